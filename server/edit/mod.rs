@@ -1,0 +1,7 @@
+//! File changes as values, and the one place that writes them.
+
+mod splice;
+mod write;
+
+pub use splice::{Splice, apply};
+pub use write::{create_file, replace_text};

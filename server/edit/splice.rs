@@ -1,0 +1,37 @@
+//! An edit replaces one span, and leaves every other byte alone.
+
+use crate::text::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Splice {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Splice {
+    pub fn replace(span: Span, text: impl Into<String>) -> Self {
+        Self { span, text: text.into() }
+    }
+
+    pub fn insert(at: usize, text: impl Into<String>) -> Self {
+        Self::replace(at..at, text)
+    }
+
+    /// Whether the result would depend on which of the two comes first.
+    pub fn touches(&self, other: &Self) -> bool {
+        self.span.start <= other.span.end && other.span.start <= self.span.end
+    }
+}
+
+/// Applies splices that do not overlap. Insertions at one place keep their order.
+pub fn apply<'a>(text: &str, splices: impl IntoIterator<Item = &'a Splice>) -> String {
+    let mut splices: Vec<_> = splices.into_iter().collect();
+    splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
+    let (mut result, mut copied) = (String::new(), 0);
+    for splice in splices {
+        result.push_str(&text[copied..splice.span.start]);
+        result.push_str(&splice.text);
+        copied = splice.span.end;
+    }
+    result + &text[copied..]
+}

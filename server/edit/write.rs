@@ -1,0 +1,38 @@
+//! Writes to disk.
+
+use std::{fs, io::Write, path::Path};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::text::file::TextFile;
+
+/// Replaces the text of a file under `root`, wholly or not at all, and keeps its encoding and
+/// permissions. Refuses if the file no longer holds `old`.
+pub fn replace_text(root: &Path, path: &Path, old: &str, new: &str) -> Result<()> {
+    // Renaming over a symbolic link would cut it.
+    let path = path.canonicalize()?;
+    ensure!(
+        path.starts_with(root.canonicalize()?),
+        "it is a link to a file outside the repository"
+    );
+    let file = TextFile::read(&path)?;
+    ensure!(file.text == old, "it changed while it was being checked; run the command again");
+    let encoding = file.encoding.context("it holds bytes that are not UTF-8; save it as UTF-8")?;
+    let permissions = fs::metadata(&path)?.permissions();
+    ensure!(!permissions.readonly(), "it is read-only");
+
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
+    draft.write_all(&encoding.encode(new))?;
+    draft.as_file().set_permissions(permissions)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+/// Creates a file and its folders. Never overwrites.
+pub fn create_file(path: &Path, text: &str) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    Ok(fs::File::create_new(path)?.write_all(text.as_bytes())?)
+}

@@ -1,0 +1,5 @@
+mod edit;
+mod model;
+mod text;
+
+fn main() {}

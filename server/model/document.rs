@@ -1,0 +1,83 @@
+//! One file of a handoff, and places in it.
+
+use crate::text::{Span, lines::Lines, markdown::Outline, path::RepoPath};
+
+/// A file and a byte range, since one handoff can own several files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub path: RepoPath,
+    pub span: Span,
+}
+
+impl Place {
+    /// The end counts, as a cursor just after a word is still on it.
+    pub fn covers(&self, path: &RepoPath, offset: usize) -> bool {
+        self.path == *path && (self.span.start..=self.span.end).contains(&offset)
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        self.path == other.path && self.span.contains(&other.span.start)
+    }
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub path: RepoPath,
+    pub text: String,
+    pub lines: Lines,
+    pub outline: Outline,
+}
+
+impl Document {
+    pub fn new(path: RepoPath, text: String) -> Self {
+        Self { path, lines: Lines::new(&text), outline: Outline::parse(&text), text }
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        Place { path: self.path.clone(), span }
+    }
+
+    pub fn slice(&self, span: &Span) -> &str {
+        &self.text[span.clone()]
+    }
+
+    pub fn line_around(&self, offset: usize) -> &str {
+        &self.text[self.lines.around(offset)]
+    }
+
+    pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
+        self.lines.line_and_column(&self.text, offset)
+    }
+
+    /// `text` with the line ends that this file uses.
+    pub fn in_own_line_ends(&self, text: &str) -> String {
+        text.replace('\n', self.lines.newline())
+    }
+
+    /// The text of `span` without its HTML comments.
+    pub fn without_comments(&self, span: &Span) -> String {
+        let comments = &self.outline.comments;
+        let first = comments.partition_point(|comment| comment.end <= span.start);
+        let (mut text, mut copied) = (String::new(), span.start);
+        for comment in comments[first..].iter().take_while(|comment| comment.start < span.end) {
+            text.push_str(&self.text[copied..comment.start.max(copied)]);
+            copied = comment.end.min(span.end);
+        }
+        text + &self.text[copied..span.end]
+    }
+
+    /// The lines of `span` that say something. Comments do not count, and a run of blank lines
+    /// counts once, so padding cannot make a handoff long enough.
+    pub fn counted_lines(&self, span: &Span) -> usize {
+        let (mut count, mut after_blank) = (0, true);
+        for line in self.lines.within(span.clone()) {
+            let blank = self.without_comments(&line).trim().is_empty();
+            let only_comment = blank && !self.slice(&line).trim().is_empty();
+            if !only_comment {
+                count += usize::from(!(blank && after_blank));
+                after_blank = blank;
+            }
+        }
+        count
+    }
+}

@@ -1,0 +1,122 @@
+//! What a rule reports.
+
+use std::fmt;
+
+use super::Place;
+use crate::{edit::Splice, text::path::RepoPath};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Hint,
+    Info,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub const ALL: [Self; 4] = [Self::Error, Self::Warning, Self::Info, Self::Hint];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hint => "hint",
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|level| level.name() == name)
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub level: Level,
+    pub place: Place,
+    /// The name, path or section that the finding is about.
+    pub subject: String,
+    /// What is wrong, and why we think so.
+    pub problem: String,
+    /// What to do.
+    pub advice: String,
+    /// The full id of the commit that is the evidence.
+    pub commit: Option<String>,
+    pub related: Vec<Related>,
+    /// Alternatives, the best first.
+    pub fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Related {
+    pub place: Place,
+    pub note: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub title: String,
+    pub safety: Safety,
+    pub path: RepoPath,
+    pub splices: Vec<Splice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Safety {
+    /// Proven, and loses nothing that the author wrote: `--fix` applies it.
+    Safe,
+    /// For the author to accept, in the editor.
+    Suggested,
+}
+
+impl Safety {
+    pub fn safe_if(proven: bool) -> Self {
+        if proven { Self::Safe } else { Self::Suggested }
+    }
+}
+
+impl Finding {
+    pub fn message(&self) -> String {
+        let stop = if self.advice.ends_with('?') { "" } else { "." };
+        format!("{}. {}{stop}", self.problem, self.advice)
+    }
+
+    pub fn safe_fix(&self) -> Option<&Fix> {
+        self.fixes.iter().find(|fix| fix.safety == Safety::Safe)
+    }
+
+    pub fn saying(mut self, problem: impl Into<String>, advice: impl Into<String>) -> Self {
+        (self.problem, self.advice) = (problem.into(), advice.into());
+        self
+    }
+
+    pub fn at_level(mut self, level: Level) -> Self {
+        self.level = level;
+        self
+    }
+
+    pub fn related_to(mut self, place: Place, note: impl Into<String>) -> Self {
+        self.related.push(Related { place, note: note.into() });
+        self
+    }
+
+    /// Adds a fix that edits the file of the finding.
+    pub fn fixed_by(mut self, title: impl Into<String>, safety: Safety, splice: Splice) -> Self {
+        let (title, path) = (title.into(), self.place.path.clone());
+        self.fixes.push(Fix { title, safety, path, splices: vec![splice] });
+        self
+    }
+
+    /// Adds a fix that puts `text` in the place of the finding.
+    pub fn replaced_with(self, text: &str, safety: Safety) -> Self {
+        let splice = Splice::replace(self.place.span.clone(), text);
+        self.fixed_by(format!("Change to {text}"), safety, splice)
+    }
+}

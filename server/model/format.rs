@@ -1,0 +1,46 @@
+//! The trait that a format implements.
+
+use std::sync::Arc;
+
+use super::{Document, Handoff};
+use crate::text::path::RepoPath;
+
+/// Why a file is being offered to a format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// It was found in the repository, and may be anything.
+    Found,
+    /// The user says that it is a handoff.
+    Named,
+}
+
+/// One file of a handoff that was split.
+pub struct Part {
+    /// The path that the handoff would have in one piece.
+    pub whole: RepoPath,
+    pub number: u32,
+}
+
+pub trait Format: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Where its handoffs are, in words, for when none is found.
+    fn whereabouts(&self) -> &'static str;
+
+    /// Names of folders that lead to its handoffs. They are searched even where git ignores them.
+    fn folders(&self) -> &'static [&'static str];
+
+    /// Whether the path alone marks a handoff, so that failing to read it is worth a message.
+    fn expects(&self, path: &RepoPath) -> bool;
+
+    /// Whether this file is of this format. Formats are asked in order, and the first to say so has it.
+    fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool;
+
+    fn part(&self, _path: &RepoPath) -> Option<Part> {
+        None
+    }
+
+    /// Reads the files of one handoff, of which there is at least one. Never fails: what is
+    /// wrong with them is for the rules to find.
+    fn read(&self, documents: Vec<Arc<Document>>) -> Handoff;
+}

@@ -1,0 +1,18 @@
+//! What every format reads into, and what every rule reports. No files, no git.
+
+mod document;
+mod finding;
+mod format;
+mod handoff;
+mod mention;
+mod template;
+
+pub use document::{Document, Place};
+pub use finding::{Finding, Fix, Level, Safety};
+pub use format::{Claim, Format, Part};
+pub use handoff::{
+    Breadcrumb, ChainLink, Content, Crumb, Field, Flaw, Handoff, Kind, ParentLink, Section,
+    Silence, Stated,
+};
+pub use mention::{Certainty, Mention, Stance, Target};
+pub use template::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Template, Tier, Wants};

@@ -1,0 +1,143 @@
+//! What a format asks of its handoffs, as data.
+
+use std::collections::BTreeMap;
+
+#[derive(Debug, Default)]
+pub struct Template {
+    /// In the order that they are written in.
+    pub sections: Vec<SectionSpec>,
+    /// The header fields that it requires.
+    pub fields: Vec<FieldSpec>,
+    /// Empty for a format of any length.
+    pub lengths: BTreeMap<Tier, Length>,
+}
+
+impl Template {
+    pub fn position(&self, section_title: &str) -> Option<usize> {
+        self.sections.iter().position(|spec| spec.title == section_title)
+    }
+}
+
+/// What a section is for, whatever a format calls it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Goal,
+    State,
+    /// Tells what happened, so a name in it may well be gone by now.
+    History,
+    Decisions,
+    Evidence,
+    Files,
+    Preferences,
+    NextSteps,
+    Blockers,
+    Questions,
+    QuickStart,
+    StaleReferences,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct SectionSpec {
+    pub title: String,
+    /// Other titles that mean the same.
+    pub aliases: Vec<String>,
+    pub role: Role,
+    pub need: Need,
+    /// What the author is asked to write there.
+    pub prompt: String,
+    pub wants: Vec<Wants>,
+}
+
+impl SectionSpec {
+    pub fn new(title: &str, role: Role, need: Need) -> Self {
+        let title = title.to_owned();
+        Self { title, aliases: Vec::new(), role, need, prompt: String::new(), wants: Vec::new() }
+    }
+
+    pub fn or_called(self, aliases: &[&str]) -> Self {
+        Self { aliases: aliases.iter().map(|&alias| alias.to_owned()).collect(), ..self }
+    }
+
+    pub fn asking(self, prompt: &str) -> Self {
+        Self { prompt: prompt.to_owned(), ..self }
+    }
+
+    pub fn wanting(self, wants: &[Wants]) -> Self {
+        Self { wants: wants.into(), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Required,
+    /// Required in every link of a chain but the first.
+    InContinuation,
+    Optional,
+}
+
+/// What makes a section more than thin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wants {
+    Items(usize),
+    /// At least one file or name from the code.
+    Code,
+    Numbers,
+    /// This many tables, from this tier up.
+    Tables(usize, Tier),
+    ConcreteAction,
+}
+
+#[derive(Clone, Debug)]
+pub struct FieldSpec {
+    pub name: String,
+    pub kind: FieldKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FieldKind {
+    Date,
+    /// One of these keywords, then any prose.
+    Keyword(Vec<String>),
+    Chain,
+}
+
+/// How much a session had to hand over. A file does not say, so it is a setting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    Light,
+    #[default]
+    Standard,
+    Extended,
+    Two,
+    Three,
+}
+
+impl Tier {
+    pub const ALL: [Self; 5] =
+        [Self::Light, Self::Standard, Self::Extended, Self::Two, Self::Three];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Light => "light",
+            Self::Standard => "standard",
+            Self::Extended => "extended",
+            Self::Two => "tier2",
+            Self::Three => "tier3",
+        }
+    }
+
+    /// Also reads `tier-2`, `Tier 2` and `2`.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_lowercase().replace([' ', '-', '_'], "");
+        let name = name.strip_prefix("tier").unwrap_or(&name);
+        let known = |tier: &Self| tier.name().trim_start_matches("tier") == name;
+        if name == "1" { Some(Self::Standard) } else { Self::ALL.into_iter().find(known) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Length {
+    pub minimum: usize,
+    pub split_above: usize,
+}

@@ -1,0 +1,90 @@
+//! Dates as people write them.
+
+use jiff::civil::Date;
+
+use super::regex;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum DateProblem {
+    NotADate,
+    NotInCalendar,
+    /// Day and month could be either way round.
+    Ambiguous(Date, Date),
+}
+
+/// The first date in `text`.
+pub fn find_date(text: &str) -> Result<Date, DateProblem> {
+    let pattern = regex!(
+        r"(?xi)(?:^|[^0-9])(?:
+            (?<year>[0-9]{4})(?:[-/.‐‑–]\ ?|[年년]\ ?)(?<month>[0-9]{1,2})(?:[-/.‐‑–]\ ?|[月월]\ ?)(?<day>[0-9]{1,2})
+          | (?<first>[0-9]{1,2})(?<mark>[-/.])(?<second>[0-9]{1,2})[-/.](?<last>[0-9]{4})
+          | (?<packed>20[0-9]{6})
+          | (?<written>(?:[0-9]{1,2}(?:st|nd|rd|th|\.)?[\ -])?
+              (?<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?,?[\ -]
+              (?:[0-9]{1,2}(?:st|nd|rd|th)?,?\ )?[0-9]{4})
+        )(?:[^0-9]|$)"
+    );
+    let found = pattern.captures(text).ok_or(DateProblem::NotADate)?;
+    let part = |name| found.name(name).map(|part| part.as_str());
+    if let (Some(year), Some(month), Some(day)) = (part("year"), part("month"), part("day")) {
+        return calendar(year, month, day);
+    }
+    if let Some(packed) = part("packed") {
+        return calendar(&packed[..4], &packed[4..6], &packed[6..]).or(Err(DateProblem::NotADate));
+    }
+    if let (Some(written), Some(name)) = (part("written"), part("name")) {
+        let months = "jan feb mar apr may jun jul aug sep oct nov dec";
+        let month = months.find(&name.to_lowercase()).ok_or(DateProblem::NotADate)? / 4 + 1;
+        let numbers: Vec<_> =
+            written.split(|c: char| !c.is_ascii_digit()).filter(|n| !n.is_empty()).collect();
+        return match numbers[..] {
+            [day, year] => calendar(year, &month.to_string(), day),
+            _ => Err(DateProblem::NotADate),
+        };
+    }
+    let (first, second, year) = (&found["first"], &found["second"], &found["last"]);
+    match (calendar(year, second, first), calendar(year, first, second)) {
+        // Only the day-first countries write dots.
+        (Ok(a), Ok(b)) if a != b && part("mark") != Some(".") => Err(DateProblem::Ambiguous(a, b)),
+        (day_first, month_first) => day_first.or(month_first),
+    }
+}
+
+fn calendar(year: &str, month: &str, day: &str) -> Result<Date, DateProblem> {
+    format!("{year}-{month:0>2}-{day:0>2}").parse().or(Err(DateProblem::NotInCalendar))
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    #[test]
+    fn common_spellings_give_the_same_date() {
+        for text in [
+            "2026-03-19",
+            "2026-03-19T10:00:00Z",
+            "2026/3/19 (evening)",
+            "19.03.2026",
+            "03/19/2026",
+            "19/03/2026",
+            "March 19th, 2026",
+            "Thu, 19 Mar 2026",
+            "19-MAR-2026",
+            "20260319",
+            "2026年3月19日",
+            "HANDOFF_cache-v2_2026-03-19_2.md",
+        ] {
+            assert_eq!(find_date(text), Ok(date(2026, 3, 19)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_doubtful_date_is_not_guessed() {
+        let both = DateProblem::Ambiguous(date(2026, 2, 1), date(2026, 1, 2));
+        assert_eq!(find_date("01/02/2026"), Err(both));
+        assert_eq!(find_date("2026-02-30"), Err(DateProblem::NotInCalendar));
+        assert_eq!(find_date("yesterday"), Err(DateProblem::NotADate));
+    }
+}

@@ -1,0 +1,84 @@
+//! Bytes to text and back, so that an edit keeps a file's encoding.
+
+use std::{fs, path::Path};
+
+use anyhow::{Result, ensure};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+/// Far above any real handoff: the longest seen is 120 kB.
+const MAX_BYTES: u64 = 4 << 20;
+
+pub fn within_limit(bytes: u64) -> Result<()> {
+    ensure!(bytes <= MAX_BYTES, "it is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithMark,
+    Utf16Le,
+    Utf16Be,
+}
+
+impl Encoding {
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+        match self {
+            Self::Utf8 => text.into(),
+            Self::Utf8WithMark => format!("\u{feff}{text}").into(),
+            Self::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct TextFile {
+    pub text: String,
+    /// `None` when some bytes were not text, so writing `text` back would lose them.
+    pub encoding: Option<Encoding>,
+}
+
+impl TextFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let metadata = fs::metadata(path)?;
+        ensure!(metadata.is_file(), "it is not a regular file");
+        within_limit(metadata.len())?;
+        let file = Self::decode(&fs::read(path)?);
+        ensure!(
+            !file.text.contains('\0'),
+            "it is binary, or UTF-16 without a byte order mark; save it as UTF-8"
+        );
+        Ok(file)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Self {
+        let (text, found, lossy) = UTF_8.decode(bytes);
+        let encoding = match found {
+            _ if found == UTF_16LE => Encoding::Utf16Le,
+            _ if found == UTF_16BE => Encoding::Utf16Be,
+            _ if text.len() < bytes.len() => Encoding::Utf8WithMark,
+            _ => Encoding::Utf8,
+        };
+        Self { text: text.into_owned(), encoding: (!lossy).then_some(encoding) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Encoding::*, *};
+
+    #[test]
+    fn every_encoding_survives_a_round_trip() {
+        for encoding in [Utf8, Utf8WithMark, Utf16Le, Utf16Be] {
+            let file = TextFile::decode(&encoding.encode("Größe 🙂\r\n"));
+            assert_eq!((file.text.as_str(), file.encoding), ("Größe 🙂\r\n", Some(encoding)));
+        }
+    }
+
+    #[test]
+    fn text_with_undecodable_bytes_has_no_encoding_to_write_back() {
+        assert_eq!(TextFile::decode(b"caf\xe9").encoding, None);
+    }
+}

@@ -1,0 +1,268 @@
+//! The outline of a Markdown text: where its headings, blocks and code are.
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::{Span, regex, trim_span};
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub front_matter: Option<Span>,
+    pub headings: Vec<Heading>,
+    /// In the order of the text. They do not overlap.
+    pub blocks: Vec<Block>,
+    /// HTML comments outside code, with their markers.
+    pub comments: Vec<Span>,
+}
+
+#[derive(Debug)]
+pub struct Heading {
+    pub level: usize,
+    /// The text without markup.
+    pub title: String,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub kind: BlockKind,
+    /// A list item's own text without its nested lists; a fence's content without its markers.
+    pub span: Span,
+    pub inlines: Vec<Inline>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    Heading,
+    Paragraph,
+    /// The first block of a list item. Top-level items have depth 1.
+    Item {
+        depth: usize,
+    },
+    TableHead,
+    TableRow,
+    Fence {
+        language: String,
+    },
+}
+
+#[derive(Debug)]
+pub struct Inline {
+    pub kind: InlineKind,
+    pub span: Span,
+    pub struck_out: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InlineKind {
+    Text,
+    /// A code span, without its backticks.
+    Code,
+    /// Where a link leads.
+    Destination,
+}
+
+impl Outline {
+    pub fn parse(text: &str) -> Self {
+        let front_matter = regex!(
+            r"\A\u{feff}?---[ \t]*\r?\n((?s:[A-Za-z_#].*?)\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\z)"
+        )
+        .captures(text);
+        // Metadata blocks stay off in the parser: it would take any two rules around text for one.
+        // An editor may leave the byte order mark in its buffer.
+        let mark = text.len() - text.trim_start_matches('\u{feff}').len();
+        let start = front_matter.as_ref().map_or(mark, |found| found.get_match().end());
+        let mut builder = Builder { text, ..Builder::default() };
+        builder.outline.front_matter = front_matter.and_then(|found| Some(found.get(1)?.range()));
+        // The parser ends a fence's lines at LF alone. The copy has the same offsets.
+        let body = if text.contains('\n') {
+            text[start..].into()
+        } else {
+            text[start..].replace('\r', "\n")
+        };
+        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+        for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
+            builder.take(event, super::shifted(span, start));
+        }
+        builder.outline
+    }
+
+    /// The blocks that start inside `span`.
+    pub fn blocks_in(&self, span: &Span) -> &[Block] {
+        let index = |offset| self.blocks.partition_point(|block| block.span.start < offset);
+        &self.blocks[index(span.start)..index(span.end)]
+    }
+
+    pub fn is_fenced(&self, offset: usize) -> bool {
+        self.blocks_in(&(0..offset + 1)).last().is_some_and(|block| {
+            matches!(block.kind, BlockKind::Fence { .. }) && block.span.contains(&offset)
+        })
+    }
+}
+
+#[derive(Default)]
+struct Builder<'a> {
+    text: &'a str,
+    outline: Outline,
+    /// Whether inline events belong to the last block.
+    open: bool,
+    list_depth: usize,
+    item_starts: bool,
+    struck_out: bool,
+}
+
+impl Builder<'_> {
+    fn take(&mut self, event: Event, span: Span) {
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => {
+                let span = trim_span(self.text, span);
+                // A rule typed right under a paragraph makes it a heading by accident.
+                let source = &self.text[span.clone()];
+                let accident = !source.starts_with('#')
+                    && (source.lines().count() > 2 || source.contains([':', '`']));
+                if accident {
+                    return self.begin(BlockKind::Paragraph, span.start);
+                }
+                self.begin(BlockKind::Heading, span.start);
+                let level = level as usize;
+                self.outline.headings.push(Heading { level, title: String::new(), span });
+            }
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let (language, start) = match kind {
+                    CodeBlockKind::Fenced(info) => {
+                        let first_line = self.text[span.clone()].find(['\n', '\r']);
+                        (info.to_lowercase(), span.start + first_line.unwrap_or(span.len()))
+                    }
+                    CodeBlockKind::Indented => (String::new(), span.start),
+                };
+                self.begin(BlockKind::Fence { language }, start);
+            }
+            Event::Start(Tag::TableHead) => self.begin(BlockKind::TableHead, span.start),
+            Event::Start(Tag::TableRow) => self.begin(BlockKind::TableRow, span.start),
+            Event::Start(Tag::HtmlBlock) => self.html_block(span),
+            Event::Start(Tag::List(_)) => {
+                (self.list_depth, self.open) = (self.list_depth + 1, false)
+            }
+            Event::End(TagEnd::List(_)) => self.list_depth -= 1,
+            Event::Start(Tag::Item) => (self.item_starts, self.open) = (true, false),
+            Event::Start(Tag::Paragraph) => self.open = false,
+            Event::End(TagEnd::Item) => (self.item_starts, self.open) = (false, false),
+            Event::End(
+                TagEnd::Paragraph
+                | TagEnd::Heading(_)
+                | TagEnd::CodeBlock
+                | TagEnd::TableHead
+                | TagEnd::TableRow,
+            ) => self.open = false,
+            Event::Start(Tag::Strikethrough) => self.struck_out = true,
+            Event::End(TagEnd::Strikethrough) => self.struck_out = false,
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                self.cover(&span);
+                if let Some(at) = self.text[span.clone()].rfind(&format!("({dest_url}")) {
+                    let start = span.start + at + 1;
+                    self.inline(InlineKind::Destination, start..start + dest_url.len(), "");
+                }
+            }
+            Event::Start(Tag::Strong | Tag::Emphasis) => self.cover(&span),
+            Event::Text(shown) => self.inline(InlineKind::Text, span, &shown),
+            Event::Code(shown) => {
+                self.cover(&span);
+                let ticks = self.text[span.clone()].bytes().take_while(|b| *b == b'`').count();
+                let inner = trim_span(self.text, span.start + ticks..span.end - ticks);
+                self.inline(InlineKind::Code, inner, &shown);
+            }
+            Event::InlineHtml(html) if html.starts_with("<!--") => self.outline.comments.push(span),
+            _ => {}
+        }
+    }
+
+    fn begin(&mut self, kind: BlockKind, start: usize) {
+        self.outline.blocks.push(Block { kind, span: start..start, inlines: Vec::new() });
+        (self.open, self.item_starts) = (true, false);
+    }
+
+    /// Makes the open block reach over `span`, and opens one if none is.
+    fn cover(&mut self, span: &Span) {
+        if !self.open {
+            let item = BlockKind::Item { depth: self.list_depth };
+            self.begin(if self.item_starts { item } else { BlockKind::Paragraph }, span.start);
+        }
+        if let Some(block) = self.outline.blocks.last_mut() {
+            block.span.end = block.span.end.max(span.end);
+        }
+    }
+
+    fn inline(&mut self, kind: InlineKind, span: Span, shown: &str) {
+        self.cover(&span);
+        let Some(block) = self.outline.blocks.last_mut() else { return };
+        if let (BlockKind::Heading, Some(heading)) = (&block.kind, self.outline.headings.last_mut())
+        {
+            heading.title.push_str(shown);
+        }
+        match block.inlines.last_mut() {
+            // The parser cuts text at each `_` and `[` that turns out to be no markup.
+            Some(last)
+                if (last.kind, kind) == (InlineKind::Text, InlineKind::Text)
+                    && last.span.end == span.start =>
+            {
+                last.span.end = span.end;
+            }
+            _ => block.inlines.push(Inline { kind, span, struck_out: self.struck_out }),
+        }
+    }
+
+    /// Text that touches a tag or a comment is HTML to Markdown, and still prose to its reader.
+    fn html_block(&mut self, span: Span) {
+        self.open = false;
+        let pieces = regex!(
+            r"(?s)(?<comment><!--.*?(?:-->|\z))|</?[A-Za-z][^<>]*>|`(?<code>[^`\r\n]+)`|(?<text>[^<`]+)"
+        );
+        for piece in pieces.captures_iter(&self.text[span.clone()]) {
+            let part = |name| Some(super::shifted(piece.name(name)?.range(), span.start));
+            if let Some(comment) = part("comment") {
+                self.outline.comments.push(comment);
+            } else if let Some(code) = part("code") {
+                self.inline(InlineKind::Code, code, "");
+            } else if let Some(text) = part("text").map(|text| trim_span(self.text, text))
+                && !text.is_empty()
+            {
+                self.inline(InlineKind::Text, text, "");
+            }
+        }
+        self.open = false;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn titles(text: &str) -> Vec<String> {
+        Outline::parse(text).headings.into_iter().map(|heading| heading.title).collect()
+    }
+
+    #[test]
+    fn a_heading_in_a_fence_is_not_one() {
+        assert_eq!(titles("# **A** `b`\n```\n## C\n```\nD\n---\n"), ["A b", "D"]);
+    }
+
+    #[test]
+    fn rules_make_neither_headings_of_fields_nor_front_matter_of_sections() {
+        assert_eq!(titles("# A\n\n**Date:** now\n---\n\n---\n## B\ntext\n\n---\n"), ["A", "B"]);
+    }
+
+    #[test]
+    fn an_item_ends_where_its_nested_list_starts() {
+        let text = "- outer `a`\n  - inner\n\nafter";
+        let outline = Outline::parse(text);
+        let blocks: Vec<_> =
+            outline.blocks.iter().map(|b| (b.kind.clone(), &text[b.span.clone()])).collect();
+        assert_eq!(
+            blocks,
+            [
+                (BlockKind::Item { depth: 1 }, "outer `a`"),
+                (BlockKind::Item { depth: 2 }, "inner"),
+                (BlockKind::Paragraph, "after")
+            ]
+        );
+    }
+}

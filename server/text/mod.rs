@@ -1,0 +1,34 @@
+//! Text as bytes and offsets: no git, no handoffs.
+
+pub mod date;
+pub mod file;
+pub mod lines;
+pub mod markdown;
+pub mod path;
+pub mod phrase;
+pub mod word;
+
+/// A range of bytes in a text.
+pub type Span = std::ops::Range<usize>;
+
+/// The part of `span` that is left without surrounding white space.
+pub fn trim_span(text: &str, span: Span) -> Span {
+    let inner = &text[span.clone()];
+    let start = span.start + inner.len() - inner.trim_start().len();
+    start..start + inner.trim().len()
+}
+
+/// Moves a span found in a slice back into the text that the slice starts at `by` in.
+pub fn shifted(span: Span, by: usize) -> Span {
+    span.start + by..span.end + by
+}
+
+/// A regular expression that is compiled on first use.
+macro_rules! regex {
+    ($pattern:expr $(,)?) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));
+        &*COMPILED
+    }};
+}
+pub(crate) use regex;

@@ -1,0 +1,136 @@
+//! Paths relative to the repository's root.
+
+use std::{
+    borrow::Borrow,
+    fmt,
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+/// A path inside the repository, with `/` and without `.` or `..`. The root is the empty path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RepoPath(Arc<str>);
+
+impl RepoPath {
+    /// For paths that are already clean, such as those that git stores.
+    pub fn new(path: &str) -> Self {
+        Self(path.into())
+    }
+
+    /// `None` for a path outside `root`, or one that is not Unicode.
+    pub fn within(root: &Path, path: &Path) -> Option<Self> {
+        let names = path.strip_prefix(root).ok()?.components().map(|component| match component {
+            Component::Normal(name) => name.to_str(),
+            _ => None,
+        });
+        Some(Self::new(&names.collect::<Option<Vec<_>>>()?.join("/")))
+    }
+
+    /// Follows a path that someone wrote from this folder. `None` if it leaves the repository.
+    pub fn join(&self, relative: &str) -> Option<Self> {
+        let mut names = Vec::new();
+        for name in self.names().chain(relative.split(['/', '\\'])) {
+            match name {
+                "" | "." => {}
+                ".." => drop(names.pop()?),
+                _ => names.push(name),
+            }
+        }
+        Some(Self::new(&names.join("/")))
+    }
+
+    /// How a file in `folder` would link to this path.
+    pub fn relative_to(&self, folder: &Self) -> String {
+        let shared = self.names().zip(folder.names()).take_while(|(a, b)| a == b).count();
+        let up = folder.names().skip(shared).map(|_| "..");
+        up.chain(self.names().skip(shared)).collect::<Vec<_>>().join("/")
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn on_disk(&self, root: &Path) -> PathBuf {
+        self.names().fold(root.to_path_buf(), |path, name| path.join(name))
+    }
+
+    pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split('/').filter(|name| !name.is_empty())
+    }
+
+    pub fn folder_names(&self) -> impl Iterator<Item = &str> {
+        self.0.rsplit_once('/').into_iter().flat_map(|(folder, _)| folder.split('/'))
+    }
+
+    pub fn folder(&self) -> Self {
+        Self::new(self.0.rsplit_once('/').map_or("", |(folder, _)| folder))
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.names().next_back().unwrap_or("")
+    }
+
+    /// The file name without its extension.
+    pub fn stem(&self) -> &str {
+        self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem)
+    }
+
+    /// In lower case; empty if there is none.
+    pub fn extension(&self) -> String {
+        self.file_name().rsplit_once('.').map_or(String::new(), |(_, end)| end.to_ascii_lowercase())
+    }
+
+    pub fn is_markdown(&self) -> bool {
+        matches!(self.extension().as_str(), "md" | "markdown" | "mdx" | "mdc")
+    }
+
+    pub fn is_under(&self, folder: &Self) -> bool {
+        let rest = self.0.strip_prefix(folder.as_str());
+        folder.0.is_empty() || rest.is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    /// Where `partial` ends in this path, if it names this file or a folder above it by whole
+    /// names: `a/b/c.rs` has `b/c.rs`, `a/b` and `b`.
+    pub fn end_of(&self, partial: &str) -> Option<usize> {
+        let bytes = self.0.as_bytes();
+        self.0.rmatch_indices(partial).map(|(at, _)| (at, at + partial.len())).find_map(
+            |(at, end)| {
+                let whole =
+                    (at == 0 || bytes[at - 1] == b'/') && bytes.get(end).is_none_or(|b| *b == b'/');
+                whole.then_some(end)
+            },
+        )
+    }
+}
+
+impl Borrow<str> for RepoPath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for RepoPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_written_path_cannot_leave_the_repository() {
+        let folder = RepoPath::new("plans/handoffs");
+        assert_eq!(folder.join("..\\old/./a.md"), Some(RepoPath::new("plans/old/a.md")));
+        assert_eq!(folder.join("../../../a.md"), None);
+    }
+
+    #[test]
+    fn partial_paths_match_by_whole_names() {
+        let path = RepoPath::new("src/auth/store.rs");
+        assert_eq!(path.end_of("auth/store.rs"), Some(17));
+        assert_eq!(path.end_of("src/auth"), Some(8));
+        assert_eq!(path.end_of("tore.rs"), None);
+    }
+}

@@ -1,0 +1,111 @@
+//! Words as programming languages spell them.
+
+use super::Span;
+
+/// Scripts written without spaces are left out, so that a name inside such prose is still a word.
+pub fn is_word_char(c: char) -> bool {
+    c == '_' || (c.is_alphanumeric() && c < '\u{0e00}')
+}
+
+/// The runs of letters, digits and underscores in `text`.
+pub fn words(text: &str) -> impl Iterator<Item = Span> + '_ {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + text[from..].find(is_word_char)?;
+        from = text[start..].find(|c| !is_word_char(c)).map_or(text.len(), |n| start + n);
+        Some(start..from)
+    })
+}
+
+/// Whether `span` is not part of a longer name. A hyphen joins only names that have one.
+pub fn stands_alone(text: &str, span: Span) -> bool {
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    let continues = |before: &str, after: &str| {
+        before.ends_with(is_word_char) || after.starts_with(is_word_char)
+    };
+    // In "\nname" the letter belongs to the escape.
+    let escaped = ["\\n", "\\t", "\\b"].iter().any(|escape| before.ends_with(escape));
+    let hyphenated = text[span].contains('-')
+        && continues(before.strip_suffix('-').unwrap_or(""), after.strip_prefix('-').unwrap_or(""));
+    !continues(if escaped { "" } else { before }, after) && !hyphenated
+}
+
+pub fn contains_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(at, _)| stands_alone(text, at..at + word.len()))
+}
+
+/// Whether prose would not spell a word this way: `snake_case`, `camelCase`, `TwoHumps`.
+pub fn is_code_shaped(word: &str) -> bool {
+    let letters = word.chars().filter(|c| c.is_alphabetic()).count();
+    let humped = word
+        .chars()
+        .zip(word.chars().skip(1))
+        .any(|(a, b)| (a.is_lowercase() || a.is_ascii_digit()) && b.is_uppercase());
+    // `HTTPClient`, but not the plural `APIs`.
+    let capitals = word.chars().take_while(|c| c.is_uppercase()).count();
+    let prefixed = capitals >= 2 && word.chars().filter(|c| c.is_lowercase()).count() >= 3;
+    letters >= 3
+        && !word.starts_with(|c: char| c.is_numeric())
+        && (word.contains('_') || prefixed || (humped && word.contains(char::is_lowercase)))
+}
+
+/// The candidate that `word` is most likely a slip for, if any is close enough to be one.
+pub fn near_match<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let allowed = (word.len() / 5).clamp(1, 3);
+    let similar = candidates.into_iter().filter(|c| c.len().abs_diff(word.len()) <= allowed + 2);
+    closest(word, similar).filter(|(distance, _)| *distance <= allowed).map(|(_, found)| found)
+}
+
+/// The closest of a short list of valid names, however far it is.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let candidates: Vec<_> = candidates.into_iter().collect();
+    let lower = word.to_lowercase();
+    let extends = |c: &&str| lower.len() >= 3 && (c.contains(&lower) || lower.contains(c));
+    near_match(word, candidates.iter().copied())
+        .or_else(|| candidates.iter().copied().find(extends))
+        .or_else(|| closest(word, candidates).map(|(_, found)| found))
+}
+
+fn closest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<(usize, &'a str)> {
+    let folded = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    let wanted = folded(word);
+    candidates.into_iter().map(|c| (strsim::osa_distance(&wanted, &folded(c)), c)).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_shapes() {
+        for word in ["load_tokens", "loadTokens", "TokenStore", "MAX_AGE", "HTTPClient", "_cache"] {
+            assert!(is_code_shaped(word), "{word}");
+        }
+        for word in ["token", "Token", "HTTP", "APIs", "10_000", "x_1", "SHA256SUMS"] {
+            assert!(!is_code_shaped(word), "{word}");
+        }
+    }
+
+    #[test]
+    fn a_longer_name_does_not_contain_a_shorter_one() {
+        assert!(!contains_word("fn load_tokens_once()", "load_tokens"));
+        assert!(!contains_word(".side-panel-open", "side-panel"));
+        assert!(contains_word("total-load_tokens", "load_tokens"));
+        assert!(contains_word("--side-panel ", "side-panel"));
+        assert!(contains_word("$load_tokens을", "load_tokens"));
+    }
+
+    #[test]
+    fn a_near_match_is_a_slip_not_another_name() {
+        let names = ["load_tokens", "save_tokens"];
+        assert_eq!(near_match("laod_tokens", names), Some("load_tokens"));
+        assert_eq!(near_match("loadTokens", names), Some("load_tokens"));
+        assert_eq!(near_match("drop_sessions", names), None);
+    }
+}
