@@ -1,5 +1,6 @@
 mod edit;
 mod model;
+mod reading;
 mod text;
 
 fn main() {}

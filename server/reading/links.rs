@@ -1,0 +1,99 @@
+//! The file that a field points to.
+
+use super::fields;
+use crate::{
+    model::{Document, Field, ParentLink},
+    text::{Span, regex, shifted},
+};
+
+const PARENT_FIELDS: &[&str] =
+    &["parent", "parent handoff", "continues from", "previous handoff", "previous"];
+
+pub fn parent_field(fields: &[Field]) -> Option<&Field> {
+    fields::find(fields, PARENT_FIELDS)
+}
+
+/// `None` where there is no such field, or it holds prose or a web address.
+pub fn parent(document: &Document, fields: &[Field]) -> Option<ParentLink> {
+    let value = &parent_field(fields)?.value;
+    if says_none(&value.value) {
+        return Some(ParentLink { target: None, place: value.place.clone(), label: None });
+    }
+    let start = value.place.span.start;
+    let found = file_name(&value.value)?;
+    let written = &value.value[found.clone()];
+    let label = value.value[..found.start].find(written.rsplit('/').next()?).and_then(|_| {
+        Some(document.place(shifted(file_name(&value.value[..found.start])?, start)))
+    });
+    (!written.contains("://")).then(|| ParentLink {
+        target: Some(written.replace("%20", " ").replace("\\_", "_")),
+        place: document.place(shifted(found, start)),
+        label,
+    })
+}
+
+pub fn says_none(value: &str) -> bool {
+    let bare = value.trim_start_matches(['`', '*', '_', '(', '[', '"', '\'', ' ']).to_lowercase();
+    let none = regex!(
+        r"^(?:(?:none|n/a|null|nil|no|first|new chain|this is the first|нет|없음|无)(?:$|[^a-z0-9_.-]|[.-](?:$|[^a-z0-9]))|[-—–~] )"
+    );
+    !value.contains(char::is_alphanumeric)
+        || none.is_match(&bare)
+            && !(bare.starts_with(['-', '—', '–']) && file_name(value).is_some())
+}
+
+/// Whether the value is the template's "none", with no words of the author's own.
+pub fn is_only_none(value: &str) -> bool {
+    regex!(r"(?i)^[^a-z0-9]*(?:(?:none|n/a)[^a-z0-9]*)?(?:first in chain[^a-z0-9]*)?$")
+        .is_match(value)
+        && !value.contains(|c: char| c.is_alphabetic() && !c.is_ascii())
+}
+
+/// Whether `written` is `file_name` with pieces left out.
+pub fn shortens(written: &str, file_name: &str) -> bool {
+    let mut pieces = regex!(r"…|\.\.\.|\*").split(written.rsplit('/').next().unwrap_or(written));
+    pieces.try_fold(file_name, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+}
+
+/// Where `text` names a Markdown file or a handoff: a link's destination, else a quoted name, else
+/// a bare one.
+pub fn file_name(text: &str) -> Option<Span> {
+    [
+        regex!(r"\]\(<?([^()<>#]+\.(?i-u:md))"),
+        regex!(r"`([^`()]+\.(?i-u:md))`"),
+        regex!(r#"([^\s`"'*(\[<>,]+\.(?i-u:md))(?-u:\b)"#),
+        regex!(r#"([^\s`"'*(\[<>,]*HANDOFF_[^\s`"'*)\]<>,]+)"#),
+    ]
+    .iter()
+    .find_map(|pattern| Some(pattern.captures(text)?.get(1)?.range()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_none() {
+        for value in [
+            "`none — first in chain`",
+            "none - first in chain",
+            "None",
+            "(none)",
+            "N/A",
+            "—",
+            "none. See `a.md`",
+        ] {
+            assert!(says_none(value), "{value}");
+        }
+        for value in ["`none-left.md`", "notes.md", "first_try.md", "- `a.md`"] {
+            assert!(!says_none(value), "{value}");
+        }
+    }
+
+    #[test]
+    fn the_file_among_remarks() {
+        for value in ["`x/a.md` (seq 3)", "x/a.md @ 1a2b3c4", "[a.md](x/a.md)", "see **x/a.md**."] {
+            assert_eq!(file_name(value).map(|span| &value[span]), Some("x/a.md"), "{value}");
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Skills, prompts, templates and other projects' files, which look like handoffs and are none.
+
+use crate::text::{path::RepoPath, regex};
+
+pub fn by_path(path: &RepoPath) -> bool {
+    let folder = regex!(
+        r"(?xi-u)^[._]*(?:skills?|commands?|prompts?|templates?|rules|workflows|node_modules|vendor
+            |third[-_]party|site-packages|fixtures|testdata)_*$"
+    );
+    let name = regex!(
+        r"(?xi-u)^(?:skill|_?(?:[a-z]*[-_.]?hand-?o[a-z]+[-_.])?(?:template|prompt))$|\.(?:prompt|template|instructions)$"
+    );
+    // Below a folder of handoffs, a folder is named for a piece of work.
+    let mut above = path.folder_names().take_while(|name| !name.eq_ignore_ascii_case("handoffs"));
+    let is_blank_form = path.folder().file_name().trim_end_matches('s').ends_with("template");
+    above.any(|name| folder.is_match(name)) || is_blank_form || name.is_match(path.stem())
+}
+
+pub fn by_text(text: &str) -> bool {
+    let front_matter = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+    let skill_key =
+        regex!(r"(?m-u)^(?:allowed-tools|argument-hint|user[-_]invocable|tools|alwaysApply):");
+    front_matter.is_some_and(|keys| skill_key.is_match(keys))
+        || regex!(r"(?m)(?:^|[^`])\$ARGUMENTS").is_match(text)
+}

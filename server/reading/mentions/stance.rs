@@ -1,0 +1,267 @@
+//! Reads the words around a mention. English is read closely; in other languages, only the common
+//! words for a removal are known.
+
+use crate::{
+    model::{Document, Stance},
+    text::{
+        Span,
+        markdown::{Block, InlineKind},
+        regex,
+    },
+};
+
+/// Stands for each byte of quoted code, so that code is never read as English.
+const CODE: u8 = 1;
+/// How far from a mention, in bytes, its sentence is read.
+const REACH: usize = 240;
+
+const FOREIGN_REMOVALS: &[&str] = &[
+    "удал",
+    "убра",
+    "убир",
+    "переимен",
+    "замен",
+    "выпил",
+    "больше нет",
+    "entfernt",
+    "gelöscht",
+    "umbenannt",
+    "ersetzt",
+    "eliminad",
+    "eliminó",
+    "borrad",
+    "renombr",
+    "reemplaz",
+    "supprim",
+    "renommé",
+    "remplacé",
+    "removid",
+    "renomead",
+    "substituíd",
+    "rimoss",
+    "rinominat",
+    "usunię",
+    "删除",
+    "移除",
+    "重命名",
+    "改名",
+    "替换",
+    "削除",
+    "廃止",
+    "リネーム",
+    "삭제",
+    "제거",
+    "폐기",
+];
+
+/// A block's text in lower case, with code masked and markup blanked, at the same offsets.
+pub struct Prose {
+    text: String,
+    start: usize,
+}
+
+pub struct Said {
+    pub stance: Stance,
+    pub near_removal: bool,
+    /// A plan, a doubt, a denial or an example: no claim that the thing exists.
+    pub hedged: bool,
+    /// In a script whose hedges we cannot read.
+    pub foreign: bool,
+    pub opens_block: bool,
+}
+
+/// What a heading or an introducing line says about the blocks under it.
+#[derive(Clone, Copy, Default)]
+pub struct LeadIn {
+    pub lists_removals: bool,
+    pub near_removal: bool,
+    pub hedged: bool,
+}
+
+impl LeadIn {
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            lists_removals: self.lists_removals || other.lists_removals,
+            near_removal: self.near_removal || other.near_removal,
+            hedged: self.hedged || other.hedged,
+        }
+    }
+}
+
+impl Prose {
+    pub fn of(document: &Document, block: &Block) -> Self {
+        let start = block.span.start;
+        let mut bytes = document.slice(&block.span).to_ascii_lowercase().into_bytes();
+        for byte in bytes.iter_mut().filter(|byte| b"*`~[]\t\r\n".contains(byte)) {
+            *byte = b' ';
+        }
+        for inline in block.inlines.iter().filter(|inline| inline.kind != InlineKind::Text) {
+            if let Some(code) =
+                bytes.get_mut(inline.span.start.saturating_sub(start)..inline.span.end - start)
+            {
+                code.fill(CODE);
+            }
+        }
+        Self { text: String::from_utf8(bytes).unwrap_or_default(), start }
+    }
+
+    fn slice(&self, from: usize, to: usize) -> String {
+        let boundary =
+            |offset: usize| self.text.floor_char_boundary(offset.saturating_sub(self.start));
+        let words = self.text.get(boundary(from)..boundary(to)).unwrap_or("").split(' ');
+        let mut text = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        while text.contains("\x01\x01") {
+            text = text.replace("\x01\x01", "\x01");
+        }
+        text
+    }
+
+    pub fn about(&self, quoted: &Span, is_path: bool) -> Said {
+        let before = self.slice(quoted.start.saturating_sub(REACH), quoted.start);
+        let after = self.slice(quoted.end, quoted.end + REACH);
+        let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
+        let before =
+            stop.find_iter(&before).last().map_or(&*before, |found| &before[found.end()..]);
+        let after = stop.find(&after).map_or(&*after, |found| &after[..found.end()]);
+        let sentence = format!("{before} \x01 {after}");
+        let stance = if reports_removal(before, after, is_path) {
+            Stance::ReportsRemoval
+        } else if proposes(before, after) {
+            Stance::Proposes
+        } else {
+            Stance::Asserts
+        };
+        Said {
+            stance,
+            near_removal: speaks_of_removal(&sentence),
+            hedged: hedges(before)
+                || after.contains('?')
+                || regex!(
+                    r"^[^a-z]*(?:will|would|should|could|is not|does not|doesn't|isn't|not )"
+                )
+                .is_match(after),
+            foreign: sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii()),
+            opens_block: !before.contains(char::is_alphabetic),
+        }
+    }
+
+    pub fn introduces(&self) -> bool {
+        self.text.trim_end().ends_with(':') || self.text.len() < 40
+    }
+
+    pub fn as_lead_in(&self) -> LeadIn {
+        let text = self.slice(self.start, self.start + REACH);
+        let label = regex!(
+            r"(?x)^[^a-z\x01]*(?:[a-z]+\ ){0,2}(?:removed|deleted|dropped|renamed|renames|removals|deletions|old\ names?)
+              (?:\ (?:[a-z]+s|code|this\ session|the\ following[a-z\ ]*|\([^)]*\)))?[^a-z\x01]*$"
+        );
+        LeadIn {
+            lists_removals: label.is_match(&text) || text.len() < 40 && has_foreign_removal(&text),
+            near_removal: speaks_of_removal(&text)
+                || regex!(r"(?-u:\b)before(?-u:\b)").is_match(&text),
+            hedged: hedges(&text),
+        }
+    }
+
+    /// Whether the words between a name and a file say that the one is in the other.
+    pub fn puts_in_file(&self, name: &Span, file: &Span) -> bool {
+        if name.end <= file.start {
+            let link = regex!(
+                r"(?x)^(?:(?:function|method|class|struct|type|constant|helper|test)\ )?[(—,-]?\ ?
+                  (?:(?:is|was|now|lives|sits|defined|declared|implemented|added)\ )*(?:in|at|inside|to)$"
+            );
+            let between = self.slice(name.end, file.start);
+            link.is_match(&between) && (!between.ends_with("to") || between.ends_with("added to"))
+                || between == "to"
+                    && self.slice(name.start.saturating_sub(12), name.start).ends_with("added")
+        } else {
+            let link = regex!(
+                r"(?x)^(?:[:—–|-]\ ?(?:added|adds|new)|(?:[:—–|-]\ ?)?(?:now\ )?(?:defines|declares|exports|contains|has|holds|implements))
+                  (?:\ (?:a|the|new|function|method|class|struct|helper))*$"
+            );
+            link.is_match(&self.slice(file.end, name.start))
+        }
+    }
+}
+
+/// Whether the sentence says that this very thing went, or got another name.
+fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
+    let verb_first = regex!(
+        r"(?x)(?:(?-u:\b)|^|\ )(?<verb>removed|removing|removal\ of|deleted|deleting|dropped|dropping|renamed|renaming
+            |renamed\ from|replaced|replaces|replacing|superseded|supersedes|inlined|reverted|rid\ of|retired
+            |formerly|previously|previously\ (?:named|called)|used\ to\ be(?:\ called)?|the\ old|the\ former|old\ name
+            |\(was|was:|no\ more|no\ longer\ (?:has|have|an?)|there\ is\ no|moved|moved\ from|split)
+          (?:[\ :,/+()\x01]|(?-u:\b)(?:the|an?|and|or|both|all|its|now|unused|dead|obsolete|legacy|old|stale|duplicate|temporary
+            |private|helper|wrapper|function|method|constant|class|struct|type|field|flag|test|file|folder|module|script)s?(?-u:\b))*$"
+    );
+    let verb_after = regex!(
+        r"(?x)^(?:[\ ,/+\x01]|(?:and|or)\ )*(?:\([^()]*\)\ ?)?(?:
+            (?:[a-z]+\ ){0,2}?(?:was|were|is|are|has\ been|have\ been|had\ been|got|is\ being)
+              (?:\ (?:now|also|all|both|since|then|later|[a-z]+ly))*
+              \ (?<verb>removed|deleted|dropped|renamed|replaced|superseded|inlined|reverted|retired|gone|no\ more|obsolete|moved|split|now\ (?:called|named))
+          | [—–:(|,\ -]*(?:(?:now|since|file|later|it|which|was|is)\ )*
+              (?<label>removed|deleted|dropped|renamed|replaced|superseded|gone|obsolete|moved)
+              (?:\ ?(?:$|[.,;:)|—–(-])|\ (?:by|in|this|since|as|because|to|into|with|after|from\ the\ code|entirely|completely|on|at)(?-u:\b))
+          | [—–:(|,\ -]*(?:(?:it|which|that|[a-z]+)\ )?(?:(?:is|are|was)\ )?(?:no\ longer\ (?:exists?|there|present|defined|in\ the)|(?:does|do)(?:\ not|n't)\ exist
+              |not\ found\ in|went\ away|became\ \x01|gave\ way\ to))"
+    );
+    // A name that moved is still in the code; a path that moved is not.
+    let counts = |found: regex::Captures| {
+        let verb = found.name("verb").or(found.name("label")).map_or("", |verb| verb.as_str());
+        is_path || !(verb.starts_with("moved") || verb == "split")
+    };
+    let arrow = after.starts_with(['→', '⇒']) || after.starts_with("->");
+    let next_words: String = after.split(' ').take(3).collect::<Vec<_>>().join(" ");
+    let last_words =
+        before.rsplit(' ').find(|word| word.contains(char::is_alphabetic)).unwrap_or("");
+    verb_first.captures(before).is_some_and(counts)
+        || verb_after.captures(after).is_some_and(counts)
+        || arrow && (before.contains("renam") || after.contains("renam"))
+        || has_foreign_removal(&next_words)
+        || has_foreign_removal(last_words)
+}
+
+fn proposes(before: &str, after: &str) -> bool {
+    let to_make = regex!(
+        r"(?x)(?-u:\b)(?:(?:add|create|introduce|implement|write|define|extract|restore|bring\ back|reintroduce)
+              (?:\ (?:an?|the|new))*(?:\ (?:function|method|class|struct|type|helper|test|file|module|constant|flag|field)s?)?
+            | (?:rename|move|extract|split)\ .*\ (?:to|into|as)(?:\ an?)?(?:\ new)?
+            | call\ it|name\ it)
+          (?:[\ :,/\x01]|and\ )*$"
+    );
+    to_make.is_match(before)
+        || regex!(r"^[(—–:| -]*(?:to be (?:created|written|added)|planned|proposed|not yet|todo)")
+            .is_match(after)
+}
+
+fn hedges(text: &str) -> bool {
+    regex!(
+        r"(?x-u)\b(?:add|create|introduce|implement|write|define|extract|build|make|expose|consider|considered
+            |propos[a-z]+|recommend[a-z]*|suggest[a-z]*|plans?|planned|future|later|todo|option|options|alternatives?|candidates?|ideas?
+            |would|could|should|might|will|may|maybe|if|whether|e\.g|example|such\ as|like
+            |reject[a-z]*|instead\ of|rather\ than|no|not|never|without|nor|lacks?|missing|needs?|tried|temporary|scratch)\b|n't"
+    )
+    .is_match(text)
+}
+
+/// Whether the text speaks of something going or changing its name, whatever that is.
+pub fn speaks_of_removal(text: &str) -> bool {
+    regex!(
+        r"(?xi)(?-u:\b)(?:remov(?:e|ed|es|ing|al)|delet(?:e|ed|es|ing|ion)|dropp(?:ed|ing)|renam(?:e|ed|es|ing)|replac(?:ed|es|ing|ement)
+            |supersede[ds]|revert(?:ed)?|no\ longer|gone|former(?:ly)?|previous(?:ly)?|prior|original(?:ly)?|used\ to|old|obsolete
+            |instead\ of|became|moved|inlined|(?:merged|split|folded)\ into|is\ now|no\ matches|not\ found)(?-u:\b)
+          |\x01\ ?(?:→|⇒|->)"
+    )
+    .is_match(text)
+        || has_foreign_removal(text)
+}
+
+/// Whether a code block is labelled, in a comment, as how things were.
+pub fn fence_shows_the_past(code: &str) -> bool {
+    regex!(r"(?im-u)^\s*(?://|#|--|/\*)\s*(?:before|old|was|removed|previous)").is_match(code)
+}
+
+fn has_foreign_removal(text: &str) -> bool {
+    let text = text.to_lowercase();
+    FOREIGN_REMOVALS.iter().any(|stem| text.contains(stem))
+}

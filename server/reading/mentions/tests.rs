@@ -1,0 +1,134 @@
+use super::*;
+use crate::text::path::RepoPath;
+
+fn mentions(text: &str) -> Vec<Mention> {
+    read(&Document::new(RepoPath::new("docs/notes/HANDOFF.md"), text.to_owned()), &[])
+}
+
+fn names(text: &str) -> Vec<String> {
+    let names = mentions(text).into_iter().filter(|m| matches!(m.target, Target::Name(_)));
+    names.map(|mention| mention.target.text().to_owned()).collect()
+}
+
+fn paths(text: &str) -> Vec<String> {
+    let paths = mentions(text).into_iter().filter(|m| matches!(m.target, Target::Path(_)));
+    paths.map(|mention| mention.target.text().to_owned()).collect()
+}
+
+fn of(text: &str, target: &str) -> Mention {
+    mentions(text)
+        .into_iter()
+        .find(|m| m.target.text() == target)
+        .unwrap_or_else(|| panic!("{text}"))
+}
+
+#[test]
+fn names_in_spans_expressions_commands_and_fences() {
+    assert_eq!(names("`Store::load_all(force:)`, `$user_id`"), ["Store", "load_all", "user_id"]);
+    assert_eq!(
+        names("`cargo test keeps_order` and `n = max(pad_left, 2)`"),
+        ["keeps_order", "max", "pad_left"]
+    );
+    assert_eq!(names("```go\nif hasRoom(shelf) {}\n```"), ["hasRoom"]);
+    assert_eq!(names("`load-tokens` or `--dry-run`"), ["load-tokens", "dry-run"]);
+    assert_eq!(names("Call flush_all() on macOS, not snake_case."), ["flush_all"]);
+}
+
+#[test]
+fn patterns_ids_and_addresses_are_not_names() {
+    assert!(
+        names("`test_*` `*_cache` `a1b2c3d` `https://x.test/load_all` `src/load_all.rs`")
+            .is_empty()
+    );
+}
+
+#[test]
+fn paths_in_spans_lists_tables_and_links() {
+    assert_eq!(paths("`./src/a.rs:12`, `web/`, `src\\b.cs`"), ["src/a.rs", "web", "src/b.cs"]);
+    assert_eq!(
+        paths("- src/my_mod/a.py — new.\n\n| x |\n|-|\n| lib/b.go |"),
+        ["src/my_mod/a.py", "lib/b.go"]
+    );
+    assert_eq!(
+        paths("[it](../../src/a.rs) `app/[id]/page.tsx`"),
+        ["src/a.rs", "app/[id]/page.tsx"]
+    );
+    assert_eq!(of("`src/a.rs:12-20`", "src/a.rs").line.unwrap().value, 12);
+}
+
+#[test]
+fn paths_outside_the_repository_and_patterns_are_left_alone() {
+    assert!(
+        paths("`/etc/a.conf` `~/.x/b.json` `src/*.rs` `../../../c.rs` `$HOME/d.sh` and/or")
+            .is_empty()
+    );
+}
+
+#[test]
+fn computed_text_holds_no_mentions() {
+    let text = "```\n M src/a.rs\n?? src/b.rs\n1a2b3c4 Add load_all\n src/c.rs | 4 ++--\n```\n\n\
+                | Commit | Subject |\n|-|-|\n| `1a2b3c4` | Add `load_all` |\n\n<!-- `load_all` -->";
+    assert!(mentions(text).is_empty());
+}
+
+#[test]
+fn lines_that_report_a_removal() {
+    for text in [
+        "Removed the unused helpers `a_b` and `old_one()`.",
+        "`old_one()` and `a_b` were both deleted.",
+        "`old_one` became `new_one`.",
+        "Renamed `old_one` to `new_one`.",
+        "Rename: `old_one` → `new_one`",
+        "`new_one` (was `old_one`)",
+        "`new_one` replaces `old_one`.",
+        "- `old_one` — removed in 1a2b3c4",
+        "`old_one` (deleted)",
+        "`old_one` no longer exists.",
+        "~~`old_one`~~",
+        "Deleted files:\n\n- `old_one`",
+        "```diff\n-old_one()\n+new_one()\n```",
+        "`old_one` удалён",
+    ] {
+        assert_eq!(of(text, "old_one").stance, Stance::ReportsRemoval, "{text}");
+    }
+    assert_eq!(of("Moved `a/b.rs` to `c/b.rs`.", "a/b.rs").stance, Stance::ReportsRemoval);
+}
+
+#[test]
+fn lines_that_only_speak_of_another_removal() {
+    for text in [
+        "Removed the retry from `kept_one`.",
+        "Renamed `old_one` to `kept_one`.",
+        "`kept_one` — removed the retry",
+        "`kept_one` removes expired tokens.",
+        "Moved `kept_one` to the store.",
+        "The cache was removed. `kept_one` reads the disk.",
+    ] {
+        assert_eq!(of(text, "kept_one").stance, Stance::Asserts, "{text}");
+    }
+}
+
+#[test]
+fn lines_that_propose() {
+    for text in
+        ["Add a `new_one` helper.", "Rename `a_b` to `new_one`.", "`new_one` (to be written)"]
+    {
+        assert_eq!(of(text, "new_one").stance, Stance::Proposes, "{text}");
+    }
+    assert_eq!(of("Added `new_one`.", "new_one").stance, Stance::Asserts);
+    assert_eq!(of("We rejected `new_one`.", "new_one").certainty, Certainty::Incidental);
+}
+
+#[test]
+fn lines_that_put_a_name_in_a_file() {
+    for text in [
+        "`load_all()` in `src/a.rs` reads it.",
+        "`load_all` is defined in `src/a.rs`.",
+        "Added `load_all` to `src/a.rs`.",
+        "- `src/a.rs` — added `load_all`",
+        "`src/a.rs::load_all`",
+    ] {
+        assert_eq!(of(text, "load_all").said_to_be_in.as_deref(), Some("src/a.rs"), "{text}");
+    }
+    assert_eq!(of("`load_all` writes to `out/a.json`.", "load_all").said_to_be_in, None);
+}

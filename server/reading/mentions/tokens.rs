@@ -1,0 +1,190 @@
+//! Picks the names and paths out of a piece of text.
+
+use crate::{
+    model::{Certainty, Target},
+    text::{
+        Span, regex, shifted,
+        word::{is_code_shaped, words},
+    },
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    CodeSpan,
+    Fence,
+    Prose { listed: bool },
+}
+
+pub struct Token {
+    pub target: Target,
+    pub span: Span,
+    pub certainty: Certainty,
+    pub line: Option<(usize, Span)>,
+    /// The file of a `file::name`.
+    pub within: Option<String>,
+}
+
+impl Token {
+    fn new(target: Target, span: Span, deliberate: bool) -> Self {
+        let certainty = if deliberate { Certainty::Deliberate } else { Certainty::Incidental };
+        Self { target, span, certainty, line: None, within: None }
+    }
+}
+
+const EXTENSIONS: &str = "astro bash bat cc cfg cjs clj cljs cmake conf cpp cs csproj css csv cxx \
+    dart docx el elm erl ex exs fs gd gif glsl gradle graphql groovy hcl hpp hs htm html ini ipynb \
+    java jl jpeg jpg js json jsonc jsonl jsx kt kts less lua md mdx mjs ml mli mm mts nim nix pdf \
+    php pl plist pm png prisma proto ps1 py pyi pyx qmd rb rmd rs rst sass scala scss sh sln sol sql \
+    svelte svg swift tex tf toml ts tsv tsx txt typ vim vue wgsl xaml xlsx xml yaml yml zig zsh";
+
+/// These also end member accesses, as in `point.c` and `state.lock`.
+const DOUBTFUL_EXTENSIONS: &str = "c env go h lock log m mod properties r v";
+
+pub fn find(text: &str, setting: Setting) -> Vec<Token> {
+    let runs = regex!(
+        r#"(?x)(?<web>[a-z][a-z0-9+]*://\S*|[A-Za-z0-9._-]+@[A-Za-z0-9-]+\.\S+)
+          | (?<run>(?:[A-Za-z]:\\)?(?:[A-Za-z0-9_.~@$%+/\\*{}<>…\u{c0}-\u{52f}-]|\[\.*[a-zA-Z]+\][/.]|\([a-z-]+\)/)+)
+            (?:(?::|\#L)(?<line>[0-9]+))?"#
+    );
+    let mut tokens = Vec::new();
+    let mut names_from = 0;
+    for found in runs.captures_iter(text) {
+        let path = found.name("run").and_then(|run| path(text, run.range(), setting));
+        let is_file = path.as_ref().is_some_and(|path| has_extension(path.target.text()).is_some());
+        let foreign = found.name("run").is_none_or(|run| is_elsewhere(run.as_str()));
+        if is_file || foreign {
+            let whole = found.get_match();
+            tokens.extend(names(text, names_from..whole.start(), setting));
+            names_from = whole.end();
+        }
+        if let Some(mut path) = path {
+            path.line =
+                found.name("line").and_then(|n| Some((n.as_str().parse().ok()?, n.range())));
+            tokens.push(path);
+        }
+    }
+    tokens.extend(names(text, names_from..text.len(), setting));
+    if let [file, name] = &mut tokens[..]
+        && let (Target::Path(path), Target::Name(_)) = (&file.target, &name.target)
+        && matches!(text.get(file.span.end..name.span.start), Some(":" | "::" | "#"))
+    {
+        name.within = Some(path.clone());
+        name.certainty = file.certainty;
+    }
+    tokens
+}
+
+/// An absolute path, a home path, a pattern or a path with a hole in it: nothing to look up.
+fn is_elsewhere(run: &str) -> bool {
+    let is_path = run.contains('/') || has_extension(run).is_some();
+    let rooted = run.starts_with(['/', '~', '$', '%', '@']) && run.len() > 2 && run.contains('/');
+    let holed =
+        run.contains(['*', '{', '}', '<', '…']) || run.contains("...") && !run.contains("[...");
+    rooted || run.get(1..3) == Some(":\\") || (is_path && holed)
+}
+
+/// `Some(true)` for an extension that only a file has.
+fn has_extension(path: &str) -> Option<bool> {
+    let (stem, extension) = path.rsplit_once('.')?;
+    let is_in = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
+    let lower_case =
+        extension.len() == 1 || extension == "Rmd" || extension == extension.to_lowercase();
+    match () {
+        () if stem.is_empty() || !lower_case => None,
+        () if is_in(EXTENSIONS) => Some(true),
+        () => is_in(DOUBTFUL_EXTENSIONS).then_some(path.contains('/')),
+    }
+}
+
+fn path(text: &str, run: Span, setting: Setting) -> Option<Token> {
+    let written = text[run.clone()].trim_end_matches(['.', '>']);
+    let span = run.start..run.start + written.len();
+    if is_elsewhere(written)
+        || text[span.end..].starts_with('(')
+        || written.starts_with(['-', '_']) && !written.contains('.')
+    {
+        return None;
+    }
+    let extension = has_extension(written);
+    let slashed = if extension.is_some() {
+        written.replace("\\_", "_").replace('\\', "/")
+    } else {
+        written.into()
+    };
+    let clean = slashed.trim_start_matches("./").trim_end_matches('/');
+    let has_folder = slashed.contains('/');
+    let rest = &text[span.end..];
+    let alone = span.start == 0 && (rest.is_empty() || rest.starts_with([':', '#']));
+    let is_library = !has_folder && clean.starts_with(char::is_uppercase) && clean.ends_with(".js");
+    let is_site = regex!(r"^[a-z0-9.-]+\.(?:com|org|io|net|dev)/").is_match(clean);
+    let plain_file = extension == Some(true) && !is_library && !clean.starts_with(['.', '_', '-']);
+    let certain = plain_file || extension == Some(true) && has_folder;
+    let (wanted, deliberate) = match setting {
+        // Any dotted or capitalised word may be a file. It costs nothing to ask history.
+        Setting::CodeSpan => (
+            extension.is_some()
+                || has_folder
+                || alone && (clean.contains('.') || clean.ends_with("file")),
+            alone && certain,
+        ),
+        Setting::Fence => (extension.is_some() || has_folder, false),
+        Setting::Prose { listed } => (certain && (listed || has_folder), listed && has_folder),
+    };
+    let sound = clean.contains(char::is_alphabetic) && !clean.contains("//") && !is_site;
+    (wanted && sound).then(|| Token::new(Target::Path(clean.to_owned()), span, deliberate))
+}
+
+fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
+    // The span is one name, perhaps qualified, perhaps with its arguments or its value.
+    let reference = regex!(
+        r"(?x)^[.@$\#&:]{0,2}(?<chain>[^\s().:<>\[\]=,'\x22{}/|*-]+(?:(?:\.|::|->|\#|\\)[^\s().:<>\[\]=,'\x22{}/|*-]+)*)
+          (?:::)?(?:$|[(<\[]|\ ?[=:]\ )"
+    );
+    let chain = reference.captures(text).filter(|_| setting == Setting::CodeSpan);
+    let chain = chain.and_then(|found| Some(found.name("chain")?.range())).unwrap_or_default();
+    let mut tokens = Vec::new();
+    for span in words(&text[part.clone()]).map(|span| shifted(span, part.start)) {
+        let (word, before, after) = (&text[span.clone()], &text[..span.start], &text[span.end..]);
+        let called = after.starts_with('(');
+        let named = chain.contains(&span.start);
+        let wanted = match setting {
+            Setting::CodeSpan => {
+                is_code_shaped(word) || named || called || before.ends_with(['.', ':'])
+            }
+            Setting::Fence => is_code_shaped(word),
+            Setting::Prose { .. } => is_code_shaped(word) && after.starts_with("()"),
+        };
+        if wanted && is_whole_name(word, before, after) {
+            let deliberate = named && (is_code_shaped(word) || called && chain == span);
+            tokens.push(Token::new(Target::Name(word.to_owned()), span, deliberate));
+        }
+    }
+    // Lisps, style sheets and flags spell names with hyphens.
+    let hyphenated = regex!(r"^[-.#:(]{0,2}([a-z][a-z0-9]*(?:-[a-z0-9]+)+)[?!]?(?:$|[ )=])");
+    if setting == Setting::CodeSpan
+        && let Some(name) = hyphenated.captures(text).and_then(|found| found.get(1))
+        && part.start <= name.start()
+        && name.end() <= part.end
+    {
+        tokens.retain(|token| token.span.start >= name.end());
+        tokens.insert(0, Token::new(Target::Name(name.as_str().to_owned()), name.range(), false));
+    }
+    tokens
+}
+
+/// Not a number, a commit id, or a piece of a pattern such as `test_*` or `on{Open,Close}`.
+fn is_whole_name(word: &str, before: &str, after: &str) -> bool {
+    let is_id = word.len() >= 7
+        && word.bytes().all(|b| b.is_ascii_hexdigit())
+        && word.contains(|c: char| c.is_ascii_digit());
+    let cut_short = word.ends_with('_')
+        && !word.starts_with('_')
+        && after.starts_with(['<', '$', '['])
+        || after.starts_with(['{', '…'])
+        || after.starts_with('*') && !after[1..].starts_with(char::is_alphanumeric)
+        || after.starts_with("...")
+        || word.starts_with('_') && before.ends_with(['*', '}', '>']) && !before.ends_with("->")
+        || before.ends_with('…')
+        || before.ends_with("...") && word.starts_with('_');
+    word.chars().count() >= 3 && !word.starts_with(char::is_numeric) && !is_id && !cut_short
+}

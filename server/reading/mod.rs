@@ -1,0 +1,82 @@
+//! Reads Markdown into the model: the part of a reader that all Markdown formats share.
+
+pub mod fields;
+pub mod links;
+pub mod lookalikes;
+mod mentions;
+pub mod next_action;
+mod roles;
+pub mod sections;
+mod silences;
+
+use std::sync::Arc;
+
+use crate::{
+    model::{Document, Handoff, Kind, Template},
+    text::{date::find_date, regex},
+};
+
+/// Everything that can be read without knowing more of a format than its template.
+pub fn read(
+    format: &'static str,
+    template: Arc<Template>,
+    documents: Vec<Arc<Document>>,
+) -> Handoff {
+    let first = &documents[0];
+    let sections: Vec<_> =
+        documents.iter().flat_map(|document| sections::read(document, &template)).collect();
+    let fields = fields::read(first, &template, &sections);
+    let value =
+        |names: &[&str]| fields::find(&fields, names).map(|field| field.value.value.as_str());
+
+    let date = value(&[
+        "date",
+        "last updated",
+        "updated",
+        "updated at",
+        "created",
+        "created at",
+        "written",
+    ]);
+    let date =
+        date.into_iter().chain([first.path.file_name()]).find_map(|text| find_date(text).ok());
+    let branch = value(&["branch", "git branch"]).and_then(|branch| {
+        regex!(r#"[^\s`*"'(),]+"#).find(branch).map(|name| name.as_str().to_owned())
+    });
+    let unmentioned: Vec<_> = fields
+        .iter()
+        .filter(|field| fields::BOOKKEEPING.contains(&field.name.as_str()))
+        .map(|field| field.place.clone())
+        .collect();
+    let mut mentions: Vec<_> =
+        documents.iter().flat_map(|document| mentions::read(document, &sections)).collect();
+    mentions.retain(|mention| !unmentioned.iter().any(|field| field.contains(&mention.place)));
+
+    Handoff {
+        format,
+        kind: Kind::Regular,
+        title: sections::title(first, &template),
+        date,
+        branch,
+        commit: documents.iter().find_map(|document| cited_commit(document)),
+        chain: None,
+        parent: links::parent(first, &fields),
+        breadcrumb: None,
+        silences: documents.iter().flat_map(|document| silences::read(document)).collect(),
+        mentions,
+        sections,
+        fields,
+        template,
+        documents,
+    }
+}
+
+/// A commit under a label that makes it the handoff's own, not just one that it talks about.
+fn cited_commit(document: &Document) -> Option<String> {
+    let labelled = regex!(
+        r#"(?im-u)^[-*_> ]*(?:(?:git|last|latest|current|head)[_ ]commit|commit|head)[*_]*:[*_ \t`"']*([0-9a-f]{7,64})\b"#
+    );
+    let mut ids = labelled.captures_iter(&document.text).filter_map(|found| found.get(1));
+    let id = ids.find(|id| !document.outline.is_fenced(id.start()))?;
+    Some(id.as_str().to_lowercase())
+}

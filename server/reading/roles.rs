@@ -1,0 +1,84 @@
+//! Guesses what a section is for from its title, where no template says.
+
+use crate::model::Role;
+
+/// The first role with a phrase in the title wins.
+const PHRASES: &[(Role, &[&str])] = &[
+    (Role::StaleReferences, &["stale references", "stale refs"]),
+    (Role::QuickStart, &["quick start", "quickstart"]),
+    (
+        Role::NextSteps,
+        &[
+            "next step",
+            "next steps",
+            "next action",
+            "next actions",
+            "do next",
+            "whats next",
+            "up next",
+            "todo",
+            "to do",
+            "remaining",
+            "action items",
+            "where were going",
+            "not done",
+            "not completed",
+            "roadmap",
+            "дальше",
+            "следующий",
+            "следующие",
+            "осталось",
+            "다음",
+            "下一步",
+        ],
+    ),
+    (
+        Role::History,
+        &[
+            "tried",
+            "history",
+            "changelog",
+            "log",
+            "timeline",
+            "since last",
+            "previous",
+            "this session",
+            "last session",
+            "accomplished",
+            "completed",
+            "done",
+            "what changed",
+            "recent changes",
+            "failed",
+            "didnt work",
+            "attempts",
+            "session closed",
+            "сделано",
+            "пробовал",
+            "реализовано",
+            "완료",
+        ],
+    ),
+    (
+        Role::Goal,
+        &["goal", "goals", "objective", "objectives", "purpose", "mission", "цель", "목표", "目标"],
+    ),
+    (Role::State, &["state", "status", "where we are"]),
+    (Role::Decisions, &["decision", "decisions"]),
+    (Role::Blockers, &["blocker", "blockers", "risk", "risks"]),
+    (Role::Questions, &["questions"]),
+    (Role::Files, &["files"]),
+];
+
+/// `key` is a title as [`super::sections::key`] gives it.
+pub fn guess(key: &str) -> Role {
+    if key == "next" {
+        return Role::NextSteps;
+    }
+    let padded = format!(" {key} ");
+    let has = |phrase: &&str| padded.contains(&format!(" {phrase} "));
+    PHRASES
+        .iter()
+        .find(|(_, phrases)| phrases.iter().any(has))
+        .map_or(Role::Other, |(role, _)| *role)
+}

@@ -1,0 +1,181 @@
+//! Matches headings to a template's sections.
+
+use std::cmp::Reverse;
+
+use super::roles;
+use crate::{
+    model::{Content, Document, Role, Section, Stated, Template},
+    text::{Span, markdown::BlockKind, regex},
+};
+
+/// A title without what people vary: case, numbering, emoji, `&`, apostrophes, a leading "the".
+pub fn key(title: &str) -> String {
+    let numbering = regex!(r"^[^a-z0-9]*?(?:[0-9]+(?:\.[0-9]+)*|(?:[ivx]+|[a-z])[.)] )");
+    let lower = title.to_lowercase().replace(['\'', '’', '‘', 'ʼ'], "").replace('&', " and ");
+    let numbered = numbering
+        .find(&lower)
+        .filter(|n| !n.as_str().contains(|c: char| !c.is_ascii() && c.is_alphabetic()));
+    let words = lower[numbered.map_or(0, |n| n.end())..].split(|c: char| !c.is_alphanumeric());
+    let key = words.filter(|word| !word.is_empty() && *word != "ℹ").collect::<Vec<_>>().join(" ");
+    key.strip_prefix("the ").unwrap_or(&key).to_owned()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Match {
+    Title(usize),
+    Alias(usize),
+}
+
+/// The keys of a template's titles and aliases.
+struct Titles(Vec<(String, Match)>);
+
+impl Titles {
+    fn of(template: &Template) -> Self {
+        let specs = template.sections.iter().enumerate();
+        let titles = specs.clone().map(|(index, spec)| (key(&spec.title), Match::Title(index)));
+        let aliases = specs.flat_map(|(index, spec)| {
+            spec.aliases.iter().map(move |a| (key(a), Match::Alias(index)))
+        });
+        Self(titles.chain(aliases).collect())
+    }
+
+    /// Any words may follow a title. An alias is short and common, so only a remark that is set
+    /// off may follow it: "Files (all committed)", but not "Files to Modify".
+    fn find(&self, heading: &str) -> Option<Match> {
+        let whole = key(heading);
+        let mut pieces = regex!(r"[(\[:/—–,]| - ").split(heading).map(key);
+        let unremarked = pieces.find(|piece| !piece.is_empty()).unwrap_or_default();
+        let matches = |(known, kind): &&(String, Match)| match kind {
+            Match::Title(_) => whole
+                .strip_prefix(known)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')),
+            Match::Alias(_) => *known == whole || *known == unremarked,
+        };
+        self.0.iter().find(matches).map(|(_, kind)| *kind)
+    }
+}
+
+/// How many of the template's sections have a heading under their own title.
+pub fn count_of_template(document: &Document, template: &Template) -> usize {
+    let titles = Titles::of(template);
+    let found: Vec<_> = document.outline.headings.iter().map(|h| titles.find(&h.title)).collect();
+    (0..template.sections.len()).filter(|spec| found.contains(&Some(Match::Title(*spec)))).count()
+}
+
+/// The first heading, unless it is already a section.
+pub fn title(document: &Document, template: &Template) -> Option<Stated<String>> {
+    let (first, others) = document.outline.headings.split_first()?;
+    let above_all = others.iter().all(|other| other.level > first.level);
+    let at_top = document.outline.blocks.first().is_some_and(|b| b.kind == BlockKind::Heading);
+    let known = Titles::of(template).find(&first.title).is_some();
+    let is_title =
+        if first.level == 1 { above_all || !known } else { at_top && above_all && !known };
+    is_title
+        .then(|| Stated { value: first.title.clone(), place: document.place(first.span.clone()) })
+}
+
+/// Every heading but the title, in order, subsections included.
+pub fn read(document: &Document, template: &Template) -> Vec<Section> {
+    let skipped = usize::from(title(document, template).is_some());
+    let headings = &document.outline.headings[skipped..];
+    let titles = Titles::of(template);
+    let matches: Vec<_> = headings.iter().map(|heading| titles.find(&heading.title)).collect();
+    let matches_at = |level| {
+        headings
+            .iter()
+            .zip(&matches)
+            .filter(|(h, found)| h.level == level && found.is_some())
+            .count()
+    };
+    let main_level = (1..=6).max_by_key(|level| (matches_at(*level), Reverse(*level))).unwrap_or(2);
+    let at_main_level: Vec<_> = headings
+        .iter()
+        .zip(&matches)
+        .filter(|(h, _)| h.level <= main_level)
+        .filter_map(|(_, m)| *m)
+        .collect();
+
+    let mut sections: Vec<Section> = Vec::new();
+    let mut above: Vec<(usize, Role)> = Vec::new();
+    for (index, (heading, found)) in headings.iter().zip(&matches).enumerate() {
+        // A deeper heading is a subsection, unless the section stands nowhere else.
+        let spec = match *found {
+            Some(Match::Title(spec) | Match::Alias(spec)) if heading.level <= main_level => {
+                Some(spec)
+            }
+            Some(found @ Match::Title(spec)) if !at_main_level.contains(&found) => Some(spec),
+            _ => None,
+        };
+        above.retain(|(level, _)| *level < heading.level);
+        let inherited = above.last().map(|(_, role)| *role).filter(|role| *role != Role::Other);
+        let role = match (spec, inherited, roles::guess(&key(&heading.title))) {
+            (Some(spec), ..) => template.sections[spec].role,
+            // A log of sessions may end each with its own next steps.
+            (None, Some(Role::History), Role::NextSteps) if template.sections.is_empty() => {
+                Role::NextSteps
+            }
+            (None, inherited, guessed) => inherited.unwrap_or(guessed),
+        };
+        above.push((heading.level, role));
+        let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
+        let end = next.map_or(document.text.len(), |next| next.span.start);
+        let body = heading.span.end..end;
+        sections.push(Section {
+            title: heading.title.clone(),
+            spec,
+            role,
+            level: heading.level,
+            heading: document.place(heading.span.clone()),
+            content: content(document, &body, &heading.title),
+            body: document.place(body),
+        });
+    }
+    sections
+}
+
+fn content(document: &Document, body: &Span, title: &str) -> Content {
+    let text = document.without_comments(body);
+    // The workflow's own template words its prompts in braces.
+    let unprompted =
+        regex!(r#"(?m)^[-* \t]*\{[^{}"\s][^{}]* [^{}]*\}[ \t\r]*$"#).replace_all(&text, "");
+    let scaffold =
+        regex!(r"(?m)^[ \t]*(?:#{1,6} .*|```.*|~~~.*|[0-9]+[.)][ \t\r]*|[-*+] \[ \][ \t\r]*)$");
+    let has_fenced_text = document.outline.blocks_in(body).iter().any(|block| {
+        matches!(block.kind, BlockKind::Fence { .. })
+            && document.slice(&block.span).contains(char::is_alphanumeric)
+    });
+    let rest = scaffold.replace_all(&unprompted, "");
+    let lone_dash = matches!(rest.trim(), "—" | "–");
+    let answered_in_title =
+        regex!(r"(?i-u)[-:(]\s*(?:none|n/a)\b").is_match(&title.replace('—', "-"));
+    if has_fenced_text || lone_dash || answered_in_title || rest.contains(char::is_alphanumeric) {
+        return Content::Written;
+    }
+    let is_prompt = |comment: &Span| {
+        body.contains(&comment.start) && !super::silences::is_directive(document.slice(comment))
+    };
+    if unprompted.len() < text.len() || document.outline.comments.iter().any(is_prompt) {
+        Content::Prompt
+    } else {
+        Content::Nothing
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_ignores_what_people_vary() {
+        for title in [
+            "Where We're Going",
+            "7. WHERE WE’RE GOING:",
+            "🚀 2.1 Where we're going",
+            "IV. Where We're Going",
+        ] {
+            assert_eq!(key(title), "where were going");
+        }
+        assert_eq!(key("The Risks & Blockers"), key("risks and blockers"));
+        assert_eq!(key("Что сделано 2026"), "что сделано 2026");
+    }
+}
