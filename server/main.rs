@@ -1,6 +1,7 @@
 mod edit;
 mod model;
 mod reading;
+mod repo;
 mod text;
 
 fn main() {}

@@ -1,0 +1,164 @@
+//! Tells comments and strings from code, in any language, without parsing it.
+//!
+//! Taking code for a comment would make a living name look gone, so a doubtful mark is code.
+
+use memchr::memmem;
+
+use super::language::Syntax;
+use crate::text::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Code,
+    String,
+    Comment,
+}
+
+/// Reads a file from its start, as far as it is asked about.
+pub struct Regions<'a> {
+    text: &'a [u8],
+    syntax: &'a Syntax,
+    /// Which bytes can start a comment or a string.
+    opens: [bool; 256],
+    read: usize,
+    last: (Span, Region),
+}
+
+impl<'a> Regions<'a> {
+    pub fn new(text: &'a str, syntax: &'a Syntax) -> Self {
+        let mut opens = [false; 256];
+        let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
+        for byte in pairs.chain(syntax.line_comments).map(|mark| mark.as_bytes()[0]).chain(*b"'\"")
+        {
+            opens[usize::from(byte)] = true;
+        }
+        Self { text: text.as_bytes(), syntax, opens, read: 0, last: (0..0, Region::Code) }
+    }
+
+    /// Offsets must not go back before the last one asked about.
+    pub fn at(&mut self, offset: usize) -> Region {
+        while self.read <= offset {
+            let at = self.read;
+            self.read += 1;
+            if self.opens[usize::from(self.text[at])]
+                && let Some((end, region)) =
+                    self.comment(at).map(|end| (end, Region::Comment)).or_else(|| self.string(at))
+            {
+                (self.read, self.last) = (end, (at..end, region));
+            }
+        }
+        if self.last.0.contains(&offset) { self.last.1 } else { Region::Code }
+    }
+
+    fn comment(&self, at: usize) -> Option<usize> {
+        let (before, rest) = self.text.split_at(at);
+        // Not the `//` of a URL, the `/*` of a glob, the `#` of `$#` or an escaped `\%`.
+        let set_off = before
+            .last()
+            .is_none_or(|byte| byte.is_ascii_whitespace() || b";,(){}>".contains(byte));
+        if !set_off && !rest.starts_with(b"<!--") || self.syntax.guessed && !starts_line(before) {
+            return None;
+        }
+        let block =
+            self.syntax.block_comments.iter().find(|(open, _)| rest.starts_with(open.as_bytes()));
+        if let Some((open, close)) = block {
+            return memmem::find(&rest[open.len()..], close.as_bytes())
+                .map(|n| at + open.len() + n + close.len());
+        }
+        let mark =
+            self.syntax.line_comments.iter().find(|mark| rest.starts_with(mark.as_bytes()))?;
+        let spaced = before.last().is_none_or(u8::is_ascii_whitespace);
+        let is_code = *mark == "#" && (!spaced || rest.starts_with(b"#["))
+            || *mark == "//" && before.ends_with(b"(");
+        (!is_code).then(|| at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
+    }
+
+    fn string(&self, at: usize) -> Option<(usize, Region)> {
+        let (before, rest) = self.text.split_at(at);
+        if let [b'\'', b'"' | b'`', b'\'', ..] | [b'\'', b'\\', b'"', b'\'', ..] = rest {
+            return Some((at + 3 + usize::from(rest[1] == b'\\'), Region::String));
+        }
+        let long =
+            self.syntax.long_strings.iter().find(|(open, _)| rest.starts_with(open.as_bytes()));
+        if let Some((open, close)) = long {
+            let raw = open.starts_with('r') || *open == "\"" && before.ends_with(b"r");
+            let end = closing(rest, open.len(), close.as_bytes(), raw, true)?;
+            let documents = self.syntax.docstrings && is_statement(before);
+            return Some((at + end, if documents { Region::Comment } else { Region::String }));
+        }
+        let quote = self.syntax.quotes.iter().find(|quote| **quote == rest[0])?;
+        Some((at + closing(rest, 1, &[*quote], false, false)?, Region::String))
+    }
+}
+
+fn closing(text: &[u8], from: usize, close: &[u8], raw: bool, spans_lines: bool) -> Option<usize> {
+    let mut at = from;
+    while at < text.len() && (spans_lines || text[at] != b'\n') {
+        if text[at] == close[0] && text[at..].starts_with(close) {
+            return Some(at + close.len());
+        }
+        at += if text[at] == b'\\' && !raw { 2 } else { 1 };
+    }
+    None
+}
+
+fn starts_line(before: &[u8]) -> bool {
+    before.iter().rev().find(|byte| !b" \t".contains(byte)).is_none_or(|byte| *byte == b'\n')
+}
+
+/// Whether a string after `before` is neither an argument nor a value.
+fn is_statement(before: &[u8]) -> bool {
+    let before = before.strip_suffix(b"r").unwrap_or(before);
+    let continues = before.trim_ascii_end().last().is_some_and(|byte| b"(,=[{\\+%".contains(byte));
+    before.ends_with(b"doc ") || starts_line(before) && !continues
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Region::*, *};
+    use crate::{repo::language::syntax, text::path::RepoPath};
+
+    fn region(file: &str, text: &str) -> Region {
+        Regions::new(text, syntax(&RepoPath::new(file))).at(text.find("NAME").unwrap())
+    }
+
+    #[test]
+    fn comments_in_many_languages() {
+        for (file, text) in [
+            ("a.rs", "fn f<'a>(c: &'a str) { g('\"'); } // NAME"),
+            ("a.ts", "/**\n * NAME\n */"),
+            ("a.py", "x = 1  # NAME"),
+            ("a.py", "def f():\n    \"\"\"Calls\n    NAME.\"\"\""),
+            ("a.sql", "select 1; -- NAME"),
+            ("a.lua", "--[[\nNAME\n]]"),
+            ("a.html", "<p>it's<!-- NAME --></p>"),
+            ("a.clj", "(f 'x) ; NAME"),
+            ("Makefile", "# NAME"),
+            ("a.unheard", "  // NAME"),
+        ] {
+            assert_eq!(region(file, text), Comment, "{text}");
+        }
+    }
+
+    #[test]
+    fn marks_that_only_look_like_comments() {
+        for (file, text) in [
+            ("a.js", "get('http://x', NAME)"),
+            ("a.js", "s.split(/\\/*/); NAME(); /* x */"),
+            ("a.go", "g(`src/*`); NAME() /* x */"),
+            ("a.rs", "g(r#\"a \" /* \"#); NAME(); /* x */"),
+            ("a.py", "half = n // NAME"),
+            ("a.sh", "echo $# ${#NAME}"),
+            ("a.c", "#define NAME 1"),
+            ("a.css", "#NAME { }"),
+            ("a.php", "#[NAME]"),
+        ] {
+            assert_eq!(region(file, text), Code, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_query_in_triple_quotes_is_a_string() {
+        assert_eq!(region("a.py", "run(\n  \"\"\"select NAME\"\"\"\n)"), String);
+    }
+}

@@ -1,0 +1,107 @@
+//! The earlier versions of one file, followed through moves.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use gix::ObjectId;
+
+use super::{
+    Gap, History, Repo,
+    git::{Change, Commit, Content},
+    history::remembered,
+    renames::share_of_lines,
+};
+use crate::text::path::RepoPath;
+
+/// A commit that changed a file, and what it left there.
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub commit: Arc<Commit>,
+    blob: ObjectId,
+}
+
+impl Repo {
+    /// Whether the file differs from HEAD by more than its line ends.
+    pub fn is_uncommitted(&self, path: &RepoPath) -> bool {
+        let Some(file) = self.work_tree.listing.get(path) else { return false };
+        let Some(history) = &self.history else { return matches!(self.gap, Some(Gap::NoCommit)) };
+        let committed =
+            history.commit(history.head).and_then(|head| history.git.file(head.tree, path));
+        let Ok(Some(blob)) = committed else { return true };
+        let differs = || {
+            let (then, now) =
+                (history.blob_text(blob).unwrap_or_default(), self.work_tree.text(path));
+            !then.lines().eq(now.unwrap_or_default().lines())
+        };
+        file.unchanged_from != Some(blob) && differs()
+    }
+
+    /// The revisions of the file that now holds `text`, newest first. None for a new file.
+    pub fn file_log(&self, path: &RepoPath, text: &str) -> Result<Arc<[Revision]>> {
+        let Some(history) = &self.history else { return Ok(Arc::default()) };
+        let log = history.log(path)?;
+        if !log.is_empty() {
+            return Ok(log);
+        }
+        match history.moved_from(&self.uncommitted_changes()?, path, text)? {
+            Some((old_path, _)) => history.log(&old_path),
+            None => Ok(log),
+        }
+    }
+}
+
+impl History {
+    pub fn text_of(&self, revision: &Revision) -> Result<String> {
+        self.blob_text(revision.blob)
+    }
+
+    fn log(&self, path: &RepoPath) -> Result<Arc<[Revision]>> {
+        remembered(&self.logs, path.clone(), || {
+            let mut commit = self.commit(self.head)?;
+            let mut file = self.git.file(commit.tree, path)?.map(|blob| (path.clone(), blob));
+            let mut log = Vec::new();
+            while let Some((path, blob)) = file.take() {
+                let mut earlier = Vec::new();
+                for parent in &commit.parents {
+                    let parent = self.commit(*parent)?;
+                    earlier
+                        .extend(self.git.file(parent.tree, &path)?.map(|theirs| (parent, theirs)));
+                }
+                // A merge that took the file from one side did not write it.
+                let unchanged = earlier.iter().position(|(_, theirs)| *theirs == blob);
+                if unchanged.is_none() {
+                    log.push(Revision { commit: commit.clone(), blob });
+                }
+                if let Some((parent, theirs)) = earlier.into_iter().nth(unchanged.unwrap_or(0)) {
+                    (commit, file) = (parent, Some((path, theirs)));
+                } else if let Some(parent) = commit.parents.first() {
+                    file =
+                        self.moved_from(&self.changes(&commit)?, &path, &self.blob_text(blob)?)?;
+                    commit = self.commit(*parent)?;
+                }
+            }
+            Ok(log.into())
+        })
+    }
+
+    /// The file that these changes deleted and that `text` mostly comes from.
+    fn moved_from(
+        &self,
+        changes: &[Change],
+        path: &RepoPath,
+        text: &str,
+    ) -> Result<Option<(RepoPath, ObjectId)>> {
+        let mut best = None;
+        for change in
+            changes.iter().filter(|c| c.new.is_none() && c.path.extension() == path.extension())
+        {
+            let Some(Content::Blob(old)) = change.old else { continue };
+            let share = share_of_lines(text, &self.blob_text(old)?);
+            let same_name = change.path.file_name() == path.file_name();
+            if share >= if same_name { 30 } else { 70 } {
+                best = best.max(Some((same_name, share, change.path.clone(), old)));
+            }
+        }
+        Ok(best.map(|(.., path, blob)| (path, blob)))
+    }
+}

@@ -1,0 +1,210 @@
+//! The few things that we ask of gix. Only objects, refs and the index are read, so none of a
+//! repository's filters or hooks can run.
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use anyhow::{Result, ensure};
+use gix::{ObjectId, bstr::BString, diff::tree::recorder, objs::TreeRefIter};
+use jiff::{Timestamp, civil::Date, tz::Offset};
+use rustc_hash::FxHashSet;
+
+use super::language::MAX_CODE_BYTES;
+use crate::text::path::RepoPath;
+
+pub type CommitId = ObjectId;
+
+#[derive(Debug)]
+pub struct Commit {
+    pub id: CommitId,
+    pub tree: ObjectId,
+    pub parents: Vec<CommitId>,
+    /// When it was committed, in seconds.
+    pub time: i64,
+    /// The committer's own calendar day, which does not depend on where we run.
+    pub day: Date,
+    /// The day that `git log` shows.
+    pub authored: Date,
+    pub subject: String,
+}
+
+impl Commit {
+    pub fn short_id(&self) -> String {
+        self.id.to_hex_with_len(7).to_string()
+    }
+}
+
+/// Where the content of a file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Content {
+    Blob(ObjectId),
+    Disk,
+    /// A symbolic link or a submodule: a path, with no code of its own.
+    Opaque,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub path: RepoPath,
+    pub old: Option<Content>,
+    pub new: Option<Content>,
+}
+
+#[derive(Clone)]
+pub struct Git {
+    shared: Arc<gix::ThreadSafeRepository>,
+    /// Idle handles. Each holds the caches that make the next read near it fast.
+    idle: Arc<Mutex<Vec<gix::Repository>>>,
+    /// The commits of a shallow clone whose parents were not fetched.
+    boundary: Arc<FxHashSet<CommitId>>,
+}
+
+impl Git {
+    pub fn open(root: &Path) -> Result<Self> {
+        let options =
+            gix::open::Options::isolated().config_overrides(["core.deltaBaseCacheLimit=16m"]);
+        let repository = gix::open_opts(root, options)?;
+        let refs = repository.config_snapshot().string("extensions.refStorage");
+        ensure!(
+            refs.is_none_or(|storage| storage == "files"),
+            "reftable refs are not supported; `git refs migrate --ref-format=files` converts them"
+        );
+        let boundary =
+            repository.shallow_commits()?.iter().flat_map(|ids| ids.iter().copied()).collect();
+        Ok(Self {
+            shared: Arc::new(repository.into_sync()),
+            idle: Arc::default(),
+            boundary: Arc::new(boundary),
+        })
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let handle = idle().pop();
+        let handle = handle.unwrap_or_else(|| {
+            let mut handle = self.shared.to_thread_local();
+            handle.object_cache_size(4 << 20);
+            handle
+        });
+        let result = work(&handle);
+        idle().push(handle);
+        result
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        !self.boundary.is_empty()
+    }
+
+    /// `None` before the first commit.
+    pub fn head(&self) -> Result<Option<CommitId>> {
+        self.with(|git| Ok(git.head()?.try_into_peeled_id()?.map(gix::Id::detach)))
+    }
+
+    pub fn index(&self) -> Result<Box<gix::index::State>> {
+        let index = self.with(|git| Ok(git.index_or_empty()?))?;
+        ensure!(
+            !index.is_sparse(),
+            "a sparse index is not supported; `git sparse-checkout reapply --no-sparse-index` converts it"
+        );
+        Ok(Box::new(gix::index::State::clone(&index)))
+    }
+
+    /// The commit that a full or shortened id names.
+    pub fn resolve(&self, id: &str) -> Option<CommitId> {
+        self.with(|git| Ok(git.rev_parse_single(id)?.object()?.try_into_commit()?.id)).ok()
+    }
+
+    pub fn commit(&self, id: CommitId) -> Result<Commit> {
+        self.with(|git| {
+            let commit = git.find_commit(id)?;
+            let (committed, authored) =
+                (commit.time()?, commit.author()?.time().unwrap_or_default());
+            let parents = commit.parent_ids().filter(|_| !self.boundary.contains(&id));
+            Ok(Commit {
+                id,
+                tree: commit.tree_id()?.detach(),
+                parents: parents.map(gix::Id::detach).collect(),
+                time: committed.seconds,
+                day: day(committed),
+                authored: day(authored),
+                subject: commit.message()?.summary().to_string(),
+            })
+        })
+    }
+
+    /// The commits that `tip` has and `base` has not.
+    pub fn commits_between(&self, base: CommitId, tip: CommitId) -> Result<FxHashSet<CommitId>> {
+        self.with(|git| {
+            git.rev_walk([tip]).with_hidden([base]).all()?.map(|info| Ok(info?.id)).collect()
+        })
+    }
+
+    /// The blob at `path`, if a file is there.
+    pub fn file(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<ObjectId>> {
+        self.with(|git| {
+            let entry = git.find_tree(tree)?.peel_to_entry(path.names())?;
+            Ok(entry.filter(|entry| entry.mode().is_blob()).map(|entry| entry.object_id()))
+        })
+    }
+
+    /// `None` for a blob too large to be read.
+    pub fn blob(&self, id: ObjectId) -> Result<Option<Vec<u8>>> {
+        self.with(|git| {
+            let fits = git.find_header(id)?.size() <= MAX_CODE_BYTES;
+            Ok(if fits { Some(git.find_blob(id)?.take_data()) } else { None })
+        })
+    }
+
+    /// The files that differ. With no old tree, every file of the new one.
+    pub fn diff(&self, old: Option<ObjectId>, new: ObjectId) -> Result<Vec<Change>> {
+        self.with(|git| {
+            let old = old.map_or_else(|| Ok(git.empty_tree()), |id| git.find_tree(id))?;
+            let new = git.find_tree(new)?;
+            let entries = |data| TreeRefIter::from_bytes(data, git.object_hash());
+            let mut recorder = gix::diff::tree::Recorder::default();
+            let state = gix::diff::tree::State::default();
+            gix::diff::tree(
+                entries(&old.data),
+                entries(&new.data),
+                state,
+                &git.objects,
+                &mut recorder,
+            )?;
+            Ok(recorder.records.into_iter().filter_map(change).collect())
+        })
+    }
+}
+
+fn change(record: recorder::Change) -> Option<Change> {
+    let content = |mode: gix::objs::tree::EntryMode, id| {
+        (!mode.is_tree()).then_some(if mode.is_blob() {
+            Content::Blob(id)
+        } else {
+            Content::Opaque
+        })
+    };
+    let (path, old, new): (BString, _, _) = match record {
+        recorder::Change::Addition { entry_mode, oid, path, .. } => {
+            (path, None, content(entry_mode, oid))
+        }
+        recorder::Change::Deletion { entry_mode, oid, path, .. } => {
+            (path, content(entry_mode, oid), None)
+        }
+        recorder::Change::Modification {
+            previous_entry_mode,
+            previous_oid,
+            entry_mode,
+            oid,
+            path,
+        } => (path, content(previous_entry_mode, previous_oid), content(entry_mode, oid)),
+    };
+    let path = RepoPath::new(std::str::from_utf8(&path).ok()?);
+    (old != new).then_some(Change { path, old, new })
+}
+
+fn day(time: gix::date::Time) -> Date {
+    let offset = Offset::from_seconds(time.offset).unwrap_or(Offset::UTC);
+    offset.to_datetime(Timestamp::from_second(time.seconds).unwrap_or_default()).date()
+}

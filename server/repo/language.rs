@@ -1,0 +1,159 @@
+//! Which files are code, and how each kind writes comments and strings.
+
+use crate::text::path::RepoPath;
+
+/// Larger files are data.
+pub const MAX_CODE_BYTES: u64 = 16 << 20;
+
+fn is_one_of(word: &str, list: &str) -> bool {
+    !word.is_empty() && list.split(' ').any(|known| known == word)
+}
+
+/// Files that are never text, so that they need not be read to find that out.
+pub fn is_binary(path: &RepoPath) -> bool {
+    let binary = "png jpg jpeg gif webp ico icns pdf zip gz xz jar woff woff2 ttf otf mp3 mp4 wav \
+        docx xlsx pptx wasm so dll dylib exe bin db sqlite parquet pkl npy";
+    is_one_of(&path.extension(), binary)
+}
+
+/// Prose, logs, backups and tracker exports talk about code, and keep a dead name alive.
+pub fn is_code(path: &RepoPath) -> bool {
+    let (extension, name) = (path.extension(), path.file_name().to_lowercase());
+    let prose = "rst adoc asciidoc org log patch diff orig rej bak backup old map";
+    let about_code = "changelog changes history news readme license copying todo notes authors";
+    let is_build_text =
+        ["cmakelists", "requirements", "constraints"].iter().any(|start| name.starts_with(start));
+    let is_handoff = ["handoff", "handover"].iter().any(|word| name.contains(word));
+    let is_record =
+        path.folder_names().any(|name| is_one_of(name, ".beads .planning .changeset changelog.d"));
+    !(path.is_markdown()
+        || is_binary(path)
+        || is_record
+        || is_one_of(&extension, prose)
+        || extension == "txt" && !is_build_text
+        || extension == "json" && is_handoff
+        || name == "handoff.toml"
+        || name.ends_with('~')
+        || is_one_of(&name, about_code)
+        || name.starts_with("changelog.") && is_one_of(&extension, "html json yml yaml xml"))
+}
+
+pub struct Syntax {
+    pub line_comments: &'static [&'static str],
+    pub block_comments: &'static [(&'static str, &'static str)],
+    /// Quotes whose strings end with their line.
+    pub quotes: &'static [u8],
+    /// Opening and closing marks of strings that may span lines.
+    pub long_strings: &'static [(&'static str, &'static str)],
+    /// Whether a long string that is a statement of its own is documentation.
+    pub docstrings: bool,
+    /// Whether a comment is trusted only at the start of a line, as the language is a guess.
+    pub guessed: bool,
+}
+
+const SLASH_STAR: (&str, &str) = ("/*", "*/");
+const TRIPLE: (&str, &str) = ("\"\"\"", "\"\"\"");
+const NONE: Syntax = Syntax {
+    line_comments: &[],
+    block_comments: &[],
+    quotes: b"\"'",
+    long_strings: &[],
+    docstrings: false,
+    guessed: false,
+};
+const C: Syntax = Syntax {
+    line_comments: &["//"],
+    block_comments: &[SLASH_STAR],
+    long_strings: &[TRIPLE],
+    ..NONE
+};
+const HASH: Syntax = Syntax { line_comments: &["#"], ..NONE };
+
+const SYNTAXES: &[(&str, Syntax)] = &[
+    (
+        "c h cc cpp cxx hpp hh cu m mm cs java kt kts scala groovy gradle swift dart zig sol proto \
+      wgsl glsl hlsl frag vert metal scss less jsonc json5 prisma sv d",
+        C,
+    ),
+    ("js jsx mjs cjs ts tsx mts cts go", Syntax { long_strings: &[("`", "`")], ..C }),
+    (
+        "rs",
+        Syntax {
+            quotes: b"",
+            long_strings: &[("r##\"", "\"##"), ("r#\"", "\"#"), ("\"", "\"")],
+            ..C
+        },
+    ),
+    ("php tf hcl nix", Syntax { line_comments: &["//", "#"], ..C }),
+    ("css", Syntax { block_comments: &[SLASH_STAR], ..NONE }),
+    (
+        "py pyi pyx bzl ex exs",
+        Syntax { long_strings: &[TRIPLE, ("'''", "'''")], docstrings: true, ..HASH },
+    ),
+    (
+        "jl",
+        Syntax {
+            block_comments: &[("#=", "=#")],
+            long_strings: &[TRIPLE],
+            docstrings: true,
+            ..HASH
+        },
+    ),
+    ("rb rake", Syntax { block_comments: &[("=begin", "\n=end")], ..HASH }),
+    ("ps1 psm1", Syntax { block_comments: &[("<#", "#>")], ..HASH }),
+    (
+        "sh bash zsh fish pl pm r yml yaml toml cmake mk nim cr gd tcl graphql conf env properties txt",
+        HASH,
+    ),
+    ("ini cfg", Syntax { line_comments: &["#", ";"], ..NONE }),
+    ("sql", Syntax { line_comments: &["--"], block_comments: &[SLASH_STAR], ..NONE }),
+    ("lua", Syntax { line_comments: &["--"], block_comments: &[("--[[", "]]")], ..NONE }),
+    (
+        "hs elm purs adb ads vhd",
+        Syntax { line_comments: &["--"], block_comments: &[("{-", "-}")], quotes: b"\"", ..NONE },
+    ),
+    (
+        "ml mli fs fsx pas",
+        Syntax {
+            line_comments: &["//"],
+            block_comments: &[("(* ", "*)"), ("(** ", "*)")],
+            quotes: b"\"",
+            ..NONE
+        },
+    ),
+    (
+        "clj cljs cljc edn el lisp scm rkt asm s",
+        Syntax { line_comments: &[";"], quotes: b"\"", ..NONE },
+    ),
+    ("tex sty cls erl hrl", Syntax { line_comments: &["%"], quotes: b"", ..NONE }),
+    ("f90 f95 f03", Syntax { line_comments: &["!"], ..NONE }),
+    ("vb vbs bas", Syntax { line_comments: &["'"], quotes: b"\"", ..NONE }),
+    (
+        "html htm vue svelte astro erb j2 jinja twig cshtml",
+        Syntax {
+            block_comments: &[("<!--", "-->"), ("{# ", "#}"), SLASH_STAR],
+            long_strings: &[],
+            ..C
+        },
+    ),
+    (
+        "xml svg xaml csproj props plist",
+        Syntax { block_comments: &[("<!--", "-->")], quotes: b"\"", ..NONE },
+    ),
+    ("json jsonl ipynb csv tsv", Syntax { quotes: b"\"", ..NONE }),
+];
+
+const GUESS: Syntax = Syntax {
+    line_comments: &["//", "# ", "## ", "-- ", "; ", ";;", "% ", "REM ", "\" "],
+    block_comments: &[SLASH_STAR, ("<!--", "-->")],
+    guessed: true,
+    ..NONE
+};
+
+pub fn syntax(path: &RepoPath) -> &'static Syntax {
+    let extension = path.extension();
+    SYNTAXES
+        .iter()
+        .find(|(extensions, _)| is_one_of(&extension, extensions))
+        .map_or(&GUESS, |(_, syntax)| syntax)
+}

@@ -1,0 +1,176 @@
+//! Which files the work tree has.
+
+use std::{fs, path::Path, time::SystemTime};
+
+use gix::{
+    ObjectId,
+    index::{self, entry::Flags},
+};
+use ignore::{IncrementalIgnore, WalkBuilder};
+
+use super::git::Content;
+use crate::text::path::RepoPath;
+
+/// Changes when the file does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    pub size: u64,
+    modified: Option<SystemTime>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub path: RepoPath,
+    pub stamp: Stamp,
+    /// A blob for a file that a sparse checkout leaves out.
+    pub(super) content: Content,
+    /// The blob that the file is known to equal, without reading it.
+    pub(super) unchanged_from: Option<ObjectId>,
+}
+
+impl File {
+    pub fn is_link(&self) -> bool {
+        self.content == Content::Opaque
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    /// Tracked files, and untracked ones that are not ignored. Sorted.
+    pub files: Vec<File>,
+    /// Ignored Markdown, from the folders that were entered.
+    pub ignored: Vec<File>,
+    pub submodules: Vec<RepoPath>,
+    pub unreadable_folders: Vec<(RepoPath, String)>,
+}
+
+impl Listing {
+    pub(super) fn of(
+        root: &Path,
+        index: Option<&index::State>,
+        enter_ignored: &dyn Fn(&RepoPath) -> bool,
+    ) -> Self {
+        let mut walk = Walk {
+            root,
+            index,
+            enter_ignored,
+            rules: ignore_rules(root),
+            listing: Self::default(),
+        };
+        walk.folder(&RepoPath::default(), false);
+        let mut listing = walk.listing;
+        listing.files.extend(
+            index.into_iter().flat_map(|index| without_a_file(index, &mut listing.submodules)),
+        );
+        listing.files.sort_by(|a, b| a.path.cmp(&b.path));
+        listing.files.dedup_by(|a, b| a.path == b.path);
+        listing.ignored.sort_by(|a, b| a.path.cmp(&b.path));
+        listing
+    }
+
+    pub fn get(&self, path: &RepoPath) -> Option<&File> {
+        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    pub fn is_in_submodule(&self, path: &RepoPath) -> bool {
+        self.submodules.iter().any(|submodule| path.is_under(submodule))
+    }
+}
+
+/// Git's ignore rules and no others. Outside git, `.gitignore` still says what is not source.
+pub(super) fn ignore_rules(root: &Path) -> Option<IncrementalIgnore> {
+    let in_git = root.join(".git").exists();
+    let mut builder = WalkBuilder::new(root);
+    builder.hidden(false).ignore(false).parents(in_git).require_git(in_git).current_dir(root);
+    builder.build_matchers().pop()
+}
+
+/// The index entries that are there without a file on disk: submodules, and sparse files.
+fn without_a_file(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<File> {
+    let mut files = Vec::new();
+    for entry in index.entries() {
+        let content = match entry.mode {
+            mode if mode.is_submodule() => Content::Opaque,
+            _ if entry.flags.contains(Flags::SKIP_WORKTREE) => Content::Blob(entry.id),
+            _ => continue,
+        };
+        let Ok(path) = std::str::from_utf8(entry.path(index)).map(RepoPath::new) else { continue };
+        if content == Content::Opaque {
+            submodules.push(path.clone());
+        }
+        files.push(File { path, stamp: Stamp::default(), content, unchanged_from: Some(entry.id) });
+    }
+    files
+}
+
+struct Walk<'a> {
+    root: &'a Path,
+    index: Option<&'a index::State>,
+    enter_ignored: &'a dyn Fn(&RepoPath) -> bool,
+    rules: Option<IncrementalIgnore>,
+    listing: Listing,
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, folder: &RepoPath, ignored: bool) {
+        let entries = match fs::read_dir(folder.on_disk(self.root)) {
+            Ok(entries) => entries,
+            Err(error) => {
+                return self.listing.unreadable_folders.push((folder.clone(), error.to_string()));
+            }
+        };
+        for entry in entries.flatten() {
+            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+                continue;
+            };
+            if name == ".git" {
+                continue;
+            }
+            let path = RepoPath::new(format!("{folder}/{name}").trim_start_matches('/'));
+            let ignored = ignored
+                || self
+                    .rules
+                    .as_mut()
+                    .is_some_and(|rules| rules.matched(path.as_str(), kind.is_dir()).is_ignore());
+            let tracked = self.index.and_then(|index| index.entry_by_path(path.as_str().into()));
+            if kind.is_dir() {
+                let has_tracked =
+                    self.index.is_some_and(|index| index.path_is_directory(path.as_str().into()));
+                // A clone or a linked worktree in here is another repository's state of the code.
+                let foreign =
+                    tracked.is_none() && !has_tracked && entry.path().join(".git").exists();
+                if !foreign && (!ignored || has_tracked || (self.enter_ignored)(&path)) {
+                    self.folder(&path, ignored);
+                }
+            } else if !ignored || tracked.is_some() {
+                self.listing.files.extend(self.file(path, &entry, tracked));
+            } else if path.is_markdown() {
+                self.listing.ignored.extend(self.file(path, &entry, None));
+            }
+        }
+    }
+
+    fn file(
+        &self,
+        path: RepoPath,
+        entry: &fs::DirEntry,
+        tracked: Option<&index::Entry>,
+    ) -> Option<File> {
+        let metadata = entry.metadata().ok()?;
+        let stamp = Stamp { size: metadata.len(), modified: metadata.modified().ok() };
+        let content = if metadata.is_file() { Content::Disk } else { Content::Opaque };
+        let unchanged = |tracked: &&index::Entry| {
+            let exact = index::entry::stat::Options { use_nsec: true, ..Default::default() };
+            let racy =
+                self.index.is_none_or(|index| tracked.stat.is_racy(index.timestamp(), exact));
+            let same_time = stamp.modified == Some(tracked.stat.mtime.into());
+            !racy && same_time && u64::from(tracked.stat.size) == stamp.size
+        };
+        Some(File {
+            path,
+            stamp,
+            content,
+            unchanged_from: tracked.filter(unchanged).map(|entry| entry.id),
+        })
+    }
+}

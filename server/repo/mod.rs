@@ -1,0 +1,85 @@
+//! Facts about a repository: its files and names, now and then. It knows nothing of handoffs.
+
+mod comments;
+mod file_log;
+mod git;
+mod history;
+mod language;
+mod listing;
+mod probe;
+mod removals;
+mod renames;
+pub mod scratch;
+mod work_tree;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub use file_log::Revision;
+pub use git::{Commit, CommitId};
+pub use history::History;
+pub use language::is_code;
+pub use listing::{Listing, Stamp};
+pub use removals::Removal;
+pub use renames::{Renamed, moved_line};
+pub use work_tree::WorkTree;
+
+use self::git::Git;
+
+/// The repository at one moment. What it has worked out stays true of that moment.
+pub struct Repo {
+    pub root: PathBuf,
+    pub work_tree: Arc<WorkTree>,
+    /// `None` without git or without a commit.
+    pub history: Option<Arc<History>>,
+    pub gap: Option<Gap>,
+}
+
+/// Why history is missing, or not all there.
+#[derive(Clone, Debug)]
+pub enum Gap {
+    NoGit,
+    NoCommit,
+    Shallow,
+    Unreadable(String),
+}
+
+impl Repo {
+    /// The root of the git work tree that holds `folder`.
+    pub fn root_above(folder: &Path) -> Option<&Path> {
+        folder.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
+    /// Lists the files and opens git, but reads no code and no history. `enter_ignored` picks the
+    /// ignored folders to list Markdown in. Whatever `previous` knew and is still true is kept.
+    pub fn open(
+        root: &Path,
+        enter_ignored: &dyn Fn(&crate::text::path::RepoPath) -> bool,
+        previous: Option<&Self>,
+    ) -> Self {
+        let opened = Git::open(root).and_then(|git| Ok((git.head()?, git.index()?, git)));
+        let (git, head, index, gap) = match opened {
+            _ if !root.join(".git").exists() => (None, None, None, Some(Gap::NoGit)),
+            Err(error) => (None, None, None, Some(Gap::Unreadable(format!("{error:#}")))),
+            Ok((head, index, git)) => {
+                let shallow = git.is_shallow().then_some(Gap::Shallow);
+                (Some(git), head, Some(index), head.map_or(Some(Gap::NoCommit), |_| shallow))
+            }
+        };
+        let kept = previous.filter(|previous| previous.gap.is_some() == gap.is_some());
+        let same_head =
+            kept.filter(|kept| kept.history.as_ref().map(|history| history.head) == head);
+        let history = match same_head {
+            Some(previous) => previous.history.clone(),
+            None => git.clone().zip(head).map(|(git, head)| Arc::new(History::new(git, head))),
+        };
+        let listing = Listing::of(root, index.as_deref(), enter_ignored);
+        let work_tree = match same_head.filter(|previous| previous.work_tree.listing == listing) {
+            Some(previous) => previous.work_tree.clone(),
+            None => Arc::new(WorkTree::new(root, listing, git)),
+        };
+        Self { root: root.to_owned(), work_tree, history, gap }
+    }
+}

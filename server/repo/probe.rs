@@ -1,0 +1,81 @@
+//! Looks for many names at once in one file.
+
+use std::borrow::Cow;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use anyhow::Result;
+
+use super::{
+    comments::{Region, Regions},
+    language,
+};
+use crate::text::{
+    path::RepoPath,
+    word::{is_code_shaped, stands_alone},
+};
+
+/// Where in a file a name counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// Comments too.
+    Anywhere,
+    Code,
+    /// To prove that a name was ours. An everyday word in a string does not.
+    Proof,
+}
+
+pub struct Probe {
+    matcher: AhoCorasick,
+    everyday: Vec<bool>,
+    scope: Scope,
+}
+
+impl Probe {
+    pub fn new(names: &[&str], scope: Scope) -> Result<Self> {
+        let kind = (names.len() <= 2000).then_some(AhoCorasickKind::DFA);
+        Ok(Self {
+            matcher: AhoCorasick::builder().kind(kind).build(names)?,
+            everyday: names
+                .iter()
+                .map(|name| !is_code_shaped(name) && !name.contains('-'))
+                .collect(),
+            scope,
+        })
+    }
+
+    /// The index and the offset of every name that counts, in the order of the text.
+    pub fn hits<'a>(
+        &'a self,
+        path: &RepoPath,
+        text: &'a str,
+    ) -> impl Iterator<Item = (usize, usize)> + 'a {
+        let mut regions = Regions::new(text, language::syntax(path));
+        self.matcher.find_overlapping_iter(text).filter_map(move |found| {
+            let name = found.pattern().as_usize();
+            let counts = stands_alone(text, found.range())
+                && (self.scope == Scope::Anywhere
+                    || match regions.at(found.end() - 1) {
+                        Region::Code => true,
+                        Region::String => self.scope == Scope::Code || !self.everyday[name],
+                        Region::Comment => false,
+                    });
+            counts.then_some((name, found.start()))
+        })
+    }
+
+    /// The sorted indices of the names that `text` holds.
+    pub fn names_in(&self, path: &RepoPath, text: &str) -> Vec<usize> {
+        let mut names: Vec<_> = self.hits(path, text).map(|(name, _)| name).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+/// The text of a file, which is empty for a binary one.
+pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = encoding_rs::Encoding::for_bom(bytes).is_some();
+    // Git's own test for a binary file.
+    let binary = !utf16 && memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some();
+    encoding_rs::UTF_8.decode(if binary { &[] } else { bytes }).0
+}

@@ -1,0 +1,363 @@
+//! Finds the change that removed a name or a path.
+//!
+//! A thing that is gone can only be on the old side of a changed file, so nothing else is read.
+//! Recent commits are swept in full. Further back, only the files that held the thing are followed.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use anyhow::Result;
+use dashmap::DashMap;
+use gix::ObjectId;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    History, Repo,
+    git::{Change, Commit, CommitId, Content},
+    history::remembered,
+    language::is_code,
+    probe::{Probe, Scope, text_of},
+};
+use crate::{model::Target, text::path::RepoPath};
+
+/// The sweep ends at whichever comes first. Neither is a time, so a result is the same everywhere.
+const SWEEP_COMMITS: usize = 512;
+const SWEEP_BYTES: usize = 64 << 20;
+const SWEEP_BATCH: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Removal {
+    /// `None` for an uncommitted change.
+    pub commit: Option<Arc<Commit>>,
+    /// The files that it was last in.
+    pub files: Vec<RepoPath>,
+}
+
+/// What the sweep of recent commits found out about one thing.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sweep {
+    removal: Option<Removal>,
+    /// How many commits from HEAD it is known to have been absent for.
+    absent_for: usize,
+}
+
+impl Repo {
+    /// How the work tree differs from HEAD. May include files that were touched and not changed.
+    pub(super) fn uncommitted_changes(&self) -> Result<Vec<Change>> {
+        let Some(history) = &self.history else { return Ok(Vec::new()) };
+        let committed = history.git.diff(None, history.commit(history.head)?.tree)?;
+        let mut committed: FxHashMap<_, _> =
+            committed.into_iter().map(|file| (file.path, file.new)).collect();
+        let mut changes = Vec::new();
+        for file in &self.work_tree.listing.files {
+            let old = committed.remove(&file.path).flatten();
+            if old.is_none() || old != file.unchanged_from.map(Content::Blob) {
+                changes.push(Change { path: file.path.clone(), old, new: Some(file.content) });
+            }
+        }
+        changes.extend(committed.into_iter().map(|(path, old)| Change { path, old, new: None }));
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(changes)
+    }
+
+    /// For things that are not there now: the latest removal of each, if it is a recent one.
+    pub fn recent_removals(&self, gone: &[&Target]) -> Result<FxHashMap<Target, Removal>> {
+        let Some(history) = &self.history else { return Ok(FxHashMap::default()) };
+        let memory = &self.work_tree.uncommitted_removals;
+        let sought: Vec<_> =
+            gone.iter().copied().filter(|target| !memory.contains_key(*target)).collect();
+        if !sought.is_empty() {
+            let mut changes = self.uncommitted_changes()?;
+            // A file that cannot be read now has not thereby lost anything.
+            changes.retain(|c| {
+                c.new.is_none() || is_code(&c.path) && self.work_tree.text(&c.path).is_some()
+            });
+            let search = Search::new(history, &sought)?;
+            search.read_ahead(&changes)?;
+            for target in sought {
+                let files = search.holders(target, &changes, Side::Old)?;
+                memory.insert(
+                    target.clone(),
+                    (!files.is_empty()).then_some(Removal { commit: None, files }),
+                );
+            }
+        }
+        let uncommitted = |target: &Target| memory.get(target).and_then(|removal| removal.clone());
+        history
+            .sweep(gone.iter().copied().filter(|target| uncommitted(target).is_none()).collect())?;
+        let removal = |target: &Target| {
+            uncommitted(target).or_else(|| history.swept.get(target)?.removal.clone())
+        };
+        Ok(gone.iter().filter_map(|&target| Some((target.clone(), removal(target)?))).collect())
+    }
+}
+
+impl History {
+    fn sweep(&self, mut sought: Vec<&Target>) -> Result<()> {
+        sought.retain(|target| !self.swept.contains_key(*target));
+        if sought.is_empty() {
+            return Ok(());
+        }
+        let search = Search::new(self, &sought)?;
+        let (mut walk, mut passed) = (self.walk().take(SWEEP_COMMITS), 0);
+        while !sought.is_empty() {
+            let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).collect::<Result<_>>()?;
+            let spent = search.bytes_read.load(Relaxed) > SWEEP_BYTES;
+            for target in
+                sought.extract_if(.., |t| batch.is_empty() || spent && matches!(t, Target::Name(_)))
+            {
+                self.swept.insert(target.clone(), Sweep { removal: None, absent_for: passed });
+            }
+            // A merge repeats the changes of its commits, which are the better evidence.
+            let own_changes = |c: &Arc<Commit>| {
+                if c.parents.len() == 1 { self.changes(c) } else { Ok(Arc::default()) }
+            };
+            let changes: Vec<_> = batch.par_iter().map(own_changes).collect::<Result<_>>()?;
+            if sought.iter().any(|target| matches!(target, Target::Name(_))) {
+                search.read_ahead(changes.iter().flat_map(|changes| changes.iter()))?;
+            }
+            for (commit, changes) in batch.iter().zip(&changes) {
+                let mut remaining = Vec::new();
+                for (target, files) in
+                    sought.iter().copied().zip(search.all_old_holders(&sought, changes)?)
+                {
+                    if files.is_empty() || !search.holders(target, changes, Side::New)?.is_empty() {
+                        remaining.push(target);
+                    } else {
+                        let removal = Some(Removal { commit: Some(commit.clone()), files });
+                        self.swept
+                            .insert(target.clone(), Sweep { removal, absent_for: passed + 1 });
+                    }
+                }
+                (sought, passed) = (remaining, passed + 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// For things that HEAD lacks, each with an earlier commit: the removal of those that the
+    /// commit had, however long ago.
+    pub fn removals_since(&self, asked: &[(CommitId, &Target)]) -> Result<Vec<Option<Removal>>> {
+        let mut by_base: FxHashMap<CommitId, Vec<&Target>> = FxHashMap::default();
+        for &(base, target) in asked {
+            if !self.traced.contains_key(&(base, target.clone()))
+                && !self.sweep_rules_out(base, target)?
+            {
+                by_base.entry(base).or_default().push(target);
+            }
+        }
+        let search = Search::new(self, &by_base.values().flatten().copied().collect::<Vec<_>>())?;
+        for (base, targets) in by_base {
+            let difference =
+                self.git.diff(Some(self.commit(base)?.tree), self.commit(self.head)?.tree)?;
+            search.read_ahead(&difference)?;
+            let holders = search.all_old_holders(&targets, &difference)?;
+            let any = holders.iter().any(|files| !files.is_empty());
+            let steps = if any { self.steps_since(base)? } else { Vec::new() };
+            targets.par_iter().zip(holders).try_for_each(|(&target, files)| {
+                let removal =
+                    if files.is_empty() { None } else { search.follow(target, files, &steps)? };
+                self.traced.insert((base, target.clone()), removal);
+                anyhow::Ok(())
+            })?;
+        }
+        Ok(asked
+            .iter()
+            .map(|&(base, target)| self.traced.get(&(base, target.clone()))?.clone())
+            .collect())
+    }
+
+    /// Whether `base` had a thing that `removal` took away later.
+    pub fn had(&self, base: CommitId, target: &Target, removal: &Removal) -> Result<bool> {
+        remembered(&self.held, (base, target.clone()), || {
+            let (search, tree) = (Search::new(self, &[target])?, self.commit(base)?.tree);
+            for path in &removal.files {
+                let old = self.git.file(tree, path)?.map(Content::Blob);
+                if search.holds(
+                    target,
+                    &Change { path: path.clone(), old, new: None },
+                    Side::Old,
+                )? {
+                    return Ok(true);
+                }
+            }
+            // It may have been in another file then.
+            let last_seen = removal.commit.as_ref().and_then(|commit| commit.parents.first());
+            let last_seen = self.commit(*last_seen.unwrap_or(&self.head))?;
+            let difference = self.git.diff(Some(tree), last_seen.tree)?;
+            search.read_ahead(&difference)?;
+            Ok(!search.holders(target, &difference, Side::Old)?.is_empty())
+        })
+    }
+
+    /// Whether `removal` came after `base`.
+    pub fn follows(&self, removal: &Removal, base: CommitId) -> Result<bool> {
+        removal
+            .commit
+            .as_ref()
+            .map_or(Ok(true), |commit| Ok(self.since(base)?.contains(&commit.id)))
+    }
+
+    /// Whether the sweep passed `base` without finding the thing, with no merge to have hidden it.
+    fn sweep_rules_out(&self, base: CommitId, target: &Target) -> Result<bool> {
+        let absent_for = self.swept.get(target).map_or(0, |sweep| sweep.absent_for);
+        let mut commit = self.commit(self.head)?;
+        for _ in 0..absent_for {
+            match commit.parents[..] {
+                _ if commit.id == base => return Ok(true),
+                [parent] => commit = self.commit(parent)?,
+                _ => break,
+            }
+        }
+        Ok(false)
+    }
+
+    /// The commits after `base`, oldest first, with their changes.
+    fn steps_since(&self, base: CommitId) -> Result<Vec<Step>> {
+        let since = self.since(base)?;
+        let wanted =
+            self.walk().filter(|commit| commit.as_ref().map_or(true, |c| since.contains(&c.id)));
+        let commits: Vec<_> = wanted.take(since.len()).collect::<Result<_>>()?;
+        commits.into_par_iter().rev().map(|commit| Ok((self.changes(&commit)?, commit))).collect()
+    }
+}
+
+type Step = (Arc<[Change]>, Arc<Commit>);
+
+#[derive(Clone, Copy)]
+enum Side {
+    Old,
+    New,
+}
+
+/// Says which sides of which changes hold a thing, reading each blob once for all names.
+struct Search<'a> {
+    history: &'a History,
+    names: Vec<&'a str>,
+    probe: Probe,
+    /// `None` for a blob too large to read.
+    names_in: DashMap<(ObjectId, RepoPath), Option<Arc<[usize]>>>,
+    bytes_read: AtomicUsize,
+}
+
+impl<'a> Search<'a> {
+    fn new(history: &'a History, targets: &[&'a Target]) -> Result<Self> {
+        let mut names: Vec<_> =
+            targets.iter().filter(|t| matches!(t, Target::Name(_))).map(|t| t.text()).collect();
+        names.sort_unstable();
+        names.dedup();
+        let probe = Probe::new(&names, Scope::Proof)?;
+        Ok(Self {
+            history,
+            names,
+            probe,
+            names_in: DashMap::new(),
+            bytes_read: AtomicUsize::new(0),
+        })
+    }
+
+    /// Reads the old sides on all cores. Versions of one file go together, as git packs them so.
+    fn read_ahead<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        let mut changes: Vec<_> =
+            changes.into_iter().filter(|c| seen.insert((c.old, &c.path))).collect();
+        changes.sort_by_key(|change| &change.path);
+        changes.par_iter().try_for_each(|change| self.names_on(change, Side::Old).map(drop))
+    }
+
+    fn names_on(&self, change: &Change, side: Side) -> Result<Option<Arc<[usize]>>> {
+        let content = match side {
+            Side::Old => change.old,
+            Side::New => change.new,
+        };
+        let Some(Content::Blob(id)) =
+            content.filter(|_| !self.names.is_empty() && is_code(&change.path))
+        else {
+            return Ok(Some(Arc::default()));
+        };
+        remembered(&self.names_in, (id, change.path.clone()), || {
+            let Some(bytes) = self.history.git.blob(id)? else { return Ok(None) };
+            if matches!(side, Side::Old) {
+                self.bytes_read.fetch_add(bytes.len(), Relaxed);
+            }
+            Ok(Some(self.probe.names_in(&change.path, &text_of(&bytes)).into()))
+        })
+    }
+
+    fn holds(&self, target: &Target, change: &Change, side: Side) -> Result<bool> {
+        Ok(match (target, side) {
+            (Target::Path(partial), Side::Old) => {
+                change.old.is_some() && change.path.end_of(partial).is_some()
+            }
+            (Target::Path(partial), Side::New) => {
+                change.new.is_some() && change.path.end_of(partial).is_some()
+            }
+            // A file that grew past the limit is not known to have lost anything.
+            (Target::Name(name), _) => {
+                self.names_on(change, side)?.map_or(matches!(side, Side::New), |found| {
+                    found.iter().any(|index| self.names[*index] == name)
+                })
+            }
+        })
+    }
+
+    fn holders(&self, target: &Target, changes: &[Change], side: Side) -> Result<Vec<RepoPath>> {
+        let holder = |change: &Change| {
+            self.holds(target, change, side).map(|holds| holds.then(|| change.path.clone()))
+        };
+        changes.iter().map(holder).filter_map(Result::transpose).collect()
+    }
+
+    /// The old holders of each target. Most changes hold none, and are passed over once for all.
+    fn all_old_holders(
+        &self,
+        targets: &[&Target],
+        changes: &[Change],
+    ) -> Result<Vec<Vec<RepoPath>>> {
+        let any_name = targets.iter().any(|target| matches!(target, Target::Name(_)));
+        let mut telling = Vec::new();
+        for change in changes {
+            if change.new.is_none()
+                || any_name
+                    && self.names_on(change, Side::Old)?.is_some_and(|names| !names.is_empty())
+            {
+                telling.push(change.clone());
+            }
+        }
+        targets.iter().map(|target| self.holders(target, &telling, Side::Old)).collect()
+    }
+
+    /// Follows a thing from the files that held it, through moves, to the last commit that lost it.
+    fn follow(
+        &self,
+        target: &Target,
+        files: Vec<RepoPath>,
+        steps: &[Step],
+    ) -> Result<Option<Removal>> {
+        let mut watched: FxHashSet<_> = files.into_iter().collect();
+        let (mut by_commit, mut by_merge) = (None, None);
+        for (changes, commit) in steps {
+            let mut files = Vec::new();
+            for change in changes.iter().filter(|change| watched.contains(&change.path)) {
+                if self.holds(target, change, Side::Old)?
+                    && !self.holds(target, change, Side::New)?
+                {
+                    files.push(change.path.clone());
+                }
+            }
+            if files.is_empty() {
+                continue;
+            }
+            let moved_to = self.holders(target, changes, Side::New)?;
+            if moved_to.is_empty() {
+                let last = if commit.parents.len() == 1 { &mut by_commit } else { &mut by_merge };
+                *last = Some(Removal { commit: Some(commit.clone()), files });
+            }
+            watched.extend(moved_to);
+        }
+        Ok(by_commit.or(by_merge))
+    }
+}

@@ -1,0 +1,193 @@
+//! What a removal put in the old thing's place. Only proof counts: a likeness of names is none.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::{
+    Removal, Repo,
+    git::{Change, Content},
+    probe::{Probe, Scope},
+};
+use crate::{
+    model::Target,
+    text::{
+        path::RepoPath,
+        word::{contains_word, is_word_char},
+    },
+};
+
+/// How many renames in a row are followed.
+const MAX_HOPS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Renamed {
+    /// A name, or a whole path.
+    pub from: String,
+    pub to: String,
+}
+
+impl Repo {
+    /// What `target` is called today, if each removal on the way proves the next name.
+    pub fn renamed(&self, target: &Target, removal: &Removal) -> Result<Option<Renamed>> {
+        let from = match (target, &removal.files[..]) {
+            (Target::Name(name), _) => name.clone(),
+            (Target::Path(partial), [file])
+                if file.end_of(partial) == Some(file.as_str().len()) =>
+            {
+                file.to_string()
+            }
+            (Target::Path(_), _) => return Ok(None),
+        };
+        let (mut target, mut removal) = (target.clone(), removal.clone());
+        for _ in 0..MAX_HOPS {
+            let Some(history) = &self.history else { break };
+            let changes: Arc<[Change]> = match &removal.commit {
+                Some(commit) => history.changes(commit)?,
+                None => self.uncommitted_changes()?.into(),
+            };
+            let next = match &target {
+                Target::Name(name) => self.next_name(name, &removal, &changes)?.map(Target::Name),
+                Target::Path(_) => self.next_path(&removal, &changes)?.map(Target::Path),
+            };
+            let Some(next) = next else { break };
+            let is_there = match &next {
+                Target::Name(name) => self.work_tree.lacking(&[name])?.is_empty(),
+                Target::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
+            };
+            if is_there {
+                return Ok(Some(Renamed { from, to: next.text().to_owned() }));
+            }
+            let Some(commit) = removal.commit else { break };
+            let later = match self.recent_removals(&[&next])?.remove(&next) {
+                None => history.removals_since(&[(commit.id, &next)])?.pop().flatten(),
+                found => found,
+            };
+            let Some(later) = later else { break };
+            (target, removal) = (next, later);
+        }
+        Ok(None)
+    }
+
+    fn side(&self, path: &RepoPath, content: Option<Content>) -> Result<String> {
+        match (content, &self.history) {
+            (Some(Content::Blob(id)), Some(history)) => history.blob_text(id),
+            (Some(Content::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),
+            _ => Ok(String::new()),
+        }
+    }
+
+    /// The one new name that took the old one's place in at least half of its lines, and nothing
+    /// else in those lines changed.
+    fn next_name(
+        &self,
+        name: &str,
+        removal: &Removal,
+        changes: &[Change],
+    ) -> Result<Option<String>> {
+        let probe = Probe::new(&[name], Scope::Code)?;
+        let mut votes: FxHashMap<String, usize> = FxHashMap::default();
+        let (mut lines, mut old_texts) = (0, Vec::new());
+        for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
+            let (old, new) =
+                (self.side(&change.path, change.old)?, self.side(&change.path, change.new)?);
+            let (old_lines, new_lines): (Vec<_>, Vec<_>) =
+                (old.lines().map(str::trim).collect(), new.lines().map(str::trim).collect());
+            for op in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+                let with_name = old_lines[op.old_range()]
+                    .iter()
+                    .filter(|line| probe.hits(&change.path, line).next().is_some());
+                for line in with_name.filter(|_| op.tag() != DiffTag::Equal) {
+                    lines += 1;
+                    let stand_ins: FxHashSet<_> = new_lines[op.new_range()]
+                        .iter()
+                        .filter_map(|new| stand_in(name, line, new))
+                        .collect();
+                    if let [only] = stand_ins.into_iter().collect::<Vec<_>>()[..] {
+                        *votes.entry(only.to_owned()).or_default() += 1;
+                    }
+                }
+            }
+            old_texts.push(old);
+        }
+        // A name that was already there is something else that the callers were moved to.
+        let is_new = |new: &str| !old_texts.iter().any(|old| contains_word(old, new));
+        let sole = votes
+            .iter()
+            .next()
+            .filter(|(new, count)| votes.len() == 1 && **count * 2 >= lines && is_new(new));
+        Ok(sole.map(|(new, _)| new.clone()))
+    }
+
+    /// The one added file that has most of the deleted file's lines.
+    fn next_path(&self, removal: &Removal, changes: &[Change]) -> Result<Option<String>> {
+        let Some(deleted) = changes.iter().find(|change| removal.files == [change.path.clone()])
+        else {
+            return Ok(None);
+        };
+        let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
+        let same_name: Vec<_> = added
+            .iter()
+            .copied()
+            .filter(|c| c.path.file_name() == deleted.path.file_name())
+            .collect();
+        let old = self.side(&deleted.path, deleted.old)?;
+        for candidates in [same_name, added] {
+            let mut alike = Vec::new();
+            for change in candidates
+                .into_iter()
+                .filter(|c| c.path.extension() == deleted.path.extension())
+                .take(200)
+            {
+                let new = self.side(&change.path, change.new)?;
+                if share_of_lines(&old, &new).min(share_of_lines(&new, &old)) >= 60 {
+                    alike.push(change.path.to_string());
+                }
+            }
+            if alike.len() == 1 {
+                return Ok(alike.pop());
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The name that makes `new` of `old` when put in the place of `name`.
+fn stand_in<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
+    let alone = |at: &usize| crate::text::word::stands_alone(old, *at..at + name.len());
+    let places: Vec<_> = old.match_indices(name).map(|(at, _)| at).filter(alone).collect();
+    let rest = new.strip_prefix(&old[..*places.first()?])?;
+    let in_name = |c: char| is_word_char(c) || c == '-' && name.contains('-');
+    let candidate = &rest[..rest.find(|c| !in_name(c)).unwrap_or(rest.len())];
+    let mut renamed = old.to_owned();
+    for at in places.iter().rev() {
+        renamed.replace_range(*at..at + name.len(), candidate);
+    }
+    // A line that is only the name could have become any other such line.
+    let has_context = old.replace(name, "").trim_matches([',', ';', ' ']).len() >= 2;
+    (renamed == new && has_context && candidate.len() > 1 && candidate != name).then_some(candidate)
+}
+
+/// The percentage of the lines of `text` that `other` has too, blank ones aside.
+pub(super) fn share_of_lines(text: &str, other: &str) -> usize {
+    let theirs: FxHashSet<_> = other.lines().map(str::trim).collect();
+    let ours: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    ours.iter().filter(|line| theirs.contains(*line)).count() * 100 / ours.len().max(1)
+}
+
+/// Where line `number` of `old` is in `new`, if it is unchanged and elsewhere. Lines count from 1.
+pub fn moved_line(old: &str, new: &str, number: usize) -> Option<usize> {
+    let (old, new): (Vec<_>, Vec<_>) =
+        (old.lines().map(str::trim).collect(), new.lines().map(str::trim).collect());
+    let index = number.checked_sub(1)?;
+    let line = old.get(index).filter(|line| line.contains(char::is_alphanumeric))?;
+    if new.get(index) == Some(line) {
+        return None;
+    }
+    let ops = capture_diff_slices(Algorithm::Patience, &old, &new);
+    let kept =
+        ops.iter().find(|op| op.tag() == DiffTag::Equal && op.old_range().contains(&index))?;
+    Some(kept.new_range().start + index - kept.old_range().start + 1)
+}
