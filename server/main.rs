@@ -1,7 +1,9 @@
 mod edit;
+mod evidence;
 mod model;
 mod reading;
 mod repo;
 mod text;
+mod workspace;
 
 fn main() {}

@@ -1,0 +1,107 @@
+//! One verdict for each mention: present, gone, never there, or undecidable. What a verdict is
+//! worth saying is for the rules.
+
+mod judge;
+mod origin;
+mod past;
+mod presence;
+
+use std::sync::Arc;
+
+pub use judge::gather;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    model::{Handoff, Mention, Target},
+    repo::{Removal, Renamed},
+    text::path::RepoPath,
+};
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Present,
+    /// The file is there, and the line that is cited is elsewhere in it.
+    LineMoved {
+        from: usize,
+        to: usize,
+    },
+    /// True when it was written, or copied from where it was, and false now.
+    Stale(Arc<Gone>),
+    /// Gone, and the line does not mislead about that.
+    Gone(Removal),
+    /// The line says that it is there, and it is not, nor was it then.
+    NeverThere(Unknown),
+    Undecidable,
+}
+
+#[derive(Debug)]
+pub struct Gone {
+    pub removal: Removal,
+    pub renamed: Option<Renamed>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    pub near_match: Option<String>,
+    /// A removal from long before the handoff.
+    pub removal: Option<Removal>,
+    /// The file that the line puts it in, if that is there and history was there to be read.
+    pub absent_from: Option<RepoPath>,
+}
+
+/// Why some mentions could not be decided.
+#[derive(Clone, Debug)]
+pub enum Doubt {
+    HistoryUnreadable(String),
+    /// So many of its names are unknown that it must be about code that git does not have.
+    CodeElsewhere {
+        handoff: RepoPath,
+        unknown: usize,
+    },
+    /// Nothing says when it was written.
+    Undated(RepoPath),
+}
+
+/// Verdicts outlast edits: a mention gets that of the nearest one with the same target.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    handoffs: FxHashMap<RepoPath, Judged>,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Debug, Default)]
+struct Judged {
+    /// With the offset of the mention.
+    verdicts: FxHashMap<(RepoPath, Target), Vec<(usize, Verdict)>>,
+    /// Those of its parent's stale targets that were gone when it was written.
+    gone_before: Vec<Target>,
+}
+
+impl Evidence {
+    pub fn verdict(&self, handoff: &Handoff, mention: &Mention) -> &Verdict {
+        let key = (mention.place.path.clone(), mention.target.clone());
+        let verdicts =
+            self.handoffs.get(handoff.path()).and_then(|judged| judged.verdicts.get(&key));
+        let nearest = verdicts
+            .into_iter()
+            .flatten()
+            .min_by_key(|(at, _)| at.abs_diff(mention.place.span.start));
+        nearest.map_or(&Verdict::Undecidable, |(_, verdict)| verdict)
+    }
+
+    /// In the order of the text.
+    pub fn stale<'a>(
+        &'a self,
+        handoff: &'a Handoff,
+    ) -> impl Iterator<Item = (&'a Mention, &'a Gone)> {
+        handoff.mentions.iter().filter_map(|mention| match self.verdict(handoff, mention) {
+            Verdict::Stale(gone) if !mention.reports_removal() => Some((mention, &**gone)),
+            _ => None,
+        })
+    }
+
+    /// Whether something that its parent names was already gone when `child` was written.
+    pub fn was_gone_before(&self, child: &Handoff, target: &Target) -> bool {
+        self.handoffs.get(child.path()).is_some_and(|judged| judged.gone_before.contains(target))
+    }
+}

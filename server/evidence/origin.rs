@@ -1,0 +1,153 @@
+//! When a mention was written, and which states of the code its author can have had in mind.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use jiff::civil::Date;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    model::{Document, Handoff, Mention},
+    repo::{Commit, CommitId, History, Repo, Revision},
+    text::word::contains_word,
+};
+
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// The commit that first had the mention. `None` while it is uncommitted.
+    pub commit: Option<Arc<Commit>>,
+    /// Whether it was added to a handoff that had been committed before.
+    pub appended: bool,
+    /// The state that the handoff says it describes: its cited commit, else the end of its day.
+    pub stated: Option<CommitId>,
+    pub date: Option<Date>,
+    /// Every state that it may describe, the surest first.
+    pub states: Vec<CommitId>,
+}
+
+impl Origin {
+    /// The state that it was written at.
+    pub fn then(&self) -> CommitId {
+        self.commit.as_ref().map(|commit| commit.id).or(self.stated).unwrap_or(self.states[0])
+    }
+}
+
+/// The committed versions of one handoff.
+pub struct Versions<'a> {
+    handoff: &'a Handoff,
+    history: &'a History,
+    /// For each of its files, newest first.
+    files: Vec<Vec<Version>>,
+    cited: Option<CommitId>,
+    around_date: Option<(CommitId, CommitId)>,
+}
+
+struct Version {
+    revision: Revision,
+    text: OnceLock<Text>,
+}
+
+struct Text {
+    whole: String,
+    lines: FxHashSet<Box<str>>,
+}
+
+impl Text {
+    fn new(whole: String) -> Self {
+        Self { lines: whole.split(['\n', '\r']).map(|line| line.trim().into()).collect(), whole }
+    }
+}
+
+impl<'a> Versions<'a> {
+    pub fn of(handoff: &'a Handoff, repo: &Repo, history: &'a History) -> Result<Self> {
+        let versions = |document: &Arc<Document>| {
+            let log = repo.file_log(&document.path, &document.text)?;
+            Ok(log
+                .iter()
+                .map(|revision| Version { revision: revision.clone(), text: OnceLock::new() })
+                .collect())
+        };
+        Ok(Self {
+            handoff,
+            history,
+            files: handoff.documents.iter().map(versions).collect::<Result<_>>()?,
+            cited: handoff.commit.as_ref().and_then(|id| history.ancestor(id)),
+            around_date: handoff.date.map(|day| history.states_around(day)).transpose()?.flatten(),
+        })
+    }
+
+    /// Of the handoff as a whole.
+    pub fn first(&self) -> Origin {
+        self.origin(self.files[0].last().map(|version| version.revision.commit.clone()), false)
+    }
+
+    /// Follows each mention's line back through the versions. A line that was edited or moved is
+    /// still that line if it had the mention, which `as_written` says the spelling of.
+    pub fn origins(
+        &self,
+        mentions: &[usize],
+        as_written: fn(&Handoff, &Mention) -> String,
+    ) -> Result<FxHashMap<usize, Origin>> {
+        let mut origins = FxHashMap::default();
+        for (document, versions) in self.handoff.documents.iter().zip(&self.files) {
+            let now = Text::new(document.text.clone());
+            for &index in mentions {
+                let mention = &self.handoff.mentions[index];
+                if mention.place.path != document.path {
+                    continue;
+                }
+                let word = as_written(self.handoff, mention);
+                let (mut line, mut newer) =
+                    (document.line_around(mention.place.span.start).trim(), &now);
+                let mut reached = 0;
+                for version in versions {
+                    let older = self.text(version)?;
+                    if !older.lines.contains(line) {
+                        let mut lines = older.whole.split(['\n', '\r']).map(str::trim);
+                        let edited =
+                            |old: &&str| contains_word(old, &word) && !newer.lines.contains(*old);
+                        let Some(old) =
+                            older.whole.contains(&word).then(|| lines.find(edited)).flatten()
+                        else {
+                            break;
+                        };
+                        line = old;
+                    }
+                    (newer, reached) = (older, reached + 1);
+                }
+                let commit =
+                    versions[..reached].last().map(|version| version.revision.commit.clone());
+                origins.insert(index, self.origin(commit, reached < versions.len()));
+            }
+        }
+        Ok(origins)
+    }
+
+    fn text<'v>(&self, version: &'v Version) -> Result<&'v Text> {
+        if let Some(text) = version.text.get() {
+            return Ok(text);
+        }
+        let whole = self.history.text_of(&version.revision)?;
+        Ok(version.text.get_or_init(|| Text::new(whole)))
+    }
+
+    /// A commit adds states and takes none away, so committing a handoff changes no verdict.
+    fn origin(&self, commit: Option<Arc<Commit>>, appended: bool) -> Origin {
+        let mut states = match &commit {
+            Some(commit) => {
+                [commit.id].into_iter().chain(commit.parents.first().copied()).collect()
+            }
+            None => vec![self.history.head],
+        };
+        // The header may be older than a line that was added later.
+        let (cited, around_date) =
+            if appended { (None, None) } else { (self.cited, self.around_date) };
+        states.extend(
+            cited
+                .into_iter()
+                .chain(around_date.into_iter().flat_map(|(before, at_end)| [at_end, before])),
+        );
+        let stated = cited.or(around_date.map(|(_, at_end)| at_end));
+        Origin { commit, appended, stated, date: self.handoff.date, states }
+    }
+}

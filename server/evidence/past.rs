@@ -1,0 +1,194 @@
+//! Decides whether a mention of something that is gone was true when it was written.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::origin::{Origin, Versions};
+use crate::{
+    model::{Certainty, Handoff, Mention, Role, Stance, Target},
+    repo::{CommitId, History, Removal},
+    text::path::RepoPath,
+    workspace::{Entry, Workspace},
+};
+
+/// When the removal came, as the author saw it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// After the mention was written.
+    Later,
+    /// In the author's own session, or before the name was copied from an earlier text.
+    AlreadyGone,
+    /// Before any state that the handoff describes.
+    LongBefore,
+    /// The line is about the removal, or about another thing of that name.
+    Irrelevant,
+}
+
+pub struct Past<'a> {
+    history: &'a History,
+    /// By the path of the handoff.
+    pub written: FxHashMap<&'a RepoPath, Written>,
+    removals: FxHashMap<Target, Removal>,
+}
+
+pub struct Written {
+    pub whole: Origin,
+    /// By the index of the mention: those that are lacking, or that cite a line.
+    pub mentions: FxHashMap<usize, Origin>,
+}
+
+/// A mention of a line is new when its number is.
+fn as_written(handoff: &Handoff, mention: &Mention) -> String {
+    let end = mention.line.as_ref().map_or(&mention.place, |line| &line.place).span.end;
+    handoff.document(&mention.place).slice(&(mention.place.span.start..end)).to_owned()
+}
+
+impl<'a> Past<'a> {
+    pub fn read(
+        workspace: &'a Workspace,
+        history: &'a History,
+        entries: &[Entry<'a>],
+        lacking: &FxHashSet<&Target>,
+    ) -> Result<Self> {
+        let mut lineage: FxHashMap<_, _> = FxHashMap::default();
+        for entry in entries {
+            let upwards = std::iter::once(*entry).chain(entry.ancestors());
+            for entry in upwards {
+                if lineage.insert(entry.handoff().path(), entry.handoff()).is_some() {
+                    break;
+                }
+            }
+        }
+        let written = lineage.into_par_iter().map(|(path, handoff)| {
+            let versions = Versions::of(handoff, &workspace.repo, history)?;
+            let those = |wanted: &dyn Fn(&Mention) -> bool| {
+                (0..handoff.mentions.len())
+                    .filter(|index| wanted(&handoff.mentions[*index]))
+                    .collect::<Vec<_>>()
+            };
+            let mut mentions = versions.origins(
+                &those(&|m| m.line.is_some() && !lacking.contains(&m.target)),
+                as_written,
+            )?;
+            mentions.extend(
+                versions.origins(&those(&|m| lacking.contains(&m.target)), |h, m| {
+                    h.text(&m.place).to_owned()
+                })?,
+            );
+            Ok((path, Written { whole: versions.first(), mentions }))
+        });
+        let written = written.collect::<Result<_>>()?;
+        let removals =
+            workspace.repo.recent_removals(&lacking.iter().copied().collect::<Vec<_>>())?;
+        let mut past = Self { history, written, removals };
+
+        let mut asked = FxHashSet::default();
+        for &entry in entries {
+            for (index, mention) in entry.handoff().mentions.iter().enumerate() {
+                if lacking.contains(&mention.target) && !past.removals.contains_key(&mention.target)
+                {
+                    asked.extend(
+                        past.states(entry, index).into_iter().map(|state| (state, &mention.target)),
+                    );
+                }
+            }
+        }
+        let asked: Vec<_> = asked.into_iter().collect();
+        for ((_, target), removal) in asked.iter().zip(history.removals_since(&asked)?) {
+            let order =
+                |removal: &Removal| removal.commit.as_ref().map(|commit| (commit.time, commit.id));
+            if let Some(removal) =
+                removal.filter(|new| past.removal(target).is_none_or(|old| order(old) < order(new)))
+            {
+                past.removals.insert((*target).clone(), removal);
+            }
+        }
+        Ok(past)
+    }
+
+    pub fn removal(&self, target: &Target) -> Option<&Removal> {
+        self.removals.get(target)
+    }
+
+    pub fn origin(&self, entry: Entry, mention: usize) -> &Origin {
+        &self.written[entry.path()].mentions[&mention]
+    }
+
+    /// The states that a mention may describe: its own, then those of the texts that it may have
+    /// been copied from.
+    fn states(&self, entry: Entry, index: usize) -> Vec<CommitId> {
+        let mut states = self.origin(entry, index).states.clone();
+        states.extend(entry.parent().map(|parent| self.written[parent.path()].whole.then()));
+        for source in std::iter::once(entry).chain(entry.ancestors()) {
+            let same = |(other, _): &(&usize, _)| {
+                source.mentions[**other].target == entry.mentions[index].target
+            };
+            let origins = self.written[source.path()].mentions.iter().filter(same);
+            states.extend(origins.flat_map(|(_, origin)| &origin.states));
+        }
+        let mut seen = FxHashSet::default();
+        states.retain(|state| seen.insert(*state));
+        states
+    }
+
+    pub fn timing(&self, entry: Entry, index: usize, removal: &Removal) -> Result<Timing> {
+        let (mention, origin) = (&entry.mentions[index], self.origin(entry, index));
+        let had = |state| {
+            Ok(self.history.follows(removal, state)?
+                && self.history.had(state, &mention.target, removal)?)
+        };
+        let any_had = |states: &[CommitId]| {
+            states
+                .iter()
+                .map(|state| had(*state))
+                .find(|had: &Result<bool>| !matches!(had, Ok(false)))
+                .unwrap_or(Ok(false))
+        };
+        if self.came_later(removal, origin)? {
+            // A handoff is often committed before the code that it describes.
+            let is_claim = mention.certainty == Certainty::Deliberate
+                && mention.stance == Stance::Asserts
+                && !matches!(mention.role, Role::NextSteps | Role::Questions);
+            let states = match mention.stance {
+                Stance::Proposes => vec![origin.then()],
+                _ => self.states(entry, index),
+            };
+            return Ok(if is_claim || any_had(&states)? {
+                Timing::Later
+            } else {
+                Timing::Irrelevant
+            });
+        }
+        let by_the_remover =
+            origin.commit.as_ref().zip(removal.commit.as_ref()).is_some_and(|(a, b)| a.id == b.id);
+        Ok(match () {
+            () if mention.stance == Stance::Proposes || origin.appended && by_the_remover => {
+                Timing::Irrelevant
+            }
+            () if any_had(&self.states(entry, index))? => Timing::AlreadyGone,
+            () => Timing::LongBefore,
+        })
+    }
+
+    pub fn came_later(&self, removal: &Removal, origin: &Origin) -> Result<bool> {
+        if let Some(commit) = &origin.commit
+            && self.history.follows(removal, commit.id)?
+        {
+            return Ok(true);
+        }
+        // Within the handoff's own day, the removal may as well have come first.
+        let day = removal
+            .commit
+            .as_ref()
+            .map_or(self.history.commit(self.history.head)?.day, |commit| commit.day);
+        let own_commit =
+            origin.commit.as_ref().map(|c| c.id) == removal.commit.as_ref().map(|c| c.id);
+        match origin.stated {
+            Some(stated) if origin.date.map_or(!own_commit, |date| day > date) => {
+                self.history.follows(removal, stated)
+            }
+            _ => Ok(false),
+        }
+    }
+}

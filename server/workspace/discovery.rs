@@ -1,0 +1,167 @@
+//! Finds the handoffs among a repository's files, and reads them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Settings, Sources, Unread};
+use crate::{
+    model::{Claim, Document, Format, Handoff},
+    repo::{Repo, Stamp},
+    text::{
+        file::{TextFile, within_limit},
+        path::RepoPath,
+    },
+};
+
+/// What was read, kept so that the next look reads only what has changed.
+#[derive(Default)]
+pub struct Found {
+    /// Sorted by path.
+    pub handoffs: Vec<Arc<Handoff>>,
+    pub unread: Vec<Unread>,
+    files: FxHashMap<RepoPath, (Version, Option<Claimed>)>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Version {
+    Disk(Option<Stamp>, Claim),
+    Buffer(Arc<str>, Claim),
+}
+
+#[derive(Clone)]
+struct Claimed {
+    format: &'static dyn Format,
+    document: Arc<Document>,
+}
+
+/// Whether an ignored folder may hold handoffs.
+pub fn worth_entering(folder: &RepoPath, formats: &[&dyn Format], settings: &Settings) -> bool {
+    let name = folder.file_name().to_lowercase();
+    folder.folder_names().any(|above| above.eq_ignore_ascii_case("handoffs"))
+        || formats.iter().any(|format| format.folders().contains(&name.as_str()))
+        || settings.include.lead_into(folder)
+}
+
+pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
+    let listing = &repo.work_tree.listing;
+    let listed = listing.files.iter().chain(&listing.ignored).filter(|f| f.path.is_markdown());
+    let mut candidates: BTreeMap<_, _> = listed.map(|file| (&file.path, Some(file))).collect();
+    for path in sources.named.iter().chain(sources.buffers.keys()) {
+        candidates.entry(path).or_default();
+    }
+    let looked_at: Vec<_> = candidates
+        .par_iter()
+        .map(|(&path, file)| {
+            let is_named = sources.named.contains(path);
+            let vouched_for = is_named || sources.settings.include.matches(path);
+            let claim = if vouched_for { Claim::Named } else { Claim::Found };
+            let version = match sources.buffers.get(path) {
+                Some(text) => Version::Buffer(text.clone(), claim),
+                None => Version::Disk(file.filter(|f| !f.is_link()).map(|f| f.stamp), claim),
+            };
+            let known = previous.files.get(path).filter(|(old, _)| *old == version);
+            let claimed = match (&version, known) {
+                (Version::Buffer(..) | Version::Disk(Some(_), _), Some((_, claimed))) => {
+                    Ok(claimed.clone())
+                }
+                (Version::Buffer(text, _), _) => within_limit(text.len() as u64)
+                    .map(|()| offer(path, text, claim, sources.formats)),
+                _ if !is_named && file.is_some_and(|file| file.is_link()) => {
+                    through_link(repo, path, sources)
+                        .map(|text| offer(path, &text?, claim, sources.formats))
+                }
+                _ => TextFile::read(&path.on_disk(&repo.root))
+                    .map(|file| offer(path, &file.text, claim, sources.formats)),
+            };
+            (path, version, claim, claimed)
+        })
+        .collect();
+
+    let mut found = Found::default();
+    for (path, version, claim, claimed) in looked_at {
+        match claimed {
+            Ok(claimed) => drop(found.files.insert(path.clone(), (version, claimed))),
+            Err(error) if claim == Claim::Named || is_expected(path, sources) => {
+                found.unread.push(Unread { path: path.clone(), reason: format!("{error:#}") });
+            }
+            Err(_) => {}
+        }
+    }
+    for (folder, reason) in &listing.unreadable_folders {
+        found.unread.push(Unread { path: folder.clone(), reason: reason.clone() });
+    }
+    found.handoffs =
+        assemble(&found.files).into_par_iter().map(|parts| read(parts, previous)).collect();
+    found.handoffs.sort_by(|a, b| a.path().cmp(b.path()));
+    found
+}
+
+fn is_expected(path: &RepoPath, sources: &Sources) -> bool {
+    sources.formats.iter().any(|format| format.expects(path))
+}
+
+/// `None` for a link to a file that is found under its own name.
+fn through_link(repo: &Repo, path: &RepoPath, sources: &Sources) -> Result<Option<String>> {
+    let target = path.on_disk(&repo.root).canonicalize()?;
+    let inside = RepoPath::within(&repo.root.canonicalize()?, &target);
+    ensure!(inside.is_some(), "it is a link out of the repository; name it to have it checked");
+    if inside.is_some_and(|inside| inside != *path && is_expected(&inside, sources)) {
+        return Ok(None);
+    }
+    Ok(Some(TextFile::read(&target)?.text))
+}
+
+fn offer(
+    path: &RepoPath,
+    text: &str,
+    claim: Claim,
+    formats: &[&'static dyn Format],
+) -> Option<Claimed> {
+    let format = *formats.iter().find(|format| format.claims(path, text, claim))?;
+    Some(Claimed { format, document: Arc::new(Document::new(path.clone(), text.to_owned())) })
+}
+
+/// The files of each handoff. The first part of a split one says what format the others are of.
+fn assemble(files: &FxHashMap<RepoPath, (Version, Option<Claimed>)>) -> Vec<Vec<&Claimed>> {
+    let claimed: Vec<_> = files.values().filter_map(|(_, claimed)| claimed.as_ref()).collect();
+    let mut heads: FxHashMap<RepoPath, &Claimed> = FxHashMap::default();
+    for file in &claimed {
+        match file.format.part(&file.document.path) {
+            Some(part) if part.number == 1 => drop(heads.insert(part.whole, file)),
+            None => drop(heads.entry(file.document.path.clone()).or_insert(file)),
+            Some(_) => {}
+        }
+    }
+    let mut formats: Vec<_> = claimed.iter().map(|file| file.format).collect();
+    formats.sort_by_key(|format| format.name());
+    formats.dedup_by_key(|format| format.name());
+
+    let mut handoffs: FxHashMap<&RepoPath, Vec<(u32, &Claimed)>> = FxHashMap::default();
+    for &file in &claimed {
+        let path = &file.document.path;
+        let as_later_part = formats.iter().find_map(|format| {
+            let part = format.part(path).filter(|part| part.number > 1)?;
+            let head = heads.get(&part.whole).filter(|head| head.format.name() == format.name())?;
+            Some((&head.document.path, part.number))
+        });
+        let (head, number) = as_later_part.unwrap_or((path, 1));
+        handoffs.entry(head).or_default().push((number, file));
+    }
+    let in_order = |mut parts: Vec<(u32, _)>| {
+        parts.sort_by_key(|(number, _)| *number);
+        parts.into_iter().map(|(_, file)| file).collect()
+    };
+    handoffs.into_values().map(in_order).collect()
+}
+
+fn read(parts: Vec<&Claimed>, previous: &Found) -> Arc<Handoff> {
+    let documents: Vec<_> = parts.iter().map(|part| part.document.clone()).collect();
+    let at = previous.handoffs.binary_search_by(|handoff| handoff.path().cmp(&documents[0].path));
+    let unchanged = at.ok().map(|at| &previous.handoffs[at]).filter(|handoff| {
+        handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
+    });
+    unchanged.cloned().unwrap_or_else(|| Arc::new(parts[0].format.read(documents)))
+}

@@ -1,0 +1,159 @@
+//! Finds the file that a link means.
+
+use super::{Entry, Workspace};
+use crate::{
+    model::{Handoff, Kind},
+    reading::links::shortens,
+    text::path::RepoPath,
+};
+
+/// Where a link leads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    Handoff(usize),
+    /// A file that is there, and that we did not read as a handoff.
+    File(RepoPath),
+    Missing,
+}
+
+pub enum Destination<'a> {
+    Handoff(Entry<'a>),
+    File(RepoPath),
+    Missing,
+}
+
+impl Workspace {
+    /// A link is a path from its own folder or from the root, or a bare name. A handoff keeps
+    /// its name when it is archived or split, so a link that names it still leads to it.
+    pub(super) fn resolve(&self, from: &Handoff, written: &str) -> Link {
+        let written = written.replace('\\', "/");
+        let written = if RepoPath::new(&written).is_markdown() { written } else { written + ".md" };
+        let folder = from.path().folder();
+        let paths: Vec<_> = [folder.join(&written), RepoPath::default().join(&written)]
+            .into_iter()
+            .flatten()
+            .collect();
+        if let Some(index) = paths.iter().find_map(|path| self.owners.get(path)) {
+            return Link::Handoff(*index);
+        }
+        let is_file = |path: &&RepoPath| path.on_disk(&self.repo.root).is_file();
+        if let Some(path) = paths.iter().find(is_file) {
+            return Link::File(path.clone());
+        }
+        let name = written.rsplit('/').next().unwrap_or_default();
+        let namesakes = self.by_name.get(name).into_iter().flatten().copied();
+        // A path to some other file of its own name does not mean itself.
+        let others = namesakes.filter(|index| self.found.handoffs[*index].path() != from.path());
+        let nearest = others.max_by_key(|index| {
+            let other = &self.found.handoffs[*index];
+            let shared = other.path().names().zip(folder.names()).take_while(|(a, b)| a == b);
+            (other.path().as_str().ends_with(&written), other.same_chain(from), shared.count())
+        });
+        let elsewhere =
+            || self.repo.work_tree.files_at(name).find(|path| *path != from.path()).cloned();
+        nearest.map(Link::Handoff).or_else(|| elsewhere().map(Link::File)).unwrap_or(Link::Missing)
+    }
+
+    fn destination(&self, link: &Link) -> Destination<'_> {
+        match link {
+            Link::Handoff(index) => Destination::Handoff(self.entry(*index)),
+            Link::File(path) => Destination::File(path.clone()),
+            Link::Missing => Destination::Missing,
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    /// Where a link that is written in this handoff leads.
+    pub fn follow(self, written: &str) -> Destination<'a> {
+        self.workspace.destination(&self.workspace.resolve(&self, written))
+    }
+
+    /// As `follow`, for an ancestor's name that may be shortened.
+    pub fn follow_crumb(self, written: &str) -> Destination<'a> {
+        match self.follow(written) {
+            Destination::Missing => {
+                let meant = self
+                    .ancestors()
+                    .find(|ancestor| shortens(written, ancestor.path().file_name()));
+                meant.map_or(Destination::Missing, Destination::Handoff)
+            }
+            found => found,
+        }
+    }
+
+    /// `None` where it names no parent.
+    pub fn parent_destination(self) -> Option<Destination<'a>> {
+        Some(self.workspace.destination(self.workspace.parents[self.index].as_ref()?))
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        match self.parent_destination()? {
+            Destination::Handoff(parent) => Some(parent),
+            _ => None,
+        }
+    }
+
+    /// Its parent, where that link is not itself at fault.
+    pub fn sound_parent(self) -> Option<Self> {
+        self.parent().filter(|parent| {
+            parent.kind == Kind::Regular && !self.is_in_cycle() && !self.in_other_chain(parent)
+        })
+    }
+
+    pub fn in_other_chain(self, other: &Handoff) -> bool {
+        self.chain.is_some() && other.chain.is_some() && !self.same_chain(other)
+    }
+
+    /// Nearest first. A cycle is gone round once, so it ends with this handoff.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        std::iter::successors(self.parent(), |entry| entry.parent())
+            .take_while(move |entry| seen.insert(entry.index))
+    }
+
+    pub fn is_in_cycle(self) -> bool {
+        self.workspace.in_cycle[self.index]
+    }
+
+    /// The regular handoffs that carry on from it.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let named_by = self.workspace.named_by[self.index].iter();
+        let named_by = named_by.map(move |index| self.workspace.entry(*index));
+        named_by.filter(|child| child.kind == Kind::Regular && child.sound_parent().is_some())
+    }
+
+    /// The other regular handoffs with its tag.
+    pub fn chain_mates(self) -> impl Iterator<Item = Self> {
+        let others = self.workspace.entries().filter(move |other| *other != self);
+        others.filter(move |other| other.kind == Kind::Regular && other.same_chain(&self))
+    }
+
+    /// How this handoff would write a link to `other`.
+    pub fn link_to(self, other: Self) -> String {
+        let name = other.path().file_name();
+        let bare = self.chain.is_some()
+            && matches!(self.follow(name), Destination::Handoff(found) if found == other);
+        if bare { name.to_owned() } else { other.path().relative_to(&self.path().folder()) }
+    }
+}
+
+/// Which handoffs are their own ancestors.
+pub(super) fn cycles(parents: &[Option<Link>]) -> Vec<bool> {
+    let parent = |index: &usize| match parents[*index] {
+        Some(Link::Handoff(parent)) => Some(parent),
+        _ => None,
+    };
+    let (mut in_cycle, mut reached_from) = (vec![false; parents.len()], vec![None; parents.len()]);
+    for start in 0..parents.len() {
+        let mut upwards = std::iter::successors(Some(start), parent);
+        let met = upwards.find(|index| {
+            reached_from[*index].is_some() || reached_from[*index].replace(start).is_some()
+        });
+        let mut next = met.filter(|index| reached_from[*index] == Some(start));
+        while let Some(index) = next.filter(|index| !in_cycle[*index]) {
+            (in_cycle[index], next) = (true, parent(&index));
+        }
+    }
+    in_cycle
+}

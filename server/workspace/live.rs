@@ -1,0 +1,93 @@
+//! Which handoffs someone would resume.
+
+use jiff::civil::Date;
+use rustc_hash::FxHashMap;
+
+use super::{Entry, Workspace};
+use crate::model::Kind;
+
+impl Workspace {
+    /// For each handoff, whether it is live on its own merits.
+    pub(super) fn work_out_live(&self) -> Vec<bool> {
+        let open = |entry: &Entry| !entry.is_archived() && !entry.has_successor();
+        let mut live: Vec<_> =
+            self.entries().map(|entry| entry.chain.is_some() && open(&entry)).collect();
+        let mut rivals: FxHashMap<_, Vec<Entry>> = FxHashMap::default();
+        for entry in self.entries().filter(|entry| entry.chain.is_none() && open(entry)) {
+            // Leaving a file out of the check must not leave its folder without a live one.
+            if !self.settings.exclude.matches(entry.path()) {
+                rivals
+                    .entry((entry.path().folder(), entry.branch.clone()))
+                    .or_default()
+                    .push(entry);
+            }
+        }
+        for newest in rivals.into_values().filter_map(newest) {
+            live[newest.index] = true;
+        }
+        live
+    }
+}
+
+fn newest(mut rivals: Vec<Entry>) -> Option<Entry> {
+    if rivals.len() > 1 {
+        let days: Vec<_> =
+            rivals.iter().map(|entry| entry.date.or_else(|| entry.last_committed())).collect();
+        let (latest, mut days) = (days.iter().max().copied(), days.into_iter());
+        rivals.retain(|_| days.next() == latest);
+    }
+    match rivals[..] {
+        [only] => Some(only),
+        _ => rivals.into_iter().max_by_key(|entry| (entry.first_committed(), entry.index)),
+    }
+}
+
+impl Entry<'_> {
+    /// Whether someone would resume it. One that is `in_hand`, because it was named, opened or is
+    /// being written, is live unless it has a successor.
+    pub fn is_live(self, in_hand: bool) -> bool {
+        let live = self.workspace.live.get_or_init(|| self.workspace.work_out_live());
+        if in_hand { !self.has_successor() } else { live[self.index] }
+    }
+
+    /// Whether git sees a change to it. An ignored file is never committed, so that says nothing.
+    pub fn is_uncommitted(self) -> bool {
+        self.documents.iter().any(|document| self.workspace.repo.is_uncommitted(&document.path))
+    }
+
+    /// A draft succeeds nothing yet.
+    fn has_successor(self) -> bool {
+        let later = |other: &Self| other.seq() > self.seq() && !other.is_draft();
+        match self.kind {
+            // A later link whose parent is mistyped has still taken over.
+            Kind::Regular => {
+                self.children().any(|child| !child.is_draft())
+                    || self.seq().is_some()
+                        && self.chain_mates().any(|other| {
+                            later(&other) && other.sound_parent().is_none() && !other.is_in_cycle()
+                        })
+            }
+            Kind::Companion => self.chain_mates().any(|other| later(&other)),
+            Kind::Snapshot => {
+                let newer = |other: &Self| (other.date, other.index) > (self.date, self.index);
+                let mut snapshots =
+                    self.workspace.entries().filter(|other| other.kind == Kind::Snapshot);
+                let caught_up = |other: Self| (other.date, other.seq()) >= (self.date, self.seq());
+                self.chain_mates().any(caught_up)
+                    || snapshots.any(|other| other.same_chain(&self) && newer(&other))
+            }
+        }
+    }
+
+    fn last_committed(self) -> Option<Date> {
+        Some(
+            self.workspace.repo.file_log(self.path(), &self.first().text).ok()?.first()?.commit.day,
+        )
+    }
+
+    /// In seconds; greatest for a file that git does not have yet.
+    fn first_committed(self) -> i64 {
+        let log = self.workspace.repo.file_log(self.path(), &self.first().text).unwrap_or_default();
+        log.last().map_or(i64::MAX, |revision| revision.commit.time)
+    }
+}

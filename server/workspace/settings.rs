@@ -1,0 +1,207 @@
+//! `handoff.toml`.
+
+use std::{collections::BTreeMap, path::Path};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use crate::{
+    model::{Level, Tier},
+    text::{Span, path::RepoPath, phrase::listed, word::nearest},
+};
+
+pub const SETTINGS_FILE: &str = "handoff.toml";
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub tier: Tier,
+    pub include: Patterns,
+    pub exclude: Patterns,
+    /// `None` switches a rule off.
+    pub levels: BTreeMap<String, Option<Level>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mistake {
+    pub span: Span,
+    pub message: String,
+}
+
+/// Patterns as `.gitignore` has them.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    matcher: Option<Gitignore>,
+    written: Vec<String>,
+}
+
+impl Patterns {
+    pub fn matches(&self, file: &RepoPath) -> bool {
+        self.matches_as(file, false)
+    }
+
+    /// Whether a file that matches may lie below `folder`, by what the patterns spell out.
+    pub fn lead_into(&self, folder: &RepoPath) -> bool {
+        let names_it = |pattern: &String| pattern.split('/').any(|name| name == folder.file_name());
+        let opens = |pattern: &String| {
+            let fixed = pattern.split_once("/*").map(|(fixed, _)| fixed.trim_start_matches('/'));
+            fixed.is_some_and(|fixed| folder.is_under(&RepoPath::new(fixed)))
+        };
+        self.written.iter().any(|p| names_it(p) || opens(p)) || self.matches_as(folder, true)
+    }
+
+    fn matches_as(&self, path: &RepoPath, is_folder: bool) -> bool {
+        self.matcher.as_ref().is_some_and(|matcher| {
+            matcher.matched_path_or_any_parents(path.as_str(), is_folder).is_ignore()
+        })
+    }
+}
+
+impl Settings {
+    /// A mistake costs only its own setting, which keeps its default.
+    pub fn parse(text: &str, rules: &[&str]) -> (Self, Vec<Mistake>) {
+        let mut reader = Reader { rules, settings: Self::default(), mistakes: Vec::new() };
+        match DeTable::parse(text) {
+            Ok(table) => reader.table(table.get_ref()),
+            Err(error) => reader.mistake(error.span().unwrap_or_default(), error.message()),
+        }
+        reader.mistakes.sort_by_key(|mistake| mistake.span.start);
+        (reader.settings, reader.mistakes)
+    }
+
+    pub fn is_off(&self, rule: &str) -> bool {
+        self.levels.get(rule) == Some(&None)
+    }
+}
+
+struct Reader<'a> {
+    rules: &'a [&'a str],
+    settings: Settings,
+    mistakes: Vec<Mistake>,
+}
+
+impl Reader<'_> {
+    const KEYS: [&'static str; 4] = ["tier", "include", "exclude", "rules"];
+
+    fn mistake(&mut self, span: Span, message: impl Into<String>) {
+        self.mistakes.push(Mistake { span, message: message.into() });
+    }
+
+    fn table(&mut self, table: &DeTable) {
+        for (key, value) in table {
+            match key.get_ref().as_ref() {
+                "tier" => self.tier(value),
+                "include" => self.settings.include = self.patterns(value),
+                "exclude" => self.settings.exclude = self.patterns(value),
+                "rules" => self.levels(value),
+                rule if self.rules.contains(&rule) => {
+                    self.mistake(key.span(), format!("`{rule}` is a rule; put it under `[rules]`"));
+                }
+                other => self.mistake(key.span(), unknown("setting", other, &Self::KEYS)),
+            }
+        }
+    }
+
+    fn tier(&mut self, value: &Spanned<DeValue>) {
+        let said = match value.get_ref() {
+            DeValue::Integer(number) => Some(number.as_str()),
+            other => other.as_str(),
+        };
+        match said.and_then(Tier::named) {
+            Some(tier) => self.settings.tier = tier,
+            None => self.mistake(value.span(), one_of("tier", said, &Tier::ALL.map(Tier::name))),
+        }
+    }
+
+    fn levels(&mut self, value: &Spanned<DeValue>) {
+        let Some(table) = value.get_ref().as_table() else {
+            let example = "`rules` is a table: write `[rules]`, then `thin-handoff = \"off\"`";
+            return self.mistake(value.span(), example);
+        };
+        for (key, value) in table {
+            let (rule, said) = (key.get_ref().as_ref(), value.get_ref().as_str());
+            let word = said.unwrap_or_default().to_lowercase();
+            if Self::KEYS.contains(&rule) {
+                self.mistake(key.span(), format!("`{rule}` is not a rule; put it above `[rules]`"));
+            } else if !self.rules.contains(&rule) {
+                self.mistake(key.span(), unknown("rule", rule, self.rules));
+            } else if word == "off" || Level::named(&word).is_some() {
+                self.settings.levels.insert(rule.to_owned(), Level::named(&word));
+            } else {
+                let levels = [&Level::ALL.map(Level::name)[..], &["off"]].concat();
+                self.mistake(value.span(), one_of("level", said, &levels));
+            }
+        }
+    }
+
+    fn patterns(&mut self, value: &Spanned<DeValue>) -> Patterns {
+        let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
+        let (mut builder, mut written) = (GitignoreBuilder::new(Path::new("")), Vec::new());
+        builder.allow_unclosed_class(false);
+        for item in items {
+            let Some(pattern) = item.get_ref().as_str() else {
+                self.mistake(item.span(), "expected a path in quotes, such as \"docs/notes/\"");
+                continue;
+            };
+            let pattern = pattern.replace('\\', "/");
+            let pattern = pattern.strip_prefix("./").map_or(pattern.clone(), |p| format!("/{p}"));
+            match builder.add_line(None, &pattern) {
+                Ok(_) => written.push(pattern),
+                Err(error) => self.mistake(item.span(), error.to_string()),
+            }
+        }
+        let matcher = builder.build().map_err(|e| self.mistake(value.span(), e.to_string())).ok();
+        Patterns { matcher, written }
+    }
+}
+
+pub fn unknown(what: &str, said: &str, known: &[&str]) -> String {
+    let nearest = nearest(said, known.iter().copied()).unwrap_or_default();
+    format!("there is no {what} `{said}`; did you mean `{nearest}`?")
+}
+
+fn one_of(what: &str, said: Option<&str>, known: &[&str]) -> String {
+    let all = listed(known.iter().map(|name| format!("\"{name}\"")), "or");
+    match said {
+        Some(said) => format!("{} A {what} is {all}", unknown(what, said, known)),
+        None => format!("a {what} is {all}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> (Settings, Vec<Mistake>) {
+        Settings::parse(text, &["thin-handoff", "stale-path"])
+    }
+
+    #[test]
+    fn a_mistake_has_its_place_and_the_nearest_right_name() {
+        for (text, place, says) in [
+            ("teir = 'light'", "teir", "did you mean `tier`?"),
+            ("tier = 'lite'", "'lite'", "did you mean `light`?"),
+            ("[rules]\nthin_handof = 'off'", "thin_handof", "did you mean `thin-handoff`?"),
+            ("[rules]\nstale-path = 'warn'", "'warn'", "did you mean `warning`?"),
+            ("[rules]\nstale-path = false", "false", "or \"off\""),
+            ("[rules]\ntier = 'light'", "tier", "above `[rules]`"),
+            ("stale-path = 'off'", "stale-path", "under `[rules]`"),
+            ("exclude = ['a/[']", "'a/['", "unclosed"),
+            ("tier = light", "light", "quoted"),
+        ] {
+            let [mistake] = &parse(text).1[..] else { panic!("{text}") };
+            assert_eq!(&text[mistake.span.clone()], place);
+            assert!(mistake.message.contains(says), "{}", mistake.message);
+        }
+    }
+
+    #[test]
+    fn patterns_name_files_and_folders() {
+        let (settings, _) = parse("include = ['./notes', 'log/*.md', 'a\\b/']");
+        let matches = |path| settings.include.matches(&RepoPath::new(path));
+        assert!(matches("notes/x/y.md") && matches("log/y.md") && matches("a/b/y.md"));
+        assert!(!matches("x/notes/y.md") && !matches("log/x/y.md"));
+    }
+}
