@@ -1,9 +1,21 @@
+//! `handoff`: checks handoff documents against the git repository. docs/architecture.md has the map.
+
+#![warn(clippy::unwrap_used)]
+
+mod app;
+mod cli;
 mod edit;
 mod evidence;
+mod formats;
 mod model;
 mod reading;
 mod repo;
+mod rules;
+#[cfg(test)]
+mod testing;
 mod text;
 mod workspace;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main(|| anyhow::bail!("this build has no language server"))
+}

@@ -1,0 +1,146 @@
+//! Runs the rules.
+
+use rayon::prelude::*;
+
+use super::{Skipped, all_rules, rule_names, skipped};
+use crate::{
+    evidence::{self, Evidence},
+    model::{Finding, Handoff, Safety},
+    rules::{Context, Needs, Rule},
+    text::path::RepoPath,
+    workspace::{Entry, Settings, Workspace},
+};
+
+/// Which handoffs to check.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Always checked, whatever the settings leave out.
+    pub files: Vec<RepoPath>,
+    /// Their live handoffs are checked. The root is the empty path.
+    pub folders: Vec<RepoPath>,
+    /// Those of the folders' handoffs that are not live, too.
+    pub all: bool,
+}
+
+impl Scope {
+    pub fn covers(&self, path: &RepoPath) -> bool {
+        self.files.contains(path)
+            || self.folders.iter().any(|folder| path.is_under(folder) || path == folder)
+    }
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub files: Vec<Checked>,
+    /// In the order of file and place.
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    pub handoffs: usize,
+    pub not_live: usize,
+    pub excluded: usize,
+}
+
+#[derive(Debug)]
+pub struct Checked {
+    pub path: RepoPath,
+    pub format: &'static str,
+    pub live: bool,
+}
+
+struct Chosen<'a> {
+    entry: Entry<'a>,
+    live: bool,
+    /// Checked only because its child is a draft.
+    stands_in: bool,
+}
+
+pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
+    let is_named = |entry: &Entry| scope.files.iter().any(|file| entry.owns(file));
+    let (in_scope, excluded): (Vec<_>, Vec<_>) = workspace
+        .entries()
+        .filter(|entry| is_named(entry) || scope.covers(entry.path()))
+        .partition(|entry| is_named(entry) || !workspace.settings.exclude.matches(entry.path()));
+    let choose = |&entry: &_| {
+        let asked_for = scope.all || is_named(&entry);
+        let uncommitted = entry.is_uncommitted();
+        // Moving a handoff to the archive is not writing it.
+        let live = entry.is_live(is_named(&entry) || uncommitted && !entry.is_archived());
+        let stands_in = !asked_for && !uncommitted && entry.children().next().is_some();
+        (asked_for || uncommitted || live).then_some(Chosen { entry, live, stands_in })
+    };
+    let chosen: Vec<_> = in_scope.iter().filter_map(choose).collect();
+    let entries: Vec<_> = chosen.iter().map(|chosen| chosen.entry).collect();
+    let evidence = gather(workspace, &entries);
+
+    let of_one = |chosen: &Chosen| {
+        let mut findings = findings(chosen.entry, chosen.live, &evidence);
+        // A fix can make a draft, and fixing its parent in turn would rewrite the whole chain.
+        let fixes = findings.iter_mut().flat_map(|finding| &mut finding.fixes);
+        fixes.filter(|_| chosen.stands_in).for_each(|fix| fix.safety = Safety::Suggested);
+        findings
+    };
+    let files = chosen.iter().flat_map(|&Chosen { entry, live, .. }| {
+        entry.handoff().documents.iter().map(move |document| Checked {
+            path: document.path.clone(),
+            format: entry.format,
+            live,
+        })
+    });
+    Report {
+        files: files.collect(),
+        findings: chosen.par_iter().flat_map_iter(of_one).collect(),
+        skipped: skipped(workspace, &entries, &evidence, &|path| scope.covers(path)),
+        handoffs: chosen.len(),
+        not_live: in_scope.len() - chosen.len(),
+        excluded: excluded.len(),
+    }
+}
+
+/// The slow half of a check.
+pub fn gather(workspace: &Workspace, entries: &[Entry]) -> Evidence {
+    let is_wanted = |rule: &Rule| {
+        matches!(rule.needs, Needs::Code | Needs::History) && !workspace.settings.is_off(rule.name)
+    };
+    if all_rules().any(is_wanted) {
+        evidence::gather(workspace, entries)
+    } else {
+        Evidence::default()
+    }
+}
+
+/// The quick half of a check.
+pub fn findings(handoff: Entry, live: bool, evidence: &Evidence) -> Vec<Finding> {
+    let settings = &handoff.workspace.settings;
+    let context = Context { handoff, live, evidence, rule_names: &rule_names() };
+    let mut findings = Vec::new();
+    for rule in all_rules().filter(|rule| !settings.is_off(rule.name)) {
+        let found =
+            (rule.check)(&context).into_iter().filter(|finding| !is_silenced(&handoff, finding));
+        findings.extend(found.map(|finding| relevelled(finding, rule, settings)));
+    }
+    findings.sort_by(|a, b| {
+        (&a.place.path, a.place.span.start).cmp(&(&b.place.path, b.place.span.start))
+    });
+    findings
+}
+
+/// A finding about the whole handoff is silenced from anywhere in it.
+fn is_silenced(handoff: &Handoff, finding: &Finding) -> bool {
+    let mut silences = handoff
+        .silences
+        .iter()
+        .filter(|silence| silence.rules.iter().any(|rule| rule.value == finding.rule));
+    silences.any(|silence| {
+        silence.scope.as_ref().is_none_or(|scope| scope.contains(&finding.place))
+            || finding.place == handoff.headline()
+    })
+}
+
+/// A finding that its rule lowered, for weak evidence or an old handoff, is never raised.
+fn relevelled(finding: Finding, rule: &Rule, settings: &Settings) -> Finding {
+    let level = match settings.levels.get(rule.name).copied().flatten() {
+        Some(wanted) if finding.level < rule.level => wanted.min(finding.level),
+        wanted => wanted.unwrap_or(finding.level),
+    };
+    finding.at_level(level)
+}

@@ -1,0 +1,71 @@
+//! Applies the safe fixes until none is left.
+
+use std::collections::BTreeMap;
+
+use super::{Project, Report, Scope, check};
+use crate::{
+    edit::{Splice, apply, replace_text},
+    model::Finding,
+    text::path::RepoPath,
+    workspace::Buffers,
+};
+
+/// One fix can uncover another, as a mended parent link does a wrong seq. None goes this deep.
+const MAX_PASSES: usize = 10;
+
+#[derive(Debug, Default)]
+pub struct Fixed {
+    /// How many findings, in each file.
+    pub counts: BTreeMap<RepoPath, usize>,
+    /// The files that could not be written, and why.
+    pub failures: BTreeMap<RepoPath, String>,
+}
+
+/// Also gives the project and the findings that are left.
+pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
+    let mut fixed = Fixed::default();
+    for _ in 0..MAX_PASSES {
+        let workspace = &project.workspace;
+        let report = check(workspace, scope);
+        let mut edits = compatible_fixes(&report.findings);
+        edits.retain(|path, _| !fixed.failures.contains_key(*path));
+        if edits.is_empty() {
+            return (project, report, fixed);
+        }
+        let (root, mut written) = (&workspace.repo.root, Buffers::new());
+        for (path, (count, splices)) in edits {
+            let Some(document) = workspace.document(path) else { continue };
+            let text = apply(&document.text, splices);
+            match replace_text(root, &path.on_disk(root), &document.text, &text) {
+                Ok(()) => {
+                    *fixed.counts.entry(path.clone()).or_default() += count;
+                    // A file's stamp may be too coarse to show so quick a change.
+                    written.insert(path.clone(), text.into());
+                }
+                Err(error) => drop(fixed.failures.insert(path.clone(), format!("{error:#}"))),
+            }
+        }
+        project = Project::open(
+            root,
+            &written,
+            &scope.files,
+            Some(workspace.settings.tier),
+            Some(&project),
+        );
+    }
+    let report = check(&project.workspace, scope);
+    (project, report, fixed)
+}
+
+/// For each file, how many fixes and their splices. A fix that touches another waits for the next pass.
+fn compatible_fixes(findings: &[Finding]) -> BTreeMap<&RepoPath, (usize, Vec<&Splice>)> {
+    let mut edits: BTreeMap<_, (usize, Vec<&Splice>)> = BTreeMap::new();
+    for fix in findings.iter().filter_map(Finding::safe_fix) {
+        let (count, taken) = edits.entry(&fix.path).or_default();
+        if !fix.splices.iter().any(|splice| taken.iter().any(|other| splice.touches(other))) {
+            *count += 1;
+            taken.extend(&fix.splices);
+        }
+    }
+    edits
+}

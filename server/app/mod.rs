@@ -1,0 +1,30 @@
+//! The list of formats and rules, and the runs that use them. It knows no protocol.
+
+mod check;
+pub mod demo;
+mod fix;
+mod project;
+pub mod reference;
+mod skipped;
+
+pub use check::{Report, Scope, check, findings, gather};
+pub use fix::{Fixed, fix};
+pub use project::Project;
+pub use skipped::{Skipped, skipped};
+
+use crate::{
+    formats::{chain, plain},
+    model::Format,
+    rules::{self, Rule},
+};
+
+/// The first that claims a file has it.
+pub static FORMATS: &[&dyn Format] = &[&chain::Chain, &plain::Plain];
+
+pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
+    [rules::SHARED, chain::rules::OWN].into_iter().flatten().copied()
+}
+
+pub fn rule_names() -> Vec<&'static str> {
+    all_rules().map(|rule| rule.name).collect()
+}

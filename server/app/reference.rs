@@ -1,0 +1,43 @@
+//! The rules, explained.
+
+use crate::rules::Rule;
+
+/// Markdown, without a heading.
+pub fn explanation(rule: &Rule) -> String {
+    format!("{} Default level: {}.\n\n{}\n", rule.summary, rule.level, rule.explanation)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fmt::Write, fs};
+
+    use super::*;
+    use crate::app::all_rules;
+
+    fn page() -> String {
+        let mut page = "# Rules\n\n<!-- Generated from the rules' source: UPDATE_DOCS=1 cargo test reference -->\n\n\
+            `handoff explain RULE` prints the same text. [Settings](settings.md) says how to change a \
+            rule's level or silence it.\n\n| Rule | Level | Finds |\n|---|---|---|\n"
+            .to_owned();
+        for Rule { name, level, summary, .. } in all_rules() {
+            writeln!(page, "| [`{name}`](#{name}) | {level} | {summary} |").unwrap();
+        }
+        for rule in all_rules() {
+            write!(page, "\n## {}\n\n{}", rule.name, explanation(rule)).unwrap();
+        }
+        page
+    }
+
+    #[test]
+    fn the_reference_is_what_the_code_says() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(path, page()).unwrap();
+        }
+        let stored = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        assert!(
+            stored == page(),
+            "docs/rules.md is out of date; run UPDATE_DOCS=1 cargo test reference"
+        );
+    }
+}

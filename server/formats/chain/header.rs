@@ -1,0 +1,165 @@
+//! The Chain and Prior chain fields, in every spelling.
+
+use crate::{
+    model::{Breadcrumb, ChainLink, Crumb, Document, Field, Flaw, Stated},
+    reading::{fields, links},
+    text::{Span, regex, shifted},
+};
+
+/// The link, and what is wrong with the field. A field without a tag links nothing.
+pub fn chain_link(document: &Document, all: &[Field]) -> (Option<ChainLink>, Option<Flaw>) {
+    let Some(field) = fields::find(all, &["chain"]) else { return (None, None) };
+    let value = field.value.value.as_str();
+    let seq_label = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<joined>[0-9]))")
+        .captures(value);
+    let tags =
+        tags(&value[..seq_label.as_ref().map_or(value.len(), |label| label.get_match().start())]);
+    if tags.is_empty() {
+        return (
+            None,
+            Some(if value.contains(char::is_alphanumeric) { Flaw::NoTag } else { Flaw::Blank }),
+        );
+    }
+    let inline =
+        seq_label.map(|label| label.name("joined").map_or(label.get_match().end(), |n| n.start()));
+    let written = inline.map(|at| field.value.place.span.start + at..field.value.place.span.end);
+    let written =
+        written.or_else(|| Some(fields::find(all, &["seq", "sequence"])?.value.place.span.clone()));
+    let (seq, flaw) = match written.and_then(|span| first_word(document, span)) {
+        None => (None, Some(Flaw::NoSeq)),
+        Some(word) => match word.value.parse() {
+            Ok(value) if value > 0 => (Some(Stated { value, place: word.place }), None),
+            _ => (None, Some(Flaw::BadSeq(word))),
+        },
+    };
+    (Some(ChainLink { tags, seq, place: field.value.place.clone() }), flaw)
+}
+
+fn tags(text: &str) -> Vec<String> {
+    let unremarked = regex!(r"\([^()]*(?:\)|$)| [—–-] .*").replace_all(text, "");
+    let is_padding = |c: char| c.is_whitespace() || "`*\"'—–-.:".contains(c);
+    let pieces = regex!(r"[,;+·→&]|->|` *(?:/|and)? *`| / | and ")
+        .split(&unremarked)
+        .map(|tag| tag.trim_matches(is_padding));
+    let is_tag = |tag: &&str| {
+        tag.contains(char::is_alphanumeric)
+            && !tag.contains('{')
+            && !tag.eq_ignore_ascii_case("none")
+    };
+    pieces.filter(is_tag).map(str::to_owned).collect()
+}
+
+fn first_word(document: &Document, span: Span) -> Option<Stated<String>> {
+    let word = regex!(r#"[^\s`*_#"',;:()/·—–]+"#).find(document.slice(&span))?;
+    let value = word.as_str().trim_end_matches('.');
+    let start = span.start + word.start();
+    Some(Stated { value: value.to_owned(), place: document.place(start..start + value.len()) })
+}
+
+pub fn breadcrumb(document: &Document, all: &[Field]) -> Option<Breadcrumb> {
+    let value = &fields::find(all, &["prior chain"])?.value;
+    let (text, start) = (value.value.as_str(), value.place.span.start);
+    if text.is_empty() {
+        return None;
+    }
+    if links::says_none(text) {
+        return Some(Breadcrumb { place: value.place.clone(), crumbs: Vec::new() });
+    }
+    let arrows = regex!(r"[-=]*>|&gt;|[→⇒➜›»]|, ").find_iter(text).map(|arrow| arrow.range());
+    let (mut crumbs, mut from, mut end) = (Vec::new(), 0, text.len());
+    for arrow in arrows.chain(std::iter::once(text.len()..text.len())) {
+        let piece = &text[from..arrow.start];
+        // An arrow or a comma inside a remark parts nothing.
+        if piece.matches('(').count() > piece.matches(')').count() && arrow.end < text.len() {
+            continue;
+        }
+        if let Some(this) =
+            regex!(r"(?i-u)^[\s`*_]*this(?: handoff| file| one)?\b[`*_]*").find(piece)
+        {
+            end = from + this.end();
+            break;
+        }
+        crumbs.push(match links::file_name(piece) {
+            Some(name) => Crumb::File(Stated {
+                value: piece[name.clone()].replace("\\_", "_"),
+                place: document.place(shifted(name, start + from)),
+            }),
+            None => Crumb::Gap,
+        });
+        from = arrow.end;
+    }
+    if matches!(crumbs.last(), Some(Crumb::File(last)) if last.value.ends_with(document.path.file_name()))
+    {
+        crumbs.pop();
+    }
+    Some(Breadcrumb { place: document.place(start..start + end), crumbs })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{model::Template, text::path::RepoPath};
+
+    fn header(text: &str) -> (Document, Vec<Field>) {
+        let document = Document::new(RepoPath::new("HANDOFF_c.md"), text.to_owned());
+        let fields = fields::read(&document, &Template::default(), &[]);
+        (document, fields)
+    }
+
+    fn link(text: &str) -> (Option<ChainLink>, Option<Flaw>) {
+        let (document, fields) = header(text);
+        chain_link(&document, &fields)
+    }
+
+    #[test]
+    fn every_spelling_of_the_chain_line() {
+        for text in [
+            "**Chain:** `seq-cache` seq `2`",
+            "**Chain:** seq-cache (seq 2, continuation)",
+            "**Chain:** `seq-cache`, seq 2",
+            "**Chain:** seq-cache · **Seq:** 2 · **Parent:** none",
+            "**Chain:** seq-cache · **seq 2** · parent: none",
+            "Chain: seq-cache — seq #2.",
+            "**Chain:** `seq-cache` (the epic) seq2",
+            "- **Chain**: seq-cache\n- **Seq**: `2` of 3",
+        ] {
+            let (Some(link), None) = link(text) else { panic!("{text}") };
+            assert_eq!(
+                (link.tag(), link.seq.unwrap().value),
+                ("seq-cache".to_owned(), 2),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_tag_for_each_bead() {
+        for text in [
+            "Chain: `app-1, app-2` seq `1`",
+            "Chain: `app-1`, `app-2` seq 1",
+            "Chain: `app-1` `app-2` seq 1",
+        ] {
+            assert_eq!(link(text).0.unwrap().tags, ["app-1", "app-2"]);
+        }
+    }
+
+    #[test]
+    fn flaws() {
+        assert!(matches!(link("Chain: cache").1, Some(Flaw::NoSeq)));
+        assert!(matches!(link("Chain: cache seq two").1, Some(Flaw::BadSeq(_))));
+        assert!(matches!(link("Chain: cache seq 0").1, Some(Flaw::BadSeq(_))));
+        assert!(matches!(link("Chain: `{chain_tag}` seq `1`").1, Some(Flaw::NoTag)));
+    }
+
+    #[test]
+    fn crumbs() {
+        let (document, fields) =
+            header("Prior chain: … → `a.md` (seq 1, a > b) -> b.md > **this** (see x.md)");
+        let trail = breadcrumb(&document, &fields).unwrap();
+        let [Crumb::Gap, Crumb::File(a), Crumb::File(b)] = &trail.crumbs[..] else {
+            panic!("{trail:?}")
+        };
+        assert_eq!((a.value.as_str(), document.slice(&b.place.span)), ("a.md", "b.md"));
+        assert!(document.slice(&trail.place.span).ends_with("**this**"));
+    }
+}

@@ -1,0 +1,15 @@
+//! The rules that only a chain has.
+
+mod forked_chain;
+mod invalid_prior_chain;
+mod invalid_seq;
+mod unlisted_stale_reference;
+
+use crate::rules::Rule;
+
+pub const OWN: &[&Rule] = &[
+    &invalid_seq::RULE,
+    &invalid_prior_chain::RULE,
+    &forked_chain::RULE,
+    &unlisted_stale_reference::RULE,
+];

@@ -1,0 +1,4 @@
+//! A folder a format: its reader, its template and its own rules. No format knows another.
+
+pub mod chain;
+pub mod plain;

@@ -1,0 +1,78 @@
+use super::{Context, Needs, Rule};
+use crate::{
+    model::{Finding, Kind, Level},
+    text::phrase::listed,
+};
+
+pub static RULE: Rule = Rule {
+    name: "empty-section",
+    level: Level::Warning,
+    needs: Needs::Text,
+    summary: "A section holds nothing, or only the template's prompt.",
+    explanation: "\
+An empty section does not say whether there was nothing to report or nobody looked. \"None\" is an \
+answer.
+
+A handoff that still has a prompt in a required section is a draft. It gets one finding that lists \
+what is left, the `thin-*` rules wait, and its parent stays live.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff;
+    let unwritten: Vec<_> =
+        handoff.unwritten_sections().filter(|_| handoff.kind == Kind::Regular).collect();
+    if let [(_, first), others @ ..] = &unwritten[..]
+        && handoff.is_draft()
+    {
+        let titles: Vec<_> = unwritten.iter().map(|(spec, _)| spec.title.as_str()).collect();
+        let left = listed(titles.iter().map(|title| format!("\"{title}\"")), "and");
+        let finding = RULE
+            .finding(&first.heading, titles.join(", "))
+            .saying(format!("This is a draft, with {left} left to write"), "Answer each prompt");
+        return vec![
+            others.iter().fold(finding, |f, (_, other)| {
+                f.related_to(other.heading.clone(), "left to write")
+            }),
+        ];
+    }
+    let empty = unwritten.iter().map(|(spec, section)| {
+        let advice = if handoff.requires(spec) {
+            "Fill it in, or write \"None\""
+        } else {
+            "Fill it in, or delete it"
+        };
+        RULE.finding(&section.heading, &spec.title)
+            .saying(format!("\"{}\" is empty", spec.title), advice)
+    });
+    empty.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    #[test]
+    fn none_is_an_answer_and_a_bare_bullet_is_not() {
+        let link = Link::first()
+            .with_body("Open Questions", "None")
+            .with_body("Risks & Blockers", "- \n\n---");
+        assert_eq!(Sandbox::new().with(&link).found("empty-section"), ["warning Risks & Blockers"]);
+    }
+
+    #[test]
+    fn a_draft_gets_one_finding_and_leaves_its_parent_live() {
+        let draft = Link::first()
+            .next()
+            .with_body("Where We Are", "<!-- ? -->")
+            .with_body("Open Questions", "");
+        let repo = Sandbox::new().with(&Link::first()).with(&draft);
+        repo.commit("Hand off");
+        let report = repo.check();
+        assert_eq!(
+            report.findings.iter().map(|f| &*f.subject).collect::<Vec<_>>(),
+            ["Where We Are, Open Questions"]
+        );
+        assert_eq!(report.files.iter().filter(|file| file.live).count(), 2);
+    }
+}

@@ -1,0 +1,126 @@
+//! Where a new section or header field goes, and how it is written there.
+
+use crate::{
+    edit::{Splice, apply},
+    model::{Document, Handoff},
+    text::regex,
+};
+
+/// Adds the template's sections with these bodies, in template order. Only those that belong in
+/// the same file as the first are added. `None` if they would land inside a code block or comment.
+pub fn sections<'a>(
+    handoff: &'a Handoff,
+    new: &[(usize, String)],
+) -> Option<(&'a Document, Vec<Splice>)> {
+    let known = || handoff.sections.iter().filter(|section| section.spec.is_some());
+    let level = known().map(|section| section.level).min().unwrap_or(2);
+    let position = |spec: usize| {
+        let later = known().filter(|section| section.spec > Some(spec) && section.level == level);
+        match later.min_by_key(|section| section.spec) {
+            Some(next) => {
+                let document = handoff.document(&next.heading);
+                (document, above_its_comments(document, next.heading.span.start))
+            }
+            None => {
+                let last = handoff.documents.last().map_or(handoff.first(), |last| last);
+                (last, last.text.len())
+            }
+        }
+    };
+    let document = position(new.first()?.0).0;
+    let (mut splices, mut added) = (Vec::<Splice>::new(), 0);
+    for (spec, body) in new.iter().filter(|(spec, _)| position(*spec).0.path == document.path) {
+        let at = position(*spec).1;
+        let section =
+            format!("{} {}\n\n{body}\n", "#".repeat(level), handoff.template.sections[*spec].title);
+        let follows_ours = splices.iter().any(|splice| splice.span.start == at);
+        let text = match (at == document.text.len(), follows_ours) {
+            (true, true) => format!("\n{section}"),
+            (true, false) => format!("{}{section}", gap_before(document, at)),
+            (false, true) => format!("{section}\n"),
+            (false, false) => format!("{}{section}\n", gap_before(document, at)),
+        };
+        splices.push(Splice::insert(at, document.in_own_line_ends(&text)));
+        added += 1;
+    }
+    let result = Document::new(document.path.clone(), apply(&document.text, &splices));
+    (result.outline.headings.len() == document.outline.headings.len() + added)
+        .then_some((document, splices))
+}
+
+/// A comment right above a heading belongs to it.
+fn above_its_comments(document: &Document, heading: usize) -> usize {
+    let mut start = document.lines.around(heading).start;
+    for comment in
+        document.outline.comments.iter().rev().skip_while(|comment| comment.end > heading)
+    {
+        let is_adjacent =
+            document.lines.index_of(comment.end) + 1 == document.lines.index_of(start);
+        if !is_adjacent || document.lines.around(comment.start).start != comment.start {
+            break;
+        }
+        start = comment.start;
+    }
+    start
+}
+
+/// The line ends that make a blank line before `at`.
+fn gap_before(document: &Document, at: usize) -> &'static str {
+    let line = document.lines.index_of(at);
+    let previous = line.checked_sub(1).and_then(|line| document.lines.get(line));
+    match () {
+        () if document.lines.around(at).start < at => "\n\n",
+        () if previous.is_some_and(|line| !document.slice(&line).trim().is_empty()) => "\n",
+        () => "",
+    }
+}
+
+/// Adds a field to the header, after the last one of `after` that is there, in its neighbour's style.
+pub fn field(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> Splice {
+    let document = handoff.first();
+    let before_it = after
+        .iter()
+        .filter_map(|name| handoff.field(name))
+        .max_by_key(|field| field.place.span.end);
+    let first_known = || {
+        ["date", "status", "chain", "parent"]
+            .iter()
+            .filter_map(|name| handoff.field(name))
+            .min_by_key(|f| f.place.span.start)
+    };
+    let Some(neighbour) = before_it.or_else(first_known) else {
+        let (at, text) = match &handoff.title {
+            Some(title) => (title.place.span.end, format!("\n\n**{name}:** {value}\n")),
+            None => {
+                let first = document
+                    .outline
+                    .blocks
+                    .first()
+                    .map(|block| document.lines.around(block.span.start).start);
+                (first.unwrap_or(0), format!("**{name}:** {value}\n\n"))
+            }
+        };
+        let at = if handoff.title.is_some() { document.lines.around(at).end } else { at };
+        let has_gap = document.text[at..].starts_with(&document.in_own_line_ends("\n\n"));
+        let text = if has_gap { text.trim_end() } else { &text };
+        return Splice::insert(at, document.in_own_line_ends(text));
+    };
+    let line = document.lines.around(neighbour.place.span.start);
+    let in_front_matter =
+        document.outline.front_matter.as_ref().is_some_and(|span| span.contains(&line.start));
+    let lead =
+        regex!(r"^[ >]*(?:[-*+] +)?").find(document.slice(&line)).map_or("", |lead| lead.as_str());
+    let text = match () {
+        () if in_front_matter => format!("{}: {}", name.to_lowercase(), value.replace('`', "")),
+        () if document.slice(&line).starts_with('|') => format!("| **{name}** | {value} |"),
+        () => format!("{lead}**{name}:** {value}"),
+    };
+    let newline = document.lines.newline();
+    match before_it {
+        Some(field) => Splice::insert(
+            document.lines.around(field.place.span.end).end,
+            format!("{newline}{text}"),
+        ),
+        None => Splice::insert(line.start, format!("{text}{newline}")),
+    }
+}

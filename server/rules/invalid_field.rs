@@ -1,0 +1,162 @@
+use super::{Context, Needs, Rule};
+use crate::{
+    edit::Splice,
+    model::{Field, FieldKind, FieldSpec, Finding, Flaw, Kind, Level, Safety},
+    text::phrase::{listed, shortened},
+    workspace::Entry,
+};
+
+pub static RULE: Rule = Rule {
+    name: "invalid-field",
+    level: Level::Error,
+    needs: Needs::Workspace,
+    summary: "A header field has a value that cannot be used.",
+    explanation: "\
+`Date` is a day in the calendar, in any spelling that leaves no doubt about day and month. `Status` \
+starts with `COMPLETED`, `IN PROGRESS` or `BLOCKED`, and any prose may follow. `Chain` has a tag and a \
+seq from 1 up.
+
+**Fix:** fills in a blank date from the file's name, and an absent seq from the parent. The editor \
+offers each status keyword, in front of the words that are there.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff;
+    let specs = handoff.template.fields.iter().filter(|_| handoff.kind == Kind::Regular);
+    let flawed = specs.filter_map(|spec| {
+        let field = handoff.handoff().field(&spec.name)?;
+        Some(finding(handoff, spec, field, field.flaw.as_ref()?))
+    });
+    flawed.collect()
+}
+
+fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Finding {
+    let (name, span) = (&spec.name, &field.value.place.span);
+    let said = shortened(&field.value.value, 60);
+    let finding =
+        RULE.finding(if span.is_empty() { &field.place } else { &field.value.place }, name);
+    let finding = match flaw {
+        Flaw::Blank => finding.saying(format!("{name} is blank"), "Fill it in"),
+        Flaw::NotADate => {
+            finding.saying(format!("\"{said}\" is not a date"), "Write it as YYYY-MM-DD")
+        }
+        Flaw::NotInCalendar => {
+            finding.saying(format!("There is no such day as \"{said}\""), "Write it as YYYY-MM-DD")
+        }
+        Flaw::AmbiguousDate(a, b) => {
+            finding.saying(format!("\"{said}\" could be {a} or {b}"), "Write it as YYYY-MM-DD")
+        }
+        Flaw::UnknownKeyword => {
+            finding.saying(format!("\"{said}\" is not a known {}", name.to_lowercase()), "")
+        }
+        Flaw::NoTag => finding.saying(
+            format!("{name} names no tag"),
+            "Write the epic, the beads or an id before the seq",
+        ),
+        Flaw::NoSeq => finding
+            .saying(format!("{name} has no seq"), "Add its place in the chain, such as seq `1`"),
+        Flaw::BadSeq(seq) => {
+            let problem = format!("\"{}\" is not a seq", shortened(&seq.value, 20));
+            RULE.finding(&seq.place, name).saying(problem, "Write a whole number from 1 up")
+        }
+    };
+    let set = |value: &str| {
+        Splice::replace(
+            span.clone(),
+            if span.is_empty() { format!(" {value}") } else { value.to_owned() },
+        )
+    };
+    let says_first = handoff.parent.as_ref().is_some_and(|link| link.target.is_none());
+    let seq = handoff
+        .sound_parent()
+        .and_then(|parent| parent.seq()?.checked_add(1))
+        .or(says_first.then_some(1));
+    match (&spec.kind, flaw, seq) {
+        (FieldKind::Keyword(keywords), ..) => {
+            let finding =
+                Finding { advice: format!("Start it with {}", listed(keywords, "or")), ..finding };
+            keywords.iter().fold(finding, |finding, keyword| {
+                let splice = if matches!(flaw, Flaw::Blank) {
+                    set(keyword)
+                } else {
+                    Splice::insert(span.start, format!("{keyword} — "))
+                };
+                finding.fixed_by(format!("Start with {keyword}"), Safety::Suggested, splice)
+            })
+        }
+        (FieldKind::Date, ..) => {
+            let dates = if let Flaw::AmbiguousDate(a, b) = flaw {
+                vec![*a, *b]
+            } else {
+                handoff.date.into_iter().collect()
+            };
+            dates.iter().fold(finding, |finding, date| {
+                finding.fixed_by(
+                    format!("Change to {date}"),
+                    Safety::safe_if(span.is_empty()),
+                    set(&date.to_string()),
+                )
+            })
+        }
+        (_, Flaw::NoSeq, Some(seq)) => {
+            let has_label = field
+                .value
+                .value
+                .trim_end_matches([' ', '`', ':', '*'])
+                .to_lowercase()
+                .ends_with(" seq");
+            let text = format!("{} `{seq}`", if has_label { "" } else { " seq" });
+            finding.fixed_by(format!("Add seq {seq}"), Safety::Safe, Splice::insert(span.end, text))
+        }
+        (_, Flaw::BadSeq(_), Some(seq)) => {
+            finding.replaced_with(&seq.to_string(), Safety::Suggested)
+        }
+        _ => finding,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    fn found(field: &str, value: &str) -> Vec<String> {
+        Sandbox::new().with(&Link::first().with_field(field, value)).found("invalid-field")
+    }
+
+    #[test]
+    fn prose_may_follow_a_value() {
+        for status in [
+            "COMPLETED (merged)",
+            "✅ Complete",
+            "in-progress — half done",
+            "**BLOCKED** on review",
+        ] {
+            assert_eq!(found("Status", status), [""; 0], "{status}");
+        }
+        assert_eq!(found("Date", "5 Jan 2026, evening"), [""; 0]);
+    }
+
+    #[test]
+    fn values_that_cannot_be_used() {
+        for (field, value) in [
+            ("Status", "nearly there"),
+            ("Status", "{COMPLETED | IN PROGRESS | BLOCKED}"),
+            ("Status", ""),
+            ("Date", "2026-02-30"),
+            ("Date", "01/05/2026"),
+            ("Chain", "`cache` seq `one`"),
+        ] {
+            assert_eq!(found(field, value), [format!("error {field}")], "{value}");
+        }
+    }
+
+    #[test]
+    fn a_blank_date_and_an_absent_seq_are_filled_in() {
+        let whole = Link::first().next();
+        let flawed = whole.clone().with_field("Date", "").with_field("Chain", "`cache`");
+        let repo = Sandbox::new().with(&Link::first()).with(&flawed);
+        repo.fix();
+        assert_eq!(repo.read(&whole.path).replace(" \n", "\n"), whole.text);
+    }
+}

@@ -1,0 +1,61 @@
+use super::{Context, Needs, Rule};
+use crate::{
+    model::{Finding, Level, Safety},
+    text::word::{near_match, nearest},
+};
+
+pub static RULE: Rule = Rule {
+    name: "invalid-ignore",
+    level: Level::Error,
+    needs: Needs::Text,
+    summary: "A `handoff-ignore` comment names no rule, or one that does not exist.",
+    explanation: "\
+Such a comment silences nothing. Write `<!-- handoff-ignore RULE -->`, with commas between several \
+rules. A reason may follow them.
+
+**Fix:** the editor offers the nearest rule name.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let rules = || context.rule_names.iter().copied();
+    let mut findings = Vec::new();
+    for silence in &context.handoff.silences {
+        if silence.rules.is_empty() {
+            let finding = RULE.finding(&silence.comment, "handoff-ignore");
+            findings.push(finding.saying(
+                "This comment names no rule, so it silences nothing",
+                "Name one, such as `stale-identifier`",
+            ));
+        }
+        for (index, name) in silence.rules.iter().enumerate() {
+            let before = &context.handoff.document(&name.place).text[..name.place.span.start];
+            let is_listed =
+                index == 0 || before.trim_end().ends_with(',') && name.value.contains(['-', '_']);
+            let is_meant_as_rule = is_listed || near_match(&name.value, rules()).is_some();
+            if let Some(right) = nearest(&name.value, rules())
+                .filter(|right| is_meant_as_rule && *right != name.value)
+            {
+                let finding =
+                    RULE.finding(&name.place, &name.value).replaced_with(right, Safety::Suggested);
+                findings.push(finding.saying(
+                    format!("There is no rule `{}`", name.value),
+                    format!("Did you mean `{right}`?"),
+                ));
+            }
+        }
+    }
+    findings
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn a_wrong_name_gets_the_nearest_and_a_reason_is_left_alone() {
+        let repo = Sandbox::new();
+        repo.write("HANDOFF.md", "# A\n\n<!-- handoff-ignore stale-path, stale-identifer as it is third-party -->\nText\n");
+        assert_eq!(repo.only("invalid-ignore").advice, "Did you mean `stale-identifier`?");
+    }
+}

@@ -1,0 +1,58 @@
+use super::{Context, Needs, Rule};
+use crate::model::{Finding, Kind, Level};
+
+pub static RULE: Rule = Rule {
+    name: "long-handoff",
+    level: Level::Hint,
+    needs: Needs::Text,
+    summary: "A file is long enough to be split.",
+    explanation: "\
+A reader is most likely to miss what stands in the middle of a long file. Above 400 lines, or 800 \
+from the `extended` tier up, split a chain handoff into `NAME_part1.md` and `NAME_part2.md`. The parts \
+are checked as one handoff and count as one link of the chain; the header goes in the first.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff;
+    let tier = handoff.workspace.settings.tier;
+    let length = handoff.template.lengths.get(&tier).filter(|_| handoff.kind == Kind::Regular);
+    let long = handoff.documents.iter().filter_map(|document| {
+        let (lines, limit) =
+            (document.counted_lines(&(0..document.text.trim_end().len())), length?.split_above);
+        let place = if document.path == *handoff.path() {
+            handoff.headline()
+        } else {
+            document.place(document.lines.around(0))
+        };
+        let problem = format!(
+            "This file has {lines} lines, and the {} tier splits above {limit}",
+            tier.name()
+        );
+        let advice =
+            "Split it into files that end in _part1.md and _part2.md, or set a larger `tier`";
+        (lines > limit)
+            .then(|| RULE.finding(&place, document.path.file_name()).saying(problem, advice))
+    });
+    long.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    #[test]
+    fn the_parts_of_a_long_handoff_are_one_handoff_and_one_link() {
+        let long = Link::first().of_length(401);
+        let repo = Sandbox::new().with(&long);
+        assert_eq!(repo.only("long-handoff").level.name(), "hint");
+
+        repo.remove(&long.path);
+        let (first, second) = long.text.split_at(long.text.find("## Files Changed").unwrap());
+        repo.write(&long.path.replace(".md", "_part1.md"), first);
+        repo.write(&long.path.replace(".md", "_part2.md"), second);
+        let report = repo.with(&long.next()).check_all();
+        assert!(report.findings.is_empty(), "{:?}", report.findings);
+        assert_eq!(report.files.len(), 3);
+    }
+}

@@ -1,0 +1,88 @@
+use super::{Context, Needs, Rule, insertion};
+use crate::{
+    model::{FieldKind, Finding, Kind, Level, Safety},
+    text::phrase::listed,
+};
+
+pub static RULE: Rule = Rule {
+    name: "missing-field",
+    level: Level::Error,
+    needs: Needs::Workspace,
+    summary: "A header field that the format requires is absent.",
+    explanation: "\
+A chain handoff needs `Date`, `Status` and `Chain` above its first section. They say how old it is, \
+whether the work is finished and what it belongs to. A field may be bold or bare, in a list, a table \
+or front matter, and several may share a line.
+
+**Fix:** fills in the date from the file's name, and the chain from the parent. Only the author \
+knows the status, so the editor offers each.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff;
+    let specs = &handoff.template.fields;
+    let mut findings = Vec::new();
+    for (index, spec) in specs.iter().enumerate() {
+        let name = &spec.name;
+        if handoff.kind != Kind::Regular || handoff.field(name).is_some() {
+            continue;
+        }
+        let (form, values) = match &spec.kind {
+            FieldKind::Date => (
+                "YYYY-MM-DD".to_owned(),
+                handoff.date.iter().map(|date| date.to_string()).collect(),
+            ),
+            FieldKind::Keyword(keywords) => (listed(keywords, "or"), keywords.clone()),
+            FieldKind::Chain => {
+                let parent = handoff.sound_parent().map(|parent| parent.handoff());
+                let next =
+                    parent.and_then(|p| Some((p.chain.as_ref()?.tag(), p.seq()?.checked_add(1)?)));
+                (
+                    "a tag and a seq".to_owned(),
+                    next.iter()
+                        .map(|(tag, seq)| format!("`{tag}` seq `{seq}`"))
+                        .collect::<Vec<_>>(),
+                )
+            }
+        };
+        let finding = RULE.finding(&handoff.headline(), name);
+        let finding = finding.saying(
+            format!("The header has no {name} field"),
+            format!("Add `**{name}:**` with {form}"),
+        );
+        let before: Vec<_> = specs[..index].iter().map(|spec| spec.name.as_str()).collect();
+        findings.push(values.iter().fold(finding, |finding, value| {
+            let splice = insertion::field(&handoff, name, value, &before);
+            finding.fixed_by(
+                format!("Add {name}: {value}"),
+                Safety::safe_if(values.len() == 1),
+                splice,
+            )
+        }));
+    }
+    findings
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    #[test]
+    fn what_can_be_computed_is_filled_in() {
+        let whole = Link::first().next();
+        let repo = Sandbox::new()
+            .with(&Link::first())
+            .with(&whole.clone().without_field("Date").without_field("Chain"));
+        assert_eq!(repo.found("missing-field"), ["error Date", "error Chain"]);
+        repo.fix();
+        assert_eq!(repo.read(&whole.path), whole.text);
+    }
+
+    #[test]
+    fn the_status_is_the_authors_to_choose() {
+        let finding =
+            Sandbox::new().with(&Link::first().without_field("Status")).only("missing-field");
+        assert_eq!((finding.fixes.len(), finding.safe_fix().is_none()), (3, true));
+    }
+}

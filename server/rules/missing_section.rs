@@ -1,0 +1,187 @@
+use super::{Context, Needs, Rule, insertion};
+use crate::{
+    edit::Splice,
+    model::{Document, Finding, Fix, Handoff, Level, Safety, Section},
+    reading::sections::key,
+    text::{markdown::BlockKind, phrase::listed, regex, word::near_match},
+};
+
+pub static RULE: Rule = Rule {
+    name: "missing-section",
+    level: Level::Error,
+    needs: Needs::Text,
+    summary: "A section that the format requires is absent.",
+    explanation: "\
+The next worker looks for each thing under its heading, and cannot tell a section that was skipped \
+from one with nothing to report. One finding names all that are absent.
+
+Case, numbering, emoji, `&` for `and` and a remark after the title make no difference, and common \
+short titles such as `Next Steps` count. A heading inside a code block does not. Plain handoffs, \
+plans and snapshots require no section.
+
+**Fix:** inserts the sections in template order, each with a prompt to answer. A heading that looks \
+mistyped is offered its right title instead.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff.handoff();
+    let specs = &handoff.template.sections;
+    let is_missing = |spec: &usize| {
+        handoff.requires(&specs[*spec]) && handoff.sections_for(*spec).next().is_none()
+    };
+    let missing: Vec<_> = (0..specs.len()).filter(is_missing).collect();
+    let titles: Vec<_> = missing.iter().map(|spec| specs[*spec].title.as_str()).collect();
+    let (problem, them) = match titles[..] {
+        [] => return Vec::new(),
+        [title] => (format!("The required section \"{title}\" is missing"), "it"),
+        _ => {
+            let all = listed(titles.iter().map(|title| format!("\"{title}\"")), "and");
+            (format!("{} required sections are missing: {all}", titles.len()), "them")
+        }
+    };
+    let finding = RULE.finding(&handoff.headline(), titles.join(", "));
+    let left_open =
+        handoff.documents.iter().find_map(|document| Some((&**document, open_block(document)?)));
+    let hides_one = |(document, start): &(&_, usize)| hides_heading(document, *start, &titles);
+    if let Some((document, start)) = left_open.filter(hides_one) {
+        let line = document.line_and_column(start).0;
+        let advice = format!(
+            "The block that opens on line {line} is never closed, and hides the headings after it; close it"
+        );
+        return vec![
+            finding
+                .saying(problem, advice)
+                .related_to(document.place(document.lines.around(start)), "opens here"),
+        ];
+    }
+
+    let mut finding =
+        finding.saying(problem, format!("Add {them}, with \"None\" where there is nothing to say"));
+    let mut new = Vec::new();
+    let mut retitlings = Vec::new();
+    for (spec, title) in missing.into_iter().zip(titles) {
+        match mistyped(handoff, title) {
+            Some(section) => retitlings.push((section, title)),
+            None => new.push((spec, format!("<!-- {} -->", specs[spec].prompt))),
+        }
+    }
+    if let Some((document, splices)) = insertion::sections(handoff, &new) {
+        let title = format!("Insert the missing section{}", if new.len() == 1 { "" } else { "s" });
+        finding.fixes.push(Fix {
+            title,
+            safety: Safety::Safe,
+            path: document.path.clone(),
+            splices,
+        });
+    }
+    for (section, title) in retitlings {
+        finding.advice =
+            format!("If \"{}\" is meant for \"{title}\", correct its title", section.title);
+        let splice = Splice::replace(
+            section.heading.span.clone(),
+            format!("{} {title}", "#".repeat(section.level)),
+        );
+        let (path, splices) = (section.heading.path.clone(), vec![splice]);
+        finding.fixes.push(Fix {
+            title: format!("Change the heading to {title}"),
+            safety: Safety::Suggested,
+            path,
+            splices,
+        });
+        finding = finding.related_to(section.heading.clone(), format!("close to \"{title}\""));
+    }
+    vec![finding]
+}
+
+fn mistyped<'a>(handoff: &'a Handoff, title: &str) -> Option<&'a Section> {
+    let wanted = key(title);
+    let mut others = handoff.sections.iter().filter(|section| section.spec.is_none());
+    others.find(|section| near_match(&wanted, [key(&section.title).as_str()]).is_some())
+}
+
+/// The start of a fence or a comment that runs on past where its author meant it to end.
+fn open_block(document: &Document) -> Option<usize> {
+    let fences = document
+        .outline
+        .blocks
+        .iter()
+        .filter(|block| matches!(block.kind, BlockKind::Fence { .. }));
+    let mut open = fences.map(|fence| &fence.span).filter(|span| {
+        let is_short_marker = document.line_around(span.start).matches('`').count() == 3;
+        let runs_into_another =
+            is_short_marker && regex!(r"(?m)^```[A-Za-z]").is_match(document.slice(span));
+        runs_into_another || document.text[span.end..].trim().is_empty()
+    });
+    let comment =
+        || document.outline.comments.last().filter(|span| !document.slice(span).ends_with("-->"));
+    open.next().or_else(comment).map(|span| span.start)
+}
+
+fn hides_heading(document: &Document, start: usize, titles: &[&str]) -> bool {
+    let mut headings =
+        document.lines.within(start..document.text.len()).map(|line| document.slice(&line));
+    headings.any(|line| {
+        line.starts_with("##") && titles.iter().any(|title| key(line).starts_with(&key(title)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    #[test]
+    fn one_finding_names_all_that_are_missing_and_the_fix_puts_them_in_order() {
+        let repo = Sandbox::new();
+        let link = Link::first()
+            .without("The Goal")
+            .without("Open Questions")
+            .without("Quick Start for Next Session");
+        repo.write(&link.path, &link.text);
+        assert_eq!(
+            repo.found("missing-section"),
+            ["error The Goal, Open Questions, Quick Start for Next Session"]
+        );
+        repo.fix();
+        let headings = |text: &str| {
+            text.lines().filter(|l| l.starts_with("## ")).map(String::from).collect::<Vec<_>>()
+        };
+        assert_eq!(headings(&repo.read(&link.path)), headings(&Link::first().text));
+    }
+
+    #[test]
+    fn only_a_continuation_needs_since_last_handoff() {
+        let repo = Sandbox::new()
+            .with(&Link::first())
+            .with(&Link::first().next().without("Since Last Handoff"));
+        assert_eq!(repo.found("missing-section"), ["error Since Last Handoff"]);
+    }
+
+    #[test]
+    fn headings_as_people_vary_them() {
+        for heading in [
+            "## 9. WHERE WE’RE GOING 🚀",
+            "## Where We're Going (in order)",
+            "## Next Steps",
+            "### Where We're Going",
+        ] {
+            let repo = Sandbox::new().with(&Link::first().replace("## Where We're Going", heading));
+            assert_eq!(repo.found("missing-section"), [""; 0], "{heading}");
+        }
+    }
+
+    #[test]
+    fn a_mistyped_heading_gets_no_twin() {
+        let repo =
+            Sandbox::new().with(&Link::first().replace("## Key Decisions", "## Key Decisons"));
+        let finding = repo.only("missing-section");
+        assert!(finding.advice.contains("Key Decisons") && finding.safe_fix().is_none());
+    }
+
+    #[test]
+    fn a_fence_that_is_left_open_is_named_as_the_cause() {
+        let repo = Sandbox::new().with(&Link::first().saying("Key Decisions", "```\nmake test"));
+        let finding = repo.only("missing-section");
+        assert!(finding.advice.contains("never closed") && finding.fixes.is_empty());
+    }
+}

@@ -1,0 +1,80 @@
+//! The rules that all formats share. A rule is one file: explanation, check, fix and tests.
+
+mod empty_section;
+mod invalid_field;
+mod invalid_ignore;
+mod invalid_parent;
+mod long_handoff;
+mod missing_field;
+mod missing_section;
+mod stale_identifier;
+mod stale_path;
+mod thin_handoff;
+mod thin_section;
+mod unknown_identifier;
+
+pub mod insertion;
+pub mod staleness;
+
+use crate::{
+    evidence::Evidence,
+    model::{Finding, Level, Place},
+    workspace::Entry,
+};
+
+pub const SHARED: &[&Rule] = &[
+    &missing_section::RULE,
+    &empty_section::RULE,
+    &missing_field::RULE,
+    &invalid_field::RULE,
+    &thin_handoff::RULE,
+    &thin_section::RULE,
+    &long_handoff::RULE,
+    &invalid_parent::RULE,
+    &stale_identifier::RULE,
+    &stale_path::RULE,
+    &unknown_identifier::RULE,
+    &invalid_ignore::RULE,
+];
+
+pub struct Rule {
+    pub name: &'static str,
+    pub level: Level,
+    pub needs: Needs,
+    pub summary: &'static str,
+    /// Markdown, for `handoff explain` and the rule reference.
+    pub explanation: &'static str,
+    pub check: fn(&Context) -> Vec<Finding>,
+}
+
+/// What a rule reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    Text,
+    Workspace,
+    Code,
+    History,
+}
+
+pub struct Context<'a> {
+    pub handoff: Entry<'a>,
+    pub live: bool,
+    pub evidence: &'a Evidence,
+    pub rule_names: &'a [&'static str],
+}
+
+impl Rule {
+    pub fn finding(&self, place: &Place, subject: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.name,
+            level: self.level,
+            place: place.clone(),
+            subject: subject.into(),
+            problem: String::new(),
+            advice: String::new(),
+            commit: None,
+            related: Vec::new(),
+            fixes: Vec::new(),
+        }
+    }
+}

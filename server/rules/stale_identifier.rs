@@ -1,0 +1,114 @@
+use super::{Context, Needs, Rule, staleness};
+use crate::{
+    model::{Finding, Level, Target},
+    text::phrase::counted,
+};
+
+pub static RULE: Rule = Rule {
+    name: "stale-identifier",
+    level: Level::Warning,
+    needs: Needs::History,
+    summary: "A name was in the code when the handoff was written, and is gone.",
+    explanation: "\
+The next worker will look for it, or call it. The finding names the commit that removed it, and works \
+in any programming language. A name that survives only in comments or Markdown is gone.
+
+A line that reports the removal is right, and stays quiet, as does a Stale References section. In a \
+section that tells history, and in a handoff that is not live, the finding is info.
+
+**Fix:** writes the new name, where the removing commit put one in the old name's place. `--fix` leaves \
+history as it was told; the editor offers the change there too.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let stale = context.evidence.stale(context.handoff.handoff());
+    let names = stale.filter(|(mention, _)| matches!(mention.target, Target::Name(_)));
+    let findings = names.map(|(mention, gone)| {
+        let finding = staleness::finding(&RULE, context, mention, gone);
+        let files = match &gone.removal.files[..] {
+            [file] => file.to_string(),
+            files => counted(files.len(), "file"),
+        };
+        let problem = format!(
+            "`{}` is gone: {} removed it from {files}",
+            mention.target.text(),
+            staleness::change(&gone.removal)
+        );
+        match &gone.renamed {
+            Some(renamed) => finding
+                .saying(problem, format!("It is now `{}`; use that name", renamed.to))
+                .replaced_with(&renamed.to, staleness::safety(context, mention)),
+            None => finding.saying(problem, "Update the line, or say that it was removed"),
+        }
+    });
+    findings.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    const OLD: &str = "pub fn load_tokens(path: &str) {}\npub fn save_tokens() {}\n";
+
+    fn written_about_old_code(link: &Link) -> Sandbox {
+        let repo = Sandbox::new().with(link);
+        repo.write("src/store.rs", OLD);
+        repo.commit("Start");
+        repo
+    }
+
+    #[test]
+    fn the_finding_names_the_commit_and_the_fix_writes_the_new_name() {
+        let link =
+            Link::first().saying("Where We Are", "- `load_tokens(path)` and `save_tokens` work.");
+        let repo = written_about_old_code(&link);
+        repo.write("src/store.rs", OLD.replace("load_tokens", "load_tokens_once"));
+        let commit = repo.commit("Load once");
+        repo.write("src/other.rs", "");
+        repo.commit("Later work");
+
+        let finding = repo.only("stale-identifier");
+        assert_eq!((finding.level.name(), finding.commit.as_ref()), ("warning", Some(&commit)));
+        assert!(finding.problem.contains(&commit[..7]) && finding.problem.contains("Load once"));
+        repo.fix();
+        assert_eq!(repo.read(&link.path), link.text.replace("load_tokens", "load_tokens_once"));
+    }
+
+    #[test]
+    fn another_function_in_its_place_is_not_its_new_name() {
+        let repo =
+            written_about_old_code(&Link::first().saying("Where We Are", "- `load_tokens` works."));
+        repo.write(
+            "src/store.rs",
+            "pub fn load_token(id: u8) -> u8 { id }\npub fn save_tokens() {}\n",
+        );
+        let finding = repo.only("stale-identifier");
+        assert!(
+            finding.fixes.is_empty()
+                && finding.commit.is_none()
+                && finding.problem.contains("uncommitted")
+        );
+    }
+
+    #[test]
+    fn history_is_info_and_is_not_rewritten() {
+        let first = Link::first().saying("Where We Are", "- `load_tokens` works.");
+        let second = first.next().saying("What We Tried", "- Caching in `load_tokens`.");
+        let repo = written_about_old_code(&first).with(&second);
+        repo.commit("Hand off");
+        repo.write("src/store.rs", OLD.replace("load_tokens", "read_tokens"));
+        let stale: Vec<_> = repo
+            .check_all()
+            .findings
+            .into_iter()
+            .filter(|f| f.rule == "stale-identifier")
+            .collect();
+        assert_eq!(stale.len(), 2);
+        assert!(
+            stale
+                .iter()
+                .all(|f| f.level.name() == "info" && f.fixes.len() == 1 && f.safe_fix().is_none())
+        );
+    }
+}

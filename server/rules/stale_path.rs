@@ -1,0 +1,151 @@
+use super::{Context, Needs, Rule, staleness};
+use crate::{
+    edit::Splice,
+    evidence::{Gone, Verdict},
+    model::{Finding, Level, Mention, Safety, Target},
+    text::{path::RepoPath, regex},
+};
+
+pub static RULE: Rule = Rule {
+    name: "stale-path",
+    level: Level::Warning,
+    needs: Needs::History,
+    summary: "A file was there when the handoff was written, and is gone.",
+    explanation: "\
+Paths count in code spans, links, lists, tables and code blocks. A partial path such as `auth/store.rs` \
+is there as long as any path ends that way. A file that git ignores, or that lies in a submodule, is \
+never reported. Levels are as for `stale-identifier`.
+
+A committed `path:line` whose line has moved is info.
+
+**Fix:** writes the new path, where the removing commit moved the file, or the new line number.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let paths = context
+        .handoff
+        .mentions
+        .iter()
+        .filter(|m| matches!(m.target, Target::Path(_)) && !m.reports_removal());
+    let findings =
+        paths.filter_map(|mention| match context.evidence.verdict(&context.handoff, mention) {
+            Verdict::Stale(gone) => Some(file_gone(context, mention, gone)),
+            Verdict::LineMoved { from, to } => line_moved(context, mention, *from, *to),
+            _ => None,
+        });
+    findings.collect()
+}
+
+fn file_gone(context: &Context, mention: &Mention, gone: &Gone) -> Finding {
+    let (finding, path) =
+        (staleness::finding(&RULE, context, mention, gone), mention.target.text());
+    let change = staleness::change(&gone.removal);
+    let Some(renamed) = &gone.renamed else {
+        return finding.saying(
+            format!("`{path}` is gone: {change} removed it"),
+            "Update the line, or say that it was removed",
+        );
+    };
+    // The new path is written the way that the old one was.
+    let (written, to) = (context.handoff.text(&mention.place), RepoPath::new(&renamed.to));
+    let new = match () {
+        () if written.starts_with("../") => to.relative_to(&mention.place.path.folder()),
+        () if written.starts_with("./") => format!("./{to}"),
+        () if path != renamed.from && !path.contains('/') => to.file_name().to_owned(),
+        () => to.to_string(),
+    };
+    finding
+        .saying(
+            format!("`{path}` is gone: {change} moved it"),
+            format!("It is now `{to}`; use that path"),
+        )
+        .replaced_with(&new, staleness::safety(context, mention))
+}
+
+fn line_moved(context: &Context, mention: &Mention, from: usize, to: usize) -> Option<Finding> {
+    let line = mention.line.as_ref().filter(|line| line.value == from)?;
+    let document = context.handoff.document(&line.place);
+    let place = document.place(mention.place.span.start..line.place.span.end);
+    let finding = RULE.finding(&place, mention.target.text()).at_level(Level::Info).saying(
+        format!("Line {from} of `{}` has moved since this was written", mention.target.text()),
+        format!("It is now line {to}"),
+    );
+    // Where a range now ends is a guess, and the other numbers of a list have not been followed.
+    let more = regex!(r"^(?:(?<dash>[-–]L?)(?<end>[0-9]{1,9})|, ?[0-9]|\.\.[0-9])")
+        .captures(&document.text[line.place.span.end..]);
+    let safety =
+        if more.is_some() { Safety::Suggested } else { staleness::safety(context, mention) };
+    let end = more.and_then(|more| Some((more.name("end")?.as_str().parse::<usize>().ok()?, more)));
+    let (length, text) = match end {
+        Some((end, range)) => {
+            (range[0].len(), format!("{to}{}{}", &range["dash"], (end + to).saturating_sub(from)))
+        }
+        None => (0, to.to_string()),
+    };
+    Some(finding.fixed_by(
+        format!("Change to line {text}"),
+        safety,
+        Splice::replace(line.place.span.start..line.place.span.end + length, text),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Sandbox;
+
+    const CODE: &str = "import os\n\ndef one():\n    return 1\n\ndef two():\n    return 2\n";
+
+    fn written(text: &str) -> Sandbox {
+        let repo = Sandbox::new();
+        repo.write("app/auth/store.py", CODE);
+        repo.write("docs/HANDOFF.md", text);
+        repo.commit("Start");
+        repo
+    }
+
+    #[test]
+    fn the_new_path_is_written_as_the_old_one_was() {
+        let repo = written(
+            "- `app/auth/store.py`, `store.py`, `./app/auth/store.py` and [it](../app/auth/store.py)\n",
+        );
+        repo.git(&["mv", "app/auth/store.py", "app/vault.py"]);
+        repo.commit("Move the store");
+        assert_eq!(repo.found("stale-path").len(), 4);
+        repo.fix();
+        assert_eq!(
+            repo.read("docs/HANDOFF.md"),
+            "- `app/vault.py`, `vault.py`, `./app/vault.py` and [it](../app/vault.py)\n"
+        );
+    }
+
+    #[test]
+    fn a_partial_path_is_there_while_any_path_ends_that_way() {
+        let repo = written("See `auth/store.py` and `app/auth/`.\n");
+        repo.git(&["mv", "app", "lib"]);
+        assert_eq!(repo.found("stale-path"), ["warning app/auth"]);
+    }
+
+    #[test]
+    fn a_file_that_git_was_told_to_ignore_is_not_gone() {
+        let repo = written("See `app/auth/store.py`.\n");
+        repo.write(".gitignore", "auth/\n");
+        repo.git(&["rm", "-r", "app/auth"]);
+        repo.commit("Keep it local");
+        assert_eq!(repo.found("stale-path"), [""; 0]);
+    }
+
+    #[test]
+    fn a_moved_line_is_info_and_its_fix_settles() {
+        let repo = written("See `store.py:6` and `store.py:1`.\n");
+        repo.write(
+            "app/auth/store.py",
+            CODE.replace("\ndef one", "import re\nimport sys\n\ndef one"),
+        );
+        assert_eq!(repo.found("stale-path"), ["info store.py"]);
+        repo.fix();
+        assert_eq!(repo.read("docs/HANDOFF.md"), "See `store.py:8` and `store.py:1`.\n");
+        repo.commit("Import more");
+        assert_eq!(repo.found("stale-path"), [""; 0]);
+    }
+}

@@ -1,0 +1,126 @@
+use rustc_hash::FxHashMap;
+
+use super::{Context, Needs, Rule, staleness};
+use crate::{
+    evidence::{Unknown, Verdict},
+    model::{Finding, Level, Mention, Role, Safety, Target},
+};
+
+pub static RULE: Rule = Rule {
+    name: "unknown-identifier",
+    level: Level::Info,
+    needs: Needs::Code,
+    summary: "A name or path is not in the repository, and was not when the handoff was written.",
+    explanation: "\
+It may be mistyped or misremembered, or it may belong to a library, so this is info. It is a warning \
+where the line says that the name is in a file which lacks it, and a hint in a handoff that is not \
+live. Each name is reported once.
+
+Only what is set off as code and stated as a fact counts: not what a line proposes, denies or gives \
+as an example, and not what a comment or a document in the repository speaks of. Where most of a \
+handoff's names are unknown, its code is taken to be outside git, and one note says so.
+
+Without git, or in a shallow clone, names that were removed are reported by this rule.
+
+**Fix:** the editor offers a near match.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let mut worst: FxHashMap<&Target, Finding> = FxHashMap::default();
+    for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
+        if let Verdict::NeverThere(unknown) = context.evidence.verdict(&context.handoff, mention) {
+            let finding = finding(context, mention, unknown);
+            if worst.get(&mention.target).is_none_or(|known| known.level < finding.level) {
+                worst.insert(&mention.target, finding);
+            }
+        }
+    }
+    worst.into_values().collect()
+}
+
+fn finding(context: &Context, mention: &Mention, unknown: &Unknown) -> Finding {
+    let name = mention.target.text();
+    let is_fact = !matches!(mention.role, Role::History | Role::NextSteps | Role::Questions);
+    let level = match &unknown.absent_from {
+        _ if !context.live => Level::Hint,
+        Some(_) if is_fact => Level::Warning,
+        _ => Level::Info,
+    };
+    let absence = match (&unknown.absent_from, &mention.target) {
+        (Some(file), _) => format!("`{name}` is not in {file}, or anywhere else in the code"),
+        (None, Target::Name(_)) => format!("`{name}` is not in the code"),
+        (None, Target::Path(_)) => format!("`{name}` is not in the repository"),
+    };
+    let problem = match &unknown.removal {
+        Some(removal) => format!("{absence}: {} removed it", staleness::change(removal)),
+        None if context.handoff.workspace.repo.gap.is_some() => absence,
+        None => format!("{absence}, and was not when this was written"),
+    };
+    let commit = unknown.removal.as_ref().and_then(staleness::commit_id);
+    let finding = Finding { commit, ..RULE.finding(&mention.place, name).at_level(level) };
+    match &unknown.near_match {
+        Some(near) => finding
+            .saying(problem, format!("Did you mean `{near}`?"))
+            .replaced_with(near, Safety::Suggested),
+        None => finding
+            .saying(problem, "Correct it, unless it is planned or from outside the repository"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Sandbox;
+
+    fn about_code(text: &str) -> Sandbox {
+        let repo = Sandbox::new();
+        repo.write("src/store.ts", "// Like IndexedStore.\nexport function loadTokens() {}\n");
+        repo.write(".gitignore", "dist/\n");
+        repo.write("HANDOFF.md", text);
+        repo.commit("Start");
+        repo
+    }
+
+    #[test]
+    fn a_slip_is_reported_once_with_its_near_match() {
+        let finding =
+            about_code("`laodTokens` works. Call `laodTokens` first.").only("unknown-identifier");
+        assert_eq!(
+            (finding.level.name(), &*finding.advice),
+            ("info", "Did you mean `loadTokens`?")
+        );
+        assert_eq!(
+            about_code("See `src/stoer.ts`.").only("unknown-identifier").advice,
+            "Did you mean `src/store.ts`?"
+        );
+    }
+
+    #[test]
+    fn a_name_that_is_said_to_be_in_a_file_is_a_warning() {
+        assert_eq!(
+            about_code("`dropTokens` in `src/store.ts` empties it.").found("unknown-identifier"),
+            ["warning dropTokens"]
+        );
+    }
+
+    #[test]
+    fn what_is_no_claim_about_this_code() {
+        for text in [
+            "Add `dropTokens` to `src/store.ts`, and create `src/drop.ts`.",
+            "Run `npx vitest --passWithNoTests`.",
+            "We rejected `dropTokens`.",
+            "It works as `IndexedStore` does.",
+            "The build writes `dist/store.js`.",
+        ] {
+            assert_eq!(about_code(text).found("unknown-identifier"), [""; 0], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_handoff_about_code_outside_git_gets_one_note() {
+        let report =
+            about_code(&(0..9).map(|n| format!("- `shaderPass{n}` works.\n")).collect::<String>())
+                .check();
+        assert_eq!((report.findings.len(), report.skipped.len()), (0, 1));
+    }
+}

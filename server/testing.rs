@@ -1,0 +1,68 @@
+//! Lets a unit test run the whole check on a real repository.
+
+#[path = "../tests/support/link.rs"]
+mod link;
+#[path = "../tests/support/sandbox.rs"]
+mod sandbox;
+
+pub use link::Link;
+pub use sandbox::Sandbox;
+
+use crate::{
+    app::{self, Project, Report, Scope},
+    model::Finding,
+    text::path::RepoPath,
+    workspace::Buffers,
+};
+
+fn scope(all: bool) -> Scope {
+    Scope { folders: vec![RepoPath::default()], all, ..Scope::default() }
+}
+
+impl Sandbox {
+    pub fn project(&self) -> Project {
+        Project::open(&self.root, &Buffers::new(), &[], None, None)
+    }
+
+    pub fn check(&self) -> Report {
+        app::check(&self.project().workspace, &scope(false))
+    }
+
+    pub fn check_all(&self) -> Report {
+        app::check(&self.project().workspace, &scope(true))
+    }
+
+    /// The level and the subject of each finding of `rule`.
+    pub fn found(&self, rule: &str) -> Vec<String> {
+        let findings = self.check().findings.into_iter().filter(|finding| finding.rule == rule);
+        findings.map(|finding| format!("{} {}", finding.level, finding.subject)).collect()
+    }
+
+    #[track_caller]
+    pub fn only(&self, rule: &str) -> Finding {
+        let mut findings = self.check().findings;
+        findings.retain(|finding| finding.rule == rule);
+        assert_eq!(findings.len(), 1, "{findings:#?}");
+        findings.remove(0)
+    }
+
+    /// Runs `--fix`, and proves that it settles.
+    #[track_caller]
+    pub fn fix(&self) {
+        let (.., first) = app::fix(self.project(), &scope(false));
+        assert!(first.failures.is_empty(), "{first:?}");
+        let (.., second) = app::fix(self.project(), &scope(false));
+        assert!(second.counts.is_empty(), "{second:?}");
+    }
+}
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,85 @@
+//! A real git repository in a temporary folder.
+
+use std::{
+    cell::Cell,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use super::link::Link;
+
+pub struct Sandbox {
+    pub root: PathBuf,
+    /// The day of January 2026 that commits are made on.
+    pub day: Cell<u32>,
+    commits: Cell<u32>,
+    _folder: tempfile::TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self::without_git();
+        sandbox.git(&["init", "-b", "main"]);
+        sandbox
+    }
+
+    pub fn without_git() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("my repo");
+        fs::create_dir(&root).unwrap();
+        Self { root, day: Cell::new(5), commits: Cell::new(0), _folder: folder }
+    }
+
+    pub fn with(self, link: &Link) -> Self {
+        self.write(&link.path, &link.text);
+        self
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.root.join(path)).unwrap();
+    }
+
+    /// Commits everything, and gives the id.
+    pub fn commit(&self, subject: &str) -> String {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "--allow-empty", "-m", subject]);
+        self.git(&["rev-parse", "HEAD"])
+    }
+
+    pub fn git(&self, arguments: &[&str]) -> String {
+        self.git_in(&self.root, arguments)
+    }
+
+    pub fn git_in(&self, folder: &Path, arguments: &[&str]) -> String {
+        let second = self.commits.replace(self.commits.get() + 1);
+        let time =
+            format!("2026-01-{:02}T10:{:02}:{:02}Z", self.day.get(), second / 60, second % 60);
+        let output = Command::new("git")
+            .args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"])
+            .args(arguments)
+            .current_dir(folder)
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_INDEX_FILE")
+            .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1")])
+            .envs([("GIT_AUTHOR_DATE", &time), ("GIT_COMMITTER_DATE", &time)])
+            .output()
+            .expect("git is installed");
+        assert!(
+            output.status.success(),
+            "git {arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+}
