@@ -7,6 +7,8 @@ mod cli;
 mod edit;
 mod evidence;
 mod formats;
+mod ide;
+mod lsp;
 mod model;
 mod reading;
 mod repo;
@@ -17,5 +19,5 @@ mod text;
 mod workspace;
 
 fn main() -> std::process::ExitCode {
-    cli::main(|| anyhow::bail!("this build has no language server"))
+    cli::main(lsp::serve)
 }

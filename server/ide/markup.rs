@@ -1,0 +1,106 @@
+//! Puts a handoff's text into Markdown so that it stays text.
+
+use crate::{
+    model::Document,
+    text::{
+        markdown::{Block, InlineKind},
+        phrase::{printable, shortened},
+        regex,
+    },
+};
+
+/// On one line, with nothing left that would render as a link, an image, a tag or emphasis.
+pub fn escaped(text: &str) -> String {
+    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let marks = regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]");
+    marks
+        .replace_all(&line, |mark: &regex::Captures| {
+            mark[0].chars().flat_map(|c| ['\\', c]).collect::<String>()
+        })
+        .into_owned()
+}
+
+pub fn code(text: &str) -> String {
+    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let (ticks, pad) = (longer_than_any_run(&line, 1), if line.contains('`') { " " } else { "" });
+    format!("{ticks}{pad}{line}{pad}{ticks}")
+}
+
+pub fn code_block(language: &str, line: &str) -> String {
+    let (fence, language) =
+        (longer_than_any_run(line, 3), language.replace(|c: char| !c.is_alphanumeric(), ""));
+    format!("{fence}{language}\n{}\n{fence}", printable(&shortened(line, 160)))
+}
+
+fn longer_than_any_run(text: &str, at_least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
+}
+
+/// A block's words and code spans, cut to about `limit` characters.
+pub fn block(document: &Document, block: &Block, limit: usize) -> String {
+    let (mut text, mut words, mut room, mut end) =
+        (String::new(), String::new(), limit, block.span.start);
+    let flush = |text: &mut String, words: &mut String| {
+        let lead = if words.starts_with(' ') && !text.is_empty() { " " } else { "" };
+        let trail = if words.ends_with(' ') && !words.trim().is_empty() { " " } else { "" };
+        *text += &format!("{lead}{}{trail}", escaped(&std::mem::take(words)));
+    };
+    for inline in block.inlines.iter().filter(|inline| inline.kind != InlineKind::Destination) {
+        let source = document.slice(&inline.span);
+        if document
+            .text
+            .get(end..inline.span.start)
+            .is_some_and(|between| between.contains(['\n', '\r', '|']))
+        {
+            words.push(' ');
+        }
+        let shown: String = source.chars().take(room).collect();
+        (room, end) = (room - shown.chars().count(), inline.span.end);
+        if inline.kind == InlineKind::Code && !shown.is_empty() {
+            flush(&mut text, &mut words);
+            // Two spans that touch would read as other spans.
+            text += &format!("{}{}", if text.ends_with('`') { " " } else { "" }, code(&shown));
+        } else {
+            words += &shown;
+        }
+        if shown.len() < source.len() {
+            words.push('…');
+            break;
+        }
+    }
+    flush(&mut text, &mut words);
+    text.trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+
+    use super::*;
+    use crate::{testing::seeded, text::path::RepoPath};
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn nothing_renders_but_text_and_code(text in r"(\[a\]\(command:x\)|!|<img src=x>|[`*_~\\<>\[\]()#| ab\n]){0,20}") {
+            let document = Document::new(RepoPath::new("a.md"), text.clone());
+            let blocks = document.outline.blocks.iter().map(|b| block(&document, b, 30));
+            for shown in blocks.chain([escaped(&text), code(&text)]) {
+                for event in Parser::new_ext(&format!("x {shown}"), Options::all()) {
+                    let is_text = matches!(event, Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(_));
+                    prop_assert!(is_text, "{shown}: {event:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_as_it_is() {
+        assert_eq!(
+            escaped("Fix load_tokens (2026-01-05), step 2."),
+            "Fix load_tokens (2026-01-05), step 2."
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! Byte offsets to protocol positions and back: the one place that counts code units.
+
+use ropey::Rope;
+use tower_lsp::lsp_types::{ClientCapabilities, Position, PositionEncodingKind, Range};
+
+use crate::{model::Document, text::Span};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    #[default]
+    Utf16,
+}
+
+impl Encoding {
+    /// The first that the client lists and we know. Every client knows UTF-16.
+    pub fn agreed_with(client: &ClientCapabilities) -> Self {
+        let offered =
+            client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
+        let mut known = offered.filter_map(|kind| {
+            [Self::Utf8, Self::Utf16].into_iter().find(|known| known.kind() == *kind)
+        });
+        known.next().unwrap_or_default()
+    }
+
+    pub fn kind(self) -> PositionEncodingKind {
+        match self {
+            Self::Utf8 => PositionEncodingKind::UTF8,
+            Self::Utf16 => PositionEncodingKind::UTF16,
+        }
+    }
+
+    fn width(self, c: char) -> usize {
+        match self {
+            Self::Utf8 => c.len_utf8(),
+            Self::Utf16 => c.len_utf16(),
+        }
+    }
+
+    /// The position after `before`, the start of a line that counts from 0.
+    pub fn position(self, line: usize, before: &str) -> Position {
+        let clamped = |count| u32::try_from(count).unwrap_or(u32::MAX);
+        Position::new(clamped(line), clamped(before.chars().map(|c| self.width(c)).sum()))
+    }
+
+    pub fn range(self, document: &Document, span: &Span) -> Range {
+        let at = |offset| {
+            self.position(
+                document.lines.index_of(offset),
+                &document.text[document.lines.around(offset).start..offset],
+            )
+        };
+        Range::new(at(span.start), at(span.end))
+    }
+
+    /// The characters of a line before a column. A column past the end means the end.
+    fn before(self, line: impl Iterator<Item = char>, column: u32) -> impl Iterator<Item = char> {
+        let mut units = 0;
+        line.take_while(move |c| {
+            units += self.width(*c);
+            units <= column as usize && !matches!(c, '\n' | '\r')
+        })
+    }
+
+    pub fn offset(self, document: &Document, position: Position) -> usize {
+        document.lines.get(position.line as usize).map_or(document.text.len(), |line| {
+            line.start
+                + self
+                    .before(document.slice(&line).chars(), position.character)
+                    .map(char::len_utf8)
+                    .sum::<usize>()
+        })
+    }
+
+    pub fn char_index(self, rope: &Rope, position: Position) -> usize {
+        let line = position.line as usize;
+        rope.get_line(line).map_or(rope.len_chars(), |text| {
+            rope.line_to_char(line) + self.before(text.chars(), position.character).count()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{testing::seeded, text::path::RepoPath};
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn an_offset_survives_the_round_trip_in_the_document_and_the_rope(text in "(a|é|🙂|\u{2028}|\u{c}|\n|\r\n|\ra){0,12}") {
+            let (document, rope) = (Document::new(RepoPath::new("a.md"), text.clone()), Rope::from_str(&text));
+            let offsets = text.char_indices().map(|(at, _)| at).chain([text.len()]);
+            for offset in offsets.filter(|at| !text[..*at].ends_with('\r') || !text[*at..].starts_with('\n')) {
+                for encoding in [Encoding::Utf8, Encoding::Utf16] {
+                    let position = encoding.range(&document, &(offset..offset)).start;
+                    prop_assert_eq!(encoding.offset(&document, position), offset);
+                    prop_assert_eq!(rope.char_to_byte(encoding.char_index(&rope, position)), offset);
+                }
+            }
+        }
+    }
+}

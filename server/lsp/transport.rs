@@ -1,0 +1,120 @@
+//! Stands in front of tower-lsp's reader, which ends at the first message that it cannot parse,
+//! refuses `params: null`, and does not end at `exit`.
+
+use std::{
+    io::{self, BufRead, Read},
+    sync::mpsc,
+};
+
+use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncWriteExt, DuplexStream},
+    runtime::Handle,
+};
+use tower_lsp::jsonrpc;
+
+use crate::text::regex;
+
+/// The request that a malformed message is turned into, so that it gets an error in reply.
+pub const MALFORMED: &str = "handoff/malformed";
+
+const MAX_MESSAGE_BYTES: u64 = 256 << 20;
+
+/// Also says, once the input has ended, whether the client asked for a shutdown first.
+pub fn guarded_stdin(runtime: Handle) -> (DuplexStream, mpsc::Receiver<bool>) {
+    let (mut output, input) = tokio::io::duplex(1 << 16);
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let (mut stdin, mut was_shut_down) = (io::stdin().lock(), false);
+        while let Ok(Some(body)) = next_body(&mut stdin) {
+            let message = mended(&body);
+            match message["method"].as_str() {
+                Some("exit") => break,
+                Some("shutdown") => was_shut_down = true,
+                _ => {}
+            }
+            let body = message.to_string();
+            let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+            if runtime.block_on(output.write_all(frame.as_bytes())).is_err() {
+                break;
+            }
+        }
+        sender.send(was_shut_down).ok();
+        drop(output);
+    });
+    (input, receiver)
+}
+
+/// `None` at the end of the input. Whatever stands before a length header is passed over.
+fn next_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let (mut length, mut line) = (None::<u64>, Vec::new());
+    loop {
+        line.clear();
+        if input.take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+        let header = String::from_utf8_lossy(&line);
+        if let Some(found) = regex!(r"(?i-u)content-length:\s*([0-9]+)\s*$").captures(&header) {
+            length = found[1].parse().ok();
+        } else if let Some(length) = length.filter(|_| header.trim().is_empty()) {
+            let mut body = Vec::new();
+            if length > MAX_MESSAGE_BYTES {
+                io::copy(&mut input.take(length), &mut io::sink())?;
+            } else {
+                input.take(length).read_to_end(&mut body)?;
+            }
+            return Ok(Some(body));
+        }
+    }
+}
+
+fn mended(body: &[u8]) -> Value {
+    let text = String::from_utf8_lossy(body);
+    let parsed = serde_json::from_str(&text)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
+    let Ok(Value::Object(mut message)) = parsed else {
+        return json!({"jsonrpc": "2.0", "id": null, "method": MALFORMED, "params": {"parsed": false}});
+    };
+    if message.get("params") == Some(&Value::Null)
+        || message.get("method").is_some_and(|method| method == "shutdown")
+    {
+        message.remove("params");
+    }
+    let message = Value::Object(message);
+    // Only the envelope is tried, as the parameters may hold a whole document.
+    let envelope =
+        json!({"jsonrpc": message["jsonrpc"], "id": message["id"], "method": message["method"]});
+    let is_request = serde_json::from_value::<jsonrpc::Request>(envelope).is_ok()
+        && message["method"].is_string();
+    if is_request
+        || message.get("method").is_none()
+            && serde_json::from_value::<jsonrpc::Response>(message.clone()).is_ok()
+    {
+        return message;
+    }
+    let id = Some(&message["id"]).filter(|id| id.is_i64() || id.is_string());
+    json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED, "params": {"parsed": true}})
+}
+
+/// Dropping a change would put the text out of step. U+FFFD is as long as what it replaces.
+fn without_lone_surrogates(json: &str) -> String {
+    let escapes = regex!(
+        r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})|\\\\"
+    );
+    let mend = |found: &regex::Captures| {
+        if found.name("lone").is_some() { r"\ufffd".to_owned() } else { found[0].to_owned() }
+    };
+    escapes.replace_all(json, mend).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_lone_surrogate_is_replaced() {
+        let message =
+            mended(br#"{"jsonrpc":"2.0","method":"m","params":["\ud83d\ude42 \ud83d \\ud83d"]}"#);
+        assert_eq!(message["params"][0], "🙂 \u{fffd} \\ud83d");
+    }
+}
