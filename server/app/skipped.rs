@@ -76,6 +76,10 @@ pub fn skipped(
         Doubt::HistoryUnreadable(error) => {
             note(Check::History, None, format!("git history could not be read ({error}), so names and paths were not checked"))
         }
+        Doubt::PartialClone => {
+            let reason = "this clone lacks some old files, so a name that was removed from one of those is not reported as stale";
+            note(Check::History, None, reason.to_owned())
+        }
         Doubt::CodeElsewhere { handoff, unknown } => note(
             Check::Names,
             Some(handoff),

@@ -13,7 +13,7 @@ use super::{
     presence,
 };
 use crate::{
-    model::{Certainty, Mention, Role, Stance, Target},
+    model::{Certainty, Kind, Mention, Role, Stance, Target},
     repo::{Removal, is_code, moved_line},
     workspace::{Entry, Workspace},
 };
@@ -50,6 +50,9 @@ fn try_gather(workspace: &Workspace, entries: &[Entry]) -> Result<Evidence> {
         entries.par_iter().map(|entry| judge.handoff(*entry)).collect::<Result<_>>()?;
 
     let mut evidence = Evidence::default();
+    evidence
+        .doubts
+        .extend(history.filter(|history| history.is_partial()).map(|_| Doubt::PartialClone));
     for (entry, (judged, doubts)) in entries.iter().zip(all) {
         evidence.handoffs.insert(entry.path().clone(), judged);
         evidence.doubts.extend(doubts);
@@ -125,7 +128,7 @@ impl Judge<'_> {
         let code_elsewhere = unknown >= MANY_UNKNOWN && unknown > known;
 
         let mut doubts = Vec::new();
-        if code_elsewhere {
+        if code_elsewhere && entry.kind != Kind::Companion {
             doubts.push(Doubt::CodeElsewhere { handoff: entry.path().clone(), unknown });
         }
         let whole = self.past.as_ref().map(|past| &past.written[entry.path()].whole);
@@ -137,7 +140,10 @@ impl Judge<'_> {
         let mut judged = Judged::default();
         for (mention, verdict) in entry.mentions.iter().zip(&mut verdicts) {
             match verdict {
-                Verdict::NeverThere(_) if code_elsewhere => *verdict = Verdict::Undecidable,
+                // A plan is all proposals.
+                Verdict::NeverThere(_) if code_elsewhere || entry.kind == Kind::Companion => {
+                    *verdict = Verdict::Undecidable
+                }
                 Verdict::NeverThere(unknown) => {
                     unknown.near_match = self.workspace.repo.work_tree.near_match(&mention.target)
                 }
@@ -220,7 +226,8 @@ impl Judge<'_> {
     }
 
     fn never_there(&self, mention: &Mention, removal: Option<&Removal>) -> Verdict {
-        let file = mention.said_to_be_in.as_ref().filter(|_| self.workspace.repo.gap.is_none());
+        let file =
+            mention.said_to_be_in.as_ref().filter(|_| self.workspace.repo.has_whole_history());
         let absent_from = file
             .and_then(|partial| self.workspace.repo.work_tree.only_file(partial))
             .filter(is_code);

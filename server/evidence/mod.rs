@@ -53,6 +53,7 @@ pub struct Unknown {
 #[derive(Clone, Debug)]
 pub enum Doubt {
     HistoryUnreadable(String),
+    PartialClone,
     /// So many of its names are unknown that it must be about code that git does not have.
     CodeElsewhere {
         handoff: RepoPath,

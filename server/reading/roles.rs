@@ -63,7 +63,7 @@ const PHRASES: &[(Role, &[&str])] = &[
         Role::Goal,
         &["goal", "goals", "objective", "objectives", "purpose", "mission", "цель", "목표", "目标"],
     ),
-    (Role::State, &["state", "status", "where we are"]),
+    (Role::State, &["state", "status", "where we are", "где мы", "состояние"]),
     (Role::Decisions, &["decision", "decisions"]),
     (Role::Blockers, &["blocker", "blockers", "risk", "risks"]),
     (Role::Questions, &["questions"]),

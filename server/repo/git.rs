@@ -3,7 +3,10 @@
 
 use std::{
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use anyhow::{Result, ensure};
@@ -59,6 +62,7 @@ pub struct Git {
     idle: Arc<Mutex<Vec<gix::Repository>>>,
     /// The commits of a shallow clone whose parents were not fetched.
     boundary: Arc<FxHashSet<CommitId>>,
+    lacks_blobs: Arc<AtomicBool>,
 }
 
 impl Git {
@@ -77,6 +81,7 @@ impl Git {
             shared: Arc::new(repository.into_sync()),
             idle: Arc::default(),
             boundary: Arc::new(boundary),
+            lacks_blobs: Arc::default(),
         })
     }
 
@@ -95,6 +100,11 @@ impl Git {
 
     pub fn is_shallow(&self) -> bool {
         !self.boundary.is_empty()
+    }
+
+    /// Whether any blob that was asked for so far was not there.
+    pub fn lacks_blobs(&self) -> bool {
+        self.lacks_blobs.load(Relaxed)
     }
 
     /// `None` before the first commit.
@@ -149,10 +159,12 @@ impl Git {
         })
     }
 
-    /// `None` for a blob too large to be read.
+    /// `None` for a blob that is too large to be read, or that a partial clone did not fetch.
     pub fn blob(&self, id: ObjectId) -> Result<Option<Vec<u8>>> {
         self.with(|git| {
-            let fits = git.find_header(id)?.size() <= MAX_CODE_BYTES;
+            let header = git.try_find_header(id)?;
+            self.lacks_blobs.fetch_or(header.is_none(), Relaxed);
+            let fits = header.is_some_and(|header| header.size() <= MAX_CODE_BYTES);
             Ok(if fits { Some(git.find_blob(id)?.take_data()) } else { None })
         })
     }

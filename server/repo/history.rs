@@ -61,6 +61,11 @@ impl History {
         remembered(&self.commits, id, || Ok(Arc::new(self.git.commit(id)?)))
     }
 
+    /// Whether old files that were needed are not in this clone.
+    pub fn is_partial(&self) -> bool {
+        self.git.lacks_blobs()
+    }
+
     /// From HEAD back, newest first.
     pub(super) fn walk(&self) -> impl Iterator<Item = Result<Arc<Commit>>> + '_ {
         let mut seen = FxHashSet::default();

@@ -12,12 +12,26 @@ fn is_one_of(word: &str, list: &str) -> bool {
 /// Files that are never text, so that they need not be read to find that out.
 pub fn is_binary(path: &RepoPath) -> bool {
     let binary = "png jpg jpeg gif webp ico icns pdf zip gz xz jar woff woff2 ttf otf mp3 mp4 wav \
-        docx xlsx pptx wasm so dll dylib exe bin db sqlite parquet pkl npy";
+        docx xlsx pptx wasm so dll dylib exe bin db sqlite parquet pkl npy \
+        o a obj lib rlib rmeta pdb pyc class";
     is_one_of(&path.extension(), binary)
+}
+
+/// Build output and installed packages, which get committed by accident and then removed.
+fn is_generated(path: &RepoPath) -> bool {
+    let is_installed =
+        |name| matches!(name, "node_modules" | "site-packages" | "__pycache__" | ".next");
+    path.folder_names().any(is_installed)
+        || ["target/debug", "target/release", "target/doc"]
+            .iter()
+            .any(|folder| path.as_str().contains(folder) && path.end_of(folder).is_some())
 }
 
 /// Prose, logs, backups and tracker exports talk about code, and keep a dead name alive.
 pub fn is_code(path: &RepoPath) -> bool {
+    if is_generated(path) {
+        return false;
+    }
     let (extension, name) = (path.extension(), path.file_name().to_lowercase());
     let prose = "rst adoc asciidoc org log patch diff orig rej bak backup old map";
     let about_code = "changelog changes history news readme license copying todo notes authors";

@@ -52,6 +52,10 @@ impl Repo {
         folder.ancestors().find(|folder| folder.join(".git").exists())
     }
 
+    pub fn has_whole_history(&self) -> bool {
+        self.gap.is_none() && self.history.as_ref().is_some_and(|history| !history.is_partial())
+    }
+
     /// Lists the files and opens git, but reads no code and no history. `enter_ignored` picks the
     /// ignored folders to list Markdown in. Whatever `previous` knew and is still true is kept.
     pub fn open(

@@ -317,17 +317,28 @@ impl<'a> Search<'a> {
         targets: &[&Target],
         changes: &[Change],
     ) -> Result<Vec<Vec<RepoPath>>> {
-        let any_name = targets.iter().any(|target| matches!(target, Target::Name(_)));
-        let mut telling = Vec::new();
-        for change in changes {
-            if change.new.is_none()
-                || any_name
-                    && self.names_on(change, Side::Old)?.is_some_and(|names| !names.is_empty())
-            {
-                telling.push(change.clone());
+        let mut with_names = Vec::new();
+        if targets.iter().any(|target| matches!(target, Target::Name(_))) {
+            for change in changes {
+                if self.names_on(change, Side::Old)?.is_some_and(|names| !names.is_empty()) {
+                    with_names.push(change.clone());
+                }
             }
         }
-        targets.iter().map(|target| self.holders(target, &telling, Side::Old)).collect()
+        let deleted: Vec<_> =
+            changes.iter().filter(|change| change.new.is_none()).cloned().collect();
+        let deleted_names: FxHashSet<_> =
+            deleted.iter().flat_map(|change| change.path.names()).collect();
+        let telling = |target: &Target| match target {
+            Target::Name(_) => &with_names[..],
+            Target::Path(partial)
+                if partial.split('/').all(|name| deleted_names.contains(name)) =>
+            {
+                &deleted
+            }
+            Target::Path(_) => &[],
+        };
+        targets.iter().map(|target| self.holders(target, telling(target), Side::Old)).collect()
     }
 
     /// Follows a thing from the files that held it, through moves, to the last commit that lost it.

@@ -93,21 +93,37 @@ impl Repo {
         for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
             let (old, new) =
                 (self.side(&change.path, change.old)?, self.side(&change.path, change.new)?);
-            let (old_lines, new_lines): (Vec<_>, Vec<_>) =
-                (old.lines().map(str::trim).collect(), new.lines().map(str::trim).collect());
-            for op in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
-                let with_name = old_lines[op.old_range()]
-                    .iter()
-                    .filter(|line| probe.hits(&change.path, line).next().is_some());
-                for line in with_name.filter(|_| op.tag() != DiffTag::Equal) {
+            let (old_raw, new_raw): (Vec<_>, Vec<_>) =
+                (old.lines().collect(), new.lines().collect());
+            let [old_lines, new_lines] = [&old_raw, &new_raw]
+                .map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
+            let ops = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
+            for op in ops.iter().filter(|op| op.tag() != DiffTag::Equal) {
+                for at in op
+                    .old_range()
+                    .filter(|at| probe.hits(&change.path, old_lines[*at]).next().is_some())
+                {
                     lines += 1;
-                    let stand_ins: FxHashSet<_> = new_lines[op.new_range()]
-                        .iter()
-                        .filter_map(|new| stand_in(name, line, new))
+                    let stand_ins: Vec<_> = op
+                        .new_range()
+                        .filter_map(|to| Some((stand_in(name, old_lines[at], new_lines[to])?, to)))
                         .collect();
-                    if let [only] = stand_ins.into_iter().collect::<Vec<_>>()[..] {
-                        *votes.entry(only.to_owned()).or_default() += 1;
+                    let Some(&(only, _)) = stand_ins
+                        .first()
+                        .filter(|(first, _)| stand_ins.iter().all(|(other, _)| other == first))
+                    else {
+                        continue;
+                    };
+                    // The same first line over another body is another function.
+                    let before = body(&old_raw[at..]).replace(name, only);
+                    if !before.is_empty()
+                        && stand_ins
+                            .iter()
+                            .all(|(_, to)| share_of_lines(&before, &body(&new_raw[*to..])) < 50)
+                    {
+                        return Ok(None);
                     }
+                    *votes.entry(only.to_owned()).or_default() += 1;
                 }
             }
             old_texts.push(old);
@@ -154,6 +170,18 @@ impl Repo {
     }
 }
 
+/// The lines that are indented under the first, without those that are only brackets.
+fn body(lines: &[&str]) -> String {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let worded = lines.iter().skip(1).filter(|line| line.contains(char::is_alphanumeric));
+    worded
+        .take_while(|line| indent(line) > indent(lines[0]))
+        .take(50)
+        .copied()
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 /// The name that makes `new` of `old` when put in the place of `name`.
 fn stand_in<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
     let alone = |at: &usize| crate::text::word::stands_alone(old, *at..at + name.len());
@@ -170,10 +198,11 @@ fn stand_in<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
     (renamed == new && has_context && candidate.len() > 1 && candidate != name).then_some(candidate)
 }
 
-/// The percentage of the lines of `text` that `other` has too, blank ones aside.
+/// The percentage of the distinct lines of `text` that `other` has too. Brackets alone say nothing.
 pub(super) fn share_of_lines(text: &str, other: &str) -> usize {
     let theirs: FxHashSet<_> = other.lines().map(str::trim).collect();
-    let ours: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let ours: FxHashSet<_> =
+        text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
     ours.iter().filter(|line| theirs.contains(*line)).count() * 100 / ours.len().max(1)
 }
 

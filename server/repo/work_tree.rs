@@ -24,7 +24,7 @@ use crate::{
     text::{
         path::RepoPath,
         regex,
-        word::{is_code_shaped, near_match, words},
+        word::{is_code_shaped, near_match},
     },
 };
 
@@ -230,10 +230,12 @@ impl WorkTree {
 
     fn code_shaped_words(&self) -> FxHashSet<Box<str>> {
         let of_text = |text: &str| {
-            let distinct: FxHashSet<_> = words(text).map(|span| &text[span]).collect();
+            let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            let distinct: FxHashSet<_> =
+                words.filter(|word| (4..=60).contains(&word.len())).collect();
             distinct
                 .into_iter()
-                .filter(|word| word.len() <= 100 && is_code_shaped(word))
+                .filter(|word| is_code_shaped(word))
                 .map(Box::from)
                 .collect::<Vec<_>>()
         };

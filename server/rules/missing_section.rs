@@ -1,7 +1,7 @@
 use super::{Context, Needs, Rule, insertion};
 use crate::{
     edit::Splice,
-    model::{Document, Finding, Fix, Handoff, Level, Safety, Section},
+    model::{Document, Finding, Fix, Handoff, Level, Role, Safety, Section},
     reading::sections::key,
     text::{markdown::BlockKind, phrase::listed, regex, word::near_match},
 };
@@ -28,7 +28,9 @@ fn check(context: &Context) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
     let specs = &handoff.template.sections;
     let is_missing = |spec: &usize| {
-        handoff.requires(&specs[*spec]) && handoff.sections_for(*spec).next().is_none()
+        handoff.requires(&specs[*spec])
+            && handoff.sections_for(*spec).next().is_none()
+            && !is_translated(handoff, specs[*spec].role)
     };
     let missing: Vec<_> = (0..specs.len()).filter(is_missing).collect();
     let titles: Vec<_> = missing.iter().map(|spec| specs[*spec].title.as_str()).collect();
@@ -92,6 +94,14 @@ fn check(context: &Context) -> Vec<Finding> {
         finding = finding.related_to(section.heading.clone(), format!("close to \"{title}\""));
     }
     vec![finding]
+}
+
+/// Whether a heading in another script is known to mean the one section with this role.
+fn is_translated(handoff: &Handoff, role: Role) -> bool {
+    let is_foreign =
+        |title: &str| title.chars().find(|c| c.is_alphabetic()).is_some_and(|c| !c.is_ascii());
+    role != Role::History
+        && handoff.sections.iter().any(|section| section.role == role && is_foreign(&section.title))
 }
 
 fn mistyped<'a>(handoff: &'a Handoff, title: &str) -> Option<&'a Section> {
@@ -163,6 +173,7 @@ mod tests {
             "## 9. WHERE WE’RE GOING 🚀",
             "## Where We're Going (in order)",
             "## Next Steps",
+            "## Что дальше",
             "### Where We're Going",
         ] {
             let repo = Sandbox::new().with(&Link::first().replace("## Where We're Going", heading));

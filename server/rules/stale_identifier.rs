@@ -92,6 +92,23 @@ mod tests {
     }
 
     #[test]
+    fn the_same_first_line_over_another_body_is_no_rename() {
+        let repo = Sandbox::new();
+        let menu = |name: &str, item: &str| {
+            format!(
+                "add({name}());\nMenu {name}()\n{{\n    var root = new Menu({item});\n    root.Add({item}s);\n    return root;\n}}\n"
+            )
+        };
+        repo.write("Tray.cs", menu("SizeMenu", "size"));
+        repo.write("HANDOFF.md", "`SizeMenu` builds it.");
+        repo.commit("Start");
+        repo.write("Tray.cs", menu("HelpMenu", "page"));
+        assert!(repo.only("stale-identifier").fixes.is_empty());
+        repo.write("Tray.cs", menu("ScaleMenu", "size"));
+        assert_eq!(repo.only("stale-identifier").fixes[0].title, "Change to ScaleMenu");
+    }
+
+    #[test]
     fn history_is_info_and_is_not_rewritten() {
         let first = Link::first().saying("Where We Are", "- `load_tokens` works.");
         let second = first.next().saying("What We Tried", "- Caching in `load_tokens`.");

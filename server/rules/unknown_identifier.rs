@@ -54,7 +54,7 @@ fn finding(context: &Context, mention: &Mention, unknown: &Unknown) -> Finding {
     };
     let problem = match &unknown.removal {
         Some(removal) => format!("{absence}: {} removed it", staleness::change(removal)),
-        None if context.handoff.workspace.repo.gap.is_some() => absence,
+        None if !context.handoff.workspace.repo.has_whole_history() => absence,
         None => format!("{absence}, and was not when this was written"),
     };
     let commit = unknown.removal.as_ref().and_then(staleness::commit_id);

@@ -55,8 +55,24 @@ pub fn near_match<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let allowed = (word.len() / 5).clamp(1, 3);
-    let similar = candidates.into_iter().filter(|c| c.len().abs_diff(word.len()) <= allowed + 2);
+    // Each slip changes the counts of at most two letters, which is far quicker to see.
+    let letters = letter_counts(word);
+    let differing = |other: &str| -> usize {
+        letter_counts(other).iter().zip(letters).map(|(a, b)| usize::from(a.abs_diff(b))).sum()
+    };
+    let similar = candidates
+        .into_iter()
+        .filter(|c| c.len().abs_diff(word.len()) <= allowed + 2 && differing(c) <= 2 * allowed);
     closest(word, similar).filter(|(distance, _)| *distance <= allowed).map(|(_, found)| found)
+}
+
+fn letter_counts(word: &str) -> [u8; 32] {
+    let mut counts = [0_u8; 32];
+    for letter in word.bytes().filter(u8::is_ascii_alphabetic) {
+        let count = &mut counts[usize::from(letter % 32)];
+        *count = count.saturating_add(1);
+    }
+    counts
 }
 
 /// The closest of a short list of valid names, however far it is.

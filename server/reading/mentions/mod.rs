@@ -182,7 +182,8 @@ fn locate_names(prose: &Prose, found: &mut [(Span, Mention)]) {
     }
 }
 
-/// A line of `git status`, `git log` or `git diff --stat`: a record of that moment, not a claim.
+/// A line of `git status`, `git log`, `git diff --stat` or `bd list`: a record of that moment,
+/// not a claim.
 fn is_listing(line: &str) -> bool {
     let status = regex!(
         r"(?x-u)^\s*(?:(?:[MADRCU]{1,2}|\?\?|!!|R[0-9]{3})\s+[A-Za-z_.\x22]
@@ -192,6 +193,7 @@ fn is_listing(line: &str) -> bool {
     );
     let commit = regex!(r"^[\s*]*([0-9a-f]{7,40}) +\S").captures(line);
     status.is_match(line)
+        || regex!(r"^[ │├└─]*[○◐●✓❄] [^ ]+-[^ ]+ \[?[● ]*P[0-4]").is_match(line)
         || regex!(r" \| +(?:[0-9]+ [+-]+|Bin .*)$").is_match(line)
         || commit.is_some_and(|found| found[1].contains(|c: char| c.is_ascii_digit()))
 }

@@ -214,7 +214,11 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
     let next_words: String = after.split(' ').take(3).collect::<Vec<_>>().join(" ");
     let last_words =
         before.rsplit(' ').find(|word| word.contains(char::is_alphabetic)).unwrap_or("");
-    verb_first.captures(before).is_some_and(counts)
+    // To replace a function, with nothing named in its place, is to rewrite it.
+    let is_rewrite = |found: &regex::Captures| {
+        &found["verb"] == "replaced" && !regex!(r"(?-u:\b(?:with|by)\b)|→|->").is_match(after)
+    };
+    verb_first.captures(before).filter(|found| !is_rewrite(found)).is_some_and(counts)
         || verb_after.captures(after).is_some_and(counts)
         || arrow && (before.contains("renam") || after.contains("renam"))
         || has_foreign_removal(&next_words)

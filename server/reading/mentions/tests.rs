@@ -66,7 +66,7 @@ fn paths_outside_the_repository_and_patterns_are_left_alone() {
 
 #[test]
 fn computed_text_holds_no_mentions() {
-    let text = "```\n M src/a.rs\n?? src/b.rs\n1a2b3c4 Add load_all\n src/c.rs | 4 ++--\n```\n\n\
+    let text = "```\n M src/a.rs\n?? src/b.rs\n1a2b3c4 Add load_all\n src/c.rs | 4 ++--\n○ app-1 ● P2 Split load_all\n// On macOS\n```\n\n\
                 | Commit | Subject |\n|-|-|\n| `1a2b3c4` | Add `load_all` |\n\n<!-- `load_all` -->";
     assert!(mentions(text).is_empty());
 }
@@ -81,6 +81,7 @@ fn lines_that_report_a_removal() {
         "Rename: `old_one` → `new_one`",
         "`new_one` (was `old_one`)",
         "`new_one` replaces `old_one`.",
+        "Replaced `old_one` with a table.",
         "- `old_one` — removed in 1a2b3c4",
         "`old_one` (deleted)",
         "`old_one` no longer exists.",
@@ -102,6 +103,7 @@ fn lines_that_only_speak_of_another_removal() {
         "`kept_one` — removed the retry",
         "`kept_one` removes expired tokens.",
         "Moved `kept_one` to the store.",
+        "Replaced the `kept_one()` function (lines 10-40).",
         "The cache was removed. `kept_one` reads the disk.",
     ] {
         assert_eq!(of(text, "kept_one").stance, Stance::Asserts, "{text}");

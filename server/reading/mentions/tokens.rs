@@ -154,7 +154,7 @@ fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
             Setting::Fence => is_code_shaped(word),
             Setting::Prose { .. } => is_code_shaped(word) && after.starts_with("()"),
         };
-        if wanted && is_whole_name(word, before, after) {
+        if wanted && is_whole_name(word, before, after) && !is_product_name(word) {
             let deliberate = named && (is_code_shaped(word) || called && chain == span);
             tokens.push(Token::new(Target::Name(word.to_owned()), span, deliberate));
         }
@@ -170,6 +170,14 @@ fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
         tokens.insert(0, Token::new(Target::Name(name.as_str().to_owned()), name.range(), false));
     }
     tokens
+}
+
+/// Prose spells these as code would.
+fn is_product_name(word: &str) -> bool {
+    let products = "macOS iPadOS watchOS tvOS iOS iPhone iPad iCloud GitHub GitLab JavaScript TypeScript \
+        PowerShell PostgreSQL MySQL SQLite MongoDB GraphQL PyPI NumPy OpenAI OpenAPI OpenGL WebGL WebGPU \
+        WebAssembly YouTube LinkedIn LaTeX OAuth gRPC VSCode";
+    products.split(' ').any(|product| product == word)
 }
 
 /// Not a number, a commit id, or a piece of a pattern such as `test_*` or `on{Open,Close}`.
