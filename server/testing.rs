@@ -1,7 +1,9 @@
 //! Lets a unit test run the whole check on a real repository.
 
+#[allow(dead_code, reason = "the tests of the binary use the rest")]
 #[path = "../tests/support/link.rs"]
 mod link;
+#[allow(dead_code, reason = "the tests of the binary use the rest")]
 #[path = "../tests/support/sandbox.rs"]
 mod sandbox;
 

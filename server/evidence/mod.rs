@@ -106,3 +106,6 @@ impl Evidence {
         self.handoffs.get(child.path()).is_some_and(|judged| judged.gone_before.contains(target))
     }
 }
+
+#[cfg(test)]
+mod tests;

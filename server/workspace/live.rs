@@ -91,3 +91,47 @@ impl Entry<'_> {
         log.last().map_or(i64::MAX, |revision| revision.commit.time)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Link, Sandbox};
+
+    fn live(repo: &Sandbox) -> Vec<String> {
+        let files = repo.check_all().files.into_iter().filter(|file| file.live);
+        files.map(|file| file.path.file_name().to_owned()).collect()
+    }
+
+    #[test]
+    fn the_tip_of_each_chain_that_is_not_archived_with_its_plan() {
+        let (first, second) = (Link::first(), Link::first().next());
+        let chain = |tag: &str| Link::first().with_field("Chain", &format!("{tag} seq 1"));
+        let repo = Sandbox::new()
+            .with(&first)
+            .with(&first.clone().named("PLAN_1.md"))
+            .with(
+                &first.clone().with_field("Status", "BLOCKED\nAuto: true").named("HANDOFF_auto.md"),
+            )
+            .with(&second)
+            .with(&second.clone().without_field("Parent").named("PLAN_2.md"))
+            .with(&chain("done").with_field("Status", "COMPLETED").named("HANDOFF_done.md"))
+            .with(&chain("old").named("archive/HANDOFF_old.md"));
+        repo.commit("Hand off");
+        assert_eq!(live(&repo), [&second.name(), "HANDOFF_done.md", "PLAN_2.md"]);
+        assert!(repo.check_all().findings.is_empty());
+    }
+
+    #[test]
+    fn the_newest_of_each_folder_and_branch_and_whatever_is_uncommitted() {
+        let repo = Sandbox::new();
+        repo.write("handoffs/z.md", "Date: 2026-01-01\n");
+        repo.write("handoffs/y.md", "Date: 2026-01-02\n");
+        repo.write("handoffs/x.md", "Date: 2026-01-01\nBranch: fix\n");
+        repo.write("other/HANDOFF.md", "Text\n");
+        repo.commit("Hand off");
+        repo.write("handoffs/a.md", "Date: 2026-01-02\n");
+        repo.commit("Later that day");
+        assert_eq!(live(&repo), ["a.md", "x.md", "HANDOFF.md"]);
+        repo.write("handoffs/z.md", "Date: 2026-01-01\nMore.\n");
+        assert_eq!(live(&repo), ["a.md", "x.md", "z.md", "HANDOFF.md"]);
+    }
+}

@@ -57,6 +57,19 @@ impl Sandbox {
         self.git(&["rev-parse", "HEAD"])
     }
 
+    pub fn empty_commits(&self, count: usize) {
+        let commit = "commit refs/heads/main\ncommitter test <test@example.invalid> 1768000000 +0000\ndata 0\n";
+        let script = self.root.join(".git/script");
+        fs::write(&script, format!("{commit}from refs/heads/main^0\n{}", commit.repeat(count - 1)))
+            .unwrap();
+        let mut import = Command::new("git");
+        import
+            .args(["fast-import", "--quiet"])
+            .current_dir(&self.root)
+            .stdin(fs::File::open(script).unwrap());
+        assert!(import.status().unwrap().success());
+    }
+
     pub fn git(&self, arguments: &[&str]) -> String {
         self.git_in(&self.root, arguments)
     }

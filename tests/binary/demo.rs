@@ -1,0 +1,35 @@
+use crate::{
+    run::{each, json_in, run_in},
+    sandbox::Sandbox,
+};
+
+#[test]
+fn it_makes_a_real_repository_with_one_fault_of_each_kind() {
+    let parent = Sandbox::without_git();
+    let (output, folder) = (parent.run(&["demo", "shop"]), parent.root.join("shop"));
+    assert!(output.code == 0 && output.stdout.contains("Try next"), "{output:?}");
+    assert!(output.stdout.contains(&run_in(&folder, &["check"]).stdout));
+    let rules = ["missing-section", "thin-handoff", "invalid-parent", "stale-identifier"];
+    assert_eq!(each(&json_in(&folder, &[])["findings"], "rule"), rules);
+    assert_eq!(
+        parent.git_in(&folder, &["status", "--short"])
+            + &parent.git_in(&folder, &["fsck", "--strict"]),
+        ""
+    );
+}
+
+#[test]
+fn the_readme_shows_its_real_output() {
+    let output = Sandbox::without_git().run(&["demo", "shop"]).stdout;
+    let readme = include_str!("../../README.md").replace("\r\n", "\n");
+    let shown = readme.split("```text\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    assert!(shown.lines().count() > 10 && output.contains(shown), "{output}");
+}
+
+#[test]
+fn it_refuses_a_folder_that_holds_something() {
+    let folder = Sandbox::without_git();
+    folder.write("mine.txt", "mine");
+    assert_eq!(folder.run(&["demo", "."]).code, 2);
+    assert_eq!(std::fs::read_dir(&folder.root).unwrap().count(), 1);
+}

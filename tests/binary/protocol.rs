@@ -1,0 +1,53 @@
+use serde_json::{Value, json};
+
+use crate::{
+    client::{Client, range},
+    sandbox::Sandbox,
+};
+
+#[test]
+fn exit_ends_the_server_while_its_input_is_still_open() {
+    for (shuts_down, code) in [(true, 0), (false, 1)] {
+        let mut client = Client::start(&Sandbox::new());
+        assert_eq!(client.capabilities["textDocumentSync"]["change"], 2);
+        client.open("HANDOFF.md", "Text");
+        if shuts_down {
+            client.request("shutdown", Value::Null);
+        }
+        client.notify("exit", Value::Null);
+        assert_eq!(client.server.wait().unwrap().code(), Some(code));
+    }
+}
+
+#[test]
+fn a_malformed_message_gets_an_error_and_costs_nothing_else() {
+    let repo = Sandbox::new();
+    let mut client = Client::start(&repo);
+    for (body, id, code) in
+        [("{oops", Value::Null, -32700), (r#"{"id": 70, "method": 1}"#, json!(70), -32600)]
+    {
+        client.send(body);
+        let reply = client.receive();
+        assert_eq!((&reply["id"], &reply["error"]["code"]), (&id, &json!(code)));
+    }
+    client.open("HANDOFF.md", "Parent: gone.md");
+    client.diagnostics("HANDOFF.md", 1, &["invalid-parent"]);
+}
+
+#[test]
+fn a_lone_surrogate_and_a_range_past_the_end_keep_the_text_in_step() {
+    let repo = Sandbox::new();
+    let mut client = Client::start(&repo);
+    client.open("HANDOFF.md", "Parent: ");
+    let params = json!({"textDocument": {"uri": client.uri("HANDOFF.md"), "version": 2}, "contentChanges": [{"range": range(0, 8, 99), "text": "LONE "}]});
+    client.send(
+        &json!({"jsonrpc": "2.0", "method": "textDocument/didChange", "params": params})
+            .to_string()
+            .replace("LONE", r"\ud83d"),
+    );
+    client.change("HANDOFF.md", 3, json!([{"range": range(9, 0, 0), "text": "gone.md"}]));
+    assert_eq!(
+        client.diagnostics("HANDOFF.md", 3, &["invalid-parent"])[0]["range"],
+        range(0, 10, 17)
+    );
+}

@@ -1,0 +1,68 @@
+//! Runs the command line.
+
+use std::{path::Path, process::Command};
+
+use serde_json::Value;
+
+use crate::{link::Link, sandbox::Sandbox};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_handoff");
+
+#[derive(Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// With an empty PATH, so that the binary could not run `git` if it tried.
+pub fn run_in(folder: &Path, arguments: &[&str]) -> Output {
+    let output = Command::new(BINARY)
+        .args(arguments)
+        .current_dir(folder)
+        .env("PATH", "")
+        .env("NO_COLOR", "1")
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Output {
+        code: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+pub fn json_in(folder: &Path, arguments: &[&str]) -> Value {
+    let output = run_in(folder, &[&["check", "--output-format", "json"], arguments].concat());
+    serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+}
+
+/// One field of each item of a list.
+pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
+}
+
+impl Sandbox {
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        run_in(&self.root, arguments)
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        json_in(&self.root, arguments)
+    }
+
+    /// `link` is committed with a function `load_tokens`, which the next commit renames.
+    pub fn after_a_rename(link: &Link) -> Self {
+        let repo = Self::new().with(link);
+        repo.write("src/store.rs", "pub fn load_tokens() {}\n");
+        repo.commit("Start");
+        repo.write("src/store.rs", "pub fn read_tokens() {}\n");
+        repo.commit("Say read");
+        repo
+    }
+}
+
+/// Line 15 names `load_tokens`, after a character that each encoding counts differently.
+pub fn naming_load_tokens() -> Link {
+    Link::first().saying("Where We Are", "- 🙂 `load_tokens` works.")
+}

@@ -1,0 +1,4 @@
+# Tells selene about Neovim's global.
+globals:
+  vim:
+    any: true
