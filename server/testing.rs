@@ -1,18 +1,14 @@
 //! Lets a unit test run the whole check on a real repository.
 
 #[allow(dead_code, reason = "the tests of the binary use the rest")]
-#[path = "../tests/support/link.rs"]
-mod link;
-#[allow(dead_code, reason = "the tests of the binary use the rest")]
-#[path = "../tests/support/sandbox.rs"]
-mod sandbox;
+#[path = "../tests/support/mod.rs"]
+mod support;
 
-pub use link::Link;
-pub use sandbox::Sandbox;
+pub use support::{execution, link::Link, sandbox::Sandbox, stream};
 
 use crate::{
     app::{self, Project, Report, Scope},
-    model::Finding,
+    model::{Finding, Fix},
     text::path::RepoPath,
     workspace::Buffers,
 };
@@ -46,6 +42,16 @@ impl Sandbox {
         findings.retain(|finding| finding.rule == rule);
         assert_eq!(findings.len(), 1, "{findings:#?}");
         findings.remove(0)
+    }
+
+    pub fn apply(&self, fix: &Fix) {
+        let mut files = std::collections::BTreeMap::<_, Vec<_>>::new();
+        fix.edits
+            .iter()
+            .for_each(|(path, splices)| files.entry(path.as_str()).or_default().extend(splices));
+        for (path, splices) in files {
+            self.write(path, crate::edit::apply(&self.read(path), splices));
+        }
     }
 
     /// Runs `--fix`, and proves that it settles.

@@ -57,7 +57,7 @@ struct Chosen<'a> {
 pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     let is_named = |entry: &Entry| scope.files.iter().any(|file| entry.owns(file));
     let (in_scope, excluded): (Vec<_>, Vec<_>) = workspace
-        .entries()
+        .everything()
         .filter(|entry| is_named(entry) || scope.covers(entry.path()))
         .partition(|entry| is_named(entry) || !workspace.settings.exclude.matches(entry.path()));
     let choose = |&entry: &_| {
@@ -79,7 +79,10 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         fixes.filter(|_| chosen.stands_in).for_each(|fix| fix.safety = Safety::Suggested);
         findings
     };
-    let files = chosen.iter().flat_map(|&Chosen { entry, live, .. }| {
+    let handoffs = || chosen.iter().filter(|chosen| !chosen.entry.kind.is_register());
+    let count =
+        |entries: &[Entry]| entries.iter().filter(|entry| !entry.kind.is_register()).count();
+    let files = handoffs().flat_map(|&Chosen { entry, live, .. }| {
         entry.handoff().documents.iter().map(move |document| Checked {
             path: document.path.clone(),
             format: entry.format,
@@ -90,9 +93,9 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         files: files.collect(),
         findings: chosen.par_iter().flat_map_iter(of_one).collect(),
         skipped: skipped(workspace, &entries, &evidence, &|path| scope.covers(path)),
-        handoffs: chosen.len(),
-        not_live: in_scope.len() - chosen.len(),
-        excluded: excluded.len(),
+        handoffs: handoffs().count(),
+        not_live: count(&in_scope) - handoffs().count(),
+        excluded: count(&excluded),
     }
 }
 

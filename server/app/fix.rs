@@ -60,11 +60,12 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
 /// For each file, how many fixes and their splices. A fix that touches another waits for the next pass.
 fn compatible_fixes(findings: &[Finding]) -> BTreeMap<&RepoPath, (usize, Vec<&Splice>)> {
     let mut edits: BTreeMap<_, (usize, Vec<&Splice>)> = BTreeMap::new();
-    for fix in findings.iter().filter_map(Finding::safe_fix) {
-        let (count, taken) = edits.entry(&fix.path).or_default();
-        if !fix.splices.iter().any(|splice| taken.iter().any(|other| splice.touches(other))) {
+    for (path, splices) in findings.iter().filter_map(Finding::safe_fix).flat_map(|fix| &fix.edits)
+    {
+        let (count, taken) = edits.entry(path).or_default();
+        if !splices.iter().any(|splice| taken.iter().any(|other| splice.touches(other))) {
             *count += 1;
-            taken.extend(&fix.splices);
+            taken.extend(splices);
         }
     }
     edits

@@ -13,16 +13,20 @@ pub use project::Project;
 pub use skipped::{Skipped, skipped};
 
 use crate::{
-    formats::{chain, plain},
+    formats::{chain, execution, plain, stream, wai},
     model::Format,
     rules::{self, Rule},
 };
 
 /// The first that claims a file has it.
-pub static FORMATS: &[&dyn Format] = &[&chain::Chain, &plain::Plain];
+pub static FORMATS: &[&dyn Format] =
+    &[&execution::Execution, &wai::Wai, &chain::Chain, &stream::Stream, &plain::Plain];
 
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    [rules::SHARED, chain::rules::OWN].into_iter().flatten().copied()
+    [rules::SHARED, chain::rules::OWN, stream::rules::OWN, execution::RULES]
+        .into_iter()
+        .flatten()
+        .copied()
 }
 
 pub fn rule_names() -> Vec<&'static str> {

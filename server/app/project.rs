@@ -58,6 +58,14 @@ impl Project {
         })
     }
 
+    /// Whether a file is worth keeping a buffer of.
+    pub fn could_concern(path: &RepoPath) -> bool {
+        path.is_markdown()
+            || path.as_str() == SETTINGS_FILE
+            || path.extension() == "json"
+            || FORMATS.iter().any(|format| format.expects(path))
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.settings_file.text == other.settings_file.text
             && self.workspace.is_same_as(&other.workspace)

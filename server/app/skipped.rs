@@ -64,10 +64,10 @@ pub fn skipped(
         .collect();
 
     let instead = "A name that was removed can show only as unknown-identifier";
-    let gap = workspace.repo.gap.as_ref().filter(|_| !checked.is_empty()).map(|gap| match gap {
+    let gap = workspace.repo.gap.as_ref().filter(|_| checked.iter().any(|entry| !entry.kind.is_register())).map(|gap| match gap {
         Gap::NoGit => format!("this folder is not in a git repository, so it has no history. {instead}"),
         Gap::NoCommit => format!("this repository has no commit yet, so it has no history. {instead}"),
-        Gap::Shallow => format!("this is a shallow clone, so its older history is missing. A name that was removed back then can show only as unknown-identifier; `git fetch --unshallow` gets the rest"),
+        Gap::Shallow => format!("this is a shallow clone, and `git fetch --unshallow` gets the rest. Before its first commit it has no history. {instead}"),
         Gap::Unreadable(error) => format!("git history could not be read ({error}). {instead}"),
     });
     notes.extend(gap.map(|reason| note(Check::History, None, reason)));

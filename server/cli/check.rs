@@ -91,7 +91,8 @@ pub fn run(options: &Options) -> Result<Exit> {
         .collect();
     for file in scope.files.iter().filter(|file| workspace.owner(file).is_none()) {
         let unread = workspace.unread().iter().find(|unread| unread.path == *file);
-        let why = unread.map_or("it is not a Markdown file", |unread| &unread.reason);
+        let why = unread
+            .map_or("it is neither Markdown nor an execution handoff", |unread| &unread.reason);
         failures.push(format!("cannot check {}: {why}", view.path(file)));
     }
     if failures.is_empty()

@@ -116,7 +116,7 @@ impl<'a> View<'a> {
         for (path, count) in &fixed.counts {
             say(format!("Fixed {} in {}.", counted(*count, "finding"), self.path(path)));
         }
-        if report.handoffs > 0 {
+        if report.handoffs > 0 || !report.findings.is_empty() {
             say(format!(
                 "{BOLD}Checked {}: {}.{BOLD:#}",
                 counted(report.handoffs, "handoff"),

@@ -17,6 +17,15 @@ impl Splice {
         Self::replace(at..at, text)
     }
 
+    /// The one splice that makes `new` of `old`.
+    pub fn between(old: &str, new: &str) -> Self {
+        let same = |(a, b): (char, char)| (a == b).then(|| a.len_utf8());
+        let start: usize = old.chars().zip(new.chars()).map_while(same).sum();
+        let end: usize =
+            old[start..].chars().rev().zip(new[start..].chars().rev()).map_while(same).sum();
+        Self::replace(start..old.len() - end, &new[start..new.len() - end])
+    }
+
     /// Whether the result would depend on which of the two comes first.
     pub fn touches(&self, other: &Self) -> bool {
         self.span.start <= other.span.end && other.span.start <= self.span.end

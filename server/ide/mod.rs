@@ -29,6 +29,13 @@ fn pointed<'a>(workspace: &'a Workspace, path: &RepoPath, offset: usize) -> Opti
     {
         return Some(Pointed::Link(&field.place, entry.parent_destination()?));
     }
+    if let Some(listed) = handoff.listed.iter().find(|listed| is_here(&listed.line)) {
+        let target = listed.path.as_ref().and_then(|path| workspace.owner(path));
+        return Some(Pointed::Link(
+            &listed.line,
+            target.map_or(Destination::Missing, Destination::Handoff),
+        ));
+    }
     let crumbs = handoff.breadcrumb.iter().flat_map(|trail| &trail.crumbs);
     if let Some(crumb) = crumbs.filter_map(Crumb::file).find(|crumb| is_here(&crumb.place)) {
         return Some(Pointed::Link(&crumb.place, entry.follow_crumb(&crumb.value)));

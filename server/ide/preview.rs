@@ -54,8 +54,9 @@ fn passages(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> {
     let Some(section) = handoff.section(role) else { return Vec::new() };
     let document = handoff.document(&section.body);
     let blocks = document.outline.blocks_in(&section.body.span);
-    let is_item =
-        |kind: &BlockKind| matches!(kind, BlockKind::Item { depth: 1 } | BlockKind::TableRow);
+    let is_item = |kind: &BlockKind| {
+        matches!(kind, BlockKind::Item { depth: 1 } | BlockKind::TableRow | BlockKind::Value)
+    };
     let only_items = role == Role::NextSteps && blocks.iter().any(|block| is_item(&block.kind));
     let shown = blocks
         .iter()

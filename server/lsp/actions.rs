@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::{
 use super::view::View;
 use crate::{
     app,
+    edit::Splice,
     model::{Finding, Fix, Place, Safety},
     text::{Span, path::RepoPath},
 };
@@ -46,28 +47,38 @@ pub fn quick_fixes(
     )
 }
 
-fn action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<CodeAction> {
+fn text_edits(view: &View, path: &RepoPath, splices: &[Splice]) -> Option<Vec<TextEdit>> {
     let mut edits: Vec<TextEdit> = Vec::new();
-    for splice in &fix.splices {
-        let range = view.range(&Place { path: fix.path.clone(), span: splice.span.clone() })?;
+    for splice in splices {
+        let range = view.range(&Place { path: path.clone(), span: splice.span.clone() })?;
         match edits.last_mut() {
             // Clients differ in the order that they give to insertions at one place.
             Some(last) if last.range == range => last.new_text += &splice.text,
             _ => edits.push(TextEdit::new(range, splice.text.clone())),
         }
     }
-    let uri = view.uri(&fix.path)?;
+    Some(edits)
+}
+
+fn action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<CodeAction> {
+    let mut files = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for (path, splices) in &fix.edits {
+        files
+            .entry((view.uri(path)?, view.version(path)))
+            .or_default()
+            .extend(text_edits(view, path, splices)?);
+    }
     let edit = if versioned {
-        let text_document =
-            OptionalVersionedTextDocumentIdentifier { uri, version: view.version(&fix.path) };
-        let edit =
-            TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() };
+        let edits = files.into_iter().map(|((uri, version), edits)| TextDocumentEdit {
+            text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
+            edits: edits.into_iter().map(OneOf::Left).collect(),
+        });
         WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Edits(vec![edit])),
+            document_changes: Some(DocumentChanges::Edits(edits.collect())),
             ..WorkspaceEdit::default()
         }
     } else {
-        WorkspaceEdit::new([(uri, edits)].into())
+        WorkspaceEdit::new(files.into_iter().map(|((uri, _), edits)| (uri, edits)).collect())
     };
     Some(CodeAction {
         title: fix.title.clone(),

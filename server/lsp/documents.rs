@@ -12,8 +12,9 @@ use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url
 
 use super::positions::Encoding;
 use crate::{
+    app::Project,
     text::path::RepoPath,
-    workspace::{Buffers, SETTINGS_FILE, anchored, root_of},
+    workspace::{Buffers, anchored, root_of},
 };
 
 /// One version of a buffer.
@@ -58,8 +59,7 @@ impl Documents {
             &file,
             folders.iter().map(PathBuf::as_path).find(|folder| file.starts_with(folder)),
         );
-        let path = RepoPath::within(&root, &file)
-            .filter(|path| path.is_markdown() || path.as_str() == SETTINGS_FILE)?;
+        let path = RepoPath::within(&root, &file).filter(Project::could_concern)?;
         let open = Open {
             uri: item.uri,
             version: item.version,

@@ -1,6 +1,6 @@
 //! One file of a handoff, and places in it.
 
-use crate::text::{Span, lines::Lines, markdown::Outline, path::RepoPath};
+use crate::text::{Span, json_outline, lines::Lines, markdown::Outline, path::RepoPath};
 
 /// A file and a byte range, since one handoff can own several files.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +30,8 @@ pub struct Document {
 
 impl Document {
     pub fn new(path: RepoPath, text: String) -> Self {
-        Self { path, lines: Lines::new(&text), outline: Outline::parse(&text), text }
+        let parse = if path.extension() == "json" { json_outline::outline } else { Outline::parse };
+        Self { lines: Lines::new(&text), outline: parse(&text), path, text }
     }
 
     pub fn place(&self, span: Span) -> Place {

@@ -52,6 +52,8 @@ pub struct Finding {
     pub related: Vec<Related>,
     /// Alternatives, the best first.
     pub fixes: Vec<Fix>,
+    /// The action that mends it, where edits cannot.
+    pub action: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,8 +66,19 @@ pub struct Related {
 pub struct Fix {
     pub title: String,
     pub safety: Safety,
-    pub path: RepoPath,
-    pub splices: Vec<Splice>,
+    /// A safe fix edits one file.
+    pub edits: Vec<(RepoPath, Vec<Splice>)>,
+}
+
+impl Fix {
+    pub fn new(
+        title: impl Into<String>,
+        safety: Safety,
+        path: &RepoPath,
+        splices: Vec<Splice>,
+    ) -> Self {
+        Self { title: title.into(), safety, edits: vec![(path.clone(), splices)] }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +110,10 @@ impl Finding {
         self
     }
 
+    pub fn acting(self, action: &'static str) -> Self {
+        Self { action: Some(action), ..self }
+    }
+
     pub fn at_level(mut self, level: Level) -> Self {
         self.level = level;
         self
@@ -109,8 +126,7 @@ impl Finding {
 
     /// Adds a fix that edits the file of the finding.
     pub fn fixed_by(mut self, title: impl Into<String>, safety: Safety, splice: Splice) -> Self {
-        let (title, path) = (title.into(), self.place.path.clone());
-        self.fixes.push(Fix { title, safety, path, splices: vec![splice] });
+        self.fixes.push(Fix::new(title, safety, &self.place.path, vec![splice]));
         self
     }
 

@@ -12,6 +12,8 @@ pub enum Claim {
     Found,
     /// The user says that it is a handoff.
     Named,
+    /// A pointer of this format names it.
+    Pointed,
 }
 
 /// One file of a handoff that was split.
@@ -29,6 +31,11 @@ pub trait Format: Sync {
 
     /// Names of folders that lead to its handoffs. They are searched even where git ignores them.
     fn folders(&self) -> &'static [&'static str];
+
+    /// Whether a folder of another name leads to them too.
+    fn leads_to(&self, _folder: &RepoPath) -> bool {
+        false
+    }
 
     /// Whether the path alone marks a handoff, so that failing to read it is worth a message.
     fn expects(&self, path: &RepoPath) -> bool;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{Document, Mention, Need, Place, Role, SectionSpec, Template};
-use crate::text::{path::RepoPath, trim_span};
+use super::{Document, Listed, Mention, Need, Place, Role, SectionSpec, Template};
+use crate::text::{json::Node, path::RepoPath, trim_span};
 
 #[derive(Debug)]
 pub struct Handoff {
@@ -26,6 +26,22 @@ pub struct Handoff {
     pub sections: Vec<Section>,
     pub mentions: Vec<Mention>,
     pub silences: Vec<Silence>,
+    pub standing: Standing,
+    /// Orders the handoffs of one day, where a format's file names do.
+    pub of_its_day: u32,
+    /// What a pointer or an index names.
+    pub listed: Vec<Listed>,
+    /// The folder that a pointer's path starts from.
+    pub base: RepoPath,
+}
+
+/// What a handoff itself says about being resumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Nothing: the newest is the one.
+    Unsaid,
+    Open,
+    Closed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +51,16 @@ pub enum Kind {
     Companion,
     /// Saved by a program in mid-session.
     Snapshot,
+    /// Not a handoff, but a file that names the one to resume.
+    Pointer,
+    /// Not a handoff, but a table of them.
+    Index,
+}
+
+impl Kind {
+    pub fn is_register(self) -> bool {
+        matches!(self, Self::Pointer | Self::Index)
+    }
 }
 
 /// A value, and where it is written.
@@ -54,11 +80,20 @@ pub struct Field {
     pub flaw: Option<Flaw>,
 }
 
+impl Field {
+    /// Without quotes, markup or a YAML comment.
+    pub fn bare_value(&self) -> &str {
+        let value = self.value.value.split(" #").next().unwrap_or_default();
+        value.trim_matches([' ', '"', '\'', '`', '*'])
+    }
+}
+
 /// What makes a field's value invalid.
 #[derive(Clone, Debug)]
 pub enum Flaw {
     Blank,
     NotADate,
+    NotBare(Date),
     NotInCalendar,
     AmbiguousDate(Date, Date),
     UnknownKeyword,
@@ -151,6 +186,36 @@ pub struct Silence {
 }
 
 impl Handoff {
+    /// A handoff of one file, of which nothing is known yet.
+    pub fn bare(format: &'static str, kind: Kind, document: Arc<Document>) -> Self {
+        Self {
+            format,
+            kind,
+            template: Arc::default(),
+            documents: vec![document],
+            title: None,
+            fields: Vec::new(),
+            date: None,
+            branch: None,
+            commit: None,
+            chain: None,
+            parent: None,
+            breadcrumb: None,
+            sections: Vec::new(),
+            mentions: Vec::new(),
+            silences: Vec::new(),
+            standing: Standing::Unsaid,
+            of_its_day: 0,
+            listed: Vec::new(),
+            base: RepoPath::default(),
+        }
+    }
+
+    /// `None` for Markdown, and for JSON that does not parse.
+    pub fn json(&self) -> Option<&Node> {
+        self.first().outline.json.as_ref()?.as_ref().ok()
+    }
+
     /// The file that holds the header.
     pub fn first(&self) -> &Document {
         &self.documents[0]
@@ -182,7 +247,8 @@ impl Handoff {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name))
+        let name = name.to_lowercase().replace('_', " ");
+        self.fields.iter().find(|field| field.name == name)
     }
 
     pub fn section(&self, role: Role) -> Option<&Section> {
@@ -216,7 +282,7 @@ impl Handoff {
         self.template.sections.iter().enumerate().filter_map(|(index, spec)| {
             let first = self.sections_for(index).next()?;
             let unwritten = self.sections_for(index).all(|s| s.content != Content::Written);
-            unwritten.then_some((spec, first))
+            (unwritten && spec.role != Role::Computed).then_some((spec, first))
         })
     }
 

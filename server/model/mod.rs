@@ -5,6 +5,8 @@ mod finding;
 mod format;
 mod handoff;
 mod mention;
+mod register;
+mod shape;
 mod template;
 
 pub use document::{Document, Place};
@@ -12,7 +14,9 @@ pub use finding::{Finding, Fix, Level, Safety};
 pub use format::{Claim, Format, Part};
 pub use handoff::{
     Breadcrumb, ChainLink, Content, Crumb, Field, Flaw, Handoff, Kind, ParentLink, Section,
-    Silence, Stated,
+    Silence, Standing, Stated,
 };
 pub use mention::{Certainty, Mention, Stance, Target};
+pub use register::Listed;
+pub use shape::{Key, Misfit, Shape, Weight};
 pub use template::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Template, Tier, Wants};

@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::Shape;
+
 #[derive(Debug, Default)]
 pub struct Template {
     /// In the order that they are written in.
     pub sections: Vec<SectionSpec>,
-    /// The header fields that it requires.
     pub fields: Vec<FieldSpec>,
+    /// Whether the fields stand in front matter.
+    pub front_matter: bool,
+    /// For a JSON format, in the place of fields.
+    pub shape: Option<&'static Shape>,
     /// Empty for a format of any length.
     pub lengths: BTreeMap<Tier, Length>,
 }
@@ -33,6 +38,10 @@ pub enum Role {
     Blockers,
     Questions,
     QuickStart,
+    /// What the next worker needs to know beside the state.
+    Context,
+    /// Filled in by a program, so it makes no claims.
+    Computed,
     StaleReferences,
     Other,
 }
@@ -53,6 +62,10 @@ impl SectionSpec {
     pub fn new(title: &str, role: Role, need: Need) -> Self {
         let title = title.to_owned();
         Self { title, aliases: Vec::new(), role, need, prompt: String::new(), wants: Vec::new() }
+    }
+
+    pub fn is_required(&self) -> bool {
+        self.need == Need::Required
     }
 
     pub fn or_called(self, aliases: &[&str]) -> Self {
@@ -92,11 +105,27 @@ pub enum Wants {
 pub struct FieldSpec {
     pub name: String,
     pub kind: FieldKind,
+    pub required: bool,
+}
+
+impl FieldSpec {
+    pub fn required(name: &str, kind: FieldKind) -> Self {
+        Self { name: name.to_owned(), kind, required: true }
+    }
+
+    pub fn optional(name: &str, kind: FieldKind) -> Self {
+        Self { required: false, ..Self::required(name, kind) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FieldKind {
     Date,
+    /// `YYYY-MM-DD` and nothing else.
+    BareDate,
+    /// The name of the folder this many levels above the file.
+    FolderAbove(usize),
+    Text,
     /// One of these keywords, then any prose.
     Keyword(Vec<String>),
     Chain,

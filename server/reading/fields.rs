@@ -21,6 +21,8 @@ pub const BOOKKEEPING: &[&str] = &[
     "continues from",
     "prior chain",
     "supersedes",
+    "source handoff",
+    "superseded by",
     "branch",
     "git branch",
     "bead(s)",
@@ -50,9 +52,10 @@ pub fn read(document: &Document, template: &Template, sections: &[Section]) -> V
         }
     }
     for spec in &template.fields {
-        let name = spec.name.to_lowercase();
+        let name = spec.name.to_lowercase().replace('_', " ");
         if let Some(field) = fields.iter_mut().find(|field| field.name == name) {
-            field.flaw = flaw(&spec.kind, &field.value.value);
+            let is_unset = !spec.required && super::links::says_none(&field.value.value);
+            field.flaw = flaw(&spec.kind, &field.value.value).filter(|_| !is_unset);
         }
     }
     fields
@@ -61,11 +64,13 @@ pub fn read(document: &Document, template: &Template, sections: &[Section]) -> V
 fn flaw(kind: &FieldKind, value: &str) -> Option<Flaw> {
     match kind {
         _ if !value.contains(char::is_alphanumeric) => Some(Flaw::Blank),
-        FieldKind::Date => find_date(value).err().map(|problem| match problem {
-            DateProblem::NotADate => Flaw::NotADate,
-            DateProblem::NotInCalendar => Flaw::NotInCalendar,
-            DateProblem::Ambiguous(a, b) => Flaw::AmbiguousDate(a, b),
-        }),
+        FieldKind::Date | FieldKind::BareDate => match find_date(value) {
+            Ok(date) => (*kind == FieldKind::BareDate && date.to_string() != value)
+                .then_some(Flaw::NotBare(date)),
+            Err(DateProblem::NotADate) => Some(Flaw::NotADate),
+            Err(DateProblem::NotInCalendar) => Some(Flaw::NotInCalendar),
+            Err(DateProblem::Ambiguous(a, b)) => Some(Flaw::AmbiguousDate(a, b)),
+        },
         FieldKind::Keyword(keywords) => {
             let said = format!("{} ", sections::key(value)).replace("complete ", "completed ");
             let leads =
@@ -74,7 +79,7 @@ fn flaw(kind: &FieldKind, value: &str) -> Option<Flaw> {
                 keywords.iter().all(|keyword| value.contains(keyword)) && value.contains('|');
             (is_the_template || !keywords.iter().any(leads)).then_some(Flaw::UnknownKeyword)
         }
-        FieldKind::Chain => None,
+        FieldKind::Chain | FieldKind::Text | FieldKind::FolderAbove(_) => None,
     }
 }
 

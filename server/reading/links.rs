@@ -6,8 +6,14 @@ use crate::{
     text::{Span, regex, shifted},
 };
 
-const PARENT_FIELDS: &[&str] =
-    &["parent", "parent handoff", "continues from", "previous handoff", "previous"];
+const PARENT_FIELDS: &[&str] = &[
+    "parent",
+    "parent handoff",
+    "continues from",
+    "previous handoff",
+    "previous",
+    "source handoff",
+];
 
 pub fn parent_field(fields: &[Field]) -> Option<&Field> {
     fields::find(fields, PARENT_FIELDS)

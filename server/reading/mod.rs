@@ -1,13 +1,16 @@
 //! Reads Markdown into the model: the part of a reader that all Markdown formats share.
 
 pub mod fields;
+pub mod json;
 pub mod links;
 pub mod lookalikes;
 mod mentions;
 pub mod next_action;
+pub mod pointer;
 mod roles;
 pub mod sections;
 mod silences;
+pub mod steps;
 
 use std::sync::Arc;
 
@@ -53,21 +56,18 @@ pub fn read(
     mentions.retain(|mention| !unmentioned.iter().any(|field| field.contains(&mention.place)));
 
     Handoff {
-        format,
-        kind: Kind::Regular,
         title: sections::title(first, &template),
         date,
         branch,
         commit: documents.iter().find_map(|document| cited_commit(document)),
-        chain: None,
         parent: links::parent(first, &fields),
-        breadcrumb: None,
         silences: documents.iter().flat_map(|document| silences::read(document)).collect(),
         mentions,
         sections,
         fields,
         template,
-        documents,
+        documents: documents.clone(),
+        ..Handoff::bare(format, Kind::Regular, first.clone())
     }
 }
 

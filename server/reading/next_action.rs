@@ -19,7 +19,9 @@ pub fn find(document: &Document, body: &Span) -> Option<Stated<String>> {
         if is_text(&rest) { Some(rest) } else { lines.get(index + 1).cloned() }
     });
     let line = labelled.or_else(|| lines.first().filter(|_| lines.len() == 1).cloned())?;
-    let words = regex!(r"[^-#*> \t].*").find(document.slice(&line))?;
+    let words = regex!(r"^(?:[-#*> \t]|[0-9]+[.)] |\[.\] )*(.+)")
+        .captures(document.slice(&line))?
+        .get(1)?;
     let span = trim_span(&document.text, shifted(words.range(), line.start));
     Some(Stated { value: document.slice(&span).to_owned(), place: document.place(span) })
 }

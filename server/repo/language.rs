@@ -38,8 +38,9 @@ pub fn is_code(path: &RepoPath) -> bool {
     let is_build_text =
         ["cmakelists", "requirements", "constraints"].iter().any(|start| name.starts_with(start));
     let is_handoff = ["handoff", "handover"].iter().any(|word| name.contains(word));
-    let is_record =
-        path.folder_names().any(|name| is_one_of(name, ".beads .planning .changeset changelog.d"));
+    let is_record = path
+        .folder_names()
+        .any(|name| is_one_of(name, ".beads .wai .planning .changeset changelog.d"));
     !(path.is_markdown()
         || is_binary(path)
         || is_record
@@ -47,6 +48,7 @@ pub fn is_code(path: &RepoPath) -> bool {
         || extension == "txt" && !is_build_text
         || extension == "json" && is_handoff
         || name == "handoff.toml"
+        || name == "current"
         || name.ends_with('~')
         || is_one_of(&name, about_code)
         || name.starts_with("changelog.") && is_one_of(&extension, "html json yml yaml xml"))

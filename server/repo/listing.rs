@@ -11,6 +11,9 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 use super::git::Content;
 use crate::text::path::RepoPath;
 
+/// Whether an ignored file, or with `true` an ignored folder, is listed all the same.
+pub type Wanted<'a> = dyn Fn(&RepoPath, bool) -> bool + 'a;
+
 /// Changes when the file does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp {
@@ -38,25 +41,16 @@ impl File {
 pub struct Listing {
     /// Tracked files, and untracked ones that are not ignored. Sorted.
     pub files: Vec<File>,
-    /// Ignored Markdown, from the folders that were entered.
+    /// The ignored files that were wanted.
     pub ignored: Vec<File>,
     pub submodules: Vec<RepoPath>,
     pub unreadable_folders: Vec<(RepoPath, String)>,
 }
 
 impl Listing {
-    pub(super) fn of(
-        root: &Path,
-        index: Option<&index::State>,
-        enter_ignored: &dyn Fn(&RepoPath) -> bool,
-    ) -> Self {
-        let mut walk = Walk {
-            root,
-            index,
-            enter_ignored,
-            rules: ignore_rules(root),
-            listing: Self::default(),
-        };
+    pub(super) fn of(root: &Path, index: Option<&index::State>, wanted: &Wanted) -> Self {
+        let mut walk =
+            Walk { root, index, wanted, rules: ignore_rules(root), listing: Self::default() };
         walk.folder(&RepoPath::default(), false);
         let mut listing = walk.listing;
         listing.files.extend(
@@ -106,7 +100,7 @@ fn without_a_file(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<F
 struct Walk<'a> {
     root: &'a Path,
     index: Option<&'a index::State>,
-    enter_ignored: &'a dyn Fn(&RepoPath) -> bool,
+    wanted: &'a Wanted<'a>,
     rules: Option<IncrementalIgnore>,
     listing: Listing,
 }
@@ -139,12 +133,12 @@ impl Walk<'_> {
                 // A clone or a linked worktree in here is another repository's state of the code.
                 let foreign =
                     tracked.is_none() && !has_tracked && entry.path().join(".git").exists();
-                if !foreign && (!ignored || has_tracked || (self.enter_ignored)(&path)) {
+                if !foreign && (!ignored || has_tracked || (self.wanted)(&path, true)) {
                     self.folder(&path, ignored);
                 }
             } else if !ignored || tracked.is_some() {
                 self.listing.files.extend(self.file(path, &entry, tracked));
-            } else if path.is_markdown() {
+            } else if (self.wanted)(&path, false) {
                 self.listing.ignored.extend(self.file(path, &entry, None));
             }
         }

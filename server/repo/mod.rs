@@ -26,7 +26,7 @@ pub use removals::Removal;
 pub use renames::{Renamed, moved_line};
 pub use work_tree::WorkTree;
 
-use self::git::Git;
+use self::{git::Git, listing::Wanted};
 
 /// The repository at one moment. What it has worked out stays true of that moment.
 pub struct Repo {
@@ -56,13 +56,9 @@ impl Repo {
         self.gap.is_none() && self.history.as_ref().is_some_and(|history| !history.is_partial())
     }
 
-    /// Lists the files and opens git, but reads no code and no history. `enter_ignored` picks the
-    /// ignored folders to list Markdown in. Whatever `previous` knew and is still true is kept.
-    pub fn open(
-        root: &Path,
-        enter_ignored: &dyn Fn(&crate::text::path::RepoPath) -> bool,
-        previous: Option<&Self>,
-    ) -> Self {
+    /// Lists the files and opens git, but reads no code and no history. Whatever
+    /// `previous` knew and is still true is kept.
+    pub fn open(root: &Path, wanted_if_ignored: &Wanted, previous: Option<&Self>) -> Self {
         let opened = Git::open(root).and_then(|git| Ok((git.head()?, git.index()?, git)));
         let (git, head, index, gap) = match opened {
             _ if !root.join(".git").exists() => (None, None, None, Some(Gap::NoGit)),
@@ -79,7 +75,7 @@ impl Repo {
             Some(previous) => previous.history.clone(),
             None => git.clone().zip(head).map(|(git, head)| Arc::new(History::new(git, head))),
         };
-        let listing = Listing::of(root, index.as_deref(), enter_ignored);
+        let listing = Listing::of(root, index.as_deref(), wanted_if_ignored);
         let work_tree = match same_head.filter(|previous| previous.work_tree.listing == listing) {
             Some(previous) => previous.work_tree.clone(),
             None => Arc::new(WorkTree::new(root, listing, git)),

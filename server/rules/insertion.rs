@@ -78,6 +78,9 @@ fn gap_before(document: &Document, at: usize) -> &'static str {
 /// Adds a field to the header, after the last one of `after` that is there, in its neighbour's style.
 pub fn field(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> Splice {
     let document = handoff.first();
+    if handoff.template.front_matter {
+        return in_front_matter(handoff, name, value, after);
+    }
     let before_it = after
         .iter()
         .filter_map(|name| handoff.field(name))
@@ -123,4 +126,56 @@ pub fn field(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> Spli
         ),
         None => Splice::insert(line.start, format!("{text}{newline}")),
     }
+}
+
+fn in_front_matter(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> Splice {
+    let document = handoff.first();
+    let (at, text) = match &document.outline.front_matter {
+        Some(span) => {
+            let before_it = after
+                .iter()
+                .filter_map(|name| handoff.field(name))
+                .map(|field| field.place.span.end);
+            let next_line =
+                |end| document.lines.get(document.lines.index_of(end) + 1).map(|line| line.start);
+            (
+                before_it
+                    .filter(|end| span.contains(end))
+                    .max()
+                    .and_then(next_line)
+                    .unwrap_or(span.end),
+                format!("{name}: {value}\n"),
+            )
+        }
+        None => (
+            document.text.len() - document.text.trim_start_matches('\u{feff}').len(),
+            format!("---\n{name}: {value}\n---\n\n"),
+        ),
+    };
+    Splice::insert(at, document.in_own_line_ends(&text))
+}
+
+/// Gives a field of the front matter this value, and keeps its comment. Adds it if it is absent.
+pub fn set_field(handoff: &Handoff, name: &str, value: &str) -> Splice {
+    let document = handoff.first();
+    let is_in_front_matter =
+        |at| document.outline.front_matter.as_ref().is_some_and(|span| span.contains(&at));
+    let is_top_level = |at| document.lines.around(at).start == at && is_in_front_matter(at);
+    let wanted = name.replace('_', " ");
+    let Some(field) = handoff
+        .fields
+        .iter()
+        .find(|field| field.name == wanted && is_top_level(field.place.span.start))
+    else {
+        return field(handoff, name, value, &[]);
+    };
+    let old = &field.value;
+    let kept = regex!(r#"^(?:(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^#].*?)(\s+#.*|)|(#.*))$"#)
+        .captures(&old.value)
+        .and_then(|found| found.get(1).or(found.get(2)))
+        .map_or(0, |comment| comment.len());
+    let span = old.place.span.start..old.place.span.end - kept;
+    let lead = if document.text[..span.start].ends_with([' ', '\t']) { "" } else { " " };
+    let trail = if span.is_empty() && kept > 0 { " " } else { "" };
+    Splice::replace(span, format!("{lead}{value}{trail}"))
 }

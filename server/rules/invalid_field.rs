@@ -1,4 +1,4 @@
-use super::{Context, Needs, Rule};
+use super::{Context, Needs, Rule, misfits};
 use crate::{
     edit::Splice,
     model::{Field, FieldKind, FieldSpec, Finding, Flaw, Kind, Level, Safety},
@@ -16,6 +16,10 @@ pub static RULE: Rule = Rule {
 starts with `COMPLETED`, `IN PROGRESS` or `BLOCKED`, and any prose may follow. `Chain` has a tag and a \
 seq from 1 up.
 
+A stream's `status` is `open`, `in_progress`, `paused`, `done`, `superseded` or `orphan`. wai's `date` is a
+bare `YYYY-MM-DD`. In JSON, a value of the wrong type is an error in the four fields that loading needs,
+and a warning elsewhere.
+
 **Fix:** fills in a blank date from the file's name, and an absent seq from the parent. The editor \
 offers each status keyword, in front of the words that are there.",
     check,
@@ -28,7 +32,7 @@ fn check(context: &Context) -> Vec<Finding> {
         let field = handoff.handoff().field(&spec.name)?;
         Some(finding(handoff, spec, field, field.flaw.as_ref()?))
     });
-    flawed.collect()
+    flawed.chain(misfits::invalid(&RULE, &handoff)).collect()
 }
 
 fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Finding {
@@ -41,6 +45,10 @@ fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Find
         Flaw::NotADate => {
             finding.saying(format!("\"{said}\" is not a date"), "Write it as YYYY-MM-DD")
         }
+        Flaw::NotBare(date) => finding.saying(
+            format!("Other programs read only a bare date, not {said}"),
+            format!("Write {date}"),
+        ),
         Flaw::NotInCalendar => {
             finding.saying(format!("There is no such day as \"{said}\""), "Write it as YYYY-MM-DD")
         }
@@ -77,7 +85,7 @@ fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Find
             let finding =
                 Finding { advice: format!("Start it with {}", listed(keywords, "or")), ..finding };
             keywords.iter().fold(finding, |finding, keyword| {
-                let splice = if matches!(flaw, Flaw::Blank) {
+                let splice = if matches!(flaw, Flaw::Blank) || handoff.template.front_matter {
                     set(keyword)
                 } else {
                     Splice::insert(span.start, format!("{keyword} — "))
@@ -85,7 +93,11 @@ fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Find
                 finding.fixed_by(format!("Start with {keyword}"), Safety::Suggested, splice)
             })
         }
-        (FieldKind::Date, ..) => {
+        (_, Flaw::NotBare(date), _) => finding.replaced_with(
+            &date.to_string(),
+            Safety::safe_if(field.bare_value() == date.to_string()),
+        ),
+        (FieldKind::Date | FieldKind::BareDate, ..) => {
             let dates = if let Flaw::AmbiguousDate(a, b) = flaw {
                 vec![*a, *b]
             } else {

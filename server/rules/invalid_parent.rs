@@ -41,15 +41,14 @@ fn check(context: &Context) -> Vec<Finding> {
     };
     let mut finding = Finding { advice, ..finding };
     for candidate in candidates {
-        let (title, path) =
-            (format!("Make {} the parent", candidate.path().file_name()), handoff.path().clone());
+        let title = format!("Make {} the parent", candidate.path().file_name());
         let (splices, keeps_words) = relink(handoff, &handoff.link_to(candidate));
-        finding.fixes.push(Fix {
+        finding.fixes.push(Fix::new(
             title,
-            safety: Safety::safe_if(proven && keeps_words),
-            path,
+            Safety::safe_if(proven && keeps_words),
+            handoff.path(),
             splices,
-        });
+        ));
         finding = finding.related_to(candidate.headline(), "a possible parent");
     }
     vec![finding]

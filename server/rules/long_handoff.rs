@@ -31,8 +31,9 @@ fn check(context: &Context) -> Vec<Finding> {
         );
         let advice =
             "Split it into files that end in _part1.md and _part2.md, or set a larger `tier`";
-        (lines > limit)
-            .then(|| RULE.finding(&place, document.path.file_name()).saying(problem, advice))
+        (lines > limit).then(|| {
+            RULE.finding(&place, document.path.file_name()).saying(problem, advice).acting("split")
+        })
     });
     long.collect()
 }

@@ -1,4 +1,4 @@
-use super::{Context, Needs, Rule, insertion};
+use super::{Context, Needs, Rule, insertion, misfits};
 use crate::{
     model::{FieldKind, Finding, Kind, Level, Safety},
     text::phrase::listed,
@@ -14,7 +14,11 @@ A chain handoff needs `Date`, `Status` and `Chain` above its first section. They
 whether the work is finished and what it belongs to. A field may be bold or bare, in a list, a table \
 or front matter, and several may share a line.
 
-**Fix:** fills in the date from the file's name, and the chain from the parent. Only the author \
+A stream's front matter needs `status`, and wai's needs `date`, `project` and `phase`. An execution
+handoff needs `objective`, `summary`, `current_state` and `ordered_execution_plan`; the absence of its
+other keys is info.
+
+**Fix:** fills in what the file's place or its parent gives, and absent lists as empty. Only the author \
 knows the status, so the editor offers each.",
     check,
 };
@@ -22,14 +26,19 @@ knows the status, so the editor offers each.",
 fn check(context: &Context) -> Vec<Finding> {
     let handoff = context.handoff;
     let specs = &handoff.template.fields;
-    let mut findings = Vec::new();
+    let mut findings = misfits::missing(&RULE, &handoff);
     for (index, spec) in specs.iter().enumerate() {
         let name = &spec.name;
-        if handoff.kind != Kind::Regular || handoff.field(name).is_some() {
+        if handoff.kind != Kind::Regular || !spec.required || handoff.field(name).is_some() {
             continue;
         }
         let (form, values) = match &spec.kind {
-            FieldKind::Date => (
+            FieldKind::Text => ("its value".to_owned(), Vec::new()),
+            FieldKind::FolderAbove(levels) => (
+                "its folder's name".to_owned(),
+                handoff.path().names().rev().nth(*levels).into_iter().map(str::to_owned).collect(),
+            ),
+            FieldKind::Date | FieldKind::BareDate => (
                 "YYYY-MM-DD".to_owned(),
                 handoff.date.iter().map(|date| date.to_string()).collect(),
             ),
@@ -47,9 +56,11 @@ fn check(context: &Context) -> Vec<Finding> {
             }
         };
         let finding = RULE.finding(&handoff.headline(), name);
+        let label =
+            if handoff.template.front_matter { format!("{name}:") } else { format!("**{name}:**") };
         let finding = finding.saying(
             format!("The header has no {name} field"),
-            format!("Add `**{name}:**` with {form}"),
+            format!("Add `{label}` with {form}"),
         );
         let before: Vec<_> = specs[..index].iter().map(|spec| spec.name.as_str()).collect();
         findings.push(values.iter().fold(finding, |finding, value| {

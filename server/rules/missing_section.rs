@@ -26,7 +26,8 @@ mistyped is offered its right title instead.",
 
 fn check(context: &Context) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
-    let specs = &handoff.template.sections;
+    // What JSON lacks is a field.
+    let specs = if handoff.template.shape.is_some() { &[] } else { &handoff.template.sections[..] };
     let is_missing = |spec: &usize| {
         handoff.requires(&specs[*spec])
             && handoff.sections_for(*spec).next().is_none()
@@ -70,12 +71,7 @@ fn check(context: &Context) -> Vec<Finding> {
     }
     if let Some((document, splices)) = insertion::sections(handoff, &new) {
         let title = format!("Insert the missing section{}", if new.len() == 1 { "" } else { "s" });
-        finding.fixes.push(Fix {
-            title,
-            safety: Safety::Safe,
-            path: document.path.clone(),
-            splices,
-        });
+        finding.fixes.push(Fix::new(title, Safety::Safe, &document.path, splices));
     }
     for (section, title) in retitlings {
         finding.advice =
@@ -84,13 +80,8 @@ fn check(context: &Context) -> Vec<Finding> {
             section.heading.span.clone(),
             format!("{} {title}", "#".repeat(section.level)),
         );
-        let (path, splices) = (section.heading.path.clone(), vec![splice]);
-        finding.fixes.push(Fix {
-            title: format!("Change the heading to {title}"),
-            safety: Safety::Suggested,
-            path,
-            splices,
-        });
+        let label = format!("Change the heading to {title}");
+        finding.fixes.push(Fix::new(label, Safety::Suggested, &section.heading.path, vec![splice]));
         finding = finding.related_to(section.heading.clone(), format!("close to \"{title}\""));
     }
     vec![finding]

@@ -1,10 +1,13 @@
 //! The rules that all formats share. A rule is one file: explanation, check, fix and tests.
 
+mod dangling_pointer;
 mod empty_section;
 mod invalid_field;
 mod invalid_ignore;
+mod invalid_json;
 mod invalid_parent;
 mod long_handoff;
+mod misfits;
 mod missing_field;
 mod missing_section;
 mod stale_identifier;
@@ -27,10 +30,12 @@ pub const SHARED: &[&Rule] = &[
     &empty_section::RULE,
     &missing_field::RULE,
     &invalid_field::RULE,
+    &invalid_json::RULE,
     &thin_handoff::RULE,
     &thin_section::RULE,
     &long_handoff::RULE,
     &invalid_parent::RULE,
+    &dangling_pointer::RULE,
     &stale_identifier::RULE,
     &stale_path::RULE,
     &unknown_identifier::RULE,
@@ -75,6 +80,7 @@ impl Rule {
             commit: None,
             related: Vec::new(),
             fixes: Vec::new(),
+            action: None,
         }
     }
 }

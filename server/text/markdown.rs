@@ -2,7 +2,11 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::{Span, regex, trim_span};
+use super::{
+    Span,
+    json::{Node, SyntaxError},
+    regex, trim_span,
+};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -12,6 +16,8 @@ pub struct Outline {
     pub blocks: Vec<Block>,
     /// HTML comments outside code, with their markers.
     pub comments: Vec<Span>,
+    /// For a text that is JSON and not Markdown.
+    pub json: Option<Result<Node, SyntaxError>>,
 }
 
 #[derive(Debug)]
@@ -43,6 +49,8 @@ pub enum BlockKind {
     Fence {
         language: String,
     },
+    /// A string of a JSON text.
+    Value,
 }
 
 #[derive(Debug)]

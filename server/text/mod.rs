@@ -2,6 +2,8 @@
 
 pub mod date;
 pub mod file;
+pub mod json;
+pub mod json_outline;
 pub mod lines;
 pub mod markdown;
 pub mod path;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Settings, Sources, Unread};
 use crate::{
-    model::{Claim, Document, Format, Handoff},
+    model::{Claim, Document, Format, Handoff, Kind},
     repo::{Repo, Stamp},
     text::{
         file::{TextFile, within_limit},
@@ -41,13 +41,15 @@ struct Claimed {
 pub fn worth_entering(folder: &RepoPath, formats: &[&dyn Format], settings: &Settings) -> bool {
     let name = folder.file_name().to_lowercase();
     folder.folder_names().any(|above| above.eq_ignore_ascii_case("handoffs"))
+        || formats.iter().any(|format| format.leads_to(folder))
         || formats.iter().any(|format| format.folders().contains(&name.as_str()))
         || settings.include.lead_into(folder)
 }
 
 pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
     let listing = &repo.work_tree.listing;
-    let listed = listing.files.iter().chain(&listing.ignored).filter(|f| f.path.is_markdown());
+    let listed =
+        listing.files.iter().chain(&listing.ignored).filter(|f| is_candidate(&f.path, sources));
     let mut candidates: BTreeMap<_, _> = listed.map(|file| (&file.path, Some(file))).collect();
     for path in sources.named.iter().chain(sources.buffers.keys()) {
         candidates.entry(path).or_default();
@@ -96,7 +98,53 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
     found.handoffs =
         assemble(&found.files).into_par_iter().map(|parts| read(parts, previous)).collect();
     found.handoffs.sort_by(|a, b| a.path().cmp(b.path()));
+    follow_pointers(&mut found, repo, sources, previous);
     found
+}
+
+pub fn is_candidate(path: &RepoPath, sources: &Sources) -> bool {
+    path.is_markdown()
+        || is_expected(path, sources)
+        || path.extension() == "json" && sources.settings.include.matches(path)
+}
+
+/// A pointer makes a handoff of the file that it names, whatever else that might have been.
+fn follow_pointers(found: &mut Found, repo: &Repo, sources: &Sources, previous: &Found) {
+    let pointers = found.handoffs.iter().filter(|handoff| handoff.kind == Kind::Pointer);
+    let pointed: Vec<_> = pointers
+        .filter_map(|pointer| Some((pointer.format, pointer.listed.first()?.path.clone()?)))
+        .collect();
+    for (format, path) in pointed {
+        let at = found.handoffs.binary_search_by(|handoff| handoff.path().cmp(&path));
+        let has_format = |at: usize| {
+            found.handoffs[at].kind.is_register()
+                || !found.handoffs[at].template.sections.is_empty()
+        };
+        let format = sources
+            .formats
+            .iter()
+            .find(|known| known.name() == format)
+            .filter(|_| !at.is_ok_and(has_format));
+        let from_disk = || Some(through_link(repo, &path, sources).ok()??.into());
+        let Some((&format, text)) = format.and_then(|format| {
+            Some((format, sources.buffers.get(&path).cloned().or_else(from_disk)?))
+        }) else {
+            continue;
+        };
+        if format.claims(&path, &text, Claim::Pointed) {
+            let mut earlier =
+                previous.handoffs.iter().map(|handoff| (handoff.format, &handoff.documents[0]));
+            let same = earlier.find(|(name, old)| {
+                *name == format.name() && old.path == path && *old.text == *text
+            });
+            let document = same.map_or_else(
+                || Arc::new(Document::new(path.clone(), text.to_string())),
+                |(_, old)| old.clone(),
+            );
+            let handoff = read(vec![&Claimed { format, document }], previous);
+            found.handoffs.splice(at.map_or_else(|at| at..at, |at| at..at + 1), [handoff]);
+        }
+    }
 }
 
 fn is_expected(path: &RepoPath, sources: &Sources) -> bool {
@@ -161,7 +209,8 @@ fn read(parts: Vec<&Claimed>, previous: &Found) -> Arc<Handoff> {
     let documents: Vec<_> = parts.iter().map(|part| part.document.clone()).collect();
     let at = previous.handoffs.binary_search_by(|handoff| handoff.path().cmp(&documents[0].path));
     let unchanged = at.ok().map(|at| &previous.handoffs[at]).filter(|handoff| {
-        handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
+        handoff.format == parts[0].format.name()
+            && handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
     });
     unchanged.cloned().unwrap_or_else(|| Arc::new(parts[0].format.read(documents)))
 }

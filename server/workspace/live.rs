@@ -4,16 +4,25 @@ use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Workspace};
-use crate::model::Kind;
+use crate::model::{Kind, Standing};
 
 impl Workspace {
     /// For each handoff, whether it is live on its own merits.
     pub(super) fn work_out_live(&self) -> Vec<bool> {
         let open = |entry: &Entry| !entry.is_archived() && !entry.has_successor();
-        let mut live: Vec<_> =
-            self.entries().map(|entry| entry.chain.is_some() && open(&entry)).collect();
+        let mut live: Vec<_> = self
+            .everything()
+            .map(|entry| {
+                let is_tip = entry.chain.is_some()
+                    || entry.standing == Standing::Open
+                    || entry.kind.is_register();
+                is_tip && open(&entry)
+            })
+            .collect();
         let mut rivals: FxHashMap<_, Vec<Entry>> = FxHashMap::default();
-        for entry in self.entries().filter(|entry| entry.chain.is_none() && open(entry)) {
+        for entry in self.entries().filter(|entry| {
+            entry.chain.is_none() && entry.standing == Standing::Unsaid && open(entry)
+        }) {
             // Leaving a file out of the check must not leave its folder without a live one.
             if !self.settings.exclude.matches(entry.path()) {
                 rivals
@@ -24,6 +33,23 @@ impl Workspace {
         }
         for newest in rivals.into_values().filter_map(newest) {
             live[newest.index] = true;
+        }
+        let pointers = self
+            .registers()
+            .filter(|pointer| pointer.kind == Kind::Pointer && !pointer.is_archived());
+        for target in
+            pointers.filter_map(|pointer| self.owner(pointer.listed.first()?.path.as_ref()?))
+        {
+            live[target.index] = true;
+        }
+        let drafts: Vec<_> =
+            self.entries().filter(|entry| live[entry.index] && entry.is_draft()).collect();
+        for parent in drafts
+            .into_iter()
+            .filter_map(Entry::sound_parent)
+            .filter(|parent| !parent.is_archived())
+        {
+            live[parent.index] = true;
         }
         live
     }
@@ -38,7 +64,9 @@ fn newest(mut rivals: Vec<Entry>) -> Option<Entry> {
     }
     match rivals[..] {
         [only] => Some(only),
-        _ => rivals.into_iter().max_by_key(|entry| (entry.first_committed(), entry.index)),
+        _ => rivals
+            .into_iter()
+            .max_by_key(|entry| (entry.of_its_day, entry.first_committed(), entry.index)),
     }
 }
 
@@ -67,6 +95,7 @@ impl Entry<'_> {
                             later(&other) && other.sound_parent().is_none() && !other.is_in_cycle()
                         })
             }
+            Kind::Pointer | Kind::Index => false,
             Kind::Companion => self.chain_mates().any(|other| later(&other)),
             Kind::Snapshot => {
                 let newer = |other: &Self| (other.date, other.index) > (self.date, self.index);

@@ -40,9 +40,11 @@ pub struct Sources<'a> {
 impl Sources<'_> {
     /// Looks at the disk. What `previous` knew and is still true is kept.
     pub fn open(&self, root: &Path, previous: Option<&Repo>) -> Arc<Repo> {
-        let enter =
-            |folder: &RepoPath| discovery::worth_entering(folder, self.formats, &self.settings);
-        Arc::new(Repo::open(root, &enter, previous))
+        let wanted = |path: &RepoPath, is_folder: bool| match is_folder {
+            true => discovery::worth_entering(path, self.formats, &self.settings),
+            false => discovery::is_candidate(path, self),
+        };
+        Arc::new(Repo::open(root, &wanted, previous))
     }
 }
 
@@ -119,7 +121,7 @@ impl Workspace {
         };
         let parent =
             |entry: Entry| Some(workspace.resolve(&entry, entry.parent.as_ref()?.target.as_ref()?));
-        workspace.parents = workspace.entries().map(parent).collect();
+        workspace.parents = workspace.everything().map(parent).collect();
         workspace.in_cycle = links::cycles(&workspace.parents);
         for (child, link) in workspace.parents.iter().enumerate() {
             if let Some(Link::Handoff(parent)) = link {
@@ -133,9 +135,19 @@ impl Workspace {
         Entry { workspace: self, index }
     }
 
-    /// In the order of their paths.
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+    /// Handoffs, pointers and indexes, in the order of their paths.
+    pub fn everything(&self) -> impl Iterator<Item = Entry<'_>> {
         (0..self.found.handoffs.len()).map(|index| self.entry(index))
+    }
+
+    /// The handoffs.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.everything().filter(|entry| !entry.kind.is_register())
+    }
+
+    /// The pointers and indexes.
+    pub fn registers(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.everything().filter(|entry| entry.kind.is_register())
     }
 
     /// The handoff that this file is, or is a part of.

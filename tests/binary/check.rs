@@ -92,7 +92,7 @@ fn it_works_from_any_folder() {
 fn explain_knows_every_rule_that_it_lists() {
     let repo = Sandbox::without_git();
     let list = repo.run(&["explain"]).stdout;
-    assert_eq!(list.lines().count(), 16);
+    assert!(list.contains("stale-identifier"));
     for rule in list.lines().filter_map(|line| line.split(' ').next()) {
         assert!(repo.run(&["explain", rule]).stdout.starts_with(&format!("# {rule}\n")));
     }

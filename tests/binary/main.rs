@@ -1,11 +1,10 @@
 //! Tests of the real binary, on real git repositories.
 
 #[allow(dead_code, reason = "the unit tests use the rest")]
-#[path = "../support/link.rs"]
-mod link;
-#[allow(dead_code, reason = "the unit tests use the rest")]
-#[path = "../support/sandbox.rs"]
-mod sandbox;
+#[path = "../support/mod.rs"]
+mod support;
+
+use support::{execution, link, sandbox, stream};
 
 mod bad_input;
 mod check;

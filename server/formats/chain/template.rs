@@ -7,7 +7,12 @@ use crate::model::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Templa
 pub const STALE_REFERENCES: &str = "Stale References";
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
-    Arc::new(Template { sections: sections(), fields: fields(), lengths: lengths().into() })
+    Arc::new(Template {
+        sections: sections(),
+        fields: fields(),
+        lengths: lengths().into(),
+        ..Template::default()
+    })
 });
 
 fn lengths() -> [(Tier, Length); 5] {
@@ -28,7 +33,7 @@ fn fields() -> Vec<FieldSpec> {
         ("Status", FieldKind::Keyword(statuses.into())),
         ("Chain", FieldKind::Chain),
     ]
-    .map(|(name, kind)| FieldSpec { name: name.to_owned(), kind })
+    .map(|(name, kind)| FieldSpec::required(name, kind))
     .into()
 }
 

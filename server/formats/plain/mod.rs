@@ -39,7 +39,7 @@ impl Format for Plain {
 
     fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool {
         match claim {
-            Claim::Named => path.is_markdown(),
+            Claim::Named | Claim::Pointed => path.is_markdown(),
             Claim::Found => self.expects(path) && !lookalikes::by_text(text),
         }
     }

@@ -26,6 +26,7 @@ pub fn read(document: &Document, sections: &[Section]) -> Vec<Mention> {
         }
         let lead_in = lead_ins.above(block);
         match &block.kind {
+            _ if reader.role == Role::Computed => {}
             BlockKind::Fence { language } => reader.fence(&block.span, language, lead_in),
             _ => {
                 let prose = Prose::of(document, block);
@@ -109,6 +110,7 @@ impl Reader<'_> {
             let setting = match inline.kind {
                 InlineKind::Code if is_listing(text) => continue,
                 InlineKind::Code | InlineKind::Destination => Setting::CodeSpan,
+                InlineKind::Text if block.kind == BlockKind::Value => Setting::Unmarked,
                 InlineKind::Text => Setting::Prose { listed },
             };
             for token in tokens::find(text, setting) {
@@ -195,7 +197,9 @@ fn is_listing(line: &str) -> bool {
     status.is_match(line)
         || regex!(r"^[ │├└─]*[○◐●✓❄] [^ ]+-[^ ]+ \[?[● ]*P[0-4]").is_match(line)
         || regex!(r" \| +(?:[0-9]+ [+-]+|Bin .*)$").is_match(line)
-        || commit.is_some_and(|found| found[1].contains(|c: char| c.is_ascii_digit()))
+        || commit.is_some_and(|found| {
+            found[1].contains(|c: char| c.is_ascii_digit()) || line.starts_with("   ")
+        })
 }
 
 #[cfg(test)]

@@ -12,7 +12,11 @@ use crate::{
 pub enum Setting {
     CodeSpan,
     Fence,
-    Prose { listed: bool },
+    /// Prose in which nobody sets code off, as in a JSON string.
+    Unmarked,
+    Prose {
+        listed: bool,
+    },
 }
 
 pub struct Token {
@@ -128,6 +132,7 @@ fn path(text: &str, run: Span, setting: Setting) -> Option<Token> {
             alone && certain,
         ),
         Setting::Fence => (extension.is_some() || has_folder, false),
+        Setting::Unmarked => (certain, has_folder),
         Setting::Prose { listed } => (certain && (listed || has_folder), listed && has_folder),
     };
     let sound = clean.contains(char::is_alphabetic) && !clean.contains("//") && !is_site;
@@ -151,11 +156,12 @@ fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
             Setting::CodeSpan => {
                 is_code_shaped(word) || named || called || before.ends_with(['.', ':'])
             }
-            Setting::Fence => is_code_shaped(word),
+            Setting::Fence | Setting::Unmarked => is_code_shaped(word),
             Setting::Prose { .. } => is_code_shaped(word) && after.starts_with("()"),
         };
         if wanted && is_whole_name(word, before, after) && !is_product_name(word) {
-            let deliberate = named && (is_code_shaped(word) || called && chain == span);
+            let deliberate = named && (is_code_shaped(word) || called && chain == span)
+                || setting == Setting::Unmarked && called;
             tokens.push(Token::new(Target::Name(word.to_owned()), span, deliberate));
         }
     }

@@ -72,11 +72,13 @@ fn check(context: &Context) -> Option<Finding> {
         }
         None => insertion::sections(&handoff, &[(spec, items.join("\n"))]),
     };
-    finding.fixes.extend(edit.map(|(document, splices)| Fix {
-        title: format!("List {them} under {STALE_REFERENCES}"),
-        safety: Safety::Safe,
-        path: document.path.clone(),
-        splices,
+    finding.fixes.extend(edit.map(|(document, splices)| {
+        Fix::new(
+            format!("List {them} under {STALE_REFERENCES}"),
+            Safety::Safe,
+            &document.path,
+            splices,
+        )
     }));
     Some(unlisted.iter().fold(finding, |f, mention| {
         f.related_to(mention.place.clone(), format!("`{}` is gone", mention.target.text()))

@@ -1,0 +1,72 @@
+//! Edits JSON and keeps its layout: key order, indentation, line ends and unknown fields.
+
+use anyhow::{Context, Result};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstObject, CstRootNode},
+};
+use serde_json::Value;
+
+/// Changes to a JSON object. A path is the keys from its root.
+pub struct JsonEditor {
+    mark: String,
+    root: CstRootNode,
+}
+
+impl JsonEditor {
+    pub fn new(whole: &str) -> Result<Self> {
+        let text = whole.trim_start_matches('\u{feff}');
+        let root = CstRootNode::parse(text, &ParseOptions::default())?;
+        Ok(Self { mark: whole[..whole.len() - text.len()].to_owned(), root })
+    }
+
+    /// Makes the objects that are not there, and replaces nothing that is.
+    fn object(&self, path: &[&str]) -> Result<CstObject> {
+        let root = self.root.object_value().context("it is not a JSON object")?;
+        path.iter().try_fold(root, |object, key| {
+            object.object_value_or_create(key).with_context(|| format!("`{key}` is not an object"))
+        })
+    }
+
+    pub fn add(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
+        self.object(path)?.append(key, input(value));
+        Ok(())
+    }
+
+    pub fn push(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
+        let list = self
+            .object(path)?
+            .array_value_or_create(key)
+            .with_context(|| format!("`{key}` is not a list"))?;
+        if list.elements().is_empty() && self.root.to_string().trim().contains('\n') {
+            list.ensure_multiline();
+        }
+        list.append(input(value));
+        Ok(())
+    }
+
+    pub fn remove(&self, path: &[&str], key: &str, index: usize) -> Result<()> {
+        let list = self.object(path)?.array_value(key).map(|list| list.elements());
+        list.and_then(|items| items.into_iter().nth(index))
+            .with_context(|| format!("`{key}` is too short"))?
+            .remove();
+        Ok(())
+    }
+
+    pub fn finish(self) -> String {
+        format!("{}{}", self.mark, self.root)
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => CstInputValue::Object(
+            members.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}

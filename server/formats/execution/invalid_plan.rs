@@ -1,0 +1,93 @@
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    NAME,
+    plan::{Step, steps},
+};
+use crate::{
+    model::{Finding, Level},
+    rules::{Context, Needs, Rule},
+};
+
+pub static RULE: Rule = Rule {
+    name: "invalid-plan",
+    level: Level::Error,
+    needs: Needs::Text,
+    summary: "The steps of an execution plan cannot be taken in their order.",
+    explanation: "\
+Each `step_id` has to be unique, and each entry of `depends_on` has to name an earlier step. A
+dependency that is unknown, later in the order or part of a cycle leaves a step that can never start.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff.handoff();
+    let steps = handoff.json().filter(|_| handoff.format == NAME).map(steps).unwrap_or_default();
+    let place = |node: &crate::text::json::Node| handoff.first().place(node.span.clone());
+    let (mut positions, mut findings) = (FxHashMap::default(), Vec::new());
+    for (position, step) in steps.iter().enumerate() {
+        let first = *positions.entry(step.id.as_str()).or_insert(position);
+        if let Some(id) = step.node.get("step_id").filter(|_| first != position) {
+            let finding = RULE
+                .finding(&place(id), &step.id)
+                .saying(format!("Two steps have the id {}", step.id), "Give each its own");
+            findings.push(finding.related_to(
+                place(steps[first].node.get("step_id").unwrap_or(steps[first].node)),
+                "the other",
+            ));
+        }
+    }
+    for (position, step) in steps.iter().enumerate() {
+        for (id, node) in step.dependencies() {
+            let (fault, advice) = match positions.get(id) {
+                None => {
+                    (format!("step {id}, which is not in the plan"), "Correct the id, or drop it")
+                }
+                Some(&other) if other < position => continue,
+                Some(&other) if other == position => ("itself".to_owned(), "Drop that dependency"),
+                Some(&other) if reaches(&steps, &positions, other, position) => (
+                    format!("step {id}, which leads back to it in a cycle"),
+                    "Drop one dependency of the cycle",
+                ),
+                Some(_) => (format!("step {id}, which comes later"), "Put that step first"),
+            };
+            findings.push(
+                RULE.finding(&place(node), id)
+                    .saying(format!("Step {} depends on {fault}", step.id), advice),
+            );
+        }
+    }
+    findings
+}
+
+fn reaches(steps: &[Step], positions: &FxHashMap<&str, usize>, from: usize, to: usize) -> bool {
+    let (mut seen, mut stack) = (FxHashSet::default(), vec![from]);
+    while let Some(position) = stack.pop() {
+        let next = steps[position].dependencies().filter_map(|(id, _)| positions.get(id).copied());
+        stack.extend(next.filter(|next| seen.insert(*next)));
+    }
+    seen.contains(&to)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::testing::{Sandbox, execution};
+
+    #[test]
+    fn each_fault_of_a_plan() {
+        for (step, key, value, says) in [
+            (2, "step_id", json!("1"), "Two steps have the id 1"),
+            (1, "depends_on", json!([9]), "not in the plan"),
+            (1, "depends_on", json!([2]), "itself"),
+            (0, "depends_on", json!([2]), "cycle"),
+            (1, "depends_on", json!([3]), "comes later"),
+        ] {
+            let (repo, mut handoff) = (Sandbox::new(), execution::complete());
+            handoff["ordered_execution_plan"][step][key] = value;
+            repo.write(execution::PATH, handoff.to_string());
+            assert!(repo.only("invalid-plan").problem.contains(says), "{says}");
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! `INDEX.md`: a table with a row for each stream.
+
+use std::sync::Arc;
+
+use super::NAME;
+use crate::{
+    edit::Splice,
+    model::{Document, Handoff, Kind, Listed, Stated},
+    reading::pointer,
+    text::{Span, path::RepoPath, phrase::shortened, regex, shifted, trim_span},
+};
+
+pub const EMPTY: &str = "| Path | Status | Updated | Goal |\n|------|--------|---------|------|\n";
+
+pub fn has_table(text: &str) -> bool {
+    regex!(r"(?im)^[ \u{feff}]*\|?(?:[^|\n]*\|)*? *path *\|.*status|^[ \u{feff}]*\|.*status.*\| *path *\|").is_match(text)
+}
+
+/// The spans of a row's cells, without padding.
+fn cells(document: &Document, line: &Span) -> Vec<Span> {
+    let line = trim_span(&document.text, line.clone());
+    let text = document.slice(&line);
+    let lead =
+        text.len() - text.trim_start_matches('\u{feff}').strip_prefix('|').unwrap_or(text).len();
+    let cells = regex!(r"((?:\\.|[^|\\])*)(?:\||$)")
+        .captures_iter(&text[lead..])
+        .filter(|cell| !cell[0].is_empty());
+    cells
+        .filter_map(|cell| {
+            Some(trim_span(&document.text, shifted(cell.get(1)?.range(), line.start + lead)))
+        })
+        .collect()
+}
+
+/// The names of the columns, the line under them, and the rows.
+fn table(document: &Document) -> Option<(Vec<String>, Span, Vec<Span>)> {
+    let mut lines = document
+        .lines
+        .within(0..document.text.len())
+        .skip_while(|line| !has_table(document.slice(line)));
+    let names = cells(document, &lines.next()?)
+        .iter()
+        .map(|cell| document.slice(cell).to_lowercase())
+        .collect();
+    let rule = lines.next()?;
+    // A row that was appended after a blank line is still meant as one.
+    let rows = lines.take_while(|line| !document.slice(line).starts_with('#'));
+    Some((
+        names,
+        rule,
+        rows.filter(|line| document.slice(line).trim_start().starts_with('|')).collect(),
+    ))
+}
+
+pub fn read(document: Arc<Document>) -> Handoff {
+    let (names, _, rows) = table(&document).unwrap_or_default();
+    let row = |line: Span| {
+        let value = |span: Span| {
+            let text = document.slice(&span);
+            let inner = regex!(r"^\[.*\]\((.+)\)$|^`+ ?(.*?) ?`+$")
+                .captures(text)
+                .and_then(|found| found.get(1).or(found.get(2)));
+            let span = inner.map_or(span.clone(), |inner| shifted(inner.range(), span.start));
+            Stated { value: document.slice(&span).replace("\\|", "|"), place: document.place(span) }
+        };
+        let cells: Vec<_> =
+            names.iter().cloned().zip(cells(&document, &line).into_iter().map(value)).collect();
+        let written = cells
+            .iter()
+            .find(|(name, cell)| name == "path" && cell.value.contains(char::is_alphanumeric))?
+            .1
+            .clone();
+        let path = pointer::resolve(&written.value, &RepoPath::default(), &document.path.folder());
+        Some(Listed { written, path, line: document.place(line), cells })
+    };
+    Handoff {
+        listed: rows.into_iter().filter_map(row).collect(),
+        ..Handoff::bare(NAME, Kind::Index, document.clone())
+    }
+}
+
+/// Adds a row at the end. `value` gives the cell of a column.
+pub fn append(document: &Document, value: impl Fn(&str) -> Option<String>) -> Option<Splice> {
+    let (names, rule, rows) = table(document)?;
+    let cells: Vec<_> =
+        names.iter().map(|name| value(name).map_or(String::new(), |text| cell(&text))).collect();
+    Some(Splice::insert(
+        rows.last().unwrap_or(&rule).end,
+        format!("{}| {} |", document.lines.newline(), cells.join(" | ")),
+    ))
+}
+
+/// One line in backticks, which nothing in it can end.
+fn cell(text: &str) -> String {
+    format!("`{}`", shortened(text, 200).replace('`', "").replace('\\', "/").replace('|', "\\|"))
+}
+
+pub fn set(row: &Listed, column: &str, value: &str) -> Option<Splice> {
+    Some(Splice::replace(row.cell(column)?.place.span.clone(), value))
+}
+
+pub fn remove(document: &Document, row: &Listed) -> Splice {
+    let previous =
+        document.lines.get(document.lines.index_of(row.line.span.start).saturating_sub(1));
+    Splice::replace(previous.map_or(row.line.span.start, |line| line.end)..row.line.span.end, "")
+}

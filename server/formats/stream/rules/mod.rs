@@ -1,0 +1,110 @@
+//! The rules that keep the index and the streams in step.
+
+mod conflicting_streams;
+mod index_drift;
+mod orphan_stream;
+
+use super::{index, status::Status, streams::Streams};
+use crate::{
+    model::{Fix, Place, Safety},
+    rules::{Rule, insertion},
+    workspace::Entry,
+};
+
+pub const OWN: &[&Rule] = &[&index_drift::RULE, &conflicting_streams::RULE, &orphan_stream::RULE];
+
+fn status_place(stream: Entry) -> Place {
+    stream.field("status").map_or_else(|| stream.headline(), |field| field.place.clone())
+}
+
+/// Sets the status in the file and in its row.
+fn marking(stream: Entry, status: Status) -> Fix {
+    let mut fix = Fix::new(
+        format!("Mark it {status}"),
+        Safety::Suggested,
+        stream.path(),
+        vec![insertion::set_field(&stream, "status", status.name())],
+    );
+    let row = Streams(stream.workspace).row(stream.path());
+    fix.edits.extend(row.and_then(|row| {
+        Some((row.line.path.clone(), vec![index::set(row, "status", status.name())?]))
+    }));
+    fix
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Sandbox, stream};
+
+    fn rules(repo: &Sandbox) -> Vec<String> {
+        let findings = repo.check().findings;
+        findings
+            .iter()
+            .map(|f| format!("{} {} {}", f.level, f.rule, f.place.path.file_name()))
+            .collect()
+    }
+
+    #[test]
+    fn each_disagreement_is_found_and_each_of_its_fixes_ends_it() {
+        for (current, streams, expected) in [
+            (
+                "a",
+                &[
+                    ("a", "in_progress", "in_progress"),
+                    ("b", "paused", "paused"),
+                    ("c", "done", "done"),
+                ][..],
+                "",
+            ),
+            ("a", &[("a", "paused", "paused")], ""),
+            ("gone", &[("a", "paused", "paused")], "error dangling-pointer CURRENT"),
+            ("a", &[("a", "done", "done")], "warning dangling-pointer CURRENT"),
+            ("a", &[("a", "in_progress", "open")], "warning index-drift INDEX.md"),
+            ("a", &[("a", "open", "open"), ("b", "", "done")], "warning index-drift INDEX.md"),
+            ("a", &[("a", "open", "")], "warning index-drift CURRENT"),
+            ("a", &[("a", "open", "open"), ("b", "done", "")], "info index-drift INDEX.md"),
+            (
+                "a",
+                &[("a", "in_progress", "in_progress"), ("b", "in_progress", "in_progress")],
+                "warning conflicting-streams b.md",
+            ),
+            ("a", &[("a", "open", "open"), ("b", "orphan", "orphan")], "info orphan-stream b.md"),
+            ("a", &[("a", "open", "open"), ("b", "paused", "")], "info orphan-stream b.md"),
+        ] {
+            let repo = stream::repository(current, streams);
+            assert_eq!(rules(&repo).join(", "), expected);
+            for index in
+                0..repo.check().findings.first().map_or(0, |finding| finding.fixes.len().max(1))
+            {
+                let repo = stream::repository(current, streams);
+                repo.apply(&repo.check().findings[0].fixes[index]);
+                assert_eq!(rules(&repo), [""; 0], "fix {index} of {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_second_pointer_is_reported_and_the_first_counts() {
+        let repo = stream::repository("a", &[("a", "open", "open"), ("b", "paused", "paused")]);
+        repo.write("CURRENT", "docs/handoffs/b.md");
+        assert_eq!(repo.only("conflicting-streams").place.path.as_str(), "CURRENT");
+    }
+
+    #[test]
+    fn an_index_alone_or_a_databases_current_means_nothing() {
+        let repo = stream::repository("a", &[("a", "", "open")]);
+        repo.remove("docs/handoffs/CURRENT");
+        repo.write("CURRENT", "MANIFEST-000005\n");
+        assert!(repo.check().findings.is_empty() && repo.check().files.is_empty());
+    }
+
+    #[test]
+    fn a_pointer_makes_a_stream_of_a_file_without_front_matter() {
+        let repo = stream::repository("a", &[("a", "open", "open")]);
+        let text = repo.read("docs/handoffs/a.md");
+        repo.write("docs/handoffs/a.md", &text[text.find("# Session").unwrap()..]);
+        assert_eq!(rules(&repo), ["error missing-field a.md"]);
+        repo.apply(&repo.only("missing-field").fixes[0]);
+        assert!(repo.read("docs/handoffs/a.md").starts_with("---\nstatus: open\n---\n\n# Session"));
+    }
+}

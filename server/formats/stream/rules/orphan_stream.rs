@@ -1,0 +1,51 @@
+use super::{
+    super::{
+        NAME,
+        status::Status,
+        streams::{Streams, new_row},
+    },
+    marking, status_place,
+};
+use crate::{
+    model::{Finding, Fix, Kind, Level, Safety},
+    rules::{Context, Needs, Rule},
+};
+
+pub static RULE: Rule = Rule {
+    name: "orphan-stream",
+    level: Level::Info,
+    needs: Needs::Workspace,
+    summary: "An unfinished stream that nobody is keeping track of.",
+    explanation: "\
+Its status is `orphan`, or neither the pointer nor the index knows of it, so its next steps will
+never be taken.
+
+**Fix:** the editor offers to add its row, or to mark it paused or superseded. `handoff take-over`
+also offers to merge it into the active stream.",
+    check: |context| check(context).into_iter().collect(),
+};
+
+fn check(context: &Context) -> Option<Finding> {
+    let (stream, streams) = (context.handoff, Streams(context.handoff.workspace));
+    if stream.format != NAME || stream.kind != Kind::Regular || stream.is_archived() {
+        return None;
+    }
+    let finding = RULE.finding(&status_place(stream), stream.path().as_str());
+    if streams.is_unlisted(stream) {
+        let index = streams.index_of(stream.path())?;
+        let fix = Fix::new(
+            "Add it to the index",
+            Safety::Suggested,
+            index.path(),
+            vec![new_row(index.first(), &stream)?],
+        );
+        let problem = format!("This stream is unfinished, and {} does not list it", index.path());
+        return Some(Finding { fixes: vec![fix], ..finding.saying(problem, "Add its row") });
+    }
+    let fixes = [Status::Paused, Status::Superseded].map(|status| marking(stream, status)).into();
+    let finding = finding.saying(
+        "This stream is marked as an orphan",
+        "Pause it, supersede it, or merge it into the active stream",
+    );
+    (streams.status(&stream) == Status::Orphan).then_some(Finding { fixes, ..finding })
+}

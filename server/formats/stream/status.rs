@@ -1,0 +1,52 @@
+//! The states of a stream.
+
+use std::fmt;
+
+use crate::{model::Handoff, reading::sections::key};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Open,
+    InProgress,
+    Paused,
+    Done,
+    Superseded,
+    Orphan,
+}
+
+impl Status {
+    pub const ALL: [Self; 6] =
+        [Self::Open, Self::InProgress, Self::Paused, Self::Done, Self::Superseded, Self::Orphan];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::InProgress => "in_progress",
+            Self::Paused => "paused",
+            Self::Done => "done",
+            Self::Superseded => "superseded",
+            Self::Orphan => "orphan",
+        }
+    }
+
+    /// Any words may follow it.
+    pub fn named(written: &str) -> Option<Self> {
+        let said = format!("{} ", key(written));
+        Self::ALL.into_iter().find(|status| said.starts_with(&format!("{} ", key(status.name()))))
+    }
+
+    /// As the file itself has it.
+    pub fn of(handoff: &Handoff) -> Option<Self> {
+        Self::named(&handoff.field("status")?.value.value)
+    }
+
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Done | Self::Superseded)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,39 @@
+//! The sections and front matter of a wai handoff.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::model::{FieldKind, FieldSpec, Need, Role, SectionSpec, Template};
+
+pub const CONTEXT: &str = "Context";
+pub const MATRIX: &str = "Decision Matrix";
+
+pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
+    let fields = vec![
+        FieldSpec::required("date", FieldKind::BareDate),
+        // From `.wai/projects/P/handoffs/NAME.md`.
+        FieldSpec::required("project", FieldKind::FolderAbove(2)),
+        FieldSpec::required("phase", FieldKind::Text),
+    ];
+    Arc::new(Template { sections: sections(), fields, front_matter: true, ..Template::default() })
+});
+
+fn sections() -> Vec<SectionSpec> {
+    use Need::{Optional, Required};
+    vec![
+        SectionSpec::new("What Was Done", Role::State, Required)
+            .asking("What did this session finish? Name the files and functions."),
+        SectionSpec::new("Key Decisions", Role::Decisions, Required)
+            .asking("What was decided, and why? \"None\" is an answer."),
+        // Older versions of wai wrote neither of these two.
+        SectionSpec::new("Gotchas & Surprises", Role::Context, Optional)
+            .asking("What did not behave as you expected?"),
+        SectionSpec::new("What Took Longer Than Expected", Role::History, Optional)
+            .asking("What needed more than one try, and what worked in the end?"),
+        SectionSpec::new("Open Questions", Role::Questions, Required)
+            .asking("What is still unknown? \"None\" is an answer."),
+        SectionSpec::new("Next Steps", Role::NextSteps, Required)
+            .asking("The next steps, the most urgent first."),
+        SectionSpec::new(CONTEXT, Role::Computed, Optional),
+        SectionSpec::new(MATRIX, Role::Computed, Optional),
+    ]
+}
