@@ -83,7 +83,7 @@ pub fn skipped(
         Doubt::CodeElsewhere { handoff, unknown } => note(
             Check::Names,
             Some(handoff),
-            format!("most of its names ({unknown}) are in no file that git sees, so its code seems to be ignored or elsewhere. They were not checked"),
+            format!("most of its names ({unknown}) are in no file that git sees, so they may be from ignored code or from a library. They are not reported one by one"),
         ),
         Doubt::Undated(handoff) => note(
             Check::History,

@@ -75,7 +75,10 @@ pub fn run(options: &Options) -> Result<Exit> {
         (project, report, Fixed::default())
     };
     let workspace = &project.workspace;
+    let is_futile =
+        scope.folders.is_empty() && scope.files.iter().all(|file| workspace.owner(file).is_none());
     match options.output_format {
+        Output::Full | Output::Concise if is_futile => {}
         Output::Full => print(&(view.full(workspace, &report) + &view.summary(&report, &fixed)))?,
         Output::Concise => {
             print(&view.concise(workspace, &report))?;

@@ -1,15 +1,16 @@
 //! One verdict for each mention: present, gone, never there, or undecidable. What a verdict is
 //! worth saying is for the rules.
 
+mod gather;
 mod judge;
 mod origin;
 mod past;
 mod presence;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-pub use judge::gather;
-use rustc_hash::FxHashMap;
+pub use gather::gather;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     model::{Handoff, Mention, Target},
@@ -24,9 +25,13 @@ pub enum Verdict {
     LineMoved {
         from: usize,
         to: usize,
+        is_committed: bool,
     },
     /// True when it was written, or copied from where it was, and false now.
-    Stale(Arc<Gone>),
+    Stale {
+        gone: Arc<Gone>,
+        since_written: bool,
+    },
     /// Gone, and the line does not mislead about that.
     Gone(Removal),
     /// The line says that it is there, and it is not, nor was it then.
@@ -42,7 +47,6 @@ pub struct Gone {
 
 #[derive(Clone, Debug)]
 pub struct Unknown {
-    pub near_match: Option<String>,
     /// A removal from long before the handoff.
     pub removal: Option<Removal>,
     /// The file that the line puts it in, if that is there and history was there to be read.
@@ -73,9 +77,9 @@ pub struct Evidence {
 #[derive(Debug, Default)]
 struct Judged {
     /// With the offset of the mention.
-    verdicts: FxHashMap<(RepoPath, Target), Vec<(usize, Verdict)>>,
+    verdicts: FxHashMap<(RepoPath, Target), BTreeMap<usize, Verdict>>,
     /// Those of its parent's stale targets that were gone when it was written.
-    gone_before: Vec<Target>,
+    gone_before: FxHashSet<Target>,
 }
 
 impl Evidence {
@@ -83,10 +87,11 @@ impl Evidence {
         let key = (mention.place.path.clone(), mention.target.clone());
         let verdicts =
             self.handoffs.get(handoff.path()).and_then(|judged| judged.verdicts.get(&key));
-        let nearest = verdicts
-            .into_iter()
-            .flatten()
-            .min_by_key(|(at, _)| at.abs_diff(mention.place.span.start));
+        let start = mention.place.span.start;
+        let around = verdicts.into_iter().flat_map(|all| {
+            all.range(..start).next_back().into_iter().chain(all.range(start..).next())
+        });
+        let nearest = around.min_by_key(|(at, _)| at.abs_diff(start));
         nearest.map_or(&Verdict::Undecidable, |(_, verdict)| verdict)
     }
 
@@ -96,7 +101,7 @@ impl Evidence {
         handoff: &'a Handoff,
     ) -> impl Iterator<Item = (&'a Mention, &'a Gone)> {
         handoff.mentions.iter().filter_map(|mention| match self.verdict(handoff, mention) {
-            Verdict::Stale(gone) if !mention.reports_removal() => Some((mention, &**gone)),
+            Verdict::Stale { gone, .. } if !mention.reports_removal() => Some((mention, &**gone)),
             _ => None,
         })
     }

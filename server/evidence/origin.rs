@@ -53,9 +53,24 @@ struct Text {
 }
 
 impl Text {
+    /// A line with `word` that `newer` no longer has.
+    fn line_edited_in(&self, newer: &Self, word: &str) -> Option<&str> {
+        let whole = Some(&self.whole).filter(|whole| whole.contains(word))?;
+        let mut lines = whole.split(['\n', '\r']).map(str::trim);
+        lines.find(|line| contains_word(line, word) && !newer.lines.contains(*line))
+    }
+
     fn new(whole: String) -> Self {
         Self { lines: whole.split(['\n', '\r']).map(|line| line.trim().into()).collect(), whole }
     }
+}
+
+fn cited_numbers<'t>(text: &'t str, path: &str) -> Vec<&'t str> {
+    let cited = text
+        .split(path)
+        .skip(1)
+        .filter_map(|rest| rest.strip_prefix(':').or(rest.strip_prefix("#L")));
+    cited.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()).collect()
 }
 
 impl<'a> Versions<'a> {
@@ -82,35 +97,58 @@ impl<'a> Versions<'a> {
     }
 
     /// Follows each mention's line back through the versions. A line that was edited or moved is
-    /// still that line if it had the mention, which `as_written` says the spelling of.
-    pub fn origins(
+    /// still that line if it had the mention.
+    pub fn origins(&self, mentions: &[usize]) -> Result<FxHashMap<usize, Origin>> {
+        self.follow(mentions, |mention| self.handoff.text(&mention.place), |_, _, _| None)
+    }
+
+    /// As `origins`, for a `path:line`, which is new when its number is. When numbers are brought
+    /// up to date, one may become another's, so they are told apart by their order.
+    pub fn citations(&self, mentions: &[usize]) -> Result<FxHashMap<usize, Origin>> {
+        let with_number = |mention: &Mention| {
+            let end = mention.line.as_ref().map_or(&mention.place, |line| &line.place).span.end;
+            self.handoff.document(&mention.place).slice(&(mention.place.span.start..end))
+        };
+        self.follow(mentions, with_number, |mention, newer, older| {
+            let path = self.handoff.text(&mention.place);
+            let (newer, older) = (cited_numbers(newer, path), cited_numbers(older, path));
+            let before = &self.handoff.document(&mention.place).text[..mention.place.span.start];
+            let position = cited_numbers(before, path).len();
+            (newer.len() == older.len()).then(|| newer.get(position) == older.get(position))
+        })
+    }
+
+    /// `is_kept` may know whether the older of two texts has the mention too.
+    fn follow(
         &self,
         mentions: &[usize],
-        as_written: fn(&Handoff, &Mention) -> String,
+        as_written: impl Fn(&Mention) -> &'a str,
+        is_kept: impl Fn(&Mention, &str, &str) -> Option<bool>,
     ) -> Result<FxHashMap<usize, Origin>> {
         let mut origins = FxHashMap::default();
         for (document, versions) in self.handoff.documents.iter().zip(&self.files) {
             let now = Text::new(document.text.clone());
-            for &index in mentions {
+            // By the number of the version and the word.
+            let mut edited_lines: FxHashMap<(usize, &str), Option<&str>> = FxHashMap::default();
+            for &index in mentions
+                .iter()
+                .filter(|index| self.handoff.mentions[**index].place.path == document.path)
+            {
                 let mention = &self.handoff.mentions[index];
-                if mention.place.path != document.path {
-                    continue;
-                }
-                let word = as_written(self.handoff, mention);
+                let word = as_written(mention);
                 let (mut line, mut newer) =
                     (document.line_around(mention.place.span.start).trim(), &now);
                 let mut reached = 0;
                 for version in versions {
                     let older = self.text(version)?;
+                    if is_kept(mention, &newer.whole, &older.whole) == Some(false) {
+                        break;
+                    }
                     if !older.lines.contains(line) {
-                        let mut lines = older.whole.split(['\n', '\r']).map(str::trim);
-                        let edited =
-                            |old: &&str| contains_word(old, &word) && !newer.lines.contains(*old);
-                        let Some(old) =
-                            older.whole.contains(&word).then(|| lines.find(edited)).flatten()
-                        else {
-                            break;
-                        };
+                        let edited = edited_lines
+                            .entry((reached, word))
+                            .or_insert_with(|| older.line_edited_in(newer, word));
+                        let Some(old) = edited else { break };
                         line = old;
                     }
                     (newer, reached) = (older, reached + 1);

@@ -1,12 +1,14 @@
 //! Decides whether a mention of something that is gone was true when it was written.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::{Origin, Versions};
 use crate::{
-    model::{Certainty, Handoff, Mention, Role, Stance, Target},
+    model::{Certainty, Mention, Role, Stance, Target},
     repo::{CommitId, History, Removal},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
@@ -36,12 +38,8 @@ pub struct Written {
     pub whole: Origin,
     /// By the index of the mention: those that are lacking, or that cite a line.
     pub mentions: FxHashMap<usize, Origin>,
-}
-
-/// A mention of a line is new when its number is.
-fn as_written(handoff: &Handoff, mention: &Mention) -> String {
-    let end = mention.line.as_ref().map_or(&mention.place, |line| &line.place).span.end;
-    handoff.document(&mention.place).slice(&(mention.place.span.start..end)).to_owned()
+    /// The states of all mentions of a target.
+    states: FxHashMap<Target, BTreeSet<CommitId>>,
 }
 
 impl<'a> Past<'a> {
@@ -67,16 +65,17 @@ impl<'a> Past<'a> {
                     .filter(|index| wanted(&handoff.mentions[*index]))
                     .collect::<Vec<_>>()
             };
-            let mut mentions = versions.origins(
-                &those(&|m| m.line.is_some() && !lacking.contains(&m.target)),
-                as_written,
-            )?;
-            mentions.extend(
-                versions.origins(&those(&|m| lacking.contains(&m.target)), |h, m| {
-                    h.text(&m.place).to_owned()
-                })?,
-            );
-            Ok((path, Written { whole: versions.first(), mentions }))
+            let mut mentions = versions
+                .citations(&those(&|m| m.line.is_some() && !lacking.contains(&m.target)))?;
+            mentions.extend(versions.origins(&those(&|m| lacking.contains(&m.target)))?);
+            let mut states: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
+            for (index, origin) in &mentions {
+                states
+                    .entry(handoff.mentions[*index].target.clone())
+                    .or_default()
+                    .extend(&origin.states);
+            }
+            Ok((path, Written { whole: versions.first(), mentions, states }))
         });
         let written = written.collect::<Result<_>>()?;
         let removals =
@@ -121,11 +120,13 @@ impl<'a> Past<'a> {
         let mut states = self.origin(entry, index).states.clone();
         states.extend(entry.parent().map(|parent| self.written[parent.path()].whole.then()));
         for source in std::iter::once(entry).chain(entry.ancestors()) {
-            let same = |(other, _): &(&usize, _)| {
-                source.mentions[**other].target == entry.mentions[index].target
-            };
-            let origins = self.written[source.path()].mentions.iter().filter(same);
-            states.extend(origins.flat_map(|(_, origin)| &origin.states));
+            states.extend(
+                self.written[source.path()]
+                    .states
+                    .get(&entry.mentions[index].target)
+                    .into_iter()
+                    .flatten(),
+            );
         }
         let mut seen = FxHashSet::default();
         states.retain(|state| seen.insert(*state));

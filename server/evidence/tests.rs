@@ -59,6 +59,7 @@ fn only_code_keeps_a_name_alive() {
     repo.hand_off(CLAIM).remove_it();
     repo.write("notes.md", "`warm_up`");
     repo.write("CHANGELOG", "warm_up");
+    repo.write("REFERENCE.html", "<h1>warm_up</h1>");
     repo.write("other.py", "# warm_up was here\nwarm_up_twice = 1\n");
     repo.write(".gitignore", "local.py\n");
     repo.write("local.py", "warm_up()\n");

@@ -1,6 +1,6 @@
 //! Where a link, a path or a name leads.
 
-use super::{Pointed, pointed};
+use super::{Pointed, pointed, whereabouts::occurrences};
 use crate::{
     model::Target,
     text::path::RepoPath,
@@ -22,13 +22,13 @@ pub fn definition(workspace: &Workspace, path: &RepoPath, offset: usize) -> Opti
         Pointed::Link(_, Destination::Handoff(other)) => Some(at_line(other.path().clone(), 0)),
         Pointed::Link(_, Destination::File(file)) => Some(at_line(file, 0)),
         Pointed::Link(_, Destination::Missing) => None,
-        Pointed::Mention(_, mention) => match &mention.target {
+        Pointed::Mention(handoff, mention) => match &mention.target {
             Target::Path(partial) => {
                 let line = mention.line.as_ref().map_or(0, |line| line.value.saturating_sub(1));
                 Some(at_line(work_tree.only_file(partial)?, line))
             }
-            Target::Name(name) => {
-                let best = work_tree.occurrences(name).ok()?.into_iter().next()?;
+            Target::Name(_) => {
+                let best = occurrences(work_tree, &handoff, mention).into_iter().next()?;
                 Some(Definition {
                     before: best.text.get(..best.column)?.to_owned(),
                     ..at_line(best.path, best.line - 1)

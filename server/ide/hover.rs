@@ -5,6 +5,7 @@ use super::{
     markup::{code, code_block, escaped},
     pointed,
     preview::preview,
+    whereabouts::occurrences,
 };
 use crate::{
     app,
@@ -29,7 +30,11 @@ pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(S
             Some((place.span.clone(), preview(other)))
         }
         Pointed::Link(place, Destination::File(file)) => {
-            Some((place.span.clone(), code(file.as_str())))
+            let unread = workspace.unread().iter().find(|unread| unread.path == file);
+            let why = unread.map_or(String::new(), |unread| {
+                format!(" could not be read: {}", escaped(&unread.reason))
+            });
+            Some((place.span.clone(), code(file.as_str()) + &why))
         }
         Pointed::Link(_, Destination::Missing) => None,
         Pointed::Mention(handoff, mention) => {
@@ -41,16 +46,17 @@ pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(S
 fn about(handoff: Entry, mention: &Mention) -> Option<String> {
     let (workspace, target) = (handoff.workspace, &mention.target);
     match app::gather(workspace, &[handoff]).verdict(&handoff, mention) {
-        Verdict::Present | Verdict::LineMoved { .. } => whereabouts(workspace, target),
-        Verdict::Stale(gone) => Some(removed(workspace, target, &gone.removal)),
+        Verdict::Present | Verdict::LineMoved { .. } => whereabouts(handoff, mention),
+        Verdict::Stale { gone, .. } => Some(removed(workspace, target, &gone.removal)),
         Verdict::Gone(removal) | Verdict::NeverThere(Unknown { removal: Some(removal), .. }) => {
             Some(removed(workspace, target, removal))
         }
-        Verdict::NeverThere(unknown) => {
-            let near = unknown
-                .near_match
-                .as_ref()
-                .map_or(String::new(), |near| format!(" Did you mean {}?", code(near)));
+        Verdict::NeverThere(_) => {
+            let near = workspace
+                .repo
+                .work_tree
+                .near_match(target)
+                .map_or(String::new(), |near| format!(" Did you mean {}?", code(&near)));
             Some(format!("{} is not in the repository.{near}", code(target.text())))
         }
         Verdict::Undecidable => None,
@@ -62,10 +68,27 @@ fn some_of<'a>(files: impl ExactSizeIterator<Item = &'a RepoPath>) -> String {
     listed(files.take(FILES_SHOWN).map(|file| code(file.as_str())).chain(more), "and")
 }
 
-fn whereabouts(workspace: &Workspace, target: &Target) -> Option<String> {
-    let work_tree = &workspace.repo.work_tree;
-    let files: Vec<_> = match target {
-        Target::Name(name) => match &work_tree.occurrences(name).ok()?[..] {
+fn whereabouts(handoff: Entry, mention: &Mention) -> Option<String> {
+    let work_tree = &handoff.workspace.repo.work_tree;
+    if let Some((line, file)) =
+        mention.line.as_ref().zip(work_tree.only_file(mention.target.text()))
+    {
+        let text = work_tree.text(&file)?;
+        return Some(match text.lines().nth(line.value.saturating_sub(1)) {
+            Some(now) => format!(
+                "{} is now\n\n{}",
+                code(&format!("{file}:{}", line.value)),
+                code_block(&file.extension(), now)
+            ),
+            None => format!(
+                "{} has only {}.",
+                code(file.as_str()),
+                counted(text.lines().count(), "line")
+            ),
+        });
+    }
+    let files: Vec<_> = match &mention.target {
+        Target::Name(name) => match &occurrences(work_tree, &handoff, mention)[..] {
             [] => work_tree.modules_called(name).collect(),
             [best, others @ ..] => {
                 let (verb, place) = (

@@ -4,6 +4,7 @@ mod definition;
 mod hover;
 mod markup;
 mod preview;
+mod whereabouts;
 
 pub use definition::{Definition, definition};
 pub use hover::hover;

@@ -46,6 +46,13 @@ impl Document {
         &self.text[self.lines.around(offset)]
     }
 
+    /// The line around `span`, or as much of a very long one as a sentence could be.
+    pub fn line_near(&self, span: &Span) -> &str {
+        let line = self.lines.around(span.start);
+        let start = self.text.floor_char_boundary(span.start.saturating_sub(400)).max(line.start);
+        &self.text[start..self.text.floor_char_boundary(span.end + 400).min(line.end)]
+    }
+
     pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
         self.lines.line_and_column(&self.text, offset)
     }
@@ -57,10 +64,9 @@ impl Document {
 
     /// The text of `span` without its HTML comments.
     pub fn without_comments(&self, span: &Span) -> String {
-        let comments = &self.outline.comments;
-        let first = comments.partition_point(|comment| comment.end <= span.start);
+        let comments = self.outline.comments_from(span.start);
         let (mut text, mut copied) = (String::new(), span.start);
-        for comment in comments[first..].iter().take_while(|comment| comment.start < span.end) {
+        for comment in comments.iter().take_while(|comment| comment.start < span.end) {
             text.push_str(&self.text[copied..comment.start.max(copied)]);
             copied = comment.end.min(span.end);
         }

@@ -87,7 +87,7 @@ fn in_span(document: &Document, span: Span) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
     for line in document.lines.within(span) {
         let comment =
-            document.outline.comments.iter().find(|c| c.end > line.start && c.start < line.end);
+            document.outline.comments_from(line.start).first().filter(|c| c.start < line.end);
         let line = line.start..comment.map_or(line.end, |comment| comment.start.max(line.start));
         if document.outline.is_fenced(line.start) {
             continue;
@@ -104,14 +104,17 @@ fn in_span(document: &Document, span: Span) -> Vec<Field> {
     fields
 }
 
-/// Whether `line` carries on a trail of arrows that was wrapped.
+/// Whether `line` carries on a trail of arrows that was wrapped, or is the link of a blank field.
 fn runs_on(document: &Document, field: &Field, line: &Span) -> bool {
     let text = document.slice(line).trim();
     let adjacent =
         document.lines.index_of(field.place.span.end) + 1 == document.lines.index_of(line.start);
     let arrowed = field.value.value.ends_with(['>', '→'])
         || text.starts_with(['>', '→']) && field.name == "prior chain";
-    adjacent && arrowed && !text.is_empty()
+    let awaits_link = field.value.value.is_empty()
+        && super::links::file_name(text).is_some()
+        && !text.contains(':');
+    adjacent && (arrowed || awaits_link) && !text.is_empty()
 }
 
 fn in_line(document: &Document, line: Span) -> Vec<Field> {

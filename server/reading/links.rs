@@ -1,5 +1,7 @@
 //! The file that a field points to.
 
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
 use super::fields;
 use crate::{
     model::{Document, Field, ParentLink},
@@ -32,10 +34,21 @@ pub fn parent(document: &Document, fields: &[Field]) -> Option<ParentLink> {
         Some(document.place(shifted(file_name(&value.value[..found.start])?, start)))
     });
     (!written.contains("://")).then(|| ParentLink {
-        target: Some(written.replace("%20", " ").replace("\\_", "_")),
+        target: Some(decoded(written).replace("\\_", "_")),
         place: document.place(shifted(found, start)),
         label,
     })
+}
+
+/// The path that a link's destination spells.
+pub fn decoded(destination: &str) -> String {
+    percent_decode_str(destination).decode_utf8_lossy().into_owned()
+}
+
+pub fn encoded(path: &str) -> String {
+    const ENDS_A_LINK: &AsciiSet =
+        &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%');
+    utf8_percent_encode(path, ENDS_A_LINK).to_string()
 }
 
 pub fn says_none(value: &str) -> bool {

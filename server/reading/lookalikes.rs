@@ -3,17 +3,23 @@
 use crate::text::{path::RepoPath, regex};
 
 pub fn by_path(path: &RepoPath) -> bool {
-    let folder = regex!(
-        r"(?xi-u)^[._]*(?:skills?|commands?|prompts?|templates?|rules|workflows|node_modules|vendor
-            |third[-_]party|site-packages|fixtures|testdata)_*$"
+    let foreign = regex!(
+        r"(?xi-u)^[._]*(?:skills?|templates?|node_modules|vendor|third[-_]party|site-packages
+            |fixtures|testdata)_*$"
     );
+    // Source folders have these names too, and a HANDOFF.md in one is about that code.
+    let of_prompts = regex!(r"(?i-u)^(?:commands?|prompts?|rules|workflows)$");
+    let is_prompt_name = path.as_str().starts_with('.') || !path.file_name().starts_with("HAND");
     let name = regex!(
-        r"(?xi-u)^(?:skill|_?(?:[a-z]*[-_.]?hand-?o[a-z]+[-_.])?(?:template|prompt))$|\.(?:prompt|template|instructions)$"
+        r"(?xi-u)^(?:skill|_?(?:[a-z]*[-_.]?hand-?o[a-z]+[-_.])?(?:template|prompt))$
+          |\.(?:prompt|template|instructions)$"
     );
     // Below a folder of handoffs, a folder is named for a piece of work.
     let mut above = path.folder_names().take_while(|name| !name.eq_ignore_ascii_case("handoffs"));
     let is_blank_form = path.folder().file_name().trim_end_matches('s').ends_with("template");
-    above.any(|name| folder.is_match(name)) || is_blank_form || name.is_match(path.stem())
+    above.any(|name| foreign.is_match(name) || is_prompt_name && of_prompts.is_match(name))
+        || is_blank_form
+        || name.is_match(path.stem())
 }
 
 pub fn by_text(text: &str) -> bool {

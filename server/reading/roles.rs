@@ -51,6 +51,8 @@ const PHRASES: &[(Role, &[&str])] = &[
             "recent changes",
             "failed",
             "didnt work",
+            "did not work",
+            "dead ends",
             "attempts",
             "session closed",
             "сделано",

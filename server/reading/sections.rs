@@ -148,13 +148,23 @@ fn content(document: &Document, body: &Span, title: &str) -> Content {
     let lone_dash = matches!(rest.trim(), "—" | "–");
     let answered_in_title =
         regex!(r"(?i-u)[-:(]\s*(?:none|n/a)\b").is_match(&title.replace('—', "-"));
+    if regex!(r"(?i-u)^[-*_\s]*(?:todo|tbd)[-*_.\s]*$").is_match(&rest) {
+        return Content::Prompt;
+    }
     if has_fenced_text || lone_dash || answered_in_title || rest.contains(char::is_alphanumeric) {
         return Content::Written;
     }
     let is_prompt = |comment: &Span| {
         body.contains(&comment.start) && !super::silences::is_directive(document.slice(comment))
     };
-    if unprompted.len() < text.len() || document.outline.comments.iter().any(is_prompt) {
+    if unprompted.len() < text.len()
+        || document
+            .outline
+            .comments_from(body.start)
+            .iter()
+            .take_while(|c| c.start < body.end)
+            .any(is_prompt)
+    {
         Content::Prompt
     } else {
         Content::Nothing

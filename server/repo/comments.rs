@@ -68,7 +68,11 @@ impl<'a> Regions<'a> {
         let mark =
             self.syntax.line_comments.iter().find(|mark| rest.starts_with(mark.as_bytes()))?;
         let spaced = before.last().is_none_or(u8::is_ascii_whitespace);
-        let is_code = *mark == "#" && (!spaced || rest.starts_with(b"#["))
+        let is_operator =
+            ["#[", "#{", "-->"].iter().any(|operator| rest.starts_with(operator.as_bytes()));
+        let is_code = is_operator
+            || *mark == "#" && !spaced
+            || mark.ends_with(' ') && !starts_line(before)
             || *mark == "//" && before.ends_with(b"(");
         (!is_code).then(|| at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
     }
@@ -134,6 +138,9 @@ mod tests {
             ("a.html", "<p>it's<!-- NAME --></p>"),
             ("a.clj", "(f 'x) ; NAME"),
             ("Makefile", "# NAME"),
+            ("a.html", "<p>Call <code>NAME</code></p>"),
+            ("tsconfig.json", "{\n  // NAME\n}"),
+            ("a.m", "% NAME"),
             ("a.unheard", "  // NAME"),
         ] {
             assert_eq!(region(file, text), Comment, "{text}");
@@ -152,6 +159,9 @@ mod tests {
             ("a.c", "#define NAME 1"),
             ("a.css", "#NAME { }"),
             ("a.php", "#[NAME]"),
+            ("a.rb", "puts <<~X\n#{NAME}\nX"),
+            ("a.hs", "x = a --> NAME"),
+            ("a.m", "int x = y % NAME;"),
         ] {
             assert_eq!(region(file, text), Code, "{text}");
         }

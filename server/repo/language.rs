@@ -38,6 +38,9 @@ pub fn is_code(path: &RepoPath) -> bool {
     let is_build_text =
         ["cmakelists", "requirements", "constraints"].iter().any(|start| name.starts_with(start));
     let is_handoff = ["handoff", "handover"].iter().any(|word| name.contains(word));
+    let is_capitalised = path.stem().len() > 2 && !path.stem().contains(char::is_lowercase);
+    let is_manual = extension == "html"
+        && (is_capitalised || path.folder_names().any(|name| is_one_of(name, "doc docs")));
     let is_record = path
         .folder_names()
         .any(|name| is_one_of(name, ".beads .wai .planning .changeset changelog.d"));
@@ -50,7 +53,8 @@ pub fn is_code(path: &RepoPath) -> bool {
         || name == "handoff.toml"
         || name == "current"
         || name.ends_with('~')
-        || is_one_of(&name, about_code)
+        || is_one_of(&name, about_code) && (name != path.file_name() || name == "changelog")
+        || is_manual
         || name.starts_with("changelog.") && is_one_of(&extension, "html json yml yaml xml"))
 }
 
@@ -87,7 +91,7 @@ const HASH: Syntax = Syntax { line_comments: &["#"], ..NONE };
 
 const SYNTAXES: &[(&str, Syntax)] = &[
     (
-        "c h cc cpp cxx hpp hh cu m mm cs java kt kts scala groovy gradle swift dart zig sol proto \
+        "c h cc cpp cxx hpp hh cu mm cs java kt kts scala groovy gradle swift dart zig sol proto \
       wgsl glsl hlsl frag vert metal scss less jsonc json5 prisma sv d",
         C,
     ),
@@ -118,7 +122,7 @@ const SYNTAXES: &[(&str, Syntax)] = &[
     ("rb rake", Syntax { block_comments: &[("=begin", "\n=end")], ..HASH }),
     ("ps1 psm1", Syntax { block_comments: &[("<#", "#>")], ..HASH }),
     (
-        "sh bash zsh fish pl pm r yml yaml toml cmake mk nim cr gd tcl graphql conf env properties txt",
+        "sh bash zsh fish r yml yaml toml cmake mk nim cr gd tcl graphql conf env properties txt",
         HASH,
     ),
     ("ini cfg", Syntax { line_comments: &["#", ";"], ..NONE }),
@@ -147,7 +151,14 @@ const SYNTAXES: &[(&str, Syntax)] = &[
     (
         "html htm vue svelte astro erb j2 jinja twig cshtml",
         Syntax {
-            block_comments: &[("<!--", "-->"), ("{# ", "#}"), SLASH_STAR],
+            // What a page shows as code is not run.
+            block_comments: &[
+                ("<!--", "-->"),
+                ("<%#", "%>"),
+                ("<code", "</code>"),
+                ("{# ", "#}"),
+                SLASH_STAR,
+            ],
             long_strings: &[],
             ..C
         },
@@ -156,7 +167,10 @@ const SYNTAXES: &[(&str, Syntax)] = &[
         "xml svg xaml csproj props plist",
         Syntax { block_comments: &[("<!--", "-->")], quotes: b"\"", ..NONE },
     ),
-    ("json jsonl ipynb csv tsv", Syntax { quotes: b"\"", ..NONE }),
+    ("json", Syntax { quotes: b"\"", ..C }),
+    ("jsonl ipynb csv tsv", Syntax { quotes: b"\"", ..NONE }),
+    ("m", Syntax { line_comments: &["//", "% ", "%% "], ..C }),
+    ("pl pm", Syntax { block_comments: &[("=pod", "\n=cut"), ("=head", "\n=cut")], ..HASH }),
 ];
 
 const GUESS: Syntax = Syntax {

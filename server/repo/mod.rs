@@ -24,7 +24,7 @@ pub use language::is_code;
 pub use listing::{Listing, Stamp};
 pub use removals::Removal;
 pub use renames::{Renamed, moved_line};
-pub use work_tree::WorkTree;
+pub use work_tree::{Occurrence, WorkTree};
 
 use self::{git::Git, listing::Wanted};
 

@@ -10,6 +10,7 @@ use super::{
     Removal, Repo,
     git::{Change, Content},
     probe::{Probe, Scope},
+    work_tree::defines,
 };
 use crate::{
     model::Target,
@@ -27,6 +28,16 @@ pub struct Renamed {
     /// A name, or a whole path.
     pub from: String,
     pub to: String,
+    /// Whether it is the same thing, and not just what stands in its place.
+    pub is_sure: bool,
+}
+
+impl Renamed {
+    pub fn is_named_in(&self, line: &str) -> bool {
+        let [old, new] =
+            [&self.from, &self.to].map(|path| path.rsplit('/').next().unwrap_or_default());
+        contains_word(line, if old == new { &self.to } else { new })
+    }
 }
 
 impl Repo {
@@ -41,7 +52,7 @@ impl Repo {
             }
             (Target::Path(_), _) => return Ok(None),
         };
-        let (mut target, mut removal) = (target.clone(), removal.clone());
+        let (mut target, mut removal, mut is_sure) = (target.clone(), removal.clone(), true);
         for _ in 0..MAX_HOPS {
             let Some(history) = &self.history else { break };
             let changes: Arc<[Change]> = match &removal.commit {
@@ -49,7 +60,12 @@ impl Repo {
                 None => self.uncommitted_changes()?.into(),
             };
             let next = match &target {
-                Target::Name(name) => self.next_name(name, &removal, &changes)?.map(Target::Name),
+                Target::Name(name) => {
+                    self.next_name(name, &removal, &changes)?.map(|(next, sure)| {
+                        is_sure &= sure;
+                        Target::Name(next)
+                    })
+                }
                 Target::Path(_) => self.next_path(&removal, &changes)?.map(Target::Path),
             };
             let Some(next) = next else { break };
@@ -58,7 +74,7 @@ impl Repo {
                 Target::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
             };
             if is_there {
-                return Ok(Some(Renamed { from, to: next.text().to_owned() }));
+                return Ok(Some(Renamed { from, to: next.text().to_owned(), is_sure }));
             }
             let Some(commit) = removal.commit else { break };
             let later = match self.recent_removals(&[&next])?.remove(&next) {
@@ -80,16 +96,18 @@ impl Repo {
     }
 
     /// The one new name that took the old one's place in at least half of its lines, and nothing
-    /// else in those lines changed.
+    /// else in those lines changed. One line alone leaves a doubt, unless it defines a function or
+    /// the two names are alike.
     fn next_name(
         &self,
         name: &str,
         removal: &Removal,
         changes: &[Change],
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<(String, bool)>> {
         let probe = Probe::new(&[name], Scope::Code)?;
         let mut votes: FxHashMap<String, usize> = FxHashMap::default();
         let (mut lines, mut old_texts) = (0, Vec::new());
+        let (mut was_defined, mut new_definitions) = (false, Vec::new());
         for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
             let (old, new) =
                 (self.side(&change.path, change.old)?, self.side(&change.path, change.new)?);
@@ -104,6 +122,10 @@ impl Repo {
                     .filter(|at| probe.hits(&change.path, old_lines[*at]).next().is_some())
                 {
                     lines += 1;
+                    let is_definition = old_lines[at]
+                        .split_once(name)
+                        .is_some_and(|(before, after)| defines(before, after));
+                    was_defined |= is_definition;
                     let stand_ins: Vec<_> = op
                         .new_range()
                         .filter_map(|to| Some((stand_in(name, old_lines[at], new_lines[to])?, to)))
@@ -124,6 +146,7 @@ impl Repo {
                         return Ok(None);
                     }
                     *votes.entry(only.to_owned()).or_default() += 1;
+                    new_definitions.extend(is_definition.then(|| old_lines[at].contains('(')));
                 }
             }
             old_texts.push(old);
@@ -134,7 +157,12 @@ impl Repo {
             .iter()
             .next()
             .filter(|(new, count)| votes.len() == 1 && **count * 2 >= lines && is_new(new));
-        Ok(sole.map(|(new, _)| new.clone()))
+        // Where the definition went and only the calls changed, they call something else.
+        let sole = sole.filter(|_| !was_defined || !new_definitions.is_empty());
+        Ok(sole.map(|(new, count)| {
+            let is_alike = strsim::sorensen_dice(&name.to_lowercase(), &new.to_lowercase()) >= 0.4;
+            (new.clone(), *count > 1 || new_definitions.contains(&true) || is_alike)
+        }))
     }
 
     /// The one added file that has most of the deleted file's lines.

@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 use super::{
     Removal,
     git::{Content, Git},
+    history::remembered,
     language::{MAX_CODE_BYTES, is_binary, is_code},
     listing::{File, Listing, ignore_rules},
     probe::{Probe, Scope, text_of},
@@ -36,6 +37,7 @@ pub struct WorkTree {
     /// Every file and folder name.
     path_names: OnceLock<FxHashSet<Box<str>>>,
     vocabulary: OnceLock<FxHashSet<Box<str>>>,
+    near_matches: DashMap<Target, Option<String>>,
     has_name: DashMap<(Scope, String), bool>,
     pub(super) uncommitted_removals: DashMap<Target, Option<Removal>>,
 }
@@ -62,6 +64,7 @@ impl WorkTree {
             path_names: OnceLock::new(),
             vocabulary: OnceLock::new(),
             has_name: DashMap::new(),
+            near_matches: DashMap::new(),
             uncommitted_removals: DashMap::new(),
         }
     }
@@ -211,9 +214,17 @@ impl WorkTree {
 
     /// A name or a path of today's that `target` may be a slip for.
     pub fn near_match(&self, target: &Target) -> Option<String> {
+        remembered(&self.near_matches, target.clone(), || Ok(self.find_near_match(target))).ok()?
+    }
+
+    fn find_near_match(&self, target: &Target) -> Option<String> {
         match target {
             Target::Name(name) => {
-                let vocabulary = self.vocabulary.get_or_init(|| self.code_shaped_words());
+                // Not `get_or_init`: a worker that waits for the others may be handed a job that asks again.
+                if self.vocabulary.get().is_none() {
+                    self.vocabulary.set(self.code_shaped_words()).ok();
+                }
+                let vocabulary = self.vocabulary.get()?;
                 let others = vocabulary.iter().map(|word| &**word).filter(|word| word != name);
                 near_match(name, others).map(str::to_owned)
             }
@@ -248,7 +259,7 @@ impl WorkTree {
 }
 
 /// Whether a name between these two is being defined, by the look of it in most languages.
-fn defines(before: &str, after: &str) -> bool {
+pub(super) fn defines(before: &str, after: &str) -> bool {
     let keyword = regex!(
         r"(?x)(?-u:\b)(?:fn|func|function|def|defp|defn|defun|sub|class|struct|enum|trait|interface|protocol|actor|record
             |type|typealias|const|static|let|var|val|mod|module|define|void)\s+(?:\([^)]*\)\ |mut\ |\$)?$"

@@ -136,6 +136,7 @@ fn candidates(handoff: Entry) -> (Vec<Entry>, bool) {
         (Some(theirs), Some(ours)) => theirs < ours && other.same_chain(&handoff),
         _ => {
             likeness(other) >= 0.7
+                && !handoff.in_other_chain(other)
                 && other.date.zip(handoff.date).is_none_or(|(theirs, ours)| theirs <= ours)
         }
     };
@@ -152,10 +153,19 @@ fn candidates(handoff: Entry) -> (Vec<Entry>, bool) {
 /// The edits, and whether they keep all of the author's own words.
 fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
     match (&handoff.parent, links::parent_field(&handoff.fields)) {
-        (Some(link), _) if link.target.is_some() => {
+        (Some(link), field) if link.target.is_some() => {
             let name = target.rsplit('/').next().unwrap_or(target);
             let label = link.label.iter().map(|label| Splice::replace(label.span.clone(), name));
-            (label.chain([Splice::replace(link.place.span.clone(), target)]).collect(), true)
+            // A remark such as "in the other repository" is about the file that is named now.
+            let after = field.map_or("", |field| {
+                handoff
+                    .first()
+                    .slice(&(link.place.span.end..field.place.span.end.max(link.place.span.end)))
+            });
+            let has_remark = regex!(r"(?i-u)seq|[0-9a-f]{7,}")
+                .replace_all(after, "")
+                .contains(char::is_alphabetic);
+            (label.chain([Splice::replace(link.place.span.clone(), target)]).collect(), !has_remark)
         }
         (_, Some(field)) => {
             let text = format!("{}`{target}`", if field.value.value.is_empty() { " " } else { "" });

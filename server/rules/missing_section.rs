@@ -72,6 +72,11 @@ fn check(context: &Context) -> Vec<Finding> {
     if let Some((document, splices)) = insertion::sections(handoff, &new) {
         let title = format!("Insert the missing section{}", if new.len() == 1 { "" } else { "s" });
         finding.fixes.push(Fix::new(title, Safety::Safe, &document.path, splices));
+    } else if let Some((document, start)) = left_open.filter(|_| !new.is_empty()) {
+        finding.advice = format!(
+            "Close the block that opens on line {}, then add {them}",
+            document.line_and_column(start).0
+        );
     }
     for (section, title) in retitlings {
         finding.advice =

@@ -16,8 +16,9 @@ in any programming language. A name that survives only in comments or Markdown i
 A line that reports the removal is right, and stays quiet, as does a Stale References section. In a \
 section that tells history, and in a handoff that is not live, the finding is info.
 
-**Fix:** writes the new name, where the removing commit put one in the old name's place. `--fix` leaves \
-history as it was told; the editor offers the change there too.",
+**Fix:** writes the new name, where the removing commit put one in the old name's place. `--fix`
+leaves alone history, quotations, evidence, a line that may be about the change itself, and a name
+that rests on one short line. The editor offers the change there too.",
     check,
 };
 
@@ -37,7 +38,16 @@ fn check(context: &Context) -> Vec<Finding> {
         );
         match &gone.renamed {
             Some(renamed) => finding
-                .saying(problem, format!("It is now `{}`; use that name", renamed.to))
+                .saying(
+                    problem,
+                    match renamed.is_sure {
+                        true => format!("It is now `{}`; use that name", renamed.to),
+                        false => format!(
+                            "`{}` stands in its place; use that name if it is the same thing",
+                            renamed.to
+                        ),
+                    },
+                )
                 .replaced_with(&renamed.to, staleness::safety(context, mention)),
             None => finding.saying(problem, "Update the line, or say that it was removed"),
         }
@@ -106,6 +116,37 @@ mod tests {
         assert!(repo.only("stale-identifier").fixes.is_empty());
         repo.write("Tray.cs", menu("ScaleMenu", "size"));
         assert_eq!(repo.only("stale-identifier").fixes[0].title, "Change to ScaleMenu");
+    }
+
+    #[test]
+    fn a_replacement_is_not_applied_as_a_rename() {
+        for (old, new, offered) in [
+            ("def check_row(x):\n    pass\n\ncheck_row(row)\n", "log_call(row)\n", 0),
+            ("check_row = 3\n", "TIMEOUT = 3\n", 1),
+            ("total = check_row(row)\n", "total = sha256(row)\n", 1),
+        ] {
+            let repo = Sandbox::new();
+            repo.write("a.py", old);
+            repo.write("HANDOFF.md", "`check_row` matters.");
+            repo.commit("Start");
+            repo.write("a.py", new);
+            let finding = repo.only("stale-identifier");
+            assert!(finding.fixes.len() == offered && finding.safe_fix().is_none(), "{finding:?}");
+        }
+    }
+
+    #[test]
+    fn quotations_and_lines_with_both_names_are_not_rewritten() {
+        for line in [
+            "The user said: \"I hate `load_tokens`\"",
+            "> `load_tokens` is slow",
+            "```\npanic in load_tokens\n```",
+            "- Swap `load_tokens` for `read_tokens`.",
+        ] {
+            let repo = written_about_old_code(&Link::first().saying("Where We're Going", line));
+            repo.write("src/store.rs", OLD.replace("load_tokens", "read_tokens"));
+            assert!(repo.only("stale-identifier").safe_fix().is_none(), "{line}");
+        }
     }
 
     #[test]

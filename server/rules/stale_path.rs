@@ -3,6 +3,7 @@ use crate::{
     edit::Splice,
     evidence::{Gone, Verdict},
     model::{Finding, Level, Mention, Safety, Target},
+    reading::links,
     text::{path::RepoPath, regex},
 };
 
@@ -30,8 +31,10 @@ fn check(context: &Context) -> Vec<Finding> {
         .filter(|m| matches!(m.target, Target::Path(_)) && !m.reports_removal());
     let findings =
         paths.filter_map(|mention| match context.evidence.verdict(&context.handoff, mention) {
-            Verdict::Stale(gone) => Some(file_gone(context, mention, gone)),
-            Verdict::LineMoved { from, to } => line_moved(context, mention, *from, *to),
+            Verdict::Stale { gone, .. } => Some(file_gone(context, mention, gone)),
+            Verdict::LineMoved { from, to, is_committed } => {
+                line_moved(context, mention, (*from, *to), *is_committed)
+            }
             _ => None,
         });
     findings.collect()
@@ -55,15 +58,27 @@ fn file_gone(context: &Context, mention: &Mention, gone: &Gone) -> Finding {
         () if path != renamed.from && !path.contains('/') => to.file_name().to_owned(),
         () => to.to_string(),
     };
-    finding
-        .saying(
-            format!("`{path}` is gone: {change} moved it"),
-            format!("It is now `{to}`; use that path"),
-        )
-        .replaced_with(&new, staleness::safety(context, mention))
+    let finding = finding.saying(
+        format!("`{path}` is gone: {change} moved it"),
+        format!("It is now `{to}`; use that path"),
+    );
+    let before = &context.handoff.document(&mention.place).text[..mention.place.span.start];
+    let new = if before.ends_with("](") { links::encoded(&new) } else { new };
+    // A cited line may have moved with the file, and of an absolute path only the end is known.
+    let safety = if mention.line.is_some() {
+        Safety::Suggested
+    } else {
+        staleness::safety(context, mention)
+    };
+    if before.ends_with(['/', '\\']) { finding } else { finding.replaced_with(&new, safety) }
 }
 
-fn line_moved(context: &Context, mention: &Mention, from: usize, to: usize) -> Option<Finding> {
+fn line_moved(
+    context: &Context,
+    mention: &Mention,
+    (from, to): (usize, usize),
+    is_committed: bool,
+) -> Option<Finding> {
     let line = mention.line.as_ref().filter(|line| line.value == from)?;
     let document = context.handoff.document(&line.place);
     let place = document.place(mention.place.span.start..line.place.span.end);
@@ -74,8 +89,11 @@ fn line_moved(context: &Context, mention: &Mention, from: usize, to: usize) -> O
     // Where a range now ends is a guess, and the other numbers of a list have not been followed.
     let more = regex!(r"^(?:(?<dash>[-–]L?)(?<end>[0-9]{1,9})|, ?[0-9]|\.\.[0-9])")
         .captures(&document.text[line.place.span.end..]);
-    let safety =
-        if more.is_some() { Safety::Suggested } else { staleness::safety(context, mention) };
+    let safety = if more.is_some() || !is_committed {
+        Safety::Suggested
+    } else {
+        staleness::safety(context, mention)
+    };
     let end = more.and_then(|more| Some((more.name("end")?.as_str().parse::<usize>().ok()?, more)));
     let (length, text) = match end {
         Some((end, range)) => {
@@ -136,12 +154,39 @@ mod tests {
     }
 
     #[test]
+    fn a_number_that_becomes_anothers_is_moved_once() {
+        let repo = written("- `store.py:3`\n- `store.py:6`\n");
+        repo.write("app/auth/store.py", format!("a = 1\nb = 2\nc = 3\n{CODE}"));
+        repo.commit("Add three lines");
+        repo.fix();
+        repo.commit("Follow them");
+        repo.fix();
+        assert_eq!(repo.read("docs/HANDOFF.md"), "- `store.py:6`\n- `store.py:9`\n");
+    }
+
+    #[test]
+    fn a_link_is_decoded_and_encoded_and_an_absolute_path_counts_by_its_end() {
+        let repo = written("[it](../app/auth/store%2Epy) is `/home/dev/shop/app/auth/store.py`.\n");
+        assert!(repo.check().findings.is_empty());
+        repo.git(&["mv", "app/auth/store.py", "app/the (new).py"]);
+        assert_eq!(repo.found("stale-path").len(), 2);
+        repo.fix();
+        assert!(
+            repo.read("docs/HANDOFF.md").starts_with(
+                "[it](../app/the%20%28new%29.py) is `/home/dev/shop/app/auth/store.py`"
+            )
+        );
+    }
+
+    #[test]
     fn a_moved_line_is_info_and_its_fix_settles() {
         let repo = written("See `store.py:6` and `store.py:1`.\n");
         repo.write(
             "app/auth/store.py",
             CODE.replace("\ndef one", "import re\nimport sys\n\ndef one"),
         );
+        assert!(repo.only("stale-path").safe_fix().is_none(), "the code may yet change");
+        repo.commit("Import");
         assert_eq!(repo.found("stale-path"), ["info store.py"]);
         repo.fix();
         assert_eq!(repo.read("docs/HANDOFF.md"), "See `store.py:8` and `store.py:1`.\n");

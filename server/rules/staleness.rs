@@ -2,10 +2,10 @@
 
 use super::{Context, Rule};
 use crate::{
-    evidence::Gone,
-    model::{Finding, Level, Mention, Role, Safety},
+    evidence::{Gone, Verdict},
+    model::{Finding, Handoff, Level, Mention, Role, Safety},
     repo::Removal,
-    text::phrase::shortened,
+    text::{markdown::BlockKind, phrase::shortened, regex},
 };
 
 /// "commit 1a2b3c4 (2026-01-05, "Subject")", or "an uncommitted change".
@@ -38,7 +38,40 @@ pub fn finding(rule: &Rule, context: &Context, mention: &Mention, gone: &Gone) -
 }
 
 /// A record of the past is right to use the names of its day, so only its author may change them.
+/// So it is with a line that may be about the change itself.
 pub fn safety(context: &Context, mention: &Mention) -> Safety {
-    let is_latest = context.handoff.children().next().is_none();
-    Safety::safe_if(is_acted_on(context, mention) && is_latest && !mention.near_removal)
+    let handoff = context.handoff;
+    let is_about_change = match context.evidence.verdict(&handoff, mention) {
+        Verdict::Stale { gone, since_written } => {
+            let line = handoff.document(&mention.place).line_near(&mention.place.span);
+            !since_written
+                || gone.renamed.as_ref().is_none_or(|new| !new.is_sure || new.is_named_in(line))
+        }
+        _ => false,
+    };
+    let is_record = handoff.children().next().is_some() || is_quoted(&handoff, mention);
+    Safety::safe_if(
+        is_acted_on(context, mention) && !is_record && !is_about_change && !mention.near_removal,
+    )
+}
+
+/// Someone's words, a program's output, or a command that is pinned to a commit.
+fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
+    let (document, start) = (handoff.document(&mention.place), mention.place.span.start);
+    let before = &document.text[document.lines.around(start).start..start];
+    let block = document.outline.blocks_in(&(0..start + 1)).last().map(|block| &block.kind);
+    let is_marked = match block {
+        Some(BlockKind::Fence { language }) => {
+            mention.role != Role::QuickStart
+                && matches!(language.trim(), "" | "text" | "txt" | "log" | "console" | "output")
+        }
+        Some(BlockKind::Value) => false,
+        _ => {
+            before.trim_start().starts_with('>')
+                || before.matches(['"', '“', '”', '«', '»']).count() % 2 == 1
+        }
+    };
+    is_marked
+        || matches!(mention.role, Role::Preferences | Role::Evidence)
+        || regex!(r"(?:[0-9a-f]{7}|[~^][0-9]*):$").is_match(before)
 }

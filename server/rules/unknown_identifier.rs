@@ -27,26 +27,29 @@ Without git, or in a shallow clone, names that were removed are reported by this
 };
 
 fn check(context: &Context) -> Vec<Finding> {
-    let mut worst: FxHashMap<&Target, Finding> = FxHashMap::default();
+    let mut worst: FxHashMap<&Target, (Level, &Mention, &Unknown)> = FxHashMap::default();
     for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
         if let Verdict::NeverThere(unknown) = context.evidence.verdict(&context.handoff, mention) {
-            let finding = finding(context, mention, unknown);
-            if worst.get(&mention.target).is_none_or(|known| known.level < finding.level) {
-                worst.insert(&mention.target, finding);
+            let is_fact =
+                !matches!(mention.role, Role::History | Role::NextSteps | Role::Questions);
+            let level = match &unknown.absent_from {
+                _ if !context.live => Level::Hint,
+                Some(_) if is_fact => Level::Warning,
+                _ => Level::Info,
+            };
+            if worst.get(&mention.target).is_none_or(|(known, ..)| *known < level) {
+                worst.insert(&mention.target, (level, mention, unknown));
             }
         }
     }
-    worst.into_values().collect()
+    worst
+        .into_values()
+        .map(|(level, mention, unknown)| finding(context, level, mention, unknown))
+        .collect()
 }
 
-fn finding(context: &Context, mention: &Mention, unknown: &Unknown) -> Finding {
+fn finding(context: &Context, level: Level, mention: &Mention, unknown: &Unknown) -> Finding {
     let name = mention.target.text();
-    let is_fact = !matches!(mention.role, Role::History | Role::NextSteps | Role::Questions);
-    let level = match &unknown.absent_from {
-        _ if !context.live => Level::Hint,
-        Some(_) if is_fact => Level::Warning,
-        _ => Level::Info,
-    };
     let absence = match (&unknown.absent_from, &mention.target) {
         (Some(file), _) => format!("`{name}` is not in {file}, or anywhere else in the code"),
         (None, Target::Name(_)) => format!("`{name}` is not in the code"),
@@ -59,7 +62,10 @@ fn finding(context: &Context, mention: &Mention, unknown: &Unknown) -> Finding {
     };
     let commit = unknown.removal.as_ref().and_then(staleness::commit_id);
     let finding = Finding { commit, ..RULE.finding(&mention.place, name).at_level(level) };
-    match &unknown.near_match {
+    if unknown.removal.is_some() {
+        return finding.saying(problem, "Update the line, or say that it was removed");
+    }
+    match &context.handoff.workspace.repo.work_tree.near_match(&mention.target) {
         Some(near) => finding
             .saying(problem, format!("Did you mean `{near}`?"))
             .replaced_with(near, Safety::Suggested),

@@ -100,6 +100,11 @@ impl Outline {
         &self.blocks[index(span.start)..index(span.end)]
     }
 
+    /// The comments that end after `offset`.
+    pub fn comments_from(&self, offset: usize) -> &[Span] {
+        &self.comments[self.comments.partition_point(|comment| comment.end <= offset)..]
+    }
+
     pub fn is_fenced(&self, offset: usize) -> bool {
         self.blocks_in(&(0..offset + 1)).last().is_some_and(|block| {
             matches!(block.kind, BlockKind::Fence { .. }) && block.span.contains(&offset)
@@ -171,7 +176,10 @@ impl Builder<'_> {
                 }
             }
             Event::Start(Tag::Strong | Tag::Emphasis) => self.cover(&span),
-            Event::Text(shown) => self.inline(InlineKind::Text, span, &shown),
+            Event::Text(shown) => {
+                let in_tag = self.text[..span.start].ends_with("<code>");
+                self.inline(if in_tag { InlineKind::Code } else { InlineKind::Text }, span, &shown);
+            }
             Event::Code(shown) => {
                 self.cover(&span);
                 let ticks = self.text[span.clone()].bytes().take_while(|b| *b == b'`').count();
@@ -209,7 +217,8 @@ impl Builder<'_> {
         match block.inlines.last_mut() {
             // The parser cuts text at each `_` and `[` that turns out to be no markup.
             Some(last)
-                if (last.kind, kind) == (InlineKind::Text, InlineKind::Text)
+                if kind == InlineKind::Text
+                    && last.kind != InlineKind::Destination
                     && last.span.end == span.start =>
             {
                 last.span.end = span.end;

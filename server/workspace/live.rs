@@ -92,7 +92,10 @@ impl Entry<'_> {
                 self.children().any(|child| !child.is_draft())
                     || self.seq().is_some()
                         && self.chain_mates().any(|other| {
-                            later(&other) && other.sound_parent().is_none() && !other.is_in_cycle()
+                            later(&other)
+                                && other.sound_parent().is_none()
+                                && !other.is_in_cycle()
+                                && !self.ancestors().any(|ancestor| ancestor == other)
                         })
             }
             Kind::Pointer | Kind::Index => false,

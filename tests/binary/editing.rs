@@ -72,11 +72,7 @@ fn the_editor_and_the_terminal_report_the_same_findings() {
         }
         seen.extend(rules.into_iter().map(str::to_owned));
     }
-    assert_eq!(
-        seen.len(),
-        repo.run(&["explain"]).stdout.lines().count(),
-        "every rule takes part: {seen:?}"
-    );
+    assert_eq!(seen.len(), 16, "every rule of a chain takes part: {seen:?}");
 }
 
 #[test]

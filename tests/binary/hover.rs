@@ -51,3 +51,15 @@ fn a_name_shows_where_it_is_or_the_commit_that_removed_it() {
     let target = json!({"uri": client.uri("src/store.rs"), "range": range(0, 7, 7)});
     assert_eq!(client.at("textDocument/definition", &link.path, 14, 22), target);
 }
+
+#[test]
+fn the_type_or_file_beside_a_name_says_which_one_is_meant() {
+    let repo = Sandbox::new();
+    repo.write("a.py", "class Alpha:\n    def run_it(): pass\n");
+    repo.write("b.py", "class Beta:\n    def run_it(): pass\n");
+    let mut client = Client::start(&repo);
+    client.open("HANDOFF.md", "- `Beta.run_it()`\n- The `run_it` in `b.py`\n- `b.py::run_it`\n");
+    for line in 0..3 {
+        assert!(hover(&mut client, "HANDOFF.md", line, 10).contains("defined in `b.py:2`"));
+    }
+}

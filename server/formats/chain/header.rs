@@ -12,6 +12,10 @@ pub fn chain_link(document: &Document, all: &[Field]) -> (Option<ChainLink>, Opt
     let value = field.value.value.as_str();
     let seq_label = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<joined>[0-9]))")
         .captures(value);
+    let has_seq_field = fields::find(all, &["seq", "sequence"]).is_some();
+    let numbered =
+        || regex!(r" #(?<joined>[0-9]+)(?:$|[ ,;])").captures(value).filter(|_| !has_seq_field);
+    let seq_label = seq_label.or_else(numbered);
     let tags =
         tags(&value[..seq_label.as_ref().map_or(value.len(), |label| label.get_match().start())]);
     if tags.is_empty() {
@@ -65,8 +69,8 @@ pub fn breadcrumb(document: &Document, all: &[Field]) -> Option<Breadcrumb> {
     if links::says_none(text) {
         return Some(Breadcrumb { place: value.place.clone(), crumbs: Vec::new() });
     }
-    let arrows = regex!(r"[-=]*>|&gt;|[→⇒➜›»]|, ").find_iter(text).map(|arrow| arrow.range());
-    let (mut crumbs, mut from, mut end) = (Vec::new(), 0, text.len());
+    let arrows = regex!(r"[-=]*>|&gt;|<-+|[→⇒➜›»←<]|, ").find_iter(text).map(|arrow| arrow.range());
+    let (mut crumbs, mut from, mut end, mut runs_back) = (Vec::new(), 0, text.len(), false);
     for arrow in arrows.chain(std::iter::once(text.len()..text.len())) {
         let piece = &text[from..arrow.start];
         // An arrow or a comma inside a remark parts nothing.
@@ -76,6 +80,11 @@ pub fn breadcrumb(document: &Document, all: &[Field]) -> Option<Breadcrumb> {
         if let Some(this) =
             regex!(r"(?i-u)^[\s`*_]*this(?: handoff| file| one)?\b[`*_]*").find(piece)
         {
+            // A trail may also start here, and run back.
+            if from == 0 && arrow.end < text.len() {
+                (from, runs_back) = (arrow.end, true);
+                continue;
+            }
             end = from + this.end();
             break;
         }
@@ -87,6 +96,9 @@ pub fn breadcrumb(document: &Document, all: &[Field]) -> Option<Breadcrumb> {
             None => Crumb::Gap,
         });
         from = arrow.end;
+    }
+    if runs_back {
+        crumbs.reverse();
     }
     if matches!(crumbs.last(), Some(Crumb::File(last)) if last.value.ends_with(document.path.file_name()))
     {
@@ -120,6 +132,7 @@ mod tests {
             "**Chain:** seq-cache · **Seq:** 2 · **Parent:** none",
             "**Chain:** seq-cache · **seq 2** · parent: none",
             "Chain: seq-cache — seq #2.",
+            "Chain: seq-cache #2",
             "**Chain:** `seq-cache` (the epic) seq2",
             "- **Chain**: seq-cache\n- **Seq**: `2` of 3",
         ] {

@@ -65,6 +65,7 @@ mod tests {
             "docs/Handover-api.md",
             "SESSION_HANDOFF.md",
             "a/next-session.md",
+            "src/commands/HANDOFF.md",
             "thoughts/shared/handoffs/general/2026-01-05_10-00-00_cache.md",
         ] {
             assert!(found(path, "# Notes"), "{path}");

@@ -109,20 +109,25 @@ impl Reader<'_> {
             let text = self.document.slice(&inline.span);
             let setting = match inline.kind {
                 InlineKind::Code if is_listing(text) => continue,
-                InlineKind::Code | InlineKind::Destination => Setting::CodeSpan,
+                InlineKind::Code => Setting::CodeSpan,
+                InlineKind::Destination => Setting::Link,
                 InlineKind::Text if block.kind == BlockKind::Value => Setting::Unmarked,
                 InlineKind::Text => Setting::Prose { listed },
             };
             for token in tokens::find(text, setting) {
                 let Some(mut mention) = self.mention(token, inline.span.start) else { continue };
                 let is_path = matches!(mention.target, Target::Path(_));
-                if inline.kind == InlineKind::Destination && !is_path {
-                    continue;
-                }
-                let quoted =
-                    if setting == Setting::CodeSpan { &inline.span } else { &mention.place.span };
+
+                let quoted = if inline.kind != InlineKind::Text {
+                    &inline.span
+                } else {
+                    &mention.place.span
+                };
                 let quoted = quoted.clone();
                 let said = prose.about(&quoted, is_path);
+                if said.is_branch {
+                    continue;
+                }
                 mention.stance = if inline.struck_out || lead_in.lists_removals && said.opens_block
                 {
                     Stance::ReportsRemoval

@@ -68,6 +68,8 @@ pub struct Said {
     /// In a script whose hedges we cannot read.
     pub foreign: bool,
     pub opens_block: bool,
+    /// It is the name of a branch, however much it looks like code.
+    pub is_branch: bool,
 }
 
 /// What a heading or an introducing line says about the blocks under it.
@@ -141,6 +143,7 @@ impl Prose {
                 )
                 .is_match(after),
             foreign: sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii()),
+            is_branch: before.trim_end_matches([':', ' ']).ends_with("branch"),
             opens_block: !before.contains(char::is_alphabetic),
         }
     }
@@ -152,8 +155,12 @@ impl Prose {
     pub fn as_lead_in(&self) -> LeadIn {
         let text = self.slice(self.start, self.start + REACH);
         let label = regex!(
-            r"(?x)^[^a-z\x01]*(?:[a-z]+\ ){0,2}(?:removed|deleted|dropped|renamed|renames|removals|deletions|old\ names?)
-              (?:\ (?:[a-z]+s|code|this\ session|the\ following[a-z\ ]*|\([^)]*\)))?[^a-z\x01]*$"
+            r"(?x)^[^a-z\x01]*(?:[a-z]+\ ){0,2}
+              (?:removed|deleted|dropped|renamed|renames|removals|deletions|old\ names?)
+              (?:\ (?:(?:file|function|method|name|test|type|helper|module|symbol|item|api|flag
+                    |field|constant|identifier|script|export|component)s|classes
+                  |code|this\ session|the\ following[a-z\ ]*|\([^)]*\)))?
+              [^a-z\x01]*$"
         );
         LeadIn {
             lists_removals: label.is_match(&text) || text.len() < 40 && has_foreign_removal(&text),
@@ -187,28 +194,38 @@ impl Prose {
 /// Whether the sentence says that this very thing went, or got another name.
 fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
     let verb_first = regex!(
-        r"(?x)(?:(?-u:\b)|^|\ )(?<verb>removed|removing|removal\ of|deleted|deleting|dropped|dropping|renamed|renaming
-            |renamed\ from|replaced|replaces|replacing|superseded|supersedes|inlined|reverted|rid\ of|retired
-            |formerly|previously|previously\ (?:named|called)|used\ to\ be(?:\ called)?|the\ old|the\ former|old\ name
-            |\(was|was:|no\ more|no\ longer\ (?:has|have|an?)|there\ is\ no|moved|moved\ from|split)
-          (?:[\ :,/+()\x01]|(?-u:\b)(?:the|an?|and|or|both|all|its|now|unused|dead|obsolete|legacy|old|stale|duplicate|temporary
-            |private|helper|wrapper|function|method|constant|class|struct|type|field|flag|test|file|folder|module|script)s?(?-u:\b))*$"
+        r"(?x)(?:(?-u:\b)|^|\ )
+          (?<verb>removed|removing|removal\ of|deleted|deleting|dropped|dropping|rid\ of|retired
+            |eliminated|pruned|purged|scrapped|killed|axed|nuked|(?:ripped|backed|stripped)\ out
+            |renamed|renaming|renamed\ from|replaced|replaces|replacing|superseded|supersedes
+            |inlined|reverted|formerly|previously|previously\ (?:named|called)
+            |used\ to\ be(?:\ called)?|the\ old|the\ former|old\ name|\(was|was:|no\ more
+            |no\ longer\ (?:has|have|an?)|there\ is\ no|moved|moved\ from|split)
+          (?:[\ :,/+()\x01]|(?-u:\b)
+            (?:the|an?|and|or|both|all|its|now|unused|dead|obsolete|legacy|old|stale|duplicate
+              |temporary|private|helper|wrapper|function|method|constant|class|struct|type|field
+              |flag|test|file|folder|module|script)s?(?-u:\b))*$"
     );
     let verb_after = regex!(
         r"(?x)^(?:[\ ,/+\x01]|(?:and|or)\ )*(?:\([^()]*\)\ ?)?(?:
             (?:[a-z]+\ ){0,2}?(?:was|were|is|are|has\ been|have\ been|had\ been|got|is\ being)
               (?:\ (?:now|also|all|both|since|then|later|[a-z]+ly))*
-              \ (?<verb>removed|deleted|dropped|renamed|replaced|superseded|inlined|reverted|retired|gone|no\ more|obsolete|moved|split|now\ (?:called|named))
+              \ (?<verb>removed|deleted|dropped|renamed|replaced|superseded|inlined|retired|gone
+                |eliminated|pruned|purged|scrapped|axed|reverted(?:\ to\ )?|no\ more|obsolete
+                |moved|split|now\ (?:called|named))
           | [—–:(|,\ -]*(?:(?:now|since|file|later|it|which|was|is)\ )*
               (?<label>removed|deleted|dropped|renamed|replaced|superseded|gone|obsolete|moved)
-              (?:\ ?(?:$|[.,;:)|—–(-])|\ (?:by|in|this|since|as|because|to|into|with|after|from\ the\ code|entirely|completely|on|at)(?-u:\b))
-          | [—–:(|,\ -]*(?:(?:it|which|that|[a-z]+)\ )?(?:(?:is|are|was)\ )?(?:no\ longer\ (?:exists?|there|present|defined|in\ the)|(?:does|do)(?:\ not|n't)\ exist
-              |not\ found\ in|went\ away|became\ \x01|gave\ way\ to))"
+              (?:\ ?(?:$|[.,;:)|—–(-])
+                |\ (?:by|in|this|since|as|because|to|into|with|after|from\ the\ code|entirely
+                  |completely|on|at)(?-u:\b))
+          | [—–:(|,\ -]*(?:(?:it|which|that|[a-z]+)\ )?(?:(?:is|are|was)\ )?
+              (?:no\ longer\ (?:exists?|there|present|defined|in\ the)|(?:does|do)(?:\ not|n't)\ exist
+                |not\ found\ in|went\ away|became\ \x01|gave\ way\ to))"
     );
     // A name that moved is still in the code; a path that moved is not.
     let counts = |found: regex::Captures| {
         let verb = found.name("verb").or(found.name("label")).map_or("", |verb| verb.as_str());
-        is_path || !(verb.starts_with("moved") || verb == "split")
+        verb != "reverted to " && (is_path || !(verb.starts_with("moved") || verb == "split"))
     };
     let arrow = after.starts_with(['→', '⇒']) || after.starts_with("->");
     let next_words: String = after.split(' ').take(3).collect::<Vec<_>>().join(" ");
@@ -251,10 +268,14 @@ fn hedges(text: &str) -> bool {
 /// Whether the text speaks of something going or changing its name, whatever that is.
 pub fn speaks_of_removal(text: &str) -> bool {
     regex!(
-        r"(?xi)(?-u:\b)(?:remov(?:e|ed|es|ing|al)|delet(?:e|ed|es|ing|ion)|dropp(?:ed|ing)|renam(?:e|ed|es|ing)|replac(?:ed|es|ing|ement)
-            |supersede[ds]|revert(?:ed)?|no\ longer|gone|former(?:ly)?|previous(?:ly)?|prior|original(?:ly)?|used\ to|old|obsolete
-            |instead\ of|became|moved|inlined|(?:merged|split|folded)\ into|is\ now|no\ matches|not\ found)(?-u:\b)
-          |\x01\ ?(?:→|⇒|->)"
+        r"(?xi)(?-u:\b)(?:(?:remov|delet|renam|eliminat|prun|purg|nuk|deprecat)(?:e|ed|es|ing|al|ion)
+            |dropp(?:ed|ing)|replac(?:ed|es|ing|ement)|supersede[ds]|revert(?:ed)?|retired
+            |scrapped|killed|axed|(?:ripped|backed|stripped|phased)\ out|took\ .*\ out|cleaned\ up
+            |no\ longer|any\ ?more|gone|former(?:ly)?|previous(?:ly)?|prior|original(?:ly)?
+            |used\ to|old|obsolete|unused|dead|instead\ of|in\ favou?r\ of|became|moved|inlined
+            |(?:merged|split|folded|consolidated|collapsed|absorbed)\ (?:.*\ )?into
+            |switched|migrated|swapped|changed\ \x01\ to|is\ now|no\ matches|not\ found)(?-u:\b)
+          |\x01\ ?(?:→|⇒|->)|,\ not\ +\x01|❌"
     )
     .is_match(text)
         || has_foreign_removal(text)

@@ -103,10 +103,28 @@ fn lines_that_only_speak_of_another_removal() {
         "`kept_one` — removed the retry",
         "`kept_one` removes expired tokens.",
         "Moved `kept_one` to the store.",
+        "`kept_one` was reverted to its earlier behaviour.",
+        "## Handling removed users\n\n- `kept_one` does it.",
+        "<code>kept_one</code> and <code>a</code> work.",
         "Replaced the `kept_one()` function (lines 10-40).",
         "The cache was removed. `kept_one` reads the disk.",
     ] {
         assert_eq!(of(text, "kept_one").stance, Stance::Asserts, "{text}");
+    }
+}
+
+#[test]
+fn lines_that_may_be_about_a_removal() {
+    for text in [
+        "Took `old_one` out.",
+        "Folded `old_one` into the store.",
+        "Switched from `old_one` to a table.",
+        "Changed `old_one` to `new_one`.",
+        "Use `new_one`, not `old_one`.",
+        "We don't use `old_one` any more.",
+        "- ❌ `old_one`",
+    ] {
+        assert!(of(text, "old_one").near_removal, "{text}");
     }
 }
 

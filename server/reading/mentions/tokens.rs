@@ -2,6 +2,7 @@
 
 use crate::{
     model::{Certainty, Target},
+    reading::links,
     text::{
         Span, regex, shifted,
         word::{is_code_shaped, words},
@@ -12,6 +13,8 @@ use crate::{
 pub enum Setting {
     CodeSpan,
     Fence,
+    /// Where a link leads.
+    Link,
     /// Prose in which nobody sets code off, as in a JSON string.
     Unmarked,
     Prose {
@@ -44,7 +47,46 @@ const EXTENSIONS: &str = "astro bash bat cc cfg cjs clj cljs cmake conf cpp cs c
 /// These also end member accesses, as in `point.c` and `state.lock`.
 const DOUBTFUL_EXTENSIONS: &str = "c env go h lock log m mod properties r v";
 
+/// No name or path is longer, and the search for one that was would be slow.
+const MAX_LENGTH: usize = 250;
+
 pub fn find(text: &str, setting: Setting) -> Vec<Token> {
+    let mut tokens = if setting == Setting::Link {
+        link(text).into_iter().collect()
+    } else {
+        in_text(text, setting)
+    };
+    tokens.retain(|token| token.span.len() <= MAX_LENGTH);
+    tokens
+}
+
+fn link(text: &str) -> Option<Token> {
+    let found = regex!(r"^([^#?:/~$][^#?:]*)(?:(?::|#L)([0-9]+)|[#?]|$)").captures(text)?;
+    let (written, decoded) = (found.get(1)?, links::decoded(&found[1]));
+    let path = decoded.trim_start_matches("./").trim_end_matches('/');
+    let token = Token::new(
+        Target::Path(path.to_owned()),
+        written.range(),
+        has_extension(path) == Some(true),
+    );
+    let line =
+        found.get(2).and_then(|number| Some((number.as_str().parse().ok()?, number.range())));
+    (path.contains(char::is_alphabetic) && !is_elsewhere(path)).then_some(Token { line, ..token })
+}
+
+/// Of a path through someone's home or work folder, the end may be the end of one of ours.
+fn end_of_absolute(text: &str, run: Span) -> Option<Token> {
+    let written = text[run.clone()].trim_end_matches('.');
+    let end =
+        regex!(r"^(?:/(?:Users|home|workspaces?)/[^/]+|~)(?:/[^./][^/]*)+/([^./][^/*{]*/[^/*{]+)$")
+            .captures(written)?
+            .get(1)?;
+    has_extension(end.as_str())?.then(|| {
+        Token::new(Target::Path(end.as_str().to_owned()), shifted(end.range(), run.start), false)
+    })
+}
+
+fn in_text(text: &str, setting: Setting) -> Vec<Token> {
     let runs = regex!(
         r#"(?x)(?<web>[a-z][a-z0-9+]*://\S*|[A-Za-z0-9._-]+@[A-Za-z0-9-]+\.\S+)
           | (?<run>(?:[A-Za-z]:\\)?(?:[A-Za-z0-9_.~@$%+/\\*{}<>…\u{c0}-\u{52f}-]|\[\.*[a-zA-Z]+\][/.]|\([a-z-]+\)/)+)
@@ -53,7 +95,9 @@ pub fn find(text: &str, setting: Setting) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut names_from = 0;
     for found in runs.captures_iter(text) {
-        let path = found.name("run").and_then(|run| path(text, run.range(), setting));
+        let path = found.name("run").and_then(|run| {
+            path(text, run.range(), setting).or_else(|| end_of_absolute(text, run.range()))
+        });
         let is_file = path.as_ref().is_some_and(|path| has_extension(path.target.text()).is_some());
         let foreign = found.name("run").is_none_or(|run| is_elsewhere(run.as_str()));
         if is_file || foreign {
@@ -125,7 +169,7 @@ fn path(text: &str, run: Span, setting: Setting) -> Option<Token> {
     let certain = plain_file || extension == Some(true) && has_folder;
     let (wanted, deliberate) = match setting {
         // Any dotted or capitalised word may be a file. It costs nothing to ask history.
-        Setting::CodeSpan => (
+        Setting::CodeSpan | Setting::Link => (
             extension.is_some()
                 || has_folder
                 || alone && (clean.contains('.') || clean.ends_with("file")),
@@ -156,13 +200,15 @@ fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
             Setting::CodeSpan => {
                 is_code_shaped(word) || named || called || before.ends_with(['.', ':'])
             }
-            Setting::Fence | Setting::Unmarked => is_code_shaped(word),
+            Setting::Fence | Setting::Unmarked | Setting::Link => is_code_shaped(word),
             Setting::Prose { .. } => is_code_shaped(word) && after.starts_with("()"),
         };
         if wanted && is_whole_name(word, before, after) && !is_product_name(word) {
             let deliberate = named && (is_code_shaped(word) || called && chain == span)
                 || setting == Setting::Unmarked && called;
-            tokens.push(Token::new(Target::Name(word.to_owned()), span, deliberate));
+            // What is raised in a file is seldom written in it.
+            let is_raised = ["Error", "Exception", "Warning"].iter().any(|end| word.ends_with(end));
+            tokens.push(Token::new(Target::Name(word.to_owned()), span, deliberate && !is_raised));
         }
     }
     // Lisps, style sheets and flags spell names with hyphens.

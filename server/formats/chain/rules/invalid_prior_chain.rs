@@ -44,7 +44,12 @@ fn check(context: &Context) -> Option<Finding> {
     let splice = Splice::replace(trail.place.span.clone(), right);
     let finding =
         RULE.finding(place, "Prior chain").saying(problem, "Rewrite it from the parent links");
-    Some(finding.fixed_by("Rewrite Prior chain", Safety::safe_if(!has_remarks), splice))
+    let title = if has_remarks {
+        "Rewrite Prior chain, dropping its remarks"
+    } else {
+        "Rewrite Prior chain"
+    };
+    Some(finding.fixed_by(title, Safety::safe_if(!has_remarks), splice))
 }
 
 /// `ancestors` are nearest first.
@@ -122,6 +127,7 @@ mod tests {
     fn a_shortened_trail_contradicts_nothing() {
         for trail in [
             "<2> > this",
+            "this ← <2> ← <1>",
             "… > `<2>` > this",
             "<1> → ... → this",
             "`HANDOFF_…step-1….md` -> <2>",

@@ -13,7 +13,8 @@ The greatest seq is taken to be the latest handoff of a chain, so a wrong one se
 the wrong file. A handoff whose seq is its true place in the chain is not blamed for its parent's \
 mistake.
 
-**Fix:** corrects the number.",
+**Fix:** corrects the number. `--fix` does not where another handoff has that seq, or the first of
+the chain is not seq 1.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -38,12 +39,30 @@ fn check(context: &Context) -> Option<Finding> {
             format!("Make it seq {true_place}"),
         )
         .related_to(theirs.place.clone(), "the parent's seq");
-    (seq.value != true_place).then(|| finding.replaced_with(&true_place.to_string(), Safety::Safe))
+    // Else the mistake may be the root's seq, or the parent link.
+    let is_proven = (root.seq() == Some(1) || root.parent_destination().is_some())
+        && !handoff.chain_mates().any(|other| {
+            other.seq() == Some(true_place) && !other.ancestors().any(|a| a == handoff)
+        });
+    (seq.value != true_place)
+        .then(|| finding.replaced_with(&true_place.to_string(), Safety::safe_if(is_proven)))
 }
 
 #[cfg(test)]
 mod tests {
     use crate::testing::{Link, Sandbox};
+
+    #[test]
+    fn a_right_seq_is_not_changed_for_a_mistake_elsewhere() {
+        let (first, second) = (Link::first(), Link::first().next());
+        let repo = Sandbox::new()
+            .with(&first.clone().with_field("Chain", "`cache` seq `4`"))
+            .with(&second);
+        repo.commit("Hand off");
+        assert!(repo.only("invalid-seq").safe_fix().is_none());
+        let repo = repo.with(&first).with(&second.next().with_field("Parent", &first.name()));
+        assert!(repo.only("invalid-seq").safe_fix().is_none());
+    }
 
     #[test]
     fn only_the_wrong_link_is_blamed_and_corrected() {

@@ -1,7 +1,8 @@
 use super::super::template::STALE_REFERENCES;
 use crate::{
     edit::Splice,
-    model::{Finding, Fix, Handoff, Kind, Level, Mention, Role, Safety},
+    model::{Content, Finding, Fix, Handoff, Kind, Level, Mention, Role, Safety},
+    reading::links,
     rules::{Context, Needs, Rule, insertion},
     text::{phrase::listed, word::contains_word},
 };
@@ -27,14 +28,11 @@ fn check(context: &Context) -> Option<Finding> {
     let handoff = context.handoff;
     let parent = handoff.sound_parent().filter(|_| handoff.kind == Kind::Regular)?;
     let spec = handoff.template.position(STALE_REFERENCES)?;
-    let mut unlisted: Vec<&Mention> = Vec::new();
+    let (mut unlisted, mut seen) = (Vec::<&Mention>::new(), rustc_hash::FxHashSet::default());
     for (mention, _) in context.evidence.stale(parent.handoff()) {
         let is_its_concern =
             context.live || context.evidence.was_gone_before(&handoff, &mention.target);
-        if is_its_concern
-            && !unlisted.iter().any(|known| known.target == mention.target)
-            && !is_listed(&handoff, mention)
-        {
+        if is_its_concern && seen.insert(&mention.target) && !is_listed(&handoff, mention) {
             unlisted.push(mention);
         }
     }
@@ -57,6 +55,10 @@ fn check(context: &Context) -> Option<Finding> {
         .iter()
         .map(|name| format!("- `{name}` — not found in codebase (was in parent handoff{origin})"))
         .collect();
+    let says_none = handoff.sections_for(spec).any(|section| {
+        links::says_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
+            && section.content == Content::Written
+    });
     let edit = match handoff.sections_for(spec).next() {
         Some(section) => {
             let document = handoff.document(&section.body);
@@ -75,7 +77,7 @@ fn check(context: &Context) -> Option<Finding> {
     finding.fixes.extend(edit.map(|(document, splices)| {
         Fix::new(
             format!("List {them} under {STALE_REFERENCES}"),
-            Safety::Safe,
+            Safety::safe_if(!says_none),
             &document.path,
             splices,
         )
