@@ -2,6 +2,7 @@
 
 #![warn(clippy::unwrap_used)]
 
+mod actions;
 mod app;
 mod cli;
 mod edit;
@@ -16,6 +17,7 @@ mod rules;
 #[cfg(test)]
 mod testing;
 mod text;
+mod trackers;
 mod workspace;
 
 fn main() -> std::process::ExitCode {

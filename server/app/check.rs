@@ -1,11 +1,12 @@
 //! Runs the rules.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Skipped, all_rules, rule_names, skipped};
 use crate::{
     evidence::{self, Evidence},
-    model::{Finding, Handoff, Safety},
+    model::{Finding, Handoff, Place, Safety},
     rules::{Context, Needs, Rule},
     text::path::RepoPath,
     workspace::{Entry, Settings, Workspace},
@@ -117,8 +118,7 @@ pub fn findings(handoff: Entry, live: bool, evidence: &Evidence) -> Vec<Finding>
     let context = Context { handoff, live, evidence, rule_names: &rule_names() };
     let mut findings = Vec::new();
     for rule in all_rules().filter(|rule| !settings.is_off(rule.name)) {
-        let found =
-            (rule.check)(&context).into_iter().filter(|finding| !is_silenced(&handoff, finding));
+        let found = unsilenced(&handoff, rule, (rule.check)(&context)).into_iter();
         findings.extend(found.map(|finding| relevelled(finding, rule, settings)));
     }
     findings.sort_by(|a, b| {
@@ -128,15 +128,29 @@ pub fn findings(handoff: Entry, live: bool, evidence: &Evidence) -> Vec<Finding>
 }
 
 /// A finding about the whole handoff is silenced from anywhere in it.
-fn is_silenced(handoff: &Handoff, finding: &Finding) -> bool {
-    let mut silences = handoff
+fn unsilenced(handoff: &Handoff, rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let silences = handoff
         .silences
         .iter()
-        .filter(|silence| silence.rules.iter().any(|rule| rule.value == finding.rule));
-    silences.any(|silence| {
-        silence.scope.as_ref().is_none_or(|scope| scope.contains(&finding.place))
-            || finding.place == handoff.headline()
-    })
+        .filter(|silence| silence.rules.iter().any(|named| named.value == rule.name));
+    let Some(scopes) = silences.map(|silence| silence.scope.as_ref()).collect::<Option<Vec<_>>>()
+    else {
+        return Vec::new();
+    };
+    let mut covered: FxHashMap<_, Vec<bool>> = FxHashMap::default();
+    for scope in &scopes {
+        covered
+            .entry(&scope.path)
+            .or_insert_with(|| vec![false; handoff.document(scope).text.len() + 1])
+            [scope.span.clone()]
+        .fill(true);
+    }
+    let is_covered =
+        |place: &Place| covered.get(&place.path).is_some_and(|bytes| bytes[place.span.start]);
+    findings.retain(|finding| {
+        scopes.is_empty() || !is_covered(&finding.place) && finding.place != handoff.headline()
+    });
+    findings
 }
 
 /// A finding that its rule lowered, for weak evidence or an old handoff, is never raised.

@@ -1,18 +1,27 @@
 //! The list of formats and rules, and the runs that use them. It knows no protocol.
 
+mod acting;
 mod check;
 pub mod demo;
+mod dispatch;
 mod fix;
+mod list;
+mod outcome;
 mod project;
 pub mod reference;
 mod skipped;
 
+pub use acting::act;
 pub use check::{Report, Scope, check, findings, gather};
+pub use dispatch::offers;
 pub use fix::{Fixed, fix};
+pub use list::list;
+pub use outcome::{Done, Outcome, error_json};
 pub use project::Project;
 pub use skipped::{Skipped, skipped};
 
 use crate::{
+    actions::Workflow,
     formats::{chain, execution, plain, stream, wai},
     model::Format,
     rules::{self, Rule},
@@ -21,6 +30,9 @@ use crate::{
 /// The first that claims a file has it.
 pub static FORMATS: &[&dyn Format] =
     &[&execution::Execution, &wai::Wai, &chain::Chain, &stream::Stream, &plain::Plain];
+
+static WORKFLOWS: &[&dyn Workflow] =
+    &[&chain::Chain, &stream::Stream, &execution::Execution, &wai::Wai, &plain::Plain];
 
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
     [rules::SHARED, chain::rules::OWN, stream::rules::OWN, execution::RULES]

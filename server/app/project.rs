@@ -32,6 +32,12 @@ impl Project {
         Self { workspace: Workspace::load(repo, &sources, previous), settings_file, mistakes }
     }
 
+    pub fn require_sound_settings(&self) -> anyhow::Result<()> {
+        let Some(mistake) = self.mistakes.first() else { return Ok(()) };
+        let (line, column) = self.settings_file.line_and_column(mistake.span.start);
+        anyhow::bail!("{SETTINGS_FILE}:{line}:{column}: {}", mistake.message)
+    }
+
     /// The same disk and settings, under other unsaved text.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
         let sources = Sources {

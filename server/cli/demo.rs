@@ -27,12 +27,12 @@ pub fn run(folder: Option<PathBuf>) -> Result<Exit> {
         app::check(&workspace, &Scope { folders: vec![RepoPath::default()], ..Scope::default() });
     let view = View::new(&folder, &folder);
     let findings = view.full(&workspace, &report) + &view.summary(&report, &Fixed::default());
-    let (folder, handoff, latest) = (for_shell(&folder), own_command(), demo::LATEST);
     print(&format!(
-        "Made a git repository in {folder}: some code, a chain of two handoffs, and then a rename.\n\n\
-         $ handoff check\n\n{findings}\n\
-         Try next:\n  cd {folder}\n  {handoff} explain stale-identifier\n  {handoff} check --all\n  {handoff} check --fix\n  git diff\n\
-         Or open {latest} in an editor that runs `handoff lsp`.\n"
+        include_str!("demo.txt"),
+        folder = for_shell(&folder),
+        findings = findings,
+        handoff = own_command(),
+        latest = demo::LATEST,
     ))?;
     Ok(Exit::Done)
 }

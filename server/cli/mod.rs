@@ -1,8 +1,10 @@
 //! The command line: arguments in, text or JSON out.
 
+mod acting;
 mod check;
 mod demo;
 mod explain;
+mod flags;
 mod json;
 mod terminal;
 
@@ -11,7 +13,7 @@ use std::{io, path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-/// Checks handoff documents against the git repository.
+/// Checks handoff documents against the git repository, and does their bookkeeping.
 #[derive(Parser)]
 #[command(name = "handoff", version, after_help = "New here? Run `handoff demo`.")]
 pub struct Arguments {
@@ -23,6 +25,17 @@ pub struct Arguments {
 pub enum Command {
     /// Report what is missing, thin, mislinked or no longer true
     Check(check::Options),
+    #[command(flatten)]
+    Action(Box<flags::ActionCommand>),
+    /// Show the handoffs, with their status, age and findings
+    List {
+        /// Add the archived ones, and check every one
+        #[arg(long)]
+        all: bool,
+        /// Print them as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Say what a rule finds and why, or list the rules
     Explain { rule: Option<String> },
     /// Make a small repository with a faulty handoff, and check it
@@ -43,12 +56,15 @@ enum Exit {
     Done = 0,
     Findings = 1,
     CouldNot = 2,
+    Question = 3,
 }
 
 /// `serve` runs the language server, which this layer does not know.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Check(options) => check::run(&options),
+        Command::Action(command) => acting::run(*command),
+        Command::List { all, json } => acting::list(all, json),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Demo { dir } => demo::run(dir),
         Command::Lsp { .. } => match serve() {

@@ -11,7 +11,7 @@ use crate::{
     text::{
         Span,
         path::RepoPath,
-        phrase::{counted, listed, printable},
+        phrase::{counted, listed, printable, printable_lines},
     },
     workspace::{SETTINGS_FILE, Workspace},
 };
@@ -20,7 +20,11 @@ const BOLD: Style = Style::new().bold();
 
 pub fn error(message: &str) {
     let red = AnsiColor::BrightRed.on_default().bold();
-    anstream::eprintln!("{red}error{red:#}: {}", printable(message));
+    anstream::eprintln!("{red}error{red:#}: {}", printable_lines(message));
+}
+
+pub fn note(message: &str) {
+    anstream::eprintln!("{BOLD}note{BOLD:#}: {}", printable(message));
 }
 
 /// Shows paths from the folder that the user is in, so that a terminal can open them.
@@ -170,8 +174,7 @@ fn tally(findings: &[Finding]) -> String {
     let of_level =
         |level: Level| match findings.iter().filter(|finding| finding.level == level).count() {
             0 => None,
-            count if level == Level::Info => Some(format!("{count} info")),
-            count => Some(counted(count, level.name())),
+            count => Some(level.counted(count)),
         };
     if findings.is_empty() {
         "no findings".to_owned()

@@ -29,10 +29,14 @@ pub fn replace_text(root: &Path, path: &Path, old: &str, new: &str) -> Result<()
     Ok(())
 }
 
-/// Creates a file and its folders. Never overwrites.
+/// Creates a file and its folders, wholly or not at all. Never overwrites.
 pub fn create_file(path: &Path, text: &str) -> Result<()> {
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
-    }
-    Ok(fs::File::create_new(path)?.write_all(text.as_bytes())?)
+    let folder = path.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    // Made like any other file, as a temporary one would be private to its owner.
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(path)?;
+    Ok(())
 }

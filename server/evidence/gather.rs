@@ -8,11 +8,13 @@ use rustc_hash::FxHashSet;
 use super::{
     Doubt, Evidence,
     judge::{Judge, is_claim},
-    past::Past,
+    origin::Versions,
+    past::{Past, Reach},
     presence,
 };
 use crate::{
     model::Target,
+    repo::CommitId,
     workspace::{Entry, Workspace},
 };
 
@@ -23,20 +25,38 @@ pub fn gather(workspace: &Workspace, entries: &[Entry]) -> Evidence {
         entries.iter().copied().chain(entries.iter().filter_map(|entry| entry.parent()));
     let entries: Vec<_> =
         with_parents.filter(|entry| seen.insert(entry.handoff().path())).collect();
-    try_gather(workspace, &entries).unwrap_or_else(|error| Evidence {
-        doubts: vec![Doubt::HistoryUnreadable(format!("{error:#}"))],
-        ..Evidence::default()
-    })
+    try_gather(workspace, &entries, Reach::Everything).unwrap_or_else(unreadable)
 }
 
-fn try_gather(workspace: &Workspace, entries: &[Entry]) -> Result<Evidence> {
+/// Quicker, and good only for what is stale in these handoffs themselves.
+pub fn gather_stale(workspace: &Workspace, entries: &[Entry]) -> Evidence {
+    try_gather(workspace, entries, Reach::SinceWritten).unwrap_or_else(unreadable)
+}
+
+/// The commit that a handoff as a whole was written at.
+pub fn written_at(handoff: Entry) -> Option<CommitId> {
+    let repo = &handoff.workspace.repo;
+    let origin = Versions::of(&handoff, repo, repo.history.as_ref()?).ok()?.first();
+    origin.commit.map(|commit| commit.id).or(origin.stated)
+}
+
+fn unreadable(error: anyhow::Error) -> Evidence {
+    Evidence { doubts: vec![Doubt::HistoryUnreadable(format!("{error:#}"))], ..Evidence::default() }
+}
+
+fn try_gather(workspace: &Workspace, entries: &[Entry], reach: Reach) -> Result<Evidence> {
     let lacking = presence::lacking(workspace, entries)?;
     let history = workspace.repo.history.as_deref();
-    let past =
-        history.map(|history| Past::read(workspace, history, entries, &lacking)).transpose()?;
+    let past = history
+        .map(|history| Past::read(workspace, history, entries, &lacking, reach))
+        .transpose()?;
     let judge = Judge {
         workspace,
-        spoken_of: spoken_of(workspace, entries, &lacking)?,
+        spoken_of: if reach == Reach::Everything {
+            spoken_of(workspace, entries, &lacking)?
+        } else {
+            FxHashSet::default()
+        },
         lacking,
         past,
         gone: DashMap::new(),

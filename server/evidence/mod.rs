@@ -9,7 +9,7 @@ mod presence;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use gather::gather;
+pub use gather::{gather, gather_stale, written_at};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -93,6 +93,10 @@ impl Evidence {
         });
         let nearest = around.min_by_key(|(at, _)| at.abs_diff(start));
         nearest.map_or(&Verdict::Undecidable, |(_, verdict)| verdict)
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.doubts.iter().any(|doubt| matches!(doubt, Doubt::HistoryUnreadable(_)))
     }
 
     /// In the order of the text.

@@ -27,6 +27,14 @@ pub enum Timing {
     Irrelevant,
 }
 
+/// How far back removals are looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Everything,
+    /// No removal from before that can make a mention stale.
+    SinceWritten,
+}
+
 pub struct Past<'a> {
     history: &'a History,
     /// By the path of the handoff.
@@ -48,6 +56,7 @@ impl<'a> Past<'a> {
         history: &'a History,
         entries: &[Entry<'a>],
         lacking: &FxHashSet<&Target>,
+        reach: Reach,
     ) -> Result<Self> {
         let mut lineage: FxHashMap<_, _> = FxHashMap::default();
         for entry in entries {
@@ -77,9 +86,15 @@ impl<'a> Past<'a> {
             }
             Ok((path, Written { whole: versions.first(), mentions, states }))
         });
-        let written = written.collect::<Result<_>>()?;
+        let written: FxHashMap<_, Written> = written.collect::<Result<_>>()?;
+        let states =
+            written.values().flat_map(|one| one.states.values().flatten().chain(&one.whole.states));
+        let depth = match reach {
+            Reach::Everything => usize::MAX,
+            Reach::SinceWritten => history.depth_of(states.copied().collect())?,
+        };
         let removals =
-            workspace.repo.recent_removals(&lacking.iter().copied().collect::<Vec<_>>())?;
+            workspace.repo.recent_removals(&lacking.iter().copied().collect::<Vec<_>>(), depth)?;
         let mut past = Self { history, written, removals };
 
         let mut asked = FxHashSet::default();

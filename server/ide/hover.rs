@@ -1,12 +1,6 @@
 //! What the editor shows under the pointer.
 
-use super::{
-    Pointed,
-    markup::{code, code_block, escaped},
-    pointed,
-    preview::preview,
-    whereabouts::occurrences,
-};
+use super::{Pointed, pointed, preview::preview, whereabouts::occurrences};
 use crate::{
     app,
     evidence::{Unknown, Verdict},
@@ -15,6 +9,7 @@ use crate::{
     rules::staleness,
     text::{
         Span,
+        markup::{code, code_block, escaped},
         path::RepoPath,
         phrase::{counted, listed},
     },

@@ -1,8 +1,8 @@
 //! Hover and navigation, in byte offsets. It knows no protocol.
 
 mod definition;
+mod excerpt;
 mod hover;
-mod markup;
 mod preview;
 mod whereabouts;
 

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::markup::{self, code, escaped};
+use super::excerpt;
 use crate::{
     app,
     evidence::Verdict,
     model::{Handoff, Role},
     text::{
         markdown::BlockKind,
+        markup::{code, escaped},
         phrase::{listed, shortened},
     },
     workspace::Entry,
@@ -61,7 +62,7 @@ fn passages(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> {
     let shown = blocks
         .iter()
         .filter(|block| is_item(&block.kind) || block.kind == BlockKind::Paragraph && !only_items);
-    shown.map(|block| markup::block(document, block, limit)).collect()
+    shown.map(|block| excerpt::block(document, block, limit)).collect()
 }
 
 fn staleness(handoff: Entry) -> Option<String> {

@@ -3,7 +3,10 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicI32, Ordering::Relaxed},
+    },
 };
 
 use dashmap::DashMap;
@@ -13,7 +16,7 @@ use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url
 use super::positions::Encoding;
 use crate::{
     app::Project,
-    text::path::RepoPath,
+    text::{file::TextFile, path::RepoPath},
     workspace::{Buffers, anchored, root_of},
 };
 
@@ -24,6 +27,8 @@ pub struct Open {
     pub version: i32,
     pub root: PathBuf,
     pub path: RepoPath,
+    /// The version that was last known to be what the disk has.
+    saved: AtomicI32,
     rope: Rope,
     text: OnceLock<Arc<str>>,
 }
@@ -34,7 +39,22 @@ pub struct Snapshot {
     pub open: BTreeMap<RepoPath, Arc<Open>>,
 }
 
+/// Editors hide a byte order mark, and add or even out line ends.
+fn is_on_disk(file: &Path, text: &str) -> bool {
+    TextFile::read(file)
+        .is_ok_and(|file| file.text.lines().eq(text.trim_start_matches('\u{feff}').lines()))
+}
+
 impl Snapshot {
+    /// A buffer that is only behind the disk, because an action wrote there, has nothing to lose.
+    pub fn unsaved(&self) -> Vec<RepoPath> {
+        let is_unsaved = |(path, text): &(RepoPath, Arc<str>)| {
+            self.open[path].saved.load(Relaxed) != self.open[path].version
+                && !is_on_disk(&path.on_disk(&self.root), text)
+        };
+        self.buffers().into_iter().filter(is_unsaved).map(|(path, _)| path).collect()
+    }
+
     pub fn buffers(&self) -> Buffers {
         let text = |open: &Open| open.text.get_or_init(|| open.rope.to_string().into()).clone();
         self.open.iter().map(|(path, open)| (path.clone(), text(open))).collect()
@@ -60,7 +80,10 @@ impl Documents {
             folders.iter().map(PathBuf::as_path).find(|folder| file.starts_with(folder)),
         );
         let path = RepoPath::within(&root, &file).filter(Project::could_concern)?;
+        let saved =
+            AtomicI32::new(if is_on_disk(&file, &item.text) { item.version } else { i32::MIN });
         let open = Open {
+            saved,
             uri: item.uri,
             version: item.version,
             root,
@@ -89,7 +112,10 @@ impl Documents {
             rope.remove(a.min(b)..a.max(b));
             rope.insert(a.min(b), &change.text);
         }
+        // An editor that reloads a file reports that as a change.
+        let is_reloaded = is_on_disk(&old.path.on_disk(&old.root), &rope.to_string());
         let new = Open {
+            saved: if is_reloaded { version } else { old.saved.load(Relaxed) }.into(),
             uri: old.uri.clone(),
             version,
             root: old.root.clone(),
@@ -99,6 +125,10 @@ impl Documents {
         };
         self.0.insert(file_path(uri)?, Arc::new(new));
         Some(())
+    }
+
+    pub fn save(&self, uri: &Url) {
+        self.get(uri).inspect(|open| open.saved.store(open.version, Relaxed));
     }
 
     pub fn close(&self, uri: &Url) {

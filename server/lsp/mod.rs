@@ -1,10 +1,12 @@
 //! The language server: protocol in, protocol out.
 
-mod actions;
+mod commands;
 mod diagnostics;
 mod documents;
+mod offers;
 mod positions;
 mod projects;
+mod quick_fixes;
 mod server;
 mod transport;
 mod view;
@@ -16,6 +18,9 @@ use tower_lsp::LspService;
 
 use self::server::Server;
 
+/// A command waits for the user to answer, and the default of 4 would let a few stall the server.
+const HANDLERS: usize = 64;
+
 pub fn serve() -> Result<ExitCode> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_time().build()?;
@@ -24,7 +29,10 @@ pub fn serve() -> Result<ExitCode> {
         let (service, socket) = LspService::build(Server::new)
             .custom_method(transport::MALFORMED, Server::malformed)
             .finish();
-        tower_lsp::Server::new(input, tokio::io::stdout(), socket).serve(service).await;
+        tower_lsp::Server::new(input, tokio::io::stdout(), socket)
+            .concurrency_level(HANDLERS)
+            .serve(service)
+            .await;
     });
     // An analysis that is under way has nobody left to tell.
     runtime.shutdown_background();

@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use dashmap::DashMap;
 use serde_json::Value;
 use tokio::{sync::Notify, task::spawn_blocking};
 use tower_lsp::{
@@ -15,36 +16,50 @@ use tower_lsp::{
 };
 
 use super::{
-    actions::quick_fixes,
+    commands::{self, Pending},
     diagnostics::Publisher,
     documents::{Documents, Snapshot, file_path},
+    offers,
     positions::Encoding,
     projects::Projects,
+    quick_fixes::quick_fixes,
     view::View,
 };
 use crate::{ide, model::Place, text::path::RepoPath};
 
-pub struct Server(Arc<Session>);
+pub struct Server {
+    session: Arc<Session>,
+    client: Client,
+}
 
 #[derive(Default)]
 pub struct Session {
     pub documents: Documents,
     pub projects: Projects,
     pub changed: Notify,
+    /// By the root of the repository.
+    pub pending: DashMap<PathBuf, Pending>,
     terms: OnceLock<Terms>,
 }
 
 /// What was agreed with the client.
 #[derive(Default)]
-struct Terms {
+pub struct Terms {
     encoding: Encoding,
     versioned_edits: bool,
-    folders: Vec<PathBuf>,
+    /// Whether it can put a question to the user.
+    pub asks: bool,
+    pub folders: Vec<PathBuf>,
 }
 
 impl Session {
-    fn terms(&self) -> &Terms {
+    pub fn terms(&self) -> &Terms {
         self.terms.get_or_init(Terms::default)
+    }
+
+    pub fn disk_changed(&self) {
+        self.projects.disk_changed();
+        self.changed.notify_one();
     }
 
     /// Blocks.
@@ -60,17 +75,12 @@ impl Session {
 impl Server {
     pub fn new(client: Client) -> Self {
         let session = Arc::<Session>::default();
-        tokio::spawn(Publisher::new(client, session.clone()).run());
-        Self(session)
+        tokio::spawn(Publisher::new(client.clone(), session.clone()).run());
+        Self { session, client }
     }
 
     pub async fn malformed(&self, params: Value) -> Result<Value> {
         Err(if params["parsed"] == true { Error::invalid_request() } else { Error::parse_error() })
-    }
-
-    fn disk_changed(&self) {
-        self.0.projects.disk_changed();
-        self.0.changed.notify_one();
     }
 
     /// Answers from the buffers as they are now. A panic costs this request alone.
@@ -79,8 +89,9 @@ impl Server {
         uri: &Url,
         work: impl FnOnce(&View, &RepoPath) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let Some(open) = self.0.documents.get(uri) else { return Ok(None) };
-        let (session, snapshot) = (self.0.clone(), self.0.documents.snapshot(&open.root));
+        let Some(open) = self.session.documents.get(uri) else { return Ok(None) };
+        let (session, snapshot) =
+            (self.session.clone(), self.session.documents.snapshot(&open.root));
         spawn_blocking(move || work(&session.view(snapshot)?, &open.path))
             .await
             .map_err(|_| Error::internal_error())
@@ -101,9 +112,14 @@ impl LanguageServer for Server {
             .flatten()
             .map(|folder| &folder.uri)
             .chain(&params.root_uri);
-        let terms = self.0.terms.get_or_init(|| Terms {
+        let terms = self.session.terms.get_or_init(|| Terms {
             encoding: Encoding::agreed_with(&params.capabilities),
             versioned_edits: edits.is_some_and(|edits| edits.document_changes == Some(true)),
+            asks: params
+                .capabilities
+                .window
+                .as_ref()
+                .is_some_and(|window| window.show_message.is_some()),
             folders: folders.filter_map(file_path).collect(),
         });
         let sync = TextDocumentSyncOptions {
@@ -113,7 +129,7 @@ impl LanguageServer for Server {
             ..TextDocumentSyncOptions::default()
         };
         let actions = CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
+            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::SOURCE]),
             ..CodeActionOptions::default()
         };
         Ok(InitializeResult {
@@ -123,6 +139,10 @@ impl LanguageServer for Server {
                 hover_provider: Some(true.into()),
                 definition_provider: Some(OneOf::Left(true)),
                 code_action_provider: Some(actions.into()),
+                execute_command_provider: Some(ExecuteCommandOptions {
+                    commands: commands::all_names(),
+                    ..ExecuteCommandOptions::default()
+                }),
                 ..ServerCapabilities::default()
             },
             server_info: Some(ServerInfo {
@@ -137,33 +157,34 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.0.documents.open(params.text_document, &self.0.terms().folders);
-        self.disk_changed();
+        self.session.documents.open(params.text_document, &self.session.terms().folders);
+        self.session.disk_changed();
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
         if self
-            .0
+            .session
             .documents
-            .change(&uri, version, params.content_changes, self.0.terms().encoding)
+            .change(&uri, version, params.content_changes, self.session.terms().encoding)
             .is_some()
         {
-            self.0.changed.notify_one();
+            self.session.changed.notify_one();
         }
     }
 
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {
-        self.disk_changed();
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.session.documents.save(&params.text_document.uri);
+        self.session.disk_changed();
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.disk_changed();
+        self.session.disk_changed();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.0.documents.close(&params.text_document.uri);
-        self.disk_changed();
+        self.session.documents.close(&params.text_document.uri);
+        self.session.disk_changed();
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -195,13 +216,47 @@ impl LanguageServer for Server {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        if params.context.only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
-            return Ok(None);
+        let (session, range, only) = (self.session.clone(), params.range, params.context.only);
+        let actions = move |view: &View, path: &RepoPath| {
+            let pending = session.pending.get(&view.snapshot.root).map(|pending| pending.clone());
+            let mut actions: Vec<_> = pending.iter().flat_map(offers::answers).collect();
+            actions.extend(
+                quick_fixes(view, path, range, session.terms().versioned_edits)
+                    .into_iter()
+                    .flatten(),
+            );
+            actions.extend(
+                view.offset(path, range.start)
+                    .into_iter()
+                    .flat_map(|offset| offers::on_handoff(view, path, offset)),
+            );
+            actions.retain(|action| {
+                only.as_ref()
+                    .zip(action.kind.as_ref())
+                    .is_none_or(|(only, kind)| only.contains(kind))
+            });
+            Some(actions.into_iter().map(Into::into).collect())
+        };
+        self.answer(&params.text_document.uri, actions).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        if !commands::all_names().contains(&params.command) {
+            return Err(Error::invalid_params(format!("there is no command {}", params.command)));
         }
-        let versioned = self.0.terms().versioned_edits;
-        self.answer(&params.text_document.uri, move |view, path| {
-            quick_fixes(view, path, params.range, versioned)
-        })
-        .await
+        let argument = params
+            .arguments
+            .into_iter()
+            .next()
+            .filter(|first| !first.is_null())
+            .unwrap_or(serde_json::json!({}));
+        // Spawned, as a reply from the client to a handler that was cancelled would panic.
+        let command = tokio::spawn(commands::execute(
+            self.client.clone(),
+            self.session.clone(),
+            params.command,
+            argument,
+        ));
+        command.await.map(Some).map_err(|_| Error::internal_error())
     }
 }

@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::Place;
-use crate::{edit::Splice, text::path::RepoPath};
+use crate::{
+    edit::Splice,
+    text::{path::RepoPath, phrase::counted},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -23,6 +26,11 @@ impl Level {
             Self::Warning => "warning",
             Self::Error => "error",
         }
+    }
+
+    /// "2 errors", "2 info".
+    pub fn counted(self, count: usize) -> String {
+        if self == Self::Info { format!("{count} info") } else { counted(count, self.name()) }
     }
 
     pub fn named(name: &str) -> Option<Self> {

@@ -113,7 +113,11 @@ pub struct ChainLink {
 impl ChainLink {
     /// Beads come and go along a chain, so one shared id is enough.
     pub fn same_chain(&self, other: &Self) -> bool {
-        self.tags.iter().any(|tag| other.tags.iter().any(|theirs| tag.eq_ignore_ascii_case(theirs)))
+        Self::share_a_tag(&self.tags, &other.tags)
+    }
+
+    pub fn share_a_tag(ours: &[String], theirs: &[String]) -> bool {
+        ours.iter().any(|tag| theirs.iter().any(|other| tag.eq_ignore_ascii_case(other)))
     }
 
     pub fn tag(&self) -> String {

@@ -63,6 +63,14 @@ impl Shape {
         }
     }
 
+    /// Whether the node itself is of this shape, whatever is in it.
+    pub fn admits(&self, node: &Node) -> bool {
+        !self
+            .misfits(node)
+            .iter()
+            .any(|misfit| matches!(misfit, Misfit::Wrong { path, .. } if path.is_empty()))
+    }
+
     /// Keys that the shape does not know are the author's own.
     pub fn misfits<'a>(&'a self, root: &'a Node) -> Vec<Misfit<'a>> {
         let mut misfits = Vec::new();

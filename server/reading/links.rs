@@ -54,11 +54,13 @@ pub fn encoded(path: &str) -> String {
 pub fn says_none(value: &str) -> bool {
     let bare = value.trim_start_matches(['`', '*', '_', '(', '[', '"', '\'', ' ']).to_lowercase();
     let none = regex!(
-        r"^(?:(?:none|n/a|null|nil|no|first|new chain|this is the first|нет|없음|无)(?:$|[^a-z0-9_.-]|[.-](?:$|[^a-z0-9]))|[-—–~] )"
+        r"(?x)^(?:(?<plain>none|n/a|null|nil|нет|없음|无)|no|first|new\ chain|this\ is\ the\ first)
+          (?:$|[^a-z0-9_.-]|[.-](?:$|[^a-z0-9]))|^[-—–~]\ "
     );
-    !value.contains(char::is_alphanumeric)
-        || none.is_match(&bare)
-            && !(bare.starts_with(['-', '—', '–']) && file_name(value).is_some())
+    // "First" or a dash may as well introduce a file.
+    let is_none =
+        |found: regex::Captures| found.name("plain").is_some() || file_name(value).is_none();
+    !value.contains(char::is_alphanumeric) || none.captures(&bare).is_some_and(is_none)
 }
 
 /// Whether the value is the template's "none", with no words of the author's own.
@@ -104,7 +106,7 @@ mod tests {
         ] {
             assert!(says_none(value), "{value}");
         }
-        for value in ["`none-left.md`", "notes.md", "first_try.md", "- `a.md`"] {
+        for value in ["`none-left.md`", "notes.md", "first_try.md", "[first](a.md)", "- `a.md`"] {
             assert!(!says_none(value), "{value}");
         }
     }

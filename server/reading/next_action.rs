@@ -11,7 +11,8 @@ pub fn find(document: &Document, body: &Span) -> Option<Stated<String>> {
         r"(?i)^[-#*_> \t0-9.]*(?:next|first) (?:action|step)(?: \([^)]*\))?[*_]*(?::[*_]*|\s*$)"
     );
     let is_text = |line: &Span| {
-        !document.slice(line).trim().is_empty() && !document.slice(line).trim().starts_with("```")
+        !document.without_comments(line).trim().is_empty()
+            && !document.slice(line).trim().starts_with("```")
     };
     let lines: Vec<_> = document.lines.within(body.clone()).filter(is_text).collect();
     let labelled = lines.iter().enumerate().find_map(|(index, line)| {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::roles;
 use crate::{
-    model::{Content, Document, Role, Section, Stated, Template},
+    model::{Content, Document, Role, Section, SectionSpec, Stated, Template},
     text::{Span, markdown::BlockKind, regex},
 };
 
@@ -53,6 +53,29 @@ impl Titles {
         };
         self.0.iter().find(matches).map(|(_, kind)| *kind)
     }
+}
+
+/// Starts a prompt that ends a section which holds computed text. It is open until words follow it.
+pub const CLOSING_PROMPT: &str = "<!-- Write below:";
+
+pub fn spec_for<'a>(template: &'a Template, title: &str) -> Option<&'a SectionSpec> {
+    let (Match::Title(spec) | Match::Alias(spec)) = Titles::of(template).find(title)?;
+    template.sections.get(spec)
+}
+
+/// Also by some of its words, such as `next_steps` or `tried`, if they fit only one section.
+pub fn spec_meant_by<'a>(template: &'a Template, name: &str) -> Option<&'a SectionSpec> {
+    let name = regex!("([a-z])([A-Z])").replace_all(name, "$1 $2");
+    let words = key(&name);
+    let has_words = |title: &String| {
+        !words.is_empty()
+            && words.split(' ').all(|word| key(title).split(' ').any(|own| own == word))
+    };
+    let mut fitting = template
+        .sections
+        .iter()
+        .filter(|spec| spec.aliases.iter().chain([&spec.title]).any(has_words));
+    spec_for(template, &name).or(fitting.next().filter(|_| fitting.next().is_none()))
 }
 
 /// How many of the template's sections have a heading under their own title.
@@ -134,6 +157,17 @@ pub fn read(document: &Document, template: &Template) -> Vec<Section> {
 }
 
 fn content(document: &Document, body: &Span, title: &str) -> Content {
+    let comments =
+        document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
+    let closing =
+        comments.filter(|comment| document.slice(comment).starts_with(CLOSING_PROMPT)).last();
+    if closing.is_some_and(|prompt| {
+        !document
+            .without_comments(&(prompt.end.min(body.end)..body.end))
+            .contains(char::is_alphanumeric)
+    }) {
+        return Content::Prompt;
+    }
     let text = document.without_comments(body);
     // The workflow's own template words its prompts in braces.
     let unprompted =

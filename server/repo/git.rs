@@ -112,6 +112,14 @@ impl Git {
         self.with(|git| Ok(git.head()?.try_into_peeled_id()?.map(gix::Id::detach)))
     }
 
+    pub fn branch(&self) -> Option<String> {
+        self.with(|git| Ok(git.head_name()?.map(|name| name.shorten().to_string()))).ok()?
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.shared.git_dir()
+    }
+
     pub fn index(&self) -> Result<Box<gix::index::State>> {
         let index = self.with(|git| Ok(git.index_or_empty()?))?;
         ensure!(

@@ -25,6 +25,7 @@ pub struct Stamp {
 pub struct File {
     pub path: RepoPath,
     pub stamp: Stamp,
+    pub(super) is_tracked: bool,
     /// A blob for a file that a sparse checkout leaves out.
     pub(super) content: Content,
     /// The blob that the file is known to equal, without reading it.
@@ -92,7 +93,13 @@ fn without_a_file(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<F
         if content == Content::Opaque {
             submodules.push(path.clone());
         }
-        files.push(File { path, stamp: Stamp::default(), content, unchanged_from: Some(entry.id) });
+        files.push(File {
+            path,
+            stamp: Stamp::default(),
+            content,
+            is_tracked: true,
+            unchanged_from: Some(entry.id),
+        });
     }
     files
 }
@@ -164,6 +171,7 @@ impl Walk<'_> {
             path,
             stamp,
             content,
+            is_tracked: tracked.is_some(),
             unchanged_from: tracked.filter(unchanged).map(|entry| entry.id),
         })
     }

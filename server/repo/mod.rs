@@ -1,6 +1,7 @@
 //! Facts about a repository: its files and names, now and then. It knows nothing of handoffs.
 
 mod comments;
+mod committing;
 mod file_log;
 mod git;
 mod history;
@@ -10,6 +11,7 @@ mod probe;
 mod removals;
 mod renames;
 pub mod scratch;
+mod status;
 mod work_tree;
 
 use std::{
@@ -17,6 +19,7 @@ use std::{
     sync::Arc,
 };
 
+pub use committing::commit;
 pub use file_log::Revision;
 pub use git::{Commit, CommitId};
 pub use history::History;
@@ -24,6 +27,7 @@ pub use language::is_code;
 pub use listing::{Listing, Stamp};
 pub use removals::Removal;
 pub use renames::{Renamed, moved_line};
+pub use status::{Difference, Differences};
 pub use work_tree::{Occurrence, WorkTree};
 
 use self::{git::Git, listing::Wanted};
@@ -35,6 +39,9 @@ pub struct Repo {
     /// `None` without git or without a commit.
     pub history: Option<Arc<History>>,
     pub gap: Option<Gap>,
+    /// `None` without git, or with a detached HEAD.
+    pub branch: Option<String>,
+    pub is_in_git: bool,
 }
 
 /// Why history is missing, or not all there.
@@ -50,6 +57,14 @@ impl Repo {
     /// The root of the git work tree that holds `folder`.
     pub fn root_above(folder: &Path) -> Option<&Path> {
         folder.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
+    /// Git's own folder for this work tree.
+    pub fn git_folder_of(root: &Path) -> Option<PathBuf> {
+        Git::open(root)
+            .ok()
+            .filter(|_| root.join(".git").exists())
+            .map(|git| git.folder().to_owned())
     }
 
     pub fn has_whole_history(&self) -> bool {
@@ -75,11 +90,19 @@ impl Repo {
             Some(previous) => previous.history.clone(),
             None => git.clone().zip(head).map(|(git, head)| Arc::new(History::new(git, head))),
         };
+        let branch = git.as_ref().and_then(Git::branch);
         let listing = Listing::of(root, index.as_deref(), wanted_if_ignored);
         let work_tree = match same_head.filter(|previous| previous.work_tree.listing == listing) {
             Some(previous) => previous.work_tree.clone(),
             None => Arc::new(WorkTree::new(root, listing, git)),
         };
-        Self { root: root.to_owned(), work_tree, history, gap }
+        Self {
+            root: root.to_owned(),
+            work_tree,
+            history,
+            branch,
+            is_in_git: !matches!(gap, Some(Gap::NoGit)),
+            gap,
+        }
     }
 }

@@ -42,6 +42,8 @@ pub(super) struct Sweep {
     removal: Option<Removal>,
     /// How many commits from HEAD it is known to have been absent for.
     absent_for: usize,
+    /// How far the sweep was asked to go.
+    depth: usize,
 }
 
 impl Repo {
@@ -63,8 +65,13 @@ impl Repo {
         Ok(changes)
     }
 
-    /// For things that are not there now: the latest removal of each, if it is a recent one.
-    pub fn recent_removals(&self, gone: &[&Target]) -> Result<FxHashMap<Target, Removal>> {
+    /// For things that are not there now: the latest removal of each, if it is a recent one
+    /// and at most `depth` commits back.
+    pub fn recent_removals(
+        &self,
+        gone: &[&Target],
+        depth: usize,
+    ) -> Result<FxHashMap<Target, Removal>> {
         let Some(history) = &self.history else { return Ok(FxHashMap::default()) };
         let memory = &self.work_tree.uncommitted_removals;
         let sought: Vec<_> =
@@ -86,8 +93,10 @@ impl Repo {
             }
         }
         let uncommitted = |target: &Target| memory.get(target).and_then(|removal| removal.clone());
-        history
-            .sweep(gone.iter().copied().filter(|target| uncommitted(target).is_none()).collect())?;
+        history.sweep(
+            gone.iter().copied().filter(|target| uncommitted(target).is_none()).collect(),
+            depth,
+        )?;
         let removal = |target: &Target| {
             uncommitted(target).or_else(|| history.swept.get(target)?.removal.clone())
         };
@@ -96,20 +105,37 @@ impl Repo {
 }
 
 impl History {
-    fn sweep(&self, mut sought: Vec<&Target>) -> Result<()> {
-        sought.retain(|target| !self.swept.contains_key(*target));
+    /// How many commits from HEAD it takes to pass all of these, as far as a sweep would go.
+    pub fn depth_of(&self, mut commits: FxHashSet<CommitId>) -> Result<usize> {
+        for (depth, commit) in self.walk().take(SWEEP_COMMITS).enumerate() {
+            commits.remove(&commit?.id);
+            if commits.is_empty() {
+                return Ok(depth + 1);
+            }
+        }
+        Ok(SWEEP_COMMITS)
+    }
+
+    fn sweep(&self, mut sought: Vec<&Target>, depth: usize) -> Result<()> {
+        let depth = depth.min(SWEEP_COMMITS);
+        sought.retain(|target| {
+            self.swept
+                .get(*target)
+                .is_none_or(|sweep| sweep.removal.is_none() && sweep.depth < depth)
+        });
         if sought.is_empty() {
             return Ok(());
         }
         let search = Search::new(self, &sought)?;
-        let (mut walk, mut passed) = (self.walk().take(SWEEP_COMMITS), 0);
+        let (mut walk, mut passed) = (self.walk().take(depth), 0);
         while !sought.is_empty() {
             let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).collect::<Result<_>>()?;
             let spent = search.bytes_read.load(Relaxed) > SWEEP_BYTES;
             for target in
                 sought.extract_if(.., |t| batch.is_empty() || spent && matches!(t, Target::Name(_)))
             {
-                self.swept.insert(target.clone(), Sweep { removal: None, absent_for: passed });
+                self.swept
+                    .insert(target.clone(), Sweep { removal: None, absent_for: passed, depth });
             }
             // A merge repeats the changes of its commits, which are the better evidence.
             let own_changes = |c: &Arc<Commit>| {
@@ -128,8 +154,10 @@ impl History {
                         remaining.push(target);
                     } else {
                         let removal = Some(Removal { commit: Some(commit.clone()), files });
-                        self.swept
-                            .insert(target.clone(), Sweep { removal, absent_for: passed + 1 });
+                        self.swept.insert(
+                            target.clone(),
+                            Sweep { removal, absent_for: passed + 1, depth },
+                        );
                     }
                 }
                 (sought, passed) = (remaining, passed + 1);

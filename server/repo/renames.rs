@@ -77,7 +77,10 @@ impl Repo {
                 return Ok(Some(Renamed { from, to: next.text().to_owned(), is_sure }));
             }
             let Some(commit) = removal.commit else { break };
-            let later = match self.recent_removals(&[&next])?.remove(&next) {
+            let later = match self
+                .recent_removals(&[&next], history.count_since(commit.id)?)?
+                .remove(&next)
+            {
                 None => history.removals_since(&[(commit.id, &next)])?.pop().flatten(),
                 found => found,
             };

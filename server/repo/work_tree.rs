@@ -74,6 +74,13 @@ impl WorkTree {
         self.with_text(self.listing.get(path)?, str::to_owned)
     }
 
+    pub(super) fn bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        self.listing
+            .get(path)
+            .filter(|file| file.stamp.size <= MAX_CODE_BYTES)
+            .and_then(|_| fs::read(path.on_disk(&self.root)).ok())
+    }
+
     fn with_text<T>(&self, file: &File, work: impl FnOnce(&str) -> T) -> Option<T> {
         let bytes = match file.content {
             Content::Disk if file.stamp.size <= MAX_CODE_BYTES => {

@@ -1,9 +1,11 @@
 //! Where a new section or header field goes, and how it is written there.
 
+use anyhow::Context;
+
 use crate::{
     edit::{Splice, apply},
-    model::{Document, Handoff},
-    text::regex,
+    model::{Content, Document, Handoff},
+    text::{Span, markdown::BlockKind, regex},
 };
 
 /// Adds the template's sections with these bodies, in template order. Only those that belong in
@@ -49,7 +51,7 @@ pub fn sections<'a>(
 }
 
 /// A comment right above a heading belongs to it.
-fn above_its_comments(document: &Document, heading: usize) -> usize {
+pub fn above_its_comments(document: &Document, heading: usize) -> usize {
     let mut start = document.lines.around(heading).start;
     for comment in
         document.outline.comments.iter().rev().skip_while(|comment| comment.end > heading)
@@ -178,4 +180,59 @@ pub fn set_field(handoff: &Handoff, name: &str, value: &str) -> Splice {
     let lead = if document.text[..span.start].ends_with([' ', '\t']) { "" } else { " " };
     let trail = if span.is_empty() && kept > 0 { " " } else { "" };
     Splice::replace(span, format!("{lead}{value}{trail}"))
+}
+
+/// Adds text to a section of the template: rows to its table, items to its list, and anything else
+/// after its last words. It takes the place of the template's prompt, and of no other comment.
+pub fn append(handoff: &Handoff, title: &str, text: &str) -> anyhow::Result<Splice> {
+    let spec =
+        handoff.template.position(title).with_context(|| format!("there is no section {title}"))?;
+    let Some(section) = handoff.sections_for(spec).next() else {
+        let added = sections(handoff, &[(spec, text.to_owned())])
+            .and_then(|(_, mut splices)| splices.pop());
+        return added.with_context(|| {
+            format!("{} ends inside a code block or a comment; close that first", handoff.path())
+        });
+    };
+    let (document, body) = (handoff.document(&section.body), &section.body.span);
+    let prompt = format!("<!-- {} -->", handoff.template.sections[spec].prompt);
+    if let Some(at) =
+        document.slice(body).find(&prompt).filter(|_| section.content == Content::Prompt)
+    {
+        return Ok(Splice::replace(
+            body.start + at..body.start + at + prompt.len(),
+            document.in_own_line_ends(text),
+        ));
+    }
+    let blocks = document.outline.blocks_in(body);
+    if let Some(row) = blocks
+        .iter()
+        .rfind(|block| matches!(block.kind, BlockKind::TableHead | BlockKind::TableRow))
+        .filter(|_| text.starts_with("| `"))
+    {
+        let line =
+            document.lines.index_of(row.span.start) + usize::from(row.kind == BlockKind::TableHead);
+        return Ok(Splice::insert(
+            document.lines.get(line).map_or(body.end, |line| line.end),
+            document.in_own_line_ends(&format!("\n{text}")),
+        ));
+    }
+    let is_filler =
+        |line: &Span| regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,})?\s*$").is_match(document.slice(line));
+    let last = document.lines.within(body.clone()).filter(|line| !is_filler(line)).last();
+    let item = regex!(r"^(?:[-*+]|[0-9]+[.)]) ");
+    let continues_list = item.is_match(text)
+        && blocks.last().is_some_and(|block| matches!(block.kind, BlockKind::Item { .. }));
+    let at = last.map_or(document.lines.around(body.start).end, |line| line.end);
+    // A rule right under the text would make a heading of it.
+    let is_crowded = document
+        .lines
+        .get(document.lines.index_of(at) + 1)
+        .is_some_and(|next| !document.slice(&next).trim().is_empty());
+    let text = format!(
+        "{}{text}{}",
+        if continues_list { "\n" } else { "\n\n" },
+        if is_crowded { "\n" } else { "" }
+    );
+    Ok(Splice::insert(at, document.in_own_line_ends(&text)))
 }

@@ -58,6 +58,18 @@ pub fn parse(whole: &str) -> Result<Node, SyntaxError> {
     }
 }
 
+/// For input that is taken whole: a repeated key would lose its first value.
+pub fn value(text: &str) -> anyhow::Result<serde_json::Value> {
+    let value = serde_json::from_str(text)?;
+    for (_, node) in parse(text).iter().flat_map(Node::walk) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        if let Some(member) = node.members().iter().find(|member| !seen.insert(&member.key)) {
+            anyhow::bail!("the key `{}` is repeated", member.key);
+        }
+    }
+    Ok(value)
+}
+
 fn node(value: ast::Value, by: usize) -> Node {
     let span = |range: jsonc_parser::common::Range| shifted(range.start..range.end, by);
     let member = |property: ast::ObjectProp| Member {

@@ -6,6 +6,7 @@ pub mod json;
 pub mod json_outline;
 pub mod lines;
 pub mod markdown;
+pub mod markup;
 pub mod path;
 pub mod phrase;
 pub mod word;

@@ -34,3 +34,8 @@ pub fn printable(text: &str) -> String {
     };
     text.replace(steers, "\u{fffd}")
 }
+
+/// As `printable`, for text of several lines.
+pub fn printable_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}

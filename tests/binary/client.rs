@@ -20,6 +20,8 @@ pub struct Client {
     /// The latest `publishDiagnostics` of each URI.
     pub published: HashMap<String, Value>,
     pub shown: Vec<String>,
+    /// The latest `showDocument`.
+    pub opened: Value,
     root: PathBuf,
     input: ChildStdin,
     messages: Receiver<Value>,
@@ -55,14 +57,17 @@ impl Client {
             capabilities: Value::Null,
             published: HashMap::new(),
             shown: Vec::new(),
+            opened: Value::Null,
             root,
             input,
             messages,
             requests: 0,
         };
-        client.capabilities =
-            client.request("initialize", json!({"capabilities": capabilities}))["capabilities"]
-                .take();
+        client.capabilities = client.request(
+            "initialize",
+            json!({"capabilities": capabilities, "rootUri": client.uri("")}),
+        )["capabilities"]
+            .take();
         client.notify("initialized", json!({}));
         client
     }
@@ -91,6 +96,14 @@ impl Client {
             Some("window/showMessage") => {
                 self.shown.push(params["message"].as_str().unwrap().to_owned())
             }
+            Some("window/showDocument") => self.opened = params.clone(),
+            // The user takes the first option.
+            Some("window/showMessageRequest") => {
+                self.send(
+                    &json!({"jsonrpc": "2.0", "id": message["id"], "result": params["actions"][0]})
+                        .to_string(),
+                );
+            }
             _ => {}
         }
         message
@@ -104,7 +117,7 @@ impl Client {
         );
         loop {
             let mut message = self.receive();
-            if message["id"] == self.requests {
+            if message["id"] == self.requests && message["method"].is_null() {
                 assert!(message["error"].is_null(), "{message}");
                 return message["result"].take();
             }

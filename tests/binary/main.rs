@@ -6,13 +6,21 @@ mod support;
 
 use support::{execution, link, sandbox, stream};
 
+mod acting;
 mod bad_input;
+mod chain;
 mod check;
 mod client;
+mod commands;
 mod demo;
 mod editing;
+mod executing;
 mod fix;
 mod hover;
 mod protocol;
 mod run;
+mod safety;
 mod settings;
+mod streams;
+mod trackers;
+mod wai;

@@ -2,6 +2,7 @@
 
 use std::{
     cell::Cell,
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -42,8 +43,28 @@ impl Sandbox {
         fs::write(path, content).unwrap();
     }
 
+    #[cfg(unix)]
+    pub fn script(&self, path: &str, body: &str) {
+        use std::os::unix::fs::PermissionsExt;
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// Every file outside git's own folder, with its text.
+    pub fn files(&self) -> BTreeMap<String, String> {
+        let walk = ignore::WalkBuilder::new(&self.root)
+            .standard_filters(false)
+            .filter_entry(|entry| entry.file_name() != ".git")
+            .build();
+        let files = walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+        let name = |path: &Path| {
+            path.strip_prefix(&self.root).unwrap().to_str().unwrap().replace('\\', "/")
+        };
+        files.map(|path| (name(&path), fs::read_to_string(path).unwrap())).collect()
     }
 
     pub fn remove(&self, path: &str) {

@@ -39,7 +39,7 @@ pub fn chain_link(document: &Document, all: &[Field]) -> (Option<ChainLink>, Opt
     (Some(ChainLink { tags, seq, place: field.value.place.clone() }), flaw)
 }
 
-fn tags(text: &str) -> Vec<String> {
+pub fn tags(text: &str) -> Vec<String> {
     let unremarked = regex!(r"\([^()]*(?:\)|$)| [—–-] .*").replace_all(text, "");
     let is_padding = |c: char| c.is_whitespace() || "`*\"'—–-.:".contains(c);
     let pieces = regex!(r"[,;+·→&]|->|` *(?:/|and)? *`| / | and ")

@@ -3,6 +3,7 @@
 mod header;
 pub mod rules;
 mod template;
+mod workflow;
 
 use std::sync::Arc;
 

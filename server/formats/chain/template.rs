@@ -6,6 +6,11 @@ use crate::model::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Templa
 
 pub const STALE_REFERENCES: &str = "Stale References";
 
+pub const SINCE: &str = "Since Last Handoff";
+pub const REFERENCES: &str = "Reference Documents";
+pub const CLOSED: &str = "Session Closed";
+pub const STATUSES: [&str; 3] = ["COMPLETED", "IN PROGRESS", "BLOCKED"];
+
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
     Arc::new(Template {
         sections: sections(),
@@ -27,7 +32,7 @@ fn lengths() -> [(Tier, Length); 5] {
 }
 
 fn fields() -> Vec<FieldSpec> {
-    let statuses = ["COMPLETED", "IN PROGRESS", "BLOCKED"].map(str::to_owned);
+    let statuses = STATUSES.map(str::to_owned);
     [
         ("Date", FieldKind::Date),
         ("Status", FieldKind::Keyword(statuses.into())),
@@ -44,14 +49,14 @@ fn sections() -> Vec<SectionSpec> {
             .asking("Which names in the parent handoff are no longer in the code?"),
         SectionSpec::new("Related Handoffs", Role::Other, Optional)
             .asking("Which handoffs of other chains bear on this work?"),
-        SectionSpec::new("Since Last Handoff", Role::History, InContinuation)
+        SectionSpec::new(SINCE, Role::History, InContinuation)
             .or_called(&[
                 "Since the Last Handoff",
                 "Since Last Session",
                 "Changes Since Last Handoff",
             ])
             .asking("What became of the parent's plan, its questions and its risks?"),
-        SectionSpec::new("Reference Documents", Role::Other, Optional)
+        SectionSpec::new(REFERENCES, Role::Other, Optional)
             .asking("Which documents should the next worker read, and for what?"),
         SectionSpec::new("The Goal", Role::Goal, Required)
             .or_called(&["Goals", "Objective"])
@@ -94,7 +99,7 @@ fn sections() -> Vec<SectionSpec> {
                 "The files to read, the command that checks the state, and the first thing to do.",
             )
             .wanting(&[Wants::ConcreteAction]),
-        SectionSpec::new("Session Closed", Role::History, Optional)
+        SectionSpec::new(CLOSED, Role::History, Optional)
             .asking("When was the session closed, and at which commit?"),
     ]
 }

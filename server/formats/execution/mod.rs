@@ -3,6 +3,7 @@
 mod invalid_plan;
 mod plan;
 mod template;
+mod workflow;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::{
     model::{Certainty, Claim, Document, Format, Handoff, Stance, Standing},
     reading::{self, lookalikes},
     rules::Rule,
-    text::{date::find_date, path::RepoPath, regex},
+    text::{date::find_date, json::Node, path::RepoPath, regex},
 };
 
 pub struct Execution;
@@ -63,6 +64,22 @@ impl Format for Execution {
             handoff.commit = regex!(r"^[0-9a-f]{7,64}")
                 .find(metadata.text("last_commit"))
                 .map(|id| id.as_str().to_owned());
+        }
+        let is_deleted = |file: &&Node| {
+            regex!(r"(?i)^(?:deleted|removed)(?:$|[^a-z ]| (?:it|the file|file))")
+                .is_match(file.text("changes"))
+        };
+        for file in root
+            .list("modified_files")
+            .iter()
+            .filter(is_deleted)
+            .filter_map(|file| file.get("file"))
+        {
+            let mentions = handoff
+                .mentions
+                .iter_mut()
+                .filter(|mention| file.span.contains(&mention.place.span.start));
+            mentions.for_each(|mention| mention.stance = Stance::ReportsRemoval);
         }
         // What is yet to be done may name what is yet to be made.
         let ahead = [

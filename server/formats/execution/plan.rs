@@ -1,6 +1,6 @@
 //! The steps of the plan, and how far each has come.
 
-use super::template::PLAN;
+use super::template::{LOG, PLAN, STATE};
 use crate::text::json::Node;
 
 pub struct Step<'a> {
@@ -24,4 +24,106 @@ pub fn steps(root: &Node) -> Vec<Step<'_>> {
         Step { node, id, title: node.scalar().unwrap_or(node.text("title")) }
     };
     (1..).zip(root.list(PLAN)).map(step).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Done,
+    Partial,
+    Pending,
+}
+
+impl Progress {
+    pub const ALL: [Self; 3] = [Self::Done, Self::Partial, Self::Pending];
+
+    /// As the log has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Partial => "partial",
+            Self::Pending => "pending",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|progress| {
+            [progress.name(), progress.list()].iter().any(|own| own.eq_ignore_ascii_case(name))
+        })
+    }
+
+    /// Its list in `current_state`.
+    pub fn list(self) -> &'static str {
+        if self == Self::Pending { "not_started" } else { self.name() }
+    }
+}
+
+impl Step<'_> {
+    /// Whether an item is this step's title, whatever its case and punctuation.
+    pub fn is_called(&self, item: &str) -> bool {
+        let bare = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        item == self.title || bare(item) == bare(self.title) && !bare(item).is_empty()
+    }
+
+    /// The last entry of the log that has its id, or no id and its title; else the list that it is in.
+    pub fn progress(&self, root: &Node) -> Progress {
+        let is_its = |entry: &&Node| {
+            entry
+                .get("step_id")
+                .and_then(Node::scalar)
+                .map_or_else(|| self.is_called(entry.text("item")), |id| id == self.id)
+        };
+        let logged = root
+            .list(LOG)
+            .iter()
+            .filter(is_its)
+            .filter_map(|entry| Progress::named(entry.text("status")))
+            .next_back();
+        // Of two steps with one title, a list cannot say which it means.
+        let is_sole = || {
+            root.list(PLAN)
+                .iter()
+                .filter(|other| self.is_called(other.scalar().unwrap_or(other.text("title"))))
+                .count()
+                == 1
+        };
+        let lists_it = |progress: &Progress| {
+            root.get(STATE).is_some_and(|state| {
+                state
+                    .list(progress.list())
+                    .iter()
+                    .filter_map(Node::scalar)
+                    .any(|item| self.is_called(item))
+            })
+        };
+        logged
+            .or_else(|| Progress::ALL.into_iter().find(lists_it).filter(|_| is_sole()))
+            .unwrap_or(Progress::Pending)
+    }
+
+    /// The ids that it depends on and that are not done.
+    pub fn waits_for(&self, root: &Node) -> Vec<&str> {
+        let all = steps(root);
+        let is_done = |id: &&str| {
+            all.iter().any(|other| other.id == *id && other.progress(root) == Progress::Done)
+        };
+        self.dependencies().map(|(id, _)| id).filter(|id| !is_done(id)).collect()
+    }
+}
+
+/// The first step that is not done and waits for none.
+pub fn next(root: &Node) -> Option<Step<'_>> {
+    steps(root)
+        .into_iter()
+        .find(|step| step.progress(root) != Progress::Done && step.waits_for(root).is_empty())
+}
+
+/// Why there is no next step.
+pub fn standstill(root: &Node) -> &'static str {
+    match &steps(root)[..] {
+        [] => "The plan has no steps.",
+        all if all.iter().all(|step| step.progress(root) == Progress::Done) => {
+            "All steps are done."
+        }
+        _ => "Every open step waits for another; `handoff check` says why.",
+    }
 }

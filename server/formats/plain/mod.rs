@@ -1,5 +1,7 @@
 //! Handoffs in a format of the author's own. No section or length is asked of them.
 
+mod workflow;
+
 use std::sync::Arc;
 
 use crate::{

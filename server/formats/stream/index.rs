@@ -91,7 +91,7 @@ pub fn append(document: &Document, value: impl Fn(&str) -> Option<String>) -> Op
 }
 
 /// One line in backticks, which nothing in it can end.
-fn cell(text: &str) -> String {
+pub fn cell(text: &str) -> String {
     format!("`{}`", shortened(text, 200).replace('`', "").replace('\\', "/").replace('|', "\\|"))
 }
 

@@ -5,6 +5,7 @@ pub mod rules;
 mod status;
 mod streams;
 mod template;
+mod workflow;
 
 use std::sync::Arc;
 

@@ -96,7 +96,9 @@ pub fn goal(stream: &Handoff) -> Option<String> {
 
 pub fn first_sentence(text: &str) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let stop = regex!(r"(?:[a-z0-9]{2}|[`)*])[.!?] [A-Z]").find(&text);
+    let stop = regex!(r"[.!?] [A-Z]").find_iter(&text).find(|stop| {
+        !["e.g", "i.e", " vs", " cf"].iter().any(|short| text[..stop.start()].ends_with(short))
+    });
     text[..stop.map_or(text.len(), |stop| stop.end() - 2)].to_owned()
 }
 

@@ -1,6 +1,7 @@
 //! The handoffs of wai projects, which the `wai` tool reads too.
 
 mod template;
+mod workflow;
 
 use std::sync::Arc;
 

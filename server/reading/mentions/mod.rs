@@ -200,7 +200,7 @@ fn is_listing(line: &str) -> bool {
     );
     let commit = regex!(r"^[\s*]*([0-9a-f]{7,40}) +\S").captures(line);
     status.is_match(line)
-        || regex!(r"^[ │├└─]*[○◐●✓❄] [^ ]+-[^ ]+ \[?[● ]*P[0-4]").is_match(line)
+        || regex!(r"^[ │├└─]*[○◐●✓❄] [^ ]+ (?:\[?[● ]*P[0-4]|[0-9]+/[0-9]+ tasks)").is_match(line)
         || regex!(r" \| +(?:[0-9]+ [+-]+|Bin .*)$").is_match(line)
         || commit.is_some_and(|found| {
             found[1].contains(|c: char| c.is_ascii_digit()) || line.starts_with("   ")

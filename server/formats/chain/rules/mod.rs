@@ -5,6 +5,8 @@ mod invalid_prior_chain;
 mod invalid_seq;
 mod unlisted_stale_reference;
 
+pub use unlisted_stale_reference::stale_reference;
+
 use crate::rules::Rule;
 
 pub const OWN: &[&Rule] = &[

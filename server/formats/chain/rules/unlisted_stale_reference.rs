@@ -1,6 +1,5 @@
 use super::super::template::STALE_REFERENCES;
 use crate::{
-    edit::Splice,
     model::{Content, Finding, Fix, Handoff, Kind, Level, Mention, Role, Safety},
     reading::links,
     rules::{Context, Needs, Rule, insertion},
@@ -50,41 +49,32 @@ fn check(context: &Context) -> Option<Finding> {
             format!("List {them} under \"{STALE_REFERENCES}\""),
         );
 
-    let origin = parent.seq().map_or(String::new(), |seq| format!(" seq {seq}"));
-    let items: Vec<_> = names
-        .iter()
-        .map(|name| format!("- `{name}` — not found in codebase (was in parent handoff{origin})"))
-        .collect();
+    let items: Vec<_> = names.iter().map(|name| stale_reference(name, &parent)).collect();
     let says_none = handoff.sections_for(spec).any(|section| {
         links::says_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
             && section.content == Content::Written
     });
-    let edit = match handoff.sections_for(spec).next() {
-        Some(section) => {
-            let document = handoff.document(&section.body);
-            let last = document.outline.blocks_in(&section.body.span).last();
-            let end = document
-                .lines
-                .around(last.map_or(section.heading.span.end, |block| block.span.end))
-                .end;
-            let continues_list = document.line_around(end).starts_with("- ");
-            let text =
-                format!("{}{}", if continues_list { "\n" } else { "\n\n" }, items.join("\n"));
-            Some((document, vec![Splice::insert(end, document.in_own_line_ends(&text))]))
-        }
-        None => insertion::sections(&handoff, &[(spec, items.join("\n"))]),
-    };
-    finding.fixes.extend(edit.map(|(document, splices)| {
-        Fix::new(
-            format!("List {them} under {STALE_REFERENCES}"),
-            Safety::safe_if(!says_none),
-            &document.path,
-            splices,
-        )
-    }));
+    let path =
+        handoff.sections_for(spec).next().map_or(handoff.path(), |section| &section.body.path);
+    finding.fixes.extend(insertion::append(&handoff, STALE_REFERENCES, &items.join("\n")).map(
+        |splice| {
+            Fix::new(
+                format!("List {them} under {STALE_REFERENCES}"),
+                Safety::safe_if(!says_none),
+                path,
+                vec![splice],
+            )
+        },
+    ));
     Some(unlisted.iter().fold(finding, |f, mention| {
         f.related_to(mention.place.clone(), format!("`{}` is gone", mention.target.text()))
     }))
+}
+
+/// An item of the section.
+pub fn stale_reference(name: &str, parent: &Handoff) -> String {
+    let seq = parent.seq().map_or(String::new(), |seq| format!(" seq {seq}"));
+    format!("- `{name}` — not found in codebase (was in parent handoff{seq})")
 }
 
 fn is_listed(handoff: &Handoff, gone: &Mention) -> bool {

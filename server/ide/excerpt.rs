@@ -1,40 +1,12 @@
-//! Puts a handoff's text into Markdown so that it stays text.
+//! A piece of a handoff as Markdown in which nothing renders but text and code.
 
 use crate::{
     model::Document,
     text::{
         markdown::{Block, InlineKind},
-        phrase::{printable, shortened},
-        regex,
+        markup::{code, escaped},
     },
 };
-
-/// On one line, with nothing left that would render as a link, an image, a tag or emphasis.
-pub fn escaped(text: &str) -> String {
-    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let marks = regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]");
-    marks
-        .replace_all(&line, |mark: &regex::Captures| {
-            mark[0].chars().flat_map(|c| ['\\', c]).collect::<String>()
-        })
-        .into_owned()
-}
-
-pub fn code(text: &str) -> String {
-    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let (ticks, pad) = (longer_than_any_run(&line, 1), if line.contains('`') { " " } else { "" });
-    format!("{ticks}{pad}{line}{pad}{ticks}")
-}
-
-pub fn code_block(language: &str, line: &str) -> String {
-    let (fence, language) =
-        (longer_than_any_run(line, 3), language.replace(|c: char| !c.is_alphanumeric(), ""));
-    format!("{fence}{language}\n{}\n{fence}", printable(&shortened(line, 160)))
-}
-
-fn longer_than_any_run(text: &str, at_least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
-}
 
 /// A block's words and code spans, cut to about `limit` characters.
 pub fn block(document: &Document, block: &Block, limit: usize) -> String {

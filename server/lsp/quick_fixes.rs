@@ -1,11 +1,11 @@
 //! Quick fixes.
 
 use tower_lsp::lsp_types::{
-    CodeAction, CodeActionKind, CodeActionOrCommand, DocumentChanges, OneOf,
-    OptionalVersionedTextDocumentIdentifier, Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
+    CodeAction, CodeActionKind, DocumentChanges, OneOf, OptionalVersionedTextDocumentIdentifier,
+    Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
 };
 
-use super::view::View;
+use super::{offers, view::View};
 use crate::{
     app,
     edit::Splice,
@@ -19,7 +19,7 @@ pub fn quick_fixes(
     path: &RepoPath,
     range: Range,
     versioned: bool,
-) -> Option<Vec<CodeActionOrCommand>> {
+) -> Option<Vec<CodeAction>> {
     let handoff = view.checked(path)?;
     let findings =
         app::findings(handoff, handoff.is_live(true), &app::gather(handoff.workspace, &[handoff]));
@@ -35,16 +35,14 @@ pub fn quick_fixes(
     };
     let found = within(asked.clone())
         .or_else(|| within(lines.around(asked.start).start..lines.around(asked.end).end));
-    let fixes = found
-        .into_iter()
-        .flatten()
-        .flat_map(|finding| finding.fixes.iter().map(move |fix| (finding, fix)));
-    Some(
-        fixes
-            .filter_map(|(finding, fix)| action(view, finding, fix, versioned))
-            .map(Into::into)
-            .collect(),
-    )
+    let actions = found.into_iter().flatten().flat_map(|finding| {
+        finding
+            .fixes
+            .iter()
+            .map(|fix| action(view, finding, fix, versioned))
+            .chain([offers::mending(view, finding)])
+    });
+    Some(actions.flatten().collect())
 }
 
 fn text_edits(view: &View, path: &RepoPath, splices: &[Splice]) -> Option<Vec<TextEdit>> {

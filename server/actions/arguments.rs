@@ -1,0 +1,101 @@
+//! What the user asks for, the same from the terminal and the editor.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::text::path::RepoPath;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Generate,
+    TakeOver,
+    Advance,
+    Close,
+    Archive,
+    Split,
+}
+
+impl Action {
+    pub const ALL: [Self; 6] =
+        [Self::Generate, Self::TakeOver, Self::Advance, Self::Close, Self::Archive, Self::Split];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Generate => "generate",
+            Self::TakeOver => "take-over",
+            Self::Advance => "advance",
+            Self::Close => "close",
+            Self::Archive => "archive",
+            Self::Split => "split",
+        }
+    }
+}
+
+/// An action with its flags, under the title that an editor shows.
+pub struct Offer {
+    pub title: String,
+    pub action: Action,
+    pub flags: Value,
+}
+
+impl Offer {
+    pub fn new(title: impl Into<String>, action: Action, flags: Value) -> Self {
+        Self { title: title.into(), action, flags }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Arguments {
+    /// The handoff to act on. A protocol has its own way to write a path, and sets this.
+    #[serde(skip)]
+    pub path: Option<RepoPath>,
+    #[serde(skip)]
+    pub parent: Option<RepoPath>,
+    pub title: Option<String>,
+    pub format: Option<String>,
+    /// The author's prose.
+    pub from: Option<Value>,
+    pub tag: Option<String>,
+    pub project: Option<String>,
+    pub by: Option<String>,
+    #[serde(deserialize_with = "number_or_text")]
+    pub step: Option<String>,
+    pub status: Option<String>,
+    pub note: Option<String>,
+    #[serde(alias = "error")]
+    pub errors: Vec<String>,
+    #[serde(alias = "command")]
+    pub commands: Vec<String>,
+    #[serde(alias = "no_commit")]
+    pub no_commit: bool,
+    #[serde(alias = "dry_run")]
+    pub dry_run: bool,
+    #[serde(alias = "answer")]
+    pub answers: BTreeMap<String, String>,
+}
+
+fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let value = Option::<Value>::deserialize(deserializer)?;
+    Ok(value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+}
+
+impl Arguments {
+    /// The flags that were given and that only some formats take.
+    pub fn particular(&self) -> Vec<&'static str> {
+        let flags = [
+            ("--title", self.title.is_some()),
+            ("--parent", self.parent.is_some()),
+            ("--from", self.from.is_some()),
+            ("--tag", self.tag.is_some()),
+            ("--step", self.step.is_some()),
+            ("--status", self.status.is_some()),
+            ("--note", self.note.is_some()),
+            ("--error", !self.errors.is_empty()),
+            ("--command", !self.commands.is_empty()),
+        ];
+        flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+    }
+}

@@ -1,0 +1,160 @@
+//! Which handoff is meant, when none is named. Resuming the wrong one is worse than a question.
+
+use anyhow::anyhow;
+
+use super::{Question, Situation, Stop};
+use crate::{
+    model::{Kind, Role},
+    text::{path::RepoPath, phrase::shortened},
+    workspace::{Entry, Workspace},
+};
+
+#[derive(Clone)]
+pub struct Candidate<'a> {
+    pub entry: Entry<'a>,
+    /// The pointer that names it.
+    pub pointer: Option<RepoPath>,
+    /// Why it is not to be taken unasked, even if it is the only one.
+    pub doubt: Option<String>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(entry: Entry<'a>) -> Self {
+        Self { entry, pointer: None, doubt: None }
+    }
+}
+
+/// The live handoffs of a format that nothing continues.
+pub fn tips<'a>(workspace: &'a Workspace, format: &'a str) -> impl Iterator<Item = Entry<'a>> {
+    let live = workspace.entries().filter(move |entry| {
+        entry.format == format && entry.kind != Kind::Companion && entry.is_live(false)
+    });
+    live.filter(|entry| {
+        entry.children().next().is_none() && !workspace.settings.exclude.matches(entry.path())
+    })
+}
+
+/// Also says why.
+pub fn choose<'a>(
+    situation: &Situation<'a>,
+    all: Vec<Candidate<'a>>,
+) -> Result<(Entry<'a>, String), Stop> {
+    if !situation.arguments.answers.contains_key(QUESTION)
+        && let Some((candidate, why)) =
+            narrowed(situation.workspace, &all).filter(|(one, _)| one.doubt.is_none())
+    {
+        return Ok((candidate.entry, why));
+    }
+    let doubt = all.iter().find_map(|candidate| candidate.doubt.clone());
+    let mut entries: Vec<_> = all.iter().map(|candidate| candidate.entry).collect();
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.date));
+    let text = format!(
+        "{} Which handoff do you mean?",
+        doubt.as_deref().unwrap_or("Several handoffs are live.")
+    );
+    let options = entries.iter().map(|entry| (entry.path().to_string(), label(*entry)));
+    let answer = situation.ask(Question::new(QUESTION, text).options(options))?;
+    let path = RepoPath::default()
+        .join(&answer)
+        .ok_or_else(|| anyhow!("{answer} leads out of the repository"))?;
+    Ok((situation.named(&path)?, "you chose it".to_owned()))
+}
+
+pub const QUESTION: &str = "handoff";
+
+fn narrowed<'c, 'a>(
+    workspace: &Workspace,
+    all: &'c [Candidate<'a>],
+) -> Option<(&'c Candidate<'a>, String)> {
+    let repo = &workspace.repo;
+    let names_it = |pointer: &RepoPath| format!("{pointer} names it");
+    if let [only] = all {
+        return Some((
+            only,
+            only.pointer.as_ref().map_or("it is the only live handoff".to_owned(), names_it),
+        ));
+    }
+    let is_ours = |candidate: &Candidate| {
+        candidate.entry.branch.is_some() && candidate.entry.branch == repo.branch
+    };
+    // One that names no branch was most likely written on the main one.
+    let on_trunk = matches!(repo.branch.as_deref(), Some("main" | "master"));
+    let any_is_ours = all.iter().any(is_ours);
+    let left: Vec<_> = all
+        .iter()
+        .filter(|one| !any_is_ours || is_ours(one) || on_trunk && one.entry.branch.is_none())
+        .collect();
+    let only = |wanted: &dyn Fn(&Candidate) -> bool| match left
+        .iter()
+        .filter(|one| wanted(one))
+        .collect::<Vec<_>>()[..]
+    {
+        [only] => Some(*only),
+        _ => None,
+    };
+    let first_commit = |one: &Candidate| {
+        let log = repo.file_log(one.entry.path(), &one.entry.first().text).ok()?;
+        Some(log.last()?.commit.id)
+    };
+    let may_be_ours = |one: &Candidate| one.entry.branch.is_none() || is_ours(one);
+    let branch = repo.branch.as_deref().unwrap_or("this branch");
+    let by_branch = || Some((only(&|_| true)?, format!("it is the one written on {branch}")));
+    let by_pointer = || {
+        only(&|one| one.pointer.is_some())
+            .and_then(|one| Some((one, names_it(one.pointer.as_ref()?))))
+    };
+    let by_worktree = || {
+        let is_new = |one: &Candidate| {
+            may_be_ours(one) && one.entry.is_uncommitted() && first_commit(one).is_none()
+        };
+        Some((
+            only(&is_new)?,
+            "it is the one written in this worktree and not yet committed".to_owned(),
+        ))
+    };
+    let by_commit = || {
+        let is_own = |one: &Candidate| {
+            may_be_ours(one)
+                && repo
+                    .history
+                    .as_ref()
+                    .zip(first_commit(one))
+                    .is_some_and(|(history, id)| history.is_own(id))
+        };
+        Some((only(&is_own)?, format!("it is the one committed on {branch} alone")))
+    };
+    by_branch().or_else(by_pointer).or_else(by_worktree).or_else(by_commit)
+}
+
+/// What tells one handoff from another, on one line.
+pub fn label(entry: Entry) -> String {
+    let status = entry.field("status").map(|status| shortened(status.bare_value(), 20));
+    let facts = [
+        Some(shortened(&headline(entry), 70)),
+        entry.date.map(|date| date.to_string()),
+        status,
+        entry.branch.as_ref().map(|branch| format!("on {branch}")),
+    ];
+    facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Its title, or its goal where the title says nothing.
+pub fn headline(entry: Entry) -> String {
+    let title = entry
+        .title
+        .as_ref()
+        .map(|title| title.value.clone())
+        .filter(|title| !title.eq_ignore_ascii_case("Session Handoff"));
+    let opening = |role| {
+        let section = entry.section(role)?;
+        let document = entry.document(&section.body);
+        let block = document.outline.blocks_in(&section.body.span).first()?;
+        let whole =
+            entry.json().and_then(|root| root.get(&section.title)?.scalar()).map(str::to_owned);
+        Some(whole.unwrap_or_else(|| document.without_comments(&block.span)))
+    };
+    title
+        .or_else(|| opening(Role::Goal))
+        .or_else(|| opening(Role::State))
+        .unwrap_or_else(|| entry.path().file_name().to_owned())
+}

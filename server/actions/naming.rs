@@ -1,0 +1,67 @@
+//! Names for new files.
+
+use crate::{text::path::RepoPath, workspace::Workspace};
+
+const MAX_SLUG_BYTES: usize = 60;
+
+/// The first words in lower case, with hyphens. Letters of any script are kept.
+pub fn slug(text: &str, words: usize) -> Option<String> {
+    let lower = text.to_lowercase().replace(['\'', '’'], "");
+    let all: Vec<_> =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let is_telling = |word: &&str| {
+        all.len() <= words
+            || !matches!(*word, "a" | "an" | "the" | "of" | "to" | "for" | "and" | "in")
+    };
+    let slug = all.iter().copied().filter(is_telling).take(words).collect::<Vec<_>>().join("-");
+    Some(slug[..slug.floor_char_boundary(MAX_SLUG_BYTES)].trim_end_matches('-').to_owned())
+        .filter(|slug| !slug.is_empty())
+}
+
+/// `STEM.EXT`, or `STEM_2.EXT` and so on: after every name of that stem that the folder has.
+/// With `everywhere`, no handoff elsewhere has the name either, so that a bare link is exact.
+pub fn unused(
+    workspace: &Workspace,
+    folder: &RepoPath,
+    stem: &str,
+    extension: &str,
+    everywhere: bool,
+) -> RepoPath {
+    let path = |number: u32| {
+        let counter = if number == 1 { String::new() } else { format!("_{number}") };
+        RepoPath::new(format!("{folder}/{stem}{counter}.{extension}").trim_start_matches('/'))
+    };
+    let is_taken = |path: &RepoPath| {
+        workspace.repo.work_tree.exists(path)
+            || everywhere && workspace.has_handoff_called(path.file_name())
+    };
+    let siblings = workspace
+        .entries()
+        .map(|entry| entry.handoff().path())
+        .filter(|other| other.folder() == *folder);
+    let counter = |other: &RepoPath| match other.stem().strip_prefix(stem)?.split_at_checked(1) {
+        Some(("_", number)) => number.parse::<u16>().ok().map(u32::from),
+        Some(("-", number)) => number.parse::<u16>().ok().map(|number| u32::from(number) + 1),
+        _ => None,
+    };
+    let first = siblings.filter_map(counter).max().map_or(1, |last| last + 1);
+    (first..).map(path).find(|path| !is_taken(path)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_title_gives_a_sound_name() {
+        for (title, expected) in [
+            ("Fix the cache of the store for good", Some("fix-cache-store-good")),
+            ("../a|b \"c\"\nd", Some("a-b-c-d")),
+            ("Кэш: токены", Some("кэш-токены")),
+            ("🙂 / 🙂", None),
+        ] {
+            assert_eq!(slug(title, 4).as_deref(), expected);
+        }
+        assert_eq!(slug(&"語".repeat(99), 4).unwrap().len(), 60);
+    }
+}

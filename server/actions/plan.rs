@@ -1,0 +1,88 @@
+//! What an action would do.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Arguments;
+use crate::{
+    edit::Change,
+    repo,
+    text::{path::RepoPath, phrase::counted},
+    trackers::beads,
+};
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// Made in order, wholly or not at all.
+    pub changes: Vec<Change>,
+    /// Made after the changes, each by itself.
+    pub effects: Vec<Effect>,
+    pub report: String,
+    pub handoff: Option<RepoPath>,
+    /// To run the action with again, once the effects have been had.
+    pub sequel: Option<Arguments>,
+}
+
+impl Plan {
+    pub fn about(handoff: &RepoPath, report: impl Into<String>) -> Self {
+        Self { handoff: Some(handoff.clone()), report: report.into(), ..Self::default() }
+    }
+
+    pub fn changing(self, changes: Vec<Change>) -> Self {
+        Self { changes, ..self }
+    }
+
+    /// The text of the handoff, if this plan writes a new one.
+    pub fn new_handoff(&self) -> Option<(&RepoPath, &str)> {
+        self.changes.iter().find_map(|change| match change {
+            Change::Create { path, text } if self.handoff.as_ref() == Some(path) => {
+                Some((path, text.as_str()))
+            }
+            _ => None,
+        })
+    }
+}
+
+/// Something outside the handoff's files. It is never taken back.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Commit { paths: Vec<RepoPath>, message: String },
+    BeadNote { id: String, note: String },
+    Memory { key: String, text: String },
+}
+
+impl Effect {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Commit { .. } => "commit",
+            Self::BeadNote { .. } => "bead-note",
+            Self::Memory { .. } => "bead-memory",
+        }
+    }
+
+    pub fn description(&self) -> String {
+        match self {
+            Self::Commit { paths, message } => format!(
+                "commit {} as \"{}\"",
+                counted(paths.len(), "file"),
+                message.lines().next().unwrap_or_default()
+            ),
+            Self::BeadNote { id, note } => format!("add \"{note}\" to the notes of {id}"),
+            Self::Memory { key, .. } => format!("have beads remember the handoff as {key}"),
+        }
+    }
+
+    /// A tracker is a convenience; the user asked for a commit.
+    pub fn is_essential(&self) -> bool {
+        matches!(self, Self::Commit { .. })
+    }
+
+    pub fn have(&self, root: &Path) -> Result<()> {
+        match self {
+            Self::Commit { paths, message } => repo::commit(root, paths, message),
+            Self::BeadNote { id, note } => beads::append_note(root, id, note),
+            Self::Memory { key, text } => beads::remember(root, key, text),
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The author's words, from `--from` or from an earlier handoff, made ready for a new one.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Map, Value};
+
+use super::Situation;
+use crate::{
+    model::{Content, Handoff, Role, Section, SectionSpec, Template},
+    reading::sections,
+    text::{
+        markdown::{BlockKind, Outline},
+        markup::one_line,
+        regex,
+    },
+    workspace::unknown,
+};
+
+/// These come from the clock and git, whatever the author says.
+const COMPUTED: [&str; 6] = ["date", "branch", "commit", "seq", "created_at", "updated_at"];
+
+#[derive(Default)]
+pub struct Prose {
+    /// By the title of the template's section.
+    sections: BTreeMap<String, Value>,
+    /// Sections of the author's own, in their order.
+    own: Vec<(String, Value)>,
+    fields: BTreeMap<String, String>,
+}
+
+/// The object that `--from` gave.
+pub fn given<'a>(situation: &'a Situation) -> Result<Option<&'a Map<String, Value>>> {
+    situation
+        .arguments
+        .from
+        .as_ref()
+        .map(|from| from.as_object().context("--from has to be a JSON object"))
+        .transpose()
+}
+
+impl Prose {
+    /// A key is one of `fields`, a section of the template, or `sections`, under which any title goes.
+    pub fn read(situation: &Situation, template: &Template, fields: &[&str]) -> Result<Self> {
+        let mut prose = Self::default();
+        for (key, value) in
+            given(situation)?.into_iter().flatten().filter(|(_, value)| !value.is_null())
+        {
+            match (key.as_str(), value) {
+                (field, _) if fields.contains(&field) => {
+                    drop(prose.fields.insert(key.clone(), markdown(value, false)))
+                }
+                (field, _) if COMPUTED.contains(&field) => situation.note(format!(
+                    "`{field}` comes from the clock and git, so the one in --from was not used"
+                )),
+                ("sections", Value::Object(sections)) => {
+                    for (title, value) in sections {
+                        match sections::spec_for(template, title) {
+                            Some(spec) => prose.add(spec, value)?,
+                            None => prose.own.push((title.clone(), value.clone())),
+                        }
+                    }
+                }
+                _ => {
+                    let titles: Vec<_> = template
+                        .sections
+                        .iter()
+                        .map(|spec| sections::key(&spec.title).replace(' ', "_"))
+                        .collect();
+                    let known: Vec<_> =
+                        titles.iter().map(String::as_str).chain(fields.iter().copied()).collect();
+                    let mistake = || {
+                        format!(
+                            "in --from, {} A section of your own goes under \"sections\"",
+                            unknown("key", key, &known)
+                        )
+                    };
+                    prose.add(
+                        sections::spec_meant_by(template, key).with_context(mistake)?,
+                        value,
+                    )?;
+                }
+            }
+        }
+        Ok(prose)
+    }
+
+    fn add(&mut self, spec: &SectionSpec, value: &Value) -> Result<()> {
+        if self.sections.insert(spec.title.clone(), value.clone()).is_some() {
+            bail!("--from gives \"{}\" twice", spec.title);
+        }
+        Ok(())
+    }
+
+    pub fn field(&self, name: &str) -> Option<&str> {
+        self.fields.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn value(&self, title: &str) -> Option<&Value> {
+        self.sections.get(title)
+    }
+
+    /// `None` where the author gave nothing. An empty list says that there is none.
+    pub fn body(&self, spec: &SectionSpec) -> Option<String> {
+        let is_ordered = spec.role == Role::NextSteps || spec.title.contains("Tried");
+        Some(markdown(self.value(&spec.title)?, is_ordered)).filter(|body| !body.is_empty())
+    }
+
+    pub fn own_sections(&self) -> impl Iterator<Item = (String, String)> {
+        self.own.iter().map(|(title, value)| (one_line(title), markdown(value, false)))
+    }
+
+    /// The template's sections that `body` has something for, with the author's own before the
+    /// next steps.
+    pub fn sections(
+        &self,
+        template: &Template,
+        mut body: impl FnMut(&SectionSpec) -> Option<String>,
+    ) -> String {
+        let mut all = Vec::new();
+        for spec in &template.sections {
+            all.extend(self.own_sections().filter(|_| spec.role == Role::NextSteps));
+            all.extend(body(spec).map(|body| (spec.title.clone(), body)));
+        }
+        all.iter().map(|(title, body)| format!("\n## {title}\n\n{body}\n")).collect()
+    }
+}
+
+pub fn prompt(spec: &SectionSpec) -> String {
+    format!("<!-- {} -->", spec.prompt)
+}
+
+/// A prompt for the end of a section that holds computed text too.
+pub fn closing_prompt(question: &str) -> String {
+    format!("{} {question} -->", sections::CLOSING_PROMPT)
+}
+
+/// The parts that there are, a blank line apart.
+pub fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+    (!parts.is_empty()).then(|| parts.join("\n\n"))
+}
+
+/// A string is Markdown, a list is a list, and an object is its values in a row.
+pub fn markdown(value: &Value, ordered: bool) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => contained(text),
+        Value::Array(items) if items.is_empty() => "None".to_owned(),
+        Value::Array(items) => {
+            let item = |(number, item): (usize, &Value)| {
+                list_item(
+                    &if ordered { format!("{number}. ") } else { "- ".to_owned() },
+                    &markdown(item, false),
+                )
+            };
+            (1..).zip(items).map(item).collect::<Vec<_>>().join("\n")
+        }
+        Value::Object(members) => {
+            let pairs = members
+                .iter()
+                .map(|(key, value)| format!("**{}:** {}", one_line(key), markdown(value, false)));
+            pairs.collect::<Vec<_>>().join("\n")
+        }
+        other => other.to_string(),
+    }
+}
+
+pub fn list_item(marker: &str, text: &str) -> String {
+    format!("{marker}{}", text.replace('\n', &format!("\n{}", " ".repeat(marker.len().min(4)))))
+}
+
+/// Text that stays inside its section: its headings are lowered, and what it leaves open is closed.
+pub fn contained(text: &str) -> String {
+    const END: &str = "\n\n# end";
+    let mut text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\0', "")
+        .trim_matches('\n')
+        .trim_end()
+        .to_owned();
+    // The line end in front keeps a rule at the top from being read as front matter.
+    let outline = |text: &str| Outline::parse(&format!("\n{text}{END}"));
+    let is_closed = |text: &str| {
+        outline(text)
+            .headings
+            .last()
+            .is_some_and(|last| last.span.end == 1 + text.len() + END.len())
+    };
+    let fence = outline(&text)
+        .blocks
+        .iter()
+        .rfind(|block| matches!(block.kind, BlockKind::Fence { .. }))
+        .and_then(|block| {
+            let opening = text.get(..block.span.start.saturating_sub(1))?.rsplit('\n').next()?;
+            Some(regex!("`{3,}|~{3,}").find(opening)?.as_str().to_owned())
+        });
+    let closers = ["-->", "</pre>", "</script>", "</style>", "?>", "]]>", ">"].map(str::to_owned);
+    let mut closed = std::iter::once(text.clone())
+        .chain(fence.into_iter().chain(closers).map(|closer| format!("{text}\n{closer}")));
+    text = closed.find(|text| is_closed(text)).unwrap_or(text);
+    let too_high = |text: &str| {
+        let headings = outline(text).headings.into_iter().rev();
+        headings
+            .filter(|heading| heading.level <= 2 && heading.span.start <= text.len())
+            .collect::<Vec<_>>()
+    };
+    // An underline that is set free may get one of its own.
+    while let headings @ [_, ..] = &too_high(&text)[..] {
+        for heading in headings {
+            let start = heading.span.start - 1;
+            match text[start..heading.span.end - 1].rfind('\n') {
+                Some(underline) => text.insert(start + underline, '\n'),
+                None => text.insert_str(start, &"#".repeat(3 - heading.level)),
+            }
+        }
+    }
+    text
+}
+
+/// What a section says, without prompts and without the rule that ends it.
+pub fn written(handoff: &Handoff, section: &Section) -> Option<String> {
+    let text = handoff
+        .document(&section.body)
+        .without_comments(&section.body.span)
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    let text = regex!(r"(?:\n\s*(?:-{3,}|\*{3,}|_{3,}))?\s*$").replace(&text, "");
+    Some(regex!(r"^\s*\n").replace(&text, "").into_owned())
+        .filter(|text| section.content == Content::Written && !text.is_empty())
+}
+
+/// What the sections with this role say, for the next handoff to keep.
+pub fn carried(handoff: &Handoff, role: Role) -> Option<String> {
+    let mut covered = None;
+    let outermost =
+        handoff.sections.iter().filter(|section| section.role == role).filter(|section| {
+            let is_inside =
+                covered.is_some_and(|outer: &Section| outer.body.contains(&section.heading));
+            covered = if is_inside { covered } else { Some(*section) };
+            !is_inside
+        });
+    joined(outermost.map(|section| written(handoff, section)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn prose_stays_in_its_section_and_keeps_its_words(
+            lines in prop::collection::vec("(```|````x|~~~|<!--|-->|# a|## b|---|===|word|- é|> ## c|<pre>| {4}d|)", 0..8),
+        ) {
+            let text = lines.join("\n");
+            let body = contained(&text);
+            let outline = Outline::parse(&format!("## One\n\n{body}\n\n## Two\n"));
+            let titles: Vec<_> = outline.headings.iter().filter(|h| h.level <= 2).map(|h| h.title.as_str()).collect();
+            prop_assert_eq!(titles, ["One", "Two"], "{}", body);
+            let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
+            prop_assert!(letters(&body).starts_with(&letters(&text)));
+        }
+    }
+}

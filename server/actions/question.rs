@@ -1,0 +1,44 @@
+//! Why an action gives no plan.
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Question {
+    pub id: String,
+    pub text: String,
+    /// With none, any text is an answer.
+    pub options: Vec<Choice>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Choice {
+    pub id: String,
+    pub label: String,
+}
+
+impl Question {
+    pub fn new(id: &str, text: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), text: text.into(), options: Vec::new() }
+    }
+
+    pub fn option(mut self, id: impl Into<String>, label: impl Into<String>) -> Self {
+        self.options.push(Choice { id: id.into(), label: label.into() });
+        self
+    }
+
+    pub fn options(self, options: impl IntoIterator<Item = (String, String)>) -> Self {
+        options.into_iter().fold(self, |question, (id, label)| question.option(id, label))
+    }
+}
+
+#[derive(Debug)]
+pub enum Stop {
+    Ask(Question),
+    Refuse(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Refuse(error)
+    }
+}

@@ -1,0 +1,117 @@
+//! Everything that an action may read.
+
+use std::cell::{OnceCell, RefCell};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use jiff::ZonedDateTime;
+
+use super::{Arguments, Question, Stop};
+use crate::{
+    model::Handoff,
+    text::{path::RepoPath, phrase::listed},
+    trackers::beads::Beads,
+    workspace::{Entry, Workspace},
+};
+
+pub struct Situation<'a> {
+    pub workspace: &'a Workspace,
+    pub arguments: &'a Arguments,
+    pub now: ZonedDateTime,
+    /// The files whose buffers in an editor differ from the disk.
+    unsaved: &'a [RepoPath],
+    notes: RefCell<Vec<String>>,
+    beads: OnceCell<Beads>,
+}
+
+impl<'a> Situation<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        arguments: &'a Arguments,
+        now: ZonedDateTime,
+        unsaved: &'a [RepoPath],
+    ) -> Self {
+        Self {
+            workspace,
+            arguments,
+            now,
+            unsaved,
+            notes: RefCell::default(),
+            beads: OnceCell::new(),
+        }
+    }
+
+    /// The answer that was given, or else the question.
+    pub fn ask(&self, question: Question) -> Result<String, Stop> {
+        let Some(answer) = self.arguments.answers.get(&question.id) else {
+            return Err(Stop::Ask(question));
+        };
+        if question.options.is_empty() || question.options.iter().any(|option| option.id == *answer)
+        {
+            return Ok(answer.clone());
+        }
+        let options =
+            listed(question.options.iter().map(|option| format!("`{}`", option.id)), "or");
+        Err(anyhow!("`{answer}` is no answer to `{}`; give {options}", question.id).into())
+    }
+
+    /// Something for the user to know, beside the report.
+    pub fn note(&self, note: impl Into<String>) {
+        self.notes.borrow_mut().push(note.into());
+    }
+
+    pub fn into_notes(self) -> Vec<String> {
+        self.notes.into_inner()
+    }
+
+    pub fn beads(&self) -> &Beads {
+        self.beads.get_or_init(|| {
+            let beads = Beads::read(&self.workspace.repo.root);
+            self.notes.borrow_mut().extend(beads.note.clone());
+            beads
+        })
+    }
+
+    /// In ISO 8601, with the local offset.
+    pub fn timestamp(&self) -> String {
+        self.now.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+    }
+
+    /// A flag that would be passed over would lose the user's words.
+    pub fn takes_only(&self, flags: &[&str], what: &str) -> Result<()> {
+        let others: Vec<_> =
+            self.arguments.particular().into_iter().filter(|flag| !flags.contains(flag)).collect();
+        ensure!(others.is_empty(), "{what} takes no {}", listed(others, "or"));
+        Ok(())
+    }
+
+    pub fn require_saved(&self, path: &RepoPath) -> Result<()> {
+        ensure!(!self.unsaved.contains(path), "{path} has unsaved changes; save it and try again");
+        Ok(())
+    }
+
+    /// The handoff at a path that the user gave, or the only one of that name.
+    pub fn named(&self, path: &RepoPath) -> Result<Entry<'a>> {
+        let (workspace, root) = (self.workspace, &self.workspace.repo.root);
+        let mut namesakes =
+            workspace.entries().filter(|entry| entry.path().file_name() == path.as_str());
+        let only = namesakes
+            .next()
+            .filter(|_| namesakes.next().is_none() && workspace.owner(path).is_none());
+        let path = only.map_or(path, |entry| entry.handoff().path());
+        let real = path
+            .on_disk(root)
+            .canonicalize()
+            .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
+        ensure!(real.starts_with(root.canonicalize()?), "{path} leads out of the repository");
+        match (workspace.owner(path), workspace.unread().iter().find(|unread| unread.path == *path))
+        {
+            (Some(entry), _) if !entry.kind.is_register() => self.saved(&entry).map(|()| entry),
+            (_, Some(unread)) => bail!("cannot read {path}: {}", unread.reason),
+            _ => bail!("{path} is not a handoff"),
+        }
+    }
+
+    pub fn saved(&self, handoff: &Handoff) -> Result<()> {
+        handoff.documents.iter().try_for_each(|document| self.require_saved(&document.path))
+    }
+}

@@ -1,0 +1,115 @@
+//! Runs an action: plans it under the lock, makes its changes, and then has its effects.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use jiff::ZonedDateTime;
+
+use super::{
+    Project,
+    dispatch::plan,
+    outcome::{Done, Had, Outcome},
+};
+use crate::{
+    actions::{Action, Arguments, Plan, Situation, Stop, choosing},
+    edit::Journal,
+    evidence::Evidence,
+    model::{Content, Level},
+    repo::Repo,
+    text::{path::RepoPath, phrase::counted},
+    workspace::Buffers,
+};
+
+/// `unsaved` are the files whose buffers in an editor differ from the disk.
+pub fn act(
+    root: &Path,
+    action: Action,
+    arguments: &Arguments,
+    unsaved: &[RepoPath],
+) -> Result<Outcome> {
+    let journal = Journal::lock(root, &Repo::git_folder_of(root).unwrap_or(root.to_owned()))?;
+    let mut notes = if arguments.dry_run { Vec::new() } else { journal.recover()? };
+    let answered =
+        arguments.answers.get(choosing::QUESTION).and_then(|path| RepoPath::default().join(path));
+    let named: Vec<_> = [arguments.path.clone(), arguments.parent.clone(), answered]
+        .into_iter()
+        .flatten()
+        .collect();
+    let project = Project::open(root, &Buffers::new(), &named, None, None);
+    project.require_sound_settings()?;
+    let situation = Situation::new(&project.workspace, arguments, ZonedDateTime::now(), unsaved);
+    let plan = match plan(action, &situation) {
+        Ok(plan) => plan,
+        Err(Stop::Ask(question)) => return Ok(Outcome::Question(question)),
+        Err(Stop::Refuse(error)) => return Err(error),
+    };
+    for change in &plan.changes {
+        change.check_place(root)?;
+        change.paths().try_for_each(|path| situation.require_saved(path))?;
+    }
+    notes.extend(situation.into_notes());
+    if !arguments.dry_run {
+        journal.commit(&plan.changes)?;
+    }
+    // A commit hook may run an action too.
+    drop(journal);
+
+    let (self_check, first_prompt) = self_check(&project, &plan).unzip();
+    let Plan { changes, effects, report, handoff, sequel } = plan;
+    let effects = effects.into_iter().map(|effect| {
+        let failure = if arguments.dry_run {
+            None
+        } else {
+            effect.have(root).err().map(|error| format!("{error:#}"))
+        };
+        Had { effect, failure }
+    });
+    let report = report + &self_check.map_or(String::new(), |lines| format!("\n{lines}"));
+    let done = Done {
+        report,
+        notes,
+        handoff,
+        first_prompt,
+        changes,
+        effects: effects.collect(),
+        is_dry_run: arguments.dry_run,
+    };
+    match sequel.filter(|_| !done.has_failed() && !arguments.dry_run) {
+        None => Ok(Outcome::Done(done)),
+        Some(sequel) => match act(root, action, &sequel, unsaved)? {
+            Outcome::Done(rest) => Ok(Outcome::Done(done.followed_by(rest))),
+            Outcome::Question(question) => Err(anyhow!("{}", question.text)),
+        },
+    }
+}
+
+/// What the rules that need no history say of a new handoff, and the line of its first prompt.
+fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
+    let (path, text) = plan.new_handoff()?;
+    let written = plan
+        .changes
+        .iter()
+        .filter_map(|change| Some((change.path().clone(), change.new_text()?.into())));
+    let after = project.with_buffers(&written.collect());
+    let handoff = after.workspace.owner(path)?;
+    let findings = super::findings(handoff, true, &Evidence::default());
+    let failed = findings.iter().filter(|finding| finding.level >= Level::Warning).count();
+    let verdict = if failed == 0 {
+        "passed".to_owned()
+    } else {
+        format!("{} to mend", counted(failed, "finding"))
+    };
+    let lines: String = findings
+        .iter()
+        .map(|finding| format!("\n  {}[{}]: {}", finding.level, finding.rule, finding.message()))
+        .collect();
+
+    let prompted = handoff
+        .sections
+        .iter()
+        .find(|section| section.content == Content::Prompt && section.spec.is_some());
+    let comment = prompted
+        .and_then(|section| handoff.first().outline.comments_from(section.body.span.start).first());
+    let offset = comment.map_or(0, |comment| comment.start).min(text.len());
+    Some((format!("Self-check: {verdict}{lines}"), handoff.first().lines.index_of(offset)))
+}

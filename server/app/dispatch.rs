@@ -1,0 +1,169 @@
+//! Finds the format and the handoff that an action is for.
+
+use anyhow::{Context, anyhow};
+use serde_json::json;
+
+use super::WORKFLOWS;
+use crate::{
+    actions::{Action, Offer, Planned, Question, Situation, Stop, Workflow, choosing},
+    model::Kind,
+    text::phrase::listed,
+    workspace::{Entry, unknown},
+};
+
+/// In a repository that has no handoff yet.
+const FIRST_FORMAT: &str = "chain";
+
+pub fn workflow(format: &str) -> anyhow::Result<&'static dyn Workflow> {
+    let names: Vec<_> = WORKFLOWS.iter().map(|workflow| workflow.format()).collect();
+    WORKFLOWS
+        .iter()
+        .copied()
+        .find(|workflow| workflow.format() == format)
+        .with_context(|| unknown("format", format, &names))
+}
+
+pub fn plan(action: Action, situation: &Situation) -> Planned {
+    let arguments = situation.arguments;
+    let implied = match () {
+        () if arguments.project.is_some() => Some("wai"),
+        () if arguments.parent.is_some() || arguments.tag.is_some() => Some("chain"),
+        () => None,
+    };
+    let format = arguments.format.as_deref().or(implied).map(workflow).transpose()?;
+    if action == Action::Generate {
+        return format.map_or_else(|| in_use(situation), Ok)?.generate(situation);
+    }
+    let handoff = match (&arguments.path, &arguments.tag) {
+        (Some(path), _) => situation.named(path)?,
+        (None, Some(tag)) => tagged(situation, tag)?,
+        (None, None) => choose(action, situation, format)?,
+    };
+    let workflow = workflow(handoff.format)?;
+    if !workflow.actions().contains(&action) {
+        let able = WORKFLOWS
+            .iter()
+            .filter(|workflow| workflow.actions().contains(&action))
+            .map(|workflow| workflow.format());
+        let instead = if action == Action::Advance {
+            "; `handoff generate --parent` starts a chain from it"
+        } else {
+            ""
+        };
+        return Err(anyhow!(
+            "{} is a {} handoff, and `{}` is for {}{instead}",
+            handoff.path(),
+            handoff.format,
+            action.name(),
+            listed(able, "and")
+        )
+        .into());
+    }
+    if action != Action::Advance {
+        situation.takes_only(&["--tag"], action.name())?;
+    }
+    workflow.act(action, situation, handoff)
+}
+
+/// The format that the repository already uses.
+fn in_use(situation: &Situation) -> Result<&'static dyn Workflow, Stop> {
+    let writable = || {
+        WORKFLOWS.iter().copied().filter(|workflow| workflow.actions().contains(&Action::Advance))
+    };
+    let with = |wanted: fn(Entry) -> bool| {
+        let has_one = |workflow: &&dyn Workflow| {
+            situation
+                .workspace
+                .entries()
+                .any(|entry| entry.format == workflow.format() && wanted(entry))
+        };
+        Some(
+            writable()
+                .filter(|workflow| workflow.is_set_up(situation) || has_one(workflow))
+                .collect::<Vec<_>>(),
+        )
+        .filter(|used| !used.is_empty())
+    };
+    let format = match with(|entry| entry.is_live(false)).or_else(|| with(|_| true)).as_deref() {
+        None => FIRST_FORMAT.to_owned(),
+        Some([only]) => only.format().to_owned(),
+        Some(several) => {
+            let options = several.iter().map(|workflow| {
+                (workflow.format().to_owned(), format!("A {} handoff", workflow.format()))
+            });
+            situation.ask(
+                Question::new("format", "This repository uses several formats. Which one now?")
+                    .options(options),
+            )?
+        }
+    };
+    Ok(workflow(&format)?)
+}
+
+fn tagged<'a>(situation: &Situation<'a>, tag: &str) -> anyhow::Result<Entry<'a>> {
+    let has_tag = |entry: &Entry| {
+        entry
+            .chain
+            .as_ref()
+            .is_some_and(|chain| chain.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+    };
+    let chain = situation.workspace.entries().filter(has_tag);
+    let tip =
+        chain.max_by_key(|entry| (!entry.is_archived(), entry.kind == Kind::Regular, entry.seq()));
+    situation.named(
+        tip.with_context(|| format!("no chain has the tag `{tag}`; `handoff list` shows them"))?
+            .path(),
+    )
+}
+
+fn choose<'a>(
+    action: Action,
+    situation: &Situation<'a>,
+    format: Option<&dyn Workflow>,
+) -> Result<Entry<'a>, Stop> {
+    let is_wanted = |workflow: &&&dyn Workflow| {
+        workflow.actions().contains(&action)
+            && format.is_none_or(|format| format.format() == workflow.format())
+    };
+    let mut candidates = Vec::new();
+    for workflow in WORKFLOWS.iter().filter(is_wanted) {
+        candidates.extend(workflow.candidates(situation)?);
+    }
+    if candidates.is_empty() && !situation.arguments.answers.contains_key(choosing::QUESTION) {
+        if let Some(unread) = situation.workspace.unread().first() {
+            return Err(anyhow!("cannot read {}: {}", unread.path, unread.reason).into());
+        }
+        // A stream is never searched for: the user is asked.
+        let is_asked_for = format.is_some_and(|format| format.format() == "stream")
+            || workflow("stream")?.is_set_up(situation);
+        if action == Action::TakeOver && is_asked_for {
+            return Err(Stop::Ask(Question::new(
+                choosing::QUESTION,
+                "No pointer names an open stream. What is the path to the handoff file?",
+            )));
+        }
+        return Err(anyhow!(
+            "there is no live handoff to {}; name one, or start one with `handoff generate`",
+            action.name().replace('-', " ")
+        )
+        .into());
+    }
+    let (handoff, why) = choosing::choose(situation, candidates)?;
+    situation.saved(&handoff)?;
+    situation.note(format!("took {}, because {why}", handoff.path()));
+    Ok(handoff)
+}
+
+/// What an editor offers in a handoff, with the cursor at `offset`.
+pub fn offers(handoff: Entry, offset: usize) -> Vec<Offer> {
+    let Some(workflow) = workflow(handoff.format).ok().filter(|_| !handoff.kind.is_register())
+    else {
+        return Vec::new();
+    };
+    let own = if handoff.is_archived() { Vec::new() } else { workflow.offers(handoff, offset) };
+    let format = workflow.actions().contains(&Action::Advance).then_some(handoff.format);
+    let take_over = Offer::new("Take over this handoff", Action::TakeOver, json!({}));
+    let generate =
+        Offer::new("Generate a new handoff", Action::Generate, json!({"format": format}));
+    [take_over].into_iter().chain(own).chain([generate]).collect()
+}

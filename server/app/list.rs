@@ -1,0 +1,219 @@
+//! All handoffs at a glance: chains as trees, the others as rows.
+
+use jiff::civil::Date;
+use serde_json::{Value, json};
+
+use super::{Scope, check};
+use crate::{
+    actions::choosing::headline,
+    model::{Kind, Level},
+    text::{
+        path::RepoPath,
+        phrase::{counted, listed, shortened},
+    },
+    workspace::{Entry, Workspace},
+};
+
+pub struct Listing<'a> {
+    rows: Vec<Row<'a>>,
+    today: Date,
+    archived: usize,
+}
+
+struct Row<'a> {
+    entry: Entry<'a>,
+    /// The heading that it stands under.
+    group: String,
+    /// The lines of the tree before its name.
+    branches: String,
+    is_live: bool,
+    /// How many of each level, the worst first. `None` where it was not checked.
+    findings: Option<[usize; 4]>,
+}
+
+/// Only the live ones are checked, unless `all` is set, which also lists the archived.
+pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
+    let report =
+        check(workspace, &Scope { folders: vec![RepoPath::default()], all, ..Scope::default() });
+    let shown: Vec<_> = workspace.entries().filter(|entry| all || !entry.is_archived()).collect();
+    let parent = |entry: &Entry<'_>| {
+        entry
+            .sound_parent()
+            .filter(|parent| {
+                entry.chain.is_some() && parent.chain.is_some() && shown.contains(parent)
+            })
+            .map(|p| p.path().clone())
+    };
+    let mut roots: Vec<_> = shown
+        .iter()
+        .filter(|entry| parent(entry).is_none())
+        .map(|entry| (group(*entry), *entry))
+        .collect();
+    roots.sort_by_key(|(group, entry)| {
+        (group.clone(), entry.kind != Kind::Regular, entry.seq(), entry.date, entry.of_its_day)
+    });
+
+    let mut rows = Vec::new();
+    for (group, root) in roots {
+        let mut stack = vec![(root, String::new(), String::new())];
+        while let Some((entry, branches, below)) = stack.pop() {
+            let children: Vec<_> = shown
+                .iter()
+                .filter(|other| {
+                    other.chain.is_some() && parent(other).as_ref() == Some(entry.path())
+                })
+                .collect();
+            for (index, child) in children.iter().enumerate().rev() {
+                // A chain that does not fork stays in one column.
+                let (branch, line) = match (children.len(), index + 1 == children.len()) {
+                    (1, _) => ("└ ", ""),
+                    (_, true) => ("└ ", "  "),
+                    (_, false) => ("├ ", "│ "),
+                };
+                stack.push((**child, format!("{below}{branch}"), format!("{below}{line}")));
+            }
+            let own = || report.findings.iter().filter(|finding| entry.owns(&finding.place.path));
+            let is_checked = report.files.iter().any(|file| file.path == *entry.path());
+            let findings = is_checked.then(|| {
+                Level::ALL.map(|level| own().filter(|finding| finding.level == level).count())
+            });
+            rows.push(Row {
+                entry,
+                group: group.clone(),
+                branches,
+                is_live: entry.is_live(false),
+                findings,
+            });
+        }
+    }
+    Listing { rows, today, archived: workspace.entries().count() - shown.len() }
+}
+
+fn group(entry: Entry) -> String {
+    let folder = entry.path().folder();
+    let folder = if folder.as_str().is_empty() { ".".to_owned() } else { folder.to_string() };
+    match &entry.chain {
+        Some(chain) => format!("{} {} in {folder}/", entry.format, chain.tag()),
+        None => format!("{} in {folder}/", entry.format),
+    }
+}
+
+impl Row<'_> {
+    fn status(&self) -> Option<String> {
+        let stated = self
+            .entry
+            .field("status")
+            .map(|field| field.bare_value().split(['(', '—', ',', ';']).next().unwrap_or_default());
+        stated.map(|status| shortened(status, 16))
+    }
+
+    fn is_current(&self) -> bool {
+        let mut pointers = self
+            .entry
+            .workspace
+            .registers()
+            .filter(|pointer| pointer.kind == Kind::Pointer && !pointer.is_archived());
+        pointers.any(|pointer| {
+            pointer.listed.iter().any(|listed| listed.path.as_ref() == Some(self.entry.path()))
+        })
+    }
+
+    fn age(&self, today: Date) -> Option<i32> {
+        Some((today - self.entry.date?).get_days())
+    }
+
+    fn cells(&self, today: Date) -> [String; 5] {
+        let mark = if self.is_current() {
+            '>'
+        } else if self.is_live {
+            '*'
+        } else {
+            ' '
+        };
+        let findings = self.findings.map_or(String::new(), |counts| {
+            let found = Level::ALL.into_iter().zip(counts).filter(|(_, count)| *count > 0);
+            Some(listed(found.map(|(level, count)| level.counted(count)), "and"))
+                .filter(|text| !text.is_empty())
+                .unwrap_or("no findings".to_owned())
+        });
+        let status = [self.status(), self.entry.is_draft().then(|| "draft".to_owned())]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", ");
+        let age = self.age(today).map_or(String::new(), |days| {
+            if days <= 0 {
+                "today".to_owned()
+            } else {
+                counted(days.unsigned_abs() as usize, "day")
+            }
+        });
+        let about = if self.entry.chain.is_some() {
+            String::new()
+        } else {
+            shortened(&headline(self.entry), 50)
+        };
+        [
+            format!("{mark} {}{}", self.branches, self.entry.path().file_name()),
+            status,
+            age,
+            findings,
+            about,
+        ]
+    }
+}
+
+impl Listing<'_> {
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for rows in self.rows.chunk_by(|a, b| a.group == b.group) {
+            let cells: Vec<_> = rows.iter().map(|row| row.cells(self.today)).collect();
+            let width = |column: usize| {
+                cells.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+            };
+            text += &format!("{}\n", rows[0].group);
+            for row in &cells {
+                let padded = row
+                    .iter()
+                    .enumerate()
+                    .filter(|(column, _)| width(*column) > 0)
+                    .map(|(column, cell)| format!("{cell:0$}", width(column)));
+                text += &format!("{}\n", padded.collect::<Vec<_>>().join("  ").trim_end());
+            }
+            text += "\n";
+        }
+        text += if self.rows.is_empty() {
+            "No handoff to list; `handoff generate` writes one."
+        } else {
+            "* is live, and > is named by a pointer."
+        };
+        text + &if self.archived > 0 {
+            format!(" --all adds {}.", counted(self.archived, "archived handoff"))
+        } else {
+            String::new()
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        let row = |row: &Row| {
+            let entry = row.entry;
+            json!({
+                "path": entry.path(),
+                "format": entry.format,
+                "title": headline(entry),
+                "status": row.status(),
+                "date": entry.date.map(|date| date.to_string()),
+                "age_days": row.age(self.today),
+                "chain": entry.chain.as_ref().map(|chain| chain.tag()),
+                "seq": entry.seq(),
+                "parent": entry.parent().map(|parent| parent.path().clone()),
+                "live": row.is_live,
+                "current": row.is_current(),
+                "draft": entry.is_draft(),
+                "archived": entry.is_archived(),
+                "findings": row.findings.map(|[error, warning, info, hint]| json!({"error": error, "warning": warning, "info": info, "hint": hint})),
+            })
+        };
+        json!({"version": 1, "status": "done", "report": self.text(), "handoff": null, "changes": [], "handoffs": self.rows.iter().map(row).collect::<Vec<_>>()})
+    }
+}

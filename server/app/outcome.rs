@@ -1,0 +1,94 @@
+//! What an action came to, and its JSON. Scripts and editors rely on these fields: add to them,
+//! and never change one.
+
+use serde_json::{Value, json};
+
+use crate::{
+    actions::{Effect, Question},
+    edit::Change,
+    text::path::RepoPath,
+};
+
+pub enum Outcome {
+    Done(Done),
+    Question(Question),
+}
+
+pub struct Done {
+    pub report: String,
+    pub notes: Vec<String>,
+    pub handoff: Option<RepoPath>,
+    /// For a new handoff: the line to start writing at, from 0.
+    pub first_prompt: Option<usize>,
+    pub changes: Vec<Change>,
+    pub effects: Vec<Had>,
+    pub is_dry_run: bool,
+}
+
+pub struct Had {
+    pub effect: Effect,
+    pub failure: Option<String>,
+}
+
+impl Had {
+    pub fn line(&self, is_dry_run: bool) -> String {
+        match (&self.failure, self.effect.description()) {
+            (Some(why), what) if self.effect.is_essential() => format!(
+                "could not {what}: {why}. The handoff is in place; mend that, and run this again"
+            ),
+            (Some(why), what) => format!("still to do: {what} ({why})"),
+            (None, what) if is_dry_run => format!("would {what}"),
+            (None, what) => format!("did {what}"),
+        }
+    }
+}
+
+impl Done {
+    pub fn has_failed(&self) -> bool {
+        self.effects.iter().any(|had| had.failure.is_some() && had.effect.is_essential())
+    }
+
+    pub fn followed_by(mut self, rest: Self) -> Self {
+        self.report += &format!("\n{}", rest.report);
+        self.notes.extend(rest.notes);
+        self.changes.extend(rest.changes);
+        self.effects.extend(rest.effects);
+        self
+    }
+}
+
+impl Outcome {
+    pub fn json(&self) -> Value {
+        let done = match self {
+            Self::Question(question) => {
+                return json!({"version": 1, "status": "question", "question": question});
+            }
+            Self::Done(done) => done,
+        };
+        let change = |change: &Change| {
+            let mut fields = json!({"path": change.path(), "action": change.verb()});
+            if let Change::Move { from, .. } = change {
+                fields["from"] = json!(from);
+            }
+            if done.is_dry_run {
+                fields["diff"] = json!(change.diff());
+            }
+            fields
+        };
+        let effect = |had: &Had| json!({"kind": had.effect.kind(), "done": had.failure.is_none() && !done.is_dry_run, "message": had.line(done.is_dry_run)});
+        json!({
+            "version": 1,
+            "status": if done.has_failed() { "failed" } else { "done" },
+            "report": done.report,
+            "handoff": done.handoff,
+            "changes": done.changes.iter().map(change).collect::<Vec<_>>(),
+            "effects": done.effects.iter().map(effect).collect::<Vec<_>>(),
+            "notes": done.notes,
+            "dry_run": done.is_dry_run,
+        })
+    }
+}
+
+pub fn error_json(error: &anyhow::Error) -> Value {
+    json!({"version": 1, "status": "error", "message": format!("{error:#}")})
+}

@@ -1,0 +1,240 @@
+//! The actions, and `handoff list`.
+
+use std::{
+    env,
+    io::{self, IsTerminal, Read},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::{
+    Exit,
+    flags::{ActionCommand, Link, Manner, Which},
+    print, terminal,
+};
+use crate::{
+    actions::{Action, Arguments, Question},
+    app::{self, Done, Outcome, Project},
+    repo::Repo,
+    text::{
+        file::{TextFile, within_limit},
+        json,
+        path::RepoPath,
+        phrase::{printable, printable_lines},
+    },
+    workspace::{Buffers, anchored, root_of},
+};
+
+/// The paths among the flags, as the user wrote them.
+#[derive(Default)]
+struct Paths {
+    handoff: Option<PathBuf>,
+    parent: Option<PathBuf>,
+    from: Option<PathBuf>,
+}
+
+fn unpack(command: ActionCommand) -> (Action, Arguments, Paths, Manner) {
+    let none = Arguments::default();
+    let on_link = |action, arguments, link: Link| {
+        (action, arguments, Paths { handoff: link.path, ..Paths::default() }, link.manner)
+    };
+    match command {
+        ActionCommand::Generate {
+            title,
+            format,
+            from,
+            parent,
+            tag,
+            status,
+            project,
+            by,
+            manner,
+        } => (
+            Action::Generate,
+            Arguments { title, format, tag, status, project, by, ..none },
+            Paths { handoff: None, parent, from },
+            manner,
+        ),
+        ActionCommand::TakeOver { which: Which { path, format, project }, by, manner } => on_link(
+            Action::TakeOver,
+            Arguments { format, project, by, ..none },
+            Link { path, manner },
+        ),
+        ActionCommand::Advance {
+            which,
+            step,
+            status,
+            note,
+            error,
+            command,
+            title,
+            from,
+            by,
+            manner,
+        } => {
+            let Which { path, format, project } = which;
+            let arguments = Arguments {
+                format,
+                project,
+                step,
+                status,
+                note,
+                errors: error,
+                commands: command,
+                title,
+                by,
+                ..none
+            };
+            (Action::Advance, arguments, Paths { handoff: path, parent: None, from }, manner)
+        }
+        ActionCommand::Close { link, no_commit } => {
+            on_link(Action::Close, Arguments { no_commit, ..none }, link)
+        }
+        ActionCommand::Archive { link, tag } => {
+            on_link(Action::Archive, Arguments { tag, ..none }, link)
+        }
+        ActionCommand::Split(link) => on_link(Action::Split, none, link),
+    }
+}
+
+pub fn run(command: ActionCommand) -> Result<Exit> {
+    let (action, arguments, paths, manner) = unpack(command);
+    let outcome = converse(action, arguments, &paths, &manner);
+    if manner.json {
+        print(&format!("{:#}\n", outcome.as_ref().map_or_else(app::error_json, Outcome::json)))?;
+    }
+    match outcome? {
+        Outcome::Question(question) if !manner.json => {
+            print(&question_text(&question)).map(|()| Exit::Question)
+        }
+        Outcome::Question(_) => Ok(Exit::Question),
+        Outcome::Done(done) => {
+            if !manner.json {
+                show(&done)?;
+            }
+            Ok(if done.has_failed() { Exit::CouldNot } else { Exit::Done })
+        }
+    }
+}
+
+/// On a terminal, asks each question and tries again.
+fn converse(
+    action: Action,
+    mut arguments: Arguments,
+    paths: &Paths,
+    manner: &Manner,
+) -> Result<Outcome> {
+    let here = env::current_dir().context("cannot tell which folder this is")?;
+    let outside = paths.handoff.as_deref().filter(|_| Repo::root_above(&here).is_none());
+    let root = root_of(&outside.map_or(Ok(here.clone()), anchored)?, Some(&here));
+    let inside = |path: &PathBuf| in_repository(&root, path);
+    arguments.path = paths.handoff.as_ref().map(inside).transpose()?;
+    arguments.parent = paths.parent.as_ref().map(inside).transpose()?;
+    arguments.from = paths.from.as_deref().map(prose).transpose()?;
+    (arguments.dry_run, arguments.answers) =
+        (manner.dry_run, manner.answer.iter().cloned().collect());
+    let can_ask = !manner.json && io::stdin().is_terminal() && io::stderr().is_terminal();
+    loop {
+        let outcome = app::act(&root, action, &arguments, &[])?;
+        let Outcome::Question(question) = &outcome else { return Ok(outcome) };
+        let Some(answer) = can_ask.then(|| prompt(question)).transpose()?.flatten() else {
+            return Ok(outcome);
+        };
+        arguments.answers.insert(question.id.clone(), answer);
+    }
+}
+
+/// From this folder, else from the root, else by the file's name alone, as reports and prompts give it.
+fn in_repository(root: &Path, given: &Path) -> Result<RepoPath> {
+    let outside = || format!("{} is outside the repository at {}", given.display(), root.display());
+    match [given.to_owned(), root.join(given)].iter().find(|path| path.exists()) {
+        Some(path) => RepoPath::within(root, &anchored(path)?).with_context(outside),
+        None => given
+            .to_str()
+            .filter(|_| given.is_relative())
+            .and_then(|path| RepoPath::default().join(path))
+            .with_context(outside),
+    }
+}
+
+fn prose(source: &Path) -> Result<Value> {
+    let read = || {
+        if source != Path::new("-") {
+            return TextFile::read(source);
+        }
+        let mut bytes = Vec::new();
+        io::stdin().take(1 << 30).read_to_end(&mut bytes)?;
+        within_limit(bytes.len() as u64).map(|()| TextFile::decode(&bytes))
+    };
+    let file = read().with_context(|| format!("cannot read --from {}", source.display()))?;
+    file.encoding.context("--from holds bytes that are not UTF-8, and they would be lost")?;
+    json::value(&file.text).context("--from is not valid JSON")
+}
+
+/// `None` if the user backs out.
+fn prompt(question: &Question) -> Result<Option<String>> {
+    let text = printable(&question.text);
+    if question.options.is_empty() {
+        return Ok(Some(dialoguer::Input::new().with_prompt(text).interact_text()?));
+    }
+    anstream::eprintln!("{text}");
+    let items = question
+        .options
+        .iter()
+        .map(|option| printable(&format!("{}: {}", option.id, option.label)));
+    let chosen = dialoguer::Select::new().items(items).default(0).interact_opt()?;
+    Ok(chosen.map(|index| question.options[index].id.clone()))
+}
+
+fn question_text(question: &Question) -> String {
+    let width = question.options.iter().map(|option| option.id.chars().count()).max().unwrap_or(0);
+    let options: String = question
+        .options
+        .iter()
+        .map(|option| format!("  {:width$}  {}\n", option.id, option.label))
+        .collect();
+    let what = if options.is_empty() { "TEXT" } else { "OPTION" };
+    printable_lines(&format!(
+        "{}\n{options}Nothing was written. Run this again with --answer {}={what}\n",
+        question.text, question.id
+    ))
+}
+
+/// The report alone goes to standard output, since some have a fixed format.
+fn show(done: &Done) -> Result<()> {
+    done.notes.iter().for_each(|note| terminal::note(note));
+    let diff: String =
+        done.changes.iter().filter(|_| done.is_dry_run).map(|change| change.diff()).collect();
+    print(&printable_lines(&format!(
+        "{diff}{}{}\n",
+        if diff.is_empty() { "" } else { "\n" },
+        done.report
+    )))?;
+    for had in &done.effects {
+        let say = if had.failure.is_some() && had.effect.is_essential() {
+            terminal::error
+        } else {
+            terminal::note
+        };
+        say(&had.line(done.is_dry_run));
+    }
+    if done.is_dry_run {
+        terminal::note("this was a dry run, so nothing was written");
+    }
+    Ok(())
+}
+
+pub fn list(all: bool, json: bool) -> Result<Exit> {
+    let root = root_of(&env::current_dir()?, None);
+    let project = Project::open(&root, &Buffers::new(), &[], None, None);
+    project.require_sound_settings()?;
+    let listing = app::list(&project.workspace, all, jiff::ZonedDateTime::now().date());
+    print(&if json {
+        format!("{:#}\n", listing.json())
+    } else {
+        printable_lines(&listing.text()) + "\n"
+    })?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,136 @@
+//! The flags of the actions.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+#[derive(Subcommand)]
+pub enum ActionCommand {
+    /// Write a new handoff, with all that git and the trackers know
+    Generate {
+        /// What the work is, in a few words
+        title: Option<String>,
+        /// [default: the one that the repository uses, else chain]
+        #[arg(long, value_parser = ["chain", "stream", "execution", "wai"])]
+        format: Option<String>,
+        /// The author's prose, as JSON; - reads standard input
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+        /// chain: the handoff to continue [default: the latest with the tag]
+        #[arg(long, value_name = "PATH")]
+        parent: Option<PathBuf>,
+        /// chain: the tag [default: the epic or the beads in progress, else a random id]
+        #[arg(long)]
+        tag: Option<String>,
+        /// chain: COMPLETED, IN PROGRESS or BLOCKED
+        #[arg(long)]
+        status: Option<String>,
+        /// wai: the project [default: WAI_PROJECT, else the only one]
+        #[arg(long)]
+        project: Option<String>,
+        /// wai: the agent that writes it
+        #[arg(long, value_name = "NAME")]
+        by: Option<String>,
+        #[command(flatten)]
+        manner: Manner,
+    },
+    /// Resume the work: the goal, the next step, and what has gone stale
+    TakeOver {
+        #[command(flatten)]
+        which: Which,
+        /// stream: who takes over [default: handoff-receiver]
+        #[arg(long, value_name = "NAME")]
+        by: Option<String>,
+        #[command(flatten)]
+        manner: Manner,
+    },
+    /// Record progress, or write the next handoff
+    Advance {
+        #[command(flatten)]
+        which: Which,
+        /// stream, execution: the step [default: the first open one]
+        #[arg(long, value_name = "N")]
+        step: Option<String>,
+        /// stream: paused, done or superseded. execution: done, partial or pending. chain: of the new link
+        #[arg(long)]
+        status: Option<String>,
+        /// stream: adds to Current State. execution: goes in the log
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        note: Option<String>,
+        /// stream: adds to Errors Encountered
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        error: Vec<String>,
+        /// stream: adds "COMMAND => OUTCOME" to Commands Run. It is not run
+        #[arg(long, value_name = "TEXT")]
+        command: Vec<String>,
+        /// Of the new handoff
+        #[arg(long)]
+        title: Option<String>,
+        /// The author's prose, as JSON; - reads standard input
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+        /// stream, wai: who is working
+        #[arg(long, value_name = "NAME")]
+        by: Option<String>,
+        #[command(flatten)]
+        manner: Manner,
+    },
+    /// End a chain's session: commit its files, and print the prompt for the next one
+    Close {
+        #[command(flatten)]
+        link: Link,
+        /// Leave the changes uncommitted
+        #[arg(long)]
+        no_commit: bool,
+    },
+    /// Move a chain and its plans to archive/
+    Archive {
+        #[command(flatten)]
+        link: Link,
+        /// The chain with this tag
+        #[arg(long, conflicts_with = "path")]
+        tag: Option<String>,
+    },
+    /// Split a long chain handoff into parts
+    Split(Link),
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// [default: the live handoff of this branch]
+    pub path: Option<PathBuf>,
+    /// Only a handoff of this format
+    #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "plain"])]
+    pub format: Option<String>,
+    /// wai: the project [default: WAI_PROJECT, else the only one]
+    #[arg(long)]
+    pub project: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Link {
+    /// [default: the live handoff of this branch]
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    pub manner: Manner,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Every action")]
+pub struct Manner {
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print the result or the question as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Answer a question. Without a terminal, one that is open exits with 3
+    #[arg(long, value_name = "ID=OPTION", value_parser = pair)]
+    pub answer: Vec<(String, String)>,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(id, option)| (id.to_owned(), option.to_owned()))
+        .ok_or("expected ID=OPTION")
+}

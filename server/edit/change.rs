@@ -1,0 +1,126 @@
+//! A change to one file, as a value.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{create_file, replace_text};
+use crate::text::{file::TextFile, path::RepoPath};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Change {
+    Create { path: RepoPath, text: String },
+    Edit { path: RepoPath, old: String, new: String },
+    Delete { path: RepoPath, old: String },
+    Move { from: RepoPath, to: RepoPath },
+}
+
+impl Change {
+    /// Where it ends up.
+    pub fn path(&self) -> &RepoPath {
+        match self {
+            Self::Create { path, .. }
+            | Self::Edit { path, .. }
+            | Self::Delete { path, .. }
+            | Self::Move { to: path, .. } => path,
+        }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        let from = if let Self::Move { from, .. } = self { Some(from) } else { None };
+        from.into_iter().chain([self.path()])
+    }
+
+    pub fn new_text(&self) -> Option<&str> {
+        if let Self::Create { text, .. } | Self::Edit { new: text, .. } = self {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Create { .. } => "create",
+            Self::Edit { .. } => "modify",
+            Self::Delete { .. } => "delete",
+            Self::Move { .. } => "move",
+        }
+    }
+
+    /// In the unified format.
+    pub fn diff(&self) -> String {
+        let (a, b) = (format!("a/{}", self.path()), format!("b/{}", self.path()));
+        let (names, old, new) = match self {
+            Self::Create { text, .. } => (("/dev/null", &*b), "", text.as_str()),
+            Self::Edit { old, new, .. } => ((&*a, &*b), old.as_str(), new.as_str()),
+            Self::Delete { old, .. } => ((&*a, "/dev/null"), old.as_str(), ""),
+            Self::Move { from, to } => return format!("rename from {from}\nrename to {to}\n"),
+        };
+        similar::TextDiff::from_lines(old, new).unified_diff().header(names.0, names.1).to_string()
+    }
+
+    /// Refuses a path that a link leads out of the repository, or into git's own folder.
+    pub fn check_place(&self, root: &Path) -> Result<()> {
+        for path in self.paths() {
+            let on_disk = path.on_disk(root);
+            let existing =
+                on_disk.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
+            let real = existing
+                .canonicalize()
+                .ok()
+                .and_then(|real| RepoPath::within(&root.canonicalize().ok()?, &real));
+            let is_ours = |path: &RepoPath| {
+                path.names().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
+            };
+            ensure!(
+                is_ours(path) && real.as_ref().is_some_and(is_ours),
+                "{path} leads out of the repository, so nothing was written"
+            );
+        }
+        Ok(())
+    }
+
+    /// Never overwrites what it did not expect.
+    pub(super) fn make(&self, root: &Path) -> Result<()> {
+        self.check_place(root)?;
+        let target = self.path().on_disk(root);
+        let made = match self {
+            Self::Create { text, .. } => create_file(&target, text),
+            Self::Edit { old, new, .. } => replace_text(root, &target, old, new),
+            Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
+                ensure!(file.text == *old, "it has changed meanwhile");
+                Ok(fs::remove_file(&target)?)
+            }),
+            Self::Move { from, .. } => move_file(&from.on_disk(root), &target),
+        };
+        made.with_context(|| format!("cannot {} {}", self.verb(), self.path()))
+    }
+
+    pub(super) fn is_made(&self, root: &Path) -> bool {
+        let target = self.path().on_disk(root);
+        match self {
+            Self::Create { text, .. } | Self::Edit { new: text, .. } => {
+                TextFile::read(&target).is_ok_and(|file| file.text == *text)
+            }
+            Self::Delete { .. } => !target.exists(),
+            Self::Move { .. } => target.exists(),
+        }
+    }
+
+    pub(super) fn inverse(&self) -> Self {
+        match self.clone() {
+            Self::Create { path, text } => Self::Delete { path, old: text },
+            Self::Edit { path, old, new } => Self::Edit { path, old: new, new: old },
+            Self::Delete { path, old } => Self::Create { path, text: old },
+            Self::Move { from, to } => Self::Move { from: to, to: from },
+        }
+    }
+}
+
+fn move_file(from: &Path, to: &Path) -> Result<()> {
+    ensure!(to.symlink_metadata().is_err(), "a file of that name is already there");
+    to.parent().map(fs::create_dir_all).transpose()?;
+    Ok(fs::rename(from, to)?)
+}

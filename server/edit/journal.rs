@@ -1,0 +1,117 @@
+//! Makes several changes wholly or not at all, even if the process is killed.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Change, create_file};
+
+/// The sole right to change a repository's handoffs, until it is dropped.
+pub struct Journal {
+    root: PathBuf,
+    path: PathBuf,
+    _lock: File,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    changes: Vec<Change>,
+}
+
+impl Journal {
+    /// Waits for any other action. `private` is where the record goes, out of the user's way.
+    pub fn lock(root: &Path, private: &Path) -> Result<Self> {
+        // Locking the folder itself leaves no file behind.
+        let lock =
+            if cfg!(unix) { File::open(root) } else { File::create(private.join(".handoff-lock")) };
+        let lock = lock
+            .and_then(|file| file.lock().map(|()| file))
+            .context("cannot lock the repository")?;
+        Ok(Self { root: root.to_owned(), path: private.join(".handoff-journal.json"), _lock: lock })
+    }
+
+    /// Finishes what a killed process left, and says so. A file that was edited since is left alone.
+    pub fn recover(&self) -> Result<Vec<String>> {
+        let Ok(bytes) = fs::read(&self.path) else { return Ok(Vec::new()) };
+        let record: Record = serde_json::from_slice(&bytes)
+            .with_context(|| format!("cannot read {}; delete it to go on", self.path.display()))?;
+        let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
+        for change in record.changes.iter().filter(|change| !change.is_made(&self.root)) {
+            notes.extend(change.make(&self.root).err().map(|error| format!("{error:#}")));
+        }
+        fs::remove_file(&self.path)?;
+        Ok(notes)
+    }
+
+    pub fn commit(&self, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        create_file(
+            &self.path,
+            &serde_json::to_string(&Record { version: 1, changes: changes.into() })?,
+        )
+        .with_context(|| format!("cannot write {}", self.path.display()))?;
+        let failure = changes
+            .iter()
+            .enumerate()
+            .find_map(|(made, change)| Some((made, change.make(&self.root).err()?)));
+        if let Some((made, _)) = failure {
+            changes[..made]
+                .iter()
+                .rev()
+                .try_for_each(|change| change.inverse().make(&self.root))?;
+        }
+        fs::remove_file(&self.path)?;
+        failure.map_or(Ok(()), |(_, error)| Err(error.context("nothing was changed")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{testing::Sandbox, text::path::RepoPath};
+
+    fn before() -> (Sandbox, Vec<Change>) {
+        let repo = Sandbox::without_git();
+        ["a", "b", "c"].iter().for_each(|name| repo.write(name, name));
+        let [a, b, c, moved] = ["a", "b", "c", "old/a"].map(RepoPath::new);
+        let changes = vec![
+            Change::Move { from: a.clone(), to: moved },
+            Change::Create { path: a, text: "new".into() },
+            Change::Edit { path: b, old: "b".into(), new: "B".into() },
+            Change::Delete { path: c, old: "c".into() },
+        ];
+        (repo, changes)
+    }
+
+    #[test]
+    fn a_kill_at_any_point_is_finished_by_the_next_action() {
+        for made in 0..=4 {
+            let (repo, changes) = before();
+            repo.write(
+                ".handoff-journal.json",
+                serde_json::to_string(&Record { version: 1, changes: changes.clone() }).unwrap(),
+            );
+            changes[..made].iter().for_each(|change| change.make(&repo.root).unwrap());
+            assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
+            let files: Vec<_> =
+                repo.files().into_iter().map(|(path, text)| format!("{path}={text}")).collect();
+            assert_eq!(files, ["a=new", "b=B", "old/a=a"]);
+        }
+    }
+
+    #[test]
+    fn a_failure_takes_back_what_came_before_it() {
+        let (repo, changes) = before();
+        repo.write("c", "edited meanwhile");
+        let files = repo.files();
+        assert!(Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes).is_err());
+        assert_eq!(repo.files(), files);
+    }
+}

@@ -1,0 +1,164 @@
+//! Where a new handoff stands: its tag, its parent and its file.
+
+use anyhow::anyhow;
+
+use super::super::header;
+use crate::{
+    actions::{Question, Situation, Stop, naming},
+    model::{ChainLink, Kind},
+    text::{path::RepoPath, regex},
+    trackers::beads::Bead,
+    workspace::Entry,
+};
+
+const STANDALONE: &str = "standalone-";
+/// With more beads in progress, only the author can say which matter.
+const MAX_TAGS: usize = 4;
+
+pub struct Lineage<'a> {
+    pub tags: Vec<String>,
+    pub parent: Option<Entry<'a>>,
+}
+
+/// The tip, if the chain has gone on from this handoff.
+pub fn latest_after(handoff: Entry) -> Option<Entry> {
+    std::iter::successors(Some(handoff), |entry| {
+        entry.children().filter(|child| !child.is_archived()).max_by_key(|child| child.date)
+    })
+    .skip(1)
+    .last()
+}
+
+impl<'a> Lineage<'a> {
+    pub fn work_out(
+        situation: &Situation<'a>,
+        parent: Option<Entry<'a>>,
+        tag: Option<&str>,
+    ) -> Result<Self, Stop> {
+        let given = tag.map(given_tags).transpose()?;
+        let parent = parent.map(|parent| continued(situation, parent)).transpose()?;
+        let inherited = parent.and_then(|parent| Some(parent.chain.as_ref()?.tags.clone()));
+        if let (Some(given), Some(inherited)) = (&given, &inherited)
+            && !ChainLink::share_a_tag(given, inherited)
+        {
+            return Err(anyhow!(
+                "the parent is of the chain `{}`, not `{}`; leave out --tag",
+                inherited.join(", "),
+                given.join(", ")
+            )
+            .into());
+        }
+        let tags = given.or(inherited).map_or_else(|| from_beads(situation), Ok)?;
+        let is_of_chain = |entry: &Entry| {
+            entry.chain.as_ref().is_some_and(|link| ChainLink::share_a_tag(&link.tags, &tags))
+        };
+        let chain = situation
+            .workspace
+            .entries()
+            .filter(|entry| entry.kind == Kind::Regular && !entry.is_archived())
+            .filter(is_of_chain);
+        let parent = parent.or_else(|| {
+            chain.max_by_key(|entry| (entry.children().next().is_none(), entry.seq(), entry.date))
+        });
+        parent.map(|parent| situation.saved(&parent)).transpose()?;
+        Ok(Self { tags, parent })
+    }
+
+    pub fn seq(&self) -> u32 {
+        let of_chain = self.parent.filter(|parent| parent.chain.is_some());
+        of_chain.map_or(1, |parent| parent.seq().unwrap_or(1).saturating_add(1))
+    }
+
+    pub fn tag(&self) -> String {
+        self.tags.join(", ")
+    }
+
+    pub fn path(&self, situation: &Situation, title: &str) -> RepoPath {
+        let workspace = situation.workspace;
+        let exists = |folder: &str| workspace.repo.root.join(folder).is_dir();
+        let home = |entry: Entry| {
+            Some(entry.path().folder()).filter(|_| entry.chain.is_some() && !entry.is_archived())
+        };
+        let usual = [("plans", "plans/handoffs"), (".claude/handoffs", ".claude/handoffs")]
+            .into_iter()
+            .find(|(sign, _)| exists(sign));
+        let folder = (self.parent.and_then(home))
+            .or(usual.map(|(_, folder)| RepoPath::new(folder)))
+            .or_else(|| workspace.entries().find_map(home))
+            .unwrap_or(RepoPath::new("plans/handoffs"));
+        let tag = self.tags.first().filter(|tag| !tag.starts_with(STANDALONE)).and_then(|tag| {
+            if regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]{0,60}$").is_match(tag) {
+                Some(tag.clone())
+            } else {
+                naming::slug(tag, 6)
+            }
+        });
+        let slug = naming::slug(title, 4).unwrap_or("session".to_owned());
+        let stem = format!(
+            "HANDOFF_{}{slug}_{}",
+            tag.map_or(String::new(), |tag| tag + "_"),
+            situation.now.date()
+        );
+        naming::unused(workspace, &folder, &stem, "md", true)
+    }
+}
+
+/// Only what reads back as it was written.
+fn given_tags(text: &str) -> anyhow::Result<Vec<String>> {
+    let tags: Vec<_> =
+        text.split(',').map(|tag| tag.split_whitespace().collect::<Vec<_>>().join("-")).collect();
+    let is_sound = |tag: &String| {
+        header::tags(tag) == [tag.clone()]
+            && tag != "seq"
+            && tag.chars().all(|c| c.is_alphanumeric() || "-_./#".contains(c))
+    };
+    anyhow::ensure!(
+        tags.iter().all(is_sound),
+        "`{text}` cannot be a tag; use letters, digits and hyphens, with commas between several"
+    );
+    Ok(tags)
+}
+
+/// The handoff to continue, when the user names this one.
+fn continued<'a>(situation: &Situation, named: Entry<'a>) -> Result<Entry<'a>, Stop> {
+    let named = match named.kind {
+        Kind::Regular => named,
+        _ => {
+            let links = named.chain_mates().filter(|other| other.seq() <= named.seq());
+            links.max_by_key(|other| other.seq()).ok_or_else(|| anyhow!("{} is a plan or a snapshot, which is never a parent; use `handoff generate --tag`", named.path()))?
+        }
+    };
+    let Some(latest) = latest_after(named) else { return Ok(named) };
+    let question = Question::new(
+        "fork",
+        format!(
+            "{} has been continued already. Which one should the new handoff follow?",
+            named.path()
+        ),
+    )
+    .option("latest", format!("The latest, {}", latest.path().file_name()))
+    .option("fork", "The one that I named, which forks the chain");
+    Ok(if situation.ask(question)? == "latest" { latest } else { named })
+}
+
+/// An epic, else the beads in progress, else a random id.
+fn from_beads(situation: &Situation) -> Result<Vec<String>, Stop> {
+    let beads = situation.beads();
+    let active: Vec<_> = beads.in_progress().collect();
+    let mut epics: Vec<_> = active.iter().filter_map(|bead| beads.epic_of(bead)).collect();
+    epics.sort_by_key(|epic| &epic.id);
+    epics.dedup_by_key(|epic| &epic.id);
+    let ask = |text: &str, among: &[&Bead]| {
+        let options = among.iter().map(|bead| (bead.id.clone(), bead.title.clone()));
+        situation
+            .ask(Question::new("tag", format!("{text} (--tag takes several.)")).options(options))
+            .map(|id| vec![id])
+    };
+    match (&epics[..], active.len()) {
+        ([epic], _) => Ok(vec![epic.id.clone()]),
+        ([], 0) => Ok(vec![format!("{STANDALONE}{:08x}", fastrand::u32(..))]),
+        ([], ..=MAX_TAGS) => Ok(active.iter().map(|bead| bead.id.clone()).collect()),
+        ([], _) => ask("Which of the beads in progress is this work about?", &active),
+        _ => ask("Which epic is this work part of?", &epics),
+    }
+}

@@ -1,0 +1,133 @@
+//! Splits a long handoff into parts, between its sections.
+
+use anyhow::anyhow;
+
+use super::super::Chain;
+use crate::{
+    actions::{Plan, Planned, Situation, relinking},
+    edit::Change,
+    model::{Document, Format},
+    rules::insertion::above_its_comments,
+    text::{markup::one_line, path::RepoPath, phrase::counted},
+    workspace::Entry,
+};
+
+/// Room for the lines that link the parts.
+const MARGIN: usize = 8;
+
+pub fn split(situation: &Situation, handoff: Entry) -> Planned {
+    let workspace = situation.workspace;
+    let limit = handoff
+        .template
+        .lengths
+        .get(&workspace.settings.tier)
+        .map_or(usize::MAX, |length| length.split_above);
+    let length = |document: &Document| document.counted_lines(&(0..document.text.trim_end().len()));
+    let Some(position) = handoff.documents.iter().position(|document| length(document) > limit)
+    else {
+        return Ok(Plan::about(
+            handoff.path(),
+            format!("{} is within {limit} lines, so it is not split.", handoff.path()),
+        ));
+    };
+    let document = &handoff.documents[position];
+    let cuts = cuts(handoff, document, length(document), limit - MARGIN);
+    if cuts.is_empty() {
+        return Err(anyhow!("{} has no heading to split at; add one", document.path).into());
+    }
+    let whole = Chain.part(handoff.path()).map_or(handoff.path().clone(), |part| part.whole);
+    let part = |index: usize| {
+        whole.folder().join(&format!("{}_part{}.md", whole.stem(), index + 1)).unwrap_or_default()
+    };
+    let new_place = |index: usize| part(if index > position { index + cuts.len() } else { index });
+    let moves: relinking::Moves = (handoff.documents.iter().enumerate())
+        .map(|(index, old)| (old.path.clone(), new_place(index)))
+        .filter(|(from, to)| from != to)
+        .collect();
+    if let Some(taken) = (0..handoff.documents.len() + cuts.len())
+        .map(part)
+        .find(|path| workspace.repo.work_tree.exists(path) && !handoff.owns(path))
+    {
+        return Err(anyhow!("{taken} is there already, and is not a part of this handoff").into());
+    }
+
+    // The last part moves first, to make room. The parts stay in one folder, so their links hold.
+    let mut changes = relinking::changes(workspace, &moves);
+    changes[..moves.len()]
+        .sort_by_key(|change| std::cmp::Reverse(Chain.part(change.path()).map(|part| part.number)));
+    changes
+        .retain(|change| matches!(change, Change::Move { .. }) || *change.path() != part(position));
+    let ends = cuts.iter().copied().chain([document.text.len()]);
+    for (offset, (start, end)) in [0].into_iter().chain(cuts.iter().copied()).zip(ends).enumerate()
+    {
+        let index = position + offset;
+        let opening = if offset == 0 { String::new() } else { opening(handoff, index, &part(0)) };
+        let closing = if offset == cuts.len() {
+            String::new()
+        } else {
+            format!("\nContinued in `{}`.\n", part(index + 1).file_name())
+        };
+        let text = [
+            document.in_own_line_ends(&opening),
+            document.text[start..end].to_owned(),
+            document.in_own_line_ends(&closing),
+        ]
+        .concat();
+        changes.push(match offset {
+            0 => Change::Edit { path: part(index), old: document.text.clone(), new: text },
+            _ => Change::Create { path: part(index), text },
+        });
+    }
+    // Until the last step, all of the text is still in the old file.
+    let shortening = changes.remove(changes.len() - cuts.len() - 1);
+    changes.push(shortening);
+    let parts: String =
+        (position..=position + cuts.len()).map(|index| format!("\n  {}", part(index))).collect();
+    Ok(Plan::about(
+        &part(0),
+        format!("Split {} into {}:{parts}", document.path, counted(cuts.len() + 1, "part")),
+    )
+    .changing(changes))
+}
+
+fn opening(handoff: Entry, index: usize, first: &RepoPath) -> String {
+    let title = handoff.title.as_ref().map_or("Handoff".to_owned(), |title| one_line(&title.value));
+    let link = handoff
+        .chain
+        .as_ref()
+        .zip(handoff.seq())
+        .map(|(chain, seq)| format!("**Chain:** `{}` seq `{seq}`\n\n", chain.tag()));
+    format!(
+        "# {title} (part {})\n\n{}Starts in `{}`.\n\n",
+        index + 1,
+        link.unwrap_or_default(),
+        first.file_name()
+    )
+}
+
+/// The starts of the later parts: the fewest that keep each within the limit, as even as can be.
+fn cuts(handoff: Entry, document: &Document, lines: usize, limit: usize) -> Vec<usize> {
+    let own: Vec<_> =
+        handoff.sections.iter().filter(|section| section.heading.path == document.path).collect();
+    let top = own.iter().map(|section| section.level).min();
+    let starts = own
+        .iter()
+        .skip(1)
+        .filter(|section| Some(section.level) == top)
+        .map(|section| above_its_comments(document, section.heading.span.start));
+    let starts: Vec<_> = starts.map(|start| (start, document.counted_lines(&(0..start)))).collect();
+    let into = |parts: usize| {
+        let nearest = |part| {
+            starts.iter().min_by_key(|(_, above)| above.abs_diff(lines * part / parts)).copied()
+        };
+        let mut cuts: Vec<_> = (1..parts).filter_map(nearest).collect();
+        cuts.dedup();
+        let marks: Vec<_> =
+            [0].into_iter().chain(cuts.iter().map(|(_, above)| *above)).chain([lines]).collect();
+        (marks.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap_or(lines), cuts)
+    };
+    let best = (2..=lines / limit + 3)
+        .map(into)
+        .min_by_key(|(longest, cuts)| ((*longest).max(limit), cuts.len()));
+    best.into_iter().flat_map(|(_, cuts)| cuts).map(|(start, _)| start).collect()
+}

@@ -1,0 +1,122 @@
+//! Records how far a step has come.
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::json;
+
+use super::super::{
+    plan::{self, Progress, Step},
+    template::{LOG, STATE},
+};
+use crate::{
+    actions::{Plan, Planned, Question, Situation},
+    edit::{Change, JsonEditor},
+    text::{
+        json::{self, Node},
+        phrase::{listed, shortened},
+    },
+    workspace::Entry,
+};
+
+pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
+    situation.takes_only(&["--step", "--status", "--note"], "advancing an execution handoff")?;
+    let (arguments, path) = (situation.arguments, handoff.path());
+    let progress = arguments.status.as_deref().map_or(Ok(Progress::Done), |word| {
+        Progress::named(word).with_context(|| {
+            format!("`{word}` is no status of a step; give done, partial or pending")
+        })
+    })?;
+    let step = match &arguments.step {
+        Some(id) => the_step(root, id)?,
+        None => match plan::next(root) {
+            Some(step) => step,
+            None => return Ok(Plan::about(path, plan::standstill(root))),
+        },
+    };
+    if step.title.starts_with("<!--") {
+        return Err(anyhow!(
+            "step {} of {path} is not written yet; give it a title first",
+            step.id
+        )
+        .into());
+    }
+    let waits_for = step.waits_for(root);
+    if progress != Progress::Pending && !waits_for.is_empty() {
+        let text = format!(
+            "Step {} depends on step {}, which is not done. Mark it {} all the same?",
+            step.id,
+            listed(waits_for, "and"),
+            progress.name()
+        );
+        if situation.ask(
+            Question::new("dependencies", text)
+                .option("anyway", "Yes, mark it")
+                .option("stop", "No, change nothing"),
+        )? == "stop"
+        {
+            return Ok(Plan::about(path, "Nothing was changed."));
+        }
+    }
+    let old = handoff.first().text.clone();
+    let is_news = step.progress(root) != progress || arguments.note.is_some();
+    let new = if is_news {
+        recorded(&old, root, &step, progress, arguments.note.as_deref())
+            .with_context(|| format!("cannot edit {path}"))?
+    } else {
+        old.clone()
+    };
+
+    let now =
+        json::parse(&new).map_err(|error| anyhow!("cannot edit {path}: {}", error.message))?;
+    let next = plan::next(&now).map_or(plan::standstill(&now).to_owned(), |next| {
+        format!("Next is step {}: {}", next.id, shortened(next.title, 200))
+    });
+    let report =
+        format!("Step {} is {}: {}\n{next}", step.id, progress.name(), shortened(step.title, 200));
+    Ok(Plan::about(path, report).changing(
+        is_news.then(|| Change::Edit { path: path.clone(), old, new }).into_iter().collect(),
+    ))
+}
+
+fn the_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
+    let (mut with_id, others): (Vec<_>, Vec<_>) =
+        plan::steps(root).into_iter().partition(|step| step.id == id);
+    anyhow::ensure!(with_id.len() < 2, "several steps have the id {id}; give each its own");
+    with_id.pop().with_context(|| {
+        format!(
+            "there is no step {id}; the steps are {}",
+            listed(others.iter().map(|step| &step.id), "and")
+        )
+    })
+}
+
+/// The step's item moves to its new list in the author's own wording, and the log gets an entry.
+fn recorded(
+    text: &str,
+    root: &Node,
+    step: &Step,
+    progress: Progress,
+    note: Option<&str>,
+) -> Result<String> {
+    let editor = JsonEditor::new(text)?;
+    let found = |list: Progress| {
+        let items =
+            root.get(STATE).map_or(&[][..], |state| state.list(list.list())).iter().enumerate();
+        items
+            .filter_map(|(index, item)| Some((list, index, item.scalar()?)))
+            .find(|(.., item)| step.is_called(item))
+    };
+    let item = [step.progress(root)].into_iter().chain(Progress::ALL).find_map(found);
+    if item.is_none_or(|(list, ..)| list != progress) {
+        item.map(|(list, index, _)| editor.remove(&[STATE], list.list(), index)).transpose()?;
+        editor.push(
+            &[STATE],
+            progress.list(),
+            &json!(item.map_or(step.title, |(.., words)| words)),
+        )?;
+    }
+    let is_number =
+        matches!(step.node.get("step_id").map(|id| &id.value), None | Some(json::Value::Number(_)));
+    let id = if is_number { serde_json::from_str(&step.id)? } else { json!(step.id) };
+    editor.push(&[], LOG, &json!({"status": progress.name(), "item": step.title, "notes": note.unwrap_or(""), "step_id": id}))?;
+    Ok(editor.finish())
+}

@@ -1,0 +1,206 @@
+//! Writes the whole schema, with what git knows.
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+
+use super::{
+    super::{
+        plan,
+        template::{KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
+    },
+    counts,
+};
+use crate::{
+    actions::{Plan, Planned, Situation, naming, prose, session::Session},
+    edit::Change,
+    model::Shape,
+    repo::Difference,
+    text::{self, path::RepoPath, phrase::shortened, word::near_match},
+};
+
+const PATH: &str = "handoff/execution-handoff.json";
+
+pub fn save(situation: &Situation) -> Planned {
+    let (workspace, path) = (situation.workspace, RepoPath::new(PATH));
+    let old = workspace.owner(&path);
+    let session = Session::after(workspace, old)?;
+    let handoff = filled(situation, &session)?;
+    let text = format!("{handoff:#}\n");
+
+    let mut changes = Vec::new();
+    if workspace.repo.work_tree.exists(&path) {
+        if old.is_none() {
+            return Err(anyhow::anyhow!(
+                "{PATH} is there already, and is no execution handoff; move it away first"
+            )
+            .into());
+        }
+        let stem = format!(
+            "execution-handoff_{}",
+            old.and_then(|old| old.date).unwrap_or(situation.now.date())
+        );
+        let to = naming::unused(workspace, &RepoPath::new("handoff/archive"), &stem, "json", false);
+        situation.note(format!("the handoff before it is kept as {to}"));
+        changes.push(Change::Move { from: path.clone(), to });
+    }
+    quality_notes(situation, &handoff, &session);
+    let [done, partial, remaining] = text::json::parse(&text).map_or([0; 3], |root| counts(&root));
+    let objective = handoff["objective"].as_str().filter(|objective| !is_prompt(objective));
+    let report = format!(
+        "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: {partial} items | Remaining: {remaining} items\n\
+         - Execution plan: {} steps\n- Branch: {} | Uncommitted: {} files\n\n\
+         Next session: paste the starter_prompt or use handoff take-over",
+        objective.map_or("not written yet".to_owned(), |objective| shortened(objective, 300)),
+        handoff[PLAN].as_array().map_or(0, Vec::len),
+        workspace.repo.branch.as_deref().unwrap_or("none"),
+        session.uncommitted.len(),
+    );
+    changes.push(Change::Create { path: path.clone(), text });
+    Ok(Plan::about(&path, report).changing(changes))
+}
+
+fn is_prompt(text: &str) -> bool {
+    text.starts_with("<!--")
+}
+
+fn prompt(key: &str) -> Value {
+    json!(TEMPLATE.position(key).map(|spec| prose::prompt(&TEMPLATE.sections[spec])))
+}
+
+/// The schema's keys in their order, then the author's own.
+fn filled(situation: &Situation, session: &Session) -> Result<Value> {
+    let mut given = prose::given(situation)?.cloned().unwrap_or_default();
+    given.retain(|_, value| !value.is_null());
+    let names = || KEYS.iter().map(|key| key.name);
+    for key in given.keys().filter(|key| !names().any(|name| name == *key)) {
+        situation.note(match near_match(key, names()) {
+            Some(near) => format!(
+                "`{key}` is not in the schema, and was kept as it is; did you mean `{near}`?"
+            ),
+            None => format!("`{key}` is not in the schema, and was kept as it is"),
+        });
+    }
+    if let Some(title) = &situation.arguments.title {
+        anyhow::ensure!(
+            given.get("objective").is_none_or(|given| given == title),
+            "the title is the objective, and --from gives another"
+        );
+        given.insert("objective".to_owned(), json!(title));
+    }
+    let mut handoff = Map::new();
+    for key in KEYS {
+        let value = match (key.name, given.shift_remove(key.name), &key.shape) {
+            (METADATA, own, _) => metadata(situation, session, own),
+            (PLAN, Some(Value::Array(steps)), _) => (1..).zip(steps).map(whole_step).collect(),
+            (PLAN, None, _) => json!([whole_step((1, prompt(PLAN)))]),
+            ("modified_files", None, _) => modified_files(session, Vec::new()),
+            ("modified_files", Some(Value::Array(files)), _) => modified_files(session, files),
+            (STATE, None, _) => json!({}),
+            (_, Some(value), _) => value,
+            (_, None, Shape::List(_)) => json!([]),
+            (name, None, _) => prompt(name),
+        };
+        handoff.insert(key.name.to_owned(), value);
+    }
+    handoff.extend(given);
+    let mut handoff = Value::Object(handoff);
+    derive(&mut handoff);
+    Ok(handoff)
+}
+
+fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> Value {
+    let mut metadata = json!({
+        "created_at": situation.timestamp(),
+        "branch": situation.workspace.repo.branch.as_deref().unwrap_or(""),
+        "uncommitted_changes": session.uncommitted.keys().map(RepoPath::as_str).collect::<Vec<_>>(),
+        "last_commit": session.head.as_ref().map_or(String::new(), |head| format!("{} {}", head.short_id(), head.subject)),
+    });
+    for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
+        match metadata.get(key) {
+            Some(own) if own != value => situation.note(format!(
+                "`{key}` comes from the clock and git, so the one in --from was not used"
+            )),
+            _ => metadata[key] = value.clone(),
+        }
+    }
+    metadata
+}
+
+/// A step may be given as its title alone.
+fn whole_step((number, given): (usize, Value)) -> Value {
+    let mut step = json!({"step_id": number, "title": "", "goal": "", "depends_on": [], "files": [], "notes": ""});
+    match given {
+        Value::Object(members) => members.into_iter().for_each(|(key, value)| step[key] = value),
+        title => step["title"] = title,
+    }
+    step
+}
+
+fn modified_files(session: &Session, given: Vec<Value>) -> Value {
+    let entry =
+        |file: Value| if file.is_string() { json!({"file": file, "changes": ""}) } else { file };
+    let mut files: Vec<_> = given.into_iter().map(entry).collect();
+    for (path, difference) in &session.changed {
+        if !files.iter().any(|file| file["file"] == path.as_str()) {
+            files.push(json!({"file": path.as_str(), "changes": difference.word()}));
+        }
+    }
+    files.into()
+}
+
+/// Fills in what follows from the author's own words.
+fn derive(handoff: &mut Value) {
+    let titles =
+        handoff[PLAN].as_array().into_iter().flatten().filter_map(|step| step["title"].as_str());
+    let titles: Vec<_> = titles.filter(|title| !is_prompt(title)).map(str::to_owned).collect();
+    let has_progress = handoff[LOG].as_array().is_some_and(|log| !log.is_empty());
+    if let Some(state) = handoff[STATE].as_object_mut() {
+        let not_started =
+            if state.is_empty() && !has_progress { titles.clone() } else { Vec::new() };
+        for (list, items) in
+            [("done", Vec::new()), ("partial", Vec::new()), ("not_started", not_started)]
+        {
+            state.entry(list).or_insert(json!(items));
+        }
+    }
+    let root = text::json::parse(&handoff.to_string()).ok();
+    let first =
+        root.as_ref().and_then(plan::next).map(|step| step.title).filter(|title| !is_prompt(title));
+    if let (Some(objective), Some(first), true) = (
+        handoff["objective"].as_str().filter(|o| !is_prompt(o)),
+        first,
+        handoff["starter_prompt"] == prompt("starter_prompt"),
+    ) {
+        let rules = handoff["next_session_rules"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        let lines = [format!("Objective: {objective}"), format!("Start with: {first}")]
+            .into_iter()
+            .chain(rules.map(|rule| format!("Rule: {rule}")));
+        handoff["starter_prompt"] =
+            json!(lines.chain([format!("Details: {PATH}")]).collect::<Vec<_>>().join("\n"));
+    }
+}
+
+/// The checks that no rule makes.
+fn quality_notes(situation: &Situation, handoff: &Value, session: &Session) {
+    let each = |list: &str, key: &'static str| {
+        handoff[list].as_array().into_iter().flatten().filter_map(move |item| item[key].as_str())
+    };
+    for file in each("modified_files", "file")
+        .filter(|file| session.changed.get(*file) != Some(&Difference::Deleted))
+    {
+        if !RepoPath::default()
+            .join(file)
+            .is_some_and(|path| situation.workspace.repo.work_tree.exists(&path))
+        {
+            situation.note(format!("modified_files names {file}, which does not exist"));
+        }
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    for title in each(PLAN, "title").filter(|title| !seen.insert(title.to_lowercase())) {
+        situation.note(format!("two steps are called \"{title}\"; merge them"));
+    }
+}

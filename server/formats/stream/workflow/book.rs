@@ -1,0 +1,185 @@
+//! Edits streams, their index and the pointer, and keeps the three in step.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::super::{
+    INDEX, POINTERS, Stream, index,
+    status::Status,
+    streams::{Streams, goal, index_path, new_row},
+};
+use crate::{
+    actions::Situation,
+    edit::{Change, Splice, apply},
+    model::{Document, Format, Handoff},
+    rules::insertion::set_field,
+    text::{file::TextFile, path::RepoPath},
+};
+
+pub struct Book<'a> {
+    streams: Streams<'a>,
+    time: String,
+    /// In the order that they were first touched, so that a pointer is written after its stream.
+    files: Vec<File>,
+}
+
+struct File {
+    path: RepoPath,
+    old: Option<String>,
+    new: Option<String>,
+}
+
+impl<'a> Book<'a> {
+    pub fn open(situation: &Situation<'a>) -> Result<Self> {
+        let streams = Streams(situation.workspace);
+        super::refuse_escapes(streams)?;
+        Ok(Self { streams, time: situation.timestamp(), files: Vec::new() })
+    }
+
+    /// Where new streams go.
+    pub fn folder(&self) -> RepoPath {
+        RepoPath::new(POINTERS[usize::from(!self.streams.0.repo.root.join(".trellis").is_dir())])
+            .folder()
+    }
+
+    fn file(&mut self, path: &RepoPath) -> Result<&mut File> {
+        let at = self.files.iter().position(|file| file.path == *path).unwrap_or(self.files.len());
+        if at == self.files.len() {
+            let on_disk = path.on_disk(&self.streams.0.repo.root);
+            let old = on_disk
+                .exists()
+                .then(|| TextFile::read(&on_disk))
+                .transpose()
+                .with_context(|| format!("cannot read {path}"))?;
+            let old = old.map(|file| file.text);
+            self.files.push(File { path: path.clone(), new: old.clone(), old });
+        }
+        Ok(&mut self.files[at])
+    }
+
+    pub fn write(&mut self, path: &RepoPath, text: String) -> Result<()> {
+        self.file(path)?.new = Some(text);
+        Ok(())
+    }
+
+    /// As it is with the edits so far.
+    pub fn read(&mut self, path: &RepoPath) -> Result<Handoff> {
+        let text = self.file(path)?.new.clone().unwrap_or_default();
+        Ok(Stream.read(vec![Arc::new(Document::new(path.clone(), text))]))
+    }
+
+    pub fn edit<S: IntoIterator<Item = Splice>>(
+        &mut self,
+        path: &RepoPath,
+        splices: impl FnOnce(&Handoff) -> Result<S>,
+    ) -> Result<()> {
+        let handoff = self.read(path)?;
+        let splices: Vec<_> = splices(&handoff)?.into_iter().collect();
+        self.write(path, apply(&handoff.first().text, &splices))
+    }
+
+    /// `value` is YAML.
+    pub fn set(&mut self, stream: &RepoPath, field: &str, value: &str) -> Result<()> {
+        self.edit(stream, |handoff| Ok([set_field(handoff, field, value)]))
+    }
+
+    /// Sets the status and the time, in the file and in its row.
+    pub fn mark(&mut self, stream: &RepoPath, status: Status) -> Result<()> {
+        let time = self.time.clone();
+        self.set(stream, "status", status.name())?;
+        self.set(stream, "updated_at", &time)?;
+        let known = self.streams.index_of(stream).map(|index| index.path().clone());
+        // A lone handoff.md has no index, and gets none unasked.
+        let is_new = self.files.iter().any(|file| file.path == index_path(stream));
+        let Some(index) = known.or(is_new.then(|| index_path(stream))) else { return Ok(()) };
+        self.list(stream)?;
+        let goal = goal(&self.read(stream)?);
+        self.edit(&index, |index| {
+            let rows = index.listed.iter().filter(|row| row.path.as_ref() == Some(stream));
+            let cells = rows.flat_map(|row| {
+                let is_blank = row.cell("goal").is_some_and(|cell| cell.value.is_empty());
+                let goal = goal
+                    .as_ref()
+                    .filter(|_| is_blank)
+                    .and_then(|goal| index::set(row, "goal", &index::cell(goal)));
+                [index::set(row, "status", status.name()), index::set(row, "updated", &time), goal]
+            });
+            Ok(cells.flatten().collect::<Vec<_>>())
+        })
+    }
+
+    /// Gives the stream a row if it has none, and makes the index if there is none.
+    pub fn list(&mut self, stream: &RepoPath) -> Result<()> {
+        let path =
+            self.streams.index_of(stream).map_or(index_path(stream), |index| index.path().clone());
+        let text = self.file(&path)?.new.get_or_insert_default();
+        if !index::has_table(text) {
+            let gap = if text.is_empty() {
+                ""
+            } else if text.ends_with('\n') {
+                "\n"
+            } else {
+                "\n\n"
+            };
+            *text += &format!("{gap}{}", index::EMPTY);
+        }
+        let handoff = self.read(stream)?;
+        self.edit(&path, |index| {
+            match index.listed.iter().any(|row| row.path.as_ref() == Some(stream)) {
+                true => Ok(None),
+                false => new_row(index.first(), &handoff)
+                    .with_context(|| format!("the table in {INDEX} has no line under its head"))
+                    .map(Some),
+            }
+        })
+    }
+
+    /// The pointers that name the current stream, or else the place for one.
+    fn pointers(&self) -> Vec<RepoPath> {
+        let first = self.streams.pointers().next().map(|(_, listed)| &listed.path);
+        let alike: Vec<_> = self
+            .streams
+            .pointers()
+            .filter(|(_, listed)| Some(&listed.path) == first)
+            .map(|(pointer, _)| pointer.path().clone())
+            .collect();
+        if alike.is_empty() { self.folder().join("CURRENT").into_iter().collect() } else { alike }
+    }
+
+    /// Also says which pointer that is.
+    pub fn point_at(&mut self, stream: &RepoPath) -> Result<RepoPath> {
+        let pointers = self.pointers();
+        for pointer in &pointers {
+            self.edit(pointer, |pointer| {
+                Ok(match pointer.listed.first() {
+                    Some(listed) if listed.path.as_ref() == Some(stream) => None,
+                    Some(listed) => {
+                        Some(Splice::replace(listed.written.place.span.clone(), stream.as_str()))
+                    }
+                    None => {
+                        Some(Splice::replace(0..pointer.first().text.len(), format!("{stream}\n")))
+                    }
+                })
+            })?;
+        }
+        Ok(pointers.into_iter().next().unwrap_or_default())
+    }
+
+    pub fn clear_pointer(&mut self) -> Result<()> {
+        self.pointers()
+            .iter()
+            .try_for_each(|pointer| self.file(pointer).map(|file| file.new = None))
+    }
+
+    pub fn close(self) -> Vec<Change> {
+        let changes =
+            self.files.into_iter().filter_map(|File { path, old, new }| match (old, new) {
+                (old, new) if old == new => None,
+                (Some(old), Some(new)) => Some(Change::Edit { path, old, new }),
+                (Some(old), None) => Some(Change::Delete { path, old }),
+                (None, text) => Some(Change::Create { path, text: text? }),
+            });
+        changes.collect()
+    }
+}

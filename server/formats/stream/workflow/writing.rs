@@ -1,0 +1,186 @@
+//! Writes a new stream, and the rows and steps that are added to an old one.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{
+    super::template::{COMMANDS, FILES, STEPS, TEMPLATE},
+    Book,
+};
+use crate::{
+    actions::{
+        Situation, naming,
+        prose::{Prose, carried, contained, joined, list_item, markdown, prompt},
+        session::Session,
+    },
+    model::{Handoff, Role, SectionSpec},
+    reading::steps,
+    text::{
+        markup::{cell, code, one_line, yaml},
+        path::RepoPath,
+        regex,
+        word::contains_word,
+    },
+};
+
+pub fn table_head(section: &str) -> &'static str {
+    match section {
+        FILES => "| File | Change |\n|------|--------|",
+        _ => "| Command | Outcome |\n|---------|---------|",
+    }
+}
+
+/// Adds the file and its row. `earlier` is the stream that it takes the place of.
+pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) -> Result<RepoPath> {
+    let (workspace, time) = (situation.workspace, situation.timestamp());
+    let prose = Prose::read(situation, &TEMPLATE, &["title"])?;
+    let title = situation
+        .arguments
+        .title
+        .as_deref()
+        .or(prose.field("title"))
+        .map(one_line)
+        .filter(|title| !title.is_empty());
+    let session = Session::since(workspace, None)?;
+    let body = |spec: &SectionSpec| {
+        let given = prose.body(spec);
+        let inherited = || Some(contained(&carried(earlier?, spec.role)?));
+        match (spec.role, spec.title.as_str()) {
+            (_, FILES) => {
+                Some(table(FILES, &prose, file_rows(&session, given.as_deref().unwrap_or(""))))
+            }
+            (_, COMMANDS) => Some(table(COMMANDS, &prose, Vec::new())),
+            (_, "History") => joined([given, session.log_block()]),
+            (_, STEPS) => prose
+                .value(STEPS)
+                .map(|given| step_list(given, 1))
+                .or_else(|| open_steps(earlier?, 1))
+                .or(Some(prompt(spec))),
+            (Role::Goal, _) => {
+                given.or(title.as_deref().map(contained)).or_else(inherited).or(Some(prompt(spec)))
+            }
+            (Role::Decisions | Role::Context, _) => {
+                joined([inherited().filter(|old| given.is_none() || old != "None"), given])
+                    .or(Some(prompt(spec)))
+            }
+            (Role::State, _) => joined([given, situation.arguments.note.as_deref().map(contained)])
+                .or(Some(prompt(spec))),
+            _ => given.or_else(|| situation.arguments.from.is_none().then(|| prompt(spec))),
+        }
+    };
+    let spaced =
+        |value: Option<String>| value.map_or(String::new(), |value| format!(" {}", yaml(&value)));
+    let text = format!(
+        include_str!("stream.txt"),
+        time = time,
+        source = spaced(earlier.map(|earlier| earlier.path().to_string())),
+        note = spaced(title.clone()),
+        date = situation.now.strftime("%Y-%m-%d %H:%M"),
+        branch = workspace
+            .repo
+            .branch
+            .as_deref()
+            .map_or(String::new(), |branch| format!("\n**Branch**: {}", one_line(branch))),
+        commit = session
+            .head
+            .as_ref()
+            .map_or(String::new(), |head| format!("\n**Commit**: {}", head.short_id())),
+    );
+    let path = naming::unused(
+        workspace,
+        &book.folder(),
+        &situation.now.strftime("%Y-%m-%d-%H-%M").to_string(),
+        "md",
+        false,
+    );
+    book.write(&path, text + &prose.sections(&TEMPLATE, body))?;
+    book.list(&path)?;
+    Ok(path)
+}
+
+/// The files of the session that `known` does not name.
+pub fn file_rows(session: &Session, known: &str) -> Vec<String> {
+    let new = session.changed.iter().filter(|(path, _)| {
+        !contains_word(known, path.as_str()) && !known.contains(&cell(&code(path.as_str())))
+    });
+    new.map(|(path, difference)| row(path.as_str(), difference.word())).collect()
+}
+
+pub fn row(first: &str, second: &str) -> String {
+    let first = if first.starts_with('`') { one_line(first) } else { code(first) };
+    format!("| {} | {} |", cell(&first), cell(&one_line(second)))
+}
+
+/// `FIRST => SECOND`.
+pub fn row_of_text(text: &str) -> String {
+    let (first, second) = text.rsplit_once(" => ").unwrap_or((text, ""));
+    row(first, second)
+}
+
+/// Each item is `FIRST => SECOND`, or an object whose first value is the first cell.
+pub fn given_rows(value: Option<&Value>) -> Vec<String> {
+    let of_item = |item: &Value| match item.as_object() {
+        Some(cells) => {
+            let (firsts, others): (Vec<_>, Vec<_>) = cells.iter().partition(|(key, _)| {
+                matches!(key.to_lowercase().as_str(), "file" | "path" | "command")
+            });
+            let mut cells = firsts.into_iter().chain(others).map(|(_, cell)| markdown(cell, false));
+            row(&cells.next().unwrap_or_default(), &cells.collect::<Vec<_>>().join("; "))
+        }
+        None => row_of_text(&markdown(item, false)),
+    };
+    value.and_then(Value::as_array).into_iter().flatten().map(of_item).collect()
+}
+
+fn table(section: &str, prose: &Prose, computed: Vec<String>) -> String {
+    let value = prose.value(section);
+    let rows: Vec<_> = [table_head(section).to_owned()]
+        .into_iter()
+        .chain(given_rows(value))
+        .chain(computed)
+        .collect();
+    let words = value.filter(|value| !value.is_array()).map(|value| markdown(value, false));
+    joined([(rows.len() > 1 || words.is_none()).then(|| rows.join("\n")), words])
+        .unwrap_or_default()
+}
+
+pub fn step_list(value: &Value, first_number: usize) -> String {
+    let text = markdown(value, false);
+    let items: Vec<_> = match value.as_array() {
+        Some(items) if !items.is_empty() => {
+            items.iter().map(|item| markdown(item, false)).collect()
+        }
+        _ if text.contains('\n')
+            || text == "None"
+            || regex!(r"^(?:[0-9]+[.)]|[-*+]) ").is_match(&text) =>
+        {
+            return text;
+        }
+        _ => vec![text],
+    };
+    let step = |(number, text): (usize, String)| {
+        let tick_box = if regex!(r"^\[.\] ").is_match(&text) { "" } else { "[ ] " };
+        list_item(&format!("{number}. "), &format!("{tick_box}{text}"))
+    };
+    (first_number..).zip(items).map(step).collect::<Vec<_>>().join("\n")
+}
+
+/// With all that stands under each, numbered anew.
+pub fn open_steps(stream: &Handoff, first_number: usize) -> Option<String> {
+    let all = steps::read(stream);
+    if all.is_empty() {
+        return carried(stream, Role::NextSteps).map(|text| contained(&text));
+    }
+    let step = |(number, step): (usize, steps::Step)| {
+        let words =
+            step.document.slice(&(step.tick_box.start..step.place.span.end)).replace("\r\n", "\n");
+        format!("{number}. {}{words}", if step.tick_box.is_empty() { "[ ] " } else { "" })
+    };
+    joined([Some(
+        (first_number..)
+            .zip(all.into_iter().filter(|step| !step.is_done))
+            .map(step)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )])
+}

@@ -1,0 +1,46 @@
+//! The summary of a project's decision matrix.
+
+use super::project::{Project, names_in};
+use crate::{text::markup::one_line, workspace::Workspace};
+
+const FOLDER: &str = "designs/matrix";
+
+/// `None` for a project without a matrix.
+pub fn summary(workspace: &Workspace, project: &Project) -> Option<String> {
+    let path = |relative: &str| project.path(&format!("{FOLDER}/{relative}"));
+    let read = |relative: &str| project.read(workspace, &format!("{FOLDER}/{relative}"));
+    if !workspace.repo.work_tree.exists(&path("problem.md")) {
+        return None;
+    }
+    let (problem, decision) = (read("problem.md"), read("decision.md"));
+    let problem =
+        problem.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    let field = |name: &str| {
+        let value =
+            decision.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'))?;
+        Some(one_line(value)).filter(|value| !value.is_empty() && value != "(none)")
+    };
+    let approaches = names_in(workspace, &path("approaches"), |path| path.is_dir());
+    let criteria = names_in(workspace, &path("criteria"), |path| {
+        path.extension().is_some_and(|extension| extension == "md")
+    });
+    let cells = approaches.iter().flat_map(|approach| {
+        criteria.iter().map(move |name| {
+            format!("approaches/{approach}/{}/fact.md", name.trim_end_matches(".md"))
+        })
+    });
+    let filled = cells.filter(|cell| !read(cell).trim().is_empty()).count();
+
+    let decided = field("Selected approach").map(|approach| {
+        approach + &field("Rationale").map_or(String::new(), |why| format!(" — {why}"))
+    });
+    let design = field("Design doc");
+    Some(format!(
+        "- Problem: {}\n- Decision: {}\n- Matrix: {}/ ({filled}/{} cells filled){}",
+        problem.map_or("not stated".to_owned(), one_line),
+        decided.as_deref().unwrap_or("not decided yet"),
+        project.path(FOLDER),
+        approaches.len() * criteria.len(),
+        design.map_or(String::new(), |doc| format!("\n- Design doc: {doc}")),
+    ))
+}

@@ -1,0 +1,168 @@
+//! beads, through `bd` or else its export.
+
+use std::{
+    fmt, fs,
+    io::Seek,
+    path::Path,
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use crate::text::{phrase::shortened, regex};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Bead {
+    pub id: String,
+    pub title: String,
+    pub status: String,
+    pub priority: u8,
+    issue_type: String,
+    parent: Option<String>,
+    dependencies: Option<Vec<Dependency>>,
+}
+
+/// As `bd list` shows it.
+impl fmt::Display for Bead {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = if self.status == "open" { '○' } else { '◐' };
+        write!(
+            f,
+            "{mark} {} ● P{} [{}] {}",
+            self.id,
+            self.priority,
+            self.status,
+            shortened(&self.title, 200)
+        )
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Dependency {
+    depends_on_id: String,
+    r#type: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Listing {
+    Bare(Vec<Bead>),
+    Wrapped { data: Vec<Bead> },
+}
+
+/// The issues that are not closed, the most urgent first.
+#[derive(Debug, Default)]
+pub struct Beads {
+    pub open: Vec<Bead>,
+    /// Whether `bd` answered, and so can be told things.
+    pub is_running: bool,
+    /// Why it did not.
+    pub note: Option<String>,
+}
+
+impl Beads {
+    pub fn read(root: &Path) -> Self {
+        if !root.join(".beads").is_dir() && std::env::var_os("BEADS_DIR").is_none() {
+            return Self::default();
+        }
+        // Without a limit of 0 it stops at 50, and does not say so.
+        let listed = bd(root, &["list", "--json", "--limit", "0"]).and_then(|output| {
+            let (Listing::Bare(beads) | Listing::Wrapped { data: beads }) =
+                serde_json::from_str(&output)
+                    .ok()
+                    .context("`bd list --json` gave no list of issues")?;
+            Ok(beads)
+        });
+        let mut beads = match (listed, exported(root)) {
+            (Ok(open), _) => Self { open, is_running: true, note: None },
+            (Err(error), export) => {
+                let instead = if export.is_some() {
+                    "its export, which may be old, was read instead"
+                } else {
+                    "its issues are left out"
+                };
+                Self {
+                    open: export.unwrap_or_default(),
+                    is_running: false,
+                    note: Some(format!("beads: {error:#}; {instead}")),
+                }
+            }
+        };
+        // An id becomes an argument and a file name.
+        beads.open.retain(|bead| {
+            bead.status != "closed" && regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&bead.id)
+        });
+        beads.open.sort_by(|a, b| (a.priority, &a.id).cmp(&(b.priority, &b.id)));
+        beads
+    }
+
+    pub fn in_progress(&self) -> impl Iterator<Item = &Bead> {
+        self.open.iter().filter(|bead| bead.status == "in_progress")
+    }
+
+    /// The nearest epic that it is, or belongs to.
+    pub fn epic_of<'a>(&'a self, bead: &'a Bead) -> Option<&'a Bead> {
+        let parent = |bead: &&Bead| {
+            let links =
+                bead.dependencies.iter().flatten().filter(|link| link.r#type == "parent-child");
+            let id = bead.parent.iter().chain(links.map(|link| &link.depends_on_id)).next()?;
+            self.open.iter().find(|other| other.id == *id)
+        };
+        std::iter::successors(Some(bead), parent)
+            .take(self.open.len())
+            .find(|bead| bead.issue_type == "epic")
+    }
+}
+
+fn exported(root: &Path) -> Option<Vec<Bead>> {
+    let text = fs::read_to_string(root.join(".beads/issues.jsonl")).ok()?;
+    Some(text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+}
+
+/// `--notes` would overwrite what the user has written there.
+pub fn append_note(root: &Path, id: &str, note: &str) -> Result<()> {
+    bd(root, &["update", id, "--append-notes", note]).map(drop)
+}
+
+/// Without a key, it would overwrite any memory that starts with the same words.
+pub fn remember(root: &Path, key: &str, text: &str) -> Result<()> {
+    bd(root, &["remember", text, "--key", key]).map(drop)
+}
+
+fn bd(root: &Path, arguments: &[&str]) -> Result<String> {
+    // Files and not pipes, which a server that bd starts would hold open.
+    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut command = Command::new("bd");
+    command
+        .args(arguments)
+        .current_dir(root)
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
+    let (mut child, started) = (command.spawn().context("cannot run `bd`")?, Instant::now());
+    let status = loop {
+        match child.try_wait()? {
+            Some(status) => break status,
+            None if started.elapsed() < PATIENCE => thread::sleep(Duration::from_millis(3)),
+            None => {
+                child.kill().and_then(|()| child.wait())?;
+                bail!("`bd {}` gave no answer in {} s", arguments[0], PATIENCE.as_secs());
+            }
+        }
+    };
+    let text = |file: &mut fs::File| file.rewind().and_then(|()| std::io::read_to_string(file));
+    ensure!(
+        status.success(),
+        "`bd {}` failed: {}",
+        arguments[0],
+        shortened(&(text(&mut stderr)? + &text(&mut stdout)?), 200)
+    );
+    Ok(text(&mut stdout)?)
+}

@@ -1,0 +1,4 @@
+//! Issue trackers. Both are optional, and neither knows of handoffs.
+
+pub mod beads;
+pub mod openspec;

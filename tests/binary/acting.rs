@@ -1,0 +1,121 @@
+//! Runs actions, and stands in for the author.
+
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+};
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::{
+    run::{BINARY, each},
+    sandbox::Sandbox,
+};
+
+impl Sandbox {
+    /// With git on the PATH, and `bin/` beside the repository in front of it.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let path = std::env::var_os("PATH").unwrap();
+        let path = std::env::join_paths(
+            [self.root.join("../bin")].into_iter().chain(std::env::split_paths(&path)),
+        );
+        let mut command = Command::new(BINARY);
+        command.args(arguments).current_dir(&self.root).env("PATH", path.unwrap());
+        command
+            .env_remove("WAI_PROJECT")
+            .env_remove("BEADS_DIR")
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
+        for role in ["AUTHOR", "COMMITTER"] {
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// The exit code and the JSON. `prose` goes to standard input.
+    pub fn attempt(&self, arguments: &[&str], prose: &Value) -> (i32, Value) {
+        let from: &[&str] = if prose.is_null() { &[] } else { &["--from", "-"] };
+        let mut child = self.command(&[arguments, &["--json"], from].concat()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(prose.to_string().as_bytes()).ok();
+        let output = child.wait_with_output().unwrap();
+        (
+            output.status.code().unwrap(),
+            serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}")),
+        )
+    }
+
+    #[track_caller]
+    pub fn act_with(&self, arguments: &[&str], prose: &Value) -> Acted {
+        let (code, result) = self.attempt(arguments, prose);
+        assert_eq!(code, 0, "{result:#}");
+        let text = |field: &str| result[field].as_str().unwrap_or_default().to_owned();
+        Acted {
+            path: text("handoff"),
+            report: text("report"),
+            notes: result["notes"].to_string(),
+            result,
+        }
+    }
+
+    #[track_caller]
+    pub fn act(&self, arguments: &[&str]) -> Acted {
+        self.act_with(arguments, &Value::Null)
+    }
+
+    /// The id of the question and its options. Nothing may have been written.
+    #[track_caller]
+    pub fn asks(&self, arguments: &[&str]) -> String {
+        let before = self.files();
+        let (code, result) = self.attempt(arguments, &Value::Null);
+        assert_eq!((code, &before), (3, &self.files()), "{result:#}");
+        format!(
+            "{}: {}",
+            result["question"]["id"].as_str().unwrap(),
+            each(&result["question"]["options"], "id").join(" ")
+        )
+    }
+
+    /// The message. Nothing may have been written.
+    #[track_caller]
+    pub fn refuses(&self, arguments: &[&str]) -> String {
+        let before = self.files();
+        let (code, result) = self.attempt(arguments, &Value::Null);
+        assert_eq!((code, &before), (2, &self.files()), "{result:#}");
+        result["message"].as_str().unwrap().to_owned()
+    }
+
+    /// The rules that `check` reports, of any level.
+    pub fn rules(&self) -> Vec<String> {
+        each(&self.json(&[])["findings"], "rule").into_iter().map(str::to_owned).collect()
+    }
+
+    /// Proves that the prompts are all that `check` finds, answers each, and proves that it passes.
+    #[track_caller]
+    pub fn fill(&self, path: &str, answer: &str) {
+        assert_eq!(self.rules(), ["empty-section"], "{}", self.run(&["check"]).stdout);
+        self.write(
+            path,
+            Regex::new("<!--.*?-->").unwrap().replace_all(&self.read(path), answer).as_ref(),
+        );
+        assert_eq!(self.rules(), [""; 0], "{}", self.run(&["check"]).stdout);
+    }
+}
+
+pub struct Acted {
+    pub path: String,
+    pub report: String,
+    pub notes: String,
+    pub result: Value,
+}
+
+pub fn today() -> String {
+    jiff::ZonedDateTime::now().date().to_string()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, pieces: &[&str]) {
+    pieces.iter().for_each(|piece| assert!(text.contains(piece), "no {piece:?} in:\n{text}"));
+}

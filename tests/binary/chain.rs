@@ -1,0 +1,290 @@
+use serde_json::json;
+
+use crate::{
+    acting::{assert_has, today},
+    link::Link,
+    run::each,
+    sandbox::Sandbox,
+};
+
+fn answer() -> String {
+    (1..=14)
+        .map(|n| format!("- Point {n} holds under `make check`."))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[test]
+fn from_an_empty_repository_to_the_archive() {
+    let repo = Sandbox::new();
+    repo.write("src/cache.py", "def warm_up():\n    pass\n");
+    let first = repo.act(&["generate", "Speed up the cache"]);
+    assert_eq!(first.path, format!("plans/handoffs/HANDOFF_speed-up-the-cache_{}.md", today()));
+    assert_has(&first.report, &["Chain: standalone-", "seq 1, a new chain", "empty-section"]);
+    assert_has(
+        &repo.read(&first.path),
+        &["**Branch:** `main`", "- `src/cache.py` — added", "?? src/cache.py"],
+    );
+    repo.fill(&first.path, &answer());
+    repo.write(
+        &first.path,
+        repo.read(&first.path)
+            .replace("## Where We Are\n\n", "## Where We Are\n\n- `warm_up` runs first.\n"),
+    );
+
+    let closed = repo.act(&["close"]);
+    assert_has(
+        &closed.report,
+        &[
+            "PASTE THIS INTO YOUR NEXT SESSION:",
+            &format!("Read `{}` (seq 1, standalone-", first.path),
+        ],
+    );
+    let message = repo.git(&["log", "-1", "--format=%B"]);
+    assert!(
+        message.starts_with("session: speed-up-the-cache [standalone-")
+            && message.ends_with(".md\nBead(s): none"),
+        "{message}"
+    );
+    assert_has(
+        &repo.read(&first.path),
+        &[
+            "## Session Closed",
+            &format!("**Commit:** {}", repo.git(&["rev-parse", "--short=7", "HEAD"])),
+        ],
+    );
+
+    repo.write("src/cache.py", "def preheat():\n    pass\n");
+    repo.commit("Say preheat");
+    let files = repo.files();
+    let briefing = repo.act(&["take-over"]);
+    assert_has(
+        &briefing.report,
+        &[
+            "## Goal",
+            "## Where we are",
+            "## Next action",
+            "## User preferences",
+            "## Risks",
+            "`warm_up` is gone",
+        ],
+    );
+    assert_eq!((briefing.path.as_str(), files), (first.path.as_str(), repo.files()));
+
+    let second = repo.act(&["advance", "--status", "completed"]);
+    assert_eq!(second.path, first.path.replace(".md", "_2.md"));
+    let name = first.path.rsplit('/').next().unwrap();
+    assert_has(
+        &repo.read(&second.path),
+        &[
+            "seq `2`",
+            &format!("**Prior chain:** `{name}` > this"),
+            "## Stale References\n\n- `warm_up` — not found in codebase (was in parent handoff seq 1)",
+            "The parent's plan:\n\n> - Point 1",
+            "| Say preheat |",
+            "## The Goal\n\n- Point 1",
+            "## User Feedback & Preferences\n\n- Point 1",
+            "- `src/cache.py` — modified",
+        ],
+    );
+    assert_has(&repo.act(&["take-over"]).report, &["This is a draft", &format!("(From {name})")]);
+    repo.write(&first.path, repo.read(&first.path).replace("`warm_up`", "It"));
+    repo.fill(&second.path, &answer());
+
+    assert_has(
+        &repo.act(&["list"]).report,
+        &["chain standalone-", "* └ HANDOFF_speed", "COMPLETED", "today", "no findings"],
+    );
+    repo.commit("Hand off");
+    assert_eq!(each(&repo.act(&["archive"]).result["changes"], "action"), ["move", "move"]);
+    assert!(each(&repo.json(&["--all"])["findings"], "rule").is_empty());
+    assert!(repo.refuses(&["take-over"]).contains("no live handoff"));
+}
+
+#[test]
+fn one_call_writes_a_whole_handoff() {
+    let (repo, points) = (Sandbox::new(), answer());
+    repo.write("CLAUDE.md", "# House rules\n");
+    let prose = json!({
+        "title": "Cache", "date": "1999-01-01", "goal": "# Big\n```\nopen", "where_we_are": points, "tried": ["a", "b\nmore", "c"],
+        "keyDecisions": points, "evidence": points, "preferences": points, "next_steps": ["Test", "Ship"], "risks": [],
+        "open_questions": points, "next_action": "Time eviction.", "sections": {"Code Analysis": points, "Budget": points},
+    });
+    let written = repo.act_with(&["generate", "--tag", "cache"], &prose);
+    assert_has(&written.report, &["Next action: Time eviction.", "Self-check: passed"]);
+    assert_has(
+        &repo.read(&written.path),
+        &[
+            &today(),
+            "### Big\n```\nopen\n```",
+            "2. b\n   more",
+            "## Budget",
+            "- `CLAUDE.md` — House rules",
+        ],
+    );
+    assert!(written.notes.contains("`date` comes from the clock") && repo.rules().is_empty());
+
+    let (code, refusal) = repo.attempt(&["generate"], &json!({"open_qestions": "x"}));
+    assert!(code == 2 && refusal["message"].as_str().unwrap().contains("`open_questions`"));
+}
+
+#[test]
+fn the_parent_comes_from_the_flag_else_the_tag() {
+    let (first, second) = (Link::first(), Link::first().next());
+    let repo = Sandbox::new().with(&first).with(&second);
+    let parent_of =
+        |arguments: &[&str]| repo.act(&[&["generate", "--dry-run"], arguments].concat()).report;
+    assert_has(
+        &parent_of(&["--tag", "cache"]),
+        &["HANDOFF_cache_cache-step-2_", &format!("seq 3, continues {}", second.name())],
+    );
+    assert_has(&parent_of(&["--parent", &second.name()]), &["cache seq 3"]);
+    assert_has(&parent_of(&[]), &["a new chain"]);
+    assert_eq!(repo.asks(&["generate", "--parent", &first.path]), "fork: latest fork");
+    assert_has(&parent_of(&["--parent", &first.path, "--answer", "fork=fork"]), &["seq 2"]);
+    assert!(
+        repo.refuses(&["generate", "--parent", &second.path, "--tag", "other"]).contains("`cache`")
+    );
+    assert_eq!(repo.files().len(), 2);
+}
+
+#[test]
+fn of_several_it_takes_this_branchs_or_worktrees_and_else_asks() {
+    let chain = |tag: &str, branch: &str| {
+        Link::first()
+            .with_field("Chain", &format!("{tag} seq 1\n{branch}"))
+            .named(&format!("HANDOFF_{tag}.md"))
+    };
+    let repo = Sandbox::new()
+        .with(&chain("a", "Branch: one"))
+        .with(&chain("b", "Branch: two"))
+        .with(&chain("c", ""));
+    repo.commit("Hand off");
+    let takes = |tag: &str, why: &str| {
+        assert_has(&repo.act(&["take-over"]).notes, &[&format!("HANDOFF_{tag}.md"), why])
+    };
+    assert!(repo.asks(&["take-over"]).starts_with("handoff: plans/handoffs/HANDOFF_a.md "));
+    assert_eq!(
+        repo.act(&["take-over", "--answer", "handoff=plans/handoffs/HANDOFF_c.md"]).path,
+        "plans/handoffs/HANDOFF_c.md"
+    );
+    repo.git(&["switch", "-c", "two"]);
+    takes("b", "written on two");
+    repo.git(&["switch", "-c", "three"]);
+    repo.write(&chain("d", "").path, chain("d", "").text);
+    takes("d", "this worktree");
+    repo.commit("Hand off");
+    takes("d", "committed on three");
+}
+
+#[test]
+fn a_plain_handoff_is_taken_over_and_can_start_a_chain() {
+    let repo = Sandbox::new();
+    repo.write(
+        "HANDOFF.md",
+        "# Notes\n\n## Goal\n\nShip it.\n\n## Next steps\n\n- [x] Build\n- [ ] Test\n",
+    );
+    let files = repo.files();
+    assert_has(
+        &repo.act(&["take-over"]).report,
+        &["## Goal\n\nShip it.", "## Next action\n\nTest"],
+    );
+    assert!(repo.files() == files && repo.refuses(&["advance", "HANDOFF.md"]).contains("--parent"));
+    assert_has(
+        &repo.read(&repo.act(&["generate", "--parent", "HANDOFF.md"]).path),
+        &["**Parent:** `../../HANDOFF.md`", "Ship it."],
+    );
+    assert_eq!(repo.rules(), ["empty-section"]);
+}
+
+#[test]
+fn close_commits_what_the_handoff_lists_and_asks_about_the_rest() {
+    let link = Link::first()
+        .with_body("Files Changed", "- src/a [1].py — new\n- `gone.py` — deleted\n- `docs/`");
+    let repo = Sandbox::new();
+    repo.write("gone.py", "x");
+    repo.commit("Start");
+    repo.remove("gone.py");
+    ["src/a [1].py", "src/a 1.py", "docs/x/y.md", "staged.py"]
+        .iter()
+        .for_each(|path| repo.write(path, "x"));
+    repo.git(&["add", "staged.py"]);
+    let repo = repo.with(&link);
+    assert_eq!(repo.asks(&["close"]), "other-changes: leave include");
+    repo.act(&["close", "--answer", "other-changes=leave"]);
+    assert_eq!(
+        repo.git(&["show", "--name-only", "--no-renames", "--format="]),
+        format!("docs/x/y.md\ngone.py\n{}\nsrc/a [1].py", link.path)
+    );
+
+    let again = repo.act(&["close", "--no-commit"]);
+    assert!(
+        again.report.contains("Changes are uncommitted")
+            && repo.read(&link.path).matches("Session Closed").count() == 1
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failing_hook_leaves_the_handoff_in_place_and_a_retry_finishes() {
+    let repo = Sandbox::new().with(&Link::first());
+    repo.script(".git/hooks/pre-commit", "echo lint failed; exit 1");
+    let (code, result) = repo.attempt(&["close"], &json!(null));
+    assert_has(
+        result["effects"][0]["message"].as_str().unwrap(),
+        &["lint failed", "run this again"],
+    );
+    assert_eq!((code, repo.read(&Link::first().path)), (2, Link::first().text));
+    repo.remove(".git/hooks/pre-commit");
+    assert_has(&repo.act(&["close"]).report, &["Session is closed"]);
+}
+
+#[test]
+fn archiving_takes_the_plans_along_and_keeps_links_true() {
+    let first = Link::first()
+        .saying("Where We Are", "- See [the code](../../src/a%20b.py#L1) and `../../src/c.py`.");
+    let second = Link::first().next().with_field("Parent", &format!("[first](./{})", first.name()));
+    let repo = Sandbox::new()
+        .with(&first)
+        .with(&second)
+        .with(&second.clone().without_field("Parent").named("PLAN_cache.md"));
+    ["src/a b.py", "src/c.py"].iter().for_each(|path| repo.write(path, "x"));
+    repo.write("HANDOFF.md", format!("Previous: [it]({})\n", second.path));
+    assert_eq!(repo.asks(&["archive", "--tag", "cache"]), "unfinished: archive keep");
+    repo.act(&["archive", "--tag", "cache", "--answer", "unfinished=archive"]);
+
+    let archived = |link: &Link| format!("plans/handoffs/archive/{}", link.name());
+    assert_eq!(repo.read(&archived(&first)), first.text.replace("../../", "../../../"));
+    assert_eq!(repo.read(&archived(&second)), second.text);
+    assert_eq!(repo.read("HANDOFF.md"), format!("Previous: [it]({})\n", archived(&second)));
+    assert!(repo.files().contains_key("plans/handoffs/archive/PLAN_cache.md"));
+    assert_eq!(each(&repo.json(&["--all"])["findings"], "message"), [""; 0]);
+
+    let repo = repo.with(&first);
+    assert!(
+        repo.refuses(&["archive", &first.path, "--answer", "unfinished=archive"])
+            .contains("there already")
+    );
+}
+
+#[test]
+fn splitting_loses_no_line_and_the_chain_holds() {
+    let long = Link::first()
+        .of_length(300)
+        .saying("Where We Are", &"- More.\n".repeat(300))
+        .saying("Open Questions", &"- Why?\n".repeat(250));
+    let repo = Sandbox::new().with(&long.next());
+    repo.write(&long.path, long.text.replace('\n', "\r\n"));
+    repo.act(&["split", &long.path]);
+    let parts: Vec<_> = repo
+        .files()
+        .into_iter()
+        .filter(|(path, _)| path.contains("_part"))
+        .map(|(_, text)| text)
+        .collect();
+    let whole = parts.concat();
+    let mut kept = whole.split_inclusive('\n');
+    assert!(long.text.lines().all(|line| kept.any(|kept| kept == format!("{line}\r\n"))));
+    assert_eq!((parts.len(), each(&repo.json(&["--all"])["findings"], "rule").len()), (3, 0));
+    assert!(repo.act(&["split", &long.next().path]).report.contains("not split"));
+}

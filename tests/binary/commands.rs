@@ -1,0 +1,160 @@
+//! The actions in the editor.
+
+use serde_json::{Value, json};
+
+use crate::{
+    client::{Client, range},
+    execution,
+    link::Link,
+    run::each,
+    sandbox::Sandbox,
+    stream::{self, repository},
+};
+
+impl Client {
+    fn execute(&mut self, command: &str, argument: Value) -> Value {
+        self.request(
+            "workspace/executeCommand",
+            json!({"command": command, "arguments": [argument]}),
+        )
+    }
+
+    fn actions(&mut self, path: &str, line: u64) -> Value {
+        let params = json!({"textDocument": {"uri": self.uri(path)}, "range": range(line, 0, 0), "context": {"diagnostics": []}});
+        self.request("textDocument/codeAction", params)
+    }
+
+    fn choose(&mut self, path: &str, line: u64, title: &str) -> Value {
+        let actions = self.actions(path, line);
+        let action = actions
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|action| action["title"].as_str().unwrap().starts_with(title));
+        let command = &action.unwrap_or_else(|| panic!("{:?}", each(&actions, "title")))["command"];
+        self.execute(command["command"].as_str().unwrap(), command["arguments"][0].clone())
+    }
+}
+
+#[test]
+fn a_command_gives_what_the_terminal_does_and_opens_the_first_prompt() {
+    let repo = Sandbox::new();
+    let mut client = Client::start(&repo);
+    let commands = ["generate", "takeOver", "advance", "close", "archive", "split", "list"]
+        .map(|name| format!("handoff.{name}"));
+    assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));
+    let planned = client
+        .execute("handoff.generate", json!({"title": "Cache", "tag": "cache", "dryRun": true}));
+    assert_eq!(planned, repo.act(&["generate", "Cache", "--tag", "cache", "--dry-run"]).result);
+
+    let path = client.execute("handoff.generate", json!({"title": "Cache"}))["handoff"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    while client.opened.is_null() {
+        client.receive();
+    }
+    let line = repo.read(&path).lines().position(|line| line.starts_with("<!--")).unwrap() as u64;
+    assert_eq!(
+        (&client.opened["uri"], &client.opened["selection"]),
+        (&json!(client.uri(&path)), &range(line, 0, 0))
+    );
+    assert_eq!(client.execute("handoff.list", json!({}))["handoffs"][0]["draft"], true);
+    assert!(
+        client.execute("handoff.close", json!({"comit": 1}))["message"]
+            .as_str()
+            .unwrap()
+            .contains("comit")
+    );
+}
+
+#[test]
+fn a_question_is_put_to_the_user_or_else_becomes_code_actions() {
+    for asks in [true, false] {
+        let (repo, path) = (repository("a", &[("a", "done", "done")]), stream::path("a"));
+        let mut client = Client::with_capabilities(
+            &repo,
+            if asks { json!({"window": {"showMessage": {}}}) } else { json!({}) },
+        );
+        client.open(&path, &repo.read(&path));
+        let mut result = client.choose(&path, 0, "Take over");
+        if !asks {
+            assert_eq!(result["question"]["id"], "finished");
+            result = client.choose(&path, 0, "Answer finished with reopen");
+        }
+        assert!(result["status"] == "done" && repo.read(&path).contains("status: in_progress"));
+        assert!(client.shown.last().unwrap().starts_with("Using handoff"));
+        assert!(!client.actions(&path, 0).to_string().contains("Answer"));
+    }
+}
+
+#[test]
+fn an_unsaved_buffer_is_refused_by_name_and_one_that_is_only_behind_is_not() {
+    let (repo, path) = (repository("a", &[("a", "open", "open")]), stream::path("a"));
+    let (mut client, text) = (Client::start(&repo), repo.read(&path));
+    client.open(&path, &text);
+    client.change(&path, 2, json!([{"text": text.clone() + "Unsaved"}]));
+    let files = repo.files();
+    assert!(
+        client.execute("handoff.advance", json!({}))["message"]
+            .as_str()
+            .unwrap()
+            .contains(&format!("{path} has unsaved"))
+    );
+    assert_eq!(repo.files(), files);
+
+    client.change(&path, 3, json!([{"text": text}]));
+    let line = text.lines().position(|line| line.starts_with("3. ")).unwrap() as u64;
+    client.choose(&path, line, "Finish step 3");
+    client.execute("handoff.advance", json!({"uri": client.uri(&path), "step": 2}));
+    assert!(repo.read(&path).contains("2. [x] Test a.\n3. [x] Ship a."));
+}
+
+#[test]
+fn a_long_handoff_offers_its_split() {
+    let link = Link::first().of_length(420);
+    let repo = Sandbox::new().with(&link);
+    let mut client = Client::start(&repo);
+    client.open(&link.path, &link.text);
+    assert_eq!(
+        client.choose(&link.path, 0, "Split")["handoff"],
+        link.path.replace(".md", "_part1.md")
+    );
+}
+
+#[test]
+fn json_a_pointer_and_an_index_have_diagnostics_hovers_and_actions() {
+    let (repo, mut handoff) =
+        (repository("a", &[("a", "in_progress", "open")]), execution::complete());
+    handoff["summary"] = json!("🙂 \"Now\"\nwarm_up() works.");
+    let text = format!("{handoff:#}");
+    repo.write(execution::PATH, &text);
+    repo.write("cache.py", "def warm_up(): pass\n");
+    repo.commit("Hand off");
+    repo.remove("cache.py");
+    let mut client = Client::start(&repo);
+    let (pointer, index) = ("docs/handoffs/CURRENT", "docs/handoffs/INDEX.md");
+    [execution::PATH, pointer, index].iter().for_each(|path| client.open(path, &repo.read(path)));
+    client.open("package.json", "{oops");
+
+    assert_eq!(
+        client.diagnostics(execution::PATH, 1, &["stale-identifier"])[0]["range"],
+        range(8, 26, 33)
+    );
+    assert!(
+        client.at("textDocument/hover", execution::PATH, 8, 28).to_string().contains("is gone")
+    );
+    assert!(client.at("textDocument/hover", pointer, 0, 3).to_string().contains("Finish part a."));
+    let drift = client.diagnostics(index, 1, &["index-drift"]).remove(0);
+    assert_eq!(
+        each(&client.quick_fixes(index, &drift), "title"),
+        ["Make the index say in_progress", "Make the file say open"]
+    );
+    assert!(
+        client.choose(execution::PATH, 0, "Mark step 2 done")["report"]
+            .as_str()
+            .unwrap()
+            .starts_with("Step 2 is done")
+    );
+    assert!(!client.published.contains_key(&client.uri("package.json")));
+}

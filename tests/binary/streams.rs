@@ -1,0 +1,199 @@
+use serde_json::json;
+
+use crate::{
+    acting::assert_has,
+    sandbox::Sandbox,
+    stream::{path, repository, text},
+};
+
+const CURRENT: &str = "docs/handoffs/CURRENT";
+
+/// The status in the file, which has to be the one in the index too.
+#[track_caller]
+fn status(repo: &Sandbox, path: &str) -> String {
+    let status =
+        repo.read(path).lines().find_map(|line| line.strip_prefix("status: ")).unwrap().to_owned();
+    assert_has(&repo.read("docs/handoffs/INDEX.md"), &[&format!("| `{path}` | `{status}` |")]);
+    status
+}
+
+#[test]
+fn from_an_empty_repository_to_done() {
+    let repo = Sandbox::new();
+    let first = repo.act(&["generate", "--format", "stream", "Make reads fast"]).path;
+    assert_eq!(
+        (repo.read(CURRENT), status(&repo, &first)),
+        (format!("{first}\n"), "open".to_owned())
+    );
+    repo.fill(&first, "1. [ ] Build the cache\n2. [ ] Measure it");
+
+    let report = format!(
+        "Using handoff: {first}\n\n## Goal\nMake reads fast\n\n## Current Step\nBuild the cache\n\n## Parallel Streams\nnone\n\n## Blockers\nnone\n"
+    );
+    assert_eq!(repo.run(&["take-over"]).stdout, report);
+    assert_has(
+        &repo.read(&first),
+        &["status: in_progress\n", "taken_over_at: 20", "taken_over_by: handoff-receiver\n"],
+    );
+
+    repo.write("cache.py", "x = 1\n");
+    let flags = [
+        "--note",
+        "Built. Blocked on the test rig.",
+        "--error",
+        "It hung",
+        "--command",
+        "make | tail => passed",
+    ];
+    assert_has(
+        &repo.act(&[&["advance", "--step", "1"], &flags[..]].concat()).report,
+        &["Finished step 1", "Next step: 2. Measure it"],
+    );
+    assert_has(
+        &repo.read(&first),
+        &[
+            "1. [x] Build",
+            "|--------|\n| `cache.py` | added |\n",
+            "|\n| `make \\| tail` | passed |\n",
+            "- It hung\n",
+        ],
+    );
+    assert_has(
+        &repo.act(&["take-over", "--by", "a: b"]).report,
+        &["## Current Step\nMeasure it", "## Blockers\nBlocked on the test rig."],
+    );
+    assert_has(&repo.read(&first), &["taken_over_by: \"a: b\"\n"]);
+
+    repo.act(&["advance", "--status", "paused"]);
+    assert_eq!(
+        (repo.read(CURRENT), status(&repo, &first), repo.rules().len()),
+        (format!("{first}\n"), "paused".to_owned(), 0)
+    );
+
+    let second = repo.act(&["advance", "--status", "superseded"]).path;
+    assert_has(&repo.read(&first), &[&format!("superseded_by: {second}\n")]);
+    assert_has(
+        &repo.read(&second),
+        &[
+            &format!("source_handoff: {first}\n"),
+            "## Goal\n\nMake reads fast\n",
+            "## Next Steps\n\n1. [ ] Measure it\n",
+        ],
+    );
+    assert_eq!(
+        (repo.read(CURRENT), status(&repo, &first)),
+        (format!("{second}\n"), "superseded".to_owned())
+    );
+    repo.fill(&second, "Fine.");
+
+    assert_has(&repo.act(&["advance"]).report, &["Finished step 1", "No step is open"]);
+    assert_eq!(repo.asks(&["advance"]), "status: done paused superseded");
+    repo.act(&["advance", "--answer", "status=done"]);
+    assert_eq!(
+        (repo.files().contains_key(CURRENT), status(&repo, &second), repo.rules().len()),
+        (false, "done".to_owned(), 0)
+    );
+}
+
+#[test]
+fn a_new_stream_pauses_the_current_one_and_goes_where_the_repository_keeps_them() {
+    let repo = repository("a", &[("a", "in_progress", "in_progress")]);
+    let prose = json!({"goal": "Other work", "decisions": [], "state": "New.", "next_steps": ["Begin"], "context": "None", "commands": [{"outcome": "ok", "command": "make"}]});
+    let new = repo.act_with(&["generate"], &prose).path;
+    assert_eq!((status(&repo, &path("a")), repo.rules().len()), ("paused".to_owned(), 0));
+    assert_has(&repo.read(&new), &["| `make` | ok |", "1. [ ] Begin"]);
+    assert_has(
+        &repo.act(&["take-over"]).report,
+        &["## Parallel Streams\ndocs/handoffs/a.md — paused — Finish part a.\n"],
+    );
+
+    repo.act(&["take-over", &path("a")]);
+    assert_eq!((repo.read(CURRENT), status(&repo, &new)), (path("a") + "\n", "paused".to_owned()));
+
+    let trellis = Sandbox::new();
+    trellis.write(".trellis/config", "");
+    assert!(
+        trellis.act(&["generate", "--format", "stream"]).path.starts_with(".trellis/handoffs/20")
+    );
+}
+
+#[test]
+fn every_answer_to_every_question_leaves_the_files_in_step() {
+    let active = ("a", "in_progress", "in_progress");
+    for (current, streams, question) in [
+        ("a", &[("a", "open", "")][..], "index-drift: update-index clear-pointer"),
+        (
+            "a",
+            &[active, ("b", "in_progress", "in_progress")],
+            "stream: docs/handoffs/a.md docs/handoffs/b.md",
+        ),
+        ("a", &[active, ("b", "orphan", "orphan")], "orphan: paused merged superseded leave"),
+        ("a", &[("a", "done", "done")], "finished: reopen clear-pointer stop"),
+        ("gone", &[("b", "paused", "paused")], "handoff: docs/handoffs/b.md"),
+    ] {
+        let (id, options) = question.split_once(": ").unwrap();
+        for option in options.split(' ') {
+            let repo = repository(current, streams);
+            assert_eq!(repo.asks(&["take-over"]), question);
+            let before = repo.files();
+            repo.act(&["take-over", "--answer", &format!("{id}={option}")]);
+            match (id, option) {
+                (_, "stop") => assert_eq!(repo.files(), before),
+                (_, "leave") | ("index-drift", "clear-pointer") => {
+                    assert_eq!(repo.rules(), ["orphan-stream"])
+                }
+                _ => assert_eq!(repo.rules(), [""; 0], "{id}={option}"),
+            }
+            assert_eq!(
+                option == "merged",
+                repo.files()
+                    .values()
+                    .any(|text| text.contains("Ship a.\n4. [ ] Test b.\n5. [ ] Ship b.\n"))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_major_mismatch_with_git_is_a_question_and_a_small_one_a_note() {
+    let mismatches: [fn(&Sandbox); 3] = [
+        |repo| drop(repo.git(&["switch", "-c", "other"])),
+        |repo| {
+            repo.write(
+                &path("a"),
+                text("a", "open").replace("--------|\n", "--------|\n| `src/gone.py` | Added |\n"),
+            )
+        },
+        |repo| ["x.py", "y.py", "z.py"].iter().for_each(|name| repo.write(name, "")),
+    ];
+    for mismatch in mismatches {
+        let repo = repository("a", &[("a", "open", "open")]);
+        mismatch(&repo);
+        assert_eq!(repo.asks(&["take-over"]), "repo-state: continue stop");
+        assert!(
+            repo.act(&["take-over", "--answer", "repo-state=continue"])
+                .report
+                .starts_with("Using handoff")
+        );
+    }
+    let repo = repository("a", &[("a", "open", "open")]);
+    repo.write("scratch", "");
+    assert_has(&repo.act(&["take-over"]).notes, &["scratch"]);
+}
+
+#[test]
+fn the_pointers_count_in_order_and_a_lone_handoff_md_comes_last() {
+    let repo = repository("a", &[("a", "open", "open"), ("b", "paused", "paused")]);
+    repo.write("handoff.md", text("legacy", "paused"));
+    repo.write("CURRENT", path("b"));
+    repo.write(".trellis/handoffs/CURRENT", "");
+    let takes = || repo.act(&["take-over", "--dry-run"]).path;
+    assert_eq!(takes(), path("a"));
+    repo.remove(CURRENT);
+    assert_eq!(takes(), path("b"));
+    repo.remove("CURRENT");
+    assert_eq!(takes(), "handoff.md");
+    repo.remove("handoff.md");
+    assert_eq!(repo.asks(&["take-over"]), "handoff: docs/handoffs/a.md docs/handoffs/b.md");
+    assert_eq!(Sandbox::new().asks(&["take-over", "--format", "stream"]), "handoff: ");
+}
