@@ -1,4 +1,5 @@
-//! `handoff`: checks handoff documents against the git repository. docs/architecture.md has the map.
+//! `handoff`: checks handoff documents against the git repository. docs/architecture.md has the
+//! map.
 
 #![warn(clippy::unwrap_used)]
 

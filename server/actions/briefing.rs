@@ -119,7 +119,7 @@ fn facts(situation: &Situation, handoff: Entry) -> Option<String> {
         handoff.branch.as_ref().zip(repo.branch.as_ref()).filter(|(theirs, ours)| theirs != ours);
     let warning = elsewhere
         .map(|(theirs, ours)| format!("\nIt was written on {theirs}, and you are on {ours}."));
-    Some(facts.into_iter().flatten().collect::<Vec<_>>().join(", ") + &warning.unwrap_or_default())
+    Some(facts.into_iter().flatten().collect::<Vec<_>>().join(" · ") + &warning.unwrap_or_default())
 }
 
 fn draft_warning(handoff: Entry) -> Option<String> {

@@ -135,7 +135,7 @@ pub fn label(entry: Entry) -> String {
         status,
         entry.branch.as_ref().map(|branch| format!("on {branch}")),
     ];
-    facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 /// Its title, or its goal where the title says nothing.

@@ -40,7 +40,8 @@ pub fn given<'a>(situation: &'a Situation) -> Result<Option<&'a Map<String, Valu
 }
 
 impl Prose {
-    /// A key is one of `fields`, a section of the template, or `sections`, under which any title goes.
+    /// A key is one of `fields`, a section of the template, or `sections`, under which any title
+    /// goes.
     pub fn read(situation: &Situation, template: &Template, fields: &[&str]) -> Result<Self> {
         let mut prose = Self::default();
         for (key, value) in
@@ -256,12 +257,16 @@ mod tests {
 
         #[test]
         fn prose_stays_in_its_section_and_keeps_its_words(
-            lines in prop::collection::vec("(```|````x|~~~|<!--|-->|# a|## b|---|===|word|- é|> ## c|<pre>| {4}d|)", 0..8),
+            lines in prop::collection::vec(
+                "(```|````x|~~~|<!--|-->|# a|## b|---|===|word|- é|> ## c|<pre>| {4}d|)",
+                0..8,
+            ),
         ) {
             let text = lines.join("\n");
             let body = contained(&text);
             let outline = Outline::parse(&format!("## One\n\n{body}\n\n## Two\n"));
-            let titles: Vec<_> = outline.headings.iter().filter(|h| h.level <= 2).map(|h| h.title.as_str()).collect();
+            let sections = outline.headings.iter().filter(|h| h.level <= 2);
+            let titles: Vec<_> = sections.map(|h| h.title.as_str()).collect();
             prop_assert_eq!(titles, ["One", "Two"], "{}", body);
             let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
             prop_assert!(letters(&body).starts_with(&letters(&text)));

@@ -3,12 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use jiff::ZonedDateTime;
+use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 
 use super::{Arguments, Question, Stop};
 use crate::{
     model::Handoff,
-    text::{path::RepoPath, phrase::listed},
+    text::{date::find_date, path::RepoPath, phrase::listed},
     trackers::beads::Beads,
     workspace::{Entry, Workspace},
 };
@@ -74,6 +74,15 @@ impl<'a> Situation<'a> {
     /// In ISO 8601, with the local offset.
     pub fn timestamp(&self) -> String {
         self.now.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+    }
+
+    /// A written time. One without an offset is local.
+    pub fn moment(&self, written: &str) -> Option<Timestamp> {
+        let local =
+            || written.parse::<DateTime>().ok().or(find_date(written).ok().map(DateTime::from));
+        written.parse().ok().or_else(|| {
+            Some(local()?.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
+        })
     }
 
     /// A flag that would be passed over would lose the user's words.

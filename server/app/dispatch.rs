@@ -135,7 +135,7 @@ fn choose<'a>(
         }
         // A stream is never searched for: the user is asked.
         let is_asked_for = format.is_some_and(|format| format.format() == "stream")
-            || workflow("stream")?.is_set_up(situation);
+            || situation.workspace.everything().any(|entry| entry.format == "stream");
         if action == Action::TakeOver && is_asked_for {
             return Err(Stop::Ask(Question::new(
                 choosing::QUESTION,

@@ -57,7 +57,8 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
     (project, report, fixed)
 }
 
-/// For each file, how many fixes and their splices. A fix that touches another waits for the next pass.
+/// For each file, how many fixes and their splices. A fix that touches another waits for the next
+/// pass.
 fn compatible_fixes(findings: &[Finding]) -> BTreeMap<&RepoPath, (usize, Vec<&Splice>)> {
     let mut edits: BTreeMap<_, (usize, Vec<&Splice>)> = BTreeMap::new();
     for (path, splices) in findings.iter().filter_map(Finding::safe_fix).flat_map(|fix| &fix.edits)

@@ -148,11 +148,9 @@ impl Row<'_> {
                 counted(days.unsigned_abs() as usize, "day")
             }
         });
-        let about = if self.entry.chain.is_some() {
-            String::new()
-        } else {
-            shortened(&headline(self.entry), 50)
-        };
+        let about = Some(headline(self.entry))
+            .filter(|about| self.entry.chain.is_none() && about != self.entry.path().file_name())
+            .map_or(String::new(), |about| shortened(&about, 50));
         [
             format!("{mark} {}{}", self.branches, self.entry.path().file_name()),
             status,
@@ -195,6 +193,7 @@ impl Listing<'_> {
     }
 
     pub fn json(&self) -> Value {
+        let by_level = |[error, warning, info, hint]: [usize; 4]| json!({"error": error, "warning": warning, "info": info, "hint": hint});
         let row = |row: &Row| {
             let entry = row.entry;
             json!({
@@ -211,9 +210,16 @@ impl Listing<'_> {
                 "current": row.is_current(),
                 "draft": entry.is_draft(),
                 "archived": entry.is_archived(),
-                "findings": row.findings.map(|[error, warning, info, hint]| json!({"error": error, "warning": warning, "info": info, "hint": hint})),
+                "findings": row.findings.map(by_level),
             })
         };
-        json!({"version": 1, "status": "done", "report": self.text(), "handoff": null, "changes": [], "handoffs": self.rows.iter().map(row).collect::<Vec<_>>()})
+        json!({
+            "version": 1,
+            "status": "done",
+            "report": self.text(),
+            "handoff": null,
+            "changes": [],
+            "handoffs": self.rows.iter().map(row).collect::<Vec<_>>(),
+        })
     }
 }

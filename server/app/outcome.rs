@@ -38,7 +38,7 @@ impl Had {
             ),
             (Some(why), what) => format!("still to do: {what} ({why})"),
             (None, what) if is_dry_run => format!("would {what}"),
-            (None, what) => format!("did {what}"),
+            (None, what) => format!("done: {what}"),
         }
     }
 }
@@ -75,7 +75,13 @@ impl Outcome {
             }
             fields
         };
-        let effect = |had: &Had| json!({"kind": had.effect.kind(), "done": had.failure.is_none() && !done.is_dry_run, "message": had.line(done.is_dry_run)});
+        let effect = |had: &Had| {
+            json!({
+                "kind": had.effect.kind(),
+                "done": had.failure.is_none() && !done.is_dry_run,
+                "message": had.line(done.is_dry_run),
+            })
+        };
         json!({
             "version": 1,
             "status": if done.has_failed() { "failed" } else { "done" },

@@ -15,7 +15,8 @@ mod tests {
     use crate::app::all_rules;
 
     fn page() -> String {
-        let mut page = "# Rules\n\n<!-- Generated from the rules' source: UPDATE_DOCS=1 cargo test reference -->\n\n\
+        let mut page = "# Rules\n\n<!-- Generated from the rules' source: UPDATE_DOCS=1 cargo \
+         test reference -->\n\n\
             `handoff explain RULE` prints the same text. [Settings](settings.md) says how to change a \
             rule's level or silence it.\n\n| Rule | Level | Finds |\n|---|---|---|\n"
             .to_owned();

@@ -64,31 +64,54 @@ pub fn skipped(
         .collect();
 
     let instead = "A name that was removed can show only as unknown-identifier";
-    let gap = workspace.repo.gap.as_ref().filter(|_| checked.iter().any(|entry| !entry.kind.is_register())).map(|gap| match gap {
-        Gap::NoGit => format!("this folder is not in a git repository, so it has no history. {instead}"),
-        Gap::NoCommit => format!("this repository has no commit yet, so it has no history. {instead}"),
-        Gap::Shallow => format!("this is a shallow clone, and `git fetch --unshallow` gets the rest. Before its first commit it has no history. {instead}"),
-        Gap::Unreadable(error) => format!("git history could not be read ({error}). {instead}"),
-    });
+    let gap = workspace
+        .repo
+        .gap
+        .as_ref()
+        .filter(|_| checked.iter().any(|entry| !entry.kind.is_register()))
+        .map(|gap| match gap {
+            Gap::NoGit => {
+                format!("this folder is not in a git repository, so it has no history. {instead}")
+            }
+            Gap::NoCommit => {
+                format!("this repository has no commit yet, so it has no history. {instead}")
+            }
+            Gap::Shallow => format!(
+                "this is a shallow clone, and `git fetch --unshallow` gets the rest. \
+         Before its first commit it has no history. {instead}"
+            ),
+            Gap::Unreadable(error) => format!("git history could not be read ({error}). {instead}"),
+        });
     notes.extend(gap.map(|reason| note(Check::History, None, reason)));
 
     let doubts = evidence.doubts.iter().map(|doubt| match doubt {
-        Doubt::HistoryUnreadable(error) => {
-            note(Check::History, None, format!("git history could not be read ({error}), so names and paths were not checked"))
-        }
+        Doubt::HistoryUnreadable(error) => note(
+            Check::History,
+            None,
+            format!(
+                "git history could not be read ({error}), so names and paths were not \
+             checked"
+            ),
+        ),
         Doubt::PartialClone => {
-            let reason = "this clone lacks some old files, so a name that was removed from one of those is not reported as stale";
+            let reason = "this clone lacks some old files, so a name that was removed from one of \
+             those is not reported as stale";
             note(Check::History, None, reason.to_owned())
         }
         Doubt::CodeElsewhere { handoff, unknown } => note(
             Check::Names,
             Some(handoff),
-            format!("most of its names ({unknown}) are in no file that git sees, so they may be from ignored code or from a library. They are not reported one by one"),
+            format!(
+                "most of its names ({unknown}) are in no file that git sees, so they may \
+             be from ignored code or from a library. They are not reported one by one"
+            ),
         ),
         Doubt::Undated(handoff) => note(
             Check::History,
             Some(handoff),
-            "it is not committed, and no date or commit places it in the history, so it was taken to describe HEAD".to_owned(),
+            "it is not committed, and no date or commit places it in the history, so \
+             it was taken to describe HEAD"
+                .to_owned(),
         ),
     });
     let is_checked = |path: &RepoPath| checked.iter().any(|entry| entry.owns(path));

@@ -146,7 +146,8 @@ fn converse(
     }
 }
 
-/// From this folder, else from the root, else by the file's name alone, as reports and prompts give it.
+/// From this folder, else from the root, else by the file's name alone, as reports and prompts give
+/// it.
 fn in_repository(root: &Path, given: &Path) -> Result<RepoPath> {
     let outside = || format!("{} is outside the repository at {}", given.display(), root.display());
     match [given.to_owned(), root.join(given)].iter().find(|path| path.exists()) {

@@ -17,9 +17,8 @@ use crate::{
 };
 
 #[derive(Args)]
-#[command(
-    after_help = "Exits with 0 when nothing is at or above --fail-on, 1 when something is, and 2 when it could not check."
-)]
+#[command(after_help = "Exits with 0 when nothing is at or above --fail-on, 1 when something is, \
+     and 2 when it could not check.")]
 pub struct Options {
     /// Handoffs, or folders to look in [default: the whole repository]
     #[arg(value_name = "PATH")]
@@ -31,7 +30,8 @@ pub struct Options {
     #[arg(long)]
     fix: bool,
     /// The lowest level that fails the check
-    #[arg(long, value_name = "LEVEL", default_value = "warning", ignore_case = true, value_parser = one_of(Level::ALL.map(Level::name), Level::named))]
+    #[arg(long, value_name = "LEVEL", default_value = "warning", ignore_case = true)]
+    #[arg(value_parser = one_of(Level::ALL.map(Level::name), Level::named))]
     fail_on: Level,
     /// How to print the findings
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]

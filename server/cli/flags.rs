@@ -51,7 +51,8 @@ pub enum ActionCommand {
         /// stream, execution: the step [default: the first open one]
         #[arg(long, value_name = "N")]
         step: Option<String>,
-        /// stream: paused, done or superseded. execution: done, partial or pending. chain: of the new link
+        /// stream: paused, done or superseded. execution: done, partial or pending. chain: of the
+        /// new link
         #[arg(long)]
         status: Option<String>,
         /// stream: adds to Current State. execution: goes in the log

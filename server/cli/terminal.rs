@@ -137,7 +137,8 @@ impl<'a> View<'a> {
                 .iter()
                 .for_each(|format| say(format!("  {}: {}", format.name(), format.whereabouts())));
             say(format!(
-                "Name any other Markdown file to check it, or add it to `include` in {SETTINGS_FILE}."
+                "Name any other Markdown file to check it, or add it to `include` in \
+                 {SETTINGS_FILE}."
             ));
         }
         let fixable = report.findings.iter().filter(|finding| finding.safe_fix().is_some()).count();

@@ -35,7 +35,8 @@ impl Journal {
         Ok(Self { root: root.to_owned(), path: private.join(".handoff-journal.json"), _lock: lock })
     }
 
-    /// Finishes what a killed process left, and says so. A file that was edited since is left alone.
+    /// Finishes what a killed process left, and says so. A file that was edited since is left
+    /// alone.
     pub fn recover(&self) -> Result<Vec<String>> {
         let Ok(bytes) = fs::read(&self.path) else { return Ok(Vec::new()) };
         let record: Record = serde_json::from_slice(&bytes)

@@ -56,12 +56,15 @@ mod tests {
         #![proptest_config(seeded(500))]
 
         #[test]
-        fn nothing_renders_but_text_and_code(text in r"(\[a\]\(command:x\)|!|<img src=x>|[`*_~\\<>\[\]()#| ab\n]){0,20}") {
+        fn nothing_renders_but_text_and_code(
+            text in r"(\[a\]\(command:x\)|!|<img src=x>|[`*_~\\<>\[\]()#| ab\n]){0,20}",
+        ) {
             let document = Document::new(RepoPath::new("a.md"), text.clone());
             let blocks = document.outline.blocks.iter().map(|b| block(&document, b, 30));
             for shown in blocks.chain([escaped(&text), code(&text)]) {
                 for event in Parser::new_ext(&format!("x {shown}"), Options::all()) {
-                    let is_text = matches!(event, Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(_));
+                    let is_text = event == Event::Start(Tag::Paragraph)
+                        || matches!(event, Event::Text(_) | Event::Code(_) | Event::End(_));
                     prop_assert!(is_text, "{shown}: {event:?}");
                 }
             }

@@ -91,10 +91,14 @@ mod tests {
         #![proptest_config(seeded(200))]
 
         #[test]
-        fn an_offset_survives_the_round_trip_in_the_document_and_the_rope(text in "(a|é|🙂|\u{2028}|\u{c}|\n|\r\n|\ra){0,12}") {
-            let (document, rope) = (Document::new(RepoPath::new("a.md"), text.clone()), Rope::from_str(&text));
+        fn an_offset_survives_the_round_trip_in_the_document_and_the_rope(
+            text in "(a|é|🙂|\u{2028}|\u{c}|\n|\r\n|\ra){0,12}",
+        ) {
+            let document = Document::new(RepoPath::new("a.md"), text.clone());
+            let rope = Rope::from_str(&text);
             let offsets = text.char_indices().map(|(at, _)| at).chain([text.len()]);
-            for offset in offsets.filter(|at| !text[..*at].ends_with('\r') || !text[*at..].starts_with('\n')) {
+            let splits_crlf = |at: usize| text[..at].ends_with('\r') && text[at..].starts_with('\n');
+            for offset in offsets.filter(|at| !splits_crlf(*at)) {
                 for encoding in [Encoding::Utf8, Encoding::Utf16] {
                     let position = encoding.range(&document, &(offset..offset)).start;
                     prop_assert_eq!(encoding.offset(&document, position), offset);

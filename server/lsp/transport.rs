@@ -73,7 +73,12 @@ fn mended(body: &[u8]) -> Value {
     let parsed = serde_json::from_str(&text)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
     let Ok(Value::Object(mut message)) = parsed else {
-        return json!({"jsonrpc": "2.0", "id": null, "method": MALFORMED, "params": {"parsed": false}});
+        return json!({
+            "jsonrpc": "2.0",
+            "id": null,
+            "method": MALFORMED,
+            "params": {"parsed": false},
+        });
     };
     if message.get("params") == Some(&Value::Null)
         || message.get("method").is_some_and(|method| method == "shutdown")

@@ -40,7 +40,8 @@ pub trait Format: Sync {
     /// Whether the path alone marks a handoff, so that failing to read it is worth a message.
     fn expects(&self, path: &RepoPath) -> bool;
 
-    /// Whether this file is of this format. Formats are asked in order, and the first to say so has it.
+    /// Whether this file is of this format. Formats are asked in order, and the first to say so has
+    /// it.
     fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool;
 
     fn part(&self, _path: &RepoPath) -> Option<Part> {

@@ -74,7 +74,8 @@ pub fn read(
 /// A commit under a label that makes it the handoff's own, not just one that it talks about.
 fn cited_commit(document: &Document) -> Option<String> {
     let labelled = regex!(
-        r#"(?im-u)^[-*_> ]*(?:(?:git|last|latest|current|head)[_ ]commit|commit|head)[*_]*:[*_ \t`"']*([0-9a-f]{7,64})\b"#
+        r#"(?xim-u)^[-*_>\ ]*(?:(?:git|last|latest|current|head)[_\ ]commit|commit|head)[*_]*:
+            [*_\ \t`"']*([0-9a-f]{7,64})\b"#
     );
     let mut ids = labelled.captures_iter(&document.text).filter_map(|found| found.get(1));
     let id = ids.find(|id| !document.outline.is_fenced(id.start()))?;

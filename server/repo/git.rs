@@ -124,7 +124,8 @@ impl Git {
         let index = self.with(|git| Ok(git.index_or_empty()?))?;
         ensure!(
             !index.is_sparse(),
-            "a sparse index is not supported; `git sparse-checkout reapply --no-sparse-index` converts it"
+            "a sparse index is not supported; `git sparse-checkout reapply \
+             --no-sparse-index` converts it"
         );
         Ok(Box::new(gix::index::State::clone(&index)))
     }

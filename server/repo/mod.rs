@@ -11,6 +11,7 @@ mod probe;
 mod removals;
 mod renames;
 pub mod scratch;
+mod search;
 mod status;
 mod work_tree;
 

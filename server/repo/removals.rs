@@ -3,14 +3,9 @@
 //! A thing that is gone can only be on the old side of a changed file, so nothing else is read.
 //! Recent commits are swept in full. Further back, only the files that held the thing are followed.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use anyhow::Result;
-use dashmap::DashMap;
-use gix::ObjectId;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +14,7 @@ use super::{
     git::{Change, Commit, CommitId, Content},
     history::remembered,
     language::is_code,
-    probe::{Probe, Scope, text_of},
+    search::{Search, Side, Step},
 };
 use crate::{model::Target, text::path::RepoPath};
 
@@ -250,153 +245,5 @@ impl History {
             self.walk().filter(|commit| commit.as_ref().map_or(true, |c| since.contains(&c.id)));
         let commits: Vec<_> = wanted.take(since.len()).collect::<Result<_>>()?;
         commits.into_par_iter().rev().map(|commit| Ok((self.changes(&commit)?, commit))).collect()
-    }
-}
-
-type Step = (Arc<[Change]>, Arc<Commit>);
-
-#[derive(Clone, Copy)]
-enum Side {
-    Old,
-    New,
-}
-
-/// Says which sides of which changes hold a thing, reading each blob once for all names.
-struct Search<'a> {
-    history: &'a History,
-    names: Vec<&'a str>,
-    probe: Probe,
-    /// `None` for a blob too large to read.
-    names_in: DashMap<(ObjectId, RepoPath), Option<Arc<[usize]>>>,
-    bytes_read: AtomicUsize,
-}
-
-impl<'a> Search<'a> {
-    fn new(history: &'a History, targets: &[&'a Target]) -> Result<Self> {
-        let mut names: Vec<_> =
-            targets.iter().filter(|t| matches!(t, Target::Name(_))).map(|t| t.text()).collect();
-        names.sort_unstable();
-        names.dedup();
-        let probe = Probe::new(&names, Scope::Proof)?;
-        Ok(Self {
-            history,
-            names,
-            probe,
-            names_in: DashMap::new(),
-            bytes_read: AtomicUsize::new(0),
-        })
-    }
-
-    /// Reads the old sides on all cores. Versions of one file go together, as git packs them so.
-    fn read_ahead<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        let mut changes: Vec<_> =
-            changes.into_iter().filter(|c| seen.insert((c.old, &c.path))).collect();
-        changes.sort_by_key(|change| &change.path);
-        changes.par_iter().try_for_each(|change| self.names_on(change, Side::Old).map(drop))
-    }
-
-    fn names_on(&self, change: &Change, side: Side) -> Result<Option<Arc<[usize]>>> {
-        let content = match side {
-            Side::Old => change.old,
-            Side::New => change.new,
-        };
-        let Some(Content::Blob(id)) =
-            content.filter(|_| !self.names.is_empty() && is_code(&change.path))
-        else {
-            return Ok(Some(Arc::default()));
-        };
-        remembered(&self.names_in, (id, change.path.clone()), || {
-            let Some(bytes) = self.history.git.blob(id)? else { return Ok(None) };
-            if matches!(side, Side::Old) {
-                self.bytes_read.fetch_add(bytes.len(), Relaxed);
-            }
-            Ok(Some(self.probe.names_in(&change.path, &text_of(&bytes)).into()))
-        })
-    }
-
-    fn holds(&self, target: &Target, change: &Change, side: Side) -> Result<bool> {
-        Ok(match (target, side) {
-            (Target::Path(partial), Side::Old) => {
-                change.old.is_some() && change.path.end_of(partial).is_some()
-            }
-            (Target::Path(partial), Side::New) => {
-                change.new.is_some() && change.path.end_of(partial).is_some()
-            }
-            // A file that grew past the limit is not known to have lost anything.
-            (Target::Name(name), _) => {
-                self.names_on(change, side)?.map_or(matches!(side, Side::New), |found| {
-                    found.iter().any(|index| self.names[*index] == name)
-                })
-            }
-        })
-    }
-
-    fn holders(&self, target: &Target, changes: &[Change], side: Side) -> Result<Vec<RepoPath>> {
-        let holder = |change: &Change| {
-            self.holds(target, change, side).map(|holds| holds.then(|| change.path.clone()))
-        };
-        changes.iter().map(holder).filter_map(Result::transpose).collect()
-    }
-
-    /// The old holders of each target. Most changes hold none, and are passed over once for all.
-    fn all_old_holders(
-        &self,
-        targets: &[&Target],
-        changes: &[Change],
-    ) -> Result<Vec<Vec<RepoPath>>> {
-        let mut with_names = Vec::new();
-        if targets.iter().any(|target| matches!(target, Target::Name(_))) {
-            for change in changes {
-                if self.names_on(change, Side::Old)?.is_some_and(|names| !names.is_empty()) {
-                    with_names.push(change.clone());
-                }
-            }
-        }
-        let deleted: Vec<_> =
-            changes.iter().filter(|change| change.new.is_none()).cloned().collect();
-        let deleted_names: FxHashSet<_> =
-            deleted.iter().flat_map(|change| change.path.names()).collect();
-        let telling = |target: &Target| match target {
-            Target::Name(_) => &with_names[..],
-            Target::Path(partial)
-                if partial.split('/').all(|name| deleted_names.contains(name)) =>
-            {
-                &deleted
-            }
-            Target::Path(_) => &[],
-        };
-        targets.iter().map(|target| self.holders(target, telling(target), Side::Old)).collect()
-    }
-
-    /// Follows a thing from the files that held it, through moves, to the last commit that lost it.
-    fn follow(
-        &self,
-        target: &Target,
-        files: Vec<RepoPath>,
-        steps: &[Step],
-    ) -> Result<Option<Removal>> {
-        let mut watched: FxHashSet<_> = files.into_iter().collect();
-        let (mut by_commit, mut by_merge) = (None, None);
-        for (changes, commit) in steps {
-            let mut files = Vec::new();
-            for change in changes.iter().filter(|change| watched.contains(&change.path)) {
-                if self.holds(target, change, Side::Old)?
-                    && !self.holds(target, change, Side::New)?
-                {
-                    files.push(change.path.clone());
-                }
-            }
-            if files.is_empty() {
-                continue;
-            }
-            let moved_to = self.holders(target, changes, Side::New)?;
-            if moved_to.is_empty() {
-                let last = if commit.parents.len() == 1 { &mut by_commit } else { &mut by_merge };
-                *last = Some(Removal { commit: Some(commit.clone()), files });
-            }
-            watched.extend(moved_to);
-        }
-        Ok(by_commit.or(by_merge))
     }
 }

@@ -98,6 +98,18 @@ impl History {
             .collect()
     }
 
+    /// The latest commit of this branch from before that second, unless `floor` is later.
+    pub fn last_before(&self, second: i64, floor: CommitId) -> Result<CommitId> {
+        let (later, mut commit) = (self.since(floor)?, self.commit(self.head)?);
+        while later.contains(&commit.id) {
+            match commit.parents.first() {
+                Some(parent) if commit.time >= second => commit = self.commit(*parent)?,
+                _ => return Ok(commit.id),
+            }
+        }
+        Ok(floor)
+    }
+
     pub fn count_since(&self, base: CommitId) -> Result<usize> {
         Ok(self.since(base)?.len())
     }

@@ -227,7 +227,8 @@ impl WorkTree {
     fn find_near_match(&self, target: &Target) -> Option<String> {
         match target {
             Target::Name(name) => {
-                // Not `get_or_init`: a worker that waits for the others may be handed a job that asks again.
+                // Not `get_or_init`: a worker that waits for the others may be handed a job that
+                // asks again.
                 if self.vocabulary.get().is_none() {
                     self.vocabulary.set(self.code_shaped_words()).ok();
                 }
@@ -268,8 +269,10 @@ impl WorkTree {
 /// Whether a name between these two is being defined, by the look of it in most languages.
 pub(super) fn defines(before: &str, after: &str) -> bool {
     let keyword = regex!(
-        r"(?x)(?-u:\b)(?:fn|func|function|def|defp|defn|defun|sub|class|struct|enum|trait|interface|protocol|actor|record
-            |type|typealias|const|static|let|var|val|mod|module|define|void)\s+(?:\([^)]*\)\ |mut\ |\$)?$"
+        r"(?x)(?-u:\b)(?:fn|func|function|def|defp|defn|defun|sub|class|struct|enum|trait|interface
+            |protocol|actor|record
+            |type|typealias|const|static|let|var|val|mod|module|define
+            |void)\s+(?:\([^)]*\)\ |mut\ |\$)?$"
     );
     let member = regex!(r"^\s*(?:public|private|protected|internal) [^=(]*$");
     let assigned = before.is_empty()

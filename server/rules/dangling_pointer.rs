@@ -11,9 +11,9 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "A pointer names a handoff that cannot be resumed.",
     explanation: "\
-A stream's `CURRENT` and wai's `.pending-resume` say where to resume. It is an error when the file
-that one names is missing or outside the repository, and a warning when that stream is done or
-superseded. A blank pointer names nothing, and is fine.
+A stream's `CURRENT` and wai's `.pending-resume` say where to resume. It is an error when the
+file that one names is missing or outside the repository, and a warning when that stream is done
+or superseded. A blank pointer names nothing, and is fine.
 
 **Fix:** the editor offers to point at each handoff that is live, or to clear the pointer.",
     check: |context| check(context).into_iter().collect(),

@@ -10,11 +10,11 @@ pub static RULE: Rule = Rule {
     needs: Needs::Text,
     summary: "A section holds nothing, or only the template's prompt.",
     explanation: "\
-An empty section does not say whether there was nothing to report or nobody looked. \"None\" is an \
-answer.
+An empty section does not say whether there was nothing to report or nobody looked. \"None\" is
+an answer.
 
-A handoff that still has a prompt in a required section is a draft. It gets one finding that lists \
-what is left, the `thin-*` rules wait, and its parent stays live.",
+A handoff that still has a prompt in a required section is a draft. It gets one finding that
+lists what is left, the `thin-*` rules wait, and its parent stays live.",
     check,
 };
 

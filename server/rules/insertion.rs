@@ -77,7 +77,8 @@ fn gap_before(document: &Document, at: usize) -> &'static str {
     }
 }
 
-/// Adds a field to the header, after the last one of `after` that is there, in its neighbour's style.
+/// Adds a field to the header, after the last one of `after` that is there, in its neighbour's
+/// style.
 pub fn field(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> Splice {
     let document = handoff.first();
     if handoff.template.front_matter {

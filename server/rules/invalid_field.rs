@@ -12,16 +12,16 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "A header field has a value that cannot be used.",
     explanation: "\
-`Date` is a day in the calendar, in any spelling that leaves no doubt about day and month. `Status` \
-starts with `COMPLETED`, `IN PROGRESS` or `BLOCKED`, and any prose may follow. `Chain` has a tag and a \
-seq from 1 up.
+`Date` is a day in the calendar, in any spelling that leaves no doubt about day and month.
+`Status` starts with `COMPLETED`, `IN PROGRESS` or `BLOCKED`, and any prose may follow. `Chain`
+has a tag and a seq from 1 up.
 
-A stream's `status` is `open`, `in_progress`, `paused`, `done`, `superseded` or `orphan`. wai's `date` is a
-bare `YYYY-MM-DD`. In JSON, a value of the wrong type is an error in the four fields that loading needs,
-and a warning elsewhere.
+A stream's `status` is `open`, `in_progress`, `paused`, `done`, `superseded` or `orphan`. wai's
+`date` is a bare `YYYY-MM-DD`. In JSON, a value of the wrong type is an error in the four fields
+that loading needs, and a warning elsewhere.
 
-**Fix:** fills in a blank date from the file's name, and an absent seq from the parent. The editor \
-offers each status keyword, in front of the words that are there.",
+**Fix:** fills in a blank date from the file's name, and an absent seq from the parent. The
+editor offers each status keyword, in front of the words that are there.",
     check,
 };
 

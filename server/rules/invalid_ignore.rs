@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     needs: Needs::Text,
     summary: "A `handoff-ignore` comment names no rule, or one that does not exist.",
     explanation: "\
-Such a comment silences nothing. Write `<!-- handoff-ignore RULE -->`, with commas between several \
-rules. A reason may follow them.
+Such a comment silences nothing. Write `<!-- handoff-ignore RULE -->`, with commas between
+several rules. A reason may follow them.
 
 **Fix:** the editor offers the nearest rule name.",
     check,
@@ -55,7 +55,11 @@ mod tests {
     #[test]
     fn a_wrong_name_gets_the_nearest_and_a_reason_is_left_alone() {
         let repo = Sandbox::new();
-        repo.write("HANDOFF.md", "# A\n\n<!-- handoff-ignore stale-path, stale-identifer as it is third-party -->\nText\n");
+        repo.write(
+            "HANDOFF.md",
+            "# A\n\n<!-- handoff-ignore stale-path, stale-identifer as it is \
+         third-party -->\nText\n",
+        );
         assert_eq!(repo.only("invalid-ignore").advice, "Did you mean `stale-identifier`?");
     }
 }

@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "A JSON handoff has a syntax error or a repeated key.",
     explanation: "\
 Nothing can be loaded from a file that does not parse, so no other rule runs on it. Comments,
-trailing commas and a code fence around the object are errors. Of a repeated key, most readers keep
-the last value and lose the first without a word.",
+trailing commas and a code fence around the object are errors. Of a repeated key, most readers
+keep the last value and lose the first without a word.",
     check,
 };
 

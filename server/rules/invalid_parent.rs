@@ -13,15 +13,15 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "The link to the previous handoff leads nowhere, or to the wrong place.",
     explanation: "\
-The parent holds what this handoff does not repeat. The link is invalid when the file is missing, is \
-this handoff, leads round in a cycle, belongs to another chain, or is a plan or a snapshot. It is also \
-invalid when it is absent although the seq is above 1.
+The parent holds what this handoff does not repeat. The link is invalid when the file is
+missing, is this handoff, leads round in a cycle, belongs to another chain, or is a plan or a
+snapshot. It is also invalid when it is absent although the seq is above 1.
 
-Any Markdown handoff can name a parent, as `Parent`, `Previous` or `Continues from`: a name, a path or \
-a link. A parent that was archived or split is still found by its name.
+Any Markdown handoff can name a parent, as `Parent`, `Previous` or `Continues from`: a name, a
+path or a link. A parent that was archived or split is still found by its name.
 
-**Fix:** where exactly one handoff has this chain's tag and the seq before, names it. Otherwise the \
-editor offers the candidates.",
+**Fix:** where exactly one handoff has this chain's tag and the seq before, names it. Otherwise
+the editor offers the candidates.",
     check,
 };
 

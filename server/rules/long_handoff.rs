@@ -7,9 +7,10 @@ pub static RULE: Rule = Rule {
     needs: Needs::Text,
     summary: "A file is long enough to be split.",
     explanation: "\
-A reader is most likely to miss what stands in the middle of a long file. Above 400 lines, or 800 \
-from the `extended` tier up, split a chain handoff into `NAME_part1.md` and `NAME_part2.md`. The parts \
-are checked as one handoff and count as one link of the chain; the header goes in the first.",
+A reader is most likely to miss what stands in the middle of a long file. Above 400 lines, or
+800 from the `extended` tier up, split a chain handoff into `NAME_part1.md` and `NAME_part2.md`.
+The parts are checked as one handoff and count as one link of the chain; the header goes in the
+first.",
     check,
 };
 

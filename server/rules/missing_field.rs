@@ -10,16 +10,16 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "A header field that the format requires is absent.",
     explanation: "\
-A chain handoff needs `Date`, `Status` and `Chain` above its first section. They say how old it is, \
-whether the work is finished and what it belongs to. A field may be bold or bare, in a list, a table \
-or front matter, and several may share a line.
+A chain handoff needs `Date`, `Status` and `Chain` above its first section. They say how old it
+is, whether the work is finished and what it belongs to. A field may be bold or bare, in a list,
+a table or front matter, and several may share a line.
 
-A stream's front matter needs `status`, and wai's needs `date`, `project` and `phase`. An execution
-handoff needs `objective`, `summary`, `current_state` and `ordered_execution_plan`; the absence of its
-other keys is info.
+A stream's front matter needs `status`, and wai's needs `date`, `project` and `phase`. An
+execution handoff needs `objective`, `summary`, `current_state` and `ordered_execution_plan`;
+the absence of its other keys is info.
 
-**Fix:** fills in what the file's place or its parent gives, and absent lists as empty. Only the author \
-knows the status, so the editor offers each.",
+**Fix:** fills in what the file's place or its parent gives, and absent lists as empty. Only the
+author knows the status, so the editor offers each.",
     check,
 };
 

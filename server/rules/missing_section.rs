@@ -12,15 +12,15 @@ pub static RULE: Rule = Rule {
     needs: Needs::Text,
     summary: "A section that the format requires is absent.",
     explanation: "\
-The next worker looks for each thing under its heading, and cannot tell a section that was skipped \
-from one with nothing to report. One finding names all that are absent.
+The next worker looks for each thing under its heading, and cannot tell a section that was
+skipped from one with nothing to report. One finding names all that are absent.
 
-Case, numbering, emoji, `&` for `and` and a remark after the title make no difference, and common \
-short titles such as `Next Steps` count. A heading inside a code block does not. Plain handoffs, \
-plans and snapshots require no section.
+Case, numbering, emoji, `&` for `and` and a remark after the title make no difference, and
+common short titles such as `Next Steps` count. A heading inside a code block does not. Plain
+handoffs, plans and snapshots require no section.
 
-**Fix:** inserts the sections in template order, each with a prompt to answer. A heading that looks \
-mistyped is offered its right title instead.",
+**Fix:** inserts the sections in template order, each with a prompt to answer. A heading that
+looks mistyped is offered its right title instead.",
     check,
 };
 
@@ -50,7 +50,8 @@ fn check(context: &Context) -> Vec<Finding> {
     if let Some((document, start)) = left_open.filter(hides_one) {
         let line = document.line_and_column(start).0;
         let advice = format!(
-            "The block that opens on line {line} is never closed, and hides the headings after it; close it"
+            "The block that opens on line {line} is never closed, and hides the \
+             headings after it; close it"
         );
         return vec![
             finding

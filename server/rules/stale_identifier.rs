@@ -10,15 +10,15 @@ pub static RULE: Rule = Rule {
     needs: Needs::History,
     summary: "A name was in the code when the handoff was written, and is gone.",
     explanation: "\
-The next worker will look for it, or call it. The finding names the commit that removed it, and works \
-in any programming language. A name that survives only in comments or Markdown is gone.
+The next worker will look for it, or call it. The finding names the commit that removed it, and
+works in any programming language. A name that survives only in comments or Markdown is gone.
 
-A line that reports the removal is right, and stays quiet, as does a Stale References section. In a \
-section that tells history, and in a handoff that is not live, the finding is info.
+A line that reports the removal is right, and stays quiet, as does a Stale References section.
+In a section that tells history, and in a handoff that is not live, the finding is info.
 
 **Fix:** writes the new name, where the removing commit put one in the old name's place. `--fix`
-leaves alone history, quotations, evidence, a line that may be about the change itself, and a name
-that rests on one short line. The editor offers the change there too.",
+leaves alone history, quotations, evidence, a line that may be about the change itself, and a
+name that rests on one short line. The editor offers the change there too.",
     check,
 };
 
@@ -106,7 +106,8 @@ mod tests {
         let repo = Sandbox::new();
         let menu = |name: &str, item: &str| {
             format!(
-                "add({name}());\nMenu {name}()\n{{\n    var root = new Menu({item});\n    root.Add({item}s);\n    return root;\n}}\n"
+                "add({name}());\nMenu {name}()\n{{\n    var root = new Menu({item});\n    \
+                 root.Add({item}s);\n    return root;\n}}\n"
             )
         };
         repo.write("Tray.cs", menu("SizeMenu", "size"));

@@ -13,9 +13,9 @@ pub static RULE: Rule = Rule {
     needs: Needs::History,
     summary: "A file was there when the handoff was written, and is gone.",
     explanation: "\
-Paths count in code spans, links, lists, tables and code blocks. A partial path such as `auth/store.rs` \
-is there as long as any path ends that way. A file that git ignores, or that lies in a submodule, is \
-never reported. Levels are as for `stale-identifier`.
+Paths count in code spans, links, lists, tables and code blocks. A partial path such as
+`auth/store.rs` is there as long as any path ends that way. A file that git ignores, or that
+lies in a submodule, is never reported. Levels are as for `stale-identifier`.
 
 A committed `path:line` whose line has moved is info.
 
@@ -125,7 +125,8 @@ mod tests {
     #[test]
     fn the_new_path_is_written_as_the_old_one_was() {
         let repo = written(
-            "- `app/auth/store.py`, `store.py`, `./app/auth/store.py` and [it](../app/auth/store.py)\n",
+            "- `app/auth/store.py`, `store.py`, `./app/auth/store.py` and \
+             [it](../app/auth/store.py)\n",
         );
         repo.git(&["mv", "app/auth/store.py", "app/vault.py"]);
         repo.commit("Move the store");

@@ -10,9 +10,9 @@ pub static RULE: Rule = Rule {
     needs: Needs::Text,
     summary: "The handoff has fewer lines than its format asks for.",
     explanation: "\
-What a short handoff leaves out, the next worker has to find out again. The finding names the \
-thinnest of the sections that carry the detail. Comments do not count, a run of blank lines counts \
-once, and the parts of a split handoff count together.
+What a short handoff leaves out, the next worker has to find out again. The finding names the
+thinnest of the sections that carry the detail. Comments do not count, a run of blank lines
+counts once, and the parts of a split handoff count together.
 
 A file does not say how large its session was, so set `tier` in `handoff.toml` or pass `--tier`:
 

@@ -25,8 +25,8 @@ This is as much of an author's self-check as a program can judge:
 | Evidence & Data | A number; 3 tables at `tier3` |
 | Quick Start for Next Session | A next action other than the likes of \"continue working\" |
 
-List items, table rows, paragraphs and subsections all count as entries. The `light` tier asks for \
-half as many.",
+List items, table rows, paragraphs and subsections all count as entries. The `light` tier asks
+for half as many.",
     check,
 };
 
@@ -152,8 +152,10 @@ impl Part<'_> {
 /// Whether nothing is left once the words for "go on" are taken out.
 fn is_vague(action: &str) -> bool {
     let filler = regex!(
-        r"(?xi)^(?:continue|continuing|keep|carry|resume|proceed|finish|pick|go|going|on|up|work|working|where|we|i|you|left|off
-            |from|here|there|with|the|this|that|it|task|tasks|implementation|implementing|development|rest|remaining|as|before|planned
+        r"(?xi)^(?:continue|continuing|keep|carry|resume|proceed|finish|pick|go|going|on|up|work
+            |working|where|we|i|you|left|off
+            |from|here|there|with|the|this|that|it|task|tasks|implementation|implementing
+            |development|rest|remaining|as|before|planned
             |just|please|and|tbd|todo)$"
     );
     action

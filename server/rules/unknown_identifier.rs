@@ -12,13 +12,14 @@ pub static RULE: Rule = Rule {
     needs: Needs::Code,
     summary: "A name or path is not in the repository, and was not when the handoff was written.",
     explanation: "\
-It may be mistyped or misremembered, or it may belong to a library, so this is info. It is a warning \
-where the line says that the name is in a file which lacks it, and a hint in a handoff that is not \
-live. Each name is reported once.
+It may be mistyped or misremembered, or it may belong to a library, so this is info. It is a
+warning where the line says that the name is in a file which lacks it, and a hint in a handoff
+that is not live. Each name is reported once.
 
-Only what is set off as code and stated as a fact counts: not what a line proposes, denies or gives \
-as an example, and not what a comment or a document in the repository speaks of. Where most of a \
-handoff's names are unknown, its code is taken to be outside git, and one note says so.
+Only what is set off as code and stated as a fact counts: not what a line proposes, denies or
+gives as an example, and not what a comment or a document in the repository speaks of. Where
+most of a handoff's names are unknown, its code is taken to be outside git, and one note says
+so.
 
 Without git, or in a shallow clone, names that were removed are reported by this rule.
 

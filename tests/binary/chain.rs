@@ -79,7 +79,8 @@ fn from_an_empty_repository_to_the_archive() {
         &[
             "seq `2`",
             &format!("**Prior chain:** `{name}` > this"),
-            "## Stale References\n\n- `warm_up` — not found in codebase (was in parent handoff seq 1)",
+            "## Stale References\n\n- `warm_up` — not found in codebase (was in parent \
+             handoff seq 1)",
             "The parent's plan:\n\n> - Point 1",
             "| Say preheat |",
             "## The Goal\n\n- Point 1",

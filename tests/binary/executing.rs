@@ -36,7 +36,8 @@ fn from_an_empty_repository_to_the_last_step() {
     assert_eq!(stored(&repo)["modified_files"], json!([{"file": "cache.py", "changes": "added"}]));
 
     let loaded = repo.act(&["take-over"]).report;
-    let report = "Handoff loaded from handoff/execution-handoff.json\n- Objective: Make reads fast.\n- Branch: main (handoff expects: main)\n\
+    let report = "Handoff loaded from handoff/execution-handoff.json\n- Objective: Make \
+     reads fast.\n- Branch: main (handoff expects: main)\n\
         - Done: 1 | Partial: 0 | Remaining: 2\n- First step: Build\n- Constraints: 1 architecture decisions, 1 session rules\n\n\
         Proceeding with step 2: Build\n\n## Decisions to preserve\n\n- One process — It is simple\n\n## Rules\n\n- Test after each step";
     assert_eq!(loaded, report);

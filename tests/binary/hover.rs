@@ -21,7 +21,8 @@ fn the_parent_and_a_prior_chain_entry_are_previewed_and_followed() {
     let repo = Sandbox::after_a_rename(&first).with(&second);
     let mut client = Client::start(&repo);
     client.open(&second.path, &second.text);
-    let preview = "**Cache, step 1**\n\n2026-01-05 · IN PROGRESS · `cache` seq 1\n\n**Goal:** Make reads fast.\n\n\
+    let preview = "**Cache, step 1**\n\n2026-01-05 · IN PROGRESS · `cache` seq \
+     1\n\n**Goal:** Make reads fast.\n\n\
         **Next steps:**\n\n- Test `src/store.rs`, see this.\n- Measure eviction.\n\n**Stale:** 1 of 2 names and paths: `load_tokens`";
     for (line, character) in [(5, 3), (5, 20), (6, 25)] {
         assert_eq!(hover(&mut client, &second.path, line, character), preview);
@@ -46,7 +47,8 @@ fn a_name_shows_where_it_is_or_the_commit_that_removed_it() {
             && gone.ends_with("`read_tokens`."),
         "{gone}"
     );
-    let there = "`read_tokens` is defined in `src/store.rs:1`\n\n```rs\npub fn read_tokens() {}\n```\n\nAlso in `src/main.rs`.";
+    let there = "`read_tokens` is defined in `src/store.rs:1`\n\n```rs\npub fn \
+     read_tokens() {}\n```\n\nAlso in `src/main.rs`.";
     assert_eq!(hover(&mut client, &link.path, 14, 22), there);
     let target = json!({"uri": client.uri("src/store.rs"), "range": range(0, 7, 7)});
     assert_eq!(client.at("textDocument/definition", &link.path, 14, 22), target);

@@ -28,7 +28,8 @@ fn from_an_empty_repository_to_done() {
     repo.fill(&first, "1. [ ] Build the cache\n2. [ ] Measure it");
 
     let report = format!(
-        "Using handoff: {first}\n\n## Goal\nMake reads fast\n\n## Current Step\nBuild the cache\n\n## Parallel Streams\nnone\n\n## Blockers\nnone\n"
+        "Using handoff: {first}\n\n## Goal\nMake reads fast\n\n## Current \
+         Step\nBuild the cache\n\n## Parallel Streams\nnone\n\n## Blockers\nnone\n"
     );
     assert_eq!(repo.run(&["take-over"]).stdout, report);
     assert_has(
@@ -196,4 +197,16 @@ fn the_pointers_count_in_order_and_a_lone_handoff_md_comes_last() {
     repo.remove("handoff.md");
     assert_eq!(repo.asks(&["take-over"]), "handoff: docs/handoffs/a.md docs/handoffs/b.md");
     assert_eq!(Sandbox::new().asks(&["take-over", "--format", "stream"]), "handoff: ");
+}
+
+#[test]
+fn only_this_sessions_files_are_recorded() {
+    let repo = repository("a", &[("a", "open", "open")]);
+    repo.write("earlier.py", "");
+    repo.commit("Someone else's work");
+    repo.act(&["take-over"]);
+    repo.write("mine.py", "");
+    repo.act(&["advance"]);
+    let text = repo.read(&path("a"));
+    assert!(text.contains("mine.py") && !text.contains("earlier.py"), "{text}");
 }

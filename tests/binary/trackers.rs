@@ -50,7 +50,8 @@ fn the_bead_is_told_without_losing_its_notes_and_its_chain_goes_on() {
     let path = repo.act(&["generate", "Cache"]).path;
     assert!(path.starts_with("plans/handoffs/HANDOFF_a-1_cache_"));
     let remembered = format!(
-        "remember Handoff written to {path}. Chain: a-1 seq 1. Status: IN PROGRESS. Next: not written yet --key handoff-a-1\n"
+        "remember Handoff written to {path}. Chain: a-1 seq 1. Status: IN \
+         PROGRESS. Next: not written yet --key handoff-a-1\n"
     );
     assert_has(
         &repo.read("../calls"),

@@ -86,7 +86,10 @@ fn the_decision_matrix_and_openspec_are_summed_up() {
     repo.write("openspec/changes/archive/old/tasks.md", "- [ ] a\n");
     let written = || repo.read(&repo.act_with(&["generate"], &json!({"agent": "bot"})).path);
     let matrix = format!("- Matrix: {APP}/designs/matrix/ (1/2 cells filled)\n");
-    assert!(written().ends_with(&format!("```\n○ add-store: 2/4 tasks\n```\n\n## Decision Matrix\n\n- Problem: Which store?\n- Decision: not decided yet\n{matrix}")));
+    assert!(written().ends_with(&format!(
+        "```\n○ add-store: 2/4 tasks\n```\n\n## Decision Matrix\n\n- Problem: \
+     Which store?\n- Decision: not decided yet\n{matrix}"
+    )));
     write(
         "decision.md",
         "Selected approach: 02-table\nRationale: it is quick\nDesign doc: designs/table.md\n",

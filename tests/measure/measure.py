@@ -2,6 +2,7 @@
 """Measures a release binary on clones of real repositories. The clones are left unchanged.
 
 measure.py speed BINARY CLONE...     time and peak memory of `check --all`
+measure.py actions BINARY CLONE...   the same for generate, take-over, advance and list
 measure.py renames BINARY CLONE...   how many injected renames are reported
 """
 
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL
 
 RUNS = 9
 NAMES_PER_CLONE = 60
@@ -34,16 +36,63 @@ def check(binary, folder):
     )
 
 
-def speed(binary, clone):
+def timed(command, folder, before=lambda: None):
     seconds, kilobytes = [], []
     for _ in range(RUNS):
+        before()
         start = time.perf_counter()
         process = subprocess.Popen(
-            [binary, "check", "--all"], cwd=clone, stdout=subprocess.DEVNULL
+            command, cwd=folder, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
         )
-        kilobytes.append(os.wait4(process.pid, 0)[2].ru_maxrss)
+        _, status, usage = os.wait4(process.pid, 0)
         seconds.append(time.perf_counter() - start)
-    return f"{statistics.median(seconds):.2f} s, {max(kilobytes) // 1024} MB"
+        kilobytes.append(usage.ru_maxrss)
+    milliseconds = statistics.median(seconds) * 1000
+    code = os.waitstatus_to_exitcode(status)
+    return f"{milliseconds:.0f} ms, {max(kilobytes) // 1024} MB, exit {code}"
+
+
+def speed(binary, clone):
+    return timed([binary, "check", "--all"], clone)
+
+
+def answered(command, folder):
+    """The command with the first option of each question that it asks."""
+    while question := json.loads(output(folder, *command, "--dry-run", "--json")).get(
+        "question"
+    ):
+        command = [
+            *command,
+            "--answer",
+            f"{question['id']}={question['options'][0]['id']}",
+        ]
+    return command
+
+
+def actions(binary, clone):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(clone, Path(scratch) / "clone", symlinks=True)
+
+        def reset():
+            output(folder, "git", "reset", "--hard")
+            output(folder, "git", "clean", "--force")
+
+        def take_over():
+            reset()
+            output(folder, *answered([binary, "take-over"], folder))
+
+        times = []
+        for action, before in [
+            (["generate"], reset),
+            (["take-over"], reset),
+            (["advance"], take_over),
+            (["list"], reset),
+        ]:
+            before()
+            command = [binary, *action]
+            command = command if action == ["list"] else answered(command, folder)
+            times.append(f"{action[0]} {timed(command, folder, before)}")
+    return "; ".join(times)
 
 
 def mentioned_names(binary, folder):
@@ -98,7 +147,7 @@ def renames(binary, clone):
 
 
 def main():
-    measures = {"speed": speed, "renames": renames}
+    measures = {"speed": speed, "actions": actions, "renames": renames}
     if len(sys.argv) < 4 or sys.argv[1] not in measures:
         sys.exit(__doc__)
     binary = Path(sys.argv[2]).resolve()

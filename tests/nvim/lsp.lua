@@ -51,12 +51,15 @@ local function quick_fix(rule)
 end
 
 -- An unanswered prompt would end Neovim in mid-test, with exit code 0.
-vim.ui.select = function(items, _, choose)
-  choose(items[1])
+local wanted = ""
+vim.ui.select = function(items, options, choose)
+  choose(vim.iter(items):find(function(item)
+    return vim.startswith(options.format_item(item), wanted)
+  end))
 end
 
 -- The set-up that docs/editors.md gives.
-vim.lsp.config("handoff", { cmd = { binary, "lsp" }, filetypes = { "markdown" }, root_markers = { ".git" } })
+vim.lsp.config("handoff", { cmd = { binary, "lsp" }, filetypes = { "markdown", "json" }, root_markers = { ".git" } })
 vim.lsp.enable("handoff")
 vim.cmd.edit(vim.fn.glob(root .. "/plans/handoffs/*token-expiry*"))
 
@@ -81,5 +84,15 @@ vim.lsp.buf.definition()
 wait_for("the parent open", function()
   return vim.api.nvim_buf_get_name(0):find("token-cache", 1, true) ~= nil
 end)
+
+-- An action writes to disk, and the new handoff opens at its first prompt.
+vim.cmd("silent wall")
+vim.cmd.edit(vim.fn.glob(root .. "/plans/handoffs/*token-expiry*"))
+wanted = "Advance"
+vim.lsp.buf.code_action()
+wait_for("the next handoff open", function()
+  return vim.api.nvim_get_current_line():find("^<!%-%- Write below") ~= nil
+end)
+assert(vim.fn.search("^\\*\\*Chain:.* seq `3`", "wn") > 0, "it is not the next link")
 
 io.stdout:write("nvim: all passed\n")

@@ -79,7 +79,8 @@ impl Sandbox {
     }
 
     pub fn empty_commits(&self, count: usize) {
-        let commit = "commit refs/heads/main\ncommitter test <test@example.invalid> 1768000000 +0000\ndata 0\n";
+        let commit = "commit refs/heads/main\ncommitter test <test@example.invalid> 1768000000 \
+         +0000\ndata 0\n";
         let script = self.root.join(".git/script");
         fs::write(&script, format!("{commit}from refs/heads/main^0\n{}", commit.repeat(count - 1)))
             .unwrap();

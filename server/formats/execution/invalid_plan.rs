@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
     summary: "The steps of an execution plan cannot be taken in their order.",
     explanation: "\
 Each `step_id` has to be unique, and each entry of `depends_on` has to name an earlier step. A
-dependency that is unknown, later in the order or part of a cycle leaves a step that can never start.",
+dependency that is unknown, later in the order or part of a cycle leaves a step that can never
+start.",
     check,
 };
 

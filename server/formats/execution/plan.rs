@@ -64,7 +64,8 @@ impl Step<'_> {
         item == self.title || bare(item) == bare(self.title) && !bare(item).is_empty()
     }
 
-    /// The last entry of the log that has its id, or no id and its title; else the list that it is in.
+    /// The last entry of the log that has its id, or no id and its title; else the list that it is
+    /// in.
     pub fn progress(&self, root: &Node) -> Progress {
         let is_its = |entry: &&Node| {
             entry

@@ -13,7 +13,8 @@ use crate::{
 pub const EMPTY: &str = "| Path | Status | Updated | Goal |\n|------|--------|---------|------|\n";
 
 pub fn has_table(text: &str) -> bool {
-    regex!(r"(?im)^[ \u{feff}]*\|?(?:[^|\n]*\|)*? *path *\|.*status|^[ \u{feff}]*\|.*status.*\| *path *\|").is_match(text)
+    let head = regex!(r"(?im)^[ \u{feff}]*(?:(?:.*\|)? *path *\|.*status|.*status.*\| *path *\|)");
+    head.is_match(text)
 }
 
 /// The spans of a row's cells, without padding.

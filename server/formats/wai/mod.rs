@@ -78,7 +78,8 @@ mod tests {
         ];
         let sections: String = sections.map(|title| format!("## {title}\n\n{body}\n\n")).concat();
         format!(
-            "---\ndate: 2026-01-05\nproject: app\nphase: plan\n---\n\n# Session Handoff\n\n{sections}## Context\n\n<!-- none -->\n\n`in_a_listing`\n"
+            "---\ndate: 2026-01-05\nproject: app\nphase: plan\n---\n\n# Session \
+             Handoff\n\n{sections}## Context\n\n<!-- none -->\n\n`in_a_listing`\n"
         )
     }
 

@@ -175,7 +175,8 @@ impl Prose {
         if name.end <= file.start {
             let link = regex!(
                 r"(?x)^(?:(?:function|method|class|struct|type|constant|helper|test)\ )?[(—,-]?\ ?
-                  (?:(?:is|was|now|lives|sits|defined|declared|implemented|added)\ )*(?:in|at|inside|to)$"
+                  (?:(?:is|was|now|lives|sits|defined|declared|implemented|added)\ )*(?:in|at|inside
+                  |to)$"
             );
             let between = self.slice(name.end, file.start);
             link.is_match(&between) && (!between.ends_with("to") || between.ends_with("added to"))
@@ -183,7 +184,8 @@ impl Prose {
                     && self.slice(name.start.saturating_sub(12), name.start).ends_with("added")
         } else {
             let link = regex!(
-                r"(?x)^(?:[:—–|-]\ ?(?:added|adds|new)|(?:[:—–|-]\ ?)?(?:now\ )?(?:defines|declares|exports|contains|has|holds|implements))
+                r"(?x)^(?:[:—–|-]\ ?(?:added|adds|new)|(?:[:—–|-]\ ?)?(?:now\ )?(?:defines|declares
+                    |exports|contains|has|holds|implements))
                   (?:\ (?:a|the|new|function|method|class|struct|helper))*$"
             );
             link.is_match(&self.slice(file.end, name.start))
@@ -219,7 +221,8 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
                 |\ (?:by|in|this|since|as|because|to|into|with|after|from\ the\ code|entirely
                   |completely|on|at)(?-u:\b))
           | [—–:(|,\ -]*(?:(?:it|which|that|[a-z]+)\ )?(?:(?:is|are|was)\ )?
-              (?:no\ longer\ (?:exists?|there|present|defined|in\ the)|(?:does|do)(?:\ not|n't)\ exist
+              (?:no\ longer\ (?:exists?|there|present|defined|in\ the)|(?:does|do)(?:\ not
+              |n't)\ exist
                 |not\ found\ in|went\ away|became\ \x01|gave\ way\ to))"
     );
     // A name that moved is still in the code; a path that moved is not.
@@ -244,8 +247,10 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
 
 fn proposes(before: &str, after: &str) -> bool {
     let to_make = regex!(
-        r"(?x)(?-u:\b)(?:(?:add|create|introduce|implement|write|define|extract|restore|bring\ back|reintroduce)
-              (?:\ (?:an?|the|new))*(?:\ (?:function|method|class|struct|type|helper|test|file|module|constant|flag|field)s?)?
+        r"(?x)(?-u:\b)(?:(?:add|create|introduce|implement|write|define|extract|restore|bring\ back
+            |reintroduce)
+              (?:\ (?:an?|the|new))*(?:\ (?:function|method|class|struct|type|helper|test|file
+              |module|constant|flag|field)s?)?
             | (?:rename|move|extract|split)\ .*\ (?:to|into|as)(?:\ an?)?(?:\ new)?
             | call\ it|name\ it)
           (?:[\ :,/\x01]|and\ )*$"
@@ -257,10 +262,13 @@ fn proposes(before: &str, after: &str) -> bool {
 
 fn hedges(text: &str) -> bool {
     regex!(
-        r"(?x-u)\b(?:add|create|introduce|implement|write|define|extract|build|make|expose|consider|considered
-            |propos[a-z]+|recommend[a-z]*|suggest[a-z]*|plans?|planned|future|later|todo|option|options|alternatives?|candidates?|ideas?
+        r"(?x-u)\b(?:add|create|introduce|implement|write|define|extract|build|make|expose|consider
+            |considered
+            |propos[a-z]+|recommend[a-z]*|suggest[a-z]*|plans?|planned|future|later|todo|option
+            |options|alternatives?|candidates?|ideas?
             |would|could|should|might|will|may|maybe|if|whether|e\.g|example|such\ as|like
-            |reject[a-z]*|instead\ of|rather\ than|no|not|never|without|nor|lacks?|missing|needs?|tried|temporary|scratch)\b|n't"
+            |reject[a-z]*|instead\ of|rather\ than|no|not|never|without|nor|lacks?|missing|needs?
+            |tried|temporary|scratch)\b|n't"
     )
     .is_match(text)
 }
@@ -268,7 +276,8 @@ fn hedges(text: &str) -> bool {
 /// Whether the text speaks of something going or changing its name, whatever that is.
 pub fn speaks_of_removal(text: &str) -> bool {
     regex!(
-        r"(?xi)(?-u:\b)(?:(?:remov|delet|renam|eliminat|prun|purg|nuk|deprecat)(?:e|ed|es|ing|al|ion)
+        r"(?xi)(?-u:\b)(?:(?:remov|delet|renam|eliminat|prun|purg|nuk|deprecat)(?:e|ed|es|ing|al
+            |ion)
             |dropp(?:ed|ing)|replac(?:ed|es|ing|ement)|supersede[ds]|revert(?:ed)?|retired
             |scrapped|killed|axed|(?:ripped|backed|stripped|phased)\ out|took\ .*\ out|cleaned\ up
             |no\ longer|any\ ?more|gone|former(?:ly)?|previous(?:ly)?|prior|original(?:ly)?

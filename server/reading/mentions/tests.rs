@@ -66,7 +66,8 @@ fn paths_outside_the_repository_and_patterns_are_left_alone() {
 
 #[test]
 fn computed_text_holds_no_mentions() {
-    let text = "```\n M src/a.rs\n?? src/b.rs\n1a2b3c4 Add load_all\n src/c.rs | 4 ++--\n○ app-1 ● P2 Split load_all\n// On macOS\n```\n\n\
+    let text = "```\n M src/a.rs\n?? src/b.rs\n1a2b3c4 Add load_all\n src/c.rs | 4 \
+     ++--\n○ app-1 ● P2 Split load_all\n// On macOS\n```\n\n\
                 | Commit | Subject |\n|-|-|\n| `1a2b3c4` | Add `load_all` |\n\n<!-- `load_all` -->";
     assert!(mentions(text).is_empty());
 }

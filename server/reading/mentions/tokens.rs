@@ -226,7 +226,8 @@ fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
 
 /// Prose spells these as code would.
 fn is_product_name(word: &str) -> bool {
-    let products = "macOS iPadOS watchOS tvOS iOS iPhone iPad iCloud GitHub GitLab JavaScript TypeScript \
+    let products = "macOS iPadOS watchOS tvOS iOS iPhone iPad iCloud GitHub GitLab JavaScript \
+     TypeScript \
         PowerShell PostgreSQL MySQL SQLite MongoDB GraphQL PyPI NumPy OpenAI OpenAPI OpenGL WebGL WebGPU \
         WebAssembly YouTube LinkedIn LaTeX OAuth gRPC VSCode";
     products.split(' ').any(|product| product == word)

@@ -11,9 +11,9 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "Two handoffs continue the same parent.",
     explanation: "\
-Whoever resumes one of them will not learn what the other says. Make the later one the child of the \
-earlier, give one a chain of its own, or archive the one that was abandoned. Plans and snapshots are \
-never forks.",
+Whoever resumes one of them will not learn what the other says. Make the later one the child of
+the earlier, give one a chain of its own, or archive the one that was abandoned. Plans and
+snapshots are never forks.",
     check: |context| check(context).into_iter().collect(),
 };
 

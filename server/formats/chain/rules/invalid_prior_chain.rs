@@ -12,11 +12,12 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "The Prior chain line contradicts the parent links.",
     explanation: "\
-`Prior chain` lists the ancestors, oldest first. It may be absent, start late, or be shortened with \
-`…`. It is reported when it names a handoff that is no ancestor, has them out of order, skips one \
-without a mark, or says \"none\" although there is a parent.
+`Prior chain` lists the ancestors, oldest first. It may be absent, start late, or be shortened
+with `…`. It is reported when it names a handoff that is no ancestor, has them out of order,
+skips one without a mark, or says \"none\" although there is a parent.
 
-**Fix:** rewrites the line from the parent links. `--fix` leaves a line with remarks in it alone.",
+**Fix:** rewrites the line from the parent links. `--fix` leaves a line with remarks in it
+alone.",
     check: |context| check(context).into_iter().collect(),
 };
 

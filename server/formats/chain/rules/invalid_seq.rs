@@ -9,12 +9,12 @@ pub static RULE: Rule = Rule {
     needs: Needs::Workspace,
     summary: "The seq is not the parent's plus one.",
     explanation: "\
-The greatest seq is taken to be the latest handoff of a chain, so a wrong one sends the next worker to \
-the wrong file. A handoff whose seq is its true place in the chain is not blamed for its parent's \
-mistake.
+The greatest seq is taken to be the latest handoff of a chain, so a wrong one sends the next
+worker to the wrong file. A handoff whose seq is its true place in the chain is not blamed for
+its parent's mistake.
 
-**Fix:** corrects the number. `--fix` does not where another handoff has that seq, or the first of
-the chain is not seq 1.",
+**Fix:** corrects the number. `--fix` does not where another handoff has that seq, or the first
+of the chain is not seq 1.",
     check: |context| check(context).into_iter().collect(),
 };
 

@@ -12,9 +12,9 @@ pub static RULE: Rule = Rule {
     needs: Needs::History,
     summary: "The parent names things that are gone, and this handoff does not say so.",
     explanation: "\
-The next worker reads the parent too. A Stale References section tells them which of its names not to \
-trust. A line elsewhere that reports the removal does as well. A handoff that is not live answers only \
-for what was gone when it was written.
+The next worker reads the parent too. A Stale References section tells them which of its names
+not to trust. A line elsewhere that reports the removal does as well. A handoff that is not live
+answers only for what was gone when it was written.
 
 **Fix:** writes the Stale References section, or adds to it.",
     check: |context| check(context).into_iter().collect(),

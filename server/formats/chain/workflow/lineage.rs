@@ -125,7 +125,13 @@ fn continued<'a>(situation: &Situation, named: Entry<'a>) -> Result<Entry<'a>, S
         Kind::Regular => named,
         _ => {
             let links = named.chain_mates().filter(|other| other.seq() <= named.seq());
-            links.max_by_key(|other| other.seq()).ok_or_else(|| anyhow!("{} is a plan or a snapshot, which is never a parent; use `handoff generate --tag`", named.path()))?
+            links.max_by_key(|other| other.seq()).ok_or_else(|| {
+                anyhow!(
+                    "{} is a plan or a snapshot, which is never a parent; use `handoff \
+             generate --tag`",
+                    named.path()
+                )
+            })?
         }
     };
     let Some(latest) = latest_after(named) else { return Ok(named) };

@@ -117,6 +117,15 @@ fn recorded(
     let is_number =
         matches!(step.node.get("step_id").map(|id| &id.value), None | Some(json::Value::Number(_)));
     let id = if is_number { serde_json::from_str(&step.id)? } else { json!(step.id) };
-    editor.push(&[], LOG, &json!({"status": progress.name(), "item": step.title, "notes": note.unwrap_or(""), "step_id": id}))?;
+    editor.push(
+        &[],
+        LOG,
+        &json!({
+            "status": progress.name(),
+            "item": step.title,
+            "notes": note.unwrap_or(""),
+            "step_id": id,
+        }),
+    )?;
     Ok(editor.finish())
 }

@@ -1,7 +1,7 @@
 //! Takes over an execution handoff: compares it with the repository, and finds the next step.
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp, civil::DateTime};
+use jiff::SignedDuration;
 
 use super::{
     super::{
@@ -29,9 +29,13 @@ const OLD_AFTER: SignedDuration = SignedDuration::from_hours(48);
 
 pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
     let mut verifies = true;
-    if let Some(age) = age(situation, handoff, root).filter(|age| *age > OLD_AFTER) {
+    let created =
+        root.get(METADATA).and_then(|metadata| situation.moment(metadata.text("created_at")));
+    let age = created.map(|created| situation.now.timestamp().duration_since(created));
+    if let Some(age) = age.filter(|age| *age > OLD_AFTER) {
         let text = format!(
-            "This handoff is {} days old. The codebase may have changed since then. Shall I verify the state before executing, or proceed as-is?",
+            "This handoff is {} days old. The codebase may have changed since then. \
+             Shall I verify the state before executing, or proceed as-is?",
             age.as_hours() / 24
         );
         verifies = situation.ask(
@@ -57,7 +61,8 @@ pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
     let (next, [done, partial, remaining]) = (plan::next(root), counts(root));
     let (decisions, rules) = (root.list("architecture_decisions"), root.list("next_session_rules"));
     let report = format!(
-        "Handoff loaded from {}\n- Objective: {}\n- Branch: {} (handoff expects: {})\n- Done: {done} | Partial: {partial} | Remaining: {remaining}\n\
+        "Handoff loaded from {}\n- Objective: {}\n- Branch: {} (handoff expects: \
+         {})\n- Done: {done} | Partial: {partial} | Remaining: {remaining}\n\
          - First step: {}\n- Constraints: {} architecture decisions, {} session rules\n\n{}",
         handoff.path(),
         said(root.text("objective")),
@@ -123,21 +128,6 @@ fn words(node: &Node, keys: &[&str]) -> String {
     values.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" — ")
 }
 
-/// A time without an offset is local.
-fn age(situation: &Situation, handoff: Entry, root: &Node) -> Option<SignedDuration> {
-    let written = root.get(METADATA)?.text("created_at");
-    let local = || {
-        written
-            .parse::<DateTime>()
-            .ok()
-            .or(handoff.date.map(DateTime::from))?
-            .to_zoned_datetime(situation.now.time_zone().clone())
-            .ok()
-    };
-    let created = written.parse::<Timestamp>().ok().or_else(|| Some(local()?.timestamp()))?;
-    Some(situation.now.timestamp().duration_since(created))
-}
-
 /// The branch, and the changes that were uncommitted then.
 fn environment(situation: &Situation, handoff: Entry, root: &Node) -> Result<Vec<String>> {
     let (repo, mut mismatches) = (&situation.workspace.repo, Vec::new());
@@ -192,7 +182,10 @@ fn environment(situation: &Situation, handoff: Entry, root: &Node) -> Result<Vec
             && !repo.work_tree.is_out_of_sight(&path)
             && situation.workspace.owner(&path).is_none()
         {
-            mismatches.push(format!("The uncommitted changes to {path} are lost: they are neither in the work tree nor in a commit since."));
+            mismatches.push(format!(
+                "The uncommitted changes to {path} are lost: they are neither in the work \
+             tree nor in a commit since."
+            ));
         }
     }
     Ok(mismatches)

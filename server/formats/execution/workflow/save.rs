@@ -47,7 +47,8 @@ pub fn save(situation: &Situation) -> Planned {
     let [done, partial, remaining] = text::json::parse(&text).map_or([0; 3], |root| counts(&root));
     let objective = handoff["objective"].as_str().filter(|objective| !is_prompt(objective));
     let report = format!(
-        "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: {partial} items | Remaining: {remaining} items\n\
+        "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: \
+         {partial} items | Remaining: {remaining} items\n\
          - Execution plan: {} steps\n- Branch: {} | Uncommitted: {} files\n\n\
          Next session: paste the starter_prompt or use handoff take-over",
         objective.map_or("not written yet".to_owned(), |objective| shortened(objective, 300)),
@@ -109,11 +110,13 @@ fn filled(situation: &Situation, session: &Session) -> Result<Value> {
 }
 
 fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> Value {
+    let last_commit =
+        session.head.as_ref().map(|head| format!("{} {}", head.short_id(), head.subject));
     let mut metadata = json!({
         "created_at": situation.timestamp(),
         "branch": situation.workspace.repo.branch.as_deref().unwrap_or(""),
         "uncommitted_changes": session.uncommitted.keys().map(RepoPath::as_str).collect::<Vec<_>>(),
-        "last_commit": session.head.as_ref().map_or(String::new(), |head| format!("{} {}", head.short_id(), head.subject)),
+        "last_commit": last_commit.unwrap_or_default(),
     });
     for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
         match metadata.get(key) {
@@ -128,7 +131,14 @@ fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> V
 
 /// A step may be given as its title alone.
 fn whole_step((number, given): (usize, Value)) -> Value {
-    let mut step = json!({"step_id": number, "title": "", "goal": "", "depends_on": [], "files": [], "notes": ""});
+    let mut step = json!({
+        "step_id": number,
+        "title": "",
+        "goal": "",
+        "depends_on": [],
+        "files": [],
+        "notes": "",
+    });
     match given {
         Value::Object(members) => members.into_iter().for_each(|(key, value)| step[key] = value),
         title => step["title"] = title,

@@ -17,8 +17,8 @@ pub static RULE: Rule = Rule {
     summary: "The index of streams disagrees with the files or the pointer.",
     explanation: "\
 The next worker reads `INDEX.md` and not the folder. It drifts when a row names a missing file,
-gives another status than the file does, or is repeated, and when the stream that `CURRENT` names
-has no row. A finished stream without a row is info.
+gives another status than the file does, or is repeated, and when the stream that `CURRENT`
+names has no row. A finished stream without a row is info.
 
 **Fix:** the editor offers each way to reconcile them.",
     check,

@@ -20,8 +20,8 @@ pub static RULE: Rule = Rule {
 Its status is `orphan`, or neither the pointer nor the index knows of it, so its next steps will
 never be taken.
 
-**Fix:** the editor offers to add its row, or to mark it paused or superseded. `handoff take-over`
-also offers to merge it into the active stream.",
+**Fix:** the editor offers to add its row, or to mark it paused or superseded. `handoff
+take-over` also offers to merge it into the active stream.",
     check: |context| check(context).into_iter().collect(),
 };
 

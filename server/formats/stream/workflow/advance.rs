@@ -19,6 +19,7 @@ use crate::{
         session::Session,
     },
     edit::Splice,
+    evidence,
     model::Handoff,
     reading::steps,
     rules::insertion,
@@ -155,6 +156,18 @@ fn finish_step(book: &mut Book, path: &RepoPath, number: usize) -> Result<String
     Ok(format!("Finished step {number}: {}", step.text))
 }
 
+/// What was committed before the stream was last touched is other sessions' work.
+fn session(situation: &Situation, stream: Entry) -> Result<Session> {
+    let touched = stream.field("updated_at").and_then(|field| situation.moment(field.bare_value()));
+    let start = match (evidence::written_at(stream), touched, &situation.workspace.repo.history) {
+        (Some(written), Some(touched), Some(history)) => {
+            Some(history.last_before(touched.as_second(), written)?)
+        }
+        (written, ..) => written,
+    };
+    Session::since(situation.workspace, start)
+}
+
 /// Adds to the sections, and takes nothing from them.
 fn record(
     book: &mut Book,
@@ -164,7 +177,7 @@ fn record(
     is_superseded: bool,
 ) -> Result<Vec<String>> {
     let (arguments, path) = (situation.arguments, stream.path());
-    let session = Session::after(situation.workspace, Some(stream))?;
+    let session = session(situation, stream)?;
     let mut recorded = Vec::new();
     for spec in &TEMPLATE.sections {
         let (title, now) = (spec.title.as_str(), book.read(path)?);

@@ -28,6 +28,8 @@ struct File {
     path: RepoPath,
     old: Option<String>,
     new: Option<String>,
+    /// What `new` reads as, once that was asked.
+    read: Option<Arc<Handoff>>,
 }
 
 impl<'a> Book<'a> {
@@ -53,20 +55,24 @@ impl<'a> Book<'a> {
                 .transpose()
                 .with_context(|| format!("cannot read {path}"))?;
             let old = old.map(|file| file.text);
-            self.files.push(File { path: path.clone(), new: old.clone(), old });
+            self.files.push(File { path: path.clone(), new: old.clone(), old, read: None });
         }
         Ok(&mut self.files[at])
     }
 
     pub fn write(&mut self, path: &RepoPath, text: String) -> Result<()> {
-        self.file(path)?.new = Some(text);
+        let file = self.file(path)?;
+        if file.new.as_ref() != Some(&text) {
+            (file.new, file.read) = (Some(text), None);
+        }
         Ok(())
     }
 
     /// As it is with the edits so far.
-    pub fn read(&mut self, path: &RepoPath) -> Result<Handoff> {
-        let text = self.file(path)?.new.clone().unwrap_or_default();
-        Ok(Stream.read(vec![Arc::new(Document::new(path.clone(), text))]))
+    pub fn read(&mut self, path: &RepoPath) -> Result<Arc<Handoff>> {
+        let File { new, read, .. } = self.file(path)?;
+        let document = || Arc::new(Document::new(path.clone(), new.clone().unwrap_or_default()));
+        Ok(read.get_or_insert_with(|| Arc::new(Stream.read(vec![document()]))).clone())
     }
 
     pub fn edit<S: IntoIterator<Item = Splice>>(
@@ -94,7 +100,7 @@ impl<'a> Book<'a> {
         let is_new = self.files.iter().any(|file| file.path == index_path(stream));
         let Some(index) = known.or(is_new.then(|| index_path(stream))) else { return Ok(()) };
         self.list(stream)?;
-        let goal = goal(&self.read(stream)?);
+        let goal = goal(&*self.read(stream)?);
         self.edit(&index, |index| {
             let rows = index.listed.iter().filter(|row| row.path.as_ref() == Some(stream));
             let cells = rows.flat_map(|row| {
@@ -113,8 +119,8 @@ impl<'a> Book<'a> {
     pub fn list(&mut self, stream: &RepoPath) -> Result<()> {
         let path =
             self.streams.index_of(stream).map_or(index_path(stream), |index| index.path().clone());
-        let text = self.file(&path)?.new.get_or_insert_default();
-        if !index::has_table(text) {
+        let text = self.file(&path)?.new.clone().unwrap_or_default();
+        if !index::has_table(&text) {
             let gap = if text.is_empty() {
                 ""
             } else if text.ends_with('\n') {
@@ -122,7 +128,7 @@ impl<'a> Book<'a> {
             } else {
                 "\n\n"
             };
-            *text += &format!("{gap}{}", index::EMPTY);
+            self.write(&path, format!("{text}{gap}{}", index::EMPTY))?;
         }
         let handoff = self.read(stream)?;
         self.edit(&path, |index| {
@@ -174,7 +180,7 @@ impl<'a> Book<'a> {
 
     pub fn close(self) -> Vec<Change> {
         let changes =
-            self.files.into_iter().filter_map(|File { path, old, new }| match (old, new) {
+            self.files.into_iter().filter_map(|File { path, old, new, .. }| match (old, new) {
                 (old, new) if old == new => None,
                 (Some(old), Some(new)) => Some(Change::Edit { path, old, new }),
                 (Some(old), None) => Some(Change::Delete { path, old }),

@@ -93,7 +93,7 @@ pub fn take_over(situation: &Situation, named: Entry) -> Planned {
         book.point_at(stream.path())?;
     }
     parallel.sort_by_key(|(other, _)| other.handoff().path());
-    let report = report(situation, stream, &book.read(stream.path())?, &parallel);
+    let report = report(situation, stream, &*book.read(stream.path())?, &parallel);
     Ok(Plan::about(stream.path(), report).changing(book.close()))
 }
 
@@ -124,7 +124,8 @@ fn reopening(stream: Entry, status: Status, is_current: bool) -> Question {
 
 fn drift(stream: Entry) -> Question {
     let text = format!(
-        "The CURRENT pointer references {}, but INDEX.md does not list it. Is this pointer stale, or should INDEX.md be updated?",
+        "The CURRENT pointer references {}, but INDEX.md does not list it. Is this \
+         pointer stale, or should INDEX.md be updated?",
         stream.path()
     );
     Question::new("index-drift", text)
@@ -141,7 +142,8 @@ fn settle_conflict<'a>(situation: &Situation<'a>, named: Entry<'a>) -> Result<En
     }
     let others = listed(rivals.iter().map(|rival| rival.handoff().path()), "and");
     let text = format!(
-        "Stream {} is in CURRENT, but {others} is also marked in_progress. Which stream should continue? The rest are paused.",
+        "Stream {} is in CURRENT, but {others} is also marked in_progress. Which \
+         stream should continue? The rest are paused.",
         named.path()
     );
     let all: Vec<_> = [named].into_iter().chain(rivals).collect();
@@ -177,7 +179,8 @@ fn settle_others<'a>(
             .map(|step| shortened(&step.text, 100))
             .collect::<Vec<_>>();
         let text = format!(
-            "Found orphan handoff at {}. Goal: {} Next steps: {} Should this be marked paused, merged into the active stream, superseded, or left as-is?",
+            "Found orphan handoff at {}. Goal: {} Next steps: {} Should this be marked \
+             paused, merged into the active stream, superseded, or left as-is?",
             other.path(),
             goal(&other).unwrap_or("none.".to_owned()),
             if next.is_empty() { "none.".to_owned() } else { next.join(" ") },
@@ -244,7 +247,8 @@ fn report(
         situation.note(line.trim_start_matches("- "));
     }
     format!(
-        "Using handoff: {}\n\n## Goal\n{}\n\n## Current Step\n{}\n\n## Parallel Streams\n{}\n\n## Blockers\n{}",
+        "Using handoff: {}\n\n## Goal\n{}\n\n## Current Step\n{}\n\n## Parallel \
+         Streams\n{}\n\n## Blockers\n{}",
         stream.path(),
         or_none(read.iter().find_map(|stream| goal(stream))),
         or_none(read.iter().find_map(step)),
@@ -273,7 +277,9 @@ fn blocker(stream: &Handoff) -> Option<String> {
         .filter(|text| speaks.is_match(text))
         .last()?;
     let denies = regex!(
-        r"(?i)(?-u:\b)(?:no|not|nothing|none|without|unblocked|resolved|cleared)(?-u:\b)[a-z ]{0,20}(?:block|wait)|unblocked|blockers?[^a-z]+(?:none|n/a|resolved)"
+        r"(?xi)(?-u:\b)(?:no|not|nothing|none|without|resolved|cleared)(?-u:\b)[a-z\ ]{0,20}
+            (?:block|wait)
+          |unblocked|blockers?[^a-z]+(?:none|n/a|resolved)"
     );
     let words = regex!(r"(?i)^[-*\s]*(?:[0-9]{4}-[0-9: -]+: )?(?:(?:current )?blockers?: *)?")
         .replace(sentence, "");
