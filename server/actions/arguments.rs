@@ -54,6 +54,9 @@ pub struct Arguments {
     pub path: Option<RepoPath>,
     #[serde(skip)]
     pub parent: Option<RepoPath>,
+    /// Set by the first half of a close, for the second.
+    #[serde(skip)]
+    pub committed: Option<Committed>,
     pub title: Option<String>,
     pub format: Option<String>,
     /// The author's prose.
@@ -75,6 +78,13 @@ pub struct Arguments {
     pub dry_run: bool,
     #[serde(alias = "answer")]
     pub answers: BTreeMap<String, String>,
+}
+
+/// What a closing commit held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Committed {
+    Work,
+    Handoffs,
 }
 
 fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

@@ -71,7 +71,7 @@ fn narrowed<'c, 'a>(
     if let [only] = all {
         return Some((
             only,
-            only.pointer.as_ref().map_or("it is the only live handoff".to_owned(), names_it),
+            only.pointer.as_ref().map_or("it is the only one to resume".to_owned(), names_it),
         ));
     }
     let is_ours = |candidate: &Candidate| {

@@ -13,7 +13,7 @@ pub mod session;
 mod situation;
 
 use anyhow::anyhow;
-pub use arguments::{Action, Arguments, Offer};
+pub use arguments::{Action, Arguments, Committed, Offer};
 pub use choosing::Candidate;
 pub use plan::{Effect, Plan};
 pub use question::{Choice, Question, Stop};

@@ -1,6 +1,10 @@
 //! Names for new files.
 
-use crate::{text::path::RepoPath, workspace::Workspace};
+use crate::{
+    model::Kind,
+    text::path::RepoPath,
+    workspace::{Entry, Workspace},
+};
 
 const MAX_SLUG_BYTES: usize = 60;
 
@@ -18,22 +22,39 @@ pub fn slug(text: &str, words: usize) -> Option<String> {
         .filter(|slug| !slug.is_empty())
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counting {
+    InFolder,
+    /// No handoff elsewhere has the name either, so that a bare link is exact.
+    Everywhere,
+    /// For readers that take the greatest name as the latest: `_9` is followed by `_9_10`.
+    InOrderOfName,
+}
+
 /// `STEM.EXT`, or `STEM_2.EXT` and so on: after every name of that stem that the folder has.
-/// With `everywhere`, no handoff elsewhere has the name either, so that a bare link is exact.
 pub fn unused(
     workspace: &Workspace,
     folder: &RepoPath,
     stem: &str,
     extension: &str,
-    everywhere: bool,
+    counting: Counting,
 ) -> RepoPath {
     let path = |number: u32| {
-        let counter = if number == 1 { String::new() } else { format!("_{number}") };
+        let counter = match number {
+            1 => String::new(),
+            10.. if counting == Counting::InOrderOfName => format!("_9_{number}"),
+            _ => format!("_{number}"),
+        };
         RepoPath::new(format!("{folder}/{stem}{counter}.{extension}").trim_start_matches('/'))
     };
     let is_taken = |path: &RepoPath| {
-        workspace.repo.work_tree.exists(path)
-            || everywhere && workspace.has_handoff_called(path.file_name())
+        let has_row = |index: Entry| {
+            index.kind == Kind::Index
+                && index.listed.iter().any(|row| row.path.as_ref() == Some(path))
+        };
+        let has_namesake =
+            counting == Counting::Everywhere && workspace.has_handoff_called(path.file_name());
+        workspace.repo.work_tree.exists(path) || has_namesake || workspace.registers().any(has_row)
     };
     let siblings = workspace
         .entries()

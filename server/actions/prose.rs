@@ -7,14 +7,15 @@ use serde_json::{Map, Value};
 
 use super::Situation;
 use crate::{
-    model::{Content, Handoff, Role, Section, SectionSpec, Template},
-    reading::sections,
+    edit::{Splice, apply},
+    model::{Content, Document, Handoff, Role, Section, SectionSpec, Template},
+    reading::{sections, steps},
     text::{
         markdown::{BlockKind, Outline},
         markup::one_line,
+        phrase::listed,
         regex,
     },
-    workspace::unknown,
 };
 
 /// These come from the clock and git, whatever the author says.
@@ -58,6 +59,9 @@ impl Prose {
                     for (title, value) in sections {
                         match sections::spec_for(template, title) {
                             Some(spec) => prose.add(spec, value)?,
+                            None if title.trim().is_empty() => {
+                                bail!("a section in --from has no title")
+                            }
                             None => prose.own.push((title.clone(), value.clone())),
                         }
                     }
@@ -71,9 +75,9 @@ impl Prose {
                     let known: Vec<_> =
                         titles.iter().map(String::as_str).chain(fields.iter().copied()).collect();
                     let mistake = || {
+                        let keys = listed(&known, "and");
                         format!(
-                            "in --from, {} A section of your own goes under \"sections\"",
-                            unknown("key", key, &known)
+                            "--from has no key `{key}`; its keys are {keys}. A section of your own goes under \"sections\""
                         )
                     };
                     prose.add(
@@ -97,6 +101,15 @@ impl Prose {
         self.fields.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
     }
 
+    /// From the command line, else from `--from`.
+    pub fn title(&self, situation: &Situation) -> Option<String> {
+        let (flag, field) = (situation.arguments.title.as_deref(), self.field("title"));
+        if let Some((_, unused)) = flag.zip(field).filter(|(flag, field)| flag != field) {
+            situation.note(format!("the title in --from, \"{unused}\", gave way to the one given"));
+        }
+        flag.or(field).map(one_line).filter(|title| !title.is_empty())
+    }
+
     pub fn value(&self, title: &str) -> Option<&Value> {
         self.sections.get(title)
     }
@@ -105,6 +118,22 @@ impl Prose {
     pub fn body(&self, spec: &SectionSpec) -> Option<String> {
         let is_ordered = spec.role == Role::NextSteps || spec.title.contains("Tried");
         Some(markdown(self.value(&spec.title)?, is_ordered)).filter(|body| !body.is_empty())
+    }
+
+    /// Takes over the sections that an earlier handoff's author added to the template.
+    pub fn keep_own_sections_of(&mut self, earlier: &Handoff) {
+        let top = earlier.sections.iter().map(|section| section.level).min();
+        for section in earlier
+            .sections
+            .iter()
+            .filter(|section| section.spec.is_none() && Some(section.level) == top)
+        {
+            if !self.own.iter().any(|(title, _)| *title == section.title) {
+                self.own.extend(
+                    written(earlier, section).map(|text| (section.title.clone(), text.into())),
+                );
+            }
+        }
     }
 
     pub fn own_sections(&self) -> impl Iterator<Item = (String, String)> {
@@ -168,6 +197,7 @@ pub fn markdown(value: &Value, ordered: bool) -> String {
 }
 
 pub fn list_item(marker: &str, text: &str) -> String {
+    let text = regex!(r"^(?:[-*+]|[0-9]+[.)]) +").replace(text, "");
     format!("{marker}{}", text.replace('\n', &format!("\n{}", " ".repeat(marker.len().min(4)))))
 }
 
@@ -222,14 +252,43 @@ pub fn contained(text: &str) -> String {
 
 /// What a section says, without prompts and without the rule that ends it.
 pub fn written(handoff: &Handoff, section: &Section) -> Option<String> {
-    let text = handoff
-        .document(&section.body)
-        .without_comments(&section.body.span)
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let text = tidied(&handoff.document(&section.body).without_comments(&section.body.span));
+    Some(text).filter(|text| section.content == Content::Written && !text.is_empty())
+}
+
+/// The next steps with all the words around them, without the finished ones and numbered anew.
+pub fn unfinished(handoff: &Handoff, first_number: usize) -> Option<String> {
+    let section =
+        handoff.section(Role::NextSteps).filter(|section| section.content == Content::Written)?;
+    let (document, start) = (handoff.document(&section.body), section.body.span.start);
+    let mut numbers = first_number..;
+    let splices: Vec<_> = steps::read(handoff)
+        .iter()
+        .filter_map(|step| {
+            let span = step.place.span.start - start..step.place.span.end - start;
+            if step.is_done {
+                let line_end =
+                    document.text[step.place.span.end..].starts_with(document.lines.newline());
+                return Some(Splice::replace(
+                    span.start..span.end + usize::from(line_end) * document.lines.newline().len(),
+                    "",
+                ));
+            }
+            let digits = handoff.text(&step.place).bytes().take_while(u8::is_ascii_digit).count();
+            let number = numbers.next().filter(|_| digits > 0)?;
+            Some(Splice::replace(span.start..span.start + digits, number.to_string()))
+        })
+        .collect();
+    let text = Document::new(document.path.clone(), apply(handoff.text(&section.body), &splices));
+    Some(contained(&tidied(&text.without_comments(&(0..text.text.len())))))
+        .filter(|text| !text.is_empty())
+}
+
+/// Without the blank lines around it, and the rule that ends it.
+fn tidied(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = regex!(r"(?:\n\s*(?:-{3,}|\*{3,}|_{3,}))?\s*$").replace(&text, "");
-    Some(regex!(r"^\s*\n").replace(&text, "").into_owned())
-        .filter(|text| section.content == Content::Written && !text.is_empty())
+    regex!(r"^\s*\n").replace(&text, "").into_owned()
 }
 
 /// What the sections with this role say, for the next handoff to keep.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use jiff::civil::Date;
 
 use crate::{
     evidence,
@@ -32,6 +33,19 @@ impl Session {
     /// The session that began when `earlier` was written.
     pub fn after(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
         Self::since(workspace, earlier.and_then(evidence::written_at))
+    }
+
+    /// For a session with no known start: what changed on this day, and the latest commits.
+    pub fn of_day(workspace: &Workspace, day: Date) -> Result<Self> {
+        let around = workspace
+            .repo
+            .history
+            .as_ref()
+            .map(|history| history.states_around(day))
+            .transpose()?
+            .flatten();
+        let changed = Self::since(workspace, around.map(|(before, _)| before))?.changed;
+        Ok(Self { changed, ..Self::since(workspace, None)? })
     }
 
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {

@@ -20,6 +20,7 @@ pub struct Situation<'a> {
     /// The files whose buffers in an editor differ from the disk.
     unsaved: &'a [RepoPath],
     notes: RefCell<Vec<String>>,
+    asked: RefCell<Vec<String>>,
     beads: OnceCell<Beads>,
 }
 
@@ -36,12 +37,14 @@ impl<'a> Situation<'a> {
             now,
             unsaved,
             notes: RefCell::default(),
+            asked: RefCell::default(),
             beads: OnceCell::new(),
         }
     }
 
     /// The answer that was given, or else the question.
     pub fn ask(&self, question: Question) -> Result<String, Stop> {
+        self.asked.borrow_mut().push(question.id.clone());
         let Some(answer) = self.arguments.answers.get(&question.id) else {
             return Err(Stop::Ask(question));
         };
@@ -60,7 +63,16 @@ impl<'a> Situation<'a> {
     }
 
     pub fn into_notes(self) -> Vec<String> {
-        self.notes.into_inner()
+        let (mut notes, asked) = (self.notes.into_inner(), self.asked.into_inner());
+        let unused = self
+            .arguments
+            .answers
+            .keys()
+            .filter(|id| !asked.contains(id) && self.arguments.committed.is_none());
+        notes.extend(
+            unused.map(|id| format!("no question `{id}` came up, so its answer was not used")),
+        );
+        notes
     }
 
     pub fn beads(&self) -> &Beads {

@@ -16,7 +16,7 @@ use crate::{
     evidence::Evidence,
     model::{Content, Level},
     repo::Repo,
-    text::{path::RepoPath, phrase::counted},
+    text::path::RepoPath,
     workspace::Buffers,
 };
 
@@ -27,7 +27,7 @@ pub fn act(
     arguments: &Arguments,
     unsaved: &[RepoPath],
 ) -> Result<Outcome> {
-    let journal = Journal::lock(root, &Repo::git_folder_of(root).unwrap_or(root.to_owned()))?;
+    let journal = Journal::lock(root, &Repo::private_folder(root))?;
     let mut notes = if arguments.dry_run { Vec::new() } else { journal.recover()? };
     let answered =
         arguments.answers.get(choosing::QUESTION).and_then(|path| RepoPath::default().join(path));
@@ -93,12 +93,8 @@ fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
     let after = project.with_buffers(&written.collect());
     let handoff = after.workspace.owner(path)?;
     let findings = super::findings(handoff, true, &Evidence::default());
-    let failed = findings.iter().filter(|finding| finding.level >= Level::Warning).count();
-    let verdict = if failed == 0 {
-        "passed".to_owned()
-    } else {
-        format!("{} to mend", counted(failed, "finding"))
-    };
+    let passes = findings.iter().all(|finding| finding.level < Level::Warning);
+    let verdict = if passes { "passed" } else { "not passed yet" };
     let lines: String = findings
         .iter()
         .map(|finding| format!("\n  {}[{}]: {}", finding.level, finding.rule, finding.message()))

@@ -142,6 +142,25 @@ fn choose<'a>(
                 "No pointer names an open stream. What is the path to the handoff file?",
             )));
         }
+        let able: Vec<_> = WORKFLOWS
+            .iter()
+            .filter(|workflow| workflow.actions().contains(&action))
+            .map(|workflow| workflow.format())
+            .collect();
+        if let Some(other) = situation
+            .workspace
+            .entries()
+            .find(|entry| entry.is_live(false) && !able.contains(&entry.format))
+        {
+            return Err(anyhow!(
+                "`{}` is for {} handoffs, and {} is {}",
+                action.name(),
+                listed(able, "and"),
+                other.path(),
+                other.format
+            )
+            .into());
+        }
         return Err(anyhow!(
             "there is no live handoff to {}; name one, or start one with `handoff generate`",
             action.name().replace('-', " ")

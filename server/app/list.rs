@@ -182,8 +182,10 @@ impl Listing<'_> {
         }
         text += if self.rows.is_empty() {
             "No handoff to list; `handoff generate` writes one."
-        } else {
+        } else if self.rows.iter().any(Row::is_current) {
             "* is live, and > is named by a pointer."
+        } else {
+            "* is live."
         };
         text + &if self.archived > 0 {
             format!(" --all adds {}.", counted(self.archived, "archived handoff"))

@@ -1,8 +1,9 @@
 //! What could not be checked, and why.
 
 use crate::{
+    edit::Journal,
     evidence::{Doubt, Evidence},
-    repo::Gap,
+    repo::{Gap, Repo},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -23,6 +24,8 @@ pub enum Check {
     History,
     /// Whether names are known.
     Names,
+    /// Whether pointers, indexes and files agree.
+    Bookkeeping,
 }
 
 impl Check {
@@ -31,6 +34,7 @@ impl Check {
             Self::File => "file",
             Self::History => "history",
             Self::Names => "names",
+            Self::Bookkeeping => "bookkeeping",
         }
     }
 }
@@ -62,6 +66,12 @@ pub fn skipped(
             note(Check::File, Some(&file.path), format!("could not be read: {}", file.reason))
         })
         .collect();
+
+    if Journal::is_open(&Repo::private_folder(&workspace.repo.root)) {
+        let reason =
+            "an action was interrupted, so files may disagree; the next action finishes it";
+        notes.push(note(Check::Bookkeeping, None, reason.to_owned()));
+    }
 
     let instead = "A name that was removed can show only as unknown-identifier";
     let gap = workspace

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    fs::File,
     io::{self, IsTerminal, Read},
     path::{Path, PathBuf},
 };
@@ -19,7 +20,7 @@ use crate::{
     app::{self, Done, Outcome, Project},
     repo::Repo,
     text::{
-        file::{TextFile, within_limit},
+        file::{MAX_BYTES, TextFile, within_limit},
         json,
         path::RepoPath,
         phrase::{printable, printable_lines},
@@ -162,11 +163,13 @@ fn in_repository(root: &Path, given: &Path) -> Result<RepoPath> {
 
 fn prose(source: &Path) -> Result<Value> {
     let read = || {
-        if source != Path::new("-") {
-            return TextFile::read(source);
-        }
+        let input: Box<dyn Read> = if source == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(source)?)
+        };
         let mut bytes = Vec::new();
-        io::stdin().take(1 << 30).read_to_end(&mut bytes)?;
+        input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
         within_limit(bytes.len() as u64).map(|()| TextFile::decode(&bytes))
     };
     let file = read().with_context(|| format!("cannot read --from {}", source.display()))?;
@@ -174,19 +177,30 @@ fn prose(source: &Path) -> Result<Value> {
     json::value(&file.text).context("--from is not valid JSON")
 }
 
-/// `None` if the user backs out.
+/// By number or by id. `None` if the user backs out, with an empty line.
 fn prompt(question: &Question) -> Result<Option<String>> {
-    let text = printable(&question.text);
-    if question.options.is_empty() {
-        return Ok(Some(dialoguer::Input::new().with_prompt(text).interact_text()?));
+    anstream::eprintln!("{}", printable(&question.text));
+    for (number, option) in (1..).zip(&question.options) {
+        anstream::eprintln!("  {number}. {}: {}", printable(&option.id), printable(&option.label));
     }
-    anstream::eprintln!("{text}");
-    let items = question
-        .options
-        .iter()
-        .map(|option| printable(&format!("{}: {}", option.id, option.label)));
-    let chosen = dialoguer::Select::new().items(items).default(0).interact_opt()?;
-    Ok(chosen.map(|index| question.options[index].id.clone()))
+    let meant = |typed: &str| {
+        let mut options = (1..).zip(&question.options);
+        let option =
+            options.find(|(number, option)| option.id == typed || number.to_string() == typed);
+        option
+            .map(|(_, option)| option.id.clone())
+            .or(question.options.is_empty().then(|| typed.to_owned()))
+    };
+    let is_valid = |typed: &String| {
+        if typed.is_empty() || meant(typed.trim()).is_some() {
+            Ok(())
+        } else {
+            Err("give a number or an id from the list")
+        }
+    };
+    let input = dialoguer::Input::new().with_prompt("Answer, or Enter to stop").allow_empty(true);
+    let typed: String = input.validate_with(is_valid).interact()?;
+    Ok(meant(typed.trim()).filter(|answer| !answer.is_empty()))
 }
 
 fn question_text(question: &Question) -> String {

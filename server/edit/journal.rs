@@ -8,7 +8,9 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, create_file};
+use super::{Change, create_file, write::remove_drafts};
+
+const FILE: &str = ".handoff-journal.json";
 
 /// The sole right to change a repository's handoffs, until it is dropped.
 pub struct Journal {
@@ -32,7 +34,12 @@ impl Journal {
         let lock = lock
             .and_then(|file| file.lock().map(|()| file))
             .context("cannot lock the repository")?;
-        Ok(Self { root: root.to_owned(), path: private.join(".handoff-journal.json"), _lock: lock })
+        Ok(Self { root: root.to_owned(), path: private.join(FILE), _lock: lock })
+    }
+
+    /// Whether an action is under way, or was killed.
+    pub fn is_open(private: &Path) -> bool {
+        private.join(FILE).exists()
     }
 
     /// Finishes what a killed process left, and says so. A file that was edited since is left
@@ -43,6 +50,9 @@ impl Journal {
             .with_context(|| format!("cannot read {}; delete it to go on", self.path.display()))?;
         let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
         for change in record.changes.iter().filter(|change| !change.is_made(&self.root)) {
+            if change.check_place(&self.root).is_ok() {
+                remove_drafts(&change.path().folder().on_disk(&self.root));
+            }
             notes.extend(change.make(&self.root).err().map(|error| format!("{error:#}")));
         }
         fs::remove_file(&self.path)?;
@@ -99,6 +109,9 @@ mod tests {
                 ".handoff-journal.json",
                 serde_json::to_string(&Record { version: 1, changes: changes.clone() }).unwrap(),
             );
+            if made == 2 {
+                repo.write(".handoff-writing-x", "B");
+            }
             changes[..made].iter().for_each(|change| change.make(&repo.root).unwrap());
             assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
             let files: Vec<_> =

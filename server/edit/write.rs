@@ -6,6 +6,17 @@ use anyhow::{Context, Result, ensure};
 
 use crate::text::file::TextFile;
 
+/// Starts the name of a file that is being written.
+const DRAFT: &str = ".handoff-writing-";
+
+/// Removes what a killed process was writing there.
+pub(super) fn remove_drafts(folder: &Path) {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    for draft in files.filter(|file| file.file_name().to_string_lossy().starts_with(DRAFT)) {
+        fs::remove_file(draft.path()).ok();
+    }
+}
+
 /// Replaces the text of a file under `root`, wholly or not at all, and keeps its encoding and
 /// permissions. Refuses if the file no longer holds `old`.
 pub fn replace_text(root: &Path, path: &Path, old: &str, new: &str) -> Result<()> {
@@ -21,7 +32,8 @@ pub fn replace_text(root: &Path, path: &Path, old: &str, new: &str) -> Result<()
     let permissions = fs::metadata(&path)?.permissions();
     ensure!(!permissions.readonly(), "it is read-only");
 
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
+    let mut draft =
+        tempfile::Builder::new().prefix(DRAFT).tempfile_in(path.parent().unwrap_or(root))?;
     draft.write_all(&encoding.encode(new))?;
     draft.as_file().set_permissions(permissions)?;
     draft.as_file().sync_all()?;
@@ -34,7 +46,9 @@ pub fn create_file(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
     fs::create_dir_all(folder)?;
     // Made like any other file, as a temporary one would be private to its owner.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(DRAFT)
+        .make_in(folder, |path| fs::File::create_new(path))?;
     draft.write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
     draft.persist_noclobber(path)?;

@@ -98,7 +98,13 @@ async fn converse(
                 return Ok(outcome.json());
             }
         };
-        match if session.terms().asks { ask(client, question).await } else { None } {
+        let mut has_ended = session.has_ended.subscribe();
+        let answer = tokio::select! {
+            answer = ask(client, question), if session.terms().asks => answer,
+            _ = has_ended.wait_for(|ended| *ended), if session.terms().asks => None,
+            else => None,
+        };
+        match answer {
             Some(answer) => answer_in(&mut argument, question, &answer),
             None => {
                 if announce {

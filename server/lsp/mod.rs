@@ -11,12 +11,12 @@ mod server;
 mod transport;
 mod view;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Result;
 use tower_lsp::LspService;
 
-use self::server::Server;
+use self::server::{Server, Session};
 
 /// A command waits for the user to answer, and the default of 4 would let a few stall the server.
 const HANDLERS: usize = 64;
@@ -24,9 +24,11 @@ const HANDLERS: usize = 64;
 pub fn serve() -> Result<ExitCode> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_time().build()?;
-    let (input, reader) = transport::guarded_stdin(runtime.handle().clone());
+    let session = Arc::<Session>::default();
+    let (input, reader) =
+        transport::guarded_stdin(runtime.handle().clone(), session.has_ended.clone());
     runtime.block_on(async {
-        let (service, socket) = LspService::build(Server::new)
+        let (service, socket) = LspService::build(|client| Server::new(client, session))
             .custom_method(transport::MALFORMED, Server::malformed)
             .finish();
         tower_lsp::Server::new(input, tokio::io::stdout(), socket)

@@ -8,7 +8,10 @@ use std::{
 
 use dashmap::DashMap;
 use serde_json::Value;
-use tokio::{sync::Notify, task::spawn_blocking};
+use tokio::{
+    sync::{Notify, watch},
+    task::spawn_blocking,
+};
 use tower_lsp::{
     Client, LanguageServer,
     jsonrpc::{Error, Result},
@@ -37,6 +40,8 @@ pub struct Session {
     pub documents: Documents,
     pub projects: Projects,
     pub changed: Notify,
+    /// Set when the client has gone, so that no question waits for it.
+    pub has_ended: watch::Sender<bool>,
     /// By the root of the repository.
     pub pending: DashMap<PathBuf, Pending>,
     terms: OnceLock<Terms>,
@@ -73,8 +78,7 @@ impl Session {
 }
 
 impl Server {
-    pub fn new(client: Client) -> Self {
-        let session = Arc::<Session>::default();
+    pub fn new(client: Client, session: Arc<Session>) -> Self {
         tokio::spawn(Publisher::new(client.clone(), session.clone()).run());
         Self { session, client }
     }
@@ -244,11 +248,12 @@ impl LanguageServer for Server {
         if !commands::all_names().contains(&params.command) {
             return Err(Error::invalid_params(format!("there is no command {}", params.command)));
         }
+        // Lua writes an empty object as an empty list.
         let argument = params
             .arguments
             .into_iter()
             .next()
-            .filter(|first| !first.is_null())
+            .filter(|first| !first.is_null() && *first != serde_json::json!([]))
             .unwrap_or(serde_json::json!({}));
         // Spawned, as a reply from the client to a handler that was cancelled would panic.
         let command = tokio::spawn(commands::execute(

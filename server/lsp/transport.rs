@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::{
     io::{AsyncWriteExt, DuplexStream},
     runtime::Handle,
+    sync::watch,
 };
 use tower_lsp::jsonrpc;
 
@@ -21,7 +22,10 @@ pub const MALFORMED: &str = "handoff/malformed";
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
 /// Also says, once the input has ended, whether the client asked for a shutdown first.
-pub fn guarded_stdin(runtime: Handle) -> (DuplexStream, mpsc::Receiver<bool>) {
+pub fn guarded_stdin(
+    runtime: Handle,
+    has_ended: watch::Sender<bool>,
+) -> (DuplexStream, mpsc::Receiver<bool>) {
     let (mut output, input) = tokio::io::duplex(1 << 16);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
@@ -40,6 +44,7 @@ pub fn guarded_stdin(runtime: Handle) -> (DuplexStream, mpsc::Receiver<bool>) {
             }
         }
         sender.send(was_shut_down).ok();
+        has_ended.send_replace(true);
         drop(output);
     });
     (input, receiver)

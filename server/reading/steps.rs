@@ -1,11 +1,11 @@
 //! A list of next steps, with what is ticked off.
 
 use crate::{
-    model::{Document, Handoff, Place, Role},
+    model::{Handoff, Place, Role},
     text::{Span, markdown::BlockKind, regex, shifted},
 };
 
-pub struct Step<'a> {
+pub struct Step {
     /// As written in a numbered list, else its place in the list.
     pub number: usize,
     /// On one line, without its box.
@@ -13,13 +13,12 @@ pub struct Step<'a> {
     pub is_done: bool,
     /// The `[ ]`, or the empty place where one would go.
     pub tick_box: Span,
-    pub document: &'a Document,
     /// With its marker and its nested lists.
     pub place: Place,
 }
 
 /// The outer list items of the next steps. One that is half done, `[~]`, is still open.
-pub fn read(handoff: &Handoff) -> Vec<Step<'_>> {
+pub fn read(handoff: &Handoff) -> Vec<Step> {
     let Some(section) = handoff.section(Role::NextSteps) else { return Vec::new() };
     let document = handoff.document(&section.body);
     let mut steps: Vec<Step> = Vec::new();
@@ -45,7 +44,6 @@ pub fn read(handoff: &Handoff) -> Vec<Step<'_>> {
                         || words.starts_with("~~") && words.trim_end().ends_with("~~"),
                     text: words.split_whitespace().collect::<Vec<_>>().join(" "),
                     tick_box: mark.unwrap_or(start..start),
-                    document,
                     place: document.place(line.start..last_line.end),
                 });
             }

@@ -60,12 +60,10 @@ impl Repo {
         folder.ancestors().find(|folder| folder.join(".git").exists())
     }
 
-    /// Git's own folder for this work tree.
-    pub fn git_folder_of(root: &Path) -> Option<PathBuf> {
-        Git::open(root)
-            .ok()
-            .filter(|_| root.join(".git").exists())
-            .map(|git| git.folder().to_owned())
+    /// Git's own folder for this work tree, or else the root.
+    pub fn private_folder(root: &Path) -> PathBuf {
+        let git = Git::open(root).ok().filter(|_| root.join(".git").exists());
+        git.map_or(root.to_owned(), |git| git.folder().to_owned())
     }
 
     pub fn has_whole_history(&self) -> bool {

@@ -4,8 +4,8 @@ use anyhow::Context;
 
 use crate::{
     edit::{Splice, apply},
-    model::{Content, Document, Handoff},
-    text::{Span, markdown::BlockKind, regex},
+    model::{Content, Document, Handoff, Section},
+    text::{Span, markdown::BlockKind, regex, shifted},
 };
 
 /// Adds the template's sections with these bodies, in template order. Only those that belong in
@@ -184,26 +184,46 @@ pub fn set_field(handoff: &Handoff, name: &str, value: &str) -> Splice {
 }
 
 /// Adds text to a section of the template: rows to its table, items to its list, and anything else
-/// after its last words. It takes the place of the template's prompt, and of no other comment.
+/// after its last words. It takes the place of "None" or the template's prompt, and of nothing else.
 pub fn append(handoff: &Handoff, title: &str, text: &str) -> anyhow::Result<Splice> {
+    Ok(append_in(handoff, title, text)?.1)
+}
+
+/// Also says in which file.
+pub fn append_in<'a>(
+    handoff: &'a Handoff,
+    title: &str,
+    text: &str,
+) -> anyhow::Result<(&'a Document, Splice)> {
     let spec =
         handoff.template.position(title).with_context(|| format!("there is no section {title}"))?;
     let Some(section) = handoff.sections_for(spec).next() else {
         let added = sections(handoff, &[(spec, text.to_owned())])
-            .and_then(|(_, mut splices)| splices.pop());
+            .and_then(|(document, mut splices)| Some((document, splices.pop()?)));
         return added.with_context(|| {
             format!("{} ends inside a code block or a comment; close that first", handoff.path())
         });
     };
+    Ok((handoff.document(&section.body), in_section(handoff, spec, section, text)))
+}
+
+fn in_section(handoff: &Handoff, spec: usize, section: &Section, text: &str) -> Splice {
     let (document, body) = (handoff.document(&section.body), &section.body.span);
+    // "None" would no longer be true.
+    if let Some(none) = regex!(r"(?i-u)^\s*((?:- )?none\.?)\s*(?:---\s*)?$")
+        .captures(document.slice(body))
+        .and_then(|found| found.get(1))
+    {
+        return Splice::replace(shifted(none.range(), body.start), document.in_own_line_ends(text));
+    }
     let prompt = format!("<!-- {} -->", handoff.template.sections[spec].prompt);
     if let Some(at) =
         document.slice(body).find(&prompt).filter(|_| section.content == Content::Prompt)
     {
-        return Ok(Splice::replace(
+        return Splice::replace(
             body.start + at..body.start + at + prompt.len(),
             document.in_own_line_ends(text),
-        ));
+        );
     }
     let blocks = document.outline.blocks_in(body);
     if let Some(row) = blocks
@@ -213,10 +233,10 @@ pub fn append(handoff: &Handoff, title: &str, text: &str) -> anyhow::Result<Spli
     {
         let line =
             document.lines.index_of(row.span.start) + usize::from(row.kind == BlockKind::TableHead);
-        return Ok(Splice::insert(
+        return Splice::insert(
             document.lines.get(line).map_or(body.end, |line| line.end),
             document.in_own_line_ends(&format!("\n{text}")),
-        ));
+        );
     }
     let is_filler =
         |line: &Span| regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,})?\s*$").is_match(document.slice(line));
@@ -235,5 +255,5 @@ pub fn append(handoff: &Handoff, title: &str, text: &str) -> anyhow::Result<Spli
         if continues_list { "\n" } else { "\n\n" },
         if is_crowded { "\n" } else { "" }
     );
-    Ok(Splice::insert(at, document.in_own_line_ends(&text)))
+    Splice::insert(at, document.in_own_line_ends(&text))
 }

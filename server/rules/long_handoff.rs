@@ -30,8 +30,7 @@ fn check(context: &Context) -> Vec<Finding> {
             "This file has {lines} lines, and the {} tier splits above {limit}",
             tier.name()
         );
-        let advice =
-            "Split it into files that end in _part1.md and _part2.md, or set a larger `tier`";
+        let advice = "Run `handoff split`, or set a larger `tier`";
         (lines > limit).then(|| {
             RULE.finding(&place, document.path.file_name()).saying(problem, advice).acting("split")
         })

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 /// Far above any real handoff: the longest seen is 120 kB.
-const MAX_BYTES: u64 = 4 << 20;
+pub const MAX_BYTES: u64 = 4 << 20;
 
 pub fn within_limit(bytes: u64) -> Result<()> {
     ensure!(bytes <= MAX_BYTES, "it is larger than the limit of {} MiB", MAX_BYTES >> 20);

@@ -16,11 +16,15 @@ use crate::{
 impl Sandbox {
     /// With git on the PATH, and `bin/` beside the repository in front of it.
     pub fn command(&self, arguments: &[&str]) -> Command {
+        self.command_of(BINARY, arguments)
+    }
+
+    pub fn command_of(&self, program: &str, arguments: &[&str]) -> Command {
         let path = std::env::var_os("PATH").unwrap();
         let path = std::env::join_paths(
             [self.root.join("../bin")].into_iter().chain(std::env::split_paths(&path)),
         );
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root).env("PATH", path.unwrap());
         command
             .env_remove("WAI_PROJECT")

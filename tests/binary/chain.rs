@@ -126,7 +126,7 @@ fn one_call_writes_a_whole_handoff() {
     assert!(written.notes.contains("`date` comes from the clock") && repo.rules().is_empty());
 
     let (code, refusal) = repo.attempt(&["generate"], &json!({"open_qestions": "x"}));
-    assert!(code == 2 && refusal["message"].as_str().unwrap().contains("`open_questions`"));
+    assert!(code == 2 && refusal["message"].as_str().unwrap().contains("open_questions"));
 }
 
 #[test]
@@ -243,7 +243,8 @@ fn a_failing_hook_leaves_the_handoff_in_place_and_a_retry_finishes() {
 #[test]
 fn archiving_takes_the_plans_along_and_keeps_links_true() {
     let first = Link::first()
-        .saying("Where We Are", "- See [the code](../../src/a%20b.py#L1) and `../../src/c.py`.");
+        .saying("Where We Are", "- [Code](../../src/a%20b.py#L1), ![x](<../../src/>), `../../src/c.py`, `[a](../../src)`\n\n\
+         [1]: ../../src/c.py\n");
     let second = Link::first().next().with_field("Parent", &format!("[first](./{})", first.name()));
     let repo = Sandbox::new()
         .with(&first)
@@ -251,13 +252,22 @@ fn archiving_takes_the_plans_along_and_keeps_links_true() {
         .with(&second.clone().without_field("Parent").named("PLAN_cache.md"));
     ["src/a b.py", "src/c.py"].iter().for_each(|path| repo.write(path, "x"));
     repo.write("HANDOFF.md", format!("Previous: [it]({})\n", second.path));
+    repo.write("README.md", format!("[Latest]({})\n", second.path));
     assert_eq!(repo.asks(&["archive", "--tag", "cache"]), "unfinished: archive keep");
     repo.act(&["archive", "--tag", "cache", "--answer", "unfinished=archive"]);
 
     let archived = |link: &Link| format!("plans/handoffs/archive/{}", link.name());
-    assert_eq!(repo.read(&archived(&first)), first.text.replace("../../", "../../../"));
+    assert_eq!(
+        repo.read(&archived(&first)),
+        first
+            .text
+            .replace("e](../", "e](../../")
+            .replace("<../", "<../../")
+            .replace(": ../", ": ../../")
+    );
     assert_eq!(repo.read(&archived(&second)), second.text);
     assert_eq!(repo.read("HANDOFF.md"), format!("Previous: [it]({})\n", archived(&second)));
+    assert_eq!(repo.read("README.md"), format!("[Latest]({})\n", archived(&second)));
     assert!(repo.files().contains_key("plans/handoffs/archive/PLAN_cache.md"));
     assert_eq!(each(&repo.json(&["--all"])["findings"], "message"), [""; 0]);
 
@@ -288,4 +298,32 @@ fn splitting_loses_no_line_and_the_chain_holds() {
     assert!(long.text.lines().all(|line| kept.any(|kept| kept == format!("{line}\r\n"))));
     assert_eq!((parts.len(), each(&repo.json(&["--all"])["findings"], "rule").len()), (3, 0));
     assert!(repo.act(&["split", &long.next().path]).report.contains("not split"));
+}
+
+#[test]
+fn files_changed_is_todays_work_without_secrets_unless_the_author_lists_it() {
+    let repo = Sandbox::new();
+    repo.commit("Start");
+    repo.write("done.py", "");
+    repo.git(&["add", "-A"]);
+    repo.command_of("git", &["commit", "-m", "Today's work"]).output().unwrap();
+    ["open.py", ".env.local", "node_modules/x.js"].iter().for_each(|path| repo.write(path, ""));
+    let listed = |prose| {
+        let text = repo.read(&repo.act_with(&["generate"], &prose).path);
+        text.split("## Files Changed\n\n").nth(1).unwrap().split("\n\n").next().unwrap().to_owned()
+    };
+    assert_eq!(listed(json!({})), "- `done.py` — added\n- `open.py` — added");
+    assert_eq!(listed(json!({"files": ["`done.py` — why"]})), "- `done.py` — why");
+}
+
+#[test]
+fn a_second_close_records_its_own_commit() {
+    let repo = Sandbox::new().with(&Link::first());
+    repo.act(&["close"]);
+    repo.write("more.py", "");
+    repo.act(&["close", "--answer", "other-changes=include"]);
+    let head = repo.git(&["rev-parse", "--short=7", "HEAD"]);
+    assert_has(&repo.read(&Link::first().path), &[&format!("**Commit:** {head}")]);
+    repo.act(&["close"]);
+    assert_eq!(repo.git(&["status", "--short"]), "");
 }

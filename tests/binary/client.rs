@@ -84,10 +84,13 @@ impl Client {
         self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
     }
 
-    pub fn receive(&mut self) -> Value {
+    pub fn next_message(&self) -> Value {
         let message = self.messages.recv_timeout(Duration::from_secs(60));
-        let message =
-            message.unwrap_or_else(|_| panic!("no message; published: {:#?}", self.published));
+        message.unwrap_or_else(|_| panic!("no message; published: {:#?}", self.published))
+    }
+
+    pub fn receive(&mut self) -> Value {
+        let message = self.next_message();
         let params = &message["params"];
         match message["method"].as_str() {
             Some("textDocument/publishDiagnostics") => drop(

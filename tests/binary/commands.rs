@@ -158,3 +158,17 @@ fn json_a_pointer_and_an_index_have_diagnostics_hovers_and_actions() {
     );
     assert!(!client.published.contains_key(&client.uri("package.json")));
 }
+
+#[test]
+fn the_server_exits_while_a_question_is_open() {
+    let repo = repository("a", &[("a", "done", "done")]);
+    let mut client = Client::with_capabilities(&repo, json!({"window": {"showMessage": {}}}));
+    let params = json!({"command": "handoff.takeOver", "arguments": [[]]});
+    client.send(
+        &json!({"jsonrpc": "2.0", "id": 9, "method": "workspace/executeCommand", "params": params})
+            .to_string(),
+    );
+    assert_eq!(client.next_message()["method"], "window/showMessageRequest");
+    client.notify("exit", Value::Null);
+    assert_eq!(client.server.wait().unwrap().code(), Some(1));
+}

@@ -103,3 +103,17 @@ fn nothing_is_guessed_from_a_file_that_cannot_be_loaded() {
     repo.write("plan.json", handoff.to_string());
     assert_has(&repo.refuses(&["advance", "plan.json"]), &["`summary`"]);
 }
+
+#[test]
+fn advance_moves_an_item_with_its_remark_and_records_new_files() {
+    let (repo, mut handoff) = (Sandbox::new(), complete());
+    handoff["current_state"] = json!({"done": [], "partial": ["Build: eviction remains"]});
+    repo.write(PATH, handoff.to_string());
+    repo.write("cache.py", "");
+    repo.act(&["advance"]);
+    assert_eq!(
+        stored(&repo)["current_state"],
+        json!({"done": ["Build: eviction remains"], "partial": []})
+    );
+    assert_eq!(stored(&repo)["modified_files"], json!([{"file": "cache.py", "changes": "added"}]));
+}

@@ -29,6 +29,12 @@ fn twelve_at_once_give_twelve_files_and_whole_bookkeeping() {
         assert!(
             children.into_iter().all(|child| child.wait_with_output().unwrap().status.success())
         );
+        if let Some(pending) = repo.files().get(".wai/projects/app/.pending-resume") {
+            assert!(
+                repo.files().keys().max().unwrap().ends_with(pending),
+                "wai takes the greatest"
+            );
+        }
         let report = repo.json(&["--all"]);
         assert_eq!(each(&report["findings"], "rule"), ["empty-section"; 12], "{flags:?}");
     }

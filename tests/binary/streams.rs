@@ -85,7 +85,8 @@ fn from_an_empty_repository_to_done() {
         (repo.read(CURRENT), status(&repo, &first)),
         (format!("{second}\n"), "superseded".to_owned())
     );
-    repo.fill(&second, "Fine.");
+    assert_has(&repo.read(&second), &["Blocked on the test rig."]);
+    assert_eq!(repo.rules(), [""; 0]);
 
     assert_has(&repo.act(&["advance"]).report, &["Finished step 1", "No step is open"]);
     assert_eq!(repo.asks(&["advance"]), "status: done paused superseded");
@@ -209,4 +210,28 @@ fn only_this_sessions_files_are_recorded() {
     repo.act(&["advance"]);
     let text = repo.read(&path("a"));
     assert!(text.contains("mine.py") && !text.contains("earlier.py"), "{text}");
+}
+
+#[test]
+fn the_successor_keeps_the_words_around_the_steps_and_the_authors_own_sections() {
+    let repo = repository("a", &[("a", "open", "open")]);
+    let own = text("a", "open").replace("3. [ ]", "\nNever on a Friday.\n\n3. [ ]")
+        + "\n## Budget\n\nSmall.\n";
+    repo.write(&path("a"), own.replace("taken_over_at:", "owner: ops"));
+    let next = repo.act(&["advance", "--status", "superseded"]);
+    let steps = "## Next Steps\n\n1. [ ] Test a.\n\nNever on a Friday.\n\n2. [ ] Ship a.\n";
+    assert_has(&repo.read(&next.path), &[steps, "## Budget\n\nSmall.", "Half done."]);
+    assert_has(&next.notes, &["owner: ops"]);
+}
+
+#[test]
+fn uncommitted_work_that_is_gone_is_a_question() {
+    let repo = Sandbox::new();
+    repo.write("cache.py", "old");
+    repo.commit("Start");
+    repo.write("cache.py", "new");
+    repo.act(&["generate", "--format", "stream"]);
+    repo.act(&["take-over"]);
+    repo.git(&["restore", "cache.py"]);
+    assert_eq!(repo.asks(&["take-over"]), "repo-state: continue stop");
 }

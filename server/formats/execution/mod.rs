@@ -12,7 +12,7 @@ use crate::{
     model::{Certainty, Claim, Document, Format, Handoff, Stance, Standing},
     reading::{self, lookalikes},
     rules::Rule,
-    text::{date::find_date, json::Node, path::RepoPath, regex},
+    text::{self, date::find_date, json::Node, path::RepoPath, regex},
 };
 
 pub struct Execution;
@@ -41,15 +41,19 @@ impl Format for Execution {
             && !lookalikes::by_path(path)
     }
 
-    /// By its keys, even if it does not parse: other tools use the name.
+    /// By its keys, since other tools use the name. A file of that name that does not parse has none.
     fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool {
         let has = |key: &&&str| text.contains(&format!("\"{key}\""));
         let own =
             [PLAN, METADATA, "starter_prompt", "next_session_rules"].iter().filter(has).count();
         let common = ["objective", "summary", STATE].iter().filter(has).count();
         let is_offered = self.expects(path) || claim == Claim::Named && path.extension() == "json";
+        let is_broken = || self.expects(path) && text::json::parse(text).is_err();
         is_offered
-            && (own > 0 || common == 3 || common == 2 && self.expects(path) && has(&&"objective"))
+            && (is_broken()
+                || own > 0
+                || common == 3
+                || common == 2 && self.expects(path) && has(&&"objective"))
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
@@ -149,6 +153,7 @@ mod tests {
         let whole = format!("{:#}", execution::complete());
         for (text, at, says) in [
             (whole.replace("\"risks\": []", "\"risks\": [\"é\",]"), "]", "trailing comma"),
+            ("{".to_owned(), "{", "EOF"),
             (format!("```json\n{whole}\n```"), "`", "code fence"),
             (whole.replace("\"risks\"", "\"summary\""), "\"summary\"", "repeated"),
         ] {

@@ -1,7 +1,7 @@
 //! The steps of the plan, and how far each has come.
 
 use super::template::{LOG, PLAN, STATE};
-use crate::text::json::Node;
+use crate::text::{json::Node, regex};
 
 pub struct Step<'a> {
     pub node: &'a Node,
@@ -58,10 +58,14 @@ impl Progress {
 }
 
 impl Step<'_> {
-    /// Whether an item is this step's title, whatever its case and punctuation.
+    /// Whether an item is this step's title, whatever its case and punctuation, with any remark.
     pub fn is_called(&self, item: &str) -> bool {
         let bare = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        item == self.title || bare(item) == bare(self.title) && !bare(item).is_empty()
+        let is_title = |text: &str| bare(text) == bare(self.title) && !bare(text).is_empty();
+        let mut remarks = regex!(r": | [—–-] | \(").find_iter(item);
+        item == self.title
+            || is_title(item)
+            || remarks.any(|remark| is_title(&item[..remark.start()]))
     }
 
     /// The last entry of the log that has its id, or no id and its title; else the list that it is

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use crate::model::{
     Key, Need, Role, SectionSpec,
     Shape::{self, Flag, Id, List, Object, OneOf, Text, Time},
-    Template,
+    Template, Wants,
     Weight::{self, Essential, Expected, Optional},
 };
 
@@ -98,7 +98,8 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
             "starter_prompt",
             Role::QuickStart,
             "What to do first, the constraints, and where the details are.",
-        ),
+        )
+        .wanting(&[Wants::ConcreteAction]),
     ];
     Arc::new(Template { sections, shape: Some(&Object(KEYS)), ..Template::default() })
 });

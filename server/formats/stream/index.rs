@@ -83,17 +83,19 @@ pub fn read(document: Arc<Document>) -> Handoff {
 /// Adds a row at the end. `value` gives the cell of a column.
 pub fn append(document: &Document, value: impl Fn(&str) -> Option<String>) -> Option<Splice> {
     let (names, rule, rows) = table(document)?;
-    let cells: Vec<_> =
-        names.iter().map(|name| value(name).map_or(String::new(), |text| cell(&text))).collect();
+    let cells: Vec<_> = names
+        .iter()
+        .map(|name| format!("`{}`", cell(&value(name).unwrap_or("—".to_owned()))))
+        .collect();
     Some(Splice::insert(
         rows.last().unwrap_or(&rule).end,
         format!("{}| {} |", document.lines.newline(), cells.join(" | ")),
     ))
 }
 
-/// One line in backticks, which nothing in it can end.
+/// One line for a cell in backticks, which nothing in it can end.
 pub fn cell(text: &str) -> String {
-    format!("`{}`", shortened(text, 200).replace('`', "").replace('\\', "/").replace('|', "\\|"))
+    shortened(text, 200).replace('`', "").replace('\\', "/").replace('|', "\\|")
 }
 
 pub fn set(row: &Listed, column: &str, value: &str) -> Option<Splice> {

@@ -55,7 +55,7 @@ impl Format for Wai {
         }
         let mut handoff = reading::read(NAME, TEMPLATE.clone(), documents);
         // wai itself once counted from -1 for the second file of a day.
-        let counter = regex!(r"[a-z](?:-([0-9]{1,4})|_([0-9]{1,4}))$").captures(path.stem());
+        let counter = regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.stem());
         let number = |group| counter.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
         handoff.of_its_day = number(1).map(|n| n + 1).or(number(2)).unwrap_or(0);
         handoff

@@ -149,7 +149,15 @@ impl Reader<'_> {
         let place = self.document.place(shifted(token.span, offset));
         let target = match token.target {
             Target::Path(path) if path.starts_with("../") => {
-                Target::Path(self.document.path.folder().join(&path)?.to_string())
+                // Archiving mends links, and leaves other paths as they were written.
+                let folder = self.document.path.folder();
+                let is_link = self.document.text[..place.span.start].ends_with(['(', '<']);
+                let folder = if folder.file_name() == "archive" && !is_link {
+                    folder.folder()
+                } else {
+                    folder
+                };
+                Target::Path(folder.join(&path)?.to_string())
             }
             target => target,
         };

@@ -19,9 +19,9 @@ pub fn archive(situation: &Situation, handoff: Entry) -> Planned {
     let is_finished = |entry: &Entry| {
         entry.field("status").is_some_and(|status| key(&status.value.value).starts_with("complete"))
     };
-    let mut tips = chain
-        .iter()
-        .filter(|entry| entry.kind == Kind::Regular && entry.children().next().is_none());
+    let mut tips = chain.iter().filter(|entry| {
+        entry.kind == Kind::Regular && entry.children().all(|child| child.chain.is_none())
+    });
     if let Some(open) = tips.find(|tip| !is_finished(tip)) {
         let question = Question::new(
             "unfinished",
@@ -52,6 +52,7 @@ pub fn archive(situation: &Situation, handoff: Entry) -> Planned {
             moves.values().map(|path| format!("\n  {path}")).collect::<String>()
         ),
     };
-    Ok(Plan::about(moves.get(handoff.path()).unwrap_or(handoff.path()), report)
-        .changing(relinking::changes(workspace, &moves)))
+    let changes = relinking::changes(workspace, &moves);
+    let path = moves.get(handoff.path()).unwrap_or(handoff.path());
+    Ok(Plan::about(path, report + &relinking::edited(&changes)).changing(changes))
 }

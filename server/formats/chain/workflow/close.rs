@@ -1,14 +1,13 @@
 //! Ends a session: the commit, the Session Closed block and the prompt for the next one.
 
-use anyhow::Context;
-
 use super::super::template::{CLOSED, TEMPLATE};
 use crate::{
-    actions::{Arguments, Effect, Plan, Planned, Question, Situation, Stop, naming},
+    actions::{Arguments, Committed, Effect, Plan, Planned, Question, Situation, Stop, naming},
     edit::{Change, apply},
     model::{Role, Target},
     rules::insertion,
     text::{
+        markup::code,
         path::RepoPath,
         phrase::{counted, listed, printable, shortened},
         regex,
@@ -16,14 +15,12 @@ use crate::{
     workspace::Entry,
 };
 
-/// Set by the first half of a close, for the second.
-const COMMITTED: &str = "committed";
 const RULE: &str = "-------------------------------------------------------";
 
 pub fn close(situation: &Situation, handoff: Entry) -> Planned {
     let arguments = situation.arguments;
     let said = match () {
-        () if arguments.answers.contains_key(COMMITTED) => String::new(),
+        () if arguments.committed.is_some() => String::new(),
         () if !situation.workspace.repo.is_in_git => {
             "This is no git repository, so nothing was committed.\n".to_owned()
         }
@@ -64,10 +61,14 @@ pub fn close(situation: &Situation, handoff: Entry) -> Planned {
 /// `None` if there is nothing to commit.
 fn commit(situation: &Situation, handoff: Entry) -> Result<Option<Plan>, Stop> {
     let workspace = situation.workspace;
-    let is_ours = |path: &RepoPath| {
-        workspace.owner(path).is_some_and(|other| other == handoff || other.same_chain(&handoff))
-            || lists(handoff, path)
+    // A file that is gone and still names a handoff was split or archived.
+    let is_of_chain = |path: &RepoPath| match workspace.owner(path) {
+        Some(other) => other == handoff || other.same_chain(&handoff),
+        None => {
+            workspace.has_handoff_called(path.file_name()) && !workspace.repo.work_tree.exists(path)
+        }
     };
+    let is_ours = |path: &RepoPath| is_of_chain(path) || lists(handoff, path);
     let (mut paths, others): (Vec<_>, Vec<_>) =
         workspace.repo.status()?.into_keys().partition(is_ours);
     if !others.is_empty() {
@@ -94,7 +95,8 @@ fn commit(situation: &Situation, handoff: Entry) -> Result<Option<Plan>, Stop> {
     let files: String = paths.iter().map(|path| format!("\n  {path}")).collect();
     let mut sequel =
         Arguments { path: Some(handoff.path().clone()), ..situation.arguments.clone() };
-    sequel.answers.insert(COMMITTED.to_owned(), String::new());
+    sequel.committed =
+        Some(if paths.iter().all(is_of_chain) { Committed::Handoffs } else { Committed::Work });
     Ok((!paths.is_empty()).then(|| Plan {
         sequel: Some(sequel),
         effects: vec![Effect::Commit { message: message(handoff), paths: paths.clone() }],
@@ -125,8 +127,10 @@ fn lists(handoff: Entry, path: &RepoPath) -> bool {
                 .any(|after| text.contains(&format!("{before}{path}{after}")))
         })
     };
-    sections.any(|section| is_spelled_out(handoff.text(&section.body)))
-        || handoff.mentions.iter().any(|m| m.role == Role::Files && means_it(&m.target))
+    sections.any(|section| {
+        is_spelled_out(handoff.text(&section.body))
+            || handoff.text(&section.body).contains(&code(path.as_str()))
+    }) || handoff.mentions.iter().any(|m| m.role == Role::Files && means_it(&m.target))
 }
 
 fn message(handoff: Entry) -> String {
@@ -152,33 +156,30 @@ fn message(handoff: Entry) -> String {
     )
 }
 
-/// `None` if the handoff has one already.
+/// `None` if the handoff has one already, and no work was committed since.
 fn closed_block(
     situation: &Situation,
     handoff: Entry,
     commit: Option<String>,
 ) -> anyhow::Result<Option<Change>> {
-    let Some(spec) =
-        TEMPLATE.position(CLOSED).filter(|spec| handoff.sections_for(*spec).next().is_none())
-    else {
+    let earlier = TEMPLATE.position(CLOSED).and_then(|spec| handoff.sections_for(spec).next());
+    if earlier.is_some() && situation.arguments.committed != Some(Committed::Work) {
         return Ok(None);
-    };
+    }
+    if situation.arguments.committed.is_some() {
+        situation
+            .note("Session Closed names the commit, so it is not in it; the next commit takes it");
+    }
     let commit = commit.filter(|_| !situation.arguments.no_commit).unwrap_or("none".to_owned());
     let body = format!(
         "**Closed at:** {}\n**Commit:** {commit}\n**Session status:** Handed off to next session",
         situation.timestamp()
     );
-    let (document, splices) =
-        insertion::sections(&handoff, &[(spec, body)]).with_context(|| {
-            format!(
-                "{} ends inside a code block or a comment; close that, and run this again",
-                handoff.path()
-            )
-        })?;
+    let (document, splice) = insertion::append_in(&handoff, CLOSED, &body)?;
     Ok(Some(Change::Edit {
         path: document.path.clone(),
         old: document.text.clone(),
-        new: apply(&document.text, &splices),
+        new: apply(&document.text, [&splice]),
     }))
 }
 

@@ -4,7 +4,10 @@ use anyhow::anyhow;
 
 use super::super::header;
 use crate::{
-    actions::{Question, Situation, Stop, naming},
+    actions::{
+        Question, Situation, Stop,
+        naming::{self, Counting},
+    },
     model::{ChainLink, Kind},
     text::{path::RepoPath, regex},
     trackers::beads::Bead,
@@ -61,6 +64,9 @@ impl<'a> Lineage<'a> {
             chain.max_by_key(|entry| (entry.children().next().is_none(), entry.seq(), entry.date))
         });
         parent.map(|parent| situation.saved(&parent)).transpose()?;
+        // Beads come and go, and the chain keeps its tag.
+        let tags =
+            parent.and_then(|parent| Some(parent.chain.as_ref()?.tags.clone())).unwrap_or(tags);
         Ok(Self { tags, parent })
     }
 
@@ -99,7 +105,7 @@ impl<'a> Lineage<'a> {
             tag.map_or(String::new(), |tag| tag + "_"),
             situation.now.date()
         );
-        naming::unused(workspace, &folder, &stem, "md", true)
+        naming::unused(workspace, &folder, &stem, "md", Counting::Everywhere)
     }
 }
 

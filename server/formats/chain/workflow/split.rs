@@ -57,6 +57,7 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
         .sort_by_key(|change| std::cmp::Reverse(Chain.part(change.path()).map(|part| part.number)));
     changes
         .retain(|change| matches!(change, Change::Move { .. }) || *change.path() != part(position));
+    let relinked = relinking::edited(&changes);
     let ends = cuts.iter().copied().chain([document.text.len()]);
     for (offset, (start, end)) in [0].into_iter().chain(cuts.iter().copied()).zip(ends).enumerate()
     {
@@ -85,7 +86,11 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
         (position..=position + cuts.len()).map(|index| format!("\n  {}", part(index))).collect();
     Ok(Plan::about(
         &part(0),
-        format!("Split {} into {}:{parts}", document.path, counted(cuts.len() + 1, "part")),
+        format!(
+            "Split {} into {}:{parts}{relinked}",
+            document.path,
+            counted(cuts.len() + 1, "part")
+        ),
     )
     .changing(changes))
 }

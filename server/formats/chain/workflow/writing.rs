@@ -30,7 +30,7 @@ use crate::{
         markup::{code, escaped, listing, one_line},
         path::RepoPath,
         phrase::{counted, listed, shortened},
-        word::contains_word,
+        regex,
     },
     trackers::{beads::Bead, openspec},
     workspace::Entry,
@@ -44,7 +44,7 @@ struct Link<'a> {
     lineage: Lineage<'a>,
     prose: Prose,
     session: Session,
-    /// Those in progress that belong to this chain.
+    /// Those in progress that belong to this chain, or else all in progress.
     beads: Vec<&'a Bead>,
     references: Vec<(RepoPath, Option<String>)>,
 }
@@ -56,23 +56,21 @@ pub fn write(situation: &Situation, parent: Option<Entry>) -> Planned {
         Lineage::work_out(situation, parent, arguments.tag.as_deref().or(prose.field("tag")))?;
     let status = status(arguments.status.as_deref().or(prose.field("status")))?;
     let inherited = lineage.parent.and_then(|parent| Some(parent.title.as_ref()?.value.clone()));
-    let given = arguments
-        .title
-        .as_deref()
-        .or(prose.field("title"))
-        .map(one_line)
-        .filter(|title| !title.is_empty());
+    let given = prose.title(situation);
     let title =
-        given.or(inherited.map(|title| one_line(&title))).unwrap_or("Session handoff".to_owned());
+        given.or(inherited.as_deref().map(inherited_title)).unwrap_or("Session handoff".to_owned());
     let path = lineage.path(situation, &title);
 
     let tracker = situation.beads();
     let is_tagged = |bead: &Bead| lineage.tags.contains(&bead.id);
-    let beads = tracker
-        .in_progress()
-        .filter(|bead| is_tagged(bead) || tracker.epic_of(bead).is_some_and(is_tagged))
-        .collect();
-    let session = Session::after(workspace, lineage.parent)?;
+    let active: Vec<_> = tracker.in_progress().collect();
+    let own = |bead: &&Bead| is_tagged(bead) || tracker.epic_of(bead).is_some_and(is_tagged);
+    let beads =
+        if active.iter().any(own) { active.into_iter().filter(own).collect() } else { active };
+    let session = match lineage.parent {
+        Some(parent) => Session::after(workspace, Some(parent))?,
+        None => Session::of_day(workspace, situation.now.date())?,
+    };
     let link =
         Link { situation, lineage, prose, session, beads, references: references(situation) };
     let text = link.header(&title, &status, &path)
@@ -121,6 +119,21 @@ fn status(given: Option<&str>) -> Result<String> {
     exact.or(leads.then_some(given.clone())).with_context(|| {
         format!("`{given}` is no status of a chain handoff; give {}", listed(STATUSES, "or"))
     })
+}
+
+/// What looks like a secret or an installed package is never committed unasked.
+fn is_private(path: &RepoPath) -> bool {
+    let pattern = regex!(
+        r"(?xi)(?:^|/)(?:\.env(?:\.[^/]*)?$|id_(?:rsa|ed25519)|credentials[^/]*$|\.DS_Store$
+            |(?:node_modules|__pycache__|\.venv|target/debug|target/release)/)
+          |\.(?:pem|key|p12|pfx)$"
+    );
+    pattern.is_match(path.as_str())
+}
+
+/// A title without the old handoff's place in the chain.
+fn inherited_title(title: &str) -> String {
+    one_line(&regex!(r"(?i)^handoff *[—–:-] *| *\((?:seq|part) [0-9]+\)").replace_all(title, ""))
 }
 
 /// Each with its first heading.
@@ -216,10 +229,12 @@ impl Link<'_> {
                 joined([inherited, given]).or(Some(prompt(spec)))
             }
             (Role::Evidence, _) => beside(self.git_state()),
-            (Role::Files, _) => joined([given.clone(), self.files(given.as_deref().unwrap_or(""))])
-                .or(Some(prompt(spec))),
+            // `close` commits what is listed, so the author's list is the whole list.
+            (Role::Files, _) => given.or_else(|| self.files()).or(Some(prompt(spec))),
             (Role::QuickStart, _) => {
-                let action = self.prose.field("next_action").map(|action| format!(" {action}"));
+                let action = self.prose.field("next_action").map(|action| {
+                    format!("{}{action}", if action.contains('\n') { "\n" } else { " " })
+                });
                 let action = action.or_else(|| {
                     given
                         .is_none()
@@ -300,14 +315,14 @@ impl Link<'_> {
         joined([commits, status, beads, specs])
     }
 
-    /// Those that the author has not listed.
-    fn files(&self, given: &str) -> Option<String> {
-        let files =
-            self.session.changed.iter().filter(|(path, _)| !contains_word(given, path.as_str()));
+    fn files(&self) -> Option<String> {
+        let files = self.session.changed.iter().filter(|(path, _)| !is_private(path));
         let lines: Vec<_> = files
             .map(|(path, difference)| format!("- {} — {}", code(path.as_str()), difference.word()))
             .collect();
-        Some(lines.join("\n"))
+        let is_certain =
+            self.session.commit_count.is_some() || self.situation.arguments.from.is_some();
+        joined([Some(lines.join("\n"))]).or_else(|| is_certain.then(|| "None".to_owned()))
     }
 
     fn reference_list(&self) -> Option<String> {
@@ -327,11 +342,10 @@ impl Link<'_> {
     fn commands(&self) -> Option<String> {
         // Paths stand in comments, so that pasting the block runs none of them.
         let comment = |path: &RepoPath| format!("#   {path}");
-        let present = self
-            .session
-            .changed
-            .iter()
-            .filter(|(_, difference)| **difference != Difference::Deleted);
+        let present =
+            self.session.changed.iter().filter(|(path, difference)| {
+                **difference != Difference::Deleted && !is_private(path)
+            });
         let groups: [(&str, Vec<String>); 3] = [
             (
                 "# Restore context",

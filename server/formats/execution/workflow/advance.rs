@@ -8,7 +8,7 @@ use super::super::{
     template::{LOG, STATE},
 };
 use crate::{
-    actions::{Plan, Planned, Question, Situation},
+    actions::{Plan, Planned, Question, Situation, session::Session},
     edit::{Change, JsonEditor},
     text::{
         json::{self, Node},
@@ -29,7 +29,10 @@ pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
         Some(id) => the_step(root, id)?,
         None => match plan::next(root) {
             Some(step) => step,
-            None => return Ok(Plan::about(path, plan::standstill(root))),
+            None if plan::steps(root).iter().all(|step| step.progress(root) == Progress::Done) => {
+                return Ok(Plan::about(path, plan::standstill(root)));
+            }
+            None => return Err(anyhow!("{}", plan::standstill(root)).into()),
         },
     };
     if step.title.starts_with("<!--") {
@@ -60,6 +63,7 @@ pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
     let is_news = step.progress(root) != progress || arguments.note.is_some();
     let new = if is_news {
         recorded(&old, root, &step, progress, arguments.note.as_deref())
+            .and_then(|text| with_files(&text, root, handoff))
             .with_context(|| format!("cannot edit {path}"))?
     } else {
         old.clone()
@@ -127,5 +131,25 @@ fn recorded(
             "step_id": id,
         }),
     )?;
+    Ok(editor.finish())
+}
+
+/// Adds the files that have changed since it was written, and that it does not list.
+fn with_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
+    let editor = JsonEditor::new(text)?;
+    let is_listed = |path: &str| {
+        root.list("modified_files")
+            .iter()
+            .any(|file| file.scalar().unwrap_or(file.text("file")) == path)
+    };
+    for (path, difference) in Session::after(handoff.workspace, Some(handoff))?.changed {
+        if !is_listed(path.as_str()) {
+            editor.push(
+                &[],
+                "modified_files",
+                &json!({"file": path, "changes": difference.word()}),
+            )?;
+        }
+    }
     Ok(editor.finish())
 }

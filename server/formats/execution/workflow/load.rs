@@ -184,7 +184,7 @@ fn environment(situation: &Situation, handoff: Entry, root: &Node) -> Result<Vec
         {
             mismatches.push(format!(
                 "The uncommitted changes to {path} are lost: they are neither in the work \
-             tree nor in a commit since."
+             tree nor in a commit since. `git stash list` may have them."
             ));
         }
     }

@@ -39,7 +39,13 @@ pub fn save(situation: &Situation) -> Planned {
             "execution-handoff_{}",
             old.and_then(|old| old.date).unwrap_or(situation.now.date())
         );
-        let to = naming::unused(workspace, &RepoPath::new("handoff/archive"), &stem, "json", false);
+        let to = naming::unused(
+            workspace,
+            &RepoPath::new("handoff/archive"),
+            &stem,
+            "json",
+            naming::Counting::InFolder,
+        );
         situation.note(format!("the handoff before it is kept as {to}"));
         changes.push(Change::Move { from: path.clone(), to });
     }
@@ -75,10 +81,10 @@ fn filled(situation: &Situation, session: &Session) -> Result<Value> {
     let names = || KEYS.iter().map(|key| key.name);
     for key in given.keys().filter(|key| !names().any(|name| name == *key)) {
         situation.note(match near_match(key, names()) {
-            Some(near) => format!(
-                "`{key}` is not in the schema, and was kept as it is; did you mean `{near}`?"
-            ),
-            None => format!("`{key}` is not in the schema, and was kept as it is"),
+            Some(near) => {
+                format!("`{key}` is not in the schema, and was kept; did you mean `{near}`?")
+            }
+            None => format!("`{key}` is not in the schema, and was kept"),
         });
     }
     if let Some(title) = &situation.arguments.title {

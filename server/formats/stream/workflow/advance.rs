@@ -9,6 +9,7 @@ use super::{
         template::{COMMANDS, ERRORS, FILES, STATE, STEPS, TEMPLATE},
     },
     Book,
+    reconcile::other_branch,
     take_over::stamp,
     writing::{self, file_rows, given_rows, row_of_text, step_list, table_head},
 };
@@ -32,6 +33,7 @@ use crate::{
     workspace::Entry,
 };
 
+const FRONT_MATTER: &str = include_str!("stream.txt");
 const STATUSES: [Status; 4] =
     [Status::InProgress, Status::Paused, Status::Done, Status::Superseded];
 
@@ -40,8 +42,14 @@ pub fn advance(situation: &Situation, stream: Entry) -> Planned {
     let (step, asked) = intent(situation, stream)?;
     let is_superseded = asked == Some(Status::Superseded);
     let flags = ["--step", "--status", "--note", "--error", "--command", "--from", "--title"];
-    situation
-        .takes_only(&flags[..flags.len() - usize::from(!is_superseded)], "advancing a stream")?;
+    situation.takes_only(
+        &flags[..flags.len() - usize::from(!is_superseded)],
+        if is_superseded {
+            "superseding a stream"
+        } else {
+            "advancing a stream without superseding it"
+        },
+    )?;
     let was = streams.status(&stream);
     if was.is_closed() && asked != Some(was) {
         return Err(anyhow!("{path} is {was}; `handoff take-over` can reopen it").into());
@@ -61,6 +69,12 @@ pub fn advance(situation: &Situation, stream: Entry) -> Planned {
         was
     });
 
+    other_branch(situation, stream).into_iter().for_each(|mismatch| situation.note(mismatch));
+    for rival in streams.rivals(stream).filter(|_| status == Status::InProgress) {
+        situation
+            .note(format!("{} is in progress too; `handoff take-over` settles that", rival.path()));
+    }
+
     let (mut book, mut lines) = (Book::open(situation)?, Vec::new());
     if let Some(number) = step {
         lines.push(finish_step(&mut book, path, number)?);
@@ -77,6 +91,18 @@ pub fn advance(situation: &Situation, stream: Entry) -> Planned {
     match status {
         Status::Superseded if was != status => {
             subject = writing::add(&mut book, situation, Some(&now))?;
+            let own_fields = now.fields.iter().filter(|field| {
+                !FRONT_MATTER.contains(&format!("\n{}:", field.name.replace(' ', "_")))
+            });
+            let is_in_front_matter = |at| {
+                now.first().outline.front_matter.as_ref().is_some_and(|span| span.contains(&at))
+            };
+            for field in own_fields.filter(|field| is_in_front_matter(field.place.span.start)) {
+                situation.note(format!(
+                    "`{}` stays in the old stream's front matter",
+                    now.text(&field.place)
+                ));
+            }
             book.set(path, "superseded_by", &yaml(subject.as_str()))?;
             lines.push(format!("Superseded {path} by {subject}"));
             if is_current || streams.current().is_none() {

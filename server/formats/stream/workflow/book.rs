@@ -104,7 +104,7 @@ impl<'a> Book<'a> {
         self.edit(&index, |index| {
             let rows = index.listed.iter().filter(|row| row.path.as_ref() == Some(stream));
             let cells = rows.flat_map(|row| {
-                let is_blank = row.cell("goal").is_some_and(|cell| cell.value.is_empty());
+                let is_blank = row.cell("goal").is_some_and(|cell| cell.value == "—");
                 let goal = goal
                     .as_ref()
                     .filter(|_| is_blank)

@@ -64,8 +64,11 @@ impl Workflow for Stream {
             format!("{} names {}, which {fault}.", pointer.path(), listed.written.value)
         };
         let Some(current) = streams.stream(listed) else {
-            situation.note(says("is no stream"));
-            return Ok(doubted(says("is no stream")));
+            let exists = listed
+                .path
+                .as_ref()
+                .is_some_and(|path| situation.workspace.repo.work_tree.exists(path));
+            return Ok(doubted(says(if exists { "is no stream" } else { "does not exist" })));
         };
         if !streams.status(&current).is_closed() {
             return Ok(vec![Candidate {
@@ -93,9 +96,13 @@ impl Workflow for Stream {
             ("Finish", Status::Done),
             ("Supersede", Status::Superseded),
         ];
-        let endings = endings.map(|(verb, status)| {
-            (format!("{verb} this stream"), json!({"status": status.name()}))
-        });
+        // One click should not end a stream with work left in it.
+        let endings = endings
+            .into_iter()
+            .filter(|(_, status)| *status != Status::Done || open.is_empty())
+            .map(|(verb, status)| {
+                (format!("{verb} this stream"), json!({"status": status.name()}))
+            });
         let all = finish
             .into_iter()
             .chain(endings)

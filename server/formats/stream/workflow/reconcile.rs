@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use crate::{
-    actions::Situation,
+    actions::{Situation, session::Session},
+    evidence,
     model::{Certainty, Mention, Role, Stance, Target},
     repo::Difference,
     text::{
@@ -18,20 +19,24 @@ use crate::{
 const MANY_STRANGERS: usize = 3;
 const SHOWN: usize = 5;
 
+pub fn other_branch(situation: &Situation, stream: Entry) -> Option<String> {
+    let repo = &situation.workspace.repo;
+    let theirs = stream
+        .branch
+        .as_ref()
+        .filter(|theirs| repo.is_in_git && Some(*theirs) != repo.branch.as_ref())?;
+    let ours = repo
+        .branch
+        .as_ref()
+        .map_or("has a detached HEAD".to_owned(), |branch| format!("is on {branch}"));
+    Some(format!("the repository {ours}, but the handoff documents branch {theirs}"))
+}
+
 /// What is too different to pass over. Smaller differences become notes.
 pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<String>> {
     let (workspace, mut major) = (situation.workspace, Vec::new());
     let repo = &workspace.repo;
-    if let Some(theirs) = stream
-        .branch
-        .as_ref()
-        .filter(|theirs| repo.is_in_git && Some(*theirs) != repo.branch.as_ref())
-    {
-        major.push(format!(
-            "the repository is on {}, but the handoff documents branch {theirs}",
-            repo.branch.as_deref().unwrap_or("no branch")
-        ));
-    }
+    major.extend(other_branch(situation, stream));
     let paths =
         || stream.mentions.iter().filter(|mention| matches!(mention.target, Target::Path(_)));
     let is_in_first_cell = |mention: &Mention| {
@@ -64,14 +69,51 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
         major.push(format!("it lists {}, which the repository lacks", some_of(&missing)));
     }
 
+    let start = repo
+        .history
+        .as_ref()
+        .zip(stream.commit.as_ref())
+        .and_then(|(history, id)| history.ancestor(id));
+    let session = Session::since(workspace, start)?;
+    // Only our own rows are known to have been differences from that commit.
+    let was_modified = |m: &&Mention| {
+        stream
+            .document(&m.place)
+            .line_around(m.place.span.start)
+            .trim_end()
+            .ends_with("| modified |")
+    };
+    let modified =
+        paths().filter(is_claimed).filter(was_modified).map(|mention| mention.target.text());
+    let lost: Vec<_> = modified
+        .filter(|path| {
+            start.is_some() && !session.changed.contains_key(*path) && !missing.contains(path)
+        })
+        .collect();
+    if !lost.is_empty() {
+        major.push(format!(
+            "its changes to {} are neither in the work tree nor in a commit",
+            some_of(&lost)
+        ));
+    }
+    let since = repo
+        .history
+        .as_ref()
+        .zip(evidence::written_at(stream))
+        .map(|(history, then)| history.count_since(then))
+        .transpose()?;
+    if let Some(count) = since.filter(|count| *count > 0) {
+        situation.note(format!("{} since it was written", counted(count, "commit")));
+    }
+
     let is_known = |path: &RepoPath| {
         workspace.owner(path).is_some()
             || path.file_name() == "CURRENT"
             || contains_word(&stream.first().text, path.as_str())
             || paths().any(|m| path.end_of(m.target.text()).is_some())
     };
-    let status = repo.status()?;
-    let strangers: Vec<_> = status.iter().filter(|(path, _)| !is_known(path)).collect();
+    let strangers: Vec<_> =
+        session.uncommitted.iter().filter(|(path, _)| !is_known(path)).collect();
     let names: Vec<_> = strangers.iter().map(|(path, _)| path.as_str()).collect();
     let tracked =
         strangers.iter().filter(|(_, difference)| **difference != Difference::Untracked).count();

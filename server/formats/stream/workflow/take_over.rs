@@ -11,13 +11,12 @@ use super::{
     },
     Book,
     reconcile::major_mismatches,
-    writing::open_steps,
 };
 use crate::{
     actions::{
         Plan, Planned, Question, Situation, Stop,
         briefing::stale_lines,
-        prose::{carried, written},
+        prose::{carried, unfinished, written},
     },
     evidence,
     model::{Handoff, Role},
@@ -183,7 +182,11 @@ fn settle_others<'a>(
              paused, merged into the active stream, superseded, or left as-is?",
             other.path(),
             goal(&other).unwrap_or("none.".to_owned()),
-            if next.is_empty() { "none.".to_owned() } else { next.join(" ") },
+            if next.is_empty() {
+                "none.".to_owned()
+            } else {
+                listed(next.iter().map(|step| format!("\"{step}\"")), "and") + "."
+            },
         );
         let question = Question::new(
             &if orphans == 1 { "orphan".to_owned() } else { format!("orphan-{orphans}") },
@@ -205,7 +208,7 @@ fn settle_others<'a>(
                         steps::read(stream).last().map_or(1, |last| last.number + 1)
                     };
                     book.edit(active.path(), |stream| {
-                        open_steps(&other, number(stream))
+                        unfinished(&other, number(stream))
                             .map(|text| insertion::append(stream, STEPS, &text))
                             .transpose()
                     })?;
@@ -270,7 +273,9 @@ fn blocker(stream: &Handoff) -> Option<String> {
         return (!says_none(text)).then(|| shortened(text, 300));
     }
     let state = carried(stream, Role::State)?.replace("**", "");
-    let speaks = regex!(r"(?i-u)\b(?:blockers?|blocked|unblocked|waiting (?:on|for))\b");
+    let speaks = regex!(
+        r"(?i-u)\b(?:blockers?(?::| is\b| are\b)|no blockers?|(?:un)?blocked\b|waiting (?:on|for)\b)"
+    );
     let sentence = regex!(r"(?:[^.!?\n]|[.!?][^\s]|\n[ \t]*[a-z`])+[.!?]?")
         .find_iter(&state)
         .map(|found| found.as_str())

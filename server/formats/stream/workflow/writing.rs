@@ -10,11 +10,10 @@ use super::{
 use crate::{
     actions::{
         Situation, naming,
-        prose::{Prose, carried, contained, joined, list_item, markdown, prompt},
+        prose::{Prose, carried, contained, joined, list_item, markdown, prompt, unfinished},
         session::Session,
     },
     model::{Handoff, Role, SectionSpec},
-    reading::steps,
     text::{
         markup::{cell, code, one_line, yaml},
         path::RepoPath,
@@ -33,14 +32,9 @@ pub fn table_head(section: &str) -> &'static str {
 /// Adds the file and its row. `earlier` is the stream that it takes the place of.
 pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) -> Result<RepoPath> {
     let (workspace, time) = (situation.workspace, situation.timestamp());
-    let prose = Prose::read(situation, &TEMPLATE, &["title"])?;
-    let title = situation
-        .arguments
-        .title
-        .as_deref()
-        .or(prose.field("title"))
-        .map(one_line)
-        .filter(|title| !title.is_empty());
+    let mut prose = Prose::read(situation, &TEMPLATE, &["title"])?;
+    earlier.inspect(|earlier| prose.keep_own_sections_of(earlier));
+    let title = prose.title(situation);
     let session = Session::since(workspace, None)?;
     let body = |spec: &SectionSpec| {
         let given = prose.body(spec);
@@ -54,7 +48,7 @@ pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) ->
             (_, STEPS) => prose
                 .value(STEPS)
                 .map(|given| step_list(given, 1))
-                .or_else(|| open_steps(earlier?, 1))
+                .or_else(|| unfinished(earlier?, 1))
                 .or(Some(prompt(spec))),
             (Role::Goal, _) => {
                 given.or(title.as_deref().map(contained)).or_else(inherited).or(Some(prompt(spec)))
@@ -63,9 +57,14 @@ pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) ->
                 joined([inherited().filter(|old| given.is_none() || old != "None"), given])
                     .or(Some(prompt(spec)))
             }
-            (Role::State, _) => joined([given, situation.arguments.note.as_deref().map(contained)])
-                .or(Some(prompt(spec))),
-            _ => given.or_else(|| situation.arguments.from.is_none().then(|| prompt(spec))),
+            (Role::State, _) => joined([
+                given.or_else(inherited),
+                situation.arguments.note.as_deref().map(contained),
+            ])
+            .or(Some(prompt(spec))),
+            _ => given.or_else(|| {
+                (situation.arguments.from.is_none() && earlier.is_none()).then(|| prompt(spec))
+            }),
         }
     };
     let spaced =
@@ -91,7 +90,7 @@ pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) ->
         &book.folder(),
         &situation.now.strftime("%Y-%m-%d-%H-%M").to_string(),
         "md",
-        false,
+        naming::Counting::InFolder,
     );
     book.write(&path, text + &prose.sections(&TEMPLATE, body))?;
     book.list(&path)?;
@@ -150,37 +149,15 @@ pub fn step_list(value: &Value, first_number: usize) -> String {
         Some(items) if !items.is_empty() => {
             items.iter().map(|item| markdown(item, false)).collect()
         }
-        _ if text.contains('\n')
-            || text == "None"
-            || regex!(r"^(?:[0-9]+[.)]|[-*+]) ").is_match(&text) =>
-        {
+        _ if text == "None" || regex!(r"(?m)^(?:[0-9]+[.)] |[-*+] |```|#| )").is_match(&text) => {
             return text;
         }
-        _ => vec![text],
+        _ => text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect(),
     };
     let step = |(number, text): (usize, String)| {
+        let text = list_item("", &text);
         let tick_box = if regex!(r"^\[.\] ").is_match(&text) { "" } else { "[ ] " };
         list_item(&format!("{number}. "), &format!("{tick_box}{text}"))
     };
     (first_number..).zip(items).map(step).collect::<Vec<_>>().join("\n")
-}
-
-/// With all that stands under each, numbered anew.
-pub fn open_steps(stream: &Handoff, first_number: usize) -> Option<String> {
-    let all = steps::read(stream);
-    if all.is_empty() {
-        return carried(stream, Role::NextSteps).map(|text| contained(&text));
-    }
-    let step = |(number, step): (usize, steps::Step)| {
-        let words =
-            step.document.slice(&(step.tick_box.start..step.place.span.end)).replace("\r\n", "\n");
-        format!("{number}. {}{words}", if step.tick_box.is_empty() { "[ ] " } else { "" })
-    };
-    joined([Some(
-        (first_number..)
-            .zip(all.into_iter().filter(|step| !step.is_done))
-            .map(step)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )])
 }

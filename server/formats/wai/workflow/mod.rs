@@ -16,14 +16,11 @@ use crate::{
         Action, Candidate, Offer, Plan, Planned, Situation, Stop, Workflow,
         briefing::briefing,
         naming,
-        prose::{Prose, carried, contained, joined, prompt},
+        prose::{Prose, carried, contained, joined, prompt, unfinished},
     },
     edit::Change,
     model::Role,
-    text::{
-        markup::{one_line, yaml},
-        phrase::counted,
-    },
+    text::{markup::yaml, phrase::counted},
     workspace::Entry,
 };
 
@@ -89,13 +86,7 @@ impl Workflow for Wai {
 fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) -> Planned {
     let (workspace, date) = (situation.workspace, situation.now.date());
     let prose = Prose::read(situation, &TEMPLATE, &["title", "agent"])?;
-    let title = situation
-        .arguments
-        .title
-        .as_deref()
-        .or(prose.field("title"))
-        .map(one_line)
-        .filter(|title| !title.is_empty());
+    let title = prose.title(situation);
     let agent = situation
         .arguments
         .by
@@ -106,10 +97,12 @@ fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) ->
     let sections = prose.sections(&TEMPLATE, |spec| {
         let given = prose.body(spec);
         let inherited = || {
-            sources?
-                .iter()
-                .find_map(|source| carried(source, spec.role))
-                .map(|text| contained(&text))
+            let source = sources?.iter().find(|source| carried(source, spec.role).is_some())?;
+            if spec.role == Role::NextSteps {
+                unfinished(source, 1)
+            } else {
+                carried(source, spec.role).map(|text| contained(&text))
+            }
         };
         match (spec.role, spec.title.as_str()) {
             (_, CONTEXT) => joined([given, Some(context.clone())]),
@@ -133,7 +126,7 @@ fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) ->
         &project.path("handoffs"),
         &format!("{date}-session-end"),
         "md",
-        false,
+        naming::Counting::InOrderOfName,
     );
     let (pointer, new) = (project.path(super::POINTER), format!("handoffs/{}", path.file_name()));
     let report =
