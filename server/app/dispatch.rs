@@ -51,7 +51,7 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
             ""
         };
         return Err(anyhow!(
-            "{} is a {} handoff, and `{}` is for {}{instead}",
+            "{} is of the {} format, and `{}` is for {}{instead}",
             handoff.path(),
             handoff.format,
             action.name(),
@@ -89,7 +89,7 @@ fn in_use(situation: &Situation) -> Result<&'static dyn Workflow, Stop> {
         Some([only]) => only.format().to_owned(),
         Some(several) => {
             let options = several.iter().map(|workflow| {
-                (workflow.format().to_owned(), format!("A {} handoff", workflow.format()))
+                (workflow.format().to_owned(), format!("The {} format", workflow.format()))
             });
             situation.ask(
                 Question::new("format", "This repository uses several formats. Which one now?")

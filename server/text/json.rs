@@ -15,6 +15,7 @@ pub enum Value {
     Object(Vec<Member>),
     List(Vec<Node>),
     Text(String),
+    /// As written, but `1.0` is `1`.
     Number(String),
     Flag(bool),
     Null,
@@ -87,7 +88,9 @@ fn node(value: ast::Value, by: usize) -> Node {
                 Value::List(array.elements.into_iter().map(|item| node(item, by)).collect())
             }
             ast::Value::StringLit(text) => Value::Text(text.value.into_owned()),
-            ast::Value::NumberLit(number) => Value::Number(number.value.to_owned()),
+            ast::Value::NumberLit(number) => {
+                Value::Number(number.value.strip_suffix(".0").unwrap_or(number.value).to_owned())
+            }
             ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
             ast::Value::NullKeyword(_) => Value::Null,
         },

@@ -87,6 +87,8 @@ impl Outline {
         } else {
             text[start..].replace('\r', "\n")
         };
+        // A no-break space after `#` is a slip of the hand. Two spaces are as long as it is.
+        let body = body.replace("#\u{a0}", "#  ");
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
         for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
             builder.take(event, super::shifted(span, start));
@@ -260,6 +262,11 @@ mod tests {
     #[test]
     fn a_heading_in_a_fence_is_not_one() {
         assert_eq!(titles("# **A** `b`\n```\n## C\n```\nD\n---\n"), ["A b", "D"]);
+    }
+
+    #[test]
+    fn a_no_break_space_makes_a_heading_too() {
+        assert_eq!(titles("##\u{a0}Goal\n"), ["Goal"]);
     }
 
     #[test]

@@ -95,4 +95,4 @@ wait_for("the next handoff open", function()
 end)
 assert(vim.fn.search("^\\*\\*Chain:.* seq `3`", "wn") > 0, "it is not the next link")
 
-io.stdout:write("nvim: all passed\n")
+io.write("nvim: all passed\n")

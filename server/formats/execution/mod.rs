@@ -64,7 +64,7 @@ impl Format for Execution {
         if let Some(metadata) = root.get(METADATA) {
             handoff.date = find_date(metadata.text("created_at")).ok();
             handoff.branch =
-                Some(metadata.text("branch").to_owned()).filter(|branch| !branch.is_empty());
+                Some(metadata.text("branch").trim().to_owned()).filter(|branch| !branch.is_empty());
             handoff.commit = regex!(r"^[0-9a-f]{7,64}")
                 .find(metadata.text("last_commit"))
                 .map(|id| id.as_str().to_owned());

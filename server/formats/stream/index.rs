@@ -13,7 +13,7 @@ use crate::{
 pub const EMPTY: &str = "| Path | Status | Updated | Goal |\n|------|--------|---------|------|\n";
 
 pub fn has_table(text: &str) -> bool {
-    let head = regex!(r"(?im)^[ \u{feff}]*(?:(?:.*\|)? *path *\|.*status|.*status.*\| *path *\|)");
+    let head = regex!(r"(?im)^\u{feff}?(?:(?:.*\|)?\s*path\s*\|.*status|.*status.*\|\s*path\s*\|)");
     head.is_match(text)
 }
 
