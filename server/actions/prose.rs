@@ -11,6 +11,7 @@ use crate::{
     model::{Content, Document, Handoff, Role, Section, SectionSpec, Template},
     reading::{sections, steps},
     text::{
+        Span,
         markdown::{BlockKind, Outline},
         markup::one_line,
         phrase::listed,
@@ -252,7 +253,7 @@ pub fn contained(text: &str) -> String {
 
 /// What a section says, without prompts and without the rule that ends it.
 pub fn written(handoff: &Handoff, section: &Section) -> Option<String> {
-    let text = tidied(&handoff.document(&section.body).without_comments(&section.body.span));
+    let text = tidied(&without_prompts(handoff.document(&section.body), &section.body.span));
     Some(text).filter(|text| section.content == Content::Written && !text.is_empty())
 }
 
@@ -266,7 +267,11 @@ pub fn unfinished(handoff: &Handoff, first_number: usize) -> Option<String> {
         .iter()
         .filter_map(|step| {
             let span = step.place.span.start - start..step.place.span.end - start;
-            if step.is_done {
+            // One with an open step under it is not finished.
+            if step.is_done
+                && !regex!(r"\n\s+(?:[-*+]|[0-9]+[.)]) \[[ ~]\]")
+                    .is_match(handoff.text(&step.place))
+            {
                 let line_end =
                     document.text[step.place.span.end..].starts_with(document.lines.newline());
                 return Some(Splice::replace(
@@ -280,8 +285,27 @@ pub fn unfinished(handoff: &Handoff, first_number: usize) -> Option<String> {
         })
         .collect();
     let text = Document::new(document.path.clone(), apply(handoff.text(&section.body), &splices));
-    Some(contained(&tidied(&text.without_comments(&(0..text.text.len())))))
+    Some(contained(&tidied(&without_prompts(&text, &(0..text.text.len())))))
         .filter(|text| !text.is_empty())
+}
+
+/// A comment beside text is the author's own, and stays.
+fn without_prompts(document: &Document, span: &Span) -> String {
+    let comments = document
+        .outline
+        .comments_from(span.start)
+        .iter()
+        .take_while(|comment| comment.end <= span.end);
+    let is_alone = |comment: &&Span| {
+        let lines =
+            document.lines.around(comment.start).start..document.lines.around(comment.end).end;
+        comment.start >= span.start && document.without_comments(&lines).trim().is_empty()
+    };
+    let cuts: Vec<_> = comments
+        .filter(is_alone)
+        .map(|comment| Splice::replace(comment.start - span.start..comment.end - span.start, ""))
+        .collect();
+    apply(document.slice(span), &cuts)
 }
 
 /// Without the blank lines around it, and the rule that ends it.

@@ -13,8 +13,60 @@ use crate::{
 /// The new path of each file that moves.
 pub type Moves = BTreeMap<RepoPath, RepoPath>;
 
+/// The file that a heading goes to, by its old file and its anchor, where a file is cut up.
+pub type Anchors = BTreeMap<(RepoPath, String), RepoPath>;
+
+/// What a link calls a heading with this title.
+pub fn anchor(title: &str) -> String {
+    title
+        .to_lowercase()
+        .replace(' ', "-")
+        .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+}
+
+fn anchor_at(text: &str) -> Option<&str> {
+    text.strip_prefix('#')?.split([')', '>', '"', ' ', '\r', '\n']).next()
+}
+
+/// A piece of `source` as it has to read in the file `home`: its links to its own headings lead to
+/// where those went, and it has the definitions that it uses.
+pub fn piece(
+    source: &Document,
+    span: Span,
+    home: &RepoPath,
+    first: &RepoPath,
+    anchors: &Anchors,
+) -> String {
+    let own = regex!(r"\]\((?:\./)?([^\s()#/]*)[#)]")
+        .captures_iter(source.slice(&span))
+        .filter_map(|found| found.get(1));
+    let own = own.filter(|name| !source.outline.is_fenced(span.start + name.start()));
+    let splices: Vec<_> = own
+        .filter(|name| name.is_empty() || name.as_str() == source.path.file_name())
+        .filter_map(|name| {
+            let anchor = anchor_at(&source.text[span.start + name.end()..])
+                .map(|anchor| (source.path.clone(), anchor.to_owned()));
+            let target =
+                anchor.and_then(|key| anchors.get(&key)).or((!name.is_empty()).then_some(first))?;
+            (target != home || !name.is_empty())
+                .then(|| Splice::replace(name.range(), links::encoded(target.file_name())))
+        })
+        .collect();
+    let text = apply(source.slice(&span), &splices);
+    let definitions = source.in_own_line_ends(&definitions_for(&text, source));
+    text + &definitions
+}
+
+/// The link and footnote definitions of `source` that `text` uses and lacks.
+pub fn definitions_for(text: &str, source: &Document) -> String {
+    let definitions = regex!(r"(?mR)^ {0,3}(\[[^\]\n]+\]):.*$").captures_iter(&source.text);
+    let needed = definitions
+        .filter(|found| text.contains(&found[1]) && !text.contains(&format!("{}:", &found[1])));
+    needed.map(|found| format!("\n{}\n", &found[0])).collect()
+}
+
 /// The moves, and then the edits to the Markdown files that link to a moved file or were moved.
-pub fn changes(workspace: &Workspace, moves: &Moves) -> Vec<Change> {
+pub fn changes(workspace: &Workspace, moves: &Moves, anchors: &Anchors) -> Vec<Change> {
     let mut changes: Vec<_> = moves
         .iter()
         .map(|(from, to)| Change::Move { from: from.clone(), to: to.clone() })
@@ -38,7 +90,7 @@ pub fn changes(workspace: &Workspace, moves: &Moves) -> Vec<Change> {
         .collect();
     let handoffs = workspace.entries().flat_map(|entry| &entry.handoff().documents);
     for document in handoffs.map(|document| &**document).chain(&others) {
-        let splices = splices(workspace, document, moves);
+        let splices = splices(workspace, document, moves, anchors);
         if !splices.is_empty() {
             let path = moves.get(&document.path).unwrap_or(&document.path).clone();
             changes.push(Change::Edit {
@@ -60,7 +112,7 @@ pub fn edited(changes: &[Change]) -> String {
 /// Of links, images, link definitions and HTML attributes. What stands in code is no link.
 fn destinations(document: &Document) -> impl Iterator<Item = Span> {
     let pattern = regex!(
-        r#"(?xm)(?:\]\(|^\ {0,3}\[[^\]\n]+\]:[\ \t]*)(?:<([^<>\#?\n]+)|([^\s()<>\#?]+))
+        r#"(?xm)(?:\]\(|^[\ >]*\[[^\]\n]+\]:[\ \t]*)(?:<([^<>\#?\n]+)|([^\s()<>\#?]+))
           |(?:href|src)=["']([^"'\#?\n]+)"#
     );
     let is_code = |at: usize| {
@@ -79,7 +131,12 @@ fn destinations(document: &Document) -> impl Iterator<Item = Span> {
     found.filter(move |span| !is_code(span.start))
 }
 
-fn splices(workspace: &Workspace, document: &Document, moves: &Moves) -> Vec<Splice> {
+fn splices(
+    workspace: &Workspace,
+    document: &Document,
+    moves: &Moves,
+    anchors: &Anchors,
+) -> Vec<Splice> {
     // A bare name is found wherever the file is, so only a parent that is a path needs to change.
     let parent = workspace.owner(&document.path).and_then(|entry| entry.handoff().parent.as_ref());
     let parent = parent.filter(|link| {
@@ -100,7 +157,12 @@ fn splices(workspace: &Workspace, document: &Document, moves: &Moves) -> Vec<Spl
             |path: &RepoPath| !written.starts_with('/') && workspace.repo.work_tree.exists(path);
         let new = match old_folder.join(&written).filter(is_there) {
             Some(target) => {
-                let target = moves.get(&target).unwrap_or(&target);
+                let anchor = anchor_at(&document.text[span.end..])
+                    .map(|anchor| (target.clone(), anchor.to_owned()));
+                let target = anchor
+                    .and_then(|key| anchors.get(&key))
+                    .or(moves.get(&target))
+                    .unwrap_or(&target);
                 let new = (new_folder.join(&written).as_ref() != Some(target))
                     .then(|| target.relative_to(&new_folder))?;
                 new + if written.ends_with('/') { "/" } else { "" }

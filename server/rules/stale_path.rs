@@ -19,7 +19,9 @@ lies in a submodule, is never reported. Levels are as for `stale-identifier`.
 
 A committed `path:line` whose line has moved is info.
 
-**Fix:** writes the new path, where the removing commit moved the file, or the new line number.",
+**Fix:** writes the new path, where the removing commit moved the file, or the new line
+number. `--fix` is as careful as with a name, and also leaves to the editor a range of lines, a
+moved file that is cited with a line, and a line in a file with uncommitted changes.",
     check,
 };
 

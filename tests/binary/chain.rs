@@ -327,3 +327,23 @@ fn a_second_close_records_its_own_commit() {
     repo.act(&["close"]);
     assert_eq!(repo.git(&["status", "--short"]), "");
 }
+
+#[test]
+fn splitting_keeps_anchors_and_link_definitions_true() {
+    let link = Link::first()
+        .of_length(420)
+        .saying("The Goal", "[Next](#where-were-going), [here](#the-goal), [spec][s]");
+    let link =
+        link.saying("Open Questions", "[Goal](#the-goal)\n\n[s]: https://example.invalid/spec\n");
+    let repo = Sandbox::new().with(&link);
+    repo.write("README.md", format!("[a]({}#open-questions)\n", link.path));
+    repo.act(&["split"]);
+    let [first, second] = [1, 2].map(|n| link.name().replace(".md", &format!("_part{n}.md")));
+    let read = |name: &str| repo.read(&format!("plans/handoffs/{name}"));
+    assert_has(
+        &read(&first),
+        &[&format!("[Next]({second}#where-were-going), [here](#the-goal)"), "\n[s]: https://"],
+    );
+    assert_has(&read(&second), &[&format!("[Goal]({first}#the-goal)")]);
+    assert_eq!(repo.read("README.md"), format!("[a](plans/handoffs/{second}#open-questions)\n"));
+}

@@ -116,4 +116,10 @@ fn advance_moves_an_item_with_its_remark_and_records_new_files() {
         json!({"done": ["Build: eviction remains"], "partial": []})
     );
     assert_eq!(stored(&repo)["modified_files"], json!([{"file": "cache.py", "changes": "added"}]));
+    repo.remove("cache.py");
+    repo.act(&["advance"]);
+    assert_eq!(
+        stored(&repo)["modified_files"],
+        json!([{"file": "cache.py", "changes": "deleted"}])
+    );
 }

@@ -235,3 +235,29 @@ fn uncommitted_work_that_is_gone_is_a_question() {
     repo.git(&["restore", "cache.py"]);
     assert_eq!(repo.asks(&["take-over"]), "repo-state: continue stop");
 }
+
+#[test]
+fn what_was_recorded_or_confirmed_is_not_asked_about_again() {
+    let repo = repository("a", &[("a", "open", "open")]);
+    repo.write("scratch.py", "");
+    repo.act(&["advance", "--note", "Tried it."]);
+    repo.remove("scratch.py");
+    repo.act(&["advance", "--note", "Dropped it."]);
+    assert_has(&repo.read(&path("a")), &["| `scratch.py` | deleted |"]);
+    repo.act(&["take-over"]);
+    repo.git(&["switch", "-c", "other"]);
+    repo.act(&["take-over", "--answer", "repo-state=continue"]);
+    repo.act(&["take-over"]);
+}
+
+#[test]
+fn the_successor_keeps_open_substeps_remarks_and_link_definitions() {
+    let repo = repository("a", &[("a", "open", "open")]);
+    let text = text("a", "open")
+        .replace("Start a.", "Start a.\n   - [ ] In the north too")
+        .replace("small.", "[small][s]. <!-- ask first -->")
+        .replace("--------|\n", "--------|\n\n[s]: size.txt\n");
+    repo.write(&path("a"), text);
+    let next = repo.read(&repo.act(&["advance", "--status", "superseded"]).path);
+    assert_has(&next, &["- [ ] In the north too", "<!-- ask first -->", "\n[s]: size.txt\n"]);
+}

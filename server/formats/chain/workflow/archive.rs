@@ -52,7 +52,7 @@ pub fn archive(situation: &Situation, handoff: Entry) -> Planned {
             moves.values().map(|path| format!("\n  {path}")).collect::<String>()
         ),
     };
-    let changes = relinking::changes(workspace, &moves);
+    let changes = relinking::changes(workspace, &moves, &relinking::Anchors::new());
     let path = moves.get(handoff.path()).unwrap_or(handoff.path());
     Ok(Plan::about(path, report + &relinking::edited(&changes)).changing(changes))
 }

@@ -4,7 +4,7 @@ use super::super::template::{CLOSED, TEMPLATE};
 use crate::{
     actions::{Arguments, Committed, Effect, Plan, Planned, Question, Situation, Stop, naming},
     edit::{Change, apply},
-    model::{Role, Target},
+    model::{Role, Section, Target},
     rules::insertion,
     text::{
         markup::code,
@@ -163,7 +163,15 @@ fn closed_block(
     commit: Option<String>,
 ) -> anyhow::Result<Option<Change>> {
     let earlier = TEMPLATE.position(CLOSED).and_then(|spec| handoff.sections_for(spec).next());
-    if earlier.is_some() && situation.arguments.committed != Some(Committed::Work) {
+    let names_commit = |section: &Section| {
+        regex!(r"Commit:[* `]*[0-9a-f]{7}").is_match(handoff.text(&section.body))
+    };
+    let is_enough = |section| match situation.arguments.committed {
+        Some(Committed::Work) => false,
+        Some(Committed::Handoffs) => names_commit(section),
+        None => true,
+    };
+    if earlier.is_some_and(is_enough) {
         return Ok(None);
     }
     if situation.arguments.committed.is_some() {

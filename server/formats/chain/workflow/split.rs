@@ -8,7 +8,7 @@ use crate::{
     edit::Change,
     model::{Document, Format},
     rules::insertion::above_its_comments,
-    text::{markup::one_line, path::RepoPath, phrase::counted},
+    text::{markdown::Heading, markup::one_line, path::RepoPath, phrase::counted},
     workspace::Entry,
 };
 
@@ -51,8 +51,16 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
         return Err(anyhow!("{taken} is there already, and is not a part of this handoff").into());
     }
 
+    let home =
+        |heading: &Heading| part(position + cuts.partition_point(|cut| *cut <= heading.span.start));
+    // Of two headings with one title, the anchor is the first's.
+    let headings = document.outline.headings.iter().rev();
+    let anchors = headings
+        .map(|heading| ((document.path.clone(), relinking::anchor(&heading.title)), home(heading)))
+        .collect();
+
     // The last part moves first, to make room. The parts stay in one folder, so their links hold.
-    let mut changes = relinking::changes(workspace, &moves);
+    let mut changes = relinking::changes(workspace, &moves, &anchors);
     changes[..moves.len()]
         .sort_by_key(|change| std::cmp::Reverse(Chain.part(change.path()).map(|part| part.number)));
     changes
@@ -70,7 +78,7 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
         };
         let text = [
             document.in_own_line_ends(&opening),
-            document.text[start..end].to_owned(),
+            relinking::piece(document, start..end, &part(index), &part(position), &anchors),
             document.in_own_line_ends(&closing),
         ]
         .concat();

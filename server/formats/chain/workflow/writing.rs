@@ -18,6 +18,7 @@ use crate::{
         briefing::first_action,
         naming,
         prose::{Prose, carried, closing_prompt, contained, joined, prompt},
+        relinking::definitions_for,
         session::{Session, capped},
     },
     edit::Change,
@@ -73,8 +74,11 @@ pub fn write(situation: &Situation, parent: Option<Entry>) -> Planned {
     };
     let link =
         Link { situation, lineage, prose, session, beads, references: references(situation) };
-    let text = link.header(&title, &status, &path)
-        + &link.prose.sections(&TEMPLATE, |spec| link.body(spec));
+    let sections = link.prose.sections(&TEMPLATE, |spec| link.body(spec));
+    // Above the sections, where they cannot pass for the answer to a prompt.
+    let sources = link.lineage.parent.iter().flat_map(|parent| &parent.documents);
+    let definitions: String = sources.map(|source| definitions_for(&sections, source)).collect();
+    let text = link.header(&title, &status, &path) + &definitions + &sections;
 
     let next = first_action(&Chain.read(vec![Arc::new(Document::new(path.clone(), text.clone()))]));
     let next = next.unwrap_or("not written yet".to_owned());

@@ -9,9 +9,10 @@ use super::super::{
 };
 use crate::{
     actions::{Plan, Planned, Question, Situation, session::Session},
-    edit::{Change, JsonEditor},
+    edit::{Change, JsonEditor, Splice, apply},
     text::{
         json::{self, Node},
+        path::RepoPath,
         phrase::{listed, shortened},
     },
     workspace::Entry,
@@ -134,9 +135,25 @@ fn recorded(
     Ok(editor.finish())
 }
 
-/// Adds the files that have changed since it was written, and that it does not list.
+/// Adds the files that have changed since it was written, and that it does not list. Those that we
+/// listed and that have been deleted since say so.
 fn with_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
-    let editor = JsonEditor::new(text)?;
+    let now = json::parse(text).map_err(|error| anyhow!("{}", error.message))?;
+    let is_ours = |file: &&Node| matches!(file.text("changes"), "added" | "modified");
+    let is_gone = |file: &&Node| {
+        RepoPath::default()
+            .join(file.text("file"))
+            .is_some_and(|path| !handoff.workspace.repo.work_tree.exists(&path))
+    };
+    let gone = now
+        .list("modified_files")
+        .iter()
+        .filter(is_ours)
+        .filter(is_gone)
+        .filter_map(|file| file.get("changes"));
+    let deletions: Vec<_> =
+        gone.map(|changes| Splice::replace(changes.span.clone(), "\"deleted\"")).collect();
+    let editor = JsonEditor::new(&apply(text, &deletions))?;
     let is_listed = |path: &str| {
         root.list("modified_files")
             .iter()

@@ -21,7 +21,7 @@ use crate::{
     },
     edit::Splice,
     evidence,
-    model::Handoff,
+    model::{Handoff, Role},
     reading::steps,
     rules::insertion,
     text::{
@@ -29,6 +29,7 @@ use crate::{
         markup::yaml,
         path::RepoPath,
         phrase::{counted, listed},
+        regex, shifted,
     },
     workspace::Entry,
 };
@@ -204,6 +205,7 @@ fn record(
 ) -> Result<Vec<String>> {
     let (arguments, path) = (situation.arguments, stream.path());
     let session = session(situation, stream)?;
+    book.edit(path, |now| Ok(deletions(situation, now)))?;
     let mut recorded = Vec::new();
     for spec in &TEMPLATE.sections {
         let (title, now) = (spec.title.as_str(), book.read(path)?);
@@ -273,6 +275,20 @@ fn record(
         .then(|| format!("Added to {}", listed(recorded, "and")))
         .into_iter()
         .collect())
+}
+
+/// Brings the rows that we computed up to date, for files that have been deleted since.
+fn deletions(situation: &Situation, stream: &Handoff) -> Vec<Splice> {
+    let Some(section) = stream.section(Role::Files) else { return Vec::new() };
+    let rows = regex!(r"(?mR)^\| `([^`]+)` \| (added|modified) \|$")
+        .captures_iter(stream.text(&section.body));
+    let gone = rows.filter(|row| {
+        !situation.workspace.repo.work_tree.exists(&RepoPath::new(&row[1].replace("\\|", "|")))
+    });
+    gone.filter_map(|row| {
+        Some(Splice::replace(shifted(row.get(2)?.range(), section.body.span.start), "deleted"))
+    })
+    .collect()
 }
 
 /// With a head, unless the section has a table for them.

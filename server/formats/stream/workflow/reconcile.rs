@@ -17,6 +17,8 @@ use crate::{
 
 /// Fewer changes that the stream does not name are everyday noise.
 const MANY_STRANGERS: usize = 3;
+/// Where the user has said that the work goes on, when that is not where it began.
+pub const CONFIRMED_BRANCH: &str = "taken_over_on";
 const SHOWN: usize = 5;
 
 pub fn other_branch(situation: &Situation, stream: Entry) -> Option<String> {
@@ -25,6 +27,12 @@ pub fn other_branch(situation: &Situation, stream: Entry) -> Option<String> {
         .branch
         .as_ref()
         .filter(|theirs| repo.is_in_git && Some(*theirs) != repo.branch.as_ref())?;
+    if stream
+        .field(CONFIRMED_BRANCH)
+        .is_some_and(|field| Some(field.bare_value()) == repo.branch.as_deref())
+    {
+        return None;
+    }
     let ours = repo
         .branch
         .as_ref()

@@ -10,7 +10,7 @@ use super::{
         template::STEPS,
     },
     Book,
-    reconcile::major_mismatches,
+    reconcile::{CONFIRMED_BRANCH, major_mismatches, other_branch},
 };
 use crate::{
     actions::{
@@ -80,6 +80,12 @@ pub fn take_over(situation: &Situation, named: Entry) -> Planned {
         if situation.ask(question)? == "stop" {
             return Ok(Plan::about(stream.path(), "No stream was taken over."));
         }
+    }
+
+    if let Some(branch) =
+        other_branch(situation, stream).and(situation.workspace.repo.branch.as_ref())
+    {
+        book.set(stream.path(), CONFIRMED_BRANCH, &yaml(branch))?;
     }
 
     let is_lone = stream.path().as_str() == LEGACY && streams.pointers().next().is_none();

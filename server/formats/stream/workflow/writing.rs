@@ -11,6 +11,7 @@ use crate::{
     actions::{
         Situation, naming,
         prose::{Prose, carried, contained, joined, list_item, markdown, prompt, unfinished},
+        relinking::definitions_for,
         session::Session,
     },
     model::{Handoff, Role, SectionSpec},
@@ -92,7 +93,9 @@ pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) ->
         "md",
         naming::Counting::InFolder,
     );
-    book.write(&path, text + &prose.sections(&TEMPLATE, body))?;
+    let sections = prose.sections(&TEMPLATE, body);
+    let definitions = earlier.map(|earlier| definitions_for(&sections, earlier.first()));
+    book.write(&path, text + &definitions.unwrap_or_default() + &sections)?;
     book.list(&path)?;
     Ok(path)
 }
