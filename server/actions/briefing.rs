@@ -127,6 +127,14 @@ fn draft_warning(handoff: Entry) -> Option<String> {
     handoff.is_draft().then(|| format!("This is a draft. Still unwritten: {left}."))
 }
 
+/// For a format whose report has a fixed shape, with no place to say so.
+pub fn note_if_draft(situation: &Situation, handoff: Entry) {
+    if handoff.is_draft() {
+        let unwritten = listed(handoff.unwritten_sections().map(|(spec, _)| &spec.title), "and");
+        situation.note(format!("it is a draft; still unwritten: {unwritten}"));
+    }
+}
+
 /// A line for each name or path that has gone since these were written.
 pub fn stale_lines(handoffs: &[Entry], evidence: &Evidence) -> Vec<String> {
     let mut seen = FxHashSet::default();
@@ -141,7 +149,7 @@ pub fn stale_lines(handoffs: &[Entry], evidence: &Evidence) -> Vec<String> {
             .filter(|new| new.is_sure)
             .map_or(String::new(), |new| format!(" It is now `{}`.", new.to));
         format!(
-            "- `{}` is gone: {} removed it.{now}",
+            "`{}` is gone: {} removed it.{now}",
             mention.target.text(),
             staleness::change(&gone.removal)
         )
@@ -154,7 +162,7 @@ pub fn no_longer_true(handoffs: &[Entry]) -> Option<String> {
     let evidence = evidence::gather_stale(workspace, handoffs);
     let lines = stale_lines(handoffs, &evidence);
     let body = match () {
-        () if !lines.is_empty() => lines.join("\n"),
+        () if !lines.is_empty() => format!("- {}", lines.join("\n- ")),
         () if workspace.repo.gap.is_some() || evidence.is_unreadable() => {
             "Not known, without the full git history.".to_owned()
         }

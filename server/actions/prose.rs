@@ -157,10 +157,6 @@ impl Prose {
     }
 }
 
-pub fn prompt(spec: &SectionSpec) -> String {
-    format!("<!-- {} -->", spec.prompt)
-}
-
 /// A prompt for the end of a section that holds computed text too.
 pub fn closing_prompt(question: &str) -> String {
     format!("{} {question} -->", sections::CLOSING_PROMPT)

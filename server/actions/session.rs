@@ -8,7 +8,10 @@ use jiff::civil::Date;
 use crate::{
     evidence,
     repo::{Commit, CommitId, Difference, Differences},
-    text::{markup, phrase::counted},
+    text::{
+        markup,
+        phrase::{counted, more},
+    },
     workspace::{Entry, Workspace},
 };
 
@@ -37,15 +40,10 @@ impl Session {
 
     /// For a session with no known start: what changed on this day, and the latest commits.
     pub fn of_day(workspace: &Workspace, day: Date) -> Result<Self> {
-        let around = workspace
-            .repo
-            .history
-            .as_ref()
-            .map(|history| history.states_around(day))
-            .transpose()?
-            .flatten();
-        let changed = Self::since(workspace, around.map(|(before, _)| before))?.changed;
-        Ok(Self { changed, ..Self::since(workspace, None)? })
+        let Some(history) = &workspace.repo.history else { return Self::since(workspace, None) };
+        let start = history.states_around(day)?.map(|(before, _)| before);
+        let commits = history.commits(None, RECENT_COMMITS)?;
+        Ok(Self { commits, commit_count: None, ..Self::since(workspace, start)? })
     }
 
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {
@@ -123,10 +121,6 @@ impl Session {
 
 /// The first lines, and how many more there are.
 pub fn capped(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
-    let more = lines
-        .len()
-        .checked_sub(MAX_ROWS)
-        .filter(|more| *more > 0)
-        .map(|more| format!("… and {more} more"));
+    let more = more(lines.len(), MAX_ROWS).map(|more| format!("… and {more}"));
     lines.take(MAX_ROWS).chain(more).collect()
 }

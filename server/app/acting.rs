@@ -27,7 +27,7 @@ pub fn act(
     arguments: &Arguments,
     unsaved: &[RepoPath],
 ) -> Result<Outcome> {
-    let journal = Journal::lock(root, &Repo::private_folder(root))?;
+    let journal = Journal::lock(root, &Repo::private_folder_of(root))?;
     let mut notes = if arguments.dry_run { Vec::new() } else { journal.recover()? };
     let answered =
         arguments.answers.get(choosing::QUESTION).and_then(|path| RepoPath::default().join(path));

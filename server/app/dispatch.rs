@@ -23,6 +23,10 @@ pub fn workflow(format: &str) -> anyhow::Result<&'static dyn Workflow> {
         .with_context(|| unknown("format", format, &names))
 }
 
+fn able_to(action: Action) -> impl Iterator<Item = &'static dyn Workflow> {
+    WORKFLOWS.iter().copied().filter(move |workflow| workflow.actions().contains(&action))
+}
+
 pub fn plan(action: Action, situation: &Situation) -> Planned {
     let arguments = situation.arguments;
     let implied = match () {
@@ -41,10 +45,7 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
     };
     let workflow = workflow(handoff.format)?;
     if !workflow.actions().contains(&action) {
-        let able = WORKFLOWS
-            .iter()
-            .filter(|workflow| workflow.actions().contains(&action))
-            .map(|workflow| workflow.format());
+        let able = able_to(action).map(|workflow| workflow.format());
         let instead = if action == Action::Advance {
             "; `handoff generate --parent` starts a chain from it"
         } else {
@@ -67,9 +68,6 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
 
 /// The format that the repository already uses.
 fn in_use(situation: &Situation) -> Result<&'static dyn Workflow, Stop> {
-    let writable = || {
-        WORKFLOWS.iter().copied().filter(|workflow| workflow.actions().contains(&Action::Advance))
-    };
     let with = |wanted: fn(Entry) -> bool| {
         let has_one = |workflow: &&dyn Workflow| {
             situation
@@ -78,7 +76,7 @@ fn in_use(situation: &Situation) -> Result<&'static dyn Workflow, Stop> {
                 .any(|entry| entry.format == workflow.format() && wanted(entry))
         };
         Some(
-            writable()
+            able_to(Action::Advance)
                 .filter(|workflow| workflow.is_set_up(situation) || has_one(workflow))
                 .collect::<Vec<_>>(),
         )
@@ -121,12 +119,10 @@ fn choose<'a>(
     situation: &Situation<'a>,
     format: Option<&dyn Workflow>,
 ) -> Result<Entry<'a>, Stop> {
-    let is_wanted = |workflow: &&&dyn Workflow| {
-        workflow.actions().contains(&action)
-            && format.is_none_or(|format| format.format() == workflow.format())
-    };
+    let is_wanted =
+        |workflow: &&dyn Workflow| format.is_none_or(|format| format.format() == workflow.format());
     let mut candidates = Vec::new();
-    for workflow in WORKFLOWS.iter().filter(is_wanted) {
+    for workflow in able_to(action).filter(is_wanted) {
         candidates.extend(workflow.candidates(situation)?);
     }
     if candidates.is_empty() && !situation.arguments.answers.contains_key(choosing::QUESTION) {
@@ -142,11 +138,7 @@ fn choose<'a>(
                 "No pointer names an open stream. What is the path to the handoff file?",
             )));
         }
-        let able: Vec<_> = WORKFLOWS
-            .iter()
-            .filter(|workflow| workflow.actions().contains(&action))
-            .map(|workflow| workflow.format())
-            .collect();
+        let able: Vec<_> = able_to(action).map(|workflow| workflow.format()).collect();
         if let Some(other) = situation
             .workspace
             .entries()

@@ -3,7 +3,7 @@
 use crate::{
     edit::Journal,
     evidence::{Doubt, Evidence},
-    repo::{Gap, Repo},
+    repo::Gap,
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -67,7 +67,7 @@ pub fn skipped(
         })
         .collect();
 
-    if Journal::is_open(&Repo::private_folder(&workspace.repo.root)) {
+    if Journal::is_open(&workspace.repo.private_folder) {
         let reason =
             "an action was interrupted, so files may disagree; the next action finishes it";
         notes.push(note(Check::Bookkeeping, None, reason.to_owned()));

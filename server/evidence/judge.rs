@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     model::{Certainty, Kind, Mention, Role, Stance, Target},
-    repo::{Removal, is_code, moved_line},
+    repo::{Removal, is_code, moved_line, remembered},
     workspace::{Entry, Workspace},
 };
 
@@ -140,15 +140,10 @@ impl Judge<'_> {
     }
 
     fn gone(&self, target: &Target, removal: &Removal) -> Result<Arc<Gone>> {
-        if let Some(gone) = self.gone.get(target).map(|gone| gone.clone()) {
-            return Ok(gone);
-        }
-        let gone = Arc::new(Gone {
-            removal: removal.clone(),
-            renamed: self.workspace.repo.renamed(target, removal)?,
-        });
-        self.gone.insert(target.clone(), gone.clone());
-        Ok(gone)
+        remembered(&self.gone, target.clone(), || {
+            let renamed = self.workspace.repo.renamed(target, removal)?;
+            Ok(Arc::new(Gone { removal: removal.clone(), renamed }))
+        })
     }
 
     fn never_there(&self, mention: &Mention, removal: Option<&Removal>) -> Verdict {

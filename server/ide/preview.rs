@@ -10,7 +10,7 @@ use crate::{
     text::{
         markdown::BlockKind,
         markup::{code, escaped},
-        phrase::{listed, shortened},
+        phrase::{more, shortened, some_of},
     },
     workspace::Entry,
 };
@@ -45,10 +45,6 @@ pub fn preview(handoff: Entry) -> String {
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn more(count: usize, shown: usize) -> Option<String> {
-    (count > shown).then(|| format!("{} more", count - shown))
-}
-
 /// The paragraphs and outer list items of the section with this role. A list makes its
 /// introduction needless.
 fn passages(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> {
@@ -77,10 +73,7 @@ fn staleness(handoff: Entry) -> Option<String> {
         matches!(evidence.verdict(&handoff, m), Verdict::Present | Verdict::LineMoved { .. })
     });
     let total = gone.len() + present.map(|mention| &mention.target).collect::<FxHashSet<_>>().len();
-    let names = listed(
-        gone.iter().take(NAMES_SHOWN).map(|name| code(name)).chain(more(gone.len(), NAMES_SHOWN)),
-        "and",
-    );
+    let names = some_of(gone.iter().map(|name| code(name)), NAMES_SHOWN);
     match (gone.len(), total) {
         (0, _) if handoff.workspace.repo.gap.is_some() => {
             Some("**Stale:** not known, without the full git history".to_owned())

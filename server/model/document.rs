@@ -73,6 +73,11 @@ impl Document {
         text + &self.text[copied..span.end]
     }
 
+    /// The counted lines of the whole file.
+    pub fn length(&self) -> usize {
+        self.counted_lines(&(0..self.text.trim_end().len()))
+    }
+
     /// The lines of `span` that say something. Comments do not count, and a run of blank lines
     /// counts once, so padding cannot make a handoff long enough.
     pub fn counted_lines(&self, span: &Span) -> usize {

@@ -68,6 +68,11 @@ impl SectionSpec {
         self.need == Need::Required
     }
 
+    /// The prompt as it stands in a section that is not written yet.
+    pub fn placeholder(&self) -> String {
+        format!("<!-- {} -->", self.prompt)
+    }
+
     pub fn or_called(self, aliases: &[&str]) -> Self {
         Self { aliases: aliases.iter().map(|&alias| alias.to_owned()).collect(), ..self }
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Handoff, Place, Role},
-    text::{Span, markdown::BlockKind, regex, shifted},
+    text::{Span, markdown::BlockKind, phrase::unwrapped, regex, shifted},
 };
 
 pub struct Step {
@@ -42,7 +42,7 @@ pub fn read(handoff: &Handoff) -> Vec<Step> {
                         .unwrap_or(steps.len() + 1),
                     is_done: marker.name("mark").is_some_and(|mark| "xX✓".contains(mark.as_str()))
                         || words.starts_with("~~") && words.trim_end().ends_with("~~"),
-                    text: words.split_whitespace().collect::<Vec<_>>().join(" "),
+                    text: unwrapped(&words),
                     tick_box: mark.unwrap_or(start..start),
                     place: document.place(line.start..last_line.end),
                 });

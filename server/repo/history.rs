@@ -29,7 +29,7 @@ pub struct History {
 }
 
 /// The value for `key`, worked out on first use. No lock is held meanwhile.
-pub(super) fn remembered<K: Eq + Hash, V: Clone>(
+pub fn remembered<K: Eq + Hash, V: Clone>(
     memory: &DashMap<K, V>,
     key: K,
     work: impl FnOnce() -> Result<V>,

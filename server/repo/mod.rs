@@ -23,7 +23,7 @@ use std::{
 pub use committing::commit;
 pub use file_log::Revision;
 pub use git::{Commit, CommitId};
-pub use history::History;
+pub use history::{History, remembered};
 pub use language::is_code;
 pub use listing::{Listing, Stamp};
 pub use removals::Removal;
@@ -43,6 +43,8 @@ pub struct Repo {
     /// `None` without git, or with a detached HEAD.
     pub branch: Option<String>,
     pub is_in_git: bool,
+    /// Git's own folder for this work tree, or else the root.
+    pub private_folder: PathBuf,
 }
 
 /// Why history is missing, or not all there.
@@ -60,10 +62,9 @@ impl Repo {
         folder.ancestors().find(|folder| folder.join(".git").exists())
     }
 
-    /// Git's own folder for this work tree, or else the root.
-    pub fn private_folder(root: &Path) -> PathBuf {
-        let git = Git::open(root).ok().filter(|_| root.join(".git").exists());
-        git.map_or(root.to_owned(), |git| git.folder().to_owned())
+    /// The private folder of a repository that is not open yet.
+    pub fn private_folder_of(root: &Path) -> PathBuf {
+        private_folder(root, &Git::open(root))
     }
 
     pub fn has_whole_history(&self) -> bool {
@@ -73,7 +74,9 @@ impl Repo {
     /// Lists the files and opens git, but reads no code and no history. Whatever
     /// `previous` knew and is still true is kept.
     pub fn open(root: &Path, wanted_if_ignored: &Wanted, previous: Option<&Self>) -> Self {
-        let opened = Git::open(root).and_then(|git| Ok((git.head()?, git.index()?, git)));
+        let git = Git::open(root);
+        let private_folder = private_folder(root, &git);
+        let opened = git.and_then(|git| Ok((git.head()?, git.index()?, git)));
         let (git, head, index, gap) = match opened {
             _ if !root.join(".git").exists() => (None, None, None, Some(Gap::NoGit)),
             Err(error) => (None, None, None, Some(Gap::Unreadable(format!("{error:#}")))),
@@ -100,8 +103,14 @@ impl Repo {
             work_tree,
             history,
             branch,
+            private_folder,
             is_in_git: !matches!(gap, Some(Gap::NoGit)),
             gap,
         }
     }
+}
+
+fn private_folder(root: &Path, git: &anyhow::Result<Git>) -> PathBuf {
+    let git = git.as_ref().ok().filter(|_| root.join(".git").exists());
+    git.map_or(root, Git::folder).to_owned()
 }

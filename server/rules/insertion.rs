@@ -30,7 +30,7 @@ pub fn sections<'a>(
         }
     };
     let document = position(new.first()?.0).0;
-    let (mut splices, mut added) = (Vec::<Splice>::new(), 0);
+    let mut splices = Vec::<Splice>::new();
     for (spec, body) in new.iter().filter(|(spec, _)| position(*spec).0.path == document.path) {
         let at = position(*spec).1;
         let section =
@@ -43,10 +43,9 @@ pub fn sections<'a>(
             (false, false) => format!("{}{section}\n", gap_before(document, at)),
         };
         splices.push(Splice::insert(at, document.in_own_line_ends(&text)));
-        added += 1;
     }
     let result = Document::new(document.path.clone(), apply(&document.text, &splices));
-    (result.outline.headings.len() == document.outline.headings.len() + added)
+    (result.outline.headings.len() == document.outline.headings.len() + splices.len())
         .then_some((document, splices))
 }
 
@@ -216,7 +215,7 @@ fn in_section(handoff: &Handoff, spec: usize, section: &Section, text: &str) -> 
     {
         return Splice::replace(shifted(none.range(), body.start), document.in_own_line_ends(text));
     }
-    let prompt = format!("<!-- {} -->", handoff.template.sections[spec].prompt);
+    let prompt = handoff.template.sections[spec].placeholder();
     if let Some(at) =
         document.slice(body).find(&prompt).filter(|_| section.content == Content::Prompt)
     {

@@ -19,8 +19,7 @@ fn check(context: &Context) -> Vec<Finding> {
     let tier = handoff.workspace.settings.tier;
     let length = handoff.template.lengths.get(&tier).filter(|_| handoff.kind == Kind::Regular);
     let long = handoff.documents.iter().filter_map(|document| {
-        let (lines, limit) =
-            (document.counted_lines(&(0..document.text.trim_end().len())), length?.split_above);
+        let (lines, limit) = (document.length(), length?.split_above);
         let place = if document.path == *handoff.path() {
             handoff.headline()
         } else {

@@ -67,7 +67,7 @@ fn check(context: &Context) -> Vec<Finding> {
     for (spec, title) in missing.into_iter().zip(titles) {
         match mistyped(handoff, title) {
             Some(section) => retitlings.push((section, title)),
-            None => new.push((spec, format!("<!-- {} -->", specs[spec].prompt))),
+            None => new.push((spec, specs[spec].placeholder())),
         }
     }
     if let Some((document, splices)) = insertion::sections(handoff, &new) {

@@ -1,13 +1,13 @@
 //! Puts text into Markdown and YAML so that it stays text.
 
 use super::{
-    phrase::{printable, shortened},
+    phrase::{printable, shortened, unwrapped},
     regex,
 };
 
 /// On one line, with nothing left that would render as a link, an image, a tag or emphasis.
 pub fn escaped(text: &str) -> String {
-    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let line = printable(&unwrapped(text));
     let marks = regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]");
     marks
         .replace_all(&line, |mark: &regex::Captures| {
@@ -17,7 +17,7 @@ pub fn escaped(text: &str) -> String {
 }
 
 pub fn code(text: &str) -> String {
-    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let line = printable(&unwrapped(text));
     let (ticks, pad) = (longer_than_any_run(&line, 1), if line.contains('`') { " " } else { "" });
     format!("{ticks}{pad}{line}{pad}{ticks}")
 }
@@ -34,7 +34,7 @@ fn longer_than_any_run(text: &str, at_least: usize) -> String {
 
 /// An author's own words on one line. Their markup holds, but no comment or tag can open.
 pub fn one_line(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).replace("<!--", "&lt;!--")
+    printable(&unwrapped(text)).replace("<!--", "&lt;!--")
 }
 
 /// Markdown on one line, for a cell of a table.
@@ -51,7 +51,7 @@ pub fn listing(lines: impl IntoIterator<Item = String>) -> String {
 
 /// A YAML string on one line, bare where that leaves no doubt.
 pub fn yaml(text: &str) -> String {
-    let text = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let text = printable(&unwrapped(text));
     let is_plain = regex!(r"^[A-Za-z_.][A-Za-z0-9_./ -]*$").is_match(&text);
     let is_keyword = regex!(r"(?i-u)^(?:y|n|yes|no|on|off|true|false|null|\.inf|\.nan|\.[0-9]+)$")
         .is_match(&text);

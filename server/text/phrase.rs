@@ -17,9 +17,25 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>, conjunction: &str) 
     }
 }
 
+/// "3 more", if `count` items are more than are `shown`.
+pub fn more(count: usize, shown: usize) -> Option<String> {
+    (count > shown).then(|| format!("{} more", count - shown))
+}
+
+/// "a, b and 3 more".
+pub fn some_of(items: impl ExactSizeIterator<Item = impl Display>, shown: usize) -> String {
+    let more = more(items.len(), shown);
+    listed(items.take(shown).map(|item| item.to_string()).chain(more), "and")
+}
+
+/// `text` on one line, with single spaces.
+pub fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// `text` on one line, cut to about `limit` characters.
 pub fn shortened(text: &str, limit: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = unwrapped(text);
     match line.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line,

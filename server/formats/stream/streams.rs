@@ -4,7 +4,7 @@ use super::{INDEX, NAME, POINTERS, index, status::Status};
 use crate::{
     edit::Splice,
     model::{Document, Handoff, Kind, Listed, Role},
-    text::{markdown::BlockKind, path::RepoPath, regex},
+    text::{markdown::BlockKind, path::RepoPath, phrase::unwrapped, regex},
     workspace::{Entry, Workspace},
 };
 
@@ -95,7 +95,7 @@ pub fn goal(stream: &Handoff) -> Option<String> {
 }
 
 pub fn first_sentence(text: &str) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = unwrapped(text);
     let stop = regex!(r"[.!?] [A-Z]").find_iter(&text).find(|stop| {
         !["e.g", "i.e", " vs", " cf"].iter().any(|short| text[..stop.start()].ends_with(short))
     });

@@ -3,7 +3,7 @@ use crate::{
     model::{Content, Finding, Fix, Handoff, Kind, Level, Mention, Role, Safety},
     reading::links,
     rules::{Context, Needs, Rule, insertion},
-    text::{phrase::listed, word::contains_word},
+    text::{phrase::some_of, word::contains_word},
 };
 
 pub static RULE: Rule = Rule {
@@ -36,11 +36,7 @@ fn check(context: &Context) -> Option<Finding> {
         }
     }
     let names: Vec<_> = unlisted.iter().map(|mention| mention.target.text()).collect();
-    let more = names
-        .get(SHOWN..)
-        .filter(|more| !more.is_empty())
-        .map(|more| format!("{} more", more.len()));
-    let shown = listed(names.iter().take(SHOWN).map(|name| format!("`{name}`")).chain(more), "and");
+    let shown = some_of(names.iter().map(|name| format!("`{name}`")), SHOWN);
     let (are, them) = if names.len() == 1 { ("is", "it") } else { ("are", "them") };
     let mut finding = RULE
         .finding(&handoff.parent.as_ref().filter(|_| !names.is_empty())?.place, names.join(", "))

@@ -5,11 +5,12 @@ use crate::{
     actions::{Arguments, Committed, Effect, Plan, Planned, Question, Situation, Stop, naming},
     edit::{Change, apply},
     model::{Role, Section, Target},
+    repo::Differences,
     rules::insertion,
     text::{
         markup::code,
         path::RepoPath,
-        phrase::{counted, listed, printable, shortened},
+        phrase::{counted, listed, printable, shortened, some_of},
         regex,
     },
     workspace::Entry,
@@ -18,40 +19,35 @@ use crate::{
 const RULE: &str = "-------------------------------------------------------";
 
 pub fn close(situation: &Situation, handoff: Entry) -> Planned {
-    let arguments = situation.arguments;
-    let said = match () {
-        () if arguments.committed.is_some() => String::new(),
-        () if !situation.workspace.repo.is_in_git => {
-            "This is no git repository, so nothing was committed.\n".to_owned()
-        }
-        () if arguments.no_commit && !situation.workspace.repo.status()?.is_empty() => {
-            "Changes are uncommitted — next session or other sessions may see dirty state.\n"
-                .to_owned()
-        }
-        () => match commit(situation, handoff)? {
-            Some(plan) => return Ok(plan),
-            None if situation.workspace.repo.status()?.is_empty() => {
-                "Working tree clean — nothing to commit\n".to_owned()
-            }
-            None => "None of this session's files is uncommitted.\n".to_owned(),
-        },
-    };
-    if handoff.is_draft() {
-        situation.note("the handoff is still a draft; `handoff check` lists what is left to write");
-    }
-    let history = situation.workspace.repo.history.as_ref();
+    let (arguments, repo) = (situation.arguments, &situation.workspace.repo);
+    let history = repo.history.as_ref();
     let head = history
         .map(|history| history.commit(history.head))
         .transpose()?
         .map(|head| head.short_id());
-    let said = if said.is_empty() {
-        format!("Commit: {}\n", head.as_deref().unwrap_or_default())
+    let said = if arguments.committed.is_some() {
+        &format!("Commit: {}", head.as_deref().unwrap_or_default())
+    } else if !repo.is_in_git {
+        "This is no git repository, so nothing was committed."
     } else {
-        said
+        let status = repo.status()?;
+        let is_clean = status.is_empty();
+        if arguments.no_commit && !is_clean {
+            "Changes are uncommitted — next session or other sessions may see dirty state."
+        } else if let Some(plan) = commit(situation, handoff, status)? {
+            return Ok(plan);
+        } else if is_clean {
+            "Working tree clean — nothing to commit"
+        } else {
+            "None of this session's files is uncommitted."
+        }
     };
+    if handoff.is_draft() {
+        situation.note("the handoff is still a draft; `handoff check` lists what is left to write");
+    }
     let prompt = prompt(situation, handoff);
     let report = format!(
-        "{said}\n{RULE}\nPASTE THIS INTO YOUR NEXT SESSION:\n{RULE}\n{prompt}{RULE}\n\n\
+        "{said}\n\n{RULE}\nPASTE THIS INTO YOUR NEXT SESSION:\n{RULE}\n{prompt}{RULE}\n\n\
          Session is closed. Paste the prompt above into a fresh session to continue."
     );
     Ok(Plan::about(handoff.path(), report)
@@ -59,7 +55,11 @@ pub fn close(situation: &Situation, handoff: Entry) -> Planned {
 }
 
 /// `None` if there is nothing to commit.
-fn commit(situation: &Situation, handoff: Entry) -> Result<Option<Plan>, Stop> {
+fn commit(
+    situation: &Situation,
+    handoff: Entry,
+    status: Differences,
+) -> Result<Option<Plan>, Stop> {
     let workspace = situation.workspace;
     // A file that is gone and still names a handoff was split or archived.
     let is_of_chain = |path: &RepoPath| match workspace.owner(path) {
@@ -69,17 +69,12 @@ fn commit(situation: &Situation, handoff: Entry) -> Result<Option<Plan>, Stop> {
         }
     };
     let is_ours = |path: &RepoPath| is_of_chain(path) || lists(handoff, path);
-    let (mut paths, others): (Vec<_>, Vec<_>) =
-        workspace.repo.status()?.into_keys().partition(is_ours);
+    let (mut paths, others): (Vec<_>, Vec<_>) = status.into_keys().partition(is_ours);
     if !others.is_empty() {
-        let shown = others
-            .iter()
-            .take(10)
-            .map(ToString::to_string)
-            .chain((others.len() > 10).then(|| format!("{} more", others.len() - 10)));
+        let shown = some_of(others.iter(), 10);
         let question = Question::new(
             "other-changes",
-            format!("The handoff does not list {}. Commit that too?", listed(shown, "and")),
+            format!("The handoff does not list {shown}. Commit that too?"),
         )
         .option("leave", "No, leave it uncommitted")
         .option("include", "Yes, it is this session's work");

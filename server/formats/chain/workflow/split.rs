@@ -22,8 +22,7 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
         .lengths
         .get(&workspace.settings.tier)
         .map_or(usize::MAX, |length| length.split_above);
-    let length = |document: &Document| document.counted_lines(&(0..document.text.trim_end().len()));
-    let Some(position) = handoff.documents.iter().position(|document| length(document) > limit)
+    let Some(position) = handoff.documents.iter().position(|document| document.length() > limit)
     else {
         return Ok(Plan::about(
             handoff.path(),
@@ -31,7 +30,7 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
         ));
     };
     let document = &handoff.documents[position];
-    let cuts = cuts(handoff, document, length(document), limit - MARGIN);
+    let cuts = cuts(handoff, document, document.length(), limit - MARGIN);
     if cuts.is_empty() {
         return Err(anyhow!("{} has no heading to split at; add one", document.path).into());
     }

@@ -17,7 +17,7 @@ use crate::{
         Effect, Plan, Planned, Situation,
         briefing::first_action,
         naming,
-        prose::{Prose, carried, closing_prompt, contained, joined, prompt},
+        prose::{Prose, carried, closing_prompt, contained, joined},
         relinking::definitions_for,
         session::{Session, capped},
     },
@@ -213,7 +213,7 @@ impl Link<'_> {
         let (given, parent) = (self.prose.body(spec), self.lineage.parent);
         let beside = |computed: Option<String>| match (&given, computed) {
             (Some(_), computed) => joined([given.clone(), computed]),
-            (None, None) => Some(prompt(spec)),
+            (None, None) => Some(spec.placeholder()),
             (None, computed) => joined([computed, Some(closing_prompt(&spec.prompt))]),
         };
         match (spec.role, spec.title.as_str()) {
@@ -230,11 +230,11 @@ impl Link<'_> {
                         spec.role == Role::Preferences && !given.contains(text) && text != "None"
                     })
                 });
-                joined([inherited, given]).or(Some(prompt(spec)))
+                joined([inherited, given]).or(Some(spec.placeholder()))
             }
             (Role::Evidence, _) => beside(self.git_state()),
             // `close` commits what is listed, so the author's list is the whole list.
-            (Role::Files, _) => given.or_else(|| self.files()).or(Some(prompt(spec))),
+            (Role::Files, _) => given.or_else(|| self.files()).or(Some(spec.placeholder())),
             (Role::QuickStart, _) => {
                 let action = self.prose.field("next_action").map(|action| {
                     format!("{}{action}", if action.contains('\n') { "\n" } else { " " })
@@ -250,7 +250,7 @@ impl Link<'_> {
                     action.map(|action| format!("**Next action:**{action}")),
                 ])
             }
-            _ => given.or_else(|| spec.is_required().then(|| prompt(spec))),
+            _ => given.or_else(|| spec.is_required().then(|| spec.placeholder())),
         }
     }
 

@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     actions::{
-        Plan, Planned, Question, Situation, briefing::stale_lines, prose::joined, session::Session,
+        Plan, Planned, Question, Situation,
+        briefing::{note_if_draft, stale_lines},
+        prose::joined,
+        session::Session,
     },
     evidence,
     model::{Certainty, Stance, Target},
@@ -48,12 +51,7 @@ pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
     if verifies {
         mismatches.extend(verification(handoff, root)?);
     }
-    if handoff.is_draft() {
-        situation.note(format!(
-            "it is a draft; still unwritten: {}",
-            listed(handoff.unwritten_sections().map(|(spec, _)| &spec.title), "and")
-        ));
-    }
+    note_if_draft(situation, handoff);
 
     let said = |text: &str| {
         if text.starts_with("<!--") { "not written yet".to_owned() } else { shortened(text, 500) }
@@ -194,9 +192,8 @@ fn environment(situation: &Situation, handoff: Entry, root: &Node) -> Result<Vec
 /// The files that it names, and the names in what it says is done.
 fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     let work_tree = &handoff.workspace.repo.work_tree;
-    let stale = stale_lines(&[handoff], &evidence::gather_stale(handoff.workspace, &[handoff]));
-    let mut mismatches: Vec<_> =
-        stale.iter().map(|line| line.trim_start_matches("- ").to_owned()).collect();
+    let mut mismatches =
+        stale_lines(&[handoff], &evidence::gather_stale(handoff.workspace, &[handoff]));
     let steps = plan::steps(root);
     let (finished, open): (Vec<_>, Vec<_>) =
         steps.iter().partition(|step| step.progress(root) == Progress::Done);

@@ -71,7 +71,7 @@ fn is_prompt(text: &str) -> bool {
 }
 
 fn prompt(key: &str) -> Value {
-    json!(TEMPLATE.position(key).map(|spec| prose::prompt(&TEMPLATE.sections[spec])))
+    json!(TEMPLATE.position(key).map(|spec| TEMPLATE.sections[spec].placeholder()))
 }
 
 /// The schema's keys in their order, then the author's own.

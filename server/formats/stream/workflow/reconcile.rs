@@ -9,7 +9,7 @@ use crate::{
     repo::Difference,
     text::{
         path::RepoPath,
-        phrase::{counted, listed},
+        phrase::{counted, some_of},
         word::contains_word,
     },
     workspace::Entry,
@@ -74,7 +74,10 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
         .collect();
     missing.dedup();
     if !missing.is_empty() {
-        major.push(format!("it lists {}, which the repository lacks", some_of(&missing)));
+        major.push(format!(
+            "it lists {}, which the repository lacks",
+            some_of(missing.iter(), SHOWN)
+        ));
     }
 
     let start = repo
@@ -101,7 +104,7 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
     if !lost.is_empty() {
         major.push(format!(
             "its changes to {} are neither in the work tree nor in a commit",
-            some_of(&lost)
+            some_of(lost.iter(), SHOWN)
         ));
     }
     let since = repo
@@ -128,7 +131,7 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
     let unnamed = format!(
         "{} that the handoff does not name: {}",
         counted(names.len(), "uncommitted file"),
-        some_of(&names)
+        some_of(names.iter(), SHOWN)
     );
     if names.len() >= MANY_STRANGERS || tracked >= MANY_STRANGERS - 1 {
         major.push(format!("there are {unnamed}"));
@@ -136,9 +139,4 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
         situation.note(unnamed);
     }
     Ok(major)
-}
-
-fn some_of(paths: &[&str]) -> String {
-    let more = (paths.len() > SHOWN).then(|| format!("{} more", paths.len() - SHOWN));
-    listed(paths.iter().take(SHOWN).map(ToString::to_string).chain(more), "and")
 }

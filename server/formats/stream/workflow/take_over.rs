@@ -15,7 +15,7 @@ use super::{
 use crate::{
     actions::{
         Plan, Planned, Question, Situation, Stop,
-        briefing::stale_lines,
+        briefing::{note_if_draft, stale_lines},
         prose::{carried, unfinished, written},
     },
     evidence,
@@ -245,15 +245,10 @@ fn report(
     let others = parallel
         .iter()
         .map(|(other, status)| format!("{} — {status} — {}", other.path(), or_none(goal(other))));
-    if stream.is_draft() {
-        situation.note(format!(
-            "it is a draft; still unwritten: {}",
-            listed(stream.unwritten_sections().map(|(spec, _)| &spec.title), "and")
-        ));
-    }
+    note_if_draft(situation, stream);
     let entries: Vec<_> = [stream].into_iter().chain(earlier).collect();
     for line in stale_lines(&entries, &evidence::gather_stale(stream.workspace, &entries)) {
-        situation.note(line.trim_start_matches("- "));
+        situation.note(line);
     }
     format!(
         "Using handoff: {}\n\n## Goal\n{}\n\n## Current Step\n{}\n\n## Parallel \

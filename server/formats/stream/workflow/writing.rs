@@ -10,7 +10,7 @@ use super::{
 use crate::{
     actions::{
         Situation, naming,
-        prose::{Prose, carried, contained, joined, list_item, markdown, prompt, unfinished},
+        prose::{Prose, carried, contained, joined, list_item, markdown, unfinished},
         relinking::definitions_for,
         session::Session,
     },
@@ -50,21 +50,23 @@ pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) ->
                 .value(STEPS)
                 .map(|given| step_list(given, 1))
                 .or_else(|| unfinished(earlier?, 1))
-                .or(Some(prompt(spec))),
-            (Role::Goal, _) => {
-                given.or(title.as_deref().map(contained)).or_else(inherited).or(Some(prompt(spec)))
-            }
+                .or(Some(spec.placeholder())),
+            (Role::Goal, _) => given
+                .or(title.as_deref().map(contained))
+                .or_else(inherited)
+                .or(Some(spec.placeholder())),
             (Role::Decisions | Role::Context, _) => {
                 joined([inherited().filter(|old| given.is_none() || old != "None"), given])
-                    .or(Some(prompt(spec)))
+                    .or(Some(spec.placeholder()))
             }
             (Role::State, _) => joined([
                 given.or_else(inherited),
                 situation.arguments.note.as_deref().map(contained),
             ])
-            .or(Some(prompt(spec))),
+            .or(Some(spec.placeholder())),
             _ => given.or_else(|| {
-                (situation.arguments.from.is_none() && earlier.is_none()).then(|| prompt(spec))
+                (situation.arguments.from.is_none() && earlier.is_none())
+                    .then(|| spec.placeholder())
             }),
         }
     };

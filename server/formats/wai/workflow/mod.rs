@@ -16,7 +16,7 @@ use crate::{
         Action, Candidate, Offer, Plan, Planned, Situation, Stop, Workflow,
         briefing::briefing,
         naming,
-        prose::{Prose, carried, contained, joined, prompt, unfinished},
+        prose::{Prose, carried, contained, joined, unfinished},
     },
     edit::Change,
     model::Role,
@@ -108,10 +108,10 @@ fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) ->
             (_, CONTEXT) => joined([given, Some(context.clone())]),
             (_, MATRIX) => joined([matrix.clone(), given]),
             (Role::Questions | Role::NextSteps, _) => {
-                given.or_else(inherited).or(Some(prompt(spec)))
+                given.or_else(inherited).or(Some(spec.placeholder()))
             }
             _ if situation.arguments.from.is_some() && !spec.is_required() => given,
-            _ => given.or(Some(prompt(spec))),
+            _ => given.or(Some(spec.placeholder())),
         }
     });
     let text = format!(
