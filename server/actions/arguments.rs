@@ -15,11 +15,21 @@ pub enum Action {
     Close,
     Archive,
     Split,
+    Branch,
+    Migrate,
 }
 
 impl Action {
-    pub const ALL: [Self; 6] =
-        [Self::Generate, Self::TakeOver, Self::Advance, Self::Close, Self::Archive, Self::Split];
+    pub const ALL: [Self; 8] = [
+        Self::Generate,
+        Self::TakeOver,
+        Self::Advance,
+        Self::Close,
+        Self::Archive,
+        Self::Split,
+        Self::Branch,
+        Self::Migrate,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -29,6 +39,22 @@ impl Action {
             Self::Close => "close",
             Self::Archive => "archive",
             Self::Split => "split",
+            Self::Branch => "branch",
+            Self::Migrate => "migrate",
+        }
+    }
+
+    /// For a menu.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Generate => "Generate a new handoff",
+            Self::TakeOver => "Take over",
+            Self::Advance => "Advance",
+            Self::Close => "Close the session",
+            Self::Archive => "Archive the chain",
+            Self::Split => "Split the handoff",
+            Self::Branch => "Start a branch of the workflow",
+            Self::Migrate => "Migrate the state",
         }
     }
 }
@@ -64,6 +90,12 @@ pub struct Arguments {
     pub tag: Option<String>,
     pub project: Option<String>,
     pub by: Option<String>,
+    /// Of a phase branch.
+    pub name: Option<String>,
+    pub purpose: Option<String>,
+    #[serde(rename = "parent")]
+    pub parent_context: Option<String>,
+    pub switch: bool,
     #[serde(deserialize_with = "number_or_text")]
     pub step: Option<String>,
     pub status: Option<String>,
@@ -100,6 +132,9 @@ impl Arguments {
             ("--parent", self.parent.is_some()),
             ("--from", self.from.is_some()),
             ("--tag", self.tag.is_some()),
+            ("--name", self.name.is_some()),
+            ("--purpose", self.purpose.is_some()),
+            ("--switch", self.switch),
             ("--step", self.step.is_some()),
             ("--status", self.status.is_some()),
             ("--note", self.note.is_some()),

@@ -4,6 +4,7 @@
 mod arguments;
 pub mod briefing;
 pub mod choosing;
+mod desk;
 pub mod naming;
 mod plan;
 pub mod prose;
@@ -15,13 +16,20 @@ mod situation;
 use anyhow::anyhow;
 pub use arguments::{Action, Arguments, Committed, Offer};
 pub use choosing::Candidate;
+pub use desk::Desk;
 pub use plan::{Effect, Plan};
 pub use question::{Choice, Question, Stop};
+use serde_json::{Value, json};
 pub use situation::Situation;
 
-use crate::workspace::Entry;
+use crate::{model::Place, text::path::RepoPath, workspace::Entry};
 
 pub type Planned = Result<Plan, Stop>;
+
+pub struct Overview {
+    pub lines: Vec<String>,
+    pub json: Value,
+}
 
 /// The actions of one format.
 pub trait Workflow: Sync {
@@ -45,6 +53,22 @@ pub trait Workflow: Sync {
     /// What an editor offers in this handoff, with the cursor at `offset`.
     fn offers(&self, _handoff: Entry, _offset: usize) -> Vec<Offer> {
         Vec::new()
+    }
+
+    /// What an editor offers for starting on other work.
+    fn fresh_start(&self) -> Offer {
+        let format = self.actions().contains(&Action::Advance).then_some(self.format());
+        Offer::new(Action::Generate.title(), Action::Generate, json!({"format": format}))
+    }
+
+    /// The places in this handoff that stand for a file, though they do not spell its path.
+    fn links(&self, _handoff: Entry) -> Vec<(Place, RepoPath)> {
+        Vec::new()
+    }
+
+    /// What a list says of this handoff beside its row.
+    fn overview(&self, _handoff: Entry) -> Option<Overview> {
+        None
     }
 
     fn generate(&self, _situation: &Situation) -> Planned {

@@ -48,10 +48,7 @@ pub fn unused(
         RepoPath::new(format!("{folder}/{stem}{counter}.{extension}").trim_start_matches('/'))
     };
     let is_taken = |path: &RepoPath| {
-        let has_row = |index: Entry| {
-            index.kind == Kind::Index
-                && index.listed.iter().any(|row| row.path.as_ref() == Some(path))
-        };
+        let has_row = |index: Entry| index.kind == Kind::Index && index.lists(path);
         let has_namesake =
             counting == Counting::Everywhere && workspace.has_handoff_called(path.file_name());
         workspace.repo.work_tree.exists(path) || has_namesake || workspace.registers().any(has_row)

@@ -48,6 +48,7 @@ impl Plan {
 #[derive(Clone, Debug)]
 pub enum Effect {
     Commit { paths: Vec<RepoPath>, message: String },
+    Push,
     BeadNote { id: String, note: String },
     Memory { key: String, text: String },
 }
@@ -56,6 +57,7 @@ impl Effect {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Commit { .. } => "commit",
+            Self::Push => "push",
             Self::BeadNote { .. } => "bead-note",
             Self::Memory { .. } => "bead-memory",
         }
@@ -68,19 +70,21 @@ impl Effect {
                 counted(paths.len(), "file"),
                 message.lines().next().unwrap_or_default()
             ),
+            Self::Push => "push this branch".to_owned(),
             Self::BeadNote { id, note } => format!("add \"{note}\" to the notes of {id}"),
             Self::Memory { key, .. } => format!("have beads remember the handoff as {key}"),
         }
     }
 
-    /// A tracker is a convenience; the user asked for a commit.
+    /// A tracker is a convenience; the user asked for a commit or a push.
     pub fn is_essential(&self) -> bool {
-        matches!(self, Self::Commit { .. })
+        matches!(self, Self::Commit { .. } | Self::Push)
     }
 
     pub fn have(&self, root: &Path) -> Result<()> {
         match self {
             Self::Commit { paths, message } => repo::commit(root, paths, message),
+            Self::Push => repo::push(root),
             Self::BeadNote { id, note } => beads::append_note(root, id, note),
             Self::Memory { key, text } => beads::remember(root, key, text),
         }

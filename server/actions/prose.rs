@@ -195,7 +195,8 @@ pub fn markdown(value: &Value, ordered: bool) -> String {
 
 pub fn list_item(marker: &str, text: &str) -> String {
     let text = regex!(r"^(?:[-*+]|[0-9]+[.)]) +").replace(text, "");
-    format!("{marker}{}", text.replace('\n', &format!("\n{}", " ".repeat(marker.len().min(4)))))
+    let indented = format!("\n{}$1", " ".repeat(marker.len().min(4)));
+    format!("{marker}{}", regex!(r"\n(.)").replace_all(&text, indented))
 }
 
 /// Text that stays inside its section: its headings are lowered, and what it leaves open is closed.

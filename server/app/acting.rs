@@ -56,13 +56,13 @@ pub fn act(
 
     let (self_check, first_prompt) = self_check(&project, &plan).unzip();
     let Plan { changes, effects, report, handoff, sequel } = plan;
-    let effects = effects.into_iter().map(|effect| {
-        let failure = if arguments.dry_run {
-            None
-        } else {
-            effect.have(root).err().map(|error| format!("{error:#}"))
-        };
-        Had { effect, failure }
+    let mut has_failed = false;
+    // What follows a failed commit would push, or speak of, work that is not there.
+    let effects = effects.into_iter().map_while(|effect| {
+        let outcome =
+            (!has_failed).then(|| if arguments.dry_run { Ok(()) } else { effect.have(root) })?;
+        has_failed = outcome.is_err() && effect.is_essential();
+        Some(Had { effect, failure: outcome.err().map(|error| format!("{error:#}")) })
     });
     let report = report + &self_check.map_or(String::new(), |lines| format!("\n{lines}"));
     let done = Done {

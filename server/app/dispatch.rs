@@ -6,8 +6,8 @@ use serde_json::json;
 use super::WORKFLOWS;
 use crate::{
     actions::{Action, Offer, Planned, Question, Situation, Stop, Workflow, choosing},
-    model::Kind,
-    text::phrase::listed,
+    model::{Kind, Place},
+    text::{path::RepoPath, phrase::listed},
     workspace::{Entry, unknown},
 };
 
@@ -60,7 +60,7 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
         )
         .into());
     }
-    if action != Action::Advance {
+    if !matches!(action, Action::Advance | Action::Branch) {
         situation.takes_only(&["--tag"], action.name())?;
     }
     workflow.act(action, situation, handoff)
@@ -153,8 +153,12 @@ fn choose<'a>(
             )
             .into());
         }
+        let flag = match able[..] {
+            [only] if only != FIRST_FORMAT => format!(" --format {only}"),
+            _ => String::new(),
+        };
         return Err(anyhow!(
-            "there is no live handoff to {}; name one, or start one with `handoff generate`",
+            "there is no live handoff to {}; name one, or start one with `handoff generate{flag}`",
             action.name().replace('-', " ")
         )
         .into());
@@ -172,9 +176,11 @@ pub fn offers(handoff: Entry, offset: usize) -> Vec<Offer> {
         return Vec::new();
     };
     let own = if handoff.is_archived() { Vec::new() } else { workflow.offers(handoff, offset) };
-    let format = workflow.actions().contains(&Action::Advance).then_some(handoff.format);
     let take_over = Offer::new("Take over this handoff", Action::TakeOver, json!({}));
-    let generate =
-        Offer::new("Generate a new handoff", Action::Generate, json!({"format": format}));
-    [take_over].into_iter().chain(own).chain([generate]).collect()
+    [take_over].into_iter().chain(own).chain([workflow.fresh_start()]).collect()
+}
+
+/// The places in a handoff that stand for a file, though they do not spell its path.
+pub fn links(handoff: Entry) -> Vec<(Place, RepoPath)> {
+    workflow(handoff.format).map(|workflow| workflow.links(handoff)).unwrap_or_default()
 }

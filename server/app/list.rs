@@ -3,9 +3,9 @@
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::{Scope, check};
+use super::{Scope, check, dispatch::workflow};
 use crate::{
-    actions::choosing::headline,
+    actions::{Overview, choosing::headline},
     model::{Kind, Level},
     text::{
         path::RepoPath,
@@ -29,6 +29,7 @@ struct Row<'a> {
     is_live: bool,
     /// How many of each level, the worst first. `None` where it was not checked.
     findings: Option<[usize; 4]>,
+    overview: Option<Overview>,
 }
 
 /// Only the live ones are checked, unless `all` is set, which also lists the archived.
@@ -83,6 +84,7 @@ pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
                 branches,
                 is_live: entry.is_live(false),
                 findings,
+                overview: workflow(entry.format).ok().and_then(|workflow| workflow.overview(entry)),
             });
         }
     }
@@ -107,23 +109,12 @@ impl Row<'_> {
         stated.map(|status| shortened(status, 16))
     }
 
-    fn is_current(&self) -> bool {
-        let mut pointers = self
-            .entry
-            .workspace
-            .registers()
-            .filter(|pointer| pointer.kind == Kind::Pointer && !pointer.is_archived());
-        pointers.any(|pointer| {
-            pointer.listed.iter().any(|listed| listed.path.as_ref() == Some(self.entry.path()))
-        })
-    }
-
     fn age(&self, today: Date) -> Option<i32> {
         Some((today - self.entry.date?).get_days())
     }
 
     fn cells(&self, today: Date) -> [String; 5] {
-        let mark = if self.is_current() {
+        let mark = if self.entry.is_current() {
             '>'
         } else if self.is_live {
             '*'
@@ -170,20 +161,22 @@ impl Listing<'_> {
                 cells.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
             };
             text += &format!("{}\n", rows[0].group);
-            for row in &cells {
-                let padded = row
+            for (row, cells) in rows.iter().zip(&cells) {
+                let padded = cells
                     .iter()
                     .enumerate()
                     .filter(|(column, _)| width(*column) > 0)
                     .map(|(column, cell)| format!("{cell:0$}", width(column)));
                 text += &format!("{}\n", padded.collect::<Vec<_>>().join("  ").trim_end());
+                let lines = row.overview.iter().flat_map(|overview| &overview.lines);
+                text.extend(lines.map(|line| format!("    {line}\n")));
             }
             text += "\n";
         }
         text += if self.rows.is_empty() {
             "No handoff to list; `handoff generate` writes one."
-        } else if self.rows.iter().any(Row::is_current) {
-            "* is live, and > is named by a pointer."
+        } else if self.rows.iter().any(|row| row.entry.is_current()) {
+            "* is live, and > is the one to resume."
         } else {
             "* is live."
         };
@@ -209,10 +202,11 @@ impl Listing<'_> {
                 "seq": entry.seq(),
                 "parent": entry.parent().map(|parent| parent.path().clone()),
                 "live": row.is_live,
-                "current": row.is_current(),
+                "current": entry.is_current(),
                 "draft": entry.is_draft(),
                 "archived": entry.is_archived(),
                 "findings": row.findings.map(by_level),
+                "details": row.overview.as_ref().map(|overview| &overview.json),
             })
         };
         json!({

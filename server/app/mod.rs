@@ -13,7 +13,7 @@ mod skipped;
 
 pub use acting::act;
 pub use check::{Report, Scope, check, findings, gather};
-pub use dispatch::offers;
+pub use dispatch::{links, offers};
 pub use fix::{Fixed, fix};
 pub use list::list;
 pub use outcome::{Done, Outcome, error_json};
@@ -22,20 +22,32 @@ pub use skipped::{Skipped, skipped};
 
 use crate::{
     actions::Workflow,
-    formats::{chain, execution, plain, stream, wai},
+    formats::{chain, execution, phase, plain, stream, wai},
     model::Format,
     rules::{self, Rule},
 };
 
 /// The first that claims a file has it.
-pub static FORMATS: &[&dyn Format] =
-    &[&execution::Execution, &wai::Wai, &chain::Chain, &stream::Stream, &plain::Plain];
+pub static FORMATS: &[&dyn Format] = &[
+    &phase::Phase,
+    &execution::Execution,
+    &wai::Wai,
+    &chain::Chain,
+    &stream::Stream,
+    &plain::Plain,
+];
 
-static WORKFLOWS: &[&dyn Workflow] =
-    &[&chain::Chain, &stream::Stream, &execution::Execution, &wai::Wai, &plain::Plain];
+static WORKFLOWS: &[&dyn Workflow] = &[
+    &chain::Chain,
+    &stream::Stream,
+    &execution::Execution,
+    &wai::Wai,
+    &phase::Phase,
+    &plain::Plain,
+];
 
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    [rules::SHARED, chain::rules::OWN, stream::rules::OWN, execution::RULES]
+    [rules::SHARED, chain::rules::OWN, stream::rules::OWN, execution::RULES, phase::rules::OWN]
         .into_iter()
         .flatten()
         .copied()

@@ -97,6 +97,12 @@ fn unpack(command: ActionCommand) -> (Action, Arguments, Paths, Manner) {
             on_link(Action::Archive, Arguments { tag, ..none }, link)
         }
         ActionCommand::Split(link) => on_link(Action::Split, none, link),
+        ActionCommand::Branch { name, purpose, parent, switch, manner } => on_link(
+            Action::Branch,
+            Arguments { name, purpose, parent_context: parent, switch, ..none },
+            Link { path: None, manner },
+        ),
+        ActionCommand::Migrate(link) => on_link(Action::Migrate, none, link),
     }
 }
 
@@ -179,7 +185,7 @@ fn prose(source: &Path) -> Result<Value> {
 
 /// By number or by id. `None` if the user backs out, with an empty line.
 fn prompt(question: &Question) -> Result<Option<String>> {
-    anstream::eprintln!("{}", printable(&question.text));
+    anstream::eprintln!("{}", printable_lines(&question.text));
     for (number, option) in (1..).zip(&question.options) {
         anstream::eprintln!("  {number}. {}: {}", printable(&option.id), printable(&option.label));
     }

@@ -11,7 +11,7 @@ pub enum ActionCommand {
         /// What the work is, in a few words
         title: Option<String>,
         /// [default: the one that the repository uses, else chain]
-        #[arg(long, value_parser = ["chain", "stream", "execution", "wai"])]
+        #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "phase"])]
         format: Option<String>,
         /// The author's prose, as JSON; - reads standard input
         #[arg(long, value_name = "FILE")]
@@ -48,11 +48,11 @@ pub enum ActionCommand {
     Advance {
         #[command(flatten)]
         which: Which,
-        /// stream, execution: the step [default: the first open one]
+        /// stream, execution: the step [default: the first open one]. phase: the design item
         #[arg(long, value_name = "N")]
         step: Option<String>,
         /// stream: paused, done or superseded. execution: done, partial or pending. chain: of the
-        /// new link
+        /// new link. phase: skipped, for a design item
         #[arg(long)]
         status: Option<String>,
         /// stream: adds to Current State. execution: goes in the log
@@ -94,6 +94,24 @@ pub enum ActionCommand {
     },
     /// Split a long chain handoff into parts
     Split(Link),
+    /// Start another cycle of the phase workflow, with its own outputs. Git is not touched
+    Branch {
+        /// Letters, digits, spaces and hyphens
+        name: Option<String>,
+        /// What it is to accomplish, in a sentence
+        #[arg(long, value_name = "TEXT")]
+        purpose: Option<String>,
+        /// trunk, or the branch that it builds on [default: the active one]
+        #[arg(long, value_name = "NAME")]
+        parent: Option<String>,
+        /// Make trunk or an existing branch the active one
+        #[arg(long, conflicts_with_all = ["purpose", "parent"])]
+        switch: bool,
+        #[command(flatten)]
+        manner: Manner,
+    },
+    /// Bring a phase state of version 3.0 or 4.0 to 5.0
+    Migrate(Link),
 }
 
 #[derive(Args)]
@@ -101,7 +119,7 @@ pub struct Which {
     /// [default: the live handoff of this branch]
     pub path: Option<PathBuf>,
     /// Only a handoff of this format
-    #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "plain"])]
+    #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "phase", "plain"])]
     pub format: Option<String>,
     /// wai: the project [default: WAI_PROJECT, else the only one]
     #[arg(long)]

@@ -61,25 +61,8 @@ impl Change {
         similar::TextDiff::from_lines(old, new).unified_diff().header(names.0, names.1).to_string()
     }
 
-    /// Refuses a path that a link leads out of the repository, or into git's own folder.
     pub fn check_place(&self, root: &Path) -> Result<()> {
-        for path in self.paths() {
-            let on_disk = path.on_disk(root);
-            let existing =
-                on_disk.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
-            let real = existing
-                .canonicalize()
-                .ok()
-                .and_then(|real| RepoPath::within(&root.canonicalize().ok()?, &real));
-            let is_ours = |path: &RepoPath| {
-                path.names().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
-            };
-            ensure!(
-                is_ours(path) && real.as_ref().is_some_and(is_ours),
-                "{path} leads out of the repository, so nothing was written"
-            );
-        }
-        Ok(())
+        self.paths().try_for_each(|path| require_inside(root, path))
     }
 
     /// Never overwrites what it did not expect.
@@ -117,6 +100,24 @@ impl Change {
             Self::Move { from, to } => Self::Move { from: to, to: from },
         }
     }
+}
+
+/// Refuses a path that a link leads out of the repository, or into git's own folder.
+pub fn require_inside(root: &Path, path: &RepoPath) -> Result<()> {
+    let on_disk = path.on_disk(root);
+    let existing = on_disk.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
+    let real = existing
+        .canonicalize()
+        .ok()
+        .and_then(|real| RepoPath::within(&root.canonicalize().ok()?, &real));
+    let is_ours = |path: &RepoPath| {
+        path.names().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
+    };
+    ensure!(
+        is_ours(path) && real.as_ref().is_some_and(is_ours),
+        "{path} leads out of the repository, so nothing was written"
+    );
+    Ok(())
 }
 
 fn move_file(from: &Path, to: &Path) -> Result<()> {

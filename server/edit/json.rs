@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstInputValue, CstObject, CstRootNode},
+    cst::{CstArray, CstInputValue, CstObject, CstObjectProp, CstRootNode},
 };
 use serde_json::Value;
 
-/// Changes to a JSON object. A path is the keys from its root.
+/// Changes to a JSON object. A path is the keys from its root, and for a list the index.
 pub struct JsonEditor {
     mark: String,
     root: CstRootNode,
@@ -23,9 +23,39 @@ impl JsonEditor {
     /// Makes the objects that are not there, and replaces nothing that is.
     fn object(&self, path: &[&str]) -> Result<CstObject> {
         let root = self.root.object_value().context("it is not a JSON object")?;
-        path.iter().try_fold(root, |object, key| {
-            object.object_value_or_create(key).with_context(|| format!("`{key}` is not an object"))
-        })
+        let (mut object, mut keys) = (root, path.iter());
+        while let Some(key) = keys.next() {
+            let item = |list: CstArray| {
+                list.elements().get(keys.next()?.parse::<usize>().ok()?)?.as_object()
+            };
+            object = object
+                .array_value(key)
+                .map_or_else(|| object.object_value_or_create(key), item)
+                .with_context(|| format!("`{key}` is not an object"))?;
+        }
+        Ok(object)
+    }
+
+    /// Replaces the value where it stands, or else adds the key.
+    pub fn set(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
+        let object = self.object(path)?;
+        match object.get(key) {
+            Some(member) => member.set_value(input(value)),
+            None => drop(object.append(key, input(value))),
+        }
+        Ok(())
+    }
+
+    pub fn add_before(&self, path: &[&str], next: &str, key: &str, value: &Value) -> Result<()> {
+        let object = self.object(path)?;
+        let index = object.get(next).with_context(|| format!("there is no `{next}`"))?;
+        object.insert(index.property_index(), key, input(value));
+        Ok(())
+    }
+
+    pub fn unset(&self, path: &[&str], key: &str) -> Result<()> {
+        self.object(path)?.get(key).into_iter().for_each(CstObjectProp::remove);
+        Ok(())
     }
 
     pub fn add(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {

@@ -6,7 +6,7 @@ mod json;
 mod splice;
 mod write;
 
-pub use change::Change;
+pub use change::{Change, require_inside};
 pub use journal::Journal;
 pub use json::JsonEditor;
 pub use splice::{Splice, apply};

@@ -2,6 +2,7 @@
 
 pub mod chain;
 pub mod execution;
+pub mod phase;
 pub mod plain;
 pub mod stream;
 pub mod wai;

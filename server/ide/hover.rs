@@ -1,6 +1,10 @@
 //! What the editor shows under the pointer.
 
-use super::{Pointed, pointed, preview::preview, whereabouts::occurrences};
+use super::{
+    Pointed, pointed,
+    preview::{opening, preview},
+    whereabouts::occurrences,
+};
 use crate::{
     app,
     evidence::{Unknown, Verdict},
@@ -21,15 +25,15 @@ const FILES_SHOWN: usize = 3;
 /// The span that it is about, and Markdown.
 pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(Span, String)> {
     match pointed(workspace, path, offset)? {
-        Pointed::Link(place, Destination::Handoff(other)) => {
-            Some((place.span.clone(), preview(other)))
-        }
+        Pointed::Link(place, Destination::Handoff(other)) => Some((place.span, preview(other))),
         Pointed::Link(place, Destination::File(file)) => {
             let unread = workspace.unread().iter().find(|unread| unread.path == file);
             let why = unread.map_or(String::new(), |unread| {
                 format!(" could not be read: {}", escaped(&unread.reason))
             });
-            Some((place.span.clone(), code(file.as_str()) + &why))
+            let opening =
+                opening(workspace, &file).map_or(String::new(), |text| format!("\n\n{text}"));
+            Some((place.span, code(file.as_str()) + &why + &opening))
         }
         Pointed::Link(_, Destination::Missing) => None,
         Pointed::Mention(handoff, mention) => {

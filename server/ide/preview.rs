@@ -5,18 +5,22 @@ use rustc_hash::FxHashSet;
 use super::excerpt;
 use crate::{
     app,
+    edit::require_inside,
     evidence::Verdict,
-    model::{Handoff, Role},
+    model::{Document, Handoff, Role},
     text::{
+        file::TextFile,
         markdown::BlockKind,
         markup::{code, escaped},
+        path::RepoPath,
         phrase::{more, shortened, some_of},
     },
-    workspace::Entry,
+    workspace::{Entry, Workspace},
 };
 
 const STEPS_SHOWN: usize = 5;
 const NAMES_SHOWN: usize = 5;
+const BLOCKS_SHOWN: usize = 16;
 
 pub fn preview(handoff: Entry) -> String {
     let title = handoff.title.as_ref().map_or(handoff.path().file_name(), |title| &title.value);
@@ -43,6 +47,23 @@ pub fn preview(handoff: Entry) -> String {
     let heading = format!("**{}**", escaped(&shortened(title, 200)));
     let parts = [Some(heading), Some(facts.join(" · ")), goal, steps, staleness(handoff)];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// How a Markdown file that is no handoff begins.
+pub fn opening(workspace: &Workspace, file: &RepoPath) -> Option<String> {
+    require_inside(&workspace.repo.root, file).ok().filter(|()| file.is_markdown())?;
+    let text = TextFile::read(&file.on_disk(&workspace.repo.root)).ok()?.text;
+    let document = Document::new(file.clone(), text);
+    let shown = document.outline.blocks.iter().take(BLOCKS_SHOWN).filter_map(|block| {
+        let text = excerpt::block(&document, block, 300);
+        match block.kind {
+            BlockKind::Heading => Some(format!("**{text}**")),
+            BlockKind::Item { .. } | BlockKind::TableRow => Some(format!("- {text}")),
+            BlockKind::Paragraph => Some(text),
+            _ => None,
+        }
+    });
+    Some(shown.collect::<Vec<_>>().join("\n\n"))
 }
 
 /// The paragraphs and outer list items of the section with this role. A list makes its

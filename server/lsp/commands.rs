@@ -74,7 +74,7 @@ async fn converse(
     let Some(action) = Action::ALL.into_iter().find(|action| name(*action) == command) else {
         let all =
             argument.as_object_mut().and_then(|flags| flags.remove("all")) == Some(json!(true));
-        let (root, _) = read(session, &argument)?;
+        let (root, _) = read(session, None, &argument)?;
         return spawn_blocking(move || {
             let project = Project::open(&root, &Buffers::new(), &[], None, None);
             project.require_sound_settings().map(|()| {
@@ -84,7 +84,7 @@ async fn converse(
         .await?;
     };
     loop {
-        let (root, arguments) = read(session, &argument)?;
+        let (root, arguments) = read(session, Some(action), &argument)?;
         let (snapshot, folder) = (session.documents.snapshot(&root), root.clone());
         session.pending.remove(&root);
         let outcome =
@@ -130,7 +130,11 @@ pub fn answer_in(argument: &mut Value, question: &Question, answer: &str) {
 }
 
 /// The repository, and the flags.
-fn read(session: &Session, argument: &Value) -> Result<(PathBuf, Arguments)> {
+fn read(
+    session: &Session,
+    action: Option<Action>,
+    argument: &Value,
+) -> Result<(PathBuf, Arguments)> {
     let mut flags = if argument.is_null() {
         Map::new()
     } else {
@@ -146,7 +150,9 @@ fn read(session: &Session, argument: &Value) -> Result<(PathBuf, Arguments)> {
             })
             .transpose()
     };
-    let (root, uri, path, parent) = (take("root")?, take("uri")?, take("path")?, take("parent")?);
+    let (root, uri, path) = (take("root")?, take("uri")?, take("path")?);
+    // The parent of a branch is a name.
+    let parent = if action == Some(Action::Branch) { None } else { take("parent")? };
     let path = path.or(uri);
     let folders = &session.terms().folders;
     let known = root

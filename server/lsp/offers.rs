@@ -42,11 +42,11 @@ pub fn mending(view: &View, finding: &Finding) -> Option<CodeAction> {
     let action = Action::ALL.into_iter().find(|action| Some(action.name()) == finding.action)?;
     let path = Some(&finding.place.path)
         .filter(|path| view.checked(path).is_some_and(|entry| !entry.kind.is_register()));
-    let title = if action == Action::Split { "Split the handoff" } else { "Take over" };
+
     let argument = json!({"root": view.snapshot.root, "path": path});
     Some(CodeAction {
         diagnostics: Some(vec![view.diagnostic(finding)?]),
-        ..running(title, CodeActionKind::QUICKFIX, action, argument)
+        ..running(action.title(), CodeActionKind::QUICKFIX, action, argument)
     })
 }
 

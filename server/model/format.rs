@@ -44,6 +44,11 @@ pub trait Format: Sync {
     /// it.
     fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool;
 
+    /// Why a file that it claims has to be left alone, such as a version that we do not know.
+    fn refusal(&self, _document: &Document) -> Option<String> {
+        None
+    }
+
     fn part(&self, _path: &RepoPath) -> Option<Part> {
         None
     }

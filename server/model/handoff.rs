@@ -29,10 +29,13 @@ pub struct Handoff {
     pub standing: Standing,
     /// Orders the handoffs of one day, where a format's file names do.
     pub of_its_day: u32,
-    /// What a pointer or an index names.
+    /// What a pointer, an index or a keeper names.
     pub listed: Vec<Listed>,
     /// The folder that a pointer's path starts from.
     pub base: RepoPath,
+    /// The file that says whether this one is current, by listing it. Without that file, this one
+    /// is no handoff.
+    pub keeper: Option<RepoPath>,
 }
 
 /// What a handoff itself says about being resumed.
@@ -212,6 +215,7 @@ impl Handoff {
             of_its_day: 0,
             listed: Vec::new(),
             base: RepoPath::default(),
+            keeper: None,
         }
     }
 
@@ -294,6 +298,10 @@ impl Handoff {
     pub fn is_draft(&self) -> bool {
         self.unwritten_sections()
             .any(|(spec, section)| self.requires(spec) && section.content == Content::Prompt)
+    }
+
+    pub fn lists(&self, path: &RepoPath) -> bool {
+        self.listed.iter().any(|listed| listed.path.as_ref() == Some(path))
     }
 
     pub fn is_archived(&self) -> bool {

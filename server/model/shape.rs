@@ -16,6 +16,8 @@ pub enum Shape {
     OneOf(&'static [&'static str]),
     List(&'static Shape),
     Object(&'static [Key]),
+    /// An object with keys of the author's choice.
+    Map(&'static Shape),
 }
 
 #[derive(Debug)]
@@ -23,6 +25,12 @@ pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
     pub weight: Weight,
+}
+
+impl Key {
+    pub const fn new(name: &'static str, shape: Shape, weight: Weight) -> Self {
+        Self { name, shape, weight }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +67,7 @@ impl Shape {
             Self::Time => "an ISO 8601 time".to_owned(),
             Self::OneOf(words) => listed(words.iter().map(|word| format!("\"{word}\"")), "or"),
             Self::List(_) => "a list".to_owned(),
-            Self::Object(_) => "an object".to_owned(),
+            Self::Object(_) | Self::Map(_) => "an object".to_owned(),
         }
     }
 
@@ -96,6 +104,11 @@ impl Shape {
             (Self::List(shape), Value::List(items)) => {
                 for (index, item) in items.iter().enumerate() {
                     shape.compare(item, format!("{path}[{index}]"), Weight::Expected, misfits);
+                }
+            }
+            (Self::Map(shape), Value::Object(members)) => {
+                for member in members {
+                    shape.compare(&member.node, format!("{path}.{}", member.key), weight, misfits);
                 }
             }
             (Self::Object(keys), Value::Object(_)) => {

@@ -11,6 +11,8 @@ pub struct Template {
     pub fields: Vec<FieldSpec>,
     /// Whether the fields stand in front matter.
     pub front_matter: bool,
+    /// Whether real files stray from its sections, so that a missing one is no error.
+    pub is_loose: bool,
     /// For a JSON format, in the place of fields.
     pub shape: Option<&'static Shape>,
     /// Empty for a format of any length.

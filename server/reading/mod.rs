@@ -6,6 +6,7 @@ pub mod links;
 pub mod lookalikes;
 mod mentions;
 pub mod next_action;
+pub mod passage;
 pub mod pointer;
 mod roles;
 pub mod sections;

@@ -156,7 +156,7 @@ pub fn read(document: &Document, template: &Template) -> Vec<Section> {
     sections
 }
 
-fn content(document: &Document, body: &Span, title: &str) -> Content {
+pub fn content(document: &Document, body: &Span, title: &str) -> Content {
     let comments =
         document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
     let closing =

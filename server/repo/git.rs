@@ -65,6 +65,15 @@ pub struct Git {
     lacks_blobs: Arc<AtomicBool>,
 }
 
+/// A short mark of a text's words, the same whatever its line ends and wrapping. It is stored in
+/// users' files, so it must never change.
+pub fn digest(text: &str) -> String {
+    let words = crate::text::phrase::unwrapped(text);
+    let id =
+        gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, words.as_bytes());
+    id.map(|id| id.to_hex_with_len(12).to_string()).unwrap_or_default()
+}
+
 impl Git {
     pub fn open(root: &Path) -> Result<Self> {
         let options =

@@ -49,7 +49,7 @@ pub fn is_code(path: &RepoPath) -> bool {
         || is_record
         || is_one_of(&extension, prose)
         || extension == "txt" && !is_build_text
-        || extension == "json" && is_handoff
+        || extension == "json" && (is_handoff || path.folder_names().any(|n| n == "project_notes"))
         || name == "handoff.toml"
         || name == "current"
         || name.ends_with('~')

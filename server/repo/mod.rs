@@ -20,9 +20,9 @@ use std::{
     sync::Arc,
 };
 
-pub use committing::commit;
+pub use committing::{commit, push};
 pub use file_log::Revision;
-pub use git::{Commit, CommitId};
+pub use git::{Commit, CommitId, digest};
 pub use history::{History, remembered};
 pub use language::is_code;
 pub use listing::{Listing, Stamp};

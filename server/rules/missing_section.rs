@@ -17,7 +17,8 @@ skipped from one with nothing to report. One finding names all that are absent.
 
 Case, numbering, emoji, `&` for `and` and a remark after the title make no difference, and
 common short titles such as `Next Steps` count. A heading inside a code block does not. Plain
-handoffs, plans and snapshots require no section.
+handoffs, plans and snapshots require no section. In a phase brief it is a warning, and info
+once the workflow has moved on.
 
 **Fix:** inserts the sections in template order, each with a prompt to answer. A heading that
 looks mistyped is offered its right title instead.",
@@ -43,7 +44,12 @@ fn check(context: &Context) -> Vec<Finding> {
             (format!("{} required sections are missing: {all}", titles.len()), "them")
         }
     };
-    let finding = RULE.finding(&handoff.headline(), titles.join(", "));
+    let level = match (handoff.template.is_loose, context.live) {
+        (false, _) => RULE.level,
+        (true, true) => Level::Warning,
+        (true, false) => Level::Info,
+    };
+    let finding = RULE.finding(&handoff.headline(), titles.join(", ")).at_level(level);
     let left_open =
         handoff.documents.iter().find_map(|document| Some((&**document, open_block(document)?)));
     let hides_one = |(document, start): &(&_, usize)| hides_heading(document, *start, &titles);

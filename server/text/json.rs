@@ -111,6 +111,11 @@ impl Node {
         self.members().iter().rfind(|member| member.key == key).map(|member| &member.node)
     }
 
+    /// The node that these keys lead to.
+    pub fn at(&self, keys: &[&str]) -> Option<&Self> {
+        keys.iter().try_fold(self, |node, key| node.get(key))
+    }
+
     /// A string or a number.
     pub fn scalar(&self) -> Option<&str> {
         if let Value::Text(text) | Value::Number(text) = &self.value { Some(text) } else { None }

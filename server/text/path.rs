@@ -41,6 +41,11 @@ impl RepoPath {
         Some(Self::new(&names.join("/")))
     }
 
+    /// For a name that is known to be clean.
+    pub fn child(&self, name: &str) -> Self {
+        Self::new(format!("{self}/{name}").trim_start_matches('/'))
+    }
+
     /// How a file in `folder` would link to this path.
     pub fn relative_to(&self, folder: &Self) -> String {
         let shared = self.names().zip(folder.names()).take_while(|(a, b)| a == b).count();

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -70,13 +70,14 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
                     Ok(claimed.clone())
                 }
                 (Version::Buffer(text, _), _) => within_limit(text.len() as u64)
-                    .map(|()| offer(path, text, claim, sources.formats)),
+                    .and_then(|()| offer(path, text, claim, sources.formats)),
                 _ if !is_named && file.is_some_and(|file| file.is_link()) => {
-                    through_link(repo, path, sources)
-                        .map(|text| offer(path, &text?, claim, sources.formats))
+                    through_link(repo, path, sources).and_then(|text| {
+                        text.map_or(Ok(None), |text| offer(path, &text, claim, sources.formats))
+                    })
                 }
                 _ => TextFile::read(&path.on_disk(&repo.root))
-                    .map(|file| offer(path, &file.text, claim, sources.formats)),
+                    .and_then(|file| offer(path, &file.text, claim, sources.formats)),
             };
             (path, version, claim, claimed)
         })
@@ -97,6 +98,10 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
     }
     found.handoffs =
         assemble(&found.files).into_par_iter().map(|parts| read(parts, previous)).collect();
+    found.handoffs.retain(|handoff| {
+        let is_read = |path| found.files.get(path).is_some_and(|(_, claimed)| claimed.is_some());
+        handoff.keeper.as_ref().is_none_or(is_read) || sources.named.contains(handoff.path())
+    });
     found.handoffs.sort_by(|a, b| a.path().cmp(b.path()));
     follow_pointers(&mut found, repo, sources, previous);
     found
@@ -167,9 +172,15 @@ fn offer(
     text: &str,
     claim: Claim,
     formats: &[&'static dyn Format],
-) -> Option<Claimed> {
-    let format = *formats.iter().find(|format| format.claims(path, text, claim))?;
-    Some(Claimed { format, document: Arc::new(Document::new(path.clone(), text.to_owned())) })
+) -> Result<Option<Claimed>> {
+    let Some(&format) = formats.iter().find(|format| format.claims(path, text, claim)) else {
+        return Ok(None);
+    };
+    let document = Arc::new(Document::new(path.clone(), text.to_owned()));
+    match format.refusal(&document) {
+        Some(reason) => Err(anyhow!(reason)),
+        None => Ok(Some(Claimed { format, document })),
+    }
 }
 
 /// The files of each handoff. The first part of a split one says what format the others are of.

@@ -82,6 +82,10 @@ impl<'a> Entry<'a> {
         }
     }
 
+    pub fn keeper(self) -> Option<Self> {
+        self.workspace.owner(self.handoff().keeper.as_ref()?)
+    }
+
     /// `None` where it names no parent.
     pub fn parent_destination(self) -> Option<Destination<'a>> {
         Some(self.workspace.destination(self.workspace.parents[self.index].as_ref()?))

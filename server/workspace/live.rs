@@ -83,9 +83,20 @@ impl Entry<'_> {
         self.documents.iter().any(|document| self.workspace.repo.is_uncommitted(&document.path))
     }
 
+    /// Whether a pointer or its keeper says to resume it.
+    pub fn is_current(self) -> bool {
+        let pointers = self.workspace.registers().filter(|it| it.kind == Kind::Pointer);
+        pointers.chain(self.keeper()).filter(|it| !it.is_archived()).any(|it| {
+            it.listed.first().is_some_and(|listed| listed.path.as_ref() == Some(self.path()))
+        })
+    }
+
     /// A draft succeeds nothing yet.
     fn has_successor(self) -> bool {
         let later = |other: &Self| other.seq() > self.seq() && !other.is_draft();
+        if let Some(keeper) = self.keeper() {
+            return !keeper.lists(self.path());
+        }
         match self.kind {
             // A later link whose parent is mistyped has still taken over.
             Kind::Regular => {

@@ -4,7 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use support::{execution, link, sandbox, stream};
+use support::{execution, link, phase, sandbox, stream};
 
 mod acting;
 mod bad_input;
@@ -17,6 +17,9 @@ mod editing;
 mod executing;
 mod fix;
 mod hover;
+mod phase_edges;
+mod phase_states;
+mod phases;
 mod protocol;
 mod run;
 mod safety;

@@ -2,5 +2,6 @@
 
 pub mod execution;
 pub mod link;
+pub mod phase;
 pub mod sandbox;
 pub mod stream;

@@ -6,7 +6,7 @@ use crate::model::{
     Key, Need, Role, SectionSpec,
     Shape::{self, Flag, Id, List, Object, OneOf, Text, Time},
     Template, Wants,
-    Weight::{self, Essential, Expected, Optional},
+    Weight::{Essential, Expected, Optional},
 };
 
 pub const METADATA: &str = "handoff_metadata";
@@ -14,64 +14,62 @@ pub const STATE: &str = "current_state";
 pub const PLAN: &str = "ordered_execution_plan";
 pub const LOG: &str = "progress_log";
 
-const fn key(name: &'static str, shape: Shape, weight: Weight) -> Key {
-    Key { name, shape, weight }
-}
-
 const TEXTS: Shape = List(&Text);
 
 const METADATA_KEYS: &[Key] = &[
-    key("created_at", Time, Expected),
-    key("branch", Text, Expected),
-    key("uncommitted_changes", TEXTS, Expected),
-    key("last_commit", Text, Expected),
+    Key::new("created_at", Time, Expected),
+    Key::new("branch", Text, Expected),
+    Key::new("uncommitted_changes", TEXTS, Expected),
+    Key::new("last_commit", Text, Expected),
 ];
 const STATE_KEYS: &[Key] = &[
-    key("done", TEXTS, Expected),
-    key("partial", TEXTS, Expected),
-    key("not_started", TEXTS, Expected),
+    Key::new("done", TEXTS, Expected),
+    Key::new("partial", TEXTS, Expected),
+    Key::new("not_started", TEXTS, Expected),
 ];
-const FILE: Shape = Object(&[key("file", Text, Expected), key("changes", Text, Optional)]);
+const FILE: Shape =
+    Object(&[Key::new("file", Text, Expected), Key::new("changes", Text, Optional)]);
 const DECISION: Shape = Object(&[
-    key("decision", Text, Expected),
-    key("reason", Text, Expected),
-    key("must_preserve", Flag, Optional),
+    Key::new("decision", Text, Expected),
+    Key::new("reason", Text, Expected),
+    Key::new("must_preserve", Flag, Optional),
 ]);
-const BUG: Shape = Object(&[key("issue", Text, Expected), key("fix_or_learning", Text, Expected)]);
+const BUG: Shape =
+    Object(&[Key::new("issue", Text, Expected), Key::new("fix_or_learning", Text, Expected)]);
 const STEP: Shape = Object(&[
-    key("step_id", Id, Expected),
-    key("title", Text, Expected),
-    key("goal", Text, Optional),
-    key("depends_on", List(&Id), Optional),
-    key("files", TEXTS, Optional),
-    key("notes", Text, Optional),
+    Key::new("step_id", Id, Expected),
+    Key::new("title", Text, Expected),
+    Key::new("goal", Text, Optional),
+    Key::new("depends_on", List(&Id), Optional),
+    Key::new("files", TEXTS, Optional),
+    Key::new("notes", Text, Optional),
 ]);
 const RISK: Shape = Object(&[
-    key("risk", Text, Expected),
-    key("impact", Text, Optional),
-    key("prevention", Text, Optional),
+    Key::new("risk", Text, Expected),
+    Key::new("impact", Text, Optional),
+    Key::new("prevention", Text, Optional),
 ]);
 const ENTRY: Shape = Object(&[
-    key("status", OneOf(&["done", "partial", "pending"]), Expected),
-    key("item", Text, Expected),
-    key("notes", Text, Optional),
+    Key::new("status", OneOf(&["done", "partial", "pending"]), Expected),
+    Key::new("item", Text, Expected),
+    Key::new("notes", Text, Optional),
 ]);
 
 /// In the order that they are written in.
 pub const KEYS: &[Key] = &[
-    key(METADATA, Object(METADATA_KEYS), Expected),
-    key("objective", Text, Essential),
-    key("summary", Text, Essential),
-    key(STATE, Object(STATE_KEYS), Essential),
-    key("modified_files", List(&FILE), Expected),
-    key("architecture_decisions", List(&DECISION), Expected),
-    key("important_context", TEXTS, Expected),
-    key("similar_bugs_or_earlier_fixes", List(&BUG), Expected),
-    key(PLAN, List(&STEP), Essential),
-    key("risks", List(&RISK), Expected),
-    key(LOG, List(&ENTRY), Expected),
-    key("next_session_rules", TEXTS, Expected),
-    key("starter_prompt", Text, Expected),
+    Key::new(METADATA, Object(METADATA_KEYS), Expected),
+    Key::new("objective", Text, Essential),
+    Key::new("summary", Text, Essential),
+    Key::new(STATE, Object(STATE_KEYS), Essential),
+    Key::new("modified_files", List(&FILE), Expected),
+    Key::new("architecture_decisions", List(&DECISION), Expected),
+    Key::new("important_context", TEXTS, Expected),
+    Key::new("similar_bugs_or_earlier_fixes", List(&BUG), Expected),
+    Key::new(PLAN, List(&STEP), Essential),
+    Key::new("risks", List(&RISK), Expected),
+    Key::new(LOG, List(&ENTRY), Expected),
+    Key::new("next_session_rules", TEXTS, Expected),
+    Key::new("starter_prompt", Text, Expected),
 ];
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {

@@ -50,14 +50,14 @@ impl Workflow for Chain {
 
     fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
         match action {
-            Action::Generate | Action::Advance => {
-                situation.takes_only(&["--title", "--from", "--status"], "advancing a chain")?;
-                writing::write(situation, Some(handoff))
-            }
             Action::TakeOver => Ok(take_over(situation, handoff)),
             Action::Close => close::close(situation, handoff),
             Action::Archive => archive::archive(situation, handoff),
             Action::Split => split::split(situation, handoff),
+            _ => {
+                situation.takes_only(&["--title", "--from", "--status"], "advancing a chain")?;
+                writing::write(situation, Some(handoff))
+            }
         }
     }
 }

@@ -1,0 +1,267 @@
+//! Appends entries to the memory files, in their formats, unless they are there already.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use jiff::civil::Date;
+
+use super::{
+    super::{outputs::is_covered_by, state::Context},
+    BUGS, DECISIONS, FACTS, ISSUES,
+};
+use crate::{
+    actions::{
+        Desk,
+        prose::{contained, list_item},
+    },
+    model::Document,
+    reading::{passage::Passage, sections::key},
+    text::{
+        markup::{code, one_line},
+        path::RepoPath,
+        phrase::{counted, shortened, some_of},
+        regex,
+    },
+};
+
+pub struct Memory<'a, 'd> {
+    desk: &'a mut Desk<'d>,
+    context: &'a Context,
+    date: Date,
+    /// The ids or titles of the new entries, by file.
+    added: BTreeMap<&'static str, Vec<String>>,
+}
+
+pub struct Decision {
+    pub topic: String,
+    /// What was chosen, if that is short enough for the title.
+    pub choice: Option<String>,
+    pub status: String,
+    pub context: Option<String>,
+    pub text: String,
+    pub consequences: Option<String>,
+}
+
+pub struct Issue<'a> {
+    /// Starts its id.
+    pub series: &'a str,
+    pub title: String,
+    pub status: &'a str,
+    pub description: String,
+}
+
+/// The words of a text, without markup and without the date of a fact.
+fn words(text: &str) -> String {
+    let text = regex!(r"\(discovered [^()]*\)").replace_all(text, "").to_lowercase();
+    let words = regex!(r"[\p{L}\p{N}]+|[<>≤≥=%+#]").find_iter(&text);
+    words.map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// Each heading with what follows it. A fence that someone left open hides none.
+fn entries(text: &str) -> Vec<(&str, &str)> {
+    let entries = regex!(r"(?m)^#{2,3} +").split(text).skip(1);
+    entries.map(|entry| entry.split_once(['\n', '\r']).unwrap_or((entry, ""))).collect()
+}
+
+fn fields<const N: usize>(fields: [(&str, Option<&str>); N], source: &RepoPath) -> String {
+    let absent = format!("Not stated in {}.", code(source.file_name()));
+    let line = |(name, value): (&str, Option<&str>)| {
+        list_item("- ", &Passage::new(name, &contained(value.unwrap_or(&absent))).whole()) + "\n"
+    };
+    fields.map(line).concat()
+}
+
+/// The greatest number of the series, plus one.
+fn next_id(text: &str, series: &str) -> String {
+    let ids = entries(text).into_iter().filter_map(|(title, _)| {
+        let found = regex!(r"\b([A-Z]+)[- ]?([0-9]{1,9})\b").captures(title)?;
+        found[2].parse::<u32>().ok().filter(|_| found[1] == *series)
+    });
+    format!("{series}-{:03}", ids.max().unwrap_or(0) + 1)
+}
+
+impl<'a, 'd> Memory<'a, 'd> {
+    pub fn new(desk: &'a mut Desk<'d>, context: &'a Context, date: Date) -> Self {
+        Self { desk, context, date, added: BTreeMap::new() }
+    }
+
+    fn text(&self, file: &str) -> Result<String> {
+        let title = match file {
+            FACTS => "Key Facts",
+            DECISIONS => "Architectural Decisions",
+            ISSUES => "Work Log",
+            _ => "Bug Log",
+        };
+        let text = self.desk.read(&self.context.notes.child(file))?;
+        Ok(text.filter(|text| !text.is_empty()).unwrap_or_else(|| format!("# {title}\n")))
+    }
+
+    /// At the end of the section called `category`, or of the file. Every byte that was there stays.
+    fn append(
+        &mut self,
+        file: &'static str,
+        category: Option<&str>,
+        entry: &str,
+        id: String,
+    ) -> Result<()> {
+        let path = self.context.notes.child(file);
+        let document = Document::new(path.clone(), self.text(file)?);
+        let (text, headings) = (&document.text, &document.outline.headings);
+        let at =
+            category.and_then(|name| headings.iter().position(|it| key(&it.title) == key(name)));
+        let end = at.and_then(|at| headings.get(at + 1)).map_or(text.len(), |next| next.span.start);
+        let (end, lead) = match (at, category) {
+            (Some(_), _) => {
+                let tail =
+                    regex!(r"(?:\n-{3,})?\s*$").find(&text[..end]).map_or(end, |it| it.start());
+                let end = text[..tail].trim_end().len();
+                let is_list = document.line_around(end).starts_with(['-', '*', ' ']);
+                (end, if is_list { "\n" } else { "\n\n" }.to_owned())
+            }
+            (None, category) => {
+                let line_ends =
+                    text[text.trim_end().len()..].matches(document.lines.newline()).count();
+                let heading =
+                    category.map_or(String::new(), |name| format!("## {}\n\n", one_line(name)));
+                (end, "\n".repeat(2_usize.saturating_sub(line_ends)) + &heading)
+            }
+        };
+        let last = if end == text.len() { "\n" } else { "" };
+        let entry = document.in_own_line_ends(&format!("{lead}{}{last}", entry.trim_end()));
+        let new = Document::new(path.clone(), format!("{}{entry}{}", &text[..end], &text[end..]));
+        ensure!(
+            at.is_some() || new.outline.headings.len() > headings.len(),
+            "{path} ends inside a code block or a comment, which would hide a new entry; close it"
+        );
+        self.added.entry(file).or_default().push(id);
+        self.desk.write(&path, new.text)
+    }
+
+    /// `name` is for a fact that has no title of its own.
+    pub fn fact(&mut self, category: &str, name: &str, fact: &Passage) -> Result<()> {
+        let (name, value) = match (&*fact.title, &*fact.text) {
+            (value, "") | ("", value) => (name, value),
+            own => own,
+        };
+        let text = self.text(FACTS)?;
+        let (said, named) = (words(value), words(&format!("{name} {value}")));
+        // A short value, such as "yes", means nothing without its name.
+        let is_same = |known: &str| {
+            words(known) == named || words(known) == said && said.split(' ').count() > 2
+        };
+        let labelled =
+            Passage::new("", &text).parts().into_iter().filter(|part| part.level.is_none());
+        if text.lines().any(is_same)
+            || labelled.map(|part| part.passage).any(|it| is_same(&it.whole()) || is_same(&it.text))
+        {
+            return Ok(());
+        }
+        let whole = Passage::new(&one_line(name), &contained(value)).whole();
+        let (first, rest) = whole.split_at(whole.find('\n').unwrap_or(whole.len()));
+        let entry = list_item("- ", &format!("{first} (discovered {}){rest}", self.date));
+        self.append(FACTS, Some(category), &entry, name.to_owned())
+    }
+
+    /// One that cites an ADR which is there, as its status, is that ADR.
+    pub fn decision(&mut self, decision: &Decision, phase: &str, source: &RepoPath) -> Result<()> {
+        let text = self.text(DECISIONS)?;
+        let is_new =
+            |id: &str| self.added.get(DECISIONS).is_some_and(|ids| ids.iter().any(|it| it == id));
+        let cited = regex!(r"ADR-[0-9]+").find(&decision.status).filter(|id| !is_new(id.as_str()));
+        let is_it = |(title, body): &(&str, &str)| {
+            let is_on_topic = is_covered_by(&decision.topic, title);
+            let chosen = decision.choice.as_ref().unwrap_or(&decision.text);
+            // Someone else's ADR words a long decision in its own way.
+            let is_by_hand = decision.choice.is_none() && !body.contains("**Discovered During**");
+            cited.is_some_and(|id| title.starts_with(id.as_str()))
+                || is_on_topic
+                    && (is_by_hand || is_covered_by(chosen, &format!("{title} {}", decided(body))))
+        };
+        if entries(&text).iter().filter(|(title, _)| title.starts_with("ADR")).any(is_it) {
+            return Ok(());
+        }
+        let id = next_id(&text, "ADR");
+        let choice = decision.choice.as_ref().map_or(String::new(), |choice| format!(": {choice}"));
+        let during = format!("{phase}, in {}", code(source.as_str()));
+        let body = [
+            ("Status", Some(&*decision.status)),
+            ("Context", decision.context.as_deref()),
+            ("Decision", Some(&decision.text)),
+            ("Consequences", decision.consequences.as_deref()),
+            ("Discovered During", Some(&during)),
+        ];
+        let title = one_line(&format!("{}{choice}", decision.topic));
+        let entry = format!("### {id}: {title} ({})\n\n{}", self.date, fields(body, source));
+        self.append(DECISIONS, None, &entry, id)
+    }
+
+    /// Two contexts may each have an entry of one title.
+    fn has(&self, file: &str, title: &str, source: &RepoPath) -> Result<bool> {
+        let own_folder = format!("{}/", source.folder());
+        let is_it = |(heading, body): (&str, &str)| {
+            let lead = regex!(r"^\W*[0-9][0-9/-]+\W*(?:[A-Z][A-Z0-9]*-[0-9]+\W*)?");
+            let is_elsewhere = regex!(r"project_notes/(?:trunk|branches)/").is_match(body)
+                && !body.contains(&own_folder);
+            words(&lead.replace(heading, "")) == words(title) && !is_elsewhere
+        };
+        Ok(entries(&self.text(file)?).into_iter().any(is_it))
+    }
+
+    pub fn issue(&mut self, issue: &Issue, source: &RepoPath) -> Result<()> {
+        let (text, title) = (self.text(ISSUES)?, one_line(&issue.title));
+        let is_logged = |(heading, body): (&str, &str)| {
+            issue.status != "Open"
+                && heading.contains(issue.series)
+                && body.contains(source.as_str())
+        };
+        if self.has(ISSUES, &title, source)? || entries(&text).into_iter().any(is_logged) {
+            return Ok(());
+        }
+        let (id, path) = (next_id(&text, issue.series), code(source.as_str()));
+        let body = [
+            ("Status", Some(issue.status)),
+            ("Description", Some(&*issue.description)),
+            ("Source", Some(&*path)),
+        ];
+        let entry = format!("### {} - {id}: {title}\n\n{}", self.date, fields(body, source));
+        self.append(ISSUES, None, &entry, id)
+    }
+
+    pub fn bug(
+        &mut self,
+        title: &str,
+        parts: [(&str, Option<&str>); 4],
+        source: &RepoPath,
+    ) -> Result<()> {
+        let title = one_line(title);
+        if self.has(BUGS, &title, source)? {
+            return Ok(());
+        }
+        let body =
+            fields(parts, source) + &fields([("Source", Some(&code(source.as_str())))], source);
+        self.append(
+            BUGS,
+            None,
+            &format!("### {} - {title}\n\n{body}", self.date),
+            shortened(&title, 30),
+        )
+    }
+
+    /// A line for each file that grew.
+    pub fn report(self) -> Vec<String> {
+        let line = |(file, ids): (&str, Vec<String>)| {
+            let what = match file {
+                FACTS => counted(ids.len(), "fact"),
+                BUGS => counted(ids.len(), "bug"),
+                _ => some_of(ids.iter(), 12),
+            };
+            format!("Added {what} to {}", self.context.notes.child(file))
+        };
+        self.added.into_iter().map(line).collect()
+    }
+}
+
+/// What an ADR says was decided. Its other parts name the choices that were turned down.
+fn decided(body: &str) -> String {
+    Passage::new("", body).field(&["decision"]).unwrap_or_else(|| body.to_owned())
+}

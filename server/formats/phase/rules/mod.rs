@@ -1,0 +1,8 @@
+//! The rules about the state.
+
+mod inconsistent_state;
+mod old_state;
+
+use crate::rules::Rule;
+
+pub const OWN: &[&Rule] = &[&old_state::RULE, &inconsistent_state::RULE];

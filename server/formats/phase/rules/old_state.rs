@@ -1,0 +1,37 @@
+use super::super::{
+    NAME,
+    version::{CURRENT, Version},
+};
+use crate::{
+    model::{Finding, Level},
+    rules::{Context, Needs, Rule},
+};
+
+pub static RULE: Rule = Rule {
+    name: "old-state",
+    level: Level::Warning,
+    needs: Needs::Text,
+    summary: "A phase state is of version 3.0 or 4.0.",
+    explanation: "\
+Before 5.0 there was no engineering phase, and before 4.0 no branches. Nothing else is checked in
+such a state until it is migrated. One of any other version, or of none, is left alone and listed
+as not checked.
+
+**Fix:** `handoff migrate`, which `handoff advance` also runs when it has to.",
+    check: |context| check(context).into_iter().collect(),
+};
+
+fn check(context: &Context) -> Option<Finding> {
+    let (handoff, document) = (context.handoff, context.handoff.first());
+    let said = handoff.json().filter(|_| handoff.format == NAME)?.get("version")?;
+    let version =
+        Version::of(&document.text).ok().filter(|version| *version != Version::Current)?;
+    let problem = match said.scalar()?.starts_with('5') {
+        true => {
+            "This state has the `execution` phase of version 4.0, and no `engineering`".to_owned()
+        }
+        false => format!("This state is of version {}, and today's is {CURRENT}", version.name()),
+    };
+    let finding = RULE.finding(&document.place(said.span.clone()), version.name());
+    Some(finding.saying(problem, "Run `handoff migrate`").acting("migrate"))
+}

@@ -1,0 +1,125 @@
+//! Whatever is run and answered, in whatever order, `check` accepts the result.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+
+use crate::{
+    actions::{Action, Arguments},
+    app::{self, Outcome},
+    model::Level,
+    testing::{Sandbox, phase, seeded},
+};
+
+const OUTPUTS: [&str; 7] = [
+    "discovery_brief.md",
+    "plan.md",
+    "design_spec_merge_rules.md",
+    "design_spec_retry_policy.md",
+    "design_spec_other.md",
+    "code_specs.md",
+    "build_report.md",
+];
+
+/// Answers each question by `dice`. A refusal has to leave every file alone.
+fn run(repo: &Sandbox, action: Action, mut arguments: Arguments, mut dice: usize) {
+    let before = repo.files();
+    loop {
+        match app::act(&repo.root, action, &arguments, &[]) {
+            Ok(Outcome::Question(question)) => {
+                let count = question.options.len().max(1);
+                let answer = question.options.get(dice % count).map_or("2", |option| &option.id);
+                arguments.answers.insert(question.id.clone(), answer.to_owned());
+                dice /= count;
+            }
+            Ok(Outcome::Done(_)) => break,
+            Err(error) => return assert_eq!(repo.files(), before, "{error:#}"),
+        }
+    }
+    let after = repo.files();
+    for (path, text) in
+        before.iter().filter(|(path, _)| OUTPUTS.iter().any(|it| path.ends_with(it)))
+    {
+        assert_eq!(after.get(path), Some(text));
+    }
+}
+
+fn step(repo: &Sandbox, kind: usize, dice: usize) {
+    let none = Arguments::default();
+    let pick = |words: &[&str]| words[dice % words.len()].to_owned();
+    let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.in_context(name)).exists());
+    match kind {
+        0..=5 => {
+            missing.inspect(|name| repo.deliver(name));
+            run(repo, Action::Advance, none, dice);
+        }
+        6 => repo.deliver(&pick(&OUTPUTS)),
+        7 => {
+            let old = pick(&["Design Recommendations", "Retry Policy", "DESIGN REQUIRED"]);
+            repo.write(
+                &repo.in_context("plan.md"),
+                phase::output("plan.md").replace(&old, "Other"),
+            );
+        }
+        8 => {
+            let step = Some(pick(&["1", "2"]));
+            run(
+                repo,
+                Action::Advance,
+                Arguments { step, status: Some("skipped".into()), ..none },
+                dice,
+            );
+        }
+        9 => {
+            let phase = pick(&["prompt", "planning", "design", "engineering", "build"]);
+            run(
+                repo,
+                Action::Advance,
+                Arguments { answers: [("phase".into(), phase)].into(), ..none },
+                dice / 5,
+            );
+        }
+        10 => {
+            run(repo, Action::Branch, Arguments { name: Some(pick(&["a", "B c"])), ..none }, dice)
+        }
+        11 => run(repo, Action::Branch, Arguments { switch: true, ..none }, dice),
+        12 => {
+            repo.write(phase::STATE, &repo.read(phase::STATE)[..dice % 200]);
+            run(
+                repo,
+                Action::Advance,
+                Arguments { answers: [("restore".into(), "yes".into())].into(), ..none },
+                dice,
+            );
+        }
+        13 => run(repo, Action::Migrate, none, dice),
+        _ => run(repo, Action::Advance, none, dice),
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+    #[test]
+    fn no_sequence_of_actions_and_answers_fails_the_check(
+        steps in prop::collection::vec((0..16_usize, 0..1000_usize), 1..16),
+    ) {
+        let repo = Sandbox::without_git();
+        run(&repo, Action::Generate, Arguments { format: Some("phase".into()), ..Arguments::default() }, 0);
+        for (kind, dice) in steps {
+            step(&repo, kind, dice);
+            let mut findings = repo.check_all().findings;
+            findings.retain(|finding| finding.level >= Level::Warning);
+            prop_assert!(findings.is_empty(), "{:#?}\n{}", findings, repo.read(phase::STATE));
+        }
+        let files = repo.files();
+        let memory = files.iter().filter(|(path, _)| path.ends_with("decisions.md") || path.ends_with("key_facts.md"));
+        for (path, text) in memory {
+            let entries = text.lines().filter(|it| it.starts_with("### ") || it.contains("(discovered "));
+            let mut seen = BTreeSet::new();
+            for entry in entries {
+                prop_assert!(seen.insert(entry.split_once(':')), "{}: {}", path, entry);
+                prop_assert!(!entry.starts_with("###") || seen.insert(Some(("", &entry[11..]))), "{}", entry);
+            }
+        }
+    }
+}

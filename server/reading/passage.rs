@@ -1,0 +1,292 @@
+//! Takes Markdown apart by its headings, bold labels, lists and tables, so that it can be quoted.
+
+use super::sections;
+use crate::{
+    model::{Content, Document},
+    text::{Span, markdown::BlockKind, path::RepoPath, phrase::unwrapped, regex},
+};
+
+/// Markdown, with the heading or label that it stands under.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Passage {
+    pub title: String,
+    pub text: String,
+    /// Of a table's row: each cell, with its column's title.
+    cells: Vec<(String, String)>,
+}
+
+/// A passage in the one that holds it.
+pub struct Part {
+    pub passage: Passage,
+    /// `None` for a label.
+    pub level: Option<usize>,
+    pub span: Span,
+}
+
+/// Without the blank lines around it, the rule that ends it, and the indentation that it shares.
+fn freed(text: &str) -> String {
+    let text = regex!(r"(?:(?:^|\n)\s*(?:-{3,}|\*{3,}|_{3,}))?\s*$").replace(text, "");
+    let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
+    let shared = rest.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    let lines = rest.lines().map(|line| line.get(shared..).unwrap_or_default());
+    let all: Vec<_> = [first.trim_start()].into_iter().chain(lines).collect();
+    all.join("\n").trim_start_matches('\n').to_owned()
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// The label that opens `text`, and where the rest starts. Only in a list may it be bare.
+fn label(text: &str, is_item: bool) -> Option<(String, usize)> {
+    let bold = regex!(
+        r"^(?:\*\*(.+?)\*\*|__(.+?)__)(?: *[*_]?(?<remark>\([^()\n]*\))[*_]?)?(?<mark> *:| +[—–-] )?(?<end> *(?m:$))?"
+    );
+    if let Some(found) = bold.captures(text) {
+        let name = found.get(1).or(found.get(2))?.as_str();
+        let is_label =
+            name.ends_with([':', '.']) || found.name("mark").or(found.name("end")).is_some();
+        let remark = found.name("remark").map_or("", |remark| remark.as_str());
+        let title = format!("{} {remark}", name.trim_end_matches([':', '.']));
+        return is_label.then_some((title, found.get_match().end()));
+    }
+    let bare =
+        regex!(r"^(\p{L}[\p{L}() ]{1,24}):(?: |(?m:$))").captures(text).filter(|_| is_item)?;
+    Some((bare[1].to_owned(), bare.get_match().end()))
+}
+
+fn marker(line: &str) -> Option<usize> {
+    Some(regex!(r"^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(?:\[.\] +)?").find(line)?.end())
+}
+
+fn cells(row: &str) -> Vec<String> {
+    let row = row.trim().strip_prefix('|').unwrap_or(row.trim());
+    let cells = regex!(r"((?:\\.|[^|\\])*)(?:\||$)").captures_iter(row);
+    cells.map(|cell| cell[1].trim().replace("\\|", "|")).collect()
+}
+
+impl Passage {
+    pub fn new(title: &str, text: &str) -> Self {
+        let text = freed(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        Self { title: unwrapped(title), text, cells: Vec::new() }
+    }
+
+    /// As a table's row would be. The first cell is its title.
+    pub fn of_cells(cells: Vec<(String, String)>) -> Self {
+        let cells: Vec<_> = cells.into_iter().filter(|(_, cell)| !cell.is_empty()).collect();
+        let title = cells.first().map_or("", |(_, cell)| cell.trim_matches('*')).to_owned();
+        let others = cells.iter().skip(1).map(|(column, cell)| match cells.len() {
+            2 => cell.clone(),
+            _ => format!("{column}: {cell}"),
+        });
+        Self { title, text: others.collect::<Vec<_>>().join(" · "), cells }
+    }
+
+    /// Whether its title is one of `names`, or starts or ends with one.
+    pub fn is_called(&self, names: &[&str]) -> bool {
+        let key = sections::key(&regex!(r" +\([^()]*\)").replace_all(&self.title, ""));
+        let key = format!(" {key} ");
+        names
+            .iter()
+            .map(|name| format!(" {name} "))
+            .any(|it| key.starts_with(&it) || key.ends_with(&it))
+    }
+
+    fn document(&self) -> Document {
+        // The line end in front keeps a rule at the top from being read as front matter.
+        let guard = if regex!(r"^---\n[a-z_]+:").is_match(&self.text) { "" } else { "\n" };
+        Document::new(RepoPath::default(), format!("{guard}{}", self.text))
+    }
+
+    /// Whether it holds more than a prompt or "TBD".
+    pub fn is_written(&self) -> bool {
+        let document = self.document();
+        sections::content(&document, &(0..document.text.len()), "") == Content::Written
+    }
+
+    pub fn says_none(&self) -> bool {
+        let none =
+            regex!(r"(?i)^\W*(?:none|n/a|no (?:issues|bugs|deviations))\b[^\n:→]{0,30}$|^\W*$");
+        none.is_match(&self.whole())
+    }
+
+    /// Its title and its text.
+    pub fn whole(&self) -> String {
+        match (self.title.as_str(), self.text.as_str()) {
+            ("", only) | (only, "") => only.to_owned(),
+            (title, text)
+                if marker(text).is_some()
+                    || text.starts_with(['|', '#', '>', '~'])
+                    || text.starts_with("```") =>
+            {
+                format!("**{title}**:\n\n{text}")
+            }
+            (title, text) => format!("**{title}**: {text}"),
+        }
+    }
+
+    /// As `whole`, without the titles of a row's columns.
+    pub fn values(&self) -> String {
+        let cells: Vec<_> = self.cells.iter().map(|(_, cell)| cell.as_str()).collect();
+        if cells.is_empty() { self.whole() } else { cells.join(" ") }
+    }
+
+    pub fn is_row(&self) -> bool {
+        !self.cells.is_empty()
+    }
+
+    /// Every heading and label with what stands under it, in order, those inside others included.
+    pub fn parts(&self) -> Vec<Part> {
+        let document = self.document();
+        let (text, headings) = (&document.text, &document.outline.headings);
+        let mut parts = Vec::new();
+        for (index, heading) in headings.iter().enumerate() {
+            let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
+            let end = next.map_or(text.len(), |next| next.span.start);
+            let title = document.slice(&heading.span).lines().next().unwrap_or_default();
+            let passage =
+                Self::new(title.trim_matches(['#', ' ', '\u{a0}']), &text[heading.span.end..end]);
+            parts.push(Part { passage, level: Some(heading.level), span: heading.span.start..end });
+        }
+        let lines: Vec<_> = document.lines.within(0..text.len()).collect();
+        let is_prose = |line: &&Span| !document.outline.is_fenced(line.end.saturating_sub(1));
+        for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_prose(line)) {
+            let (own, item) = (document.slice(line), marker(document.slice(line)));
+            let start = item.unwrap_or(indent(own));
+            let Some((title, length)) = label(&own[start..], item.is_some()) else { continue };
+            let ends_it = |next: &&Span| {
+                let next = document.slice(next);
+                let is_beside = !next.trim().is_empty() && indent(next) <= indent(own);
+                let is_own = || {
+                    !regex!(r"^(?:#{1,6} |-{3,}\s*$)").is_match(next)
+                        && label(next.trim(), false).is_none()
+                };
+                is_beside && (item.is_some() || !is_own())
+            };
+            let next = lines[index + 1..].iter().filter(is_prose).find(ends_it);
+            let end = next.map_or(text.len(), |next| next.start);
+            let passage = Self::new(&title, &text[line.start + start + length..end]);
+            parts.push(Part { passage, level: None, span: line.start..end });
+        }
+        parts.sort_by_key(|part| part.span.start);
+        parts
+    }
+
+    /// The cell or the part with the first of these names that is there. An exact title goes
+    /// before a longer one, and a heading before a label.
+    pub fn part(&self, names: &[&str]) -> Option<Self> {
+        let cells = self.cells.iter().map(|(column, cell)| (Self::new(column, cell), None));
+        let parts = self.parts().into_iter().filter(|_| self.cells.is_empty());
+        let all: Vec<_> = cells.chain(parts.map(|part| (part.passage, part.level))).collect();
+        let best = |name: &&str| {
+            let fitting = all.iter().filter(|(it, _)| it.is_called(&[name]) && it.is_written());
+            fitting.min_by_key(|(it, level)| (level.is_none(), sections::key(&it.title) != *name))
+        };
+        names.iter().find_map(best).map(|(passage, _)| passage.clone())
+    }
+
+    pub fn field(&self, names: &[&str]) -> Option<String> {
+        self.part(names).map(|part| part.text)
+    }
+
+    /// Every part with one of these names, but none inside another or inside one to `pass_over`.
+    pub fn all(&self, names: &[&str], pass_over: impl Fn(&Self) -> bool) -> Vec<Self> {
+        let (mut found, mut covered) = (Vec::new(), 0);
+        for Part { passage, span, .. } in self.parts() {
+            match () {
+                () if span.start < covered => {}
+                () if pass_over(&passage) => covered = span.end,
+                () if passage.is_called(names) && passage.is_written() => {
+                    covered = span.end;
+                    found.push(passage);
+                }
+                () => {}
+            }
+        }
+        found
+    }
+
+    /// What it lists: rows, outer list items, paragraphs and subsections.
+    pub fn points(&self) -> Vec<Self> {
+        let document = self.document();
+        let parts = self.parts();
+        let mut subsections: Vec<&Part> = Vec::new();
+        for part in parts.iter().filter(|part| part.level.is_some()) {
+            if subsections.last().is_none_or(|last| last.span.end <= part.span.start) {
+                subsections.push(part);
+            }
+        }
+        let end = subsections.first().map_or(document.text.len(), |first| first.span.start);
+        let blocks = document.outline.blocks_in(&(0..end)).iter();
+        let starts = blocks.map(|block| (&block.kind, document.lines.around(block.span.start)));
+        let starts: Vec<_> = starts
+            .filter(|(kind, line)| match kind {
+                BlockKind::Item { depth: 1 } => true,
+                BlockKind::Item { .. } | BlockKind::Fence { .. } => false,
+                _ => indent(document.slice(line)) == 0,
+            })
+            .collect();
+        let (mut points, mut columns) = (Vec::new(), Vec::new());
+        for (index, (kind, line)) in starts.iter().enumerate() {
+            let next = starts.get(index + 1).map_or(end, |(_, next)| next.start);
+            let text = &document.text[line.start..next];
+            match kind {
+                BlockKind::TableHead => columns = cells(document.slice(line)),
+                BlockKind::TableRow => {
+                    let row = columns.iter().cloned().zip(cells(document.slice(line)));
+                    points.push(Self::of_cells(row.collect()));
+                }
+                _ => {
+                    let item = marker(text);
+                    let text = &text[item.unwrap_or(0)..];
+                    let (title, length) = label(text, false).unwrap_or_default();
+                    let point = Self::new(&title, &text[length..]);
+                    let introduces =
+                        item.is_none() && (point.text.is_empty() || point.text.ends_with(':'));
+                    points.extend((!introduces).then_some(point));
+                }
+            }
+        }
+        points.extend(subsections.into_iter().map(|part| part.passage.clone()));
+        points.retain(|point| !point.says_none() && Self::new("", &point.whole()).is_written());
+        points
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn points(text: &str) -> Vec<String> {
+        Passage::new("", text).points().iter().map(Passage::whole).collect()
+    }
+
+    #[test]
+    fn a_list_a_table_and_subsections_give_the_same_points() {
+        for text in [
+            "- **Disk:** is small\n- **Net**: is `a|b`",
+            "Two of them:\n\n1. **Disk** — is small\r\n2. [x] __Net__: is `a|b`\r\n\r\n---\r\n",
+            "| What | Why |\n|---|---|\n| Disk | is small |\n| **Net** | is `a\\|b` |",
+            "### Disk\nis small\n\n### Net\n\nis `a|b`",
+        ] {
+            assert_eq!(points(text), ["**Disk**: is small", "**Net**: is `a|b`"], "{text}");
+        }
+        assert_eq!(points("None.\n\n- TBD\n- <!-- ? -->"), [""; 0]);
+        assert_eq!(points("- **Never** block"), ["**Never** block"]);
+    }
+
+    #[test]
+    fn a_label_holds_what_is_under_it_and_a_fence_holds_no_label() {
+        let task = Passage::new(
+            "",
+            "- **Acceptance Criteria** *(so far)*:\n  1. One\n  ```\n  **Files:** no\n  ```\n- Files: a\n\n\
+             **Risks:**\n- **Big:** one\n\n**Other:** x",
+        );
+        assert_eq!(
+            task.field(&["acceptance criteria"]).unwrap(),
+            "1. One\n```\n**Files:** no\n```"
+        );
+        assert_eq!(task.field(&["files"]).unwrap(), "a");
+        assert_eq!(task.field(&["risks"]).unwrap(), "- **Big:** one");
+    }
+}
