@@ -20,7 +20,7 @@ pub use desk::Desk;
 pub use plan::{Effect, Plan};
 pub use question::{Choice, Question, Stop};
 use serde_json::{Value, json};
-pub use situation::Situation;
+pub use situation::{Situation, Unsaved};
 
 use crate::{model::Place, text::path::RepoPath, workspace::Entry};
 

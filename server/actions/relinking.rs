@@ -1,13 +1,13 @@
 //! Keeps links true when handoffs move.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use crate::{
     edit::{Change, Splice, apply},
     model::Document,
     reading::links,
     text::{Span, markdown::InlineKind, path::RepoPath, regex},
-    workspace::Workspace,
+    workspace::{Buffers, Workspace},
 };
 
 /// The new path of each file that moves.
@@ -71,25 +71,12 @@ pub fn changes(workspace: &Workspace, moves: &Moves, anchors: &Anchors) -> Vec<C
         .iter()
         .map(|(from, to)| Change::Move { from: from.clone(), to: to.clone() })
         .collect();
-    let work_tree = &workspace.repo.work_tree;
-    let others = work_tree
-        .listing
-        .files
-        .iter()
-        .map(|file| &file.path)
-        .filter(|path| path.is_markdown() && workspace.owner(path).is_none());
-    let names_one = |text: &String| {
-        moves.keys().any(|path| {
-            text.contains(&links::encoded(path.file_name())) || text.contains(path.file_name())
-        })
-    };
-    let others: Vec<_> = others
-        .filter_map(|path| {
-            Some(Document::new(path.clone(), work_tree.text(path).filter(names_one)?))
-        })
-        .collect();
-    let handoffs = workspace.entries().flat_map(|entry| &entry.handoff().documents);
-    for document in handoffs.map(|document| &**document).chain(&others) {
+    // Pointers and indexes have actions of their own to keep them.
+    let is_register =
+        |it: &Document| workspace.owner(&it.path).is_some_and(|it| it.kind.is_register());
+    for document in
+        documents(workspace, &Buffers::new(), moves).iter().filter(|it| !is_register(it))
+    {
         let splices = splices(workspace, document, moves, anchors);
         if !splices.is_empty() {
             let path = moves.get(&document.path).unwrap_or(&document.path).clone();
@@ -101,6 +88,23 @@ pub fn changes(workspace: &Workspace, moves: &Moves, anchors: &Anchors) -> Vec<C
         }
     }
     changes
+}
+
+/// The handoffs, and the other Markdown files that may link to a moved file.
+pub fn documents(workspace: &Workspace, buffers: &Buffers, moves: &Moves) -> Vec<Arc<Document>> {
+    let work_tree = &workspace.repo.work_tree;
+    let names_one = |text: &String| {
+        let mut names = moves.keys().map(RepoPath::file_name);
+        names.any(|name| text.contains(&links::encoded(name)) || text.contains(name))
+    };
+    let others = work_tree.listing.files.iter().map(|file| &file.path);
+    let others = others
+        .filter(|path| path.is_markdown() && workspace.owner(path).is_none())
+        .filter_map(|path| {
+            let text = buffers.get(path).map(ToString::to_string).or_else(|| work_tree.text(path));
+            Some(Arc::new(Document::new(path.clone(), text.filter(names_one)?)))
+        });
+    workspace.everything().flat_map(|entry| entry.documents.clone()).chain(others).collect()
 }
 
 /// For a report.
@@ -131,7 +135,7 @@ fn destinations(document: &Document) -> impl Iterator<Item = Span> {
     found.filter(move |span| !is_code(span.start))
 }
 
-fn splices(
+pub fn splices(
     workspace: &Workspace,
     document: &Document,
     moves: &Moves,

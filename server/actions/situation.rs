@@ -1,6 +1,9 @@
 //! Everything that an action may read.
 
-use std::cell::{OnceCell, RefCell};
+use std::{
+    cell::{OnceCell, RefCell},
+    fmt,
+};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
@@ -22,6 +25,16 @@ pub struct Situation<'a> {
     notes: RefCell<Vec<String>>,
     asked: RefCell<Vec<String>>,
     beads: OnceCell<Beads>,
+}
+
+/// A refusal that a client can mend by itself.
+#[derive(Debug)]
+pub struct Unsaved(pub RepoPath);
+
+impl fmt::Display for Unsaved {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} has unsaved changes; save it and try again", self.0)
+    }
 }
 
 impl<'a> Situation<'a> {
@@ -106,7 +119,7 @@ impl<'a> Situation<'a> {
     }
 
     pub fn require_saved(&self, path: &RepoPath) -> Result<()> {
-        ensure!(!self.unsaved.contains(path), "{path} has unsaved changes; save it and try again");
+        ensure!(!self.unsaved.contains(path), Unsaved(path.clone()));
         Ok(())
     }
 

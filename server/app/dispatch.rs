@@ -1,14 +1,15 @@
 //! Finds the format and the handoff that an action is for.
 
 use anyhow::{Context, anyhow};
+use jiff::ZonedDateTime;
 use serde_json::json;
 
 use super::WORKFLOWS;
 use crate::{
-    actions::{Action, Offer, Planned, Question, Situation, Stop, Workflow, choosing},
+    actions::{Action, Arguments, Offer, Planned, Question, Situation, Stop, Workflow, choosing},
     model::{Kind, Place},
     text::{path::RepoPath, phrase::listed},
-    workspace::{Entry, unknown},
+    workspace::{Entry, Workspace, unknown},
 };
 
 /// In a repository that has no handoff yet.
@@ -153,10 +154,8 @@ fn choose<'a>(
             )
             .into());
         }
-        let flag = match able[..] {
-            [only] if only != FIRST_FORMAT => format!(" --format {only}"),
-            _ => String::new(),
-        };
+        let set_up = able_to(action).find(|it| able.len() == 1 || it.is_set_up(situation));
+        let flag = set_up.map_or(String::new(), |it| format!(" --format {}", it.format()));
         return Err(anyhow!(
             "there is no live handoff to {}; name one, or start one with `handoff generate{flag}`",
             action.name().replace('-', " ")
@@ -169,6 +168,15 @@ fn choose<'a>(
     Ok(handoff)
 }
 
+/// The handoff that `take-over` would take without asking.
+pub fn to_resume(workspace: &Workspace) -> Option<RepoPath> {
+    let arguments = Arguments::default();
+    let situation = Situation::new(workspace, &arguments, ZonedDateTime::now(), &[]);
+    let handoff = choose(Action::TakeOver, &situation, None).ok()?;
+    let listed = handoff.listed.first().and_then(|listed| workspace.owner(listed.path.as_ref()?));
+    Some(listed.unwrap_or(handoff).path().clone())
+}
+
 /// What an editor offers in a handoff, with the cursor at `offset`.
 pub fn offers(handoff: Entry, offset: usize) -> Vec<Offer> {
     let Some(workflow) = workflow(handoff.format).ok().filter(|_| !handoff.kind.is_register())
@@ -176,7 +184,7 @@ pub fn offers(handoff: Entry, offset: usize) -> Vec<Offer> {
         return Vec::new();
     };
     let own = if handoff.is_archived() { Vec::new() } else { workflow.offers(handoff, offset) };
-    let take_over = Offer::new("Take over this handoff", Action::TakeOver, json!({}));
+    let take_over = Offer::new(Action::TakeOver.title(), Action::TakeOver, json!({}));
     [take_over].into_iter().chain(own).chain([workflow.fresh_start()]).collect()
 }
 

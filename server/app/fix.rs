@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Project, Report, Scope, check};
+use super::{Project, Report, Scope, check, findings, gather};
 use crate::{
     edit::{Splice, apply, replace_text},
     model::Finding,
@@ -55,6 +55,22 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
     }
     let report = check(&project.workspace, scope);
     (project, report, fixed)
+}
+
+/// What `fix` would make of one buffer. `None` if that is what it is.
+pub fn fixed_text(project: &Project, buffers: &Buffers, path: &RepoPath) -> Option<String> {
+    let (mut buffers, mut fixed) = (buffers.clone(), None);
+    for _ in 0..MAX_PASSES {
+        let project = project.with_buffers(&buffers);
+        let handoff = project.workspace.owner(path)?;
+        let findings =
+            findings(handoff, handoff.is_live(true), &gather(handoff.workspace, &[handoff]));
+        let Some((_, splices)) = compatible_fixes(&findings).remove(path) else { break };
+        let text = apply(&project.workspace.document(path)?.text, splices);
+        buffers.insert(path.clone(), text.as_str().into());
+        fixed = Some(text);
+    }
+    fixed
 }
 
 /// For each file, how many fixes and their splices. A fix that touches another waits for the next

@@ -1,12 +1,15 @@
 //! All handoffs at a glance: chains as trees, the others as rows.
 
-use jiff::civil::Date;
+use jiff::{ZonedDateTime, civil::Date};
 use serde_json::{Value, json};
 
-use super::{Scope, check, dispatch::workflow};
+use super::{
+    Scope, check,
+    dispatch::{to_resume, workflow},
+};
 use crate::{
     actions::{Overview, choosing::headline},
-    model::{Kind, Level},
+    model::{Finding, Kind, Level},
     text::{
         path::RepoPath,
         phrase::{counted, listed, shortened},
@@ -15,9 +18,12 @@ use crate::{
 };
 
 pub struct Listing<'a> {
+    workspace: &'a Workspace,
     rows: Vec<Row<'a>>,
     today: Date,
     archived: usize,
+    /// The findings on pointers and indexes, which have no row.
+    bookkeeping: Vec<Finding>,
 }
 
 struct Row<'a> {
@@ -27,13 +33,13 @@ struct Row<'a> {
     /// The lines of the tree before its name.
     branches: String,
     is_live: bool,
-    /// How many of each level, the worst first. `None` where it was not checked.
-    findings: Option<[usize; 4]>,
+    /// `None` where it was not checked.
+    findings: Option<Vec<Finding>>,
     overview: Option<Overview>,
 }
 
 /// Only the live ones are checked, unless `all` is set, which also lists the archived.
-pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
+pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     let report =
         check(workspace, &Scope { folders: vec![RepoPath::default()], all, ..Scope::default() });
     let shown: Vec<_> = workspace.entries().filter(|entry| all || !entry.is_archived()).collect();
@@ -41,7 +47,7 @@ pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
         entry
             .sound_parent()
             .filter(|parent| {
-                entry.chain.is_some() && parent.chain.is_some() && shown.contains(parent)
+                entry.chain.is_some() && parent.chain.is_some() && (all || !parent.is_archived())
             })
             .map(|p| p.path().clone())
     };
@@ -58,12 +64,8 @@ pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
     for (group, root) in roots {
         let mut stack = vec![(root, String::new(), String::new())];
         while let Some((entry, branches, below)) = stack.pop() {
-            let children: Vec<_> = shown
-                .iter()
-                .filter(|other| {
-                    other.chain.is_some() && parent(other).as_ref() == Some(entry.path())
-                })
-                .collect();
+            let is_shown = |child: &Entry| (all || !child.is_archived()) && parent(child).is_some();
+            let children: Vec<_> = entry.named_by().filter(is_shown).collect();
             for (index, child) in children.iter().enumerate().rev() {
                 // A chain that does not fork stays in one column.
                 let (branch, line) = match (children.len(), index + 1 == children.len()) {
@@ -71,13 +73,11 @@ pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
                     (_, true) => ("└ ", "  "),
                     (_, false) => ("├ ", "│ "),
                 };
-                stack.push((**child, format!("{below}{branch}"), format!("{below}{line}")));
+                stack.push((*child, format!("{below}{branch}"), format!("{below}{line}")));
             }
-            let own = || report.findings.iter().filter(|finding| entry.owns(&finding.place.path));
             let is_checked = report.files.iter().any(|file| file.path == *entry.path());
-            let findings = is_checked.then(|| {
-                Level::ALL.map(|level| own().filter(|finding| finding.level == level).count())
-            });
+            let own = report.findings.iter().filter(|finding| entry.owns(&finding.place.path));
+            let findings = is_checked.then(|| own.cloned().collect());
             rows.push(Row {
                 entry,
                 group: group.clone(),
@@ -88,7 +88,11 @@ pub fn list(workspace: &Workspace, all: bool, today: Date) -> Listing<'_> {
             });
         }
     }
-    Listing { rows, today, archived: workspace.entries().count() - shown.len() }
+    let archived = workspace.entries().count() - shown.len();
+    let mut bookkeeping = report.findings;
+    bookkeeping
+        .retain(|it| workspace.owner(&it.place.path).is_some_and(|it| it.kind.is_register()));
+    Listing { workspace, bookkeeping, rows, today: ZonedDateTime::now().date(), archived }
 }
 
 fn group(entry: Entry) -> String {
@@ -109,6 +113,12 @@ impl Row<'_> {
         stated.map(|status| shortened(status, 16))
     }
 
+    /// How many findings of each level, the worst first.
+    fn counts(&self) -> Option<[usize; 4]> {
+        let findings = self.findings.as_ref()?;
+        Some(Level::ALL.map(|level| findings.iter().filter(|it| it.level == level).count()))
+    }
+
     fn age(&self, today: Date) -> Option<i32> {
         Some((today - self.entry.date?).get_days())
     }
@@ -121,7 +131,7 @@ impl Row<'_> {
         } else {
             ' '
         };
-        let findings = self.findings.map_or(String::new(), |counts| {
+        let findings = self.counts().map_or(String::new(), |counts| {
             let found = Level::ALL.into_iter().zip(counts).filter(|(_, count)| *count > 0);
             Some(listed(found.map(|(level, count)| level.counted(count)), "and"))
                 .filter(|text| !text.is_empty())
@@ -188,34 +198,49 @@ impl Listing<'_> {
     }
 
     pub fn json(&self) -> Value {
-        let by_level = |[error, warning, info, hint]: [usize; 4]| json!({"error": error, "warning": warning, "info": info, "hint": hint});
+        let by_level = |counts: [usize; 4]| {
+            Level::ALL.map(Level::name).into_iter().zip(counts).collect::<Value>()
+        };
+        let problem = |finding: &Finding| {
+            let (path, start) = (&finding.place.path, finding.place.span.start);
+            json!({
+                "path": path,
+                "line": self.workspace.document(path).map_or(1, |it| it.line_and_column(start).0),
+                "rule": finding.rule,
+                "severity": finding.level.name(),
+                "message": finding.message(),
+            })
+        };
         let row = |row: &Row| {
             let entry = row.entry;
             json!({
-                "path": entry.path(),
-                "format": entry.format,
-                "title": headline(entry),
-                "status": row.status(),
-                "date": entry.date.map(|date| date.to_string()),
-                "age_days": row.age(self.today),
-                "chain": entry.chain.as_ref().map(|chain| chain.tag()),
-                "seq": entry.seq(),
-                "parent": entry.parent().map(|parent| parent.path().clone()),
-                "live": row.is_live,
-                "current": entry.is_current(),
-                "draft": entry.is_draft(),
-                "archived": entry.is_archived(),
-                "findings": row.findings.map(by_level),
-                "details": row.overview.as_ref().map(|overview| &overview.json),
-            })
+                           "path": entry.path(),
+                           "format": entry.format,
+                           "title": headline(entry),
+                           "status": row.status(),
+                           "date": entry.date.map(|date| date.to_string()),
+                           "age_days": row.age(self.today),
+                           "chain": entry.chain.as_ref().map(|chain| chain.tag()),
+                           "seq": entry.seq(),
+                           "parent": entry.parent().map(|parent| parent.path().clone()),
+                           "live": row.is_live,
+                           "current": entry.is_current(),
+                           "draft": entry.is_draft(),
+                           "archived": entry.is_archived(),
+                           "findings": row.counts().map(by_level),
+            "problems": row.findings.iter().flatten().map(problem).collect::<Value>(),
+            "group": row.group,
+                           "details": row.overview.as_ref().map(|overview| &overview.json),
+                       })
         };
         json!({
-            "version": 1,
-            "status": "done",
-            "report": self.text(),
-            "handoff": null,
-            "changes": [],
-            "handoffs": self.rows.iter().map(row).collect::<Vec<_>>(),
-        })
+                   "version": 1,
+                   "status": "done",
+                   "report": self.text(),
+                   "handoff": to_resume(self.workspace),
+        "problems": self.bookkeeping.iter().map(problem).collect::<Value>(),
+                   "changes": [],
+                   "handoffs": self.rows.iter().map(row).collect::<Vec<_>>(),
+               })
     }
 }

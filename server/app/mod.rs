@@ -14,7 +14,7 @@ mod skipped;
 pub use acting::act;
 pub use check::{Report, Scope, check, findings, gather};
 pub use dispatch::{links, offers};
-pub use fix::{Fixed, fix};
+pub use fix::{Fixed, fix, fixed_text};
 pub use list::list;
 pub use outcome::{Done, Outcome, error_json};
 pub use project::Project;

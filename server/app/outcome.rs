@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    actions::{Effect, Question},
+    actions::{Effect, Question, Unsaved},
     edit::Change,
     text::path::RepoPath,
 };
@@ -34,7 +34,7 @@ impl Had {
     pub fn line(&self, is_dry_run: bool) -> String {
         match (&self.failure, self.effect.description()) {
             (Some(why), what) if self.effect.is_essential() => format!(
-                "could not {what}: {why}. The handoff is in place; mend that, and run this again"
+                "could not {what}. The handoff is in place; mend this, and run the command again: {why}"
             ),
             (Some(why), what) => format!("still to do: {what} ({why})"),
             (None, what) if is_dry_run => format!("would {what}"),
@@ -96,5 +96,9 @@ impl Outcome {
 }
 
 pub fn error_json(error: &anyhow::Error) -> Value {
-    json!({"version": 1, "status": "error", "message": format!("{error:#}")})
+    let mut fields = json!({"version": 1, "status": "error", "message": format!("{error:#}")});
+    if let Some(Unsaved(path)) = error.downcast_ref() {
+        fields["unsaved"] = json!(path);
+    }
+    fields
 }

@@ -251,7 +251,7 @@ pub fn list(all: bool, json: bool) -> Result<Exit> {
     let root = root_of(&env::current_dir()?, None);
     let project = Project::open(&root, &Buffers::new(), &[], None, None);
     project.require_sound_settings()?;
-    let listing = app::list(&project.workspace, all, jiff::ZonedDateTime::now().date());
+    let listing = app::list(&project.workspace, all);
     print(&if json {
         format!("{:#}\n", listing.json())
     } else {

@@ -26,6 +26,20 @@ impl Splice {
         Self::replace(start..old.len() - end, &new[start..new.len() - end])
     }
 
+    /// The splices that make `new` of `old`, each of whole lines.
+    pub fn by_lines(old: &str, new: &str) -> Vec<Self> {
+        let diff = similar::TextDiff::from_lines(old, new);
+        let start = |line: usize| {
+            (0..line).filter_map(|at| diff.old_slice(at)).map(str::len).sum::<usize>()
+        };
+        let changes = diff.ops().iter().filter(|op| op.tag() != similar::DiffTag::Equal);
+        let splice = |op: &similar::DiffOp| {
+            let text: String = op.new_range().filter_map(|at| diff.new_slice(at)).collect();
+            Self::replace(start(op.old_range().start)..start(op.old_range().end), text)
+        };
+        changes.map(splice).collect()
+    }
+
     /// Whether the result would depend on which of the two comes first.
     pub fn touches(&self, other: &Self) -> bool {
         self.span.start <= other.span.end && other.span.start <= self.span.end

@@ -1,7 +1,7 @@
 //! What the editor shows under the pointer.
 
 use super::{
-    Pointed, pointed,
+    pointing::{Pointed, pointed},
     preview::{opening, preview},
     whereabouts::occurrences,
 };
@@ -36,6 +36,9 @@ pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(S
             Some((place.span, code(file.as_str()) + &why + &opening))
         }
         Pointed::Link(_, Destination::Missing) => None,
+        Pointed::Anchor(_, place, anchor) => {
+            Some((place.span, format!("{}: {}", code(&anchor.id.value), escaped(&anchor.title))))
+        }
         Pointed::Mention(handoff, mention) => {
             Some((mention.place.span.clone(), about(handoff, mention)?))
         }

@@ -3,20 +3,17 @@
 use std::{
     collections::{HashMap, HashSet},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
-use tokio::{
-    task::{JoinHandle, spawn_blocking},
-    time::timeout,
-};
+use tokio::{task::spawn_blocking, time::timeout};
 use tower_lsp::{
     Client,
-    lsp_types::{Diagnostic, MessageType, Url},
+    lsp_types::{Diagnostic, MessageType, Url, notification::Notification},
 };
 
-use super::{server::Session, view::View};
+use super::{commands::say, session::Session, view::View, watcher::Watcher, work::Work};
 use crate::{app, evidence::Evidence, workspace::Entry};
 
 /// How long history may take before the other findings are shown without waiting for it.
@@ -30,6 +27,7 @@ pub struct Publisher {
     client: Client,
     session: Arc<Session>,
     repositories: HashMap<PathBuf, Repository>,
+    watcher: Watcher,
     /// Each note is given once.
     said: HashSet<String>,
 }
@@ -42,13 +40,46 @@ struct Repository {
     /// Whether `evidence` is that of `view`, and not of an earlier text.
     settled: bool,
     /// At most one search of history runs at a time. Edits that come meanwhile share the next.
-    search: Option<(Arc<View>, JoinHandle<Evidence>)>,
+    search: Option<(Arc<View>, Work<Evidence>)>,
     published: Published,
+}
+
+enum OverviewChanged {}
+
+impl Notification for OverviewChanged {
+    type Params = ();
+    const METHOD: &'static str = "handoff/overviewChanged";
+}
+
+pub async fn announce_change(client: &Client, session: &Session) {
+    if session.shows_overview.load(Relaxed) {
+        client.send_notification::<OverviewChanged>(()).await;
+    }
+}
+
+/// A client asks for lenses and hints when their own file changes, and they depend on others.
+pub fn refresh_annotations(client: &Client, session: &Session) {
+    let (client, lenses, hints) =
+        (client.clone(), session.terms().refreshes_lenses, session.terms().refreshes_hints);
+    tokio::spawn(async move {
+        if lenses {
+            client.code_lens_refresh().await.ok();
+        }
+        if hints {
+            client.inlay_hint_refresh().await.ok();
+        }
+    });
 }
 
 impl Publisher {
     pub fn new(client: Client, session: Arc<Session>) -> Self {
-        Self { client, session, repositories: HashMap::new(), said: HashSet::new() }
+        Self {
+            watcher: Watcher::new(session.clone()),
+            client,
+            session,
+            repositories: HashMap::new(),
+            said: HashSet::new(),
+        }
     }
 
     pub async fn run(mut self) {
@@ -58,7 +89,7 @@ impl Publisher {
             let interval =
                 if is_searching { PATIENCE } else { self.session.projects.idle_interval() };
             timeout(interval, self.session.changed.notified()).await.ok();
-            let roots = self.session.documents.roots();
+            let roots = &self.session.documents.roots() | &*self.session.surveyed.borrow();
             self.session.projects.keep_only(&roots);
             let known = self.repositories.keys().cloned().collect();
             for root in roots.union(&known) {
@@ -68,13 +99,24 @@ impl Publisher {
                     self.repositories.insert(root.clone(), repository);
                 }
             }
+            let views =
+                self.repositories.values().filter_map(|repository| repository.view.as_ref());
+            let workspaces = views
+                .map(|view| &view.project.workspace)
+                .filter(|it| it.everything().next().is_some());
+            if self.watcher.watch_only(workspaces.map(|workspace| &*workspace.repo)) {
+                self.session.disk_changed();
+            }
         }
     }
 
     async fn refresh(&mut self, root: &Path, repository: &mut Repository) {
         let (session, snapshot) = (self.session.clone(), self.session.documents.snapshot(root));
-        let Ok(Some(view)) = spawn_blocking(move || session.view(snapshot).map(Arc::new)).await
-        else {
+        let is_surveyed = session.surveyed.borrow().contains(root);
+        let look = move || {
+            if is_surveyed { Some(session.view_of_all(snapshot)) } else { session.view(snapshot) }
+        };
+        let Some(view) = spawn_blocking(look).await.ok().flatten().map(Arc::new) else {
             repository.view = None;
             return self.publish(repository, Published::new()).await;
         };
@@ -82,9 +124,27 @@ impl Publisher {
         if unchanged && repository.settled {
             return;
         }
+        if let Some(last) =
+            repository.view.as_ref().filter(|last| !last.project.is_same_as(&view.project))
+        {
+            announce_change(&self.client, &self.session).await;
+            let work_trees = [last, &view]
+                .map(|view| Arc::as_ptr(&view.project.workspace.repo.work_tree).addr());
+            if work_trees[0] != work_trees[1] {
+                refresh_annotations(&self.client, &self.session);
+            }
+        } else if repository.view.is_none() && !is_surveyed {
+            announce_change(&self.client, &self.session).await;
+        }
+        // What a search learns is kept for the next, unless HEAD has moved.
+        let head = |view: &View| view.project.workspace.repo.history.as_ref().map(|it| it.head);
+        repository.search.take_if(|(searched, _)| {
+            head(searched) != head(&view) || open_handoffs(&view).is_empty()
+        });
         let was_waiting =
             repository.search.as_ref().is_some_and(|(_, search)| !search.is_finished());
-        repository.settled = !was_waiting && repository.settle(&view).await;
+        repository.settled =
+            !was_waiting && repository.settle(&self.client, &self.session, &view).await;
         repository.view = Some(view.clone());
         if unchanged && !repository.settled {
             return;
@@ -100,7 +160,7 @@ impl Publisher {
                             MessageType::LOG => {
                                 self.client.log_message(MessageType::INFO, note).await
                             }
-                            _ => self.client.show_message(kind, note).await,
+                            _ => say(&self.client, kind, &note).await,
                         }
                     }
                 }
@@ -124,12 +184,16 @@ impl Publisher {
 
 impl Repository {
     /// Gets the evidence for `view` if that is quick, and else leaves the search running.
-    async fn settle(&mut self, view: &Arc<View>) -> bool {
-        if let Some((searched, search)) = self.search.take() {
-            self.evidence = Some(Arc::new(search.await.unwrap_or_default()));
+    async fn settle(&mut self, client: &Client, session: &Arc<Session>, view: &Arc<View>) -> bool {
+        if let Some((searched, mut search)) = self.search.take() {
+            // One that the user cancelled leaves the last verdicts, until something changes.
+            self.evidence = search.result().await.ok().map(Arc::new).or(self.evidence.take());
             if is_same(&searched, view) {
                 return true;
             }
+        }
+        if open_handoffs(view).is_empty() {
+            return true;
         }
         let has_new_buffer = |last: &Arc<View>| {
             view.snapshot.open.keys().any(|path| !last.snapshot.open.contains_key(path))
@@ -137,11 +201,11 @@ impl Repository {
         let patience =
             if self.view.as_ref().is_none_or(has_new_buffer) { FIRST_PATIENCE } else { PATIENCE };
         let searched = view.clone();
-        let mut search = spawn_blocking(move || {
+        let mut search = Work::start(client, session, "Searching the history", move || {
             app::gather(&searched.project.workspace, &open_handoffs(&searched))
         });
-        match timeout(patience, &mut search).await {
-            Ok(evidence) => self.evidence = Some(Arc::new(evidence.unwrap_or_default())),
+        match timeout(patience, search.result()).await {
+            Ok(evidence) => self.evidence = evidence.ok().map(Arc::new).or(self.evidence.take()),
             Err(_) => self.search = Some((view.clone(), search)),
         }
         self.search.is_none()

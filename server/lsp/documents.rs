@@ -17,7 +17,7 @@ use super::positions::Encoding;
 use crate::{
     app::Project,
     text::{file::TextFile, path::RepoPath},
-    workspace::{Buffers, anchored, root_of},
+    workspace::{Buffers, anchored},
 };
 
 /// One version of a buffer.
@@ -71,14 +71,11 @@ pub fn file_path(uri: &Url) -> Option<PathBuf> {
 }
 
 impl Documents {
-    /// Keeps only what could be a handoff or the settings. `folders` are the client's own.
-    pub fn open(&self, item: TextDocumentItem, folders: &[PathBuf]) -> Option<()> {
+    /// Keeps only what could be a handoff or the settings.
+    pub fn open(&self, item: TextDocumentItem, root_of: impl Fn(&Path) -> PathBuf) -> Option<()> {
         let key = file_path(&item.uri)?;
         let file = anchored(&key).ok()?;
-        let root = root_of(
-            &file,
-            folders.iter().map(PathBuf::as_path).find(|folder| file.starts_with(folder)),
-        );
+        let root = root_of(&file);
         let path = RepoPath::within(&root, &file).filter(Project::could_concern)?;
         let saved =
             AtomicI32::new(if is_on_disk(&file, &item.text) { item.version } else { i32::MIN });

@@ -1,22 +1,31 @@
 //! The language server: protocol in, protocol out.
 
+mod capabilities;
 mod commands;
 mod diagnostics;
 mod documents;
+mod edits;
+mod flags;
+mod navigation;
 mod offers;
 mod positions;
 mod projects;
 mod quick_fixes;
+mod renaming;
 mod server;
+mod session;
 mod transport;
 mod view;
+mod watcher;
+mod work;
+mod writing;
 
 use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Result;
 use tower_lsp::LspService;
 
-use self::server::{Server, Session};
+use self::{server::Server, session::Session};
 
 /// A command waits for the user to answer, and the default of 4 would let a few stall the server.
 const HANDLERS: usize = 64;
@@ -30,6 +39,8 @@ pub fn serve() -> Result<ExitCode> {
     runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Server::new(client, session))
             .custom_method(transport::MALFORMED, Server::malformed)
+            .custom_method("handoff/overview", Server::overview)
+            .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
             .finish();
         tower_lsp::Server::new(input, tokio::io::stdout(), socket)
             .concurrency_level(HANDLERS)

@@ -1,10 +1,15 @@
-//! The code actions that run a command.
+//! The code actions at a place, and those of them that run a command.
 
 use serde_json::json;
-use tower_lsp::lsp_types::{CodeAction, CodeActionKind};
+use tower_lsp::lsp_types::{
+    CodeAction, CodeActionContext, CodeActionKind, CodeActionResponse, CodeActionTriggerKind,
+    Command, Range,
+};
 
 use super::{
     commands::{Pending, announced, answer_in},
+    quick_fixes::{FIX_ALL, fix_all, quick_fixes},
+    session::Session,
     view::View,
 };
 use crate::{
@@ -14,27 +19,22 @@ use crate::{
     text::path::RepoPath,
 };
 
-fn running(
-    title: &str,
-    kind: CodeActionKind,
-    action: Action,
-    argument: serde_json::Value,
-) -> CodeAction {
+fn running(title: &str, action: Action, argument: serde_json::Value) -> CodeAction {
     CodeAction {
         title: title.to_owned(),
-        kind: Some(kind),
+        kind: Some(CodeActionKind::QUICKFIX),
         command: Some(announced(title, action, argument)),
         ..CodeAction::default()
     }
 }
 
 /// Each option of an open question, for a client that cannot show one.
-pub fn answers(pending: &Pending) -> impl Iterator<Item = CodeAction> {
+fn answers(pending: &Pending) -> impl Iterator<Item = CodeAction> {
     pending.question.options.iter().map(|option| {
         let mut argument = pending.argument.clone();
         answer_in(&mut argument, &pending.question, &option.id);
         let title = format!("Answer {} with {}: {}", pending.question.id, option.id, option.label);
-        running(&title, CodeActionKind::QUICKFIX, pending.action, argument)
+        running(&title, pending.action, argument)
     })
 }
 
@@ -46,18 +46,53 @@ pub fn mending(view: &View, finding: &Finding) -> Option<CodeAction> {
     let argument = json!({"root": view.snapshot.root, "path": path});
     Some(CodeAction {
         diagnostics: Some(vec![view.diagnostic(finding)?]),
-        ..running(action.title(), CodeActionKind::QUICKFIX, action, argument)
+        ..running(action.title(), action, argument)
     })
 }
 
-pub fn on_handoff(view: &View, path: &RepoPath, offset: usize) -> Vec<CodeAction> {
-    let offers = view.checked(path).map(|handoff| app::offers(handoff, offset)).unwrap_or_default();
-    let action = |mut offer: Offer| {
-        offer.flags["root"] = json!(view.snapshot.root);
-        if offer.action != Action::Generate {
-            offer.flags["path"] = json!(path);
-        }
-        running(&offer.title, CodeActionKind::SOURCE, offer.action, offer.flags)
+pub fn command(view: &View, path: &RepoPath, mut offer: Offer) -> Command {
+    offer.flags["root"] = json!(view.snapshot.root);
+    if offer.action != Action::Generate {
+        offer.flags["path"] = json!(path);
+    }
+    announced(&offer.title, offer.action, offer.flags)
+}
+
+pub fn code_actions(
+    session: &Session,
+    view: &View,
+    path: &RepoPath,
+    range: Range,
+    context: &CodeActionContext,
+) -> Option<CodeActionResponse> {
+    let (handoff, versioned) = (view.checked(path)?, session.terms().versioned_edits);
+    let is_wanted = |kind: &CodeActionKind| {
+        let covers = |asked: &CodeActionKind| {
+            format!("{}.", kind.as_str()).starts_with(&format!("{}.", asked.as_str()))
+        };
+        context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     };
-    offers.into_iter().map(action).collect()
+    let mut actions = Vec::new();
+    if is_wanted(&CodeActionKind::QUICKFIX) {
+        let pending = session.pending.get(&view.snapshot.root).map(|pending| pending.clone());
+        actions.extend(pending.iter().flat_map(answers));
+        actions.extend(quick_fixes(view, path, range, versioned).into_iter().flatten());
+    }
+    if is_wanted(&CodeActionKind::SOURCE) {
+        actions.extend(app::offers(handoff, view.offset(path, range.start)?).into_iter().map(
+            |offer| CodeAction {
+                title: offer.title.clone(),
+                kind: Some(CodeActionKind::SOURCE),
+                command: Some(command(view, path, offer)),
+                ..CodeAction::default()
+            },
+        ));
+    }
+    // It takes several checks, which a move of the cursor is not worth.
+    let is_by_cursor =
+        context.only.is_none() && context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
+    if is_wanted(&FIX_ALL) && !is_by_cursor {
+        actions.extend(fix_all(view, path, versioned));
+    }
+    Some(actions.into_iter().map(Into::into).collect())
 }

@@ -1,9 +1,12 @@
-//! The latest look at each repository that has a buffer open.
+//! The latest look at each repository that is in use.
 
 use std::{
     collections::BTreeSet,
     path::PathBuf,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -17,43 +20,54 @@ use crate::{app::Project, workspace::SETTINGS_FILE};
 const REST_FACTOR: u32 = 10;
 
 #[derive(Default)]
-pub struct Projects(DashMap<PathBuf, Look>);
+pub struct Projects {
+    looks: DashMap<PathBuf, Look>,
+    /// How often the disk is known to have changed.
+    changes: AtomicU64,
+}
 
 #[derive(Clone)]
 struct Look {
     project: Arc<Project>,
     cost: Duration,
-    /// `None` once the disk is known to have changed.
-    good_until: Option<Instant>,
+    good_until: Instant,
+    /// As the count was when it began, so that a change in mid-look is not missed.
+    changes: u64,
 }
 
 impl Projects {
-    /// Blocks. `None` while only ordinary Markdown is open there.
-    pub fn current(&self, snapshot: &Snapshot) -> Option<Arc<Project>> {
+    /// Whether a handoff or the settings are open there. It costs no look at the repository.
+    pub fn is_concerned(&self, snapshot: &Snapshot) -> bool {
+        let owns_one = |project: Arc<Project>| {
+            snapshot.open.keys().any(|it| project.workspace.owner(it).is_some())
+        };
+        self.looks.get(&snapshot.root).map(|look| look.project.clone()).is_some_and(owns_one)
+            || Project::concerns(&snapshot.root, &snapshot.buffers())
+    }
+
+    /// Blocks.
+    pub fn current(&self, snapshot: &Snapshot) -> Arc<Project> {
         let (root, buffers) = (&snapshot.root, snapshot.buffers());
-        let last = self.0.get(root).map(|look| look.clone());
-        let has_handoff =
-            |look: &Look| buffers.keys().any(|path| look.project.workspace.owner(path).is_some());
-        if !last.as_ref().is_some_and(has_handoff) && !Project::concerns(root, &buffers) {
-            return None;
-        }
+        let last = self.looks.get(root).map(|look| look.clone());
+        let changes = self.changes.load(Relaxed);
         let started = Instant::now();
         let is_good = |look: &&Look| {
             let settings = &look.project.settings_file.text;
-            look.good_until.is_some_and(|until| started < until)
+            started < look.good_until
+                && look.changes == changes
                 && buffers.get(SETTINGS_FILE).is_none_or(|text| **text == *settings)
         };
         if let Some(look) = last.as_ref().filter(is_good) {
             let project = Arc::new(look.project.with_buffers(&buffers));
             // Another thread may have looked at the disk meanwhile.
-            self.0.alter(root, |_, now| {
+            self.looks.alter(root, |_, now| {
                 if Arc::ptr_eq(&now.project, &look.project) {
                     Look { project: project.clone(), ..now }
                 } else {
                     now
                 }
             });
-            return Some(project);
+            return project;
         }
         let project = Arc::new(Project::open(
             root,
@@ -64,30 +78,33 @@ impl Projects {
         ));
         // The first look also reads every handoff, which says nothing of the next.
         let cost = if last.is_some() { started.elapsed() } else { Duration::ZERO };
-        self.0.insert(
+        self.looks.insert(
             root.clone(),
             Look {
                 project: project.clone(),
                 cost,
-                good_until: Some(Instant::now() + cost * REST_FACTOR),
+                good_until: Instant::now() + cost * REST_FACTOR,
+                changes,
             },
         );
-        Some(project)
+        project
     }
 
     pub fn disk_changed(&self) {
-        self.0.alter_all(|_, look| Look { good_until: None, ..look });
+        self.changes.fetch_add(1, Relaxed);
     }
 
-    /// How long to wait before looking for changes that no client reports.
+    /// What it takes to look at them all.
+    pub fn cost(&self) -> Duration {
+        self.looks.iter().map(|look| look.cost).sum()
+    }
+
+    /// How long to wait before looking for changes that no watcher reports.
     pub fn idle_interval(&self) -> Duration {
-        self.0
-            .iter()
-            .map(|look| look.cost * REST_FACTOR * 10)
-            .fold(Duration::from_secs(1), Duration::max)
+        (self.cost() * REST_FACTOR * 10).max(Duration::from_secs(2))
     }
 
     pub fn keep_only(&self, roots: &BTreeSet<PathBuf>) {
-        self.0.retain(|root, _| roots.contains(root));
+        self.looks.retain(|root, _| roots.contains(root));
     }
 }

@@ -1,17 +1,16 @@
-//! Quick fixes.
+//! Quick fixes, one by one and all at once.
 
-use tower_lsp::lsp_types::{
-    CodeAction, CodeActionKind, DocumentChanges, OneOf, OptionalVersionedTextDocumentIdentifier,
-    Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
-};
+use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Range};
 
-use super::{offers, view::View};
+use super::{edits::Edits, offers, view::View};
 use crate::{
     app,
     edit::Splice,
-    model::{Finding, Fix, Place, Safety},
+    model::{Finding, Fix, Safety},
     text::{Span, path::RepoPath},
 };
+
+pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.handoff");
 
 /// The fixes for the findings in `range`, else for those on its lines.
 pub fn quick_fixes(
@@ -36,54 +35,37 @@ pub fn quick_fixes(
     let found = within(asked.clone())
         .or_else(|| within(lines.around(asked.start).start..lines.around(asked.end).end));
     let actions = found.into_iter().flatten().flat_map(|finding| {
-        finding
-            .fixes
-            .iter()
-            .map(|fix| action(view, finding, fix, versioned))
-            .chain([offers::mending(view, finding)])
+        let fixes = finding.fixes.iter().map(|fix| action(view, finding, fix, versioned));
+        fixes.chain([offers::mending(view, finding)])
     });
     Some(actions.flatten().collect())
 }
 
-fn text_edits(view: &View, path: &RepoPath, splices: &[Splice]) -> Option<Vec<TextEdit>> {
-    let mut edits: Vec<TextEdit> = Vec::new();
-    for splice in splices {
-        let range = view.range(&Place { path: path.clone(), span: splice.span.clone() })?;
-        match edits.last_mut() {
-            // Clients differ in the order that they give to insertions at one place.
-            Some(last) if last.range == range => last.new_text += &splice.text,
-            _ => edits.push(TextEdit::new(range, splice.text.clone())),
-        }
-    }
-    Some(edits)
-}
-
 fn action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<CodeAction> {
-    let mut files = std::collections::BTreeMap::<_, Vec<_>>::new();
+    let mut edits = Edits::default();
     for (path, splices) in &fix.edits {
-        files
-            .entry((view.uri(path)?, view.version(path)))
-            .or_default()
-            .extend(text_edits(view, path, splices)?);
+        edits.add(view, view.project.workspace.document(path)?, splices)?;
     }
-    let edit = if versioned {
-        let edits = files.into_iter().map(|((uri, version), edits)| TextDocumentEdit {
-            text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
-            edits: edits.into_iter().map(OneOf::Left).collect(),
-        });
-        WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Edits(edits.collect())),
-            ..WorkspaceEdit::default()
-        }
-    } else {
-        WorkspaceEdit::new(files.into_iter().map(|((uri, _), edits)| (uri, edits)).collect())
-    };
     Some(CodeAction {
         title: fix.title.clone(),
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(vec![view.diagnostic(finding)?]),
-        edit: Some(edit),
+        edit: Some(edits.finish(versioned)),
         is_preferred: Some(fix.safety == Safety::Safe),
+        ..CodeAction::default()
+    })
+}
+
+/// What `handoff check --fix` would do to this file.
+pub fn fix_all(view: &View, path: &RepoPath, versioned: bool) -> Option<CodeAction> {
+    let document = view.checked(path)?.workspace.document(path)?;
+    let fixed = app::fixed_text(&view.project, &view.snapshot.buffers(), path)?;
+    let mut edits = Edits::default();
+    edits.add(view, document, &Splice::by_lines(&document.text, &fixed))?;
+    Some(CodeAction {
+        title: "Apply every safe fix".to_owned(),
+        kind: Some(FIX_ALL),
+        edit: Some(edits.finish(versioned)),
         ..CodeAction::default()
     })
 }

@@ -1,80 +1,34 @@
 //! The handlers. tower-lsp interleaves them at any `await`, so each changes or copies the buffers
 //! before its first one.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
-use dashmap::DashMap;
-use serde_json::Value;
-use tokio::{
-    sync::{Notify, watch},
-    task::spawn_blocking,
-};
+use serde_json::{Value, json};
 use tower_lsp::{
     Client, LanguageServer,
-    jsonrpc::{Error, Result},
+    jsonrpc::{Error, ErrorCode, Result},
     lsp_types::*,
 };
 
 use super::{
-    commands::{self, Pending},
-    diagnostics::Publisher,
-    documents::{Documents, Snapshot, file_path},
-    offers,
-    positions::Encoding,
-    projects::Projects,
-    quick_fixes::quick_fixes,
+    capabilities::Terms,
+    commands,
+    diagnostics::{Publisher, announce_change, refresh_annotations},
+    documents::file_path,
+    navigation, offers, renaming,
+    session::Session,
     view::View,
+    work::Work,
+    writing,
 };
-use crate::{ide, model::Place, text::path::RepoPath};
+use crate::{app, text::path::RepoPath};
+
+/// The protocol's code for a request that was sound and could not be met.
+const REQUEST_FAILED: i64 = -32803;
 
 pub struct Server {
     session: Arc<Session>,
     client: Client,
-}
-
-#[derive(Default)]
-pub struct Session {
-    pub documents: Documents,
-    pub projects: Projects,
-    pub changed: Notify,
-    /// Set when the client has gone, so that no question waits for it.
-    pub has_ended: watch::Sender<bool>,
-    /// By the root of the repository.
-    pub pending: DashMap<PathBuf, Pending>,
-    terms: OnceLock<Terms>,
-}
-
-/// What was agreed with the client.
-#[derive(Default)]
-pub struct Terms {
-    encoding: Encoding,
-    versioned_edits: bool,
-    /// Whether it can put a question to the user.
-    pub asks: bool,
-    pub folders: Vec<PathBuf>,
-}
-
-impl Session {
-    pub fn terms(&self) -> &Terms {
-        self.terms.get_or_init(Terms::default)
-    }
-
-    pub fn disk_changed(&self) {
-        self.projects.disk_changed();
-        self.changed.notify_one();
-    }
-
-    /// Blocks.
-    pub fn view(&self, snapshot: Snapshot) -> Option<View> {
-        Some(View {
-            project: self.projects.current(&snapshot)?,
-            snapshot,
-            encoding: self.terms().encoding,
-        })
-    }
 }
 
 impl Server {
@@ -87,72 +41,82 @@ impl Server {
         Err(if params["parsed"] == true { Error::invalid_request() } else { Error::parse_error() })
     }
 
-    /// Answers from the buffers as they are now. A panic costs this request alone.
+    pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.session.running.get(&params.token).inspect(|cancel| cancel.set());
+    }
+
+    /// What `handoff.list` gives, for each repository that has a handoff, and on the unsaved text.
+    pub async fn overview(&self) -> Result<Value> {
+        self.session.shows_overview.store(true, Relaxed);
+        let work = |session: &Session| {
+            let views = session.survey();
+            let lists = views
+                .iter()
+                .filter(|it| it.project.workspace.entries().next().is_some())
+                .map(|view| {
+                    let mut list = app::list(&view.project.workspace, false).json();
+                    list["root"] = json!(view.uri(&RepoPath::default()));
+                    list
+                });
+            json!({"repositories": lists.collect::<Value>()})
+        };
+        self.work("Checking the handoffs", work).await
+    }
+
+    async fn work<T: Send + 'static>(
+        &self,
+        title: &str,
+        work: impl FnOnce(&Session) -> T + Send + 'static,
+    ) -> Result<T> {
+        let session = self.session.clone();
+        Work::start(&self.client, &self.session, title, move || work(&session)).result().await
+    }
+
+    /// Answers from the buffers as they are now.
     async fn answer<T: Send + 'static>(
         &self,
-        uri: &Url,
-        work: impl FnOnce(&View, &RepoPath) -> Option<T> + Send + 'static,
+        document: &TextDocumentIdentifier,
+        work: impl FnOnce(&Session, &View, &RepoPath) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let Some(open) = self.session.documents.get(uri) else { return Ok(None) };
-        let (session, snapshot) =
-            (self.session.clone(), self.session.documents.snapshot(&open.root));
-        spawn_blocking(move || work(&session.view(snapshot)?, &open.path))
+        let Some(open) = self.session.documents.get(&document.uri) else { return Ok(None) };
+        let snapshot = self.session.documents.snapshot(&open.root);
+        self.work("Reading the repository", move |session| {
+            work(session, &session.view(snapshot)?, &open.path)
+        })
+        .await
+    }
+
+    async fn at<T: Send + 'static>(
+        &self,
+        place: TextDocumentPositionParams,
+        work: impl FnOnce(&View, &RepoPath, Position) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        self.answer(&place.text_document, move |_, view, path| work(view, path, place.position))
             .await
-            .map_err(|_| Error::internal_error())
+    }
+
+    async fn prefer(&self, settings: &Value) {
+        if let Err(error) = self.session.prefer(settings) {
+            self.client
+                .show_message(MessageType::WARNING, format!("handoff: a setting is wrong: {error}"))
+                .await;
+        }
     }
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let edits = params
-            .capabilities
-            .workspace
-            .as_ref()
-            .and_then(|workspace| workspace.workspace_edit.as_ref());
-        let folders = params
-            .workspace_folders
-            .iter()
-            .flatten()
-            .map(|folder| &folder.uri)
-            .chain(&params.root_uri);
-        let terms = self.session.terms.get_or_init(|| Terms {
-            encoding: Encoding::agreed_with(&params.capabilities),
-            versioned_edits: edits.is_some_and(|edits| edits.document_changes == Some(true)),
-            asks: params
-                .capabilities
-                .window
-                .as_ref()
-                .is_some_and(|window| window.show_message.is_some()),
-            folders: folders.filter_map(file_path).collect(),
-        });
-        let sync = TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            save: Some(true.into()),
-            ..TextDocumentSyncOptions::default()
-        };
-        let actions = CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::SOURCE]),
-            ..CodeActionOptions::default()
-        };
+        let folders = params.workspace_folders.iter().flatten().map(|folder| &folder.uri);
+        let folders =
+            folders.chain(params.root_uri.iter().filter(|_| params.workspace_folders.is_none()));
+        self.session.folders.send_replace(folders.filter_map(file_path).collect());
+        let terms = self.session.terms.get_or_init(|| Terms::of(&params.capabilities));
+        self.prefer(&params.initialization_options.unwrap_or_default()).await;
+        let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         Ok(InitializeResult {
-            capabilities: ServerCapabilities {
-                position_encoding: Some(terms.encoding.kind()),
-                text_document_sync: Some(sync.into()),
-                hover_provider: Some(true.into()),
-                definition_provider: Some(OneOf::Left(true)),
-                code_action_provider: Some(actions.into()),
-                execute_command_provider: Some(ExecuteCommandOptions {
-                    commands: commands::all_names(),
-                    ..ExecuteCommandOptions::default()
-                }),
-                ..ServerCapabilities::default()
-            },
-            server_info: Some(ServerInfo {
-                name: "handoff".to_owned(),
-                version: Some(env!("CARGO_PKG_VERSION").to_owned()),
-            }),
+            capabilities: terms.capabilities(),
+            server_info: Some(ServerInfo { name: "handoff".to_owned(), version }),
         })
     }
 
@@ -161,17 +125,14 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.session.documents.open(params.text_document, &self.session.terms().folders);
+        self.session.documents.open(params.text_document, |file| self.session.root_of(file));
         self.session.disk_changed();
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
-        if self
-            .session
-            .documents
-            .change(&uri, version, params.content_changes, self.session.terms().encoding)
-            .is_some()
+        let encoding = self.session.terms().encoding;
+        if self.session.documents.change(&uri, version, params.content_changes, encoding).is_some()
         {
             self.session.changed.notify_one();
         }
@@ -182,66 +143,150 @@ impl LanguageServer for Server {
         self.session.disk_changed();
     }
 
-    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.session.disk_changed();
-    }
-
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.session.documents.close(&params.text_document.uri);
         self.session.disk_changed();
     }
 
-    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let TextDocumentPositionParams { text_document, position } =
-            params.text_document_position_params;
-        let hover = move |view: &View, path: &RepoPath| {
-            let (span, value) =
-                ide::hover(&view.project.workspace, path, view.offset(path, position)?)?;
-            let contents =
-                HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
-            Some(Hover { contents, range: view.range(&Place { path: path.clone(), span }) })
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.session.disk_changed();
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let paths = |folders: &[WorkspaceFolder]| {
+            folders.iter().filter_map(|it| file_path(&it.uri)).collect::<Vec<_>>()
         };
-        self.answer(&text_document.uri, hover).await
+        self.session.folders.send_modify(|folders| {
+            folders.retain(|folder| !paths(&params.event.removed).contains(folder));
+            folders.extend(paths(&params.event.added));
+        });
+        self.session.surveyed.send_modify(|roots| roots.clear());
+        self.session.changed.notify_one();
+        announce_change(&self.client, &self.session).await;
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.prefer(&params.settings).await;
+        refresh_annotations(&self.client, &self.session);
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.at(params.text_document_position_params, writing::hover).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        Ok(self.at(params.text_document_position, writing::completion).await?.map(Into::into))
     }
 
     async fn goto_definition(
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        let TextDocumentPositionParams { text_document, position } =
-            params.text_document_position_params;
-        let definition = move |view: &View, path: &RepoPath| {
-            let ide::Definition { path, line, before } =
-                ide::definition(&view.project.workspace, path, view.offset(path, position)?)?;
-            let start = view.encoding.position(line, &before);
-            Some(Location::new(view.uri(&path)?, Range::new(start, start)).into())
+        Ok(self
+            .at(params.text_document_position_params, navigation::definition)
+            .await?
+            .map(Into::into))
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let with_declaration = params.context.include_declaration;
+        self.at(params.text_document_position, move |view, path, at| {
+            navigation::references(view, path, at, with_declaration)
+        })
+        .await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.answer(&params.text_document, |_, view, path| navigation::document_links(view, path))
+            .await
+    }
+
+    async fn document_link_resolve(&self, link: DocumentLink) -> Result<DocumentLink> {
+        let Ok(place) = serde_json::from_value(link.data.clone().unwrap_or_default()) else {
+            return Ok(link);
         };
-        self.answer(&text_document.uri, definition).await
+        Ok(DocumentLink {
+            target: self.at(place, navigation::definition).await?.map(navigation::target),
+            ..link
+        })
+    }
+
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
+        let nests = self.session.terms().nests_symbols;
+        self.answer(&params.text_document, move |_, view, path| {
+            navigation::document_symbols(view, path, nests)
+        })
+        .await
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        self.work("Finding the handoffs", move |session| {
+            Some(navigation::workspace_symbols(&session.survey(), &params.query))
+        })
+        .await
+    }
+
+    async fn prepare_rename(
+        &self,
+        params: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
+        self.at(params, renaming::prepare).await
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let rename = move |view: &View, path: &RepoPath, at| {
+            renaming::rename(view, path, at, &params.new_name)
+        };
+        let refusal = |message: String| Error {
+            code: ErrorCode::ServerError(REQUEST_FAILED),
+            message: message.into(),
+            data: None,
+        };
+        match self.at(params.text_document_position, rename).await? {
+            Some(_) if !self.session.terms().renames_files => {
+                Err(refusal("this editor cannot rename a file for a server".to_owned()))
+            }
+            edits => Ok(edits
+                .transpose()
+                .map_err(|error| refusal(format!("{error:#}")))?
+                .map(|it| it.finish(true))),
+        }
+    }
+
+    async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
+        let edits = self
+            .work("Finding the links", move |session| renaming::will_rename(session, &params.files))
+            .await?;
+        Ok((!edits.is_empty()).then(|| edits.finish(self.session.terms().versioned_edits)))
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        let is_wanted = self.session.preferences.borrow().code_lens;
+        self.answer(&params.text_document, move |_, view, path| {
+            writing::lenses(view, path).filter(|_| is_wanted)
+        })
+        .await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        let is_wanted = self.session.preferences.borrow().inlay_hints;
+        self.answer(&params.text_document, move |_, view, path| {
+            writing::hints(view, path, params.range).filter(|_| is_wanted)
+        })
+        .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let (session, range, only) = (self.session.clone(), params.range, params.context.only);
-        let actions = move |view: &View, path: &RepoPath| {
-            let pending = session.pending.get(&view.snapshot.root).map(|pending| pending.clone());
-            let mut actions: Vec<_> = pending.iter().flat_map(offers::answers).collect();
-            actions.extend(
-                quick_fixes(view, path, range, session.terms().versioned_edits)
-                    .into_iter()
-                    .flatten(),
-            );
-            actions.extend(
-                view.offset(path, range.start)
-                    .into_iter()
-                    .flat_map(|offset| offers::on_handoff(view, path, offset)),
-            );
-            actions.retain(|action| {
-                only.as_ref()
-                    .zip(action.kind.as_ref())
-                    .is_none_or(|(only, kind)| only.contains(kind))
-            });
-            Some(actions.into_iter().map(Into::into).collect())
+        let actions = move |session: &Session, view: &View, path: &RepoPath| {
+            offers::code_actions(session, view, path, params.range, &params.context)
         };
-        self.answer(&params.text_document.uri, actions).await
+        self.answer(&params.text_document, actions).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
@@ -253,14 +298,14 @@ impl LanguageServer for Server {
             .arguments
             .into_iter()
             .next()
-            .filter(|first| !first.is_null() && *first != serde_json::json!([]))
-            .unwrap_or(serde_json::json!({}));
+            .filter(|first| !first.is_null() && *first != json!([]));
+        let (client, session) = (self.client.clone(), self.session.clone());
         // Spawned, as a reply from the client to a handler that was cancelled would panic.
         let command = tokio::spawn(commands::execute(
-            self.client.clone(),
-            self.session.clone(),
+            client,
+            session,
             params.command,
-            argument,
+            argument.unwrap_or(json!({})),
         ));
         command.await.map(Some).map_err(|_| Error::internal_error())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{Document, Listed, Mention, Need, Place, Role, SectionSpec, Template};
+use super::{Anchor, Document, Listed, Mention, Need, Place, Role, SectionSpec, Template};
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
 #[derive(Debug)]
@@ -25,6 +25,7 @@ pub struct Handoff {
     pub breadcrumb: Option<Breadcrumb>,
     pub sections: Vec<Section>,
     pub mentions: Vec<Mention>,
+    pub anchors: Vec<Anchor>,
     pub silences: Vec<Silence>,
     pub standing: Standing,
     /// Orders the handoffs of one day, where a format's file names do.
@@ -210,6 +211,7 @@ impl Handoff {
             breadcrumb: None,
             sections: Vec::new(),
             mentions: Vec::new(),
+            anchors: Vec::new(),
             silences: Vec::new(),
             standing: Standing::Unsaid,
             of_its_day: 0,
@@ -245,6 +247,11 @@ impl Handoff {
 
     pub fn text(&self, place: &Place) -> &str {
         self.document(place).slice(&place.span)
+    }
+
+    /// The counted lines of all its files.
+    pub fn length(&self) -> usize {
+        self.documents.iter().map(|document| document.length()).sum()
     }
 
     /// Where a finding about the whole handoff goes.

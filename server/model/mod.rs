@@ -1,5 +1,6 @@
 //! What every format reads into, and what every rule reports. No files, no git.
 
+mod anchor;
 mod document;
 mod finding;
 mod format;
@@ -9,6 +10,7 @@ mod register;
 mod shape;
 mod template;
 
+pub use anchor::Anchor;
 pub use document::{Document, Place};
 pub use finding::{Finding, Fix, Level, Safety};
 pub use format::{Claim, Format, Part};

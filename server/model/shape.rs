@@ -25,11 +25,17 @@ pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
     pub weight: Weight,
+    /// For completion and the JSON Schema.
+    pub about: &'static str,
 }
 
 impl Key {
     pub const fn new(name: &'static str, shape: Shape, weight: Weight) -> Self {
-        Self { name, shape, weight }
+        Self { name, shape, weight, about: "" }
+    }
+
+    pub const fn about(self, about: &'static str) -> Self {
+        Self { about, ..self }
     }
 }
 
@@ -68,6 +74,15 @@ impl Shape {
             Self::OneOf(words) => listed(words.iter().map(|word| format!("\"{word}\"")), "or"),
             Self::List(_) => "a list".to_owned(),
             Self::Object(_) | Self::Map(_) => "an object".to_owned(),
+        }
+    }
+
+    /// The shape of an item, or of the member under `key`.
+    pub fn inside(&self, key: &str) -> Option<&'static Self> {
+        match *self {
+            Self::List(shape) | Self::Map(shape) => Some(shape),
+            Self::Object(keys) => keys.iter().find(|own| own.name == key).map(|own| &own.shape),
+            _ => None,
         }
     }
 

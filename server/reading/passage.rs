@@ -11,8 +11,25 @@ use crate::{
 pub struct Passage {
     pub title: String,
     pub text: String,
+    pub form: Form,
     /// Of a table's row: each cell, with its column's title.
     cells: Vec<(String, String)>,
+}
+
+/// What it was in the text that it is from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Section,
+    Paragraph,
+    Item,
+    Row,
+}
+
+impl Form {
+    fn of_line(is_item: bool) -> Self {
+        if is_item { Self::Item } else { Self::Paragraph }
+    }
 }
 
 /// A passage in the one that holds it.
@@ -68,7 +85,7 @@ fn cells(row: &str) -> Vec<String> {
 impl Passage {
     pub fn new(title: &str, text: &str) -> Self {
         let text = freed(&text.replace("\r\n", "\n").replace('\r', "\n"));
-        Self { title: unwrapped(title), text, cells: Vec::new() }
+        Self { title: unwrapped(title), text, ..Self::default() }
     }
 
     /// As a table's row would be. The first cell is its title.
@@ -79,17 +96,20 @@ impl Passage {
             2 => cell.clone(),
             _ => format!("{column}: {cell}"),
         });
-        Self { title, text: others.collect::<Vec<_>>().join(" · "), cells }
+        Self { title, text: others.collect::<Vec<_>>().join(" · "), form: Form::Row, cells }
     }
 
-    /// Whether its title is one of `names`, or starts or ends with one.
+    /// Whether its title has one of `names`. That of a list item, which may be a whole sentence,
+    /// has to start or end with it.
     pub fn is_called(&self, names: &[&str]) -> bool {
         let key = sections::key(&regex!(r" +\([^()]*\)").replace_all(&self.title, ""));
         let key = format!(" {key} ");
-        names
-            .iter()
-            .map(|name| format!(" {name} "))
-            .any(|it| key.starts_with(&it) || key.ends_with(&it))
+        let mut names = names.iter().map(|name| format!(" {name} "));
+        names.any(|it| {
+            key.starts_with(&it)
+                || key.ends_with(&it)
+                || self.form != Form::Item && key.contains(&it)
+        })
     }
 
     fn document(&self) -> Document {
@@ -105,9 +125,12 @@ impl Passage {
     }
 
     pub fn says_none(&self) -> bool {
-        let none =
-            regex!(r"(?i)^\W*(?:none|n/a|no (?:issues|bugs|deviations))\b[^\n:→]{0,30}$|^\W*$");
+        let none = regex!(
+            r"(?ix)^\W*(?:(?:none|n/a)(?:\ (?:yet|so\ far|known|found|encountered|needed|required|identified))?
+            |no\ (?:issues|bugs|problems|deviations)[a-z\ ]*)?\W*$"
+        );
         none.is_match(&self.whole())
+            && !regex!(r"(?i)\b(?:but|except|other than)\b").is_match(&self.text)
     }
 
     /// Its title and its text.
@@ -129,10 +152,6 @@ impl Passage {
     pub fn values(&self) -> String {
         let cells: Vec<_> = self.cells.iter().map(|(_, cell)| cell.as_str()).collect();
         if cells.is_empty() { self.whole() } else { cells.join(" ") }
-    }
-
-    pub fn is_row(&self) -> bool {
-        !self.cells.is_empty()
     }
 
     /// Every heading and label with what stands under it, in order, those inside others included.
@@ -165,10 +184,23 @@ impl Passage {
             };
             let next = lines[index + 1..].iter().filter(is_prose).find(ends_it);
             let end = next.map_or(text.len(), |next| next.start);
-            let passage = Self::new(&title, &text[line.start + start + length..end]);
+            let passage = Self {
+                form: Form::of_line(item.is_some()),
+                ..Self::new(&title, &text[line.start + start + length..end])
+            };
             parts.push(Part { passage, level: None, span: line.start..end });
         }
         parts.sort_by_key(|part| part.span.start);
+        parts
+    }
+
+    /// As `parts`, without a heading over all the others, whose words may be any.
+    pub fn subparts(&self) -> Vec<Part> {
+        let mut parts = self.parts();
+        let titles = parts.iter().filter(|part| part.level == Some(1)).count();
+        let is_title =
+            |part: &Part| titles == 1 && part.level == Some(1) && part.passage.text.contains("\n#");
+        parts.retain(|part| !is_title(part));
         parts
     }
 
@@ -176,7 +208,7 @@ impl Passage {
     /// before a longer one, and a heading before a label.
     pub fn part(&self, names: &[&str]) -> Option<Self> {
         let cells = self.cells.iter().map(|(column, cell)| (Self::new(column, cell), None));
-        let parts = self.parts().into_iter().filter(|_| self.cells.is_empty());
+        let parts = self.subparts().into_iter().filter(|_| self.cells.is_empty());
         let all: Vec<_> = cells.chain(parts.map(|part| (part.passage, part.level))).collect();
         let best = |name: &&str| {
             let fitting = all.iter().filter(|(it, _)| it.is_called(&[name]) && it.is_written());
@@ -187,23 +219,6 @@ impl Passage {
 
     pub fn field(&self, names: &[&str]) -> Option<String> {
         self.part(names).map(|part| part.text)
-    }
-
-    /// Every part with one of these names, but none inside another or inside one to `pass_over`.
-    pub fn all(&self, names: &[&str], pass_over: impl Fn(&Self) -> bool) -> Vec<Self> {
-        let (mut found, mut covered) = (Vec::new(), 0);
-        for Part { passage, span, .. } in self.parts() {
-            match () {
-                () if span.start < covered => {}
-                () if pass_over(&passage) => covered = span.end,
-                () if passage.is_called(names) && passage.is_written() => {
-                    covered = span.end;
-                    found.push(passage);
-                }
-                () => {}
-            }
-        }
-        found
     }
 
     /// What it lists: rows, outer list items, paragraphs and subsections.
@@ -240,7 +255,10 @@ impl Passage {
                     let item = marker(text);
                     let text = &text[item.unwrap_or(0)..];
                     let (title, length) = label(text, false).unwrap_or_default();
-                    let point = Self::new(&title, &text[length..]);
+                    let point = Self {
+                        form: Form::of_line(item.is_some()),
+                        ..Self::new(&title, &text[length..])
+                    };
                     let introduces =
                         item.is_none() && (point.text.is_empty() || point.text.ends_with(':'));
                     points.extend((!introduces).then_some(point));

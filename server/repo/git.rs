@@ -129,6 +129,11 @@ impl Git {
         self.shared.git_dir()
     }
 
+    /// What linked work trees share.
+    pub fn common_folder(&self) -> &Path {
+        self.shared.common_dir.as_deref().unwrap_or(self.folder())
+    }
+
     pub fn index(&self) -> Result<Box<gix::index::State>> {
         let index = self.with(|git| Ok(git.index_or_empty()?))?;
         ensure!(

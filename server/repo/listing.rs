@@ -44,6 +44,10 @@ pub struct Listing {
     pub files: Vec<File>,
     /// The ignored files that were wanted.
     pub ignored: Vec<File>,
+    /// Those that were looked into.
+    pub folders: Vec<RepoPath>,
+    /// Clones, submodules and work trees inside this one that git does not ignore.
+    pub repositories: Vec<RepoPath>,
     pub submodules: Vec<RepoPath>,
     pub unreadable_folders: Vec<(RepoPath, String)>,
 }
@@ -59,6 +63,8 @@ impl Listing {
         );
         listing.files.sort_by(|a, b| a.path.cmp(&b.path));
         listing.files.dedup_by(|a, b| a.path == b.path);
+        listing.folders.sort();
+        listing.repositories.sort();
         listing.ignored.sort_by(|a, b| a.path.cmp(&b.path));
         listing
     }
@@ -120,6 +126,7 @@ impl Walk<'_> {
                 return self.listing.unreadable_folders.push((folder.clone(), error.to_string()));
             }
         };
+        self.listing.folders.push(folder.clone());
         for entry in entries.flatten() {
             let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
                 continue;
@@ -127,7 +134,7 @@ impl Walk<'_> {
             if name == ".git" {
                 continue;
             }
-            let path = RepoPath::new(format!("{folder}/{name}").trim_start_matches('/'));
+            let path = folder.child(&name);
             let ignored = ignored
                 || self
                     .rules
@@ -138,8 +145,9 @@ impl Walk<'_> {
                 let has_tracked =
                     self.index.is_some_and(|index| index.path_is_directory(path.as_str().into()));
                 // A clone or a linked worktree in here is another repository's state of the code.
-                let foreign =
-                    tracked.is_none() && !has_tracked && entry.path().join(".git").exists();
+                let is_repository = !has_tracked && entry.path().join(".git").exists();
+                self.listing.repositories.extend((is_repository && !ignored).then(|| path.clone()));
+                let foreign = tracked.is_none() && is_repository;
                 if !foreign && (!ignored || has_tracked || (self.wanted)(&path, true)) {
                     self.folder(&path, ignored);
                 }

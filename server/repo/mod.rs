@@ -1,5 +1,6 @@
 //! Facts about a repository: its files and names, now and then. It knows nothing of handoffs.
 
+mod cancel;
 mod comments;
 mod committing;
 mod file_log;
@@ -13,6 +14,7 @@ mod renames;
 pub mod scratch;
 mod search;
 mod status;
+mod vocabulary;
 mod work_tree;
 
 use std::{
@@ -20,6 +22,7 @@ use std::{
     sync::Arc,
 };
 
+pub use cancel::Cancel;
 pub use committing::{commit, push};
 pub use file_log::Revision;
 pub use git::{Commit, CommitId, digest};
@@ -65,6 +68,14 @@ impl Repo {
     /// The private folder of a repository that is not open yet.
     pub fn private_folder_of(root: &Path) -> PathBuf {
         private_folder(root, &Git::open(root))
+    }
+
+    /// The folders of git's own in which a commit, a checkout or a reset changes something.
+    pub fn bookkeeping_folders(&self) -> Vec<PathBuf> {
+        let refs = self.history.iter().zip(&self.branch).filter_map(|(history, branch)| {
+            Some(history.git.common_folder().join("refs/heads").join(branch).parent()?.to_owned())
+        });
+        refs.chain([self.private_folder.clone(), self.private_folder.join("logs")]).collect()
     }
 
     pub fn has_whole_history(&self) -> bool {

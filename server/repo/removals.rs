@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    History, Repo,
+    History, Repo, cancel,
     git::{Change, Commit, CommitId, Content},
     history::remembered,
     language::is_code,
@@ -244,6 +244,10 @@ impl History {
         let wanted =
             self.walk().filter(|commit| commit.as_ref().map_or(true, |c| since.contains(&c.id)));
         let commits: Vec<_> = wanted.take(since.len()).collect::<Result<_>>()?;
-        commits.into_par_iter().rev().map(|commit| Ok((self.changes(&commit)?, commit))).collect()
+        commits
+            .into_par_iter()
+            .rev()
+            .map(|commit| cancel::check().and_then(|()| Ok((self.changes(&commit)?, commit))))
+            .collect()
     }
 }

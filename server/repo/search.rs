@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    History, Removal,
+    History, Removal, cancel,
     git::{Change, Commit, Content},
     history::remembered,
     language::is_code,
@@ -74,6 +74,7 @@ impl<'a> Search<'a> {
             return Ok(Some(Arc::default()));
         };
         remembered(&self.names_in, (id, change.path.clone()), || {
+            cancel::check()?;
             let Some(bytes) = self.history.git.blob(id)? else { return Ok(None) };
             if matches!(side, Side::Old) {
                 self.bytes_read.fetch_add(bytes.len(), Relaxed);

@@ -13,12 +13,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Removal,
+    Removal, cancel,
     git::{Content, Git},
     history::remembered,
     language::{MAX_CODE_BYTES, is_binary, is_code},
     listing::{File, Listing, ignore_rules},
     probe::{Probe, Scope, text_of},
+    vocabulary,
 };
 use crate::{
     model::Target,
@@ -125,6 +126,7 @@ impl WorkTree {
             names.iter().copied().filter(|name| known(name).is_none()).collect();
         let files = if sought.is_empty() { Vec::new() } else { files() };
         for batch in files.chunks(files.len().div_ceil(8).max(64)) {
+            cancel::check()?;
             let probe = Probe::new(&sought, scope)?;
             let names_in =
                 |file: &&File| self.with_text(file, |text| probe.names_in(&file.path, text));
@@ -227,13 +229,8 @@ impl WorkTree {
     fn find_near_match(&self, target: &Target) -> Option<String> {
         match target {
             Target::Name(name) => {
-                // Not `get_or_init`: a worker that waits for the others may be handed a job that
-                // asks again.
-                if self.vocabulary.get().is_none() {
-                    self.vocabulary.set(self.code_shaped_words()).ok();
-                }
-                let vocabulary = self.vocabulary.get()?;
-                let others = vocabulary.iter().map(|word| &**word).filter(|word| word != name);
+                let words = self.vocabulary()?.iter().map(|word| &**word);
+                let others = words.filter(|word| word != name && is_code_shaped(word));
                 near_match(name, others).map(str::to_owned)
             }
             Target::Path(partial) => {
@@ -247,35 +244,35 @@ impl WorkTree {
         }
     }
 
-    fn code_shaped_words(&self) -> FxHashSet<Box<str>> {
-        let of_text = |text: &str| {
-            let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            let distinct: FxHashSet<_> =
-                words.filter(|word| (4..=60).contains(&word.len())).collect();
-            distinct
-                .into_iter()
-                .filter(|word| is_code_shaped(word))
-                .map(Box::from)
-                .collect::<Vec<_>>()
-        };
-        self.code_files()
-            .par_iter()
-            .filter_map(|file| self.with_text(file, of_text))
-            .flatten_iter()
-            .collect()
+    pub fn vocabulary(&self) -> Option<&FxHashSet<Box<str>>> {
+        // Not `get_or_init`: a worker that waits for the others may be handed a job that asks again.
+        if self.vocabulary.get().is_none() {
+            let names_in =
+                |file: &&File| self.with_text(file, |text| vocabulary::names_in(&file.path, text));
+            let names = self.code_files().par_iter().filter_map(names_in).flatten_iter().collect();
+            self.vocabulary.set(names).ok();
+        }
+        self.vocabulary.get()
     }
+}
+
+#[rustfmt::skip]
+pub(super) fn is_defining_word(word: &str) -> bool {
+    matches!(
+        word,
+        "fn" | "func" | "function" | "def" | "defp" | "defn" | "defun" | "sub" | "class" | "struct"
+            | "enum" | "trait" | "interface" | "protocol" | "actor" | "record" | "type" | "typealias"
+            | "const" | "static" | "let" | "var" | "val" | "mod" | "module" | "define" | "void"
+    )
 }
 
 /// Whether a name between these two is being defined, by the look of it in most languages.
 pub(super) fn defines(before: &str, after: &str) -> bool {
-    let keyword = regex!(
-        r"(?x)(?-u:\b)(?:fn|func|function|def|defp|defn|defun|sub|class|struct|enum|trait|interface
-            |protocol|actor|record
-            |type|typealias|const|static|let|var|val|mod|module|define
-            |void)\s+(?:\([^)]*\)\ |mut\ |\$)?$"
-    );
+    let last_word = regex!(r"((?-u:\w)+)\s+(?:\([^)]*\) |mut |\$)?$").captures(before);
     let member = regex!(r"^\s*(?:public|private|protected|internal) [^=(]*$");
     let assigned = before.is_empty()
         && [" = ", " <- ", "=", "() {"].iter().any(|sign| after.starts_with(sign));
-    keyword.is_match(before) || assigned || member.is_match(before) && after.starts_with('(')
+    last_word.is_some_and(|found| is_defining_word(&found[1]))
+        || assigned
+        || member.is_match(before) && after.starts_with('(')
 }

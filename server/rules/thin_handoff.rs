@@ -30,7 +30,7 @@ fn check(context: &Context) -> Vec<Finding> {
     let handoff = context.handoff;
     let tier = handoff.workspace.settings.tier;
     let Some(length) = handoff.template.lengths.get(&tier) else { return Vec::new() };
-    let lines: usize = handoff.documents.iter().map(|document| document.length()).sum();
+    let lines = handoff.length();
     if lines >= length.minimum || handoff.kind != Kind::Regular || handoff.is_draft() {
         return Vec::new();
     }

@@ -6,6 +6,10 @@ use super::{
     regex, shifted,
 };
 
+pub fn is_path_key(key: &str) -> bool {
+    matches!(key, "file" | "files" | "path" | "paths")
+}
+
 pub fn outline(text: &str) -> Outline {
     let tree = json::parse(text);
     let strings = tree
@@ -19,7 +23,7 @@ pub fn outline(text: &str) -> Outline {
             outline.comments.push(span);
             continue;
         }
-        let is_path = matches!(key, "file" | "files" | "path" | "paths");
+        let is_path = is_path_key(key);
         let inline = |kind, span| Inline { kind, span, struck_out: false };
         // An escape parts two words.
         let pieces = regex!(r"`(?<code>[^`]+)`|\\(?:u[0-9a-fA-F]{4}|.)|(?<text>[^`\\]+)")

@@ -16,6 +16,11 @@ pub fn escaped(text: &str) -> String {
         .into_owned()
 }
 
+/// For a notification, in which VS Code makes a link of `[words](command:...)`.
+pub fn unlinked(text: &str) -> String {
+    text.replace("](", "] (")
+}
+
 pub fn code(text: &str) -> String {
     let line = printable(&unwrapped(text));
     let (ticks, pad) = (longer_than_any_run(&line, 1), if line.contains('`') { " " } else { "" });

@@ -7,6 +7,7 @@ pub mod json_outline;
 pub mod lines;
 pub mod markdown;
 pub mod markup;
+pub mod page;
 pub mod path;
 pub mod phrase;
 pub mod word;

@@ -120,11 +120,15 @@ impl<'a> Entry<'a> {
         self.workspace.in_cycle[self.index]
     }
 
+    /// Whatever has it as its parent.
+    pub fn named_by(self) -> impl Iterator<Item = Self> {
+        self.workspace.named_by[self.index].iter().map(move |index| self.workspace.entry(*index))
+    }
+
     /// The regular handoffs that carry on from it.
     pub fn children(self) -> impl Iterator<Item = Self> {
-        let named_by = self.workspace.named_by[self.index].iter();
-        let named_by = named_by.map(move |index| self.workspace.entry(*index));
-        named_by.filter(|child| child.kind == Kind::Regular && child.sound_parent().is_some())
+        self.named_by()
+            .filter(|child| child.kind == Kind::Regular && child.sound_parent().is_some())
     }
 
     /// The other regular handoffs with its tag.

@@ -233,7 +233,7 @@ fn a_failing_hook_leaves_the_handoff_in_place_and_a_retry_finishes() {
     let (code, result) = repo.attempt(&["close"], &json!(null));
     assert_has(
         result["effects"][0]["message"].as_str().unwrap(),
-        &["lint failed", "run this again"],
+        &["lint failed", "run the command again"],
     );
     assert_eq!((code, repo.read(&Link::first().path)), (2, Link::first().text));
     repo.remove(".git/hooks/pre-commit");

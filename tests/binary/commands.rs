@@ -40,8 +40,11 @@ impl Client {
 fn a_command_gives_what_the_terminal_does_and_opens_the_first_prompt() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
-    let commands = ["generate", "takeOver", "advance", "close", "archive", "split", "list"]
-        .map(|name| format!("handoff.{name}"));
+    let commands = [
+        "generate", "takeOver", "advance", "close", "archive", "split", "branch", "migrate",
+        "list", "open",
+    ]
+    .map(|name| format!("handoff.{name}"));
     assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));
     let planned = client
         .execute("handoff.generate", json!({"title": "Cache", "tag": "cache", "dryRun": true}));

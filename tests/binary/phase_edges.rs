@@ -238,3 +238,41 @@ fn no_link_leads_a_quote_in_or_a_brief_out() {
     link(&repo, "discovery_brief.md", "planning_brief.md");
     assert_has(&repo.refuses(&["advance"]), &["is a link"]);
 }
+
+#[test]
+fn what_only_resembles_an_entry_is_a_new_one() {
+    let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
+    repo.write(
+        &format!("{NOTES}/decisions.md"),
+        "### ADR-001: Database backups\n**Decision:** cron.\n\n### ADR-002: Cache: Redis\n\
+         **Status:** Superseded\n\n### ADR-003: Runner\n**Decision:** Mocha, not Jest.\n\n\
+         ### ADR-004: Plain Logging\n",
+    );
+    repo.write(&format!("{NOTES}/key_facts.md"), "- **Read**: at most 30 s\n- **Offset**: -5\n");
+    let long = "One primary, with a replica that serves reads in the second region";
+    let plan = format!(
+        "# Plan: Less risk\n\n## Key Decisions Made\n\n| Decision | Choice | Status |\n|-|-|-|\n\
+         | Database | {long} | Locked |\n| Cache | Redis | Locked |\n| Runner | Jest | Locked |\n\
+         | Queue | Kafka | Supersedes ADR-001 |\n| Logging | Plain | Locked |\n\n\
+         ## Scope\n\n**Constraints:**\n- **Write**: at most 30 s\n- **Offset**: 5\n- None may be logged\n\n\
+         ## Key Risk Areas\n\nThe clock.\n\n## Tasks\n\n**Task 1: Bold**\nDo it.\n"
+    );
+    repo.write(&repo.in_context("plan.md"), plan);
+    let acted = repo.advance(&["design=none"]);
+    assert_has(
+        &acted.report,
+        &["ADR-005, ADR-006, ADR-007 and ADR-008 to", "3 facts", "on record: Logging as ADR-004"],
+    );
+    assert_has(
+        &repo.read(&acted.path),
+        &["The clock.", "Kafka", "None may be logged", "**Task 1: Bold**: Do it."],
+    );
+
+    repo.hand_in("code_specs.md", &[]);
+    let report = "**Status:** Failed\n\n## Issues\n\n- **Test**: clock → froze it\n- **Test**: port → any\n\
+                  - Task 3 — race → lock\n\n## Deviations\n\nNo deviations were needed in this build.\n";
+    repo.write(&repo.in_context("build_report.md"), report);
+    assert!(!repo.advance(&["commit=skip"]).report.contains("fact"));
+    assert_has(&repo.note("bugs.md"), &["- Test: clock\n", "- Test: port\n", "- Task 3 — race\n"]);
+    assert_has(&repo.note("issues.md"), &["**Status**: Failed"]);
+}

@@ -279,3 +279,19 @@ fn the_current_brief_is_checked_for_sections_and_stale_names() {
     repo.act(&["advance", "--answer", "design=all"]);
     assert_eq!(levels(&[&path]), ["info Key Constraints", "info save_note", "info save_note"]);
 }
+
+#[test]
+fn a_file_that_was_gone_before_the_brief_is_one_to_make() {
+    let repo = Sandbox::after_outputs(&[]);
+    repo.write("src/old/store.py", "pass\n");
+    repo.commit("Start");
+    repo.git(&["rm", "-r", "src"]);
+    repo.commit("Clear the way");
+    repo.write(
+        &repo.in_context("discovery_brief.md"),
+        "## Problem\n\nIt all goes in `src/old/`.\n",
+    );
+    repo.advance(&[]);
+    repo.commit("Hand off");
+    assert_eq!(repo.rules(), [""; 0]);
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use self::template::{METADATA, PLAN, STATE, TEMPLATE};
 use crate::{
-    model::{Certainty, Claim, Document, Format, Handoff, Stance, Standing},
+    model::{Anchor, Certainty, Claim, Document, Format, Handoff, Stance, Standing, Stated},
     reading::{self, lookalikes},
     rules::Rule,
     text::{self, date::find_date, json::Node, path::RepoPath, regex},
@@ -69,6 +69,16 @@ impl Format for Execution {
                 .find(metadata.text("last_commit"))
                 .map(|id| id.as_str().to_owned());
         }
+        handoff.anchors.extend(plan::steps(root).into_iter().filter_map(|step| {
+            let place = document.place(step.node.get("step_id")?.span.clone());
+            Some(Anchor {
+                id: Stated { value: step.id, place },
+                title: step.title.to_owned(),
+                whole: document.place(step.node.span.clone()),
+                cited_under: &["depends_on", "step_id"],
+                scope: root.span.clone(),
+            })
+        }));
         let is_deleted = |file: &&Node| {
             regex!(r"(?i)^(?:deleted|removed)(?:$|[^a-z ]| (?:it|the file|file))")
                 .is_match(file.text("changes"))

@@ -32,7 +32,7 @@ const FILE: Shape =
 const DECISION: Shape = Object(&[
     Key::new("decision", Text, Expected),
     Key::new("reason", Text, Expected),
-    Key::new("must_preserve", Flag, Optional),
+    Key::new("must_preserve", Flag, Optional).about("Whether the next worker has to keep it."),
 ]);
 const BUG: Shape =
     Object(&[Key::new("issue", Text, Expected), Key::new("fix_or_learning", Text, Expected)]);
@@ -40,7 +40,8 @@ const STEP: Shape = Object(&[
     Key::new("step_id", Id, Expected),
     Key::new("title", Text, Expected),
     Key::new("goal", Text, Optional),
-    Key::new("depends_on", List(&Id), Optional),
+    Key::new("depends_on", List(&Id), Optional)
+        .about("The ids of the earlier steps that it waits for."),
     Key::new("files", TEXTS, Optional),
     Key::new("notes", Text, Optional),
 ]);
@@ -57,19 +58,23 @@ const ENTRY: Shape = Object(&[
 
 /// In the order that they are written in.
 pub const KEYS: &[Key] = &[
-    Key::new(METADATA, Object(METADATA_KEYS), Expected),
-    Key::new("objective", Text, Essential),
-    Key::new("summary", Text, Essential),
-    Key::new(STATE, Object(STATE_KEYS), Essential),
-    Key::new("modified_files", List(&FILE), Expected),
-    Key::new("architecture_decisions", List(&DECISION), Expected),
-    Key::new("important_context", TEXTS, Expected),
-    Key::new("similar_bugs_or_earlier_fixes", List(&BUG), Expected),
-    Key::new(PLAN, List(&STEP), Essential),
-    Key::new("risks", List(&RISK), Expected),
-    Key::new(LOG, List(&ENTRY), Expected),
-    Key::new("next_session_rules", TEXTS, Expected),
-    Key::new("starter_prompt", Text, Expected),
+    Key::new(METADATA, Object(METADATA_KEYS), Expected).about("Where and when it was written."),
+    Key::new("objective", Text, Essential).about("The end goal, in one sentence."),
+    Key::new("summary", Text, Essential).about("What works, what does not and what is next."),
+    Key::new(STATE, Object(STATE_KEYS), Essential)
+        .about("The items that are done, partial and not started."),
+    Key::new("modified_files", List(&FILE), Expected).about("Each file that changed, and how."),
+    Key::new("architecture_decisions", List(&DECISION), Expected)
+        .about("What is settled, and why."),
+    Key::new("important_context", TEXTS, Expected).about("What the code does not say."),
+    Key::new("similar_bugs_or_earlier_fixes", List(&BUG), Expected)
+        .about("What went wrong before, and what it taught."),
+    Key::new(PLAN, List(&STEP), Essential).about("The steps, in the order to take them."),
+    Key::new("risks", List(&RISK), Expected).about("What could go wrong, and how to prevent it."),
+    Key::new(LOG, List(&ENTRY), Expected).about("What happened to each step, oldest first."),
+    Key::new("next_session_rules", TEXTS, Expected)
+        .about("What the next worker must and must not do."),
+    Key::new("starter_prompt", Text, Expected).about("What to tell the next worker first."),
 ];
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {

@@ -22,9 +22,12 @@ use self::{
     version::Version,
 };
 use crate::{
-    model::{Certainty, Claim, Document, Field, Format, Handoff, Kind, Listed, Standing, Stated},
+    model::{
+        Anchor, Certainty, Claim, Document, Field, Format, Handoff, Kind, Listed, Stance, Standing,
+        Stated, Target,
+    },
     reading::{self, lookalikes},
-    text::{date::find_date, path::RepoPath, regex},
+    text::{Span, date::find_date, json::Node, path::RepoPath, regex},
 };
 
 pub struct Phase;
@@ -81,8 +84,14 @@ impl Format for Phase {
         }
         let stage = Stage::ALL.into_iter().find(|stage| stage.brief() == Some(path.file_name()));
         let mut brief = reading::read(NAME, template::of_brief(stage), documents);
-        // A brief is about work to come, so only history can show that a name in it was ours.
-        brief.mentions.iter_mut().for_each(|mention| mention.certainty = Certainty::Incidental);
+        // A brief is about work to come. Only history can show that a name in it was ours, and a file
+        // that was gone already is one to make.
+        for mention in &mut brief.mentions {
+            mention.certainty = Certainty::Incidental;
+            if matches!((&mention.target, mention.stance), (Target::Path(_), Stance::Asserts)) {
+                mention.stance = Stance::Proposes;
+            }
+        }
         let keeper = notes_folder(&path).map(|notes| notes.child(STATE_FILE));
         Handoff { keeper, standing: Standing::Open, parent: None, ..brief }
     }
@@ -108,13 +117,58 @@ fn read_state(document: Arc<Document>) -> Handoff {
         handoff.fields.push(Field { name: "status".to_owned(), place, value: status, flaw: None });
         handoff.title = Some(stated(active, active.display_name.clone()));
     }
+    handoff.anchors = anchors(&document, root, &state);
     let mut contexts: Vec<_> = state.contexts.iter().collect();
     contexts.sort_by_key(|context| Some(&context.key) != state.active_key.as_ref());
     for context in contexts {
-        handoff.listed.extend(context.briefs().into_iter().map(|path| {
-            let written = stated(context, path.to_string());
-            Listed { line: written.place.clone(), written, path: Some(path), cells: Vec::new() }
+        // The first is the one to resume, so a context with no brief keeps its place.
+        let briefs = context.briefs();
+        let paths = briefs.iter().rev().cloned().map(Some).chain(briefs.is_empty().then_some(None));
+        handoff.listed.extend(paths.map(|path| {
+            let written = stated(context, context.status.name().to_owned());
+            Listed { line: written.place.clone(), written, path, cells: Vec::new() }
         }));
     }
     handoff
+}
+
+/// The contexts and their design items.
+fn anchors(document: &Document, root: &Node, state: &State) -> Vec<Anchor> {
+    let anchor =
+        |id: &str, at: &Span, title: &str, whole: Span, cited_under, scope: &Node| Anchor {
+            id: Stated { value: id.to_owned(), place: document.place(at.clone()) },
+            title: title.to_owned(),
+            whole: document.place(whole),
+            cited_under,
+            scope: scope.span.clone(),
+        };
+    let mut anchors = Vec::new();
+    for member in [Some(root), root.get("branches")].into_iter().flatten().flat_map(Node::members) {
+        let is_it =
+            |context: &&Context| context.node(root).is_some_and(|it| it.span == member.node.span);
+        let Some(context) = state.contexts.iter().find(is_it) else { continue };
+        let (whole, cited_under) =
+            (member.key_span.start..member.node.span.end, &["active_context", "created_from"]);
+        anchors.push(anchor(
+            &context.key,
+            &member.key_span,
+            context.status.name(),
+            whole,
+            &cited_under[..],
+            root,
+        ));
+        let items = member.node.at(&["workflow", "design", "items"]).map_or(&[][..], Node::items);
+        for (item, name) in context.items.iter().zip(items.iter().filter_map(|it| it.get("name"))) {
+            let whole = item.span.clone();
+            anchors.push(anchor(
+                &item.name,
+                &name.span,
+                &item.display_name,
+                whole,
+                &["current_item"],
+                &member.node,
+            ));
+        }
+    }
+    anchors
 }

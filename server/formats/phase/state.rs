@@ -61,7 +61,7 @@ pub struct Item {
 pub enum Progress {
     #[default]
     Pending,
-    InProgress,
+    Begun,
     Completed,
     Skipped,
 }
@@ -74,11 +74,11 @@ impl Progress {
     }
 
     pub fn is_open(self) -> bool {
-        matches!(self, Self::Pending | Self::InProgress)
+        matches!(self, Self::Pending | Self::Begun)
     }
 
     fn named(name: &str) -> Option<Self> {
-        let all = [Self::Pending, Self::InProgress, Self::Completed, Self::Skipped];
+        let all = [Self::Pending, Self::Begun, Self::Completed, Self::Skipped];
         all.into_iter().find(|progress| progress.name().eq_ignore_ascii_case(name))
     }
 }
@@ -210,7 +210,7 @@ impl Context {
     pub fn current(&self) -> Option<usize> {
         let first = |wanted: &dyn Fn(&Item) -> bool| self.items.iter().position(wanted);
         first(&|item| Some(&item.name) == self.current_item.as_ref())
-            .or_else(|| first(&|item| item.progress == Progress::InProgress))
+            .or_else(|| first(&|item| item.progress == Progress::Begun))
             .or_else(|| first(&|item| item.progress.is_open()))
     }
 

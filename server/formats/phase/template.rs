@@ -22,8 +22,8 @@ const ITEM: Shape = Object(&[
     Key::new("name", Text, Essential),
     Key::new("display_name", Text, Optional),
     Key::new("status", OneOf(&Progress::NAMES), Essential),
-    Key::new("plan_tasks", List(&Id), Optional),
-    Key::new("spec_file", Text, Optional),
+    Key::new("plan_tasks", List(&Id), Optional).about("The numbers of its tasks in the plan."),
+    Key::new("spec_file", Text, Optional).about("The name of its design spec."),
     Key::new("flagged_reason", Text, Optional),
 ]);
 
@@ -41,9 +41,10 @@ const DESIGN: &[Key] = &[
     COMPLETED,
     STARTED_AT,
     COMPLETED_AT,
-    Key::new("items", List(&ITEM), Optional),
-    Key::new("current_item", Text, Optional),
-    Key::new("plan_digest", Text, Optional),
+    Key::new("items", List(&ITEM), Optional).about("The design queue."),
+    Key::new("current_item", Text, Optional).about("The name of the item that is being designed."),
+    Key::new("plan_digest", Text, Optional)
+        .about("Tells whether the plan has changed since the queue was made."),
 ];
 const OTHER: &[Key] = &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT];
 
@@ -57,7 +58,8 @@ const WORKFLOW: &[Key] = &[
 
 const CONTEXT: Shape = Object(&[
     Key::new("display_name", Text, Optional),
-    Key::new("created_from", Text, Optional),
+    Key::new("created_from", Text, Optional)
+        .about("trunk, or the key of the branch that it builds on."),
     Key::new("created_at", Time, Optional),
     Key::new("purpose", Text, Optional),
     Key::new("status", OneOf(&Status::NAMES), Essential),
@@ -67,9 +69,10 @@ const CONTEXT: Shape = Object(&[
 const SHAPE: Shape = Object(&[
     Key::new("initialized", Flag, Optional),
     Key::new("version", Id, Essential),
-    Key::new("active_context", Text, Essential),
-    Key::new("trunk", CONTEXT, Essential),
-    Key::new("branches", Map(&CONTEXT), Expected),
+    Key::new("active_context", Text, Essential).about("trunk, or the key of a branch."),
+    Key::new("trunk", CONTEXT, Essential).about("The first cycle of the workflow."),
+    Key::new("branches", Map(&CONTEXT), Expected)
+        .about("The later cycles, by the names of their folders."),
     Key::new("last_handoff", Time, Optional),
     Key::new("last_handoff_transition", Text, Optional),
 ]);

@@ -36,13 +36,12 @@ impl Context {
         }
         let is_designing = status == Status::In(Stage::Design);
         let first = |progress| self.items.iter().position(|item| item.progress == progress);
-        let current =
-            first(Progress::InProgress).or(first(Progress::Pending)).filter(|_| is_designing);
+        let current = first(Progress::Begun).or(first(Progress::Pending)).filter(|_| is_designing);
         for (index, item) in
             self.items.iter_mut().enumerate().filter(|(_, it)| it.progress.is_open())
         {
             item.progress = match () {
-                () if Some(index) == current => Progress::InProgress,
+                () if Some(index) == current => Progress::Begun,
                 () if status > Status::In(Stage::Design) => Progress::Skipped,
                 () => Progress::Pending,
             };

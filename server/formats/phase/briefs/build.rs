@@ -15,7 +15,7 @@ const GATES: &str = "- Security review\n- Tests\n- Code review";
 /// Gives its title.
 pub fn write(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
     let (plan, code_specs) = (&outputs.plan, &outputs.code_specs);
-    let design_specs = outputs.specs.0.iter().map(|spec| &spec.0);
+    let design_specs = outputs.specs.binding(&context.items).map(|spec| &spec.0);
     let later: Vec<_> = [code_specs].into_iter().chain(design_specs).collect();
     outputs.plan_summary(page);
     outputs.objective(page);
@@ -39,7 +39,7 @@ pub fn write(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
         page::quotes(code_specs, &code_specs.all(&["cross cutting"])),
     ];
     page.section("Code Specs Summary", summary, "");
-    page.extra("Design Specifications", outputs.specs.0.iter().map(design::digest));
+    page.extra("Design Specifications", outputs.specs.binding(&context.items).map(design::digest));
 
     let steps = code_specs.body.field(&["user steps", "manual steps"]);
     page.section("Required User Steps", [steps], &page::lack(code_specs, "steps for the user"));

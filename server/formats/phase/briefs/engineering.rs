@@ -19,14 +19,14 @@ const MUST_READ: &str =
 /// Gives its title.
 pub fn write(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
     let (plan, discovery) = (&outputs.plan, &outputs.discovery);
-    let specs: Vec<_> = outputs.specs.0.iter().map(|spec| &spec.0).collect();
+    let specs: Vec<_> = outputs.specs.binding(&context.items).map(|spec| &spec.0).collect();
     outputs.plan_summary(page);
     outputs.objective(page);
     let recap = plan.output.body.field(&["discovery summary"]);
     let recap = recap.or_else(|| page::topic(discovery, &discovery.problem()));
     page.section("Discovery Context", [recap], &page::lack(&discovery.brief, "problem"));
 
-    let digests = outputs.specs.0.iter().map(design::digest);
+    let digests = outputs.specs.binding(&context.items).map(design::digest);
     let lead = [(!specs.is_empty()).then(|| MUST_READ.to_owned()), undesigned(context, outputs)];
     page.extra("Design Specifications", lead.into_iter().chain(digests));
 
@@ -53,6 +53,9 @@ fn undesigned(context: &Context, outputs: &Outputs) -> Option<String> {
     let queued = context.items.iter().filter_map(|item| match item.progress {
         Progress::Completed if outputs.specs.of(item).is_some() => None,
         Progress::Completed => Some(line(item, "is marked completed, and its spec is not there")),
+        _ if outputs.specs.of(item).is_some() => {
+            Some(line(item, "was skipped, so its spec is only a draft"))
+        }
         _ => Some(line(item, "was skipped")),
     });
     let flagged = outputs.plan.recommendations().unwrap_or_default();

@@ -67,9 +67,7 @@ impl Outputs {
         let has =
             format!("{}{called} has {tasks}, and flags {flagged} for design.", code(plan.name()));
         let own = plan.all(&["plan summary", "executive summary", "overview"]);
-        let parent =
-            plan.body.field(&["parent objective"]).map(|it| format!("**Parent objective:** {it}"));
-        let parts = [plan.is_there.then_some(has), page::quotes(plan, &own), parent];
+        let parts = [plan.is_there.then_some(has), page::quotes(plan, &own)];
         page.section("Plan Summary", parts, &page::lack(plan, "summary"));
     }
 
@@ -81,14 +79,17 @@ impl Outputs {
         );
     }
 
-    /// Those of discovery and the plan, and of the `later` outputs.
+    /// Those of discovery and the plan, and of the `later` outputs. What is out of scope is one.
     fn constraints(&self, page: &mut Page, later: &[&Output]) {
+        let (discovery, names) =
+            (&self.discovery, [CONSTRAINTS, &["scope", "parent context"]].concat());
+        let discovered = [discovery.constraints(), discovery.scope()]
+            .map(|it| page::sourced_topic(discovery, &it));
         let outputs = [&self.plan.output].into_iter().chain(later.iter().copied());
-        let discovered = page::sourced_topic(&self.discovery, &self.discovery.constraints());
-        let parts = outputs.map(|output| page::quotes(output, &output.all(CONSTRAINTS)));
+        let parts = outputs.map(|output| page::quotes(output, &output.all(&names)));
         page.section(
             "Constraints",
-            [discovered].into_iter().chain(parts),
+            discovered.into_iter().chain(parts),
             "The outputs state no constraints.",
         );
     }
@@ -96,7 +97,7 @@ impl Outputs {
     fn risks(&self, page: &mut Page, later: &[&Output]) {
         let outputs = later.iter().copied().chain([&self.plan.output]);
         let parts = outputs.map(|output| page::quotes(output, &output.all(RISKS)));
-        let discovered = page::sourced_topic(&self.discovery, &self.discovery.risks());
+        let discovered = page::sourced_topic(&self.discovery, &self.discovery.assumptions());
         page.section("Known Risks", parts.chain([discovered]), "The outputs state no risks.");
     }
 

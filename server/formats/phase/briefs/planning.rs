@@ -63,7 +63,7 @@ pub fn write(page: &mut Page, desk: &Desk, context: &Context, outputs: &Outputs)
     let is_left = |section: &Passage| {
         !quoted.iter().any(|it| it.text == section.text) && section.title != "Date"
     };
-    let rest = brief.sections().into_iter().filter(is_left);
+    let rest = brief.sections().into_iter().filter(is_left).chain(discovery.other_data());
     page.extra("The Rest of Discovery", rest.map(|section| Some(section.whole())));
 
     let data = (!discovery.data.is_null()).then(|| code(discovery.data_path.as_str()));

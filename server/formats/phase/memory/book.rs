@@ -30,6 +30,8 @@ pub struct Memory<'a, 'd> {
     date: Date,
     /// The ids or titles of the new entries, by file.
     added: BTreeMap<&'static str, Vec<String>>,
+    /// The decisions that were taken for an ADR in someone else's words.
+    matched: Vec<String>,
 }
 
 pub struct Decision {
@@ -40,6 +42,8 @@ pub struct Decision {
     pub context: Option<String>,
     pub text: String,
     pub consequences: Option<String>,
+    /// Whether it is a whole spec, which an ADR of its title stands for in any words.
+    pub is_design: bool,
 }
 
 pub struct Issue<'a> {
@@ -53,7 +57,7 @@ pub struct Issue<'a> {
 /// The words of a text, without markup and without the date of a fact.
 fn words(text: &str) -> String {
     let text = regex!(r"\(discovered [^()]*\)").replace_all(text, "").to_lowercase();
-    let words = regex!(r"[\p{L}\p{N}]+|[<>≤≥=%+#]").find_iter(&text);
+    let words = regex!(r"\B-[0-9]+|[\p{L}\p{N}]+|[<>≤≥=%+#]").find_iter(&text);
     words.map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
 }
 
@@ -82,7 +86,7 @@ fn next_id(text: &str, series: &str) -> String {
 
 impl<'a, 'd> Memory<'a, 'd> {
     pub fn new(desk: &'a mut Desk<'d>, context: &'a Context, date: Date) -> Self {
-        Self { desk, context, date, added: BTreeMap::new() }
+        Self { desk, context, date, added: BTreeMap::new(), matched: Vec::new() }
     }
 
     fn text(&self, file: &str) -> Result<String> {
@@ -145,10 +149,9 @@ impl<'a, 'd> Memory<'a, 'd> {
         };
         let text = self.text(FACTS)?;
         let (said, named) = (words(value), words(&format!("{name} {value}")));
-        // A short value, such as "yes", means nothing without its name.
-        let is_same = |known: &str| {
-            words(known) == named || words(known) == said && said.split(' ').count() > 2
-        };
+        // Two things may have one value, so a name of its own counts.
+        let is_same =
+            |known: &str| words(known) == named || words(known) == said && name != fact.title;
         let labelled =
             Passage::new("", &text).parts().into_iter().filter(|part| part.level.is_none());
         if text.lines().any(is_same)
@@ -168,16 +171,35 @@ impl<'a, 'd> Memory<'a, 'd> {
         let is_new =
             |id: &str| self.added.get(DECISIONS).is_some_and(|ids| ids.iter().any(|it| it == id));
         let cited = regex!(r"ADR-[0-9]+").find(&decision.status).filter(|id| !is_new(id.as_str()));
-        let is_it = |(title, body): &(&str, &str)| {
-            let is_on_topic = is_covered_by(&decision.topic, title);
-            let chosen = decision.choice.as_ref().unwrap_or(&decision.text);
-            // Someone else's ADR words a long decision in its own way.
-            let is_by_hand = decision.choice.is_none() && !body.contains("**Discovered During**");
+        let cited = cited
+            .filter(|_| !regex!(r"(?i)supersed|replac|amend|overrid").is_match(&decision.status));
+        let is_ours = |body: &str| body.contains("**Discovered During**");
+        let is_it = |(title, body): &&(&str, &str)| {
+            let field = |name| Passage::new("", body).field(&[name]).unwrap_or_default();
+            let says_it = || {
+                decision.is_design && !is_ours(body)
+                    || decision
+                        .choice
+                        .as_ref()
+                        .is_some_and(|it| is_covered_by(&format!("{} {it}", decision.topic), title))
+                    || words(&field("decision")) == words(&decision.text)
+            };
+            let has_lapsed =
+                || regex!(r"(?i)^\W*(?:superseded|deprecated|rejected)").is_match(&field("status"));
             cited.is_some_and(|id| title.starts_with(id.as_str()))
-                || is_on_topic
-                    && (is_by_hand || is_covered_by(chosen, &format!("{title} {}", decided(body))))
+                || words(&decision.topic)
+                    .split(' ')
+                    .all(|word| words(title).split(' ').any(|it| it == word))
+                    && says_it()
+                    && !has_lapsed()
         };
-        if entries(&text).iter().filter(|(title, _)| title.starts_with("ADR")).any(is_it) {
+        if let Some((title, body)) =
+            entries(&text).iter().filter(|(title, _)| title.starts_with("ADR")).find(is_it)
+        {
+            let id = title.split(':').next().unwrap_or_default();
+            self.matched.extend(
+                (cited.is_none() && !is_ours(body)).then(|| format!("{} as {id}", decision.topic)),
+            );
             return Ok(());
         }
         let id = next_id(&text, "ADR");
@@ -195,14 +217,24 @@ impl<'a, 'd> Memory<'a, 'd> {
         self.append(DECISIONS, None, &entry, id)
     }
 
-    /// Two contexts may each have an entry of one title.
-    fn has(&self, file: &str, title: &str, source: &RepoPath) -> Result<bool> {
+    pub fn has_heading_for(&self, subject: &str) -> Result<bool> {
+        let texts = [self.text(FACTS)?, self.text(DECISIONS)?, self.text(ISSUES)?];
+        Ok(texts
+            .iter()
+            .flat_map(|text| entries(text))
+            .any(|(title, _)| is_covered_by(subject, title)))
+    }
+
+    /// Entries of one title differ if they are of two contexts, or are ours and differ in `detail`.
+    fn has(&self, file: &str, title: &str, detail: &str, source: &RepoPath) -> Result<bool> {
         let own_folder = format!("{}/", source.folder());
         let is_it = |(heading, body): (&str, &str)| {
             let lead = regex!(r"^\W*[0-9][0-9/-]+\W*(?:[A-Z][A-Z0-9]*-[0-9]+\W*)?");
             let is_elsewhere = regex!(r"project_notes/(?:trunk|branches)/").is_match(body)
                 && !body.contains(&own_folder);
-            words(&lead.replace(heading, "")) == words(title) && !is_elsewhere
+            words(&lead.replace(heading, "")) == words(title)
+                && !is_elsewhere
+                && (!body.contains(source.as_str()) || words(body).contains(&words(detail)))
         };
         Ok(entries(&self.text(file)?).into_iter().any(is_it))
     }
@@ -214,7 +246,13 @@ impl<'a, 'd> Memory<'a, 'd> {
                 && heading.contains(issue.series)
                 && body.contains(source.as_str())
         };
-        if self.has(ISSUES, &title, source)? || entries(&text).into_iter().any(is_logged) {
+        if self.has(
+            ISSUES,
+            &title,
+            if issue.status == "Open" { &issue.description } else { "" },
+            source,
+        )? || entries(&text).into_iter().any(is_logged)
+        {
             return Ok(());
         }
         let (id, path) = (next_id(&text, issue.series), code(source.as_str()));
@@ -234,7 +272,7 @@ impl<'a, 'd> Memory<'a, 'd> {
         source: &RepoPath,
     ) -> Result<()> {
         let title = one_line(title);
-        if self.has(BUGS, &title, source)? {
+        if self.has(BUGS, &title, parts[2].1.unwrap_or_default(), source)? {
             return Ok(());
         }
         let body =
@@ -257,11 +295,8 @@ impl<'a, 'd> Memory<'a, 'd> {
             };
             format!("Added {what} to {}", self.context.notes.child(file))
         };
-        self.added.into_iter().map(line).collect()
+        let matched = (!self.matched.is_empty())
+            .then(|| format!("Found on record: {}", self.matched.join("; ")));
+        self.added.into_iter().map(line).chain(matched).collect()
     }
-}
-
-/// What an ADR says was decided. Its other parts name the choices that were turned down.
-fn decided(body: &str) -> String {
-    Passage::new("", body).field(&["decision"]).unwrap_or_else(|| body.to_owned())
 }

@@ -46,6 +46,7 @@ fn decision(point: &Passage, status: &str) -> Option<Decision> {
             .filter(|it| it.len() <= SHORT && !it.contains('\n') && *it != topic),
         context: point.field(&["rationale", "context", "reason", "why"]),
         consequences: point.field(&["consequences", "trade offs", "impact"]),
+        is_design: false,
         topic,
         status,
         text,
@@ -104,8 +105,10 @@ pub fn from_plan(memory: &mut Memory, title: &str, plan: &Plan) -> Result<()> {
     if !output.is_there {
         return Ok(());
     }
-    let own =
-        plan.decisions().into_iter().filter(|it| !it.title.to_lowercase().contains("inherited"));
+    let own = plan
+        .decisions()
+        .into_iter()
+        .filter(|it| !regex!(r"(?i)inherited|open|pending|deferred").is_match(&it.title));
     for point in own.flat_map(|passage| passage.points()) {
         let new = decision(&point, "Accepted")
             .filter(|it| !it.status.to_lowercase().contains("inherited"));
@@ -136,6 +139,7 @@ pub fn from_spec(memory: &mut Memory, spec: &Spec) -> Result<()> {
         let decision = Decision {
             topic: title.clone(),
             choice: None,
+            is_design: true,
             status: spec
                 .0
                 .body
@@ -172,11 +176,12 @@ pub fn from_code_specs(memory: &mut Memory, title: &str, code_specs: &Output) ->
 pub fn from_build(memory: &mut Memory, title: &str, Report(report): &Report) -> Result<()> {
     for point in report.points(&["issues", "bugs"]) {
         let solution = point.field(&["resolution", "solution", "fix"]);
-        let (issue, rest) = match (&*point.title, regex!(r" (?:→|->|—) |\n").find(&point.text))
-        {
-            ("", Some(at)) => (&point.text[..at.start()], &point.text[at.end()..]),
-            ("", None) => (&*point.text, ""),
-            (title, _) => (title, &*point.text),
+        let whole = point.whole().replacen("**", "", if point.title.is_empty() { 0 } else { 2 });
+        let arrow = regex!(r" (?:→|->) ").find(&whole).filter(|_| solution.is_none());
+        let (issue, rest) = match (arrow, regex!(r" — |\n").find(&whole)) {
+            (None, _) if !point.title.is_empty() => (&*point.title, &*point.text),
+            (Some(at), _) | (None, Some(at)) => (&whole[..at.start()], &whole[at.end()..]),
+            (None, None) => (&*whole, ""),
         };
         // A point may be titled "Issue", with the issue as its text.
         let is_label = regex!(r"(?i)^(?:issue|bug|problem|[0-9#]+)\W*[0-9]*$").is_match(issue);
@@ -209,12 +214,16 @@ pub fn from_build(memory: &mut Memory, title: &str, Report(report): &Report) -> 
     }
     let done =
         ["tasks completed", "verification"].map(|name| Some(report.body.part(&[name])?.whole()));
+    let stated = report
+        .body
+        .field(&["status"])
+        .filter(|it| it.len() <= SHORT && !it.eq_ignore_ascii_case("success"));
     let absent =
         if report.is_there { "The report lists no tasks." } else { "There is no build report." };
     let issue = Issue {
         series: "BUILD",
         title: format!("Build of {title}"),
-        status: "Completed",
+        status: stated.as_deref().unwrap_or("Completed"),
         description: joined(done).unwrap_or(absent.to_owned()),
     };
     memory.issue(&issue, &report.path)

@@ -110,8 +110,18 @@ impl Discovery {
         self.topic(&[&["assumptions"], RISKS].concat(), &["/assumptions", "/risks"])
     }
 
-    pub fn risks(&self) -> Topic {
-        self.topic(RISKS, &["/risks"])
+    /// What the data has under keys that we do not know.
+    pub fn other_data(&self) -> Vec<Passage> {
+        let known = "summary scope constraints new_constraints assumptions risks open_questions \
+                     follow_up_for_planning follow_up_items suggested_decisions decisions \
+                     key_facts_to_add key_facts user_profile_learnings discovery_confidence";
+        let members = self.data.as_object().into_iter().flatten();
+        let others = members
+            .filter(|(key, _)| !key.starts_with('_') && known.split(' ').all(|it| it != *key));
+        let others = others.filter(|(_, value)| !points(value).is_empty());
+        others
+            .map(|(key, value)| Passage::new(&key.replace('_', " "), &markdown(value, false)))
+            .collect()
     }
 
     pub fn questions(&self) -> Topic {

@@ -2,18 +2,23 @@
 
 mod discovery;
 mod plan;
+mod recommendations;
 mod report;
 mod specs;
 
 use anyhow::Result;
 pub use discovery::{Discovery, Topic};
-pub use plan::{Plan, Task, distinct, task_numbers};
+pub use plan::{Plan, Task};
+pub use recommendations::{distinct, task_numbers};
 pub use report::Report;
 pub use specs::{Spec, Specs};
 
 use crate::{
     actions::Desk,
-    reading::{passage::Passage, sections::key},
+    reading::{
+        passage::{Form, Part, Passage},
+        sections::key,
+    },
     text::{path::RepoPath, regex},
 };
 
@@ -49,24 +54,46 @@ impl Output {
         (first.level == Some(1) && !title.is_empty()).then_some(title)
     }
 
-    /// Every passage with one of these names, outside the tasks. What stands under another
-    /// subject is about that: an open question on "stack decisions" decides nothing.
+    /// Every passage with one of these names, outside the tasks and outside each other. A list item
+    /// under another subject is about that: an open question on "stack decisions" decides nothing.
     pub fn all(&self, names: &[&str]) -> Vec<Passage> {
         let subjects =
             [CONSTRAINTS, RISKS, QUESTIONS, &["decisions", "assumptions", "scope", "references"]]
                 .concat();
-        self.body.all(names, |it| {
-            Task::of(it).is_some() || it.is_called(&subjects) && !it.is_called(names)
-        })
+        let (mut found, mut covered, mut spoken_for) = (Vec::new(), 0, 0);
+        for Part { passage, span, .. } in self.body.subparts() {
+            match () {
+                () if span.start < covered
+                    || span.start < spoken_for && passage.form == Form::Item => {}
+                () if Task::of(&passage).is_some() => covered = span.end,
+                () if passage.is_called(names) && passage.is_written() => {
+                    covered = span.end;
+                    found.push(passage);
+                }
+                () if passage.is_called(&subjects) => spoken_for = spoken_for.max(span.end),
+                () => {}
+            }
+        }
+        found
     }
 
     pub fn points(&self, names: &[&str]) -> Vec<Passage> {
         self.all(names).iter().flat_map(Passage::points).collect()
     }
 
+    /// Under headings, else under bold lines, else in a list.
     pub fn tasks(&self) -> Vec<Task> {
-        let headings = self.body.parts().into_iter().filter(|part| part.level.is_some());
-        headings.filter_map(|part| Task::of(&part.passage)).collect()
+        let parts = self.body.parts();
+        let all = |form| {
+            parts
+                .iter()
+                .filter(move |it| it.passage.form == form)
+                .filter_map(|it| Task::of(&it.passage))
+        };
+        let mut forms = [Form::Section, Form::Paragraph, Form::Item]
+            .into_iter()
+            .map(|form| all(form).collect::<Vec<_>>());
+        forms.find(|tasks| !tasks.is_empty()).unwrap_or_default()
     }
 
     /// Its outermost sections below the title, or all of it if it has none.
@@ -79,8 +106,11 @@ impl Output {
     }
 }
 
-/// Whether every word of `text` is in `known`, so that it says nothing new.
+/// Whether every word of `text` is in `known`, which denies no more, so that it says nothing new.
 pub fn is_covered_by(text: &str, known: &str) -> bool {
-    let known = format!(" {} ", key(&format!("x {known}")));
-    key(&format!("x {text}")).split(' ').all(|word| known.contains(&format!(" {word} ")))
+    let denials = |text| regex!(r"(?i)\b(?:no|not|never)\b|n['’]t\b").find_iter(text).count();
+    let words = |text| format!(" {} ", key(&format!("x {text}")));
+    let known_words = words(known);
+    words(text).split_whitespace().all(|word| known_words.contains(&format!(" {word} ")))
+        && (denials(text) > 0) == (denials(known) > 0)
 }

@@ -1,5 +1,7 @@
 //! The build report, and the files that it says were changed.
 
+use std::path::Path;
+
 use anyhow::Result;
 use ignore::gitignore::GitignoreBuilder;
 
@@ -9,9 +11,20 @@ use super::{
 };
 use crate::{
     actions::Desk,
-    reading::{links, passage::Passage},
+    reading::links,
     text::{path::RepoPath, regex},
 };
+
+const HEADINGS: [&str; 8] = [
+    "files modified",
+    "files changed",
+    "files created",
+    "files added",
+    "files deleted",
+    "modified files",
+    "changed files",
+    "new files",
+];
 
 pub struct Report(pub Output);
 
@@ -20,65 +33,100 @@ impl Report {
         Output::read(desk, context.file(BUILD_REPORT)).map(Self)
     }
 
-    /// Those of the `changed` files that it lists. Its paths start at `base`.
-    pub fn files<'a>(&self, base: &RepoPath, changed: &[&'a RepoPath]) -> Vec<&'a RepoPath> {
-        let headings = [
-            "files modified",
-            "files changed",
-            "files created",
-            "files added",
-            "files deleted",
-            "modified files",
-            "changed files",
-            "new files",
-        ];
-        let mut sections = self.0.all(&headings);
+    /// Whether it lists a file. Its paths start at `base`, or are absolute and under `root`.
+    pub fn lists(&self, root: &Path, base: &RepoPath) -> impl Fn(&RepoPath) -> bool + use<> {
+        let mut sections = self.0.all(&HEADINGS);
         sections.extend(self.0.body.part(&["files"]).filter(|_| sections.is_empty()));
-        let listed: Vec<_> = sections.iter().flat_map(listed_paths).collect();
         let mut patterns = GitignoreBuilder::new("");
-        for path in listed.iter().filter_map(|path| base.join(path)).filter(|path| *path != *base) {
-            // Only `*` is a pattern; brackets are common in the names of web routes.
-            let escaped = regex!(r"[\[\]?{}!]").replace_all(path.as_str(), r"\$0");
-            patterns.add_line(None, &format!("/{escaped}")).ok();
+        for written in sections.iter().flat_map(|section| listed_paths(&section.text)) {
+            let path = RepoPath::within(root, Path::new(&written)).or_else(|| base.join(&written));
+            let Some(path) = path.filter(|path| path != base) else { continue };
+            // Brackets are common in the names of web routes, so they are no pattern.
+            let escaped = regex!(r"[\[\]?!]").replace_all(path.as_str(), r"\$0");
+            let inside = if written.ends_with('/') { "/**" } else { "" };
+            patterns.add_line(None, &format!("/{escaped}{inside}")).ok();
         }
-        let Ok(patterns) = patterns.build() else { return Vec::new() };
-        let is_listed = |path: &&RepoPath| {
-            patterns.matched_path_or_any_parents(path.as_str(), false).is_ignore()
-        };
-        changed.iter().copied().filter(is_listed).collect()
+        let patterns = patterns.build().ok();
+        move |path| patterns.as_ref().is_some_and(|it| it.matched(path.as_str(), false).is_ignore())
     }
 }
 
-/// What each line leads with. The words after that may name files that were only read.
-fn listed_paths(section: &Passage) -> Vec<String> {
-    let pieces = regex!(
-        r"`(?<code>[^`]+)`|\]\((?<link>[^()]+)\)|(?<end> [—–-] |: |\||(?:^| )\()|(?<word>[^\s`|,;:*(\[\]][^\s`|,;:(\]]*)"
+/// The paths that a text opens with, and what follows them. Later words may name files that were
+/// only read.
+fn leading_paths(text: &str) -> (Vec<String>, &str) {
+    let label = regex!(
+        r"(?i)^[*_]*(?:[a-z /]+[*_]*:|new|created?|modified|updated?|add(?:ed)?|deleted|removed|renamed|moved)[*_]* +"
     );
-    let mut paths = Vec::new();
-    for line in section.text.lines() {
-        let mut own: Vec<String> = Vec::new();
-        for piece in pieces.captures_iter(line) {
-            let is_path = |word: &&str| regex!(r"/|\.[A-Za-z]").is_match(word);
-            let word = piece.name("word").map(|word| word.as_str().trim_end_matches(['.', '*']));
-            let path = (piece.name("code").map(|code| code.as_str().to_owned()))
-                .or(piece.name("link").map(|link| links::decoded(link.as_str())))
-                .or(word.filter(is_path).map(str::to_owned));
-            match (path, own.last().and_then(|last| last.rsplit_once('.'))) {
-                // `a.ts` + `.test.ts`
-                (Some(end), Some((stem, _)))
-                    if end.starts_with('.') && end.matches('.').count() > 1 =>
-                {
-                    own.extend([format!("{stem}{end}"), end]);
-                }
-                (Some(path), _) => own.push(path),
-                (None, _) if piece.name("end").is_some() && !own.is_empty() => break,
-                (None, _) => {}
-            }
+    let path = regex!(
+        r"^[*_]{0,2}(?:`(?<code>[^`]+)`|\[[^\]]*\]\((?<link>[^()]+)\)|(?<word>(?:\{[^{}]*\}|[^\s`,;:|])*[^\s`,;:|*.]))(?::[0-9-]+)?\*{0,2}"
+    );
+    let (mut paths, mut rest) = (Vec::<String>::new(), text);
+    rest = label.find(rest).map_or(rest, |label| &rest[label.end()..]);
+    while let Some(found) = path.captures(rest) {
+        let link = found.name("link").map(|link| links::decoded(link.as_str()));
+        let own = found.name("code").or(found.name("word")).map(|it| it.as_str().to_owned());
+        let own = regex!(r":[0-9-]+$").replace(&own.or(link).unwrap_or_default(), "").into_owned();
+        // `a.ts` + `.test.ts`
+        let stem = paths.last().and_then(|last| last.rsplit_once('.')).map(|(stem, _)| stem);
+        let sibling = stem.filter(|_| own.starts_with('.') && own.matches('.').count() > 1);
+        paths.push(sibling.map_or(own.clone(), |stem| format!("{stem}{own}")));
+        rest = &rest[found.get_match().end()..];
+        let Some(joint) = regex!(r"^(?:,? and|,| [+&/→]| ->) +").find(rest) else { break };
+        rest = &rest[joint.end()..];
+    }
+    (paths, rest)
+}
+
+/// Of lists, tables, headings and drawn trees. A folder ends in `/`. One with lines under it stands
+/// for those alone.
+fn listed_paths(text: &str) -> Vec<String> {
+    let denies = regex!(
+        r"(?i)^\W*(?:files )?(?:not (?:modified|changed|touched)|un(?:changed|modified|touched)|no changes?|read.only|referenced)"
+    );
+    let text = regex!(r"(?s)<!--.*?-->").replace_all(text, "");
+    let (mut paths, mut is_denied, mut column) = (Vec::<String>::new(), false, None);
+    let mut folders: Vec<(usize, String)> = Vec::new();
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let lead = regex!(r"^(?:#+ |[\s│├└─]|[-*+] |[0-9]+[.)] |\[.\] )*")
+            .find(line)
+            .map_or("", |it| it.as_str());
+        let mut own = &line[lead.len()..];
+        if own.starts_with('|') {
+            let cells: Vec<_> = own.split('|').map(str::trim).collect();
+            let titled =
+                || cells.iter().position(|cell| regex!(r"(?i)^\W*(?:file|path)").is_match(cell));
+            own = cells.get(*column.get_or_insert_with(|| titled().unwrap_or(1))).unwrap_or(&"");
+        } else {
+            column = None;
         }
-        // A title such as "In `src/`:" is no claim on the whole folder.
-        if !line.starts_with('#') && !line.trim_end_matches([' ', '*']).ends_with(':') {
-            paths.extend(own);
+        let is_title = lead.starts_with('#')
+            || lead.is_empty() && (own.starts_with("**") || own.ends_with(':'));
+        is_denied = if is_title { denies.is_match(own) } else { is_denied };
+        let (mut found, rest) = leading_paths(own);
+        let is_sentence =
+            lead.is_empty() && column.is_none() && regex!(r"^ [A-Za-z]").is_match(rest);
+        let depth = if is_title { 0 } else { lead.chars().count() + 1 };
+        folders.retain(|(above, _)| *above < depth);
+        if is_denied || is_sentence || denies.is_match(rest) {
+            continue;
         }
+        // A bare name may have spaces in it.
+        let whole = regex!(r" [—–-] | \(|: ")
+            .split(own)
+            .next()
+            .filter(|it| it.contains(' ') && it.contains('/'));
+        found.extend(whole.filter(|it| !it.contains(['`', ',', '*'])).map(str::to_owned));
+        if let Some((_, folder)) =
+            folders.last().filter(|_| found.iter().any(|it| it.contains(['.', '/'])))
+        {
+            paths.retain(|path| path != folder);
+            found
+                .iter_mut()
+                .filter(|it| !it.starts_with(folder))
+                .for_each(|it| it.insert_str(0, folder));
+        }
+        folders.extend(found.first().filter(|it| it.ends_with('/')).map(|it| (depth, it.clone())));
+        paths.extend(found);
     }
     paths
 }
@@ -86,17 +134,39 @@ fn listed_paths(section: &Passage) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::reading::passage::Passage;
 
     #[test]
-    fn a_line_lists_what_it_leads_with() {
-        for (line, paths) in [
-            ("- `src/a.ts` — now calls `src/b.ts`", &["src/a.ts"][..]),
-            ("- src/a.ts (new), unlike src/b.ts", &["src/a.ts"]),
-            ("| 1 | `a b.ts`, Cargo.toml | reads `c.ts` |", &["a b.ts", "Cargo.toml"]),
-            ("- **Created**: `a.ts` + `.test.ts`", &["a.ts", "a.test.ts", ".test.ts"]),
-            ("**Under `src/`:**", &[]),
+    fn only_what_a_line_leads_with_is_listed() {
+        let files = ["Makefile", "src/a.rs", "src/a.test.rs", "src/b.rs", "src/c d.rs"];
+        for (text, expected) in [
+            ("- `src/a.rs` now calls `src/b.rs`", "src/a.rs"),
+            (
+                "- src/a.rs (new), unlike src/b.rs\n- Makefile\n- src was tidied",
+                "Makefile src/a.rs",
+            ),
+            (
+                "| Change | File |\n|-|-|\n| `src/b.rs` calls it | src/a.rs, Makefile |",
+                "Makefile src/a.rs",
+            ),
+            ("- **Created**: `src/a.rs` + `.test.rs`", "src/a.rs src/a.test.rs"),
+            ("I left `src/a.rs` alone.\n\n`src/b.rs` is yours.\n<!-- - Makefile -->", ""),
+            (
+                "- `src/a.rs` — unchanged\n### Not modified\n- src/b.rs\n### New\n- Makefile",
+                "Makefile",
+            ),
+            ("- `src/`\n  - `a.rs`\n- Makefile", "Makefile src/a.rs"),
+            ("```\nsrc/\n├── a.rs\n└── b.rs\n```", "src/a.rs src/b.rs"),
+            ("**src/**\n- a.rs\n\n### `src/b.rs`\nUses `Makefile`.", "src/a.rs src/b.rs"),
+            ("- `src/` (4 files)", "src/a.rs src/a.test.rs src/b.rs src/c d.rs"),
+            ("- src/c d.rs — new\n- `/home/x/Makefile:3-4`:\n  - more", "Makefile src/c d.rs"),
+            ("- `src/{a,b}.rs`\n- `src/*.test.rs`", "src/a.rs src/a.test.rs src/b.rs"),
         ] {
-            assert_eq!(listed_paths(&Passage::new("", line)), paths, "{line}");
+            let body = Passage::new("", &format!("## Files Modified\n{text}"));
+            let report = Report(Output { path: RepoPath::default(), is_there: true, body });
+            let lists = report.lists(Path::new("/home/x"), &RepoPath::default());
+            let listed: Vec<_> = files.into_iter().filter(|it| lists(&RepoPath::new(it))).collect();
+            assert_eq!(listed.join(" "), expected, "{text}");
         }
     }
 }

@@ -78,6 +78,11 @@ impl Specs {
             .filter_map(|item| self.of(item))
     }
 
+    /// All but the drafts of items that were skipped.
+    pub fn binding<'a>(&'a self, items: &'a [Item]) -> impl Iterator<Item = &'a Spec> {
+        self.of_completed(items).chain(self.unclaimed(items))
+    }
+
     /// Those that are for none of the items.
     pub fn unclaimed<'a>(&'a self, items: &'a [Item]) -> impl Iterator<Item = &'a Spec> {
         let is_for = |spec: &Spec, item| self.of(item).is_some_and(|own| own.0.path == spec.0.path);

@@ -170,7 +170,7 @@ fn queue(faults: &mut Faults, context: &state::Context, node: &Node) {
             open if open.is_open() && context.status > Status::In(Stage::Design) => {
                 format!("is still open, and the status is {}", context.status.name())
             }
-            Progress::InProgress if is_designing && context.current() != Some(index) => {
+            Progress::Begun if is_designing && context.current() != Some(index) => {
                 "is in progress, and is not the current item".to_owned()
             }
             _ => continue,

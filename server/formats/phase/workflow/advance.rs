@@ -8,7 +8,7 @@ use super::{
         memory::{self, Memory},
         outputs::Report,
         stage::{Stage, Status},
-        state::{Context, Progress, State},
+        state::Context,
         transition,
     },
     Sitting, closing, design, profile,
@@ -20,14 +20,11 @@ use crate::{
 
 const WHICH: &str = "phase";
 
-pub fn advance(sitting: Sitting, state: &State, context: &Context) -> Planned {
+pub fn advance(sitting: Sitting, context: &Context) -> Planned {
     let (situation, arguments) = (sitting.situation, sitting.situation.arguments);
     let is_designing = context.status == Status::In(Stage::Design);
     let flags: &[&str] = if is_designing { &["--step", "--status"] } else { &[] };
     situation.takes_only(flags, &format!("advancing from {}", context.status.name()))?;
-    if state.active_key.as_ref() != Some(&context.key) {
-        situation.note(format!("advancing {} makes it the active context", context.key));
-    }
     let outputs = Outputs::read(&sitting.desk, context)?;
     let is_unasked = arguments.particular().is_empty() && !arguments.answers.contains_key(WHICH);
     if let Some(finished) =
@@ -43,7 +40,7 @@ pub fn advance(sitting: Sitting, state: &State, context: &Context) -> Planned {
     }
     match finished(&sitting, context)? {
         None if context.status == Status::Complete => closing::again(sitting, context, &outputs),
-        None => sitting.finish(None, "No transition was run."),
+        None => Ok(sitting.unchanged()),
         Some(Stage::Prompt) => {
             let status = Status::In(Stage::Planning);
             arrive(
@@ -143,6 +140,9 @@ pub fn arrive(
     let context = context.moved_to(status, &sitting.desk);
     let position = format!("{}: {} → {}", context.description(), finished.name(), status.name());
     sitting.lines.push(position);
+    if sitting.state()?.active_key.as_ref() != Some(&context.key) {
+        sitting.lines.push(format!("Made {} the active context", context.key));
+    }
     remember(&mut sitting, outputs, &context, finished)?;
     if finished == Stage::Prompt {
         profile::merge(&mut sitting, &context, &outputs.discovery)?;
@@ -181,7 +181,7 @@ pub fn remember(
     finished: Stage,
 ) -> Result<()> {
     let report = Report::read(&sitting.desk, context);
-    let title = outputs.title(context);
+    let (title, state) = (outputs.title(context), sitting.state()?);
     let mut memory = Memory::new(&mut sitting.desk, context, sitting.situation.now.date());
     match finished {
         Stage::Prompt => {
@@ -190,18 +190,25 @@ pub fn remember(
         }
         Stage::Planning => memory::from_plan(&mut memory, &title, &outputs.plan)?,
         Stage::Design => {
-            let is_skipped = |spec: &&_| {
-                let skipped =
-                    context.items.iter().filter(|item| item.progress == Progress::Skipped);
-                skipped
-                    .filter_map(|item| outputs.specs.of(item))
-                    .any(|own| std::ptr::eq(own, *spec))
+            let before = state.get(&context.key).map_or(&[][..], |before| &before.items);
+            let current = state.get(&context.key).and_then(|before| before.current_item.as_ref());
+            let earlier = before
+                .iter()
+                .filter(|item| Some(&item.name) != current)
+                .cloned()
+                .collect::<Vec<_>>();
+            let specs: Vec<_> = match context.status {
+                Status::In(Stage::Design) => outputs.specs.of_completed(&context.items).collect(),
+                _ => outputs.specs.binding(&context.items).collect(),
             };
-            let specs: Vec<_> = match context.status == Status::In(Stage::Design) {
-                true => outputs.specs.of_completed(&context.items).collect(),
-                false => outputs.specs.0.iter().filter(|spec| !is_skipped(spec)).collect(),
-            };
-            specs.iter().try_for_each(|spec| memory::from_spec(&mut memory, spec))?;
+            for spec in specs {
+                // Whoever ran its own transition may have used other words.
+                let had_its_turn =
+                    outputs.specs.of_completed(&earlier).any(|it| it.0.path == spec.0.path);
+                if !(had_its_turn && memory.has_heading_for(&spec.title())?) {
+                    memory::from_spec(&mut memory, spec)?;
+                }
+            }
         }
         Stage::Engineering => memory::from_code_specs(&mut memory, &title, &outputs.code_specs)?,
         Stage::Build => memory::from_build(&mut memory, &title, &report?)?,

@@ -13,18 +13,14 @@ use super::{
 use crate::{
     actions::{Planned, Question, Stop},
     edit::JsonEditor,
-    text::{
-        phrase::{listed, unwrapped},
-        regex,
-    },
+    text::phrase::{listed, unwrapped},
 };
 
 const MAX_KEY_BYTES: usize = 100;
 
 /// In kebab case.
 fn key_of(name: &str) -> Result<String> {
-    let humped = regex!(r"(\p{Ll})(\p{Lu})").replace_all(name, "$1 $2").to_lowercase();
-    let key = unwrapped(&humped.replace(['_', '-'], " ")).replace(' ', "-");
+    let key = unwrapped(&name.to_lowercase().replace(['_', '-'], " ")).replace(' ', "-");
     ensure!(
         !key.is_empty()
             && key.len() <= MAX_KEY_BYTES

@@ -47,7 +47,7 @@ pub fn complete(sitting: Sitting, context: &Context, outputs: &Outputs) -> Plann
 pub fn again(mut sitting: Sitting, context: &Context, outputs: &Outputs) -> Planned {
     let is_answered = sitting.situation.arguments.answers.contains_key(QUESTION);
     let effects = if is_answered { offer(&sitting, context, outputs)? } else { Vec::new() };
-    let files = files(&sitting, context, &Report::read(&sitting.desk, context)?)?;
+    let (files, _) = files(&sitting, context, &Report::read(&sitting.desk, context)?)?;
     if !is_answered && !files.is_empty() {
         sitting.lines.push(format!(
             "Git lacks the changes to {} of the build report; `--answer commit=commit` or `commit=push` takes them.",
@@ -58,11 +58,17 @@ pub fn again(mut sitting: Sitting, context: &Context, outputs: &Outputs) -> Plan
     Ok(Plan { effects, ..sitting.finish(None, &routing)? })
 }
 
-/// Those that the report lists, and that differ from HEAD.
-fn files(sitting: &Sitting, context: &Context, report: &Report) -> Result<Vec<RepoPath>> {
-    let status = sitting.situation.workspace.repo.status()?;
-    let changed: Vec<_> = status.keys().collect();
-    Ok(report.files(&context.project(), &changed).into_iter().cloned().collect())
+/// The files that differ from HEAD: those that the report lists, and the others outside the notes.
+fn files(
+    sitting: &Sitting,
+    context: &Context,
+    report: &Report,
+) -> Result<(Vec<RepoPath>, Vec<RepoPath>)> {
+    let repo = &sitting.situation.workspace.repo;
+    let (listed, mut others): (_, Vec<_>) =
+        repo.status()?.into_keys().partition(report.lists(&repo.root, &context.project()));
+    others.retain(|path| !path.is_under(&context.notes));
+    Ok((listed, others))
 }
 
 fn offer(sitting: &Sitting, context: &Context, outputs: &Outputs) -> Result<Vec<Effect>, Stop> {
@@ -71,12 +77,14 @@ fn offer(sitting: &Sitting, context: &Context, outputs: &Outputs) -> Result<Vec<
         return Ok(Vec::new());
     }
     let report = Report::read(&sitting.desk, context)?;
-    let paths = files(sitting, context, &report)?;
+    let (paths, others) = files(sitting, context, &report)?;
     let takes = match paths.is_empty() {
         true => "no file that the build report lists has changed, so there is nothing to commit"
             .to_owned(),
         false => format!("the commit takes {}", some_of(paths.iter(), 40)),
     };
+    let leaves = format!("; it leaves {}", some_of(others.iter(), 20));
+    let takes = if others.is_empty() { takes } else { takes + &leaves };
     let question = Question::new(
         QUESTION,
         format!("Build complete. Would you like to commit the changes?\n({takes})"),

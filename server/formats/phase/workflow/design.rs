@@ -147,7 +147,7 @@ pub fn after_item(mut sitting: Sitting, context: &Context, outputs: &Outputs) ->
         super::advance::remember(&mut sitting, outputs, context, Stage::Planning)?;
     }
     let Some(item) = settled(situation, context, outputs, &context.items[at])? else {
-        return sitting.finish(None, "No transition was run.");
+        return Ok(sitting.unchanged());
     };
     let fate = if item.progress == Progress::Skipped { "skipped" } else { "complete" };
     let ended = format!("{} design {fate}.", item.display_name);

@@ -19,7 +19,7 @@ use super::{
     NAME, NOTES, Phase, STATE_FILE,
     outputs::Specs,
     stage::{Stage, Status},
-    state::{Context, State},
+    state::{Context, State, TRUNK},
     version::{CURRENT, Version},
 };
 use crate::{
@@ -45,6 +45,13 @@ fn context_of<'a>(state: &'a State, handoff: Entry) -> Option<&'a Context> {
 impl Workflow for Phase {
     fn format(&self) -> &'static str {
         NAME
+    }
+
+    /// Its files are there, and the state is not.
+    fn is_set_up(&self, situation: &Situation) -> bool {
+        let has =
+            |name| situation.workspace.repo.work_tree.exists(&RepoPath::new(NOTES).child(name));
+        has(TRUNK) && !has(STATE_FILE)
     }
 
     fn candidates<'a>(&self, situation: &Situation<'a>) -> Result<Vec<Candidate<'a>>, Stop> {
@@ -148,7 +155,7 @@ impl Workflow for Phase {
                     context_of(&state, handoff).map_or_else(|| sitting.active(&state), Ok)?;
                 match action {
                     Action::TakeOver => Ok(overview::take_over(&sitting, &state, context)),
-                    _ => advance::advance(sitting, &state, context),
+                    _ => advance::advance(sitting, context),
                 }
             }
         }

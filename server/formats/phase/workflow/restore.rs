@@ -16,7 +16,7 @@ use super::{
     Sitting, ledger, migrate, overview,
 };
 use crate::{
-    actions::{Desk, Plan, Planned, Question},
+    actions::{Desk, Planned, Question},
     text::{file::TextFile, regex},
 };
 
@@ -84,10 +84,13 @@ pub fn offer(mut sitting: Sitting, fault: &Error) -> Planned {
         moves.replace("Moved", "This moves")
     );
     let question = Question::new("restore", text)
-        .option("yes", "Yes, and keep the old file beside it")
+        .option(
+            "yes",
+            if sitting.desk.exists(&path) { "Yes, and keep the old file beside it" } else { "Yes" },
+        )
         .option("no", "No, I will mend it myself");
     if situation.ask(question)? == "no" {
-        return Ok(Plan::about(&path, "Nothing was changed."));
+        return Ok(sitting.unchanged());
     }
     let only = state.contexts.first().filter(|_| state.contexts.len() == 1);
     let active = state
@@ -164,7 +167,7 @@ fn inferred(desk: &Desk, mut context: Context) -> Result<Context> {
     let briefed = items.iter().position(|item| title.ends_with(&item.display_name));
     let unfinished = items.iter().position(|item| item.progress.is_open());
     match briefed.or(unfinished).or(items.len().checked_sub(1)) {
-        Some(at) if is_designing => items[at].progress = Progress::InProgress,
+        Some(at) if is_designing => items[at].progress = Progress::Begun,
         None if is_designing => status = Status::In(Stage::Planning),
         _ => {}
     }

@@ -28,6 +28,15 @@ impl<'a> Sitting<'a> {
         self.desk.read(&self.path)?.with_context(|| format!("there is no {}", self.path))
     }
 
+    pub fn state(&self) -> Result<State> {
+        State::read(&ledger::parsed(&self.text()?)?, &self.path.folder())
+    }
+
+    /// Drops what was planned, a migration too.
+    pub fn unchanged(self) -> Plan {
+        Plan::about(&self.path, "Nothing was changed.")
+    }
+
     pub fn active<'s>(&self, state: &'s State) -> Result<&'s Context, Stop> {
         let only = state
             .contexts

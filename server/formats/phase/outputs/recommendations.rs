@@ -1,0 +1,187 @@
+//! Which of its tasks a plan wants designed first.
+
+use super::{super::state::Item, Plan};
+use crate::{
+    actions::naming,
+    reading::passage::{Form, Passage},
+    text::{Span, phrase::unwrapped, regex},
+};
+
+/// A longer range is a slip, or no range of tasks.
+const MAX_RANGE: usize = 1000;
+
+/// Of `3`, `Tasks 3-8` and `2, 4 and 6 to 7`.
+pub fn task_numbers(text: &str) -> Vec<u32> {
+    let range = regex!(
+        r"(?i)([0-9]{1,6})(?:\.[0-9]+)?(?: *(?:[-–—]|to|through) *(?:task *|t)?([0-9]{1,6}))?"
+    );
+    let ends = range.captures_iter(text).filter_map(|found| {
+        let first: u32 = found[1].parse().ok()?;
+        Some(first..=found.get(2).map_or(Ok(first), |last| last.as_str().parse()).ok()?.max(first))
+    });
+    ends.flat_map(|range| range.take(MAX_RANGE)).collect()
+}
+
+pub fn item(title: &str, tasks: Vec<u32>, reason: &str) -> Item {
+    let name = naming::slug(title, usize::MAX).map_or("item".to_owned(), |it| it.replace('-', "_"));
+    Item {
+        name,
+        display_name: unwrapped(title),
+        tasks,
+        reason: unwrapped(reason),
+        ..Item::default()
+    }
+}
+
+/// Where `text` asks for design.
+fn flag(text: &str) -> Option<Span> {
+    let flag = regex!(
+        r"(?i)(?<no>(?:\b(?:no|not|without)|n['’]t) +(?:\w+ +)?)?(?:design (?:is )?(?:required|needed|recommended)|(?:needs?|requires?) design)"
+    );
+    Some(flag.captures(text).filter(|found| found.name("no").is_none())?.get_match().range())
+}
+
+/// The item of a row, a list item or a subsection. `is_flagged` is set below a title that asks for
+/// design.
+fn flagged(point: &Passage, is_flagged: bool) -> Option<Item> {
+    let whole = point.whole();
+    let wanted =
+        match (point.field(&["design required", "needs design"]), point.field(&["recommendation"]))
+        {
+            (Some(answer), _) if point.form == Form::Row => {
+                regex!(r"(?i)^\W*(?:y|true|required)|[✅✓]").is_match(&answer)
+            }
+            (_, Some(verdict)) => flag(&verdict).is_some(),
+            _ => is_flagged || flag(&whole).is_some(),
+        };
+    let cited =
+        regex!(r"(?i)\btasks? *#?[0-9]+(?:(?: *[-–—,&] *| +(?:and|to) +|, and )(?:task )?[0-9]+)*");
+    let tasks =
+        point.field(&["tasks", "task"]).filter(|it| it.contains(|c: char| c.is_ascii_digit()));
+    let tasks = tasks.or(cited.find(&whole).map(|it| it.as_str().to_owned()));
+    let bare = |text: &str| {
+        let text = regex!(r"\(\W*\)").replace_all(text, "");
+        text.trim_matches(|c: char| c.is_whitespace() || "*_:—–-·|(".contains(c)).to_owned()
+    };
+    let uncited = bare(&cited.replace(&whole, ""));
+    let end = flag(&uncited)
+        .into_iter()
+        .chain(regex!(r"\*\*|: | [—–] |\n").find(&uncited).map(|it| it.range()));
+    let end = end.map(|span| span.start).min().unwrap_or(uncited.len());
+    let title = point.field(&["item name", "item", "name"]).unwrap_or(uncited[..end].to_owned());
+    let title = Some(bare(&title)).filter(|title| !title.is_empty()).or(tasks.clone())?;
+    let rest = || bare(&uncited[flag(&uncited).map_or(end, |span| span.end)..]);
+    let reason = point.field(&["rationale", "reason", "why"]).unwrap_or_else(rest);
+    wanted.then(|| item(&title, task_numbers(&tasks.unwrap_or_default()), &reason))
+}
+
+/// Each point that could be an item, however they are grouped, and whether its group asks for design.
+fn candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
+    let groups = section.parts().into_iter().filter(|part| part.passage.form == Form::Paragraph);
+    let flagged: Vec<_> = groups
+        .filter(|it| flag(&it.passage.title).is_some())
+        .flat_map(|it| it.passage.points())
+        .collect();
+    let each = section.points().into_iter().flat_map(|point| {
+        let is_group = point
+            .parts()
+            .iter()
+            .all(|part| !part.passage.is_called(&["recommendation", "rationale"]))
+            && point.points().iter().any(|inner| inner.form != Form::Paragraph);
+        match point.form {
+            Form::Section if is_group => candidates(&point, flag(&point.title).is_some()),
+            Form::Paragraph if point.title.is_empty() => Vec::new(),
+            _ => vec![(point.clone(), is_flagged || flagged.contains(&point))],
+        }
+    });
+    each.collect()
+}
+
+impl Plan {
+    /// The items that it flags for design. `None` where it does not say.
+    pub fn recommendations(&self) -> Option<Vec<Item>> {
+        let section =
+            self.output.body.part(&["design recommendations", "design recommendation"])?;
+        let mut points = candidates(&section, false);
+        // A remark below a table speaks of its rows.
+        let has_rows = points.iter().any(|(point, _)| point.form == Form::Row);
+        points.retain(|(point, _)| (point.form == Form::Row) == has_rows);
+        let items: Vec<_> =
+            points.iter().filter_map(|(point, is_flagged)| flagged(point, *is_flagged)).collect();
+        let says_no = |text: &str| regex!(r"(?i)\b(?:ready|none|no)\b|n['’]t\b").is_match(text);
+        let is_clear = says_no(&section.text)
+            && flag(&section.text).is_none_or(|_| has_rows)
+            && points.iter().all(|(point, _)| says_no(&point.whole()));
+        (is_clear || !items.is_empty()).then(|| distinct(items))
+    }
+}
+
+/// Items of one name are one item.
+pub fn distinct(items: Vec<Item>) -> Vec<Item> {
+    let mut all: Vec<Item> = Vec::new();
+    for mut item in items {
+        if let Some(same) = all.iter_mut().find(|other| other.display_name == item.display_name) {
+            same.tasks.extend(item.tasks);
+            if same.reason != item.reason {
+                same.reason += &format!(" {}", item.reason);
+            }
+            continue;
+        }
+        if all.iter().any(|other| other.name == item.name) {
+            item.name = format!("{}_{}", item.name, all.len() + 1);
+        }
+        all.push(item);
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::Output, *};
+
+    const HEAD: &str = "| Task(s) | Item Name | Recommendation | Rationale |\n|-|-|-|-|\n";
+
+    fn found(text: &str) -> Option<Vec<String>> {
+        let body = Passage::new("", &format!("## 6.5 Design Recommendations\n\n{text}"));
+        let plan = Plan {
+            output: Output { path: Default::default(), is_there: true, body },
+            tasks: Vec::new(),
+        };
+        Some(
+            plan.recommendations()?
+                .iter()
+                .map(|it| format!("{} {:?} {}", it.name, it.tasks, it.reason))
+                .collect(),
+        )
+    }
+
+    #[test]
+    fn one_item_in_every_shape() {
+        for text in [
+            &format!(
+                "{HEAD}| Tasks 3-4, 7 | Sync & Merge | **DESIGN REQUIRED** | Unclear |\n\n**Note:** design required first."
+            ),
+            &format!(
+                "### Design Recommendations\n{HEAD}| 3, 4, 7 | Sync & Merge | Design recommended | Unclear |\n| 1 | UI | Ready | x |"
+            ),
+            "| Task | Item | Design Required | Why |\n|-|-|-|-|\n| 3-4, 7 | Sync & Merge | Yes | Unclear |\n| 1 | UI | No | x |",
+            "- **Sync & Merge** (Tasks 3, 4 and 7): DESIGN REQUIRED — Unclear\n- Task 1 doesn't need design.",
+            "- Tasks 3–4, 7: Sync & Merge — design required: Unclear\n\nThose marked DESIGN REQUIRED go first.",
+            "**DESIGN REQUIRED:**\n- Sync & Merge (Tasks 3-4, 7): Unclear\n\n**Ready for execution:**\n- UI",
+            "### Design Required\n- Tasks 3-4, 7: Sync & Merge — Unclear\n### Ready\n- UI",
+            "### Sync & Merge\n- **Tasks**: 3-4, 7\n- **Recommendation**: DESIGN REQUIRED\n- **Rationale**: Unclear",
+        ] {
+            assert_eq!(found(text), Some(vec!["sync_merge [3, 4, 7] Unclear".into()]), "{text}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_skipped_unless_the_plan_says_so() {
+        let ready = format!(
+            "{HEAD}| 1 | A | Ready | Design required later |\n| 2 | B | No design required | - |"
+        );
+        assert_eq!((found(&ready), found("None.")), (Some(vec![]), Some(vec![])));
+        assert_eq!(found(&format!("{ready}\n| 3 | C | Think first | x |")), None);
+        assert_eq!(found("The cache needs design, and no other part does."), None);
+    }
+}

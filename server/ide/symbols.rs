@@ -1,0 +1,75 @@
+//! The outline of a handoff.
+
+use crate::{
+    actions::choosing::headline,
+    model::Document,
+    reading::steps,
+    text::{Span, phrase::shortened, trim_span},
+    workspace::Entry,
+};
+
+pub struct Symbol {
+    pub name: String,
+    pub kind: SymbolKind,
+    pub whole: Span,
+    /// What to select.
+    pub head: Span,
+    pub children: Vec<Symbol>,
+}
+
+#[derive(Clone, Copy)]
+pub enum SymbolKind {
+    Handoff,
+    Section,
+    Step,
+}
+
+impl Symbol {
+    fn new(name: &str, kind: SymbolKind, whole: Span, head: Span) -> Self {
+        let name =
+            Some(shortened(name, 100)).filter(|name| !name.is_empty()).unwrap_or("…".to_owned());
+        Self { name, kind, whole: whole.start..whole.end.max(head.end), head, children: Vec::new() }
+    }
+
+    /// Puts a later symbol inside the innermost one that holds it.
+    fn adopt(&mut self, symbol: Self) {
+        match self.children.last_mut().filter(|last| symbol.whole.end <= last.whole.end) {
+            Some(last) => last.adopt(symbol),
+            None => self.children.push(symbol),
+        }
+    }
+}
+
+/// One file of it, with its sections and steps inside.
+pub fn symbols(handoff: Entry, document: &Document) -> Symbol {
+    let trimmed = |span| trim_span(&document.text, span);
+    let sections =
+        handoff.sections.iter().filter(|it| it.heading.path == document.path).map(|it| {
+            let whole = trimmed(it.heading.span.start..it.body.span.end);
+            Symbol::new(&it.title, SymbolKind::Section, whole, it.heading.span.clone())
+        });
+    let steps = steps::read(&handoff)
+        .into_iter()
+        .filter(|step| step.place.path == document.path)
+        .map(|step| {
+            let span = trimmed(step.place.span);
+            Symbol::new(
+                &format!("{}. {}", step.number, step.text),
+                SymbolKind::Step,
+                span.clone(),
+                span,
+            )
+        });
+    let anchors = handoff.anchors.iter().map(|it| {
+        let name = format!("{}: {}", it.id.value, it.title);
+        Symbol::new(&name, SymbolKind::Step, it.whole.span.clone(), it.id.place.span.clone())
+    });
+    let mut all: Vec<_> = sections.chain(steps).chain(anchors).collect();
+    all.sort_by_key(|symbol| symbol.whole.start);
+    let head =
+        Some(handoff.headline()).filter(|it| it.path == document.path).map_or(0..0, |it| it.span);
+    let mut root =
+        Symbol::new(&headline(handoff), SymbolKind::Handoff, 0..document.text.len(), head);
+    all.into_iter().for_each(|symbol| root.adopt(symbol));
+    root
+}

@@ -1,0 +1,157 @@
+//! Definitions, document links, references and symbols.
+
+use serde_json::json;
+use tower_lsp::lsp_types::{
+    DocumentLink, DocumentSymbol, DocumentSymbolResponse, Location, Position, Range,
+    SymbolInformation, SymbolKind, TextDocumentIdentifier, TextDocumentPositionParams, Url,
+};
+
+use super::view::View;
+use crate::{
+    ide::{self, Definition, Symbol},
+    model::Document,
+    text::path::RepoPath,
+};
+
+/// A picker asks again as more is typed.
+const MAX_SYMBOLS: usize = 500;
+
+fn location(view: &View, Definition { path, line, before }: Definition) -> Option<Location> {
+    let start = view.encoding.position(line, &before);
+    Some(Location::new(view.uri(&path)?, Range::new(start, start)))
+}
+
+pub fn definition(view: &View, path: &RepoPath, position: Position) -> Option<Location> {
+    location(view, ide::definition(&view.project.workspace, path, view.offset(path, position)?)?)
+}
+
+/// With the line in the form that editors follow.
+pub fn target(Location { mut uri, range }: Location) -> Url {
+    let Position { line, character } = range.start;
+    uri.set_fragment(
+        (line + character > 0).then(|| format!("L{},{}", line + 1, character + 1)).as_deref(),
+    );
+    uri
+}
+
+/// One without a target holds the place to ask about.
+pub fn document_links(view: &View, path: &RepoPath) -> Option<Vec<DocumentLink>> {
+    let (document, uri) = (view.project.workspace.document(path)?, view.uri(path)?);
+    let links = ide::document_links(view.checked(path)?, path).into_iter().map(|(span, to)| {
+        let range = view.encoding.range(document, &span);
+        let place =
+            TextDocumentPositionParams::new(TextDocumentIdentifier::new(uri.clone()), range.start);
+        let data = to.is_none().then(|| json!(place));
+        DocumentLink {
+            range,
+            target: to.and_then(|to| location(view, to)).map(target),
+            tooltip: None,
+            data,
+        }
+    });
+    Some(links.collect())
+}
+
+pub fn references(
+    view: &View,
+    path: &RepoPath,
+    position: Position,
+    with_declaration: bool,
+) -> Option<Vec<Location>> {
+    let places = ide::references(
+        &view.project.workspace,
+        path,
+        view.offset(path, position)?,
+        with_declaration,
+    );
+    Some(
+        places
+            .iter()
+            .filter_map(|place| Some(Location::new(view.uri(&place.path)?, view.range(place)?)))
+            .collect(),
+    )
+}
+
+fn kind(symbol: &Symbol) -> SymbolKind {
+    match symbol.kind {
+        ide::SymbolKind::Handoff => SymbolKind::FILE,
+        ide::SymbolKind::Section => SymbolKind::NAMESPACE,
+        ide::SymbolKind::Step => SymbolKind::EVENT,
+    }
+}
+
+#[allow(deprecated, reason = "the field has to be given")]
+fn nested(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
+    DocumentSymbol {
+        kind: kind(&symbol),
+        range: view.encoding.range(document, &symbol.whole),
+        selection_range: view.encoding.range(document, &symbol.head),
+        children: Some(
+            symbol.children.into_iter().map(|child| nested(view, document, child)).collect(),
+        ),
+        name: symbol.name,
+        detail: None,
+        tags: None,
+        deprecated: None,
+    }
+}
+
+#[allow(deprecated, reason = "the field has to be given")]
+fn flat(view: &View, document: &Document, root: &Symbol) -> Vec<SymbolInformation> {
+    let Some(uri) = view.uri(&document.path) else { return Vec::new() };
+    let (mut stack, mut all) = (vec![root], Vec::new());
+    while let Some(symbol) = stack.pop() {
+        stack.extend(symbol.children.iter().rev());
+        all.push(SymbolInformation {
+            name: symbol.name.clone(),
+            kind: kind(symbol),
+            location: Location::new(uri.clone(), view.encoding.range(document, &symbol.head)),
+            container_name: (!all.is_empty()).then(|| root.name.clone()),
+            tags: None,
+            deprecated: None,
+        });
+    }
+    all
+}
+
+pub fn document_symbols(
+    view: &View,
+    path: &RepoPath,
+    nests: bool,
+) -> Option<DocumentSymbolResponse> {
+    let document = view.project.workspace.document(path)?;
+    let root = ide::symbols(view.checked(path).filter(|it| !it.kind.is_register())?, document);
+    Some(if nests {
+        vec![nested(view, document, root)].into()
+    } else {
+        flat(view, document, &root).into()
+    })
+}
+
+/// Those that have every word of the query, the handoffs themselves first.
+pub fn workspace_symbols(views: &[View], query: &str) -> Vec<SymbolInformation> {
+    let query = query.to_lowercase();
+    let mut all = Vec::new();
+    for view in views {
+        let handoffs =
+            view.project.workspace.entries().filter(|it| view.checked(it.path()).is_some());
+        for (handoff, document) in
+            handoffs.flat_map(|it| it.handoff().documents.iter().map(move |own| (it, own)))
+        {
+            all.extend(flat(view, document, &ide::symbols(handoff, document)).into_iter().filter(
+                |symbol| {
+                    let file = if symbol.kind == SymbolKind::FILE {
+                        document.path.file_name()
+                    } else {
+                        ""
+                    };
+                    let known = format!("{} {file}", symbol.name).to_lowercase();
+                    query.split_whitespace().all(|word| known.contains(word))
+                },
+            ));
+        }
+    }
+    all.sort_by_key(|symbol| symbol.kind != SymbolKind::FILE);
+    all.truncate(MAX_SYMBOLS);
+    all
+}

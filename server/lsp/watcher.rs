@@ -1,0 +1,82 @@
+//! Watches the repositories, since most editors report no change that they did not make.
+
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
+
+use dashmap::DashSet;
+use notify::{
+    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+    event::ModifyKind,
+};
+use tokio::{sync::Notify, time::sleep};
+
+use super::session::Session;
+use crate::repo::Repo;
+
+/// A commit or a checkout is many events.
+const SETTLING: Duration = Duration::from_millis(60);
+
+/// Linux watches one folder at a time, so it is given those that count, and not `node_modules`.
+const IS_BY_FOLDER: bool = cfg!(target_os = "linux");
+
+pub struct Watcher {
+    /// `None` where the system has no watch to spare. The disk is still looked at now and then.
+    system: Option<RecommendedWatcher>,
+    watched: Arc<DashSet<PathBuf>>,
+}
+
+impl Watcher {
+    pub fn new(session: Arc<Session>) -> Self {
+        let (touched, watched) = (Arc::new(Notify::new()), Arc::<DashSet<PathBuf>>::default());
+        let (signal, known) = (touched.clone(), watched.clone());
+        let on_event = move |event: notify::Result<Event>| {
+            // A folder that goes takes its watch along, and a checkout may bring it back.
+            let is_gone = |it: &&Event| {
+                matches!(it.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)))
+            };
+            event
+                .iter()
+                .filter(is_gone)
+                .flat_map(|it| &it.paths)
+                .for_each(|path| drop(known.remove(path)));
+            signal.notify_one();
+        };
+        tokio::spawn(async move {
+            loop {
+                touched.notified().await;
+                sleep(SETTLING).await;
+                session.disk_changed();
+                // A build that writes all the time must not cost a whole core.
+                sleep(session.projects.cost() * 2).await;
+            }
+        });
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        Self { system: RecommendedWatcher::new(on_event, config).ok(), watched }
+    }
+
+    /// Whether it began to watch something, which may have changed just before.
+    pub fn watch_only<'a>(&mut self, repos: impl Iterator<Item = &'a Repo>) -> bool {
+        let Some(system) = &mut self.system else { return false };
+        let mut wanted = BTreeSet::new();
+        for repo in repos {
+            let folders = repo.work_tree.listing.folders.iter().take(if IS_BY_FOLDER {
+                usize::MAX
+            } else {
+                1
+            });
+            wanted.extend(
+                folders.map(|folder| folder.on_disk(&repo.root)).chain(repo.bookkeeping_folders()),
+            );
+        }
+        let unwanted: Vec<_> =
+            self.watched.iter().map(|it| it.clone()).filter(|it| !wanted.contains(it)).collect();
+        for path in unwanted {
+            self.watched.remove(&path);
+            system.unwatch(&path).ok();
+        }
+        let mode =
+            if IS_BY_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
+        wanted.retain(|path| !self.watched.contains(path) && system.watch(path, mode).is_ok());
+        wanted.into_iter().filter(|path| self.watched.insert(path.clone())).count() > 0
+    }
+}

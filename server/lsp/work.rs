@@ -1,0 +1,109 @@
+//! Work that blocks: it runs aside, shows its progress if it takes long, and can be cancelled.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI32, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use tokio::{
+    sync::oneshot,
+    task::{JoinHandle, spawn_blocking},
+    time::timeout,
+};
+use tower_lsp::{
+    Client,
+    jsonrpc::{Error, Result},
+    lsp_types::{
+        ProgressParams, ProgressParamsValue, ProgressToken, WorkDoneProgress,
+        WorkDoneProgressBegin, WorkDoneProgressCreateParams, notification::Progress,
+        request::WorkDoneProgressCreate,
+    },
+};
+
+use super::session::Session;
+use crate::repo::Cancel;
+
+/// Progress on quicker work would only flicker.
+const QUICK: Duration = Duration::from_millis(400);
+
+/// Dropping it cancels it, as happens to a request that the client cancels.
+pub struct Work<T> {
+    cancel: Cancel,
+    task: JoinHandle<Option<T>>,
+}
+
+impl<T: Send + 'static> Work<T> {
+    pub fn start(
+        client: &Client,
+        session: &Arc<Session>,
+        title: &str,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Self {
+        let cancel = Cancel::default();
+        let (own, progress) =
+            (cancel.clone(), progress(client, session, title, Some(cancel.clone())));
+        let task = spawn_blocking(move || {
+            let _progress = progress;
+            own.run(work)
+        });
+        Self { cancel, task }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.task.is_finished()
+    }
+
+    /// A panic costs this work alone.
+    pub async fn result(&mut self) -> Result<T> {
+        (&mut self.task)
+            .await
+            .map_err(|_| Error::internal_error())?
+            .ok_or_else(Error::request_cancelled)
+    }
+}
+
+impl<T> Drop for Work<T> {
+    fn drop(&mut self) {
+        self.cancel.set();
+    }
+}
+
+/// Shows progress until what it gives is dropped.
+pub fn progress(
+    client: &Client,
+    session: &Arc<Session>,
+    title: &str,
+    cancel: Option<Cancel>,
+) -> oneshot::Sender<()> {
+    static COUNT: AtomicI32 = AtomicI32::new(0);
+    let (sender, mut ended) = oneshot::channel();
+    let (client, session, title) = (client.clone(), session.clone(), title.to_owned());
+    tokio::spawn(async move {
+        if !session.terms().shows_progress || timeout(QUICK, &mut ended).await.is_ok() {
+            return;
+        }
+        let token = ProgressToken::Number(COUNT.fetch_add(1, Relaxed));
+        let create = WorkDoneProgressCreateParams { token: token.clone() };
+        if client.send_request::<WorkDoneProgressCreate>(create).await.is_err() {
+            return;
+        }
+        let tell = |progress| {
+            let value = ProgressParamsValue::WorkDone(progress);
+            client.send_notification::<Progress>(ProgressParams { token: token.clone(), value })
+        };
+        let begin = WorkDoneProgressBegin {
+            title,
+            cancellable: Some(cancel.is_some()),
+            ..Default::default()
+        };
+        session.running.insert(token.clone(), cancel.unwrap_or_default());
+        tell(WorkDoneProgress::Begin(begin)).await;
+        ended.await.ok();
+        session.running.remove(&token);
+        tell(WorkDoneProgress::End(Default::default())).await;
+    });
+    sender
+}

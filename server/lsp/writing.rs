@@ -1,0 +1,101 @@
+//! What helps while a handoff is written: hovers, completion, lenses and hints.
+
+use jiff::{ZonedDateTime, civil::Date};
+use serde_json::json;
+use tower_lsp::lsp_types::{
+    CodeLens, Command, CompletionItem, CompletionItemKind, CompletionList, Hover, HoverContents,
+    InlayHint, MarkupContent, MarkupKind, Position, Range, TextEdit,
+};
+
+use super::{commands, offers, view::View};
+use crate::{
+    ide::{self, Completion, CompletionKind, Lens},
+    model::Place,
+    text::path::RepoPath,
+};
+
+fn today() -> Date {
+    ZonedDateTime::now().date()
+}
+
+pub fn hover(view: &View, path: &RepoPath, position: Position) -> Option<Hover> {
+    let (span, value) = ide::hover(&view.project.workspace, path, view.offset(path, position)?)?;
+    let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
+    Some(Hover { contents, range: view.range(&Place { path: path.clone(), span }) })
+}
+
+pub fn completion(view: &View, path: &RepoPath, position: Position) -> Option<CompletionList> {
+    let (document, offset) = (view.project.workspace.document(path)?, view.offset(path, position)?);
+    let item = |(index, completion): (usize, Completion)| {
+        // A client filters by what is typed, which need not start the label. We have filtered.
+        let typed = &document.text[completion.span.start..offset];
+        let is_filtered = matches!(
+            completion.kind,
+            CompletionKind::Name | CompletionKind::Path | CompletionKind::Folder
+        );
+        CompletionItem {
+            kind: Some(match completion.kind {
+                CompletionKind::Section => CompletionItemKind::STRUCT,
+                CompletionKind::Key => CompletionItemKind::PROPERTY,
+                CompletionKind::Keyword => CompletionItemKind::ENUM_MEMBER,
+                CompletionKind::Value => CompletionItemKind::VALUE,
+                CompletionKind::Handoff | CompletionKind::Path => CompletionItemKind::FILE,
+                CompletionKind::Folder => CompletionItemKind::FOLDER,
+                CompletionKind::Name => CompletionItemKind::VARIABLE,
+            }),
+            detail: Some(completion.detail).filter(|detail| !detail.is_empty()),
+            sort_text: Some(format!("{index:04}")),
+            filter_text: (is_filtered && !completion.label.starts_with(typed))
+                .then(|| format!("{typed} {}", completion.label)),
+            text_edit: Some(
+                TextEdit::new(view.encoding.range(document, &completion.span), completion.text)
+                    .into(),
+            ),
+            label: completion.label,
+            ..CompletionItem::default()
+        }
+    };
+    let items =
+        ide::complete(view.checked(path)?, path, offset, today()).into_iter().enumerate().map(item);
+    Some(CompletionList { is_incomplete: true, items: items.collect() })
+}
+
+pub fn lenses(view: &View, path: &RepoPath) -> Option<Vec<CodeLens>> {
+    let handoff = view.checked(path).filter(|handoff| handoff.path() == path)?;
+    let range = view.range(&handoff.headline())?;
+    let command = |lens| match lens {
+        Lens::Run(offer) => offers::command(view, path, offer),
+        Lens::Open { title, path } => Command::new(
+            title,
+            commands::OPEN.to_owned(),
+            Some(vec![json!({"root": view.snapshot.root, "path": path})]),
+        ),
+    };
+    Some(
+        ide::lenses(handoff)
+            .into_iter()
+            .map(|lens| CodeLens { range, command: Some(command(lens)), data: None })
+            .collect(),
+    )
+}
+
+pub fn hints(view: &View, path: &RepoPath, range: Range) -> Option<Vec<InlayHint>> {
+    let own = ide::hints(view.checked(path)?, today())
+        .into_iter()
+        .filter(|(place, _)| place.path == *path);
+    let hints = own.filter_map(|(place, label)| {
+        let position =
+            Some(view.range(&place)?.end).filter(|it| (range.start..=range.end).contains(it))?;
+        Some(InlayHint {
+            position,
+            label: label.into(),
+            padding_left: Some(true),
+            padding_right: None,
+            kind: None,
+            text_edits: None,
+            tooltip: None,
+            data: None,
+        })
+    });
+    Some(hints.collect())
+}
