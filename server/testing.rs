@@ -74,3 +74,14 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Proves that a file of the project is what the code gives, or with `UPDATE_DOCS` makes it so.
+#[track_caller]
+pub fn assert_generated(path: &str, text: &str) {
+    let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&file, text).unwrap();
+    }
+    let stored = std::fs::read_to_string(file).unwrap().replace("\r\n", "\n");
+    assert!(stored == text, "{path} is out of date; run UPDATE_DOCS=1 cargo test generated");
+}

@@ -10,6 +10,8 @@ mod outcome;
 mod project;
 pub mod reference;
 mod skipped;
+#[cfg(test)]
+mod syntaxes;
 
 pub use acting::act;
 pub use check::{Report, Scope, check, findings, gather};

@@ -9,14 +9,14 @@ pub fn explanation(rule: &Rule) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::{fmt::Write, fs};
+    use std::fmt::Write;
 
     use super::*;
-    use crate::app::all_rules;
+    use crate::{app::all_rules, testing::assert_generated};
 
     fn page() -> String {
         let mut page = "# Rules\n\n<!-- Generated from the rules' source: UPDATE_DOCS=1 cargo \
-         test reference -->\n\n\
+         test generated -->\n\n\
             `handoff explain RULE` prints the same text. [Settings](settings.md) says how to change a \
             rule's level or silence it.\n\n| Rule | Level | Finds |\n|---|---|---|\n"
             .to_owned();
@@ -30,15 +30,7 @@ mod tests {
     }
 
     #[test]
-    fn the_reference_is_what_the_code_says() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            fs::write(path, page()).unwrap();
-        }
-        let stored = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        assert!(
-            stored == page(),
-            "docs/rules.md is out of date; run UPDATE_DOCS=1 cargo test reference"
-        );
+    fn the_reference_is_generated() {
+        assert_generated("docs/rules.md", &page());
     }
 }

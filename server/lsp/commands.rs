@@ -17,7 +17,11 @@ use super::{flags::Flags, session::Session, work};
 use crate::{
     actions::{Action, Choice, Question},
     app::{self, Done, Outcome, Project},
-    text::{markup::unlinked, page, path::RepoPath},
+    text::{
+        markup::{escaped, listing, unlinked},
+        page,
+        path::RepoPath,
+    },
     workspace::Buffers,
 };
 
@@ -55,13 +59,13 @@ pub async fn execute(
     let (is_silent, wants_page) = (argument["silent"] == true, argument["page"] == true);
     let result = match Action::ALL.into_iter().find(|action| name(*action) == command) {
         Some(action) => converse(&client, &session, action, argument).await,
-        None if command == OPEN => open(&client, &session, &argument),
+        None if command == OPEN => open(&client, &session, &argument).await,
         None => list(&session, &argument).await,
     };
     match result {
         Ok(mut result) => {
-            if let Some(report) = result["report"].as_str().filter(|_| wants_page) {
-                result["page"] = json!(page::html(report));
+            if wants_page && result["report"].is_string() {
+                result["page"] = json!(page(&result, command == name(Action::TakeOver)));
             }
             result
         }
@@ -74,12 +78,24 @@ pub async fn execute(
     }
 }
 
+/// The report and the remarks on it, as HTML. Only a briefing is Markdown.
+fn page(result: &Value, is_briefing: bool) -> String {
+    let report = result["report"].as_str().unwrap_or_default();
+    let list = |key: &str| result[key].as_array().into_iter().flatten();
+    let remarks = list("notes").chain(list("effects").map(|effect| &effect["message"]));
+    let remarks: String =
+        remarks.filter_map(Value::as_str).map(|it| format!("> {}\n", escaped(it))).collect();
+    let report =
+        if is_briefing { report.to_owned() } else { listing(report.lines().map(str::to_owned)) };
+    page::html(&report) + &page::html(&remarks)
+}
+
 pub async fn say(client: &Client, kind: MessageType, text: &str) {
     client.show_message(kind, unlinked(text)).await;
 }
 
-async fn list(session: &Session, argument: &Value) -> Result<Value> {
-    let Flags { root, all, .. } = Flags::read(session, None, argument)?;
+async fn list(session: &Arc<Session>, argument: &Value) -> Result<Value> {
+    let Flags { root, all, .. } = Flags::of(session, None, argument).await?;
     let list = move || {
         let project = Project::open(&root, &Buffers::new(), &[], None, None);
         project.require_sound_settings().map(|()| app::list(&project.workspace, all).json())
@@ -87,8 +103,8 @@ async fn list(session: &Session, argument: &Value) -> Result<Value> {
     spawn_blocking(list).await?
 }
 
-fn open(client: &Client, session: &Session, argument: &Value) -> Result<Value> {
-    let Flags { root, arguments, .. } = Flags::read(session, None, argument)?;
+async fn open(client: &Client, session: &Arc<Session>, argument: &Value) -> Result<Value> {
+    let Flags { root, arguments, .. } = Flags::of(session, None, argument).await?;
     let path = arguments.path.context("give the `path` to open")?;
     show_document(client, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
@@ -104,7 +120,7 @@ async fn converse(
     let announce = argument["announce"] == true && !is_silent;
     loop {
         let Flags { root, arguments, mut unsaved, .. } =
-            Flags::read(session, Some(action), &argument)?;
+            Flags::of(session, Some(action), &argument).await?;
         let (snapshot, folder) = (session.documents.snapshot(&root), root.clone());
         session.pending.remove(&root);
         let progress = work::progress(client, session, action.title(), None);

@@ -55,7 +55,7 @@ impl Server {
                 .filter(|it| it.project.workspace.entries().next().is_some())
                 .map(|view| {
                     let mut list = app::list(&view.project.workspace, false).json();
-                    list["root"] = json!(view.uri(&RepoPath::default()));
+                    list["root"] = json!(Url::from_directory_path(&view.snapshot.root).ok());
                     list
                 });
             json!({"repositories": lists.collect::<Value>()})

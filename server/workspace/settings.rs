@@ -60,6 +60,8 @@ impl Patterns {
 }
 
 impl Settings {
+    pub const KEYS: [&str; 4] = ["tier", "include", "exclude", "rules"];
+
     /// A mistake costs only its own setting, which keeps its default.
     pub fn parse(text: &str, rules: &[&str]) -> (Self, Vec<Mistake>) {
         let mut reader = Reader { rules, settings: Self::default(), mistakes: Vec::new() };
@@ -83,8 +85,6 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    const KEYS: [&'static str; 4] = ["tier", "include", "exclude", "rules"];
-
     fn mistake(&mut self, span: Span, message: impl Into<String>) {
         self.mistakes.push(Mistake { span, message: message.into() });
     }
@@ -99,7 +99,7 @@ impl Reader<'_> {
                 rule if self.rules.contains(&rule) => {
                     self.mistake(key.span(), format!("`{rule}` is a rule; put it under `[rules]`"));
                 }
-                other => self.mistake(key.span(), unknown("setting", other, &Self::KEYS)),
+                other => self.mistake(key.span(), unknown("setting", other, &Settings::KEYS)),
             }
         }
     }
@@ -123,7 +123,7 @@ impl Reader<'_> {
         for (key, value) in table {
             let (rule, said) = (key.get_ref().as_ref(), value.get_ref().as_str());
             let word = said.unwrap_or_default().to_lowercase();
-            if Self::KEYS.contains(&rule) {
+            if Settings::KEYS.contains(&rule) {
                 self.mistake(key.span(), format!("`{rule}` is not a rule; put it above `[rules]`"));
             } else if !self.rules.contains(&rule) {
                 self.mistake(key.span(), unknown("rule", rule, self.rules));

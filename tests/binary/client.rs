@@ -20,6 +20,8 @@ pub struct Client {
     /// The latest `publishDiagnostics` of each URI.
     pub published: HashMap<String, Value>,
     pub shown: Vec<String>,
+    /// The method of each request and notification from the server.
+    pub heard: Vec<String>,
     /// The latest `showDocument`.
     pub opened: Value,
     root: PathBuf,
@@ -57,6 +59,7 @@ impl Client {
             capabilities: Value::Null,
             published: HashMap::new(),
             shown: Vec::new(),
+            heard: Vec::new(),
             opened: Value::Null,
             root,
             input,
@@ -92,6 +95,7 @@ impl Client {
     pub fn receive(&mut self) -> Value {
         let message = self.next_message();
         let params = &message["params"];
+        self.heard.extend(message["method"].as_str().map(str::to_owned));
         match message["method"].as_str() {
             Some("textDocument/publishDiagnostics") => drop(
                 self.published.insert(params["uri"].as_str().unwrap().to_owned(), params.clone()),
@@ -105,6 +109,11 @@ impl Client {
                 self.send(
                     &json!({"jsonrpc": "2.0", "id": message["id"], "result": params["actions"][0]})
                         .to_string(),
+                );
+            }
+            Some(_) if !message["id"].is_null() => {
+                self.send(
+                    &json!({"jsonrpc": "2.0", "id": message["id"], "result": null}).to_string(),
                 );
             }
             _ => {}
@@ -143,6 +152,28 @@ impl Client {
 
     pub fn at(&mut self, method: &str, path: &str, line: u64, character: u64) -> Value {
         self.request(method, json!({"textDocument": {"uri": self.uri(path)}, "position": {"line": line, "character": character}}))
+    }
+
+    /// Opens `marked` without its `$0`, and asks about that place. `more` adds to the parameters.
+    pub fn at_mark(&mut self, method: &str, path: &str, marked: &str, more: Value) -> Value {
+        let before = marked.split_once("$0").unwrap().0;
+        let character = before.rsplit('\n').next().unwrap().encode_utf16().count();
+        self.open(path, &marked.replace("$0", ""));
+        let mut params = self.about(path);
+        params["position"] = json!({"line": before.matches('\n').count(), "character": character});
+        params.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
+        self.request(method, params)
+    }
+
+    pub fn about(&self, path: &str) -> Value {
+        json!({"textDocument": {"uri": self.uri(path)}})
+    }
+
+    pub fn hears(&mut self, method: &str) {
+        while !self.heard.iter().any(|heard| heard == method) {
+            self.receive();
+        }
+        self.heard.clear();
     }
 
     /// Waits until the diagnostics of this version are those of `rules`.
@@ -185,4 +216,21 @@ impl Drop for Client {
 
 pub fn range(line: u64, start: u64, end: u64) -> Value {
     json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": end}})
+}
+
+/// `text` with the protocol's edits, whose columns are in UTF-16.
+pub fn edited(text: &str, edits: &Value) -> String {
+    let offset = |position: &Value| {
+        let number = |key: &str| position[key].as_u64().unwrap() as usize;
+        let start: usize = text.split_inclusive('\n').take(number("line")).map(str::len).sum();
+        let units: Vec<_> = text[start..].encode_utf16().take(number("character")).collect();
+        start + String::from_utf16(&units).unwrap().len()
+    };
+    let mut edits: Vec<_> = edits.as_array().unwrap().iter().collect();
+    edits.sort_by_key(|edit| offset(&edit["range"]["start"]));
+    edits.iter().rev().fold(text.to_owned(), |mut text, edit| {
+        let span = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+        text.replace_range(span, edit["newText"].as_str().unwrap());
+        text
+    })
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Client {
-    fn execute(&mut self, command: &str, argument: Value) -> Value {
+    pub fn execute(&mut self, command: &str, argument: Value) -> Value {
         self.request(
             "workspace/executeCommand",
             json!({"command": command, "arguments": [argument]}),

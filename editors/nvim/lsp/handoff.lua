@@ -1,0 +1,18 @@
+-- Lenses and code actions run as `:Handoff` does: buffers are saved first and reloaded after.
+---@type table<string, fun(command: lsp.Command, context: table)>
+local commands = {}
+for _, name in pairs(require("handoff.commands").names) do
+  commands[name] = function(command, context)
+    local client = assert(vim.lsp.get_client_by_id(context.client_id))
+    local flags = command.arguments and command.arguments[1] or {} --[[@as handoff.Flags]]
+    require("handoff.action").run(client, name, flags)
+  end
+end
+
+---@type vim.lsp.Config
+return {
+  cmd = { "handoff", "lsp" },
+  filetypes = { "markdown", "json", "jsonc", "toml", "handoffpointer" },
+  root_markers = { ".git", "handoff.toml" },
+  commands = commands,
+}

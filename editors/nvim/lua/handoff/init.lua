@@ -1,0 +1,65 @@
+local commands = require("handoff.commands")
+
+local M = {}
+
+---@param message string
+local function complain(message)
+  vim.notify("handoff: " .. message, vim.log.levels.ERROR)
+end
+
+--- The server's configuration, and what is wrong with its program, if anything.
+---@return vim.lsp.Config, string?
+function M.config()
+  local config = vim.lsp.config.handoff or {}
+  local program = type(config.cmd) == "table" and config.cmd[1]
+  if program and vim.fn.executable(program) == 0 then
+    return config,
+      ("`%s` was not found. Install it, or give its path as `cmd`; see :help handoff-setup"):format(program)
+  end
+  return config, nil
+end
+
+--- Any server of ours serves any repository, so one is started only if none runs.
+---@param root string
+---@param use fun(client: vim.lsp.Client)
+local function with_client(root, use)
+  local client = vim.lsp.get_clients({ name = "handoff", bufnr = 0 })[1] or vim.lsp.get_clients({ name = "handoff" })[1]
+  if client then
+    return use(client)
+  end
+  local config, fault = M.config()
+  if fault then
+    return complain(fault)
+  end
+  local started = vim.tbl_extend("force", config, { root_dir = root }) --[[@as vim.lsp.ClientConfig]]
+  client = vim.lsp.get_client_by_id(vim.lsp.start(started, { attach = false }) or -1)
+  local is_ready = client and vim.wait(10000, function()
+    return client.initialized or client:is_stopped()
+  end)
+  if client and is_ready and not client:is_stopped() then
+    return use(client)
+  end
+  complain("the server did not start; see :checkhealth handoff")
+end
+
+--- Runs `:Handoff`.
+---@param words string[]
+function M.run(words)
+  local subcommand = words[1]
+  if not subcommand then
+    return vim.ui.select(commands.subcommands(), { prompt = "Handoff" }, function(choice)
+      return choice and M.run({ choice })
+    end)
+  end
+  if not commands.names[subcommand] then
+    return complain(("there is no `%s`; give one of %s"):format(subcommand, table.concat(commands.subcommands(), ", ")))
+  end
+  local flags = commands.parse(subcommand, vim.list_slice(words, 2))
+  local file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) or ""
+  flags.current = file ~= "" and file or vim.fn.getcwd()
+  with_client(vim.fs.root(flags.current, ".git") or vim.fn.getcwd(), function(client)
+    require("handoff.action").run(client, commands.names[subcommand], flags)
+  end)
+end
+
+return M

@@ -1,0 +1,128 @@
+// Runs a command of the server: saves what it needs, asks its questions, and shows its report.
+
+import * as vscode from "vscode";
+import { ExecuteCommandRequest } from "vscode-languageclient/node";
+import { unlinked } from "./messages";
+import type { Page } from "./page";
+import type { Flags, Question, Result } from "./protocol";
+import type { Server } from "./server";
+
+export const ACTIONS = ["generate", "takeOver", "advance", "close", "archive", "split", "branch", "migrate"] as const;
+export const READING = ["list", "open"] as const;
+type Name = (typeof ACTIONS)[number] | (typeof READING)[number];
+
+/** The reports that are there to be read, with the titles of their pages. */
+const PAGES: Partial<Record<Name, string>> = { takeOver: "Briefing", close: "Session Closed", list: "Handoffs" };
+
+export async function run(server: Server, page: Page, name: Name, given?: Flags): Promise<void> {
+  if (!vscode.workspace.isTrusted && !READING.some((own) => own === name)) {
+    const choice = await vscode.window.showWarningMessage(
+      "Handoff's actions write files and may run git, so they need a trusted workspace.",
+      "Manage Trust",
+    );
+    if (choice) {
+      await vscode.commands.executeCommand("workbench.trust.manage");
+    }
+    return;
+  }
+  const client = await server.client();
+  if (!client) {
+    await server.complain("The Handoff server is not running.");
+    return;
+  }
+  const flags = await completed(name, given);
+  if (!flags) {
+    return;
+  }
+  const answers: Record<string, string> = { ...(flags.answers as Record<string, string> | undefined) };
+  const saved = new Set<vscode.TextDocument>();
+  for (;;) {
+    const dirty = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
+    const unsaved = dirty.map(({ uri }) => uri.fsPath);
+    const result = (await client.sendRequest(ExecuteCommandRequest.type, {
+      command: `handoff.${name}`,
+      arguments: [{ ...flags, answers, unsaved, silent: true, page: true }],
+    })) as Result;
+    if (result.status === "question") {
+      const answer = await ask(result.question);
+      if (answer === undefined) {
+        return;
+      }
+      answers[result.question.id] = answer;
+    } else if (result.status === "error") {
+      const file = result.root && result.unsaved && vscode.Uri.joinPath(vscode.Uri.parse(result.root), result.unsaved);
+      const needed = dirty.find((document) => file && document.uri.fsPath === file.fsPath && !saved.has(document));
+      if (!needed || !(await needed.save())) {
+        void vscode.window.showErrorMessage(unlinked(`Handoff: ${result.message}`));
+        return;
+      }
+      saved.add(needed);
+    } else {
+      void show(page, name, result);
+      return;
+    }
+  }
+}
+
+/** With what a palette command lacks. `undefined` if the user backs out. */
+async function completed(name: Name, given?: Flags): Promise<Flags | undefined> {
+  const flags = given ?? (await whereabouts());
+  if (!flags || name !== "generate" || "title" in flags) {
+    return flags;
+  }
+  const title = await vscode.window.showInputBox({
+    title: "New handoff",
+    prompt: "What is the work, in a few words? Leave it empty to fill that in later.",
+    ignoreFocusOut: true,
+  });
+  return title === undefined ? undefined : { ...flags, title: title.trim() || null };
+}
+
+async function whereabouts(): Promise<Flags | undefined> {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (active?.scheme === "file" && (folders.length === 0 || vscode.workspace.getWorkspaceFolder(active))) {
+    return { current: active.fsPath };
+  }
+  if (folders.length === 0) {
+    void vscode.window.showErrorMessage("Handoff: open a folder or a handoff first.");
+    return undefined;
+  }
+  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
+  return folder && { root: folder.uri.fsPath };
+}
+
+async function ask({ text, options }: Question): Promise<string | undefined> {
+  const [title = "", ...details] = text.split("\n");
+  if (options.length === 0) {
+    const prompt = unlinked(details.join(" "));
+    return vscode.window.showInputBox({ title, prompt, ignoreFocusOut: true });
+  }
+  // A title has one line, so the rest of the question stands below the options.
+  const items = [
+    ...options.map(({ id, label }) => ({ id, label, description: id })),
+    ...(details.length > 0 ? [{ label: "About", kind: vscode.QuickPickItemKind.Separator }] : []),
+    ...details.map((line) => ({ label: "", detail: line })),
+  ];
+  for (;;) {
+    const picked = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true, matchOnDescription: true });
+    if (!picked || "id" in picked) {
+      return picked?.id;
+    }
+  }
+}
+
+async function show(page: Page, name: Name, result: Extract<Result, { report: string }>): Promise<void> {
+  const title = PAGES[name];
+  if (title || result.status === "failed") {
+    page.show(result.status === "failed" ? "Not Finished" : (title ?? ""), result.page);
+  }
+  if (result.status === "failed") {
+    void vscode.window.showErrorMessage("Handoff: the files are written, and git failed. The report says why.");
+  } else if (!title && result.report) {
+    const [headline = ""] = result.report.split("\n");
+    if (await vscode.window.showInformationMessage(unlinked(headline), "Show Report")) {
+      page.show("Report", result.page);
+    }
+  }
+}

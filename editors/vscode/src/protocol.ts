@@ -1,0 +1,46 @@
+// What the server sends. docs/actions.md and docs/editors.md describe each field.
+
+export type Severity = "error" | "warning" | "info" | "hint";
+
+export interface Problem {
+  path: string;
+  line: number;
+  rule: string;
+  severity: Severity;
+  message: string;
+}
+
+export interface Row {
+  path: string;
+  group: string;
+  title: string;
+  status: string | null;
+  seq: number | null;
+  age_days: number | null;
+  live: boolean;
+  draft: boolean;
+  problems: Problem[];
+}
+
+export interface Repository {
+  root: string;
+  /** The one that a take-over would take. */
+  handoff: string | null;
+  handoffs: Row[];
+  /** Of pointers and indexes. */
+  problems: Problem[];
+}
+
+export interface Question {
+  id: string;
+  text: string;
+  options: { id: string; label: string }[];
+}
+
+export type Result =
+  | { status: "question"; question: Question }
+  | { status: "error"; message: string; unsaved?: string; root?: string }
+  | { status: "done" | "failed"; report: string; page: string };
+
+/** A command's argument. */
+export type Flags = Record<string, unknown>;

@@ -1,0 +1,144 @@
+// Finds the binary, starts it, and says what to do when it is missing or has crashed.
+
+import { existsSync } from "node:fs";
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  type DynamicFeature,
+  ErrorAction,
+  ExecuteCommandRequest,
+  LanguageClient,
+  type LanguageClientOptions,
+  type StaticFeature,
+} from "vscode-languageclient/node";
+import { unlinked } from "./messages";
+
+const RESTARTS = 2;
+
+/** The commands are ours to register, so that they work the same from a lens and from the palette. */
+class Client extends LanguageClient {
+  override registerFeature(feature: StaticFeature | DynamicFeature<unknown>): void {
+    if (!("registrationType" in feature) || feature.registrationType.method !== ExecuteCommandRequest.method) {
+      super.registerFeature(feature);
+    }
+  }
+
+  /** Its own pop-ups say nothing that a user can act on. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export class Server implements vscode.Disposable {
+  private readonly log = vscode.window.createOutputChannel("Handoff", { log: true });
+  private readonly changed = new vscode.EventEmitter<void>();
+  private running: Promise<Client | undefined> = Promise.resolve(undefined);
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  /** The client, once it has started. */
+  async client(): Promise<LanguageClient | undefined> {
+    const client = await this.running;
+    return client?.isRunning() ? client : undefined;
+  }
+
+  restart(): void {
+    this.running = this.stop().then(() => this.start());
+    void this.running.then(() => {
+      this.changed.fire();
+    });
+  }
+
+  async stop(): Promise<void> {
+    await (await this.client())?.dispose().catch((error: unknown) => {
+      this.log.warn(String(error));
+    });
+  }
+
+  dispose(): void {
+    this.log.dispose();
+    this.changed.dispose();
+  }
+
+  async complain(message: string): Promise<void> {
+    const choice = await vscode.window.showErrorMessage(unlinked(message), "Restart", "Open Settings", "Show Log");
+    if (choice === "Restart") {
+      this.restart();
+    } else if (choice === "Open Settings") {
+      await vscode.commands.executeCommand("workbench.action.openSettings", "handoff.serverPath");
+    } else if (choice === "Show Log") {
+      this.log.show();
+    }
+  }
+
+  /** VS Code hides an untrusted workspace's `serverPath`, since package.json restricts it. */
+  private binary(): string {
+    const chosen = vscode.workspace.getConfiguration("handoff").get<string>("serverPath", "").trim();
+    const bundled = this.context.asAbsolutePath(`dist/handoff${process.platform === "win32" ? ".exe" : ""}`);
+    return chosen || (existsSync(bundled) ? bundled : "handoff");
+  }
+
+  private async start(): Promise<Client | undefined> {
+    const command = this.binary();
+    // Started from our own folder, so that no program of the workspace can stand in for it.
+    const server = { command, args: ["lsp"], options: { cwd: this.context.extensionPath } };
+    const client = new Client("handoff", "Handoff", server, this.options());
+    client.onNotification("handoff/overviewChanged", () => {
+      this.changed.fire();
+    });
+    try {
+      await client.start();
+      return client;
+    } catch {
+      void this.complain(
+        `Handoff could not start "${command}". Install handoff, or set "handoff.serverPath" to its full path.`,
+      );
+      return undefined;
+    }
+  }
+
+  private options(): LanguageClientOptions {
+    let crashes = 0;
+    const { codeLens, inlayHints } = vscode.workspace.getConfiguration("handoff") as Record<string, unknown>;
+    return {
+      documentSelector: [
+        ...["markdown", "json", "jsonc"].map((language) => ({ scheme: "file", language })),
+        { scheme: "file", pattern: "**/{handoff.toml,CURRENT,.pending-resume}" },
+      ],
+      initializationOptions: { codeLens, inlayHints },
+      outputChannel: this.log,
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => {
+          crashes += 1;
+          if (crashes <= RESTARTS) {
+            return { action: CloseAction.Restart, handled: true };
+          }
+          void this.complain("The Handoff server keeps stopping, so handoffs are not checked. The log may say why.");
+          this.changed.fire();
+          return { action: CloseAction.DoNotRestart, handled: true };
+        },
+      },
+      middleware: {
+        // VS Code reports JSON's syntax itself, and completes keys and words from our schemas.
+        handleDiagnostics: (uri, diagnostics, next) => {
+          const isValidated = vscode.workspace.getConfiguration("json", uri).get<boolean>("validate.enable");
+          next(
+            uri,
+            diagnostics.filter(({ code }) => !(isValidated && code === "invalid-json")),
+          );
+        },
+        provideCompletionItem: async (document, position, context, token, next) => {
+          const list = await next(document, position, context, token);
+          const fromSchema = [vscode.CompletionItemKind.Property, vscode.CompletionItemKind.EnumMember];
+          if (list && "items" in list && /(execution-handoff|\.project-memory-state)\.json$/.test(document.uri.path)) {
+            list.items = list.items.filter(({ kind }) => kind === undefined || !fromSchema.includes(kind));
+          }
+          return list;
+        },
+      },
+    };
+  }
+}

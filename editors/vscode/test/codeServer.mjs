@@ -1,0 +1,131 @@
+// Real VS Code, as code-server, with the packaged extension, in Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { URLSearchParams } from "node:url";
+import { chromium } from "playwright-core";
+
+export const extension = join(import.meta.dirname, "..");
+export const binary = join(extension, "dist", "handoff");
+
+const onPath = (name) => realpathSync(execFileSync("which", [name], { encoding: "utf8" }).trim());
+export const prefix = join(execFileSync("which", ["code-server"], { encoding: "utf8" }).trim(), "..", "..");
+
+const SETTINGS = {
+  "window.autoDetectColorScheme": true,
+  "files.autoSave": "off",
+  "chat.disableAIFeatures": true,
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  "editor.minimap.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+};
+
+export class Editor {
+  work = realpathSync(mkdtempSync(join(tmpdir(), "handoff-vscode-")));
+  root = join(this.work, "shop");
+
+  constructor() {
+    execFileSync(binary, ["demo", this.root]);
+    mkdirSync(join(this.work, "data", "User"), { recursive: true });
+    writeFileSync(join(this.work, "data", "User", "settings.json"), JSON.stringify(SETTINGS));
+  }
+
+  /** The workspace's own settings. */
+  configure(settings) {
+    mkdirSync(join(this.root, ".vscode"), { recursive: true });
+    writeFileSync(join(this.root, ".vscode", "settings.json"), JSON.stringify(settings));
+  }
+
+  async start(file, flags = ["--disable-workspace-trust"]) {
+    writeFileSync(join(this.work, "config.yaml"), "auth: none\n");
+    const own = ["config=config.yaml", "user-data-dir=data", "extensions-dir=extensions"];
+    const entry = join(prefix, "share", "code-server", "out", "node", "entry.js");
+    const command = [entry, ...own.map((flag) => `--${flag.replace("=", `=${this.work}/`)}`)];
+    const [node, env] = [join(prefix, "bin", "node"), { ...process.env, EXTENSIONS_GALLERY: "{}" }];
+    execFileSync(node, [...command, "--install-extension", join(extension, "handoff.vsix")], { env });
+    const serving = ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", ...flags];
+    this.server = spawn(node, [...command, ...serving], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    let host;
+    for await (const line of createInterface(this.server.stdout)) {
+      if ((host = /listening on http:\/\/([^/]+)/.exec(line)?.[1])) break;
+    }
+    this.server.stdout.resume();
+    this.browser = await chromium.launch({ executablePath: onPath("chromium") });
+    this.page = await this.browser.newPage({ viewport: { width: 1360, height: 760 } });
+    this.page.setDefaultTimeout(60_000);
+    const payload = JSON.stringify([["openFile", `vscode-remote://${host}${join(this.root, file)}`]]);
+    await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: this.root, payload })}`);
+    await this.sees(".view-lines");
+  }
+
+  async stop() {
+    await this.browser?.close();
+    if (this.server) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    rmSync(this.work, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  find(selector, hasText) {
+    return this.page.locator(selector, { hasText }).first();
+  }
+
+  async sees(selector, text, state = "attached") {
+    await this.find(selector, text).waitFor({ state });
+  }
+
+  async pick(text) {
+    await this.find(".quick-input-list .monaco-list-row:visible", text).click();
+  }
+
+  async quickOpen(typed, text) {
+    await this.page.keyboard.press("F1");
+    await this.find(".quick-input-widget input:visible").fill(typed);
+    await this.pick(text);
+  }
+
+  async palette(title) {
+    await this.quickOpen(`>${title}`, title);
+  }
+
+  async open(name) {
+    await this.quickOpen(name, name);
+    await this.sees(".tab.active", name);
+  }
+
+  async goTo(line, column) {
+    await this.quickOpen(`:${line}:${column}`, `${line}`);
+  }
+
+  /** The page that reports are shown on. */
+  report() {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame").locator("main");
+  }
+
+  git(...words) {
+    const author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+    return execFileSync("git", [...author, ...words], { cwd: this.root, encoding: "utf8" });
+  }
+
+  status() {
+    return this.git("status", "--porcelain", "-uall");
+  }
+
+  /** In a light and a dark theme, into the folder that SCREENSHOTS names. */
+  async photograph(name) {
+    for (const [theme, kind] of process.env.SCREENSHOTS ? Object.entries({ dark: "vs-dark", light: "vs" }) : []) {
+      await this.page.emulateMedia({ colorScheme: theme });
+      await this.sees(`.monaco-workbench.${kind}`);
+      await this.page.waitForTimeout(1500);
+      await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${theme}.png`) });
+    }
+  }
+}

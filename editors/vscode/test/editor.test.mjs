@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { test } from "node:test";
+import { binary, Editor, extension } from "./codeServer.mjs";
+
+const FAULTY = "HANDOFF_shop-42_token-expiry_2026-03-04.md";
+const PROBLEM = ".markers-panel .monaco-list-row";
+const TOAST = ".notification-toast";
+
+function inEditor(name, steps) {
+  test(name, async () => {
+    const editor = new Editor();
+    try {
+      await steps(editor);
+    } catch (error) {
+      if (process.env.SCREENSHOTS) {
+        await editor.page?.screenshot({ path: join(process.env.SCREENSHOTS, "failure.png") });
+      }
+      throw error;
+    } finally {
+      await editor.stop();
+    }
+  });
+}
+
+inEditor("a handoff is typed, mended, taken over and advanced", async (editor) => {
+  const typed = join(editor.root, "plans/handoffs/HANDOFF_typed.md");
+  writeFileSync(typed, "");
+  await editor.start("plans/handoffs/HANDOFF_typed.md");
+  const { keyboard } = editor.page;
+  await editor.sees(".codelens-decoration a", "Take over");
+  await editor.find(".view-lines").click();
+  for (const line of readFileSync(join(extension, "../../tests/editors/typed.txt"), "utf8").split("\n")) {
+    await keyboard.insertText(`${line}\n`);
+  }
+  await keyboard.type("`read_t", { delay: 50 });
+  await editor.sees(".suggest-widget .monaco-list-row", "read_token_file");
+  await keyboard.press("Escape");
+  await editor.palette("View: Focus Problems");
+  for (const rule of ["missing-section", "thin-handoff", "invalid-parent", "stale-identifier"]) {
+    await editor.sees(PROBLEM, rule);
+  }
+  await editor.palette("View: Revert and Close Editor");
+  await editor.palette("View: Toggle Panel Visibility");
+  rmSync(typed);
+
+  await editor.open(FAULTY);
+  await editor.sees(".codelens-decoration a", "Seq 2 of 2 in shop-42");
+  await editor.find(".activitybar [aria-label^=Handoffs]").click();
+  await editor.sees(".pane .monaco-list-row", "load_tokens is gone");
+  await editor.sees(".statusbar-item", "Renew tokens");
+  await editor.photograph("squiggles");
+  await editor.goTo(6, 20);
+  await keyboard.press("Control+.");
+  await editor.sees(".action-widget .monaco-list-row.focused", "the parent");
+  await keyboard.press("Enter");
+  await editor.sees(".codelens-decoration a", "Parent");
+  await editor.goTo(6, 4);
+  await editor.palette("Show or Focus Hover");
+  await editor.sees(".monaco-hover:not(.hidden)", "Keep sign-in tokens between runs");
+  await editor.photograph("hover");
+  await keyboard.press("Escape");
+
+  await editor.sees(".tab.dirty");
+  await editor.palette("Handoff: Take Over");
+  await editor.report().getByRole("heading", { name: "Stale since it was written" }).waitFor();
+  assert.equal(editor.status(), ` M plans/handoffs/${FAULTY}\n`);
+  await editor.photograph("briefing");
+  await editor.palette("View: Close All Editors");
+
+  await editor.palette("Handoff: Generate");
+  await editor.sees(".quick-input-title", "New handoff");
+  await keyboard.type("Speed up search");
+  await keyboard.press("Enter");
+  await editor.sees(".tab.active", "speed-up-search");
+  await editor.sees(".pane .monaco-list-row", "Speed up search");
+  await editor.photograph("draft");
+  await editor.palette("View: Close All Editors");
+
+  // Once both are committed, nothing says which chain is meant.
+  editor.git("add", "-A");
+  editor.git("commit", "-m", "Hand off");
+  await editor.palette("Handoff: Advance");
+  await editor.sees(".quick-input-title", "Which handoff do you mean?");
+  await editor.photograph("question");
+  await keyboard.press("Escape");
+  await editor.palette("Handoff: Advance");
+  await editor.sees(".quick-input-title", "Which handoff do you mean?", "visible");
+  assert.equal(editor.status(), "");
+  await editor.pick("token-expiry");
+  await editor.sees(".codelens-decoration a", "Seq 3 of 3");
+});
+
+inEditor("a fault in JSON is reported once, and a missing server says what to do", async (editor) => {
+  mkdirSync(join(editor.root, "handoff"));
+  const file = join(editor.root, "handoff/execution-handoff.json");
+  const sound = '"summary": "a", "current_state": {}, "ordered_execution_plan": []';
+  writeFileSync(file, `{"objective": 1, ${sound}, "summary": "b"}`);
+  editor.configure({});
+  await editor.start("handoff/execution-handoff.json");
+  await editor.palette("View: Focus Problems");
+  await editor.sees(PROBLEM, "invalid-field");
+  await editor.sees(PROBLEM, "Duplicate object key");
+  assert.equal(await editor.page.locator(PROBLEM, { hasText: /invalid-json|Incorrect type/ }).count(), 0);
+  await editor.goTo(1, 4);
+  await editor.palette("Show or Focus Hover");
+  await editor.sees(".monaco-hover:not(.hidden)", "The end goal");
+
+  editor.configure({ "handoff.serverPath": "/no/handoff" });
+  await editor.sees(TOAST, 'could not start "/no/handoff"');
+  const crashing = join(editor.work, "crashing");
+  writeFileSync(crashing, `#!/bin/sh\nexec timeout 3 ${binary} lsp\n`, { mode: 0o755 });
+  editor.configure({ "handoff.serverPath": crashing });
+  await editor.sees(TOAST, "keeps stopping");
+  await editor.photograph("crashed");
+});
+
+inEditor("an untrusted workspace is checked, and chooses and runs nothing", async (editor) => {
+  const [theirs, ran] = [join(editor.root, "server"), join(editor.work, "ran")];
+  writeFileSync(theirs, `#!/bin/sh\ntouch ${ran}\n`, { mode: 0o755 });
+  editor.configure({ "handoff.serverPath": theirs });
+  const before = editor.status();
+  await editor.start(`plans/handoffs/${FAULTY}`, []);
+  await editor.sees(".squiggly-error");
+  await editor.find(".codelens-decoration a", "Advance").click();
+  await editor.sees(TOAST, "need a trusted workspace");
+  assert.deepEqual([editor.status(), existsSync(ran)], [before, false]);
+  await editor.palette("Open Walkthrough...");
+  await editor.pick("Get Started with Handoff");
+  await editor.sees(".getting-started-step", "Take it over");
+  await editor.photograph("walkthrough");
+});

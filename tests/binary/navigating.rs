@@ -1,0 +1,194 @@
+//! Links, references, symbols and renames.
+
+use serde_json::{Value, json};
+
+use crate::{
+    acting::assert_has,
+    client::{Client, edited},
+    execution,
+    link::Link,
+    run::each,
+    sandbox::Sandbox,
+};
+
+/// Each place as `path:line`, from 1.
+fn places(client: &Client, locations: &Value) -> Vec<String> {
+    let place = |it: &Value| {
+        let path = it["uri"].as_str().unwrap().replace(&(client.uri("") + "/"), "");
+        format!("{path}:{}", it["range"]["start"]["line"].as_u64().unwrap() + 1)
+    };
+    locations.as_array().unwrap().iter().map(place).collect()
+}
+
+fn references(client: &mut Client, path: &str, marked: &str) -> Vec<String> {
+    let context = json!({"context": {"includeDeclaration": false}});
+    let found = client.at_mark("textDocument/references", path, marked, context);
+    places(client, &found)
+}
+
+#[test]
+fn links_and_references_across_handoffs() {
+    let repo = Sandbox::new();
+    let (old, new) = ("handoffs/old.md", "handoffs/new.md");
+    let text =
+        "# New\nParent: old.md\n\n`load_tokens` in `store.rs:2`, not `save_tokens` or `gone.rs`.\n";
+    repo.write(old, "# Old\n\n`load_tokens` is in `src/store.rs`.\n");
+    repo.write("src/store.rs", "\nfn load_tokens() {}\n");
+    let mut client = Client::start(&repo);
+    client.open(new, text);
+    let links = client.request("textDocument/documentLink", client.about(new));
+    let links: Value = links
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| client.request("documentLink/resolve", it.clone()))
+        .collect();
+    assert_eq!(
+        each(&links, "target"),
+        [
+            client.uri(old),
+            client.uri("src/store.rs") + "#L2,4",
+            client.uri("src/store.rs") + "#L2,1"
+        ]
+    );
+
+    for word in ["load_tokens", "store.rs"] {
+        assert_eq!(
+            references(&mut client, new, &text.replace(word, &format!("$0{word}"))),
+            ["handoffs/new.md:4", "handoffs/old.md:3"]
+        );
+    }
+    assert_eq!(references(&mut client, old, "# O$0ld\n"), ["handoffs/new.md:2"]);
+    client.open("README.md", "# Readme\n\n`load_tokens`, `handoffs/old.md`\n");
+    for method in ["documentLink", "documentSymbol", "codeLens"] {
+        assert_eq!(
+            client.request(&format!("textDocument/{method}"), client.about("README.md")),
+            Value::Null
+        );
+    }
+}
+
+#[test]
+fn a_step_id_leads_to_its_step_and_back() {
+    let repo = Sandbox::new();
+    let text = "{\"ordered_execution_plan\": [\n{\"step_id\": 1, \"title\": \"Warm\"},\n{\"step_id\": 2, \"title\": \"Cool\", \"depends_on\": [1]}],\n\"progress_log\": [{\"step_id\": 1}]}";
+    let mut client = Client::start(&repo);
+    let (path, on_use) = (execution::PATH, text.replace("[1]", "[$01]"));
+    let found = client.at_mark("textDocument/definition", path, &on_use, Value::Null);
+    assert_eq!(places(&client, &json!([found])), [format!("{path}:2")]);
+    assert_eq!(references(&mut client, path, &on_use), [format!("{path}:3"), format!("{path}:4")]);
+    assert_eq!(
+        each(&client.request("textDocument/documentLink", client.about(path)), "target").len(),
+        2
+    );
+    let symbols = client.request("textDocument/documentSymbol", client.about(path));
+    assert_eq!(
+        each(&symbols, "name")[1..],
+        ["ordered_execution_plan", "1: Warm", "2: Cool", "progress_log"]
+    );
+}
+
+#[test]
+fn symbols_nest_and_are_found_with_no_file_open() {
+    let (repo, text) =
+        (Sandbox::new(), "# Cache\n\n## State\n### Disk\n\n## Next Steps\n\n1. Warm it\n");
+    repo.write("HANDOFF.md", text);
+    let nests =
+        json!({"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}}});
+    let mut client = Client::with_capabilities(&repo, nests);
+    assert_eq!(
+        each(&client.request("workspace/symbol", json!({"query": "it WARM"})), "containerName"),
+        ["Cache"]
+    );
+    client.open("HANDOFF.md", text);
+    let sections =
+        client.request("textDocument/documentSymbol", client.about("HANDOFF.md"))[0]["children"]
+            .take();
+    assert_eq!(
+        json!([
+            each(&sections, "name"),
+            sections[0]["children"][0]["name"],
+            sections[1]["children"][0]["name"]
+        ]),
+        json!([["State", "Next Steps"], "Disk", "1. Warm it"])
+    );
+}
+
+/// Makes the edits and the renames on disk.
+fn apply(repo: &Sandbox, client: &Client, edit: &Value) {
+    let path = |uri: &Value| uri.as_str().unwrap().replace(&(client.uri("") + "/"), "");
+    for change in edit["documentChanges"].as_array().unwrap() {
+        if change["kind"] == "rename" {
+            repo.write(&path(&change["newUri"]), repo.read(&path(&change["oldUri"])));
+            repo.remove(&path(&change["oldUri"]));
+        } else {
+            let file = path(&change["textDocument"]["uri"]);
+            repo.write(&file, edited(&repo.read(&file), &change["edits"]));
+        }
+    }
+}
+
+fn renaming(repo: &Sandbox) -> Client {
+    let edits = json!({"documentChanges": true, "resourceOperations": ["rename"]});
+    Client::with_capabilities(repo, json!({"workspace": {"workspaceEdit": edits}}))
+}
+
+#[test]
+fn a_rename_updates_parents_breadcrumbs_and_links() {
+    let (first, second) = (Link::first(), Link::first().next());
+    let repo = Sandbox::new().with(&first).with(&second).with(&second.next());
+    repo.write("README.md", format!("See [it]({}#the-goal).\n", first.path));
+    let (before, mut client) = (repo.files(), renaming(&repo));
+    let marked = second.text.replacen(&first.name(), &format!("$0{}", first.name()), 1);
+    assert_eq!(
+        client.at_mark("textDocument/prepareRename", &second.path, &marked, Value::Null)["placeholder"],
+        first.name()
+    );
+    let edit = client.at_mark(
+        "textDocument/rename",
+        &second.path,
+        &marked,
+        json!({"newName": "HANDOFF_start_2026-01-05"}),
+    );
+    apply(&repo, &client, &edit);
+    let renamed = |text: &String| text.replace(&first.name(), "HANDOFF_start_2026-01-05.md");
+    assert_eq!(
+        repo.files(),
+        before.iter().map(|(path, text)| (renamed(path), renamed(text))).collect()
+    );
+
+    for (name, says) in
+        [(&*second.next().name(), "is there already"), ("../../../x", "names no file")]
+    {
+        let mut params = client.about(&second.path);
+        (params["position"], params["newName"]) = (json!({"line": 0, "character": 3}), json!(name));
+        client.send(&json!({"jsonrpc": "2.0", "id": "r", "method": "textDocument/rename", "params": params}).to_string());
+        let reply = std::iter::repeat_with(|| client.receive()).find(|it| it["id"] == "r").unwrap();
+        assert_has(reply["error"]["message"].as_str().unwrap(), &[says]);
+    }
+}
+
+#[test]
+fn moving_a_stream_in_the_editor_updates_the_pointer_and_the_index() {
+    let repo = Sandbox::new();
+    let first = repo.act(&["generate", "Cache", "--format", "stream"]).path;
+    let second = repo.act(&["advance", "--status", "superseded", "--title", "Store"]).path;
+    let mut client = renaming(&repo);
+    for (old, new) in [(&first, "docs/handoffs/old/cache.md"), (&second, "docs/handoffs/store.md")]
+    {
+        let before = repo.files();
+        let rename =
+            json!({"kind": "rename", "oldUri": client.uri(old), "newUri": client.uri(new)});
+        let mut edit = client.request("workspace/willRenameFiles", json!({"files": [rename]}));
+        edit["documentChanges"].as_array_mut().unwrap().push(rename);
+        apply(&repo, &client, &edit);
+        assert_eq!(
+            repo.files(),
+            before
+                .iter()
+                .map(|(path, text)| (path.replace(old, new), text.replace(old, new)))
+                .collect()
+        );
+    }
+    assert_has(&repo.read("docs/handoffs/CURRENT"), &["docs/handoffs/store.md"]);
+}

@@ -1,0 +1,169 @@
+-- Real Neovim with the plugin, in the demo repository. `handoff` is on the PATH.
+-- Usage: nvim --clean --headless -l tests/editors/nvim.lua
+
+local project = vim.fn.getcwd()
+local root = vim.fn.tempname()
+assert(vim.system({ "handoff", "demo", root }):wait().code == 0, "the demo failed")
+vim.fn.chdir(root)
+-- `-l` raises it, and Neovim then takes a jump from a blank line for an error.
+vim.o.verbose = 0
+
+-- The set-up that docs/editors.md gives.
+vim.opt.runtimepath:append(project .. "/editors/nvim")
+vim.cmd.runtime("plugin/handoff.lua")
+vim.lsp.enable("handoff")
+
+local function wait_for(what, condition)
+  assert(vim.wait(60000, condition, 20), "never saw " .. what)
+end
+
+local function shows(text, buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer or 0, 0, -1, false), "\n"):find(text, 1, true) ~= nil
+end
+
+local function diagnostic(rule)
+  return vim.iter(vim.diagnostic.get(0)):find(function(found)
+    return found.code == rule
+  end)
+end
+
+local function go_to(rule)
+  wait_for(rule, function()
+    return diagnostic(rule) ~= nil
+  end)
+  local found = diagnostic(rule)
+  vim.api.nvim_win_set_cursor(0, { found.lnum + 1, found.col })
+  return found
+end
+
+local function hover_shows(text)
+  vim.lsp.buf.hover()
+  wait_for("a hover with " .. text, function()
+    local window = vim.b.lsp_floating_preview
+    return window ~= nil and shows(text, vim.api.nvim_win_get_buf(window))
+  end)
+  vim.api.nvim_win_close(vim.b.lsp_floating_preview, true)
+end
+
+local function git(...)
+  return vim.system({ "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", ... }):wait().stdout
+end
+
+local function git_status()
+  return git("status", "--porcelain", "-uall")
+end
+
+-- An unanswered prompt would end Neovim in mid-test, with exit code 0. `false` cancels.
+local wanted, asked, said = "", nil, ""
+vim.ui.select = function(items, options, choose)
+  asked = options.prompt
+  choose(vim.iter(items):find(function(item)
+    return wanted and options.format_item(item):find(wanted, 1, true)
+  end))
+end
+vim.notify = function(message)
+  said = message
+end
+
+local function run(command, what, condition)
+  vim.cmd("Handoff " .. command)
+  wait_for(what, condition)
+end
+
+local function quick_fix(rule)
+  go_to(rule)
+  vim.lsp.buf.code_action({ context = { only = { "quickfix" } } })
+  wait_for(rule .. " go away", function()
+    return diagnostic(rule) == nil
+  end)
+end
+
+-- With no file open, the command starts a server.
+run("list", "the list", function()
+  return shows("token-expiry")
+end)
+vim.cmd.normal("q")
+
+vim.cmd.edit("plans/handoffs/HANDOFF_typed.md")
+for number, line in ipairs(vim.fn.readfile(project .. "/tests/editors/typed.txt")) do
+  vim.cmd.normal({ (number == 1 and "i" or "o") .. line, bang = true })
+end
+vim.tbl_map(go_to, { "missing-section", "thin-handoff", "invalid-parent" })
+assert(go_to("stale-identifier").col == #"🙂 `", "a wide character shifts the diagnostic")
+vim.cmd("bwipeout!")
+
+local faulty = vim.fn.glob("plans/handoffs/*token-expiry*")
+vim.cmd.edit(faulty)
+go_to("stale-identifier")
+hover_shows("Say what the loader reads")
+quick_fix("stale-identifier")
+assert(shows("`read_token_file` still"), "the name is not fixed")
+quick_fix("invalid-parent")
+hover_shows("Keep sign-in tokens between runs")
+
+run("take-over", "the briefing", function()
+  return shows("Taking over " .. faulty) and vim.bo.filetype == "markdown"
+end)
+assert(git_status() == " M " .. faulty .. "\n", "the buffer was not saved first")
+vim.cmd.normal("q")
+
+run("generate Speed up search --tag search", "the new handoff at its first prompt", function()
+  return shows("# Speed up search") and vim.startswith(vim.api.nvim_get_current_line(), "<!--")
+end)
+
+-- Once both are committed, nothing says which chain is meant.
+vim.cmd.enew()
+git("add", "-A")
+git("commit", "-m", "Hand off")
+wanted, asked = false, nil
+run("advance", "a question", function()
+  return asked ~= nil
+end)
+assert(asked:find("Which handoff") and git_status() == "", "cancelling wrote something")
+wanted = "token-expiry"
+run("advance", "the next link", function()
+  return shows("seq `3`")
+end)
+
+-- A code action saves the buffer, edits the file, and reloads it.
+run("generate Tidy --format stream", "the stream", function()
+  return shows("status: ")
+end)
+vim.fn.search("^## Next Steps")
+vim.cmd.normal({ "o1. [ ] Sweep the cache", bang = true })
+wanted = "Finish step 1"
+go_to("empty-section")
+vim.lsp.buf.code_action()
+wait_for("the step ticked", function()
+  return shows("1. [x] Sweep the cache") and not vim.bo.modified
+end)
+
+vim.cmd.edit("docs/handoffs/CURRENT")
+vim.api.nvim_set_current_line("gone.md")
+go_to("dangling-pointer")
+vim.cmd("bwipeout!")
+
+assert(vim.deep_equal(vim.fn.getcompletion("Handoff a", "cmdline"), { "advance", "archive" }))
+assert(vim.deep_equal(vim.fn.getcompletion("Handoff advance --st", "cmdline"), { "--step", "--status" }))
+run("advance --stpe 1", "a refusal", function()
+  return said:find("stpe") ~= nil
+end)
+
+vim.cmd.checkhealth("handoff")
+wait_for("a healthy report", function()
+  return shows("the server is enabled")
+end)
+vim.lsp.config("handoff", { cmd = { "/no/handoff" } })
+vim.cmd.checkhealth("handoff")
+wait_for("the missing binary named", function()
+  return shows("`/no/handoff` was not found")
+end)
+
+local help = vim.fn.tempname()
+vim.fn.mkdir(help .. "/doc", "p")
+vim.uv.fs_copyfile(project .. "/editors/nvim/doc/handoff.txt", help .. "/doc/handoff.txt")
+vim.cmd.helptags(help .. "/doc")
+vim.opt.runtimepath:append(help)
+vim.cmd.help(":Handoff")
+
+io.write("nvim: all passed\n")
