@@ -86,7 +86,7 @@ vim.cmd.normal("q")
 
 vim.cmd.edit("plans/handoffs/HANDOFF_typed.md")
 for number, line in ipairs(vim.fn.readfile(project .. "/tests/editors/typed.txt")) do
-  vim.cmd.normal({ (number == 1 and "i" or "o") .. line, bang = true })
+  vim.cmd.normal((number == 1 and "i" or "o") .. line)
 end
 vim.tbl_map(go_to, { "missing-section", "thin-handoff", "invalid-parent" })
 assert(go_to("stale-identifier").col == #"🙂 `", "a wide character shifts the diagnostic")
@@ -130,7 +130,7 @@ run("generate Tidy --format stream", "the stream", function()
   return shows("status: ")
 end)
 vim.fn.search("^## Next Steps")
-vim.cmd.normal({ "o1. [ ] Sweep the cache", bang = true })
+vim.cmd.normal("o1. [ ] Sweep the cache")
 wanted = "Finish step 1"
 go_to("empty-section")
 vim.lsp.buf.code_action()
