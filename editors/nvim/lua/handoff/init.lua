@@ -23,16 +23,17 @@ end
 ---@param root string
 ---@param use fun(client: vim.lsp.Client)
 local function with_client(root, use)
-  local client = vim.lsp.get_clients({ name = "handoff", bufnr = 0 })[1] or vim.lsp.get_clients({ name = "handoff" })[1]
-  if client then
-    return use(client)
+  local running = vim.lsp.get_clients({ name = "handoff", bufnr = 0 })[1]
+    or vim.lsp.get_clients({ name = "handoff" })[1]
+  if running then
+    return use(running)
   end
   local config, fault = M.config()
   if fault then
     return complain(fault)
   end
   local started = vim.tbl_extend("force", config, { root_dir = root }) --[[@as vim.lsp.ClientConfig]]
-  client = vim.lsp.get_client_by_id(vim.lsp.start(started, { attach = false }) or -1)
+  local client = vim.lsp.get_client_by_id(vim.lsp.start(started, { attach = false }) or -1)
   local is_ready = client and vim.wait(10000, function()
     return client.initialized or client:is_stopped()
   end)
@@ -48,7 +49,9 @@ function M.run(words)
   local subcommand = words[1]
   if not subcommand then
     return vim.ui.select(commands.subcommands(), { prompt = "Handoff" }, function(choice)
-      return choice and M.run({ choice })
+      if choice then
+        M.run({ choice })
+      end
     end)
   end
   if not commands.names[subcommand] then
