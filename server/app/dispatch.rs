@@ -146,9 +146,9 @@ fn choose<'a>(
             .find(|entry| entry.is_live(false) && !able.contains(&entry.format))
         {
             return Err(anyhow!(
-                "`{}` is for {} handoffs, and {} is {}",
+                "there is no live {} handoff, which `{}` is for; {} is {}",
+                listed(able, "or"),
                 action.name(),
-                listed(able, "and"),
                 other.path(),
                 other.format
             )

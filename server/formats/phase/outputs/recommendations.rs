@@ -36,9 +36,13 @@ pub fn item(title: &str, tasks: Vec<u32>, reason: &str) -> Item {
 /// Where `text` asks for design.
 fn flag(text: &str) -> Option<Span> {
     let flag = regex!(
-        r"(?i)(?<no>(?:\b(?:no|not|without)|n['’]t) +(?:\w+ +)?)?(?:design (?:is )?(?:required|needed|recommended)|(?:needs?|requires?) design)"
+        r"(?ix)(?<no>(?:\b(?:no|not|without)|n['’]t)\ +(?:\w+\ +)?)?
+        \[?(?:design\ (?:is\ )?(?:required|needed|recommended)|(?:needs?|requires?)\ (?:a\ |some\ )?design(?:\ pass)?)\]?
+        (?<denied>[*_]*[:?][*_\ ]*(?:no|false)[*_]*(?:\ *[^\w\s]|\s*$))?"
     );
-    Some(flag.captures(text).filter(|found| found.name("no").is_none())?.get_match().range())
+    let found =
+        flag.captures(text).filter(|found| found.name("no").or(found.name("denied")).is_none());
+    Some(found?.get_match().range())
 }
 
 /// The item of a row, a list item or a subsection. `is_flagged` is set below a title that asks for
@@ -61,9 +65,12 @@ fn flagged(point: &Passage, is_flagged: bool) -> Option<Item> {
     let tasks = tasks.or(cited.find(&whole).map(|it| it.as_str().to_owned()));
     let bare = |text: &str| {
         let text = regex!(r"\(\W*\)").replace_all(text, "");
-        text.trim_matches(|c: char| c.is_whitespace() || "*_:—–-·|(".contains(c)).to_owned()
+        let text = text.trim_matches(|c: char| c.is_whitespace() || "*_:—–-·|".contains(c));
+        regex!(r"^\(([^()]*)\)|\s*\($").replace(text, "$1").into_owned()
     };
     let uncited = bare(&cited.replace(&whole, ""));
+    let leading = flag(&uncited).filter(|span| span.start == 0);
+    let uncited = leading.map_or(uncited.clone(), |span| bare(&uncited[span.end..]));
     let end = flag(&uncited)
         .into_iter()
         .chain(regex!(r"\*\*|: | [—–] |\n").find(&uncited).map(|it| it.range()));
@@ -82,6 +89,13 @@ fn candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
         .filter(|it| flag(&it.passage.title).is_some())
         .flat_map(|it| it.passage.points())
         .collect();
+    let is_flagged = is_flagged
+        || section.text.lines().next().is_some_and(|it| {
+            it.starts_with(char::is_alphabetic)
+                && it.ends_with(':')
+                && flag(it).is_some()
+                && section.parts().iter().all(|part| part.passage.form == Form::Item)
+        });
     let each = section.points().into_iter().flat_map(|point| {
         let is_group = point
             .parts()
@@ -90,6 +104,13 @@ fn candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
             && point.points().iter().any(|inner| inner.form != Form::Paragraph);
         match point.form {
             Form::Section if is_group => candidates(&point, flag(&point.title).is_some()),
+            Form::Item
+                if is_group
+                    && point.text.starts_with(['-', '*', '1'])
+                    && flag(&point.title).is_some() =>
+            {
+                candidates(&point, true)
+            }
             Form::Paragraph if point.title.is_empty() => Vec::new(),
             _ => vec![(point.clone(), is_flagged || flagged.contains(&point))],
         }
@@ -168,6 +189,11 @@ mod tests {
             "- **Sync & Merge** (Tasks 3, 4 and 7): DESIGN REQUIRED — Unclear\n- Task 1 doesn't need design.",
             "- Tasks 3–4, 7: Sync & Merge — design required: Unclear\n\nThose marked DESIGN REQUIRED go first.",
             "**DESIGN REQUIRED:**\n- Sync & Merge (Tasks 3-4, 7): Unclear\n\n**Ready for execution:**\n- UI",
+            "- **DESIGN REQUIRED**\n  - Sync & Merge (Tasks 3-4, 7): Unclear\n- **Ready**\n  - UI",
+            "- Tasks 3-4, 7 (Sync & Merge): needs a design pass — Unclear\n- UI — Design required: No",
+            "- [DESIGN REQUIRED] Sync & Merge (Tasks 3-4, 7): Unclear",
+            "- **DESIGN REQUIRED**: Sync & Merge (Tasks 3-4, 7) — Unclear",
+            "The following items need design:\n- Sync & Merge (Tasks 3-4, 7): Unclear",
             "### Design Required\n- Tasks 3-4, 7: Sync & Merge — Unclear\n### Ready\n- UI",
             "### Sync & Merge\n- **Tasks**: 3-4, 7\n- **Recommendation**: DESIGN REQUIRED\n- **Rationale**: Unclear",
         ] {

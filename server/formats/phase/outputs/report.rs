@@ -51,14 +51,22 @@ impl Report {
     }
 }
 
+/// Words that say, by themselves, that a file was not changed.
+fn denial() -> &'static regex::Regex {
+    regex!(
+        r"(?ix)(?:^\W*(?:files\ )?|[,;(]\s*)(?:not\ (?:modified|changed|touched)|un(?:changed|modified|touched)|no\ changes?(?:\ needed|\ required)?|read.only|referenced(?:\ only)?|left\ (?:alone|as\ is))
+        (?:\ files)?\s*(?:$|[^\w\s])"
+    )
+}
+
 /// The paths that a text opens with, and what follows them. Later words may name files that were
 /// only read.
 fn leading_paths(text: &str) -> (Vec<String>, &str) {
     let label = regex!(
-        r"(?i)^[*_]*(?:[a-z /]+[*_]*:|new|created?|modified|updated?|add(?:ed)?|deleted|removed|renamed|moved)[*_]* +"
+        r"^[*_]*(?:(?i:[a-z /]+[0-9.]*[*_]*:|new|created?|modified|updated?|add(?:ed)?|deleted|removed|renamed|moved)|[AMDR]|[^\x00-\x7f\w]+)[*_]* +"
     );
     let path = regex!(
-        r"^[*_]{0,2}(?:`(?<code>[^`]+)`|\[[^\]]*\]\((?<link>[^()]+)\)|(?<word>(?:\{[^{}]*\}|[^\s`,;:|])*[^\s`,;:|*.]))(?::[0-9-]+)?\*{0,2}"
+        r"^\*{0,2}(?:_{0,2}`(?<code>[^`]+)`|\[[^\]]*\]\((?<link>[^()]+)\)|(?<word>(?:\{[^{}]*\}|[^\s`,;:|])*[^\s`,;:|*.]))(?::[0-9-]+)?\*{0,2}"
     );
     let (mut paths, mut rest) = (Vec::<String>::new(), text);
     rest = label.find(rest).map_or(rest, |label| &rest[label.end()..]);
@@ -67,11 +75,19 @@ fn leading_paths(text: &str) -> (Vec<String>, &str) {
         let own = found.name("code").or(found.name("word")).map(|it| it.as_str().to_owned());
         let own = regex!(r":[0-9-]+$").replace(&own.or(link).unwrap_or_default(), "").into_owned();
         // `a.ts` + `.test.ts`
-        let stem = paths.last().and_then(|last| last.rsplit_once('.')).map(|(stem, _)| stem);
-        let sibling = stem.filter(|_| own.starts_with('.') && own.matches('.').count() > 1);
-        paths.push(sibling.map_or(own.clone(), |stem| format!("{stem}{own}")));
+        let last = paths.last().and_then(|last| last.rsplit_once('.'));
+        let sibling = last.filter(|(_, kind)| {
+            own.starts_with('.') && own.matches('.').count() > 1 && own.ends_with(kind)
+        });
+        paths.push(sibling.map_or(own.clone(), |(stem, _)| format!("{stem}{own}")));
         rest = &rest[found.get_match().end()..];
-        let Some(joint) = regex!(r"^(?:,? and|,| [+&/→]| ->) +").find(rest) else { break };
+        let Some(joint) = regex!(r"^(?: \([^()`]*\))?(?:,? and|,| [+&/→]| ->) +").find(rest)
+        else {
+            break;
+        };
+        if denial().find(rest).is_some_and(|it| it.start() == 0) {
+            break;
+        }
         rest = &rest[joint.end()..];
     }
     (paths, rest)
@@ -80,19 +96,20 @@ fn leading_paths(text: &str) -> (Vec<String>, &str) {
 /// Of lists, tables, headings and drawn trees. A folder ends in `/`. One with lines under it stands
 /// for those alone.
 fn listed_paths(text: &str) -> Vec<String> {
-    let denies = regex!(
-        r"(?i)^\W*(?:files )?(?:not (?:modified|changed|touched)|un(?:changed|modified|touched)|no changes?|read.only|referenced)"
-    );
+    let denies = denial();
     let text = regex!(r"(?s)<!--.*?-->").replace_all(text, "");
     let (mut paths, mut is_denied, mut column) = (Vec::<String>::new(), false, None);
     let mut folders: Vec<(usize, String)> = Vec::new();
+    // What is indented under a denial is denied, and under a file it is a remark.
+    let mut muted_below = None;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let lead = regex!(r"^(?:#+ |[\s│├└─]|[-*+] |[0-9]+[.)] |\[.\] )*")
             .find(line)
             .map_or("", |it| it.as_str());
-        let mut own = &line[lead.len()..];
+        let (mut own, mut is_row_denied) = (&line[lead.len()..], false);
         if own.starts_with('|') {
             let cells: Vec<_> = own.split('|').map(str::trim).collect();
+            is_row_denied = cells.iter().any(|cell| denies.is_match(cell));
             let titled =
                 || cells.iter().position(|cell| regex!(r"(?i)^\W*(?:file|path)").is_match(cell));
             own = cells.get(*column.get_or_insert_with(|| titled().unwrap_or(1))).unwrap_or(&"");
@@ -107,7 +124,15 @@ fn listed_paths(text: &str) -> Vec<String> {
             lead.is_empty() && column.is_none() && regex!(r"^ [A-Za-z]").is_match(rest);
         let depth = if is_title { 0 } else { lead.chars().count() + 1 };
         folders.retain(|(above, _)| *above < depth);
-        if is_denied || is_sentence || denies.is_match(rest) {
+        muted_below = muted_below.filter(|above| *above < depth);
+        let is_remark = muted_below.is_some();
+        let is_own_denied =
+            denies.find(own).is_some_and(|it| it.start() == 0) || denies.is_match(rest);
+        let is_file = found.first().is_some_and(|it| it.contains('.') && !it.ends_with('/'));
+        if !is_remark && !is_title && (is_own_denied || is_file) {
+            muted_below = Some(depth);
+        }
+        if is_denied || is_row_denied || is_own_denied || is_sentence || is_remark {
             continue;
         }
         // A bare name may have spaces in it.
@@ -138,7 +163,15 @@ mod tests {
 
     #[test]
     fn only_what_a_line_leads_with_is_listed() {
-        let files = ["Makefile", "src/a.rs", "src/a.test.rs", "src/b.rs", "src/c d.rs"];
+        let files = [
+            "Makefile",
+            "src/a.rs",
+            "src/a.test.rs",
+            "src/b.rs",
+            "src/c d.rs",
+            "_config.yml",
+            ".env.test.local",
+        ];
         for (text, expected) in [
             ("- `src/a.rs` now calls `src/b.rs`", "src/a.rs"),
             (
@@ -161,6 +194,20 @@ mod tests {
             ("- `src/` (4 files)", "src/a.rs src/a.test.rs src/b.rs src/c d.rs"),
             ("- src/c d.rs — new\n- `/home/x/Makefile:3-4`:\n  - more", "Makefile src/c d.rs"),
             ("- `src/{a,b}.rs`\n- `src/*.test.rs`", "src/a.rs src/a.test.rs src/b.rs"),
+            ("- Unchanged: `src/a.rs`\n- Not modified:\n  - `src/b.rs`\n- Makefile", "Makefile"),
+            ("| File | Change |\n|-|-|\n| src/a.rs | unchanged |\n| src/b.rs | new |", "src/b.rs"),
+            ("- `src/a.rs`\n  - `src/b.rs` is its caller\n- `Makefile`, left alone", "src/a.rs"),
+            ("- `src/a.rs` (new), `src/b.rs` (new)", "src/a.rs src/b.rs"),
+            ("- Task 1: `src/a.rs`\n- **Task 2**: `src/b.rs`", "src/a.rs src/b.rs"),
+            (
+                "- `src/a.rs` — Unchanged API, new body\n- `src/b.rs` - no changes to the interface",
+                "src/a.rs src/b.rs",
+            ),
+            (
+                "- _config.yml\n- `src/a.rs`, `.env.test.local`",
+                "src/a.rs _config.yml .env.test.local",
+            ),
+            ("- M src/a.rs\n- ✅ `src/b.rs`", "src/a.rs src/b.rs"),
         ] {
             let body = Passage::new("", &format!("## Files Modified\n{text}"));
             let report = Report(Output { path: RepoPath::default(), is_there: true, body });
