@@ -55,7 +55,7 @@ fn faults(path: &str, source: &str) -> Vec<String> {
     let source = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
     let upward = imported_layers(source).into_iter().filter(|other| {
         let is_another_format = *other == "formats" && layer == "formats";
-        is_another_format || *other != layer && row(other) <= row(layer)
+        is_another_format || ![layer, "testing"].contains(other) && row(other) <= row(layer)
     });
     let escaped = CONFINED
         .iter()

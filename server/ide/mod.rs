@@ -17,5 +17,5 @@ pub use completion::{Completion, CompletionKind, complete};
 pub use definition::{Definition, definition, document_links};
 pub use hover::hover;
 pub use references::references;
-pub use rename::{relinked, renamable, renamed};
+pub use rename::{other_parts, relinked, renamable, renamed};
 pub use symbols::{Symbol, SymbolKind, symbols};

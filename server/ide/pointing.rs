@@ -3,8 +3,8 @@
 use crate::{
     app,
     model::{Anchor, Crumb, Mention, Place},
-    reading::links::{decoded, parent_field},
-    text::{path::RepoPath, regex},
+    reading::links::{decoded, markdown_names, parent_field},
+    text::path::RepoPath,
     workspace::{Destination, Entry, Workspace},
 };
 
@@ -41,8 +41,8 @@ pub fn links(entry: Entry<'_>) -> Vec<Link<'_>> {
     }));
     let known = links.len();
     for document in &handoff.documents {
-        for name in regex!(r"[\w.%/@+-]+\.(?i-u:md)\b").find_iter(&document.text) {
-            let (place, written) = (document.place(name.range()), decoded(name.as_str()));
+        for span in markdown_names(&document.text) {
+            let (written, place) = (decoded(document.slice(&span)), document.place(span));
             let is_known = links[..known].iter().any(|link| link.place.contains(&place));
             let file_name = written.rsplit('/').next().unwrap_or_default();
             if !is_known

@@ -10,7 +10,7 @@ use crate::{
     app::FORMATS,
     edit::{Splice, require_inside},
     model::{Claim, Document, Place},
-    reading::links::{decoded, encoded},
+    reading::links::{decoded, encoded, markdown_names},
     text::path::RepoPath,
     workspace::{Buffers, Destination, Entry, Workspace},
 };
@@ -69,6 +69,17 @@ pub fn renamed(handoff: Entry, name: &str) -> Result<Moves> {
     Ok(moves)
 }
 
+/// The parts that have to go along when some of a split handoff's files are moved.
+pub fn other_parts(workspace: &Workspace, asked: &Moves) -> Moves {
+    let mut moves = Moves::new();
+    for (from, to) in asked {
+        let handoff = workspace.owner(from).filter(|it| it.documents.len() > 1);
+        let all = handoff.and_then(|it| renamed(it, &to.relative_to(&it.path().folder())).ok());
+        moves.extend(all.into_iter().flatten().filter(|(part, _)| !asked.contains_key(part)));
+    }
+    moves
+}
+
 /// The edits that keep every link true, each to its file as it is before the move. A folder moves
 /// the handoffs in it.
 pub fn relinked(
@@ -93,7 +104,9 @@ pub fn relinked(
             .into_iter()
             .flat_map(|entry| links(entry).into_iter().map(move |link| (entry, link)));
         let own = own.filter(|(_, link)| link.is_spelled && link.place.path == document.path);
-        for splice in own.filter_map(|(entry, link)| respelled(entry, &link, &moves)) {
+        let own = own.filter_map(|(entry, link)| respelled(entry, &link, &moves));
+        let in_prose = entry.is_none().then(|| named_in_prose(workspace, &document, &moves));
+        for splice in own.chain(in_prose.into_iter().flatten()) {
             if !splices.iter().any(|other| other.touches(&splice)) {
                 splices.push(splice);
             }
@@ -101,6 +114,20 @@ pub fn relinked(
         (document, splices)
     });
     edits.filter(|(_, splices)| !splices.is_empty()).collect()
+}
+
+/// Where a file that is no handoff spells a moved one: by its path, or by a name that no other has.
+fn named_in_prose(workspace: &Workspace, document: &Document, moves: &Moves) -> Vec<Splice> {
+    let (folder, work_tree) = (document.path.folder(), &workspace.repo.work_tree);
+    let splices = markdown_names(&document.text).filter_map(|span| {
+        let written = document.slice(&span);
+        let from = |base: &RepoPath| Some(moves.get(&base.join(written)?)?.relative_to(base));
+        let by_name = || Some(moves.get(&work_tree.only_file(written)?)?.file_name().to_owned());
+        let new = from(&folder).or_else(|| from(&RepoPath::default()));
+        let new = new.or_else(|| by_name().filter(|_| !written.contains('/')))?;
+        (!written.starts_with('/')).then(|| Splice::replace(span, new))
+    });
+    splices.collect()
 }
 
 /// The new path is written the way that the old one was.
@@ -124,7 +151,15 @@ fn respelled(entry: Entry, link: &Link, moves: &Moves) -> Option<Splice> {
         }
         () => new.relative_to(&entry.base),
     };
-    let is_destination = entry.document(&link.place).text[..link.place.span.start].ends_with("](");
-    let text = if is_destination { encoded(&text) } else { text };
+    let (document, start) = (entry.document(&link.place), link.place.span.start);
+    let before = &document.text[..start];
+    let is_bare =
+        before.ends_with(' ') && !entry.kind.is_register() && text.contains([' ', '(', ',', '\'']);
+    let text = match &document.outline.front_matter {
+        _ if before.ends_with("](") => encoded(&text),
+        Some(header) if is_bare && header.contains(&start) => format!("\"{text}\""),
+        _ if is_bare => format!("`{text}`"),
+        _ => text,
+    };
     (text != raw).then(|| Splice::replace(link.place.span.clone(), text))
 }

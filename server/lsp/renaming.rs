@@ -53,8 +53,16 @@ pub fn will_rename(session: &Session, files: &[FileRename]) -> Edits {
     }
     let mut edits = Edits::default();
     session.projects.disk_changed();
-    for (root, moves) in by_root {
-        relink(&mut edits, &session.view_of_all(session.documents.snapshot(&root)), &moves);
+    for (root, mut moves) in by_root {
+        let view = session.view_of_all(session.documents.snapshot(&root));
+        if session.terms().renames_files {
+            let parts = ide::other_parts(&view.project.workspace, &moves);
+            edits
+                .renames
+                .extend(parts.iter().filter_map(|(from, to)| view.uri(from).zip(view.uri(to))));
+            moves.extend(parts);
+        }
+        relink(&mut edits, &view, &moves);
     }
     edits
 }

@@ -76,12 +76,18 @@ pub fn shortens(written: &str, file_name: &str) -> bool {
     pieces.try_fold(file_name, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 
+/// Every word of `text` that ends as a Markdown file's name does, without the `@` of an import.
+pub fn markdown_names(text: &str) -> impl Iterator<Item = Span> {
+    regex!(r"[\w.%/+-][\w.%/@+-]*\.(?i-u:md)\b").find_iter(text).map(|name| name.range())
+}
+
 /// Where `text` names a Markdown file or a handoff: a link's destination, else a quoted name, else
 /// a bare one.
 pub fn file_name(text: &str) -> Option<Span> {
     [
         regex!(r"\]\(<?([^()<>#]+\.(?i-u:md))"),
-        regex!(r"`([^`()]+\.(?i-u:md))`"),
+        regex!(r"`((?:[^`()]|\([^`()]*\))+\.(?i-u:md))`"),
+        regex!(r#"^"([^"]+\.(?i-u:md))""#),
         regex!(r#"([^\s`"'*(\[<>,]+\.(?i-u:md))(?-u:\b)"#),
         regex!(r#"([^\s`"'*(\[<>,]*HANDOFF_[^\s`"'*)\]<>,]+)"#),
     ]

@@ -51,6 +51,8 @@ fn fields_parents_names_and_paths() {
     };
     let field = |name| second.clone().with_field(name, "@");
     completes(field("Status"), "IN$0", &["COMPLETED", "IN PROGRESS", "BLOCKED"]);
+    completes(field("Status"), "IN P$0", &["IN PROGRESS"]);
+    completes(field("Status"), "BLOCKED on the review$0", &[]);
     completes(field("Date"), "$0", &[&today()]);
     completes(
         field("Parent"),
@@ -75,6 +77,9 @@ fn the_sections_that_it_lacks_in_its_own_line_ends() {
     let all = completed(&mut client, &link.path, &text);
     assert_has(&all[0], &["\r\n## Open Questions\r\n\r\n<!-- "]);
     assert!(all.iter().all(|text| text.matches("## The Goal").count() == 1));
+    for own in [format!("{}\n## Our own notes$0", link.text), "# Cache$0".to_owned()] {
+        assert_eq!(completed(&mut client, &link.path, &own), [""; 0]);
+    }
     assert_eq!(completed(&mut client, "README.md", "## $0"), [""; 0]);
     assert_eq!(completed(&mut client, "package.json", "{\"$0\"}"), [""; 0]);
 }

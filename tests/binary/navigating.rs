@@ -116,7 +116,9 @@ fn symbols_nest_and_are_found_with_no_file_open() {
 
 /// Makes the edits and the renames on disk.
 fn apply(repo: &Sandbox, client: &Client, edit: &Value) {
-    let path = |uri: &Value| uri.as_str().unwrap().replace(&(client.uri("") + "/"), "");
+    let path = |uri: &Value| {
+        uri.as_str().unwrap().replace(&(client.uri("") + "/"), "").replace("%20", " ")
+    };
     for change in edit["documentChanges"].as_array().unwrap() {
         if change["kind"] == "rename" {
             repo.write(&path(&change["newUri"]), repo.read(&path(&change["oldUri"])));
@@ -137,7 +139,10 @@ fn renaming(repo: &Sandbox) -> Client {
 fn a_rename_updates_parents_breadcrumbs_and_links() {
     let (first, second) = (Link::first(), Link::first().next());
     let repo = Sandbox::new().with(&first).with(&second).with(&second.next());
-    repo.write("README.md", format!("See [it]({}#the-goal).\n", first.path));
+    repo.write(
+        "README.md",
+        format!("See [{1}]({0}#the-goal), or @{0}.\n", first.path, first.name()),
+    );
     let (before, mut client) = (repo.files(), renaming(&repo));
     let marked = second.text.replacen(&first.name(), &format!("$0{}", first.name()), 1);
     assert_eq!(
@@ -191,4 +196,23 @@ fn moving_a_stream_in_the_editor_updates_the_pointer_and_the_index() {
         );
     }
     assert_has(&repo.read("docs/handoffs/CURRENT"), &["docs/handoffs/store.md"]);
+}
+
+#[test]
+fn moving_one_part_takes_the_others_along_whatever_the_new_name() {
+    let first = Link::first().of_length(450);
+    let second = first.next().with_field("Parent", &first.name());
+    let repo = Sandbox::new().with(&first).with(&second);
+    repo.act(&["split", &first.path]);
+    let mut client = renaming(&repo);
+    let new = |part| format!("plans/handoffs/HANDOFF_a copy (2)_part{part}.md");
+    let old = first.path.replace(".md", "_part1.md");
+    let rename =
+        json!({"kind": "rename", "oldUri": client.uri(&old), "newUri": client.uri(&new(1))});
+    let mut edit = client.request("workspace/willRenameFiles", json!({"files": [rename]}));
+    edit["documentChanges"].as_array_mut().unwrap().push(rename);
+    apply(&repo, &client, &edit);
+    assert!(repo.files().contains_key(&new(2)));
+    assert_has(&repo.read(&second.path), &["**Parent:** `HANDOFF_a copy (2)_part1.md`"]);
+    assert!(!repo.run(&["check", "--all"]).stdout.contains("invalid-parent"));
 }

@@ -145,6 +145,8 @@ vim.cmd("bwipeout!")
 
 assert(vim.deep_equal(vim.fn.getcompletion("Handoff a", "cmdline"), { "advance", "archive" }))
 assert(vim.deep_equal(vim.fn.getcompletion("Handoff advance --st", "cmdline"), { "--step", "--status" }))
+local parsed = require("handoff.commands").parse("advance", vim.split("--dry-run /a.md --command make --quiet", " "))
+assert(vim.deep_equal(parsed, { dryRun = true, path = "/a.md", command = { "make --quiet" } }))
 run("advance --stpe 1", "a refusal", function()
   return said:find("stpe") ~= nil
 end)

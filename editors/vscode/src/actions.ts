@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import { unlinked } from "./messages";
 import type { Page } from "./page";
-import type { Flags, Question, Result } from "./protocol";
+import type { Done, Flags, Question, Result } from "./protocol";
 import type { Server } from "./server";
 
 export const ACTIONS = ["generate", "takeOver", "advance", "close", "archive", "split", "branch", "migrate"] as const;
@@ -58,10 +58,22 @@ export async function run(server: Server, page: Page, name: Name, given?: Flags)
       }
       saved.add(needed);
     } else {
+      void closeMoved(result);
       void show(page, name, result);
       return;
     }
   }
+}
+
+/** A tab of a file that has moved would bring it back when saved. */
+async function closeMoved({ root, changes, dry_run }: Done): Promise<void> {
+  const moved = changes.flatMap(({ from }) =>
+    root && from && !dry_run ? [vscode.Uri.joinPath(vscode.Uri.parse(root), from).fsPath] : [],
+  );
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  await vscode.window.tabGroups.close(
+    tabs.filter(({ input, isDirty }) => !isDirty && input instanceof vscode.TabInputText && moved.includes(input.uri.fsPath)),
+  );
 }
 
 /** With what a palette command lacks. `undefined` if the user backs out. */
@@ -112,7 +124,7 @@ async function ask({ text, options }: Question): Promise<string | undefined> {
   }
 }
 
-async function show(page: Page, name: Name, result: Extract<Result, { report: string }>): Promise<void> {
+async function show(page: Page, name: Name, result: Done): Promise<void> {
   const title = PAGES[name];
   if (title || result.status === "failed") {
     page.show(result.status === "failed" ? "Not Finished" : (title ?? ""), result.page);
@@ -121,7 +133,7 @@ async function show(page: Page, name: Name, result: Extract<Result, { report: st
     void vscode.window.showErrorMessage("Handoff: the files are written, and git failed. The report says why.");
   } else if (!title && result.report) {
     const [headline = ""] = result.report.split("\n");
-    if (await vscode.window.showInformationMessage(unlinked(headline), "Show Report")) {
+    if (await vscode.window.showInformationMessage(unlinked(headline.replace(/:$/, ".")), "Show Report")) {
       page.show("Report", result.page);
     }
   }

@@ -37,10 +37,19 @@ export interface Question {
   options: { id: string; label: string }[];
 }
 
+export interface Done {
+  status: "done" | "failed";
+  report: string;
+  page: string;
+  root?: string;
+  changes: { from?: string }[];
+  dry_run?: boolean;
+}
+
 export type Result =
   | { status: "question"; question: Question }
   | { status: "error"; message: string; unsaved?: string; root?: string }
-  | { status: "done" | "failed"; report: string; page: string };
+  | Done;
 
 /** A command's argument. */
 export type Flags = Record<string, unknown>;

@@ -13,6 +13,13 @@ use crate::{
     workspace::Entry,
 };
 
+/// A word under the cursor may give way to another, but several are the author's own.
+fn keeps_words(cursor: &Cursor, completion: &Completion) -> bool {
+    let bare = |text: &str| text.trim_start_matches(['#', ' ']).trim_end().to_lowercase();
+    let replaced = bare(cursor.document.slice(&completion.span));
+    !replaced.contains(' ') || bare(&completion.text).starts_with(&replaced)
+}
+
 pub fn complete(cursor: &Cursor, today: Date) -> Vec<Completion> {
     let (handoff, document) = (cursor.handoff, cursor.document);
     let line = document.lines.around(cursor.offset);
@@ -45,6 +52,8 @@ fn sections(cursor: &Cursor, line: &Span) -> Vec<Completion> {
     if is_in_header || !document.slice(&(cursor.offset..line.end)).trim().is_empty() {
         return Vec::new();
     }
+    let is_title = cursor.before.starts_with("# ")
+        && document.outline.headings.first().is_none_or(|it| it.span.start >= line.start);
     let is_lacking = |spec: &usize| {
         handoff.sections_for(*spec).all(|it| it.heading.covers(&document.path, line.start))
     };
@@ -73,7 +82,7 @@ fn sections(cursor: &Cursor, line: &Span) -> Vec<Completion> {
         let text = document.in_own_line_ends(&format!("{}{prompt}", heading.text));
         Completion { text, ..heading.about(format!("{need}. {}", spec.prompt)) }
     });
-    completions.collect()
+    completions.filter(|it| !is_title && keeps_words(cursor, it)).collect()
 }
 
 /// The newest first.
@@ -161,6 +170,7 @@ fn values(cursor: &Cursor, field: &Field, today: Date) -> Vec<Completion> {
         }
         _ => Vec::new(),
     };
+    all.retain(|completion| keeps_words(cursor, completion));
     if typed.is_empty() && !cursor.before.ends_with(' ') {
         all.iter_mut().for_each(|completion| completion.text.insert(0, ' '));
     }

@@ -71,6 +71,9 @@ local function reload(result)
           vim.cmd("silent edit")
         end
       end)
+      if change.from and #vim.fn.win_findbuf(buffer) == 0 then
+        vim.api.nvim_buf_delete(buffer, {})
+      end
     end
   end
 end

@@ -35,6 +35,13 @@ local FLAGS = {
 ---@type table<string, string>
 local LEADING = { generate = "title", branch = "name" }
 
+---@type table<string, boolean>
+local SWITCHES = { dryRun = true, noCommit = true, switch = true, all = true }
+
+--- In these, a word that looks like a flag and is none of ours is text.
+---@type table<string, boolean>
+local PROSE = { note = true, error = true, command = true, purpose = true }
+
 ---@return string[]
 function M.subcommands()
   local names = vim.tbl_keys(M.names)
@@ -42,36 +49,45 @@ function M.subcommands()
   return names
 end
 
---- A flag's value runs to the next flag, so it needs no quotes.
+--- A flag's value runs to the next flag, so it needs no quotes. Also gives what is wrong, if anything.
 ---@param subcommand string
 ---@param words string[]
----@return handoff.Flags
+---@return handoff.Flags, string?
 function M.parse(subcommand, words)
+  local known = vim.split(FLAGS[subcommand] .. " --answer", " ")
   ---@type { key: string, words: string[] }[]
   local given = { { key = LEADING[subcommand] or "path", words = {} } }
+  local open = given[1]
   for _, word in ipairs(words) do
-    local key, value = word:match("^%-%-(%a[%a-]*)=?(.*)$")
-    if key then
-      table.insert(given, { key = (key:gsub("%-(%a)", string.upper)), words = { value ~= "" and value or nil } })
+    local name, value = word:match("^%-%-(%a[%a-]*)=?(.*)$")
+    if name and vim.list_contains(known, "--" .. name) then
+      table.insert(given, { key = (name:gsub("%-(%a)", string.upper)), words = { value ~= "" and value or nil } })
+      open = given[SWITCHES[given[#given].key] and 1 or #given]
+    elseif name and not PROSE[open.key] then
+      return {}, ("%s has no flag --%s; its flags are %s"):format(subcommand, name, FLAGS[subcommand])
     else
-      table.insert(given[#given].words, word)
+      table.insert(open.words, word)
     end
   end
   local flags = {} ---@type handoff.Flags
   for index, flag in ipairs(given) do
     local value = table.concat(flag.words, " ")
-    if flag.key == "answer" then
+    if SWITCHES[flag.key] then
+      flags[flag.key] = true
+    elseif value == "" and index > 1 then
+      return {}, ("--%s needs a value"):format(flag.key)
+    elseif flag.key == "answer" then
       local id, option = value:match("^([^=]*)=?(.*)$")
       flags.answers = vim.tbl_extend("force", flags.answers or {}, { [id] = option })
     elseif flag.key == "error" or flag.key == "command" then
       flags[flag.key] = vim.list_extend(flags[flag.key] or {}, { value })
     elseif (flag.key == "path" or flag.key == "from") and value ~= "" then
       flags[flag.key] = vim.fs.abspath(value == "%" and vim.api.nvim_buf_get_name(0) or value)
-    elseif value ~= "" or index > 1 then
-      flags[flag.key] = value == "" or value
+    elseif value ~= "" then
+      flags[flag.key] = value
     end
   end
-  return flags
+  return flags, nil
 end
 
 ---@param lead string The word that is being typed.

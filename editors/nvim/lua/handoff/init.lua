@@ -57,7 +57,10 @@ function M.run(words)
   if not commands.names[subcommand] then
     return complain(("there is no `%s`; give one of %s"):format(subcommand, table.concat(commands.subcommands(), ", ")))
   end
-  local flags = commands.parse(subcommand, vim.list_slice(words, 2))
+  local flags, fault = commands.parse(subcommand, vim.list_slice(words, 2))
+  if fault then
+    return complain(fault)
+  end
   local file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) or ""
   flags.current = file ~= "" and file or vim.fn.getcwd()
   with_client(vim.fs.root(flags.current, ".git") or vim.fn.getcwd(), function(client)
