@@ -5,7 +5,7 @@ use anyhow::anyhow;
 use super::{Question, Situation, Stop};
 use crate::{
     model::{Kind, Role},
-    text::{path::RepoPath, phrase::shortened},
+    text::{path::RepoPath, phrase::shortened, secret::redacted},
     workspace::{Entry, Workspace},
 };
 
@@ -153,8 +153,6 @@ pub fn headline(entry: Entry) -> String {
             entry.json().and_then(|root| root.get(&section.title)?.scalar()).map(str::to_owned);
         Some(whole.unwrap_or_else(|| document.without_comments(&block.span)))
     };
-    title
-        .or_else(|| opening(Role::Goal))
-        .or_else(|| opening(Role::State))
-        .unwrap_or_else(|| entry.path().file_name().to_owned())
+    let said = title.or_else(|| opening(Role::Goal)).or_else(|| opening(Role::State));
+    redacted(said.as_deref().unwrap_or(entry.path().file_name())).into_owned()
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     model::Kind,
-    text::path::RepoPath,
+    text::{path::RepoPath, secret::redacted},
     workspace::{Entry, Workspace},
 };
 
@@ -10,7 +10,7 @@ const MAX_SLUG_BYTES: usize = 60;
 
 /// The first words in lower case, with hyphens. Letters of any script are kept.
 pub fn slug(text: &str, words: usize) -> Option<String> {
-    let lower = text.to_lowercase().replace(['\'', '’'], "");
+    let lower = redacted(text).to_lowercase().replace(['\'', '’'], "");
     let all: Vec<_> =
         lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let is_telling = |word: &&str| {

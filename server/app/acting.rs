@@ -9,6 +9,7 @@ use super::{
     Project,
     dispatch::plan,
     outcome::{Done, Had, Outcome},
+    redaction,
 };
 use crate::{
     actions::{Action, Arguments, Plan, Situation, Stop, choosing},
@@ -38,16 +39,17 @@ pub fn act(
     let project = Project::open(root, &Buffers::new(), &named, None, None);
     project.require_sound_settings()?;
     let situation = Situation::new(&project.workspace, arguments, ZonedDateTime::now(), unsaved);
-    let plan = match plan(action, &situation) {
+    let mut plan = match plan(action, &situation) {
         Ok(plan) => plan,
-        Err(Stop::Ask(question)) => return Ok(Outcome::Question(question)),
+        Err(Stop::Ask(question)) => return Ok(Outcome::Question(redaction::of_question(question))),
         Err(Stop::Refuse(error)) => return Err(error),
     };
     for change in &plan.changes {
         change.check_place(root)?;
         change.paths().try_for_each(|path| situation.require_saved(path))?;
     }
-    notes.extend(situation.into_notes());
+    notes.extend(redaction::of_notes(situation.into_notes()));
+    notes.extend(redaction::of_plan(action, &mut plan));
     if !arguments.dry_run {
         journal.commit(&plan.changes)?;
     }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Skipped, all_rules, rule_names, skipped};
+use super::{Skipped, all_rules, redaction, rule_names, skipped};
 use crate::{
     evidence::{self, Evidence},
     model::{Finding, Handoff, Place, Safety},
@@ -106,7 +106,7 @@ pub fn gather(workspace: &Workspace, entries: &[Entry]) -> Evidence {
         matches!(rule.needs, Needs::Code | Needs::History) && !workspace.settings.is_off(rule.name)
     };
     if all_rules().any(is_wanted) {
-        evidence::gather(workspace, entries)
+        evidence::gather(workspace, entries).completed(workspace, entries)
     } else {
         Evidence::default()
     }
@@ -121,6 +121,7 @@ pub fn findings(handoff: Entry, live: bool, evidence: &Evidence) -> Vec<Finding>
         let found = unsilenced(&handoff, rule, (rule.check)(&context)).into_iter();
         findings.extend(found.map(|finding| relevelled(finding, rule, settings)));
     }
+    findings.iter_mut().for_each(redaction::of_finding);
     findings.sort_by(|a, b| {
         (&a.place.path, a.place.span.start).cmp(&(&b.place.path, b.place.span.start))
     });

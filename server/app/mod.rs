@@ -8,6 +8,7 @@ mod fix;
 mod list;
 mod outcome;
 mod project;
+mod redaction;
 pub mod reference;
 mod skipped;
 #[cfg(test)]

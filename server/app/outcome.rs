@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     actions::{Effect, Question, Unsaved},
     edit::Change,
-    text::path::RepoPath,
+    text::{path::RepoPath, secret::redacted},
 };
 
 pub enum Outcome {
@@ -96,7 +96,8 @@ impl Outcome {
 }
 
 pub fn error_json(error: &anyhow::Error) -> Value {
-    let mut fields = json!({"version": 1, "status": "error", "message": format!("{error:#}")});
+    let mut fields =
+        json!({"version": 1, "status": "error", "message": redacted(&format!("{error:#}"))});
     if let Some(Unsaved(path)) = error.downcast_ref() {
         fields["unsaved"] = json!(path);
     }

@@ -101,7 +101,7 @@ impl<'a> View<'a> {
         span: &Span,
     ) -> Snippet<'d, annotate_snippets::Annotation<'d>> {
         let line = document.lines.around(span.start);
-        let shown = |end: usize| printable(document.slice(&(line.start..end.min(line.end))));
+        let shown = |end: usize| printable(&document.shown(&(line.start..end.min(line.end))));
         Snippet::source(shown(line.end))
             .line_start(document.lines.index_of(span.start) + 1)
             .path(self.path(&document.path))

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{create_file, replace_text};
-use crate::text::{file::TextFile, path::RepoPath};
+use crate::text::{file::TextFile, path::RepoPath, secret::redacted};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
@@ -58,7 +58,12 @@ impl Change {
             Self::Delete { old, .. } => ((&*a, "/dev/null"), old.as_str(), ""),
             Self::Move { from, to } => return format!("rename from {from}\nrename to {to}\n"),
         };
-        similar::TextDiff::from_lines(old, new).unified_diff().header(names.0, names.1).to_string()
+        // A hunk may hold too little of a key for it to be seen for one.
+        let (old, new) = (redacted(old), redacted(new));
+        similar::TextDiff::from_lines(&*old, &*new)
+            .unified_diff()
+            .header(names.0, names.1)
+            .to_string()
     }
 
     pub fn check_place(&self, root: &Path) -> Result<()> {

@@ -9,7 +9,7 @@ use super::{
     Doubt, Evidence,
     judge::{Judge, is_claim},
     origin::Versions,
-    past::{Past, Reach},
+    past::{Past, Reach, came_later},
     presence,
 };
 use crate::{
@@ -76,7 +76,7 @@ fn try_gather(workspace: &Workspace, entries: &[Entry], reach: Reach) -> Result<
         let (Some(past), Some(parent)) = (&judge.past, entry.parent()) else { continue };
         let mut gone_before = FxHashSet::default();
         for (mention, gone) in evidence.stale(&parent) {
-            if !past.came_later(&gone.removal, &past.written[entry.path()].whole)? {
+            if !came_later(past.history, &gone.removal, &past.written[entry.path()].whole)? {
                 gone_before.insert(mention.target.clone());
             }
         }

@@ -6,6 +6,7 @@ mod judge;
 mod origin;
 mod past;
 mod presence;
+mod snippets;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -13,9 +14,10 @@ pub use gather::{gather, gather_stale, written_at};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    model::{Handoff, Mention, Target},
-    repo::{Removal, Renamed},
+    model::{Handoff, Mention, Quote, Target},
+    repo::{Changed, Removal, Renamed},
     text::path::RepoPath,
+    workspace::{Entry, Workspace},
 };
 
 #[derive(Clone, Debug)]
@@ -80,6 +82,7 @@ struct Judged {
     verdicts: FxHashMap<(RepoPath, Target), BTreeMap<usize, Verdict>>,
     /// Those of its parent's stale targets that were gone when it was written.
     gone_before: FxHashSet<Target>,
+    changed: FxHashMap<Quote, Arc<Changed>>,
 }
 
 impl Evidence {
@@ -93,6 +96,14 @@ impl Evidence {
         });
         let nearest = around.min_by_key(|(at, _)| at.abs_diff(start));
         nearest.map_or(&Verdict::Undecidable, |(_, verdict)| verdict)
+    }
+
+    /// Adds what a hover has no use for: the quotations of `entries`.
+    pub fn completed(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
+        if let Err(error) = self.add_snippets(workspace, entries) {
+            self.doubts.push(Doubt::HistoryUnreadable(format!("{error:#}")));
+        }
+        self
     }
 
     pub fn is_unreadable(&self) -> bool {

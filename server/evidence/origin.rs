@@ -98,13 +98,19 @@ impl<'a> Versions<'a> {
 
     /// Follows each mention's line back through the versions. A line that was edited or moved is
     /// still that line if it had the mention.
-    pub fn origins(&self, mentions: &[usize]) -> Result<FxHashMap<usize, Origin>> {
+    pub fn origins(
+        &self,
+        mentions: impl Iterator<Item = (usize, &'a Mention)> + Clone,
+    ) -> Result<FxHashMap<usize, Origin>> {
         self.follow(mentions, |mention| self.handoff.text(&mention.place), |_, _, _| None)
     }
 
     /// As `origins`, for a `path:line`, which is new when its number is. When numbers are brought
     /// up to date, one may become another's, so they are told apart by their order.
-    pub fn citations(&self, mentions: &[usize]) -> Result<FxHashMap<usize, Origin>> {
+    pub fn citations(
+        &self,
+        mentions: impl Iterator<Item = (usize, &'a Mention)> + Clone,
+    ) -> Result<FxHashMap<usize, Origin>> {
         let with_number = |mention: &Mention| {
             let end = mention.line.as_ref().map_or(&mention.place, |line| &line.place).span.end;
             self.handoff.document(&mention.place).slice(&(mention.place.span.start..end))
@@ -121,7 +127,7 @@ impl<'a> Versions<'a> {
     /// `is_kept` may know whether the older of two texts has the mention too.
     fn follow(
         &self,
-        mentions: &[usize],
+        mentions: impl Iterator<Item = (usize, &'a Mention)> + Clone,
         as_written: impl Fn(&Mention) -> &'a str,
         is_kept: impl Fn(&Mention, &str, &str) -> Option<bool>,
     ) -> Result<FxHashMap<usize, Origin>> {
@@ -130,11 +136,9 @@ impl<'a> Versions<'a> {
             let now = Text::new(document.text.clone());
             // By the number of the version and the word.
             let mut edited_lines: FxHashMap<(usize, &str), Option<&str>> = FxHashMap::default();
-            for &index in mentions
-                .iter()
-                .filter(|index| self.handoff.mentions[**index].place.path == document.path)
+            for (index, mention) in
+                mentions.clone().filter(|(_, it)| it.place.path == document.path)
             {
-                let mention = &self.handoff.mentions[index];
                 let word = as_written(mention);
                 let (mut line, mut newer) =
                     (document.line_around(mention.place.span.start).trim(), &now);

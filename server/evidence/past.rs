@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::{Origin, Versions};
 use crate::{
-    model::{Certainty, Mention, Role, Stance, Target},
+    model::{Certainty, Role, Stance, Target},
     repo::{CommitId, History, Removal},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
@@ -36,7 +36,7 @@ pub enum Reach {
 }
 
 pub struct Past<'a> {
-    history: &'a History,
+    pub history: &'a History,
     /// By the path of the handoff.
     pub written: FxHashMap<&'a RepoPath, Written>,
     removals: FxHashMap<Target, Removal>,
@@ -69,14 +69,11 @@ impl<'a> Past<'a> {
         }
         let written = lineage.into_par_iter().map(|(path, handoff)| {
             let versions = Versions::of(handoff, &workspace.repo, history)?;
-            let those = |wanted: &dyn Fn(&Mention) -> bool| {
-                (0..handoff.mentions.len())
-                    .filter(|index| wanted(&handoff.mentions[*index]))
-                    .collect::<Vec<_>>()
-            };
-            let mut mentions = versions
-                .citations(&those(&|m| m.line.is_some() && !lacking.contains(&m.target)))?;
-            mentions.extend(versions.origins(&those(&|m| lacking.contains(&m.target)))?);
+            let all = handoff.mentions.iter().enumerate();
+            let cited =
+                all.clone().filter(|(_, it)| it.line.is_some() && !lacking.contains(&it.target));
+            let mut mentions = versions.citations(cited)?;
+            mentions.extend(versions.origins(all.filter(|(_, it)| lacking.contains(&it.target)))?);
             let mut states: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
             for (index, origin) in &mentions {
                 states
@@ -161,7 +158,7 @@ impl<'a> Past<'a> {
                 .find(|had: &Result<bool>| !matches!(had, Ok(false)))
                 .unwrap_or(Ok(false))
         };
-        if self.came_later(removal, origin)? {
+        if came_later(self.history, removal, origin)? {
             // A handoff is often committed before the code that it describes.
             let is_claim = mention.certainty == Certainty::Deliberate
                 && mention.stance == Stance::Asserts
@@ -186,25 +183,22 @@ impl<'a> Past<'a> {
             () => Timing::LongBefore,
         })
     }
+}
 
-    pub fn came_later(&self, removal: &Removal, origin: &Origin) -> Result<bool> {
-        if let Some(commit) = &origin.commit
-            && self.history.follows(removal, commit.id)?
-        {
-            return Ok(true);
+pub fn came_later(history: &History, removal: &Removal, origin: &Origin) -> Result<bool> {
+    if let Some(commit) = &origin.commit
+        && history.follows(removal, commit.id)?
+    {
+        return Ok(true);
+    }
+    // Within the handoff's own day, the removal may as well have come first.
+    let day =
+        removal.commit.as_ref().map_or(history.commit(history.head)?.day, |commit| commit.day);
+    let own_commit = origin.commit.as_ref().map(|c| c.id) == removal.commit.as_ref().map(|c| c.id);
+    match origin.stated {
+        Some(stated) if origin.date.map_or(!own_commit, |date| day > date) => {
+            history.follows(removal, stated)
         }
-        // Within the handoff's own day, the removal may as well have come first.
-        let day = removal
-            .commit
-            .as_ref()
-            .map_or(self.history.commit(self.history.head)?.day, |commit| commit.day);
-        let own_commit =
-            origin.commit.as_ref().map(|c| c.id) == removal.commit.as_ref().map(|c| c.id);
-        match origin.stated {
-            Some(stated) if origin.date.map_or(!own_commit, |date| day > date) => {
-                self.history.follows(removal, stated)
-            }
-            _ => Ok(false),
-        }
+        _ => Ok(false),
     }
 }

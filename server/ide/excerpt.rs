@@ -18,7 +18,7 @@ pub fn block(document: &Document, block: &Block, limit: usize) -> String {
         *text += &format!("{lead}{}{trail}", escaped(&std::mem::take(words)));
     };
     for inline in block.inlines.iter().filter(|inline| inline.kind != InlineKind::Destination) {
-        let source = document.slice(&inline.span);
+        let source = document.shown(&inline.span);
         if document
             .text
             .get(end..inline.span.start)

@@ -6,8 +6,7 @@ use super::{
     whereabouts::occurrences,
 };
 use crate::{
-    app,
-    evidence::{Unknown, Verdict},
+    evidence::{self, Unknown, Verdict},
     model::{Mention, Target},
     repo::Removal,
     rules::staleness,
@@ -47,7 +46,7 @@ pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(S
 
 fn about(handoff: Entry, mention: &Mention) -> Option<String> {
     let (workspace, target) = (handoff.workspace, &mention.target);
-    match app::gather(workspace, &[handoff]).verdict(&handoff, mention) {
+    match evidence::gather(workspace, &[handoff]).verdict(&handoff, mention) {
         Verdict::Present | Verdict::LineMoved { .. } => whereabouts(handoff, mention),
         Verdict::Stale { gone, .. } => Some(removed(workspace, target, &gone.removal)),
         Verdict::Gone(removal) | Verdict::NeverThere(Unknown { removal: Some(removal), .. }) => {

@@ -4,9 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::excerpt;
 use crate::{
-    app,
     edit::require_inside,
-    evidence::Verdict,
+    evidence::{self, Verdict},
     model::{Document, Handoff, Role},
     text::{
         file::TextFile,
@@ -83,7 +82,7 @@ fn passages(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> {
 }
 
 fn staleness(handoff: Entry) -> Option<String> {
-    let evidence = app::gather(handoff.workspace, &[handoff]);
+    let evidence = evidence::gather(handoff.workspace, &[handoff]);
     let mut seen = FxHashSet::default();
     let gone: Vec<_> = evidence
         .stale(&handoff)

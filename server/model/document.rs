@@ -1,6 +1,12 @@
 //! One file of a handoff, and places in it.
 
-use crate::text::{Span, json_outline, lines::Lines, markdown::Outline, path::RepoPath};
+use crate::text::{
+    Span, json_outline,
+    lines::Lines,
+    markdown::Outline,
+    path::RepoPath,
+    secret::{self, Secret},
+};
 
 /// A file and a byte range, since one handoff can own several files.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,12 +32,19 @@ pub struct Document {
     pub text: String,
     pub lines: Lines,
     pub outline: Outline,
+    pub secrets: Vec<Secret>,
 }
 
 impl Document {
     pub fn new(path: RepoPath, text: String) -> Self {
         let parse = if path.extension() == "json" { json_outline::outline } else { Outline::parse };
-        Self { lines: Lines::new(&text), outline: parse(&text), path, text }
+        Self {
+            lines: Lines::new(&text),
+            outline: parse(&text),
+            secrets: secret::find(&text),
+            path,
+            text,
+        }
     }
 
     pub fn place(&self, span: Span) -> Place {
@@ -40,6 +53,17 @@ impl Document {
 
     pub fn slice(&self, span: &Span) -> &str {
         &self.text[span.clone()]
+    }
+
+    /// As `slice`, for showing: stars stand in the place of a secret, or of any part of one.
+    pub fn shown(&self, span: &Span) -> String {
+        let mut text = self.slice(span).to_owned();
+        for Secret { span: own, .. } in &self.secrets {
+            let [start, end] =
+                [own.start, own.end].map(|at| at.clamp(span.start, span.end) - span.start);
+            text.replace_range(start..end, &"*".repeat(end - start));
+        }
+        text
     }
 
     pub fn line_around(&self, offset: usize) -> &str {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{Anchor, Document, Listed, Mention, Need, Place, Role, SectionSpec, Template};
+use super::{Anchor, Document, Listed, Mention, Need, Place, Role, SectionSpec, Snippet, Template};
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
 #[derive(Debug)]
@@ -25,6 +25,7 @@ pub struct Handoff {
     pub breadcrumb: Option<Breadcrumb>,
     pub sections: Vec<Section>,
     pub mentions: Vec<Mention>,
+    pub snippets: Vec<Snippet>,
     pub anchors: Vec<Anchor>,
     pub silences: Vec<Silence>,
     pub standing: Standing,
@@ -211,6 +212,7 @@ impl Handoff {
             breadcrumb: None,
             sections: Vec::new(),
             mentions: Vec::new(),
+            snippets: Vec::new(),
             anchors: Vec::new(),
             silences: Vec::new(),
             standing: Standing::Unsaid,

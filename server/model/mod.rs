@@ -8,6 +8,7 @@ mod handoff;
 mod mention;
 mod register;
 mod shape;
+mod snippet;
 mod template;
 
 pub use anchor::Anchor;
@@ -21,4 +22,5 @@ pub use handoff::{
 pub use mention::{Certainty, Mention, Stance, Target};
 pub use register::Listed;
 pub use shape::{Key, Misfit, Shape, Weight};
+pub use snippet::{Quote, Snippet};
 pub use template::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Template, Tier, Wants};

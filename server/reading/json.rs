@@ -35,8 +35,10 @@ pub fn read(format: &'static str, template: Arc<Template>, document: Arc<Documen
         }
     };
     let sections: Vec<_> = members.map(section).collect();
+    let (mentions, snippets) = mentions::read(&document, &sections);
     Handoff {
-        mentions: mentions::read(&document, &sections),
+        mentions,
+        snippets,
         sections,
         template,
         ..Handoff::bare(format, Kind::Regular, document)

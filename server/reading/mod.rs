@@ -52,8 +52,9 @@ pub fn read(
         .filter(|field| fields::BOOKKEEPING.contains(&field.name.as_str()))
         .map(|field| field.place.clone())
         .collect();
-    let mut mentions: Vec<_> =
-        documents.iter().flat_map(|document| mentions::read(document, &sections)).collect();
+    let (mentions, snippets): (Vec<_>, Vec<_>) =
+        documents.iter().map(|document| mentions::read(document, &sections)).unzip();
+    let mut mentions = mentions.concat();
     mentions.retain(|mention| !unmentioned.iter().any(|field| field.contains(&mention.place)));
 
     Handoff {
@@ -64,6 +65,7 @@ pub fn read(
         parent: links::parent(first, &fields),
         silences: documents.iter().flat_map(|document| silences::read(document)).collect(),
         mentions,
+        snippets: snippets.concat(),
         sections,
         fields,
         template,

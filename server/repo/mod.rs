@@ -8,7 +8,9 @@ mod git;
 mod history;
 mod language;
 mod listing;
+mod matching;
 mod probe;
+mod quotations;
 mod removals;
 mod renames;
 pub mod scratch;
@@ -29,6 +31,7 @@ pub use git::{Commit, CommitId, digest};
 pub use history::{History, remembered};
 pub use language::is_code;
 pub use listing::{Listing, Stamp};
+pub use quotations::{Asked, Changed};
 pub use removals::Removal;
 pub use renames::{Renamed, moved_line};
 pub use status::{Difference, Differences};
@@ -75,7 +78,8 @@ impl Repo {
         let refs = self.history.iter().zip(&self.branch).filter_map(|(history, branch)| {
             Some(history.git.common_folder().join("refs/heads").join(branch).parent()?.to_owned())
         });
-        refs.chain([self.private_folder.clone(), self.private_folder.join("logs")]).collect()
+        let own = ["logs", "info"].map(|name| self.private_folder.join(name));
+        refs.chain([self.private_folder.clone()]).chain(own).collect()
     }
 
     pub fn has_whole_history(&self) -> bool {

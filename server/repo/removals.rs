@@ -239,7 +239,7 @@ impl History {
     }
 
     /// The commits after `base`, oldest first, with their changes.
-    fn steps_since(&self, base: CommitId) -> Result<Vec<Step>> {
+    pub(super) fn steps_since(&self, base: CommitId) -> Result<Vec<Step>> {
         let since = self.since(base)?;
         let wanted =
             self.walk().filter(|commit| commit.as_ref().map_or(true, |c| since.contains(&c.id)));

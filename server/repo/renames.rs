@@ -90,7 +90,7 @@ impl Repo {
         Ok(None)
     }
 
-    fn side(&self, path: &RepoPath, content: Option<Content>) -> Result<String> {
+    pub(super) fn side(&self, path: &RepoPath, content: Option<Content>) -> Result<String> {
         match (content, &self.history) {
             (Some(Content::Blob(id)), Some(history)) => history.blob_text(id),
             (Some(Content::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),

@@ -40,11 +40,20 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(history: &'a History, targets: &[&'a Target]) -> Result<Self> {
+        Self::within(history, targets, Scope::Proof)
+    }
+
+    /// An everyday word counts in a string too.
+    pub fn with_strings(history: &'a History, targets: &[&'a Target]) -> Result<Self> {
+        Self::within(history, targets, Scope::Code)
+    }
+
+    fn within(history: &'a History, targets: &[&'a Target], scope: Scope) -> Result<Self> {
         let mut names: Vec<_> =
             targets.iter().filter(|t| matches!(t, Target::Name(_))).map(|t| t.text()).collect();
         names.sort_unstable();
         names.dedup();
-        let probe = Probe::new(&names, Scope::Proof)?;
+        let probe = Probe::new(&names, scope)?;
         Ok(Self {
             history,
             names,

@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use anyhow::Result;
@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Removal, cancel,
-    git::{Content, Git},
+    Changed, CommitId, Removal, cancel,
+    git::{Change, Content, Git},
     history::remembered,
     language::{MAX_CODE_BYTES, is_binary, is_code},
     listing::{File, Listing, ignore_rules},
@@ -22,7 +22,7 @@ use super::{
     vocabulary,
 };
 use crate::{
-    model::Target,
+    model::{Quote, Target},
     text::{
         path::RepoPath,
         regex,
@@ -41,6 +41,8 @@ pub struct WorkTree {
     near_matches: DashMap<Target, Option<String>>,
     has_name: DashMap<(Scope, String), bool>,
     pub(super) uncommitted_removals: DashMap<Target, Option<Removal>>,
+    pub(super) changes_since: DashMap<CommitId, Arc<[Change]>>,
+    pub(super) changed_quotes: DashMap<(CommitId, Quote), Option<Arc<Changed>>>,
 }
 
 /// A line of today's code.
@@ -67,6 +69,8 @@ impl WorkTree {
             has_name: DashMap::new(),
             near_matches: DashMap::new(),
             uncommitted_removals: DashMap::new(),
+            changes_since: DashMap::new(),
+            changed_quotes: DashMap::new(),
         }
     }
 
@@ -147,6 +151,16 @@ impl WorkTree {
             self.has_name.insert((scope, name.to_owned()), false);
         }
         Ok(names.iter().copied().filter(|name| known(name) == Some(false)).collect())
+    }
+
+    /// The files that have `name` in their code.
+    pub fn files_with(&self, name: &str) -> Result<Vec<RepoPath>> {
+        cancel::check()?;
+        let (probe, files) = (Probe::new(&[name], Scope::Code)?, self.code_files());
+        let has_it = |file: &&&File| {
+            self.with_text(file, |text| probe.hits(&file.path, text).next().is_some()) == Some(true)
+        };
+        Ok(files.par_iter().filter(has_it).map(|file| file.path.clone()).collect())
     }
 
     /// The best line of each file that has `name`, definitions first.

@@ -10,8 +10,10 @@ mod long_handoff;
 mod misfits;
 mod missing_field;
 mod missing_section;
+mod secret;
 mod stale_identifier;
 mod stale_path;
+mod stale_snippet;
 mod thin_handoff;
 mod thin_section;
 mod unknown_identifier;
@@ -38,7 +40,9 @@ pub const SHARED: &[&Rule] = &[
     &dangling_pointer::RULE,
     &stale_identifier::RULE,
     &stale_path::RULE,
+    &stale_snippet::RULE,
     &unknown_identifier::RULE,
+    &secret::RULE,
     &invalid_ignore::RULE,
 ];
 

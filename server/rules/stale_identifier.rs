@@ -26,7 +26,7 @@ fn check(context: &Context) -> Vec<Finding> {
     let stale = context.evidence.stale(context.handoff.handoff());
     let names = stale.filter(|(mention, _)| matches!(mention.target, Target::Name(_)));
     let findings = names.map(|(mention, gone)| {
-        let finding = staleness::finding(&RULE, context, mention, gone);
+        let finding = staleness::finding(&RULE, context, mention, &gone.removal);
         let files = match &gone.removal.files[..] {
             [file] => file.to_string(),
             files => counted(files.len(), "file"),

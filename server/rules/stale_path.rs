@@ -44,7 +44,7 @@ fn check(context: &Context) -> Vec<Finding> {
 
 fn file_gone(context: &Context, mention: &Mention, gone: &Gone) -> Finding {
     let (finding, path) =
-        (staleness::finding(&RULE, context, mention, gone), mention.target.text());
+        (staleness::finding(&RULE, context, mention, &gone.removal), mention.target.text());
     let change = staleness::change(&gone.removal);
     let Some(renamed) = &gone.renamed else {
         return finding.saying(

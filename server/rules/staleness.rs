@@ -2,9 +2,9 @@
 
 use super::{Context, Rule};
 use crate::{
-    evidence::{Gone, Verdict},
-    model::{Finding, Handoff, Level, Mention, Role, Safety},
-    repo::Removal,
+    evidence::Verdict,
+    model::{Finding, Handoff, Level, Mention, Quote, Role, Safety, Snippet},
+    repo::{Changed, Removal},
     text::{markdown::BlockKind, phrase::shortened, regex},
 };
 
@@ -20,6 +20,29 @@ pub fn change(removal: &Removal) -> String {
     })
 }
 
+/// What became of a quotation, and what the code has today.
+pub fn changed(
+    handoff: &Handoff,
+    snippet: &Snippet,
+    changed: &Changed,
+) -> (String, Option<String>) {
+    let quoted = match &snippet.quote {
+        Quote::Value { name, literal } => format!("{name} = {literal}"),
+        _ => handoff.text(&snippet.mention.place).to_owned(),
+    };
+    let verb = if matches!(snippet.quote, Quote::Member { .. }) { "moved" } else { "changed" };
+    let problem = format!(
+        "`{}` no longer matches the code: {} {verb} it",
+        shortened(&quoted, 100),
+        change(&changed.removal)
+    );
+    let today = changed
+        .instead
+        .as_ref()
+        .map(|it| format!("Now {}:{} has `{}`", it.path, it.line, shortened(&it.text, 200)));
+    (problem, today)
+}
+
 pub fn commit_id(removal: &Removal) -> Option<String> {
     removal.commit.as_ref().map(|commit| commit.id.to_string())
 }
@@ -29,10 +52,10 @@ fn is_acted_on(context: &Context, mention: &Mention) -> bool {
     context.live && mention.role != Role::History
 }
 
-pub fn finding(rule: &Rule, context: &Context, mention: &Mention, gone: &Gone) -> Finding {
+pub fn finding(rule: &Rule, context: &Context, mention: &Mention, removal: &Removal) -> Finding {
     let level = if is_acted_on(context, mention) { rule.level } else { Level::Info };
     Finding {
-        commit: commit_id(&gone.removal),
+        commit: commit_id(removal),
         ..rule.finding(&mention.place, mention.target.text()).at_level(level)
     }
 }

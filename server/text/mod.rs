@@ -1,5 +1,6 @@
 //! Text as bytes and offsets: no git, no handoffs.
 
+pub mod code;
 pub mod date;
 pub mod file;
 pub mod json;
@@ -10,6 +11,7 @@ pub mod markup;
 pub mod page;
 pub mod path;
 pub mod phrase;
+pub mod secret;
 pub mod word;
 
 /// A range of bytes in a text.

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use super::secret::redacted;
+
 /// "1 line", "2 lines".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -35,23 +37,24 @@ pub fn unwrapped(text: &str) -> String {
 
 /// `text` on one line, cut to about `limit` characters.
 pub fn shortened(text: &str, limit: usize) -> String {
-    let line = unwrapped(text);
+    // Half a secret would no longer be seen for one.
+    let line = unwrapped(&redacted(text));
     match line.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line,
     }
 }
 
-/// `text` without the characters that would steer a terminal.
+/// `text` without its secrets, and without the characters that would steer a terminal.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| {
         (c.is_control() && c != '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    text.replace(steers, "\u{fffd}")
+    redacted(text).replace(steers, "\u{fffd}")
 }
 
 /// As `printable`, for text of several lines.
 pub fn printable_lines(text: &str) -> String {
-    text.replace("\r\n", "\n").split('\n').map(printable).collect::<Vec<_>>().join("\n")
+    redacted(text).replace("\r\n", "\n").split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }

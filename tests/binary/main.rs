@@ -25,6 +25,7 @@ mod phases;
 mod protocol;
 mod run;
 mod safety;
+mod secrets;
 mod settings;
 mod streams;
 mod trackers;

@@ -1,24 +1,28 @@
 //! Finds the code that a Markdown text names, and what each line says about it.
 
+mod quotes;
 mod stance;
 mod tokens;
 
 use self::{
-    stance::{LeadIn, Prose},
+    stance::{LeadIn, Prose, Said},
     tokens::{Setting, Token},
 };
 use crate::{
-    model::{Certainty, Document, Mention, Role, Section, Stance, Stated, Target},
+    model::{
+        Certainty, Document, Mention, Place, Quote, Role, Section, Snippet, Stance, Stated, Target,
+    },
     text::{
         Span,
-        markdown::{Block, BlockKind, InlineKind},
+        markdown::{Block, BlockKind, Inline, InlineKind},
         regex, shifted,
     },
 };
 
-pub fn read(document: &Document, sections: &[Section]) -> Vec<Mention> {
+pub fn read(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Snippet>) {
     let mut sections = sections.iter().filter(|s| s.heading.path == document.path).peekable();
-    let mut reader = Reader { document, role: Role::Other, mentions: Vec::new() };
+    let mut reader =
+        Reader { document, role: Role::Other, mentions: Vec::new(), snippets: Vec::new() };
     let mut lead_ins = LeadIns::default();
     for block in &document.outline.blocks {
         while let Some(section) = sections.next_if(|s| s.heading.span.start <= block.span.start) {
@@ -35,7 +39,15 @@ pub fn read(document: &Document, sections: &[Section]) -> Vec<Mention> {
             }
         }
     }
-    reader.mentions
+    let is_open = |place: &Place| {
+        document
+            .secrets
+            .iter()
+            .all(|it| place.span.end <= it.span.start || it.span.end <= place.span.start)
+    };
+    reader.mentions.retain(|mention| is_open(&mention.place));
+    reader.snippets.retain(|snippet| is_open(&snippet.mention.place));
+    (reader.mentions, reader.snippets)
 }
 
 /// The heading, the paragraph and the outer list items that introduce a block.
@@ -72,6 +84,7 @@ struct Reader<'a> {
     document: &'a Document,
     role: Role,
     mentions: Vec<Mention>,
+    snippets: Vec<Snippet>,
 }
 
 impl Reader<'_> {
@@ -89,6 +102,14 @@ impl Reader<'_> {
                 || (is_diff && text.starts_with('-'))
                 || regex!(r"^\s*(?:git (?:rm|mv)|rm|mv) ").is_match(text);
             let stance = if removed { Stance::ReportsRemoval } else { Stance::Asserts };
+            for (own, quote) in quotes::in_block(text, language) {
+                let mention = Mention {
+                    stance,
+                    near_removal,
+                    ..self.quoting(&quote, shifted(own, line.start))
+                };
+                self.snippets.push(Snippet { mention, quote, block: Some(span.start) });
+            }
             for token in tokens::find(text, Setting::Fence) {
                 if let Some(mention) = self.mention(token, line.start) {
                     let near_removal = near_removal || stance::speaks_of_removal(text);
@@ -114,6 +135,20 @@ impl Reader<'_> {
                 InlineKind::Text if block.kind == BlockKind::Value => Setting::Unmarked,
                 InlineKind::Text => Setting::Prose { listed },
             };
+            if setting == Setting::CodeSpan {
+                let after = inline.span.end
+                    ..self.document.lines.around(inline.span.end).end.max(inline.span.end);
+                for (own, quote) in quotes::in_span(text, self.document.slice(&after)) {
+                    let mut mention = self.quoting(&quote, shifted(own, inline.span.start));
+                    self.take_stance(
+                        &mut mention,
+                        &prose.about(&inline.span, false),
+                        inline,
+                        lead_in,
+                    );
+                    self.snippets.push(Snippet { mention, quote, block: None });
+                }
+            }
             for token in tokens::find(text, setting) {
                 let Some(mut mention) = self.mention(token, inline.span.start) else { continue };
                 let is_path = matches!(mention.target, Target::Path(_));
@@ -128,21 +163,37 @@ impl Reader<'_> {
                 if said.is_branch {
                     continue;
                 }
-                mention.stance = if inline.struck_out || lead_in.lists_removals && said.opens_block
-                {
-                    Stance::ReportsRemoval
-                } else {
-                    said.stance
-                };
-                mention.near_removal = said.near_removal || lead_in.near_removal;
-                if said.hedged || lead_in.hedged || (self.role == Role::NextSteps && said.foreign) {
-                    mention.certainty = Certainty::Incidental;
-                }
+                self.take_stance(&mut mention, &said, inline, lead_in);
                 found.push((quoted, mention));
             }
         }
         locate_names(prose, &mut found);
         self.mentions.extend(found.into_iter().map(|(_, mention)| mention));
+    }
+
+    fn take_stance(&self, mention: &mut Mention, said: &Said, inline: &Inline, lead_in: LeadIn) {
+        mention.stance = if inline.struck_out || lead_in.lists_removals && said.opens_block {
+            Stance::ReportsRemoval
+        } else {
+            said.stance
+        };
+        mention.near_removal = said.near_removal || lead_in.near_removal;
+        if said.hedged || lead_in.hedged || (self.role == Role::NextSteps && said.foreign) {
+            mention.certainty = Certainty::Incidental;
+        }
+    }
+
+    fn quoting(&self, quote: &Quote, span: Span) -> Mention {
+        Mention {
+            target: Target::Name(quote.anchor().to_owned()),
+            place: self.document.place(span),
+            stance: Stance::Asserts,
+            certainty: Certainty::Deliberate,
+            near_removal: false,
+            role: self.role,
+            line: None,
+            said_to_be_in: None,
+        }
     }
 
     fn mention(&self, token: Token, offset: usize) -> Option<Mention> {

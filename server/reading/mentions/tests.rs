@@ -2,7 +2,7 @@ use super::*;
 use crate::text::path::RepoPath;
 
 fn mentions(text: &str) -> Vec<Mention> {
-    read(&Document::new(RepoPath::new("docs/notes/HANDOFF.md"), text.to_owned()), &[])
+    read(&Document::new(RepoPath::new("docs/notes/HANDOFF.md"), text.to_owned()), &[]).0
 }
 
 fn names(text: &str) -> Vec<String> {

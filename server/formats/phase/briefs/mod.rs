@@ -24,6 +24,7 @@ use crate::{
         path::RepoPath,
         phrase::counted,
         regex,
+        secret::redacted,
     },
 };
 
@@ -139,6 +140,7 @@ pub fn write(
             path.file_name()
         ));
     }
+    let text = redacted(&text);
     desk.write(&path, format!("{text}\n<!-- handoff {} -->\n", repo::digest(&text)))?;
     Ok(Some(path))
 }

@@ -1,0 +1,171 @@
+use super::{Context, Needs, Rule, staleness};
+use crate::model::{Finding, Level};
+
+pub static RULE: Rule = Rule {
+    name: "stale-snippet",
+    level: Level::Warning,
+    needs: Needs::History,
+    summary: "Quoted code matched when the handoff was written, and no longer does.",
+    explanation: "\
+Its words are all still there, so a search would not show it. The finding says what the code has today.
+
+| Quoted | Is stale when |
+|---|---|
+| `load(path, strict)`, `load(from:)`, `fn load() -> Store` | No definition has those parameters or that result. A new optional parameter counts only against a quoted definition |
+| `MAX_AGE = 300`, or `` `MAX_AGE` is 300 `` | It is set to another literal, and nowhere to this one |
+| `Store.load` | No file has both words, and `load` did not go to a type that `Store` is declared with |
+| `--force` | The code declared the flag, and no longer has it |
+| An expression, or a line of a code block | No file has its tokens in that order. A block is reported once |
+
+Layout, comments, quotes, brackets and the file that it is in make no difference. Levels are as for
+`stale-identifier`. There is no fix, since the sentence around it may be wrong too.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff.handoff();
+    let findings = context.evidence.changed(handoff).into_iter().map(|(snippet, changed)| {
+        let (problem, today) = staleness::changed(handoff, snippet, changed);
+        let finding = staleness::finding(&RULE, context, &snippet.mention, &changed.removal);
+        Finding { subject: handoff.text(&snippet.mention.place).to_owned(), ..finding }.saying(
+            problem,
+            today.map_or("Update it, or say that it changed".to_owned(), |it| {
+                format!("{it}; update the line")
+            }),
+        )
+    });
+    findings.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Sandbox;
+
+    /// The messages, once `file` has gone from `old` to `new`. `=== NAME` starts another file.
+    fn after(text: &str, file: &str, old: &str, new: &str) -> Vec<String> {
+        let repo = Sandbox::new();
+        repo.write("HANDOFF.md", text);
+        repo.write(file, old);
+        repo.commit("Start");
+        let mut files = new.split("=== ");
+        repo.write(file, files.next().unwrap());
+        files.filter_map(|it| it.split_once('\n')).for_each(|(path, code)| repo.write(path, code));
+        let commit = repo.commit("Change it");
+        repo.commit("Later");
+        let findings = repo.check().findings.into_iter().filter(|it| it.rule == "stale-snippet");
+        findings
+            .inspect(|it| assert_eq!(it.commit.as_ref(), Some(&commit)))
+            .map(|it| it.message())
+            .collect()
+    }
+
+    #[test]
+    fn each_kind_says_what_the_code_has_today() {
+        for (text, file, old, new, says) in [
+            (
+                "`load(path)` reads it.",
+                "a.py",
+                "def load(self, path):\n",
+                "def load(\n  self, path,\n  mode,\n):\n",
+                "a.py:1 has `def load(self, path, mode):`",
+            ),
+            (
+                "`Api.fetch(token:)`",
+                "a.swift",
+                "func fetch(token: T) {}",
+                "func fetch(token: T, plan: P) {}",
+                "plan: P",
+            ),
+            (
+                "```rust\npub fn size() -> u32 {\n```",
+                "a.rs",
+                "pub fn size() -> u32 { 1 }",
+                "pub fn size() -> u64 { 1 }",
+                "-> u64",
+            ),
+            (
+                "`Save(DateTime)`",
+                "a.cs",
+                "  public void Save(DateTime at)\n{}",
+                "  public void Save(DateTime at, int n)\n{}",
+                "int n",
+            ),
+            (
+                "`MAX_AGE = 300`",
+                "a.rs",
+                "const MAX_AGE: u64 = 300;",
+                "const MAX_AGE: u64 = 600; // 300",
+                "= 600;`",
+            ),
+            (
+                "`maxAge` is 1000 ms.",
+                "a.unheard",
+                "val maxAge = 1_000",
+                "val maxAge = 2000",
+                "2000",
+            ),
+            (
+                "`Store.flush` writes.",
+                "a.ts",
+                "class Store {\n  flush() {}\n}",
+                "class Store {}\n=== b.ts\nclass Disk {\n  flush() {}\n}",
+                "b.ts:2",
+            ),
+            (
+                "Run `tool --force`.",
+                "a.py",
+                "p.add_argument(\"--force\")\nforce()",
+                "force()",
+                "`--force` no longer",
+            ),
+            (
+                "```js\nconst total = price * count;\nshow(total + fee + tax);\n```",
+                "a.js",
+                "const total = price * count\nshow(total + fee + tax)",
+                "const total = price + count\nshow(total - fee + tax)",
+                "price + count",
+            ),
+        ] {
+            let found = after(text, file, old, new);
+            assert!(found.len() == 1 && found[0].contains(says), "{text}: {found:?}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_change() {
+        for (text, file, old, new) in [
+            ("`load(path)`", "a.py", "def load(path): pass", "def load(path: str, mode=1): pass"),
+            (
+                "`load(path)`",
+                "a.py",
+                "def load(path): pass",
+                "=== b.py\ndef load(\n  path,\n): pass",
+            ),
+            ("`load(file)`", "a.py", "def load(path): pass", "def load(path, mode): pass"),
+            (
+                "`load()`, and we replaced `load(path)` with it.",
+                "a.py",
+                "def load(path): pass",
+                "def load(a, b): pass",
+            ),
+            ("`MAX_AGE = 300`", "a.py", "MAX_AGE = 300", "MAX_AGE = 5 * 60"),
+            ("`LOG_NAME = 'a'`", "a.py", "LOG_NAME = 'a'", "LOG_NAME: str = \"a\""),
+            (
+                "`Store.flush`",
+                "a.py",
+                "class Store:\n  def flush(s): pass",
+                "class Store(Base): pass\n=== b.py\nclass Base:\n  def flush(s): pass",
+            ),
+            ("`cargo build --release`", "a.py", "run([\"cargo\", \"--release\"])", "release()"),
+            (
+                "```js\nshow('a', total + fee)\n```",
+                "a.js",
+                "show('a', total + fee)",
+                "=== b.js\nshow(\n  \"a\", // why\n  (total + fee),\n);",
+            ),
+            ("`load_all(path)`", "a.py", "def load_all(path): pass", "pass"),
+        ] {
+            assert_eq!(after(text, file, old, new), [""; 0], "{text}");
+        }
+    }
+}

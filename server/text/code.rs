@@ -1,0 +1,47 @@
+//! Source code in any language, without its layout.
+
+use super::regex;
+
+/// Its words and operators, a space apart. What formatters add and take away is left out: brackets,
+/// commas, semicolons and the kind of quotes.
+pub fn tokens(code: &str) -> String {
+    let tokens = regex!(r#"[\p{L}\p{N}_]+|[^\s(){},;"'`\\]"#).find_iter(code);
+    tokens.map(|token| token.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// The items of the list that `text` opens with `(`, and what follows it.
+pub fn parenthesised(text: &str) -> Option<(Vec<&str>, &str)> {
+    let (mut items, mut start, mut depth) = (Vec::new(), 1, 0);
+    for (at, c) in text.char_indices().take_while(|_| text.starts_with('(')).take(4000) {
+        let is_arrow = c == '>' && text[..at].ends_with(['-', '=']);
+        match c {
+            '(' | '[' | '{' | '<' => depth += 1,
+            ')' | ']' | '}' | '>' if !is_arrow => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 || depth == 1 && c == ',' {
+            items.extend(Some(text[start..at].trim()).filter(|item| !item.is_empty()));
+            start = at + 1;
+        }
+        if depth == 0 {
+            return (c == ')').then(|| (items, &text[at + 1..]));
+        }
+    }
+    None
+}
+
+/// The number, string or flag that `text` opens with, in one spelling, and what follows it.
+pub fn literal(text: &str) -> Option<(String, &str)> {
+    let pattern = regex!(
+        r#"(?x-u)^(?:(?<number>-?[0-9][0-9_]*(?:\.[0-9_]+)?(?:[eE]-?[0-9]+)?)(?:[iuf](?:[0-9]+|size)|[fFlLuU])?\b
+        |(?<hex>0x[0-9a-fA-F_]+)|(?u:"(?<double>[^"\n]*)"|'(?<single>[^'\n]*)')|(?<flag>(?i)true|false)\b)"#
+    );
+    let found = pattern.captures(text)?;
+    let number =
+        found.name("number").and_then(|it| it.as_str().replace('_', "").parse::<f64>().ok());
+    let string =
+        found.name("double").or(found.name("single")).map(|it| format!("\"{}\"", it.as_str()));
+    let spelled =
+        number.map(|it| it.to_string()).or(string).unwrap_or_else(|| found[0].to_lowercase());
+    Some((spelled, &text[found.get_match().end()..]))
+}

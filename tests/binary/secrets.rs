@@ -1,0 +1,59 @@
+//! No output repeats a secret, and no action copies one.
+
+use serde_json::json;
+
+use crate::{acting::assert_has, client::Client, link::Link, sandbox::Sandbox};
+
+const BODY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
+
+fn leaking() -> (Sandbox, Link) {
+    let token = format!("ghp_{BODY}");
+    let link = Link::first()
+        .replace("# Cache", &format!("# {token}"))
+        .saying("The Goal", &format!("Use `{token}` with `old_helper`."))
+        .saying("User Feedback & Preferences", &format!("- Log in at https://ci:{BODY}@ci.test"))
+        .saying("Where We're Going", &format!("1. Rotate {token}"));
+    let repo = Sandbox::new().with(&link);
+    repo.write("a.py", "def old_helper(): pass\n");
+    repo.commit("Start");
+    repo.remove("a.py");
+    repo.commit(&format!("Drop {token}"));
+    (repo, link)
+}
+
+#[test]
+fn no_output_has_one() {
+    let (repo, link) = leaking();
+    for command in [
+        "check",
+        "check --output-format concise",
+        "check --output-format json",
+        "list",
+        "list --json",
+        "take-over",
+        "take-over --json",
+        "advance --dry-run",
+        "advance --dry-run --json",
+        "close --dry-run --json",
+    ] {
+        let output = repo.run(&command.split(' ').collect::<Vec<_>>());
+        let all = (output.stdout + &output.stderr).to_lowercase();
+        assert!(all.len() > 100 && !all.contains(&BODY[..8].to_lowercase()), "{command}: {all}");
+    }
+    let (child, mut client) = (link.next(), Client::start(&repo));
+    let marked = child.text.replace("**Parent:** `", "**Parent:** `$0");
+    let hover = client.at_mark("textDocument/hover", &child.path, &marked, json!({})).to_string();
+    assert!(hover.contains("Rotate") && !hover.contains(&BODY[..8]), "{hover}");
+}
+
+#[test]
+fn the_next_handoff_has_none_and_the_fix_removes_only_them() {
+    let (repo, link) = leaking();
+    let next = repo.act_with(&["advance"], &json!({"where_we_are": format!("It is ghp_{BODY}.")}));
+    assert_has(&repo.read(&next.path), &["It is [REDACTED].", "https://ci:[REDACTED]@ci.test"]);
+    assert!(!repo.read(&next.path).contains(BODY) && next.notes.contains("credential"));
+    assert_eq!(repo.read(&link.path), link.text);
+    repo.run(&["check", "--fix", &link.path]);
+    let clean = link.text.replace(&format!("ghp_{BODY}"), "[REDACTED]").replace(BODY, "[REDACTED]");
+    assert_eq!(repo.read(&link.path), clean);
+}
