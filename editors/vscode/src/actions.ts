@@ -72,7 +72,9 @@ async function closeMoved({ root, changes, dry_run }: Done): Promise<void> {
   );
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   await vscode.window.tabGroups.close(
-    tabs.filter(({ input, isDirty }) => !isDirty && input instanceof vscode.TabInputText && moved.includes(input.uri.fsPath)),
+    tabs.filter(
+      ({ input, isDirty }) => !isDirty && input instanceof vscode.TabInputText && moved.includes(input.uri.fsPath),
+    ),
   );
 }
 
