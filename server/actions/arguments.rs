@@ -17,10 +17,12 @@ pub enum Action {
     Split,
     Branch,
     Migrate,
+    Brief,
+    Diff,
 }
 
 impl Action {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Generate,
         Self::TakeOver,
         Self::Advance,
@@ -29,7 +31,14 @@ impl Action {
         Self::Split,
         Self::Branch,
         Self::Migrate,
+        Self::Brief,
+        Self::Diff,
     ];
+
+    /// These work on every format.
+    pub fn only_reads(self) -> bool {
+        matches!(self, Self::Brief | Self::Diff)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -41,6 +50,8 @@ impl Action {
             Self::Split => "split",
             Self::Branch => "branch",
             Self::Migrate => "migrate",
+            Self::Brief => "brief",
+            Self::Diff => "diff",
         }
     }
 
@@ -55,6 +66,8 @@ impl Action {
             Self::Split => "Split the handoff",
             Self::Branch => "Start a branch of the workflow",
             Self::Migrate => "Migrate the state",
+            Self::Brief => "Show the briefing",
+            Self::Diff => "Compare with the one before",
         }
     }
 }
@@ -90,6 +103,9 @@ pub struct Arguments {
     pub tag: Option<String>,
     pub project: Option<String>,
     pub by: Option<String>,
+    /// The most characters that a briefing may have.
+    #[serde(deserialize_with = "count")]
+    pub budget: Option<usize>,
     /// Of a phase branch.
     pub name: Option<String>,
     pub purpose: Option<String>,
@@ -122,6 +138,12 @@ pub enum Committed {
 fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let value = Option::<Value>::deserialize(deserializer)?;
     Ok(value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+}
+
+fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    number_or_text(deserializer)?
+        .map(|text| text.parse().map_err(serde::de::Error::custom))
+        .transpose()
 }
 
 impl Arguments {

@@ -4,7 +4,9 @@ use anyhow::anyhow;
 
 use super::{Question, Situation, Stop};
 use crate::{
+    evidence,
     model::{Kind, Role},
+    repo::Fate,
     text::{path::RepoPath, phrase::shortened, secret::redacted},
     workspace::{Entry, Workspace},
 };
@@ -39,10 +41,18 @@ pub fn choose<'a>(
     situation: &Situation<'a>,
     all: Vec<Candidate<'a>>,
 ) -> Result<(Entry<'a>, String), Stop> {
+    let (merged, open): (Vec<_>, Vec<_>) =
+        all.iter().cloned().partition(|it| all.len() > 1 && is_merged(it.entry));
+    let among = if open.is_empty() { &merged } else { &open };
     if !situation.arguments.answers.contains_key(QUESTION)
         && let Some((candidate, why)) =
-            narrowed(situation.workspace, &all).filter(|(one, _)| one.doubt.is_none())
+            narrowed(situation.workspace, among).filter(|(one, _)| one.doubt.is_none())
     {
+        let newer =
+            merged.iter().filter(|it| !open.is_empty() && it.entry.date >= candidate.entry.date);
+        if let Some(passed) = newer.max_by_key(|it| it.entry.date) {
+            situation.note(format!("passed over {}, whose branch was merged", passed.entry.path()));
+        }
         return Ok((candidate.entry, why));
     }
     let doubt = all.iter().find_map(|candidate| candidate.doubt.clone());
@@ -58,6 +68,10 @@ pub fn choose<'a>(
         .join(&answer)
         .ok_or_else(|| anyhow!("{answer} leads out of the repository"))?;
     Ok((situation.named(&path)?, "you chose it".to_owned()))
+}
+
+pub fn is_merged(handoff: Entry) -> bool {
+    matches!(evidence::fate(handoff), Ok(Fate::Merged { .. }))
 }
 
 pub const QUESTION: &str = "handoff";

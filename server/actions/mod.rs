@@ -4,7 +4,9 @@
 mod arguments;
 pub mod briefing;
 pub mod choosing;
+pub mod comparing;
 mod desk;
+mod earlier;
 pub mod naming;
 mod plan;
 pub mod prose;
@@ -37,6 +39,11 @@ pub trait Workflow: Sync {
 
     /// Whether the repository is set up for this format, though it may have no handoff yet.
     fn is_set_up(&self, _situation: &Situation) -> bool {
+        false
+    }
+
+    /// Whether the settings ask for this format.
+    fn is_chosen(&self, _situation: &Situation) -> bool {
         false
     }
 
@@ -73,6 +80,11 @@ pub trait Workflow: Sync {
 
     fn generate(&self, _situation: &Situation) -> Planned {
         Err(anyhow!("there is no template for {} handoffs", self.format()).into())
+    }
+
+    /// The briefing alone, which writes nothing.
+    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
+        briefing::brief(situation, "", handoff, handoff.sound_parent())
     }
 
     /// `action` is one of its `actions`.

@@ -20,6 +20,8 @@ pub struct Plan {
     pub effects: Vec<Effect>,
     pub report: String,
     pub handoff: Option<RepoPath>,
+    /// More fields for the JSON result.
+    pub details: Vec<(&'static str, serde_json::Value)>,
     /// To run the action with again, once the effects have been had.
     pub sequel: Option<Arguments>,
 }

@@ -148,11 +148,14 @@ impl Prose {
         template: &Template,
         mut body: impl FnMut(&SectionSpec) -> Option<String>,
     ) -> String {
-        let mut all = Vec::new();
+        let (mut all, mut own) = (Vec::new(), self.own_sections());
         for spec in &template.sections {
-            all.extend(self.own_sections().filter(|_| spec.role == Role::NextSteps));
+            if spec.role == Role::NextSteps {
+                all.extend(own.by_ref());
+            }
             all.extend(body(spec).map(|body| (spec.title.clone(), body)));
         }
+        all.extend(own);
         all.iter().map(|(title, body)| format!("\n## {title}\n\n{body}\n")).collect()
     }
 }
@@ -314,15 +317,7 @@ fn tidied(text: &str) -> String {
 
 /// What the sections with this role say, for the next handoff to keep.
 pub fn carried(handoff: &Handoff, role: Role) -> Option<String> {
-    let mut covered = None;
-    let outermost =
-        handoff.sections.iter().filter(|section| section.role == role).filter(|section| {
-            let is_inside =
-                covered.is_some_and(|outer: &Section| outer.body.contains(&section.heading));
-            covered = if is_inside { covered } else { Some(*section) };
-            !is_inside
-        });
-    joined(outermost.map(|section| written(handoff, section)))
+    joined(handoff.outer_sections(role).map(|section| written(handoff, section)))
 }
 
 #[cfg(test)]

@@ -10,7 +10,9 @@ use crate::{
     repo::{Commit, CommitId, Difference, Differences},
     text::{
         markup,
+        path::RepoPath,
         phrase::{counted, more},
+        regex,
     },
     workspace::{Entry, Workspace},
 };
@@ -99,6 +101,13 @@ impl Session {
         (!self.commits.is_empty()).then(|| markup::listing(lines))
     }
 
+    pub fn file_list(&self) -> Option<String> {
+        let files = self.changed.iter().filter(|(path, _)| !is_private(path));
+        let lines =
+            files.map(|(path, how)| format!("- {} — {}", markup::code(path.as_str()), how.word()));
+        Some(lines.collect::<Vec<_>>().join("\n")).filter(|list| !list.is_empty())
+    }
+
     pub fn commit_table(&self) -> Option<String> {
         let row = |commit: &Arc<Commit>| {
             format!(
@@ -117,6 +126,16 @@ impl Session {
         (!rows.is_empty())
             .then(|| format!("| Commit | Date | Subject |\n|---|---|---|{rows}{more}"))
     }
+}
+
+/// What looks like a secret or an installed package is never committed unasked.
+pub fn is_private(path: &RepoPath) -> bool {
+    let pattern = regex!(
+        r"(?xi)(?:^|/)(?:\.env(?:\.[^/]*)?$|id_(?:rsa|ed25519)|credentials[^/]*$|\.DS_Store$
+            |(?:node_modules|__pycache__|\.venv|target/debug|target/release)/)
+          |\.(?:pem|key|p12|pfx)$"
+    );
+    pattern.is_match(path.as_str())
 }
 
 /// The first lines, and how many more there are.

@@ -12,7 +12,7 @@ use super::{Arguments, Question, Stop};
 use crate::{
     model::Handoff,
     text::{date::find_date, path::RepoPath, phrase::listed},
-    trackers::beads::Beads,
+    trackers::beads::{Bead, Beads},
     workspace::{Entry, Workspace},
 };
 
@@ -94,6 +94,12 @@ impl<'a> Situation<'a> {
             self.notes.borrow_mut().extend(beads.note.clone());
             beads
         })
+    }
+
+    pub fn closed_beads(&self) -> Vec<Bead> {
+        let beads = Beads::read_closed(&self.workspace.repo.root);
+        self.notes.borrow_mut().extend(beads.note);
+        beads.listed
     }
 
     /// In ISO 8601, with the local offset.

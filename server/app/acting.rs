@@ -28,8 +28,10 @@ pub fn act(
     arguments: &Arguments,
     unsaved: &[RepoPath],
 ) -> Result<Outcome> {
-    let journal = Journal::lock(root, &Repo::private_folder_of(root))?;
-    let mut notes = if arguments.dry_run { Vec::new() } else { journal.recover()? };
+    let lock = || Journal::lock(root, &Repo::private_folder_of(root));
+    let journal = (!action.only_reads()).then(lock).transpose()?;
+    let writer = journal.as_ref().filter(|_| !arguments.dry_run);
+    let mut notes = writer.map(Journal::recover).transpose()?.unwrap_or_default();
     let answered =
         arguments.answers.get(choosing::QUESTION).and_then(|path| RepoPath::default().join(path));
     let named: Vec<_> = [arguments.path.clone(), arguments.parent.clone(), answered]
@@ -50,14 +52,12 @@ pub fn act(
     }
     notes.extend(redaction::of_notes(situation.into_notes()));
     notes.extend(redaction::of_plan(action, &mut plan));
-    if !arguments.dry_run {
-        journal.commit(&plan.changes)?;
-    }
+    writer.map(|journal| journal.commit(&plan.changes)).transpose()?;
     // A commit hook may run an action too.
     drop(journal);
 
     let (self_check, first_prompt) = self_check(&project, &plan).unzip();
-    let Plan { changes, effects, report, handoff, sequel } = plan;
+    let Plan { changes, effects, report, handoff, details, sequel } = plan;
     let mut has_failed = false;
     // What follows a failed commit would push, or speak of, work that is not there.
     let effects = effects.into_iter().map_while(|effect| {
@@ -71,6 +71,7 @@ pub fn act(
         report,
         notes,
         handoff,
+        details,
         first_prompt,
         changes,
         effects: effects.collect(),

@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::WORKFLOWS;
 use crate::{
-    actions::{Action, Arguments, Offer, Planned, Question, Situation, Stop, Workflow, choosing},
+    actions::{
+        Action, Arguments, Offer, Planned, Question, Situation, Stop, Workflow, choosing, comparing,
+    },
     model::{Kind, Place},
     text::{path::RepoPath, phrase::listed},
     workspace::{Entry, Workspace, unknown},
@@ -24,20 +26,30 @@ pub fn workflow(format: &str) -> anyhow::Result<&'static dyn Workflow> {
         .with_context(|| unknown("format", format, &names))
 }
 
+fn can(workflow: &dyn Workflow, action: Action) -> bool {
+    action.only_reads() || workflow.actions().contains(&action)
+}
+
 fn able_to(action: Action) -> impl Iterator<Item = &'static dyn Workflow> {
-    WORKFLOWS.iter().copied().filter(move |workflow| workflow.actions().contains(&action))
+    WORKFLOWS.iter().copied().filter(move |workflow| can(*workflow, action))
 }
 
 pub fn plan(action: Action, situation: &Situation) -> Planned {
     let arguments = situation.arguments;
     let implied = match () {
         () if arguments.project.is_some() => Some("wai"),
-        () if arguments.parent.is_some() || arguments.tag.is_some() => Some("chain"),
+        () if arguments.tag.is_some() => Some("chain"),
+        () if arguments.parent.is_some() => {
+            Some(chosen(situation).map_or("chain", |it| it.format()))
+        }
         () => None,
     };
     let format = arguments.format.as_deref().or(implied).map(workflow).transpose()?;
     if action == Action::Generate {
-        return format.map_or_else(|| in_use(situation), Ok)?.generate(situation);
+        return format
+            .or_else(|| chosen(situation))
+            .map_or_else(|| in_use(situation), Ok)?
+            .generate(situation);
     }
     let handoff = match (&arguments.path, &arguments.tag) {
         (Some(path), _) => situation.named(path)?,
@@ -45,7 +57,7 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
         (None, None) => choose(action, situation, format)?,
     };
     let workflow = workflow(handoff.format)?;
-    if !workflow.actions().contains(&action) {
+    if !can(workflow, action) {
         let able = able_to(action).map(|workflow| workflow.format());
         let instead = if action == Action::Advance {
             "; `handoff generate --parent` starts a chain from it"
@@ -64,7 +76,15 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
     if !matches!(action, Action::Advance | Action::Branch) {
         situation.takes_only(&["--tag"], action.name())?;
     }
-    workflow.act(action, situation, handoff)
+    match action {
+        Action::Brief => workflow.brief(situation, handoff),
+        Action::Diff => comparing::diff(handoff),
+        _ => workflow.act(action, situation, handoff),
+    }
+}
+
+fn chosen(situation: &Situation) -> Option<&'static dyn Workflow> {
+    WORKFLOWS.iter().copied().find(|workflow| workflow.is_chosen(situation))
 }
 
 /// The format that the repository already uses.
@@ -157,8 +177,7 @@ fn choose<'a>(
         let set_up = able_to(action).find(|it| able.len() == 1 || it.is_set_up(situation));
         let flag = set_up.map_or(String::new(), |it| format!(" --format {}", it.format()));
         return Err(anyhow!(
-            "there is no live handoff to {}; name one, or start one with `handoff generate{flag}`",
-            action.name().replace('-', " ")
+            "there is no live handoff for `{}`; name one, or start one with `handoff generate{flag}`", action.name()
         )
         .into());
     }

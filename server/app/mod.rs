@@ -25,13 +25,14 @@ pub use skipped::{Skipped, skipped};
 
 use crate::{
     actions::Workflow,
-    formats::{chain, execution, phase, plain, stream, wai},
+    formats::{chain, execution, phase, plain, stream, team, wai},
     model::Format,
     rules::{self, Rule},
 };
 
 /// The first that claims a file has it.
 pub static FORMATS: &[&dyn Format] = &[
+    &team::Team,
     &phase::Phase,
     &execution::Execution,
     &wai::Wai,
@@ -46,6 +47,7 @@ static WORKFLOWS: &[&dyn Workflow] = &[
     &execution::Execution,
     &wai::Wai,
     &phase::Phase,
+    &team::Team,
     &plain::Plain,
 ];
 

@@ -18,6 +18,7 @@ pub struct Done {
     pub report: String,
     pub notes: Vec<String>,
     pub handoff: Option<RepoPath>,
+    pub details: Vec<(&'static str, Value)>,
     /// For a new handoff: the line to start writing at, from 0.
     pub first_prompt: Option<usize>,
     pub changes: Vec<Change>,
@@ -82,16 +83,15 @@ impl Outcome {
                 "message": had.line(done.is_dry_run),
             })
         };
-        json!({
-            "version": 1,
-            "status": if done.has_failed() { "failed" } else { "done" },
+        let mut result = json!({ "version": 1, "status": if done.has_failed() { "failed" } else { "done" },
             "report": done.report,
             "handoff": done.handoff,
             "changes": done.changes.iter().map(change).collect::<Vec<_>>(),
             "effects": done.effects.iter().map(effect).collect::<Vec<_>>(),
             "notes": done.notes,
-            "dry_run": done.is_dry_run,
-        })
+            "dry_run": done.is_dry_run, });
+        done.details.iter().for_each(|(name, value)| result[name] = value.clone());
+        result
     }
 }
 

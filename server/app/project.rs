@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use super::{FORMATS, rule_names};
 use crate::{
-    model::{Claim, Document, Tier},
+    model::{Document, Tier},
     text::{file::TextFile, path::RepoPath},
     workspace::{Buffers, Mistake, SETTINGS_FILE, Settings, Sources, Workspace},
 };
@@ -26,7 +26,13 @@ impl Project {
     ) -> Self {
         let (settings_file, mut settings, mistakes) = read_settings(root, buffers);
         settings.tier = tier.unwrap_or(settings.tier);
-        let sources = Sources { formats: FORMATS, settings: Arc::new(settings), buffers, named };
+        let is_same = |it: &&Self| {
+            it.settings_file.text == settings_file.text
+                && it.workspace.settings.tier == settings.tier
+        };
+        let settings =
+            previous.filter(is_same).map_or(Arc::new(settings), |it| it.workspace.settings.clone());
+        let sources = Sources { formats: FORMATS, settings, buffers, named };
         let previous = previous.map(|previous| &previous.workspace);
         let repo = sources.open(root, previous.map(|previous| &*previous.repo));
         Self { workspace: Workspace::load(repo, &sources, previous), settings_file, mistakes }
@@ -58,7 +64,7 @@ impl Project {
     pub fn concerns(root: &Path, buffers: &Buffers) -> bool {
         let (_, settings, _) = read_settings(root, buffers);
         buffers.iter().any(|(path, text)| {
-            let claim = if settings.include.matches(path) { Claim::Named } else { Claim::Found };
+            let claim = settings.claim(path);
             path.as_str() == SETTINGS_FILE
                 || FORMATS.iter().any(|format| format.claims(path, text, claim))
         })

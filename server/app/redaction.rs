@@ -1,5 +1,7 @@
 //! Keeps secrets out of all that a check or an action gives.
 
+use serde_json::Value;
+
 use crate::{
     actions::{Action, Effect, Plan, Question},
     edit::Change,
@@ -10,6 +12,15 @@ use crate::{
 fn redact<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
     for text in texts {
         *text = redacted(text).into_owned();
+    }
+}
+
+fn of_json(value: &mut Value) {
+    match value {
+        Value::String(text) => redact([text]),
+        Value::Array(items) => items.iter_mut().for_each(of_json),
+        Value::Object(members) => members.values_mut().for_each(of_json),
+        _ => {}
     }
 }
 
@@ -28,6 +39,7 @@ pub fn of_question(mut question: Question) -> Question {
 /// note for each file that one was kept out of.
 pub fn of_plan(action: Action, plan: &mut Plan) -> Vec<String> {
     redact([&mut plan.report]);
+    plan.details.iter_mut().for_each(|(_, value)| of_json(value));
     redact(plan.effects.iter_mut().filter_map(|effect| match effect {
         Effect::Commit { message: text, .. }
         | Effect::BeadNote { note: text, .. }

@@ -10,7 +10,7 @@ use crate::{
     reading::sections::CLOSING_PROMPT,
     testing::assert_generated,
     text::path::RepoPath,
-    workspace::Settings,
+    workspace::{Settings, Team},
 };
 
 fn template(format: &str, path: &str, text: &str) -> Arc<Template> {
@@ -44,6 +44,26 @@ fn schema(shape: &Shape) -> Value {
     }
 }
 
+fn team(paths: Value) -> Value {
+    let text = |about| json!({"description": about, "type": "string"});
+    let section = json!({
+        "title": text("Its heading."),
+        "role": {"description": "What it is for.", "enum": Team::ROLES.map(|(name, _)| name), "default": "other"},
+        "required": {"type": "boolean", "default": true},
+        "prompt": text("What the author is asked to write there."),
+    });
+    assert!(section.as_object().unwrap().keys().eq(Team::SECTION_KEYS));
+    let properties = json!({
+        "paths": paths,
+        "file": text("Where a new handoff goes, with {date} and {slug}."),
+        "min-lines": {"type": "integer", "minimum": 0},
+        "parent-field": text("The header field that names the handoff before."),
+        "sections": {"type": "array", "items": {"required": ["title"], "properties": section}},
+    });
+    assert!(properties.as_object().unwrap().keys().eq(Team::KEYS));
+    json!({"description": "The team's own format.", "required": ["paths", "sections"], "properties": properties})
+}
+
 fn settings() -> Value {
     let levels = [&Level::ALL.map(Level::name)[..], &["off"]].concat();
     let rules = all_rules().map(|rule| {
@@ -67,6 +87,7 @@ fn settings() -> Value {
             "additionalProperties": false,
             "properties": rules.collect::<Value>(),
         },
+        "template": team(patterns("The files that follow it, written as in .gitignore.")),
     });
     assert!(properties.as_object().unwrap().keys().eq(Settings::KEYS));
     json!({"type": "object", "additionalProperties": false, "properties": properties})

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     Exit,
-    flags::{ActionCommand, Link, Manner, Which},
+    flags::{ActionCommand, Link, Manner, Reply, Which},
     print, terminal,
 };
 use crate::{
@@ -41,7 +41,15 @@ fn unpack(command: ActionCommand) -> (Action, Arguments, Paths, Manner) {
     let on_link = |action, arguments, link: Link| {
         (action, arguments, Paths { handoff: link.path, ..Paths::default() }, link.manner)
     };
+    let reading = |action, Which { path, format, project }, budget, reply: Reply| {
+        let link = Link { path, manner: Manner { dry_run: false, reply } };
+        on_link(action, Arguments { format, project, budget, ..Arguments::default() }, link)
+    };
     match command {
+        ActionCommand::Brief { which, budget, reply } => {
+            reading(Action::Brief, which, budget, reply)
+        }
+        ActionCommand::Diff { which, reply } => reading(Action::Diff, which, None, reply),
         ActionCommand::Generate {
             title,
             format,
@@ -109,16 +117,16 @@ fn unpack(command: ActionCommand) -> (Action, Arguments, Paths, Manner) {
 pub fn run(command: ActionCommand) -> Result<Exit> {
     let (action, arguments, paths, manner) = unpack(command);
     let outcome = converse(action, arguments, &paths, &manner);
-    if manner.json {
+    if manner.reply.json {
         print(&format!("{:#}\n", outcome.as_ref().map_or_else(app::error_json, Outcome::json)))?;
     }
     match outcome? {
-        Outcome::Question(question) if !manner.json => {
+        Outcome::Question(question) if !manner.reply.json => {
             print(&question_text(&question)).map(|()| Exit::Question)
         }
         Outcome::Question(_) => Ok(Exit::Question),
         Outcome::Done(done) => {
-            if !manner.json {
+            if !manner.reply.json {
                 show(&done)?;
             }
             Ok(if done.has_failed() { Exit::CouldNot } else { Exit::Done })
@@ -141,8 +149,8 @@ fn converse(
     arguments.parent = paths.parent.as_ref().map(inside).transpose()?;
     arguments.from = paths.from.as_deref().map(prose).transpose()?;
     (arguments.dry_run, arguments.answers) =
-        (manner.dry_run, manner.answer.iter().cloned().collect());
-    let can_ask = !manner.json && io::stdin().is_terminal() && io::stderr().is_terminal();
+        (manner.dry_run, manner.reply.answer.iter().cloned().collect());
+    let can_ask = !manner.reply.json && io::stdin().is_terminal() && io::stderr().is_terminal();
     loop {
         let outcome = app::act(&root, action, &arguments, &[])?;
         let Outcome::Question(question) = &outcome else { return Ok(outcome) };

@@ -11,7 +11,7 @@ pub enum ActionCommand {
         /// What the work is, in a few words
         title: Option<String>,
         /// [default: the one that the repository uses, else chain]
-        #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "phase"])]
+        #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "phase", "team"])]
         format: Option<String>,
         /// The author's prose, as JSON; - reads standard input
         #[arg(long, value_name = "FILE")]
@@ -33,6 +33,23 @@ pub enum ActionCommand {
         by: Option<String>,
         #[command(flatten)]
         manner: Manner,
+    },
+    /// Say whether a handoff still holds, what to do next, and what happened since. Writes nothing
+    Brief {
+        #[command(flatten)]
+        which: Which,
+        /// Drop the least important parts until it has at most this many characters
+        #[arg(long, value_name = "CHARACTERS")]
+        budget: Option<usize>,
+        #[command(flatten)]
+        reply: Reply,
+    },
+    /// Compare a handoff with its parent, or else with its previous version, by section
+    Diff {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        reply: Reply,
     },
     /// Resume the work: the goal, the next step, and what has gone stale
     TakeOver {
@@ -119,7 +136,7 @@ pub struct Which {
     /// [default: the live handoff of this branch]
     pub path: Option<PathBuf>,
     /// Only a handoff of this format
-    #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "phase", "plain"])]
+    #[arg(long, value_parser = ["chain", "stream", "execution", "wai", "phase", "team", "plain"])]
     pub format: Option<String>,
     /// wai: the project [default: WAI_PROJECT, else the only one]
     #[arg(long)]
@@ -140,6 +157,12 @@ pub struct Manner {
     /// Show the changes as a diff, and make none
     #[arg(long)]
     pub dry_run: bool,
+    #[command(flatten)]
+    pub reply: Reply,
+}
+
+#[derive(Args)]
+pub struct Reply {
     /// Print the result or the question as JSON
     #[arg(long)]
     pub json: bool,

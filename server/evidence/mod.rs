@@ -1,6 +1,8 @@
 //! One verdict for each mention: present, gone, never there, or undecidable. What a verdict is
 //! worth saying is for the rules.
 
+mod course;
+mod done;
 mod gather;
 mod judge;
 mod origin;
@@ -10,6 +12,8 @@ mod snippets;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+pub use course::{Course, MAX_TOUCHES, branch_of, fate};
+pub use done::Done;
 pub use gather::{gather, gather_stale, written_at};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -83,6 +87,7 @@ struct Judged {
     /// Those of its parent's stale targets that were gone when it was written.
     gone_before: FxHashSet<Target>,
     changed: FxHashMap<Quote, Arc<Changed>>,
+    course: Option<Course>,
 }
 
 impl Evidence {
@@ -98,12 +103,38 @@ impl Evidence {
         nearest.map_or(&Verdict::Undecidable, |(_, verdict)| verdict)
     }
 
-    /// Adds what a hover has no use for: the quotations of `entries`.
-    pub fn completed(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
-        if let Err(error) = self.add_snippets(workspace, entries) {
-            self.doubts.push(Doubt::HistoryUnreadable(format!("{error:#}")));
-        }
+    pub fn with_snippets(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
+        let outcome = self.add_snippets(workspace, entries);
+        self.doubting(outcome)
+    }
+
+    fn doubting(mut self, outcome: anyhow::Result<()>) -> Self {
+        self.doubts
+            .extend(outcome.err().map(|error| Doubt::HistoryUnreadable(format!("{error:#}"))));
         self
+    }
+
+    /// Adds what a hover has no use for: the quotations of `entries`, and the course of those
+    /// that nothing continues.
+    pub fn completed(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
+        let outcome = self.add_courses(entries);
+        self.doubting(outcome).with_snippets(workspace, entries)
+    }
+
+    fn add_courses(&mut self, entries: &[Entry]) -> anyhow::Result<()> {
+        let is_tip = |entry: &&Entry| {
+            entry.is_live(true) && !entry.is_archived() && !entry.kind.is_register()
+        };
+        for entry in
+            entries.iter().filter(is_tip).filter(|it| entries.len() == 1 || it.is_live(false))
+        {
+            self.handoffs.entry(entry.path().clone()).or_default().course = Course::of(*entry)?;
+        }
+        Ok(())
+    }
+
+    pub fn course(&self, handoff: &Handoff) -> Option<&Course> {
+        self.handoffs.get(handoff.path())?.course.as_ref()
     }
 
     pub fn is_unreadable(&self) -> bool {

@@ -5,4 +5,5 @@ pub mod execution;
 pub mod phase;
 pub mod plain;
 pub mod stream;
+pub mod team;
 pub mod wai;

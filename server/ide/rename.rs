@@ -9,7 +9,7 @@ use crate::{
     actions::relinking::{self, Moves},
     app::FORMATS,
     edit::{Splice, require_inside},
-    model::{Claim, Document, Place},
+    model::{Document, Place},
     reading::links::{decoded, encoded, markdown_names},
     text::path::RepoPath,
     workspace::{Buffers, Destination, Entry, Workspace},
@@ -57,8 +57,7 @@ pub fn renamed(handoff: Entry, name: &str) -> Result<Moves> {
         let to = new.folder().child(&format!("{}{part}.{}", new.stem(), new.extension()));
         require_inside(&workspace.repo.root, &to)?;
         ensure!(!workspace.repo.work_tree.exists(&to), "{to} is there already");
-        let claim =
-            if workspace.settings.include.matches(&to) { Claim::Named } else { Claim::Found };
+        let claim = workspace.settings.claim(&to);
         ensure!(
             document.path != *handoff.path()
                 || FORMATS.iter().any(|it| it.claims(&to, &document.text, claim)),

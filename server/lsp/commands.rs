@@ -65,7 +65,10 @@ pub async fn execute(
     match result {
         Ok(mut result) => {
             if wants_page && result["report"].is_string() {
-                result["page"] = json!(page(&result, command == name(Action::TakeOver)));
+                result["page"] = json!(page(
+                    &result,
+                    [Action::TakeOver, Action::Brief].map(name).contains(&command)
+                ));
             }
             result
         }

@@ -37,7 +37,11 @@ pub struct Document {
 
 impl Document {
     pub fn new(path: RepoPath, text: String) -> Self {
-        let parse = if path.extension() == "json" { json_outline::outline } else { Outline::parse };
+        let parse = match () {
+            () if path.extension() == "json" => json_outline::outline,
+            () if path.file_name().starts_with(".continue-here") => Outline::parse_tagged,
+            () => Outline::parse,
+        };
         Self {
             lines: Lines::new(&text),
             outline: parse(&text),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Document, Handoff};
+use super::{Document, Handoff, Template};
 use crate::text::path::RepoPath;
 
 /// Why a file is being offered to a format.
@@ -14,6 +14,8 @@ pub enum Claim {
     Named,
     /// A pointer of this format names it.
     Pointed,
+    /// The settings have a template for its path.
+    Templated,
 }
 
 /// One file of a handoff that was split.
@@ -56,4 +58,9 @@ pub trait Format: Sync {
     /// Reads the files of one handoff, of which there is at least one. Never fails: what is
     /// wrong with them is for the rules to find.
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff;
+
+    /// As `read`, with the template of the settings.
+    fn read_by(&self, _template: &Arc<Template>, documents: Vec<Arc<Document>>) -> Handoff {
+        self.read(documents)
+    }
 }

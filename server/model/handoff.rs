@@ -26,6 +26,14 @@ pub struct Handoff {
     pub sections: Vec<Section>,
     pub mentions: Vec<Mention>,
     pub snippets: Vec<Snippet>,
+    /// Where its format has a place for the one thing to do first.
+    pub next_action: Option<String>,
+    /// The steps that its format knows to be done.
+    pub finished: Vec<Place>,
+    /// The files that it says had uncommitted changes.
+    pub uncommitted: Vec<RepoPath>,
+    /// The folder in which only the newest handoff is live, where that is not its own.
+    pub home: Option<RepoPath>,
     pub anchors: Vec<Anchor>,
     pub silences: Vec<Silence>,
     pub standing: Standing,
@@ -213,6 +221,10 @@ impl Handoff {
             sections: Vec::new(),
             mentions: Vec::new(),
             snippets: Vec::new(),
+            next_action: None,
+            finished: Vec::new(),
+            uncommitted: Vec::new(),
+            home: None,
             anchors: Vec::new(),
             silences: Vec::new(),
             standing: Standing::Unsaid,
@@ -270,6 +282,17 @@ impl Handoff {
 
     pub fn section(&self, role: Role) -> Option<&Section> {
         self.sections.iter().find(|section| section.role == role)
+    }
+
+    /// Those with this role that lie in no other with it.
+    pub fn outer_sections(&self, role: Role) -> impl Iterator<Item = &Section> {
+        let mut covered = None;
+        self.sections.iter().filter(move |section| section.role == role).filter(move |section| {
+            let is_inside =
+                covered.is_some_and(|outer: &Section| outer.body.contains(&section.heading));
+            covered = if is_inside { covered } else { Some(*section) };
+            !is_inside
+        })
     }
 
     /// The sections that are the template's `spec`th. A split handoff may have one in each part.

@@ -15,6 +15,8 @@ pub struct Template {
     pub is_loose: bool,
     /// For a JSON format, in the place of fields.
     pub shape: Option<&'static Shape>,
+    /// What it calls the field that names the parent, where that is a name of its own.
+    pub parent_field: Option<String>,
     /// Empty for a format of any length.
     pub lengths: BTreeMap<Tier, Length>,
 }
@@ -36,6 +38,8 @@ pub enum Role {
     Evidence,
     Files,
     Preferences,
+    /// What the work has to respect.
+    Constraints,
     NextSteps,
     Blockers,
     Questions,

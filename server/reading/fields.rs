@@ -30,6 +30,10 @@ pub const BOOKKEEPING: &[&str] = &[
     "epic",
 ];
 
+pub fn name_of(written: &str) -> String {
+    written.to_lowercase().replace(['_', '-'], " ").trim().to_owned()
+}
+
 /// The field under the first of `names` that is used.
 pub fn find<'a>(fields: &'a [Field], names: &[&str]) -> Option<&'a Field> {
     names.iter().find_map(|name| fields.iter().find(|field| field.name == *name))
@@ -141,7 +145,7 @@ fn in_line(document: &Document, line: Span) -> Vec<Field> {
     let field = |((name, label), end): (&(&str, Span), usize)| {
         let value = value(document, shifted(label.end..end.max(label.end), line.start));
         Field {
-            name: name.to_lowercase().replace(['_', '-'], " ").trim().to_owned(),
+            name: name_of(name),
             place: document.place(line.start + label.start..value.place.span.end),
             value,
             flaw: None,

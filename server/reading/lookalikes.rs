@@ -22,6 +22,10 @@ pub fn by_path(path: &RepoPath) -> bool {
         || name.is_match(path.stem())
 }
 
+pub fn is_about_its_folder(path: &RepoPath) -> bool {
+    regex!(r"(?i-u)^[._]?(?:readme|index|changelog|claude|agents)(?:\.|$)").is_match(path.stem())
+}
+
 pub fn by_text(text: &str) -> bool {
     let front_matter = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next());
     let skill_key =

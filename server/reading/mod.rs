@@ -8,10 +8,12 @@ mod mentions;
 pub mod next_action;
 pub mod passage;
 pub mod pointer;
+pub mod points;
 mod roles;
 pub mod sections;
 mod silences;
 pub mod steps;
+pub mod uncommitted;
 
 use std::sync::Arc;
 
@@ -29,7 +31,11 @@ pub fn read(
     let first = &documents[0];
     let sections: Vec<_> =
         documents.iter().flat_map(|document| sections::read(document, &template)).collect();
-    let fields = fields::read(first, &template, &sections);
+    let mut fields = fields::read(first, &template, &sections);
+    let own_name = template.parent_field.as_deref().map(fields::name_of);
+    for field in fields.iter_mut().filter(|field| Some(&field.name) == own_name.as_ref()) {
+        field.name = "parent".to_owned();
+    }
     let value =
         |names: &[&str]| fields::find(&fields, names).map(|field| field.value.value.as_str());
 
@@ -64,6 +70,10 @@ pub fn read(
         commit: documents.iter().find_map(|document| cited_commit(document)),
         parent: links::parent(first, &fields),
         silences: documents.iter().flat_map(|document| silences::read(document)).collect(),
+        uncommitted: documents
+            .iter()
+            .flat_map(|document| uncommitted::in_blocks(document))
+            .collect(),
         mentions,
         snippets: snippets.concat(),
         sections,
@@ -71,6 +81,15 @@ pub fn read(
         template,
         documents: documents.clone(),
         ..Handoff::bare(format, Kind::Regular, first.clone())
+    }
+}
+
+/// Another text of the same file, as far as it can be read without its format.
+pub fn version_of(handoff: &Handoff, text: String) -> Handoff {
+    let document = Arc::new(Document::new(handoff.path().clone(), text));
+    match document.outline.json {
+        Some(_) => json::read(handoff.format, handoff.template.clone(), document),
+        None => read(handoff.format, handoff.template.clone(), vec![document]),
     }
 }
 

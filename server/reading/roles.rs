@@ -65,17 +65,50 @@ const PHRASES: &[(Role, &[&str])] = &[
         Role::Goal,
         &["goal", "goals", "objective", "objectives", "purpose", "mission", "цель", "목표", "目标"],
     ),
-    (Role::State, &["state", "status", "where we are", "где мы", "состояние"]),
-    (Role::Decisions, &["decision", "decisions"]),
+    (
+        Role::Constraints,
+        &[
+            "constraints",
+            "invariants",
+            "guardrails",
+            "ground rules",
+            "hard rules",
+            "do not",
+            "donts",
+            "non negotiables",
+            "ограничения",
+            "제약",
+        ],
+    ),
+    (Role::Preferences, &["preferences", "user feedback", "user instructions", "user corrections"]),
+    (
+        Role::State,
+        &[
+            "state",
+            "status",
+            "where we are",
+            "executive summary",
+            "현재",
+            "상태",
+            "где мы",
+            "состояние",
+        ],
+    ),
+    (Role::Decisions, &["decision", "decisions", "решения", "결정"]),
     (Role::Blockers, &["blocker", "blockers", "risk", "risks"]),
     (Role::Questions, &["questions"]),
     (Role::Files, &["files"]),
+    (Role::Context, &["gotchas", "learnings", "pitfalls", "caveats", "important context"]),
 ];
 
 /// `key` is a title as [`super::sections::key`] gives it.
 pub fn guess(key: &str) -> Role {
-    if key == "next" {
-        return Role::NextSteps;
+    match key {
+        "next" => return Role::NextSteps,
+        "task" | "tasks" | "task s" => return Role::Goal,
+        "context" => return Role::Context,
+        "rules" => return Role::Constraints,
+        _ => {}
     }
     let padded = format!(" {key} ");
     let has = |phrase: &&str| padded.contains(&format!(" {phrase} "));

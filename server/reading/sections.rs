@@ -93,7 +93,8 @@ pub fn title(document: &Document, template: &Template) -> Option<Stated<String>>
     let known = Titles::of(template).find(&first.title).is_some();
     let is_title =
         if first.level == 1 { above_all || !known } else { at_top && above_all && !known };
-    is_title
+    // A tag stands for a section.
+    (is_title && !document.slice(&first.span).starts_with('<'))
         .then(|| Stated { value: first.title.clone(), place: document.place(first.span.clone()) })
 }
 

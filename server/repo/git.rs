@@ -149,6 +149,21 @@ impl Git {
         self.with(|git| Ok(git.rev_parse_single(id)?.object()?.try_into_commit()?.id)).ok()
     }
 
+    /// Where a ref points, by its full name.
+    pub fn tip(&self, name: &str) -> Option<CommitId> {
+        self.with(|git| Ok(git.find_reference(name)?.peel_to_id()?.detach())).ok()
+    }
+
+    pub fn has_prefix(&self, hex: &str) -> Result<bool> {
+        self.with(|git| {
+            Ok(git.objects.lookup_prefix(gix::hash::Prefix::from_hex(hex)?, None)?.is_some())
+        })
+    }
+
+    pub fn merge_base(&self, one: CommitId, other: CommitId) -> Option<CommitId> {
+        self.with(|git| Ok(git.merge_base(one, other)?.map(|id| id.detach()))).ok()?
+    }
+
     pub fn commit(&self, id: CommitId) -> Result<Commit> {
         self.with(|git| {
             let commit = git.find_commit(id)?;

@@ -26,6 +26,8 @@ pub struct History {
     pub(super) swept: DashMap<Target, Sweep>,
     pub(super) traced: DashMap<(CommitId, Target), Option<Removal>>,
     pub(super) held: DashMap<(CommitId, Target), bool>,
+    pub(super) contained: DashMap<(CommitId, CommitId), bool>,
+    pub(super) copies: DashMap<(CommitId, CommitId), Option<Arc<Commit>>>,
 }
 
 /// The value for `key`, worked out on first use. No lock is held meanwhile.
@@ -54,6 +56,8 @@ impl History {
             swept: DashMap::new(),
             traced: DashMap::new(),
             held: DashMap::new(),
+            contained: DashMap::new(),
+            copies: DashMap::new(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Facts about a repository: its files and names, now and then. It knows nothing of handoffs.
 
+mod branches;
 mod cancel;
 mod comments;
 mod committing;
@@ -10,6 +11,7 @@ mod language;
 mod listing;
 mod matching;
 mod probe;
+mod progress;
 mod quotations;
 mod removals;
 mod renames;
@@ -24,6 +26,7 @@ use std::{
     sync::Arc,
 };
 
+pub use branches::{Fate, Traces};
 pub use cancel::Cancel;
 pub use committing::{commit, push};
 pub use file_log::Revision;
@@ -31,6 +34,7 @@ pub use git::{Commit, CommitId, digest};
 pub use history::{History, remembered};
 pub use language::is_code;
 pub use listing::{Listing, Stamp};
+pub use progress::{Made, Touch};
 pub use quotations::{Asked, Changed};
 pub use removals::Removal;
 pub use renames::{Renamed, moved_line};

@@ -163,6 +163,24 @@ impl WorkTree {
         Ok(files.par_iter().filter(has_it).map(|file| file.path.clone()).collect())
     }
 
+    /// As `files_with`, or else only one of them if `is_enough` says so of any.
+    pub fn files_with_unless(
+        &self,
+        name: &str,
+        is_enough: &(dyn Fn(&RepoPath) -> bool + Sync),
+    ) -> Result<Vec<RepoPath>> {
+        let (probe, files) = (Probe::new(&[name], Scope::Code)?, self.code_files());
+        let has_it = |file: &&&File| {
+            is_enough(&file.path)
+                && self.with_text(file, |text| probe.hits(&file.path, text).next().is_some())
+                    == Some(true)
+        };
+        files
+            .par_iter()
+            .find_any(has_it)
+            .map_or_else(|| self.files_with(name), |file| Ok(vec![file.path.clone()]))
+    }
+
     /// The best line of each file that has `name`, definitions first.
     pub fn occurrences(&self, name: &str) -> Result<Vec<Occurrence>> {
         let probe = Probe::new(&[name], Scope::Code)?;

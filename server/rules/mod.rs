@@ -1,5 +1,6 @@
 //! The rules that all formats share. A rule is one file: explanation, check, fix and tests.
 
+mod branch_mismatch;
 mod dangling_pointer;
 mod empty_section;
 mod invalid_field;
@@ -10,14 +11,17 @@ mod long_handoff;
 mod misfits;
 mod missing_field;
 mod missing_section;
+mod outdated_handoff;
 mod secret;
 mod stale_identifier;
 mod stale_path;
 mod stale_snippet;
 mod thin_handoff;
 mod thin_section;
+mod unknown_commit;
 mod unknown_identifier;
 
+pub mod drift;
 pub mod insertion;
 pub mod staleness;
 
@@ -42,6 +46,9 @@ pub const SHARED: &[&Rule] = &[
     &stale_path::RULE,
     &stale_snippet::RULE,
     &unknown_identifier::RULE,
+    &unknown_commit::RULE,
+    &branch_mismatch::RULE,
+    &outdated_handoff::RULE,
     &secret::RULE,
     &invalid_ignore::RULE,
 ];

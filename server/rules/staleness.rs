@@ -4,13 +4,18 @@ use super::{Context, Rule};
 use crate::{
     evidence::Verdict,
     model::{Finding, Handoff, Level, Mention, Quote, Role, Safety, Snippet},
-    repo::{Changed, Removal},
+    repo::{Changed, Commit, Removal},
     text::{markdown::BlockKind, phrase::shortened, regex},
 };
 
 /// "commit 1a2b3c4 (2026-01-05, "Subject")", or "an uncommitted change".
 pub fn change(removal: &Removal) -> String {
-    removal.commit.as_ref().map_or("an uncommitted change".to_owned(), |commit| {
+    by(removal.commit.as_deref())
+}
+
+/// As `change`.
+pub fn by(commit: Option<&Commit>) -> String {
+    commit.map_or("an uncommitted change".to_owned(), |commit| {
         format!(
             "commit {} ({}, \"{}\")",
             commit.short_id(),
@@ -95,6 +100,6 @@ fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
         }
     };
     is_marked
-        || matches!(mention.role, Role::Preferences | Role::Evidence)
+        || matches!(mention.role, Role::Preferences | Role::Constraints | Role::Evidence)
         || regex!(r"(?:[0-9a-f]{7}|[~^][0-9]*):$").is_match(before)
 }

@@ -67,10 +67,12 @@ fn check(context: &Context) -> Vec<Finding> {
         }),
         "and",
     );
+    let has_tiers = handoff.template.lengths.values().any(|other| other.minimum != length.minimum);
+    let asker =
+        if has_tiers { format!("the {} tier", tier.name()) } else { "its template".to_owned() };
     let problem = format!(
-        "This handoff has {}, and the {} tier asks for {}",
+        "This handoff has {}, and {asker} asks for {}",
         counted(lines, "line"),
-        tier.name(),
         length.minimum
     );
     let advice = if sections.is_empty() {

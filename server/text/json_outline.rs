@@ -7,7 +7,7 @@ use super::{
 };
 
 pub fn is_path_key(key: &str) -> bool {
-    matches!(key, "file" | "files" | "path" | "paths")
+    matches!(key, "file" | "files" | "path" | "paths" | "phase_dir")
 }
 
 pub fn outline(text: &str) -> Outline {

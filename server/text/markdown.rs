@@ -96,6 +96,33 @@ impl Outline {
         builder.outline
     }
 
+    /// As `parse`, where `<name>` and `</name>` on lines of their own enclose a section.
+    pub fn parse_tagged(text: &str) -> Self {
+        let (mut copy, mut closing_tags) = (text.to_owned(), Vec::new());
+        for tag in regex!(r"(?mR)^(?:<(?<opening>[a-z_]+)>|[ \t]*(?<closing></[a-z_]+>))[ \t]*$")
+            .captures_iter(text)
+        {
+            // Either stand-in is as long as its tag.
+            if let Some(name) =
+                tag.name("opening").filter(|it| text.contains(&format!("</{}>", it.as_str())))
+            {
+                copy.replace_range(
+                    name.start() - 1..name.end() + 1,
+                    &format!("# {}", name.as_str()),
+                );
+            } else if let Some(closing) = tag.name("closing") {
+                copy.replace_range(closing.range(), &" ".repeat(closing.len()));
+                closing_tags.push(closing.range());
+            }
+        }
+        let mut outline = Self::parse(&copy);
+        closing_tags
+            .retain(|tag| !outline.comments.iter().any(|comment| comment.contains(&tag.start)));
+        outline.comments.extend(closing_tags);
+        outline.comments.sort_by_key(|comment| comment.start);
+        outline
+    }
+
     /// The blocks that start inside `span`.
     pub fn blocks_in(&self, span: &Span) -> &[Block] {
         let index = |offset| self.blocks.partition_point(|block| block.span.start < offset);

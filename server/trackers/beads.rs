@@ -24,8 +24,23 @@ pub struct Bead {
     pub status: String,
     pub priority: u8,
     issue_type: String,
+    closed_at: Option<String>,
     parent: Option<String>,
     dependencies: Option<Vec<Dependency>>,
+}
+
+impl Bead {
+    pub fn closed_second(&self) -> Option<i64> {
+        Some(self.closed_at.as_ref()?.parse::<jiff::Timestamp>().ok()?.as_second())
+    }
+
+    /// Not as the start of another id, such as that of its child `ID.1`.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        text.match_indices(&self.id).any(|(at, id)| {
+            !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '-')
+                && !regex!(r"^[.-]?[A-Za-z0-9]").is_match(&text[at + id.len()..])
+        })
+    }
 }
 
 /// As `bd list` shows it.
@@ -57,10 +72,10 @@ enum Listing {
     Wrapped { data: Vec<Bead> },
 }
 
-/// The issues that are not closed, the most urgent first.
+/// Some of the issues, the most urgent first.
 #[derive(Debug, Default)]
 pub struct Beads {
-    pub open: Vec<Bead>,
+    pub listed: Vec<Bead>,
     /// Whether `bd` answered, and so can be told things.
     pub is_running: bool,
     /// Why it did not.
@@ -68,20 +83,31 @@ pub struct Beads {
 }
 
 impl Beads {
+    /// Those that are not closed.
     pub fn read(root: &Path) -> Self {
+        Self::list(root, false)
+    }
+
+    pub fn read_closed(root: &Path) -> Self {
+        Self::list(root, true)
+    }
+
+    fn list(root: &Path, closed: bool) -> Self {
         if !root.join(".beads").is_dir() && std::env::var_os("BEADS_DIR").is_none() {
             return Self::default();
         }
+        let which: &[&str] = if closed { &["--status", "closed"] } else { &[] };
         // Without a limit of 0 it stops at 50, and does not say so.
-        let listed = bd(root, &["list", "--json", "--limit", "0"]).and_then(|output| {
-            let (Listing::Bare(beads) | Listing::Wrapped { data: beads }) =
-                serde_json::from_str(&output)
-                    .ok()
-                    .context("`bd list --json` gave no list of issues")?;
-            Ok(beads)
-        });
+        let listed =
+            bd(root, &[&["list", "--json", "--limit", "0"], which].concat()).and_then(|output| {
+                let (Listing::Bare(beads) | Listing::Wrapped { data: beads }) =
+                    serde_json::from_str(&output)
+                        .ok()
+                        .context("`bd list --json` gave no list of issues")?;
+                Ok(beads)
+            });
         let mut beads = match (listed, exported(root)) {
-            (Ok(open), _) => Self { open, is_running: true, note: None },
+            (Ok(listed), _) => Self { listed, is_running: true, note: None },
             (Err(error), export) => {
                 let instead = if export.is_some() {
                     "its export, which may be old, was read instead"
@@ -89,22 +115,23 @@ impl Beads {
                     "its issues are left out"
                 };
                 Self {
-                    open: export.unwrap_or_default(),
+                    listed: export.unwrap_or_default(),
                     is_running: false,
                     note: Some(format!("beads: {error:#}; {instead}")),
                 }
             }
         };
         // An id becomes an argument and a file name.
-        beads.open.retain(|bead| {
-            bead.status != "closed" && regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&bead.id)
+        beads.listed.retain(|bead| {
+            (bead.status == "closed") == closed
+                && regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&bead.id)
         });
-        beads.open.sort_by(|a, b| (a.priority, &a.id).cmp(&(b.priority, &b.id)));
+        beads.listed.sort_by(|a, b| (a.priority, &a.id).cmp(&(b.priority, &b.id)));
         beads
     }
 
     pub fn in_progress(&self) -> impl Iterator<Item = &Bead> {
-        self.open.iter().filter(|bead| bead.status == "in_progress")
+        self.listed.iter().filter(|bead| bead.status == "in_progress")
     }
 
     /// The nearest epic that it is, or belongs to.
@@ -113,10 +140,10 @@ impl Beads {
             let links =
                 bead.dependencies.iter().flatten().filter(|link| link.r#type == "parent-child");
             let id = bead.parent.iter().chain(links.map(|link| &link.depends_on_id)).next()?;
-            self.open.iter().find(|other| other.id == *id)
+            self.listed.iter().find(|other| other.id == *id)
         };
         std::iter::successors(Some(bead), parent)
-            .take(self.open.len())
+            .take(self.listed.len())
             .find(|bead| bead.issue_type == "epic")
     }
 }

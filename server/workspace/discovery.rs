@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Settings, Sources, Unread};
 use crate::{
-    model::{Claim, Document, Format, Handoff, Kind},
+    model::{Claim, Document, Format, Handoff, Kind, Template},
     repo::{Repo, Stamp},
     text::{
         file::{TextFile, within_limit},
@@ -23,6 +23,7 @@ pub struct Found {
     pub handoffs: Vec<Arc<Handoff>>,
     pub unread: Vec<Unread>,
     files: FxHashMap<RepoPath, (Version, Option<Claimed>)>,
+    template: Option<Arc<Template>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -44,6 +45,7 @@ pub fn worth_entering(folder: &RepoPath, formats: &[&dyn Format], settings: &Set
         || formats.iter().any(|format| format.leads_to(folder))
         || formats.iter().any(|format| format.folders().contains(&name.as_str()))
         || settings.include.lead_into(folder)
+        || settings.team.paths.lead_into(folder)
 }
 
 pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
@@ -58,8 +60,10 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
         .par_iter()
         .map(|(&path, file)| {
             let is_named = sources.named.contains(path);
-            let vouched_for = is_named || sources.settings.include.matches(path);
-            let claim = if vouched_for { Claim::Named } else { Claim::Found };
+            let claim = match sources.settings.claim(path) {
+                Claim::Found if is_named => Claim::Named,
+                claim => claim,
+            };
             let version = match sources.buffers.get(path) {
                 Some(text) => Version::Buffer(text.clone(), claim),
                 None => Version::Disk(file.filter(|f| !f.is_link()).map(|f| f.stamp), claim),
@@ -83,11 +87,12 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
         })
         .collect();
 
-    let mut found = Found::default();
+    let mut found =
+        Found { template: Some(sources.settings.team.template.clone()), ..Found::default() };
     for (path, version, claim, claimed) in looked_at {
         match claimed {
             Ok(claimed) => drop(found.files.insert(path.clone(), (version, claimed))),
-            Err(error) if claim == Claim::Named || is_expected(path, sources) => {
+            Err(error) if claim != Claim::Found || is_expected(path, sources) => {
                 found.unread.push(Unread { path: path.clone(), reason: format!("{error:#}") });
             }
             Err(_) => {}
@@ -96,8 +101,10 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
     for (folder, reason) in &listing.unreadable_folders {
         found.unread.push(Unread { path: folder.clone(), reason: reason.clone() });
     }
-    found.handoffs =
-        assemble(&found.files).into_par_iter().map(|parts| read(parts, previous)).collect();
+    found.handoffs = assemble(&found.files)
+        .into_par_iter()
+        .map(|parts| read(parts, sources, previous))
+        .collect();
     found.handoffs.retain(|handoff| {
         let is_read = |path| found.files.get(path).is_some_and(|(_, claimed)| claimed.is_some());
         handoff.keeper.as_ref().is_none_or(is_read) || sources.named.contains(handoff.path())
@@ -146,7 +153,7 @@ fn follow_pointers(found: &mut Found, repo: &Repo, sources: &Sources, previous: 
                 || Arc::new(Document::new(path.clone(), text.to_string())),
                 |(_, old)| old.clone(),
             );
-            let handoff = read(vec![&Claimed { format, document }], previous);
+            let handoff = read(vec![&Claimed { format, document }], sources, previous);
             found.handoffs.splice(at.map_or_else(|at| at..at, |at| at..at + 1), [handoff]);
         }
     }
@@ -216,12 +223,20 @@ fn assemble(files: &FxHashMap<RepoPath, (Version, Option<Claimed>)>) -> Vec<Vec<
     handoffs.into_values().map(in_order).collect()
 }
 
-fn read(parts: Vec<&Claimed>, previous: &Found) -> Arc<Handoff> {
+fn read(parts: Vec<&Claimed>, sources: &Sources, previous: &Found) -> Arc<Handoff> {
     let documents: Vec<_> = parts.iter().map(|part| part.document.clone()).collect();
     let at = previous.handoffs.binary_search_by(|handoff| handoff.path().cmp(&documents[0].path));
-    let unchanged = at.ok().map(|at| &previous.handoffs[at]).filter(|handoff| {
-        handoff.format == parts[0].format.name()
-            && handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
-    });
-    unchanged.cloned().unwrap_or_else(|| Arc::new(parts[0].format.read(documents)))
+    let template = &sources.settings.team.template;
+    let is_templated = sources.settings.claim(&documents[0].path) == Claim::Templated;
+    let unchanged = at
+        .ok()
+        .filter(|_| {
+            !is_templated || previous.template.as_ref().is_some_and(|it| Arc::ptr_eq(it, template))
+        })
+        .map(|at| &previous.handoffs[at])
+        .filter(|handoff| {
+            handoff.format == parts[0].format.name()
+                && handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
+        });
+    unchanged.cloned().unwrap_or_else(|| Arc::new(parts[0].format.read_by(template, documents)))
 }

@@ -116,6 +116,14 @@ impl<'a> Entry<'a> {
             .take_while(move |entry| seen.insert(entry.index))
     }
 
+    /// The tip, if the chain has gone on from this handoff.
+    pub fn latest_after(self) -> Option<Self> {
+        let next = |entry: &Self| {
+            entry.children().filter(|child| !child.is_archived()).max_by_key(|child| child.date)
+        };
+        std::iter::successors(next(&self), next).last()
+    }
+
     pub fn is_in_cycle(self) -> bool {
         self.workspace.in_cycle[self.index]
     }

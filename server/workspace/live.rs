@@ -25,8 +25,10 @@ impl Workspace {
         }) {
             // Leaving a file out of the check must not leave its folder without a live one.
             if !self.settings.exclude.matches(entry.path()) {
+                // One that names no branch was most likely written on the main one.
+                let branch = entry.branch.clone().filter(|it| it != "main" && it != "master");
                 rivals
-                    .entry((entry.path().folder(), entry.branch.clone()))
+                    .entry((entry.home.clone().unwrap_or(entry.path().folder()), branch))
                     .or_default()
                     .push(entry);
             }

@@ -17,6 +17,8 @@ use std::{
 pub use links::Destination;
 pub use root::{anchored, root_of};
 use rustc_hash::FxHashMap;
+#[cfg(test)]
+pub use settings::Team;
 pub use settings::{Mistake, SETTINGS_FILE, Settings, unknown};
 
 use self::{discovery::Found, links::Link};

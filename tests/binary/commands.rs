@@ -42,7 +42,7 @@ fn a_command_gives_what_the_terminal_does_and_opens_the_first_prompt() {
     let mut client = Client::start(&repo);
     let commands = [
         "generate", "takeOver", "advance", "close", "archive", "split", "branch", "migrate",
-        "list", "open",
+        "brief", "diff", "list", "open",
     ]
     .map(|name| format!("handoff.{name}"));
     assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));

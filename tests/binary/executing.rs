@@ -39,8 +39,9 @@ fn from_an_empty_repository_to_the_last_step() {
     let report = "Handoff loaded from handoff/execution-handoff.json\n- Objective: Make \
      reads fast.\n- Branch: main (handoff expects: main)\n\
         - Done: 1 | Partial: 0 | Remaining: 2\n- First step: Build\n- Constraints: 1 architecture decisions, 1 session rules\n\n\
-        Proceeding with step 2: Build\n\n## Decisions to preserve\n\n- One process — It is simple\n\n## Rules\n\n- Test after each step";
-    assert_eq!(loaded, report);
+        Proceeding with step 2: Build\n\nVerdict: current";
+    assert!(loaded.starts_with(report), "{loaded}");
+    assert_has(&loaded, &["One process — It is simple", "## Constraints\n\nTest after each step"]);
 
     repo.act(&["advance", "--status", "partial", "--note", "Half \"done\""]);
     assert_eq!(
@@ -83,13 +84,14 @@ fn take_over_asks_about_an_old_handoff_and_says_what_does_not_match() {
         &report,
         &[
             "written on main, and you are on other",
-            "changes to lost.py are lost",
+            "may have them.\n\n- `lost.py`\n\n",
             "`cool_down` is said",
             "`src/absent.py` is said",
         ],
     );
+    let mismatches = report.split("Verdict").next().unwrap();
     assert!(
-        !["kept.py", "warm_up", "old.py"].iter().any(|sound| report.contains(sound)),
+        !["kept.py", "warm_up", "old.py"].iter().any(|sound| mismatches.contains(sound)),
         "{report}"
     );
 }

@@ -31,7 +31,7 @@ fn from_an_empty_repository_to_done() {
         "Using handoff: {first}\n\n## Goal\nMake reads fast\n\n## Current \
          Step\nBuild the cache\n\n## Parallel Streams\nnone\n\n## Blockers\nnone\n"
     );
-    assert_eq!(repo.run(&["take-over"]).stdout, report);
+    assert!(repo.run(&["take-over"]).stdout.starts_with(&(report.to_owned() + "\nVerdict: ")));
     assert_has(
         &repo.read(&first),
         &["status: in_progress\n", "taken_over_at: 20", "taken_over_by: handoff-receiver\n"],

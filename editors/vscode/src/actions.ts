@@ -7,12 +7,28 @@ import type { Page } from "./page";
 import type { Done, Flags, Question, Result } from "./protocol";
 import type { Server } from "./server";
 
-export const ACTIONS = ["generate", "takeOver", "advance", "close", "archive", "split", "branch", "migrate"] as const;
-export const READING = ["list", "open"] as const;
+export const ACTIONS = [
+  "generate",
+  "brief",
+  "takeOver",
+  "advance",
+  "close",
+  "archive",
+  "split",
+  "branch",
+  "migrate",
+] as const;
+export const READING = ["list", "open", "diff"] as const;
 type Name = (typeof ACTIONS)[number] | (typeof READING)[number];
 
 /** The reports that are there to be read, with the titles of their pages. */
-const PAGES: Partial<Record<Name, string>> = { takeOver: "Briefing", close: "Session Closed", list: "Handoffs" };
+const PAGES: Partial<Record<Name, string>> = {
+  brief: "Briefing",
+  takeOver: "Briefing",
+  diff: "Changes by Section",
+  close: "Session Closed",
+  list: "Handoffs",
+};
 
 export async function run(server: Server, page: Page, name: Name, given?: Flags): Promise<void> {
   if (!vscode.workspace.isTrusted && !READING.some((own) => own === name)) {

@@ -68,7 +68,15 @@ impl Format for Execution {
             handoff.commit = regex!(r"^[0-9a-f]{7,64}")
                 .find(metadata.text("last_commit"))
                 .map(|id| id.as_str().to_owned());
+            let files = metadata.list("uncommitted_changes").iter().filter_map(Node::scalar);
+            handoff.uncommitted = files.filter_map(reading::uncommitted::path_of).collect();
         }
+        let next = plan::next(root).filter(|step| !step.title.starts_with("<!--"));
+        handoff.next_action = next.map(|step| format!("Step {}: {}", step.id, step.title));
+        let finished = plan::steps(root)
+            .into_iter()
+            .filter(|step| step.progress(root) == plan::Progress::Done);
+        handoff.finished = finished.map(|step| document.place(step.node.span.clone())).collect();
         handoff.anchors.extend(plan::steps(root).into_iter().filter_map(|step| {
             let place = document.place(step.node.get("step_id")?.span.clone());
             Some(Anchor {

@@ -96,7 +96,7 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
         required(PLAN, Role::NextSteps, "The first thing to do."),
         optional("risks", Role::Blockers),
         optional(LOG, Role::History),
-        optional("next_session_rules", Role::Preferences),
+        optional("next_session_rules", Role::Constraints),
         required(
             "starter_prompt",
             Role::QuickStart,

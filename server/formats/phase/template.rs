@@ -112,7 +112,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             required("Problem Statement", Role::Goal, "The problem to solve."),
             required("Goals & Success Criteria", Role::Goal, "How we will know that it is solved.")
                 .or_called(&["Goals", "Success Criteria"]),
-            required("Key Constraints", Role::Context, "What the plan has to respect.")
+            required("Key Constraints", Role::Constraints, "What the plan has to respect.")
                 .or_called(&["Constraints"]),
             required(
                 "Architectural Context",
@@ -138,7 +138,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             required("Design Rationale", Role::Other, "Why it was flagged for design."),
             optional("Prior Design Context", Role::Decisions),
             optional("Decisions", Role::Decisions),
-            required("Constraints", Role::Context, "What the design has to respect.")
+            required("Constraints", Role::Constraints, "What the design has to respect.")
                 .or_called(&["Design Constraints", "Key Constraints"]),
             required("Design Queue", Role::Other, "Every design item, with its status."),
         ],
@@ -149,7 +149,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             optional("Design Specifications", Role::Other),
             required("Task Summary", Role::Other, "Each task, in short."),
             optional("Decisions", Role::Decisions),
-            optional("Constraints", Role::Context),
+            optional("Constraints", Role::Constraints),
             risks(),
             optional("Open Questions", Role::Questions),
         ],
@@ -168,7 +168,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
                 "The reviews and tests that the build has to pass.",
             ),
             optional("Decisions", Role::Decisions),
-            optional("Constraints", Role::Context),
+            optional("Constraints", Role::Constraints),
             risks(),
         ],
     };

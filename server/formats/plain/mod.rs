@@ -1,5 +1,6 @@
 //! Handoffs in a format of the author's own. No section or length is asked of them.
 
+mod families;
 mod workflow;
 
 use std::sync::Arc;
@@ -19,35 +20,56 @@ impl Format for Plain {
 
     fn whereabouts(&self) -> &'static str {
         "HANDOFF*.md, HANDOVER*.md, SESSION_HANDOFF.md and NEXT_SESSION.md in any folder, \
-         and Markdown in a handoffs/ folder"
+         Markdown in a handoffs/ folder, and .continue-here.md and HANDOFF.json in .planning/"
     }
 
     fn folders(&self) -> &'static [&'static str] {
-        &["handoffs", "handoff", ".handoffs", ".handoff", ".claude", "docs", "thoughts", "shared"]
+        &[
+            "handoffs",
+            "handoff",
+            ".handoffs",
+            ".handoff",
+            ".claude",
+            "docs",
+            "thoughts",
+            "shared",
+            families::PLANNING,
+        ]
+    }
+
+    fn leads_to(&self, folder: &RepoPath) -> bool {
+        folder.folder_names().any(|name| name == families::PLANNING)
     }
 
     fn expects(&self, path: &RepoPath) -> bool {
         let named =
             regex!(r"(?i-u)^[._]?(?:(?:session[-_ ]?)?hand-?(?:off|over)|next[-_ ]session)");
-        let about_the_folder =
-            regex!(r"(?i-u)^[._]?(?:readme|index|changelog|claude|agents)(?:\.|$)");
+
         let in_folder = path
             .folder_names()
             .any(|name| name.trim_start_matches(['.', '_']).eq_ignore_ascii_case("handoffs"));
-        path.is_markdown()
-            && (named.is_match(path.stem()) || in_folder && !about_the_folder.is_match(path.stem()))
+        let is_named =
+            named.is_match(path.stem()) || in_folder && !lookalikes::is_about_its_folder(path);
+        (path.is_markdown() && is_named || families::gsd_home(path).is_some())
             && !lookalikes::by_path(path)
     }
 
     fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool {
         match claim {
-            Claim::Named | Claim::Pointed => path.is_markdown(),
-            Claim::Found => self.expects(path) && !lookalikes::by_text(text),
+            Claim::Named | Claim::Pointed => {
+                path.is_markdown() || families::gsd_home(path).is_some()
+            }
+            Claim::Found | Claim::Templated => self.expects(path) && !lookalikes::by_text(text),
         }
     }
 
-    fn read(&self, documents: Vec<Arc<Document>>) -> Handoff {
-        reading::read(self.name(), Arc::default(), documents)
+    fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
+        if documents[0].outline.json.is_some() {
+            return families::read_gsd_json(self.name(), documents.remove(0));
+        }
+        let mut handoff = reading::read(self.name(), Arc::default(), documents);
+        families::complete(&mut handoff);
+        handoff
     }
 }
 

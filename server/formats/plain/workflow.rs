@@ -2,7 +2,7 @@
 
 use super::Plain;
 use crate::{
-    actions::{Action, Plan, Planned, Situation, Workflow, briefing::briefing},
+    actions::{Action, Planned, Situation, Workflow, briefing},
     model::Format,
     workspace::Entry,
 };
@@ -17,6 +17,6 @@ impl Workflow for Plain {
     }
 
     fn act(&self, _action: Action, situation: &Situation, handoff: Entry) -> Planned {
-        Ok(Plan::about(handoff.path(), briefing(situation, handoff, None)))
+        briefing::take_over(situation, handoff, None)
     }
 }

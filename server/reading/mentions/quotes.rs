@@ -114,7 +114,8 @@ fn line(code: &str) -> Option<Quote> {
         .max_by_key(|word| word.len())
         .filter(|word| word.len() >= 4)?;
     let tokens = tokens(code);
-    let is_telling =
-        tokens.split(' ').count() >= MIN_TOKENS && !code.contains("...") && !code.contains('…');
+    let is_telling = tokens.split(' ').count() >= MIN_TOKENS && !code.contains("...") && !code.contains('…')
+// Others come to stand between an attribute and its item.
+&& !code.starts_with(['#', '@']);
     is_telling.then(|| Quote::Line { tokens, longest_word: longest.to_owned() })
 }

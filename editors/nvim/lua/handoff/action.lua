@@ -20,7 +20,13 @@ local M = {}
 
 --- The reports that are there to be read, with the type of their text.
 ---@type table<string, string>
-local PAGES = { ["handoff.takeOver"] = "markdown", ["handoff.close"] = "text", ["handoff.list"] = "text" }
+local PAGES = {
+  ["handoff.brief"] = "markdown",
+  ["handoff.takeOver"] = "markdown",
+  ["handoff.diff"] = "diff",
+  ["handoff.close"] = "text",
+  ["handoff.list"] = "text",
+}
 
 ---@return integer[]
 local function file_buffers()

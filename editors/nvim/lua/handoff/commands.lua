@@ -8,6 +8,8 @@ local M = {}
 ---@type table<string, string>
 M.names = {
   ["generate"] = "handoff.generate",
+  ["brief"] = "handoff.brief",
+  ["diff"] = "handoff.diff",
   ["take-over"] = "handoff.takeOver",
   ["advance"] = "handoff.advance",
   ["close"] = "handoff.close",
@@ -21,6 +23,8 @@ M.names = {
 ---@type table<string, string>
 local FLAGS = {
   ["generate"] = "--format --from --parent --tag --status --project --by --dry-run",
+  ["brief"] = "--format --project --budget",
+  ["diff"] = "--format --project",
   ["take-over"] = "--format --project --by --dry-run",
   ["advance"] = "--step --status --note --error --command --title --from --format --project --by --dry-run",
   ["close"] = "--no-commit --dry-run",

@@ -23,15 +23,6 @@ pub struct Lineage<'a> {
     pub parent: Option<Entry<'a>>,
 }
 
-/// The tip, if the chain has gone on from this handoff.
-pub fn latest_after(handoff: Entry) -> Option<Entry> {
-    std::iter::successors(Some(handoff), |entry| {
-        entry.children().filter(|child| !child.is_archived()).max_by_key(|child| child.date)
-    })
-    .skip(1)
-    .last()
-}
-
 impl<'a> Lineage<'a> {
     pub fn work_out(
         situation: &Situation<'a>,
@@ -140,7 +131,7 @@ fn continued<'a>(situation: &Situation, named: Entry<'a>) -> Result<Entry<'a>, S
             })?
         }
     };
-    let Some(latest) = latest_after(named) else { return Ok(named) };
+    let Some(latest) = named.latest_after() else { return Ok(named) };
     let question = Question::new(
         "fork",
         format!(

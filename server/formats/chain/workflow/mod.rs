@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::Chain;
 use crate::{
-    actions::{Action, Offer, Plan, Planned, Situation, Workflow, briefing::briefing},
+    actions::{Action, Offer, Planned, Situation, Workflow, briefing},
     model::{Format, Kind},
     workspace::Entry,
 };
@@ -50,7 +50,7 @@ impl Workflow for Chain {
 
     fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
         match action {
-            Action::TakeOver => Ok(take_over(situation, handoff)),
+            Action::TakeOver => take_over(situation, handoff),
             Action::Close => close::close(situation, handoff),
             Action::Archive => archive::archive(situation, handoff),
             Action::Split => split::split(situation, handoff),
@@ -62,7 +62,7 @@ impl Workflow for Chain {
     }
 }
 
-fn take_over(situation: &Situation, handoff: Entry) -> Plan {
+fn take_over(situation: &Situation, handoff: Entry) -> Planned {
     let is_its_plan = |other: &Entry| {
         other.kind == Kind::Companion
             && other.same_chain(&handoff)
@@ -72,9 +72,5 @@ fn take_over(situation: &Situation, handoff: Entry) -> Plan {
     for plan in situation.workspace.entries().filter(is_its_plan) {
         situation.note(format!("a plan goes with it: {}", plan.path()));
     }
-    if let Some(latest) = lineage::latest_after(handoff) {
-        situation
-            .note(format!("the chain has gone on since: its latest handoff is {}", latest.path()));
-    }
-    Plan::about(handoff.path(), briefing(situation, handoff, handoff.sound_parent()))
+    briefing::take_over(situation, handoff, handoff.sound_parent())
 }

@@ -19,7 +19,7 @@ use crate::{
         naming,
         prose::{Prose, carried, closing_prompt, contained, joined},
         relinking::definitions_for,
-        session::{Session, capped},
+        session::{Session, capped, is_private},
     },
     edit::Change,
     evidence,
@@ -125,16 +125,6 @@ fn status(given: Option<&str>) -> Result<String> {
     })
 }
 
-/// What looks like a secret or an installed package is never committed unasked.
-fn is_private(path: &RepoPath) -> bool {
-    let pattern = regex!(
-        r"(?xi)(?:^|/)(?:\.env(?:\.[^/]*)?$|id_(?:rsa|ed25519)|credentials[^/]*$|\.DS_Store$
-            |(?:node_modules|__pycache__|\.venv|target/debug|target/release)/)
-          |\.(?:pem|key|p12|pfx)$"
-    );
-    pattern.is_match(path.as_str())
-}
-
 /// A title without the old handoff's place in the chain.
 fn inherited_title(title: &str) -> String {
     one_line(&regex!(r"(?i)^handoff *[—–:-] *| *\((?:seq|part) [0-9]+\)").replace_all(title, ""))
@@ -173,7 +163,7 @@ impl Link<'_> {
                 .map(name)
                 .collect();
         ancestors.reverse();
-        let epic = situation.beads().open.iter().find(|bead| {
+        let epic = situation.beads().listed.iter().find(|bead| {
             self.lineage.tags.contains(&bead.id)
                 && situation.beads().epic_of(bead).is_some_and(|epic| epic.id == bead.id)
         });
@@ -306,7 +296,7 @@ impl Link<'_> {
         let urgent: Vec<_> = self
             .situation
             .beads()
-            .open
+            .listed
             .iter()
             .filter(|bead| bead.priority <= 1 || bead.status == "in_progress")
             .collect();
@@ -320,13 +310,9 @@ impl Link<'_> {
     }
 
     fn files(&self) -> Option<String> {
-        let files = self.session.changed.iter().filter(|(path, _)| !is_private(path));
-        let lines: Vec<_> = files
-            .map(|(path, difference)| format!("- {} — {}", code(path.as_str()), difference.word()))
-            .collect();
         let is_certain =
             self.session.commit_count.is_some() || self.situation.arguments.from.is_some();
-        joined([Some(lines.join("\n"))]).or_else(|| is_certain.then(|| "None".to_owned()))
+        self.session.file_list().or_else(|| is_certain.then(|| "None".to_owned()))
     }
 
     fn reference_list(&self) -> Option<String> {

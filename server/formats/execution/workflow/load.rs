@@ -11,19 +11,13 @@ use super::{
     counts,
 };
 use crate::{
-    actions::{
-        Plan, Planned, Question, Situation,
-        briefing::{note_if_draft, stale_lines},
-        prose::joined,
-        session::Session,
-    },
+    actions::{Planned, Question, Situation, briefing, prose::joined},
     evidence,
     model::{Certainty, Stance, Target},
     text::{
-        json::{Node, Value},
+        json::Node,
         path::RepoPath,
         phrase::{listed, shortened},
-        regex,
     },
     workspace::Entry,
 };
@@ -47,11 +41,10 @@ pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
                 .option("proceed", "Proceed as-is"),
         )? == "verify";
     }
-    let mut mismatches = environment(situation, handoff, root)?;
+    let mut mismatches = environment(handoff);
     if verifies {
         mismatches.extend(verification(handoff, root)?);
     }
-    note_if_draft(situation, handoff);
 
     let said = |text: &str| {
         if text.starts_with("<!--") { "not written yet".to_owned() } else { shortened(text, 500) }
@@ -83,9 +76,6 @@ pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
             ("Notes", step.node.text("notes").to_owned()),
         ]
     });
-    let must_stay = |decision: &&Node| {
-        !matches!(decision.get("must_preserve").map(|flag| &flag.value), Some(Value::Flag(false)))
-    };
     let parts = [
         part("Does not match the repository", mismatches),
         part(
@@ -93,26 +83,14 @@ pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
             step.filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}")),
         ),
         part(
-            "Decisions to preserve",
-            decisions.iter().filter(must_stay).map(|one| words(one, &["decision", "reason"])),
-        ),
-        part("Rules", rules.iter().map(|rule| words(rule, &[]))),
-        part("Context", root.list("important_context").iter().map(|one| words(one, &[]))),
-        part(
             "Earlier fixes",
             root.list("similar_bugs_or_earlier_fixes")
                 .iter()
                 .map(|one| words(one, &["issue", "fix_or_learning"])),
         ),
-        part(
-            "Risks",
-            root.list("risks").iter().map(|one| words(one, &["risk", "impact", "prevention"])),
-        ),
     ];
-    Ok(Plan::about(
-        handoff.path(),
-        joined([Some(report)].into_iter().chain(parts)).unwrap_or_default(),
-    ))
+    let opening = joined([Some(report)].into_iter().chain(parts)).unwrap_or_default();
+    briefing::brief(situation, &opening, handoff, None)
 }
 
 fn part(title: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
@@ -126,9 +104,9 @@ fn words(node: &Node, keys: &[&str]) -> String {
     values.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" — ")
 }
 
-/// The branch, and the changes that were uncommitted then.
-fn environment(situation: &Situation, handoff: Entry, root: &Node) -> Result<Vec<String>> {
-    let (repo, mut mismatches) = (&situation.workspace.repo, Vec::new());
+/// The branch and the commit.
+fn environment(handoff: Entry) -> Vec<String> {
+    let (repo, mut mismatches) = (&handoff.workspace.repo, Vec::new());
     if let Some(theirs) = handoff
         .branch
         .as_ref()
@@ -147,53 +125,17 @@ fn environment(situation: &Situation, handoff: Entry, root: &Node) -> Result<Vec
     if let Some((id, None)) = cited.filter(|_| repo.gap.is_none()) {
         mismatches.push(format!("Its last commit, {id}, is not in this branch's history."));
     }
-    let start = cited.and_then(|(_, commit)| commit);
-    let session = Session::since(situation.workspace, start)?;
-    if let Some(count) = session.commit_count.filter(|count| *count > 0) {
-        let latest =
-            session.commits.iter().take(5).map(|commit| {
-                format!("{} \"{}\"", commit.short_id(), shortened(&commit.subject, 60))
-            });
-        situation.note(format!(
-            "commits since it was written: {count}, the latest {}",
-            listed(latest, "and")
-        ));
-    }
-    let status = repo.status()?;
-    for written in root
-        .get(METADATA)
-        .map_or(&[][..], |metadata| metadata.list("uncommitted_changes"))
-        .iter()
-        .filter_map(Node::scalar)
-    {
-        // Some writers copy the line of `git status`.
-        let bare = regex!(r"^\s*(?:[MADRU]{1,2}|\?\?)\s+(?:.* -> )?").replace(written, "");
-        let Some(path) = RepoPath::default().join(&bare) else { continue };
-        let differs = session
-            .changed
-            .keys()
-            .chain(status.keys())
-            .any(|changed| *changed == path || changed.is_under(&path));
-        // Without its commit, all that can be seen is whether the file is there.
-        if !differs
-            && (start.is_some() || !repo.work_tree.exists(&path))
-            && !repo.work_tree.is_out_of_sight(&path)
-            && situation.workspace.owner(&path).is_none()
-        {
-            mismatches.push(format!(
-                "The uncommitted changes to {path} are lost: they are neither in the work \
-             tree nor in a commit since. `git stash list` may have them."
-            ));
-        }
-    }
-    Ok(mismatches)
+    mismatches
 }
 
 /// The files that it names, and the names in what it says is done.
 fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     let work_tree = &handoff.workspace.repo.work_tree;
-    let mut mismatches =
-        stale_lines(&[handoff], &evidence::gather_stale(handoff.workspace, &[handoff]));
+    // The briefing has those that went, with their commits.
+    let evidence = evidence::gather_stale(handoff.workspace, &[handoff]);
+    let stale: Vec<_> =
+        evidence.stale(&handoff).map(|(mention, _)| mention.target.text()).collect();
+    let mut mismatches: Vec<String> = Vec::new();
     let steps = plan::steps(root);
     let (finished, open): (Vec<_>, Vec<_>) =
         steps.iter().partition(|step| step.progress(root) == Progress::Done);
@@ -239,7 +181,9 @@ fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
             _ => continue,
         };
         let subject = format!("`{}`", target.text());
-        if !mismatches.iter().any(|line| line.starts_with(&subject)) {
+        if !stale.contains(&target.text())
+            && !mismatches.iter().any(|line| line.starts_with(&subject))
+        {
             mismatches.push(format!("{subject} {problem}."));
         }
     }
@@ -249,7 +193,7 @@ fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
             .list("files")
             .iter()
             .filter_map(Node::scalar)
-            .filter(|file| is_missing(file) && !file.contains('*'));
+            .filter(|file| is_missing(file) && !file.contains('*') && !stale.contains(file));
         let files: Vec<_> = files
             .map(|file| format!("`{file}`"))
             .filter(|file| !mismatches.iter().any(|line| line.starts_with(file)))

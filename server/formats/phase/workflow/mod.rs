@@ -134,6 +134,11 @@ impl Workflow for Phase {
         restore::start(Sitting::new(situation, path))
     }
 
+    /// Taking over writes nothing here.
+    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
+        self.act(Action::TakeOver, situation, handoff)
+    }
+
     fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
         let path = handoff.keeper.as_ref().unwrap_or(handoff.path());
         let mut sitting = Sitting::new(situation, path.clone());
@@ -154,7 +159,7 @@ impl Workflow for Phase {
                 let context =
                     context_of(&state, handoff).map_or_else(|| sitting.active(&state), Ok)?;
                 match action {
-                    Action::TakeOver => Ok(overview::take_over(&sitting, &state, context)),
+                    Action::TakeOver => overview::take_over(&sitting, &state, context),
                     _ => advance::advance(sitting, context),
                 }
             }

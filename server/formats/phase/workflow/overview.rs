@@ -13,7 +13,7 @@ use super::{
     Sitting, state_of,
 };
 use crate::{
-    actions::{Desk, Overview, Plan, briefing::briefing, prose::joined},
+    actions::{Desk, Overview, Plan, Planned, briefing},
     text::{path::RepoPath, phrase::unwrapped},
     workspace::Entry,
 };
@@ -86,7 +86,7 @@ fn lines(desk: &Desk, state: &State, context: &Context) -> Vec<String> {
 }
 
 /// Writes nothing, so an old state is shown as it will be once it is migrated.
-pub fn take_over(sitting: &Sitting, state: &State, context: &Context) -> Plan {
+pub fn take_over(sitting: &Sitting, state: &State, context: &Context) -> Planned {
     let (situation, desk) = (sitting.situation, &sitting.desk);
     if !sitting.lines.is_empty() {
         situation.note(
@@ -100,12 +100,10 @@ pub fn take_over(sitting: &Sitting, state: &State, context: &Context) -> Plan {
         None => format!("- {line}"),
     };
     let position: Vec<_> = lines(desk, state, context).into_iter().map(as_item).collect();
-    let report =
-        joined([Some(position.join("\n")), brief.map(|brief| briefing(situation, brief, None))]);
-    Plan::about(
-        brief.as_ref().map_or(&sitting.path, |brief| brief.path()),
-        report.unwrap_or_default(),
-    )
+    match brief {
+        Some(brief) => briefing::brief(situation, &position.join("\n"), brief, None),
+        None => Ok(Plan::about(&sitting.path, position.join("\n"))),
+    }
 }
 
 pub fn of(file: Entry) -> Overview {

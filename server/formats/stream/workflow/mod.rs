@@ -70,6 +70,11 @@ impl Workflow for Stream {
                 .is_some_and(|path| situation.workspace.repo.work_tree.exists(path));
             return Ok(doubted(says(if exists { "is no stream" } else { "does not exist" })));
         };
+        if choosing::is_merged(current)
+            && open().any(|other| other != current && !choosing::is_merged(other))
+        {
+            return Ok(doubted(says("was written on a branch that has been merged")));
+        }
         if !streams.status(&current).is_closed() {
             return Ok(vec![Candidate {
                 pointer: Some(pointer.path().clone()),

@@ -14,11 +14,9 @@ use super::{
 };
 use crate::{
     actions::{
-        Plan, Planned, Question, Situation, Stop,
-        briefing::{note_if_draft, stale_lines},
+        Plan, Planned, Question, Situation, Stop, briefing,
         prose::{carried, unfinished, written},
     },
-    evidence,
     model::{Handoff, Role},
     reading::{links::says_none, steps},
     rules::insertion,
@@ -98,8 +96,8 @@ pub fn take_over(situation: &Situation, named: Entry) -> Planned {
         book.point_at(stream.path())?;
     }
     parallel.sort_by_key(|(other, _)| other.handoff().path());
-    let report = report(situation, stream, &*book.read(stream.path())?, &parallel);
-    Ok(Plan::about(stream.path(), report).changing(book.close()))
+    let report = report(stream, &*book.read(stream.path())?, &parallel);
+    Ok(briefing::brief(situation, &report, stream, stream.sound_parent())?.changing(book.close()))
 }
 
 pub fn stamp(book: &mut Book, situation: &Situation, stream: Entry) -> Result<()> {
@@ -228,12 +226,7 @@ fn settle_others<'a>(
 }
 
 /// `now` is the stream with this action's edits.
-fn report(
-    situation: &Situation,
-    stream: Entry,
-    now: &Handoff,
-    parallel: &[(Entry, Status)],
-) -> String {
+fn report(stream: Entry, now: &Handoff, parallel: &[(Entry, Status)]) -> String {
     let earlier = stream.sound_parent().filter(|_| stream.is_draft());
     let read: Vec<&Handoff> = [now].into_iter().chain(earlier.map(Entry::handoff)).collect();
     let or_none =
@@ -245,11 +238,6 @@ fn report(
     let others = parallel
         .iter()
         .map(|(other, status)| format!("{} — {status} — {}", other.path(), or_none(goal(other))));
-    note_if_draft(situation, stream);
-    let entries: Vec<_> = [stream].into_iter().chain(earlier).collect();
-    for line in stale_lines(&entries, &evidence::gather_stale(stream.workspace, &entries)) {
-        situation.note(line);
-    }
     format!(
         "Using handoff: {}\n\n## Goal\n{}\n\n## Current Step\n{}\n\n## Parallel \
          Streams\n{}\n\n## Blockers\n{}",

@@ -20,7 +20,7 @@ pub fn context(situation: &Situation) -> Result<String> {
                 .status_block()
                 .or_else(|| is_in_git.then(|| listing(["nothing uncommitted".to_owned()]))),
         ),
-        ("open_issues", lines(situation.beads().open.iter().map(ToString::to_string).collect())),
+        ("open_issues", lines(situation.beads().listed.iter().map(ToString::to_string).collect())),
         ("recent_commits", session.log_block()),
         ("openspec_changes", lines(changes.iter().map(ToString::to_string).collect())),
     ];

@@ -13,9 +13,7 @@ use super::{
 };
 use crate::{
     actions::{
-        Action, Candidate, Offer, Plan, Planned, Situation, Stop, Workflow,
-        briefing::briefing,
-        naming,
+        Action, Candidate, Offer, Plan, Planned, Situation, Stop, Workflow, briefing, naming,
         prose::{Prose, carried, contained, joined, unfinished},
     },
     edit::Change,
@@ -53,20 +51,15 @@ impl Workflow for Wai {
         write(situation, &Project::choose(situation, true)?, None)
     }
 
+    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
+        briefing::brief(situation, "", handoff, earlier(handoff))
+    }
+
     fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
         let project = Project::of(handoff.path());
-        // An untouched template has nothing to hand on, so the one before it speaks.
-        let mut earlier = project
-            .handoffs(situation.workspace)
-            .into_iter()
-            .rev()
-            .skip_while(|other| *other != handoff)
-            .skip(1);
-        let earlier = earlier.find(|other| {
-            carried(other, Role::State).or(carried(other, Role::NextSteps)).is_some()
-        });
+        let earlier = earlier(handoff);
         if action == Action::TakeOver {
-            return Ok(Plan::about(handoff.path(), briefing(situation, handoff, earlier)));
+            return briefing::take_over(situation, handoff, earlier);
         }
         situation.takes_only(&["--title", "--from"], "advancing a wai project")?;
         if handoff.is_archived() {
@@ -80,6 +73,13 @@ impl Workflow for Wai {
             [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft())).collect();
         write(situation, &project, Some(&sources))
     }
+}
+
+/// An untouched template has nothing to hand on, so the one before it speaks.
+fn earlier(handoff: Entry) -> Option<Entry> {
+    let all = Project::of(handoff.path()).handoffs(handoff.workspace);
+    let mut earlier = all.into_iter().rev().skip_while(|other| *other != handoff).skip(1);
+    earlier.find(|other| carried(other, Role::State).or(carried(other, Role::NextSteps)).is_some())
 }
 
 /// The open questions and next steps are carried over from the first of `sources` that has them.

@@ -1,5 +1,7 @@
 //! `handoff.toml`.
 
+mod team;
+
 use std::{collections::BTreeMap, path::Path};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -8,8 +10,9 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
+pub use self::team::Team;
 use crate::{
-    model::{Level, Tier},
+    model::{Claim, Level, Tier},
     text::{Span, path::RepoPath, phrase::listed, word::nearest},
 };
 
@@ -20,6 +23,7 @@ pub struct Settings {
     pub tier: Tier,
     pub include: Patterns,
     pub exclude: Patterns,
+    pub team: Team,
     /// `None` switches a rule off.
     pub levels: BTreeMap<String, Option<Level>>,
 }
@@ -60,7 +64,7 @@ impl Patterns {
 }
 
 impl Settings {
-    pub const KEYS: [&str; 4] = ["tier", "include", "exclude", "rules"];
+    pub const KEYS: [&str; 5] = ["tier", "include", "exclude", "rules", "template"];
 
     /// A mistake costs only its own setting, which keeps its default.
     pub fn parse(text: &str, rules: &[&str]) -> (Self, Vec<Mistake>) {
@@ -71,6 +75,15 @@ impl Settings {
         }
         reader.mistakes.sort_by_key(|mistake| mistake.span.start);
         (reader.settings, reader.mistakes)
+    }
+
+    /// What they say of a file.
+    pub fn claim(&self, path: &RepoPath) -> Claim {
+        match () {
+            () if self.team.paths.matches(path) && path.is_markdown() => Claim::Templated,
+            () if self.include.matches(path) => Claim::Named,
+            () => Claim::Found,
+        }
     }
 
     pub fn is_off(&self, rule: &str) -> bool {
@@ -96,6 +109,7 @@ impl Reader<'_> {
                 "include" => self.settings.include = self.patterns(value),
                 "exclude" => self.settings.exclude = self.patterns(value),
                 "rules" => self.levels(value),
+                "template" => self.team(value),
                 rule if self.rules.contains(&rule) => {
                     self.mistake(key.span(), format!("`{rule}` is a rule; put it under `[rules]`"));
                 }

@@ -1,0 +1,119 @@
+//! The decisions, constraints, preferences and questions that fade along a chain.
+
+use rustc_hash::FxHashSet;
+
+use crate::{
+    actions::earlier::{self, Earlier},
+    model::{Handoff, Role},
+    reading::points,
+    text::{
+        phrase::{more, shortened},
+        regex,
+    },
+    workspace::Entry,
+};
+
+/// Those that hold the longest first.
+const KINDS: [(Role, &str); 4] = [
+    (Role::Constraints, "Constraint"),
+    (Role::Preferences, "Preference"),
+    (Role::Questions, "Question"),
+    (Role::Decisions, "Decision"),
+];
+
+const MAX_OF_A_KIND: usize = 6;
+
+/// Enough of a word to know it again in another form.
+const STEM: usize = 5;
+
+type Words = FxHashSet<String>;
+
+pub struct Forgotten {
+    pub kind: &'static str,
+    pub text: String,
+    pub source: String,
+}
+
+/// What `earlier`, the nearest first, held and no later text keeps or closes. To speak of a thing
+/// at all is to do one or the other.
+pub fn of(handoff: &Handoff, earlier: &[Earlier]) -> Vec<Forgotten> {
+    let (mut later, mut forgotten) = (passages(handoff), Vec::new());
+    for one in earlier {
+        for (role, kind) in KINDS {
+            for point in points::with_role(one.handoff(), role) {
+                let line = one.handoff().document(&point.place).line_around(point.place.span.start);
+                let is_aside = line.trim_start().starts_with('>') && role != Role::Preferences;
+                let is_closed =
+                    point.is_settled || role == Role::Questions && is_answered(&point.text);
+                if !is_closed
+                    && !is_aside
+                    && !point.text.ends_with(':')
+                    && !is_taken_up(&point.text, &later)
+                {
+                    forgotten.push(Forgotten { kind, text: point.text, source: one.name() });
+                }
+            }
+        }
+        later.extend(passages(one.handoff()));
+    }
+    forgotten
+}
+
+pub(super) fn part(handoff: Entry) -> Option<String> {
+    // A draft has not forgotten anything yet, and its parent is quoted for it.
+    let earlier = earlier::texts(handoff);
+    let (newest, earlier) = match earlier.split_first() {
+        Some((parent, rest)) if handoff.is_draft() => (parent.handoff(), rest),
+        _ => (handoff.handoff(), &earlier[..]),
+    };
+    let all = of(newest, earlier);
+    let lines = KINDS.into_iter().flat_map(|(_, kind)| {
+        let own: Vec<_> = all.iter().filter(|it| it.kind == kind).collect();
+        let rest = more(own.len(), MAX_OF_A_KIND)
+            .map(|it| format!("- {kind}s: {it}, in earlier handoffs"));
+        let line =
+            |it: &Forgotten| format!("- {kind}: {} ({})", shortened(&it.text, 300), it.source);
+        own.into_iter().take(MAX_OF_A_KIND).map(line).chain(rest).collect::<Vec<_>>()
+    });
+    let lines: Vec<_> = lines.collect();
+    (!all.is_empty())
+        .then(|| format!("No later handoff keeps or closes these.\n\n{}", lines.join("\n")))
+}
+
+fn is_answered(question: &str) -> bool {
+    regex!(r"(?i)^\W*(?:none|resolved|answered|closed)\b|[—(:*-] ?(?:resolved|answered)\b")
+        .is_match(question)
+}
+
+fn passages(handoff: &Handoff) -> Vec<Words> {
+    let points = handoff.sections.iter().flat_map(|section| points::of(handoff, section));
+    let titles = handoff.sections.iter().map(|section| key_words(&section.title));
+    points.map(|point| key_words(&point.text)).chain(titles).collect()
+}
+
+/// A long item is often restated by its first sentence alone.
+fn is_taken_up(text: &str, later: &[Words]) -> bool {
+    let lead = regex!(r"[.?!:]\W*\s| [—–] |,? (?:since|because) ")
+        .split(text)
+        .next()
+        .map(key_words)
+        .filter(|it| it.len() > 2);
+    [key_words(text)].into_iter().chain(lead).any(|words| {
+        let needed = words.len().div_ceil(2).max(words.len().min(2));
+        later.iter().any(|passage| words.intersection(passage).count() >= needed)
+    })
+}
+
+fn key_words(text: &str) -> Words {
+    let is_common = regex!(
+        r"(?x)^(?:the|and|for|not|but|are|was|were|has|have|its|our|you|can|any|all|now|use|that|this|with
+          |from|into|than|then|when|what|which|should|would|could|must|will|does|user|wants?|only|never
+          |always|since|because|there|they|also|before|after)$"
+    );
+    let text = text.to_lowercase();
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    let words = words.filter(|word| word.len() > 2 && !is_common.is_match(word));
+    words
+        .map(|word| word.trim_end_matches('s').replace('y', "i").chars().take(STEM).collect())
+        .collect()
+}

@@ -1,0 +1,87 @@
+//! The handoff's own words.
+
+use super::news::News;
+use crate::{
+    actions::prose::{carried, contained, joined},
+    model::{Handoff, Role},
+    reading::{next_action, points, steps},
+    text::phrase::{counted, shortened, unwrapped},
+    workspace::Entry,
+};
+
+/// A longer section is cut here. The briefing says where the rest is.
+const MAX_LINES: usize = 40;
+
+pub struct Quoting<'a> {
+    pub handoff: Entry<'a>,
+    pub earlier: Option<Entry<'a>>,
+}
+
+impl Quoting<'_> {
+    pub fn section(&self, role: Role) -> Option<String> {
+        said(&self.handoff, role).or_else(|| {
+            let earlier = self.earlier?;
+            Some(format!("(From {})\n\n{}", earlier.path().file_name(), said(&earlier, role)?))
+        })
+    }
+
+    pub fn next_action(&self, news: &News) -> Option<String> {
+        let action = first_action(&self.handoff).or_else(|| first_action(&*self.earlier?))?;
+        let mut done = news.course.iter().flat_map(|course| &course.done);
+        let is_done = done.any(|done| {
+            let line = unwrapped(&action);
+            done.point.text.starts_with(&line)
+                || done.made.iter().any(|(target, _)| line.contains(target.text()))
+        });
+        let caution = "Some or all of this looks done already.".to_owned();
+        joined([Some(contained(&action)), is_done.then_some(caution)])
+    }
+
+    /// For one that has no section which says where the work stands.
+    pub fn beginning(&self) -> Option<String> {
+        let roles = [Role::Goal, Role::State, Role::NextSteps];
+        let says_little = roles.into_iter().all(|role| self.section(role).is_none());
+        let document = self.handoff.first();
+        (says_little && !self.handoff.is_draft() && document.outline.json.is_none())
+            .then(|| contained(&cut(document.text.trim(), &self.handoff)))
+    }
+}
+
+fn said(handoff: &Handoff, role: Role) -> Option<String> {
+    let text = match handoff.json() {
+        None => carried(handoff, role)?,
+        Some(_) => {
+            let all = points::with_role(handoff, role);
+            let open = all.iter().filter(|point| !point.is_settled);
+            let marker = if all.len() > 1 { "- " } else { "" };
+            let lines = open.map(|point| format!("{marker}{}", shortened(&point.text, 1000)));
+            joined([Some(lines.collect::<Vec<_>>().join("\n"))])?
+        }
+    };
+    Some(contained(&cut(&text, handoff)))
+}
+
+fn cut(text: &str, source: &Handoff) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    match lines.split_at_checked(MAX_LINES).filter(|(_, rest)| !rest.is_empty()) {
+        Some((shown, rest)) => format!(
+            "{}\n\n… and {} in {}",
+            contained(&shown.join("\n")),
+            counted(rest.len(), "more line"),
+            source.path()
+        ),
+        None => text.to_owned(),
+    }
+}
+
+/// The next action that it names, else its first open step.
+pub fn first_action(handoff: &Handoff) -> Option<String> {
+    if handoff.next_action.is_some() || handoff.json().is_some() {
+        return handoff.next_action.clone();
+    }
+    let named = handoff
+        .section(Role::QuickStart)
+        .and_then(|section| next_action::find(handoff.document(&section.body), &section.body.span));
+    let first_open = || steps::read(handoff).into_iter().find(|step| !step.is_done);
+    named.map(|action| action.value).or_else(|| Some(first_open()?.text))
+}

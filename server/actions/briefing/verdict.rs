@@ -1,0 +1,108 @@
+//! Whether a handoff can be believed, and why.
+
+use super::news::News;
+use crate::{
+    model::Standing,
+    repo::Fate,
+    rules::drift,
+    text::phrase::{counted, listed},
+    workspace::Entry,
+};
+
+/// So many steps that look done, and none that does not, speak for those that name no code.
+const TELLING_STEPS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Grade {
+    Current,
+    /// Still the one to resume, with corrections.
+    Drifted,
+    /// Its work went on without it.
+    Overtaken,
+}
+
+pub struct Verdict {
+    grade: Grade,
+    /// The weightiest first.
+    pub reasons: Vec<String>,
+}
+
+impl Verdict {
+    pub fn of(news: &News) -> Self {
+        let mut reasons: Vec<_> =
+            successor(news.handoff).map(|it| (Grade::Overtaken, it)).into_iter().collect();
+        let mut add = |is_over: bool, reason: Option<String>| {
+            let grade = if is_over { Grade::Overtaken } else { Grade::Drifted };
+            reasons.extend(reason.map(|reason| (grade, reason)));
+        };
+        let some = |count: usize, noun: &str, what: &str| {
+            (count > 0).then(|| format!("{what}: {}", counted(count, noun)))
+        };
+        if let Some(course) = &news.course {
+            add(matches!(course.fate, Fate::Merged { .. }), drift::branch(news.handoff, course));
+            let (done, open) = (course.steps_done(), course.open_steps);
+            let verb = if done == 1 { "looks" } else { "look" };
+            let told = course.done.iter().filter(|it| it.is_step).count() + course.steps_not_begun;
+            let untold =
+                (open > told).then(|| format!("; the code cannot tell for {}", open - told));
+            let steps = format!(
+                "{done} of its {} {verb} done{}",
+                counted(open, "open step"),
+                untold.unwrap_or_default()
+            );
+            add(
+                done * 2 > open || done >= TELLING_STEPS && done == told,
+                (done > 0).then_some(steps),
+            );
+            add(false, some(course.done.len() - done, "thing", "Begun or built since"));
+            add(false, some(course.lost.len(), "file", "Uncommitted work is gone"));
+        }
+        let tags = news.handoff.chain.iter().flat_map(|chain| &chain.tags);
+        let is_closed = |tag: &String| news.closed.iter().any(|bead| bead.id == *tag);
+        match tags.clone().next().is_some() && tags.clone().all(is_closed) {
+            true => add(true, Some(format!("Its work, {}, was closed", listed(tags, "and")))),
+            false => add(false, some(news.closed.len(), "bead", "Closed since")),
+        }
+        add(false, some(news.stale.len(), "statement", "No longer true"));
+        add(false, news.course.as_ref().and_then(drift::touched));
+
+        reasons.sort_by_key(|(grade, _)| std::cmp::Reverse(*grade));
+        let grade = reasons.first().map_or(Grade::Current, |(grade, _)| *grade);
+        let mut reasons: Vec<_> = reasons.into_iter().map(|(_, reason)| reason).collect();
+        if !news.is_history_whole {
+            reasons.push("Without the full git history, not every change can be seen".to_owned());
+        } else if reasons.is_empty() {
+            reasons.push(
+                "Nothing that it names has gone, and no commit has changed a file that it names"
+                    .to_owned(),
+            );
+        }
+        Self { grade, reasons }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.grade {
+            Grade::Current => "current",
+            Grade::Drifted => "drifted",
+            Grade::Overtaken => "overtaken",
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let reasons: String = self.reasons.iter().map(|reason| format!("\n- {reason}.")).collect();
+        format!("Verdict: {}{reasons}", self.name())
+    }
+}
+
+fn successor(handoff: Entry) -> Option<String> {
+    let is_continued = !handoff.is_live(true);
+    match handoff.latest_after().filter(|_| is_continued) {
+        Some(latest) => Some(format!("A later handoff continues it: {}", latest.path())),
+        None if is_continued => Some("A later handoff has taken its place".to_owned()),
+        None if handoff.is_archived() => Some("It is archived".to_owned()),
+        None if handoff.standing == Standing::Closed => {
+            Some("Its work is marked as over".to_owned())
+        }
+        None => None,
+    }
+}

@@ -1,0 +1,93 @@
+//! `handoff diff`: a handoff against the text before it, section by section.
+
+use anyhow::Context;
+use serde::Serialize;
+use serde_json::json;
+use similar::{Algorithm, ChangeTag, utils::diff_slices};
+
+use super::{Plan, Planned, briefing::forgotten, earlier};
+use crate::{
+    model::{Handoff, Place, Section},
+    reading::sections::key,
+    text::phrase::listed,
+    workspace::Entry,
+};
+
+#[derive(Serialize)]
+struct Compared {
+    title: String,
+    status: &'static str,
+    /// Each starts with `-` or `+`.
+    lines: Vec<String>,
+}
+
+pub fn diff(handoff: Entry) -> Planned {
+    let all = earlier::texts(handoff);
+    let before = all.first().with_context(|| {
+        format!("{} has no parent, and git has no other version of it", handoff.path())
+    })?;
+    let mut old = sections(before.handoff());
+    let mut compared = Vec::new();
+    for (title, lines) in sections(&handoff) {
+        let same = old.iter().position(|(other, _)| key(other) == key(&title));
+        compared.push(compare(title, same.map(|at| old.remove(at).1), Some(lines)));
+    }
+    compared.extend(old.into_iter().map(|(title, lines)| compare(title, Some(lines), None)));
+
+    let mut report = format!("{} against {}", handoff.path(), before.name());
+    let (same, changed): (Vec<_>, Vec<_>) =
+        compared.iter().partition(|it| it.status == "unchanged");
+    for Compared { title, status, lines } in changed {
+        report += &format!("\n\n## {title} ({status})");
+        report.extend(lines.iter().map(|line| format!("\n{line}")));
+    }
+    if !same.is_empty() {
+        report += &format!("\n\nUnchanged: {}.", listed(same.iter().map(|it| &it.title), "and"));
+    }
+    let forgotten = forgotten::of(&handoff, &all[..1]);
+    if !forgotten.is_empty() {
+        report += "\n\nNeither kept nor closed:";
+        report.extend(forgotten.iter().map(|it| format!("\n  {}: {}", it.kind, it.text)));
+    }
+    let forgotten =
+        forgotten.iter().map(|it| json!({"kind": it.kind.to_lowercase(), "text": it.text}));
+    let details = [("sections", json!(compared)), ("forgotten", forgotten.collect())];
+    Ok(Plan { details: details.into(), ..Plan::about(handoff.path(), report) })
+}
+
+fn compare(title: String, old: Option<Vec<String>>, new: Option<Vec<String>>) -> Compared {
+    let status = match (&old, &new) {
+        (None, _) => "new",
+        (_, None) => "dropped",
+        _ if old == new => "unchanged",
+        _ => "changed",
+    };
+    let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
+    let runs = diff_slices(Algorithm::Patience, &old, &new).into_iter();
+    let lines = runs
+        .filter(|(tag, _)| *tag != ChangeTag::Equal)
+        .flat_map(|(tag, lines)| lines.iter().map(move |line| format!("{tag} {line}")));
+    Compared { title, status, lines: lines.collect() }
+}
+
+/// The header and the outer sections, each with its lines that are not blank.
+fn sections(handoff: &Handoff) -> Vec<(String, Vec<String>)> {
+    let lines = |place: &Place| {
+        let text = handoff.document(place).shown(&place.span);
+        text.lines().map(str::trim_end).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+    };
+    let first = handoff.first();
+    let end = handoff.sections.first().map_or(first.text.len(), |it| it.heading.span.start);
+    let header = first.place(0..first.lines.around(end.min(first.text.len())).start);
+    let header = if handoff.sections.is_empty() { first.place(0..end) } else { header };
+    let (mut all, mut outer) = (vec![("Header".to_owned(), lines(&header))], None);
+    for section in &handoff.sections {
+        if !outer.is_some_and(|it: &Section| it.body.contains(&section.heading)) {
+            let title =
+                section.spec.map_or(&section.title, |at| &handoff.template.sections[at].title);
+            all.push((title.clone(), lines(&section.body)));
+            outer = Some(section);
+        }
+    }
+    all
+}

@@ -1,0 +1,72 @@
+//! What is known of the handoffs that GSD, humanlayer and softaworks write.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::{
+    model::{Document, Handoff, Need, Role, SectionSpec, Standing, Stated, Template},
+    reading::{self, points, sections::key, uncommitted},
+    text::{date::find_date, json::Node, path::RepoPath, regex},
+};
+
+pub const PLANNING: &str = ".planning";
+
+static GSD_KEYS: LazyLock<Arc<Template>> = LazyLock::new(|| {
+    let sections = [
+        ("completed_tasks", Role::History),
+        ("remaining_tasks", Role::NextSteps),
+        ("human_actions_pending", Role::Blockers),
+        ("uncommitted_files", Role::Computed),
+        ("next_action", Role::QuickStart),
+        ("context_notes", Role::Context),
+        ("status", Role::Computed),
+    ];
+    let sections = sections.map(|(name, role)| SectionSpec::new(name, role, Need::Optional));
+    Arc::new(Template { sections: sections.into(), ..Template::default() })
+});
+
+/// The `.planning` folder of a GSD handoff.
+pub fn gsd_home(path: &RepoPath) -> Option<RepoPath> {
+    let is_gsd = matches!(path.file_name(), ".continue-here.md" | "HANDOFF.json");
+    Some(RepoPath::new(&path.as_str()[..path.end_of(PLANNING).filter(|_| is_gsd)?]))
+}
+
+pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
+    let mut handoff = reading::json::read(format, GSD_KEYS.clone(), document.clone());
+    // No key is asked of it, so none can be empty.
+    handoff.template = Arc::default();
+    handoff.sections.iter_mut().for_each(|section| section.spec = None);
+    handoff.home = gsd_home(&document.path);
+    let Some(Ok(root)) = &document.outline.json else { return handoff };
+    handoff.date = find_date(root.text("timestamp")).ok();
+    handoff.title = root.get("phase_name").and_then(|name| {
+        Some(Stated { value: name.scalar()?.to_owned(), place: document.place(name.span.clone()) })
+    });
+    handoff.next_action = root.get("next_action").and_then(Node::scalar).map(str::to_owned);
+    let files = root.list("uncommitted_files").iter().filter_map(Node::scalar);
+    handoff.uncommitted = files.filter_map(uncommitted::path_of).collect();
+    handoff
+}
+
+/// Adds what these families say in ways of their own.
+pub fn complete(handoff: &mut Handoff) {
+    let titled = |title: &str| handoff.sections.iter().find(|it| key(&it.title).starts_with(title));
+    let action = titled("next action").filter(|it| key(&it.title) == "next action");
+    let action = action.and_then(|it| points::of(handoff, it).into_iter().next()).map(|it| it.text);
+    // softaworks cites no commit, and lists the latest in its header.
+    let latest = titled("session metadata").and(titled("recent commits")).and_then(|it| {
+        Some(regex!(r"^\s*- `?([0-9a-f]{7,64})\b").captures(handoff.text(&it.body))?[1].to_owned())
+    });
+    let home = gsd_home(handoff.path());
+    let subject = handoff.field(if home.is_some() { "phase" } else { "topic" });
+    let subject =
+        subject.map(|it| Stated { value: it.bare_value().to_owned(), place: it.place.clone() });
+    handoff.title = handoff.title.take().or(subject);
+    handoff.commit = handoff.commit.take().or(latest);
+    // GSD moves the phases of a finished milestone there.
+    if home.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {
+        handoff.standing = Standing::Closed;
+    }
+    // GSD writes both files at once, and this one says more.
+    handoff.of_its_day = u32::from(home.is_some());
+    (handoff.next_action, handoff.home) = (action, home);
+}

@@ -1,0 +1,82 @@
+//! The things that a section says, one by one, in Markdown and in JSON alike.
+
+use crate::{
+    model::{Content, Handoff, Place, Role, Section},
+    text::{json::Node, markdown::BlockKind, phrase::unwrapped, regex},
+};
+
+#[derive(Clone, Debug)]
+pub struct Point {
+    /// On one line, without its marker.
+    pub text: String,
+    pub place: Place,
+    /// Ticked or struck out.
+    pub is_settled: bool,
+}
+
+/// Of all sections with this role.
+pub fn with_role(handoff: &Handoff, role: Role) -> Vec<Point> {
+    handoff.outer_sections(role).flat_map(|section| of(handoff, section)).collect()
+}
+
+/// Its paragraphs, rows and outer list items, each item with what is nested in it.
+pub fn of(handoff: &Handoff, section: &Section) -> Vec<Point> {
+    let document = handoff.document(&section.body);
+    let mut all: Vec<(Place, Option<String>)> = Vec::new();
+    match handoff.json().and_then(|root| root.get(&section.title)) {
+        _ if section.content != Content::Written => {}
+        Some(node) => {
+            let each = values(node).into_iter();
+            all.extend(each.map(|(node, text)| (document.place(node.span.clone()), Some(text))));
+        }
+        None => {
+            for block in document.outline.blocks_in(&section.body.span) {
+                let is_indented = document.line_around(block.span.start).starts_with([' ', '\t']);
+                match (&block.kind, all.last_mut()) {
+                    (BlockKind::Heading | BlockKind::TableHead | BlockKind::Fence { .. }, _) => {}
+                    (BlockKind::Item { depth: 2.. }, Some((last, _))) => {
+                        last.span.end = block.span.end
+                    }
+                    (BlockKind::Paragraph, Some((last, _))) if is_indented => {
+                        last.span.end = block.span.end
+                    }
+                    (BlockKind::TableRow, _) => {
+                        all.push((document.place(document.lines.around(block.span.start)), None));
+                    }
+                    _ => all.push((document.place(block.span.clone()), None)),
+                }
+            }
+        }
+    }
+    let points = all.into_iter().map(|(place, text)| {
+        let text = unwrapped(&text.unwrap_or_else(|| document.without_comments(&place.span)));
+        let text = match text.strip_prefix('|') {
+            Some(row) => row.trim_matches(['|', ' ']).replace(" | ", " — "),
+            None => text,
+        };
+        let is_settled = regex!(r"^(?:\[[xX✓]\]|~~|✅|✓)").is_match(&text)
+            || document.text[..place.span.start].ends_with("~~")
+            || handoff.finished.iter().any(|step| step.contains(&place));
+        Point { text: regex!(r"^\[.\] +").replace(&text, "").into_owned(), place, is_settled }
+    });
+    let says_none = |text: &str| {
+        regex!(r"(?i)^\W*(?:(?:none|n/a|no (?:open |known )?\w+)\W*)?$").is_match(text)
+    };
+    points.filter(|point| !says_none(&point.text) && !point.text.starts_with("<!--")).collect()
+}
+
+/// An item of a list is one point, whatever it holds.
+fn values(node: &Node) -> Vec<(&Node, String)> {
+    let words = |node: &Node| {
+        let worded =
+            node.walk().filter(|(key, _)| !matches!(*key, "id" | "step_id" | "depends_on"));
+        let texts = worded.filter_map(|(_, node)| node.scalar().filter(|text| !text.is_empty()));
+        texts.collect::<Vec<_>>().join(" — ")
+    };
+    let labelled = node.members().iter().flat_map(|member| {
+        let label = member.key.replace('_', " ");
+        values(&member.node).into_iter().map(move |(node, text)| (node, format!("{label}: {text}")))
+    });
+    let own = node.scalar().map(|text| (node, text.to_owned()));
+    node.items().iter().map(|item| (item, words(item))).chain(labelled).chain(own).collect()
+}

@@ -1,0 +1,120 @@
+use super::{Context, Needs, Rule, drift};
+use crate::{
+    model::{Finding, Level},
+    repo::Fate,
+};
+
+pub static RULE: Rule = Rule {
+    name: "branch-mismatch",
+    level: Level::Info,
+    needs: Needs::History,
+    summary: "A live handoff was written on another branch, a deleted one, or one since merged.",
+    explanation: "\
+What it says of the code may never have been true here, or its work may be over.
+
+A branch counts as merged when `main`, `master`, `trunk` or a development branch has its tip, or has the
+same changes as one commit (a squash) or commit by commit (a rebase). Where the branch and its commits are
+gone, it counts as merged if the handoff arrived in a merge or together with code. A handoff that was
+written after the merge is not reported for it. Nothing is fetched.",
+    check,
+};
+
+fn check(context: &Context) -> Vec<Finding> {
+    let handoff = context.handoff;
+    let course = context.evidence.course(&handoff).filter(|_| context.live);
+    let finding = course.and_then(|course| {
+        let problem = drift::branch(handoff, course)?;
+        let (advice, commit) = match &course.fate {
+            Fate::Merged { by, .. } => {
+                ("Advance it if work is left, or else archive it", Some(by.id.to_string()))
+            }
+            Fate::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
+            Fate::Open => ("Switch to that branch, or advance the handoff on this one", None),
+        };
+        let field = handoff.field("branch").or(handoff.field("git branch"));
+        let place = field.map_or_else(|| handoff.headline(), |field| field.value.place.clone());
+        let finding = RULE.finding(&place, handoff.branch.clone()?).saying(problem, advice);
+        Some(Finding { commit, ..finding })
+    });
+    finding.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Sandbox;
+
+    /// Two commits of code and the handoff are on `cache`, and `main` has moved on too.
+    fn forked() -> Sandbox {
+        let repo = Sandbox::new();
+        repo.write("a.rs", "fn a() {}\n");
+        repo.commit("Start");
+        repo.git(&["switch", "-c", "cache"]);
+        repo.write("cache.rs", "fn get() {}\n");
+        repo.commit("Get");
+        repo.write("cache.rs", "fn get() {}\nfn put() {}\n");
+        repo.write("HANDOFF.md", "# Cache\n\n**Branch:** `cache`\n");
+        repo.commit("Put");
+        repo.git(&["switch", "main"]);
+        repo.write("b.rs", "fn b() {}\n");
+        repo.commit("Other work");
+        repo
+    }
+
+    #[test]
+    fn its_own_open_branch_is_quiet_and_another_is_named() {
+        let repo = forked();
+        repo.git(&["switch", "cache"]);
+        assert!(repo.found("branch-mismatch").is_empty());
+        repo.git(&["switch", "-c", "index"]);
+        let problem = repo.only("branch-mismatch").problem;
+        assert_eq!(problem, "It was written on `cache`, and you are on `index`");
+        repo.git(&["branch", "-D", "cache"]);
+        assert!(repo.only("branch-mismatch").problem.ends_with("does not have"));
+    }
+
+    #[test]
+    fn every_kind_of_merge_is_seen_with_or_without_the_branch() {
+        let merges: [&[&[&str]]; 3] = [
+            &[&["merge", "--no-ff", "cache", "-m", "Merge"]],
+            &[&["merge", "--squash", "cache"], &["commit", "-m", "Squash"]],
+            &[&["cherry-pick", "main..cache"]],
+        ];
+        for commands in merges {
+            let repo = forked();
+            commands.iter().for_each(|command| drop(repo.git(command)));
+            let merge = Some(repo.git(&["rev-parse", "HEAD"]));
+            repo.write("b.rs", "fn c() {}\n");
+            repo.commit("Later");
+            assert_eq!(repo.only("branch-mismatch").commit, merge, "{commands:?}");
+            repo.git(&["switch", "cache"]);
+            assert_eq!(repo.only("branch-mismatch").commit, merge, "{commands:?}");
+            repo.git(&["switch", "main"]);
+            repo.git(&["branch", "-D", "cache"]);
+            assert_eq!(repo.only("branch-mismatch").commit, merge, "{commands:?}");
+        }
+    }
+
+    #[test]
+    fn a_branch_that_has_not_begun_or_went_on_after_a_merge_is_not_merged() {
+        let repo = forked();
+        repo.git(&["switch", "-c", "fresh"]);
+        repo.write("HANDOFF.md", "# Fresh\n\n**Branch:** fresh\n");
+        assert!(repo.found("branch-mismatch").is_empty());
+
+        let repo = forked();
+        repo.git(&["merge", "--no-ff", "cache", "-m", "Merge"]);
+        repo.git(&["switch", "cache"]);
+        repo.write("cache.rs", "fn evict() {}\n");
+        repo.commit("Evict");
+        assert!(repo.found("branch-mismatch").is_empty());
+    }
+
+    #[test]
+    fn a_field_that_names_no_branch_is_quiet() {
+        for value in ["N/A", "(detached)", "[branch name]", "none"] {
+            let repo = forked();
+            repo.write("HANDOFF.md", format!("# Cache\n\n**Branch:** {value}\n"));
+            assert!(repo.found("branch-mismatch").is_empty(), "{value}");
+        }
+    }
+}

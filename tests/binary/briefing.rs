@@ -1,0 +1,194 @@
+//! `handoff brief` and `handoff diff`.
+
+use serde_json::json;
+
+use crate::{acting::assert_has, link::Link, run::each, sandbox::Sandbox};
+
+fn committed(link: &Link) -> Sandbox {
+    let repo = Sandbox::new().with(link);
+    repo.write("src/store.rs", "const MAX_AGE: u32 = 300;\nfn load_tokens() {}\n");
+    repo.commit("Start");
+    repo
+}
+
+fn busy() -> Sandbox {
+    let link = Link::first()
+        .saying("Where We Are", "- `load_tokens` in `src/store.rs` obeys `MAX_AGE = 300`.")
+        .with_body("Where We're Going", "1. Add `evict_oldest`.\n2. Measure it.\n3. Ship it.")
+        .with_body("Quick Start for Next Session", "Next action: write `evict_oldest`.");
+    let repo = committed(&link);
+    repo.write("src/store.rs", "const MAX_AGE: u32 = 300;\nfn read_tokens() {}\n");
+    repo.commit("Say read");
+    repo.write(
+        "src/store.rs",
+        "const MAX_AGE: u32 = 600;\nfn read_tokens() {}\nfn evict_oldest() {}\n",
+    );
+    repo.commit("Evict");
+    repo.write("README.md", "A cache.\n");
+    repo.commit("Describe [it](x)");
+    repo
+}
+
+#[test]
+fn an_untouched_handoff_is_current_and_a_continued_one_is_overtaken() {
+    let first = Link::first();
+    let repo = committed(&first);
+    assert!(repo.act(&["brief"]).report.starts_with("Verdict: current\n"));
+    let repo = repo.with(&first.next());
+    let old = repo.act(&["brief", &first.path]);
+    assert_eq!(old.result["verdict"], "overtaken");
+    assert_has(old.result["reasons"][0].as_str().unwrap(), &[&first.next().path]);
+}
+
+#[test]
+fn it_tells_what_happened_since_and_writes_nothing() {
+    let repo = busy();
+    let before = repo.files();
+    let brief = repo.act(&["brief"]).report;
+    assert_eq!(repo.files(), before);
+    assert_has(
+        &brief,
+        &[
+            "Verdict: drifted\n- 1 of its 3 open steps looks done; the code cannot tell for 2.\n- No longer true: 2 statements.\n\
+             - 2 commits changed files that it names.",
+            "## Goal\n\nMake reads fast.\n\n## Next action\n\nwrite `evict_oldest`.\n\nSome or all",
+            "`evict_oldest` is in `src/store.rs` since commit",
+            "It is now `read_tokens`.",
+            "`const MAX_AGE: u32 = 600;`",
+            "Say read: `store.rs`",
+            r"Describe \[it\](x)",
+        ],
+    );
+    assert!(repo.act(&["take-over"]).report.ends_with(&brief));
+}
+
+#[test]
+fn every_take_over_ends_with_the_briefing() {
+    for format in ["chain", "stream", "execution", "wai"] {
+        let repo = Sandbox::new();
+        repo.write(".wai/projects/cache/.state", "current: plan\n");
+        repo.commit("Start");
+        repo.act(&["generate", "Cache", "--format", format]);
+        let brief = repo.act(&["brief"]).report;
+        assert!(brief.starts_with("Verdict: current"), "{brief}");
+        let take_over = repo.act(&["take-over"]).report;
+        assert!(take_over.ends_with(&format!("\n\n{brief}")), "{take_over}");
+    }
+}
+
+#[test]
+fn a_budget_drops_whole_parts_from_the_end_and_names_them() {
+    let repo = busy();
+    let whole = repo.run(&["brief"]).stdout;
+    let size = whole.chars().count();
+    assert_eq!(repo.run(&["brief", "--budget", &size.to_string()]).stdout, whole);
+    for budget in [size - 1, size * 3 / 4, size / 2] {
+        let cut = repo.run(&["brief", "--budget", &budget.to_string()]).stdout;
+        let (kept, dropped) = cut.split_once("Left out for length: ").unwrap();
+        assert!(cut.chars().count() <= budget);
+        let rest = whole.strip_prefix(kept).unwrap();
+        assert!(rest.starts_with("## "));
+        let titles: Vec<_> = rest.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+        assert_has(dropped, &titles);
+    }
+    assert_has(&repo.refuses(&["brief", "--budget", "20"]), &["at least"]);
+}
+
+#[test]
+fn uncommitted_work_is_missed_only_when_it_is_nowhere() {
+    let status = "```\n M src/store.rs\n?? src/evict.rs\n```";
+    let repo = committed(&Link::first());
+    repo.day.set(6);
+    let repo = repo.with(&Link::first().next().saying("Where We Are", status));
+    repo.write("src/store.rs", "fn other() {}\n");
+    repo.write("src/evict.rs", "fn evict() {}\n");
+    assert!(!repo.act(&["brief"]).report.contains("work that is gone"));
+    repo.remove("src/evict.rs");
+    repo.commit("Keep the rest");
+    assert_has(&repo.act(&["brief"]).report, &["may have them.\n\n- `src/evict.rs`\n\n"]);
+}
+
+#[test]
+fn only_beads_closed_after_it_are_news() {
+    let repo = committed(&Link::first().saying("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
+    let bead = |id, day| json!({"id": id, "title": "Evict", "status": "closed", "closed_at": format!("2026-01-0{day}T12:00:00Z")});
+    repo.write(
+        ".beads/issues.jsonl",
+        format!("{}\n{}\n{}\n", bead("bd-1", 4), bead("bd-2", 7), bead("bd-3", 7)),
+    );
+    assert_has(
+        &repo.act(&["brief"]).report,
+        &["Verdict: drifted", "closed since\n\n- bd-2: Evict\n\n"],
+    );
+    repo.write(".beads/issues.jsonl", bead("cache", 7).to_string());
+    assert_has(&repo.act(&["brief"]).report, &["overtaken\n- Its work, cache, was closed."]);
+}
+
+#[test]
+fn a_merged_branchs_handoff_gives_way_to_a_live_one() {
+    let repo = Sandbox::new();
+    repo.write("old/HANDOFF.md", "# Index\n\nDate: 2026-01-04\n");
+    repo.commit("Start");
+    repo.git(&["switch", "-c", "cache"]);
+    repo.write("new/HANDOFF.md", "# Cache\n\nDate: 2026-01-05\nBranch: cache\n");
+    repo.write("cache.rs", "fn get() {}\n");
+    repo.commit("Cache");
+    assert_eq!(repo.act(&["brief"]).path, "new/HANDOFF.md");
+    repo.git(&["switch", "main"]);
+    repo.git(&["merge", "--squash", "cache"]);
+    repo.commit("Squash");
+    repo.git(&["switch", "cache"]);
+    let taken = repo.act(&["take-over"]);
+    assert_eq!(taken.path, "old/HANDOFF.md");
+    assert_has(&taken.notes, &["passed over new/HANDOFF.md"]);
+    assert_eq!(repo.act(&["brief", "new/HANDOFF.md"]).result["verdict"], "overtaken");
+}
+
+#[test]
+fn what_a_chain_neither_keeps_nor_closes_comes_back_with_its_source() {
+    let first = Link::first()
+        .saying("Key Decisions", "- Entries are compressed with zstd, since disk is scarce.")
+        .saying("User Feedback & Preferences", "- Never push on a Friday.")
+        .with_body("Open Questions", "- Should eviction be random?\n- Who owns the dashboard?");
+    let second = first.next().saying("Since Last Handoff", "- Random eviction was rejected.");
+    let third = second.next().saying("Key Decisions", "- We compress each entry (zstd).");
+    let repo = committed(&first).with(&second).with(&third);
+    let (brief, source) = (repo.act(&["brief"]).report, first.name());
+    let expected = format!(
+        "closes these.\n\n- Preference: Never push on a Friday. ({source})\n\
+         - Question: Who owns the dashboard? ({source})\n\n## "
+    );
+    assert_has(&brief, &[&expected]);
+
+    let diff = repo.act(&["diff", &second.path]);
+    assert_has(
+        &diff.report,
+        &[
+            "## Since Last Handoff (new)\n+ - Random",
+            "## Open Questions (changed)\n- - Should",
+            "Unchanged: The Goal",
+        ],
+    );
+    assert_eq!(each(&diff.result["forgotten"], "kind"), ["preference", "question", "decision"]);
+}
+
+#[test]
+fn a_single_file_is_compared_with_its_previous_version() {
+    let repo = Sandbox::new();
+    repo.write(
+        "HANDOFF.md",
+        "# Cache\n\n## State\n\nSlow.\n\n## Constraints\n\n- No new dependencies.\n",
+    );
+    let first = repo.commit("Start");
+    assert_has(&repo.refuses(&["diff"]), &["no other version"]);
+    repo.write("HANDOFF.md", "# Cache\r\n\r\n## State\r\n\r\nFast.\r\n");
+    for _ in ["uncommitted", "committed"] {
+        let changes = "## State (changed)\n- Slow.\n+ Fast.\n\n## Constraints (dropped)";
+        assert_has(&repo.act(&["diff"]).report, &[&first[..7], changes, "Unchanged: Header."]);
+        assert_has(
+            &repo.act(&["brief"]).report,
+            &["Constraint: No new dependencies. (its version at"],
+        );
+        repo.commit("Rewrite");
+    }
+}
