@@ -153,8 +153,12 @@ fn lost(handoff: Entry, history: &History) -> Result<Vec<RepoPath>> {
         };
         let is_ours = workspace.has_handoff_called(path.file_name())
             || workspace.everything().any(|other| other.path().is_under(path));
+        let is_clutter =
+            regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip|log|tmp|bak)$|\.local\.|\.DS_Store")
+                .is_match(path.as_str());
         if !was_kept
             && !is_ours
+            && !is_clutter
             && !status.keys().any(is_it)
             && !repo.work_tree.is_out_of_sight(path)
         {

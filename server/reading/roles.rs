@@ -7,6 +7,10 @@ const PHRASES: &[(Role, &[&str])] = &[
     (Role::StaleReferences, &["stale references", "stale refs"]),
     (Role::QuickStart, &["quick start", "quickstart"]),
     (
+        Role::Constraints,
+        &["not to do", "anti goals", "antigoals", "non goals", "nongoals", "out of scope"],
+    ),
+    (
         Role::NextSteps,
         &[
             "next step",

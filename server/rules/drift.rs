@@ -17,7 +17,7 @@ pub fn branch(handoff: Entry, course: &Course) -> Option<String> {
     let (theirs, ours) = (evidence::branch_of(handoff)?, handoff.workspace.repo.branch.as_deref());
     let rest = match &course.fate {
         Fate::Merged { into, by: merge } => {
-            format!("which {} merged into {}", by(Some(merge)), code(into))
+            format!("which was merged into {} as of {}", code(into), by(Some(merge)))
         }
         _ if ours == Some(theirs) => return None,
         Fate::Deleted => "a branch that this repository does not have".to_owned(),

@@ -55,7 +55,7 @@ fn it_tells_what_happened_since_and_writes_nothing() {
             "`evict_oldest` is in `src/store.rs` since commit",
             "It is now `read_tokens`.",
             "`const MAX_AGE: u32 = 600;`",
-            "Say read: `store.rs`",
+            "Say read (in `store.rs`)",
             r"Describe \[it\](x)",
         ],
     );
@@ -191,4 +191,25 @@ fn a_single_file_is_compared_with_its_previous_version() {
         );
         repo.commit("Rewrite");
     }
+}
+
+#[test]
+fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
+    let repo = Sandbox::new();
+    repo.write(
+        "HANDOFF.md",
+        "# Cache\n\n## What not to do\n\n- Drop the queue.\n\n## Next steps\n\n1. Sign the Windows installer.\n\
+         2. Measure eviction.\n\n## Quick start\n\nNext action: if the build is green,\nsign it.\n",
+    );
+    repo.commit("Start");
+    let signed = repo.commit("ci: sign the installer");
+    repo.commit("Document eviction");
+    let like = format!(
+        "alone.\n\n- Sign the Windows installer.\n  - {} 2026-01-05 ci: sign the installer\n\n",
+        &signed[..7]
+    );
+    assert_has(
+        &repo.act(&["brief"]).report,
+        &[&like, "is green, sign it.", "Constraints\n\n- Drop the queue."],
+    );
 }

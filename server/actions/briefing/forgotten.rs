@@ -1,7 +1,6 @@
 //! The decisions, constraints, preferences and questions that fade along a chain.
 
-use rustc_hash::FxHashSet;
-
+use super::words::{Words, key_words};
 use crate::{
     actions::earlier::{self, Earlier},
     model::{Handoff, Role},
@@ -22,11 +21,6 @@ const KINDS: [(Role, &str); 4] = [
 ];
 
 const MAX_OF_A_KIND: usize = 6;
-
-/// Enough of a word to know it again in another form.
-const STEM: usize = 5;
-
-type Words = FxHashSet<String>;
 
 pub struct Forgotten {
     pub kind: &'static str,
@@ -66,7 +60,11 @@ pub(super) fn part(handoff: Entry) -> Option<String> {
         Some((parent, rest)) if handoff.is_draft() => (parent.handoff(), rest),
         _ => (handoff.handoff(), &earlier[..]),
     };
-    let all = of(newest, earlier);
+    let mut all = of(newest, earlier);
+    // Much of what a user said was about that day alone.
+    let lasts =
+        regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|wants|requires?|explicitly)\b");
+    all.sort_by_key(|it| !lasts.is_match(&it.text));
     let lines = KINDS.into_iter().flat_map(|(_, kind)| {
         let own: Vec<_> = all.iter().filter(|it| it.kind == kind).collect();
         let rest = more(own.len(), MAX_OF_A_KIND)
@@ -102,18 +100,4 @@ fn is_taken_up(text: &str, later: &[Words]) -> bool {
         let needed = words.len().div_ceil(2).max(words.len().min(2));
         later.iter().any(|passage| words.intersection(passage).count() >= needed)
     })
-}
-
-fn key_words(text: &str) -> Words {
-    let is_common = regex!(
-        r"(?x)^(?:the|and|for|not|but|are|was|were|has|have|its|our|you|can|any|all|now|use|that|this|with
-          |from|into|than|then|when|what|which|should|would|could|must|will|does|user|wants?|only|never
-          |always|since|because|there|they|also|before|after)$"
-    );
-    let text = text.to_lowercase();
-    let words = text.split(|c: char| !c.is_alphanumeric());
-    let words = words.filter(|word| word.len() > 2 && !is_common.is_match(word));
-    words
-        .map(|word| word.trim_end_matches('s').replace('y', "i").chars().take(STEM).collect())
-        .collect()
 }

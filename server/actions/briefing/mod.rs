@@ -6,6 +6,7 @@ pub mod forgotten;
 mod news;
 mod quoting;
 mod verdict;
+mod words;
 
 pub use quoting::first_action;
 use serde_json::json;
@@ -34,6 +35,7 @@ pub fn brief(
         Part::new("Uncommitted work that is gone", news.lost()),
         Part::new("User preferences", own.section(Role::Preferences)),
         Part::new("Beads closed since", news.closed_beads()),
+        Part::new("Commits that sound like its steps", news.like_steps()),
         Part::new("Commits to its files", news.touches()),
         Part::new("Next steps", own.section(Role::NextSteps)),
         Part::new("Left behind by earlier handoffs", forgotten::part(handoff)),

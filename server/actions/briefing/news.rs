@@ -1,15 +1,22 @@
 //! What has happened since a handoff was written.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
+
+use super::{first_action, words::key_words};
 
 use crate::{
     actions::{Situation, choosing},
     evidence::{self, Course, Evidence, MAX_TOUCHES},
+    model::Role,
+    reading::points,
     repo::Commit,
     rules::{drift, staleness},
     text::{
         markup::{code, escaped},
         phrase::{counted, listed, more, shortened, some_of},
+        regex,
     },
     trackers::beads::Bead,
     workspace::Entry,
@@ -19,7 +26,11 @@ const MAX_ITEMS: usize = 25;
 
 pub struct News<'a> {
     pub handoff: Entry<'a>,
+    /// The handoff, or the earlier one whose steps stand in for a draft's.
+    pub speaker: Entry<'a>,
     pub course: Option<Course>,
+    /// All since then, newest first.
+    pub commits: Vec<Arc<Commit>>,
     /// A line for each statement that is no longer true.
     pub stale: Vec<String>,
     /// The beads that it names and that were closed after it was written.
@@ -28,28 +39,44 @@ pub struct News<'a> {
 }
 
 impl<'a> News<'a> {
-    pub fn gather(situation: &Situation, handoff: Entry<'a>, earlier: Option<Entry>) -> Self {
+    pub fn gather(situation: &Situation, handoff: Entry<'a>, earlier: Option<Entry<'a>>) -> Self {
         let workspace = handoff.workspace;
         let read: Vec<_> = [handoff].into_iter().chain(earlier).collect();
         let evidence = evidence::gather_stale(workspace, &read).with_snippets(workspace, &read);
-        let course = Course::of(handoff);
+        let speaker = earlier.filter(|_| first_action(&handoff).is_none()).unwrap_or(handoff);
+        let course = Course::of(speaker);
         let is_history_whole =
             workspace.repo.has_whole_history() && !evidence.is_unreadable() && course.is_ok();
         let course = course.ok().flatten();
+        let listings = speaker.sections.iter().filter(|it| it.role == Role::Computed);
+        let whole: String = speaker.documents.iter().map(|it| it.text.as_str()).collect();
+        let own_words =
+            listings.fold(whole, |text, it| text.replacen(speaker.text(&it.body), "", 1));
         let is_news = |bead: &&Bead| {
             course.as_ref().zip(bead.closed_second()).is_some_and(|(it, at)| at > it.written)
-                && handoff.documents.iter().any(|document| bead.is_named_in(&document.text))
+                && bead.is_named_in(&own_words)
         };
         let closed = situation.closed_beads().iter().filter(is_news).cloned().collect();
-        Self { handoff, stale: stale_lines(&read, &evidence), course, closed, is_history_whole }
+        let history = workspace.repo.history.as_ref().zip(course.as_ref());
+        let commits =
+            history.and_then(|(history, it)| history.commits(Some(it.then), usize::MAX).ok());
+        Self {
+            handoff,
+            speaker,
+            commits: commits.unwrap_or_default(),
+            stale: stale_lines(&read, &evidence),
+            course,
+            closed,
+            is_history_whole,
+        }
     }
 
     /// Which handoff it is, and how old.
     pub fn facts(&self) -> String {
         let handoff = self.handoff;
         let link = handoff.chain.as_ref().zip(handoff.seq());
-        let history = handoff.workspace.repo.history.as_ref().zip(self.course.as_ref());
-        let since = history.and_then(|(history, course)| history.count_since(course.then).ok());
+        let since =
+            self.course.as_ref().filter(|_| self.speaker == handoff).map(|_| self.commits.len());
         let facts = [
             Some(choosing::label(handoff)),
             link.map(|(chain, seq)| format!("seq {seq} of {}", chain.tag())),
@@ -89,17 +116,47 @@ impl<'a> News<'a> {
         let touches = &self.course.as_ref()?.touches;
         let lines = items(touches.iter().map(|touch| {
             let files = some_of(touch.files.iter().map(|file| code(file.file_name())), 3);
-            format!("{}: {files}", commit_line(&touch.commit))
+            format!("{} (in {files})", commit_line(&touch.commit))
         }))?;
         let note = if touches.len() == MAX_TOUCHES { "The latest:\n\n" } else { "" };
         Some(format!("{note}{lines}"))
     }
 
+    /// Most steps name no code, and then only a commit's subject can tell of them.
+    pub fn like_steps(&self) -> Option<String> {
+        let done = &self.course.as_ref()?.done;
+        let subjects = self.commits.iter().filter(|it| it.parents.len() < 2).map(|commit| {
+            (
+                commit,
+                key_words(
+                    &regex!(r"^\w+(?:\(|: )|(?i:\b(?:add|fix|update)\b)")
+                        .replace_all(&commit.subject, ""),
+                ),
+            )
+        });
+        let subjects: Vec<_> = subjects.collect();
+        let mut steps = points::with_role(&self.speaker, Role::NextSteps);
+        steps.retain(|step| !step.is_settled && done.iter().all(|it| it.point.place != step.place));
+        let lines = steps.iter().filter_map(|step| {
+            let words = key_words(&step.text);
+            let shared = subjects
+                .iter()
+                .map(|(commit, own)| (own.intersection(&words).count(), own.len(), commit));
+            let alike = shared.filter(|(shared, own, _)| {
+                *shared >= 3 && shared * 5 >= own * 2 || *shared == 2 && *own <= 3
+            });
+            let (.., commit) = alike.max_by_key(|(shared, ..)| *shared)?;
+            Some(format!("{}\n  - {}", shortened(&step.text, 120), commit_line(commit)))
+        });
+        Some(format!(
+            "A guess, from their words alone.\n\n{}",
+            items(lines.collect::<Vec<_>>().into_iter())?
+        ))
+    }
+
     /// Work that a handoff could not foresee is in files that it does not name.
     pub fn other_commits(&self) -> Option<String> {
-        let (course, history) =
-            (self.course.as_ref()?, self.handoff.workspace.repo.history.as_ref()?);
-        let mut commits = history.commits(Some(course.then), usize::MAX).ok()?;
+        let (course, mut commits) = (self.course.as_ref()?, self.commits.clone());
         commits.retain(|it| {
             it.parents.len() < 2 && course.touches.iter().all(|touch| touch.commit.id != it.id)
         });

@@ -3,9 +3,12 @@
 use super::news::News;
 use crate::{
     actions::prose::{carried, contained, joined},
-    model::{Handoff, Role},
+    model::{Handoff, Role, Stated},
     reading::{next_action, points, steps},
-    text::phrase::{counted, shortened, unwrapped},
+    text::{
+        phrase::{counted, shortened, unwrapped},
+        regex,
+    },
     workspace::Entry,
 };
 
@@ -33,6 +36,7 @@ impl Quoting<'_> {
             done.point.text.starts_with(&line)
                 || done.made.iter().any(|(target, _)| line.contains(target.text()))
         });
+        let is_done = is_done || news.closed.iter().any(|bead| bead.is_named_in(&action));
         let caution = "Some or all of this looks done already.".to_owned();
         joined([Some(contained(&action)), is_done.then_some(caution)])
     }
@@ -83,5 +87,18 @@ pub fn first_action(handoff: &Handoff) -> Option<String> {
         .section(Role::QuickStart)
         .and_then(|section| next_action::find(handoff.document(&section.body), &section.body.span));
     let first_open = || steps::read(handoff).into_iter().find(|step| !step.is_done);
-    named.map(|action| action.value).or_else(|| Some(first_open()?.text))
+    named.map(|action| with_its_wrapped_lines(handoff, action)).or_else(|| Some(first_open()?.text))
+}
+
+fn with_its_wrapped_lines(handoff: &Handoff, action: Stated<String>) -> String {
+    let after = &handoff.document(&action.place).text[action.place.span.end..];
+    let starts_anew =
+        regex!(r"^\s*(?:$|```|~~~|<!--|\||[-*+] |[0-9]+[.)] |\*\*[^*]+:\*\*)|^\s*#+\s*(?:$|[A-Z])");
+    let wrapped = after.lines().skip(1).take_while(|line| !starts_anew.is_match(line));
+    // In a code block, what follows a finished comment is a command.
+    let is_open = !action.value.ends_with(['.', '!', '?']);
+    let wrapped = wrapped
+        .filter(|_| is_open)
+        .map(|line| line.trim_start_matches(['#', '>', ' ', '\t']).trim_end());
+    [action.value.as_str()].into_iter().chain(wrapped).collect::<Vec<_>>().join(" ")
 }

@@ -12,6 +12,9 @@ use crate::{
 /// So many steps that look done, and none that does not, speak for those that name no code.
 const TELLING_STEPS: usize = 3;
 
+/// After so many, a handoff is not current just because it names little.
+const MANY_COMMITS: usize = 20;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Grade {
     Current,
@@ -39,7 +42,7 @@ impl Verdict {
             (count > 0).then(|| format!("{what}: {}", counted(count, noun)))
         };
         if let Some(course) = &news.course {
-            add(matches!(course.fate, Fate::Merged { .. }), drift::branch(news.handoff, course));
+            add(matches!(course.fate, Fate::Merged { .. }), drift::branch(news.speaker, course));
             let (done, open) = (course.steps_done(), course.open_steps);
             let verb = if done == 1 { "looks" } else { "look" };
             let told = course.done.iter().filter(|it| it.is_step).count() + course.steps_not_begun;
@@ -65,6 +68,12 @@ impl Verdict {
         }
         add(false, some(news.stale.len(), "statement", "No longer true"));
         add(false, news.course.as_ref().and_then(drift::touched));
+
+        let since = news.commits.len();
+        add(
+            false,
+            (since >= MANY_COMMITS).then(|| format!("{since} commits have been made since")),
+        );
 
         reasons.sort_by_key(|(grade, _)| std::cmp::Reverse(*grade));
         let grade = reasons.first().map_or(Grade::Current, |(grade, _)| *grade);
