@@ -4,6 +4,7 @@
 #![warn(clippy::unwrap_used)]
 
 mod actions;
+mod agent;
 mod app;
 mod cli;
 mod edit;

@@ -7,7 +7,7 @@ use regex::Regex;
 /// From the top. Those in one row do not know each other.
 const LAYERS: &[&[&str]] = &[
     &["cli", "lsp"],
-    &["ide"],
+    &["ide", "agent"],
     &["app"],
     &["formats"],
     &["actions"],
@@ -21,8 +21,13 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// A library, and the only layer that may name it.
-const CONFINED: &[(&str, &str)] =
-    &[("gix", "repo"), ("tower_lsp", "lsp"), ("clap", "cli"), ("pulldown_cmark", "text")];
+const CONFINED: &[(&str, &str)] = &[
+    ("gix", "repo"),
+    ("tower_lsp", "lsp"),
+    ("clap", "cli"),
+    ("rmcp", "agent"),
+    ("pulldown_cmark", "text"),
+];
 
 fn row(layer: &str) -> usize {
     LAYERS

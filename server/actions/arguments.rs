@@ -96,6 +96,12 @@ pub struct Arguments {
     /// Set by the first half of a close, for the second.
     #[serde(skip)]
     pub committed: Option<Committed>,
+    /// What a briefing costs of its budget, where that is not its characters.
+    #[serde(skip)]
+    pub measure: Option<fn(&str) -> usize>,
+    /// No user asked for it, so no other program is run.
+    #[serde(skip)]
+    pub is_unasked: bool,
     pub title: Option<String>,
     pub format: Option<String>,
     /// The author's prose.

@@ -7,7 +7,7 @@ use crate::{
     evidence,
     model::{Kind, Role},
     repo::Fate,
-    text::{path::RepoPath, phrase::shortened, secret::redacted},
+    text::{path::RepoPath, phrase::shortened, regex, secret::redacted},
     workspace::{Entry, Workspace},
 };
 
@@ -162,7 +162,12 @@ pub fn headline(entry: Entry) -> String {
     let opening = |role| {
         let section = entry.section(role)?;
         let document = entry.document(&section.body);
-        let block = document.outline.blocks_in(&section.body.span).first()?;
+        let is_field = regex!(r"(?i)^\W*(?:branch|commit|date)\W*:");
+        let block = document
+            .outline
+            .blocks_in(&section.body.span)
+            .iter()
+            .find(|it| !is_field.is_match(document.slice(&it.span)))?;
         let whole =
             entry.json().and_then(|root| root.get(&section.title)?.scalar()).map(str::to_owned);
         Some(whole.unwrap_or_else(|| document.without_comments(&block.span)))

@@ -9,7 +9,7 @@ use super::{Plan, Planned, briefing::forgotten, earlier};
 use crate::{
     model::{Handoff, Place, Section},
     reading::sections::key,
-    text::phrase::listed,
+    text::{phrase::listed, secret::redacted},
     workspace::Entry,
 };
 
@@ -24,7 +24,7 @@ struct Compared {
 pub fn diff(handoff: Entry) -> Planned {
     let all = earlier::texts(handoff);
     let before = all.first().with_context(|| {
-        format!("{} has no parent, and git has no other version of it", handoff.path())
+        format!("{} has no parent, and git has no version of it with other words", handoff.path())
     })?;
     let mut old = sections(before.handoff());
     let mut compared = Vec::new();
@@ -73,7 +73,7 @@ fn compare(title: String, old: Option<Vec<String>>, new: Option<Vec<String>>) ->
 /// The header and the outer sections, each with its lines that are not blank.
 fn sections(handoff: &Handoff) -> Vec<(String, Vec<String>)> {
     let lines = |place: &Place| {
-        let text = handoff.document(place).shown(&place.span);
+        let text = redacted(handoff.text(place));
         text.lines().map(str::trim_end).filter(|it| !it.is_empty()).map(str::to_owned).collect()
     };
     let first = handoff.first();

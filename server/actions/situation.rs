@@ -97,6 +97,9 @@ impl<'a> Situation<'a> {
     }
 
     pub fn closed_beads(&self) -> Vec<Bead> {
+        if self.arguments.is_unasked {
+            return Beads::closed_in_export(&self.workspace.repo.root);
+        }
         let beads = Beads::read_closed(&self.workspace.repo.root);
         self.notes.borrow_mut().extend(beads.note);
         beads.listed

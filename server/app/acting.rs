@@ -12,7 +12,7 @@ use super::{
     redaction,
 };
 use crate::{
-    actions::{Action, Arguments, Plan, Situation, Stop, choosing},
+    actions::{Action, Arguments, Plan, Planned, Situation, Stop, choosing},
     edit::Journal,
     evidence::Evidence,
     model::{Content, Level},
@@ -28,8 +28,25 @@ pub fn act(
     arguments: &Arguments,
     unsaved: &[RepoPath],
 ) -> Result<Outcome> {
+    run(root, Some(action), arguments, unsaved, &|situation| plan(action, situation))
+}
+
+/// For a plan that is no format's action.
+pub fn carry_out(root: &Path, arguments: &Arguments, plan: &Planner) -> Result<Outcome> {
+    run(root, None, arguments, &[], plan)
+}
+
+type Planner<'a> = dyn Fn(&Situation) -> Planned + 'a;
+
+fn run(
+    root: &Path,
+    action: Option<Action>,
+    arguments: &Arguments,
+    unsaved: &[RepoPath],
+    planner: &Planner,
+) -> Result<Outcome> {
     let lock = || Journal::lock(root, &Repo::private_folder_of(root));
-    let journal = (!action.only_reads()).then(lock).transpose()?;
+    let journal = (!action.is_some_and(Action::only_reads)).then(lock).transpose()?;
     let writer = journal.as_ref().filter(|_| !arguments.dry_run);
     let mut notes = writer.map(Journal::recover).transpose()?.unwrap_or_default();
     let answered =
@@ -41,7 +58,7 @@ pub fn act(
     let project = Project::open(root, &Buffers::new(), &named, None, None);
     project.require_sound_settings()?;
     let situation = Situation::new(&project.workspace, arguments, ZonedDateTime::now(), unsaved);
-    let mut plan = match plan(action, &situation) {
+    let mut plan = match planner(&situation) {
         Ok(plan) => plan,
         Err(Stop::Ask(question)) => return Ok(Outcome::Question(redaction::of_question(question))),
         Err(Stop::Refuse(error)) => return Err(error),
@@ -79,7 +96,7 @@ pub fn act(
     };
     match sequel.filter(|_| !done.has_failed() && !arguments.dry_run) {
         None => Ok(Outcome::Done(done)),
-        Some(sequel) => match act(root, action, &sequel, unsaved)? {
+        Some(sequel) => match run(root, action, &sequel, unsaved, planner)? {
             Outcome::Done(rest) => Ok(Outcome::Done(done.followed_by(rest))),
             Outcome::Question(question) => Err(anyhow!("{}", question.text)),
         },

@@ -24,6 +24,20 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// The named files that were not read as handoffs, each with the reason.
+    pub fn unreadable<'a>(
+        &'a self,
+        workspace: &'a Workspace,
+    ) -> impl Iterator<Item = (&'a RepoPath, &'a str)> {
+        self.files.iter().filter(|file| workspace.owner(file).is_none()).map(|file| {
+            let unread = workspace.unread().iter().find(|unread| unread.path == *file);
+            (
+                file,
+                unread.map_or("it is neither Markdown nor an execution handoff", |it| &it.reason),
+            )
+        })
+    }
+
     pub fn covers(&self, path: &RepoPath) -> bool {
         self.files.contains(path)
             || self.folders.iter().any(|folder| path.is_under(folder) || path == folder)
@@ -39,6 +53,8 @@ pub struct Report {
     pub handoffs: usize,
     pub not_live: usize,
     pub excluded: usize,
+    /// Findings that were left out because an earlier state had them.
+    pub older: usize,
 }
 
 #[derive(Debug)]
@@ -97,6 +113,7 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         handoffs: handoffs().count(),
         not_live: count(&in_scope) - handoffs().count(),
         excluded: count(&excluded),
+        older: 0,
     }
 }
 

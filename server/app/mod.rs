@@ -1,6 +1,7 @@
 //! The list of formats and rules, and the runs that use them. It knows no protocol.
 
 mod acting;
+mod baseline;
 mod check;
 pub mod demo;
 mod dispatch;
@@ -10,11 +11,13 @@ mod outcome;
 mod project;
 mod redaction;
 pub mod reference;
+pub mod report_json;
 mod skipped;
 #[cfg(test)]
 mod syntaxes;
 
-pub use acting::act;
+pub use acting::{act, carry_out};
+pub use baseline::check_since;
 pub use check::{Report, Scope, check, findings, gather};
 pub use dispatch::{links, offers};
 pub use fix::{Fixed, fix, fixed_text};

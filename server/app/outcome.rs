@@ -45,6 +45,11 @@ impl Had {
 }
 
 impl Done {
+    /// Null where the action gave none of that name.
+    pub fn detail(&self, name: &str) -> &Value {
+        self.details.iter().find(|(own, _)| *own == name).map_or(&Value::Null, |(_, value)| value)
+    }
+
     pub fn has_failed(&self) -> bool {
         self.effects.iter().any(|had| had.failure.is_some() && had.effect.is_essential())
     }

@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc};
 use super::{FORMATS, rule_names};
 use crate::{
     model::{Document, Tier},
+    repo::Repo,
     text::{file::TextFile, path::RepoPath},
     workspace::{Buffers, Mistake, SETTINGS_FILE, Settings, Sources, Workspace},
 };
@@ -55,6 +56,17 @@ impl Project {
         let repo = self.workspace.repo.clone();
         Self {
             workspace: Workspace::load(repo, &sources, Some(&self.workspace)),
+            settings_file: self.settings_file.clone(),
+            mistakes: self.mistakes.clone(),
+        }
+    }
+
+    /// The same settings, on another state of the files.
+    pub fn on(&self, repo: Repo, named: &[RepoPath]) -> Self {
+        let (settings, buffers) = (self.workspace.settings.clone(), &Buffers::new());
+        let sources = Sources { formats: FORMATS, settings, buffers, named };
+        Self {
+            workspace: Workspace::load(Arc::new(repo), &sources, None),
             settings_file: self.settings_file.clone(),
             mistakes: self.mistakes.clone(),
         }

@@ -37,7 +37,7 @@ pub fn of_question(mut question: Question) -> Question {
 
 /// A secret that a file has already is its author's to remove, and a split only moves it. Gives a
 /// note for each file that one was kept out of.
-pub fn of_plan(action: Action, plan: &mut Plan) -> Vec<String> {
+pub fn of_plan(action: Option<Action>, plan: &mut Plan) -> Vec<String> {
     redact([&mut plan.report]);
     plan.details.iter_mut().for_each(|(_, value)| of_json(value));
     redact(plan.effects.iter_mut().filter_map(|effect| match effect {
@@ -46,7 +46,7 @@ pub fn of_plan(action: Action, plan: &mut Plan) -> Vec<String> {
         | Effect::Memory { text, .. } => Some(text),
         Effect::Push => None,
     }));
-    let changes = plan.changes.iter_mut().filter(|_| action != Action::Split);
+    let changes = plan.changes.iter_mut().filter(|_| action != Some(Action::Split));
     let notes = changes.filter_map(|change| {
         let (path, old, new) = match change {
             Change::Create { path, text } => (path, "", text),

@@ -116,17 +116,20 @@ fn unpack(command: ActionCommand) -> (Action, Arguments, Paths, Manner) {
 
 pub fn run(command: ActionCommand) -> Result<Exit> {
     let (action, arguments, paths, manner) = unpack(command);
-    let outcome = converse(action, arguments, &paths, &manner);
-    if manner.reply.json {
+    reply(converse(action, arguments, &paths, &manner), manner.reply.json)
+}
+
+pub fn reply(outcome: Result<Outcome>, as_json: bool) -> Result<Exit> {
+    if as_json {
         print(&format!("{:#}\n", outcome.as_ref().map_or_else(app::error_json, Outcome::json)))?;
     }
     match outcome? {
-        Outcome::Question(question) if !manner.reply.json => {
+        Outcome::Question(question) if !as_json => {
             print(&question_text(&question)).map(|()| Exit::Question)
         }
         Outcome::Question(_) => Ok(Exit::Question),
         Outcome::Done(done) => {
-            if !manner.reply.json {
+            if !as_json {
                 show(&done)?;
             }
             Ok(if done.has_failed() { Exit::CouldNot } else { Exit::Done })
@@ -226,7 +229,7 @@ fn question_text(question: &Question) -> String {
         .collect();
     let what = if options.is_empty() { "TEXT" } else { "OPTION" };
     printable_lines(&format!(
-        "{}\n{options}Nothing was written. Run this again with --answer {}={what}\n",
+        "{}\n{options}Nothing was changed. Run this again with --answer {}={what}\n",
         question.text, question.id
     ))
 }

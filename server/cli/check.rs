@@ -8,9 +8,9 @@ use std::{
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 
-use super::{Exit, json, print, terminal};
+use super::{Exit, annotations, print, terminal};
 use crate::{
-    app::{self, Fixed, Project, Scope},
+    app::{self, Fixed, Project, Report, Scope, report_json},
     model::{Level, Tier},
     text::path::RepoPath,
     workspace::{Buffers, anchored, root_of},
@@ -29,6 +29,12 @@ pub struct Options {
     /// Apply the fixes that are proven and lose nothing
     #[arg(long)]
     fix: bool,
+    /// Report only the findings that were not there at this revision
+    #[arg(long, value_name = "REV", conflicts_with = "fix")]
+    since: Option<String>,
+    /// Check what is staged, and report only the findings that HEAD does not have
+    #[arg(long, conflicts_with_all = ["fix", "since"])]
+    staged: bool,
     /// The lowest level that fails the check
     #[arg(long, value_name = "LEVEL", default_value = "warning", ignore_case = true)]
     #[arg(value_parser = one_of(Level::ALL.map(Level::name), Level::named))]
@@ -49,9 +55,13 @@ enum Output {
     /// One line a finding
     Concise,
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
-fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
+pub fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
     names: [&'static str; N],
     named: fn(&str) -> Option<T>,
 ) -> impl TypedValueParser<Value = T> {
@@ -71,12 +81,13 @@ pub fn run(options: &Options) -> Result<Exit> {
     let (project, report, fixed) = if options.fix {
         app::fix(project, &scope)
     } else {
-        let report = app::check(&project.workspace, &scope);
+        let (project, report) = checked(project, &scope, options)?;
         (project, report, Fixed::default())
     };
     let workspace = &project.workspace;
     let is_futile =
         scope.folders.is_empty() && scope.files.iter().all(|file| workspace.owner(file).is_none());
+    let json = || report_json::report(workspace, &report, &fixed);
     match options.output_format {
         Output::Full | Output::Concise if is_futile => {}
         Output::Full => print(&(view.full(workspace, &report) + &view.summary(&report, &fixed)))?,
@@ -84,7 +95,14 @@ pub fn run(options: &Options) -> Result<Exit> {
             print(&view.concise(workspace, &report))?;
             anstream::eprint!("{}", view.summary(&report, &fixed));
         }
-        Output::Json => print(&json::report(workspace, &report, &fixed)?)?,
+        Output::Json => print(&(serde_json::to_string_pretty(&json())? + "\n"))?,
+        Output::Github => {
+            print(&annotations::github(&json().findings))?;
+            anstream::eprint!("{}", view.summary(&report, &fixed));
+        }
+        Output::Sarif => {
+            print(&format!("{:#}\n", annotations::sarif(&json().findings, &report.skipped)))?
+        }
     }
 
     let mut failures: Vec<_> = fixed
@@ -92,10 +110,7 @@ pub fn run(options: &Options) -> Result<Exit> {
         .iter()
         .map(|(path, why)| format!("cannot fix {}: {why}", view.path(path)))
         .collect();
-    for file in scope.files.iter().filter(|file| workspace.owner(file).is_none()) {
-        let unread = workspace.unread().iter().find(|unread| unread.path == *file);
-        let why = unread
-            .map_or("it is neither Markdown nor an execution handoff", |unread| &unread.reason);
+    for (file, why) in scope.unreadable(workspace) {
         failures.push(format!("cannot check {}: {why}", view.path(file)));
     }
     if failures.is_empty()
@@ -114,6 +129,17 @@ pub fn run(options: &Options) -> Result<Exit> {
         }
         () => Exit::Done,
     })
+}
+
+fn checked(project: Project, scope: &Scope, options: &Options) -> Result<(Project, Report)> {
+    let repo = project.workspace.repo.clone();
+    let project = if options.staged { project.on(repo.staged()?, &scope.files) } else { project };
+    let head = (options.staged && repo.history.is_some()).then_some("HEAD");
+    let report = match options.since.as_deref().or(head) {
+        Some(revision) => app::check_since(&project, scope, repo.at(revision)?),
+        None => app::check(&project.workspace, scope),
+    };
+    Ok((project, report))
 }
 
 fn scope(options: &Options, here: &Path) -> Result<(PathBuf, Scope)> {

@@ -1,11 +1,12 @@
 //! The command line: arguments in, text or JSON out.
 
 mod acting;
+mod agents;
+mod annotations;
 mod check;
 mod demo;
 mod explain;
 mod flags;
-mod json;
 mod terminal;
 
 use std::{io, path::PathBuf, process::ExitCode};
@@ -43,6 +44,8 @@ pub enum Command {
         /// A new or empty folder [default: a temporary one]
         dir: Option<PathBuf>,
     },
+    #[command(flatten)]
+    Agent(agents::AgentCommand),
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted for the editors that pass it
@@ -64,6 +67,7 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Check(options) => check::run(&options),
         Command::Action(command) => acting::run(*command),
+        Command::Agent(command) => agents::run(command),
         Command::List { all, json } => acting::list(all, json),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Demo { dir } => demo::run(dir),

@@ -145,6 +145,9 @@ impl<'a> View<'a> {
         if fixable > 0 && fixed.failures.is_empty() {
             say(format!("{fixable} can be fixed with --fix."));
         }
+        if report.older > 0 {
+            say(format!("Left out {} from before.", counted(report.older, "finding")));
+        }
         if report.not_live > 0 {
             say(format!(
                 "Left out {} that nobody would resume; --all checks every one.",

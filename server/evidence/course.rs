@@ -46,9 +46,9 @@ impl Course {
             Some(jiff::Timestamp::try_from(modified).ok()?.as_second())
         };
         let files = named_files(handoff);
-        let steps = points::with_role(&handoff, Role::NextSteps);
+
         let (done, not_begun): (Vec<_>, Vec<_>) =
-            done::since(handoff, then)?.into_iter().partition(|it| !it.made.is_empty());
+            done::since(handoff, history, then)?.into_iter().partition(|it| !it.made.is_empty());
         Ok(Some(Self {
             then,
             written: revision.map(|it| it.commit.time).or_else(saved).unwrap_or(i64::MAX),
@@ -57,7 +57,7 @@ impl Course {
                 true => Vec::new(),
                 false => history.touching(then, &|path| files.contains(path), MAX_TOUCHES)?,
             },
-            open_steps: steps.iter().filter(|step| !step.is_settled).count(),
+            open_steps: points::open_steps(&handoff).len(),
             steps_not_begun: not_begun.iter().filter(|it| it.is_step).count(),
             done,
             lost: lost(handoff, history)?,

@@ -332,6 +332,13 @@ impl Handoff {
             .any(|(spec, section)| self.requires(spec) && section.content == Content::Prompt)
     }
 
+    /// Whether the two tell of one session, in Markdown and in JSON.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        self.home.is_some()
+            && (&self.home, self.date) == (&other.home, other.date)
+            && self.json().is_some() != other.json().is_some()
+    }
+
     pub fn lists(&self, path: &RepoPath) -> bool {
         self.listed.iter().any(|listed| listed.path.as_ref() == Some(path))
     }

@@ -51,6 +51,20 @@ pub struct Mention {
 }
 
 impl Mention {
+    /// One that asserts, and may be anything.
+    pub fn bare(target: Target, place: Place, role: Role) -> Self {
+        Self {
+            target,
+            place,
+            role,
+            stance: Stance::Asserts,
+            certainty: Certainty::Incidental,
+            near_removal: false,
+            line: None,
+            said_to_be_in: None,
+        }
+    }
+
     /// All of a Stale References section does.
     pub fn reports_removal(&self) -> bool {
         self.stance == Stance::ReportsRemoval || self.role == Role::StaleReferences

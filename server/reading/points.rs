@@ -19,6 +19,19 @@ pub fn with_role(handoff: &Handoff, role: Role) -> Vec<Point> {
     handoff.outer_sections(role).flat_map(|section| of(handoff, section)).collect()
 }
 
+/// The next steps that are left to do, without what they warn against.
+pub fn open_steps(handoff: &Handoff) -> Vec<Point> {
+    let is_done = regex!(r"(?i)^\W*(?:already )?(?:done|completed|finished)\b");
+    let done: Vec<_> = handoff.sections.iter().filter(|it| is_done.is_match(&it.title)).collect();
+    let mut steps = with_role(handoff, Role::NextSteps);
+    steps.retain(|step| {
+        !step.is_settled
+            && !done.iter().any(|it| it.body.contains(&step.place))
+            && !regex!(r"(?i)^\W*(?:do not|don['’]t|never|avoid)\b").is_match(&step.text)
+    });
+    steps
+}
+
 /// Its paragraphs, rows and outer list items, each item with what is nested in it.
 pub fn of(handoff: &Handoff, section: &Section) -> Vec<Point> {
     let document = handoff.document(&section.body);
@@ -68,8 +81,9 @@ pub fn of(handoff: &Handoff, section: &Section) -> Vec<Point> {
 /// An item of a list is one point, whatever it holds.
 fn values(node: &Node) -> Vec<(&Node, String)> {
     let words = |node: &Node| {
-        let worded =
-            node.walk().filter(|(key, _)| !matches!(*key, "id" | "step_id" | "depends_on"));
+        let worded = node.walk().filter(|(key, _)| {
+            !matches!(*key, "id" | "step_id" | "depends_on" | "status" | "phase")
+        });
         let texts = worded.filter_map(|(_, node)| node.scalar().filter(|text| !text.is_empty()));
         texts.collect::<Vec<_>>().join(" — ")
     };

@@ -2,7 +2,7 @@
 //! repository's filters or hooks can run.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use gix::{ObjectId, bstr::BString, diff::tree::recorder, objs::TreeRefIter};
+use gix::{ObjectId, bstr::BString, diff::tree::recorder, index::entry::Flags, objs::TreeRefIter};
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use rustc_hash::FxHashSet;
 
@@ -142,6 +142,30 @@ impl Git {
              --no-sparse-index` converts it"
         );
         Ok(Box::new(gix::index::State::clone(&index)))
+    }
+
+    /// The files of the index, or of the one at `other`.
+    pub fn staged(&self, other: Option<PathBuf>) -> Result<Vec<Change>> {
+        let index = match other {
+            Some(path) => self
+                .with(|git| {
+                    Ok(gix::index::File::at(path, git.object_hash(), false, Default::default())?)
+                })?
+                .into(),
+            None => *self.index()?,
+        };
+        let entries =
+            index.entries().iter().filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD));
+        let files = entries.filter_map(|entry| {
+            let is_file = entry.mode.to_tree_entry_mode()?.is_blob();
+            let new = Some(if is_file { Content::Blob(entry.id) } else { Content::Opaque });
+            Some(Change {
+                path: RepoPath::new(std::str::from_utf8(entry.path(&index)).ok()?),
+                old: None,
+                new,
+            })
+        });
+        Ok(files.collect())
     }
 
     /// The commit that a full or shortened id names.

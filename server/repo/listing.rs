@@ -49,6 +49,8 @@ pub struct Listing {
     /// Clones, submodules and work trees inside this one that git does not ignore.
     pub repositories: Vec<RepoPath>,
     pub submodules: Vec<RepoPath>,
+    /// Whether it is of a commit or the index, and not of the disk.
+    pub(super) is_stored: bool,
     pub unreadable_folders: Vec<(RepoPath, String)>,
 }
 

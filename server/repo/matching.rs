@@ -234,7 +234,14 @@ fn fits(quote: &Quote, definition: &Definition) -> bool {
     };
     let is_optional =
         |parameter: &&str| !is_whole && regex!(r"=|\?:|^\*|\.\.\.").is_match(parameter);
+    // `Result<Store>` has the word `Store` too.
+    let own = definition.returns.split(" where ").next().unwrap_or_default();
+    let mut types =
+        words(own).map(|span| &own[span]).filter(|it| it.starts_with(char::is_uppercase));
+    let is_wrapped =
+        *is_whole && !returns.is_empty() && types.any(|it| !contains_word(returns, it));
     named.iter().zip(quoted).all(|(own, quoted)| has_words(own, quoted))
         && further.iter().all(is_optional)
         && has_words(definition.returns, returns)
+        && !is_wrapped
 }

@@ -18,6 +18,7 @@ mod renames;
 pub mod scratch;
 mod search;
 mod status;
+mod stored;
 mod vocabulary;
 mod work_tree;
 

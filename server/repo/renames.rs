@@ -16,7 +16,7 @@ use crate::{
     model::Target,
     text::{
         path::RepoPath,
-        word::{contains_word, is_word_char},
+        word::{contains_word, is_word_char, words},
     },
 };
 
@@ -99,8 +99,8 @@ impl Repo {
     }
 
     /// The one new name that took the old one's place in at least half of its lines, and nothing
-    /// else in those lines changed. One line alone leaves a doubt, unless it defines a function or
-    /// the two names are alike.
+    /// else in those lines changed. One line alone leaves a doubt, unless the two names are
+    /// alike or it heads a body that says something; and that body has to stay.
     fn next_name(
         &self,
         name: &str,
@@ -110,7 +110,7 @@ impl Repo {
         let probe = Probe::new(&[name], Scope::Code)?;
         let mut votes: FxHashMap<String, usize> = FxHashMap::default();
         let (mut lines, mut old_texts) = (0, Vec::new());
-        let (mut was_defined, mut new_definitions) = (false, Vec::new());
+        let (mut was_defined, mut is_rewritten, mut new_definitions) = (false, false, Vec::new());
         for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
             let (old, new) =
                 (self.side(&change.path, change.old)?, self.side(&change.path, change.new)?);
@@ -141,15 +141,16 @@ impl Repo {
                     };
                     // The same first line over another body is another function.
                     let before = body(&old_raw[at..]).replace(name, only);
-                    if !before.is_empty()
-                        && stand_ins
-                            .iter()
-                            .all(|(_, to)| share_of_lines(&before, &body(&new_raw[*to..])) < 50)
-                    {
+                    let kept = stand_ins
+                        .iter()
+                        .map(|(_, to)| share_of_lines(&before, &body(&new_raw[*to..])))
+                        .max();
+                    if !before.is_empty() && kept < Some(50) {
                         return Ok(None);
                     }
+                    is_rewritten |= !before.is_empty() && kept == Some(50);
                     *votes.entry(only.to_owned()).or_default() += 1;
-                    new_definitions.extend(is_definition.then(|| old_lines[at].contains('(')));
+                    new_definitions.extend(is_definition.then(|| is_telling(&before)));
                 }
             }
             old_texts.push(old);
@@ -164,7 +165,10 @@ impl Repo {
         let sole = sole.filter(|_| !was_defined || !new_definitions.is_empty());
         Ok(sole.map(|(new, count)| {
             let is_alike = strsim::sorensen_dice(&name.to_lowercase(), &new.to_lowercase()) >= 0.4;
-            (new.clone(), *count > 1 || new_definitions.contains(&true) || is_alike)
+            (
+                new.clone(),
+                *count > 1 || !is_rewritten && (new_definitions.contains(&true) || is_alike),
+            )
         }))
     }
 
@@ -189,7 +193,11 @@ impl Repo {
                 .take(200)
             {
                 let new = self.side(&change.path, change.new)?;
-                if share_of_lines(&old, &new).min(share_of_lines(&new, &old)) >= 60 {
+                let is_named_alike =
+                    strsim::sorensen_dice(change.path.stem(), deleted.path.stem()) >= 0.4;
+                if share_of_lines(&old, &new).min(share_of_lines(&new, &old)) >= 60
+                    && (is_named_alike || is_telling(&old))
+                {
                     alike.push(change.path.to_string());
                 }
             }
@@ -199,6 +207,11 @@ impl Repo {
         }
         Ok(None)
     }
+}
+
+/// Unrelated things share a `pass` or a single import.
+fn is_telling(code: &str) -> bool {
+    words(code).count() >= 6
 }
 
 /// The lines that are indented under the first, without those that are only brackets.

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use dashmap::DashMap;
 use ignore::IncrementalIgnore;
 use rayon::prelude::*;
@@ -24,6 +24,7 @@ use super::{
 use crate::{
     model::{Quote, Target},
     text::{
+        file::TextFile,
         path::RepoPath,
         regex,
         word::{is_code_shaped, near_match},
@@ -33,7 +34,7 @@ use crate::{
 pub struct WorkTree {
     pub listing: Listing,
     root: PathBuf,
-    git: Option<Git>,
+    pub(super) git: Option<Git>,
     rules: OnceLock<Mutex<Option<IncrementalIgnore>>>,
     /// Every file and folder name.
     path_names: OnceLock<FxHashSet<Box<str>>>,
@@ -79,22 +80,33 @@ impl WorkTree {
         self.with_text(self.listing.get(path)?, str::to_owned)
     }
 
+    /// A handoff, which is read more strictly than code.
+    pub fn read(&self, path: &RepoPath) -> Result<TextFile> {
+        match self.listing.get(path) {
+            Some(file) if matches!(file.content, Content::Blob(_)) => {
+                TextFile::of(&self.bytes_of(file).context("git does not have its text here")?)
+            }
+            _ if self.is_only_on_disk(path) => bail!("git does not have it"),
+            _ => TextFile::read(&path.on_disk(&self.root)),
+        }
+    }
+
     pub(super) fn bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
-        self.listing
-            .get(path)
-            .filter(|file| file.stamp.size <= MAX_CODE_BYTES)
-            .and_then(|_| fs::read(path.on_disk(&self.root)).ok())
+        self.bytes_of(self.listing.get(path)?)
+    }
+
+    fn bytes_of(&self, file: &File) -> Option<Vec<u8>> {
+        match file.content {
+            Content::Disk if file.stamp.size <= MAX_CODE_BYTES => {
+                fs::read(file.path.on_disk(&self.root)).ok()
+            }
+            Content::Blob(id) => self.git.as_ref()?.blob(id).ok()?,
+            _ => None,
+        }
     }
 
     fn with_text<T>(&self, file: &File, work: impl FnOnce(&str) -> T) -> Option<T> {
-        let bytes = match file.content {
-            Content::Disk if file.stamp.size <= MAX_CODE_BYTES => {
-                fs::read(file.path.on_disk(&self.root)).ok()?
-            }
-            Content::Blob(id) => self.git.as_ref()?.blob(id).ok()??,
-            _ => return None,
-        };
-        Some(work(&text_of(&bytes)))
+        Some(work(&text_of(&self.bytes_of(file)?)))
     }
 
     fn code_files(&self) -> Vec<&File> {
@@ -237,7 +249,23 @@ impl WorkTree {
 
     /// Whether something is there, be it ignored or an empty folder.
     pub fn exists(&self, path: &RepoPath) -> bool {
-        path.on_disk(&self.root).symlink_metadata().is_ok()
+        self.is_stored_at(path)
+            || !self.is_only_on_disk(path) && path.on_disk(&self.root).symlink_metadata().is_ok()
+    }
+
+    pub fn is_file(&self, path: &RepoPath) -> bool {
+        self.listing.get(path).is_some_and(|file| matches!(file.content, Content::Blob(_)))
+            || !self.is_only_on_disk(path) && path.on_disk(&self.root).is_file()
+    }
+
+    fn is_stored_at(&self, path: &RepoPath) -> bool {
+        self.listing.is_stored
+            && self.listing.files.iter().any(|file| file.path == *path || file.path.is_under(path))
+    }
+
+    /// Whether a stored state leaves out whatever the disk has there.
+    fn is_only_on_disk(&self, path: &RepoPath) -> bool {
+        self.listing.is_stored && self.listing.get(path).is_none() && !self.is_out_of_sight(path)
     }
 
     /// Whether git would not see a file at `path`.

@@ -15,7 +15,8 @@ What it says of the code may never have been true here, or its work may be over.
 A branch counts as merged when `main`, `master`, `trunk` or a development branch has its tip, or has the
 same changes as one commit (a squash) or commit by commit (a rebase). Where the branch and its commits are
 gone, it counts as merged if the handoff arrived in a merge or together with code. A handoff that was
-written after the merge is not reported for it. Nothing is fetched.",
+written after the merge is not reported for it. Nothing is fetched. An ignored handoff of a squashed and
+deleted branch is seen as merged only if it cites the branch's last commit.",
     check,
 };
 

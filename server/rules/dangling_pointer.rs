@@ -70,7 +70,7 @@ fn fault(pointer: Entry, listed: &Listed) -> Option<(Level, String)> {
                 target.field("status")?.bare_value()
             ),
         )),
-        None if !path.on_disk(&pointer.workspace.repo.root).is_file() => {
+        None if !pointer.workspace.repo.work_tree.is_file(path) => {
             Some((Level::Error, format!("The pointer names `{written}`, which does not exist")))
         }
         _ => None,

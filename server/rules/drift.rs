@@ -33,7 +33,11 @@ pub fn made(done: &Done) -> String {
             Target::Name(_) => format!("is in {}", code(made.file.as_str())),
             Target::Path(_) => "is there".to_owned(),
         };
-        format!("{} {place} since {}", code(target.text()), by(made.commit.as_deref()))
+        let when = made
+            .commit
+            .as_deref()
+            .map_or(", uncommitted".to_owned(), |it| format!(" since {}", by(Some(it))));
+        format!("{} {place}{when}", code(target.text()))
     });
     let lacking = some_of(done.lacking.iter().map(|target| code(target.text())), 3);
     let lacking = (!lacking.is_empty()).then(|| format!("not there yet: {lacking}"));

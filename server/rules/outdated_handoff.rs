@@ -73,6 +73,7 @@ mod tests {
                 "done: `src/evict.rs` is there since commit",
             ),
             ("## State\n\n`evict_oldest` is not implemented yet.", "looks done"),
+            ("## Next steps\n\n1. Add an evict_oldest helper, as on macOS.", "looks done"),
             ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not there yet: `evict_all`"),
         ] {
             let problem = after_evict_is_built(text).only("outdated-handoff").problem;
@@ -86,6 +87,9 @@ mod tests {
             "## Next steps\n\n1. Add a test of `read_entry`.",
             "## Next steps\n\n- [x] Add `evict_oldest`.",
             "## Next steps\n\n1. Time `evict_oldest`.",
+            "## Next steps\n\n1. Do not add `evict_oldest`.",
+            "## Next steps\n\n1. Write tests for `evict_oldest` once it is pushed.",
+            "## Next steps\n\n### Done\n\n- Add `evict_oldest`.",
             "## State\n\n`evict_oldest` works.\n\n## Next steps\n\n1. Add a test of `evict_oldest`.",
         ] {
             assert_eq!(after_evict_is_built(text).found("outdated-handoff"), [""; 0], "{text}");

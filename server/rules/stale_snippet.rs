@@ -84,6 +84,13 @@ mod tests {
                 "-> u64",
             ),
             (
+                "`fn open() -> Store`",
+                "a.rs",
+                "fn open() -> Store {}",
+                "fn open() -> Result<Store> {}",
+                "Result<Store>",
+            ),
+            (
                 "`Save(DateTime)`",
                 "a.cs",
                 "  public void Save(DateTime at)\n{}",

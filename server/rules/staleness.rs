@@ -32,7 +32,11 @@ pub fn changed(
     changed: &Changed,
 ) -> (String, Option<String>) {
     let quoted = match &snippet.quote {
-        Quote::Value { name, literal } => format!("{name} = {literal}"),
+        Quote::Value { name, literal }
+            if !handoff.text(&snippet.mention.place).contains(['=', ':']) =>
+        {
+            format!("{name} = {literal}")
+        }
         _ => handoff.text(&snippet.mention.place).to_owned(),
     };
     let verb = if matches!(snippet.quote, Quote::Member { .. }) { "moved" } else { "changed" };

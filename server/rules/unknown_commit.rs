@@ -21,7 +21,7 @@ fn check(context: &Context) -> Vec<Finding> {
     let Some(history) = repo.history.as_ref().filter(|_| repo.gap.is_none()) else {
         return Vec::new();
     };
-    let cited = regex!(r#"(?i-u)(commit[*_:=`"' ]{1,8})?\b([0-9a-f]{7,40}|[0-9a-f]{64})\b"#);
+    let cited = regex!(r#"(?i-u)(commits?[*_:=`"' ]{1,8})?\b([0-9a-f]{7,40}|[0-9a-f]{64})\b"#);
     let mut unknown = Vec::new();
     for document in &handoff.documents {
         for found in cited.captures_iter(&document.text) {

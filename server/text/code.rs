@@ -39,6 +39,10 @@ pub fn literal(text: &str) -> Option<(String, &str)> {
     let found = pattern.captures(text)?;
     let number =
         found.name("number").and_then(|it| it.as_str().replace('_', "").parse::<f64>().ok());
+    let hex = found
+        .name("hex")
+        .and_then(|it| u32::from_str_radix(&it.as_str()[2..].replace('_', ""), 16).ok());
+    let number = number.or(hex.map(f64::from));
     let string =
         found.name("double").or(found.name("single")).map(|it| format!("\"{}\"", it.as_str()));
     let spelled =

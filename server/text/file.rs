@@ -45,7 +45,12 @@ impl TextFile {
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is not a regular file");
         within_limit(metadata.len())?;
-        let file = Self::decode(&fs::read(path)?);
+        Self::of(&fs::read(path)?)
+    }
+
+    pub fn of(bytes: &[u8]) -> Result<Self> {
+        within_limit(bytes.len() as u64)?;
+        let file = Self::decode(bytes);
         ensure!(
             !file.text.contains('\0'),
             "it is binary, or UTF-16 without a byte order mark; save it as UTF-8"

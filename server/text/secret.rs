@@ -43,7 +43,7 @@ pub fn find(text: &str) -> Vec<Secret> {
         r#"(?x-u)
         -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY[A-Z\ ]*-----(?:[\s>]|\\[rn]|[A-Za-z-]+:\ [!-~]+)*
             ((?:[A-Za-z0-9+/=]{16,}(?:[\s>]|\\[rn])*)*[A-Za-z0-9+/=]{16,}(?:(?:[\s>]|\\[rn])+[A-Za-z0-9+/]{0,15}=+|(?:[\s>]|\\[rn])+(?:[A-Za-z0-9+/]{4}){1,3}\b)?)
-        | \b[a-z][a-z0-9+.-]*://[A-Za-z0-9._%+~-]*:([!-~--[/@`"']]+)@[A-Za-z0-9\[]
+        | \b[a-z][a-z0-9+.-]*://[A-Za-z0-9._%+~-]*:([!-~--[/?`"']]+|[!-~--[@`"']]+)@[A-Za-z0-9\[]
         | \b((?:AKIA|ASIA)[A-Z0-9]{16})\b
         | (?i:aws_secret_access_key)[\s"'`=:]+([A-Za-z0-9/+]{40})
         | \b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9_]{50,})
@@ -60,7 +60,11 @@ pub fn find(text: &str) -> Vec<Secret> {
             found.iter().skip(1).enumerate().find_map(|(index, own)| Some((index, own?)))?;
         let is_placeholder = match index {
             0 => false,
-            1 => is_blank_password(own.as_str(), found.get_match().as_str()),
+            1 => {
+                is_blank_password(own.as_str(), found.get_match().as_str())
+                    || is_address(found.get_match().as_str())
+                    || text[own.end()..].starts_with("@sha")
+            }
             _ => is_made_up(own.as_str()),
         };
         (!is_placeholder).then(|| Secret { span: own.range(), kind: KINDS[index] })
@@ -71,6 +75,12 @@ pub fn find(text: &str) -> Vec<Secret> {
 fn is_made_up(token: &str) -> bool {
     regex!(r"(?i-u)example|placeholder|redacted|changeme|your[_-]?[a-z]{3}|x{6}|0{12}")
         .is_match(token)
+}
+
+/// A host and its port or its path, with an `@` further on.
+fn is_address(url: &str) -> bool {
+    regex!(r"(?i)^[^/]+//(?:[^:]*:(?:[0-9]{1,5}|port)?[/?#]|(?:localhost|[^:]*\.[^:]*):[^@]*[/?])")
+        .is_match(url)
 }
 
 /// A variable, a word for a password, or the user's name again, as local databases have it.
@@ -110,6 +120,8 @@ mod tests {
             ("\"", format!("sk-ant-api03-{BODY}"), "\""),
             ("Bearer ", format!("eyJ{BODY}.eyJ{BODY}.{BODY}"), "."),
             ("postgres://app:", "t4ngle-w00d!".to_owned(), "@db.internal/x"),
+            ("postgres://app:", "t4@ngle-w00d".to_owned(), "@db.internal/x?to=a@b.example"),
+            ("postgres://app:", "t4/ngle+w00d".to_owned(), "@db.internal/x"),
             (
                 "-----BEGIN RSA PRIVATE KEY-----\n> ",
                 format!("{BODY}\n> {BODY}\n> Ab1="),
@@ -132,6 +144,7 @@ mod tests {
             "task-list-of-the-things-that-are-left-to-do-in-2026 sk-learn",
             "postgres://user:password@host postgres://postgres:postgres@localhost redis://:${PASS}@h",
             "https://u:<token>@h https://u:[REDACTED]@h https://host:8080/a@b ssh://git@host:22/a",
+            "http://localhost:3000?to=a@b.example docker://node:20@sha256:9f86d0 file://C:/a@b https://a.example:org/b@v1",
             "3f786850e387550fdab836ed7e6dc881de23001b sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
             "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
         ] {

@@ -30,6 +30,11 @@ pub struct Bead {
 }
 
 impl Bead {
+    /// An id becomes an argument and a file name.
+    fn is_sound(&self) -> bool {
+        regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&self.id)
+    }
+
     pub fn closed_second(&self) -> Option<i64> {
         Some(self.closed_at.as_ref()?.parse::<jiff::Timestamp>().ok()?.as_second())
     }
@@ -92,6 +97,11 @@ impl Beads {
         Self::list(root, true)
     }
 
+    pub fn closed_in_export(root: &Path) -> Vec<Bead> {
+        let all = exported(root).into_iter().flatten();
+        all.filter(|bead| bead.is_sound() && bead.status == "closed").collect()
+    }
+
     fn list(root: &Path, closed: bool) -> Self {
         if !root.join(".beads").is_dir() && std::env::var_os("BEADS_DIR").is_none() {
             return Self::default();
@@ -121,11 +131,7 @@ impl Beads {
                 }
             }
         };
-        // An id becomes an argument and a file name.
-        beads.listed.retain(|bead| {
-            (bead.status == "closed") == closed
-                && regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&bead.id)
-        });
+        beads.listed.retain(|bead| bead.is_sound() && (bead.status == "closed") == closed);
         beads.listed.sort_by(|a, b| (a.priority, &a.id).cmp(&(b.priority, &b.id)));
         beads
     }

@@ -80,7 +80,9 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
                         text.map_or(Ok(None), |text| offer(path, &text, claim, sources.formats))
                     })
                 }
-                _ => TextFile::read(&path.on_disk(&repo.root))
+                _ => repo
+                    .work_tree
+                    .read(path)
                     .and_then(|file| offer(path, &file.text, claim, sources.formats)),
             };
             (path, version, claim, claimed)
@@ -165,6 +167,9 @@ fn is_expected(path: &RepoPath, sources: &Sources) -> bool {
 
 /// `None` for a link to a file that is found under its own name.
 fn through_link(repo: &Repo, path: &RepoPath, sources: &Sources) -> Result<Option<String>> {
+    if repo.work_tree.listing.get(path).is_some_and(|file| !file.is_link()) {
+        return Ok(Some(repo.work_tree.read(path)?.text));
+    }
     let target = path.on_disk(&repo.root).canonicalize()?;
     let inside = RepoPath::within(&repo.root.canonicalize()?, &target);
     ensure!(inside.is_some(), "it is a link out of the repository; name it to have it checked");

@@ -36,7 +36,7 @@ impl Workspace {
         if let Some(index) = paths.iter().find_map(|path| self.owners.get(path)) {
             return Link::Handoff(*index);
         }
-        let is_file = |path: &&RepoPath| path.on_disk(&self.repo.root).is_file();
+        let is_file = |path: &&RepoPath| self.repo.work_tree.is_file(path);
         if let Some(path) = paths.iter().find(is_file) {
             return Link::File(path.clone());
         }

@@ -49,7 +49,7 @@ fn it_tells_what_happened_since_and_writes_nothing() {
     assert_has(
         &brief,
         &[
-            "Verdict: drifted\n- 1 of its 3 open steps looks done; the code cannot tell for 2.\n- No longer true: 2 statements.\n\
+            "Verdict: drifted\n- 1 of its 3 open steps looks done; no new name or file was recognised in 2.\n- No longer true: 2 statements.\n\
              - 2 commits changed files that it names.",
             "## Goal\n\nMake reads fast.\n\n## Next action\n\nwrite `evict_oldest`.\n\nSome or all",
             "`evict_oldest` is in `src/store.rs` since commit",
@@ -180,7 +180,7 @@ fn a_single_file_is_compared_with_its_previous_version() {
         "# Cache\n\n## State\n\nSlow.\n\n## Constraints\n\n- No new dependencies.\n",
     );
     let first = repo.commit("Start");
-    assert_has(&repo.refuses(&["diff"]), &["no other version"]);
+    assert_has(&repo.refuses(&["diff"]), &["no version of it"]);
     repo.write("HANDOFF.md", "# Cache\r\n\r\n## State\r\n\r\nFast.\r\n");
     for _ in ["uncommitted", "committed"] {
         let changes = "## State (changed)\n- Slow.\n+ Fast.\n\n## Constraints (dropped)";
@@ -212,4 +212,63 @@ fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
         &repo.act(&["brief"]).report,
         &[&like, "is green, sign it.", "Constraints\n\n- Drop the queue."],
     );
+}
+
+#[test]
+fn a_step_stays_done_when_it_is_copied_or_the_text_around_it_changes() {
+    let link = Link::first().with_body("Where We're Going", "1. Add `evict_oldest`.");
+    let repo = committed(&link);
+    repo.write("src/evict.rs", "fn evict_oldest() {}\n");
+    repo.commit("Evict");
+    let is_seen = || repo.act(&["brief"]).report.contains("Its only open step looks done");
+    repo.write(&link.path, format!("{}\n## Notes\n\n- One.\n- Two.\n- Three.\n", link.text));
+    assert!(is_seen());
+    repo.commit("Add notes");
+    assert!(is_seen());
+    repo.act(&["advance"]);
+    assert!(is_seen());
+    repo.commit("Hand off");
+    assert!(is_seen());
+}
+
+#[test]
+fn a_goal_and_a_short_rule_outlast_a_child_that_only_touches_their_subject() {
+    let repo = Sandbox::new();
+    repo.write("handoffs/a.md", "## Goal\n\nExport bills.\n\n## Constraints\n\n- No new dependencies.\n- Keep Python 3.9.\n");
+    repo.write(
+        "handoffs/b.md",
+        "Parent: `a.md`\n\n## State\n\nWe must keep to Python 3.9.\n\n## Next steps\n\n\
+         - Do not push.\n- Add dependencies for the new exporter.\n",
+    );
+    let brief = repo.act(&["brief"]).report;
+    assert_has(
+        &brief,
+        &[
+            "(From a.md)\n\nExport bills.",
+            "action\n\nAdd dep",
+            "these.\n\n- Constraint: No new dependencies. (a.md)\n\n",
+        ],
+    );
+}
+
+#[test]
+fn a_body_that_says_nothing_proves_no_rename() {
+    for (old, new) in [
+        ("def enable_cache():\n    pass\n", "def purge_users():\n    pass\n"),
+        (
+            "def enable_cache():\n    log()\n    on()\n",
+            "def disable_cache():\n    log()\n    off()\n",
+        ),
+    ] {
+        let (repo, text) = (Sandbox::new(), "`enable_cache` and `src/shim.py` work.\n");
+        repo.write("HANDOFF.md", text);
+        repo.write("a.py", old);
+        repo.write("src/shim.py", "from a import *\n");
+        repo.commit("Start");
+        repo.write("a.py", new);
+        repo.git(&["mv", "src/shim.py", "src/other.py"]);
+        repo.commit("Change");
+        assert_eq!(repo.run(&["check", "--fix"]).code, 1);
+        assert_eq!(repo.read("HANDOFF.md"), text);
+    }
 }

@@ -20,7 +20,7 @@ fn the_three_outputs_agree_on_the_place() {
     let files = json!([{"path": link.path, "format": "chain", "live": true}]);
     assert_eq!(
         report,
-        json!({"version": 1, "files": files, "findings": [finding], "skipped": [], "left_out": 0, "fixed": 0})
+        json!({"version": 1, "files": files, "findings": [finding], "skipped": [], "left_out": 0, "fixed": 0, "older": 0})
     );
 
     let concise = repo.run(&["check", "--output-format", "concise"]).stdout;

@@ -10,7 +10,7 @@ fn gsd_in_markdown_and_in_json() {
     repo.commit("Start");
     let state = json!({
         "timestamp": "2026-01-05T10:00:00Z", "phase_name": "Eviction", "status": "paused",
-        "remaining_tasks": [{"id": 2, "name": "Time the sweep"}], "next_action": "Start the timer",
+        "remaining_tasks": [{"id": 2, "name": "Time the sweep"}], "next_action": "Start the timer", "human_actions_pending": [{"action": "Renew the key", "status": "not_started"}],
     });
     repo.write(".planning/HANDOFF.json", state.to_string());
     assert_has(
@@ -26,6 +26,8 @@ fn gsd_in_markdown_and_in_json() {
     );
     let brief = repo.act(&["brief"]);
     assert_eq!(brief.path, path);
+    assert_has(&brief.report, &["(From HANDOFF.json)\n\nRenew the key"]);
+    assert_eq!(brief.report.matches("Open the profiler").count(), 1);
     assert_has(
         &brief.report,
         &["action\n\nOpen the profiler.", "are\n\nHalf swept.", "- Time the sweep"],

@@ -2,7 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use crate::text::{phrase::listed, secret::redacted};
+use crate::{
+    actions::Arguments,
+    text::{phrase::listed, secret::redacted},
+};
 
 pub struct Part {
     title: &'static str,
@@ -20,8 +23,10 @@ impl Part {
 pub fn fit(
     head: &str,
     parts: Vec<Part>,
-    budget: Option<usize>,
+    arguments: &Arguments,
 ) -> Result<(String, Vec<&'static str>)> {
+    // With the line end that follows it.
+    let measure = arguments.measure.unwrap_or(|text| text.chars().count() + 1);
     let mut least = usize::MAX;
     for count in (0..=parts.len()).rev() {
         let (kept, dropped) = parts.split_at(count);
@@ -31,9 +36,8 @@ pub fn fit(
         if !dropped.is_empty() {
             text += &format!("\n\nLeft out for length: {}.", listed(&dropped, "and"));
         }
-        // With the line end that follows it.
-        least = least.min(text.chars().count() + 1);
-        if budget.is_none_or(|budget| least <= budget) {
+        least = least.min(measure(&text));
+        if arguments.budget.is_none_or(|budget| least <= budget) {
             return Ok((text, dropped));
         }
     }

@@ -3,7 +3,7 @@
 use super::words::{Words, key_words};
 use crate::{
     actions::earlier::{self, Earlier},
-    model::{Handoff, Role},
+    model::{Handoff, Role, Section},
     reading::points,
     text::{
         phrase::{more, shortened},
@@ -42,7 +42,7 @@ pub fn of(handoff: &Handoff, earlier: &[Earlier]) -> Vec<Forgotten> {
                 if !is_closed
                     && !is_aside
                     && !point.text.ends_with(':')
-                    && !is_taken_up(&point.text, &later)
+                    && !is_taken_up(&point.text, role, &later)
                 {
                     forgotten.push(Forgotten { kind, text: point.text, source: one.name() });
                 }
@@ -83,14 +83,34 @@ fn is_answered(question: &str) -> bool {
         .is_match(question)
 }
 
-fn passages(handoff: &Handoff) -> Vec<Words> {
-    let points = handoff.sections.iter().flat_map(|section| points::of(handoff, section));
-    let titles = handoff.sections.iter().map(|section| key_words(&section.title));
-    points.map(|point| key_words(&point.text)).chain(titles).collect()
+struct Passage {
+    words: Words,
+    /// Whether it sets, keeps or lifts a rule.
+    is_ruling: bool,
 }
 
-/// A long item is often restated by its first sentence alone.
-fn is_taken_up(text: &str, later: &[Words]) -> bool {
+fn passages(handoff: &Handoff) -> Vec<Passage> {
+    let rules = regex!(
+        r"(?i-u)\b(?:no|not|never|only|must|always|may|allow\w*|lift\w*|drop\w*|prefer\w*)\b|n't"
+    );
+    let of_section = |section: &Section| {
+        let has_rules =
+            matches!(section.role, Role::Constraints | Role::Preferences | Role::Decisions);
+        let texts = points::of(handoff, section)
+            .into_iter()
+            .map(|it| it.text)
+            .chain([section.title.clone()]);
+        texts.map(move |it| Passage {
+            words: key_words(&it),
+            is_ruling: has_rules || rules.is_match(&it),
+        })
+    };
+    handoff.sections.iter().flat_map(of_section).collect()
+}
+
+/// A long item is often restated by its first sentence alone. The few words of a short rule turn up
+/// in any sentence on its subject, even one that breaks it.
+fn is_taken_up(text: &str, role: Role, later: &[Passage]) -> bool {
     let lead = regex!(r"[.?!:]\W*\s| [—–] |,? (?:since|because) ")
         .split(text)
         .next()
@@ -98,6 +118,9 @@ fn is_taken_up(text: &str, later: &[Words]) -> bool {
         .filter(|it| it.len() > 2);
     [key_words(text)].into_iter().chain(lead).any(|words| {
         let needed = words.len().div_ceil(2).max(words.len().min(2));
-        later.iter().any(|passage| words.intersection(passage).count() >= needed)
+        let is_short_rule =
+            words.len() <= 4 && matches!(role, Role::Constraints | Role::Preferences);
+        let mut telling = later.iter().filter(|it| it.is_ruling || !is_short_rule);
+        telling.any(|it| words.intersection(&it.words).count() >= needed)
     })
 }

@@ -15,14 +15,15 @@ use self::{budget::Part, news::News, quoting::Quoting, verdict::Verdict};
 use super::{Plan, Planned, Situation};
 use crate::{model::Role, workspace::Entry};
 
-/// `opening` stands before the briefing. `earlier` fills in for what a draft does not say yet.
+/// `opening` stands before the briefing. `earlier` fills in for what a draft does not say yet,
+/// or is its twin.
 pub fn brief(
     situation: &Situation,
     opening: &str,
     handoff: Entry,
     earlier: Option<Entry>,
 ) -> Planned {
-    let earlier = earlier.filter(|_| handoff.is_draft());
+    let earlier = earlier.filter(|it| handoff.is_draft() || handoff.is_twin_of(it));
     let (own, news) = (Quoting { handoff, earlier }, News::gather(situation, handoff, earlier));
     let verdict = Verdict::of(&news);
     // The most important first, since a budget drops from the end.
@@ -49,7 +50,7 @@ pub fn brief(
     ];
     let head = format!("{opening}\n\n{}\n\n{}", verdict.text(), news.facts());
     let parts = parts.into_iter().flatten().collect();
-    let (report, dropped) = budget::fit(head.trim_start(), parts, situation.arguments.budget)?;
+    let (report, dropped) = budget::fit(head.trim_start(), parts, situation.arguments)?;
     let details = [
         ("verdict", json!(verdict.name())),
         ("reasons", json!(verdict.reasons)),

@@ -33,6 +33,8 @@ pub struct News<'a> {
     pub commits: Vec<Arc<Commit>>,
     /// A line for each statement that is no longer true.
     pub stale: Vec<String>,
+    /// The names and paths among those.
+    pub gone: Vec<String>,
     /// The beads that it names and that were closed after it was written.
     pub closed: Vec<Bead>,
     pub is_history_whole: bool,
@@ -47,7 +49,17 @@ impl<'a> News<'a> {
         let course = Course::of(speaker);
         let is_history_whole =
             workspace.repo.has_whole_history() && !evidence.is_unreadable() && course.is_ok();
-        let course = course.ok().flatten();
+        let mut course = course.ok().flatten();
+        if let Some((course, twin)) =
+            course.as_mut().zip(earlier.filter(|it| it.is_twin_of(&speaker)))
+        {
+            course.lost.extend(Course::of(twin).into_iter().flatten().flat_map(|it| it.lost));
+        }
+        let gone = read
+            .iter()
+            .flat_map(|it| evidence.stale(it))
+            .map(|(it, _)| it.target.text().to_owned())
+            .collect();
         let listings = speaker.sections.iter().filter(|it| it.role == Role::Computed);
         let whole: String = speaker.documents.iter().map(|it| it.text.as_str()).collect();
         let own_words =
@@ -63,6 +75,7 @@ impl<'a> News<'a> {
         Self {
             handoff,
             speaker,
+            gone,
             commits: commits.unwrap_or_default(),
             stale: stale_lines(&read, &evidence),
             course,
@@ -80,13 +93,33 @@ impl<'a> News<'a> {
         let facts = [
             Some(choosing::label(handoff)),
             link.map(|(chain, seq)| format!("seq {seq} of {}", chain.tag())),
-            since.map(|count| format!("{} since", counted(count, "commit"))),
+            since.map(|count| {
+                format!(
+                    "{} since{}",
+                    counted(count, "commit"),
+                    self.later_start().unwrap_or_default()
+                )
+            }),
         ];
         let unwritten = listed(handoff.unwritten_sections().map(|(spec, _)| &spec.title), "and");
         let draft =
             handoff.is_draft().then(|| format!("\nThis is a draft. Still unwritten: {unwritten}."));
         let facts: Vec<_> = facts.into_iter().flatten().collect();
         format!("Handoff: {}\n{}{}", handoff.path(), facts.join(" · "), draft.unwrap_or_default())
+    }
+
+    /// For one that was committed or rewritten days after its date.
+    fn later_start(&self) -> Option<String> {
+        let day = self
+            .handoff
+            .workspace
+            .repo
+            .history
+            .as_ref()?
+            .commit(self.course.as_ref()?.then)
+            .ok()?
+            .day;
+        (day > self.handoff.date?.tomorrow().ok()?).then(|| format!(" git got this text, on {day}"))
     }
 
     pub fn stale(&self) -> Option<String> {
@@ -135,8 +168,8 @@ impl<'a> News<'a> {
             )
         });
         let subjects: Vec<_> = subjects.collect();
-        let mut steps = points::with_role(&self.speaker, Role::NextSteps);
-        steps.retain(|step| !step.is_settled && done.iter().all(|it| it.point.place != step.place));
+        let mut steps = points::open_steps(&self.speaker);
+        steps.retain(|step| done.iter().all(|it| it.point.place != step.place));
         let lines = steps.iter().filter_map(|step| {
             let words = key_words(&step.text);
             let shared = subjects

@@ -6,8 +6,10 @@ use crate::{
     model::{Handoff, Role, Stated},
     reading::{next_action, points, steps},
     text::{
+        markup::code,
         phrase::{counted, shortened, unwrapped},
         regex,
+        word::contains_word,
     },
     workspace::Entry,
 };
@@ -22,10 +24,19 @@ pub struct Quoting<'a> {
 
 impl Quoting<'_> {
     pub fn section(&self, role: Role) -> Option<String> {
-        said(&self.handoff, role).or_else(|| {
-            let earlier = self.earlier?;
-            Some(format!("(From {})\n\n{}", earlier.path().file_name(), said(&earlier, role)?))
-        })
+        let from = |other: Entry| {
+            Some(format!("(From {})\n\n{}", other.path().file_name(), said(&other, role)?))
+        };
+        let own = said(&self.handoff, role);
+        match role {
+            Role::Goal => own.or_else(|| {
+                self.earlier.into_iter().chain(self.handoff.ancestors()).find_map(from)
+            }),
+            Role::Blockers if !self.handoff.is_draft() => {
+                joined([own, self.earlier.and_then(from)])
+            }
+            _ => own.or_else(|| from(self.earlier?)),
+        }
     }
 
     pub fn next_action(&self, news: &News) -> Option<String> {
@@ -37,17 +48,21 @@ impl Quoting<'_> {
                 || done.made.iter().any(|(target, _)| line.contains(target.text()))
         });
         let is_done = is_done || news.closed.iter().any(|bead| bead.is_named_in(&action));
-        let caution = "Some or all of this looks done already.".to_owned();
-        joined([Some(contained(&action)), is_done.then_some(caution)])
+        let caution = match news.gone.iter().find(|it| contains_word(&action, it)) {
+            _ if is_done => Some("Some or all of this looks done already.".to_owned()),
+            gone => gone.map(|it| format!("{} has gone since this was written.", code(it))),
+        };
+        joined([Some(contained(&action)), caution])
     }
 
     /// For one that has no section which says where the work stands.
     pub fn beginning(&self) -> Option<String> {
         let roles = [Role::Goal, Role::State, Role::NextSteps];
-        let says_little = roles.into_iter().all(|role| self.section(role).is_none());
+        let says_little = roles.into_iter().all(|role| said(&self.handoff, role).is_none());
         let document = self.handoff.first();
         (says_little && !self.handoff.is_draft() && document.outline.json.is_none())
             .then(|| contained(&cut(document.text.trim(), &self.handoff)))
+            .filter(|it| !it.is_empty())
     }
 }
 
@@ -86,7 +101,12 @@ pub fn first_action(handoff: &Handoff) -> Option<String> {
     let named = handoff
         .section(Role::QuickStart)
         .and_then(|section| next_action::find(handoff.document(&section.body), &section.body.span));
-    let first_open = || steps::read(handoff).into_iter().find(|step| !step.is_done);
+    let first_open = || {
+        let open = points::open_steps(handoff);
+        steps::read(handoff)
+            .into_iter()
+            .find(|step| !step.is_done && open.iter().any(|it| step.place.contains(&it.place)))
+    };
     named.map(|action| with_its_wrapped_lines(handoff, action)).or_else(|| Some(first_open()?.text))
 }
 

@@ -46,13 +46,14 @@ impl Verdict {
             let (done, open) = (course.steps_done(), course.open_steps);
             let verb = if done == 1 { "looks" } else { "look" };
             let told = course.done.iter().filter(|it| it.is_step).count() + course.steps_not_begun;
-            let untold =
-                (open > told).then(|| format!("; the code cannot tell for {}", open - told));
-            let steps = format!(
-                "{done} of its {} {verb} done{}",
-                counted(open, "open step"),
-                untold.unwrap_or_default()
-            );
+            let untold = (open > told)
+                .then(|| format!("; no new name or file was recognised in {}", open - told));
+            let which = if open == 1 {
+                "Its only open step".to_owned()
+            } else {
+                format!("{done} of its {open} open steps")
+            };
+            let steps = format!("{which} {verb} done{}", untold.unwrap_or_default());
             add(
                 done * 2 > open || done >= TELLING_STEPS && done == told,
                 (done > 0).then_some(steps),
@@ -69,6 +70,7 @@ impl Verdict {
         add(false, some(news.stale.len(), "statement", "No longer true"));
         add(false, news.course.as_ref().and_then(drift::touched));
 
+        add(false, news.handoff.first().text.trim().is_empty().then(|| "It is empty".to_owned()));
         let since = news.commits.len();
         add(
             false,

@@ -37,6 +37,11 @@ pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     handoff.sections.iter_mut().for_each(|section| section.spec = None);
     handoff.home = gsd_home(&document.path);
     let Some(Ok(root)) = &document.outline.json else { return handoff };
+    let statuses: Vec<_> =
+        root.walk().filter(|(key, _)| *key == "status").map(|(_, it)| &it.span).collect();
+    handoff
+        .mentions
+        .retain(|it| !statuses.iter().any(|status| status.contains(&it.place.span.start)));
     handoff.date = find_date(root.text("timestamp")).ok();
     handoff.title = root.get("phase_name").and_then(|name| {
         Some(Stated { value: name.scalar()?.to_owned(), place: document.place(name.span.clone()) })
@@ -62,6 +67,11 @@ pub fn complete(handoff: &mut Handoff) {
         subject.map(|it| Stated { value: it.bare_value().to_owned(), place: it.place.clone() });
     handoff.title = handoff.title.take().or(subject);
     handoff.commit = handoff.commit.take().or(latest);
+    // Beside a list of steps, it repeats one of them.
+    if handoff.outer_sections(Role::NextSteps).count() > 1 {
+        let repeated = handoff.sections.iter_mut().filter(|it| key(&it.title) == "next action");
+        repeated.for_each(|section| section.role = Role::QuickStart);
+    }
     // GSD moves the phases of a finished milestone there.
     if home.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {
         handoff.standing = Standing::Closed;

@@ -58,6 +58,7 @@ fn new_path(situation: &Situation, title: &str) -> Result<RepoPath> {
     let file = RepoPath::default()
         .join(&file)
         .context("`file` in [template] leads out of the repository")?;
+    ensure!(!file.as_str().contains('{'), "`file` in [template] knows only {{date}} and {{slug}}");
     let path = naming::unused(workspace, &file.folder(), file.stem(), "md", Counting::InFolder);
     ensure!(
         team.paths.matches(&path),
@@ -74,6 +75,10 @@ fn write(situation: &Situation, parent: Option<Entry>) -> Result<Plan> {
     let inherited = parent.and_then(|parent| Some(one_line(&parent.title.as_ref()?.value)));
     let title = prose.title(situation).or(inherited).unwrap_or("Session handoff".to_owned());
     let path = new_path(situation, &title)?;
+    if let Some(latest) = parent.and_then(Entry::latest_after) {
+        situation
+            .note(format!("this forks the line of handoffs, whose latest is {}", latest.path()));
+    }
     let session = match parent {
         Some(_) => Session::after(workspace, parent)?,
         None => Session::of_day(workspace, situation.now.date())?,

@@ -184,15 +184,10 @@ impl Reader<'_> {
     }
 
     fn quoting(&self, quote: &Quote, span: Span) -> Mention {
+        let target = Target::Name(quote.anchor().to_owned());
         Mention {
-            target: Target::Name(quote.anchor().to_owned()),
-            place: self.document.place(span),
-            stance: Stance::Asserts,
             certainty: Certainty::Deliberate,
-            near_removal: false,
-            role: self.role,
-            line: None,
-            said_to_be_in: None,
+            ..Mention::bare(target, self.document.place(span), self.role)
         }
     }
 

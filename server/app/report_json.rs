@@ -1,6 +1,6 @@
 //! The JSON output. Scripts rely on these fields: add to them, and never change one.
 
-use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -9,60 +9,61 @@ use crate::{
     workspace::Workspace,
 };
 
-#[derive(Serialize)]
-struct Report<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct Report<'a> {
     version: u32,
     files: Vec<File<'a>>,
-    findings: Vec<Finding<'a>>,
+    pub findings: Vec<Finding<'a>>,
     skipped: Vec<Skipped<'a>>,
     left_out: usize,
     fixed: usize,
+    older: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct File<'a> {
     path: &'a str,
     format: &'a str,
     live: bool,
 }
 
-#[derive(Serialize)]
-struct Finding<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct Finding<'a> {
     #[serde(flatten)]
-    place: Location<'a>,
-    rule: &'a str,
-    severity: &'a str,
+    pub place: Location<'a>,
+    pub rule: &'a str,
+    pub severity: &'a str,
     subject: &'a str,
-    message: String,
+    pub message: String,
     commit: Option<&'a str>,
     fixable: bool,
     related: Vec<Related<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Related<'a> {
     #[serde(flatten)]
     place: Location<'a>,
     message: &'a str,
 }
 
-#[derive(Serialize)]
-struct Location<'a> {
-    path: &'a str,
-    line: usize,
-    column: usize,
-    end_line: usize,
-    end_column: usize,
+#[derive(Serialize, JsonSchema)]
+pub struct Location<'a> {
+    pub path: &'a str,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Skipped<'a> {
     check: &'a str,
     path: Option<&'a str>,
     reason: &'a str,
 }
 
-pub fn report(workspace: &Workspace, report: &app::Report, fixed: &Fixed) -> Result<String> {
+pub fn report<'a>(workspace: &Workspace, report: &'a app::Report, fixed: &Fixed) -> Report<'a> {
     let files = report.files.iter().map(|file| File {
         path: file.path.as_str(),
         format: file.format,
@@ -73,15 +74,15 @@ pub fn report(workspace: &Workspace, report: &app::Report, fixed: &Fixed) -> Res
         path: skipped.path.as_ref().map(|path| path.as_str()),
         reason: &skipped.reason,
     });
-    let report = Report {
+    Report {
         version: 1,
         files: files.collect(),
         findings: report.findings.iter().map(|found| finding(workspace, found)).collect(),
         skipped: skipped.collect(),
         left_out: report.not_live + report.excluded,
         fixed: fixed.counts.values().sum(),
-    };
-    Ok(serde_json::to_string_pretty(&report)? + "\n")
+        older: report.older,
+    }
 }
 
 fn finding<'a>(workspace: &Workspace, finding: &'a model::Finding) -> Finding<'a> {

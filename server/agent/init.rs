@@ -1,0 +1,72 @@
+//! `handoff init`: the settings file, and an agent's hooks, MCP server and skill.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{Agent, settings};
+use crate::{
+    actions::{Arguments, Desk, Plan, Situation},
+    app::{self, Outcome},
+    text::path::RepoPath,
+    workspace::SETTINGS_FILE,
+};
+
+const SETTINGS: &str = include_str!("handoff.toml");
+const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
+
+pub fn init(root: &Path, agents: &[Agent], dry_run: bool) -> Result<Outcome> {
+    let arguments = Arguments { dry_run, ..Arguments::default() };
+    app::carry_out(root, &arguments, &|situation| Ok(plan(situation, agents)?))
+}
+
+fn plan(situation: &Situation, agents: &[Agent]) -> Result<Plan> {
+    let mut desk = Desk::new(situation.workspace);
+    let own = RepoPath::new(SETTINGS_FILE);
+    if !desk.exists(&own) {
+        desk.write(&own, SETTINGS.to_owned())?;
+    }
+    for &agent in agents {
+        for (file, merge) in settings::files(agent) {
+            let path = RepoPath::new(file);
+            let old = desk.read(&path)?.unwrap_or_default();
+            let new = merge(agent, &old)
+                .with_context(|| format!("cannot add to {path}, so nothing was written"))?;
+            desk.write(&path, new)?;
+        }
+        let skill =
+            skills_of(agent, &situation.workspace.repo.root).child("handoff").child("SKILL.md");
+        match desk.read(&skill)? {
+            None => desk.write(&skill, SKILL.to_owned())?,
+            Some(text) if text.lines().eq(SKILL.lines()) => {}
+            Some(_) => situation
+                .note(format!("{skill} differs from ours and was kept; delete it to get ours")),
+        }
+        if agent == Agent::Codex {
+            situation.note("Codex runs a project's hooks once you have trusted them under /hooks");
+        }
+    }
+    let changes = desk.into_changes(situation)?;
+    let lines = changes.iter().map(|change| {
+        format!(
+            "{} {}",
+            if change.verb() == "create" { "Wrote" } else { "Added to" },
+            change.path()
+        )
+    });
+    let lines: Vec<_> = lines.collect();
+    let report = if lines.is_empty() {
+        "Everything is set up already.".to_owned()
+    } else {
+        lines.join("\n")
+    };
+    Ok(Plan { report, changes, ..Plan::default() })
+}
+
+/// Projects often link one of these folders to the other, and then both mean one file.
+fn skills_of(agent: Agent, root: &Path) -> RepoPath {
+    let folder =
+        RepoPath::new(if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" });
+    let real = folder.on_disk(root).canonicalize().ok().zip(root.canonicalize().ok());
+    real.and_then(|(folder, root)| RepoPath::within(&root, &folder)).unwrap_or(folder)
+}

@@ -1,0 +1,77 @@
+//! `handoff init`, `handoff hook` and `handoff mcp`.
+
+use std::{
+    env,
+    io::{self, IsTerminal, Read},
+    panic,
+    path::PathBuf,
+};
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+
+use super::{Exit, acting, check::one_of, print, terminal};
+use crate::{
+    agent::{self, Agent},
+    workspace::{anchored, root_of},
+};
+
+/// An event holds the whole of a file that was written.
+const MAX_EVENT_BYTES: u64 = 64 << 20;
+
+#[derive(Subcommand)]
+pub enum AgentCommand {
+    /// Write handoff.toml, and set up a coding agent in this project
+    Init {
+        /// Add the hook, the MCP server and the skill for this agent. May be repeated
+        #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
+        #[arg(value_parser = one_of(Agent::ALL.map(Agent::name), Agent::named))]
+        agent: Vec<Agent>,
+        /// Show the changes as a diff, and make none
+        #[arg(long)]
+        dry_run: bool,
+        /// Print the result as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Answer a coding agent's hook, whose event is on standard input. Always exits with 0
+    Hook {
+        /// claude, codex, gemini or cursor, for its limit on length [default: the smallest]
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+    },
+    /// Run the MCP server on standard input and output
+    Mcp {
+        /// A folder of the repository [default: this one]
+        dir: Option<PathBuf>,
+    },
+}
+
+pub fn run(command: AgentCommand) -> Result<Exit> {
+    match command {
+        AgentCommand::Init { agent, dry_run, json } => acting::reply(
+            agent::init::init(&root_of(&env::current_dir()?, None), &agent, dry_run),
+            json,
+        ),
+        AgentCommand::Hook { agent } => {
+            // Any other exit code would block or disturb the agent.
+            drop(panic::catch_unwind(|| hook(agent.as_deref().and_then(Agent::named))));
+            Ok(Exit::Done)
+        }
+        AgentCommand::Mcp { dir } => {
+            let folder = anchored(&dir.map_or_else(env::current_dir, Ok)?)?;
+            ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+            agent::mcp::serve(root_of(&folder, None)).map(|()| Exit::Done)
+        }
+    }
+}
+
+fn hook(agent: Option<Agent>) -> Result<()> {
+    if io::stdin().is_terminal() {
+        terminal::note("a coding agent runs this; `handoff init --agent NAME` sets that up");
+        return Ok(());
+    }
+    let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;
+    let event = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    agent::hook::answer(&event, agent).map_or(Ok(()), |answer| print(&format!("{answer}\n")))
+}

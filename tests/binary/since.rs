@@ -1,0 +1,120 @@
+//! `check --since` and `--staged`, and the formats for CI.
+
+use serde_json::Value;
+
+use crate::{
+    acting::assert_has,
+    link::Link,
+    run::{each, naming_load_tokens, run_in},
+    sandbox::Sandbox,
+};
+
+/// `load_tokens` is stale already, and `save_tokens` is not yet.
+fn in_debt() -> (Sandbox, Link) {
+    let link = naming_load_tokens().saying("Where We Are", "- `save_tokens` works.");
+    let link = link.without("Open Questions").without("Risks & Blockers");
+    let repo = Sandbox::new().with(&link);
+    repo.write("src/save.rs", "pub fn save_tokens() {}\n");
+    repo.write("src/store.rs", "pub fn load_tokens() {}\n");
+    repo.commit("Start");
+    repo.remove("src/store.rs");
+    repo.commit("Drop loading");
+    (repo, link)
+}
+
+fn subjects(repo: &Sandbox, flags: &[&str]) -> String {
+    each(&repo.json(flags)["findings"], "subject").join(" ")
+}
+
+#[test]
+fn since_fails_only_on_what_is_new() {
+    let (repo, link) = in_debt();
+    repo.git(&["tag", "-a", "base", "-m", "Base"]);
+    let since = ["--since", "base"];
+    repo.write(&link.path, format!("\n\n{}\n## Open Questions\n\nNone\n", link.text));
+    repo.commit("Shift the lines, and add one of two sections");
+    let output = repo.run(&["check", "--since", "base"]);
+    assert_eq!(output.code, 0, "{output:?}");
+    assert_has(&output.stdout, &["Left out 2 findings from before."]);
+
+    repo.write("src/save.rs", "pub fn write_tokens() {}\n");
+    assert_eq!(subjects(&repo, &since), "save_tokens");
+    repo.commit("Say write");
+    assert_eq!(subjects(&repo, &since), "save_tokens");
+    assert_eq!(repo.run(&["check", "--since", "base"]).code, 1);
+
+    let repo = repo.with(&link.saying("The Goal", "Speed up `load_tokens`."));
+    let new = repo.json(&["--since", "HEAD"]);
+    let stale =
+        new["findings"].as_array().unwrap().iter().filter(|it| it["subject"] == "load_tokens");
+    assert_eq!(stale.map(|it| &it["line"]).collect::<Vec<_>>(), [11]);
+}
+
+#[test]
+fn staged_sees_the_index_and_not_the_disk() {
+    let (repo, link) = in_debt();
+    let staged = ["--staged"];
+    repo.write("src/save.rs", "pub fn write_tokens() {}\n");
+    repo.write("docs/HANDOFF.md", "Parent: `absent.md`\n");
+    assert_eq!(subjects(&repo, &staged), "");
+    repo.git(&["add", "src"]);
+    repo.write("src/save.rs", "pub fn save_tokens() {}\n");
+    repo.write(&link.path, link.text.replace("save_tokens", "write_tokens"));
+    assert_eq!(subjects(&repo, &staged), "save_tokens");
+    repo.git(&["add", "plans"]);
+    assert_eq!(subjects(&repo, &staged), "");
+}
+
+#[test]
+fn staged_works_before_the_first_commit_and_sees_a_parent_go() {
+    let repo = Sandbox::new().with(&Link::first()).with(&Link::first().next());
+    repo.git(&["add", "-A"]);
+    assert_eq!(repo.run(&["check", "--staged"]).code, 0);
+    repo.commit("Start");
+    repo.git(&["rm", "--cached", &Link::first().path]);
+    assert_has(&repo.run(&["check", "--staged"]).stdout, &["invalid-parent"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn staged_reads_the_index_of_a_commit_of_all_changes() {
+    let (repo, _) = in_debt();
+    repo.script(".git/hooks/pre-commit", &format!("exec '{}' check --staged", crate::run::BINARY));
+    repo.write("src/save.rs", "pub fn write_tokens() {}\n");
+    let output = repo.command_of("git", &["commit", "-am", "Say write"]).output().unwrap();
+    assert!(!output.status.success());
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["`save_tokens` is gone"]);
+}
+
+#[test]
+fn without_the_history_it_says_how_to_fetch_it() {
+    let (repo, _) = in_debt();
+    repo.git(&["clone", "--depth=1", "--no-local", ".", "../shallow"]);
+    let shallow = run_in(&repo.root.join("../shallow"), &["check", "--since", "HEAD~1"]);
+    let unknown = repo.run(&["check", "--since", "origin/main"]);
+    assert_eq!((shallow.code, unknown.code), (2, 2));
+    assert_has(&shallow.stderr, &["git fetch --unshallow"]);
+    assert_has(&unknown.stderr, &["`origin/main`", "git fetch"]);
+}
+
+#[test]
+fn no_text_breaks_out_of_an_annotation() {
+    let repo = Sandbox::new();
+    repo.write("a,b 100%/HANDOFF.md", "# Cache\n\n🙂 `load_tokens` works.\n");
+    repo.write("a.rs", "fn load_tokens() {}\n");
+    repo.commit("Start");
+    repo.remove("a.rs");
+    repo.commit("%0A::error::{0} [x](y)");
+    let github = repo.run(&["check", "--output-format", "github"]);
+    assert_eq!((github.code, github.stdout.lines().count()), (1, 1));
+    let start = "::warning file=a%2Cb 100%25/HANDOFF.md,line=3,col=4,endColumn=15,title=handoff (stale-identifier)::";
+    assert_has(&github.stdout, &[start, "%250A::error"]);
+
+    let sarif: Value =
+        serde_json::from_str(&repo.run(&["check", "--output-format", "sarif"]).stdout).unwrap();
+    let result = &sarif["runs"][0]["results"][0];
+    let place = &result["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "a%2Cb%20100%25/HANDOFF.md");
+    assert_eq!((&result["level"], &place["region"]["startColumn"]), (&"warning".into(), &4.into()));
+    assert_has(result["message"]["text"].as_str().unwrap(), &["{{0}} [x] (y)"]);
+}
