@@ -31,13 +31,20 @@ pub fn answer(event: &Value, agent: Option<Agent>) -> Option<Value> {
     let name = event["hook_event_name"].as_str()?;
     let sender = Agent::ALL.into_iter().find(|agent| agent.events().contains(&name))?;
     let limit = agent.unwrap_or(Agent::Codex).context_limit();
-    let folders = [&event["cwd"], &event["workspace_roots"][0]].map(Value::as_str);
-    let folder = folders.into_iter().flatten().find(|it| !it.is_empty()).unwrap_or(".");
-    let folder = anchored(Path::new(folder)).ok().filter(|folder| folder.is_dir())?;
-    let context = match name == sender.events()[0] {
+    let roots = event["workspace_roots"].as_array().into_iter().flatten();
+    let folders = [&event["cwd"]]
+        .into_iter()
+        .chain(roots)
+        .filter_map(Value::as_str)
+        .filter(|it| !it.is_empty());
+    let folders =
+        Some(folders.collect::<Vec<_>>()).filter(|it| !it.is_empty()).unwrap_or(vec!["."]);
+    let mut folders =
+        folders.into_iter().filter_map(|it| anchored(Path::new(it)).ok()).filter(|it| it.is_dir());
+    let context = folders.find_map(|folder| match name == sender.events()[0] {
         true => at_start(&folder, limit),
         false => after_edit(&folder, event, limit),
-    }?;
+    })?;
     Some(match sender {
         Agent::Cursor => json!({"additional_context": context}),
         _ => json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}),

@@ -8,7 +8,7 @@ use super::{Agent, settings};
 use crate::{
     actions::{Arguments, Desk, Plan, Situation},
     app::{self, Outcome},
-    text::path::RepoPath,
+    text::{path::RepoPath, regex},
     workspace::SETTINGS_FILE,
 };
 
@@ -21,21 +21,25 @@ pub fn init(root: &Path, agents: &[Agent], dry_run: bool) -> Result<Outcome> {
 }
 
 fn plan(situation: &Situation, agents: &[Agent]) -> Result<Plan> {
-    let mut desk = Desk::new(situation.workspace);
+    let (mut desk, root) = (Desk::new(situation.workspace), &situation.workspace.repo.root);
     let own = RepoPath::new(SETTINGS_FILE);
     if !desk.exists(&own) {
         desk.write(&own, SETTINGS.to_owned())?;
     }
     for &agent in agents {
         for (file, merge) in settings::files(agent) {
-            let path = RepoPath::new(file);
+            let path = real(root, file);
             let old = desk.read(&path)?.unwrap_or_default();
             let new = merge(agent, &old)
                 .with_context(|| format!("cannot add to {path}, so nothing was written"))?;
             desk.write(&path, new)?;
         }
-        let skill =
-            skills_of(agent, &situation.workspace.repo.root).child("handoff").child("SKILL.md");
+        let servers = real(root, settings::files(agent)[1].0);
+        if !desk.read(&servers)?.is_some_and(|text| regex!(r#"["' ]mcp["']"#).is_match(&text)) {
+            situation.note(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
+        }
+        let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
+        let skill = real(root, skills).child("handoff").child("SKILL.md");
         match desk.read(&skill)? {
             None => desk.write(&skill, SKILL.to_owned())?,
             Some(text) if text.lines().eq(SKILL.lines()) => {}
@@ -63,10 +67,8 @@ fn plan(situation: &Situation, agents: &[Agent]) -> Result<Plan> {
     Ok(Plan { report, changes, ..Plan::default() })
 }
 
-/// Projects often link one of these folders to the other, and then both mean one file.
-fn skills_of(agent: Agent, root: &Path) -> RepoPath {
-    let folder =
-        RepoPath::new(if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" });
-    let real = folder.on_disk(root).canonicalize().ok().zip(root.canonicalize().ok());
-    real.and_then(|(folder, root)| RepoPath::within(&root, &folder)).unwrap_or(folder)
+/// Projects often link one agent's file or folder to another's, and then both mean one.
+fn real(root: &Path, path: &str) -> RepoPath {
+    let real = root.join(path).canonicalize().ok().zip(root.canonicalize().ok());
+    real.and_then(|(path, root)| RepoPath::within(&root, &path)).unwrap_or(RepoPath::new(path))
 }

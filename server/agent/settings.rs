@@ -60,7 +60,9 @@ fn with_hooks(agent: Agent, text: &str) -> Result<String> {
     let command = format!("handoff hook --agent {}", agent.name());
     for (event, matcher) in agent.events().into_iter().zip([None, Some(edits)]) {
         // The user may have given it a path, or another timeout.
-        if regex!(r"handoff(?:\.exe)?\W+hook\b").is_match(&settings["hooks"][event].to_string()) {
+        if regex!(r#"["'/\\ ]handoff(?:\.exe)?[\\"']* hook[ "]"#)
+            .is_match(&settings["hooks"][event].to_string())
+        {
             continue;
         }
         let mut entry = matcher.map_or(json!({}), |matcher| json!({"matcher": matcher}));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use jiff::ZonedDateTime;
 
 use super::{
@@ -10,6 +10,7 @@ use super::{
     dispatch::plan,
     outcome::{Done, Had, Outcome},
     redaction,
+    skipped::INTERRUPTED,
 };
 use crate::{
     actions::{Action, Arguments, Plan, Planned, Situation, Stop, choosing},
@@ -17,7 +18,7 @@ use crate::{
     evidence::Evidence,
     model::{Content, Level},
     repo::Repo,
-    text::path::RepoPath,
+    text::{limits, path::RepoPath},
     workspace::Buffers,
 };
 
@@ -29,6 +30,16 @@ pub fn act(
     unsaved: &[RepoPath],
 ) -> Result<Outcome> {
     run(root, Some(action), arguments, unsaved, &|situation| plan(action, situation))
+}
+
+/// Finishes the changes of an action that was killed, and says so.
+pub fn finish_interrupted(root: &Path) -> Result<Vec<String>> {
+    let private = Repo::private_folder_of(root);
+    if Journal::is_open(&private) {
+        Journal::lock(root, &private)?.recover()
+    } else {
+        Ok(Vec::new())
+    }
 }
 
 /// For a plan that is no format's action.
@@ -49,6 +60,9 @@ fn run(
     let journal = (!action.is_some_and(Action::only_reads)).then(lock).transpose()?;
     let writer = journal.as_ref().filter(|_| !arguments.dry_run);
     let mut notes = writer.map(Journal::recover).transpose()?.unwrap_or_default();
+    if writer.is_none() && Journal::is_open(&Repo::private_folder_of(root)) {
+        notes.push(INTERRUPTED.to_owned());
+    }
     let answered =
         arguments.answers.get(choosing::QUESTION).and_then(|path| RepoPath::default().join(path));
     let named: Vec<_> = [arguments.path.clone(), arguments.parent.clone(), answered]
@@ -65,6 +79,13 @@ fn run(
     };
     for change in &plan.changes {
         change.check_place(root)?;
+        if let Some(text) =
+            change.new_text().filter(|_| plan.handoff.as_ref() == Some(change.path()))
+        {
+            limits::of_handoff(text).with_context(|| {
+                format!("{} would be unreadable, so nothing was written", change.path())
+            })?;
+        }
         change.paths().try_for_each(|path| situation.require_saved(path))?;
     }
     notes.extend(redaction::of_notes(situation.into_notes()));

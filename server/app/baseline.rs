@@ -5,61 +5,93 @@ use rustc_hash::FxHashMap;
 use super::{Project, Report, Scope, check};
 use crate::{
     model::{Finding, Level},
-    repo::Repo,
+    repo::{Repo, share_of_lines},
+    text::path::RepoPath,
     workspace::Workspace,
 };
 
-/// The file's name, since archiving moves it; the rule; and one of the things that it names.
-type Key<'a> = (&'a str, &'static str, &'a str);
+/// Today's path of the file, the rule, and one of the things that it names.
+type Key<'a> = (&'a RepoPath, &'static str, &'a str);
 
-/// `earlier` is judged by today's settings, so that a stricter setting makes no old debt new.
-pub fn check_since(project: &Project, scope: &Scope, earlier: Repo) -> Report {
+/// With this percentage of its lines, a file is one that went, under another name.
+const SAME_FILE: usize = 60;
+
+/// The `earlier` states are judged by today's settings, so that a stricter setting makes no old
+/// debt new.
+pub fn check_since(project: &Project, scope: &Scope, earlier: Vec<Repo>) -> Report {
     let mut report = check(&project.workspace, scope);
-    if report.findings.is_empty() {
-        return report;
-    }
-    let before = project.on(earlier, &scope.files).workspace;
-    // One that is checked only because it was edited had its findings before the edit too.
-    let is_checked = |name: &str| report.files.iter().any(|file| file.path.file_name() == name);
-    let files =
-        before.entries().map(|it| it.path().clone()).filter(|it| is_checked(it.file_name()));
-    let old = check(&before, &Scope { files: files.collect(), ..scope.clone() }).findings;
-
-    let mut debts: FxHashMap<Key, Vec<(Level, &str)>> = FxHashMap::default();
-    for finding in &old {
-        for key in keys(finding) {
-            debts.entry(key).or_default().push((finding.level, line(&before, finding)));
+    for repo in earlier {
+        if !report.findings.is_empty() {
+            let before = project.on(repo, &scope.files).workspace;
+            let mut is_old =
+                which_are_old(&project.workspace, &report.findings, &before, scope).into_iter();
+            let count = report.findings.len();
+            report.findings.retain(|_| is_old.next() != Some(true));
+            report.older += count - report.findings.len();
         }
     }
-    let findings = std::mem::take(&mut report.findings);
+    report
+}
+
+fn which_are_old(
+    now: &Workspace,
+    findings: &[Finding],
+    before: &Workspace,
+    scope: &Scope,
+) -> Vec<bool> {
+    let mut paths: Vec<_> = findings.iter().map(|finding| &finding.place.path).collect();
+    paths.dedup();
+    let today: FxHashMap<_, _> =
+        paths.into_iter().filter_map(|path| Some((old_path(now, before, path)?, path))).collect();
+    // They are named, since one that is checked only for having been edited had its findings before.
+    let old = check(
+        before,
+        &Scope { files: today.keys().cloned().collect(), folders: Vec::new(), ..*scope },
+    )
+    .findings;
+    let mut debts: FxHashMap<Key, Vec<(Level, &str)>> = FxHashMap::default();
+    for finding in &old {
+        for key in today.get(&finding.place.path).into_iter().flat_map(|path| keys(path, finding)) {
+            debts.entry(key).or_default().push((finding.level, line(before, finding)));
+        }
+    }
     let mut is_old = vec![false; findings.len()];
     // Of two about one name, the one on an unchanged line is the old one.
     for needs_same_line in [true, false] {
         for (finding, is_old) in findings.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
-            let text = line(&project.workspace, finding);
+            let (text, own) = (line(now, finding), || keys(&finding.place.path, finding));
             let covers = |(level, old): &(Level, &str)| {
                 *level >= finding.level && (!needs_same_line || *old == text)
             };
-            *is_old =
-                keys(finding).all(|key| debts.get(&key).is_some_and(|it| it.iter().any(covers)));
-            for key in keys(finding).filter(|_| *is_old) {
-                let own = debts.entry(key).or_default();
-                own.iter().position(covers).map(|at| own.remove(at));
+            *is_old = own().all(|key| debts.get(&key).is_some_and(|it| it.iter().any(covers)));
+            for key in own().filter(|_| *is_old) {
+                let debts = debts.entry(key).or_default();
+                debts.iter().position(covers).map(|at| debts.remove(at));
             }
         }
     }
-    report.older = is_old.iter().filter(|it| **it).count();
-    let new = findings.iter().zip(is_old).filter(|(_, is_old)| !is_old);
-    report.findings = new.map(|(finding, _)| finding.clone()).collect();
-    report
+    is_old
 }
 
-/// Mending one of three missing sections does not make the other two new.
-fn keys(finding: &Finding) -> impl Iterator<Item = Key<'_>> {
-    finding
-        .subject
-        .split(", ")
-        .map(|subject| (finding.place.path.file_name(), finding.rule, subject))
+fn old_path(now: &Workspace, before: &Workspace, path: &RepoPath) -> Option<RepoPath> {
+    if before.document(path).is_some() {
+        return Some(path.clone());
+    }
+    let text = &now.document(path)?.text;
+    let gone = before
+        .everything()
+        .flat_map(|it| &it.handoff().documents)
+        .filter(|it| now.document(&it.path).is_none());
+    let (share, old) = gone.map(|it| (share_of_lines(text, &it.text), &it.path)).max()?;
+    (share >= SAME_FILE).then(|| old.clone())
+}
+
+/// Mending one of three missing sections does not make the other two new. A finding on the whole
+/// file may have its name for a subject, which a move changes.
+fn keys<'a>(path: &'a RepoPath, finding: &'a Finding) -> impl Iterator<Item = Key<'a>> {
+    let is_whole = finding.subject.ends_with(finding.place.path.file_name());
+    let subject = if is_whole { "" } else { &finding.subject };
+    subject.split(", ").map(move |subject| (path, finding.rule, subject))
 }
 
 fn line<'a>(workspace: &'a Workspace, finding: &Finding) -> &'a str {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Skipped, all_rules, redaction, rule_names, skipped};
 use crate::{
-    evidence::{self, Evidence},
+    evidence::Evidence,
     model::{Finding, Handoff, Place, Safety},
     rules::{Context, Needs, Rule},
     text::path::RepoPath,
@@ -123,7 +123,7 @@ pub fn gather(workspace: &Workspace, entries: &[Entry]) -> Evidence {
         matches!(rule.needs, Needs::Code | Needs::History) && !workspace.settings.is_off(rule.name)
     };
     if all_rules().any(is_wanted) {
-        evidence::gather(workspace, entries).completed(workspace, entries)
+        Evidence::complete(workspace, entries)
     } else {
         Evidence::default()
     }

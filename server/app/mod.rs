@@ -16,7 +16,7 @@ mod skipped;
 #[cfg(test)]
 mod syntaxes;
 
-pub use acting::{act, carry_out};
+pub use acting::{act, carry_out, finish_interrupted};
 pub use baseline::check_since;
 pub use check::{Report, Scope, check, findings, gather};
 pub use dispatch::{links, offers};

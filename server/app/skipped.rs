@@ -8,6 +8,8 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+pub const INTERRUPTED: &str = "an action was interrupted, so files may disagree; `handoff check` or the next action finishes it";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
     pub check: Check,
@@ -68,9 +70,7 @@ pub fn skipped(
         .collect();
 
     if Journal::is_open(&workspace.repo.private_folder) {
-        let reason =
-            "an action was interrupted, so files may disagree; the next action finishes it";
-        notes.push(note(Check::Bookkeeping, None, reason.to_owned()));
+        notes.push(note(Check::Bookkeeping, None, INTERRUPTED.to_owned()));
     }
 
     let instead = "A name that was removed can show only as unknown-identifier";

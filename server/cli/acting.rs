@@ -13,15 +13,16 @@ use serde_json::Value;
 use super::{
     Exit,
     flags::{ActionCommand, Link, Manner, Reply, Which},
-    print, terminal,
+    print, print_json, progress, terminal,
 };
 use crate::{
     actions::{Action, Arguments, Question},
     app::{self, Done, Outcome, Project},
     repo::Repo,
     text::{
-        file::{MAX_BYTES, TextFile, within_limit},
+        file::TextFile,
         json,
+        limits::{self, MAX_BYTES},
         path::RepoPath,
         phrase::{printable, printable_lines},
     },
@@ -121,7 +122,7 @@ pub fn run(command: ActionCommand) -> Result<Exit> {
 
 pub fn reply(outcome: Result<Outcome>, as_json: bool) -> Result<Exit> {
     if as_json {
-        print(&format!("{:#}\n", outcome.as_ref().map_or_else(app::error_json, Outcome::json)))?;
+        print_json(&outcome.as_ref().map_or_else(app::error_json, Outcome::json))?;
     }
     match outcome? {
         Outcome::Question(question) if !as_json => {
@@ -155,7 +156,11 @@ fn converse(
         (manner.dry_run, manner.reply.answer.iter().cloned().collect());
     let can_ask = !manner.reply.json && io::stdin().is_terminal() && io::stderr().is_terminal();
     loop {
-        let outcome = app::act(&root, action, &arguments, &[])?;
+        let outcome = match action.only_reads() || action == Action::TakeOver {
+            true => progress::during(|| app::act(&root, action, &arguments, &[])),
+            // A commit's hooks or its signing may want the terminal.
+            false => app::act(&root, action, &arguments, &[]),
+        }?;
         let Outcome::Question(question) = &outcome else { return Ok(outcome) };
         let Some(answer) = can_ask.then(|| prompt(question)).transpose()?.flatten() else {
             return Ok(outcome);
@@ -187,7 +192,7 @@ fn prose(source: &Path) -> Result<Value> {
         };
         let mut bytes = Vec::new();
         input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-        within_limit(bytes.len() as u64).map(|()| TextFile::decode(&bytes))
+        limits::of_size(bytes.len() as u64).map(|()| TextFile::decode(&bytes))
     };
     let file = read().with_context(|| format!("cannot read --from {}", source.display()))?;
     file.encoding.context("--from holds bytes that are not UTF-8, and they would be lost")?;
@@ -260,13 +265,14 @@ fn show(done: &Done) -> Result<()> {
 
 pub fn list(all: bool, json: bool) -> Result<Exit> {
     let root = root_of(&env::current_dir()?, None);
+    super::finish_interrupted(&root);
     let project = Project::open(&root, &Buffers::new(), &[], None, None);
     project.require_sound_settings()?;
-    let listing = app::list(&project.workspace, all);
-    print(&if json {
-        format!("{:#}\n", listing.json())
+    let listing = progress::during(|| app::list(&project.workspace, all));
+    if json {
+        print_json(&listing.json())
     } else {
-        printable_lines(&listing.text()) + "\n"
-    })?;
+        print(&(printable_lines(&listing.text()) + "\n"))
+    }?;
     Ok(Exit::Done)
 }

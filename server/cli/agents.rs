@@ -13,6 +13,7 @@ use clap::Subcommand;
 use super::{Exit, acting, check::one_of, print, terminal};
 use crate::{
     agent::{self, Agent},
+    text::json,
     workspace::{anchored, root_of},
 };
 
@@ -72,6 +73,6 @@ fn hook(agent: Option<Agent>) -> Result<()> {
         return Ok(());
     }
     let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;
-    let event = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    let event = json::message(text.trim_start_matches('\u{feff}'))?;
     agent::hook::answer(&event, agent).map_or(Ok(()), |answer| print(&format!("{answer}\n")))
 }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 
-use super::{Exit, annotations, print, terminal};
+use super::{Exit, annotations, print, print_json, progress, terminal};
 use crate::{
     app::{self, Fixed, Project, Report, Scope, report_json},
     model::{Level, Tier},
@@ -72,16 +72,19 @@ pub fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
 pub fn run(options: &Options) -> Result<Exit> {
     let here = env::current_dir().context("cannot tell which folder this is")?;
     let (root, scope) = scope(options, &here)?;
-    let project = Project::open(&root, &Buffers::new(), &scope.files, options.tier, None);
+    super::finish_interrupted(&root);
+    let project = progress::during(|| {
+        Project::open(&root, &Buffers::new(), &scope.files, options.tier, None)
+    });
     let view = terminal::View::new(&root, &here);
     if !project.mistakes.is_empty() {
         anstream::eprint!("{}", view.mistakes(&project));
         return Ok(Exit::CouldNot);
     }
     let (project, report, fixed) = if options.fix {
-        app::fix(project, &scope)
+        progress::during(|| app::fix(project, &scope))
     } else {
-        let (project, report) = checked(project, &scope, options)?;
+        let (project, report) = progress::during(|| checked(project, &scope, options))?;
         (project, report, Fixed::default())
     };
     let workspace = &project.workspace;
@@ -89,22 +92,27 @@ pub fn run(options: &Options) -> Result<Exit> {
         scope.folders.is_empty() && scope.files.iter().all(|file| workspace.owner(file).is_none());
     let json = || report_json::report(workspace, &report, &fixed);
     match options.output_format {
-        Output::Full | Output::Concise if is_futile => {}
+        Output::Full | Output::Concise
+            if is_futile
+                || options.staged
+                    && workspace.everything().next().is_none()
+                    && report.skipped.is_empty() => {}
         Output::Full => print(&(view.full(workspace, &report) + &view.summary(&report, &fixed)))?,
         Output::Concise => {
             print(&view.concise(workspace, &report))?;
             anstream::eprint!("{}", view.summary(&report, &fixed));
         }
-        Output::Json => print(&(serde_json::to_string_pretty(&json())? + "\n"))?,
+        Output::Json => print_json(&json())?,
         Output::Github => {
             print(&annotations::github(&json().findings))?;
             anstream::eprint!("{}", view.summary(&report, &fixed));
         }
-        Output::Sarif => {
-            print(&format!("{:#}\n", annotations::sarif(&json().findings, &report.skipped)))?
-        }
+        Output::Sarif => print_json(&annotations::sarif(&json().findings, &report.skipped))?,
     }
 
+    if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {
+        terminal::note("run `handoff check --fix` without --staged, and stage what it changes");
+    }
     let mut failures: Vec<_> = fixed
         .failures
         .iter()
@@ -134,11 +142,12 @@ pub fn run(options: &Options) -> Result<Exit> {
 fn checked(project: Project, scope: &Scope, options: &Options) -> Result<(Project, Report)> {
     let repo = project.workspace.repo.clone();
     let project = if options.staged { project.on(repo.staged()?, &scope.files) } else { project };
-    let head = (options.staged && repo.history.is_some()).then_some("HEAD");
-    let report = match options.since.as_deref().or(head) {
-        Some(revision) => app::check_since(&project, scope, repo.at(revision)?),
-        None => app::check(&project.workspace, scope),
+    let earlier = match &options.since {
+        Some(revision) => repo.at_and_before_fork(revision)?,
+        None if options.staged => repo.at_parents()?,
+        None => Vec::new(),
     };
+    let report = app::check_since(&project, scope, earlier);
     Ok((project, report))
 }
 

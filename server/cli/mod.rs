@@ -7,9 +7,15 @@ mod check;
 mod demo;
 mod explain;
 mod flags;
+mod manual;
+mod progress;
 mod terminal;
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -46,6 +52,10 @@ pub enum Command {
     },
     #[command(flatten)]
     Agent(agents::AgentCommand),
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted for the editors that pass it
@@ -64,12 +74,23 @@ enum Exit {
 
 /// `serve` runs the language server, which this layer does not know.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
-    let result = match Arguments::parse().command {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        // An agent takes the usual exit code for an order to stop.
+        Err(error) if std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
+            error.print().ok();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
+    let result = match arguments.command {
         Command::Check(options) => check::run(&options),
         Command::Action(command) => acting::run(*command),
         Command::Agent(command) => agents::run(command),
         Command::List { all, json } => acting::list(all, json),
         Command::Explain { rule } => explain::run(rule.as_deref()),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::page(),
         Command::Demo { dir } => demo::run(dir),
         Command::Lsp { .. } => match serve() {
             Ok(code) => return code,
@@ -81,6 +102,25 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
         Exit::CouldNot
     });
     ExitCode::from(exit as u8)
+}
+
+/// Where that cannot be done, as on a disk that is read-only, the files are still worth reading.
+fn finish_interrupted(root: &Path) {
+    let notes =
+        crate::app::finish_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
+    notes.iter().for_each(|note| terminal::note(note));
+}
+
+/// JSON allows some characters that steer a terminal, so those are escaped too.
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
+        match c != '\n' && crate::text::phrase::steers(c) {
+            true => text += &format!("\\u{:04x}", u32::from(c)),
+            false => text.push(c),
+        }
+    }
+    print(&text)
 }
 
 /// Writes to standard output. A reader that has had enough, as `head` does, is no failure.

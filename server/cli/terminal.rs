@@ -100,7 +100,7 @@ impl<'a> View<'a> {
         document: &'d Document,
         span: &Span,
     ) -> Snippet<'d, annotate_snippets::Annotation<'d>> {
-        let line = document.lines.around(span.start);
+        let line = document.span_near(span);
         let shown = |end: usize| printable(&document.shown(&(line.start..end.min(line.end))));
         Snippet::source(shown(line.end))
             .line_start(document.lines.index_of(span.start) + 1)

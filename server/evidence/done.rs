@@ -15,6 +15,10 @@ use crate::{
     workspace::Entry,
 };
 
+/// Each costs a search of the code.
+const MAX_POINTS: usize = 200;
+const MAX_NAMES_OF_A_POINT: usize = 20;
+
 #[derive(Debug)]
 pub struct Done {
     pub point: Point,
@@ -92,22 +96,33 @@ fn open_points(handoff: &Handoff) -> Vec<(Point, bool)> {
     let gaps = gaps.into_iter().flatten().filter(|it| !it.is_settled && says_not_yet(&it.text));
     let mut seen = FxHashSet::default();
     let all = steps.chain(gaps.map(|it| (it, false)));
-    all.filter(|(it, _)| seen.insert((it.place.path.clone(), it.place.span.start))).collect()
+    all.filter(|(it, _)| seen.insert((it.place.path.clone(), it.place.span.start)))
+        .take(MAX_POINTS)
+        .collect()
 }
 
 /// What the point asks to have made. Steps often spell a new name without backticks.
 fn wanted(handoff: &Handoff, point: &Point, is_step: bool, open: &[(Point, bool)]) -> Vec<Mention> {
     let (document, text) = (handoff.document(&point.place), handoff.text(&point.place));
-    let mut all: Vec<_> =
-        handoff.mentions.iter().filter(|it| point.place.contains(&it.place)).cloned().collect();
-    for span in words(text).filter(|span| is_code_shaped(&text[span.clone()])) {
+    let mut all: Vec<_> = handoff
+        .mentions
+        .iter()
+        .filter(|it| point.place.contains(&it.place))
+        .take(MAX_NAMES_OF_A_POINT)
+        .cloned()
+        .collect();
+    for span in
+        words(text).filter(|span| is_code_shaped(&text[span.clone()])).take(MAX_NAMES_OF_A_POINT)
+    {
         let place = document.place(shifted(span.clone(), point.place.span.start));
         let uses = |text: &str| text.matches(&handoff.text(&place)).count();
-        let is_only_ahead = uses(&document.text)
-            == open.iter().map(|(it, _)| uses(handoff.text(&it.place))).sum::<usize>();
+        let is_only_ahead = || {
+            uses(&document.text)
+                == open.iter().map(|(it, _)| uses(handoff.text(&it.place))).sum::<usize>()
+        };
         if handoff.json().is_none()
-            && is_only_ahead
             && !all.iter().any(|it| it.place.contains(&place))
+            && is_only_ahead()
         {
             all.push(Mention::bare(Target::Name(text[span].to_owned()), place, Role::NextSteps));
         }

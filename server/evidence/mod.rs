@@ -103,34 +103,44 @@ impl Evidence {
         nearest.map_or(&Verdict::Undecidable, |(_, verdict)| verdict)
     }
 
-    pub fn with_snippets(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
-        let outcome = self.add_snippets(workspace, entries);
-        self.doubting(outcome)
+    /// All that the rules can ask about these handoffs.
+    pub fn complete(workspace: &Workspace, entries: &[Entry]) -> Self {
+        let is_resumed = |it: &&Entry| {
+            it.is_live(true)
+                && !it.is_archived()
+                && !it.kind.is_register()
+                && (entries.len() == 1 || it.is_live(false))
+        };
+        let courses = || {
+            entries
+                .iter()
+                .filter(is_resumed)
+                .map(|it| (it.handoff().path(), Course::of(*it)))
+                .collect::<Vec<_>>()
+        };
+        let (mut evidence, courses) =
+            rayon::join(|| gather(workspace, entries).with_snippets(workspace, entries), courses);
+        for (path, course) in courses {
+            match course {
+                Ok(course) => evidence.handoffs.entry(path.clone()).or_default().course = course,
+                Err(error) => evidence.doubt(&error),
+            }
+        }
+        evidence
     }
 
-    fn doubting(mut self, outcome: anyhow::Result<()>) -> Self {
-        self.doubts
-            .extend(outcome.err().map(|error| Doubt::HistoryUnreadable(format!("{error:#}"))));
+    /// Adds what a hover has no use for: the quotations of `entries`.
+    pub fn with_snippets(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
+        if let Err(error) = self.add_snippets(workspace, entries) {
+            self.doubt(&error);
+        }
         self
     }
 
-    /// Adds what a hover has no use for: the quotations of `entries`, and the course of those
-    /// that nothing continues.
-    pub fn completed(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
-        let outcome = self.add_courses(entries);
-        self.doubting(outcome).with_snippets(workspace, entries)
-    }
-
-    fn add_courses(&mut self, entries: &[Entry]) -> anyhow::Result<()> {
-        let is_tip = |entry: &&Entry| {
-            entry.is_live(true) && !entry.is_archived() && !entry.kind.is_register()
-        };
-        for entry in
-            entries.iter().filter(is_tip).filter(|it| entries.len() == 1 || it.is_live(false))
-        {
-            self.handoffs.entry(entry.path().clone()).or_default().course = Course::of(*entry)?;
+    fn doubt(&mut self, error: &anyhow::Error) {
+        if !self.is_unreadable() {
+            self.doubts.push(Doubt::HistoryUnreadable(format!("{error:#}")));
         }
-        Ok(())
     }
 
     pub fn course(&self, handoff: &Handoff) -> Option<&Course> {

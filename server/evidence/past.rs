@@ -86,36 +86,52 @@ impl<'a> Past<'a> {
         let written: FxHashMap<_, Written> = written.collect::<Result<_>>()?;
         let states =
             written.values().flat_map(|one| one.states.values().flatten().chain(&one.whole.states));
-        let depth = match reach {
-            Reach::Everything => usize::MAX,
-            Reach::SinceWritten => history.depth_of(states.copied().collect())?,
-        };
-        let removals =
-            workspace.repo.recent_removals(&lacking.iter().copied().collect::<Vec<_>>(), depth)?;
-        let mut past = Self { history, written, removals };
+        let within = history.depth_of(states.copied().collect())?;
+        let depth = within.filter(|_| reach == Reach::SinceWritten).unwrap_or(usize::MAX);
+        let mut past = Self { history, written, removals: FxHashMap::default() };
+        // What a handoff from beyond the sweep's reach names is found sooner by following it from there.
+        past.sweep(workspace, lacking, if within.is_some() { depth } else { 0 })?;
+        past.trace(entries, lacking)?;
+        past.sweep(workspace, lacking, depth)?;
+        Ok(past)
+    }
 
+    fn sweep(
+        &mut self,
+        workspace: &Workspace,
+        lacking: &FxHashSet<&Target>,
+        depth: usize,
+    ) -> Result<()> {
+        let sought: Vec<_> =
+            lacking.iter().copied().filter(|it| self.removal(it).is_none()).collect();
+        self.removals.extend(workspace.repo.recent_removals(&sought, depth)?);
+        Ok(())
+    }
+
+    /// Follows each thing from the states that its mentions may describe.
+    fn trace(&mut self, entries: &[Entry], lacking: &FxHashSet<&Target>) -> Result<()> {
         let mut asked = FxHashSet::default();
         for &entry in entries {
             for (index, mention) in entry.handoff().mentions.iter().enumerate() {
-                if lacking.contains(&mention.target) && !past.removals.contains_key(&mention.target)
+                if lacking.contains(&mention.target) && !self.removals.contains_key(&mention.target)
                 {
                     asked.extend(
-                        past.states(entry, index).into_iter().map(|state| (state, &mention.target)),
+                        self.states(entry, index).into_iter().map(|state| (state, &mention.target)),
                     );
                 }
             }
         }
         let asked: Vec<_> = asked.into_iter().collect();
-        for ((_, target), removal) in asked.iter().zip(history.removals_since(&asked)?) {
+        for ((_, target), removal) in asked.iter().zip(self.history.removals_since(&asked)?) {
             let order =
                 |removal: &Removal| removal.commit.as_ref().map(|commit| (commit.time, commit.id));
             if let Some(removal) =
-                removal.filter(|new| past.removal(target).is_none_or(|old| order(old) < order(new)))
+                removal.filter(|new| self.removal(target).is_none_or(|old| order(old) < order(new)))
             {
-                past.removals.insert((*target).clone(), removal);
+                self.removals.insert((*target).clone(), removal);
             }
         }
-        Ok(past)
+        Ok(())
     }
 
     pub fn removal(&self, target: &Target) -> Option<&Removal> {

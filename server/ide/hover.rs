@@ -46,6 +46,11 @@ pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(S
 
 fn about(handoff: Entry, mention: &Mention) -> Option<String> {
     let (workspace, target) = (handoff.workspace, &mention.target);
+    if let Target::Name(name) = target
+        && workspace.repo.work_tree.lacking(&[name]).is_ok_and(|it| it.is_empty())
+    {
+        return whereabouts(handoff, mention);
+    }
     match evidence::gather(workspace, &[handoff]).verdict(&handoff, mention) {
         Verdict::Present | Verdict::LineMoved { .. } => whereabouts(handoff, mention),
         Verdict::Stale { gone, .. } => Some(removed(workspace, target, &gone.removal)),

@@ -16,10 +16,12 @@ use tower_lsp::{
 use super::{commands::say, session::Session, view::View, watcher::Watcher, work::Work};
 use crate::{app, evidence::Evidence, workspace::Entry};
 
-/// How long history may take before the other findings are shown without waiting for it.
-const PATIENCE: Duration = Duration::from_millis(150);
-/// Longer on opening, where there are no earlier verdicts to show meanwhile.
-const FIRST_PATIENCE: Duration = Duration::from_secs(1);
+/// How long a handoff that was just opened waits for the code and its history. After an edit the
+/// earlier verdicts are shown meanwhile, and there is no wait.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// How often a search is asked whether it is done.
+const POLL: Duration = Duration::from_millis(20);
 
 type Published = HashMap<Url, (Option<i32>, Vec<Diagnostic>)>;
 
@@ -86,8 +88,7 @@ impl Publisher {
         loop {
             let is_searching =
                 self.repositories.values().any(|repository| repository.search.is_some());
-            let interval =
-                if is_searching { PATIENCE } else { self.session.projects.idle_interval() };
+            let interval = if is_searching { POLL } else { self.session.projects.idle_interval() };
             timeout(interval, self.session.changed.notified()).await.ok();
             let roots = &self.session.documents.roots() | &*self.session.surveyed.borrow();
             self.session.projects.keep_only(&roots);
@@ -104,7 +105,8 @@ impl Publisher {
             let workspaces = views
                 .map(|view| &view.project.workspace)
                 .filter(|it| it.everything().next().is_some());
-            if self.watcher.watch_only(workspaces.map(|workspace| &*workspace.repo)) {
+            if self.watcher.watch_only(workspaces.map(|workspace| workspace.repo.clone()).collect())
+            {
                 self.session.disk_changed();
             }
         }
@@ -198,15 +200,15 @@ impl Repository {
         let has_new_buffer = |last: &Arc<View>| {
             view.snapshot.open.keys().any(|path| !last.snapshot.open.contains_key(path))
         };
-        let patience =
-            if self.view.as_ref().is_none_or(has_new_buffer) { FIRST_PATIENCE } else { PATIENCE };
+        let is_opening = self.view.as_ref().is_none_or(has_new_buffer);
         let searched = view.clone();
         let mut search = Work::start(client, session, "Searching the history", move || {
             app::gather(&searched.project.workspace, &open_handoffs(&searched))
         });
-        match timeout(patience, search.result()).await {
-            Ok(evidence) => self.evidence = evidence.ok().map(Arc::new).or(self.evidence.take()),
-            Err(_) => self.search = Some((view.clone(), search)),
+        let found = if is_opening { timeout(PATIENCE, search.result()).await.ok() } else { None };
+        match found {
+            Some(evidence) => self.evidence = evidence.ok().map(Arc::new).or(self.evidence.take()),
+            None => self.search = Some((view.clone(), search)),
         }
         self.search.is_none()
     }

@@ -19,6 +19,9 @@ use crate::{app::Project, workspace::SETTINGS_FILE};
 /// repository is always current and a large one costs a bounded share of a core.
 const REST_FACTOR: u32 = 10;
 
+/// With more files a look is felt while typing, so the watcher is trusted ten times as long.
+const MANY_FILES: usize = 1000;
+
 #[derive(Default)]
 pub struct Projects {
     looks: DashMap<PathBuf, Look>,
@@ -78,12 +81,13 @@ impl Projects {
         ));
         // The first look also reads every handoff, which says nothing of the next.
         let cost = if last.is_some() { started.elapsed() } else { Duration::ZERO };
+        let is_large = project.workspace.repo.work_tree.listing.files.len() > MANY_FILES;
         self.looks.insert(
             root.clone(),
             Look {
                 project: project.clone(),
                 cost,
-                good_until: Instant::now() + cost * REST_FACTOR,
+                good_until: Instant::now() + cost * REST_FACTOR * if is_large { 10 } else { 1 },
                 changes,
             },
         );

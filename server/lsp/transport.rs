@@ -74,10 +74,8 @@ fn next_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 }
 
 fn mended(body: &[u8]) -> Value {
-    let text = String::from_utf8_lossy(body);
-    let parsed = serde_json::from_str(&text)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
-    let Ok(Value::Object(mut message)) = parsed else {
+    let Ok(Value::Object(mut message)) = crate::text::json::message(&String::from_utf8_lossy(body))
+    else {
         return json!({
             "jsonrpc": "2.0",
             "id": null,
@@ -104,17 +102,6 @@ fn mended(body: &[u8]) -> Value {
     }
     let id = Some(&message["id"]).filter(|id| id.is_i64() || id.is_string());
     json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED, "params": {"parsed": true}})
-}
-
-/// Dropping a change would put the text out of step. U+FFFD is as long as what it replaces.
-fn without_lone_surrogates(json: &str) -> String {
-    let escapes = regex!(
-        r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})|\\\\"
-    );
-    let mend = |found: &regex::Captures| {
-        if found.name("lone").is_some() { r"\ufffd".to_owned() } else { found[0].to_owned() }
-    };
-    escapes.replace_all(json, mend).into_owned()
 }
 
 #[cfg(test)]

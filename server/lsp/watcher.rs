@@ -22,6 +22,8 @@ pub struct Watcher {
     /// `None` where the system has no watch to spare. The disk is still looked at now and then.
     system: Option<RecommendedWatcher>,
     watched: Arc<DashSet<PathBuf>>,
+    /// The looks that `watched` is from. A keystroke makes no new one.
+    looks: Vec<Arc<Repo>>,
 }
 
 impl Watcher {
@@ -51,14 +53,16 @@ impl Watcher {
         });
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        Self { system: RecommendedWatcher::new(on_event, config).ok(), watched }
+        Self { system: RecommendedWatcher::new(on_event, config).ok(), watched, looks: Vec::new() }
     }
 
     /// Whether it began to watch something, which may have changed just before.
-    pub fn watch_only<'a>(&mut self, repos: impl Iterator<Item = &'a Repo>) -> bool {
-        let Some(system) = &mut self.system else { return false };
+    pub fn watch_only(&mut self, repos: Vec<Arc<Repo>>) -> bool {
+        let is_same = repos.iter().map(Arc::as_ptr).eq(self.looks.iter().map(Arc::as_ptr));
+        let Some(system) = self.system.as_mut().filter(|_| !is_same) else { return false };
+        self.looks = repos;
         let mut wanted = BTreeSet::new();
-        for repo in repos {
+        for repo in &self.looks {
             let folders = repo.work_tree.listing.folders.iter().take(if IS_BY_FOLDER {
                 usize::MAX
             } else {

@@ -107,3 +107,22 @@ pub fn progress(
     });
     sender
 }
+
+#[cfg(test)]
+mod tests {
+    use tower_lsp::LspService;
+
+    use super::*;
+    use crate::lsp::server::Server;
+
+    #[tokio::test]
+    async fn a_panic_is_one_requests_error() {
+        let (session, mut own) = (Arc::<Session>::default(), None);
+        let _service =
+            LspService::new(|client| Server::new(own.insert(client).clone(), session.clone()));
+        let start = |work: fn() -> u8| Work::start(own.as_ref().unwrap(), &session, "Work", work);
+        let on_another_thread = || rayon::join(|| 1, || -> u8 { panic!("a fault") }).0;
+        assert_eq!(start(on_another_thread).result().await, Err(Error::internal_error()));
+        assert_eq!(start(|| 7).result().await, Ok(7));
+    }
+}

@@ -62,7 +62,8 @@ impl Document {
     /// As `slice`, for showing: stars stand in the place of a secret, or of any part of one.
     pub fn shown(&self, span: &Span) -> String {
         let mut text = self.slice(span).to_owned();
-        for Secret { span: own, .. } in &self.secrets {
+        let later = &self.secrets[self.secrets.partition_point(|it| it.span.end <= span.start)..];
+        for Secret { span: own, .. } in later.iter().take_while(|it| it.span.start < span.end) {
             let [start, end] =
                 [own.start, own.end].map(|at| at.clamp(span.start, span.end) - span.start);
             text.replace_range(start..end, &"*".repeat(end - start));
@@ -76,9 +77,14 @@ impl Document {
 
     /// The line around `span`, or as much of a very long one as a sentence could be.
     pub fn line_near(&self, span: &Span) -> &str {
+        self.slice(&self.span_near(span))
+    }
+
+    /// Where `line_near` is.
+    pub fn span_near(&self, span: &Span) -> Span {
         let line = self.lines.around(span.start);
         let start = self.text.floor_char_boundary(span.start.saturating_sub(400)).max(line.start);
-        &self.text[start..self.text.floor_char_boundary(span.end + 400).min(line.end)]
+        start..self.text.floor_char_boundary(span.end + 400).min(line.end)
     }
 
     pub fn line_and_column(&self, offset: usize) -> (usize, usize) {

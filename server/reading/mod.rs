@@ -96,7 +96,7 @@ pub fn version_of(handoff: &Handoff, text: String) -> Handoff {
 /// A commit under a label that makes it the handoff's own, not just one that it talks about.
 fn cited_commit(document: &Document) -> Option<String> {
     let labelled = regex!(
-        r#"(?xim-u)^[-*_>\ ]*(?:(?:git|last|latest|current|head)[_\ ]commit|commit|head)[*_]*:
+        r#"(?ximR-u)^[-*_>\ ]*(?:(?:git|last|latest|current|head)[_\ ]commit|commit|head)[*_]*:
             [*_\ \t`"']*([0-9a-f]{7,64})\b"#
     );
     let mut ids = labelled.captures_iter(&document.text).filter_map(|found| found.get(1));

@@ -25,9 +25,10 @@ pub fn read(handoff: &Handoff) -> Vec<Step> {
     for block in document.outline.blocks_in(&section.body.span) {
         let line = document.lines.around(block.span.start);
         let last_line = document.lines.around(block.span.end);
-        let marker =
-            regex!(r"^[ >]*(?:(?<number>[0-9]{1,9})[.)]|[-*+])[ \t]+(?<box>\[(?<mark>.)\][ \t]*)?")
-                .captures(document.slice(&line));
+        let marker = regex!(
+            r"^[ >]*(?:(?<number>[0-9]{1,9})[.)]|[-*+])[ \t\u{a0}]+(?<box>\[(?<mark>.)\][ \t]*)?"
+        )
+        .captures(document.slice(&line));
         match (&block.kind, marker, steps.last_mut()) {
             (BlockKind::Item { depth: 1 }, Some(marker), _) => {
                 let start = line.start + marker.get_match().end();

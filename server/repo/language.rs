@@ -1,12 +1,16 @@
 //! Which files are code, and how each kind writes comments and strings.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::text::path::RepoPath;
 
 /// Larger files are data.
 pub const MAX_CODE_BYTES: u64 = 16 << 20;
 
 fn is_one_of(word: &str, list: &str) -> bool {
-    !word.is_empty() && list.split(' ').any(|known| known == word)
+    !word.is_empty() && list.contains(word) && list.split(' ').any(|known| known == word)
 }
 
 /// Files that are never text, so that they need not be read to find that out.
@@ -181,9 +185,11 @@ const GUESS: Syntax = Syntax {
 };
 
 pub fn syntax(path: &RepoPath) -> &'static Syntax {
-    let extension = path.extension();
-    SYNTAXES
-        .iter()
-        .find(|(extensions, _)| is_one_of(&extension, extensions))
-        .map_or(&GUESS, |(_, syntax)| syntax)
+    static BY_EXTENSION: LazyLock<FxHashMap<&str, &Syntax>> = LazyLock::new(|| {
+        SYNTAXES
+            .iter()
+            .flat_map(|(all, syntax)| all.split(' ').map(move |it| (it, syntax)))
+            .collect()
+    });
+    BY_EXTENSION.get(path.extension().as_str()).unwrap_or(&&GUESS)
 }

@@ -7,6 +7,7 @@ use gix::{
     index::{self, entry::Flags},
 };
 use ignore::{IncrementalIgnore, WalkBuilder};
+use rayon::prelude::*;
 
 use super::git::Content;
 use crate::text::path::RepoPath;
@@ -49,6 +50,8 @@ pub struct Listing {
     /// Clones, submodules and work trees inside this one that git does not ignore.
     pub repositories: Vec<RepoPath>,
     pub submodules: Vec<RepoPath>,
+    /// Those whose names are not UTF-8, as near as they can be spelled. They are not read.
+    pub misnamed: Vec<RepoPath>,
     /// Whether it is of a commit or the index, and not of the disk.
     pub(super) is_stored: bool,
     pub unreadable_folders: Vec<(RepoPath, String)>,
@@ -56,14 +59,26 @@ pub struct Listing {
 
 impl Listing {
     pub(super) fn of(root: &Path, index: Option<&index::State>, wanted: &Wanted) -> Self {
-        let mut walk =
-            Walk { root, index, wanted, rules: ignore_rules(root), listing: Self::default() };
+        let mut walk = Walk {
+            root,
+            index,
+            wanted,
+            rules: ignore_rules(root),
+            files: Vec::new(),
+            listing: Self::default(),
+        };
         walk.folder(&RepoPath::default(), false);
         let mut listing = walk.listing;
+        let describe = |path: RepoPath| {
+            let tracked =
+                index.and_then(|index| Some((index.entry_by_path(path.as_str().into())?, index)));
+            described(root, path, tracked)
+        };
+        listing.files = walk.files.into_par_iter().filter_map(describe).collect();
         listing.files.extend(
             index.into_iter().flat_map(|index| without_a_file(index, &mut listing.submodules)),
         );
-        listing.files.sort_by(|a, b| a.path.cmp(&b.path));
+        listing.files.par_sort_by(|a, b| a.path.cmp(&b.path));
         listing.files.dedup_by(|a, b| a.path == b.path);
         listing.folders.sort();
         listing.repositories.sort();
@@ -117,6 +132,8 @@ struct Walk<'a> {
     index: Option<&'a index::State>,
     wanted: &'a Wanted<'a>,
     rules: Option<IncrementalIgnore>,
+    /// Asking the disk about each is most of the cost, so that is left for all cores.
+    files: Vec<RepoPath>,
     listing: Listing,
 }
 
@@ -130,7 +147,9 @@ impl Walk<'_> {
         };
         self.listing.folders.push(folder.clone());
         for entry in entries.flatten() {
-            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+            let Ok(kind) = entry.file_type() else { continue };
+            let Ok(name) = entry.file_name().into_string() else {
+                self.listing.misnamed.push(folder.child(&entry.file_name().to_string_lossy()));
                 continue;
             };
             if name == ".git" {
@@ -142,47 +161,49 @@ impl Walk<'_> {
                     .rules
                     .as_mut()
                     .is_some_and(|rules| rules.matched(path.as_str(), kind.is_dir()).is_ignore());
-            let tracked = self.index.and_then(|index| index.entry_by_path(path.as_str().into()));
+            let index = self.index;
+            let is_tracked =
+                || index.is_some_and(|index| index.entry_by_path(path.as_str().into()).is_some());
             if kind.is_dir() {
                 let has_tracked =
                     self.index.is_some_and(|index| index.path_is_directory(path.as_str().into()));
                 // A clone or a linked worktree in here is another repository's state of the code.
                 let is_repository = !has_tracked && entry.path().join(".git").exists();
                 self.listing.repositories.extend((is_repository && !ignored).then(|| path.clone()));
-                let foreign = tracked.is_none() && is_repository;
+                let foreign = is_repository && !is_tracked();
                 if !foreign && (!ignored || has_tracked || (self.wanted)(&path, true)) {
                     self.folder(&path, ignored);
                 }
-            } else if !ignored || tracked.is_some() {
-                self.listing.files.extend(self.file(path, &entry, tracked));
+            } else if !ignored || is_tracked() {
+                self.files.push(path);
             } else if (self.wanted)(&path, false) {
-                self.listing.ignored.extend(self.file(path, &entry, None));
+                self.listing.ignored.extend(described(self.root, path, None));
             }
         }
     }
+}
 
-    fn file(
-        &self,
-        path: RepoPath,
-        entry: &fs::DirEntry,
-        tracked: Option<&index::Entry>,
-    ) -> Option<File> {
-        let metadata = entry.metadata().ok()?;
-        let stamp = Stamp { size: metadata.len(), modified: metadata.modified().ok() };
-        let content = if metadata.is_file() { Content::Disk } else { Content::Opaque };
-        let unchanged = |tracked: &&index::Entry| {
-            let exact = index::entry::stat::Options { use_nsec: true, ..Default::default() };
-            let racy =
-                self.index.is_none_or(|index| tracked.stat.is_racy(index.timestamp(), exact));
-            let same_time = stamp.modified == Some(tracked.stat.mtime.into());
-            !racy && same_time && u64::from(tracked.stat.size) == stamp.size
-        };
-        Some(File {
-            path,
-            stamp,
-            content,
-            is_tracked: tracked.is_some(),
-            unchanged_from: tracked.filter(unchanged).map(|entry| entry.id),
-        })
-    }
+/// `tracked` is its entry in the index, with when that was written.
+fn described(
+    root: &Path,
+    path: RepoPath,
+    tracked: Option<(&index::Entry, &index::State)>,
+) -> Option<File> {
+    let metadata = path.on_disk(root).symlink_metadata().ok()?;
+    let stamp = Stamp { size: metadata.len(), modified: metadata.modified().ok() };
+    let content = if metadata.is_file() { Content::Disk } else { Content::Opaque };
+    let unchanged = |(tracked, index): &(&index::Entry, &index::State)| {
+        let exact = index::entry::stat::Options { use_nsec: true, ..Default::default() };
+        let same_time = stamp.modified == Some(tracked.stat.mtime.into());
+        !tracked.stat.is_racy(index.timestamp(), exact)
+            && same_time
+            && u64::from(tracked.stat.size) == stamp.size
+    };
+    Some(File {
+        path,
+        stamp,
+        content,
+        is_tracked: tracked.is_some(),
+        unchanged_from: tracked.filter(unchanged).map(|(entry, _)| entry.id),
+    })
 }

@@ -2,8 +2,8 @@
 
 use super::{
     comments::{Region, Regions},
+    defining::defines,
     language,
-    work_tree::defines,
 };
 use crate::{
     model::Quote,

@@ -4,6 +4,7 @@ mod branches;
 mod cancel;
 mod comments;
 mod committing;
+mod defining;
 mod file_log;
 mod git;
 mod history;
@@ -34,11 +35,13 @@ pub use file_log::Revision;
 pub use git::{Commit, CommitId, digest};
 pub use history::{History, remembered};
 pub use language::is_code;
-pub use listing::{Listing, Stamp};
+pub use listing::{File, Listing, Stamp};
+#[cfg(any(test, fuzzing))]
+pub use matching::Code;
 pub use progress::{Made, Touch};
 pub use quotations::{Asked, Changed};
 pub use removals::Removal;
-pub use renames::{Renamed, moved_line};
+pub use renames::{Renamed, moved_line, share_of_lines};
 pub use status::{Difference, Differences};
 pub use work_tree::{Occurrence, WorkTree};
 

@@ -2,17 +2,11 @@
 
 use std::borrow::Cow;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use anyhow::Result;
-
 use super::{
     comments::{Region, Regions},
     language,
 };
-use crate::text::{
-    path::RepoPath,
-    word::{is_code_shaped, stands_alone},
-};
+use crate::text::{lexicon::Lexicon, path::RepoPath, word::is_code_shaped};
 
 /// Where in a file a name counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,22 +19,21 @@ pub enum Scope {
 }
 
 pub struct Probe {
-    matcher: AhoCorasick,
+    lexicon: Lexicon,
     everyday: Vec<bool>,
     scope: Scope,
 }
 
 impl Probe {
-    pub fn new(names: &[&str], scope: Scope) -> Result<Self> {
-        let kind = (names.len() <= 2000).then_some(AhoCorasickKind::DFA);
-        Ok(Self {
-            matcher: AhoCorasick::builder().kind(kind).build(names)?,
+    pub fn new(names: &[&str], scope: Scope) -> Self {
+        Self {
+            lexicon: Lexicon::new(names),
             everyday: names
                 .iter()
                 .map(|name| !is_code_shaped(name) && !name.contains('-'))
                 .collect(),
             scope,
-        })
+        }
     }
 
     /// The index and the offset of every name that counts, in the order of the text.
@@ -54,16 +47,14 @@ impl Probe {
             path.as_str().ends_with(".json") && text.contains("\"ordered_execution_plan\"");
         let text = if is_plan { "" } else { text };
         let mut regions = Regions::new(text, language::syntax(path));
-        self.matcher.find_overlapping_iter(text).filter_map(move |found| {
-            let name = found.pattern().as_usize();
-            let counts = stands_alone(text, found.range())
-                && (self.scope == Scope::Anywhere
-                    || match regions.at(found.end() - 1) {
-                        Region::Code => true,
-                        Region::String => self.scope == Scope::Code || !self.everyday[name],
-                        Region::Comment => false,
-                    });
-            counts.then_some((name, found.start()))
+        self.lexicon.find(text).into_iter().filter_map(move |(at, name)| {
+            let counts = self.scope == Scope::Anywhere
+                || match regions.at(at) {
+                    Region::Code => true,
+                    Region::String => self.scope == Scope::Code || !self.everyday[name],
+                    Region::Comment => false,
+                };
+            counts.then_some((name, at))
         })
     }
 

@@ -51,8 +51,7 @@ impl Repo {
     /// For each target that is there now, how it came, if `base` had nothing of that name.
     pub fn made_since(&self, base: CommitId, targets: &[&Target]) -> Result<Vec<Option<Made>>> {
         let Some(history) = &self.history else { return Ok(vec![None; targets.len()]) };
-        let (changes, search) =
-            (self.changes_since(base)?, Search::with_strings(history, targets)?);
+        let (changes, search) = (self.changes_since(base)?, Search::with_strings(history, targets));
         let changed: FxHashSet<_> = changes.iter().map(|change| &change.path).collect();
         let made = |target: &&Target| {
             let files = match target {

@@ -59,7 +59,7 @@ impl Repo {
                 .push((one, Target::Name(one.quote.anchor().to_owned())));
         }
         let anchors: Vec<_> = by_base.values().flatten().map(|(_, anchor)| anchor).collect();
-        let search = Search::with_strings(history, &anchors)?;
+        let search = Search::with_strings(history, &anchors);
         let reader = Reader { repo: self, history, read: DashMap::new() };
         for (base, own) in &by_base {
             let changes = self.changes_since(*base)?;
@@ -80,7 +80,7 @@ impl Repo {
         let Some(history) = &self.history else { return Ok(Arc::default()) };
         remembered(&self.work_tree.changes_since, base, || {
             if base == history.head {
-                return Ok(self.uncommitted_changes()?.into());
+                return self.uncommitted_changes();
             }
             let committed = history
                 .git

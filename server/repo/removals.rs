@@ -43,8 +43,11 @@ pub(super) struct Sweep {
 
 impl Repo {
     /// How the work tree differs from HEAD. May include files that were touched and not changed.
-    pub(super) fn uncommitted_changes(&self) -> Result<Vec<Change>> {
-        let Some(history) = &self.history else { return Ok(Vec::new()) };
+    pub(super) fn uncommitted_changes(&self) -> Result<Arc<[Change]>> {
+        let Some(history) = &self.history else { return Ok(Arc::default()) };
+        if let Some(known) = self.work_tree.uncommitted.get() {
+            return Ok(known.clone());
+        }
         let committed = history.git.diff(None, history.commit(history.head)?.tree)?;
         let mut committed: FxHashMap<_, _> =
             committed.into_iter().map(|file| (file.path, file.new)).collect();
@@ -57,7 +60,7 @@ impl Repo {
         }
         changes.extend(committed.into_iter().map(|(path, old)| Change { path, old, new: None }));
         changes.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(changes)
+        Ok(self.work_tree.uncommitted.get_or_init(|| changes.into()).clone())
     }
 
     /// For things that are not there now: the latest removal of each, if it is a recent one
@@ -72,12 +75,12 @@ impl Repo {
         let sought: Vec<_> =
             gone.iter().copied().filter(|target| !memory.contains_key(*target)).collect();
         if !sought.is_empty() {
-            let mut changes = self.uncommitted_changes()?;
+            let mut changes = self.uncommitted_changes()?.to_vec();
             // A file that cannot be read now has not thereby lost anything.
             changes.retain(|c| {
                 c.new.is_none() || is_code(&c.path) && self.work_tree.text(&c.path).is_some()
             });
-            let search = Search::new(history, &sought)?;
+            let search = Search::new(history, &sought);
             search.read_ahead(&changes)?;
             for target in sought {
                 let files = search.holders(target, &changes, Side::Old)?;
@@ -100,15 +103,15 @@ impl Repo {
 }
 
 impl History {
-    /// How many commits from HEAD it takes to pass all of these, as far as a sweep would go.
-    pub fn depth_of(&self, mut commits: FxHashSet<CommitId>) -> Result<usize> {
+    /// How many commits from HEAD it takes to pass all of these, if a sweep would go so far.
+    pub fn depth_of(&self, mut commits: FxHashSet<CommitId>) -> Result<Option<usize>> {
         for (depth, commit) in self.walk().take(SWEEP_COMMITS).enumerate() {
             commits.remove(&commit?.id);
             if commits.is_empty() {
-                return Ok(depth + 1);
+                return Ok(Some(depth + 1));
             }
         }
-        Ok(SWEEP_COMMITS)
+        Ok(None)
     }
 
     fn sweep(&self, mut sought: Vec<&Target>, depth: usize) -> Result<()> {
@@ -121,7 +124,7 @@ impl History {
         if sought.is_empty() {
             return Ok(());
         }
-        let search = Search::new(self, &sought)?;
+        let search = Search::new(self, &sought);
         let (mut walk, mut passed) = (self.walk().take(depth), 0);
         while !sought.is_empty() {
             let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).collect::<Result<_>>()?;
@@ -172,7 +175,7 @@ impl History {
                 by_base.entry(base).or_default().push(target);
             }
         }
-        let search = Search::new(self, &by_base.values().flatten().copied().collect::<Vec<_>>())?;
+        let search = Search::new(self, &by_base.values().flatten().copied().collect::<Vec<_>>());
         for (base, targets) in by_base {
             let difference =
                 self.git.diff(Some(self.commit(base)?.tree), self.commit(self.head)?.tree)?;
@@ -196,7 +199,7 @@ impl History {
     /// Whether `base` had a thing that `removal` took away later.
     pub fn had(&self, base: CommitId, target: &Target, removal: &Removal) -> Result<bool> {
         remembered(&self.held, (base, target.clone()), || {
-            let (search, tree) = (Search::new(self, &[target])?, self.commit(base)?.tree);
+            let (search, tree) = (Search::new(self, &[target]), self.commit(base)?.tree);
             for path in &removal.files {
                 let old = self.git.file(tree, path)?.map(Content::Blob);
                 if search.holds(
@@ -244,10 +247,11 @@ impl History {
         let wanted =
             self.walk().filter(|commit| commit.as_ref().map_or(true, |c| since.contains(&c.id)));
         let commits: Vec<_> = wanted.take(since.len()).collect::<Result<_>>()?;
-        commits
-            .into_par_iter()
-            .rev()
-            .map(|commit| cancel::check().and_then(|()| Ok((self.changes(&commit)?, commit))))
-            .collect()
+        // Git stores an older tree as a change to a newer one, so they are read newest first.
+        let step = |commit: Arc<Commit>| {
+            cancel::check().and_then(|()| Ok((self.changes(&commit)?, commit)))
+        };
+        let steps: Vec<_> = commits.into_par_iter().map(step).collect::<Result<_>>()?;
+        Ok(steps.into_iter().rev().collect())
     }
 }

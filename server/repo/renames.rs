@@ -8,9 +8,9 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{
     Removal, Repo,
+    defining::defines,
     git::{Change, Content},
     probe::{Probe, Scope},
-    work_tree::defines,
 };
 use crate::{
     model::Target,
@@ -57,7 +57,7 @@ impl Repo {
             let Some(history) = &self.history else { break };
             let changes: Arc<[Change]> = match &removal.commit {
                 Some(commit) => history.changes(commit)?,
-                None => self.uncommitted_changes()?.into(),
+                None => self.uncommitted_changes()?,
             };
             let next = match &target {
                 Target::Name(name) => {
@@ -70,7 +70,7 @@ impl Repo {
             };
             let Some(next) = next else { break };
             let is_there = match &next {
-                Target::Name(name) => self.work_tree.lacking(&[name])?.is_empty(),
+                Target::Name(name) => self.work_tree.has(name, &removal.files)?,
                 Target::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
             };
             if is_there {
@@ -107,7 +107,7 @@ impl Repo {
         removal: &Removal,
         changes: &[Change],
     ) -> Result<Option<(String, bool)>> {
-        let probe = Probe::new(&[name], Scope::Code)?;
+        let probe = Probe::new(&[name], Scope::Code);
         let mut votes: FxHashMap<String, usize> = FxHashMap::default();
         let (mut lines, mut old_texts) = (0, Vec::new());
         let (mut was_defined, mut is_rewritten, mut new_definitions) = (false, false, Vec::new());
@@ -243,7 +243,7 @@ fn stand_in<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
 }
 
 /// The percentage of the distinct lines of `text` that `other` has too. Brackets alone say nothing.
-pub(super) fn share_of_lines(text: &str, other: &str) -> usize {
+pub fn share_of_lines(text: &str, other: &str) -> usize {
     let theirs: FxHashSet<_> = other.lines().map(str::trim).collect();
     let ours: FxHashSet<_> =
         text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();

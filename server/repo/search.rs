@@ -39,28 +39,22 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(history: &'a History, targets: &[&'a Target]) -> Result<Self> {
+    pub fn new(history: &'a History, targets: &[&'a Target]) -> Self {
         Self::within(history, targets, Scope::Proof)
     }
 
     /// An everyday word counts in a string too.
-    pub fn with_strings(history: &'a History, targets: &[&'a Target]) -> Result<Self> {
+    pub fn with_strings(history: &'a History, targets: &[&'a Target]) -> Self {
         Self::within(history, targets, Scope::Code)
     }
 
-    fn within(history: &'a History, targets: &[&'a Target], scope: Scope) -> Result<Self> {
+    fn within(history: &'a History, targets: &[&'a Target], scope: Scope) -> Self {
         let mut names: Vec<_> =
             targets.iter().filter(|t| matches!(t, Target::Name(_))).map(|t| t.text()).collect();
         names.sort_unstable();
         names.dedup();
-        let probe = Probe::new(&names, scope)?;
-        Ok(Self {
-            history,
-            names,
-            probe,
-            names_in: DashMap::new(),
-            bytes_read: AtomicUsize::new(0),
-        })
+        let probe = Probe::new(&names, scope);
+        Self { history, names, probe, names_in: DashMap::new(), bytes_read: AtomicUsize::new(0) }
     }
 
     /// Reads the old sides on all cores. Versions of one file go together, as git packs them so.

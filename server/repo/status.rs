@@ -64,7 +64,7 @@ impl Repo {
             return Ok(files.map(|file| (file.path.clone(), new(&file.path))).collect());
         };
         let mut status = Differences::new();
-        for change in self.uncommitted_changes()? {
+        for change in self.uncommitted_changes()?.iter().cloned() {
             let is_same = match (change.old, change.new) {
                 (Some(Content::Blob(old)), Some(Content::Disk)) => {
                     let both = history.git.blob(old)?.zip(self.work_tree.bytes(&change.path));

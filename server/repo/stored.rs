@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{
     Gap, History, Listing, Repo, Stamp, WorkTree,
-    git::{Change, Content},
+    git::{Change, CommitId, Content, Git},
     listing::File,
 };
 
@@ -19,25 +19,43 @@ impl Repo {
         Ok(self.holding(git.staged(own)?, self.history.clone()))
     }
 
-    /// As it was at a revision, with no history after that.
-    pub fn at(&self, revision: &str) -> Result<Self> {
+    /// As it is at a revision, and as it was where HEAD forked from that.
+    pub fn at_and_before_fork(&self, revision: &str) -> Result<Vec<Self>> {
         let git = self.work_tree.git.as_ref().context(self.lack_of_git())?;
-        let is_usable = |id: &_| {
-            !git.is_shallow()
-                || self
-                    .history
-                    .as_ref()
-                    .is_some_and(|it| it.contains(it.head, *id).unwrap_or(false))
-        };
-        let Some(id) = git.resolve(&format!("{revision}^{{commit}}")).filter(is_usable) else {
-            let how = match git.is_shallow() {
-                true => {
-                    "this clone is shallow: run `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
+        let id = git.resolve(&format!("{revision}^{{commit}}"));
+        let fork = id
+            .zip(self.history.as_ref())
+            .and_then(|(id, history)| git.merge_base(id, history.head));
+        let Some(id) = id.filter(|_| fork.is_some() || !git.is_shallow()) else {
+            let how = match revision.split_once('/').filter(|_| id.is_none()) {
+                Some((remote, branch)) => {
+                    format!("`git fetch {remote} {branch}:refs/remotes/{revision}`")
                 }
-                false => "check its spelling, or get it with `git fetch`",
+                None => "`git fetch`".to_owned(),
             };
-            bail!("the history back to `{revision}` is not here; {how}");
+            match git.is_shallow() {
+                true => bail!(
+                    "this shallow clone lacks the history back to `{revision}`; run `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
+                ),
+                false => bail!(
+                    "there is no commit `{revision}` here; check its spelling, or get it with {how}"
+                ),
+            }
         };
+        [id].into_iter().chain(fork.filter(|fork| *fork != id)).map(|id| self.at(git, id)).collect()
+    }
+
+    /// As it is in each parent of the next commit.
+    pub fn at_parents(&self) -> Result<Vec<Self>> {
+        let git = self.work_tree.git.as_ref().context(self.lack_of_git())?;
+        ["HEAD", "MERGE_HEAD"]
+            .into_iter()
+            .filter_map(|name| git.resolve(name))
+            .map(|id| self.at(git, id))
+            .collect()
+    }
+
+    fn at(&self, git: &Git, id: CommitId) -> Result<Self> {
         let files = git.diff(None, git.commit(id)?.tree)?;
         Ok(self.holding(files, Some(Arc::new(History::new(git.clone(), id)))))
     }

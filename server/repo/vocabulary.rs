@@ -4,13 +4,57 @@ use rustc_hash::FxHashSet;
 
 use super::{
     comments::{Region, Regions},
+    defining::is_defining_word,
     language,
-    work_tree::is_defining_word,
 };
 use crate::text::{
     path::RepoPath,
     word::{is_code_shaped, words},
 };
+
+/// Kept in one text, which takes less memory than a set and is searched at once.
+pub struct Vocabulary {
+    /// A name a line, the shortest first.
+    text: String,
+    lower_case: String,
+}
+
+impl Vocabulary {
+    pub(super) fn of(names: FxHashSet<Box<str>>) -> Self {
+        let mut names: Vec<_> = names.into_iter().collect();
+        names.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        let text = format!("\n{}\n", names.join("\n"));
+        Self { lower_case: text.to_ascii_lowercase(), text }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().filter(|name| !name.is_empty())
+    }
+
+    /// Those that start with `part`, then those that do in another case, then those that hold it.
+    pub fn fitting(&self, part: &str, limit: usize) -> Vec<&str> {
+        let (lower, mut found) = (part.to_ascii_lowercase(), Vec::new());
+        for (text, sought) in [
+            (&self.text, format!("\n{part}")),
+            (&self.lower_case, format!("\n{lower}")),
+            (&self.lower_case, lower),
+        ] {
+            for end in
+                memchr::memmem::find_iter(text.as_bytes(), &sought).map(|at| at + sought.len())
+            {
+                let start = self.text[..end].rfind('\n').map_or(0, |at| at + 1);
+                let name = self.text[start..].lines().next().unwrap_or_default();
+                if found.len() == limit {
+                    return found;
+                }
+                if !found.contains(&name) {
+                    found.push(name);
+                }
+            }
+        }
+        found
+    }
+}
 
 /// Those outside comments that prose would not spell so, or that the file defines.
 pub fn names_in(path: &RepoPath, text: &str) -> Vec<Box<str>> {

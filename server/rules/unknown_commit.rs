@@ -22,7 +22,7 @@ fn check(context: &Context) -> Vec<Finding> {
         return Vec::new();
     };
     let cited = regex!(r#"(?i-u)(commits?[*_:=`"' ]{1,8})?\b([0-9a-f]{7,40}|[0-9a-f]{64})\b"#);
-    let mut unknown = Vec::new();
+    let (mut unknown, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for document in &handoff.documents {
         for found in cited.captures_iter(&document.text) {
             let Some(id) = found.get(2) else { continue };
@@ -35,7 +35,7 @@ fn check(context: &Context) -> Vec<Finding> {
                     && !regex!(r"(?i)://|upstream").is_match(document.line_near(&id.range()))
             };
             if (handoff.commit.as_ref() == Some(&text) || is_of_prose())
-                && unknown.iter().all(|(other, _)| *other != text)
+                && seen.insert(text.clone())
                 && history.lacks(&text)
             {
                 unknown.push((text, document.place(id.range())));

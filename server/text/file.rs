@@ -5,13 +5,7 @@ use std::{fs, path::Path};
 use anyhow::{Result, ensure};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-/// Far above any real handoff: the longest seen is 120 kB.
-pub const MAX_BYTES: u64 = 4 << 20;
-
-pub fn within_limit(bytes: u64) -> Result<()> {
-    ensure!(bytes <= MAX_BYTES, "it is larger than the limit of {} MiB", MAX_BYTES >> 20);
-    Ok(())
-}
+use super::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -44,12 +38,12 @@ impl TextFile {
     pub fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is not a regular file");
-        within_limit(metadata.len())?;
+        limits::of_size(metadata.len())?;
         Self::of(&fs::read(path)?)
     }
 
     pub fn of(bytes: &[u8]) -> Result<Self> {
-        within_limit(bytes.len() as u64)?;
+        limits::of_size(bytes.len() as u64)?;
         let file = Self::decode(bytes);
         ensure!(
             !file.text.contains('\0'),

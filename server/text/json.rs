@@ -2,7 +2,7 @@
 
 use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged, parse_to_ast};
 
-use super::{Span, shifted};
+use super::{Span, regex, shifted};
 
 #[derive(Debug)]
 pub struct Node {
@@ -69,6 +69,22 @@ pub fn value(text: &str) -> anyhow::Result<serde_json::Value> {
         }
     }
     Ok(value)
+}
+
+/// From a program in JavaScript, whose strings may hold half a surrogate pair.
+pub fn message(text: &str) -> serde_json::Result<serde_json::Value> {
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+}
+
+/// U+FFFD is as long as what it replaces, so positions stay in step.
+fn without_lone_surrogates(json: &str) -> String {
+    let escapes = regex!(
+        r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})|\\\\"
+    );
+    let mend = |found: &regex::Captures| {
+        if found.name("lone").is_some() { r"\ufffd".to_owned() } else { found[0].to_owned() }
+    };
+    escapes.replace_all(json, mend).into_owned()
 }
 
 fn node(value: ast::Value, by: usize) -> Node {

@@ -82,13 +82,18 @@ impl Outline {
         let mut builder = Builder { text, ..Builder::default() };
         builder.outline.front_matter = front_matter.and_then(|found| Some(found.get(1)?.range()));
         // The parser ends a fence's lines at LF alone. The copy has the same offsets.
-        let body = if text.contains('\n') {
+        let body: String = if text.contains('\n') {
             text[start..].into()
         } else {
             text[start..].replace('\r', "\n")
         };
-        // A no-break space after `#` is a slip of the hand. Two spaces are as long as it is.
-        let body = body.replace("#\u{a0}", "#  ");
+        // A no-break space after a marker is a slip of the hand. Two spaces are as long as it is.
+        let body = match body.contains('\u{a0}') {
+            true => {
+                regex!(r"(?m)^([ \t]*(?:#+|[-*+]|[0-9]+[.)]))\u{a0}").replace_all(&body, "$1  ")
+            }
+            false => body.as_str().into(),
+        };
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
         for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
             builder.take(event, super::shifted(span, start));

@@ -5,6 +5,8 @@ pub mod date;
 pub mod file;
 pub mod json;
 pub mod json_outline;
+pub mod lexicon;
+pub mod limits;
 pub mod lines;
 pub mod markdown;
 pub mod markup;

@@ -58,7 +58,10 @@ impl RepoPath {
     }
 
     pub fn on_disk(&self, root: &Path) -> PathBuf {
-        self.names().fold(root.to_path_buf(), |path, name| path.join(name))
+        let mut path = PathBuf::with_capacity(root.as_os_str().len() + self.0.len() + 1);
+        path.push(root);
+        path.extend(self.names());
+        path
     }
 
     pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -74,7 +77,7 @@ impl RepoPath {
     }
 
     pub fn file_name(&self) -> &str {
-        self.names().next_back().unwrap_or("")
+        &self.0[self.0.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at + 1)..]
     }
 
     /// The file name without its extension.

@@ -47,14 +47,14 @@ pub fn shortened(text: &str, limit: usize) -> String {
 
 /// `text` without its secrets, and without the characters that would steer a terminal.
 pub fn printable(text: &str) -> String {
-    let steers = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     redacted(text).replace(steers, "\u{fffd}")
 }
 
 /// As `printable`, for text of several lines.
 pub fn printable_lines(text: &str) -> String {
     redacted(text).replace("\r\n", "\n").split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}
+
+pub fn steers(c: char) -> bool {
+    (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -8,12 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Settings, Sources, Unread};
 use crate::{
-    model::{Claim, Document, Format, Handoff, Kind, Template},
-    repo::{Repo, Stamp},
-    text::{
-        file::{TextFile, within_limit},
-        path::RepoPath,
-    },
+    model::{Claim, Document, Format, Handoff, Kind},
+    repo::{File, Repo, Stamp, WorkTree},
+    text::{file::TextFile, limits, path::RepoPath},
 };
 
 /// What was read, kept so that the next look reads only what has changed.
@@ -23,7 +20,15 @@ pub struct Found {
     pub handoffs: Vec<Arc<Handoff>>,
     pub unread: Vec<Unread>,
     files: FxHashMap<RepoPath, (Version, Option<Claimed>)>,
-    template: Option<Arc<Template>>,
+    settings: Option<Arc<Settings>>,
+    /// The work tree, with those of its files that are worth a look. A keystroke changes neither.
+    listed: Option<(Arc<WorkTree>, Arc<[File]>)>,
+}
+
+impl Found {
+    fn was_read_by(&self, sources: &Sources) -> bool {
+        self.settings.as_ref().is_some_and(|it| Arc::ptr_eq(it, &sources.settings))
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -50,9 +55,22 @@ pub fn worth_entering(folder: &RepoPath, formats: &[&dyn Format], settings: &Set
 
 pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
     let listing = &repo.work_tree.listing;
-    let listed =
-        listing.files.iter().chain(&listing.ignored).filter(|f| is_candidate(&f.path, sources));
-    let mut candidates: BTreeMap<_, _> = listed.map(|file| (&file.path, Some(file))).collect();
+    let listed = match &previous.listed {
+        Some((tree, listed))
+            if Arc::ptr_eq(tree, &repo.work_tree) && previous.was_read_by(sources) =>
+        {
+            listed.clone()
+        }
+        _ => listing
+            .files
+            .par_iter()
+            .chain(&listing.ignored)
+            .filter(|it| is_candidate(&it.path, sources))
+            .cloned()
+            .collect(),
+    };
+    let mut candidates: BTreeMap<_, _> =
+        listed.iter().map(|file| (&file.path, Some(file))).collect();
     for path in sources.named.iter().chain(sources.buffers.keys()) {
         candidates.entry(path).or_default();
     }
@@ -73,7 +91,7 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
                 (Version::Buffer(..) | Version::Disk(Some(_), _), Some((_, claimed))) => {
                     Ok(claimed.clone())
                 }
-                (Version::Buffer(text, _), _) => within_limit(text.len() as u64)
+                (Version::Buffer(text, _), _) => limits::of_size(text.len() as u64)
                     .and_then(|()| offer(path, text, claim, sources.formats)),
                 _ if !is_named && file.is_some_and(|file| file.is_link()) => {
                     through_link(repo, path, sources).and_then(|text| {
@@ -89,8 +107,11 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
         })
         .collect();
 
-    let mut found =
-        Found { template: Some(sources.settings.team.template.clone()), ..Found::default() };
+    let mut found = Found {
+        settings: Some(sources.settings.clone()),
+        listed: Some((repo.work_tree.clone(), listed.clone())),
+        ..Found::default()
+    };
     for (path, version, claim, claimed) in looked_at {
         match claimed {
             Ok(claimed) => drop(found.files.insert(path.clone(), (version, claimed))),
@@ -99,6 +120,12 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
             }
             Err(_) => {}
         }
+    }
+    for path in listing.misnamed.iter().filter(|path| is_expected(path, sources)) {
+        found.unread.push(Unread {
+            path: path.clone(),
+            reason: "its name is not UTF-8; rename it".to_owned(),
+        });
     }
     for (folder, reason) in &listing.unreadable_folders {
         found.unread.push(Unread { path: folder.clone(), reason: reason.clone() });
@@ -145,7 +172,7 @@ fn follow_pointers(found: &mut Found, repo: &Repo, sources: &Sources, previous: 
         }) else {
             continue;
         };
-        if format.claims(&path, &text, Claim::Pointed) {
+        if format.claims(&path, &text, Claim::Pointed) && limits::of_handoff(&text).is_ok() {
             let mut earlier =
                 previous.handoffs.iter().map(|handoff| (handoff.format, &handoff.documents[0]));
             let same = earlier.find(|(name, old)| {
@@ -188,6 +215,7 @@ fn offer(
     let Some(&format) = formats.iter().find(|format| format.claims(path, text, claim)) else {
         return Ok(None);
     };
+    limits::of_handoff(text)?;
     let document = Arc::new(Document::new(path.clone(), text.to_owned()));
     match format.refusal(&document) {
         Some(reason) => Err(anyhow!(reason)),
@@ -235,9 +263,7 @@ fn read(parts: Vec<&Claimed>, sources: &Sources, previous: &Found) -> Arc<Handof
     let is_templated = sources.settings.claim(&documents[0].path) == Claim::Templated;
     let unchanged = at
         .ok()
-        .filter(|_| {
-            !is_templated || previous.template.as_ref().is_some_and(|it| Arc::ptr_eq(it, template))
-        })
+        .filter(|_| !is_templated || previous.was_read_by(sources))
         .map(|at| &previous.handoffs[at])
         .filter(|handoff| {
             handoff.format == parts[0].format.name()

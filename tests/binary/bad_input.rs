@@ -62,7 +62,7 @@ fn an_unreadable_file_costs_only_itself() {
     assert_eq!(each(&report["findings"], "rule"), ["missing-section"]);
     let reasons = each(&report["skipped"], "reason");
     assert!(
-        reasons.len() == 2 && reasons[0].contains("4 MiB") && reasons[1].contains("binary"),
+        reasons.len() == 2 && reasons[0].contains("1 MiB") && reasons[1].contains("binary"),
         "{reasons:?}"
     );
     assert_eq!((repo.run(&["check"]).code, repo.run(&["check", "docs/HANDOFF.md"]).code), (1, 2));

@@ -272,3 +272,18 @@ fn a_body_that_says_nothing_proves_no_rename() {
         assert_eq!(repo.read("HANDOFF.md"), text);
     }
 }
+
+#[test]
+fn a_failed_attempt_that_went_during_the_session_leaves_it_current() {
+    let repo = Sandbox::new();
+    repo.write("a.py", "class FixedWindow: ...\nclass LeakyBucket: ...\n");
+    repo.commit("Try");
+    repo.remove("a.py");
+    repo.write(
+        "HANDOFF.md",
+        "# Limits\n\n## What we tried\n\n- `FixedWindow` was unfair. Removed.\n- `LeakyBucket` was slow.\n",
+    );
+    repo.commit("Give up");
+    assert_eq!(repo.act(&["brief"]).result["verdict"], "current");
+    assert_eq!(each(&repo.json(&[])["findings"], "subject"), ["LeakyBucket"]);
+}

@@ -25,7 +25,7 @@ pub struct Client {
     /// The latest `showDocument`.
     pub opened: Value,
     root: PathBuf,
-    input: ChildStdin,
+    input: Option<ChildStdin>,
     messages: Receiver<Value>,
     requests: u64,
 }
@@ -53,7 +53,7 @@ impl Client {
                 sender.send(serde_json::from_slice(&body).unwrap()).ok();
             }
         });
-        let (input, root) = (server.stdin.take().unwrap(), repo.root.clone());
+        let (input, root) = (server.stdin.take(), repo.root.clone());
         let mut client = Self {
             server,
             capabilities: Value::Null,
@@ -75,12 +75,19 @@ impl Client {
         client
     }
 
+    /// As a client that crashes does. Gives the exit code.
+    pub fn hang_up(&mut self) -> Option<i32> {
+        self.input = None;
+        self.server.wait().unwrap().code()
+    }
+
     pub fn uri(&self, path: &str) -> String {
         Url::from_file_path(self.root.join(path)).unwrap().to_string()
     }
 
     pub fn send(&mut self, body: &str) {
-        write!(self.input, "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(self.input.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

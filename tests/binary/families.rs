@@ -64,3 +64,12 @@ fn softaworks_links_its_parent() {
     repo.remove(&format!(".claude/handoffs/{first}"));
     assert_eq!(repo.rules(), ["invalid-parent"]);
 }
+
+#[test]
+fn old_line_ends_and_no_break_spaces_lose_neither_the_commit_nor_a_step() {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", "# Cache\r\rCommit: 0a1b2c3\r\r## Next steps\r\r1.\u{a0}Measure.\r");
+    repo.commit("Start");
+    assert_eq!(repo.rules(), ["unknown-commit"]);
+    assert_has(&repo.act(&["brief"]).report, &["## Next action\n\nMeasure."]);
+}

@@ -126,6 +126,7 @@ fn whatever_it_is_sent_it_exits_with_0() {
         br#"{"hook_event_name": "SessionStart", "cwd": "absent\u0000"}"#,
         br#"{"hook_event_name": "PostToolUse", "tool_input": "x"}"#,
     ];
+    assert_eq!(repo.run(&["hook", "--unheard-of"]).code, 0);
     for input in inputs {
         assert_eq!(repo.hook("unheard-of", input), "");
     }

@@ -46,7 +46,7 @@ fn it_keeps_every_line_of_the_settings_that_are_there() {
         ("handoff.toml", "tier = 'light'\n"),
     ];
     old.iter().for_each(|(path, text)| repo.write(path, text));
-    assert_has(&repo.act(&ALL).notes, &["SKILL.md differs"]);
+    assert_has(&repo.act(&ALL).notes, &["SKILL.md differs", "another server called"]);
     for (path, text) in old {
         let new = repo.read(path);
         let mut lines = new.lines();

@@ -22,13 +22,18 @@ mod fix;
 mod hooks;
 mod hover;
 mod init;
+#[cfg(target_os = "linux")]
+mod interruptions;
+mod limits;
 mod navigating;
 mod phase_edges;
 mod phase_states;
 mod phases;
 mod protocol;
+mod repositories;
 mod run;
 mod safety;
+mod saved_forms;
 mod secrets;
 mod settings;
 mod since;

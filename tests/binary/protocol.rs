@@ -51,3 +51,17 @@ fn a_lone_surrogate_and_a_range_past_the_end_keep_the_text_in_step() {
         range(0, 10, 17)
     );
 }
+
+#[test]
+fn it_outlives_an_unknown_document_and_the_loss_of_its_folder_and_ends_with_its_client() {
+    let repo = Sandbox::new();
+    let mut client = Client::start(&repo);
+    client.change("HANDOFF.md", 2, json!([{"text": "Never opened"}]));
+    assert_eq!(client.at("textDocument/hover", "HANDOFF.md", 9, 9), Value::Null);
+    client.open("HANDOFF.md", "Parent: gone.md");
+    client.diagnostics("HANDOFF.md", 1, &["invalid-parent"]);
+    std::fs::remove_dir_all(&repo.root).unwrap();
+    client.change("HANDOFF.md", 2, json!([{"text": "Parent: none"}]));
+    client.diagnostics("HANDOFF.md", 2, &[]);
+    assert_eq!(client.hang_up(), Some(1));
+}

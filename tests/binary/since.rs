@@ -118,3 +118,22 @@ fn no_text_breaks_out_of_an_annotation() {
     assert_eq!((&result["level"], &place["region"]["startColumn"]), (&"warning".into(), &4.into()));
     assert_has(result["message"]["text"].as_str().unwrap(), &["{{0}} [x] (y)"]);
 }
+
+#[test]
+fn debt_is_not_new_for_a_rename_a_merge_or_a_branch_that_is_behind() {
+    let (repo, link) = in_debt();
+    repo.git(&["switch", "-c", "side"]);
+    repo.git(&["mv", &link.path, "plans/handoffs/HANDOFF_other.md"]);
+    assert_eq!(subjects(&repo, &["--staged"]), "");
+    repo.git(&["reset", "--hard"]);
+    repo.commit("Unrelated");
+    repo.git(&["switch", "main"]);
+    repo.write(&link.path, link.text.replace("`load_tokens`", "It"));
+    repo.remove("src/save.rs");
+    repo.commit("Mend one, and make another");
+    repo.git(&["switch", "side"]);
+    assert_eq!(subjects(&repo, &["--since", "main"]), "");
+    repo.git(&["merge", "--no-commit", "main"]);
+    assert_has(&subjects(&repo, &[]), &["save_tokens"]);
+    assert_eq!(subjects(&repo, &["--staged"]), "");
+}

@@ -8,8 +8,8 @@ use super::{first_action, words::key_words};
 
 use crate::{
     actions::{Situation, choosing},
-    evidence::{self, Course, Evidence, MAX_TOUCHES},
-    model::Role,
+    evidence::{self, Course, Evidence, Gone, MAX_TOUCHES, Verdict},
+    model::{Handoff, Mention, Role},
     reading::points,
     repo::Commit,
     rules::{drift, staleness},
@@ -57,7 +57,7 @@ impl<'a> News<'a> {
         }
         let gone = read
             .iter()
-            .flat_map(|it| evidence.stale(it))
+            .flat_map(|it| misleading(&evidence, it))
             .map(|(it, _)| it.target.text().to_owned())
             .collect();
         let listings = speaker.sections.iter().filter(|it| it.role == Role::Computed);
@@ -110,6 +110,12 @@ impl<'a> News<'a> {
 
     /// For one that was committed or rewritten days after its date.
     fn later_start(&self) -> Option<String> {
+        self.handoff
+            .workspace
+            .repo
+            .file_log(self.handoff.path(), &self.handoff.first().text)
+            .ok()?
+            .first()?;
         let day = self
             .handoff
             .workspace
@@ -214,10 +220,21 @@ fn items(lines: impl ExactSizeIterator<Item = String>) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
+/// An account of the session may well name what went during it.
+fn misleading<'a>(
+    evidence: &'a Evidence,
+    handoff: &'a Handoff,
+) -> impl Iterator<Item = (&'a Mention, &'a Gone)> {
+    evidence.stale(handoff).filter(|(it, _)| {
+        it.role != Role::History
+            || matches!(evidence.verdict(handoff, it), Verdict::Stale { since_written: true, .. })
+    })
+}
+
 fn stale_lines(handoffs: &[Entry], evidence: &Evidence) -> Vec<String> {
     let mut lines = Vec::new();
     for handoff in handoffs.iter().map(|entry| entry.handoff()) {
-        lines.extend(evidence.stale(handoff).map(|(mention, gone)| {
+        lines.extend(misleading(evidence, handoff).map(|(mention, gone)| {
             let renamed = gone.renamed.as_ref().filter(|new| new.is_sure);
             let now = renamed.map_or(String::new(), |new| format!(" It is now {}.", code(&new.to)));
             let change = staleness::change(&gone.removal);

@@ -17,6 +17,9 @@ use crate::{
 /// A longer section is cut here. The briefing says where the rest is.
 const MAX_LINES: usize = 40;
 
+/// In characters. It comes first, so a longer one would cost a budget the constraints.
+const MAX_GOAL: usize = 2000;
+
 pub struct Quoting<'a> {
     pub handoff: Entry<'a>,
     pub earlier: Option<Entry<'a>>,
@@ -29,9 +32,18 @@ impl Quoting<'_> {
         };
         let own = said(&self.handoff, role);
         match role {
-            Role::Goal => own.or_else(|| {
-                self.earlier.into_iter().chain(self.handoff.ancestors()).find_map(from)
-            }),
+            Role::Goal => {
+                let goal = own.or_else(|| {
+                    self.earlier.into_iter().chain(self.handoff.ancestors()).find_map(from)
+                })?;
+                Some(match goal.char_indices().nth(MAX_GOAL) {
+                    Some(_) => format!(
+                        "{}\n\nThe rest is in the handoff.",
+                        contained(&shortened(&goal, MAX_GOAL))
+                    ),
+                    None => goal,
+                })
+            }
             Role::Blockers if !self.handoff.is_draft() => {
                 joined([own, self.earlier.and_then(from)])
             }

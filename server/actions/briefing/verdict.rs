@@ -71,6 +71,11 @@ impl Verdict {
         add(false, news.course.as_ref().and_then(drift::touched));
 
         add(false, news.handoff.first().text.trim().is_empty().then(|| "It is empty".to_owned()));
+        let is_broken = matches!(news.handoff.first().outline.json, Some(Err(_)));
+        add(
+            false,
+            is_broken.then(|| "It is not valid JSON, and `handoff check` says where".to_owned()),
+        );
         let since = news.commits.len();
         add(
             false,

@@ -14,51 +14,32 @@ pub fn names_and_paths(cursor: &Cursor) -> Vec<Completion> {
     names.into_iter().chain(paths(cursor, &path)).collect()
 }
 
-/// Where `typed` is in `text`, whatever the case.
-fn find(text: &str, typed: &str) -> Option<usize> {
-    text.as_bytes()
-        .windows(typed.len().max(1))
-        .position(|it| it.eq_ignore_ascii_case(typed.as_bytes()))
-}
-
-/// Those that start with what is typed, and then those that hold it.
 fn names(cursor: &Cursor) -> Vec<Completion> {
     let span = cursor.run_of(is_word_char);
     let typed = cursor.document.slice(&span);
     let all =
         (!typed.is_empty()).then(|| cursor.handoff.workspace.repo.work_tree.vocabulary()).flatten();
-    let fitting = all.into_iter().flatten().filter_map(|name| {
-        Some((find(name, typed)? > 0, !name.starts_with(typed), name.len(), &**name))
-    });
-    let mut fitting: Vec<_> = fitting.collect();
-    if fitting.len() > SHOWN {
-        fitting.select_nth_unstable(SHOWN);
-        fitting.truncate(SHOWN);
-    }
-    fitting.sort_unstable();
-    fitting
-        .into_iter()
-        .map(|(.., name)| Completion::new(CompletionKind::Name, &span, name))
-        .collect()
+    let fitting = all.into_iter().flat_map(|all| all.fitting(typed, SHOWN));
+    fitting.map(|name| Completion::new(CompletionKind::Name, &span, name)).collect()
 }
 
 /// The next folder or file from the root, and then the files whose names start so.
 pub fn paths(cursor: &Cursor, span: &Span) -> Vec<Completion> {
     let typed = cursor.document.slice(span);
+    let inside = format!("/{typed}");
     let (mut next, mut deeper) = (BTreeSet::new(), Vec::new());
     for path in
         cursor.handoff.workspace.repo.work_tree.listing.files.iter().map(|file| file.path.as_str())
     {
-        let last = path.rfind('/').map_or(0, |slash| slash + 1);
+        let name =
+            &path.as_bytes()[path.bytes().rposition(|it| it == b'/').map_or(0, |at| at + 1)..];
+        let starts_so =
+            name.get(..typed.len()).is_some_and(|it| it.eq_ignore_ascii_case(typed.as_bytes()));
         match path.strip_prefix(typed) {
             Some(rest) => {
                 next.insert(rest.find('/').map_or(path, |end| &path[..=typed.len() + end]));
             }
-            None if find(&path[last..], typed) == Some(0)
-                || path.contains(&format!("/{typed}")) =>
-            {
-                deeper.push(path)
-            }
+            None if starts_so || path.contains(&inside) => deeper.push(path),
             None => {}
         }
     }

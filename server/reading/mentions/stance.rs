@@ -124,6 +124,9 @@ impl Prose {
         let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
         let before =
             stop.find_iter(&before).last().map_or(&*before, |found| &before[found.end()..]);
+        let is_undone =
+            regex!(r"[.!] (?:removed|reverted|deleted|dropped)(?: it| again)?(?:[.!]|$)")
+                .is_match(&after);
         let after = stop.find(&after).map_or(&*after, |found| &after[..found.end()]);
         let sentence = format!("{before} \x01 {after}");
         let stance = if reports_removal(before, after, is_path) {
@@ -135,7 +138,7 @@ impl Prose {
         };
         Said {
             stance,
-            near_removal: speaks_of_removal(&sentence),
+            near_removal: is_undone || speaks_of_removal(&sentence),
             hedged: hedges(before)
                 || after.contains('?')
                 || regex!(

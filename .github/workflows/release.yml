@@ -1,0 +1,84 @@
+# A tag such as v0.1.0 drafts a release: for each platform an archive, a wheel and a VS Code extension.
+name: release
+
+on:
+  push:
+    tags: ["v[0-9]*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-22.04, platform: linux-x64 }
+          - { os: ubuntu-22.04-arm, platform: linux-arm64 }
+          - { os: macos-15-intel, platform: darwin-x64 }
+          - { os: macos-15, platform: darwin-arm64 }
+          - { os: windows-2025, platform: win32-x64 }
+    runs-on: ${{ matrix.os }}
+    env:
+      PLATFORM: ${{ matrix.platform }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Build
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          rustup default 1.95
+          cargo build --release --locked
+          target/release/handoff demo "$RUNNER_TEMP/demo"
+      - name: Pack the archive
+        run: |
+          mkdir -p dist handoff/completions
+          cp LICENSE README.md handoff
+          if [[ $RUNNER_OS == Windows ]]; then cp target/release/handoff.exe handoff; else cp target/release/handoff handoff; fi
+          target/release/handoff man >handoff/handoff.1
+          for shell in bash zsh fish powershell; do
+            target/release/handoff completions "$shell" >"handoff/completions/handoff.$shell"
+          done
+          tar -czf "dist/handoff-$PLATFORM.tar.gz" handoff
+      - name: Pack the extension
+        working-directory: editors/vscode
+        run: |
+          npm ci
+          npm run package
+          mv handoff.vsix "../../dist/handoff-$PLATFORM.vsix"
+      - name: Pack the wheel
+        run: |
+          pip install "maturin>=1.8,<2"
+          maturin build --release --out dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: dist
+
+  draft:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --generate-notes --repo "$GITHUB_REPOSITORY"
+        env:
+          GH_TOKEN: ${{ github.token }}

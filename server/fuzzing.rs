@@ -1,0 +1,96 @@
+//! What the fuzzer in fuzz/ runs: any text through every reader, rule and editor feature.
+
+use std::sync::LazyLock;
+
+use jiff::{ZonedDateTime, civil::Date};
+
+use crate::{
+    actions::{Arguments, Situation, briefing},
+    app::{self, Project},
+    edit,
+    evidence::Evidence,
+    ide,
+    repo::Code,
+    text::path::RepoPath,
+    workspace::{Buffers, Settings},
+};
+
+/// Each is read in a way of its own.
+const PATHS: [&str; 12] = [
+    "HANDOFF.md",
+    "plans/handoffs/HANDOFF_a_2026-01-05.md",
+    "docs/handoffs/2026-01-05-09-00.md",
+    "docs/handoffs/INDEX.md",
+    "docs/handoffs/CURRENT",
+    "handoff/execution-handoff.json",
+    ".wai/projects/a/handoffs/2026-01-05-session-end.md",
+    ".wai/projects/a/.pending-resume",
+    "docs/project_notes/.project-memory-state.json",
+    "docs/project_notes/trunk/build_brief.md",
+    ".planning/.continue-here.md",
+    ".planning/HANDOFF.json",
+];
+const CODE: [&str; 4] = ["a.rs", "a.py", "a.html", "a.unknown"];
+
+/// The first byte chooses the file, and the rest is its text.
+pub fn read(input: &[u8]) {
+    static EMPTY: LazyLock<Project> = LazyLock::new(|| {
+        let nowhere = std::env::temp_dir().join("handoff-fuzzing-absent");
+        Project::open(&nowhere, &Buffers::new(), &[], None, None)
+    });
+    let Some((&choice, Ok(text))) =
+        input.split_first().map(|(first, rest)| (first, str::from_utf8(rest)))
+    else {
+        return;
+    };
+    let Some(path) = PATHS.get(usize::from(choice % 16)).map(|path| RepoPath::new(path)) else {
+        return read_otherwise(choice, text);
+    };
+    let workspace = EMPTY.with_buffers(&Buffers::from([(path.clone(), text.into())])).workspace;
+    let Some(handoff) = workspace.owner(&path) else { return };
+    for finding in app::findings(handoff, true, &Evidence::default()) {
+        handoff.text(&finding.place);
+        let edits = finding.fixes.iter().flat_map(|fix| &fix.edits).filter(|(own, _)| *own == path);
+        edits.for_each(|(_, splices)| drop(edit::apply(text, splices)));
+    }
+    for mention in &handoff.mentions {
+        handoff.text(&mention.place);
+    }
+    let arguments = Arguments { is_unasked: true, ..Arguments::default() };
+    let situation = Situation::new(&workspace, &arguments, ZonedDateTime::now(), &[]);
+    drop(briefing::brief(&situation, "", handoff, None));
+    let offset = text.floor_char_boundary(text.len() * usize::from(choice / 16 + 1) / 16);
+    ide::hover(&workspace, &path, offset);
+    ide::complete(handoff, &path, offset, Date::MAX);
+    ide::symbols(handoff, handoff.first());
+    ide::document_links(handoff, &path);
+    ide::lenses(handoff);
+    app::offers(handoff, offset);
+}
+
+/// As the settings, as an author's prose, and as code that its first line is quoted from.
+fn read_otherwise(choice: u8, text: &str) {
+    Settings::parse(text, &app::rule_names());
+    crate::actions::prose::contained(text);
+    let (quoted, source) = text.split_once('\n').unwrap_or((text, text));
+    let document = crate::model::Document::new(RepoPath::new(PATHS[0]), quoted.to_owned());
+    let code = Code::new(&RepoPath::new(CODE[usize::from(choice % 4)]), source);
+    for snippet in crate::reading::read("plain", Default::default(), vec![document.into()]).snippets
+    {
+        code.proves(&snippet.quote);
+        code.allows(&snippet.quote);
+        code.instead(&snippet.quote, quoted);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nothing_that_the_fuzzer_found_panics() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/found");
+        let files: Vec<_> =
+            std::fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+        assert!(!files.is_empty());
+        files.iter().for_each(|file| super::read(&std::fs::read(file).unwrap()));
+    }
+}

@@ -1,0 +1,169 @@
+//! The code as it is now: the work tree, with uncommitted and untracked files.
+
+mod names;
+
+use std::{
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use anyhow::{Context, Result, bail};
+use dashmap::DashMap;
+use ignore::IncrementalIgnore;
+pub use names::Occurrence;
+use rustc_hash::FxHashSet;
+
+use super::{
+    Changed, CommitId, Removal,
+    git::{Change, Content, Git},
+    language::MAX_CODE_BYTES,
+    listing::{File, Listing, ignore_rules},
+    probe::{Scope, text_of},
+    vocabulary::Vocabulary,
+};
+use crate::{
+    model::{Quote, Target},
+    text::{file::TextFile, path::RepoPath},
+};
+
+pub struct WorkTree {
+    pub listing: Listing,
+    root: PathBuf,
+    pub(super) git: Option<Git>,
+    rules: OnceLock<Mutex<Option<IncrementalIgnore>>>,
+    /// Where in the listing the code is.
+    code: OnceLock<Vec<usize>>,
+    pub(super) uncommitted: OnceLock<Arc<[Change]>>,
+    /// Every file and folder name.
+    path_names: OnceLock<FxHashSet<Box<str>>>,
+    vocabulary: OnceLock<Vocabulary>,
+    occurrences: DashMap<String, Vec<Occurrence>>,
+    near_matches: DashMap<Target, Option<String>>,
+    has_name: DashMap<(Scope, String), bool>,
+    pub(super) uncommitted_removals: DashMap<Target, Option<Removal>>,
+    pub(super) changes_since: DashMap<CommitId, Arc<[Change]>>,
+    pub(super) changed_quotes: DashMap<(CommitId, Quote), Option<Arc<Changed>>>,
+}
+
+impl WorkTree {
+    pub(super) fn new(root: &Path, listing: Listing, git: Option<Git>) -> Self {
+        Self {
+            listing,
+            root: root.to_owned(),
+            git,
+            rules: OnceLock::new(),
+            code: OnceLock::new(),
+            uncommitted: OnceLock::new(),
+            path_names: OnceLock::new(),
+            vocabulary: OnceLock::new(),
+            occurrences: DashMap::new(),
+            has_name: DashMap::new(),
+            near_matches: DashMap::new(),
+            uncommitted_removals: DashMap::new(),
+            changes_since: DashMap::new(),
+            changed_quotes: DashMap::new(),
+        }
+    }
+
+    /// `None` for a file that is not there, too large or unreadable.
+    pub fn text(&self, path: &RepoPath) -> Option<String> {
+        self.with_text(self.listing.get(path)?, str::to_owned)
+    }
+
+    /// A handoff, which is read more strictly than code.
+    pub fn read(&self, path: &RepoPath) -> Result<TextFile> {
+        match self.listing.get(path) {
+            Some(file) if matches!(file.content, Content::Blob(_)) => {
+                TextFile::of(&self.bytes_of(file).context("git does not have its text here")?)
+            }
+            _ if self.is_only_on_disk(path) => bail!("git does not have it"),
+            _ => TextFile::read(&path.on_disk(&self.root)),
+        }
+    }
+
+    pub(super) fn bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        self.bytes_of(self.listing.get(path)?)
+    }
+
+    fn bytes_of(&self, file: &File) -> Option<Vec<u8>> {
+        match file.content {
+            Content::Disk if file.stamp.size <= MAX_CODE_BYTES => {
+                // `fs::read` would ask for the size again.
+                let mut bytes = Vec::with_capacity(file.stamp.size as usize + 1);
+                let opened = fs::File::open(file.path.on_disk(&self.root)).ok()?;
+                opened.take(MAX_CODE_BYTES).read_to_end(&mut bytes).ok().map(|_| bytes)
+            }
+            Content::Blob(id) => self.git.as_ref()?.blob(id).ok()?,
+            _ => None,
+        }
+    }
+
+    fn with_text<T>(&self, file: &File, work: impl FnOnce(&str) -> T) -> Option<T> {
+        Some(work(&text_of(&self.bytes_of(file)?)))
+    }
+
+    fn path_names(&self) -> &FxHashSet<Box<str>> {
+        self.path_names.get_or_init(|| {
+            self.listing.files.iter().flat_map(|file| file.path.names()).map(Box::from).collect()
+        })
+    }
+
+    /// The files that `partial` names, or that lie in a folder that it names.
+    pub fn files_at<'a>(&'a self, partial: &'a str) -> impl Iterator<Item = &'a RepoPath> {
+        let possible = partial.split('/').all(|name| self.path_names().contains(name));
+        let files = if possible { &self.listing.files[..] } else { &[] };
+        files.iter().map(|file| &file.path).filter(move |path| path.end_of(partial).is_some())
+    }
+
+    /// The file that `partial` names, if it leaves no doubt.
+    pub fn only_file(&self, partial: &str) -> Option<RepoPath> {
+        let files: Vec<_> =
+            self.files_at(partial).filter(|path| path.as_str().ends_with(partial)).collect();
+        let exact = files.iter().find(|path| path.as_str() == partial);
+        exact.or(files.first().filter(|_| files.len() == 1)).map(|&path| path.clone())
+    }
+
+    /// The files and folders called `name`, with any extension.
+    pub fn modules_called<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a RepoPath> {
+        let paths = self.listing.files.iter().map(|file| &file.path);
+        paths.filter(move |path| {
+            path.as_str().contains(name) && (path.stem() == name || path.end_of(name).is_some())
+        })
+    }
+
+    /// Whether something is there, be it ignored or an empty folder.
+    pub fn exists(&self, path: &RepoPath) -> bool {
+        self.is_stored_at(path)
+            || !self.is_only_on_disk(path) && path.on_disk(&self.root).symlink_metadata().is_ok()
+    }
+
+    pub fn is_file(&self, path: &RepoPath) -> bool {
+        self.listing.get(path).is_some_and(|file| matches!(file.content, Content::Blob(_)))
+            || !self.is_only_on_disk(path) && path.on_disk(&self.root).is_file()
+    }
+
+    fn is_stored_at(&self, path: &RepoPath) -> bool {
+        self.listing.is_stored
+            && self.listing.files.iter().any(|file| file.path == *path || file.path.is_under(path))
+    }
+
+    /// Whether a stored state leaves out whatever the disk has there.
+    fn is_only_on_disk(&self, path: &RepoPath) -> bool {
+        self.listing.is_stored && self.listing.get(path).is_none() && !self.is_out_of_sight(path)
+    }
+
+    /// Whether git would not see a file at `path`.
+    pub fn is_out_of_sight(&self, path: &RepoPath) -> bool {
+        let rules = self.rules.get_or_init(|| Mutex::new(ignore_rules(&self.root)));
+        let mut rules = rules.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_folder = !path.file_name().contains('.');
+        let ignored =
+            rules.as_mut().is_some_and(|rules| rules.matched(path.as_str(), is_folder).is_ignore());
+        let locked =
+            self.listing.unreadable_folders.iter().any(|(folder, _)| path.is_under(folder));
+        self.listing.get(path).is_none()
+            && (ignored || locked || self.listing.is_in_submodule(path))
+    }
+}

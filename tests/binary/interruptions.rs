@@ -1,0 +1,130 @@
+//! Kills each action that changes several files, and fails it, at each of its calls that write.
+
+use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
+
+use regex::Regex;
+
+use crate::{
+    acting::assert_has,
+    execution,
+    link::Link,
+    phase::{NOTES, STATE, output},
+    run::BINARY,
+    sandbox::Sandbox,
+    stream::{self, repository},
+};
+
+const WRITING: &str = "/^(write|fsync|fchmod|(rename|link|unlink|mkdir)(at2?)?)$";
+
+/// Without the times of day, which differ between runs.
+fn timeless(repo: &Sandbox) -> BTreeMap<String, String> {
+    let time = Regex::new(r"20\d\d-?\d\d-?\d\d([ T_-]?\d\d[:-]?\d\d([:-]?\d\d)?)?").unwrap();
+    let plain = |text: &str| time.replace_all(text, "TIME").into_owned();
+    repo.files().iter().map(|(path, text)| (plain(path), plain(text))).collect()
+}
+
+fn traced(start: &Sandbox, option: &str, action: &[&str]) -> (Sandbox, std::process::Output) {
+    let repo = Sandbox::without_git();
+    assert!(
+        start
+            .command_of("cp", &["-a", ".", repo.root.to_str().unwrap()])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let arguments = [&["-qq", "-o", "../calls", "-e", option, BINARY], action].concat();
+    let output = repo.command_of("strace", &arguments).output().expect("strace is installed");
+    (repo, output)
+}
+
+fn is_all_or_nothing(start: &Sandbox, action: &[&str]) {
+    let (finished, output) = traced(start, &format!("trace={WRITING}"), action);
+    assert!(output.status.success(), "{output:?}");
+    let (old, new) = (timeless(start), timeless(&finished));
+    assert!(new.iter().filter(|(path, text)| old.get(*path) != Some(text)).count() > 1);
+    let (mut counts, mut outcomes) = (BTreeMap::new(), Vec::new());
+    for line in finished
+        .read("../calls")
+        .lines()
+        .filter(|it| !it.starts_with("write(1") && !it.starts_with("write(2"))
+    {
+        let call = line.split('(').next().unwrap();
+        let number = *counts.entry(call.to_owned()).and_modify(|it| *it += 1).or_insert(1);
+        for fault in ["signal=KILL", "error=ENOSPC"] {
+            let (repo, output) =
+                traced(start, &format!("inject={call}:{fault}:when={number}"), action);
+            let said = String::from_utf8_lossy(&output.stderr);
+            if fault == "error=ENOSPC" && !output.status.success() {
+                assert!(
+                    output.status.code() == Some(2) && said.contains("No space left"),
+                    "{line}: {said}"
+                );
+            }
+            // This also shows that the dead process holds no lock.
+            repo.run(&["list"]);
+            let now = timeless(&repo);
+            assert!(now == old || now == new, "{fault} at {line}: {now:#?}");
+            assert!(now == old || !said.contains("nothing was changed"));
+            outcomes.push(now == new);
+        }
+    }
+    assert!(outcomes.contains(&true) && outcomes.contains(&false));
+}
+
+fn streams() -> Sandbox {
+    repository("a", &[("a", "in_progress", "in_progress"), ("b", "paused", "paused")])
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_streams_actions() {
+    is_all_or_nothing(&streams(), &["generate", "Other"]);
+    is_all_or_nothing(&streams(), &["take-over", &stream::path("b")]);
+    is_all_or_nothing(&streams(), &["advance", "--status", "superseded"]);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_chains_actions() {
+    let long = Link::first()
+        .saying("Where We Are", &"- More.\n".repeat(300))
+        .saying("Open Questions", &"- Why?\n".repeat(250));
+    let repo = Sandbox::new().with(&long).with(&long.next());
+    is_all_or_nothing(&repo, &["split", &long.path]);
+    is_all_or_nothing(&repo, &["archive", "--answer", "unfinished=archive"]);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_phase_workflows_actions() {
+    let repo = Sandbox::new();
+    repo.act(&["generate", "--format", "phase"]);
+    repo.deliver("discovery_brief.md");
+    is_all_or_nothing(&repo, &["advance"]);
+
+    let repo = Sandbox::new();
+    repo.write(STATE, r#"{"version": "3.0", "workflow": {"status": "planning"}}"#);
+    repo.write(&format!("{NOTES}/plan.md"), output("plan.md"));
+    is_all_or_nothing(&repo, &["migrate"]);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn the_other_actions() {
+    let repo = Sandbox::new();
+    repo.write(execution::PATH, execution::complete().to_string());
+    is_all_or_nothing(&repo, &["generate", "Next"]);
+    is_all_or_nothing(&repo, &["generate", "--project", "app"]);
+    is_all_or_nothing(&repo, &["init", "--agent", "claude"]);
+}
+
+#[test]
+fn a_read_only_file_stops_the_whole_action() {
+    let repo = streams();
+    let index = repo.root.join("docs/handoffs/INDEX.md");
+    fs::set_permissions(index, fs::Permissions::from_mode(0o444)).unwrap();
+    assert_has(
+        &repo.refuses(&["generate", "Other"]),
+        &["nothing was changed", "INDEX.md", "read-only"],
+    );
+}

@@ -1,0 +1,37 @@
+//! Input past the limits.
+
+use serde_json::json;
+
+use crate::{acting::assert_has, run::BINARY, sandbox::Sandbox};
+
+#[cfg(target_os = "linux")]
+#[test]
+fn each_limit_is_named_within_a_cap_on_memory() {
+    let repo = Sandbox::new();
+    let json = "handoff/execution-handoff.json";
+    for (path, text, says) in [
+        ("HANDOFF.md", "word ".repeat(20 << 20), "1 MiB"),
+        ("HANDOFF.md", "a\n".repeat(500_000), "20000 lines"),
+        ("HANDOFF.md", "## a\n".repeat(1001), "1000 headings"),
+        ("HANDOFF.md", "`a_b` ".repeat(170_000), "10000 code spans"),
+        ("HANDOFF.md", ">".repeat(1_000_000), "100 levels"),
+        ("HANDOFF.md", "- ".repeat(500_000) + "a", "100 levels"),
+        (json, format!("{{{}", "{},".repeat(2000)), "2000 objects"),
+        (json, "[".repeat(1_000_000), "recursion limit"),
+    ] {
+        repo.write(path, text);
+        let script = "ulimit -d 100000; RAYON_NUM_THREADS=2 exec \"$0\" take-over \"$1\"";
+        let output = repo.command_of("sh", &["-c", script, BINARY, path]).output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{says}");
+        assert_has(&String::from_utf8_lossy(&output.stderr), &[path, says]);
+        repo.remove(path);
+    }
+}
+
+#[test]
+fn no_action_writes_a_handoff_that_it_could_not_read() {
+    let repo = Sandbox::new();
+    let (code, result) = repo.attempt(&["generate"], &json!({"goal": "a\n".repeat(20_001)}));
+    assert_eq!((code, repo.files().len()), (2, 0));
+    assert_has(result["message"].as_str().unwrap(), &["20000 lines"]);
+}

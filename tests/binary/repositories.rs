@@ -1,0 +1,198 @@
+//! Repositories of unusual kinds and states.
+
+use serde_json::json;
+
+use crate::{
+    acting::assert_has,
+    client::Client,
+    run::{each, naming_load_tokens},
+    sandbox::Sandbox,
+};
+
+fn renamed() -> Sandbox {
+    Sandbox::after_a_rename(&naming_load_tokens())
+}
+
+fn made_with(option: &str) -> Sandbox {
+    let repo = Sandbox::without_git().with(&naming_load_tokens());
+    repo.git(&["init", "-b", "main", option]);
+    repo.write("src/store.rs", "pub fn load_tokens() {}\n");
+    repo.commit("Start");
+    repo.write("src/store.rs", "pub fn read_tokens() {}\n");
+    repo.commit("Say read");
+    repo
+}
+
+#[track_caller]
+fn finds_the_rename(repo: &Sandbox) {
+    let report = repo.json(&[]);
+    assert_eq!(
+        (each(&report["findings"], "rule"), &report["skipped"]),
+        (vec!["stale-identifier"], &json!([]))
+    );
+    assert_has(report["findings"][0]["message"].as_str().unwrap(), &["Say read", "`read_tokens`"]);
+}
+
+#[track_caller]
+fn says(repo: &Sandbox, reason: &str) {
+    let output = repo.run(&["check"]);
+    assert_eq!(output.code, 0, "{output:?}");
+    assert_has(&output.stdout, &[reason]);
+}
+
+#[test]
+fn sha_256_works() {
+    finds_the_rename(&made_with("--object-format=sha256"));
+}
+
+#[test]
+fn reftable_is_named() {
+    // Older gits cannot make one, and the setting is what marks it.
+    let repo = renamed();
+    repo.write(
+        ".git/config",
+        "[core]\nrepositoryformatversion = 1\n[extensions]\nrefStorage = reftable\n",
+    );
+    says(&repo, "reftable");
+}
+
+#[test]
+fn a_sparse_checkout_has_the_code_that_it_leaves_out_and_a_sparse_index_is_named() {
+    let repo = renamed();
+    repo.git(&["sparse-checkout", "set", "--cone", "--no-sparse-index", "plans"]);
+    assert!(!repo.root.join("src").exists());
+    finds_the_rename(&repo);
+    repo.git(&["sparse-checkout", "reapply", "--sparse-index"]);
+    says(&repo, "sparse index");
+}
+
+#[test]
+fn a_submodule_is_no_alarm_checked_out_or_not() {
+    let library = Sandbox::new();
+    library.write("lib.rs", "pub fn hash_tokens() {}\n");
+    library.commit("Start");
+    let link = naming_load_tokens().saying("The Goal", "Use `vendor/lib.rs`.");
+    let repo = Sandbox::after_a_rename(&link);
+    repo.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        library.root.to_str().unwrap(),
+        "vendor",
+    ]);
+    repo.commit("Add the library");
+    finds_the_rename(&repo);
+    repo.git(&["submodule", "deinit", "vendor"]);
+    finds_the_rename(&repo);
+}
+
+#[test]
+fn a_merge_or_a_rebase_that_has_stopped_is_checked_as_it_stands() {
+    for command in ["merge", "rebase"] {
+        let repo = renamed();
+        repo.git(&["branch", "side"]);
+        for branch in ["side", "main"] {
+            repo.git(&["switch", branch]);
+            repo.write("src/other.rs", branch);
+            repo.commit("Clash");
+        }
+        assert!(!repo.command_of("git", &[command, "side"]).output().unwrap().status.success());
+        assert_has(&repo.read("src/other.rs"), &["<<<<<<<"]);
+        finds_the_rename(&repo);
+        assert_eq!(repo.run(&["check", "--staged"]).code, 0);
+        assert_eq!(repo.act(&["brief"]).result["verdict"], "drifted");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn huge_binary_looping_special_and_unreadably_named_files_are_passed_over() {
+    use std::{
+        ffi::OsStr,
+        fs,
+        os::unix::{ffi::OsStrExt, fs::symlink},
+    };
+    let repo = renamed();
+    repo.write("src/blob.dat", b"\0load_tokens");
+    symlink(".", repo.root.join("src/loop")).unwrap();
+    symlink("self.md", repo.root.join("self.md")).unwrap();
+    fs::write(repo.root.join(OsStr::from_bytes(b"caf\xe9.rs")), "fn other() {}").unwrap();
+    repo.commit("Add odd files");
+    fs::File::create(repo.root.join("src/huge.rs")).unwrap().set_len(8 << 30).unwrap();
+    assert!(repo.command_of("mkfifo", &["src/pipe.rs"]).status().unwrap().success());
+    finds_the_rename(&repo);
+
+    fs::write(repo.root.join(OsStr::from_bytes(b"HANDOFF-caf\xe9.md")), "# Menu\n").unwrap();
+    assert_has(&repo.run(&["check"]).stdout, &["HANDOFF-caf\u{fffd}.md", "name is not UTF-8"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn none_of_a_repositorys_programs_runs() {
+    let repo = renamed();
+    let program = repo.root.join("../program");
+    repo.script("../program", "touch \"$0.ran\"; cat");
+    repo.write(".gitattributes", "* filter=own diff=own\n");
+    repo.write("src/store.rs", "pub fn read_tokens() { }\n");
+    for hook in ["post-index-change", "reference-transaction", "post-checkout"] {
+        repo.script(&format!(".git/hooks/{hook}"), &format!("exec '{}'", program.display()));
+    }
+    for key in "core.fsmonitor core.pager core.sshCommand diff.external diff.own.textconv filter.own.clean filter.own.smudge".split(' ') {
+        repo.git(&["config", key, program.to_str().unwrap()]);
+    }
+    let link = naming_load_tokens();
+    let mut client = Client::start(&repo);
+    client.open(&link.path, &link.text);
+    client.diagnostics(&link.path, 1, &["stale-identifier"]);
+    for command in [
+        "check --fix",
+        "check --staged",
+        "check --since HEAD~",
+        "list",
+        "brief",
+        "take-over",
+        "advance",
+    ] {
+        let output = repo.command(&command.split(' ').collect::<Vec<_>>()).output().unwrap();
+        assert!(output.status.code() < Some(2), "{output:?}");
+    }
+    let has_run = || repo.root.join("../program.ran").exists();
+    assert!(!has_run());
+    repo.command_of("git", &["status"]).output().unwrap();
+    assert!(has_run());
+}
+
+#[test]
+fn no_control_character_reaches_the_terminal() {
+    let steering = "\x1b]0;x\x07\x1b[2J\u{9b}2J\u{202e}\x08";
+    let link = naming_load_tokens()
+        .replace("Cache,", steering)
+        .replace("works.", &format!("works. {steering}"));
+    let repo = Sandbox::new()
+        .with(&link.clone().saying("The Goal", steering).with_field("Status", steering));
+    repo.write("src/store.rs", "pub fn load_tokens() {}\n");
+    repo.commit("Start");
+    repo.remove("src/store.rs");
+    repo.write(&link.path, repo.read(&link.path) + steering);
+    repo.commit(steering);
+    let outputs = ["concise", "full", "github", "json", "sarif"]
+        .map(|it| format!("check --output-format {it}"));
+    for command in outputs.iter().map(String::as_str).chain([
+        "list",
+        "list --json",
+        "brief",
+        "brief --json",
+        "diff",
+        "advance --dry-run",
+    ]) {
+        // As on a terminal, where nothing strips what is printed.
+        let mut run = repo.command(&command.split(' ').collect::<Vec<_>>());
+        let output = run.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains("]0"), "{command}: {text}");
+        let own_colours = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+        let is_raw = |c: char| c.is_control() && c != '\n' || c == '\u{202e}';
+        assert!(!own_colours.replace_all(&text, "").contains(is_raw), "{command}: {text:?}");
+    }
+}
