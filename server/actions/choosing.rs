@@ -22,7 +22,10 @@ pub struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     pub fn new(entry: Entry<'a>) -> Self {
-        Self { entry, pointer: None, doubt: None }
+        let unread = entry.unread_neighbour().filter(|_| !entry.is_current());
+        let doubt = unread
+            .map(|it| format!("{} may be newer, and cannot be read: {}.", it.path, it.reason));
+        Self { entry, pointer: None, doubt }
     }
 }
 

@@ -25,7 +25,7 @@ use crate::{
     app::{self, Fixed, Outcome, Project, Scope, report_json},
     edit::require_inside,
     text::path::RepoPath,
-    workspace::{Buffers, anchored},
+    workspace::anchored,
 };
 
 const INSTRUCTIONS: &str = "These tools check this repository's handoff documents against git, and do \
@@ -65,7 +65,7 @@ fn all_tools() -> Result<Vec<(Tool, Call)>> {
         ),
         (tool::<tools::List>("list", "List the handoffs, with their status, age and findings.", reads()), |root, input| {
             let tools::List { all } = serde_json::from_value(input)?;
-            Ok(app::list(&open(root, &[])?.workspace, all).json())
+            Ok(app::list(&Project::open_sound(root, &[])?.workspace, all).json())
         }),
         (
             tool::<tools::Brief>("brief", "Say whether a handoff still holds, what to do next, and what has happened since it was written.", reads()),
@@ -152,17 +152,12 @@ fn inside(root: &Path, given: &str) -> Result<RepoPath> {
         .with_context(|| format!("{given} is outside the repository"))
 }
 
-fn open(root: &Path, named: &[RepoPath]) -> Result<Project> {
-    let project = Project::open(root, &Buffers::new(), named, None, None);
-    project.require_sound_settings().map(|()| project)
-}
-
 fn check(root: &Path, paths: &[String], all: bool) -> Result<Value> {
     let paths = paths.iter().map(|path| inside(root, path)).collect::<Result<Vec<_>>>()?;
     let whole = paths.is_empty().then(RepoPath::default);
     let (folders, files) = paths.into_iter().chain(whole).partition(|it| it.on_disk(root).is_dir());
     let scope = Scope { files, folders, all };
-    let workspace = open(root, &scope.files)?.workspace;
+    let workspace = Project::open_sound(root, &scope.files)?.workspace;
     if let Some((file, why)) = scope.unreadable(&workspace).next() {
         bail!("cannot check {file}: {why}");
     }

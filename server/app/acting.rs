@@ -17,9 +17,8 @@ use crate::{
     edit::Journal,
     evidence::Evidence,
     model::{Content, Level},
-    repo::Repo,
+    repo::{Gap, Repo},
     text::{limits, path::RepoPath},
-    workspace::Buffers,
 };
 
 /// `unsaved` are the files whose buffers in an editor differ from the disk.
@@ -69,8 +68,10 @@ fn run(
         .into_iter()
         .flatten()
         .collect();
-    let project = Project::open(root, &Buffers::new(), &named, None, None);
-    project.require_sound_settings()?;
+    let project = Project::open_sound(root, &named)?;
+    if let Some(Gap::Unreadable(error)) = &project.workspace.repo.gap {
+        notes.push(format!("git could not be read ({error}), so the branch, the commits and the changed files are left out"));
+    }
     let situation = Situation::new(&project.workspace, arguments, ZonedDateTime::now(), unsaved);
     let mut plan = match planner(&situation) {
         Ok(plan) => plan,

@@ -67,7 +67,7 @@ pub struct Checked {
 struct Chosen<'a> {
     entry: Entry<'a>,
     live: bool,
-    /// Checked only because its child is a draft.
+    /// Checked only because its child is a draft, or may be a file that cannot be read.
     stands_in: bool,
 }
 
@@ -82,7 +82,9 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         let uncommitted = entry.is_uncommitted();
         // Moving a handoff to the archive is not writing it.
         let live = entry.is_live(is_named(&entry) || uncommitted && !entry.is_archived());
-        let stands_in = !asked_for && !uncommitted && entry.children().next().is_some();
+        let stands_in = !asked_for
+            && !uncommitted
+            && (entry.children().next().is_some() || entry.unread_neighbour().is_some());
         (asked_for || uncommitted || live).then_some(Chosen { entry, live, stands_in })
     };
     let chosen: Vec<_> = in_scope.iter().filter_map(choose).collect();

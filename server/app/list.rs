@@ -183,6 +183,12 @@ impl Listing<'_> {
             }
             text += "\n";
         }
+        text.extend(
+            self.workspace
+                .unread()
+                .iter()
+                .map(|it| format!("Could not read {}: {}\n", it.path, it.reason)),
+        );
         text += if self.rows.is_empty() {
             "No handoff to list; `handoff generate` writes one."
         } else if self.rows.iter().any(|row| row.entry.is_current()) {

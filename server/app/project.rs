@@ -39,9 +39,11 @@ impl Project {
         Self { workspace: Workspace::load(repo, &sources, previous), settings_file, mistakes }
     }
 
-    pub fn require_sound_settings(&self) -> anyhow::Result<()> {
-        let Some(mistake) = self.mistakes.first() else { return Ok(()) };
-        let (line, column) = self.settings_file.line_and_column(mistake.span.start);
+    /// From the disk alone, and only if the settings have no mistake.
+    pub fn open_sound(root: &Path, named: &[RepoPath]) -> anyhow::Result<Self> {
+        let project = Self::open(root, &Buffers::new(), named, None, None);
+        let Some(mistake) = project.mistakes.first() else { return Ok(project) };
+        let (line, column) = project.settings_file.line_and_column(mistake.span.start);
         anyhow::bail!("{SETTINGS_FILE}:{line}:{column}: {}", mistake.message)
     }
 

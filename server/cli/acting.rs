@@ -1,4 +1,4 @@
-//! The actions, and `handoff list`.
+//! The actions.
 
 use std::{
     env,
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     actions::{Action, Arguments, Question},
-    app::{self, Done, Outcome, Project},
+    app::{self, Done, Outcome},
     repo::Repo,
     text::{
         file::TextFile,
@@ -26,7 +26,7 @@ use crate::{
         path::RepoPath,
         phrase::{printable, printable_lines},
     },
-    workspace::{Buffers, anchored, root_of},
+    workspace::{anchored, root_of},
 };
 
 /// The paths among the flags, as the user wrote them.
@@ -261,18 +261,4 @@ fn show(done: &Done) -> Result<()> {
         terminal::note("this was a dry run, so nothing was written");
     }
     Ok(())
-}
-
-pub fn list(all: bool, json: bool) -> Result<Exit> {
-    let root = root_of(&env::current_dir()?, None);
-    super::finish_interrupted(&root);
-    let project = Project::open(&root, &Buffers::new(), &[], None, None);
-    project.require_sound_settings()?;
-    let listing = progress::during(|| app::list(&project.workspace, all));
-    if json {
-        print_json(&listing.json())
-    } else {
-        print(&(printable_lines(&listing.text()) + "\n"))
-    }?;
-    Ok(Exit::Done)
 }

@@ -7,6 +7,7 @@ mod check;
 mod demo;
 mod explain;
 mod flags;
+mod list;
 mod manual;
 mod progress;
 mod terminal;
@@ -19,6 +20,8 @@ use std::{
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+
+use crate::text::phrase::steers;
 
 /// Checks handoff documents against the git repository, and does their bookkeeping.
 #[derive(Parser)]
@@ -81,13 +84,18 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
             error.print().ok();
             return ExitCode::SUCCESS;
         }
+        // It would repeat the argument as it is.
+        Err(error) if std::env::args_os().any(|it| it.to_string_lossy().contains(steers)) => {
+            terminal::error(error.to_string().trim_start_matches("error: ").trim_end());
+            return ExitCode::from(Exit::CouldNot as u8);
+        }
         Err(error) => error.exit(),
     };
     let result = match arguments.command {
         Command::Check(options) => check::run(&options),
         Command::Action(command) => acting::run(*command),
         Command::Agent(command) => agents::run(command),
-        Command::List { all, json } => acting::list(all, json),
+        Command::List { all, json } => list::run(all, json),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::page(),
@@ -115,7 +123,7 @@ fn finish_interrupted(root: &Path) {
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
-        match c != '\n' && crate::text::phrase::steers(c) {
+        match c != '\n' && steers(c) {
             true => text += &format!("\\u{:04x}", u32::from(c)),
             false => text.push(c),
         }

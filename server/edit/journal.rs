@@ -67,7 +67,7 @@ impl Journal {
             &self.path,
             &serde_json::to_string(&Record { version: 1, changes: changes.into() })?,
         )
-        .with_context(|| format!("cannot write {}", self.path.display()))?;
+        .with_context(|| format!("nothing was changed: cannot write {}", self.path.display()))?;
         let failure = changes
             .iter()
             .enumerate()

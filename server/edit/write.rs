@@ -21,7 +21,9 @@ pub(super) fn remove_drafts(folder: &Path) {
 /// permissions. Refuses if the file no longer holds `old`.
 pub fn replace_text(root: &Path, path: &Path, old: &str, new: &str) -> Result<()> {
     // Renaming over a symbolic link would cut it.
-    let path = path.canonicalize()?;
+    let path = path.canonicalize().context(
+        "it is not on disk; if a sparse checkout leaves it out, run `git sparse-checkout add`",
+    )?;
     ensure!(
         path.starts_with(root.canonicalize()?),
         "it is a link to a file outside the repository"
@@ -30,7 +32,7 @@ pub fn replace_text(root: &Path, path: &Path, old: &str, new: &str) -> Result<()
     ensure!(file.text == old, "it changed while it was being checked; run the command again");
     let encoding = file.encoding.context("it holds bytes that are not UTF-8; save it as UTF-8")?;
     let permissions = fs::metadata(&path)?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
+    ensure!(!permissions.readonly(), "it is read-only; make it writable");
 
     let mut draft =
         tempfile::Builder::new().prefix(DRAFT).tempfile_in(path.parent().unwrap_or(root))?;

@@ -22,7 +22,6 @@ use crate::{
         page,
         path::RepoPath,
     },
-    workspace::Buffers,
 };
 
 pub const OPEN: &str = "handoff.open";
@@ -99,10 +98,8 @@ pub async fn say(client: &Client, kind: MessageType, text: &str) {
 
 async fn list(session: &Arc<Session>, argument: &Value) -> Result<Value> {
     let Flags { root, all, .. } = Flags::of(session, None, argument).await?;
-    let list = move || {
-        let project = Project::open(&root, &Buffers::new(), &[], None, None);
-        project.require_sound_settings().map(|()| app::list(&project.workspace, all).json())
-    };
+    let list =
+        move || Project::open_sound(&root, &[]).map(|it| app::list(&it.workspace, all).json());
     spawn_blocking(list).await?
 }
 

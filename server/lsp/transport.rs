@@ -3,7 +3,9 @@
 
 use std::{
     io::{self, BufRead, Read},
+    path::PathBuf,
     sync::mpsc,
+    time::Duration,
 };
 
 use serde_json::{Value, json};
@@ -34,6 +36,9 @@ pub fn guarded_stdin(
             let message = mended(&body);
             match message["method"].as_str() {
                 Some("exit") => break,
+                Some("initialize") => {
+                    message["params"]["processId"].as_u64().into_iter().for_each(end_with)
+                }
                 Some("shutdown") => was_shut_down = true,
                 _ => {}
             }
@@ -48,6 +53,20 @@ pub fn guarded_stdin(
         drop(output);
     });
     (input, receiver)
+}
+
+/// A client that dies may leave its pipe open in a child. One that cannot be seen, from another
+/// container or without `/proc`, is left to close it.
+fn end_with(client: u64) {
+    let process = PathBuf::from(format!("/proc/{client}"));
+    if process.exists() {
+        std::thread::spawn(move || {
+            while process.exists() {
+                std::thread::sleep(Duration::from_secs(1));
+            }
+            std::process::exit(1);
+        });
+    }
 }
 
 /// `None` at the end of the input. Whatever stands before a length header is passed over.

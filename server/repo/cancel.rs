@@ -1,14 +1,15 @@
 //! Ends a long search early.
 
 use std::{
-    cell::OnceCell,
+    cell::RefCell,
     sync::{
-        Arc,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
 use anyhow::{Result, ensure};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Its clones are one flag.
 #[derive(Clone, Default)]
@@ -16,7 +17,7 @@ pub struct Cancel(Arc<AtomicBool>);
 
 thread_local! {
     /// Searches share their caches, so the flag goes with the threads of one, and not with the data.
-    static OWN: OnceCell<Cancel> = const { OnceCell::new() };
+    static OWN: RefCell<Option<Cancel>> = const { RefCell::new(None) };
 }
 
 impl Cancel {
@@ -30,16 +31,21 @@ impl Cancel {
 
     /// `None` if it was cancelled, since what `work` gives then is not to be trusted.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Option<T> {
-        let cancel = self.clone();
-        let threads = rayon::ThreadPoolBuilder::new()
-            .start_handler(move |_| drop(OWN.with(|own| own.set(cancel.clone()))));
-        Some(threads.build().ok()?.install(work)).filter(|_| !self.is_set())
+        // Each new thread would leave the allocator with memory that no other uses.
+        static IDLE: Mutex<Vec<ThreadPool>> = Mutex::new(Vec::new());
+        let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = idle().pop();
+        let threads = kept.or_else(|| ThreadPoolBuilder::new().build().ok())?;
+        threads.broadcast(|_| OWN.set(Some(self.clone())));
+        let result = threads.install(work);
+        idle().push(threads);
+        Some(result).filter(|_| !self.is_set())
     }
 }
 
 /// An error is never remembered, so a search that ends here leaves nothing half-known.
 pub(super) fn check() -> Result<()> {
-    ensure!(!OWN.with(|own| own.get().is_some_and(Cancel::is_set)), "it was cancelled");
+    ensure!(!OWN.with_borrow(|own| own.as_ref().is_some_and(Cancel::is_set)), "it was cancelled");
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use gix::{ObjectId, bstr::BString, diff::tree::recorder, index::entry::Flags, objs::TreeRefIter};
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use rustc_hash::FxHashSet;
@@ -135,7 +135,7 @@ impl Git {
     }
 
     pub fn index(&self) -> Result<Box<gix::index::State>> {
-        let index = self.with(|git| Ok(git.index_or_empty()?))?;
+        let index = self.with(|git| Ok(git.index_or_empty()?)).context("cannot read its index")?;
         ensure!(
             !index.is_sparse(),
             "a sparse index is not supported; `git sparse-checkout reapply \

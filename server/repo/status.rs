@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use anyhow::Result;
 
 use super::{
-    Commit, CommitId, History, Repo,
+    Commit, CommitId, Gap, History, Repo,
     git::{Change, Content},
 };
 use crate::text::path::RepoPath;
@@ -60,7 +60,7 @@ impl Repo {
             }
         };
         let Some(history) = &self.history else {
-            let files = listing.files.iter().filter(|_| self.is_in_git);
+            let files = listing.files.iter().filter(|_| matches!(self.gap, Some(Gap::NoCommit)));
             return Ok(files.map(|file| (file.path.clone(), new(&file.path))).collect());
         };
         let mut status = Differences::new();

@@ -56,7 +56,9 @@ impl Repo {
     }
 
     fn at(&self, git: &Git, id: CommitId) -> Result<Self> {
-        let files = git.diff(None, git.commit(id)?.tree)?;
+        let files = git.diff(None, git.commit(id)?.tree).context(
+            "this clone lacks the files of the earlier commit; clone it without --filter",
+        )?;
         Ok(self.holding(files, Some(Arc::new(History::new(git.clone(), id)))))
     }
 

@@ -8,10 +8,15 @@ const MAX_LINES: usize = 20_000;
 const MAX_HEADINGS: usize = 1_000;
 const MAX_CODE_SPANS: usize = 10_000;
 const MAX_OBJECTS: usize = 2_000;
+const MAX_COMMENTS: usize = 2_000;
 const MAX_NESTING: usize = 100;
 
 pub fn of_size(bytes: u64) -> Result<()> {
-    ensure!(bytes <= MAX_BYTES, "it is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    ensure!(
+        bytes <= MAX_BYTES,
+        "it is larger than the limit of {} MiB; move its data to another file",
+        MAX_BYTES >> 20
+    );
     Ok(())
 }
 
@@ -22,7 +27,8 @@ pub fn of_handoff(text: &str) -> Result<()> {
     let nesting = |line: &str| {
         let marks =
             &line[..line.len() - line.trim_start_matches([' ', '\t', '>', '-', '*', '+']).len()];
-        let is_rule = marks.len() == line.trim_end().len() && !marks.contains('>');
+        let is_rule =
+            marks.len() >= line.trim_end().len() && (marks.len() < 1000 || !marks.contains('>'));
         let indent = marks.len() - marks.trim_start().len();
         if is_rule {
             0
@@ -31,14 +37,15 @@ pub fn of_handoff(text: &str) -> Result<()> {
         }
     };
     for (count, limit, what) in [
-        (lines().count(), MAX_LINES, "lines"),
-        (lines().filter(|line| line.starts_with("##")).count(), MAX_HEADINGS, "headings"),
+        (lines().count().max(text.matches('\r').count()), MAX_LINES, "lines"),
+        (lines().filter(|line| line.starts_with('#')).count(), MAX_HEADINGS, "headings"),
         (text.matches('`').count() / 2, MAX_CODE_SPANS, "code spans"),
         (
             if text.trim_start().starts_with('{') { text.matches('{').count() } else { 0 },
             MAX_OBJECTS,
             "objects",
         ),
+        (text.matches("<!--").count(), MAX_COMMENTS, "comments"),
         (lines().map(nesting).max().unwrap_or(0), MAX_NESTING, "levels of nesting"),
     ] {
         ensure!(

@@ -3,8 +3,11 @@
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Workspace};
-use crate::model::{Kind, Standing};
+use super::{Entry, Unread, Workspace};
+use crate::{
+    model::{Kind, Standing},
+    text::path::RepoPath,
+};
 
 impl Workspace {
     /// For each handoff, whether it is live on its own merits.
@@ -72,7 +75,7 @@ fn newest(mut rivals: Vec<Entry>) -> Option<Entry> {
     }
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
     /// Whether someone would resume it. One that is `in_hand`, because it was named, opened or is
     /// being written, is live unless it has a successor.
     pub fn is_live(self, in_hand: bool) -> bool {
@@ -83,6 +86,16 @@ impl Entry<'_> {
     /// Whether git sees a change to it. An ignored file is never committed, so that says nothing.
     pub fn is_uncommitted(self) -> bool {
         self.documents.iter().any(|document| self.workspace.repo.is_uncommitted(&document.path))
+    }
+
+    /// A file in its folder that could not be read, and so may be its successor.
+    pub fn unread_neighbour(self) -> Option<&'a Unread> {
+        let is_beside =
+            |path: &RepoPath| path.folder() == self.path().folder() && path.is_markdown();
+        self.workspace
+            .unread()
+            .iter()
+            .find(|it| is_beside(&it.path) && !self.workspace.settings.exclude.matches(&it.path))
     }
 
     /// Whether a pointer or its keeper says to resume it.

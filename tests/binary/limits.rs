@@ -35,3 +35,16 @@ fn no_action_writes_a_handoff_that_it_could_not_read() {
     assert_eq!((code, repo.files().len()), (2, 0));
     assert_has(result["message"].as_str().unwrap(), &["20000 lines"]);
 }
+
+#[test]
+fn the_parent_of_an_unreadable_handoff_is_neither_taken_nor_fixed_unasked() {
+    let link = crate::run::naming_load_tokens();
+    let repo = Sandbox::after_a_rename(&link);
+    repo.write(&link.next().path, "a\n".repeat(20_001));
+    assert_eq!(repo.asks(&["advance"]), format!("handoff: {}", link.path));
+    assert_has(&repo.run(&["list"]).stdout, &[&format!("Could not read {}", link.next().path)]);
+    repo.run(&["check", "--fix"]);
+    assert_eq!(repo.read(&link.path), link.text);
+    repo.write(&link.next().path, link.next().text + &">".repeat(120));
+    assert_eq!(repo.act(&["brief"]).path, link.next().path);
+}

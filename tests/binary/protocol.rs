@@ -65,3 +65,17 @@ fn it_outlives_an_unknown_document_and_the_loss_of_its_folder_and_ends_with_its_
     client.diagnostics("HANDOFF.md", 2, &[]);
     assert_eq!(client.hang_up(), Some(1));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_ends_when_the_clients_process_does_though_its_input_stays_open() {
+    let mut editor = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+    let mut client = Client::start(&Sandbox::new());
+    let params = json!({"processId": editor.id(), "capabilities": {}});
+    client.send(
+        &json!({"jsonrpc": "2.0", "id": 9, "method": "initialize", "params": params}).to_string(),
+    );
+    while client.receive()["id"] != 9 {}
+    editor.kill().and_then(|()| editor.wait()).unwrap();
+    assert_eq!(client.server.wait().unwrap().code(), Some(1));
+}

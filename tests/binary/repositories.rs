@@ -54,6 +54,9 @@ fn reftable_is_named() {
         "[core]\nrepositoryformatversion = 1\n[extensions]\nrefStorage = reftable\n",
     );
     says(&repo, "reftable");
+    let next = repo.act(&["advance"]);
+    assert_has(&next.notes, &["git could not be read"]);
+    assert!(!repo.read(&next.path).contains("store.rs"));
 }
 
 #[test]
@@ -178,7 +181,10 @@ fn no_control_character_reaches_the_terminal() {
     repo.commit(steering);
     let outputs = ["concise", "full", "github", "json", "sarif"]
         .map(|it| format!("check --output-format {it}"));
+    let own_colours = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+    let mistake = format!("brief a {steering}");
     for command in outputs.iter().map(String::as_str).chain([
+        &mistake,
         "list",
         "list --json",
         "brief",
@@ -191,7 +197,7 @@ fn no_control_character_reaches_the_terminal() {
         let output = run.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(text.contains("]0"), "{command}: {text}");
-        let own_colours = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+
         let is_raw = |c: char| c.is_control() && c != '\n' || c == '\u{202e}';
         assert!(!own_colours.replace_all(&text, "").contains(is_raw), "{command}: {text:?}");
     }

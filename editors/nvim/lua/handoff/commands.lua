@@ -101,7 +101,7 @@ function M.complete(lead, line)
   local subcommand, rest = line:match("^%s*%S+%s+(%S+)%s(.*)$")
   local words = M.subcommands()
   if subcommand and rest:match("%-%-format%s+%S*$") then
-    words = { "chain", "stream", "execution", "wai", "phase" }
+    words = { "chain", "stream", "execution", "wai", "phase", "team" }
   elseif subcommand and (vim.startswith(lead, "-") or LEADING[subcommand]) then
     words = vim.split(FLAGS[subcommand] or "", " ", { trimempty = true })
   elseif subcommand then
