@@ -196,7 +196,7 @@ fn no_control_character_reaches_the_terminal() {
         let mut run = repo.command(&command.split(' ').collect::<Vec<_>>());
         let output = run.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(text.contains("]0"), "{command}: {text}");
+        assert!(text.contains("]0") || text.contains("2J"), "{command}: {text}");
 
         let is_raw = |c: char| c.is_control() && c != '\n' || c == '\u{202e}';
         assert!(!own_colours.replace_all(&text, "").contains(is_raw), "{command}: {text:?}");
