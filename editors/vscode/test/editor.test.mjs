@@ -65,7 +65,7 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
 
   await editor.sees(".tab.dirty");
   await editor.palette("Handoff: Take Over");
-  await editor.report().getByRole("heading", { name: "Stale since it was written" }).waitFor();
+  await editor.report().getByRole("heading", { name: "No longer true" }).waitFor();
   assert.equal(editor.status(), ` M plans/handoffs/${FAULTY}\n`);
   await editor.photograph("briefing");
   await editor.palette("View: Close All Editors");
