@@ -124,7 +124,16 @@ inEditor("an untrusted workspace is checked, and chooses and runs nothing", asyn
   const before = editor.status();
   await editor.start(`plans/handoffs/${FAULTY}`, []);
   await editor.sees(".squiggly-error");
-  await editor.find(".codelens-decoration a", "Advance").click();
+  // A lens that is redrawn under the pointer misses the click, and leaves a tooltip in the way.
+  for (let tries = 0; tries < 5 && !(await editor.find(TOAST, "need a trusted workspace").isVisible()); tries++) {
+    await editor.page.mouse.move(0, 0);
+    await editor.page.keyboard.press("Escape");
+    await editor
+      .find(".codelens-decoration a", "Advance")
+      .click({ timeout: 5000 })
+      .catch(() => {});
+    await editor.page.waitForTimeout(2000);
+  }
   await editor.sees(TOAST, "need a trusted workspace");
   assert.deepEqual([editor.status(), existsSync(ran)], [before, false]);
   await editor.palette("Open Walkthrough...");
