@@ -11,7 +11,7 @@ use crate::{
     text::{
         markup,
         path::RepoPath,
-        phrase::{counted, more},
+        phrase::{counted, first_of},
         regex,
     },
     workspace::{Entry, Workspace},
@@ -140,6 +140,5 @@ pub fn is_private(path: &RepoPath) -> bool {
 
 /// The first lines, and how many more there are.
 pub fn capped(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
-    let more = more(lines.len(), MAX_ROWS).map(|more| format!("… and {more}"));
-    lines.take(MAX_ROWS).chain(more).collect()
+    first_of(lines, MAX_ROWS)
 }

@@ -51,8 +51,8 @@ impl Course {
             done::since(handoff, history, then)?.into_iter().partition(|it| !it.made.is_empty());
         Ok(Some(Self {
             then,
-            written: revision.map(|it| it.commit.time).or_else(saved).unwrap_or(i64::MAX),
-            fate: fate(handoff)?,
+            written: revision.as_ref().map(|it| it.commit.time).or_else(saved).unwrap_or(i64::MAX),
+            fate: fate_after(handoff, history, revision.as_ref())?,
             touches: match files.is_empty() {
                 true => Vec::new(),
                 false => history.touching(then, &|path| files.contains(path), MAX_TOUCHES)?,
@@ -77,13 +77,16 @@ pub fn branch_of(handoff: Entry<'_>) -> Option<&str> {
 
 /// What became of the branch that it was written on.
 pub fn fate(handoff: Entry) -> Result<Fate> {
-    let repo = &handoff.workspace.repo;
-    let Some((branch, history)) = branch_of(handoff).zip(repo.history.as_deref()) else {
-        return Ok(Fate::Open);
-    };
-    let written = last_written(handoff, history)?.1.map(|revision| revision.commit.id);
+    match handoff.workspace.repo.history.as_deref().filter(|_| branch_of(handoff).is_some()) {
+        Some(history) => fate_after(handoff, history, last_written(handoff, history)?.1.as_ref()),
+        None => Ok(Fate::Open),
+    }
+}
+
+fn fate_after(handoff: Entry, history: &History, written: Option<&Revision>) -> Result<Fate> {
+    let Some(branch) = branch_of(handoff) else { return Ok(Fate::Open) };
     let cited = handoff.commit.as_ref().and_then(|id| history.commit_called(id));
-    repo.fate(branch, Traces { cited, written })
+    handoff.workspace.repo.fate(branch, Traces { cited, written: written.map(|it| it.commit.id) })
 }
 
 /// The state at the last real change to its text, and that change if it is committed.
@@ -136,8 +139,8 @@ fn named_files(handoff: Entry) -> FxHashSet<RepoPath> {
 fn lost(handoff: Entry, history: &History) -> Result<Vec<RepoPath>> {
     let (workspace, repo) = (handoff.workspace, &handoff.workspace.repo);
     // On another branch, they may well be committed over there.
-    let is_elsewhere = branch_of(handoff).is_some_and(|it| history.is_behind(it));
-    if handoff.uncommitted.is_empty() || is_elsewhere || repo.gap.is_some() {
+    let is_elsewhere = || branch_of(handoff).is_some_and(|it| history.is_behind(it));
+    if handoff.uncommitted.is_empty() || repo.gap.is_some() || is_elsewhere() {
         return Ok(Vec::new());
     }
     let days = handoff.date.map(|day| history.states_around(day)).transpose()?.flatten();

@@ -84,7 +84,7 @@ impl History {
         tips
     }
 
-    fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {
+    pub(super) fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {
         remembered(&self.contained, (tip, commit), || {
             Ok(self.git.commits_between(tip, commit)?.is_empty())
         })

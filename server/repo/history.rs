@@ -105,9 +105,7 @@ impl History {
 
     /// The commit with this full or shortened id, if HEAD descends from it.
     pub fn ancestor(&self, id: &str) -> Option<CommitId> {
-        self.git.resolve(id).filter(|id| {
-            self.git.commits_between(self.head, *id).is_ok_and(|ahead| ahead.is_empty())
-        })
+        self.git.resolve(id).filter(|id| self.contains(self.head, *id).unwrap_or(false))
     }
 
     /// Where this branch stood before `day` and at its end. `None` if it began later.

@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf, sync::Arc};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     Gap, History, Listing, Repo, Stamp, WorkTree,
@@ -27,20 +27,18 @@ impl Repo {
             .zip(self.history.as_ref())
             .and_then(|(id, history)| git.merge_base(id, history.head));
         let Some(id) = id.filter(|_| fork.is_some() || !git.is_shallow()) else {
-            let how = match revision.split_once('/').filter(|_| id.is_none()) {
+            ensure!(
+                !git.is_shallow(),
+                "this shallow clone lacks the history back to `{revision}`; run \
+                 `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
+            );
+            let how = match revision.split_once('/') {
                 Some((remote, branch)) => {
                     format!("`git fetch {remote} {branch}:refs/remotes/{revision}`")
                 }
                 None => "`git fetch`".to_owned(),
             };
-            match git.is_shallow() {
-                true => bail!(
-                    "this shallow clone lacks the history back to `{revision}`; run `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
-                ),
-                false => bail!(
-                    "there is no commit `{revision}` here; check its spelling, or get it with {how}"
-                ),
-            }
+            bail!("there is no commit `{revision}` here; check its spelling, or get it with {how}");
         };
         [id].into_iter().chain(fork.filter(|fork| *fork != id)).map(|id| self.at(git, id)).collect()
     }

@@ -24,6 +24,12 @@ pub fn more(count: usize, shown: usize) -> Option<String> {
     (count > shown).then(|| format!("{} more", count - shown))
 }
 
+/// The first lines, and a last one that says how many more there are.
+pub fn first_of(lines: impl ExactSizeIterator<Item = String>, shown: usize) -> Vec<String> {
+    let more = more(lines.len(), shown).map(|more| format!("… and {more}"));
+    lines.take(shown).chain(more).collect()
+}
+
 /// "a, b and 3 more".
 pub fn some_of(items: impl ExactSizeIterator<Item = impl Display>, shown: usize) -> String {
     let more = more(items.len(), shown);

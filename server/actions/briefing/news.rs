@@ -15,7 +15,7 @@ use crate::{
     rules::{drift, staleness},
     text::{
         markup::{code, escaped},
-        phrase::{counted, listed, more, shortened, some_of},
+        phrase::{counted, first_of, listed, shortened, some_of},
         regex,
     },
     trackers::beads::Bead,
@@ -199,9 +199,7 @@ impl<'a> News<'a> {
         commits.retain(|it| {
             it.parents.len() < 2 && course.touches.iter().all(|touch| touch.commit.id != it.id)
         });
-        let rest = more(commits.len(), MAX_TOUCHES).map(|more| format!("… and {more}"));
-        let lines = commits.iter().take(MAX_TOUCHES).map(|commit| commit_line(commit));
-        items(lines.chain(rest).collect::<Vec<_>>().into_iter())
+        items(first_of(commits.iter().map(|commit| commit_line(commit)), MAX_TOUCHES).into_iter())
     }
 }
 
@@ -215,8 +213,7 @@ fn commit_line(commit: &Commit) -> String {
 }
 
 fn items(lines: impl ExactSizeIterator<Item = String>) -> Option<String> {
-    let rest = more(lines.len(), MAX_ITEMS).map(|more| format!("… and {more}"));
-    let lines: Vec<_> = lines.take(MAX_ITEMS).chain(rest).map(|line| format!("- {line}")).collect();
+    let lines: Vec<_> = first_of(lines, MAX_ITEMS).iter().map(|line| format!("- {line}")).collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 

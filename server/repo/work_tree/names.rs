@@ -43,14 +43,16 @@ impl WorkTree {
         code.iter().map(|at| &files[*at]).collect()
     }
 
+    fn is_hit(&self, probe: &Probe, file: &File) -> bool {
+        self.with_text(file, |text| probe.hits(&file.path, text).next().is_some()) == Some(true)
+    }
+
     /// Whether the code has `name`, which is `likely` to be in one of these files.
     pub fn has(&self, name: &str, likely: &[RepoPath]) -> Result<bool> {
         let probe = Probe::new(&[name], Scope::Code);
-        let has_it = |path: &RepoPath| {
-            is_code(path)
-                && self.text(path).is_some_and(|text| probe.hits(path, &text).next().is_some())
-        };
-        Ok(likely.iter().any(has_it) || self.lacking(&[name])?.is_empty())
+        let mut files =
+            likely.iter().filter(|path| is_code(path)).filter_map(|path| self.listing.get(path));
+        Ok(files.any(|file| self.is_hit(&probe, file)) || self.lacking(&[name])?.is_empty())
     }
 
     /// Those of `names` that are not in the code.
@@ -109,9 +111,7 @@ impl WorkTree {
     pub fn files_with(&self, name: &str) -> Result<Vec<RepoPath>> {
         cancel::check()?;
         let (probe, files) = (Probe::new(&[name], Scope::Code), self.code_files());
-        let has_it = |file: &&&File| {
-            self.with_text(file, |text| probe.hits(&file.path, text).next().is_some()) == Some(true)
-        };
+        let has_it = |file: &&&File| self.is_hit(&probe, file);
         Ok(files.par_iter().filter(has_it).map(|file| file.path.clone()).collect())
     }
 
@@ -122,11 +122,7 @@ impl WorkTree {
         is_enough: &(dyn Fn(&RepoPath) -> bool + Sync),
     ) -> Result<Vec<RepoPath>> {
         let (probe, files) = (Probe::new(&[name], Scope::Code), self.code_files());
-        let has_it = |file: &&&File| {
-            is_enough(&file.path)
-                && self.with_text(file, |text| probe.hits(&file.path, text).next().is_some())
-                    == Some(true)
-        };
+        let has_it = |file: &&&File| is_enough(&file.path) && self.is_hit(&probe, file);
         files
             .par_iter()
             .find_any(has_it)
