@@ -52,6 +52,11 @@ pub trait Workflow: Sync {
         Ok(choosing::tips(situation.workspace, self.format()).map(Candidate::new).collect())
     }
 
+    /// Whether the format's pointer or state file says to resume this handoff.
+    fn is_current(&self, handoff: Entry) -> bool {
+        handoff.is_current()
+    }
+
     /// What it can do with one of its handoffs.
     fn actions(&self) -> &'static [Action] {
         &[Action::TakeOver, Action::Advance]

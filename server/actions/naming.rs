@@ -27,7 +27,8 @@ pub enum Counting {
     InFolder,
     /// No handoff elsewhere has the name either, so that a bare link is exact.
     Everywhere,
-    /// For readers that take the greatest name as the latest: `_9` is followed by `_9_10`.
+    /// For a folder that is shared with wai. It overwrites the name without a number, so counting
+    /// starts at `_2`. It takes the greatest name as the latest, so `_9` is followed by `_9_10`.
     InOrderOfName,
 }
 
@@ -63,7 +64,8 @@ pub fn unused(
         _ => None,
     };
     let first = siblings.filter_map(counter).max().map_or(1, |last| last + 1);
-    (first..).map(path).find(|path| !is_taken(path)).unwrap_or_default()
+    let lowest = if counting == Counting::InOrderOfName { 2 } else { 1 };
+    (first.max(lowest)..).map(path).find(|path| !is_taken(path)).unwrap_or_default()
 }
 
 #[cfg(test)]

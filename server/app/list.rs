@@ -105,6 +105,10 @@ fn group(entry: Entry) -> String {
 }
 
 impl Row<'_> {
+    fn is_current(&self) -> bool {
+        workflow(self.entry.format).is_ok_and(|workflow| workflow.is_current(self.entry))
+    }
+
     fn status(&self) -> Option<String> {
         let stated = self
             .entry
@@ -124,7 +128,7 @@ impl Row<'_> {
     }
 
     fn cells(&self, today: Date) -> [String; 5] {
-        let mark = if self.entry.is_current() {
+        let mark = if self.is_current() {
             '>'
         } else if self.is_live {
             '*'
@@ -191,7 +195,7 @@ impl Listing<'_> {
         );
         text += if self.rows.is_empty() {
             "No handoff to list; `handoff generate` writes one."
-        } else if self.rows.iter().any(|row| row.entry.is_current()) {
+        } else if self.rows.iter().any(|row| row.is_current()) {
             "* is live, and > is the one to resume."
         } else {
             "* is live."
@@ -230,7 +234,7 @@ impl Listing<'_> {
                            "seq": entry.seq(),
                            "parent": entry.parent().map(|parent| parent.path().clone()),
                            "live": row.is_live,
-                           "current": entry.is_current(),
+                           "current": row.is_current(),
                            "draft": entry.is_draft(),
                            "archived": entry.is_archived(),
                            "findings": row.counts().map(by_level),

@@ -2,6 +2,7 @@
 
 mod context;
 mod matrix;
+mod overwriting;
 mod project;
 
 use serde_json::json;
@@ -42,6 +43,16 @@ impl Workflow for Wai {
         Ok(Project::choose(situation, false)?.to_resume(situation)?.into_iter().collect())
     }
 
+    fn is_current(&self, handoff: Entry) -> bool {
+        let workspace = handoff.workspace;
+        let pointer = workspace.owner(&Project::of(handoff.path()).path(super::POINTER));
+        let named = pointer.and_then(|it| workspace.owner(it.listed.first()?.path.as_ref()?));
+        match named.filter(|named| named.is_current()) {
+            Some(named) => overwriting::in_place_of(named) == handoff,
+            None => handoff.is_current(),
+        }
+    }
+
     fn offers(&self, _handoff: Entry, _offset: usize) -> Vec<Offer> {
         vec![Offer::new("Advance: write the next handoff", Action::Advance, json!({}))]
     }
@@ -52,6 +63,7 @@ impl Workflow for Wai {
     }
 
     fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
+        overwriting::warn_if_at_risk(situation, &Project::of(handoff.path()));
         briefing::brief(situation, "", handoff, earlier(handoff))
     }
 
@@ -59,6 +71,7 @@ impl Workflow for Wai {
         let project = Project::of(handoff.path());
         let earlier = earlier(handoff);
         if action == Action::TakeOver {
+            overwriting::warn_if_at_risk(situation, &project);
             return briefing::take_over(situation, handoff, earlier);
         }
         situation.takes_only(&["--title", "--from"], "advancing a wai project")?;
@@ -75,16 +88,22 @@ impl Workflow for Wai {
     }
 }
 
-/// An untouched template has nothing to hand on, so the one before it speaks.
+/// Returns the handoff that fills in for what a draft does not say yet: the last written one before
+/// it. A template of wai's has no number, so it may be newer than the numbered handoffs of its day.
 fn earlier(handoff: Entry) -> Option<Entry> {
     let all = Project::of(handoff.path()).handoffs(handoff.workspace);
-    let mut earlier = all.into_iter().rev().skip_while(|other| *other != handoff).skip(1);
+    let is_wai_template = handoff.of_its_day == 0;
+    let start = all
+        .iter()
+        .rposition(|other| *other == handoff || is_wai_template && other.date == handoff.date)?;
+    let mut earlier = all.into_iter().take(start + 1).rev().filter(|other| *other != handoff);
     earlier.find(|other| carried(other, Role::State).or(carried(other, Role::NextSteps)).is_some())
 }
 
 /// The open questions and next steps are carried over from the first of `sources` that has them.
 fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) -> Planned {
     let (workspace, date) = (situation.workspace, situation.now.date());
+    overwriting::warn_if_at_risk(situation, project);
     let prose = Prose::read(situation, &TEMPLATE, &["title", "agent"])?;
     let title = prose.title(situation);
     let agent = situation

@@ -4,7 +4,10 @@ use std::fs;
 
 use anyhow::anyhow;
 
-use super::super::{NAME, POINTER};
+use super::{
+    super::{NAME, POINTER},
+    overwriting,
+};
 use crate::{
     actions::{Candidate, Question, Situation, Stop, naming},
     text::{file::TextFile, path::RepoPath, phrase::listed, regex},
@@ -113,7 +116,8 @@ impl Project {
         all
     }
 
-    /// What `.pending-resume` names, else the latest.
+    /// What `.pending-resume` names, unless that is an empty template with a written handoff after
+    /// it. Without a pointer, the latest.
     pub fn to_resume<'a>(
         &self,
         situation: &Situation<'a>,
@@ -132,8 +136,18 @@ impl Project {
                 .note(format!("{pointer} names {}, which is no handoff", listed.written.value));
             return Ok(latest.map(Candidate::new));
         };
-        if let Some(latest) = latest.filter(|latest| *latest != entry) {
-            situation.note(format!("{} is newer than what {POINTER} names", latest.path()));
+        overwriting::warn_if_overwritten(situation, entry);
+        let (named, entry) = (entry, overwriting::in_place_of(entry));
+        if entry != named {
+            situation.note(format!(
+                "{POINTER} names {}, an empty template, so it counts as naming {}",
+                named.path().file_name(),
+                entry.path().file_name()
+            ));
+        } else if let Some(latest) = latest.filter(|latest| *latest != entry) {
+            let is_order_known = entry.of_its_day > 0 || entry.date != latest.date;
+            let verb = if is_order_known { "is" } else { "may be" };
+            situation.note(format!("{} {verb} newer than what {POINTER} names", latest.path()));
         }
         Ok(Some(Candidate { pointer: Some(pointer), ..Candidate::new(entry) }))
     }
