@@ -23,6 +23,8 @@ pub struct Bead {
     pub title: String,
     pub status: String,
     pub priority: u8,
+    pinned: bool,
+    is_template: bool,
     issue_type: String,
     closed_at: Option<String>,
     parent: Option<String>,
@@ -33,6 +35,17 @@ impl Bead {
     /// An id becomes an argument and a file name.
     fn is_sound(&self) -> bool {
         regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&self.id)
+    }
+
+    /// `hooked` means that a worker has claimed it.
+    pub fn is_in_progress(&self) -> bool {
+        matches!(self.status.as_str(), "in_progress" | "hooked")
+    }
+
+    /// An export also holds deleted issues, pinned notes and templates, which `bd list` hides.
+    fn is_work(&self) -> bool {
+        let is_pinned = self.status == "pinned" || self.pinned && self.status != "hooked";
+        self.status != "tombstone" && !is_pinned && !self.is_template
     }
 
     pub fn closed_second(&self) -> Option<i64> {
@@ -137,7 +150,7 @@ impl Beads {
     }
 
     pub fn in_progress(&self) -> impl Iterator<Item = &Bead> {
-        self.listed.iter().filter(|bead| bead.status == "in_progress")
+        self.listed.iter().filter(|bead| bead.is_in_progress())
     }
 
     /// The nearest epic that it is, or belongs to.
@@ -156,7 +169,8 @@ impl Beads {
 
 fn exported(root: &Path) -> Option<Vec<Bead>> {
     let text = fs::read_to_string(root.join(".beads/issues.jsonl")).ok()?;
-    Some(text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    let beads = text.lines().filter_map(|line| serde_json::from_str(line).ok());
+    Some(beads.filter(Bead::is_work).collect())
 }
 
 /// `--notes` would overwrite what the user has written there.

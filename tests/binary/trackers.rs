@@ -87,3 +87,21 @@ fn a_failing_tracker_costs_a_note_and_never_the_handoff() {
             && written.result["effects"] == json!([])
     );
 }
+
+#[test]
+fn an_export_lists_only_work_and_a_hooked_bead_is_in_progress() {
+    let repo = Sandbox::new();
+    repo.script("../bin/bd", "exit 1");
+    let lines = [
+        bead("a-open", "open", None),
+        bead("a-hooked", "hooked", None),
+        bead("hidden-1", "tombstone", None),
+        bead("hidden-2", "pinned", None),
+        json!({"id": "hidden-3", "status": "open", "pinned": true}),
+        json!({"id": "hidden-4", "status": "open", "is_template": true}),
+    ];
+    repo.write(".beads/issues.jsonl", lines.map(|line| format!("{line}\n")).concat());
+    assert_has(&repo.act(&["generate"]).report, &["Chain: a-hooked"]);
+    let text = repo.read(&repo.act(&["generate", "--project", "app"]).path);
+    assert!(text.contains("○ a-open") && !text.contains("hidden-"), "{text}");
+}

@@ -12,14 +12,14 @@ fn from_an_empty_repository_to_the_next_handoff() {
     let repo = Sandbox::new();
     assert_eq!(repo.asks(&["generate", "--format", "wai"]), "project: my-repo");
     let first = repo.act(&["generate", "--project", "app"]).path;
-    assert_eq!(first, format!("{APP}/handoffs/{}-session-end.md", today()));
+    assert_eq!(first, format!("{APP}/handoffs/{}-session-end_2.md", today()));
     assert!(repo.read(&first).starts_with(&format!(
         "---\ndate: {}\nproject: app\nphase: research\n---\n\n# Session Handoff\n",
         today()
     )));
     assert_eq!(
         repo.read(&format!("{APP}/.pending-resume")),
-        format!("handoffs/{}-session-end.md", today())
+        format!("handoffs/{}-session-end_2.md", today())
     );
     repo.fill(&first, "- One thing");
     repo.commit("Hand off");
@@ -30,7 +30,7 @@ fn from_an_empty_repository_to_the_next_handoff() {
     );
     repo.write(&format!("{APP}/.state"), "history:\n- phase: research\ncurrent: implement\n");
     let second = repo.act(&["advance"]).path;
-    assert_eq!(second, first.replace(".md", "_2.md"));
+    assert_eq!(second, first.replace("_2.md", "_3.md"));
     assert_has(
         &repo.read(&second),
         &[
@@ -103,4 +103,70 @@ fn the_decision_matrix_and_openspec_are_summed_up() {
             ),
         ],
     );
+}
+
+/// Does what `wai close` does, and returns the path of its template.
+fn wai_close(repo: &Sandbox, what_was_done: &str) -> String {
+    let name = format!("handoffs/{}-session-end.md", today());
+    let text = format!(
+        "---\ndate: {}\nproject: app\nphase: plan\n---\n\n# Session Handoff\n\n\
+         ## What Was Done\n\n{what_was_done}\n\n## Key Decisions\n\n<!-- Which? -->\n\n\
+         ## Open Questions\n\n<!-- Which? -->\n\n## Next Steps\n\n<!-- Which? -->\n\n\
+         ## Context\n\n### git_status\n\n```\n?? notes.txt\n```\n",
+        today()
+    );
+    repo.write(&format!("{APP}/{name}"), text);
+    repo.write(&format!("{APP}/.pending-resume"), &name);
+    format!("{APP}/{name}")
+}
+
+#[test]
+fn an_empty_template_from_wai_gives_way_to_the_written_handoff_of_its_day() {
+    let repo = Sandbox::new();
+    let prose = json!({"what_was_done": "Built the cache.", "next_steps": ["Measure eviction"]});
+    let ours = repo.act_with(&["generate", "--project", "app"], &prose).path;
+    let template = wai_close(&repo, "<!-- What? -->");
+    let taken = repo.act(&["take-over"]);
+    assert_eq!(taken.path, ours);
+    assert_has(&taken.notes, &["an empty template"]);
+    assert_has(&repo.run(&["list"]).stdout, &[&format!("> {}-session-end_2.md", today())]);
+    assert_has(&repo.act(&["brief", &template]).report, &["Measure eviction"]);
+
+    // Once someone writes in the template, it is the newer one, and ours fills its gaps.
+    wai_close(&repo, "Wrote the test.");
+    let taken = repo.act(&["take-over"]);
+    assert_eq!(taken.path, template);
+    assert_has(&taken.report, &["Wrote the test.", "Measure eviction"]);
+
+    wai_close(&repo, "<!-- What? -->");
+    assert_has(&repo.read(&repo.act(&["advance"]).path), &["Measure eviction"]);
+}
+
+#[test]
+fn prose_that_wai_close_would_destroy_gets_a_warning_and_so_does_its_loss() {
+    let repo = Sandbox::new();
+    wai_close(&repo, "Built the cache.");
+    assert_has(&repo.act(&["take-over"]).notes, &["`wai close` would overwrite"]);
+    repo.commit("Hand off");
+    assert!(!repo.act(&["take-over"]).notes.contains("overwrite"));
+
+    wai_close(&repo, "<!-- What? -->");
+    let commit = repo.git(&["rev-parse", "--short=7", "HEAD"]);
+    assert_has(&repo.act(&["take-over"]).notes, &[&format!("commit {commit} has the written")]);
+}
+
+#[test]
+fn openspec_tasks_are_counted_in_the_files_that_the_schema_names() {
+    let repo = Sandbox::new();
+    let write = |path: &str, text: &str| repo.write(&format!("openspec/{path}"), text);
+    write("config.yaml", "schema: parts\n");
+    write("schemas/parts/schema.yaml", "artifacts:\n  - id: tasks\n    generates: work/*.md\n");
+    write("changes/split/work/a.md", "- [x] a\r\n- [ ](optional) b\r\n- [x](link)\r\n");
+    write("changes/split/work/b.md", "- [ ]\n- [ ][P1] c\n");
+    write("changes/split/old/work/c.md", "- [ ] not tracked\n");
+    write("changes/foreign/.openspec.yaml", "schema: installed-elsewhere\n");
+    write("changes/foreign/tasks.md", "- [ ] perhaps not tracked\n");
+    write("changes/new/proposal.md", "No tasks yet.\n");
+    let text = repo.read(&repo.act(&["generate", "--project", "app"]).path);
+    assert_has(&text, &["○ foreign\n○ new\n○ split: 1/4 tasks\n"]);
 }

@@ -298,7 +298,7 @@ impl Link<'_> {
             .beads()
             .listed
             .iter()
-            .filter(|bead| bead.priority <= 1 || bead.status == "in_progress")
+            .filter(|bead| bead.priority <= 1 || bead.is_in_progress())
             .collect();
         let beads = (!urgent.is_empty()).then(|| {
             format!(

@@ -1,0 +1,132 @@
+//! Finds out which files hold a change's tasks. The change's workflow schema decides that.
+
+use std::path::Path;
+
+use crate::text::{file::TextFile, regex};
+
+const BUILT_IN_SCHEMA: &str = "spec-driven";
+pub const DEFAULT_TASKS: &str = "tasks.md";
+
+/// Returns the glob of the task files, relative to the change's folder. Returns `None` if that is
+/// unknown, for example because the schema is installed outside the repository.
+pub fn tasks_glob(openspec: &Path, change: &Path) -> Option<String> {
+    let settings =
+        [change.join(".openspec.yaml"), openspec.join("config.yaml"), openspec.join("config.yml")];
+    let name = settings.iter().find_map(|file| {
+        let text = TextFile::read(file).ok()?.text;
+        fields(text.lines()).value("schema")
+    });
+    let name = name.unwrap_or(BUILT_IN_SCHEMA.to_owned());
+    if name.starts_with('.') || name.contains(['/', '\\', ':']) {
+        return None;
+    }
+    let file = openspec.join("schemas").join(&name).join("schema.yaml");
+    if name == BUILT_IN_SCHEMA && !file.exists() {
+        return Some(DEFAULT_TASKS.to_owned());
+    }
+    tracked_files(&TextFile::read(&file).ok()?.text)
+}
+
+/// The tasks are the output of the artifact that `apply.tracks` names, or else of the artifact
+/// with the id `tasks`.
+fn tracked_files(schema: &str) -> Option<String> {
+    let root = fields(schema.lines());
+    // A part that is written in YAML's flow style, `{a: b}`, is not understood.
+    if root.value("apply").is_some() || root.value("artifacts").is_some() {
+        return None;
+    }
+    let tracks = fields(root.body("apply").iter().copied()).value("tracks");
+    let mut glob = DEFAULT_TASKS.to_owned();
+    for item in list_items(root.body("artifacts")) {
+        let artifact = fields(item.iter().map(String::as_str));
+        let generates = artifact.value("generates")?;
+        let is_tracked = match &tracks {
+            Some(tracks) => *tracks == generates,
+            None => artifact.value("id")? == "tasks",
+        };
+        if is_tracked {
+            glob = generates;
+            break;
+        }
+    }
+    Some(glob)
+}
+
+/// One level of a YAML mapping in block style, which is all that these files need.
+struct Fields<'a>(Vec<Field<'a>>);
+
+struct Field<'a> {
+    key: &'a str,
+    /// The rest of the key's own line.
+    value: &'a str,
+    /// The lines that are nested under the key.
+    body: Vec<&'a str>,
+}
+
+fn fields<'a>(lines: impl Iterator<Item = &'a str>) -> Fields<'a> {
+    let mut fields: Vec<Field> = Vec::new();
+    let mut level = None;
+    for line in lines.filter(|line| !regex!(r"^\s*(?:#|$)|^---").is_match(line)) {
+        let is_top_level = indentation(line) == *level.get_or_insert(indentation(line));
+        let field = regex!(r#"^\s*["']?(\w[\w-]*)["']?\s*:(.*)"#).captures(line);
+        match field.filter(|_| is_top_level).map(|found| found.extract().1) {
+            Some([key, value]) => fields.push(Field { key, value, body: Vec::new() }),
+            None => fields.last_mut().into_iter().for_each(|field| field.body.push(line)),
+        }
+    }
+    Fields(fields)
+}
+
+impl<'a> Fields<'a> {
+    /// Returns the value on a key's own line, without its quotes or a comment.
+    fn value(&self, key: &str) -> Option<String> {
+        let field = self.0.iter().find(|field| field.key == key)?;
+        let scalar = regex!(r#"^\s*(?:"([^"]*)"|'([^']*)'|([^#\s].*?))\s*(?:\s#.*)?$"#);
+        Some(scalar.captures(field.value)?.extract::<1>().1[0].to_owned())
+    }
+
+    fn body(&self, key: &str) -> &[&'a str] {
+        self.0.iter().find(|field| field.key == key).map_or(&[], |field| &field.body)
+    }
+}
+
+/// Splits a block list into the lines of each item, with a space in place of the item's dash.
+fn list_items(lines: &[&str]) -> Vec<Vec<String>> {
+    let mut items: Vec<Vec<String>> = Vec::new();
+    for line in lines {
+        match items.last_mut() {
+            Some(item) if indentation(line) > indentation(lines[0]) => item.push(line.to_string()),
+            _ => items.push(vec![line.replacen('-', " ", 1)]),
+        }
+    }
+    items
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ARTIFACTS: &str = "artifacts:\n- id: plan\n  generates: 'plan/*.md' # Two files.\n  \
+        instruction: |\n    - id: tasks\n    generates: wrong.md\n- generates: todo.md\n  id: tasks\n";
+
+    #[test]
+    fn the_tracked_artifact_comes_before_the_one_called_tasks() {
+        for (apply, expected) in [
+            ("", Some("todo.md")),
+            ("apply:\n  instruction: |\n    tracks: wrong.md\n", Some("todo.md")),
+            ("apply: # Last.\r\n  tracks: \"plan/*.md\"\r\n", Some("plan/*.md")),
+            ("apply:\n  tracks: generated-by-nothing.md\n", Some("tasks.md")),
+            ("apply: {tracks: todo.md}\n", None),
+        ] {
+            assert_eq!(
+                tracked_files(&format!("{ARTIFACTS}{apply}")).as_deref(),
+                expected,
+                "{apply}"
+            );
+        }
+    }
+}
