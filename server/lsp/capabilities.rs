@@ -2,10 +2,10 @@
 
 use tower_lsp::lsp_types::*;
 
-use super::{commands, positions::Encoding, quick_fixes::FIX_ALL};
+use super::{commands, edit_command, positions::Encoding, quick_fixes::FIX_ALL};
 
 /// What was agreed with the client.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Terms {
     pub encoding: Encoding,
     pub versioned_edits: bool,
@@ -16,6 +16,19 @@ pub struct Terms {
     pub refreshes_lenses: bool,
     pub refreshes_hints: bool,
     pub nests_symbols: bool,
+    pub prefers_plain_hover: bool,
+    /// Whether a code action may be more than a command.
+    pub code_action_literals: bool,
+    pub preferred_actions: bool,
+    pub applies_edits: bool,
+    pub prepares_rename: bool,
+    pub related_information: bool,
+    /// Whether it said that it cannot show a document. Helix says nothing, and can.
+    pub declines_show_document: bool,
+    /// These lists are empty if the client gave none. It then knows the kinds numbered 1 to 18.
+    pub completion_kinds: Vec<CompletionItemKind>,
+    pub document_symbol_kinds: Vec<SymbolKind>,
+    pub workspace_symbol_kinds: Vec<SymbolKind>,
 }
 
 impl Terms {
@@ -25,7 +38,14 @@ impl Terms {
             client.window.clone().unwrap_or_default(),
             workspace.workspace_edit.unwrap_or_default(),
         );
-        let symbols = client.text_document.as_ref().and_then(|it| it.document_symbol.as_ref());
+        let document = client.text_document.clone().unwrap_or_default();
+        let symbols = document.document_symbol.unwrap_or_default();
+        let actions = document.code_action.unwrap_or_default();
+        let hover_formats = document.hover.and_then(|hover| hover.content_format);
+        let completion_kinds = document.completion.and_then(|it| it.completion_item_kind);
+        let symbol_kinds = |kinds: Option<SymbolKindCapability>| {
+            kinds.and_then(|kinds| kinds.value_set).unwrap_or_default()
+        };
         Self {
             encoding: Encoding::agreed_with(client),
             versioned_edits: edits.document_changes == Some(true),
@@ -40,9 +60,31 @@ impl Terms {
             refreshes_hints: workspace
                 .inlay_hint
                 .is_some_and(|it| it.refresh_support == Some(true)),
-            nests_symbols: symbols
-                .is_some_and(|it| it.hierarchical_document_symbol_support == Some(true)),
+            nests_symbols: symbols.hierarchical_document_symbol_support == Some(true),
+            prefers_plain_hover: hover_formats
+                .is_some_and(|formats| formats.first() != Some(&MarkupKind::Markdown)),
+            code_action_literals: actions.code_action_literal_support.is_some(),
+            preferred_actions: actions.is_preferred_support == Some(true),
+            applies_edits: workspace.apply_edit == Some(true),
+            prepares_rename: document.rename.is_some_and(|it| it.prepare_support == Some(true)),
+            related_information: document
+                .publish_diagnostics
+                .is_some_and(|it| it.related_information == Some(true)),
+            declines_show_document: window.show_document.is_some_and(|it| !it.support),
+            completion_kinds: completion_kinds.and_then(|it| it.value_set).unwrap_or_default(),
+            document_symbol_kinds: symbol_kinds(symbols.symbol_kind),
+            workspace_symbol_kinds: symbol_kinds(workspace.symbol.and_then(|it| it.symbol_kind)),
         }
+    }
+
+    /// Whether a quick fix has to be sent as a command that applies its edit.
+    pub fn needs_edit_command(&self) -> bool {
+        !self.code_action_literals && self.applies_edits
+    }
+
+    pub fn commands(&self) -> Vec<String> {
+        let edit = self.needs_edit_command().then(|| edit_command::NAME.to_owned());
+        commands::all_names().into_iter().chain(edit).collect()
     }
 
     pub fn capabilities(&self) -> ServerCapabilities {
@@ -59,6 +101,10 @@ impl Terms {
                 FIX_ALL,
             ]),
             ..Default::default()
+        };
+        let rename = RenameOptions {
+            prepare_provider: Some(true),
+            work_done_progress_options: Default::default(),
         };
         let filter = |glob: &str, kind| FileOperationFilter {
             scheme: Some("file".to_owned()),
@@ -91,15 +137,20 @@ impl Terms {
                 work_done_progress_options: Default::default(),
             })),
             workspace_symbol_provider: Some(OneOf::Left(true)),
-            rename_provider: Some(OneOf::Right(RenameOptions {
-                prepare_provider: Some(true),
-                work_done_progress_options: Default::default(),
-            })),
+            rename_provider: Some(if self.prepares_rename {
+                OneOf::Right(rename)
+            } else {
+                OneOf::Left(true)
+            }),
             code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
             inlay_hint_provider: Some(OneOf::Left(true)),
-            code_action_provider: Some(actions.into()),
+            code_action_provider: Some(if self.code_action_literals {
+                actions.into()
+            } else {
+                true.into()
+            }),
             execute_command_provider: Some(ExecuteCommandOptions {
-                commands: commands::all_names(),
+                commands: self.commands(),
                 ..Default::default()
             }),
             workspace: Some(WorkspaceServerCapabilities {

@@ -106,7 +106,7 @@ async fn list(session: &Arc<Session>, argument: &Value) -> Result<Value> {
 async fn open(client: &Client, session: &Arc<Session>, argument: &Value) -> Result<Value> {
     let Flags { root, arguments, .. } = Flags::of(session, None, argument).await?;
     let path = arguments.path.context("give the `path` to open")?;
-    show_document(client, &root, &path, 0);
+    show_document(client, session, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
 }
 
@@ -142,7 +142,7 @@ async fn converse(
             Ok(Outcome::Question(question)) if !is_silent => question,
             Ok(Outcome::Done(done)) => {
                 session.disk_changed();
-                show(client, &root, done, announce).await;
+                show(client, session, &root, done, announce).await;
                 return Ok(result);
             }
             _ => return Ok(result),
@@ -194,8 +194,11 @@ async fn ask(client: &Client, question: &Question) -> Option<String> {
         .map(|option| option.id.clone())
 }
 
-/// Sent whether advertised or not, since Helix does it without saying so.
-fn show_document(client: &Client, root: &Path, path: &RepoPath, line: usize) {
+/// The request is sent unless the client declined it, since Helix supports it without saying so.
+fn show_document(client: &Client, session: &Session, root: &Path, path: &RepoPath, line: usize) {
+    if session.terms().declines_show_document {
+        return;
+    }
     let Ok(uri) = Url::from_file_path(path.on_disk(root)) else { return };
     let (client, start) = (client.clone(), Position::new(u32::try_from(line).unwrap_or(0), 0));
     let selection = Some(Range::new(start, start));
@@ -203,7 +206,7 @@ fn show_document(client: &Client, root: &Path, path: &RepoPath, line: usize) {
     tokio::spawn(async move { client.show_document(params).await });
 }
 
-async fn show(client: &Client, root: &Path, done: &Done, announce: bool) {
+async fn show(client: &Client, session: &Session, root: &Path, done: &Done, announce: bool) {
     // A handoff that was split or archived is no longer where its buffer is.
     let has_moved = done
         .changes
@@ -211,7 +214,7 @@ async fn show(client: &Client, root: &Path, done: &Done, announce: bool) {
         .any(|change| change.paths().count() == 2 && Some(change.path()) == done.handoff.as_ref());
     let line = done.first_prompt.or(has_moved.then_some(0)).filter(|_| !done.is_dry_run);
     if let Some((path, line)) = done.handoff.as_ref().zip(line) {
-        show_document(client, root, path, line);
+        show_document(client, session, root, path, line);
     }
     if announce {
         let remarks = done

@@ -4,6 +4,7 @@ mod capabilities;
 mod commands;
 mod diagnostics;
 mod documents;
+mod edit_command;
 mod edits;
 mod flags;
 mod navigation;

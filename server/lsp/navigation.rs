@@ -72,18 +72,20 @@ pub fn references(
     )
 }
 
-fn kind(symbol: &Symbol) -> SymbolKind {
+/// `known` lists the client's kinds. Of ours, only `EVENT` is newer than the 18 that all clients know.
+fn kind(symbol: &Symbol, known: &[SymbolKind]) -> SymbolKind {
     match symbol.kind {
         ide::SymbolKind::Handoff => SymbolKind::FILE,
         ide::SymbolKind::Section => SymbolKind::NAMESPACE,
-        ide::SymbolKind::Step => SymbolKind::EVENT,
+        ide::SymbolKind::Step if known.contains(&SymbolKind::EVENT) => SymbolKind::EVENT,
+        ide::SymbolKind::Step => SymbolKind::FIELD,
     }
 }
 
 #[allow(deprecated, reason = "the field has to be given")]
 fn nested(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
     DocumentSymbol {
-        kind: kind(&symbol),
+        kind: kind(&symbol, &view.terms.document_symbol_kinds),
         range: view.encoding.range(document, &symbol.whole),
         selection_range: view.encoding.range(document, &symbol.head),
         children: Some(
@@ -97,14 +99,19 @@ fn nested(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
 }
 
 #[allow(deprecated, reason = "the field has to be given")]
-fn flat(view: &View, document: &Document, root: &Symbol) -> Vec<SymbolInformation> {
+fn flat(
+    view: &View,
+    document: &Document,
+    root: &Symbol,
+    kinds: &[SymbolKind],
+) -> Vec<SymbolInformation> {
     let Some(uri) = view.uri(&document.path) else { return Vec::new() };
     let (mut stack, mut all) = (vec![root], Vec::new());
     while let Some(symbol) = stack.pop() {
         stack.extend(symbol.children.iter().rev());
         all.push(SymbolInformation {
             name: symbol.name.clone(),
-            kind: kind(symbol),
+            kind: kind(symbol, kinds),
             location: Location::new(uri.clone(), view.encoding.range(document, &symbol.head)),
             container_name: (!all.is_empty()).then(|| root.name.clone()),
             tags: None,
@@ -124,7 +131,7 @@ pub fn document_symbols(
     Some(if nests {
         vec![nested(view, document, root)].into()
     } else {
-        flat(view, document, &root).into()
+        flat(view, document, &root, &view.terms.document_symbol_kinds).into()
     })
 }
 
@@ -138,17 +145,20 @@ pub fn workspace_symbols(views: &[View], query: &str) -> Vec<SymbolInformation> 
         for (handoff, document) in
             handoffs.flat_map(|it| it.handoff().documents.iter().map(move |own| (it, own)))
         {
-            all.extend(flat(view, document, &ide::symbols(handoff, document)).into_iter().filter(
-                |symbol| {
-                    let file = if symbol.kind == SymbolKind::FILE {
-                        document.path.file_name()
-                    } else {
-                        ""
-                    };
-                    let known = format!("{} {file}", symbol.name).to_lowercase();
-                    query.split_whitespace().all(|word| known.contains(word))
-                },
-            ));
+            let root = ide::symbols(handoff, document);
+            all.extend(
+                flat(view, document, &root, &view.terms.workspace_symbol_kinds).into_iter().filter(
+                    |symbol| {
+                        let file = if symbol.kind == SymbolKind::FILE {
+                            document.path.file_name()
+                        } else {
+                            ""
+                        };
+                        let known = format!("{} {file}", symbol.name).to_lowercase();
+                        query.split_whitespace().all(|word| known.contains(word))
+                    },
+                ),
+            );
         }
     }
     all.sort_by_key(|symbol| symbol.kind != SymbolKind::FILE);

@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::{
 
 use super::{
     commands::{Pending, announced, answer_in},
+    edit_command,
     quick_fixes::{FIX_ALL, fix_all, quick_fixes},
     session::Session,
     view::View,
@@ -94,5 +95,9 @@ pub fn code_actions(
     if is_wanted(&FIX_ALL) && !is_by_cursor {
         actions.extend(fix_all(view, path, versioned));
     }
-    Some(actions.into_iter().map(Into::into).collect())
+    let in_supported_form = |action: CodeAction| match view.terms.code_action_literals {
+        true => Some(action.into()),
+        false => edit_command::as_command(action, &view.terms).map(Into::into),
+    };
+    Some(actions.into_iter().filter_map(in_supported_form).collect())
 }

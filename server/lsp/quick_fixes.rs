@@ -51,7 +51,7 @@ fn action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(vec![view.diagnostic(finding)?]),
         edit: Some(edits.finish(versioned)),
-        is_preferred: Some(fix.safety == Safety::Safe),
+        is_preferred: view.terms.preferred_actions.then_some(fix.safety == Safety::Safe),
         ..CodeAction::default()
     })
 }

@@ -15,7 +15,7 @@ use super::{
     commands,
     diagnostics::{Publisher, announce_change, refresh_annotations},
     documents::file_path,
-    navigation, offers, renaming,
+    edit_command, navigation, offers, renaming,
     session::Session,
     view::View,
     work::Work,
@@ -290,8 +290,11 @@ impl LanguageServer for Server {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        if !commands::all_names().contains(&params.command) {
+        if !self.session.terms().commands().contains(&params.command) {
             return Err(Error::invalid_params(format!("there is no command {}", params.command)));
+        }
+        if params.command == edit_command::NAME {
+            return edit_command::execute(self.client.clone(), params.arguments).await;
         }
         // Lua writes an empty object as an empty list.
         let argument = params

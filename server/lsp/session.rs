@@ -92,6 +92,7 @@ impl Session {
             project: self.projects.current(&snapshot),
             snapshot,
             encoding: self.terms().encoding,
+            terms: self.terms().clone(),
         }
     }
 

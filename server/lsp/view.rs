@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::{
     Position, Range, Url,
 };
 
-use super::{documents::Snapshot, positions::Encoding};
+use super::{capabilities::Terms, documents::Snapshot, positions::Encoding};
 use crate::{
     app::Project,
     model::{Finding, Level, Place},
@@ -19,6 +19,7 @@ pub struct View {
     pub project: Arc<Project>,
     pub snapshot: Snapshot,
     pub encoding: Encoding,
+    pub terms: Terms,
 }
 
 impl View {
@@ -53,7 +54,8 @@ impl View {
         });
         Some(Diagnostic {
             code: Some(NumberOrString::String(finding.rule.to_owned())),
-            related_information: Some(related.collect()).filter(|all: &Vec<_>| !all.is_empty()),
+            related_information: Some(related.collect())
+                .filter(|all: &Vec<_>| self.terms.related_information && !all.is_empty()),
             ..diagnostic(self.range(&finding.place)?, finding.level, finding.message())
         })
     }

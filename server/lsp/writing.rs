@@ -11,7 +11,7 @@ use super::{commands, offers, view::View};
 use crate::{
     ide::{self, Completion, CompletionKind, Lens},
     model::Place,
-    text::path::RepoPath,
+    text::{path::RepoPath, plain},
 };
 
 fn today() -> Date {
@@ -20,8 +20,33 @@ fn today() -> Date {
 
 pub fn hover(view: &View, path: &RepoPath, position: Position) -> Option<Hover> {
     let (span, value) = ide::hover(&view.project.workspace, path, view.offset(path, position)?)?;
-    let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
+    let contents = HoverContents::Markup(if view.terms.prefers_plain_hover {
+        MarkupContent { kind: MarkupKind::PlainText, value: plain::from_markdown(&value) }
+    } else {
+        MarkupContent { kind: MarkupKind::Markdown, value }
+    });
     Some(Hover { contents, range: view.range(&Place { path: path.clone(), span }) })
+}
+
+/// Returns the best kind that the client knows. `known` is empty if it knows the original 18.
+fn completion_kind(
+    kind: &CompletionKind,
+    known: &[CompletionItemKind],
+) -> Option<CompletionItemKind> {
+    use CompletionItemKind as Kind;
+    let (newer, original) = match kind {
+        CompletionKind::Section => (Some(Kind::STRUCT), Kind::MODULE),
+        CompletionKind::Key => (None, Kind::PROPERTY),
+        CompletionKind::Keyword => (Some(Kind::ENUM_MEMBER), Kind::KEYWORD),
+        CompletionKind::Value => (None, Kind::VALUE),
+        CompletionKind::Handoff | CompletionKind::Path => (None, Kind::FILE),
+        CompletionKind::Folder => (Some(Kind::FOLDER), Kind::FILE),
+        CompletionKind::Name => (None, Kind::VARIABLE),
+    };
+    if known.is_empty() {
+        return Some(original);
+    }
+    newer.into_iter().chain([original]).find(|kind| known.contains(kind))
 }
 
 pub fn completion(view: &View, path: &RepoPath, position: Position) -> Option<CompletionList> {
@@ -34,15 +59,7 @@ pub fn completion(view: &View, path: &RepoPath, position: Position) -> Option<Co
             CompletionKind::Name | CompletionKind::Path | CompletionKind::Folder
         );
         CompletionItem {
-            kind: Some(match completion.kind {
-                CompletionKind::Section => CompletionItemKind::STRUCT,
-                CompletionKind::Key => CompletionItemKind::PROPERTY,
-                CompletionKind::Keyword => CompletionItemKind::ENUM_MEMBER,
-                CompletionKind::Value => CompletionItemKind::VALUE,
-                CompletionKind::Handoff | CompletionKind::Path => CompletionItemKind::FILE,
-                CompletionKind::Folder => CompletionItemKind::FOLDER,
-                CompletionKind::Name => CompletionItemKind::VARIABLE,
-            }),
+            kind: completion_kind(&completion.kind, &view.terms.completion_kinds),
             detail: Some(completion.detail).filter(|detail| !detail.is_empty()),
             sort_text: Some(format!("{index:04}")),
             filter_text: (is_filtered && !completion.label.starts_with(typed))

@@ -13,6 +13,7 @@ pub mod markup;
 pub mod page;
 pub mod path;
 pub mod phrase;
+pub mod plain;
 pub mod secret;
 pub mod word;
 

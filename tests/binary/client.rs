@@ -24,6 +24,8 @@ pub struct Client {
     pub heard: Vec<String>,
     /// The latest `showDocument`.
     pub opened: Value,
+    /// The edit of the latest `applyEdit`.
+    pub applied: Value,
     root: PathBuf,
     input: Option<ChildStdin>,
     messages: Receiver<Value>,
@@ -35,7 +37,24 @@ impl Client {
         Self::with_capabilities(repo, json!({}))
     }
 
-    pub fn with_capabilities(repo: &Sandbox, capabilities: Value) -> Self {
+    /// Starts a client that has `capabilities`, and also takes every kind of answer that a current
+    /// editor takes.
+    pub fn with_capabilities(repo: &Sandbox, mut capabilities: Value) -> Self {
+        let kinds = json!({"valueSet": (1..=25).collect::<Value>()});
+        let document = &mut capabilities["textDocument"];
+        document["codeAction"] = json!({
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "source"]}},
+            "isPreferredSupport": true,
+        });
+        document["rename"]["prepareSupport"] = json!(true);
+        document["publishDiagnostics"]["relatedInformation"] = json!(true);
+        document["completion"]["completionItemKind"] = kinds.clone();
+        document["documentSymbol"]["symbolKind"] = kinds.clone();
+        capabilities["workspace"]["symbol"]["symbolKind"] = kinds;
+        Self::with_only(repo, capabilities)
+    }
+
+    pub fn with_only(repo: &Sandbox, capabilities: Value) -> Self {
         let mut server = Command::new(BINARY)
             .args(["lsp", "--stdio"])
             .stdin(Stdio::piped())
@@ -61,6 +80,7 @@ impl Client {
             shown: Vec::new(),
             heard: Vec::new(),
             opened: Value::Null,
+            applied: Value::Null,
             root,
             input,
             messages,
@@ -111,6 +131,12 @@ impl Client {
                 self.shown.push(params["message"].as_str().unwrap().to_owned())
             }
             Some("window/showDocument") => self.opened = params.clone(),
+            Some("workspace/applyEdit") => {
+                self.applied = params["edit"].clone();
+                let reply =
+                    json!({"jsonrpc": "2.0", "id": message["id"], "result": {"applied": true}});
+                self.send(&reply.to_string());
+            }
             // The user takes the first option.
             Some("window/showMessageRequest") => {
                 self.send(

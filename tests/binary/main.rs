@@ -9,6 +9,7 @@ use support::{execution, link, phase, sandbox, stream};
 mod acting;
 mod bad_input;
 mod briefing;
+mod capabilities;
 mod chain;
 mod check;
 mod client;
