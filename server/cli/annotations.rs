@@ -5,10 +5,16 @@ use serde_json::{Value, json};
 
 use crate::{
     app::{self, Skipped, report_json::Finding},
-    text::{markup::unlinked, phrase::printable},
+    text::{
+        markup::unlinked,
+        phrase::{printable, shortened},
+    },
 };
 
 const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// GitHub's limit for a rule's `fullDescription`. A shortened text needs one for its ellipsis.
+const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 pub fn github(findings: &[Finding]) -> String {
     // `printable` leaves no line end, with which a text could start a command of its own.
@@ -36,6 +42,7 @@ pub fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
         json!({
             "id": rule.name,
             "shortDescription": {"text": rule.summary},
+            "fullDescription": {"text": shortened(rule.explanation, MAX_DESCRIPTION_CHARS - 1)},
             "help": {"text": rule.explanation, "markdown": rule.explanation},
             "defaultConfiguration": {"level": level(rule.level.name())},
         })

@@ -34,6 +34,9 @@ def test_agnix_passes_the_plugin_and_can_fail(repo):
 def test_sarif_fits_its_schema(repo):
     log = json.loads(repo.run("handoff", "check", "--output-format", "sarif").stdout)
     assert len(log["runs"][0]["results"]) == 1
+    # GitHub asks for more than the schema does.
+    for rule in log["runs"][0]["tool"]["driver"]["rules"]:
+        assert 0 < len(rule["fullDescription"]["text"]) <= 1024
     jsonschema.validate(log, json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text()))
 
 
