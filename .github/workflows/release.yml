@@ -19,24 +19,32 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, platform: linux-x64 }
-          - { os: ubuntu-22.04-arm, platform: linux-arm64 }
+          # The container has glibc 2.28, so the binary also runs on systems older than the runner.
+          - { os: ubuntu-24.04, platform: linux-x64, container: quay.io/pypa/manylinux_2_28_x86_64 }
+          - { os: ubuntu-24.04-arm, platform: linux-arm64, container: quay.io/pypa/manylinux_2_28_aarch64 }
           - { os: macos-15-intel, platform: darwin-x64 }
           - { os: macos-15, platform: darwin-arm64 }
           - { os: windows-2025, platform: win32-x64 }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     env:
       PLATFORM: ${{ matrix.platform }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
+        if: ${{ !matrix.container }}
         with:
           python-version: "3.12"
+      - name: Set up Python and rustup in the container
+        if: ${{ matrix.container }}
+        run: |
+          curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          printf '%s\n' /opt/python/cp312-cp312/bin "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - name: Build
         run: |
           rustup toolchain install 1.95 --profile minimal
@@ -63,7 +71,7 @@ jobs:
         run: |
           pip install "maturin>=1.8,<2"
           maturin build --release --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: dist
@@ -75,7 +83,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true
