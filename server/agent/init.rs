@@ -4,7 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Agent, settings};
+use super::{
+    Agent, settings,
+    skill::{self, InstalledSkill},
+};
 use crate::{
     actions::{Arguments, Desk, Plan, Situation},
     app::{self, Outcome},
@@ -13,7 +16,9 @@ use crate::{
 };
 
 const SETTINGS: &str = include_str!("handoff.toml");
-const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
+const CODEX_APPROVAL_NOTE: &str = "`codex exec` refuses the tools `advance` and `close`, which can \
+    commit, unless you approve them: set `approval_mode = \"approve\"` under \
+    `[mcp_servers.handoff.tools.NAME]` in .codex/config.toml";
 
 pub fn init(root: &Path, agents: &[Agent], dry_run: bool) -> Result<Outcome> {
     let arguments = Arguments { dry_run, ..Arguments::default() };
@@ -40,23 +45,20 @@ fn plan(situation: &Situation, agents: &[Agent]) -> Result<Plan> {
         }
         let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
         let skill = real(root, skills).child("handoff").child("SKILL.md");
-        match desk.read(&skill)? {
-            None => desk.write(&skill, SKILL.to_owned())?,
-            Some(text) if text.lines().eq(SKILL.lines()) => {}
-            Some(_) => situation
+        match desk.read(&skill)?.as_deref().map(InstalledSkill::of) {
+            None | Some(InstalledSkill::Outdated) => desk.write(&skill, skill::TEXT.to_owned())?,
+            Some(InstalledSkill::Current) => {}
+            Some(InstalledSkill::Edited) => situation
                 .note(format!("{skill} differs from ours and was kept; delete it to get ours")),
         }
         if agent == Agent::Codex {
             situation.note("Codex runs a project's hooks once you have trusted them under /hooks");
+            situation.note(CODEX_APPROVAL_NOTE);
         }
     }
     let changes = desk.into_changes(situation)?;
     let lines = changes.iter().map(|change| {
-        format!(
-            "{} {}",
-            if change.verb() == "create" { "Wrote" } else { "Added to" },
-            change.path()
-        )
+        format!("{} {}", if change.verb() == "create" { "Wrote" } else { "Updated" }, change.path())
     });
     let lines: Vec<_> = lines.collect();
     let report = if lines.is_empty() {

@@ -4,7 +4,14 @@ pub mod hook;
 pub mod init;
 pub mod mcp;
 mod settings;
+mod skill;
 mod tools;
+
+use std::path::Path;
+
+use crate::text::regex;
+
+const SESSION_START: &str = "SessionStart";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Agent {
@@ -30,11 +37,11 @@ impl Agent {
         Self::ALL.into_iter().find(|agent| agent.name() == name)
     }
 
-    /// The events for the start of work and the end of a tool's call.
+    /// The event that gets the briefing, and the event that follows a tool call.
     fn events(self) -> [&'static str; 2] {
         match self {
-            Self::Claude | Self::Codex => ["SessionStart", "PostToolUse"],
-            Self::Gemini => ["SessionStart", "AfterTool"],
+            Self::Claude | Self::Codex => [SESSION_START, "PostToolUse"],
+            Self::Gemini => ["BeforeAgent", "AfterTool"],
             Self::Cursor => ["sessionStart", "postToolUse"],
         }
     }
@@ -44,4 +51,11 @@ impl Agent {
     fn context_limit(self) -> usize {
         if self == Self::Codex { 7_500 } else { 10_000 }
     }
+}
+
+/// Turns the path of a URI into one that the system understands. On Windows, `/c:/work` means
+/// `c:/work`. The slash is dropped on every system, so that tests can cover it anywhere.
+fn native_path(path: &str) -> &Path {
+    let has_drive = regex!(r"^/[A-Za-z]:(?:[/\\]|$)").is_match(path);
+    Path::new(if has_drive { &path[1..] } else { path })
 }

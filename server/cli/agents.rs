@@ -37,7 +37,7 @@ pub enum AgentCommand {
     },
     /// Answer a coding agent's hook, whose event is on standard input. Always exits with 0
     Hook {
-        /// claude, codex, gemini or cursor, for its limit on length [default: the smallest]
+        /// claude, codex, gemini or cursor, for its limit on length and its way of quoting [default: the smallest limit]
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
     },
@@ -60,9 +60,10 @@ pub fn run(command: AgentCommand) -> Result<Exit> {
             Ok(Exit::Done)
         }
         AgentCommand::Mcp { dir } => {
+            let follows_client_roots = dir.is_none();
             let folder = anchored(&dir.map_or_else(env::current_dir, Ok)?)?;
             ensure!(folder.is_dir(), "{} is not a folder", folder.display());
-            agent::mcp::serve(root_of(&folder, None)).map(|()| Exit::Done)
+            agent::mcp::serve(root_of(&folder, None), follows_client_roots).map(|()| Exit::Done)
         }
     }
 }

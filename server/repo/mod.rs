@@ -22,6 +22,7 @@ mod status;
 mod stored;
 mod vocabulary;
 mod work_tree;
+pub mod worktrees;
 
 use std::{
     path::{Path, PathBuf},

@@ -1,5 +1,6 @@
 import asyncio
 
+import jsonschema
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 
@@ -8,10 +9,13 @@ def with_session(repo, steps):
         server = StdioServerParameters(command="handoff", args=["mcp"], cwd=repo.root)
         async with stdio_client(server) as streams, ClientSession(*streams) as session:
             await session.initialize()
+            tools = (await session.list_tools()).tools
+            schemas = {tool.name: tool.output_schema for tool in tools}
 
             async def call(name, **arguments):
-                # The SDK checks each result against the tool's output schema.
                 result = await session.call_tool(name, arguments)
+                # This SDK does not validate an error, but others do.
+                jsonschema.validate(result.structured_content, schemas[name])
                 assert result.is_error == (
                     result.structured_content.get("status") == "error"
                 )

@@ -1,5 +1,7 @@
 //! `handoff init`.
 
+use serde_json::{Value, json};
+
 use crate::{acting::assert_has, link::Link, sandbox::Sandbox};
 
 const ALL: [&str; 3] = ["init", "--agent", "claude,codex,gemini,cursor"];
@@ -19,7 +21,7 @@ fn it_sets_up_each_agent_and_a_second_run_changes_nothing() {
     assert!(files[".claude/skills/handoff/SKILL.md"].lines().count() < 100);
     assert_eq!(repo.act(&ALL).report, "Everything is set up already.");
     assert_eq!(repo.files(), files);
-    assert_eq!(repo.json(&[])["files"], serde_json::json!([]));
+    assert_eq!(repo.json(&[])["files"], json!([]));
 }
 
 #[test]
@@ -92,4 +94,82 @@ fn it_follows_a_link_only_inside_the_project() {
     fs::create_dir(repo.root.join(".claude")).unwrap();
     symlink("../.agents/skills", repo.root.join(".claude/skills")).unwrap();
     assert_eq!(repo.act(&ALL).report.matches("SKILL.md").count(), 1);
+}
+
+/// Runs `init` twice on `old`, and returns the text that both runs leave.
+fn upgraded(agent: &str, path: &str, old: &str) -> String {
+    let repo = Sandbox::new();
+    repo.write(path, old);
+    repo.act(&["init", "--agent", agent]);
+    assert_eq!(repo.act(&["init", "--agent", agent]).report, "Everything is set up already.");
+    repo.read(path)
+}
+
+#[test]
+fn geminis_hook_moves_to_before_agent_with_the_users_changes() {
+    let ours =
+        json!({"type": "command", "command": "/opt/handoff hook --agent gemini", "timeout": 9});
+    let theirs = json!({"type": "command", "command": "greet"});
+    let upgrade = |hooks: Value| {
+        let server = json!({"command": "handoff", "args": ["mcp"], "env": {"A": "b"}});
+        let old = json!({"hooks": hooks, "mcpServers": {"handoff": server}});
+        let new = upgraded("gemini", ".gemini/settings.json", &format!("{old:#}"));
+        let mut new: Value = serde_json::from_str(&new).unwrap();
+        let variables = json!({"A": "b", "SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"});
+        assert_eq!(new["mcpServers"]["handoff"]["env"], variables);
+        (new["hooks"]["SessionStart"].take(), new["hooks"]["BeforeAgent"].take())
+    };
+    let only = |handler: &Value| json!({"hooks": [handler]});
+    assert_eq!(
+        upgrade(json!({"SessionStart": [only(&ours)]})),
+        (Value::Null, json!([only(&ours)]))
+    );
+    assert_eq!(
+        upgrade(json!({"SessionStart": [{"hooks": [ours, theirs]}]})),
+        (json!([only(&theirs)]), json!([only(&ours)]))
+    );
+    assert_eq!(
+        upgrade(json!({"SessionStart": [only(&ours)], "BeforeAgent": [only(&theirs)]})),
+        (Value::Null, json!([only(&theirs), only(&ours)]))
+    );
+
+    let commented = format!(
+        "// SessionStart\n{{\"hooks\": {{\"SessionStart\": [ /* Ours. */ {}]}}}}",
+        only(&ours)
+    );
+    let new = upgraded("gemini", ".gemini/settings.json", &commented);
+    assert_has(&new, &["// SessionStart\n", "\"BeforeAgent\": [ /* Ours. */ "]);
+}
+
+#[test]
+fn codexs_entry_gets_its_variables_and_only_take_over_is_approved() {
+    let entry = "command = 'handoff'\nargs = ['mcp'] # Ours.\n";
+    for old in [
+        String::new(),
+        format!("[mcp_servers.handoff]\n{entry}\n[other]\na = 1\n"),
+        format!("[mcp_servers.handoff]\n{entry}env_vars = [\n  'MINE',\n  'BEADS_DIR',\n]")
+            .replace('\n', "\r\n"),
+        "[mcp_servers]\nhandoff.command = 'handoff'\nhandoff.args = ['mcp']".to_owned(),
+        "[mcp_servers]\nhandoff = { command = '/opt/handoff', args = ['mcp'] }\n".to_owned(),
+    ] {
+        let new = upgraded("codex", ".codex/config.toml", &old);
+        let settings = json!(new.parse::<toml::Table>().unwrap());
+        let server = &settings["mcp_servers"]["handoff"];
+        for name in ["BEADS_DIR", "WAI_PROJECT", "SSH_AUTH_SOCK"] {
+            assert_eq!(server["env_vars"].to_string().matches(name).count(), 1, "{new}");
+        }
+        assert_eq!(server["tools"], json!({"take_over": {"approval_mode": "approve"}}));
+        let mut characters = new.chars();
+        assert!(old.chars().all(|kept| characters.any(|other| other == kept)), "{new}");
+    }
+}
+
+#[test]
+fn the_users_own_approvals_and_servers_are_left_alone() {
+    let upgrade = |entry: &str| upgraded("codex", ".codex/config.toml", entry);
+    let strict = "[mcp_servers.handoff]\ncommand = 'handoff'\nargs = ['mcp']\n\
+        default_tools_approval_mode = 'prompt'\n";
+    assert!(!upgrade(strict).contains("take_over"));
+    let other = "[mcp_servers.handoff]\ncommand = 'other'\nargs = ['mcp']\n";
+    assert_eq!(upgrade(other), other);
 }

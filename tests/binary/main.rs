@@ -26,6 +26,7 @@ mod init;
 #[cfg(target_os = "linux")]
 mod interruptions;
 mod limits;
+mod mcp;
 mod navigating;
 mod phase_edges;
 mod phase_states;

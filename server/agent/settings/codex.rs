@@ -1,0 +1,118 @@
+//! Adds our MCP server to Codex's `config.toml`, or completes the entry that is there.
+//!
+//! Text is only inserted, so the user's comments and layout are kept.
+
+use anyhow::{Context, Result, ensure};
+use toml::{
+    Table, Value,
+    de::{DeTable, DeValue},
+};
+
+use super::runs_our_server;
+use crate::agent::Agent;
+
+/// Codex gives a server only a few basic variables, and those that its entry names. These are the
+/// ones that we read, and those that git needs to find its settings, to sign and to push.
+const VARIABLES: [&str; 6] = [
+    "BEADS_DIR",
+    "WAI_PROJECT",
+    "SSH_AUTH_SOCK",
+    "GNUPGHOME",
+    "GIT_CONFIG_GLOBAL",
+    "XDG_CONFIG_HOME",
+];
+
+const SERVER: &str = "[mcp_servers.handoff]\ncommand = \"handoff\"\nargs = [\"mcp\"]\n";
+
+/// `codex exec` refuses a destructive tool unless it is approved in advance. `take_over` only edits
+/// handoff files. `advance` and `close` can commit, so approving them is left to the user.
+const APPROVAL: &str = "[mcp_servers.handoff.tools.take_over]\napproval_mode = \"approve\"\n";
+
+pub fn with_server(_agent: Agent, text: &str) -> Result<String> {
+    let mut text = text.to_owned();
+    if server_entry(&text)?.is_none() {
+        text = append_table(&text, SERVER)
+            .context("its `mcp_servers` is written in one piece; add `handoff` to it by hand")?;
+    }
+    let entry = server_entry(&text)?.context("it has no `mcp_servers.handoff`")?;
+    if !runs_our_server(&serde_json::to_value(&entry)?) {
+        return Ok(text);
+    }
+    let text = with_variables(&text, &entry)?;
+    let has_own_choice = entry.get("default_tools_approval_mode").is_some()
+        || entry.get("tools").is_some_and(|tools| tools.get("take_over").is_some());
+    if has_own_choice {
+        return Ok(text);
+    }
+    // An inline table cannot be extended by a later header, so it gets a key.
+    let approved = append_table(&text, APPROVAL)
+        .or_else(|| add_key(&text, "tools.take_over.approval_mode = \"approve\""));
+    Ok(approved.unwrap_or(text))
+}
+
+fn server_entry(text: &str) -> Result<Option<Value>> {
+    let settings: Table = text.parse()?;
+    Ok(settings.get("mcp_servers").and_then(|servers| servers.get("handoff")).cloned())
+}
+
+fn with_variables(text: &str, entry: &Value) -> Result<String> {
+    let listed = entry.get("env_vars");
+    ensure!(listed.is_none_or(Value::is_array), "its `env_vars` for `handoff` is not a list");
+    // An item is either a name, or a table with a `name`.
+    let items = listed.and_then(Value::as_array).into_iter().flatten();
+    let names: Vec<_> =
+        items.filter_map(|item| item.get("name").unwrap_or(item).as_str()).collect();
+    let has_fixed_value = |name: &str| entry.get("env").is_some_and(|env| env.get(name).is_some());
+    let missing = VARIABLES.iter().filter(|name| !names.contains(name) && !has_fixed_value(name));
+    let missing = missing.map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", ");
+    if missing.is_empty() {
+        return Ok(text.to_owned());
+    }
+    let new = match listed {
+        None => add_key(text, &format!("env_vars = [{missing}]")),
+        Some(_) => spans_of(text, "env_vars").and_then(|(_, list)| {
+            let separator = if names.is_empty() { "" } else { ", " };
+            insert(text, list.start + 1, &format!("{missing}{separator}"))
+        }),
+    };
+    new.with_context(|| format!("add {missing} to the `env_vars` of `handoff` by hand"))
+}
+
+/// Adds `assignment` to our entry, after its `args`. The entry may be a table with a header, a run
+/// of dotted keys or an inline table.
+fn add_key(text: &str, assignment: &str) -> Option<String> {
+    let (key, value) = spans_of(text, "args")?;
+    // Inserting after a comma is valid only in an inline table.
+    insert(text, value.end, &format!(", {assignment}")).or_else(|| {
+        let line_start = text[..key.start].rfind('\n').map_or(0, |at| at + 1);
+        let prefix = &text[line_start..key.start];
+        let line_end = text[value.end..].find(['\r', '\n']).map_or(text.len(), |at| value.end + at);
+        insert(text, line_end, &format!("\n{prefix}{assignment}"))
+    })
+}
+
+type Span = std::ops::Range<usize>;
+
+/// Returns where a key of our entry and its value are in the text.
+fn spans_of(text: &str, key: &str) -> Option<(Span, Span)> {
+    let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let entry = root.get("mcp_servers")?.get_ref().get("handoff")?.get_ref().as_table()?;
+    let (key, value) = entry.iter().find(|(name, _)| name.get_ref() == key)?;
+    Some((key.span(), value.span()))
+}
+
+fn append_table(text: &str, table: &str) -> Option<String> {
+    let gap = match text.chars().last() {
+        None => "",
+        Some('\n') => "\n",
+        Some(_) => "\n\n",
+    };
+    insert(text, text.len(), &format!("{gap}{table}"))
+}
+
+/// Inserts `addition` with the text's own line ends. Returns `None` if the result is not valid TOML.
+fn insert(text: &str, offset: usize, addition: &str) -> Option<String> {
+    let addition = addition.replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" });
+    let new = format!("{}{addition}{}", &text[..offset], &text[offset..]);
+    new.parse::<Table>().is_ok().then_some(new)
+}

@@ -1,0 +1,115 @@
+//! Adds our hooks to an agent's settings.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::json::open;
+use crate::{
+    agent::{Agent, SESSION_START},
+    text::regex,
+};
+
+const TIMEOUT_SECONDS: u32 = 30;
+
+pub fn with_hooks(agent: Agent, text: &str) -> Result<String> {
+    let text = if agent == Agent::Gemini { move_gemini_hook(text)? } else { text.to_owned() };
+    let (settings, editor) = open(&text)?;
+    if agent == Agent::Cursor && settings.get("version").is_none() {
+        editor.set(&[], "version", &json!(1))?;
+    }
+    let (edits, timeout) = match agent {
+        Agent::Claude => ("Write|Edit|MultiEdit", TIMEOUT_SECONDS),
+        Agent::Codex => ("apply_patch", TIMEOUT_SECONDS),
+        Agent::Gemini => ("write_file|replace", TIMEOUT_SECONDS * 1000),
+        Agent::Cursor => ("Write", TIMEOUT_SECONDS),
+    };
+    let command = format!("handoff hook --agent {}", agent.name());
+    for (event, matcher) in agent.events().into_iter().zip([None, Some(edits)]) {
+        if calls_our_hook(&settings["hooks"][event]) {
+            continue;
+        }
+        let mut entry = matcher.map_or(json!({}), |matcher| json!({"matcher": matcher}));
+        match agent {
+            Agent::Cursor => {
+                (entry["command"], entry["timeout"]) = (json!(command), json!(timeout))
+            }
+            _ => {
+                entry["hooks"] =
+                    json!([{"type": "command", "command": command, "timeout": timeout}])
+            }
+        }
+        editor.push(&["hooks"], event, &entry)?;
+    }
+    Ok(editor.finish())
+}
+
+/// The user may have given the command a path, or another timeout.
+fn calls_our_hook(settings: &Value) -> bool {
+    regex!(r#"["'/\\ ]handoff(?:\.exe)?[\\"']* hook[ "]"#).is_match(&settings.to_string())
+}
+
+/// A command line that also runs something else must not be moved, since `BeforeAgent` would run
+/// it with every prompt.
+fn runs_only_our_hook(handler: &Value) -> bool {
+    let command = &handler["command"];
+    calls_our_hook(command)
+        && !regex!(r"[;\n]|&&|\s&\s").is_match(command.as_str().unwrap_or_default())
+}
+
+/// Moves our Gemini hook from `SessionStart`, where it costs the user a prompt, to `BeforeAgent`.
+/// The user's changes to it move with it, and other hooks stay where they are.
+fn move_gemini_hook(text: &str) -> Result<String> {
+    let (settings, editor) = open(text)?;
+    let [new_event, _] = Agent::Gemini.events();
+    let groups = items(&settings["hooks"][SESSION_START]);
+    let is_ours = |group: &Value| {
+        let handlers = items(&group["hooks"]);
+        !handlers.is_empty() && handlers.iter().all(runs_only_our_hook)
+    };
+    let has_only_ours = !groups.is_empty() && groups.iter().all(is_ours);
+    if has_only_ours
+        && groups.iter().all(|group| group.get("matcher").is_none())
+        && let Some(renamed) = rename_event(text, &settings, new_event)
+    {
+        return Ok(renamed);
+    }
+
+    let mut is_in_place = calls_our_hook(&settings["hooks"][new_event]);
+    // Items are removed from the end, so that the indexes of the others stay valid.
+    for (group_index, group) in groups.iter().enumerate().rev() {
+        let handlers = items(&group["hooks"]).iter().enumerate().rev();
+        for (index, handler) in handlers.filter(|(_, handler)| runs_only_our_hook(handler)) {
+            if !is_in_place {
+                editor.push(&["hooks"], new_event, &json!({"hooks": [handler]}))?;
+                is_in_place = true;
+            }
+            editor.remove(&["hooks", SESSION_START, &group_index.to_string()], "hooks", index)?;
+        }
+        if is_ours(group) {
+            editor.remove(&["hooks"], SESSION_START, group_index)?;
+        }
+    }
+    if has_only_ours {
+        editor.unset(&["hooks"], SESSION_START)?;
+    }
+    Ok(editor.finish())
+}
+
+/// Renames the key `hooks.SessionStart` in the text, which keeps the comments under it. Returns
+/// `None` if the new key is taken.
+fn rename_event(text: &str, settings: &Value, new_event: &str) -> Option<String> {
+    let mut expected = settings.clone();
+    let hooks = expected["hooks"].as_object_mut()?;
+    let groups = hooks.remove(SESSION_START)?;
+    if hooks.insert(new_event.to_owned(), groups).is_some() {
+        return None;
+    }
+    // The name may also occur in a comment or in a string, so each result is checked.
+    text.match_indices(SESSION_START)
+        .map(|(at, name)| format!("{}{new_event}{}", &text[..at], &text[at + name.len()..]))
+        .find(|renamed| open(renamed).is_ok_and(|(settings, _)| settings == expected))
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
