@@ -9,7 +9,7 @@ use super::Situation;
 use crate::{
     edit::{Splice, apply},
     model::{Content, Document, Handoff, Role, Section, SectionSpec, Template},
-    reading::{sections, steps},
+    reading::{prohibitions, sections, steps},
     text::{
         Span,
         markdown::{BlockKind, Outline},
@@ -317,7 +317,16 @@ fn tidied(text: &str) -> String {
 
 /// What the sections with this role say, for the next handoff to keep.
 pub fn carried(handoff: &Handoff, role: Role) -> Option<String> {
-    joined(handoff.outer_sections(role).map(|section| written(handoff, section)))
+    joined(handoff.outer_sections(role).map(|section| {
+        let text = written(handoff, section)?;
+        // Without its heading, a list of what not to do would read as a list of things to do.
+        let is_needed = prohibitions::is_prohibition(&section.title)
+            || role == Role::Constraints
+                && section.spec.is_none()
+                && sections::key(&section.title) != "constraints";
+        let heading = is_needed.then(|| format!("### {}", one_line(&section.title)));
+        joined([heading, Some(text)])
+    }))
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ pub mod next_action;
 pub mod passage;
 pub mod pointer;
 pub mod points;
+pub mod prohibitions;
 mod roles;
 pub mod sections;
 mod silences;

@@ -1,5 +1,6 @@
 //! The things that a section says, one by one, in Markdown and in JSON alike.
 
+use super::prohibitions;
 use crate::{
     model::{Content, Handoff, Place, Role, Section},
     text::{json::Node, markdown::BlockKind, phrase::unwrapped, regex},
@@ -19,6 +20,18 @@ pub fn with_role(handoff: &Handoff, role: Role) -> Vec<Point> {
     handoff.outer_sections(role).flat_map(|section| of(handoff, section)).collect()
 }
 
+impl Point {
+    /// Its text for quoting elsewhere, after the heading that forbids it if there is one.
+    pub fn quotation(&self, handoff: &Handoff) -> String {
+        match prohibitions::over(handoff, &self.place) {
+            Some(heading) => {
+                format!("{}: {}", heading.trim_end_matches(':').replace('_', " "), self.text)
+            }
+            None => self.text.clone(),
+        }
+    }
+}
+
 /// The next steps that are left to do, without what they warn against.
 pub fn open_steps(handoff: &Handoff) -> Vec<Point> {
     let is_done = regex!(r"(?i)^\W*(?:already )?(?:done|completed|finished)\b");
@@ -26,6 +39,7 @@ pub fn open_steps(handoff: &Handoff) -> Vec<Point> {
     let mut steps = with_role(handoff, Role::NextSteps);
     steps.retain(|step| {
         !step.is_settled
+            && prohibitions::over(handoff, &step.place).is_none()
             && !done.iter().any(|it| it.body.contains(&step.place))
             && !regex!(r"(?i)^\W*(?:do not|don['’]t|never|avoid)\b").is_match(&step.text)
     });

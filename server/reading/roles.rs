@@ -1,15 +1,12 @@
 //! Guesses what a section is for from its title, where no template says.
 
+use super::prohibitions::is_prohibition;
 use crate::model::Role;
 
 /// The first role with a phrase in the title wins.
 const PHRASES: &[(Role, &[&str])] = &[
     (Role::StaleReferences, &["stale references", "stale refs"]),
     (Role::QuickStart, &["quick start", "quickstart"]),
-    (
-        Role::Constraints,
-        &["not to do", "anti goals", "antigoals", "non goals", "nongoals", "out of scope"],
-    ),
     (
         Role::NextSteps,
         &[
@@ -112,6 +109,7 @@ pub fn guess(key: &str) -> Role {
         "task" | "tasks" | "task s" => return Role::Goal,
         "context" => return Role::Context,
         "rules" => return Role::Constraints,
+        _ if is_prohibition(key) => return Role::Constraints,
         _ => {}
     }
     let padded = format!(" {key} ");

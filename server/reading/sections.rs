@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::roles;
+use super::{prohibitions::is_prohibition, roles};
 use crate::{
     model::{Content, Document, Role, Section, SectionSpec, Stated, Template},
     text::{Span, markdown::BlockKind, regex},
@@ -134,6 +134,8 @@ pub fn read(document: &Document, template: &Template) -> Vec<Section> {
         let inherited = above.last().map(|(_, role)| *role).filter(|role| *role != Role::Other);
         let role = match (spec, inherited, roles::guess(&key(&heading.title))) {
             (Some(spec), ..) => template.sections[spec].role,
+            // What must not be done is no step, even under the heading of the steps.
+            (None, Some(Role::NextSteps), _) if is_prohibition(&heading.title) => Role::Constraints,
             // A log of sessions may end each with its own next steps.
             (None, Some(Role::History), Role::NextSteps) if template.sections.is_empty() => {
                 Role::NextSteps

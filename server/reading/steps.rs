@@ -1,5 +1,6 @@
 //! A list of next steps, with what is ticked off.
 
+use super::prohibitions;
 use crate::{
     model::{Handoff, Place, Role},
     text::{Span, markdown::BlockKind, phrase::unwrapped, regex, shifted},
@@ -57,7 +58,8 @@ pub fn read(handoff: &Handoff) -> Vec<Step> {
             _ => {}
         }
     }
-    steps.retain(|step| !step.text.is_empty());
+    steps
+        .retain(|step| !step.text.is_empty() && prohibitions::over(handoff, &step.place).is_none());
     // Some lists number every item 1.
     if steps.windows(2).any(|pair| pair[0].number >= pair[1].number) {
         (1..).zip(&mut steps).for_each(|(number, step)| step.number = number);

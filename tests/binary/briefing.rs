@@ -210,7 +210,7 @@ fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
     );
     assert_has(
         &repo.act(&["brief"]).report,
-        &[&like, "is green, sign it.", "Constraints\n\n- Drop the queue."],
+        &[&like, "is green, sign it.", "Constraints\n\n### What not to do\n\n- Drop the queue."],
     );
 }
 

@@ -44,7 +44,11 @@ pub fn of(handoff: &Handoff, earlier: &[Earlier]) -> Vec<Forgotten> {
                     && !point.text.ends_with(':')
                     && !is_taken_up(&point.text, role, &later)
                 {
-                    forgotten.push(Forgotten { kind, text: point.text, source: one.name() });
+                    forgotten.push(Forgotten {
+                        kind,
+                        text: point.quotation(one.handoff()),
+                        source: one.name(),
+                    });
                 }
             }
         }

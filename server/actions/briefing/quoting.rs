@@ -85,7 +85,8 @@ fn said(handoff: &Handoff, role: Role) -> Option<String> {
             let all = points::with_role(handoff, role);
             let open = all.iter().filter(|point| !point.is_settled);
             let marker = if all.len() > 1 { "- " } else { "" };
-            let lines = open.map(|point| format!("{marker}{}", shortened(&point.text, 1000)));
+            let lines =
+                open.map(|point| format!("{marker}{}", shortened(&point.quotation(handoff), 1000)));
             joined([Some(lines.collect::<Vec<_>>().join("\n"))])?
         }
     };
