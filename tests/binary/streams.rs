@@ -261,3 +261,19 @@ fn the_successor_keeps_open_substeps_remarks_and_link_definitions() {
     let next = repo.read(&repo.act(&["advance", "--status", "superseded"]).path);
     assert_has(&next, &["- [ ] In the north too", "<!-- ask first -->", "\n[s]: size.txt\n"]);
 }
+
+#[test]
+fn a_worker_advances_their_own_stream_and_is_asked_about_anothers() {
+    let repo = repository("a", &[("a", "open", "open"), ("b", "open", "open")]);
+    let (a, b) = (path("a"), path("b"));
+    repo.act(&["take-over", &a, "--by", "first"]);
+    repo.act(&["take-over", &b, "--by", "second"]);
+    let theirs = repo.read(&b);
+    assert_eq!(repo.act(&["advance", "--by", "first"]).path, a);
+    assert_has(&repo.read(&a), &["2. [x] Test a."]);
+    assert_eq!(repo.asks(&["advance", &b, "--by", "first"]), "other-worker: anyway stop");
+    repo.act(&["advance", "--by", "third", "--answer", "other-worker=stop"]);
+    assert_eq!(repo.read(&b), theirs);
+    repo.act(&["advance", "--by", "third", "--answer", "other-worker=anyway"]);
+    assert_has(&repo.read(&b), &["2. [x] Test b.", "taken_over_by: third"]);
+}

@@ -2,6 +2,7 @@
 
 mod advance;
 mod book;
+mod holder;
 mod reconcile;
 mod take_over;
 mod writing;
@@ -130,7 +131,10 @@ impl Workflow for Stream {
     fn act(&self, action: Action, situation: &Situation, stream: Entry) -> Planned {
         match action {
             Action::TakeOver => take_over::take_over(situation, stream),
-            _ => advance::advance(situation, stream),
+            _ => match holder::stream_to_advance(situation, stream)? {
+                Some(stream) => advance::advance(situation, stream),
+                None => Ok(Plan::about(stream.path(), "Nothing was changed.")),
+            },
         }
     }
 }

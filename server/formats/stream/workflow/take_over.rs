@@ -10,6 +10,7 @@ use super::{
         template::STEPS,
     },
     Book,
+    holder::UNNAMED,
     reconcile::{CONFIRMED_BRANCH, major_mismatches, other_branch},
 };
 use crate::{
@@ -105,7 +106,7 @@ pub fn stamp(book: &mut Book, situation: &Situation, stream: Entry) -> Result<()
     book.set(
         stream.path(),
         "taken_over_by",
-        &yaml(situation.arguments.by.as_deref().unwrap_or("handoff-receiver")),
+        &yaml(situation.arguments.by.as_deref().unwrap_or(UNNAMED)),
     )
 }
 
