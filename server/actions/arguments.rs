@@ -93,9 +93,9 @@ pub struct Arguments {
     pub path: Option<RepoPath>,
     #[serde(skip)]
     pub parent: Option<RepoPath>,
-    /// Set by the first half of a close, for the second.
+    /// Set when `close` runs again after its commit.
     #[serde(skip)]
-    pub committed: Option<Committed>,
+    pub commit_result: Option<CommitResult>,
     /// What a briefing costs of its budget, where that is not its characters.
     #[serde(skip)]
     pub measure: Option<fn(&str) -> usize>,
@@ -134,11 +134,13 @@ pub struct Arguments {
     pub answers: BTreeMap<String, String>,
 }
 
-/// What a closing commit held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Committed {
-    Work,
-    Handoffs,
+/// How a closing commit went.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CommitResult {
+    /// It took these files.
+    Made(Vec<RepoPath>),
+    /// It failed, after this text was added to the handoff for it.
+    Failed(String),
 }
 
 fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

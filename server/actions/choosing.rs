@@ -94,8 +94,8 @@ fn narrowed<'c, 'a>(
     let is_ours = |candidate: &Candidate| {
         candidate.entry.branch.is_some() && candidate.entry.branch == repo.branch
     };
-    // One that names no branch was most likely written on the main one.
-    let on_trunk = matches!(repo.branch.as_deref(), Some("main" | "master"));
+    // One that names no branch was most likely written on the trunk.
+    let on_trunk = repo.branch.as_ref().is_some_and(|branch| repo.trunk().is_called(branch));
     let any_is_ours = all.iter().any(is_ours);
     let left: Vec<_> = all
         .iter()
@@ -131,12 +131,7 @@ fn narrowed<'c, 'a>(
     };
     let by_commit = || {
         let is_own = |one: &Candidate| {
-            may_be_ours(one)
-                && repo
-                    .history
-                    .as_ref()
-                    .zip(first_commit(one))
-                    .is_some_and(|(history, id)| history.is_own(id))
+            may_be_ours(one) && first_commit(one).is_some_and(|id| repo.is_only_on_this_branch(id))
         };
         Some((only(&is_own)?, format!("it is the one committed on {branch} alone")))
     };

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Arguments;
 use crate::{
     edit::Change,
-    repo,
+    repo::{self, CommitFiles},
     text::{path::RepoPath, phrase::counted},
     trackers::beads,
 };
@@ -22,8 +22,14 @@ pub struct Plan {
     pub handoff: Option<RepoPath>,
     /// More fields for the JSON result.
     pub details: Vec<(&'static str, serde_json::Value)>,
-    /// To run the action with again, once the effects have been had.
+    /// The arguments to run the action with again, once the effects have succeeded.
     pub sequel: Option<Arguments>,
+    /// The arguments to run the action with again, if an essential effect has failed.
+    pub sequel_on_failure: Option<Arguments>,
+    /// The action does only a part of what was asked, and its report says why.
+    pub is_incomplete: bool,
+    /// The handoff whose words go into the new files. They get its permissions.
+    pub source: Option<RepoPath>,
 }
 
 impl Plan {
@@ -49,7 +55,7 @@ impl Plan {
 /// Something outside the handoff's files. It is never taken back.
 #[derive(Clone, Debug)]
 pub enum Effect {
-    Commit { paths: Vec<RepoPath>, message: String },
+    Commit { files: CommitFiles, message: String },
     Push,
     BeadNote { id: String, note: String },
     Memory { key: String, text: String },
@@ -67,9 +73,9 @@ impl Effect {
 
     pub fn description(&self) -> String {
         match self {
-            Self::Commit { paths, message } => format!(
+            Self::Commit { files, message } => format!(
                 "commit {} as \"{}\"",
-                counted(paths.len(), "file"),
+                counted(files.len(), "file"),
                 message.lines().next().unwrap_or_default()
             ),
             Self::Push => "push this branch".to_owned(),
@@ -85,7 +91,7 @@ impl Effect {
 
     pub fn have(&self, root: &Path) -> Result<()> {
         match self {
-            Self::Commit { paths, message } => repo::commit(root, paths, message),
+            Self::Commit { files, message } => repo::commit(root, files, message),
             Self::Push => repo::push(root),
             Self::BeadNote { id, note } => beads::append_note(root, id, note),
             Self::Memory { key, text } => beads::remember(root, key, text),

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::civil::Date;
 
+use super::file_rows::{self, FileRow};
 use crate::{
     evidence,
-    repo::{Commit, CommitId, Difference, Differences},
+    repo::{Clutter, ClutterFinder, Commit, CommitId, Difference, Differences, StatusEntry},
     text::{
         markup,
         path::RepoPath,
         phrase::{counted, first_of},
-        regex,
     },
     workspace::{Entry, Workspace},
 };
@@ -22,9 +22,14 @@ const RECENT_COMMITS: usize = 10;
 /// More would bury the author's own words.
 const MAX_ROWS: usize = 50;
 
+pub const UNKNOWN_STATUS: &str = "unknown, because git could not be read";
+
 pub struct Session {
     pub head: Option<Arc<Commit>>,
-    /// Without the handoffs' own files.
+    /// Git's status without the handoffs' own files, with one entry for each folder of build
+    /// output. `None` if it could not be read.
+    status: Option<Vec<StatusEntry>>,
+    /// The uncommitted work: that status without private files, scratch files and build output.
     pub uncommitted: Differences,
     /// Those, and what was committed since the start.
     pub changed: Differences,
@@ -49,8 +54,25 @@ impl Session {
     }
 
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {
-        let (mut uncommitted, history) =
-            (workspace.repo.status()?, workspace.repo.history.as_deref());
+        let (repo, history) = (&workspace.repo, workspace.repo.history.as_deref());
+        let is_work = |path: &RepoPath| {
+            workspace.owner(path).is_none() && !workspace.has_handoff_called(path.file_name())
+                || path.file_name() == "README.md"
+        };
+        let status = repo.status().ok();
+        let (mut shown, mut uncommitted) = (Vec::new(), Differences::new());
+        let entries = status.as_deref().unwrap_or_default();
+        let finder = ClutterFinder::new(repo, entries);
+        for entry in entries.iter().filter(|entry| is_work(&entry.path)) {
+            let clutter = finder.classify(entry);
+            let folder = clutter.as_ref().and_then(Clutter::folder);
+            let path = folder.map_or(entry.path.clone(), |it| RepoPath::new(&format!("{it}/")));
+            shown.push(StatusEntry { path, ..entry.clone() });
+            if clutter.is_none() {
+                uncommitted.entry(entry.path.clone()).or_insert(entry.difference());
+            }
+        }
+        shown.dedup();
         let mut changed = history
             .zip(start)
             .map(|(history, start)| history.differences_since(start))
@@ -63,12 +85,7 @@ impl Session {
                 _ => drop(changed.insert(path.clone(), *now)),
             }
         }
-        for files in [&mut uncommitted, &mut changed] {
-            files.retain(|path, _| {
-                workspace.owner(path).is_none() && !workspace.has_handoff_called(path.file_name())
-                    || path.file_name() == "README.md"
-            });
-        }
+        changed.retain(|path, _| is_work(path));
         let limit = if start.is_some() { MAX_ROWS } else { RECENT_COMMITS };
         Ok(Self {
             head: history.map(|history| history.commit(history.head)).transpose()?,
@@ -80,18 +97,33 @@ impl Session {
                 .zip(start)
                 .map(|(history, start)| history.count_since(start))
                 .transpose()?,
+            status: status.map(|_| shown),
             uncommitted,
             changed,
         })
     }
 
-    /// As `git status --short` would print it, in a code block.
+    pub fn is_status_known(&self) -> bool {
+        self.status.is_some()
+    }
+
+    /// As `git status --short` would print it, in a code block. `None` if nothing is uncommitted.
     pub fn status_block(&self) -> Option<String> {
-        let lines = self
-            .uncommitted
-            .iter()
-            .map(|(path, difference)| format!("{} {path}", difference.code()));
-        (!self.uncommitted.is_empty()).then(|| markup::listing(capped(lines)))
+        let Some(status) = &self.status else {
+            return Some(markup::listing([UNKNOWN_STATUS.to_owned()]));
+        };
+        (!status.is_empty())
+            .then(|| markup::listing(capped(status.iter().map(ToString::to_string))))
+    }
+
+    /// The changed files, with whole folders in the place of their files where they are many.
+    pub fn changed_rows(&self) -> Vec<FileRow> {
+        file_rows::summarize(&self.changed)
+    }
+
+    /// As `changed_rows`, for the uncommitted files.
+    pub fn uncommitted_rows(&self) -> Vec<FileRow> {
+        file_rows::summarize(&self.uncommitted)
     }
 
     /// As `git log --oneline` would print it, in a code block.
@@ -102,9 +134,8 @@ impl Session {
     }
 
     pub fn file_list(&self) -> Option<String> {
-        let files = self.changed.iter().filter(|(path, _)| !is_private(path));
-        let lines =
-            files.map(|(path, how)| format!("- {} — {}", markup::code(path.as_str()), how.word()));
+        let rows = self.changed_rows().into_iter();
+        let lines = rows.map(|row| format!("- {} — {}", markup::code(&row.path), row.change));
         Some(lines.collect::<Vec<_>>().join("\n")).filter(|list| !list.is_empty())
     }
 
@@ -126,16 +157,6 @@ impl Session {
         (!rows.is_empty())
             .then(|| format!("| Commit | Date | Subject |\n|---|---|---|{rows}{more}"))
     }
-}
-
-/// What looks like a secret or an installed package is never committed unasked.
-pub fn is_private(path: &RepoPath) -> bool {
-    let pattern = regex!(
-        r"(?xi)(?:^|/)(?:\.env(?:\.[^/]*)?$|id_(?:rsa|ed25519)|credentials[^/]*$|\.DS_Store$
-            |(?:node_modules|__pycache__|\.venv|target/debug|target/release)/)
-          |\.(?:pem|key|p12|pfx)$"
-    );
-    pattern.is_match(path.as_str())
 }
 
 /// The first lines, and how many more there are.

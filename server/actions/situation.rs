@@ -81,7 +81,7 @@ impl<'a> Situation<'a> {
             .arguments
             .answers
             .keys()
-            .filter(|id| !asked.contains(id) && self.arguments.committed.is_none());
+            .filter(|id| !asked.contains(id) && self.arguments.commit_result.is_none());
         notes.extend(
             unused.map(|id| format!("no question `{id}` came up, so its answer was not used")),
         );

@@ -8,8 +8,9 @@ use jiff::ZonedDateTime;
 use super::{
     Project,
     dispatch::plan,
+    encoding,
     outcome::{Done, Had, Outcome},
-    redaction,
+    redaction::Redactor,
     skipped::INTERRUPTED,
 };
 use crate::{
@@ -19,6 +20,7 @@ use crate::{
     model::{Content, Level},
     repo::{Gap, Repo},
     text::{limits, path::RepoPath},
+    workspace::Entry,
 };
 
 /// `unsaved` are the files whose buffers in an editor differ from the disk.
@@ -70,12 +72,18 @@ fn run(
         .collect();
     let project = Project::open_sound(root, &named)?;
     if let Some(Gap::Unreadable(error)) = &project.workspace.repo.gap {
-        notes.push(format!("git could not be read ({error}), so the branch, the commits and the changed files are left out"));
+        notes.push(format!(
+            "git could not be read ({error}), so the branch and the commits are left out"
+        ));
     }
     let situation = Situation::new(&project.workspace, arguments, ZonedDateTime::now(), unsaved);
+    let redactor = Redactor::new(project.workspace.entries().map(Entry::handoff));
     let mut plan = match planner(&situation) {
         Ok(plan) => plan,
-        Err(Stop::Ask(question)) => return Ok(Outcome::Question(redaction::of_question(question))),
+        Err(Stop::Ask(mut question)) => {
+            redactor.redact_question(&mut question);
+            return Ok(Outcome::Question(question));
+        }
         Err(Stop::Refuse(error)) => return Err(error),
     };
     for change in &plan.changes {
@@ -89,21 +97,36 @@ fn run(
         }
         change.paths().try_for_each(|path| situation.require_saved(path))?;
     }
-    notes.extend(redaction::of_notes(situation.into_notes()));
-    notes.extend(redaction::of_plan(action, &mut plan));
-    writer.map(|journal| journal.commit(&plan.changes)).transpose()?;
+    encoding::require_intact(&project.workspace, &plan)?;
+    notes.extend(situation.into_notes());
+    redactor.redact(&mut notes);
+    notes.extend(redactor.redact_plan(action, &mut plan));
+    writer.map(|journal| journal.commit(&plan.changes, plan.source.as_ref())).transpose()?;
     // A commit hook may run an action too.
     drop(journal);
 
     let (self_check, first_prompt) = self_check(&project, &plan).unzip();
-    let Plan { changes, effects, report, handoff, details, sequel } = plan;
+    let Plan {
+        changes,
+        effects,
+        report,
+        handoff,
+        details,
+        sequel,
+        sequel_on_failure,
+        is_incomplete,
+        ..
+    } = plan;
     let mut has_failed = false;
     // What follows a failed commit would push, or speak of, work that is not there.
     let effects = effects.into_iter().map_while(|effect| {
         let outcome =
             (!has_failed).then(|| if arguments.dry_run { Ok(()) } else { effect.have(root) })?;
         has_failed = outcome.is_err() && effect.is_essential();
-        Some(Had { effect, failure: outcome.err().map(|error| format!("{error:#}")) })
+        // A hook or a remote may repeat a credential in its refusal.
+        let mut failure = outcome.err().map(|error| format!("{error:#}"));
+        redactor.redact(&mut failure);
+        Some(Had { effect, failure })
     });
     let report = report + &self_check.map_or(String::new(), |lines| format!("\n{lines}"));
     let done = Done {
@@ -115,8 +138,10 @@ fn run(
         changes,
         effects: effects.collect(),
         is_dry_run: arguments.dry_run,
+        is_incomplete,
     };
-    match sequel.filter(|_| !done.has_failed() && !arguments.dry_run) {
+    let sequel = if done.has_failed_effect() { sequel_on_failure } else { sequel };
+    match sequel.filter(|_| !arguments.dry_run) {
         None => Ok(Outcome::Done(done)),
         Some(sequel) => match run(root, action, &sequel, unsaved, planner)? {
             Outcome::Done(rest) => Ok(Outcome::Done(done.followed_by(rest))),

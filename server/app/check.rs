@@ -1,13 +1,12 @@
 //! Runs the rules.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::{Skipped, all_rules, redaction, rule_names, skipped};
+use super::{Skipped, all_rules, redaction::Redactor, rule_names, skipped};
 use crate::{
     evidence::Evidence,
-    model::{Finding, Handoff, Place, Safety},
-    rules::{Context, Needs, Rule},
+    model::{Finding, Safety},
+    rules::{Context, Needs, Rule, suppression::unsilenced},
     text::path::RepoPath,
     workspace::{Entry, Settings, Workspace},
 };
@@ -140,35 +139,10 @@ pub fn findings(handoff: Entry, live: bool, evidence: &Evidence) -> Vec<Finding>
         let found = unsilenced(&handoff, rule, (rule.check)(&context)).into_iter();
         findings.extend(found.map(|finding| relevelled(finding, rule, settings)));
     }
-    findings.iter_mut().for_each(redaction::of_finding);
+    let redactor = Redactor::new([handoff.handoff()]);
+    findings.iter_mut().for_each(|finding| redactor.redact_finding(finding));
     findings.sort_by(|a, b| {
         (&a.place.path, a.place.span.start).cmp(&(&b.place.path, b.place.span.start))
-    });
-    findings
-}
-
-/// A finding about the whole handoff is silenced from anywhere in it.
-fn unsilenced(handoff: &Handoff, rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
-    let silences = handoff
-        .silences
-        .iter()
-        .filter(|silence| silence.rules.iter().any(|named| named.value == rule.name));
-    let Some(scopes) = silences.map(|silence| silence.scope.as_ref()).collect::<Option<Vec<_>>>()
-    else {
-        return Vec::new();
-    };
-    let mut covered: FxHashMap<_, Vec<bool>> = FxHashMap::default();
-    for scope in &scopes {
-        covered
-            .entry(&scope.path)
-            .or_insert_with(|| vec![false; handoff.document(scope).text.len() + 1])
-            [scope.span.clone()]
-        .fill(true);
-    }
-    let is_covered =
-        |place: &Place| covered.get(&place.path).is_some_and(|bytes| bytes[place.span.start]);
-    findings.retain(|finding| {
-        scopes.is_empty() || !is_covered(&finding.place) && finding.place != handoff.headline()
     });
     findings
 }

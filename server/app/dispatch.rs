@@ -7,7 +7,8 @@ use serde_json::json;
 use super::WORKFLOWS;
 use crate::{
     actions::{
-        Action, Arguments, Offer, Planned, Question, Situation, Stop, Workflow, choosing, comparing,
+        Action, Arguments, Offer, Plan, Planned, Question, Situation, Stop, Workflow, choosing,
+        comparing,
     },
     model::{Kind, Place},
     text::{path::RepoPath, phrase::listed},
@@ -76,11 +77,12 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
     if !matches!(action, Action::Advance | Action::Branch) {
         situation.takes_only(&["--tag"], action.name())?;
     }
-    match action {
+    let plan = match action {
         Action::Brief => workflow.brief(situation, handoff),
         Action::Diff => comparing::diff(handoff),
         _ => workflow.act(action, situation, handoff),
-    }
+    }?;
+    Ok(Plan { source: Some(handoff.path().clone()), ..plan })
 }
 
 fn chosen(situation: &Situation) -> Option<&'static dyn Workflow> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Project, Report, Scope, check, findings, gather};
 use crate::{
-    edit::{Splice, apply, replace_text},
+    edit::{ChangedMeanwhile, Journal, ModifiedTime, Splice, apply, replace_text},
     model::Finding,
     text::path::RepoPath,
     workspace::Buffers,
@@ -24,7 +24,7 @@ pub struct Fixed {
 /// Also gives the project and the findings that are left.
 pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
     let mut fixed = Fixed::default();
-    for _ in 0..MAX_PASSES {
+    for pass in 1..=MAX_PASSES {
         let workspace = &project.workspace;
         let report = check(workspace, scope);
         let mut edits = compatible_fixes(&report.findings);
@@ -33,18 +33,24 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
             return (project, report, fixed);
         }
         let (root, mut written) = (&workspace.repo.root, Buffers::new());
+        // An action must not replace the same file at the same time.
+        let lock = Journal::lock(root, &workspace.repo.private_folder);
         for (path, (count, splices)) in edits {
             let Some(document) = workspace.document(path) else { continue };
             let text = apply(&document.text, splices);
-            match replace_text(root, &path.on_disk(root), &document.text, &text) {
+            match replace_text(root, &path.on_disk(root), &document.text, &text, ModifiedTime::Kept)
+            {
                 Ok(()) => {
                     *fixed.counts.entry(path.clone()).or_default() += count;
                     // A file's stamp may be too coarse to show so quick a change.
                     written.insert(path.clone(), text.into());
                 }
+                // The next pass reads the file again.
+                Err(error) if error.is::<ChangedMeanwhile>() && pass < MAX_PASSES => {}
                 Err(error) => drop(fixed.failures.insert(path.clone(), format!("{error:#}"))),
             }
         }
+        drop(lock);
         project = Project::open(
             root,
             &written,

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 pub mod demo;
 mod dispatch;
+mod encoding;
 mod fix;
 mod list;
 mod outcome;

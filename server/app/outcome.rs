@@ -24,6 +24,7 @@ pub struct Done {
     pub changes: Vec<Change>,
     pub effects: Vec<Had>,
     pub is_dry_run: bool,
+    pub is_incomplete: bool,
 }
 
 pub struct Had {
@@ -51,6 +52,10 @@ impl Done {
     }
 
     pub fn has_failed(&self) -> bool {
+        self.is_incomplete || self.has_failed_effect()
+    }
+
+    pub fn has_failed_effect(&self) -> bool {
         self.effects.iter().any(|had| had.failure.is_some() && had.effect.is_essential())
     }
 

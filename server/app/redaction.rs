@@ -5,62 +5,76 @@ use serde_json::Value;
 use crate::{
     actions::{Action, Effect, Plan, Question},
     edit::Change,
-    model::Finding,
-    text::secret::{REDACTED, redacted, redacted_unless},
+    model::{Finding, Handoff},
+    text::secret::{MAX_KNOWN_VALUES, REDACTED, redacted_unless},
 };
 
-fn redact<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
-    for text in texts {
-        *text = redacted(text).into_owned();
+/// Knows the credentials of some handoffs, and so finds them even where they are quoted without
+/// the name that gave them away.
+pub struct Redactor<'a> {
+    known: Vec<&'a str>,
+}
+
+impl<'a> Redactor<'a> {
+    pub fn new(handoffs: impl IntoIterator<Item = &'a Handoff>) -> Self {
+        let documents = handoffs.into_iter().flat_map(|handoff| &handoff.documents);
+        let mut known: Vec<_> = documents
+            .flat_map(|document| document.secrets.iter().map(|it| document.slice(&it.span)))
+            .collect();
+        known.sort_unstable();
+        known.dedup();
+        known.truncate(MAX_KNOWN_VALUES);
+        Self { known }
     }
-}
 
-fn of_json(value: &mut Value) {
-    match value {
-        Value::String(text) => redact([text]),
-        Value::Array(items) => items.iter_mut().for_each(of_json),
-        Value::Object(members) => members.values_mut().for_each(of_json),
-        _ => {}
+    pub fn redact<'t>(&self, texts: impl IntoIterator<Item = &'t mut String>) {
+        for text in texts {
+            *text = redacted_unless(text, &self.known, |_| false).into_owned();
+        }
     }
-}
 
-pub fn of_finding(finding: &mut Finding) {
-    redact([&mut finding.subject, &mut finding.problem, &mut finding.advice]);
-    redact(finding.related.iter_mut().map(|related| &mut related.note));
-    redact(finding.fixes.iter_mut().map(|fix| &mut fix.title));
-}
+    fn redact_json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.redact([text]),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
+            Value::Object(members) => members.values_mut().for_each(|it| self.redact_json(it)),
+            _ => {}
+        }
+    }
 
-pub fn of_question(mut question: Question) -> Question {
-    redact(question.options.iter_mut().map(|option| &mut option.label).chain([&mut question.text]));
-    question
-}
+    pub fn redact_finding(&self, finding: &mut Finding) {
+        self.redact([&mut finding.subject, &mut finding.problem, &mut finding.advice]);
+        self.redact(finding.related.iter_mut().map(|related| &mut related.note));
+        self.redact(finding.fixes.iter_mut().map(|fix| &mut fix.title));
+    }
 
-/// A secret that a file has already is its author's to remove, and a split only moves it. Gives a
-/// note for each file that one was kept out of.
-pub fn of_plan(action: Option<Action>, plan: &mut Plan) -> Vec<String> {
-    redact([&mut plan.report]);
-    plan.details.iter_mut().for_each(|(_, value)| of_json(value));
-    redact(plan.effects.iter_mut().filter_map(|effect| match effect {
-        Effect::Commit { message: text, .. }
-        | Effect::BeadNote { note: text, .. }
-        | Effect::Memory { text, .. } => Some(text),
-        Effect::Push => None,
-    }));
-    let changes = plan.changes.iter_mut().filter(|_| action != Some(Action::Split));
-    let notes = changes.filter_map(|change| {
-        let (path, old, new) = match change {
-            Change::Create { path, text } => (path, "", text),
-            Change::Edit { path, old, new } => (path, old.as_str(), new),
-            Change::Delete { .. } | Change::Move { .. } => return None,
-        };
-        let clean = redacted_unless(new, |secret| old.contains(secret)).into_owned();
-        let was_clean = std::mem::replace(new, clean) == *new;
-        (!was_clean).then(|| format!("{path} has {REDACTED} in the place of a credential"))
-    });
-    notes.collect()
-}
+    pub fn redact_question(&self, question: &mut Question) {
+        let labels = question.options.iter_mut().map(|option| &mut option.label);
+        self.redact(labels.chain([&mut question.text]));
+    }
 
-pub fn of_notes(mut notes: Vec<String>) -> Vec<String> {
-    redact(&mut notes);
-    notes
+    /// A secret that a file has already is its author's to remove, and a split only moves it.
+    /// Returns a note for each file that one was kept out of.
+    pub fn redact_plan(&self, action: Option<Action>, plan: &mut Plan) -> Vec<String> {
+        self.redact([&mut plan.report]);
+        plan.details.iter_mut().for_each(|(_, value)| self.redact_json(value));
+        self.redact(plan.effects.iter_mut().filter_map(|effect| match effect {
+            Effect::Commit { message: text, .. }
+            | Effect::BeadNote { note: text, .. }
+            | Effect::Memory { text, .. } => Some(text),
+            Effect::Push => None,
+        }));
+        let changes = plan.changes.iter_mut().filter(|_| action != Some(Action::Split));
+        let notes = changes.filter_map(|change| {
+            let (path, old, new) = match change {
+                Change::Create { path, text } => (path, "", text),
+                Change::Edit { path, old, new } => (path, old.as_str(), new),
+                Change::Delete { .. } | Change::Move { .. } => return None,
+            };
+            let clean = redacted_unless(new, &self.known, |it| old.contains(it)).into_owned();
+            let was_clean = std::mem::replace(new, clean) == *new;
+            (!was_clean).then(|| format!("{path} has {REDACTED} in the place of a credential"))
+        });
+        notes.collect()
+    }
 }

@@ -4,6 +4,7 @@ use crate::{
     edit::Journal,
     evidence::{Doubt, Evidence},
     repo::Gap,
+    rules::drift,
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -69,6 +70,11 @@ pub fn skipped(
         })
         .collect();
 
+    let undecodable = checked.iter().filter_map(|entry| entry.undecodable_file());
+    notes.extend(
+        undecodable.map(|path| note(Check::Names, Some(path), drift::UNDECODABLE.to_owned())),
+    );
+
     if Journal::is_open(&workspace.repo.private_folder) {
         notes.push(note(Check::Bookkeeping, None, INTERRUPTED.to_owned()));
     }
@@ -108,6 +114,7 @@ pub fn skipped(
              those is not reported as stale";
             note(Check::History, None, reason.to_owned())
         }
+        Doubt::UnreadableCode(files) => note(Check::Names, None, drift::unreadable_code(files)),
         Doubt::CodeElsewhere { handoff, unknown } => note(
             Check::Names,
             Some(handoff),

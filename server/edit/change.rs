@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{create_file, replace_text};
+use super::{ModifiedTime, create_file, replace_text};
 use crate::text::{file::TextFile, path::RepoPath, secret::redacted};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,13 +70,13 @@ impl Change {
         self.paths().try_for_each(|path| require_inside(root, path))
     }
 
-    /// Never overwrites what it did not expect.
-    pub(super) fn make(&self, root: &Path) -> Result<()> {
+    /// Never overwrites what it did not expect. A file that it creates gets `mode`.
+    pub(super) fn make(&self, root: &Path, mode: Option<u32>) -> Result<()> {
         self.check_place(root)?;
         let target = self.path().on_disk(root);
         let made = match self {
-            Self::Create { text, .. } => create_file(&target, text),
-            Self::Edit { old, new, .. } => replace_text(root, &target, old, new),
+            Self::Create { text, .. } => create_file(&target, text, mode),
+            Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
             Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
                 ensure!(file.text == *old, "it has changed meanwhile");
                 Ok(fs::remove_file(&target)?)

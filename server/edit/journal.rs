@@ -1,6 +1,7 @@
 //! Makes several changes wholly or not at all, even if the process is killed.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     path::{Path, PathBuf},
 };
@@ -8,7 +9,11 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, create_file, write::remove_drafts};
+use super::{
+    Change, create_file,
+    write::{mode_of, remove_drafts},
+};
+use crate::text::path::RepoPath;
 
 const FILE: &str = ".handoff-journal.json";
 
@@ -23,6 +28,26 @@ pub struct Journal {
 struct Record {
     version: u32,
     changes: Vec<Change>,
+    /// The Unix permission bits for each file that is created, or created again by a rollback.
+    #[serde(default)]
+    modes: BTreeMap<RepoPath, u32>,
+}
+
+impl Record {
+    /// A file that takes another's place gets that one's mode. Any other new file gets the mode of
+    /// `source`, since it holds words from there, and stays writable.
+    fn new(root: &Path, changes: &[Change], source: Option<&RepoPath>) -> Self {
+        let current_mode = |path: &RepoPath| mode_of(&path.on_disk(root));
+        let inherited = source.and_then(current_mode).map(|mode| mode | 0o200);
+        let paths = changes.iter().map(Change::path);
+        let modes =
+            paths.filter_map(|path| Some((path.clone(), current_mode(path).or(inherited)?)));
+        Self { version: 1, changes: changes.into(), modes: modes.collect() }
+    }
+
+    fn make(&self, root: &Path, change: &Change) -> Result<()> {
+        change.make(root, self.modes.get(change.path()).copied())
+    }
 }
 
 impl Journal {
@@ -53,30 +78,31 @@ impl Journal {
             if change.check_place(&self.root).is_ok() {
                 remove_drafts(&change.path().folder().on_disk(&self.root));
             }
-            notes.extend(change.make(&self.root).err().map(|error| format!("{error:#}")));
+            notes.extend(record.make(&self.root, change).err().map(|error| format!("{error:#}")));
         }
         fs::remove_file(&self.path)?;
         Ok(notes)
     }
 
-    pub fn commit(&self, changes: &[Change]) -> Result<()> {
+    /// `source` is the file that the new files take their words from, and so their permissions.
+    pub fn commit(&self, changes: &[Change], source: Option<&RepoPath>) -> Result<()> {
         if changes.is_empty() {
             return Ok(());
         }
-        create_file(
-            &self.path,
-            &serde_json::to_string(&Record { version: 1, changes: changes.into() })?,
-        )
-        .with_context(|| format!("nothing was changed: cannot write {}", self.path.display()))?;
+        let record = Record::new(&self.root, changes, source);
+        // It holds the text of files that may be private.
+        create_file(&self.path, &serde_json::to_string(&record)?, Some(0o600)).with_context(
+            || format!("nothing was changed: cannot write {}", self.path.display()),
+        )?;
         let failure = changes
             .iter()
             .enumerate()
-            .find_map(|(made, change)| Some((made, change.make(&self.root).err()?)));
+            .find_map(|(made, change)| Some((made, record.make(&self.root, change).err()?)));
         if let Some((made, _)) = failure {
             changes[..made]
                 .iter()
                 .rev()
-                .try_for_each(|change| change.inverse().make(&self.root))?;
+                .try_for_each(|change| record.make(&self.root, &change.inverse()))?;
         }
         fs::remove_file(&self.path)?;
         failure.map_or(Ok(()), |(_, error)| Err(error.context("nothing was changed")))
@@ -86,7 +112,7 @@ impl Journal {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{testing::Sandbox, text::path::RepoPath};
+    use crate::testing::Sandbox;
 
     fn before() -> (Sandbox, Vec<Change>) {
         let repo = Sandbox::without_git();
@@ -107,12 +133,12 @@ mod tests {
             let (repo, changes) = before();
             repo.write(
                 ".handoff-journal.json",
-                serde_json::to_string(&Record { version: 1, changes: changes.clone() }).unwrap(),
+                serde_json::json!({"version": 1, "changes": changes}).to_string(),
             );
             if made == 2 {
                 repo.write(".handoff-writing-x", "B");
             }
-            changes[..made].iter().for_each(|change| change.make(&repo.root).unwrap());
+            changes[..made].iter().for_each(|change| change.make(&repo.root, None).unwrap());
             assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
             let files: Vec<_> =
                 repo.files().into_iter().map(|(path, text)| format!("{path}={text}")).collect();
@@ -125,7 +151,7 @@ mod tests {
         let (repo, changes) = before();
         repo.write("c", "edited meanwhile");
         let files = repo.files();
-        assert!(Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes).is_err());
+        assert!(Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes, None).is_err());
         assert_eq!(repo.files(), files);
     }
 }

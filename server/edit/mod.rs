@@ -3,6 +3,7 @@
 mod change;
 mod journal;
 mod json;
+mod other_writers;
 mod splice;
 mod write;
 
@@ -10,4 +11,4 @@ pub use change::{Change, require_inside};
 pub use journal::Journal;
 pub use json::JsonEditor;
 pub use splice::{Splice, apply};
-pub use write::{create_file, replace_text};
+pub use write::{ChangedMeanwhile, ModifiedTime, create_file, replace_text};

@@ -7,16 +7,13 @@ use super::done::{self, Done};
 use crate::{
     model::{Role, Target},
     reading::points,
-    repo::{CommitId, Fate, History, Revision, Touch, Traces},
+    repo::{Clutter, CommitId, Fate, History, Revision, Touch, Traces},
     text::{path::RepoPath, regex},
     workspace::Entry,
 };
 
 /// Looking further would cost a diff for each commit, and tell nobody more.
 pub const MAX_TOUCHES: usize = 10;
-
-/// A tick, a stamp or a mended name changes no more, and does not make a handoff new.
-const MAX_LINES_OF_A_TOUCH_UP: usize = 2;
 
 #[derive(Debug)]
 pub struct Course {
@@ -91,15 +88,10 @@ fn fate_after(handoff: Entry, history: &History, written: Option<&Revision>) -> 
 
 /// The state at the last real change to its text, and that change if it is committed.
 fn last_written(handoff: Entry, history: &History) -> Result<(CommitId, Option<Revision>)> {
-    let document = handoff.first();
-    let log = handoff.workspace.repo.file_log(&document.path, &document.text)?;
-    let mut oldest = None;
-    for revision in log.iter() {
-        if !is_touch_up(&history.text_of(revision)?, &document.text) {
-            let then = oldest.as_ref().map_or(history.head, |it: &Revision| it.commit.id);
-            return Ok((then, oldest));
-        }
-        oldest = Some(revision.clone());
+    let rewrite = handoff.last_rewrite()?;
+    let oldest = rewrite.revision;
+    if rewrite.replaced_another {
+        return Ok((oldest.as_ref().map_or(history.head, |it| it.commit.id), oldest));
     }
     let cited = handoff.commit.as_ref().and_then(|id| history.ancestor(id));
     let days = handoff.date.map(|day| history.states_around(day)).transpose()?.flatten();
@@ -112,17 +104,6 @@ fn last_written(handoff: Entry, history: &History) -> Result<(CommitId, Option<R
     let is_late = cited_day == handoff.date
         && cited_day.and_then(|day| day.tomorrow().ok()).is_some_and(|day| first.commit.day > day);
     Ok((day_end.filter(|_| is_late).unwrap_or(first.commit.id), oldest))
-}
-
-fn is_touch_up(old: &str, new: &str) -> bool {
-    let (old, new) = (body_lines(old), body_lines(new));
-    let added = new.difference(&old).count();
-    added <= MAX_LINES_OF_A_TOUCH_UP && added * 2 < new.len().max(1)
-}
-
-fn body_lines(text: &str) -> FxHashSet<&str> {
-    let front_matter = regex!(r"(?s)^---\r?\n.*?\n---").find(text).map_or(0, |found| found.end());
-    text[front_matter..].lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
 fn named_files(handoff: Entry) -> FxHashSet<RepoPath> {
@@ -146,7 +127,7 @@ fn lost(handoff: Entry, history: &History) -> Result<Vec<RepoPath>> {
     let days = handoff.date.map(|day| history.states_around(day)).transpose()?.flatten();
     let cited = handoff.commit.as_ref().and_then(|id| history.ancestor(id));
     let start = cited.or(days.map(|(before, _)| before));
-    let (status, mut lost) = (repo.status()?, Vec::new());
+    let (status, mut lost) = (repo.status_without_filters()?, Vec::new());
     for path in &handoff.uncommitted {
         // A status may have been taken in a subfolder.
         let is_it = |changed: &RepoPath| changed.end_of(path.as_str()).is_some();
@@ -156,13 +137,12 @@ fn lost(handoff: Entry, history: &History) -> Result<Vec<RepoPath>> {
         };
         let is_ours = workspace.has_handoff_called(path.file_name())
             || workspace.everything().any(|other| other.path().is_under(path));
-        let is_clutter =
-            regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip|log|tmp|bak)$|\.local\.|\.DS_Store")
-                .is_match(path.as_str());
+        let is_clutter = Clutter::by_name(path).is_some()
+            || regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip)$").is_match(path.as_str());
         if !was_kept
             && !is_ours
             && !is_clutter
-            && !status.keys().any(is_it)
+            && !status.iter().any(|entry| is_it(&entry.path))
             && !repo.work_tree.is_out_of_sight(path)
         {
             lost.push(path.clone());

@@ -50,8 +50,12 @@ fn try_gather(workspace: &Workspace, entries: &[Entry], reach: Reach) -> Result<
     let past = history
         .map(|history| Past::read(workspace, history, entries, &lacking, reach))
         .transpose()?;
+    let is_a_name_missing = lacking.iter().any(|target| matches!(target, Target::Name(_)));
+    let unreadable_code =
+        if is_a_name_missing { workspace.repo.work_tree.unreadable_code() } else { Vec::new() };
     let judge = Judge {
         workspace,
+        has_unreadable_code: !unreadable_code.is_empty(),
         spoken_of: if reach == Reach::Everything {
             spoken_of(workspace, entries, &lacking)?
         } else {
@@ -68,6 +72,9 @@ fn try_gather(workspace: &Workspace, entries: &[Entry], reach: Reach) -> Result<
     evidence
         .doubts
         .extend(history.filter(|history| history.is_partial()).map(|_| Doubt::PartialClone));
+    if !unreadable_code.is_empty() {
+        evidence.doubts.push(Doubt::UnreadableCode(unreadable_code));
+    }
     for (entry, (judged, doubts)) in entries.iter().zip(all) {
         evidence.handoffs.insert(entry.path().clone(), judged);
         evidence.doubts.extend(doubts);

@@ -30,6 +30,8 @@ pub struct Judge<'a> {
     pub workspace: &'a Workspace,
     pub lacking: FxHashSet<&'a Target>,
     pub spoken_of: FxHashSet<&'a str>,
+    /// Whether some code could not be read, so that a name that was not found may be there.
+    pub has_unreadable_code: bool,
     pub past: Option<Past<'a>>,
     pub gone: DashMap<Target, Arc<Gone>>,
 }
@@ -101,7 +103,11 @@ impl Judge<'_> {
         if presence::is_there_otherwise(self.workspace, &entry, target, removal) {
             return Ok(Verdict::Present);
         }
-        if presence::is_out_of_sight(self.workspace, target, removal) {
+        // A commit that removed a name is evidence. Not finding it in part of the code is none.
+        let may_be_in_unread_code = self.has_unreadable_code
+            && matches!(target, Target::Name(_))
+            && removal.is_none_or(|removal| removal.commit.is_none());
+        if may_be_in_unread_code || presence::is_out_of_sight(self.workspace, target, removal) {
             return Ok(Verdict::Undecidable);
         }
         let misleads = is_claim(mention) && !mention.near_removal && !told.removed.contains(target);

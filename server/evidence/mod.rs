@@ -64,6 +64,8 @@ pub struct Unknown {
 pub enum Doubt {
     HistoryUnreadable(String),
     PartialClone,
+    /// These files and folders could not be read, each for this reason.
+    UnreadableCode(Vec<(RepoPath, String)>),
     /// So many of its names are unknown that it must be about code that git does not have.
     CodeElsewhere {
         handoff: RepoPath,

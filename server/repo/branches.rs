@@ -15,14 +15,16 @@ use super::{
     language::is_code,
 };
 
-/// These take in other branches, and go on after they were merged themselves.
-const LONG_LIVED: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "development"];
-
 #[derive(Clone, Debug)]
 pub enum Fate {
     Open,
     Deleted,
-    Merged { into: String, by: Arc<Commit> },
+    /// Git has the branch, and it cannot be read.
+    Unreadable,
+    Merged {
+        into: String,
+        by: Arc<Commit>,
+    },
 }
 
 /// What a text says of its branch, beside the name.
@@ -37,14 +39,15 @@ pub struct Traces {
 impl Repo {
     pub fn fate(&self, branch: &str, traces: Traces) -> Result<Fate> {
         let Some(history) = &self.history else { return Ok(Fate::Open) };
-        let tips = history.tips_of(branch);
-        if !LONG_LIVED.contains(&branch) {
-            for into in LONG_LIVED {
+        let Ok(tips) = history.git.tips_of(branch) else { return Ok(Fate::Unreadable) };
+        if !self.trunk().long_lived_branches().any(|name| name == branch) {
+            for into in self.trunk().long_lived_branches() {
                 // A branch that is checked out and level with the trunk is being worked on.
                 let is_level = |trunk: &CommitId| {
                     *trunk == history.head && self.branch.as_deref() == Some(branch)
                 };
-                for trunk in history.tips_of(into).into_iter().filter(|it| !is_level(it)) {
+                let Ok(targets) = history.git.tips_of(into) else { continue };
+                for trunk in targets.into_iter().filter(|it| !is_level(it)) {
                     if let Some(by) = history.merge_of(tips.first().copied(), traces, trunk)? {
                         return Ok(Fate::Merged { into: into.to_owned(), by });
                     }
@@ -68,20 +71,10 @@ impl History {
         self.git.has_prefix(id).is_ok_and(|has| !has)
     }
 
-    /// Whether the branch has commits that HEAD has not.
+    /// Whether the branch has commits that HEAD has not, or may have.
     pub fn is_behind(&self, branch: &str) -> bool {
-        self.tips_of(branch).into_iter().any(|tip| !self.contains(self.head, tip).unwrap_or(false))
-    }
-
-    /// The local one first.
-    fn tips_of(&self, branch: &str) -> Vec<CommitId> {
-        let homes = ["heads", "remotes/origin", "remotes/upstream", "remotes"];
-        let mut tips: Vec<_> = homes
-            .iter()
-            .filter_map(|home| self.git.tip(&format!("refs/{home}/{branch}")))
-            .collect();
-        tips.dedup();
-        tips
+        let is_merged = |tip: &CommitId| self.contains(self.head, *tip).unwrap_or(false);
+        !self.git.tips_of(branch).is_ok_and(|tips| tips.iter().all(is_merged))
     }
 
     pub(super) fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {

@@ -1,47 +1,121 @@
 //! Commits and pushes through the `git` program, since only that runs the user's hooks and signs.
 
-use std::{
-    io::Write,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{collections::BTreeMap, fs, path::Path, thread, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use gix::state::InProgress;
 
+use super::{Repo, git::Git, program::GitProgram};
 use crate::text::path::RepoPath;
 
-/// Commits these files and no others, whatever else is staged.
-pub fn commit(root: &Path, paths: &[RepoPath], message: &str) -> Result<()> {
-    let is_there = |path: &&RepoPath| path.on_disk(root).symlink_metadata().is_ok();
-    let existing: Vec<_> = paths.iter().filter(is_there).cloned().collect();
-    // With no path at all, git would take every file.
-    if !existing.is_empty() {
-        on_paths(root, &["add", "--force"], &existing)?;
+/// Which version of a file a commit takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommitSource {
+    Disk,
+    /// What is staged. The file on disk is left as it is.
+    Index,
+    /// The commit removes the file. After `git rm --cached` it stays on the disk.
+    Deleted,
+}
+
+pub type CommitFiles = BTreeMap<RepoPath, CommitSource>;
+
+impl Repo {
+    /// The name of the git command that was started here and is not finished, if there is one.
+    pub fn unfinished_operation(&self) -> Option<&'static str> {
+        let git = self.work_tree.git.as_ref()?;
+        let has = |name: &str| git.folder().join(name).exists();
+        Some(match git.operation_in_progress() {
+            Some(InProgress::Merge) => "merge",
+            Some(InProgress::Bisect) => "bisect",
+            Some(InProgress::ApplyMailbox) => "am",
+            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => "cherry-pick",
+            Some(InProgress::Revert | InProgress::RevertSequence) => "revert",
+            Some(
+                InProgress::Rebase | InProgress::RebaseInteractive | InProgress::ApplyMailboxRebase,
+            ) => "rebase",
+            // gix reports neither a squash nor a sequence that has paused between two commits.
+            None if has("SQUASH_MSG") => "merge --squash",
+            None if has("sequencer/todo") => "cherry-pick",
+            None => return None,
+        })
     }
-    on_paths(root, &["commit", "--only", "--cleanup=whitespace", "--message", message], paths)
+}
+
+/// Commits these files and no others.
+///
+/// The commit is put together in an index of its own. So whatever else is staged stays staged, and
+/// a commit that a hook refuses leaves the user's index as it was.
+pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
+    let repository = Git::open(root)?;
+    let folder = repository.folder();
+    let lock = folder.join("index.lock");
+    retry(|| {
+        ensure!(!lock.exists(), "another git command is running, or left {}", lock.display());
+        Ok(())
+    })?;
+
+    let index = tempfile::Builder::new().prefix("handoff-index-").tempfile_in(folder)?;
+    let index = index.into_temp_path();
+    let (git, staging) = (GitProgram::new(root), GitProgram::new(root).with_index(&index));
+    copy_index(&folder.join("index"), &index)?;
+    if repository.head()?.is_some() {
+        staging.run(&["read-tree", "--reset", "-i", "HEAD"])?;
+    } else {
+        staging.run(&["read-tree", "--empty"])?;
+    }
+
+    let paths = |wanted: fn(CommitSource) -> bool| -> Vec<&str> {
+        files.iter().filter(|(_, source)| wanted(**source)).map(|(path, _)| path.as_str()).collect()
+    };
+    let all = paths(|_| true);
+    staging.run_with_input(&["update-index", "--force-remove", "-z", "--stdin"], &all)?;
+    // A file from the disk starts from its staged entry too, which may hold a change of mode.
+    let staged = git.run(&["ls-files", "--stage", "-z"])?;
+    let staged: Vec<_> = staged.split(|byte| *byte == 0).filter(|it| is_taken(it, files)).collect();
+    staging.run_with_input(&["update-index", "-z", "--index-info"], &staged)?;
+    let from_disk = paths(|source| source == CommitSource::Disk);
+    staging.run_with_input(&["update-index", "--add", "--replace", "-z", "--stdin"], &from_disk)?;
+    staging.run(&["commit", "--cleanup=whitespace", "--message", message])?;
+
+    // Not `--literal-pathspecs`, which hooks would inherit.
+    let pathspecs: Vec<_> = all.iter().map(|path| format!(":(literal){path}")).collect();
+    let reset = ["reset", "--quiet", "--pathspec-file-nul", "--pathspec-from-file=-"];
+    retry(|| git.run_with_input(&reset, &pathspecs).map(drop))
+        .context("the commit was made, but the index was not updated; `git reset` does that")
 }
 
 /// A branch that was never pushed goes to the default remote, under its own name.
 pub fn push(root: &Path) -> Result<()> {
-    run(root, "push", Command::new("git").args(["-c", "push.autoSetupRemote=true", "push"]))
+    GitProgram::new(root).run(&["-c", "push.autoSetupRemote=true", "push"]).map(drop)
 }
 
-fn on_paths(root: &Path, arguments: &[&str], paths: &[RepoPath]) -> Result<()> {
-    let mut list = tempfile::NamedTempFile::new()?;
-    // Not `--literal-pathspecs`, which hooks would inherit.
-    paths.iter().try_for_each(|path| write!(list, ":(literal){path}\0"))?;
-    let mut git = Command::new("git");
-    git.args(arguments).args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path());
-    run(root, arguments[0], &mut git)
+/// Starting from a copy keeps the sparse-checkout flags, and saves git from reading every file.
+fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    if !from.exists() {
+        // Git takes a missing index for an empty one, and refuses an empty file.
+        return Ok(fs::remove_file(to)?);
+    }
+    fs::copy(from, to)?;
+    // Git compares this time with those of the files, to know which entries it can trust.
+    Ok(fs::File::options().write(true).open(to)?.set_modified(from.metadata()?.modified()?)?)
 }
 
-fn run(root: &Path, name: &str, git: &mut Command) -> Result<()> {
-    let output = git.current_dir(root).stdin(Stdio::null()).output().context("cannot run git")?;
-    let said = [output.stdout, output.stderr].concat();
-    ensure!(
-        output.status.success(),
-        "`git {name}` failed: {}",
-        String::from_utf8_lossy(&said).trim()
-    );
-    Ok(())
+/// Whether the commit takes this record of `git ls-files --stage`: `MODE ID STAGE<tab>PATH`.
+fn is_taken(record: &[u8], files: &CommitFiles) -> bool {
+    let record = String::from_utf8_lossy(record);
+    record.split_once('\t').is_some_and(|(entry, path)| {
+        entry.ends_with(" 0") && files.get(path).is_some_and(|it| *it != CommitSource::Deleted)
+    })
+}
+
+/// Editors run `git status` all the time, and each run holds the index's lock for a moment.
+fn retry(attempt: impl Fn() -> Result<()>) -> Result<()> {
+    for _ in 0..10 {
+        if attempt().is_ok() {
+            return Ok(());
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+    attempt()
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use gix::ObjectId;
 
 use super::{
-    Gap, History, Repo,
+    History, Repo,
     git::{Change, Commit, Content},
     history::remembered,
     renames::share_of_lines,
@@ -21,21 +21,6 @@ pub struct Revision {
 }
 
 impl Repo {
-    /// Whether the file differs from HEAD by more than its line ends.
-    pub fn is_uncommitted(&self, path: &RepoPath) -> bool {
-        let Some(file) = self.work_tree.listing.get(path) else { return false };
-        let Some(history) = &self.history else { return matches!(self.gap, Some(Gap::NoCommit)) };
-        let committed =
-            history.commit(history.head).and_then(|head| history.git.file(head.tree, path));
-        let Ok(Some(blob)) = committed else { return true };
-        let differs = || {
-            let (then, now) =
-                (history.blob_text(blob).unwrap_or_default(), self.work_tree.text(path));
-            !then.lines().eq(now.unwrap_or_default().lines())
-        };
-        file.unchanged_from != Some(blob) && differs()
-    }
-
     /// The revisions of the file that now holds `text`, newest first. None for a new file.
     pub fn file_log(&self, path: &RepoPath, text: &str) -> Result<Arc<[Revision]>> {
         let Some(history) = &self.history else { return Ok(Arc::default()) };

@@ -1,7 +1,8 @@
-//! The few things that we ask of gix. Only objects, refs and the index are read, so none of a
-//! repository's filters or hooks can run.
+//! The few things that we ask of gix. None of a repository's filters or hooks is ever run here.
 
 use std::{
+    env,
+    ops::ControlFlow,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
@@ -14,7 +15,7 @@ use gix::{ObjectId, bstr::BString, diff::tree::recorder, index::entry::Flags, ob
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use rustc_hash::FxHashSet;
 
-use super::language::MAX_CODE_BYTES;
+use super::{language::MAX_CODE_BYTES, program::REPOSITORY_VARIABLES};
 use crate::text::path::RepoPath;
 
 pub type CommitId = ObjectId;
@@ -74,11 +75,29 @@ pub fn digest(text: &str) -> String {
     id.map(|id| id.to_hex_with_len(12).to_string()).unwrap_or_default()
 }
 
+/// Reads the same configuration files as git does, since they say which files are ignored and how
+/// line ends are converted.
+fn open_options() -> gix::open::Options {
+    let mut permissions = gix::open::Permissions::all();
+    permissions.env.objects = gix::sec::Permission::Deny;
+    // Under a git hook, the `GIT_` variables may describe another repository.
+    if REPOSITORY_VARIABLES.iter().any(|name| env::var_os(name).is_some()) {
+        permissions.env.git_prefix = gix::sec::Permission::Deny;
+    }
+    // Git obeys `core.precomposeUnicode` on macOS alone, and gix would do so everywhere.
+    let precompose = (!cfg!(target_os = "macos")).then_some("core.precomposeUnicode=false");
+    gix::open::Options::default()
+        .permissions(permissions)
+        .config_overrides(["core.deltaBaseCacheLimit=16m"].into_iter().chain(precompose))
+        // A submodule has filters of its own, which its status would run.
+        .configure_related_repository(|_, options| {
+            Ok(ControlFlow::Continue(options.filter_config_section(|_| false)))
+        })
+}
+
 impl Git {
     pub fn open(root: &Path) -> Result<Self> {
-        let options =
-            gix::open::Options::isolated().config_overrides(["core.deltaBaseCacheLimit=16m"]);
-        let repository = gix::open_opts(root, options)?;
+        let repository = gix::open_opts(root, open_options())?;
         let refs = repository.config_snapshot().string("extensions.refStorage");
         ensure!(
             refs.is_none_or(|storage| storage == "files"),
@@ -94,7 +113,7 @@ impl Git {
         })
     }
 
-    fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> Result<T>) -> Result<T> {
+    pub(super) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let handle = idle().pop();
         let handle = handle.unwrap_or_else(|| {
@@ -105,6 +124,31 @@ impl Git {
         let result = work(&handle);
         idle().push(handle);
         result
+    }
+
+    /// A handle that may be asked for a status, because its configuration defines no filter.
+    pub(super) fn without_filters(&self) -> Result<gix::Repository> {
+        let mut repository = self.shared.to_thread_local();
+        let mut config = repository.config_snapshot_mut();
+        let sections = config.sections_and_ids_by_name("filter").into_iter().flatten();
+        for id in sections.map(|(_, id)| id).collect::<Vec<_>>() {
+            config.remove_section_by_id(id);
+        }
+        // `core.safecrlf` is about adding files, and must not fail a comparison. Once the other
+        // setting has switched untracked files off, gix has no way to switch them on again.
+        let overrides = ["core.safecrlf=false", "status.showUntrackedFiles=all"];
+        config.append_config(overrides, gix::config::Source::Api)?;
+        config.commit()?;
+        Ok(repository)
+    }
+
+    /// How git compares the names on disk with those in its index.
+    pub(super) fn file_system(&self) -> gix::fs::Capabilities {
+        self.with(|git| Ok(git.filesystem_options()?)).unwrap_or_default()
+    }
+
+    pub(super) fn operation_in_progress(&self) -> Option<gix::state::InProgress> {
+        self.shared.to_thread_local().state()
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -173,9 +217,35 @@ impl Git {
         self.with(|git| Ok(git.rev_parse_single(id)?.object()?.try_into_commit()?.id)).ok()
     }
 
-    /// Where a ref points, by its full name.
-    pub fn tip(&self, name: &str) -> Option<CommitId> {
-        self.with(|git| Ok(git.find_reference(name)?.peel_to_id()?.detach())).ok()
+    /// Where a branch points, locally and on the remotes. The local one comes first. A branch that
+    /// does not exist has no tips, and one that cannot be read is an error.
+    pub fn tips_of(&self, branch: &str) -> Result<Vec<CommitId>> {
+        self.with(|git| {
+            let mut tips = Vec::new();
+            for namespace in ["heads", "remotes/origin", "remotes/upstream", "remotes"] {
+                // A handoff may give anything as its branch.
+                let Ok(name) = gix::refs::FullName::try_from(format!("refs/{namespace}/{branch}"))
+                else {
+                    break;
+                };
+                if let Some(mut reference) = git.try_find_reference(name.as_ref())? {
+                    tips.push(reference.peel_to_id()?.detach());
+                }
+            }
+            tips.dedup();
+            Ok(tips)
+        })
+    }
+
+    /// The branch that a clone recorded as the remote's default.
+    pub fn default_branch(&self) -> Option<String> {
+        let repository = self.shared.to_thread_local();
+        ["origin", "upstream"].into_iter().find_map(|remote| {
+            let prefix = format!("refs/remotes/{remote}/");
+            let head = repository.find_reference(&format!("{prefix}HEAD")).ok()?;
+            let target = head.target().try_name()?.as_bstr().to_string();
+            target.strip_prefix(&prefix).map(str::to_owned)
+        })
     }
 
     pub fn has_prefix(&self, hex: &str) -> Result<bool> {
@@ -201,7 +271,7 @@ impl Git {
                 time: committed.seconds,
                 day: day(committed),
                 authored: day(authored),
-                subject: commit.message()?.summary().to_string(),
+                subject: subject(&commit)?,
             })
         })
     }
@@ -276,6 +346,14 @@ fn change(record: recorder::Change) -> Option<Change> {
     };
     let path = RepoPath::new(std::str::from_utf8(&path).ok()?);
     (old != new).then_some(Change { path, old, new })
+}
+
+/// A commit that is not in UTF-8 names its encoding in a header.
+fn subject(commit: &gix::Commit) -> Result<String> {
+    let commit = commit.decode()?;
+    let encoding = commit.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
+    let summary = commit.message().summary();
+    Ok(encoding.unwrap_or(encoding_rs::UTF_8).decode(&summary).0.into_owned())
 }
 
 fn day(time: gix::date::Time) -> Date {

@@ -127,6 +127,14 @@ impl History {
         Ok(self.git.blob(id)?.map_or_else(String::new, |bytes| text_of(&bytes).into_owned()))
     }
 
+    /// Whether HEAD has a file or a folder at this path.
+    pub(super) fn head_has(&self, path: &RepoPath) -> bool {
+        let look_up = |git: &gix::Repository| {
+            Ok(git.find_tree(self.commit(self.head)?.tree)?.peel_to_entry(path.names())?.is_some())
+        };
+        self.git.with(look_up).unwrap_or(false)
+    }
+
     pub fn text_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<String>> {
         let blob = self.git.file(self.commit(commit)?.tree, path)?;
         blob.map(|id| self.blob_text(id)).transpose()

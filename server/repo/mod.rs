@@ -2,17 +2,22 @@
 
 mod branches;
 mod cancel;
+mod clutter;
 mod comments;
 mod committing;
 mod defining;
+mod excludes;
 mod file_log;
 mod git;
 mod history;
 mod language;
 mod listing;
+mod log;
 mod made;
 mod matching;
+mod pending;
 mod probe;
+mod program;
 mod quotations;
 mod removals;
 mod renames;
@@ -20,18 +25,20 @@ pub mod scratch;
 mod search;
 mod status;
 mod stored;
+mod trunk;
 mod vocabulary;
 mod work_tree;
 pub mod worktrees;
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 pub use branches::{Fate, Traces};
 pub use cancel::Cancel;
-pub use committing::{commit, push};
+pub use clutter::{Clutter, ClutterFinder};
+pub use committing::{CommitFiles, CommitSource, commit, push};
 pub use file_log::Revision;
 pub use git::{Commit, CommitId, digest};
 pub use history::{History, remembered};
@@ -40,13 +47,14 @@ pub use listing::{File, Listing, Stamp};
 pub use made::{Made, Touch};
 #[cfg(any(test, fuzzing))]
 pub use matching::Code;
+pub use pending::PendingText;
 pub use quotations::{Asked, Changed};
 pub use removals::Removal;
 pub use renames::{Renamed, moved_line, share_of_lines};
-pub use status::{Difference, Differences};
+pub use status::{Difference, Differences, StatusEntry};
 pub use work_tree::{Occurrence, WorkTree};
 
-use self::{git::Git, listing::Wanted};
+use self::{git::Git, listing::Wanted, trunk::Trunk};
 
 /// The repository at one moment. What it has worked out stays true of that moment.
 pub struct Repo {
@@ -60,6 +68,7 @@ pub struct Repo {
     pub is_in_git: bool,
     /// Git's own folder for this work tree, or else the root.
     pub private_folder: PathBuf,
+    trunk: OnceLock<Trunk>,
 }
 
 /// Why history is missing, or not all there.
@@ -117,7 +126,7 @@ impl Repo {
             None => git.clone().zip(head).map(|(git, head)| Arc::new(History::new(git, head))),
         };
         let branch = git.as_ref().and_then(Git::branch);
-        let listing = Listing::of(root, index.as_deref(), wanted_if_ignored);
+        let listing = Listing::of(root, git.as_ref().zip(index.as_deref()), wanted_if_ignored);
         let work_tree = match same_head.filter(|previous| previous.work_tree.listing == listing) {
             Some(previous) => previous.work_tree.clone(),
             None => Arc::new(WorkTree::new(root, listing, git)),
@@ -130,6 +139,7 @@ impl Repo {
             private_folder,
             is_in_git: !matches!(gap, Some(Gap::NoGit)),
             gap,
+            trunk: OnceLock::new(),
         }
     }
 }

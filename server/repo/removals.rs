@@ -42,7 +42,8 @@ pub(super) struct Sweep {
 }
 
 impl Repo {
-    /// How the work tree differs from HEAD. May include files that were touched and not changed.
+    /// The files whose text may differ from HEAD, and which a search therefore has to compare.
+    /// This is not git's status: it includes files that were only touched.
     pub(super) fn uncommitted_changes(&self) -> Result<Arc<[Change]>> {
         let Some(history) = &self.history else { return Ok(Arc::default()) };
         if let Some(known) = self.work_tree.uncommitted.get() {
@@ -54,7 +55,7 @@ impl Repo {
         let mut changes = Vec::new();
         for file in &self.work_tree.listing.files {
             let old = committed.remove(&file.path).flatten();
-            if old.is_none() || old != file.unchanged_from.map(Content::Blob) {
+            if old.is_none() || old != file.known_blob().map(Content::Blob) {
                 changes.push(Change { path: file.path.clone(), old, new: Some(file.content) });
             }
         }

@@ -1,6 +1,10 @@
 //! The repository as git has it stored, in the place of the work tree.
 
-use std::{env, path::PathBuf, sync::Arc};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -14,9 +18,7 @@ impl Repo {
     /// What the next commit would hold.
     pub fn staged(&self) -> Result<Self> {
         let git = self.work_tree.git.as_ref().context(self.lack_of_git())?;
-        // `git commit -a` and `git commit PATH` stage into an index of their own.
-        let own = env::var_os("GIT_INDEX_FILE").map(|file| self.root.join(PathBuf::from(file)));
-        Ok(self.holding(git.staged(own)?, self.history.clone()))
+        Ok(self.holding(git.staged(index_of_hook(git))?, self.history.clone()))
     }
 
     /// As it is at a revision, and as it was where HEAD forked from that.
@@ -60,7 +62,7 @@ impl Repo {
         Ok(self.holding(files, Some(Arc::new(History::new(git.clone(), id)))))
     }
 
-    fn lack_of_git(&self) -> String {
+    pub(super) fn lack_of_git(&self) -> String {
         match &self.gap {
             Some(Gap::Unreadable(error)) => format!("git could not be read: {error}"),
             _ => "this folder is not in a git repository".to_owned(),
@@ -71,13 +73,12 @@ impl Repo {
     fn holding(&self, files: Vec<Change>, history: Option<Arc<History>>) -> Self {
         let file = |change: Change| {
             let content = change.new?;
-            let unchanged_from = if let Content::Blob(id) = content { Some(id) } else { None };
             Some(File {
                 path: change.path,
                 stamp: Stamp::default(),
-                is_tracked: true,
                 content,
-                unchanged_from,
+                index_blob: if let Content::Blob(id) = content { Some(id) } else { None },
+                matches_index: true,
             })
         };
         let mut files: Vec<_> = files.into_iter().filter_map(file).collect();
@@ -94,6 +95,25 @@ impl Repo {
             branch: self.branch.clone(),
             is_in_git: self.is_in_git,
             private_folder: self.private_folder.clone(),
+            trunk: OnceLock::new(),
         }
     }
+}
+
+/// The index file that `GIT_INDEX_FILE` names, if it belongs to this repository.
+///
+/// `git commit -a` and `git commit PATH` stage into an index of their own, and pass it to their
+/// hooks. A hook may go on to check another repository, which has to use its own index.
+fn index_of_hook(git: &Git) -> Option<PathBuf> {
+    let (file, here) = (env::var_os("GIT_INDEX_FILE")?, env::current_dir().ok()?);
+    let root = Repo::root_above(&here).unwrap_or(&here);
+    let file = root.join(file);
+    let git_folder = match file.parent().filter(|folder| folder.join("HEAD").is_file()) {
+        Some(folder) => folder.to_owned(),
+        // An index that is kept elsewhere is for the repository that git would use from here.
+        None => env::var_os("GIT_DIR")
+            .map_or_else(|| Repo::private_folder_of(root), |folder| here.join(folder)),
+    };
+    let real = |folder: &Path| folder.canonicalize().ok();
+    (real(&git_folder) == real(git.folder())).then_some(file)
 }

@@ -12,8 +12,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
 What it says of the code may never have been true here, or its work may be over.
 
-A branch counts as merged when `main`, `master`, `trunk` or a development branch has its tip, or has the
-same changes as one commit (a squash) or commit by commit (a rebase). Where the branch and its commits are
+A branch counts as merged when the default branch, `main`, `master` or a development branch has its tip, or
+has the same changes as one commit (a squash) or commit by commit (a rebase). Where the branch and its commits are
 gone, it counts as merged if the handoff arrived in a merge or together with code. A handoff that was
 written after the merge is not reported for it. Nothing is fetched. An ignored handoff of a squashed and
 deleted branch is seen as merged only if it cites the branch's last commit.",
@@ -30,6 +30,7 @@ fn check(context: &Context) -> Vec<Finding> {
                 ("Advance it if work is left, or else archive it", Some(by.id.to_string()))
             }
             Fate::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
+            Fate::Unreadable => ("Run `git fsck` to see what is wrong with it", None),
             Fate::Open => ("Switch to that branch, or advance the handoff on this one", None),
         };
         let field = handoff.field("branch").or(handoff.field("git branch"));

@@ -7,6 +7,7 @@ use crate::{
     repo::Fate,
     text::{
         markup::code,
+        path::RepoPath,
         phrase::{counted, some_of},
     },
     workspace::Entry,
@@ -21,6 +22,7 @@ pub fn branch(handoff: Entry, course: &Course) -> Option<String> {
         }
         _ if ours == Some(theirs) => return None,
         Fate::Deleted => "a branch that this repository does not have".to_owned(),
+        Fate::Unreadable => "a branch that git cannot read here".to_owned(),
         Fate::Open => format!("and you are on {}", code(ours?)),
     };
     Some(format!("It was written on {}, {rest}", code(theirs)))
@@ -49,4 +51,11 @@ pub fn touched(course: &Course) -> Option<String> {
     let at_least = if count == MAX_TOUCHES { "At least " } else { "" };
     (count > 0)
         .then(|| format!("{at_least}{} changed files that it names", counted(count, "commit")))
+}
+
+pub const UNDECODABLE: &str = "it is not in UTF-8, so \u{fffd} stands for each character that could not be read; save it as UTF-8";
+
+pub fn unreadable_code(files: &[(RepoPath, String)]) -> String {
+    let files = files.iter().map(|(path, why)| format!("{} ({why})", code(path.as_str())));
+    format!("{} could not be read, so names that may be there were not checked", some_of(files, 3))
 }

@@ -12,7 +12,7 @@ mod misfits;
 mod missing_field;
 mod missing_section;
 mod outdated_handoff;
-mod secret;
+mod plain_statement;
 mod stale_identifier;
 mod stale_path;
 mod stale_snippet;
@@ -23,7 +23,9 @@ mod unknown_identifier;
 
 pub mod drift;
 pub mod insertion;
+pub mod secret;
 pub mod staleness;
+pub mod suppression;
 
 use crate::{
     evidence::Evidence,

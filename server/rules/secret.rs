@@ -1,7 +1,7 @@
-use super::{Context, Needs, Rule};
+use super::{Context, Needs, Rule, suppression};
 use crate::{
     edit::Splice,
-    model::{Finding, Level, Safety},
+    model::{Finding, Handoff, Level, Safety},
     text::secret::{REDACTED, Secret},
 };
 
@@ -11,26 +11,49 @@ pub static RULE: Rule = Rule {
     needs: Needs::Text,
     summary: "The handoff holds a credential.",
     explanation: "\
-A handoff gets committed, and pasted into other sessions. Private keys, passwords in URLs and tokens of
-well-known shapes count: AWS, GitHub, GitLab, Slack, Stripe, Google, npm, PyPI, SendGrid, Telegram, model
-providers and JSON Web Tokens. Placeholders, variables, hashes and commit ids do not, and neither does a
-password in prose, which has no shape.
+A handoff gets committed, and pasted into other sessions. These count:
 
-No output repeats one, and no action copies one into a file, whatever the level of this rule.
+| Kind | Examples |
+|---|---|
+| A token with an issuer's prefix, a private key or a JSON Web Token | GitHub, AWS, Stripe, Vault, model providers and some forty more |
+| The value of a telling name, in a setting, a flag, a query, a table or a sentence | `API_KEY=…`, `client_secret: …`, `--password …`, `?access_token=…` |
+| A header or a cookie | `Authorization: Bearer …`, `X-Api-Key: …`, `Cookie: session=…` |
+| A password in a URL or a command | `postgres://app:…@db`, `curl -u ci:…`, `mysql -p…` |
 
-**Fix:** writes `[REDACTED]` in its place. If it was ever committed, git still has it: revoke it.",
+Placeholders, variables, code, paths, hashes and commit ids do not count. Neither does a password that is
+a plain word in a sentence, or one such as `test1234` that protects nothing.
+
+No output repeats one and no action copies one into a file, whatever the level of this rule. `close` asks
+before it commits one.
+
+**Fix:** writes `[REDACTED]` in its place. `--fix` does so only for a long random value that can be nothing
+else, and the editor offers it for the rest. If it was ever committed, git still has it: revoke it.",
     check,
 };
 
 fn check(context: &Context) -> Vec<Finding> {
-    let all = context.handoff.documents.iter().flat_map(|document| {
-        document.secrets.iter().map(|Secret { span, kind }| {
+    findings(&context.handoff)
+}
+
+/// The findings that the author has not silenced with a comment.
+pub fn unsilenced(handoff: &Handoff) -> Vec<Finding> {
+    suppression::unsilenced(handoff, &RULE, findings(handoff))
+}
+
+fn findings(handoff: &Handoff) -> Vec<Finding> {
+    let all = handoff.documents.iter().flat_map(|document| {
+        document.secrets.iter().map(|Secret { span, kind, is_certain }| {
+            let verb = if *is_certain { "is" } else { "looks like" };
             RULE.finding(&document.place(span.clone()), *kind)
                 .saying(
-                    format!("This is {kind}"),
+                    format!("This {verb} {kind}"),
                     "Remove it, and revoke it if the file was ever shared",
                 )
-                .fixed_by("Redact it", Safety::Safe, Splice::replace(span.clone(), REDACTED))
+                .fixed_by(
+                    "Redact it",
+                    Safety::safe_if(*is_certain),
+                    Splice::replace(span.clone(), REDACTED),
+                )
         })
     });
     all.collect()

@@ -16,9 +16,10 @@ works in any programming language. A name that survives only in comments or Mark
 A line that reports the removal is right, and stays quiet, as does a Stale References section.
 In a section that tells history, and in a handoff that is not live, the finding is info.
 
-**Fix:** writes the new name, where the removing commit put one in the old name's place. `--fix`
-leaves alone history, quotations, evidence, a line that may be about the change itself, and a
-name that rests on one short line. The editor offers the change there too.",
+**Fix:** writes the new name, where the removing commit put one in the old name's place. After a rename,
+\"Stop calling `old`\" must not become an order against the new name. So `--fix` rewrites only a plain
+English statement under a neutral heading, such as \"`old` in `a.py` reads the file\", and only when
+the rename is certain. The editor offers the change on every other line.",
     check,
 };
 
@@ -48,7 +49,7 @@ fn check(context: &Context) -> Vec<Finding> {
                         ),
                     },
                 )
-                .replaced_with(&renamed.to, staleness::safety(context, mention)),
+                .replaced_with(&renamed.to, staleness::safety_of_renaming(context, mention)),
             None => finding.saying(problem, "Update the line, or say that it was removed"),
         }
     });

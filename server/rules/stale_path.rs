@@ -52,26 +52,36 @@ fn file_gone(context: &Context, mention: &Mention, gone: &Gone) -> Finding {
             "Update the line, or say that it was removed",
         );
     };
-    // The new path is written the way that the old one was.
     let (written, to) = (context.handoff.text(&mention.place), RepoPath::new(&renamed.to));
-    let new = match () {
-        () if written.starts_with("../") => to.relative_to(&mention.place.path.folder()),
-        () if written.starts_with("./") => format!("./{to}"),
-        () if path != renamed.from && !path.contains('/') => to.file_name().to_owned(),
-        () => to.to_string(),
+    let before = &context.handoff.document(&mention.place).text[..mention.place.span.start];
+    let is_link = before.ends_with("](") || before.ends_with("](<");
+    let folder = mention.place.path.folder();
+    let decoded = links::decoded(written);
+    let is_from_folder = folder.join(&decoded).is_some_and(|it| it.as_str() == renamed.from);
+    // The new path is written the way that the old one was. A link is followed from its folder.
+    let new = if is_link || written.starts_with("../") || is_from_folder && written.contains('/') {
+        to.relative_to(&folder)
+    } else if path != renamed.from && !path.contains('/') {
+        to.file_name().to_owned()
+    } else {
+        to.to_string()
     };
+    let keeps_dot = written.starts_with("./") && !new.starts_with("../");
+    let new = if keeps_dot { format!("./{new}") } else { new };
     let finding = finding.saying(
         format!("`{path}` is gone: {change} moved it"),
         format!("It is now `{to}`; use that path"),
     );
-    let before = &context.handoff.document(&mention.place).text[..mention.place.span.start];
-    let new = if before.ends_with("](") { links::encoded(&new) } else { new };
-    // A cited line may have moved with the file, and of an absolute path only the end is known.
-    let safety = if mention.line.is_some() {
+    let new = if is_link { links::encoded(&new) } else { new };
+    // A link that never led to the moved file may have meant another one.
+    let is_doubtful_link = is_link && !is_from_folder && path != renamed.from;
+    // A cited line may have moved with the file.
+    let safety = if mention.line.is_some() || is_doubtful_link {
         Safety::Suggested
     } else {
-        staleness::safety(context, mention)
+        staleness::safety_of_renaming(context, mention)
     };
+    // Of an absolute path, only the end is known.
     if before.ends_with(['/', '\\']) { finding } else { finding.replaced_with(&new, safety) }
 }
 
@@ -141,6 +151,20 @@ mod tests {
     }
 
     #[test]
+    fn a_fixed_link_leads_from_the_handoffs_folder_and_an_order_is_not_fixed() {
+        let text = |a: &str, b: &str| {
+            format!("- See [one]({a}).\n- See [two](<{b}>).\n- Bin [the guide](guide/a.md).\n")
+        };
+        let repo = written(&text("guide/a.md", "./guide/a.md"));
+        repo.write("docs/guide/a.md", CODE);
+        repo.commit("Add the guide");
+        repo.git(&["mv", "docs/guide", "docs/manual"]);
+        repo.commit("Call it a manual");
+        repo.fix();
+        assert_eq!(repo.read("docs/HANDOFF.md"), text("manual/a.md", "./manual/a.md"));
+    }
+
+    #[test]
     fn a_partial_path_is_there_while_any_path_ends_that_way() {
         let repo = written("See `auth/store.py` and `app/auth/`.\n");
         repo.git(&["mv", "app", "lib"]);
@@ -169,16 +193,15 @@ mod tests {
 
     #[test]
     fn a_link_is_decoded_and_encoded_and_an_absolute_path_counts_by_its_end() {
-        let repo = written("[it](../app/auth/store%2Epy) is `/home/dev/shop/app/auth/store.py`.\n");
+        let repo =
+            written("[it](../app/auth/store%2Epy)\n\nIt is `/home/dev/shop/app/auth/store.py`.\n");
         assert!(repo.check().findings.is_empty());
         repo.git(&["mv", "app/auth/store.py", "app/the (new).py"]);
         assert_eq!(repo.found("stale-path").len(), 2);
         repo.fix();
-        assert!(
-            repo.read("docs/HANDOFF.md").starts_with(
-                "[it](../app/the%20%28new%29.py) is `/home/dev/shop/app/auth/store.py`"
-            )
-        );
+        assert!(repo.read("docs/HANDOFF.md").starts_with(
+            "[it](../app/the%20%28new%29.py)\n\nIt is `/home/dev/shop/app/auth/store.py`"
+        ));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What the rules about stale code word and weigh alike.
 
-use super::{Context, Rule};
+use super::{Context, Rule, plain_statement::is_plain_statement};
 use crate::{
     evidence::Verdict,
     model::{Finding, Handoff, Level, Mention, Quote, Role, Safety, Snippet},
@@ -67,6 +67,13 @@ pub fn finding(rule: &Rule, context: &Context, mention: &Mention, removal: &Remo
         commit: commit_id(removal),
         ..rule.finding(&mention.place, mention.target.text()).at_level(level)
     }
+}
+
+/// Whether `--fix` may write a new name or path: only into a sentence that is known to keep its
+/// meaning.
+pub fn safety_of_renaming(context: &Context, mention: &Mention) -> Safety {
+    let is_safe = safety(context, mention) == Safety::Safe;
+    Safety::safe_if(is_safe && is_plain_statement(&context.handoff, mention))
 }
 
 /// A record of the past is right to use the names of its day, so only its author may change them.

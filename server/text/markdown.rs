@@ -204,8 +204,13 @@ impl Builder<'_> {
             Event::End(TagEnd::Strikethrough) => self.struck_out = false,
             Event::Start(Tag::Link { dest_url, .. }) => {
                 self.cover(&span);
-                if let Some(at) = self.text[span.clone()].rfind(&format!("({dest_url}")) {
-                    let start = span.start + at + 1;
+                let source = &self.text[span.clone()];
+                let start = ["(", "(<"].into_iter().find_map(|opening| {
+                    Some(
+                        span.start + source.rfind(&format!("{opening}{dest_url}"))? + opening.len(),
+                    )
+                });
+                if let Some(start) = start {
                     self.inline(InlineKind::Destination, start..start + dest_url.len(), "");
                 }
             }

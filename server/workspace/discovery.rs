@@ -127,8 +127,8 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
             reason: "its name is not UTF-8; rename it".to_owned(),
         });
     }
-    for (folder, reason) in &listing.unreadable_folders {
-        found.unread.push(Unread { path: folder.clone(), reason: reason.clone() });
+    for (path, reason) in &listing.unreadable {
+        found.unread.push(Unread { path: path.clone(), reason: reason.clone() });
     }
     found.handoffs = assemble(&found.files)
         .into_par_iter()

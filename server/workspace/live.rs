@@ -28,8 +28,8 @@ impl Workspace {
         }) {
             // Leaving a file out of the check must not leave its folder without a live one.
             if !self.settings.exclude.matches(entry.path()) {
-                // One that names no branch was most likely written on the main one.
-                let branch = entry.branch.clone().filter(|it| it != "main" && it != "master");
+                // One that names no branch was most likely written on the trunk.
+                let branch = entry.branch.clone().filter(|it| !self.repo.trunk().is_called(it));
                 rivals
                     .entry((entry.home.clone().unwrap_or(entry.path().folder()), branch))
                     .or_default()
@@ -137,10 +137,11 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// The day on which git got what it says now, or else the day of its latest commit.
     fn last_committed(self) -> Option<Date> {
-        Some(
-            self.workspace.repo.file_log(self.path(), &self.first().text).ok()?.first()?.commit.day,
-        )
+        let log = self.workspace.repo.file_log(self.path(), &self.first().text).ok()?;
+        let rewrite = self.last_rewrite().ok()?.revision;
+        Some(rewrite.as_ref().or(log.first())?.commit.day)
     }
 
     /// In seconds; greatest for a file that git does not have yet.

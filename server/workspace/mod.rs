@@ -4,6 +4,7 @@
 mod discovery;
 mod links;
 mod live;
+mod rewrites;
 mod root;
 mod settings;
 
@@ -80,6 +81,16 @@ pub struct Entry<'a> {
 impl<'a> Entry<'a> {
     pub fn handoff(self) -> &'a Handoff {
         &self.workspace.found.handoffs[self.index]
+    }
+
+    /// One of its files that is in an encoding which we do not read, such as Windows-1252. Its
+    /// text has replacement characters in the place of some bytes.
+    pub fn undecodable_file(self) -> Option<&'a RepoPath> {
+        let work_tree = &self.workspace.repo.work_tree;
+        let documents = self.handoff().documents.iter();
+        let suspects = documents.filter(|it| it.text.contains(char::REPLACEMENT_CHARACTER));
+        let mut paths = suspects.map(|document| &document.path);
+        paths.find(|path| work_tree.read(path).is_ok_and(|file| file.encoding.is_none()))
     }
 }
 

@@ -47,12 +47,10 @@ fn from_an_empty_repository_to_the_archive() {
         "{message}"
     );
     assert_has(
-        &repo.read(&first.path),
-        &[
-            "## Session Closed",
-            &format!("**Commit:** {}", repo.git(&["rev-parse", "--short=7", "HEAD"])),
-        ],
+        &closed.report,
+        &[&format!("Commit: {}", repo.git(&["rev-parse", "--short=7", "HEAD"]))],
     );
+    assert_has(&repo.git(&["show", &format!("HEAD:{}", first.path)]), &["## Session Closed"]);
 
     repo.write("src/cache.py", "def preheat():\n    pass\n");
     repo.commit("Say preheat");
@@ -322,10 +320,10 @@ fn a_second_close_records_its_own_commit() {
     repo.act(&["close"]);
     repo.write("more.py", "");
     repo.act(&["close", "--answer", "other-changes=include"]);
-    let head = repo.git(&["rev-parse", "--short=7", "HEAD"]);
-    assert_has(&repo.read(&Link::first().path), &[&format!("**Commit:** {head}")]);
-    repo.act(&["close"]);
+    assert_eq!(repo.read(&Link::first().path).matches("Closed at:").count(), 2);
+    assert_has(&repo.act(&["close"]).report, &["Working tree clean"]);
     assert_eq!(repo.git(&["status", "--short"]), "");
+    assert_eq!(repo.git(&["rev-list", "--count", "HEAD"]), "2");
 }
 
 #[test]

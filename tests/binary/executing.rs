@@ -125,3 +125,14 @@ fn advance_moves_an_item_with_its_remark_and_records_new_files() {
         json!([{"file": "cache.py", "changes": "deleted"}])
     );
 }
+
+#[test]
+fn a_note_alone_leaves_its_step_as_it_is() {
+    let repo = Sandbox::new();
+    repo.write(PATH, complete().to_string());
+    repo.act(&["advance", "--note", "Reading up."]);
+    assert_eq!(stored(&repo)["current_state"], complete()["current_state"]);
+    assert_eq!(stored(&repo)["progress_log"][1]["notes"], "Reading up.");
+    repo.act(&["advance", "--status", "partial"]);
+    assert_has(&repo.act(&["advance", "--note", "Halfway."]).report, &["Step 2 is partial"]);
+}

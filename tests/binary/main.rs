@@ -13,6 +13,8 @@ mod capabilities;
 mod chain;
 mod check;
 mod client;
+#[cfg(unix)]
+mod closing;
 mod commands;
 mod completing;
 mod demo;
@@ -20,6 +22,8 @@ mod editing;
 mod executing;
 mod families;
 mod fix;
+#[cfg(unix)]
+mod git_state;
 mod hooks;
 mod hover;
 mod init;
@@ -31,6 +35,9 @@ mod navigating;
 mod phase_edges;
 mod phase_states;
 mod phases;
+#[cfg(unix)]
+mod preserving;
+mod prohibitions;
 mod protocol;
 mod repositories;
 mod run;

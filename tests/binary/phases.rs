@@ -350,3 +350,12 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
     client.request("workspace/executeCommand", offers[1][1]["command"].clone());
     assert_eq!(repo.state()["trunk"]["status"], "engineering");
 }
+
+#[test]
+fn the_builds_commit_leaves_out_a_listed_file_that_gained_a_credential() {
+    let repo = built();
+    repo.write("src/outbox.py", "API_KEY = 'k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi';\n");
+    assert_eq!(repo.asks(&["advance"]), "credentials: leave include");
+    assert_has(&repo.act(&["advance", "--answer", "commit=commit"]).notes, &["add a credential"]);
+    assert!(!repo.git(&["log", "--patch"]).contains("API_KEY"));
+}

@@ -54,9 +54,11 @@ fn reftable_is_named() {
         "[core]\nrepositoryformatversion = 1\n[extensions]\nrefStorage = reftable\n",
     );
     says(&repo, "reftable");
-    let next = repo.act(&["advance"]);
-    assert_has(&next.notes, &["git could not be read"]);
-    assert!(!repo.read(&next.path).contains("store.rs"));
+    assert_has(&repo.refuses(&["close"]), &["reftable", "nothing was committed"]);
+    // Without the `git` program, nothing can tell what is uncommitted.
+    let next = repo.run(&["advance", "--dry-run"]);
+    assert_has(&next.stderr, &["git could not be read"]);
+    assert_has(&next.stdout, &["+unknown, because git could not be read"]);
 }
 
 #[test]

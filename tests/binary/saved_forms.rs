@@ -39,7 +39,7 @@ fn formats() -> Vec<(Sandbox, String)> {
         with(
             Sandbox::new(),
             execution::PATH,
-            format!("{:#}\n", execution::complete()).replace("half built.", CLAIM),
+            format!("{:#}\n", execution::complete()).replace("The cache is half built.", CLAIM),
         ),
         with(
             Sandbox::new(),

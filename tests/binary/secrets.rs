@@ -57,3 +57,25 @@ fn the_next_handoff_has_none_and_the_fix_removes_only_them() {
     let clean = link.text.replace(&format!("ghp_{BODY}"), "[REDACTED]").replace(BODY, "[REDACTED]");
     assert_eq!(repo.read(&link.path), clean);
 }
+
+#[test]
+fn a_password_is_not_repeated_where_it_is_quoted_without_its_label() {
+    let repo = Sandbox::new();
+    let table = "| Account | Password |\n|---|---|\n| qa | Plum&r0ck#41 |";
+    let text = format!(
+        "# Shop\n\n## Accounts\n\n{table}\n\n## Next steps\n\n1. Log in with Plum&r0ck#41.\n"
+    );
+    repo.write("HANDOFF.md", &text);
+    repo.commit(&format!("Try MAIL_PASSWORD={BODY}"));
+    assert_eq!(repo.rules(), ["secret"; 2]);
+    for command in
+        [&["check"][..], &["brief"], &["generate", "--parent", "HANDOFF.md", "--dry-run"]]
+    {
+        let output = repo.run(command).stdout;
+        assert!(output.contains("Log in with") && !output.contains("r0ck"), "{output}");
+    }
+    assert!(!repo.run(&["generate", "--format", "chain", "--dry-run"]).stdout.contains(BODY));
+    // It could be something else, so only its author may overwrite it.
+    repo.run(&["check", "--fix"]);
+    assert_eq!(repo.read("HANDOFF.md"), text);
+}

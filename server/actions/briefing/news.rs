@@ -8,7 +8,7 @@ use super::{first_action, words::key_words};
 
 use crate::{
     actions::{Situation, choosing},
-    evidence::{self, Course, Evidence, Gone, MAX_TOUCHES, Verdict},
+    evidence::{self, Course, Doubt, Evidence, Gone, MAX_TOUCHES, Verdict},
     model::{Handoff, Mention, Role},
     reading::points,
     repo::Commit,
@@ -38,6 +38,8 @@ pub struct News<'a> {
     /// The beads that it names and that were closed after it was written.
     pub closed: Vec<Bead>,
     pub is_history_whole: bool,
+    /// Says which code could not be read, if a name that the handoff gives may be in it.
+    pub unreadable_code: Option<String>,
 }
 
 impl<'a> News<'a> {
@@ -81,6 +83,10 @@ impl<'a> News<'a> {
             course,
             closed,
             is_history_whole,
+            unreadable_code: evidence.doubts.iter().find_map(|doubt| match doubt {
+                Doubt::UnreadableCode(files) => Some(drift::unreadable_code(files)),
+                _ => None,
+            }),
         }
     }
 
@@ -105,7 +111,10 @@ impl<'a> News<'a> {
         let draft =
             handoff.is_draft().then(|| format!("\nThis is a draft. Still unwritten: {unwritten}."));
         let facts: Vec<_> = facts.into_iter().flatten().collect();
-        format!("Handoff: {}\n{}{}", handoff.path(), facts.join(" · "), draft.unwrap_or_default())
+        let encoding =
+            handoff.undecodable_file().map(|path| format!("\n{path}: {}.", drift::UNDECODABLE));
+        let remarks: String = draft.into_iter().chain(encoding).collect();
+        format!("Handoff: {}\n{}{remarks}", handoff.path(), facts.join(" · "))
     }
 
     /// For one that was committed or rewritten days after its date.

@@ -85,6 +85,7 @@ impl Verdict {
         reasons.sort_by_key(|(grade, _)| std::cmp::Reverse(*grade));
         let grade = reasons.first().map_or(Grade::Current, |(grade, _)| *grade);
         let mut reasons: Vec<_> = reasons.into_iter().map(|(_, reason)| reason).collect();
+        reasons.extend(news.unreadable_code.clone());
         if !news.is_history_whole {
             reasons.push("Without the full git history, not every change can be seen".to_owned());
         } else if reasons.is_empty() {

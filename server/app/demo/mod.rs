@@ -56,7 +56,7 @@ pub fn create(folder: &Path) -> Result<()> {
         files.extend(changed.iter().copied());
     }
     for (path, text) in files {
-        create_file(&folder.join(path), text)?;
+        create_file(&folder.join(path), text, None)?;
     }
     scratch.finish()
 }

@@ -4,22 +4,22 @@ mod names;
 
 use std::{
     fs,
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use anyhow::{Context, Result, bail};
 use dashmap::DashMap;
-use ignore::IncrementalIgnore;
 pub use names::Occurrence;
 use rustc_hash::FxHashSet;
 
 use super::{
     Changed, CommitId, Removal,
+    excludes::Excludes,
     git::{Change, Content, Git},
-    language::MAX_CODE_BYTES,
-    listing::{File, Listing, ignore_rules},
+    language::{MAX_CODE_BYTES, is_code},
+    listing::{File, Listing},
     probe::{Scope, text_of},
     vocabulary::Vocabulary,
 };
@@ -32,7 +32,9 @@ pub struct WorkTree {
     pub listing: Listing,
     root: PathBuf,
     pub(super) git: Option<Git>,
-    rules: OnceLock<Mutex<Option<IncrementalIgnore>>>,
+    excludes: OnceLock<Mutex<Excludes>>,
+    /// The files that a search has failed to read, with why.
+    failed_reads: DashMap<RepoPath, String>,
     /// Where in the listing the code is.
     code: OnceLock<Vec<usize>>,
     pub(super) uncommitted: OnceLock<Arc<[Change]>>,
@@ -53,7 +55,8 @@ impl WorkTree {
             listing,
             root: root.to_owned(),
             git,
-            rules: OnceLock::new(),
+            excludes: OnceLock::new(),
+            failed_reads: DashMap::new(),
             code: OnceLock::new(),
             uncommitted: OnceLock::new(),
             path_names: OnceLock::new(),
@@ -90,14 +93,41 @@ impl WorkTree {
     fn bytes_of(&self, file: &File) -> Option<Vec<u8>> {
         match file.content {
             Content::Disk if file.stamp.size <= MAX_CODE_BYTES => {
-                // `fs::read` would ask for the size again.
-                let mut bytes = Vec::with_capacity(file.stamp.size as usize + 1);
-                let opened = fs::File::open(file.path.on_disk(&self.root)).ok()?;
-                opened.take(MAX_CODE_BYTES).read_to_end(&mut bytes).ok().map(|_| bytes)
+                let error = match self.read_from_disk(file) {
+                    Ok(bytes) => return Some(bytes),
+                    Err(error) => error,
+                };
+                let copy_in_git = file.known_blob().and_then(|id| self.blob(id));
+                if copy_in_git.is_none() && error.kind() != io::ErrorKind::NotFound {
+                    self.failed_reads.insert(file.path.clone(), error.to_string());
+                }
+                copy_in_git
             }
-            Content::Blob(id) => self.git.as_ref()?.blob(id).ok()?,
+            Content::Blob(id) => self.blob(id),
             _ => None,
         }
+    }
+
+    fn read_from_disk(&self, file: &File) -> io::Result<Vec<u8>> {
+        // `fs::read` would ask for the size again.
+        let mut bytes = Vec::with_capacity(file.stamp.size as usize + 1);
+        let opened = fs::File::open(file.path.on_disk(&self.root))?;
+        opened.take(MAX_CODE_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub(super) fn blob(&self, id: gix::ObjectId) -> Option<Vec<u8>> {
+        self.git.as_ref()?.blob(id).ok()?
+    }
+
+    /// The code that the searches so far could not read, with why, sorted by path. A name that they
+    /// did not find may be in it.
+    pub fn unreadable_code(&self) -> Vec<(RepoPath, String)> {
+        let files = self.failed_reads.iter().map(|it| (it.key().clone(), it.value().clone()));
+        let mut all: Vec<_> = files.chain(self.listing.unreadable.iter().cloned()).collect();
+        all.retain(|(path, _)| is_code(path));
+        all.sort();
+        all
     }
 
     fn with_text<T>(&self, file: &File, work: impl FnOnce(&str) -> T) -> Option<T> {
@@ -156,13 +186,12 @@ impl WorkTree {
 
     /// Whether git would not see a file at `path`.
     pub fn is_out_of_sight(&self, path: &RepoPath) -> bool {
-        let rules = self.rules.get_or_init(|| Mutex::new(ignore_rules(&self.root)));
-        let mut rules = rules.lock().unwrap_or_else(PoisonError::into_inner);
+        let excludes =
+            self.excludes.get_or_init(|| Mutex::new(Excludes::new(&self.root, self.git.as_ref())));
         let is_folder = !path.file_name().contains('.');
         let ignored =
-            rules.as_mut().is_some_and(|rules| rules.matched(path.as_str(), is_folder).is_ignore());
-        let locked =
-            self.listing.unreadable_folders.iter().any(|(folder, _)| path.is_under(folder));
+            excludes.lock().unwrap_or_else(PoisonError::into_inner).matches(path, is_folder);
+        let locked = self.listing.unreadable.iter().any(|(it, _)| path == it || path.is_under(it));
         self.listing.get(path).is_none()
             && (ignored || locked || self.listing.is_in_submodule(path))
     }

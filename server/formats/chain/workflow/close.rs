@@ -1,16 +1,20 @@
-//! Ends a session: the commit, the Session Closed block and the prompt for the next one.
+//! Ends a session: the commit, the Session Closed section and the prompt for the next one.
 
-use super::super::template::{CLOSED, TEMPLATE};
+use anyhow::Result;
+
+use super::{
+    super::template::{CLOSED, TEMPLATE},
+    closing_commit,
+};
 use crate::{
-    actions::{Arguments, Committed, Effect, Plan, Planned, Question, Situation, Stop, naming},
-    edit::{Change, apply},
-    model::{Role, Section, Target},
-    repo::Differences,
+    actions::{Arguments, CommitResult, Effect, Plan, Planned, Situation, screening},
+    edit::{Change, Splice, apply},
+    model::Section,
+    repo::CommitSource,
     rules::insertion,
     text::{
-        markup::code,
         path::RepoPath,
-        phrase::{counted, listed, printable, shortened, some_of},
+        phrase::{counted, first_of, listed},
         regex,
     },
     workspace::Entry,
@@ -18,172 +22,175 @@ use crate::{
 
 const RULE: &str = "-------------------------------------------------------";
 
+/// A commit cannot hold its own id.
+const THIS_COMMIT: &str = "the one that added these lines";
+
+/// How many of the commit's files the report names.
+const MAX_LISTED: usize = 200;
+
 pub fn close(situation: &Situation, handoff: Entry) -> Planned {
     let (arguments, repo) = (situation.arguments, &situation.workspace.repo);
-    let history = repo.history.as_ref();
-    let head = history
-        .map(|history| history.commit(history.head))
-        .transpose()?
-        .map(|head| head.short_id());
-    let said = if arguments.committed.is_some() {
-        &format!("Commit: {}", head.as_deref().unwrap_or_default())
-    } else if !repo.is_in_git {
-        "This is no git repository, so nothing was committed."
-    } else {
-        let status = repo.status()?;
-        let is_clean = status.is_empty();
-        if arguments.no_commit && !is_clean {
-            "Changes are uncommitted — next session or other sessions may see dirty state."
-        } else if let Some(plan) = commit(situation, handoff, status)? {
-            return Ok(plan);
-        } else if is_clean {
-            "Working tree clean — nothing to commit"
+    match &arguments.commit_result {
+        Some(CommitResult::Made(paths)) => after_commit(situation, handoff, paths),
+        Some(CommitResult::Failed(added)) => Ok(after_failure(handoff, added)),
+        None if !repo.is_in_git => without_commit(
+            situation,
+            handoff,
+            "This is no git repository, so nothing was committed.",
+        ),
+        None if arguments.no_commit => {
+            let is_clean = repo.status().is_ok_and(|status| status.is_empty())
+                && repo.work_tree.listing.unreadable.is_empty();
+            let dirty =
+                "Changes are uncommitted — next session or other sessions may see dirty state.";
+            without_commit(situation, handoff, if is_clean { CLEAN } else { dirty })
+        }
+        None => with_commit(situation, handoff),
+    }
+}
+
+const CLEAN: &str = "Working tree clean — nothing to commit";
+
+fn with_commit(situation: &Situation, handoff: Entry) -> Planned {
+    let repo = &situation.workspace.repo;
+    screening::require_committable(repo)?;
+    let mut commit = closing_commit::select(situation, handoff)?;
+    let is_in_git = repo.work_tree.listing.get(handoff.path()).is_some();
+    if !is_in_git {
+        situation.note("git ignores the handoff, so it is not in the commit");
+    }
+    // The section goes into the commit, so that nothing is left uncommitted afterwards.
+    let needs_section =
+        if commit.has_work { !has_uncommitted_closing(handoff) } else { !names_commit(handoff) };
+    let is_marked = is_in_git && commit.holds_handoff && needs_section;
+    let change = is_marked.then(|| closing_section(situation, handoff, THIS_COMMIT)).transpose()?;
+    commit.files.extend(change.iter().map(|it| (it.path().clone(), CommitSource::Disk)));
+    if commit.files.is_empty() && commit.holds_handoff {
+        let outcome = if commit.is_tree_clean {
+            CLEAN
         } else {
             "None of this session's files is uncommitted."
-        }
+        };
+        return without_commit(situation, handoff, outcome);
+    }
+    commit.files.keys().try_for_each(|path| situation.require_saved(path))?;
+
+    let mut plan = Plan::about(handoff.path(), "");
+    if !commit.files.is_empty() {
+        let names = first_of(commit.files.keys().map(ToString::to_string), MAX_LISTED).join("\n  ");
+        plan.report =
+            format!("The closing commit takes {}:\n  {names}", counted(commit.files.len(), "file"));
+        let message = closing_commit::message(handoff);
+        plan.effects.push(Effect::Commit { files: commit.files.clone(), message });
+    }
+    if !commit.holds_handoff {
+        let advice = format!(
+            "The session is not closed, because {} was left out of the commit. Correct it, and close again.",
+            handoff.path()
+        );
+        plan.report = format!("{}\n{advice}", plan.report).trim_start().to_owned();
+        return Ok(Plan { is_incomplete: true, ..plan });
+    }
+    let again = |result| Arguments {
+        path: Some(handoff.path().clone()),
+        commit_result: Some(result),
+        ..situation.arguments.clone()
     };
+    // A partly staged file is known to differ from the commit.
+    let whole = commit.files.into_iter().filter(|(_, source)| *source == CommitSource::Disk);
+    plan.sequel = Some(again(CommitResult::Made(whole.map(|(path, _)| path).collect())));
+    if let Some(Change::Edit { old, new, .. }) = &change {
+        plan.sequel_on_failure = Some(again(CommitResult::Failed(Splice::between(old, new).text)));
+    }
+    Ok(plan.changing(change.into_iter().collect()))
+}
+
+fn after_commit(situation: &Situation, handoff: Entry, committed: &[RepoPath]) -> Planned {
+    let (repo, head) = (&situation.workspace.repo, head_id(situation)?);
+    let mut changed_again = repo.status()?;
+    changed_again
+        .retain(|entry| committed.binary_search(&entry.path).is_ok() && !entry.is_dirty_submodule);
+    if !changed_again.is_empty() {
+        let paths = listed(changed_again.iter().map(|entry| &entry.path), "and");
+        situation.note(format!("changed again during the commit, perhaps by a hook: {paths}"));
+    }
+    // A handoff that git ignores was not in the commit, and so it can name that by its id.
+    let is_ignored = repo.work_tree.listing.get(handoff.path()).is_none();
+    let change = is_ignored.then(|| closing_section(situation, handoff, &head)).transpose()?;
+    Ok(closed(situation, handoff, &format!("Commit: {head}"))
+        .changing(change.into_iter().collect()))
+}
+
+/// Takes back the lines that call the session closed. A hook may have changed others meanwhile.
+fn after_failure(handoff: Entry, added: &str) -> Plan {
+    let repo = &handoff.workspace.repo;
+    let uncommitted = handoff.documents.iter().filter(|it| repo.is_uncommitted(&it.path));
+    let changes = uncommitted.filter_map(|document| {
+        let start = document.text.rfind(added)?;
+        let new = apply(&document.text, [&Splice::replace(start..start + added.len(), "")]);
+        Some(Change::Edit { path: document.path.clone(), old: document.text.clone(), new })
+    });
+    Plan::about(handoff.path(), "The session is not closed.").changing(changes.collect())
+}
+
+fn without_commit(situation: &Situation, handoff: Entry, outcome: &str) -> Planned {
+    let commit =
+        if situation.arguments.no_commit { "none".to_owned() } else { head_id(situation)? };
+    let change =
+        (!is_closed(handoff)).then(|| closing_section(situation, handoff, &commit)).transpose()?;
+    Ok(closed(situation, handoff, outcome).changing(change.into_iter().collect()))
+}
+
+fn closed(situation: &Situation, handoff: Entry, outcome: &str) -> Plan {
     if handoff.is_draft() {
         situation.note("the handoff is still a draft; `handoff check` lists what is left to write");
     }
     let prompt = prompt(situation, handoff);
     let report = format!(
-        "{said}\n\n{RULE}\nPASTE THIS INTO YOUR NEXT SESSION:\n{RULE}\n{prompt}{RULE}\n\n\
+        "{outcome}\n\n{RULE}\nPASTE THIS INTO YOUR NEXT SESSION:\n{RULE}\n{prompt}{RULE}\n\n\
          Session is closed. Paste the prompt above into a fresh session to continue."
     );
-    Ok(Plan::about(handoff.path(), report)
-        .changing(closed_block(situation, handoff, head)?.into_iter().collect()))
+    Plan::about(handoff.path(), report)
 }
 
-/// `None` if there is nothing to commit.
-fn commit(
-    situation: &Situation,
-    handoff: Entry,
-    status: Differences,
-) -> Result<Option<Plan>, Stop> {
-    let workspace = situation.workspace;
-    // A file that is gone and still names a handoff was split or archived.
-    let is_of_chain = |path: &RepoPath| match workspace.owner(path) {
-        Some(other) => other == handoff || other.same_chain(&handoff),
-        None => {
-            workspace.has_handoff_called(path.file_name()) && !workspace.repo.work_tree.exists(path)
-        }
-    };
-    let is_ours = |path: &RepoPath| is_of_chain(path) || lists(handoff, path);
-    let (mut paths, others): (Vec<_>, Vec<_>) = status.into_keys().partition(is_ours);
-    if !others.is_empty() {
-        let shown = some_of(others.iter(), 10);
-        let question = Question::new(
-            "other-changes",
-            format!("The handoff does not list {shown}. Commit that too?"),
-        )
-        .option("leave", "No, leave it uncommitted")
-        .option("include", "Yes, it is this session's work");
-        match situation.ask(question)?.as_str() {
-            "include" => paths.extend(others),
-            _ => situation.note(format!("left uncommitted: {}", listed(others, "and"))),
-        }
-    }
-    if workspace.repo.work_tree.listing.get(handoff.path()).is_none() {
-        situation.note("git ignores the handoff, so it is not in the commit");
-    }
-    paths.iter().try_for_each(|path| situation.require_saved(path))?;
-    let files: String = paths.iter().map(|path| format!("\n  {path}")).collect();
-    let mut sequel =
-        Arguments { path: Some(handoff.path().clone()), ..situation.arguments.clone() };
-    sequel.committed =
-        Some(if paths.iter().all(is_of_chain) { Committed::Handoffs } else { Committed::Work });
-    Ok((!paths.is_empty()).then(|| Plan {
-        sequel: Some(sequel),
-        effects: vec![Effect::Commit { message: message(handoff), paths: paths.clone() }],
-        ..Plan::about(
-            handoff.path(),
-            format!("The closing commit takes {}:{files}", counted(paths.len(), "file")),
-        )
-    }))
+fn head_id(situation: &Situation) -> Result<String> {
+    let history = situation.workspace.repo.history.as_ref();
+    let head = history.map(|history| history.commit(history.head)).transpose()?;
+    Ok(head.map_or("none".to_owned(), |head| head.short_id()))
 }
 
-/// Whether Files Changed names this file, or a folder that holds it.
-fn lists(handoff: Entry, path: &RepoPath) -> bool {
-    let mut sections = handoff.sections.iter().filter(|section| section.role == Role::Files);
-    let work_tree = &handoff.workspace.repo.work_tree;
-    let means_it = |target: &Target| match target {
-        Target::Path(partial)
-            if path.as_str() == partial || path.is_under(&RepoPath::new(partial)) =>
-        {
-            true
-        }
-        Target::Path(partial) => work_tree.only_file(partial).as_ref() == Some(path),
-        Target::Name(_) => false,
-    };
-    let is_spelled_out = |text: &str| {
-        ["`", "- "].iter().any(|before| {
-            ["`", " ", "\n", "\r"]
-                .iter()
-                .any(|after| text.contains(&format!("{before}{path}{after}")))
-        })
-    };
-    sections.any(|section| {
-        is_spelled_out(handoff.text(&section.body))
-            || handoff.text(&section.body).contains(&code(path.as_str()))
-    }) || handoff.mentions.iter().any(|m| m.role == Role::Files && means_it(&m.target))
+fn existing_section(handoff: Entry<'_>) -> Option<&Section> {
+    handoff.handoff().sections_for(TEMPLATE.position(CLOSED)?).next()
 }
 
-fn message(handoff: Entry) -> String {
-    let line = |text: &str| printable(&shortened(text, 200));
-    let tag = handoff.chain.as_ref().map(|chain| chain.tag()).unwrap_or_default();
-    let title = handoff.title.as_ref().map_or(handoff.path().stem(), |title| &title.value);
-    let named = regex!(r"_([^_]+)_[0-9]{4}-[0-9]{2}-[0-9]{2}")
-        .captures(handoff.path().stem())
-        .map(|found| found[1].to_owned());
-    let slug = named.or_else(|| naming::slug(title, 4)).unwrap_or("session".to_owned());
-    let beads = handoff
-        .field("bead(s)")
-        .map(|field| field.value.value.replace('`', ""))
-        .filter(|beads| !beads.is_empty());
-    let (file, beads) = (handoff.path().file_name(), beads.as_deref().unwrap_or("none"));
-    format!(
-        "session: {} [{}]\n\n{}\n\nHandoff: {}\nBead(s): {}\n",
-        line(&slug),
-        line(&tag),
-        line(title),
-        line(file),
-        line(beads)
-    )
+fn is_closed(handoff: Entry) -> bool {
+    existing_section(handoff).is_some()
 }
 
-/// `None` if the handoff has one already, and no work was committed since.
-fn closed_block(
-    situation: &Situation,
-    handoff: Entry,
-    commit: Option<String>,
-) -> anyhow::Result<Option<Change>> {
-    let earlier = TEMPLATE.position(CLOSED).and_then(|spec| handoff.sections_for(spec).next());
-    let names_commit = |section: &Section| {
-        regex!(r"Commit:[* `]*[0-9a-f]{7}").is_match(handoff.text(&section.body))
-    };
-    let is_enough = |section| match situation.arguments.committed {
-        Some(Committed::Work) => false,
-        Some(Committed::Handoffs) => names_commit(section),
-        None => true,
-    };
-    if earlier.is_some_and(is_enough) {
-        return Ok(None);
-    }
-    if situation.arguments.committed.is_some() {
-        situation
-            .note("Session Closed names the commit, so it is not in it; the next commit takes it");
-    }
-    let commit = commit.filter(|_| !situation.arguments.no_commit).unwrap_or("none".to_owned());
+/// Whether an earlier close recorded a commit, unlike one with `--no-commit`.
+fn names_commit(handoff: Entry) -> bool {
+    existing_section(handoff).map(|section| handoff.text(&section.body)).is_some_and(|text| {
+        text.contains(THIS_COMMIT) || regex!(r"Commit:[* `]*[0-9a-f]{7}").is_match(text)
+    })
+}
+
+/// Whether an earlier close was interrupted between writing its lines and committing them.
+fn has_uncommitted_closing(handoff: Entry) -> bool {
+    existing_section(handoff).is_some_and(|section| {
+        let committed = handoff.workspace.repo.committed_text(&section.body.path);
+        handoff.text(&section.body).matches(THIS_COMMIT).count()
+            > committed.matches(THIS_COMMIT).count()
+    })
+}
+
+fn closing_section(situation: &Situation, handoff: Entry, commit: &str) -> Result<Change> {
     let body = format!(
         "**Closed at:** {}\n**Commit:** {commit}\n**Session status:** Handed off to next session",
         situation.timestamp()
     );
     let (document, splice) = insertion::append_in(&handoff, CLOSED, &body)?;
-    Ok(Some(Change::Edit {
-        path: document.path.clone(),
-        old: document.text.clone(),
-        new: apply(&document.text, [&splice]),
-    }))
+    let new = apply(&document.text, [&splice]);
+    Ok(Change::Edit { path: document.path.clone(), old: document.text.clone(), new })
 }
 
 fn prompt(situation: &Situation, handoff: Entry) -> String {

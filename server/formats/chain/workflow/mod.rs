@@ -2,7 +2,9 @@
 
 mod archive;
 mod close;
+mod closing_commit;
 mod lineage;
+mod listed_files;
 mod split;
 mod writing;
 

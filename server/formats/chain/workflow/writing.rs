@@ -19,7 +19,7 @@ use crate::{
         naming,
         prose::{Prose, carried, closing_prompt, contained, joined},
         relinking::definitions_for,
-        session::{Session, capped, is_private},
+        session::{Session, capped},
     },
     edit::Change,
     evidence,
@@ -93,6 +93,7 @@ pub fn write(situation: &Situation, parent: Option<Entry>) -> Planned {
 
     let mut plan =
         Plan::about(&path, report).changing(vec![Change::Create { path: path.clone(), text }]);
+    plan.source = link.lineage.parent.map(|parent| parent.path().clone());
     if tracker.is_running {
         let note = |bead: &&Bead| Effect::BeadNote {
             id: bead.id.clone(),
@@ -143,6 +144,7 @@ fn references(situation: &Situation) -> Vec<(RepoPath, Option<String>)> {
     let heading = |path| {
         Some(Outline::parse(&work_tree.text(path)?).headings.into_iter().next()?.title)
             .filter(|title| title != RepoPath::file_name(path))
+            .filter(|title| !title.contains(char::REPLACEMENT_CHARACTER))
     };
     paths.map(|path| (path.clone(), heading(path))).collect()
 }
@@ -332,10 +334,11 @@ impl Link<'_> {
     fn commands(&self) -> Option<String> {
         // Paths stand in comments, so that pasting the block runs none of them.
         let comment = |path: &RepoPath| format!("#   {path}");
-        let present =
-            self.session.changed.iter().filter(|(path, difference)| {
-                **difference != Difference::Deleted && !is_private(path)
-            });
+        let present = self
+            .session
+            .changed
+            .iter()
+            .filter(|(_, difference)| **difference != Difference::Deleted);
         let groups: [(&str, Vec<String>); 3] = [
             (
                 "# Restore context",

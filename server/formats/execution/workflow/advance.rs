@@ -21,15 +21,21 @@ use crate::{
 pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
     situation.takes_only(&["--step", "--status", "--note"], "advancing an execution handoff")?;
     let (arguments, path) = (situation.arguments, handoff.path());
-    let progress = arguments.status.as_deref().map_or(Ok(Progress::Done), |word| {
+    let named = |word| {
         Progress::named(word).with_context(|| {
             format!("`{word}` is no status of a step; give done, partial or pending")
         })
-    })?;
+    };
+    let status = arguments.status.as_deref().map(named).transpose()?;
+    let is_note_alone = arguments.note.is_some() && arguments.step.is_none() && status.is_none();
     let step = match &arguments.step {
         Some(id) => the_step(root, id)?,
         None => match plan::next(root) {
             Some(step) => step,
+            None if is_note_alone => {
+                let advice = "Give --step to say which step the note is about";
+                return Err(anyhow!("{} {advice}", plan::standstill(root)).into());
+            }
             None if plan::steps(root).iter().all(|step| step.progress(root) == Progress::Done) => {
                 return Ok(Plan::about(path, plan::standstill(root)));
             }
@@ -43,6 +49,9 @@ pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
         )
         .into());
     }
+    // A note alone is a remark on the step in hand, which stays as it is.
+    let progress =
+        status.unwrap_or(if is_note_alone { step.progress(root) } else { Progress::Done });
     let waits_for = step.waits_for(root);
     if progress != Progress::Pending && !waits_for.is_empty() {
         let text = format!(
@@ -159,12 +168,12 @@ fn with_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
             .iter()
             .any(|file| file.scalar().unwrap_or(file.text("file")) == path)
     };
-    for (path, difference) in Session::after(handoff.workspace, Some(handoff))?.changed {
-        if !is_listed(path.as_str()) {
+    for row in Session::after(handoff.workspace, Some(handoff))?.changed_rows() {
+        if !is_listed(&row.path) {
             editor.push(
                 &[],
                 "modified_files",
-                &json!({"file": path, "changes": difference.word()}),
+                &json!({"file": row.path, "changes": row.change}),
             )?;
         }
     }

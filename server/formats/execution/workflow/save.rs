@@ -11,7 +11,10 @@ use super::{
     counts,
 };
 use crate::{
-    actions::{Plan, Planned, Situation, naming, prose, session::Session},
+    actions::{
+        Plan, Planned, Situation, naming, prose,
+        session::{Session, UNKNOWN_STATUS},
+    },
     edit::Change,
     model::Shape,
     repo::Difference,
@@ -55,12 +58,16 @@ pub fn save(situation: &Situation) -> Planned {
     let report = format!(
         "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: \
          {partial} items | Remaining: {remaining} items\n\
-         - Execution plan: {} steps\n- Branch: {} | Uncommitted: {} files\n\n\
+         - Execution plan: {} steps\n- Branch: {} | Uncommitted: {}\n\n\
          Next session: paste the starter_prompt or use handoff take-over",
         objective.map_or("not written yet".to_owned(), |objective| shortened(objective, 300)),
         handoff[PLAN].as_array().map_or(0, Vec::len),
         workspace.repo.branch.as_deref().unwrap_or("none"),
-        session.uncommitted.len(),
+        if session.is_status_known() {
+            format!("{} files", session.uncommitted.len())
+        } else {
+            UNKNOWN_STATUS.to_owned()
+        },
     );
     changes.push(Change::Create { path: path.clone(), text });
     Ok(Plan::about(&path, report).changing(changes))
@@ -121,9 +128,12 @@ fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> V
     let mut metadata = json!({
         "created_at": situation.timestamp(),
         "branch": situation.workspace.repo.branch.as_deref().unwrap_or(""),
-        "uncommitted_changes": session.uncommitted.keys().map(RepoPath::as_str).collect::<Vec<_>>(),
+        "uncommitted_changes": session.uncommitted_rows().into_iter().map(|row| row.path).collect::<Vec<_>>(),
         "last_commit": last_commit.unwrap_or_default(),
     });
+    if !session.is_status_known() {
+        metadata["uncommitted_changes"] = json!([UNKNOWN_STATUS]);
+    }
     for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
         match metadata.get(key) {
             Some(own) if own != value => situation.note(format!(
@@ -156,9 +166,9 @@ fn modified_files(session: &Session, given: Vec<Value>) -> Value {
     let entry =
         |file: Value| if file.is_string() { json!({"file": file, "changes": ""}) } else { file };
     let mut files: Vec<_> = given.into_iter().map(entry).collect();
-    for (path, difference) in &session.changed {
-        if !files.iter().any(|file| file["file"] == path.as_str()) {
-            files.push(json!({"file": path.as_str(), "changes": difference.word()}));
+    for row in session.changed_rows() {
+        if !files.iter().any(|file| file["file"] == row.path) {
+            files.push(json!({"file": row.path, "changes": row.change}));
         }
     }
     files.into()

@@ -13,11 +13,11 @@ use super::{
     advance::arrive,
 };
 use crate::{
-    actions::{Effect, Plan, Planned, Question, Stop},
-    text::{
-        path::RepoPath,
-        phrase::{counted, printable, shortened, some_of},
+    actions::{
+        Effect, Plan, Planned, Question, Stop,
+        screening::{Asking, Screening, require_committable},
     },
+    text::phrase::{counted, printable, shortened, some_of},
 };
 
 const QUESTION: &str = "commit";
@@ -47,7 +47,11 @@ pub fn complete(sitting: Sitting, context: &Context, outputs: &Outputs) -> Plann
 pub fn again(mut sitting: Sitting, context: &Context, outputs: &Outputs) -> Planned {
     let is_answered = sitting.situation.arguments.answers.contains_key(QUESTION);
     let effects = if is_answered { offer(&sitting, context, outputs)? } else { Vec::new() };
-    let (files, _) = files(&sitting, context, &Report::read(&sitting.desk, context)?)?;
+    let repo = &sitting.situation.workspace.repo;
+    let report = Report::read(&sitting.desk, context)?;
+    let is_listed = report.lists(&repo.root, &context.project());
+    let mut files = repo.status()?;
+    files.retain(|entry| is_listed(&entry.path));
     if !is_answered && !files.is_empty() {
         sitting.lines.push(format!(
             "Git lacks the changes to {} of the build report; `--answer commit=commit` or `commit=push` takes them.",
@@ -58,30 +62,30 @@ pub fn again(mut sitting: Sitting, context: &Context, outputs: &Outputs) -> Plan
     Ok(Plan { effects, ..sitting.finish(None, &routing)? })
 }
 
-/// The files that differ from HEAD: those that the report lists, and the others outside the notes.
-fn files(
-    sitting: &Sitting,
-    context: &Context,
-    report: &Report,
-) -> Result<(Vec<RepoPath>, Vec<RepoPath>)> {
-    let repo = &sitting.situation.workspace.repo;
-    let (listed, mut others): (_, Vec<_>) =
-        repo.status()?.into_keys().partition(report.lists(&repo.root, &context.project()));
-    others.retain(|path| !path.is_under(&context.notes));
-    Ok((listed, others))
-}
-
 fn offer(sitting: &Sitting, context: &Context, outputs: &Outputs) -> Result<Vec<Effect>, Stop> {
     let situation = sitting.situation;
     if !situation.workspace.repo.is_in_git {
         return Ok(Vec::new());
     }
     let report = Report::read(&sitting.desk, context)?;
-    let (paths, others) = files(sitting, context, &report)?;
-    let takes = match paths.is_empty() {
+    let repo = &situation.workspace.repo;
+    let given = situation.arguments.answers.get(QUESTION);
+    if given.is_some_and(|answer| answer == "skip") {
+        return situation.ask(Question::new(QUESTION, "")).map(|_| Vec::new());
+    }
+    let (status, is_listed) = (repo.status()?, report.lists(&repo.root, &context.project()));
+    let asking = if given.is_some() { Asking::OnlyIfAnswered } else { Asking::Always };
+    let screening = Screening::new(situation, &status);
+    let files = screening.screen(&|entry| is_listed(&entry.path), &|_| true, asking)?;
+    screening.note_unreadable();
+    let others = status.iter().map(|entry| &entry.path);
+    let others: Vec<_> = others
+        .filter(|path| !files.contains_key(*path) && !path.is_under(&context.notes))
+        .collect();
+    let takes = match files.is_empty() {
         true => "no file that the build report lists has changed, so there is nothing to commit"
             .to_owned(),
-        false => format!("the commit takes {}", some_of(paths.iter(), 40)),
+        false => format!("the commit takes {}", some_of(files.keys(), 40)),
     };
     let leaves = format!("; it leaves {}", some_of(others.iter(), 20));
     let takes = if others.is_empty() { takes } else { takes + &leaves };
@@ -93,13 +97,11 @@ fn offer(sitting: &Sitting, context: &Context, outputs: &Outputs) -> Result<Vec<
     .option("commit", "Yes — commit only (no push)")
     .option("skip", "No — skip git");
     let answer = situation.ask(question)?;
-    if answer == "skip" {
-        return Ok(Vec::new());
-    }
+    require_committable(repo)?;
     situation.note(takes);
-    paths.iter().try_for_each(|path| situation.require_saved(path))?;
+    files.keys().try_for_each(|path| situation.require_saved(path))?;
     let message = message(&outputs.title(context), &report);
-    let commit = (!paths.is_empty()).then_some(Effect::Commit { paths, message });
+    let commit = (!files.is_empty()).then_some(Effect::Commit { files, message });
     Ok(commit.into_iter().chain((answer == "push").then_some(Effect::Push)).collect())
 }
 

@@ -98,7 +98,10 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
         paths().filter(is_claimed).filter(was_modified).map(|mention| mention.target.text());
     let lost: Vec<_> = modified
         .filter(|path| {
-            start.is_some() && !session.changed.contains_key(*path) && !missing.contains(path)
+            start.is_some()
+                && session.is_status_known()
+                && !session.changed.contains_key(*path)
+                && !missing.contains(path)
         })
         .collect();
     if !lost.is_empty() {

@@ -104,10 +104,10 @@ pub fn add(book: &mut Book, situation: &Situation, earlier: Option<&Handoff>) ->
 
 /// The files of the session that `known` does not name.
 pub fn file_rows(session: &Session, known: &str) -> Vec<String> {
-    let new = session.changed.iter().filter(|(path, _)| {
-        !contains_word(known, path.as_str()) && !known.contains(&cell(&code(path.as_str())))
+    let new = session.changed_rows().into_iter().filter(|file| {
+        !contains_word(known, &file.path) && !known.contains(&cell(&code(&file.path)))
     });
-    new.map(|(path, difference)| row(path.as_str(), difference.word())).collect()
+    new.map(|file| row(&file.path, &file.change)).collect()
 }
 
 pub fn row(first: &str, second: &str) -> String {

@@ -1,0 +1,94 @@
+//! The files and folders that a handoff lists under Files Changed.
+
+use rustc_hash::FxHashSet;
+
+use crate::{
+    model::{Document, Handoff, Place, Role, Target},
+    text::{Span, markdown::BlockKind, path::RepoPath, regex, shifted},
+    workspace::Entry,
+};
+
+pub struct ListedFiles(FxHashSet<RepoPath>);
+
+impl ListedFiles {
+    pub fn of(handoff: Entry) -> Self {
+        let mut paths = FxHashSet::default();
+        for section in handoff.outer_sections(Role::Files) {
+            let document = handoff.document(&section.body);
+            for entry in entries(document, &section.body.span) {
+                let mentioned = mentioned(&handoff, document.place(entry.clone()));
+                let mut names: Vec<_> =
+                    mentioned.chain(spelled_out(&document.text, &entry)).collect();
+                names.sort_by_key(|(span, _)| span.start);
+                for name in subjects(&document.text, &entry, names) {
+                    paths.extend(handoff.workspace.repo.work_tree.only_file(&name));
+                    paths.insert(RepoPath::new(name.trim_end_matches('/')));
+                }
+            }
+        }
+        // The root would cover everything.
+        paths.remove("");
+        Self(paths)
+    }
+
+    /// Whether this very file or folder is listed.
+    pub fn names(&self, path: &RepoPath) -> bool {
+        self.0.contains(path)
+    }
+
+    /// Whether this file, or a folder that holds it, is listed.
+    pub fn covers(&self, path: &RepoPath) -> bool {
+        let path = path.as_str();
+        self.0.contains(path)
+            || path.match_indices('/').any(|(end, _)| self.0.contains(&path[..end]))
+    }
+}
+
+/// Each list item, row and paragraph from the start of its line, and each line of a code block.
+fn entries(document: &Document, body: &Span) -> Vec<Span> {
+    let blocks = document.outline.blocks_in(body).iter();
+    let spans = blocks.flat_map(|block| match block.kind {
+        BlockKind::Fence { .. } => document.lines.within(block.span.clone()).collect(),
+        _ => vec![document.lines.around(block.span.start).start..block.span.end],
+    });
+    spans.collect()
+}
+
+fn mentioned(handoff: &Handoff, entry: Place) -> impl Iterator<Item = (Span, String)> {
+    let inside = handoff.mentions.iter().filter(move |mention| entry.contains(&mention.place));
+    inside.filter_map(|mention| match &mention.target {
+        Target::Path(path) => Some((mention.place.span.clone(), path.clone())),
+        Target::Name(_) => None,
+    })
+}
+
+/// Each code span, and the words that open a list item. A file may have any name, such as
+/// `Makefile` or `a [1].py`, which the reader of mentions does not take for a path.
+fn spelled_out(text: &str, entry: &Span) -> impl Iterator<Item = (Span, String)> {
+    let pattern = regex!(
+        r"(?mR)``+ (.+?) ``+|`([^`\n]+)`|^[ \t]*[-*+] ([^`\[*\n][^`\n]*?)(?: [—–-] |: | \(|$)"
+    );
+    pattern.captures_iter(&text[entry.clone()]).filter_map(|captures| {
+        let name = captures.iter().skip(1).flatten().next()?;
+        Some((shifted(name.range(), entry.start), name.as_str().to_owned()))
+    })
+}
+
+/// Those of `names` that the entry is about, without the ones that a remark after them mentions.
+fn subjects(text: &str, entry: &Span, names: Vec<(Span, String)>) -> Vec<String> {
+    let starts_remark = regex!(r"\s[—–|-]\s|—|[.:;]\s|\s\(");
+    let gives_other_name = regex!(r"(?i)(?:(?:renamed|moved) (?:to|from)|→|->)\W*$");
+    let forbids = regex!(r"(?i)(?:\bnot|\bnever|n['’]t)(?: to)?(?: be)? commit");
+    let is_forbidden = forbids.is_match(&text[entry.clone()]);
+    let (mut subjects, mut is_in_remark, mut previous_end) = (Vec::new(), false, None);
+    for (span, name) in names {
+        let between = previous_end.and_then(|end| text.get(end..span.start)).unwrap_or_default();
+        is_in_remark |= starts_remark.is_match(between);
+        if !is_in_remark || gives_other_name.is_match(between) {
+            subjects.push(name);
+        }
+        previous_end = previous_end.max(Some(span.end));
+    }
+    // "Do not commit" is about the subject, unless the remark names another file.
+    if is_forbidden && !is_in_remark { Vec::new() } else { subjects }
+}

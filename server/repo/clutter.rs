@@ -1,0 +1,206 @@
+//! Tells, from paths alone, which new files are not part of anyone's work.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Repo, StatusEntry};
+use crate::text::{path::RepoPath, regex};
+
+/// A new folder with this many files was most likely written by a program, whatever it is called.
+const MANY_FILES: usize = 100;
+
+/// A folder with a name such as `build` may be source. With this many new files it most likely is not.
+const SEVERAL_FILES: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clutter {
+    /// A file of the kind that holds credentials or one person's settings.
+    Private,
+    /// A log, a backup, an editor's swap file, a compiled file or a local database.
+    Scratch,
+    /// It lies in this folder of build output, caches or installed packages.
+    Generated(RepoPath),
+    /// It lies in this folder, which has the size or the name of build output but may be source.
+    MaybeGenerated(RepoPath),
+}
+
+impl Clutter {
+    /// What the path says by itself.
+    pub fn by_name(path: &RepoPath) -> Option<Self> {
+        let generated = folders_above(path).find(is_output_folder);
+        generated.map(Self::Generated).or_else(|| Self::by_file_name(path))
+    }
+
+    fn by_file_name(path: &RepoPath) -> Option<Self> {
+        if is_private(path) {
+            Some(Self::Private)
+        } else {
+            is_scratch(path).then_some(Self::Scratch)
+        }
+    }
+
+    pub fn folder(&self) -> Option<&RepoPath> {
+        match self {
+            Self::Generated(folder) | Self::MaybeGenerated(folder) => Some(folder),
+            Self::Private | Self::Scratch => None,
+        }
+    }
+}
+
+/// Judges the entries of one status. What HEAD has was put there on purpose, and is never clutter.
+pub struct ClutterFinder<'a> {
+    /// How many new files lie under each folder that HEAD does not have.
+    new_folders: FxHashMap<RepoPath, usize>,
+    /// A new file with the name of a deleted one was moved.
+    deleted_names: FxHashSet<&'a str>,
+}
+
+impl<'a> ClutterFinder<'a> {
+    pub fn new(repo: &Repo, status: &'a [StatusEntry]) -> Self {
+        let deleted = status.iter().filter(|entry| entry.index == 'D' || entry.disk == 'D');
+        let mut finder = Self {
+            new_folders: FxHashMap::default(),
+            deleted_names: deleted.map(|entry| entry.path.file_name()).collect(),
+        };
+        for entry in status {
+            if finder.is_new_file(entry) {
+                for folder in folders_above(&entry.path) {
+                    *finder.new_folders.entry(folder).or_default() += 1;
+                }
+            }
+        }
+        let history = repo.history.as_ref();
+        finder.new_folders.retain(|folder, _| !history.is_some_and(|it| it.head_has(folder)));
+        // Before the first commit every folder is new, so its size says nothing.
+        if history.is_none() {
+            finder
+                .new_folders
+                .retain(|folder, _| is_output_folder(folder) || may_be_output(folder));
+        }
+        finder
+    }
+
+    fn is_new_file(&self, entry: &StatusEntry) -> bool {
+        entry.is_new() && !self.deleted_names.contains(entry.path.file_name())
+    }
+
+    pub fn classify(&self, entry: &StatusEntry) -> Option<Clutter> {
+        let path = &entry.path;
+        if !self.is_new_file(entry) {
+            // A file is no less private for having the name of one that was deleted.
+            return (entry.is_new() && is_private(path)).then_some(Clutter::Private);
+        }
+        let new_folders =
+            || folders_above(path).filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
+        let is_doubtful = |(count, folder): &(usize, RepoPath)| {
+            let is_at_top = folder.names().count() == 1;
+            *count >= MANY_FILES || may_be_output(folder) && (is_at_top || *count >= SEVERAL_FILES)
+        };
+        let generated = new_folders().find(|(_, folder)| is_output_folder(folder));
+        generated
+            .map(|(_, folder)| Clutter::Generated(folder))
+            .or_else(|| Clutter::by_file_name(path))
+            // The innermost such folder, so that the source beside it is not taken for output.
+            .or_else(|| {
+                new_folders().filter(is_doubtful).last().map(|(_, it)| Clutter::MaybeGenerated(it))
+            })
+    }
+}
+
+/// From the outermost inwards, without the root.
+fn folders_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> {
+    path.as_str().match_indices('/').map(|(end, _)| RepoPath::new(&path.as_str()[..end]))
+}
+
+fn is_output_folder(folder: &RepoPath) -> bool {
+    let pattern = regex!(
+        r"(?x-u)(?:^|/)(?:
+            node_modules|bower_components|\.pnpm-store|site-packages|\.?venv|__pycache__|htmlcov
+          | [A-Za-z0-9_.-]+\.egg-info|\.(?:mypy|pytest|ruff)_cache|\.tox|\.ipynb_checkpoints
+          | dist|_build|_site|\.(?:next|nuxt|output|svelte-kit|turbo|parcel-cache|angular|nyc_output)
+          | \.(?:cache|gradle|terraform|dart_tool|zig-cache|build)|zig-out|DerivedData|CMakeFiles
+          | cmake-build-[a-z]+|playwright-report|test-results|target/(?:debug|release|classes|doc)
+          | (?:bin|obj)/(?:Debug|Release)
+        )$"
+    );
+    pattern.is_match(folder.as_str())
+}
+
+fn may_be_output(folder: &RepoPath) -> bool {
+    let names =
+        ["build", "out", "output", "target", "obj", "coverage", "tmp", "temp", "logs", "scratch"];
+    names.contains(&folder.file_name())
+}
+
+fn is_private(path: &RepoPath) -> bool {
+    let pattern = regex!(
+        r"(?xi-u)(?:^|/)(?:
+            \.env(?:[._-][a-z0-9._-]+)?|\.envrc|\.dev\.vars|\.secrets?|\.vault[_-]?pass(?:word)?(?:\.txt)?
+          | \.npmrc|\.pypirc|[._]netrc|\.pgpass|\.my\.cnf|\.htpasswd|\.git-credentials|\.s3cfg|\.boto
+          | \.dockercfg|\.docker/config\.json|\.kube/config|kubeconfig(?:\.ya?ml)?|\.[a-z]+_history
+          | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[a-z0-9_-]+)?|local_settings\.py|local\.properties
+          | \.?(?:credentials?|secrets?|passwords?|cookies|tokens?)(?:\.txt)?|(?:auth|token)\.json
+          | \.?(?:[a-z0-9-]+[._-])*(?:credentials|secrets|client_secret[a-z0-9_.-]*|service[_-]?account(?:[_-]?key)?)
+              (?:\.[a-z]+)?\.(?:json|ya?ml|toml|ini|conf|cfg|properties|xml|csv|txt)
+          | terraform\.tfvars
+          )$
+        | (?:^|/)\.(?:ssh|aws|gnupg|secrets)/
+        | \.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|ovpn|tfstate|tfstate\.backup)$
+        | \.local(?:\.(?:json|ya?ml|toml|ini|conf|md))?$"
+    );
+    let is_example =
+        regex!(r"(?i-u)[._-](?:example|sample|template|dist|schema|defaults?)(?:\.|$)");
+    // These are translations, scripts and the like, which only share a name with a private file.
+    let is_source =
+        regex!(r"(?i-u)(?:^|/)(?:locales?|i18n|lang|translations|messages)/|\.(?:[jt]s|py)$");
+    pattern.is_match(path.as_str())
+        && !is_example.is_match(path.file_name())
+        && (!is_source.is_match(path.as_str()) || path.file_name() == "local_settings.py")
+}
+
+fn is_scratch(path: &RepoPath) -> bool {
+    let pattern = regex!(
+        r"(?xi)
+            \.(?:log(?:\.[0-9]+)?(?:\.gz)?|orig|rej|bak|backup|old|save|tmp|temp|sw[a-p]|pid|stackdump)$
+          | \.(?:py[co]|o|class|tsbuildinfo|dmp|prof|cpuprofile|heapsnapshot|har)$
+          | \.(?:db|sqlite3?)(?:-wal|-shm|-journal)?$
+          | ~$ | ^\#.*\#$ | ^(?:\.\#|~\$|\._)
+          | ^(?:nohup\.out|a\.out|core\.[0-9]+|perf\.data|\.DS_Store|Thumbs\.db|desktop\.ini|\.coverage)$
+          | ^(?:scratch|tmp|temp)[0-9]*\.(?:txt|md|json)$
+          | _(?-i:BACKUP|BASE|LOCAL|REMOTE)_[0-9]+(?:\.|$)"
+    );
+    pattern.is_match(path.file_name())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_all(paths: &str, expected: Option<Clutter>) {
+        for path in paths.split_whitespace() {
+            assert_eq!(Clutter::by_name(&RepoPath::new(path)), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn private_and_scratch_files_are_known_by_name() {
+        assert_all(
+            ".env api/.env.production staging.env .pypirc tls/site.key id_ed25519 .aws/config \
+             k8s/db-secrets.yml client_secret_12.apps.json .claude/settings.local.json",
+            Some(Clutter::Private),
+        );
+        assert_all(
+            "run.log run.log.1 a.rs.orig .a.rs.swp a.rs~ #a.rs# nohup.out dev.sqlite3 a_BASE_41.rs",
+            Some(Clutter::Scratch),
+        );
+        assert_all("web/dist/a/b.js", Some(Clutter::Generated(RepoPath::new("web/dist"))));
+    }
+
+    #[test]
+    fn source_with_a_similar_name_is_not_clutter() {
+        assert_all(
+            ".env.example secrets.sample.yaml src/credentials.rs src/env.ts src/log.rs id_rsa.pub \
+             src/keys.py locales/en/auth.json docs/secrets.md src/core.c src/distance/a.rs tokens.json",
+            None,
+        );
+    }
+}

@@ -1,0 +1,57 @@
+//! Git's ignore rules, as gix applies them.
+
+use std::path::Path;
+
+use anyhow::Result;
+use gix::{
+    glob::pattern::Case,
+    index::entry::Mode,
+    worktree::{
+        Stack,
+        stack::{
+            State,
+            state::{Ignore, ignore::Source},
+        },
+    },
+};
+
+use super::git::Git;
+use crate::text::path::RepoPath;
+
+pub struct Excludes {
+    stack: Stack,
+    /// For the `.gitignore` files that a sparse checkout leaves out.
+    objects: Box<dyn gix::objs::Find + Send>,
+}
+
+impl Excludes {
+    /// Where there is no git to read, the `.gitignore` files still say what is not source.
+    pub fn new(root: &Path, git: Option<&Git>) -> Self {
+        git.and_then(|git| Self::of_repository(git).ok()).unwrap_or_else(|| Self::of_folder(root))
+    }
+
+    fn of_repository(git: &Git) -> Result<Self> {
+        git.with(|repository| {
+            let index = repository.index_or_empty()?;
+            let stack = repository.excludes(&index, None, Source::default())?.detach();
+            Ok(Self { stack, objects: Box::new(repository.objects.clone()) })
+        })
+    }
+
+    fn of_folder(root: &Path) -> Self {
+        let (no_patterns, syntax) = (gix::ignore::Search::default, Default::default());
+        let rules = Ignore::new(no_patterns(), no_patterns(), None, Source::default(), syntax);
+        let state = State::IgnoreStack(rules);
+        Self {
+            stack: Stack::new(root, state, Case::Sensitive, Vec::new(), Vec::new()),
+            objects: Box::new(gix::objs::find::Never),
+        }
+    }
+
+    /// Whether a rule ignores this path or a folder above it.
+    pub fn matches(&mut self, path: &RepoPath, is_folder: bool) -> bool {
+        let mode = if is_folder { Mode::DIR } else { Mode::FILE };
+        let found = self.stack.at_entry(path.as_str(), Some(mode), &*self.objects);
+        found.is_ok_and(|found| found.is_excluded())
+    }
+}

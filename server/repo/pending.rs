@@ -1,0 +1,44 @@
+//! The text that a commit of a changed file would hold.
+
+use super::{
+    CommitSource, Repo,
+    git::Content,
+    language::{MAX_CODE_BYTES, is_binary},
+    probe::text_of,
+};
+use crate::text::path::RepoPath;
+
+pub enum PendingText {
+    /// Empty for a deletion, a link, a submodule or a binary file.
+    Read(String),
+    TooLarge,
+    Unreadable,
+}
+
+impl Repo {
+    pub fn pending_text(&self, path: &RepoPath, source: CommitSource) -> PendingText {
+        let no_text = PendingText::Read(String::new());
+        let file = match (source, self.work_tree.listing.get(path)) {
+            (CommitSource::Deleted, _) => return no_text,
+            (_, Some(file)) => file,
+            (_, None) => return PendingText::Unreadable,
+        };
+        if file.content == Content::Opaque {
+            return no_text;
+        }
+        if file.stamp.size > MAX_CODE_BYTES {
+            return if is_binary(path) { no_text } else { PendingText::TooLarge };
+        }
+        let bytes = match source {
+            CommitSource::Index => file.index_blob.and_then(|id| self.work_tree.blob(id)),
+            _ => self.work_tree.bytes(path),
+        };
+        bytes.map_or(PendingText::Unreadable, |it| PendingText::Read(text_of(&it).into_owned()))
+    }
+
+    /// Empty for a file that HEAD does not have.
+    pub fn committed_text(&self, path: &RepoPath) -> String {
+        let text = self.history.as_ref().and_then(|it| it.text_at(it.head, path).ok()?);
+        text.unwrap_or_default()
+    }
+}

@@ -1,0 +1,81 @@
+//! Runs the `git` program on one repository.
+
+use std::{
+    io::{Seek, Write},
+    path::Path,
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+
+/// Git exports these to its hooks. They would send git to another repository than the one that we
+/// have read.
+pub(super) const REPOSITORY_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_SHALLOW_FILE",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+];
+
+/// These would change the meaning of the paths that we pass.
+const PATHSPEC_VARIABLES: [&str; 4] =
+    ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
+
+#[derive(Clone, Copy)]
+pub struct GitProgram<'a> {
+    root: &'a Path,
+    index: Option<&'a Path>,
+}
+
+impl<'a> GitProgram<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, index: None }
+    }
+
+    /// Uses this index file in place of the repository's own.
+    pub fn with_index(self, index: &'a Path) -> Self {
+        Self { index: Some(index), ..self }
+    }
+
+    /// Returns its standard output.
+    pub fn run(self, arguments: &[&str]) -> Result<Vec<u8>> {
+        self.run_with_input(arguments, &[] as &[&str])
+    }
+
+    /// As `run`, with each of `records` on standard input, followed by a NUL byte.
+    pub fn run_with_input(
+        self,
+        arguments: &[&str],
+        records: &[impl AsRef<[u8]>],
+    ) -> Result<Vec<u8>> {
+        // A file, unlike a pipe, cannot fill up while git waits for us to read.
+        let mut input = tempfile::tempfile()?;
+        let bytes: Vec<u8> =
+            records.iter().flat_map(|record| record.as_ref().iter().copied().chain([0])).collect();
+        input.write_all(&bytes)?;
+        input.rewind()?;
+
+        let mut git = Command::new("git");
+        for name in REPOSITORY_VARIABLES.into_iter().chain(PATHSPEC_VARIABLES) {
+            git.env_remove(name);
+        }
+        // If this repository is damaged, git must not move on to one in a folder above it.
+        git.envs(self.root.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
+        git.envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
+        git.args(arguments).current_dir(self.root).stdin(input);
+        let output = git.output().context("cannot run git")?;
+        let is_subcommand = |word: &&&str| !word.starts_with('-') && !word.contains('=');
+        ensure!(
+            output.status.success(),
+            "`git {}` failed: {}",
+            arguments.iter().find(is_subcommand).unwrap_or(&""),
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim()
+        );
+        Ok(output.stdout)
+    }
+}

@@ -1,0 +1,104 @@
+//! The status as gix computes it, with the repository's filters switched off.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use gix::{
+    bstr::BStr,
+    diff::index::Change as IndexChange,
+    dir::entry::Status,
+    progress::Discard,
+    status::{
+        Item, UntrackedFiles, index_worktree,
+        plumbing::index_as_worktree::{Change, EntryStatus},
+        tree_index::TrackRenames,
+    },
+};
+
+use super::StatusEntry;
+use crate::{repo::git::Git, text::path::RepoPath};
+
+/// The entries in git's order: the tracked files by path, and then the untracked ones.
+pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
+    let repository = git.without_filters()?;
+    let items = repository
+        .status(Discard)?
+        .tree_index_track_renames(TrackRenames::Disabled)
+        .into_iter(None)?;
+    let mut tracked: BTreeMap<RepoPath, StatusEntry> = BTreeMap::new();
+    let (mut unmerged, mut untracked) = (Vec::new(), Vec::new());
+    for item in items {
+        let item = item?;
+        let path = repo_path(item.location());
+        let unchanged = StatusEntry::new(path.clone(), ' ', ' ');
+        match item {
+            Item::TreeIndex(change) => {
+                tracked.entry(path).or_insert(unchanged).index = index_letter(&change);
+            }
+            Item::IndexWorktree(index_worktree::Item::Modification { status, .. }) => {
+                match status {
+                    EntryStatus::Conflict { summary, .. } => {
+                        let letters = summary.as_str().as_bytes();
+                        unmerged.push(StatusEntry::new(path, letters[0].into(), letters[1].into()));
+                    }
+                    EntryStatus::IntentToAdd => tracked.entry(path).or_insert(unchanged).disk = 'A',
+                    EntryStatus::Change(change) => {
+                        let entry = tracked.entry(path).or_insert(unchanged);
+                        entry.disk = disk_letter(&change);
+                        entry.is_dirty_submodule = matches!(
+                            change,
+                            Change::SubmoduleModification(it) if it.checked_out_head_id == it.index_id
+                        );
+                    }
+                    EntryStatus::NeedsUpdate(_) => {}
+                }
+            }
+            Item::IndexWorktree(index_worktree::Item::DirectoryContents { entry, .. })
+                if entry.status == Status::Untracked =>
+            {
+                untracked.push(StatusEntry::new(path, '?', '?'));
+            }
+            Item::IndexWorktree(_) => {}
+        }
+    }
+    tracked.extend(unmerged.into_iter().map(|entry| (entry.path.clone(), entry)));
+    untracked.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(tracked.into_values().chain(untracked).collect())
+}
+
+pub fn differs_from_index(git: &Git, path: &RepoPath) -> Result<bool> {
+    let repository = git.without_filters()?;
+    let mut changes = repository
+        .status(Discard)?
+        .untracked_files(UntrackedFiles::None)
+        .into_index_worktree_iter([format!(":(top,literal){path}").into()])?;
+    Ok(changes.next().transpose()?.is_some())
+}
+
+fn repo_path(path: &BStr) -> RepoPath {
+    RepoPath::new(&String::from_utf8_lossy(path))
+}
+
+fn index_letter(change: &IndexChange) -> char {
+    // These bits of a mode tell a file from a link and a submodule.
+    const FILE_TYPE: u32 = 0o170_000;
+    match change {
+        IndexChange::Addition { .. } | IndexChange::Rewrite { .. } => 'A',
+        IndexChange::Deletion { .. } => 'D',
+        IndexChange::Modification { previous_entry_mode, entry_mode, .. } => {
+            if (previous_entry_mode.bits() ^ entry_mode.bits()) & FILE_TYPE == 0 {
+                'M'
+            } else {
+                'T'
+            }
+        }
+    }
+}
+
+fn disk_letter<T, U>(change: &Change<T, U>) -> char {
+    match change {
+        Change::Removed => 'D',
+        Change::Type { .. } => 'T',
+        Change::Modification { .. } | Change::SubmoduleModification(_) => 'M',
+    }
+}

@@ -1,0 +1,59 @@
+//! Passwords that only their place gives away: after a program's short flag, or after an account.
+
+use super::{
+    Secret,
+    names::Announces,
+    settings::{Joint, judge},
+    value::Value,
+};
+use crate::text::regex;
+
+const PROGRAMS: [&str; 10] = [
+    "curl",
+    "mysql",
+    "mariadb",
+    "sshpass",
+    "login",
+    "redis-cli",
+    "mongo",
+    "sqlcmd",
+    "ldap",
+    "IDENTIFIED BY",
+];
+
+pub fn find(text: &str, found: &mut Vec<Secret>) {
+    if PROGRAMS.iter().any(|program| text.contains(program)) {
+        found.extend(in_commands(text));
+    }
+    if text.contains('@') && text.contains(" / ") {
+        found.extend(after_accounts(text));
+    }
+}
+
+fn in_commands(text: &str) -> impl Iterator<Item = Secret> {
+    // Each alternative ends where the password starts. A command may go on after a backslash.
+    let pattern = regex!(
+        r#"(?x-u)
+          \bcurl\b(?u:[^\n`]|\\\r?\n)*?\s(?:-[a-zA-Z]*u\ ?|--(?:proxy-)?user[\ =])["']?[!-9;-~]*:
+        | \b(?:mysql|mariadb)[a-z-]*\b(?u:[^\n`]|\\\r?\n)*?\ -p
+        | \b(?:sshpass|(?:docker|podman|az|helm\ registry)\ login|mongo[a-z]*)\b(?u:[^\n`]|\\\r?\n)*?\ -p\ ?
+        | \bredis-cli\b(?u:[^\n`])*?\ -a\ +
+        | \bsqlcmd\b(?u:[^\n`])*?\ -P\ ?
+        | \bldap[a-z]+\b(?u:[^\n`])*?\ -w\ +
+        | \bIDENTIFIED\ BY\ +"#
+    );
+    pattern.find_iter(text).filter_map(|command| {
+        // A backtick here closes the code span that holds the command.
+        let value =
+            Value::read(text, command.end()).filter(|_| !text[command.end()..].starts_with('`'))?;
+        judge(Announces::Password, Joint::Literal, &value)
+    })
+}
+
+/// `someone@shop.example / PASSWORD`, as test accounts are noted down.
+fn after_accounts(text: &str) -> impl Iterator<Item = Secret> {
+    let pattern = regex!(r"(?-u)[A-Za-z0-9]@[A-Za-z0-9-]+\.[A-Za-z.]+[`*]* / ");
+    pattern.find_iter(text).filter_map(|account| {
+        judge(Announces::Password, Joint::Label, &Value::read(text, account.end())?)
+    })
+}

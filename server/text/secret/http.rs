@@ -1,0 +1,125 @@
+//! Credentials in URLs, in `Authorization` headers and in cookies.
+
+use super::{
+    Secret,
+    value::{self, Value},
+};
+use crate::text::{Span, regex, shifted};
+
+pub fn find(text: &str, found: &mut Vec<Secret>) {
+    for at in memchr::memmem::find_iter(text.as_bytes(), "://") {
+        let start = at + "://".len();
+        let rest = &text[start..text.floor_char_boundary(start + value::MAX_LENGTH)];
+        let url =
+            rest.split(|c: char| c.is_whitespace() || "`\"'".contains(c)).next().unwrap_or("");
+        let secrets = user_information(url).into_iter().chain(in_path_or_query(url));
+        found.extend(secrets.map(|secret| Secret { span: shifted(secret.span, start), ..secret }));
+    }
+    if ["earer ", "uthorization", "UTHORIZATION"].iter().any(|sign| text.contains(sign)) {
+        found.extend(authorizations(text));
+    }
+    if text.contains("ookie") {
+        found.extend(cookies(text));
+    }
+}
+
+/// The password of `user:password@host`, or the token of `token@host`. `url` has no scheme.
+fn user_information(url: &str) -> Option<Secret> {
+    let authority = &url[..url.find(['/', '?']).unwrap_or(url.len())];
+    // People paste passwords with a bare `@` or `/` in them.
+    let end = authority.rfind('@').or_else(|| url.find('@'))?;
+    let host = &url[end + 1..];
+    if !host.starts_with(|c: char| c.is_ascii_alphanumeric() || "[$<{".contains(c))
+        || host.starts_with("sha") && host.contains("256:")
+    {
+        return None;
+    }
+    let secret = |span: Span, kind| Secret {
+        is_certain: value::is_unmistakable_key(&url[span.clone()]),
+        span,
+        kind,
+    };
+    let Some((user, password)) = url[..end].split_once(':') else {
+        let is_token =
+            end <= authority.len() && !url[..end].contains('.') && value::is_key(&url[..end], 20);
+        return is_token.then(|| secret(0..end, "a token in a URL"));
+    };
+    if end > authority.len() && is_host_and_path(user, password) || user.contains(['/', '?']) {
+        return None;
+    }
+    if password.is_empty() || password == "x-oauth-basic" {
+        return value::is_key(user, 20).then(|| secret(0..user.len(), "a token in a URL"));
+    }
+    let is_named = ["pass", "password", "pw", "token", "key", "secret"]
+        .iter()
+        .any(|word| password.to_lowercase().rsplit(['_', '-']).next() == Some(word));
+    let is_blank = value::is_placeholder(password) || value::is_stand_in(password) || is_named;
+    // Local databases have the user's name as the password.
+    (!is_blank && password != user).then(|| secret(user.len() + 1..end, "a password in a URL"))
+}
+
+/// Whether `first:rest` is a host with its port or its path, and the `@` comes further on.
+fn is_host_and_path(first: &str, rest: &str) -> bool {
+    let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    first == "localhost"
+        || first.contains('.')
+        || port == "port"
+        || port.bytes().all(|b| b.is_ascii_digit())
+}
+
+/// The token of a webhook, and the signature of a signed link. Other parameters go by their names.
+fn in_path_or_query(url: &str) -> Option<Secret> {
+    if !["hooks", "sig=", "ignature=", "code="].iter().any(|sign| url.contains(sign)) {
+        return None;
+    }
+    let pattern = regex!(
+        r"(?x-u)
+          ^hooks\.slack\.com/(?:services|workflows|triggers)/[A-Z0-9/]+/([A-Za-z0-9]+)
+        | /api/webhooks/[0-9]+/([A-Za-z0-9_-]+)
+        | [?&](?:sig|(?:X-[A-Za-z]+-)?[Ss]ignature|code)=([A-Za-z0-9%+/=_-]+)"
+    );
+    let token = pattern.captures(url)?.iter().skip(1).flatten().next()?;
+    let is_certain = value::is_unmistakable_key(token.as_str());
+    value::is_key(token.as_str(), 20).then(|| Secret {
+        span: token.range(),
+        kind: "a token in a URL",
+        is_certain,
+    })
+}
+
+fn authorizations(text: &str) -> impl Iterator<Item = Secret> {
+    let pattern = regex!(
+        r#"(?xi-u)
+          authorization[\\"'`*\]\ ]*[:=,][\\"'`*\ ]*(?:(?:bearer|basic|token|bot|key|api-?key|oauth)\ +)?
+        | \bbearer\ +"#
+    );
+    pattern.find_iter(text).filter_map(|label| {
+        let value = Value::read(text, label.end())?;
+        let is_header = label.len() > "bearer  ".len();
+        let is_token = value::is_key(value.text, if is_header { 8 } else { 16 })
+            || is_header && value.text.len() >= 12 && value::is_password(value.text);
+        (is_token && !value.is_indirect()).then(|| Secret {
+            kind: "the credential of an Authorization header",
+            is_certain: value::is_unmistakable_key(value.text),
+            span: value.span,
+        })
+    })
+}
+
+fn cookies(text: &str) -> impl Iterator<Item = Secret> {
+    let header = regex!(r#"(?i-u)cookie[\\"'`*]*[:= ][\\"'`* ]*((?:[!#-&(-:<-_a-~]+(?:; *)?)+)"#);
+    let lists = header.captures_iter(text).filter_map(|captures| captures.get(1));
+    lists.flat_map(|list| {
+        let pairs = regex!(r"([^=; ]+)=([^; ]+)").captures_iter(list.as_str());
+        pairs.filter_map(move |pair| {
+            let value = pair.get(2)?;
+            // Analytics cookies are random too, and open nothing.
+            let is_harmless = pair[1].starts_with("_g") || pair[1].eq_ignore_ascii_case("domain");
+            (value::is_key(value.as_str(), 12) && !is_harmless).then(|| Secret {
+                span: shifted(value.range(), list.start()),
+                kind: "the value of a cookie",
+                is_certain: false,
+            })
+        })
+    })
+}

@@ -1,0 +1,116 @@
+//! Finds credentials in text: by an issuer's prefix, or by what stands around them.
+//!
+//! Randomness alone is no sign of one, since hashes and commit ids have it too. Every line that
+//! we print passes through here, so the scanners compile a pattern only after a cheap test.
+
+mod commands;
+mod http;
+mod issuers;
+mod names;
+mod settings;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::{borrow::Cow, cmp::Reverse};
+
+use super::Span;
+
+pub const REDACTED: &str = "[REDACTED]";
+
+/// Each search for bare copies reads the whole text, so it is made for at most this many values.
+pub const MAX_KNOWN_VALUES: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub span: Span,
+    /// With its article, such as "a GitHub token".
+    pub kind: &'static str,
+    /// Whether it can be nothing but a credential, so that overwriting it loses nothing else.
+    pub is_certain: bool,
+}
+
+/// In the order of the text. They do not overlap.
+pub fn find(text: &str) -> Vec<Secret> {
+    let mut found = Vec::new();
+    issuers::find(text, &mut found);
+    http::find(text, &mut found);
+    settings::find(text, &mut found);
+    commands::find(text, &mut found);
+    tables::find(text, &mut found);
+    let mut found = merged(found);
+
+    // A password that is labelled once is the same password where it stands bare.
+    let mut labelled: Vec<_> = found.iter().collect();
+    labelled.sort_by_key(|secret| (&text[secret.span.clone()], !secret.is_certain));
+    labelled.dedup_by_key(|secret| &text[secret.span.clone()]);
+    let copies = labelled.into_iter().take(MAX_KNOWN_VALUES).flat_map(|secret| {
+        copies_of(&text[secret.span.clone()], text).map(|span| Secret { span, ..secret.clone() })
+    });
+    let copies: Vec<_> = copies.collect();
+    found.extend(copies);
+    merged(found)
+}
+
+/// Where `text` has this credential, unless the credential could as well be an ordinary word.
+fn copies_of<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = Span> {
+    let text = if value::is_distinctive(credential) { text } else { "" };
+    let spans = text.match_indices(credential).map(|(at, found)| at..at + found.len());
+    spans.filter(move |span| {
+        !text[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric())
+            && !text[span.end..].starts_with(|c: char| c.is_ascii_alphanumeric())
+    })
+}
+
+/// Sorts them, and joins those that overlap. The first one found for a span names its kind.
+fn merged(mut found: Vec<Secret>) -> Vec<Secret> {
+    found.sort_by_key(|secret| (secret.span.start, Reverse(secret.span.end)));
+    found.dedup_by(|later, kept| {
+        let overlaps = later.span.start < kept.span.end;
+        if later.span == kept.span {
+            kept.is_certain |= later.is_certain;
+        } else if overlaps {
+            kept.span.end = kept.span.end.max(later.span.end);
+        }
+        overlaps
+    });
+    found
+}
+
+pub fn redacted(text: &str) -> Cow<'_, str> {
+    redacted_unless(text, &[], |_| false)
+}
+
+/// Redacts the credentials that `text` shows by itself and any copy of the `known` ones, except
+/// those that `is_kept` accepts.
+pub fn redacted_unless<'a>(
+    text: &'a str,
+    known: &[&str],
+    is_kept: impl Fn(&str) -> bool,
+) -> Cow<'a, str> {
+    let copies = known.iter().flat_map(|credential| copies_of(credential, text));
+    let copies = copies.map(|span| Secret { span, kind: "a credential", is_certain: false });
+    let mut secrets = merged(find(text).into_iter().chain(copies).collect());
+    secrets.retain(|secret| !is_kept(&text[secret.span.clone()]));
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let (mut result, mut copied) = (String::new(), 0);
+    for Secret { span, .. } in secrets {
+        result += &text[copied..span.start];
+        result += REDACTED;
+        copied = span.end;
+    }
+    Cow::Owned(result + &text[copied..])
+}
+
+/// The spans of the longest runs of bytes that `is_part` accepts. It must accept only ASCII.
+fn runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Span> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(|byte| is_part(*byte))?;
+        end = start + bytes[start..].iter().take_while(|byte| is_part(**byte)).count();
+        Some(start..end)
+    })
+}

@@ -1,0 +1,191 @@
+//! Which names of settings, flags, headers and columns announce a credential.
+
+/// What a name says that its value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Announces {
+    /// A person may have chosen it, so it may be short and pronounceable.
+    Password,
+    /// An API key, a token or a client secret.
+    Key,
+    /// `token` or `SOMETHING_KEY`. Other things are called that too, so only a long random value counts.
+    PossibleKey,
+}
+
+/// Every name that counts has one of these near its end.
+const STEMS: [&str; 10] =
+    ["pass", "pw", "secret", "key", "token", "cred", "auth", "sess", "sid", "senha"];
+
+/// These say which one of several credentials is meant, as in `API_KEY_PROD`.
+const QUALIFIERS: [&str; 16] = [
+    "prod",
+    "production",
+    "dev",
+    "development",
+    "staging",
+    "test",
+    "live",
+    "local",
+    "old",
+    "new",
+    "value",
+    "base",
+    "b64",
+    "base64",
+    "admin",
+    "v",
+];
+
+const PASSWORDS: [&str; 8] =
+    ["password", "passwd", "passphrase", "passcode", "pwd", "passwort", "senha", "requirepass"];
+
+/// Words for a password that the scan for ASCII names does not see.
+pub const FOREIGN_PASSWORDS: [&str; 12] = [
+    "пароль",
+    "Пароль",
+    "contraseña",
+    "Contraseña",
+    "Kennwort",
+    "ot de passe",
+    "hasło",
+    "Hasło",
+    "密码",
+    "密碼",
+    "パスワード",
+    "비밀번호",
+];
+
+/// `WORD_KEY` is a credential.
+const SECRET_KEYS: [&str; 22] = [
+    "api",
+    "secret",
+    "access",
+    "private",
+    "auth",
+    "signing",
+    "encryption",
+    "master",
+    "license",
+    "app",
+    "application",
+    "client",
+    "role",
+    "service",
+    "account",
+    "session",
+    "admin",
+    "webhook",
+    "subscription",
+    "deploy",
+    "jwt",
+    "hmac",
+];
+
+/// `WORD_KEY` and `WORD_TOKEN` are public, or are not credentials at all.
+const HARMLESS: [&str; 36] = [
+    "public",
+    "pub",
+    "publishable",
+    "site",
+    "cache",
+    "primary",
+    "foreign",
+    "partition",
+    "sort",
+    "row",
+    "idempotency",
+    "dedupe",
+    "dedup",
+    "storage",
+    "object",
+    "s3",
+    "file",
+    "project",
+    "issue",
+    "item",
+    "translation",
+    "host",
+    "gpg",
+    "page",
+    "next",
+    "continuation",
+    "sync",
+    "cursor",
+    "resume",
+    "cancellation",
+    "design",
+    "payment",
+    "erc20",
+    "mint",
+    "routing",
+    "lookup",
+];
+
+/// A quick test that most words fail. It spares them being split.
+pub fn may_announce(name: &str) -> bool {
+    let end = &name.as_bytes()[name.len().saturating_sub(28)..];
+    (0..end.len()).any(|at| {
+        b"pskcta".contains(&end[at].to_ascii_lowercase())
+            && STEMS.iter().any(|stem| {
+                end.get(at..at + stem.len())
+                    .is_some_and(|it| it.eq_ignore_ascii_case(stem.as_bytes()))
+            })
+    })
+}
+
+/// `name` may be in any style: `DB_PASSWORD`, `accessToken`, `X-Api-Key` or `API key`.
+pub fn classify(name: &str) -> Option<Announces> {
+    if FOREIGN_PASSWORDS.iter().any(|word| name.ends_with(word)) {
+        return Some(Announces::Password);
+    }
+    let mut words = split_words(name);
+    while words.len() > 1 && words.last().is_some_and(|word| QUALIFIERS.contains(&word.as_str())) {
+        words.pop();
+    }
+    let (last, earlier) = words.split_last()?;
+    let previous = earlier.last().map_or("", String::as_str);
+    let is_joined = !name.contains(' ');
+    let is_constant = is_joined && !name.contains(char::is_lowercase);
+    let has_prefix =
+        |stem: &str| last.strip_suffix(stem).is_some_and(|it| SECRET_KEYS.contains(&it));
+    match last.as_str() {
+        // The shell's own variables for the current and the previous folder.
+        _ if matches!(name, "PWD" | "OLDPWD") => None,
+        _ if PASSWORDS.iter().any(|word| last.ends_with(word)) => Some(Announces::Password),
+        // Alone, "pass" is mostly about tests and compilers.
+        "pass" | "pw" | "sshpass" if is_constant && name != "PASS" || name.starts_with("--") => {
+            Some(Announces::Password)
+        }
+        "pass" if matches!(previous, "db" | "smtp" | "mail" | "admin" | "user") => {
+            Some(Announces::Password)
+        }
+        "key" | "token" if HARMLESS.contains(&previous) => None,
+        "key" | "token" if SECRET_KEYS.contains(&previous) => Some(Announces::Key),
+        "token" if is_constant || matches!(previous, "refresh" | "bearer" | "bot") => {
+            Some(Announces::Key)
+        }
+        _ if last.ends_with("secret") || has_prefix("key") || has_prefix("token") => {
+            Some(Announces::Key)
+        }
+        "key" | "token" | "auth" | "credential" | "credentials" | "pass" | "sessionid"
+        | "jsessionid" | "phpsessid" | "sid" => Some(Announces::PossibleKey),
+        _ => None,
+    }
+}
+
+/// In lower case, without digits at their ends.
+fn split_words(name: &str) -> Vec<String> {
+    let (mut spaced, mut previous) = (String::new(), ' ');
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && previous.is_ascii_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(c.to_ascii_lowercase());
+        previous = c;
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric());
+    let words = words.map(|word| {
+        let is_known = HARMLESS.contains(&word) || QUALIFIERS.contains(&word);
+        if is_known { word } else { word.trim_end_matches(|c: char| c.is_ascii_digit()) }
+    });
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}

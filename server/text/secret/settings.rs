@@ -1,0 +1,146 @@
+//! Credentials that follow a telling name: in a setting, a flag, a query, a header or a sentence.
+
+use super::{
+    Secret,
+    names::{self, Announces},
+    runs,
+    value::{self, Value},
+};
+use crate::text::Span;
+
+/// How a value is joined to its name. The looser the joint, the more the value must show by itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Joint {
+    /// Only a space, as in `login ci password VALUE`.
+    Space,
+    /// `name: VALUE`, `name = VALUE`, "the name is VALUE", or the next cell of a table.
+    Label,
+    /// `NAME=VALUE` or `--name=VALUE`, where a shell takes the value literally.
+    Literal,
+}
+
+pub fn find(text: &str, found: &mut Vec<Secret>) {
+    let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    let ascii = runs(text, is_in_name).filter(|name| names::may_announce(&text[name.clone()]));
+    let foreign = names::FOREIGN_PASSWORDS
+        .iter()
+        .filter(|word| text.contains(**word))
+        .flat_map(|word| text.match_indices(word).map(|(at, word)| at..at + word.len()));
+    found.extend(ascii.chain(foreign).filter_map(|name| after_name(text, name)));
+}
+
+fn after_name(text: &str, name: Span) -> Option<Secret> {
+    let written = &text[name.clone()];
+    // "API key" and "access token" are names of two words.
+    let before = text[..name.start].strip_suffix(' ').unwrap_or_default();
+    let previous = before.bytes().rev().take(20).take_while(u8::is_ascii_alphabetic).count();
+    let is_single_word = written.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let start = if previous > 0 && is_single_word { before.len() - previous } else { name.start };
+    let announces = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
+
+    let (joint, value_start) = joint_after(text, &name)?;
+    let value = Value::read(text, value_start)?;
+    // A bare `key` is mostly that of a map, except in the query of a URL.
+    let is_bare_key = written.eq_ignore_ascii_case("key") && announces == Announces::PossibleKey;
+    if is_bare_key
+        && !text[..name.start].ends_with(['?', '&'])
+        && !value::is_unmistakable_key(value.text)
+    {
+        return None;
+    }
+    // Firebase gives every public file a link of this form.
+    let is_public_link = text[..name.start].ends_with("alt=media&");
+    judge(announces, joint, &value).filter(|_| !is_public_link)
+}
+
+/// How the name is joined to what follows it, and where that starts.
+fn joint_after(text: &str, name: &Span) -> Option<(Joint, usize)> {
+    let (written, after) = (&text[name.clone()], &text[name.end..]);
+    let is_shell_name = written.starts_with("--") || !written.contains(char::is_lowercase);
+    let offset = |rest: &str| text.len() - rest.len();
+    if let Some(rest) = after.strip_prefix('=').filter(|rest| !rest.starts_with(['=', '>', ' '])) {
+        // In `.env` lines that are quoted as code, a backtick ends an empty value.
+        let is_literal = is_shell_name || text[..name.start].ends_with(';');
+        let joint = if is_literal { Joint::Literal } else { Joint::Label };
+        return (!rest.starts_with('`')).then(|| (joint, offset(rest)));
+    }
+    let closed = after.trim_start_matches(['`', '"', '\'', '*', '\\', ']']);
+    let is_quoted_name = after.starts_with(['"', '\'']);
+    let rest = without_remark(closed.trim_start_matches([' ', '\t']));
+    let marks =
+        [":=", "=>", "=", ":", "：", "|", "is ", "was ", "is now ", "set to ", "changed to ", "→"];
+    let labelled =
+        marks.iter().filter_map(|mark| rest.strip_prefix(mark)).min_by_key(|it| it.len());
+    let in_element = after.strip_prefix('>').filter(|content| {
+        // `<API_KEY>` without a closing tag is a placeholder.
+        let line = content[..content.floor_char_boundary(value::MAX_LENGTH)].lines().next();
+        text[..name.start].ends_with('<') && line.is_some_and(|line| line.contains("</"))
+    });
+    // `setenv("NAME", "VALUE")`, but not a list of field names.
+    let as_argument = rest.strip_prefix(',').filter(|_| is_quoted_name && is_shell_name);
+    match labelled.or(in_element).or(as_argument) {
+        Some(rest) if rest.starts_with(['=', ':']) => None,
+        Some(rest) => {
+            let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches([' ', '\t']);
+            Some((Joint::Label, offset(without_type(rest))))
+        }
+        None if closed.starts_with([' ', '\t']) => {
+            let joint = if written.starts_with("--") { Joint::Label } else { Joint::Space };
+            Some((joint, offset(rest)))
+        }
+        None => None,
+    }
+}
+
+/// Skips the remark of "Password (staging): VALUE".
+fn without_remark(text: &str) -> &str {
+    let near = &text[..text.floor_char_boundary(40)];
+    let end = near.find(')').filter(|end| text.starts_with('(') && !near[..*end].contains('\n'));
+    end.map_or(text, |end| text[end + 1..].trim_start_matches(['*', ' ']))
+}
+
+/// Skips the type of `NAME: &str = "VALUE"`.
+fn without_type(text: &str) -> &str {
+    let rest = ["&'static str", "&str", "str", "String", "string"]
+        .iter()
+        .find_map(|name| text.strip_prefix(name)?.trim_start_matches(' ').strip_prefix('='));
+    rest.map_or(text, |rest| rest.trim_start_matches(' '))
+}
+
+/// The secret that the value is, given what its name announces and how it is joined to that.
+pub fn judge(announces: Announces, joint: Joint, value: &Value) -> Option<Secret> {
+    let text = value.text;
+    if value.is_indirect() || text.starts_with('-') && !value::is_unmistakable_key(text) {
+        return None;
+    }
+    // Where a shell takes it literally, even a plain word or a number is the password.
+    let is_literal = joint == Joint::Literal
+        && text.len() >= 6
+        && (value.is_quoted || !text.contains(' '))
+        && !value::is_stand_in(text);
+    let is_secret = match (announces, joint) {
+        (Announces::Password, Joint::Space) => {
+            value::is_password(text)
+                && (value.is_quoted || value::is_random(text) && !text.contains('/'))
+        }
+        (Announces::Password, _) => is_literal || value::is_password(text),
+        (_, Joint::Space) => value::is_unmistakable_key(text),
+        (Announces::Key, _) => {
+            value::is_key(text, 16)
+                || value::is_password(text)
+                    && (is_literal || value::is_key(text, 12) && value.is_quoted)
+        }
+        (Announces::PossibleKey, _) => value::is_key(text, 20) && !is_identifier(text),
+    };
+    let kind = if announces == Announces::Password { "a password" } else { "a key or a token" };
+    let is_certain = announces != Announces::PossibleKey
+        && joint != Joint::Space
+        && value::is_unmistakable_key(text);
+    is_secret.then(|| Secret { span: value.span.clone(), kind, is_certain })
+}
+
+/// An address on a blockchain, or something with parts, such as a path or a digest with its label.
+fn is_identifier(value: &str) -> bool {
+    value.starts_with("0x") && value.len() == 42
+        || value.contains([':', '/']) && !value::is_unmistakable_key(value)
+}

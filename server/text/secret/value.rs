@@ -1,0 +1,292 @@
+//! Judges a value by its own characters: is it random, a word, a placeholder or code?
+
+use super::{names, runs};
+use crate::text::Span;
+
+/// No credential is longer. It keeps the work on one very long line in proportion to its length.
+pub const MAX_LENGTH: usize = 4096;
+
+/// People write these where a real value would stand.
+const PLACEHOLDER_WORDS: [&str; 14] = [
+    "example",
+    "placeholder",
+    "redacted",
+    "changeme",
+    "change_me",
+    "change-me",
+    "replace",
+    "dummy",
+    "your",
+    "xxxx",
+    "000000000000",
+    "...",
+    "…",
+    "***",
+];
+
+/// A password that is made of nothing but these and a short number protects nothing.
+const STAND_IN_WORDS: [&str; 41] = [
+    "password",
+    "passwd",
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "key",
+    "test",
+    "testing",
+    "demo",
+    "dev",
+    "local",
+    "my",
+    "the",
+    "some",
+    "db",
+    "new",
+    "old",
+    "wrong",
+    "invalid",
+    "valid",
+    "fake",
+    "mock",
+    "sample",
+    "user",
+    "foo",
+    "bar",
+    "abc",
+    "xyz",
+    "here",
+    "value",
+    "true",
+    "false",
+    "none",
+    "null",
+    "undefined",
+    "required",
+    "postgres",
+    "root",
+    "string",
+    "hashed",
+];
+
+/// A value as it is written after a name.
+pub struct Value<'a> {
+    pub text: &'a str,
+    pub span: Span,
+    pub is_quoted: bool,
+}
+
+impl<'a> Value<'a> {
+    /// Reads the value that starts at `start`, with or without quotes.
+    pub fn read(text: &'a str, start: usize) -> Option<Self> {
+        let rest = &text[start..text.floor_char_boundary(start + MAX_LENGTH)];
+        let opening = ["\\\"", "\"", "'", "`", "**"].into_iter().find(|it| rest.starts_with(it));
+        let inner = &rest[opening.map_or(0, str::len)..];
+        let start = start + rest.len() - inner.len();
+        let closing = opening.and_then(|quote| {
+            let end = inner.find(quote)?;
+            (!inner[..end].contains(['\n', '\r'])).then_some(end)
+        });
+        let length = closing.unwrap_or_else(|| unquoted_length(inner));
+        let span = start..start + length;
+        (length > 0).then(|| Self { text: &text[span.clone()], span, is_quoted: closing.is_some() })
+    }
+
+    /// Whether it stands for a credential that is kept elsewhere, or is no literal at all.
+    pub fn is_indirect(&self) -> bool {
+        let text = self.text;
+        let is_call = !self.is_quoted && is_expression(text);
+        let is_path = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start));
+        is_placeholder(text)
+            || is_call
+            // The quote ends one string, and what follows joins another to it.
+            || text.starts_with([' ', '+', ',', ')'])
+                && (self.is_quoted || !is_random(text))
+            || is_path && !is_random(text)
+            || text.contains("://")
+            || is_variable_name(text)
+    }
+}
+
+/// An unquoted value ends at a space, a quote or a separator, and before closing punctuation.
+fn unquoted_length(text: &str) -> usize {
+    let ends_it = |&(at, c): &(usize, char)| {
+        let rest = &text[at + c.len_utf8()..];
+        let starts_parameter = || {
+            let name = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+            name.starts_with(['=', '&', ';', ' '])
+        };
+        !c.is_ascii_graphic()
+            || "\"'`;|".contains(c)
+            || matches!(c, '&' | ',') && starts_parameter()
+            || c == '<' && rest.starts_with('/')
+            || c == '\\' && rest.starts_with(['n', 'r', '"'])
+    };
+    let end = text.char_indices().find(ends_it).map_or(text.len(), |(at, _)| at);
+    // An ellipsis shows that the value was cut short, so it stays.
+    if text[..end].ends_with("...") || text[end..].starts_with('…') {
+        return if text[end..].starts_with('…') { end + '…'.len_utf8() } else { end };
+    }
+    text[..end].trim_end_matches(['.', ',', ':', ')', ']', '}', '>', '*', '\\']).len()
+}
+
+pub fn is_placeholder(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    let after_sign = value.get(1..).unwrap_or_default();
+    let is_variable = match value.chars().next() {
+        Some('$' | '%') => {
+            after_sign.starts_with(['{', '(']) || is_words(after_sign.trim_end_matches('%'))
+        }
+        Some('<' | '{' | '[' | '(') => value.ends_with(['>', '}', ']', ')']) || !is_random(value),
+        _ => false,
+    };
+    let is_one_character = value.chars().all(|c| value.starts_with(c));
+    // A long random value may hold a short word by chance.
+    let has_word = |word: &&str| {
+        lower.contains(word) && (word.len() > 4 || !word.starts_with('y') || !is_random(value))
+    };
+    // A phrase such as `dev-secret-change-in-production` is an instruction to the reader.
+    let first_word = lower.split(['-', '_']).next().filter(|word| word.len() < lower.len());
+    let is_phrase =
+        matches!(first_word, Some("test" | "dev" | "fake" | "mock" | "change" | "generate"))
+            && !is_random(value);
+    is_variable
+        || is_phrase
+        || is_one_character
+        || ["${", "{{", "#{"].iter().any(|opening| value.contains(opening))
+        || PLACEHOLDER_WORDS.iter().any(has_word)
+}
+
+/// `!is_hidden`, `get_token(id`, `keys[0`, `Option<String` or `config::KEY`, as far as such a value is read.
+fn is_expression(value: &str) -> bool {
+    let operand = value.trim_start_matches(['!', '(']);
+    let is_negation =
+        value.starts_with('!') && is_words(operand) && !operand.contains(char::is_numeric);
+    // Minified code has no spaces, so the members that follow are read too.
+    if is_negation || value.contains(',') && value.contains(':') {
+        return true;
+    }
+    let end = ["(", "[", "<", "::", "->", "?."].iter().filter_map(|mark| value.find(mark)).min();
+    end.is_some_and(|end| is_words(value[..end].trim_start_matches(['&', '!', '@', '*', '$', '('])))
+}
+
+/// `SHOP_API_KEY_2`, `process.env.KEY` or `settings.db_password`.
+fn is_variable_name(value: &str) -> bool {
+    let value = value.trim_end_matches(['!', '?']);
+    let is_constant = value.contains('_') && !value.contains(char::is_lowercase);
+    // `Summer.2031` and `red.fox42` are passwords, and `form.password2` is a field.
+    let is_member = value.rsplit_once('.').is_some_and(|(_, field)| {
+        !field.ends_with(|c: char| c.is_ascii_digit()) || names::may_announce(field)
+    });
+    (is_constant || is_member) && is_words(value)
+}
+
+/// Whether it is a name as programmers write one: words, perhaps with digits and separators.
+fn is_words(value: &str) -> bool {
+    value.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || "_.-:".contains(c))
+        && (!is_random(value) || !value.contains(|c: char| c.is_ascii_digit()) && value.len() < 16)
+}
+
+/// Whether most of its letters and digits belong to nothing that could be pronounced as a word.
+pub fn is_random(value: &str) -> bool {
+    let count = value.bytes().filter(u8::is_ascii_alphanumeric).count();
+    let in_words: usize = runs(value, |byte| byte.is_ascii_alphanumeric())
+        .map(|run| letters_in_words(&value[run]))
+        .sum();
+    count >= 8 && in_words * 100 < count * 55
+}
+
+fn letters_in_words(run: &str) -> usize {
+    let is_pronounceable = |word: &str| {
+        let is_vowel = |byte: u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
+        let longest_cluster = runs(word, |byte| !is_vowel(byte)).map(|it| it.len()).max();
+        word.bytes().any(is_vowel) && longest_cluster.unwrap_or(0) <= 4
+    };
+    let letters = run.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_one_case = letters.bytes().all(|b| b.is_ascii_uppercase())
+        || letters.bytes().all(|b| b.is_ascii_lowercase());
+    if is_one_case && (letters.len() <= 3 || is_pronounceable(letters)) {
+        return letters.len();
+    }
+    // Hexadecimal digits spell short words by chance.
+    if run.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return 0;
+    }
+    let words = runs(run, |byte| byte.is_ascii_lowercase()).map(|word| {
+        let is_capitalised = run[..word.start].ends_with(|c: char| c.is_ascii_uppercase());
+        &run[word.start - usize::from(is_capitalised)..word.end]
+    });
+    words.filter(|word| word.len() >= 3 && is_pronounceable(word)).map(str::len).sum()
+}
+
+/// Whether it looks like what a program generates as a key: long, random and in one piece.
+pub fn is_key(value: &str, min_length: usize) -> bool {
+    value.len() >= min_length
+        && value.bytes().all(|byte| byte.is_ascii_graphic())
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && is_random(value)
+        && !is_placeholder(value)
+}
+
+/// A key with both cases and digits, which no commit id, digest or word has.
+pub fn is_unmistakable_key(value: &str) -> bool {
+    let classes = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+    is_key(value, 20) && classes.iter().all(|class| value.as_bytes().iter().any(class))
+}
+
+/// Whether it looks like a password that a person chose: letters mixed with digits or symbols.
+pub fn is_password(value: &str) -> bool {
+    let has_symbol = value.trim_end_matches(['?', '!']).contains(|c| "!@#$%^&*+?".contains(c));
+    let is_address =
+        value.split_once('@').is_some_and(|(_, host)| host.contains('.') && is_words(host));
+    value.chars().count() >= 6
+        && value.chars().all(|c| c.is_ascii_graphic())
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && (value.contains(|c: char| c.is_ascii_digit()) || has_symbol || is_key(value, 12))
+        && !is_address
+        && !is_stand_in(value)
+        && !names_an_algorithm(value)
+}
+
+fn names_an_algorithm(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    let starts =
+        ["sha", "md5", "argon2", "pbkdf2", "scram-", "aes", "base64", "utf", "oauth", "varchar"];
+    let rest = starts.iter().find_map(|start| lower.strip_prefix(start));
+    rest.is_some_and(|rest| {
+        rest.is_empty()
+            || rest.starts_with(['-', '_', '('])
+            || rest.starts_with("id")
+            || rest.starts_with("sha")
+            || ["1", "256", "512", "2"]
+                .iter()
+                .any(|size| rest.split(['-', '_']).next() == Some(size))
+    })
+}
+
+/// `password`, `test1234!` or `my_db_pass`.
+pub fn is_stand_in(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    let mut rest = lower.trim_end_matches('!');
+    let digits = rest.len() - rest.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+    if "1234567890".contains(&rest[rest.len() - digits..]) {
+        rest = &rest[..rest.len() - digits];
+    }
+    loop {
+        rest = rest.trim_start_matches(['_', '-', '.']);
+        match STAND_IN_WORDS
+            .iter()
+            .filter_map(|word| rest.strip_prefix(word))
+            .min_by_key(|it| it.len())
+        {
+            Some(shorter) => rest = shorter,
+            None => return rest.is_empty(),
+        }
+    }
+}
+
+/// Whether the value would not turn up in a text for any other reason.
+pub fn is_distinctive(value: &str) -> bool {
+    value.len() >= 8 && is_password(value)
+}

@@ -1,0 +1,86 @@
+//! When a handoff was last really written, as opposed to touched up.
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::Entry;
+use crate::{
+    model::Role,
+    repo::Revision,
+    text::{regex, secret},
+};
+
+/// An edit of at most this many lines, such as ticking a box, does not count as a rewrite.
+const MAX_LINES_OF_A_TOUCH_UP: usize = 2;
+
+pub struct LastRewrite {
+    /// The oldest revision that says what the handoff says now. `None` if that is uncommitted.
+    pub revision: Option<Revision>,
+    /// Whether git has an earlier version that said something else.
+    pub replaced_another: bool,
+}
+
+impl Entry<'_> {
+    pub fn last_rewrite(self) -> Result<LastRewrite> {
+        let (repo, document) = (&self.workspace.repo, self.first());
+        let mut rewrite = LastRewrite { revision: None, replaced_another: false };
+        let Some(history) = &repo.history else { return Ok(rewrite) };
+        for revision in repo.file_log(&document.path, &document.text)?.iter() {
+            if !self.is_touch_up_of(&history.text_of(revision)?) {
+                return Ok(LastRewrite { replaced_another: true, ..rewrite });
+            }
+            rewrite.revision = Some(revision.clone());
+        }
+        Ok(rewrite)
+    }
+
+    /// Whether its text is `old` with a tick or a stamp, and with any number of `--fix`'s changes.
+    fn is_touch_up_of(self, old: &str) -> bool {
+        let document = self.first();
+        if old == document.text {
+            return true;
+        }
+        let mut old_lines: FxHashMap<String, usize> = FxHashMap::default();
+        for line in secret::redacted(old).lines() {
+            *old_lines.entry(without_code(line)).or_default() += 1;
+        }
+        let (mut total, mut added) = (0, 0);
+        for line in
+            secret::redacted(&self.authors_text()).lines().filter(|it| !it.trim().is_empty())
+        {
+            total += 1;
+            match old_lines.get_mut(&without_code(line)).filter(|count| **count > 0) {
+                Some(count) => *count -= 1,
+                None => added += usize::from(!is_bookkeeping(line)),
+            }
+        }
+        added <= MAX_LINES_OF_A_TOUCH_UP && added * 2 < total.max(1)
+    }
+
+    /// Its first file without the front matter and the list of stale references.
+    fn authors_text(self) -> String {
+        let document = self.first();
+        let start = document.outline.front_matter.as_ref().map_or(0, |span| span.end);
+        let listings = self.sections.iter().filter(|it| it.role == Role::StaleReferences);
+        let text = document.text[start..].to_owned();
+        listings.fold(text, |text, section| text.replacen(self.text(&section.body), "\n", 1))
+    }
+}
+
+/// The line without the names, paths and line numbers that a fix may have changed.
+fn without_code(line: &str) -> String {
+    let code = regex!(
+        r"(?x-u)\]\([!-(*-~]*\) | `[A-Za-z_]+(?:\(\))?`
+          | [A-Za-z0-9_./%-]*(?:[A-Za-z0-9.][_./][A-Za-z]|[a-z][A-Z])[A-Za-z0-9_./%-]*(?:(?::|\#L)[0-9]+)?"
+    );
+    code.replace_all(line.trim(), "").replace(['`', '(', ')'], "")
+}
+
+/// A heading, a prompt, an empty list or a field that links handoffs, all of which a fix may add.
+fn is_bookkeeping(line: &str) -> bool {
+    let pattern = regex!(
+        r#"(?xi)^\s*(?: \#+\  | <!--.*-->\s*$ | "[a-z_]+":\ \[\],?\s*$ | [\]}],?\s*$
+          | [-*\ ]*(?:date|chain|parent|prior\ chain)\**: )"#
+    );
+    pattern.is_match(line)
+}

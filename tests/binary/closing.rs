@@ -1,0 +1,250 @@
+//! What `close` commits, and what it leaves out.
+
+use serde_json::{Value, json};
+
+use crate::{acting::assert_has, link::Link, sandbox::Sandbox};
+
+const KEY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
+
+/// A repository with a change to `src/cart.py`, and an uncommitted handoff that lists `files`.
+fn listing(files: &str) -> Sandbox {
+    let repo = Sandbox::new();
+    repo.write("src/cart.py", "RATE = 1\n");
+    repo.write("src/tax.py", "VAT = 1\n");
+    repo.commit("Start");
+    repo.write("src/cart.py", "RATE = 2\n");
+    repo.with(&Link::first().with_body("Files Changed", files))
+}
+
+/// The files of the latest commit, without the handoff.
+fn committed(repo: &Sandbox) -> Vec<String> {
+    let names = repo.git(&["show", "--name-only", "--no-renames", "--format="]);
+    names.lines().filter(|name| !name.contains("HANDOFF")).map(str::to_owned).collect()
+}
+
+#[test]
+fn generate_and_close_take_the_work_and_name_the_rest_without_a_question() {
+    let repo = listing("");
+    repo.remove(&Link::first().path);
+    let clutter = [".env.staging", "src/.pgpass", "run.log", "src/cart.py~"];
+    clutter.iter().chain(&["src/new.py", ".env.example"]).for_each(|it| repo.write(it, "x\n"));
+    (0..150).for_each(|n| repo.write(&format!("web/node_modules/p{n}/index.js"), "x\n"));
+    let handoff = repo.read(&repo.act(&["generate", "Rates"]).path);
+    assert_has(&handoff, &["?? web/node_modules/\n", "- `src/new.py` — added"]);
+    assert!(!handoff.contains("index.js") && !handoff.contains("`run.log`"), "{handoff}");
+
+    let closed = repo.act(&["close"]);
+    assert_eq!(committed(&repo), [".env.example", "src/cart.py", "src/new.py"]);
+    assert_has(&closed.notes, &clutter);
+    assert_has(&closed.notes, &["build output: web/node_modules/"]);
+}
+
+#[test]
+fn a_listed_file_with_a_concern_is_committed_only_by_the_answer_to_its_own_question() {
+    let conflict = format!("{} ours\na\n=======\nb\n{} theirs\n", "<".repeat(7), ">".repeat(7));
+    for (path, text, question) in [
+        ("deploy/site.pem", "x".to_owned(), "private-files"),
+        ("bench.log", "x".to_owned(), "scratch-files"),
+        ("dist/app.js", "x".to_owned(), "build-output"),
+        ("src/tax.py", conflict, "conflicts"),
+        ("src/tax.py", format!("VAT = 1\nAPI_KEY = '{KEY}'\n"), "credentials"),
+        ("dump.sql", "x".repeat(17 << 20), "large-files"),
+    ] {
+        let repo = listing(&format!("- `src/cart.py`\n- `{path}`"));
+        repo.write(path, text);
+        assert_eq!(repo.asks(&["close"]), format!("{question}: leave include"));
+        let closed = repo.act(&["close", "--answer", "other-changes=include"]);
+        assert_eq!(committed(&repo), ["src/cart.py"]);
+        assert!(closed.notes.contains(path) && !closed.notes.contains(KEY), "{}", closed.notes);
+        repo.act(&["close", "--answer", &format!("{question}=include")]);
+        assert_eq!(
+            (committed(&repo), repo.git(&["status", "-s"])),
+            (vec![path.to_owned()], String::new())
+        );
+    }
+}
+
+#[test]
+fn including_the_unlisted_changes_includes_no_credential_and_no_clutter() {
+    let repo = listing("- `src/cart.py` — reads `notes.txt`, which is mine");
+    repo.write("notes.txt", "x");
+    repo.write("try.sh", format!("curl -H 'Authorization: Bearer {KEY}' \"$URL\"\n"));
+    repo.write(".env", "x");
+    repo.git(&["add", ".env"]);
+    repo.git(&["init", "tools/clone"]);
+    assert_eq!(repo.asks(&["close"]), "other-changes: leave include");
+    let closed = repo.act(&["close", "--answer", "other-changes=include"]);
+    assert_eq!(committed(&repo), ["notes.txt", "src/cart.py"]);
+    assert_has(&closed.notes, &["try.sh:1", ".env", "another repository: tools/clone"]);
+    assert_eq!(repo.git(&["diff", "--cached", "--name-only"]), ".env");
+}
+
+#[test]
+fn a_credential_that_git_already_has_or_a_tests_password_needs_no_question() {
+    let repo = listing("- `src/`\n- `tests/`");
+    repo.write("src/keys.py", format!("API_KEY = '{KEY}'\n"));
+    repo.commit("Add the key");
+    repo.remove("src/keys.py");
+    repo.write("src/vault.py", format!("# Moved.\nAPI_KEY = '{KEY}'\n"));
+    repo.write("tests/login.py", "log_in(password='Str0ng&Long')\n");
+    repo.act(&["close"]);
+    assert_eq!(repo.git(&["status", "-s"]), "");
+}
+
+#[test]
+fn a_handoff_with_a_credential_stays_out_and_the_session_stays_open() {
+    let link = Link::first().with_body("Files Changed", "- `src/cart.py`");
+    let line = format!("- Sign in with `SHOP_TOKEN={KEY}`.");
+    let repo = listing("").with(&link.clone().saying("Where We Are", &line));
+    assert_eq!(repo.asks(&["close"]), "credentials: leave include");
+    let (code, result) = repo.attempt(&["close", "--answer", "credentials=leave"], &Value::Null);
+    assert_eq!((code, &result["status"]), (2, &json!("failed")));
+    assert_eq!(repo.git(&["show", "--name-only", "--format="]), "src/cart.py");
+    assert!(!repo.read(&link.path).contains("Session Closed"));
+
+    let silenced = format!("{line} <!-- handoff-ignore secret -->");
+    let repo = repo.with(&link.saying("Where We Are", &silenced));
+    repo.act(&["close"]);
+    assert_eq!(repo.git(&["status", "-s"]), "");
+}
+
+#[test]
+fn what_was_staged_on_purpose_is_committed_as_it_was_staged() {
+    let repo = listing("- `src/`\n- `.gitignore`");
+    repo.git(&["add", "src/cart.py"]);
+    repo.write("src/cart.py", "RATE = 2\nprint(RATE)\n");
+    repo.git(&["rm", "--cached", "src/tax.py"]);
+    repo.write(".gitignore", "tax.py\n");
+    repo.git(&["config", "core.fileMode", "false"]);
+    repo.write("src/run.sh", "true\n");
+    repo.git(&["add", "--chmod=+x", "src/run.sh"]);
+    assert_eq!(repo.asks(&["close"]), "unstaged-changes: leave include");
+    repo.act(&["close", "--answer", "unstaged-changes=leave"]);
+    let tree = repo.git(&["ls-tree", "--format=%(objectmode) %(path)", "HEAD", "src/"]);
+    assert_eq!(tree, "100644 src/cart.py\n100755 src/run.sh");
+    assert_eq!(repo.git(&["show", "HEAD:src/cart.py"]), "RATE = 2");
+    assert_eq!(
+        (repo.git(&["status", "-s"]), repo.read("src/tax.py")),
+        ("M src/cart.py".into(), "VAT = 1\n".into())
+    );
+}
+
+#[test]
+fn what_git_was_told_to_overlook_is_never_committed() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let repo = listing("- `src/`\n- `src/tax.py`\n- `src/mine.py`");
+        repo.git(&["update-index", flag, "src/tax.py"]);
+        repo.write("src/tax.py", "VAT = 0\n");
+        repo.write("../hidden", "mine.py\n");
+        repo.git(&["config", "core.excludesFile", repo.root.join("../hidden").to_str().unwrap()]);
+        repo.write("src/mine.py", "x");
+        repo.act(&["close"]);
+        assert_eq!(
+            (committed(&repo), repo.git(&["status", "-s"])),
+            (vec!["src/cart.py".into()], String::new())
+        );
+    }
+}
+
+#[test]
+fn nothing_is_committed_while_a_git_command_is_unfinished() {
+    for (command, name) in [
+        ("git merge side", "merge"),
+        ("git merge --squash side", "merge --squash"),
+        ("git rebase side", "rebase"),
+        ("git cherry-pick side", "cherry-pick"),
+    ] {
+        let repo = Sandbox::new();
+        let commit = |text: &str| {
+            repo.write("a.py", text);
+            repo.commit(text);
+        };
+        commit("start");
+        repo.git(&["switch", "-c", "side"]);
+        commit("side");
+        repo.git(&["switch", "main"]);
+        commit("main");
+        repo.command_of("sh", &["-c", &format!("{command}; echo both >a.py; git add a.py")])
+            .output()
+            .unwrap();
+        let repo = repo.with(&Link::first().with_body("Files Changed", "- `a.py`"));
+        assert_has(&repo.refuses(&["close"]), &[&format!("`git {name}` is unfinished")]);
+    }
+}
+
+#[test]
+fn a_refused_commit_leaves_the_index_alone_and_keeps_what_the_hook_changed() {
+    let (repo, path) = (listing("- `src/`"), Link::first().path);
+    repo.write("src/new.py", "x");
+    let (status, text) = (repo.git(&["status", "-s"]), repo.read(&path));
+    let hook = format!("sed -i 's/^# /# Tidied /' {path}; echo TOKEN={KEY}; exit 1");
+    repo.script(".git/hooks/pre-commit", &hook);
+    let (code, result) = repo.attempt(&["close"], &Value::Null);
+    assert!(code == 2 && !result.to_string().contains(KEY), "{result}");
+    assert_eq!(repo.git(&["status", "-s"]), status);
+    assert_eq!(repo.read(&path).replace("# Tidied ", "# "), text);
+    assert!(repo.read(&path).contains("Tidied"));
+}
+
+#[test]
+fn the_tree_is_clean_after_a_hook_that_formats_and_stages() {
+    let repo = listing("- `src/`");
+    repo.script(".git/hooks/pre-commit", "echo 'RATE = 3' >src/cart.py; git add src/cart.py");
+    repo.act(&["close"]);
+    assert_eq!(
+        (repo.git(&["show", "HEAD:src/cart.py"]), repo.git(&["status", "-s"])),
+        ("RATE = 3".into(), String::new())
+    );
+}
+
+#[test]
+fn a_hooks_variables_do_not_send_the_commit_to_another_repository() {
+    let (repo, other) = (listing("- `src/`"), listing(""));
+    let (folder, before) = (other.root.join(".git"), other.git(&["rev-parse", "HEAD"]));
+    let mut close = repo.command(&["close"]);
+    close
+        .env("GIT_DIR", &folder)
+        .env("GIT_WORK_TREE", &other.root)
+        .env("GIT_INDEX_FILE", folder.join("index"));
+    assert!(close.output().unwrap().status.success());
+    assert_eq!(
+        (committed(&repo), other.git(&["rev-parse", "HEAD"])),
+        (vec!["src/cart.py".into()], before)
+    );
+}
+
+#[test]
+fn a_great_many_changes_are_listed_by_folder_and_all_committed() {
+    let repo = listing("");
+    repo.remove(&Link::first().path);
+    let write_all =
+        |text| (0..300).for_each(|n| repo.write(&format!("api/v{}/m{n}.py", n % 2), text));
+    write_all("old");
+    repo.commit("Add the API");
+    write_all("new");
+    repo.write("src/cart.py", "RATE = 3\n");
+    let handoff = repo.read(&repo.act(&["generate", "Rewrite"]).path);
+    assert_has(&handoff, &["- `api/v1/` — 150 files changed", "- `src/cart.py` — modified"]);
+    assert!(handoff.lines().count() < 200, "{handoff}");
+    repo.act(&["close"]);
+    assert_eq!(repo.git(&["status", "-s"]), "");
+}
+
+#[test]
+fn a_large_new_folder_swamps_no_format_and_is_asked_about() {
+    for flags in [
+        &["--format", "stream"],
+        &["--format", "execution"],
+        &["--project", "app"],
+        &["--tag", "x"],
+    ] {
+        let repo = listing("");
+        repo.remove(&Link::first().path);
+        (0..120).for_each(|n| repo.write(&format!("rendered/page-{n}.html"), "x"));
+        let handoff = repo.read(&repo.act(&[&["generate", "Pages"], &flags[..]].concat()).path);
+        assert!(handoff.contains("src/cart.py") && !handoff.contains("page-"), "{handoff}");
+        if flags[0] == "--tag" {
+            assert_eq!(repo.asks(&["close"]), "build-output: leave include");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The trunk, submodules, a hook's index, and what cannot be read.
+
+use std::{
+    fs,
+    os::unix::{
+        fs::{MetadataExt, PermissionsExt},
+        process::CommandExt,
+    },
+};
+
+use crate::{
+    acting::assert_has,
+    link::Link,
+    run::{BINARY, each, naming_load_tokens},
+    sandbox::Sandbox,
+};
+
+/// Its trunk is `stable`, by the remote's word, and a `main` lags behind that.
+fn with_unusual_trunk() -> Sandbox {
+    let repo = Sandbox::new();
+    repo.commit("Start");
+    repo.git(&["switch", "-c", "stable"]);
+    repo.git(&["update-ref", "refs/remotes/origin/stable", "HEAD"]);
+    repo.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/stable"]);
+    repo
+}
+
+#[test]
+fn the_remotes_default_branch_is_the_trunk() {
+    let repo = with_unusual_trunk();
+    repo.write("handoffs/a.md", "# Old\n\nDate: 2026-01-01\nBranch: stable\n");
+    repo.write("handoffs/b.md", "# New\n\nDate: 2026-01-04\n");
+    repo.commit("Hand off");
+    assert_eq!(repo.act(&["brief"]).path, "handoffs/b.md");
+
+    repo.git(&["switch", "-c", "tax"]);
+    repo.write("tax/HANDOFF.md", "# Tax\n\nBranch: tax\n");
+    repo.commit("Tax");
+    repo.git(&["switch", "stable"]);
+    repo.git(&["merge", "--no-ff", "tax", "-m", "Merge"]);
+    assert_has(&repo.run(&["check"]).stdout, &["merged into `stable`"]);
+}
+
+#[test]
+fn only_a_handoff_that_the_trunk_lacks_is_this_branchs_own() {
+    let repo = with_unusual_trunk().with(&Link::first());
+    repo.commit("Theirs");
+    repo.git(&["switch", "-c", "tax"]);
+    let own = Link::first().with_field("Chain", "`tax` seq `1`").named("HANDOFF_tax.md");
+    let repo = repo.with(&own);
+    repo.commit("Ours");
+    assert_eq!(repo.act(&["brief"]).path, own.path);
+}
+
+#[test]
+fn a_branch_that_cannot_be_read_is_not_called_deleted() {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", "# Tax\n\nBranch: tax\n");
+    repo.commit("Start");
+    repo.write(".git/refs/heads/tax", "damaged\n");
+    assert_has(&repo.run(&["check"]).stdout, &["a branch that git cannot read here"]);
+}
+
+#[test]
+fn neither_a_submodule_nor_an_overlooked_edit_keeps_a_name_alive() {
+    let library = Sandbox::new();
+    library.write("store.rs", "pub fn load_tokens() {}\n");
+    library.write("HANDOFF.md", "# Theirs\n");
+    library.commit("Start");
+    let repo = Sandbox::after_a_rename(&naming_load_tokens());
+    let source = library.root.to_str().unwrap();
+    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", source, "lib"]);
+    repo.commit("Add the library");
+    repo.git(&["update-index", "--assume-unchanged", "src/store.rs"]);
+    repo.write("src/store.rs", "pub fn load_tokens() {}\n");
+    let report = repo.json(&[]);
+    assert_eq!(each(&report["files"], "path"), [naming_load_tokens().path]);
+    assert_eq!(each(&report["findings"], "rule"), ["stale-identifier"]);
+}
+
+#[test]
+fn a_hooks_index_is_used_for_its_own_repository_alone() {
+    let start = || {
+        let repo = Sandbox::new().with(&naming_load_tokens());
+        repo.write("store.rs", "pub fn load_tokens() {}\n");
+        repo.commit("Start");
+        repo.write("store.rs", "\n");
+        repo
+    };
+    let (repo, other) = (start(), start());
+    let hook = format!(
+        "'{BINARY}' check --staged >../own\ncd '{}' && '{BINARY}' check --staged >../other\ntrue",
+        other.root.display()
+    );
+    repo.script(".git/hooks/pre-commit", &hook);
+    repo.git(&["commit", "-am", "Drop it"]);
+    assert_has(&repo.read("../own"), &["stale-identifier"]);
+    assert_has(&other.read("../other"), &["Checked 1 handoff"]);
+    assert!(!other.read("../other").contains("stale-identifier"));
+}
+
+/// Runs as a user whom file permissions bind, and returns all that was printed.
+fn run_unprivileged(repo: &Sandbox, arguments: &[&str]) -> String {
+    const NOBODY: u32 = 65534;
+    let (home, copy) = (repo.root.parent().unwrap(), repo.root.join("../handoff"));
+    let mut command = repo.command(arguments);
+    if tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0 {
+        // The binary may lie in a folder that only root can enter.
+        assert!(
+            repo.command_of("cp", &[BINARY, copy.to_str().unwrap()]).status().unwrap().success()
+        );
+        let owner = NOBODY.to_string();
+        repo.command_of("chown", &["-R", &owner, home.to_str().unwrap()]).status().unwrap();
+        command = repo.command_of(copy.to_str().unwrap(), arguments);
+        command.uid(NOBODY).gid(NOBODY).env("HOME", home);
+    }
+    let output = command.output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_unknown_and_not_empty() {
+    let link = naming_load_tokens().with_body("Files Changed", "- `src/`");
+    let repo = Sandbox::new();
+    repo.commit("Start");
+    let repo = repo.with(&link);
+    repo.write("src/store.rs", "pub fn load_tokens() {}\n");
+    repo.write("src/.gitignore", "x\n");
+    for path in ["src/store.rs", "src/.gitignore"] {
+        fs::set_permissions(repo.root.join(path), fs::Permissions::from_mode(0o000)).unwrap();
+    }
+    let checked = run_unprivileged(&repo, &["check"]);
+    assert!(!checked.contains("unknown-identifier"), "{checked}");
+    assert_has(&checked, &["`src/store.rs` (Permission denied"]);
+    assert_has(&run_unprivileged(&repo, &["brief"]), &["could not be read"]);
+    let closed = run_unprivileged(&repo, &["close"]);
+    assert_has(
+        &closed,
+        &["what could not be read: src/.gitignore and src/store.rs", "takes 1 file"],
+    );
+}

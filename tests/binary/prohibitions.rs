@@ -1,0 +1,44 @@
+//! A list of what not to do is never briefed as things to do.
+
+use crate::{acting::assert_has, sandbox::Sandbox};
+
+fn briefing(sections: &str) -> String {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", format!("# Checkout\n\n## Goal\n\nCharge once.\n\n{sections}\n"));
+    repo.commit("Start");
+    repo.act(&["brief"]).report
+}
+
+#[test]
+fn its_heading_is_quoted_with_it() {
+    for title in
+        ["Don'ts", "DO NOT do next", "Things to avoid", "Never", "Out of scope", "禁止事項"]
+    {
+        let report =
+            briefing(&format!("## {title}\n\n- Empty the queue.\n\n## Next steps\n\n1. Ship."));
+        assert_has(
+            &report,
+            &[&format!("### {title}\n\n- Empty the queue."), "Next action\n\nShip."],
+        );
+    }
+}
+
+#[test]
+fn its_items_are_no_steps_even_among_the_steps() {
+    for (forbid, allow) in [("### Do not", "### Do"), ("**Avoid:**", "Then:")] {
+        let report = briefing(&format!(
+            "## Next steps\n\n{forbid}\n\n- Empty the queue.\n\n{allow}\n\n- Ship."
+        ));
+        assert_has(&report, &["Next action\n\nShip."]);
+    }
+    assert_has(&briefing("## Next steps\n\nDon't forget:\n\n- Ship."), &["Next action\n\nShip."]);
+}
+
+#[test]
+fn one_that_a_later_version_dropped_comes_back_with_its_heading() {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", "# Checkout\n\n## Do not\n\n- Empty the refund queue.\n");
+    repo.commit("Start");
+    repo.write("HANDOFF.md", "# Checkout\n\n## Goal\n\nCharge once.\n");
+    assert_has(&repo.act(&["brief"]).report, &["Do not: Empty the refund queue."]);
+}
