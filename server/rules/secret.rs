@@ -17,6 +17,7 @@ A handoff gets committed, and pasted into other sessions. These count:
 |---|---|
 | A token with an issuer's prefix, a private key or a JSON Web Token | GitHub, AWS, Stripe, Vault, model providers and some forty more |
 | The value of a telling name, in a setting, a flag, a query, a table or a sentence | `API_KEY=…`, `client_secret: …`, `--password …`, `?access_token=…` |
+| A value with both cases and digits, a few words from such a name | \"The password for staging is …\" |
 | A header or a cookie | `Authorization: Bearer …`, `X-Api-Key: …`, `Cookie: session=…` |
 | A password in a URL or a command | `postgres://app:…@db`, `curl -u ci:…`, `mysql -p…` |
 

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::text::regex;
 
-const PROGRAMS: [&str; 10] = [
+const PROGRAMS: [&str; 11] = [
+    "auth=(",
     "curl",
     "mysql",
     "mariadb",
@@ -25,7 +26,8 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     if PROGRAMS.iter().any(|program| text.contains(program)) {
         found.extend(in_commands(text));
     }
-    if text.contains('@') && text.contains(" / ") {
+    let has_account = || ["@", "in as ", "in with "].iter().any(|sign| text.contains(sign));
+    if text.contains(" / ") && has_account() {
         found.extend(after_accounts(text));
     }
 }
@@ -40,6 +42,7 @@ fn in_commands(text: &str) -> impl Iterator<Item = Secret> {
         | \bredis-cli\b(?u:[^\n`])*?\ -a\ +
         | \bsqlcmd\b(?u:[^\n`])*?\ -P\ ?
         | \bldap[a-z]+\b(?u:[^\n`])*?\ -w\ +
+        | \bauth=\(["'][!\x23-&(-~]+["'],\ ?
         | \bIDENTIFIED\ BY\ +"#
     );
     pattern.find_iter(text).filter_map(|command| {
@@ -50,9 +53,11 @@ fn in_commands(text: &str) -> impl Iterator<Item = Secret> {
     })
 }
 
-/// `someone@shop.example / PASSWORD`, as test accounts are noted down.
+/// `someone@shop.example / PASSWORD` or "log in as admin / PASSWORD", as test accounts are noted down.
 fn after_accounts(text: &str) -> impl Iterator<Item = Secret> {
-    let pattern = regex!(r"(?-u)[A-Za-z0-9]@[A-Za-z0-9-]+\.[A-Za-z.]+[`*]* / ");
+    let pattern = regex!(
+        r"(?i-u)(?:[a-z0-9]@[a-z0-9-]+\.[a-z.]+|(?:log|sign) ?in (?:as|with) [`*]*[a-z0-9_-]+)[`*]* / "
+    );
     pattern.find_iter(text).filter_map(|account| {
         judge(Announces::Password, Joint::Label, &Value::read(text, account.end())?)
     })

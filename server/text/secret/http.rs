@@ -15,10 +15,18 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         let secrets = user_information(url).into_iter().chain(in_path_or_query(url));
         found.extend(secrets.map(|secret| Secret { span: shifted(secret.span, start), ..secret }));
     }
+    // Go's MySQL driver takes `user:password@tcp(host)/name`, without a scheme.
+    for at in memchr::memmem::find_iter(text.as_bytes(), "@tcp(") {
+        let before = text[..at].bytes().rev().take(value::MAX_LENGTH);
+        let start =
+            at - before.take_while(|it| it.is_ascii_graphic() && !b"`\"'=".contains(it)).count();
+        let secret = user_information(&text[start..at + "@tcp".len()]);
+        found.extend(secret.map(|secret| Secret { span: shifted(secret.span, start), ..secret }));
+    }
     if ["earer ", "uthorization", "UTHORIZATION"].iter().any(|sign| text.contains(sign)) {
         found.extend(authorizations(text));
     }
-    if text.contains("ookie") {
+    if text.contains("ookie") || text.contains("curl ") && text.contains(" -b ") {
         found.extend(cookies(text));
     }
 }
@@ -107,7 +115,8 @@ fn authorizations(text: &str) -> impl Iterator<Item = Secret> {
 }
 
 fn cookies(text: &str) -> impl Iterator<Item = Secret> {
-    let header = regex!(r#"(?i-u)cookie[\\"'`*]*[:= ][\\"'`* ]*((?:[!#-&(-:<-_a-~]+(?:; *)?)+)"#);
+    let header =
+        regex!(r#"(?i-u)(?:cookie[\\"'`*]*[:= ]| -b )[\\"'`* ]*((?:[!#-&(-:<-_a-~]+(?:; *)?)+)"#);
     let lists = header.captures_iter(text).filter_map(|captures| captures.get(1));
     lists.flat_map(|list| {
         let pairs = regex!(r"([^=; ]+)=([^; ]+)").captures_iter(list.as_str());

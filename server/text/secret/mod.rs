@@ -7,6 +7,7 @@ mod commands;
 mod http;
 mod issuers;
 mod names;
+mod nearby;
 mod settings;
 mod tables;
 #[cfg(test)]

@@ -11,113 +11,59 @@ pub enum Announces {
     PossibleKey,
 }
 
+impl Announces {
+    /// The words for it in a finding.
+    pub fn kind(self) -> &'static str {
+        if self == Self::Password { "a password" } else { "a key or a token" }
+    }
+}
+
 /// Every name that counts has one of these near its end.
-const STEMS: [&str; 10] =
-    ["pass", "pw", "secret", "key", "token", "cred", "auth", "sess", "sid", "senha"];
+const STEMS: &[&str] =
+    &["pass", "pw", "secret", "key", "token", "cred", "auth", "sess", "sid", "senha"];
 
 /// These say which one of several credentials is meant, as in `API_KEY_PROD`.
-const QUALIFIERS: [&str; 16] = [
-    "prod",
-    "production",
-    "dev",
-    "development",
-    "staging",
-    "test",
-    "live",
-    "local",
-    "old",
-    "new",
-    "value",
-    "base",
-    "b64",
-    "base64",
-    "admin",
-    "v",
+#[rustfmt::skip]
+const QUALIFIERS: &[&str] = &[
+    "prod", "production", "dev", "development", "staging", "test", "live", "local", "old", "new",
+    "value", "base", "b64", "base64", "admin", "stdin", "v",
 ];
 
-const PASSWORDS: [&str; 8] =
-    ["password", "passwd", "passphrase", "passcode", "pwd", "passwort", "senha", "requirepass"];
+const PASSWORDS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "pwd",
+    "passwort",
+    "senha",
+    "requirepass",
+    "storepass",
+    "keypass",
+];
 
 /// Words for a password that the scan for ASCII names does not see.
-pub const FOREIGN_PASSWORDS: [&str; 12] = [
-    "пароль",
-    "Пароль",
-    "contraseña",
-    "Contraseña",
-    "Kennwort",
-    "ot de passe",
-    "hasło",
-    "Hasło",
-    "密码",
-    "密碼",
-    "パスワード",
-    "비밀번호",
+#[rustfmt::skip]
+pub const FOREIGN_PASSWORDS: &[&str] = &[
+    "пароль", "Пароль", "contraseña", "Contraseña", "Kennwort", "ot de passe", "hasło", "Hasło",
+    "密码", "密碼", "パスワード", "비밀번호",
 ];
 
 /// `WORD_KEY` is a credential.
-const SECRET_KEYS: [&str; 22] = [
-    "api",
-    "secret",
-    "access",
-    "private",
-    "auth",
-    "signing",
-    "encryption",
-    "master",
-    "license",
-    "app",
-    "application",
-    "client",
-    "role",
-    "service",
-    "account",
-    "session",
-    "admin",
-    "webhook",
-    "subscription",
-    "deploy",
-    "jwt",
-    "hmac",
+#[rustfmt::skip]
+const SECRET_KEYS: &[&str] = &[
+    "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license",
+    "app", "application", "client", "role", "service", "account", "session", "admin", "webhook",
+    "subscription", "deploy", "jwt", "hmac",
 ];
 
 /// `WORD_KEY` and `WORD_TOKEN` are public, or are not credentials at all.
-const HARMLESS: [&str; 36] = [
-    "public",
-    "pub",
-    "publishable",
-    "site",
-    "cache",
-    "primary",
-    "foreign",
-    "partition",
-    "sort",
-    "row",
-    "idempotency",
-    "dedupe",
-    "dedup",
-    "storage",
-    "object",
-    "s3",
-    "file",
-    "project",
-    "issue",
-    "item",
-    "translation",
-    "host",
-    "gpg",
-    "page",
-    "next",
-    "continuation",
-    "sync",
-    "cursor",
-    "resume",
-    "cancellation",
-    "design",
-    "payment",
-    "erc20",
-    "mint",
-    "routing",
-    "lookup",
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    "public", "pub", "publishable", "site", "cache", "primary", "foreign", "partition", "sort",
+    "row", "idempotency", "dedupe", "dedup", "storage", "object", "s3", "file", "project", "issue",
+    "item", "translation", "host", "gpg", "page", "next", "continuation", "sync", "cursor",
+    "resume", "cancellation", "design", "payment", "erc20", "mint", "routing", "lookup",
 ];
 
 /// A quick test that most words fail. It spares them being split.

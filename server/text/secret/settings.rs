@@ -3,7 +3,7 @@
 use super::{
     Secret,
     names::{self, Announces},
-    runs,
+    nearby, runs,
     value::{self, Value},
 };
 use crate::text::Span;
@@ -26,10 +26,10 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         .iter()
         .filter(|word| text.contains(**word))
         .flat_map(|word| text.match_indices(word).map(|(at, word)| at..at + word.len()));
-    found.extend(ascii.chain(foreign).filter_map(|name| after_name(text, name)));
+    found.extend(ascii.chain(foreign).filter_map(|name| announced_by(text, name)));
 }
 
-fn after_name(text: &str, name: Span) -> Option<Secret> {
+fn announced_by(text: &str, name: Span) -> Option<Secret> {
     let written = &text[name.clone()];
     // "API key" and "access token" are names of two words.
     let before = text[..name.start].strip_suffix(' ').unwrap_or_default();
@@ -38,7 +38,18 @@ fn after_name(text: &str, name: Span) -> Option<Secret> {
     let start = if previous > 0 && is_single_word { before.len() - previous } else { name.start };
     let announces = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
 
-    let (joint, value_start) = joint_after(text, &name)?;
+    joined_value(text, &name, announces).or_else(|| {
+        // Alone, "pass" says little, but a value that is found at a distance says enough itself.
+        let announces =
+            if written.eq_ignore_ascii_case("pass") { Announces::Password } else { announces };
+        nearby::find(text, &name, announces)
+    })
+}
+
+/// The credential that follows its name directly.
+fn joined_value(text: &str, name: &Span, announces: Announces) -> Option<Secret> {
+    let written = &text[name.clone()];
+    let (joint, value_start) = joint_after(text, name)?;
     let value = Value::read(text, value_start)?;
     // A bare `key` is mostly that of a map, except in the query of a URL.
     let is_bare_key = written.eq_ignore_ascii_case("key") && announces == Announces::PossibleKey;
@@ -132,11 +143,10 @@ pub fn judge(announces: Announces, joint: Joint, value: &Value) -> Option<Secret
         }
         (Announces::PossibleKey, _) => value::is_key(text, 20) && !is_identifier(text),
     };
-    let kind = if announces == Announces::Password { "a password" } else { "a key or a token" };
     let is_certain = announces != Announces::PossibleKey
         && joint != Joint::Space
         && value::is_unmistakable_key(text);
-    is_secret.then(|| Secret { span: value.span.clone(), kind, is_certain })
+    is_secret.then(|| Secret { span: value.span.clone(), kind: announces.kind(), is_certain })
 }
 
 /// An address on a blockchain, or something with parts, such as a path or a digest with its label.

@@ -90,6 +90,47 @@ fn passwords_are_known_by_a_name_a_flag_or_a_place() {
 }
 
 #[test]
+fn an_unmistakable_value_counts_a_few_words_away_from_its_name() {
+    assert_redacted(
+        KEY,
+        &[
+            "const key = process.env.MAPS_API_KEY ?? '§';",
+            "- name: BOT_TOKEN\n  value: §",
+            "<add key=\"ApiKey\" value=\"§\" />",
+            "headers.set(\"X-Api-Key\", \"§\")",
+            "CLIENT_SECRET = (\n    \"§\"\n)",
+            "I changed the API key on staging to\n`§`.",
+            "Send `§` as the access token.",
+        ],
+    );
+    assert_redacted(
+        PASSWORD,
+        &[
+            "The password of the test shop is “§”.",
+            "user `qa`, pass `§`",
+            "Password:\n\n```\n§\n```",
+            "pool.setPassword(\"§\");",
+            "variable \"db_password\" {\n  default = \"§\"\n}",
+            "echo '§' | docker login --password-stdin",
+            "keytool -list -storepass '§'",
+            "get(url, auth=('ci', '§'))",
+            "Sign in as admin / `§`",
+            "DSN=app:§@tcp(db:3306)/shop",
+        ],
+    );
+    assert_redacted("pL4(um7)Rk", &["DB_PASSWORD=§"]);
+    for text in [
+        format!("{{ apiKey: env.MAPS, clientId: '{KEY}' }}"),
+        format!("api_key: ${{MAPS}}\nfolder_id: {KEY}"),
+        format!("Rotate the API key. The sheet is {KEY}."),
+        format!("The API key moved in commit {HEX}."),
+        "The password reset is in `ResetFormV2` of `auth/Reset2.tsx#L40`.".to_owned(),
+    ] {
+        assert_eq!(redacted(&text), text);
+    }
+}
+
+#[test]
 fn requests_give_theirs_away_in_headers_cookies_and_urls() {
     assert_redacted(
         KEY,
@@ -99,6 +140,7 @@ fn requests_give_theirs_away_in_headers_cookies_and_urls() {
             "authorization: §",
             "Private-Token: §",
             "Cookie: theme=dark; shop_login=§; lang=en",
+            "curl -b 'login=§' $URL",
             "Set-Cookie: s=§; Path=/; HttpOnly",
             "https://§@git.example/shop.git",
             "https://files.example/a.zip?expires=1&sig=§",

@@ -7,66 +7,19 @@ use crate::text::Span;
 pub const MAX_LENGTH: usize = 4096;
 
 /// People write these where a real value would stand.
-const PLACEHOLDER_WORDS: [&str; 14] = [
-    "example",
-    "placeholder",
-    "redacted",
-    "changeme",
-    "change_me",
-    "change-me",
-    "replace",
-    "dummy",
-    "your",
-    "xxxx",
-    "000000000000",
-    "...",
-    "…",
-    "***",
+#[rustfmt::skip]
+const PLACEHOLDER_WORDS: &[&str] = &[
+    "example", "placeholder", "redacted", "changeme", "change_me", "change-me", "replace", "dummy",
+    "your", "xxxx", "000000000000", "...", "…", "***",
 ];
 
 /// A password that is made of nothing but these and a short number protects nothing.
-const STAND_IN_WORDS: [&str; 41] = [
-    "password",
-    "passwd",
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "test",
-    "testing",
-    "demo",
-    "dev",
-    "local",
-    "my",
-    "the",
-    "some",
-    "db",
-    "new",
-    "old",
-    "wrong",
-    "invalid",
-    "valid",
-    "fake",
-    "mock",
-    "sample",
-    "user",
-    "foo",
-    "bar",
-    "abc",
-    "xyz",
-    "here",
-    "value",
-    "true",
-    "false",
-    "none",
-    "null",
-    "undefined",
-    "required",
-    "postgres",
-    "root",
-    "string",
-    "hashed",
+#[rustfmt::skip]
+const STAND_IN_WORDS: &[&str] = &[
+    "password", "passwd", "pass", "pwd", "secret", "token", "key", "test", "testing", "demo",
+    "dev", "local", "my", "the", "some", "db", "new", "old", "wrong", "invalid", "valid", "fake",
+    "mock", "sample", "user", "foo", "bar", "abc", "xyz", "here", "value", "true", "false", "none",
+    "null", "undefined", "required", "postgres", "root", "string", "hashed",
 ];
 
 /// A value as it is written after a name.
@@ -166,6 +119,12 @@ fn is_expression(value: &str) -> bool {
     if is_negation || value.contains(',') && value.contains(':') {
         return true;
     }
+    // No letter or digit follows a closing bracket in code.
+    if value.split([')', ']', '>']).skip(1).any(|rest| rest.starts_with(char::is_alphanumeric))
+        && !value.contains("->")
+    {
+        return false;
+    }
     let end = ["(", "[", "<", "::", "->", "?."].iter().filter_map(|mark| value.find(mark)).min();
     end.is_some_and(|end| is_words(value[..end].trim_start_matches(['&', '!', '@', '*', '$', '('])))
 }
@@ -231,8 +190,7 @@ pub fn is_key(value: &str, min_length: usize) -> bool {
 
 /// A key with both cases and digits, which no commit id, digest or word has.
 pub fn is_unmistakable_key(value: &str) -> bool {
-    let classes = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
-    is_key(value, 20) && classes.iter().all(|class| value.as_bytes().iter().any(class))
+    is_key(value, 20) && has_cases_and_digits(value)
 }
 
 /// Whether it looks like a password that a person chose: letters mixed with digits or symbols.
@@ -247,6 +205,22 @@ pub fn is_password(value: &str) -> bool {
         && !is_address
         && !is_stand_in(value)
         && !names_an_algorithm(value)
+}
+
+/// A password with both cases, digits, and either a symbol or no words. No name or path has that form.
+pub fn is_unmistakable_password(value: &str) -> bool {
+    let is_symbol = |c: char| "!@#$%^&*".contains(c);
+    let has_symbol = value.trim_start_matches(['@', '#', '$', '&']).contains(is_symbol);
+    (8..=64).contains(&value.len())
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || is_symbol(c) || "-_".contains(c))
+        && has_cases_and_digits(value)
+        && (has_symbol || is_key(value, 12))
+        && is_password(value)
+}
+
+fn has_cases_and_digits(value: &str) -> bool {
+    let classes = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+    classes.iter().all(|class| value.as_bytes().iter().any(class))
 }
 
 fn names_an_algorithm(value: &str) -> bool {
