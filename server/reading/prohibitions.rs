@@ -12,11 +12,20 @@ pub fn is_prohibition(title: &str) -> bool {
         r"(?x)^(?:(?:important|critical|warning|please|and|but|strictly)\ )*
             (?: do\ not|donts?|do\ nots|never|avoid|must\ not|should\ not|forbidden|prohibited|off\ limits )\b
           | \b(?: not\ to\ (?:do|touch|change|try)|to\ (?:avoid|never\ do|not\ do)|(?:anti|non)\ ?(?:goals?|patterns?)
-                | out\ of\ scope|not\ in\ scope|(?:wont|will\ not)\ do|not\ doing|not\ allowed )\b
+                | out\ of\ scope|not\ in\ scope|(?:wont|will\ not)\ do|not\ doing|not\ allowed
+                | under\ no\ circumstances|on\ no\ account )\b
+          # A title that ends on its negation leaves it to each item to complete the sentence.
+          | \b(?: (?:must|should|shall|may|do)\ not|mustnt|shouldnt|dont|never|not\ to|avoid|refrain\ from )
+            (?:\ ever)?(?:\ (?:do|touch|change|modify|try|run|use|be\ (?:done|touched|changed|run)))?
+            (?:\ (?:any\ of\ )?(?:the\ following|these|this)(?:\ things)?)?(?:\ yet)?$
+          | ^not\ (?:for\ )?(?:now|this\ session)$
           | ^(?:не\ делать|чего\ не\ делать|нельзя|запрещено|nicht\ tun|no\ hacer|à\ ne\ pas\ faire|não\ fazer)
           | 禁止|不要|やってはいけない|하지\ 말|금지"
     );
     let key = key(title);
+    if key.is_empty() {
+        return title.contains(['🚫', '⛔', '❌', '🛑']);
+    }
     // These two are reminders of what has to be done.
     pattern.is_match(&key) && !regex!(r"^(?:do not|dont|never) (?:forget|skip)\b").is_match(&key)
 }
@@ -37,8 +46,11 @@ fn introduction<'a>(handoff: &'a Handoff, place: &Place) -> Option<&'a str> {
     let above = blocks.find(|block| !is_item(&block.kind))?;
     let text = document.slice(&above.span).trim_matches(['*', '_', ' ']);
     // "Never push to main." is a rule of its own, and introduces nothing.
-    let introduces =
-        text.ends_with(':') || text.split_whitespace().count() <= 3 && !text.ends_with('.');
+    let points_down =
+        regex!(r"(?i-u)\b(?:the following|these|below)[a-z ]{0,8}[.!]$").is_match(text);
+    let introduces = points_down
+        || text.ends_with(':')
+        || text.split_whitespace().count() <= 3 && !text.ends_with('.');
     (above.kind == BlockKind::Paragraph && introduces && is_prohibition(text))
-        .then(|| text.trim_end_matches([':', '*', '_']))
+        .then(|| text.trim_end_matches([':', '.', '*', '_']))
 }

@@ -25,7 +25,15 @@ fn its_heading_is_quoted_with_it() {
 
 #[test]
 fn its_items_are_no_steps_even_among_the_steps() {
-    for (forbid, allow) in [("### Do not", "### Do"), ("**Avoid:**", "Then:")] {
+    for (forbid, allow) in [
+        ("### Do not", "### Do"),
+        ("**Avoid:**", "Then:"),
+        ("Whatever happens, you must not:", "Tests that do not pass:"),
+        ("Take care not to:", "Not done yet:"),
+        ("Under no circumstances:", "Next:"),
+        ("Never do any of the following.", "Next:"),
+        ("### ⛔", "### Now"),
+    ] {
         let report = briefing(&format!(
             "## Next steps\n\n{forbid}\n\n- Empty the queue.\n\n{allow}\n\n- Ship."
         ));
