@@ -38,7 +38,11 @@ const QUALIFYING_WORDS: &str = "after against although another anymore as at bec
     can cannot could despite elsewhere except however if in instead later less like may might more must \
     neither never no nor not on once only or other otherwise own rather shall should since so than then \
     there though till too under unless until versus when whereas whether while will without worse would \
-    yet alias backward compatibility legacy name named names spelling";
+    that which who whose yet alias backward compatibility deprecated deprecation legacy name named \
+    names obsolete old spelling";
+
+/// With one of these, a paragraph may be about the statement above it.
+const POINTING_WORDS: &str = "above all both each it its that their them these they this those";
 
 pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
     let document = handoff.document(&mention.place);
@@ -59,6 +63,7 @@ pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
             is_plain(&text, may_stand_alone)
                 && nested.all(|it| is_plain(&reader.masked(it), false))
                 && reader.has_neutral_introduction(earlier)
+                && reader.has_neutral_sequel(&blocks[position..])
                 && reader.has_neutral_headings(mention)
         }
         _ => false,
@@ -97,16 +102,27 @@ impl Reader<'_> {
 
     /// Looks at the paragraph or the head of a table that stands right above the block's list.
     fn has_neutral_introduction(&self, earlier: &[Block]) -> bool {
-        let is_sibling = |block: &&Block| {
-            matches!(block.kind, BlockKind::Item { .. } | BlockKind::TableRow)
-                || is_nested(self.document, block)
-        };
-        earlier.iter().rev().find(|block| !is_sibling(block)).is_none_or(|block| {
+        earlier.iter().rev().find(|block| !self.is_in_list(block)).is_none_or(|block| {
             let text = self.masked(block);
             matches!(block.kind, BlockKind::Heading | BlockKind::Fence { .. })
                 || is_neutral(&text)
                 || is_plain(&text, false)
         })
+    }
+
+    /// Looks at the paragraph below the block or its list, which may say "Delete all of these."
+    fn has_neutral_sequel(&self, later: &[Block]) -> bool {
+        let next = later.iter().find(|block| !self.is_in_list(block));
+        next.filter(|block| block.kind == BlockKind::Paragraph).is_none_or(|block| {
+            let text = self.masked(block);
+            let mut words = text.split(|c: char| !c.is_alphabetic());
+            is_plain(&text, false) || !words.any(|word| has_word(POINTING_WORDS, word))
+        })
+    }
+
+    fn is_in_list(&self, block: &Block) -> bool {
+        matches!(block.kind, BlockKind::Item { .. } | BlockKind::TableRow)
+            || is_nested(self.document, block)
     }
 
     fn has_neutral_headings(&self, mention: &Mention) -> bool {
@@ -144,7 +160,7 @@ fn is_plain(text: &str, may_stand_alone: bool) -> bool {
     sentences.all(|sentence| is_statement(sentence) || is_pointer(sentence, may_stand_alone))
 }
 
-/// "`a` works", "`a` in `b` reads the file", "`a` is defined in `b`".
+/// "`a` works", "`a` in `b` reads the file", "`a` is defined in `b`", "the parser is in `b`".
 fn is_statement(sentence: &str) -> bool {
     let pattern = regex!(
         r"(?x)^(?: it | (?:the\ )?§(?:\ (?:function|method|class|helper|module))?(?:(?:,|,?\ and)\ §)* )
@@ -157,9 +173,11 @@ fn is_statement(sentence: &str) -> bool {
           | (?:is|are)\ (?:working|implemented|tested|finished|complete)
           | (?:(?:is|are)(?:\ (?:defined|implemented))?|lives?)\ in\ § )$"
     );
-    pattern.captures(sentence).is_some_and(|found| {
-        is_complete.is_match(&found["predicate"]) || describes_behaviour(&found["predicate"])
-    })
+    let location = regex!(r"^(the .+) (?:is|are|lives?) in §$").captures(sentence);
+    location.is_some_and(|found| is_description(&found[1]))
+        || pattern.captures(sentence).is_some_and(|found| {
+            is_complete.is_match(&found["predicate"]) || describes_behaviour(&found["predicate"])
+        })
 }
 
 /// "See `a`", or a path with at most a word on how it changed or what it holds.
@@ -191,6 +209,8 @@ fn describes_behaviour(predicate: &str) -> bool {
 /// A few ordinary words that only say what a thing is.
 fn is_description(text: &str) -> bool {
     let text = text.replace("in §", CODE);
+    // "Tokens that have expired" only narrows the thing down.
+    let text = regex!(r" that (?:is|are|has|have) ").replace_all(&text, " ");
     let is_ordinary = |word: &str| {
         (word == CODE || word.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
             && !word.ends_with("ly")
@@ -223,6 +243,7 @@ mod tests {
     fn a_plain_statement_is_rewritten() {
         for text in [
             "`sum_items` works.",
+            "The rounding is in `sum_items`.\n\nNothing else changed today.",
             "## Current state\n\n- **`sum_items()`** in `src/cart.py` now returns cents. It handles an\n  empty cart.",
             "## Status\n\nKey modules:\n\n- `sum_items` is defined in `src/cart.py`",
             "## Context\n\n| Code | What |\n|---|---|\n| `sum_items` | computes the total |",
@@ -242,6 +263,8 @@ mod tests {
             "`sum_items` returns cents, so avoid it.",
             "`sum_items` works. Phase it out.",
             "`sum_items` reads poorly.",
+            "`sum_items` logs a hint that tells callers to move.",
+            "- `sum_items` works.\n- Rounding works.\n\nBin both of them.",
             "🗑 `sum_items` works.",
             "- `sum_items`",
         ] {

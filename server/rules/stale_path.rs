@@ -75,8 +75,10 @@ fn file_gone(context: &Context, mention: &Mention, gone: &Gone) -> Finding {
     let new = if is_link { links::encoded(&new) } else { new };
     // A link that never led to the moved file may have meant another one.
     let is_doubtful_link = is_link && !is_from_folder && path != renamed.from;
-    // A cited line may have moved with the file.
-    let safety = if mention.line.is_some() || is_doubtful_link {
+    // A cited line may have moved with the file. A link's text changes only with its destination.
+    let after = &context.handoff.document(&mention.place).text[mention.place.span.end..];
+    let is_label_of_line = regex!(r"^[`*]*\]\([^)\s]*(?:#L|:)[0-9]").is_match(after);
+    let safety = if mention.line.is_some() || is_label_of_line || is_doubtful_link {
         Safety::Suggested
     } else {
         staleness::safety_of_renaming(context, mention)
@@ -165,6 +167,16 @@ mod tests {
     }
 
     #[test]
+    fn the_text_of_a_link_is_not_fixed_without_its_destination() {
+        let text = "See [`app/auth/store.py`](../app/auth/store.py#L3).\n";
+        let repo = written(text);
+        repo.git(&["mv", "app/auth/store.py", "app/vault.py"]);
+        repo.commit("Move the store");
+        repo.fix();
+        assert_eq!(repo.read("docs/HANDOFF.md"), text);
+    }
+
+    #[test]
     fn a_partial_path_is_there_while_any_path_ends_that_way() {
         let repo = written("See `auth/store.py` and `app/auth/`.\n");
         repo.git(&["mv", "app", "lib"]);
@@ -194,13 +206,13 @@ mod tests {
     #[test]
     fn a_link_is_decoded_and_encoded_and_an_absolute_path_counts_by_its_end() {
         let repo =
-            written("[it](../app/auth/store%2Epy)\n\nIt is `/home/dev/shop/app/auth/store.py`.\n");
+            written("[it](../app/auth/store%2Epy)\n\nSee `/home/dev/shop/app/auth/store.py`.\n");
         assert!(repo.check().findings.is_empty());
         repo.git(&["mv", "app/auth/store.py", "app/the (new).py"]);
         assert_eq!(repo.found("stale-path").len(), 2);
         repo.fix();
         assert!(repo.read("docs/HANDOFF.md").starts_with(
-            "[it](../app/the%20%28new%29.py)\n\nIt is `/home/dev/shop/app/auth/store.py`"
+            "[it](../app/the%20%28new%29.py)\n\nSee `/home/dev/shop/app/auth/store.py`"
         ));
     }
 
