@@ -71,6 +71,13 @@ fn the_project_is_the_flag_then_the_variable_then_a_question() {
 }
 
 #[test]
+fn a_matrix_in_another_encoding_is_refused_with_that_cause() {
+    let repo = Sandbox::new();
+    repo.write(&format!("{APP}/designs/matrix/problem.md"), b"Which caf\xe9?\n");
+    assert_has(&repo.refuses(&["generate"]), &["problem.md", "not in UTF-8"]);
+}
+
+#[test]
 fn the_decision_matrix_and_openspec_are_summed_up() {
     let repo = Sandbox::new();
     let write = |path: &str, text: &str| repo.write(&format!("{APP}/designs/matrix/{path}"), text);

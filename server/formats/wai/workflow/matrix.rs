@@ -1,16 +1,18 @@
 //! The summary of a project's decision matrix.
 
+use anyhow::{Result, ensure};
+
 use super::project::{Project, names_in};
 use crate::{text::markup::one_line, workspace::Workspace};
 
 const FOLDER: &str = "designs/matrix";
 
 /// `None` for a project without a matrix.
-pub fn summary(workspace: &Workspace, project: &Project) -> Option<String> {
+pub fn summary(workspace: &Workspace, project: &Project) -> Result<Option<String>> {
     let path = |relative: &str| project.path(&format!("{FOLDER}/{relative}"));
     let read = |relative: &str| project.read(workspace, &format!("{FOLDER}/{relative}"));
     if !workspace.repo.work_tree.exists(&path("problem.md")) {
-        return None;
+        return Ok(None);
     }
     let (problem, decision) = (read("problem.md"), read("decision.md"));
     let problem =
@@ -35,12 +37,19 @@ pub fn summary(workspace: &Workspace, project: &Project) -> Option<String> {
         approach + &field("Rationale").map_or(String::new(), |why| format!(" — {why}"))
     });
     let design = field("Design doc");
-    Some(format!(
+    let summary = format!(
         "- Problem: {}\n- Decision: {}\n- Matrix: {}/ ({filled}/{} cells filled){}",
         problem.map_or("not stated".to_owned(), one_line),
         decided.as_deref().unwrap_or("not decided yet"),
         project.path(FOLDER),
         approaches.len() * criteria.len(),
         design.map_or(String::new(), |doc| format!("\n- Design doc: {doc}")),
-    ))
+    );
+    ensure!(
+        !summary.contains(char::REPLACEMENT_CHARACTER),
+        "problem.md or decision.md in {} is not in UTF-8, so some of its characters would be lost; \
+         save it as UTF-8",
+        project.path(FOLDER)
+    );
+    Ok(Some(summary))
 }

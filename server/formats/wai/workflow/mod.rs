@@ -112,7 +112,7 @@ fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) ->
         .as_deref()
         .or(prose.field("agent"))
         .map(|agent| format!("agent: {}\n", yaml(agent)));
-    let (context, matrix) = (context::context(situation)?, matrix::summary(workspace, project));
+    let (context, matrix) = (context::context(situation)?, matrix::summary(workspace, project)?);
     let sections = prose.sections(&TEMPLATE, |spec| {
         let given = prose.body(spec);
         let inherited = || {
