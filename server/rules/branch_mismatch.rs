@@ -30,7 +30,7 @@ fn check(context: &Context) -> Vec<Finding> {
                 ("Advance it if work is left, or else archive it", Some(by.id.to_string()))
             }
             Fate::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
-            Fate::Unreadable => ("Run `git fsck` to see what is wrong with it", None),
+            Fate::Unreadable => ("Check the permissions in `.git`, or run `git fsck`", None),
             Fate::Open => ("Switch to that branch, or advance the handoff on this one", None),
         };
         let field = handoff.field("branch").or(handoff.field("git branch"));

@@ -87,7 +87,12 @@ impl Verdict {
         let mut reasons: Vec<_> = reasons.into_iter().map(|(_, reason)| reason).collect();
         reasons.extend(news.unreadable_code.clone());
         if !news.is_history_whole {
-            reasons.push("Without the full git history, not every change can be seen".to_owned());
+            let cause = if news.handoff.workspace.repo.has_whole_history() {
+                "As part of the repository could not be read"
+            } else {
+                "Without the full git history"
+            };
+            reasons.push(format!("{cause}, not every change can be seen"));
         } else if reasons.is_empty() {
             reasons.push(
                 "Nothing that it names has gone, and no commit has changed a file that it names"
