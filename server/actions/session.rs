@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use super::file_rows::{self, FileRow};
 use crate::{
     evidence,
-    repo::{Clutter, ClutterFinder, Commit, CommitId, Difference, Differences, StatusEntry},
+    repo::{Clutter, ClutterFinder, Commit, CommitId, Difference, Differences, Moves, StatusEntry},
     text::{
         markup,
         path::RepoPath,
@@ -62,7 +62,7 @@ impl Session {
         let status = repo.status().ok();
         let (mut shown, mut uncommitted) = (Vec::new(), Differences::new());
         let entries = status.as_deref().unwrap_or_default();
-        let finder = ClutterFinder::new(repo, entries);
+        let finder = ClutterFinder::new(repo, entries, &Moves::new(repo, entries));
         for entry in entries.iter().filter(|entry| is_work(&entry.path)) {
             let clutter = finder.classify(entry);
             let folder = clutter.as_ref().and_then(Clutter::folder);
@@ -79,10 +79,9 @@ impl Session {
             .transpose()?
             .unwrap_or_default();
         for (path, now) in &uncommitted {
-            match (changed.get(path), now) {
-                (Some(Difference::Added), Difference::Deleted) => drop(changed.remove(path)),
-                (Some(Difference::Added), _) => {}
-                _ => drop(changed.insert(path.clone(), *now)),
+            // A file that the session added stays "added" until it is deleted again.
+            if changed.get(path) != Some(&Difference::Added) || *now == Difference::Deleted {
+                changed.insert(path.clone(), *now);
             }
         }
         changed.retain(|path, _| is_work(path));

@@ -1,8 +1,8 @@
-//! Tells, from paths alone, which new files are not part of anyone's work.
+//! Tells, from their paths, which new files are not part of anyone's work.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Repo, StatusEntry};
+use super::{Moves, Repo, StatusEntry};
 use crate::text::{path::RepoPath, regex};
 
 /// A new folder with this many files was most likely written by a program, whatever it is called.
@@ -50,16 +50,21 @@ impl Clutter {
 pub struct ClutterFinder<'a> {
     /// How many new files lie under each folder that HEAD does not have.
     new_folders: FxHashMap<RepoPath, usize>,
-    /// A new file with the name of a deleted one was moved.
-    deleted_names: FxHashSet<&'a str>,
+    /// Files that HEAD has in another folder.
+    moved: FxHashSet<&'a RepoPath>,
+    /// Folders that a file in them marks as a cache or as a Python environment.
+    marked_folders: FxHashSet<RepoPath>,
 }
 
 impl<'a> ClutterFinder<'a> {
-    pub fn new(repo: &Repo, status: &'a [StatusEntry]) -> Self {
-        let deleted = status.iter().filter(|entry| entry.index == 'D' || entry.disk == 'D');
+    pub fn new(repo: &Repo, status: &'a [StatusEntry], moves: &Moves) -> Self {
+        let new_files = || status.iter().filter(|entry| entry.is_new()).map(|entry| &entry.path);
+        let marks =
+            new_files().filter(|it| matches!(it.file_name(), "pyvenv.cfg" | "CACHEDIR.TAG"));
         let mut finder = Self {
             new_folders: FxHashMap::default(),
-            deleted_names: deleted.map(|entry| entry.path.file_name()).collect(),
+            moved: new_files().filter(|path| moves.has_changed_folder(path)).collect(),
+            marked_folders: marks.map(RepoPath::folder).collect(),
         };
         for entry in status {
             if finder.is_new_file(entry) {
@@ -72,22 +77,23 @@ impl<'a> ClutterFinder<'a> {
         finder.new_folders.retain(|folder, _| !history.is_some_and(|it| it.head_has(folder)));
         // Before the first commit every folder is new, so its size says nothing.
         if history.is_none() {
-            finder
-                .new_folders
-                .retain(|folder, _| is_output_folder(folder) || may_be_output(folder));
+            finder.new_folders.retain(|folder, _| {
+                is_output_folder(folder)
+                    || may_be_output(folder)
+                    || finder.marked_folders.contains(folder)
+            });
         }
         finder
     }
 
     fn is_new_file(&self, entry: &StatusEntry) -> bool {
-        entry.is_new() && !self.deleted_names.contains(entry.path.file_name())
+        entry.is_new() && !self.moved.contains(&entry.path)
     }
 
     pub fn classify(&self, entry: &StatusEntry) -> Option<Clutter> {
         let path = &entry.path;
         if !self.is_new_file(entry) {
-            // A file is no less private for having the name of one that was deleted.
-            return (entry.is_new() && is_private(path)).then_some(Clutter::Private);
+            return None;
         }
         let new_folders =
             || folders_above(path).filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
@@ -95,7 +101,8 @@ impl<'a> ClutterFinder<'a> {
             let is_at_top = folder.names().count() == 1;
             *count >= MANY_FILES || may_be_output(folder) && (is_at_top || *count >= SEVERAL_FILES)
         };
-        let generated = new_folders().find(|(_, folder)| is_output_folder(folder));
+        let generated =
+            new_folders().find(|(_, it)| is_output_folder(it) || self.marked_folders.contains(it));
         generated
             .map(|(_, folder)| Clutter::Generated(folder))
             .or_else(|| Clutter::by_file_name(path))
@@ -141,7 +148,8 @@ fn is_private(path: &RepoPath) -> bool {
           | \.?(?:credentials?|secrets?|passwords?|cookies|tokens?)(?:\.txt)?|(?:auth|token)\.json
           | \.?(?:[a-z0-9-]+[._-])*(?:credentials|secrets|client_secret[a-z0-9_.-]*|service[_-]?account(?:[_-]?key)?)
               (?:\.[a-z]+)?\.(?:json|ya?ml|toml|ini|conf|cfg|properties|xml|csv|txt)
-          | terraform\.tfvars
+          | (?:terraform|secrets?|[a-z0-9_-]+\.auto)\.tfvars|token\.pickle|local\.settings\.json
+          | \.[a-z0-9_-]*(?:token|api[_-]?key)|[a-z0-9_-]*(?:token|api[_-]?key)\.txt|(?:deploy|ssh|private)[_-]key
           )$
         | (?:^|/)\.(?:ssh|aws|gnupg|secrets)/
         | \.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|ovpn|tfstate|tfstate\.backup)$
@@ -161,14 +169,19 @@ fn is_scratch(path: &RepoPath) -> bool {
     let pattern = regex!(
         r"(?xi)
             \.(?:log(?:\.[0-9]+)?(?:\.gz)?|orig|rej|bak|backup|old|save|tmp|temp|sw[a-p]|pid|stackdump)$
-          | \.(?:py[co]|o|class|tsbuildinfo|dmp|prof|cpuprofile|heapsnapshot|har)$
+          | \.(?:py[co]|o|class|tsbuildinfo|dmp|h?prof|cpuprofile|heapsnapshot|har)$
           | \.(?:db|sqlite3?)(?:-wal|-shm|-journal)?$
           | ~$ | ^\#.*\#$ | ^(?:\.\#|~\$|\._)
           | ^(?:nohup\.out|a\.out|core\.[0-9]+|perf\.data|\.DS_Store|Thumbs\.db|desktop\.ini|\.coverage)$
-          | ^(?:scratch|tmp|temp)[0-9]*\.(?:txt|md|json)$
+          | ^(?:dump\.rdb|\.(?:es|style)lintcache|\.aider\.(?:chat|input)\..*)$
+          | ^(?:(?:tmp|temp)[0-9]*\.(?:txt|md|json)|scratch[0-9]*\.(?:txt|md|json|py|js|sh|sql))$
+          # As files, these are links to another work tree's packages.
+          | ^(?:node_modules|\.?venv)$
           | _(?-i:BACKUP|BASE|LOCAL|REMOTE)_[0-9]+(?:\.|$)"
     );
-    pattern.is_match(path.file_name())
+    let is_test_data = regex!(r"(?-u:(?:^|/)(?:fixtures|testdata)/).*\.(?:log|db|sqlite3?|har)$");
+    (pattern.is_match(path.file_name()) || path.as_str().ends_with(".idea/workspace.xml"))
+        && !is_test_data.is_match(path.as_str())
 }
 
 #[cfg(test)]
@@ -185,11 +198,13 @@ mod tests {
     fn private_and_scratch_files_are_known_by_name() {
         assert_all(
             ".env api/.env.production staging.env .pypirc tls/site.key id_ed25519 .aws/config \
-             k8s/db-secrets.yml client_secret_12.apps.json .claude/settings.local.json",
+             k8s/db-secrets.yml client_secret_12.apps.json .claude/settings.local.json \
+             .vault-token maps_api_key.txt deploy_key prod.auto.tfvars",
             Some(Clutter::Private),
         );
         assert_all(
-            "run.log run.log.1 a.rs.orig .a.rs.swp a.rs~ #a.rs# nohup.out dev.sqlite3 a_BASE_41.rs",
+            "run.log run.log.1 a.rs.orig .a.rs.swp a.rs~ #a.rs# nohup.out dev.sqlite3 a_BASE_41.rs \
+             web/node_modules heap.hprof .idea/workspace.xml",
             Some(Clutter::Scratch),
         );
         assert_all("web/dist/a/b.js", Some(Clutter::Generated(RepoPath::new("web/dist"))));
@@ -199,7 +214,8 @@ mod tests {
     fn source_with_a_similar_name_is_not_clutter() {
         assert_all(
             ".env.example secrets.sample.yaml src/credentials.rs src/env.ts src/log.rs id_rsa.pub \
-             src/keys.py locales/en/auth.json docs/secrets.md src/core.c src/distance/a.rs tokens.json",
+             src/keys.py locales/en/auth.json docs/secrets.md src/core.c src/distance/a.rs tokens.json \
+             bin/get-token tests/fixtures/crash.log",
             None,
         );
     }

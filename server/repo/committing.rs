@@ -1,6 +1,12 @@
 //! Commits and pushes through the `git` program, since only that runs the user's hooks and signs.
 
-use std::{collections::BTreeMap, fs, path::Path, thread, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+    thread,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use gix::state::InProgress;
@@ -76,13 +82,24 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
     staging.run_with_input(&["update-index", "-z", "--index-info"], &staged)?;
     let from_disk = paths(|source| source == CommitSource::Disk);
     staging.run_with_input(&["update-index", "--add", "--replace", "-z", "--stdin"], &from_disk)?;
+    let staged_before = staged_paths(git)?;
     staging.run(&["commit", "--cleanup=whitespace", "--message", message])?;
 
+    // A hook may have added files to the commit. The user's index has to follow those too.
+    let staged_after = staged_paths(git).unwrap_or_default();
+    let by_hook = staged_after.difference(&staged_before).map(Vec::as_slice);
+    let committed = all.iter().map(|path| path.as_bytes()).chain(by_hook);
     // Not `--literal-pathspecs`, which hooks would inherit.
-    let pathspecs: Vec<_> = all.iter().map(|path| format!(":(literal){path}")).collect();
+    let pathspecs: Vec<_> = committed.map(|path| [b":(literal)", path].concat()).collect();
     let reset = ["reset", "--quiet", "--pathspec-file-nul", "--pathspec-from-file=-"];
     retry(|| git.run_with_input(&reset, &pathspecs).map(drop))
         .context("the commit was made, but the index was not updated; `git reset` does that")
+}
+
+/// Where the index differs from HEAD.
+fn staged_paths(git: GitProgram) -> Result<BTreeSet<Vec<u8>>> {
+    let names = git.run(&["diff", "--cached", "--name-only", "--no-renames", "-z"])?;
+    Ok(names.split(|byte| *byte == 0).filter(|it| !it.is_empty()).map(<[u8]>::to_vec).collect())
 }
 
 /// A branch that was never pushed goes to the default remote, under its own name.

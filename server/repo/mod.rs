@@ -15,6 +15,7 @@ mod listing;
 mod log;
 mod made;
 mod matching;
+mod moves;
 mod pending;
 mod probe;
 mod program;
@@ -47,6 +48,7 @@ pub use listing::{File, Listing, Stamp};
 pub use made::{Made, Touch};
 #[cfg(any(test, fuzzing))]
 pub use matching::Code;
+pub use moves::Moves;
 pub use pending::PendingText;
 pub use quotations::{Asked, Changed};
 pub use removals::Removal;

@@ -11,6 +11,8 @@ use crate::text::path::RepoPath;
 pub enum PendingText {
     /// Empty for a deletion, a link, a submodule or a binary file.
     Read(String),
+    /// A compiled program for Linux or macOS, whose name would not give it away.
+    Executable,
     TooLarge,
     Unreadable,
 }
@@ -33,7 +35,19 @@ impl Repo {
             CommitSource::Index => file.index_blob.and_then(|id| self.work_tree.blob(id)),
             _ => self.work_tree.bytes(path),
         };
-        bytes.map_or(PendingText::Unreadable, |it| PendingText::Read(text_of(&it).into_owned()))
+        match bytes.as_deref() {
+            None => PendingText::Unreadable,
+            Some([0x7f, b'E', b'L', b'F', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..]) => {
+                PendingText::Executable
+            }
+            Some(bytes) => PendingText::Read(text_of(bytes).into_owned()),
+        }
+    }
+
+    pub(super) fn committed_bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        let history = self.history.as_ref()?;
+        let blob = history.git.file(history.commit(history.head).ok()?.tree, path).ok()??;
+        history.git.blob(blob).ok()?
     }
 
     /// Empty for a file that HEAD does not have.

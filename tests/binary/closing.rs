@@ -198,6 +198,60 @@ fn the_tree_is_clean_after_a_hook_that_formats_and_stages() {
 }
 
 #[test]
+fn the_tree_is_clean_after_a_hook_that_stages_other_files() {
+    let repo = listing("- `src/`");
+    repo.script(
+        ".git/hooks/pre-commit",
+        "echo 2 >VERSION; echo 3 >src/tax.py; git add VERSION src",
+    );
+    repo.act(&["close"]);
+    assert_eq!(committed(&repo), ["VERSION", "src/cart.py", "src/tax.py"]);
+    assert_eq!(repo.git(&["status", "-s"]), "");
+}
+
+#[test]
+fn a_move_is_committed_whole_or_not_at_all() {
+    let repo = listing("- `src/`\n- `web/`\n- `app/`");
+    repo.write("web/.npmrc", "fund=false\n");
+    repo.write("web/index.js", "start()\n");
+    repo.git(&["add", "web"]);
+    repo.git(&["commit", "-m", "Add the site"]);
+    repo.git(&["mv", "web", "app"]);
+    repo.write("app/node_modules/pad/index.js", "pad()\n");
+    repo.remove("src/tax.py");
+    repo.write("src/vat.py", format!("VAT = 1\nAPI_KEY = '{KEY}'\n"));
+    let closed = repo.act(&["close", "--answer", "credentials=leave"]);
+    assert_eq!(
+        committed(&repo),
+        ["app/.npmrc", "app/index.js", "src/cart.py", "web/.npmrc", "web/index.js"]
+    );
+    assert_has(&closed.notes, &["new paths are left out: src/tax.py"]);
+}
+
+#[test]
+fn deleting_a_file_that_the_session_committed_needs_no_question() {
+    let repo = listing("");
+    repo.commit("Hand off");
+    repo.write("src/trial.py", "TRIAL = 1\n");
+    repo.commit("Try it");
+    repo.remove("src/trial.py");
+    repo.act(&["advance"]);
+    repo.act(&["close"]);
+    assert_eq!(repo.git(&["status", "-s"]), "");
+}
+
+#[test]
+fn a_compiled_program_or_an_environment_is_known_whatever_its_name() {
+    let repo = listing("- `src/`");
+    repo.write("src/shop", "\u{7f}ELF\u{2}\u{1}\0");
+    repo.write("src/py/pyvenv.cfg", "home = /usr/bin\n");
+    repo.write("src/py/bin/activate", "true\n");
+    let closed = repo.act(&["close", "--answer", "scratch-files=leave"]);
+    assert_eq!(committed(&repo), ["src/cart.py"]);
+    assert_has(&closed.notes, &["scratch files: src/shop", "build output: src/py/"]);
+}
+
+#[test]
 fn a_hooks_variables_do_not_send_the_commit_to_another_repository() {
     let (repo, other) = (listing("- `src/`"), listing(""));
     let (folder, before) = (other.root.join(".git"), other.git(&["rev-parse", "HEAD"]));

@@ -239,11 +239,11 @@ fn uncommitted_work_that_is_gone_is_a_question() {
 #[test]
 fn what_was_recorded_or_confirmed_is_not_asked_about_again() {
     let repo = repository("a", &[("a", "open", "open")]);
-    repo.write("scratch.py", "");
+    repo.write("trial.py", "");
     repo.act(&["advance", "--note", "Tried it."]);
-    repo.remove("scratch.py");
+    repo.remove("trial.py");
     repo.act(&["advance", "--note", "Dropped it."]);
-    assert_has(&repo.read(&path("a")), &["| `scratch.py` | deleted |"]);
+    assert_has(&repo.read(&path("a")), &["| `trial.py` | deleted |"]);
     repo.act(&["take-over"]);
     repo.git(&["switch", "-c", "other"]);
     repo.act(&["take-over", "--answer", "repo-state=continue"]);

@@ -13,6 +13,7 @@ pub enum Concern {
     TooLarge,
     Unreadable,
     OtherRepository,
+    HalfMoved,
 }
 
 /// The answer that puts the files in the commit.
@@ -31,6 +32,7 @@ impl Concern {
             Self::TooLarge => "files too large to search for credentials",
             Self::Unreadable => "what could not be read",
             Self::OtherRepository => "changes inside another repository",
+            Self::HalfMoved => "the deletion of files whose new paths are left out",
         }
     }
 
@@ -44,7 +46,7 @@ impl Concern {
             Self::Conflicted => "conflicts",
             Self::Credential => "credentials",
             Self::TooLarge => "large-files",
-            Self::Unreadable | Self::OtherRepository => return None,
+            Self::Unreadable | Self::OtherRepository | Self::HalfMoved => return None,
         };
         let leave = match self {
             Self::PartlyStaged => "No, commit only what is staged",

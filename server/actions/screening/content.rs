@@ -31,6 +31,8 @@ impl<'a> ContentCheck<'a> {
         let (repo, path) = (&self.workspace.repo, &entry.path);
         let text = match repo.pending_text(path, source) {
             PendingText::Read(text) => text,
+            PendingText::Executable if entry.is_new() => return vec![(Concern::Scratch, None)],
+            PendingText::Executable => return Vec::new(),
             PendingText::TooLarge => return vec![(Concern::TooLarge, None)],
             PendingText::Unreadable => return vec![(Concern::Unreadable, None)],
         };

@@ -16,7 +16,7 @@ use self::{
 };
 use super::{Situation, Stop};
 use crate::{
-    repo::{Clutter, ClutterFinder, CommitFiles, CommitSource, Gap, Repo, StatusEntry},
+    repo::{Clutter, ClutterFinder, CommitFiles, CommitSource, Gap, Moves, Repo, StatusEntry},
     text::{path::RepoPath, phrase::some_of},
 };
 
@@ -50,6 +50,7 @@ pub struct Screening<'a> {
     status: &'a [StatusEntry],
     clutter: ClutterFinder<'a>,
     content: ContentCheck<'a>,
+    moves: Moves<'a>,
 }
 
 /// A change on its way into the commit.
@@ -71,11 +72,13 @@ type Objections = BTreeMap<Concern, Vec<Objection>>;
 impl<'a> Screening<'a> {
     pub fn new(situation: &'a Situation<'a>, status: &'a [StatusEntry]) -> Self {
         let workspace = situation.workspace;
+        let moves = Moves::new(&workspace.repo, status);
         Self {
             situation,
             status,
-            clutter: ClutterFinder::new(&workspace.repo, status),
+            clutter: ClutterFinder::new(&workspace.repo, status, &moves),
             content: ContentCheck::new(workspace, status),
+            moves,
         }
     }
 
@@ -98,6 +101,8 @@ impl<'a> Screening<'a> {
             let candidate = Candidate { entry, source: source_of(entry) };
             candidates.entry(entry.path.clone()).or_insert(candidate);
         }
+        let new_files: Vec<_> =
+            candidates.values().map(|it| it.entry).filter(|it| it.is_new()).collect();
         for path in self.settle(self.objections_by_path(&candidates, is_named), asking)? {
             candidates.remove(&path);
         }
@@ -110,7 +115,27 @@ impl<'a> Screening<'a> {
         for path in self.settle(self.objections_by_content(&candidates), asking)? {
             candidates.remove(&path);
         }
+        for path in self.settle(self.half_moves(&new_files, &candidates), asking)? {
+            candidates.remove(&path);
+        }
         Ok(candidates.into_iter().map(|(path, candidate)| (path, candidate.source)).collect())
+    }
+
+    /// The deletions of moved files whose new paths were left out. Alone they would lose the files.
+    fn half_moves(
+        &self,
+        new_files: &[&StatusEntry],
+        candidates: &BTreeMap<RepoPath, Candidate>,
+    ) -> Objections {
+        let is_output =
+            |entry| self.clutter.classify(entry).is_some_and(|it| it.folder().is_some());
+        let left_out =
+            new_files.iter().filter(|it| !candidates.contains_key(&it.path) && !is_output(it));
+        let origins = left_out.filter_map(|entry| self.moves.origin(&entry.path));
+        let objections = origins.filter(|path| candidates.contains_key(*path)).map(|path| {
+            Objection { path: path.clone(), label: path.to_string(), is_worth_asking: false }
+        });
+        Objections::from([(Concern::HalfMoved, objections.collect())])
     }
 
     fn objections_by_path(

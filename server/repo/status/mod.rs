@@ -2,7 +2,8 @@
 
 mod library;
 mod program;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::{collections::BTreeMap, fmt};

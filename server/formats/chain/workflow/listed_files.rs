@@ -49,7 +49,8 @@ fn entries(document: &Document, body: &Span) -> Vec<Span> {
     let blocks = document.outline.blocks_in(body).iter();
     let spans = blocks.flat_map(|block| match block.kind {
         BlockKind::Fence { .. } => document.lines.within(block.span.clone()).collect(),
-        _ => vec![document.lines.around(block.span.start).start..block.span.end],
+        _ => std::iter::once(document.lines.around(block.span.start).start..block.span.end)
+            .collect::<Vec<_>>(),
     });
     spans.collect()
 }
