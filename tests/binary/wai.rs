@@ -74,7 +74,9 @@ fn the_project_is_the_flag_then_the_variable_then_a_question() {
 fn a_matrix_in_another_encoding_is_refused_with_that_cause() {
     let repo = Sandbox::new();
     repo.write(&format!("{APP}/designs/matrix/problem.md"), b"Which caf\xe9?\n");
-    assert_has(&repo.refuses(&["generate"]), &["problem.md", "not in UTF-8"]);
+    let (code, result) = repo.attempt(&["generate"], &json!({}));
+    assert_eq!(code, 2);
+    assert_has(&result.to_string(), &["problem.md", "not in UTF-8"]);
 }
 
 #[test]
