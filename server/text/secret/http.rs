@@ -1,7 +1,7 @@
 //! Credentials in URLs, in `Authorization` headers and in cookies.
 
 use super::{
-    Secret,
+    Secret, names,
     value::{self, Value},
 };
 use crate::text::{Span, regex, shifted};
@@ -61,7 +61,10 @@ fn user_information(url: &str) -> Option<Secret> {
     let is_named = ["pass", "password", "pw", "token", "key", "secret"]
         .iter()
         .any(|word| password.to_lowercase().rsplit(['_', '-']).next() == Some(word));
-    let is_blank = value::is_placeholder(password) || value::is_stand_in(password) || is_named;
+    let is_blank = names::FOREIGN_PASSWORDS.contains(&password)
+        || value::is_placeholder(password)
+        || value::is_stand_in(password)
+        || is_named;
     // Local databases have the user's name as the password.
     (!is_blank && password != user).then(|| secret(user.len() + 1..end, "a password in a URL"))
 }

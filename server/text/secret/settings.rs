@@ -36,6 +36,9 @@ fn announced_by(text: &str, name: Span) -> Option<Secret> {
     let previous = before.bytes().rev().take(20).take_while(u8::is_ascii_alphabetic).count();
     let is_single_word = written.bytes().all(|byte| byte.is_ascii_alphabetic());
     let start = if previous > 0 && is_single_word { before.len() - previous } else { name.start };
+    if text[start..name.end].eq_ignore_ascii_case("public key") {
+        return None;
+    }
     let announces = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
 
     joined_value(text, &name, announces).or_else(|| {
@@ -136,6 +139,8 @@ pub fn judge(announces: Announces, joint: Joint, value: &Value) -> Option<Secret
         }
         (Announces::Password, _) => is_literal || value::is_password(text),
         (_, Joint::Space) => value::is_unmistakable_key(text),
+        // People count up when they invent a short key for an example.
+        (Announces::Key, _) if text.len() < 20 && text.contains("1234567890") => false,
         (Announces::Key, _) => {
             value::is_key(text, 16)
                 || value::is_password(text)

@@ -173,6 +173,8 @@ fn placeholders_code_names_and_talk_are_left_alone() {
         "postgres://app.k3jq9zpl2mvx7rty4bnc@db1.example redis://app:<DB_PASSWORD>@cache-1.example",
         "'password' => $form['password'], hasPassword: !!user.hash, {password:!0,range:!1}",
         "JWT_SECRET=generate-one-of-32-bytes SESSION_SECRET=dev-only-not-for-production",
+        &format!("Public key: `{KEY}`, MAIL_API_KEY=mk_1234567890ab, https://用户:密码@host"),
+        "COOKIE_SECRET='pick-a-random-string-of-32-bytes'",
         "first pass: 120ms, tests PASS: 41/41, max_tokens: 4096, password: test1234",
     ] {
         assert_eq!(redacted(text), text);

@@ -103,7 +103,11 @@ pub fn is_placeholder(value: &str) -> bool {
     let is_phrase =
         matches!(first_word, Some("test" | "dev" | "fake" | "mock" | "change" | "generate"))
             && !is_random(value);
+    let asks_for_one = ["random-secret", "random-string", "random-key", "at-least"]
+        .iter()
+        .any(|words| lower.replace('_', "-").contains(words));
     is_variable
+        || asks_for_one
         || is_phrase
         || is_one_character
         || ["${", "{{", "#{"].iter().any(|opening| value.contains(opening))
