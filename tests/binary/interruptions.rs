@@ -32,7 +32,9 @@ fn traced(start: &Sandbox, option: &str, action: &[&str]) -> (Sandbox, std::proc
             .unwrap()
             .success()
     );
-    let arguments = [&["-qq", "-o", "../calls", "-e", option, BINARY], action].concat();
+    // Without `signal=none`, the end of each `git` process would be listed among the calls.
+    let options = ["-qq", "-o", "../calls", "-e", "signal=none", "-e", option, BINARY];
+    let arguments = [&options, action].concat();
     let output = repo.command_of("strace", &arguments).output().expect("strace is installed");
     (repo, output)
 }
