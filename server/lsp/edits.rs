@@ -24,7 +24,7 @@ impl Edits {
             .entry((view.uri(&document.path)?, view.version(&document.path)))
             .or_default();
         for splice in splices {
-            let range = view.encoding.range(document, &splice.span);
+            let range = view.terms.encoding.range(document, &splice.span);
             match edits.last_mut() {
                 // Clients differ in the order that they give to insertions at one place.
                 Some(last) if last.range == range => last.new_text += &splice.text,

@@ -17,7 +17,7 @@ use crate::{
 const MAX_SYMBOLS: usize = 500;
 
 fn location(view: &View, Definition { path, line, before }: Definition) -> Option<Location> {
-    let start = view.encoding.position(line, &before);
+    let start = view.terms.encoding.position(line, &before);
     Some(Location::new(view.uri(&path)?, Range::new(start, start)))
 }
 
@@ -38,7 +38,7 @@ pub fn target(Location { mut uri, range }: Location) -> Url {
 pub fn document_links(view: &View, path: &RepoPath) -> Option<Vec<DocumentLink>> {
     let (document, uri) = (view.project.workspace.document(path)?, view.uri(path)?);
     let links = ide::document_links(view.checked(path)?, path).into_iter().map(|(span, to)| {
-        let range = view.encoding.range(document, &span);
+        let range = view.terms.encoding.range(document, &span);
         let place =
             TextDocumentPositionParams::new(TextDocumentIdentifier::new(uri.clone()), range.start);
         let data = to.is_none().then(|| json!(place));
@@ -86,8 +86,8 @@ fn kind(symbol: &Symbol, known: &[SymbolKind]) -> SymbolKind {
 fn nested(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
     DocumentSymbol {
         kind: kind(&symbol, &view.terms.document_symbol_kinds),
-        range: view.encoding.range(document, &symbol.whole),
-        selection_range: view.encoding.range(document, &symbol.head),
+        range: view.terms.encoding.range(document, &symbol.whole),
+        selection_range: view.terms.encoding.range(document, &symbol.head),
         children: Some(
             symbol.children.into_iter().map(|child| nested(view, document, child)).collect(),
         ),
@@ -112,7 +112,7 @@ fn flat(
         all.push(SymbolInformation {
             name: symbol.name.clone(),
             kind: kind(symbol, kinds),
-            location: Location::new(uri.clone(), view.encoding.range(document, &symbol.head)),
+            location: Location::new(uri.clone(), view.terms.encoding.range(document, &symbol.head)),
             container_name: (!all.is_empty()).then(|| root.name.clone()),
             tags: None,
             deprecated: None,

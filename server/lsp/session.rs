@@ -88,12 +88,7 @@ impl Session {
 
     /// Blocks.
     pub fn view_of_all(&self, snapshot: Snapshot) -> View {
-        View {
-            project: self.projects.current(&snapshot),
-            snapshot,
-            encoding: self.terms().encoding,
-            terms: self.terms().clone(),
-        }
+        View { project: self.projects.current(&snapshot), snapshot, terms: self.terms().clone() }
     }
 
     /// Blocks. Those of the workspace folders, those inside them, and those with a handoff open.

@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::{
     Position, Range, Url,
 };
 
-use super::{capabilities::Terms, documents::Snapshot, positions::Encoding};
+use super::{capabilities::Terms, documents::Snapshot};
 use crate::{
     app::Project,
     model::{Finding, Level, Place},
@@ -18,7 +18,6 @@ use crate::{
 pub struct View {
     pub project: Arc<Project>,
     pub snapshot: Snapshot,
-    pub encoding: Encoding,
     pub terms: Terms,
 }
 
@@ -39,11 +38,11 @@ impl View {
     }
 
     pub fn offset(&self, path: &RepoPath, position: Position) -> Option<usize> {
-        Some(self.encoding.offset(self.project.workspace.document(path)?, position))
+        Some(self.terms.encoding.offset(self.project.workspace.document(path)?, position))
     }
 
     pub fn range(&self, place: &Place) -> Option<Range> {
-        Some(self.encoding.range(self.project.workspace.document(&place.path)?, &place.span))
+        Some(self.terms.encoding.range(self.project.workspace.document(&place.path)?, &place.span))
     }
 
     pub fn diagnostic(&self, finding: &Finding) -> Option<Diagnostic> {
@@ -61,7 +60,7 @@ impl View {
     }
 
     pub fn settings_diagnostics(&self) -> Vec<Diagnostic> {
-        let range = |span| self.encoding.range(&self.project.settings_file, span);
+        let range = |span| self.terms.encoding.range(&self.project.settings_file, span);
         self.project
             .mistakes
             .iter()

@@ -65,8 +65,11 @@ pub fn completion(view: &View, path: &RepoPath, position: Position) -> Option<Co
             filter_text: (is_filtered && !completion.label.starts_with(typed))
                 .then(|| format!("{typed} {}", completion.label)),
             text_edit: Some(
-                TextEdit::new(view.encoding.range(document, &completion.span), completion.text)
-                    .into(),
+                TextEdit::new(
+                    view.terms.encoding.range(document, &completion.span),
+                    completion.text,
+                )
+                .into(),
             ),
             label: completion.label,
             ..CompletionItem::default()
