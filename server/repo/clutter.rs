@@ -26,7 +26,7 @@ pub enum Clutter {
 impl Clutter {
     /// What the path says by itself.
     pub fn by_name(path: &RepoPath) -> Option<Self> {
-        let generated = folders_above(path).find(is_output_folder);
+        let generated = path.folders_above().find(is_output_folder);
         generated.map(Self::Generated).or_else(|| Self::by_file_name(path))
     }
 
@@ -68,7 +68,7 @@ impl<'a> ClutterFinder<'a> {
         };
         for entry in status {
             if finder.is_new_file(entry) {
-                for folder in folders_above(&entry.path) {
+                for folder in entry.path.folders_above() {
                     *finder.new_folders.entry(folder).or_default() += 1;
                 }
             }
@@ -96,7 +96,7 @@ impl<'a> ClutterFinder<'a> {
             return None;
         }
         let new_folders =
-            || folders_above(path).filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
+            || path.folders_above().filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
         let is_doubtful = |(count, folder): &(usize, RepoPath)| {
             let is_at_top = folder.names().count() == 1;
             *count >= MANY_FILES || may_be_output(folder) && (is_at_top || *count >= SEVERAL_FILES)
@@ -111,11 +111,6 @@ impl<'a> ClutterFinder<'a> {
                 new_folders().filter(is_doubtful).last().map(|(_, it)| Clutter::MaybeGenerated(it))
             })
     }
-}
-
-/// From the outermost inwards, without the root.
-fn folders_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> {
-    path.as_str().match_indices('/').map(|(end, _)| RepoPath::new(&path.as_str()[..end]))
 }
 
 fn is_output_folder(folder: &RepoPath) -> bool {

@@ -72,6 +72,11 @@ impl RepoPath {
         self.0.rsplit_once('/').into_iter().flat_map(|(folder, _)| folder.split('/'))
     }
 
+    /// The folders that hold it, from the outermost inwards, without the root.
+    pub fn folders_above(&self) -> impl Iterator<Item = Self> {
+        self.0.match_indices('/').map(|(end, _)| Self::new(&self.0[..end]))
+    }
+
     pub fn folder(&self) -> Self {
         Self::new(self.0.rsplit_once('/').map_or("", |(folder, _)| folder))
     }

@@ -38,9 +38,7 @@ impl ListedFiles {
 
     /// Whether this file, or a folder that holds it, is listed.
     pub fn covers(&self, path: &RepoPath) -> bool {
-        let path = path.as_str();
-        self.0.contains(path)
-            || path.match_indices('/').any(|(end, _)| self.0.contains(&path[..end]))
+        self.names(path) || path.folders_above().any(|folder| self.names(&folder))
     }
 }
 
