@@ -135,8 +135,11 @@ impl History {
         self.git.with(look_up).unwrap_or(false)
     }
 
+    pub(super) fn blob_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<ObjectId>> {
+        self.git.file(self.commit(commit)?.tree, path)
+    }
+
     pub fn text_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<String>> {
-        let blob = self.git.file(self.commit(commit)?.tree, path)?;
-        blob.map(|id| self.blob_text(id)).transpose()
+        self.blob_at(commit, path)?.map(|id| self.blob_text(id)).transpose()
     }
 }

@@ -43,6 +43,11 @@ impl<'a> Moves<'a> {
         self.most_like(path, namesakes.chain(self.deleted.values().flatten()))
     }
 
+    /// The text of all the deleted files together.
+    pub fn deleted_text(&self) -> String {
+        self.deleted.values().flatten().map(|(_, bytes)| text_of(bytes)).collect()
+    }
+
     fn most_like<'b>(
         &self,
         path: &RepoPath,

@@ -46,8 +46,7 @@ impl Repo {
 
     pub(super) fn committed_bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
         let history = self.history.as_ref()?;
-        let blob = history.git.file(history.commit(history.head).ok()?.tree, path).ok()??;
-        history.git.blob(blob).ok()?
+        self.work_tree.blob(history.blob_at(history.head, path).ok()??)
     }
 
     /// Empty for a file that HEAD does not have.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::concern::Concern;
 use crate::{
-    repo::{CommitSource, Difference, PendingText, StatusEntry},
+    repo::{CommitSource, Moves, PendingText, StatusEntry},
     rules,
     text::{markdown::Outline, path::RepoPath, regex, secret},
     workspace::Workspace,
@@ -12,14 +12,14 @@ use crate::{
 
 pub struct ContentCheck<'a> {
     workspace: &'a Workspace,
-    status: &'a [StatusEntry],
+    moves: &'a Moves<'a>,
     /// All that the deleted files held. A file that was moved adds nothing.
     deleted_text: OnceCell<String>,
 }
 
 impl<'a> ContentCheck<'a> {
-    pub fn new(workspace: &'a Workspace, status: &'a [StatusEntry]) -> Self {
-        Self { workspace, status, deleted_text: OnceCell::new() }
+    pub fn new(workspace: &'a Workspace, moves: &'a Moves<'a>) -> Self {
+        Self { workspace, moves, deleted_text: OnceCell::new() }
     }
 
     /// Each concern, with the line that raises it if one does.
@@ -66,10 +66,7 @@ impl<'a> ContentCheck<'a> {
     }
 
     fn deleted_text(&self) -> &str {
-        self.deleted_text.get_or_init(|| {
-            let deleted = self.status.iter().filter(|it| it.difference() == Difference::Deleted);
-            deleted.map(|entry| self.workspace.repo.committed_text(&entry.path)).collect()
-        })
+        self.deleted_text.get_or_init(|| self.moves.deleted_text())
     }
 }
 

@@ -49,7 +49,6 @@ pub struct Screening<'a> {
     situation: &'a Situation<'a>,
     status: &'a [StatusEntry],
     clutter: ClutterFinder<'a>,
-    content: ContentCheck<'a>,
     moves: Moves<'a>,
 }
 
@@ -77,7 +76,6 @@ impl<'a> Screening<'a> {
             situation,
             status,
             clutter: ClutterFinder::new(&workspace.repo, status, &moves),
-            content: ContentCheck::new(workspace, status),
             moves,
         }
     }
@@ -193,8 +191,9 @@ impl<'a> Screening<'a> {
 
     fn objections_by_content(&self, candidates: &BTreeMap<RepoPath, Candidate>) -> Objections {
         let mut objections = Objections::new();
+        let content = ContentCheck::new(self.situation.workspace, &self.moves);
         for (path, Candidate { entry, source }) in candidates {
-            for (concern, line) in self.content.concerns(entry, *source) {
+            for (concern, line) in content.concerns(entry, *source) {
                 let label = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
                 let objection = Objection { path: path.clone(), label, is_worth_asking: true };
                 objections.entry(concern).or_default().push(objection);

@@ -107,13 +107,12 @@ impl Repo {
             return false;
         };
         let Some(history) = &self.history else { return true };
-        let committed = history.commit(history.head).and_then(|head| git.file(head.tree, path));
-        let Ok(Some(committed)) = committed else { return true };
+        let Ok(Some(committed)) = history.blob_at(history.head, path) else { return true };
         if file.index_blob != Some(committed) {
             return true;
         }
         // Asking gix starts threads, so it is asked only about a file whose bytes differ.
-        let has_same_bytes = || git.blob(committed).ok().flatten() == self.work_tree.bytes(path);
+        let has_same_bytes = || self.work_tree.blob(committed) == self.work_tree.bytes(path);
         !file.matches_index
             && !has_same_bytes()
             && library::differs_from_index(git, path).unwrap_or(true)
