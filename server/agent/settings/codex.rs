@@ -9,7 +9,7 @@ use toml::{
 };
 
 use super::runs_our_server;
-use crate::agent::Agent;
+use crate::{agent::Agent, text::Span};
 
 /// Codex gives a server only a few basic variables, and those that its entry names. These are the
 /// ones that we read, and those that git needs to find its settings, to sign and to push.
@@ -90,8 +90,6 @@ fn add_key(text: &str, assignment: &str) -> Option<String> {
         insert(text, line_end, &format!("\n{prefix}{assignment}"))
     })
 }
-
-type Span = std::ops::Range<usize>;
 
 /// Returns where a key of our entry and its value are in the text.
 fn spans_of(text: &str, key: &str) -> Option<(Span, Span)> {

@@ -9,7 +9,7 @@ use super::{
 use crate::text::Span;
 
 /// How a value is joined to its name. The looser the joint, the more the value must show by itself.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Joint {
     /// Only a space, as in `login ci password VALUE`.
     Space,
