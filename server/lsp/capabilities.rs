@@ -123,7 +123,9 @@ impl Terms {
             text_document_sync: Some(sync.into()),
             hover_provider: Some(true.into()),
             completion_provider: Some(CompletionOptions {
-                trigger_characters: Some(["`", "#", "/", "\""].map(str::to_owned).into()),
+                // VS Code ends a Markdown word at `_`. If a slow reply arrives just then, it closes
+                // the list, and only a trigger character opens it again.
+                trigger_characters: Some(["`", "#", "/", "\"", "_"].map(str::to_owned).into()),
                 ..Default::default()
             }),
             definition_provider: Some(OneOf::Left(true)),

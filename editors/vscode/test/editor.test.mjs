@@ -35,8 +35,12 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
   for (const line of readFileSync(join(extension, "../../tests/editors/typed.txt"), "utf8").split("\n")) {
     await keyboard.insertText(`${line}\n`);
   }
-  await keyboard.type("`read_t", { delay: 50 });
-  await editor.sees(".suggest-widget .monaco-list-row", "read_token_file");
+  await keyboard.type("`read", { delay: 50 });
+  // An underscore opens the list again, which VS Code closes there if the first reply is slow.
+  await editor.sees(".suggest-widget .monaco-list-row", "read_token_file", "visible");
+  await keyboard.press("Escape");
+  await keyboard.type("_t", { delay: 50 });
+  await editor.sees(".suggest-widget .monaco-list-row", "read_token_file", "visible");
   await keyboard.press("Escape");
   await editor.palette("View: Focus Problems");
   for (const rule of ["missing-section", "thin-handoff", "invalid-parent", "stale-identifier"]) {
