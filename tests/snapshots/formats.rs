@@ -8,7 +8,7 @@ use crate::{
     phase::STATE,
     sandbox::Sandbox,
     stream,
-    transcript::{Transcript, assert_commands, execute},
+    transcript::{Transcript, assert_commands},
 };
 
 /// Records the commands that only read, and then what `--fix` changes.
@@ -77,11 +77,7 @@ fn assert_flags(format: &str, repo: &Sandbox) {
         "advance --answer unheard=of",
         "advance --step 99 --note Halfway --title Eviction --json",
     ] {
-        let line = format!("{line} --dry-run");
-        match execute(repo, &line, "").status.code().unwrap() {
-            2 => drop(transcript.run(repo, &line)),
-            code => transcript.record(repo, &format!("$ handoff {line}\nexit code: {code}\n")),
-        }
+        transcript.run_for_error(repo, &format!("{line} --dry-run"));
     }
     transcript.assert_snapshot(&format!("{format}_flags"));
 }
@@ -201,7 +197,13 @@ fn chain_close_with_uncommitted_work() {
     repo.write("src/evict.rs", "pub fn evict_oldest() {}\n");
     repo.write("src/unlisted.rs", "pub fn count_entries() {}\n");
     repo.write("debug.log", "Started.\n");
-    assert_commands("chain_close", &repo, &["close --dry-run", "close --dry-run --json"]);
+    let lines = [
+        "close --dry-run",
+        "close --dry-run --json",
+        "close --dry-run --answer other-changes=leave",
+        "close --dry-run --answer other-changes=include --json",
+    ];
+    assert_commands("chain_close", &repo, &lines);
 }
 
 #[test]

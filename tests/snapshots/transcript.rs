@@ -95,7 +95,20 @@ impl Transcript {
     }
 
     pub fn run_with_input(&mut self, repo: &Sandbox, line: &str, input: &str) -> String {
-        let output = execute(repo, line, input);
+        self.record_run(repo, line, input, execute(repo, line, input))
+    }
+
+    /// Runs a command line, and keeps only its exit code unless it is refused.
+    pub fn run_for_error(&mut self, repo: &Sandbox, line: &str) {
+        let mut output = execute(repo, line, "");
+        if output.status.code() != Some(2) {
+            output.stdout.clear();
+            output.stderr.clear();
+        }
+        self.record_run(repo, line, "", output);
+    }
+
+    fn record_run(&mut self, repo: &Sandbox, line: &str, input: &str, output: Output) -> String {
         let stdout = String::from_utf8(output.stdout).unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
         let code = output.status.code().unwrap();
