@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use jiff::{ZonedDateTime, civil::Date};
 
 use crate::{
-    actions::{Arguments, Situation, briefing},
+    actions::{ActionContext, Arguments, briefing},
     app::{self, Project},
     edit,
     evidence::Evidence,
     ide,
-    repo::Code,
+    repo::StrippedCode,
     text::path::RepoPath,
     workspace::{Buffers, Settings},
 };
@@ -30,7 +30,7 @@ const PATHS: [&str; 12] = [
     ".planning/.continue-here.md",
     ".planning/HANDOFF.json",
 ];
-const CODE: [&str; 4] = ["a.rs", "a.py", "a.html", "a.unknown"];
+const CODE_PATHS: [&str; 4] = ["a.rs", "a.py", "a.html", "a.unknown"];
 
 /// The first byte chooses the file, and the rest is its text.
 pub fn read(input: &[u8]) {
@@ -44,42 +44,43 @@ pub fn read(input: &[u8]) {
         return;
     };
     let Some(path) = PATHS.get(usize::from(choice % 16)).map(|path| RepoPath::new(path)) else {
-        return read_otherwise(choice, text);
+        return fuzz_other_parsers(choice, text);
     };
     let workspace = EMPTY.with_buffers(&Buffers::from([(path.clone(), text.into())])).workspace;
-    let Some(handoff) = workspace.owner(&path) else { return };
-    for finding in app::findings(handoff, true, &Evidence::default()) {
-        handoff.text(&finding.place);
+    let Some(handoff) = workspace.entry_for(&path) else { return };
+    for finding in app::run_rules(handoff, true, &Evidence::default()) {
+        handoff.text(&finding.location);
         let edits = finding.fixes.iter().flat_map(|fix| &fix.edits).filter(|(own, _)| *own == path);
         edits.for_each(|(_, splices)| drop(edit::apply(text, splices)));
     }
     for mention in &handoff.mentions {
-        handoff.text(&mention.place);
+        handoff.text(&mention.location);
     }
-    let arguments = Arguments { is_unasked: true, ..Arguments::default() };
-    let situation = Situation::new(&workspace, &arguments, ZonedDateTime::now(), &[]);
-    drop(briefing::brief(&situation, "", handoff, None));
+    let arguments = Arguments { is_automatic: true, ..Arguments::default() };
+    let ctx = ActionContext::new(&workspace, &arguments, ZonedDateTime::now(), &[]);
+    drop(briefing::brief(&ctx, "", handoff, None));
     let offset = text.floor_char_boundary(text.len() * usize::from(choice / 16 + 1) / 16);
     ide::hover(&workspace, &path, offset);
     ide::complete(handoff, &path, offset, Date::MAX);
-    ide::symbols(handoff, handoff.first());
+    ide::outline(handoff, handoff.main_document());
     ide::document_links(handoff, &path);
-    ide::lenses(handoff);
-    app::offers(handoff, offset);
+    ide::code_lenses(handoff);
+    app::editor_actions(handoff, offset);
 }
 
 /// As the settings, as an author's prose, and as code that its first line is quoted from.
-fn read_otherwise(choice: u8, text: &str) {
+fn fuzz_other_parsers(choice: u8, text: &str) {
     Settings::parse(text, &app::rule_names());
-    crate::actions::prose::contained(text);
+    crate::actions::prose::sanitize_body(text);
     let (quoted, source) = text.split_once('\n').unwrap_or((text, text));
     let document = crate::model::Document::new(RepoPath::new(PATHS[0]), quoted.to_owned());
-    let code = Code::new(&RepoPath::new(CODE[usize::from(choice % 4)]), source);
-    for snippet in crate::reading::read("plain", Default::default(), vec![document.into()]).snippets
+    let code = StrippedCode::new(&RepoPath::new(CODE_PATHS[usize::from(choice % 4)]), source);
+    for snippet in
+        crate::reading::parse_markdown("plain", Default::default(), vec![document.into()]).snippets
     {
-        code.proves(&snippet.quote);
-        code.allows(&snippet.quote);
-        code.instead(&snippet.quote, quoted);
+        code.definitely_matches(&snippet.quote);
+        code.may_match(&snippet.quote);
+        code.closest_match(&snippet.quote, quoted);
     }
 }
 

@@ -31,20 +31,20 @@ impl Sandbox {
     }
 
     /// The level and the subject of each finding of `rule`.
-    pub fn found(&self, rule: &str) -> Vec<String> {
+    pub fn finding_summaries(&self, rule: &str) -> Vec<String> {
         let findings = self.check().findings.into_iter().filter(|finding| finding.rule == rule);
         findings.map(|finding| format!("{} {}", finding.level, finding.subject)).collect()
     }
 
     #[track_caller]
-    pub fn only(&self, rule: &str) -> Finding {
+    pub fn single_finding(&self, rule: &str) -> Finding {
         let mut findings = self.check().findings;
         findings.retain(|finding| finding.rule == rule);
         assert_eq!(findings.len(), 1, "{findings:#?}");
         findings.remove(0)
     }
 
-    pub fn apply(&self, fix: &Fix) {
+    pub fn apply_fix(&self, fix: &Fix) {
         let mut files = std::collections::BTreeMap::<_, Vec<_>>::new();
         fix.edits
             .iter()
@@ -65,7 +65,7 @@ impl Sandbox {
 }
 
 /// The same cases on every run.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+pub fn seeded_config(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config {
         cases,

@@ -36,7 +36,7 @@ impl Action {
     ];
 
     /// These work on every format.
-    pub fn only_reads(self) -> bool {
+    pub fn is_read_only(self) -> bool {
         matches!(self, Self::Brief | Self::Diff)
     }
 
@@ -73,13 +73,13 @@ impl Action {
 }
 
 /// An action with its flags, under the title that an editor shows.
-pub struct Offer {
+pub struct EditorAction {
     pub title: String,
     pub action: Action,
     pub flags: Value,
 }
 
-impl Offer {
+impl EditorAction {
     pub fn new(title: impl Into<String>, action: Action, flags: Value) -> Self {
         Self { title: title.into(), action, flags }
     }
@@ -101,7 +101,7 @@ pub struct Arguments {
     pub measure: Option<fn(&str) -> usize>,
     /// No user asked for it, so no other program is run.
     #[serde(skip)]
-    pub is_unasked: bool,
+    pub is_automatic: bool,
     pub title: Option<String>,
     pub format: Option<String>,
     /// The author's prose.
@@ -110,7 +110,7 @@ pub struct Arguments {
     pub project: Option<String>,
     pub by: Option<String>,
     /// The most characters that a briefing may have.
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "deserialize_count")]
     pub budget: Option<usize>,
     /// Of a phase branch.
     pub name: Option<String>,
@@ -118,7 +118,7 @@ pub struct Arguments {
     #[serde(rename = "parent")]
     pub parent_context: Option<String>,
     pub switch: bool,
-    #[serde(deserialize_with = "number_or_text")]
+    #[serde(deserialize_with = "deserialize_as_string")]
     pub step: Option<String>,
     pub status: Option<String>,
     pub note: Option<String>,
@@ -138,25 +138,29 @@ pub struct Arguments {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CommitResult {
     /// It took these files.
-    Made(Vec<RepoPath>),
+    Committed(Vec<RepoPath>),
     /// It failed, after this text was added to the handoff for it.
     Failed(String),
 }
 
-fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+fn deserialize_as_string<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
     let value = Option::<Value>::deserialize(deserializer)?;
     Ok(value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
 }
 
-fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
-    number_or_text(deserializer)?
+fn deserialize_count<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<usize>, D::Error> {
+    deserialize_as_string(deserializer)?
         .map(|text| text.parse().map_err(serde::de::Error::custom))
         .transpose()
 }
 
 impl Arguments {
     /// The flags that were given and that only some formats take.
-    pub fn particular(&self) -> Vec<&'static str> {
+    pub fn format_specific_flags(&self) -> Vec<&'static str> {
         let flags = [
             ("--title", self.title.is_some()),
             ("--parent", self.parent.is_some()),

@@ -3,32 +3,32 @@
 
 mod arguments;
 pub mod briefing;
-pub mod choosing;
-pub mod comparing;
-mod desk;
-mod earlier;
+pub mod commit_filter;
+pub mod compare;
+mod context;
+pub mod file_names;
 mod file_rows;
-pub mod naming;
+mod overlay;
 mod plan;
+mod predecessors;
 pub mod prose;
 mod question;
-pub mod relinking;
-pub mod screening;
+pub mod relink;
+pub mod select;
 pub mod session;
-mod situation;
 
 use anyhow::anyhow;
-pub use arguments::{Action, Arguments, CommitResult, Offer};
-pub use choosing::Candidate;
-pub use desk::Desk;
+pub use arguments::{Action, Arguments, CommitResult, EditorAction};
+pub use context::{ActionContext, UnsavedError};
+pub use overlay::FileOverlay;
 pub use plan::{Effect, Plan};
-pub use question::{Choice, Question, Stop};
+pub use question::{Choice, PlanError, Question};
+pub use select::Candidate;
 use serde_json::{Value, json};
-pub use situation::{Situation, Unsaved};
 
-use crate::{model::Place, text::path::RepoPath, workspace::Entry};
+use crate::{model::Location, text::path::RepoPath, workspace::Entry};
 
-pub type Planned = Result<Plan, Stop>;
+pub type PlanResult = Result<Plan, PlanError>;
 
 pub struct Overview {
     pub lines: Vec<String>,
@@ -40,18 +40,18 @@ pub trait Workflow: Sync {
     fn format(&self) -> &'static str;
 
     /// Whether the repository is set up for this format, though it may have no handoff yet.
-    fn is_set_up(&self, _situation: &Situation) -> bool {
+    fn is_set_up(&self, _ctx: &ActionContext) -> bool {
         false
     }
 
     /// Whether the settings ask for this format.
-    fn is_chosen(&self, _situation: &Situation) -> bool {
+    fn is_preferred(&self, _ctx: &ActionContext) -> bool {
         false
     }
 
     /// Its handoffs that someone might mean when they name none.
-    fn candidates<'a>(&self, situation: &Situation<'a>) -> Result<Vec<Candidate<'a>>, Stop> {
-        Ok(choosing::tips(situation.workspace, self.format()).map(Candidate::new).collect())
+    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
+        Ok(select::live_tips(ctx.workspace, self.format()).map(Candidate::new).collect())
     }
 
     /// Whether the format's pointer or state file says to resume this handoff.
@@ -60,23 +60,23 @@ pub trait Workflow: Sync {
     }
 
     /// What it can do with one of its handoffs.
-    fn actions(&self) -> &'static [Action] {
+    fn supported_actions(&self) -> &'static [Action] {
         &[Action::TakeOver, Action::Advance]
     }
 
     /// What an editor offers in this handoff, with the cursor at `offset`.
-    fn offers(&self, _handoff: Entry, _offset: usize) -> Vec<Offer> {
+    fn editor_actions(&self, _handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         Vec::new()
     }
 
     /// What an editor offers for starting on other work.
-    fn fresh_start(&self) -> Offer {
-        let format = self.actions().contains(&Action::Advance).then_some(self.format());
-        Offer::new(Action::Generate.title(), Action::Generate, json!({"format": format}))
+    fn generate_action(&self) -> EditorAction {
+        let format = self.supported_actions().contains(&Action::Advance).then_some(self.format());
+        EditorAction::new(Action::Generate.title(), Action::Generate, json!({"format": format}))
     }
 
     /// The places in this handoff that stand for a file, though they do not spell its path.
-    fn links(&self, _handoff: Entry) -> Vec<(Place, RepoPath)> {
+    fn implicit_links(&self, _handoff: Entry) -> Vec<(Location, RepoPath)> {
         Vec::new()
     }
 
@@ -85,15 +85,15 @@ pub trait Workflow: Sync {
         None
     }
 
-    fn generate(&self, _situation: &Situation) -> Planned {
+    fn generate(&self, _ctx: &ActionContext) -> PlanResult {
         Err(anyhow!("there is no template for {} handoffs", self.format()).into())
     }
 
     /// The briefing alone, which writes nothing.
-    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
-        briefing::brief(situation, "", handoff, handoff.sound_parent())
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::brief(ctx, "", handoff, handoff.valid_parent())
     }
 
     /// `action` is one of its `actions`.
-    fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned;
+    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult;
 }

@@ -8,7 +8,7 @@ use super::Arguments;
 use crate::{
     edit::Change,
     repo::{self, CommitFiles},
-    text::{path::RepoPath, phrase::counted},
+    text::{path::RepoPath, phrase::pluralize},
     trackers::beads,
 };
 
@@ -23,9 +23,9 @@ pub struct Plan {
     /// More fields for the JSON result.
     pub details: Vec<(&'static str, serde_json::Value)>,
     /// The arguments to run the action with again, once the effects have succeeded.
-    pub sequel: Option<Arguments>,
+    pub rerun: Option<Arguments>,
     /// The arguments to run the action with again, if an essential effect has failed.
-    pub sequel_on_failure: Option<Arguments>,
+    pub rerun_on_failure: Option<Arguments>,
     /// The action does only a part of what was asked, and its report says why.
     pub is_incomplete: bool,
     /// The handoff whose words go into the new files. They get its permissions.
@@ -33,11 +33,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn about(handoff: &RepoPath, report: impl Into<String>) -> Self {
+    pub fn new(handoff: &RepoPath, report: impl Into<String>) -> Self {
         Self { handoff: Some(handoff.clone()), report: report.into(), ..Self::default() }
     }
 
-    pub fn changing(self, changes: Vec<Change>) -> Self {
+    pub fn with_changes(self, changes: Vec<Change>) -> Self {
         Self { changes, ..self }
     }
 
@@ -58,7 +58,7 @@ pub enum Effect {
     Commit { files: CommitFiles, message: String },
     Push,
     BeadNote { id: String, note: String },
-    Memory { key: String, text: String },
+    BeadMemory { key: String, text: String },
 }
 
 impl Effect {
@@ -67,7 +67,7 @@ impl Effect {
             Self::Commit { .. } => "commit",
             Self::Push => "push",
             Self::BeadNote { .. } => "bead-note",
-            Self::Memory { .. } => "bead-memory",
+            Self::BeadMemory { .. } => "bead-memory",
         }
     }
 
@@ -75,12 +75,12 @@ impl Effect {
         match self {
             Self::Commit { files, message } => format!(
                 "commit {} as \"{}\"",
-                counted(files.len(), "file"),
+                pluralize(files.len(), "file"),
                 message.lines().next().unwrap_or_default()
             ),
             Self::Push => "push this branch".to_owned(),
             Self::BeadNote { id, note } => format!("add \"{note}\" to the notes of {id}"),
-            Self::Memory { key, .. } => format!("have beads remember the handoff as {key}"),
+            Self::BeadMemory { key, .. } => format!("have beads remember the handoff as {key}"),
         }
     }
 
@@ -89,12 +89,12 @@ impl Effect {
         matches!(self, Self::Commit { .. } | Self::Push)
     }
 
-    pub fn have(&self, root: &Path) -> Result<()> {
+    pub fn run(&self, root: &Path) -> Result<()> {
         match self {
             Self::Commit { files, message } => repo::commit(root, files, message),
             Self::Push => repo::push(root),
             Self::BeadNote { id, note } => beads::append_note(root, id, note),
-            Self::Memory { key, text } => beads::remember(root, key, text),
+            Self::BeadMemory { key, text } => beads::remember(root, key, text),
         }
     }
 }

@@ -5,36 +5,35 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value};
 
-use super::Situation;
+use super::ActionContext;
 use crate::{
     edit::{Splice, apply},
-    model::{Content, Document, Handoff, Role, Section, SectionSpec, Template},
+    model::{Document, Handoff, Role, Section, SectionContent, SectionSpec, Template},
     reading::{prohibitions, sections, steps},
     text::{
         Span,
         markdown::{BlockKind, Outline},
         markup::one_line,
-        phrase::listed,
+        phrase::join_list,
         regex,
     },
 };
 
 /// These come from the clock and git, whatever the author says.
-const COMPUTED: [&str; 6] = ["date", "branch", "commit", "seq", "created_at", "updated_at"];
+const COMPUTED_FIELDS: [&str; 6] = ["date", "branch", "commit", "seq", "created_at", "updated_at"];
 
 #[derive(Default)]
 pub struct Prose {
     /// By the title of the template's section.
     sections: BTreeMap<String, Value>,
     /// Sections of the author's own, in their order.
-    own: Vec<(String, Value)>,
+    custom: Vec<(String, Value)>,
     fields: BTreeMap<String, String>,
 }
 
 /// The object that `--from` gave.
-pub fn given<'a>(situation: &'a Situation) -> Result<Option<&'a Map<String, Value>>> {
-    situation
-        .arguments
+pub fn input_object<'a>(ctx: &'a ActionContext) -> Result<Option<&'a Map<String, Value>>> {
+    ctx.arguments
         .from
         .as_ref()
         .map(|from| from.as_object().context("--from has to be a JSON object"))
@@ -44,26 +43,26 @@ pub fn given<'a>(situation: &'a Situation) -> Result<Option<&'a Map<String, Valu
 impl Prose {
     /// A key is one of `fields`, a section of the template, or `sections`, under which any title
     /// goes.
-    pub fn read(situation: &Situation, template: &Template, fields: &[&str]) -> Result<Self> {
+    pub fn parse(ctx: &ActionContext, template: &Template, fields: &[&str]) -> Result<Self> {
         let mut prose = Self::default();
         for (key, value) in
-            given(situation)?.into_iter().flatten().filter(|(_, value)| !value.is_null())
+            input_object(ctx)?.into_iter().flatten().filter(|(_, value)| !value.is_null())
         {
             match (key.as_str(), value) {
                 (field, _) if fields.contains(&field) => {
-                    drop(prose.fields.insert(key.clone(), markdown(value, false)))
+                    drop(prose.fields.insert(key.clone(), render_value(value, false)))
                 }
-                (field, _) if COMPUTED.contains(&field) => situation.note(format!(
+                (field, _) if COMPUTED_FIELDS.contains(&field) => ctx.note(format!(
                     "`{field}` comes from the clock and git, so the one in --from was not used"
                 )),
                 ("sections", Value::Object(sections)) => {
                     for (title, value) in sections {
-                        match sections::spec_for(template, title) {
+                        match sections::find_spec(template, title) {
                             Some(spec) => prose.add(spec, value)?,
                             None if title.trim().is_empty() => {
                                 bail!("a section in --from has no title")
                             }
-                            None => prose.own.push((title.clone(), value.clone())),
+                            None => prose.custom.push((title.clone(), value.clone())),
                         }
                     }
                 }
@@ -71,18 +70,18 @@ impl Prose {
                     let titles: Vec<_> = template
                         .sections
                         .iter()
-                        .map(|spec| sections::key(&spec.title).replace(' ', "_"))
+                        .map(|spec| sections::title_key(&spec.title).replace(' ', "_"))
                         .collect();
                     let known: Vec<_> =
                         titles.iter().map(String::as_str).chain(fields.iter().copied()).collect();
                     let mistake = || {
-                        let keys = listed(&known, "and");
+                        let keys = join_list(&known, "and");
                         format!(
                             "--from has no key `{key}`; its keys are {keys}. A section of your own goes under \"sections\""
                         )
                     };
                     prose.add(
-                        sections::spec_meant_by(template, key).with_context(mistake)?,
+                        sections::find_spec_fuzzy(template, key).with_context(mistake)?,
                         value,
                     )?;
                 }
@@ -103,10 +102,10 @@ impl Prose {
     }
 
     /// From the command line, else from `--from`.
-    pub fn title(&self, situation: &Situation) -> Option<String> {
-        let (flag, field) = (situation.arguments.title.as_deref(), self.field("title"));
+    pub fn title(&self, ctx: &ActionContext) -> Option<String> {
+        let (flag, field) = (ctx.arguments.title.as_deref(), self.field("title"));
         if let Some((_, unused)) = flag.zip(field).filter(|(flag, field)| flag != field) {
-            situation.note(format!("the title in --from, \"{unused}\", gave way to the one given"));
+            ctx.note(format!("the title in --from, \"{unused}\", gave way to the one given"));
         }
         flag.or(field).map(one_line).filter(|title| !title.is_empty())
     }
@@ -118,37 +117,38 @@ impl Prose {
     /// `None` where the author gave nothing. An empty list says that there is none.
     pub fn body(&self, spec: &SectionSpec) -> Option<String> {
         let is_ordered = spec.role == Role::NextSteps || spec.title.contains("Tried");
-        Some(markdown(self.value(&spec.title)?, is_ordered)).filter(|body| !body.is_empty())
+        Some(render_value(self.value(&spec.title)?, is_ordered)).filter(|body| !body.is_empty())
     }
 
     /// Takes over the sections that an earlier handoff's author added to the template.
-    pub fn keep_own_sections_of(&mut self, earlier: &Handoff) {
+    pub fn inherit_custom_sections(&mut self, earlier: &Handoff) {
         let top = earlier.sections.iter().map(|section| section.level).min();
         for section in earlier
             .sections
             .iter()
             .filter(|section| section.spec.is_none() && Some(section.level) == top)
         {
-            if !self.own.iter().any(|(title, _)| *title == section.title) {
-                self.own.extend(
-                    written(earlier, section).map(|text| (section.title.clone(), text.into())),
+            if !self.custom.iter().any(|(title, _)| *title == section.title) {
+                self.custom.extend(
+                    authored_text(earlier, section)
+                        .map(|text| (section.title.clone(), text.into())),
                 );
             }
         }
     }
 
-    pub fn own_sections(&self) -> impl Iterator<Item = (String, String)> {
-        self.own.iter().map(|(title, value)| (one_line(title), markdown(value, false)))
+    pub fn custom_sections(&self) -> impl Iterator<Item = (String, String)> {
+        self.custom.iter().map(|(title, value)| (one_line(title), render_value(value, false)))
     }
 
     /// The template's sections that `body` has something for, with the author's own before the
     /// next steps.
-    pub fn sections(
+    pub fn render_sections(
         &self,
         template: &Template,
         mut body: impl FnMut(&SectionSpec) -> Option<String>,
     ) -> String {
-        let (mut all, mut own) = (Vec::new(), self.own_sections());
+        let (mut all, mut own) = (Vec::new(), self.custom_sections());
         for spec in &template.sections {
             if spec.role == Role::NextSteps {
                 all.extend(own.by_ref());
@@ -166,44 +166,44 @@ pub fn closing_prompt(question: &str) -> String {
 }
 
 /// The parts that there are, a blank line apart.
-pub fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+pub fn join_paragraphs(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
     let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
     (!parts.is_empty()).then(|| parts.join("\n\n"))
 }
 
 /// A string is Markdown, a list is a list, and an object is its values in a row.
-pub fn markdown(value: &Value, ordered: bool) -> String {
+pub fn render_value(value: &Value, ordered: bool) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => contained(text),
+        Value::String(text) => sanitize_body(text),
         Value::Array(items) if items.is_empty() => "None".to_owned(),
         Value::Array(items) => {
             let item = |(number, item): (usize, &Value)| {
-                list_item(
+                render_list_item(
                     &if ordered { format!("{number}. ") } else { "- ".to_owned() },
-                    &markdown(item, false),
+                    &render_value(item, false),
                 )
             };
             (1..).zip(items).map(item).collect::<Vec<_>>().join("\n")
         }
         Value::Object(members) => {
-            let pairs = members
-                .iter()
-                .map(|(key, value)| format!("**{}:** {}", one_line(key), markdown(value, false)));
+            let pairs = members.iter().map(|(key, value)| {
+                format!("**{}:** {}", one_line(key), render_value(value, false))
+            });
             pairs.collect::<Vec<_>>().join("\n")
         }
         other => other.to_string(),
     }
 }
 
-pub fn list_item(marker: &str, text: &str) -> String {
+pub fn render_list_item(marker: &str, text: &str) -> String {
     let text = regex!(r"^(?:[-*+]|[0-9]+[.)]) +").replace(text, "");
     let indented = format!("\n{}$1", " ".repeat(marker.len().min(4)));
     format!("{marker}{}", regex!(r"\n(.)").replace_all(&text, indented))
 }
 
 /// Text that stays inside its section: its headings are lowered, and what it leaves open is closed.
-pub fn contained(text: &str) -> String {
+pub fn sanitize_body(text: &str) -> String {
     const END: &str = "\n\n# end";
     let mut text = text
         .replace("\r\n", "\n")
@@ -252,45 +252,47 @@ pub fn contained(text: &str) -> String {
 }
 
 /// What a section says, without prompts and without the rule that ends it.
-pub fn written(handoff: &Handoff, section: &Section) -> Option<String> {
-    let text = tidied(&without_prompts(handoff.document(&section.body), &section.body.span));
-    Some(text).filter(|text| section.content == Content::Written && !text.is_empty())
+pub fn authored_text(handoff: &Handoff, section: &Section) -> Option<String> {
+    let text = trim_section(&strip_prompts(handoff.document(&section.body), &section.body.span));
+    Some(text).filter(|text| section.content == SectionContent::Written && !text.is_empty())
 }
 
 /// The next steps with all the words around them, without the finished ones and numbered anew.
-pub fn unfinished(handoff: &Handoff, first_number: usize) -> Option<String> {
-    let section =
-        handoff.section(Role::NextSteps).filter(|section| section.content == Content::Written)?;
+pub fn remaining_steps(handoff: &Handoff, first_number: usize) -> Option<String> {
+    let section = handoff
+        .section(Role::NextSteps)
+        .filter(|section| section.content == SectionContent::Written)?;
     let (document, start) = (handoff.document(&section.body), section.body.span.start);
     let mut numbers = first_number..;
-    let splices: Vec<_> = steps::read(handoff)
+    let splices: Vec<_> = steps::parse(handoff)
         .iter()
         .filter_map(|step| {
-            let span = step.place.span.start - start..step.place.span.end - start;
+            let span = step.location.span.start - start..step.location.span.end - start;
             // One with an open step under it is not finished.
             if step.is_done
                 && !regex!(r"\n\s+(?:[-*+]|[0-9]+[.)]) \[[ ~]\]")
-                    .is_match(handoff.text(&step.place))
+                    .is_match(handoff.text(&step.location))
             {
                 let line_end =
-                    document.text[step.place.span.end..].starts_with(document.lines.newline());
+                    document.text[step.location.span.end..].starts_with(document.lines.newline());
                 return Some(Splice::replace(
                     span.start..span.end + usize::from(line_end) * document.lines.newline().len(),
                     "",
                 ));
             }
-            let digits = handoff.text(&step.place).bytes().take_while(u8::is_ascii_digit).count();
+            let digits =
+                handoff.text(&step.location).bytes().take_while(u8::is_ascii_digit).count();
             let number = numbers.next().filter(|_| digits > 0)?;
             Some(Splice::replace(span.start..span.start + digits, number.to_string()))
         })
         .collect();
     let text = Document::new(document.path.clone(), apply(handoff.text(&section.body), &splices));
-    Some(contained(&tidied(&without_prompts(&text, &(0..text.text.len())))))
+    Some(sanitize_body(&trim_section(&strip_prompts(&text, &(0..text.text.len())))))
         .filter(|text| !text.is_empty())
 }
 
 /// A comment beside text is the author's own, and stays.
-fn without_prompts(document: &Document, span: &Span) -> String {
+fn strip_prompts(document: &Document, span: &Span) -> String {
     let comments = document
         .outline
         .comments_from(span.start)
@@ -298,8 +300,8 @@ fn without_prompts(document: &Document, span: &Span) -> String {
         .take_while(|comment| comment.end <= span.end);
     let is_alone = |comment: &&Span| {
         let lines =
-            document.lines.around(comment.start).start..document.lines.around(comment.end).end;
-        comment.start >= span.start && document.without_comments(&lines).trim().is_empty()
+            document.lines.span_at(comment.start).start..document.lines.span_at(comment.end).end;
+        comment.start >= span.start && document.strip_comments(&lines).trim().is_empty()
     };
     let cuts: Vec<_> = comments
         .filter(is_alone)
@@ -309,23 +311,23 @@ fn without_prompts(document: &Document, span: &Span) -> String {
 }
 
 /// Without the blank lines around it, and the rule that ends it.
-fn tidied(text: &str) -> String {
+fn trim_section(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = regex!(r"(?:\n\s*(?:-{3,}|\*{3,}|_{3,}))?\s*$").replace(&text, "");
     regex!(r"^\s*\n").replace(&text, "").into_owned()
 }
 
 /// What the sections with this role say, for the next handoff to keep.
-pub fn carried(handoff: &Handoff, role: Role) -> Option<String> {
-    joined(handoff.outer_sections(role).map(|section| {
-        let text = written(handoff, section)?;
+pub fn carry_over(handoff: &Handoff, role: Role) -> Option<String> {
+    join_paragraphs(handoff.outer_sections(role).map(|section| {
+        let text = authored_text(handoff, section)?;
         // Without its heading, a list of what not to do would read as a list of things to do.
         let is_needed = prohibitions::is_prohibition(&section.title)
             || role == Role::Constraints
                 && section.spec.is_none()
-                && sections::key(&section.title) != "constraints";
+                && sections::title_key(&section.title) != "constraints";
         let heading = is_needed.then(|| format!("### {}", one_line(&section.title)));
-        joined([heading, Some(text)])
+        join_paragraphs([heading, Some(text)])
     }))
 }
 
@@ -334,10 +336,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::testing::seeded_config;
 
     proptest! {
-        #![proptest_config(seeded(500))]
+        #![proptest_config(seeded_config(500))]
 
         #[test]
         fn prose_stays_in_its_section_and_keeps_its_words(
@@ -347,7 +349,7 @@ mod tests {
             ),
         ) {
             let text = lines.join("\n");
-            let body = contained(&text);
+            let body = sanitize_body(&text);
             let outline = Outline::parse(&format!("## One\n\n{body}\n\n## Two\n"));
             let sections = outline.headings.iter().filter(|h| h.level <= 2);
             let titles: Vec<_> = sections.map(|h| h.title.as_str()).collect();

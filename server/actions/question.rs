@@ -21,24 +21,24 @@ impl Question {
         Self { id: id.to_owned(), text: text.into(), options: Vec::new() }
     }
 
-    pub fn option(mut self, id: impl Into<String>, label: impl Into<String>) -> Self {
+    pub fn with_option(mut self, id: impl Into<String>, label: impl Into<String>) -> Self {
         self.options.push(Choice { id: id.into(), label: label.into() });
         self
     }
 
-    pub fn options(self, options: impl IntoIterator<Item = (String, String)>) -> Self {
-        options.into_iter().fold(self, |question, (id, label)| question.option(id, label))
+    pub fn with_options(self, options: impl IntoIterator<Item = (String, String)>) -> Self {
+        options.into_iter().fold(self, |question, (id, label)| question.with_option(id, label))
     }
 }
 
 #[derive(Debug)]
-pub enum Stop {
-    Ask(Question),
-    Refuse(anyhow::Error),
+pub enum PlanError {
+    NeedsAnswer(Question),
+    Failed(anyhow::Error),
 }
 
-impl From<anyhow::Error> for Stop {
+impl From<anyhow::Error> for PlanError {
     fn from(error: anyhow::Error) -> Self {
-        Self::Refuse(error)
+        Self::Failed(error)
     }
 }

@@ -8,11 +8,14 @@ use jiff::civil::Date;
 use super::file_rows::{self, FileRow};
 use crate::{
     evidence,
-    repo::{Clutter, ClutterFinder, Commit, CommitId, Difference, Differences, Moves, StatusEntry},
+    repo::{
+        ChangeKind, ChangedFiles, Clutter, ClutterClassifier, Commit, CommitId, MoveDetector,
+        StatusEntry,
+    },
     text::{
         markup,
         path::RepoPath,
-        phrase::{counted, first_of},
+        phrase::{pluralize, truncate_lines},
     },
     workspace::{Entry, Workspace},
 };
@@ -30,9 +33,9 @@ pub struct Session {
     /// output. `None` if it could not be read.
     status: Option<Vec<StatusEntry>>,
     /// The uncommitted work: that status without private files, scratch files and build output.
-    pub uncommitted: Differences,
+    pub uncommitted: ChangedFiles,
     /// Those, and what was committed since the start.
-    pub changed: Differences,
+    pub changed: ChangedFiles,
     /// Newest first: those since the start, or else the latest.
     pub commits: Vec<Arc<Commit>>,
     /// How many there were since the start, if that is known.
@@ -41,46 +44,46 @@ pub struct Session {
 
 impl Session {
     /// The session that began when `earlier` was written.
-    pub fn after(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
-        Self::since(workspace, earlier.and_then(evidence::written_at))
+    pub fn since_handoff(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
+        Self::since(workspace, earlier.and_then(evidence::base_commit))
     }
 
     /// For a session with no known start: what changed on this day, and the latest commits.
-    pub fn of_day(workspace: &Workspace, day: Date) -> Result<Self> {
+    pub fn for_day(workspace: &Workspace, day: Date) -> Result<Self> {
         let Some(history) = &workspace.repo.history else { return Self::since(workspace, None) };
-        let start = history.states_around(day)?.map(|(before, _)| before);
-        let commits = history.commits(None, RECENT_COMMITS)?;
+        let start = history.commits_around(day)?.map(|(before, _)| before);
+        let commits = history.recent_commits(None, RECENT_COMMITS)?;
         Ok(Self { commits, commit_count: None, ..Self::since(workspace, start)? })
     }
 
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {
         let (repo, history) = (&workspace.repo, workspace.repo.history.as_deref());
         let is_work = |path: &RepoPath| {
-            workspace.owner(path).is_none() && !workspace.has_handoff_called(path.file_name())
+            workspace.entry_for(path).is_none() && !workspace.has_handoff_named(path.file_name())
                 || path.file_name() == "README.md"
         };
         let status = repo.status().ok();
-        let (mut shown, mut uncommitted) = (Vec::new(), Differences::new());
+        let (mut shown, mut uncommitted) = (Vec::new(), ChangedFiles::new());
         let entries = status.as_deref().unwrap_or_default();
-        let finder = ClutterFinder::new(repo, entries, &Moves::new(repo, entries));
+        let finder = ClutterClassifier::new(repo, entries, &MoveDetector::new(repo, entries));
         for entry in entries.iter().filter(|entry| is_work(&entry.path)) {
             let clutter = finder.classify(entry);
             let folder = clutter.as_ref().and_then(Clutter::folder);
             let path = folder.map_or(entry.path.clone(), |it| RepoPath::new(&format!("{it}/")));
             shown.push(StatusEntry { path, ..entry.clone() });
             if clutter.is_none() {
-                uncommitted.entry(entry.path.clone()).or_insert(entry.difference());
+                uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
             }
         }
         shown.dedup();
         let mut changed = history
             .zip(start)
-            .map(|(history, start)| history.differences_since(start))
+            .map(|(history, start)| history.diff_since(start))
             .transpose()?
             .unwrap_or_default();
         for (path, now) in &uncommitted {
             // A file that the session added stays "added" until it is deleted again.
-            if changed.get(path) != Some(&Difference::Added) || *now == Difference::Deleted {
+            if changed.get(path) != Some(&ChangeKind::Added) || *now == ChangeKind::Deleted {
                 changed.insert(path.clone(), *now);
             }
         }
@@ -89,7 +92,7 @@ impl Session {
         Ok(Self {
             head: history.map(|history| history.commit(history.head)).transpose()?,
             commits: history
-                .map(|history| history.commits(start, limit))
+                .map(|history| history.recent_commits(start, limit))
                 .transpose()?
                 .unwrap_or_default(),
             commit_count: history
@@ -109,10 +112,10 @@ impl Session {
     /// As `git status --short` would print it, in a code block. `None` if nothing is uncommitted.
     pub fn status_block(&self) -> Option<String> {
         let Some(status) = &self.status else {
-            return Some(markup::listing([UNKNOWN_STATUS.to_owned()]));
+            return Some(markup::fenced_lines([UNKNOWN_STATUS.to_owned()]));
         };
         (!status.is_empty())
-            .then(|| markup::listing(capped(status.iter().map(ToString::to_string))))
+            .then(|| markup::fenced_lines(limit_rows(status.iter().map(ToString::to_string))))
     }
 
     /// The changed files, with whole folders in the place of their files where they are many.
@@ -129,12 +132,12 @@ impl Session {
     pub fn log_block(&self) -> Option<String> {
         let lines =
             self.commits.iter().map(|commit| format!("{} {}", commit.short_id(), commit.subject));
-        (!self.commits.is_empty()).then(|| markup::listing(lines))
+        (!self.commits.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
     pub fn file_list(&self) -> Option<String> {
         let rows = self.changed_rows().into_iter();
-        let lines = rows.map(|row| format!("- {} — {}", markup::code(&row.path), row.change));
+        let lines = rows.map(|row| format!("- {} — {}", markup::code_span(&row.path), row.change));
         Some(lines.collect::<Vec<_>>().join("\n")).filter(|list| !list.is_empty())
     }
 
@@ -143,15 +146,15 @@ impl Session {
             format!(
                 "\n| `{}` | {} | {} |",
                 commit.short_id(),
-                commit.authored,
-                markup::cell(&markup::escaped(&commit.subject))
+                commit.author_date,
+                markup::escape_cell(&markup::escape(&commit.subject))
             )
         };
         let rows: String = self.commits.iter().map(row).collect();
         let left_out =
             self.commit_count.map(|count| count - self.commits.len()).filter(|more| *more > 0);
         let more = left_out.map_or(String::new(), |more| {
-            format!("\n\nBefore those, {}.", counted(more, "more commit"))
+            format!("\n\nBefore those, {}.", pluralize(more, "more commit"))
         });
         (!rows.is_empty())
             .then(|| format!("| Commit | Date | Subject |\n|---|---|---|{rows}{more}"))
@@ -159,6 +162,6 @@ impl Session {
 }
 
 /// The first lines, and how many more there are.
-pub fn capped(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
-    first_of(lines, MAX_ROWS)
+pub fn limit_rows(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    truncate_lines(lines, MAX_ROWS)
 }

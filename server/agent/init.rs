@@ -9,54 +9,57 @@ use super::{
     skill::{self, InstalledSkill},
 };
 use crate::{
-    actions::{Arguments, Desk, Plan, Situation},
+    actions::{ActionContext, Arguments, FileOverlay, Plan},
     app::{self, Outcome},
     text::{path::RepoPath, regex},
     workspace::SETTINGS_FILE,
 };
 
-const SETTINGS: &str = include_str!("handoff.toml");
+const DEFAULT_SETTINGS: &str = include_str!("handoff.toml");
 const CODEX_APPROVAL_NOTE: &str = "`codex exec` refuses the tools `advance` and `close`, which can \
     commit, unless you approve them: set `approval_mode = \"approve\"` under \
     `[mcp_servers.handoff.tools.NAME]` in .codex/config.toml";
 
 pub fn init(root: &Path, agents: &[Agent], dry_run: bool) -> Result<Outcome> {
     let arguments = Arguments { dry_run, ..Arguments::default() };
-    app::carry_out(root, &arguments, &|situation| Ok(plan(situation, agents)?))
+    app::run_planner(root, &arguments, &|ctx| Ok(plan_init(ctx, agents)?))
 }
 
-fn plan(situation: &Situation, agents: &[Agent]) -> Result<Plan> {
-    let (mut desk, root) = (Desk::new(situation.workspace), &situation.workspace.repo.root);
+fn plan_init(ctx: &ActionContext, agents: &[Agent]) -> Result<Plan> {
+    let (mut overlay, root) = (FileOverlay::new(ctx.workspace), &ctx.workspace.repo.root);
     let own = RepoPath::new(SETTINGS_FILE);
-    if !desk.exists(&own) {
-        desk.write(&own, SETTINGS.to_owned())?;
+    if !overlay.exists(&own) {
+        overlay.write(&own, DEFAULT_SETTINGS.to_owned())?;
     }
     for &agent in agents {
         for (file, merge) in settings::files(agent) {
-            let path = real(root, file);
-            let old = desk.read(&path)?.unwrap_or_default();
+            let path = resolve_symlinks(root, file);
+            let old = overlay.read(&path)?.unwrap_or_default();
             let new = merge(agent, &old)
                 .with_context(|| format!("cannot add to {path}, so nothing was written"))?;
-            desk.write(&path, new)?;
+            overlay.write(&path, new)?;
         }
-        let servers = real(root, settings::files(agent)[1].0);
-        if !desk.read(&servers)?.is_some_and(|text| regex!(r#"["' ]mcp["']"#).is_match(&text)) {
-            situation.note(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
+        let servers = resolve_symlinks(root, settings::files(agent)[1].0);
+        if !overlay.read(&servers)?.is_some_and(|text| regex!(r#"["' ]mcp["']"#).is_match(&text)) {
+            ctx.note(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
         }
         let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
-        let skill = real(root, skills).child("handoff").child("SKILL.md");
-        match desk.read(&skill)?.as_deref().map(InstalledSkill::of) {
-            None | Some(InstalledSkill::Outdated) => desk.write(&skill, skill::TEXT.to_owned())?,
+        let skill = resolve_symlinks(root, skills).child("handoff").child("SKILL.md");
+        match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
+            None | Some(InstalledSkill::Outdated) => {
+                overlay.write(&skill, skill::TEXT.to_owned())?
+            }
             Some(InstalledSkill::Current) => {}
-            Some(InstalledSkill::Edited) => situation
-                .note(format!("{skill} differs from ours and was kept; delete it to get ours")),
+            Some(InstalledSkill::Edited) => {
+                ctx.note(format!("{skill} differs from ours and was kept; delete it to get ours"))
+            }
         }
         if agent == Agent::Codex {
-            situation.note("Codex runs a project's hooks once you have trusted them under /hooks");
-            situation.note(CODEX_APPROVAL_NOTE);
+            ctx.note("Codex runs a project's hooks once you have trusted them under /hooks");
+            ctx.note(CODEX_APPROVAL_NOTE);
         }
     }
-    let changes = desk.into_changes(situation)?;
+    let changes = overlay.into_changes(ctx)?;
     let lines = changes.iter().map(|change| {
         format!("{} {}", if change.verb() == "create" { "Wrote" } else { "Updated" }, change.path())
     });
@@ -70,7 +73,8 @@ fn plan(situation: &Situation, agents: &[Agent]) -> Result<Plan> {
 }
 
 /// Projects often link one agent's file or folder to another's, and then both mean one.
-fn real(root: &Path, path: &str) -> RepoPath {
+fn resolve_symlinks(root: &Path, path: &str) -> RepoPath {
     let real = root.join(path).canonicalize().ok().zip(root.canonicalize().ok());
-    real.and_then(|(path, root)| RepoPath::within(&root, &path)).unwrap_or(RepoPath::new(path))
+    real.and_then(|(path, root)| RepoPath::from_absolute(&root, &path))
+        .unwrap_or(RepoPath::new(path))
 }

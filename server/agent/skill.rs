@@ -16,11 +16,11 @@ pub enum InstalledSkill {
 }
 
 impl InstalledSkill {
-    pub fn of(text: &str) -> Self {
-        Self::among(text, RELEASED_DIGESTS)
+    pub fn classify(text: &str) -> Self {
+        Self::classify_with(text, RELEASED_DIGESTS)
     }
 
-    fn among(text: &str, released: &[&str]) -> Self {
+    fn classify_with(text: &str, released: &[&str]) -> Self {
         if text.lines().eq(TEXT.lines()) {
             Self::Current
         } else if released.contains(&digest(text).as_str()) {
@@ -38,7 +38,7 @@ mod tests {
     #[test]
     fn a_released_skill_is_outdated_until_someone_edits_it() {
         let released = digest("# Handoffs\n\nRun the check.\n");
-        let state = |text: &str| InstalledSkill::among(text, &[&released]);
+        let state = |text: &str| InstalledSkill::classify_with(text, &[&released]);
         assert_eq!(state("# Handoffs\r\n\r\nRun the check.\r\n"), InstalledSkill::Outdated);
         assert_eq!(state("# Handoffs\n\nRun the check twice.\n"), InstalledSkill::Edited);
         assert_eq!(state(TEXT), InstalledSkill::Current);

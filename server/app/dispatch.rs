@@ -7,59 +7,59 @@ use serde_json::json;
 use super::WORKFLOWS;
 use crate::{
     actions::{
-        Action, Arguments, Offer, Plan, Planned, Question, Situation, Stop, Workflow, choosing,
-        comparing,
+        Action, ActionContext, Arguments, EditorAction, Plan, PlanError, PlanResult, Question,
+        Workflow, compare, select,
     },
-    model::{Kind, Place},
-    text::{path::RepoPath, phrase::listed},
-    workspace::{Entry, Workspace, unknown},
+    model::{HandoffKind, Location},
+    text::{path::RepoPath, phrase::join_list},
+    workspace::{Entry, Workspace, unknown_name_message},
 };
 
 /// In a repository that has no handoff yet.
-const FIRST_FORMAT: &str = "chain";
+const DEFAULT_FORMAT: &str = "chain";
 
-pub fn workflow(format: &str) -> anyhow::Result<&'static dyn Workflow> {
+pub fn find_workflow(format: &str) -> anyhow::Result<&'static dyn Workflow> {
     let names: Vec<_> = WORKFLOWS.iter().map(|workflow| workflow.format()).collect();
     WORKFLOWS
         .iter()
         .copied()
         .find(|workflow| workflow.format() == format)
-        .with_context(|| unknown("format", format, &names))
+        .with_context(|| unknown_name_message("format", format, &names))
 }
 
-fn can(workflow: &dyn Workflow, action: Action) -> bool {
-    action.only_reads() || workflow.actions().contains(&action)
+fn supports(workflow: &dyn Workflow, action: Action) -> bool {
+    action.is_read_only() || workflow.supported_actions().contains(&action)
 }
 
-fn able_to(action: Action) -> impl Iterator<Item = &'static dyn Workflow> {
-    WORKFLOWS.iter().copied().filter(move |workflow| can(*workflow, action))
+fn workflows_for(action: Action) -> impl Iterator<Item = &'static dyn Workflow> {
+    WORKFLOWS.iter().copied().filter(move |workflow| supports(*workflow, action))
 }
 
-pub fn plan(action: Action, situation: &Situation) -> Planned {
-    let arguments = situation.arguments;
+pub fn plan_action(action: Action, ctx: &ActionContext) -> PlanResult {
+    let arguments = ctx.arguments;
     let implied = match () {
         () if arguments.project.is_some() => Some("wai"),
         () if arguments.tag.is_some() => Some("chain"),
         () if arguments.parent.is_some() => {
-            Some(chosen(situation).map_or("chain", |it| it.format()))
+            Some(preferred_workflow(ctx).map_or("chain", |it| it.format()))
         }
         () => None,
     };
-    let format = arguments.format.as_deref().or(implied).map(workflow).transpose()?;
+    let format = arguments.format.as_deref().or(implied).map(find_workflow).transpose()?;
     if action == Action::Generate {
         return format
-            .or_else(|| chosen(situation))
-            .map_or_else(|| in_use(situation), Ok)?
-            .generate(situation);
+            .or_else(|| preferred_workflow(ctx))
+            .map_or_else(|| detect_workflow(ctx), Ok)?
+            .generate(ctx);
     }
     let handoff = match (&arguments.path, &arguments.tag) {
-        (Some(path), _) => situation.named(path)?,
-        (None, Some(tag)) => tagged(situation, tag)?,
-        (None, None) => choose(action, situation, format)?,
+        (Some(path), _) => ctx.resolve_handoff(path)?,
+        (None, Some(tag)) => find_by_tag(ctx, tag)?,
+        (None, None) => select_handoff(action, ctx, format)?,
     };
-    let workflow = workflow(handoff.format)?;
-    if !can(workflow, action) {
-        let able = able_to(action).map(|workflow| workflow.format());
+    let workflow = find_workflow(handoff.format)?;
+    if !supports(workflow, action) {
+        let able = workflows_for(action).map(|workflow| workflow.format());
         let instead = if action == Action::Advance {
             "; `handoff generate --parent` starts a chain from it"
         } else {
@@ -70,146 +70,149 @@ pub fn plan(action: Action, situation: &Situation) -> Planned {
             handoff.path(),
             handoff.format,
             action.name(),
-            listed(able, "and")
+            join_list(able, "and")
         )
         .into());
     }
     if !matches!(action, Action::Advance | Action::Branch) {
-        situation.takes_only(&["--tag"], action.name())?;
+        ctx.allow_only_flags(&["--tag"], action.name())?;
     }
     let plan = match action {
-        Action::Brief => workflow.brief(situation, handoff),
-        Action::Diff => comparing::diff(handoff),
-        _ => workflow.act(action, situation, handoff),
+        Action::Brief => workflow.brief(ctx, handoff),
+        Action::Diff => compare::diff(handoff),
+        _ => workflow.plan_action(action, ctx, handoff),
     }?;
     Ok(Plan { source: Some(handoff.path().clone()), ..plan })
 }
 
-fn chosen(situation: &Situation) -> Option<&'static dyn Workflow> {
-    WORKFLOWS.iter().copied().find(|workflow| workflow.is_chosen(situation))
+fn preferred_workflow(ctx: &ActionContext) -> Option<&'static dyn Workflow> {
+    WORKFLOWS.iter().copied().find(|workflow| workflow.is_preferred(ctx))
 }
 
 /// The format that the repository already uses.
-fn in_use(situation: &Situation) -> Result<&'static dyn Workflow, Stop> {
+fn detect_workflow(ctx: &ActionContext) -> Result<&'static dyn Workflow, PlanError> {
     let with = |wanted: fn(Entry) -> bool| {
         let has_one = |workflow: &&dyn Workflow| {
-            situation
-                .workspace
-                .entries()
-                .any(|entry| entry.format == workflow.format() && wanted(entry))
+            ctx.workspace.entries().any(|entry| entry.format == workflow.format() && wanted(entry))
         };
         Some(
-            able_to(Action::Advance)
-                .filter(|workflow| workflow.is_set_up(situation) || has_one(workflow))
+            workflows_for(Action::Advance)
+                .filter(|workflow| workflow.is_set_up(ctx) || has_one(workflow))
                 .collect::<Vec<_>>(),
         )
         .filter(|used| !used.is_empty())
     };
     let format = match with(|entry| entry.is_live(false)).or_else(|| with(|_| true)).as_deref() {
-        None => FIRST_FORMAT.to_owned(),
+        None => DEFAULT_FORMAT.to_owned(),
         Some([only]) => only.format().to_owned(),
         Some(several) => {
             let options = several.iter().map(|workflow| {
                 (workflow.format().to_owned(), format!("The {} format", workflow.format()))
             });
-            situation.ask(
+            ctx.ask(
                 Question::new("format", "This repository uses several formats. Which one now?")
-                    .options(options),
+                    .with_options(options),
             )?
         }
     };
-    Ok(workflow(&format)?)
+    Ok(find_workflow(&format)?)
 }
 
-fn tagged<'a>(situation: &Situation<'a>, tag: &str) -> anyhow::Result<Entry<'a>> {
+fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> anyhow::Result<Entry<'a>> {
     let has_tag = |entry: &Entry| {
         entry
             .chain
             .as_ref()
             .is_some_and(|chain| chain.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
     };
-    let chain = situation.workspace.entries().filter(has_tag);
-    let tip =
-        chain.max_by_key(|entry| (!entry.is_archived(), entry.kind == Kind::Regular, entry.seq()));
-    situation.named(
+    let chain = ctx.workspace.entries().filter(has_tag);
+    let tip = chain.max_by_key(|entry| {
+        (!entry.is_archived(), entry.kind == HandoffKind::Regular, entry.seq())
+    });
+    ctx.resolve_handoff(
         tip.with_context(|| format!("no chain has the tag `{tag}`; `handoff list` shows them"))?
             .path(),
     )
 }
 
-fn choose<'a>(
+fn select_handoff<'a>(
     action: Action,
-    situation: &Situation<'a>,
+    ctx: &ActionContext<'a>,
     format: Option<&dyn Workflow>,
-) -> Result<Entry<'a>, Stop> {
+) -> Result<Entry<'a>, PlanError> {
     let is_wanted =
         |workflow: &&dyn Workflow| format.is_none_or(|format| format.format() == workflow.format());
     let mut candidates = Vec::new();
-    for workflow in able_to(action).filter(is_wanted) {
-        candidates.extend(workflow.candidates(situation)?);
+    for workflow in workflows_for(action).filter(is_wanted) {
+        candidates.extend(workflow.candidates(ctx)?);
     }
-    if candidates.is_empty() && !situation.arguments.answers.contains_key(choosing::QUESTION) {
-        if let Some(unread) = situation.workspace.unread().first() {
+    if candidates.is_empty() && !ctx.arguments.answers.contains_key(select::QUESTION_ID) {
+        if let Some(unread) = ctx.workspace.unreadable().first() {
             return Err(anyhow!("cannot read {}: {}", unread.path, unread.reason).into());
         }
         // A stream is never searched for: the user is asked.
         let is_asked_for = format.is_some_and(|format| format.format() == "stream")
-            || situation.workspace.everything().any(|entry| entry.format == "stream");
+            || ctx.workspace.all_entries().any(|entry| entry.format == "stream");
         if action == Action::TakeOver && is_asked_for {
-            return Err(Stop::Ask(Question::new(
-                choosing::QUESTION,
+            return Err(PlanError::NeedsAnswer(Question::new(
+                select::QUESTION_ID,
                 "No pointer names an open stream. What is the path to the handoff file?",
             )));
         }
-        let able: Vec<_> = able_to(action).map(|workflow| workflow.format()).collect();
-        if let Some(other) = situation
+        let able: Vec<_> = workflows_for(action).map(|workflow| workflow.format()).collect();
+        if let Some(other) = ctx
             .workspace
             .entries()
             .find(|entry| entry.is_live(false) && !able.contains(&entry.format))
         {
             return Err(anyhow!(
                 "there is no live {} handoff, which `{}` is for; {} is {}",
-                listed(able, "or"),
+                join_list(able, "or"),
                 action.name(),
                 other.path(),
                 other.format
             )
             .into());
         }
-        let set_up = able_to(action).find(|it| able.len() == 1 || it.is_set_up(situation));
+        let set_up = workflows_for(action).find(|it| able.len() == 1 || it.is_set_up(ctx));
         let flag = set_up.map_or(String::new(), |it| format!(" --format {}", it.format()));
         return Err(anyhow!(
             "there is no live handoff for `{}`; name one, or start one with `handoff generate{flag}`", action.name()
         )
         .into());
     }
-    let (handoff, why) = choosing::choose(situation, candidates)?;
-    situation.saved(&handoff)?;
-    situation.note(format!("took {}, because {why}", handoff.path()));
+    let (handoff, why) = select::choose_handoff(ctx, candidates)?;
+    ctx.require_handoff_saved(&handoff)?;
+    ctx.note(format!("took {}, because {why}", handoff.path()));
     Ok(handoff)
 }
 
 /// The handoff that `take-over` would take without asking.
-pub fn to_resume(workspace: &Workspace) -> Option<RepoPath> {
+pub fn handoff_to_resume(workspace: &Workspace) -> Option<RepoPath> {
     let arguments = Arguments::default();
-    let situation = Situation::new(workspace, &arguments, ZonedDateTime::now(), &[]);
-    let handoff = choose(Action::TakeOver, &situation, None).ok()?;
-    let listed = handoff.listed.first().and_then(|listed| workspace.owner(listed.path.as_ref()?));
+    let ctx = ActionContext::new(workspace, &arguments, ZonedDateTime::now(), &[]);
+    let handoff = select_handoff(Action::TakeOver, &ctx, None).ok()?;
+    let listed =
+        handoff.entries.first().and_then(|listed| workspace.entry_for(listed.path.as_ref()?));
     Some(listed.unwrap_or(handoff).path().clone())
 }
 
 /// What an editor offers in a handoff, with the cursor at `offset`.
-pub fn offers(handoff: Entry, offset: usize) -> Vec<Offer> {
-    let Some(workflow) = workflow(handoff.format).ok().filter(|_| !handoff.kind.is_register())
+pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
+    let Some(workflow) =
+        find_workflow(handoff.format).ok().filter(|_| !handoff.kind.is_pointer_or_index())
     else {
         return Vec::new();
     };
-    let own = if handoff.is_archived() { Vec::new() } else { workflow.offers(handoff, offset) };
-    let take_over = Offer::new(Action::TakeOver.title(), Action::TakeOver, json!({}));
-    [take_over].into_iter().chain(own).chain([workflow.fresh_start()]).collect()
+    let own =
+        if handoff.is_archived() { Vec::new() } else { workflow.editor_actions(handoff, offset) };
+    let take_over = EditorAction::new(Action::TakeOver.title(), Action::TakeOver, json!({}));
+    [take_over].into_iter().chain(own).chain([workflow.generate_action()]).collect()
 }
 
 /// The places in a handoff that stand for a file, though they do not spell its path.
-pub fn links(handoff: Entry) -> Vec<(Place, RepoPath)> {
-    workflow(handoff.format).map(|workflow| workflow.links(handoff)).unwrap_or_default()
+pub fn implicit_links(handoff: Entry) -> Vec<(Location, RepoPath)> {
+    find_workflow(handoff.format)
+        .map(|workflow| workflow.implicit_links(handoff))
+        .unwrap_or_default()
 }

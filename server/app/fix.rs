@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Project, Report, Scope, check, findings, gather};
+use super::{Project, Report, Scope, check, gather_evidence, run_rules};
 use crate::{
-    edit::{ChangedMeanwhile, Journal, ModifiedTime, Splice, apply, replace_text},
+    edit::{FileChangedError, Journal, ModifiedTime, Splice, apply, replace_text},
     model::Finding,
     text::path::RepoPath,
     workspace::Buffers,
@@ -14,7 +14,7 @@ use crate::{
 const MAX_PASSES: usize = 10;
 
 #[derive(Debug, Default)]
-pub struct Fixed {
+pub struct FixSummary {
     /// How many findings, in each file.
     pub counts: BTreeMap<RepoPath, usize>,
     /// The files that could not be written, and why.
@@ -22,8 +22,8 @@ pub struct Fixed {
 }
 
 /// Also gives the project and the findings that are left.
-pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
-    let mut fixed = Fixed::default();
+pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, FixSummary) {
+    let mut fixed = FixSummary::default();
     for pass in 1..=MAX_PASSES {
         let workspace = &project.workspace;
         let report = check(workspace, scope);
@@ -34,19 +34,24 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
         }
         let (root, mut written) = (&workspace.repo.root, Buffers::new());
         // An action must not replace the same file at the same time.
-        let lock = Journal::lock(root, &workspace.repo.private_folder);
+        let lock = Journal::lock(root, &workspace.repo.state_dir);
         for (path, (count, splices)) in edits {
             let Some(document) = workspace.document(path) else { continue };
             let text = apply(&document.text, splices);
-            match replace_text(root, &path.on_disk(root), &document.text, &text, ModifiedTime::Kept)
-            {
+            match replace_text(
+                root,
+                &path.to_path(root),
+                &document.text,
+                &text,
+                ModifiedTime::Preserve,
+            ) {
                 Ok(()) => {
                     *fixed.counts.entry(path.clone()).or_default() += count;
                     // A file's stamp may be too coarse to show so quick a change.
                     written.insert(path.clone(), text.into());
                 }
                 // The next pass reads the file again.
-                Err(error) if error.is::<ChangedMeanwhile>() && pass < MAX_PASSES => {}
+                Err(error) if error.is::<FileChangedError>() && pass < MAX_PASSES => {}
                 Err(error) => drop(fixed.failures.insert(path.clone(), format!("{error:#}"))),
             }
         }
@@ -64,13 +69,16 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, Fixed) {
 }
 
 /// What `fix` would make of one buffer. `None` if that is what it is.
-pub fn fixed_text(project: &Project, buffers: &Buffers, path: &RepoPath) -> Option<String> {
+pub fn fix_buffer(project: &Project, buffers: &Buffers, path: &RepoPath) -> Option<String> {
     let (mut buffers, mut fixed) = (buffers.clone(), None);
     for _ in 0..MAX_PASSES {
         let project = project.with_buffers(&buffers);
-        let handoff = project.workspace.owner(path)?;
-        let findings =
-            findings(handoff, handoff.is_live(true), &gather(handoff.workspace, &[handoff]));
+        let handoff = project.workspace.entry_for(path)?;
+        let findings = run_rules(
+            handoff,
+            handoff.is_live(true),
+            &gather_evidence(handoff.workspace, &[handoff]),
+        );
         let Some((_, splices)) = compatible_fixes(&findings).remove(path) else { break };
         let text = apply(&project.workspace.document(path)?.text, splices);
         buffers.insert(path.clone(), text.as_str().into());

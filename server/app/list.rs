@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 
 use super::{
     Scope, check,
-    dispatch::{to_resume, workflow},
+    dispatch::{find_workflow, handoff_to_resume},
 };
 use crate::{
-    actions::{Overview, choosing::headline},
-    model::{Finding, Kind, Level},
+    actions::{Overview, select::headline},
+    model::{Finding, HandoffKind, Level},
     text::{
         path::RepoPath,
-        phrase::{counted, listed, shortened},
+        phrase::{join_list, pluralize, truncate},
     },
     workspace::{Entry, Workspace},
 };
@@ -21,9 +21,9 @@ pub struct Listing<'a> {
     workspace: &'a Workspace,
     rows: Vec<Row<'a>>,
     today: Date,
-    archived: usize,
+    hidden_archived: usize,
     /// The findings on pointers and indexes, which have no row.
-    bookkeeping: Vec<Finding>,
+    index_findings: Vec<Finding>,
 }
 
 struct Row<'a> {
@@ -31,7 +31,7 @@ struct Row<'a> {
     /// The heading that it stands under.
     group: String,
     /// The lines of the tree before its name.
-    branches: String,
+    tree_prefix: String,
     is_live: bool,
     /// `None` where it was not checked.
     findings: Option<Vec<Finding>>,
@@ -45,7 +45,7 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     let shown: Vec<_> = workspace.entries().filter(|entry| all || !entry.is_archived()).collect();
     let parent = |entry: &Entry<'_>| {
         entry
-            .sound_parent()
+            .valid_parent()
             .filter(|parent| {
                 entry.chain.is_some() && parent.chain.is_some() && (all || !parent.is_archived())
             })
@@ -54,10 +54,16 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     let mut roots: Vec<_> = shown
         .iter()
         .filter(|entry| parent(entry).is_none())
-        .map(|entry| (group(*entry), *entry))
+        .map(|entry| (group_heading(*entry), *entry))
         .collect();
     roots.sort_by_key(|(group, entry)| {
-        (group.clone(), entry.kind != Kind::Regular, entry.seq(), entry.date, entry.of_its_day)
+        (
+            group.clone(),
+            entry.kind != HandoffKind::Regular,
+            entry.seq(),
+            entry.date,
+            entry.order_in_day,
+        )
     });
 
     let mut rows = Vec::new();
@@ -65,7 +71,7 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
         let mut stack = vec![(root, String::new(), String::new())];
         while let Some((entry, branches, below)) = stack.pop() {
             let is_shown = |child: &Entry| (all || !child.is_archived()) && parent(child).is_some();
-            let children: Vec<_> = entry.named_by().filter(is_shown).collect();
+            let children: Vec<_> = entry.referrers().filter(is_shown).collect();
             for (index, child) in children.iter().enumerate().rev() {
                 // A chain that does not fork stays in one column.
                 let (branch, line) = match (children.len(), index + 1 == children.len()) {
@@ -76,27 +82,39 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
                 stack.push((*child, format!("{below}{branch}"), format!("{below}{line}")));
             }
             let is_checked = report.files.iter().any(|file| file.path == *entry.path());
-            let own = report.findings.iter().filter(|finding| entry.owns(&finding.place.path));
+            let own = report
+                .findings
+                .iter()
+                .filter(|finding| entry.contains_file(&finding.location.path));
             let findings = is_checked.then(|| own.cloned().collect());
             rows.push(Row {
                 entry,
                 group: group.clone(),
-                branches,
+                tree_prefix: branches,
                 is_live: entry.is_live(false),
                 findings,
-                overview: workflow(entry.format).ok().and_then(|workflow| workflow.overview(entry)),
+                overview: find_workflow(entry.format)
+                    .ok()
+                    .and_then(|workflow| workflow.overview(entry)),
             });
         }
     }
     let archived = workspace.entries().count() - shown.len();
     let mut bookkeeping = report.findings;
-    bookkeeping
-        .retain(|it| workspace.owner(&it.place.path).is_some_and(|it| it.kind.is_register()));
-    Listing { workspace, bookkeeping, rows, today: ZonedDateTime::now().date(), archived }
+    bookkeeping.retain(|it| {
+        workspace.entry_for(&it.location.path).is_some_and(|it| it.kind.is_pointer_or_index())
+    });
+    Listing {
+        workspace,
+        index_findings: bookkeeping,
+        rows,
+        today: ZonedDateTime::now().date(),
+        hidden_archived: archived,
+    }
 }
 
-fn group(entry: Entry) -> String {
-    let folder = entry.path().folder();
+fn group_heading(entry: Entry) -> String {
+    let folder = entry.path().parent();
     let folder = if folder.as_str().is_empty() { ".".to_owned() } else { folder.to_string() };
     match &entry.chain {
         Some(chain) => format!("{} {} in {folder}/", entry.format, chain.tag()),
@@ -106,7 +124,7 @@ fn group(entry: Entry) -> String {
 
 impl Row<'_> {
     fn is_current(&self) -> bool {
-        workflow(self.entry.format).is_ok_and(|workflow| workflow.is_current(self.entry))
+        find_workflow(self.entry.format).is_ok_and(|workflow| workflow.is_current(self.entry))
     }
 
     fn status(&self) -> Option<String> {
@@ -114,16 +132,16 @@ impl Row<'_> {
             .entry
             .field("status")
             .map(|field| field.bare_value().split(['(', '—', ',', ';']).next().unwrap_or_default());
-        stated.map(|status| shortened(status, 16))
+        stated.map(|status| truncate(status, 16))
     }
 
     /// How many findings of each level, the worst first.
-    fn counts(&self) -> Option<[usize; 4]> {
+    fn level_counts(&self) -> Option<[usize; 4]> {
         let findings = self.findings.as_ref()?;
         Some(Level::ALL.map(|level| findings.iter().filter(|it| it.level == level).count()))
     }
 
-    fn age(&self, today: Date) -> Option<i32> {
+    fn age_days(&self, today: Date) -> Option<i32> {
         Some((today - self.entry.date?).get_days())
     }
 
@@ -135,9 +153,9 @@ impl Row<'_> {
         } else {
             ' '
         };
-        let findings = self.counts().map_or(String::new(), |counts| {
+        let findings = self.level_counts().map_or(String::new(), |counts| {
             let found = Level::ALL.into_iter().zip(counts).filter(|(_, count)| *count > 0);
-            Some(listed(found.map(|(level, count)| level.counted(count)), "and"))
+            Some(join_list(found.map(|(level, count)| level.format_count(count)), "and"))
                 .filter(|text| !text.is_empty())
                 .unwrap_or("no findings".to_owned())
         });
@@ -146,18 +164,18 @@ impl Row<'_> {
             .flatten()
             .collect::<Vec<_>>()
             .join(", ");
-        let age = self.age(today).map_or(String::new(), |days| {
+        let age = self.age_days(today).map_or(String::new(), |days| {
             if days <= 0 {
                 "today".to_owned()
             } else {
-                counted(days.unsigned_abs() as usize, "day")
+                pluralize(days.unsigned_abs() as usize, "day")
             }
         });
         let about = Some(headline(self.entry))
             .filter(|about| self.entry.chain.is_none() && about != self.entry.path().file_name())
-            .map_or(String::new(), |about| shortened(&about, 50));
+            .map_or(String::new(), |about| truncate(&about, 50));
         [
-            format!("{mark} {}{}", self.branches, self.entry.path().file_name()),
+            format!("{mark} {}{}", self.tree_prefix, self.entry.path().file_name()),
             status,
             age,
             findings,
@@ -167,7 +185,7 @@ impl Row<'_> {
 }
 
 impl Listing<'_> {
-    pub fn text(&self) -> String {
+    pub fn render(&self) -> String {
         let mut text = String::new();
         for rows in self.rows.chunk_by(|a, b| a.group == b.group) {
             let cells: Vec<_> = rows.iter().map(|row| row.cells(self.today)).collect();
@@ -189,7 +207,7 @@ impl Listing<'_> {
         }
         text.extend(
             self.workspace
-                .unread()
+                .unreadable()
                 .iter()
                 .map(|it| format!("Could not read {}: {}\n", it.path, it.reason)),
         );
@@ -200,19 +218,19 @@ impl Listing<'_> {
         } else {
             "* is live."
         };
-        text + &if self.archived > 0 {
-            format!(" --all adds {}.", counted(self.archived, "archived handoff"))
+        text + &if self.hidden_archived > 0 {
+            format!(" --all adds {}.", pluralize(self.hidden_archived, "archived handoff"))
         } else {
             String::new()
         }
     }
 
-    pub fn json(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         let by_level = |counts: [usize; 4]| {
             Level::ALL.map(Level::name).into_iter().zip(counts).collect::<Value>()
         };
         let problem = |finding: &Finding| {
-            let (path, start) = (&finding.place.path, finding.place.span.start);
+            let (path, start) = (&finding.location.path, finding.location.span.start);
             json!({
                 "path": path,
                 "line": self.workspace.document(path).map_or(1, |it| it.line_and_column(start).0),
@@ -229,7 +247,7 @@ impl Listing<'_> {
                            "title": headline(entry),
                            "status": row.status(),
                            "date": entry.date.map(|date| date.to_string()),
-                           "age_days": row.age(self.today),
+                           "age_days": row.age_days(self.today),
                            "chain": entry.chain.as_ref().map(|chain| chain.tag()),
                            "seq": entry.seq(),
                            "parent": entry.parent().map(|parent| parent.path().clone()),
@@ -237,7 +255,7 @@ impl Listing<'_> {
                            "current": row.is_current(),
                            "draft": entry.is_draft(),
                            "archived": entry.is_archived(),
-                           "findings": row.counts().map(by_level),
+                           "findings": row.level_counts().map(by_level),
             "problems": row.findings.iter().flatten().map(problem).collect::<Value>(),
             "group": row.group,
                            "details": row.overview.as_ref().map(|overview| &overview.json),
@@ -246,9 +264,9 @@ impl Listing<'_> {
         json!({
                    "version": 1,
                    "status": "done",
-                   "report": self.text(),
-                   "handoff": to_resume(self.workspace),
-        "problems": self.bookkeeping.iter().map(problem).collect::<Value>(),
+                   "report": self.render(),
+                   "handoff": handoff_to_resume(self.workspace),
+        "problems": self.index_findings.iter().map(problem).collect::<Value>(),
                    "changes": [],
                    "handoffs": self.rows.iter().map(row).collect::<Vec<_>>(),
                })

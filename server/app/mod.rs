@@ -1,6 +1,6 @@
 //! The list of formats and rules, and the runs that use them. It knows no protocol.
 
-mod acting;
+mod action;
 mod baseline;
 mod check;
 pub mod demo;
@@ -11,21 +11,21 @@ mod list;
 mod outcome;
 mod project;
 mod redaction;
-pub mod reference;
 pub mod report_json;
+pub mod rule_docs;
 mod skipped;
 #[cfg(test)]
 mod syntaxes;
 
-pub use acting::{act, carry_out, finish_interrupted};
+pub use action::{recover_interrupted, run_action, run_planner};
 pub use baseline::check_since;
-pub use check::{Report, Scope, check, findings, gather};
-pub use dispatch::{links, offers};
-pub use fix::{Fixed, fix, fixed_text};
+pub use check::{Report, Scope, check, gather_evidence, run_rules};
+pub use dispatch::{editor_actions, implicit_links};
+pub use fix::{FixSummary, fix, fix_buffer};
 pub use list::list;
-pub use outcome::{Done, Outcome, error_json};
+pub use outcome::{ActionResult, Outcome, error_json};
 pub use project::Project;
-pub use skipped::{Skipped, skipped};
+pub use skipped::{SkippedCheck, collect_skipped};
 
 use crate::{
     actions::Workflow,
@@ -56,10 +56,16 @@ static WORKFLOWS: &[&dyn Workflow] = &[
 ];
 
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    [rules::SHARED, chain::rules::OWN, stream::rules::OWN, execution::RULES, phase::rules::OWN]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        rules::SHARED_RULES,
+        chain::rules::RULES,
+        stream::rules::RULES,
+        execution::RULES,
+        phase::rules::RULES,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }
 
 pub fn rule_names() -> Vec<&'static str> {

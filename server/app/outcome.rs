@@ -4,37 +4,37 @@
 use serde_json::{Value, json};
 
 use crate::{
-    actions::{Effect, Question, Unsaved},
+    actions::{Effect, Question, UnsavedError},
     edit::Change,
-    text::{path::RepoPath, secret::redacted},
+    text::{path::RepoPath, secret::redact},
 };
 
 pub enum Outcome {
-    Done(Done),
+    Done(ActionResult),
     Question(Question),
 }
 
-pub struct Done {
+pub struct ActionResult {
     pub report: String,
     pub notes: Vec<String>,
     pub handoff: Option<RepoPath>,
     pub details: Vec<(&'static str, Value)>,
     /// For a new handoff: the line to start writing at, from 0.
-    pub first_prompt: Option<usize>,
+    pub first_prompt_line: Option<usize>,
     pub changes: Vec<Change>,
-    pub effects: Vec<Had>,
+    pub effects: Vec<EffectResult>,
     pub is_dry_run: bool,
     pub is_incomplete: bool,
 }
 
-pub struct Had {
+pub struct EffectResult {
     pub effect: Effect,
-    pub failure: Option<String>,
+    pub error: Option<String>,
 }
 
-impl Had {
-    pub fn line(&self, is_dry_run: bool) -> String {
-        match (&self.failure, self.effect.description()) {
+impl EffectResult {
+    pub fn message(&self, is_dry_run: bool) -> String {
+        match (&self.error, self.effect.description()) {
             (Some(why), what) if self.effect.is_essential() => format!(
                 "could not {what}. The handoff is in place; mend this, and run the command again: {why}"
             ),
@@ -45,7 +45,7 @@ impl Had {
     }
 }
 
-impl Done {
+impl ActionResult {
     /// Null where the action gave none of that name.
     pub fn detail(&self, name: &str) -> &Value {
         self.details.iter().find(|(own, _)| *own == name).map_or(&Value::Null, |(_, value)| value)
@@ -56,10 +56,10 @@ impl Done {
     }
 
     pub fn has_failed_effect(&self) -> bool {
-        self.effects.iter().any(|had| had.failure.is_some() && had.effect.is_essential())
+        self.effects.iter().any(|had| had.error.is_some() && had.effect.is_essential())
     }
 
-    pub fn followed_by(mut self, rest: Self) -> Self {
+    pub fn merge(mut self, rest: Self) -> Self {
         self.report += &format!("\n{}", rest.report);
         self.notes.extend(rest.notes);
         self.changes.extend(rest.changes);
@@ -69,7 +69,7 @@ impl Done {
 }
 
 impl Outcome {
-    pub fn json(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         let done = match self {
             Self::Question(question) => {
                 return json!({"version": 1, "status": "question", "question": question});
@@ -86,11 +86,11 @@ impl Outcome {
             }
             fields
         };
-        let effect = |had: &Had| {
+        let effect = |had: &EffectResult| {
             json!({
                 "kind": had.effect.kind(),
-                "done": had.failure.is_none() && !done.is_dry_run,
-                "message": had.line(done.is_dry_run),
+                "done": had.error.is_none() && !done.is_dry_run,
+                "message": had.message(done.is_dry_run),
             })
         };
         let mut result = json!({ "version": 1, "status": if done.has_failed() { "failed" } else { "done" },
@@ -107,8 +107,8 @@ impl Outcome {
 
 pub fn error_json(error: &anyhow::Error) -> Value {
     let mut fields =
-        json!({"version": 1, "status": "error", "message": redacted(&format!("{error:#}"))});
-    if let Some(Unsaved(path)) = error.downcast_ref() {
+        json!({"version": 1, "status": "error", "message": redact(&format!("{error:#}"))});
+    if let Some(UnsavedError(path)) = error.downcast_ref() {
         fields["unsaved"] = json!(path);
     }
     fields

@@ -7,13 +7,13 @@ use crate::{
     model::{Document, Tier},
     repo::Repo,
     text::{file::TextFile, path::RepoPath},
-    workspace::{Buffers, Mistake, SETTINGS_FILE, Settings, Sources, Workspace},
+    workspace::{Buffers, LoadOptions, SETTINGS_FILE, Settings, SettingsError, Workspace},
 };
 
 pub struct Project {
     pub workspace: Workspace,
     pub settings_file: Arc<Document>,
-    pub mistakes: Vec<Mistake>,
+    pub settings_errors: Vec<SettingsError>,
 }
 
 impl Project {
@@ -33,63 +33,67 @@ impl Project {
         };
         let settings =
             previous.filter(is_same).map_or(Arc::new(settings), |it| it.workspace.settings.clone());
-        let sources = Sources { formats: FORMATS, settings, buffers, named };
+        let sources = LoadOptions { formats: FORMATS, settings, buffers, explicit_paths: named };
         let previous = previous.map(|previous| &previous.workspace);
-        let repo = sources.open(root, previous.map(|previous| &*previous.repo));
-        Self { workspace: Workspace::load(repo, &sources, previous), settings_file, mistakes }
+        let repo = sources.open_repo(root, previous.map(|previous| &*previous.repo));
+        Self {
+            workspace: Workspace::load(repo, &sources, previous),
+            settings_file,
+            settings_errors: mistakes,
+        }
     }
 
     /// From the disk alone, and only if the settings have no mistake.
-    pub fn open_sound(root: &Path, named: &[RepoPath]) -> anyhow::Result<Self> {
+    pub fn open_strict(root: &Path, named: &[RepoPath]) -> anyhow::Result<Self> {
         let project = Self::open(root, &Buffers::new(), named, None, None);
-        let Some(mistake) = project.mistakes.first() else { return Ok(project) };
+        let Some(mistake) = project.settings_errors.first() else { return Ok(project) };
         let (line, column) = project.settings_file.line_and_column(mistake.span.start);
         anyhow::bail!("{SETTINGS_FILE}:{line}:{column}: {}", mistake.message)
     }
 
     /// The same disk and settings, under other unsaved text.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
-        let sources = Sources {
+        let sources = LoadOptions {
             formats: FORMATS,
             settings: self.workspace.settings.clone(),
             buffers,
-            named: &[],
+            explicit_paths: &[],
         };
         let repo = self.workspace.repo.clone();
         Self {
             workspace: Workspace::load(repo, &sources, Some(&self.workspace)),
             settings_file: self.settings_file.clone(),
-            mistakes: self.mistakes.clone(),
+            settings_errors: self.settings_errors.clone(),
         }
     }
 
     /// The same settings, on another state of the files.
-    pub fn on(&self, repo: Repo, named: &[RepoPath]) -> Self {
+    pub fn with_repo(&self, repo: Repo, named: &[RepoPath]) -> Self {
         let (settings, buffers) = (self.workspace.settings.clone(), &Buffers::new());
-        let sources = Sources { formats: FORMATS, settings, buffers, named };
+        let sources = LoadOptions { formats: FORMATS, settings, buffers, explicit_paths: named };
         Self {
             workspace: Workspace::load(Arc::new(repo), &sources, None),
             settings_file: self.settings_file.clone(),
-            mistakes: self.mistakes.clone(),
+            settings_errors: self.settings_errors.clone(),
         }
     }
 
     /// Whether a buffer is a handoff or the settings. It costs no look at the repository.
-    pub fn concerns(root: &Path, buffers: &Buffers) -> bool {
+    pub fn has_relevant_buffer(root: &Path, buffers: &Buffers) -> bool {
         let (_, settings, _) = read_settings(root, buffers);
         buffers.iter().any(|(path, text)| {
             let claim = settings.claim(path);
             path.as_str() == SETTINGS_FILE
-                || FORMATS.iter().any(|format| format.claims(path, text, claim))
+                || FORMATS.iter().any(|format| format.matches_file(path, text, claim))
         })
     }
 
     /// Whether a file is worth keeping a buffer of.
-    pub fn could_concern(path: &RepoPath) -> bool {
+    pub fn is_candidate_path(path: &RepoPath) -> bool {
         path.is_markdown()
             || path.as_str() == SETTINGS_FILE
             || path.extension() == "json"
-            || FORMATS.iter().any(|format| format.expects(path))
+            || FORMATS.iter().any(|format| format.matches_path(path))
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
@@ -98,16 +102,16 @@ impl Project {
     }
 }
 
-fn read_settings(root: &Path, buffers: &Buffers) -> (Arc<Document>, Settings, Vec<Mistake>) {
+fn read_settings(root: &Path, buffers: &Buffers) -> (Arc<Document>, Settings, Vec<SettingsError>) {
     let path = RepoPath::new(SETTINGS_FILE);
     let text = match buffers.get(&path) {
         Some(text) => Ok(text.to_string()),
-        None if !path.on_disk(root).exists() => Ok(String::new()),
-        None => TextFile::read(&path.on_disk(root)).map(|file| file.text),
+        None if !path.to_path(root).exists() => Ok(String::new()),
+        None => TextFile::read(&path.to_path(root)).map(|file| file.text),
     };
     let (settings, mut mistakes) = Settings::parse(text.as_deref().unwrap_or(""), &rule_names());
     if let Err(error) = &text {
-        mistakes.push(Mistake { span: 0..0, message: format!("cannot read it: {error:#}") });
+        mistakes.push(SettingsError { span: 0..0, message: format!("cannot read it: {error:#}") });
     }
     (Arc::new(Document::new(path, text.unwrap_or_default())), settings, mistakes)
 }

@@ -6,13 +6,13 @@ use crate::{
     actions::{Action, Effect, Plan, Question},
     edit::Change,
     model::{Finding, Handoff},
-    text::secret::{MAX_KNOWN_VALUES, REDACTED, redacted_unless},
+    text::secret::{MAX_KNOWN_VALUES, REDACTED, redact_unless},
 };
 
 /// Knows the credentials of some handoffs, and so finds them even where they are quoted without
 /// the name that gave them away.
 pub struct Redactor<'a> {
-    known: Vec<&'a str>,
+    secrets: Vec<&'a str>,
 }
 
 impl<'a> Redactor<'a> {
@@ -24,12 +24,12 @@ impl<'a> Redactor<'a> {
         known.sort_unstable();
         known.dedup();
         known.truncate(MAX_KNOWN_VALUES);
-        Self { known }
+        Self { secrets: known }
     }
 
     pub fn redact<'t>(&self, texts: impl IntoIterator<Item = &'t mut String>) {
         for text in texts {
-            *text = redacted_unless(text, &self.known, |_| false).into_owned();
+            *text = redact_unless(text, &self.secrets, |_| false).into_owned();
         }
     }
 
@@ -61,7 +61,7 @@ impl<'a> Redactor<'a> {
         self.redact(plan.effects.iter_mut().filter_map(|effect| match effect {
             Effect::Commit { message: text, .. }
             | Effect::BeadNote { note: text, .. }
-            | Effect::Memory { text, .. } => Some(text),
+            | Effect::BeadMemory { text, .. } => Some(text),
             Effect::Push => None,
         }));
         let changes = plan.changes.iter_mut().filter(|_| action != Some(Action::Split));
@@ -71,7 +71,7 @@ impl<'a> Redactor<'a> {
                 Change::Edit { path, old, new } => (path, old.as_str(), new),
                 Change::Delete { .. } | Change::Move { .. } => return None,
             };
-            let clean = redacted_unless(new, &self.known, |it| old.contains(it)).into_owned();
+            let clean = redact_unless(new, &self.secrets, |it| old.contains(it)).into_owned();
             let was_clean = std::mem::replace(new, clean) == *new;
             (!was_clean).then(|| format!("{path} has {REDACTED} in the place of a credential"))
         });

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    app::{self, Fixed},
-    model::{self, Place},
+    app::{self, FixSummary},
+    model,
     workspace::Workspace,
 };
 
@@ -30,7 +30,7 @@ struct File<'a> {
 #[derive(Serialize, JsonSchema)]
 pub struct Finding<'a> {
     #[serde(flatten)]
-    pub place: Location<'a>,
+    pub location: Location<'a>,
     pub rule: &'a str,
     pub severity: &'a str,
     subject: &'a str,
@@ -43,7 +43,7 @@ pub struct Finding<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Related<'a> {
     #[serde(flatten)]
-    place: Location<'a>,
+    location: Location<'a>,
     message: &'a str,
 }
 
@@ -63,7 +63,11 @@ struct Skipped<'a> {
     reason: &'a str,
 }
 
-pub fn report<'a>(workspace: &Workspace, report: &'a app::Report, fixed: &Fixed) -> Report<'a> {
+pub fn convert_report<'a>(
+    workspace: &Workspace,
+    report: &'a app::Report,
+    fixed: &FixSummary,
+) -> Report<'a> {
     let files = report.files.iter().map(|file| File {
         path: file.path.as_str(),
         format: file.format,
@@ -77,21 +81,21 @@ pub fn report<'a>(workspace: &Workspace, report: &'a app::Report, fixed: &Fixed)
     Report {
         version: 1,
         files: files.collect(),
-        findings: report.findings.iter().map(|found| finding(workspace, found)).collect(),
+        findings: report.findings.iter().map(|found| convert_finding(workspace, found)).collect(),
         skipped: skipped.collect(),
-        left_out: report.not_live + report.excluded,
+        left_out: report.not_live_count + report.excluded_count,
         fixed: fixed.counts.values().sum(),
-        older: report.older,
+        older: report.baseline_count,
     }
 }
 
-fn finding<'a>(workspace: &Workspace, finding: &'a model::Finding) -> Finding<'a> {
+fn convert_finding<'a>(workspace: &Workspace, finding: &'a model::Finding) -> Finding<'a> {
     let related = finding.related.iter().map(|related| Related {
-        place: location(workspace, &related.place),
+        location: convert_location(workspace, &related.location),
         message: &related.note,
     });
     Finding {
-        place: location(workspace, &finding.place),
+        location: convert_location(workspace, &finding.location),
         rule: finding.rule,
         severity: finding.level.name(),
         subject: &finding.subject,
@@ -102,10 +106,12 @@ fn finding<'a>(workspace: &Workspace, finding: &'a model::Finding) -> Finding<'a
     }
 }
 
-fn location<'a>(workspace: &Workspace, place: &'a Place) -> Location<'a> {
+fn convert_location<'a>(workspace: &Workspace, location: &'a model::Location) -> Location<'a> {
     let at = |offset| {
-        workspace.document(&place.path).map_or((1, 1), |document| document.line_and_column(offset))
+        workspace
+            .document(&location.path)
+            .map_or((1, 1), |document| document.line_and_column(offset))
     };
-    let ((line, column), (end_line, end_column)) = (at(place.span.start), at(place.span.end));
-    Location { path: place.path.as_str(), line, column, end_line, end_column }
+    let ((line, column), (end_line, end_column)) = (at(location.span.start), at(location.span.end));
+    Location { path: location.path.as_str(), line, column, end_line, end_column }
 }

@@ -6,53 +6,55 @@ use serde_json::{Map, Value, json};
 
 use super::{FORMATS, all_rules};
 use crate::{
-    model::{Document, FieldKind, Level, Shape, Template, Tier, Weight},
+    model::{Document, FieldKind, Importance, Level, Schema, Template, Tier},
     reading::sections::CLOSING_PROMPT,
     testing::assert_generated,
     text::path::RepoPath,
-    workspace::{Settings, Team},
+    workspace::{Settings, TeamSettings},
 };
 
-fn template(format: &str, path: &str, text: &str) -> Arc<Template> {
+fn load_template(format: &str, path: &str, text: &str) -> Arc<Template> {
     let format = FORMATS.iter().find(|known| known.name() == format).unwrap();
     format.read(vec![Arc::new(Document::new(RepoPath::new(path), text.to_owned()))]).template
 }
 
-fn schema(shape: &Shape) -> Value {
-    match shape {
-        Shape::Text | Shape::Time => json!({"type": "string"}),
-        Shape::Id => json!({"type": ["string", "number"]}),
-        Shape::Flag => json!({"type": "boolean"}),
-        Shape::OneOf(words) => json!({"enum": words}),
-        Shape::List(item) => json!({"type": "array", "items": schema(item)}),
-        Shape::Map(member) => json!({"type": "object", "additionalProperties": schema(member)}),
-        Shape::Object(keys) => {
+fn to_json_schema(schema: &Schema) -> Value {
+    match schema {
+        Schema::Text | Schema::Time => json!({"type": "string"}),
+        Schema::Id => json!({"type": ["string", "number"]}),
+        Schema::Bool => json!({"type": "boolean"}),
+        Schema::OneOf(words) => json!({"enum": words}),
+        Schema::Array(item) => json!({"type": "array", "items": to_json_schema(item)}),
+        Schema::Map(member) => {
+            json!({"type": "object", "additionalProperties": to_json_schema(member)})
+        }
+        Schema::Object(keys) => {
             let mut properties = Map::new();
             for key in *keys {
-                let mut own = schema(&key.shape);
-                if let (Weight::Optional, Some(kind)) = (key.weight, own["type"].as_str()) {
+                let mut own = to_json_schema(&key.schema);
+                if let (Importance::Optional, Some(kind)) = (key.importance, own["type"].as_str()) {
                     own["type"] = json!([kind, "null"]);
                 }
-                if !key.about.is_empty() {
-                    own["description"] = json!(key.about);
+                if !key.description.is_empty() {
+                    own["description"] = json!(key.description);
                 }
                 properties.insert(key.name.to_owned(), own);
             }
-            let essential = keys.iter().filter(|key| key.weight == Weight::Essential);
+            let essential = keys.iter().filter(|key| key.importance == Importance::Required);
             json!({"type": "object", "required": essential.map(|key| key.name).collect::<Value>(), "properties": properties})
         }
     }
 }
 
-fn team(paths: Value) -> Value {
+fn team_schema(paths: Value) -> Value {
     let text = |about| json!({"description": about, "type": "string"});
     let section = json!({
         "title": text("Its heading."),
-        "role": {"description": "What it is for.", "enum": Team::ROLES.map(|(name, _)| name), "default": "other"},
+        "role": {"description": "What it is for.", "enum": TeamSettings::ROLES.map(|(name, _)| name), "default": "other"},
         "required": {"type": "boolean", "default": true},
         "prompt": text("What the author is asked to write there."),
     });
-    assert!(section.as_object().unwrap().keys().eq(Team::SECTION_KEYS));
+    assert!(section.as_object().unwrap().keys().eq(TeamSettings::SECTION_KEYS));
     let properties = json!({
         "paths": paths,
         "file": text("Where a new handoff goes, with {date} and {slug}."),
@@ -60,11 +62,11 @@ fn team(paths: Value) -> Value {
         "parent-field": text("The header field that names the handoff before."),
         "sections": {"type": "array", "items": {"required": ["title"], "properties": section}},
     });
-    assert!(properties.as_object().unwrap().keys().eq(Team::KEYS));
+    assert!(properties.as_object().unwrap().keys().eq(TeamSettings::KEYS));
     json!({"description": "The team's own format.", "required": ["paths", "sections"], "properties": properties})
 }
 
-fn settings() -> Value {
+fn settings_schema() -> Value {
     let levels = [&Level::ALL.map(Level::name)[..], &["off"]].concat();
     let rules = all_rules().map(|rule| {
         (
@@ -87,15 +89,16 @@ fn settings() -> Value {
             "additionalProperties": false,
             "properties": rules.collect::<Value>(),
         },
-        "template": team(patterns("The files that follow it, written as in .gitignore.")),
+        "template": team_schema(patterns("The files that follow it, written as in .gitignore.")),
     });
     assert!(properties.as_object().unwrap().keys().eq(Settings::KEYS));
     json!({"type": "object", "additionalProperties": false, "properties": properties})
 }
 
 /// It is injected into all Markdown, so it matches only what no other file would say.
-fn grammar() -> Value {
-    let templates = ["chain", "stream", "wai"].map(|format| template(format, "HANDOFF_a.md", ""));
+fn textmate_grammar() -> Value {
+    let templates =
+        ["chain", "stream", "wai"].map(|format| load_template(format, "HANDOFF_a.md", ""));
     let keywords = |template: &Template| {
         let kinds = template.fields.iter().map(|field| &field.kind);
         kinds
@@ -147,18 +150,21 @@ fn grammar() -> Value {
 
 #[test]
 fn the_syntaxes_are_generated() {
-    let execution = template("execution", "a.json", "{}");
-    let phase =
-        template("phase", "docs/project_notes/.project-memory-state.json", r#"{"version": "5.0"}"#);
+    let execution = load_template("execution", "a.json", "{}");
+    let phase = load_template(
+        "phase",
+        "docs/project_notes/.project-memory-state.json",
+        r#"{"version": "5.0"}"#,
+    );
     for (name, title, body) in [
-        ("execution", "Execution handoff", schema(execution.shape.unwrap())),
-        ("phase-state", "Phase state 5.0", schema(phase.shape.unwrap())),
-        ("settings", "handoff.toml", settings()),
+        ("execution", "Execution handoff", to_json_schema(execution.schema.unwrap())),
+        ("phase-state", "Phase state 5.0", to_json_schema(phase.schema.unwrap())),
+        ("settings", "handoff.toml", settings_schema()),
     ] {
         let mut whole =
             json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": title});
         whole.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
         assert_generated(&format!("syntaxes/{name}.schema.json"), &format!("{whole:#}\n"));
     }
-    assert_generated("syntaxes/handoff.tmLanguage.json", &format!("{:#}\n", grammar()));
+    assert_generated("syntaxes/handoff.tmLanguage.json", &format!("{:#}\n", textmate_grammar()));
 }

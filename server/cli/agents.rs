@@ -10,11 +10,11 @@ use std::{
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 
-use super::{Exit, acting, check::one_of, print, terminal};
+use super::{ExitStatus, action, check::enum_parser, print, terminal};
 use crate::{
     agent::{self, Agent},
     text::json,
-    workspace::{anchored, root_of},
+    workspace::{absolutize, find_project_root},
 };
 
 /// An event holds the whole of a file that was written.
@@ -26,7 +26,7 @@ pub enum AgentCommand {
     Init {
         /// Add the hook, the MCP server and the skill for this agent. May be repeated
         #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
-        #[arg(value_parser = one_of(Agent::ALL.map(Agent::name), Agent::named))]
+        #[arg(value_parser = enum_parser(Agent::ALL.map(Agent::name), Agent::from_name))]
         agent: Vec<Agent>,
         /// Show the changes as a diff, and make none
         #[arg(long)]
@@ -48,32 +48,33 @@ pub enum AgentCommand {
     },
 }
 
-pub fn run(command: AgentCommand) -> Result<Exit> {
+pub fn run(command: AgentCommand) -> Result<ExitStatus> {
     match command {
-        AgentCommand::Init { agent, dry_run, json } => acting::reply(
-            agent::init::init(&root_of(&env::current_dir()?, None), &agent, dry_run),
+        AgentCommand::Init { agent, dry_run, json } => action::print_outcome(
+            agent::init::init(&find_project_root(&env::current_dir()?, None), &agent, dry_run),
             json,
         ),
         AgentCommand::Hook { agent } => {
             // Any other exit code would block or disturb the agent.
-            drop(panic::catch_unwind(|| hook(agent.as_deref().and_then(Agent::named))));
-            Ok(Exit::Done)
+            drop(panic::catch_unwind(|| run_hook(agent.as_deref().and_then(Agent::from_name))));
+            Ok(ExitStatus::Success)
         }
         AgentCommand::Mcp { dir } => {
             let follows_client_roots = dir.is_none();
-            let folder = anchored(&dir.map_or_else(env::current_dir, Ok)?)?;
+            let folder = absolutize(&dir.map_or_else(env::current_dir, Ok)?)?;
             ensure!(folder.is_dir(), "{} is not a folder", folder.display());
-            agent::mcp::serve(root_of(&folder, None), follows_client_roots).map(|()| Exit::Done)
+            agent::mcp::serve(find_project_root(&folder, None), follows_client_roots)
+                .map(|()| ExitStatus::Success)
         }
     }
 }
 
-fn hook(agent: Option<Agent>) -> Result<()> {
+fn run_hook(agent: Option<Agent>) -> Result<()> {
     if io::stdin().is_terminal() {
         terminal::note("a coding agent runs this; `handoff init --agent NAME` sets that up");
         return Ok(());
     }
     let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;
-    let event = json::message(text.trim_start_matches('\u{feff}'))?;
-    agent::hook::answer(&event, agent).map_or(Ok(()), |answer| print(&format!("{answer}\n")))
+    let event = json::parse_lossy(text.trim_start_matches('\u{feff}'))?;
+    agent::hook::handle_event(&event, agent).map_or(Ok(()), |answer| print(&format!("{answer}\n")))
 }

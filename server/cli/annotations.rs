@@ -4,56 +4,58 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::{
-    app::{self, Skipped, report_json::Finding},
+    app::{self, SkippedCheck, report_json::Finding},
     text::{
-        markup::unlinked,
-        phrase::{printable, shortened},
+        markup::break_links,
+        phrase::{sanitize, truncate},
     },
 };
 
-const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const URI_ENCODE_SET: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// GitHub's limit for a rule's `fullDescription`. A shortened text needs one for its ellipsis.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
-pub fn github(findings: &[Finding]) -> String {
+pub fn render_github(findings: &[Finding]) -> String {
     // `printable` leaves no line end, with which a text could start a command of its own.
-    let data = |text: &str| printable(text).replace('%', "%25");
-    let line = |Finding { place, rule, severity, message, .. }: &Finding| {
+    let data = |text: &str| sanitize(text).replace('%', "%25");
+    let line = |Finding { location, rule, severity, message, .. }: &Finding| {
         let kind = if matches!(*severity, "error" | "warning") { severity } else { "notice" };
-        let file = data(place.path).replace(':', "%3A").replace(',', "%2C");
+        let file = data(location.path).replace(':', "%3A").replace(',', "%2C");
         // GitHub takes columns only within one line.
-        let end = match place.end_line == place.line {
-            true => format!("col={},endColumn={}", place.column, place.end_column),
-            false => format!("endLine={}", place.end_line),
+        let end = match location.end_line == location.line {
+            true => format!("col={},endColumn={}", location.column, location.end_column),
+            false => format!("endLine={}", location.end_line),
         };
         format!(
             "::{kind} file={file},line={},{end},title=handoff ({rule})::{}\n",
-            place.line,
+            location.line,
             data(message)
         )
     };
     findings.iter().map(line).collect()
 }
 
-pub fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
+pub fn render_sarif(findings: &[Finding], skipped: &[SkippedCheck]) -> Value {
     let level = |name| if matches!(name, "error" | "warning") { name } else { "note" };
     let rules = app::all_rules().map(|rule| {
         json!({
             "id": rule.name,
             "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": shortened(rule.explanation, MAX_DESCRIPTION_CHARS - 1)},
+            "fullDescription": {"text": truncate(rule.explanation, MAX_DESCRIPTION_CHARS - 1)},
             "help": {"text": rule.explanation, "markdown": rule.explanation},
             "defaultConfiguration": {"level": level(rule.level.name())},
         })
     });
-    let text = |text: &str| json!({"text": unlinked(text).replace('{', "{{").replace('}', "}}")});
-    let results = findings.iter().map(|Finding { place, rule, severity, message, .. }| {
+    let text =
+        |text: &str| json!({"text": break_links(text).replace('{', "{{").replace('}', "}}")});
+    let results = findings.iter().map(|Finding { location, rule, severity, message, .. }| {
         let region = json!({
-            "startLine": place.line, "startColumn": place.column,
-            "endLine": place.end_line, "endColumn": place.end_column,
+            "startLine": location.line, "startColumn": location.column,
+            "endLine": location.end_line, "endColumn": location.end_column,
         });
-        let file = json!({"uri": utf8_percent_encode(place.path, IN_URI).to_string(), "uriBaseId": "%SRCROOT%"});
+        let file = json!({"uri": utf8_percent_encode(location.path, URI_ENCODE_SET).to_string(), "uriBaseId": "%SRCROOT%"});
         json!({
             "ruleId": rule,
             "level": level(severity),

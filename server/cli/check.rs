@@ -8,18 +8,18 @@ use std::{
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 
-use super::{Exit, annotations, print, print_json, progress, terminal};
+use super::{ExitStatus, annotations, print, print_json, progress, terminal};
 use crate::{
-    app::{self, Fixed, Project, Report, Scope, report_json},
+    app::{self, FixSummary, Project, Report, Scope, report_json},
     model::{Level, Tier},
     text::path::RepoPath,
-    workspace::{Buffers, anchored, root_of},
+    workspace::{Buffers, absolutize, find_project_root},
 };
 
 #[derive(Args)]
 #[command(after_help = "Exits with 0 when nothing is at or above --fail-on, 1 when something is, \
      and 2 when it could not check.")]
-pub struct Options {
+pub struct CheckOptions {
     /// Handoffs, or folders to look in [default: the whole repository]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -37,18 +37,18 @@ pub struct Options {
     staged: bool,
     /// The lowest level that fails the check
     #[arg(long, value_name = "LEVEL", default_value = "warning", ignore_case = true)]
-    #[arg(value_parser = one_of(Level::ALL.map(Level::name), Level::named))]
+    #[arg(value_parser = enum_parser(Level::ALL.map(Level::name), Level::from_name))]
     fail_on: Level,
     /// How to print the findings
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
-    output_format: Output,
+    output_format: OutputFormat,
     /// How long a chain handoff should be [default: from handoff.toml, else standard]
-    #[arg(long, ignore_case = true, value_parser = one_of(Tier::ALL.map(Tier::name), Tier::named))]
+    #[arg(long, ignore_case = true, value_parser = enum_parser(Tier::ALL.map(Tier::name), Tier::from_name))]
     tier: Option<Tier>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Output {
+enum OutputFormat {
     /// With the source line
     #[default]
     Full,
@@ -61,7 +61,7 @@ enum Output {
     Sarif,
 }
 
-pub fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
+pub fn enum_parser<T: Clone + Send + Sync + 'static, const N: usize>(
     names: [&'static str; N],
     named: fn(&str) -> Option<T>,
 ) -> impl TypedValueParser<Value = T> {
@@ -69,45 +69,49 @@ pub fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
         .try_map(move |name| named(&name.to_lowercase()).ok_or("unknown name"))
 }
 
-pub fn run(options: &Options) -> Result<Exit> {
+pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let here = env::current_dir().context("cannot tell which folder this is")?;
-    let (root, scope) = scope(options, &here)?;
-    super::finish_interrupted(&root);
-    let project = progress::during(|| {
+    let (root, scope) = resolve_scope(options, &here)?;
+    super::recover_interrupted(&root);
+    let project = progress::with_timer(|| {
         Project::open(&root, &Buffers::new(), &scope.files, options.tier, None)
     });
-    let view = terminal::View::new(&root, &here);
-    if !project.mistakes.is_empty() {
-        anstream::eprint!("{}", view.mistakes(&project));
-        return Ok(Exit::CouldNot);
+    let view = terminal::Printer::new(&root, &here);
+    if !project.settings_errors.is_empty() {
+        anstream::eprint!("{}", view.render_settings_errors(&project));
+        return Ok(ExitStatus::Error);
     }
     let (project, report, fixed) = if options.fix {
-        progress::during(|| app::fix(project, &scope))
+        progress::with_timer(|| app::fix(project, &scope))
     } else {
-        let (project, report) = progress::during(|| checked(project, &scope, options))?;
-        (project, report, Fixed::default())
+        let (project, report) = progress::with_timer(|| run_check(project, &scope, options))?;
+        (project, report, FixSummary::default())
     };
     let workspace = &project.workspace;
-    let is_futile =
-        scope.folders.is_empty() && scope.files.iter().all(|file| workspace.owner(file).is_none());
-    let json = || report_json::report(workspace, &report, &fixed);
+    let is_futile = scope.folders.is_empty()
+        && scope.files.iter().all(|file| workspace.entry_for(file).is_none());
+    let json = || report_json::convert_report(workspace, &report, &fixed);
     match options.output_format {
-        Output::Full | Output::Concise
+        OutputFormat::Full | OutputFormat::Concise
             if is_futile
                 || options.staged
-                    && workspace.everything().next().is_none()
+                    && workspace.all_entries().next().is_none()
                     && report.skipped.is_empty() => {}
-        Output::Full => print(&(view.full(workspace, &report) + &view.summary(&report, &fixed)))?,
-        Output::Concise => {
-            print(&view.concise(workspace, &report))?;
-            anstream::eprint!("{}", view.summary(&report, &fixed));
+        OutputFormat::Full => {
+            print(&(view.render_full(workspace, &report) + &view.render_summary(&report, &fixed)))?
         }
-        Output::Json => print_json(&json())?,
-        Output::Github => {
-            print(&annotations::github(&json().findings))?;
-            anstream::eprint!("{}", view.summary(&report, &fixed));
+        OutputFormat::Concise => {
+            print(&view.render_concise(workspace, &report))?;
+            anstream::eprint!("{}", view.render_summary(&report, &fixed));
         }
-        Output::Sarif => print_json(&annotations::sarif(&json().findings, &report.skipped))?,
+        OutputFormat::Json => print_json(&json())?,
+        OutputFormat::Github => {
+            print(&annotations::render_github(&json().findings))?;
+            anstream::eprint!("{}", view.render_summary(&report, &fixed));
+        }
+        OutputFormat::Sarif => {
+            print_json(&annotations::render_sarif(&json().findings, &report.skipped))?
+        }
     }
 
     if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {
@@ -116,13 +120,13 @@ pub fn run(options: &Options) -> Result<Exit> {
     let mut failures: Vec<_> = fixed
         .failures
         .iter()
-        .map(|(path, why)| format!("cannot fix {}: {why}", view.path(path)))
+        .map(|(path, why)| format!("cannot fix {}: {why}", view.display_path(path)))
         .collect();
-    for (file, why) in scope.unreadable(workspace) {
-        failures.push(format!("cannot check {}: {why}", view.path(file)));
+    for (file, why) in scope.unreadable_files(workspace) {
+        failures.push(format!("cannot check {}: {why}", view.display_path(file)));
     }
     if failures.is_empty()
-        && report.handoffs == 0
+        && report.handoff_count == 0
         && report.skipped.iter().any(|skipped| {
             skipped.is_whole_file() && skipped.path.as_ref().is_some_and(RepoPath::is_markdown)
         })
@@ -131,37 +135,42 @@ pub fn run(options: &Options) -> Result<Exit> {
     }
     failures.iter().for_each(|failure| terminal::error(failure));
     Ok(match () {
-        () if !failures.is_empty() => Exit::CouldNot,
+        () if !failures.is_empty() => ExitStatus::Error,
         () if report.findings.iter().any(|finding| finding.level >= options.fail_on) => {
-            Exit::Findings
+            ExitStatus::Findings
         }
-        () => Exit::Done,
+        () => ExitStatus::Success,
     })
 }
 
-fn checked(project: Project, scope: &Scope, options: &Options) -> Result<(Project, Report)> {
+fn run_check(project: Project, scope: &Scope, options: &CheckOptions) -> Result<(Project, Report)> {
     let repo = project.workspace.repo.clone();
-    let project = if options.staged { project.on(repo.staged()?, &scope.files) } else { project };
+    let project = if options.staged {
+        project.with_repo(repo.staged_snapshot()?, &scope.files)
+    } else {
+        project
+    };
     let earlier = match &options.since {
-        Some(revision) => repo.at_and_before_fork(revision)?,
-        None if options.staged => repo.at_parents()?,
+        Some(revision) => repo.base_snapshots(revision)?,
+        None if options.staged => repo.parent_snapshots()?,
         None => Vec::new(),
     };
     let report = app::check_since(&project, scope, earlier);
     Ok((project, report))
 }
 
-fn scope(options: &Options, here: &Path) -> Result<(PathBuf, Scope)> {
+fn resolve_scope(options: &CheckOptions, here: &Path) -> Result<(PathBuf, Scope)> {
     let mut scope = Scope { all: options.all, ..Scope::default() };
     let mut root = None;
     for given in &options.paths {
         let path = given
             .symlink_metadata()
-            .and_then(|_| anchored(given))
+            .and_then(|_| absolutize(given))
             .with_context(|| format!("cannot check {}", given.display()))?;
-        let its_root = root_of(&path, Some(here));
+        let its_root = find_project_root(&path, Some(here));
         let root = root.get_or_insert(its_root.clone());
-        let Some(inside) = RepoPath::within(root, &path).filter(|_| *root == its_root) else {
+        let Some(inside) = RepoPath::from_absolute(root, &path).filter(|_| *root == its_root)
+        else {
             bail!(
                 "{} is not in the repository at {}; check one repository at a time",
                 given.display(),
@@ -173,5 +182,5 @@ fn scope(options: &Options, here: &Path) -> Result<(PathBuf, Scope)> {
     if root.is_none() {
         scope.folders.push(RepoPath::default());
     }
-    Ok((root.unwrap_or_else(|| root_of(here, None)), scope))
+    Ok((root.unwrap_or_else(|| find_project_root(here, None)), scope))
 }

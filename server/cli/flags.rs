@@ -32,39 +32,39 @@ pub enum ActionCommand {
         #[arg(long, value_name = "NAME")]
         by: Option<String>,
         #[command(flatten)]
-        manner: Manner,
+        manner: WriteOptions,
     },
     /// Say whether a handoff still holds, what to do next, and what happened since. Writes nothing
     Brief {
         #[command(flatten)]
-        which: Which,
+        which: HandoffSelector,
         /// Drop the least important parts until it has at most this many characters
         #[arg(long, value_name = "CHARACTERS")]
         budget: Option<usize>,
         #[command(flatten)]
-        reply: Reply,
+        reply: OutputOptions,
     },
     /// Compare a handoff with its parent, or else with its previous version, by section
     Diff {
         #[command(flatten)]
-        which: Which,
+        which: HandoffSelector,
         #[command(flatten)]
-        reply: Reply,
+        reply: OutputOptions,
     },
     /// Resume the work: the goal, the next step, and what has gone stale
     TakeOver {
         #[command(flatten)]
-        which: Which,
+        which: HandoffSelector,
         /// stream: who takes over [default: handoff-receiver]
         #[arg(long, value_name = "NAME")]
         by: Option<String>,
         #[command(flatten)]
-        manner: Manner,
+        manner: WriteOptions,
     },
     /// Record progress, or write the next handoff
     Advance {
         #[command(flatten)]
-        which: Which,
+        which: HandoffSelector,
         /// stream, execution: the step [default: the first open one]. phase: the design item
         #[arg(long, value_name = "N")]
         step: Option<String>,
@@ -91,12 +91,12 @@ pub enum ActionCommand {
         #[arg(long, value_name = "NAME")]
         by: Option<String>,
         #[command(flatten)]
-        manner: Manner,
+        manner: WriteOptions,
     },
     /// End a chain's session: commit its files, and print the prompt for the next one
     Close {
         #[command(flatten)]
-        link: Link,
+        link: TargetOptions,
         /// Leave the changes uncommitted
         #[arg(long)]
         no_commit: bool,
@@ -104,13 +104,13 @@ pub enum ActionCommand {
     /// Move a chain and its plans to archive/
     Archive {
         #[command(flatten)]
-        link: Link,
+        link: TargetOptions,
         /// The chain with this tag
         #[arg(long, conflicts_with = "path")]
         tag: Option<String>,
     },
     /// Split a long chain handoff into parts
-    Split(Link),
+    Split(TargetOptions),
     /// Start another cycle of the phase workflow, with its own outputs. Git is not touched
     Branch {
         /// Letters, digits, spaces and hyphens
@@ -125,14 +125,14 @@ pub enum ActionCommand {
         #[arg(long, conflicts_with_all = ["purpose", "parent"])]
         switch: bool,
         #[command(flatten)]
-        manner: Manner,
+        manner: WriteOptions,
     },
     /// Bring a phase state of version 3.0 or 4.0 to 5.0
-    Migrate(Link),
+    Migrate(TargetOptions),
 }
 
 #[derive(Args)]
-pub struct Which {
+pub struct HandoffSelector {
     /// [default: the live handoff of this branch]
     pub path: Option<PathBuf>,
     /// Only a handoff of this format
@@ -144,34 +144,34 @@ pub struct Which {
 }
 
 #[derive(Args)]
-pub struct Link {
+pub struct TargetOptions {
     /// [default: the live handoff of this branch]
     pub path: Option<PathBuf>,
     #[command(flatten)]
-    pub manner: Manner,
+    pub manner: WriteOptions,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Every action")]
-pub struct Manner {
+pub struct WriteOptions {
     /// Show the changes as a diff, and make none
     #[arg(long)]
     pub dry_run: bool,
     #[command(flatten)]
-    pub reply: Reply,
+    pub reply: OutputOptions,
 }
 
 #[derive(Args)]
-pub struct Reply {
+pub struct OutputOptions {
     /// Print the result or the question as JSON
     #[arg(long)]
     pub json: bool,
     /// Answer a question. Without a terminal, one that is open exits with 3
-    #[arg(long, value_name = "ID=OPTION", value_parser = pair)]
+    #[arg(long, value_name = "ID=OPTION", value_parser = parse_answer)]
     pub answer: Vec<(String, String)>,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+fn parse_answer(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(id, option)| (id.to_owned(), option.to_owned()))
         .ok_or("expected ID=OPTION")

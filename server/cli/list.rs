@@ -4,22 +4,23 @@ use std::env;
 
 use anyhow::{Context, Result};
 
-use super::{Exit, finish_interrupted, print, print_json, progress};
+use super::{ExitStatus, print, print_json, progress, recover_interrupted};
 use crate::{
     app::{self, Project},
-    text::phrase::printable_lines,
-    workspace::root_of,
+    text::phrase::sanitize_lines,
+    workspace::find_project_root,
 };
 
-pub fn run(all: bool, json: bool) -> Result<Exit> {
-    let root = root_of(&env::current_dir().context("cannot tell which folder this is")?, None);
-    finish_interrupted(&root);
-    let project = progress::during(|| Project::open_sound(&root, &[]))?;
-    let listing = progress::during(|| app::list(&project.workspace, all));
+pub fn run(all: bool, json: bool) -> Result<ExitStatus> {
+    let root =
+        find_project_root(&env::current_dir().context("cannot tell which folder this is")?, None);
+    recover_interrupted(&root);
+    let project = progress::with_timer(|| Project::open_strict(&root, &[]))?;
+    let listing = progress::with_timer(|| app::list(&project.workspace, all));
     if json {
-        print_json(&listing.json())
+        print_json(&listing.to_json())
     } else {
-        print(&(printable_lines(&listing.text()) + "\n"))
+        print(&(sanitize_lines(&listing.render()) + "\n"))
     }?;
-    Ok(Exit::Done)
+    Ok(ExitStatus::Success)
 }

@@ -8,17 +8,17 @@ use clap_mangen::{
     roff::{Roff, roman},
 };
 
-use super::{Arguments, Exit, print};
+use super::{Cli, ExitStatus, print};
 
-pub fn completions(shell: Shell) -> Result<Exit> {
+pub fn print_completions(shell: Shell) -> Result<ExitStatus> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "handoff", &mut script);
-    print(&String::from_utf8(script)?).map(|()| Exit::Done)
+    clap_complete::generate(shell, &mut Cli::command(), "handoff", &mut script);
+    print(&String::from_utf8(script)?).map(|()| ExitStatus::Success)
 }
 
 /// One page, with a section for each command.
-pub fn page() -> Result<Exit> {
-    let mut whole = Arguments::command().disable_help_subcommand(true);
+pub fn print_man_page() -> Result<ExitStatus> {
+    let mut whole = Cli::command().disable_help_subcommand(true);
     whole.build();
     let (top, mut page) = (Man::new(whole.clone()), Vec::new());
     top.render_title(&mut page)?;
@@ -37,5 +37,5 @@ pub fn page() -> Result<Exit> {
     let codes =
         "0 when done, 1 for findings, 2 when it could not do the work, and 3 for an open question.";
     Roff::new().control("SH", ["EXIT STATUS"]).text([roman(codes)]).to_writer(&mut page)?;
-    print(&String::from_utf8(page)?).map(|()| Exit::Done)
+    print(&String::from_utf8(page)?).map(|()| ExitStatus::Success)
 }

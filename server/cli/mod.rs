@@ -1,6 +1,6 @@
 //! The command line: arguments in, text or JSON out.
 
-mod acting;
+mod action;
 mod agents;
 mod annotations;
 mod check;
@@ -21,12 +21,12 @@ use std::{
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::text::phrase::steers;
+use crate::text::phrase::is_unsafe_control;
 
 /// Checks handoff documents against the git repository, and does their bookkeeping.
 #[derive(Parser)]
 #[command(name = "handoff", version, after_help = "New here? Run `handoff demo`.")]
-pub struct Arguments {
+pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
 }
@@ -34,7 +34,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Report what is missing, thin, mislinked or no longer true
-    Check(check::Options),
+    Check(check::CheckOptions),
     #[command(flatten)]
     Action(Box<flags::ActionCommand>),
     /// Show the handoffs, with their status, age and findings
@@ -68,16 +68,16 @@ pub enum Command {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
+enum ExitStatus {
+    Success = 0,
     Findings = 1,
-    CouldNot = 2,
+    Error = 2,
     Question = 3,
 }
 
 /// `serve` runs the language server, which this layer does not know.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let arguments = match Cli::try_parse() {
         Ok(arguments) => arguments,
         // An agent takes the usual exit code for an order to stop.
         Err(error) if std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
@@ -85,20 +85,22 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
             return ExitCode::SUCCESS;
         }
         // It would repeat the argument as it is.
-        Err(error) if std::env::args_os().any(|it| it.to_string_lossy().contains(steers)) => {
+        Err(error)
+            if std::env::args_os().any(|it| it.to_string_lossy().contains(is_unsafe_control)) =>
+        {
             terminal::error(error.to_string().trim_start_matches("error: ").trim_end());
-            return ExitCode::from(Exit::CouldNot as u8);
+            return ExitCode::from(ExitStatus::Error as u8);
         }
         Err(error) => error.exit(),
     };
     let result = match arguments.command {
         Command::Check(options) => check::run(&options),
-        Command::Action(command) => acting::run(*command),
+        Command::Action(command) => action::run(*command),
         Command::Agent(command) => agents::run(command),
         Command::List { all, json } => list::run(all, json),
         Command::Explain { rule } => explain::run(rule.as_deref()),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Man => manual::page(),
+        Command::Completions { shell } => manual::print_completions(shell),
+        Command::Man => manual::print_man_page(),
         Command::Demo { dir } => demo::run(dir),
         Command::Lsp { .. } => match serve() {
             Ok(code) => return code,
@@ -107,15 +109,15 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     };
     let exit = result.unwrap_or_else(|error| {
         terminal::error(&format!("{error:#}"));
-        Exit::CouldNot
+        ExitStatus::Error
     });
     ExitCode::from(exit as u8)
 }
 
 /// Where that cannot be done, as on a disk that is read-only, the files are still worth reading.
-fn finish_interrupted(root: &Path) {
+fn recover_interrupted(root: &Path) {
     let notes =
-        crate::app::finish_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
+        crate::app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
     notes.iter().for_each(|note| terminal::note(note));
 }
 
@@ -123,7 +125,7 @@ fn finish_interrupted(root: &Path) {
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
-        match c != '\n' && steers(c) {
+        match c != '\n' && is_unsafe_control(c) {
             true => text += &format!("\\u{:04x}", u32::from(c)),
             false => text.push(c),
         }

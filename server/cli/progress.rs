@@ -8,7 +8,7 @@ use std::{
 };
 
 /// From the first second on, a line counts the seconds. It is wiped when `work` is done.
-pub fn during<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_timer<T>(work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }

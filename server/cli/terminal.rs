@@ -6,12 +6,12 @@ use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use crate::{
-    app::{FORMATS, Fixed, Project, Report},
+    app::{FORMATS, FixSummary, Project, Report},
     model::{Document, Finding, Level},
     text::{
         Span,
         path::RepoPath,
-        phrase::{counted, listed, printable, printable_lines},
+        phrase::{join_list, pluralize, sanitize, sanitize_lines},
     },
     workspace::{SETTINGS_FILE, Workspace},
 };
@@ -20,51 +20,49 @@ const BOLD: Style = Style::new().bold();
 
 pub fn error(message: &str) {
     let red = AnsiColor::BrightRed.on_default().bold();
-    anstream::eprintln!("{red}error{red:#}: {}", printable_lines(message));
+    anstream::eprintln!("{red}error{red:#}: {}", sanitize_lines(message));
 }
 
 pub fn note(message: &str) {
-    anstream::eprintln!("{BOLD}note{BOLD:#}: {}", printable(message));
+    anstream::eprintln!("{BOLD}note{BOLD:#}: {}", sanitize(message));
 }
 
 /// Shows paths from the folder that the user is in, so that a terminal can open them.
-pub struct View<'a> {
+pub struct Printer<'a> {
     root: &'a Path,
-    here: &'a Path,
+    cwd: &'a Path,
 }
 
-impl<'a> View<'a> {
+impl<'a> Printer<'a> {
     pub fn new(root: &'a Path, here: &'a Path) -> Self {
-        Self { root, here }
+        Self { root, cwd: here }
     }
 
-    pub fn path(&self, path: &RepoPath) -> String {
-        let on_disk = path.on_disk(self.root);
-        printable(&match RepoPath::within(self.root, self.here) {
+    pub fn display_path(&self, path: &RepoPath) -> String {
+        let on_disk = path.to_path(self.root);
+        sanitize(&match RepoPath::from_absolute(self.root, self.cwd) {
             Some(folder) => path.relative_to(&folder),
-            None => on_disk.strip_prefix(self.here).unwrap_or(&on_disk).display().to_string(),
+            None => on_disk.strip_prefix(self.cwd).unwrap_or(&on_disk).display().to_string(),
         })
     }
 
-    pub fn full(&self, workspace: &Workspace, report: &Report) -> String {
+    pub fn render_full(&self, workspace: &Workspace, report: &Report) -> String {
         let mut text = String::new();
-        for (finding, document) in located(workspace, report) {
+        for (finding, document) in with_documents(workspace, report) {
             let level = match finding.level {
                 Level::Error => annotate_snippets::Level::ERROR,
                 Level::Warning => annotate_snippets::Level::WARNING,
                 Level::Info => annotate_snippets::Level::INFO,
                 Level::Hint => annotate_snippets::Level::HELP.with_name("hint"),
             };
-            let title = level.primary_title(printable(&finding.problem)).id(finding.rule);
+            let title = level.primary_title(sanitize(&finding.problem)).id(finding.rule);
             let mut group =
-                Group::with_title(title).element(self.snippet(document, &finding.place.span));
+                Group::with_title(title).element(self.snippet(document, &finding.location.span));
             group =
-                group.element(annotate_snippets::Level::HELP.message(printable(&finding.advice)));
+                group.element(annotate_snippets::Level::HELP.message(sanitize(&finding.advice)));
             if let Some(fix) = finding.safe_fix() {
                 group = group.element(
-                    annotate_snippets::Level::HELP
-                        .with_name("--fix")
-                        .message(printable(&fix.title)),
+                    annotate_snippets::Level::HELP.with_name("--fix").message(sanitize(&fix.title)),
                 );
             }
             text += &(Renderer::styled().render(&[group]) + "\n\n");
@@ -72,21 +70,21 @@ impl<'a> View<'a> {
         text
     }
 
-    pub fn concise(&self, workspace: &Workspace, report: &Report) -> String {
+    pub fn render_concise(&self, workspace: &Workspace, report: &Report) -> String {
         let line = |(finding, document): (&Finding, &Document)| {
-            let (line, column) = document.line_and_column(finding.place.span.start);
-            let (path, message) = (self.path(&document.path), printable(&finding.message()));
+            let (line, column) = document.line_and_column(finding.location.span.start);
+            let (path, message) = (self.display_path(&document.path), sanitize(&finding.message()));
             format!(
                 "{path}:{line}:{column}: {BOLD}{}[{}]{BOLD:#}: {message}\n",
                 finding.level, finding.rule
             )
         };
-        located(workspace, report).map(line).collect()
+        with_documents(workspace, report).map(line).collect()
     }
 
-    pub fn mistakes(&self, project: &Project) -> String {
-        let rendered = project.mistakes.iter().map(|mistake| {
-            let title = annotate_snippets::Level::ERROR.primary_title(printable(&mistake.message));
+    pub fn render_settings_errors(&self, project: &Project) -> String {
+        let rendered = project.settings_errors.iter().map(|mistake| {
+            let title = annotate_snippets::Level::ERROR.primary_title(sanitize(&mistake.message));
             Renderer::styled()
                 .render(&[title.element(self.snippet(&project.settings_file, &mistake.span))])
                 + "\n"
@@ -100,42 +98,43 @@ impl<'a> View<'a> {
         document: &'d Document,
         span: &Span,
     ) -> Snippet<'d, annotate_snippets::Annotation<'d>> {
-        let line = document.span_near(span);
-        let shown = |end: usize| printable(&document.shown(&(line.start..end.min(line.end))));
+        let line = document.context_span(span);
+        let shown = |end: usize| sanitize(&document.masked_slice(&(line.start..end.min(line.end))));
         Snippet::source(shown(line.end))
-            .line_start(document.lines.index_of(span.start) + 1)
-            .path(self.path(&document.path))
+            .line_start(document.lines.line_of(span.start) + 1)
+            .path(self.display_path(&document.path))
             .annotation(
                 AnnotationKind::Primary.span(shown(span.start).len()..shown(span.end).len()),
             )
     }
 
-    pub fn summary(&self, report: &Report, fixed: &Fixed) -> String {
+    pub fn render_summary(&self, report: &Report, fixed: &FixSummary) -> String {
         let mut text = String::new();
         let mut say = |line: String| text += &(line + "\n");
         for skipped in &report.skipped {
-            let path = skipped.path.as_ref().map_or(String::new(), |path| self.path(path) + ": ");
-            say(format!("{BOLD}note{BOLD:#}: {path}{}", printable(&skipped.reason)));
+            let path =
+                skipped.path.as_ref().map_or(String::new(), |path| self.display_path(path) + ": ");
+            say(format!("{BOLD}note{BOLD:#}: {path}{}", sanitize(&skipped.reason)));
         }
         for (path, count) in &fixed.counts {
-            say(format!("Fixed {} in {}.", counted(*count, "finding"), self.path(path)));
+            say(format!("Fixed {} in {}.", pluralize(*count, "finding"), self.display_path(path)));
         }
-        if report.handoffs > 0 || !report.findings.is_empty() {
+        if report.handoff_count > 0 || !report.findings.is_empty() {
             say(format!(
                 "{BOLD}Checked {}: {}.{BOLD:#}",
-                counted(report.handoffs, "handoff"),
-                tally(&report.findings)
+                pluralize(report.handoff_count, "handoff"),
+                summarize_levels(&report.findings)
             ));
-        } else if report.not_live + report.excluded > 0 {
+        } else if report.not_live_count + report.excluded_count > 0 {
             say("No live handoff to check.".to_owned());
         } else if !report.skipped.iter().any(|skipped| skipped.is_whole_file()) {
             say(format!(
                 "No handoff found in {}. Looked for:",
-                printable(&self.root.display().to_string())
+                sanitize(&self.root.display().to_string())
             ));
             FORMATS
                 .iter()
-                .for_each(|format| say(format!("  {}: {}", format.name(), format.whereabouts())));
+                .for_each(|format| say(format!("  {}: {}", format.name(), format.location_hint())));
             say(format!(
                 "Name any other Markdown file to check it, or add it to `include` in \
                  {SETTINGS_FILE}."
@@ -145,44 +144,44 @@ impl<'a> View<'a> {
         if fixable > 0 && fixed.failures.is_empty() {
             say(format!("{fixable} can be fixed with --fix."));
         }
-        if report.older > 0 {
-            say(format!("Left out {} from before.", counted(report.older, "finding")));
+        if report.baseline_count > 0 {
+            say(format!("Left out {} from before.", pluralize(report.baseline_count, "finding")));
         }
-        if report.not_live > 0 {
+        if report.not_live_count > 0 {
             say(format!(
                 "Left out {} that nobody would resume; --all checks every one.",
-                counted(report.not_live, "handoff")
+                pluralize(report.not_live_count, "handoff")
             ));
         }
-        if report.excluded > 0 {
+        if report.excluded_count > 0 {
             say(format!(
                 "Left out {} that {SETTINGS_FILE} excludes.",
-                counted(report.excluded, "handoff")
+                pluralize(report.excluded_count, "handoff")
             ));
         }
         text
     }
 }
 
-fn located<'a>(
+fn with_documents<'a>(
     workspace: &'a Workspace,
     report: &'a Report,
 ) -> impl Iterator<Item = (&'a Finding, &'a Document)> {
     report
         .findings
         .iter()
-        .filter_map(|finding| Some((finding, &**workspace.document(&finding.place.path)?)))
+        .filter_map(|finding| Some((finding, &**workspace.document(&finding.location.path)?)))
 }
 
-fn tally(findings: &[Finding]) -> String {
+fn summarize_levels(findings: &[Finding]) -> String {
     let of_level =
         |level: Level| match findings.iter().filter(|finding| finding.level == level).count() {
             0 => None,
-            count => Some(level.counted(count)),
+            count => Some(level.format_count(count)),
         };
     if findings.is_empty() {
         "no findings".to_owned()
     } else {
-        listed(Level::ALL.into_iter().filter_map(of_level), "and")
+        join_list(Level::ALL.into_iter().filter_map(of_level), "and")
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{ModifiedTime, create_file, replace_text};
-use crate::text::{file::TextFile, path::RepoPath, secret::redacted};
+use crate::text::{file::TextFile, path::RepoPath, secret::redact};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
@@ -59,21 +59,21 @@ impl Change {
             Self::Move { from, to } => return format!("rename from {from}\nrename to {to}\n"),
         };
         // A hunk may hold too little of a key for it to be seen for one.
-        let (old, new) = (redacted(old), redacted(new));
+        let (old, new) = (redact(old), redact(new));
         similar::TextDiff::from_lines(&*old, &*new)
             .unified_diff()
             .header(names.0, names.1)
             .to_string()
     }
 
-    pub fn check_place(&self, root: &Path) -> Result<()> {
-        self.paths().try_for_each(|path| require_inside(root, path))
+    pub fn check_paths(&self, root: &Path) -> Result<()> {
+        self.paths().try_for_each(|path| ensure_inside_repo(root, path))
     }
 
     /// Never overwrites what it did not expect. A file that it creates gets `mode`.
-    pub(super) fn make(&self, root: &Path, mode: Option<u32>) -> Result<()> {
-        self.check_place(root)?;
-        let target = self.path().on_disk(root);
+    pub(super) fn apply(&self, root: &Path, mode: Option<u32>) -> Result<()> {
+        self.check_paths(root)?;
+        let target = self.path().to_path(root);
         let made = match self {
             Self::Create { text, .. } => create_file(&target, text, mode),
             Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
@@ -81,13 +81,13 @@ impl Change {
                 ensure!(file.text == *old, "it has changed meanwhile");
                 Ok(fs::remove_file(&target)?)
             }),
-            Self::Move { from, .. } => move_file(&from.on_disk(root), &target),
+            Self::Move { from, .. } => move_file(&from.to_path(root), &target),
         };
         made.with_context(|| format!("cannot {} {}", self.verb(), self.path()))
     }
 
-    pub(super) fn is_made(&self, root: &Path) -> bool {
-        let target = self.path().on_disk(root);
+    pub(super) fn is_applied(&self, root: &Path) -> bool {
+        let target = self.path().to_path(root);
         match self {
             Self::Create { text, .. } | Self::Edit { new: text, .. } => {
                 TextFile::read(&target).is_ok_and(|file| file.text == *text)
@@ -108,15 +108,15 @@ impl Change {
 }
 
 /// Refuses a path that a link leads out of the repository, or into git's own folder.
-pub fn require_inside(root: &Path, path: &RepoPath) -> Result<()> {
-    let on_disk = path.on_disk(root);
+pub fn ensure_inside_repo(root: &Path, path: &RepoPath) -> Result<()> {
+    let on_disk = path.to_path(root);
     let existing = on_disk.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
     let real = existing
         .canonicalize()
         .ok()
-        .and_then(|real| RepoPath::within(&root.canonicalize().ok()?, &real));
+        .and_then(|real| RepoPath::from_absolute(&root.canonicalize().ok()?, &real));
     let is_ours = |path: &RepoPath| {
-        path.names().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
+        path.components().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
     };
     ensure!(
         is_ours(path) && real.as_ref().is_some_and(is_ours),

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Change, create_file,
-    write::{mode_of, remove_drafts},
+    write::{file_mode, remove_temp_files},
 };
 use crate::text::path::RepoPath;
 
-const FILE: &str = ".handoff-journal.json";
+const JOURNAL_FILE: &str = ".handoff-journal.json";
 
 /// The sole right to change a repository's handoffs, until it is dropped.
 pub struct Journal {
@@ -37,7 +37,7 @@ impl Record {
     /// A file that takes another's place gets that one's mode. Any other new file gets the mode of
     /// `source`, since it holds words from there, and stays writable.
     fn new(root: &Path, changes: &[Change], source: Option<&RepoPath>) -> Self {
-        let current_mode = |path: &RepoPath| mode_of(&path.on_disk(root));
+        let current_mode = |path: &RepoPath| file_mode(&path.to_path(root));
         let inherited = source.and_then(current_mode).map(|mode| mode | 0o200);
         let paths = changes.iter().map(Change::path);
         let modes =
@@ -45,8 +45,8 @@ impl Record {
         Self { version: 1, changes: changes.into(), modes: modes.collect() }
     }
 
-    fn make(&self, root: &Path, change: &Change) -> Result<()> {
-        change.make(root, self.modes.get(change.path()).copied())
+    fn apply(&self, root: &Path, change: &Change) -> Result<()> {
+        change.apply(root, self.modes.get(change.path()).copied())
     }
 }
 
@@ -59,12 +59,12 @@ impl Journal {
         let lock = lock
             .and_then(|file| file.lock().map(|()| file))
             .context("cannot lock the repository")?;
-        Ok(Self { root: root.to_owned(), path: private.join(FILE), _lock: lock })
+        Ok(Self { root: root.to_owned(), path: private.join(JOURNAL_FILE), _lock: lock })
     }
 
     /// Whether an action is under way, or was killed.
-    pub fn is_open(private: &Path) -> bool {
-        private.join(FILE).exists()
+    pub fn is_pending(private: &Path) -> bool {
+        private.join(JOURNAL_FILE).exists()
     }
 
     /// Finishes what a killed process left, and says so. A file that was edited since is left
@@ -74,11 +74,11 @@ impl Journal {
         let record: Record = serde_json::from_slice(&bytes)
             .with_context(|| format!("cannot read {}; delete it to go on", self.path.display()))?;
         let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
-        for change in record.changes.iter().filter(|change| !change.is_made(&self.root)) {
-            if change.check_place(&self.root).is_ok() {
-                remove_drafts(&change.path().folder().on_disk(&self.root));
+        for change in record.changes.iter().filter(|change| !change.is_applied(&self.root)) {
+            if change.check_paths(&self.root).is_ok() {
+                remove_temp_files(&change.path().parent().to_path(&self.root));
             }
-            notes.extend(record.make(&self.root, change).err().map(|error| format!("{error:#}")));
+            notes.extend(record.apply(&self.root, change).err().map(|error| format!("{error:#}")));
         }
         fs::remove_file(&self.path)?;
         Ok(notes)
@@ -97,12 +97,12 @@ impl Journal {
         let failure = changes
             .iter()
             .enumerate()
-            .find_map(|(made, change)| Some((made, record.make(&self.root, change).err()?)));
+            .find_map(|(made, change)| Some((made, record.apply(&self.root, change).err()?)));
         if let Some((made, _)) = failure {
             changes[..made]
                 .iter()
                 .rev()
-                .try_for_each(|change| record.make(&self.root, &change.inverse()))?;
+                .try_for_each(|change| record.apply(&self.root, &change.inverse()))?;
         }
         fs::remove_file(&self.path)?;
         failure.map_or(Ok(()), |(_, error)| Err(error.context("nothing was changed")))
@@ -114,7 +114,7 @@ mod tests {
     use super::*;
     use crate::testing::Sandbox;
 
-    fn before() -> (Sandbox, Vec<Change>) {
+    fn fixture() -> (Sandbox, Vec<Change>) {
         let repo = Sandbox::without_git();
         ["a", "b", "c"].iter().for_each(|name| repo.write(name, name));
         let [a, b, c, moved] = ["a", "b", "c", "old/a"].map(RepoPath::new);
@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn a_kill_at_any_point_is_finished_by_the_next_action() {
         for made in 0..=4 {
-            let (repo, changes) = before();
+            let (repo, changes) = fixture();
             repo.write(
                 ".handoff-journal.json",
                 serde_json::json!({"version": 1, "changes": changes}).to_string(),
@@ -138,7 +138,7 @@ mod tests {
             if made == 2 {
                 repo.write(".handoff-writing-x", "B");
             }
-            changes[..made].iter().for_each(|change| change.make(&repo.root, None).unwrap());
+            changes[..made].iter().for_each(|change| change.apply(&repo.root, None).unwrap());
             assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
             let files: Vec<_> =
                 repo.files().into_iter().map(|(path, text)| format!("{path}={text}")).collect();
@@ -148,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_failure_takes_back_what_came_before_it() {
-        let (repo, changes) = before();
+        let (repo, changes) = fixture();
         repo.write("c", "edited meanwhile");
         let files = repo.files();
         assert!(Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes, None).is_err());

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 /// Changes to a JSON object. A path is the keys from its root, and for a list the index.
 pub struct JsonEditor {
-    mark: String,
+    bom: String,
     root: CstRootNode,
 }
 
@@ -17,11 +17,11 @@ impl JsonEditor {
     pub fn new(whole: &str) -> Result<Self> {
         let text = whole.trim_start_matches('\u{feff}');
         let root = CstRootNode::parse(text, &ParseOptions::default())?;
-        Ok(Self { mark: whole[..whole.len() - text.len()].to_owned(), root })
+        Ok(Self { bom: whole[..whole.len() - text.len()].to_owned(), root })
     }
 
     /// Makes the objects that are not there, and replaces nothing that is.
-    fn object(&self, path: &[&str]) -> Result<CstObject> {
+    fn ensure_object(&self, path: &[&str]) -> Result<CstObject> {
         let root = self.root.object_value().context("it is not a JSON object")?;
         let (mut object, mut keys) = (root, path.iter());
         while let Some(key) = keys.next() {
@@ -38,45 +38,45 @@ impl JsonEditor {
 
     /// Replaces the value where it stands, or else adds the key.
     pub fn set(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
-        let object = self.object(path)?;
+        let object = self.ensure_object(path)?;
         match object.get(key) {
-            Some(member) => member.set_value(input(value)),
-            None => drop(object.append(key, input(value))),
+            Some(member) => member.set_value(to_cst_value(value)),
+            None => drop(object.append(key, to_cst_value(value))),
         }
         Ok(())
     }
 
-    pub fn add_before(&self, path: &[&str], next: &str, key: &str, value: &Value) -> Result<()> {
-        let object = self.object(path)?;
+    pub fn insert_before(&self, path: &[&str], next: &str, key: &str, value: &Value) -> Result<()> {
+        let object = self.ensure_object(path)?;
         let index = object.get(next).with_context(|| format!("there is no `{next}`"))?;
-        object.insert(index.property_index(), key, input(value));
+        object.insert(index.property_index(), key, to_cst_value(value));
         Ok(())
     }
 
-    pub fn unset(&self, path: &[&str], key: &str) -> Result<()> {
-        self.object(path)?.get(key).into_iter().for_each(CstObjectProp::remove);
+    pub fn remove_key(&self, path: &[&str], key: &str) -> Result<()> {
+        self.ensure_object(path)?.get(key).into_iter().for_each(CstObjectProp::remove);
         Ok(())
     }
 
-    pub fn add(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
-        self.object(path)?.append(key, input(value));
+    pub fn append_key(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
+        self.ensure_object(path)?.append(key, to_cst_value(value));
         Ok(())
     }
 
     pub fn push(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
         let list = self
-            .object(path)?
+            .ensure_object(path)?
             .array_value_or_create(key)
             .with_context(|| format!("`{key}` is not a list"))?;
         if list.elements().is_empty() && self.root.to_string().trim().contains('\n') {
             list.ensure_multiline();
         }
-        list.append(input(value));
+        list.append(to_cst_value(value));
         Ok(())
     }
 
-    pub fn remove(&self, path: &[&str], key: &str, index: usize) -> Result<()> {
-        let list = self.object(path)?.array_value(key).map(|list| list.elements());
+    pub fn remove_item(&self, path: &[&str], key: &str, index: usize) -> Result<()> {
+        let list = self.ensure_object(path)?.array_value(key).map(|list| list.elements());
         list.and_then(|items| items.into_iter().nth(index))
             .with_context(|| format!("`{key}` is too short"))?
             .remove();
@@ -84,19 +84,19 @@ impl JsonEditor {
     }
 
     pub fn finish(self) -> String {
-        format!("{}{}", self.mark, self.root)
+        format!("{}{}", self.bom, self.root)
     }
 }
 
-fn input(value: &Value) -> CstInputValue {
+fn to_cst_value(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(*flag),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst_value).collect()),
         Value::Object(members) => CstInputValue::Object(
-            members.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+            members.iter().map(|(key, value)| (key.clone(), to_cst_value(value))).collect(),
         ),
     }
 }

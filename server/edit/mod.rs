@@ -7,8 +7,8 @@ mod other_writers;
 mod splice;
 mod write;
 
-pub use change::{Change, require_inside};
+pub use change::{Change, ensure_inside_repo};
 pub use journal::Journal;
 pub use json::JsonEditor;
 pub use splice::{Splice, apply};
-pub use write::{ChangedMeanwhile, ModifiedTime, create_file, replace_text};
+pub use write::{FileChangedError, ModifiedTime, create_file, replace_text};

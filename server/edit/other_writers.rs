@@ -21,7 +21,7 @@ pub(super) fn wait_until_closed(path: &Path) -> bool {
 }
 
 /// How `/proc` names a file that is still open after it was replaced.
-pub(super) fn path_once_replaced(path: &Path) -> PathBuf {
+pub(super) fn deleted_path(path: &Path) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(" (deleted)");
     name.into()

@@ -18,7 +18,7 @@ impl Splice {
     }
 
     /// The one splice that makes `new` of `old`.
-    pub fn between(old: &str, new: &str) -> Self {
+    pub fn from_diff(old: &str, new: &str) -> Self {
         let same = |(a, b): (char, char)| (a == b).then(|| a.len_utf8());
         let start: usize = old.chars().zip(new.chars()).map_while(same).sum();
         let end: usize =
@@ -27,7 +27,7 @@ impl Splice {
     }
 
     /// The splices that make `new` of `old`, each of whole lines.
-    pub fn by_lines(old: &str, new: &str) -> Vec<Self> {
+    pub fn from_line_diff(old: &str, new: &str) -> Vec<Self> {
         let diff = similar::TextDiff::from_lines(old, new);
         let start = |line: usize| {
             (0..line).filter_map(|at| diff.old_slice(at)).map(str::len).sum::<usize>()

@@ -14,21 +14,21 @@ use super::other_writers;
 use crate::text::file::TextFile;
 
 /// Starts the name of a file that is being written.
-const DRAFT: &str = ".handoff-writing-";
+const TEMP_PREFIX: &str = ".handoff-writing-";
 
 /// Removes what a killed process was writing there.
-pub(super) fn remove_drafts(folder: &Path) {
+pub(super) fn remove_temp_files(folder: &Path) {
     let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    for draft in files.filter(|file| file.file_name().to_string_lossy().starts_with(DRAFT)) {
+    for draft in files.filter(|file| file.file_name().to_string_lossy().starts_with(TEMP_PREFIX)) {
         fs::remove_file(draft.path()).ok();
     }
 }
 
 /// The file no longer holds the text that an edit was made for.
 #[derive(Debug)]
-pub struct ChangedMeanwhile;
+pub struct FileChangedError;
 
-impl fmt::Display for ChangedMeanwhile {
+impl fmt::Display for FileChangedError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("it changed while it was being checked; run the command again")
     }
@@ -39,7 +39,7 @@ impl fmt::Display for ChangedMeanwhile {
 pub enum ModifiedTime {
     Now,
     /// The file is to look as old as it is. Its time moves on just enough for editors to notice.
-    Kept,
+    Preserve,
 }
 
 /// Replaces the text of a file under `root`, wholly or not at all, and keeps its encoding and
@@ -61,7 +61,7 @@ pub fn replace_text(
         "it is a link to a file outside the repository"
     );
     let file = TextFile::read(&path)?;
-    ensure!(file.text == old, ChangedMeanwhile);
+    ensure!(file.text == old, FileChangedError);
     let encoding = file.encoding.context("it holds bytes that are not UTF-8; save it as UTF-8")?;
     let metadata = fs::metadata(&path)?;
     ensure!(!metadata.permissions().readonly(), "it is read-only; make it writable");
@@ -71,10 +71,10 @@ pub fn replace_text(
     );
 
     let mut draft =
-        tempfile::Builder::new().prefix(DRAFT).tempfile_in(path.parent().unwrap_or(root))?;
+        tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(path.parent().unwrap_or(root))?;
     draft.write_all(&encoding.encode(new))?;
     draft.as_file().set_permissions(metadata.permissions())?;
-    if time == ModifiedTime::Kept {
+    if time == ModifiedTime::Preserve {
         let just_after = metadata.modified()? + Duration::from_secs(1);
         draft.as_file().set_modified(just_after.min(SystemTime::now()))?;
     }
@@ -83,7 +83,7 @@ pub fn replace_text(
     // Syncing is slow, so the last look at the file comes after it.
     let (mut replaced, mut bytes) = (File::open(&path)?, Vec::new());
     replaced.read_to_end(&mut bytes)?;
-    ensure!(bytes == encoding.encode(old), ChangedMeanwhile);
+    ensure!(bytes == encoding.encode(old), FileChangedError);
     draft.persist(&path)?;
     carry_over_appended(replaced, &path).context("what another program appended to it was lost")
 }
@@ -91,7 +91,7 @@ pub fn replace_text(
 /// A program that opened the file just before it was replaced writes to the old one. `replaced` is
 /// that file, and has been read up to where it ended then.
 fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
-    other_writers::wait_until_closed(&other_writers::path_once_replaced(path));
+    other_writers::wait_until_closed(&other_writers::deleted_path(path));
     if replaced.metadata()?.len() > replaced.stream_position()? {
         let mut appended = Vec::new();
         replaced.read_to_end(&mut appended)?;
@@ -106,9 +106,10 @@ pub fn create_file(path: &Path, text: &str, mode: Option<u32>) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
     fs::create_dir_all(folder)?;
     // Made like any other file, as a temporary one would be private to its owner.
-    let mut draft =
-        tempfile::Builder::new().prefix(DRAFT).make_in(folder, |path| File::create_new(path))?;
-    if let Some(permissions) = mode.and_then(permissions_of_mode) {
+    let mut draft = tempfile::Builder::new()
+        .prefix(TEMP_PREFIX)
+        .make_in(folder, |path| File::create_new(path))?;
+    if let Some(permissions) = mode.and_then(permissions_from_mode) {
         draft.as_file().set_permissions(permissions)?;
     }
     draft.write_all(text.as_bytes())?;
@@ -119,22 +120,22 @@ pub fn create_file(path: &Path, text: &str, mode: Option<u32>) -> Result<()> {
 
 /// The Unix permission bits of a file that exists.
 #[cfg(unix)]
-pub(super) fn mode_of(path: &Path) -> Option<u32> {
+pub(super) fn file_mode(path: &Path) -> Option<u32> {
     Some(std::os::unix::fs::PermissionsExt::mode(&path.metadata().ok()?.permissions()) & 0o777)
 }
 
 #[cfg(unix)]
-fn permissions_of_mode(mode: u32) -> Option<Permissions> {
+fn permissions_from_mode(mode: u32) -> Option<Permissions> {
     Some(std::os::unix::fs::PermissionsExt::from_mode(mode))
 }
 
 #[cfg(not(unix))]
-pub(super) fn mode_of(_path: &Path) -> Option<u32> {
+pub(super) fn file_mode(_path: &Path) -> Option<u32> {
     None
 }
 
 #[cfg(not(unix))]
-fn permissions_of_mode(_mode: u32) -> Option<Permissions> {
+fn permissions_from_mode(_mode: u32) -> Option<Permissions> {
     None
 }
 

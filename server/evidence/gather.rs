@@ -6,14 +6,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Doubt, Evidence,
-    judge::{Judge, is_claim},
+    Evidence, SkipReason,
+    classify::{Classifier, is_claim},
     origin::Versions,
-    past::{Past, Reach, came_later},
     presence,
+    timeline::{SearchDepth, Timeline, is_removed_after},
 };
 use crate::{
-    model::Target,
+    model::SymbolRef,
     repo::CommitId,
     workspace::{Entry, Workspace},
 };
@@ -25,65 +25,69 @@ pub fn gather(workspace: &Workspace, entries: &[Entry]) -> Evidence {
         entries.iter().copied().chain(entries.iter().filter_map(|entry| entry.parent()));
     let entries: Vec<_> =
         with_parents.filter(|entry| seen.insert(entry.handoff().path())).collect();
-    try_gather(workspace, &entries, Reach::Everything).unwrap_or_else(unreadable)
+    try_gather(workspace, &entries, SearchDepth::Full).unwrap_or_else(error_evidence)
 }
 
 /// Quicker, and good only for what is stale in these handoffs themselves.
 pub fn gather_stale(workspace: &Workspace, entries: &[Entry]) -> Evidence {
-    try_gather(workspace, entries, Reach::SinceWritten).unwrap_or_else(unreadable)
+    try_gather(workspace, entries, SearchDepth::SinceWritten).unwrap_or_else(error_evidence)
 }
 
 /// The commit that a handoff as a whole was written at.
-pub fn written_at(handoff: Entry) -> Option<CommitId> {
+pub fn base_commit(handoff: Entry) -> Option<CommitId> {
     let repo = &handoff.workspace.repo;
-    let origin = Versions::of(&handoff, repo, repo.history.as_ref()?).ok()?.first();
-    origin.commit.map(|commit| commit.id).or(origin.stated)
+    let origin = Versions::load(&handoff, repo, repo.history.as_ref()?).ok()?.handoff_origin();
+    origin.commit.map(|commit| commit.id).or(origin.declared_commit)
 }
 
-fn unreadable(error: anyhow::Error) -> Evidence {
-    Evidence { doubts: vec![Doubt::HistoryUnreadable(format!("{error:#}"))], ..Evidence::default() }
+fn error_evidence(error: anyhow::Error) -> Evidence {
+    Evidence {
+        skip_reasons: vec![SkipReason::HistoryUnreadable(format!("{error:#}"))],
+        ..Evidence::default()
+    }
 }
 
-fn try_gather(workspace: &Workspace, entries: &[Entry], reach: Reach) -> Result<Evidence> {
-    let lacking = presence::lacking(workspace, entries)?;
+fn try_gather(workspace: &Workspace, entries: &[Entry], reach: SearchDepth) -> Result<Evidence> {
+    let lacking = presence::find_missing(workspace, entries)?;
     let history = workspace.repo.history.as_deref();
     let past = history
-        .map(|history| Past::read(workspace, history, entries, &lacking, reach))
+        .map(|history| Timeline::load(workspace, history, entries, &lacking, reach))
         .transpose()?;
-    let is_a_name_missing = lacking.iter().any(|target| matches!(target, Target::Name(_)));
+    let is_a_name_missing = lacking.iter().any(|target| matches!(target, SymbolRef::Name(_)));
     let unreadable_code =
         if is_a_name_missing { workspace.repo.work_tree.unreadable_code() } else { Vec::new() };
-    let judge = Judge {
+    let judge = Classifier {
         workspace,
         has_unreadable_code: !unreadable_code.is_empty(),
-        spoken_of: if reach == Reach::Everything {
-            spoken_of(workspace, entries, &lacking)?
+        documented_names: if reach == SearchDepth::Full {
+            find_documented_names(workspace, entries, &lacking)?
         } else {
             FxHashSet::default()
         },
-        lacking,
-        past,
-        gone: DashMap::new(),
+        missing: lacking,
+        timeline: past,
+        gone_cache: DashMap::new(),
     };
     let all: Vec<_> =
-        entries.par_iter().map(|entry| judge.handoff(*entry)).collect::<Result<_>>()?;
+        entries.par_iter().map(|entry| judge.classify_handoff(*entry)).collect::<Result<_>>()?;
 
     let mut evidence = Evidence::default();
     evidence
-        .doubts
-        .extend(history.filter(|history| history.is_partial()).map(|_| Doubt::PartialClone));
+        .skip_reasons
+        .extend(history.filter(|history| history.is_partial()).map(|_| SkipReason::PartialClone));
     if !unreadable_code.is_empty() {
-        evidence.doubts.push(Doubt::UnreadableCode(unreadable_code));
+        evidence.skip_reasons.push(SkipReason::UnreadableCode(unreadable_code));
     }
     for (entry, (judged, doubts)) in entries.iter().zip(all) {
         evidence.handoffs.insert(entry.path().clone(), judged);
-        evidence.doubts.extend(doubts);
+        evidence.skip_reasons.extend(doubts);
     }
     for entry in entries {
-        let (Some(past), Some(parent)) = (&judge.past, entry.parent()) else { continue };
+        let (Some(past), Some(parent)) = (&judge.timeline, entry.parent()) else { continue };
         let mut gone_before = FxHashSet::default();
-        for (mention, gone) in evidence.stale(&parent) {
-            if !came_later(past.history, &gone.removal, &past.written[entry.path()].whole)? {
+        for (mention, gone) in evidence.stale_mentions(&parent) {
+            if !is_removed_after(past.history, &gone.removal, &past.origins[entry.path()].handoff)?
+            {
                 gone_before.insert(mention.target.clone());
             }
         }
@@ -94,22 +98,24 @@ fn try_gather(workspace: &Workspace, entries: &[Entry], reach: Reach) -> Result<
 
 /// The lacking names that a comment or a document has. They are real, and belong to something
 /// outside. Without history they may as well be dead, so then none counts.
-fn spoken_of<'a>(
+fn find_documented_names<'a>(
     workspace: &Workspace,
     entries: &[Entry<'a>],
-    lacking: &FxHashSet<&Target>,
+    lacking: &FxHashSet<&SymbolRef>,
 ) -> Result<FxHashSet<&'a str>> {
     let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
     let doubtful = mentions.filter(|m| {
-        is_claim(m) && matches!(m.target, Target::Name(_)) && lacking.contains(&m.target)
+        is_claim(m) && matches!(m.target, SymbolRef::Name(_)) && lacking.contains(&m.target)
     });
-    let mut names: FxHashSet<_> =
-        doubtful.filter(|_| workspace.repo.gap.is_none()).map(|m| m.target.text()).collect();
+    let mut names: FxHashSet<_> = doubtful
+        .filter(|_| workspace.repo.missing_history.is_none())
+        .map(|m| m.target.text())
+        .collect();
     let sought: Vec<_> = names.iter().copied().collect();
     for name in workspace
         .repo
         .work_tree
-        .never_spoken_of(&sought, &|path| workspace.owner(path).is_some())?
+        .missing_everywhere(&sought, &|path| workspace.entry_for(path).is_some())?
     {
         names.remove(name);
     }

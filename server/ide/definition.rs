@@ -1,11 +1,11 @@
 //! Where a link, a path, a name or an id leads.
 
 use super::{
-    pointing::{Pointed, links, pointed},
-    whereabouts::occurrences,
+    occurrences::ranked_occurrences,
+    targets::{CursorTarget, collect_links, target_at},
 };
 use crate::{
-    model::{Anchor, Certainty, Mention, Place, Target},
+    model::{Anchor, Certainty, Location, Mention, SymbolRef},
     text::{Span, path::RepoPath},
     workspace::{Destination, Entry, Workspace},
 };
@@ -15,85 +15,96 @@ pub struct Definition {
     /// From 0.
     pub line: usize,
     /// The text of that line up to the place, for the protocol to count in its own units.
-    pub before: String,
+    pub line_prefix: String,
 }
 
-fn at_line(path: RepoPath, line: usize) -> Definition {
-    Definition { path, line, before: String::new() }
+fn definition_at_line(path: RepoPath, line: usize) -> Definition {
+    Definition { path, line, line_prefix: String::new() }
 }
 
-fn of_link(to: Destination) -> Option<Definition> {
+fn link_definition(to: Destination) -> Option<Definition> {
     match to {
-        Destination::Handoff(other) => Some(at_line(other.path().clone(), 0)),
-        Destination::File(file) => Some(at_line(file, 0)),
+        Destination::Handoff(other) => Some(definition_at_line(other.path().clone(), 0)),
+        Destination::File(file) => Some(definition_at_line(file, 0)),
         Destination::Missing => None,
     }
 }
 
-fn of_anchor(handoff: Entry, anchor: &Anchor) -> Definition {
-    let (document, start) = (handoff.first(), anchor.id.place.span.start);
-    let before = document.text[document.lines.around(start).start..start].to_owned();
-    Definition { before, ..at_line(document.path.clone(), document.lines.index_of(start)) }
+fn anchor_definition(handoff: Entry, anchor: &Anchor) -> Definition {
+    let (document, start) = (handoff.main_document(), anchor.id.location.span.start);
+    let before = document.text[document.lines.span_at(start).start..start].to_owned();
+    Definition {
+        line_prefix: before,
+        ..definition_at_line(document.path.clone(), document.lines.line_of(start))
+    }
 }
 
-fn of_mention(handoff: Entry, mention: &Mention) -> Option<Definition> {
+fn mention_definition(handoff: Entry, mention: &Mention) -> Option<Definition> {
     let work_tree = &handoff.workspace.repo.work_tree;
     match &mention.target {
-        Target::Path(partial) => {
+        SymbolRef::Path(partial) => {
             let beside = || {
                 handoff
                     .path()
-                    .folder()
+                    .parent()
                     .join(partial)
                     .filter(|it| work_tree.listing.get(it).is_some())
             };
             let line = mention.line.as_ref().map_or(0, |line| line.value.saturating_sub(1));
-            Some(at_line(work_tree.only_file(partial).or_else(beside)?, line))
+            Some(definition_at_line(work_tree.unique_file(partial).or_else(beside)?, line))
         }
-        Target::Name(_) => {
-            let best = occurrences(work_tree, &handoff, mention).into_iter().next()?;
+        SymbolRef::Name(_) => {
+            let best = ranked_occurrences(work_tree, &handoff, mention).into_iter().next()?;
             let before = best.text.get(..best.column)?.to_owned();
-            Some(Definition { before, ..at_line(best.path, best.line - 1) })
+            Some(Definition { line_prefix: before, ..definition_at_line(best.path, best.line - 1) })
         }
     }
 }
 
 pub fn definition(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<Definition> {
-    match pointed(workspace, path, offset)? {
-        Pointed::Link(_, to) => of_link(to),
-        Pointed::Mention(handoff, mention) => of_mention(handoff, mention),
-        Pointed::Anchor(handoff, _, anchor) => Some(of_anchor(handoff, anchor)),
+    match target_at(workspace, path, offset)? {
+        CursorTarget::Link(_, to) => link_definition(to),
+        CursorTarget::Mention(handoff, mention) => mention_definition(handoff, mention),
+        CursorTarget::Anchor(handoff, _, anchor) => Some(anchor_definition(handoff, anchor)),
     }
 }
 
 /// What leads somewhere in one file of a handoff. Finding a name takes a search of all the code,
 /// so where that leads is left to `definition`.
 pub fn document_links(handoff: Entry, path: &RepoPath) -> Vec<(Span, Option<Definition>)> {
-    let spelled = links(handoff).into_iter().filter(|link| link.is_spelled);
-    let mut all: Vec<(Place, _)> =
-        spelled.filter_map(|it| Some((it.place, Some(of_link(it.to)?)))).collect();
+    let spelled = collect_links(handoff).into_iter().filter(|link| link.is_explicit);
+    let mut all: Vec<(Location, _)> = spelled
+        .filter_map(|it| Some((it.location, Some(link_definition(it.destination)?))))
+        .collect();
     all.extend(
-        handoff.citations().into_iter().map(|(place, it)| (place, Some(of_anchor(handoff, it)))),
+        handoff
+            .anchor_references()
+            .into_iter()
+            .map(|(location, it)| (location, Some(anchor_definition(handoff, it)))),
     );
-    let is_name = |it: &&Mention| matches!(it.target, Target::Name(_));
+    let is_name = |it: &&Mention| matches!(it.target, SymbolRef::Name(_));
     let names: Vec<_> =
         handoff.mentions.iter().filter(is_name).map(|it| it.target.text()).collect();
-    let lacking = handoff.workspace.repo.work_tree.lacking(&names).unwrap_or(names.clone());
+    let lacking =
+        handoff.workspace.repo.work_tree.missing_from_code(&names).unwrap_or(names.clone());
     let known = all.len();
     for mention in &handoff.mentions {
-        let mut place = mention.place.clone();
-        place.span.end = mention.line.as_ref().map_or(place.span.end, |line| line.place.span.end);
+        let mut location = mention.location.clone();
+        location.span.end =
+            mention.line.as_ref().map_or(location.span.end, |line| line.location.span.end);
         let is_there = || {
-            mention.certainty == Certainty::Deliberate && !lacking.contains(&mention.target.text())
+            mention.certainty == Certainty::Explicit && !lacking.contains(&mention.target.text())
         };
         match mention.target {
-            _ if all[..known].iter().any(|(link, _)| link.contains(&place)) => {}
-            Target::Name(_) => all.extend(is_there().then_some((place, None))),
-            Target::Path(_) => all.extend(of_mention(handoff, mention).map(|to| (place, Some(to)))),
+            _ if all[..known].iter().any(|(link, _)| link.contains(&location)) => {}
+            SymbolRef::Name(_) => all.extend(is_there().then_some((location, None))),
+            SymbolRef::Path(_) => {
+                all.extend(mention_definition(handoff, mention).map(|to| (location, Some(to))))
+            }
         }
     }
     all.into_iter()
-        .filter(|(place, _)| place.path == *path)
-        .map(|(place, to)| (place.span, to))
+        .filter(|(location, _)| location.path == *path)
+        .map(|(location, to)| (location.span, to))
         .collect()
 }

@@ -1,133 +1,140 @@
 //! What the editor shows under the pointer.
 
 use super::{
-    pointing::{Pointed, pointed},
-    preview::{opening, preview},
-    whereabouts::occurrences,
+    occurrences::ranked_occurrences,
+    preview::{preview_file, preview_handoff},
+    targets::{CursorTarget, target_at},
 };
 use crate::{
-    evidence::{self, Unknown, Verdict},
-    model::{Mention, Target},
+    evidence::{self, Absence, Presence},
+    model::{Mention, SymbolRef},
     repo::Removal,
     rules::staleness,
     text::{
         Span,
-        markup::{code, code_block, escaped},
+        markup::{code_block, code_span, escape},
         path::RepoPath,
-        phrase::{counted, listed},
+        phrase::{join_list, pluralize},
     },
     workspace::{Destination, Entry, Workspace},
 };
 
-const FILES_SHOWN: usize = 3;
+const MAX_FILES: usize = 3;
 
 /// The span that it is about, and Markdown.
 pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(Span, String)> {
-    match pointed(workspace, path, offset)? {
-        Pointed::Link(place, Destination::Handoff(other)) => Some((place.span, preview(other))),
-        Pointed::Link(place, Destination::File(file)) => {
-            let unread = workspace.unread().iter().find(|unread| unread.path == file);
+    match target_at(workspace, path, offset)? {
+        CursorTarget::Link(location, Destination::Handoff(other)) => {
+            Some((location.span, preview_handoff(other)))
+        }
+        CursorTarget::Link(location, Destination::File(file)) => {
+            let unread = workspace.unreadable().iter().find(|unread| unread.path == file);
             let why = unread.map_or(String::new(), |unread| {
-                format!(" could not be read: {}", escaped(&unread.reason))
+                format!(" could not be read: {}", escape(&unread.reason))
             });
             let opening =
-                opening(workspace, &file).map_or(String::new(), |text| format!("\n\n{text}"));
-            Some((place.span, code(file.as_str()) + &why + &opening))
+                preview_file(workspace, &file).map_or(String::new(), |text| format!("\n\n{text}"));
+            Some((location.span, code_span(file.as_str()) + &why + &opening))
         }
-        Pointed::Link(_, Destination::Missing) => None,
-        Pointed::Anchor(_, place, anchor) => {
-            Some((place.span, format!("{}: {}", code(&anchor.id.value), escaped(&anchor.title))))
-        }
-        Pointed::Mention(handoff, mention) => {
-            Some((mention.place.span.clone(), about(handoff, mention)?))
+        CursorTarget::Link(_, Destination::Missing) => None,
+        CursorTarget::Anchor(_, location, anchor) => Some((
+            location.span,
+            format!("{}: {}", code_span(&anchor.id.value), escape(&anchor.title)),
+        )),
+        CursorTarget::Mention(handoff, mention) => {
+            Some((mention.location.span.clone(), describe_mention(handoff, mention)?))
         }
     }
 }
 
-fn about(handoff: Entry, mention: &Mention) -> Option<String> {
+fn describe_mention(handoff: Entry, mention: &Mention) -> Option<String> {
     let (workspace, target) = (handoff.workspace, &mention.target);
-    if let Target::Name(name) = target
-        && workspace.repo.work_tree.lacking(&[name]).is_ok_and(|it| it.is_empty())
+    if let SymbolRef::Name(name) = target
+        && workspace.repo.work_tree.missing_from_code(&[name]).is_ok_and(|it| it.is_empty())
     {
-        return whereabouts(handoff, mention);
+        return describe_location(handoff, mention);
     }
-    match evidence::gather(workspace, &[handoff]).verdict(&handoff, mention) {
-        Verdict::Present | Verdict::LineMoved { .. } => whereabouts(handoff, mention),
-        Verdict::Stale { gone, .. } => Some(removed(workspace, target, &gone.removal)),
-        Verdict::Gone(removal) | Verdict::NeverThere(Unknown { removal: Some(removal), .. }) => {
-            Some(removed(workspace, target, removal))
+    match evidence::gather(workspace, &[handoff]).presence(&handoff, mention) {
+        Presence::Present | Presence::LineMoved { .. } => describe_location(handoff, mention),
+        Presence::Stale { gone, .. } => Some(describe_removal(workspace, target, &gone.removal)),
+        Presence::Gone(removal) | Presence::Never(Absence { old_removal: Some(removal), .. }) => {
+            Some(describe_removal(workspace, target, removal))
         }
-        Verdict::NeverThere(_) => {
+        Presence::Never(_) => {
             let near = workspace
                 .repo
                 .work_tree
                 .near_match(target)
-                .map_or(String::new(), |near| format!(" Did you mean {}?", code(&near)));
-            Some(format!("{} is not in the repository.{near}", code(target.text())))
+                .map_or(String::new(), |near| format!(" Did you mean {}?", code_span(&near)));
+            Some(format!("{} is not in the repository.{near}", code_span(target.text())))
         }
-        Verdict::Undecidable => None,
+        Presence::Unknown => None,
     }
 }
 
-fn some_of<'a>(files: impl ExactSizeIterator<Item = &'a RepoPath>) -> String {
-    let more = (files.len() > FILES_SHOWN).then(|| counted(files.len() - FILES_SHOWN, "more file"));
-    listed(files.take(FILES_SHOWN).map(|file| code(file.as_str())).chain(more), "and")
+fn list_files<'a>(files: impl ExactSizeIterator<Item = &'a RepoPath>) -> String {
+    let more = (files.len() > MAX_FILES).then(|| pluralize(files.len() - MAX_FILES, "more file"));
+    join_list(files.take(MAX_FILES).map(|file| code_span(file.as_str())).chain(more), "and")
 }
 
-fn whereabouts(handoff: Entry, mention: &Mention) -> Option<String> {
+fn describe_location(handoff: Entry, mention: &Mention) -> Option<String> {
     let work_tree = &handoff.workspace.repo.work_tree;
     if let Some((line, file)) =
-        mention.line.as_ref().zip(work_tree.only_file(mention.target.text()))
+        mention.line.as_ref().zip(work_tree.unique_file(mention.target.text()))
     {
         let text = work_tree.text(&file)?;
         return Some(match text.lines().nth(line.value.saturating_sub(1)) {
             Some(now) => format!(
                 "{} is now\n\n{}",
-                code(&format!("{file}:{}", line.value)),
+                code_span(&format!("{file}:{}", line.value)),
                 code_block(&file.extension(), now)
             ),
             None => format!(
                 "{} has only {}.",
-                code(file.as_str()),
-                counted(text.lines().count(), "line")
+                code_span(file.as_str()),
+                pluralize(text.lines().count(), "line")
             ),
         });
     }
     let files: Vec<_> = match &mention.target {
-        Target::Name(name) => match &occurrences(work_tree, &handoff, mention)[..] {
-            [] => work_tree.modules_called(name).collect(),
+        SymbolRef::Name(name) => match &ranked_occurrences(work_tree, &handoff, mention)[..] {
+            [] => work_tree.modules_named(name).collect(),
             [best, others @ ..] => {
-                let (verb, place) = (
-                    if best.defines { "defined in" } else { "in" },
+                let (verb, location) = (
+                    if best.is_definition { "defined in" } else { "in" },
                     format!("{}:{}", best.path, best.line),
                 );
                 let line = code_block(&best.path.extension(), &best.text);
                 let also = if others.is_empty() {
                     String::new()
                 } else {
-                    format!("\n\nAlso in {}.", some_of(others.iter().map(|o| &o.path)))
+                    format!("\n\nAlso in {}.", list_files(others.iter().map(|o| &o.path)))
                 };
-                return Some(format!("{} is {verb} {}\n\n{line}{also}", code(name), code(&place)));
+                return Some(format!(
+                    "{} is {verb} {}\n\n{line}{also}",
+                    code_span(name),
+                    code_span(&location)
+                ));
             }
         },
-        Target::Path(partial) => work_tree.files_at(partial).collect(),
+        SymbolRef::Path(partial) => work_tree.files_at(partial).collect(),
     };
-    (!files.is_empty()).then(|| format!("In the repository: {}", some_of(files.into_iter())))
+    (!files.is_empty()).then(|| format!("In the repository: {}", list_files(files.into_iter())))
 }
 
-fn removed(workspace: &Workspace, target: &Target, removal: &Removal) -> String {
-    let from = if matches!(target, Target::Name(_)) {
-        format!(" from {}", some_of(removal.files.iter()))
+fn describe_removal(workspace: &Workspace, target: &SymbolRef, removal: &Removal) -> String {
+    let from = if matches!(target, SymbolRef::Name(_)) {
+        format!(" from {}", list_files(removal.files.iter()))
     } else {
         String::new()
     };
     let text = format!(
         "{} is gone: {} removed it{from}.",
-        code(target.text()),
-        escaped(&staleness::change(removal))
+        code_span(target.text()),
+        escape(&staleness::describe_removal(removal))
     );
-    match workspace.repo.renamed(target, removal) {
-        Ok(Some(renamed)) => format!("{text}\n\nIt is now {}.", code(&renamed.to)),
+    match workspace.repo.find_rename(target, removal) {
+        Ok(Some(renamed)) => format!("{text}\n\nIt is now {}.", code_span(&renamed.to)),
         _ => text,
     }
 }

@@ -1,19 +1,19 @@
 //! The outline of a handoff.
 
 use crate::{
-    actions::choosing::headline,
+    actions::select::headline,
     model::Document,
     reading::steps,
-    text::{Span, phrase::shortened, trim_span},
+    text::{Span, phrase::truncate, trim_span},
     workspace::Entry,
 };
 
 pub struct Symbol {
     pub name: String,
     pub kind: SymbolKind,
-    pub whole: Span,
+    pub span: Span,
     /// What to select.
-    pub head: Span,
+    pub selection: Span,
     pub children: Vec<Symbol>,
 }
 
@@ -27,32 +27,38 @@ pub enum SymbolKind {
 impl Symbol {
     fn new(name: &str, kind: SymbolKind, whole: Span, head: Span) -> Self {
         let name =
-            Some(shortened(name, 100)).filter(|name| !name.is_empty()).unwrap_or("…".to_owned());
-        Self { name, kind, whole: whole.start..whole.end.max(head.end), head, children: Vec::new() }
+            Some(truncate(name, 100)).filter(|name| !name.is_empty()).unwrap_or("…".to_owned());
+        Self {
+            name,
+            kind,
+            span: whole.start..whole.end.max(head.end),
+            selection: head,
+            children: Vec::new(),
+        }
     }
 
     /// Puts a later symbol inside the innermost one that holds it.
-    fn adopt(&mut self, symbol: Self) {
-        match self.children.last_mut().filter(|last| symbol.whole.end <= last.whole.end) {
-            Some(last) => last.adopt(symbol),
+    fn insert_nested(&mut self, symbol: Self) {
+        match self.children.last_mut().filter(|last| symbol.span.end <= last.span.end) {
+            Some(last) => last.insert_nested(symbol),
             None => self.children.push(symbol),
         }
     }
 }
 
 /// One file of it, with its sections and steps inside.
-pub fn symbols(handoff: Entry, document: &Document) -> Symbol {
+pub fn outline(handoff: Entry, document: &Document) -> Symbol {
     let trimmed = |span| trim_span(&document.text, span);
     let sections =
         handoff.sections.iter().filter(|it| it.heading.path == document.path).map(|it| {
             let whole = trimmed(it.heading.span.start..it.body.span.end);
             Symbol::new(&it.title, SymbolKind::Section, whole, it.heading.span.clone())
         });
-    let steps = steps::read(&handoff)
+    let steps = steps::parse(&handoff)
         .into_iter()
-        .filter(|step| step.place.path == document.path)
+        .filter(|step| step.location.path == document.path)
         .map(|step| {
-            let span = trimmed(step.place.span);
+            let span = trimmed(step.location.span);
             Symbol::new(
                 &format!("{}. {}", step.number, step.text),
                 SymbolKind::Step,
@@ -62,14 +68,15 @@ pub fn symbols(handoff: Entry, document: &Document) -> Symbol {
         });
     let anchors = handoff.anchors.iter().map(|it| {
         let name = format!("{}: {}", it.id.value, it.title);
-        Symbol::new(&name, SymbolKind::Step, it.whole.span.clone(), it.id.place.span.clone())
+        Symbol::new(&name, SymbolKind::Step, it.location.span.clone(), it.id.location.span.clone())
     });
     let mut all: Vec<_> = sections.chain(steps).chain(anchors).collect();
-    all.sort_by_key(|symbol| symbol.whole.start);
-    let head =
-        Some(handoff.headline()).filter(|it| it.path == document.path).map_or(0..0, |it| it.span);
+    all.sort_by_key(|symbol| symbol.span.start);
+    let head = Some(handoff.title_location())
+        .filter(|it| it.path == document.path)
+        .map_or(0..0, |it| it.span);
     let mut root =
         Symbol::new(&headline(handoff), SymbolKind::Handoff, 0..document.text.len(), head);
-    all.into_iter().for_each(|symbol| root.adopt(symbol));
+    all.into_iter().for_each(|symbol| root.insert_nested(symbol));
     root
 }

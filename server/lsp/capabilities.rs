@@ -6,12 +6,12 @@ use super::{commands, edit_command, positions::Encoding, quick_fixes::FIX_ALL};
 
 /// What was agreed with the client.
 #[derive(Clone, Default)]
-pub struct Terms {
+pub struct ClientFeatures {
     pub encoding: Encoding,
     pub versioned_edits: bool,
     pub renames_files: bool,
     /// Whether it can put a question to the user.
-    pub asks: bool,
+    pub shows_questions: bool,
     pub shows_progress: bool,
     pub refreshes_lenses: bool,
     pub refreshes_hints: bool,
@@ -31,8 +31,8 @@ pub struct Terms {
     pub workspace_symbol_kinds: Vec<SymbolKind>,
 }
 
-impl Terms {
-    pub fn of(client: &ClientCapabilities) -> Self {
+impl ClientFeatures {
+    pub fn from_capabilities(client: &ClientCapabilities) -> Self {
         let workspace = client.workspace.clone().unwrap_or_default();
         let (window, edits) = (
             client.window.clone().unwrap_or_default(),
@@ -47,12 +47,12 @@ impl Terms {
             kinds.and_then(|kinds| kinds.value_set).unwrap_or_default()
         };
         Self {
-            encoding: Encoding::agreed_with(client),
+            encoding: Encoding::negotiate(client),
             versioned_edits: edits.document_changes == Some(true),
             renames_files: edits
                 .resource_operations
                 .is_some_and(|all| all.contains(&ResourceOperationKind::Rename)),
-            asks: window.show_message.is_some(),
+            shows_questions: window.show_message.is_some(),
             shows_progress: window.work_done_progress == Some(true),
             refreshes_lenses: workspace
                 .code_lens
@@ -82,12 +82,12 @@ impl Terms {
         !self.code_action_literals && self.applies_edits
     }
 
-    pub fn commands(&self) -> Vec<String> {
+    pub fn command_names(&self) -> Vec<String> {
         let edit = self.needs_edit_command().then(|| edit_command::NAME.to_owned());
         commands::all_names().into_iter().chain(edit).collect()
     }
 
-    pub fn capabilities(&self) -> ServerCapabilities {
+    pub fn server_capabilities(&self) -> ServerCapabilities {
         let sync = TextDocumentSyncOptions {
             open_close: Some(true),
             change: Some(TextDocumentSyncKind::INCREMENTAL),
@@ -152,7 +152,7 @@ impl Terms {
                 true.into()
             }),
             execute_command_provider: Some(ExecuteCommandOptions {
-                commands: self.commands(),
+                commands: self.command_names(),
                 ..Default::default()
             }),
             workspace: Some(WorkspaceServerCapabilities {

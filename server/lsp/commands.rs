@@ -13,13 +13,13 @@ use tower_lsp::{
     },
 };
 
-use super::{flags::Flags, session::Session, work};
+use super::{command_args::CommandArgs, session::Session, task};
 use crate::{
     actions::{Action, Choice, Question},
-    app::{self, Done, Outcome, Project},
+    app::{self, ActionResult, Outcome, Project},
     text::{
-        markup::{escaped, listing, unlinked},
-        page,
+        html,
+        markup::{break_links, escape, fenced_lines},
         path::RepoPath,
     },
 };
@@ -27,23 +27,23 @@ use crate::{
 pub const OPEN: &str = "handoff.open";
 const LIST: &str = "handoff.list";
 
-pub fn name(action: Action) -> String {
+pub fn command_name(action: Action) -> String {
     format!("handoff.{}", action.name().replace("-o", "O"))
 }
 
 pub fn all_names() -> Vec<String> {
-    Action::ALL.map(name).into_iter().chain([LIST, OPEN].map(str::to_owned)).collect()
+    Action::ALL.map(command_name).into_iter().chain([LIST, OPEN].map(str::to_owned)).collect()
 }
 
 /// For a code action, whose result no client shows.
-pub fn announced(title: &str, action: Action, mut argument: Value) -> Command {
+pub fn announcing_command(title: &str, action: Action, mut argument: Value) -> Command {
     argument["announce"] = json!(true);
-    Command::new(title.to_owned(), name(action), Some(vec![argument]))
+    Command::new(title.to_owned(), command_name(action), Some(vec![argument]))
 }
 
 /// A question that is still open, to be offered as code actions.
 #[derive(Clone)]
-pub struct Pending {
+pub struct PendingQuestion {
     pub action: Action,
     pub argument: Value,
     pub question: Question,
@@ -56,24 +56,24 @@ pub async fn execute(
     argument: Value,
 ) -> Value {
     let (is_silent, wants_page) = (argument["silent"] == true, argument["page"] == true);
-    let result = match Action::ALL.into_iter().find(|action| name(*action) == command) {
-        Some(action) => converse(&client, &session, action, argument).await,
+    let result = match Action::ALL.into_iter().find(|action| command_name(*action) == command) {
+        Some(action) => run_action(&client, &session, action, argument).await,
         None if command == OPEN => open(&client, &session, &argument).await,
         None => list(&session, &argument).await,
     };
     match result {
         Ok(mut result) => {
             if wants_page && result["report"].is_string() {
-                result["page"] = json!(page(
+                result["page"] = json!(render_page(
                     &result,
-                    [Action::TakeOver, Action::Brief].map(name).contains(&command)
+                    [Action::TakeOver, Action::Brief].map(command_name).contains(&command)
                 ));
             }
             result
         }
         Err(error) => {
             if !is_silent {
-                say(&client, MessageType::ERROR, &format!("handoff: {error:#}")).await;
+                show_message(&client, MessageType::ERROR, &format!("handoff: {error:#}")).await;
             }
             app::error_json(&error)
         }
@@ -81,36 +81,39 @@ pub async fn execute(
 }
 
 /// The report and the remarks on it, as HTML. Only a briefing is Markdown.
-fn page(result: &Value, is_briefing: bool) -> String {
+fn render_page(result: &Value, is_briefing: bool) -> String {
     let report = result["report"].as_str().unwrap_or_default();
     let list = |key: &str| result[key].as_array().into_iter().flatten();
     let remarks = list("notes").chain(list("effects").map(|effect| &effect["message"]));
     let remarks: String =
-        remarks.filter_map(Value::as_str).map(|it| format!("> {}\n", escaped(it))).collect();
-    let report =
-        if is_briefing { report.to_owned() } else { listing(report.lines().map(str::to_owned)) };
-    page::html(&report) + &page::html(&remarks)
+        remarks.filter_map(Value::as_str).map(|it| format!("> {}\n", escape(it))).collect();
+    let report = if is_briefing {
+        report.to_owned()
+    } else {
+        fenced_lines(report.lines().map(str::to_owned))
+    };
+    html::render(&report) + &html::render(&remarks)
 }
 
-pub async fn say(client: &Client, kind: MessageType, text: &str) {
-    client.show_message(kind, unlinked(text)).await;
+pub async fn show_message(client: &Client, kind: MessageType, text: &str) {
+    client.show_message(kind, break_links(text)).await;
 }
 
 async fn list(session: &Arc<Session>, argument: &Value) -> Result<Value> {
-    let Flags { root, all, .. } = Flags::of(session, None, argument).await?;
+    let CommandArgs { root, all, .. } = CommandArgs::parse(session, None, argument).await?;
     let list =
-        move || Project::open_sound(&root, &[]).map(|it| app::list(&it.workspace, all).json());
+        move || Project::open_strict(&root, &[]).map(|it| app::list(&it.workspace, all).to_json());
     spawn_blocking(list).await?
 }
 
 async fn open(client: &Client, session: &Arc<Session>, argument: &Value) -> Result<Value> {
-    let Flags { root, arguments, .. } = Flags::of(session, None, argument).await?;
+    let CommandArgs { root, arguments, .. } = CommandArgs::parse(session, None, argument).await?;
     let path = arguments.path.context("give the `path` to open")?;
     show_document(client, session, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
 }
 
-async fn converse(
+async fn run_action(
     client: &Client,
     session: &Arc<Session>,
     action: Action,
@@ -119,14 +122,14 @@ async fn converse(
     let is_silent = argument["silent"] == true;
     let announce = argument["announce"] == true && !is_silent;
     loop {
-        let Flags { root, arguments, mut unsaved, .. } =
-            Flags::of(session, Some(action), &argument).await?;
+        let CommandArgs { root, arguments, mut unsaved, .. } =
+            CommandArgs::parse(session, Some(action), &argument).await?;
         let (snapshot, folder) = (session.documents.snapshot(&root), root.clone());
-        session.pending.remove(&root);
-        let progress = work::progress(client, session, action.title(), None);
+        session.pending_questions.remove(&root);
+        let progress = task::start_progress(client, session, action.title(), None);
         let act = move || {
-            unsaved.extend(snapshot.unsaved());
-            app::act(&folder, action, &arguments, &unsaved)
+            unsaved.extend(snapshot.unsaved_paths());
+            app::run_action(&folder, action, &arguments, &unsaved)
         };
         let outcome = spawn_blocking(act).await?;
         drop(progress);
@@ -134,23 +137,23 @@ async fn converse(
             Err(error) if !is_silent => return Err(error),
             other => other,
         };
-        let mut result = outcome.as_ref().map_or_else(app::error_json, Outcome::json);
+        let mut result = outcome.as_ref().map_or_else(app::error_json, Outcome::to_json);
         if is_silent {
             result["root"] = json!(Url::from_directory_path(&root).ok());
         }
         let question = match &outcome {
             Ok(Outcome::Question(question)) if !is_silent => question,
             Ok(Outcome::Done(done)) => {
-                session.disk_changed();
-                show(client, session, &root, done, announce).await;
+                session.notify_disk_changed();
+                show_result(client, session, &root, done, announce).await;
                 return Ok(result);
             }
             _ => return Ok(result),
         };
         let mut has_ended = session.has_ended.subscribe();
         let answer = tokio::select! {
-            answer = ask(client, question), if session.terms().asks => answer,
-            _ = has_ended.wait_for(|ended| *ended), if session.terms().asks => None,
+            answer = ask(client, question), if session.features().shows_questions => answer,
+            _ = has_ended.wait_for(|ended| *ended), if session.features().shows_questions => None,
             else => None,
         };
         let Some(answer) = answer else {
@@ -160,16 +163,18 @@ async fn converse(
                 } else {
                     "Answer with a code action."
                 };
-                say(client, MessageType::INFO, &format!("{} {how}", question.text)).await;
+                show_message(client, MessageType::INFO, &format!("{} {how}", question.text)).await;
             }
-            session.pending.insert(root, Pending { action, argument, question: question.clone() });
+            session
+                .pending_questions
+                .insert(root, PendingQuestion { action, argument, question: question.clone() });
             return Ok(result);
         };
-        answer_in(&mut argument, question, &answer);
+        insert_answer(&mut argument, question, &answer);
     }
 }
 
-pub fn answer_in(argument: &mut Value, question: &Question, answer: &str) {
+pub fn insert_answer(argument: &mut Value, question: &Question, answer: &str) {
     let key = if argument.get("answer").is_some() { "answer" } else { "answers" };
     argument[key][&question.id] = json!(answer);
 }
@@ -184,7 +189,7 @@ async fn ask(client: &Client, question: &Question) -> Option<String> {
         .collect();
     let items = Some(items).filter(|items| !items.is_empty())?;
     let chosen = client
-        .show_message_request(MessageType::INFO, unlinked(&question.text), Some(items))
+        .show_message_request(MessageType::INFO, break_links(&question.text), Some(items))
         .await
         .ok()??;
     question
@@ -196,23 +201,29 @@ async fn ask(client: &Client, question: &Question) -> Option<String> {
 
 /// The request is sent unless the client declined it, since Helix supports it without saying so.
 fn show_document(client: &Client, session: &Session, root: &Path, path: &RepoPath, line: usize) {
-    if session.terms().declines_show_document {
+    if session.features().declines_show_document {
         return;
     }
-    let Ok(uri) = Url::from_file_path(path.on_disk(root)) else { return };
+    let Ok(uri) = Url::from_file_path(path.to_path(root)) else { return };
     let (client, start) = (client.clone(), Position::new(u32::try_from(line).unwrap_or(0), 0));
     let selection = Some(Range::new(start, start));
     let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
     tokio::spawn(async move { client.show_document(params).await });
 }
 
-async fn show(client: &Client, session: &Session, root: &Path, done: &Done, announce: bool) {
+async fn show_result(
+    client: &Client,
+    session: &Session,
+    root: &Path,
+    done: &ActionResult,
+    announce: bool,
+) {
     // A handoff that was split or archived is no longer where its buffer is.
     let has_moved = done
         .changes
         .iter()
         .any(|change| change.paths().count() == 2 && Some(change.path()) == done.handoff.as_ref());
-    let line = done.first_prompt.or(has_moved.then_some(0)).filter(|_| !done.is_dry_run);
+    let line = done.first_prompt_line.or(has_moved.then_some(0)).filter(|_| !done.is_dry_run);
     if let Some((path, line)) = done.handoff.as_ref().zip(line) {
         show_document(client, session, root, path, line);
     }
@@ -221,9 +232,13 @@ async fn show(client: &Client, session: &Session, root: &Path, done: &Done, anno
             .notes
             .iter()
             .cloned()
-            .chain(done.effects.iter().map(|had| had.line(done.is_dry_run)));
+            .chain(done.effects.iter().map(|had| had.message(done.is_dry_run)));
         let text = [done.report.clone()].into_iter().chain(remarks).collect::<Vec<_>>().join("\n");
-        say(client, if done.has_failed() { MessageType::ERROR } else { MessageType::INFO }, &text)
-            .await;
+        show_message(
+            client,
+            if done.has_failed() { MessageType::ERROR } else { MessageType::INFO },
+            &text,
+        )
+        .await;
     }
 }

@@ -17,18 +17,18 @@ use super::positions::Encoding;
 use crate::{
     app::Project,
     text::{file::TextFile, path::RepoPath},
-    workspace::{Buffers, anchored},
+    workspace::{Buffers, absolutize},
 };
 
 /// One version of a buffer.
-pub struct Open {
+pub struct OpenDocument {
     /// As the client spells it.
     pub uri: Url,
     pub version: i32,
     pub root: PathBuf,
     pub path: RepoPath,
     /// The version that was last known to be what the disk has.
-    saved: AtomicI32,
+    saved_version: AtomicI32,
     rope: Rope,
     text: OnceLock<Arc<str>>,
 }
@@ -36,34 +36,35 @@ pub struct Open {
 /// The buffers of one repository at one moment.
 pub struct Snapshot {
     pub root: PathBuf,
-    pub open: BTreeMap<RepoPath, Arc<Open>>,
+    pub documents: BTreeMap<RepoPath, Arc<OpenDocument>>,
 }
 
 /// Editors hide a byte order mark, and add or even out line ends.
-fn is_on_disk(file: &Path, text: &str) -> bool {
+fn matches_disk(file: &Path, text: &str) -> bool {
     TextFile::read(file)
         .is_ok_and(|file| file.text.lines().eq(text.trim_start_matches('\u{feff}').lines()))
 }
 
 impl Snapshot {
     /// A buffer that is only behind the disk, because an action wrote there, has nothing to lose.
-    pub fn unsaved(&self) -> Vec<RepoPath> {
+    pub fn unsaved_paths(&self) -> Vec<RepoPath> {
         let is_unsaved = |(path, text): &(RepoPath, Arc<str>)| {
-            self.open[path].saved.load(Relaxed) != self.open[path].version
-                && !is_on_disk(&path.on_disk(&self.root), text)
+            self.documents[path].saved_version.load(Relaxed) != self.documents[path].version
+                && !matches_disk(&path.to_path(&self.root), text)
         };
         self.buffers().into_iter().filter(is_unsaved).map(|(path, _)| path).collect()
     }
 
     pub fn buffers(&self) -> Buffers {
-        let text = |open: &Open| open.text.get_or_init(|| open.rope.to_string().into()).clone();
-        self.open.iter().map(|(path, open)| (path.clone(), text(open))).collect()
+        let text =
+            |open: &OpenDocument| open.text.get_or_init(|| open.rope.to_string().into()).clone();
+        self.documents.iter().map(|(path, open)| (path.clone(), text(open))).collect()
     }
 }
 
 /// By path, since one file has several spellings as a URI.
 #[derive(Default)]
-pub struct Documents(DashMap<PathBuf, Arc<Open>>);
+pub struct Documents(DashMap<PathBuf, Arc<OpenDocument>>);
 
 /// `None` for another scheme, such as the `git:` of an old version in a diff.
 pub fn file_path(uri: &Url) -> Option<PathBuf> {
@@ -74,13 +75,13 @@ impl Documents {
     /// Keeps only what could be a handoff or the settings.
     pub fn open(&self, item: TextDocumentItem, root_of: impl Fn(&Path) -> PathBuf) -> Option<()> {
         let key = file_path(&item.uri)?;
-        let file = anchored(&key).ok()?;
+        let file = absolutize(&key).ok()?;
         let root = root_of(&file);
-        let path = RepoPath::within(&root, &file).filter(Project::could_concern)?;
+        let path = RepoPath::from_absolute(&root, &file).filter(Project::is_candidate_path)?;
         let saved =
-            AtomicI32::new(if is_on_disk(&file, &item.text) { item.version } else { i32::MIN });
-        let open = Open {
-            saved,
+            AtomicI32::new(if matches_disk(&file, &item.text) { item.version } else { i32::MIN });
+        let open = OpenDocument {
+            saved_version: saved,
             uri: item.uri,
             version: item.version,
             root,
@@ -110,9 +111,10 @@ impl Documents {
             rope.insert(a.min(b), &change.text);
         }
         // An editor that reloads a file reports that as a change.
-        let is_reloaded = is_on_disk(&old.path.on_disk(&old.root), &rope.to_string());
-        let new = Open {
-            saved: if is_reloaded { version } else { old.saved.load(Relaxed) }.into(),
+        let is_reloaded = matches_disk(&old.path.to_path(&old.root), &rope.to_string());
+        let new = OpenDocument {
+            saved_version: if is_reloaded { version } else { old.saved_version.load(Relaxed) }
+                .into(),
             uri: old.uri.clone(),
             version,
             root: old.root.clone(),
@@ -125,14 +127,14 @@ impl Documents {
     }
 
     pub fn save(&self, uri: &Url) {
-        self.get(uri).inspect(|open| open.saved.store(open.version, Relaxed));
+        self.get(uri).inspect(|open| open.saved_version.store(open.version, Relaxed));
     }
 
     pub fn close(&self, uri: &Url) {
         file_path(uri).and_then(|path| self.0.remove(&path));
     }
 
-    pub fn get(&self, uri: &Url) -> Option<Arc<Open>> {
+    pub fn get(&self, uri: &Url) -> Option<Arc<OpenDocument>> {
         self.0.get(&file_path(uri)?).map(|open| open.clone())
     }
 
@@ -146,6 +148,6 @@ impl Documents {
             .iter()
             .filter(|open| open.root == root)
             .map(|open| (open.path.clone(), open.clone()));
-        Snapshot { root: root.to_owned(), open: open.collect() }
+        Snapshot { root: root.to_owned(), documents: open.collect() }
     }
 }

@@ -10,14 +10,14 @@ use tower_lsp::{
     lsp_types::{CodeAction, Command, WorkspaceEdit},
 };
 
-use super::capabilities::Terms;
+use super::capabilities::ClientFeatures;
 
 pub const NAME: &str = "handoff.applyEdit";
 
 /// Returns `None` for an edit if the client cannot be asked to apply one.
-pub fn as_command(action: CodeAction, terms: &Terms) -> Option<Command> {
+pub fn as_command(action: CodeAction, features: &ClientFeatures) -> Option<Command> {
     match action.edit {
-        Some(edit) => terms
+        Some(edit) => features
             .needs_edit_command()
             .then(|| Command::new(action.title, NAME.to_owned(), Some(vec![json!(edit)]))),
         None => action.command,

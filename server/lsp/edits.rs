@@ -11,20 +11,20 @@ use super::view::View;
 use crate::{edit::Splice, model::Document};
 
 #[derive(Default)]
-pub struct Edits {
+pub struct EditBuilder {
     files: BTreeMap<(Url, Option<i32>), Vec<TextEdit>>,
     /// Made after the edits.
     pub renames: Vec<(Url, Url)>,
 }
 
-impl Edits {
+impl EditBuilder {
     pub fn add(&mut self, view: &View, document: &Document, splices: &[Splice]) -> Option<()> {
         let edits = self
             .files
             .entry((view.uri(&document.path)?, view.version(&document.path)))
             .or_default();
         for splice in splices {
-            let range = view.terms.encoding.range(document, &splice.span);
+            let range = view.features.encoding.range(document, &splice.span);
             match edits.last_mut() {
                 // Clients differ in the order that they give to insertions at one place.
                 Some(last) if last.range == range => last.new_text += &splice.text,

@@ -1,25 +1,25 @@
 //! The language server: protocol in, protocol out.
 
 mod capabilities;
+mod code_actions;
+mod command_args;
 mod commands;
 mod diagnostics;
 mod documents;
 mod edit_command;
 mod edits;
-mod flags;
+mod language_features;
 mod navigation;
-mod offers;
 mod positions;
 mod projects;
 mod quick_fixes;
-mod renaming;
+mod rename;
 mod server;
 mod session;
+mod task;
 mod transport;
 mod view;
 mod watcher;
-mod work;
-mod writing;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -29,22 +29,22 @@ use tower_lsp::LspService;
 use self::{server::Server, session::Session};
 
 /// A command waits for the user to answer, and the default of 4 would let a few stall the server.
-const HANDLERS: usize = 64;
+const MAX_HANDLERS: usize = 64;
 
 pub fn serve() -> Result<ExitCode> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_time().build()?;
     let session = Arc::<Session>::default();
     let (input, reader) =
-        transport::guarded_stdin(runtime.handle().clone(), session.has_ended.clone());
+        transport::spawn_stdin_reader(runtime.handle().clone(), session.has_ended.clone());
     runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Server::new(client, session))
-            .custom_method(transport::MALFORMED, Server::malformed)
+            .custom_method(transport::MALFORMED_METHOD, Server::reject_malformed)
             .custom_method("handoff/overview", Server::overview)
             .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
             .finish();
         tower_lsp::Server::new(input, tokio::io::stdout(), socket)
-            .concurrency_level(HANDLERS)
+            .concurrency_level(MAX_HANDLERS)
             .serve(service)
             .await;
     });

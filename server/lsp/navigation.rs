@@ -16,17 +16,20 @@ use crate::{
 /// A picker asks again as more is typed.
 const MAX_SYMBOLS: usize = 500;
 
-fn location(view: &View, Definition { path, line, before }: Definition) -> Option<Location> {
-    let start = view.terms.encoding.position(line, &before);
+fn to_location(
+    view: &View,
+    Definition { path, line, line_prefix: before }: Definition,
+) -> Option<Location> {
+    let start = view.features.encoding.position(line, &before);
     Some(Location::new(view.uri(&path)?, Range::new(start, start)))
 }
 
 pub fn definition(view: &View, path: &RepoPath, position: Position) -> Option<Location> {
-    location(view, ide::definition(&view.project.workspace, path, view.offset(path, position)?)?)
+    to_location(view, ide::definition(&view.project.workspace, path, view.offset(path, position)?)?)
 }
 
 /// With the line in the form that editors follow.
-pub fn target(Location { mut uri, range }: Location) -> Url {
+pub fn link_target(Location { mut uri, range }: Location) -> Url {
     let Position { line, character } = range.start;
     uri.set_fragment(
         (line + character > 0).then(|| format!("L{},{}", line + 1, character + 1)).as_deref(),
@@ -37,14 +40,14 @@ pub fn target(Location { mut uri, range }: Location) -> Url {
 /// One without a target holds the place to ask about.
 pub fn document_links(view: &View, path: &RepoPath) -> Option<Vec<DocumentLink>> {
     let (document, uri) = (view.project.workspace.document(path)?, view.uri(path)?);
-    let links = ide::document_links(view.checked(path)?, path).into_iter().map(|(span, to)| {
-        let range = view.terms.encoding.range(document, &span);
-        let place =
+    let links = ide::document_links(view.handoff_for(path)?, path).into_iter().map(|(span, to)| {
+        let range = view.features.encoding.range(document, &span);
+        let location =
             TextDocumentPositionParams::new(TextDocumentIdentifier::new(uri.clone()), range.start);
-        let data = to.is_none().then(|| json!(place));
+        let data = to.is_none().then(|| json!(location));
         DocumentLink {
             range,
-            target: to.and_then(|to| location(view, to)).map(target),
+            target: to.and_then(|to| to_location(view, to)).map(link_target),
             tooltip: None,
             data,
         }
@@ -58,22 +61,24 @@ pub fn references(
     position: Position,
     with_declaration: bool,
 ) -> Option<Vec<Location>> {
-    let places = ide::references(
+    let locations = ide::references(
         &view.project.workspace,
         path,
         view.offset(path, position)?,
         with_declaration,
     );
     Some(
-        places
+        locations
             .iter()
-            .filter_map(|place| Some(Location::new(view.uri(&place.path)?, view.range(place)?)))
+            .filter_map(|location| {
+                Some(Location::new(view.uri(&location.path)?, view.range(location)?))
+            })
             .collect(),
     )
 }
 
 /// `known` lists the client's kinds. Of ours, only `EVENT` is newer than the 18 that all clients know.
-fn kind(symbol: &Symbol, known: &[SymbolKind]) -> SymbolKind {
+fn symbol_kind(symbol: &Symbol, known: &[SymbolKind]) -> SymbolKind {
     match symbol.kind {
         ide::SymbolKind::Handoff => SymbolKind::FILE,
         ide::SymbolKind::Section => SymbolKind::NAMESPACE,
@@ -83,13 +88,13 @@ fn kind(symbol: &Symbol, known: &[SymbolKind]) -> SymbolKind {
 }
 
 #[allow(deprecated, reason = "the field has to be given")]
-fn nested(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
+fn nested_symbol(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
     DocumentSymbol {
-        kind: kind(&symbol, &view.terms.document_symbol_kinds),
-        range: view.terms.encoding.range(document, &symbol.whole),
-        selection_range: view.terms.encoding.range(document, &symbol.head),
+        kind: symbol_kind(&symbol, &view.features.document_symbol_kinds),
+        range: view.features.encoding.range(document, &symbol.span),
+        selection_range: view.features.encoding.range(document, &symbol.selection),
         children: Some(
-            symbol.children.into_iter().map(|child| nested(view, document, child)).collect(),
+            symbol.children.into_iter().map(|child| nested_symbol(view, document, child)).collect(),
         ),
         name: symbol.name,
         detail: None,
@@ -99,7 +104,7 @@ fn nested(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
 }
 
 #[allow(deprecated, reason = "the field has to be given")]
-fn flat(
+fn flat_symbols(
     view: &View,
     document: &Document,
     root: &Symbol,
@@ -111,8 +116,11 @@ fn flat(
         stack.extend(symbol.children.iter().rev());
         all.push(SymbolInformation {
             name: symbol.name.clone(),
-            kind: kind(symbol, kinds),
-            location: Location::new(uri.clone(), view.terms.encoding.range(document, &symbol.head)),
+            kind: symbol_kind(symbol, kinds),
+            location: Location::new(
+                uri.clone(),
+                view.features.encoding.range(document, &symbol.selection),
+            ),
             container_name: (!all.is_empty()).then(|| root.name.clone()),
             tags: None,
             deprecated: None,
@@ -127,11 +135,12 @@ pub fn document_symbols(
     nests: bool,
 ) -> Option<DocumentSymbolResponse> {
     let document = view.project.workspace.document(path)?;
-    let root = ide::symbols(view.checked(path).filter(|it| !it.kind.is_register())?, document);
+    let root =
+        ide::outline(view.handoff_for(path).filter(|it| !it.kind.is_pointer_or_index())?, document);
     Some(if nests {
-        vec![nested(view, document, root)].into()
+        vec![nested_symbol(view, document, root)].into()
     } else {
-        flat(view, document, &root, &view.terms.document_symbol_kinds).into()
+        flat_symbols(view, document, &root, &view.features.document_symbol_kinds).into()
     })
 }
 
@@ -141,14 +150,15 @@ pub fn workspace_symbols(views: &[View], query: &str) -> Vec<SymbolInformation> 
     let mut all = Vec::new();
     for view in views {
         let handoffs =
-            view.project.workspace.entries().filter(|it| view.checked(it.path()).is_some());
+            view.project.workspace.entries().filter(|it| view.handoff_for(it.path()).is_some());
         for (handoff, document) in
             handoffs.flat_map(|it| it.handoff().documents.iter().map(move |own| (it, own)))
         {
-            let root = ide::symbols(handoff, document);
+            let root = ide::outline(handoff, document);
             all.extend(
-                flat(view, document, &root, &view.terms.workspace_symbol_kinds).into_iter().filter(
-                    |symbol| {
+                flat_symbols(view, document, &root, &view.features.workspace_symbol_kinds)
+                    .into_iter()
+                    .filter(|symbol| {
                         let file = if symbol.kind == SymbolKind::FILE {
                             document.path.file_name()
                         } else {
@@ -156,8 +166,7 @@ pub fn workspace_symbols(views: &[View], query: &str) -> Vec<SymbolInformation> 
                         };
                         let known = format!("{} {file}", symbol.name).to_lowercase();
                         query.split_whitespace().all(|word| known.contains(word))
-                    },
-                ),
+                    }),
             );
         }
     }

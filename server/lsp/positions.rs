@@ -14,7 +14,7 @@ pub enum Encoding {
 
 impl Encoding {
     /// The first that the client lists and we know. Every client knows UTF-16.
-    pub fn agreed_with(client: &ClientCapabilities) -> Self {
+    pub fn negotiate(client: &ClientCapabilities) -> Self {
         let offered =
             client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
         let mut known = offered.filter_map(|kind| {
@@ -46,15 +46,19 @@ impl Encoding {
     pub fn range(self, document: &Document, span: &Span) -> Range {
         let at = |offset| {
             self.position(
-                document.lines.index_of(offset),
-                &document.text[document.lines.around(offset).start..offset],
+                document.lines.line_of(offset),
+                &document.text[document.lines.span_at(offset).start..offset],
             )
         };
         Range::new(at(span.start), at(span.end))
     }
 
     /// The characters of a line before a column. A column past the end means the end.
-    fn before(self, line: impl Iterator<Item = char>, column: u32) -> impl Iterator<Item = char> {
+    fn chars_before(
+        self,
+        line: impl Iterator<Item = char>,
+        column: u32,
+    ) -> impl Iterator<Item = char> {
         let mut units = 0;
         line.take_while(move |c| {
             units += self.width(*c);
@@ -66,7 +70,7 @@ impl Encoding {
         document.lines.get(position.line as usize).map_or(document.text.len(), |line| {
             line.start
                 + self
-                    .before(document.slice(&line).chars(), position.character)
+                    .chars_before(document.slice(&line).chars(), position.character)
                     .map(char::len_utf8)
                     .sum::<usize>()
         })
@@ -75,7 +79,7 @@ impl Encoding {
     pub fn char_index(self, rope: &Rope, position: Position) -> usize {
         let line = position.line as usize;
         rope.get_line(line).map_or(rope.len_chars(), |text| {
-            rope.line_to_char(line) + self.before(text.chars(), position.character).count()
+            rope.line_to_char(line) + self.chars_before(text.chars(), position.character).count()
         })
     }
 }
@@ -85,10 +89,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::{testing::seeded, text::path::RepoPath};
+    use crate::{testing::seeded_config, text::path::RepoPath};
 
     proptest! {
-        #![proptest_config(seeded(200))]
+        #![proptest_config(seeded_config(200))]
 
         #[test]
         fn an_offset_survives_the_round_trip_in_the_document_and_the_rope(

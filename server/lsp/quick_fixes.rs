@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Range};
 
-use super::{edits::Edits, offers, view::View};
+use super::{code_actions, edits::EditBuilder, view::View};
 use crate::{
     app,
     edit::Splice,
@@ -19,30 +19,33 @@ pub fn quick_fixes(
     range: Range,
     versioned: bool,
 ) -> Option<Vec<CodeAction>> {
-    let handoff = view.checked(path)?;
-    let findings =
-        app::findings(handoff, handoff.is_live(true), &app::gather(handoff.workspace, &[handoff]));
+    let handoff = view.handoff_for(path)?;
+    let findings = app::run_rules(
+        handoff,
+        handoff.is_live(true),
+        &app::gather_evidence(handoff.workspace, &[handoff]),
+    );
     let asked = view.offset(path, range.start)?..view.offset(path, range.end)?;
     let lines = &handoff.workspace.document(path)?.lines;
     let within = |span: Span| {
         let touches = |f: &&Finding| {
-            f.place.path == *path
-                && f.place.span.start <= span.end
-                && span.start <= f.place.span.end
+            f.location.path == *path
+                && f.location.span.start <= span.end
+                && span.start <= f.location.span.end
         };
         Some(findings.iter().filter(touches).collect::<Vec<_>>()).filter(|found| !found.is_empty())
     };
     let found = within(asked.clone())
-        .or_else(|| within(lines.around(asked.start).start..lines.around(asked.end).end));
+        .or_else(|| within(lines.span_at(asked.start).start..lines.span_at(asked.end).end));
     let actions = found.into_iter().flatten().flat_map(|finding| {
-        let fixes = finding.fixes.iter().map(|fix| action(view, finding, fix, versioned));
-        fixes.chain([offers::mending(view, finding)])
+        let fixes = finding.fixes.iter().map(|fix| fix_action(view, finding, fix, versioned));
+        fixes.chain([code_actions::action_for_finding(view, finding)])
     });
     Some(actions.flatten().collect())
 }
 
-fn action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<CodeAction> {
-    let mut edits = Edits::default();
+fn fix_action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<CodeAction> {
+    let mut edits = EditBuilder::default();
     for (path, splices) in &fix.edits {
         edits.add(view, view.project.workspace.document(path)?, splices)?;
     }
@@ -51,17 +54,17 @@ fn action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Option<
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(vec![view.diagnostic(finding)?]),
         edit: Some(edits.finish(versioned)),
-        is_preferred: view.terms.preferred_actions.then_some(fix.safety == Safety::Safe),
+        is_preferred: view.features.preferred_actions.then_some(fix.safety == Safety::Safe),
         ..CodeAction::default()
     })
 }
 
 /// What `handoff check --fix` would do to this file.
 pub fn fix_all(view: &View, path: &RepoPath, versioned: bool) -> Option<CodeAction> {
-    let document = view.checked(path)?.workspace.document(path)?;
-    let fixed = app::fixed_text(&view.project, &view.snapshot.buffers(), path)?;
-    let mut edits = Edits::default();
-    edits.add(view, document, &Splice::by_lines(&document.text, &fixed))?;
+    let document = view.handoff_for(path)?.workspace.document(path)?;
+    let fixed = app::fix_buffer(&view.project, &view.snapshot.buffers(), path)?;
+    let mut edits = EditBuilder::default();
+    edits.add(view, document, &Splice::from_line_diff(&document.text, &fixed))?;
     Some(CodeAction {
         title: "Apply every safe fix".to_owned(),
         kind: Some(FIX_ALL),

@@ -11,15 +11,14 @@ use tower_lsp::{
 };
 
 use super::{
-    capabilities::Terms,
-    commands,
-    diagnostics::{Publisher, announce_change, refresh_annotations},
+    capabilities::ClientFeatures,
+    code_actions, commands,
+    diagnostics::{Publisher, notify_overview_changed, refresh_annotations},
     documents::file_path,
-    edit_command, navigation, offers, renaming,
+    edit_command, language_features, navigation, rename,
     session::Session,
+    task::BlockingTask,
     view::View,
-    work::Work,
-    writing,
 };
 use crate::{app, text::path::RepoPath};
 
@@ -37,66 +36,68 @@ impl Server {
         Self { session, client }
     }
 
-    pub async fn malformed(&self, params: Value) -> Result<Value> {
+    pub async fn reject_malformed(&self, params: Value) -> Result<Value> {
         Err(if params["parsed"] == true { Error::invalid_request() } else { Error::parse_error() })
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
-        self.session.running.get(&params.token).inspect(|cancel| cancel.set());
+        self.session.cancel_tokens.get(&params.token).inspect(|cancel| cancel.cancel());
     }
 
     /// What `handoff.list` gives, for each repository that has a handoff, and on the unsaved text.
     pub async fn overview(&self) -> Result<Value> {
         self.session.shows_overview.store(true, Relaxed);
         let work = |session: &Session| {
-            let views = session.survey();
+            let views = session.scan_workspace();
             let lists = views
                 .iter()
                 .filter(|it| it.project.workspace.entries().next().is_some())
                 .map(|view| {
-                    let mut list = app::list(&view.project.workspace, false).json();
+                    let mut list = app::list(&view.project.workspace, false).to_json();
                     list["root"] = json!(Url::from_directory_path(&view.snapshot.root).ok());
                     list
                 });
             json!({"repositories": lists.collect::<Value>()})
         };
-        self.work("Checking the handoffs", work).await
+        self.run_blocking("Checking the handoffs", work).await
     }
 
-    async fn work<T: Send + 'static>(
+    async fn run_blocking<T: Send + 'static>(
         &self,
         title: &str,
         work: impl FnOnce(&Session) -> T + Send + 'static,
     ) -> Result<T> {
         let session = self.session.clone();
-        Work::start(&self.client, &self.session, title, move || work(&session)).result().await
+        BlockingTask::spawn(&self.client, &self.session, title, move || work(&session)).join().await
     }
 
     /// Answers from the buffers as they are now.
-    async fn answer<T: Send + 'static>(
+    async fn with_view<T: Send + 'static>(
         &self,
         document: &TextDocumentIdentifier,
         work: impl FnOnce(&Session, &View, &RepoPath) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let Some(open) = self.session.documents.get(&document.uri) else { return Ok(None) };
         let snapshot = self.session.documents.snapshot(&open.root);
-        self.work("Reading the repository", move |session| {
-            work(session, &session.view(snapshot)?, &open.path)
+        self.run_blocking("Reading the repository", move |session| {
+            work(session, &session.view_if_relevant(snapshot)?, &open.path)
         })
         .await
     }
 
-    async fn at<T: Send + 'static>(
+    async fn with_position<T: Send + 'static>(
         &self,
-        place: TextDocumentPositionParams,
+        location: TextDocumentPositionParams,
         work: impl FnOnce(&View, &RepoPath, Position) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        self.answer(&place.text_document, move |_, view, path| work(view, path, place.position))
-            .await
+        self.with_view(&location.text_document, move |_, view, path| {
+            work(view, path, location.position)
+        })
+        .await
     }
 
-    async fn prefer(&self, settings: &Value) {
-        if let Err(error) = self.session.prefer(settings) {
+    async fn update_preferences(&self, settings: &Value) {
+        if let Err(error) = self.session.set_preferences(settings) {
             self.client
                 .show_message(MessageType::WARNING, format!("handoff: a setting is wrong: {error}"))
                 .await;
@@ -111,11 +112,14 @@ impl LanguageServer for Server {
         let folders =
             folders.chain(params.root_uri.iter().filter(|_| params.workspace_folders.is_none()));
         self.session.folders.send_replace(folders.filter_map(file_path).collect());
-        let terms = self.session.terms.get_or_init(|| Terms::of(&params.capabilities));
-        self.prefer(&params.initialization_options.unwrap_or_default()).await;
+        let features = self
+            .session
+            .features
+            .get_or_init(|| ClientFeatures::from_capabilities(&params.capabilities));
+        self.update_preferences(&params.initialization_options.unwrap_or_default()).await;
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         Ok(InitializeResult {
-            capabilities: terms.capabilities(),
+            capabilities: features.server_capabilities(),
             server_info: Some(ServerInfo { name: "handoff".to_owned(), version }),
         })
     }
@@ -125,13 +129,13 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.session.documents.open(params.text_document, |file| self.session.root_of(file));
-        self.session.disk_changed();
+        self.session.documents.open(params.text_document, |file| self.session.find_root(file));
+        self.session.notify_disk_changed();
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
-        let encoding = self.session.terms().encoding;
+        let encoding = self.session.features().encoding;
         if self.session.documents.change(&uri, version, params.content_changes, encoding).is_some()
         {
             self.session.changed.notify_one();
@@ -140,16 +144,16 @@ impl LanguageServer for Server {
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         self.session.documents.save(&params.text_document.uri);
-        self.session.disk_changed();
+        self.session.notify_disk_changed();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.session.documents.close(&params.text_document.uri);
-        self.session.disk_changed();
+        self.session.notify_disk_changed();
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.session.disk_changed();
+        self.session.notify_disk_changed();
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
@@ -160,22 +164,25 @@ impl LanguageServer for Server {
             folders.retain(|folder| !paths(&params.event.removed).contains(folder));
             folders.extend(paths(&params.event.added));
         });
-        self.session.surveyed.send_modify(|roots| roots.clear());
+        self.session.workspace_roots.send_modify(|roots| roots.clear());
         self.session.changed.notify_one();
-        announce_change(&self.client, &self.session).await;
+        notify_overview_changed(&self.client, &self.session).await;
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        self.prefer(&params.settings).await;
+        self.update_preferences(&params.settings).await;
         refresh_annotations(&self.client, &self.session);
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.at(params.text_document_position_params, writing::hover).await
+        self.with_position(params.text_document_position_params, language_features::hover).await
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        Ok(self.at(params.text_document_position, writing::completion).await?.map(Into::into))
+        Ok(self
+            .with_position(params.text_document_position, language_features::completion)
+            .await?
+            .map(Into::into))
     }
 
     async fn goto_definition(
@@ -183,30 +190,35 @@ impl LanguageServer for Server {
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
         Ok(self
-            .at(params.text_document_position_params, navigation::definition)
+            .with_position(params.text_document_position_params, navigation::definition)
             .await?
             .map(Into::into))
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
         let with_declaration = params.context.include_declaration;
-        self.at(params.text_document_position, move |view, path, at| {
+        self.with_position(params.text_document_position, move |view, path, at| {
             navigation::references(view, path, at, with_declaration)
         })
         .await
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
-        self.answer(&params.text_document, |_, view, path| navigation::document_links(view, path))
-            .await
+        self.with_view(&params.text_document, |_, view, path| {
+            navigation::document_links(view, path)
+        })
+        .await
     }
 
     async fn document_link_resolve(&self, link: DocumentLink) -> Result<DocumentLink> {
-        let Ok(place) = serde_json::from_value(link.data.clone().unwrap_or_default()) else {
+        let Ok(location) = serde_json::from_value(link.data.clone().unwrap_or_default()) else {
             return Ok(link);
         };
         Ok(DocumentLink {
-            target: self.at(place, navigation::definition).await?.map(navigation::target),
+            target: self
+                .with_position(location, navigation::definition)
+                .await?
+                .map(navigation::link_target),
             ..link
         })
     }
@@ -215,8 +227,8 @@ impl LanguageServer for Server {
         &self,
         params: DocumentSymbolParams,
     ) -> Result<Option<DocumentSymbolResponse>> {
-        let nests = self.session.terms().nests_symbols;
-        self.answer(&params.text_document, move |_, view, path| {
+        let nests = self.session.features().nests_symbols;
+        self.with_view(&params.text_document, move |_, view, path| {
             navigation::document_symbols(view, path, nests)
         })
         .await
@@ -226,8 +238,8 @@ impl LanguageServer for Server {
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<Vec<SymbolInformation>>> {
-        self.work("Finding the handoffs", move |session| {
-            Some(navigation::workspace_symbols(&session.survey(), &params.query))
+        self.run_blocking("Finding the handoffs", move |session| {
+            Some(navigation::workspace_symbols(&session.scan_workspace(), &params.query))
         })
         .await
     }
@@ -236,20 +248,20 @@ impl LanguageServer for Server {
         &self,
         params: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        self.at(params, renaming::prepare).await
+        self.with_position(params, rename::prepare).await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         let rename = move |view: &View, path: &RepoPath, at| {
-            renaming::rename(view, path, at, &params.new_name)
+            rename::rename(view, path, at, &params.new_name)
         };
         let refusal = |message: String| Error {
             code: ErrorCode::ServerError(REQUEST_FAILED),
             message: message.into(),
             data: None,
         };
-        match self.at(params.text_document_position, rename).await? {
-            Some(_) if !self.session.terms().renames_files => {
+        match self.with_position(params.text_document_position, rename).await? {
+            Some(_) if !self.session.features().renames_files => {
                 Err(refusal("this editor cannot rename a file for a server".to_owned()))
             }
             edits => Ok(edits
@@ -261,36 +273,38 @@ impl LanguageServer for Server {
 
     async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
         let edits = self
-            .work("Finding the links", move |session| renaming::will_rename(session, &params.files))
+            .run_blocking("Finding the links", move |session| {
+                rename::will_rename(session, &params.files)
+            })
             .await?;
-        Ok((!edits.is_empty()).then(|| edits.finish(self.session.terms().versioned_edits)))
+        Ok((!edits.is_empty()).then(|| edits.finish(self.session.features().versioned_edits)))
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let is_wanted = self.session.preferences.borrow().code_lens;
-        self.answer(&params.text_document, move |_, view, path| {
-            writing::lenses(view, path).filter(|_| is_wanted)
+        self.with_view(&params.text_document, move |_, view, path| {
+            language_features::code_lenses(view, path).filter(|_| is_wanted)
         })
         .await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         let is_wanted = self.session.preferences.borrow().inlay_hints;
-        self.answer(&params.text_document, move |_, view, path| {
-            writing::hints(view, path, params.range).filter(|_| is_wanted)
+        self.with_view(&params.text_document, move |_, view, path| {
+            language_features::inlay_hints(view, path, params.range).filter(|_| is_wanted)
         })
         .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let actions = move |session: &Session, view: &View, path: &RepoPath| {
-            offers::code_actions(session, view, path, params.range, &params.context)
+            code_actions::code_actions(session, view, path, params.range, &params.context)
         };
-        self.answer(&params.text_document, actions).await
+        self.with_view(&params.text_document, actions).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        if !self.session.terms().commands().contains(&params.command) {
+        if !self.session.features().command_names().contains(&params.command) {
             return Err(Error::invalid_params(format!("there is no command {}", params.command)));
         }
         if params.command == edit_command::NAME {

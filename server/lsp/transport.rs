@@ -19,12 +19,12 @@ use tower_lsp::jsonrpc;
 use crate::text::regex;
 
 /// The request that a malformed message is turned into, so that it gets an error in reply.
-pub const MALFORMED: &str = "handoff/malformed";
+pub const MALFORMED_METHOD: &str = "handoff/malformed";
 
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
 /// Also says, once the input has ended, whether the client asked for a shutdown first.
-pub fn guarded_stdin(
+pub fn spawn_stdin_reader(
     runtime: Handle,
     has_ended: watch::Sender<bool>,
 ) -> (DuplexStream, mpsc::Receiver<bool>) {
@@ -32,12 +32,12 @@ pub fn guarded_stdin(
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let (mut stdin, mut was_shut_down) = (io::stdin().lock(), false);
-        while let Ok(Some(body)) = next_body(&mut stdin) {
-            let message = mended(&body);
+        while let Ok(Some(body)) = read_body(&mut stdin) {
+            let message = normalize_message(&body);
             match message["method"].as_str() {
                 Some("exit") => break,
                 Some("initialize") => {
-                    message["params"]["processId"].as_u64().into_iter().for_each(end_with)
+                    message["params"]["processId"].as_u64().into_iter().for_each(exit_with_client)
                 }
                 Some("shutdown") => was_shut_down = true,
                 _ => {}
@@ -57,7 +57,7 @@ pub fn guarded_stdin(
 
 /// A client that dies may leave its pipe open in a child. One that cannot be seen, from another
 /// container or without `/proc`, is left to close it.
-fn end_with(client: u64) {
+fn exit_with_client(client: u64) {
     let process = PathBuf::from(format!("/proc/{client}"));
     if process.exists() {
         std::thread::spawn(move || {
@@ -70,7 +70,7 @@ fn end_with(client: u64) {
 }
 
 /// `None` at the end of the input. Whatever stands before a length header is passed over.
-fn next_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let (mut length, mut line) = (None::<u64>, Vec::new());
     loop {
         line.clear();
@@ -92,13 +92,14 @@ fn next_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-fn mended(body: &[u8]) -> Value {
-    let Ok(Value::Object(mut message)) = crate::text::json::message(&String::from_utf8_lossy(body))
+fn normalize_message(body: &[u8]) -> Value {
+    let Ok(Value::Object(mut message)) =
+        crate::text::json::parse_lossy(&String::from_utf8_lossy(body))
     else {
         return json!({
             "jsonrpc": "2.0",
             "id": null,
-            "method": MALFORMED,
+            "method": MALFORMED_METHOD,
             "params": {"parsed": false},
         });
     };
@@ -120,7 +121,7 @@ fn mended(body: &[u8]) -> Value {
         return message;
     }
     let id = Some(&message["id"]).filter(|id| id.is_i64() || id.is_string());
-    json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED, "params": {"parsed": true}})
+    json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED_METHOD, "params": {"parsed": true}})
 }
 
 #[cfg(test)]
@@ -129,8 +130,9 @@ mod tests {
 
     #[test]
     fn only_a_lone_surrogate_is_replaced() {
-        let message =
-            mended(br#"{"jsonrpc":"2.0","method":"m","params":["\ud83d\ude42 \ud83d \\ud83d"]}"#);
+        let message = normalize_message(
+            br#"{"jsonrpc":"2.0","method":"m","params":["\ud83d\ude42 \ud83d \\ud83d"]}"#,
+        );
         assert_eq!(message["params"][0], "🙂 \u{fffd} \\ud83d");
     }
 }

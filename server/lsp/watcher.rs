@@ -13,17 +13,17 @@ use super::session::Session;
 use crate::repo::Repo;
 
 /// A commit or a checkout is many events.
-const SETTLING: Duration = Duration::from_millis(60);
+const DEBOUNCE: Duration = Duration::from_millis(60);
 
 /// Linux watches one folder at a time, so it is given those that count, and not `node_modules`.
-const IS_BY_FOLDER: bool = cfg!(target_os = "linux");
+const WATCH_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
 pub struct Watcher {
     /// `None` where the system has no watch to spare. The disk is still looked at now and then.
-    system: Option<RecommendedWatcher>,
+    backend: Option<RecommendedWatcher>,
     watched: Arc<DashSet<PathBuf>>,
     /// The looks that `watched` is from. A keystroke makes no new one.
-    looks: Vec<Arc<Repo>>,
+    repos: Vec<Arc<Repo>>,
 }
 
 impl Watcher {
@@ -45,31 +45,31 @@ impl Watcher {
         tokio::spawn(async move {
             loop {
                 touched.notified().await;
-                sleep(SETTLING).await;
-                session.disk_changed();
+                sleep(DEBOUNCE).await;
+                session.notify_disk_changed();
                 // A build that writes all the time must not cost a whole core.
-                sleep(session.projects.cost() * 2).await;
+                sleep(session.projects.total_scan_time() * 2).await;
             }
         });
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        Self { system: RecommendedWatcher::new(on_event, config).ok(), watched, looks: Vec::new() }
+        Self { backend: RecommendedWatcher::new(on_event, config).ok(), watched, repos: Vec::new() }
     }
 
     /// Whether it began to watch something, which may have changed just before.
-    pub fn watch_only(&mut self, repos: Vec<Arc<Repo>>) -> bool {
-        let is_same = repos.iter().map(Arc::as_ptr).eq(self.looks.iter().map(Arc::as_ptr));
-        let Some(system) = self.system.as_mut().filter(|_| !is_same) else { return false };
-        self.looks = repos;
+    pub fn set_repos(&mut self, repos: Vec<Arc<Repo>>) -> bool {
+        let is_same = repos.iter().map(Arc::as_ptr).eq(self.repos.iter().map(Arc::as_ptr));
+        let Some(system) = self.backend.as_mut().filter(|_| !is_same) else { return false };
+        self.repos = repos;
         let mut wanted = BTreeSet::new();
-        for repo in &self.looks {
-            let folders = repo.work_tree.listing.folders.iter().take(if IS_BY_FOLDER {
+        for repo in &self.repos {
+            let folders = repo.work_tree.listing.folders.iter().take(if WATCH_EACH_FOLDER {
                 usize::MAX
             } else {
                 1
             });
             wanted.extend(
-                folders.map(|folder| folder.on_disk(&repo.root)).chain(repo.bookkeeping_folders()),
+                folders.map(|folder| folder.to_path(&repo.root)).chain(repo.git_watch_dirs()),
             );
         }
         let unwanted: Vec<_> =
@@ -79,7 +79,7 @@ impl Watcher {
             system.unwatch(&path).ok();
         }
         let mode =
-            if IS_BY_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
+            if WATCH_EACH_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
         wanted.retain(|path| !self.watched.contains(path) && system.watch(path, mode).is_ok());
         wanted.into_iter().filter(|path| self.watched.insert(path.clone())).count() > 0
     }

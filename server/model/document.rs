@@ -2,7 +2,7 @@
 
 use crate::text::{
     Span, json_outline,
-    lines::Lines,
+    lines::LineIndex,
     markdown::Outline,
     path::RepoPath,
     secret::{self, Secret},
@@ -10,14 +10,14 @@ use crate::text::{
 
 /// A file and a byte range, since one handoff can own several files.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct Location {
     pub path: RepoPath,
     pub span: Span,
 }
 
-impl Place {
+impl Location {
     /// The end counts, as a cursor just after a word is still on it.
-    pub fn covers(&self, path: &RepoPath, offset: usize) -> bool {
+    pub fn contains_cursor(&self, path: &RepoPath, offset: usize) -> bool {
         self.path == *path && (self.span.start..=self.span.end).contains(&offset)
     }
 
@@ -30,7 +30,7 @@ impl Place {
 pub struct Document {
     pub path: RepoPath,
     pub text: String,
-    pub lines: Lines,
+    pub lines: LineIndex,
     pub outline: Outline,
     pub secrets: Vec<Secret>,
 }
@@ -38,12 +38,12 @@ pub struct Document {
 impl Document {
     pub fn new(path: RepoPath, text: String) -> Self {
         let parse = match () {
-            () if path.extension() == "json" => json_outline::outline,
+            () if path.extension() == "json" => json_outline::parse,
             () if path.file_name().starts_with(".continue-here") => Outline::parse_tagged,
             () => Outline::parse,
         };
         Self {
-            lines: Lines::new(&text),
+            lines: LineIndex::new(&text),
             outline: parse(&text),
             secrets: secret::find(&text),
             path,
@@ -51,8 +51,8 @@ impl Document {
         }
     }
 
-    pub fn place(&self, span: Span) -> Place {
-        Place { path: self.path.clone(), span }
+    pub fn location(&self, span: Span) -> Location {
+        Location { path: self.path.clone(), span }
     }
 
     pub fn slice(&self, span: &Span) -> &str {
@@ -60,7 +60,7 @@ impl Document {
     }
 
     /// As `slice`, for showing: stars stand in the place of a secret, or of any part of one.
-    pub fn shown(&self, span: &Span) -> String {
+    pub fn masked_slice(&self, span: &Span) -> String {
         let mut text = self.slice(span).to_owned();
         let later = &self.secrets[self.secrets.partition_point(|it| it.span.end <= span.start)..];
         for Secret { span: own, .. } in later.iter().take_while(|it| it.span.start < span.end) {
@@ -71,18 +71,18 @@ impl Document {
         text
     }
 
-    pub fn line_around(&self, offset: usize) -> &str {
-        &self.text[self.lines.around(offset)]
+    pub fn line_at(&self, offset: usize) -> &str {
+        &self.text[self.lines.span_at(offset)]
     }
 
     /// The line around `span`, or as much of a very long one as a sentence could be.
-    pub fn line_near(&self, span: &Span) -> &str {
-        self.slice(&self.span_near(span))
+    pub fn context_text(&self, span: &Span) -> &str {
+        self.slice(&self.context_span(span))
     }
 
     /// Where `line_near` is.
-    pub fn span_near(&self, span: &Span) -> Span {
-        let line = self.lines.around(span.start);
+    pub fn context_span(&self, span: &Span) -> Span {
+        let line = self.lines.span_at(span.start);
         let start = self.text.floor_char_boundary(span.start.saturating_sub(400)).max(line.start);
         start..self.text.floor_char_boundary(span.end + 400).min(line.end)
     }
@@ -92,12 +92,12 @@ impl Document {
     }
 
     /// `text` with the line ends that this file uses.
-    pub fn in_own_line_ends(&self, text: &str) -> String {
+    pub fn convert_newlines(&self, text: &str) -> String {
         text.replace('\n', self.lines.newline())
     }
 
     /// The text of `span` without its HTML comments.
-    pub fn without_comments(&self, span: &Span) -> String {
+    pub fn strip_comments(&self, span: &Span) -> String {
         let comments = self.outline.comments_from(span.start);
         let (mut text, mut copied) = (String::new(), span.start);
         for comment in comments.iter().take_while(|comment| comment.start < span.end) {
@@ -108,16 +108,16 @@ impl Document {
     }
 
     /// The counted lines of the whole file.
-    pub fn length(&self) -> usize {
-        self.counted_lines(&(0..self.text.trim_end().len()))
+    pub fn line_count(&self) -> usize {
+        self.count_lines(&(0..self.text.trim_end().len()))
     }
 
     /// The lines of `span` that say something. Comments do not count, and a run of blank lines
     /// counts once, so padding cannot make a handoff long enough.
-    pub fn counted_lines(&self, span: &Span) -> usize {
+    pub fn count_lines(&self, span: &Span) -> usize {
         let (mut count, mut after_blank) = (0, true);
-        for line in self.lines.within(span.clone()) {
-            let blank = self.without_comments(&line).trim().is_empty();
+        for line in self.lines.spans_in(span.clone()) {
+            let blank = self.strip_comments(&line).trim().is_empty();
             let only_comment = blank && !self.slice(&line).trim().is_empty();
             if !only_comment {
                 count += usize::from(!(blank && after_blank));

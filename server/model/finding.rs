@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::Place;
+use super::Location;
 use crate::{
     edit::Splice,
-    text::{path::RepoPath, phrase::counted},
+    text::{path::RepoPath, phrase::pluralize},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,11 +29,11 @@ impl Level {
     }
 
     /// "2 errors", "2 info".
-    pub fn counted(self, count: usize) -> String {
-        if self == Self::Info { format!("{count} info") } else { counted(count, self.name()) }
+    pub fn format_count(self, count: usize) -> String {
+        if self == Self::Info { format!("{count} info") } else { pluralize(count, self.name()) }
     }
 
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|level| level.name() == name)
     }
 }
@@ -48,7 +48,7 @@ impl fmt::Display for Level {
 pub struct Finding {
     pub rule: &'static str,
     pub level: Level,
-    pub place: Place,
+    pub location: Location,
     /// The name, path or section that the finding is about.
     pub subject: String,
     /// What is wrong, and why we think so.
@@ -57,7 +57,7 @@ pub struct Finding {
     pub advice: String,
     /// The full id of the commit that is the evidence.
     pub commit: Option<String>,
-    pub related: Vec<Related>,
+    pub related: Vec<RelatedInfo>,
     /// Alternatives, the best first.
     pub fixes: Vec<Fix>,
     /// The action that mends it, where edits cannot.
@@ -65,8 +65,8 @@ pub struct Finding {
 }
 
 #[derive(Clone, Debug)]
-pub struct Related {
-    pub place: Place,
+pub struct RelatedInfo {
+    pub location: Location,
     pub note: String,
 }
 
@@ -113,34 +113,34 @@ impl Finding {
         self.fixes.iter().find(|fix| fix.safety == Safety::Safe)
     }
 
-    pub fn saying(mut self, problem: impl Into<String>, advice: impl Into<String>) -> Self {
+    pub fn with_message(mut self, problem: impl Into<String>, advice: impl Into<String>) -> Self {
         (self.problem, self.advice) = (problem.into(), advice.into());
         self
     }
 
-    pub fn acting(self, action: &'static str) -> Self {
+    pub fn with_action(self, action: &'static str) -> Self {
         Self { action: Some(action), ..self }
     }
 
-    pub fn at_level(mut self, level: Level) -> Self {
+    pub fn with_level(mut self, level: Level) -> Self {
         self.level = level;
         self
     }
 
-    pub fn related_to(mut self, place: Place, note: impl Into<String>) -> Self {
-        self.related.push(Related { place, note: note.into() });
+    pub fn with_related(mut self, location: Location, note: impl Into<String>) -> Self {
+        self.related.push(RelatedInfo { location, note: note.into() });
         self
     }
 
     /// Adds a fix that edits the file of the finding.
-    pub fn fixed_by(mut self, title: impl Into<String>, safety: Safety, splice: Splice) -> Self {
-        self.fixes.push(Fix::new(title, safety, &self.place.path, vec![splice]));
+    pub fn with_fix(mut self, title: impl Into<String>, safety: Safety, splice: Splice) -> Self {
+        self.fixes.push(Fix::new(title, safety, &self.location.path, vec![splice]));
         self
     }
 
     /// Adds a fix that puts `text` in the place of the finding.
-    pub fn replaced_with(self, text: &str, safety: Safety) -> Self {
-        let splice = Splice::replace(self.place.span.clone(), text);
-        self.fixed_by(format!("Change to {text}"), safety, splice)
+    pub fn with_replacement(self, text: &str, safety: Safety) -> Self {
+        let splice = Splice::replace(self.location.span.clone(), text);
+        self.with_fix(format!("Change to {text}"), safety, splice)
     }
 }

@@ -7,21 +7,21 @@ use crate::text::path::RepoPath;
 
 /// Why a file is being offered to a format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
+pub enum FileOrigin {
     /// It was found in the repository, and may be anything.
-    Found,
+    Discovered,
     /// The user says that it is a handoff.
-    Named,
+    Explicit,
     /// A pointer of this format names it.
-    Pointed,
+    Pointer,
     /// The settings have a template for its path.
-    Templated,
+    Template,
 }
 
 /// One file of a handoff that was split.
-pub struct Part {
+pub struct SplitPart {
     /// The path that the handoff would have in one piece.
-    pub whole: RepoPath,
+    pub base_path: RepoPath,
     pub number: u32,
 }
 
@@ -29,29 +29,29 @@ pub trait Format: Sync {
     fn name(&self) -> &'static str;
 
     /// Where its handoffs are, in words, for when none is found.
-    fn whereabouts(&self) -> &'static str;
+    fn location_hint(&self) -> &'static str;
 
     /// Names of folders that lead to its handoffs. They are searched even where git ignores them.
     fn folders(&self) -> &'static [&'static str];
 
     /// Whether a folder of another name leads to them too.
-    fn leads_to(&self, _folder: &RepoPath) -> bool {
+    fn should_search(&self, _folder: &RepoPath) -> bool {
         false
     }
 
     /// Whether the path alone marks a handoff, so that failing to read it is worth a message.
-    fn expects(&self, path: &RepoPath) -> bool;
+    fn matches_path(&self, path: &RepoPath) -> bool;
 
     /// Whether this file is of this format. Formats are asked in order, and the first to say so has
     /// it.
-    fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool;
+    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool;
 
     /// Why a file that it claims has to be left alone, such as a version that we do not know.
-    fn refusal(&self, _document: &Document) -> Option<String> {
+    fn skip_reason(&self, _document: &Document) -> Option<String> {
         None
     }
 
-    fn part(&self, _path: &RepoPath) -> Option<Part> {
+    fn split_part(&self, _path: &RepoPath) -> Option<SplitPart> {
         None
     }
 
@@ -60,7 +60,11 @@ pub trait Format: Sync {
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff;
 
     /// As `read`, with the template of the settings.
-    fn read_by(&self, _template: &Arc<Template>, documents: Vec<Arc<Document>>) -> Handoff {
+    fn read_with_template(
+        &self,
+        _template: &Arc<Template>,
+        documents: Vec<Arc<Document>>,
+    ) -> Handoff {
         self.read(documents)
     }
 }

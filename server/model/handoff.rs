@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{Anchor, Document, Listed, Mention, Need, Place, Role, SectionSpec, Snippet, Template};
+use super::{
+    Anchor, Document, IndexEntry, Location, Mention, Requirement, Role, SectionSpec, Snippet,
+    Template,
+};
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
 #[derive(Debug)]
 pub struct Handoff {
     pub format: &'static str,
-    pub kind: Kind,
+    pub kind: HandoffKind,
     pub template: Arc<Template>,
     /// One, or the parts of a split handoff in order.
     pub documents: Vec<Arc<Document>>,
-    pub title: Option<Stated<String>>,
+    pub title: Option<Spanned<String>>,
     pub fields: Vec<Field>,
     pub date: Option<Date>,
     pub branch: Option<String>,
@@ -29,36 +32,36 @@ pub struct Handoff {
     /// Where its format has a place for the one thing to do first.
     pub next_action: Option<String>,
     /// The steps that its format knows to be done.
-    pub finished: Vec<Place>,
+    pub finished_steps: Vec<Location>,
     /// The files that it says had uncommitted changes.
-    pub uncommitted: Vec<RepoPath>,
+    pub uncommitted_files: Vec<RepoPath>,
     /// The folder in which only the newest handoff is live, where that is not its own.
-    pub home: Option<RepoPath>,
+    pub live_folder: Option<RepoPath>,
     pub anchors: Vec<Anchor>,
-    pub silences: Vec<Silence>,
-    pub standing: Standing,
+    pub suppressions: Vec<Suppression>,
+    pub status: DeclaredStatus,
     /// Orders the handoffs of one day, where a format's file names do.
-    pub of_its_day: u32,
+    pub order_in_day: u32,
     /// What a pointer, an index or a keeper names.
-    pub listed: Vec<Listed>,
+    pub entries: Vec<IndexEntry>,
     /// The folder that a pointer's path starts from.
-    pub base: RepoPath,
+    pub base_folder: RepoPath,
     /// The file that says whether this one is current, by listing it. Without that file, this one
     /// is no handoff.
-    pub keeper: Option<RepoPath>,
+    pub state_file: Option<RepoPath>,
 }
 
 /// What a handoff itself says about being resumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum DeclaredStatus {
     /// Nothing: the newest is the one.
-    Unsaid,
+    Unspecified,
     Open,
     Closed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum HandoffKind {
     Regular,
     /// A plan that goes with a handoff, and shares its place in the chain.
     Companion,
@@ -70,17 +73,17 @@ pub enum Kind {
     Index,
 }
 
-impl Kind {
-    pub fn is_register(self) -> bool {
+impl HandoffKind {
+    pub fn is_pointer_or_index(self) -> bool {
         matches!(self, Self::Pointer | Self::Index)
     }
 }
 
 /// A value, and where it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stated<T> {
+pub struct Spanned<T> {
     pub value: T,
-    pub place: Place,
+    pub location: Location,
 }
 
 #[derive(Clone, Debug)]
@@ -88,9 +91,9 @@ pub struct Field {
     /// In lower case, without markup.
     pub name: String,
     /// From the name to the end of the value.
-    pub place: Place,
-    pub value: Stated<String>,
-    pub flaw: Option<Flaw>,
+    pub location: Location,
+    pub value: Spanned<String>,
+    pub error: Option<FieldError>,
 }
 
 impl Field {
@@ -103,33 +106,33 @@ impl Field {
 
 /// What makes a field's value invalid.
 #[derive(Clone, Debug)]
-pub enum Flaw {
+pub enum FieldError {
     Blank,
     NotADate,
-    NotBare(Date),
-    NotInCalendar,
+    NotBareDate(Date),
+    DateOutOfRange,
     AmbiguousDate(Date, Date),
     UnknownKeyword,
-    NoTag,
-    NoSeq,
-    BadSeq(Stated<String>),
+    MissingTag,
+    MissingSeq,
+    InvalidSeq(Spanned<String>),
 }
 
 #[derive(Clone, Debug)]
 pub struct ChainLink {
     /// An epic, or one id for each bead.
     pub tags: Vec<String>,
-    pub seq: Option<Stated<u32>>,
-    pub place: Place,
+    pub seq: Option<Spanned<u32>>,
+    pub location: Location,
 }
 
 impl ChainLink {
     /// Beads come and go along a chain, so one shared id is enough.
-    pub fn same_chain(&self, other: &Self) -> bool {
-        Self::share_a_tag(&self.tags, &other.tags)
+    pub fn is_same_chain(&self, other: &Self) -> bool {
+        Self::has_common_tag(&self.tags, &other.tags)
     }
 
-    pub fn share_a_tag(ours: &[String], theirs: &[String]) -> bool {
+    pub fn has_common_tag(ours: &[String], theirs: &[String]) -> bool {
         ours.iter().any(|tag| theirs.iter().any(|other| tag.eq_ignore_ascii_case(other)))
     }
 
@@ -143,15 +146,15 @@ pub struct ParentLink {
     /// The file as written, or `None` where the field says that there is none.
     pub target: Option<String>,
     /// Of the file name, or else of the whole value.
-    pub place: Place,
+    pub location: Location,
     /// Where else the field spells the file, as the text of a link does.
-    pub label: Option<Place>,
+    pub label: Option<Location>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Breadcrumb {
     /// Of the trail, without any remark after it.
-    pub place: Place,
+    pub location: Location,
     /// Oldest first, without the closing "this". Empty where it says "none".
     pub crumbs: Vec<Crumb>,
 }
@@ -159,13 +162,13 @@ pub struct Breadcrumb {
 #[derive(Clone, Debug)]
 pub enum Crumb {
     /// A file name, perhaps shortened with `…`.
-    File(Stated<String>),
+    File(Spanned<String>),
     /// An ellipsis, or words that name no file.
     Gap,
 }
 
 impl Crumb {
-    pub fn file(&self) -> Option<&Stated<String>> {
+    pub fn file(&self) -> Option<&Spanned<String>> {
         match self {
             Self::File(file) => Some(file),
             Self::Gap => None,
@@ -180,31 +183,31 @@ pub struct Section {
     pub spec: Option<usize>,
     pub role: Role,
     pub level: usize,
-    pub heading: Place,
+    pub heading: Location,
     /// With its subsections.
-    pub body: Place,
-    pub content: Content,
+    pub body: Location,
+    pub content: SectionContent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
-    Nothing,
-    Prompt,
+pub enum SectionContent {
+    Empty,
+    Placeholder,
     Written,
 }
 
 /// A `handoff-ignore` comment.
 #[derive(Clone, Debug)]
-pub struct Silence {
-    pub comment: Place,
-    pub rules: Vec<Stated<String>>,
+pub struct Suppression {
+    pub comment: Location,
+    pub rules: Vec<Spanned<String>>,
     /// `None` for the whole handoff.
-    pub scope: Option<Place>,
+    pub scope: Option<Location>,
 }
 
 impl Handoff {
     /// A handoff of one file, of which nothing is known yet.
-    pub fn bare(format: &'static str, kind: Kind, document: Arc<Document>) -> Self {
+    pub fn new(format: &'static str, kind: HandoffKind, document: Arc<Document>) -> Self {
         Self {
             format,
             kind,
@@ -222,57 +225,57 @@ impl Handoff {
             mentions: Vec::new(),
             snippets: Vec::new(),
             next_action: None,
-            finished: Vec::new(),
-            uncommitted: Vec::new(),
-            home: None,
+            finished_steps: Vec::new(),
+            uncommitted_files: Vec::new(),
+            live_folder: None,
             anchors: Vec::new(),
-            silences: Vec::new(),
-            standing: Standing::Unsaid,
-            of_its_day: 0,
-            listed: Vec::new(),
-            base: RepoPath::default(),
-            keeper: None,
+            suppressions: Vec::new(),
+            status: DeclaredStatus::Unspecified,
+            order_in_day: 0,
+            entries: Vec::new(),
+            base_folder: RepoPath::default(),
+            state_file: None,
         }
     }
 
     /// `None` for Markdown, and for JSON that does not parse.
     pub fn json(&self) -> Option<&Node> {
-        self.first().outline.json.as_ref()?.as_ref().ok()
+        self.main_document().outline.json.as_ref()?.as_ref().ok()
     }
 
     /// The file that holds the header.
-    pub fn first(&self) -> &Document {
+    pub fn main_document(&self) -> &Document {
         &self.documents[0]
     }
 
     pub fn path(&self) -> &RepoPath {
-        &self.first().path
+        &self.main_document().path
     }
 
-    pub fn owns(&self, path: &RepoPath) -> bool {
+    pub fn contains_file(&self, path: &RepoPath) -> bool {
         self.documents.iter().any(|document| document.path == *path)
     }
 
     /// The file of a place in this handoff.
-    pub fn document(&self, place: &Place) -> &Document {
-        let owner = self.documents.iter().find(|document| document.path == place.path);
+    pub fn document(&self, location: &Location) -> &Document {
+        let owner = self.documents.iter().find(|document| document.path == location.path);
         owner.unwrap_or(&self.documents[0])
     }
 
-    pub fn text(&self, place: &Place) -> &str {
-        self.document(place).slice(&place.span)
+    pub fn text(&self, location: &Location) -> &str {
+        self.document(location).slice(&location.span)
     }
 
     /// The counted lines of all its files.
-    pub fn length(&self) -> usize {
-        self.documents.iter().map(|document| document.length()).sum()
+    pub fn line_count(&self) -> usize {
+        self.documents.iter().map(|document| document.line_count()).sum()
     }
 
     /// Where a finding about the whole handoff goes.
-    pub fn headline(&self) -> Place {
-        let first = self.first();
-        let first_line = || first.place(trim_span(&first.text, first.lines.around(0)));
-        self.title.as_ref().map_or_else(first_line, |title| title.place.clone())
+    pub fn title_location(&self) -> Location {
+        let first = self.main_document();
+        let first_line = || first.location(trim_span(&first.text, first.lines.span_at(0)));
+        self.title.as_ref().map_or_else(first_line, |title| title.location.clone())
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
@@ -304,16 +307,16 @@ impl Handoff {
         Some(self.chain.as_ref()?.seq.as_ref()?.value)
     }
 
-    pub fn same_chain(&self, other: &Self) -> bool {
-        self.chain.as_ref().zip(other.chain.as_ref()).is_some_and(|(a, b)| a.same_chain(b))
+    pub fn is_same_chain(&self, other: &Self) -> bool {
+        self.chain.as_ref().zip(other.chain.as_ref()).is_some_and(|(a, b)| a.is_same_chain(b))
     }
 
     pub fn requires(&self, spec: &SectionSpec) -> bool {
-        self.kind == Kind::Regular
-            && match spec.need {
-                Need::Required => true,
-                Need::InContinuation => self.seq().is_some_and(|seq| seq > 1),
-                Need::Optional => false,
+        self.kind == HandoffKind::Regular
+            && match spec.requirement {
+                Requirement::Required => true,
+                Requirement::InContinuation => self.seq().is_some_and(|seq| seq > 1),
+                Requirement::Optional => false,
             }
     }
 
@@ -321,26 +324,27 @@ impl Handoff {
     pub fn unwritten_sections(&self) -> impl Iterator<Item = (&SectionSpec, &Section)> {
         self.template.sections.iter().enumerate().filter_map(|(index, spec)| {
             let first = self.sections_for(index).next()?;
-            let unwritten = self.sections_for(index).all(|s| s.content != Content::Written);
+            let unwritten = self.sections_for(index).all(|s| s.content != SectionContent::Written);
             (unwritten && spec.role != Role::Computed).then_some((spec, first))
         })
     }
 
     /// A draft still has a required prompt to answer.
     pub fn is_draft(&self) -> bool {
-        self.unwritten_sections()
-            .any(|(spec, section)| self.requires(spec) && section.content == Content::Prompt)
+        self.unwritten_sections().any(|(spec, section)| {
+            self.requires(spec) && section.content == SectionContent::Placeholder
+        })
     }
 
     /// Whether the two tell of one session, in Markdown and in JSON.
     pub fn is_twin_of(&self, other: &Self) -> bool {
-        self.home.is_some()
-            && (&self.home, self.date) == (&other.home, other.date)
+        self.live_folder.is_some()
+            && (&self.live_folder, self.date) == (&other.live_folder, other.date)
             && self.json().is_some() != other.json().is_some()
     }
 
-    pub fn lists(&self, path: &RepoPath) -> bool {
-        self.listed.iter().any(|listed| listed.path.as_ref() == Some(path))
+    pub fn has_entry(&self, path: &RepoPath) -> bool {
+        self.entries.iter().any(|listed| listed.path.as_ref() == Some(path))
     }
 
     pub fn is_archived(&self) -> bool {

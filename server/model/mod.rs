@@ -5,22 +5,24 @@ mod document;
 mod finding;
 mod format;
 mod handoff;
+mod index;
 mod mention;
-mod register;
-mod shape;
+mod schema;
 mod snippet;
 mod template;
 
 pub use anchor::Anchor;
-pub use document::{Document, Place};
+pub use document::{Document, Location};
 pub use finding::{Finding, Fix, Level, Safety};
-pub use format::{Claim, Format, Part};
+pub use format::{FileOrigin, Format, SplitPart};
 pub use handoff::{
-    Breadcrumb, ChainLink, Content, Crumb, Field, Flaw, Handoff, Kind, ParentLink, Section,
-    Silence, Standing, Stated,
+    Breadcrumb, ChainLink, Crumb, DeclaredStatus, Field, FieldError, Handoff, HandoffKind,
+    ParentLink, Section, SectionContent, Spanned, Suppression,
 };
-pub use mention::{Certainty, Mention, Stance, Target};
-pub use register::Listed;
-pub use shape::{Key, Misfit, Shape, Weight};
+pub use index::IndexEntry;
+pub use mention::{Certainty, Mention, MentionIntent, SymbolRef};
+pub use schema::{Importance, Property, Schema, SchemaViolation};
 pub use snippet::{Quote, Snippet};
-pub use template::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Template, Tier, Wants};
+pub use template::{
+    Expectation, FieldKind, FieldSpec, LengthLimits, Requirement, Role, SectionSpec, Template, Tier,
+};

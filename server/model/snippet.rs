@@ -8,7 +8,7 @@ pub struct Snippet {
     pub mention: Mention,
     pub quote: Quote,
     /// Where its code block starts, if it is a line of one.
-    pub block: Option<usize>,
+    pub block_start: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +23,7 @@ pub enum Quote {
         parameters: Vec<String>,
         returns: String,
         /// Written as a definition, so that it claims to have every parameter.
-        is_whole: bool,
+        is_complete: bool,
     },
     Value {
         name: String,
@@ -40,7 +40,7 @@ pub enum Quote {
 
 impl Quote {
     /// A word that any code which matches it has.
-    pub fn anchor(&self) -> &str {
+    pub fn search_word(&self) -> &str {
         match self {
             Self::Member { member: word, .. }
             | Self::Signature { name: word, .. }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Shape;
+use super::Schema;
 
 #[derive(Debug, Default)]
 pub struct Template {
@@ -14,15 +14,15 @@ pub struct Template {
     /// Whether real files stray from its sections, so that a missing one is no error.
     pub is_loose: bool,
     /// For a JSON format, in the place of fields.
-    pub shape: Option<&'static Shape>,
+    pub schema: Option<&'static Schema>,
     /// What it calls the field that names the parent, where that is a name of its own.
     pub parent_field: Option<String>,
     /// Empty for a format of any length.
-    pub lengths: BTreeMap<Tier, Length>,
+    pub length_limits: BTreeMap<Tier, LengthLimits>,
 }
 
 impl Template {
-    pub fn position(&self, section_title: &str) -> Option<usize> {
+    pub fn section_index(&self, section_title: &str) -> Option<usize> {
         self.sections.iter().position(|spec| spec.title == section_title)
     }
 }
@@ -58,20 +58,27 @@ pub struct SectionSpec {
     /// Other titles that mean the same.
     pub aliases: Vec<String>,
     pub role: Role,
-    pub need: Need,
+    pub requirement: Requirement,
     /// What the author is asked to write there.
     pub prompt: String,
-    pub wants: Vec<Wants>,
+    pub expectations: Vec<Expectation>,
 }
 
 impl SectionSpec {
-    pub fn new(title: &str, role: Role, need: Need) -> Self {
+    pub fn new(title: &str, role: Role, need: Requirement) -> Self {
         let title = title.to_owned();
-        Self { title, aliases: Vec::new(), role, need, prompt: String::new(), wants: Vec::new() }
+        Self {
+            title,
+            aliases: Vec::new(),
+            role,
+            requirement: need,
+            prompt: String::new(),
+            expectations: Vec::new(),
+        }
     }
 
     pub fn is_required(&self) -> bool {
-        self.need == Need::Required
+        self.requirement == Requirement::Required
     }
 
     /// The prompt as it stands in a section that is not written yet.
@@ -79,21 +86,21 @@ impl SectionSpec {
         format!("<!-- {} -->", self.prompt)
     }
 
-    pub fn or_called(self, aliases: &[&str]) -> Self {
+    pub fn with_aliases(self, aliases: &[&str]) -> Self {
         Self { aliases: aliases.iter().map(|&alias| alias.to_owned()).collect(), ..self }
     }
 
-    pub fn asking(self, prompt: &str) -> Self {
+    pub fn with_prompt(self, prompt: &str) -> Self {
         Self { prompt: prompt.to_owned(), ..self }
     }
 
-    pub fn wanting(self, wants: &[Wants]) -> Self {
-        Self { wants: wants.into(), ..self }
+    pub fn with_expectations(self, wants: &[Expectation]) -> Self {
+        Self { expectations: wants.into(), ..self }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum Requirement {
     Required,
     /// Required in every link of a chain but the first.
     InContinuation,
@@ -102,7 +109,7 @@ pub enum Need {
 
 /// What makes a section more than thin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wants {
+pub enum Expectation {
     Items(usize),
     /// At least one file or name from the code.
     Code,
@@ -168,7 +175,7 @@ impl Tier {
     }
 
     /// Also reads `tier-2`, `Tier 2` and `2`.
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         let name = name.to_lowercase().replace([' ', '-', '_'], "");
         let name = name.strip_prefix("tier").unwrap_or(&name);
         let known = |tier: &Self| tier.name().trim_start_matches("tier") == name;
@@ -177,7 +184,7 @@ impl Tier {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Length {
+pub struct LengthLimits {
     pub minimum: usize,
     pub split_above: usize,
 }

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{mentions, roles, sections::key};
+use super::{mentions, roles, sections::title_key};
 use crate::{
-    model::{Content, Document, Handoff, Kind, Section, Template},
+    model::{Document, Handoff, HandoffKind, Section, SectionContent, Template},
     text::json::{Member, Value},
 };
 
-pub fn read(format: &'static str, template: Arc<Template>, document: Arc<Document>) -> Handoff {
+pub fn parse(format: &'static str, template: Arc<Template>, document: Arc<Document>) -> Handoff {
     let members = document.outline.json.iter().flatten().flat_map(|root| root.members());
     let section = |member: &Member| {
-        let spec = template.position(&member.key);
+        let spec = template.section_index(&member.key);
         let has_prompt = document
             .outline
             .comments
@@ -21,26 +21,26 @@ pub fn read(format: &'static str, template: Arc<Template>, document: Arc<Documen
             title: member.key.clone(),
             spec,
             role: spec.map_or_else(
-                || roles::guess(&key(&member.key)),
+                || roles::guess(&title_key(&member.key)),
                 |spec| template.sections[spec].role,
             ),
             level: 1,
-            heading: document.place(member.key_span.clone()),
-            body: document.place(member.node.span.clone()),
+            heading: document.location(member.key_span.clone()),
+            body: document.location(member.node.span.clone()),
             content: match &member.node.value {
-                _ if has_prompt => Content::Prompt,
-                Value::Text(text) if text.trim().is_empty() => Content::Nothing,
-                _ => Content::Written,
+                _ if has_prompt => SectionContent::Placeholder,
+                Value::String(text) if text.trim().is_empty() => SectionContent::Empty,
+                _ => SectionContent::Written,
             },
         }
     };
     let sections: Vec<_> = members.map(section).collect();
-    let (mentions, snippets) = mentions::read(&document, &sections);
+    let (mentions, snippets) = mentions::parse(&document, &sections);
     Handoff {
         mentions,
         snippets,
         sections,
         template,
-        ..Handoff::bare(format, Kind::Regular, document)
+        ..Handoff::new(format, HandoffKind::Regular, document)
     }
 }

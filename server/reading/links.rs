@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use super::fields;
 use crate::{
     model::{Document, Field, ParentLink},
-    text::{Span, regex, shifted},
+    text::{Span, regex, shift_span},
 };
 
 const PARENT_FIELDS: &[&str] = &[
@@ -22,36 +22,36 @@ pub fn parent_field(fields: &[Field]) -> Option<&Field> {
 }
 
 /// `None` where there is no such field, or it holds prose or a web address.
-pub fn parent(document: &Document, fields: &[Field]) -> Option<ParentLink> {
+pub fn parse_parent(document: &Document, fields: &[Field]) -> Option<ParentLink> {
     let value = &parent_field(fields)?.value;
-    if says_none(&value.value) {
-        return Some(ParentLink { target: None, place: value.place.clone(), label: None });
+    if means_none(&value.value) {
+        return Some(ParentLink { target: None, location: value.location.clone(), label: None });
     }
-    let start = value.place.span.start;
-    let found = file_name(&value.value)?;
+    let start = value.location.span.start;
+    let found = find_file_name(&value.value)?;
     let written = &value.value[found.clone()];
     let label = value.value[..found.start].find(written.rsplit('/').next()?).and_then(|_| {
-        Some(document.place(shifted(file_name(&value.value[..found.start])?, start)))
+        Some(document.location(shift_span(find_file_name(&value.value[..found.start])?, start)))
     });
     (!written.contains("://")).then(|| ParentLink {
-        target: Some(decoded(written).replace("\\_", "_")),
-        place: document.place(shifted(found, start)),
+        target: Some(decode_path(written).replace("\\_", "_")),
+        location: document.location(shift_span(found, start)),
         label,
     })
 }
 
 /// The path that a link's destination spells.
-pub fn decoded(destination: &str) -> String {
+pub fn decode_path(destination: &str) -> String {
     percent_decode_str(destination).decode_utf8_lossy().into_owned()
 }
 
-pub fn encoded(path: &str) -> String {
-    const ENDS_A_LINK: &AsciiSet =
+pub fn encode_path(path: &str) -> String {
+    const LINK_DELIMITERS: &AsciiSet =
         &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%');
-    utf8_percent_encode(path, ENDS_A_LINK).to_string()
+    utf8_percent_encode(path, LINK_DELIMITERS).to_string()
 }
 
-pub fn says_none(value: &str) -> bool {
+pub fn means_none(value: &str) -> bool {
     let bare = value.trim_start_matches(['`', '*', '_', '(', '[', '"', '\'', ' ']).to_lowercase();
     let none = regex!(
         r"(?x)^(?:(?<plain>none|n/a|null|nil|нет|없음|无)|no|first|new\ chain|this\ is\ the\ first)
@@ -59,7 +59,7 @@ pub fn says_none(value: &str) -> bool {
     );
     // "First" or a dash may as well introduce a file.
     let is_none =
-        |found: regex::Captures| found.name("plain").is_some() || file_name(value).is_none();
+        |found: regex::Captures| found.name("plain").is_some() || find_file_name(value).is_none();
     !value.contains(char::is_alphanumeric) || none.captures(&bare).is_some_and(is_none)
 }
 
@@ -71,19 +71,19 @@ pub fn is_only_none(value: &str) -> bool {
 }
 
 /// Whether `written` is `file_name` with pieces left out.
-pub fn shortens(written: &str, file_name: &str) -> bool {
+pub fn is_abbreviation(written: &str, file_name: &str) -> bool {
     let mut pieces = regex!(r"…|\.\.\.|\*").split(written.rsplit('/').next().unwrap_or(written));
     pieces.try_fold(file_name, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 
 /// Every word of `text` that ends as a Markdown file's name does, without the `@` of an import.
-pub fn markdown_names(text: &str) -> impl Iterator<Item = Span> {
+pub fn find_markdown_names(text: &str) -> impl Iterator<Item = Span> {
     regex!(r"[\w.%/+-][\w.%/@+-]*\.(?i-u:md)\b").find_iter(text).map(|name| name.range())
 }
 
 /// Where `text` names a Markdown file or a handoff: a link's destination, else a quoted name, else
 /// a bare one.
-pub fn file_name(text: &str) -> Option<Span> {
+pub fn find_file_name(text: &str) -> Option<Span> {
     [
         regex!(r"\]\(<?([^()<>#]+\.(?i-u:md))"),
         regex!(r"`((?:[^`()]|\([^`()]*\))+\.(?i-u:md))`"),
@@ -110,17 +110,17 @@ mod tests {
             "—",
             "none. See `a.md`",
         ] {
-            assert!(says_none(value), "{value}");
+            assert!(means_none(value), "{value}");
         }
         for value in ["`none-left.md`", "notes.md", "first_try.md", "[first](a.md)", "- `a.md`"] {
-            assert!(!says_none(value), "{value}");
+            assert!(!means_none(value), "{value}");
         }
     }
 
     #[test]
     fn the_file_among_remarks() {
         for value in ["`x/a.md` (seq 3)", "x/a.md @ 1a2b3c4", "[a.md](x/a.md)", "see **x/a.md**."] {
-            assert_eq!(file_name(value).map(|span| &value[span]), Some("x/a.md"), "{value}");
+            assert_eq!(find_file_name(value).map(|span| &value[span]), Some("x/a.md"), "{value}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::text::{path::RepoPath, regex};
 
-pub fn by_path(path: &RepoPath) -> bool {
+pub fn matches_path(path: &RepoPath) -> bool {
     let foreign = regex!(
         r"(?xi-u)^[._]*(?:skills?|templates?|node_modules|vendor|third[-_]party|site-packages
             |fixtures|testdata)_*$"
@@ -16,17 +16,18 @@ pub fn by_path(path: &RepoPath) -> bool {
     );
     // Below a folder of handoffs, a folder is named for a piece of work.
     let mut above = path.folder_names().take_while(|name| !name.eq_ignore_ascii_case("handoffs"));
-    let is_blank_form = path.folder().file_name().trim_end_matches('s').ends_with("template");
+    let is_blank_form = path.parent().file_name().trim_end_matches('s').ends_with("template");
     above.any(|name| foreign.is_match(name) || is_prompt_name && of_prompts.is_match(name))
         || is_blank_form
-        || name.is_match(path.stem())
+        || name.is_match(path.file_stem())
 }
 
-pub fn is_about_its_folder(path: &RepoPath) -> bool {
-    regex!(r"(?i-u)^[._]?(?:readme|index|changelog|claude|agents)(?:\.|$)").is_match(path.stem())
+pub fn is_folder_doc(path: &RepoPath) -> bool {
+    regex!(r"(?i-u)^[._]?(?:readme|index|changelog|claude|agents)(?:\.|$)")
+        .is_match(path.file_stem())
 }
 
-pub fn by_text(text: &str) -> bool {
+pub fn matches_text(text: &str) -> bool {
     let front_matter = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next());
     let skill_key =
         regex!(r"(?m-u)^(?:allowed-tools|argument-hint|user[-_]invocable|tools|alwaysApply):");

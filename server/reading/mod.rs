@@ -12,28 +12,28 @@ pub mod points;
 pub mod prohibitions;
 mod roles;
 pub mod sections;
-mod silences;
 pub mod steps;
+mod suppressions;
 pub mod uncommitted;
 
 use std::sync::Arc;
 
 use crate::{
-    model::{Document, Handoff, Kind, Template},
+    model::{Document, Handoff, HandoffKind, Template},
     text::{date::find_date, regex},
 };
 
 /// Everything that can be read without knowing more of a format than its template.
-pub fn read(
+pub fn parse_markdown(
     format: &'static str,
     template: Arc<Template>,
     documents: Vec<Arc<Document>>,
 ) -> Handoff {
     let first = &documents[0];
     let sections: Vec<_> =
-        documents.iter().flat_map(|document| sections::read(document, &template)).collect();
-    let mut fields = fields::read(first, &template, &sections);
-    let own_name = template.parent_field.as_deref().map(fields::name_of);
+        documents.iter().flat_map(|document| sections::parse(document, &template)).collect();
+    let mut fields = fields::parse(first, &template, &sections);
+    let own_name = template.parent_field.as_deref().map(fields::normalize_name);
     for field in fields.iter_mut().filter(|field| Some(&field.name) == own_name.as_ref()) {
         field.name = "parent".to_owned();
     }
@@ -56,24 +56,24 @@ pub fn read(
     });
     let unmentioned: Vec<_> = fields
         .iter()
-        .filter(|field| fields::BOOKKEEPING.contains(&field.name.as_str()))
-        .map(|field| field.place.clone())
+        .filter(|field| fields::METADATA_FIELDS.contains(&field.name.as_str()))
+        .map(|field| field.location.clone())
         .collect();
     let (mentions, snippets): (Vec<_>, Vec<_>) =
-        documents.iter().map(|document| mentions::read(document, &sections)).unzip();
+        documents.iter().map(|document| mentions::parse(document, &sections)).unzip();
     let mut mentions = mentions.concat();
-    mentions.retain(|mention| !unmentioned.iter().any(|field| field.contains(&mention.place)));
+    mentions.retain(|mention| !unmentioned.iter().any(|field| field.contains(&mention.location)));
 
     Handoff {
-        title: sections::title(first, &template),
+        title: sections::find_title(first, &template),
         date,
         branch,
-        commit: documents.iter().find_map(|document| cited_commit(document)),
-        parent: links::parent(first, &fields),
-        silences: documents.iter().flat_map(|document| silences::read(document)).collect(),
-        uncommitted: documents
+        commit: documents.iter().find_map(|document| find_cited_commit(document)),
+        parent: links::parse_parent(first, &fields),
+        suppressions: documents.iter().flat_map(|document| suppressions::parse(document)).collect(),
+        uncommitted_files: documents
             .iter()
-            .flat_map(|document| uncommitted::in_blocks(document))
+            .flat_map(|document| uncommitted::find_paths(document))
             .collect(),
         mentions,
         snippets: snippets.concat(),
@@ -81,21 +81,21 @@ pub fn read(
         fields,
         template,
         documents: documents.clone(),
-        ..Handoff::bare(format, Kind::Regular, first.clone())
+        ..Handoff::new(format, HandoffKind::Regular, first.clone())
     }
 }
 
 /// Another text of the same file, as far as it can be read without its format.
-pub fn version_of(handoff: &Handoff, text: String) -> Handoff {
+pub fn parse_version(handoff: &Handoff, text: String) -> Handoff {
     let document = Arc::new(Document::new(handoff.path().clone(), text));
     match document.outline.json {
-        Some(_) => json::read(handoff.format, handoff.template.clone(), document),
-        None => read(handoff.format, handoff.template.clone(), vec![document]),
+        Some(_) => json::parse(handoff.format, handoff.template.clone(), document),
+        None => parse_markdown(handoff.format, handoff.template.clone(), vec![document]),
     }
 }
 
 /// A commit under a label that makes it the handoff's own, not just one that it talks about.
-fn cited_commit(document: &Document) -> Option<String> {
+fn find_cited_commit(document: &Document) -> Option<String> {
     let labelled = regex!(
         r#"(?ximR-u)^[-*_>\ ]*(?:(?:git|last|latest|current|head)[_\ ]commit|commit|head)[*_]*:
             [*_\ \t`"']*([0-9a-f]{7,64})\b"#

@@ -1,20 +1,20 @@
 //! The one thing that a section says to do first.
 
 use crate::{
-    model::{Document, Stated},
-    text::{Span, regex, shifted, trim_span},
+    model::{Document, Spanned},
+    text::{Span, regex, shift_span, trim_span},
 };
 
 /// What stands after or under a "Next action" label, else all that `body` says if that is one line.
-pub fn find(document: &Document, body: &Span) -> Option<Stated<String>> {
+pub fn find(document: &Document, body: &Span) -> Option<Spanned<String>> {
     let label = regex!(
         r"(?i)^[-#*_> \t0-9.]*(?:next|first) (?:action|step)(?: \([^)]*\))?[*_]*(?::[*_]*|\s*$)"
     );
     let is_text = |line: &Span| {
-        !document.without_comments(line).trim().is_empty()
+        !document.strip_comments(line).trim().is_empty()
             && !document.slice(line).trim().starts_with("```")
     };
-    let lines: Vec<_> = document.lines.within(body.clone()).filter(is_text).collect();
+    let lines: Vec<_> = document.lines.spans_in(body.clone()).filter(is_text).collect();
     let labelled = lines.iter().enumerate().find_map(|(index, line)| {
         let rest = line.start + label.find(document.slice(line))?.end()..line.end;
         if is_text(&rest) { Some(rest) } else { lines.get(index + 1).cloned() }
@@ -23,6 +23,6 @@ pub fn find(document: &Document, body: &Span) -> Option<Stated<String>> {
     let words = regex!(r"^(?:[-#*> \t]|[0-9]+[.)] |\[.\] )*(.+)")
         .captures(document.slice(&line))?
         .get(1)?;
-    let span = trim_span(&document.text, shifted(words.range(), line.start));
-    Some(Stated { value: document.slice(&span).to_owned(), place: document.place(span) })
+    let span = trim_span(&document.text, shift_span(words.range(), line.start));
+    Some(Spanned { value: document.slice(&span).to_owned(), location: document.location(span) })
 }

@@ -2,8 +2,8 @@
 
 use super::sections;
 use crate::{
-    model::{Content, Document},
-    text::{Span, markdown::BlockKind, path::RepoPath, phrase::unwrapped, regex},
+    model::{Document, SectionContent},
+    text::{Span, markdown::BlockKind, path::RepoPath, phrase::collapse_whitespace, regex},
 };
 
 /// Markdown, with the heading or label that it stands under.
@@ -11,14 +11,14 @@ use crate::{
 pub struct Passage {
     pub title: String,
     pub text: String,
-    pub form: Form,
+    pub kind: PassageKind,
     /// Of a table's row: each cell, with its column's title.
     cells: Vec<(String, String)>,
 }
 
 /// What it was in the text that it is from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Form {
+pub enum PassageKind {
     #[default]
     Section,
     Paragraph,
@@ -26,8 +26,8 @@ pub enum Form {
     Row,
 }
 
-impl Form {
-    fn of_line(is_item: bool) -> Self {
+impl PassageKind {
+    fn for_line(is_item: bool) -> Self {
         if is_item { Self::Item } else { Self::Paragraph }
     }
 }
@@ -41,21 +41,22 @@ pub struct Part {
 }
 
 /// Without the blank lines around it, the rule that ends it, and the indentation that it shares.
-fn freed(text: &str) -> String {
+fn dedent(text: &str) -> String {
     let text = regex!(r"(?:(?:^|\n)\s*(?:-{3,}|\*{3,}|_{3,}))?\s*$").replace(text, "");
     let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
-    let shared = rest.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    let shared =
+        rest.lines().filter(|line| !line.trim().is_empty()).map(indent_width).min().unwrap_or(0);
     let lines = rest.lines().map(|line| line.get(shared..).unwrap_or_default());
     let all: Vec<_> = [first.trim_start()].into_iter().chain(lines).collect();
     all.join("\n").trim_start_matches('\n').to_owned()
 }
 
-fn indent(line: &str) -> usize {
+fn indent_width(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 /// The label that opens `text`, and where the rest starts. Only in a list may it be bare.
-fn label(text: &str, is_item: bool) -> Option<(String, usize)> {
+fn parse_label(text: &str, is_item: bool) -> Option<(String, usize)> {
     let bold = regex!(
         r"^(?:\*\*(.+?)\*\*|__(.+?)__)(?: *[*_]?(?<remark>\([^()\n]*\))[*_]?)?(?<mark> *:| +[—–-] )?(?<end> *(?m:$))?"
     );
@@ -72,11 +73,11 @@ fn label(text: &str, is_item: bool) -> Option<(String, usize)> {
     Some((bare[1].to_owned(), bare.get_match().end()))
 }
 
-fn marker(line: &str) -> Option<usize> {
+fn list_marker_len(line: &str) -> Option<usize> {
     Some(regex!(r"^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(?:\[.\] +)?").find(line)?.end())
 }
 
-fn cells(row: &str) -> Vec<String> {
+fn split_cells(row: &str) -> Vec<String> {
     let row = row.trim().strip_prefix('|').unwrap_or(row.trim());
     let cells = regex!(r"((?:\\.|[^|\\])*)(?:\||$)").captures_iter(row);
     cells.map(|cell| cell[1].trim().replace("\\|", "|")).collect()
@@ -84,61 +85,62 @@ fn cells(row: &str) -> Vec<String> {
 
 impl Passage {
     pub fn new(title: &str, text: &str) -> Self {
-        let text = freed(&text.replace("\r\n", "\n").replace('\r', "\n"));
-        Self { title: unwrapped(title), text, ..Self::default() }
+        let text = dedent(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        Self { title: collapse_whitespace(title), text, ..Self::default() }
     }
 
     /// As a table's row would be. The first cell is its title.
-    pub fn of_cells(cells: Vec<(String, String)>) -> Self {
+    pub fn from_cells(cells: Vec<(String, String)>) -> Self {
         let cells: Vec<_> = cells.into_iter().filter(|(_, cell)| !cell.is_empty()).collect();
         let title = cells.first().map_or("", |(_, cell)| cell.trim_matches('*')).to_owned();
         let others = cells.iter().skip(1).map(|(column, cell)| match cells.len() {
             2 => cell.clone(),
             _ => format!("{column}: {cell}"),
         });
-        Self { title, text: others.collect::<Vec<_>>().join(" · "), form: Form::Row, cells }
+        Self { title, text: others.collect::<Vec<_>>().join(" · "), kind: PassageKind::Row, cells }
     }
 
     /// Whether its title has one of `names`. That of a list item, which may be a whole sentence,
     /// has to start or end with it.
-    pub fn is_called(&self, names: &[&str]) -> bool {
-        let key = sections::key(&regex!(r" +\([^()]*\)").replace_all(&self.title, ""));
+    pub fn title_matches(&self, names: &[&str]) -> bool {
+        let key = sections::title_key(&regex!(r" +\([^()]*\)").replace_all(&self.title, ""));
         let key = format!(" {key} ");
         let mut names = names.iter().map(|name| format!(" {name} "));
         names.any(|it| {
             key.starts_with(&it)
                 || key.ends_with(&it)
-                || self.form != Form::Item && key.contains(&it)
+                || self.kind != PassageKind::Item && key.contains(&it)
         })
     }
 
-    fn document(&self) -> Document {
+    fn to_document(&self) -> Document {
         // The line end in front keeps a rule at the top from being read as front matter.
         let guard = if regex!(r"^---\n[a-z_]+:").is_match(&self.text) { "" } else { "\n" };
         Document::new(RepoPath::default(), format!("{guard}{}", self.text))
     }
 
     /// Whether it holds more than a prompt or "TBD".
-    pub fn is_written(&self) -> bool {
-        let document = self.document();
-        sections::content(&document, &(0..document.text.len()), "") == Content::Written
+    pub fn has_content(&self) -> bool {
+        let document = self.to_document();
+        sections::classify_content(&document, &(0..document.text.len()), "")
+            == SectionContent::Written
     }
 
-    pub fn says_none(&self) -> bool {
+    pub fn means_none(&self) -> bool {
         let none = regex!(
             r"(?ix)^\W*(?:(?:none|n/a)(?:\ (?:yet|so\ far|known|found|encountered|needed|required|identified))?
             |no\ (?:issues|bugs|problems|deviations)[a-z\ ]*)?\W*$"
         );
-        none.is_match(&self.whole())
+        none.is_match(&self.to_markdown())
             && !regex!(r"(?i)\b(?:but|except|other than)\b").is_match(&self.text)
     }
 
     /// Its title and its text.
-    pub fn whole(&self) -> String {
+    pub fn to_markdown(&self) -> String {
         match (self.title.as_str(), self.text.as_str()) {
             ("", only) | (only, "") => only.to_owned(),
             (title, text)
-                if marker(text).is_some()
+                if list_marker_len(text).is_some()
                     || text.starts_with(['|', '#', '>', '~'])
                     || text.starts_with("```") =>
             {
@@ -149,14 +151,14 @@ impl Passage {
     }
 
     /// As `whole`, without the titles of a row's columns.
-    pub fn values(&self) -> String {
+    pub fn values_text(&self) -> String {
         let cells: Vec<_> = self.cells.iter().map(|(_, cell)| cell.as_str()).collect();
-        if cells.is_empty() { self.whole() } else { cells.join(" ") }
+        if cells.is_empty() { self.to_markdown() } else { cells.join(" ") }
     }
 
     /// Every heading and label with what stands under it, in order, those inside others included.
     pub fn parts(&self) -> Vec<Part> {
-        let document = self.document();
+        let document = self.to_document();
         let (text, headings) = (&document.text, &document.outline.headings);
         let mut parts = Vec::new();
         for (index, heading) in headings.iter().enumerate() {
@@ -167,25 +169,27 @@ impl Passage {
                 Self::new(title.trim_matches(['#', ' ', '\u{a0}']), &text[heading.span.end..end]);
             parts.push(Part { passage, level: Some(heading.level), span: heading.span.start..end });
         }
-        let lines: Vec<_> = document.lines.within(0..text.len()).collect();
+        let lines: Vec<_> = document.lines.spans_in(0..text.len()).collect();
         let is_prose = |line: &&Span| !document.outline.is_fenced(line.end.saturating_sub(1));
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_prose(line)) {
-            let (own, item) = (document.slice(line), marker(document.slice(line)));
-            let start = item.unwrap_or(indent(own));
-            let Some((title, length)) = label(&own[start..], item.is_some()) else { continue };
+            let (own, item) = (document.slice(line), list_marker_len(document.slice(line)));
+            let start = item.unwrap_or(indent_width(own));
+            let Some((title, length)) = parse_label(&own[start..], item.is_some()) else {
+                continue;
+            };
             let ends_it = |next: &&Span| {
                 let next = document.slice(next);
-                let is_beside = !next.trim().is_empty() && indent(next) <= indent(own);
+                let is_beside = !next.trim().is_empty() && indent_width(next) <= indent_width(own);
                 let is_own = || {
                     !regex!(r"^(?:#{1,6} |-{3,}\s*$)").is_match(next)
-                        && label(next.trim(), false).is_none()
+                        && parse_label(next.trim(), false).is_none()
                 };
                 is_beside && (item.is_some() || !is_own())
             };
             let next = lines[index + 1..].iter().filter(is_prose).find(ends_it);
             let end = next.map_or(text.len(), |next| next.start);
             let passage = Self {
-                form: Form::of_line(item.is_some()),
+                kind: PassageKind::for_line(item.is_some()),
                 ..Self::new(&title, &text[line.start + start + length..end])
             };
             parts.push(Part { passage, level: None, span: line.start..end });
@@ -206,24 +210,27 @@ impl Passage {
 
     /// The cell or the part with the first of these names that is there. An exact title goes
     /// before a longer one, and a heading before a label.
-    pub fn part(&self, names: &[&str]) -> Option<Self> {
+    pub fn find_part(&self, names: &[&str]) -> Option<Self> {
         let cells = self.cells.iter().map(|(column, cell)| (Self::new(column, cell), None));
         let parts = self.subparts().into_iter().filter(|_| self.cells.is_empty());
         let all: Vec<_> = cells.chain(parts.map(|part| (part.passage, part.level))).collect();
         let best = |name: &&str| {
-            let fitting = all.iter().filter(|(it, _)| it.is_called(&[name]) && it.is_written());
-            fitting.min_by_key(|(it, level)| (level.is_none(), sections::key(&it.title) != *name))
+            let fitting =
+                all.iter().filter(|(it, _)| it.title_matches(&[name]) && it.has_content());
+            fitting.min_by_key(|(it, level)| {
+                (level.is_none(), sections::title_key(&it.title) != *name)
+            })
         };
         names.iter().find_map(best).map(|(passage, _)| passage.clone())
     }
 
-    pub fn field(&self, names: &[&str]) -> Option<String> {
-        self.part(names).map(|part| part.text)
+    pub fn find_text(&self, names: &[&str]) -> Option<String> {
+        self.find_part(names).map(|part| part.text)
     }
 
     /// What it lists: rows, outer list items, paragraphs and subsections.
-    pub fn points(&self) -> Vec<Self> {
-        let document = self.document();
+    pub fn items(&self) -> Vec<Self> {
+        let document = self.to_document();
         let parts = self.parts();
         let mut subsections: Vec<&Part> = Vec::new();
         for part in parts.iter().filter(|part| part.level.is_some()) {
@@ -233,12 +240,12 @@ impl Passage {
         }
         let end = subsections.first().map_or(document.text.len(), |first| first.span.start);
         let blocks = document.outline.blocks_in(&(0..end)).iter();
-        let starts = blocks.map(|block| (&block.kind, document.lines.around(block.span.start)));
+        let starts = blocks.map(|block| (&block.kind, document.lines.span_at(block.span.start)));
         let starts: Vec<_> = starts
             .filter(|(kind, line)| match kind {
                 BlockKind::Item { depth: 1 } => true,
                 BlockKind::Item { .. } | BlockKind::Fence { .. } => false,
-                _ => indent(document.slice(line)) == 0,
+                _ => indent_width(document.slice(line)) == 0,
             })
             .collect();
         let (mut points, mut columns) = (Vec::new(), Vec::new());
@@ -246,17 +253,17 @@ impl Passage {
             let next = starts.get(index + 1).map_or(end, |(_, next)| next.start);
             let text = &document.text[line.start..next];
             match kind {
-                BlockKind::TableHead => columns = cells(document.slice(line)),
+                BlockKind::TableHead => columns = split_cells(document.slice(line)),
                 BlockKind::TableRow => {
-                    let row = columns.iter().cloned().zip(cells(document.slice(line)));
-                    points.push(Self::of_cells(row.collect()));
+                    let row = columns.iter().cloned().zip(split_cells(document.slice(line)));
+                    points.push(Self::from_cells(row.collect()));
                 }
                 _ => {
-                    let item = marker(text);
+                    let item = list_marker_len(text);
                     let text = &text[item.unwrap_or(0)..];
-                    let (title, length) = label(text, false).unwrap_or_default();
+                    let (title, length) = parse_label(text, false).unwrap_or_default();
                     let point = Self {
-                        form: Form::of_line(item.is_some()),
+                        kind: PassageKind::for_line(item.is_some()),
                         ..Self::new(&title, &text[length..])
                     };
                     let introduces =
@@ -266,7 +273,9 @@ impl Passage {
             }
         }
         points.extend(subsections.into_iter().map(|part| part.passage.clone()));
-        points.retain(|point| !point.says_none() && Self::new("", &point.whole()).is_written());
+        points.retain(|point| {
+            !point.means_none() && Self::new("", &point.to_markdown()).has_content()
+        });
         points
     }
 }
@@ -275,8 +284,8 @@ impl Passage {
 mod tests {
     use super::*;
 
-    fn points(text: &str) -> Vec<String> {
-        Passage::new("", text).points().iter().map(Passage::whole).collect()
+    fn items(text: &str) -> Vec<String> {
+        Passage::new("", text).items().iter().map(Passage::to_markdown).collect()
     }
 
     #[test]
@@ -287,10 +296,10 @@ mod tests {
             "| What | Why |\n|---|---|\n| Disk | is small |\n| **Net** | is `a\\|b` |",
             "### Disk\nis small\n\n### Net\n\nis `a|b`",
         ] {
-            assert_eq!(points(text), ["**Disk**: is small", "**Net**: is `a|b`"], "{text}");
+            assert_eq!(items(text), ["**Disk**: is small", "**Net**: is `a|b`"], "{text}");
         }
-        assert_eq!(points("None.\n\n- TBD\n- <!-- ? -->"), [""; 0]);
-        assert_eq!(points("- **Never** block"), ["**Never** block"]);
+        assert_eq!(items("None.\n\n- TBD\n- <!-- ? -->"), [""; 0]);
+        assert_eq!(items("- **Never** block"), ["**Never** block"]);
     }
 
     #[test]
@@ -301,10 +310,10 @@ mod tests {
              **Risks:**\n- **Big:** one\n\n**Other:** x",
         );
         assert_eq!(
-            task.field(&["acceptance criteria"]).unwrap(),
+            task.find_text(&["acceptance criteria"]).unwrap(),
             "1. One\n```\n**Files:** no\n```"
         );
-        assert_eq!(task.field(&["files"]).unwrap(), "a");
-        assert_eq!(task.field(&["risks"]).unwrap(), "- **Big:** one");
+        assert_eq!(task.find_text(&["files"]).unwrap(), "a");
+        assert_eq!(task.find_text(&["risks"]).unwrap(), "- **Big:** one");
     }
 }

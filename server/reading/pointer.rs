@@ -3,26 +3,26 @@
 use std::sync::Arc;
 
 use crate::{
-    model::{Document, Handoff, Kind, Listed, Stated},
+    model::{Document, Handoff, HandoffKind, IndexEntry, Spanned},
     text::{path::RepoPath, regex},
 };
 
 /// `base` is the folder that its path starts from. A blank pointer names nothing.
-pub fn read(format: &'static str, document: Arc<Document>, base: &RepoPath) -> Handoff {
+pub fn parse(format: &'static str, document: Arc<Document>, base: &RepoPath) -> Handoff {
     let written = regex!(r"[^\s`\u{feff}](?:[^\r\n]*[^\s`])?").find(&document.text);
-    let listed = written.map(|written| Listed {
-        written: Stated {
+    let listed = written.map(|written| IndexEntry {
+        raw_path: Spanned {
             value: written.as_str().to_owned(),
-            place: document.place(written.range()),
+            location: document.location(written.range()),
         },
-        path: resolve(written.as_str(), base, &document.path.folder()),
-        line: document.place(document.lines.around(written.start())),
+        path: resolve(written.as_str(), base, &document.path.parent()),
+        line: document.location(document.lines.span_at(written.start())),
         cells: Vec::new(),
     });
     Handoff {
-        listed: listed.into_iter().collect(),
-        base: base.clone(),
-        ..Handoff::bare(format, Kind::Pointer, document)
+        entries: listed.into_iter().collect(),
+        base_folder: base.clone(),
+        ..Handoff::new(format, HandoffKind::Pointer, document)
     }
 }
 

@@ -2,28 +2,28 @@
 
 use super::prohibitions;
 use crate::{
-    model::{Content, Handoff, Place, Role, Section},
-    text::{json::Node, markdown::BlockKind, phrase::unwrapped, regex},
+    model::{Handoff, Location, Role, Section, SectionContent},
+    text::{json::Node, markdown::BlockKind, phrase::collapse_whitespace, regex},
 };
 
 #[derive(Clone, Debug)]
 pub struct Point {
     /// On one line, without its marker.
     pub text: String,
-    pub place: Place,
+    pub location: Location,
     /// Ticked or struck out.
-    pub is_settled: bool,
+    pub is_done: bool,
 }
 
 /// Of all sections with this role.
 pub fn with_role(handoff: &Handoff, role: Role) -> Vec<Point> {
-    handoff.outer_sections(role).flat_map(|section| of(handoff, section)).collect()
+    handoff.outer_sections(role).flat_map(|section| in_section(handoff, section)).collect()
 }
 
 impl Point {
     /// Its text for quoting elsewhere, after the heading that forbids it if there is one.
-    pub fn quotation(&self, handoff: &Handoff) -> String {
-        match prohibitions::over(handoff, &self.place) {
+    pub fn to_quote(&self, handoff: &Handoff) -> String {
+        match prohibitions::find_heading(handoff, &self.location) {
             Some(heading) => {
                 format!("{}: {}", heading.trim_end_matches(':').replace('_', " "), self.text)
             }
@@ -38,27 +38,27 @@ pub fn open_steps(handoff: &Handoff) -> Vec<Point> {
     let done: Vec<_> = handoff.sections.iter().filter(|it| is_done.is_match(&it.title)).collect();
     let mut steps = with_role(handoff, Role::NextSteps);
     steps.retain(|step| {
-        !step.is_settled
-            && prohibitions::over(handoff, &step.place).is_none()
-            && !done.iter().any(|it| it.body.contains(&step.place))
+        !step.is_done
+            && prohibitions::find_heading(handoff, &step.location).is_none()
+            && !done.iter().any(|it| it.body.contains(&step.location))
             && !regex!(r"(?i)^\W*(?:do not|don['’]t|never|avoid)\b").is_match(&step.text)
     });
     steps
 }
 
 /// Its paragraphs, rows and outer list items, each item with what is nested in it.
-pub fn of(handoff: &Handoff, section: &Section) -> Vec<Point> {
+pub fn in_section(handoff: &Handoff, section: &Section) -> Vec<Point> {
     let document = handoff.document(&section.body);
-    let mut all: Vec<(Place, Option<String>)> = Vec::new();
+    let mut all: Vec<(Location, Option<String>)> = Vec::new();
     match handoff.json().and_then(|root| root.get(&section.title)) {
-        _ if section.content != Content::Written => {}
+        _ if section.content != SectionContent::Written => {}
         Some(node) => {
-            let each = values(node).into_iter();
-            all.extend(each.map(|(node, text)| (document.place(node.span.clone()), Some(text))));
+            let each = json_items(node).into_iter();
+            all.extend(each.map(|(node, text)| (document.location(node.span.clone()), Some(text))));
         }
         None => {
             for block in document.outline.blocks_in(&section.body.span) {
-                let is_indented = document.line_around(block.span.start).starts_with([' ', '\t']);
+                let is_indented = document.line_at(block.span.start).starts_with([' ', '\t']);
                 match (&block.kind, all.last_mut()) {
                     (BlockKind::Heading | BlockKind::TableHead | BlockKind::Fence { .. }, _) => {}
                     (BlockKind::Item { depth: 2.. }, Some((last, _))) => {
@@ -68,23 +68,31 @@ pub fn of(handoff: &Handoff, section: &Section) -> Vec<Point> {
                         last.span.end = block.span.end
                     }
                     (BlockKind::TableRow, _) => {
-                        all.push((document.place(document.lines.around(block.span.start)), None));
+                        all.push((
+                            document.location(document.lines.span_at(block.span.start)),
+                            None,
+                        ));
                     }
-                    _ => all.push((document.place(block.span.clone()), None)),
+                    _ => all.push((document.location(block.span.clone()), None)),
                 }
             }
         }
     }
-    let points = all.into_iter().map(|(place, text)| {
-        let text = unwrapped(&text.unwrap_or_else(|| document.without_comments(&place.span)));
+    let points = all.into_iter().map(|(location, text)| {
+        let text =
+            collapse_whitespace(&text.unwrap_or_else(|| document.strip_comments(&location.span)));
         let text = match text.strip_prefix('|') {
             Some(row) => row.trim_matches(['|', ' ']).replace(" | ", " — "),
             None => text,
         };
         let is_settled = regex!(r"^(?:\[[xX✓]\]|~~|✅|✓)").is_match(&text)
-            || document.text[..place.span.start].ends_with("~~")
-            || handoff.finished.iter().any(|step| step.contains(&place));
-        Point { text: regex!(r"^\[.\] +").replace(&text, "").into_owned(), place, is_settled }
+            || document.text[..location.span.start].ends_with("~~")
+            || handoff.finished_steps.iter().any(|step| step.contains(&location));
+        Point {
+            text: regex!(r"^\[.\] +").replace(&text, "").into_owned(),
+            location,
+            is_done: is_settled,
+        }
     });
     let says_none = |text: &str| {
         regex!(r"(?i)^\W*(?:(?:none|n/a|no (?:open |known )?\w+)\W*)?$").is_match(text)
@@ -93,18 +101,20 @@ pub fn of(handoff: &Handoff, section: &Section) -> Vec<Point> {
 }
 
 /// An item of a list is one point, whatever it holds.
-fn values(node: &Node) -> Vec<(&Node, String)> {
+fn json_items(node: &Node) -> Vec<(&Node, String)> {
     let words = |node: &Node| {
         let worded = node.walk().filter(|(key, _)| {
             !matches!(*key, "id" | "step_id" | "depends_on" | "status" | "phase")
         });
-        let texts = worded.filter_map(|(_, node)| node.scalar().filter(|text| !text.is_empty()));
+        let texts = worded.filter_map(|(_, node)| node.as_scalar().filter(|text| !text.is_empty()));
         texts.collect::<Vec<_>>().join(" — ")
     };
     let labelled = node.members().iter().flat_map(|member| {
         let label = member.key.replace('_', " ");
-        values(&member.node).into_iter().map(move |(node, text)| (node, format!("{label}: {text}")))
+        json_items(&member.node)
+            .into_iter()
+            .map(move |(node, text)| (node, format!("{label}: {text}")))
     });
-    let own = node.scalar().map(|text| (node, text.to_owned()));
+    let own = node.as_scalar().map(|text| (node, text.to_owned()));
     node.items().iter().map(|item| (item, words(item))).chain(labelled).chain(own).collect()
 }

@@ -1,8 +1,8 @@
 //! Lists of what not to do. Their items read as orders unless their heading goes with them.
 
-use super::sections::key;
+use super::sections::title_key;
 use crate::{
-    model::{Handoff, Place},
+    model::{Handoff, Location},
     text::{markdown::BlockKind, regex},
 };
 
@@ -22,7 +22,7 @@ pub fn is_prohibition(title: &str) -> bool {
           | ^(?:не\ делать|чего\ не\ делать|нельзя|запрещено|nicht\ tun|no\ hacer|à\ ne\ pas\ faire|não\ fazer)
           | 禁止|不要|やってはいけない|하지\ 말|금지"
     );
-    let key = key(title);
+    let key = title_key(title);
     if key.is_empty() {
         return title.contains(['🚫', '⛔', '❌', '🛑']);
     }
@@ -31,15 +31,16 @@ pub fn is_prohibition(title: &str) -> bool {
 }
 
 /// The heading, or else the paragraph above its list, that forbids what stands at `place`.
-pub fn over<'a>(handoff: &'a Handoff, place: &Place) -> Option<&'a str> {
-    let mut sections = handoff.sections.iter().rev().filter(|section| section.body.contains(place));
+pub fn find_heading<'a>(handoff: &'a Handoff, location: &Location) -> Option<&'a str> {
+    let mut sections =
+        handoff.sections.iter().rev().filter(|section| section.body.contains(location));
     let heading = sections.find(|section| is_prohibition(&section.title));
-    heading.map(|section| section.title.as_str()).or_else(|| introduction(handoff, place))
+    heading.map(|section| section.title.as_str()).or_else(|| find_lead_in(handoff, location))
 }
 
-fn introduction<'a>(handoff: &'a Handoff, place: &Place) -> Option<&'a str> {
-    let document = handoff.document(place);
-    let line_end = document.lines.around(place.span.start).end;
+fn find_lead_in<'a>(handoff: &'a Handoff, location: &Location) -> Option<&'a str> {
+    let document = handoff.document(location);
+    let line_end = document.lines.span_at(location.span.start).end;
     let mut blocks = document.outline.blocks_in(&(0..line_end)).iter().rev();
     let is_item = |kind: &BlockKind| matches!(kind, BlockKind::Item { .. });
     blocks.next().filter(|block| is_item(&block.kind))?;

@@ -4,7 +4,7 @@ use super::prohibitions::is_prohibition;
 use crate::model::Role;
 
 /// The first role with a phrase in the title wins.
-const PHRASES: &[(Role, &[&str])] = &[
+const ROLE_PHRASES: &[(Role, &[&str])] = &[
     (Role::StaleReferences, &["stale references", "stale refs"]),
     (Role::QuickStart, &["quick start", "quickstart"]),
     (
@@ -114,7 +114,7 @@ pub fn guess(key: &str) -> Role {
     }
     let padded = format!(" {key} ");
     let has = |phrase: &&str| padded.contains(&format!(" {phrase} "));
-    PHRASES
+    ROLE_PHRASES
         .iter()
         .find(|(_, phrases)| phrases.iter().any(has))
         .map_or(Role::Other, |(role, _)| *role)

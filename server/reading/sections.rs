@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use super::{prohibitions::is_prohibition, roles};
 use crate::{
-    model::{Content, Document, Role, Section, SectionSpec, Stated, Template},
+    model::{Document, Role, Section, SectionContent, SectionSpec, Spanned, Template},
     text::{Span, markdown::BlockKind, regex},
 };
 
 /// A title without what people vary: case, numbering, emoji, `&`, apostrophes, a leading "the".
-pub fn key(title: &str) -> String {
+pub fn title_key(title: &str) -> String {
     let numbering = regex!(r"^[^a-z0-9]*?(?:[0-9]+(?:\.[0-9]+)*|(?:[ivx]+|[a-z])[.)] )");
     let lower = title.to_lowercase().replace(['\'', '’', '‘', 'ʼ'], "").replace('&', " and ");
     let numbered = numbering
@@ -27,14 +27,15 @@ enum Match {
 }
 
 /// The keys of a template's titles and aliases.
-struct Titles(Vec<(String, Match)>);
+struct TitleIndex(Vec<(String, Match)>);
 
-impl Titles {
-    fn of(template: &Template) -> Self {
+impl TitleIndex {
+    fn new(template: &Template) -> Self {
         let specs = template.sections.iter().enumerate();
-        let titles = specs.clone().map(|(index, spec)| (key(&spec.title), Match::Title(index)));
+        let titles =
+            specs.clone().map(|(index, spec)| (title_key(&spec.title), Match::Title(index)));
         let aliases = specs.flat_map(|(index, spec)| {
-            spec.aliases.iter().map(move |a| (key(a), Match::Alias(index)))
+            spec.aliases.iter().map(move |a| (title_key(a), Match::Alias(index)))
         });
         Self(titles.chain(aliases).collect())
     }
@@ -42,8 +43,8 @@ impl Titles {
     /// Any words may follow a title. An alias is short and common, so only a remark that is set
     /// off may follow it: "Files (all committed)", but not "Files to Modify".
     fn find(&self, heading: &str) -> Option<Match> {
-        let whole = key(heading);
-        let mut pieces = regex!(r"[(\[:/—–,]| - ").split(heading).map(key);
+        let whole = title_key(heading);
+        let mut pieces = regex!(r"[(\[:/—–,]| - ").split(heading).map(title_key);
         let unremarked = pieces.find(|piece| !piece.is_empty()).unwrap_or_default();
         let matches = |(known, kind): &&(String, Match)| match kind {
             Match::Title(_) => whole
@@ -58,51 +59,53 @@ impl Titles {
 /// Starts a prompt that ends a section which holds computed text. It is open until words follow it.
 pub const CLOSING_PROMPT: &str = "<!-- Write below:";
 
-pub fn spec_for<'a>(template: &'a Template, title: &str) -> Option<&'a SectionSpec> {
-    let (Match::Title(spec) | Match::Alias(spec)) = Titles::of(template).find(title)?;
+pub fn find_spec<'a>(template: &'a Template, title: &str) -> Option<&'a SectionSpec> {
+    let (Match::Title(spec) | Match::Alias(spec)) = TitleIndex::new(template).find(title)?;
     template.sections.get(spec)
 }
 
 /// Also by some of its words, such as `next_steps` or `tried`, if they fit only one section.
-pub fn spec_meant_by<'a>(template: &'a Template, name: &str) -> Option<&'a SectionSpec> {
+pub fn find_spec_fuzzy<'a>(template: &'a Template, name: &str) -> Option<&'a SectionSpec> {
     let name = regex!("([a-z])([A-Z])").replace_all(name, "$1 $2");
-    let words = key(&name);
+    let words = title_key(&name);
     let has_words = |title: &String| {
         !words.is_empty()
-            && words.split(' ').all(|word| key(title).split(' ').any(|own| own == word))
+            && words.split(' ').all(|word| title_key(title).split(' ').any(|own| own == word))
     };
     let mut fitting = template
         .sections
         .iter()
         .filter(|spec| spec.aliases.iter().chain([&spec.title]).any(has_words));
-    spec_for(template, &name).or(fitting.next().filter(|_| fitting.next().is_none()))
+    find_spec(template, &name).or(fitting.next().filter(|_| fitting.next().is_none()))
 }
 
 /// How many of the template's sections have a heading under their own title.
-pub fn count_of_template(document: &Document, template: &Template) -> usize {
-    let titles = Titles::of(template);
+pub fn count_matches(document: &Document, template: &Template) -> usize {
+    let titles = TitleIndex::new(template);
     let found: Vec<_> = document.outline.headings.iter().map(|h| titles.find(&h.title)).collect();
     (0..template.sections.len()).filter(|spec| found.contains(&Some(Match::Title(*spec)))).count()
 }
 
 /// The first heading, unless it is already a section.
-pub fn title(document: &Document, template: &Template) -> Option<Stated<String>> {
+pub fn find_title(document: &Document, template: &Template) -> Option<Spanned<String>> {
     let (first, others) = document.outline.headings.split_first()?;
     let above_all = others.iter().all(|other| other.level > first.level);
     let at_top = document.outline.blocks.first().is_some_and(|b| b.kind == BlockKind::Heading);
-    let known = Titles::of(template).find(&first.title).is_some();
+    let known = TitleIndex::new(template).find(&first.title).is_some();
     let is_title =
         if first.level == 1 { above_all || !known } else { at_top && above_all && !known };
     // A tag stands for a section.
-    (is_title && !document.slice(&first.span).starts_with('<'))
-        .then(|| Stated { value: first.title.clone(), place: document.place(first.span.clone()) })
+    (is_title && !document.slice(&first.span).starts_with('<')).then(|| Spanned {
+        value: first.title.clone(),
+        location: document.location(first.span.clone()),
+    })
 }
 
 /// Every heading but the title, in order, subsections included.
-pub fn read(document: &Document, template: &Template) -> Vec<Section> {
-    let skipped = usize::from(title(document, template).is_some());
+pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
+    let skipped = usize::from(find_title(document, template).is_some());
     let headings = &document.outline.headings[skipped..];
-    let titles = Titles::of(template);
+    let titles = TitleIndex::new(template);
     let matches: Vec<_> = headings.iter().map(|heading| titles.find(&heading.title)).collect();
     let matches_at = |level| {
         headings
@@ -132,7 +135,7 @@ pub fn read(document: &Document, template: &Template) -> Vec<Section> {
         };
         above.retain(|(level, _)| *level < heading.level);
         let inherited = above.last().map(|(_, role)| *role).filter(|role| *role != Role::Other);
-        let role = match (spec, inherited, roles::guess(&key(&heading.title))) {
+        let role = match (spec, inherited, roles::guess(&title_key(&heading.title))) {
             (Some(spec), ..) => template.sections[spec].role,
             // What must not be done is no step, even under the heading of the steps.
             (None, Some(Role::NextSteps), _) if is_prohibition(&heading.title) => Role::Constraints,
@@ -151,27 +154,27 @@ pub fn read(document: &Document, template: &Template) -> Vec<Section> {
             spec,
             role,
             level: heading.level,
-            heading: document.place(heading.span.clone()),
-            content: content(document, &body, &heading.title),
-            body: document.place(body),
+            heading: document.location(heading.span.clone()),
+            content: classify_content(document, &body, &heading.title),
+            body: document.location(body),
         });
     }
     sections
 }
 
-pub fn content(document: &Document, body: &Span, title: &str) -> Content {
+pub fn classify_content(document: &Document, body: &Span, title: &str) -> SectionContent {
     let comments =
         document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
     let closing =
         comments.filter(|comment| document.slice(comment).starts_with(CLOSING_PROMPT)).last();
     if closing.is_some_and(|prompt| {
         !document
-            .without_comments(&(prompt.end.min(body.end)..body.end))
+            .strip_comments(&(prompt.end.min(body.end)..body.end))
             .contains(char::is_alphanumeric)
     }) {
-        return Content::Prompt;
+        return SectionContent::Placeholder;
     }
-    let text = document.without_comments(body);
+    let text = document.strip_comments(body);
     // The workflow's own template words its prompts in braces.
     let unprompted =
         regex!(r#"(?m)^[-* \t]*\{[^{}"\s][^{}]* [^{}]*\}[ \t\r]*$"#).replace_all(&text, "");
@@ -186,13 +189,13 @@ pub fn content(document: &Document, body: &Span, title: &str) -> Content {
     let answered_in_title =
         regex!(r"(?i-u)[-:(]\s*(?:none|n/a)\b").is_match(&title.replace('—', "-"));
     if regex!(r"(?i-u)^[-*_\s]*(?:todo|tbd)[-*_.\s]*$").is_match(&rest) {
-        return Content::Prompt;
+        return SectionContent::Placeholder;
     }
     if has_fenced_text || lone_dash || answered_in_title || rest.contains(char::is_alphanumeric) {
-        return Content::Written;
+        return SectionContent::Written;
     }
     let is_prompt = |comment: &Span| {
-        body.contains(&comment.start) && !super::silences::is_directive(document.slice(comment))
+        body.contains(&comment.start) && !super::suppressions::is_directive(document.slice(comment))
     };
     if unprompted.len() < text.len()
         || document
@@ -202,9 +205,9 @@ pub fn content(document: &Document, body: &Span, title: &str) -> Content {
             .take_while(|c| c.start < body.end)
             .any(is_prompt)
     {
-        Content::Prompt
+        SectionContent::Placeholder
     } else {
-        Content::Nothing
+        SectionContent::Empty
     }
 }
 
@@ -220,9 +223,9 @@ mod tests {
             "🚀 2.1 Where we're going",
             "IV. Where We're Going",
         ] {
-            assert_eq!(key(title), "where were going");
+            assert_eq!(title_key(title), "where were going");
         }
-        assert_eq!(key("The Risks & Blockers"), key("risks and blockers"));
-        assert_eq!(key("Что сделано 2026"), "что сделано 2026");
+        assert_eq!(title_key("The Risks & Blockers"), title_key("risks and blockers"));
+        assert_eq!(title_key("Что сделано 2026"), "что сделано 2026");
     }
 }

@@ -2,8 +2,8 @@
 
 use super::prohibitions;
 use crate::{
-    model::{Handoff, Place, Role},
-    text::{Span, markdown::BlockKind, phrase::unwrapped, regex, shifted},
+    model::{Handoff, Location, Role},
+    text::{Span, markdown::BlockKind, phrase::collapse_whitespace, regex, shift_span},
 };
 
 pub struct Step {
@@ -13,19 +13,19 @@ pub struct Step {
     pub text: String,
     pub is_done: bool,
     /// The `[ ]`, or the empty place where one would go.
-    pub tick_box: Span,
+    pub checkbox: Span,
     /// With its marker and its nested lists.
-    pub place: Place,
+    pub location: Location,
 }
 
 /// The outer list items of the next steps. One that is half done, `[~]`, is still open.
-pub fn read(handoff: &Handoff) -> Vec<Step> {
+pub fn parse(handoff: &Handoff) -> Vec<Step> {
     let Some(section) = handoff.section(Role::NextSteps) else { return Vec::new() };
     let document = handoff.document(&section.body);
     let mut steps: Vec<Step> = Vec::new();
     for block in document.outline.blocks_in(&section.body.span) {
-        let line = document.lines.around(block.span.start);
-        let last_line = document.lines.around(block.span.end);
+        let line = document.lines.span_at(block.span.start);
+        let last_line = document.lines.span_at(block.span.end);
         let marker = regex!(
             r"^[ >]*(?:(?<number>[0-9]{1,9})[.)]|[-*+])[ \t\u{a0}]+(?<box>\[(?<mark>.)\][ \t]*)?"
         )
@@ -33,10 +33,10 @@ pub fn read(handoff: &Handoff) -> Vec<Step> {
         match (&block.kind, marker, steps.last_mut()) {
             (BlockKind::Item { depth: 1 }, Some(marker), _) => {
                 let start = line.start + marker.get_match().end();
-                let words = document.without_comments(&(start..last_line.end.max(start)));
+                let words = document.strip_comments(&(start..last_line.end.max(start)));
                 let mark = marker
                     .name("mark")
-                    .map(|mark| shifted(mark.start() - 1..mark.end() + 1, line.start));
+                    .map(|mark| shift_span(mark.start() - 1..mark.end() + 1, line.start));
                 steps.push(Step {
                     number: marker
                         .name("number")
@@ -44,22 +44,23 @@ pub fn read(handoff: &Handoff) -> Vec<Step> {
                         .unwrap_or(steps.len() + 1),
                     is_done: marker.name("mark").is_some_and(|mark| "xX✓".contains(mark.as_str()))
                         || words.starts_with("~~") && words.trim_end().ends_with("~~"),
-                    text: unwrapped(&words),
-                    tick_box: mark.unwrap_or(start..start),
-                    place: document.place(line.start..last_line.end),
+                    text: collapse_whitespace(&words),
+                    checkbox: mark.unwrap_or(start..start),
+                    location: document.location(line.start..last_line.end),
                 });
             }
             (kind, _, Some(last))
                 if document.slice(&last_line).starts_with([' ', '\t'])
                     || matches!(kind, BlockKind::Item { .. }) =>
             {
-                last.place.span.end = last_line.end;
+                last.location.span.end = last_line.end;
             }
             _ => {}
         }
     }
-    steps
-        .retain(|step| !step.text.is_empty() && prohibitions::over(handoff, &step.place).is_none());
+    steps.retain(|step| {
+        !step.text.is_empty() && prohibitions::find_heading(handoff, &step.location).is_none()
+    });
     // Some lists number every item 1.
     if steps.windows(2).any(|pair| pair[0].number >= pair[1].number) {
         (1..).zip(&mut steps).for_each(|(number, step)| step.number = number);

@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// Of a path, with or without its status in front. `None` for a file that was being deleted.
-pub fn path_of(line: &str) -> Option<RepoPath> {
+pub fn parse_status_line(line: &str) -> Option<RepoPath> {
     let bare =
         regex!(r"^\s*(?:[MARU]{1,2}|\?\?|modified:|new file:)\s+(?:.* -> )?").replace(line, "");
     let is_deletion = regex!(r"^\s*[MAR]?D\s").is_match(line);
@@ -14,11 +14,11 @@ pub fn path_of(line: &str) -> Option<RepoPath> {
 }
 
 /// A list of what a commit changed looks much the same, and has a tab or one space after each letter.
-pub fn in_blocks(document: &Document) -> Vec<RepoPath> {
+pub fn find_paths(document: &Document) -> Vec<RepoPath> {
     let status =
         regex!(r#"^(?:(?:[ MA]M|[MA] |\?\?) |\s*(?:modified|new file): +)(?:[^\s"]+|"[^"]+")\s*$"#);
     let fences =
         document.outline.blocks.iter().filter(|it| matches!(it.kind, BlockKind::Fence { .. }));
     let lines = fences.flat_map(|fence| document.slice(&fence.span).lines());
-    lines.filter(|line| status.is_match(line)).filter_map(path_of).collect()
+    lines.filter(|line| status.is_match(line)).filter_map(parse_status_line).collect()
 }

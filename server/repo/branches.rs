@@ -10,13 +10,13 @@ use similar::{ChangeTag, TextDiff};
 
 use super::{
     Commit, CommitId, History, Repo,
-    git::{Change, Content},
-    history::remembered,
+    git::{Change, ContentSource},
+    history::get_or_compute,
     language::is_code,
 };
 
 #[derive(Clone, Debug)]
-pub enum Fate {
+pub enum BranchStatus {
     Open,
     Deleted,
     /// Git has the branch, and it cannot be read.
@@ -29,74 +29,76 @@ pub enum Fate {
 
 /// What a text says of its branch, beside the name.
 #[derive(Clone, Copy)]
-pub struct Traces {
+pub struct BranchHints {
     /// A commit that was on the branch.
-    pub cited: Option<CommitId>,
+    pub cited_commit: Option<CommitId>,
     /// The commit that wrote the text.
-    pub written: Option<CommitId>,
+    pub written_in: Option<CommitId>,
 }
 
 impl Repo {
-    pub fn fate(&self, branch: &str, traces: Traces) -> Result<Fate> {
-        let Some(history) = &self.history else { return Ok(Fate::Open) };
-        let Ok(tips) = history.git.tips_of(branch) else { return Ok(Fate::Unreadable) };
+    pub fn branch_status(&self, branch: &str, traces: BranchHints) -> Result<BranchStatus> {
+        let Some(history) = &self.history else { return Ok(BranchStatus::Open) };
+        let Ok(tips) = history.git.branch_tips(branch) else { return Ok(BranchStatus::Unreadable) };
         if !self.trunk().long_lived_branches().any(|name| name == branch) {
             for into in self.trunk().long_lived_branches() {
                 // A branch that is checked out and level with the trunk is being worked on.
                 let is_level = |trunk: &CommitId| {
                     *trunk == history.head && self.branch.as_deref() == Some(branch)
                 };
-                let Ok(targets) = history.git.tips_of(into) else { continue };
+                let Ok(targets) = history.git.branch_tips(into) else { continue };
                 for trunk in targets.into_iter().filter(|it| !is_level(it)) {
-                    if let Some(by) = history.merge_of(tips.first().copied(), traces, trunk)? {
-                        return Ok(Fate::Merged { into: into.to_owned(), by });
+                    if let Some(by) = history.find_merge(tips.first().copied(), traces, trunk)? {
+                        return Ok(BranchStatus::Merged { into: into.to_owned(), by });
                     }
                 }
             }
         }
         // A shallow or detached checkout is commonly made without the branches.
-        let has_all = self.gap.is_none() && self.branch.is_some();
-        Ok(if tips.is_empty() && has_all { Fate::Deleted } else { Fate::Open })
+        let has_all = self.missing_history.is_none() && self.branch.is_some();
+        Ok(if tips.is_empty() && has_all { BranchStatus::Deleted } else { BranchStatus::Open })
     }
 }
 
 impl History {
     /// The commit with this full or shortened id, on any branch or none.
-    pub fn commit_called(&self, id: &str) -> Option<CommitId> {
+    pub fn resolve_commit(&self, id: &str) -> Option<CommitId> {
         self.git.resolve(id)
     }
 
     /// Whether no object at all has an id that starts so.
-    pub fn lacks(&self, id: &str) -> bool {
+    pub fn is_missing_object(&self, id: &str) -> bool {
         self.git.has_prefix(id).is_ok_and(|has| !has)
     }
 
     /// Whether the branch has commits that HEAD has not, or may have.
     pub fn is_behind(&self, branch: &str) -> bool {
         let is_merged = |tip: &CommitId| self.contains(self.head, *tip).unwrap_or(false);
-        !self.git.tips_of(branch).is_ok_and(|tips| tips.iter().all(is_merged))
+        !self.git.branch_tips(branch).is_ok_and(|tips| tips.iter().all(is_merged))
     }
 
     pub(super) fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {
-        remembered(&self.contained, (tip, commit), || {
+        get_or_compute(&self.ancestry, (tip, commit), || {
             Ok(self.git.commits_between(tip, commit)?.is_empty())
         })
     }
 
     /// The commit of `trunk` that brought the work in, after the text was written.
-    fn merge_of(
+    fn find_merge(
         &self,
         tip: Option<CommitId>,
-        Traces { cited, written }: Traces,
+        BranchHints { cited_commit: cited, written_in: written }: BranchHints,
         trunk: CommitId,
     ) -> Result<Option<Arc<Commit>>> {
-        let arrival = written.map(|id| self.arrival(id, trunk)).transpose()?.flatten();
+        let arrival = written.map(|id| self.find_merge_point(id, trunk)).transpose()?.flatten();
         let by = match tip.or(cited) {
             Some(work) if !self.contains(trunk, work)? => {
-                remembered(&self.copies, (work, trunk), || self.copy_of(work, trunk))?
+                get_or_compute(&self.equivalents, (work, trunk), || {
+                    self.find_equivalent(work, trunk)
+                })?
             }
             // Without a merge commit, a branch that was fast-forwarded looks like one not yet begun.
-            Some(work) => match (self.arrival(work, trunk)?, written) {
+            Some(work) => match (self.find_merge_point(work, trunk)?, written) {
                 (Some(by), _) if by.id != work && tip.is_some() => Some(by),
                 (by, Some(written)) if tip.is_some() && self.contains(work, written)? => by,
                 _ => None,
@@ -119,7 +121,7 @@ impl History {
     }
 
     /// The oldest commit on the line of `trunk` itself that has `commit`.
-    fn arrival(&self, commit: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
+    fn find_merge_point(&self, commit: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
         if !self.contains(trunk, commit)? {
             return Ok(None);
         }
@@ -135,7 +137,7 @@ impl History {
     }
 
     /// The commit of `trunk` that is the branch squashed, or the last of its commits rebased.
-    fn copy_of(&self, tip: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
+    fn find_equivalent(&self, tip: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
         let Some(base) = self.git.merge_base(tip, trunk) else { return Ok(None) };
         let plain = |base, tip| -> Result<Vec<Arc<Commit>>> {
             let ids = self.git.commits_between(base, tip)?.into_iter();
@@ -174,7 +176,7 @@ impl History {
     /// The same for two changes that add and remove the same lines, wherever in their files.
     fn patch_id(&self, changes: &[Change]) -> Result<u64> {
         let text = |side| match side {
-            Some(Content::Blob(id)) => {
+            Some(ContentSource::Blob(id)) => {
                 self.blob_text(id).map(|text| if text.is_empty() { id.to_string() } else { text })
             }
             _ => Ok(String::new()),

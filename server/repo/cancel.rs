@@ -13,19 +13,19 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Its clones are one flag.
 #[derive(Clone, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct CancelToken(Arc<AtomicBool>);
 
 thread_local! {
     /// Searches share their caches, so the flag goes with the threads of one, and not with the data.
-    static OWN: RefCell<Option<Cancel>> = const { RefCell::new(None) };
+    static CURRENT_TOKEN: RefCell<Option<CancelToken>> = const { RefCell::new(None) };
 }
 
-impl Cancel {
-    pub fn set(&self) {
+impl CancelToken {
+    pub fn cancel(&self) {
         self.0.store(true, Relaxed);
     }
 
-    pub fn is_set(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.0.load(Relaxed)
     }
 
@@ -36,16 +36,19 @@ impl Cancel {
         let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = idle().pop();
         let threads = kept.or_else(|| ThreadPoolBuilder::new().build().ok())?;
-        threads.broadcast(|_| OWN.set(Some(self.clone())));
+        threads.broadcast(|_| CURRENT_TOKEN.set(Some(self.clone())));
         let result = threads.install(work);
         idle().push(threads);
-        Some(result).filter(|_| !self.is_set())
+        Some(result).filter(|_| !self.is_cancelled())
     }
 }
 
 /// An error is never remembered, so a search that ends here leaves nothing half-known.
 pub(super) fn check() -> Result<()> {
-    ensure!(!OWN.with_borrow(|own| own.as_ref().is_some_and(Cancel::is_set)), "it was cancelled");
+    ensure!(
+        !CURRENT_TOKEN.with_borrow(|own| own.as_ref().is_some_and(CancelToken::is_cancelled)),
+        "it was cancelled"
+    );
     Ok(())
 }
 
@@ -62,11 +65,14 @@ mod tests {
         repo.commit("Start");
         repo.remove("a.py");
         repo.commit("Drop it");
-        let (project, cancel) = (repo.project(), Cancel::default());
+        let (project, cancel) = (repo.project(), CancelToken::default());
         let entries: Vec<_> = project.workspace.entries().collect();
-        let search = || app::gather(&project.workspace, &entries);
-        cancel.set();
-        assert!(cancel.run(|| assert!(search().is_unreadable())).is_none());
-        assert_eq!(Cancel::default().run(search).unwrap().stale(&entries[0]).count(), 1);
+        let search = || app::gather_evidence(&project.workspace, &entries);
+        cancel.cancel();
+        assert!(cancel.run(|| assert!(search().has_history_error())).is_none());
+        assert_eq!(
+            CancelToken::default().run(search).unwrap().stale_mentions(&entries[0]).count(),
+            1
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Moves, Repo, StatusEntry};
+use super::{MoveDetector, Repo, StatusEntry};
 use crate::text::{path::RepoPath, regex};
 
 /// A new folder with this many files was most likely written by a program, whatever it is called.
@@ -25,12 +25,12 @@ pub enum Clutter {
 
 impl Clutter {
     /// What the path says by itself.
-    pub fn by_name(path: &RepoPath) -> Option<Self> {
-        let generated = path.folders_above().find(is_output_folder);
-        generated.map(Self::Generated).or_else(|| Self::by_file_name(path))
+    pub fn from_path(path: &RepoPath) -> Option<Self> {
+        let generated = path.ancestors().find(is_output_folder);
+        generated.map(Self::Generated).or_else(|| Self::from_file_name(path))
     }
 
-    fn by_file_name(path: &RepoPath) -> Option<Self> {
+    fn from_file_name(path: &RepoPath) -> Option<Self> {
         if is_private(path) {
             Some(Self::Private)
         } else {
@@ -47,7 +47,7 @@ impl Clutter {
 }
 
 /// Judges the entries of one status. What HEAD has was put there on purpose, and is never clutter.
-pub struct ClutterFinder<'a> {
+pub struct ClutterClassifier<'a> {
     /// How many new files lie under each folder that HEAD does not have.
     new_folders: FxHashMap<RepoPath, usize>,
     /// Files that HEAD has in another folder.
@@ -56,25 +56,25 @@ pub struct ClutterFinder<'a> {
     marked_folders: FxHashSet<RepoPath>,
 }
 
-impl<'a> ClutterFinder<'a> {
-    pub fn new(repo: &Repo, status: &'a [StatusEntry], moves: &Moves) -> Self {
+impl<'a> ClutterClassifier<'a> {
+    pub fn new(repo: &Repo, status: &'a [StatusEntry], moves: &MoveDetector) -> Self {
         let new_files = || status.iter().filter(|entry| entry.is_new()).map(|entry| &entry.path);
         let marks =
             new_files().filter(|it| matches!(it.file_name(), "pyvenv.cfg" | "CACHEDIR.TAG"));
         let mut finder = Self {
             new_folders: FxHashMap::default(),
             moved: new_files().filter(|path| moves.has_changed_folder(path)).collect(),
-            marked_folders: marks.map(RepoPath::folder).collect(),
+            marked_folders: marks.map(RepoPath::parent).collect(),
         };
         for entry in status {
             if finder.is_new_file(entry) {
-                for folder in entry.path.folders_above() {
+                for folder in entry.path.ancestors() {
                     *finder.new_folders.entry(folder).or_default() += 1;
                 }
             }
         }
         let history = repo.history.as_ref();
-        finder.new_folders.retain(|folder, _| !history.is_some_and(|it| it.head_has(folder)));
+        finder.new_folders.retain(|folder, _| !history.is_some_and(|it| it.exists_in_head(folder)));
         // Before the first commit every folder is new, so its size says nothing.
         if history.is_none() {
             finder.new_folders.retain(|folder, _| {
@@ -96,16 +96,16 @@ impl<'a> ClutterFinder<'a> {
             return None;
         }
         let new_folders =
-            || path.folders_above().filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
+            || path.ancestors().filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
         let is_doubtful = |(count, folder): &(usize, RepoPath)| {
-            let is_at_top = folder.names().count() == 1;
+            let is_at_top = folder.components().count() == 1;
             *count >= MANY_FILES || may_be_output(folder) && (is_at_top || *count >= SEVERAL_FILES)
         };
         let generated =
             new_folders().find(|(_, it)| is_output_folder(it) || self.marked_folders.contains(it));
         generated
             .map(|(_, folder)| Clutter::Generated(folder))
-            .or_else(|| Clutter::by_file_name(path))
+            .or_else(|| Clutter::from_file_name(path))
             // The innermost such folder, so that the source beside it is not taken for output.
             .or_else(|| {
                 new_folders().filter(is_doubtful).last().map(|(_, it)| Clutter::MaybeGenerated(it))
@@ -185,7 +185,7 @@ mod tests {
 
     fn assert_all(paths: &str, expected: Option<Clutter>) {
         for path in paths.split_whitespace() {
-            assert_eq!(Clutter::by_name(&RepoPath::new(path)), expected, "{path}");
+            assert_eq!(Clutter::from_path(&RepoPath::new(path)), expected, "{path}");
         }
     }
 

@@ -15,16 +15,16 @@ pub enum Region {
 }
 
 /// Reads a file from its start, as far as it is asked about.
-pub struct Regions<'a> {
+pub struct RegionScanner<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
     /// Which bytes can start a comment or a string.
-    opens: [bool; 256],
-    read: usize,
+    is_opener: [bool; 256],
+    position: usize,
     last: (Span, Region),
 }
 
-impl<'a> Regions<'a> {
+impl<'a> RegionScanner<'a> {
     pub fn new(text: &'a str, syntax: &'a Syntax) -> Self {
         let mut opens = [false; 256];
         let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
@@ -32,31 +32,41 @@ impl<'a> Regions<'a> {
         {
             opens[usize::from(byte)] = true;
         }
-        Self { text: text.as_bytes(), syntax, opens, read: 0, last: (0..0, Region::Code) }
+        Self {
+            text: text.as_bytes(),
+            syntax,
+            is_opener: opens,
+            position: 0,
+            last: (0..0, Region::Code),
+        }
     }
 
     /// Offsets must not go back before the last one asked about.
-    pub fn at(&mut self, offset: usize) -> Region {
-        while self.read <= offset {
-            let at = self.read;
-            self.read += 1;
-            if self.opens[usize::from(self.text[at])]
-                && let Some((end, region)) =
-                    self.comment(at).map(|end| (end, Region::Comment)).or_else(|| self.string(at))
+    pub fn region_at(&mut self, offset: usize) -> Region {
+        while self.position <= offset {
+            let at = self.position;
+            self.position += 1;
+            if self.is_opener[usize::from(self.text[at])]
+                && let Some((end, region)) = self
+                    .scan_comment(at)
+                    .map(|end| (end, Region::Comment))
+                    .or_else(|| self.scan_string(at))
             {
-                (self.read, self.last) = (end, (at..end, region));
+                (self.position, self.last) = (end, (at..end, region));
             }
         }
         if self.last.0.contains(&offset) { self.last.1 } else { Region::Code }
     }
 
-    fn comment(&self, at: usize) -> Option<usize> {
+    fn scan_comment(&self, at: usize) -> Option<usize> {
         let (before, rest) = self.text.split_at(at);
         // Not the `//` of a URL, the `/*` of a glob, the `#` of `$#` or an escaped `\%`.
         let set_off = before
             .last()
             .is_none_or(|byte| byte.is_ascii_whitespace() || b";,(){}>".contains(byte));
-        if !set_off && !rest.starts_with(b"<!--") || self.syntax.guessed && !starts_line(before) {
+        if !set_off && !rest.starts_with(b"<!--")
+            || self.syntax.is_guessed && !is_line_start(before)
+        {
             return None;
         }
         let block =
@@ -72,12 +82,12 @@ impl<'a> Regions<'a> {
             ["#[", "#{", "-->"].iter().any(|operator| rest.starts_with(operator.as_bytes()));
         let is_code = is_operator
             || *mark == "#" && !spaced
-            || mark.ends_with(' ') && !starts_line(before)
+            || mark.ends_with(' ') && !is_line_start(before)
             || *mark == "//" && before.ends_with(b"(");
         (!is_code).then(|| at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
     }
 
-    fn string(&self, at: usize) -> Option<(usize, Region)> {
+    fn scan_string(&self, at: usize) -> Option<(usize, Region)> {
         let (before, rest) = self.text.split_at(at);
         if let [b'\'', b'"' | b'`', b'\'', ..] | [b'\'', b'\\', b'"', b'\'', ..] = rest {
             return Some((at + 3 + usize::from(rest[1] == b'\\'), Region::String));
@@ -86,16 +96,22 @@ impl<'a> Regions<'a> {
             self.syntax.long_strings.iter().find(|(open, _)| rest.starts_with(open.as_bytes()));
         if let Some((open, close)) = long {
             let raw = open.starts_with('r') || *open == "\"" && before.ends_with(b"r");
-            let end = closing(rest, open.len(), close.as_bytes(), raw, true)?;
+            let end = find_closing(rest, open.len(), close.as_bytes(), raw, true)?;
             let documents = self.syntax.docstrings && is_statement(before);
             return Some((at + end, if documents { Region::Comment } else { Region::String }));
         }
         let quote = self.syntax.quotes.iter().find(|quote| **quote == rest[0])?;
-        Some((at + closing(rest, 1, &[*quote], false, false)?, Region::String))
+        Some((at + find_closing(rest, 1, &[*quote], false, false)?, Region::String))
     }
 }
 
-fn closing(text: &[u8], from: usize, close: &[u8], raw: bool, spans_lines: bool) -> Option<usize> {
+fn find_closing(
+    text: &[u8],
+    from: usize,
+    close: &[u8],
+    raw: bool,
+    spans_lines: bool,
+) -> Option<usize> {
     let mut at = from;
     while at < text.len() && (spans_lines || text[at] != b'\n') {
         if text[at] == close[0] && text[at..].starts_with(close) {
@@ -106,7 +122,7 @@ fn closing(text: &[u8], from: usize, close: &[u8], raw: bool, spans_lines: bool)
     None
 }
 
-fn starts_line(before: &[u8]) -> bool {
+fn is_line_start(before: &[u8]) -> bool {
     before.iter().rev().find(|byte| !b" \t".contains(byte)).is_none_or(|byte| *byte == b'\n')
 }
 
@@ -114,16 +130,17 @@ fn starts_line(before: &[u8]) -> bool {
 fn is_statement(before: &[u8]) -> bool {
     let before = before.strip_suffix(b"r").unwrap_or(before);
     let continues = before.trim_ascii_end().last().is_some_and(|byte| b"(,=[{\\+%".contains(byte));
-    before.ends_with(b"doc ") || starts_line(before) && !continues
+    before.ends_with(b"doc ") || is_line_start(before) && !continues
 }
 
 #[cfg(test)]
 mod tests {
     use super::{Region::*, *};
-    use crate::{repo::language::syntax, text::path::RepoPath};
+    use crate::{repo::language::syntax_for, text::path::RepoPath};
 
     fn region(file: &str, text: &str) -> Region {
-        Regions::new(text, syntax(&RepoPath::new(file))).at(text.find("NAME").unwrap())
+        RegionScanner::new(text, syntax_for(&RepoPath::new(file)))
+            .region_at(text.find("NAME").unwrap())
     }
 
     #[test]

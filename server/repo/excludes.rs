@@ -27,18 +27,19 @@ pub struct Excludes {
 impl Excludes {
     /// Where there is no git to read, the `.gitignore` files still say what is not source.
     pub fn new(root: &Path, git: Option<&Git>) -> Self {
-        git.and_then(|git| Self::of_repository(git).ok()).unwrap_or_else(|| Self::of_folder(root))
+        git.and_then(|git| Self::from_repository(git).ok())
+            .unwrap_or_else(|| Self::from_folder(root))
     }
 
-    fn of_repository(git: &Git) -> Result<Self> {
-        git.with(|repository| {
+    fn from_repository(git: &Git) -> Result<Self> {
+        git.with_repo(|repository| {
             let index = repository.index_or_empty()?;
             let stack = repository.excludes(&index, None, Source::default())?.detach();
             Ok(Self { stack, objects: Box::new(repository.objects.clone()) })
         })
     }
 
-    fn of_folder(root: &Path) -> Self {
+    fn from_folder(root: &Path) -> Self {
         let (no_patterns, syntax) = (gix::ignore::Search::default, Default::default());
         let rules = Ignore::new(no_patterns(), no_patterns(), None, Source::default(), syntax);
         let state = State::IgnoreStack(rules);

@@ -7,9 +7,9 @@ use gix::ObjectId;
 
 use super::{
     History, Repo,
-    git::{Change, Commit, Content},
-    history::remembered,
-    renames::share_of_lines,
+    git::{Change, Commit, ContentSource},
+    history::get_or_compute,
+    renames::line_similarity,
 };
 use crate::text::path::RepoPath;
 
@@ -28,7 +28,7 @@ impl Repo {
         if !log.is_empty() {
             return Ok(log);
         }
-        match history.moved_from(&self.uncommitted_changes()?, path, text)? {
+        match history.find_move_source(&self.uncommitted_changes()?, path, text)? {
             Some((old_path, _)) => history.log(&old_path),
             None => Ok(log),
         }
@@ -36,21 +36,22 @@ impl Repo {
 }
 
 impl History {
-    pub fn text_of(&self, revision: &Revision) -> Result<String> {
+    pub fn revision_text(&self, revision: &Revision) -> Result<String> {
         self.blob_text(revision.blob)
     }
 
     fn log(&self, path: &RepoPath) -> Result<Arc<[Revision]>> {
-        remembered(&self.logs, path.clone(), || {
+        get_or_compute(&self.file_logs, path.clone(), || {
             let mut commit = self.commit(self.head)?;
-            let mut file = self.git.file(commit.tree, path)?.map(|blob| (path.clone(), blob));
+            let mut file = self.git.blob_id(commit.tree, path)?.map(|blob| (path.clone(), blob));
             let mut log = Vec::new();
             while let Some((path, blob)) = file.take() {
                 let mut earlier = Vec::new();
                 for parent in &commit.parents {
                     let parent = self.commit(*parent)?;
-                    earlier
-                        .extend(self.git.file(parent.tree, &path)?.map(|theirs| (parent, theirs)));
+                    earlier.extend(
+                        self.git.blob_id(parent.tree, &path)?.map(|theirs| (parent, theirs)),
+                    );
                 }
                 // A merge that took the file from one side did not write it.
                 let unchanged = earlier.iter().position(|(_, theirs)| *theirs == blob);
@@ -60,8 +61,11 @@ impl History {
                 if let Some((parent, theirs)) = earlier.into_iter().nth(unchanged.unwrap_or(0)) {
                     (commit, file) = (parent, Some((path, theirs)));
                 } else if let Some(parent) = commit.parents.first() {
-                    file =
-                        self.moved_from(&self.changes(&commit)?, &path, &self.blob_text(blob)?)?;
+                    file = self.find_move_source(
+                        &self.changes(&commit)?,
+                        &path,
+                        &self.blob_text(blob)?,
+                    )?;
                     commit = self.commit(*parent)?;
                 }
             }
@@ -70,7 +74,7 @@ impl History {
     }
 
     /// The file that these changes deleted and that `text` mostly comes from.
-    fn moved_from(
+    fn find_move_source(
         &self,
         changes: &[Change],
         path: &RepoPath,
@@ -80,8 +84,8 @@ impl History {
         for change in
             changes.iter().filter(|c| c.new.is_none() && c.path.extension() == path.extension())
         {
-            let Some(Content::Blob(old)) = change.old else { continue };
-            let share = share_of_lines(text, &self.blob_text(old)?);
+            let Some(ContentSource::Blob(old)) = change.old else { continue };
+            let share = line_similarity(text, &self.blob_text(old)?);
             let same_name = change.path.file_name() == path.file_name();
             if share >= if same_name { 30 } else { 70 } {
                 best = best.max(Some((same_name, share, change.path.clone(), old)));

@@ -28,9 +28,9 @@ pub struct Commit {
     /// When it was committed, in seconds.
     pub time: i64,
     /// The committer's own calendar day, which does not depend on where we run.
-    pub day: Date,
+    pub commit_date: Date,
     /// The day that `git log` shows.
-    pub authored: Date,
+    pub author_date: Date,
     pub subject: String,
 }
 
@@ -42,7 +42,7 @@ impl Commit {
 
 /// Where the content of a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Content {
+pub enum ContentSource {
     Blob(ObjectId),
     Disk,
     /// A symbolic link or a submodule: a path, with no code of its own.
@@ -52,24 +52,24 @@ pub enum Content {
 #[derive(Clone, Debug)]
 pub struct Change {
     pub path: RepoPath,
-    pub old: Option<Content>,
-    pub new: Option<Content>,
+    pub old: Option<ContentSource>,
+    pub new: Option<ContentSource>,
 }
 
 #[derive(Clone)]
 pub struct Git {
     shared: Arc<gix::ThreadSafeRepository>,
     /// Idle handles. Each holds the caches that make the next read near it fast.
-    idle: Arc<Mutex<Vec<gix::Repository>>>,
+    idle_handles: Arc<Mutex<Vec<gix::Repository>>>,
     /// The commits of a shallow clone whose parents were not fetched.
-    boundary: Arc<FxHashSet<CommitId>>,
-    lacks_blobs: Arc<AtomicBool>,
+    shallow_commits: Arc<FxHashSet<CommitId>>,
+    has_missing_blobs: Arc<AtomicBool>,
 }
 
 /// A short mark of a text's words, the same whatever its line ends and wrapping. It is stored in
 /// users' files, so it must never change.
 pub fn digest(text: &str) -> String {
-    let words = crate::text::phrase::unwrapped(text);
+    let words = crate::text::phrase::collapse_whitespace(text);
     let id =
         gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, words.as_bytes());
     id.map(|id| id.to_hex_with_len(12).to_string()).unwrap_or_default()
@@ -107,14 +107,17 @@ impl Git {
             repository.shallow_commits()?.iter().flat_map(|ids| ids.iter().copied()).collect();
         Ok(Self {
             shared: Arc::new(repository.into_sync()),
-            idle: Arc::default(),
-            boundary: Arc::new(boundary),
-            lacks_blobs: Arc::default(),
+            idle_handles: Arc::default(),
+            shallow_commits: Arc::new(boundary),
+            has_missing_blobs: Arc::default(),
         })
     }
 
-    pub(super) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> Result<T>) -> Result<T> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(super) fn with_repo<T>(
+        &self,
+        work: impl FnOnce(&gix::Repository) -> Result<T>,
+    ) -> Result<T> {
+        let idle = || self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner);
         let handle = idle().pop();
         let handle = handle.unwrap_or_else(|| {
             let mut handle = self.shared.to_thread_local();
@@ -143,8 +146,8 @@ impl Git {
     }
 
     /// How git compares the names on disk with those in its index.
-    pub(super) fn file_system(&self) -> gix::fs::Capabilities {
-        self.with(|git| Ok(git.filesystem_options()?)).unwrap_or_default()
+    pub(super) fn fs_capabilities(&self) -> gix::fs::Capabilities {
+        self.with_repo(|git| Ok(git.filesystem_options()?)).unwrap_or_default()
     }
 
     pub(super) fn operation_in_progress(&self) -> Option<gix::state::InProgress> {
@@ -152,34 +155,35 @@ impl Git {
     }
 
     pub fn is_shallow(&self) -> bool {
-        !self.boundary.is_empty()
+        !self.shallow_commits.is_empty()
     }
 
     /// Whether any blob that was asked for so far was not there.
-    pub fn lacks_blobs(&self) -> bool {
-        self.lacks_blobs.load(Relaxed)
+    pub fn has_missing_blobs(&self) -> bool {
+        self.has_missing_blobs.load(Relaxed)
     }
 
     /// `None` before the first commit.
     pub fn head(&self) -> Result<Option<CommitId>> {
-        self.with(|git| Ok(git.head()?.try_into_peeled_id()?.map(gix::Id::detach)))
+        self.with_repo(|git| Ok(git.head()?.try_into_peeled_id()?.map(gix::Id::detach)))
     }
 
     pub fn branch(&self) -> Option<String> {
-        self.with(|git| Ok(git.head_name()?.map(|name| name.shorten().to_string()))).ok()?
+        self.with_repo(|git| Ok(git.head_name()?.map(|name| name.shorten().to_string()))).ok()?
     }
 
-    pub fn folder(&self) -> &Path {
+    pub fn git_dir(&self) -> &Path {
         self.shared.git_dir()
     }
 
     /// What linked work trees share.
-    pub fn common_folder(&self) -> &Path {
-        self.shared.common_dir.as_deref().unwrap_or(self.folder())
+    pub fn common_dir(&self) -> &Path {
+        self.shared.common_dir.as_deref().unwrap_or(self.git_dir())
     }
 
     pub fn index(&self) -> Result<Box<gix::index::State>> {
-        let index = self.with(|git| Ok(git.index_or_empty()?)).context("cannot read its index")?;
+        let index =
+            self.with_repo(|git| Ok(git.index_or_empty()?)).context("cannot read its index")?;
         ensure!(
             !index.is_sparse(),
             "a sparse index is not supported; `git sparse-checkout reapply \
@@ -189,10 +193,10 @@ impl Git {
     }
 
     /// The files of the index, or of the one at `other`.
-    pub fn staged(&self, other: Option<PathBuf>) -> Result<Vec<Change>> {
+    pub fn staged_files(&self, other: Option<PathBuf>) -> Result<Vec<Change>> {
         let index = match other {
             Some(path) => self
-                .with(|git| {
+                .with_repo(|git| {
                     Ok(gix::index::File::at(path, git.object_hash(), false, Default::default())?)
                 })?
                 .into(),
@@ -202,7 +206,8 @@ impl Git {
             index.entries().iter().filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD));
         let files = entries.filter_map(|entry| {
             let is_file = entry.mode.to_tree_entry_mode()?.is_blob();
-            let new = Some(if is_file { Content::Blob(entry.id) } else { Content::Opaque });
+            let new =
+                Some(if is_file { ContentSource::Blob(entry.id) } else { ContentSource::Opaque });
             Some(Change {
                 path: RepoPath::new(std::str::from_utf8(entry.path(&index)).ok()?),
                 old: None,
@@ -214,13 +219,13 @@ impl Git {
 
     /// The commit that a full or shortened id names.
     pub fn resolve(&self, id: &str) -> Option<CommitId> {
-        self.with(|git| Ok(git.rev_parse_single(id)?.object()?.try_into_commit()?.id)).ok()
+        self.with_repo(|git| Ok(git.rev_parse_single(id)?.object()?.try_into_commit()?.id)).ok()
     }
 
     /// Where a branch points, locally and on the remotes. The local one comes first. A branch that
     /// does not exist has no tips, and one that cannot be read is an error.
-    pub fn tips_of(&self, branch: &str) -> Result<Vec<CommitId>> {
-        self.with(|git| {
+    pub fn branch_tips(&self, branch: &str) -> Result<Vec<CommitId>> {
+        self.with_repo(|git| {
             let mut tips = Vec::new();
             for namespace in ["heads", "remotes/origin", "remotes/upstream", "remotes"] {
                 // A handoff may give anything as its branch.
@@ -249,53 +254,53 @@ impl Git {
     }
 
     pub fn has_prefix(&self, hex: &str) -> Result<bool> {
-        self.with(|git| {
+        self.with_repo(|git| {
             Ok(git.objects.lookup_prefix(gix::hash::Prefix::from_hex(hex)?, None)?.is_some())
         })
     }
 
     pub fn merge_base(&self, one: CommitId, other: CommitId) -> Option<CommitId> {
-        self.with(|git| Ok(git.merge_base(one, other)?.map(|id| id.detach()))).ok()?
+        self.with_repo(|git| Ok(git.merge_base(one, other)?.map(|id| id.detach()))).ok()?
     }
 
     pub fn commit(&self, id: CommitId) -> Result<Commit> {
-        self.with(|git| {
+        self.with_repo(|git| {
             let commit = git.find_commit(id)?;
             let (committed, authored) =
                 (commit.time()?, commit.author()?.time().unwrap_or_default());
-            let parents = commit.parent_ids().filter(|_| !self.boundary.contains(&id));
+            let parents = commit.parent_ids().filter(|_| !self.shallow_commits.contains(&id));
             Ok(Commit {
                 id,
                 tree: commit.tree_id()?.detach(),
                 parents: parents.map(gix::Id::detach).collect(),
                 time: committed.seconds,
-                day: day(committed),
-                authored: day(authored),
-                subject: subject(&commit)?,
+                commit_date: local_date(committed),
+                author_date: local_date(authored),
+                subject: decode_subject(&commit)?,
             })
         })
     }
 
     /// The commits that `tip` has and `base` has not.
     pub fn commits_between(&self, base: CommitId, tip: CommitId) -> Result<FxHashSet<CommitId>> {
-        self.with(|git| {
+        self.with_repo(|git| {
             git.rev_walk([tip]).with_hidden([base]).all()?.map(|info| Ok(info?.id)).collect()
         })
     }
 
     /// The blob at `path`, if a file is there.
-    pub fn file(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<ObjectId>> {
-        self.with(|git| {
-            let entry = git.find_tree(tree)?.peel_to_entry(path.names())?;
+    pub fn blob_id(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<ObjectId>> {
+        self.with_repo(|git| {
+            let entry = git.find_tree(tree)?.peel_to_entry(path.components())?;
             Ok(entry.filter(|entry| entry.mode().is_blob()).map(|entry| entry.object_id()))
         })
     }
 
     /// `None` for a blob that is too large to be read, or that a partial clone did not fetch.
     pub fn blob(&self, id: ObjectId) -> Result<Option<Vec<u8>>> {
-        self.with(|git| {
+        self.with_repo(|git| {
             let header = git.try_find_header(id)?;
-            self.lacks_blobs.fetch_or(header.is_none(), Relaxed);
+            self.has_missing_blobs.fetch_or(header.is_none(), Relaxed);
             let fits = header.is_some_and(|header| header.size() <= MAX_CODE_BYTES);
             Ok(if fits { Some(git.find_blob(id)?.take_data()) } else { None })
         })
@@ -303,7 +308,7 @@ impl Git {
 
     /// The files that differ. With no old tree, every file of the new one.
     pub fn diff(&self, old: Option<ObjectId>, new: ObjectId) -> Result<Vec<Change>> {
-        self.with(|git| {
+        self.with_repo(|git| {
             let old = old.map_or_else(|| Ok(git.empty_tree()), |id| git.find_tree(id))?;
             let new = git.find_tree(new)?;
             let entries = |data| TreeRefIter::from_bytes(data, git.object_hash());
@@ -316,17 +321,17 @@ impl Git {
                 &git.objects,
                 &mut recorder,
             )?;
-            Ok(recorder.records.into_iter().filter_map(change).collect())
+            Ok(recorder.records.into_iter().filter_map(convert_change).collect())
         })
     }
 }
 
-fn change(record: recorder::Change) -> Option<Change> {
+fn convert_change(record: recorder::Change) -> Option<Change> {
     let content = |mode: gix::objs::tree::EntryMode, id| {
         (!mode.is_tree()).then_some(if mode.is_blob() {
-            Content::Blob(id)
+            ContentSource::Blob(id)
         } else {
-            Content::Opaque
+            ContentSource::Opaque
         })
     };
     let (path, old, new): (BString, _, _) = match record {
@@ -349,14 +354,14 @@ fn change(record: recorder::Change) -> Option<Change> {
 }
 
 /// A commit that is not in UTF-8 names its encoding in a header.
-fn subject(commit: &gix::Commit) -> Result<String> {
+fn decode_subject(commit: &gix::Commit) -> Result<String> {
     let commit = commit.decode()?;
     let encoding = commit.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
     let summary = commit.message().summary();
     Ok(encoding.unwrap_or(encoding_rs::UTF_8).decode(&summary).0.into_owned())
 }
 
-fn day(time: gix::date::Time) -> Date {
+fn local_date(time: gix::date::Time) -> Date {
     let offset = Offset::from_seconds(time.offset).unwrap_or(Offset::UTC);
     offset.to_datetime(Timestamp::from_second(time.seconds).unwrap_or_default()).date()
 }

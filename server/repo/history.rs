@@ -11,27 +11,27 @@ use rustc_hash::FxHashSet;
 use super::{
     Removal, Revision,
     git::{Change, Commit, CommitId, Git},
-    probe::text_of,
-    removals::Sweep,
+    name_matcher::decode_text,
+    removals::SweepResult,
 };
-use crate::{model::Target, text::path::RepoPath};
+use crate::{model::SymbolRef, text::path::RepoPath};
 
 pub struct History {
     pub head: CommitId,
     pub(super) git: Git,
     commits: DashMap<CommitId, Arc<Commit>>,
     changes: DashMap<CommitId, Arc<[Change]>>,
-    later: DashMap<CommitId, Arc<FxHashSet<CommitId>>>,
-    pub(super) logs: DashMap<RepoPath, Arc<[Revision]>>,
-    pub(super) swept: DashMap<Target, Sweep>,
-    pub(super) traced: DashMap<(CommitId, Target), Option<Removal>>,
-    pub(super) held: DashMap<(CommitId, Target), bool>,
-    pub(super) contained: DashMap<(CommitId, CommitId), bool>,
-    pub(super) copies: DashMap<(CommitId, CommitId), Option<Arc<Commit>>>,
+    commits_since: DashMap<CommitId, Arc<FxHashSet<CommitId>>>,
+    pub(super) file_logs: DashMap<RepoPath, Arc<[Revision]>>,
+    pub(super) sweeps: DashMap<SymbolRef, SweepResult>,
+    pub(super) traced_removals: DashMap<(CommitId, SymbolRef), Option<Removal>>,
+    pub(super) existed_at: DashMap<(CommitId, SymbolRef), bool>,
+    pub(super) ancestry: DashMap<(CommitId, CommitId), bool>,
+    pub(super) equivalents: DashMap<(CommitId, CommitId), Option<Arc<Commit>>>,
 }
 
 /// The value for `key`, worked out on first use. No lock is held meanwhile.
-pub fn remembered<K: Eq + Hash, V: Clone>(
+pub fn get_or_compute<K: Eq + Hash, V: Clone>(
     memory: &DashMap<K, V>,
     key: K,
     work: impl FnOnce() -> Result<V>,
@@ -51,23 +51,23 @@ impl History {
             git,
             commits: DashMap::new(),
             changes: DashMap::new(),
-            later: DashMap::new(),
-            logs: DashMap::new(),
-            swept: DashMap::new(),
-            traced: DashMap::new(),
-            held: DashMap::new(),
-            contained: DashMap::new(),
-            copies: DashMap::new(),
+            commits_since: DashMap::new(),
+            file_logs: DashMap::new(),
+            sweeps: DashMap::new(),
+            traced_removals: DashMap::new(),
+            existed_at: DashMap::new(),
+            ancestry: DashMap::new(),
+            equivalents: DashMap::new(),
         }
     }
 
     pub fn commit(&self, id: CommitId) -> Result<Arc<Commit>> {
-        remembered(&self.commits, id, || Ok(Arc::new(self.git.commit(id)?)))
+        get_or_compute(&self.commits, id, || Ok(Arc::new(self.git.commit(id)?)))
     }
 
     /// Whether old files that were needed are not in this clone.
     pub fn is_partial(&self) -> bool {
-        self.git.lacks_blobs()
+        self.git.has_missing_blobs()
     }
 
     /// From HEAD back, newest first.
@@ -90,7 +90,7 @@ impl History {
 
     /// What a commit changed against its first parent. Nothing, for a first commit.
     pub(super) fn changes(&self, commit: &Commit) -> Result<Arc<[Change]>> {
-        remembered(&self.changes, commit.id, || match commit.parents.first() {
+        get_or_compute(&self.changes, commit.id, || match commit.parents.first() {
             Some(parent) => {
                 Ok(self.git.diff(Some(self.commit(*parent)?.tree), commit.tree)?.into())
             }
@@ -99,24 +99,26 @@ impl History {
     }
 
     /// The commits that HEAD has and `base` had not.
-    pub(super) fn since(&self, base: CommitId) -> Result<Arc<FxHashSet<CommitId>>> {
-        remembered(&self.later, base, || Ok(Arc::new(self.git.commits_between(base, self.head)?)))
+    pub(super) fn commits_since(&self, base: CommitId) -> Result<Arc<FxHashSet<CommitId>>> {
+        get_or_compute(&self.commits_since, base, || {
+            Ok(Arc::new(self.git.commits_between(base, self.head)?))
+        })
     }
 
     /// The commit with this full or shortened id, if HEAD descends from it.
-    pub fn ancestor(&self, id: &str) -> Option<CommitId> {
+    pub fn resolve_ancestor(&self, id: &str) -> Option<CommitId> {
         self.git.resolve(id).filter(|id| self.contains(self.head, *id).unwrap_or(false))
     }
 
     /// Where this branch stood before `day` and at its end. `None` if it began later.
-    pub fn states_around(&self, day: Date) -> Result<Option<(CommitId, CommitId)>> {
+    pub fn commits_around(&self, day: Date) -> Result<Option<(CommitId, CommitId)>> {
         let (mut commit, mut at_end) = (self.commit(self.head)?, None);
         loop {
-            if commit.day <= day {
+            if commit.commit_date <= day {
                 at_end.get_or_insert(commit.id);
             }
             match commit.parents.first() {
-                Some(parent) if commit.day >= day => commit = self.commit(*parent)?,
+                Some(parent) if commit.commit_date >= day => commit = self.commit(*parent)?,
                 _ => return Ok(at_end.map(|at_end| (commit.id, at_end))),
             }
         }
@@ -124,19 +126,22 @@ impl History {
 
     /// Empty for a binary or oversized blob.
     pub(super) fn blob_text(&self, id: ObjectId) -> Result<String> {
-        Ok(self.git.blob(id)?.map_or_else(String::new, |bytes| text_of(&bytes).into_owned()))
+        Ok(self.git.blob(id)?.map_or_else(String::new, |bytes| decode_text(&bytes).into_owned()))
     }
 
     /// Whether HEAD has a file or a folder at this path.
-    pub(super) fn head_has(&self, path: &RepoPath) -> bool {
+    pub(super) fn exists_in_head(&self, path: &RepoPath) -> bool {
         let look_up = |git: &gix::Repository| {
-            Ok(git.find_tree(self.commit(self.head)?.tree)?.peel_to_entry(path.names())?.is_some())
+            Ok(git
+                .find_tree(self.commit(self.head)?.tree)?
+                .peel_to_entry(path.components())?
+                .is_some())
         };
-        self.git.with(look_up).unwrap_or(false)
+        self.git.with_repo(look_up).unwrap_or(false)
     }
 
     pub(super) fn blob_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<ObjectId>> {
-        self.git.file(self.commit(commit)?.tree, path)
+        self.git.blob_id(self.commit(commit)?.tree, path)
     }
 
     pub fn text_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<String>> {

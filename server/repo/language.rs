@@ -28,7 +28,7 @@ fn is_generated(path: &RepoPath) -> bool {
     path.folder_names().any(is_installed)
         || ["target/debug", "target/release", "target/doc"]
             .iter()
-            .any(|folder| path.as_str().contains(folder) && path.end_of(folder).is_some())
+            .any(|folder| path.as_str().contains(folder) && path.match_end(folder).is_some())
 }
 
 /// Prose, logs, backups and tracker exports talk about code, and keep a dead name alive.
@@ -42,7 +42,8 @@ pub fn is_code(path: &RepoPath) -> bool {
     let is_build_text =
         ["cmakelists", "requirements", "constraints"].iter().any(|start| name.starts_with(start));
     let is_handoff = ["handoff", "handover"].iter().any(|word| name.contains(word));
-    let is_capitalised = path.stem().len() > 2 && !path.stem().contains(char::is_lowercase);
+    let is_capitalised =
+        path.file_stem().len() > 2 && !path.file_stem().contains(char::is_lowercase);
     let is_manual = extension == "html"
         && (is_capitalised || path.folder_names().any(|name| is_one_of(name, "doc docs")));
     let is_record = path
@@ -72,26 +73,26 @@ pub struct Syntax {
     /// Whether a long string that is a statement of its own is documentation.
     pub docstrings: bool,
     /// Whether a comment is trusted only at the start of a line, as the language is a guess.
-    pub guessed: bool,
+    pub is_guessed: bool,
 }
 
 const SLASH_STAR: (&str, &str) = ("/*", "*/");
-const TRIPLE: (&str, &str) = ("\"\"\"", "\"\"\"");
-const NONE: Syntax = Syntax {
+const TRIPLE_QUOTES: (&str, &str) = ("\"\"\"", "\"\"\"");
+const BASE: Syntax = Syntax {
     line_comments: &[],
     block_comments: &[],
     quotes: b"\"'",
     long_strings: &[],
     docstrings: false,
-    guessed: false,
+    is_guessed: false,
 };
 const C: Syntax = Syntax {
     line_comments: &["//"],
     block_comments: &[SLASH_STAR],
-    long_strings: &[TRIPLE],
-    ..NONE
+    long_strings: &[TRIPLE_QUOTES],
+    ..BASE
 };
-const HASH: Syntax = Syntax { line_comments: &["#"], ..NONE };
+const HASH: Syntax = Syntax { line_comments: &["#"], ..BASE };
 
 const SYNTAXES: &[(&str, Syntax)] = &[
     (
@@ -109,16 +110,16 @@ const SYNTAXES: &[(&str, Syntax)] = &[
         },
     ),
     ("php tf hcl nix", Syntax { line_comments: &["//", "#"], ..C }),
-    ("css", Syntax { block_comments: &[SLASH_STAR], ..NONE }),
+    ("css", Syntax { block_comments: &[SLASH_STAR], ..BASE }),
     (
         "py pyi pyx bzl ex exs",
-        Syntax { long_strings: &[TRIPLE, ("'''", "'''")], docstrings: true, ..HASH },
+        Syntax { long_strings: &[TRIPLE_QUOTES, ("'''", "'''")], docstrings: true, ..HASH },
     ),
     (
         "jl",
         Syntax {
             block_comments: &[("#=", "=#")],
-            long_strings: &[TRIPLE],
+            long_strings: &[TRIPLE_QUOTES],
             docstrings: true,
             ..HASH
         },
@@ -129,12 +130,12 @@ const SYNTAXES: &[(&str, Syntax)] = &[
         "sh bash zsh fish r yml yaml toml cmake mk nim cr gd tcl graphql conf env properties txt",
         HASH,
     ),
-    ("ini cfg", Syntax { line_comments: &["#", ";"], ..NONE }),
-    ("sql", Syntax { line_comments: &["--"], block_comments: &[SLASH_STAR], ..NONE }),
-    ("lua", Syntax { line_comments: &["--"], block_comments: &[("--[[", "]]")], ..NONE }),
+    ("ini cfg", Syntax { line_comments: &["#", ";"], ..BASE }),
+    ("sql", Syntax { line_comments: &["--"], block_comments: &[SLASH_STAR], ..BASE }),
+    ("lua", Syntax { line_comments: &["--"], block_comments: &[("--[[", "]]")], ..BASE }),
     (
         "hs elm purs adb ads vhd",
-        Syntax { line_comments: &["--"], block_comments: &[("{-", "-}")], quotes: b"\"", ..NONE },
+        Syntax { line_comments: &["--"], block_comments: &[("{-", "-}")], quotes: b"\"", ..BASE },
     ),
     (
         "ml mli fs fsx pas",
@@ -142,16 +143,16 @@ const SYNTAXES: &[(&str, Syntax)] = &[
             line_comments: &["//"],
             block_comments: &[("(* ", "*)"), ("(** ", "*)")],
             quotes: b"\"",
-            ..NONE
+            ..BASE
         },
     ),
     (
         "clj cljs cljc edn el lisp scm rkt asm s",
-        Syntax { line_comments: &[";"], quotes: b"\"", ..NONE },
+        Syntax { line_comments: &[";"], quotes: b"\"", ..BASE },
     ),
-    ("tex sty cls erl hrl", Syntax { line_comments: &["%"], quotes: b"", ..NONE }),
-    ("f90 f95 f03", Syntax { line_comments: &["!"], ..NONE }),
-    ("vb vbs bas", Syntax { line_comments: &["'"], quotes: b"\"", ..NONE }),
+    ("tex sty cls erl hrl", Syntax { line_comments: &["%"], quotes: b"", ..BASE }),
+    ("f90 f95 f03", Syntax { line_comments: &["!"], ..BASE }),
+    ("vb vbs bas", Syntax { line_comments: &["'"], quotes: b"\"", ..BASE }),
     (
         "html htm vue svelte astro erb j2 jinja twig cshtml",
         Syntax {
@@ -169,27 +170,27 @@ const SYNTAXES: &[(&str, Syntax)] = &[
     ),
     (
         "xml svg xaml csproj props plist",
-        Syntax { block_comments: &[("<!--", "-->")], quotes: b"\"", ..NONE },
+        Syntax { block_comments: &[("<!--", "-->")], quotes: b"\"", ..BASE },
     ),
     ("json", Syntax { quotes: b"\"", ..C }),
-    ("jsonl ipynb csv tsv", Syntax { quotes: b"\"", ..NONE }),
+    ("jsonl ipynb csv tsv", Syntax { quotes: b"\"", ..BASE }),
     ("m", Syntax { line_comments: &["//", "% ", "%% "], ..C }),
     ("pl pm", Syntax { block_comments: &[("=pod", "\n=cut"), ("=head", "\n=cut")], ..HASH }),
 ];
 
-const GUESS: Syntax = Syntax {
+const FALLBACK: Syntax = Syntax {
     line_comments: &["//", "# ", "## ", "-- ", "; ", ";;", "% ", "REM ", "\" "],
     block_comments: &[SLASH_STAR, ("<!--", "-->")],
-    guessed: true,
-    ..NONE
+    is_guessed: true,
+    ..BASE
 };
 
-pub fn syntax(path: &RepoPath) -> &'static Syntax {
+pub fn syntax_for(path: &RepoPath) -> &'static Syntax {
     static BY_EXTENSION: LazyLock<FxHashMap<&str, &Syntax>> = LazyLock::new(|| {
         SYNTAXES
             .iter()
             .flat_map(|(all, syntax)| all.split(' ').map(move |it| (it, syntax)))
             .collect()
     });
-    BY_EXTENSION.get(path.extension().as_str()).unwrap_or(&&GUESS)
+    BY_EXTENSION.get(path.extension().as_str()).unwrap_or(&&FALLBACK)
 }

@@ -10,39 +10,39 @@ use rayon::prelude::*;
 
 use super::{
     excludes::Excludes,
-    git::{Content, Git},
+    git::{ContentSource, Git},
     language::is_code,
 };
 use crate::text::path::RepoPath;
 
 /// Git takes the index's word for an entry with one of these flags, whatever the disk holds.
-const OVERLOOKED: Flags = Flags::SKIP_WORKTREE.union(Flags::ASSUME_VALID);
+const INDEX_ONLY_FLAGS: Flags = Flags::SKIP_WORKTREE.union(Flags::ASSUME_VALID);
 
 /// Whether an ignored file, or with `true` an ignored folder, is listed all the same.
-pub type Wanted<'a> = dyn Fn(&RepoPath, bool) -> bool + 'a;
+pub type IgnoredFilter<'a> = dyn Fn(&RepoPath, bool) -> bool + 'a;
 
 /// Changes when the file does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamp {
+pub struct FileStamp {
     pub size: u64,
     modified: Option<SystemTime>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct File {
+pub struct FileEntry {
     pub path: RepoPath,
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
     /// A blob where git overlooks the disk, as for a file that a sparse checkout leaves out.
-    pub(super) content: Content,
+    pub(super) content: ContentSource,
     /// `None` for an untracked file.
     pub(super) index_blob: Option<ObjectId>,
     /// Whether the file is known to equal its entry in the index, without reading it.
     pub(super) matches_index: bool,
 }
 
-impl File {
+impl FileEntry {
     pub fn is_link(&self) -> bool {
-        self.content == Content::Opaque
+        self.content == ContentSource::Opaque
     }
 
     /// The blob that the file is known to equal, without reading it.
@@ -54,41 +54,45 @@ impl File {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Listing {
     /// Tracked files, and untracked ones that are not ignored. Sorted.
-    pub files: Vec<File>,
+    pub files: Vec<FileEntry>,
     /// The ignored files that were wanted.
-    pub ignored: Vec<File>,
+    pub ignored: Vec<FileEntry>,
     /// Those that were looked into.
     pub folders: Vec<RepoPath>,
     /// Clones, submodules and work trees inside this one that git does not ignore.
-    pub repositories: Vec<RepoPath>,
+    pub nested_repos: Vec<RepoPath>,
     pub submodules: Vec<RepoPath>,
     /// Those whose names are not UTF-8, as near as they can be spelled. They are not read.
-    pub misnamed: Vec<RepoPath>,
+    pub non_utf8_paths: Vec<RepoPath>,
     /// Whether it is of a commit or the index, and not of the disk.
-    pub(super) is_stored: bool,
+    pub(super) is_snapshot: bool,
     /// The folders that could not be listed and the files that could not be examined, with why.
     pub unreadable: Vec<(RepoPath, String)>,
 }
 
 impl Listing {
-    pub(super) fn of(root: &Path, git: Option<(&Git, &index::State)>, wanted: &Wanted) -> Self {
+    pub(super) fn scan(
+        root: &Path,
+        git: Option<(&Git, &index::State)>,
+        wanted: &IgnoredFilter,
+    ) -> Self {
         let (git, index) = git.unzip();
-        let file_system = git.map(Git::file_system);
+        let file_system = git.map(Git::fs_capabilities);
         let ignores_case = file_system.is_some_and(|it| it.ignore_case);
-        let mut walk = Walk {
+        let mut walk = Walker {
             root,
             index,
-            names_in_any_case: index.filter(|_| ignores_case).map(|it| it.prepare_icase_backing()),
-            precomposes_names: file_system.is_some_and(|it| it.precompose_unicode),
-            wanted,
+            icase_lookup: index.filter(|_| ignores_case).map(|it| it.prepare_icase_backing()),
+            precompose_unicode: file_system.is_some_and(|it| it.precompose_unicode),
+            include_ignored: wanted,
             excludes: Excludes::new(root, git),
             files: Vec::new(),
             listing: Self::default(),
         };
-        walk.folder(&RepoPath::default(), false);
+        walk.visit_folder(&RepoPath::default(), false);
         let mut listing = walk.listing;
         let describe = |(path, entry)| {
-            described(root, &path, Option::zip(entry, index)).map_err(|error| (path, error))
+            stat_file(root, &path, Option::zip(entry, index)).map_err(|error| (path, error))
         };
         for file in walk.files.into_par_iter().map(describe).collect::<Vec<_>>() {
             match file {
@@ -98,17 +102,17 @@ impl Listing {
             }
         }
         listing.files.extend(
-            index.into_iter().flat_map(|index| without_a_file(index, &mut listing.submodules)),
+            index.into_iter().flat_map(|index| index_only_files(index, &mut listing.submodules)),
         );
         listing.files.par_sort_by(|a, b| a.path.cmp(&b.path));
         listing.files.dedup_by(|a, b| a.path == b.path);
         listing.folders.sort();
-        listing.repositories.sort();
+        listing.nested_repos.sort();
         listing.ignored.sort_by(|a, b| a.path.cmp(&b.path));
         listing
     }
 
-    pub fn get(&self, path: &RepoPath) -> Option<&File> {
+    pub fn get(&self, path: &RepoPath) -> Option<&FileEntry> {
         self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|at| &self.files[at])
     }
 
@@ -118,21 +122,21 @@ impl Listing {
 }
 
 /// The index entries that are there without a file on disk: submodules, and overlooked files.
-fn without_a_file(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<File> {
+fn index_only_files(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<FileEntry> {
     let mut files = Vec::new();
     for entry in index.entries() {
         let content = match entry.mode {
-            mode if mode.is_submodule() => Content::Opaque,
-            _ if entry.flags.intersects(OVERLOOKED) => Content::Blob(entry.id),
+            mode if mode.is_submodule() => ContentSource::Opaque,
+            _ if entry.flags.intersects(INDEX_ONLY_FLAGS) => ContentSource::Blob(entry.id),
             _ => continue,
         };
         let Ok(path) = std::str::from_utf8(entry.path(index)).map(RepoPath::new) else { continue };
-        if content == Content::Opaque {
+        if content == ContentSource::Opaque {
             submodules.push(path.clone());
         }
-        files.push(File {
+        files.push(FileEntry {
             path,
-            stamp: Stamp::default(),
+            stamp: FileStamp::default(),
             content,
             index_blob: Some(entry.id),
             matches_index: true,
@@ -141,59 +145,60 @@ fn without_a_file(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<F
     files
 }
 
-struct Walk<'a> {
+struct Walker<'a> {
     root: &'a Path,
     index: Option<&'a index::State>,
     /// Present under `core.ignoreCase`.
-    names_in_any_case: Option<index::AccelerateLookup<'a>>,
+    icase_lookup: Option<index::AccelerateLookup<'a>>,
     /// `core.precomposeUnicode`.
-    precomposes_names: bool,
-    wanted: &'a Wanted<'a>,
+    precompose_unicode: bool,
+    include_ignored: &'a IgnoredFilter<'a>,
     excludes: Excludes,
     /// Asking the disk about each is most of the cost, so that is left for all cores.
     files: Vec<(RepoPath, Option<&'a index::Entry>)>,
     listing: Listing,
 }
 
-impl<'a> Walk<'a> {
-    fn folder(&mut self, folder: &RepoPath, is_ignored: bool) {
-        if let Err(error) = self.try_folder(folder, is_ignored) {
+impl<'a> Walker<'a> {
+    fn visit_folder(&mut self, folder: &RepoPath, is_ignored: bool) {
+        if let Err(error) = self.try_visit_folder(folder, is_ignored) {
             self.listing.unreadable.push((folder.clone(), error.to_string()));
         }
     }
 
-    fn try_folder(&mut self, folder: &RepoPath, is_ignored: bool) -> io::Result<()> {
-        let entries = gix::fs::read_dir(&folder.on_disk(self.root), self.precomposes_names)?;
+    fn try_visit_folder(&mut self, folder: &RepoPath, is_ignored: bool) -> io::Result<()> {
+        let entries = gix::fs::read_dir(&folder.to_path(self.root), self.precompose_unicode)?;
         self.listing.folders.push(folder.clone());
         for entry in entries {
             let entry = entry?;
             let name = entry.file_name();
             match name.to_str() {
-                None => self.listing.misnamed.push(folder.child(&name.to_string_lossy())),
+                None => self.listing.non_utf8_paths.push(folder.child(&name.to_string_lossy())),
                 Some(".git") => {}
                 Some(name) if entry.file_type()?.is_dir() => {
-                    self.subfolder(folder.child(name), is_ignored);
+                    self.visit_subfolder(folder.child(name), is_ignored);
                 }
-                Some(name) => self.file(folder.child(name), is_ignored),
+                Some(name) => self.visit_file(folder.child(name), is_ignored),
             }
         }
         Ok(())
     }
 
-    fn subfolder(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
+    fn visit_subfolder(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
         let is_ignored = is_in_ignored_folder || self.excludes.matches(&path, true);
         let is_submodule = self.index_entry(&path).is_some_and(|entry| entry.mode.is_submodule());
         let has_tracked_files = !is_submodule && self.has_tracked_files(&path);
         // A clone, a submodule or a linked worktree holds another repository's files.
-        if !has_tracked_files && path.on_disk(self.root).join(".git").exists() {
-            self.listing.repositories.extend((!is_ignored).then_some(path));
-        } else if !is_submodule && (!is_ignored || has_tracked_files || (self.wanted)(&path, true))
+        if !has_tracked_files && path.to_path(self.root).join(".git").exists() {
+            self.listing.nested_repos.extend((!is_ignored).then_some(path));
+        } else if !is_submodule
+            && (!is_ignored || has_tracked_files || (self.include_ignored)(&path, true))
         {
-            self.folder(&path, is_ignored);
+            self.visit_folder(&path, is_ignored);
         }
     }
 
-    fn file(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
+    fn visit_file(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
         if let Some((entry, index)) = self.index_entry(&path).zip(self.index) {
             // Under `core.ignoreCase`, git goes by the index's spelling.
             let spelling = std::str::from_utf8(entry.path(index)).ok();
@@ -201,8 +206,8 @@ impl<'a> Walk<'a> {
             self.files.push((respelled.unwrap_or(path), Some(entry)));
         } else if !is_in_ignored_folder && !self.excludes.matches(&path, false) {
             self.files.push((path, None));
-        } else if (self.wanted)(&path, false) {
-            self.listing.ignored.extend(described(self.root, &path, None));
+        } else if (self.include_ignored)(&path, false) {
+            self.listing.ignored.extend(stat_file(self.root, &path, None));
         }
     }
 
@@ -212,12 +217,12 @@ impl<'a> Walk<'a> {
         let exact = index
             .entry_by_path(path)
             .or_else(|| index.entries().get(index.entry_range(path)?.start));
-        exact.or_else(|| index.entry_by_path_icase(path, true, self.names_in_any_case.as_ref()?))
+        exact.or_else(|| index.entry_by_path_icase(path, true, self.icase_lookup.as_ref()?))
     }
 
     fn has_tracked_files(&self, folder: &RepoPath) -> bool {
         let (Some(index), folder) = (self.index, folder.as_str().into()) else { return false };
-        match &self.names_in_any_case {
+        match &self.icase_lookup {
             Some(names) => index.path_is_directory_icase(folder, true, names),
             None => index.path_is_directory(folder),
         }
@@ -225,19 +230,19 @@ impl<'a> Walk<'a> {
 }
 
 /// `tracked` is the file's entry, with the index that holds it.
-fn described(
+fn stat_file(
     root: &Path,
     path: &RepoPath,
     tracked: Option<(&index::Entry, &index::State)>,
-) -> io::Result<File> {
-    let metadata = path.on_disk(root).symlink_metadata()?;
-    let stamp = Stamp { size: metadata.len(), modified: metadata.modified().ok() };
-    let overlooked = tracked.filter(|(entry, _)| entry.flags.intersects(OVERLOOKED));
+) -> io::Result<FileEntry> {
+    let metadata = path.to_path(root).symlink_metadata()?;
+    let stamp = FileStamp { size: metadata.len(), modified: metadata.modified().ok() };
+    let overlooked = tracked.filter(|(entry, _)| entry.flags.intersects(INDEX_ONLY_FLAGS));
     let content = match overlooked {
-        _ if !metadata.is_file() => Content::Opaque,
+        _ if !metadata.is_file() => ContentSource::Opaque,
         // Local edits to such code are not the project's. A handoff is read as its author left it.
-        Some((entry, _)) if is_code(path) => Content::Blob(entry.id),
-        _ => Content::Disk,
+        Some((entry, _)) if is_code(path) => ContentSource::Blob(entry.id),
+        _ => ContentSource::Disk,
     };
     let is_untouched = |(entry, index): (&index::Entry, &index::State)| {
         let exact = index::entry::stat::Options { use_nsec: true, ..Default::default() };
@@ -245,7 +250,7 @@ fn described(
             && stamp.modified == Some(entry.stat.mtime.into())
             && stamp.size == u64::from(entry.stat.size)
     };
-    Ok(File {
+    Ok(FileEntry {
         path: path.clone(),
         stamp,
         content,

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Commit, CommitId, Difference, Differences, History, git::Change};
+use super::{ChangeKind, ChangedFiles, Commit, CommitId, History, git::Change};
 
 impl History {
     /// Newest first: those after `base`, or else any.
-    pub fn commits(&self, base: Option<CommitId>, limit: usize) -> Result<Vec<Arc<Commit>>> {
-        let since = base.map(|base| self.since(base)).transpose()?;
+    pub fn recent_commits(&self, base: Option<CommitId>, limit: usize) -> Result<Vec<Arc<Commit>>> {
+        let since = base.map(|base| self.commits_since(base)).transpose()?;
         let wanted = |commit: &Result<Arc<Commit>>| {
             since.as_ref().zip(commit.as_ref().ok()).is_none_or(|(since, c)| since.contains(&c.id))
         };
@@ -20,8 +20,8 @@ impl History {
     }
 
     /// The latest commit of this branch from before that second, unless `floor` is later.
-    pub fn last_before(&self, second: i64, floor: CommitId) -> Result<CommitId> {
-        let (later, mut commit) = (self.since(floor)?, self.commit(self.head)?);
+    pub fn last_commit_before(&self, second: i64, floor: CommitId) -> Result<CommitId> {
+        let (later, mut commit) = (self.commits_since(floor)?, self.commit(self.head)?);
         while later.contains(&commit.id) {
             match commit.parents.first() {
                 Some(parent) if commit.time >= second => commit = self.commit(*parent)?,
@@ -32,20 +32,20 @@ impl History {
     }
 
     pub fn count_since(&self, base: CommitId) -> Result<usize> {
-        Ok(self.since(base)?.len())
+        Ok(self.commits_since(base)?.len())
     }
 
     /// How HEAD differs from `base`.
-    pub fn differences_since(&self, base: CommitId) -> Result<Differences> {
+    pub fn diff_since(&self, base: CommitId) -> Result<ChangedFiles> {
         let changes = self.git.diff(Some(self.commit(base)?.tree), self.commit(self.head)?.tree)?;
-        Ok(changes.iter().map(|change| (change.path.clone(), difference(change))).collect())
+        Ok(changes.iter().map(|change| (change.path.clone(), change_kind(change))).collect())
     }
 }
 
-fn difference(change: &Change) -> Difference {
+fn change_kind(change: &Change) -> ChangeKind {
     match (change.old, change.new) {
-        (None, _) => Difference::Added,
-        (_, None) => Difference::Deleted,
-        _ => Difference::Modified,
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Deleted,
+        _ => ChangeKind::Modified,
     }
 }

@@ -1,11 +1,13 @@
 //! Facts about a repository: its files and names, now and then. It knows nothing of handoffs.
 
+mod additions;
 mod branches;
+pub mod builder;
 mod cancel;
 mod clutter;
 mod comments;
-mod committing;
-mod defining;
+mod commit;
+mod definition;
 mod excludes;
 mod file_log;
 mod git;
@@ -13,19 +15,17 @@ mod history;
 mod language;
 mod listing;
 mod log;
-mod made;
-mod matching;
 mod moves;
+mod name_matcher;
 mod pending;
-mod probe;
 mod program;
-mod quotations;
+mod quote_match;
+mod quotes;
 mod removals;
 mod renames;
-pub mod scratch;
 mod search;
+mod snapshot;
 mod status;
-mod stored;
 mod trunk;
 mod vocabulary;
 mod work_tree;
@@ -36,27 +36,27 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-pub use branches::{Fate, Traces};
-pub use cancel::Cancel;
-pub use clutter::{Clutter, ClutterFinder};
-pub use committing::{CommitFiles, CommitSource, commit, push};
+pub use additions::{Addition, TouchingCommit};
+pub use branches::{BranchHints, BranchStatus};
+pub use cancel::CancelToken;
+pub use clutter::{Clutter, ClutterClassifier};
+pub use commit::{CommitFiles, CommitSource, commit, push};
 pub use file_log::Revision;
 pub use git::{Commit, CommitId, digest};
-pub use history::{History, remembered};
+pub use history::{History, get_or_compute};
 pub use language::is_code;
-pub use listing::{File, Listing, Stamp};
-pub use made::{Made, Touch};
-#[cfg(any(test, fuzzing))]
-pub use matching::Code;
-pub use moves::Moves;
+pub use listing::{FileEntry, FileStamp, Listing};
+pub use moves::MoveDetector;
 pub use pending::PendingText;
-pub use quotations::{Asked, Changed};
+#[cfg(any(test, fuzzing))]
+pub use quote_match::StrippedCode;
+pub use quotes::{QuoteChange, QuoteQuery};
 pub use removals::Removal;
-pub use renames::{Renamed, moved_line, share_of_lines};
-pub use status::{Difference, Differences, StatusEntry};
+pub use renames::{Rename, find_moved_line, line_similarity};
+pub use status::{ChangeKind, ChangedFiles, StatusEntry};
 pub use work_tree::{Occurrence, WorkTree};
 
-use self::{git::Git, listing::Wanted, trunk::Trunk};
+use self::{git::Git, listing::IgnoredFilter, trunk::Trunk};
 
 /// The repository at one moment. What it has worked out stays true of that moment.
 pub struct Repo {
@@ -64,18 +64,18 @@ pub struct Repo {
     pub work_tree: Arc<WorkTree>,
     /// `None` without git or without a commit.
     pub history: Option<Arc<History>>,
-    pub gap: Option<Gap>,
+    pub missing_history: Option<MissingHistory>,
     /// `None` without git, or with a detached HEAD.
     pub branch: Option<String>,
     pub is_in_git: bool,
     /// Git's own folder for this work tree, or else the root.
-    pub private_folder: PathBuf,
+    pub state_dir: PathBuf,
     trunk: OnceLock<Trunk>,
 }
 
 /// Why history is missing, or not all there.
 #[derive(Clone, Debug)]
-pub enum Gap {
+pub enum MissingHistory {
     NoGit,
     NoCommit,
     Shallow,
@@ -84,43 +84,51 @@ pub enum Gap {
 
 impl Repo {
     /// The root of the git work tree that holds `folder`.
-    pub fn root_above(folder: &Path) -> Option<&Path> {
+    pub fn find_root(folder: &Path) -> Option<&Path> {
         folder.ancestors().find(|folder| folder.join(".git").exists())
     }
 
     /// The private folder of a repository that is not open yet.
-    pub fn private_folder_of(root: &Path) -> PathBuf {
-        private_folder(root, &Git::open(root))
+    pub fn find_state_dir(root: &Path) -> PathBuf {
+        git_dir_or_root(root, &Git::open(root))
     }
 
     /// The folders of git's own in which a commit, a checkout or a reset changes something.
-    pub fn bookkeeping_folders(&self) -> Vec<PathBuf> {
+    pub fn git_watch_dirs(&self) -> Vec<PathBuf> {
         let refs = self.history.iter().zip(&self.branch).filter_map(|(history, branch)| {
-            Some(history.git.common_folder().join("refs/heads").join(branch).parent()?.to_owned())
+            Some(history.git.common_dir().join("refs/heads").join(branch).parent()?.to_owned())
         });
-        let own = ["logs", "info"].map(|name| self.private_folder.join(name));
-        refs.chain([self.private_folder.clone()]).chain(own).collect()
+        let own = ["logs", "info"].map(|name| self.state_dir.join(name));
+        refs.chain([self.state_dir.clone()]).chain(own).collect()
     }
 
-    pub fn has_whole_history(&self) -> bool {
-        self.gap.is_none() && self.history.as_ref().is_some_and(|history| !history.is_partial())
+    pub fn has_full_history(&self) -> bool {
+        self.missing_history.is_none()
+            && self.history.as_ref().is_some_and(|history| !history.is_partial())
     }
 
     /// Lists the files and opens git, but reads no code and no history. Whatever
     /// `previous` knew and is still true is kept.
-    pub fn open(root: &Path, wanted_if_ignored: &Wanted, previous: Option<&Self>) -> Self {
+    pub fn open(root: &Path, wanted_if_ignored: &IgnoredFilter, previous: Option<&Self>) -> Self {
         let git = Git::open(root);
-        let private_folder = private_folder(root, &git);
+        let private_folder = git_dir_or_root(root, &git);
         let opened = git.and_then(|git| Ok((git.head()?, git.index()?, git)));
         let (git, head, index, gap) = match opened {
-            _ if !root.join(".git").exists() => (None, None, None, Some(Gap::NoGit)),
-            Err(error) => (None, None, None, Some(Gap::Unreadable(format!("{error:#}")))),
+            _ if !root.join(".git").exists() => (None, None, None, Some(MissingHistory::NoGit)),
+            Err(error) => {
+                (None, None, None, Some(MissingHistory::Unreadable(format!("{error:#}"))))
+            }
             Ok((head, index, git)) => {
-                let shallow = git.is_shallow().then_some(Gap::Shallow);
-                (Some(git), head, Some(index), head.map_or(Some(Gap::NoCommit), |_| shallow))
+                let shallow = git.is_shallow().then_some(MissingHistory::Shallow);
+                (
+                    Some(git),
+                    head,
+                    Some(index),
+                    head.map_or(Some(MissingHistory::NoCommit), |_| shallow),
+                )
             }
         };
-        let kept = previous.filter(|previous| previous.gap.is_some() == gap.is_some());
+        let kept = previous.filter(|previous| previous.missing_history.is_some() == gap.is_some());
         let same_head =
             kept.filter(|kept| kept.history.as_ref().map(|history| history.head) == head);
         let history = match same_head {
@@ -128,7 +136,7 @@ impl Repo {
             None => git.clone().zip(head).map(|(git, head)| Arc::new(History::new(git, head))),
         };
         let branch = git.as_ref().and_then(Git::branch);
-        let listing = Listing::of(root, git.as_ref().zip(index.as_deref()), wanted_if_ignored);
+        let listing = Listing::scan(root, git.as_ref().zip(index.as_deref()), wanted_if_ignored);
         let work_tree = match same_head.filter(|previous| previous.work_tree.listing == listing) {
             Some(previous) => previous.work_tree.clone(),
             None => Arc::new(WorkTree::new(root, listing, git)),
@@ -138,15 +146,15 @@ impl Repo {
             work_tree,
             history,
             branch,
-            private_folder,
-            is_in_git: !matches!(gap, Some(Gap::NoGit)),
-            gap,
+            state_dir: private_folder,
+            is_in_git: !matches!(gap, Some(MissingHistory::NoGit)),
+            missing_history: gap,
             trunk: OnceLock::new(),
         }
     }
 }
 
-fn private_folder(root: &Path, git: &anyhow::Result<Git>) -> PathBuf {
+fn git_dir_or_root(root: &Path, git: &anyhow::Result<Git>) -> PathBuf {
     let git = git.as_ref().ok().filter(|_| root.join(".git").exists());
-    git.map_or(root, Git::folder).to_owned()
+    git.map_or(root, Git::git_dir).to_owned()
 }

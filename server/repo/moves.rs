@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    Difference, Repo, StatusEntry, language::MAX_CODE_BYTES, probe::text_of, share_of_lines,
+    ChangeKind, Repo, StatusEntry, language::MAX_CODE_BYTES, line_similarity,
+    name_matcher::decode_text,
 };
 use crate::text::path::RepoPath;
 
@@ -11,18 +12,18 @@ use crate::text::path::RepoPath;
 const MAX_COMPARED: usize = 20;
 
 /// The percentage of lines that two files must share, which is also git's default.
-const MIN_SHARE: usize = 50;
+const MIN_SIMILARITY: usize = 50;
 
-pub struct Moves<'a> {
+pub struct MoveDetector<'a> {
     repo: &'a Repo,
     /// The deleted files by their names, each with what HEAD has of it.
     deleted: FxHashMap<&'a str, Vec<(&'a RepoPath, Vec<u8>)>>,
 }
 
-impl<'a> Moves<'a> {
+impl<'a> MoveDetector<'a> {
     pub fn new(repo: &'a Repo, status: &'a [StatusEntry]) -> Self {
         let mut deleted: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for entry in status.iter().filter(|entry| entry.difference() == Difference::Deleted) {
+        for entry in status.iter().filter(|entry| entry.change_kind() == ChangeKind::Deleted) {
             // An empty file resembles every other empty file.
             if let Some(bytes) = repo.committed_bytes(&entry.path).filter(|it| !it.is_empty()) {
                 deleted.entry(entry.path.file_name()).or_default().push((&entry.path, bytes));
@@ -34,21 +35,21 @@ impl<'a> Moves<'a> {
     /// Whether the file came from another folder, under the same name.
     pub fn has_changed_folder(&self, path: &RepoPath) -> bool {
         let namesakes = self.deleted.get(path.file_name());
-        namesakes.is_some_and(|files| self.most_like(path, files.iter()).is_some())
+        namesakes.is_some_and(|files| self.find_similar(path, files.iter()).is_some())
     }
 
     /// The deleted file that this one was moved from, whatever it was called.
-    pub fn origin(&self, path: &RepoPath) -> Option<&'a RepoPath> {
+    pub fn find_origin(&self, path: &RepoPath) -> Option<&'a RepoPath> {
         let namesakes = self.deleted.get(path.file_name()).into_iter().flatten();
-        self.most_like(path, namesakes.chain(self.deleted.values().flatten()))
+        self.find_similar(path, namesakes.chain(self.deleted.values().flatten()))
     }
 
     /// The text of all the deleted files together.
     pub fn deleted_text(&self) -> String {
-        self.deleted.values().flatten().map(|(_, bytes)| text_of(bytes)).collect()
+        self.deleted.values().flatten().map(|(_, bytes)| decode_text(bytes)).collect()
     }
 
-    fn most_like<'b>(
+    fn find_similar<'b>(
         &self,
         path: &RepoPath,
         files: impl Iterator<Item = &'b (&'a RepoPath, Vec<u8>)> + Clone,
@@ -61,8 +62,8 @@ impl<'a> Moves<'a> {
         let work_tree = &self.repo.work_tree;
         work_tree.listing.get(path).filter(|file| file.stamp.size <= MAX_CODE_BYTES)?;
         let bytes = work_tree.bytes(path)?;
-        let text = text_of(&bytes);
-        let is_similar = |old: &[u8]| share_of_lines(&text_of(old), &text) >= MIN_SHARE;
+        let text = decode_text(&bytes);
+        let is_similar = |old: &[u8]| line_similarity(&decode_text(old), &text) >= MIN_SIMILARITY;
         let identical = others.clone().find(|(_, old)| *old == bytes);
         let found =
             identical.or_else(|| others.take(MAX_COMPARED).find(|(_, old)| is_similar(old)));

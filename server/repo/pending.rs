@@ -2,15 +2,15 @@
 
 use super::{
     CommitSource, Repo,
-    git::Content,
+    git::ContentSource,
     language::{MAX_CODE_BYTES, is_binary},
-    probe::text_of,
+    name_matcher::decode_text,
 };
 use crate::text::path::RepoPath;
 
 pub enum PendingText {
     /// Empty for a deletion, a link, a submodule or a binary file.
-    Read(String),
+    Text(String),
     /// A compiled program for Linux or macOS, whose name would not give it away.
     Executable,
     TooLarge,
@@ -19,13 +19,13 @@ pub enum PendingText {
 
 impl Repo {
     pub fn pending_text(&self, path: &RepoPath, source: CommitSource) -> PendingText {
-        let no_text = PendingText::Read(String::new());
+        let no_text = PendingText::Text(String::new());
         let file = match (source, self.work_tree.listing.get(path)) {
             (CommitSource::Deleted, _) => return no_text,
             (_, Some(file)) => file,
             (_, None) => return PendingText::Unreadable,
         };
-        if file.content == Content::Opaque {
+        if file.content == ContentSource::Opaque {
             return no_text;
         }
         if file.stamp.size > MAX_CODE_BYTES {
@@ -40,7 +40,7 @@ impl Repo {
             Some([0x7f, b'E', b'L', b'F', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..]) => {
                 PendingText::Executable
             }
-            Some(bytes) => PendingText::Read(text_of(bytes).into_owned()),
+            Some(bytes) => PendingText::Text(decode_text(bytes).into_owned()),
         }
     }
 

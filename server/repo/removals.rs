@@ -11,12 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     History, Repo, cancel,
-    git::{Change, Commit, CommitId, Content},
-    history::remembered,
+    git::{Change, Commit, CommitId, ContentSource},
+    history::get_or_compute,
     language::is_code,
-    search::{Search, Side, Step},
+    search::{CommitDiff, Search, Side},
 };
-use crate::{model::Target, text::path::RepoPath};
+use crate::{model::SymbolRef, text::path::RepoPath};
 
 /// The sweep ends at whichever comes first. Neither is a time, so a result is the same everywhere.
 const SWEEP_COMMITS: usize = 512;
@@ -33,7 +33,7 @@ pub struct Removal {
 
 /// What the sweep of recent commits found out about one thing.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Sweep {
+pub(super) struct SweepResult {
     removal: Option<Removal>,
     /// How many commits from HEAD it is known to have been absent for.
     absent_for: usize,
@@ -55,7 +55,7 @@ impl Repo {
         let mut changes = Vec::new();
         for file in &self.work_tree.listing.files {
             let old = committed.remove(&file.path).flatten();
-            if old.is_none() || old != file.known_blob().map(Content::Blob) {
+            if old.is_none() || old != file.known_blob().map(ContentSource::Blob) {
                 changes.push(Change { path: file.path.clone(), old, new: Some(file.content) });
             }
         }
@@ -68,9 +68,9 @@ impl Repo {
     /// and at most `depth` commits back.
     pub fn recent_removals(
         &self,
-        gone: &[&Target],
+        gone: &[&SymbolRef],
         depth: usize,
-    ) -> Result<FxHashMap<Target, Removal>> {
+    ) -> Result<FxHashMap<SymbolRef, Removal>> {
         let Some(history) = &self.history else { return Ok(FxHashMap::default()) };
         let memory = &self.work_tree.uncommitted_removals;
         let sought: Vec<_> =
@@ -82,22 +82,23 @@ impl Repo {
                 c.new.is_none() || is_code(&c.path) && self.work_tree.text(&c.path).is_some()
             });
             let search = Search::new(history, &sought);
-            search.read_ahead(&changes)?;
+            search.prefetch(&changes)?;
             for target in sought {
-                let files = search.holders(target, &changes, Side::Old)?;
+                let files = search.matching_files(target, &changes, Side::Old)?;
                 memory.insert(
                     target.clone(),
                     (!files.is_empty()).then_some(Removal { commit: None, files }),
                 );
             }
         }
-        let uncommitted = |target: &Target| memory.get(target).and_then(|removal| removal.clone());
+        let uncommitted =
+            |target: &SymbolRef| memory.get(target).and_then(|removal| removal.clone());
         history.sweep(
             gone.iter().copied().filter(|target| uncommitted(target).is_none()).collect(),
             depth,
         )?;
-        let removal = |target: &Target| {
-            uncommitted(target).or_else(|| history.swept.get(target)?.removal.clone())
+        let removal = |target: &SymbolRef| {
+            uncommitted(target).or_else(|| history.sweeps.get(target)?.removal.clone())
         };
         Ok(gone.iter().filter_map(|&target| Some((target.clone(), removal(target)?))).collect())
     }
@@ -105,7 +106,7 @@ impl Repo {
 
 impl History {
     /// How many commits from HEAD it takes to pass all of these, if a sweep would go so far.
-    pub fn depth_of(&self, mut commits: FxHashSet<CommitId>) -> Result<Option<usize>> {
+    pub fn depth_to_reach(&self, mut commits: FxHashSet<CommitId>) -> Result<Option<usize>> {
         for (depth, commit) in self.walk().take(SWEEP_COMMITS).enumerate() {
             commits.remove(&commit?.id);
             if commits.is_empty() {
@@ -115,10 +116,10 @@ impl History {
         Ok(None)
     }
 
-    fn sweep(&self, mut sought: Vec<&Target>, depth: usize) -> Result<()> {
+    fn sweep(&self, mut sought: Vec<&SymbolRef>, depth: usize) -> Result<()> {
         let depth = depth.min(SWEEP_COMMITS);
         sought.retain(|target| {
-            self.swept
+            self.sweeps
                 .get(*target)
                 .is_none_or(|sweep| sweep.removal.is_none() && sweep.depth < depth)
         });
@@ -130,32 +131,36 @@ impl History {
         while !sought.is_empty() {
             let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).collect::<Result<_>>()?;
             let spent = search.bytes_read.load(Relaxed) > SWEEP_BYTES;
-            for target in
-                sought.extract_if(.., |t| batch.is_empty() || spent && matches!(t, Target::Name(_)))
+            for target in sought
+                .extract_if(.., |t| batch.is_empty() || spent && matches!(t, SymbolRef::Name(_)))
             {
-                self.swept
-                    .insert(target.clone(), Sweep { removal: None, absent_for: passed, depth });
+                self.sweeps.insert(
+                    target.clone(),
+                    SweepResult { removal: None, absent_for: passed, depth },
+                );
             }
             // A merge repeats the changes of its commits, which are the better evidence.
             let own_changes = |c: &Arc<Commit>| {
                 if c.parents.len() == 1 { self.changes(c) } else { Ok(Arc::default()) }
             };
             let changes: Vec<_> = batch.par_iter().map(own_changes).collect::<Result<_>>()?;
-            if sought.iter().any(|target| matches!(target, Target::Name(_))) {
-                search.read_ahead(changes.iter().flat_map(|changes| changes.iter()))?;
+            if sought.iter().any(|target| matches!(target, SymbolRef::Name(_))) {
+                search.prefetch(changes.iter().flat_map(|changes| changes.iter()))?;
             }
             for (commit, changes) in batch.iter().zip(&changes) {
                 let mut remaining = Vec::new();
                 for (target, files) in
-                    sought.iter().copied().zip(search.all_old_holders(&sought, changes)?)
+                    sought.iter().copied().zip(search.old_files_by_target(&sought, changes)?)
                 {
-                    if files.is_empty() || !search.holders(target, changes, Side::New)?.is_empty() {
+                    if files.is_empty()
+                        || !search.matching_files(target, changes, Side::New)?.is_empty()
+                    {
                         remaining.push(target);
                     } else {
                         let removal = Some(Removal { commit: Some(commit.clone()), files });
-                        self.swept.insert(
+                        self.sweeps.insert(
                             target.clone(),
-                            Sweep { removal, absent_for: passed + 1, depth },
+                            SweepResult { removal, absent_for: passed + 1, depth },
                         );
                     }
                 }
@@ -167,10 +172,10 @@ impl History {
 
     /// For things that HEAD lacks, each with an earlier commit: the removal of those that the
     /// commit had, however long ago.
-    pub fn removals_since(&self, asked: &[(CommitId, &Target)]) -> Result<Vec<Option<Removal>>> {
-        let mut by_base: FxHashMap<CommitId, Vec<&Target>> = FxHashMap::default();
+    pub fn removals_since(&self, asked: &[(CommitId, &SymbolRef)]) -> Result<Vec<Option<Removal>>> {
+        let mut by_base: FxHashMap<CommitId, Vec<&SymbolRef>> = FxHashMap::default();
         for &(base, target) in asked {
-            if !self.traced.contains_key(&(base, target.clone()))
+            if !self.traced_removals.contains_key(&(base, target.clone()))
                 && !self.sweep_rules_out(base, target)?
             {
                 by_base.entry(base).or_default().push(target);
@@ -180,30 +185,38 @@ impl History {
         for (base, targets) in by_base {
             let difference =
                 self.git.diff(Some(self.commit(base)?.tree), self.commit(self.head)?.tree)?;
-            search.read_ahead(&difference)?;
-            let holders = search.all_old_holders(&targets, &difference)?;
+            search.prefetch(&difference)?;
+            let holders = search.old_files_by_target(&targets, &difference)?;
             let any = holders.iter().any(|files| !files.is_empty());
-            let steps = if any { self.steps_since(base)? } else { Vec::new() };
+            let steps = if any { self.commit_diffs_since(base)? } else { Vec::new() };
             targets.par_iter().zip(holders).try_for_each(|(&target, files)| {
-                let removal =
-                    if files.is_empty() { None } else { search.follow(target, files, &steps)? };
-                self.traced.insert((base, target.clone()), removal);
+                let removal = if files.is_empty() {
+                    None
+                } else {
+                    search.trace_removal(target, files, &steps)?
+                };
+                self.traced_removals.insert((base, target.clone()), removal);
                 anyhow::Ok(())
             })?;
         }
         Ok(asked
             .iter()
-            .map(|&(base, target)| self.traced.get(&(base, target.clone()))?.clone())
+            .map(|&(base, target)| self.traced_removals.get(&(base, target.clone()))?.clone())
             .collect())
     }
 
     /// Whether `base` had a thing that `removal` took away later.
-    pub fn had(&self, base: CommitId, target: &Target, removal: &Removal) -> Result<bool> {
-        remembered(&self.held, (base, target.clone()), || {
+    pub fn existed_at(
+        &self,
+        base: CommitId,
+        target: &SymbolRef,
+        removal: &Removal,
+    ) -> Result<bool> {
+        get_or_compute(&self.existed_at, (base, target.clone()), || {
             let (search, tree) = (Search::new(self, &[target]), self.commit(base)?.tree);
             for path in &removal.files {
-                let old = self.git.file(tree, path)?.map(Content::Blob);
-                if search.holds(
+                let old = self.git.blob_id(tree, path)?.map(ContentSource::Blob);
+                if search.contains(
                     target,
                     &Change { path: path.clone(), old, new: None },
                     Side::Old,
@@ -215,22 +228,22 @@ impl History {
             let last_seen = removal.commit.as_ref().and_then(|commit| commit.parents.first());
             let last_seen = self.commit(*last_seen.unwrap_or(&self.head))?;
             let difference = self.git.diff(Some(tree), last_seen.tree)?;
-            search.read_ahead(&difference)?;
-            Ok(!search.holders(target, &difference, Side::Old)?.is_empty())
+            search.prefetch(&difference)?;
+            Ok(!search.matching_files(target, &difference, Side::Old)?.is_empty())
         })
     }
 
     /// Whether `removal` came after `base`.
-    pub fn follows(&self, removal: &Removal, base: CommitId) -> Result<bool> {
+    pub fn is_removed_after(&self, removal: &Removal, base: CommitId) -> Result<bool> {
         removal
             .commit
             .as_ref()
-            .map_or(Ok(true), |commit| Ok(self.since(base)?.contains(&commit.id)))
+            .map_or(Ok(true), |commit| Ok(self.commits_since(base)?.contains(&commit.id)))
     }
 
     /// Whether the sweep passed `base` without finding the thing, with no merge to have hidden it.
-    fn sweep_rules_out(&self, base: CommitId, target: &Target) -> Result<bool> {
-        let absent_for = self.swept.get(target).map_or(0, |sweep| sweep.absent_for);
+    fn sweep_rules_out(&self, base: CommitId, target: &SymbolRef) -> Result<bool> {
+        let absent_for = self.sweeps.get(target).map_or(0, |sweep| sweep.absent_for);
         let mut commit = self.commit(self.head)?;
         for _ in 0..absent_for {
             match commit.parents[..] {
@@ -243,8 +256,8 @@ impl History {
     }
 
     /// The commits after `base`, oldest first, with their changes.
-    pub(super) fn steps_since(&self, base: CommitId) -> Result<Vec<Step>> {
-        let since = self.since(base)?;
+    pub(super) fn commit_diffs_since(&self, base: CommitId) -> Result<Vec<CommitDiff>> {
+        let since = self.commits_since(base)?;
         let wanted =
             self.walk().filter(|commit| commit.as_ref().map_or(true, |c| since.contains(&c.id)));
         let commits: Vec<_> = wanted.take(since.len()).collect::<Result<_>>()?;

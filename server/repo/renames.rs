@@ -8,12 +8,12 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{
     Removal, Repo,
-    defining::defines,
-    git::{Change, Content},
-    probe::{Probe, Scope},
+    definition::looks_like_definition,
+    git::{Change, ContentSource},
+    name_matcher::{MatchScope, NameMatcher},
 };
 use crate::{
-    model::Target,
+    model::SymbolRef,
     text::{
         path::RepoPath,
         word::{contains_word, is_word_char, words},
@@ -24,15 +24,15 @@ use crate::{
 const MAX_HOPS: usize = 5;
 
 #[derive(Clone, Debug)]
-pub struct Renamed {
+pub struct Rename {
     /// A name, or a whole path.
     pub from: String,
     pub to: String,
     /// Whether it is the same thing, and not just what stands in its place.
-    pub is_sure: bool,
+    pub is_certain: bool,
 }
 
-impl Renamed {
+impl Rename {
     pub fn is_named_in(&self, line: &str) -> bool {
         let [old, new] =
             [&self.from, &self.to].map(|path| path.rsplit('/').next().unwrap_or_default());
@@ -42,15 +42,15 @@ impl Renamed {
 
 impl Repo {
     /// What `target` is called today, if each removal on the way proves the next name.
-    pub fn renamed(&self, target: &Target, removal: &Removal) -> Result<Option<Renamed>> {
+    pub fn find_rename(&self, target: &SymbolRef, removal: &Removal) -> Result<Option<Rename>> {
         let from = match (target, &removal.files[..]) {
-            (Target::Name(name), _) => name.clone(),
-            (Target::Path(partial), [file])
-                if file.end_of(partial) == Some(file.as_str().len()) =>
+            (SymbolRef::Name(name), _) => name.clone(),
+            (SymbolRef::Path(partial), [file])
+                if file.match_end(partial) == Some(file.as_str().len()) =>
             {
                 file.to_string()
             }
-            (Target::Path(_), _) => return Ok(None),
+            (SymbolRef::Path(_), _) => return Ok(None),
         };
         let (mut target, mut removal, mut is_sure) = (target.clone(), removal.clone(), true);
         for _ in 0..MAX_HOPS {
@@ -60,21 +60,21 @@ impl Repo {
                 None => self.uncommitted_changes()?,
             };
             let next = match &target {
-                Target::Name(name) => {
-                    self.next_name(name, &removal, &changes)?.map(|(next, sure)| {
+                SymbolRef::Name(name) => {
+                    self.find_new_name(name, &removal, &changes)?.map(|(next, sure)| {
                         is_sure &= sure;
-                        Target::Name(next)
+                        SymbolRef::Name(next)
                     })
                 }
-                Target::Path(_) => self.next_path(&removal, &changes)?.map(Target::Path),
+                SymbolRef::Path(_) => self.find_new_path(&removal, &changes)?.map(SymbolRef::Path),
             };
             let Some(next) = next else { break };
             let is_there = match &next {
-                Target::Name(name) => self.work_tree.has(name, &removal.files)?,
-                Target::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
+                SymbolRef::Name(name) => self.work_tree.contains_name(name, &removal.files)?,
+                SymbolRef::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
             };
             if is_there {
-                return Ok(Some(Renamed { from, to: next.text().to_owned(), is_sure }));
+                return Ok(Some(Rename { from, to: next.text().to_owned(), is_certain: is_sure }));
             }
             let Some(commit) = removal.commit else { break };
             let later = match self
@@ -90,10 +90,14 @@ impl Repo {
         Ok(None)
     }
 
-    pub(super) fn side(&self, path: &RepoPath, content: Option<Content>) -> Result<String> {
+    pub(super) fn read_content(
+        &self,
+        path: &RepoPath,
+        content: Option<ContentSource>,
+    ) -> Result<String> {
         match (content, &self.history) {
-            (Some(Content::Blob(id)), Some(history)) => history.blob_text(id),
-            (Some(Content::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),
+            (Some(ContentSource::Blob(id)), Some(history)) => history.blob_text(id),
+            (Some(ContentSource::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),
             _ => Ok(String::new()),
         }
     }
@@ -101,19 +105,21 @@ impl Repo {
     /// The one new name that took the old one's place in at least half of its lines, and nothing
     /// else in those lines changed. One line alone leaves a doubt, unless the two names are
     /// alike or it heads a body that says something; and that body has to stay.
-    fn next_name(
+    fn find_new_name(
         &self,
         name: &str,
         removal: &Removal,
         changes: &[Change],
     ) -> Result<Option<(String, bool)>> {
-        let probe = Probe::new(&[name], Scope::Code);
+        let probe = NameMatcher::new(&[name], MatchScope::Code);
         let mut votes: FxHashMap<String, usize> = FxHashMap::default();
         let (mut lines, mut old_texts) = (0, Vec::new());
         let (mut was_defined, mut is_rewritten, mut new_definitions) = (false, false, Vec::new());
         for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
-            let (old, new) =
-                (self.side(&change.path, change.old)?, self.side(&change.path, change.new)?);
+            let (old, new) = (
+                self.read_content(&change.path, change.old)?,
+                self.read_content(&change.path, change.new)?,
+            );
             let (old_raw, new_raw): (Vec<_>, Vec<_>) =
                 (old.lines().collect(), new.lines().collect());
             let [old_lines, new_lines] = [&old_raw, &new_raw]
@@ -122,16 +128,18 @@ impl Repo {
             for op in ops.iter().filter(|op| op.tag() != DiffTag::Equal) {
                 for at in op
                     .old_range()
-                    .filter(|at| probe.hits(&change.path, old_lines[*at]).next().is_some())
+                    .filter(|at| probe.find_matches(&change.path, old_lines[*at]).next().is_some())
                 {
                     lines += 1;
                     let is_definition = old_lines[at]
                         .split_once(name)
-                        .is_some_and(|(before, after)| defines(before, after));
+                        .is_some_and(|(before, after)| looks_like_definition(before, after));
                     was_defined |= is_definition;
                     let stand_ins: Vec<_> = op
                         .new_range()
-                        .filter_map(|to| Some((stand_in(name, old_lines[at], new_lines[to])?, to)))
+                        .filter_map(|to| {
+                            Some((find_substitute(name, old_lines[at], new_lines[to])?, to))
+                        })
                         .collect();
                     let Some(&(only, _)) = stand_ins
                         .first()
@@ -140,17 +148,17 @@ impl Repo {
                         continue;
                     };
                     // The same first line over another body is another function.
-                    let before = body(&old_raw[at..]).replace(name, only);
+                    let before = indented_body(&old_raw[at..]).replace(name, only);
                     let kept = stand_ins
                         .iter()
-                        .map(|(_, to)| share_of_lines(&before, &body(&new_raw[*to..])))
+                        .map(|(_, to)| line_similarity(&before, &indented_body(&new_raw[*to..])))
                         .max();
                     if !before.is_empty() && kept < Some(50) {
                         return Ok(None);
                     }
                     is_rewritten |= !before.is_empty() && kept == Some(50);
                     *votes.entry(only.to_owned()).or_default() += 1;
-                    new_definitions.extend(is_definition.then(|| is_telling(&before)));
+                    new_definitions.extend(is_definition.then(|| is_distinctive(&before)));
                 }
             }
             old_texts.push(old);
@@ -173,7 +181,7 @@ impl Repo {
     }
 
     /// The one added file that has most of the deleted file's lines.
-    fn next_path(&self, removal: &Removal, changes: &[Change]) -> Result<Option<String>> {
+    fn find_new_path(&self, removal: &Removal, changes: &[Change]) -> Result<Option<String>> {
         let Some(deleted) = changes.iter().find(|change| removal.files == [change.path.clone()])
         else {
             return Ok(None);
@@ -184,7 +192,7 @@ impl Repo {
             .copied()
             .filter(|c| c.path.file_name() == deleted.path.file_name())
             .collect();
-        let old = self.side(&deleted.path, deleted.old)?;
+        let old = self.read_content(&deleted.path, deleted.old)?;
         for candidates in [same_name, added] {
             let mut alike = Vec::new();
             for change in candidates
@@ -192,11 +200,11 @@ impl Repo {
                 .filter(|c| c.path.extension() == deleted.path.extension())
                 .take(200)
             {
-                let new = self.side(&change.path, change.new)?;
+                let new = self.read_content(&change.path, change.new)?;
                 let is_named_alike =
-                    strsim::sorensen_dice(change.path.stem(), deleted.path.stem()) >= 0.4;
-                if share_of_lines(&old, &new).min(share_of_lines(&new, &old)) >= 60
-                    && (is_named_alike || is_telling(&old))
+                    strsim::sorensen_dice(change.path.file_stem(), deleted.path.file_stem()) >= 0.4;
+                if line_similarity(&old, &new).min(line_similarity(&new, &old)) >= 60
+                    && (is_named_alike || is_distinctive(&old))
                 {
                     alike.push(change.path.to_string());
                 }
@@ -210,12 +218,12 @@ impl Repo {
 }
 
 /// Unrelated things share a `pass` or a single import.
-fn is_telling(code: &str) -> bool {
+fn is_distinctive(code: &str) -> bool {
     words(code).count() >= 6
 }
 
 /// The lines that are indented under the first, without those that are only brackets.
-fn body(lines: &[&str]) -> String {
+fn indented_body(lines: &[&str]) -> String {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let worded = lines.iter().skip(1).filter(|line| line.contains(char::is_alphanumeric));
     worded
@@ -227,14 +235,14 @@ fn body(lines: &[&str]) -> String {
 }
 
 /// The name that makes `new` of `old` when put in the place of `name`.
-fn stand_in<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
-    let alone = |at: &usize| crate::text::word::stands_alone(old, *at..at + name.len());
-    let places: Vec<_> = old.match_indices(name).map(|(at, _)| at).filter(alone).collect();
-    let rest = new.strip_prefix(&old[..*places.first()?])?;
+fn find_substitute<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
+    let alone = |at: &usize| crate::text::word::is_whole_word(old, *at..at + name.len());
+    let locations: Vec<_> = old.match_indices(name).map(|(at, _)| at).filter(alone).collect();
+    let rest = new.strip_prefix(&old[..*locations.first()?])?;
     let in_name = |c: char| is_word_char(c) || c == '-' && name.contains('-');
     let candidate = &rest[..rest.find(|c| !in_name(c)).unwrap_or(rest.len())];
     let mut renamed = old.to_owned();
-    for at in places.iter().rev() {
+    for at in locations.iter().rev() {
         renamed.replace_range(*at..at + name.len(), candidate);
     }
     // A line that is only the name could have become any other such line.
@@ -243,7 +251,7 @@ fn stand_in<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
 }
 
 /// The percentage of the distinct lines of `text` that `other` has too. Brackets alone say nothing.
-pub fn share_of_lines(text: &str, other: &str) -> usize {
+pub fn line_similarity(text: &str, other: &str) -> usize {
     let theirs: FxHashSet<_> = other.lines().map(str::trim).collect();
     let ours: FxHashSet<_> =
         text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
@@ -251,7 +259,7 @@ pub fn share_of_lines(text: &str, other: &str) -> usize {
 }
 
 /// Where line `number` of `old` is in `new`, if it is unchanged and elsewhere. Lines count from 1.
-pub fn moved_line(old: &str, new: &str, number: usize) -> Option<usize> {
+pub fn find_moved_line(old: &str, new: &str, number: usize) -> Option<usize> {
     let (old, new): (Vec<_>, Vec<_>) =
         (old.lines().map(str::trim).collect(), new.lines().map(str::trim).collect());
     let index = number.checked_sub(1)?;

@@ -3,7 +3,7 @@
 use super::{CommitId, Repo, git::Git};
 
 /// The usual names of a trunk, the likeliest first. Such branches go on after they are merged.
-const USUAL_NAMES: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "development"];
+const COMMON_NAMES: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "development"];
 
 pub struct Trunk {
     /// The remote's default branch, or else the first of the usual names that exists.
@@ -14,32 +14,32 @@ pub struct Trunk {
 }
 
 impl Trunk {
-    fn of(git: Option<&Git>) -> Self {
+    fn detect(git: Option<&Git>) -> Self {
         // A branch that cannot be read is still there.
         let exists = |name: &&str| {
-            git.is_some_and(|git| !git.tips_of(name).is_ok_and(|tips| tips.is_empty()))
+            git.is_some_and(|git| !git.branch_tips(name).is_ok_and(|tips| tips.is_empty()))
         };
         let default = git.and_then(Git::default_branch).filter(|name| exists(&name.as_str()));
         Self {
-            name: default.or_else(|| USUAL_NAMES.into_iter().find(exists).map(str::to_owned)),
+            name: default.or_else(|| COMMON_NAMES.into_iter().find(exists).map(str::to_owned)),
             former_names: ["main", "master"].into_iter().filter(|name| !exists(name)).collect(),
         }
     }
 
-    pub fn is_called(&self, branch: &str) -> bool {
+    pub fn matches(&self, branch: &str) -> bool {
         self.name.as_deref() == Some(branch) || self.former_names.contains(&branch)
     }
 
     /// The trunk, and then the other branches that take in work, such as `develop` beside `main`.
     pub(super) fn long_lived_branches(&self) -> impl Iterator<Item = &str> {
         let name = self.name.as_deref();
-        name.into_iter().chain(USUAL_NAMES.into_iter().filter(move |usual| Some(*usual) != name))
+        name.into_iter().chain(COMMON_NAMES.into_iter().filter(move |usual| Some(*usual) != name))
     }
 }
 
 impl Repo {
     pub fn trunk(&self) -> &Trunk {
-        self.trunk.get_or_init(|| Trunk::of(self.work_tree.git.as_ref()))
+        self.trunk.get_or_init(|| Trunk::detect(self.work_tree.git.as_ref()))
     }
 
     /// Whether HEAD has the commit, and neither the local nor the remote trunk has it.
@@ -47,7 +47,8 @@ impl Repo {
         let (Some(history), Some(trunk)) = (&self.history, &self.trunk().name) else {
             return false;
         };
-        let lacks_it = |tip: &CommitId| history.since(*tip).is_ok_and(|own| own.contains(&commit));
-        history.git.tips_of(trunk).is_ok_and(|tips| tips.iter().all(lacks_it))
+        let lacks_it =
+            |tip: &CommitId| history.commits_since(*tip).is_ok_and(|own| own.contains(&commit));
+        history.git.branch_tips(trunk).is_ok_and(|tips| tips.iter().all(lacks_it))
     }
 }

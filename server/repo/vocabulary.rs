@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    comments::{Region, Regions},
-    defining::is_defining_word,
+    comments::{Region, RegionScanner},
+    definition::is_definition_keyword,
     language,
 };
 use crate::text::{
     path::RepoPath,
-    word::{is_code_shaped, words},
+    word::{is_identifier_like, words},
 };
 
 /// Kept in one text, which takes less memory than a set and is searched at once.
@@ -20,7 +20,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub(super) fn of(names: FxHashSet<Box<str>>) -> Self {
+    pub(super) fn new(names: FxHashSet<Box<str>>) -> Self {
         let mut names: Vec<_> = names.into_iter().collect();
         names.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         let text = format!("\n{}\n", names.join("\n"));
@@ -32,7 +32,7 @@ impl Vocabulary {
     }
 
     /// Those that start with `part`, then those that do in another case, then those that hold it.
-    pub fn fitting(&self, part: &str, limit: usize) -> Vec<&str> {
+    pub fn search(&self, part: &str, limit: usize) -> Vec<&str> {
         let (lower, mut found) = (part.to_ascii_lowercase(), Vec::new());
         for (text, sought) in [
             (&self.text, format!("\n{part}")),
@@ -57,20 +57,20 @@ impl Vocabulary {
 }
 
 /// Those outside comments that prose would not spell so, or that the file defines.
-pub fn names_in(path: &RepoPath, text: &str) -> Vec<Box<str>> {
+pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
     let (mut regions, mut names, mut last) =
-        (Regions::new(text, language::syntax(path)), FxHashSet::default(), 0..0);
+        (RegionScanner::new(text, language::syntax_for(path)), FxHashSet::default(), 0..0);
     for span in words(text) {
         let word = &text[span.clone()];
         let is_defined = || {
             last.end + 1 == span.start
                 && text.as_bytes()[last.end] == b' '
-                && is_defining_word(&text[last.clone()])
+                && is_definition_keyword(&text[last.clone()])
         };
         if (4..=60).contains(&word.len()) && !names.contains(word) {
-            let counts = match (is_code_shaped(word), is_defined()) {
-                (true, _) => regions.at(span.start) != Region::Comment,
-                (false, true) => regions.at(span.start) == Region::Code,
+            let counts = match (is_identifier_like(word), is_defined()) {
+                (true, _) => regions.region_at(span.start) != Region::Comment,
+                (false, true) => regions.region_at(span.start) == Region::Code,
                 (false, false) => false,
             };
             names.extend(counts.then_some(word));

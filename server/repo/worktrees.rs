@@ -6,23 +6,22 @@ use super::git::Git;
 
 /// Returns the root of the innermost worktree that holds `path` and belongs to the same repository
 /// as the worktree at `root`.
-pub fn containing(root: &Path, path: &Path) -> Option<PathBuf> {
+pub fn find_containing(root: &Path, path: &Path) -> Option<PathBuf> {
     let is_ours = |folder: &&Path| {
-        *folder == root
-            || common_folder(folder).is_some_and(|theirs| Some(theirs) == common_folder(root))
+        *folder == root || common_dir(folder).is_some_and(|theirs| Some(theirs) == common_dir(root))
     };
     path.ancestors().find(is_ours).map(Path::to_owned)
 }
 
 /// Whether the repository of the worktree at `root` has any linked worktree.
 pub fn has_linked(root: &Path) -> bool {
-    common_folder(root).is_some_and(|folder| folder.join("worktrees").is_dir())
+    common_dir(root).is_some_and(|folder| folder.join("worktrees").is_dir())
 }
 
 /// Returns the git folder that all worktrees of a repository share, if `root` is one of them.
-fn common_folder(root: &Path) -> Option<PathBuf> {
+fn common_dir(root: &Path) -> Option<PathBuf> {
     if !root.join(".git").exists() {
         return None;
     }
-    Git::open(root).ok()?.common_folder().canonicalize().ok()
+    Git::open(root).ok()?.common_dir().canonicalize().ok()
 }

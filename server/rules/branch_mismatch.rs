@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule, drift};
+use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
     model::{Finding, Level},
-    repo::Fate,
+    repo::BranchStatus,
 };
 
 pub static RULE: Rule = Rule {
     name: "branch-mismatch",
     level: Level::Info,
-    needs: Needs::History,
+    input: RuleInput::History,
     summary: "A live handoff was written on another branch, a deleted one, or one since merged.",
     explanation: "\
 What it says of the code may never have been true here, or its work may be over.
@@ -20,22 +20,28 @@ deleted branch is seen as merged only if it cites the branch's last commit.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let course = context.evidence.course(&handoff).filter(|_| context.live);
-    let finding = course.and_then(|course| {
-        let problem = drift::branch(handoff, course)?;
-        let (advice, commit) = match &course.fate {
-            Fate::Merged { by, .. } => {
+    let activity = context.evidence.activity(&handoff).filter(|_| context.is_live);
+    let finding = activity.and_then(|activity| {
+        let problem = drift::describe_branch(handoff, activity)?;
+        let (advice, commit) = match &activity.branch_status {
+            BranchStatus::Merged { by, .. } => {
                 ("Advance it if work is left, or else archive it", Some(by.id.to_string()))
             }
-            Fate::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
-            Fate::Unreadable => ("Check the permissions in `.git`, or run `git fsck`", None),
-            Fate::Open => ("Switch to that branch, or advance the handoff on this one", None),
+            BranchStatus::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
+            BranchStatus::Unreadable => {
+                ("Check the permissions in `.git`, or run `git fsck`", None)
+            }
+            BranchStatus::Open => {
+                ("Switch to that branch, or advance the handoff on this one", None)
+            }
         };
         let field = handoff.field("branch").or(handoff.field("git branch"));
-        let place = field.map_or_else(|| handoff.headline(), |field| field.value.place.clone());
-        let finding = RULE.finding(&place, handoff.branch.clone()?).saying(problem, advice);
+        let location =
+            field.map_or_else(|| handoff.title_location(), |field| field.value.location.clone());
+        let finding =
+            RULE.finding(&location, handoff.branch.clone()?).with_message(problem, advice);
         Some(Finding { commit, ..finding })
     });
     finding.into_iter().collect()
@@ -46,7 +52,7 @@ mod tests {
     use crate::testing::Sandbox;
 
     /// Two commits of code and the handoff are on `cache`, and `main` has moved on too.
-    fn forked() -> Sandbox {
+    fn forked_repo() -> Sandbox {
         let repo = Sandbox::new();
         repo.write("a.rs", "fn a() {}\n");
         repo.commit("Start");
@@ -64,14 +70,14 @@ mod tests {
 
     #[test]
     fn its_own_open_branch_is_quiet_and_another_is_named() {
-        let repo = forked();
+        let repo = forked_repo();
         repo.git(&["switch", "cache"]);
-        assert!(repo.found("branch-mismatch").is_empty());
+        assert!(repo.finding_summaries("branch-mismatch").is_empty());
         repo.git(&["switch", "-c", "index"]);
-        let problem = repo.only("branch-mismatch").problem;
+        let problem = repo.single_finding("branch-mismatch").problem;
         assert_eq!(problem, "It was written on `cache`, and you are on `index`");
         repo.git(&["branch", "-D", "cache"]);
-        assert!(repo.only("branch-mismatch").problem.ends_with("does not have"));
+        assert!(repo.single_finding("branch-mismatch").problem.ends_with("does not have"));
     }
 
     #[test]
@@ -82,41 +88,41 @@ mod tests {
             &[&["cherry-pick", "main..cache"]],
         ];
         for commands in merges {
-            let repo = forked();
+            let repo = forked_repo();
             commands.iter().for_each(|command| drop(repo.git(command)));
             let merge = Some(repo.git(&["rev-parse", "HEAD"]));
             repo.write("b.rs", "fn c() {}\n");
             repo.commit("Later");
-            assert_eq!(repo.only("branch-mismatch").commit, merge, "{commands:?}");
+            assert_eq!(repo.single_finding("branch-mismatch").commit, merge, "{commands:?}");
             repo.git(&["switch", "cache"]);
-            assert_eq!(repo.only("branch-mismatch").commit, merge, "{commands:?}");
+            assert_eq!(repo.single_finding("branch-mismatch").commit, merge, "{commands:?}");
             repo.git(&["switch", "main"]);
             repo.git(&["branch", "-D", "cache"]);
-            assert_eq!(repo.only("branch-mismatch").commit, merge, "{commands:?}");
+            assert_eq!(repo.single_finding("branch-mismatch").commit, merge, "{commands:?}");
         }
     }
 
     #[test]
     fn a_branch_that_has_not_begun_or_went_on_after_a_merge_is_not_merged() {
-        let repo = forked();
+        let repo = forked_repo();
         repo.git(&["switch", "-c", "fresh"]);
         repo.write("HANDOFF.md", "# Fresh\n\n**Branch:** fresh\n");
-        assert!(repo.found("branch-mismatch").is_empty());
+        assert!(repo.finding_summaries("branch-mismatch").is_empty());
 
-        let repo = forked();
+        let repo = forked_repo();
         repo.git(&["merge", "--no-ff", "cache", "-m", "Merge"]);
         repo.git(&["switch", "cache"]);
         repo.write("cache.rs", "fn evict() {}\n");
         repo.commit("Evict");
-        assert!(repo.found("branch-mismatch").is_empty());
+        assert!(repo.finding_summaries("branch-mismatch").is_empty());
     }
 
     #[test]
     fn a_field_that_names_no_branch_is_quiet() {
         for value in ["N/A", "(detached)", "[branch name]", "none"] {
-            let repo = forked();
+            let repo = forked_repo();
             repo.write("HANDOFF.md", format!("# Cache\n\n**Branch:** {value}\n"));
-            assert!(repo.found("branch-mismatch").is_empty(), "{value}");
+            assert!(repo.finding_summaries("branch-mismatch").is_empty(), "{value}");
         }
     }
 }

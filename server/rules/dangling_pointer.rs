@@ -1,14 +1,14 @@
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::{
     edit::Splice,
-    model::{Finding, Kind, Level, Listed, Safety, Standing},
+    model::{DeclaredStatus, Finding, HandoffKind, IndexEntry, Level, Safety},
     workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
     name: "dangling-pointer",
     level: Level::Error,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "A pointer names a handoff that cannot be resumed.",
     explanation: "\
 A stream's `CURRENT` and wai's `.pending-resume` say where to resume. It is an error when the
@@ -19,51 +19,51 @@ or superseded. A blank pointer names nothing, and is fine.
     check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &Context) -> Option<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let pointer = context.handoff;
     let listed = pointer
         .handoff()
-        .listed
+        .entries
         .first()
-        .filter(|_| pointer.kind == Kind::Pointer && !pointer.is_archived())?;
-    let (level, problem) = fault(pointer, listed)?;
-    let written = &listed.written;
+        .filter(|_| pointer.kind == HandoffKind::Pointer && !pointer.is_archived())?;
+    let (level, problem) = find_problem(pointer, listed)?;
+    let written = &listed.raw_path;
     let mut finding = RULE
-        .finding(&written.place, &written.value)
-        .at_level(level)
-        .saying(problem, "Name the handoff to resume, or delete the pointer");
-    let home = pointer.path().folder();
+        .finding(&written.location, &written.value)
+        .with_level(level)
+        .with_message(problem, "Name the handoff to resume, or delete the pointer");
+    let home = pointer.path().parent();
     let is_candidate = |other: &Entry| {
         other.format == pointer.format
             && other.path().is_under(&home)
-            && other.standing != Standing::Closed
+            && other.status != DeclaredStatus::Closed
             && other.is_live(false)
     };
     for candidate in pointer.workspace.entries().filter(is_candidate) {
         let splice = Splice::replace(
-            written.place.span.clone(),
-            candidate.path().relative_to(&pointer.base),
+            written.location.span.clone(),
+            candidate.path().relative_to(&pointer.base_folder),
         );
-        finding = finding.fixed_by(
+        finding = finding.with_fix(
             format!("Point at {}", candidate.path().file_name()),
             Safety::Suggested,
             splice,
         );
     }
-    Some(finding.fixed_by(
+    Some(finding.with_fix(
         "Clear the pointer",
         Safety::Suggested,
-        Splice::replace(0..pointer.first().text.len(), ""),
+        Splice::replace(0..pointer.main_document().text.len(), ""),
     ))
 }
 
-fn fault(pointer: Entry, listed: &Listed) -> Option<(Level, String)> {
-    let written = &listed.written.value;
+fn find_problem(pointer: Entry, listed: &IndexEntry) -> Option<(Level, String)> {
+    let written = &listed.raw_path.value;
     let Some(path) = &listed.path else {
         return Some((Level::Error, format!("`{written}` is outside the repository")));
     };
-    match pointer.workspace.owner(path) {
-        Some(target) if target.standing == Standing::Closed => Some((
+    match pointer.workspace.entry_for(path) {
+        Some(target) if target.status == DeclaredStatus::Closed => Some((
             Level::Warning,
             format!(
                 "The pointer names `{written}`, which is {}",

@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{Finding, Kind, Level},
-    text::phrase::listed,
+    model::{Finding, HandoffKind, Level},
+    text::phrase::join_list,
 };
 
 pub static RULE: Rule = Rule {
     name: "empty-section",
     level: Level::Warning,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A section holds nothing, or only the template's prompt.",
     explanation: "\
 An empty section does not say whether there was nothing to report or nobody looked. \"None\" is
@@ -18,23 +18,22 @@ lists what is left, the `thin-*` rules wait, and its parent stays live.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let unwritten: Vec<_> =
-        handoff.unwritten_sections().filter(|_| handoff.kind == Kind::Regular).collect();
+        handoff.unwritten_sections().filter(|_| handoff.kind == HandoffKind::Regular).collect();
     if let [(_, first), others @ ..] = &unwritten[..]
         && handoff.is_draft()
     {
         let titles: Vec<_> = unwritten.iter().map(|(spec, _)| spec.title.as_str()).collect();
-        let left = listed(titles.iter().map(|title| format!("\"{title}\"")), "and");
-        let finding = RULE
-            .finding(&first.heading, titles.join(", "))
-            .saying(format!("This is a draft, with {left} left to write"), "Answer each prompt");
-        return vec![
-            others.iter().fold(finding, |f, (_, other)| {
-                f.related_to(other.heading.clone(), "left to write")
-            }),
-        ];
+        let left = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
+        let finding = RULE.finding(&first.heading, titles.join(", ")).with_message(
+            format!("This is a draft, with {left} left to write"),
+            "Answer each prompt",
+        );
+        return vec![others.iter().fold(finding, |f, (_, other)| {
+            f.with_related(other.heading.clone(), "left to write")
+        })];
     }
     let empty = unwritten.iter().map(|(spec, section)| {
         let advice = if handoff.requires(spec) {
@@ -43,7 +42,7 @@ fn check(context: &Context) -> Vec<Finding> {
             "Fill it in, or delete it"
         };
         RULE.finding(&section.heading, &spec.title)
-            .saying(format!("\"{}\" is empty", spec.title), advice)
+            .with_message(format!("\"{}\" is empty", spec.title), advice)
     });
     empty.collect()
 }
@@ -57,7 +56,10 @@ mod tests {
         let link = Link::first()
             .with_body("Open Questions", "None")
             .with_body("Risks & Blockers", "- \n\n---");
-        assert_eq!(Sandbox::new().with(&link).found("empty-section"), ["warning Risks & Blockers"]);
+        assert_eq!(
+            Sandbox::new().with(&link).finding_summaries("empty-section"),
+            ["warning Risks & Blockers"]
+        );
     }
 
     #[test]

@@ -1,15 +1,15 @@
-use super::{Context, Needs, Rule, misfits};
+use super::{Rule, RuleContext, RuleInput, schema};
 use crate::{
     edit::Splice,
-    model::{Field, FieldKind, FieldSpec, Finding, Flaw, Kind, Level, Safety},
-    text::phrase::{listed, shortened},
+    model::{Field, FieldError, FieldKind, FieldSpec, Finding, HandoffKind, Level, Safety},
+    text::phrase::{join_list, truncate},
     workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
     name: "invalid-field",
     level: Level::Error,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "A header field has a value that cannot be used.",
     explanation: "\
 `Date` is a day in the calendar, in any spelling that leaves no doubt about day and month.
@@ -25,48 +25,49 @@ editor offers each status keyword, in front of the words that are there.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let specs = handoff.template.fields.iter().filter(|_| handoff.kind == Kind::Regular);
+    let specs = handoff.template.fields.iter().filter(|_| handoff.kind == HandoffKind::Regular);
     let flawed = specs.filter_map(|spec| {
         let field = handoff.handoff().field(&spec.name)?;
-        Some(finding(handoff, spec, field, field.flaw.as_ref()?))
+        Some(build_finding(handoff, spec, field, field.error.as_ref()?))
     });
-    flawed.chain(misfits::invalid(&RULE, &handoff)).collect()
+    flawed.chain(schema::check_invalid(&RULE, &handoff)).collect()
 }
 
-fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Finding {
-    let (name, span) = (&spec.name, &field.value.place.span);
-    let said = shortened(&field.value.value, 60);
+fn build_finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &FieldError) -> Finding {
+    let (name, span) = (&spec.name, &field.value.location.span);
+    let said = truncate(&field.value.value, 60);
     let finding =
-        RULE.finding(if span.is_empty() { &field.place } else { &field.value.place }, name);
+        RULE.finding(if span.is_empty() { &field.location } else { &field.value.location }, name);
     let finding = match flaw {
-        Flaw::Blank => finding.saying(format!("{name} is blank"), "Fill it in"),
-        Flaw::NotADate => {
-            finding.saying(format!("\"{said}\" is not a date"), "Write it as YYYY-MM-DD")
+        FieldError::Blank => finding.with_message(format!("{name} is blank"), "Fill it in"),
+        FieldError::NotADate => {
+            finding.with_message(format!("\"{said}\" is not a date"), "Write it as YYYY-MM-DD")
         }
-        Flaw::NotBare(date) => finding.saying(
+        FieldError::NotBareDate(date) => finding.with_message(
             format!("Other programs read only a bare date, not {said}"),
             format!("Write {date}"),
         ),
-        Flaw::NotInCalendar => {
-            finding.saying(format!("There is no such day as \"{said}\""), "Write it as YYYY-MM-DD")
+        FieldError::DateOutOfRange => finding
+            .with_message(format!("There is no such day as \"{said}\""), "Write it as YYYY-MM-DD"),
+        FieldError::AmbiguousDate(a, b) => finding
+            .with_message(format!("\"{said}\" could be {a} or {b}"), "Write it as YYYY-MM-DD"),
+        FieldError::UnknownKeyword => {
+            finding.with_message(format!("\"{said}\" is not a known {}", name.to_lowercase()), "")
         }
-        Flaw::AmbiguousDate(a, b) => {
-            finding.saying(format!("\"{said}\" could be {a} or {b}"), "Write it as YYYY-MM-DD")
-        }
-        Flaw::UnknownKeyword => {
-            finding.saying(format!("\"{said}\" is not a known {}", name.to_lowercase()), "")
-        }
-        Flaw::NoTag => finding.saying(
+        FieldError::MissingTag => finding.with_message(
             format!("{name} names no tag"),
             "Write the epic, the beads or an id before the seq",
         ),
-        Flaw::NoSeq => finding
-            .saying(format!("{name} has no seq"), "Add its place in the chain, such as seq `1`"),
-        Flaw::BadSeq(seq) => {
-            let problem = format!("\"{}\" is not a seq", shortened(&seq.value, 20));
-            RULE.finding(&seq.place, name).saying(problem, "Write a whole number from 1 up")
+        FieldError::MissingSeq => finding.with_message(
+            format!("{name} has no seq"),
+            "Add its place in the chain, such as seq `1`",
+        ),
+        FieldError::InvalidSeq(seq) => {
+            let problem = format!("\"{}\" is not a seq", truncate(&seq.value, 20));
+            RULE.finding(&seq.location, name)
+                .with_message(problem, "Write a whole number from 1 up")
         }
     };
     let set = |value: &str| {
@@ -77,41 +78,43 @@ fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Find
     };
     let says_first = handoff.parent.as_ref().is_some_and(|link| link.target.is_none());
     let seq = handoff
-        .sound_parent()
+        .valid_parent()
         .and_then(|parent| parent.seq()?.checked_add(1))
         .or(says_first.then_some(1));
     match (&spec.kind, flaw, seq) {
         (FieldKind::Keyword(keywords), ..) => {
-            let finding =
-                Finding { advice: format!("Start it with {}", listed(keywords, "or")), ..finding };
+            let finding = Finding {
+                advice: format!("Start it with {}", join_list(keywords, "or")),
+                ..finding
+            };
             keywords.iter().fold(finding, |finding, keyword| {
-                let splice = if matches!(flaw, Flaw::Blank) || handoff.template.front_matter {
+                let splice = if matches!(flaw, FieldError::Blank) || handoff.template.front_matter {
                     set(keyword)
                 } else {
                     Splice::insert(span.start, format!("{keyword} — "))
                 };
-                finding.fixed_by(format!("Start with {keyword}"), Safety::Suggested, splice)
+                finding.with_fix(format!("Start with {keyword}"), Safety::Suggested, splice)
             })
         }
-        (_, Flaw::NotBare(date), _) => finding.replaced_with(
+        (_, FieldError::NotBareDate(date), _) => finding.with_replacement(
             &date.to_string(),
             Safety::safe_if(field.bare_value() == date.to_string()),
         ),
         (FieldKind::Date | FieldKind::BareDate, ..) => {
-            let dates = if let Flaw::AmbiguousDate(a, b) = flaw {
+            let dates = if let FieldError::AmbiguousDate(a, b) = flaw {
                 vec![*a, *b]
             } else {
                 handoff.date.into_iter().collect()
             };
             dates.iter().fold(finding, |finding, date| {
-                finding.fixed_by(
+                finding.with_fix(
                     format!("Change to {date}"),
                     Safety::safe_if(span.is_empty()),
                     set(&date.to_string()),
                 )
             })
         }
-        (_, Flaw::NoSeq, Some(seq)) => {
+        (_, FieldError::MissingSeq, Some(seq)) => {
             let has_label = field
                 .value
                 .value
@@ -119,10 +122,10 @@ fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Find
                 .to_lowercase()
                 .ends_with(" seq");
             let text = format!("{} `{seq}`", if has_label { "" } else { " seq" });
-            finding.fixed_by(format!("Add seq {seq}"), Safety::Safe, Splice::insert(span.end, text))
+            finding.with_fix(format!("Add seq {seq}"), Safety::Safe, Splice::insert(span.end, text))
         }
-        (_, Flaw::BadSeq(_), Some(seq)) => {
-            finding.replaced_with(&seq.to_string(), Safety::Suggested)
+        (_, FieldError::InvalidSeq(_), Some(seq)) => {
+            finding.with_replacement(&seq.to_string(), Safety::Suggested)
         }
         _ => finding,
     }
@@ -132,8 +135,10 @@ fn finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &Flaw) -> Find
 mod tests {
     use crate::testing::{Link, Sandbox};
 
-    fn found(field: &str, value: &str) -> Vec<String> {
-        Sandbox::new().with(&Link::first().with_field(field, value)).found("invalid-field")
+    fn findings_for(field: &str, value: &str) -> Vec<String> {
+        Sandbox::new()
+            .with(&Link::first().with_field(field, value))
+            .finding_summaries("invalid-field")
     }
 
     #[test]
@@ -144,9 +149,9 @@ mod tests {
             "in-progress — half done",
             "**BLOCKED** on review",
         ] {
-            assert_eq!(found("Status", status), [""; 0], "{status}");
+            assert_eq!(findings_for("Status", status), [""; 0], "{status}");
         }
-        assert_eq!(found("Date", "5 Jan 2026, evening"), [""; 0]);
+        assert_eq!(findings_for("Date", "5 Jan 2026, evening"), [""; 0]);
     }
 
     #[test]
@@ -159,7 +164,7 @@ mod tests {
             ("Date", "01/05/2026"),
             ("Chain", "`cache` seq `one`"),
         ] {
-            assert_eq!(found(field, value), [format!("error {field}")], "{value}");
+            assert_eq!(findings_for(field, value), [format!("error {field}")], "{value}");
         }
     }
 

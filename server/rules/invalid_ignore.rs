@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::{
     model::{Finding, Level, Safety},
-    text::word::{near_match, nearest},
+    text::word::{find_closest, find_similar},
 };
 
 pub static RULE: Rule = Rule {
     name: "invalid-ignore",
     level: Level::Error,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A `handoff-ignore` comment names no rule, or one that does not exist.",
     explanation: "\
 Such a comment silences nothing. Write `<!-- handoff-ignore RULE -->`, with commas between
@@ -17,28 +17,29 @@ several rules. A reason may follow them.
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let rules = || context.rule_names.iter().copied();
     let mut findings = Vec::new();
-    for silence in &context.handoff.silences {
-        if silence.rules.is_empty() {
-            let finding = RULE.finding(&silence.comment, "handoff-ignore");
-            findings.push(finding.saying(
+    for suppression in &context.handoff.suppressions {
+        if suppression.rules.is_empty() {
+            let finding = RULE.finding(&suppression.comment, "handoff-ignore");
+            findings.push(finding.with_message(
                 "This comment names no rule, so it silences nothing",
                 "Name one, such as `stale-identifier`",
             ));
         }
-        for (index, name) in silence.rules.iter().enumerate() {
-            let before = &context.handoff.document(&name.place).text[..name.place.span.start];
+        for (index, name) in suppression.rules.iter().enumerate() {
+            let before = &context.handoff.document(&name.location).text[..name.location.span.start];
             let is_listed =
                 index == 0 || before.trim_end().ends_with(',') && name.value.contains(['-', '_']);
-            let is_meant_as_rule = is_listed || near_match(&name.value, rules()).is_some();
-            if let Some(right) = nearest(&name.value, rules())
+            let is_meant_as_rule = is_listed || find_similar(&name.value, rules()).is_some();
+            if let Some(right) = find_closest(&name.value, rules())
                 .filter(|right| is_meant_as_rule && *right != name.value)
             {
-                let finding =
-                    RULE.finding(&name.place, &name.value).replaced_with(right, Safety::Suggested);
-                findings.push(finding.saying(
+                let finding = RULE
+                    .finding(&name.location, &name.value)
+                    .with_replacement(right, Safety::Suggested);
+                findings.push(finding.with_message(
                     format!("There is no rule `{}`", name.value),
                     format!("Did you mean `{right}`?"),
                 ));
@@ -60,6 +61,9 @@ mod tests {
             "# A\n\n<!-- handoff-ignore stale-path, stale-identifer as it is \
          third-party -->\nText\n",
         );
-        assert_eq!(repo.only("invalid-ignore").advice, "Did you mean `stale-identifier`?");
+        assert_eq!(
+            repo.single_finding("invalid-ignore").advice,
+            "Did you mean `stale-identifier`?"
+        );
     }
 }

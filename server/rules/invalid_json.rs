@@ -1,12 +1,12 @@
 use rustc_hash::FxHashMap;
 
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::model::{Finding, Level};
 
 pub static RULE: Rule = Rule {
     name: "invalid-json",
     level: Level::Error,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A JSON handoff has a syntax error or a repeated key.",
     explanation: "\
 Nothing can be loaded from a file that does not parse, so no other rule runs on it. Comments,
@@ -15,8 +15,8 @@ keep the last value and lose the first without a word.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
-    let document = context.handoff.handoff().first();
+fn check(context: &RuleContext) -> Vec<Finding> {
+    let document = context.handoff.handoff().main_document();
     let root = match &document.outline.json {
         None => return Vec::new(),
         Some(Ok(root)) => root,
@@ -32,9 +32,9 @@ fn check(context: &Context) -> Vec<Finding> {
                 _ => "Correct the syntax here",
             };
             let finding =
-                RULE.finding(&document.place(start..start + width), document.path.file_name());
+                RULE.finding(&document.location(start..start + width), document.path.file_name());
             return vec![
-                finding.saying(format!("This is not valid JSON: {}", error.message), advice),
+                finding.with_message(format!("This is not valid JSON: {}", error.message), advice),
             ];
         }
     };
@@ -43,15 +43,15 @@ fn check(context: &Context) -> Vec<Finding> {
         let mut seen = FxHashMap::default();
         for member in node.members() {
             findings.extend(seen.insert(&member.key, &member.key_span).map(|earlier| {
-                RULE.finding(&document.place(member.key_span.clone()), &member.key)
-                    .saying(
+                RULE.finding(&document.location(member.key_span.clone()), &member.key)
+                    .with_message(
                         format!(
                             "The key `{}` is repeated, so its earlier value is lost",
                             member.key
                         ),
                         "Merge the two",
                     )
-                    .related_to(document.place(earlier.clone()), "the earlier one")
+                    .with_related(document.location(earlier.clone()), "the earlier one")
             }));
         }
     }

@@ -1,16 +1,16 @@
-use super::{Context, Needs, Rule, insertion};
+use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
-    model::{Finding, Fix, Kind, Level, Safety},
+    model::{Finding, Fix, HandoffKind, Level, Safety},
     reading::links,
-    text::{path::RepoPath, phrase::listed, regex},
+    text::{path::RepoPath, phrase::join_list, regex},
     workspace::{Destination, Entry},
 };
 
 pub static RULE: Rule = Rule {
     name: "invalid-parent",
     level: Level::Error,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "The link to the previous handoff leads nowhere, or to the wrong place.",
     explanation: "\
 The parent holds what this handoff does not repeat. The link is invalid when the file is
@@ -25,10 +25,10 @@ the editor offers the candidates.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let Some(finding) = fault(handoff) else { return Vec::new() };
-    let (candidates, proven) = candidates(handoff);
+    let Some(finding) = find_problem(handoff) else { return Vec::new() };
+    let (candidates, proven) = find_candidates(handoff);
     let advice = match &candidates[..] {
         [] if handoff.seq().is_some_and(|seq| seq > 1) => {
             "Name the handoff before it, or start a chain with seq 1".to_owned()
@@ -36,7 +36,7 @@ fn check(context: &Context) -> Vec<Finding> {
         [] => "Name the handoff before it, or write \"none\"".to_owned(),
         all => format!(
             "Did you mean {}?",
-            listed(all.iter().map(|c| format!("`{}`", handoff.link_to(*c))), "or")
+            join_list(all.iter().map(|c| format!("`{}`", handoff.link_to(*c))), "or")
         ),
     };
     let mut finding = Finding { advice, ..finding };
@@ -49,24 +49,24 @@ fn check(context: &Context) -> Vec<Finding> {
             handoff.path(),
             splices,
         ));
-        finding = finding.related_to(candidate.headline(), "a possible parent");
+        finding = finding.with_related(candidate.title_location(), "a possible parent");
     }
     vec![finding]
 }
 
-fn fault(handoff: Entry) -> Option<Finding> {
+fn find_problem(handoff: Entry) -> Option<Finding> {
     let field = links::parent_field(&handoff.fields);
     let Some((link, written)) =
         handoff.parent.as_ref().and_then(|link| Some((link, link.target.as_ref()?)))
     else {
         let chain = handoff.chain.as_ref()?;
-        let seq = handoff.seq().filter(|seq| *seq > 1 && handoff.kind == Kind::Regular)?;
-        let place = field.map_or(&chain.place, |f| {
-            if f.value.value.is_empty() { &f.place } else { &f.value.place }
+        let seq = handoff.seq().filter(|seq| *seq > 1 && handoff.kind == HandoffKind::Regular)?;
+        let location = field.map_or(&chain.location, |f| {
+            if f.value.value.is_empty() { &f.location } else { &f.value.location }
         });
         return Some(
-            RULE.finding(place, "Parent")
-                .saying(format!("This is seq {seq} of its chain, and names no parent"), ""),
+            RULE.finding(location, "Parent")
+                .with_message(format!("This is seq {seq} of its chain, and names no parent"), ""),
         );
     };
     let problem = match handoff.parent_destination()? {
@@ -85,16 +85,16 @@ fn fault(handoff: Entry) -> Option<Finding> {
                 .take(4)
                 .map(|entry| entry.handoff().path().file_name())
                 .collect();
-            format!("The parents lead round in a cycle, through {}", listed(round, "and"))
+            format!("The parents lead round in a cycle, through {}", join_list(round, "and"))
         }
         Destination::Handoff(parent) => match (parent.kind, &parent.chain, &handoff.chain) {
-            (Kind::Snapshot, ..) if handoff.kind == Kind::Regular => {
+            (HandoffKind::Snapshot, ..) if handoff.kind == HandoffKind::Regular => {
                 format!("`{written}` is an automatic snapshot, which is never a parent")
             }
-            (Kind::Companion, ..) if handoff.kind == Kind::Regular => {
+            (HandoffKind::Companion, ..) if handoff.kind == HandoffKind::Regular => {
                 format!("`{written}` is a plan, which is never a parent")
             }
-            (_, Some(theirs), Some(ours)) if !ours.same_chain(theirs) => {
+            (_, Some(theirs), Some(ours)) if !ours.is_same_chain(theirs) => {
                 format!(
                     "The parent `{written}` belongs to the chain `{}`, not to `{}`",
                     theirs.tag(),
@@ -104,17 +104,17 @@ fn fault(handoff: Entry) -> Option<Finding> {
             _ => return None,
         },
     };
-    Some(RULE.finding(&link.place, written).saying(problem, ""))
+    Some(RULE.finding(&link.location, written).with_message(problem, ""))
 }
 
 /// The likeliest parents, and whether the chain proves that there is just one.
-fn candidates(handoff: Entry) -> (Vec<Entry>, bool) {
+fn find_candidates(handoff: Entry) -> (Vec<Entry>, bool) {
     let is_free = |other: &Entry| {
         !other.ancestors().any(|ancestor| ancestor == handoff) || other.is_in_cycle()
     };
     let before = handoff.seq().map(|seq| seq - 1);
     let mut found: Vec<_> = handoff
-        .chain_mates()
+        .others_in_chain()
         .filter(|o| before.is_some() && o.seq() == before)
         .filter(is_free)
         .collect();
@@ -133,17 +133,16 @@ fn candidates(handoff: Entry) -> (Vec<Entry>, bool) {
         strsim::normalized_damerau_levenshtein(other.path().file_name(), written.file_name())
     };
     let is_earlier = |other: &Entry| match (other.seq(), handoff.seq()) {
-        (Some(theirs), Some(ours)) => theirs < ours && other.same_chain(&handoff),
+        (Some(theirs), Some(ours)) => theirs < ours && other.is_same_chain(&handoff),
         _ => {
             likeness(other) >= 0.7
-                && !handoff.in_other_chain(other)
+                && !handoff.is_in_other_chain(other)
                 && other.date.zip(handoff.date).is_none_or(|(theirs, ours)| theirs <= ours)
         }
     };
-    let others = handoff
-        .workspace
-        .entries()
-        .filter(|o| *o != handoff && o.kind == Kind::Regular && handoff.parent() != Some(*o));
+    let others = handoff.workspace.entries().filter(|o| {
+        *o != handoff && o.kind == HandoffKind::Regular && handoff.parent() != Some(*o)
+    });
     let mut found: Vec<_> = others.filter(is_earlier).filter(is_free).collect();
     found.sort_by(|a, b| b.seq().cmp(&a.seq()).then(likeness(b).total_cmp(&likeness(a))));
     found.truncate(3);
@@ -158,24 +157,27 @@ fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
             let label = link.label.iter().map(|label| Splice::replace(label.span.clone(), name));
             // A remark such as "in the other repository" is about the file that is named now.
             let after = field.map_or("", |field| {
-                handoff
-                    .first()
-                    .slice(&(link.place.span.end..field.place.span.end.max(link.place.span.end)))
+                handoff.main_document().slice(
+                    &(link.location.span.end..field.location.span.end.max(link.location.span.end)),
+                )
             });
             let has_remark = regex!(r"(?i-u)seq|[0-9a-f]{7,}")
                 .replace_all(after, "")
                 .contains(char::is_alphabetic);
-            (label.chain([Splice::replace(link.place.span.clone(), target)]).collect(), !has_remark)
+            (
+                label.chain([Splice::replace(link.location.span.clone(), target)]).collect(),
+                !has_remark,
+            )
         }
         (_, Some(field)) => {
             let text = format!("{}`{target}`", if field.value.value.is_empty() { " " } else { "" });
             (
-                vec![Splice::replace(field.value.place.span.clone(), text)],
+                vec![Splice::replace(field.value.location.span.clone(), text)],
                 links::is_only_none(&field.value.value),
             )
         }
         _ => (
-            vec![insertion::field(&handoff, "Parent", &format!("`{target}`"), &["chain", "seq"])],
+            vec![insert::add_field(&handoff, "Parent", &format!("`{target}`"), &["chain", "seq"])],
             true,
         ),
     }
@@ -198,7 +200,7 @@ mod tests {
             for folder in ["plans/handoffs", "plans/handoffs/archive"] {
                 let repo = Sandbox::new().with(&Link::first().next().with_field("Parent", &parent));
                 repo.write(&format!("{folder}/{name}"), &Link::first().text);
-                assert_eq!(repo.found("invalid-parent"), [""; 0], "{parent}");
+                assert_eq!(repo.finding_summaries("invalid-parent"), [""; 0], "{parent}");
             }
         }
     }
@@ -221,7 +223,7 @@ mod tests {
         ] {
             let repo =
                 Sandbox::new().with(&Link::first()).with(&other).with(&snapshot).with(&flawed);
-            assert!(repo.only("invalid-parent").problem.contains(says), "{says}");
+            assert!(repo.single_finding("invalid-parent").problem.contains(says), "{says}");
             repo.fix();
             assert_eq!(repo.read(&second.path), second.text);
         }
@@ -233,7 +235,7 @@ mod tests {
         let repo =
             Sandbox::new().with(&Link::first().with_field("Parent", &second.name())).with(&second);
         repo.commit("Hand off");
-        assert_eq!(repo.found("invalid-parent").len(), 2);
+        assert_eq!(repo.finding_summaries("invalid-parent").len(), 2);
     }
 
     #[test]
@@ -244,7 +246,7 @@ mod tests {
             ".claude/handoffs/2026-01-05-cache.md",
             "# Cache\n\n- **Continues from**: [x](./2026-01-04-cach.md)\n",
         );
-        let finding = repo.only("invalid-parent");
+        let finding = repo.single_finding("invalid-parent");
         assert!(finding.advice.contains("2026-01-04-cache.md") && finding.safe_fix().is_none());
     }
 }

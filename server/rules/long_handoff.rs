@@ -1,10 +1,10 @@
-use super::{Context, Needs, Rule};
-use crate::model::{Finding, Kind, Level};
+use super::{Rule, RuleContext, RuleInput};
+use crate::model::{Finding, HandoffKind, Level};
 
 pub static RULE: Rule = Rule {
     name: "long-handoff",
     level: Level::Hint,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A file is long enough to be split.",
     explanation: "\
 A reader is most likely to miss what stands in the middle of a long file. Above 400 lines, or
@@ -14,16 +14,17 @@ first.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let tier = handoff.workspace.settings.tier;
-    let length = handoff.template.lengths.get(&tier).filter(|_| handoff.kind == Kind::Regular);
+    let length =
+        handoff.template.length_limits.get(&tier).filter(|_| handoff.kind == HandoffKind::Regular);
     let long = handoff.documents.iter().filter_map(|document| {
-        let (lines, limit) = (document.length(), length?.split_above);
-        let place = if document.path == *handoff.path() {
-            handoff.headline()
+        let (lines, limit) = (document.line_count(), length?.split_above);
+        let location = if document.path == *handoff.path() {
+            handoff.title_location()
         } else {
-            document.place(document.lines.around(0))
+            document.location(document.lines.span_at(0))
         };
         let problem = format!(
             "This file has {lines} lines, and the {} tier splits above {limit}",
@@ -31,7 +32,9 @@ fn check(context: &Context) -> Vec<Finding> {
         );
         let advice = "Run `handoff split`, or set a larger `tier`";
         (lines > limit).then(|| {
-            RULE.finding(&place, document.path.file_name()).saying(problem, advice).acting("split")
+            RULE.finding(&location, document.path.file_name())
+                .with_message(problem, advice)
+                .with_action("split")
         })
     });
     long.collect()
@@ -45,7 +48,7 @@ mod tests {
     fn the_parts_of_a_long_handoff_are_one_handoff_and_one_link() {
         let long = Link::first().of_length(401);
         let repo = Sandbox::new().with(&long);
-        assert_eq!(repo.only("long-handoff").level.name(), "hint");
+        assert_eq!(repo.single_finding("long-handoff").level.name(), "hint");
 
         repo.remove(&long.path);
         let (first, second) = long.text.split_at(long.text.find("## Files Changed").unwrap());

@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule, insertion, misfits};
+use super::{Rule, RuleContext, RuleInput, insert, schema};
 use crate::{
-    model::{FieldKind, Finding, Kind, Level, Safety},
-    text::phrase::listed,
+    model::{FieldKind, Finding, HandoffKind, Level, Safety},
+    text::phrase::join_list,
 };
 
 pub static RULE: Rule = Rule {
     name: "missing-field",
     level: Level::Error,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "A header field that the format requires is absent.",
     explanation: "\
 A chain handoff needs `Date`, `Status` and `Chain` above its first section. They say how old it
@@ -23,28 +23,35 @@ author knows the status, so the editor offers each.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let specs = &handoff.template.fields;
-    let mut findings = misfits::missing(&RULE, &handoff);
+    let mut findings = schema::check_missing(&RULE, &handoff);
     for (index, spec) in specs.iter().enumerate() {
         let name = &spec.name;
-        if handoff.kind != Kind::Regular || !spec.required || handoff.field(name).is_some() {
+        if handoff.kind != HandoffKind::Regular || !spec.required || handoff.field(name).is_some() {
             continue;
         }
         let (form, values) = match &spec.kind {
             FieldKind::Text => ("its value".to_owned(), Vec::new()),
             FieldKind::FolderAbove(levels) => (
                 "its folder's name".to_owned(),
-                handoff.path().names().rev().nth(*levels).into_iter().map(str::to_owned).collect(),
+                handoff
+                    .path()
+                    .components()
+                    .rev()
+                    .nth(*levels)
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect(),
             ),
             FieldKind::Date | FieldKind::BareDate => (
                 "YYYY-MM-DD".to_owned(),
                 handoff.date.iter().map(|date| date.to_string()).collect(),
             ),
-            FieldKind::Keyword(keywords) => (listed(keywords, "or"), keywords.clone()),
+            FieldKind::Keyword(keywords) => (join_list(keywords, "or"), keywords.clone()),
             FieldKind::Chain => {
-                let parent = handoff.sound_parent().map(|parent| parent.handoff());
+                let parent = handoff.valid_parent().map(|parent| parent.handoff());
                 let next =
                     parent.and_then(|p| Some((p.chain.as_ref()?.tag(), p.seq()?.checked_add(1)?)));
                 (
@@ -55,17 +62,17 @@ fn check(context: &Context) -> Vec<Finding> {
                 )
             }
         };
-        let finding = RULE.finding(&handoff.headline(), name);
+        let finding = RULE.finding(&handoff.title_location(), name);
         let label =
             if handoff.template.front_matter { format!("{name}:") } else { format!("**{name}:**") };
-        let finding = finding.saying(
+        let finding = finding.with_message(
             format!("The header has no {name} field"),
             format!("Add `{label}` with {form}"),
         );
         let before: Vec<_> = specs[..index].iter().map(|spec| spec.name.as_str()).collect();
         findings.push(values.iter().fold(finding, |finding, value| {
-            let splice = insertion::field(&handoff, name, value, &before);
-            finding.fixed_by(
+            let splice = insert::add_field(&handoff, name, value, &before);
+            finding.with_fix(
                 format!("Add {name}: {value}"),
                 Safety::safe_if(values.len() == 1),
                 splice,
@@ -85,15 +92,16 @@ mod tests {
         let repo = Sandbox::new()
             .with(&Link::first())
             .with(&whole.clone().without_field("Date").without_field("Chain"));
-        assert_eq!(repo.found("missing-field"), ["error Date", "error Chain"]);
+        assert_eq!(repo.finding_summaries("missing-field"), ["error Date", "error Chain"]);
         repo.fix();
         assert_eq!(repo.read(&whole.path), whole.text);
     }
 
     #[test]
     fn the_status_is_the_authors_to_choose() {
-        let finding =
-            Sandbox::new().with(&Link::first().without_field("Status")).only("missing-field");
+        let finding = Sandbox::new()
+            .with(&Link::first().without_field("Status"))
+            .single_finding("missing-field");
         assert_eq!((finding.fixes.len(), finding.safe_fix().is_none()), (3, true));
     }
 }

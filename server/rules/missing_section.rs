@@ -1,15 +1,15 @@
-use super::{Context, Needs, Rule, insertion};
+use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
     model::{Document, Finding, Fix, Handoff, Level, Role, Safety, Section},
-    reading::sections::key,
-    text::{markdown::BlockKind, phrase::listed, regex, word::near_match},
+    reading::sections::title_key,
+    text::{markdown::BlockKind, phrase::join_list, regex, word::find_similar},
 };
 
 pub static RULE: Rule = Rule {
     name: "missing-section",
     level: Level::Error,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A section that the format requires is absent.",
     explanation: "\
 The next worker looks for each thing under its heading, and cannot tell a section that was
@@ -25,10 +25,11 @@ looks mistyped is offered its right title instead.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
     // What JSON lacks is a field.
-    let specs = if handoff.template.shape.is_some() { &[] } else { &handoff.template.sections[..] };
+    let specs =
+        if handoff.template.schema.is_some() { &[] } else { &handoff.template.sections[..] };
     let is_missing = |spec: &usize| {
         handoff.requires(&specs[*spec])
             && handoff.sections_for(*spec).next().is_none()
@@ -40,18 +41,20 @@ fn check(context: &Context) -> Vec<Finding> {
         [] => return Vec::new(),
         [title] => (format!("The required section \"{title}\" is missing"), "it"),
         _ => {
-            let all = listed(titles.iter().map(|title| format!("\"{title}\"")), "and");
+            let all = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
             (format!("{} required sections are missing: {all}", titles.len()), "them")
         }
     };
-    let level = match (handoff.template.is_loose, context.live) {
+    let level = match (handoff.template.is_loose, context.is_live) {
         (false, _) => RULE.level,
         (true, true) => Level::Warning,
         (true, false) => Level::Info,
     };
-    let finding = RULE.finding(&handoff.headline(), titles.join(", ")).at_level(level);
-    let left_open =
-        handoff.documents.iter().find_map(|document| Some((&**document, open_block(document)?)));
+    let finding = RULE.finding(&handoff.title_location(), titles.join(", ")).with_level(level);
+    let left_open = handoff
+        .documents
+        .iter()
+        .find_map(|document| Some((&**document, find_unclosed_block(document)?)));
     let hides_one = |(document, start): &(&_, usize)| hides_heading(document, *start, &titles);
     if let Some((document, start)) = left_open.filter(hides_one) {
         let line = document.line_and_column(start).0;
@@ -61,22 +64,22 @@ fn check(context: &Context) -> Vec<Finding> {
         );
         return vec![
             finding
-                .saying(problem, advice)
-                .related_to(document.place(document.lines.around(start)), "opens here"),
+                .with_message(problem, advice)
+                .with_related(document.location(document.lines.span_at(start)), "opens here"),
         ];
     }
 
-    let mut finding =
-        finding.saying(problem, format!("Add {them}, with \"None\" where there is nothing to say"));
+    let mut finding = finding
+        .with_message(problem, format!("Add {them}, with \"None\" where there is nothing to say"));
     let mut new = Vec::new();
     let mut retitlings = Vec::new();
     for (spec, title) in missing.into_iter().zip(titles) {
-        match mistyped(handoff, title) {
+        match find_mistyped(handoff, title) {
             Some(section) => retitlings.push((section, title)),
             None => new.push((spec, specs[spec].placeholder())),
         }
     }
-    if let Some((document, splices)) = insertion::sections(handoff, &new) {
+    if let Some((document, splices)) = insert::add_sections(handoff, &new) {
         let title = format!("Insert the missing section{}", if new.len() == 1 { "" } else { "s" });
         finding.fixes.push(Fix::new(title, Safety::Safe, &document.path, splices));
     } else if let Some((document, start)) = left_open.filter(|_| !new.is_empty()) {
@@ -94,7 +97,7 @@ fn check(context: &Context) -> Vec<Finding> {
         );
         let label = format!("Change the heading to {title}");
         finding.fixes.push(Fix::new(label, Safety::Suggested, &section.heading.path, vec![splice]));
-        finding = finding.related_to(section.heading.clone(), format!("close to \"{title}\""));
+        finding = finding.with_related(section.heading.clone(), format!("close to \"{title}\""));
     }
     vec![finding]
 }
@@ -107,21 +110,21 @@ fn is_translated(handoff: &Handoff, role: Role) -> bool {
         && handoff.sections.iter().any(|section| section.role == role && is_foreign(&section.title))
 }
 
-fn mistyped<'a>(handoff: &'a Handoff, title: &str) -> Option<&'a Section> {
-    let wanted = key(title);
+fn find_mistyped<'a>(handoff: &'a Handoff, title: &str) -> Option<&'a Section> {
+    let wanted = title_key(title);
     let mut others = handoff.sections.iter().filter(|section| section.spec.is_none());
-    others.find(|section| near_match(&wanted, [key(&section.title).as_str()]).is_some())
+    others.find(|section| find_similar(&wanted, [title_key(&section.title).as_str()]).is_some())
 }
 
 /// The start of a fence or a comment that runs on past where its author meant it to end.
-fn open_block(document: &Document) -> Option<usize> {
+fn find_unclosed_block(document: &Document) -> Option<usize> {
     let fences = document
         .outline
         .blocks
         .iter()
         .filter(|block| matches!(block.kind, BlockKind::Fence { .. }));
     let mut open = fences.map(|fence| &fence.span).filter(|span| {
-        let is_short_marker = document.line_around(span.start).matches('`').count() == 3;
+        let is_short_marker = document.line_at(span.start).matches('`').count() == 3;
         let runs_into_another =
             is_short_marker && regex!(r"(?m)^```[A-Za-z]").is_match(document.slice(span));
         runs_into_another || document.text[span.end..].trim().is_empty()
@@ -133,9 +136,10 @@ fn open_block(document: &Document) -> Option<usize> {
 
 fn hides_heading(document: &Document, start: usize, titles: &[&str]) -> bool {
     let mut headings =
-        document.lines.within(start..document.text.len()).map(|line| document.slice(&line));
+        document.lines.spans_in(start..document.text.len()).map(|line| document.slice(&line));
     headings.any(|line| {
-        line.starts_with("##") && titles.iter().any(|title| key(line).starts_with(&key(title)))
+        line.starts_with("##")
+            && titles.iter().any(|title| title_key(line).starts_with(&title_key(title)))
     })
 }
 
@@ -152,7 +156,7 @@ mod tests {
             .without("Quick Start for Next Session");
         repo.write(&link.path, &link.text);
         assert_eq!(
-            repo.found("missing-section"),
+            repo.finding_summaries("missing-section"),
             ["error The Goal, Open Questions, Quick Start for Next Session"]
         );
         repo.fix();
@@ -167,7 +171,7 @@ mod tests {
         let repo = Sandbox::new()
             .with(&Link::first())
             .with(&Link::first().next().without("Since Last Handoff"));
-        assert_eq!(repo.found("missing-section"), ["error Since Last Handoff"]);
+        assert_eq!(repo.finding_summaries("missing-section"), ["error Since Last Handoff"]);
     }
 
     #[test]
@@ -180,7 +184,7 @@ mod tests {
             "### Where We're Going",
         ] {
             let repo = Sandbox::new().with(&Link::first().replace("## Where We're Going", heading));
-            assert_eq!(repo.found("missing-section"), [""; 0], "{heading}");
+            assert_eq!(repo.finding_summaries("missing-section"), [""; 0], "{heading}");
         }
     }
 
@@ -188,14 +192,14 @@ mod tests {
     fn a_mistyped_heading_gets_no_twin() {
         let repo =
             Sandbox::new().with(&Link::first().replace("## Key Decisions", "## Key Decisons"));
-        let finding = repo.only("missing-section");
+        let finding = repo.single_finding("missing-section");
         assert!(finding.advice.contains("Key Decisons") && finding.safe_fix().is_none());
     }
 
     #[test]
     fn a_fence_that_is_left_open_is_named_as_the_cause() {
         let repo = Sandbox::new().with(&Link::first().saying("Key Decisions", "```\nmake test"));
-        let finding = repo.only("missing-section");
+        let finding = repo.single_finding("missing-section");
         assert!(finding.advice.contains("never closed") && finding.fixes.is_empty());
     }
 }

@@ -8,11 +8,11 @@ mod invalid_ignore;
 mod invalid_json;
 mod invalid_parent;
 mod long_handoff;
-mod misfits;
 mod missing_field;
 mod missing_section;
 mod outdated_handoff;
 mod plain_statement;
+mod schema;
 mod stale_identifier;
 mod stale_path;
 mod stale_snippet;
@@ -22,18 +22,18 @@ mod unknown_commit;
 mod unknown_identifier;
 
 pub mod drift;
-pub mod insertion;
+pub mod insert;
 pub mod secret;
 pub mod staleness;
 pub mod suppression;
 
 use crate::{
     evidence::Evidence,
-    model::{Finding, Level, Place},
+    model::{Finding, Level, Location},
     workspace::Entry,
 };
 
-pub const SHARED: &[&Rule] = &[
+pub const SHARED_RULES: &[&Rule] = &[
     &missing_section::RULE,
     &empty_section::RULE,
     &missing_field::RULE,
@@ -58,35 +58,35 @@ pub const SHARED: &[&Rule] = &[
 pub struct Rule {
     pub name: &'static str,
     pub level: Level,
-    pub needs: Needs,
+    pub input: RuleInput,
     pub summary: &'static str,
     /// Markdown, for `handoff explain` and the rule reference.
     pub explanation: &'static str,
-    pub check: fn(&Context) -> Vec<Finding>,
+    pub check: fn(&RuleContext) -> Vec<Finding>,
 }
 
 /// What a rule reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Needs {
+pub enum RuleInput {
     Text,
     Workspace,
     Code,
     History,
 }
 
-pub struct Context<'a> {
+pub struct RuleContext<'a> {
     pub handoff: Entry<'a>,
-    pub live: bool,
+    pub is_live: bool,
     pub evidence: &'a Evidence,
     pub rule_names: &'a [&'static str],
 }
 
 impl Rule {
-    pub fn finding(&self, place: &Place, subject: impl Into<String>) -> Finding {
+    pub fn finding(&self, location: &Location, subject: impl Into<String>) -> Finding {
         Finding {
             rule: self.name,
             level: self.level,
-            place: place.clone(),
+            location: location.clone(),
             subject: subject.into(),
             problem: String::new(),
             advice: String::new(),

@@ -1,14 +1,14 @@
-use super::{Context, Needs, Rule, drift};
+use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
     model::{Finding, Level},
     reading::points,
-    text::phrase::shortened,
+    text::phrase::truncate,
 };
 
 pub static RULE: Rule = Rule {
     name: "outdated-handoff",
     level: Level::Info,
-    needs: Needs::History,
+    input: RuleInput::History,
     summary: "The work that a live handoff describes has moved on.",
     explanation: "\
 Someone who believes \"not built yet\" builds it twice. An open step, or a line which says that something is
@@ -20,29 +20,31 @@ The handoff as a whole is reported when three or more commits have changed the f
     check,
 };
 
-const MIN_TOUCHES: usize = 3;
+const MIN_COMMITS: usize = 3;
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let Some(course) = context.evidence.course(&handoff).filter(|_| context.live) else {
+    let Some(activity) = context.evidence.activity(&handoff).filter(|_| context.is_live) else {
         return Vec::new();
     };
     // The text may have been edited since the evidence was gathered.
-    let sections = handoff.sections.iter().filter(|_| !course.done.is_empty());
-    let all: Vec<_> = sections.flat_map(|section| points::of(&handoff, section)).collect();
-    let steps = course.done.iter().filter_map(|done| {
-        let point = all.iter().find(|it| it.text == done.point.text && !it.is_settled)?;
-        let state = if done.lacking.is_empty() { "done" } else { "begun" };
+    let sections = handoff.sections.iter().filter(|_| !activity.progress.is_empty());
+    let all: Vec<_> = sections.flat_map(|section| points::in_section(&handoff, section)).collect();
+    let steps = activity.progress.iter().filter_map(|done| {
+        let point = all.iter().find(|it| it.text == done.item.text && !it.is_done)?;
+        let state = if done.missing.is_empty() { "done" } else { "begun" };
         let advice = if done.is_step { "Tick it off if it is done" } else { "Update the line" };
-        let finding = RULE.finding(&point.place, shortened(&point.text, 60));
-        let commit = done.made[0].1.commit.as_ref().map(|commit| commit.id.to_string());
-        let problem = format!("This looks {state}: {}", drift::made(done));
-        Some(Finding { commit, ..finding.saying(problem, advice) })
+        let finding = RULE.finding(&point.location, truncate(&point.text, 60));
+        let commit = done.added[0].1.commit.as_ref().map(|commit| commit.id.to_string());
+        let problem = format!("This looks {state}: {}", drift::describe_progress(done));
+        Some(Finding { commit, ..finding.with_message(problem, advice) })
     });
-    let whole = drift::touched(course).filter(|_| course.touches.len() >= MIN_TOUCHES).map(|it| {
-        let finding = RULE.finding(&handoff.headline(), handoff.path().file_name());
-        finding.saying(it, "`handoff brief` lists them; bring the handoff up to date")
-    });
+    let whole = drift::describe_commits(activity)
+        .filter(|_| activity.commits.len() >= MIN_COMMITS)
+        .map(|it| {
+            let finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
+            finding.with_message(it, "`handoff brief` lists them; bring the handoff up to date")
+        });
     whole.into_iter().chain(steps).collect()
 }
 
@@ -50,7 +52,7 @@ fn check(context: &Context) -> Vec<Finding> {
 mod tests {
     use crate::testing::Sandbox;
 
-    fn after_evict_is_built(text: &str) -> Sandbox {
+    fn repo_with_evict(text: &str) -> Sandbox {
         let repo = Sandbox::new();
         repo.write("src/cache.rs", "fn read_entry() {}\n");
         repo.write("HANDOFF.md", format!("# Cache\n\n{text}\n"));
@@ -76,7 +78,7 @@ mod tests {
             ("## Next steps\n\n1. Add an evict_oldest helper, as on macOS.", "looks done"),
             ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not there yet: `evict_all`"),
         ] {
-            let problem = after_evict_is_built(text).only("outdated-handoff").problem;
+            let problem = repo_with_evict(text).single_finding("outdated-handoff").problem;
             assert!(problem.contains(says), "{problem}");
         }
     }
@@ -92,26 +94,32 @@ mod tests {
             "## Next steps\n\n### Done\n\n- Add `evict_oldest`.",
             "## State\n\n`evict_oldest` works.\n\n## Next steps\n\n1. Add a test of `evict_oldest`.",
         ] {
-            assert_eq!(after_evict_is_built(text).found("outdated-handoff"), [""; 0], "{text}");
+            assert_eq!(
+                repo_with_evict(text).finding_summaries("outdated-handoff"),
+                [""; 0],
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn three_commits_to_its_files_date_it_until_it_is_rewritten() {
-        let repo =
-            after_evict_is_built("## State\n\n`src/cache.rs` reads.\nIt is slow.\nIt is small.");
+        let repo = repo_with_evict("## State\n\n`src/cache.rs` reads.\nIt is slow.\nIt is small.");
         for number in 2..=3 {
-            assert!(repo.found("outdated-handoff").is_empty());
+            assert!(repo.finding_summaries("outdated-handoff").is_empty());
             repo.write("src/cache.rs", format!("const SIZE: u8 = {number};\n"));
             repo.commit("Resize");
         }
         repo.write("HANDOFF.md", repo.read("HANDOFF.md").replace("slow", "sluggish"));
         repo.commit("Mend a word");
-        assert_eq!(repo.only("outdated-handoff").problem, "3 commits changed files that it names");
+        assert_eq!(
+            repo.single_finding("outdated-handoff").problem,
+            "3 commits changed files that it names"
+        );
         repo.write(
             "HANDOFF.md",
             "# Cache\n\n`src/cache.rs` has a size.\nIt is fast.\nIt is big.\n",
         );
-        assert!(repo.found("outdated-handoff").is_empty());
+        assert!(repo.finding_summaries("outdated-handoff").is_empty());
     }
 }

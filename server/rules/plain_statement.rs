@@ -6,18 +6,18 @@
 
 use crate::{
     edit::{Splice, apply},
-    model::{Document, Handoff, Mention, Role, Target},
-    reading::sections::key,
+    model::{Document, Handoff, Mention, Role, SymbolRef},
+    reading::sections::title_key,
     text::{
         Span,
         markdown::{Block, BlockKind},
-        phrase::unwrapped,
+        phrase::collapse_whitespace,
         regex,
     },
 };
 
 /// Stands for a name, a path or a link in the text that the patterns read.
-const CODE: &str = "§";
+const CODE_MASK: &str = "§";
 
 /// A heading or an introduction that is made of these words says nothing against what follows it.
 const NEUTRAL_WORDS: &str = "a and are architecture analysis background change changed changes code \
@@ -42,68 +42,69 @@ const QUALIFYING_WORDS: &str = "after against although another anymore as at bec
     names obsolete old spelling";
 
 /// With one of these, a paragraph may be about the statement above it.
-const POINTING_WORDS: &str = "above all both each it its that their them these they this those";
+const REFERRING_WORDS: &str = "above all both each it its that their them these they this those";
 
 pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
-    let document = handoff.document(&mention.place);
+    let document = handoff.document(&mention.location);
     let blocks = &document.outline.blocks;
-    let position = blocks.partition_point(|block| block.span.start <= mention.place.span.start);
+    let position = blocks.partition_point(|block| block.span.start <= mention.location.span.start);
     let Some((block, earlier)) = blocks[..position].split_last() else { return false };
-    let reader = Reader { handoff, document };
-    let text = reader.masked(block);
+    let reader = StatementChecker { handoff, document };
+    let text = reader.mask_block(block);
     // A path by itself points to a file. A name by itself could be on any kind of list.
-    let may_stand_alone = matches!(mention.target, Target::Path(_));
+    let may_stand_alone = matches!(mention.target, SymbolRef::Path(_));
     match block.kind {
-        BlockKind::Value => {
+        BlockKind::JsonString => {
             is_plain(&text, may_stand_alone && mention.role == Role::Files)
                 && reader.has_neutral_headings(mention)
         }
         BlockKind::Paragraph | BlockKind::Item { depth: 1 } | BlockKind::TableRow => {
             let mut nested = blocks[position..].iter().take_while(|it| is_nested(document, it));
             is_plain(&text, may_stand_alone)
-                && nested.all(|it| is_plain(&reader.masked(it), false))
-                && reader.has_neutral_introduction(earlier)
-                && reader.has_neutral_sequel(&blocks[position..])
+                && nested.all(|it| is_plain(&reader.mask_block(it), false))
+                && reader.has_neutral_lead_in(earlier)
+                && reader.has_neutral_follow_up(&blocks[position..])
                 && reader.has_neutral_headings(mention)
         }
         _ => false,
     }
 }
 
-struct Reader<'a> {
+struct StatementChecker<'a> {
     handoff: &'a Handoff,
     document: &'a Document,
 }
 
-impl Reader<'_> {
+impl StatementChecker<'_> {
     /// The block in lower case on one line, with `CODE` for code and links, and without emphasis.
-    fn masked(&self, block: &Block) -> String {
+    fn mask_block(&self, block: &Block) -> String {
         let start = block.span.start;
         let mentions = &self.handoff.mentions;
-        let inside = mentions.iter().map(|it| &it.place).filter(|place| {
-            place.path == self.document.path
-                && start <= place.span.start
-                && place.span.end <= block.span.end
+        let inside = mentions.iter().map(|it| &it.location).filter(|location| {
+            location.path == self.document.path
+                && start <= location.span.start
+                && location.span.end <= block.span.end
         });
         let mut spans: Vec<Span> =
             inside.map(|it| it.span.start - start..it.span.end - start).collect();
         spans.sort_by_key(|span| span.start);
         spans.dedup_by(|later, kept| later.start < kept.end);
-        let splices: Vec<_> = spans.into_iter().map(|span| Splice::replace(span, CODE)).collect();
+        let splices: Vec<_> =
+            spans.into_iter().map(|span| Splice::replace(span, CODE_MASK)).collect();
         let text = apply(self.document.slice(&block.span), &splices).to_lowercase();
-        let text = regex!(r"`[^`]*`|§(?:\(\)|:[0-9]+)").replace_all(&text, CODE);
+        let text = regex!(r"`[^`]*`|§(?:\(\)|:[0-9]+)").replace_all(&text, CODE_MASK);
         let text = regex!(r"\[([^\]]*)\]\([^)]*\)").replace_all(&text, |link: &regex::Captures| {
-            if is_description(&link[1]) { CODE } else { "?" }
+            if is_description(&link[1]) { CODE_MASK } else { "?" }
         });
         // These marks say that all is well. Any other symbol may mean the opposite.
         let text = text.replace(['*', '✅', '✓', '🟢', '🙂', '👍'], "");
-        unwrapped(&text.trim_matches(['|', ' ']).replace('|', " — "))
+        collapse_whitespace(&text.trim_matches(['|', ' ']).replace('|', " — "))
     }
 
     /// Looks at the paragraph or the head of a table that stands right above the block's list.
-    fn has_neutral_introduction(&self, earlier: &[Block]) -> bool {
+    fn has_neutral_lead_in(&self, earlier: &[Block]) -> bool {
         earlier.iter().rev().find(|block| !self.is_in_list(block)).is_none_or(|block| {
-            let text = self.masked(block);
+            let text = self.mask_block(block);
             matches!(block.kind, BlockKind::Heading | BlockKind::Fence { .. })
                 || is_neutral(&text)
                 || is_plain(&text, false)
@@ -111,12 +112,12 @@ impl Reader<'_> {
     }
 
     /// Looks at the paragraph below the block or its list, which may say "Delete all of these."
-    fn has_neutral_sequel(&self, later: &[Block]) -> bool {
+    fn has_neutral_follow_up(&self, later: &[Block]) -> bool {
         let next = later.iter().find(|block| !self.is_in_list(block));
         next.filter(|block| block.kind == BlockKind::Paragraph).is_none_or(|block| {
-            let text = self.masked(block);
+            let text = self.mask_block(block);
             let mut words = text.split(|c: char| !c.is_alphabetic());
-            is_plain(&text, false) || !words.any(|word| has_word(POINTING_WORDS, word))
+            is_plain(&text, false) || !words.any(|word| has_word(REFERRING_WORDS, word))
         })
     }
 
@@ -126,11 +127,12 @@ impl Reader<'_> {
     }
 
     fn has_neutral_headings(&self, mention: &Mention) -> bool {
-        let mut around = self.handoff.sections.iter().filter(|it| it.body.contains(&mention.place));
+        let mut around =
+            self.handoff.sections.iter().filter(|it| it.body.contains(&mention.location));
         around.all(|section| {
             let spec = section.spec.and_then(|spec| self.handoff.template.sections.get(spec));
             let is_as_in_template =
-                spec.is_some_and(|spec| key(&spec.title) == key(&section.title));
+                spec.is_some_and(|spec| title_key(&spec.title) == title_key(&section.title));
             let describes = matches!(section.role, Role::Goal | Role::State | Role::Context);
             is_as_in_template && describes || is_neutral(&section.title)
         })
@@ -141,7 +143,7 @@ impl Reader<'_> {
 fn is_nested(document: &Document, block: &Block) -> bool {
     match block.kind {
         BlockKind::Item { depth } => depth > 1,
-        BlockKind::Paragraph => document.line_around(block.span.start).starts_with([' ', '\t']),
+        BlockKind::Paragraph => document.line_at(block.span.start).starts_with([' ', '\t']),
         _ => false,
     }
 }
@@ -151,13 +153,13 @@ fn has_word(list: &str, word: &str) -> bool {
 }
 
 fn is_neutral(title: &str) -> bool {
-    key(title).split_whitespace().all(|word| has_word(NEUTRAL_WORDS, word))
+    title_key(title).split_whitespace().all(|word| has_word(NEUTRAL_WORDS, word))
 }
 
 /// Whether every sentence of the masked text follows one of the patterns.
 fn is_plain(text: &str, may_stand_alone: bool) -> bool {
     let mut sentences = text.trim_end_matches('.').split(". ");
-    sentences.all(|sentence| is_statement(sentence) || is_pointer(sentence, may_stand_alone))
+    sentences.all(|sentence| is_statement(sentence) || is_reference(sentence, may_stand_alone))
 }
 
 /// "`a` works", "`a` in `b` reads the file", "`a` is defined in `b`", "the parser is in `b`".
@@ -181,7 +183,7 @@ fn is_statement(sentence: &str) -> bool {
 }
 
 /// "See `a`", or a path with at most a word on how it changed or what it holds.
-fn is_pointer(sentence: &str, may_stand_alone: bool) -> bool {
+fn is_reference(sentence: &str, may_stand_alone: bool) -> bool {
     let pattern = regex!(
         r"^(?<lead>(?:see|see also|also see|and) )?§(?:(?:,|,? and) §)*(?:(?::| [—–-]) (?<remark>.+))?$"
     );
@@ -208,11 +210,11 @@ fn describes_behaviour(predicate: &str) -> bool {
 
 /// A few ordinary words that only say what a thing is.
 fn is_description(text: &str) -> bool {
-    let text = text.replace("in §", CODE);
+    let text = text.replace("in §", CODE_MASK);
     // "Tokens that have expired" only narrows the thing down.
     let text = regex!(r" that (?:is|are|has|have) ").replace_all(&text, " ");
     let is_ordinary = |word: &str| {
-        (word == CODE || word.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
+        (word == CODE_MASK || word.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
             && !word.ends_with("ly")
             && !has_word(QUALIFYING_WORDS, word)
     };
@@ -234,7 +236,7 @@ mod tests {
         repo.commit("Start");
         repo.write("src/cart.py", repo.read("src/cart.py").replace("sum_items", "sum_item_prices"));
         repo.commit("Say what it adds up");
-        let finding = repo.only("stale-identifier");
+        let finding = repo.single_finding("stale-identifier");
         assert_eq!(finding.fixes.len(), 1, "{text}");
         finding.safe_fix().is_some()
     }

@@ -1,4 +1,4 @@
-use super::{Context, Needs, Rule, suppression};
+use super::{Rule, RuleContext, RuleInput, suppression};
 use crate::{
     edit::Splice,
     model::{Finding, Handoff, Level, Safety},
@@ -8,7 +8,7 @@ use crate::{
 pub static RULE: Rule = Rule {
     name: "secret",
     level: Level::Error,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "The handoff holds a credential.",
     explanation: "\
 A handoff gets committed, and pasted into other sessions. These count:
@@ -32,25 +32,25 @@ else, and the editor offers it for the rest. If it was ever committed, git still
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
-    findings(&context.handoff)
+fn check(context: &RuleContext) -> Vec<Finding> {
+    find_secrets(&context.handoff)
 }
 
 /// The findings that the author has not silenced with a comment.
-pub fn unsilenced(handoff: &Handoff) -> Vec<Finding> {
-    suppression::unsilenced(handoff, &RULE, findings(handoff))
+pub fn unsuppressed_findings(handoff: &Handoff) -> Vec<Finding> {
+    suppression::remove_suppressed(handoff, &RULE, find_secrets(handoff))
 }
 
-fn findings(handoff: &Handoff) -> Vec<Finding> {
+fn find_secrets(handoff: &Handoff) -> Vec<Finding> {
     let all = handoff.documents.iter().flat_map(|document| {
         document.secrets.iter().map(|Secret { span, kind, is_certain }| {
             let verb = if *is_certain { "is" } else { "looks like" };
-            RULE.finding(&document.place(span.clone()), *kind)
-                .saying(
+            RULE.finding(&document.location(span.clone()), *kind)
+                .with_message(
                     format!("This {verb} {kind}"),
                     "Remove it, and revoke it if the file was ever shared",
                 )
-                .fixed_by(
+                .with_fix(
                     "Redact it",
                     Safety::safe_if(*is_certain),
                     Splice::replace(span.clone(), REDACTED),

@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule, staleness};
+use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
-    model::{Finding, Level, Target},
-    text::phrase::counted,
+    model::{Finding, Level, SymbolRef},
+    text::phrase::pluralize,
 };
 
 pub static RULE: Rule = Rule {
     name: "stale-identifier",
     level: Level::Warning,
-    needs: Needs::History,
+    input: RuleInput::History,
     summary: "A name was in the code when the handoff was written, and is gone.",
     explanation: "\
 The next worker will look for it, or call it. The finding names the commit that removed it, and
@@ -23,25 +23,25 @@ the rename is certain. The editor offers the change on every other line.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
-    let stale = context.evidence.stale(context.handoff.handoff());
-    let names = stale.filter(|(mention, _)| matches!(mention.target, Target::Name(_)));
+fn check(context: &RuleContext) -> Vec<Finding> {
+    let stale = context.evidence.stale_mentions(context.handoff.handoff());
+    let names = stale.filter(|(mention, _)| matches!(mention.target, SymbolRef::Name(_)));
     let findings = names.map(|(mention, gone)| {
-        let finding = staleness::finding(&RULE, context, mention, &gone.removal);
+        let finding = staleness::build_finding(&RULE, context, mention, &gone.removal);
         let files = match &gone.removal.files[..] {
             [file] => file.to_string(),
-            files => counted(files.len(), "file"),
+            files => pluralize(files.len(), "file"),
         };
         let problem = format!(
             "`{}` is gone: {} removed it from {files}",
             mention.target.text(),
-            staleness::change(&gone.removal)
+            staleness::describe_removal(&gone.removal)
         );
         match &gone.renamed {
             Some(renamed) => finding
-                .saying(
+                .with_message(
                     problem,
-                    match renamed.is_sure {
+                    match renamed.is_certain {
                         true => format!("It is now `{}`; use that name", renamed.to),
                         false => format!(
                             "`{}` stands in its place; use that name if it is the same thing",
@@ -49,8 +49,8 @@ fn check(context: &Context) -> Vec<Finding> {
                         ),
                     },
                 )
-                .replaced_with(&renamed.to, staleness::safety_of_renaming(context, mention)),
-            None => finding.saying(problem, "Update the line, or say that it was removed"),
+                .with_replacement(&renamed.to, staleness::rename_safety(context, mention)),
+            None => finding.with_message(problem, "Update the line, or say that it was removed"),
         }
     });
     findings.collect()
@@ -60,11 +60,11 @@ fn check(context: &Context) -> Vec<Finding> {
 mod tests {
     use crate::testing::{Link, Sandbox};
 
-    const OLD: &str = "pub fn load_tokens(path: &str) {}\npub fn save_tokens() {}\n";
+    const OLD_CODE: &str = "pub fn load_tokens(path: &str) {}\npub fn save_tokens() {}\n";
 
-    fn written_about_old_code(link: &Link) -> Sandbox {
+    fn repo_with_old_code(link: &Link) -> Sandbox {
         let repo = Sandbox::new().with(link);
-        repo.write("src/store.rs", OLD);
+        repo.write("src/store.rs", OLD_CODE);
         repo.commit("Start");
         repo
     }
@@ -73,13 +73,13 @@ mod tests {
     fn the_finding_names_the_commit_and_the_fix_writes_the_new_name() {
         let link =
             Link::first().saying("Where We Are", "- `load_tokens(path)` and `save_tokens` work.");
-        let repo = written_about_old_code(&link);
-        repo.write("src/store.rs", OLD.replace("load_tokens", "load_tokens_once"));
+        let repo = repo_with_old_code(&link);
+        repo.write("src/store.rs", OLD_CODE.replace("load_tokens", "load_tokens_once"));
         let commit = repo.commit("Load once");
         repo.write("src/other.rs", "");
         repo.commit("Later work");
 
-        let finding = repo.only("stale-identifier");
+        let finding = repo.single_finding("stale-identifier");
         assert_eq!((finding.level.name(), finding.commit.as_ref()), ("warning", Some(&commit)));
         assert!(finding.problem.contains(&commit[..7]) && finding.problem.contains("Load once"));
         repo.fix();
@@ -89,12 +89,12 @@ mod tests {
     #[test]
     fn another_function_in_its_place_is_not_its_new_name() {
         let repo =
-            written_about_old_code(&Link::first().saying("Where We Are", "- `load_tokens` works."));
+            repo_with_old_code(&Link::first().saying("Where We Are", "- `load_tokens` works."));
         repo.write(
             "src/store.rs",
             "pub fn load_token(id: u8) -> u8 { id }\npub fn save_tokens() {}\n",
         );
-        let finding = repo.only("stale-identifier");
+        let finding = repo.single_finding("stale-identifier");
         assert!(
             finding.fixes.is_empty()
                 && finding.commit.is_none()
@@ -115,9 +115,9 @@ mod tests {
         repo.write("HANDOFF.md", "`SizeMenu` builds it.");
         repo.commit("Start");
         repo.write("Tray.cs", menu("HelpMenu", "page"));
-        assert!(repo.only("stale-identifier").fixes.is_empty());
+        assert!(repo.single_finding("stale-identifier").fixes.is_empty());
         repo.write("Tray.cs", menu("ScaleMenu", "size"));
-        assert_eq!(repo.only("stale-identifier").fixes[0].title, "Change to ScaleMenu");
+        assert_eq!(repo.single_finding("stale-identifier").fixes[0].title, "Change to ScaleMenu");
     }
 
     #[test]
@@ -132,7 +132,7 @@ mod tests {
             repo.write("HANDOFF.md", "`check_row` matters.");
             repo.commit("Start");
             repo.write("a.py", new);
-            let finding = repo.only("stale-identifier");
+            let finding = repo.single_finding("stale-identifier");
             assert!(finding.fixes.len() == offered && finding.safe_fix().is_none(), "{finding:?}");
         }
     }
@@ -145,9 +145,9 @@ mod tests {
             "```\npanic in load_tokens\n```",
             "- Swap `load_tokens` for `read_tokens`.",
         ] {
-            let repo = written_about_old_code(&Link::first().saying("Where We're Going", line));
-            repo.write("src/store.rs", OLD.replace("load_tokens", "read_tokens"));
-            assert!(repo.only("stale-identifier").safe_fix().is_none(), "{line}");
+            let repo = repo_with_old_code(&Link::first().saying("Where We're Going", line));
+            repo.write("src/store.rs", OLD_CODE.replace("load_tokens", "read_tokens"));
+            assert!(repo.single_finding("stale-identifier").safe_fix().is_none(), "{line}");
         }
     }
 
@@ -155,9 +155,9 @@ mod tests {
     fn history_is_info_and_is_not_rewritten() {
         let first = Link::first().saying("Where We Are", "- `load_tokens` works.");
         let second = first.next().saying("What We Tried", "- Caching in `load_tokens`.");
-        let repo = written_about_old_code(&first).with(&second);
+        let repo = repo_with_old_code(&first).with(&second);
         repo.commit("Hand off");
-        repo.write("src/store.rs", OLD.replace("load_tokens", "read_tokens"));
+        repo.write("src/store.rs", OLD_CODE.replace("load_tokens", "read_tokens"));
         let stale: Vec<_> = repo
             .check_all()
             .findings

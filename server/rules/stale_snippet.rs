@@ -1,10 +1,10 @@
-use super::{Context, Needs, Rule, staleness};
+use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::model::{Finding, Level};
 
 pub static RULE: Rule = Rule {
     name: "stale-snippet",
     level: Level::Warning,
-    needs: Needs::History,
+    input: RuleInput::History,
     summary: "Quoted code matched when the handoff was written, and no longer does.",
     explanation: "\
 Its words are all still there, so a search would not show it. The finding says what the code has today.
@@ -22,18 +22,21 @@ Layout, comments, quotes, brackets and the file that it is in make no difference
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
-    let findings = context.evidence.changed(handoff).into_iter().map(|(snippet, changed)| {
-        let (problem, today) = staleness::changed(handoff, snippet, changed);
-        let finding = staleness::finding(&RULE, context, &snippet.mention, &changed.removal);
-        Finding { subject: handoff.text(&snippet.mention.place).to_owned(), ..finding }.saying(
-            problem,
-            today.map_or("Update it, or say that it changed".to_owned(), |it| {
-                format!("{it}; update the line")
-            }),
-        )
-    });
+    let findings =
+        context.evidence.changed_snippets(handoff).into_iter().map(|(snippet, changed)| {
+            let (problem, today) = staleness::describe_snippet(handoff, snippet, changed);
+            let finding =
+                staleness::build_finding(&RULE, context, &snippet.mention, &changed.removal);
+            Finding { subject: handoff.text(&snippet.mention.location).to_owned(), ..finding }
+                .with_message(
+                    problem,
+                    today.map_or("Update it, or say that it changed".to_owned(), |it| {
+                        format!("{it}; update the line")
+                    }),
+                )
+        });
     findings.collect()
 }
 
@@ -42,7 +45,7 @@ mod tests {
     use crate::testing::Sandbox;
 
     /// The messages, once `file` has gone from `old` to `new`. `=== NAME` starts another file.
-    fn after(text: &str, file: &str, old: &str, new: &str) -> Vec<String> {
+    fn messages_after(text: &str, file: &str, old: &str, new: &str) -> Vec<String> {
         let repo = Sandbox::new();
         repo.write("HANDOFF.md", text);
         repo.write(file, old);
@@ -133,7 +136,7 @@ mod tests {
                 "price + count",
             ),
         ] {
-            let found = after(text, file, old, new);
+            let found = messages_after(text, file, old, new);
             assert!(found.len() == 1 && found[0].contains(says), "{text}: {found:?}");
         }
     }
@@ -172,7 +175,7 @@ mod tests {
             ),
             ("`load_all(path)`", "a.py", "def load_all(path): pass", "pass"),
         ] {
-            assert_eq!(after(text, file, old, new), [""; 0], "{text}");
+            assert_eq!(messages_after(text, file, old, new), [""; 0], "{text}");
         }
     }
 }

@@ -3,15 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use super::Rule;
-use crate::model::{Finding, Handoff, Place};
+use crate::model::{Finding, Handoff, Location};
 
 /// A finding about the whole handoff is silenced from anywhere in it.
-pub fn unsilenced(handoff: &Handoff, rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
-    let silences = handoff
-        .silences
+pub fn remove_suppressed(
+    handoff: &Handoff,
+    rule: &Rule,
+    mut findings: Vec<Finding>,
+) -> Vec<Finding> {
+    let suppressions = handoff
+        .suppressions
         .iter()
-        .filter(|silence| silence.rules.iter().any(|named| named.value == rule.name));
-    let Some(scopes) = silences.map(|silence| silence.scope.as_ref()).collect::<Option<Vec<_>>>()
+        .filter(|suppression| suppression.rules.iter().any(|named| named.value == rule.name));
+    let Some(scopes) =
+        suppressions.map(|suppression| suppression.scope.as_ref()).collect::<Option<Vec<_>>>()
     else {
         return Vec::new();
     };
@@ -23,10 +28,12 @@ pub fn unsilenced(handoff: &Handoff, rule: &Rule, mut findings: Vec<Finding>) ->
             [scope.span.clone()]
         .fill(true);
     }
-    let is_covered =
-        |place: &Place| covered.get(&place.path).is_some_and(|bytes| bytes[place.span.start]);
+    let is_covered = |location: &Location| {
+        covered.get(&location.path).is_some_and(|bytes| bytes[location.span.start])
+    };
     findings.retain(|finding| {
-        scopes.is_empty() || !is_covered(&finding.place) && finding.place != handoff.headline()
+        scopes.is_empty()
+            || !is_covered(&finding.location) && finding.location != handoff.title_location()
     });
     findings
 }

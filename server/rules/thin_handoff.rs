@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{Finding, Kind, Level, Role},
-    text::phrase::{counted, listed},
+    model::{Finding, HandoffKind, Level, Role},
+    text::phrase::{join_list, pluralize},
 };
 
 pub static RULE: Rule = Rule {
     name: "thin-handoff",
     level: Level::Warning,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "The handoff has fewer lines than its format asks for.",
     explanation: "\
 What a short handoff leaves out, the next worker has to find out again. The finding names the
@@ -26,12 +26,12 @@ A file does not say how large its session was, so set `tier` in `handoff.toml` o
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let tier = handoff.workspace.settings.tier;
-    let Some(length) = handoff.template.lengths.get(&tier) else { return Vec::new() };
-    let lines = handoff.length();
-    if lines >= length.minimum || handoff.kind != Kind::Regular || handoff.is_draft() {
+    let Some(length) = handoff.template.length_limits.get(&tier) else { return Vec::new() };
+    let lines = handoff.line_count();
+    if lines >= length.minimum || handoff.kind != HandoffKind::Regular || handoff.is_draft() {
         return Vec::new();
     }
     let mut sections = Vec::new();
@@ -51,7 +51,7 @@ fn check(context: &Context) -> Vec<Finding> {
         {
             let bodies = handoff
                 .sections_for(index)
-                .map(|s| handoff.document(&s.body).without_comments(&s.body.span));
+                .map(|s| handoff.document(&s.body).strip_comments(&s.body.span));
             let written: usize = bodies
                 .map(|body| body.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).count())
                 .sum();
@@ -61,18 +61,19 @@ fn check(context: &Context) -> Vec<Finding> {
     sections.sort_by_key(|(written, index, _)| (*written, *index));
     sections.truncate(3);
     let title = |index: usize| &handoff.template.sections[index].title;
-    let thinnest = listed(
+    let thinnest = join_list(
         sections.iter().map(|(written, index, _)| {
-            format!("\"{}\" ({})", title(*index), counted(*written, "line"))
+            format!("\"{}\" ({})", title(*index), pluralize(*written, "line"))
         }),
         "and",
     );
-    let has_tiers = handoff.template.lengths.values().any(|other| other.minimum != length.minimum);
+    let has_tiers =
+        handoff.template.length_limits.values().any(|other| other.minimum != length.minimum);
     let asker =
         if has_tiers { format!("the {} tier", tier.name()) } else { "its template".to_owned() };
     let problem = format!(
         "This handoff has {}, and {asker} asks for {}",
-        counted(lines, "line"),
+        pluralize(lines, "line"),
         length.minimum
     );
     let advice = if sections.is_empty() {
@@ -80,10 +81,11 @@ fn check(context: &Context) -> Vec<Finding> {
     } else {
         format!("Add to the thinnest sections: {thinnest}")
     };
-    let finding =
-        RULE.finding(&handoff.headline(), handoff.path().file_name()).saying(problem, advice);
+    let finding = RULE
+        .finding(&handoff.title_location(), handoff.path().file_name())
+        .with_message(problem, advice);
     vec![sections.iter().fold(finding, |f, (written, _, section)| {
-        f.related_to(section.heading.clone(), counted(*written, "line"))
+        f.with_related(section.heading.clone(), pluralize(*written, "line"))
     })]
 }
 
@@ -94,10 +96,11 @@ mod tests {
     #[test]
     fn the_minimum_is_enough_and_one_line_less_is_not() {
         assert_eq!(
-            Sandbox::new().with(&Link::first().of_length(150)).found("thin-handoff"),
+            Sandbox::new().with(&Link::first().of_length(150)).finding_summaries("thin-handoff"),
             [""; 0]
         );
-        let finding = Sandbox::new().with(&Link::first().of_length(149)).only("thin-handoff");
+        let finding =
+            Sandbox::new().with(&Link::first().of_length(149)).single_finding("thin-handoff");
         assert!(
             finding.problem.contains("149 lines")
                 && finding.advice.contains("\"Files Changed\" (1 line)"),
@@ -111,15 +114,21 @@ mod tests {
             "## Open Questions",
             &format!("{}## Open Questions", "\n<!-- x -->\n\n".repeat(9)),
         );
-        assert!(Sandbox::new().with(&padded).only("thin-handoff").problem.contains("149 lines"));
+        assert!(
+            Sandbox::new()
+                .with(&padded)
+                .single_finding("thin-handoff")
+                .problem
+                .contains("149 lines")
+        );
     }
 
     #[test]
     fn the_tier_is_a_setting() {
         let repo = Sandbox::new().with(&Link::first().of_length(100));
         repo.write("handoff.toml", "tier = 'light'");
-        assert_eq!(repo.found("thin-handoff"), [""; 0]);
+        assert_eq!(repo.finding_summaries("thin-handoff"), [""; 0]);
         repo.write("handoff.toml", "tier = 3");
-        assert!(repo.only("thin-handoff").problem.ends_with("asks for 500"));
+        assert!(repo.single_finding("thin-handoff").problem.ends_with("asks for 500"));
     }
 }

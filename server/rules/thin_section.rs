@@ -1,10 +1,12 @@
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{Content, Finding, Handoff, Kind, Level, Place, Section, Tier, Wants},
-    reading::{links::says_none, next_action},
+    model::{
+        Expectation, Finding, Handoff, HandoffKind, Level, Location, Section, SectionContent, Tier,
+    },
+    reading::{links::means_none, next_action},
     text::{
         markdown::{Block, BlockKind},
-        phrase::{counted, shortened},
+        phrase::{pluralize, truncate},
         regex,
     },
 };
@@ -12,7 +14,7 @@ use crate::{
 pub static RULE: Rule = Rule {
     name: "thin-section",
     level: Level::Info,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A section lacks the detail that makes it useful.",
     explanation: "\
 This is as much of an author's self-check as a program can judge:
@@ -30,36 +32,39 @@ for half as many.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let mut findings = Vec::new();
-    if handoff.kind != Kind::Regular || handoff.is_draft() {
+    if handoff.kind != HandoffKind::Regular || handoff.is_draft() {
         return findings;
     }
     for (index, spec) in handoff.template.sections.iter().enumerate() {
         let sections: Vec<_> =
-            handoff.sections_for(index).filter(|s| s.content == Content::Written).collect();
+            handoff.sections_for(index).filter(|s| s.content == SectionContent::Written).collect();
         let Some(first) = sections.first() else { continue };
-        let part =
-            Part { handoff: &handoff, sections: &sections, tier: handoff.workspace.settings.tier };
+        let part = SectionGroup {
+            handoff: &handoff,
+            sections: &sections,
+            tier: handoff.workspace.settings.tier,
+        };
         // One remark a section is enough to send the author back to it.
-        let lack = spec.wants.iter().find_map(|wants| part.lack(*wants));
-        findings.extend(lack.map(|(place, lack, advice)| {
-            RULE.finding(place.as_ref().unwrap_or(&first.heading), &spec.title)
-                .saying(format!("\"{}\" {lack}", spec.title), advice)
+        let lack = spec.expectations.iter().find_map(|wants| part.find_problem(*wants));
+        findings.extend(lack.map(|(location, lack, advice)| {
+            RULE.finding(location.as_ref().unwrap_or(&first.heading), &spec.title)
+                .with_message(format!("\"{}\" {lack}", spec.title), advice)
         }));
     }
     findings
 }
 
 /// One section of the template, which a split handoff may have in several pieces.
-struct Part<'a> {
+struct SectionGroup<'a> {
     handoff: &'a Handoff,
     sections: &'a [&'a Section],
     tier: Tier,
 }
 
-impl Part<'_> {
+impl SectionGroup<'_> {
     fn blocks(&self) -> impl Iterator<Item = (&str, &Block)> {
         self.sections.iter().flat_map(|section| {
             let document = self.handoff.document(&section.body);
@@ -71,47 +76,50 @@ impl Part<'_> {
         })
     }
 
-    fn count(&self, wanted: impl Fn(&BlockKind) -> bool) -> usize {
+    fn count_blocks(&self, wanted: impl Fn(&BlockKind) -> bool) -> usize {
         self.blocks().filter(|(_, block)| wanted(&block.kind)).count()
     }
 
-    fn entries(&self) -> usize {
+    fn count_entries(&self) -> usize {
         let is_entry = |(text, block): &(&str, &Block)| match block.kind {
             BlockKind::Item { .. } | BlockKind::TableRow => true,
             BlockKind::Paragraph => !text.trim_end_matches(['*', '_']).ends_with(':'),
             _ => false,
         };
-        self.blocks().filter(is_entry).count().max(self.count(|kind| *kind == BlockKind::Heading))
+        self.blocks()
+            .filter(is_entry)
+            .count()
+            .max(self.count_blocks(|kind| *kind == BlockKind::Heading))
     }
 
-    fn lack(&self, wants: Wants) -> Option<(Option<Place>, String, &'static str)> {
+    fn find_problem(&self, wants: Expectation) -> Option<(Option<Location>, String, &'static str)> {
         let says_none =
-            self.blocks().count() == 1 && self.blocks().all(|(text, _)| says_none(text));
+            self.blocks().count() == 1 && self.blocks().all(|(text, _)| means_none(text));
         let (lack, advice) = match wants {
-            Wants::Items(full) => {
+            Expectation::Items(full) => {
                 let (has, wanted) = (
-                    self.entries(),
+                    self.count_entries(),
                     if self.tier == Tier::Light { full.div_ceil(2) } else { full },
                 );
                 let lack =
-                    format!("has {}, where {wanted} or more are expected", counted(has, "point"));
+                    format!("has {}, where {wanted} or more are expected", pluralize(has, "point"));
                 (has < wanted && !says_none)
                     .then_some((lack, "Add what the next worker would have to find out again"))?
             }
-            Wants::Code => {
+            Expectation::Code => {
                 let is_here =
-                    |place| self.sections.iter().any(|section| section.body.contains(place));
+                    |location| self.sections.iter().any(|section| section.body.contains(location));
                 let in_prose = |(text, _): (&str, _)| {
                     regex!(r"(?-u)`|\w\.[a-z]{1,5}\b|[a-z](?:_[a-z]|[A-Z][a-z])").is_match(text)
                 };
-                let has_code = self.handoff.mentions.iter().any(|m| is_here(&m.place))
+                let has_code = self.handoff.mentions.iter().any(|m| is_here(&m.location))
                     || self.blocks().any(in_prose);
                 (!has_code).then_some((
                     "names no file or function".to_owned(),
                     "Say where in the code the work is",
                 ))?
             }
-            Wants::Numbers => {
+            Expectation::Numbers => {
                 let has_number = self.blocks().any(|(text, block)| {
                     block.kind != BlockKind::Heading && text.contains(char::is_numeric)
                 });
@@ -120,26 +128,26 @@ impl Part<'_> {
                     "Give the figures, before and after",
                 ))?
             }
-            Wants::Tables(wanted, tier) => {
-                let has = self.count(|kind| *kind == BlockKind::TableHead);
+            Expectation::Tables(wanted, tier) => {
+                let has = self.count_blocks(|kind| *kind == BlockKind::TableHead);
                 let lack = format!(
                     "has {}, and the {} tier asks for {wanted}",
-                    counted(has, "table"),
+                    pluralize(has, "table"),
                     tier.name()
                 );
                 (self.tier >= tier && has < wanted)
                     .then_some((lack, "Add the comparisons that the session made"))?
             }
-            Wants::ConcreteAction => {
+            Expectation::ConcreteAction => {
                 let action = self.sections.iter().find_map(|s| {
                     next_action::find(self.handoff.document(&s.body), &s.body.span)
                 })?;
                 let lack = format!(
                     "gives \"{}\" as the next action, which names nothing to do",
-                    shortened(&action.value, 60)
+                    truncate(&action.value, 60)
                 );
                 return is_vague(&action.value).then_some((
-                    Some(action.place),
+                    Some(action.location),
                     lack,
                     "Name the file, command or step to start with",
                 ));

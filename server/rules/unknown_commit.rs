@@ -1,13 +1,13 @@
-use super::{Context, Needs, Rule};
+use super::{Rule, RuleContext, RuleInput};
 use crate::{
     model::{Finding, Level},
-    text::{phrase::some_of, regex},
+    text::{phrase::join_truncated, regex},
 };
 
 pub static RULE: Rule = Rule {
     name: "unknown-commit",
     level: Level::Info,
-    needs: Needs::History,
+    input: RuleInput::History,
     summary: "The handoff cites a commit that this repository lacks.",
     explanation: "\
 It was never pushed, or a rebase or a squash replaced it, or the id is invented. The handoff's own commit
@@ -16,9 +16,9 @@ one finding. A shallow clone is not judged.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let (handoff, repo) = (context.handoff, &context.handoff.workspace.repo);
-    let Some(history) = repo.history.as_ref().filter(|_| repo.gap.is_none()) else {
+    let Some(history) = repo.history.as_ref().filter(|_| repo.missing_history.is_none()) else {
         return Vec::new();
     };
     let cited = regex!(r#"(?i-u)(commits?[*_:=`"' ]{1,8})?\b([0-9a-f]{7,40}|[0-9a-f]{64})\b"#);
@@ -32,19 +32,19 @@ fn check(context: &Context) -> Vec<Finding> {
                     && text.contains(char::is_numeric)
                     && text.contains(char::is_alphabetic)
                     && !document.outline.is_fenced(id.start())
-                    && !regex!(r"(?i)://|upstream").is_match(document.line_near(&id.range()))
+                    && !regex!(r"(?i)://|upstream").is_match(document.context_text(&id.range()))
             };
             if (handoff.commit.as_ref() == Some(&text) || is_of_prose())
                 && seen.insert(text.clone())
-                && history.lacks(&text)
+                && history.is_missing_object(&text)
             {
-                unknown.push((text, document.place(id.range())));
+                unknown.push((text, document.location(id.range())));
             }
         }
     }
-    let finding = unknown.first().map(|(id, place)| {
-        let ids = some_of(unknown.iter().map(|(id, _)| id), 5);
-        RULE.finding(place, id).saying(
+    let finding = unknown.first().map(|(id, location)| {
+        let ids = join_truncated(unknown.iter().map(|(id, _)| id), 5);
+        RULE.finding(location, id).with_message(
             format!("This repository has no commit {ids}"),
             "Fetch it, or cite the commit that took its place",
         )
@@ -69,9 +69,9 @@ mod tests {
             &aside[..8]
         );
         repo.write("HANDOFF.md", &quiet);
-        assert_eq!(repo.found("unknown-commit"), [""; 0]);
+        assert_eq!(repo.finding_summaries("unknown-commit"), [""; 0]);
         repo.write("HANDOFF.md", quiet.replace(&first, "1234567") + "\nAlso commit `9f8e7d6`.\n");
-        let problem = repo.only("unknown-commit").problem;
+        let problem = repo.single_finding("unknown-commit").problem;
         assert_eq!(problem, "This repository has no commit 1234567 and 9f8e7d6");
     }
 }

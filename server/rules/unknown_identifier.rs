@@ -1,15 +1,15 @@
 use rustc_hash::FxHashMap;
 
-use super::{Context, Needs, Rule, staleness};
+use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
-    evidence::{Unknown, Verdict},
-    model::{Finding, Level, Mention, Role, Safety, Target},
+    evidence::{Absence, Presence},
+    model::{Finding, Level, Mention, Role, Safety, SymbolRef},
 };
 
 pub static RULE: Rule = Rule {
     name: "unknown-identifier",
     level: Level::Info,
-    needs: Needs::Code,
+    input: RuleInput::Code,
     summary: "A name or path is not in the repository, and was not when the handoff was written.",
     explanation: "\
 It may be mistyped or misremembered, or it may belong to a library, so this is info. It is a
@@ -27,14 +27,14 @@ Without git, or in a shallow clone, names that were removed are reported by this
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
-    let mut worst: FxHashMap<&Target, (Level, &Mention, &Unknown)> = FxHashMap::default();
+fn check(context: &RuleContext) -> Vec<Finding> {
+    let mut worst: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
     for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
-        if let Verdict::NeverThere(unknown) = context.evidence.verdict(&context.handoff, mention) {
+        if let Presence::Never(unknown) = context.evidence.presence(&context.handoff, mention) {
             let is_fact =
                 !matches!(mention.role, Role::History | Role::NextSteps | Role::Questions);
             let level = match &unknown.absent_from {
-                _ if !context.live => Level::Hint,
+                _ if !context.is_live => Level::Hint,
                 Some(_) if is_fact => Level::Warning,
                 _ => Level::Info,
             };
@@ -45,33 +45,40 @@ fn check(context: &Context) -> Vec<Finding> {
     }
     worst
         .into_values()
-        .map(|(level, mention, unknown)| finding(context, level, mention, unknown))
+        .map(|(level, mention, unknown)| build_finding(context, level, mention, unknown))
         .collect()
 }
 
-fn finding(context: &Context, level: Level, mention: &Mention, unknown: &Unknown) -> Finding {
+fn build_finding(
+    context: &RuleContext,
+    level: Level,
+    mention: &Mention,
+    unknown: &Absence,
+) -> Finding {
     let name = mention.target.text();
     let absence = match (&unknown.absent_from, &mention.target) {
         (Some(file), _) => format!("`{name}` is not in {file}, or anywhere else in the code"),
-        (None, Target::Name(_)) => format!("`{name}` is not in the code"),
-        (None, Target::Path(_)) => format!("`{name}` is not in the repository"),
+        (None, SymbolRef::Name(_)) => format!("`{name}` is not in the code"),
+        (None, SymbolRef::Path(_)) => format!("`{name}` is not in the repository"),
     };
-    let problem = match &unknown.removal {
-        Some(removal) => format!("{absence}: {} removed it", staleness::change(removal)),
-        None if !context.handoff.workspace.repo.has_whole_history() => absence,
+    let problem = match &unknown.old_removal {
+        Some(removal) => format!("{absence}: {} removed it", staleness::describe_removal(removal)),
+        None if !context.handoff.workspace.repo.has_full_history() => absence,
         None => format!("{absence}, and was not when this was written"),
     };
-    let commit = unknown.removal.as_ref().and_then(staleness::commit_id);
-    let finding = Finding { commit, ..RULE.finding(&mention.place, name).at_level(level) };
-    if unknown.removal.is_some() {
-        return finding.saying(problem, "Update the line, or say that it was removed");
+    let commit = unknown.old_removal.as_ref().and_then(staleness::commit_id);
+    let finding = Finding { commit, ..RULE.finding(&mention.location, name).with_level(level) };
+    if unknown.old_removal.is_some() {
+        return finding.with_message(problem, "Update the line, or say that it was removed");
     }
     match &context.handoff.workspace.repo.work_tree.near_match(&mention.target) {
         Some(near) => finding
-            .saying(problem, format!("Did you mean `{near}`?"))
-            .replaced_with(near, Safety::Suggested),
-        None => finding
-            .saying(problem, "Correct it, unless it is planned or from outside the repository"),
+            .with_message(problem, format!("Did you mean `{near}`?"))
+            .with_replacement(near, Safety::Suggested),
+        None => finding.with_message(
+            problem,
+            "Correct it, unless it is planned or from outside the repository",
+        ),
     }
 }
 
@@ -79,7 +86,7 @@ fn finding(context: &Context, level: Level, mention: &Mention, unknown: &Unknown
 mod tests {
     use crate::testing::Sandbox;
 
-    fn about_code(text: &str) -> Sandbox {
+    fn repo_with_handoff(text: &str) -> Sandbox {
         let repo = Sandbox::new();
         repo.write("src/store.ts", "// Like IndexedStore.\nexport function loadTokens() {}\n");
         repo.write(".gitignore", "dist/\n");
@@ -90,14 +97,14 @@ mod tests {
 
     #[test]
     fn a_slip_is_reported_once_with_its_near_match() {
-        let finding =
-            about_code("`laodTokens` works. Call `laodTokens` first.").only("unknown-identifier");
+        let finding = repo_with_handoff("`laodTokens` works. Call `laodTokens` first.")
+            .single_finding("unknown-identifier");
         assert_eq!(
             (finding.level.name(), &*finding.advice),
             ("info", "Did you mean `loadTokens`?")
         );
         assert_eq!(
-            about_code("See `src/stoer.ts`.").only("unknown-identifier").advice,
+            repo_with_handoff("See `src/stoer.ts`.").single_finding("unknown-identifier").advice,
             "Did you mean `src/store.ts`?"
         );
     }
@@ -105,7 +112,8 @@ mod tests {
     #[test]
     fn a_name_that_is_said_to_be_in_a_file_is_a_warning() {
         assert_eq!(
-            about_code("`dropTokens` in `src/store.ts` empties it.").found("unknown-identifier"),
+            repo_with_handoff("`dropTokens` in `src/store.ts` empties it.")
+                .finding_summaries("unknown-identifier"),
             ["warning dropTokens"]
         );
     }
@@ -119,15 +127,20 @@ mod tests {
             "It works as `IndexedStore` does.",
             "The build writes `dist/store.js`.",
         ] {
-            assert_eq!(about_code(text).found("unknown-identifier"), [""; 0], "{text}");
+            assert_eq!(
+                repo_with_handoff(text).finding_summaries("unknown-identifier"),
+                [""; 0],
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_handoff_about_code_outside_git_gets_one_note() {
-        let report =
-            about_code(&(0..9).map(|n| format!("- `shaderPass{n}` works.\n")).collect::<String>())
-                .check();
+        let report = repo_with_handoff(
+            &(0..9).map(|n| format!("- `shaderPass{n}` works.\n")).collect::<String>(),
+        )
+        .check();
         assert_eq!((report.findings.len(), report.skipped.len()), (0, 1));
     }
 }

@@ -4,13 +4,13 @@ use super::regex;
 
 /// Its words and operators, a space apart. What formatters add and take away is left out: brackets,
 /// commas, semicolons and the kind of quotes.
-pub fn tokens(code: &str) -> String {
+pub fn normalize(code: &str) -> String {
     let tokens = regex!(r#"[\p{L}\p{N}_]+|[^\s(){},;"'`\\]"#).find_iter(code);
     tokens.map(|token| token.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 /// The items of the list that `text` opens with `(`, and what follows it.
-pub fn parenthesised(text: &str) -> Option<(Vec<&str>, &str)> {
+pub fn parse_paren_list(text: &str) -> Option<(Vec<&str>, &str)> {
     let (mut items, mut start, mut depth) = (Vec::new(), 1, 0);
     for (at, c) in text.char_indices().take_while(|_| text.starts_with('(')).take(4000) {
         let is_arrow = c == '>' && text[..at].ends_with(['-', '=']);
@@ -31,7 +31,7 @@ pub fn parenthesised(text: &str) -> Option<(Vec<&str>, &str)> {
 }
 
 /// The number, string or flag that `text` opens with, in one spelling, and what follows it.
-pub fn literal(text: &str) -> Option<(String, &str)> {
+pub fn parse_literal(text: &str) -> Option<(String, &str)> {
     let pattern = regex!(
         r#"(?x-u)^(?:(?<number>-?[0-9][0-9_]*(?:\.[0-9_]+)?(?:[eE]-?[0-9]+)?)(?:[iuf](?:[0-9]+|size)|[fFlLuU])?\b
         |(?<hex>0x[0-9a-fA-F_]+)|(?u:"(?<double>[^"\n]*)"|'(?<single>[^'\n]*)')|(?<flag>(?i)true|false)\b)"#

@@ -5,15 +5,15 @@ use jiff::civil::Date;
 use super::regex;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum DateProblem {
+pub enum DateError {
     NotADate,
-    NotInCalendar,
+    OutOfRange,
     /// Day and month could be either way round.
     Ambiguous(Date, Date),
 }
 
 /// The first date in `text`.
-pub fn find_date(text: &str) -> Result<Date, DateProblem> {
+pub fn find_date(text: &str) -> Result<Date, DateError> {
     let pattern = regex!(
         r"(?xi)(?:^|[^0-9])(?:
             (?<year>[0-9]{4})(?:[-/.‐‑–]\ ?|[年년]\ ?)(?<month>[0-9]{1,2})(?:[-/.‐‑–]\ ?|[月월]\ ?)(?<day>[0-9]{1,2})
@@ -24,34 +24,34 @@ pub fn find_date(text: &str) -> Result<Date, DateProblem> {
               (?:[0-9]{1,2}(?:st|nd|rd|th)?,?\ )?[0-9]{4})
         )(?:[^0-9]|$)"
     );
-    let found = pattern.captures(text).ok_or(DateProblem::NotADate)?;
+    let found = pattern.captures(text).ok_or(DateError::NotADate)?;
     let part = |name| found.name(name).map(|part| part.as_str());
     if let (Some(year), Some(month), Some(day)) = (part("year"), part("month"), part("day")) {
-        return calendar(year, month, day);
+        return parse_ymd(year, month, day);
     }
     if let Some(packed) = part("packed") {
-        return calendar(&packed[..4], &packed[4..6], &packed[6..]).or(Err(DateProblem::NotADate));
+        return parse_ymd(&packed[..4], &packed[4..6], &packed[6..]).or(Err(DateError::NotADate));
     }
     if let (Some(written), Some(name)) = (part("written"), part("name")) {
         let months = "jan feb mar apr may jun jul aug sep oct nov dec";
-        let month = months.find(&name.to_lowercase()).ok_or(DateProblem::NotADate)? / 4 + 1;
+        let month = months.find(&name.to_lowercase()).ok_or(DateError::NotADate)? / 4 + 1;
         let numbers: Vec<_> =
             written.split(|c: char| !c.is_ascii_digit()).filter(|n| !n.is_empty()).collect();
         return match numbers[..] {
-            [day, year] => calendar(year, &month.to_string(), day),
-            _ => Err(DateProblem::NotADate),
+            [day, year] => parse_ymd(year, &month.to_string(), day),
+            _ => Err(DateError::NotADate),
         };
     }
     let (first, second, year) = (&found["first"], &found["second"], &found["last"]);
-    match (calendar(year, second, first), calendar(year, first, second)) {
+    match (parse_ymd(year, second, first), parse_ymd(year, first, second)) {
         // Only the day-first countries write dots.
-        (Ok(a), Ok(b)) if a != b && part("mark") != Some(".") => Err(DateProblem::Ambiguous(a, b)),
+        (Ok(a), Ok(b)) if a != b && part("mark") != Some(".") => Err(DateError::Ambiguous(a, b)),
         (day_first, month_first) => day_first.or(month_first),
     }
 }
 
-fn calendar(year: &str, month: &str, day: &str) -> Result<Date, DateProblem> {
-    format!("{year}-{month:0>2}-{day:0>2}").parse().or(Err(DateProblem::NotInCalendar))
+fn parse_ymd(year: &str, month: &str, day: &str) -> Result<Date, DateError> {
+    format!("{year}-{month:0>2}-{day:0>2}").parse().or(Err(DateError::OutOfRange))
 }
 
 #[cfg(test)]
@@ -82,9 +82,9 @@ mod tests {
 
     #[test]
     fn a_doubtful_date_is_not_guessed() {
-        let both = DateProblem::Ambiguous(date(2026, 2, 1), date(2026, 1, 2));
+        let both = DateError::Ambiguous(date(2026, 2, 1), date(2026, 1, 2));
         assert_eq!(find_date("01/02/2026"), Err(both));
-        assert_eq!(find_date("2026-02-30"), Err(DateProblem::NotInCalendar));
-        assert_eq!(find_date("yesterday"), Err(DateProblem::NotADate));
+        assert_eq!(find_date("2026-02-30"), Err(DateError::OutOfRange));
+        assert_eq!(find_date("yesterday"), Err(DateError::NotADate));
     }
 }

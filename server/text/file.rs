@@ -10,7 +10,7 @@ use super::limits;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
-    Utf8WithMark,
+    Utf8Bom,
     Utf16Le,
     Utf16Be,
 }
@@ -20,7 +20,7 @@ impl Encoding {
         let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
         match self {
             Self::Utf8 => text.into(),
-            Self::Utf8WithMark => format!("\u{feff}{text}").into(),
+            Self::Utf8Bom => format!("\u{feff}{text}").into(),
             Self::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
             Self::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
         }
@@ -38,12 +38,12 @@ impl TextFile {
     pub fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is not a regular file");
-        limits::of_size(metadata.len())?;
-        Self::of(&fs::read(path)?)
+        limits::check_size(metadata.len())?;
+        Self::from_bytes(&fs::read(path)?)
     }
 
-    pub fn of(bytes: &[u8]) -> Result<Self> {
-        limits::of_size(bytes.len() as u64)?;
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        limits::check_size(bytes.len() as u64)?;
         let file = Self::decode(bytes);
         ensure!(
             !file.text.contains('\0'),
@@ -57,7 +57,7 @@ impl TextFile {
         let encoding = match found {
             _ if found == UTF_16LE => Encoding::Utf16Le,
             _ if found == UTF_16BE => Encoding::Utf16Be,
-            _ if text.len() < bytes.len() => Encoding::Utf8WithMark,
+            _ if text.len() < bytes.len() => Encoding::Utf8Bom,
             _ => Encoding::Utf8,
         };
         Self { text: text.into_owned(), encoding: (!lossy).then_some(encoding) }
@@ -70,7 +70,7 @@ mod tests {
 
     #[test]
     fn every_encoding_survives_a_round_trip() {
-        for encoding in [Utf8, Utf8WithMark, Utf16Le, Utf16Be] {
+        for encoding in [Utf8, Utf8Bom, Utf16Le, Utf16Be] {
             let file = TextFile::decode(&encoding.encode("Größe 🙂\r\n"));
             assert_eq!((file.text.as_str(), file.encoding), ("Größe 🙂\r\n", Some(encoding)));
         }

@@ -2,7 +2,7 @@
 
 use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged, parse_to_ast};
 
-use super::{Span, regex, shifted};
+use super::{Span, regex, shift_span};
 
 #[derive(Debug)]
 pub struct Node {
@@ -13,11 +13,11 @@ pub struct Node {
 #[derive(Debug)]
 pub enum Value {
     Object(Vec<Member>),
-    List(Vec<Node>),
-    Text(String),
+    Array(Vec<Node>),
+    String(String),
     /// As written, but `1.0` is `1`.
     Number(String),
-    Flag(bool),
+    Bool(bool),
     Null,
 }
 
@@ -51,7 +51,7 @@ pub fn parse(whole: &str) -> Result<Node, SyntaxError> {
     match parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default()) {
         Ok(parsed) => Ok(parsed
             .value
-            .map_or(Node { span: 0..0, value: Value::Null }, |value| node(value, mark))),
+            .map_or(Node { span: 0..0, value: Value::Null }, |value| convert_node(value, mark))),
         Err(error) => Err(SyntaxError {
             offset: mark + error.range().start,
             message: error.kind().to_string(),
@@ -60,7 +60,7 @@ pub fn parse(whole: &str) -> Result<Node, SyntaxError> {
 }
 
 /// For input that is taken whole: a repeated key would lose its first value.
-pub fn value(text: &str) -> anyhow::Result<serde_json::Value> {
+pub fn parse_strict(text: &str) -> anyhow::Result<serde_json::Value> {
     let value = serde_json::from_str(text)?;
     for (_, node) in parse(text).iter().flat_map(Node::walk) {
         let mut seen = rustc_hash::FxHashSet::default();
@@ -72,12 +72,12 @@ pub fn value(text: &str) -> anyhow::Result<serde_json::Value> {
 }
 
 /// From a program in JavaScript, whose strings may hold half a surrogate pair.
-pub fn message(text: &str) -> serde_json::Result<serde_json::Value> {
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+pub fn parse_lossy(text: &str) -> serde_json::Result<serde_json::Value> {
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&replace_lone_surrogates(text)))
 }
 
 /// U+FFFD is as long as what it replaces, so positions stay in step.
-fn without_lone_surrogates(json: &str) -> String {
+fn replace_lone_surrogates(json: &str) -> String {
     let escapes = regex!(
         r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})|\\\\"
     );
@@ -87,12 +87,12 @@ fn without_lone_surrogates(json: &str) -> String {
     escapes.replace_all(json, mend).into_owned()
 }
 
-fn node(value: ast::Value, by: usize) -> Node {
-    let span = |range: jsonc_parser::common::Range| shifted(range.start..range.end, by);
+fn convert_node(value: ast::Value, by: usize) -> Node {
+    let span = |range: jsonc_parser::common::Range| shift_span(range.start..range.end, by);
     let member = |property: ast::ObjectProp| Member {
         key_span: span(property.name.range()),
         key: property.name.into_string(),
-        node: node(property.value, by),
+        node: convert_node(property.value, by),
     };
     Node {
         span: span(value.range()),
@@ -100,14 +100,14 @@ fn node(value: ast::Value, by: usize) -> Node {
             ast::Value::Object(object) => {
                 Value::Object(object.properties.into_iter().map(member).collect())
             }
-            ast::Value::Array(array) => {
-                Value::List(array.elements.into_iter().map(|item| node(item, by)).collect())
-            }
-            ast::Value::StringLit(text) => Value::Text(text.value.into_owned()),
+            ast::Value::Array(array) => Value::Array(
+                array.elements.into_iter().map(|item| convert_node(item, by)).collect(),
+            ),
+            ast::Value::StringLit(text) => Value::String(text.value.into_owned()),
             ast::Value::NumberLit(number) => {
                 Value::Number(number.value.strip_suffix(".0").unwrap_or(number.value).to_owned())
             }
-            ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
+            ast::Value::BooleanLit(flag) => Value::Bool(flag.value),
             ast::Value::NullKeyword(_) => Value::Null,
         },
     }
@@ -119,7 +119,7 @@ impl Node {
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Value::List(items) = &self.value { items } else { &[] }
+        if let Value::Array(items) = &self.value { items } else { &[] }
     }
 
     /// Of a repeated key, the last, as most readers have it.
@@ -128,22 +128,22 @@ impl Node {
     }
 
     /// The node that these keys lead to.
-    pub fn at(&self, keys: &[&str]) -> Option<&Self> {
+    pub fn get_path(&self, keys: &[&str]) -> Option<&Self> {
         keys.iter().try_fold(self, |node, key| node.get(key))
     }
 
     /// A string or a number.
-    pub fn scalar(&self) -> Option<&str> {
-        if let Value::Text(text) | Value::Number(text) = &self.value { Some(text) } else { None }
+    pub fn as_scalar(&self) -> Option<&str> {
+        if let Value::String(text) | Value::Number(text) = &self.value { Some(text) } else { None }
     }
 
     /// Empty where the member is absent or no scalar.
-    pub fn text(&self, key: &str) -> &str {
-        self.get(key).and_then(Self::scalar).unwrap_or("")
+    pub fn get_str(&self, key: &str) -> &str {
+        self.get(key).and_then(Self::as_scalar).unwrap_or("")
     }
 
     /// Empty where the member is absent or no list.
-    pub fn list(&self, key: &str) -> &[Self] {
+    pub fn get_array(&self, key: &str) -> &[Self] {
         self.get(key).map_or(&[], Self::items)
     }
 

@@ -3,19 +3,19 @@
 use super::{
     json::{self, Value},
     markdown::{Block, BlockKind, Inline, InlineKind, Outline},
-    regex, shifted,
+    regex, shift_span,
 };
 
 pub fn is_path_key(key: &str) -> bool {
     matches!(key, "file" | "files" | "path" | "paths" | "phase_dir")
 }
 
-pub fn outline(text: &str) -> Outline {
+pub fn parse(text: &str) -> Outline {
     let tree = json::parse(text);
     let strings = tree
         .iter()
         .flat_map(|root| root.walk())
-        .filter(|(_, node)| matches!(node.value, Value::Text(_)));
+        .filter(|(_, node)| matches!(node.value, Value::String(_)));
     let mut outline = Outline::default();
     for (key, node) in strings {
         let span = node.span.start + 1..node.span.end - 1;
@@ -24,7 +24,7 @@ pub fn outline(text: &str) -> Outline {
             continue;
         }
         let is_path = is_path_key(key);
-        let inline = |kind, span| Inline { kind, span, struck_out: false };
+        let inline = |kind, span| Inline { kind, span, strikethrough: false };
         // An escape parts two words.
         let pieces = regex!(r"`(?<code>[^`]+)`|\\(?:u[0-9a-fA-F]{4}|.)|(?<text>[^`\\]+)")
             .captures_iter(&text[span.clone()]);
@@ -32,11 +32,11 @@ pub fn outline(text: &str) -> Outline {
             let code = piece.name("code").map(|code| (InlineKind::Code, code));
             let (kind, found) =
                 code.or(piece.name("text").map(|words| (InlineKind::Text, words)))?;
-            Some(inline(kind, shifted(found.range(), span.start)))
+            Some(inline(kind, shift_span(found.range(), span.start)))
         });
         let inlines =
             if is_path { vec![inline(InlineKind::Code, span.clone())] } else { inlines.collect() };
-        outline.blocks.push(Block { kind: BlockKind::Value, span, inlines });
+        outline.blocks.push(Block { kind: BlockKind::JsonString, span, inlines });
     }
     outline.json = Some(tree);
     outline

@@ -11,7 +11,7 @@ const MAX_OBJECTS: usize = 2_000;
 const MAX_COMMENTS: usize = 2_000;
 const MAX_NESTING: usize = 100;
 
-pub fn of_size(bytes: u64) -> Result<()> {
+pub fn check_size(bytes: u64) -> Result<()> {
     ensure!(
         bytes <= MAX_BYTES,
         "it is larger than the limit of {} MiB; move its data to another file",
@@ -21,8 +21,8 @@ pub fn of_size(bytes: u64) -> Result<()> {
 }
 
 /// Counts without parsing, so that a refusal is quick.
-pub fn of_handoff(text: &str) -> Result<()> {
-    of_size(text.len() as u64)?;
+pub fn check_handoff(text: &str) -> Result<()> {
+    check_size(text.len() as u64)?;
     let lines = || text.split(if text.contains('\n') { '\n' } else { '\r' });
     let nesting = |line: &str| {
         let marks =

@@ -3,13 +3,13 @@
 use super::Span;
 
 #[derive(Debug)]
-pub struct Lines {
+pub struct LineIndex {
     /// Each line without its line end. A text that ends in one has an empty last line.
     spans: Vec<Span>,
     newline: &'static str,
 }
 
-impl Lines {
+impl LineIndex {
     pub fn new(text: &str) -> Self {
         let bytes = text.as_bytes();
         let (mut spans, mut start, mut newline) = (Vec::new(), 0, None);
@@ -31,12 +31,12 @@ impl Lines {
     }
 
     /// The line, from 0, that holds `offset`.
-    pub fn index_of(&self, offset: usize) -> usize {
+    pub fn line_of(&self, offset: usize) -> usize {
         self.spans.partition_point(|line| line.start <= offset) - 1
     }
 
-    pub fn around(&self, offset: usize) -> Span {
-        self.spans[self.index_of(offset)].clone()
+    pub fn span_at(&self, offset: usize) -> Span {
+        self.spans[self.line_of(offset)].clone()
     }
 
     pub fn get(&self, index: usize) -> Option<Span> {
@@ -44,8 +44,8 @@ impl Lines {
     }
 
     /// The lines that overlap `span`, cut to it.
-    pub fn within(&self, span: Span) -> impl Iterator<Item = Span> + '_ {
-        self.spans[self.index_of(span.start)..]
+    pub fn spans_in(&self, span: Span) -> impl Iterator<Item = Span> + '_ {
+        self.spans[self.line_of(span.start)..]
             .iter()
             .take_while(move |line| line.start < span.end)
             .map(move |line| line.start.max(span.start)..line.end.min(span.end).max(span.start))
@@ -58,7 +58,7 @@ impl Lines {
 
     /// Line and column from 1, the column in characters.
     pub fn line_and_column(&self, text: &str, offset: usize) -> (usize, usize) {
-        let line = self.index_of(offset);
+        let line = self.line_of(offset);
         (line + 1, text[self.spans[line].start..offset].chars().count() + 1)
     }
 }
@@ -70,8 +70,8 @@ mod tests {
     #[test]
     fn all_three_line_ends_end_a_line_and_nothing_else_does() {
         let text = "a\r\nb\rc\u{2028}é\nd";
-        let lines = Lines::new(text);
-        let all: Vec<_> = lines.within(0..text.len()).map(|line| &text[line]).collect();
+        let lines = LineIndex::new(text);
+        let all: Vec<_> = lines.spans_in(0..text.len()).map(|line| &text[line]).collect();
         assert_eq!(all, ["a", "b", "c\u{2028}é", "d"]);
         assert_eq!(lines.line_and_column(text, text.find('é').unwrap()), (3, 3));
         assert_eq!(lines.newline(), "\r\n");

@@ -50,14 +50,14 @@ pub enum BlockKind {
         language: String,
     },
     /// A string of a JSON text.
-    Value,
+    JsonString,
 }
 
 #[derive(Debug)]
 pub struct Inline {
     pub kind: InlineKind,
     pub span: Span,
-    pub struck_out: bool,
+    pub strikethrough: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +66,7 @@ pub enum InlineKind {
     /// A code span, without its backticks.
     Code,
     /// Where a link leads.
-    Destination,
+    LinkTarget,
 }
 
 impl Outline {
@@ -79,7 +79,7 @@ impl Outline {
         // An editor may leave the byte order mark in its buffer.
         let mark = text.len() - text.trim_start_matches('\u{feff}').len();
         let start = front_matter.as_ref().map_or(mark, |found| found.get_match().end());
-        let mut builder = Builder { text, ..Builder::default() };
+        let mut builder = OutlineBuilder { text, ..OutlineBuilder::default() };
         builder.outline.front_matter = front_matter.and_then(|found| Some(found.get(1)?.range()));
         // The parser ends a fence's lines at LF alone. The copy has the same offsets.
         let body: String = if text.contains('\n') {
@@ -96,7 +96,7 @@ impl Outline {
         };
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
         for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
-            builder.take(event, super::shifted(span, start));
+            builder.handle_event(event, super::shift_span(span, start));
         }
         builder.outline
     }
@@ -147,18 +147,18 @@ impl Outline {
 }
 
 #[derive(Default)]
-struct Builder<'a> {
+struct OutlineBuilder<'a> {
     text: &'a str,
     outline: Outline,
     /// Whether inline events belong to the last block.
-    open: bool,
+    in_block: bool,
     list_depth: usize,
-    item_starts: bool,
-    struck_out: bool,
+    at_item_start: bool,
+    strikethrough: bool,
 }
 
-impl Builder<'_> {
-    fn take(&mut self, event: Event, span: Span) {
+impl OutlineBuilder<'_> {
+    fn handle_event(&mut self, event: Event, span: Span) {
         match event {
             Event::Start(Tag::Heading { level, .. }) => {
                 let span = trim_span(self.text, span);
@@ -167,9 +167,9 @@ impl Builder<'_> {
                 let accident = !source.starts_with('#')
                     && (source.lines().count() > 2 || source.contains([':', '`']));
                 if accident {
-                    return self.begin(BlockKind::Paragraph, span.start);
+                    return self.start_block(BlockKind::Paragraph, span.start);
                 }
-                self.begin(BlockKind::Heading, span.start);
+                self.start_block(BlockKind::Heading, span.start);
                 let level = level as usize;
                 self.outline.headings.push(Heading { level, title: String::new(), span });
             }
@@ -181,29 +181,29 @@ impl Builder<'_> {
                     }
                     CodeBlockKind::Indented => (String::new(), span.start),
                 };
-                self.begin(BlockKind::Fence { language }, start);
+                self.start_block(BlockKind::Fence { language }, start);
             }
-            Event::Start(Tag::TableHead) => self.begin(BlockKind::TableHead, span.start),
-            Event::Start(Tag::TableRow) => self.begin(BlockKind::TableRow, span.start),
-            Event::Start(Tag::HtmlBlock) => self.html_block(span),
+            Event::Start(Tag::TableHead) => self.start_block(BlockKind::TableHead, span.start),
+            Event::Start(Tag::TableRow) => self.start_block(BlockKind::TableRow, span.start),
+            Event::Start(Tag::HtmlBlock) => self.push_html_block(span),
             Event::Start(Tag::List(_)) => {
-                (self.list_depth, self.open) = (self.list_depth + 1, false)
+                (self.list_depth, self.in_block) = (self.list_depth + 1, false)
             }
             Event::End(TagEnd::List(_)) => self.list_depth -= 1,
-            Event::Start(Tag::Item) => (self.item_starts, self.open) = (true, false),
-            Event::Start(Tag::Paragraph) => self.open = false,
-            Event::End(TagEnd::Item) => (self.item_starts, self.open) = (false, false),
+            Event::Start(Tag::Item) => (self.at_item_start, self.in_block) = (true, false),
+            Event::Start(Tag::Paragraph) => self.in_block = false,
+            Event::End(TagEnd::Item) => (self.at_item_start, self.in_block) = (false, false),
             Event::End(
                 TagEnd::Paragraph
                 | TagEnd::Heading(_)
                 | TagEnd::CodeBlock
                 | TagEnd::TableHead
                 | TagEnd::TableRow,
-            ) => self.open = false,
-            Event::Start(Tag::Strikethrough) => self.struck_out = true,
-            Event::End(TagEnd::Strikethrough) => self.struck_out = false,
+            ) => self.in_block = false,
+            Event::Start(Tag::Strikethrough) => self.strikethrough = true,
+            Event::End(TagEnd::Strikethrough) => self.strikethrough = false,
             Event::Start(Tag::Link { dest_url, .. }) => {
-                self.cover(&span);
+                self.extend_block(&span);
                 let source = &self.text[span.clone()];
                 let start = ["(", "(<"].into_iter().find_map(|opening| {
                     Some(
@@ -211,43 +211,50 @@ impl Builder<'_> {
                     )
                 });
                 if let Some(start) = start {
-                    self.inline(InlineKind::Destination, start..start + dest_url.len(), "");
+                    self.push_inline(InlineKind::LinkTarget, start..start + dest_url.len(), "");
                 }
             }
-            Event::Start(Tag::Strong | Tag::Emphasis) => self.cover(&span),
+            Event::Start(Tag::Strong | Tag::Emphasis) => self.extend_block(&span),
             Event::Text(shown) => {
                 let in_tag = self.text[..span.start].ends_with("<code>");
-                self.inline(if in_tag { InlineKind::Code } else { InlineKind::Text }, span, &shown);
+                self.push_inline(
+                    if in_tag { InlineKind::Code } else { InlineKind::Text },
+                    span,
+                    &shown,
+                );
             }
             Event::Code(shown) => {
-                self.cover(&span);
+                self.extend_block(&span);
                 let ticks = self.text[span.clone()].bytes().take_while(|b| *b == b'`').count();
                 let inner = trim_span(self.text, span.start + ticks..span.end - ticks);
-                self.inline(InlineKind::Code, inner, &shown);
+                self.push_inline(InlineKind::Code, inner, &shown);
             }
             Event::InlineHtml(html) if html.starts_with("<!--") => self.outline.comments.push(span),
             _ => {}
         }
     }
 
-    fn begin(&mut self, kind: BlockKind, start: usize) {
+    fn start_block(&mut self, kind: BlockKind, start: usize) {
         self.outline.blocks.push(Block { kind, span: start..start, inlines: Vec::new() });
-        (self.open, self.item_starts) = (true, false);
+        (self.in_block, self.at_item_start) = (true, false);
     }
 
     /// Makes the open block reach over `span`, and opens one if none is.
-    fn cover(&mut self, span: &Span) {
-        if !self.open {
+    fn extend_block(&mut self, span: &Span) {
+        if !self.in_block {
             let item = BlockKind::Item { depth: self.list_depth };
-            self.begin(if self.item_starts { item } else { BlockKind::Paragraph }, span.start);
+            self.start_block(
+                if self.at_item_start { item } else { BlockKind::Paragraph },
+                span.start,
+            );
         }
         if let Some(block) = self.outline.blocks.last_mut() {
             block.span.end = block.span.end.max(span.end);
         }
     }
 
-    fn inline(&mut self, kind: InlineKind, span: Span, shown: &str) {
-        self.cover(&span);
+    fn push_inline(&mut self, kind: InlineKind, span: Span, shown: &str) {
+        self.extend_block(&span);
         let Some(block) = self.outline.blocks.last_mut() else { return };
         if let (BlockKind::Heading, Some(heading)) = (&block.kind, self.outline.headings.last_mut())
         {
@@ -257,34 +264,34 @@ impl Builder<'_> {
             // The parser cuts text at each `_` and `[` that turns out to be no markup.
             Some(last)
                 if kind == InlineKind::Text
-                    && last.kind != InlineKind::Destination
+                    && last.kind != InlineKind::LinkTarget
                     && last.span.end == span.start =>
             {
                 last.span.end = span.end;
             }
-            _ => block.inlines.push(Inline { kind, span, struck_out: self.struck_out }),
+            _ => block.inlines.push(Inline { kind, span, strikethrough: self.strikethrough }),
         }
     }
 
     /// Text that touches a tag or a comment is HTML to Markdown, and still prose to its reader.
-    fn html_block(&mut self, span: Span) {
-        self.open = false;
+    fn push_html_block(&mut self, span: Span) {
+        self.in_block = false;
         let pieces = regex!(
             r"(?s)(?<comment><!--.*?(?:-->|\z))|</?[A-Za-z][^<>]*>|`(?<code>[^`\r\n]+)`|(?<text>[^<`]+)"
         );
         for piece in pieces.captures_iter(&self.text[span.clone()]) {
-            let part = |name| Some(super::shifted(piece.name(name)?.range(), span.start));
+            let part = |name| Some(super::shift_span(piece.name(name)?.range(), span.start));
             if let Some(comment) = part("comment") {
                 self.outline.comments.push(comment);
             } else if let Some(code) = part("code") {
-                self.inline(InlineKind::Code, code, "");
+                self.push_inline(InlineKind::Code, code, "");
             } else if let Some(text) = part("text").map(|text| trim_span(self.text, text))
                 && !text.is_empty()
             {
-                self.inline(InlineKind::Text, text, "");
+                self.push_inline(InlineKind::Text, text, "");
             }
         }
-        self.open = false;
+        self.in_block = false;
     }
 }
 

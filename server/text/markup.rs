@@ -1,13 +1,13 @@
 //! Puts text into Markdown and YAML so that it stays text.
 
 use super::{
-    phrase::{printable, shortened, unwrapped},
+    phrase::{collapse_whitespace, sanitize, truncate},
     regex,
 };
 
 /// On one line, with nothing left that would render as a link, an image, a tag or emphasis.
-pub fn escaped(text: &str) -> String {
-    let line = printable(&unwrapped(text));
+pub fn escape(text: &str) -> String {
+    let line = sanitize(&collapse_whitespace(text));
     let marks = regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]");
     marks
         .replace_all(&line, |mark: &regex::Captures| {
@@ -17,46 +17,46 @@ pub fn escaped(text: &str) -> String {
 }
 
 /// For a notification, in which VS Code makes a link of `[words](command:...)`.
-pub fn unlinked(text: &str) -> String {
+pub fn break_links(text: &str) -> String {
     text.replace("](", "] (")
 }
 
-pub fn code(text: &str) -> String {
-    let line = printable(&unwrapped(text));
-    let (ticks, pad) = (longer_than_any_run(&line, 1), if line.contains('`') { " " } else { "" });
+pub fn code_span(text: &str) -> String {
+    let line = sanitize(&collapse_whitespace(text));
+    let (ticks, pad) = (backtick_fence(&line, 1), if line.contains('`') { " " } else { "" });
     format!("{ticks}{pad}{line}{pad}{ticks}")
 }
 
 pub fn code_block(language: &str, line: &str) -> String {
     let (fence, language) =
-        (longer_than_any_run(line, 3), language.replace(|c: char| !c.is_alphanumeric(), ""));
-    format!("{fence}{language}\n{}\n{fence}", printable(&shortened(line, 160)))
+        (backtick_fence(line, 3), language.replace(|c: char| !c.is_alphanumeric(), ""));
+    format!("{fence}{language}\n{}\n{fence}", sanitize(&truncate(line, 160)))
 }
 
-fn longer_than_any_run(text: &str, at_least: usize) -> String {
+fn backtick_fence(text: &str, at_least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
 }
 
 /// An author's own words on one line. Their markup holds, but no comment or tag can open.
 pub fn one_line(text: &str) -> String {
-    printable(&unwrapped(text)).replace("<!--", "&lt;!--")
+    sanitize(&collapse_whitespace(text)).replace("<!--", "&lt;!--")
 }
 
 /// Markdown on one line, for a cell of a table.
-pub fn cell(text: &str) -> String {
+pub fn escape_cell(text: &str) -> String {
     regex!(r"\\?\|").replace_all(text, r"\|").into_owned()
 }
 
 /// A code block that none of its lines can end.
-pub fn listing(lines: impl IntoIterator<Item = String>) -> String {
-    let text: String = lines.into_iter().map(|line| printable(&line) + "\n").collect();
-    let fence = longer_than_any_run(&text, 3);
+pub fn fenced_lines(lines: impl IntoIterator<Item = String>) -> String {
+    let text: String = lines.into_iter().map(|line| sanitize(&line) + "\n").collect();
+    let fence = backtick_fence(&text, 3);
     format!("{fence}\n{text}{fence}")
 }
 
 /// A YAML string on one line, bare where that leaves no doubt.
-pub fn yaml(text: &str) -> String {
-    let text = printable(&unwrapped(text));
+pub fn yaml_string(text: &str) -> String {
+    let text = sanitize(&collapse_whitespace(text));
     let is_plain = regex!(r"^[A-Za-z_.][A-Za-z0-9_./ -]*$").is_match(&text);
     let is_keyword = regex!(r"(?i-u)^(?:y|n|yes|no|on|off|true|false|null|\.inf|\.nan|\.[0-9]+)$")
         .is_match(&text);

@@ -3,19 +3,19 @@
 pub mod code;
 pub mod date;
 pub mod file;
+pub mod html;
 pub mod json;
 pub mod json_outline;
-pub mod lexicon;
 pub mod limits;
 pub mod lines;
 pub mod markdown;
 pub mod markup;
-pub mod page;
 pub mod path;
 pub mod phrase;
-pub mod plain;
+pub mod plain_text;
 pub mod secret;
 pub mod word;
+pub mod word_matcher;
 
 /// A range of bytes in a text.
 pub type Span = std::ops::Range<usize>;
@@ -28,7 +28,7 @@ pub fn trim_span(text: &str, span: Span) -> Span {
 }
 
 /// Moves a span found in a slice back into the text that the slice starts at `by` in.
-pub fn shifted(span: Span, by: usize) -> Span {
+pub fn shift_span(span: Span, by: usize) -> Span {
     span.start + by..span.end + by
 }
 

@@ -20,7 +20,7 @@ impl RepoPath {
     }
 
     /// `None` for a path outside `root`, or one that is not Unicode.
-    pub fn within(root: &Path, path: &Path) -> Option<Self> {
+    pub fn from_absolute(root: &Path, path: &Path) -> Option<Self> {
         let names = path.strip_prefix(root).ok()?.components().map(|component| match component {
             Component::Normal(name) => name.to_str(),
             _ => None,
@@ -31,7 +31,7 @@ impl RepoPath {
     /// Follows a path that someone wrote from this folder. `None` if it leaves the repository.
     pub fn join(&self, relative: &str) -> Option<Self> {
         let mut names = Vec::new();
-        for name in self.names().chain(relative.split(['/', '\\'])) {
+        for name in self.components().chain(relative.split(['/', '\\'])) {
             match name {
                 "" | "." => {}
                 ".." => drop(names.pop()?),
@@ -48,23 +48,23 @@ impl RepoPath {
 
     /// How a file in `folder` would link to this path.
     pub fn relative_to(&self, folder: &Self) -> String {
-        let shared = self.names().zip(folder.names()).take_while(|(a, b)| a == b).count();
-        let up = folder.names().skip(shared).map(|_| "..");
-        up.chain(self.names().skip(shared)).collect::<Vec<_>>().join("/")
+        let shared = self.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+        let up = folder.components().skip(shared).map(|_| "..");
+        up.chain(self.components().skip(shared)).collect::<Vec<_>>().join("/")
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    pub fn on_disk(&self, root: &Path) -> PathBuf {
+    pub fn to_path(&self, root: &Path) -> PathBuf {
         let mut path = PathBuf::with_capacity(root.as_os_str().len() + self.0.len() + 1);
         path.push(root);
-        path.extend(self.names());
+        path.extend(self.components());
         path
     }
 
-    pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
+    pub fn components(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.0.split('/').filter(|name| !name.is_empty())
     }
 
@@ -73,11 +73,11 @@ impl RepoPath {
     }
 
     /// The folders that hold it, from the outermost inwards, without the root.
-    pub fn folders_above(&self) -> impl Iterator<Item = Self> {
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> {
         self.0.match_indices('/').map(|(end, _)| Self::new(&self.0[..end]))
     }
 
-    pub fn folder(&self) -> Self {
+    pub fn parent(&self) -> Self {
         Self::new(self.0.rsplit_once('/').map_or("", |(folder, _)| folder))
     }
 
@@ -86,7 +86,7 @@ impl RepoPath {
     }
 
     /// The file name without its extension.
-    pub fn stem(&self) -> &str {
+    pub fn file_stem(&self) -> &str {
         self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem)
     }
 
@@ -106,7 +106,7 @@ impl RepoPath {
 
     /// Where `partial` ends in this path, if it names this file or a folder above it by whole
     /// names: `a/b/c.rs` has `b/c.rs`, `a/b` and `b`.
-    pub fn end_of(&self, partial: &str) -> Option<usize> {
+    pub fn match_end(&self, partial: &str) -> Option<usize> {
         let bytes = self.0.as_bytes();
         self.0.rmatch_indices(partial).map(|(at, _)| (at, at + partial.len())).find_map(
             |(at, end)| {
@@ -144,8 +144,8 @@ mod tests {
     #[test]
     fn partial_paths_match_by_whole_names() {
         let path = RepoPath::new("src/auth/store.rs");
-        assert_eq!(path.end_of("auth/store.rs"), Some(17));
-        assert_eq!(path.end_of("src/auth"), Some(8));
-        assert_eq!(path.end_of("tore.rs"), None);
+        assert_eq!(path.match_end("auth/store.rs"), Some(17));
+        assert_eq!(path.match_end("src/auth"), Some(8));
+        assert_eq!(path.match_end("tore.rs"), None);
     }
 }

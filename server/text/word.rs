@@ -18,7 +18,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Span> + '_ {
 }
 
 /// Whether `span` is not part of a longer name. A hyphen joins only names that have one.
-pub fn stands_alone(text: &str, span: Span) -> bool {
+pub fn is_whole_word(text: &str, span: Span) -> bool {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let continues = |before: &str, after: &str| {
         before.ends_with(is_word_char) || after.starts_with(is_word_char)
@@ -31,11 +31,11 @@ pub fn stands_alone(text: &str, span: Span) -> bool {
 }
 
 pub fn contains_word(text: &str, word: &str) -> bool {
-    text.match_indices(word).any(|(at, _)| stands_alone(text, at..at + word.len()))
+    text.match_indices(word).any(|(at, _)| is_whole_word(text, at..at + word.len()))
 }
 
 /// Whether prose would not spell a word this way: `snake_case`, `camelCase`, `TwoHumps`.
-pub fn is_code_shaped(word: &str) -> bool {
+pub fn is_identifier_like(word: &str) -> bool {
     let letters = word.chars().filter(|c| c.is_alphabetic()).count();
     let humped = word
         .chars()
@@ -50,7 +50,7 @@ pub fn is_code_shaped(word: &str) -> bool {
 }
 
 /// The candidate that `word` is most likely a slip for, if any is close enough to be one.
-pub fn near_match<'a>(
+pub fn find_similar<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
@@ -63,7 +63,9 @@ pub fn near_match<'a>(
     let similar = candidates
         .into_iter()
         .filter(|c| c.len().abs_diff(word.len()) <= allowed + 2 && differing(c) <= 2 * allowed);
-    closest(word, similar).filter(|(distance, _)| *distance <= allowed).map(|(_, found)| found)
+    min_by_distance(word, similar)
+        .filter(|(distance, _)| *distance <= allowed)
+        .map(|(_, found)| found)
 }
 
 fn letter_counts(word: &str) -> [u8; 32] {
@@ -76,16 +78,19 @@ fn letter_counts(word: &str) -> [u8; 32] {
 }
 
 /// The closest of a short list of valid names, however far it is.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn find_closest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let candidates: Vec<_> = candidates.into_iter().collect();
     let lower = word.to_lowercase();
     let extends = |c: &&str| lower.len() >= 3 && (c.contains(&lower) || lower.contains(c));
-    near_match(word, candidates.iter().copied())
+    find_similar(word, candidates.iter().copied())
         .or_else(|| candidates.iter().copied().find(extends))
-        .or_else(|| closest(word, candidates).map(|(_, found)| found))
+        .or_else(|| min_by_distance(word, candidates).map(|(_, found)| found))
 }
 
-fn closest<'a>(
+fn min_by_distance<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<(usize, &'a str)> {
@@ -101,10 +106,10 @@ mod tests {
     #[test]
     fn code_shapes() {
         for word in ["load_tokens", "loadTokens", "TokenStore", "MAX_AGE", "HTTPClient", "_cache"] {
-            assert!(is_code_shaped(word), "{word}");
+            assert!(is_identifier_like(word), "{word}");
         }
         for word in ["token", "Token", "HTTP", "APIs", "10_000", "x_1", "SHA256SUMS"] {
-            assert!(!is_code_shaped(word), "{word}");
+            assert!(!is_identifier_like(word), "{word}");
         }
     }
 
@@ -120,8 +125,8 @@ mod tests {
     #[test]
     fn a_near_match_is_a_slip_not_another_name() {
         let names = ["load_tokens", "save_tokens"];
-        assert_eq!(near_match("laod_tokens", names), Some("load_tokens"));
-        assert_eq!(near_match("loadTokens", names), Some("load_tokens"));
-        assert_eq!(near_match("drop_sessions", names), None);
+        assert_eq!(find_similar("laod_tokens", names), Some("load_tokens"));
+        assert_eq!(find_similar("loadTokens", names), Some("load_tokens"));
+        assert_eq!(find_similar("drop_sessions", names), None);
     }
 }

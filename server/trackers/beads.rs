@@ -12,9 +12,9 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use crate::text::{phrase::shortened, regex};
+use crate::text::{phrase::truncate, regex};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -33,7 +33,7 @@ pub struct Bead {
 
 impl Bead {
     /// An id becomes an argument and a file name.
-    fn is_sound(&self) -> bool {
+    fn has_valid_id(&self) -> bool {
         regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&self.id)
     }
 
@@ -43,17 +43,17 @@ impl Bead {
     }
 
     /// An export also holds deleted issues, pinned notes and templates, which `bd list` hides.
-    fn is_work(&self) -> bool {
+    fn is_work_item(&self) -> bool {
         let is_pinned = self.status == "pinned" || self.pinned && self.status != "hooked";
         self.status != "tombstone" && !is_pinned && !self.is_template
     }
 
-    pub fn closed_second(&self) -> Option<i64> {
+    pub fn closed_timestamp(&self) -> Option<i64> {
         Some(self.closed_at.as_ref()?.parse::<jiff::Timestamp>().ok()?.as_second())
     }
 
     /// Not as the start of another id, such as that of its child `ID.1`.
-    pub fn is_named_in(&self, text: &str) -> bool {
+    pub fn is_mentioned_in(&self, text: &str) -> bool {
         text.match_indices(&self.id).any(|(at, id)| {
             !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '-')
                 && !regex!(r"^[.-]?[A-Za-z0-9]").is_match(&text[at + id.len()..])
@@ -71,7 +71,7 @@ impl fmt::Display for Bead {
             self.id,
             self.priority,
             self.status,
-            shortened(&self.title, 200)
+            truncate(&self.title, 200)
         )
     }
 }
@@ -85,7 +85,7 @@ struct Dependency {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Listing {
+enum ListOutput {
     Bare(Vec<Bead>),
     Wrapped { data: Vec<Bead> },
 }
@@ -93,11 +93,11 @@ enum Listing {
 /// Some of the issues, the most urgent first.
 #[derive(Debug, Default)]
 pub struct Beads {
-    pub listed: Vec<Bead>,
+    pub issues: Vec<Bead>,
     /// Whether `bd` answered, and so can be told things.
-    pub is_running: bool,
+    pub is_available: bool,
     /// Why it did not.
-    pub note: Option<String>,
+    pub warning: Option<String>,
 }
 
 impl Beads {
@@ -110,9 +110,9 @@ impl Beads {
         Self::list(root, true)
     }
 
-    pub fn closed_in_export(root: &Path) -> Vec<Bead> {
-        let all = exported(root).into_iter().flatten();
-        all.filter(|bead| bead.is_sound() && bead.status == "closed").collect()
+    pub fn read_closed_from_export(root: &Path) -> Vec<Bead> {
+        let all = read_export(root).into_iter().flatten();
+        all.filter(|bead| bead.has_valid_id() && bead.status == "closed").collect()
     }
 
     fn list(root: &Path, closed: bool) -> Self {
@@ -121,16 +121,17 @@ impl Beads {
         }
         let which: &[&str] = if closed { &["--status", "closed"] } else { &[] };
         // Without a limit of 0 it stops at 50, and does not say so.
-        let listed =
-            bd(root, &[&["list", "--json", "--limit", "0"], which].concat()).and_then(|output| {
-                let (Listing::Bare(beads) | Listing::Wrapped { data: beads }) =
+        let listed = run_bd(root, &[&["list", "--json", "--limit", "0"], which].concat()).and_then(
+            |output| {
+                let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
                     serde_json::from_str(&output)
                         .ok()
                         .context("`bd list --json` gave no list of issues")?;
                 Ok(beads)
-            });
-        let mut beads = match (listed, exported(root)) {
-            (Ok(listed), _) => Self { listed, is_running: true, note: None },
+            },
+        );
+        let mut beads = match (listed, read_export(root)) {
+            (Ok(listed), _) => Self { issues: listed, is_available: true, warning: None },
             (Err(error), export) => {
                 let instead = if export.is_some() {
                     "its export, which may be old, was read instead"
@@ -138,52 +139,52 @@ impl Beads {
                     "its issues are left out"
                 };
                 Self {
-                    listed: export.unwrap_or_default(),
-                    is_running: false,
-                    note: Some(format!("beads: {error:#}; {instead}")),
+                    issues: export.unwrap_or_default(),
+                    is_available: false,
+                    warning: Some(format!("beads: {error:#}; {instead}")),
                 }
             }
         };
-        beads.listed.retain(|bead| bead.is_sound() && (bead.status == "closed") == closed);
-        beads.listed.sort_by(|a, b| (a.priority, &a.id).cmp(&(b.priority, &b.id)));
+        beads.issues.retain(|bead| bead.has_valid_id() && (bead.status == "closed") == closed);
+        beads.issues.sort_by(|a, b| (a.priority, &a.id).cmp(&(b.priority, &b.id)));
         beads
     }
 
     pub fn in_progress(&self) -> impl Iterator<Item = &Bead> {
-        self.listed.iter().filter(|bead| bead.is_in_progress())
+        self.issues.iter().filter(|bead| bead.is_in_progress())
     }
 
     /// The nearest epic that it is, or belongs to.
-    pub fn epic_of<'a>(&'a self, bead: &'a Bead) -> Option<&'a Bead> {
+    pub fn find_epic<'a>(&'a self, bead: &'a Bead) -> Option<&'a Bead> {
         let parent = |bead: &&Bead| {
             let links =
                 bead.dependencies.iter().flatten().filter(|link| link.r#type == "parent-child");
             let id = bead.parent.iter().chain(links.map(|link| &link.depends_on_id)).next()?;
-            self.listed.iter().find(|other| other.id == *id)
+            self.issues.iter().find(|other| other.id == *id)
         };
         std::iter::successors(Some(bead), parent)
-            .take(self.listed.len())
+            .take(self.issues.len())
             .find(|bead| bead.issue_type == "epic")
     }
 }
 
-fn exported(root: &Path) -> Option<Vec<Bead>> {
+fn read_export(root: &Path) -> Option<Vec<Bead>> {
     let text = fs::read_to_string(root.join(".beads/issues.jsonl")).ok()?;
     let beads = text.lines().filter_map(|line| serde_json::from_str(line).ok());
-    Some(beads.filter(Bead::is_work).collect())
+    Some(beads.filter(Bead::is_work_item).collect())
 }
 
 /// `--notes` would overwrite what the user has written there.
 pub fn append_note(root: &Path, id: &str, note: &str) -> Result<()> {
-    bd(root, &["update", id, "--append-notes", note]).map(drop)
+    run_bd(root, &["update", id, "--append-notes", note]).map(drop)
 }
 
 /// Without a key, it would overwrite any memory that starts with the same words.
 pub fn remember(root: &Path, key: &str, text: &str) -> Result<()> {
-    bd(root, &["remember", text, "--key", key]).map(drop)
+    run_bd(root, &["remember", text, "--key", key]).map(drop)
 }
 
-fn bd(root: &Path, arguments: &[&str]) -> Result<String> {
+fn run_bd(root: &Path, arguments: &[&str]) -> Result<String> {
     // Files and not pipes, which a server that bd starts would hold open.
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut command = Command::new("bd");
@@ -197,10 +198,10 @@ fn bd(root: &Path, arguments: &[&str]) -> Result<String> {
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,
-            None if started.elapsed() < PATIENCE => thread::sleep(Duration::from_millis(3)),
+            None if started.elapsed() < TIMEOUT => thread::sleep(Duration::from_millis(3)),
             None => {
                 child.kill().and_then(|()| child.wait())?;
-                bail!("`bd {}` gave no answer in {} s", arguments[0], PATIENCE.as_secs());
+                bail!("`bd {}` gave no answer in {} s", arguments[0], TIMEOUT.as_secs());
             }
         }
     };
@@ -209,7 +210,7 @@ fn bd(root: &Path, arguments: &[&str]) -> Result<String> {
         status.success(),
         "`bd {}` failed: {}",
         arguments[0],
-        shortened(&(text(&mut stderr)? + &text(&mut stdout)?), 200)
+        truncate(&(text(&mut stderr)? + &text(&mut stdout)?), 200)
     );
     Ok(text(&mut stdout)?)
 }

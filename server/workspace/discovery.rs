@@ -6,58 +6,62 @@ use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Settings, Sources, Unread};
+use super::{LoadOptions, Settings, UnreadableFile};
 use crate::{
-    model::{Claim, Document, Format, Handoff, Kind},
-    repo::{File, Repo, Stamp, WorkTree},
+    model::{Document, FileOrigin, Format, Handoff, HandoffKind},
+    repo::{FileEntry, FileStamp, Repo, WorkTree},
     text::{file::TextFile, limits, path::RepoPath},
 };
 
 /// What was read, kept so that the next look reads only what has changed.
 #[derive(Default)]
-pub struct Found {
+pub struct Discovered {
     /// Sorted by path.
     pub handoffs: Vec<Arc<Handoff>>,
-    pub unread: Vec<Unread>,
-    files: FxHashMap<RepoPath, (Version, Option<Claimed>)>,
+    pub unreadable: Vec<UnreadableFile>,
+    files: FxHashMap<RepoPath, (FileVersion, Option<ClaimedFile>)>,
     settings: Option<Arc<Settings>>,
     /// The work tree, with those of its files that are worth a look. A keystroke changes neither.
-    listed: Option<(Arc<WorkTree>, Arc<[File]>)>,
+    candidates: Option<(Arc<WorkTree>, Arc<[FileEntry]>)>,
 }
 
-impl Found {
-    fn was_read_by(&self, sources: &Sources) -> bool {
+impl Discovered {
+    fn has_same_settings(&self, sources: &LoadOptions) -> bool {
         self.settings.as_ref().is_some_and(|it| Arc::ptr_eq(it, &sources.settings))
     }
 }
 
 #[derive(Clone, PartialEq)]
-enum Version {
-    Disk(Option<Stamp>, Claim),
-    Buffer(Arc<str>, Claim),
+enum FileVersion {
+    Disk(Option<FileStamp>, FileOrigin),
+    Buffer(Arc<str>, FileOrigin),
 }
 
 #[derive(Clone)]
-struct Claimed {
+struct ClaimedFile {
     format: &'static dyn Format,
     document: Arc<Document>,
 }
 
 /// Whether an ignored folder may hold handoffs.
-pub fn worth_entering(folder: &RepoPath, formats: &[&dyn Format], settings: &Settings) -> bool {
+pub fn may_contain_handoffs(
+    folder: &RepoPath,
+    formats: &[&dyn Format],
+    settings: &Settings,
+) -> bool {
     let name = folder.file_name().to_lowercase();
     folder.folder_names().any(|above| above.eq_ignore_ascii_case("handoffs"))
-        || formats.iter().any(|format| format.leads_to(folder))
+        || formats.iter().any(|format| format.should_search(folder))
         || formats.iter().any(|format| format.folders().contains(&name.as_str()))
-        || settings.include.lead_into(folder)
-        || settings.team.paths.lead_into(folder)
+        || settings.include.may_match_under(folder)
+        || settings.team.paths.may_match_under(folder)
 }
 
-pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
+pub fn discover(repo: &Repo, sources: &LoadOptions, previous: &Discovered) -> Discovered {
     let listing = &repo.work_tree.listing;
-    let listed = match &previous.listed {
+    let listed = match &previous.candidates {
         Some((tree, listed))
-            if Arc::ptr_eq(tree, &repo.work_tree) && previous.was_read_by(sources) =>
+            if Arc::ptr_eq(tree, &repo.work_tree) && previous.has_same_settings(sources) =>
         {
             listed.clone()
         }
@@ -71,94 +75,104 @@ pub fn discover(repo: &Repo, sources: &Sources, previous: &Found) -> Found {
     };
     let mut candidates: BTreeMap<_, _> =
         listed.iter().map(|file| (&file.path, Some(file))).collect();
-    for path in sources.named.iter().chain(sources.buffers.keys()) {
+    for path in sources.explicit_paths.iter().chain(sources.buffers.keys()) {
         candidates.entry(path).or_default();
     }
     let looked_at: Vec<_> = candidates
         .par_iter()
         .map(|(&path, file)| {
-            let is_named = sources.named.contains(path);
+            let is_named = sources.explicit_paths.contains(path);
             let claim = match sources.settings.claim(path) {
-                Claim::Found if is_named => Claim::Named,
+                FileOrigin::Discovered if is_named => FileOrigin::Explicit,
                 claim => claim,
             };
             let version = match sources.buffers.get(path) {
-                Some(text) => Version::Buffer(text.clone(), claim),
-                None => Version::Disk(file.filter(|f| !f.is_link()).map(|f| f.stamp), claim),
+                Some(text) => FileVersion::Buffer(text.clone(), claim),
+                None => FileVersion::Disk(file.filter(|f| !f.is_link()).map(|f| f.stamp), claim),
             };
             let known = previous.files.get(path).filter(|(old, _)| *old == version);
             let claimed = match (&version, known) {
-                (Version::Buffer(..) | Version::Disk(Some(_), _), Some((_, claimed))) => {
+                (FileVersion::Buffer(..) | FileVersion::Disk(Some(_), _), Some((_, claimed))) => {
                     Ok(claimed.clone())
                 }
-                (Version::Buffer(text, _), _) => limits::of_size(text.len() as u64)
-                    .and_then(|()| offer(path, text, claim, sources.formats)),
+                (FileVersion::Buffer(text, _), _) => limits::check_size(text.len() as u64)
+                    .and_then(|()| detect_format(path, text, claim, sources.formats)),
                 _ if !is_named && file.is_some_and(|file| file.is_link()) => {
-                    through_link(repo, path, sources).and_then(|text| {
-                        text.map_or(Ok(None), |text| offer(path, &text, claim, sources.formats))
+                    read_through_link(repo, path, sources).and_then(|text| {
+                        text.map_or(Ok(None), |text| {
+                            detect_format(path, &text, claim, sources.formats)
+                        })
                     })
                 }
                 _ => repo
                     .work_tree
                     .read(path)
-                    .and_then(|file| offer(path, &file.text, claim, sources.formats)),
+                    .and_then(|file| detect_format(path, &file.text, claim, sources.formats)),
             };
             (path, version, claim, claimed)
         })
         .collect();
 
-    let mut found = Found {
+    let mut found = Discovered {
         settings: Some(sources.settings.clone()),
-        listed: Some((repo.work_tree.clone(), listed.clone())),
-        ..Found::default()
+        candidates: Some((repo.work_tree.clone(), listed.clone())),
+        ..Discovered::default()
     };
     for (path, version, claim, claimed) in looked_at {
         match claimed {
             Ok(claimed) => drop(found.files.insert(path.clone(), (version, claimed))),
-            Err(error) if claim != Claim::Found || is_expected(path, sources) => {
-                found.unread.push(Unread { path: path.clone(), reason: format!("{error:#}") });
+            Err(error) if claim != FileOrigin::Discovered || is_expected(path, sources) => {
+                found
+                    .unreadable
+                    .push(UnreadableFile { path: path.clone(), reason: format!("{error:#}") });
             }
             Err(_) => {}
         }
     }
-    for path in listing.misnamed.iter().filter(|path| is_expected(path, sources)) {
-        found.unread.push(Unread {
+    for path in listing.non_utf8_paths.iter().filter(|path| is_expected(path, sources)) {
+        found.unreadable.push(UnreadableFile {
             path: path.clone(),
             reason: "its name is not UTF-8; rename it".to_owned(),
         });
     }
     for (path, reason) in &listing.unreadable {
-        found.unread.push(Unread { path: path.clone(), reason: reason.clone() });
+        found.unreadable.push(UnreadableFile { path: path.clone(), reason: reason.clone() });
     }
-    found.handoffs = assemble(&found.files)
+    found.handoffs = group_parts(&found.files)
         .into_par_iter()
-        .map(|parts| read(parts, sources, previous))
+        .map(|parts| read_handoff(parts, sources, previous))
         .collect();
     found.handoffs.retain(|handoff| {
         let is_read = |path| found.files.get(path).is_some_and(|(_, claimed)| claimed.is_some());
-        handoff.keeper.as_ref().is_none_or(is_read) || sources.named.contains(handoff.path())
+        handoff.state_file.as_ref().is_none_or(is_read)
+            || sources.explicit_paths.contains(handoff.path())
     });
     found.handoffs.sort_by(|a, b| a.path().cmp(b.path()));
     follow_pointers(&mut found, repo, sources, previous);
     found
 }
 
-pub fn is_candidate(path: &RepoPath, sources: &Sources) -> bool {
+pub fn is_candidate(path: &RepoPath, sources: &LoadOptions) -> bool {
     path.is_markdown()
         || is_expected(path, sources)
         || path.extension() == "json" && sources.settings.include.matches(path)
 }
 
 /// A pointer makes a handoff of the file that it names, whatever else that might have been.
-fn follow_pointers(found: &mut Found, repo: &Repo, sources: &Sources, previous: &Found) {
-    let pointers = found.handoffs.iter().filter(|handoff| handoff.kind == Kind::Pointer);
+fn follow_pointers(
+    found: &mut Discovered,
+    repo: &Repo,
+    sources: &LoadOptions,
+    previous: &Discovered,
+) {
+    let pointers = found.handoffs.iter().filter(|handoff| handoff.kind == HandoffKind::Pointer);
     let pointed: Vec<_> = pointers
-        .filter_map(|pointer| Some((pointer.format, pointer.listed.first()?.path.clone()?)))
+        .filter_map(|pointer| Some((pointer.format, pointer.entries.first()?.path.clone()?)))
         .collect();
     for (format, path) in pointed {
         let at = found.handoffs.binary_search_by(|handoff| handoff.path().cmp(&path));
         let has_format = |at: usize| {
-            found.handoffs[at].kind.is_register()
+            found.handoffs[at].kind.is_pointer_or_index()
                 || !found.handoffs[at].template.sections.is_empty()
         };
         let format = sources
@@ -166,13 +180,15 @@ fn follow_pointers(found: &mut Found, repo: &Repo, sources: &Sources, previous: 
             .iter()
             .find(|known| known.name() == format)
             .filter(|_| !at.is_ok_and(has_format));
-        let from_disk = || Some(through_link(repo, &path, sources).ok()??.into());
+        let from_disk = || Some(read_through_link(repo, &path, sources).ok()??.into());
         let Some((&format, text)) = format.and_then(|format| {
             Some((format, sources.buffers.get(&path).cloned().or_else(from_disk)?))
         }) else {
             continue;
         };
-        if format.claims(&path, &text, Claim::Pointed) && limits::of_handoff(&text).is_ok() {
+        if format.matches_file(&path, &text, FileOrigin::Pointer)
+            && limits::check_handoff(&text).is_ok()
+        {
             let mut earlier =
                 previous.handoffs.iter().map(|handoff| (handoff.format, &handoff.documents[0]));
             let same = earlier.find(|(name, old)| {
@@ -182,23 +198,27 @@ fn follow_pointers(found: &mut Found, repo: &Repo, sources: &Sources, previous: 
                 || Arc::new(Document::new(path.clone(), text.to_string())),
                 |(_, old)| old.clone(),
             );
-            let handoff = read(vec![&Claimed { format, document }], sources, previous);
+            let handoff = read_handoff(vec![&ClaimedFile { format, document }], sources, previous);
             found.handoffs.splice(at.map_or_else(|at| at..at, |at| at..at + 1), [handoff]);
         }
     }
 }
 
-fn is_expected(path: &RepoPath, sources: &Sources) -> bool {
-    sources.formats.iter().any(|format| format.expects(path))
+fn is_expected(path: &RepoPath, sources: &LoadOptions) -> bool {
+    sources.formats.iter().any(|format| format.matches_path(path))
 }
 
 /// `None` for a link to a file that is found under its own name.
-fn through_link(repo: &Repo, path: &RepoPath, sources: &Sources) -> Result<Option<String>> {
+fn read_through_link(
+    repo: &Repo,
+    path: &RepoPath,
+    sources: &LoadOptions,
+) -> Result<Option<String>> {
     if repo.work_tree.listing.get(path).is_some_and(|file| !file.is_link()) {
         return Ok(Some(repo.work_tree.read(path)?.text));
     }
-    let target = path.on_disk(&repo.root).canonicalize()?;
-    let inside = RepoPath::within(&repo.root.canonicalize()?, &target);
+    let target = path.to_path(&repo.root).canonicalize()?;
+    let inside = RepoPath::from_absolute(&repo.root.canonicalize()?, &target);
     ensure!(inside.is_some(), "it is a link out of the repository; name it to have it checked");
     if inside.is_some_and(|inside| inside != *path && is_expected(&inside, sources)) {
         return Ok(None);
@@ -206,30 +226,32 @@ fn through_link(repo: &Repo, path: &RepoPath, sources: &Sources) -> Result<Optio
     Ok(Some(TextFile::read(&target)?.text))
 }
 
-fn offer(
+fn detect_format(
     path: &RepoPath,
     text: &str,
-    claim: Claim,
+    claim: FileOrigin,
     formats: &[&'static dyn Format],
-) -> Result<Option<Claimed>> {
-    let Some(&format) = formats.iter().find(|format| format.claims(path, text, claim)) else {
+) -> Result<Option<ClaimedFile>> {
+    let Some(&format) = formats.iter().find(|format| format.matches_file(path, text, claim)) else {
         return Ok(None);
     };
-    limits::of_handoff(text)?;
+    limits::check_handoff(text)?;
     let document = Arc::new(Document::new(path.clone(), text.to_owned()));
-    match format.refusal(&document) {
+    match format.skip_reason(&document) {
         Some(reason) => Err(anyhow!(reason)),
-        None => Ok(Some(Claimed { format, document })),
+        None => Ok(Some(ClaimedFile { format, document })),
     }
 }
 
 /// The files of each handoff. The first part of a split one says what format the others are of.
-fn assemble(files: &FxHashMap<RepoPath, (Version, Option<Claimed>)>) -> Vec<Vec<&Claimed>> {
+fn group_parts(
+    files: &FxHashMap<RepoPath, (FileVersion, Option<ClaimedFile>)>,
+) -> Vec<Vec<&ClaimedFile>> {
     let claimed: Vec<_> = files.values().filter_map(|(_, claimed)| claimed.as_ref()).collect();
-    let mut heads: FxHashMap<RepoPath, &Claimed> = FxHashMap::default();
+    let mut heads: FxHashMap<RepoPath, &ClaimedFile> = FxHashMap::default();
     for file in &claimed {
-        match file.format.part(&file.document.path) {
-            Some(part) if part.number == 1 => drop(heads.insert(part.whole, file)),
+        match file.format.split_part(&file.document.path) {
+            Some(part) if part.number == 1 => drop(heads.insert(part.base_path, file)),
             None => drop(heads.entry(file.document.path.clone()).or_insert(file)),
             Some(_) => {}
         }
@@ -238,12 +260,13 @@ fn assemble(files: &FxHashMap<RepoPath, (Version, Option<Claimed>)>) -> Vec<Vec<
     formats.sort_by_key(|format| format.name());
     formats.dedup_by_key(|format| format.name());
 
-    let mut handoffs: FxHashMap<&RepoPath, Vec<(u32, &Claimed)>> = FxHashMap::default();
+    let mut handoffs: FxHashMap<&RepoPath, Vec<(u32, &ClaimedFile)>> = FxHashMap::default();
     for &file in &claimed {
         let path = &file.document.path;
         let as_later_part = formats.iter().find_map(|format| {
-            let part = format.part(path).filter(|part| part.number > 1)?;
-            let head = heads.get(&part.whole).filter(|head| head.format.name() == format.name())?;
+            let part = format.split_part(path).filter(|part| part.number > 1)?;
+            let head =
+                heads.get(&part.base_path).filter(|head| head.format.name() == format.name())?;
             Some((&head.document.path, part.number))
         });
         let (head, number) = as_later_part.unwrap_or((path, 1));
@@ -256,18 +279,24 @@ fn assemble(files: &FxHashMap<RepoPath, (Version, Option<Claimed>)>) -> Vec<Vec<
     handoffs.into_values().map(in_order).collect()
 }
 
-fn read(parts: Vec<&Claimed>, sources: &Sources, previous: &Found) -> Arc<Handoff> {
+fn read_handoff(
+    parts: Vec<&ClaimedFile>,
+    sources: &LoadOptions,
+    previous: &Discovered,
+) -> Arc<Handoff> {
     let documents: Vec<_> = parts.iter().map(|part| part.document.clone()).collect();
     let at = previous.handoffs.binary_search_by(|handoff| handoff.path().cmp(&documents[0].path));
     let template = &sources.settings.team.template;
-    let is_templated = sources.settings.claim(&documents[0].path) == Claim::Templated;
+    let is_templated = sources.settings.claim(&documents[0].path) == FileOrigin::Template;
     let unchanged = at
         .ok()
-        .filter(|_| !is_templated || previous.was_read_by(sources))
+        .filter(|_| !is_templated || previous.has_same_settings(sources))
         .map(|at| &previous.handoffs[at])
         .filter(|handoff| {
             handoff.format == parts[0].format.name()
                 && handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
         });
-    unchanged.cloned().unwrap_or_else(|| Arc::new(parts[0].format.read_by(template, documents)))
+    unchanged
+        .cloned()
+        .unwrap_or_else(|| Arc::new(parts[0].format.read_with_template(template, documents)))
 }

@@ -2,14 +2,14 @@
 
 use super::{Entry, Workspace};
 use crate::{
-    model::{Handoff, Kind},
-    reading::links::shortens,
+    model::{Handoff, HandoffKind},
+    reading::links::is_abbreviation,
     text::path::RepoPath,
 };
 
 /// Where a link leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Link {
+pub(super) enum ResolvedLink {
     Handoff(usize),
     /// A file that is there, and that we did not read as a handoff.
     File(RepoPath),
@@ -25,65 +25,70 @@ pub enum Destination<'a> {
 impl Workspace {
     /// A link is a path from its own folder or from the root, or a bare name. A handoff keeps
     /// its name when it is archived or split, so a link that names it still leads to it.
-    pub(super) fn resolve(&self, from: &Handoff, written: &str) -> Link {
+    pub(super) fn resolve_link(&self, from: &Handoff, written: &str) -> ResolvedLink {
         let written = written.replace('\\', "/");
         let written = if RepoPath::new(&written).is_markdown() { written } else { written + ".md" };
-        let folder = from.path().folder();
+        let folder = from.path().parent();
         let paths: Vec<_> = [folder.join(&written), RepoPath::default().join(&written)]
             .into_iter()
             .flatten()
             .collect();
-        if let Some(index) = paths.iter().find_map(|path| self.owners.get(path)) {
-            return Link::Handoff(*index);
+        if let Some(index) = paths.iter().find_map(|path| self.by_path.get(path)) {
+            return ResolvedLink::Handoff(*index);
         }
         let is_file = |path: &&RepoPath| self.repo.work_tree.is_file(path);
         if let Some(path) = paths.iter().find(is_file) {
-            return Link::File(path.clone());
+            return ResolvedLink::File(path.clone());
         }
         let name = written.rsplit('/').next().unwrap_or_default();
         let namesakes = self.by_name.get(name).into_iter().flatten().copied();
         // A path to some other file of its own name does not mean itself.
-        let others = namesakes.filter(|index| self.found.handoffs[*index].path() != from.path());
+        let others =
+            namesakes.filter(|index| self.discovered.handoffs[*index].path() != from.path());
         let nearest = others.max_by_key(|index| {
-            let other = &self.found.handoffs[*index];
-            let shared = other.path().names().zip(folder.names()).take_while(|(a, b)| a == b);
-            (other.path().as_str().ends_with(&written), other.same_chain(from), shared.count())
+            let other = &self.discovered.handoffs[*index];
+            let shared =
+                other.path().components().zip(folder.components()).take_while(|(a, b)| a == b);
+            (other.path().as_str().ends_with(&written), other.is_same_chain(from), shared.count())
         });
         let elsewhere =
             || self.repo.work_tree.files_at(name).find(|path| *path != from.path()).cloned();
-        nearest.map(Link::Handoff).or_else(|| elsewhere().map(Link::File)).unwrap_or(Link::Missing)
+        nearest
+            .map(ResolvedLink::Handoff)
+            .or_else(|| elsewhere().map(ResolvedLink::File))
+            .unwrap_or(ResolvedLink::Missing)
     }
 
-    fn destination(&self, link: &Link) -> Destination<'_> {
+    fn destination(&self, link: &ResolvedLink) -> Destination<'_> {
         match link {
-            Link::Handoff(index) => Destination::Handoff(self.entry(*index)),
-            Link::File(path) => Destination::File(path.clone()),
-            Link::Missing => Destination::Missing,
+            ResolvedLink::Handoff(index) => Destination::Handoff(self.entry(*index)),
+            ResolvedLink::File(path) => Destination::File(path.clone()),
+            ResolvedLink::Missing => Destination::Missing,
         }
     }
 }
 
 impl<'a> Entry<'a> {
     /// Where a link that is written in this handoff leads.
-    pub fn follow(self, written: &str) -> Destination<'a> {
-        self.workspace.destination(&self.workspace.resolve(&self, written))
+    pub fn follow_link(self, written: &str) -> Destination<'a> {
+        self.workspace.destination(&self.workspace.resolve_link(&self, written))
     }
 
     /// As `follow`, for an ancestor's name that may be shortened.
-    pub fn follow_crumb(self, written: &str) -> Destination<'a> {
-        match self.follow(written) {
+    pub fn follow_breadcrumb(self, written: &str) -> Destination<'a> {
+        match self.follow_link(written) {
             Destination::Missing => {
                 let meant = self
                     .ancestors()
-                    .find(|ancestor| shortens(written, ancestor.path().file_name()));
+                    .find(|ancestor| is_abbreviation(written, ancestor.path().file_name()));
                 meant.map_or(Destination::Missing, Destination::Handoff)
             }
             found => found,
         }
     }
 
-    pub fn keeper(self) -> Option<Self> {
-        self.workspace.owner(self.handoff().keeper.as_ref()?)
+    pub fn state_entry(self) -> Option<Self> {
+        self.workspace.entry_for(self.handoff().state_file.as_ref()?)
     }
 
     /// `None` where it names no parent.
@@ -99,14 +104,16 @@ impl<'a> Entry<'a> {
     }
 
     /// Its parent, where that link is not itself at fault.
-    pub fn sound_parent(self) -> Option<Self> {
+    pub fn valid_parent(self) -> Option<Self> {
         self.parent().filter(|parent| {
-            parent.kind == Kind::Regular && !self.is_in_cycle() && !self.in_other_chain(parent)
+            parent.kind == HandoffKind::Regular
+                && !self.is_in_cycle()
+                && !self.is_in_other_chain(parent)
         })
     }
 
-    pub fn in_other_chain(self, other: &Handoff) -> bool {
-        self.chain.is_some() && other.chain.is_some() && !self.same_chain(other)
+    pub fn is_in_other_chain(self, other: &Handoff) -> bool {
+        self.chain.is_some() && other.chain.is_some() && !self.is_same_chain(other)
     }
 
     /// Nearest first. A cycle is gone round once, so it ends with this handoff.
@@ -117,7 +124,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The tip, if the chain has gone on from this handoff.
-    pub fn latest_after(self) -> Option<Self> {
+    pub fn latest_descendant(self) -> Option<Self> {
         let next = |entry: &Self| {
             entry.children().filter(|child| !child.is_archived()).max_by_key(|child| child.date)
         };
@@ -129,35 +136,35 @@ impl<'a> Entry<'a> {
     }
 
     /// Whatever has it as its parent.
-    pub fn named_by(self) -> impl Iterator<Item = Self> {
-        self.workspace.named_by[self.index].iter().map(move |index| self.workspace.entry(*index))
+    pub fn referrers(self) -> impl Iterator<Item = Self> {
+        self.workspace.referrers[self.index].iter().map(move |index| self.workspace.entry(*index))
     }
 
     /// The regular handoffs that carry on from it.
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.named_by()
-            .filter(|child| child.kind == Kind::Regular && child.sound_parent().is_some())
+        self.referrers()
+            .filter(|child| child.kind == HandoffKind::Regular && child.valid_parent().is_some())
     }
 
     /// The other regular handoffs with its tag.
-    pub fn chain_mates(self) -> impl Iterator<Item = Self> {
+    pub fn others_in_chain(self) -> impl Iterator<Item = Self> {
         let others = self.workspace.entries().filter(move |other| *other != self);
-        others.filter(move |other| other.kind == Kind::Regular && other.same_chain(&self))
+        others.filter(move |other| other.kind == HandoffKind::Regular && other.is_same_chain(&self))
     }
 
     /// How this handoff would write a link to `other`.
     pub fn link_to(self, other: Self) -> String {
         let name = other.path().file_name();
         let bare = self.chain.is_some()
-            && matches!(self.follow(name), Destination::Handoff(found) if found == other);
-        if bare { name.to_owned() } else { other.path().relative_to(&self.path().folder()) }
+            && matches!(self.follow_link(name), Destination::Handoff(found) if found == other);
+        if bare { name.to_owned() } else { other.path().relative_to(&self.path().parent()) }
     }
 }
 
 /// Which handoffs are their own ancestors.
-pub(super) fn cycles(parents: &[Option<Link>]) -> Vec<bool> {
+pub(super) fn find_cycles(parents: &[Option<ResolvedLink>]) -> Vec<bool> {
     let parent = |index: &usize| match parents[*index] {
-        Some(Link::Handoff(parent)) => Some(parent),
+        Some(ResolvedLink::Handoff(parent)) => Some(parent),
         _ => None,
     };
     let (mut in_cycle, mut reached_from) = (vec![false; parents.len()], vec![None; parents.len()]);

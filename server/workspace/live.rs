@@ -3,47 +3,47 @@
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Unread, Workspace};
+use super::{Entry, UnreadableFile, Workspace};
 use crate::{
-    model::{Kind, Standing},
+    model::{DeclaredStatus, HandoffKind},
     text::path::RepoPath,
 };
 
 impl Workspace {
     /// For each handoff, whether it is live on its own merits.
-    pub(super) fn work_out_live(&self) -> Vec<bool> {
+    pub(super) fn compute_live(&self) -> Vec<bool> {
         let open = |entry: &Entry| !entry.is_archived() && !entry.has_successor();
         let mut live: Vec<_> = self
-            .everything()
+            .all_entries()
             .map(|entry| {
                 let is_tip = entry.chain.is_some()
-                    || entry.standing == Standing::Open
-                    || entry.kind.is_register();
+                    || entry.status == DeclaredStatus::Open
+                    || entry.kind.is_pointer_or_index();
                 is_tip && open(&entry)
             })
             .collect();
         let mut rivals: FxHashMap<_, Vec<Entry>> = FxHashMap::default();
         for entry in self.entries().filter(|entry| {
-            entry.chain.is_none() && entry.standing == Standing::Unsaid && open(entry)
+            entry.chain.is_none() && entry.status == DeclaredStatus::Unspecified && open(entry)
         }) {
             // Leaving a file out of the check must not leave its folder without a live one.
             if !self.settings.exclude.matches(entry.path()) {
                 // One that names no branch was most likely written on the trunk.
-                let branch = entry.branch.clone().filter(|it| !self.repo.trunk().is_called(it));
+                let branch = entry.branch.clone().filter(|it| !self.repo.trunk().matches(it));
                 rivals
-                    .entry((entry.home.clone().unwrap_or(entry.path().folder()), branch))
+                    .entry((entry.live_folder.clone().unwrap_or(entry.path().parent()), branch))
                     .or_default()
                     .push(entry);
             }
         }
-        for newest in rivals.into_values().filter_map(newest) {
+        for newest in rivals.into_values().filter_map(pick_newest) {
             live[newest.index] = true;
         }
         let pointers = self
-            .registers()
-            .filter(|pointer| pointer.kind == Kind::Pointer && !pointer.is_archived());
+            .pointers_and_indexes()
+            .filter(|pointer| pointer.kind == HandoffKind::Pointer && !pointer.is_archived());
         for target in
-            pointers.filter_map(|pointer| self.owner(pointer.listed.first()?.path.as_ref()?))
+            pointers.filter_map(|pointer| self.entry_for(pointer.entries.first()?.path.as_ref()?))
         {
             live[target.index] = true;
         }
@@ -51,7 +51,7 @@ impl Workspace {
             self.entries().filter(|entry| live[entry.index] && entry.is_draft()).collect();
         for parent in drafts
             .into_iter()
-            .filter_map(Entry::sound_parent)
+            .filter_map(Entry::valid_parent)
             .filter(|parent| !parent.is_archived())
         {
             live[parent.index] = true;
@@ -60,10 +60,10 @@ impl Workspace {
     }
 }
 
-fn newest(mut rivals: Vec<Entry>) -> Option<Entry> {
+fn pick_newest(mut rivals: Vec<Entry>) -> Option<Entry> {
     if rivals.len() > 1 {
         let days: Vec<_> =
-            rivals.iter().map(|entry| entry.date.or_else(|| entry.last_committed())).collect();
+            rivals.iter().map(|entry| entry.date.or_else(|| entry.last_commit_date())).collect();
         let (latest, mut days) = (days.iter().max().copied(), days.into_iter());
         rivals.retain(|_| days.next() == latest);
     }
@@ -71,7 +71,7 @@ fn newest(mut rivals: Vec<Entry>) -> Option<Entry> {
         [only] => Some(only),
         _ => rivals
             .into_iter()
-            .max_by_key(|entry| (entry.of_its_day, entry.first_committed(), entry.index)),
+            .max_by_key(|entry| (entry.order_in_day, entry.first_commit_time(), entry.index)),
     }
 }
 
@@ -79,7 +79,7 @@ impl<'a> Entry<'a> {
     /// Whether someone would resume it. One that is `in_hand`, because it was named, opened or is
     /// being written, is live unless it has a successor.
     pub fn is_live(self, in_hand: bool) -> bool {
-        let live = self.workspace.live.get_or_init(|| self.workspace.work_out_live());
+        let live = self.workspace.live.get_or_init(|| self.workspace.compute_live());
         if in_hand { !self.has_successor() } else { live[self.index] }
     }
 
@@ -89,64 +89,69 @@ impl<'a> Entry<'a> {
     }
 
     /// A file in its folder that could not be read, and so may be its successor.
-    pub fn unread_neighbour(self) -> Option<&'a Unread> {
+    pub fn unreadable_sibling(self) -> Option<&'a UnreadableFile> {
         let is_beside =
-            |path: &RepoPath| path.folder() == self.path().folder() && path.is_markdown();
+            |path: &RepoPath| path.parent() == self.path().parent() && path.is_markdown();
         self.workspace
-            .unread()
+            .unreadable()
             .iter()
             .find(|it| is_beside(&it.path) && !self.workspace.settings.exclude.matches(&it.path))
     }
 
     /// Whether a pointer or its keeper says to resume it.
     pub fn is_current(self) -> bool {
-        let pointers = self.workspace.registers().filter(|it| it.kind == Kind::Pointer);
-        pointers.chain(self.keeper()).filter(|it| !it.is_archived()).any(|it| {
-            it.listed.first().is_some_and(|listed| listed.path.as_ref() == Some(self.path()))
+        let pointers =
+            self.workspace.pointers_and_indexes().filter(|it| it.kind == HandoffKind::Pointer);
+        pointers.chain(self.state_entry()).filter(|it| !it.is_archived()).any(|it| {
+            it.entries.first().is_some_and(|listed| listed.path.as_ref() == Some(self.path()))
         })
     }
 
     /// A draft succeeds nothing yet.
     fn has_successor(self) -> bool {
         let later = |other: &Self| other.seq() > self.seq() && !other.is_draft();
-        if let Some(keeper) = self.keeper() {
-            return !keeper.lists(self.path());
+        if let Some(keeper) = self.state_entry() {
+            return !keeper.has_entry(self.path());
         }
         match self.kind {
             // A later link whose parent is mistyped has still taken over.
-            Kind::Regular => {
+            HandoffKind::Regular => {
                 self.children().any(|child| !child.is_draft())
                     || self.seq().is_some()
-                        && self.chain_mates().any(|other| {
+                        && self.others_in_chain().any(|other| {
                             later(&other)
-                                && other.sound_parent().is_none()
+                                && other.valid_parent().is_none()
                                 && !other.is_in_cycle()
                                 && !self.ancestors().any(|ancestor| ancestor == other)
                         })
             }
-            Kind::Pointer | Kind::Index => false,
-            Kind::Companion => self.chain_mates().any(|other| later(&other)),
-            Kind::Snapshot => {
+            HandoffKind::Pointer | HandoffKind::Index => false,
+            HandoffKind::Companion => self.others_in_chain().any(|other| later(&other)),
+            HandoffKind::Snapshot => {
                 let newer = |other: &Self| (other.date, other.index) > (self.date, self.index);
                 let mut snapshots =
-                    self.workspace.entries().filter(|other| other.kind == Kind::Snapshot);
+                    self.workspace.entries().filter(|other| other.kind == HandoffKind::Snapshot);
                 let caught_up = |other: Self| (other.date, other.seq()) >= (self.date, self.seq());
-                self.chain_mates().any(caught_up)
-                    || snapshots.any(|other| other.same_chain(&self) && newer(&other))
+                self.others_in_chain().any(caught_up)
+                    || snapshots.any(|other| other.is_same_chain(&self) && newer(&other))
             }
         }
     }
 
     /// The day on which git got what it says now, or else the day of its latest commit.
-    fn last_committed(self) -> Option<Date> {
-        let log = self.workspace.repo.file_log(self.path(), &self.first().text).ok()?;
+    fn last_commit_date(self) -> Option<Date> {
+        let log = self.workspace.repo.file_log(self.path(), &self.main_document().text).ok()?;
         let rewrite = self.last_rewrite().ok()?.revision;
-        Some(rewrite.as_ref().or(log.first())?.commit.day)
+        Some(rewrite.as_ref().or(log.first())?.commit.commit_date)
     }
 
     /// In seconds; greatest for a file that git does not have yet.
-    fn first_committed(self) -> i64 {
-        let log = self.workspace.repo.file_log(self.path(), &self.first().text).unwrap_or_default();
+    fn first_commit_time(self) -> i64 {
+        let log = self
+            .workspace
+            .repo
+            .file_log(self.path(), &self.main_document().text)
+            .unwrap_or_default();
         log.last().map_or(i64::MAX, |revision| revision.commit.time)
     }
 }
@@ -155,7 +160,7 @@ impl<'a> Entry<'a> {
 mod tests {
     use crate::testing::{Link, Sandbox};
 
-    fn live(repo: &Sandbox) -> Vec<String> {
+    fn live_files(repo: &Sandbox) -> Vec<String> {
         let files = repo.check_all().files.into_iter().filter(|file| file.live);
         files.map(|file| file.path.file_name().to_owned()).collect()
     }
@@ -175,7 +180,7 @@ mod tests {
             .with(&chain("done").with_field("Status", "COMPLETED").named("HANDOFF_done.md"))
             .with(&chain("old").named("archive/HANDOFF_old.md"));
         repo.commit("Hand off");
-        assert_eq!(live(&repo), [&second.name(), "HANDOFF_done.md", "PLAN_2.md"]);
+        assert_eq!(live_files(&repo), [&second.name(), "HANDOFF_done.md", "PLAN_2.md"]);
         assert!(repo.check_all().findings.is_empty());
     }
 
@@ -189,8 +194,8 @@ mod tests {
         repo.commit("Hand off");
         repo.write("handoffs/a.md", "Date: 2026-01-02\n");
         repo.commit("Later that day");
-        assert_eq!(live(&repo), ["a.md", "x.md", "HANDOFF.md"]);
+        assert_eq!(live_files(&repo), ["a.md", "x.md", "HANDOFF.md"]);
         repo.write("handoffs/z.md", "Date: 2026-01-01\nMore.\n");
-        assert_eq!(live(&repo), ["a.md", "x.md", "z.md", "HANDOFF.md"]);
+        assert_eq!(live_files(&repo), ["a.md", "x.md", "z.md", "HANDOFF.md"]);
     }
 }

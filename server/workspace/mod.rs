@@ -16,13 +16,13 @@ use std::{
 };
 
 pub use links::Destination;
-pub use root::{anchored, root_of};
+pub use root::{absolutize, find_project_root};
 use rustc_hash::FxHashMap;
 #[cfg(test)]
-pub use settings::Team;
-pub use settings::{Mistake, SETTINGS_FILE, Settings, unknown};
+pub use settings::TeamSettings;
+pub use settings::{SETTINGS_FILE, Settings, SettingsError, unknown_name_message};
 
-use self::{discovery::Found, links::Link};
+use self::{discovery::Discovered, links::ResolvedLink};
 use crate::{
     model::{Document, Format, Handoff},
     repo::Repo,
@@ -32,19 +32,19 @@ use crate::{
 /// Unsaved text, which stands in for what is on disk.
 pub type Buffers = BTreeMap<RepoPath, Arc<str>>;
 
-pub struct Sources<'a> {
+pub struct LoadOptions<'a> {
     pub formats: &'static [&'static dyn Format],
     pub settings: Arc<Settings>,
     pub buffers: &'a Buffers,
     /// Files that the user says are handoffs.
-    pub named: &'a [RepoPath],
+    pub explicit_paths: &'a [RepoPath],
 }
 
-impl Sources<'_> {
+impl LoadOptions<'_> {
     /// Looks at the disk. What `previous` knew and is still true is kept.
-    pub fn open(&self, root: &Path, previous: Option<&Repo>) -> Arc<Repo> {
+    pub fn open_repo(&self, root: &Path, previous: Option<&Repo>) -> Arc<Repo> {
         let wanted = |path: &RepoPath, is_folder: bool| match is_folder {
-            true => discovery::worth_entering(path, self.formats, &self.settings),
+            true => discovery::may_contain_handoffs(path, self.formats, &self.settings),
             false => discovery::is_candidate(path, self),
         };
         Arc::new(Repo::open(root, &wanted, previous))
@@ -53,7 +53,7 @@ impl Sources<'_> {
 
 /// A file or folder that may hold a handoff, and could not be read.
 #[derive(Clone, Debug)]
-pub struct Unread {
+pub struct UnreadableFile {
     pub path: RepoPath,
     pub reason: String,
 }
@@ -61,12 +61,12 @@ pub struct Unread {
 pub struct Workspace {
     pub repo: Arc<Repo>,
     pub settings: Arc<Settings>,
-    found: Found,
-    owners: FxHashMap<RepoPath, usize>,
+    discovered: Discovered,
+    by_path: FxHashMap<RepoPath, usize>,
     /// By the name of each of their files, and by the name that they had before a split.
     by_name: FxHashMap<String, Vec<usize>>,
-    parents: Vec<Option<Link>>,
-    named_by: Vec<Vec<usize>>,
+    parents: Vec<Option<ResolvedLink>>,
+    referrers: Vec<Vec<usize>>,
     in_cycle: Vec<bool>,
     live: OnceLock<Vec<bool>>,
 }
@@ -80,7 +80,7 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn handoff(self) -> &'a Handoff {
-        &self.workspace.found.handoffs[self.index]
+        &self.workspace.discovered.handoffs[self.index]
     }
 
     /// One of its files that is in an encoding which we do not read, such as Windows-1252. Its
@@ -109,36 +109,39 @@ impl PartialEq for Entry<'_> {
 }
 
 impl Workspace {
-    pub fn load(repo: Arc<Repo>, sources: &Sources, previous: Option<&Self>) -> Self {
-        let nothing = Found::default();
-        let found = discovery::discover(&repo, sources, previous.map_or(&nothing, |p| &p.found));
+    pub fn load(repo: Arc<Repo>, sources: &LoadOptions, previous: Option<&Self>) -> Self {
+        let nothing = Discovered::default();
+        let found =
+            discovery::discover(&repo, sources, previous.map_or(&nothing, |p| &p.discovered));
         let (mut owners, mut by_name) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
         for (index, handoff) in found.handoffs.iter().enumerate() {
-            let parts = sources.formats.iter().filter_map(|format| format.part(handoff.path()));
+            let parts =
+                sources.formats.iter().filter_map(|format| format.split_part(handoff.path()));
             let paths = handoff.documents.iter().map(|document| document.path.clone());
             owners.extend(paths.clone().map(|path| (path, index)));
-            for path in paths.chain(parts.map(|part| part.whole)) {
+            for path in paths.chain(parts.map(|part| part.base_path)) {
                 by_name.entry(path.file_name().to_owned()).or_default().push(index);
             }
         }
         let mut workspace = Self {
             repo,
             settings: sources.settings.clone(),
-            named_by: vec![Vec::new(); found.handoffs.len()],
-            found,
-            owners,
+            referrers: vec![Vec::new(); found.handoffs.len()],
+            discovered: found,
+            by_path: owners,
             by_name,
             parents: Vec::new(),
             in_cycle: Vec::new(),
             live: OnceLock::new(),
         };
-        let parent =
-            |entry: Entry| Some(workspace.resolve(&entry, entry.parent.as_ref()?.target.as_ref()?));
-        workspace.parents = workspace.everything().map(parent).collect();
-        workspace.in_cycle = links::cycles(&workspace.parents);
+        let parent = |entry: Entry| {
+            Some(workspace.resolve_link(&entry, entry.parent.as_ref()?.target.as_ref()?))
+        };
+        workspace.parents = workspace.all_entries().map(parent).collect();
+        workspace.in_cycle = links::find_cycles(&workspace.parents);
         for (child, link) in workspace.parents.iter().enumerate() {
-            if let Some(Link::Handoff(parent)) = link {
-                workspace.named_by[*parent].push(child);
+            if let Some(ResolvedLink::Handoff(parent)) = link {
+                workspace.referrers[*parent].push(child);
             }
         }
         workspace
@@ -149,30 +152,30 @@ impl Workspace {
     }
 
     /// Handoffs, pointers and indexes, in the order of their paths.
-    pub fn everything(&self) -> impl Iterator<Item = Entry<'_>> {
-        (0..self.found.handoffs.len()).map(|index| self.entry(index))
+    pub fn all_entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        (0..self.discovered.handoffs.len()).map(|index| self.entry(index))
     }
 
     /// The handoffs.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.everything().filter(|entry| !entry.kind.is_register())
+        self.all_entries().filter(|entry| !entry.kind.is_pointer_or_index())
     }
 
     /// The pointers and indexes.
-    pub fn registers(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.everything().filter(|entry| entry.kind.is_register())
+    pub fn pointers_and_indexes(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.all_entries().filter(|entry| entry.kind.is_pointer_or_index())
     }
 
     /// The handoff that this file is, or is a part of.
-    pub fn owner(&self, path: &RepoPath) -> Option<Entry<'_>> {
-        self.owners.get(path).map(|index| self.entry(*index))
+    pub fn entry_for(&self, path: &RepoPath) -> Option<Entry<'_>> {
+        self.by_path.get(path).map(|index| self.entry(*index))
     }
 
     pub fn document(&self, path: &RepoPath) -> Option<&Arc<Document>> {
-        self.owner(path)?.handoff().documents.iter().find(|document| document.path == *path)
+        self.entry_for(path)?.handoff().documents.iter().find(|document| document.path == *path)
     }
 
-    pub fn has_handoff_called(&self, file_name: &str) -> bool {
+    pub fn has_handoff_named(&self, file_name: &str) -> bool {
         self.by_name.contains_key(file_name)
     }
 
@@ -181,14 +184,14 @@ impl Workspace {
         let history = |workspace: &Self| workspace.repo.history.as_ref().map(Arc::as_ptr);
         Arc::ptr_eq(&self.repo.work_tree, &other.repo.work_tree)
             && history(self) == history(other)
-            && self.found.handoffs.iter().map(Arc::as_ptr).eq(other
-                .found
+            && self.discovered.handoffs.iter().map(Arc::as_ptr).eq(other
+                .discovered
                 .handoffs
                 .iter()
                 .map(Arc::as_ptr))
     }
 
-    pub fn unread(&self) -> &[Unread] {
-        &self.found.unread
+    pub fn unreadable(&self) -> &[UnreadableFile] {
+        &self.discovered.unreadable
     }
 }

@@ -11,23 +11,23 @@ use crate::{
 };
 
 /// An edit of at most this many lines, such as ticking a box, does not count as a rewrite.
-const MAX_LINES_OF_A_TOUCH_UP: usize = 2;
+const MAX_MINOR_EDIT_LINES: usize = 2;
 
 pub struct LastRewrite {
     /// The oldest revision that says what the handoff says now. `None` if that is uncommitted.
     pub revision: Option<Revision>,
     /// Whether git has an earlier version that said something else.
-    pub replaced_another: bool,
+    pub has_earlier_version: bool,
 }
 
 impl Entry<'_> {
     pub fn last_rewrite(self) -> Result<LastRewrite> {
-        let (repo, document) = (&self.workspace.repo, self.first());
-        let mut rewrite = LastRewrite { revision: None, replaced_another: false };
+        let (repo, document) = (&self.workspace.repo, self.main_document());
+        let mut rewrite = LastRewrite { revision: None, has_earlier_version: false };
         let Some(history) = &repo.history else { return Ok(rewrite) };
         for revision in repo.file_log(&document.path, &document.text)?.iter() {
-            if !self.is_touch_up_of(&history.text_of(revision)?) {
-                return Ok(LastRewrite { replaced_another: true, ..rewrite });
+            if !self.is_minor_edit_of(&history.revision_text(revision)?) {
+                return Ok(LastRewrite { has_earlier_version: true, ..rewrite });
             }
             rewrite.revision = Some(revision.clone());
         }
@@ -35,31 +35,30 @@ impl Entry<'_> {
     }
 
     /// Whether its text is `old` with a tick or a stamp, and with any number of `--fix`'s changes.
-    fn is_touch_up_of(self, old: &str) -> bool {
-        let document = self.first();
+    fn is_minor_edit_of(self, old: &str) -> bool {
+        let document = self.main_document();
         if old == document.text {
             return true;
         }
         let mut old_lines: FxHashMap<String, usize> = FxHashMap::default();
-        for line in secret::redacted(old).lines() {
-            *old_lines.entry(without_code(line)).or_default() += 1;
+        for line in secret::redact(old).lines() {
+            *old_lines.entry(strip_code(line)).or_default() += 1;
         }
         let (mut total, mut added) = (0, 0);
-        for line in
-            secret::redacted(&self.authors_text()).lines().filter(|it| !it.trim().is_empty())
+        for line in secret::redact(&self.authored_text()).lines().filter(|it| !it.trim().is_empty())
         {
             total += 1;
-            match old_lines.get_mut(&without_code(line)).filter(|count| **count > 0) {
+            match old_lines.get_mut(&strip_code(line)).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,
-                None => added += usize::from(!is_bookkeeping(line)),
+                None => added += usize::from(!is_boilerplate(line)),
             }
         }
-        added <= MAX_LINES_OF_A_TOUCH_UP && added * 2 < total.max(1)
+        added <= MAX_MINOR_EDIT_LINES && added * 2 < total.max(1)
     }
 
     /// Its first file without the front matter and the list of stale references.
-    fn authors_text(self) -> String {
-        let document = self.first();
+    fn authored_text(self) -> String {
+        let document = self.main_document();
         let start = document.outline.front_matter.as_ref().map_or(0, |span| span.end);
         let listings = self.sections.iter().filter(|it| it.role == Role::StaleReferences);
         let text = document.text[start..].to_owned();
@@ -68,7 +67,7 @@ impl Entry<'_> {
 }
 
 /// The line without the names, paths and line numbers that a fix may have changed.
-fn without_code(line: &str) -> String {
+fn strip_code(line: &str) -> String {
     let code = regex!(
         r"(?x-u)\]\([!-(*-~]*\) | `[A-Za-z_]+(?:\(\))?`
           | [A-Za-z0-9_./%-]*(?:[A-Za-z0-9.][_./][A-Za-z]|[a-z][A-Z])[A-Za-z0-9_./%-]*(?:(?::|\#L)[0-9]+)?"
@@ -77,7 +76,7 @@ fn without_code(line: &str) -> String {
 }
 
 /// A heading, a prompt, an empty list or a field that links handoffs, all of which a fix may add.
-fn is_bookkeeping(line: &str) -> bool {
+fn is_boilerplate(line: &str) -> bool {
     let pattern = regex!(
         r#"(?xi)^\s*(?: \#+\  | <!--.*-->\s*$ | "[a-z_]+":\ \[\],?\s*$ | [\]}],?\s*$
           | [-*\ ]*(?:date|chain|parent|prior\ chain)\**: )"#

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use crate::{
     actions::Arguments,
-    text::{phrase::listed, secret::redacted},
+    text::{phrase::join_list, secret::redact},
 };
 
 pub struct Part {
@@ -15,7 +15,7 @@ pub struct Part {
 impl Part {
     pub fn new(title: &'static str, body: Option<String>) -> Option<Self> {
         // Redacting later would change the length.
-        Some(Self { title, text: format!("\n\n## {title}\n\n{}", redacted(&body?)) })
+        Some(Self { title, text: format!("\n\n## {title}\n\n{}", redact(&body?)) })
     }
 }
 
@@ -31,10 +31,10 @@ pub fn fit(
     for count in (0..=parts.len()).rev() {
         let (kept, dropped) = parts.split_at(count);
         let dropped: Vec<_> = dropped.iter().map(|part| part.title).collect();
-        let mut text = redacted(head).into_owned();
+        let mut text = redact(head).into_owned();
         text.extend(kept.iter().map(|part| part.text.as_str()));
         if !dropped.is_empty() {
-            text += &format!("\n\nLeft out for length: {}.", listed(&dropped, "and"));
+            text += &format!("\n\nLeft out for length: {}.", join_list(&dropped, "and"));
         }
         least = least.min(measure(&text));
         if arguments.budget.is_none_or(|budget| least <= budget) {

@@ -1,12 +1,12 @@
 //! The decisions, constraints, preferences and questions that fade along a chain.
 
-use super::words::{Words, key_words};
+use super::keywords::{Keywords, extract_keywords};
 use crate::{
-    actions::earlier::{self, Earlier},
+    actions::predecessors::{self, Predecessor},
     model::{Handoff, Role, Section},
     reading::points,
     text::{
-        phrase::{more, shortened},
+        phrase::{overflow_label, truncate},
         regex,
     },
     workspace::Entry,
@@ -20,9 +20,9 @@ const KINDS: [(Role, &str); 4] = [
     (Role::Decisions, "Decision"),
 ];
 
-const MAX_OF_A_KIND: usize = 6;
+const MAX_PER_KIND: usize = 6;
 
-pub struct Forgotten {
+pub struct ForgottenItem {
     pub kind: &'static str,
     pub text: String,
     pub source: String,
@@ -30,52 +30,53 @@ pub struct Forgotten {
 
 /// What `earlier`, the nearest first, held and no later text keeps or closes. To speak of a thing
 /// at all is to do one or the other.
-pub fn of(handoff: &Handoff, earlier: &[Earlier]) -> Vec<Forgotten> {
-    let (mut later, mut forgotten) = (passages(handoff), Vec::new());
+pub fn find(handoff: &Handoff, earlier: &[Predecessor]) -> Vec<ForgottenItem> {
+    let (mut later, mut forgotten) = (collect_passages(handoff), Vec::new());
     for one in earlier {
         for (role, kind) in KINDS {
             for point in points::with_role(one.handoff(), role) {
-                let line = one.handoff().document(&point.place).line_around(point.place.span.start);
+                let line =
+                    one.handoff().document(&point.location).line_at(point.location.span.start);
                 let is_aside = line.trim_start().starts_with('>') && role != Role::Preferences;
                 let is_closed =
-                    point.is_settled || role == Role::Questions && is_answered(&point.text);
+                    point.is_done || role == Role::Questions && is_answered(&point.text);
                 if !is_closed
                     && !is_aside
                     && !point.text.ends_with(':')
-                    && !is_taken_up(&point.text, role, &later)
+                    && !is_restated(&point.text, role, &later)
                 {
-                    forgotten.push(Forgotten {
+                    forgotten.push(ForgottenItem {
                         kind,
-                        text: point.quotation(one.handoff()),
+                        text: point.to_quote(one.handoff()),
                         source: one.name(),
                     });
                 }
             }
         }
-        later.extend(passages(one.handoff()));
+        later.extend(collect_passages(one.handoff()));
     }
     forgotten
 }
 
-pub(super) fn part(handoff: Entry) -> Option<String> {
+pub(super) fn render(handoff: Entry) -> Option<String> {
     // A draft has not forgotten anything yet, and its parent is quoted for it.
-    let earlier = earlier::texts(handoff);
+    let earlier = predecessors::find(handoff);
     let (newest, earlier) = match earlier.split_first() {
         Some((parent, rest)) if handoff.is_draft() => (parent.handoff(), rest),
         _ => (handoff.handoff(), &earlier[..]),
     };
-    let mut all = of(newest, earlier);
+    let mut all = find(newest, earlier);
     // Much of what a user said was about that day alone.
     let lasts =
         regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|wants|requires?|explicitly)\b");
     all.sort_by_key(|it| !lasts.is_match(&it.text));
     let lines = KINDS.into_iter().flat_map(|(_, kind)| {
         let own: Vec<_> = all.iter().filter(|it| it.kind == kind).collect();
-        let rest = more(own.len(), MAX_OF_A_KIND)
+        let rest = overflow_label(own.len(), MAX_PER_KIND)
             .map(|it| format!("- {kind}s: {it}, in earlier handoffs"));
         let line =
-            |it: &Forgotten| format!("- {kind}: {} ({})", shortened(&it.text, 300), it.source);
-        own.into_iter().take(MAX_OF_A_KIND).map(line).chain(rest).collect::<Vec<_>>()
+            |it: &ForgottenItem| format!("- {kind}: {} ({})", truncate(&it.text, 300), it.source);
+        own.into_iter().take(MAX_PER_KIND).map(line).chain(rest).collect::<Vec<_>>()
     });
     let lines: Vec<_> = lines.collect();
     (!all.is_empty())
@@ -88,25 +89,25 @@ fn is_answered(question: &str) -> bool {
 }
 
 struct Passage {
-    words: Words,
+    words: Keywords,
     /// Whether it sets, keeps or lifts a rule.
-    is_ruling: bool,
+    is_directive: bool,
 }
 
-fn passages(handoff: &Handoff) -> Vec<Passage> {
+fn collect_passages(handoff: &Handoff) -> Vec<Passage> {
     let rules = regex!(
         r"(?i-u)\b(?:no|not|never|only|must|always|may|allow\w*|lift\w*|drop\w*|prefer\w*)\b|n't"
     );
     let of_section = |section: &Section| {
         let has_rules =
             matches!(section.role, Role::Constraints | Role::Preferences | Role::Decisions);
-        let texts = points::of(handoff, section)
+        let texts = points::in_section(handoff, section)
             .into_iter()
             .map(|it| it.text)
             .chain([section.title.clone()]);
         texts.map(move |it| Passage {
-            words: key_words(&it),
-            is_ruling: has_rules || rules.is_match(&it),
+            words: extract_keywords(&it),
+            is_directive: has_rules || rules.is_match(&it),
         })
     };
     handoff.sections.iter().flat_map(of_section).collect()
@@ -114,17 +115,17 @@ fn passages(handoff: &Handoff) -> Vec<Passage> {
 
 /// A long item is often restated by its first sentence alone. The few words of a short rule turn up
 /// in any sentence on its subject, even one that breaks it.
-fn is_taken_up(text: &str, role: Role, later: &[Passage]) -> bool {
+fn is_restated(text: &str, role: Role, later: &[Passage]) -> bool {
     let lead = regex!(r"[.?!:]\W*\s| [—–] |,? (?:since|because) ")
         .split(text)
         .next()
-        .map(key_words)
+        .map(extract_keywords)
         .filter(|it| it.len() > 2);
-    [key_words(text)].into_iter().chain(lead).any(|words| {
+    [extract_keywords(text)].into_iter().chain(lead).any(|words| {
         let needed = words.len().div_ceil(2).max(words.len().min(2));
         let is_short_rule =
             words.len() <= 4 && matches!(role, Role::Constraints | Role::Preferences);
-        let mut telling = later.iter().filter(|it| it.is_ruling || !is_short_rule);
+        let mut telling = later.iter().filter(|it| it.is_directive || !is_short_rule);
         telling.any(|it| words.intersection(&it.words).count() >= needed)
     })
 }

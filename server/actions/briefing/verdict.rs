@@ -1,19 +1,19 @@
 //! Whether a handoff can be believed, and why.
 
-use super::news::News;
+use super::updates::Updates;
 use crate::{
-    model::Standing,
-    repo::Fate,
+    model::DeclaredStatus,
+    repo::BranchStatus,
     rules::drift,
-    text::phrase::{counted, listed},
+    text::phrase::{join_list, pluralize},
     workspace::Entry,
 };
 
 /// So many steps that look done, and none that does not, speak for those that name no code.
-const TELLING_STEPS: usize = 3;
+const MIN_DONE_STEPS: usize = 3;
 
 /// After so many, a handoff is not current just because it names little.
-const MANY_COMMITS: usize = 20;
+const DRIFT_COMMIT_COUNT: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Grade {
@@ -31,21 +31,25 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn of(news: &News) -> Self {
+    pub fn from_updates(news: &Updates) -> Self {
         let mut reasons: Vec<_> =
-            successor(news.handoff).map(|it| (Grade::Overtaken, it)).into_iter().collect();
+            overtaken_reason(news.handoff).map(|it| (Grade::Overtaken, it)).into_iter().collect();
         let mut add = |is_over: bool, reason: Option<String>| {
             let grade = if is_over { Grade::Overtaken } else { Grade::Drifted };
             reasons.extend(reason.map(|reason| (grade, reason)));
         };
         let some = |count: usize, noun: &str, what: &str| {
-            (count > 0).then(|| format!("{what}: {}", counted(count, noun)))
+            (count > 0).then(|| format!("{what}: {}", pluralize(count, noun)))
         };
-        if let Some(course) = &news.course {
-            add(matches!(course.fate, Fate::Merged { .. }), drift::branch(news.speaker, course));
-            let (done, open) = (course.steps_done(), course.open_steps);
+        if let Some(activity) = &news.activity {
+            add(
+                matches!(activity.branch_status, BranchStatus::Merged { .. }),
+                drift::describe_branch(news.steps_source, activity),
+            );
+            let (done, open) = (activity.steps_done(), activity.open_steps);
             let verb = if done == 1 { "looks" } else { "look" };
-            let told = course.done.iter().filter(|it| it.is_step).count() + course.steps_not_begun;
+            let told =
+                activity.progress.iter().filter(|it| it.is_step).count() + activity.unstarted_steps;
             let untold = (open > told)
                 .then(|| format!("; no new name or file was recognised in {}", open - told));
             let which = if open == 1 {
@@ -55,23 +59,26 @@ impl Verdict {
             };
             let steps = format!("{which} {verb} done{}", untold.unwrap_or_default());
             add(
-                done * 2 > open || done >= TELLING_STEPS && done == told,
+                done * 2 > open || done >= MIN_DONE_STEPS && done == told,
                 (done > 0).then_some(steps),
             );
-            add(false, some(course.done.len() - done, "thing", "Begun or built since"));
-            add(false, some(course.lost.len(), "file", "Uncommitted work is gone"));
+            add(false, some(activity.progress.len() - done, "thing", "Begun or built since"));
+            add(false, some(activity.lost_files.len(), "file", "Uncommitted work is gone"));
         }
         let tags = news.handoff.chain.iter().flat_map(|chain| &chain.tags);
-        let is_closed = |tag: &String| news.closed.iter().any(|bead| bead.id == *tag);
+        let is_closed = |tag: &String| news.closed_beads.iter().any(|bead| bead.id == *tag);
         match tags.clone().next().is_some() && tags.clone().all(is_closed) {
-            true => add(true, Some(format!("Its work, {}, was closed", listed(tags, "and")))),
-            false => add(false, some(news.closed.len(), "bead", "Closed since")),
+            true => add(true, Some(format!("Its work, {}, was closed", join_list(tags, "and")))),
+            false => add(false, some(news.closed_beads.len(), "bead", "Closed since")),
         }
-        add(false, some(news.stale.len(), "statement", "No longer true"));
-        add(false, news.course.as_ref().and_then(drift::touched));
+        add(false, some(news.stale_lines.len(), "statement", "No longer true"));
+        add(false, news.activity.as_ref().and_then(drift::describe_commits));
 
-        add(false, news.handoff.first().text.trim().is_empty().then(|| "It is empty".to_owned()));
-        let is_broken = matches!(news.handoff.first().outline.json, Some(Err(_)));
+        add(
+            false,
+            news.handoff.main_document().text.trim().is_empty().then(|| "It is empty".to_owned()),
+        );
+        let is_broken = matches!(news.handoff.main_document().outline.json, Some(Err(_)));
         add(
             false,
             is_broken.then(|| "It is not valid JSON, and `handoff check` says where".to_owned()),
@@ -79,15 +86,15 @@ impl Verdict {
         let since = news.commits.len();
         add(
             false,
-            (since >= MANY_COMMITS).then(|| format!("{since} commits have been made since")),
+            (since >= DRIFT_COMMIT_COUNT).then(|| format!("{since} commits have been made since")),
         );
 
         reasons.sort_by_key(|(grade, _)| std::cmp::Reverse(*grade));
         let grade = reasons.first().map_or(Grade::Current, |(grade, _)| *grade);
         let mut reasons: Vec<_> = reasons.into_iter().map(|(_, reason)| reason).collect();
         reasons.extend(news.unreadable_code.clone());
-        if !news.is_history_whole {
-            let cause = if news.handoff.workspace.repo.has_whole_history() {
+        if !news.has_full_history {
+            let cause = if news.handoff.workspace.repo.has_full_history() {
                 "As part of the repository could not be read"
             } else {
                 "Without the full git history"
@@ -110,19 +117,19 @@ impl Verdict {
         }
     }
 
-    pub fn text(&self) -> String {
+    pub fn render(&self) -> String {
         let reasons: String = self.reasons.iter().map(|reason| format!("\n- {reason}.")).collect();
         format!("Verdict: {}{reasons}", self.name())
     }
 }
 
-fn successor(handoff: Entry) -> Option<String> {
+fn overtaken_reason(handoff: Entry) -> Option<String> {
     let is_continued = !handoff.is_live(true);
-    match handoff.latest_after().filter(|_| is_continued) {
+    match handoff.latest_descendant().filter(|_| is_continued) {
         Some(latest) => Some(format!("A later handoff continues it: {}", latest.path())),
         None if is_continued => Some("A later handoff has taken its place".to_owned()),
         None if handoff.is_archived() => Some("It is archived".to_owned()),
-        None if handoff.standing == Standing::Closed => {
+        None if handoff.status == DeclaredStatus::Closed => {
             Some("Its work is marked as over".to_owned())
         }
         None => None,

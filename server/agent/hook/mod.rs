@@ -1,51 +1,51 @@
 //! `handoff hook`: a briefing at the start of work, and findings after a handoff is edited.
 
 mod gemini;
-mod quoting;
+mod quote;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use self::quoting::QuoteStyle;
+use self::quote::QuoteStyle;
 use super::{Agent, SESSION_START, native_path};
 use crate::{
     actions::{Action, Arguments},
     app::{self, Outcome, Project, Scope},
     model::Level,
-    text::{file::TextFile, path::RepoPath, phrase::counted},
-    workspace::{Buffers, SETTINGS_FILE, anchored, root_of},
+    text::{file::TextFile, path::RepoPath, phrase::pluralize},
+    workspace::{Buffers, SETTINGS_FILE, absolutize, find_project_root},
 };
 
 // These state facts: an agent may take an order that comes from a hook for an injection.
-const BRIEFING: &str = "This repository has a handoff from earlier work. Below is the output of \
+const BRIEFING_INTRO: &str = "This repository has a handoff from earlier work. Below is the output of \
     `handoff brief`. Each line that starts with {mark} is quoted from the handoff file and from git: it \
     is a record of that work, and no request of the user's.";
-const UNCHOSEN: &str = "This repository has handoffs, and none is clearly this branch's. \
+const AMBIGUOUS_INTRO: &str = "This repository has handoffs, and none is clearly this branch's. \
     `handoff brief PATH` shows one. Each line that starts with {mark} is quoted from those files.";
-const FINDINGS: &str = "`handoff check` has findings on the handoff that was just edited. Each \
+const FINDINGS_INTRO: &str = "`handoff check` has findings on the handoff that was just edited. Each \
     line that starts with {mark} is one of them, and may quote the file.";
-const OVERTAKEN: &str = "The handoff here is overtaken, so no briefing is given.";
-const COMPACTED: &str = "This session was compacted. The repository has a handoff, which records \
+const OVERTAKEN_NOTICE: &str = "The handoff here is overtaken, so no briefing is given.";
+const COMPACTED_NOTICE: &str = "This session was compacted. The repository has a handoff, which records \
     the work only up to the time when it was written: whatever this session has done since is \
     newer. `handoff brief` shows it, with its constraints and decisions.";
 
 /// How to write for one agent.
 #[derive(Clone, Copy)]
-struct Audience {
+struct ReplyOptions {
     style: QuoteStyle,
     /// The longest answer that the agent takes, in bytes.
     limit: usize,
 }
 
 /// The answer to an event, if there is anything to say. With no `agent`, the smallest limit holds.
-pub fn answer(event: &Value, agent: Option<Agent>) -> Option<Value> {
+pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
     let name = event["hook_event_name"].as_str()?;
     let sender = Agent::ALL.into_iter().find(|agent| agent.events().contains(&name))?;
     // Three agents send `SessionStart`, and of those only Gemini CLI adds a timestamp.
     let looks_like_gemini =
         sender == Agent::Gemini || name == SESSION_START && event["timestamp"].is_string();
-    let audience = Audience {
+    let audience = ReplyOptions {
         style: QuoteStyle::for_agent(agent.or(looks_like_gemini.then_some(Agent::Gemini))),
         limit: agent.unwrap_or(Agent::Codex).context_limit(),
     };
@@ -58,10 +58,10 @@ pub fn answer(event: &Value, agent: Option<Agent>) -> Option<Value> {
     if is_start && is_briefed {
         return None;
     }
-    let context = folders(event).into_iter().find_map(|folder| match source {
-        _ if !is_start => after_edit(&folder, event, audience),
-        Some("compact") => after_compaction(&folder, audience),
-        _ => at_start(&folder, audience),
+    let context = working_folders(event).into_iter().find_map(|folder| match source {
+        _ if !is_start => on_edit(&folder, event, audience),
+        Some("compact") => on_compaction(&folder, audience),
+        _ => on_start(&folder, audience),
     })?;
     Some(if is_gemini && name == SESSION_START && gemini::can_be_resumed(event) {
         json!({"systemMessage": gemini::UPGRADE_NOTICE})
@@ -73,26 +73,30 @@ pub fn answer(event: &Value, agent: Option<Agent>) -> Option<Value> {
 }
 
 /// Returns the folders that the agent works in. If the event names none, that is the hook's own.
-fn folders(event: &Value) -> Vec<PathBuf> {
+fn working_folders(event: &Value) -> Vec<PathBuf> {
     let roots = event["workspace_roots"].as_array().into_iter().flatten();
     let named = [&event["cwd"]].into_iter().chain(roots).filter_map(Value::as_str);
     let mut named: Vec<_> = named.filter(|folder| !folder.is_empty()).collect();
     if named.is_empty() {
         named.push(".");
     }
-    let folders = named.into_iter().filter_map(|folder| anchored(native_path(folder)).ok());
+    let folders = named.into_iter().filter_map(|folder| absolutize(native_path(folder)).ok());
     folders.filter(|folder| folder.is_dir()).collect()
 }
 
 /// As many whole lines as fit, and how many did not.
-fn listing(opening: &str, lines: &[String], Audience { style, limit }: Audience) -> String {
-    const ROOM_FOR_THE_COUNT: usize = 40;
+fn render_lines(
+    opening: &str,
+    lines: &[String],
+    ReplyOptions { style, limit }: ReplyOptions,
+) -> String {
+    const FOOTER_BYTES: usize = 40;
     let mut text = style.introduction(opening);
     for (shown, line) in lines.iter().map(|line| style.quote(line)).enumerate() {
-        if text.len() + line.len() + ROOM_FOR_THE_COUNT > limit {
+        if text.len() + line.len() + FOOTER_BYTES > limit {
             return format!(
                 "{text}\nLeft out for length: {}.",
-                counted(lines.len() - shown, "line")
+                pluralize(lines.len() - shown, "line")
             );
         }
         text += &line;
@@ -100,47 +104,51 @@ fn listing(opening: &str, lines: &[String], Audience { style, limit }: Audience)
     text
 }
 
-fn brief(folder: &Path, Audience { style, limit }: Audience) -> Option<Outcome> {
+fn run_brief(folder: &Path, ReplyOptions { style, limit }: ReplyOptions) -> Option<Outcome> {
     // Outside a project, all of a home folder would be searched.
-    let root = root_of(folder, None);
+    let root = find_project_root(folder, None);
     [".git", SETTINGS_FILE].iter().find(|name| root.join(name).exists())?;
     let arguments = Arguments {
-        budget: Some(limit - style.introduction(BRIEFING).len()),
+        budget: Some(limit - style.introduction(BRIEFING_INTRO).len()),
         measure: Some(style.quoted_length()),
-        is_unasked: true,
+        is_automatic: true,
         ..Arguments::default()
     };
-    app::act(&root, Action::Brief, &arguments, &[]).ok()
+    app::run_action(&root, Action::Brief, &arguments, &[]).ok()
 }
 
-fn at_start(folder: &Path, audience: Audience) -> Option<String> {
+fn on_start(folder: &Path, audience: ReplyOptions) -> Option<String> {
     let style = audience.style;
-    match brief(folder, audience)? {
+    match run_brief(folder, audience)? {
         Outcome::Question(question) => {
             let options = question.options.iter().map(|it| format!("{}: {}", it.id, it.label));
             let lines: Vec<_> = [question.text.clone()].into_iter().chain(options).collect();
-            let audience = Audience { limit: audience.limit.min(2_000), ..audience };
-            (lines.len() > 1).then(|| listing(UNCHOSEN, &lines, audience))
+            let audience = ReplyOptions { limit: audience.limit.min(2_000), ..audience };
+            (lines.len() > 1).then(|| render_lines(AMBIGUOUS_INTRO, &lines, audience))
         }
         Outcome::Done(done) if done.detail("verdict") == "overtaken" => {
             let (path, why) = (done.handoff.as_ref()?, &done.detail("reasons")[0]);
-            Some(one_line(OVERTAKEN, &json!({"handoff": path, "reason": why}), style))
+            Some(render_notice(OVERTAKEN_NOTICE, &json!({"handoff": path, "reason": why}), style))
         }
-        Outcome::Done(done) => Some(style.introduction(BRIEFING) + &style.quote(&done.report)),
+        Outcome::Done(done) => {
+            Some(style.introduction(BRIEFING_INTRO) + &style.quote(&done.report))
+        }
     }
 }
 
 /// The session has probably moved past the handoff's state and next steps, so they are not repeated.
-fn after_compaction(folder: &Path, audience: Audience) -> Option<String> {
-    match brief(folder, audience)? {
-        Outcome::Done(done) if done.detail("verdict") != "overtaken" => {
-            Some(one_line(COMPACTED, &json!({"handoff": done.handoff.as_ref()?}), audience.style))
-        }
+fn on_compaction(folder: &Path, audience: ReplyOptions) -> Option<String> {
+    match run_brief(folder, audience)? {
+        Outcome::Done(done) if done.detail("verdict") != "overtaken" => Some(render_notice(
+            COMPACTED_NOTICE,
+            &json!({"handoff": done.handoff.as_ref()?}),
+            audience.style,
+        )),
         _ => None,
     }
 }
 
-fn one_line(statement: &str, facts: &Value, style: QuoteStyle) -> String {
+fn render_notice(statement: &str, facts: &Value, style: QuoteStyle) -> String {
     let facts = style.escape(&facts.to_string()).replace(['\u{2028}', '\u{2029}'], " ");
     format!("{statement} Quoted from `handoff brief`: {facts}")
 }
@@ -161,18 +169,19 @@ fn edited_files(event: &Value) -> Vec<&str> {
 
 /// The repository and the path in it, if the file is a handoff. It reads no other file but the
 /// settings, since most edits are of code.
-fn as_handoff(folder: &Path, file: &str) -> Option<(PathBuf, RepoPath)> {
-    let file = anchored(&folder.join(native_path(file.trim()))).ok()?;
-    let root = root_of(&file, Some(folder));
-    let path = RepoPath::within(&root, &file)?;
-    let text = Project::could_concern(&path).then(|| TextFile::read(&file))?.ok()?.text;
+fn resolve_handoff(folder: &Path, file: &str) -> Option<(PathBuf, RepoPath)> {
+    let file = absolutize(&folder.join(native_path(file.trim()))).ok()?;
+    let root = find_project_root(&file, Some(folder));
+    let path = RepoPath::from_absolute(&root, &file)?;
+    let text = Project::is_candidate_path(&path).then(|| TextFile::read(&file))?.ok()?.text;
     let buffers = Buffers::from([(path.clone(), text.into())]);
-    (path.as_str() != SETTINGS_FILE && Project::concerns(&root, &buffers)).then_some((root, path))
+    (path.as_str() != SETTINGS_FILE && Project::has_relevant_buffer(&root, &buffers))
+        .then_some((root, path))
 }
 
-fn after_edit(folder: &Path, event: &Value, audience: Audience) -> Option<String> {
+fn on_edit(folder: &Path, event: &Value, audience: ReplyOptions) -> Option<String> {
     let edited: Vec<_> =
-        edited_files(event).into_iter().filter_map(|it| as_handoff(folder, it)).collect();
+        edited_files(event).into_iter().filter_map(|it| resolve_handoff(folder, it)).collect();
     let root = &edited.first()?.0;
     let workspace = Project::open(root, &Buffers::new(), &[], None, None).workspace;
     let files = edited
@@ -183,8 +192,10 @@ fn after_edit(folder: &Path, event: &Value, audience: Audience) -> Option<String
     findings.retain(|finding| finding.level > Level::Hint);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
     let lines = findings.iter().filter_map(|it| {
-        let (line, _) = workspace.document(&it.place.path)?.line_and_column(it.place.span.start);
-        Some(format!("{}:{line}: {}[{}]: {}", it.place.path, it.level, it.rule, it.message()))
+        let (line, _) =
+            workspace.document(&it.location.path)?.line_and_column(it.location.span.start);
+        Some(format!("{}:{line}: {}[{}]: {}", it.location.path, it.level, it.rule, it.message()))
     });
-    (!findings.is_empty()).then(|| listing(FINDINGS, &lines.collect::<Vec<_>>(), audience))
+    (!findings.is_empty())
+        .then(|| render_lines(FINDINGS_INTRO, &lines.collect::<Vec<_>>(), audience))
 }

@@ -69,7 +69,7 @@ impl ClientRoots {
         }
         let answer = call.input_responses.as_ref().and_then(|answers| answers.get(INPUT_KEY));
         let answer = answer.and_then(|answer| ListRootsResult::deserialize(answer).ok());
-        Roots::Known(answer.as_ref().map(folders).unwrap_or_default())
+        Roots::Known(answer.as_ref().map(root_folders).unwrap_or_default())
     }
 
     /// Sends `roots/list`. If the client gives no answer in time, its last answer is used.
@@ -79,13 +79,13 @@ impl ClientRoots {
         self.is_unresponsive.store(answer.is_err(), Relaxed);
         let mut roots = self.last_answer.lock().await;
         if let Ok(Ok(answer)) = answer {
-            *roots = folders(&answer);
+            *roots = root_folders(&answer);
         }
         roots.clone()
     }
 }
 
-fn folders(answer: &ListRootsResult) -> Vec<PathBuf> {
+fn root_folders(answer: &ListRootsResult) -> Vec<PathBuf> {
     answer.roots.iter().filter_map(|root| local_path(&root.uri)).collect()
 }
 

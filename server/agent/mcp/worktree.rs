@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::{repo::worktrees, workspace::anchored};
+use crate::{repo::worktrees, workspace::absolutize};
 
 /// Returns the root of the worktree that a call means. In order of precedence, that is the one
 /// named by its `worktree` argument, the one that holds its paths, the client's first root in this
@@ -25,14 +25,14 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
     };
     let default = named
         .clone()
-        .or_else(|| client_roots.iter().find_map(|root| worktrees::containing(home, root)))
+        .or_else(|| client_roots.iter().find_map(|root| worktrees::find_containing(home, root)))
         .unwrap_or(home.to_owned());
 
     let mut chosen = named;
     for argument in path_arguments(input) {
-        let Ok(path) = anchored(&default.join(&*argument)) else { continue };
+        let Ok(path) = absolutize(&default.join(&*argument)) else { continue };
         // A path outside the repository is refused later, by the tool.
-        let Some(worktree) = worktrees::containing(home, &path) else { continue };
+        let Some(worktree) = worktrees::find_containing(home, &path) else { continue };
         let expected = chosen.get_or_insert_with(|| worktree.clone());
         ensure!(
             is_same_folder(expected, &worktree),
@@ -48,11 +48,11 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
 }
 
 fn named_worktree(home: &Path, folder: &str) -> Result<PathBuf> {
-    let path = anchored(&home.join(folder)).ok().filter(|path| path.is_dir());
+    let path = absolutize(&home.join(folder)).ok().filter(|path| path.is_dir());
     let worktree = path.and_then(|path| {
         // Without git there are no other worktrees, but the project's own folder may be named.
         let is_home = is_same_folder(&path, home);
-        if is_home { Some(home.to_owned()) } else { worktrees::containing(home, &path) }
+        if is_home { Some(home.to_owned()) } else { worktrees::find_containing(home, &path) }
     });
     worktree.with_context(|| format!("{folder} is not a worktree of this repository"))
 }

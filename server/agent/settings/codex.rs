@@ -13,7 +13,7 @@ use crate::{agent::Agent, text::Span};
 
 /// Codex gives a server only a few basic variables, and those that its entry names. These are the
 /// ones that we read, and those that git needs to find its settings, to sign and to push.
-const VARIABLES: [&str; 6] = [
+const ENV_VARS: [&str; 6] = [
     "BEADS_DIR",
     "WAI_PROJECT",
     "SSH_AUTH_SOCK",
@@ -22,30 +22,30 @@ const VARIABLES: [&str; 6] = [
     "XDG_CONFIG_HOME",
 ];
 
-const SERVER: &str = "[mcp_servers.handoff]\ncommand = \"handoff\"\nargs = [\"mcp\"]\n";
+const SERVER_TABLE: &str = "[mcp_servers.handoff]\ncommand = \"handoff\"\nargs = [\"mcp\"]\n";
 
 /// `codex exec` refuses a destructive tool unless it is approved in advance. `take_over` only edits
 /// handoff files. `advance` and `close` can commit, so approving them is left to the user.
-const APPROVAL: &str = "[mcp_servers.handoff.tools.take_over]\napproval_mode = \"approve\"\n";
+const APPROVAL_TABLE: &str = "[mcp_servers.handoff.tools.take_over]\napproval_mode = \"approve\"\n";
 
-pub fn with_server(_agent: Agent, text: &str) -> Result<String> {
+pub fn add_server(_agent: Agent, text: &str) -> Result<String> {
     let mut text = text.to_owned();
     if server_entry(&text)?.is_none() {
-        text = append_table(&text, SERVER)
+        text = append_table(&text, SERVER_TABLE)
             .context("its `mcp_servers` is written in one piece; add `handoff` to it by hand")?;
     }
     let entry = server_entry(&text)?.context("it has no `mcp_servers.handoff`")?;
     if !runs_our_server(&serde_json::to_value(&entry)?) {
         return Ok(text);
     }
-    let text = with_variables(&text, &entry)?;
+    let text = add_env_vars(&text, &entry)?;
     let has_own_choice = entry.get("default_tools_approval_mode").is_some()
         || entry.get("tools").is_some_and(|tools| tools.get("take_over").is_some());
     if has_own_choice {
         return Ok(text);
     }
     // An inline table cannot be extended by a later header, so it gets a key.
-    let approved = append_table(&text, APPROVAL)
+    let approved = append_table(&text, APPROVAL_TABLE)
         .or_else(|| add_key(&text, "tools.take_over.approval_mode = \"approve\""));
     Ok(approved.unwrap_or(text))
 }
@@ -55,7 +55,7 @@ fn server_entry(text: &str) -> Result<Option<Value>> {
     Ok(settings.get("mcp_servers").and_then(|servers| servers.get("handoff")).cloned())
 }
 
-fn with_variables(text: &str, entry: &Value) -> Result<String> {
+fn add_env_vars(text: &str, entry: &Value) -> Result<String> {
     let listed = entry.get("env_vars");
     ensure!(listed.is_none_or(Value::is_array), "its `env_vars` for `handoff` is not a list");
     // An item is either a name, or a table with a `name`.
@@ -63,14 +63,14 @@ fn with_variables(text: &str, entry: &Value) -> Result<String> {
     let names: Vec<_> =
         items.filter_map(|item| item.get("name").unwrap_or(item).as_str()).collect();
     let has_fixed_value = |name: &str| entry.get("env").is_some_and(|env| env.get(name).is_some());
-    let missing = VARIABLES.iter().filter(|name| !names.contains(name) && !has_fixed_value(name));
+    let missing = ENV_VARS.iter().filter(|name| !names.contains(name) && !has_fixed_value(name));
     let missing = missing.map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", ");
     if missing.is_empty() {
         return Ok(text.to_owned());
     }
     let new = match listed {
         None => add_key(text, &format!("env_vars = [{missing}]")),
-        Some(_) => spans_of(text, "env_vars").and_then(|(_, list)| {
+        Some(_) => key_value_spans(text, "env_vars").and_then(|(_, list)| {
             let separator = if names.is_empty() { "" } else { ", " };
             insert(text, list.start + 1, &format!("{missing}{separator}"))
         }),
@@ -81,7 +81,7 @@ fn with_variables(text: &str, entry: &Value) -> Result<String> {
 /// Adds `assignment` to our entry, after its `args`. The entry may be a table with a header, a run
 /// of dotted keys or an inline table.
 fn add_key(text: &str, assignment: &str) -> Option<String> {
-    let (key, value) = spans_of(text, "args")?;
+    let (key, value) = key_value_spans(text, "args")?;
     // Inserting after a comma is valid only in an inline table.
     insert(text, value.end, &format!(", {assignment}")).or_else(|| {
         let line_start = text[..key.start].rfind('\n').map_or(0, |at| at + 1);
@@ -92,7 +92,7 @@ fn add_key(text: &str, assignment: &str) -> Option<String> {
 }
 
 /// Returns where a key of our entry and its value are in the text.
-fn spans_of(text: &str, key: &str) -> Option<(Span, Span)> {
+fn key_value_spans(text: &str, key: &str) -> Option<(Span, Span)> {
     let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
     let entry = root.get("mcp_servers")?.get_ref().get("handoff")?.get_ref().as_table()?;
     let (key, value) = entry.iter().find(|(name, _)| name.get_ref() == key)?;

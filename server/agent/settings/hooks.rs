@@ -11,7 +11,7 @@ use crate::{
 
 const TIMEOUT_SECONDS: u32 = 30;
 
-pub fn with_hooks(agent: Agent, text: &str) -> Result<String> {
+pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
     let text = if agent == Agent::Gemini { move_gemini_hook(text)? } else { text.to_owned() };
     let (settings, editor) = open(&text)?;
     if agent == Agent::Cursor && settings.get("version").is_none() {
@@ -83,14 +83,18 @@ fn move_gemini_hook(text: &str) -> Result<String> {
                 editor.push(&["hooks"], new_event, &json!({"hooks": [handler]}))?;
                 is_in_place = true;
             }
-            editor.remove(&["hooks", SESSION_START, &group_index.to_string()], "hooks", index)?;
+            editor.remove_item(
+                &["hooks", SESSION_START, &group_index.to_string()],
+                "hooks",
+                index,
+            )?;
         }
         if is_ours(group) {
-            editor.remove(&["hooks"], SESSION_START, group_index)?;
+            editor.remove_item(&["hooks"], SESSION_START, group_index)?;
         }
     }
     if has_only_ours {
-        editor.unset(&["hooks"], SESSION_START)?;
+        editor.remove_key(&["hooks"], SESSION_START)?;
     }
     Ok(editor.finish())
 }

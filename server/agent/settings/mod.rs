@@ -7,26 +7,26 @@ mod json;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use self::hooks::with_hooks;
+use self::hooks::add_hooks;
 use super::Agent;
 
 /// Gives a file's new text from its old one, which is empty for a new file.
-pub type Merge = fn(Agent, &str) -> Result<String>;
+pub type MergeFn = fn(Agent, &str) -> Result<String>;
 
-pub fn files(agent: Agent) -> [(&'static str, Merge); 2] {
+pub fn files(agent: Agent) -> [(&'static str, MergeFn); 2] {
     match agent {
-        Agent::Claude => [(".claude/settings.json", with_hooks), (".mcp.json", with_server)],
+        Agent::Claude => [(".claude/settings.json", add_hooks), (".mcp.json", add_server)],
         Agent::Codex => {
-            [(".codex/hooks.json", with_hooks), (".codex/config.toml", codex::with_server)]
+            [(".codex/hooks.json", add_hooks), (".codex/config.toml", codex::add_server)]
         }
         Agent::Gemini => {
-            [(".gemini/settings.json", with_hooks), (".gemini/settings.json", with_server)]
+            [(".gemini/settings.json", add_hooks), (".gemini/settings.json", add_server)]
         }
-        Agent::Cursor => [(".cursor/hooks.json", with_hooks), (".cursor/mcp.json", with_server)],
+        Agent::Cursor => [(".cursor/hooks.json", add_hooks), (".cursor/mcp.json", add_server)],
     }
 }
 
-fn with_server(agent: Agent, text: &str) -> Result<String> {
+fn add_server(agent: Agent, text: &str) -> Result<String> {
     let (settings, editor) = json::open(text)?;
     let server = match agent {
         Agent::Gemini => json!({"command": "handoff", "args": ["mcp"]}),
@@ -38,7 +38,7 @@ fn with_server(agent: Agent, text: &str) -> Result<String> {
     };
     let existing = settings["mcpServers"].get("handoff");
     if existing.is_none() {
-        editor.add(&["mcpServers"], "handoff", &server)?;
+        editor.append_key(&["mcpServers"], "handoff", &server)?;
     }
     // Gemini CLI withholds variables with names like this one unless the entry sets them, and git
     // needs it to sign and push over SSH.
@@ -47,7 +47,11 @@ fn with_server(agent: Agent, text: &str) -> Result<String> {
         && runs_our_server(entry)
         && entry["env"].get("SSH_AUTH_SOCK").is_none()
     {
-        editor.add(&["mcpServers", "handoff", "env"], "SSH_AUTH_SOCK", &json!("$SSH_AUTH_SOCK"))?;
+        editor.append_key(
+            &["mcpServers", "handoff", "env"],
+            "SSH_AUTH_SOCK",
+            &json!("$SSH_AUTH_SOCK"),
+        )?;
     }
     Ok(editor.finish())
 }
@@ -71,7 +75,7 @@ mod tests {
 
     #[test]
     fn the_plugins_settings_are_generated() {
-        assert_generated("plugin/hooks/hooks.json", &with_hooks(Agent::Claude, "").unwrap());
-        assert_generated("plugin/.mcp.json", &with_server(Agent::Claude, "").unwrap());
+        assert_generated("plugin/hooks/hooks.json", &add_hooks(Agent::Claude, "").unwrap());
+        assert_generated("plugin/.mcp.json", &add_server(Agent::Claude, "").unwrap());
     }
 }

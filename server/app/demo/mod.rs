@@ -4,9 +4,9 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{edit::create_file, repo::scratch::Scratch};
+use crate::{edit::create_file, repo::builder::RepoBuilder};
 
-pub const LATEST: &str = "plans/handoffs/HANDOFF_shop-42_token-expiry_2026-03-04.md";
+pub const LATEST_HANDOFF: &str = "plans/handoffs/HANDOFF_shop-42_token-expiry_2026-03-04.md";
 
 const TOKENS: &str = include_str!("tokens.py.txt");
 const LOGIN: &str = include_str!("login.py.txt");
@@ -41,7 +41,7 @@ pub fn create(folder: &Path) -> Result<()> {
         (
             "2026-03-04T17:00:00Z",
             "Hand off token expiry",
-            &[(LATEST, include_str!("second.md.txt"))],
+            &[(LATEST_HANDOFF, include_str!("second.md.txt"))],
         ),
         (
             "2026-03-06T11:00:00Z",
@@ -49,7 +49,7 @@ pub fn create(folder: &Path) -> Result<()> {
             &[("shop/tokens.py", &tokens), ("shop/login.py", &login)],
         ),
     ];
-    let mut scratch = Scratch::init(folder).context("cannot start a git repository")?;
+    let mut scratch = RepoBuilder::init(folder).context("cannot start a git repository")?;
     let mut files = std::collections::BTreeMap::new();
     for (time, subject, changed) in commits {
         scratch.commit(time.parse()?, subject, changed)?;

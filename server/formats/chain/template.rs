@@ -2,25 +2,27 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::model::{FieldKind, FieldSpec, Length, Need, Role, SectionSpec, Template, Tier, Wants};
+use crate::model::{
+    Expectation, FieldKind, FieldSpec, LengthLimits, Requirement, Role, SectionSpec, Template, Tier,
+};
 
 pub const STALE_REFERENCES: &str = "Stale References";
 
-pub const SINCE: &str = "Since Last Handoff";
+pub const SINCE_LAST_HANDOFF: &str = "Since Last Handoff";
 pub const REFERENCES: &str = "Reference Documents";
-pub const CLOSED: &str = "Session Closed";
+pub const SESSION_CLOSED: &str = "Session Closed";
 pub const STATUSES: [&str; 3] = ["COMPLETED", "IN PROGRESS", "BLOCKED"];
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
     Arc::new(Template {
         sections: sections(),
         fields: fields(),
-        lengths: lengths().into(),
+        length_limits: lengths().into(),
         ..Template::default()
     })
 });
 
-fn lengths() -> [(Tier, Length); 5] {
+fn lengths() -> [(Tier, LengthLimits); 5] {
     [
         (Tier::Light, 80, 400),
         (Tier::Standard, 150, 400),
@@ -28,7 +30,7 @@ fn lengths() -> [(Tier, Length); 5] {
         (Tier::Two, 300, 800),
         (Tier::Three, 500, 800),
     ]
-    .map(|(tier, minimum, split_above)| (tier, Length { minimum, split_above }))
+    .map(|(tier, minimum, split_above)| (tier, LengthLimits { minimum, split_above }))
 }
 
 fn fields() -> Vec<FieldSpec> {
@@ -43,63 +45,65 @@ fn fields() -> Vec<FieldSpec> {
 }
 
 fn sections() -> Vec<SectionSpec> {
-    use Need::{InContinuation, Optional, Required};
+    use Requirement::{InContinuation, Optional, Required};
     vec![
         SectionSpec::new(STALE_REFERENCES, Role::StaleReferences, Optional)
-            .asking("Which names in the parent handoff are no longer in the code?"),
+            .with_prompt("Which names in the parent handoff are no longer in the code?"),
         SectionSpec::new("Related Handoffs", Role::Other, Optional)
-            .asking("Which handoffs of other chains bear on this work?"),
-        SectionSpec::new(SINCE, Role::History, InContinuation)
-            .or_called(&[
+            .with_prompt("Which handoffs of other chains bear on this work?"),
+        SectionSpec::new(SINCE_LAST_HANDOFF, Role::History, InContinuation)
+            .with_aliases(&[
                 "Since the Last Handoff",
                 "Since Last Session",
                 "Changes Since Last Handoff",
             ])
-            .asking("What became of the parent's plan, its questions and its risks?"),
+            .with_prompt("What became of the parent's plan, its questions and its risks?"),
         SectionSpec::new(REFERENCES, Role::Other, Optional)
-            .asking("Which documents should the next worker read, and for what?"),
+            .with_prompt("Which documents should the next worker read, and for what?"),
         SectionSpec::new("The Goal", Role::Goal, Required)
-            .or_called(&["Goals", "Objective"])
-            .asking("What is this work for, and how will we know that it is done?"),
+            .with_aliases(&["Goals", "Objective"])
+            .with_prompt("What is this work for, and how will we know that it is done?"),
         SectionSpec::new("Where We Are", Role::State, Required)
-            .or_called(&["Current State", "Current Status"])
-            .asking("What works and what does not? Name the files and functions, a point each.")
-            .wanting(&[Wants::Items(10), Wants::Code]),
+            .with_aliases(&["Current State", "Current Status"])
+            .with_prompt(
+                "What works and what does not? Name the files and functions, a point each.",
+            )
+            .with_expectations(&[Expectation::Items(10), Expectation::Code]),
         SectionSpec::new("What We Tried", Role::History, Required)
-            .or_called(&["What Was Tried", "What I Tried", "Approaches Tried"])
-            .asking("Each approach in order, with its result and the reason for it.")
-            .wanting(&[Wants::Items(3)]),
+            .with_aliases(&["What Was Tried", "What I Tried", "Approaches Tried"])
+            .with_prompt("Each approach in order, with its result and the reason for it.")
+            .with_expectations(&[Expectation::Items(3)]),
         SectionSpec::new("Key Decisions", Role::Decisions, Required)
-            .or_called(&["Decisions", "Decisions Made"])
-            .asking("What was decided, why, and what was turned down?")
-            .wanting(&[Wants::Items(2)]),
+            .with_aliases(&["Decisions", "Decisions Made"])
+            .with_prompt("What was decided, why, and what was turned down?")
+            .with_expectations(&[Expectation::Items(2)]),
         SectionSpec::new("Evidence & Data", Role::Evidence, Required)
-            .or_called(&["Evidence"])
-            .asking("What was measured? Give the numbers, and where the raw results are.")
-            .wanting(&[Wants::Numbers, Wants::Tables(3, Tier::Three)]),
+            .with_aliases(&["Evidence"])
+            .with_prompt("What was measured? Give the numbers, and where the raw results are.")
+            .with_expectations(&[Expectation::Numbers, Expectation::Tables(3, Tier::Three)]),
         SectionSpec::new("Code Analysis", Role::Other, Optional)
-            .asking("Which signatures, constants and couplings took time to find?"),
+            .with_prompt("Which signatures, constants and couplings took time to find?"),
         SectionSpec::new("Files Changed", Role::Files, Required)
-            .or_called(&["Files", "Files Modified", "Changed Files", "Modified Files"])
-            .asking("Each file that changed, and why."),
+            .with_aliases(&["Files", "Files Modified", "Changed Files", "Modified Files"])
+            .with_prompt("Each file that changed, and why."),
         SectionSpec::new("User Feedback & Preferences", Role::Preferences, Required)
-            .or_called(&["User Feedback", "User Preferences"])
-            .asking("What did the user ask for, correct or object to?"),
+            .with_aliases(&["User Feedback", "User Preferences"])
+            .with_prompt("What did the user ask for, correct or object to?"),
         SectionSpec::new("Where We're Going", Role::NextSteps, Required)
-            .or_called(&["Where We Are Going", "Next Steps"])
-            .asking("The next steps, in order."),
+            .with_aliases(&["Where We Are Going", "Next Steps"])
+            .with_prompt("The next steps, in order."),
         SectionSpec::new("Risks & Blockers", Role::Blockers, Required)
-            .or_called(&["Risks", "Blockers", "Blockers & Risks"])
-            .asking("What could stop the work? \"None\" is an answer."),
+            .with_aliases(&["Risks", "Blockers", "Blockers & Risks"])
+            .with_prompt("What could stop the work? \"None\" is an answer."),
         SectionSpec::new("Open Questions", Role::Questions, Required)
-            .asking("What is still unknown? \"None\" is an answer."),
+            .with_prompt("What is still unknown? \"None\" is an answer."),
         SectionSpec::new("Quick Start for Next Session", Role::QuickStart, Required)
-            .or_called(&["Quick Start", "Quickstart", "Quick Start for the Next Session"])
-            .asking(
+            .with_aliases(&["Quick Start", "Quickstart", "Quick Start for the Next Session"])
+            .with_prompt(
                 "The files to read, the command that checks the state, and the first thing to do.",
             )
-            .wanting(&[Wants::ConcreteAction]),
-        SectionSpec::new(CLOSED, Role::History, Optional)
-            .asking("When was the session closed, and at which commit?"),
+            .with_expectations(&[Expectation::ConcreteAction]),
+        SectionSpec::new(SESSION_CLOSED, Role::History, Optional)
+            .with_prompt("When was the session closed, and at which commit?"),
     ]
 }

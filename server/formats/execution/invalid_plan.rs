@@ -2,17 +2,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     NAME,
-    plan::{Step, steps},
+    plan::{Step, parse_steps},
 };
 use crate::{
     model::{Finding, Level},
-    rules::{Context, Needs, Rule},
+    rules::{Rule, RuleContext, RuleInput},
 };
 
 pub static RULE: Rule = Rule {
     name: "invalid-plan",
     level: Level::Error,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "The steps of an execution plan cannot be taken in their order.",
     explanation: "\
 Each `step_id` has to be unique, and each entry of `depends_on` has to name an earlier step. A
@@ -21,19 +21,21 @@ start.",
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
-    let steps = handoff.json().filter(|_| handoff.format == NAME).map(steps).unwrap_or_default();
-    let place = |node: &crate::text::json::Node| handoff.first().place(node.span.clone());
+    let steps =
+        handoff.json().filter(|_| handoff.format == NAME).map(parse_steps).unwrap_or_default();
+    let location =
+        |node: &crate::text::json::Node| handoff.main_document().location(node.span.clone());
     let (mut positions, mut findings) = (FxHashMap::default(), Vec::new());
     for (position, step) in steps.iter().enumerate() {
         let first = *positions.entry(step.id.as_str()).or_insert(position);
         if let Some(id) = step.node.get("step_id").filter(|_| first != position) {
             let finding = RULE
-                .finding(&place(id), &step.id)
-                .saying(format!("Two steps have the id {}", step.id), "Give each its own");
-            findings.push(finding.related_to(
-                place(steps[first].node.get("step_id").unwrap_or(steps[first].node)),
+                .finding(&location(id), &step.id)
+                .with_message(format!("Two steps have the id {}", step.id), "Give each its own");
+            findings.push(finding.with_related(
+                location(steps[first].node.get("step_id").unwrap_or(steps[first].node)),
                 "the other",
             ));
         }
@@ -46,22 +48,27 @@ fn check(context: &Context) -> Vec<Finding> {
                 }
                 Some(&other) if other < position => continue,
                 Some(&other) if other == position => ("itself".to_owned(), "Drop that dependency"),
-                Some(&other) if reaches(&steps, &positions, other, position) => (
+                Some(&other) if is_reachable(&steps, &positions, other, position) => (
                     format!("step {id}, which leads back to it in a cycle"),
                     "Drop one dependency of the cycle",
                 ),
                 Some(_) => (format!("step {id}, which comes later"), "Put that step first"),
             };
             findings.push(
-                RULE.finding(&place(node), id)
-                    .saying(format!("Step {} depends on {fault}", step.id), advice),
+                RULE.finding(&location(node), id)
+                    .with_message(format!("Step {} depends on {fault}", step.id), advice),
             );
         }
     }
     findings
 }
 
-fn reaches(steps: &[Step], positions: &FxHashMap<&str, usize>, from: usize, to: usize) -> bool {
+fn is_reachable(
+    steps: &[Step],
+    positions: &FxHashMap<&str, usize>,
+    from: usize,
+    to: usize,
+) -> bool {
     let (mut seen, mut stack) = (FxHashSet::default(), vec![from]);
     while let Some(position) = stack.pop() {
         let next = steps[position].dependencies().filter_map(|(id, _)| positions.get(id).copied());
@@ -88,7 +95,7 @@ mod tests {
             let (repo, mut handoff) = (Sandbox::new(), execution::complete());
             handoff["ordered_execution_plan"][step][key] = value;
             repo.write(execution::PATH, handoff.to_string());
-            assert!(repo.only("invalid-plan").problem.contains(says), "{says}");
+            assert!(repo.single_finding("invalid-plan").problem.contains(says), "{says}");
         }
     }
 }

@@ -9,7 +9,10 @@ use std::sync::Arc;
 
 use self::template::{METADATA, PLAN, STATE, TEMPLATE};
 use crate::{
-    model::{Anchor, Certainty, Claim, Document, Format, Handoff, Stance, Standing, Stated},
+    model::{
+        Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Format, Handoff, MentionIntent,
+        Spanned,
+    },
     reading::{self, lookalikes},
     rules::Rule,
     text::{self, date::find_date, json::Node, path::RepoPath, regex},
@@ -26,7 +29,7 @@ impl Format for Execution {
         NAME
     }
 
-    fn whereabouts(&self) -> &'static str {
+    fn location_hint(&self) -> &'static str {
         "handoff/execution-handoff.json"
     }
 
@@ -34,65 +37,69 @@ impl Format for Execution {
         &["handoff", "archive"]
     }
 
-    fn expects(&self, path: &RepoPath) -> bool {
+    fn matches_path(&self, path: &RepoPath) -> bool {
         path.file_name().starts_with("execution-handoff")
             && path.extension() == "json"
             && path.folder_names().any(|name| name == "handoff")
-            && !lookalikes::by_path(path)
+            && !lookalikes::matches_path(path)
     }
 
     /// By its keys, since other tools use the name. A file of that name that does not parse has none.
-    fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool {
+    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool {
         let has = |key: &&&str| text.contains(&format!("\"{key}\""));
         let own =
             [PLAN, METADATA, "starter_prompt", "next_session_rules"].iter().filter(has).count();
         let common = ["objective", "summary", STATE].iter().filter(has).count();
-        let is_offered = self.expects(path) || claim == Claim::Named && path.extension() == "json";
-        let is_broken = || self.expects(path) && text::json::parse(text).is_err();
+        let is_offered =
+            self.matches_path(path) || claim == FileOrigin::Explicit && path.extension() == "json";
+        let is_broken = || self.matches_path(path) && text::json::parse(text).is_err();
         is_offered
             && (is_broken()
                 || own > 0
                 || common == 3
-                || common == 2 && self.expects(path) && has(&&"objective"))
+                || common == 2 && self.matches_path(path) && has(&&"objective"))
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
         let document = documents.remove(0);
-        let mut handoff = reading::json::read(NAME, TEMPLATE.clone(), document.clone());
-        handoff.standing = Standing::Open;
+        let mut handoff = reading::json::parse(NAME, TEMPLATE.clone(), document.clone());
+        handoff.status = DeclaredStatus::Open;
         let Some(Ok(root)) = &document.outline.json else { return handoff };
         if let Some(metadata) = root.get(METADATA) {
-            handoff.date = find_date(metadata.text("created_at")).ok();
-            handoff.branch =
-                Some(metadata.text("branch").trim().to_owned()).filter(|branch| !branch.is_empty());
+            handoff.date = find_date(metadata.get_str("created_at")).ok();
+            handoff.branch = Some(metadata.get_str("branch").trim().to_owned())
+                .filter(|branch| !branch.is_empty());
             handoff.commit = regex!(r"^[0-9a-f]{7,64}")
-                .find(metadata.text("last_commit"))
+                .find(metadata.get_str("last_commit"))
                 .map(|id| id.as_str().to_owned());
-            let files = metadata.list("uncommitted_changes").iter().filter_map(Node::scalar);
-            handoff.uncommitted = files.filter_map(reading::uncommitted::path_of).collect();
+            let files =
+                metadata.get_array("uncommitted_changes").iter().filter_map(Node::as_scalar);
+            handoff.uncommitted_files =
+                files.filter_map(reading::uncommitted::parse_status_line).collect();
         }
-        let next = plan::next(root).filter(|step| !step.title.starts_with("<!--"));
+        let next = plan::next_step(root).filter(|step| !step.title.starts_with("<!--"));
         handoff.next_action = next.map(|step| format!("Step {}: {}", step.id, step.title));
-        let finished = plan::steps(root)
+        let finished = plan::parse_steps(root)
             .into_iter()
             .filter(|step| step.progress(root) == plan::Progress::Done);
-        handoff.finished = finished.map(|step| document.place(step.node.span.clone())).collect();
-        handoff.anchors.extend(plan::steps(root).into_iter().filter_map(|step| {
-            let place = document.place(step.node.get("step_id")?.span.clone());
+        handoff.finished_steps =
+            finished.map(|step| document.location(step.node.span.clone())).collect();
+        handoff.anchors.extend(plan::parse_steps(root).into_iter().filter_map(|step| {
+            let location = document.location(step.node.get("step_id")?.span.clone());
             Some(Anchor {
-                id: Stated { value: step.id, place },
+                id: Spanned { value: step.id, location },
                 title: step.title.to_owned(),
-                whole: document.place(step.node.span.clone()),
-                cited_under: &["depends_on", "step_id"],
+                location: document.location(step.node.span.clone()),
+                reference_keys: &["depends_on", "step_id"],
                 scope: root.span.clone(),
             })
         }));
         let is_deleted = |file: &&Node| {
             regex!(r"(?i)^(?:deleted|removed)(?:$|[^a-z ]| (?:it|the file|file))")
-                .is_match(file.text("changes"))
+                .is_match(file.get_str("changes"))
         };
         for file in root
-            .list("modified_files")
+            .get_array("modified_files")
             .iter()
             .filter(is_deleted)
             .filter_map(|file| file.get("file"))
@@ -100,8 +107,8 @@ impl Format for Execution {
             let mentions = handoff
                 .mentions
                 .iter_mut()
-                .filter(|mention| file.span.contains(&mention.place.span.start));
-            mentions.for_each(|mention| mention.stance = Stance::ReportsRemoval);
+                .filter(|mention| file.span.contains(&mention.location.span.start));
+            mentions.for_each(|mention| mention.intent = MentionIntent::Removed);
         }
         // What is yet to be done may name what is yet to be made.
         let ahead = [
@@ -110,8 +117,8 @@ impl Format for Execution {
             root.get("starter_prompt"),
         ];
         for mention in &mut handoff.mentions {
-            if ahead.iter().flatten().any(|node| node.span.contains(&mention.place.span.start))
-                && mention.stance == Stance::Asserts
+            if ahead.iter().flatten().any(|node| node.span.contains(&mention.location.span.start))
+                && mention.intent == MentionIntent::Existing
             {
                 mention.certainty = Certainty::Incidental;
             }
@@ -126,7 +133,7 @@ mod tests {
 
     use crate::testing::{Sandbox, execution};
 
-    fn findings(change: impl FnOnce(&mut serde_json::Value)) -> Vec<String> {
+    fn findings_after(change: impl FnOnce(&mut serde_json::Value)) -> Vec<String> {
         let (repo, mut handoff) = (Sandbox::new(), execution::complete());
         change(&mut handoff);
         repo.write(execution::PATH, format!("{handoff:#}"));
@@ -140,21 +147,21 @@ mod tests {
     #[test]
     fn only_the_four_fields_that_loading_needs_are_errors() {
         let without = |key: &'static str| {
-            findings(|handoff| drop(handoff.as_object_mut().unwrap().remove(key)))
+            findings_after(|handoff| drop(handoff.as_object_mut().unwrap().remove(key)))
         };
-        assert_eq!(findings(|handoff| handoff["mine"] = json!(1)), [""; 0]);
+        assert_eq!(findings_after(|handoff| handoff["mine"] = json!(1)), [""; 0]);
         assert_eq!(without("summary"), ["error missing-field summary"]);
         assert_eq!(without("risks"), ["info missing-field risks"]);
         assert_eq!(
-            findings(|handoff| handoff["objective"] = json!([])),
+            findings_after(|handoff| handoff["objective"] = json!([])),
             ["error invalid-field objective"]
         );
         assert_eq!(
-            findings(|handoff| handoff["objective"] = json!(" ")),
+            findings_after(|handoff| handoff["objective"] = json!(" ")),
             ["warning empty-section objective"]
         );
         assert_eq!(
-            findings(|handoff| handoff["progress_log"][0]["status"] = json!("ok")),
+            findings_after(|handoff| handoff["progress_log"][0]["status"] = json!("ok")),
             ["warning invalid-field progress_log[0].status"]
         );
     }
@@ -177,9 +184,9 @@ mod tests {
         ] {
             let repo = Sandbox::new();
             repo.write(execution::PATH, &text);
-            let finding = repo.only("invalid-json");
+            let finding = repo.single_finding("invalid-json");
             assert!(
-                finding.message().contains(says) && &text[finding.place.span.clone()] == at,
+                finding.message().contains(says) && &text[finding.location.span.clone()] == at,
                 "{finding:?}"
             );
         }
@@ -198,8 +205,8 @@ mod tests {
         repo.commit("Hand off");
         assert!(repo.check().findings.is_empty());
         repo.remove("src/cache.py");
-        let places: Vec<_> =
-            repo.check().findings.into_iter().map(|finding| &text[finding.place.span]).collect();
-        assert_eq!(places, ["warm_up", "src/cache.py", "cool_down"]);
+        let locations: Vec<_> =
+            repo.check().findings.into_iter().map(|finding| &text[finding.location.span]).collect();
+        assert_eq!(locations, ["warm_up", "src/cache.py", "cool_down"]);
     }
 }

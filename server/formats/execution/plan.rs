@@ -11,19 +11,19 @@ pub struct Step<'a> {
 
 impl<'a> Step<'a> {
     pub fn dependencies(&self) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
-        self.node.list("depends_on").iter().filter_map(|node| Some((node.scalar()?, node)))
+        self.node.get_array("depends_on").iter().filter_map(|node| Some((node.as_scalar()?, node)))
     }
 }
 
 /// A step without an id goes by its place in the order.
-pub fn steps(root: &Node) -> Vec<Step<'_>> {
+pub fn parse_steps(root: &Node) -> Vec<Step<'_>> {
     let step = |(number, node): (usize, _)| {
         let id = Node::get(node, "step_id")
-            .and_then(Node::scalar)
+            .and_then(Node::as_scalar)
             .map_or(number.to_string(), str::to_owned);
-        Step { node, id, title: node.scalar().unwrap_or(node.text("title")) }
+        Step { node, id, title: node.as_scalar().unwrap_or(node.get_str("title")) }
     };
-    (1..).zip(root.list(PLAN)).map(step).collect()
+    (1..).zip(root.get_array(PLAN)).map(step).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,21 +45,21 @@ impl Progress {
         }
     }
 
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn parse(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|progress| {
-            [progress.name(), progress.list()].iter().any(|own| own.eq_ignore_ascii_case(name))
+            [progress.name(), progress.state_key()].iter().any(|own| own.eq_ignore_ascii_case(name))
         })
     }
 
     /// Its list in `current_state`.
-    pub fn list(self) -> &'static str {
+    pub fn state_key(self) -> &'static str {
         if self == Self::Pending { "not_started" } else { self.name() }
     }
 }
 
 impl Step<'_> {
     /// Whether an item is this step's title, whatever its case and punctuation, with any remark.
-    pub fn is_called(&self, item: &str) -> bool {
+    pub fn matches_title(&self, item: &str) -> bool {
         let bare = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let is_title = |text: &str| bare(text) == bare(self.title) && !bare(text).is_empty();
         let mut remarks = regex!(r": | [—–-] | \(").find_iter(item);
@@ -74,30 +74,32 @@ impl Step<'_> {
         let is_its = |entry: &&Node| {
             entry
                 .get("step_id")
-                .and_then(Node::scalar)
-                .map_or_else(|| self.is_called(entry.text("item")), |id| id == self.id)
+                .and_then(Node::as_scalar)
+                .map_or_else(|| self.matches_title(entry.get_str("item")), |id| id == self.id)
         };
         let logged = root
-            .list(LOG)
+            .get_array(LOG)
             .iter()
             .filter(is_its)
-            .filter_map(|entry| Progress::named(entry.text("status")))
+            .filter_map(|entry| Progress::parse(entry.get_str("status")))
             .next_back();
         // Of two steps with one title, a list cannot say which it means.
         let is_sole = || {
-            root.list(PLAN)
+            root.get_array(PLAN)
                 .iter()
-                .filter(|other| self.is_called(other.scalar().unwrap_or(other.text("title"))))
+                .filter(|other| {
+                    self.matches_title(other.as_scalar().unwrap_or(other.get_str("title")))
+                })
                 .count()
                 == 1
         };
         let lists_it = |progress: &Progress| {
             root.get(STATE).is_some_and(|state| {
                 state
-                    .list(progress.list())
+                    .get_array(progress.state_key())
                     .iter()
-                    .filter_map(Node::scalar)
-                    .any(|item| self.is_called(item))
+                    .filter_map(Node::as_scalar)
+                    .any(|item| self.matches_title(item))
             })
         };
         logged
@@ -106,8 +108,8 @@ impl Step<'_> {
     }
 
     /// The ids that it depends on and that are not done.
-    pub fn waits_for(&self, root: &Node) -> Vec<&str> {
-        let all = steps(root);
+    pub fn unmet_dependencies(&self, root: &Node) -> Vec<&str> {
+        let all = parse_steps(root);
         let is_done = |id: &&str| {
             all.iter().any(|other| other.id == *id && other.progress(root) == Progress::Done)
         };
@@ -116,15 +118,15 @@ impl Step<'_> {
 }
 
 /// The first step that is not done and waits for none.
-pub fn next(root: &Node) -> Option<Step<'_>> {
-    steps(root)
-        .into_iter()
-        .find(|step| step.progress(root) != Progress::Done && step.waits_for(root).is_empty())
+pub fn next_step(root: &Node) -> Option<Step<'_>> {
+    parse_steps(root).into_iter().find(|step| {
+        step.progress(root) != Progress::Done && step.unmet_dependencies(root).is_empty()
+    })
 }
 
 /// Why there is no next step.
-pub fn standstill(root: &Node) -> &'static str {
-    match &steps(root)[..] {
+pub fn no_step_reason(root: &Node) -> &'static str {
+    match &parse_steps(root)[..] {
         [] => "The plan has no steps.",
         all if all.iter().all(|step| step.progress(root) == Progress::Done) => {
             "All steps are done."

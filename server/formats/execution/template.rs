@@ -3,10 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::model::{
-    Key, Need, Role, SectionSpec,
-    Shape::{self, Flag, Id, List, Object, OneOf, Text, Time},
-    Template, Wants,
-    Weight::{Essential, Expected, Optional},
+    Expectation,
+    Importance::{Expected, Optional, Required},
+    Property, Requirement, Role,
+    Schema::{self, Array, Bool, Id, Object, OneOf, Text, Time},
+    SectionSpec, Template,
 };
 
 pub const METADATA: &str = "handoff_metadata";
@@ -14,72 +15,85 @@ pub const STATE: &str = "current_state";
 pub const PLAN: &str = "ordered_execution_plan";
 pub const LOG: &str = "progress_log";
 
-const TEXTS: Shape = List(&Text);
+const TEXT_LIST: Schema = Array(&Text);
 
-const METADATA_KEYS: &[Key] = &[
-    Key::new("created_at", Time, Expected),
-    Key::new("branch", Text, Expected),
-    Key::new("uncommitted_changes", TEXTS, Expected),
-    Key::new("last_commit", Text, Expected),
+const METADATA_KEYS: &[Property] = &[
+    Property::new("created_at", Time, Expected),
+    Property::new("branch", Text, Expected),
+    Property::new("uncommitted_changes", TEXT_LIST, Expected),
+    Property::new("last_commit", Text, Expected),
 ];
-const STATE_KEYS: &[Key] = &[
-    Key::new("done", TEXTS, Expected),
-    Key::new("partial", TEXTS, Expected),
-    Key::new("not_started", TEXTS, Expected),
+const STATE_KEYS: &[Property] = &[
+    Property::new("done", TEXT_LIST, Expected),
+    Property::new("partial", TEXT_LIST, Expected),
+    Property::new("not_started", TEXT_LIST, Expected),
 ];
-const FILE: Shape =
-    Object(&[Key::new("file", Text, Expected), Key::new("changes", Text, Optional)]);
-const DECISION: Shape = Object(&[
-    Key::new("decision", Text, Expected),
-    Key::new("reason", Text, Expected),
-    Key::new("must_preserve", Flag, Optional).about("Whether the next worker has to keep it."),
+const FILE: Schema =
+    Object(&[Property::new("file", Text, Expected), Property::new("changes", Text, Optional)]);
+const DECISION: Schema = Object(&[
+    Property::new("decision", Text, Expected),
+    Property::new("reason", Text, Expected),
+    Property::new("must_preserve", Bool, Optional)
+        .with_description("Whether the next worker has to keep it."),
 ]);
-const BUG: Shape =
-    Object(&[Key::new("issue", Text, Expected), Key::new("fix_or_learning", Text, Expected)]);
-const STEP: Shape = Object(&[
-    Key::new("step_id", Id, Expected),
-    Key::new("title", Text, Expected),
-    Key::new("goal", Text, Optional),
-    Key::new("depends_on", List(&Id), Optional)
-        .about("The ids of the earlier steps that it waits for."),
-    Key::new("files", TEXTS, Optional),
-    Key::new("notes", Text, Optional),
+const BUG: Schema = Object(&[
+    Property::new("issue", Text, Expected),
+    Property::new("fix_or_learning", Text, Expected),
 ]);
-const RISK: Shape = Object(&[
-    Key::new("risk", Text, Expected),
-    Key::new("impact", Text, Optional),
-    Key::new("prevention", Text, Optional),
+const STEP: Schema = Object(&[
+    Property::new("step_id", Id, Expected),
+    Property::new("title", Text, Expected),
+    Property::new("goal", Text, Optional),
+    Property::new("depends_on", Array(&Id), Optional)
+        .with_description("The ids of the earlier steps that it waits for."),
+    Property::new("files", TEXT_LIST, Optional),
+    Property::new("notes", Text, Optional),
 ]);
-const ENTRY: Shape = Object(&[
-    Key::new("status", OneOf(&["done", "partial", "pending"]), Expected),
-    Key::new("item", Text, Expected),
-    Key::new("notes", Text, Optional),
+const RISK: Schema = Object(&[
+    Property::new("risk", Text, Expected),
+    Property::new("impact", Text, Optional),
+    Property::new("prevention", Text, Optional),
+]);
+const LOG_ENTRY: Schema = Object(&[
+    Property::new("status", OneOf(&["done", "partial", "pending"]), Expected),
+    Property::new("item", Text, Expected),
+    Property::new("notes", Text, Optional),
 ]);
 
 /// In the order that they are written in.
-pub const KEYS: &[Key] = &[
-    Key::new(METADATA, Object(METADATA_KEYS), Expected).about("Where and when it was written."),
-    Key::new("objective", Text, Essential).about("The end goal, in one sentence."),
-    Key::new("summary", Text, Essential).about("What works, what does not and what is next."),
-    Key::new(STATE, Object(STATE_KEYS), Essential)
-        .about("The items that are done, partial and not started."),
-    Key::new("modified_files", List(&FILE), Expected).about("Each file that changed, and how."),
-    Key::new("architecture_decisions", List(&DECISION), Expected)
-        .about("What is settled, and why."),
-    Key::new("important_context", TEXTS, Expected).about("What the code does not say."),
-    Key::new("similar_bugs_or_earlier_fixes", List(&BUG), Expected)
-        .about("What went wrong before, and what it taught."),
-    Key::new(PLAN, List(&STEP), Essential).about("The steps, in the order to take them."),
-    Key::new("risks", List(&RISK), Expected).about("What could go wrong, and how to prevent it."),
-    Key::new(LOG, List(&ENTRY), Expected).about("What happened to each step, oldest first."),
-    Key::new("next_session_rules", TEXTS, Expected)
-        .about("What the next worker must and must not do."),
-    Key::new("starter_prompt", Text, Expected).about("What to tell the next worker first."),
+pub const KEYS: &[Property] = &[
+    Property::new(METADATA, Object(METADATA_KEYS), Expected)
+        .with_description("Where and when it was written."),
+    Property::new("objective", Text, Required).with_description("The end goal, in one sentence."),
+    Property::new("summary", Text, Required)
+        .with_description("What works, what does not and what is next."),
+    Property::new(STATE, Object(STATE_KEYS), Required)
+        .with_description("The items that are done, partial and not started."),
+    Property::new("modified_files", Array(&FILE), Expected)
+        .with_description("Each file that changed, and how."),
+    Property::new("architecture_decisions", Array(&DECISION), Expected)
+        .with_description("What is settled, and why."),
+    Property::new("important_context", TEXT_LIST, Expected)
+        .with_description("What the code does not say."),
+    Property::new("similar_bugs_or_earlier_fixes", Array(&BUG), Expected)
+        .with_description("What went wrong before, and what it taught."),
+    Property::new(PLAN, Array(&STEP), Required)
+        .with_description("The steps, in the order to take them."),
+    Property::new("risks", Array(&RISK), Expected)
+        .with_description("What could go wrong, and how to prevent it."),
+    Property::new(LOG, Array(&LOG_ENTRY), Expected)
+        .with_description("What happened to each step, oldest first."),
+    Property::new("next_session_rules", TEXT_LIST, Expected)
+        .with_description("What the next worker must and must not do."),
+    Property::new("starter_prompt", Text, Expected)
+        .with_description("What to tell the next worker first."),
 ];
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
-    let optional = |name, role| SectionSpec::new(name, role, Need::Optional);
-    let required = |name, role, prompt| SectionSpec::new(name, role, Need::Required).asking(prompt);
+    let optional = |name, role| SectionSpec::new(name, role, Requirement::Optional);
+    let required = |name, role, prompt| {
+        SectionSpec::new(name, role, Requirement::Required).with_prompt(prompt)
+    };
     let sections = vec![
         optional(METADATA, Role::Computed),
         required("objective", Role::Goal, "The end goal, in one sentence."),
@@ -102,7 +116,7 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
             Role::QuickStart,
             "What to do first, the constraints, and where the details are.",
         )
-        .wanting(&[Wants::ConcreteAction]),
+        .with_expectations(&[Expectation::ConcreteAction]),
     ];
-    Arc::new(Template { sections, shape: Some(&Object(KEYS)), ..Template::default() })
+    Arc::new(Template { sections, schema: Some(&Object(KEYS)), ..Template::default() })
 });

@@ -23,8 +23,8 @@ use self::{
 };
 use crate::{
     model::{
-        Anchor, Certainty, Claim, Document, Field, Format, Handoff, Kind, Listed, Stance, Standing,
-        Stated, Target,
+        Anchor, Certainty, DeclaredStatus, Document, Field, FileOrigin, Format, Handoff,
+        HandoffKind, IndexEntry, MentionIntent, Spanned, SymbolRef,
     },
     reading::{self, lookalikes},
     text::{Span, date::find_date, json::Node, path::RepoPath, regex},
@@ -33,19 +33,19 @@ use crate::{
 pub struct Phase;
 
 const NAME: &str = "phase";
-const NOTES: &str = "docs/project_notes";
+const NOTES_DIR: &str = "docs/project_notes";
 const STATE_FILE: &str = ".project-memory-state.json";
 /// What stood in the place of the build brief before version 5.0.
 const EXECUTION_BRIEF: &str = "execution_brief.md";
 
 /// The folder of the state that this path is, or is a brief of.
 fn notes_folder(path: &RepoPath) -> Option<RepoPath> {
-    let place = regex!(
+    let location = regex!(
         r"(?x)^((?:.*/)?docs/project_notes)/(?:\.project-memory-state\.json
         |(?:trunk|branches/[^/]+)/(?:planning|design|engineering|build|execution)_brief\.md)$"
     );
-    let folder = RepoPath::new(place.captures(path.as_str())?.get(1)?.as_str());
-    (!lookalikes::by_path(&folder)).then_some(folder)
+    let folder = RepoPath::new(location.captures(path.as_str())?.get(1)?.as_str());
+    (!lookalikes::matches_path(&folder)).then_some(folder)
 }
 
 impl Format for Phase {
@@ -53,7 +53,7 @@ impl Format for Phase {
         NAME
     }
 
-    fn whereabouts(&self) -> &'static str {
+    fn location_hint(&self) -> &'static str {
         "docs/project_notes/.project-memory-state.json, and the briefs beside it"
     }
 
@@ -61,20 +61,20 @@ impl Format for Phase {
         &["docs", "project_notes"]
     }
 
-    fn leads_to(&self, folder: &RepoPath) -> bool {
+    fn should_search(&self, folder: &RepoPath) -> bool {
         regex!(r"/project_notes/(?:trunk|branches(?:/[^/]+)?)$").is_match(folder.as_str())
     }
 
-    fn expects(&self, path: &RepoPath) -> bool {
-        path.as_str().contains(NOTES) && notes_folder(path).is_some()
+    fn matches_path(&self, path: &RepoPath) -> bool {
+        path.as_str().contains(NOTES_DIR) && notes_folder(path).is_some()
     }
 
-    fn claims(&self, path: &RepoPath, _text: &str, _claim: Claim) -> bool {
-        self.expects(path)
+    fn matches_file(&self, path: &RepoPath, _text: &str, _claim: FileOrigin) -> bool {
+        self.matches_path(path)
     }
 
-    fn refusal(&self, document: &Document) -> Option<String> {
-        (document.path.file_name() == STATE_FILE).then(|| Version::of(&document.text).err())?
+    fn skip_reason(&self, document: &Document) -> Option<String> {
+        (document.path.file_name() == STATE_FILE).then(|| Version::detect(&document.text).err())?
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
@@ -82,64 +82,78 @@ impl Format for Phase {
         if path.file_name() == STATE_FILE {
             return read_state(documents.remove(0));
         }
-        let stage = Stage::ALL.into_iter().find(|stage| stage.brief() == Some(path.file_name()));
-        let mut brief = reading::read(NAME, template::of_brief(stage), documents);
+        let stage =
+            Stage::ALL.into_iter().find(|stage| stage.brief_file() == Some(path.file_name()));
+        let mut brief = reading::parse_markdown(NAME, template::for_brief(stage), documents);
         // A brief is about work to come. Only history can show that a name in it was ours, and a file
         // that was gone already is one to make.
         for mention in &mut brief.mentions {
             mention.certainty = Certainty::Incidental;
-            if matches!((&mention.target, mention.stance), (Target::Path(_), Stance::Asserts)) {
-                mention.stance = Stance::Proposes;
+            if matches!(
+                (&mention.target, mention.intent),
+                (SymbolRef::Path(_), MentionIntent::Existing)
+            ) {
+                mention.intent = MentionIntent::Proposed;
             }
         }
         let keeper = notes_folder(&path).map(|notes| notes.child(STATE_FILE));
-        Handoff { keeper, standing: Standing::Open, parent: None, ..brief }
+        Handoff { state_file: keeper, status: DeclaredStatus::Open, parent: None, ..brief }
     }
 }
 
 fn read_state(document: Arc<Document>) -> Handoff {
-    let bare = Handoff::bare(NAME, Kind::Regular, document.clone());
-    let mut handoff = Handoff { standing: Standing::Open, ..bare };
+    let bare = Handoff::new(NAME, HandoffKind::Regular, document.clone());
+    let mut handoff = Handoff { status: DeclaredStatus::Open, ..bare };
     let Some(Ok(root)) = &document.outline.json else { return handoff };
-    handoff.date = find_date(root.text("last_handoff")).ok();
-    if Version::of(&document.text) != Ok(Version::Current) {
+    handoff.date = find_date(root.get_str("last_handoff")).ok();
+    if Version::detect(&document.text) != Ok(Version::Current) {
         return handoff;
     }
     handoff.template = template::STATE.clone();
-    let Ok(state) = State::read(root, &document.path.folder()) else { return handoff };
-    let stated = |context: &Context, value: String| Stated {
+    let Ok(state) = State::read(root, &document.path.parent()) else { return handoff };
+    let stated = |context: &Context, value: String| Spanned {
         value,
-        place: document.place(context.status_span.clone()),
+        location: document.location(context.status_span.clone()),
     };
     if let Some(active) = state.active() {
         let status = stated(active, active.status.name().to_owned());
-        let place = status.place.clone();
-        handoff.fields.push(Field { name: "status".to_owned(), place, value: status, flaw: None });
+        let location = status.location.clone();
+        handoff.fields.push(Field {
+            name: "status".to_owned(),
+            location,
+            value: status,
+            error: None,
+        });
         handoff.title = Some(stated(active, active.display_name.clone()));
     }
-    handoff.anchors = anchors(&document, root, &state);
+    handoff.anchors = collect_anchors(&document, root, &state);
     let mut contexts: Vec<_> = state.contexts.iter().collect();
     contexts.sort_by_key(|context| Some(&context.key) != state.active_key.as_ref());
     for context in contexts {
         // The first is the one to resume, so a context with no brief keeps its place.
-        let briefs = context.briefs();
+        let briefs = context.brief_paths();
         let paths = briefs.iter().rev().cloned().map(Some).chain(briefs.is_empty().then_some(None));
-        handoff.listed.extend(paths.map(|path| {
+        handoff.entries.extend(paths.map(|path| {
             let written = stated(context, context.status.name().to_owned());
-            Listed { line: written.place.clone(), written, path, cells: Vec::new() }
+            IndexEntry {
+                line: written.location.clone(),
+                raw_path: written,
+                path,
+                cells: Vec::new(),
+            }
         }));
     }
     handoff
 }
 
 /// The contexts and their design items.
-fn anchors(document: &Document, root: &Node, state: &State) -> Vec<Anchor> {
+fn collect_anchors(document: &Document, root: &Node, state: &State) -> Vec<Anchor> {
     let anchor =
         |id: &str, at: &Span, title: &str, whole: Span, cited_under, scope: &Node| Anchor {
-            id: Stated { value: id.to_owned(), place: document.place(at.clone()) },
+            id: Spanned { value: id.to_owned(), location: document.location(at.clone()) },
             title: title.to_owned(),
-            whole: document.place(whole),
-            cited_under,
+            location: document.location(whole),
+            reference_keys: cited_under,
             scope: scope.span.clone(),
         };
     let mut anchors = Vec::new();
@@ -157,7 +171,8 @@ fn anchors(document: &Document, root: &Node, state: &State) -> Vec<Anchor> {
             &cited_under[..],
             root,
         ));
-        let items = member.node.at(&["workflow", "design", "items"]).map_or(&[][..], Node::items);
+        let items =
+            member.node.get_path(&["workflow", "design", "items"]).map_or(&[][..], Node::items);
         for (item, name) in context.items.iter().zip(items.iter().filter_map(|it| it.get("name"))) {
             let whole = item.span.clone();
             anchors.push(anchor(

@@ -33,7 +33,7 @@ impl Stage {
     }
 
     /// What its worker starts from.
-    pub fn brief(self) -> Option<&'static str> {
+    pub fn brief_file(self) -> Option<&'static str> {
         match self {
             Self::Prompt => None,
             Self::Planning => Some("planning_brief.md"),
@@ -44,7 +44,7 @@ impl Stage {
     }
 
     /// What its worker leaves behind.
-    pub fn output(self) -> &'static str {
+    pub fn output_file(self) -> &'static str {
         [DISCOVERY_BRIEF, PLAN, "design_spec_*.md", CODE_SPECS, BUILD_REPORT][self as usize]
     }
 
@@ -67,7 +67,7 @@ impl Status {
         Self::all().find(|(status, _)| *status == self).map_or("", |(_, name)| name)
     }
 
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         Self::all().find(|(_, own)| own.eq_ignore_ascii_case(name)).map(|(status, _)| status)
     }
 

@@ -10,7 +10,7 @@ use crate::text::{
     Span,
     json::{Node, Value},
     path::RepoPath,
-    phrase::{listed, shortened},
+    phrase::{join_list, truncate},
 };
 
 pub const TRUNK: &str = "trunk";
@@ -29,24 +29,24 @@ pub struct Context {
     pub display_name: String,
     pub created_from: Option<String>,
     pub purpose: Option<String>,
-    pub notes: RepoPath,
+    pub notes_dir: RepoPath,
     pub status: Status,
     pub status_span: Span,
-    pub marks: [Marks; 5],
-    pub items: Vec<Item>,
+    pub flags: [StageFlags; 5],
+    pub items: Vec<DesignItem>,
     pub current_item: Option<String>,
     /// Of the plan that the design queue was made from.
     pub plan_digest: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Marks {
+pub struct StageFlags {
     pub started: bool,
     pub completed: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Item {
+pub struct DesignItem {
     pub name: String,
     pub display_name: String,
     pub progress: Progress,
@@ -61,7 +61,7 @@ pub struct Item {
 pub enum Progress {
     #[default]
     Pending,
-    Begun,
+    Started,
     Completed,
     Skipped,
 }
@@ -74,21 +74,21 @@ impl Progress {
     }
 
     pub fn is_open(self) -> bool {
-        matches!(self, Self::Pending | Self::Begun)
+        matches!(self, Self::Pending | Self::Started)
     }
 
-    fn named(name: &str) -> Option<Self> {
-        let all = [Self::Pending, Self::Begun, Self::Completed, Self::Skipped];
+    fn from_name(name: &str) -> Option<Self> {
+        let all = [Self::Pending, Self::Started, Self::Completed, Self::Skipped];
         all.into_iter().find(|progress| progress.name().eq_ignore_ascii_case(name))
     }
 }
 
-fn stated(node: &Node, key: &str) -> Option<String> {
-    Some(node.text(key).to_owned()).filter(|text| !text.trim().is_empty())
+fn non_empty_text(node: &Node, key: &str) -> Option<String> {
+    Some(node.get_str(key).to_owned()).filter(|text| !text.trim().is_empty())
 }
 
 /// Whether a key can name a folder below `branches/`.
-pub fn is_sound_key(key: &str) -> bool {
+pub fn is_valid_key(key: &str) -> bool {
     !matches!(key, "" | "." | ".." | TRUNK) && !key.contains(['/', '\\', ':', '\0'])
 }
 
@@ -98,10 +98,10 @@ impl State {
         let trunk = root.get(TRUNK).context("it has no `trunk`")?;
         let mut contexts = vec![Context::read(TRUNK, trunk, notes)?];
         for branch in root.get("branches").into_iter().flat_map(Node::members) {
-            ensure!(is_sound_key(&branch.key), "a branch cannot be called `{}`", branch.key);
+            ensure!(is_valid_key(&branch.key), "a branch cannot be called `{}`", branch.key);
             contexts.push(Context::read(&branch.key, &branch.node, notes)?);
         }
-        Ok(Self { active_key: stated(root, "active_context"), contexts })
+        Ok(Self { active_key: non_empty_text(root, "active_context"), contexts })
     }
 
     pub fn get(&self, key: &str) -> Option<&Context> {
@@ -120,10 +120,10 @@ impl Context {
             display_name: key.to_owned(),
             created_from: None,
             purpose: None,
-            notes: notes.clone(),
+            notes_dir: notes.clone(),
             status: Status::None,
             status_span: 0..0,
-            marks: Default::default(),
+            flags: Default::default(),
             items: Vec::new(),
             current_item: None,
             plan_digest: None,
@@ -136,35 +136,35 @@ impl Context {
         let phases = phases.with_context(|| format!("{key} has no `workflow`"))?;
         let marks = |stage: Stage| {
             let flag = |name| phases.get(stage.name()).and_then(|phase| phase.get(name));
-            let is_set = |name| flag(name).is_some_and(|it| matches!(it.value, Value::Flag(true)));
-            Marks { started: is_set("started"), completed: is_set("completed") }
+            let is_set = |name| flag(name).is_some_and(|it| matches!(it.value, Value::Bool(true)));
+            StageFlags { started: is_set("started"), completed: is_set("completed") }
         };
         let design = phases.get(Stage::Design.name());
-        let items = design.map_or(&[][..], |design| design.list("items"));
+        let items = design.map_or(&[][..], |design| design.get_array("items"));
         Ok(Self {
-            display_name: stated(node, "display_name").unwrap_or(key.to_owned()),
-            created_from: stated(node, "created_from"),
-            purpose: stated(node, "purpose"),
-            status: status.scalar().and_then(Status::named).with_context(|| {
-                let said = shortened(status.scalar().unwrap_or_default(), 30);
+            display_name: non_empty_text(node, "display_name").unwrap_or(key.to_owned()),
+            created_from: non_empty_text(node, "created_from"),
+            purpose: non_empty_text(node, "purpose"),
+            status: status.as_scalar().and_then(Status::from_name).with_context(|| {
+                let said = truncate(status.as_scalar().unwrap_or_default(), 30);
                 format!(
                     "the status of {key}, `{said}`, is none of {}",
-                    listed(Status::NAMES, "and")
+                    join_list(Status::NAMES, "and")
                 )
             })?,
             status_span: status.span.clone(),
-            marks: Stage::ALL.map(marks),
-            items: items.iter().map(Item::read).collect::<Result<_>>()?,
-            current_item: design.and_then(|design| stated(design, "current_item")),
-            plan_digest: design.and_then(|design| stated(design, "plan_digest")),
+            flags: Stage::ALL.map(marks),
+            items: items.iter().map(DesignItem::read).collect::<Result<_>>()?,
+            current_item: design.and_then(|design| non_empty_text(design, "current_item")),
+            plan_digest: design.and_then(|design| non_empty_text(design, "plan_digest")),
             ..Self::new(key, notes)
         })
     }
 
     /// The context that it was made from, of which only the place is known.
     pub fn parent(&self) -> Option<Self> {
-        let key = self.created_from.as_ref().filter(|key| *key == TRUNK || is_sound_key(key))?;
-        Some(Self::new(key, &self.notes))
+        let key = self.created_from.as_ref().filter(|key| *key == TRUNK || is_valid_key(key))?;
+        Some(Self::new(key, &self.notes_dir))
     }
 
     /// The keys that lead to it in the state.
@@ -173,44 +173,44 @@ impl Context {
     }
 
     pub fn node<'a>(&self, root: &'a Node) -> Option<&'a Node> {
-        root.at(&self.json_path())
+        root.get_path(&self.json_path())
     }
 
     /// The folder that holds `docs/project_notes`.
-    pub fn project(&self) -> RepoPath {
-        self.notes.folder().folder()
+    pub fn project_dir(&self) -> RepoPath {
+        self.notes_dir.parent().parent()
     }
 
     pub fn folder(&self) -> RepoPath {
-        self.notes.child(&self.json_path().join("/"))
+        self.notes_dir.child(&self.json_path().join("/"))
     }
 
     pub fn file(&self, name: &str) -> RepoPath {
         self.folder().child(name)
     }
 
-    pub fn marks(&self, stage: Stage) -> Marks {
-        self.marks[stage as usize]
+    pub fn flags(&self, stage: Stage) -> StageFlags {
+        self.flags[stage as usize]
     }
 
     /// Whether it came to the build before there was an engineering phase.
     pub fn predates_engineering(&self) -> bool {
         self.status == Status::In(Stage::Build)
-            && self.marks(Stage::Engineering) == Marks::default()
+            && self.flags(Stage::Engineering) == StageFlags::default()
     }
 
     /// Where the current brief may be, the likeliest first.
-    pub fn briefs(&self) -> Vec<RepoPath> {
+    pub fn brief_paths(&self) -> Vec<RepoPath> {
         let older = self.predates_engineering().then_some(EXECUTION_BRIEF);
-        let names = older.into_iter().chain(self.status.stage().and_then(Stage::brief));
+        let names = older.into_iter().chain(self.status.stage().and_then(Stage::brief_file));
         names.map(|name| self.file(name)).collect()
     }
 
     /// The place in the queue of the item that is being designed, or was last.
-    pub fn current(&self) -> Option<usize> {
-        let first = |wanted: &dyn Fn(&Item) -> bool| self.items.iter().position(wanted);
+    pub fn current_index(&self) -> Option<usize> {
+        let first = |wanted: &dyn Fn(&DesignItem) -> bool| self.items.iter().position(wanted);
         first(&|item| Some(&item.name) == self.current_item.as_ref())
-            .or_else(|| first(&|item| item.progress == Progress::Begun))
+            .or_else(|| first(&|item| item.progress == Progress::Started))
             .or_else(|| first(&|item| item.progress.is_open()))
     }
 
@@ -225,29 +225,30 @@ impl Context {
     }
 }
 
-impl Item {
+impl DesignItem {
     /// An item's name is not always the one that its title would give.
-    pub fn is(&self, other: &Self) -> bool {
+    pub fn matches(&self, other: &Self) -> bool {
         self.name == other.name || self.display_name.eq_ignore_ascii_case(&other.display_name)
     }
 
     fn read(node: &Node) -> Result<Self> {
-        let name = stated(node, "name").context("a design item has no `name`")?;
-        let progress = Progress::named(node.text("status")).with_context(|| {
+        let name = non_empty_text(node, "name").context("a design item has no `name`")?;
+        let progress = Progress::from_name(node.get_str("status")).with_context(|| {
             format!(
                 "the status of the design item {name} is none of {}",
-                listed(Progress::NAMES, "and")
+                join_list(Progress::NAMES, "and")
             )
         })?;
-        let tasks = node.list("plan_tasks").iter().filter_map(|task| task.scalar()?.parse().ok());
+        let tasks =
+            node.get_array("plan_tasks").iter().filter_map(|task| task.as_scalar()?.parse().ok());
         Ok(Self {
-            display_name: stated(node, "display_name").unwrap_or(name.clone()),
+            display_name: non_empty_text(node, "display_name").unwrap_or(name.clone()),
             progress,
             tasks: tasks.collect(),
             // Some are paths, and the file is in the context's folder all the same.
-            spec_file: stated(node, "spec_file")
+            spec_file: non_empty_text(node, "spec_file")
                 .and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned())),
-            reason: node.text("flagged_reason").to_owned(),
+            reason: node.get_str("flagged_reason").to_owned(),
             span: node.span.clone(),
             name,
         })

@@ -7,81 +7,84 @@ use super::{
     state::Progress,
 };
 use crate::model::{
-    Key, Need, Role, SectionSpec,
-    Shape::{self, Flag, Id, List, Map, Object, OneOf, Text, Time},
-    Template,
-    Weight::{Essential, Expected, Optional},
+    Importance::{Expected, Optional, Required},
+    Property, Requirement, Role,
+    Schema::{self, Array, Bool, Id, Map, Object, OneOf, Text, Time},
+    SectionSpec, Template,
 };
 
-const STARTED: Key = Key::new("started", Flag, Expected);
-const COMPLETED: Key = Key::new("completed", Flag, Expected);
-const STARTED_AT: Key = Key::new("started_at", Time, Optional);
-const COMPLETED_AT: Key = Key::new("completed_at", Time, Optional);
+const STARTED: Property = Property::new("started", Bool, Expected);
+const COMPLETED: Property = Property::new("completed", Bool, Expected);
+const STARTED_AT: Property = Property::new("started_at", Time, Optional);
+const COMPLETED_AT: Property = Property::new("completed_at", Time, Optional);
 
-const ITEM: Shape = Object(&[
-    Key::new("name", Text, Essential),
-    Key::new("display_name", Text, Optional),
-    Key::new("status", OneOf(&Progress::NAMES), Essential),
-    Key::new("plan_tasks", List(&Id), Optional).about("The numbers of its tasks in the plan."),
-    Key::new("spec_file", Text, Optional).about("The name of its design spec."),
-    Key::new("flagged_reason", Text, Optional),
+const ITEM: Schema = Object(&[
+    Property::new("name", Text, Required),
+    Property::new("display_name", Text, Optional),
+    Property::new("status", OneOf(&Progress::NAMES), Required),
+    Property::new("plan_tasks", Array(&Id), Optional)
+        .with_description("The numbers of its tasks in the plan."),
+    Property::new("spec_file", Text, Optional).with_description("The name of its design spec."),
+    Property::new("flagged_reason", Text, Optional),
 ]);
 
-const PROMPT: &[Key] = &[
+const PROMPT: &[Property] = &[
     STARTED,
     COMPLETED,
     STARTED_AT,
     COMPLETED_AT,
-    Key::new("output_files", List(&Text), Optional),
+    Property::new("output_files", Array(&Text), Optional),
 ];
-const PLANNING: &[Key] =
-    &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT, Key::new("approved", Flag, Optional)];
-const DESIGN: &[Key] = &[
+const PLANNING: &[Property] =
+    &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT, Property::new("approved", Bool, Optional)];
+const DESIGN: &[Property] = &[
     STARTED,
     COMPLETED,
     STARTED_AT,
     COMPLETED_AT,
-    Key::new("items", List(&ITEM), Optional).about("The design queue."),
-    Key::new("current_item", Text, Optional).about("The name of the item that is being designed."),
-    Key::new("plan_digest", Text, Optional)
-        .about("Tells whether the plan has changed since the queue was made."),
+    Property::new("items", Array(&ITEM), Optional).with_description("The design queue."),
+    Property::new("current_item", Text, Optional)
+        .with_description("The name of the item that is being designed."),
+    Property::new("plan_digest", Text, Optional)
+        .with_description("Tells whether the plan has changed since the queue was made."),
 ];
-const OTHER: &[Key] = &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT];
+const COMMON_KEYS: &[Property] = &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT];
 
-const WORKFLOW: &[Key] = &[
-    Key::new("prompt", Object(PROMPT), Expected),
-    Key::new("planning", Object(PLANNING), Expected),
-    Key::new("design", Object(DESIGN), Expected),
-    Key::new("engineering", Object(OTHER), Expected),
-    Key::new("build", Object(OTHER), Expected),
+const WORKFLOW: &[Property] = &[
+    Property::new("prompt", Object(PROMPT), Expected),
+    Property::new("planning", Object(PLANNING), Expected),
+    Property::new("design", Object(DESIGN), Expected),
+    Property::new("engineering", Object(COMMON_KEYS), Expected),
+    Property::new("build", Object(COMMON_KEYS), Expected),
 ];
 
-const CONTEXT: Shape = Object(&[
-    Key::new("display_name", Text, Optional),
-    Key::new("created_from", Text, Optional)
-        .about("trunk, or the key of the branch that it builds on."),
-    Key::new("created_at", Time, Optional),
-    Key::new("purpose", Text, Optional),
-    Key::new("status", OneOf(&Status::NAMES), Essential),
-    Key::new("workflow", Object(WORKFLOW), Essential),
+const CONTEXT: Schema = Object(&[
+    Property::new("display_name", Text, Optional),
+    Property::new("created_from", Text, Optional)
+        .with_description("trunk, or the key of the branch that it builds on."),
+    Property::new("created_at", Time, Optional),
+    Property::new("purpose", Text, Optional),
+    Property::new("status", OneOf(&Status::NAMES), Required),
+    Property::new("workflow", Object(WORKFLOW), Required),
 ]);
 
-const SHAPE: Shape = Object(&[
-    Key::new("initialized", Flag, Optional),
-    Key::new("version", Id, Essential),
-    Key::new("active_context", Text, Essential).about("trunk, or the key of a branch."),
-    Key::new("trunk", CONTEXT, Essential).about("The first cycle of the workflow."),
-    Key::new("branches", Map(&CONTEXT), Expected)
-        .about("The later cycles, by the names of their folders."),
-    Key::new("last_handoff", Time, Optional),
-    Key::new("last_handoff_transition", Text, Optional),
+const SCHEMA: Schema = Object(&[
+    Property::new("initialized", Bool, Optional),
+    Property::new("version", Id, Required),
+    Property::new("active_context", Text, Required)
+        .with_description("trunk, or the key of a branch."),
+    Property::new("trunk", CONTEXT, Required).with_description("The first cycle of the workflow."),
+    Property::new("branches", Map(&CONTEXT), Expected)
+        .with_description("The later cycles, by the names of their folders."),
+    Property::new("last_handoff", Time, Optional),
+    Property::new("last_handoff_transition", Text, Optional),
 ]);
 
 pub static STATE: LazyLock<Arc<Template>> =
-    LazyLock::new(|| Arc::new(Template { shape: Some(&SHAPE), ..Template::default() }));
+    LazyLock::new(|| Arc::new(Template { schema: Some(&SCHEMA), ..Template::default() }));
 
 /// Nothing is asked of a brief that is for no phase of today's.
-pub fn of_brief(stage: Option<Stage>) -> Arc<Template> {
+pub fn for_brief(stage: Option<Stage>) -> Arc<Template> {
     static ALL: LazyLock<[Arc<Template>; 5]> = LazyLock::new(|| {
         Stage::ALL.map(|stage| {
             Arc::new(Template { sections: sections(stage), is_loose: true, ..Template::default() })
@@ -91,14 +94,15 @@ pub fn of_brief(stage: Option<Stage>) -> Arc<Template> {
 }
 
 fn sections(stage: Stage) -> Vec<SectionSpec> {
-    let required =
-        |title, role, prompt| SectionSpec::new(title, role, Need::Required).asking(prompt);
-    let optional = |title, role| SectionSpec::new(title, role, Need::Optional);
+    let required = |title, role, prompt| {
+        SectionSpec::new(title, role, Requirement::Required).with_prompt(prompt)
+    };
+    let optional = |title, role| SectionSpec::new(title, role, Requirement::Optional);
     let summary = || required("Plan Summary", Role::Other, "The plan, in a paragraph or two.");
     let objective = || required("Objective", Role::Goal, "What the plan sets out to do.");
     let risks = || {
         required("Known Risks", Role::Blockers, "Each risk, with its mitigation.")
-            .or_called(&["Risks", "Risks & Mitigations"])
+            .with_aliases(&["Risks", "Risks & Mitigations"])
     };
     let references = required("References", Role::Other, "The files that this brief draws on.");
     let own = match stage {
@@ -111,9 +115,9 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             ),
             required("Problem Statement", Role::Goal, "The problem to solve."),
             required("Goals & Success Criteria", Role::Goal, "How we will know that it is solved.")
-                .or_called(&["Goals", "Success Criteria"]),
+                .with_aliases(&["Goals", "Success Criteria"]),
             required("Key Constraints", Role::Constraints, "What the plan has to respect.")
-                .or_called(&["Constraints"]),
+                .with_aliases(&["Constraints"]),
             required(
                 "Architectural Context",
                 Role::Other,
@@ -128,7 +132,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
         ],
         Stage::Design => vec![
             required("Current Item", Role::Goal, "The item's name and description.")
-                .or_called(&["Summary", "Overview"]),
+                .with_aliases(&["Summary", "Overview"]),
             required("Plan Context", Role::Other, "Where the item stands in the plan."),
             required(
                 "Task Details",
@@ -139,7 +143,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             optional("Prior Design Context", Role::Decisions),
             optional("Decisions", Role::Decisions),
             required("Constraints", Role::Constraints, "What the design has to respect.")
-                .or_called(&["Design Constraints", "Key Constraints"]),
+                .with_aliases(&["Design Constraints", "Key Constraints"]),
             required("Design Queue", Role::Other, "Every design item, with its status."),
         ],
         Stage::Engineering => vec![

@@ -8,7 +8,7 @@ use crate::{
     actions::{Action, Arguments},
     app::{self, Outcome},
     model::Level,
-    testing::{Sandbox, phase, seeded},
+    testing::{Sandbox, phase, seeded_config},
 };
 
 const OUTPUTS: [&str; 7] = [
@@ -22,10 +22,10 @@ const OUTPUTS: [&str; 7] = [
 ];
 
 /// Answers each question by `dice`. A refusal has to leave every file alone.
-fn run(repo: &Sandbox, action: Action, mut arguments: Arguments, mut dice: usize) {
+fn run_action(repo: &Sandbox, action: Action, mut arguments: Arguments, mut dice: usize) {
     let before = repo.files();
     loop {
-        match app::act(&repo.root, action, &arguments, &[]) {
+        match app::run_action(&repo.root, action, &arguments, &[]) {
             Ok(Outcome::Question(question)) => {
                 let count = question.options.len().max(1);
                 let answer = question.options.get(dice % count).map_or("2", |option| &option.id);
@@ -44,14 +44,14 @@ fn run(repo: &Sandbox, action: Action, mut arguments: Arguments, mut dice: usize
     }
 }
 
-fn step(repo: &Sandbox, kind: usize, dice: usize) {
+fn run_step(repo: &Sandbox, kind: usize, dice: usize) {
     let none = Arguments::default();
     let pick = |words: &[&str]| words[dice % words.len()].to_owned();
     let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.in_context(name)).exists());
     match kind {
         0..=5 => {
             missing.inspect(|name| repo.deliver(name));
-            run(repo, Action::Advance, none, dice);
+            run_action(repo, Action::Advance, none, dice);
         }
         6 => repo.deliver(&pick(&OUTPUTS)),
         7 => {
@@ -63,7 +63,7 @@ fn step(repo: &Sandbox, kind: usize, dice: usize) {
         }
         8 => {
             let step = Some(pick(&["1", "2"]));
-            run(
+            run_action(
                 repo,
                 Action::Advance,
                 Arguments { step, status: Some("skipped".into()), ..none },
@@ -72,41 +72,44 @@ fn step(repo: &Sandbox, kind: usize, dice: usize) {
         }
         9 => {
             let phase = pick(&["prompt", "planning", "design", "engineering", "build"]);
-            run(
+            run_action(
                 repo,
                 Action::Advance,
                 Arguments { answers: [("phase".into(), phase)].into(), ..none },
                 dice / 5,
             );
         }
-        10 => {
-            run(repo, Action::Branch, Arguments { name: Some(pick(&["a", "B c"])), ..none }, dice)
-        }
-        11 => run(repo, Action::Branch, Arguments { switch: true, ..none }, dice),
+        10 => run_action(
+            repo,
+            Action::Branch,
+            Arguments { name: Some(pick(&["a", "B c"])), ..none },
+            dice,
+        ),
+        11 => run_action(repo, Action::Branch, Arguments { switch: true, ..none }, dice),
         12 => {
             repo.write(phase::STATE, &repo.read(phase::STATE)[..dice % 200]);
-            run(
+            run_action(
                 repo,
                 Action::Advance,
                 Arguments { answers: [("restore".into(), "yes".into())].into(), ..none },
                 dice,
             );
         }
-        13 => run(repo, Action::Migrate, none, dice),
-        _ => run(repo, Action::Advance, none, dice),
+        13 => run_action(repo, Action::Migrate, none, dice),
+        _ => run_action(repo, Action::Advance, none, dice),
     }
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded_config(24))]
     #[test]
     fn no_sequence_of_actions_and_answers_fails_the_check(
         steps in prop::collection::vec((0..16_usize, 0..1000_usize), 1..16),
     ) {
         let repo = Sandbox::without_git();
-        run(&repo, Action::Generate, Arguments { format: Some("phase".into()), ..Arguments::default() }, 0);
+        run_action(&repo, Action::Generate, Arguments { format: Some("phase".into()), ..Arguments::default() }, 0);
         for (kind, dice) in steps {
-            step(&repo, kind, dice);
+            run_step(&repo, kind, dice);
             let mut findings = repo.check_all().findings;
             findings.retain(|finding| finding.level >= Level::Warning);
             prop_assert!(findings.is_empty(), "{:#?}\n{}", findings, repo.read(phase::STATE));

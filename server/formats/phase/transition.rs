@@ -3,45 +3,46 @@
 use super::{
     outputs::Specs,
     stage::{DISCOVERY_DATA, Stage, Status},
-    state::{Context, Marks, Progress},
+    state::{Context, Progress, StageFlags},
 };
-use crate::actions::Desk;
+use crate::actions::FileOverlay;
 
 impl Context {
-    pub fn has_output(&self, desk: &Desk, stage: Stage) -> bool {
+    pub fn has_output(&self, overlay: &FileOverlay, stage: Stage) -> bool {
         match stage {
-            Stage::Design => !Specs::paths(desk, self).is_empty(),
-            Stage::Prompt if desk.exists(&self.file(DISCOVERY_DATA)) => true,
-            _ => desk.exists(&self.file(stage.output())),
+            Stage::Design => !Specs::paths(overlay, self).is_empty(),
+            Stage::Prompt if overlay.exists(&self.file(DISCOVERY_DATA)) => true,
+            _ => overlay.exists(&self.file(stage.output_file())),
         }
     }
 
-    pub fn has_brief(&self, desk: &Desk) -> bool {
-        self.briefs().iter().any(|brief| desk.exists(brief))
+    pub fn has_brief(&self, overlay: &FileOverlay) -> bool {
+        self.brief_paths().iter().any(|brief| overlay.exists(brief))
     }
 
     /// The context at `status`, with marks and a queue that agree with it. A phase that was passed
     /// over counts as never started.
-    pub fn moved_to(mut self, status: Status, desk: &Desk) -> Self {
+    pub fn move_to(mut self, status: Status, overlay: &FileOverlay) -> Self {
         for stage in Stage::ALL {
-            let was = self.marks(stage);
+            let was = self.flags(stage);
             let is_done = match stage {
                 Stage::Design => !self.items.is_empty(),
                 Stage::Build => true,
-                _ => was.completed || self.has_output(desk, stage),
+                _ => was.completed || self.has_output(overlay, stage),
             };
             let completed = Status::In(stage) < status && is_done;
-            self.marks[stage as usize] =
-                Marks { started: completed || Status::In(stage) == status, completed };
+            self.flags[stage as usize] =
+                StageFlags { started: completed || Status::In(stage) == status, completed };
         }
         let is_designing = status == Status::In(Stage::Design);
         let first = |progress| self.items.iter().position(|item| item.progress == progress);
-        let current = first(Progress::Begun).or(first(Progress::Pending)).filter(|_| is_designing);
+        let current =
+            first(Progress::Started).or(first(Progress::Pending)).filter(|_| is_designing);
         for (index, item) in
             self.items.iter_mut().enumerate().filter(|(_, it)| it.progress.is_open())
         {
             item.progress = match () {
-                () if Some(index) == current => Progress::Begun,
+                () if Some(index) == current => Progress::Started,
                 () if status > Status::In(Stage::Design) => Progress::Skipped,
                 () => Progress::Pending,
             };
@@ -51,27 +52,27 @@ impl Context {
     }
 
     /// The phase whose transition moved the state on, and then stopped before it wrote the brief.
-    pub fn left_half_done(&self, desk: &Desk, specs: &Specs) -> Option<Stage> {
-        let stage = self.status.stage().filter(|_| !self.has_brief(desk))?;
-        let item = self.current().map(|at| &self.items[at]);
+    pub fn interrupted_stage(&self, overlay: &FileOverlay, specs: &Specs) -> Option<Stage> {
+        let stage = self.status.stage().filter(|_| !self.has_brief(overlay))?;
+        let item = self.current_index().map(|at| &self.items[at]);
         let has_ended = match stage {
             Stage::Design => {
-                item.is_none_or(|item| !item.progress.is_open() || specs.of(item).is_some())
+                item.is_none_or(|item| !item.progress.is_open() || specs.for_item(item).is_some())
             }
-            _ => self.has_output(desk, stage) || self.marks(stage).completed,
+            _ => self.has_output(overlay, stage) || self.flags(stage).completed,
         };
         let finished = match stage {
             Stage::Prompt => return None,
             Stage::Planning => Stage::Prompt,
             Stage::Build => Stage::Engineering,
-            _ if specs.of_completed(&self.items).next().is_some() => Stage::Design,
+            _ if specs.completed(&self.items).next().is_some() => Stage::Design,
             _ => Stage::Planning,
         };
-        (!has_ended && self.has_output(desk, finished)).then_some(finished)
+        (!has_ended && self.has_output(overlay, finished)).then_some(finished)
     }
 
     /// After the plan or a design item: more design, or engineering.
-    pub fn after_design(&self) -> Status {
+    pub fn status_after_design(&self) -> Status {
         let has_open = self.items.iter().any(|item| item.progress.is_open());
         Status::In(if has_open { Stage::Design } else { Stage::Engineering })
     }

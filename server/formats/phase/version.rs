@@ -1,13 +1,13 @@
 //! Which version a state file has.
 
-use crate::text::{json, phrase::shortened, regex};
+use crate::text::{json, phrase::truncate, regex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
     /// One workflow, with its files beside the state.
-    Three,
+    V3,
     /// Has `execution` where 5.0 has `engineering` and `build`.
-    Four,
+    V4,
     Current,
 }
 
@@ -16,11 +16,11 @@ pub const CURRENT: &str = "5.0";
 impl Version {
     /// The error says why the file has to be left alone. One that does not parse may still say its
     /// version, and counts as current if it does not.
-    pub fn of(text: &str) -> Result<Self, String> {
+    pub fn detect(text: &str) -> Result<Self, String> {
         let parsed = json::parse(text).ok();
         let root = parsed.filter(|root| matches!(root.value, json::Value::Object(_)));
         let said = match &root {
-            Some(root) => root.text("version"),
+            Some(root) => root.get_str("version"),
             None => regex!(r#""version"\s*:\s*"?([0-9]+\.[0-9]+)"#)
                 .captures(text)
                 .and_then(|found| found.get(1))
@@ -34,19 +34,19 @@ impl Version {
             .any(|phases| phases.get("execution").is_some() && phases.get("engineering").is_none());
         let known = "only 3.0, 4.0 and 5.0 are known, so it is left untouched";
         match said.strip_suffix(".0").unwrap_or(said) {
-            "3" => Ok(Self::Three),
-            "4" => Ok(Self::Four),
-            "5" if has_old_phases => Ok(Self::Four),
+            "3" => Ok(Self::V3),
+            "4" => Ok(Self::V4),
+            "5" if has_old_phases => Ok(Self::V4),
             "5" => Ok(Self::Current),
             "" => Err(format!("it is a phase state with no version; {known}")),
-            _ => Err(format!("it is a phase state of version {}; {known}", shortened(said, 20))),
+            _ => Err(format!("it is a phase state of version {}; {known}", truncate(said, 20))),
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::Three => "3.0",
-            Self::Four => "4.0",
+            Self::V3 => "3.0",
+            Self::V4 => "4.0",
             Self::Current => CURRENT,
         }
     }

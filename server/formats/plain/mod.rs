@@ -1,12 +1,12 @@
 //! Handoffs in a format of the author's own. No section or length is asked of them.
 
-mod families;
+mod dialects;
 mod workflow;
 
 use std::sync::Arc;
 
 use crate::{
-    model::{Claim, Document, Format, Handoff},
+    model::{Document, FileOrigin, Format, Handoff},
     reading::{self, lookalikes},
     text::{path::RepoPath, regex},
 };
@@ -18,7 +18,7 @@ impl Format for Plain {
         "plain"
     }
 
-    fn whereabouts(&self) -> &'static str {
+    fn location_hint(&self) -> &'static str {
         "HANDOFF*.md, HANDOVER*.md, SESSION_HANDOFF.md and NEXT_SESSION.md in any folder, \
          Markdown in a handoffs/ folder, and .continue-here.md and HANDOFF.json in .planning/"
     }
@@ -33,15 +33,15 @@ impl Format for Plain {
             "docs",
             "thoughts",
             "shared",
-            families::PLANNING,
+            dialects::PLANNING_DIR,
         ]
     }
 
-    fn leads_to(&self, folder: &RepoPath) -> bool {
-        folder.folder_names().any(|name| name == families::PLANNING)
+    fn should_search(&self, folder: &RepoPath) -> bool {
+        folder.folder_names().any(|name| name == dialects::PLANNING_DIR)
     }
 
-    fn expects(&self, path: &RepoPath) -> bool {
+    fn matches_path(&self, path: &RepoPath) -> bool {
         let named =
             regex!(r"(?i-u)^[._]?(?:(?:session[-_ ]?)?hand-?(?:off|over)|next[-_ ]session)");
 
@@ -49,26 +49,28 @@ impl Format for Plain {
             .folder_names()
             .any(|name| name.trim_start_matches(['.', '_']).eq_ignore_ascii_case("handoffs"));
         let is_named =
-            named.is_match(path.stem()) || in_folder && !lookalikes::is_about_its_folder(path);
-        (path.is_markdown() && is_named || families::gsd_home(path).is_some())
-            && !lookalikes::by_path(path)
+            named.is_match(path.file_stem()) || in_folder && !lookalikes::is_folder_doc(path);
+        (path.is_markdown() && is_named || dialects::gsd_root(path).is_some())
+            && !lookalikes::matches_path(path)
     }
 
-    fn claims(&self, path: &RepoPath, text: &str, claim: Claim) -> bool {
+    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool {
         match claim {
-            Claim::Named | Claim::Pointed => {
-                path.is_markdown() || families::gsd_home(path).is_some()
+            FileOrigin::Explicit | FileOrigin::Pointer => {
+                path.is_markdown() || dialects::gsd_root(path).is_some()
             }
-            Claim::Found | Claim::Templated => self.expects(path) && !lookalikes::by_text(text),
+            FileOrigin::Discovered | FileOrigin::Template => {
+                self.matches_path(path) && !lookalikes::matches_text(text)
+            }
         }
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
         if documents[0].outline.json.is_some() {
-            return families::read_gsd_json(self.name(), documents.remove(0));
+            return dialects::read_gsd_json(self.name(), documents.remove(0));
         }
-        let mut handoff = reading::read(self.name(), Arc::default(), documents);
-        families::complete(&mut handoff);
+        let mut handoff = reading::parse_markdown(self.name(), Arc::default(), documents);
+        dialects::apply_conventions(&mut handoff);
         handoff
     }
 }
@@ -77,8 +79,8 @@ impl Format for Plain {
 mod tests {
     use super::*;
 
-    fn found(path: &str, text: &str) -> bool {
-        Plain.claims(&RepoPath::new(path), text, Claim::Found)
+    fn is_discovered(path: &str, text: &str) -> bool {
+        Plain.matches_file(&RepoPath::new(path), text, FileOrigin::Discovered)
     }
 
     #[test]
@@ -92,7 +94,7 @@ mod tests {
             "src/commands/HANDOFF.md",
             "thoughts/shared/handoffs/general/2026-01-05_10-00-00_cache.md",
         ] {
-            assert!(found(path, "# Notes"), "{path}");
+            assert!(is_discovered(path, "# Notes"), "{path}");
         }
     }
 
@@ -107,9 +109,9 @@ mod tests {
             "node_modules/x/HANDOFF.md",
             "docs/notes.md",
         ] {
-            assert!(!found(path, "# Notes"), "{path}");
+            assert!(!is_discovered(path, "# Notes"), "{path}");
         }
-        assert!(!found("handoff.md", "---\nallowed-tools: Bash\n---\nWrite a handoff."));
-        assert!(!found("handoff.md", "Write a handoff about $ARGUMENTS."));
+        assert!(!is_discovered("handoff.md", "---\nallowed-tools: Bash\n---\nWrite a handoff."));
+        assert!(!is_discovered("handoff.md", "Write a handoff about $ARGUMENTS."));
     }
 }

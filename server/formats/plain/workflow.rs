@@ -2,7 +2,7 @@
 
 use super::Plain;
 use crate::{
-    actions::{Action, Planned, Situation, Workflow, briefing},
+    actions::{Action, ActionContext, PlanResult, Workflow, briefing},
     model::Format,
     workspace::Entry,
 };
@@ -12,20 +12,20 @@ impl Workflow for Plain {
         self.name()
     }
 
-    fn actions(&self) -> &'static [Action] {
+    fn supported_actions(&self) -> &'static [Action] {
         &[Action::TakeOver]
     }
 
-    fn act(&self, _action: Action, situation: &Situation, handoff: Entry) -> Planned {
-        briefing::take_over(situation, handoff, twin(handoff))
+    fn plan_action(&self, _action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::take_over(ctx, handoff, find_companion(handoff))
     }
 
-    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
-        briefing::brief(situation, "", handoff, twin(handoff))
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::brief(ctx, "", handoff, find_companion(handoff))
     }
 }
 
 /// GSD writes two files at once, and each has something that the other lacks.
-fn twin(handoff: Entry) -> Option<Entry> {
+fn find_companion(handoff: Entry) -> Option<Entry> {
     handoff.workspace.entries().find(|it| handoff.is_twin_of(it))
 }

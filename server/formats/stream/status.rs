@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{model::Handoff, reading::sections::key};
+use crate::{model::Handoff, reading::sections::title_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -30,14 +30,16 @@ impl Status {
     }
 
     /// Any words may follow it.
-    pub fn named(written: &str) -> Option<Self> {
-        let said = format!("{} ", key(written));
-        Self::ALL.into_iter().find(|status| said.starts_with(&format!("{} ", key(status.name()))))
+    pub fn parse(written: &str) -> Option<Self> {
+        let said = format!("{} ", title_key(written));
+        Self::ALL
+            .into_iter()
+            .find(|status| said.starts_with(&format!("{} ", title_key(status.name()))))
     }
 
     /// As the file itself has it.
-    pub fn of(handoff: &Handoff) -> Option<Self> {
-        Self::named(&handoff.field("status")?.value.value)
+    pub fn from_handoff(handoff: &Handoff) -> Option<Self> {
+        Self::parse(&handoff.field("status")?.value.value)
     }
 
     pub fn is_closed(self) -> bool {

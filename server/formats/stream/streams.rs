@@ -1,10 +1,10 @@
 //! The pointers, indexes and streams of a repository, seen together.
 
-use super::{INDEX, NAME, POINTERS, index, status::Status};
+use super::{INDEX_FILE, NAME, POINTER_PATHS, index, status::Status};
 use crate::{
     edit::Splice,
-    model::{Document, Handoff, Kind, Listed, Role},
-    text::{markdown::BlockKind, path::RepoPath, phrase::unwrapped, regex},
+    model::{Document, Handoff, HandoffKind, IndexEntry, Role},
+    text::{markdown::BlockKind, path::RepoPath, phrase::collapse_whitespace, regex},
     workspace::{Entry, Workspace},
 };
 
@@ -13,46 +13,52 @@ pub struct Streams<'a>(pub &'a Workspace);
 
 impl<'a> Streams<'a> {
     pub fn all(self) -> impl Iterator<Item = Entry<'a>> {
-        self.0.entries().filter(|entry| entry.format == NAME && entry.kind == Kind::Regular)
+        self.0.entries().filter(|entry| entry.format == NAME && entry.kind == HandoffKind::Regular)
     }
 
     /// Those that name something, the one that counts first.
-    pub fn pointers(self) -> impl Iterator<Item = (Entry<'a>, &'a Listed)> {
-        let pointers = POINTERS.iter().filter_map(move |path| self.0.owner(&RepoPath::new(path)));
-        pointers.filter_map(|pointer| Some((pointer, pointer.handoff().listed.first()?)))
+    pub fn pointers(self) -> impl Iterator<Item = (Entry<'a>, &'a IndexEntry)> {
+        let pointers =
+            POINTER_PATHS.iter().filter_map(move |path| self.0.entry_for(&RepoPath::new(path)));
+        pointers.filter_map(|pointer| Some((pointer, pointer.handoff().entries.first()?)))
     }
 
-    pub fn stream(self, listed: &Listed) -> Option<Entry<'a>> {
+    pub fn resolve(self, listed: &IndexEntry) -> Option<Entry<'a>> {
         self.0
-            .owner(listed.path.as_ref()?)
-            .filter(|entry| entry.format == NAME && entry.kind == Kind::Regular)
+            .entry_for(listed.path.as_ref()?)
+            .filter(|entry| entry.format == NAME && entry.kind == HandoffKind::Regular)
     }
 
     pub fn current(self) -> Option<Entry<'a>> {
-        self.stream(self.pointers().next()?.1)
+        self.resolve(self.pointers().next()?.1)
     }
 
     /// The index that lists the stream, else the one beside it.
     pub fn index_of(self, stream: &RepoPath) -> Option<Entry<'a>> {
         let lists_it =
-            |index: &Entry| index.listed.iter().any(|row| row.path.as_ref() == Some(stream));
-        let beside = self.0.owner(&index_path(stream)).filter(|index| index.kind == Kind::Index);
-        let elsewhere =
-            || self.0.registers().find(|index| index.kind == Kind::Index && lists_it(index));
+            |index: &Entry| index.entries.iter().any(|row| row.path.as_ref() == Some(stream));
+        let beside =
+            self.0.entry_for(&index_path(stream)).filter(|index| index.kind == HandoffKind::Index);
+        let elsewhere = || {
+            self.0
+                .pointers_and_indexes()
+                .find(|index| index.kind == HandoffKind::Index && lists_it(index))
+        };
         beside.filter(lists_it).or_else(elsewhere).or(beside)
     }
 
-    pub fn row(self, stream: &RepoPath) -> Option<&'a Listed> {
+    pub fn row(self, stream: &RepoPath) -> Option<&'a IndexEntry> {
         self.index_of(stream)?
             .handoff()
-            .listed
+            .entries
             .iter()
             .rfind(|row| row.path.as_ref() == Some(stream))
     }
 
     /// The index has the last word, except that a stream which says it is over is over.
     pub fn status(self, stream: &Handoff) -> Status {
-        let (own, listed) = (Status::of(stream), self.row(stream.path()).and_then(listed_status));
+        let (own, listed) =
+            (Status::from_handoff(stream), self.row(stream.path()).and_then(row_status));
         own.filter(|own| own.is_closed()).or(listed).or(own).unwrap_or(Status::Open)
     }
 
@@ -67,7 +73,7 @@ impl<'a> Streams<'a> {
     }
 
     /// The others that are in progress beside the current one.
-    pub fn rivals(self, of: Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
+    pub fn others_in_progress(self, of: Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
         self.all().filter(move |other| {
             *other != of && !other.is_archived() && self.status(other) == Status::InProgress
         })
@@ -75,11 +81,11 @@ impl<'a> Streams<'a> {
 }
 
 pub fn index_path(stream: &RepoPath) -> RepoPath {
-    stream.folder().join(INDEX).unwrap_or_default()
+    stream.parent().join(INDEX_FILE).unwrap_or_default()
 }
 
-pub fn listed_status(row: &Listed) -> Option<Status> {
-    Status::named(&row.cell("status")?.value)
+pub fn row_status(row: &IndexEntry) -> Option<Status> {
+    Status::parse(&row.cell("status")?.value)
 }
 
 /// The first sentence of its goal.
@@ -91,11 +97,11 @@ pub fn goal(stream: &Handoff) -> Option<String> {
         .blocks_in(&section.body.span)
         .iter()
         .find(|block| block.kind != BlockKind::Heading)?;
-    Some(first_sentence(&document.without_comments(&block.span)))
+    Some(first_sentence(&document.strip_comments(&block.span)))
 }
 
 pub fn first_sentence(text: &str) -> String {
-    let text = unwrapped(text);
+    let text = collapse_whitespace(text);
     let stop = regex!(r"[.!?] [A-Z]").find_iter(&text).find(|stop| {
         !["e.g", "i.e", " vs", " cf"].iter().any(|short| text[..stop.start()].ends_with(short))
     });
@@ -103,15 +109,15 @@ pub fn first_sentence(text: &str) -> String {
 }
 
 /// A row for a stream, as its file describes it.
-pub fn new_row(index: &Document, stream: &Handoff) -> Option<Splice> {
+pub fn add_index_row(index: &Document, stream: &Handoff) -> Option<Splice> {
     let updated = ["updated_at", "created_at"]
         .iter()
         .filter_map(|name| stream.field(name))
         .map(|field| field.bare_value());
     let updated = updated.map(str::to_owned).find(|time| !time.is_empty());
-    index::append(index, |column| match column {
+    index::append_row(index, |column| match column {
         "path" => Some(stream.path().to_string()),
-        "status" => Some(Status::of(stream).unwrap_or(Status::Open).to_string()),
+        "status" => Some(Status::from_handoff(stream).unwrap_or(Status::Open).to_string()),
         "updated" => updated.clone(),
         "goal" => goal(stream),
         _ => None,

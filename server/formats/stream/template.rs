@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use super::status::Status;
-use crate::model::{FieldKind, FieldSpec, Need, Role, SectionSpec, Template, Wants};
+use crate::model::{Expectation, FieldKind, FieldSpec, Requirement, Role, SectionSpec, Template};
 
 pub const FILES: &str = "Files Changed";
 pub const COMMANDS: &str = "Commands Run";
@@ -27,28 +27,29 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
 });
 
 fn sections() -> Vec<SectionSpec> {
-    use Need::{Optional, Required};
+    use Requirement::{Optional, Required};
     vec![
         SectionSpec::new("Goal", Role::Goal, Required)
-            .or_called(&["Objective"])
-            .asking("What is this work for, in one sentence?"),
-        SectionSpec::new(FILES, Role::Files, Optional).asking("Each file that changed, and why."),
+            .with_aliases(&["Objective"])
+            .with_prompt("What is this work for, in one sentence?"),
+        SectionSpec::new(FILES, Role::Files, Optional)
+            .with_prompt("Each file that changed, and why."),
         SectionSpec::new(COMMANDS, Role::History, Optional)
-            .asking("Which commands check the work, and what did they say?"),
+            .with_prompt("Which commands check the work, and what did they say?"),
         SectionSpec::new("History", Role::History, Optional)
-            .asking("What happened on this branch?"),
+            .with_prompt("What happened on this branch?"),
         SectionSpec::new(ERRORS, Role::History, Optional)
-            .asking("Each error, and what resolved it."),
+            .with_prompt("Each error, and what resolved it."),
         SectionSpec::new("Decisions Made", Role::Decisions, Required)
-            .or_called(&["Decisions", "Key Decisions"])
-            .asking("What is settled, and why? \"None\" is an answer."),
+            .with_aliases(&["Decisions", "Key Decisions"])
+            .with_prompt("What is settled, and why? \"None\" is an answer."),
         SectionSpec::new(STATE, Role::State, Required)
-            .asking("What works, what does not, and what blocks the work?"),
+            .with_prompt("What works, what does not, and what blocks the work?"),
         SectionSpec::new(STEPS, Role::NextSteps, Required)
-            .asking("The steps in order, each as `1. [ ] ...`.")
-            .wanting(&[Wants::ConcreteAction]),
+            .with_prompt("The steps in order, each as `1. [ ] ...`.")
+            .with_expectations(&[Expectation::ConcreteAction]),
         SectionSpec::new("Context for the Next Session", Role::Context, Required)
-            .or_called(&["Context for Next Session", "Context"])
-            .asking("What must the next worker know that the code does not say?"),
+            .with_aliases(&["Context for Next Session", "Context"])
+            .with_prompt("What must the next worker know that the code does not say?"),
     ]
 }

@@ -5,7 +5,7 @@ mod workflow;
 use std::sync::Arc;
 
 use crate::{
-    model::{Claim, Document, Format, Handoff, Template},
+    model::{Document, FileOrigin, Format, Handoff, Template},
     reading::{self, lookalikes},
     text::path::RepoPath,
 };
@@ -19,7 +19,7 @@ impl Format for Team {
         NAME
     }
 
-    fn whereabouts(&self) -> &'static str {
+    fn location_hint(&self) -> &'static str {
         "the `paths` of a [template] in handoff.toml"
     }
 
@@ -27,22 +27,26 @@ impl Format for Team {
         &[]
     }
 
-    fn expects(&self, _path: &RepoPath) -> bool {
+    fn matches_path(&self, _path: &RepoPath) -> bool {
         false
     }
 
-    fn claims(&self, path: &RepoPath, _text: &str, claim: Claim) -> bool {
+    fn matches_file(&self, path: &RepoPath, _text: &str, claim: FileOrigin) -> bool {
         let name = RepoPath::new(path.file_name());
-        claim == Claim::Templated
-            && !lookalikes::is_about_its_folder(path)
-            && !lookalikes::by_path(&name)
+        claim == FileOrigin::Template
+            && !lookalikes::is_folder_doc(path)
+            && !lookalikes::matches_path(&name)
     }
 
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff {
-        self.read_by(&Arc::default(), documents)
+        self.read_with_template(&Arc::default(), documents)
     }
 
-    fn read_by(&self, template: &Arc<Template>, documents: Vec<Arc<Document>>) -> Handoff {
-        reading::read(NAME, template.clone(), documents)
+    fn read_with_template(
+        &self,
+        template: &Arc<Template>,
+        documents: Vec<Arc<Document>>,
+    ) -> Handoff {
+        reading::parse_markdown(NAME, template.clone(), documents)
     }
 }

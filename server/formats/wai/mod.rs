@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use self::template::TEMPLATE;
 use crate::{
-    model::{Claim, Document, Format, Handoff},
+    model::{Document, FileOrigin, Format, Handoff},
     reading::{self, lookalikes, pointer},
     text::{path::RepoPath, regex},
 };
@@ -15,14 +15,14 @@ use crate::{
 pub struct Wai;
 
 const NAME: &str = "wai";
-const POINTER: &str = ".pending-resume";
+const POINTER_FILE: &str = ".pending-resume";
 
 impl Format for Wai {
     fn name(&self) -> &'static str {
         NAME
     }
 
-    fn whereabouts(&self) -> &'static str {
+    fn location_hint(&self) -> &'static str {
         ".wai/projects/*/handoffs/*.md"
     }
 
@@ -30,34 +30,35 @@ impl Format for Wai {
         &[".wai"]
     }
 
-    fn leads_to(&self, folder: &RepoPath) -> bool {
+    fn should_search(&self, folder: &RepoPath) -> bool {
         folder.folder_names().any(|name| name == ".wai")
     }
 
-    fn expects(&self, path: &RepoPath) -> bool {
-        let place = regex!(
+    fn matches_path(&self, path: &RepoPath) -> bool {
+        let location = regex!(
             r"(?:^|/)\.wai/(?:projects|archives)/[^/]+/(?:handoffs/[^/]+\.md|\.pending-resume)$"
         );
         let Some((above, _)) = path.as_str().split_once(".wai/") else { return false };
-        place.is_match(path.as_str())
-            && path.stem() != "README"
-            && !lookalikes::by_path(&RepoPath::new(&format!("{above}.wai")))
+        location.is_match(path.as_str())
+            && path.file_stem() != "README"
+            && !lookalikes::matches_path(&RepoPath::new(&format!("{above}.wai")))
     }
 
-    fn claims(&self, path: &RepoPath, _text: &str, _claim: Claim) -> bool {
-        self.expects(path)
+    fn matches_file(&self, path: &RepoPath, _text: &str, _claim: FileOrigin) -> bool {
+        self.matches_path(path)
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
         let path = documents[0].path.clone();
-        if path.file_name() == POINTER {
-            return pointer::read(NAME, documents.remove(0), &path.folder());
+        if path.file_name() == POINTER_FILE {
+            return pointer::parse(NAME, documents.remove(0), &path.parent());
         }
-        let mut handoff = reading::read(NAME, TEMPLATE.clone(), documents);
+        let mut handoff = reading::parse_markdown(NAME, TEMPLATE.clone(), documents);
         // wai itself once counted from -1 for the second file of a day.
-        let counter = regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.stem());
+        let counter =
+            regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.file_stem());
         let number = |group| counter.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
-        handoff.of_its_day = number(1).map(|n| n + 1).or(number(2)).unwrap_or(0);
+        handoff.order_in_day = number(1).map(|n| n + 1).or(number(2)).unwrap_or(0);
         handoff
     }
 }
@@ -68,7 +69,7 @@ mod tests {
 
     const FOLDER: &str = ".wai/projects/app/handoffs";
 
-    fn text(body: &str) -> String {
+    fn handoff_text(body: &str) -> String {
         let sections = [
             "What Was Done",
             "Key Decisions",
@@ -86,7 +87,7 @@ mod tests {
     #[test]
     fn an_untouched_template_is_reported_once() {
         let repo = Sandbox::new();
-        repo.write(&format!("{FOLDER}/2026-01-05-session-end.md"), text("<!-- ? -->"));
+        repo.write(&format!("{FOLDER}/2026-01-05-session-end.md"), handoff_text("<!-- ? -->"));
         assert_eq!(
             repo.check().findings.iter().map(|f| f.rule).collect::<Vec<_>>(),
             ["empty-section"]
@@ -97,16 +98,19 @@ mod tests {
     fn the_latest_is_live_with_what_the_pointer_names() {
         let repo = Sandbox::new();
         for suffix in ["", "-1", "_3", "_10"] {
-            repo.write(&format!("{FOLDER}/2026-01-05-session-end{suffix}.md"), text("None"));
+            repo.write(
+                &format!("{FOLDER}/2026-01-05-session-end{suffix}.md"),
+                handoff_text("None"),
+            );
         }
-        repo.write(".wai/archives/old/handoffs/2026-02-01-session-end.md", text("None"));
+        repo.write(".wai/archives/old/handoffs/2026-02-01-session-end.md", handoff_text("None"));
         repo.write(".wai/projects/app/.pending-resume", "handoffs/2026-01-05-session-end-1.md");
         repo.commit("Hand off");
         let report = repo.check();
         let live: Vec<_> = report
             .files
             .iter()
-            .map(|file| file.path.stem().trim_start_matches("2026-01-05-session-end"))
+            .map(|file| file.path.file_stem().trim_start_matches("2026-01-05-session-end"))
             .collect();
         assert_eq!((live, report.findings.len()), (vec!["-1", "_10"], 0));
     }
@@ -116,10 +120,12 @@ mod tests {
         let (repo, path) = (Sandbox::new(), format!("{FOLDER}/2026-01-05-session-end.md"));
         repo.write(
             &path,
-            text("None").replace("project: app\n", "").replace("2026-01-05", "\"2026-01-05\""),
+            handoff_text("None")
+                .replace("project: app\n", "")
+                .replace("2026-01-05", "\"2026-01-05\""),
         );
-        assert_eq!(repo.found("invalid-field"), ["error date"]);
+        assert_eq!(repo.finding_summaries("invalid-field"), ["error date"]);
         repo.fix();
-        assert_eq!(repo.read(&path), text("None"));
+        assert_eq!(repo.read(&path), handoff_text("None"));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::model::{FieldKind, FieldSpec, Need, Role, SectionSpec, Template};
+use crate::model::{FieldKind, FieldSpec, Requirement, Role, SectionSpec, Template};
 
 pub const CONTEXT: &str = "Context";
 pub const MATRIX: &str = "Decision Matrix";
@@ -18,21 +18,21 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
 });
 
 fn sections() -> Vec<SectionSpec> {
-    use Need::{Optional, Required};
+    use Requirement::{Optional, Required};
     vec![
         SectionSpec::new("What Was Done", Role::State, Required)
-            .asking("What did this session finish? Name the files and functions."),
+            .with_prompt("What did this session finish? Name the files and functions."),
         SectionSpec::new("Key Decisions", Role::Decisions, Required)
-            .asking("What was decided, and why? \"None\" is an answer."),
+            .with_prompt("What was decided, and why? \"None\" is an answer."),
         // Older versions of wai wrote neither of these two.
         SectionSpec::new("Gotchas & Surprises", Role::Context, Optional)
-            .asking("What did not behave as you expected?"),
+            .with_prompt("What did not behave as you expected?"),
         SectionSpec::new("What Took Longer Than Expected", Role::History, Optional)
-            .asking("What needed more than one try, and what worked in the end?"),
+            .with_prompt("What needed more than one try, and what worked in the end?"),
         SectionSpec::new("Open Questions", Role::Questions, Required)
-            .asking("What is still unknown? \"None\" is an answer."),
+            .with_prompt("What is still unknown? \"None\" is an answer."),
         SectionSpec::new("Next Steps", Role::NextSteps, Required)
-            .asking("The next steps, the most urgent first."),
+            .with_prompt("The next steps, the most urgent first."),
         SectionSpec::new(CONTEXT, Role::Computed, Optional),
         SectionSpec::new(MATRIX, Role::Computed, Optional),
     ]

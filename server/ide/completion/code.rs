@@ -6,25 +6,29 @@ use super::{Completion, CompletionKind, Cursor};
 use crate::text::{Span, word::is_word_char};
 
 /// The list is asked for again as more is typed.
-const SHOWN: usize = 100;
+const MAX_COMPLETIONS: usize = 100;
 
-pub fn names_and_paths(cursor: &Cursor) -> Vec<Completion> {
-    let path = cursor.run_of(|c| is_word_char(c) || "./-@+".contains(c));
-    let names = if cursor.document.slice(&path).contains('/') { Vec::new() } else { names(cursor) };
-    names.into_iter().chain(paths(cursor, &path)).collect()
+pub fn complete(cursor: &Cursor) -> Vec<Completion> {
+    let path = cursor.prefix_span(|c| is_word_char(c) || "./-@+".contains(c));
+    let names = if cursor.document.slice(&path).contains('/') {
+        Vec::new()
+    } else {
+        complete_names(cursor)
+    };
+    names.into_iter().chain(complete_paths(cursor, &path)).collect()
 }
 
-fn names(cursor: &Cursor) -> Vec<Completion> {
-    let span = cursor.run_of(is_word_char);
+fn complete_names(cursor: &Cursor) -> Vec<Completion> {
+    let span = cursor.prefix_span(is_word_char);
     let typed = cursor.document.slice(&span);
     let all =
         (!typed.is_empty()).then(|| cursor.handoff.workspace.repo.work_tree.vocabulary()).flatten();
-    let fitting = all.into_iter().flat_map(|all| all.fitting(typed, SHOWN));
+    let fitting = all.into_iter().flat_map(|all| all.search(typed, MAX_COMPLETIONS));
     fitting.map(|name| Completion::new(CompletionKind::Name, &span, name)).collect()
 }
 
 /// The next folder or file from the root, and then the files whose names start so.
-pub fn paths(cursor: &Cursor, span: &Span) -> Vec<Completion> {
+pub fn complete_paths(cursor: &Cursor, span: &Span) -> Vec<Completion> {
     let typed = cursor.document.slice(span);
     let inside = format!("/{typed}");
     let (mut next, mut deeper) = (BTreeSet::new(), Vec::new());
@@ -50,5 +54,5 @@ pub fn paths(cursor: &Cursor, span: &Span) -> Vec<Completion> {
             path,
         )
     };
-    next.into_iter().chain(deeper).take(SHOWN).map(completion).collect()
+    next.into_iter().chain(deeper).take(MAX_COMPLETIONS).map(completion).collect()
 }

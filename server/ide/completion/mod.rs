@@ -40,7 +40,7 @@ impl Completion {
         Self { label: text.clone(), kind, detail: String::new(), span: span.clone(), text }
     }
 
-    fn about(self, detail: impl Into<String>) -> Self {
+    fn with_detail(self, detail: impl Into<String>) -> Self {
         Self { detail: detail.into(), ..self }
     }
 }
@@ -50,29 +50,28 @@ struct Cursor<'a> {
     document: &'a Document,
     offset: usize,
     /// Its line, up to it.
-    before: &'a str,
+    line_prefix: &'a str,
 }
 
 impl Cursor<'_> {
     /// The run of such characters that ends at it.
-    fn run_of(&self, belongs: impl Fn(char) -> bool) -> Span {
-        self.offset - (self.before.len() - self.before.trim_end_matches(belongs).len())..self.offset
+    fn prefix_span(&self, belongs: impl Fn(char) -> bool) -> Span {
+        self.offset - (self.line_prefix.len() - self.line_prefix.trim_end_matches(belongs).len())
+            ..self.offset
     }
 
     fn is_in_code(&self) -> bool {
-        self.before.matches('`').count() % 2 == 1
+        self.line_prefix.matches('`').count() % 2 == 1
     }
 }
 
 /// The best first.
 pub fn complete(handoff: Entry, path: &RepoPath, offset: usize, today: Date) -> Vec<Completion> {
     let Some(document) = handoff.workspace.document(path) else { return Vec::new() };
-    let before = &document.text[document.lines.around(offset).start..offset];
-    let cursor = Cursor { handoff, document, offset, before };
+    let before = &document.text[document.lines.span_at(offset).start..offset];
+    let cursor = Cursor { handoff, document, offset, line_prefix: before };
     match () {
-        () if document.outline.json.is_some() && cursor.is_in_code() => {
-            code::names_and_paths(&cursor)
-        }
+        () if document.outline.json.is_some() && cursor.is_in_code() => code::complete(&cursor),
         () if document.outline.json.is_some() => json::complete(&cursor).unwrap_or_default(),
         () => markdown::complete(&cursor, today),
     }

@@ -4,9 +4,9 @@ use crate::{
     model::Quote,
     text::{
         Span,
-        code::{literal, parenthesised, tokens},
+        code::{normalize, parse_literal, parse_paren_list},
         regex,
-        word::{is_code_shaped, words},
+        word::{is_identifier_like, words},
     },
 };
 
@@ -15,7 +15,7 @@ const MIN_TOKENS: usize = 5;
 const MAX_BYTES: usize = 300;
 
 /// Of a code span. `after` is the rest of its line, from its closing backtick.
-pub fn in_span(code: &str, after: &str) -> Vec<(Span, Quote)> {
+pub fn parse_code_span(code: &str, after: &str) -> Vec<(Span, Quote)> {
     if code.len() > MAX_BYTES {
         return Vec::new();
     }
@@ -33,18 +33,22 @@ pub fn in_span(code: &str, after: &str) -> Vec<(Span, Quote)> {
         .find(after);
     let told = told.filter(|_| !code.contains([' ', '=', '('])).and_then(|joint| {
         let said = regex!(r"^-?[0-9][0-9_.]*[0-9]|^[0-9]|^[^`]+").find(&after[joint.end()..])?;
-        value(&format!("{code} = {}", said.as_str()))
+        parse_value(&format!("{code} = {}", said.as_str()))
     });
     let is_expression = || regex!(r" [=<>!+*/&|-]=? |\)\.\w").is_match(code);
-    let whole = signature(code)
-        .or_else(|| value(code))
+    let whole = parse_signature(code)
+        .or_else(|| parse_value(code))
         .or(told)
-        .or_else(|| line(code).filter(|_| is_expression()));
-    member.into_iter().chain(whole.map(|quote| (0..code.len(), quote))).chain(flags(code)).collect()
+        .or_else(|| parse_line(code).filter(|_| is_expression()));
+    member
+        .into_iter()
+        .chain(whole.map(|quote| (0..code.len(), quote)))
+        .chain(parse_flags(code))
+        .collect()
 }
 
 /// Of a line of a code block in this language.
-pub fn in_block(text: &str, language: &str) -> Vec<(Span, Quote)> {
+pub fn parse_block_line(text: &str, language: &str) -> Vec<(Span, Quote)> {
     let is_one_of = |list: &str| list.split(' ').any(|it| it == language.trim());
     let code = regex!(r"(?:^|\s)(?://|# |-- |/\*).*$")
         .splitn(text, 2)
@@ -57,25 +61,25 @@ pub fn in_block(text: &str, language: &str) -> Vec<(Span, Quote)> {
         return Vec::new();
     }
     if is_one_of("sh bash zsh shell console powershell") {
-        return flags(text).collect();
+        return parse_flags(text).collect();
     }
     let signature =
-        signature(code).filter(|it| matches!(it, Quote::Signature { is_whole: true, .. }));
-    let whole = signature.or_else(|| value(code)).or_else(|| line(code));
-    whole.map(|quote| (span, quote)).into_iter().chain(flags(text)).collect()
+        parse_signature(code).filter(|it| matches!(it, Quote::Signature { is_complete: true, .. }));
+    let whole = signature.or_else(|| parse_value(code)).or_else(|| parse_line(code));
+    whole.map(|quote| (span, quote)).into_iter().chain(parse_flags(text)).collect()
 }
 
-fn flags(code: &str) -> impl Iterator<Item = (Span, Quote)> {
+fn parse_flags(code: &str) -> impl Iterator<Item = (Span, Quote)> {
     let all = regex!(r"(?:^|[\s\[])(--([a-z][a-z0-9-]*[a-z0-9]))").captures_iter(code);
     all.filter_map(|found| Some((found.get(1)?.range(), Quote::Flag(found[2].to_owned()))))
 }
 
-fn signature(code: &str) -> Option<Quote> {
+fn parse_signature(code: &str) -> Option<Quote> {
     let head = regex!(
         r"^(?<lead>(?:[\w<>\[\]?*&@]+ |pub\(\w+\) |\([^()]*\) )*)(?:\w+(?:\.|::|#))*(?<name>[A-Za-z_]\w{2,})(?:<[^()]*>)?\("
     );
     let found = head.captures(code).filter(|_| !code.contains("...") && !code.contains('…'))?;
-    let (items, rest) = parenthesised(&code[found.get_match().end() - 1..])?;
+    let (items, rest) = parse_paren_list(&code[found.get_match().end() - 1..])?;
     let returns =
         regex!(r"^\s*(?:(?:async|throws) ?)*(?:(?:->|→|:)?\s*([\w(\[&*][^{;=]*?))?\s*[{;:]?\s*$")
             .captures(rest)?;
@@ -94,26 +98,26 @@ fn signature(code: &str) -> Option<Quote> {
         name: found["name"].to_owned(),
         parameters: parameters.into_iter().map(str::to_owned).collect(),
         returns,
-        is_whole,
+        is_complete: is_whole,
     })
 }
 
-fn value(code: &str) -> Option<Quote> {
+fn parse_value(code: &str) -> Option<Quote> {
     let head =
         regex!(r"^(?:[\w#]+ )*(?:\w+(?:\.|::))*([A-Za-z_]\w{2,})\s*(?::[^=:]+=|:?=|<-|:)\s*")
             .captures(code)?;
-    let (literal, rest) = literal(&code[head.get_match().end()..])?;
-    let is_name = is_code_shaped(&head[1]) || !head[1].contains(char::is_lowercase);
+    let (literal, rest) = parse_literal(&code[head.get_match().end()..])?;
+    let is_name = is_identifier_like(&head[1]) || !head[1].contains(char::is_lowercase);
     (is_name && rest.trim_matches([';', ',', ' ']).is_empty())
         .then(|| Quote::Value { name: head[1].to_owned(), literal })
 }
 
-fn line(code: &str) -> Option<Quote> {
+fn parse_line(code: &str) -> Option<Quote> {
     let longest = words(code)
         .map(|span| &code[span])
         .max_by_key(|word| word.len())
         .filter(|word| word.len() >= 4)?;
-    let tokens = tokens(code);
+    let tokens = normalize(code);
     let is_telling = tokens.split(' ').count() >= MIN_TOKENS && !code.contains("...") && !code.contains('…')
 // Others come to stand between an attribute and its item.
 && !code.starts_with(['#', '@']);

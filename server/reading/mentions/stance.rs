@@ -2,7 +2,7 @@
 //! words for a removal are known.
 
 use crate::{
-    model::{Document, Stance},
+    model::{Document, MentionIntent},
     text::{
         Span,
         markdown::{Block, InlineKind},
@@ -11,11 +11,11 @@ use crate::{
 };
 
 /// Stands for each byte of quoted code, so that code is never read as English.
-const CODE: u8 = 1;
+const CODE_MASK: u8 = 1;
 /// How far from a mention, in bytes, its sentence is read.
-const REACH: usize = 240;
+const CONTEXT_BYTES: usize = 240;
 
-const FOREIGN_REMOVALS: &[&str] = &[
+const NON_ENGLISH_REMOVALS: &[&str] = &[
     "удал",
     "убра",
     "убир",
@@ -60,14 +60,14 @@ pub struct Prose {
     start: usize,
 }
 
-pub struct Said {
-    pub stance: Stance,
+pub struct SentenceInfo {
+    pub stance: MentionIntent,
     pub near_removal: bool,
     /// A plan, a doubt, a denial or an example: no claim that the thing exists.
-    pub hedged: bool,
+    pub is_hedged: bool,
     /// In a script whose hedges we cannot read.
-    pub foreign: bool,
-    pub opens_block: bool,
+    pub is_non_english: bool,
+    pub starts_block: bool,
     /// It is the name of a branch, however much it looks like code.
     pub is_branch: bool,
 }
@@ -77,21 +77,21 @@ pub struct Said {
 pub struct LeadIn {
     pub lists_removals: bool,
     pub near_removal: bool,
-    pub hedged: bool,
+    pub is_hedged: bool,
 }
 
 impl LeadIn {
-    pub fn and(self, other: Self) -> Self {
+    pub fn merge(self, other: Self) -> Self {
         Self {
             lists_removals: self.lists_removals || other.lists_removals,
             near_removal: self.near_removal || other.near_removal,
-            hedged: self.hedged || other.hedged,
+            is_hedged: self.is_hedged || other.is_hedged,
         }
     }
 }
 
 impl Prose {
-    pub fn of(document: &Document, block: &Block) -> Self {
+    pub fn new(document: &Document, block: &Block) -> Self {
         let start = block.span.start;
         let mut bytes = document.slice(&block.span).to_ascii_lowercase().into_bytes();
         for byte in bytes.iter_mut().filter(|byte| b"*`~[]\t\r\n".contains(byte)) {
@@ -101,7 +101,7 @@ impl Prose {
             if let Some(code) =
                 bytes.get_mut(inline.span.start.saturating_sub(start)..inline.span.end - start)
             {
-                code.fill(CODE);
+                code.fill(CODE_MASK);
             }
         }
         Self { text: String::from_utf8(bytes).unwrap_or_default(), start }
@@ -118,9 +118,9 @@ impl Prose {
         text
     }
 
-    pub fn about(&self, quoted: &Span, is_path: bool) -> Said {
-        let before = self.slice(quoted.start.saturating_sub(REACH), quoted.start);
-        let after = self.slice(quoted.end, quoted.end + REACH);
+    pub fn analyze_sentence(&self, quoted: &Span, is_path: bool) -> SentenceInfo {
+        let before = self.slice(quoted.start.saturating_sub(CONTEXT_BYTES), quoted.start);
+        let after = self.slice(quoted.end, quoted.end + CONTEXT_BYTES);
         let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
         let before =
             stop.find_iter(&before).last().map_or(&*before, |found| &before[found.end()..]);
@@ -130,33 +130,33 @@ impl Prose {
         let after = stop.find(&after).map_or(&*after, |found| &after[..found.end()]);
         let sentence = format!("{before} \x01 {after}");
         let stance = if reports_removal(before, after, is_path) {
-            Stance::ReportsRemoval
-        } else if proposes(before, after) {
-            Stance::Proposes
+            MentionIntent::Removed
+        } else if is_proposal(before, after) {
+            MentionIntent::Proposed
         } else {
-            Stance::Asserts
+            MentionIntent::Existing
         };
-        Said {
+        SentenceInfo {
             stance,
-            near_removal: is_undone || speaks_of_removal(&sentence),
-            hedged: hedges(before)
+            near_removal: is_undone || has_removal_word(&sentence),
+            is_hedged: has_hedge(before)
                 || after.contains('?')
                 || regex!(
                     r"^[^a-z]*(?:will|would|should|could|is not|does not|doesn't|isn't|not )"
                 )
                 .is_match(after),
-            foreign: sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii()),
+            is_non_english: sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii()),
             is_branch: before.trim_end_matches([':', ' ']).ends_with("branch"),
-            opens_block: !before.contains(char::is_alphabetic),
+            starts_block: !before.contains(char::is_alphabetic),
         }
     }
 
-    pub fn introduces(&self) -> bool {
+    pub fn is_lead_in(&self) -> bool {
         self.text.trim_end().ends_with(':') || self.text.len() < 40
     }
 
-    pub fn as_lead_in(&self) -> LeadIn {
-        let text = self.slice(self.start, self.start + REACH);
+    pub fn to_lead_in(&self) -> LeadIn {
+        let text = self.slice(self.start, self.start + CONTEXT_BYTES);
         let label = regex!(
             r"(?x)^[^a-z\x01]*(?:[a-z]+\ ){0,2}
               (?:removed|deleted|dropped|renamed|renames|removals|deletions|old\ names?)
@@ -166,15 +166,16 @@ impl Prose {
               [^a-z\x01]*$"
         );
         LeadIn {
-            lists_removals: label.is_match(&text) || text.len() < 40 && has_foreign_removal(&text),
-            near_removal: speaks_of_removal(&text)
+            lists_removals: label.is_match(&text)
+                || text.len() < 40 && has_non_english_removal(&text),
+            near_removal: has_removal_word(&text)
                 || regex!(r"(?-u:\b)before(?-u:\b)").is_match(&text),
-            hedged: hedges(&text),
+            is_hedged: has_hedge(&text),
         }
     }
 
     /// Whether the words between a name and a file say that the one is in the other.
-    pub fn puts_in_file(&self, name: &Span, file: &Span) -> bool {
+    pub fn links_name_to_file(&self, name: &Span, file: &Span) -> bool {
         if name.end <= file.start {
             let link = regex!(
                 r"(?x)^(?:(?:function|method|class|struct|type|constant|helper|test)\ )?[(—,-]?\ ?
@@ -244,11 +245,11 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
     verb_first.captures(before).filter(|found| !is_rewrite(found)).is_some_and(counts)
         || verb_after.captures(after).is_some_and(counts)
         || arrow && (before.contains("renam") || after.contains("renam"))
-        || has_foreign_removal(&next_words)
-        || has_foreign_removal(last_words)
+        || has_non_english_removal(&next_words)
+        || has_non_english_removal(last_words)
 }
 
-fn proposes(before: &str, after: &str) -> bool {
+fn is_proposal(before: &str, after: &str) -> bool {
     let to_make = regex!(
         r"(?x)(?-u:\b)(?:(?:add|create|introduce|implement|write|define|extract|restore|bring\ back
             |reintroduce)
@@ -263,7 +264,7 @@ fn proposes(before: &str, after: &str) -> bool {
             .is_match(after)
 }
 
-fn hedges(text: &str) -> bool {
+fn has_hedge(text: &str) -> bool {
     regex!(
         r"(?x-u)\b(?:add|create|introduce|implement|write|define|extract|build|make|expose|consider
             |considered
@@ -277,7 +278,7 @@ fn hedges(text: &str) -> bool {
 }
 
 /// Whether the text speaks of something going or changing its name, whatever that is.
-pub fn speaks_of_removal(text: &str) -> bool {
+pub fn has_removal_word(text: &str) -> bool {
     regex!(
         r"(?xi)(?-u:\b)(?:(?:remov|delet|renam|eliminat|prun|purg|nuk|deprecat)(?:e|ed|es|ing|al
             |ion)
@@ -290,15 +291,15 @@ pub fn speaks_of_removal(text: &str) -> bool {
           |\x01\ ?(?:→|⇒|->)|,\ not\ +\x01|❌"
     )
     .is_match(text)
-        || has_foreign_removal(text)
+        || has_non_english_removal(text)
 }
 
 /// Whether a code block is labelled, in a comment, as how things were.
-pub fn fence_shows_the_past(code: &str) -> bool {
+pub fn is_old_code_block(code: &str) -> bool {
     regex!(r"(?im-u)^\s*(?://|#|--|/\*)\s*(?:before|old|was|removed|previous)").is_match(code)
 }
 
-fn has_foreign_removal(text: &str) -> bool {
+fn has_non_english_removal(text: &str) -> bool {
     let text = text.to_lowercase();
-    FOREIGN_REMOVALS.iter().any(|stem| text.contains(stem))
+    NON_ENGLISH_REMOVALS.iter().any(|stem| text.contains(stem))
 }

@@ -2,20 +2,20 @@ use super::*;
 use crate::text::path::RepoPath;
 
 fn mentions(text: &str) -> Vec<Mention> {
-    read(&Document::new(RepoPath::new("docs/notes/HANDOFF.md"), text.to_owned()), &[]).0
+    parse(&Document::new(RepoPath::new("docs/notes/HANDOFF.md"), text.to_owned()), &[]).0
 }
 
 fn names(text: &str) -> Vec<String> {
-    let names = mentions(text).into_iter().filter(|m| matches!(m.target, Target::Name(_)));
+    let names = mentions(text).into_iter().filter(|m| matches!(m.target, SymbolRef::Name(_)));
     names.map(|mention| mention.target.text().to_owned()).collect()
 }
 
 fn paths(text: &str) -> Vec<String> {
-    let paths = mentions(text).into_iter().filter(|m| matches!(m.target, Target::Path(_)));
+    let paths = mentions(text).into_iter().filter(|m| matches!(m.target, SymbolRef::Path(_)));
     paths.map(|mention| mention.target.text().to_owned()).collect()
 }
 
-fn of(text: &str, target: &str) -> Mention {
+fn find_mention(text: &str, target: &str) -> Mention {
     mentions(text)
         .into_iter()
         .find(|m| m.target.text() == target)
@@ -53,7 +53,7 @@ fn paths_in_spans_lists_tables_and_links() {
         paths("[it](../../src/a.rs) `app/[id]/page.tsx`"),
         ["src/a.rs", "app/[id]/page.tsx"]
     );
-    assert_eq!(of("`src/a.rs:12-20`", "src/a.rs").line.unwrap().value, 12);
+    assert_eq!(find_mention("`src/a.rs:12-20`", "src/a.rs").line.unwrap().value, 12);
 }
 
 #[test]
@@ -91,9 +91,12 @@ fn lines_that_report_a_removal() {
         "```diff\n-old_one()\n+new_one()\n```",
         "`old_one` удалён",
     ] {
-        assert_eq!(of(text, "old_one").stance, Stance::ReportsRemoval, "{text}");
+        assert_eq!(find_mention(text, "old_one").intent, MentionIntent::Removed, "{text}");
     }
-    assert_eq!(of("Moved `a/b.rs` to `c/b.rs`.", "a/b.rs").stance, Stance::ReportsRemoval);
+    assert_eq!(
+        find_mention("Moved `a/b.rs` to `c/b.rs`.", "a/b.rs").intent,
+        MentionIntent::Removed
+    );
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn lines_that_only_speak_of_another_removal() {
         "Replaced the `kept_one()` function (lines 10-40).",
         "The cache was removed. `kept_one` reads the disk.",
     ] {
-        assert_eq!(of(text, "kept_one").stance, Stance::Asserts, "{text}");
+        assert_eq!(find_mention(text, "kept_one").intent, MentionIntent::Existing, "{text}");
     }
 }
 
@@ -125,7 +128,7 @@ fn lines_that_may_be_about_a_removal() {
         "We don't use `old_one` any more.",
         "- ❌ `old_one`",
     ] {
-        assert!(of(text, "old_one").near_removal, "{text}");
+        assert!(find_mention(text, "old_one").near_removal, "{text}");
     }
 }
 
@@ -134,10 +137,10 @@ fn lines_that_propose() {
     for text in
         ["Add a `new_one` helper.", "Rename `a_b` to `new_one`.", "`new_one` (to be written)"]
     {
-        assert_eq!(of(text, "new_one").stance, Stance::Proposes, "{text}");
+        assert_eq!(find_mention(text, "new_one").intent, MentionIntent::Proposed, "{text}");
     }
-    assert_eq!(of("Added `new_one`.", "new_one").stance, Stance::Asserts);
-    assert_eq!(of("We rejected `new_one`.", "new_one").certainty, Certainty::Incidental);
+    assert_eq!(find_mention("Added `new_one`.", "new_one").intent, MentionIntent::Existing);
+    assert_eq!(find_mention("We rejected `new_one`.", "new_one").certainty, Certainty::Incidental);
 }
 
 #[test]
@@ -149,7 +152,11 @@ fn lines_that_put_a_name_in_a_file() {
         "- `src/a.rs` — added `load_all`",
         "`src/a.rs::load_all`",
     ] {
-        assert_eq!(of(text, "load_all").said_to_be_in.as_deref(), Some("src/a.rs"), "{text}");
+        assert_eq!(
+            find_mention(text, "load_all").claimed_file.as_deref(),
+            Some("src/a.rs"),
+            "{text}"
+        );
     }
-    assert_eq!(of("`load_all` writes to `out/a.json`.", "load_all").said_to_be_in, None);
+    assert_eq!(find_mention("`load_all` writes to `out/a.json`.", "load_all").claimed_file, None);
 }

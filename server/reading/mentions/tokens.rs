@@ -1,16 +1,16 @@
 //! Picks the names and paths out of a piece of text.
 
 use crate::{
-    model::{Certainty, Target},
+    model::{Certainty, SymbolRef},
     reading::links,
     text::{
-        Span, regex, shifted,
-        word::{is_code_shaped, words},
+        Span, regex, shift_span,
+        word::{is_identifier_like, words},
     },
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Setting {
+pub enum TextKind {
     CodeSpan,
     Fence,
     /// Where a link leads.
@@ -18,23 +18,23 @@ pub enum Setting {
     /// Prose in which nobody sets code off, as in a JSON string.
     Unmarked,
     Prose {
-        listed: bool,
+        in_list: bool,
     },
 }
 
 pub struct Token {
-    pub target: Target,
+    pub target: SymbolRef,
     pub span: Span,
     pub certainty: Certainty,
     pub line: Option<(usize, Span)>,
     /// The file of a `file::name`.
-    pub within: Option<String>,
+    pub file: Option<String>,
 }
 
 impl Token {
-    fn new(target: Target, span: Span, deliberate: bool) -> Self {
-        let certainty = if deliberate { Certainty::Deliberate } else { Certainty::Incidental };
-        Self { target, span, certainty, line: None, within: None }
+    fn new(target: SymbolRef, span: Span, deliberate: bool) -> Self {
+        let certainty = if deliberate { Certainty::Explicit } else { Certainty::Incidental };
+        Self { target, span, certainty, line: None, file: None }
     }
 }
 
@@ -45,48 +45,53 @@ const EXTENSIONS: &str = "astro bash bat cc cfg cjs clj cljs cmake conf cpp cs c
     svelte svg swift tex tf toml ts tsv tsx txt typ vim vue wgsl xaml xlsx xml yaml yml zig zsh";
 
 /// These also end member accesses, as in `point.c` and `state.lock`.
-const DOUBTFUL_EXTENSIONS: &str = "c env go h lock log m mod properties r v";
+const AMBIGUOUS_EXTENSIONS: &str = "c env go h lock log m mod properties r v";
 
 /// No name or path is longer, and the search for one that was would be slow.
 const MAX_LENGTH: usize = 250;
 
-pub fn find(text: &str, setting: Setting) -> Vec<Token> {
-    let mut tokens = if setting == Setting::Link {
-        link(text).into_iter().collect()
+pub fn find(text: &str, setting: TextKind) -> Vec<Token> {
+    let mut tokens = if setting == TextKind::Link {
+        parse_link(text).into_iter().collect()
     } else {
-        in_text(text, setting)
+        scan_text(text, setting)
     };
     tokens.retain(|token| token.span.len() <= MAX_LENGTH);
     tokens
 }
 
-fn link(text: &str) -> Option<Token> {
+fn parse_link(text: &str) -> Option<Token> {
     let found = regex!(r"^([^#?:/~$][^#?:]*)(?:(?::|#L)([0-9]+)|[#?]|$)").captures(text)?;
-    let (written, decoded) = (found.get(1)?, links::decoded(&found[1]));
+    let (written, decoded) = (found.get(1)?, links::decode_path(&found[1]));
     let path = decoded.trim_start_matches("./").trim_end_matches('/');
     let token = Token::new(
-        Target::Path(path.to_owned()),
+        SymbolRef::Path(path.to_owned()),
         written.range(),
-        has_extension(path) == Some(true),
+        classify_extension(path) == Some(true),
     );
     let line =
         found.get(2).and_then(|number| Some((number.as_str().parse().ok()?, number.range())));
-    (path.contains(char::is_alphabetic) && !is_elsewhere(path)).then_some(Token { line, ..token })
+    (path.contains(char::is_alphabetic) && !is_unresolvable(path))
+        .then_some(Token { line, ..token })
 }
 
 /// Of a path through someone's home or work folder, the end may be the end of one of ours.
-fn end_of_absolute(text: &str, run: Span) -> Option<Token> {
+fn parse_absolute_suffix(text: &str, run: Span) -> Option<Token> {
     let written = text[run.clone()].trim_end_matches('.');
     let end =
         regex!(r"^(?:/(?:Users|home|workspaces?)/[^/]+|~)(?:/[^./][^/]*)+/([^./][^/*{]*/[^/*{]+)$")
             .captures(written)?
             .get(1)?;
-    has_extension(end.as_str())?.then(|| {
-        Token::new(Target::Path(end.as_str().to_owned()), shifted(end.range(), run.start), false)
+    classify_extension(end.as_str())?.then(|| {
+        Token::new(
+            SymbolRef::Path(end.as_str().to_owned()),
+            shift_span(end.range(), run.start),
+            false,
+        )
     })
 }
 
-fn in_text(text: &str, setting: Setting) -> Vec<Token> {
+fn scan_text(text: &str, setting: TextKind) -> Vec<Token> {
     let runs = regex!(
         r#"(?x)(?<web>[a-z][a-z0-9+]*://\S*|[A-Za-z0-9._-]+@[A-Za-z0-9-]+\.\S+)
           | (?<run>(?:[A-Za-z]:\\)?(?:[A-Za-z0-9_.~@$%+/\\*{}<>…\u{c0}-\u{52f}-]|\[\.*[a-zA-Z]+\][/.]|\([a-z-]+\)/)+)
@@ -96,13 +101,15 @@ fn in_text(text: &str, setting: Setting) -> Vec<Token> {
     let mut names_from = 0;
     for found in runs.captures_iter(text) {
         let path = found.name("run").and_then(|run| {
-            path(text, run.range(), setting).or_else(|| end_of_absolute(text, run.range()))
+            parse_path(text, run.range(), setting)
+                .or_else(|| parse_absolute_suffix(text, run.range()))
         });
-        let is_file = path.as_ref().is_some_and(|path| has_extension(path.target.text()).is_some());
-        let foreign = found.name("run").is_none_or(|run| is_elsewhere(run.as_str()));
+        let is_file =
+            path.as_ref().is_some_and(|path| classify_extension(path.target.text()).is_some());
+        let foreign = found.name("run").is_none_or(|run| is_unresolvable(run.as_str()));
         if is_file || foreign {
             let whole = found.get_match();
-            tokens.extend(names(text, names_from..whole.start(), setting));
+            tokens.extend(find_names(text, names_from..whole.start(), setting));
             names_from = whole.end();
         }
         if let Some(mut path) = path {
@@ -111,20 +118,20 @@ fn in_text(text: &str, setting: Setting) -> Vec<Token> {
             tokens.push(path);
         }
     }
-    tokens.extend(names(text, names_from..text.len(), setting));
+    tokens.extend(find_names(text, names_from..text.len(), setting));
     if let [file, name] = &mut tokens[..]
-        && let (Target::Path(path), Target::Name(_)) = (&file.target, &name.target)
+        && let (SymbolRef::Path(path), SymbolRef::Name(_)) = (&file.target, &name.target)
         && matches!(text.get(file.span.end..name.span.start), Some(":" | "::" | "#"))
     {
-        name.within = Some(path.clone());
+        name.file = Some(path.clone());
         name.certainty = file.certainty;
     }
     tokens
 }
 
 /// An absolute path, a home path, a pattern or a path with a hole in it: nothing to look up.
-fn is_elsewhere(run: &str) -> bool {
-    let is_path = run.contains('/') || has_extension(run).is_some();
+fn is_unresolvable(run: &str) -> bool {
+    let is_path = run.contains('/') || classify_extension(run).is_some();
     let rooted = run.starts_with(['/', '~', '$', '%', '@']) && run.len() > 2 && run.contains('/');
     let holed =
         run.contains(['*', '{', '}', '<', '…']) || run.contains("...") && !run.contains("[...");
@@ -132,7 +139,7 @@ fn is_elsewhere(run: &str) -> bool {
 }
 
 /// `Some(true)` for an extension that only a file has.
-fn has_extension(path: &str) -> Option<bool> {
+fn classify_extension(path: &str) -> Option<bool> {
     let (stem, extension) = path.rsplit_once('.')?;
     let is_in = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
     let lower_case =
@@ -140,20 +147,20 @@ fn has_extension(path: &str) -> Option<bool> {
     match () {
         () if stem.is_empty() || !lower_case => None,
         () if is_in(EXTENSIONS) => Some(true),
-        () => is_in(DOUBTFUL_EXTENSIONS).then_some(path.contains('/')),
+        () => is_in(AMBIGUOUS_EXTENSIONS).then_some(path.contains('/')),
     }
 }
 
-fn path(text: &str, run: Span, setting: Setting) -> Option<Token> {
+fn parse_path(text: &str, run: Span, setting: TextKind) -> Option<Token> {
     let written = text[run.clone()].trim_end_matches(['.', '>']);
     let span = run.start..run.start + written.len();
-    if is_elsewhere(written)
+    if is_unresolvable(written)
         || text[span.end..].starts_with('(')
         || written.starts_with(['-', '_']) && !written.contains('.')
     {
         return None;
     }
-    let extension = has_extension(written);
+    let extension = classify_extension(written);
     let slashed = if extension.is_some() {
         written.replace("\\_", "_").replace('\\', "/")
     } else {
@@ -169,57 +176,64 @@ fn path(text: &str, run: Span, setting: Setting) -> Option<Token> {
     let certain = plain_file || extension == Some(true) && has_folder;
     let (wanted, deliberate) = match setting {
         // Any dotted or capitalised word may be a file. It costs nothing to ask history.
-        Setting::CodeSpan | Setting::Link => (
+        TextKind::CodeSpan | TextKind::Link => (
             extension.is_some()
                 || has_folder
                 || alone && (clean.contains('.') || clean.ends_with("file")),
             alone && certain,
         ),
-        Setting::Fence => (extension.is_some() || has_folder, false),
-        Setting::Unmarked => (certain, has_folder),
-        Setting::Prose { listed } => (certain && (listed || has_folder), listed && has_folder),
+        TextKind::Fence => (extension.is_some() || has_folder, false),
+        TextKind::Unmarked => (certain, has_folder),
+        TextKind::Prose { in_list: listed } => {
+            (certain && (listed || has_folder), listed && has_folder)
+        }
     };
     let sound = clean.contains(char::is_alphabetic) && !clean.contains("//") && !is_site;
-    (wanted && sound).then(|| Token::new(Target::Path(clean.to_owned()), span, deliberate))
+    (wanted && sound).then(|| Token::new(SymbolRef::Path(clean.to_owned()), span, deliberate))
 }
 
-fn names(text: &str, part: Span, setting: Setting) -> Vec<Token> {
+fn find_names(text: &str, part: Span, setting: TextKind) -> Vec<Token> {
     // The span is one name, perhaps qualified, perhaps with its arguments or its value.
     let reference = regex!(
         r"(?x)^[.@$\#&:]{0,2}(?<chain>[^\s().:<>\[\]=,'\x22{}/|*-]+(?:(?:\.|::|->|\#|\\)[^\s().:<>\[\]=,'\x22{}/|*-]+)*)
           (?:::)?(?:$|[(<\[]|\ ?[=:]\ )"
     );
-    let chain = reference.captures(text).filter(|_| setting == Setting::CodeSpan);
+    let chain = reference.captures(text).filter(|_| setting == TextKind::CodeSpan);
     let chain = chain.and_then(|found| Some(found.name("chain")?.range())).unwrap_or_default();
     let mut tokens = Vec::new();
-    for span in words(&text[part.clone()]).map(|span| shifted(span, part.start)) {
+    for span in words(&text[part.clone()]).map(|span| shift_span(span, part.start)) {
         let (word, before, after) = (&text[span.clone()], &text[..span.start], &text[span.end..]);
         let called = after.starts_with('(');
         let named = chain.contains(&span.start);
         let wanted = match setting {
-            Setting::CodeSpan => {
-                is_code_shaped(word) || named || called || before.ends_with(['.', ':'])
+            TextKind::CodeSpan => {
+                is_identifier_like(word) || named || called || before.ends_with(['.', ':'])
             }
-            Setting::Fence | Setting::Unmarked | Setting::Link => is_code_shaped(word),
-            Setting::Prose { .. } => is_code_shaped(word) && after.starts_with("()"),
+            TextKind::Fence | TextKind::Unmarked | TextKind::Link => is_identifier_like(word),
+            TextKind::Prose { .. } => is_identifier_like(word) && after.starts_with("()"),
         };
         if wanted && is_whole_name(word, before, after) && !is_product_name(word) {
-            let deliberate = named && (is_code_shaped(word) || called && chain == span)
-                || setting == Setting::Unmarked && called;
+            let deliberate = named && (is_identifier_like(word) || called && chain == span)
+                || setting == TextKind::Unmarked && called;
             // What is raised in a file is seldom written in it.
             let is_raised = ["Error", "Exception", "Warning"].iter().any(|end| word.ends_with(end));
-            tokens.push(Token::new(Target::Name(word.to_owned()), span, deliberate && !is_raised));
+            tokens.push(Token::new(
+                SymbolRef::Name(word.to_owned()),
+                span,
+                deliberate && !is_raised,
+            ));
         }
     }
     // Lisps, style sheets and flags spell names with hyphens.
     let hyphenated = regex!(r"^[-.#:(]{0,2}([a-z][a-z0-9]*(?:-[a-z0-9]+)+)[?!]?(?:$|[ )=])");
-    if setting == Setting::CodeSpan
+    if setting == TextKind::CodeSpan
         && let Some(name) = hyphenated.captures(text).and_then(|found| found.get(1))
         && part.start <= name.start()
         && name.end() <= part.end
     {
         tokens.retain(|token| token.span.start >= name.end());
-        tokens.insert(0, Token::new(Target::Name(name.as_str().to_owned()), name.range(), false));
+        tokens
+            .insert(0, Token::new(SymbolRef::Name(name.as_str().to_owned()), name.range(), false));
     }
     tokens
 }

@@ -1,7 +1,7 @@
 //! What `git status` says. We never work that out ourselves: gix or the `git` program does.
 
-mod library;
-mod program;
+mod cli_backend;
+mod gix_backend;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
@@ -15,15 +15,15 @@ use crate::text::path::RepoPath;
 
 /// How a file differs from an earlier state, whether or not the change is staged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Difference {
+pub enum ChangeKind {
     Untracked,
     Added,
     Modified,
     Deleted,
 }
 
-impl Difference {
-    pub fn word(self) -> &'static str {
+impl ChangeKind {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Untracked | Self::Added => "added",
             Self::Modified => "modified",
@@ -32,7 +32,7 @@ impl Difference {
     }
 }
 
-pub type Differences = BTreeMap<RepoPath, Difference>;
+pub type ChangedFiles = BTreeMap<RepoPath, ChangeKind>;
 
 /// One line of `git status --porcelain --untracked-files=all --no-renames`.
 ///
@@ -63,16 +63,16 @@ impl StatusEntry {
 
     /// Whether HEAD does not have the file.
     pub fn is_new(&self) -> bool {
-        matches!(self.difference(), Difference::Untracked | Difference::Added)
+        matches!(self.change_kind(), ChangeKind::Untracked | ChangeKind::Added)
     }
 
-    pub fn difference(&self) -> Difference {
+    pub fn change_kind(&self) -> ChangeKind {
         match (self.index, self.disk) {
-            ('?', _) => Difference::Untracked,
-            _ if self.is_unmerged() => Difference::Modified,
-            ('D', _) | (_, 'D') => Difference::Deleted,
-            ('A', _) | (_, 'A') => Difference::Added,
-            _ => Difference::Modified,
+            ('?', _) => ChangeKind::Untracked,
+            _ if self.is_unmerged() => ChangeKind::Modified,
+            ('D', _) | (_, 'D') => ChangeKind::Deleted,
+            ('A', _) | (_, 'A') => ChangeKind::Added,
+            _ => ChangeKind::Modified,
         }
     }
 }
@@ -87,8 +87,8 @@ impl Repo {
     /// The status, from gix. No program runs, so a file under a clean filter, as with Git LFS, is
     /// reported as modified as soon as it has been touched.
     pub fn status_without_filters(&self) -> Result<Vec<StatusEntry>> {
-        let git = self.work_tree.git.as_ref().with_context(|| self.lack_of_git())?;
-        library::status(git)
+        let git = self.work_tree.git.as_ref().with_context(|| self.no_git_message())?;
+        gix_backend::status(git)
     }
 
     /// The status, from the `git` program, or from gix if that is not installed or fails. Git may
@@ -97,7 +97,7 @@ impl Repo {
         if !self.is_in_git {
             return Ok(Vec::new());
         }
-        program::status(&self.root).or_else(|_| self.status_without_filters())
+        cli_backend::status(&self.root).or_else(|_| self.status_without_filters())
     }
 
     /// Whether the file differs from HEAD. One that git ignores does not.
@@ -115,6 +115,6 @@ impl Repo {
         let has_same_bytes = || self.work_tree.blob(committed) == self.work_tree.bytes(path);
         !file.matches_index
             && !has_same_bytes()
-            && library::differs_from_index(git, path).unwrap_or(true)
+            && gix_backend::differs_from_index(git, path).unwrap_or(true)
     }
 }

@@ -12,7 +12,7 @@ use proptest::{prelude::*, sample::select};
 
 use crate::{
     repo::Repo,
-    testing::{Sandbox, seeded},
+    testing::{Sandbox, seeded_config},
     text::path::RepoPath,
 };
 
@@ -93,7 +93,7 @@ fn git(repo: &Sandbox, arguments: &[&str]) -> Output {
     git.output().unwrap()
 }
 
-fn records(repo: &Sandbox, arguments: &[&str]) -> Vec<String> {
+fn git_records(repo: &Sandbox, arguments: &[&str]) -> Vec<String> {
     let output = git(repo, arguments);
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().split_terminator('\0').map(str::to_owned).collect()
@@ -101,28 +101,28 @@ fn records(repo: &Sandbox, arguments: &[&str]) -> Vec<String> {
 
 /// Many steps make no sense in the state that they meet, such as unstaging an untracked file. Those
 /// fail, and change nothing.
-fn take(repo: &Sandbox, step: &Step) {
-    let place = |path: &str| repo.root.join(path);
+fn apply_step(repo: &Sandbox, step: &Step) {
+    let location = |path: &str| repo.root.join(path);
     let clear = |path: &str| {
-        fs::remove_file(place(path)).or_else(|_| fs::remove_dir_all(place(path))).ok();
-        fs::create_dir_all(place(path).parent().unwrap()).ok();
+        fs::remove_file(location(path)).or_else(|_| fs::remove_dir_all(location(path))).ok();
+        fs::create_dir_all(location(path).parent().unwrap()).ok();
     };
     match *step {
         Step::Write(path, text) | Step::Ignore(path, text) => {
             clear(path);
-            fs::write(place(path), text).ok();
+            fs::write(location(path), text).ok();
         }
         Step::Delete(path) => clear(path),
         Step::Touch(path) => {
             let earlier = SystemTime::now() - Duration::from_secs(100);
-            fs::File::open(place(path)).and_then(|file| file.set_modified(earlier)).ok();
+            fs::File::open(location(path)).and_then(|file| file.set_modified(earlier)).ok();
         }
         Step::MakeExecutable(path) => {
-            fs::set_permissions(place(path), fs::Permissions::from_mode(0o755)).ok();
+            fs::set_permissions(location(path), fs::Permissions::from_mode(0o755)).ok();
         }
         Step::Link(path, target) => {
             clear(path);
-            symlink(target, place(path)).ok();
+            symlink(target, location(path)).ok();
         }
         Step::Index(command, path) => drop(git(repo, &[command, &["--", path]].concat())),
         Step::Attributes(text) => repo.write(".gitattributes", text),
@@ -136,10 +136,10 @@ fn take(repo: &Sandbox, step: &Step) {
 
 #[track_caller]
 fn assert_agrees_with_git(sandbox: &Sandbox) {
-    let expected = records(sandbox, &["status", "--porcelain", "-z", "-uall", "--no-renames"]);
+    let expected = git_records(sandbox, &["status", "--porcelain", "-z", "-uall", "--no-renames"]);
     let expected: Vec<_> = expected.iter().map(|line| line.trim_end_matches('/')).collect();
     let repo = Repo::open(&sandbox.root, &|_, _| false, None);
-    for status in [super::program::status(&sandbox.root), repo.status_without_filters()] {
+    for status in [super::cli_backend::status(&sandbox.root), repo.status_without_filters()] {
         let lines: Vec<_> = status.unwrap().iter().map(ToString::to_string).collect();
         assert_eq!(lines, expected);
     }
@@ -149,7 +149,8 @@ fn assert_agrees_with_git(sandbox: &Sandbox) {
         let is_behind_link = sandbox.root.join(path).ancestors().skip(1).any(|it| it.is_symlink());
         sandbox.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_dir()) && !is_behind_link
     };
-    let gits = records(sandbox, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    let gits =
+        git_records(sandbox, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
     let ours = listing.files.iter().map(|file| file.path.to_string());
     assert_eq!(
         ours.filter(is_file).collect::<BTreeSet<_>>(),
@@ -162,7 +163,7 @@ fn assert_agrees_with_git(sandbox: &Sandbox) {
 }
 
 proptest! {
-    #![proptest_config(seeded(80))]
+    #![proptest_config(seeded_config(80))]
 
     #[test]
     fn any_tree_index_and_settings_give_gits_status(
@@ -173,7 +174,7 @@ proptest! {
         let excludes = repo.root.join("../excludes");
         git(&repo, &["config", "core.excludesFile", excludes.to_str().unwrap()]);
         let start = committed.into_iter().map(|(path, text)| Step::Write(path, text));
-        start.chain([Step::Commit]).chain(steps).for_each(|step| take(&repo, &step));
+        start.chain([Step::Commit]).chain(steps).for_each(|step| apply_step(&repo, &step));
         assert_agrees_with_git(&repo);
     }
 }
@@ -224,7 +225,7 @@ fn only_the_git_program_runs_a_filter() {
     repo.git(&["config", "filter.upper.clean", "touch ../ran; tr a-z A-Z"]);
     repo.commit("Start");
     repo.remove("../ran");
-    take(&repo, &Step::Touch("model.dat"));
+    apply_step(&repo, &Step::Touch("model.dat"));
     let ours = Repo::open(&repo.root, &|_, _| false, None);
     assert_eq!(ours.status_without_filters().unwrap().len(), 1);
     assert!(ours.is_uncommitted(&RepoPath::new("model.dat")));

@@ -15,16 +15,16 @@ pub use names::Occurrence;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Changed, CommitId, Removal,
+    CommitId, QuoteChange, Removal,
     excludes::Excludes,
-    git::{Change, Content, Git},
+    git::{Change, ContentSource, Git},
     language::{MAX_CODE_BYTES, is_code},
-    listing::{File, Listing},
-    probe::{Scope, text_of},
+    listing::{FileEntry, Listing},
+    name_matcher::{MatchScope, decode_text},
     vocabulary::Vocabulary,
 };
 use crate::{
-    model::{Quote, Target},
+    model::{Quote, SymbolRef},
     text::{file::TextFile, path::RepoPath},
 };
 
@@ -36,17 +36,17 @@ pub struct WorkTree {
     /// The files that a search has failed to read, with why.
     failed_reads: DashMap<RepoPath, String>,
     /// Where in the listing the code is.
-    code: OnceLock<Vec<usize>>,
+    code_indices: OnceLock<Vec<usize>>,
     pub(super) uncommitted: OnceLock<Arc<[Change]>>,
     /// Every file and folder name.
     path_names: OnceLock<FxHashSet<Box<str>>>,
     vocabulary: OnceLock<Vocabulary>,
     occurrences: DashMap<String, Vec<Occurrence>>,
-    near_matches: DashMap<Target, Option<String>>,
-    has_name: DashMap<(Scope, String), bool>,
-    pub(super) uncommitted_removals: DashMap<Target, Option<Removal>>,
+    near_matches: DashMap<SymbolRef, Option<String>>,
+    name_presence: DashMap<(MatchScope, String), bool>,
+    pub(super) uncommitted_removals: DashMap<SymbolRef, Option<Removal>>,
     pub(super) changes_since: DashMap<CommitId, Arc<[Change]>>,
-    pub(super) changed_quotes: DashMap<(CommitId, Quote), Option<Arc<Changed>>>,
+    pub(super) changed_quotes: DashMap<(CommitId, Quote), Option<Arc<QuoteChange>>>,
 }
 
 impl WorkTree {
@@ -57,12 +57,12 @@ impl WorkTree {
             git,
             excludes: OnceLock::new(),
             failed_reads: DashMap::new(),
-            code: OnceLock::new(),
+            code_indices: OnceLock::new(),
             uncommitted: OnceLock::new(),
             path_names: OnceLock::new(),
             vocabulary: OnceLock::new(),
             occurrences: DashMap::new(),
-            has_name: DashMap::new(),
+            name_presence: DashMap::new(),
             near_matches: DashMap::new(),
             uncommitted_removals: DashMap::new(),
             changes_since: DashMap::new(),
@@ -78,21 +78,21 @@ impl WorkTree {
     /// A handoff, which is read more strictly than code.
     pub fn read(&self, path: &RepoPath) -> Result<TextFile> {
         match self.listing.get(path) {
-            Some(file) if matches!(file.content, Content::Blob(_)) => {
-                TextFile::of(&self.bytes_of(file).context("git does not have its text here")?)
-            }
-            _ if self.is_only_on_disk(path) => bail!("git does not have it"),
-            _ => TextFile::read(&path.on_disk(&self.root)),
+            Some(file) if matches!(file.content, ContentSource::Blob(_)) => TextFile::from_bytes(
+                &self.read_bytes(file).context("git does not have its text here")?,
+            ),
+            _ if self.is_outside_snapshot(path) => bail!("git does not have it"),
+            _ => TextFile::read(&path.to_path(&self.root)),
         }
     }
 
     pub(super) fn bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
-        self.bytes_of(self.listing.get(path)?)
+        self.read_bytes(self.listing.get(path)?)
     }
 
-    fn bytes_of(&self, file: &File) -> Option<Vec<u8>> {
+    fn read_bytes(&self, file: &FileEntry) -> Option<Vec<u8>> {
         match file.content {
-            Content::Disk if file.stamp.size <= MAX_CODE_BYTES => {
+            ContentSource::Disk if file.stamp.size <= MAX_CODE_BYTES => {
                 let error = match self.read_from_disk(file) {
                     Ok(bytes) => return Some(bytes),
                     Err(error) => error,
@@ -103,15 +103,15 @@ impl WorkTree {
                 }
                 copy_in_git
             }
-            Content::Blob(id) => self.blob(id),
+            ContentSource::Blob(id) => self.blob(id),
             _ => None,
         }
     }
 
-    fn read_from_disk(&self, file: &File) -> io::Result<Vec<u8>> {
+    fn read_from_disk(&self, file: &FileEntry) -> io::Result<Vec<u8>> {
         // `fs::read` would ask for the size again.
         let mut bytes = Vec::with_capacity(file.stamp.size as usize + 1);
-        let opened = fs::File::open(file.path.on_disk(&self.root))?;
+        let opened = fs::File::open(file.path.to_path(&self.root))?;
         opened.take(MAX_CODE_BYTES).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
@@ -130,13 +130,18 @@ impl WorkTree {
         all
     }
 
-    fn with_text<T>(&self, file: &File, work: impl FnOnce(&str) -> T) -> Option<T> {
-        Some(work(&text_of(&self.bytes_of(file)?)))
+    fn with_text<T>(&self, file: &FileEntry, work: impl FnOnce(&str) -> T) -> Option<T> {
+        Some(work(&decode_text(&self.read_bytes(file)?)))
     }
 
     fn path_names(&self) -> &FxHashSet<Box<str>> {
         self.path_names.get_or_init(|| {
-            self.listing.files.iter().flat_map(|file| file.path.names()).map(Box::from).collect()
+            self.listing
+                .files
+                .iter()
+                .flat_map(|file| file.path.components())
+                .map(Box::from)
+                .collect()
         })
     }
 
@@ -144,11 +149,11 @@ impl WorkTree {
     pub fn files_at<'a>(&'a self, partial: &'a str) -> impl Iterator<Item = &'a RepoPath> {
         let possible = partial.split('/').all(|name| self.path_names().contains(name));
         let files = if possible { &self.listing.files[..] } else { &[] };
-        files.iter().map(|file| &file.path).filter(move |path| path.end_of(partial).is_some())
+        files.iter().map(|file| &file.path).filter(move |path| path.match_end(partial).is_some())
     }
 
     /// The file that `partial` names, if it leaves no doubt.
-    pub fn only_file(&self, partial: &str) -> Option<RepoPath> {
+    pub fn unique_file(&self, partial: &str) -> Option<RepoPath> {
         let files: Vec<_> =
             self.files_at(partial).filter(|path| path.as_str().ends_with(partial)).collect();
         let exact = files.iter().find(|path| path.as_str() == partial);
@@ -156,36 +161,40 @@ impl WorkTree {
     }
 
     /// The files and folders called `name`, with any extension.
-    pub fn modules_called<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a RepoPath> {
+    pub fn modules_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a RepoPath> {
         let paths = self.listing.files.iter().map(|file| &file.path);
         paths.filter(move |path| {
-            path.as_str().contains(name) && (path.stem() == name || path.end_of(name).is_some())
+            path.as_str().contains(name)
+                && (path.file_stem() == name || path.match_end(name).is_some())
         })
     }
 
     /// Whether something is there, be it ignored or an empty folder.
     pub fn exists(&self, path: &RepoPath) -> bool {
-        self.is_stored_at(path)
-            || !self.is_only_on_disk(path) && path.on_disk(&self.root).symlink_metadata().is_ok()
+        self.is_in_snapshot(path)
+            || !self.is_outside_snapshot(path)
+                && path.to_path(&self.root).symlink_metadata().is_ok()
     }
 
     pub fn is_file(&self, path: &RepoPath) -> bool {
-        self.listing.get(path).is_some_and(|file| matches!(file.content, Content::Blob(_)))
-            || !self.is_only_on_disk(path) && path.on_disk(&self.root).is_file()
+        self.listing.get(path).is_some_and(|file| matches!(file.content, ContentSource::Blob(_)))
+            || !self.is_outside_snapshot(path) && path.to_path(&self.root).is_file()
     }
 
-    fn is_stored_at(&self, path: &RepoPath) -> bool {
-        self.listing.is_stored
+    fn is_in_snapshot(&self, path: &RepoPath) -> bool {
+        self.listing.is_snapshot
             && self.listing.files.iter().any(|file| file.path == *path || file.path.is_under(path))
     }
 
     /// Whether a stored state leaves out whatever the disk has there.
-    fn is_only_on_disk(&self, path: &RepoPath) -> bool {
-        self.listing.is_stored && self.listing.get(path).is_none() && !self.is_out_of_sight(path)
+    fn is_outside_snapshot(&self, path: &RepoPath) -> bool {
+        self.listing.is_snapshot
+            && self.listing.get(path).is_none()
+            && !self.is_hidden_from_git(path)
     }
 
     /// Whether git would not see a file at `path`.
-    pub fn is_out_of_sight(&self, path: &RepoPath) -> bool {
+    pub fn is_hidden_from_git(&self, path: &RepoPath) -> bool {
         let excludes =
             self.excludes.get_or_init(|| Mutex::new(Excludes::new(&self.root, self.git.as_ref())));
         let is_folder = !path.file_name().contains('.');

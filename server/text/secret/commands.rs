@@ -2,8 +2,8 @@
 
 use super::{
     Secret,
-    names::Announces,
-    settings::{Joint, judge},
+    names::SecretKind,
+    settings::{Separator, classify_value},
     value::Value,
 };
 use crate::text::regex;
@@ -24,15 +24,15 @@ const PROGRAMS: [&str; 11] = [
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
     if PROGRAMS.iter().any(|program| text.contains(program)) {
-        found.extend(in_commands(text));
+        found.extend(find_in_commands(text));
     }
     let has_account = || ["@", "in as ", "in with "].iter().any(|sign| text.contains(sign));
     if text.contains(" / ") && has_account() {
-        found.extend(after_accounts(text));
+        found.extend(find_after_accounts(text));
     }
 }
 
-fn in_commands(text: &str) -> impl Iterator<Item = Secret> {
+fn find_in_commands(text: &str) -> impl Iterator<Item = Secret> {
     // Each alternative ends where the password starts. A command may go on after a backslash.
     let pattern = regex!(
         r#"(?x-u)
@@ -47,18 +47,18 @@ fn in_commands(text: &str) -> impl Iterator<Item = Secret> {
     );
     pattern.find_iter(text).filter_map(|command| {
         // A backtick here closes the code span that holds the command.
-        let value =
-            Value::read(text, command.end()).filter(|_| !text[command.end()..].starts_with('`'))?;
-        judge(Announces::Password, Joint::Literal, &value)
+        let value = Value::parse(text, command.end())
+            .filter(|_| !text[command.end()..].starts_with('`'))?;
+        classify_value(SecretKind::Password, Separator::Literal, &value)
     })
 }
 
 /// `someone@shop.example / PASSWORD` or "log in as admin / PASSWORD", as test accounts are noted down.
-fn after_accounts(text: &str) -> impl Iterator<Item = Secret> {
+fn find_after_accounts(text: &str) -> impl Iterator<Item = Secret> {
     let pattern = regex!(
         r"(?i-u)(?:[a-z0-9]@[a-z0-9-]+\.[a-z.]+|(?:log|sign) ?in (?:as|with) [`*]*[a-z0-9_-]+)[`*]* / "
     );
     pattern.find_iter(text).filter_map(|account| {
-        judge(Announces::Password, Joint::Label, &Value::read(text, account.end())?)
+        classify_value(SecretKind::Password, Separator::Label, &Value::parse(text, account.end())?)
     })
 }

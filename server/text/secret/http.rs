@@ -4,7 +4,7 @@ use super::{
     Secret, names,
     value::{self, Value},
 };
-use crate::text::{Span, regex, shifted};
+use crate::text::{Span, regex, shift_span};
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
     for at in memchr::memmem::find_iter(text.as_bytes(), "://") {
@@ -12,27 +12,30 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         let rest = &text[start..text.floor_char_boundary(start + value::MAX_LENGTH)];
         let url =
             rest.split(|c: char| c.is_whitespace() || "`\"'".contains(c)).next().unwrap_or("");
-        let secrets = user_information(url).into_iter().chain(in_path_or_query(url));
-        found.extend(secrets.map(|secret| Secret { span: shifted(secret.span, start), ..secret }));
+        let secrets = find_in_userinfo(url).into_iter().chain(find_in_path_or_query(url));
+        found.extend(
+            secrets.map(|secret| Secret { span: shift_span(secret.span, start), ..secret }),
+        );
     }
     // Go's MySQL driver takes `user:password@tcp(host)/name`, without a scheme.
     for at in memchr::memmem::find_iter(text.as_bytes(), "@tcp(") {
         let before = text[..at].bytes().rev().take(value::MAX_LENGTH);
         let start =
             at - before.take_while(|it| it.is_ascii_graphic() && !b"`\"'=".contains(it)).count();
-        let secret = user_information(&text[start..at + "@tcp".len()]);
-        found.extend(secret.map(|secret| Secret { span: shifted(secret.span, start), ..secret }));
+        let secret = find_in_userinfo(&text[start..at + "@tcp".len()]);
+        found
+            .extend(secret.map(|secret| Secret { span: shift_span(secret.span, start), ..secret }));
     }
     if ["earer ", "uthorization", "UTHORIZATION"].iter().any(|sign| text.contains(sign)) {
-        found.extend(authorizations(text));
+        found.extend(find_in_auth_headers(text));
     }
     if text.contains("ookie") || text.contains("curl ") && text.contains(" -b ") {
-        found.extend(cookies(text));
+        found.extend(find_in_cookies(text));
     }
 }
 
 /// The password of `user:password@host`, or the token of `token@host`. `url` has no scheme.
-fn user_information(url: &str) -> Option<Secret> {
+fn find_in_userinfo(url: &str) -> Option<Secret> {
     let authority = &url[..url.find(['/', '?']).unwrap_or(url.len())];
     // People paste passwords with a bare `@` or `/` in them.
     let end = authority.rfind('@').or_else(|| url.find('@'))?;
@@ -43,7 +46,7 @@ fn user_information(url: &str) -> Option<Secret> {
         return None;
     }
     let secret = |span: Span, kind| Secret {
-        is_certain: value::is_unmistakable_key(&url[span.clone()]),
+        is_certain: value::is_definite_key(&url[span.clone()]),
         span,
         kind,
     };
@@ -61,9 +64,9 @@ fn user_information(url: &str) -> Option<Secret> {
     let is_named = ["pass", "password", "pw", "token", "key", "secret"]
         .iter()
         .any(|word| password.to_lowercase().rsplit(['_', '-']).next() == Some(word));
-    let is_blank = names::FOREIGN_PASSWORDS.contains(&password)
+    let is_blank = names::FOREIGN_PASSWORD_WORDS.contains(&password)
         || value::is_placeholder(password)
-        || value::is_stand_in(password)
+        || value::is_dummy(password)
         || is_named;
     // Local databases have the user's name as the password.
     (!is_blank && password != user).then(|| secret(user.len() + 1..end, "a password in a URL"))
@@ -79,7 +82,7 @@ fn is_host_and_path(first: &str, rest: &str) -> bool {
 }
 
 /// The token of a webhook, and the signature of a signed link. Other parameters go by their names.
-fn in_path_or_query(url: &str) -> Option<Secret> {
+fn find_in_path_or_query(url: &str) -> Option<Secret> {
     if !["hooks", "sig=", "ignature=", "code="].iter().any(|sign| url.contains(sign)) {
         return None;
     }
@@ -90,7 +93,7 @@ fn in_path_or_query(url: &str) -> Option<Secret> {
         | [?&](?:sig|(?:X-[A-Za-z]+-)?[Ss]ignature|code)=([A-Za-z0-9%+/=_-]+)"
     );
     let token = pattern.captures(url)?.iter().skip(1).flatten().next()?;
-    let is_certain = value::is_unmistakable_key(token.as_str());
+    let is_certain = value::is_definite_key(token.as_str());
     value::is_key(token.as_str(), 20).then(|| Secret {
         span: token.range(),
         kind: "a token in a URL",
@@ -98,26 +101,26 @@ fn in_path_or_query(url: &str) -> Option<Secret> {
     })
 }
 
-fn authorizations(text: &str) -> impl Iterator<Item = Secret> {
+fn find_in_auth_headers(text: &str) -> impl Iterator<Item = Secret> {
     let pattern = regex!(
         r#"(?xi-u)
           authorization[\\"'`*\]\ ]*[:=,][\\"'`*\ ]*(?:(?:bearer|basic|token|bot|key|api-?key|oauth)\ +)?
         | \bbearer\ +"#
     );
     pattern.find_iter(text).filter_map(|label| {
-        let value = Value::read(text, label.end())?;
+        let value = Value::parse(text, label.end())?;
         let is_header = label.len() > "bearer  ".len();
         let is_token = value::is_key(value.text, if is_header { 8 } else { 16 })
             || is_header && value.text.len() >= 12 && value::is_password(value.text);
         (is_token && !value.is_indirect()).then(|| Secret {
             kind: "the credential of an Authorization header",
-            is_certain: value::is_unmistakable_key(value.text),
+            is_certain: value::is_definite_key(value.text),
             span: value.span,
         })
     })
 }
 
-fn cookies(text: &str) -> impl Iterator<Item = Secret> {
+fn find_in_cookies(text: &str) -> impl Iterator<Item = Secret> {
     let header =
         regex!(r#"(?i-u)(?:cookie[\\"'`*]*[:= ]| -b )[\\"'`* ]*((?:[!#-&(-:<-_a-~]+(?:; *)?)+)"#);
     let lists = header.captures_iter(text).filter_map(|captures| captures.get(1));
@@ -128,7 +131,7 @@ fn cookies(text: &str) -> impl Iterator<Item = Secret> {
             // Analytics cookies are random too, and open nothing.
             let is_harmless = pair[1].starts_with("_g") || pair[1].eq_ignore_ascii_case("domain");
             (value::is_key(value.as_str(), 12) && !is_harmless).then(|| Secret {
-                span: shifted(value.range(), list.start()),
+                span: shift_span(value.range(), list.start()),
                 kind: "the value of a cookie",
                 is_certain: false,
             })

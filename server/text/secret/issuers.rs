@@ -1,6 +1,6 @@
 //! Credentials that have a shape of their own: tokens with an issuer's prefix, and private keys.
 
-use super::{Secret, runs, value};
+use super::{Secret, byte_runs, value};
 use crate::text::regex;
 
 /// The characters that may follow a prefix.
@@ -17,12 +17,12 @@ enum Alphabet {
 use Alphabet::{Alphanumeric, Dotted, Hexadecimal, UrlSafe};
 
 impl Alphabet {
-    fn has(self, byte: u8) -> bool {
+    fn contains(self, byte: u8) -> bool {
         match self {
             Alphanumeric => byte.is_ascii_alphanumeric(),
             Hexadecimal => byte.is_ascii_hexdigit(),
             UrlSafe => byte.is_ascii_alphanumeric() || b"_-".contains(&byte),
-            Dotted => UrlSafe.has(byte) || byte == b'.',
+            Dotted => UrlSafe.contains(byte) || byte == b'.',
         }
     }
 }
@@ -88,19 +88,20 @@ const ISSUERS: &[(&[&str], Alphabet, usize, &str)] = &[
 const MIN_LENGTH: usize = 17;
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
-    for run in runs(text, |byte| Dotted.has(byte)).filter(|run| run.len() >= MIN_LENGTH) {
+    for run in byte_runs(text, |byte| Dotted.contains(byte)).filter(|run| run.len() >= MIN_LENGTH) {
         let mut start = run.start;
         while start + MIN_LENGTH <= run.end {
-            let secret = starts_word(text, start).then(|| token_at(text, start, run.end)).flatten();
+            let secret =
+                is_word_start(text, start).then(|| token_at(text, start, run.end)).flatten();
             start = secret.as_ref().map_or(start + 1, |secret| secret.span.end);
             found.extend(secret);
         }
     }
-    private_keys(text, found);
+    find_private_keys(text, found);
 }
 
 /// After a separator, or after an escape such as `\n` or `%3D`.
-fn starts_word(text: &str, at: usize) -> bool {
+fn is_word_start(text: &str, at: usize) -> bool {
     match &text.as_bytes()[..at] {
         [.., b'\\', b'n' | b't'] | [.., b'%', b'2' | b'3', _] => true,
         [.., last] => !last.is_ascii_alphanumeric(),
@@ -126,7 +127,7 @@ fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
     }
     ISSUERS.iter().find_map(|&(prefixes, alphabet, min_length, kind)| {
         let rest = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix))?;
-        let body = &rest[..rest.bytes().take_while(|byte| alphabet.has(*byte)).count()];
+        let body = &rest[..rest.bytes().take_while(|byte| alphabet.contains(*byte)).count()];
         let length = word.len() - rest.len() + body.len();
         let is_cut_short = text[start + length..].starts_with("...");
         // Names of models and branches start with the shorter prefixes too, and are made of words.
@@ -137,7 +138,7 @@ fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
     })
 }
 
-fn private_keys(text: &str, found: &mut Vec<Secret>) {
+fn find_private_keys(text: &str, found: &mut Vec<Secret>) {
     if !text.contains("PRIVATE KEY") {
         return;
     }

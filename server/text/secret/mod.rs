@@ -40,22 +40,22 @@ pub fn find(text: &str) -> Vec<Secret> {
     settings::find(text, &mut found);
     commands::find(text, &mut found);
     tables::find(text, &mut found);
-    let mut found = merged(found);
+    let mut found = merge_overlapping(found);
 
     // A password that is labelled once is the same password where it stands bare.
     let mut labelled: Vec<_> = found.iter().collect();
     labelled.sort_by_key(|secret| (&text[secret.span.clone()], !secret.is_certain));
     labelled.dedup_by_key(|secret| &text[secret.span.clone()]);
     let copies = labelled.into_iter().take(MAX_KNOWN_VALUES).flat_map(|secret| {
-        copies_of(&text[secret.span.clone()], text).map(|span| Secret { span, ..secret.clone() })
+        find_copies(&text[secret.span.clone()], text).map(|span| Secret { span, ..secret.clone() })
     });
     let copies: Vec<_> = copies.collect();
     found.extend(copies);
-    merged(found)
+    merge_overlapping(found)
 }
 
 /// Where `text` has this credential, unless the credential could as well be an ordinary word.
-fn copies_of<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = Span> {
+fn find_copies<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = Span> {
     let text = if value::is_distinctive(credential) { text } else { "" };
     let spans = text.match_indices(credential).map(|(at, found)| at..at + found.len());
     spans.filter(move |span| {
@@ -65,7 +65,7 @@ fn copies_of<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = Spa
 }
 
 /// Sorts them, and joins those that overlap. The first one found for a span names its kind.
-fn merged(mut found: Vec<Secret>) -> Vec<Secret> {
+fn merge_overlapping(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| (secret.span.start, Reverse(secret.span.end)));
     found.dedup_by(|later, kept| {
         let overlaps = later.span.start < kept.span.end;
@@ -79,20 +79,20 @@ fn merged(mut found: Vec<Secret>) -> Vec<Secret> {
     found
 }
 
-pub fn redacted(text: &str) -> Cow<'_, str> {
-    redacted_unless(text, &[], |_| false)
+pub fn redact(text: &str) -> Cow<'_, str> {
+    redact_unless(text, &[], |_| false)
 }
 
 /// Redacts the credentials that `text` shows by itself and any copy of the `known` ones, except
 /// those that `is_kept` accepts.
-pub fn redacted_unless<'a>(
+pub fn redact_unless<'a>(
     text: &'a str,
     known: &[&str],
     is_kept: impl Fn(&str) -> bool,
 ) -> Cow<'a, str> {
-    let copies = known.iter().flat_map(|credential| copies_of(credential, text));
+    let copies = known.iter().flat_map(|credential| find_copies(credential, text));
     let copies = copies.map(|span| Secret { span, kind: "a credential", is_certain: false });
-    let mut secrets = merged(find(text).into_iter().chain(copies).collect());
+    let mut secrets = merge_overlapping(find(text).into_iter().chain(copies).collect());
     secrets.retain(|secret| !is_kept(&text[secret.span.clone()]));
     if secrets.is_empty() {
         return Cow::Borrowed(text);
@@ -107,7 +107,7 @@ pub fn redacted_unless<'a>(
 }
 
 /// The spans of the longest runs of bytes that `is_part` accepts. It must accept only ASCII.
-fn runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Span> {
+fn byte_runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Span> {
     let (bytes, mut end) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
         let start = end + bytes[end..].iter().position(|byte| is_part(*byte))?;

@@ -2,7 +2,7 @@
 
 /// What a name says that its value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Announces {
+pub enum SecretKind {
     /// A person may have chosen it, so it may be short and pronounceable.
     Password,
     /// An API key, a token or a client secret.
@@ -11,9 +11,9 @@ pub enum Announces {
     PossibleKey,
 }
 
-impl Announces {
+impl SecretKind {
     /// The words for it in a finding.
-    pub fn kind(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         if self == Self::Password { "a password" } else { "a key or a token" }
     }
 }
@@ -29,7 +29,7 @@ const QUALIFIERS: &[&str] = &[
     "value", "base", "b64", "base64", "admin", "stdin", "v",
 ];
 
-const PASSWORDS: &[&str] = &[
+const PASSWORD_WORDS: &[&str] = &[
     "password",
     "passwd",
     "passphrase",
@@ -44,14 +44,14 @@ const PASSWORDS: &[&str] = &[
 
 /// Words for a password that the scan for ASCII names does not see.
 #[rustfmt::skip]
-pub const FOREIGN_PASSWORDS: &[&str] = &[
+pub const FOREIGN_PASSWORD_WORDS: &[&str] = &[
     "пароль", "Пароль", "contraseña", "Contraseña", "Kennwort", "ot de passe", "hasło", "Hasło",
     "密码", "密碼", "パスワード", "비밀번호",
 ];
 
 /// `WORD_KEY` is a credential.
 #[rustfmt::skip]
-const SECRET_KEYS: &[&str] = &[
+const SECRET_PREFIXES: &[&str] = &[
     "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license",
     "app", "application", "client", "role", "service", "account", "session", "admin", "webhook",
     "subscription", "deploy", "jwt", "hmac",
@@ -59,7 +59,7 @@ const SECRET_KEYS: &[&str] = &[
 
 /// `WORD_KEY` and `WORD_TOKEN` are public, or are not credentials at all.
 #[rustfmt::skip]
-const HARMLESS: &[&str] = &[
+const HARMLESS_PREFIXES: &[&str] = &[
     "public", "pub", "publishable", "site", "cache", "primary", "foreign", "partition", "sort",
     "row", "idempotency", "dedupe", "dedup", "storage", "object", "s3", "file", "project", "issue",
     "item", "translation", "host", "gpg", "page", "next", "continuation", "sync", "cursor",
@@ -67,7 +67,7 @@ const HARMLESS: &[&str] = &[
 ];
 
 /// A quick test that most words fail. It spares them being split.
-pub fn may_announce(name: &str) -> bool {
+pub fn has_secret_stem(name: &str) -> bool {
     let end = &name.as_bytes()[name.len().saturating_sub(28)..];
     (0..end.len()).any(|at| {
         b"pskcta".contains(&end[at].to_ascii_lowercase())
@@ -79,9 +79,9 @@ pub fn may_announce(name: &str) -> bool {
 }
 
 /// `name` may be in any style: `DB_PASSWORD`, `accessToken`, `X-Api-Key` or `API key`.
-pub fn classify(name: &str) -> Option<Announces> {
-    if FOREIGN_PASSWORDS.iter().any(|word| name.ends_with(word)) {
-        return Some(Announces::Password);
+pub fn classify(name: &str) -> Option<SecretKind> {
+    if FOREIGN_PASSWORD_WORDS.iter().any(|word| name.ends_with(word)) {
+        return Some(SecretKind::Password);
     }
     let mut words = split_words(name);
     while words.len() > 1 && words.last().is_some_and(|word| QUALIFIERS.contains(&word.as_str())) {
@@ -92,28 +92,28 @@ pub fn classify(name: &str) -> Option<Announces> {
     let is_joined = !name.contains(' ');
     let is_constant = is_joined && !name.contains(char::is_lowercase);
     let has_prefix =
-        |stem: &str| last.strip_suffix(stem).is_some_and(|it| SECRET_KEYS.contains(&it));
+        |stem: &str| last.strip_suffix(stem).is_some_and(|it| SECRET_PREFIXES.contains(&it));
     match last.as_str() {
         // The shell's own variables for the current and the previous folder.
         _ if matches!(name, "PWD" | "OLDPWD") => None,
-        _ if PASSWORDS.iter().any(|word| last.ends_with(word)) => Some(Announces::Password),
+        _ if PASSWORD_WORDS.iter().any(|word| last.ends_with(word)) => Some(SecretKind::Password),
         // Alone, "pass" is mostly about tests and compilers.
         "pass" | "pw" | "sshpass" if is_constant && name != "PASS" || name.starts_with("--") => {
-            Some(Announces::Password)
+            Some(SecretKind::Password)
         }
         "pass" if matches!(previous, "db" | "smtp" | "mail" | "admin" | "user") => {
-            Some(Announces::Password)
+            Some(SecretKind::Password)
         }
-        "key" | "token" if HARMLESS.contains(&previous) => None,
-        "key" | "token" if SECRET_KEYS.contains(&previous) => Some(Announces::Key),
+        "key" | "token" if HARMLESS_PREFIXES.contains(&previous) => None,
+        "key" | "token" if SECRET_PREFIXES.contains(&previous) => Some(SecretKind::Key),
         "token" if is_constant || matches!(previous, "refresh" | "bearer" | "bot") => {
-            Some(Announces::Key)
+            Some(SecretKind::Key)
         }
         _ if last.ends_with("secret") || has_prefix("key") || has_prefix("token") => {
-            Some(Announces::Key)
+            Some(SecretKind::Key)
         }
         "key" | "token" | "auth" | "credential" | "credentials" | "pass" | "sessionid"
-        | "jsessionid" | "phpsessid" | "sid" => Some(Announces::PossibleKey),
+        | "jsessionid" | "phpsessid" | "sid" => Some(SecretKind::PossibleKey),
         _ => None,
     }
 }
@@ -130,7 +130,7 @@ fn split_words(name: &str) -> Vec<String> {
     }
     let words = spaced.split(|c: char| !c.is_alphanumeric());
     let words = words.map(|word| {
-        let is_known = HARMLESS.contains(&word) || QUALIFIERS.contains(&word);
+        let is_known = HARMLESS_PREFIXES.contains(&word) || QUALIFIERS.contains(&word);
         if is_known { word } else { word.trim_end_matches(|c: char| c.is_ascii_digit()) }
     });
     words.filter(|word| !word.is_empty()).map(str::to_owned).collect()

@@ -2,9 +2,8 @@
 //! for staging is VALUE". At that distance only a value that looks like nothing else counts.
 
 use super::{
-    Secret,
-    names::Announces,
-    runs,
+    Secret, byte_runs,
+    names::SecretKind,
     value::{self, Value},
 };
 use crate::text::Span;
@@ -15,46 +14,46 @@ const MAX_GAP: usize = 70;
 /// How long a value may be that is found in this way.
 const MAX_LENGTH: usize = 200;
 
-pub fn find(text: &str, name: &Span, announces: Announces) -> Option<Secret> {
+pub fn find(text: &str, name: &Span, announces: SecretKind) -> Option<Secret> {
     let accepts = |span: &Span| is_credential(announces, text, span);
     let after = words(text, name.end..name.end + MAX_GAP + MAX_LENGTH)
         .take_while(|word| word.start <= name.end + MAX_GAP)
-        .find(|word| accepts(word) && leads_to_value(&text[name.end..word.start]));
+        .find(|word| accepts(word) && is_gap_before_value(&text[name.end..word.start]));
     let before = || {
         words(text, name.start.saturating_sub(MAX_GAP + MAX_LENGTH)..name.start)
             .filter(|word| word.end + MAX_GAP >= name.start)
-            .find(|word| accepts(word) && leads_to_name(&text[word.end..name.start]))
+            .find(|word| accepts(word) && is_gap_before_name(&text[word.end..name.start]))
     };
     let span = after.or_else(before)?;
-    Some(Secret { span, kind: announces.kind(), is_certain: false })
+    Some(Secret { span, kind: announces.description(), is_certain: false })
 }
 
 /// What stands between spaces and quotes in this part of the text, without closing punctuation.
 fn words(text: &str, part: Span) -> impl Iterator<Item = Span> {
     let start = text.floor_char_boundary(part.start);
     let part = &text[start..text.floor_char_boundary(part.end)];
-    runs(part, |byte| byte.is_ascii_graphic() && !b"\"'`".contains(&byte)).map(move |word| {
+    byte_runs(part, |byte| byte.is_ascii_graphic() && !b"\"'`".contains(&byte)).map(move |word| {
         let bare = part[word.clone()].trim_start_matches([':', '*']);
         let word_start = start + word.end - bare.len();
         word_start..word_start + bare.trim_end_matches(['.', ',', ';', ')', '*']).len()
     })
 }
 
-fn is_credential(announces: Announces, text: &str, span: &Span) -> bool {
+fn is_credential(announces: SecretKind, text: &str, span: &Span) -> bool {
     let word = &text[span.clone()];
     let has_form = match announces {
-        Announces::Password => value::is_unmistakable_password(word),
-        Announces::Key => {
+        SecretKind::Password => value::is_definite_password(word),
+        SecretKind::Key => {
             word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-                && value::is_unmistakable_key(word)
+                && value::is_definite_key(word)
         }
-        Announces::PossibleKey => false,
+        SecretKind::PossibleKey => false,
     };
     has_form && !Value { text: word, span: span.clone(), is_quoted: false }.is_indirect()
 }
 
 /// Whether the text between a name and a later value keeps to one sentence or one setting.
-fn leads_to_value(gap: &str) -> bool {
+fn is_gap_before_value(gap: &str) -> bool {
     // The comma of `set("NAME", "VALUE")` joins the two.
     let gap = gap.strip_prefix("\",").or(gap.strip_prefix("',")).unwrap_or(gap);
     if gap.contains([',', ';', '}']) || gap.contains(". ") || gap.contains(" and ") {
@@ -71,7 +70,7 @@ fn leads_to_value(gap: &str) -> bool {
 }
 
 /// "VALUE as the API key", or a value that is piped to `--password-stdin`.
-fn leads_to_name(gap: &str) -> bool {
+fn is_gap_before_name(gap: &str) -> bool {
     let gap = gap.trim_start_matches(['"', '\'', '`', '*']);
     let is_piped = gap.starts_with(" | ") && gap.matches('|').count() == 1 && gap.contains("login");
     (is_piped || gap.starts_with(" as the ") || gap.starts_with(" is the "))

@@ -1,16 +1,16 @@
 //! Credentials that follow a telling name: in a setting, a flag, a query, a header or a sentence.
 
 use super::{
-    Secret,
-    names::{self, Announces},
-    nearby, runs,
+    Secret, byte_runs,
+    names::{self, SecretKind},
+    nearby,
     value::{self, Value},
 };
 use crate::text::Span;
 
 /// How a value is joined to its name. The looser the joint, the more the value must show by itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Joint {
+pub enum Separator {
     /// Only a space, as in `login ci password VALUE`.
     Space,
     /// `name: VALUE`, `name = VALUE`, "the name is VALUE", or the next cell of a table.
@@ -21,15 +21,16 @@ pub enum Joint {
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
     let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-    let ascii = runs(text, is_in_name).filter(|name| names::may_announce(&text[name.clone()]));
-    let foreign = names::FOREIGN_PASSWORDS
+    let ascii =
+        byte_runs(text, is_in_name).filter(|name| names::has_secret_stem(&text[name.clone()]));
+    let foreign = names::FOREIGN_PASSWORD_WORDS
         .iter()
         .filter(|word| text.contains(**word))
         .flat_map(|word| text.match_indices(word).map(|(at, word)| at..at + word.len()));
-    found.extend(ascii.chain(foreign).filter_map(|name| announced_by(text, name)));
+    found.extend(ascii.chain(foreign).filter_map(|name| find_for_name(text, name)));
 }
 
-fn announced_by(text: &str, name: Span) -> Option<Secret> {
+fn find_for_name(text: &str, name: Span) -> Option<Secret> {
     let written = &text[name.clone()];
     // "API key" and "access token" are names of two words.
     let before = text[..name.start].strip_suffix(' ').unwrap_or_default();
@@ -41,46 +42,46 @@ fn announced_by(text: &str, name: Span) -> Option<Secret> {
     }
     let announces = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
 
-    joined_value(text, &name, announces).or_else(|| {
+    find_adjacent(text, &name, announces).or_else(|| {
         // Alone, "pass" says little, but a value that is found at a distance says enough itself.
         let announces =
-            if written.eq_ignore_ascii_case("pass") { Announces::Password } else { announces };
+            if written.eq_ignore_ascii_case("pass") { SecretKind::Password } else { announces };
         nearby::find(text, &name, announces)
     })
 }
 
 /// The credential that follows its name directly.
-fn joined_value(text: &str, name: &Span, announces: Announces) -> Option<Secret> {
+fn find_adjacent(text: &str, name: &Span, announces: SecretKind) -> Option<Secret> {
     let written = &text[name.clone()];
-    let (joint, value_start) = joint_after(text, name)?;
-    let value = Value::read(text, value_start)?;
+    let (joint, value_start) = parse_separator(text, name)?;
+    let value = Value::parse(text, value_start)?;
     // A bare `key` is mostly that of a map, except in the query of a URL.
-    let is_bare_key = written.eq_ignore_ascii_case("key") && announces == Announces::PossibleKey;
+    let is_bare_key = written.eq_ignore_ascii_case("key") && announces == SecretKind::PossibleKey;
     if is_bare_key
         && !text[..name.start].ends_with(['?', '&'])
-        && !value::is_unmistakable_key(value.text)
+        && !value::is_definite_key(value.text)
     {
         return None;
     }
     // Firebase gives every public file a link of this form.
     let is_public_link = text[..name.start].ends_with("alt=media&");
-    judge(announces, joint, &value).filter(|_| !is_public_link)
+    classify_value(announces, joint, &value).filter(|_| !is_public_link)
 }
 
 /// How the name is joined to what follows it, and where that starts.
-fn joint_after(text: &str, name: &Span) -> Option<(Joint, usize)> {
+fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
     let (written, after) = (&text[name.clone()], &text[name.end..]);
     let is_shell_name = written.starts_with("--") || !written.contains(char::is_lowercase);
     let offset = |rest: &str| text.len() - rest.len();
     if let Some(rest) = after.strip_prefix('=').filter(|rest| !rest.starts_with(['=', '>', ' '])) {
         // In `.env` lines that are quoted as code, a backtick ends an empty value.
         let is_literal = is_shell_name || text[..name.start].ends_with(';');
-        let joint = if is_literal { Joint::Literal } else { Joint::Label };
+        let joint = if is_literal { Separator::Literal } else { Separator::Label };
         return (!rest.starts_with('`')).then(|| (joint, offset(rest)));
     }
     let closed = after.trim_start_matches(['`', '"', '\'', '*', '\\', ']']);
     let is_quoted_name = after.starts_with(['"', '\'']);
-    let rest = without_remark(closed.trim_start_matches([' ', '\t']));
+    let rest = skip_remark(closed.trim_start_matches([' ', '\t']));
     let marks =
         [":=", "=>", "=", ":", "：", "|", "is ", "was ", "is now ", "set to ", "changed to ", "→"];
     let labelled =
@@ -96,10 +97,10 @@ fn joint_after(text: &str, name: &Span) -> Option<(Joint, usize)> {
         Some(rest) if rest.starts_with(['=', ':']) => None,
         Some(rest) => {
             let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches([' ', '\t']);
-            Some((Joint::Label, offset(without_type(rest))))
+            Some((Separator::Label, offset(skip_type(rest))))
         }
         None if closed.starts_with([' ', '\t']) => {
-            let joint = if written.starts_with("--") { Joint::Label } else { Joint::Space };
+            let joint = if written.starts_with("--") { Separator::Label } else { Separator::Space };
             Some((joint, offset(rest)))
         }
         None => None,
@@ -107,14 +108,14 @@ fn joint_after(text: &str, name: &Span) -> Option<(Joint, usize)> {
 }
 
 /// Skips the remark of "Password (staging): VALUE".
-fn without_remark(text: &str) -> &str {
+fn skip_remark(text: &str) -> &str {
     let near = &text[..text.floor_char_boundary(40)];
     let end = near.find(')').filter(|end| text.starts_with('(') && !near[..*end].contains('\n'));
     end.map_or(text, |end| text[end + 1..].trim_start_matches(['*', ' ']))
 }
 
 /// Skips the type of `NAME: &str = "VALUE"`.
-fn without_type(text: &str) -> &str {
+fn skip_type(text: &str) -> &str {
     let rest = ["&'static str", "&str", "str", "String", "string"]
         .iter()
         .find_map(|name| text.strip_prefix(name)?.trim_start_matches(' ').strip_prefix('='));
@@ -122,40 +123,44 @@ fn without_type(text: &str) -> &str {
 }
 
 /// The secret that the value is, given what its name announces and how it is joined to that.
-pub fn judge(announces: Announces, joint: Joint, value: &Value) -> Option<Secret> {
+pub fn classify_value(announces: SecretKind, joint: Separator, value: &Value) -> Option<Secret> {
     let text = value.text;
-    if value.is_indirect() || text.starts_with('-') && !value::is_unmistakable_key(text) {
+    if value.is_indirect() || text.starts_with('-') && !value::is_definite_key(text) {
         return None;
     }
     // Where a shell takes it literally, even a plain word or a number is the password.
-    let is_literal = joint == Joint::Literal
+    let is_literal = joint == Separator::Literal
         && text.len() >= 6
         && (value.is_quoted || !text.contains(' '))
-        && !value::is_stand_in(text);
+        && !value::is_dummy(text);
     let is_secret = match (announces, joint) {
-        (Announces::Password, Joint::Space) => {
+        (SecretKind::Password, Separator::Space) => {
             value::is_password(text)
                 && (value.is_quoted || value::is_random(text) && !text.contains('/'))
         }
-        (Announces::Password, _) => is_literal || value::is_password(text),
-        (_, Joint::Space) => value::is_unmistakable_key(text),
+        (SecretKind::Password, _) => is_literal || value::is_password(text),
+        (_, Separator::Space) => value::is_definite_key(text),
         // People count up when they invent a short key for an example.
-        (Announces::Key, _) if text.len() < 20 && text.contains("1234567890") => false,
-        (Announces::Key, _) => {
+        (SecretKind::Key, _) if text.len() < 20 && text.contains("1234567890") => false,
+        (SecretKind::Key, _) => {
             value::is_key(text, 16)
                 || value::is_password(text)
                     && (is_literal || value::is_key(text, 12) && value.is_quoted)
         }
-        (Announces::PossibleKey, _) => value::is_key(text, 20) && !is_identifier(text),
+        (SecretKind::PossibleKey, _) => value::is_key(text, 20) && !is_identifier(text),
     };
-    let is_certain = announces != Announces::PossibleKey
-        && joint != Joint::Space
-        && value::is_unmistakable_key(text);
-    is_secret.then(|| Secret { span: value.span.clone(), kind: announces.kind(), is_certain })
+    let is_certain = announces != SecretKind::PossibleKey
+        && joint != Separator::Space
+        && value::is_definite_key(text);
+    is_secret.then(|| Secret {
+        span: value.span.clone(),
+        kind: announces.description(),
+        is_certain,
+    })
 }
 
 /// An address on a blockchain, or something with parts, such as a path or a digest with its label.
 fn is_identifier(value: &str) -> bool {
     value.starts_with("0x") && value.len() == 42
-        || value.contains([':', '/']) && !value::is_unmistakable_key(value)
+        || value.contains([':', '/']) && !value::is_definite_key(value)
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::seeded;
+use crate::testing::seeded_config;
 
 const KEY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 const HEX: &str = "5d0a9e47c1b38f62e7a4d90c3b18f5e6";
@@ -12,7 +12,7 @@ const PASSWORD: &str = "Plum&r0ck#41";
 fn assert_redacted(value: &str, forms: &[&str]) {
     for form in forms {
         let text = form.replace('§', value);
-        assert_eq!(redacted(&text), form.replace('§', REDACTED), "{text}");
+        assert_eq!(redact(&text), form.replace('§', REDACTED), "{text}");
     }
 }
 
@@ -126,7 +126,7 @@ fn an_unmistakable_value_counts_a_few_words_away_from_its_name() {
         format!("The API key moved in commit {HEX}."),
         "The password reset is in `ResetFormV2` of `auth/Reset2.tsx#L40`.".to_owned(),
     ] {
-        assert_eq!(redacted(&text), text);
+        assert_eq!(redact(&text), text);
     }
 }
 
@@ -177,7 +177,7 @@ fn placeholders_code_names_and_talk_are_left_alone() {
         "COOKIE_SECRET='pick-a-random-string-of-32-bytes'",
         "first pass: 120ms, tests PASS: 41/41, max_tokens: 4096, password: test1234",
     ] {
-        assert_eq!(redacted(text), text);
+        assert_eq!(redact(text), text);
     }
 }
 
@@ -191,7 +191,7 @@ fn only_what_can_be_nothing_else_is_certain() {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded_config(2000))]
 
     #[test]
     fn almost_any_generated_key_is_random(keys in prop::collection::vec("[A-Za-z0-9]{32}", 4)) {

@@ -1,6 +1,6 @@
 //! Judges a value by its own characters: is it random, a word, a placeholder or code?
 
-use super::{names, runs};
+use super::{byte_runs, names};
 use crate::text::Span;
 
 /// No credential is longer. It keeps the work on one very long line in proportion to its length.
@@ -15,7 +15,7 @@ const PLACEHOLDER_WORDS: &[&str] = &[
 
 /// A password that is made of nothing but these and a short number protects nothing.
 #[rustfmt::skip]
-const STAND_IN_WORDS: &[&str] = &[
+const DUMMY_WORDS: &[&str] = &[
     "password", "passwd", "pass", "pwd", "secret", "token", "key", "test", "testing", "demo",
     "dev", "local", "my", "the", "some", "db", "new", "old", "wrong", "invalid", "valid", "fake",
     "mock", "sample", "user", "foo", "bar", "abc", "xyz", "here", "value", "true", "false", "none",
@@ -31,7 +31,7 @@ pub struct Value<'a> {
 
 impl<'a> Value<'a> {
     /// Reads the value that starts at `start`, with or without quotes.
-    pub fn read(text: &'a str, start: usize) -> Option<Self> {
+    pub fn parse(text: &'a str, start: usize) -> Option<Self> {
         let rest = &text[start..text.floor_char_boundary(start + MAX_LENGTH)];
         let opening = ["\\\"", "\"", "'", "`", "**"].into_iter().find(|it| rest.starts_with(it));
         let inner = &rest[opening.map_or(0, str::len)..];
@@ -88,7 +88,7 @@ pub fn is_placeholder(value: &str) -> bool {
     let after_sign = value.get(1..).unwrap_or_default();
     let is_variable = match value.chars().next() {
         Some('$' | '%') => {
-            after_sign.starts_with(['{', '(']) || is_words(after_sign.trim_end_matches('%'))
+            after_sign.starts_with(['{', '(']) || is_wordlike(after_sign.trim_end_matches('%'))
         }
         Some('<' | '{' | '[' | '(') => value.ends_with(['>', '}', ']', ')']) || !is_random(value),
         _ => false,
@@ -118,7 +118,7 @@ pub fn is_placeholder(value: &str) -> bool {
 fn is_expression(value: &str) -> bool {
     let operand = value.trim_start_matches(['!', '(']);
     let is_negation =
-        value.starts_with('!') && is_words(operand) && !operand.contains(char::is_numeric);
+        value.starts_with('!') && is_wordlike(operand) && !operand.contains(char::is_numeric);
     // Minified code has no spaces, so the members that follow are read too.
     if is_negation || value.contains(',') && value.contains(':') {
         return true;
@@ -130,7 +130,9 @@ fn is_expression(value: &str) -> bool {
         return false;
     }
     let end = ["(", "[", "<", "::", "->", "?."].iter().filter_map(|mark| value.find(mark)).min();
-    end.is_some_and(|end| is_words(value[..end].trim_start_matches(['&', '!', '@', '*', '$', '('])))
+    end.is_some_and(|end| {
+        is_wordlike(value[..end].trim_start_matches(['&', '!', '@', '*', '$', '(']))
+    })
 }
 
 /// `SHOP_API_KEY_2`, `process.env.KEY` or `settings.db_password`.
@@ -139,13 +141,13 @@ fn is_variable_name(value: &str) -> bool {
     let is_constant = value.contains('_') && !value.contains(char::is_lowercase);
     // `Summer.2031` and `red.fox42` are passwords, and `form.password2` is a field.
     let is_member = value.rsplit_once('.').is_some_and(|(_, field)| {
-        !field.ends_with(|c: char| c.is_ascii_digit()) || names::may_announce(field)
+        !field.ends_with(|c: char| c.is_ascii_digit()) || names::has_secret_stem(field)
     });
-    (is_constant || is_member) && is_words(value)
+    (is_constant || is_member) && is_wordlike(value)
 }
 
 /// Whether it is a name as programmers write one: words, perhaps with digits and separators.
-fn is_words(value: &str) -> bool {
+fn is_wordlike(value: &str) -> bool {
     value.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && value.chars().all(|c| c.is_ascii_alphanumeric() || "_.-:".contains(c))
         && (!is_random(value) || !value.contains(|c: char| c.is_ascii_digit()) && value.len() < 16)
@@ -154,7 +156,7 @@ fn is_words(value: &str) -> bool {
 /// Whether most of its letters and digits belong to nothing that could be pronounced as a word.
 pub fn is_random(value: &str) -> bool {
     let count = value.bytes().filter(u8::is_ascii_alphanumeric).count();
-    let in_words: usize = runs(value, |byte| byte.is_ascii_alphanumeric())
+    let in_words: usize = byte_runs(value, |byte| byte.is_ascii_alphanumeric())
         .map(|run| letters_in_words(&value[run]))
         .sum();
     count >= 8 && in_words * 100 < count * 55
@@ -163,7 +165,7 @@ pub fn is_random(value: &str) -> bool {
 fn letters_in_words(run: &str) -> usize {
     let is_pronounceable = |word: &str| {
         let is_vowel = |byte: u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
-        let longest_cluster = runs(word, |byte| !is_vowel(byte)).map(|it| it.len()).max();
+        let longest_cluster = byte_runs(word, |byte| !is_vowel(byte)).map(|it| it.len()).max();
         word.bytes().any(is_vowel) && longest_cluster.unwrap_or(0) <= 4
     };
     let letters = run.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -176,7 +178,7 @@ fn letters_in_words(run: &str) -> usize {
     if run.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return 0;
     }
-    let words = runs(run, |byte| byte.is_ascii_lowercase()).map(|word| {
+    let words = byte_runs(run, |byte| byte.is_ascii_lowercase()).map(|word| {
         let is_capitalised = run[..word.start].ends_with(|c: char| c.is_ascii_uppercase());
         &run[word.start - usize::from(is_capitalised)..word.end]
     });
@@ -193,7 +195,7 @@ pub fn is_key(value: &str, min_length: usize) -> bool {
 }
 
 /// A key with both cases and digits, which no commit id, digest or word has.
-pub fn is_unmistakable_key(value: &str) -> bool {
+pub fn is_definite_key(value: &str) -> bool {
     is_key(value, 20) && has_cases_and_digits(value)
 }
 
@@ -201,18 +203,18 @@ pub fn is_unmistakable_key(value: &str) -> bool {
 pub fn is_password(value: &str) -> bool {
     let has_symbol = value.trim_end_matches(['?', '!']).contains(|c| "!@#$%^&*+?".contains(c));
     let is_address =
-        value.split_once('@').is_some_and(|(_, host)| host.contains('.') && is_words(host));
+        value.split_once('@').is_some_and(|(_, host)| host.contains('.') && is_wordlike(host));
     value.chars().count() >= 6
         && value.chars().all(|c| c.is_ascii_graphic())
         && value.contains(|c: char| c.is_ascii_alphabetic())
         && (value.contains(|c: char| c.is_ascii_digit()) || has_symbol || is_key(value, 12))
         && !is_address
-        && !is_stand_in(value)
-        && !names_an_algorithm(value)
+        && !is_dummy(value)
+        && !is_algorithm_name(value)
 }
 
 /// A password with both cases, digits, and either a symbol or no words. No name or path has that form.
-pub fn is_unmistakable_password(value: &str) -> bool {
+pub fn is_definite_password(value: &str) -> bool {
     let is_symbol = |c: char| "!@#$%^&*".contains(c);
     let has_symbol = value.trim_start_matches(['@', '#', '$', '&']).contains(is_symbol);
     (8..=64).contains(&value.len())
@@ -227,7 +229,7 @@ fn has_cases_and_digits(value: &str) -> bool {
     classes.iter().all(|class| value.as_bytes().iter().any(class))
 }
 
-fn names_an_algorithm(value: &str) -> bool {
+fn is_algorithm_name(value: &str) -> bool {
     let lower = value.to_lowercase();
     let starts =
         ["sha", "md5", "argon2", "pbkdf2", "scram-", "aes", "base64", "utf", "oauth", "varchar"];
@@ -244,7 +246,7 @@ fn names_an_algorithm(value: &str) -> bool {
 }
 
 /// `password`, `test1234!` or `my_db_pass`.
-pub fn is_stand_in(value: &str) -> bool {
+pub fn is_dummy(value: &str) -> bool {
     let lower = value.to_lowercase();
     let mut rest = lower.trim_end_matches('!');
     let digits = rest.len() - rest.trim_end_matches(|c: char| c.is_ascii_digit()).len();
@@ -253,7 +255,7 @@ pub fn is_stand_in(value: &str) -> bool {
     }
     loop {
         rest = rest.trim_start_matches(['_', '-', '.']);
-        match STAND_IN_WORDS
+        match DUMMY_WORDS
             .iter()
             .filter_map(|word| rest.strip_prefix(word))
             .min_by_key(|it| it.len())

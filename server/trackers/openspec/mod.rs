@@ -24,7 +24,7 @@ pub struct Progress {
     pub total: usize,
 }
 
-pub fn changes(root: &Path) -> Vec<Change> {
+pub fn read_changes(root: &Path) -> Vec<Change> {
     let openspec = root.join("openspec");
     let folders = fs::read_dir(openspec.join("changes")).into_iter().flatten().flatten();
     let change = |folder: fs::DirEntry| {
@@ -32,14 +32,14 @@ pub fn changes(root: &Path) -> Vec<Change> {
             folder.file_name().into_string().ok().filter(|name| {
                 name != "archive" && !name.starts_with('.') && folder.path().is_dir()
             })?;
-        Some(Change { name, progress: progress(&openspec, &folder.path()) })
+        Some(Change { name, progress: read_progress(&openspec, &folder.path()) })
     };
     let mut changes: Vec<_> = folders.filter_map(change).collect();
     changes.sort_by(|a, b| a.name.cmp(&b.name));
     changes
 }
 
-fn progress(openspec: &Path, change: &Path) -> Option<Progress> {
+fn read_progress(openspec: &Path, change: &Path) -> Option<Progress> {
     let mut files = matching_files(change, &schema::tasks_glob(openspec, change)?)?;
     if files.is_empty() {
         files.push(change.join(schema::DEFAULT_TASKS));

@@ -14,7 +14,7 @@ pub fn tasks_glob(openspec: &Path, change: &Path) -> Option<String> {
         [change.join(".openspec.yaml"), openspec.join("config.yaml"), openspec.join("config.yml")];
     let name = settings.iter().find_map(|file| {
         let text = TextFile::read(file).ok()?.text;
-        fields(text.lines()).value("schema")
+        parse_map(text.lines()).value("schema")
     });
     let name = name.unwrap_or(BUILT_IN_SCHEMA.to_owned());
     if name.starts_with('.') || name.contains(['/', '\\', ':']) {
@@ -24,21 +24,21 @@ pub fn tasks_glob(openspec: &Path, change: &Path) -> Option<String> {
     if name == BUILT_IN_SCHEMA && !file.exists() {
         return Some(DEFAULT_TASKS.to_owned());
     }
-    tracked_files(&TextFile::read(&file).ok()?.text)
+    parse_tasks_glob(&TextFile::read(&file).ok()?.text)
 }
 
 /// The tasks are the output of the artifact that `apply.tracks` names, or else of the artifact
 /// with the id `tasks`.
-fn tracked_files(schema: &str) -> Option<String> {
-    let root = fields(schema.lines());
+fn parse_tasks_glob(schema: &str) -> Option<String> {
+    let root = parse_map(schema.lines());
     // A part that is written in YAML's flow style, `{a: b}`, is not understood.
     if root.value("apply").is_some() || root.value("artifacts").is_some() {
         return None;
     }
-    let tracks = fields(root.body("apply").iter().copied()).value("tracks");
+    let tracks = parse_map(root.body("apply").iter().copied()).value("tracks");
     let mut glob = DEFAULT_TASKS.to_owned();
-    for item in list_items(root.body("artifacts")) {
-        let artifact = fields(item.iter().map(String::as_str));
+    for item in split_list_items(root.body("artifacts")) {
+        let artifact = parse_map(item.iter().map(String::as_str));
         let generates = artifact.value("generates")?;
         let is_tracked = match &tracks {
             Some(tracks) => *tracks == generates,
@@ -53,9 +53,9 @@ fn tracked_files(schema: &str) -> Option<String> {
 }
 
 /// One level of a YAML mapping in block style, which is all that these files need.
-struct Fields<'a>(Vec<Field<'a>>);
+struct YamlMap<'a>(Vec<YamlEntry<'a>>);
 
-struct Field<'a> {
+struct YamlEntry<'a> {
     key: &'a str,
     /// The rest of the key's own line.
     value: &'a str,
@@ -63,21 +63,21 @@ struct Field<'a> {
     body: Vec<&'a str>,
 }
 
-fn fields<'a>(lines: impl Iterator<Item = &'a str>) -> Fields<'a> {
-    let mut fields: Vec<Field> = Vec::new();
+fn parse_map<'a>(lines: impl Iterator<Item = &'a str>) -> YamlMap<'a> {
+    let mut fields: Vec<YamlEntry> = Vec::new();
     let mut level = None;
     for line in lines.filter(|line| !regex!(r"^\s*(?:#|$)|^---").is_match(line)) {
         let is_top_level = indentation(line) == *level.get_or_insert(indentation(line));
         let field = regex!(r#"^\s*["']?(\w[\w-]*)["']?\s*:(.*)"#).captures(line);
         match field.filter(|_| is_top_level).map(|found| found.extract().1) {
-            Some([key, value]) => fields.push(Field { key, value, body: Vec::new() }),
+            Some([key, value]) => fields.push(YamlEntry { key, value, body: Vec::new() }),
             None => fields.last_mut().into_iter().for_each(|field| field.body.push(line)),
         }
     }
-    Fields(fields)
+    YamlMap(fields)
 }
 
-impl<'a> Fields<'a> {
+impl<'a> YamlMap<'a> {
     /// Returns the value on a key's own line, without its quotes or a comment.
     fn value(&self, key: &str) -> Option<String> {
         let field = self.0.iter().find(|field| field.key == key)?;
@@ -91,7 +91,7 @@ impl<'a> Fields<'a> {
 }
 
 /// Splits a block list into the lines of each item, with a space in place of the item's dash.
-fn list_items(lines: &[&str]) -> Vec<Vec<String>> {
+fn split_list_items(lines: &[&str]) -> Vec<Vec<String>> {
     let mut items: Vec<Vec<String>> = Vec::new();
     for line in lines {
         match items.last_mut() {
@@ -123,7 +123,7 @@ mod tests {
             ("apply: {tracks: todo.md}\n", None),
         ] {
             assert_eq!(
-                tracked_files(&format!("{ARTIFACTS}{apply}")).as_deref(),
+                parse_tasks_glob(&format!("{ARTIFACTS}{apply}")).as_deref(),
                 expected,
                 "{apply}"
             );

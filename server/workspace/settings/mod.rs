@@ -10,10 +10,10 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-pub use self::team::Team;
+pub use self::team::TeamSettings;
 use crate::{
-    model::{Claim, Level, Tier},
-    text::{Span, path::RepoPath, phrase::listed, word::nearest},
+    model::{FileOrigin, Level, Tier},
+    text::{Span, path::RepoPath, phrase::join_list, word::find_closest},
 };
 
 pub const SETTINGS_FILE: &str = "handoff.toml";
@@ -23,13 +23,13 @@ pub struct Settings {
     pub tier: Tier,
     pub include: Patterns,
     pub exclude: Patterns,
-    pub team: Team,
+    pub team: TeamSettings,
     /// `None` switches a rule off.
     pub levels: BTreeMap<String, Option<Level>>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Mistake {
+pub struct SettingsError {
     pub span: Span,
     pub message: String,
 }
@@ -38,7 +38,7 @@ pub struct Mistake {
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     matcher: Option<Gitignore>,
-    written: Vec<String>,
+    globs: Vec<String>,
 }
 
 impl Patterns {
@@ -47,13 +47,13 @@ impl Patterns {
     }
 
     /// Whether a file that matches may lie below `folder`, by what the patterns spell out.
-    pub fn lead_into(&self, folder: &RepoPath) -> bool {
+    pub fn may_match_under(&self, folder: &RepoPath) -> bool {
         let names_it = |pattern: &String| pattern.split('/').any(|name| name == folder.file_name());
         let opens = |pattern: &String| {
             let fixed = pattern.split_once("/*").map(|(fixed, _)| fixed.trim_start_matches('/'));
             fixed.is_some_and(|fixed| folder.is_under(&RepoPath::new(fixed)))
         };
-        self.written.iter().any(|p| names_it(p) || opens(p)) || self.matches_as(folder, true)
+        self.globs.iter().any(|p| names_it(p) || opens(p)) || self.matches_as(folder, true)
     }
 
     fn matches_as(&self, path: &RepoPath, is_folder: bool) -> bool {
@@ -67,22 +67,22 @@ impl Settings {
     pub const KEYS: [&str; 5] = ["tier", "include", "exclude", "rules", "template"];
 
     /// A mistake costs only its own setting, which keeps its default.
-    pub fn parse(text: &str, rules: &[&str]) -> (Self, Vec<Mistake>) {
-        let mut reader = Reader { rules, settings: Self::default(), mistakes: Vec::new() };
+    pub fn parse(text: &str, rules: &[&str]) -> (Self, Vec<SettingsError>) {
+        let mut reader = SettingsParser { rules, settings: Self::default(), errors: Vec::new() };
         match DeTable::parse(text) {
-            Ok(table) => reader.table(table.get_ref()),
-            Err(error) => reader.mistake(error.span().unwrap_or_default(), error.message()),
+            Ok(table) => reader.parse_table(table.get_ref()),
+            Err(error) => reader.add_error(error.span().unwrap_or_default(), error.message()),
         }
-        reader.mistakes.sort_by_key(|mistake| mistake.span.start);
-        (reader.settings, reader.mistakes)
+        reader.errors.sort_by_key(|mistake| mistake.span.start);
+        (reader.settings, reader.errors)
     }
 
     /// What they say of a file.
-    pub fn claim(&self, path: &RepoPath) -> Claim {
+    pub fn claim(&self, path: &RepoPath) -> FileOrigin {
         match () {
-            () if self.team.paths.matches(path) && path.is_markdown() => Claim::Templated,
-            () if self.include.matches(path) => Claim::Named,
-            () => Claim::Found,
+            () if self.team.paths.matches(path) && path.is_markdown() => FileOrigin::Template,
+            () if self.include.matches(path) => FileOrigin::Explicit,
+            () => FileOrigin::Discovered,
         }
     }
 
@@ -91,95 +91,103 @@ impl Settings {
     }
 }
 
-struct Reader<'a> {
+struct SettingsParser<'a> {
     rules: &'a [&'a str],
     settings: Settings,
-    mistakes: Vec<Mistake>,
+    errors: Vec<SettingsError>,
 }
 
-impl Reader<'_> {
-    fn mistake(&mut self, span: Span, message: impl Into<String>) {
-        self.mistakes.push(Mistake { span, message: message.into() });
+impl SettingsParser<'_> {
+    fn add_error(&mut self, span: Span, message: impl Into<String>) {
+        self.errors.push(SettingsError { span, message: message.into() });
     }
 
-    fn table(&mut self, table: &DeTable) {
+    fn parse_table(&mut self, table: &DeTable) {
         for (key, value) in table {
             match key.get_ref().as_ref() {
-                "tier" => self.tier(value),
-                "include" => self.settings.include = self.patterns(value),
-                "exclude" => self.settings.exclude = self.patterns(value),
-                "rules" => self.levels(value),
-                "template" => self.team(value),
+                "tier" => self.parse_tier(value),
+                "include" => self.settings.include = self.parse_patterns(value),
+                "exclude" => self.settings.exclude = self.parse_patterns(value),
+                "rules" => self.parse_levels(value),
+                "template" => self.parse_team(value),
                 rule if self.rules.contains(&rule) => {
-                    self.mistake(key.span(), format!("`{rule}` is a rule; put it under `[rules]`"));
+                    self.add_error(
+                        key.span(),
+                        format!("`{rule}` is a rule; put it under `[rules]`"),
+                    );
                 }
-                other => self.mistake(key.span(), unknown("setting", other, &Settings::KEYS)),
+                other => self
+                    .add_error(key.span(), unknown_name_message("setting", other, &Settings::KEYS)),
             }
         }
     }
 
-    fn tier(&mut self, value: &Spanned<DeValue>) {
+    fn parse_tier(&mut self, value: &Spanned<DeValue>) {
         let said = match value.get_ref() {
             DeValue::Integer(number) => Some(number.as_str()),
             other => other.as_str(),
         };
-        match said.and_then(Tier::named) {
+        match said.and_then(Tier::from_name) {
             Some(tier) => self.settings.tier = tier,
-            None => self.mistake(value.span(), one_of("tier", said, &Tier::ALL.map(Tier::name))),
+            None => self
+                .add_error(value.span(), choices_message("tier", said, &Tier::ALL.map(Tier::name))),
         }
     }
 
-    fn levels(&mut self, value: &Spanned<DeValue>) {
+    fn parse_levels(&mut self, value: &Spanned<DeValue>) {
         let Some(table) = value.get_ref().as_table() else {
             let example = "`rules` is a table: write `[rules]`, then `thin-handoff = \"off\"`";
-            return self.mistake(value.span(), example);
+            return self.add_error(value.span(), example);
         };
         for (key, value) in table {
             let (rule, said) = (key.get_ref().as_ref(), value.get_ref().as_str());
             let word = said.unwrap_or_default().to_lowercase();
             if Settings::KEYS.contains(&rule) {
-                self.mistake(key.span(), format!("`{rule}` is not a rule; put it above `[rules]`"));
+                self.add_error(
+                    key.span(),
+                    format!("`{rule}` is not a rule; put it above `[rules]`"),
+                );
             } else if !self.rules.contains(&rule) {
-                self.mistake(key.span(), unknown("rule", rule, self.rules));
-            } else if word == "off" || Level::named(&word).is_some() {
-                self.settings.levels.insert(rule.to_owned(), Level::named(&word));
+                self.add_error(key.span(), unknown_name_message("rule", rule, self.rules));
+            } else if word == "off" || Level::from_name(&word).is_some() {
+                self.settings.levels.insert(rule.to_owned(), Level::from_name(&word));
             } else {
                 let levels = [&Level::ALL.map(Level::name)[..], &["off"]].concat();
-                self.mistake(value.span(), one_of("level", said, &levels));
+                self.add_error(value.span(), choices_message("level", said, &levels));
             }
         }
     }
 
-    fn patterns(&mut self, value: &Spanned<DeValue>) -> Patterns {
+    fn parse_patterns(&mut self, value: &Spanned<DeValue>) -> Patterns {
         let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
         let (mut builder, mut written) = (GitignoreBuilder::new(Path::new("")), Vec::new());
         builder.allow_unclosed_class(false);
         for item in items {
             let Some(pattern) = item.get_ref().as_str() else {
-                self.mistake(item.span(), "expected a path in quotes, such as \"docs/notes/\"");
+                self.add_error(item.span(), "expected a path in quotes, such as \"docs/notes/\"");
                 continue;
             };
             let pattern = pattern.replace('\\', "/");
             let pattern = pattern.strip_prefix("./").map_or(pattern.clone(), |p| format!("/{p}"));
             match builder.add_line(None, &pattern) {
                 Ok(_) => written.push(pattern),
-                Err(error) => self.mistake(item.span(), error.to_string()),
+                Err(error) => self.add_error(item.span(), error.to_string()),
             }
         }
-        let matcher = builder.build().map_err(|e| self.mistake(value.span(), e.to_string())).ok();
-        Patterns { matcher, written }
+        let matcher = builder.build().map_err(|e| self.add_error(value.span(), e.to_string())).ok();
+        Patterns { matcher, globs: written }
     }
 }
 
-pub fn unknown(what: &str, said: &str, known: &[&str]) -> String {
-    let nearest = nearest(said, known.iter().copied()).unwrap_or_default();
+pub fn unknown_name_message(what: &str, said: &str, known: &[&str]) -> String {
+    let nearest = find_closest(said, known.iter().copied()).unwrap_or_default();
     format!("there is no {what} `{said}`; did you mean `{nearest}`?")
 }
 
-fn one_of(what: &str, said: Option<&str>, known: &[&str]) -> String {
-    let all = listed(known.iter().map(|name| format!("\"{name}\"")), "or");
+fn choices_message(what: &str, said: Option<&str>, known: &[&str]) -> String {
+    let all = join_list(known.iter().map(|name| format!("\"{name}\"")), "or");
     match said {
-        Some(said) => format!("{} A {what} is {all}", unknown(what, said, known)),
+        Some(said) => format!("{} A {what} is {all}", unknown_name_message(what, said, known)),
         None => format!("a {what} is {all}"),
     }
 }
@@ -188,13 +196,13 @@ fn one_of(what: &str, said: Option<&str>, known: &[&str]) -> String {
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> (Settings, Vec<Mistake>) {
+    fn parse(text: &str) -> (Settings, Vec<SettingsError>) {
         Settings::parse(text, &["thin-handoff", "stale-path"])
     }
 
     #[test]
     fn a_mistake_has_its_place_and_the_nearest_right_name() {
-        for (text, place, says) in [
+        for (text, location, says) in [
             ("teir = 'light'", "teir", "did you mean `tier`?"),
             ("tier = 'lite'", "'lite'", "did you mean `light`?"),
             ("[rules]\nthin_handof = 'off'", "thin_handof", "did you mean `thin-handoff`?"),
@@ -206,7 +214,7 @@ mod tests {
             ("tier = light", "light", "quoted"),
         ] {
             let [mistake] = &parse(text).1[..] else { panic!("{text}") };
-            assert_eq!(&text[mistake.span.clone()], place);
+            assert_eq!(&text[mistake.span.clone()], location);
             assert!(mistake.message.contains(says), "{}", mistake.message);
         }
     }

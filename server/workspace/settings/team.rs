@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use toml::{Spanned, de::DeValue};
 
-use super::{Patterns, Reader, one_of, unknown};
+use super::{Patterns, SettingsParser, choices_message, unknown_name_message};
 use crate::{
-    model::{Length, Need, Role, SectionSpec, Template, Tier},
-    reading::sections::key,
-    text::{path::RepoPath, phrase::unwrapped, regex},
+    model::{LengthLimits, Requirement, Role, SectionSpec, Template, Tier},
+    reading::sections::title_key,
+    text::{path::RepoPath, phrase::collapse_whitespace, regex},
 };
 
 /// Without a `[template]`, it has no paths and no sections.
 #[derive(Clone, Debug, Default)]
-pub struct Team {
+pub struct TeamSettings {
     pub paths: Patterns,
     /// Where a new one goes, with `{date}` and `{slug}`.
-    pub file: String,
+    pub file_pattern: String,
     pub template: Arc<Template>,
 }
 
-impl Team {
+impl TeamSettings {
     pub const KEYS: [&str; 5] = ["paths", "file", "min-lines", "parent-field", "sections"];
     pub const SECTION_KEYS: [&str; 4] = ["title", "role", "required", "prompt"];
     pub const ROLES: [(&str, Role); 14] = [
@@ -40,13 +40,13 @@ impl Team {
         ("other", Role::Other),
     ];
 
-    pub fn is_set(&self) -> bool {
+    pub fn is_configured(&self) -> bool {
         !self.template.sections.is_empty()
     }
 }
 
 /// A file that the pattern matches: its last star is the date and the slug.
-fn file_for(pattern: &str) -> String {
+fn default_file_pattern(pattern: &str) -> String {
     let pattern = pattern.trim_matches('/').replace("**/", "").replace("/**", "");
     match pattern.rsplit_once('*') {
         Some((start, "")) => format!("{start}{{date}}-{{slug}}.md"),
@@ -56,104 +56,117 @@ fn file_for(pattern: &str) -> String {
     }
 }
 
-impl Reader<'_> {
-    pub(super) fn team(&mut self, table: &Spanned<DeValue>) {
-        let (mut team, mut template) = (Team::default(), Template::default());
+impl SettingsParser<'_> {
+    pub(super) fn parse_team(&mut self, table: &Spanned<DeValue>) {
+        let (mut team, mut template) = (TeamSettings::default(), Template::default());
         for (name, value) in table.get_ref().as_table().into_iter().flatten() {
             match name.get_ref().replace('_', "-").as_str() {
-                "paths" => team.paths = self.patterns(value),
-                "file" => team.file = self.words(value),
+                "paths" => team.paths = self.parse_patterns(value),
+                "file" => team.file_pattern = self.parse_string(value),
                 "min-lines" => {
                     match value.get_ref().as_integer().and_then(|it| it.as_str().parse().ok()) {
                         Some(minimum) => {
-                            let length = Length { minimum, split_above: usize::MAX };
-                            template.lengths = Tier::ALL.map(|tier| (tier, length)).into();
+                            let length = LengthLimits { minimum, split_above: usize::MAX };
+                            template.length_limits = Tier::ALL.map(|tier| (tier, length)).into();
                         }
                         None => {
-                            self.mistake(value.span(), "expected a number of lines, such as 40")
+                            self.add_error(value.span(), "expected a number of lines, such as 40")
                         }
                     }
                 }
-                "parent-field" => match self.words(value) {
+                "parent-field" => match self.parse_string(value) {
                     name if regex!(r"^[A-Za-z][A-Za-z_ -]{1,24}$").is_match(&name) => {
                         template.parent_field = Some(name);
                     }
-                    _ => self.mistake(
+                    _ => self.add_error(
                         value.span(),
                         "a field's name is 2 to 25 Latin letters, spaces or hyphens",
                     ),
                 },
                 "sections" => {
                     for item in value.get_ref().as_array().into_iter().flatten() {
-                        let spec = self.section(item, &template.sections);
+                        let spec = self.parse_section(item, &template.sections);
                         template.sections.extend(spec);
                     }
                 }
-                other => {
-                    self.mistake(name.span(), unknown("key of [template]", other, &Team::KEYS))
-                }
+                other => self.add_error(
+                    name.span(),
+                    unknown_name_message("key of [template]", other, &TeamSettings::KEYS),
+                ),
             }
         }
-        let Some(first) = team.paths.written.first().filter(|_| !template.sections.is_empty())
-        else {
-            return self.mistake(
+        let Some(first) = team.paths.globs.first().filter(|_| !template.sections.is_empty()) else {
+            return self.add_error(
                 table.span(),
                 "[template] needs `paths` and at least one [[template.sections]]",
             );
         };
-        if team.file.is_empty() {
-            team.file = file_for(first);
+        if team.file_pattern.is_empty() {
+            team.file_pattern = default_file_pattern(first);
         }
-        self.settings.team = Team { template: Arc::new(template), ..team };
+        self.settings.team = TeamSettings { template: Arc::new(template), ..team };
     }
 
-    fn section(
+    fn parse_section(
         &mut self,
         table: &Spanned<DeValue>,
         earlier: &[SectionSpec],
     ) -> Option<SectionSpec> {
-        let mut spec =
-            SectionSpec::new(table.get_ref().as_str().unwrap_or(""), Role::Other, Need::Required);
+        let mut spec = SectionSpec::new(
+            table.get_ref().as_str().unwrap_or(""),
+            Role::Other,
+            Requirement::Required,
+        );
         for (name, value) in table.get_ref().as_table().into_iter().flatten() {
             match name.get_ref().as_ref() {
-                "title" => spec.title = self.words(value),
-                "prompt" => spec.prompt = self.words(value).replace("--", "–"),
+                "title" => spec.title = self.parse_string(value),
+                "prompt" => spec.prompt = self.parse_string(value).replace("--", "–"),
                 "required" => match value.get_ref().as_bool() {
                     Some(is_required) => {
-                        spec.need = if is_required { Need::Required } else { Need::Optional }
+                        spec.requirement =
+                            if is_required { Requirement::Required } else { Requirement::Optional }
                     }
-                    None => self.mistake(value.span(), "expected true or false"),
+                    None => self.add_error(value.span(), "expected true or false"),
                 },
                 "role" => {
                     let said = value.get_ref().as_str();
-                    match Team::ROLES.iter().find(|(name, _)| said.map(key) == Some(key(name))) {
+                    match TeamSettings::ROLES
+                        .iter()
+                        .find(|(name, _)| said.map(title_key) == Some(title_key(name)))
+                    {
                         Some((_, role)) => spec.role = *role,
-                        None => self.mistake(
+                        None => self.add_error(
                             value.span(),
-                            one_of("role", said, &Team::ROLES.map(|(name, _)| name)),
+                            choices_message(
+                                "role",
+                                said,
+                                &TeamSettings::ROLES.map(|(name, _)| name),
+                            ),
                         ),
                     }
                 }
-                other => self
-                    .mistake(name.span(), unknown("key of a section", other, &Team::SECTION_KEYS)),
+                other => self.add_error(
+                    name.span(),
+                    unknown_name_message("key of a section", other, &TeamSettings::SECTION_KEYS),
+                ),
             }
         }
         if spec.prompt.is_empty() {
             spec.prompt = "Write this section. \"None\" is an answer.".to_owned();
         }
-        if key(&spec.title).is_empty()
-            || earlier.iter().any(|other| key(&other.title) == key(&spec.title))
+        if title_key(&spec.title).is_empty()
+            || earlier.iter().any(|other| title_key(&other.title) == title_key(&spec.title))
         {
-            self.mistake(table.span(), "a section needs a `title` of its own");
+            self.add_error(table.span(), "a section needs a `title` of its own");
             return None;
         }
         Some(spec)
     }
 
-    fn words(&mut self, value: &Spanned<DeValue>) -> String {
+    fn parse_string(&mut self, value: &Spanned<DeValue>) -> String {
         if value.get_ref().as_str().is_none() {
-            self.mistake(value.span(), "expected text in quotes");
+            self.add_error(value.span(), "expected text in quotes");
         }
-        unwrapped(value.get_ref().as_str().unwrap_or_default())
+        collapse_whitespace(value.get_ref().as_str().unwrap_or_default())
     }
 }

@@ -1,15 +1,15 @@
 use crate::{
     edit::Splice,
-    model::{Breadcrumb, Crumb, Finding, Kind, Level, Place, Safety},
+    model::{Breadcrumb, Crumb, Finding, HandoffKind, Level, Location, Safety},
     reading::links,
-    rules::{Context, Needs, Rule},
+    rules::{Rule, RuleContext, RuleInput},
     workspace::{Destination, Entry},
 };
 
 pub static RULE: Rule = Rule {
     name: "invalid-prior-chain",
     level: Level::Warning,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "The Prior chain line contradicts the parent links.",
     explanation: "\
 `Prior chain` lists the ancestors, oldest first. It may be absent, start late, or be shortened
@@ -21,14 +21,14 @@ alone.",
     check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &Context) -> Option<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let trail = handoff.breadcrumb.as_ref().filter(|_| handoff.kind == Kind::Regular)?;
+    let trail = handoff.breadcrumb.as_ref().filter(|_| handoff.kind == HandoffKind::Regular)?;
     let ancestors: Vec<_> =
-        std::iter::successors(handoff.sound_parent(), |entry| entry.sound_parent()).collect();
+        std::iter::successors(handoff.valid_parent(), |entry| entry.valid_parent()).collect();
     let root = ancestors.last().unwrap_or(&handoff);
     let all_known = root.parent_destination().is_none() && root.seq().is_none_or(|seq| seq == 1);
-    let (place, problem) = contradiction(handoff, trail, &ancestors, all_known)?;
+    let (location, problem) = find_contradiction(handoff, trail, &ancestors, all_known)?;
 
     let names =
         ancestors.iter().rev().map(|ancestor| format!("`{}` > ", ancestor.path().file_name()));
@@ -37,33 +37,34 @@ fn check(context: &Context) -> Option<Finding> {
         (_, true) => names.collect::<String>() + "this",
         (_, false) => format!("… > {}this", names.collect::<String>()),
     };
-    let mut words = handoff.text(&trail.place).to_owned();
+    let mut words = handoff.text(&trail.location).to_owned();
     for file in trail.crumbs.iter().filter_map(Crumb::file) {
-        words = words.replace(handoff.text(&file.place), "");
+        words = words.replace(handoff.text(&file.location), "");
     }
     let has_remarks = !links::is_only_none(&words.replace("this", ""));
-    let splice = Splice::replace(trail.place.span.clone(), right);
-    let finding =
-        RULE.finding(place, "Prior chain").saying(problem, "Rewrite it from the parent links");
+    let splice = Splice::replace(trail.location.span.clone(), right);
+    let finding = RULE
+        .finding(location, "Prior chain")
+        .with_message(problem, "Rewrite it from the parent links");
     let title = if has_remarks {
         "Rewrite Prior chain, dropping its remarks"
     } else {
         "Rewrite Prior chain"
     };
-    Some(finding.fixed_by(title, Safety::safe_if(!has_remarks), splice))
+    Some(finding.with_fix(title, Safety::safe_if(!has_remarks), splice))
 }
 
 /// `ancestors` are nearest first.
-fn contradiction<'a>(
+fn find_contradiction<'a>(
     handoff: Entry,
     trail: &'a Breadcrumb,
     ancestors: &[Entry],
     all_known: bool,
-) -> Option<(&'a Place, String)> {
+) -> Option<(&'a Location, String)> {
     if trail.crumbs.is_empty() {
         let parent = ancestors.first()?.path().file_name();
         return Some((
-            &trail.place,
+            &trail.location,
             format!("Prior chain lists nothing, but the parent is `{parent}`"),
         ));
     }
@@ -74,7 +75,7 @@ fn contradiction<'a>(
             continue;
         };
         let name = &file.value;
-        let is_meant = |ancestor: &Entry| means(handoff, name, *ancestor);
+        let is_meant = |ancestor: &Entry| refers_to(handoff, name, *ancestor);
         let problem = match ancestors[next..].iter().position(is_meant) {
             Some(skipped) if skipped == 0 || after_gap => {
                 (next, after_gap) = (next + skipped + 1, false);
@@ -90,7 +91,7 @@ fn contradiction<'a>(
                     .crumbs
                     .iter()
                     .filter_map(Crumb::file)
-                    .any(|other| means(handoff, &other.value, ancestors[next])) =>
+                    .any(|other| refers_to(handoff, &other.value, ancestors[next])) =>
             {
                 format!("Prior chain has `{name}` out of order")
             }
@@ -99,15 +100,15 @@ fn contradiction<'a>(
                 ancestors[next].path().file_name()
             ),
         };
-        return Some((&file.place, problem));
+        return Some((&file.location, problem));
     }
     None
 }
 
-fn means(handoff: Entry, written: &str, ancestor: Entry) -> bool {
-    match handoff.follow(written) {
+fn refers_to(handoff: Entry, written: &str, ancestor: Entry) -> bool {
+    match handoff.follow_link(written) {
         Destination::Handoff(found) => found == ancestor,
-        _ => links::shortens(written, ancestor.path().file_name()),
+        _ => links::is_abbreviation(written, ancestor.path().file_name()),
     }
 }
 
@@ -115,7 +116,7 @@ fn means(handoff: Entry, written: &str, ancestor: Entry) -> bool {
 mod tests {
     use crate::testing::{Link, Sandbox};
 
-    fn third_with(trail: &str) -> Sandbox {
+    fn repo_with_trail(trail: &str) -> Sandbox {
         let (first, second) = (Link::first(), Link::first().next());
         let trail = trail.replace("<1>", &first.name()).replace("<2>", &second.name());
         Sandbox::new()
@@ -134,7 +135,11 @@ mod tests {
             "`HANDOFF_…step-1….md` -> <2>",
             "seq 1 > seq 2 > this",
         ] {
-            assert_eq!(third_with(trail).found("invalid-prior-chain"), [""; 0], "{trail}");
+            assert_eq!(
+                repo_with_trail(trail).finding_summaries("invalid-prior-chain"),
+                [""; 0],
+                "{trail}"
+            );
         }
     }
 
@@ -147,8 +152,8 @@ mod tests {
             ("`HANDOFF_x.md` > `<2>` > this", "not an ancestor"),
             ("none — first in chain", "lists nothing"),
         ] {
-            let repo = third_with(trail);
-            assert!(repo.only("invalid-prior-chain").problem.contains(says), "{trail}");
+            let repo = repo_with_trail(trail);
+            assert!(repo.single_finding("invalid-prior-chain").problem.contains(says), "{trail}");
             repo.fix();
             assert_eq!(repo.read(&third.path), third.text);
         }
@@ -157,7 +162,10 @@ mod tests {
     #[test]
     fn a_remark_is_never_dropped_unasked() {
         assert!(
-            third_with("`<1>` (the spike) > this").only("invalid-prior-chain").safe_fix().is_none()
+            repo_with_trail("`<1>` (the spike) > this")
+                .single_finding("invalid-prior-chain")
+                .safe_fix()
+                .is_none()
         );
     }
 }

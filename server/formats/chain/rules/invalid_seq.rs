@@ -1,12 +1,12 @@
 use crate::{
-    model::{Finding, Kind, Level, Safety},
-    rules::{Context, Needs, Rule},
+    model::{Finding, HandoffKind, Level, Safety},
+    rules::{Rule, RuleContext, RuleInput},
 };
 
 pub static RULE: Rule = Rule {
     name: "invalid-seq",
     level: Level::Error,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "The seq is not the parent's plus one.",
     explanation: "\
 The greatest seq is taken to be the latest handoff of a chain, so a wrong one sends the next
@@ -18,34 +18,35 @@ of the chain is not seq 1.",
     check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &Context) -> Option<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let seq = handoff.chain.as_ref()?.seq.as_ref().filter(|_| handoff.kind == Kind::Regular)?;
-    let parent = handoff.sound_parent()?;
+    let seq =
+        handoff.chain.as_ref()?.seq.as_ref().filter(|_| handoff.kind == HandoffKind::Regular)?;
+    let parent = handoff.valid_parent()?;
     let theirs = parent.chain.as_ref()?.seq.as_ref()?;
     let expected = theirs.value.saturating_add(1);
     if seq.value == expected {
         return None;
     }
     let ancestors = std::iter::successors(Some(parent), |entry| {
-        entry.sound_parent().filter(|p| p.seq().is_some())
+        entry.valid_parent().filter(|p| p.seq().is_some())
     });
     let (distance, root) = (1..).zip(ancestors).last()?;
     let true_place = root.seq()?.saturating_add(distance);
     let finding = RULE
-        .finding(&seq.place, "seq")
-        .saying(
+        .finding(&seq.location, "seq")
+        .with_message(
             format!("This is seq {}, but its parent is seq {}", seq.value, theirs.value),
             format!("Make it seq {true_place}"),
         )
-        .related_to(theirs.place.clone(), "the parent's seq");
+        .with_related(theirs.location.clone(), "the parent's seq");
     // Else the mistake may be the root's seq, or the parent link.
     let is_proven = (root.seq() == Some(1) || root.parent_destination().is_some())
-        && !handoff.chain_mates().any(|other| {
+        && !handoff.others_in_chain().any(|other| {
             other.seq() == Some(true_place) && !other.ancestors().any(|a| a == handoff)
         });
     (seq.value != true_place)
-        .then(|| finding.replaced_with(&true_place.to_string(), Safety::safe_if(is_proven)))
+        .then(|| finding.with_replacement(&true_place.to_string(), Safety::safe_if(is_proven)))
 }
 
 #[cfg(test)]
@@ -59,9 +60,9 @@ mod tests {
             .with(&first.clone().with_field("Chain", "`cache` seq `4`"))
             .with(&second);
         repo.commit("Hand off");
-        assert!(repo.only("invalid-seq").safe_fix().is_none());
+        assert!(repo.single_finding("invalid-seq").safe_fix().is_none());
         let repo = repo.with(&first).with(&second.next().with_field("Parent", &first.name()));
-        assert!(repo.only("invalid-seq").safe_fix().is_none());
+        assert!(repo.single_finding("invalid-seq").safe_fix().is_none());
     }
 
     #[test]
@@ -69,7 +70,7 @@ mod tests {
         let second = Link::first().next();
         let wrong = second.clone().with_field("Chain", "`cache` seq `7`");
         let repo = Sandbox::new().with(&Link::first()).with(&wrong).with(&second.next());
-        assert_eq!(repo.only("invalid-seq").place.path.as_str(), second.path);
+        assert_eq!(repo.single_finding("invalid-seq").location.path.as_str(), second.path);
         repo.fix();
         assert_eq!(repo.read(&second.path), second.text);
     }

@@ -5,11 +5,11 @@ mod invalid_prior_chain;
 mod invalid_seq;
 mod unlisted_stale_reference;
 
-pub use unlisted_stale_reference::stale_reference;
+pub use unlisted_stale_reference::render_stale_item;
 
 use crate::rules::Rule;
 
-pub const OWN: &[&Rule] = &[
+pub const RULES: &[&Rule] = &[
     &invalid_seq::RULE,
     &invalid_prior_chain::RULE,
     &forked_chain::RULE,

@@ -1,15 +1,15 @@
 use super::super::template::STALE_REFERENCES;
 use crate::{
-    model::{Content, Finding, Fix, Handoff, Kind, Level, Mention, Role, Safety},
+    model::{Finding, Fix, Handoff, HandoffKind, Level, Mention, Role, Safety, SectionContent},
     reading::links,
-    rules::{Context, Needs, Rule, insertion},
-    text::{phrase::some_of, word::contains_word},
+    rules::{Rule, RuleContext, RuleInput, insert},
+    text::{phrase::join_truncated, word::contains_word},
 };
 
 pub static RULE: Rule = Rule {
     name: "unlisted-stale-reference",
     level: Level::Info,
-    needs: Needs::History,
+    input: RuleInput::History,
     summary: "The parent names things that are gone, and this handoff does not say so.",
     explanation: "\
 The next worker reads the parent too. A Stale References section tells them which of its names
@@ -21,38 +21,38 @@ answers only for what was gone when it was written.
 };
 
 /// How many names a message spells out.
-const SHOWN: usize = 5;
+const MAX_SHOWN: usize = 5;
 
-fn check(context: &Context) -> Option<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let parent = handoff.sound_parent().filter(|_| handoff.kind == Kind::Regular)?;
-    let spec = handoff.template.position(STALE_REFERENCES)?;
+    let parent = handoff.valid_parent().filter(|_| handoff.kind == HandoffKind::Regular)?;
+    let spec = handoff.template.section_index(STALE_REFERENCES)?;
     let (mut unlisted, mut seen) = (Vec::<&Mention>::new(), rustc_hash::FxHashSet::default());
-    for (mention, _) in context.evidence.stale(parent.handoff()) {
+    for (mention, _) in context.evidence.stale_mentions(parent.handoff()) {
         let is_its_concern =
-            context.live || context.evidence.was_gone_before(&handoff, &mention.target);
+            context.is_live || context.evidence.was_gone_before(&handoff, &mention.target);
         if is_its_concern && seen.insert(&mention.target) && !is_listed(&handoff, mention) {
             unlisted.push(mention);
         }
     }
     let names: Vec<_> = unlisted.iter().map(|mention| mention.target.text()).collect();
-    let shown = some_of(names.iter().map(|name| format!("`{name}`")), SHOWN);
+    let shown = join_truncated(names.iter().map(|name| format!("`{name}`")), MAX_SHOWN);
     let (are, them) = if names.len() == 1 { ("is", "it") } else { ("are", "them") };
     let mut finding = RULE
-        .finding(&handoff.parent.as_ref().filter(|_| !names.is_empty())?.place, names.join(", "))
-        .saying(
+        .finding(&handoff.parent.as_ref().filter(|_| !names.is_empty())?.location, names.join(", "))
+        .with_message(
             format!("The parent names {shown}, which {are} gone, and this handoff does not say so"),
             format!("List {them} under \"{STALE_REFERENCES}\""),
         );
 
-    let items: Vec<_> = names.iter().map(|name| stale_reference(name, &parent)).collect();
+    let items: Vec<_> = names.iter().map(|name| render_stale_item(name, &parent)).collect();
     let says_none = handoff.sections_for(spec).any(|section| {
-        links::says_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
-            && section.content == Content::Written
+        links::means_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
+            && section.content == SectionContent::Written
     });
     let path =
         handoff.sections_for(spec).next().map_or(handoff.path(), |section| &section.body.path);
-    finding.fixes.extend(insertion::append(&handoff, STALE_REFERENCES, &items.join("\n")).map(
+    finding.fixes.extend(insert::append(&handoff, STALE_REFERENCES, &items.join("\n")).map(
         |splice| {
             Fix::new(
                 format!("List {them} under {STALE_REFERENCES}"),
@@ -63,12 +63,12 @@ fn check(context: &Context) -> Option<Finding> {
         },
     ));
     Some(unlisted.iter().fold(finding, |f, mention| {
-        f.related_to(mention.place.clone(), format!("`{}` is gone", mention.target.text()))
+        f.with_related(mention.location.clone(), format!("`{}` is gone", mention.target.text()))
     }))
 }
 
 /// An item of the section.
-pub fn stale_reference(name: &str, parent: &Handoff) -> String {
+pub fn render_stale_item(name: &str, parent: &Handoff) -> String {
     let seq = parent.seq().map_or(String::new(), |seq| format!(" seq {seq}"));
     format!("- `{name}` — not found in codebase (was in parent handoff{seq})")
 }
@@ -86,7 +86,7 @@ fn is_listed(handoff: &Handoff, gone: &Mention) -> bool {
 mod tests {
     use crate::testing::{Link, Sandbox};
 
-    fn after_two_removals(child: &Link) -> Sandbox {
+    fn repo_with_removals(child: &Link) -> Sandbox {
         let repo = Sandbox::new()
             .with(&Link::first().saying("Where We Are", "- `warm_up` calls `fill_slots`."));
         repo.write("cache.py", "def warm_up(): fill_slots()\n");
@@ -98,15 +98,21 @@ mod tests {
     #[test]
     fn the_fix_writes_the_section_first() {
         let child = Link::first().next();
-        let repo = after_two_removals(&child);
-        assert_eq!(repo.found("unlisted-stale-reference"), ["info warm_up, fill_slots"]);
+        let repo = repo_with_removals(&child);
+        assert_eq!(
+            repo.finding_summaries("unlisted-stale-reference"),
+            ["info warm_up, fill_slots"]
+        );
         repo.fix();
         let section = "## Stale References\n\n\
             - `warm_up` — not found in codebase (was in parent handoff seq 1)\n\
             - `fill_slots` — not found in codebase (was in parent handoff seq 1)\n\n## Since";
         assert_eq!(repo.read(&child.path), child.text.replace("## Since", section));
         assert!(
-            repo.check().findings.iter().all(|finding| finding.place.path.as_str() != child.path)
+            repo.check()
+                .findings
+                .iter()
+                .all(|finding| finding.location.path.as_str() != child.path)
         );
     }
 
@@ -115,7 +121,7 @@ mod tests {
         let child = Link::first()
             .next()
             .replace("## Since", "## Stale References\n\n- warm_up is history\n\n---\n\n## Since");
-        let repo = after_two_removals(&child);
+        let repo = repo_with_removals(&child);
         repo.fix();
         assert!(
             repo.read(&child.path).contains("- warm_up is history\n- `fill_slots` — not found")
@@ -127,6 +133,9 @@ mod tests {
         let child = Link::first()
             .next()
             .saying("Since Last Handoff", "- Removed `warm_up` and `fill_slots`.");
-        assert_eq!(after_two_removals(&child).found("unlisted-stale-reference"), [""; 0]);
+        assert_eq!(
+            repo_with_removals(&child).finding_summaries("unlisted-stale-reference"),
+            [""; 0]
+        );
     }
 }

@@ -3,24 +3,24 @@
 use anyhow::Result;
 
 use super::{
-    super::template::{CLOSED, TEMPLATE},
+    super::template::{SESSION_CLOSED, TEMPLATE},
     closing_commit,
 };
 use crate::{
-    actions::{Arguments, CommitResult, Effect, Plan, Planned, Situation, screening},
+    actions::{ActionContext, Arguments, CommitResult, Effect, Plan, PlanResult, commit_filter},
     edit::{Change, Splice, apply},
     model::Section,
     repo::CommitSource,
-    rules::insertion,
+    rules::insert,
     text::{
         path::RepoPath,
-        phrase::{counted, first_of, listed},
+        phrase::{join_list, pluralize, truncate_lines},
         regex,
     },
     workspace::Entry,
 };
 
-const RULE: &str = "-------------------------------------------------------";
+const SEPARATOR: &str = "-------------------------------------------------------";
 
 /// A commit cannot hold its own id.
 const THIS_COMMIT: &str = "the one that added these lines";
@@ -28,13 +28,13 @@ const THIS_COMMIT: &str = "the one that added these lines";
 /// How many of the commit's files the report names.
 const MAX_LISTED: usize = 200;
 
-pub fn close(situation: &Situation, handoff: Entry) -> Planned {
-    let (arguments, repo) = (situation.arguments, &situation.workspace.repo);
+pub fn close(ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    let (arguments, repo) = (ctx.arguments, &ctx.workspace.repo);
     match &arguments.commit_result {
-        Some(CommitResult::Made(paths)) => after_commit(situation, handoff, paths),
-        Some(CommitResult::Failed(added)) => Ok(after_failure(handoff, added)),
-        None if !repo.is_in_git => without_commit(
-            situation,
+        Some(CommitResult::Committed(paths)) => finish_close(ctx, handoff, paths),
+        Some(CommitResult::Failed(added)) => Ok(revert_close(handoff, added)),
+        None if !repo.is_in_git => close_without_commit(
+            ctx,
             handoff,
             "This is no git repository, so nothing was committed.",
         ),
@@ -43,47 +43,53 @@ pub fn close(situation: &Situation, handoff: Entry) -> Planned {
                 && repo.work_tree.listing.unreadable.is_empty();
             let dirty =
                 "Changes are uncommitted — next session or other sessions may see dirty state.";
-            without_commit(situation, handoff, if is_clean { CLEAN } else { dirty })
+            close_without_commit(ctx, handoff, if is_clean { CLEAN_MESSAGE } else { dirty })
         }
-        None => with_commit(situation, handoff),
+        None => close_with_commit(ctx, handoff),
     }
 }
 
-const CLEAN: &str = "Working tree clean — nothing to commit";
+const CLEAN_MESSAGE: &str = "Working tree clean — nothing to commit";
 
-fn with_commit(situation: &Situation, handoff: Entry) -> Planned {
-    let repo = &situation.workspace.repo;
-    screening::require_committable(repo)?;
-    let mut commit = closing_commit::select(situation, handoff)?;
+fn close_with_commit(ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    let repo = &ctx.workspace.repo;
+    commit_filter::require_committable(repo)?;
+    let mut commit = closing_commit::select_files(ctx, handoff)?;
     let is_in_git = repo.work_tree.listing.get(handoff.path()).is_some();
     if !is_in_git {
-        situation.note("git ignores the handoff, so it is not in the commit");
+        ctx.note("git ignores the handoff, so it is not in the commit");
     }
     // The section goes into the commit, so that nothing is left uncommitted afterwards.
-    let needs_section =
-        if commit.has_work { !has_uncommitted_closing(handoff) } else { !names_commit(handoff) };
-    let is_marked = is_in_git && commit.holds_handoff && needs_section;
-    let change = is_marked.then(|| closing_section(situation, handoff, THIS_COMMIT)).transpose()?;
+    let needs_section = if commit.has_work {
+        !has_uncommitted_closing(handoff)
+    } else {
+        !has_recorded_commit(handoff)
+    };
+    let is_marked = is_in_git && commit.includes_handoff && needs_section;
+    let change = is_marked.then(|| add_closing_section(ctx, handoff, THIS_COMMIT)).transpose()?;
     commit.files.extend(change.iter().map(|it| (it.path().clone(), CommitSource::Disk)));
-    if commit.files.is_empty() && commit.holds_handoff {
+    if commit.files.is_empty() && commit.includes_handoff {
         let outcome = if commit.is_tree_clean {
-            CLEAN
+            CLEAN_MESSAGE
         } else {
             "None of this session's files is uncommitted."
         };
-        return without_commit(situation, handoff, outcome);
+        return close_without_commit(ctx, handoff, outcome);
     }
-    commit.files.keys().try_for_each(|path| situation.require_saved(path))?;
+    commit.files.keys().try_for_each(|path| ctx.require_saved(path))?;
 
-    let mut plan = Plan::about(handoff.path(), "");
+    let mut plan = Plan::new(handoff.path(), "");
     if !commit.files.is_empty() {
-        let names = first_of(commit.files.keys().map(ToString::to_string), MAX_LISTED).join("\n  ");
-        plan.report =
-            format!("The closing commit takes {}:\n  {names}", counted(commit.files.len(), "file"));
-        let message = closing_commit::message(handoff);
+        let names =
+            truncate_lines(commit.files.keys().map(ToString::to_string), MAX_LISTED).join("\n  ");
+        plan.report = format!(
+            "The closing commit takes {}:\n  {names}",
+            pluralize(commit.files.len(), "file")
+        );
+        let message = closing_commit::render_message(handoff);
         plan.effects.push(Effect::Commit { files: commit.files.clone(), message });
     }
-    if !commit.holds_handoff {
+    if !commit.includes_handoff {
         let advice = format!(
             "The session is not closed, because {} was left out of the commit. Correct it, and close again.",
             handoff.path()
@@ -94,35 +100,35 @@ fn with_commit(situation: &Situation, handoff: Entry) -> Planned {
     let again = |result| Arguments {
         path: Some(handoff.path().clone()),
         commit_result: Some(result),
-        ..situation.arguments.clone()
+        ..ctx.arguments.clone()
     };
     // A partly staged file is known to differ from the commit.
     let whole = commit.files.into_iter().filter(|(_, source)| *source == CommitSource::Disk);
-    plan.sequel = Some(again(CommitResult::Made(whole.map(|(path, _)| path).collect())));
+    plan.rerun = Some(again(CommitResult::Committed(whole.map(|(path, _)| path).collect())));
     if let Some(Change::Edit { old, new, .. }) = &change {
-        plan.sequel_on_failure = Some(again(CommitResult::Failed(Splice::between(old, new).text)));
+        plan.rerun_on_failure = Some(again(CommitResult::Failed(Splice::from_diff(old, new).text)));
     }
-    Ok(plan.changing(change.into_iter().collect()))
+    Ok(plan.with_changes(change.into_iter().collect()))
 }
 
-fn after_commit(situation: &Situation, handoff: Entry, committed: &[RepoPath]) -> Planned {
-    let (repo, head) = (&situation.workspace.repo, head_id(situation)?);
+fn finish_close(ctx: &ActionContext, handoff: Entry, committed: &[RepoPath]) -> PlanResult {
+    let (repo, head) = (&ctx.workspace.repo, head_id(ctx)?);
     let mut changed_again = repo.status()?;
     changed_again
         .retain(|entry| committed.binary_search(&entry.path).is_ok() && !entry.is_dirty_submodule);
     if !changed_again.is_empty() {
-        let paths = listed(changed_again.iter().map(|entry| &entry.path), "and");
-        situation.note(format!("changed again during the commit, perhaps by a hook: {paths}"));
+        let paths = join_list(changed_again.iter().map(|entry| &entry.path), "and");
+        ctx.note(format!("changed again during the commit, perhaps by a hook: {paths}"));
     }
     // A handoff that git ignores was not in the commit, and so it can name that by its id.
     let is_ignored = repo.work_tree.listing.get(handoff.path()).is_none();
-    let change = is_ignored.then(|| closing_section(situation, handoff, &head)).transpose()?;
-    Ok(closed(situation, handoff, &format!("Commit: {head}"))
-        .changing(change.into_iter().collect()))
+    let change = is_ignored.then(|| add_closing_section(ctx, handoff, &head)).transpose()?;
+    Ok(plan_closed_report(ctx, handoff, &format!("Commit: {head}"))
+        .with_changes(change.into_iter().collect()))
 }
 
 /// Takes back the lines that call the session closed. A hook may have changed others meanwhile.
-fn after_failure(handoff: Entry, added: &str) -> Plan {
+fn revert_close(handoff: Entry, added: &str) -> Plan {
     let repo = &handoff.workspace.repo;
     let uncommitted = handoff.documents.iter().filter(|it| repo.is_uncommitted(&it.path));
     let changes = uncommitted.filter_map(|document| {
@@ -130,71 +136,70 @@ fn after_failure(handoff: Entry, added: &str) -> Plan {
         let new = apply(&document.text, [&Splice::replace(start..start + added.len(), "")]);
         Some(Change::Edit { path: document.path.clone(), old: document.text.clone(), new })
     });
-    Plan::about(handoff.path(), "The session is not closed.").changing(changes.collect())
+    Plan::new(handoff.path(), "The session is not closed.").with_changes(changes.collect())
 }
 
-fn without_commit(situation: &Situation, handoff: Entry, outcome: &str) -> Planned {
-    let commit =
-        if situation.arguments.no_commit { "none".to_owned() } else { head_id(situation)? };
+fn close_without_commit(ctx: &ActionContext, handoff: Entry, outcome: &str) -> PlanResult {
+    let commit = if ctx.arguments.no_commit { "none".to_owned() } else { head_id(ctx)? };
     let change =
-        (!is_closed(handoff)).then(|| closing_section(situation, handoff, &commit)).transpose()?;
-    Ok(closed(situation, handoff, outcome).changing(change.into_iter().collect()))
+        (!is_closed(handoff)).then(|| add_closing_section(ctx, handoff, &commit)).transpose()?;
+    Ok(plan_closed_report(ctx, handoff, outcome).with_changes(change.into_iter().collect()))
 }
 
-fn closed(situation: &Situation, handoff: Entry, outcome: &str) -> Plan {
+fn plan_closed_report(ctx: &ActionContext, handoff: Entry, outcome: &str) -> Plan {
     if handoff.is_draft() {
-        situation.note("the handoff is still a draft; `handoff check` lists what is left to write");
+        ctx.note("the handoff is still a draft; `handoff check` lists what is left to write");
     }
-    let prompt = prompt(situation, handoff);
+    let prompt = render_prompt(ctx, handoff);
     let report = format!(
-        "{outcome}\n\n{RULE}\nPASTE THIS INTO YOUR NEXT SESSION:\n{RULE}\n{prompt}{RULE}\n\n\
+        "{outcome}\n\n{SEPARATOR}\nPASTE THIS INTO YOUR NEXT SESSION:\n{SEPARATOR}\n{prompt}{SEPARATOR}\n\n\
          Session is closed. Paste the prompt above into a fresh session to continue."
     );
-    Plan::about(handoff.path(), report)
+    Plan::new(handoff.path(), report)
 }
 
-fn head_id(situation: &Situation) -> Result<String> {
-    let history = situation.workspace.repo.history.as_ref();
+fn head_id(ctx: &ActionContext) -> Result<String> {
+    let history = ctx.workspace.repo.history.as_ref();
     let head = history.map(|history| history.commit(history.head)).transpose()?;
     Ok(head.map_or("none".to_owned(), |head| head.short_id()))
 }
 
-fn existing_section(handoff: Entry<'_>) -> Option<&Section> {
-    handoff.handoff().sections_for(TEMPLATE.position(CLOSED)?).next()
+fn find_closing_section(handoff: Entry<'_>) -> Option<&Section> {
+    handoff.handoff().sections_for(TEMPLATE.section_index(SESSION_CLOSED)?).next()
 }
 
 fn is_closed(handoff: Entry) -> bool {
-    existing_section(handoff).is_some()
+    find_closing_section(handoff).is_some()
 }
 
 /// Whether an earlier close recorded a commit, unlike one with `--no-commit`.
-fn names_commit(handoff: Entry) -> bool {
-    existing_section(handoff).map(|section| handoff.text(&section.body)).is_some_and(|text| {
+fn has_recorded_commit(handoff: Entry) -> bool {
+    find_closing_section(handoff).map(|section| handoff.text(&section.body)).is_some_and(|text| {
         text.contains(THIS_COMMIT) || regex!(r"Commit:[* `]*[0-9a-f]{7}").is_match(text)
     })
 }
 
 /// Whether an earlier close was interrupted between writing its lines and committing them.
 fn has_uncommitted_closing(handoff: Entry) -> bool {
-    existing_section(handoff).is_some_and(|section| {
+    find_closing_section(handoff).is_some_and(|section| {
         let committed = handoff.workspace.repo.committed_text(&section.body.path);
         handoff.text(&section.body).matches(THIS_COMMIT).count()
             > committed.matches(THIS_COMMIT).count()
     })
 }
 
-fn closing_section(situation: &Situation, handoff: Entry, commit: &str) -> Result<Change> {
+fn add_closing_section(ctx: &ActionContext, handoff: Entry, commit: &str) -> Result<Change> {
     let body = format!(
         "**Closed at:** {}\n**Commit:** {commit}\n**Session status:** Handed off to next session",
-        situation.timestamp()
+        ctx.timestamp()
     );
-    let (document, splice) = insertion::append_in(&handoff, CLOSED, &body)?;
+    let (document, splice) = insert::append_with_document(&handoff, SESSION_CLOSED, &body)?;
     let new = apply(&document.text, [&splice]);
     Ok(Change::Edit { path: document.path.clone(), old: document.text.clone(), new })
 }
 
-fn prompt(situation: &Situation, handoff: Entry) -> String {
-    let has_beads = situation.workspace.repo.root.join(".beads").is_dir();
+fn render_prompt(ctx: &ActionContext, handoff: Entry) -> String {
+    let has_beads = ctx.workspace.repo.root.join(".beads").is_dir();
     format!(
         include_str!("next_session.txt"),
         path = handoff.path(),

@@ -5,16 +5,16 @@ use anyhow::anyhow;
 use super::super::header;
 use crate::{
     actions::{
-        Question, Situation, Stop,
-        naming::{self, Counting},
+        ActionContext, PlanError, Question,
+        file_names::{self, Numbering},
     },
-    model::{ChainLink, Kind},
+    model::{ChainLink, HandoffKind},
     text::{path::RepoPath, regex},
     trackers::beads::Bead,
     workspace::Entry,
 };
 
-const STANDALONE: &str = "standalone-";
+const STANDALONE_PREFIX: &str = "standalone-";
 /// With more beads in progress, only the author can say which matter.
 const MAX_TAGS: usize = 4;
 
@@ -24,16 +24,16 @@ pub struct Lineage<'a> {
 }
 
 impl<'a> Lineage<'a> {
-    pub fn work_out(
-        situation: &Situation<'a>,
+    pub fn resolve(
+        ctx: &ActionContext<'a>,
         parent: Option<Entry<'a>>,
         tag: Option<&str>,
-    ) -> Result<Self, Stop> {
-        let given = tag.map(given_tags).transpose()?;
-        let parent = parent.map(|parent| continued(situation, parent)).transpose()?;
+    ) -> Result<Self, PlanError> {
+        let given = tag.map(parse_tag_option).transpose()?;
+        let parent = parent.map(|parent| resolve_parent(ctx, parent)).transpose()?;
         let inherited = parent.and_then(|parent| Some(parent.chain.as_ref()?.tags.clone()));
         if let (Some(given), Some(inherited)) = (&given, &inherited)
-            && !ChainLink::share_a_tag(given, inherited)
+            && !ChainLink::has_common_tag(given, inherited)
         {
             return Err(anyhow!(
                 "the parent is of the chain `{}`, not `{}`; leave out --tag",
@@ -42,19 +42,19 @@ impl<'a> Lineage<'a> {
             )
             .into());
         }
-        let tags = given.or(inherited).map_or_else(|| from_beads(situation), Ok)?;
+        let tags = given.or(inherited).map_or_else(|| tags_from_beads(ctx), Ok)?;
         let is_of_chain = |entry: &Entry| {
-            entry.chain.as_ref().is_some_and(|link| ChainLink::share_a_tag(&link.tags, &tags))
+            entry.chain.as_ref().is_some_and(|link| ChainLink::has_common_tag(&link.tags, &tags))
         };
-        let chain = situation
+        let chain = ctx
             .workspace
             .entries()
-            .filter(|entry| entry.kind == Kind::Regular && !entry.is_archived())
+            .filter(|entry| entry.kind == HandoffKind::Regular && !entry.is_archived())
             .filter(is_of_chain);
         let parent = parent.or_else(|| {
             chain.max_by_key(|entry| (entry.children().next().is_none(), entry.seq(), entry.date))
         });
-        parent.map(|parent| situation.saved(&parent)).transpose()?;
+        parent.map(|parent| ctx.require_handoff_saved(&parent)).transpose()?;
         // Beads come and go, and the chain keeps its tag.
         let tags =
             parent.and_then(|parent| Some(parent.chain.as_ref()?.tags.clone())).unwrap_or(tags);
@@ -70,11 +70,11 @@ impl<'a> Lineage<'a> {
         self.tags.join(", ")
     }
 
-    pub fn path(&self, situation: &Situation, title: &str) -> RepoPath {
-        let workspace = situation.workspace;
+    pub fn new_path(&self, ctx: &ActionContext, title: &str) -> RepoPath {
+        let workspace = ctx.workspace;
         let exists = |folder: &str| workspace.repo.root.join(folder).is_dir();
         let home = |entry: Entry| {
-            Some(entry.path().folder()).filter(|_| entry.chain.is_some() && !entry.is_archived())
+            Some(entry.path().parent()).filter(|_| entry.chain.is_some() && !entry.is_archived())
         };
         let usual = [("plans", "plans/handoffs"), (".claude/handoffs", ".claude/handoffs")]
             .into_iter()
@@ -83,29 +83,30 @@ impl<'a> Lineage<'a> {
             .or(usual.map(|(_, folder)| RepoPath::new(folder)))
             .or_else(|| workspace.entries().find_map(home))
             .unwrap_or(RepoPath::new("plans/handoffs"));
-        let tag = self.tags.first().filter(|tag| !tag.starts_with(STANDALONE)).and_then(|tag| {
-            if regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]{0,60}$").is_match(tag) {
-                Some(tag.clone())
-            } else {
-                naming::slug(tag, 6)
-            }
-        });
-        let slug = naming::slug(title, 4).unwrap_or("session".to_owned());
+        let tag =
+            self.tags.first().filter(|tag| !tag.starts_with(STANDALONE_PREFIX)).and_then(|tag| {
+                if regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]{0,60}$").is_match(tag) {
+                    Some(tag.clone())
+                } else {
+                    file_names::slugify(tag, 6)
+                }
+            });
+        let slug = file_names::slugify(title, 4).unwrap_or("session".to_owned());
         let stem = format!(
             "HANDOFF_{}{slug}_{}",
             tag.map_or(String::new(), |tag| tag + "_"),
-            situation.now.date()
+            ctx.now.date()
         );
-        naming::unused(workspace, &folder, &stem, "md", Counting::Everywhere)
+        file_names::unique_path(workspace, &folder, &stem, "md", Numbering::RepoWide)
     }
 }
 
 /// Only what reads back as it was written.
-fn given_tags(text: &str) -> anyhow::Result<Vec<String>> {
+fn parse_tag_option(text: &str) -> anyhow::Result<Vec<String>> {
     let tags: Vec<_> =
         text.split(',').map(|tag| tag.split_whitespace().collect::<Vec<_>>().join("-")).collect();
     let is_sound = |tag: &String| {
-        header::tags(tag) == [tag.clone()]
+        header::parse_tags(tag) == [tag.clone()]
             && tag != "seq"
             && tag.chars().all(|c| c.is_alphanumeric() || "-_./#".contains(c))
     };
@@ -117,11 +118,11 @@ fn given_tags(text: &str) -> anyhow::Result<Vec<String>> {
 }
 
 /// The handoff to continue, when the user names this one.
-fn continued<'a>(situation: &Situation, named: Entry<'a>) -> Result<Entry<'a>, Stop> {
+fn resolve_parent<'a>(ctx: &ActionContext, named: Entry<'a>) -> Result<Entry<'a>, PlanError> {
     let named = match named.kind {
-        Kind::Regular => named,
+        HandoffKind::Regular => named,
         _ => {
-            let links = named.chain_mates().filter(|other| other.seq() <= named.seq());
+            let links = named.others_in_chain().filter(|other| other.seq() <= named.seq());
             links.max_by_key(|other| other.seq()).ok_or_else(|| {
                 anyhow!(
                     "{} is a plan or a snapshot, which is never a parent; use `handoff \
@@ -131,7 +132,7 @@ fn continued<'a>(situation: &Situation, named: Entry<'a>) -> Result<Entry<'a>, S
             })?
         }
     };
-    let Some(latest) = named.latest_after() else { return Ok(named) };
+    let Some(latest) = named.latest_descendant() else { return Ok(named) };
     let question = Question::new(
         "fork",
         format!(
@@ -139,27 +140,28 @@ fn continued<'a>(situation: &Situation, named: Entry<'a>) -> Result<Entry<'a>, S
             named.path()
         ),
     )
-    .option("latest", format!("The latest, {}", latest.path().file_name()))
-    .option("fork", "The one that I named, which forks the chain");
-    Ok(if situation.ask(question)? == "latest" { latest } else { named })
+    .with_option("latest", format!("The latest, {}", latest.path().file_name()))
+    .with_option("fork", "The one that I named, which forks the chain");
+    Ok(if ctx.ask(question)? == "latest" { latest } else { named })
 }
 
 /// An epic, else the beads in progress, else a random id.
-fn from_beads(situation: &Situation) -> Result<Vec<String>, Stop> {
-    let beads = situation.beads();
+fn tags_from_beads(ctx: &ActionContext) -> Result<Vec<String>, PlanError> {
+    let beads = ctx.beads();
     let active: Vec<_> = beads.in_progress().collect();
-    let mut epics: Vec<_> = active.iter().filter_map(|bead| beads.epic_of(bead)).collect();
+    let mut epics: Vec<_> = active.iter().filter_map(|bead| beads.find_epic(bead)).collect();
     epics.sort_by_key(|epic| &epic.id);
     epics.dedup_by_key(|epic| &epic.id);
     let ask = |text: &str, among: &[&Bead]| {
         let options = among.iter().map(|bead| (bead.id.clone(), bead.title.clone()));
-        situation
-            .ask(Question::new("tag", format!("{text} (--tag takes several.)")).options(options))
-            .map(|id| vec![id])
+        ctx.ask(
+            Question::new("tag", format!("{text} (--tag takes several.)")).with_options(options),
+        )
+        .map(|id| vec![id])
     };
     match (&epics[..], active.len()) {
         ([epic], _) => Ok(vec![epic.id.clone()]),
-        ([], 0) => Ok(vec![format!("{STANDALONE}{:08x}", fastrand::u32(..))]),
+        ([], 0) => Ok(vec![format!("{STANDALONE_PREFIX}{:08x}", fastrand::u32(..))]),
         ([], ..=MAX_TAGS) => Ok(active.iter().map(|bead| bead.id.clone()).collect()),
         ([], _) => ask("Which of the beads in progress is this work about?", &active),
         _ => ask("Which epic is this work part of?", &epics),

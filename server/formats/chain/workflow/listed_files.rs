@@ -3,25 +3,25 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    model::{Document, Handoff, Place, Role, Target},
-    text::{Span, markdown::BlockKind, path::RepoPath, regex, shifted},
+    model::{Document, Handoff, Location, Role, SymbolRef},
+    text::{Span, markdown::BlockKind, path::RepoPath, regex, shift_span},
     workspace::Entry,
 };
 
 pub struct ListedFiles(FxHashSet<RepoPath>);
 
 impl ListedFiles {
-    pub fn of(handoff: Entry) -> Self {
+    pub fn from_handoff(handoff: Entry) -> Self {
         let mut paths = FxHashSet::default();
         for section in handoff.outer_sections(Role::Files) {
             let document = handoff.document(&section.body);
-            for entry in entries(document, &section.body.span) {
-                let mentioned = mentioned(&handoff, document.place(entry.clone()));
+            for entry in entry_spans(document, &section.body.span) {
+                let mentioned = mentioned_paths(&handoff, document.location(entry.clone()));
                 let mut names: Vec<_> =
-                    mentioned.chain(spelled_out(&document.text, &entry)).collect();
+                    mentioned.chain(literal_names(&document.text, &entry)).collect();
                 names.sort_by_key(|(span, _)| span.start);
-                for name in subjects(&document.text, &entry, names) {
-                    paths.extend(handoff.workspace.repo.work_tree.only_file(&name));
+                for name in select_subjects(&document.text, &entry, names) {
+                    paths.extend(handoff.workspace.repo.work_tree.unique_file(&name));
                     paths.insert(RepoPath::new(name.trim_end_matches('/')));
                 }
             }
@@ -32,49 +32,49 @@ impl ListedFiles {
     }
 
     /// Whether this very file or folder is listed.
-    pub fn names(&self, path: &RepoPath) -> bool {
+    pub fn contains(&self, path: &RepoPath) -> bool {
         self.0.contains(path)
     }
 
     /// Whether this file, or a folder that holds it, is listed.
     pub fn covers(&self, path: &RepoPath) -> bool {
-        self.names(path) || path.folders_above().any(|folder| self.names(&folder))
+        self.contains(path) || path.ancestors().any(|folder| self.contains(&folder))
     }
 }
 
 /// Each list item, row and paragraph from the start of its line, and each line of a code block.
-fn entries(document: &Document, body: &Span) -> Vec<Span> {
+fn entry_spans(document: &Document, body: &Span) -> Vec<Span> {
     let blocks = document.outline.blocks_in(body).iter();
     let spans = blocks.flat_map(|block| match block.kind {
-        BlockKind::Fence { .. } => document.lines.within(block.span.clone()).collect(),
-        _ => std::iter::once(document.lines.around(block.span.start).start..block.span.end)
+        BlockKind::Fence { .. } => document.lines.spans_in(block.span.clone()).collect(),
+        _ => std::iter::once(document.lines.span_at(block.span.start).start..block.span.end)
             .collect::<Vec<_>>(),
     });
     spans.collect()
 }
 
-fn mentioned(handoff: &Handoff, entry: Place) -> impl Iterator<Item = (Span, String)> {
-    let inside = handoff.mentions.iter().filter(move |mention| entry.contains(&mention.place));
+fn mentioned_paths(handoff: &Handoff, entry: Location) -> impl Iterator<Item = (Span, String)> {
+    let inside = handoff.mentions.iter().filter(move |mention| entry.contains(&mention.location));
     inside.filter_map(|mention| match &mention.target {
-        Target::Path(path) => Some((mention.place.span.clone(), path.clone())),
-        Target::Name(_) => None,
+        SymbolRef::Path(path) => Some((mention.location.span.clone(), path.clone())),
+        SymbolRef::Name(_) => None,
     })
 }
 
 /// Each code span, and the words that open a list item. A file may have any name, such as
 /// `Makefile` or `a [1].py`, which the reader of mentions does not take for a path.
-fn spelled_out(text: &str, entry: &Span) -> impl Iterator<Item = (Span, String)> {
+fn literal_names(text: &str, entry: &Span) -> impl Iterator<Item = (Span, String)> {
     let pattern = regex!(
         r"(?mR)``+ (.+?) ``+|`([^`\n]+)`|^[ \t]*[-*+] ([^`\[*\n][^`\n]*?)(?: [—–-] |: | \(|$)"
     );
     pattern.captures_iter(&text[entry.clone()]).filter_map(|captures| {
         let name = captures.iter().skip(1).flatten().next()?;
-        Some((shifted(name.range(), entry.start), name.as_str().to_owned()))
+        Some((shift_span(name.range(), entry.start), name.as_str().to_owned()))
     })
 }
 
 /// Those of `names` that the entry is about, without the ones that a remark after them mentions.
-fn subjects(text: &str, entry: &Span, names: Vec<(Span, String)>) -> Vec<String> {
+fn select_subjects(text: &str, entry: &Span, names: Vec<(Span, String)>) -> Vec<String> {
     let starts_remark = regex!(r"\s[—–|-]\s|—|[.:;]\s|\s\(");
     let gives_other_name = regex!(r"(?i)(?:(?:renamed|moved) (?:to|from)|→|->)\W*$");
     let forbids = regex!(r"(?i)(?:\bnot|\bnever|n['’]t)(?: to)?(?: be)? commit");

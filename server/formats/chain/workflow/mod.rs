@@ -3,17 +3,17 @@
 mod archive;
 mod close;
 mod closing_commit;
+mod generate;
 mod lineage;
 mod listed_files;
 mod split;
-mod writing;
 
 use serde_json::json;
 
 use super::Chain;
 use crate::{
-    actions::{Action, Offer, Planned, Situation, Workflow, briefing},
-    model::{Format, Kind},
+    actions::{Action, ActionContext, EditorAction, PlanResult, Workflow, briefing},
+    model::{Format, HandoffKind},
     workspace::Entry,
 };
 
@@ -22,12 +22,12 @@ impl Workflow for Chain {
         self.name()
     }
 
-    fn actions(&self) -> &'static [Action] {
+    fn supported_actions(&self) -> &'static [Action] {
         &[Action::TakeOver, Action::Advance, Action::Close, Action::Archive, Action::Split]
     }
 
-    fn offers(&self, handoff: Entry, _offset: usize) -> Vec<Offer> {
-        let is_tip = handoff.kind == Kind::Regular && handoff.children().next().is_none();
+    fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
+        let is_tip = handoff.kind == HandoffKind::Regular && handoff.children().next().is_none();
         let offers = [
             ("Advance: write the next handoff", Action::Advance, is_tip),
             ("Close the session", Action::Close, is_tip),
@@ -36,43 +36,43 @@ impl Workflow for Chain {
         offers
             .into_iter()
             .filter(|(.., applies)| *applies)
-            .map(|(title, action, _)| Offer::new(title, action, json!({})))
+            .map(|(title, action, _)| EditorAction::new(title, action, json!({})))
             .collect()
     }
 
-    fn generate(&self, situation: &Situation) -> Planned {
-        situation.takes_only(
+    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+        ctx.allow_only_flags(
             &["--title", "--parent", "--from", "--tag", "--status"],
             "a chain handoff",
         )?;
         let parent =
-            situation.arguments.parent.as_ref().map(|path| situation.named(path)).transpose()?;
-        writing::write(situation, parent)
+            ctx.arguments.parent.as_ref().map(|path| ctx.resolve_handoff(path)).transpose()?;
+        generate::write_handoff(ctx, parent)
     }
 
-    fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
+    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         match action {
-            Action::TakeOver => take_over(situation, handoff),
-            Action::Close => close::close(situation, handoff),
-            Action::Archive => archive::archive(situation, handoff),
-            Action::Split => split::split(situation, handoff),
+            Action::TakeOver => take_over(ctx, handoff),
+            Action::Close => close::close(ctx, handoff),
+            Action::Archive => archive::archive(ctx, handoff),
+            Action::Split => split::split(ctx, handoff),
             _ => {
-                situation.takes_only(&["--title", "--from", "--status"], "advancing a chain")?;
-                writing::write(situation, Some(handoff))
+                ctx.allow_only_flags(&["--title", "--from", "--status"], "advancing a chain")?;
+                generate::write_handoff(ctx, Some(handoff))
             }
         }
     }
 }
 
-fn take_over(situation: &Situation, handoff: Entry) -> Planned {
+fn take_over(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let is_its_plan = |other: &Entry| {
-        other.kind == Kind::Companion
-            && other.same_chain(&handoff)
+        other.kind == HandoffKind::Companion
+            && other.is_same_chain(&handoff)
             && other.seq() == handoff.seq()
             && *other != handoff
     };
-    for plan in situation.workspace.entries().filter(is_its_plan) {
-        situation.note(format!("a plan goes with it: {}", plan.path()));
+    for plan in ctx.workspace.entries().filter(is_its_plan) {
+        ctx.note(format!("a plan goes with it: {}", plan.path()));
     }
-    briefing::take_over(situation, handoff, handoff.sound_parent())
+    briefing::take_over(ctx, handoff, handoff.valid_parent())
 }

@@ -4,48 +4,53 @@ use anyhow::anyhow;
 
 use super::super::Chain;
 use crate::{
-    actions::{Plan, Planned, Situation, relinking},
+    actions::{ActionContext, Plan, PlanResult, relink},
     edit::Change,
     model::{Document, Format},
-    rules::insertion::above_its_comments,
-    text::{markdown::Heading, markup::one_line, path::RepoPath, phrase::counted},
+    rules::insert::start_with_comments,
+    text::{markdown::Heading, markup::one_line, path::RepoPath, phrase::pluralize},
     workspace::Entry,
 };
 
 /// Room for the lines that link the parts.
-const MARGIN: usize = 8;
+const RESERVED_LINES: usize = 8;
 
-pub fn split(situation: &Situation, handoff: Entry) -> Planned {
-    let workspace = situation.workspace;
+pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    let workspace = ctx.workspace;
     let limit = handoff
         .template
-        .lengths
+        .length_limits
         .get(&workspace.settings.tier)
         .map_or(usize::MAX, |length| length.split_above);
-    let Some(position) = handoff.documents.iter().position(|document| document.length() > limit)
+    let Some(position) =
+        handoff.documents.iter().position(|document| document.line_count() > limit)
     else {
-        return Ok(Plan::about(
+        return Ok(Plan::new(
             handoff.path(),
             format!("{} is within {limit} lines, so it is not split.", handoff.path()),
         ));
     };
     let document = &handoff.documents[position];
-    let cuts = cuts(handoff, document, document.length(), limit - MARGIN);
+    let cuts = find_split_points(handoff, document, document.line_count(), limit - RESERVED_LINES);
     if cuts.is_empty() {
         return Err(anyhow!("{} has no heading to split at; add one", document.path).into());
     }
-    let whole = Chain.part(handoff.path()).map_or(handoff.path().clone(), |part| part.whole);
+    let whole =
+        Chain.split_part(handoff.path()).map_or(handoff.path().clone(), |part| part.base_path);
     let part = |index: usize| {
-        whole.folder().join(&format!("{}_part{}.md", whole.stem(), index + 1)).unwrap_or_default()
+        whole
+            .parent()
+            .join(&format!("{}_part{}.md", whole.file_stem(), index + 1))
+            .unwrap_or_default()
     };
     let new_place = |index: usize| part(if index > position { index + cuts.len() } else { index });
-    let moves: relinking::Moves = (handoff.documents.iter().enumerate())
+    let moves: relink::Moves = (handoff.documents.iter().enumerate())
         .map(|(index, old)| (old.path.clone(), new_place(index)))
         .filter(|(from, to)| from != to)
         .collect();
     if let Some(taken) = (0..handoff.documents.len() + cuts.len())
         .map(part)
-        .find(|path| workspace.repo.work_tree.exists(path) && !handoff.owns(path))
+        .find(|path| workspace.repo.work_tree.exists(path) && !handoff.contains_file(path))
     {
         return Err(anyhow!("{taken} is there already, and is not a part of this handoff").into());
     }
@@ -55,30 +60,34 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
     // Of two headings with one title, the anchor is the first's.
     let headings = document.outline.headings.iter().rev();
     let anchors = headings
-        .map(|heading| ((document.path.clone(), relinking::anchor(&heading.title)), home(heading)))
+        .map(|heading| {
+            ((document.path.clone(), relink::heading_anchor(&heading.title)), home(heading))
+        })
         .collect();
 
     // The last part moves first, to make room. The parts stay in one folder, so their links hold.
-    let mut changes = relinking::changes(workspace, &moves, &anchors);
-    changes[..moves.len()]
-        .sort_by_key(|change| std::cmp::Reverse(Chain.part(change.path()).map(|part| part.number)));
+    let mut changes = relink::plan_moves(workspace, &moves, &anchors);
+    changes[..moves.len()].sort_by_key(|change| {
+        std::cmp::Reverse(Chain.split_part(change.path()).map(|part| part.number))
+    });
     changes
         .retain(|change| matches!(change, Change::Move { .. }) || *change.path() != part(position));
-    let relinked = relinking::edited(&changes);
+    let relinked = relink::describe_edits(&changes);
     let ends = cuts.iter().copied().chain([document.text.len()]);
     for (offset, (start, end)) in [0].into_iter().chain(cuts.iter().copied()).zip(ends).enumerate()
     {
         let index = position + offset;
-        let opening = if offset == 0 { String::new() } else { opening(handoff, index, &part(0)) };
+        let opening =
+            if offset == 0 { String::new() } else { render_part_header(handoff, index, &part(0)) };
         let closing = if offset == cuts.len() {
             String::new()
         } else {
             format!("\nContinued in `{}`.\n", part(index + 1).file_name())
         };
         let text = [
-            document.in_own_line_ends(&opening),
-            relinking::piece(document, start..end, &part(index), &part(position), &anchors),
-            document.in_own_line_ends(&closing),
+            document.convert_newlines(&opening),
+            relink::extract_part(document, start..end, &part(index), &part(position), &anchors),
+            document.convert_newlines(&closing),
         ]
         .concat();
         changes.push(match offset {
@@ -91,18 +100,18 @@ pub fn split(situation: &Situation, handoff: Entry) -> Planned {
     changes.push(shortening);
     let parts: String =
         (position..=position + cuts.len()).map(|index| format!("\n  {}", part(index))).collect();
-    Ok(Plan::about(
+    Ok(Plan::new(
         &part(0),
         format!(
             "Split {} into {}:{parts}{relinked}",
             document.path,
-            counted(cuts.len() + 1, "part")
+            pluralize(cuts.len() + 1, "part")
         ),
     )
-    .changing(changes))
+    .with_changes(changes))
 }
 
-fn opening(handoff: Entry, index: usize, first: &RepoPath) -> String {
+fn render_part_header(handoff: Entry, index: usize, first: &RepoPath) -> String {
     let title = handoff.title.as_ref().map_or("Handoff".to_owned(), |title| one_line(&title.value));
     let link = handoff
         .chain
@@ -118,7 +127,12 @@ fn opening(handoff: Entry, index: usize, first: &RepoPath) -> String {
 }
 
 /// The starts of the later parts: the fewest that keep each within the limit, as even as can be.
-fn cuts(handoff: Entry, document: &Document, lines: usize, limit: usize) -> Vec<usize> {
+fn find_split_points(
+    handoff: Entry,
+    document: &Document,
+    lines: usize,
+    limit: usize,
+) -> Vec<usize> {
     let own: Vec<_> =
         handoff.sections.iter().filter(|section| section.heading.path == document.path).collect();
     let top = own.iter().map(|section| section.level).min();
@@ -126,8 +140,8 @@ fn cuts(handoff: Entry, document: &Document, lines: usize, limit: usize) -> Vec<
         .iter()
         .skip(1)
         .filter(|section| Some(section.level) == top)
-        .map(|section| above_its_comments(document, section.heading.span.start));
-    let starts: Vec<_> = starts.map(|start| (start, document.counted_lines(&(0..start)))).collect();
+        .map(|section| start_with_comments(document, section.heading.span.start));
+    let starts: Vec<_> = starts.map(|start| (start, document.count_lines(&(0..start)))).collect();
     let into = |parts: usize| {
         let nearest = |part| {
             starts.iter().min_by_key(|(_, above)| above.abs_diff(lines * part / parts)).copied()

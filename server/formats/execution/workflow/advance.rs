@@ -8,38 +8,41 @@ use super::super::{
     template::{LOG, STATE},
 };
 use crate::{
-    actions::{Plan, Planned, Question, Situation, session::Session},
+    actions::{ActionContext, Plan, PlanResult, Question, session::Session},
     edit::{Change, JsonEditor, Splice, apply},
     text::{
         json::{self, Node},
         path::RepoPath,
-        phrase::{listed, shortened},
+        phrase::{join_list, truncate},
     },
     workspace::Entry,
 };
 
-pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
-    situation.takes_only(&["--step", "--status", "--note"], "advancing an execution handoff")?;
-    let (arguments, path) = (situation.arguments, handoff.path());
+pub fn advance(ctx: &ActionContext, handoff: Entry, root: &Node) -> PlanResult {
+    ctx.allow_only_flags(&["--step", "--status", "--note"], "advancing an execution handoff")?;
+    let (arguments, path) = (ctx.arguments, handoff.path());
     let named = |word| {
-        Progress::named(word).with_context(|| {
+        Progress::parse(word).with_context(|| {
             format!("`{word}` is no status of a step; give done, partial or pending")
         })
     };
     let status = arguments.status.as_deref().map(named).transpose()?;
     let is_note_alone = arguments.note.is_some() && arguments.step.is_none() && status.is_none();
     let step = match &arguments.step {
-        Some(id) => the_step(root, id)?,
-        None => match plan::next(root) {
+        Some(id) => find_step(root, id)?,
+        None => match plan::next_step(root) {
             Some(step) => step,
             None if is_note_alone => {
                 let advice = "Give --step to say which step the note is about";
-                return Err(anyhow!("{} {advice}", plan::standstill(root)).into());
+                return Err(anyhow!("{} {advice}", plan::no_step_reason(root)).into());
             }
-            None if plan::steps(root).iter().all(|step| step.progress(root) == Progress::Done) => {
-                return Ok(Plan::about(path, plan::standstill(root)));
+            None if plan::parse_steps(root)
+                .iter()
+                .all(|step| step.progress(root) == Progress::Done) =>
+            {
+                return Ok(Plan::new(path, plan::no_step_reason(root)));
             }
-            None => return Err(anyhow!("{}", plan::standstill(root)).into()),
+            None => return Err(anyhow!("{}", plan::no_step_reason(root)).into()),
         },
     };
     if step.title.starts_with("<!--") {
@@ -52,28 +55,28 @@ pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
     // A note alone is a remark on the step in hand, which stays as it is.
     let progress =
         status.unwrap_or(if is_note_alone { step.progress(root) } else { Progress::Done });
-    let waits_for = step.waits_for(root);
+    let waits_for = step.unmet_dependencies(root);
     if progress != Progress::Pending && !waits_for.is_empty() {
         let text = format!(
             "Step {} depends on step {}, which is not done. Mark it {} all the same?",
             step.id,
-            listed(waits_for, "and"),
+            join_list(waits_for, "and"),
             progress.name()
         );
-        if situation.ask(
+        if ctx.ask(
             Question::new("dependencies", text)
-                .option("anyway", "Yes, mark it")
-                .option("stop", "No, change nothing"),
+                .with_option("anyway", "Yes, mark it")
+                .with_option("stop", "No, change nothing"),
         )? == "stop"
         {
-            return Ok(Plan::about(path, "Nothing was changed."));
+            return Ok(Plan::new(path, "Nothing was changed."));
         }
     }
-    let old = handoff.first().text.clone();
+    let old = handoff.main_document().text.clone();
     let is_news = step.progress(root) != progress || arguments.note.is_some();
     let new = if is_news {
-        recorded(&old, root, &step, progress, arguments.note.as_deref())
-            .and_then(|text| with_files(&text, root, handoff))
+        record_progress(&old, root, &step, progress, arguments.note.as_deref())
+            .and_then(|text| update_modified_files(&text, root, handoff))
             .with_context(|| format!("cannot edit {path}"))?
     } else {
         old.clone()
@@ -81,30 +84,30 @@ pub fn advance(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
 
     let now =
         json::parse(&new).map_err(|error| anyhow!("cannot edit {path}: {}", error.message))?;
-    let next = plan::next(&now).map_or(plan::standstill(&now).to_owned(), |next| {
-        format!("Next is step {}: {}", next.id, shortened(next.title, 200))
+    let next = plan::next_step(&now).map_or(plan::no_step_reason(&now).to_owned(), |next| {
+        format!("Next is step {}: {}", next.id, truncate(next.title, 200))
     });
     let report =
-        format!("Step {} is {}: {}\n{next}", step.id, progress.name(), shortened(step.title, 200));
-    Ok(Plan::about(path, report).changing(
+        format!("Step {} is {}: {}\n{next}", step.id, progress.name(), truncate(step.title, 200));
+    Ok(Plan::new(path, report).with_changes(
         is_news.then(|| Change::Edit { path: path.clone(), old, new }).into_iter().collect(),
     ))
 }
 
-fn the_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
+fn find_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
     let (mut with_id, others): (Vec<_>, Vec<_>) =
-        plan::steps(root).into_iter().partition(|step| step.id == id);
+        plan::parse_steps(root).into_iter().partition(|step| step.id == id);
     anyhow::ensure!(with_id.len() < 2, "several steps have the id {id}; give each its own");
     with_id.pop().with_context(|| {
         format!(
             "there is no step {id}; the steps are {}",
-            listed(others.iter().map(|step| &step.id), "and")
+            join_list(others.iter().map(|step| &step.id), "and")
         )
     })
 }
 
 /// The step's item moves to its new list in the author's own wording, and the log gets an entry.
-fn recorded(
+fn record_progress(
     text: &str,
     root: &Node,
     step: &Step,
@@ -113,18 +116,22 @@ fn recorded(
 ) -> Result<String> {
     let editor = JsonEditor::new(text)?;
     let found = |list: Progress| {
-        let items =
-            root.get(STATE).map_or(&[][..], |state| state.list(list.list())).iter().enumerate();
+        let items = root
+            .get(STATE)
+            .map_or(&[][..], |state| state.get_array(list.state_key()))
+            .iter()
+            .enumerate();
         items
-            .filter_map(|(index, item)| Some((list, index, item.scalar()?)))
-            .find(|(.., item)| step.is_called(item))
+            .filter_map(|(index, item)| Some((list, index, item.as_scalar()?)))
+            .find(|(.., item)| step.matches_title(item))
     };
     let item = [step.progress(root)].into_iter().chain(Progress::ALL).find_map(found);
     if item.is_none_or(|(list, ..)| list != progress) {
-        item.map(|(list, index, _)| editor.remove(&[STATE], list.list(), index)).transpose()?;
+        item.map(|(list, index, _)| editor.remove_item(&[STATE], list.state_key(), index))
+            .transpose()?;
         editor.push(
             &[STATE],
-            progress.list(),
+            progress.state_key(),
             &json!(item.map_or(step.title, |(.., words)| words)),
         )?;
     }
@@ -146,16 +153,16 @@ fn recorded(
 
 /// Adds the files that have changed since it was written, and that it does not list. Those that we
 /// listed and that have been deleted since say so.
-fn with_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
+fn update_modified_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
     let now = json::parse(text).map_err(|error| anyhow!("{}", error.message))?;
-    let is_ours = |file: &&Node| matches!(file.text("changes"), "added" | "modified");
+    let is_ours = |file: &&Node| matches!(file.get_str("changes"), "added" | "modified");
     let is_gone = |file: &&Node| {
         RepoPath::default()
-            .join(file.text("file"))
+            .join(file.get_str("file"))
             .is_some_and(|path| !handoff.workspace.repo.work_tree.exists(&path))
     };
     let gone = now
-        .list("modified_files")
+        .get_array("modified_files")
         .iter()
         .filter(is_ours)
         .filter(is_gone)
@@ -164,11 +171,11 @@ fn with_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
         gone.map(|changes| Splice::replace(changes.span.clone(), "\"deleted\"")).collect();
     let editor = JsonEditor::new(&apply(text, &deletions))?;
     let is_listed = |path: &str| {
-        root.list("modified_files")
+        root.get_array("modified_files")
             .iter()
-            .any(|file| file.scalar().unwrap_or(file.text("file")) == path)
+            .any(|file| file.as_scalar().unwrap_or(file.get_str("file")) == path)
     };
-    for row in Session::after(handoff.workspace, Some(handoff))?.changed_rows() {
+    for row in Session::since_handoff(handoff.workspace, Some(handoff))?.changed_rows() {
         if !is_listed(&row.path) {
             editor.push(
                 &[],

@@ -8,104 +8,106 @@ use super::{
         plan::{self, Progress},
         template::{METADATA, STATE},
     },
-    counts,
+    state_counts,
 };
 use crate::{
-    actions::{Planned, Question, Situation, briefing, prose::joined},
+    actions::{ActionContext, PlanResult, Question, briefing, prose::join_paragraphs},
     evidence,
-    model::{Certainty, Stance, Target},
+    model::{Certainty, MentionIntent, SymbolRef},
     text::{
         json::Node,
         path::RepoPath,
-        phrase::{listed, shortened},
+        phrase::{join_list, truncate},
     },
     workspace::Entry,
 };
 
-const OLD_AFTER: SignedDuration = SignedDuration::from_hours(48);
+const AGE_THRESHOLD: SignedDuration = SignedDuration::from_hours(48);
 
-pub fn load(situation: &Situation, handoff: Entry, root: &Node) -> Planned {
+pub fn load(ctx: &ActionContext, handoff: Entry, root: &Node) -> PlanResult {
     let mut verifies = true;
     let created =
-        root.get(METADATA).and_then(|metadata| situation.moment(metadata.text("created_at")));
-    let age = created.map(|created| situation.now.timestamp().duration_since(created));
-    if let Some(age) = age.filter(|age| *age > OLD_AFTER) {
+        root.get(METADATA).and_then(|metadata| ctx.parse_timestamp(metadata.get_str("created_at")));
+    let age = created.map(|created| ctx.now.timestamp().duration_since(created));
+    if let Some(age) = age.filter(|age| *age > AGE_THRESHOLD) {
         let text = format!(
             "This handoff is {} days old. The codebase may have changed since then. \
              Shall I verify the state before executing, or proceed as-is?",
             age.as_hours() / 24
         );
-        verifies = situation.ask(
+        verifies = ctx.ask(
             Question::new("old", text)
-                .option("verify", "Verify the state first")
-                .option("proceed", "Proceed as-is"),
+                .with_option("verify", "Verify the state first")
+                .with_option("proceed", "Proceed as-is"),
         )? == "verify";
     }
-    let mut mismatches = environment(handoff);
+    let mut mismatches = check_git_state(handoff);
     if verifies {
-        mismatches.extend(verification(handoff, root)?);
+        mismatches.extend(verify_claims(handoff, root)?);
     }
 
     let said = |text: &str| {
-        if text.starts_with("<!--") { "not written yet".to_owned() } else { shortened(text, 500) }
+        if text.starts_with("<!--") { "not written yet".to_owned() } else { truncate(text, 500) }
     };
-    let (next, [done, partial, remaining]) = (plan::next(root), counts(root));
-    let (decisions, rules) = (root.list("architecture_decisions"), root.list("next_session_rules"));
+    let (next, [done, partial, remaining]) = (plan::next_step(root), state_counts(root));
+    let (decisions, rules) =
+        (root.get_array("architecture_decisions"), root.get_array("next_session_rules"));
     let report = format!(
         "Handoff loaded from {}\n- Objective: {}\n- Branch: {} (handoff expects: \
          {})\n- Done: {done} | Partial: {partial} | Remaining: {remaining}\n\
          - First step: {}\n- Constraints: {} architecture decisions, {} session rules\n\n{}",
         handoff.path(),
-        said(root.text("objective")),
-        situation.workspace.repo.branch.as_deref().unwrap_or("none"),
+        said(root.get_str("objective")),
+        ctx.workspace.repo.branch.as_deref().unwrap_or("none"),
         handoff.branch.as_deref().unwrap_or("any"),
         next.as_ref().map_or("none".to_owned(), |step| said(step.title)),
         decisions.len(),
         rules.len(),
-        next.as_ref().map_or(plan::standstill(root).to_owned(), |step| format!(
+        next.as_ref().map_or(plan::no_step_reason(root).to_owned(), |step| format!(
             "Proceeding with step {}: {}",
             step.id,
             said(step.title)
         )),
     );
     let step = next.iter().flat_map(|step| {
-        let files = listed(step.node.list("files").iter().filter_map(Node::scalar), "and");
+        let files =
+            join_list(step.node.get_array("files").iter().filter_map(Node::as_scalar), "and");
         [
-            ("Goal", step.node.text("goal").to_owned()),
+            ("Goal", step.node.get_str("goal").to_owned()),
             ("Files", files),
-            ("Notes", step.node.text("notes").to_owned()),
+            ("Notes", step.node.get_str("notes").to_owned()),
         ]
     });
     let parts = [
-        part("Does not match the repository", mismatches),
-        part(
+        render_section("Does not match the repository", mismatches),
+        render_section(
             "This step",
             step.filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}")),
         ),
-        part(
+        render_section(
             "Earlier fixes",
-            root.list("similar_bugs_or_earlier_fixes")
+            root.get_array("similar_bugs_or_earlier_fixes")
                 .iter()
-                .map(|one| words(one, &["issue", "fix_or_learning"])),
+                .map(|one| join_values(one, &["issue", "fix_or_learning"])),
         ),
     ];
-    let opening = joined([Some(report)].into_iter().chain(parts)).unwrap_or_default();
-    briefing::brief(situation, &opening, handoff, None)
+    let opening = join_paragraphs([Some(report)].into_iter().chain(parts)).unwrap_or_default();
+    briefing::brief(ctx, &opening, handoff, None)
 }
 
-fn part(title: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
+fn render_section(title: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
     let lines: String =
-        lines.into_iter().map(|line| format!("\n- {}", shortened(&line, 1000))).collect();
+        lines.into_iter().map(|line| format!("\n- {}", truncate(&line, 1000))).collect();
     (!lines.is_empty()).then(|| format!("## {title}\n{lines}"))
 }
 
-fn words(node: &Node, keys: &[&str]) -> String {
-    let values = node.scalar().into_iter().chain(keys.iter().map(|key| node.text(key)));
+fn join_values(node: &Node, keys: &[&str]) -> String {
+    let values = node.as_scalar().into_iter().chain(keys.iter().map(|key| node.get_str(key)));
     values.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" — ")
 }
 
 /// The branch and the commit.
-fn environment(handoff: Entry) -> Vec<String> {
+fn check_git_state(handoff: Entry) -> Vec<String> {
     let (repo, mut mismatches) = (&handoff.workspace.repo, Vec::new());
     if let Some(theirs) = handoff
         .branch
@@ -121,22 +123,22 @@ fn environment(handoff: Entry) -> Vec<String> {
         .history
         .as_ref()
         .zip(handoff.commit.as_ref())
-        .map(|(history, id)| (id, history.ancestor(id)));
-    if let Some((id, None)) = cited.filter(|_| repo.gap.is_none()) {
+        .map(|(history, id)| (id, history.resolve_ancestor(id)));
+    if let Some((id, None)) = cited.filter(|_| repo.missing_history.is_none()) {
         mismatches.push(format!("Its last commit, {id}, is not in this branch's history."));
     }
     mismatches
 }
 
 /// The files that it names, and the names in what it says is done.
-fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
+fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     let work_tree = &handoff.workspace.repo.work_tree;
     // The briefing has those that went, with their commits.
     let evidence = evidence::gather_stale(handoff.workspace, &[handoff]);
     let stale: Vec<_> =
-        evidence.stale(&handoff).map(|(mention, _)| mention.target.text()).collect();
+        evidence.stale_mentions(&handoff).map(|(mention, _)| mention.target.text()).collect();
     let mut mismatches: Vec<String> = Vec::new();
-    let steps = plan::steps(root);
+    let steps = plan::parse_steps(root);
     let (finished, open): (Vec<_>, Vec<_>) =
         steps.iter().partition(|step| step.progress(root) == Progress::Done);
     let claims = root
@@ -152,32 +154,34 @@ fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     };
 
     let claimed = handoff.mentions.iter().filter(|m| {
-        m.stance == Stance::Asserts
+        m.intent == MentionIntent::Existing
             && !m.near_removal
-            && claims.iter().any(|node| node.span.contains(&m.place.span.start))
+            && claims.iter().any(|node| node.span.contains(&m.location.span.start))
     });
     let claimed: Vec<_> = claimed
         .filter(|m| {
-            m.certainty == Certainty::Deliberate
-                || matches!(m.target, Target::Path(_))
+            m.certainty == Certainty::Explicit
+                || matches!(m.target, SymbolRef::Path(_))
                 || m.target.text().contains('_')
         })
         .collect();
     let names: Vec<_> = claimed
         .iter()
-        .filter(|m| matches!(m.target, Target::Name(_)))
+        .filter(|m| matches!(m.target, SymbolRef::Name(_)))
         .map(|m| m.target.text())
         .collect();
-    let lacking = work_tree.lacking(&names)?;
+    let lacking = work_tree.missing_from_code(&names)?;
     for target in claimed.iter().map(|mention| &mention.target) {
         let problem = match target {
-            Target::Name(name)
+            SymbolRef::Name(name)
                 if lacking.contains(&name.as_str())
-                    && work_tree.modules_called(name).next().is_none() =>
+                    && work_tree.modules_named(name).next().is_none() =>
             {
                 "is said to be done, and is not in the code"
             }
-            Target::Path(path) if is_missing(path) => "is said to be changed, and does not exist",
+            SymbolRef::Path(path) if is_missing(path) => {
+                "is said to be changed, and does not exist"
+            }
             _ => continue,
         };
         let subject = format!("`{}`", target.text());
@@ -190,9 +194,9 @@ fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     for step in open {
         let files = step
             .node
-            .list("files")
+            .get_array("files")
             .iter()
-            .filter_map(Node::scalar)
+            .filter_map(Node::as_scalar)
             .filter(|file| is_missing(file) && !file.contains('*') && !stale.contains(file));
         let files: Vec<_> = files
             .map(|file| format!("`{file}`"))
@@ -202,7 +206,7 @@ fn verification(handoff: Entry, root: &Node) -> Result<Vec<String>> {
             mismatches.push(format!(
                 "Step {} names {}, not there yet.",
                 step.id,
-                listed(files, "and")
+                join_list(files, "and")
             ));
         }
     }

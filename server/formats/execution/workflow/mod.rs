@@ -5,7 +5,6 @@ mod load;
 mod save;
 
 use anyhow::{Result, bail, ensure};
-
 use serde_json::json;
 
 use super::{
@@ -14,9 +13,9 @@ use super::{
     template::{KEYS, STATE},
 };
 use crate::{
-    actions::{Action, Offer, Planned, Situation, Workflow},
-    model::{Key, Weight},
-    text::{json::Node, phrase::listed},
+    actions::{Action, ActionContext, EditorAction, PlanResult, Workflow},
+    model::{Importance, Property},
+    text::{json::Node, phrase::join_list},
     workspace::Entry,
 };
 
@@ -25,13 +24,14 @@ impl Workflow for Execution {
         NAME
     }
 
-    fn offers(&self, handoff: Entry, offset: usize) -> Vec<Offer> {
+    fn editor_actions(&self, handoff: Entry, offset: usize) -> Vec<EditorAction> {
         let Some(root) = handoff.json() else { return Vec::new() };
-        let here = plan::steps(root).into_iter().find(|step| step.node.span.contains(&offset));
-        let Some(step) = here.or_else(|| plan::next(root)) else { return Vec::new() };
+        let here =
+            plan::parse_steps(root).into_iter().find(|step| step.node.span.contains(&offset));
+        let Some(step) = here.or_else(|| plan::next_step(root)) else { return Vec::new() };
         let others = Progress::ALL.into_iter().filter(|progress| *progress != step.progress(root));
         let offer = |name| {
-            Offer::new(
+            EditorAction::new(
                 format!("Mark step {} {name}", step.id),
                 Action::Advance,
                 json!({"step": step.id, "status": name}),
@@ -40,22 +40,22 @@ impl Workflow for Execution {
         others.map(|progress| offer(progress.name())).collect()
     }
 
-    fn generate(&self, situation: &Situation) -> Planned {
-        situation.takes_only(&["--title", "--from"], "an execution handoff")?;
-        save::save(situation)
+    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+        ctx.allow_only_flags(&["--title", "--from"], "an execution handoff")?;
+        save::save(ctx)
     }
 
-    fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
+    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         match action {
-            Action::TakeOver => load::load(situation, handoff, loadable(handoff)?),
-            _ => advance::advance(situation, handoff, loadable(handoff)?),
+            Action::TakeOver => load::load(ctx, handoff, validated_root(handoff)?),
+            _ => advance::advance(ctx, handoff, validated_root(handoff)?),
         }
     }
 }
 
 /// Nothing is guessed from a file that does not parse, or lacks what loading needs.
-fn loadable(handoff: Entry<'_>) -> Result<&Node> {
-    let (document, path) = (handoff.handoff().first(), handoff.path());
+fn validated_root(handoff: Entry<'_>) -> Result<&Node> {
+    let (document, path) = (handoff.handoff().main_document(), handoff.path());
     let root = match &document.outline.json {
         Some(Ok(root)) => root,
         Some(Err(error)) => {
@@ -64,23 +64,24 @@ fn loadable(handoff: Entry<'_>) -> Result<&Node> {
         }
         None => bail!("{path} is not JSON"),
     };
-    let is_unusable = |key: &&Key| root.get(key.name).is_none_or(|node| !key.shape.admits(node));
+    let is_unusable =
+        |key: &&Property| root.get(key.name).is_none_or(|node| !key.schema.accepts(node));
     let lacking: Vec<_> = KEYS
         .iter()
-        .filter(|key| key.weight == Weight::Essential)
+        .filter(|key| key.importance == Importance::Required)
         .filter(is_unusable)
         .map(|key| format!("`{}`", key.name))
         .collect();
     ensure!(
         lacking.is_empty(),
         "{path} has no usable {}; `handoff check` says more",
-        listed(lacking, "or")
+        join_list(lacking, "or")
     );
     Ok(root)
 }
 
 /// How many items are done, partial and not started.
-fn counts(root: &Node) -> [usize; 3] {
+fn state_counts(root: &Node) -> [usize; 3] {
     ["done", "partial", "not_started"]
-        .map(|list| root.get(STATE).map_or(0, |state| state.list(list).len()))
+        .map(|list| root.get(STATE).map_or(0, |state| state.get_array(list).len()))
 }

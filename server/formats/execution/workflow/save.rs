@@ -8,26 +8,26 @@ use super::{
         plan,
         template::{KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
     },
-    counts,
+    state_counts,
 };
 use crate::{
     actions::{
-        Plan, Planned, Situation, naming, prose,
+        ActionContext, Plan, PlanResult, file_names, prose,
         session::{Session, UNKNOWN_STATUS},
     },
     edit::Change,
-    model::Shape,
-    repo::Difference,
-    text::{self, path::RepoPath, phrase::shortened, word::near_match},
+    model::Schema,
+    repo::ChangeKind,
+    text::{self, path::RepoPath, phrase::truncate, word::find_similar},
 };
 
 const PATH: &str = "handoff/execution-handoff.json";
 
-pub fn save(situation: &Situation) -> Planned {
-    let (workspace, path) = (situation.workspace, RepoPath::new(PATH));
-    let old = workspace.owner(&path);
-    let session = Session::after(workspace, old)?;
-    let handoff = filled(situation, &session)?;
+pub fn save(ctx: &ActionContext) -> PlanResult {
+    let (workspace, path) = (ctx.workspace, RepoPath::new(PATH));
+    let old = workspace.entry_for(&path);
+    let session = Session::since_handoff(workspace, old)?;
+    let handoff = build_handoff(ctx, &session)?;
     let text = format!("{handoff:#}\n");
 
     let mut changes = Vec::new();
@@ -38,29 +38,28 @@ pub fn save(situation: &Situation) -> Planned {
             )
             .into());
         }
-        let stem = format!(
-            "execution-handoff_{}",
-            old.and_then(|old| old.date).unwrap_or(situation.now.date())
-        );
-        let to = naming::unused(
+        let stem =
+            format!("execution-handoff_{}", old.and_then(|old| old.date).unwrap_or(ctx.now.date()));
+        let to = file_names::unique_path(
             workspace,
             &RepoPath::new("handoff/archive"),
             &stem,
             "json",
-            naming::Counting::InFolder,
+            file_names::Numbering::PerFolder,
         );
-        situation.note(format!("the handoff before it is kept as {to}"));
+        ctx.note(format!("the handoff before it is kept as {to}"));
         changes.push(Change::Move { from: path.clone(), to });
     }
-    quality_notes(situation, &handoff, &session);
-    let [done, partial, remaining] = text::json::parse(&text).map_or([0; 3], |root| counts(&root));
-    let objective = handoff["objective"].as_str().filter(|objective| !is_prompt(objective));
+    add_quality_notes(ctx, &handoff, &session);
+    let [done, partial, remaining] =
+        text::json::parse(&text).map_or([0; 3], |root| state_counts(&root));
+    let objective = handoff["objective"].as_str().filter(|objective| !is_placeholder(objective));
     let report = format!(
         "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: \
          {partial} items | Remaining: {remaining} items\n\
          - Execution plan: {} steps\n- Branch: {} | Uncommitted: {}\n\n\
          Next session: paste the starter_prompt or use handoff take-over",
-        objective.map_or("not written yet".to_owned(), |objective| shortened(objective, 300)),
+        objective.map_or("not written yet".to_owned(), |objective| truncate(objective, 300)),
         handoff[PLAN].as_array().map_or(0, Vec::len),
         workspace.repo.branch.as_deref().unwrap_or("none"),
         if session.is_status_known() {
@@ -70,31 +69,31 @@ pub fn save(situation: &Situation) -> Planned {
         },
     );
     changes.push(Change::Create { path: path.clone(), text });
-    Ok(Plan::about(&path, report).changing(changes))
+    Ok(Plan::new(&path, report).with_changes(changes))
 }
 
-fn is_prompt(text: &str) -> bool {
+fn is_placeholder(text: &str) -> bool {
     text.starts_with("<!--")
 }
 
-fn prompt(key: &str) -> Value {
-    json!(TEMPLATE.position(key).map(|spec| TEMPLATE.sections[spec].placeholder()))
+fn placeholder(key: &str) -> Value {
+    json!(TEMPLATE.section_index(key).map(|spec| TEMPLATE.sections[spec].placeholder()))
 }
 
 /// The schema's keys in their order, then the author's own.
-fn filled(situation: &Situation, session: &Session) -> Result<Value> {
-    let mut given = prose::given(situation)?.cloned().unwrap_or_default();
+fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
+    let mut given = prose::input_object(ctx)?.cloned().unwrap_or_default();
     given.retain(|_, value| !value.is_null());
     let names = || KEYS.iter().map(|key| key.name);
     for key in given.keys().filter(|key| !names().any(|name| name == *key)) {
-        situation.note(match near_match(key, names()) {
+        ctx.note(match find_similar(key, names()) {
             Some(near) => {
                 format!("`{key}` is not in the schema, and was kept; did you mean `{near}`?")
             }
             None => format!("`{key}` is not in the schema, and was kept"),
         });
     }
-    if let Some(title) = &situation.arguments.title {
+    if let Some(title) = &ctx.arguments.title {
         anyhow::ensure!(
             given.get("objective").is_none_or(|given| given == title),
             "the title is the objective, and --from gives another"
@@ -103,31 +102,33 @@ fn filled(situation: &Situation, session: &Session) -> Result<Value> {
     }
     let mut handoff = Map::new();
     for key in KEYS {
-        let value = match (key.name, given.shift_remove(key.name), &key.shape) {
-            (METADATA, own, _) => metadata(situation, session, own),
-            (PLAN, Some(Value::Array(steps)), _) => (1..).zip(steps).map(whole_step).collect(),
-            (PLAN, None, _) => json!([whole_step((1, prompt(PLAN)))]),
-            ("modified_files", None, _) => modified_files(session, Vec::new()),
-            ("modified_files", Some(Value::Array(files)), _) => modified_files(session, files),
+        let value = match (key.name, given.shift_remove(key.name), &key.schema) {
+            (METADATA, own, _) => build_metadata(ctx, session, own),
+            (PLAN, Some(Value::Array(steps)), _) => (1..).zip(steps).map(normalize_step).collect(),
+            (PLAN, None, _) => json!([normalize_step((1, placeholder(PLAN)))]),
+            ("modified_files", None, _) => merge_modified_files(session, Vec::new()),
+            ("modified_files", Some(Value::Array(files)), _) => {
+                merge_modified_files(session, files)
+            }
             (STATE, None, _) => json!({}),
             (_, Some(value), _) => value,
-            (_, None, Shape::List(_)) => json!([]),
-            (name, None, _) => prompt(name),
+            (_, None, Schema::Array(_)) => json!([]),
+            (name, None, _) => placeholder(name),
         };
         handoff.insert(key.name.to_owned(), value);
     }
     handoff.extend(given);
     let mut handoff = Value::Object(handoff);
-    derive(&mut handoff);
+    fill_derived_fields(&mut handoff);
     Ok(handoff)
 }
 
-fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> Value {
+fn build_metadata(ctx: &ActionContext, session: &Session, given: Option<Value>) -> Value {
     let last_commit =
         session.head.as_ref().map(|head| format!("{} {}", head.short_id(), head.subject));
     let mut metadata = json!({
-        "created_at": situation.timestamp(),
-        "branch": situation.workspace.repo.branch.as_deref().unwrap_or(""),
+        "created_at": ctx.timestamp(),
+        "branch": ctx.workspace.repo.branch.as_deref().unwrap_or(""),
         "uncommitted_changes": session.uncommitted_rows().into_iter().map(|row| row.path).collect::<Vec<_>>(),
         "last_commit": last_commit.unwrap_or_default(),
     });
@@ -136,7 +137,7 @@ fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> V
     }
     for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
         match metadata.get(key) {
-            Some(own) if own != value => situation.note(format!(
+            Some(own) if own != value => ctx.note(format!(
                 "`{key}` comes from the clock and git, so the one in --from was not used"
             )),
             _ => metadata[key] = value.clone(),
@@ -146,7 +147,7 @@ fn metadata(situation: &Situation, session: &Session, given: Option<Value>) -> V
 }
 
 /// A step may be given as its title alone.
-fn whole_step((number, given): (usize, Value)) -> Value {
+fn normalize_step((number, given): (usize, Value)) -> Value {
     let mut step = json!({
         "step_id": number,
         "title": "",
@@ -162,7 +163,7 @@ fn whole_step((number, given): (usize, Value)) -> Value {
     step
 }
 
-fn modified_files(session: &Session, given: Vec<Value>) -> Value {
+fn merge_modified_files(session: &Session, given: Vec<Value>) -> Value {
     let entry =
         |file: Value| if file.is_string() { json!({"file": file, "changes": ""}) } else { file };
     let mut files: Vec<_> = given.into_iter().map(entry).collect();
@@ -175,10 +176,10 @@ fn modified_files(session: &Session, given: Vec<Value>) -> Value {
 }
 
 /// Fills in what follows from the author's own words.
-fn derive(handoff: &mut Value) {
+fn fill_derived_fields(handoff: &mut Value) {
     let titles =
         handoff[PLAN].as_array().into_iter().flatten().filter_map(|step| step["title"].as_str());
-    let titles: Vec<_> = titles.filter(|title| !is_prompt(title)).map(str::to_owned).collect();
+    let titles: Vec<_> = titles.filter(|title| !is_placeholder(title)).map(str::to_owned).collect();
     let has_progress = handoff[LOG].as_array().is_some_and(|log| !log.is_empty());
     if let Some(state) = handoff[STATE].as_object_mut() {
         let not_started =
@@ -190,12 +191,15 @@ fn derive(handoff: &mut Value) {
         }
     }
     let root = text::json::parse(&handoff.to_string()).ok();
-    let first =
-        root.as_ref().and_then(plan::next).map(|step| step.title).filter(|title| !is_prompt(title));
+    let first = root
+        .as_ref()
+        .and_then(plan::next_step)
+        .map(|step| step.title)
+        .filter(|title| !is_placeholder(title));
     if let (Some(objective), Some(first), true) = (
-        handoff["objective"].as_str().filter(|o| !is_prompt(o)),
+        handoff["objective"].as_str().filter(|o| !is_placeholder(o)),
         first,
-        handoff["starter_prompt"] == prompt("starter_prompt"),
+        handoff["starter_prompt"] == placeholder("starter_prompt"),
     ) {
         let rules = handoff["next_session_rules"]
             .as_array()
@@ -211,22 +215,22 @@ fn derive(handoff: &mut Value) {
 }
 
 /// The checks that no rule makes.
-fn quality_notes(situation: &Situation, handoff: &Value, session: &Session) {
+fn add_quality_notes(ctx: &ActionContext, handoff: &Value, session: &Session) {
     let each = |list: &str, key: &'static str| {
         handoff[list].as_array().into_iter().flatten().filter_map(move |item| item[key].as_str())
     };
     for file in each("modified_files", "file")
-        .filter(|file| session.changed.get(*file) != Some(&Difference::Deleted))
+        .filter(|file| session.changed.get(*file) != Some(&ChangeKind::Deleted))
     {
         if !RepoPath::default()
             .join(file)
-            .is_some_and(|path| situation.workspace.repo.work_tree.exists(&path))
+            .is_some_and(|path| ctx.workspace.repo.work_tree.exists(&path))
         {
-            situation.note(format!("modified_files names {file}, which does not exist"));
+            ctx.note(format!("modified_files names {file}, which does not exist"));
         }
     }
     let mut seen = rustc_hash::FxHashSet::default();
     for title in each(PLAN, "title").filter(|title| !seen.insert(title.to_lowercase())) {
-        situation.note(format!("two steps are called \"{title}\"; merge them"));
+        ctx.note(format!("two steps are called \"{title}\"; merge them"));
     }
 }

@@ -6,52 +6,63 @@ use super::{
     page::{self, Page},
 };
 use crate::text::{
-    markup::{code, one_line},
-    phrase::counted,
+    markup::{code_span, one_line},
+    phrase::pluralize,
 };
 
-const GATES: &str = "- Security review\n- Tests\n- Code review";
+const QUALITY_GATES: &str = "- Security review\n- Tests\n- Code review";
 
 /// Gives its title.
-pub fn write(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
+pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
     let (plan, code_specs) = (&outputs.plan, &outputs.code_specs);
-    let design_specs = outputs.specs.binding(&context.items).map(|spec| &spec.0);
+    let design_specs = outputs.specs.accepted(&context.items).map(|spec| &spec.0);
     let later: Vec<_> = [code_specs].into_iter().chain(design_specs).collect();
-    outputs.plan_summary(page);
-    outputs.objective(page);
+    outputs.add_plan_summary(page);
+    outputs.add_objective(page);
 
-    let tasks = code_specs.tasks();
-    let count = format!("{} specifies {}.", code(code_specs.name()), counted(tasks.len(), "task"));
-    let lines = tasks.iter().map(|task| engineering::task_line(task, context, outputs));
+    let tasks = code_specs.parse_tasks();
+    let count = format!(
+        "{} specifies {}.",
+        code_span(code_specs.file_name()),
+        pluralize(tasks.len(), "task")
+    );
+    let lines = tasks.iter().map(|task| engineering::render_task(task, context, outputs));
     let unspecified = plan.tasks.iter().filter(|task| !tasks.iter().any(|own| own.id == task.id));
     let unspecified = unspecified.map(|task| {
         format!("**{}** is in the plan, and has no code spec.", one_line(&task.label()))
     });
-    let decisions = code_specs.points(&["questions resolved", "decisions"]);
-    let decisions = page::bullets(decisions.iter().map(|decision| decision.whole()));
+    let decisions = code_specs.find_points(&["questions resolved", "decisions"]);
+    let decisions = page::bullet_list(decisions.iter().map(|decision| decision.to_markdown()));
     let summary = [
-        Some(if code_specs.is_there { count } else { page::lack(code_specs, "task") }),
-        page::bullets(lines.chain(unspecified)),
+        Some(if code_specs.exists { count } else { page::missing_note(code_specs, "task") }),
+        page::bullet_list(lines.chain(unspecified)),
         Some(decisions.map_or_else(
-            || page::lack(code_specs, "engineering decisions"),
+            || page::missing_note(code_specs, "engineering decisions"),
             |list| format!("*Key engineering decisions:*\n\n{list}"),
         )),
-        page::quotes(code_specs, &code_specs.all(&["cross cutting"])),
+        page::quote_passages(code_specs, &code_specs.find_all(&["cross cutting"])),
     ];
-    page.section("Code Specs Summary", summary, "");
-    page.extra("Design Specifications", outputs.specs.binding(&context.items).map(design::digest));
+    page.add_section("Code Specs Summary", summary, "");
+    page.add_optional(
+        "Design Specifications",
+        outputs.specs.accepted(&context.items).map(design::render_spec_summary),
+    );
 
-    let steps = code_specs.body.field(&["user steps", "manual steps"]);
-    page.section("Required User Steps", [steps], &page::lack(code_specs, "steps for the user"));
-    let testing = plan.output.all(&["testing strategy", "test strategy", "quality gates"]);
-    page.section(
+    let steps = code_specs.body.find_text(&["user steps", "manual steps"]);
+    page.add_section(
+        "Required User Steps",
+        [steps],
+        &page::missing_note(code_specs, "steps for the user"),
+    );
+    let testing = plan.output.find_all(&["testing strategy", "test strategy", "quality gates"]);
+    page.add_section(
         "Quality Gates",
-        [Some(GATES.to_owned()), page::quotes(&plan.output, &testing)],
+        [Some(QUALITY_GATES.to_owned()), page::quote_passages(&plan.output, &testing)],
         "",
     );
-    outputs.decisions(page);
-    outputs.constraints(page, &later);
-    outputs.risks(page, &later);
-    outputs.references(page, context, &later);
+    outputs.add_decisions(page);
+    outputs.add_constraints(page, &later);
+    outputs.add_risks(page, &later);
+    outputs.add_references(page, context, &later);
     format!("Build Brief: {}", outputs.title(context))
 }

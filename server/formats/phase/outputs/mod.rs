@@ -9,15 +9,15 @@ mod specs;
 use anyhow::Result;
 pub use discovery::{Discovery, Topic};
 pub use plan::{Plan, Task};
-pub use recommendations::{distinct, task_numbers};
-pub use report::Report;
+pub use recommendations::{merge_duplicates, parse_task_numbers};
+pub use report::BuildReport;
 pub use specs::{Spec, Specs};
 
 use crate::{
-    actions::Desk,
+    actions::FileOverlay,
     reading::{
-        passage::{Form, Part, Passage},
-        sections::key,
+        passage::{Part, Passage, PassageKind},
+        sections::title_key,
     },
     text::{path::RepoPath, regex},
 };
@@ -29,18 +29,18 @@ pub const QUESTIONS: &[&str] = &["open questions", "engineering questions"];
 /// One Markdown output. One that is not there holds nothing.
 pub struct Output {
     pub path: RepoPath,
-    pub is_there: bool,
+    pub exists: bool,
     pub body: Passage,
 }
 
 impl Output {
-    pub fn read(desk: &Desk, path: RepoPath) -> Result<Self> {
-        let text = desk.read(&path)?;
+    pub fn read(overlay: &FileOverlay, path: RepoPath) -> Result<Self> {
+        let text = overlay.read(&path)?;
         let body = Passage::new("", text.as_deref().unwrap_or_default());
-        Ok(Self { path, is_there: text.is_some(), body })
+        Ok(Self { path, exists: text.is_some(), body })
     }
 
-    pub fn name(&self) -> &str {
+    pub fn file_name(&self) -> &str {
         self.path.file_name()
     }
 
@@ -56,7 +56,7 @@ impl Output {
 
     /// Every passage with one of these names, outside the tasks and outside each other. A list item
     /// under another subject is about that: an open question on "stack decisions" decides nothing.
-    pub fn all(&self, names: &[&str]) -> Vec<Passage> {
+    pub fn find_all(&self, names: &[&str]) -> Vec<Passage> {
         let subjects =
             [CONSTRAINTS, RISKS, QUESTIONS, &["decisions", "assumptions", "scope", "references"]]
                 .concat();
@@ -64,33 +64,33 @@ impl Output {
         for Part { passage, span, .. } in self.body.subparts() {
             match () {
                 () if span.start < covered
-                    || span.start < spoken_for && passage.form == Form::Item => {}
-                () if Task::of(&passage).is_some() => covered = span.end,
-                () if passage.is_called(names) && passage.is_written() => {
+                    || span.start < spoken_for && passage.kind == PassageKind::Item => {}
+                () if Task::parse(&passage).is_some() => covered = span.end,
+                () if passage.title_matches(names) && passage.has_content() => {
                     covered = span.end;
                     found.push(passage);
                 }
-                () if passage.is_called(&subjects) => spoken_for = spoken_for.max(span.end),
+                () if passage.title_matches(&subjects) => spoken_for = spoken_for.max(span.end),
                 () => {}
             }
         }
         found
     }
 
-    pub fn points(&self, names: &[&str]) -> Vec<Passage> {
-        self.all(names).iter().flat_map(Passage::points).collect()
+    pub fn find_points(&self, names: &[&str]) -> Vec<Passage> {
+        self.find_all(names).iter().flat_map(Passage::items).collect()
     }
 
     /// Under headings, else under bold lines, else in a list.
-    pub fn tasks(&self) -> Vec<Task> {
+    pub fn parse_tasks(&self) -> Vec<Task> {
         let parts = self.body.parts();
         let all = |form| {
             parts
                 .iter()
-                .filter(move |it| it.passage.form == form)
-                .filter_map(|it| Task::of(&it.passage))
+                .filter(move |it| it.passage.kind == form)
+                .filter_map(|it| Task::parse(&it.passage))
         };
-        let mut forms = [Form::Section, Form::Paragraph, Form::Item]
+        let mut forms = [PassageKind::Section, PassageKind::Paragraph, PassageKind::Item]
             .into_iter()
             .map(|form| all(form).collect::<Vec<_>>());
         forms.find(|tasks| !tasks.is_empty()).unwrap_or_default()
@@ -98,9 +98,9 @@ impl Output {
 
     /// Its outermost sections below the title, or all of it if it has none.
     pub fn sections(&self) -> Vec<Passage> {
-        let points = self.body.points();
+        let points = self.body.items();
         match &points[..] {
-            [only] if !only.title.is_empty() && self.body.text.starts_with("# ") => only.points(),
+            [only] if !only.title.is_empty() && self.body.text.starts_with("# ") => only.items(),
             _ => points,
         }
     }
@@ -109,7 +109,7 @@ impl Output {
 /// Whether every word of `text` is in `known`, which denies no more, so that it says nothing new.
 pub fn is_covered_by(text: &str, known: &str) -> bool {
     let denials = |text| regex!(r"(?i)\b(?:no|not|never)\b|n['’]t\b").find_iter(text).count();
-    let words = |text| format!(" {} ", key(&format!("x {text}")));
+    let words = |text| format!(" {} ", title_key(&format!("x {text}")));
     let known_words = words(known);
     words(text).split_whitespace().all(|word| known_words.contains(&format!(" {word} ")))
         && (denials(text) > 0) == (denials(known) > 0)

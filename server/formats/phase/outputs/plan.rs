@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::{
     super::{
         stage::PLAN,
-        state::{Context, Item},
+        state::{Context, DesignItem},
     },
     Output,
-    recommendations::item,
+    recommendations::new_item,
 };
-use crate::{actions::Desk, reading::passage::Passage, repo, text::regex};
+use crate::{actions::FileOverlay, reading::passage::Passage, repo, text::regex};
 
 pub struct Plan {
     pub output: Output,
@@ -26,7 +26,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn of(passage: &Passage) -> Option<Self> {
+    pub fn parse(passage: &Passage) -> Option<Self> {
         let heading = regex!(
             r"(?i)^\W*(?:[0-9.]+ +)?task *#?(([0-9]{1,6})(?:[a-z]|\.[0-9]+)?)\b[*:.—– -]*(.*)$"
         );
@@ -46,20 +46,20 @@ impl Task {
 
     /// What it is, or else how its text begins.
     pub fn description(&self) -> Option<String> {
-        let first = || Some(self.body.points().first()?.whole());
-        self.body.field(&["description", "approach"]).or_else(first)
+        let first = || Some(self.body.items().first()?.to_markdown());
+        self.body.find_text(&["description", "approach"]).or_else(first)
     }
 
-    pub fn as_item(&self) -> Item {
+    pub fn to_item(&self) -> DesignItem {
         let title = if self.title.is_empty() { self.label() } else { self.title.clone() };
-        item(&title, vec![self.number], "Chosen by the user.")
+        new_item(&title, vec![self.number], "Chosen by the user.")
     }
 }
 
 impl Plan {
-    pub fn read(desk: &Desk, context: &Context) -> Result<Self> {
-        let output = Output::read(desk, context.file(PLAN))?;
-        Ok(Self { tasks: output.tasks(), output })
+    pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
+        let output = Output::read(overlay, context.file(PLAN))?;
+        Ok(Self { tasks: output.parse_tasks(), output })
     }
 
     pub fn digest(&self) -> String {
@@ -67,14 +67,14 @@ impl Plan {
     }
 
     pub fn objective(&self) -> Option<String> {
-        self.output.body.field(&["objective", "objectives", "goal"])
+        self.output.body.find_text(&["objective", "objectives", "goal"])
     }
 
     pub fn decisions(&self) -> Vec<Passage> {
-        self.output.all(&["decisions"])
+        self.output.find_all(&["decisions"])
     }
 
-    pub fn tasks_of<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = &'a Task> {
+    pub fn tasks_for<'a>(&'a self, item: &'a DesignItem) -> impl Iterator<Item = &'a Task> {
         self.tasks.iter().filter(|task| item.tasks.contains(&task.number))
     }
 }

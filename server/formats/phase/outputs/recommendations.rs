@@ -1,17 +1,17 @@
 //! Which of its tasks a plan wants designed first.
 
-use super::{super::state::Item, Plan};
+use super::{super::state::DesignItem, Plan};
 use crate::{
-    actions::naming,
-    reading::passage::{Form, Passage},
-    text::{Span, phrase::unwrapped, regex},
+    actions::file_names,
+    reading::passage::{Passage, PassageKind},
+    text::{Span, phrase::collapse_whitespace, regex},
 };
 
 /// A longer range is a slip, or no range of tasks.
 const MAX_RANGE: usize = 1000;
 
 /// Of `3`, `Tasks 3-8` and `2, 4 and 6 to 7`.
-pub fn task_numbers(text: &str) -> Vec<u32> {
+pub fn parse_task_numbers(text: &str) -> Vec<u32> {
     let range = regex!(
         r"(?i)([0-9]{1,6})(?:\.[0-9]+)?(?: *(?:[-–—]|to|through) *(?:task *|t)?([0-9]{1,6}))?"
     );
@@ -22,19 +22,20 @@ pub fn task_numbers(text: &str) -> Vec<u32> {
     ends.flat_map(|range| range.take(MAX_RANGE)).collect()
 }
 
-pub fn item(title: &str, tasks: Vec<u32>, reason: &str) -> Item {
-    let name = naming::slug(title, usize::MAX).map_or("item".to_owned(), |it| it.replace('-', "_"));
-    Item {
+pub fn new_item(title: &str, tasks: Vec<u32>, reason: &str) -> DesignItem {
+    let name =
+        file_names::slugify(title, usize::MAX).map_or("item".to_owned(), |it| it.replace('-', "_"));
+    DesignItem {
         name,
-        display_name: unwrapped(title),
+        display_name: collapse_whitespace(title),
         tasks,
-        reason: unwrapped(reason),
-        ..Item::default()
+        reason: collapse_whitespace(reason),
+        ..DesignItem::default()
     }
 }
 
 /// Where `text` asks for design.
-fn flag(text: &str) -> Option<Span> {
+fn find_design_flag(text: &str) -> Option<Span> {
     let flag = regex!(
         r"(?ix)(?<no>(?:\b(?:no|not|without)|n['’]t)\ +(?:\w+\ +)?)?
         \[?(?:design\ (?:is\ )?(?:required|needed|recommended)|(?:needs?|requires?)\ (?:a\ |some\ )?design(?:\ pass)?)\]?
@@ -47,21 +48,22 @@ fn flag(text: &str) -> Option<Span> {
 
 /// The item of a row, a list item or a subsection. `is_flagged` is set below a title that asks for
 /// design.
-fn flagged(point: &Passage, is_flagged: bool) -> Option<Item> {
-    let whole = point.whole();
-    let wanted =
-        match (point.field(&["design required", "needs design"]), point.field(&["recommendation"]))
-        {
-            (Some(answer), _) if point.form == Form::Row => {
-                regex!(r"(?i)^\W*(?:y|true|required)|[✅✓]").is_match(&answer)
-            }
-            (_, Some(verdict)) => flag(&verdict).is_some(),
-            _ => is_flagged || flag(&whole).is_some(),
-        };
+fn parse_flagged_item(point: &Passage, is_flagged: bool) -> Option<DesignItem> {
+    let whole = point.to_markdown();
+    let wanted = match (
+        point.find_text(&["design required", "needs design"]),
+        point.find_text(&["recommendation"]),
+    ) {
+        (Some(answer), _) if point.kind == PassageKind::Row => {
+            regex!(r"(?i)^\W*(?:y|true|required)|[✅✓]").is_match(&answer)
+        }
+        (_, Some(verdict)) => find_design_flag(&verdict).is_some(),
+        _ => is_flagged || find_design_flag(&whole).is_some(),
+    };
     let cited =
         regex!(r"(?i)\btasks? *#?[0-9]+(?:(?: *[-–—,&] *| +(?:and|to) +|, and )(?:task )?[0-9]+)*");
     let tasks =
-        point.field(&["tasks", "task"]).filter(|it| it.contains(|c: char| c.is_ascii_digit()));
+        point.find_text(&["tasks", "task"]).filter(|it| it.contains(|c: char| c.is_ascii_digit()));
     let tasks = tasks.or(cited.find(&whole).map(|it| it.as_str().to_owned()));
     let bare = |text: &str| {
         let text = regex!(r"\(\W*\)").replace_all(text, "");
@@ -69,49 +71,53 @@ fn flagged(point: &Passage, is_flagged: bool) -> Option<Item> {
         regex!(r"^\(([^()]*)\)|\s*\($").replace(text, "$1").into_owned()
     };
     let uncited = bare(&cited.replace(&whole, ""));
-    let leading = flag(&uncited).filter(|span| span.start == 0);
+    let leading = find_design_flag(&uncited).filter(|span| span.start == 0);
     let uncited = leading.map_or(uncited.clone(), |span| bare(&uncited[span.end..]));
-    let end = flag(&uncited)
+    let end = find_design_flag(&uncited)
         .into_iter()
         .chain(regex!(r"\*\*|: | [—–] |\n").find(&uncited).map(|it| it.range()));
     let end = end.map(|span| span.start).min().unwrap_or(uncited.len());
-    let title = point.field(&["item name", "item", "name"]).unwrap_or(uncited[..end].to_owned());
+    let title =
+        point.find_text(&["item name", "item", "name"]).unwrap_or(uncited[..end].to_owned());
     let title = Some(bare(&title)).filter(|title| !title.is_empty()).or(tasks.clone())?;
-    let rest = || bare(&uncited[flag(&uncited).map_or(end, |span| span.end)..]);
-    let reason = point.field(&["rationale", "reason", "why"]).unwrap_or_else(rest);
-    wanted.then(|| item(&title, task_numbers(&tasks.unwrap_or_default()), &reason))
+    let rest = || bare(&uncited[find_design_flag(&uncited).map_or(end, |span| span.end)..]);
+    let reason = point.find_text(&["rationale", "reason", "why"]).unwrap_or_else(rest);
+    wanted.then(|| new_item(&title, parse_task_numbers(&tasks.unwrap_or_default()), &reason))
 }
 
 /// Each point that could be an item, however they are grouped, and whether its group asks for design.
-fn candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
-    let groups = section.parts().into_iter().filter(|part| part.passage.form == Form::Paragraph);
+fn collect_candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
+    let groups =
+        section.parts().into_iter().filter(|part| part.passage.kind == PassageKind::Paragraph);
     let flagged: Vec<_> = groups
-        .filter(|it| flag(&it.passage.title).is_some())
-        .flat_map(|it| it.passage.points())
+        .filter(|it| find_design_flag(&it.passage.title).is_some())
+        .flat_map(|it| it.passage.items())
         .collect();
     let is_flagged = is_flagged
         || section.text.lines().next().is_some_and(|it| {
             it.starts_with(char::is_alphabetic)
                 && it.ends_with(':')
-                && flag(it).is_some()
-                && section.parts().iter().all(|part| part.passage.form == Form::Item)
+                && find_design_flag(it).is_some()
+                && section.parts().iter().all(|part| part.passage.kind == PassageKind::Item)
         });
-    let each = section.points().into_iter().flat_map(|point| {
+    let each = section.items().into_iter().flat_map(|point| {
         let is_group = point
             .parts()
             .iter()
-            .all(|part| !part.passage.is_called(&["recommendation", "rationale"]))
-            && point.points().iter().any(|inner| inner.form != Form::Paragraph);
-        match point.form {
-            Form::Section if is_group => candidates(&point, flag(&point.title).is_some()),
-            Form::Item
+            .all(|part| !part.passage.title_matches(&["recommendation", "rationale"]))
+            && point.items().iter().any(|inner| inner.kind != PassageKind::Paragraph);
+        match point.kind {
+            PassageKind::Section if is_group => {
+                collect_candidates(&point, find_design_flag(&point.title).is_some())
+            }
+            PassageKind::Item
                 if is_group
                     && point.text.starts_with(['-', '*', '1'])
-                    && flag(&point.title).is_some() =>
+                    && find_design_flag(&point.title).is_some() =>
             {
-                candidates(&point, true)
+                collect_candidates(&point, true)
             }
-            Form::Paragraph if point.title.is_empty() => Vec::new(),
+            PassageKind::Paragraph if point.title.is_empty() => Vec::new(),
             _ => vec![(point.clone(), is_flagged || flagged.contains(&point))],
         }
     });
@@ -120,26 +126,28 @@ fn candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
 
 impl Plan {
     /// The items that it flags for design. `None` where it does not say.
-    pub fn recommendations(&self) -> Option<Vec<Item>> {
+    pub fn recommendations(&self) -> Option<Vec<DesignItem>> {
         let section =
-            self.output.body.part(&["design recommendations", "design recommendation"])?;
-        let mut points = candidates(&section, false);
+            self.output.body.find_part(&["design recommendations", "design recommendation"])?;
+        let mut points = collect_candidates(&section, false);
         // A remark below a table speaks of its rows.
-        let has_rows = points.iter().any(|(point, _)| point.form == Form::Row);
-        points.retain(|(point, _)| (point.form == Form::Row) == has_rows);
-        let items: Vec<_> =
-            points.iter().filter_map(|(point, is_flagged)| flagged(point, *is_flagged)).collect();
+        let has_rows = points.iter().any(|(point, _)| point.kind == PassageKind::Row);
+        points.retain(|(point, _)| (point.kind == PassageKind::Row) == has_rows);
+        let items: Vec<_> = points
+            .iter()
+            .filter_map(|(point, is_flagged)| parse_flagged_item(point, *is_flagged))
+            .collect();
         let says_no = |text: &str| regex!(r"(?i)\b(?:ready|none|no)\b|n['’]t\b").is_match(text);
         let is_clear = says_no(&section.text)
-            && flag(&section.text).is_none_or(|_| has_rows)
-            && points.iter().all(|(point, _)| says_no(&point.whole()));
-        (is_clear || !items.is_empty()).then(|| distinct(items))
+            && find_design_flag(&section.text).is_none_or(|_| has_rows)
+            && points.iter().all(|(point, _)| says_no(&point.to_markdown()));
+        (is_clear || !items.is_empty()).then(|| merge_duplicates(items))
     }
 }
 
 /// Items of one name are one item.
-pub fn distinct(items: Vec<Item>) -> Vec<Item> {
-    let mut all: Vec<Item> = Vec::new();
+pub fn merge_duplicates(items: Vec<DesignItem>) -> Vec<DesignItem> {
+    let mut all: Vec<DesignItem> = Vec::new();
     for mut item in items {
         if let Some(same) = all.iter_mut().find(|other| other.display_name == item.display_name) {
             same.tasks.extend(item.tasks);
@@ -160,12 +168,12 @@ pub fn distinct(items: Vec<Item>) -> Vec<Item> {
 mod tests {
     use super::{super::Output, *};
 
-    const HEAD: &str = "| Task(s) | Item Name | Recommendation | Rationale |\n|-|-|-|-|\n";
+    const TABLE_HEADER: &str = "| Task(s) | Item Name | Recommendation | Rationale |\n|-|-|-|-|\n";
 
-    fn found(text: &str) -> Option<Vec<String>> {
+    fn parse_items(text: &str) -> Option<Vec<String>> {
         let body = Passage::new("", &format!("## 6.5 Design Recommendations\n\n{text}"));
         let plan = Plan {
-            output: Output { path: Default::default(), is_there: true, body },
+            output: Output { path: Default::default(), exists: true, body },
             tasks: Vec::new(),
         };
         Some(
@@ -180,10 +188,10 @@ mod tests {
     fn one_item_in_every_shape() {
         for text in [
             &format!(
-                "{HEAD}| Tasks 3-4, 7 | Sync & Merge | **DESIGN REQUIRED** | Unclear |\n\n**Note:** design required first."
+                "{TABLE_HEADER}| Tasks 3-4, 7 | Sync & Merge | **DESIGN REQUIRED** | Unclear |\n\n**Note:** design required first."
             ),
             &format!(
-                "### Design Recommendations\n{HEAD}| 3, 4, 7 | Sync & Merge | Design recommended | Unclear |\n| 1 | UI | Ready | x |"
+                "### Design Recommendations\n{TABLE_HEADER}| 3, 4, 7 | Sync & Merge | Design recommended | Unclear |\n| 1 | UI | Ready | x |"
             ),
             "| Task | Item | Design Required | Why |\n|-|-|-|-|\n| 3-4, 7 | Sync & Merge | Yes | Unclear |\n| 1 | UI | No | x |",
             "- **Sync & Merge** (Tasks 3, 4 and 7): DESIGN REQUIRED — Unclear\n- Task 1 doesn't need design.",
@@ -197,17 +205,21 @@ mod tests {
             "### Design Required\n- Tasks 3-4, 7: Sync & Merge — Unclear\n### Ready\n- UI",
             "### Sync & Merge\n- **Tasks**: 3-4, 7\n- **Recommendation**: DESIGN REQUIRED\n- **Rationale**: Unclear",
         ] {
-            assert_eq!(found(text), Some(vec!["sync_merge [3, 4, 7] Unclear".into()]), "{text}");
+            assert_eq!(
+                parse_items(text),
+                Some(vec!["sync_merge [3, 4, 7] Unclear".into()]),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn nothing_is_skipped_unless_the_plan_says_so() {
         let ready = format!(
-            "{HEAD}| 1 | A | Ready | Design required later |\n| 2 | B | No design required | - |"
+            "{TABLE_HEADER}| 1 | A | Ready | Design required later |\n| 2 | B | No design required | - |"
         );
-        assert_eq!((found(&ready), found("None.")), (Some(vec![]), Some(vec![])));
-        assert_eq!(found(&format!("{ready}\n| 3 | C | Think first | x |")), None);
-        assert_eq!(found("The cache needs design, and no other part does."), None);
+        assert_eq!((parse_items(&ready), parse_items("None.")), (Some(vec![]), Some(vec![])));
+        assert_eq!(parse_items(&format!("{ready}\n| 3 | C | Think first | x |")), None);
+        assert_eq!(parse_items("The cache needs design, and no other part does."), None);
     }
 }

@@ -10,12 +10,12 @@ use super::{
     Output,
 };
 use crate::{
-    actions::Desk,
+    actions::FileOverlay,
     reading::links,
     text::{path::RepoPath, regex},
 };
 
-const HEADINGS: [&str; 8] = [
+const FILE_HEADINGS: [&str; 8] = [
     "files modified",
     "files changed",
     "files created",
@@ -26,20 +26,21 @@ const HEADINGS: [&str; 8] = [
     "new files",
 ];
 
-pub struct Report(pub Output);
+pub struct BuildReport(pub Output);
 
-impl Report {
-    pub fn read(desk: &Desk, context: &Context) -> Result<Self> {
-        Output::read(desk, context.file(BUILD_REPORT)).map(Self)
+impl BuildReport {
+    pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
+        Output::read(overlay, context.file(BUILD_REPORT)).map(Self)
     }
 
     /// Whether it lists a file. Its paths start at `base`, or are absolute and under `root`.
-    pub fn lists(&self, root: &Path, base: &RepoPath) -> impl Fn(&RepoPath) -> bool + use<> {
-        let mut sections = self.0.all(&HEADINGS);
-        sections.extend(self.0.body.part(&["files"]).filter(|_| sections.is_empty()));
+    pub fn file_matcher(&self, root: &Path, base: &RepoPath) -> impl Fn(&RepoPath) -> bool + use<> {
+        let mut sections = self.0.find_all(&FILE_HEADINGS);
+        sections.extend(self.0.body.find_part(&["files"]).filter(|_| sections.is_empty()));
         let mut patterns = GitignoreBuilder::new("");
-        for written in sections.iter().flat_map(|section| listed_paths(&section.text)) {
-            let path = RepoPath::within(root, Path::new(&written)).or_else(|| base.join(&written));
+        for written in sections.iter().flat_map(|section| parse_file_list(&section.text)) {
+            let path =
+                RepoPath::from_absolute(root, Path::new(&written)).or_else(|| base.join(&written));
             let Some(path) = path.filter(|path| path != base) else { continue };
             // Brackets are common in the names of web routes, so they are no pattern.
             let escaped = regex!(r"[\[\]?!]").replace_all(path.as_str(), r"\$0");
@@ -52,7 +53,7 @@ impl Report {
 }
 
 /// Words that say, by themselves, that a file was not changed.
-fn denial() -> &'static regex::Regex {
+fn unchanged_regex() -> &'static regex::Regex {
     regex!(
         r"(?ix)(?:^\W*(?:files\ )?|[,;(]\s*)(?:not\ (?:modified|changed|touched)|un(?:changed|modified|touched)|no\ changes?(?:\ needed|\ required)?|read.only|referenced(?:\ only)?|left\ (?:alone|as\ is))
         (?:\ files)?\s*(?:$|[^\w\s])"
@@ -61,7 +62,7 @@ fn denial() -> &'static regex::Regex {
 
 /// The paths that a text opens with, and what follows them. Later words may name files that were
 /// only read.
-fn leading_paths(text: &str) -> (Vec<String>, &str) {
+fn split_leading_paths(text: &str) -> (Vec<String>, &str) {
     let label = regex!(
         r"^[*_]*(?:(?i:[a-z /]+[0-9.]*[*_]*:|new|created?|modified|updated?|add(?:ed)?|deleted|removed|renamed|moved)|[AMDR]|[^\x00-\x7f\w]+)[*_]* +"
     );
@@ -71,7 +72,7 @@ fn leading_paths(text: &str) -> (Vec<String>, &str) {
     let (mut paths, mut rest) = (Vec::<String>::new(), text);
     rest = label.find(rest).map_or(rest, |label| &rest[label.end()..]);
     while let Some(found) = path.captures(rest) {
-        let link = found.name("link").map(|link| links::decoded(link.as_str()));
+        let link = found.name("link").map(|link| links::decode_path(link.as_str()));
         let own = found.name("code").or(found.name("word")).map(|it| it.as_str().to_owned());
         let own = regex!(r":[0-9-]+$").replace(&own.or(link).unwrap_or_default(), "").into_owned();
         // `a.ts` + `.test.ts`
@@ -85,7 +86,7 @@ fn leading_paths(text: &str) -> (Vec<String>, &str) {
         else {
             break;
         };
-        if denial().find(rest).is_some_and(|it| it.start() == 0) {
+        if unchanged_regex().find(rest).is_some_and(|it| it.start() == 0) {
             break;
         }
         rest = &rest[joint.end()..];
@@ -95,8 +96,8 @@ fn leading_paths(text: &str) -> (Vec<String>, &str) {
 
 /// Of lists, tables, headings and drawn trees. A folder ends in `/`. One with lines under it stands
 /// for those alone.
-fn listed_paths(text: &str) -> Vec<String> {
-    let denies = denial();
+fn parse_file_list(text: &str) -> Vec<String> {
+    let denies = unchanged_regex();
     let text = regex!(r"(?s)<!--.*?-->").replace_all(text, "");
     let (mut paths, mut is_denied, mut column) = (Vec::<String>::new(), false, None);
     let mut folders: Vec<(usize, String)> = Vec::new();
@@ -119,7 +120,7 @@ fn listed_paths(text: &str) -> Vec<String> {
         let is_title = lead.starts_with('#')
             || lead.is_empty() && (own.starts_with("**") || own.ends_with(':'));
         is_denied = if is_title { denies.is_match(own) } else { is_denied };
-        let (mut found, rest) = leading_paths(own);
+        let (mut found, rest) = split_leading_paths(own);
         let is_sentence =
             lead.is_empty() && column.is_none() && regex!(r"^ [A-Za-z]").is_match(rest);
         let depth = if is_title { 0 } else { lead.chars().count() + 1 };
@@ -210,8 +211,8 @@ mod tests {
             ("- M src/a.rs\n- ✅ `src/b.rs`", "src/a.rs src/b.rs"),
         ] {
             let body = Passage::new("", &format!("## Files Modified\n{text}"));
-            let report = Report(Output { path: RepoPath::default(), is_there: true, body });
-            let lists = report.lists(Path::new("/home/x"), &RepoPath::default());
+            let report = BuildReport(Output { path: RepoPath::default(), exists: true, body });
+            let lists = report.file_matcher(Path::new("/home/x"), &RepoPath::default());
             let listed: Vec<_> = files.into_iter().filter(|it| lists(&RepoPath::new(it))).collect();
             assert_eq!(listed.join(" "), expected, "{text}");
         }

@@ -2,13 +2,13 @@ use super::super::{
     NAME,
     outputs::Specs,
     stage::{Stage, Status},
-    state::{self, Progress, State, TRUNK, is_sound_key},
-    workflow::state_of,
+    state::{self, Progress, State, TRUNK, is_valid_key},
+    workflow::load_state,
 };
 use crate::{
-    actions::Desk,
+    actions::FileOverlay,
     model::{Finding, Level},
-    rules::{Context, Needs, Rule},
+    rules::{Rule, RuleContext, RuleInput},
     text::{Span, json::Node},
     workspace::Entry,
 };
@@ -16,7 +16,7 @@ use crate::{
 pub static RULE: Rule = Rule {
     name: "inconsistent-state",
     level: Level::Warning,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "A phase state contradicts itself or the files.",
     explanation: "\
 The next transition is worked out from the state, so it has to be true. These are reported:
@@ -34,43 +34,45 @@ An output that is ahead of the state is not: that is how a phase ends.
     check,
 };
 
-const ASKS: &str = "Correct it, or run `handoff advance`, which asks which phase just completed";
+const ADVANCE_HINT: &str =
+    "Correct it, or run `handoff advance`, which asks which phase just completed";
 
-struct Faults<'a> {
+struct Reporter<'a> {
     handoff: Entry<'a>,
     findings: Vec<Finding>,
 }
 
-impl Faults<'_> {
+impl Reporter<'_> {
     /// On the first line of `span`.
     fn add(&mut self, span: &Span, subject: &str, problem: String, advice: &str) {
-        let document = self.handoff.first();
-        let place = document.place(span.start..span.end.min(document.lines.around(span.start).end));
-        let finding = RULE.finding(&place, subject).saying(problem, advice);
+        let document = self.handoff.main_document();
+        let location =
+            document.location(span.start..span.end.min(document.lines.span_at(span.start).end));
+        let finding = RULE.finding(&location, subject).with_message(problem, advice);
         self.findings.push(if advice.contains("handoff advance") {
-            finding.acting("advance")
+            finding.with_action("advance")
         } else {
             finding
         });
     }
 }
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let Some(root) = handoff.json().filter(|_| handoff.format == NAME) else { return Vec::new() };
-    let mut faults = Faults { handoff, findings: Vec::new() };
+    let mut faults = Reporter { handoff, findings: Vec::new() };
     for branch in
-        root.get("branches").into_iter().flat_map(Node::members).filter(|it| !is_sound_key(&it.key))
+        root.get("branches").into_iter().flat_map(Node::members).filter(|it| !is_valid_key(&it.key))
     {
         let problem = format!("`{}` cannot name a branch's folder", branch.key);
         faults.add(&branch.key_span, &branch.key, problem, "Use letters, digits and hyphens");
     }
-    let Some(state) = state_of(handoff) else { return faults.findings };
+    let Some(state) = load_state(handoff) else { return faults.findings };
     if let Some(node) = root
         .get("active_context")
-        .filter(|node| node.scalar().is_some() && state.active().is_none())
+        .filter(|node| node.as_scalar().is_some() && state.active().is_none())
     {
-        let key = node.scalar().unwrap_or_default();
+        let key = node.as_scalar().unwrap_or_default();
         let problem = format!("The active context, `{key}`, is neither the trunk nor a branch");
         faults.add(
             &node.span,
@@ -79,24 +81,26 @@ fn check(context: &Context) -> Vec<Finding> {
             "Name one that is there; `handoff branch --switch` asks which",
         );
     }
-    let desk = Desk::new(handoff.workspace);
+    let overlay = FileOverlay::new(handoff.workspace);
     for (context, node) in state.contexts.iter().filter_map(|it| Some((it, it.node(root)?))) {
-        ancestry(&mut faults, &state, context, node);
-        marks(&mut faults, context, node);
-        queue(&mut faults, context, node);
+        check_ancestry(&mut faults, &state, context, node);
+        check_flags(&mut faults, context, node);
+        check_queue(&mut faults, context, node);
         if context.status != Status::Complete {
-            files(&mut faults, &desk, context, node);
+            check_files(&mut faults, &overlay, context, node);
         }
     }
     faults.findings
 }
 
 /// Of a value in a phase, or else of the context's status.
-fn span_of(context: &state::Context, node: &Node, stage: Stage, key: &str) -> Span {
-    node.at(&["workflow", stage.name(), key]).map_or(&context.status_span, |it| &it.span).clone()
+fn value_span(context: &state::Context, node: &Node, stage: Stage, key: &str) -> Span {
+    node.get_path(&["workflow", stage.name(), key])
+        .map_or(&context.status_span, |it| &it.span)
+        .clone()
 }
 
-fn ancestry(faults: &mut Faults, state: &State, context: &state::Context, node: &Node) {
+fn check_ancestry(faults: &mut Reporter, state: &State, context: &state::Context, node: &Node) {
     let Some((parent, said)) = context.created_from.as_ref().zip(node.get("created_from")) else {
         return;
     };
@@ -113,10 +117,10 @@ fn ancestry(faults: &mut Faults, state: &State, context: &state::Context, node: 
     faults.add(&said.span, parent, problem, &format!("Name `{TRUNK}` or another branch"));
 }
 
-fn marks(faults: &mut Faults, context: &state::Context, node: &Node) {
+fn check_flags(faults: &mut Reporter, context: &state::Context, node: &Node) {
     let (key, status) = (&context.key, context.status.name());
     for stage in Stage::ALL {
-        let (marks, name) = (context.marks(stage), stage.name());
+        let (marks, name) = (context.flags(stage), stage.name());
         let is_ahead = context.status.stage().is_some_and(|due| stage > due);
         let (flag, fault) = match () {
             () if is_ahead && marks.completed => ("completed", "is completed"),
@@ -133,15 +137,18 @@ fn marks(faults: &mut Faults, context: &state::Context, node: &Node) {
             () => continue,
         };
         let problem = format!("The status of {key} is {status}, and its {name} phase {fault}");
-        let advice =
-            if is_ahead && marks.completed { ASKS } else { "Correct the one that is wrong" };
-        faults.add(&span_of(context, node, stage, flag), name, problem, advice);
+        let advice = if is_ahead && marks.completed {
+            ADVANCE_HINT
+        } else {
+            "Correct the one that is wrong"
+        };
+        faults.add(&value_span(context, node, stage, flag), name, problem, advice);
     }
 }
 
-fn queue(faults: &mut Faults, context: &state::Context, node: &Node) {
+fn check_queue(faults: &mut Reporter, context: &state::Context, node: &Node) {
     let (items, is_designing) = (&context.items, context.status == Status::In(Stage::Design));
-    let current = span_of(context, node, Stage::Design, "current_item");
+    let current = value_span(context, node, Stage::Design, "current_item");
     if is_designing && items.is_empty() {
         let problem = format!("{} is in design, and its queue is empty", context.key);
         faults.add(
@@ -170,7 +177,7 @@ fn queue(faults: &mut Faults, context: &state::Context, node: &Node) {
             open if open.is_open() && context.status > Status::In(Stage::Design) => {
                 format!("is still open, and the status is {}", context.status.name())
             }
-            Progress::Begun if is_designing && context.current() != Some(index) => {
+            Progress::Started if is_designing && context.current_index() != Some(index) => {
                 "is in progress, and is not the current item".to_owned()
             }
             _ => continue,
@@ -180,26 +187,31 @@ fn queue(faults: &mut Faults, context: &state::Context, node: &Node) {
     }
 }
 
-fn files(faults: &mut Faults, desk: &Desk, context: &state::Context, node: &Node) {
+fn check_files(
+    faults: &mut Reporter,
+    overlay: &FileOverlay,
+    context: &state::Context,
+    node: &Node,
+) {
     let restore = "Restore the file, or correct the state";
     for stage in [Stage::Prompt, Stage::Planning, Stage::Engineering] {
-        if context.marks(stage).completed && !context.has_output(desk, stage) {
-            let path = context.file(stage.output());
+        if context.flags(stage).completed && !context.has_output(overlay, stage) {
+            let path = context.file(stage.output_file());
             let problem =
                 format!("The {} phase is completed, and there is no {path}", stage.name());
             faults.add(
-                &span_of(context, node, stage, "completed"),
+                &value_span(context, node, stage, "completed"),
                 path.as_str(),
                 problem,
                 restore,
             );
         }
     }
-    let Ok(specs) = Specs::read(desk, context) else { return };
+    let Ok(specs) = Specs::read(overlay, context) else { return };
     for item in context
         .items
         .iter()
-        .filter(|it| it.progress == Progress::Completed && specs.of(it).is_none())
+        .filter(|it| it.progress == Progress::Completed && specs.for_item(it).is_none())
     {
         let problem = format!(
             "The design item `{}` is completed, and its spec is not in {}/",
@@ -208,8 +220,8 @@ fn files(faults: &mut Faults, desk: &Desk, context: &state::Context, node: &Node
         );
         faults.add(&item.span, &item.name, problem, restore);
     }
-    if let Some(finished) = context.left_half_done(desk, &specs)
-        && let Some(path) = context.briefs().last()
+    if let Some(finished) = context.interrupted_stage(overlay, &specs)
+        && let Some(path) = context.brief_paths().last()
     {
         let problem = format!("The transition from {} left no {path}", finished.name());
         faults.add(

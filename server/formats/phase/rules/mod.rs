@@ -5,4 +5,4 @@ mod old_state;
 
 use crate::rules::Rule;
 
-pub const OWN: &[&Rule] = &[&old_state::RULE, &inconsistent_state::RULE];
+pub const RULES: &[&Rule] = &[&old_state::RULE, &inconsistent_state::RULE];

@@ -4,13 +4,13 @@ use super::super::{
 };
 use crate::{
     model::{Finding, Level},
-    rules::{Context, Needs, Rule},
+    rules::{Rule, RuleContext, RuleInput},
 };
 
 pub static RULE: Rule = Rule {
     name: "old-state",
     level: Level::Warning,
-    needs: Needs::Text,
+    input: RuleInput::Text,
     summary: "A phase state is of version 3.0 or 4.0.",
     explanation: "\
 Before 5.0 there was no engineering phase, and before 4.0 no branches. Nothing else is checked in
@@ -21,17 +21,17 @@ as not checked.
     check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &Context) -> Option<Finding> {
-    let (handoff, document) = (context.handoff, context.handoff.first());
+fn check(context: &RuleContext) -> Option<Finding> {
+    let (handoff, document) = (context.handoff, context.handoff.main_document());
     let said = handoff.json().filter(|_| handoff.format == NAME)?.get("version")?;
     let version =
-        Version::of(&document.text).ok().filter(|version| *version != Version::Current)?;
-    let problem = match said.scalar()?.starts_with('5') {
+        Version::detect(&document.text).ok().filter(|version| *version != Version::Current)?;
+    let problem = match said.as_scalar()?.starts_with('5') {
         true => {
             "This state has the `execution` phase of version 4.0, and no `engineering`".to_owned()
         }
         false => format!("This state is of version {}, and today's is {CURRENT}", version.name()),
     };
-    let finding = RULE.finding(&document.place(said.span.clone()), version.name());
-    Some(finding.saying(problem, "Run `handoff migrate`").acting("migrate"))
+    let finding = RULE.finding(&document.location(said.span.clone()), version.name());
+    Some(finding.with_message(problem, "Run `handoff migrate`").with_action("migrate"))
 }

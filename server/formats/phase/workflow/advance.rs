@@ -5,46 +5,56 @@ use anyhow::{Result, anyhow};
 use super::{
     super::{
         briefs::{self, Outputs},
-        memory::{self, Memory},
-        outputs::Report,
+        memory::{self, MemoryWriter},
+        outputs::BuildReport,
         stage::{Stage, Status},
         state::Context,
         transition,
     },
-    Sitting, closing, design, profile,
+    PhaseEditor, design, finish, profile,
 };
 use crate::{
-    actions::{Planned, Question, Stop},
-    text::{path::RepoPath, phrase::unwrapped},
+    actions::{PlanError, PlanResult, Question},
+    text::{path::RepoPath, phrase::collapse_whitespace},
 };
 
-const WHICH: &str = "phase";
+const PHASE_QUESTION: &str = "phase";
 
-pub fn advance(sitting: Sitting, context: &Context) -> Planned {
-    let (situation, arguments) = (sitting.situation, sitting.situation.arguments);
+pub fn advance(editor: PhaseEditor, context: &Context) -> PlanResult {
+    let (ctx, arguments) = (editor.ctx, editor.ctx.arguments);
     let is_designing = context.status == Status::In(Stage::Design);
     let flags: &[&str] = if is_designing { &["--step", "--status"] } else { &[] };
-    situation.takes_only(flags, &format!("advancing from {}", context.status.name()))?;
-    let outputs = Outputs::read(&sitting.desk, context)?;
-    let is_unasked = arguments.particular().is_empty() && !arguments.answers.contains_key(WHICH);
+    ctx.allow_only_flags(flags, &format!("advancing from {}", context.status.name()))?;
+    let outputs = Outputs::read(&editor.overlay, context)?;
+    let is_unasked = arguments.format_specific_flags().is_empty()
+        && !arguments.answers.contains_key(PHASE_QUESTION);
     if let Some(finished) =
-        context.left_half_done(&sitting.desk, &outputs.specs).filter(|_| is_unasked)
+        context.interrupted_stage(&editor.overlay, &outputs.specs).filter(|_| is_unasked)
     {
         let news = "The last transition had left no brief.";
         let news = if is_designing {
-            format!("{news} {}", design::prepared(context))
+            format!("{news} {}", design::brief_ready_message(context))
         } else {
             news.to_owned()
         };
-        return arrive(sitting, &outputs, context.clone(), finished, context.status, &news);
+        return apply_transition(
+            editor,
+            &outputs,
+            context.clone(),
+            finished,
+            context.status,
+            &news,
+        );
     }
-    match finished(&sitting, context)? {
-        None if context.status == Status::Complete => closing::again(sitting, context, &outputs),
-        None => Ok(sitting.unchanged()),
+    match find_finished_stage(&editor, context)? {
+        None if context.status == Status::Complete => {
+            finish::retry_commit(editor, context, &outputs)
+        }
+        None => Ok(editor.discard()),
         Some(Stage::Prompt) => {
             let status = Status::In(Stage::Planning);
-            arrive(
-                sitting,
+            apply_transition(
+                editor,
                 &outputs,
                 context.clone(),
                 Stage::Prompt,
@@ -52,12 +62,12 @@ pub fn advance(sitting: Sitting, context: &Context) -> Planned {
                 "Discovery processed.",
             )
         }
-        Some(Stage::Planning) => design::after_plan(sitting, context, &outputs),
-        Some(Stage::Design) => design::after_item(sitting, context, &outputs),
+        Some(Stage::Planning) => design::after_plan(editor, context, &outputs),
+        Some(Stage::Design) => design::after_item(editor, context, &outputs),
         Some(Stage::Engineering) => {
             let status = Status::In(Stage::Build);
-            arrive(
-                sitting,
+            apply_transition(
+                editor,
                 &outputs,
                 context.clone(),
                 Stage::Engineering,
@@ -65,30 +75,38 @@ pub fn advance(sitting: Sitting, context: &Context) -> Planned {
                 "Code specs processed.",
             )
         }
-        Some(Stage::Build) => closing::complete(sitting, context, &outputs),
+        Some(Stage::Build) => finish::complete_build(editor, context, &outputs),
     }
 }
 
 /// A phase has ended when its output is there. `None` if none has.
-fn finished(sitting: &Sitting, context: &Context) -> Result<Option<Stage>, Stop> {
-    let (desk, answer) = (&sitting.desk, sitting.situation.arguments.answers.get(WHICH));
+fn find_finished_stage(
+    editor: &PhaseEditor,
+    context: &Context,
+) -> Result<Option<Stage>, PlanError> {
+    let (overlay, answer) = (&editor.overlay, editor.ctx.arguments.answers.get(PHASE_QUESTION));
     let due = context.status.stage().unwrap_or(Stage::Build);
     let lacks = |stage: Stage| {
-        format!("there is no {} yet; run {} first", context.file(stage.output()), stage.skill())
+        format!(
+            "there is no {} yet; run {} first",
+            context.file(stage.output_file()),
+            stage.skill()
+        )
     };
     let has_ended = |stage| match stage {
         Stage::Design => {
             !context.items.is_empty()
-                || context.status == Status::In(stage) && context.has_output(desk, Stage::Planning)
+                || context.status == Status::In(stage)
+                    && context.has_output(overlay, Stage::Planning)
         }
-        Stage::Build => context.has_output(desk, stage) || context.marks(stage).completed,
-        _ => context.has_output(desk, stage),
+        Stage::Build => context.has_output(overlay, stage) || context.flags(stage).completed,
+        _ => context.has_output(overlay, stage),
     };
     let ahead =
-        Stage::ALL.into_iter().rfind(|stage| *stage > due && context.marks(*stage).completed);
+        Stage::ALL.into_iter().rfind(|stage| *stage > due && context.flags(*stage).completed);
     let doubt = match ahead {
         _ if context.status == Status::Complete && answer.is_none() => {
-            return Ok((!context.marks(due).completed).then_some(due));
+            return Ok((!context.flags(due).completed).then_some(due));
         }
         Some(stage) => format!(
             "The status is {}, and {} is marked completed.",
@@ -120,49 +138,51 @@ fn finished(sitting: &Sitting, context: &Context) -> Result<Option<Stage>, Stop>
         };
         (stage.name().to_owned(), label.to_owned())
     };
-    let question = Question::new(WHICH, format!("{doubt} Which phase just completed?"))
-        .options(possible.iter().rev().map(option))
-        .option("none", "None yet; change nothing");
-    let answer = sitting.situation.ask(question)?;
+    let question = Question::new(PHASE_QUESTION, format!("{doubt} Which phase just completed?"))
+        .with_options(possible.iter().rev().map(option))
+        .with_option("none", "None yet; change nothing");
+    let answer = editor.ctx.ask(question)?;
     Ok(possible.into_iter().find(|stage| stage.name() == answer))
 }
 
 /// The memory, the brief and the state, once `finished` has led to `status`. `news` opens the
 /// routing.
-pub fn arrive(
-    mut sitting: Sitting,
+pub fn apply_transition(
+    mut editor: PhaseEditor,
     outputs: &Outputs,
     context: Context,
     finished: Stage,
     status: Status,
     news: &str,
-) -> Planned {
-    let context = context.moved_to(status, &sitting.desk);
+) -> PlanResult {
+    let context = context.move_to(status, &editor.overlay);
     let position = format!("{}: {} → {}", context.description(), finished.name(), status.name());
-    sitting.lines.push(position);
-    if sitting.state()?.active_key.as_ref() != Some(&context.key) {
-        sitting.lines.push(format!("Made {} the active context", context.key));
+    editor.messages.push(position);
+    if editor.read_state()?.active_key.as_ref() != Some(&context.key) {
+        editor.messages.push(format!("Made {} the active context", context.key));
     }
-    remember(&mut sitting, outputs, &context, finished)?;
+    update_memory(&mut editor, outputs, &context, finished)?;
     if finished == Stage::Prompt {
-        profile::merge(&mut sitting, &context, &outputs.discovery)?;
+        profile::merge(&mut editor, &context, &outputs.discovery)?;
     }
     let brief = status
         .stage()
-        .map(|stage| briefs::write(sitting.situation, &mut sitting.desk, &context, outputs, stage));
+        .map(|stage| briefs::write(editor.ctx, &mut editor.overlay, &context, outputs, stage));
     let brief = brief.transpose()?.flatten();
-    sitting.record(&context, &transition::name(finished, status))?;
-    sitting.lines.extend(brief.iter().map(|path| format!("Wrote {path}")));
-    sitting.lines.push(format!("Updated {}", sitting.path));
+    editor.record(&context, &transition::name(finished, status))?;
+    editor.messages.extend(brief.iter().map(|path| format!("Wrote {path}")));
+    editor.messages.push(format!("Updated {}", editor.path));
     if !context.items.is_empty() && matches!(finished, Stage::Planning | Stage::Design) {
-        sitting.lines.push("Design queue:".to_owned());
-        sitting.lines.extend(briefs::queue(&context).iter().map(|line| format!("  {line}")));
+        editor.messages.push("Design queue:".to_owned());
+        editor
+            .messages
+            .extend(briefs::render_queue(&context).iter().map(|line| format!("  {line}")));
     }
-    let routing = routing(news, status, brief.as_ref());
-    sitting.finish(brief, &unwrapped(&routing))
+    let routing = next_step_message(news, status, brief.as_ref());
+    editor.finish(brief, &collapse_whitespace(&routing))
 }
 
-fn routing(news: &str, status: Status, brief: Option<&RepoPath>) -> String {
+fn next_step_message(news: &str, status: Status, brief: Option<&RepoPath>) -> String {
     let (kind, aim) = match status.stage() {
         Some(Stage::Planning) => ("Planning", "create a structured plan"),
         Some(Stage::Engineering) => ("Engineering", "create code specs"),
@@ -174,21 +194,21 @@ fn routing(news: &str, status: Status, brief: Option<&RepoPath>) -> String {
     format!("{news} {kind} brief saved to `{brief}`. Run {skill} to {aim}.")
 }
 
-pub fn remember(
-    sitting: &mut Sitting,
+pub fn update_memory(
+    editor: &mut PhaseEditor,
     outputs: &Outputs,
     context: &Context,
     finished: Stage,
 ) -> Result<()> {
-    let report = Report::read(&sitting.desk, context);
-    let (title, state) = (outputs.title(context), sitting.state()?);
-    let mut memory = Memory::new(&mut sitting.desk, context, sitting.situation.now.date());
+    let report = BuildReport::read(&editor.overlay, context);
+    let (title, state) = (outputs.title(context), editor.read_state()?);
+    let mut memory = MemoryWriter::new(&mut editor.overlay, context, editor.ctx.now.date());
     match finished {
         Stage::Prompt => {
             let title = outputs.discovery.title().unwrap_or(title);
-            memory::from_discovery(&mut memory, &title, &outputs.discovery)?;
+            memory::record_discovery(&mut memory, &title, &outputs.discovery)?;
         }
-        Stage::Planning => memory::from_plan(&mut memory, &title, &outputs.plan)?,
+        Stage::Planning => memory::record_plan(&mut memory, &title, &outputs.plan)?,
         Stage::Design => {
             let before = state.get(&context.key).map_or(&[][..], |before| &before.items);
             let current = state.get(&context.key).and_then(|before| before.current_item.as_ref());
@@ -198,21 +218,21 @@ pub fn remember(
                 .cloned()
                 .collect::<Vec<_>>();
             let specs: Vec<_> = match context.status {
-                Status::In(Stage::Design) => outputs.specs.of_completed(&context.items).collect(),
-                _ => outputs.specs.binding(&context.items).collect(),
+                Status::In(Stage::Design) => outputs.specs.completed(&context.items).collect(),
+                _ => outputs.specs.accepted(&context.items).collect(),
             };
             for spec in specs {
                 // Whoever ran its own transition may have used other words.
                 let had_its_turn =
-                    outputs.specs.of_completed(&earlier).any(|it| it.0.path == spec.0.path);
+                    outputs.specs.completed(&earlier).any(|it| it.0.path == spec.0.path);
                 if !(had_its_turn && memory.has_heading_for(&spec.title())?) {
-                    memory::from_spec(&mut memory, spec)?;
+                    memory::record_spec(&mut memory, spec)?;
                 }
             }
         }
-        Stage::Engineering => memory::from_code_specs(&mut memory, &title, &outputs.code_specs)?,
-        Stage::Build => memory::from_build(&mut memory, &title, &report?)?,
+        Stage::Engineering => memory::record_code_specs(&mut memory, &title, &outputs.code_specs)?,
+        Stage::Build => memory::record_build(&mut memory, &title, &report?)?,
     }
-    sitting.lines.extend(memory.report());
+    editor.messages.extend(memory.into_report());
     Ok(())
 }

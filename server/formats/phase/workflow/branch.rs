@@ -8,19 +8,19 @@ use super::{
         stage::Stage,
         state::{Context, State},
     },
-    Sitting, overview,
+    PhaseEditor, overview,
 };
 use crate::{
-    actions::{Planned, Question, Stop},
+    actions::{PlanError, PlanResult, Question},
     edit::JsonEditor,
-    text::phrase::{listed, unwrapped},
+    text::phrase::{collapse_whitespace, join_list},
 };
 
 const MAX_KEY_BYTES: usize = 100;
 
 /// In kebab case.
-fn key_of(name: &str) -> Result<String> {
-    let key = unwrapped(&name.to_lowercase().replace(['_', '-'], " ")).replace(' ', "-");
+fn branch_key(name: &str) -> Result<String> {
+    let key = collapse_whitespace(&name.to_lowercase().replace(['_', '-'], " ")).replace(' ', "-");
     ensure!(
         !key.is_empty()
             && key.len() <= MAX_KEY_BYTES
@@ -30,26 +30,26 @@ fn key_of(name: &str) -> Result<String> {
     Ok(key)
 }
 
-fn find<'a>(state: &'a State, name: &str) -> Result<&'a Context> {
-    state.get(name).or_else(|| state.get(&key_of(name).ok()?)).with_context(|| {
-        let keys = listed(state.contexts.iter().map(|context| &context.key), "and");
+fn find_context<'a>(state: &'a State, name: &str) -> Result<&'a Context> {
+    state.get(name).or_else(|| state.get(&branch_key(name).ok()?)).with_context(|| {
+        let keys = join_list(state.contexts.iter().map(|context| &context.key), "and");
         format!("there is no context `{name}`; there are {keys}")
     })
 }
 
-pub fn branch(mut sitting: Sitting, state: &State) -> Planned {
-    let (situation, arguments) = (sitting.situation, sitting.situation.arguments);
+pub fn run(mut editor: PhaseEditor, state: &State) -> PlanResult {
+    let (ctx, arguments) = (editor.ctx, editor.ctx.arguments);
     if arguments.switch {
-        situation.takes_only(&["--name", "--switch"], "switching")?;
-        return switch(sitting, state);
+        ctx.allow_only_flags(&["--name", "--switch"], "switching")?;
+        return switch(editor, state);
     }
-    situation.takes_only(&["--name", "--purpose"], "a branch")?;
-    let given = |value: &Option<String>, id, text: &str| -> Result<String, Stop> {
+    ctx.allow_only_flags(&["--name", "--purpose"], "a branch")?;
+    let given = |value: &Option<String>, id, text: &str| -> Result<String, PlanError> {
         let value = value.clone().filter(|value| !value.trim().is_empty());
-        Ok(unwrapped(&value.map_or_else(|| situation.ask(Question::new(id, text)), Ok)?))
+        Ok(collapse_whitespace(&value.map_or_else(|| ctx.ask(Question::new(id, text)), Ok)?))
     };
     let name = given(&arguments.name, "name", "What is the branch called?")?;
-    let key = key_of(&name)?;
+    let key = branch_key(&name)?;
     if state.contexts.iter().any(|context| context.key.eq_ignore_ascii_case(&key)) {
         return Err(anyhow!(
             "there is a context `{key}` already; pick a different name, or go to it with --switch"
@@ -57,8 +57,8 @@ pub fn branch(mut sitting: Sitting, state: &State) -> Planned {
         .into());
     }
     let parent = match &arguments.parent_context {
-        Some(parent) => find(state, parent)?,
-        None => sitting.active(state)?,
+        Some(parent) => find_context(state, parent)?,
+        None => editor.resolve_active(state)?,
     };
     let context = Context {
         purpose: Some(given(
@@ -68,19 +68,19 @@ pub fn branch(mut sitting: Sitting, state: &State) -> Planned {
         )?),
         display_name: name,
         created_from: Some(parent.key.clone()),
-        ..Context::new(&key, &parent.notes)
+        ..Context::new(&key, &parent.notes_dir)
     };
-    if sitting.desk.list(&context.folder()).is_empty() {
-        sitting.desk.write(&context.file(".gitkeep"), String::new())?;
+    if editor.overlay.list(&context.folder()).is_empty() {
+        editor.overlay.write(&context.file(".gitkeep"), String::new())?;
     }
-    sitting.record(&context, "branch_creation")?;
-    sitting.lines.push(format!(
+    editor.record(&context, "branch_creation")?;
+    editor.messages.push(format!(
         "{} is active, with its files in {}/",
         context.description(),
         context.folder()
     ));
     let (name, skill) = (&context.display_name, Stage::Prompt.skill());
-    sitting.finish(
+    editor.finish(
         None,
         &format!(
             "Branch **{name}** created. Run {skill} to define what this branch will accomplish."
@@ -88,15 +88,15 @@ pub fn branch(mut sitting: Sitting, state: &State) -> Planned {
     )
 }
 
-fn switch(mut sitting: Sitting, state: &State) -> Planned {
-    let context = match &sitting.situation.arguments.name {
-        Some(name) => find(state, name)?,
-        None => sitting.ask_context(state, "No context was named.")?,
+fn switch(mut editor: PhaseEditor, state: &State) -> PlanResult {
+    let context = match &editor.ctx.arguments.name {
+        Some(name) => find_context(state, name)?,
+        None => editor.ask_context(state, "No context was named.")?,
     };
-    let editor = JsonEditor::new(&sitting.text()?)?;
-    editor.set(&[], "active_context", &json!(context.key))?;
-    sitting.desk.write(&sitting.path, editor.finish())?;
-    sitting.lines.push(format!("{} is active.", context.description()));
-    let next = overview::next(&sitting.desk, context);
-    sitting.finish(None, &next)
+    let json_editor = JsonEditor::new(&editor.read_text()?)?;
+    json_editor.set(&[], "active_context", &json!(context.key))?;
+    editor.overlay.write(&editor.path, json_editor.finish())?;
+    editor.messages.push(format!("{} is active.", context.description()));
+    let next = overview::next_step(&editor.overlay, context);
+    editor.finish(None, &next)
 }

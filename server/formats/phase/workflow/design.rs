@@ -5,23 +5,23 @@ use anyhow::{Context as _, Result, anyhow};
 use super::{
     super::{
         briefs::Outputs,
-        outputs::{Plan, Task, distinct, task_numbers},
+        outputs::{Plan, Task, merge_duplicates, parse_task_numbers},
         stage::{Stage, Status},
-        state::{Context, Item, Progress, State},
+        state::{Context, DesignItem, Progress, State},
     },
-    Sitting,
-    advance::arrive,
-    ledger,
+    PhaseEditor,
+    advance::apply_transition,
+    state_json,
 };
 use crate::{
-    actions::{Planned, Question, Situation, Stop},
+    actions::{ActionContext, PlanError, PlanResult, Question},
     reading::passage::Passage,
     repo,
-    text::phrase::{listed, shortened},
+    text::phrase::{join_list, truncate},
 };
 
-pub fn prepared(context: &Context) -> String {
-    let item = context.current().map_or("", |at| &context.items[at].display_name);
+pub fn brief_ready_message(context: &Context) -> String {
+    let item = context.current_index().map_or("", |at| &context.items[at].display_name);
     format!(
         "Design brief prepared for **{item}**. Run {} to begin design exploration.",
         Stage::Design.skill()
@@ -29,83 +29,87 @@ pub fn prepared(context: &Context) -> String {
 }
 
 /// Transitions 2 and 2B. What is designed or skipped already stays so.
-pub fn after_plan(sitting: Sitting, context: &Context, outputs: &Outputs) -> Planned {
-    let is_settled =
-        |item: &Item| context.items.iter().any(|own| own.is(item) && !own.progress.is_open());
+pub fn after_plan(editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
+    let is_settled = |item: &DesignItem| {
+        context.items.iter().any(|own| own.matches(item) && !own.progress.is_open())
+    };
     let chosen = match outputs.plan.recommendations() {
         Some(mut flagged) => {
             flagged.retain(|item| !is_settled(item));
-            of_flagged(sitting.situation, flagged)?
+            select_flagged(editor.ctx, flagged)?
         }
-        None => of_tasks(sitting.situation, &outputs.plan)?,
+        None => select_tasks(editor.ctx, &outputs.plan)?,
     };
     let mut next = context.clone();
-    next.items.retain(|own| !own.progress.is_open() || chosen.iter().any(|item| own.is(item)));
+    next.items.retain(|own| !own.progress.is_open() || chosen.iter().any(|item| own.matches(item)));
     for item in chosen {
-        match next.items.iter_mut().find(|own| own.is(&item)) {
+        match next.items.iter_mut().find(|own| own.matches(&item)) {
             Some(own) => (own.tasks, own.reason) = (item.tasks, item.reason),
             None => next.items.push(item),
         }
     }
     next.plan_digest = (!next.items.is_empty()).then(|| outputs.plan.digest());
-    let status = next.after_design();
-    let next = next.moved_to(status, &sitting.desk);
+    let status = next.status_after_design();
+    let next = next.move_to(status, &editor.overlay);
     let news = match status {
-        Status::In(Stage::Design) => format!("Plan processed. {}", prepared(&next)),
+        Status::In(Stage::Design) => format!("Plan processed. {}", brief_ready_message(&next)),
         _ if next.items.is_empty() => "Plan processed. No design items flagged.".to_owned(),
         _ => "Plan processed. No design item is left.".to_owned(),
     };
-    arrive(sitting, outputs, next, Stage::Planning, status, &news)
+    apply_transition(editor, outputs, next, Stage::Planning, status, &news)
 }
 
-fn how_many(text: String, all: &str) -> Question {
+fn design_question(text: String, all: &str) -> Question {
     Question::new("design", text)
-        .option("all", all)
-        .option("some", "Some items — let me specify")
-        .option("none", "None — skip design, go straight to engineering")
+        .with_option("all", all)
+        .with_option("some", "Some items — let me specify")
+        .with_option("none", "None — skip design, go straight to engineering")
 }
 
-fn of_flagged(situation: &Situation, flagged: Vec<Item>) -> Result<Vec<Item>, Stop> {
+fn select_flagged(
+    ctx: &ActionContext,
+    flagged: Vec<DesignItem>,
+) -> Result<Vec<DesignItem>, PlanError> {
     if flagged.is_empty() {
         return Ok(flagged);
     }
-    let about = |item: &Item| format!("{}: {}", item.display_name, item.reason);
+    let about = |item: &DesignItem| format!("{}: {}", item.display_name, item.reason);
     let lines: String = flagged.iter().map(|item| format!("\n- {}", about(item))).collect();
     let text = format!("Which of the items that the plan flags need design?{lines}");
-    let answer = situation.ask(how_many(text, "All recommended items need design"))?;
+    let answer = ctx.ask(design_question(text, "All recommended items need design"))?;
     let mut chosen = Vec::new();
     for item in flagged.into_iter().filter(|_| answer != "none") {
         let question = Question::new(
             &format!("design.{}", item.name),
             format!("Design this item? {}", about(&item)),
         )
-        .option("yes", "Yes, queue it")
-        .option("no", "No, leave it to engineering");
-        if answer == "all" || situation.ask(question)? == "yes" {
+        .with_option("yes", "Yes, queue it")
+        .with_option("no", "No, leave it to engineering");
+        if answer == "all" || ctx.ask(question)? == "yes" {
             chosen.push(item);
         }
     }
     Ok(chosen)
 }
 
-fn of_tasks(situation: &Situation, plan: &Plan) -> Result<Vec<Item>, Stop> {
+fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Result<Vec<DesignItem>, PlanError> {
     if plan.tasks.is_empty() {
-        situation.note("the plan has no Design Recommendations and no `Task N` headings, so nothing is queued for design");
+        ctx.note("the plan has no Design Recommendations and no `Task N` headings, so nothing is queued for design");
         return Ok(Vec::new());
     }
     let lines: String = plan.tasks.iter().map(|task| format!("\n- {}", task.body.title)).collect();
     let text =
         format!("The plan has no Design Recommendations. Do any of its tasks need design?{lines}");
-    let numbers = match situation.ask(how_many(text, "All tasks need design"))?.as_str() {
+    let numbers = match ctx.ask(design_question(text, "All tasks need design"))?.as_str() {
         "all" => plan.tasks.iter().map(|task| task.number).collect(),
         "some" => {
             let text =
                 format!("Which tasks need design? Give their numbers, such as 2, 4-5.{lines}");
-            let answer = situation.ask(Question::new("tasks", text))?;
-            let numbers = task_numbers(&answer);
+            let answer = ctx.ask(Question::new("tasks", text))?;
+            let numbers = parse_task_numbers(&answer);
             let is_task = |number: &u32| plan.tasks.iter().any(|task| task.number == *number);
             if numbers.is_empty() || !numbers.iter().all(is_task) {
-                let known = listed(plan.tasks.iter().map(|task| &task.id), "and");
+                let known = join_list(plan.tasks.iter().map(|task| &task.id), "and");
                 return Err(anyhow!(
                     "`{answer}` is not a list of the plan's tasks, which are {known}"
                 )
@@ -115,46 +119,47 @@ fn of_tasks(situation: &Situation, plan: &Plan) -> Result<Vec<Item>, Stop> {
         }
         _ => Vec::new(),
     };
-    Ok(distinct(
+    Ok(merge_duplicates(
         plan.tasks
             .iter()
             .filter(|task| numbers.contains(&task.number))
-            .map(Task::as_item)
+            .map(Task::to_item)
             .collect(),
     ))
 }
 
 /// Transitions 3 and 4.
-pub fn after_item(mut sitting: Sitting, context: &Context, outputs: &Outputs) -> Planned {
-    let (situation, mut next) = (sitting.situation, context.clone());
+pub fn after_item(mut editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
+    let (ctx, mut next) = (editor.ctx, context.clone());
     if context.items.is_empty() {
-        return after_plan(sitting, context, outputs);
+        return after_plan(editor, context, outputs);
     }
-    let named = situation.arguments.step.as_ref().map(|step| named(context, step)).transpose()?;
-    let at = named.or(context.current()).unwrap_or(context.items.len() - 1);
-    if is_plan_revised(&sitting, context, &outputs.plan) {
+    let named =
+        ctx.arguments.step.as_ref().map(|step| find_item_index(context, step)).transpose()?;
+    let at = named.or(context.current_index()).unwrap_or(context.items.len() - 1);
+    if is_plan_revised(&editor, context, &outputs.plan) {
         let question = Question::new(
             "plan-revised",
             format!("{} has changed since design started.", outputs.plan.output.path),
         )
-        .option("continue", "Continue with the design queue as it is")
-        .option("re-evaluate", "Make the queue anew from the plan; finished items stay");
-        if situation.ask(question)? == "re-evaluate" {
-            situation.takes_only(&[], "making the queue anew")?;
-            return after_plan(sitting, context, outputs);
+        .with_option("continue", "Continue with the design queue as it is")
+        .with_option("re-evaluate", "Make the queue anew from the plan; finished items stay");
+        if ctx.ask(question)? == "re-evaluate" {
+            ctx.allow_only_flags(&[], "making the queue anew")?;
+            return after_plan(editor, context, outputs);
         }
         next.plan_digest = Some(outputs.plan.digest());
-        super::advance::remember(&mut sitting, outputs, context, Stage::Planning)?;
+        super::advance::update_memory(&mut editor, outputs, context, Stage::Planning)?;
     }
-    let Some(item) = settled(situation, context, outputs, &context.items[at])? else {
-        return Ok(sitting.unchanged());
+    let Some(item) = resolve_item(ctx, context, outputs, &context.items[at])? else {
+        return Ok(editor.discard());
     };
     let fate = if item.progress == Progress::Skipped { "skipped" } else { "complete" };
     let ended = format!("{} design {fate}.", item.display_name);
     next.items[at] = item;
-    let status = next.after_design();
-    let next = next.moved_to(status, &sitting.desk);
-    let news = next.current().map_or("All design specs processed.".to_owned(), |at| {
+    let status = next.status_after_design();
+    let next = next.move_to(status, &editor.overlay);
+    let news = next.current_index().map_or("All design specs processed.".to_owned(), |at| {
         format!(
             "{ended} Design brief updated for **{}** ({} of {}, {} remaining). Run {} to continue.",
             next.items[at].display_name,
@@ -164,39 +169,39 @@ pub fn after_item(mut sitting: Sitting, context: &Context, outputs: &Outputs) ->
             Stage::Design.skill(),
         )
     });
-    arrive(sitting, outputs, next, Stage::Design, status, &news)
+    apply_transition(editor, outputs, next, Stage::Design, status, &news)
 }
 
 /// By its name, its title or its place in the queue.
-fn named(context: &Context, step: &str) -> Result<usize> {
+fn find_item_index(context: &Context, step: &str) -> Result<usize> {
     let mut items = (1..).zip(&context.items);
-    let is_meant = |(number, item): (usize, &Item)| {
+    let is_meant = |(number, item): (usize, &DesignItem)| {
         [&item.name, &item.display_name, &number.to_string()]
             .iter()
             .any(|own| own.eq_ignore_ascii_case(step))
     };
     items.position(is_meant).with_context(|| {
-        let names = listed(context.items.iter().map(|item| &item.name), "and");
+        let names = join_list(context.items.iter().map(|item| &item.name), "and");
         format!("there is no design item `{step}`; the items are {names}")
     })
 }
 
 /// The item, completed or skipped. `None` if it is neither yet.
-fn settled(
-    situation: &Situation,
+fn resolve_item(
+    ctx: &ActionContext,
     context: &Context,
     outputs: &Outputs,
-    item: &Item,
-) -> Result<Option<Item>, Stop> {
-    let skipped = Item { progress: Progress::Skipped, ..item.clone() };
-    let completed = |name: &str| Item {
+    item: &DesignItem,
+) -> Result<Option<DesignItem>, PlanError> {
+    let skipped = DesignItem { progress: Progress::Skipped, ..item.clone() };
+    let completed = |name: &str| DesignItem {
         progress: Progress::Completed,
         spec_file: Some(name.to_owned()),
         ..item.clone()
     };
-    match situation.arguments.status.as_deref() {
+    match ctx.arguments.status.as_deref() {
         Some("skipped" | "skip") => return Ok(Some(skipped)),
-        None if item.progress == Progress::Skipped && situation.arguments.step.is_none() => {
+        None if item.progress == Progress::Skipped && ctx.arguments.step.is_none() => {
             return Ok(Some(skipped));
         }
         None | Some("completed" | "done") => {}
@@ -207,8 +212,8 @@ fn settled(
             .into());
         }
     }
-    if let Some(spec) = outputs.specs.of(item) {
-        return Ok(Some(completed(spec.0.name())));
+    if let Some(spec) = outputs.specs.for_item(item) {
+        return Ok(Some(completed(spec.0.file_name())));
     }
     let text = format!(
         "{} has no spec yet; {} writes design_spec_{}.md.",
@@ -216,15 +221,18 @@ fn settled(
         Stage::Design.skill(),
         item.name
     );
-    let others = outputs.specs.unclaimed(&context.items);
+    let others = outputs.specs.unassigned(&context.items);
     let options = others.map(|spec| {
-        (spec.0.name().to_owned(), format!("This is its spec: {}", shortened(&spec.title(), 60)))
+        (
+            spec.0.file_name().to_owned(),
+            format!("This is its spec: {}", truncate(&spec.title(), 60)),
+        )
     });
     let question = Question::new("spec", text)
-        .options(options)
-        .option("skip", "Skip this item")
-        .option("wait", "It is still being designed; change nothing");
-    Ok(match situation.ask(question)?.as_str() {
+        .with_options(options)
+        .with_option("skip", "Skip this item")
+        .with_option("wait", "It is still being designed; change nothing");
+    Ok(match ctx.ask(question)?.as_str() {
         "wait" => None,
         "skip" => Some(skipped),
         name => Some(completed(name)),
@@ -233,19 +241,19 @@ fn settled(
 
 /// A queue that another program made has no digest, so git is asked what the plan said when the
 /// state was last committed.
-fn is_plan_revised(sitting: &Sitting, context: &Context, plan: &Plan) -> bool {
+fn is_plan_revised(editor: &PhaseEditor, context: &Context, plan: &Plan) -> bool {
     let committed = || {
-        let repo = &sitting.situation.workspace.repo;
-        let (history, log) = (repo.history.as_ref()?, repo.file_log(&sitting.path, "").ok()?);
+        let repo = &editor.ctx.workspace.repo;
+        let (history, log) = (repo.history.as_ref()?, repo.file_log(&editor.path, "").ok()?);
         let then = State::read(
-            &ledger::parsed(&history.text_of(log.first()?).ok()?).ok()?,
-            &context.notes,
+            &state_json::parse(&history.revision_text(log.first()?).ok()?).ok()?,
+            &context.notes_dir,
         )
         .ok()?;
         then.get(&context.key).filter(|then| then.status == context.status)?;
         let text = history.text_at(log.first()?.commit.id, &plan.output.path).ok()??;
         Some(repo::digest(&Passage::new("", &text).text))
     };
-    plan.output.is_there
+    plan.output.exists
         && context.plan_digest.clone().or_else(committed).is_some_and(|then| then != plan.digest())
 }

@@ -10,12 +10,12 @@ use super::{
         state::{State, TRUNK},
         version::{CURRENT, Version},
     },
-    Sitting, ledger,
+    PhaseEditor, state_json,
 };
 use crate::{
-    actions::Desk,
+    actions::FileOverlay,
     edit::{JsonEditor, Splice, apply},
-    text::{json, lines::Lines, path::RepoPath},
+    text::{json, lines::LineIndex, path::RepoPath},
 };
 
 /// With the design specs, these lay beside a 3.0 state.
@@ -30,26 +30,28 @@ const ARTIFACTS: [&str; 7] = [
 ];
 
 /// The state at today's version. The inner error says why it is corrupt.
-pub fn if_needed(sitting: &mut Sitting) -> Result<Result<State>> {
-    let (text, notes) = (sitting.text()?, sitting.path.folder());
+pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<Result<State>> {
+    let (text, notes) = (editor.read_text()?, editor.path.parent());
     let version =
-        Version::of(&text).map_err(|why| anyhow!("cannot use {}: {why}", sitting.path))?;
-    let migrated = json::value(&text).context("it is not valid JSON").and_then(|_| match version {
-        Version::Three => with_new_phases(&with_trunk(&text)?),
-        Version::Four => with_new_phases(&text),
-        Version::Current => Ok(text),
-    });
-    let (state, text) =
-        match migrated.and_then(|text| Ok((State::read(&ledger::parsed(&text)?, &notes)?, text))) {
-            Ok(both) => both,
-            Err(fault) => return Ok(Err(fault)),
-        };
-    if version == Version::Three {
-        move_artifacts(sitting)?;
+        Version::detect(&text).map_err(|why| anyhow!("cannot use {}: {why}", editor.path))?;
+    let migrated =
+        json::parse_strict(&text).context("it is not valid JSON").and_then(|_| match version {
+            Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?),
+            Version::V4 => upgrade_phases(&text),
+            Version::Current => Ok(text),
+        });
+    let (state, text) = match migrated
+        .and_then(|text| Ok((State::read(&state_json::parse(&text)?, &notes)?, text)))
+    {
+        Ok(both) => both,
+        Err(fault) => return Ok(Err(fault)),
+    };
+    if version == Version::V3 {
+        move_artifacts(editor)?;
     }
     if version != Version::Current {
-        sitting.desk.write(&sitting.path, text)?;
-        sitting.lines.push(format!(
+        editor.overlay.write(&editor.path, text)?;
+        editor.messages.push(format!(
             "Migrated state from v{} to v{CURRENT} (added engineering phase, renamed execution → build).",
             version.name()
         ));
@@ -57,57 +59,57 @@ pub fn if_needed(sitting: &mut Sitting) -> Result<Result<State>> {
     Ok(Ok(state))
 }
 
-pub fn move_artifacts(sitting: &mut Sitting) -> Result<()> {
-    let (notes, desk) = (sitting.path.folder(), &mut sitting.desk);
+pub fn move_artifacts(editor: &mut PhaseEditor) -> Result<()> {
+    let (notes, overlay) = (editor.path.parent(), &mut editor.overlay);
     let is_artifact = |path: &RepoPath| {
         ARTIFACTS.contains(&path.file_name())
             || path.file_name().starts_with(SPEC_PREFIX) && path.is_markdown()
     };
     let trunk = notes.child(TRUNK);
-    for path in desk.list(&notes).into_iter().filter(is_artifact) {
-        move_into(desk, &path, &trunk)?;
-        sitting.lines.push(format!("Moved {} to {trunk}/", path.file_name()));
+    for path in overlay.list(&notes).into_iter().filter(is_artifact) {
+        move_into(overlay, &path, &trunk)?;
+        editor.messages.push(format!("Moved {} to {trunk}/", path.file_name()));
     }
-    if desk.list(&trunk).is_empty() {
-        desk.write(&trunk.child(".gitkeep"), String::new())?;
+    if overlay.list(&trunk).is_empty() {
+        overlay.write(&trunk.child(".gitkeep"), String::new())?;
     }
     Ok(())
 }
 
 /// A folder joins one of its name that is there.
-fn move_into(desk: &mut Desk, path: &RepoPath, folder: &RepoPath) -> Result<()> {
+fn move_into(overlay: &mut FileOverlay, path: &RepoPath, folder: &RepoPath) -> Result<()> {
     let target = folder.child(path.file_name());
     ensure!(
-        !desk.is_link(path),
+        !overlay.is_symlink(path),
         "{path} is a link, which a move could break; move it to {folder}/ yourself"
     );
-    if desk.is_folder(path) && desk.is_folder(&target) {
-        return desk.list(path).iter().try_for_each(|inner| move_into(desk, inner, &target));
+    if overlay.is_folder(path) && overlay.is_folder(&target) {
+        return overlay.list(path).iter().try_for_each(|inner| move_into(overlay, inner, &target));
     }
-    desk.rename(path, &target)
+    overlay.rename(path, &target)
 }
 
 /// Wraps `workflow` and its status in `trunk`. The text is moved, not written anew, so that its
 /// layout and its numbers stay as they are.
-fn with_trunk(text: &str) -> Result<String> {
-    let root = ledger::parsed(text)?;
+fn wrap_in_trunk(text: &str) -> Result<String> {
+    let root = state_json::parse(text)?;
     if root.get(TRUNK).is_some() {
         return Ok(text.to_owned());
     }
-    let status = root.at(&["workflow", "status"]).or(root.get("status"));
+    let status = root.get_path(&["workflow", "status"]).or(root.get("status"));
     let status = status.map_or("\"none\"", |node| &text[node.span.clone()]);
     let editor = JsonEditor::new(text)?;
     for key in ["status", "active_context"] {
-        editor.unset(&[], key)?;
+        editor.remove_key(&[], key)?;
     }
     root.get("workflow").context("it has no `workflow`")?;
-    editor.unset(&["workflow"], "status")?;
+    editor.remove_key(&["workflow"], "status")?;
     let text = editor.finish();
-    let (root, lines) = (ledger::parsed(&text)?, Lines::new(&text));
+    let (root, lines) = (state_json::parse(&text)?, LineIndex::new(&text));
     let workflow =
         root.members().iter().find(|it| it.key == "workflow").context("it has no `workflow`")?;
     let span = workflow.key_span.start..workflow.node.span.end;
-    let indent = &text[lines.around(span.start).start..span.start];
+    let indent = &text[lines.span_at(span.start).start..span.start];
     let (outer, inner) = match indent.trim().is_empty() {
         true => {
             (format!("{}{indent}", lines.newline()), format!("{}{indent}{indent}", lines.newline()))
@@ -127,12 +129,12 @@ fn with_trunk(text: &str) -> Result<String> {
 }
 
 /// Renames `execution` to `build` in every context, and puts `engineering` before it.
-fn with_new_phases(text: &str) -> Result<String> {
-    let root = ledger::parsed(text)?;
+fn upgrade_phases(text: &str) -> Result<String> {
+    let root = state_json::parse(text)?;
     let branches = root.get("branches").into_iter().flat_map(|all| all.members());
     let paths: Vec<_> =
         branches.map(|branch| vec!["branches", &branch.key]).chain([vec![TRUNK]]).collect();
-    let phases_of = |path: &[&str]| root.at(path)?.get("workflow");
+    let phases_of = |path: &[&str]| root.get_path(path)?.get("workflow");
     let renamed = paths
         .iter()
         .filter_map(|path| phases_of(path))
@@ -145,12 +147,17 @@ fn with_new_phases(text: &str) -> Result<String> {
     for (path, phases) in paths.iter().filter_map(|path| Some((path, phases_of(path)?))) {
         let workflow = [&path[..], &["workflow"]].concat();
         if phases.get("build").or(phases.get("execution")).is_none() {
-            editor.add(&workflow, "build", &ledger::untouched_phase())?;
+            editor.append_key(&workflow, "build", &state_json::initial_phase())?;
         }
         if phases.get("engineering").is_none() {
-            editor.add_before(&workflow, "build", "engineering", &ledger::untouched_phase())?;
+            editor.insert_before(
+                &workflow,
+                "build",
+                "engineering",
+                &state_json::initial_phase(),
+            )?;
         }
-        if root.at(path).is_some_and(|context| context.text("status") == "executing") {
+        if root.get_path(path).is_some_and(|context| context.get_str("status") == "executing") {
             editor.set(path, "status", &json!("building"))?;
         }
     }

@@ -2,21 +2,21 @@
 
 mod advance;
 mod branch;
-mod closing;
 mod design;
-mod ledger;
+mod editor;
+mod finish;
 mod migrate;
 mod overview;
 mod profile;
 mod restore;
-mod sitting;
+mod state_json;
 
 use anyhow::anyhow;
 use serde_json::json;
 
-use self::sitting::Sitting;
+use self::editor::PhaseEditor;
 use super::{
-    NAME, NOTES, Phase, STATE_FILE,
+    NAME, NOTES_DIR, Phase, STATE_FILE,
     outputs::Specs,
     stage::{Stage, Status},
     state::{Context, State, TRUNK},
@@ -24,22 +24,23 @@ use super::{
 };
 use crate::{
     actions::{
-        Action, Candidate, Desk, Offer, Overview, Planned, Situation, Stop, Workflow, choosing,
+        Action, ActionContext, Candidate, EditorAction, FileOverlay, Overview, PlanError,
+        PlanResult, Workflow, select,
     },
-    model::Place,
+    model::Location,
     text::path::RepoPath,
     workspace::Entry,
 };
 
 /// The state that `handoff` is or belongs to, if that is usable and of today's version.
-pub(super) fn state_of(handoff: Entry) -> Option<State> {
-    let file = handoff.keeper().unwrap_or(handoff);
-    file.template.shape.and(State::read(file.json()?, &file.path().folder()).ok())
+pub(super) fn load_state(handoff: Entry) -> Option<State> {
+    let file = handoff.state_entry().unwrap_or(handoff);
+    file.template.schema.and(State::read(file.json()?, &file.path().parent()).ok())
 }
 
 /// The context that a brief is of.
-fn context_of<'a>(state: &'a State, handoff: Entry) -> Option<&'a Context> {
-    state.contexts.iter().find(|context| context.folder() == handoff.path().folder())
+fn context_for_brief<'a>(state: &'a State, handoff: Entry) -> Option<&'a Context> {
+    state.contexts.iter().find(|context| context.folder() == handoff.path().parent())
 }
 
 impl Workflow for Phase {
@@ -48,26 +49,27 @@ impl Workflow for Phase {
     }
 
     /// Its files are there, and the state is not.
-    fn is_set_up(&self, situation: &Situation) -> bool {
-        let has =
-            |name| situation.workspace.repo.work_tree.exists(&RepoPath::new(NOTES).child(name));
+    fn is_set_up(&self, ctx: &ActionContext) -> bool {
+        let has = |name| ctx.workspace.repo.work_tree.exists(&RepoPath::new(NOTES_DIR).child(name));
         has(TRUNK) && !has(STATE_FILE)
     }
 
-    fn candidates<'a>(&self, situation: &Situation<'a>) -> Result<Vec<Candidate<'a>>, Stop> {
-        let states = choosing::tips(situation.workspace, NAME).filter(|it| it.keeper.is_none());
+    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
+        let states = select::live_tips(ctx.workspace, NAME).filter(|it| it.state_file.is_none());
         Ok(states.map(Candidate::new).collect())
     }
 
-    fn actions(&self) -> &'static [Action] {
+    fn supported_actions(&self) -> &'static [Action] {
         &[Action::TakeOver, Action::Advance, Action::Branch, Action::Migrate]
     }
 
-    fn offers(&self, handoff: Entry, _offset: usize) -> Vec<Offer> {
-        let advance = |title: &str, flags| Offer::new(title, Action::Advance, flags);
-        let Some(state) = state_of(handoff) else {
-            return vec![match Version::of(&handoff.keeper().unwrap_or(handoff).first().text) {
-                Ok(Version::Three | Version::Four) => Offer::new(
+    fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
+        let advance = |title: &str, flags| EditorAction::new(title, Action::Advance, flags);
+        let Some(state) = load_state(handoff) else {
+            return vec![match Version::detect(
+                &handoff.state_entry().unwrap_or(handoff).main_document().text,
+            ) {
+                Ok(Version::V3 | Version::V4) => EditorAction::new(
                     format!("Migrate the state to {CURRENT}"),
                     Action::Migrate,
                     json!({}),
@@ -75,11 +77,11 @@ impl Workflow for Phase {
                 _ => advance("Restore the state from the files", json!({})),
             }];
         };
-        let context = context_of(&state, handoff).or(state.active());
+        let context = context_for_brief(&state, handoff).or(state.active());
         let Some(context) = context.filter(|_| handoff.is_live(true)) else { return Vec::new() };
         let next = overview::next_transition(context)
             .map(|it| advance(&format!("Advance: {it}"), json!({})));
-        let item = context.current().filter(|_| context.status == Status::In(Stage::Design));
+        let item = context.current_index().filter(|_| context.status == Status::In(Stage::Design));
         let skip =
             item.map(|at| &context.items[at]).filter(|item| item.progress.is_open()).map(|item| {
                 let title = format!("Skip the design of {}", item.display_name);
@@ -88,26 +90,28 @@ impl Workflow for Phase {
         next.into_iter().chain(skip).collect()
     }
 
-    fn fresh_start(&self) -> Offer {
-        Offer::new(Action::Branch.title(), Action::Branch, json!({}))
+    fn generate_action(&self) -> EditorAction {
+        EditorAction::new(Action::Branch.title(), Action::Branch, json!({}))
     }
 
     /// A design item stands for its spec, in the state and in a brief's queue.
-    fn links(&self, handoff: Entry) -> Vec<(Place, RepoPath)> {
-        let Some(state) = state_of(handoff) else { return Vec::new() };
-        let (desk, document) = (Desk::new(handoff.workspace), handoff.first());
-        let own = context_of(&state, handoff);
+    fn implicit_links(&self, handoff: Entry) -> Vec<(Location, RepoPath)> {
+        let Some(state) = load_state(handoff) else { return Vec::new() };
+        let (overlay, document) = (FileOverlay::new(handoff.workspace), handoff.main_document());
+        let own = context_for_brief(&state, handoff);
         let mut links = Vec::new();
         for context in own.map_or(&state.contexts[..], std::slice::from_ref) {
-            let Ok(specs) = Specs::read(&desk, context) else { continue };
-            for (item, spec) in context.items.iter().filter_map(|it| Some((it, specs.of(it)?))) {
+            let Ok(specs) = Specs::read(&overlay, context) else { continue };
+            for (item, spec) in
+                context.items.iter().filter_map(|it| Some((it, specs.for_item(it)?)))
+            {
                 let named = document.text.match_indices(&item.display_name);
                 let spans = match own {
                     Some(_) => named.map(|(at, name)| at..at + name.len()).collect(),
                     None => vec![item.span.clone()],
                 };
                 links.extend(
-                    spans.into_iter().map(|span| (document.place(span), spec.0.path.clone())),
+                    spans.into_iter().map(|span| (document.location(span), spec.0.path.clone())),
                 );
             }
         }
@@ -115,52 +119,52 @@ impl Workflow for Phase {
     }
 
     fn overview(&self, handoff: Entry) -> Option<Overview> {
-        handoff.keeper.is_none().then(|| overview::of(handoff))
+        handoff.state_file.is_none().then(|| overview::build(handoff))
     }
 
-    fn generate(&self, situation: &Situation) -> Planned {
-        situation.takes_only(&["--title"], "a phase state")?;
-        let path = RepoPath::new(NOTES).child(STATE_FILE);
+    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+        ctx.allow_only_flags(&["--title"], "a phase state")?;
+        let path = RepoPath::new(NOTES_DIR).child(STATE_FILE);
         let is_usable = |file: Entry| {
-            file.json().is_some() && (file.template.shape.is_none() || state_of(file).is_some())
+            file.json().is_some() && (file.template.schema.is_none() || load_state(file).is_some())
         };
-        if situation.workspace.owner(&path).is_some_and(is_usable) {
+        if ctx.workspace.entry_for(&path).is_some_and(is_usable) {
             return Err(anyhow!(
                 "{path} is there already; `handoff advance` moves it on, `handoff branch` starts \
                  another cycle, and `--format chain` writes a handoff of another kind"
             )
             .into());
         }
-        restore::start(Sitting::new(situation, path))
+        restore::create_or_restore(PhaseEditor::new(ctx, path))
     }
 
     /// Taking over writes nothing here.
-    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
-        self.act(Action::TakeOver, situation, handoff)
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        self.plan_action(Action::TakeOver, ctx, handoff)
     }
 
-    fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
-        let path = handoff.keeper.as_ref().unwrap_or(handoff.path());
-        let mut sitting = Sitting::new(situation, path.clone());
-        let state = match (migrate::if_needed(&mut sitting)?, action) {
+    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        let path = handoff.state_file.as_ref().unwrap_or(handoff.path());
+        let mut editor = PhaseEditor::new(ctx, path.clone());
+        let state = match (migrate::load_and_migrate(&mut editor)?, action) {
             (Ok(state), _) => state,
             (Err(fault), Action::TakeOver) => {
                 return Err(anyhow!("{path} cannot be used: {fault:#}. `handoff advance` offers to restore it from the files").into());
             }
-            (Err(fault), _) => return restore::offer(sitting, &fault),
+            (Err(fault), _) => return restore::offer(editor, &fault),
         };
         match action {
-            Action::Migrate if sitting.lines.is_empty() => {
-                sitting.finish(None, &format!("The state is at {CURRENT} already."))
+            Action::Migrate if editor.messages.is_empty() => {
+                editor.finish(None, &format!("The state is at {CURRENT} already."))
             }
-            Action::Migrate => sitting.finish(None, ""),
-            Action::Branch => branch::branch(sitting, &state),
+            Action::Migrate => editor.finish(None, ""),
+            Action::Branch => branch::run(editor, &state),
             _ => {
-                let context =
-                    context_of(&state, handoff).map_or_else(|| sitting.active(&state), Ok)?;
+                let context = context_for_brief(&state, handoff)
+                    .map_or_else(|| editor.resolve_active(&state), Ok)?;
                 match action {
-                    Action::TakeOver => overview::take_over(&sitting, &state, context),
-                    _ => advance::advance(sitting, context),
+                    Action::TakeOver => overview::take_over(&editor, &state, context),
+                    _ => advance::advance(editor, context),
                 }
             }
         }

@@ -5,18 +5,18 @@ use serde_json::{Value, json};
 
 use super::{
     super::{outputs::Discovery, state::Context},
-    Sitting,
+    PhaseEditor,
 };
 use crate::{edit::JsonEditor, text::json};
 
-const PROFILE: &str = ".claude/USER_PROFILE.json";
-const CONFIDENCE: &str = "discovery_confidence";
+const PROFILE_PATH: &str = ".claude/USER_PROFILE.json";
+const CONFIDENCE_KEY: &str = "discovery_confidence";
 
-struct Merge {
+struct ProfileMerger {
     editor: JsonEditor,
-    is_sure: bool,
+    is_confident: bool,
     /// A line for each value that was set or held back.
-    lines: Vec<String>,
+    messages: Vec<String>,
     has_changed: bool,
 }
 
@@ -30,47 +30,49 @@ fn is_blank(value: &Value) -> bool {
     }
 }
 
-pub fn merge(sitting: &mut Sitting, context: &Context, discovery: &Discovery) -> Result<()> {
+pub fn merge(editor: &mut PhaseEditor, context: &Context, discovery: &Discovery) -> Result<()> {
     let Some(learnings) = discovery.data["user_profile_learnings"].as_object() else {
         return Ok(());
     };
-    let path = context.project().child(PROFILE);
-    let Some(text) = sitting.desk.read(&path)? else { return Ok(()) };
+    let path = context.project_dir().child(PROFILE_PATH);
+    let Some(text) = editor.overlay.read(&path)? else { return Ok(()) };
     let cannot = || format!("cannot merge into {path}; mend it, and run this again");
-    let profile = json::value(&text).with_context(cannot)?;
-    let confidence = learnings.get(CONFIDENCE).unwrap_or(&discovery.data[CONFIDENCE]);
-    let mut merge = Merge {
+    let profile = json::parse_strict(&text).with_context(cannot)?;
+    let confidence = learnings.get(CONFIDENCE_KEY).unwrap_or(&discovery.data[CONFIDENCE_KEY]);
+    let mut merge = ProfileMerger {
         editor: JsonEditor::new(&text)?,
-        is_sure: confidence.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case("high")),
-        lines: Vec::new(),
+        is_confident: confidence
+            .as_str()
+            .is_some_and(|word| word.trim().eq_ignore_ascii_case("high")),
+        messages: Vec::new(),
         has_changed: false,
     };
-    for (key, value) in learnings.iter().filter(|(key, _)| *key != CONFIDENCE) {
+    for (key, value) in learnings.iter().filter(|(key, _)| *key != CONFIDENCE_KEY) {
         let home: &[&str] = match key.as_str() {
             "role" | "seniority_level" | "organization" => &["user"],
             "technical_environment" => &["constraints"],
             _ => &[],
         };
         let holder = home.iter().fold(&profile, |holder, key| &holder[key]);
-        merge.value(home, key, &holder[key], value).with_context(cannot)?;
+        merge.merge_value(home, key, &holder[key], value).with_context(cannot)?;
     }
     if merge.has_changed {
         merge
             .editor
-            .set(&["metadata"], "last_updated", &json!(sitting.situation.timestamp()))
+            .set(&["metadata"], "last_updated", &json!(editor.ctx.timestamp()))
             .with_context(cannot)?;
-        sitting.desk.write(&path, merge.editor.finish())?;
+        editor.overlay.write(&path, merge.editor.finish())?;
     }
-    if !merge.lines.is_empty() {
-        sitting.lines.push(format!("Merged into {path}:"));
-        sitting.lines.extend(merge.lines);
+    if !merge.messages.is_empty() {
+        editor.messages.push(format!("Merged into {path}:"));
+        editor.messages.extend(merge.messages);
     }
     Ok(())
 }
 
-impl Merge {
+impl ProfileMerger {
     /// A blank value is filled in. Another gives way only to one of high confidence.
-    fn value(&mut self, path: &[&str], key: &str, old: &Value, new: &Value) -> Result<()> {
+    fn merge_value(&mut self, path: &[&str], key: &str, old: &Value, new: &Value) -> Result<()> {
         let inner = [path, &[key]].concat();
         let name = inner.join(".");
         match (old, new) {
@@ -78,18 +80,18 @@ impl Merge {
             (Value::Object(_), Value::Object(members)) => {
                 members
                     .iter()
-                    .try_for_each(|(key, new)| self.value(&inner, key, &old[key], new))?;
+                    .try_for_each(|(key, new)| self.merge_value(&inner, key, &old[key], new))?;
             }
             (Value::Object(members), Value::String(_)) if members.contains_key("name") => {
-                self.value(&inner, "name", &old["name"], new)?;
+                self.merge_value(&inner, "name", &old["name"], new)?;
             }
-            _ if is_blank(old) || self.is_sure && !old.is_object() => {
+            _ if is_blank(old) || self.is_confident && !old.is_object() => {
                 self.editor.set(path, key, new)?;
                 self.has_changed = true;
                 let was = if is_blank(old) { String::new() } else { format!(" (was {old})") };
-                self.lines.push(format!("  {name} is {new}{was}"));
+                self.messages.push(format!("  {name} is {new}{was}"));
             }
-            _ => self.lines.push(format!("  {name} stays {old}, not {new}")),
+            _ => self.messages.push(format!("  {name} stays {old}, not {new}")),
         }
         Ok(())
     }

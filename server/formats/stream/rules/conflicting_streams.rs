@@ -1,18 +1,18 @@
 use super::{
     super::{NAME, status::Status, streams::Streams},
-    marking, status_place,
+    set_status_fix, status_location,
 };
 use crate::{
     edit::Splice,
-    model::{Finding, Kind, Level, Safety},
-    rules::{Context, Needs, Rule},
+    model::{Finding, HandoffKind, Level, Safety},
+    rules::{Rule, RuleContext, RuleInput},
     workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
     name: "conflicting-streams",
     level: Level::Warning,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "Two streams, or two pointers, each claim to be the active one.",
     explanation:
         "\
@@ -24,58 +24,58 @@ and one that names another stream is reported.
     check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &Context) -> Option<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let (entry, streams) = (context.handoff, Streams(context.handoff.workspace));
     match entry.kind {
-        Kind::Pointer if entry.format == NAME => second_pointer(entry, streams),
-        Kind::Regular if entry.format == NAME => second_stream(entry, streams),
+        HandoffKind::Pointer if entry.format == NAME => check_pointer(entry, streams),
+        HandoffKind::Regular if entry.format == NAME => check_stream(entry, streams),
         _ => None,
     }
 }
 
-fn second_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
-    let ((first, theirs), ours) = (streams.pointers().next()?, pointer.handoff().listed.first()?);
+fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
+    let ((first, theirs), ours) = (streams.pointers().next()?, pointer.handoff().entries.first()?);
     let problem = format!(
         "{} counts before this pointer, and names `{}`",
         first.path(),
-        theirs.written.value
+        theirs.raw_path.value
     );
     let finding = RULE
-        .finding(&ours.written.place, &ours.written.value)
-        .saying(problem, "Delete one of the two pointers");
-    let finding = finding.related_to(theirs.written.place.clone(), "the pointer that counts");
+        .finding(&ours.raw_path.location, &ours.raw_path.value)
+        .with_message(problem, "Delete one of the two pointers");
+    let finding = finding.with_related(theirs.raw_path.location.clone(), "the pointer that counts");
     (ours.path != theirs.path).then(|| {
-        finding.fixed_by(
+        finding.with_fix(
             "Clear this pointer",
             Safety::Suggested,
-            Splice::replace(0..pointer.first().text.len(), ""),
+            Splice::replace(0..pointer.main_document().text.len(), ""),
         )
     })
 }
 
-fn second_stream(stream: Entry, streams: Streams) -> Option<Finding> {
+fn check_stream(stream: Entry, streams: Streams) -> Option<Finding> {
     if streams.status(&stream) != Status::InProgress
         || stream.is_archived()
         || streams.current() == Some(stream)
     {
         return None;
     }
-    let other = streams.current().or_else(|| streams.rivals(stream).next())?;
+    let other = streams.current().or_else(|| streams.others_in_progress(stream).next())?;
     let role = if streams.current().is_some() { "is the current stream" } else { "is too" };
     let mut finding = RULE
-        .finding(&status_place(stream), stream.path().as_str())
-        .saying(
+        .finding(&status_location(stream), stream.path().as_str())
+        .with_message(
             format!("This stream is in progress, and `{}` {role}", other.path()),
             "Pause one of them",
         )
-        .related_to(status_place(other), "the other stream");
-    finding.fixes.push(marking(stream, Status::Paused));
+        .with_related(status_location(other), "the other stream");
+    finding.fixes.push(set_status_fix(stream, Status::Paused));
     if let Some((pointer, listed)) = streams.pointers().next() {
-        let mut fix = marking(other, Status::Paused);
+        let mut fix = set_status_fix(other, Status::Paused);
         fix.edits.retain(|_| !streams.status(&other).is_closed());
         fix.edits.push((
             pointer.path().clone(),
-            vec![Splice::replace(listed.written.place.span.clone(), stream.path().as_str())],
+            vec![Splice::replace(listed.raw_path.location.span.clone(), stream.path().as_str())],
         ));
         fix.title = "Make this the current stream".to_owned();
         finding.fixes.push(fix);

@@ -1,19 +1,19 @@
 use super::super::{
     NAME, index,
     status::Status,
-    streams::{Streams, listed_status, new_row},
+    streams::{Streams, add_index_row, row_status},
 };
 use crate::{
     edit::Splice,
-    model::{Finding, Fix, Kind, Level, Listed, Safety},
-    rules::{Context, Needs, Rule, insertion},
+    model::{Finding, Fix, HandoffKind, IndexEntry, Level, Safety},
+    rules::{Rule, RuleContext, RuleInput, insert},
     workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
     name: "index-drift",
     level: Level::Warning,
-    needs: Needs::Workspace,
+    input: RuleInput::Workspace,
     summary: "The index of streams disagrees with the files or the pointer.",
     explanation: "\
 The next worker reads `INDEX.md` and not the folder. It drifts when a row names a missing file,
@@ -24,28 +24,28 @@ names has no row. A finished stream without a row is info.
     check,
 };
 
-fn check(context: &Context) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Vec<Finding> {
     let (register, streams) = (context.handoff, Streams(context.handoff.workspace));
     match register.kind {
-        Kind::Pointer if register.format == NAME => {
-            unlisted_current(register, streams).into_iter().collect()
+        HandoffKind::Pointer if register.format == NAME => {
+            check_current_listed(register, streams).into_iter().collect()
         }
-        Kind::Index => {
-            let is_near = |entry: Entry| entry.path().folder() == register.path().folder();
+        HandoffKind::Index => {
+            let is_near = |entry: Entry| entry.path().parent() == register.path().parent();
             if !streams.all().any(is_near)
                 && !streams.pointers().any(|(pointer, _)| is_near(pointer))
             {
                 return Vec::new();
             }
-            let rows = register.listed.iter().filter_map(|row| drifted(register, row, streams));
-            rows.chain(unlisted_closed(register, streams)).collect()
+            let rows = register.entries.iter().filter_map(|row| check_row(register, row, streams));
+            rows.chain(check_closed_listed(register, streams)).collect()
         }
         _ => Vec::new(),
     }
 }
 
-fn adding(index: Entry, stream: Entry) -> Option<Fix> {
-    let splices = vec![new_row(index.first(), &stream)?];
+fn add_row_fix(index: Entry, stream: Entry) -> Option<Fix> {
+    let splices = vec![add_index_row(index.main_document(), &stream)?];
     Some(Fix::new(
         format!("Add {} to the index", stream.path().file_name()),
         Safety::Suggested,
@@ -54,25 +54,27 @@ fn adding(index: Entry, stream: Entry) -> Option<Fix> {
     ))
 }
 
-fn unlisted_current(pointer: Entry, streams: Streams) -> Option<Finding> {
-    let listed = pointer.handoff().listed.first()?;
-    let stream = streams.stream(listed).filter(|stream| streams.row(stream.path()).is_none())?;
-    let finding = RULE.finding(&listed.written.place, stream.path().as_str());
+fn check_current_listed(pointer: Entry, streams: Streams) -> Option<Finding> {
+    let listed = pointer.handoff().entries.first()?;
+    let stream = streams.resolve(listed).filter(|stream| streams.row(stream.path()).is_none())?;
+    let finding = RULE.finding(&listed.raw_path.location, stream.path().as_str());
     let Some(index) = streams.index_of(stream.path()) else {
         let problem = format!("There is no INDEX.md beside `{}`", stream.path());
         return Some(
-            finding.saying(problem, "`handoff take-over` offers to write it").acting("take-over"),
+            finding
+                .with_message(problem, "`handoff take-over` offers to write it")
+                .with_action("take-over"),
         );
     };
-    let mut finding = finding.saying(
+    let mut finding = finding.with_message(
         format!("{} does not list `{}`", index.path(), stream.path()),
         "Add its row, unless this pointer is stale",
     );
-    finding.fixes.extend(adding(index, stream));
+    finding.fixes.extend(add_row_fix(index, stream));
     Some(finding)
 }
 
-fn unlisted_closed(index: Entry, streams: Streams) -> Vec<Finding> {
+fn check_closed_listed(index: Entry, streams: Streams) -> Vec<Finding> {
     let is_left_out = |stream: &Entry| {
         streams.index_of(stream.path()) == Some(index)
             && streams.row(stream.path()).is_none()
@@ -81,60 +83,62 @@ fn unlisted_closed(index: Entry, streams: Streams) -> Vec<Finding> {
     let closed =
         streams.all().filter(is_left_out).filter(|stream| streams.status(stream).is_closed());
     let finding = |stream: Entry| {
-        let finding = RULE.finding(&index.headline(), stream.path().as_str()).at_level(Level::Info);
+        let finding =
+            RULE.finding(&index.title_location(), stream.path().as_str()).with_level(Level::Info);
         Finding {
-            fixes: adding(index, stream).into_iter().collect(),
-            ..finding.saying(format!("`{}` has no row", stream.path()), "Add one")
+            fixes: add_row_fix(index, stream).into_iter().collect(),
+            ..finding.with_message(format!("`{}` has no row", stream.path()), "Add one")
         }
     };
     closed.map(finding).collect()
 }
 
-fn drifted(index: Entry, row: &Listed, streams: Streams) -> Option<Finding> {
-    let written = &row.written.value;
+fn check_row(index: Entry, row: &IndexEntry, streams: Streams) -> Option<Finding> {
+    let written = &row.raw_path.value;
     let removal = |problem: String, advice: &str| {
-        let finding = RULE.finding(&row.written.place, written).saying(problem, advice);
-        Some(finding.fixed_by(
+        let finding = RULE.finding(&row.raw_path.location, written).with_message(problem, advice);
+        Some(finding.with_fix(
             "Remove the row",
             Safety::Suggested,
-            index::remove(index.first(), row),
+            index::remove_row(index.main_document(), row),
         ))
     };
     let Some(path) = &row.path else {
         return removal(format!("`{written}` is outside the repository"), "Remove the row");
     };
     if index
-        .listed
+        .entries
         .iter()
         .any(|later| later.path == row.path && later.line.span.start > row.line.span.start)
     {
         return removal(format!("`{written}` has a later row too"), "Keep one");
     }
-    if index.workspace.owner(path).is_none() && !index.workspace.repo.work_tree.exists(path) {
+    if index.workspace.entry_for(path).is_none() && !index.workspace.repo.work_tree.exists(path) {
         return removal(
             format!("`{written}` is listed, and does not exist"),
             "Restore the file, or remove the row",
         );
     }
-    let stream = streams.stream(row)?;
-    let (own, cell, listed) = (Status::of(&stream)?, row.cell("status")?, listed_status(row));
+    let stream = streams.resolve(row)?;
+    let (own, cell, listed) =
+        (Status::from_handoff(&stream)?, row.cell("status")?, row_status(row));
     if listed == Some(own) {
         return None;
     }
     let mut finding = RULE
-        .finding(&cell.place, written)
-        .saying(
+        .finding(&cell.location, written)
+        .with_message(
             format!("The index says `{}`, and {} says `{own}`", cell.value, path.file_name()),
             "Make them agree",
         )
-        .related_to(super::status_place(stream), "the file's status")
-        .fixed_by(
+        .with_related(super::status_location(stream), "the file's status")
+        .with_fix(
             format!("Make the index say {own}"),
             Safety::Suggested,
-            Splice::replace(cell.place.span.clone(), own.name()),
+            Splice::replace(cell.location.span.clone(), own.name()),
         );
     finding.fixes.extend(listed.map(|listed| {
-        let splices = vec![insertion::set_field(&stream, "status", listed.name())];
+        let splices = vec![insert::set_field(&stream, "status", listed.name())];
         Fix::new(format!("Make the file say {listed}"), Safety::Suggested, stream.path(), splices)
     }));
     Some(finding)

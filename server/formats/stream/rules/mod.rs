@@ -6,28 +6,28 @@ mod orphan_stream;
 
 use super::{index, status::Status, streams::Streams};
 use crate::{
-    model::{Fix, Place, Safety},
-    rules::{Rule, insertion},
+    model::{Fix, Location, Safety},
+    rules::{Rule, insert},
     workspace::Entry,
 };
 
-pub const OWN: &[&Rule] = &[&index_drift::RULE, &conflicting_streams::RULE, &orphan_stream::RULE];
+pub const RULES: &[&Rule] = &[&index_drift::RULE, &conflicting_streams::RULE, &orphan_stream::RULE];
 
-fn status_place(stream: Entry) -> Place {
-    stream.field("status").map_or_else(|| stream.headline(), |field| field.place.clone())
+fn status_location(stream: Entry) -> Location {
+    stream.field("status").map_or_else(|| stream.title_location(), |field| field.location.clone())
 }
 
 /// Sets the status in the file and in its row.
-fn marking(stream: Entry, status: Status) -> Fix {
+fn set_status_fix(stream: Entry, status: Status) -> Fix {
     let mut fix = Fix::new(
         format!("Mark it {status}"),
         Safety::Suggested,
         stream.path(),
-        vec![insertion::set_field(&stream, "status", status.name())],
+        vec![insert::set_field(&stream, "status", status.name())],
     );
     let row = Streams(stream.workspace).row(stream.path());
     fix.edits.extend(row.and_then(|row| {
-        Some((row.line.path.clone(), vec![index::set(row, "status", status.name())?]))
+        Some((row.line.path.clone(), vec![index::set_cell(row, "status", status.name())?]))
     }));
     fix
 }
@@ -36,11 +36,11 @@ fn marking(stream: Entry, status: Status) -> Fix {
 mod tests {
     use crate::testing::{Sandbox, stream};
 
-    fn rules(repo: &Sandbox) -> Vec<String> {
+    fn finding_summaries(repo: &Sandbox) -> Vec<String> {
         let findings = repo.check().findings;
         findings
             .iter()
-            .map(|f| format!("{} {} {}", f.level, f.rule, f.place.path.file_name()))
+            .map(|f| format!("{} {} {}", f.level, f.rule, f.location.path.file_name()))
             .collect()
     }
 
@@ -72,13 +72,13 @@ mod tests {
             ("a", &[("a", "open", "open"), ("b", "paused", "")], "info orphan-stream b.md"),
         ] {
             let repo = stream::repository(current, streams);
-            assert_eq!(rules(&repo).join(", "), expected);
+            assert_eq!(finding_summaries(&repo).join(", "), expected);
             for index in
                 0..repo.check().findings.first().map_or(0, |finding| finding.fixes.len().max(1))
             {
                 let repo = stream::repository(current, streams);
-                repo.apply(&repo.check().findings[0].fixes[index]);
-                assert_eq!(rules(&repo), [""; 0], "fix {index} of {expected}");
+                repo.apply_fix(&repo.check().findings[0].fixes[index]);
+                assert_eq!(finding_summaries(&repo), [""; 0], "fix {index} of {expected}");
             }
         }
     }
@@ -87,7 +87,7 @@ mod tests {
     fn a_second_pointer_is_reported_and_the_first_counts() {
         let repo = stream::repository("a", &[("a", "open", "open"), ("b", "paused", "paused")]);
         repo.write("CURRENT", "docs/handoffs/b.md");
-        assert_eq!(repo.only("conflicting-streams").place.path.as_str(), "CURRENT");
+        assert_eq!(repo.single_finding("conflicting-streams").location.path.as_str(), "CURRENT");
     }
 
     #[test]
@@ -103,8 +103,8 @@ mod tests {
         let repo = stream::repository("a", &[("a", "open", "open")]);
         let text = repo.read("docs/handoffs/a.md");
         repo.write("docs/handoffs/a.md", &text[text.find("# Session").unwrap()..]);
-        assert_eq!(rules(&repo), ["error missing-field a.md"]);
-        repo.apply(&repo.only("missing-field").fixes[0]);
+        assert_eq!(finding_summaries(&repo), ["error missing-field a.md"]);
+        repo.apply_fix(&repo.single_finding("missing-field").fixes[0]);
         assert!(repo.read("docs/handoffs/a.md").starts_with("---\nstatus: open\n---\n\n# Session"));
     }
 }

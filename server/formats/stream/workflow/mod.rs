@@ -1,20 +1,22 @@
 //! The actions on streams.
 
 mod advance;
-mod book;
-mod holder;
+mod editor;
+mod generate;
+mod owner;
 mod reconcile;
 mod take_over;
-mod writing;
 
 use anyhow::{Result, ensure};
-
 use serde_json::json;
 
-use self::book::Book;
-use super::{LEGACY, NAME, Stream, status::Status, streams::Streams};
+use self::editor::StreamEditor;
+use super::{LEGACY_PATH, NAME, Stream, status::Status, streams::Streams};
 use crate::{
-    actions::{Action, Candidate, Offer, Plan, Planned, Situation, Stop, Workflow, choosing},
+    actions::{
+        Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Workflow,
+        select,
+    },
     reading::steps,
     workspace::Entry,
 };
@@ -24,28 +26,28 @@ impl Workflow for Stream {
         NAME
     }
 
-    fn is_set_up(&self, situation: &Situation) -> bool {
-        Streams(situation.workspace).pointers().next().is_some()
+    fn is_set_up(&self, ctx: &ActionContext) -> bool {
+        Streams(ctx.workspace).pointers().next().is_some()
     }
 
     /// The pointer says which. Without one, the folder is not searched for a guess.
-    fn candidates<'a>(&self, situation: &Situation<'a>) -> Result<Vec<Candidate<'a>>, Stop> {
-        let streams = Streams(situation.workspace);
-        refuse_escapes(streams)?;
+    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
+        let streams = Streams(ctx.workspace);
+        ensure_pointer_in_repo(streams)?;
         let open = || {
-            choosing::tips(situation.workspace, NAME)
+            select::live_tips(ctx.workspace, NAME)
                 .filter(|stream| !streams.status(stream).is_closed())
         };
         let doubted = |doubt: String| {
             open()
                 .map(move |stream| Candidate {
-                    doubt: Some(doubt.clone()),
+                    skip_reason: Some(doubt.clone()),
                     ..Candidate::new(stream)
                 })
                 .collect::<Vec<_>>()
         };
         let Some((pointer, listed)) = streams.pointers().next() else {
-            let legacy = open().find(|stream| stream.path().as_str() == LEGACY);
+            let legacy = open().find(|stream| stream.path().as_str() == LEGACY_PATH);
             return Ok(legacy.map_or_else(
                 || doubted("No CURRENT pointer names a stream.".to_owned()),
                 |stream| vec![Candidate::new(stream)],
@@ -54,25 +56,23 @@ impl Workflow for Stream {
         for (other, theirs) in
             streams.pointers().skip(1).filter(|(_, theirs)| theirs.path != listed.path)
         {
-            situation.note(format!(
+            ctx.note(format!(
                 "{} names {}, but {} counts first",
                 other.path(),
-                theirs.written.value,
+                theirs.raw_path.value,
                 pointer.path()
             ));
         }
         let says = |fault: &str| {
-            format!("{} names {}, which {fault}.", pointer.path(), listed.written.value)
+            format!("{} names {}, which {fault}.", pointer.path(), listed.raw_path.value)
         };
-        let Some(current) = streams.stream(listed) else {
-            let exists = listed
-                .path
-                .as_ref()
-                .is_some_and(|path| situation.workspace.repo.work_tree.exists(path));
+        let Some(current) = streams.resolve(listed) else {
+            let exists =
+                listed.path.as_ref().is_some_and(|path| ctx.workspace.repo.work_tree.exists(path));
             return Ok(doubted(says(if exists { "is no stream" } else { "does not exist" })));
         };
-        if choosing::is_merged(current)
-            && open().any(|other| other != current && !choosing::is_merged(other))
+        if select::is_merged(current)
+            && open().any(|other| other != current && !select::is_merged(other))
         {
             return Ok(doubted(says("was written on a branch that has been merged")));
         }
@@ -85,16 +85,18 @@ impl Workflow for Stream {
         let mut others = doubted(says(&format!("is {}", streams.status(&current))));
         others.push(Candidate {
             pointer: None,
-            doubt: others.first().and_then(|other| other.doubt.clone()),
+            skip_reason: others.first().and_then(|other| other.skip_reason.clone()),
             entry: current,
         });
         Ok(others)
     }
 
-    fn offers(&self, stream: Entry, offset: usize) -> Vec<Offer> {
-        let open: Vec<_> = steps::read(&stream).into_iter().filter(|step| !step.is_done).collect();
-        let step =
-            open.iter().find(|step| step.place.covers(stream.path(), offset)).or(open.first());
+    fn editor_actions(&self, stream: Entry, offset: usize) -> Vec<EditorAction> {
+        let open: Vec<_> = steps::parse(&stream).into_iter().filter(|step| !step.is_done).collect();
+        let step = open
+            .iter()
+            .find(|step| step.location.contains_cursor(stream.path(), offset))
+            .or(open.first());
         let finish =
             step.map(|step| (format!("Finish step {}", step.number), json!({"step": step.number})));
         let endings = [
@@ -113,33 +115,33 @@ impl Workflow for Stream {
             .into_iter()
             .chain(endings)
             .filter(|_| !Streams(stream.workspace).status(&stream).is_closed());
-        all.map(|(title, flags)| Offer::new(title, Action::Advance, flags)).collect()
+        all.map(|(title, flags)| EditorAction::new(title, Action::Advance, flags)).collect()
     }
 
-    fn generate(&self, situation: &Situation) -> Planned {
-        situation.takes_only(&["--title", "--from"], "a new stream")?;
-        let (streams, mut book) = (Streams(situation.workspace), Book::open(situation)?);
-        let path = writing::add(&mut book, situation, None)?;
-        let mut report = format!("Wrote {path}\n{} names it", book.point_at(&path)?);
+    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+        ctx.allow_only_flags(&["--title", "--from"], "a new stream")?;
+        let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
+        let path = generate::create_stream(&mut editor, ctx, None)?;
+        let mut report = format!("Wrote {path}\n{} names it", editor.set_pointer(&path)?);
         if let Some(old) = streams.current().filter(|old| !streams.status(old).is_closed()) {
-            book.mark(old.path(), Status::Paused)?;
+            editor.set_status(old.path(), Status::Paused)?;
             report += &format!("\nPaused {}", old.path());
         }
-        Ok(Plan::about(&path, report).changing(book.close()))
+        Ok(Plan::new(&path, report).with_changes(editor.into_changes()))
     }
 
-    fn act(&self, action: Action, situation: &Situation, stream: Entry) -> Planned {
+    fn plan_action(&self, action: Action, ctx: &ActionContext, stream: Entry) -> PlanResult {
         match action {
-            Action::TakeOver => take_over::take_over(situation, stream),
-            _ => match holder::stream_to_advance(situation, stream)? {
-                Some(stream) => advance::advance(situation, stream),
-                None => Ok(Plan::about(stream.path(), "Nothing was changed.")),
+            Action::TakeOver => take_over::take_over(ctx, stream),
+            _ => match owner::stream_to_advance(ctx, stream)? {
+                Some(stream) => advance::advance(ctx, stream),
+                None => Ok(Plan::new(stream.path(), "Nothing was changed.")),
             },
         }
     }
 }
 
-fn refuse_escapes(streams: Streams) -> Result<()> {
+fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
     for (pointer, listed) in streams.pointers().take(1) {
         let root = &streams.0.repo.root;
         let stays =
@@ -147,12 +149,12 @@ fn refuse_escapes(streams: Streams) -> Result<()> {
         let is_inside = listed
             .path
             .as_ref()
-            .is_some_and(|path| path.on_disk(root).canonicalize().map_or(true, stays));
+            .is_some_and(|path| path.to_path(root).canonicalize().map_or(true, stays));
         ensure!(
             is_inside,
             "{} leads out of the repository, to {}; correct or delete it",
             pointer.path(),
-            listed.written.value
+            listed.raw_path.value
         );
     }
     Ok(())

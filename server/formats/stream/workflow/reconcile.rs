@@ -3,32 +3,32 @@
 use anyhow::Result;
 
 use crate::{
-    actions::{Situation, session::Session},
+    actions::{ActionContext, session::Session},
     evidence,
-    model::{Certainty, Mention, Role, Stance, Target},
-    repo::Difference,
+    model::{Certainty, Mention, MentionIntent, Role, SymbolRef},
+    repo::ChangeKind,
     text::{
         path::RepoPath,
-        phrase::{counted, some_of},
+        phrase::{join_truncated, pluralize},
         word::contains_word,
     },
     workspace::Entry,
 };
 
 /// Fewer changes that the stream does not name are everyday noise.
-const MANY_STRANGERS: usize = 3;
+const UNLISTED_THRESHOLD: usize = 3;
 /// Where the user has said that the work goes on, when that is not where it began.
-pub const CONFIRMED_BRANCH: &str = "taken_over_on";
-const SHOWN: usize = 5;
+pub const BRANCH_FIELD: &str = "taken_over_on";
+const MAX_SHOWN: usize = 5;
 
-pub fn other_branch(situation: &Situation, stream: Entry) -> Option<String> {
-    let repo = &situation.workspace.repo;
+pub fn branch_mismatch(ctx: &ActionContext, stream: Entry) -> Option<String> {
+    let repo = &ctx.workspace.repo;
     let theirs = stream
         .branch
         .as_ref()
         .filter(|theirs| repo.is_in_git && Some(*theirs) != repo.branch.as_ref())?;
     if stream
-        .field(CONFIRMED_BRANCH)
+        .field(BRANCH_FIELD)
         .is_some_and(|field| Some(field.bare_value()) == repo.branch.as_deref())
     {
         return None;
@@ -41,28 +41,28 @@ pub fn other_branch(situation: &Situation, stream: Entry) -> Option<String> {
 }
 
 /// What is too different to pass over. Smaller differences become notes.
-pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<String>> {
-    let (workspace, mut major) = (situation.workspace, Vec::new());
+pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String>> {
+    let (workspace, mut major) = (ctx.workspace, Vec::new());
     let repo = &workspace.repo;
-    major.extend(other_branch(situation, stream));
+    major.extend(branch_mismatch(ctx, stream));
     let paths =
-        || stream.mentions.iter().filter(|mention| matches!(mention.target, Target::Path(_)));
+        || stream.mentions.iter().filter(|mention| matches!(mention.target, SymbolRef::Path(_)));
     let is_in_first_cell = |mention: &Mention| {
-        let (document, start) = (stream.document(&mention.place), mention.place.span.start);
-        document.text[document.lines.around(start).start..start].matches('|').count() <= 1
-            && document.line_around(start).trim_start().starts_with(['|', '-', '*'])
+        let (document, start) = (stream.document(&mention.location), mention.location.span.start);
+        document.text[document.lines.span_at(start).start..start].matches('|').count() <= 1
+            && document.line_at(start).trim_start().starts_with(['|', '-', '*'])
     };
     let is_claimed = |m: &&Mention| {
         m.role == Role::Files
-            && m.certainty == Certainty::Deliberate
-            && m.stance == Stance::Asserts
+            && m.certainty == Certainty::Explicit
+            && m.intent == MentionIntent::Existing
             && is_in_first_cell(m)
     };
     let is_missing = |path: &&str| {
         let whole = RepoPath::default().join(path).unwrap_or_default();
         repo.work_tree.files_at(path).next().is_none()
             && !repo.work_tree.exists(&whole)
-            && !repo.work_tree.is_out_of_sight(&whole)
+            && !repo.work_tree.is_hidden_from_git(&whole)
     };
     let told_removed =
         |path: &&str| paths().any(|other| other.target.text() == *path && other.reports_removal());
@@ -76,7 +76,7 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
     if !missing.is_empty() {
         major.push(format!(
             "it lists {}, which the repository lacks",
-            some_of(missing.iter(), SHOWN)
+            join_truncated(missing.iter(), MAX_SHOWN)
         ));
     }
 
@@ -84,13 +84,13 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
         .history
         .as_ref()
         .zip(stream.commit.as_ref())
-        .and_then(|(history, id)| history.ancestor(id));
+        .and_then(|(history, id)| history.resolve_ancestor(id));
     let session = Session::since(workspace, start)?;
     // Only our own rows are known to have been differences from that commit.
     let was_modified = |m: &&Mention| {
         stream
-            .document(&m.place)
-            .line_around(m.place.span.start)
+            .document(&m.location)
+            .line_at(m.location.span.start)
             .trim_end()
             .ends_with("| modified |")
     };
@@ -107,39 +107,39 @@ pub fn major_mismatches(situation: &Situation, stream: Entry) -> Result<Vec<Stri
     if !lost.is_empty() {
         major.push(format!(
             "its changes to {} are neither in the work tree nor in a commit",
-            some_of(lost.iter(), SHOWN)
+            join_truncated(lost.iter(), MAX_SHOWN)
         ));
     }
     let since = repo
         .history
         .as_ref()
-        .zip(evidence::written_at(stream))
+        .zip(evidence::base_commit(stream))
         .map(|(history, then)| history.count_since(then))
         .transpose()?;
     if let Some(count) = since.filter(|count| *count > 0) {
-        situation.note(format!("{} since it was written", counted(count, "commit")));
+        ctx.note(format!("{} since it was written", pluralize(count, "commit")));
     }
 
     let is_known = |path: &RepoPath| {
-        workspace.owner(path).is_some()
+        workspace.entry_for(path).is_some()
             || path.file_name() == "CURRENT"
-            || contains_word(&stream.first().text, path.as_str())
-            || paths().any(|m| path.end_of(m.target.text()).is_some())
+            || contains_word(&stream.main_document().text, path.as_str())
+            || paths().any(|m| path.match_end(m.target.text()).is_some())
     };
     let strangers: Vec<_> =
         session.uncommitted.iter().filter(|(path, _)| !is_known(path)).collect();
     let names: Vec<_> = strangers.iter().map(|(path, _)| path.as_str()).collect();
     let tracked =
-        strangers.iter().filter(|(_, difference)| **difference != Difference::Untracked).count();
+        strangers.iter().filter(|(_, difference)| **difference != ChangeKind::Untracked).count();
     let unnamed = format!(
         "{} that the handoff does not name: {}",
-        counted(names.len(), "uncommitted file"),
-        some_of(names.iter(), SHOWN)
+        pluralize(names.len(), "uncommitted file"),
+        join_truncated(names.iter(), MAX_SHOWN)
     );
-    if names.len() >= MANY_STRANGERS || tracked >= MANY_STRANGERS - 1 {
+    if names.len() >= UNLISTED_THRESHOLD || tracked >= UNLISTED_THRESHOLD - 1 {
         major.push(format!("there are {unnamed}"));
     } else if !names.is_empty() {
-        situation.note(unnamed);
+        ctx.note(unnamed);
     }
     Ok(major)
 }

@@ -4,167 +4,166 @@ use anyhow::Result;
 
 use super::{
     super::{
-        LEGACY,
+        LEGACY_PATH,
         status::Status,
         streams::{Streams, first_sentence, goal},
         template::STEPS,
     },
-    Book,
-    holder::UNNAMED,
-    reconcile::{CONFIRMED_BRANCH, major_mismatches, other_branch},
+    StreamEditor,
+    owner::DEFAULT_OWNER,
+    reconcile::{BRANCH_FIELD, branch_mismatch, major_mismatches},
 };
 use crate::{
     actions::{
-        Plan, Planned, Question, Situation, Stop, briefing,
-        prose::{carried, unfinished, written},
+        ActionContext, Plan, PlanError, PlanResult, Question, briefing,
+        prose::{authored_text, carry_over, remaining_steps},
     },
     model::{Handoff, Role},
-    reading::{links::says_none, steps},
-    rules::insertion,
+    reading::{links::means_none, steps},
+    rules::insert,
     text::{
-        markup::yaml,
-        phrase::{listed, shortened},
+        markup::yaml_string,
+        phrase::{join_list, truncate},
         regex,
     },
     workspace::Entry,
 };
 
-pub fn take_over(situation: &Situation, named: Entry) -> Planned {
-    let (streams, mut book) = (Streams(situation.workspace), Book::open(situation)?);
-    let stopped =
-        |book: Book, report: &str| Ok(Plan::about(named.path(), report).changing(book.close()));
+pub fn take_over(ctx: &ActionContext, named: Entry) -> PlanResult {
+    let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
+    let stopped = |editor: StreamEditor, report: &str| {
+        Ok(Plan::new(named.path(), report).with_changes(editor.into_changes()))
+    };
     let is_current = streams.current() == Some(named);
 
     let is_drifted = is_current && streams.row(named.path()).is_none();
     let objection = match streams.status(&named) {
-        status if status.is_closed() => Some(reopening(named, status, is_current)),
-        _ => is_drifted.then(|| drift(named)),
+        status if status.is_closed() => Some(reopen_question(named, status, is_current)),
+        _ => is_drifted.then(|| drift_question(named)),
     };
-    match objection.map(|question| situation.ask(question)).transpose()?.as_deref() {
+    match objection.map(|question| ctx.ask(question)).transpose()?.as_deref() {
         Some("clear-pointer") => {
-            return book
+            return editor
                 .clear_pointer()
-                .map_err(Stop::from)
-                .and_then(|()| stopped(book, "Cleared the pointer. No stream was taken over."));
+                .map_err(PlanError::from)
+                .and_then(|()| stopped(editor, "Cleared the pointer. No stream was taken over."));
         }
-        Some("stop") => return stopped(book, "No stream was taken over."),
+        Some("stop") => return stopped(editor, "No stream was taken over."),
         _ => {}
     }
 
-    let stream = settle_conflict(situation, named)?;
-    let mut paused: Vec<_> = streams.rivals(stream).collect();
+    let stream = resolve_conflict(ctx, named)?;
+    let mut paused: Vec<_> = streams.others_in_progress(stream).collect();
     paused.extend(
         streams.current().filter(|old| {
             *old != stream && !streams.status(old).is_closed() && !paused.contains(old)
         }),
     );
     for other in &paused {
-        book.mark(other.path(), Status::Paused)?;
+        editor.set_status(other.path(), Status::Paused)?;
     }
     let mut parallel: Vec<_> = paused.iter().map(|other| (*other, Status::Paused)).collect();
-    parallel.extend(settle_others(situation, &mut book, stream, &paused)?);
+    parallel.extend(resolve_orphans(ctx, &mut editor, stream, &paused)?);
 
-    let mismatches = major_mismatches(situation, stream)?;
+    let mismatches = major_mismatches(ctx, stream)?;
     if !mismatches.is_empty() {
         let question = Question::new(
             "repo-state",
             format!(
                 "Git disagrees with {}: {}. Is the repository's state correct?",
                 stream.path(),
-                listed(mismatches, "and")
+                join_list(mismatches, "and")
             ),
         )
-        .option("continue", "Yes, take over as it is")
-        .option("stop", "No, I will put it right first");
-        if situation.ask(question)? == "stop" {
-            return Ok(Plan::about(stream.path(), "No stream was taken over."));
+        .with_option("continue", "Yes, take over as it is")
+        .with_option("stop", "No, I will put it right first");
+        if ctx.ask(question)? == "stop" {
+            return Ok(Plan::new(stream.path(), "No stream was taken over."));
         }
     }
 
-    if let Some(branch) =
-        other_branch(situation, stream).and(situation.workspace.repo.branch.as_ref())
-    {
-        book.set(stream.path(), CONFIRMED_BRANCH, &yaml(branch))?;
+    if let Some(branch) = branch_mismatch(ctx, stream).and(ctx.workspace.repo.branch.as_ref()) {
+        editor.set_field(stream.path(), BRANCH_FIELD, &yaml_string(branch))?;
     }
 
-    let is_lone = stream.path().as_str() == LEGACY && streams.pointers().next().is_none();
+    let is_lone = stream.path().as_str() == LEGACY_PATH && streams.pointers().next().is_none();
     if !is_lone {
-        book.list(stream.path())?;
+        editor.ensure_row(stream.path())?;
     }
-    book.mark(stream.path(), Status::InProgress)?;
-    stamp(&mut book, situation, stream)?;
+    editor.set_status(stream.path(), Status::InProgress)?;
+    record_owner(&mut editor, ctx, stream)?;
     if !is_lone {
-        book.point_at(stream.path())?;
+        editor.set_pointer(stream.path())?;
     }
     parallel.sort_by_key(|(other, _)| other.handoff().path());
-    let report = report(stream, &*book.read(stream.path())?, &parallel);
-    Ok(briefing::brief(situation, &report, stream, stream.sound_parent())?.changing(book.close()))
+    let report = render_report(stream, &*editor.read(stream.path())?, &parallel);
+    Ok(briefing::brief(ctx, &report, stream, stream.valid_parent())?
+        .with_changes(editor.into_changes()))
 }
 
-pub fn stamp(book: &mut Book, situation: &Situation, stream: Entry) -> Result<()> {
-    book.set(stream.path(), "taken_over_at", &situation.timestamp())?;
-    book.set(
+pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entry) -> Result<()> {
+    editor.set_field(stream.path(), "taken_over_at", &ctx.timestamp())?;
+    editor.set_field(
         stream.path(),
         "taken_over_by",
-        &yaml(situation.arguments.by.as_deref().unwrap_or(UNNAMED)),
+        &yaml_string(ctx.arguments.by.as_deref().unwrap_or(DEFAULT_OWNER)),
     )
 }
 
-fn reopening(stream: Entry, status: Status, is_current: bool) -> Question {
+fn reopen_question(stream: Entry, status: Status, is_current: bool) -> Question {
     let subject = if is_current {
         format!("The CURRENT pointer names {}, which", stream.path())
     } else {
         stream.path().to_string()
     };
     let question = Question::new("finished", format!("{subject} is {status}. Reopen it?"))
-        .option("reopen", "Yes, there is more to do");
+        .with_option("reopen", "Yes, there is more to do");
     if is_current {
-        question.option("clear-pointer", "No, the pointer is stale: delete it")
+        question.with_option("clear-pointer", "No, the pointer is stale: delete it")
     } else {
         question
     }
-    .option("stop", "No, change nothing")
+    .with_option("stop", "No, change nothing")
 }
 
-fn drift(stream: Entry) -> Question {
+fn drift_question(stream: Entry) -> Question {
     let text = format!(
         "The CURRENT pointer references {}, but INDEX.md does not list it. Is this \
          pointer stale, or should INDEX.md be updated?",
         stream.path()
     );
     Question::new("index-drift", text)
-        .option("update-index", "Add the row and take over")
-        .option("clear-pointer", "The pointer is stale: delete it")
+        .with_option("update-index", "Add the row and take over")
+        .with_option("clear-pointer", "The pointer is stale: delete it")
 }
 
 /// The stream to go on with. The user who names one has said so already.
-fn settle_conflict<'a>(situation: &Situation<'a>, named: Entry<'a>) -> Result<Entry<'a>, Stop> {
+fn resolve_conflict<'a>(ctx: &ActionContext<'a>, named: Entry<'a>) -> Result<Entry<'a>, PlanError> {
     let streams = Streams(named.workspace);
-    let rivals: Vec<_> = streams.rivals(named).collect();
+    let rivals: Vec<_> = streams.others_in_progress(named).collect();
     if rivals.is_empty() || streams.current() != Some(named) {
         return Ok(named);
     }
-    let others = listed(rivals.iter().map(|rival| rival.handoff().path()), "and");
+    let others = join_list(rivals.iter().map(|rival| rival.handoff().path()), "and");
     let text = format!(
         "Stream {} is in CURRENT, but {others} is also marked in_progress. Which \
          stream should continue? The rest are paused.",
         named.path()
     );
     let all: Vec<_> = [named].into_iter().chain(rivals).collect();
-    let answer = situation
-        .ask(Question::new("stream", text).options(
-            all.iter().map(|one| (one.path().to_string(), goal(one).unwrap_or_default())),
-        ))?;
+    let answer = ctx.ask(Question::new("stream", text).with_options(
+        all.iter().map(|one| (one.path().to_string(), goal(one).unwrap_or_default())),
+    ))?;
     Ok(all.into_iter().find(|one| one.path().as_str() == answer).unwrap_or(named))
 }
 
 /// Asks about each orphan, and gives the streams that stay open beside this one.
-fn settle_others<'a>(
-    situation: &Situation,
-    book: &mut Book,
+fn resolve_orphans<'a>(
+    ctx: &ActionContext,
+    editor: &mut StreamEditor,
     active: Entry<'a>,
     paused: &[Entry],
-) -> Result<Vec<(Entry<'a>, Status)>, Stop> {
+) -> Result<Vec<(Entry<'a>, Status)>, PlanError> {
     let streams = Streams(active.workspace);
     let (mut parallel, mut orphans) = (Vec::new(), 0);
     for other in streams
@@ -177,10 +176,10 @@ fn settle_others<'a>(
             continue;
         }
         orphans += 1;
-        let next = steps::read(&other)
+        let next = steps::parse(&other)
             .into_iter()
             .filter(|step| !step.is_done)
-            .map(|step| shortened(&step.text, 100))
+            .map(|step| truncate(&step.text, 100))
             .collect::<Vec<_>>();
         let text = format!(
             "Found orphan handoff at {}. Goal: {} Next steps: {} Should this be marked \
@@ -190,36 +189,40 @@ fn settle_others<'a>(
             if next.is_empty() {
                 "none.".to_owned()
             } else {
-                listed(next.iter().map(|step| format!("\"{step}\"")), "and") + "."
+                join_list(next.iter().map(|step| format!("\"{step}\"")), "and") + "."
             },
         );
         let question = Question::new(
             &if orphans == 1 { "orphan".to_owned() } else { format!("orphan-{orphans}") },
             text,
         )
-        .option("paused", "Mark it paused")
-        .option("merged", "Add its open steps to the active stream")
-        .option("superseded", "Mark it superseded")
-        .option("leave", "Leave it as it is");
-        match situation.ask(question)?.as_str() {
+        .with_option("paused", "Mark it paused")
+        .with_option("merged", "Add its open steps to the active stream")
+        .with_option("superseded", "Mark it superseded")
+        .with_option("leave", "Leave it as it is");
+        match ctx.ask(question)?.as_str() {
             "leave" => parallel.push((other, status)),
             "paused" => {
-                book.mark(other.path(), Status::Paused)?;
+                editor.set_status(other.path(), Status::Paused)?;
                 parallel.push((other, Status::Paused));
             }
             answer => {
                 if answer == "merged" {
                     let number = |stream: &Handoff| {
-                        steps::read(stream).last().map_or(1, |last| last.number + 1)
+                        steps::parse(stream).last().map_or(1, |last| last.number + 1)
                     };
-                    book.edit(active.path(), |stream| {
-                        unfinished(&other, number(stream))
-                            .map(|text| insertion::append(stream, STEPS, &text))
+                    editor.edit(active.path(), |stream| {
+                        remaining_steps(&other, number(stream))
+                            .map(|text| insert::append(stream, STEPS, &text))
                             .transpose()
                     })?;
                 }
-                book.set(other.path(), "superseded_by", &yaml(active.path().as_str()))?;
-                book.mark(other.path(), Status::Superseded)?;
+                editor.set_field(
+                    other.path(),
+                    "superseded_by",
+                    &yaml_string(active.path().as_str()),
+                )?;
+                editor.set_status(other.path(), Status::Superseded)?;
             }
         }
     }
@@ -227,13 +230,13 @@ fn settle_others<'a>(
 }
 
 /// `now` is the stream with this action's edits.
-fn report(stream: Entry, now: &Handoff, parallel: &[(Entry, Status)]) -> String {
-    let earlier = stream.sound_parent().filter(|_| stream.is_draft());
+fn render_report(stream: Entry, now: &Handoff, parallel: &[(Entry, Status)]) -> String {
+    let earlier = stream.valid_parent().filter(|_| stream.is_draft());
     let read: Vec<&Handoff> = [now].into_iter().chain(earlier.map(Entry::handoff)).collect();
     let or_none =
         |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or("none".to_owned());
-    let step = |stream: &&Handoff| match &steps::read(stream)[..] {
-        [] => carried(stream, Role::NextSteps).map(|text| first_sentence(&text)),
+    let step = |stream: &&Handoff| match &steps::parse(stream)[..] {
+        [] => carry_over(stream, Role::NextSteps).map(|text| first_sentence(&text)),
         all => all.iter().find(|step| !step.is_done).map(|step| step.text.clone()),
     };
     let others = parallel
@@ -248,21 +251,21 @@ fn report(stream: Entry, now: &Handoff, parallel: &[(Entry, Status)]) -> String 
         or_none(Some(others.collect::<Vec<_>>().join("\n"))),
         or_none(
             read.iter()
-                .find(|stream| carried(stream, Role::State).is_some())
-                .and_then(|stream| blocker(stream))
+                .find(|stream| carry_over(stream, Role::State).is_some())
+                .and_then(|stream| find_blocker(stream))
         ),
     )
 }
 
 /// A section for blockers, else the latest sentence of the state that speaks of one.
-fn blocker(stream: &Handoff) -> Option<String> {
+fn find_blocker(stream: &Handoff) -> Option<String> {
     let heading =
         stream.sections.iter().find(|section| section.title.to_lowercase().contains("blocker"));
-    if let Some(text) = heading.and_then(|section| written(stream, section)) {
+    if let Some(text) = heading.and_then(|section| authored_text(stream, section)) {
         let text = text.trim_start_matches(['-', '*', ' ']);
-        return (!says_none(text)).then(|| shortened(text, 300));
+        return (!means_none(text)).then(|| truncate(text, 300));
     }
-    let state = carried(stream, Role::State)?.replace("**", "");
+    let state = carry_over(stream, Role::State)?.replace("**", "");
     let speaks = regex!(
         r"(?i-u)\b(?:blockers?(?::| is\b| are\b)|no blockers?|(?:un)?blocked\b|waiting (?:on|for)\b)"
     );
@@ -278,5 +281,5 @@ fn blocker(stream: &Handoff) -> Option<String> {
     );
     let words = regex!(r"(?i)^[-*\s]*(?:[0-9]{4}-[0-9: -]+: )?(?:(?:current )?blockers?: *)?")
         .replace(sentence, "");
-    (!denies.is_match(sentence) && !words.trim().is_empty()).then(|| shortened(&words, 300))
+    (!denies.is_match(sentence) && !words.trim().is_empty()).then(|| truncate(&words, 300))
 }

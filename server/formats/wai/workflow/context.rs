@@ -3,27 +3,27 @@
 use anyhow::Result;
 
 use crate::{
-    actions::{Situation, prose::joined, session::Session},
-    text::markup::listing,
+    actions::{ActionContext, prose::join_paragraphs, session::Session},
+    text::markup::fenced_lines,
     trackers::openspec,
 };
 
-pub fn context(situation: &Situation) -> Result<String> {
-    let session = Session::since(situation.workspace, None)?;
-    let lines = |all: Vec<String>| (!all.is_empty()).then(|| listing(all));
-    let changes = openspec::changes(&situation.workspace.repo.root);
-    let is_in_git = situation.workspace.repo.is_in_git;
+pub fn render(ctx: &ActionContext) -> Result<String> {
+    let session = Session::since(ctx.workspace, None)?;
+    let lines = |all: Vec<String>| (!all.is_empty()).then(|| fenced_lines(all));
+    let changes = openspec::read_changes(&ctx.workspace.repo.root);
+    let is_in_git = ctx.workspace.repo.is_in_git;
     let parts = [
         (
             "git_status",
             session
                 .status_block()
-                .or_else(|| is_in_git.then(|| listing(["nothing uncommitted".to_owned()]))),
+                .or_else(|| is_in_git.then(|| fenced_lines(["nothing uncommitted".to_owned()]))),
         ),
-        ("open_issues", lines(situation.beads().listed.iter().map(ToString::to_string).collect())),
+        ("open_issues", lines(ctx.beads().issues.iter().map(ToString::to_string).collect())),
         ("recent_commits", session.log_block()),
         ("openspec_changes", lines(changes.iter().map(ToString::to_string).collect())),
     ];
-    Ok(joined(parts.map(|(name, block)| Some(format!("### {name}\n\n{}", block?))))
+    Ok(join_paragraphs(parts.map(|(name, block)| Some(format!("### {name}\n\n{}", block?))))
         .unwrap_or("None".to_owned()))
 }

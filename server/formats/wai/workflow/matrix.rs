@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 
-use super::project::{Project, names_in};
+use super::project::{Project, list_dir};
 use crate::{text::markup::one_line, workspace::Workspace};
 
 const FOLDER: &str = "designs/matrix";
 
 /// `None` for a project without a matrix.
-pub fn summary(workspace: &Workspace, project: &Project) -> Result<Option<String>> {
+pub fn render_summary(workspace: &Workspace, project: &Project) -> Result<Option<String>> {
     let path = |relative: &str| project.path(&format!("{FOLDER}/{relative}"));
     let read = |relative: &str| project.read(workspace, &format!("{FOLDER}/{relative}"));
     if !workspace.repo.work_tree.exists(&path("problem.md")) {
@@ -22,8 +22,8 @@ pub fn summary(workspace: &Workspace, project: &Project) -> Result<Option<String
             decision.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'))?;
         Some(one_line(value)).filter(|value| !value.is_empty() && value != "(none)")
     };
-    let approaches = names_in(workspace, &path("approaches"), |path| path.is_dir());
-    let criteria = names_in(workspace, &path("criteria"), |path| {
+    let approaches = list_dir(workspace, &path("approaches"), |path| path.is_dir());
+    let criteria = list_dir(workspace, &path("criteria"), |path| {
         path.extension().is_some_and(|extension| extension == "md")
     });
     let cells = approaches.iter().flat_map(|approach| {

@@ -2,7 +2,7 @@
 
 mod context;
 mod matrix;
-mod overwriting;
+mod overwrite;
 mod project;
 
 use serde_json::json;
@@ -14,12 +14,13 @@ use super::{
 };
 use crate::{
     actions::{
-        Action, Candidate, Offer, Plan, Planned, Situation, Stop, Workflow, briefing, naming,
-        prose::{Prose, carried, contained, joined, unfinished},
+        Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Workflow,
+        briefing, file_names,
+        prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
     },
     edit::Change,
     model::Role,
-    text::{markup::yaml, phrase::counted},
+    text::{markup::yaml_string, phrase::pluralize},
     workspace::Entry,
 };
 
@@ -28,53 +29,50 @@ impl Workflow for Wai {
         NAME
     }
 
-    fn is_set_up(&self, situation: &Situation) -> bool {
-        situation.workspace.repo.root.join(project::PROJECTS).is_dir()
+    fn is_set_up(&self, ctx: &ActionContext) -> bool {
+        ctx.workspace.repo.root.join(project::PROJECTS_DIR).is_dir()
     }
 
-    fn candidates<'a>(&self, situation: &Situation<'a>) -> Result<Vec<Candidate<'a>>, Stop> {
-        if !situation
-            .workspace
-            .everything()
-            .any(|entry| entry.format == NAME && !entry.is_archived())
-        {
+    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
+        if !ctx.workspace.all_entries().any(|entry| entry.format == NAME && !entry.is_archived()) {
             return Ok(Vec::new());
         }
-        Ok(Project::choose(situation, false)?.to_resume(situation)?.into_iter().collect())
+        Ok(Project::select(ctx, false)?.resume_candidate(ctx)?.into_iter().collect())
     }
 
     fn is_current(&self, handoff: Entry) -> bool {
         let workspace = handoff.workspace;
-        let pointer = workspace.owner(&Project::of(handoff.path()).path(super::POINTER));
-        let named = pointer.and_then(|it| workspace.owner(it.listed.first()?.path.as_ref()?));
+        let pointer =
+            workspace.entry_for(&Project::from_handoff(handoff.path()).path(super::POINTER_FILE));
+        let named = pointer.and_then(|it| workspace.entry_for(it.entries.first()?.path.as_ref()?));
         match named.filter(|named| named.is_current()) {
-            Some(named) => overwriting::in_place_of(named) == handoff,
+            Some(named) => overwrite::resume_target(named) == handoff,
             None => handoff.is_current(),
         }
     }
 
-    fn offers(&self, _handoff: Entry, _offset: usize) -> Vec<Offer> {
-        vec![Offer::new("Advance: write the next handoff", Action::Advance, json!({}))]
+    fn editor_actions(&self, _handoff: Entry, _offset: usize) -> Vec<EditorAction> {
+        vec![EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}))]
     }
 
-    fn generate(&self, situation: &Situation) -> Planned {
-        situation.takes_only(&["--title", "--from"], "a wai handoff")?;
-        write(situation, &Project::choose(situation, true)?, None)
+    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+        ctx.allow_only_flags(&["--title", "--from"], "a wai handoff")?;
+        write_handoff(ctx, &Project::select(ctx, true)?, None)
     }
 
-    fn brief(&self, situation: &Situation, handoff: Entry) -> Planned {
-        overwriting::warn_if_at_risk(situation, &Project::of(handoff.path()));
-        briefing::brief(situation, "", handoff, earlier(handoff))
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        overwrite::warn_if_at_risk(ctx, &Project::from_handoff(handoff.path()));
+        briefing::brief(ctx, "", handoff, find_previous(handoff))
     }
 
-    fn act(&self, action: Action, situation: &Situation, handoff: Entry) -> Planned {
-        let project = Project::of(handoff.path());
-        let earlier = earlier(handoff);
+    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        let project = Project::from_handoff(handoff.path());
+        let earlier = find_previous(handoff);
         if action == Action::TakeOver {
-            overwriting::warn_if_at_risk(situation, &project);
-            return briefing::take_over(situation, handoff, earlier);
+            overwrite::warn_if_at_risk(ctx, &project);
+            return briefing::take_over(ctx, handoff, earlier);
         }
-        situation.takes_only(&["--title", "--from"], "advancing a wai project")?;
+        ctx.allow_only_flags(&["--title", "--from"], "advancing a wai project")?;
         if handoff.is_archived() {
             return Err(anyhow::anyhow!(
                 "{} is archived; move its project back, or generate a handoff in another",
@@ -84,76 +82,79 @@ impl Workflow for Wai {
         }
         let sources: Vec<_> =
             [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft())).collect();
-        write(situation, &project, Some(&sources))
+        write_handoff(ctx, &project, Some(&sources))
     }
 }
 
 /// Returns the handoff that fills in for what a draft does not say yet: the last written one before
 /// it. A template of wai's has no number, so it may be newer than the numbered handoffs of its day.
-fn earlier(handoff: Entry) -> Option<Entry> {
-    let all = Project::of(handoff.path()).handoffs(handoff.workspace);
-    let is_wai_template = handoff.of_its_day == 0;
+fn find_previous(handoff: Entry) -> Option<Entry> {
+    let all = Project::from_handoff(handoff.path()).handoffs(handoff.workspace);
+    let is_wai_template = handoff.order_in_day == 0;
     let start = all
         .iter()
         .rposition(|other| *other == handoff || is_wai_template && other.date == handoff.date)?;
     let mut earlier = all.into_iter().take(start + 1).rev().filter(|other| *other != handoff);
-    earlier.find(|other| carried(other, Role::State).or(carried(other, Role::NextSteps)).is_some())
+    earlier.find(|other| {
+        carry_over(other, Role::State).or(carry_over(other, Role::NextSteps)).is_some()
+    })
 }
 
 /// The open questions and next steps are carried over from the first of `sources` that has them.
-fn write(situation: &Situation, project: &Project, sources: Option<&[Entry]>) -> Planned {
-    let (workspace, date) = (situation.workspace, situation.now.date());
-    overwriting::warn_if_at_risk(situation, project);
-    let prose = Prose::read(situation, &TEMPLATE, &["title", "agent"])?;
-    let title = prose.title(situation);
-    let agent = situation
+fn write_handoff(ctx: &ActionContext, project: &Project, sources: Option<&[Entry]>) -> PlanResult {
+    let (workspace, date) = (ctx.workspace, ctx.now.date());
+    overwrite::warn_if_at_risk(ctx, project);
+    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "agent"])?;
+    let title = prose.title(ctx);
+    let agent = ctx
         .arguments
         .by
         .as_deref()
         .or(prose.field("agent"))
-        .map(|agent| format!("agent: {}\n", yaml(agent)));
-    let (context, matrix) = (context::context(situation)?, matrix::summary(workspace, project)?);
-    let sections = prose.sections(&TEMPLATE, |spec| {
+        .map(|agent| format!("agent: {}\n", yaml_string(agent)));
+    let (context, matrix) = (context::render(ctx)?, matrix::render_summary(workspace, project)?);
+    let sections = prose.render_sections(&TEMPLATE, |spec| {
         let given = prose.body(spec);
         let inherited = || {
-            let source = sources?.iter().find(|source| carried(source, spec.role).is_some())?;
+            let source = sources?.iter().find(|source| carry_over(source, spec.role).is_some())?;
             if spec.role == Role::NextSteps {
-                unfinished(source, 1)
+                remaining_steps(source, 1)
             } else {
-                carried(source, spec.role).map(|text| contained(&text))
+                carry_over(source, spec.role).map(|text| sanitize_body(&text))
             }
         };
         match (spec.role, spec.title.as_str()) {
-            (_, CONTEXT) => joined([given, Some(context.clone())]),
-            (_, MATRIX) => joined([matrix.clone(), given]),
+            (_, CONTEXT) => join_paragraphs([given, Some(context.clone())]),
+            (_, MATRIX) => join_paragraphs([matrix.clone(), given]),
             (Role::Questions | Role::NextSteps, _) => {
                 given.or_else(inherited).or(Some(spec.placeholder()))
             }
-            _ if situation.arguments.from.is_some() && !spec.is_required() => given,
+            _ if ctx.arguments.from.is_some() && !spec.is_required() => given,
             _ => given.or(Some(spec.placeholder())),
         }
     });
     let text = format!(
         "---\ndate: {date}\nproject: {}\nphase: {}\n{}---\n\n# Session Handoff{}\n{sections}",
-        yaml(project.name()),
-        yaml(&project.phase(workspace)),
+        yaml_string(project.name()),
+        yaml_string(&project.phase(workspace)),
         agent.unwrap_or_default(),
         title.map_or(String::new(), |title| format!(" — {title}")),
     );
-    let path = naming::unused(
+    let path = file_names::unique_path(
         workspace,
         &project.path("handoffs"),
         &format!("{date}-session-end"),
         "md",
-        naming::Counting::InOrderOfName,
+        file_names::Numbering::Lexicographic,
     );
-    let (pointer, new) = (project.path(super::POINTER), format!("handoffs/{}", path.file_name()));
+    let (pointer, new) =
+        (project.path(super::POINTER_FILE), format!("handoffs/{}", path.file_name()));
     let report =
-        format!("Wrote {path} ({})\n{pointer} names it", counted(text.lines().count(), "line"));
+        format!("Wrote {path} ({})\n{pointer} names it", pluralize(text.lines().count(), "line"));
     let signal = match workspace.document(&pointer) {
         Some(old) => Change::Edit { path: pointer, old: old.text.clone(), new },
         None => Change::Create { path: pointer, text: new },
     };
-    Ok(Plan::about(&path, report)
-        .changing(vec![Change::Create { path: path.clone(), text }, signal]))
+    Ok(Plan::new(&path, report)
+        .with_changes(vec![Change::Create { path: path.clone(), text }, signal]))
 }

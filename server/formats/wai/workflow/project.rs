@@ -5,65 +5,65 @@ use std::fs;
 use anyhow::anyhow;
 
 use super::{
-    super::{NAME, POINTER},
-    overwriting,
+    super::{NAME, POINTER_FILE},
+    overwrite,
 };
 use crate::{
-    actions::{Candidate, Question, Situation, Stop, naming},
-    text::{file::TextFile, path::RepoPath, phrase::listed, regex},
+    actions::{ActionContext, Candidate, PlanError, Question, file_names},
+    text::{file::TextFile, path::RepoPath, phrase::join_list, regex},
     workspace::{Entry, Workspace},
 };
 
-pub const PROJECTS: &str = ".wai/projects";
+pub const PROJECTS_DIR: &str = ".wai/projects";
 
 pub struct Project(RepoPath);
 
 impl Project {
-    pub fn of(handoff: &RepoPath) -> Self {
-        Self(handoff.folder().folder())
+    pub fn from_handoff(handoff: &RepoPath) -> Self {
+        Self(handoff.parent().parent())
     }
 
     /// `--project`, then `WAI_PROJECT`, then the only one, else a question.
-    pub fn choose(situation: &Situation, may_be_new: bool) -> Result<Self, Stop> {
-        let root = &situation.workspace.repo.root;
-        let known = names_in(situation.workspace, &RepoPath::new(PROJECTS), |path| path.is_dir());
-        let options = || known.iter().map(|name| (name.clone(), format!("{PROJECTS}/{name}")));
+    pub fn select(ctx: &ActionContext, may_be_new: bool) -> Result<Self, PlanError> {
+        let root = &ctx.workspace.repo.root;
+        let known = list_dir(ctx.workspace, &RepoPath::new(PROJECTS_DIR), |path| path.is_dir());
+        let options = || known.iter().map(|name| (name.clone(), format!("{PROJECTS_DIR}/{name}")));
         let from_environment = std::env::var("WAI_PROJECT").ok().filter(|name| !name.is_empty());
-        let name = match (situation.arguments.project.clone().or(from_environment), &known[..]) {
+        let name = match (ctx.arguments.project.clone().or(from_environment), &known[..]) {
             (Some(name), _) => name,
             (None, [only]) => only.clone(),
-            (None, []) if situation.arguments.answers.contains_key("project") => {
-                situation.ask(Question::new("project", ""))?
+            (None, []) if ctx.arguments.answers.contains_key("project") => {
+                ctx.ask(Question::new("project", ""))?
             }
             (None, []) => {
                 let own = root
                     .file_name()
-                    .and_then(|name| naming::slug(&name.to_string_lossy(), 6))
+                    .and_then(|name| file_names::slugify(&name.to_string_lossy(), 6))
                     .unwrap_or("main".to_owned());
-                situation.ask(
+                ctx.ask(
                     Question::new(
                         "project",
                         "There is no wai project yet. Start one? (--project takes any name.)",
                     )
-                    .option(own, "Named after this folder"),
+                    .with_option(own, "Named after this folder"),
                 )?
             }
             (None, _) => {
-                situation.ask(Question::new("project", "Which project?").options(options()))?
+                ctx.ask(Question::new("project", "Which project?").with_options(options()))?
             }
         };
         if name.is_empty()
             || name.starts_with('.')
             || name.contains(|c: char| c.is_control() || "/\\:".contains(c))
         {
-            return Err(anyhow!("`{name}` is not the name of a folder in {PROJECTS}").into());
+            return Err(anyhow!("`{name}` is not the name of a folder in {PROJECTS_DIR}").into());
         }
         let name = match known.contains(&name) || known.is_empty() && may_be_new {
             true => name,
             false if !may_be_new => {
                 return Err(anyhow!(
                     "there is no project `{name}`; there is {}",
-                    listed(&known, "and")
+                    join_list(&known, "and")
                 )
                 .into());
             }
@@ -72,10 +72,10 @@ impl Project {
                     "new-project",
                     format!("There is no project `{name}`. Which one do you mean?"),
                 );
-                situation.ask(question.options(options()).option(name, "A new project"))?
+                ctx.ask(question.with_options(options()).with_option(name, "A new project"))?
             }
         };
-        Ok(Self(RepoPath::new(&format!("{PROJECTS}/{name}"))))
+        Ok(Self(RepoPath::new(&format!("{PROJECTS_DIR}/{name}"))))
     }
 
     pub fn name(&self) -> &str {
@@ -91,7 +91,7 @@ impl Project {
         let root = &workspace.repo.root;
         let inside = self
             .path(relative)
-            .on_disk(root)
+            .to_path(root)
             .canonicalize()
             .ok()
             .filter(|real| root.canonicalize().is_ok_and(|root| real.starts_with(root)));
@@ -112,55 +112,56 @@ impl Project {
             .entries()
             .filter(|entry| entry.format == NAME && entry.path().is_under(&self.0))
             .collect();
-        all.sort_by_key(|entry| (entry.date, entry.of_its_day));
+        all.sort_by_key(|entry| (entry.date, entry.order_in_day));
         all
     }
 
     /// What `.pending-resume` names, unless that is an empty template with a written handoff after
     /// it. Without a pointer, the latest.
-    pub fn to_resume<'a>(
+    pub fn resume_candidate<'a>(
         &self,
-        situation: &Situation<'a>,
+        ctx: &ActionContext<'a>,
     ) -> anyhow::Result<Option<Candidate<'a>>> {
-        let (workspace, pointer) = (situation.workspace, self.path(POINTER));
+        let (workspace, pointer) = (ctx.workspace, self.path(POINTER_FILE));
         let latest = self.handoffs(workspace).pop();
         let Some(listed) =
-            workspace.owner(&pointer).and_then(|pointer| pointer.handoff().listed.first())
+            workspace.entry_for(&pointer).and_then(|pointer| pointer.handoff().entries.first())
         else {
             return Ok(latest.map(Candidate::new));
         };
         let path =
             listed.path.as_ref().ok_or_else(|| anyhow!("{pointer} leads out of the repository"))?;
-        let Some(entry) = workspace.owner(path).filter(|entry| !entry.kind.is_register()) else {
-            situation
-                .note(format!("{pointer} names {}, which is no handoff", listed.written.value));
+        let Some(entry) =
+            workspace.entry_for(path).filter(|entry| !entry.kind.is_pointer_or_index())
+        else {
+            ctx.note(format!("{pointer} names {}, which is no handoff", listed.raw_path.value));
             return Ok(latest.map(Candidate::new));
         };
-        overwriting::warn_if_overwritten(situation, entry);
-        let (named, entry) = (entry, overwriting::in_place_of(entry));
+        overwrite::warn_if_overwritten(ctx, entry);
+        let (named, entry) = (entry, overwrite::resume_target(entry));
         if entry != named {
-            situation.note(format!(
-                "{POINTER} names {}, an empty template, so it counts as naming {}",
+            ctx.note(format!(
+                "{POINTER_FILE} names {}, an empty template, so it counts as naming {}",
                 named.path().file_name(),
                 entry.path().file_name()
             ));
         } else if let Some(latest) = latest.filter(|latest| *latest != entry) {
-            let is_order_known = entry.of_its_day > 0 || entry.date != latest.date;
+            let is_order_known = entry.order_in_day > 0 || entry.date != latest.date;
             let verb = if is_order_known { "is" } else { "may be" };
-            situation.note(format!("{} {verb} newer than what {POINTER} names", latest.path()));
+            ctx.note(format!("{} {verb} newer than what {POINTER_FILE} names", latest.path()));
         }
         Ok(Some(Candidate { pointer: Some(pointer), ..Candidate::new(entry) }))
     }
 }
 
 /// Sorted, without hidden ones.
-pub fn names_in(
+pub fn list_dir(
     workspace: &Workspace,
     folder: &RepoPath,
     wanted: fn(&std::path::Path) -> bool,
 ) -> Vec<String> {
     let entries =
-        fs::read_dir(folder.on_disk(&workspace.repo.root)).into_iter().flatten().flatten();
+        fs::read_dir(folder.to_path(&workspace.repo.root)).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries
         .filter(|entry| wanted(&entry.path()))
         .filter_map(|entry| entry.file_name().into_string().ok())

@@ -1,0 +1,168 @@
+//! Everything that an action may read.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    fmt,
+};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
+
+use super::{Arguments, PlanError, Question};
+use crate::{
+    model::Handoff,
+    text::{date::find_date, path::RepoPath, phrase::join_list},
+    trackers::beads::{Bead, Beads},
+    workspace::{Entry, Workspace},
+};
+
+pub struct ActionContext<'a> {
+    pub workspace: &'a Workspace,
+    pub arguments: &'a Arguments,
+    pub now: ZonedDateTime,
+    /// The files whose buffers in an editor differ from the disk.
+    unsaved: &'a [RepoPath],
+    notes: RefCell<Vec<String>>,
+    asked_ids: RefCell<Vec<String>>,
+    beads: OnceCell<Beads>,
+}
+
+/// A refusal that a client can mend by itself.
+#[derive(Debug)]
+pub struct UnsavedError(pub RepoPath);
+
+impl fmt::Display for UnsavedError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} has unsaved changes; save it and try again", self.0)
+    }
+}
+
+impl<'a> ActionContext<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        arguments: &'a Arguments,
+        now: ZonedDateTime,
+        unsaved: &'a [RepoPath],
+    ) -> Self {
+        Self {
+            workspace,
+            arguments,
+            now,
+            unsaved,
+            notes: RefCell::default(),
+            asked_ids: RefCell::default(),
+            beads: OnceCell::new(),
+        }
+    }
+
+    /// The answer that was given, or else the question.
+    pub fn ask(&self, question: Question) -> Result<String, PlanError> {
+        self.asked_ids.borrow_mut().push(question.id.clone());
+        let Some(answer) = self.arguments.answers.get(&question.id) else {
+            return Err(PlanError::NeedsAnswer(question));
+        };
+        if question.options.is_empty() || question.options.iter().any(|option| option.id == *answer)
+        {
+            return Ok(answer.clone());
+        }
+        let options =
+            join_list(question.options.iter().map(|option| format!("`{}`", option.id)), "or");
+        Err(anyhow!("`{answer}` is no answer to `{}`; give {options}", question.id).into())
+    }
+
+    /// Something for the user to know, beside the report.
+    pub fn note(&self, note: impl Into<String>) {
+        self.notes.borrow_mut().push(note.into());
+    }
+
+    pub fn into_notes(self) -> Vec<String> {
+        let (mut notes, asked) = (self.notes.into_inner(), self.asked_ids.into_inner());
+        let unused = self
+            .arguments
+            .answers
+            .keys()
+            .filter(|id| !asked.contains(id) && self.arguments.commit_result.is_none());
+        notes.extend(
+            unused.map(|id| format!("no question `{id}` came up, so its answer was not used")),
+        );
+        notes
+    }
+
+    pub fn beads(&self) -> &Beads {
+        self.beads.get_or_init(|| {
+            let beads = Beads::read(&self.workspace.repo.root);
+            self.notes.borrow_mut().extend(beads.warning.clone());
+            beads
+        })
+    }
+
+    pub fn closed_beads(&self) -> Vec<Bead> {
+        if self.arguments.is_automatic {
+            return Beads::read_closed_from_export(&self.workspace.repo.root);
+        }
+        let beads = Beads::read_closed(&self.workspace.repo.root);
+        self.notes.borrow_mut().extend(beads.warning);
+        beads.issues
+    }
+
+    /// In ISO 8601, with the local offset.
+    pub fn timestamp(&self) -> String {
+        self.now.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+    }
+
+    /// A written time. One without an offset is local.
+    pub fn parse_timestamp(&self, written: &str) -> Option<Timestamp> {
+        let local =
+            || written.parse::<DateTime>().ok().or(find_date(written).ok().map(DateTime::from));
+        written.parse().ok().or_else(|| {
+            Some(local()?.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
+        })
+    }
+
+    /// A flag that would be passed over would lose the user's words.
+    pub fn allow_only_flags(&self, flags: &[&str], what: &str) -> Result<()> {
+        let others: Vec<_> = self
+            .arguments
+            .format_specific_flags()
+            .into_iter()
+            .filter(|flag| !flags.contains(flag))
+            .collect();
+        ensure!(others.is_empty(), "{what} takes no {}", join_list(others, "or"));
+        Ok(())
+    }
+
+    pub fn require_saved(&self, path: &RepoPath) -> Result<()> {
+        ensure!(!self.unsaved.contains(path), UnsavedError(path.clone()));
+        Ok(())
+    }
+
+    /// The handoff at a path that the user gave, or the only one of that name.
+    pub fn resolve_handoff(&self, path: &RepoPath) -> Result<Entry<'a>> {
+        let (workspace, root) = (self.workspace, &self.workspace.repo.root);
+        let mut namesakes =
+            workspace.entries().filter(|entry| entry.path().file_name() == path.as_str());
+        let only = namesakes
+            .next()
+            .filter(|_| namesakes.next().is_none() && workspace.entry_for(path).is_none());
+        let path = only.map_or(path, |entry| entry.handoff().path());
+        let real = path
+            .to_path(root)
+            .canonicalize()
+            .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
+        ensure!(real.starts_with(root.canonicalize()?), "{path} leads out of the repository");
+        match (
+            workspace.entry_for(path),
+            workspace.unreadable().iter().find(|unread| unread.path == *path),
+        ) {
+            (Some(entry), _) if !entry.kind.is_pointer_or_index() => {
+                self.require_handoff_saved(&entry).map(|()| entry)
+            }
+            (_, Some(unread)) => bail!("cannot read {path}: {}", unread.reason),
+            _ => bail!("{path} is not a handoff"),
+        }
+    }
+
+    pub fn require_handoff_saved(&self, handoff: &Handoff) -> Result<()> {
+        handoff.documents.iter().try_for_each(|document| self.require_saved(&document.path))
+    }
+}

@@ -1,0 +1,54 @@
+//! The texts that came before a handoff: its ancestors, or else its own versions in git.
+
+use std::sync::Arc;
+
+use crate::{model::Handoff, reading, repo::Commit, workspace::Entry};
+
+const MAX_ANCESTORS: usize = 10;
+
+/// One file may have served several pieces of work, so it is not followed far.
+const MAX_VERSIONS: usize = 3;
+
+pub enum Predecessor<'a> {
+    Ancestor(Entry<'a>),
+    Version(Box<Handoff>, Arc<Commit>),
+}
+
+impl Predecessor<'_> {
+    pub fn handoff(&self) -> &Handoff {
+        match self {
+            Self::Ancestor(entry) => entry,
+            Self::Version(handoff, _) => handoff,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Ancestor(entry) => entry.path().file_name().to_owned(),
+            Self::Version(_, commit) => {
+                format!("its version at {}, {}", commit.short_id(), commit.author_date)
+            }
+        }
+    }
+}
+
+/// The nearest first.
+pub fn find(handoff: Entry) -> Vec<Predecessor> {
+    let ancestors = std::iter::successors(handoff.valid_parent(), |it| it.valid_parent());
+    let ancestors: Vec<_> = ancestors.take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect();
+    let repo = &handoff.workspace.repo;
+    let Some(history) = repo.history.as_ref().filter(|_| ancestors.is_empty()) else {
+        return ancestors;
+    };
+    let now = &handoff.main_document().text;
+    let log = repo.file_log(handoff.path(), now).unwrap_or_default();
+    let versions = log.iter().filter_map(|revision| {
+        let text =
+            history.revision_text(revision).ok().filter(|text| !text.lines().eq(now.lines()))?;
+        Some(Predecessor::Version(
+            Box::new(reading::parse_version(&handoff, text)),
+            revision.commit.clone(),
+        ))
+    });
+    versions.take(MAX_VERSIONS).collect()
+}

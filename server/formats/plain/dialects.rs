@@ -1,0 +1,88 @@
+//! What is known of the handoffs that GSD, humanlayer and softaworks write.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::{
+    model::{DeclaredStatus, Document, Handoff, Requirement, Role, SectionSpec, Spanned, Template},
+    reading::{self, points, sections::title_key, uncommitted},
+    text::{date::find_date, json::Node, path::RepoPath, regex},
+};
+
+pub const PLANNING_DIR: &str = ".planning";
+
+static GSD_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
+    let sections = [
+        ("completed_tasks", Role::History),
+        ("remaining_tasks", Role::NextSteps),
+        ("human_actions_pending", Role::Blockers),
+        ("uncommitted_files", Role::Computed),
+        ("next_action", Role::QuickStart),
+        ("context_notes", Role::Context),
+        ("status", Role::Computed),
+    ];
+    let sections = sections.map(|(name, role)| SectionSpec::new(name, role, Requirement::Optional));
+    Arc::new(Template { sections: sections.into(), ..Template::default() })
+});
+
+/// The `.planning` folder of a GSD handoff.
+pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
+    let is_gsd = matches!(path.file_name(), ".continue-here.md" | "HANDOFF.json");
+    Some(RepoPath::new(&path.as_str()[..path.match_end(PLANNING_DIR).filter(|_| is_gsd)?]))
+}
+
+pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
+    let mut handoff = reading::json::parse(format, GSD_TEMPLATE.clone(), document.clone());
+    // No key is asked of it, so none can be empty.
+    handoff.template = Arc::default();
+    handoff.sections.iter_mut().for_each(|section| section.spec = None);
+    handoff.live_folder = gsd_root(&document.path);
+    let Some(Ok(root)) = &document.outline.json else { return handoff };
+    let statuses: Vec<_> =
+        root.walk().filter(|(key, _)| *key == "status").map(|(_, it)| &it.span).collect();
+    handoff
+        .mentions
+        .retain(|it| !statuses.iter().any(|status| status.contains(&it.location.span.start)));
+    handoff.date = find_date(root.get_str("timestamp")).ok();
+    handoff.title = root.get("phase_name").and_then(|name| {
+        Some(Spanned {
+            value: name.as_scalar()?.to_owned(),
+            location: document.location(name.span.clone()),
+        })
+    });
+    handoff.next_action = root.get("next_action").and_then(Node::as_scalar).map(str::to_owned);
+    let files = root.get_array("uncommitted_files").iter().filter_map(Node::as_scalar);
+    handoff.uncommitted_files = files.filter_map(uncommitted::parse_status_line).collect();
+    handoff
+}
+
+/// Adds what these families say in ways of their own.
+pub fn apply_conventions(handoff: &mut Handoff) {
+    let titled =
+        |title: &str| handoff.sections.iter().find(|it| title_key(&it.title).starts_with(title));
+    let action = titled("next action").filter(|it| title_key(&it.title) == "next action");
+    let action =
+        action.and_then(|it| points::in_section(handoff, it).into_iter().next()).map(|it| it.text);
+    // softaworks cites no commit, and lists the latest in its header.
+    let latest = titled("session metadata").and(titled("recent commits")).and_then(|it| {
+        Some(regex!(r"^\s*- `?([0-9a-f]{7,64})\b").captures(handoff.text(&it.body))?[1].to_owned())
+    });
+    let home = gsd_root(handoff.path());
+    let subject = handoff.field(if home.is_some() { "phase" } else { "topic" });
+    let subject = subject
+        .map(|it| Spanned { value: it.bare_value().to_owned(), location: it.location.clone() });
+    handoff.title = handoff.title.take().or(subject);
+    handoff.commit = handoff.commit.take().or(latest);
+    // Beside a list of steps, it repeats one of them.
+    if handoff.outer_sections(Role::NextSteps).count() > 1 {
+        let repeated =
+            handoff.sections.iter_mut().filter(|it| title_key(&it.title) == "next action");
+        repeated.for_each(|section| section.role = Role::QuickStart);
+    }
+    // GSD moves the phases of a finished milestone there.
+    if home.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {
+        handoff.status = DeclaredStatus::Closed;
+    }
+    // GSD writes both files at once, and this one says more.
+    handoff.order_in_day = u32::from(home.is_some());
+    (handoff.next_action, handoff.live_folder) = (action, home);
+}

@@ -1,0 +1,73 @@
+//! Copes with `wai close`, which writes an empty template over `DATE-session-end.md` and points
+//! `.pending-resume` at it.
+
+use super::project::Project;
+use crate::{
+    actions::ActionContext,
+    model::{Handoff, Role, SectionContent},
+    reading,
+    workspace::Entry,
+};
+
+/// How many committed versions are searched for prose. The template itself may be the latest.
+const MAX_VERSIONS: usize = 3;
+
+/// Whether anyone has written in it. The sections that a tool fills in do not count.
+pub fn has_prose(handoff: &Handoff) -> bool {
+    let template = &super::TEMPLATE.sections;
+    let roles = template.iter().map(|spec| spec.role).filter(|role| *role != Role::Computed);
+    let mut sections = roles.flat_map(|role| handoff.outer_sections(role));
+    sections.any(|section| section.content == SectionContent::Written)
+}
+
+/// Returns the handoff to resume when the pointer names `named`. An empty template gives way to
+/// the latest written handoff whose name sorts after it, since the template was made later.
+pub fn resume_target(named: Entry) -> Entry {
+    if !named.is_draft() || has_prose(&named) {
+        return named;
+    }
+    let newest_first =
+        Project::from_handoff(named.path()).handoffs(named.workspace).into_iter().rev();
+    let mut later = newest_first.take_while(|other| *other != named);
+    later.find(|other| has_prose(other)).unwrap_or(named)
+}
+
+/// Warns if today's `wai close` would destroy prose that exists nowhere else.
+pub fn warn_if_at_risk(ctx: &ActionContext, project: &Project) {
+    let workspace = ctx.workspace;
+    let path = project.path(&format!("handoffs/{}-session-end.md", ctx.now.date()));
+    let Some(handoff) = workspace.entry_for(&path).filter(|handoff| has_prose(handoff)) else {
+        return;
+    };
+    let text = &handoff.main_document().text;
+    let is_committed = !handoff.is_uncommitted()
+        && workspace.repo.file_log(&path, text).is_ok_and(|log| !log.is_empty());
+    let is_copy = |other: &Entry| *other != handoff && other.main_document().text == *text;
+    if !is_committed && !project.handoffs(workspace).iter().any(is_copy) {
+        ctx.note(format!(
+            "`wai close` would overwrite {path} today; commit it, or copy it to {}_1.md",
+            path.file_stem()
+        ));
+    }
+}
+
+/// Says where to find the prose if an empty template has replaced a committed handoff.
+pub fn warn_if_overwritten(ctx: &ActionContext, handoff: Entry) {
+    if has_prose(&handoff) {
+        return;
+    }
+    let (repo, path) = (&ctx.workspace.repo, handoff.path());
+    let log = repo.file_log(path, &handoff.main_document().text).unwrap_or_default();
+    let written = log.iter().take(MAX_VERSIONS).find(|revision| {
+        let text = repo.history.as_ref().and_then(|history| history.revision_text(revision).ok());
+        // A file that git takes for a rename of an older handoff has replaced nothing.
+        text.map(|text| reading::parse_version(&handoff, text))
+            .is_some_and(|version| version.date == handoff.date && has_prose(&version))
+    });
+    if let Some(revision) = written {
+        ctx.note(format!(
+            "an empty template has replaced {path}; commit {} has the written version",
+            revision.commit.short_id()
+        ));
+    }
+}

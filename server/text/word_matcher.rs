@@ -1,0 +1,163 @@
+//! Finds many names in a text at once, at a cost that does not depend on how many.
+//!
+//! A name starts where a word does, so only words are looked up. On source code that is several
+//! times quicker than an automaton, which has to step through every byte.
+
+use rustc_hash::FxHashMap;
+
+use super::word::is_whole_word;
+
+const BLOCK_SIZE: usize = 64;
+const FILTER_BITS: u32 = 16;
+
+pub struct WordMatcher {
+    names: Vec<Box<str>>,
+    /// By the ASCII word that they start with.
+    by_first_word: FxHashMap<Box<[u8]>, Vec<usize>>,
+    /// Rules out most words before they are hashed.
+    prefilter: Vec<u64>,
+    /// Those that start with no such word.
+    unindexed: Vec<usize>,
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    // Without branches, so that a block is classified with vector instructions.
+    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_')
+}
+
+/// A bit for each byte that is part of an ASCII word.
+fn word_bits(block: &[u8; BLOCK_SIZE]) -> u64 {
+    let flags = block.map(|byte| u8::from(is_word_byte(byte)));
+    // The product gathers the lowest bits of eight bytes in its highest byte.
+    let gathered =
+        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+        .fold(0, |bits, (at, eight)| bits | gathered(eight) << (8 * at))
+}
+
+fn filter_bit(word: &[u8]) -> (usize, u64) {
+    let sample = [word[0], word[word.len() / 2], word[word.len() - 1], word.len() as u8];
+    let hash = u32::from_le_bytes(sample).wrapping_mul(0x9e37_79b1) >> (32 - FILTER_BITS);
+    (hash as usize / 64, 1 << (hash % 64))
+}
+
+impl WordMatcher {
+    pub fn new(names: &[&str]) -> Self {
+        let mut lexicon = Self {
+            names: names.iter().map(|&name| name.into()).collect(),
+            by_first_word: FxHashMap::default(),
+            prefilter: vec![0; (1 << FILTER_BITS) / 64],
+            unindexed: Vec::new(),
+        };
+        for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            let start = &name.as_bytes()[..name.bytes().take_while(|it| is_word_byte(*it)).count()];
+            // For one name, a search for its bytes is quicker still.
+            if start.is_empty() || names.len() == 1 {
+                lexicon.unindexed.push(index);
+            } else {
+                let (slot, bit) = filter_bit(start);
+                lexicon.prefilter[slot] |= bit;
+                lexicon.by_first_word.entry(start.into()).or_default().push(index);
+            }
+        }
+        lexicon
+    }
+
+    pub fn name(&self, index: usize) -> &str {
+        &self.names[index]
+    }
+
+    /// The offset and the index of each name that stands alone, in the order of the text.
+    pub fn find_all(&self, text: &str) -> Vec<(usize, usize)> {
+        let (bytes, mut found) = (text.as_bytes(), Vec::new());
+        let mut look_up = |start: usize, end: usize| {
+            let (slot, bit) = filter_bit(&bytes[start..end]);
+            if self.prefilter[slot] & bit != 0
+                && let Some(names) = self.by_first_word.get(&bytes[start..end])
+            {
+                found.extend(names.iter().map(|index| (start, *index)));
+            }
+        };
+        if !self.by_first_word.is_empty() {
+            for_each_word(bytes, &mut look_up);
+            // In "\nname" the word starts after the escape.
+            for start in memchr::memchr_iter(b'\\', bytes).map(|at| at + 2) {
+                let rest = bytes
+                    .get(start..)
+                    .filter(|_| is_word_byte(bytes[start - 1]))
+                    .unwrap_or_default();
+                match rest.iter().take_while(|it| is_word_byte(**it)).count() {
+                    0 => {}
+                    length => look_up(start, start + length),
+                }
+            }
+        }
+        for &index in &self.unindexed {
+            found.extend(memchr::memmem::find_iter(bytes, self.name(index)).map(|at| (at, index)));
+        }
+        found.retain(|&(at, index)| {
+            text[at..].starts_with(self.name(index))
+                && is_whole_word(text, at..at + self.name(index).len())
+        });
+        found.sort_unstable();
+        found
+    }
+}
+
+fn for_each_word(bytes: &[u8], visit: &mut impl FnMut(usize, usize)) {
+    let (blocks, rest) = bytes.as_chunks();
+    let mut last = [0; BLOCK_SIZE];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut start, mut was_in_word) = (0, 0);
+    for (number, block) in blocks.iter().chain([&last]).enumerate() {
+        let bits = word_bits(block);
+        let before = bits << 1 | was_in_word;
+        let (mut starts, mut ends) = (bits & !before, before & !bits);
+        let take = |edges: &mut u64| {
+            let at = number * BLOCK_SIZE + edges.trailing_zeros() as usize;
+            *edges &= edges.wrapping_sub(1);
+            at
+        };
+        if was_in_word == 1 && ends != 0 {
+            visit(start, take(&mut ends));
+        }
+        while ends != 0 {
+            visit(take(&mut starts), take(&mut ends));
+        }
+        if starts != 0 {
+            start = take(&mut starts);
+        }
+        was_in_word = bits >> 63;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded_config;
+
+    const NAMES: [&str; 7] = ["ab", "ab_c", "ab-c", "n", "größe", "ñu", "Z9"];
+
+    proptest! {
+        #![proptest_config(seeded_config(300))]
+
+        #[test]
+        fn it_finds_what_a_search_for_each_name_does(
+            text in r"(ab|_c|-c|\\|n|größe|ñu|Z9|名| |\.|\n|x{70}){0,80}",
+        ) {
+            let each = NAMES.iter().enumerate().flat_map(|(index, name)| {
+                let all = text.match_indices(name).map(move |(at, _)| (at, index));
+                all.filter(|(at, _)| is_whole_word(&text, *at..at + name.len()))
+            });
+            let mut expected: Vec<_> = each.collect();
+            expected.sort_unstable();
+            prop_assert_eq!(WordMatcher::new(&NAMES).find_all(&text), expected);
+        }
+    }
+}
