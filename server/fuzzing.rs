@@ -7,10 +7,10 @@ use jiff::{ZonedDateTime, civil::Date};
 use crate::{
     actions::{ActionContext, Arguments, briefing},
     app::{self, Project},
+    code::quote_match::StrippedCode,
     edit,
     evidence::Evidence,
     ide,
-    repo::StrippedCode,
     text::path::RepoPath,
     workspace::{Buffers, Settings},
 };
@@ -76,7 +76,7 @@ fn fuzz_other_parsers(choice: u8, text: &str) {
     let document = crate::model::Document::new(RepoPath::new(PATHS[0]), quoted.to_owned());
     let code = StrippedCode::new(&RepoPath::new(CODE_PATHS[usize::from(choice % 4)]), source);
     for snippet in
-        crate::reading::parse_markdown("plain", Default::default(), vec![document.into()]).snippets
+        crate::parse::parse_markdown("plain", Default::default(), vec![document.into()]).snippets
     {
         code.definitely_matches(&snippet.quote);
         code.may_match(&snippet.quote);

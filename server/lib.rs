@@ -7,21 +7,23 @@ mod actions;
 mod agent;
 mod app;
 mod cli;
+mod code;
 mod edit;
 mod evidence;
 mod formats;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod git;
 mod ide;
 mod lsp;
 mod model;
-mod reading;
+mod parse;
 mod repo;
 mod rules;
+mod sources;
 #[cfg(test)]
 mod testing;
 mod text;
-mod trackers;
 mod workspace;
 
 pub fn main() -> std::process::ExitCode {

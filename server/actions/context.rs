@@ -11,8 +11,8 @@ use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 use super::{Arguments, PlanError, Question};
 use crate::{
     model::Handoff,
+    sources::beads::{Bead, Beads},
     text::{date::find_date, path::RepoPath, phrase::join_list},
-    trackers::beads::{Bead, Beads},
     workspace::{Entry, Workspace},
 };
 

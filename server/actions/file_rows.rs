@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    repo::ChangedFiles,
+    git::ChangedFiles,
     text::{path::RepoPath, phrase::pluralize},
 };
 

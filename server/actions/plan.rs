@@ -7,9 +7,10 @@ use anyhow::Result;
 use super::Arguments;
 use crate::{
     edit::Change,
-    repo::{self, CommitFiles},
+    git,
+    git::CommitFiles,
+    sources::beads,
     text::{path::RepoPath, phrase::pluralize},
-    trackers::beads,
 };
 
 #[derive(Debug, Default)]
@@ -91,8 +92,8 @@ impl Effect {
 
     pub fn run(&self, root: &Path) -> Result<()> {
         match self {
-            Self::Commit { files, message } => repo::commit(root, files, message),
-            Self::Push => repo::push(root),
+            Self::Commit { files, message } => git::commit(root, files, message),
+            Self::Push => git::push(root),
             Self::BeadNote { id, note } => beads::append_note(root, id, note),
             Self::BeadMemory { key, text } => beads::remember(root, key, text),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{model::Handoff, reading, repo::Commit, workspace::Entry};
+use crate::{git::Commit, model::Handoff, parse, workspace::Entry};
 
 const MAX_ANCESTORS: usize = 10;
 
@@ -46,7 +46,7 @@ pub fn find(handoff: Entry) -> Vec<Predecessor> {
         let text =
             history.revision_text(revision).ok().filter(|text| !text.lines().eq(now.lines()))?;
         Some(Predecessor::Version(
-            Box::new(reading::parse_version(&handoff, text)),
+            Box::new(parse::parse_version(&handoff, text)),
             revision.commit.clone(),
         ))
     });

@@ -9,7 +9,7 @@ use super::ActionContext;
 use crate::{
     edit::{Splice, apply},
     model::{Document, Handoff, Role, Section, SectionContent, SectionSpec, Template},
-    reading::{prohibitions, sections, steps},
+    parse::{prohibitions, sections, steps},
     text::{
         Span,
         markdown::{BlockKind, Outline},

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use crate::{
     edit::{Change, Splice, apply},
     model::Document,
-    reading::links,
+    parse::links,
     text::{Span, markdown::InlineKind, path::RepoPath, regex},
     workspace::{Buffers, Workspace},
 };

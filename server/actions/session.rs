@@ -8,10 +8,8 @@ use jiff::civil::Date;
 use super::file_rows::{self, FileRow};
 use crate::{
     evidence,
-    repo::{
-        ChangeKind, ChangedFiles, Clutter, ClutterClassifier, Commit, CommitId, MoveDetector,
-        StatusEntry,
-    },
+    git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
+    repo::{Clutter, ClutterClassifier, MoveDetector},
     text::{
         markup,
         path::RepoPath,

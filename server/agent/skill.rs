@@ -1,10 +1,10 @@
 //! The skill that `init` installs, and how it recognises one that it installed before.
 
-use crate::repo::digest;
+use crate::git::digest;
 
 pub const TEXT: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
 
-/// The `repo::digest` of the skill in each release. Add the new one when a release changes it.
+/// The `git::digest` of the skill in each release. Add the new one when a release changes it.
 const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
 
 #[derive(Debug, PartialEq, Eq)]

@@ -3,12 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{
-    app::{self, FixSummary},
-    model,
-    workspace::Workspace,
-};
-
+use super::FixSummary;
+use crate::{app, model, workspace::Workspace};
 #[derive(Serialize, JsonSchema)]
 pub struct Report<'a> {
     version: u32,

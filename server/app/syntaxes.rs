@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{FORMATS, all_rules};
 use crate::{
     model::{Document, FieldKind, Importance, Level, Schema, Template, Tier},
-    reading::sections::CLOSING_PROMPT,
+    parse::sections::CLOSING_PROMPT,
     testing::assert_generated,
     text::path::RepoPath,
     workspace::{Settings, TeamSettings},

@@ -5,9 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::progress::{self, StepEvidence};
 use crate::{
-    model::{Role, SymbolRef},
-    reading::points,
-    repo::{BranchHints, BranchStatus, Clutter, CommitId, History, Revision, TouchingCommit},
+    code::SymbolRef,
+    git::CommitId,
+    model::Role,
+    parse::points,
+    repo::{BranchHints, BranchStatus, Clutter, History, Revision, TouchingCommit},
     text::{path::RepoPath, regex},
     workspace::Entry,
 };

@@ -11,8 +11,9 @@ use super::{
     timeline::{Timeline, Timing},
 };
 use crate::{
-    model::{Certainty, HandoffKind, Mention, MentionIntent, Role, SymbolRef},
-    repo::{Removal, find_moved_line, get_or_compute, is_code},
+    code::{SymbolRef, language::is_code},
+    model::{Certainty, HandoffKind, Mention, MentionIntent, Role},
+    repo::{Removal, find_moved_line, get_or_compute},
     workspace::{Entry, Workspace},
 };
 

@@ -13,8 +13,8 @@ use super::{
     timeline::{SearchDepth, Timeline, is_removed_after},
 };
 use crate::{
-    model::SymbolRef,
-    repo::CommitId,
+    code::SymbolRef,
+    git::CommitId,
     workspace::{Entry, Workspace},
 };
 

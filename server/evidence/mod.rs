@@ -18,7 +18,8 @@ pub use progress::StepEvidence;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    model::{Handoff, Mention, Quote, SymbolRef},
+    code::{Quote, SymbolRef},
+    model::{Handoff, Mention},
     repo::{QuoteChange, Removal, Rename},
     text::path::RepoPath,
     workspace::{Entry, Workspace},

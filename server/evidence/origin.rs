@@ -7,8 +7,9 @@ use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
+    git::{Commit, CommitId},
     model::{Document, Handoff, Mention},
-    repo::{Commit, CommitId, History, Repo, Revision},
+    repo::{History, Repo, Revision},
     text::word::contains_word,
 };
 

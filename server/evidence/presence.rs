@@ -4,7 +4,8 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    model::{Handoff, SymbolRef},
+    code::SymbolRef,
+    model::Handoff,
     repo::Removal,
     text::path::RepoPath,
     workspace::{Entry, Workspace},

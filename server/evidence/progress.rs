@@ -5,9 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::origin::{Origin, Versions};
 use crate::{
-    model::{Handoff, Mention, MentionIntent, Role, SymbolRef},
-    reading::points::{self, Point},
-    repo::{Addition, CommitId, History},
+    code::SymbolRef,
+    git::CommitId,
+    model::{Handoff, Mention, MentionIntent, Role},
+    parse::points::{self, Point},
+    repo::{Addition, History},
     text::{
         regex, shift_span,
         word::{is_identifier_like, words},

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Evidence, origin::Versions, timeline::is_removed_after};
 use crate::{
-    model::{Certainty, Handoff, MentionIntent, Quote, Role, Snippet},
+    code::Quote,
+    model::{Certainty, Handoff, MentionIntent, Role, Snippet},
     repo::{QuoteChange, QuoteQuery},
     workspace::{Entry, Workspace},
 };

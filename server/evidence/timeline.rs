@@ -8,8 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::{Origin, Versions};
 use crate::{
-    model::{Certainty, MentionIntent, Role, SymbolRef},
-    repo::{CommitId, History, Removal},
+    code::SymbolRef,
+    git::CommitId,
+    model::{Certainty, MentionIntent, Role},
+    repo::{History, Removal},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };

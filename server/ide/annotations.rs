@@ -6,7 +6,7 @@ use crate::{
     actions::{Action, EditorAction},
     app,
     model::{HandoffKind, Location},
-    reading::links::parent_field,
+    parse::links::parent_field,
     text::{
         path::RepoPath,
         phrase::{pluralize, truncate},

@@ -5,7 +5,8 @@ use super::{
     targets::{CursorTarget, collect_links, target_at},
 };
 use crate::{
-    model::{Anchor, Certainty, Location, Mention, SymbolRef},
+    code::SymbolRef,
+    model::{Anchor, Certainty, Location, Mention},
     text::{Span, path::RepoPath},
     workspace::{Destination, Entry, Workspace},
 };

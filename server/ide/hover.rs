@@ -6,8 +6,9 @@ use super::{
     targets::{CursorTarget, target_at},
 };
 use crate::{
+    code::SymbolRef,
     evidence::{self, Absence, Presence},
-    model::{Mention, SymbolRef},
+    model::Mention,
     repo::Removal,
     rules::staleness,
     text::{

@@ -2,7 +2,8 @@
 
 use super::targets::{CursorTarget, collect_links, target_at};
 use crate::{
-    model::{Location, Mention, SymbolRef},
+    code::SymbolRef,
+    model::{Location, Mention},
     text::path::RepoPath,
     workspace::{Destination, Entry, Workspace},
 };

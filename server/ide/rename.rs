@@ -10,7 +10,7 @@ use crate::{
     app::FORMATS,
     edit::{Splice, ensure_inside_repo},
     model::{Document, Location},
-    reading::links::{decode_path, encode_path, find_markdown_names},
+    parse::links::{decode_path, encode_path, find_markdown_names},
     text::path::RepoPath,
     workspace::{Buffers, Destination, Entry, Workspace},
 };

@@ -3,7 +3,7 @@
 use crate::{
     actions::select::headline,
     model::Document,
-    reading::steps,
+    parse::steps,
     text::{Span, phrase::truncate, trim_span},
     workspace::Entry,
 };

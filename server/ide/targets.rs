@@ -3,7 +3,7 @@
 use crate::{
     app,
     model::{Anchor, Crumb, Location, Mention},
-    reading::links::{decode_path, find_markdown_names, parent_field},
+    parse::links::{decode_path, find_markdown_names, parent_field},
     text::path::RepoPath,
     workspace::{Destination, Entry, Workspace},
 };

@@ -1,21 +1,7 @@
 //! The code that a handoff names.
 
 use super::{Location, Role, Spanned};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum SymbolRef {
-    Name(String),
-    /// Often partial, and without a leading `./` or `../` or a trailing `/`.
-    Path(String),
-}
-
-impl SymbolRef {
-    pub fn text(&self) -> &str {
-        match self {
-            Self::Name(text) | Self::Path(text) => text,
-        }
-    }
-}
+use crate::code::SymbolRef;
 
 /// What the line says about the thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

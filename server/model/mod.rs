@@ -20,9 +20,9 @@ pub use handoff::{
     ParentLink, Section, SectionContent, Spanned, Suppression,
 };
 pub use index::IndexEntry;
-pub use mention::{Certainty, Mention, MentionIntent, SymbolRef};
+pub use mention::{Certainty, Mention, MentionIntent};
 pub use schema::{Importance, Property, Schema, SchemaViolation};
-pub use snippet::{Quote, Snippet};
+pub use snippet::Snippet;
 pub use template::{
     Expectation, FieldKind, FieldSpec, LengthLimits, Requirement, Role, SectionSpec, Template, Tier,
 };

@@ -6,10 +6,14 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Commit, CommitId, History, Repo, cancel,
+    History, Repo, cancel,
     search::{Search, Side},
 };
-use crate::{model::SymbolRef, text::path::RepoPath};
+use crate::{
+    code::SymbolRef,
+    git::{Commit, CommitId},
+    text::path::RepoPath,
+};
 
 #[derive(Clone, Debug)]
 pub struct TouchingCommit {

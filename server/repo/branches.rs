@@ -8,11 +8,10 @@ use std::{
 use anyhow::Result;
 use similar::{ChangeTag, TextDiff};
 
-use super::{
-    Commit, CommitId, History, Repo,
-    git::{Change, ContentSource},
-    history::get_or_compute,
-    language::is_code,
+use super::{History, Repo, history::get_or_compute};
+use crate::{
+    code::language::is_code,
+    git::{Change, Commit, CommitId, ContentSource},
 };
 
 #[derive(Clone, Debug)]

@@ -2,8 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{MoveDetector, Repo, StatusEntry};
-use crate::text::{path::RepoPath, regex};
+use super::{MoveDetector, Repo};
+use crate::{
+    git::StatusEntry,
+    text::{path::RepoPath, regex},
+};
 
 /// A new folder with this many files was most likely written by a program, whatever it is called.
 const MANY_FILES: usize = 100;

@@ -5,13 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use gix::ObjectId;
 
-use super::{
-    History, Repo,
+use super::{History, Repo, history::get_or_compute, renames::line_similarity};
+use crate::{
     git::{Change, Commit, ContentSource},
-    history::get_or_compute,
-    renames::line_similarity,
+    text::path::RepoPath,
 };
-use crate::text::path::RepoPath;
 
 /// A commit that changed a file, and what it left there.
 #[derive(Clone, Debug)]

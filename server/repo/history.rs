@@ -8,13 +8,12 @@ use gix::ObjectId;
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
-use super::{
-    Removal, Revision,
+use super::{Removal, Revision, removals::SweepResult};
+use crate::{
+    code::{SymbolRef, name_matcher::decode_text},
     git::{Change, Commit, CommitId, Git},
-    name_matcher::decode_text,
-    removals::SweepResult,
+    text::path::RepoPath,
 };
-use crate::{model::SymbolRef, text::path::RepoPath};
 
 pub struct History {
     pub head: CommitId,

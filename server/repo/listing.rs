@@ -8,12 +8,11 @@ use gix::{
 };
 use rayon::prelude::*;
 
-use super::{
-    excludes::Excludes,
-    git::{ContentSource, Git},
-    language::is_code,
+use crate::{
+    code::language::is_code,
+    git::{ContentSource, Excludes, Git},
+    text::path::RepoPath,
 };
-use crate::text::path::RepoPath;
 
 /// Git takes the index's word for an entry with one of these flags, whatever the disk holds.
 const INDEX_ONLY_FLAGS: Flags = Flags::SKIP_WORKTREE.union(Flags::ASSUME_VALID);

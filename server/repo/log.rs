@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{ChangeKind, ChangedFiles, Commit, CommitId, History, git::Change};
+use super::History;
+use crate::git::{Change, ChangeKind, ChangedFiles, Commit, CommitId};
 
 impl History {
     /// Newest first: those after `base`, or else any.

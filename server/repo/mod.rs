@@ -2,24 +2,14 @@
 
 mod additions;
 mod branches;
-pub mod builder;
 mod cancel;
 mod clutter;
-mod comments;
-mod commit;
-mod definition;
-mod excludes;
 mod file_log;
-mod git;
 mod history;
-mod language;
 mod listing;
 mod log;
 mod moves;
-mod name_matcher;
 mod pending;
-mod program;
-mod quote_match;
 mod quotes;
 mod removals;
 mod renames;
@@ -27,9 +17,7 @@ mod search;
 mod snapshot;
 mod status;
 mod trunk;
-mod vocabulary;
 mod work_tree;
-pub mod worktrees;
 
 use std::{
     path::{Path, PathBuf},
@@ -40,23 +28,18 @@ pub use additions::{Addition, TouchingCommit};
 pub use branches::{BranchHints, BranchStatus};
 pub use cancel::CancelToken;
 pub use clutter::{Clutter, ClutterClassifier};
-pub use commit::{CommitFiles, CommitSource, commit, push};
 pub use file_log::Revision;
-pub use git::{Commit, CommitId, digest};
 pub use history::{History, get_or_compute};
-pub use language::is_code;
 pub use listing::{FileEntry, FileStamp, Listing};
 pub use moves::MoveDetector;
 pub use pending::PendingText;
-#[cfg(any(test, fuzzing))]
-pub use quote_match::StrippedCode;
 pub use quotes::{QuoteChange, QuoteQuery};
 pub use removals::Removal;
 pub use renames::{Rename, find_moved_line, line_similarity};
-pub use status::{ChangeKind, ChangedFiles, StatusEntry};
 pub use work_tree::{Occurrence, WorkTree};
 
-use self::{git::Git, listing::IgnoredFilter, trunk::Trunk};
+use self::{listing::IgnoredFilter, trunk::Trunk};
+use crate::git::Git;
 
 /// The repository at one moment. What it has worked out stays true of that moment.
 pub struct Repo {

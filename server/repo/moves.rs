@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    ChangeKind, Repo, StatusEntry, language::MAX_CODE_BYTES, line_similarity,
-    name_matcher::decode_text,
+use super::{Repo, line_similarity};
+use crate::{
+    code::name_matcher::decode_text,
+    git::{ChangeKind, StatusEntry},
+    text::{limits::MAX_CODE_BYTES, path::RepoPath},
 };
-use crate::text::path::RepoPath;
 
 /// A file that was changed on the way is compared with at most this many deleted ones.
 const MAX_COMPARED: usize = 20;

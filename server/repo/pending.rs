@@ -1,12 +1,11 @@
 //! The text that a commit of a changed file would hold.
 
-use super::{
-    CommitSource, Repo,
-    git::ContentSource,
-    language::{MAX_CODE_BYTES, is_binary},
-    name_matcher::decode_text,
+use super::Repo;
+use crate::{
+    code::{language::is_binary, name_matcher::decode_text},
+    git::{CommitSource, ContentSource},
+    text::{limits::MAX_CODE_BYTES, path::RepoPath},
 };
-use crate::text::path::RepoPath;
 
 pub enum PendingText {
     /// Empty for a deletion, a link, a submodule or a binary file.

@@ -11,15 +11,17 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    CommitId, History, Removal, Repo,
-    git::{Change, ContentSource},
+    History, Removal, Repo,
     history::get_or_compute,
-    language::is_code,
-    quote_match::{ClosestMatch, StrippedCode},
     search::{Search, Side},
 };
 use crate::{
-    model::{Quote, SymbolRef},
+    code::{
+        Quote, SymbolRef,
+        language::is_code,
+        quote_match::{ClosestMatch, StrippedCode},
+    },
+    git::{Change, CommitId, ContentSource},
     text::path::RepoPath,
 };
 

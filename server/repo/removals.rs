@@ -11,12 +11,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     History, Repo, cancel,
-    git::{Change, Commit, CommitId, ContentSource},
     history::get_or_compute,
-    language::is_code,
     search::{CommitDiff, Search, Side},
 };
-use crate::{model::SymbolRef, text::path::RepoPath};
+use crate::{
+    code::{SymbolRef, language::is_code},
+    git::{Change, Commit, CommitId, ContentSource},
+    text::path::RepoPath,
+};
 
 /// The sweep ends at whichever comes first. Neither is a time, so a result is the same everywhere.
 const SWEEP_COMMITS: usize = 512;

@@ -6,14 +6,14 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{
-    Removal, Repo,
-    definition::looks_like_definition,
-    git::{Change, ContentSource},
-    name_matcher::{MatchScope, NameMatcher},
-};
+use super::{Removal, Repo};
 use crate::{
-    model::SymbolRef,
+    code::{
+        SymbolRef,
+        definition::looks_like_definition,
+        name_matcher::{MatchScope, NameMatcher},
+    },
+    git::{Change, ContentSource},
     text::{
         path::RepoPath,
         word::{contains_word, is_word_char, words},

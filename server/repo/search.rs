@@ -11,14 +11,16 @@ use gix::ObjectId;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{
-    History, Removal, cancel,
+use super::{History, Removal, cancel, history::get_or_compute};
+use crate::{
+    code::{
+        SymbolRef,
+        language::is_code,
+        name_matcher::{MatchScope, NameMatcher, decode_text},
+    },
     git::{Change, Commit, ContentSource},
-    history::get_or_compute,
-    language::is_code,
-    name_matcher::{MatchScope, NameMatcher, decode_text},
+    text::path::RepoPath,
 };
-use crate::{model::SymbolRef, text::path::RepoPath};
 
 pub type CommitDiff = (Arc<[Change]>, Arc<Commit>);
 

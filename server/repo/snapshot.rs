@@ -8,11 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{
-    FileStamp, History, Listing, MissingHistory, Repo, WorkTree,
-    git::{Change, CommitId, ContentSource, Git},
-    listing::FileEntry,
-};
+use super::{FileStamp, History, Listing, MissingHistory, Repo, WorkTree, listing::FileEntry};
+use crate::git::{Change, CommitId, ContentSource, Git};
 
 impl Repo {
     /// What the next commit would hold.

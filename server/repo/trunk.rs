@@ -1,6 +1,7 @@
 //! Which branch is the trunk: the one that finished work is merged into.
 
-use super::{CommitId, Repo, git::Git};
+use super::Repo;
+use crate::git::{CommitId, Git};
 
 /// The usual names of a trunk, the likeliest first. Such branches go on after they are merged.
 const COMMON_NAMES: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "development"];

@@ -2,8 +2,8 @@
 
 use super::staleness::describe_commit;
 use crate::{
+    code::SymbolRef,
     evidence::{self, ActivitySince, MAX_COMMITS, StepEvidence},
-    model::SymbolRef,
     repo::BranchStatus,
     text::{
         markup::code_span,

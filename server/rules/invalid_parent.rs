@@ -2,7 +2,7 @@ use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
     model::{Finding, Fix, HandoffKind, Level, Safety},
-    reading::links,
+    parse::links,
     text::{path::RepoPath, phrase::join_list, regex},
     workspace::{Destination, Entry},
 };

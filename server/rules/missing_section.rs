@@ -2,7 +2,7 @@ use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
     model::{Document, Finding, Fix, Handoff, Level, Role, Safety, Section},
-    reading::sections::title_key,
+    parse::sections::title_key,
     text::{markdown::BlockKind, phrase::join_list, regex, word::find_similar},
 };
 

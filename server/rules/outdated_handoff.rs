@@ -1,7 +1,7 @@
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
     model::{Finding, Level},
-    reading::points,
+    parse::points,
     text::phrase::truncate,
 };
 

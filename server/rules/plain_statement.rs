@@ -5,9 +5,10 @@
 //! neutral headings, and nothing else.
 
 use crate::{
+    code::SymbolRef,
     edit::{Splice, apply},
-    model::{Document, Handoff, Mention, Role, SymbolRef},
-    reading::sections::title_key,
+    model::{Document, Handoff, Mention, Role},
+    parse::sections::title_key,
     text::{
         Span,
         markdown::{Block, BlockKind},

@@ -1,6 +1,7 @@
 use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
-    model::{Finding, Level, SymbolRef},
+    code::SymbolRef,
+    model::{Finding, Level},
     text::phrase::pluralize,
 };
 

@@ -1,9 +1,10 @@
 use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
+    code::SymbolRef,
     edit::Splice,
     evidence::{GoneSymbol, Presence},
-    model::{Finding, Level, Mention, Safety, SymbolRef},
-    reading::links,
+    model::{Finding, Level, Mention, Safety},
+    parse::links,
     text::{path::RepoPath, regex},
 };
 

@@ -2,9 +2,11 @@
 
 use super::{Rule, RuleContext, plain_statement::is_plain_statement};
 use crate::{
+    code::Quote,
     evidence::Presence,
-    model::{Finding, Handoff, Level, Mention, Quote, Role, Safety, Snippet},
-    repo::{Commit, QuoteChange, Removal},
+    git::Commit,
+    model::{Finding, Handoff, Level, Mention, Role, Safety, Snippet},
+    repo::{QuoteChange, Removal},
     text::{markdown::BlockKind, phrase::truncate, regex},
 };
 

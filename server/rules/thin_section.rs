@@ -3,7 +3,7 @@ use crate::{
     model::{
         Expectation, Finding, Handoff, HandoffKind, Level, Location, Section, SectionContent, Tier,
     },
-    reading::{links::means_none, next_action},
+    parse::{links::means_none, next_action},
     text::{
         markdown::{Block, BlockKind},
         phrase::{pluralize, truncate},

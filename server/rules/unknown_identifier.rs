@@ -2,8 +2,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
+    code::SymbolRef,
     evidence::{Absence, Presence},
-    model::{Finding, Level, Mention, Role, Safety, SymbolRef},
+    model::{Finding, Level, Mention, Role, Safety},
 };
 
 pub static RULE: Rule = Rule {

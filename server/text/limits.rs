@@ -3,6 +3,8 @@
 
 use anyhow::{Result, ensure};
 
+/// Larger files are data.
+pub const MAX_CODE_BYTES: u64 = 16 << 20;
 pub const MAX_BYTES: u64 = 1 << 20;
 const MAX_LINES: usize = 20_000;
 const MAX_HEADINGS: usize = 1_000;

@@ -3,7 +3,7 @@
 use super::{Entry, Workspace};
 use crate::{
     model::{Handoff, HandoffKind},
-    reading::links::is_abbreviation,
+    parse::links::is_abbreviation,
     text::path::RepoPath,
 };
 

@@ -8,7 +8,9 @@ use crate::{
     link::Link,
     run::each,
     sandbox::Sandbox,
-    stream::{self, repository},
+    stream::{
+        repository, {self},
+    },
 };
 
 impl Client {

@@ -11,7 +11,9 @@ use crate::{
     phase::{NOTES, STATE, output},
     run::BINARY,
     sandbox::Sandbox,
-    stream::{self, repository},
+    stream::{
+        repository, {self},
+    },
 };
 
 const WRITING: &str = "/^(write|fsync|fchmod|(rename|link|unlink|mkdir)(at2?)?)$";

@@ -1,7 +1,9 @@
 //! Actions and fixes keep a file's mode, its age, its characters, and what others add to it.
 
 use std::{
-    fs::{self, File, Permissions},
+    fs::{
+        File, Permissions, {self},
+    },
     io::Write,
     os::unix::fs::PermissionsExt,
     time::{Duration, SystemTime},

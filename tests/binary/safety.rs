@@ -9,7 +9,9 @@ use crate::{
     link::Link,
     run::each,
     sandbox::Sandbox,
-    stream::{self, repository},
+    stream::{
+        repository, {self},
+    },
 };
 
 const FORMATS: [&[&str]; 4] = [

@@ -5,7 +5,9 @@ use serde_json::json;
 
 use crate::{
     execution,
-    fixtures::{self, TEAM_PATH, WAI_PATH, with_files},
+    fixtures::{
+        TEAM_PATH, WAI_PATH, with_files, {self},
+    },
     link::Link,
     sandbox::Sandbox,
     stream,

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::{
-    fixtures::{self, CLAIM, prepare, with_files},
+    fixtures::{
+        CLAIM, prepare, with_files, {self},
+    },
     link::Link,
     phase::STATE,
     sandbox::Sandbox,

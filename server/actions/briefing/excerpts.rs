@@ -4,7 +4,7 @@ use super::updates::Updates;
 use crate::{
     actions::prose::{carry_over, join_paragraphs, sanitize_body},
     model::{Handoff, Role, Spanned},
-    reading::{next_action, points, steps},
+    parse::{next_action, points, steps},
     text::{
         markup::code_span,
         phrase::{collapse_whitespace, pluralize, truncate},

@@ -4,7 +4,7 @@ use super::keywords::{Keywords, extract_keywords};
 use crate::{
     actions::predecessors::{self, Predecessor},
     model::{Handoff, Role, Section},
-    reading::points,
+    parse::points,
     text::{
         phrase::{overflow_label, truncate},
         regex,

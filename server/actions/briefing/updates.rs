@@ -8,16 +8,16 @@ use super::{first_action, keywords::extract_keywords};
 use crate::{
     actions::{ActionContext, select},
     evidence::{self, ActivitySince, Evidence, GoneSymbol, MAX_COMMITS, Presence, SkipReason},
+    git::Commit,
     model::{Handoff, Mention, Role},
-    reading::points,
-    repo::Commit,
+    parse::points,
     rules::{drift, staleness},
+    sources::beads::Bead,
     text::{
         markup::{code_span, escape},
         phrase::{join_list, join_truncated, pluralize, truncate, truncate_lines},
         regex,
     },
-    trackers::beads::Bead,
     workspace::Entry,
 };
 

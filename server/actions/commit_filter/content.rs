@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use super::reason::ExclusionReason;
 use crate::{
-    repo::{CommitSource, MoveDetector, PendingText, StatusEntry},
+    git::{CommitSource, StatusEntry},
+    repo::{MoveDetector, PendingText},
     rules,
     text::{markdown::Outline, path::RepoPath, regex, secret},
     workspace::Workspace,

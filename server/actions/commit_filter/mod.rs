@@ -16,10 +16,8 @@ use self::{
 };
 use super::{ActionContext, PlanError};
 use crate::{
-    repo::{
-        Clutter, ClutterClassifier, CommitFiles, CommitSource, MissingHistory, MoveDetector, Repo,
-        StatusEntry,
-    },
+    git::{CommitFiles, CommitSource, StatusEntry},
+    repo::{Clutter, ClutterClassifier, MissingHistory, MoveDetector, Repo},
     text::{path::RepoPath, phrase::join_truncated},
 };
 

@@ -29,7 +29,7 @@ use crate::{
     actions::{Action, Arguments},
     app::{self, FixSummary, Outcome, Project, Scope, report_json},
     edit::ensure_inside_repo,
-    repo::worktrees,
+    git::worktrees,
     text::path::RepoPath,
     workspace::absolutize,
 };

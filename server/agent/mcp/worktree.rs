@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::{repo::worktrees, workspace::absolutize};
+use crate::{git::worktrees, workspace::absolutize};
 
 /// Returns the root of the worktree that a call means. In order of precedence, that is the one
 /// named by its `worktree` argument, the one that holds its paths, the client's first root in this

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{edit::create_file, repo::builder::RepoBuilder};
+use crate::{edit::create_file, git::builder::RepoBuilder};
 
 pub const LATEST_HANDOFF: &str = "plans/handoffs/HANDOFF_shop-42_token-expiry_2026-03-04.md";
 

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Breadcrumb, ChainLink, Crumb, Document, Field, FieldError, Spanned},
-    reading::{fields, links},
+    parse::{fields, links},
     text::{Span, regex, shift_span},
 };
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use self::template::TEMPLATE;
 use crate::{
     model::{Document, FileOrigin, Format, Handoff, HandoffKind, SplitPart},
-    reading::{self, fields, lookalikes, sections},
+    parse::{self, fields, lookalikes, sections},
     text::{path::RepoPath, regex},
 };
 
@@ -66,7 +66,7 @@ impl Format for Chain {
     }
 
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff {
-        let mut handoff = reading::parse_markdown(self.name(), TEMPLATE.clone(), documents);
+        let mut handoff = parse::parse_markdown(self.name(), TEMPLATE.clone(), documents);
         let (link, flaw) = header::parse_chain_link(handoff.main_document(), &handoff.fields);
         handoff.chain = link;
         handoff.breadcrumb = header::parse_breadcrumb(handoff.main_document(), &handoff.fields);

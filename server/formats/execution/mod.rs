@@ -13,7 +13,7 @@ use crate::{
         Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Format, Handoff, MentionIntent,
         Spanned,
     },
-    reading::{self, lookalikes},
+    parse::{self, lookalikes},
     rules::Rule,
     text::{self, date::find_date, json::Node, path::RepoPath, regex},
 };
@@ -62,7 +62,7 @@ impl Format for Execution {
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
         let document = documents.remove(0);
-        let mut handoff = reading::json::parse(NAME, TEMPLATE.clone(), document.clone());
+        let mut handoff = parse::json::parse(NAME, TEMPLATE.clone(), document.clone());
         handoff.status = DeclaredStatus::Open;
         let Some(Ok(root)) = &document.outline.json else { return handoff };
         if let Some(metadata) = root.get(METADATA) {
@@ -75,7 +75,7 @@ impl Format for Execution {
             let files =
                 metadata.get_array("uncommitted_changes").iter().filter_map(Node::as_scalar);
             handoff.uncommitted_files =
-                files.filter_map(reading::uncommitted::parse_status_line).collect();
+                files.filter_map(parse::uncommitted::parse_status_line).collect();
         }
         let next = plan::next_step(root).filter(|step| !step.title.starts_with("<!--"));
         handoff.next_action = next.map(|step| format!("Step {}: {}", step.id, step.title));

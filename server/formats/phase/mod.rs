@@ -22,11 +22,12 @@ use self::{
     version::Version,
 };
 use crate::{
+    code::SymbolRef,
     model::{
         Anchor, Certainty, DeclaredStatus, Document, Field, FileOrigin, Format, Handoff,
-        HandoffKind, IndexEntry, MentionIntent, Spanned, SymbolRef,
+        HandoffKind, IndexEntry, MentionIntent, Spanned,
     },
-    reading::{self, lookalikes},
+    parse::{self, lookalikes},
     text::{Span, date::find_date, json::Node, path::RepoPath, regex},
 };
 
@@ -84,7 +85,7 @@ impl Format for Phase {
         }
         let stage =
             Stage::ALL.into_iter().find(|stage| stage.brief_file() == Some(path.file_name()));
-        let mut brief = reading::parse_markdown(NAME, template::for_brief(stage), documents);
+        let mut brief = parse::parse_markdown(NAME, template::for_brief(stage), documents);
         // A brief is about work to come. Only history can show that a name in it was ours, and a file
         // that was gone already is one to make.
         for mention in &mut brief.mentions {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::{
     model::{DeclaredStatus, Document, Handoff, Requirement, Role, SectionSpec, Spanned, Template},
-    reading::{self, points, sections::title_key, uncommitted},
+    parse::{self, points, sections::title_key, uncommitted},
     text::{date::find_date, json::Node, path::RepoPath, regex},
 };
 
@@ -31,7 +31,7 @@ pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
 }
 
 pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
-    let mut handoff = reading::json::parse(format, GSD_TEMPLATE.clone(), document.clone());
+    let mut handoff = parse::json::parse(format, GSD_TEMPLATE.clone(), document.clone());
     // No key is asked of it, so none can be empty.
     handoff.template = Arc::default();
     handoff.sections.iter_mut().for_each(|section| section.spec = None);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::{
     model::{Document, FileOrigin, Format, Handoff},
-    reading::{self, lookalikes},
+    parse::{self, lookalikes},
     text::{path::RepoPath, regex},
 };
 
@@ -69,7 +69,7 @@ impl Format for Plain {
         if documents[0].outline.json.is_some() {
             return dialects::read_gsd_json(self.name(), documents.remove(0));
         }
-        let mut handoff = reading::parse_markdown(self.name(), Arc::default(), documents);
+        let mut handoff = parse::parse_markdown(self.name(), Arc::default(), documents);
         dialects::apply_conventions(&mut handoff);
         handoff
     }

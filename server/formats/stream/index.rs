@@ -6,7 +6,7 @@ use super::NAME;
 use crate::{
     edit::Splice,
     model::{Document, Handoff, HandoffKind, IndexEntry, Spanned},
-    reading::pointer,
+    parse::pointer,
     text::{Span, path::RepoPath, phrase::truncate, regex, shift_span, trim_span},
 };
 

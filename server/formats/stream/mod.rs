@@ -12,7 +12,7 @@ use std::sync::Arc;
 use self::{status::Status, template::TEMPLATE};
 use crate::{
     model::{DeclaredStatus, Document, FileOrigin, Format, Handoff},
-    reading::{self, lookalikes, pointer, sections},
+    parse::{self, lookalikes, pointer, sections},
     text::{path::RepoPath, regex},
 };
 
@@ -88,7 +88,7 @@ impl Format for Stream {
         if documents[0].path.file_name() == INDEX_FILE {
             return index::read(documents.remove(0));
         }
-        let mut handoff = reading::parse_markdown(NAME, TEMPLATE.clone(), documents);
+        let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
         let is_closed = Status::from_handoff(&handoff).is_some_and(Status::is_closed);
         handoff.status = if is_closed { DeclaredStatus::Closed } else { DeclaredStatus::Open };
         handoff

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{model::Handoff, reading::sections::title_key};
+use crate::{model::Handoff, parse::sections::title_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::{
     model::{Document, FileOrigin, Format, Handoff, Template},
-    reading::{self, lookalikes},
+    parse::{self, lookalikes},
     text::path::RepoPath,
 };
 
@@ -47,6 +47,6 @@ impl Format for Team {
         template: &Arc<Template>,
         documents: Vec<Arc<Document>>,
     ) -> Handoff {
-        reading::parse_markdown(NAME, template.clone(), documents)
+        parse::parse_markdown(NAME, template.clone(), documents)
     }
 }

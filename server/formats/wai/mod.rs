@@ -8,7 +8,7 @@ use std::sync::Arc;
 use self::template::TEMPLATE;
 use crate::{
     model::{Document, FileOrigin, Format, Handoff},
-    reading::{self, lookalikes, pointer},
+    parse::{self, lookalikes, pointer},
     text::{path::RepoPath, regex},
 };
 
@@ -53,7 +53,7 @@ impl Format for Wai {
         if path.file_name() == POINTER_FILE {
             return pointer::parse(NAME, documents.remove(0), &path.parent());
         }
-        let mut handoff = reading::parse_markdown(NAME, TEMPLATE.clone(), documents);
+        let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
         // wai itself once counted from -1 for the second file of a day.
         let counter =
             regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.file_stem());

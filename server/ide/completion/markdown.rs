@@ -8,7 +8,7 @@ use super::{Completion, CompletionKind, Cursor, code};
 use crate::{
     actions::select::label,
     model::{Field, FieldKind, HandoffKind},
-    reading::links::parent_field,
+    parse::links::parent_field,
     text::{Span, regex},
     workspace::Entry,
 };

@@ -15,17 +15,18 @@ pub use names::Occurrence;
 use rustc_hash::FxHashSet;
 
 use super::{
-    CommitId, QuoteChange, Removal,
-    excludes::Excludes,
-    git::{Change, ContentSource, Git},
-    language::{MAX_CODE_BYTES, is_code},
+    QuoteChange, Removal,
     listing::{FileEntry, Listing},
-    name_matcher::{MatchScope, decode_text},
-    vocabulary::Vocabulary,
 };
 use crate::{
-    model::{Quote, SymbolRef},
-    text::{file::TextFile, path::RepoPath},
+    code::{
+        Quote, SymbolRef,
+        language::is_code,
+        name_matcher::{MatchScope, decode_text},
+        vocabulary::Vocabulary,
+    },
+    git::{Change, CommitId, ContentSource, Excludes, Git},
+    text::{file::TextFile, limits::MAX_CODE_BYTES, path::RepoPath},
 };
 
 pub struct WorkTree {

@@ -6,16 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::WorkTree;
 use crate::{
-    model::SymbolRef,
-    repo::{
-        cancel,
+    code::{
+        SymbolRef,
         definition::looks_like_definition,
-        history::get_or_compute,
         language::{is_binary, is_code},
-        listing::FileEntry,
         name_matcher::{MatchScope, NameMatcher},
         vocabulary::{self, Vocabulary},
     },
+    repo::{cancel, history::get_or_compute, listing::FileEntry},
     text::{
         path::RepoPath,
         word::{find_similar, is_identifier_like},

@@ -5,12 +5,12 @@ mod team;
 use std::{collections::BTreeMap, path::Path};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+pub use team::TeamSettings;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
 
-pub use self::team::TeamSettings;
 use crate::{
     model::{FileOrigin, Level, Tier},
     text::{Span, path::RepoPath, phrase::join_list, word::find_closest},

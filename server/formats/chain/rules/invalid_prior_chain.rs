@@ -1,7 +1,7 @@
 use crate::{
     edit::Splice,
     model::{Breadcrumb, Crumb, Finding, HandoffKind, Level, Location, Safety},
-    reading::links,
+    parse::links,
     rules::{Rule, RuleContext, RuleInput},
     workspace::{Destination, Entry},
 };

@@ -1,7 +1,7 @@
-use super::super::template::STALE_REFERENCES;
 use crate::{
+    formats::chain::template::STALE_REFERENCES,
     model::{Finding, Fix, Handoff, HandoffKind, Level, Mention, Role, Safety, SectionContent},
-    reading::links,
+    parse::links,
     rules::{Rule, RuleContext, RuleInput, insert},
     text::{phrase::join_truncated, word::contains_word},
 };

@@ -5,7 +5,7 @@ use anyhow::anyhow;
 use crate::{
     actions::{ActionContext, Plan, PlanResult, Question, relink},
     model::HandoffKind,
-    reading::sections::title_key,
+    parse::sections::title_key,
     text::phrase::pluralize,
     workspace::Entry,
 };

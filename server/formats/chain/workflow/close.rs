@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 
-use super::{
-    super::template::{SESSION_CLOSED, TEMPLATE},
-    closing_commit,
-};
+use super::closing_commit;
 use crate::{
     actions::{ActionContext, Arguments, CommitResult, Effect, Plan, PlanResult, commit_filter},
     edit::{Change, Splice, apply},
+    formats::chain::template::{SESSION_CLOSED, TEMPLATE},
+    git::CommitSource,
     model::Section,
-    repo::CommitSource,
     rules::insert,
     text::{
         path::RepoPath,

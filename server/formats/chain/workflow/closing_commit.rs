@@ -7,7 +7,7 @@ use crate::{
         commit_filter::{AskPolicy, CommitFilter},
         file_names,
     },
-    repo::{CommitFiles, StatusEntry},
+    git::{CommitFiles, StatusEntry},
     text::{
         path::RepoPath,
         phrase::{join_truncated, sanitize, truncate},

@@ -4,14 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{
-    super::{
-        Chain,
-        rules::render_stale_item,
-        template::{REFERENCES, SINCE_LAST_HANDOFF, STATUSES, TEMPLATE},
-    },
-    lineage::Lineage,
-};
+use super::lineage::Lineage;
 use crate::{
     actions::{
         ActionContext, Effect, Plan, PlanResult,
@@ -23,9 +16,15 @@ use crate::{
     },
     edit::Change,
     evidence,
+    formats::chain::{
+        Chain,
+        rules::render_stale_item,
+        template::{REFERENCES, SINCE_LAST_HANDOFF, STATUSES, TEMPLATE},
+    },
+    git::ChangeKind,
     model::{Document, Format, Role, SectionSpec},
-    reading::sections::title_key,
-    repo::ChangeKind,
+    parse::sections::title_key,
+    sources::{beads::Bead, openspec},
     text::{
         markdown::Outline,
         markup::{code_span, escape, fenced_lines, one_line},
@@ -33,7 +32,6 @@ use crate::{
         phrase::{join_list, pluralize, truncate},
         regex,
     },
-    trackers::{beads::Bead, openspec},
     workspace::Entry,
 };
 

@@ -2,15 +2,15 @@
 
 use anyhow::anyhow;
 
-use super::super::header;
 use crate::{
     actions::{
         ActionContext, PlanError, Question,
         file_names::{self, Numbering},
     },
+    formats::chain::header,
     model::{ChainLink, HandoffKind},
+    sources::beads::Bead,
     text::{path::RepoPath, regex},
-    trackers::beads::Bead,
     workspace::Entry,
 };
 

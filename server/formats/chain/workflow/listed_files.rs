@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    model::{Document, Handoff, Location, Role, SymbolRef},
+    code::SymbolRef,
+    model::{Document, Handoff, Location, Role},
     text::{Span, markdown::BlockKind, path::RepoPath, regex, shift_span},
     workspace::Entry,
 };

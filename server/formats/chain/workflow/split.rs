@@ -2,10 +2,10 @@
 
 use anyhow::anyhow;
 
-use super::super::Chain;
 use crate::{
     actions::{ActionContext, Plan, PlanResult, relink},
     edit::Change,
+    formats::chain::Chain,
     model::{Document, Format},
     rules::insert::start_with_comments,
     text::{markdown::Heading, markup::one_line, path::RepoPath, phrase::pluralize},

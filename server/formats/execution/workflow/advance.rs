@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 
-use super::super::{
-    plan::{self, Progress, Step},
-    template::{LOG, STATE},
-};
 use crate::{
     actions::{ActionContext, Plan, PlanResult, Question, session::Session},
     edit::{Change, JsonEditor, Splice, apply},
+    formats::execution::{
+        plan::{self, Progress, Step},
+        template::{LOG, STATE},
+    },
     text::{
         json::{self, Node},
         path::RepoPath,

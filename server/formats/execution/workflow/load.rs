@@ -3,17 +3,16 @@
 use anyhow::Result;
 use jiff::SignedDuration;
 
-use super::{
-    super::{
+use super::state_counts;
+use crate::{
+    actions::{ActionContext, PlanResult, Question, briefing, prose::join_paragraphs},
+    code::SymbolRef,
+    evidence,
+    formats::execution::{
         plan::{self, Progress},
         template::{METADATA, STATE},
     },
-    state_counts,
-};
-use crate::{
-    actions::{ActionContext, PlanResult, Question, briefing, prose::join_paragraphs},
-    evidence,
-    model::{Certainty, MentionIntent, SymbolRef},
+    model::{Certainty, MentionIntent},
     text::{
         json::Node,
         path::RepoPath,

@@ -3,21 +3,19 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::{
-    super::{
-        plan,
-        template::{KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
-    },
-    state_counts,
-};
+use super::state_counts;
 use crate::{
     actions::{
         ActionContext, Plan, PlanResult, file_names, prose,
         session::{Session, UNKNOWN_STATUS},
     },
     edit::Change,
+    formats::execution::{
+        plan,
+        template::{KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
+    },
+    git::ChangeKind,
     model::Schema,
-    repo::ChangeKind,
     text::{self, path::RepoPath, phrase::truncate, word::find_similar},
 };
 

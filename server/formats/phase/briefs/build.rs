@@ -1,13 +1,15 @@
 //! The build brief, from the code specs.
 
 use super::{
-    super::state::Context,
     Outputs, design, engineering,
     page::{self, Page},
 };
-use crate::text::{
-    markup::{code_span, one_line},
-    phrase::pluralize,
+use crate::{
+    formats::phase::state::Context,
+    text::{
+        markup::{code_span, one_line},
+        phrase::pluralize,
+    },
 };
 
 const QUALITY_GATES: &str = "- Security review\n- Tests\n- Code review";

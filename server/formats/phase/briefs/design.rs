@@ -1,15 +1,15 @@
 //! The design brief, for the current item.
 
 use super::{
-    super::{
-        outputs::{QUESTIONS, Spec, Task},
-        state::{Context, DesignItem},
-    },
     Outputs,
     page::{self, Page},
 };
 use crate::{
     actions::prose::{join_paragraphs, sanitize_body},
+    formats::phase::{
+        outputs::{QUESTIONS, Spec, Task},
+        state::{Context, DesignItem},
+    },
     text::markup::{code_span, one_line},
 };
 

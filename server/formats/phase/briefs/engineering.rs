@@ -1,16 +1,18 @@
 //! The engineering brief, from the plan and the design specs.
 
 use super::{
-    super::{
-        outputs::{QUESTIONS, Task},
-        state::{Context, DesignItem, Progress},
-    },
     Outputs, design,
     page::{self, Page},
 };
-use crate::text::{
-    markup::{code_span, one_line},
-    phrase::collapse_whitespace,
+use crate::{
+    formats::phase::{
+        outputs::{QUESTIONS, Task},
+        state::{Context, DesignItem, Progress},
+    },
+    text::{
+        markup::{code_span, one_line},
+        phrase::collapse_whitespace,
+    },
 };
 
 const READ_SPECS_NOTICE: &str =

@@ -8,9 +8,9 @@ mod page;
 mod planning;
 
 use anyhow::{Result, ensure};
+pub use page::render_queue;
 
 use self::page::Page;
-pub use self::page::render_queue;
 use super::{
     outputs::{CONSTRAINTS, Discovery, Output, Plan, RISKS, Specs},
     stage::{CODE_SPECS, Stage},
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     actions::{ActionContext, FileOverlay},
-    repo,
+    git,
     text::{
         markup::{code_span, one_line},
         path::RepoPath,
@@ -146,11 +146,11 @@ pub fn write(
         ));
     }
     let text = redact(&text);
-    overlay.write(&path, format!("{text}\n<!-- handoff {} -->\n", repo::digest(&text)))?;
+    overlay.write(&path, format!("{text}\n<!-- handoff {} -->\n", git::digest(&text)))?;
     Ok(Some(path))
 }
 
 fn is_unedited(brief: &str) -> bool {
     let found = regex!(r"(?s)^(.*)<!-- handoff ([0-9a-f]+) -->\s*$").captures(brief);
-    found.is_some_and(|found| repo::digest(&found[1]) == found[2])
+    found.is_some_and(|found| git::digest(&found[1]) == found[2])
 }

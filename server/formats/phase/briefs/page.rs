@@ -2,14 +2,14 @@
 
 use jiff::civil::Date;
 
-use super::super::{
-    memory::DECISIONS,
-    outputs::{Discovery, Output, Topic},
-    state::{Context, DesignItem, Progress},
-};
 use crate::{
     actions::prose::{join_paragraphs, render_list_item, sanitize_body},
-    reading::passage::Passage,
+    formats::phase::{
+        memory::DECISIONS,
+        outputs::{Discovery, Output, Topic},
+        state::{Context, DesignItem, Progress},
+    },
+    parse::passage::Passage,
     text::{
         markup::{code_span, one_line},
         phrase::join_list,

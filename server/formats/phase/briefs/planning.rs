@@ -3,17 +3,17 @@
 use anyhow::Result;
 
 use super::{
-    super::{
-        memory,
-        outputs::{Plan, Topic},
-        state::Context,
-    },
     Outputs,
     page::{self, Page},
 };
 use crate::{
     actions::FileOverlay,
-    reading::passage::Passage,
+    formats::phase::{
+        memory,
+        outputs::{Plan, Topic},
+        state::Context,
+    },
+    parse::passage::Passage,
     text::markup::{code_span, one_line},
 };
 

@@ -2,13 +2,11 @@
 
 use anyhow::Result;
 
-use super::{
-    super::outputs::{BuildReport, CONSTRAINTS, Discovery, Output, Plan, Spec, Topic},
-    writer::{Decision, Issue, MemoryWriter},
-};
+use super::writer::{Decision, Issue, MemoryWriter};
 use crate::{
     actions::prose::join_paragraphs,
-    reading::passage::Passage,
+    formats::phase::outputs::{BuildReport, CONSTRAINTS, Discovery, Output, Plan, Spec, Topic},
+    parse::passage::Passage,
     text::{
         path::RepoPath,
         phrase::{collapse_whitespace, pluralize},

@@ -5,17 +5,15 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
-use super::{
-    super::{outputs::is_covered_by, state::Context},
-    BUGS, DECISIONS, FACTS, ISSUES,
-};
+use super::{BUGS, DECISIONS, FACTS, ISSUES};
 use crate::{
     actions::{
         FileOverlay,
         prose::{render_list_item, sanitize_body},
     },
+    formats::phase::{outputs::is_covered_by, state::Context},
     model::Document,
-    reading::{passage::Passage, sections::title_key},
+    parse::{passage::Passage, sections::title_key},
     text::{
         markup::{code_span, one_line},
         path::RepoPath,

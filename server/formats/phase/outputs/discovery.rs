@@ -3,16 +3,14 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{
-    super::{
+use super::{CONSTRAINTS, Output, QUESTIONS, RISKS, is_covered_by};
+use crate::{
+    actions::{FileOverlay, prose::render_value},
+    formats::phase::{
         stage::{DISCOVERY_BRIEF, DISCOVERY_DATA},
         state::Context,
     },
-    CONSTRAINTS, Output, QUESTIONS, RISKS, is_covered_by,
-};
-use crate::{
-    actions::{FileOverlay, prose::render_value},
-    reading::passage::Passage,
+    parse::passage::Passage,
     text::{json, path::RepoPath},
 };
 

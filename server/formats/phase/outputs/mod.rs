@@ -15,7 +15,7 @@ pub use specs::{Spec, Specs};
 
 use crate::{
     actions::FileOverlay,
-    reading::{
+    parse::{
         passage::{Part, Passage, PassageKind},
         sections::title_key,
     },

@@ -2,15 +2,17 @@
 
 use anyhow::Result;
 
-use super::{
-    super::{
+use super::{Output, recommendations::new_item};
+use crate::{
+    actions::FileOverlay,
+    formats::phase::{
         stage::PLAN,
         state::{Context, DesignItem},
     },
-    Output,
-    recommendations::new_item,
+    git,
+    parse::passage::Passage,
+    text::regex,
 };
-use crate::{actions::FileOverlay, reading::passage::Passage, repo, text::regex};
 
 pub struct Plan {
     pub output: Output,
@@ -63,7 +65,7 @@ impl Plan {
     }
 
     pub fn digest(&self) -> String {
-        repo::digest(&self.output.body.text)
+        git::digest(&self.output.body.text)
     }
 
     pub fn objective(&self) -> Option<String> {

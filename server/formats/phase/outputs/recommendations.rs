@@ -1,9 +1,10 @@
 //! Which of its tasks a plan wants designed first.
 
-use super::{super::state::DesignItem, Plan};
+use super::Plan;
 use crate::{
     actions::file_names,
-    reading::passage::{Passage, PassageKind},
+    formats::phase::state::DesignItem,
+    parse::passage::{Passage, PassageKind},
     text::{Span, phrase::collapse_whitespace, regex},
 };
 

@@ -5,13 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use ignore::gitignore::GitignoreBuilder;
 
-use super::{
-    super::{stage::BUILD_REPORT, state::Context},
-    Output,
-};
+use super::Output;
 use crate::{
     actions::FileOverlay,
-    reading::links,
+    formats::phase::{stage::BUILD_REPORT, state::Context},
+    parse::links,
     text::{path::RepoPath, regex},
 };
 
@@ -160,7 +158,7 @@ fn parse_file_list(text: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reading::passage::Passage;
+    use crate::parse::passage::Passage;
 
     #[test]
     fn only_what_a_line_leads_with_is_listed() {

@@ -2,14 +2,16 @@
 
 use anyhow::Result;
 
-use super::{
-    super::{
+use super::Output;
+use crate::{
+    actions::FileOverlay,
+    formats::phase::{
         stage::SPEC_PREFIX,
         state::{Context, DesignItem, Progress},
     },
-    Output,
+    parse::passage::Passage,
+    text::path::RepoPath,
 };
-use crate::{actions::FileOverlay, reading::passage::Passage, text::path::RepoPath};
 
 pub struct Spec(pub Output);
 

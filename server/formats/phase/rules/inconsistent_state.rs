@@ -1,12 +1,12 @@
-use super::super::{
-    NAME,
-    outputs::Specs,
-    stage::{Stage, Status},
-    state::{self, Progress, State, TRUNK, is_valid_key},
-    workflow::load_state,
-};
 use crate::{
     actions::FileOverlay,
+    formats::phase::{
+        NAME,
+        outputs::Specs,
+        stage::{Stage, Status},
+        state::{self, Progress, State, TRUNK, is_valid_key},
+        workflow::load_state,
+    },
     model::{Finding, Level},
     rules::{Rule, RuleContext, RuleInput},
     text::{Span, json::Node},

@@ -1,8 +1,8 @@
-use super::super::{
-    NAME,
-    version::{CURRENT, Version},
-};
 use crate::{
+    formats::phase::{
+        NAME,
+        version::{CURRENT, Version},
+    },
     model::{Finding, Level},
     rules::{Rule, RuleContext, RuleInput},
 };

@@ -2,8 +2,10 @@
 
 use anyhow::{Result, anyhow};
 
-use super::{
-    super::{
+use super::{PhaseEditor, design, finish, profile};
+use crate::{
+    actions::{PlanError, PlanResult, Question},
+    formats::phase::{
         briefs::{self, Outputs},
         memory::{self, MemoryWriter},
         outputs::BuildReport,
@@ -11,10 +13,6 @@ use super::{
         state::Context,
         transition,
     },
-    PhaseEditor, design, finish, profile,
-};
-use crate::{
-    actions::{PlanError, PlanResult, Question},
     text::{path::RepoPath, phrase::collapse_whitespace},
 };
 

@@ -3,16 +3,14 @@
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde_json::json;
 
-use super::{
-    super::{
-        stage::Stage,
-        state::{Context, State},
-    },
-    PhaseEditor, overview,
-};
+use super::{PhaseEditor, overview};
 use crate::{
     actions::{PlanError, PlanResult, Question},
     edit::JsonEditor,
+    formats::phase::{
+        stage::Stage,
+        state::{Context, State},
+    },
     text::phrase::{collapse_whitespace, join_list},
 };
 

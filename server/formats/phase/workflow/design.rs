@@ -2,21 +2,17 @@
 
 use anyhow::{Context as _, Result, anyhow};
 
-use super::{
-    super::{
+use super::{PhaseEditor, advance::apply_transition, state_json};
+use crate::{
+    actions::{ActionContext, PlanError, PlanResult, Question},
+    formats::phase::{
         briefs::Outputs,
         outputs::{Plan, Task, merge_duplicates, parse_task_numbers},
         stage::{Stage, Status},
         state::{Context, DesignItem, Progress, State},
     },
-    PhaseEditor,
-    advance::apply_transition,
-    state_json,
-};
-use crate::{
-    actions::{ActionContext, PlanError, PlanResult, Question},
-    reading::passage::Passage,
-    repo,
+    git,
+    parse::passage::Passage,
     text::phrase::{join_list, truncate},
 };
 
@@ -252,7 +248,7 @@ fn is_plan_revised(editor: &PhaseEditor, context: &Context, plan: &Plan) -> bool
         .ok()?;
         then.get(&context.key).filter(|then| then.status == context.status)?;
         let text = history.text_at(log.first()?.commit.id, &plan.output.path).ok()??;
-        Some(repo::digest(&Passage::new("", &text).text))
+        Some(git::digest(&Passage::new("", &text).text))
     };
     plan.output.exists
         && context.plan_digest.clone().or_else(committed).is_some_and(|then| then != plan.digest())

@@ -2,14 +2,12 @@
 
 use anyhow::{Context as _, Result, anyhow};
 
-use super::{
-    super::state::{Context, State},
-    state_json,
-};
+use super::state_json;
 use crate::{
     actions::{
         ActionContext, FileOverlay, Plan, PlanError, PlanResult, Question, prose::join_paragraphs,
     },
+    formats::phase::state::{Context, State},
     text::path::RepoPath,
 };
 

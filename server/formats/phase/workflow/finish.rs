@@ -2,20 +2,17 @@
 
 use anyhow::Result;
 
-use super::{
-    super::{
-        briefs::Outputs,
-        outputs::BuildReport,
-        stage::{Stage, Status},
-        state::Context,
-    },
-    PhaseEditor,
-    advance::apply_transition,
-};
+use super::{PhaseEditor, advance::apply_transition};
 use crate::{
     actions::{
         Effect, Plan, PlanError, PlanResult, Question,
         commit_filter::{AskPolicy, CommitFilter, require_committable},
+    },
+    formats::phase::{
+        briefs::Outputs,
+        outputs::BuildReport,
+        stage::{Stage, Status},
+        state::Context,
     },
     text::phrase::{join_truncated, pluralize, sanitize, truncate},
 };

@@ -3,18 +3,16 @@
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde_json::json;
 
-use super::{
-    super::{
+use super::{PhaseEditor, state_json};
+use crate::{
+    actions::FileOverlay,
+    edit::{JsonEditor, Splice, apply},
+    formats::phase::{
         EXECUTION_BRIEF,
         stage::{DISCOVERY_BRIEF, DISCOVERY_DATA, PLAN, SPEC_PREFIX},
         state::{State, TRUNK},
         version::{CURRENT, Version},
     },
-    PhaseEditor, state_json,
-};
-use crate::{
-    actions::FileOverlay,
-    edit::{JsonEditor, Splice, apply},
     text::{json, lines::LineIndex, path::RepoPath},
 };
 

@@ -2,18 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    super::{
+use super::{PhaseEditor, load_state};
+use crate::{
+    actions::{FileOverlay, Overview, Plan, PlanResult, briefing},
+    formats::phase::{
         briefs,
         outputs::Specs,
         stage::Stage,
         state::{Context, DesignItem, State},
         version::Version,
     },
-    PhaseEditor, load_state,
-};
-use crate::{
-    actions::{FileOverlay, Overview, Plan, PlanResult, briefing},
     text::{path::RepoPath, phrase::collapse_whitespace},
     workspace::Entry,
 };

@@ -3,11 +3,12 @@
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
-use super::{
-    super::{outputs::Discovery, state::Context},
-    PhaseEditor,
+use super::PhaseEditor;
+use crate::{
+    edit::JsonEditor,
+    formats::phase::{outputs::Discovery, state::Context},
+    text::json,
 };
-use crate::{edit::JsonEditor, text::json};
 
 const PROFILE_PATH: &str = ".claude/USER_PROFILE.json";
 const CONFIDENCE_KEY: &str = "discovery_confidence";

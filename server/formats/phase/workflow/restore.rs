@@ -4,8 +4,10 @@ use std::fs;
 
 use anyhow::{Error, Result, anyhow};
 
-use super::{
-    super::{
+use super::{PhaseEditor, migrate, overview, state_json};
+use crate::{
+    actions::{FileOverlay, PlanResult, Question},
+    formats::phase::{
         EXECUTION_BRIEF,
         briefs::{self, Outputs},
         outputs::{Output, merge_duplicates},
@@ -13,10 +15,6 @@ use super::{
         state::{Context, DesignItem, Progress, State, TRUNK, is_valid_key},
         version::Version,
     },
-    PhaseEditor, migrate, overview, state_json,
-};
-use crate::{
-    actions::{FileOverlay, PlanResult, Question},
     text::{file::TextFile, regex},
 };
 

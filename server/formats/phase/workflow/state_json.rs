@@ -3,14 +3,14 @@
 use anyhow::{Context as _, Result, anyhow};
 use serde_json::{Value, json};
 
-use super::super::{
-    stage::{DISCOVERY_BRIEF, DISCOVERY_DATA, Stage},
-    state::{Context, DesignItem, State, TRUNK},
-    version::CURRENT,
-};
 use crate::{
     actions::FileOverlay,
     edit::JsonEditor,
+    formats::phase::{
+        stage::{DISCOVERY_BRIEF, DISCOVERY_DATA, Stage},
+        state::{Context, DesignItem, State, TRUNK},
+        version::CURRENT,
+    },
     text::json::{self, Node},
 };
 

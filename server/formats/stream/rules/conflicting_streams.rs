@@ -1,9 +1,7 @@
-use super::{
-    super::{NAME, status::Status, streams::Streams},
-    set_status_fix, status_location,
-};
+use super::{set_status_fix, status_location};
 use crate::{
     edit::Splice,
+    formats::stream::{NAME, status::Status, streams::Streams},
     model::{Finding, HandoffKind, Level, Safety},
     rules::{Rule, RuleContext, RuleInput},
     workspace::Entry,

@@ -1,10 +1,10 @@
-use super::super::{
-    NAME, index,
-    status::Status,
-    streams::{Streams, add_index_row, row_status},
-};
 use crate::{
     edit::Splice,
+    formats::stream::{
+        NAME, index,
+        status::Status,
+        streams::{Streams, add_index_row, row_status},
+    },
     model::{Finding, Fix, HandoffKind, IndexEntry, Level, Safety},
     rules::{Rule, RuleContext, RuleInput, insert},
     workspace::Entry,

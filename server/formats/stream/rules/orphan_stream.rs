@@ -1,12 +1,10 @@
-use super::{
-    super::{
+use super::{set_status_fix, status_location};
+use crate::{
+    formats::stream::{
         NAME,
         status::Status,
         streams::{Streams, add_index_row},
     },
-    set_status_fix, status_location,
-};
-use crate::{
     model::{Finding, Fix, HandoffKind, Level, Safety},
     rules::{Rule, RuleContext, RuleInput},
 };

@@ -3,11 +3,6 @@
 use anyhow::{Context, Result, anyhow};
 
 use super::{
-    super::{
-        status::Status,
-        streams::Streams,
-        template::{COMMANDS, ERRORS, FILES, STATE, STEPS, TEMPLATE},
-    },
     StreamEditor,
     generate::{self, new_file_rows, render_steps, row_from_text, rows_from_json, table_header},
     reconcile::branch_mismatch,
@@ -21,8 +16,13 @@ use crate::{
     },
     edit::Splice,
     evidence,
+    formats::stream::{
+        status::Status,
+        streams::Streams,
+        template::{COMMANDS, ERRORS, FILES, STATE, STEPS, TEMPLATE},
+    },
     model::{Handoff, Role},
-    reading::steps,
+    parse::steps,
     rules::insert,
     text::{
         markdown::BlockKind,

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::super::{
-    INDEX_FILE, POINTER_PATHS, Stream, index,
-    status::Status,
-    streams::{Streams, add_index_row, goal, index_path},
-};
 use crate::{
     actions::ActionContext,
     edit::{Change, Splice, apply},
+    formats::stream::{
+        INDEX_FILE, POINTER_PATHS, Stream, index,
+        status::Status,
+        streams::{Streams, add_index_row, goal, index_path},
+    },
     model::{Document, Format, Handoff},
     rules::insert::set_field,
     text::{file::TextFile, path::RepoPath},

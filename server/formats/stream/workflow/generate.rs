@@ -3,10 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{
-    super::template::{COMMANDS, FILES, STEPS, TEMPLATE},
-    StreamEditor,
-};
+use super::StreamEditor;
 use crate::{
     actions::{
         ActionContext, file_names,
@@ -17,6 +14,7 @@ use crate::{
         relink::missing_definitions,
         session::Session,
     },
+    formats::stream::template::{COMMANDS, FILES, STEPS, TEMPLATE},
     model::{Handoff, Role, SectionSpec},
     text::{
         markup::{code_span, escape_cell, one_line, yaml_string},

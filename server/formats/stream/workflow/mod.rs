@@ -17,7 +17,7 @@ use crate::{
         Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Workflow,
         select,
     },
-    reading::steps,
+    parse::steps,
     workspace::Entry,
 };
 

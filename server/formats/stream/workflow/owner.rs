@@ -1,8 +1,8 @@
 //! Which worker holds a stream.
 
-use super::super::streams::Streams;
 use crate::{
     actions::{ActionContext, PlanError, Question},
+    formats::stream::streams::Streams,
     workspace::Entry,
 };
 

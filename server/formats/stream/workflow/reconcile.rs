@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use crate::{
     actions::{ActionContext, session::Session},
+    code::SymbolRef,
     evidence,
-    model::{Certainty, Mention, MentionIntent, Role, SymbolRef},
-    repo::ChangeKind,
+    git::ChangeKind,
+    model::{Certainty, Mention, MentionIntent, Role},
     text::{
         path::RepoPath,
         phrase::{join_truncated, pluralize},

@@ -3,12 +3,6 @@
 use anyhow::Result;
 
 use super::{
-    super::{
-        LEGACY_PATH,
-        status::Status,
-        streams::{Streams, first_sentence, goal},
-        template::STEPS,
-    },
     StreamEditor,
     owner::DEFAULT_OWNER,
     reconcile::{BRANCH_FIELD, branch_mismatch, major_mismatches},
@@ -18,8 +12,14 @@ use crate::{
         ActionContext, Plan, PlanError, PlanResult, Question, briefing,
         prose::{authored_text, carry_over, remaining_steps},
     },
+    formats::stream::{
+        LEGACY_PATH,
+        status::Status,
+        streams::{Streams, first_sentence, goal},
+        template::STEPS,
+    },
     model::{Handoff, Role},
-    reading::{links::means_none, steps},
+    parse::{links::means_none, steps},
     rules::insert,
     text::{
         markup::yaml_string,

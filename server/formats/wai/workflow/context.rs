@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use crate::{
     actions::{ActionContext, prose::join_paragraphs, session::Session},
+    sources::openspec,
     text::markup::fenced_lines,
-    trackers::openspec,
 };
 
 pub fn render(ctx: &ActionContext) -> Result<String> {

@@ -5,7 +5,7 @@ use super::project::Project;
 use crate::{
     actions::ActionContext,
     model::{Handoff, Role, SectionContent},
-    reading,
+    parse,
     workspace::Entry,
 };
 
@@ -61,7 +61,7 @@ pub fn warn_if_overwritten(ctx: &ActionContext, handoff: Entry) {
     let written = log.iter().take(MAX_VERSIONS).find(|revision| {
         let text = repo.history.as_ref().and_then(|history| history.revision_text(revision).ok());
         // A file that git takes for a rename of an older handoff has replaced nothing.
-        text.map(|text| reading::parse_version(&handoff, text))
+        text.map(|text| parse::parse_version(&handoff, text))
             .is_some_and(|version| version.date == handoff.date && has_prose(&version))
     });
     if let Some(revision) = written {

@@ -4,12 +4,10 @@ use std::fs;
 
 use anyhow::anyhow;
 
-use super::{
-    super::{NAME, POINTER_FILE},
-    overwrite,
-};
+use super::overwrite;
 use crate::{
     actions::{ActionContext, Candidate, PlanError, Question, file_names},
+    formats::wai::{NAME, POINTER_FILE},
     text::{file::TextFile, path::RepoPath, phrase::join_list, regex},
     workspace::{Entry, Workspace},
 };

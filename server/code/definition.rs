@@ -3,7 +3,7 @@
 use crate::text::regex;
 
 #[rustfmt::skip]
-pub(super) fn is_definition_keyword(word: &str) -> bool {
+pub fn is_definition_keyword(word: &str) -> bool {
     matches!(
         word,
         "fn" | "func" | "function" | "def" | "defp" | "defn" | "defun" | "sub" | "class" | "struct"
@@ -13,7 +13,7 @@ pub(super) fn is_definition_keyword(word: &str) -> bool {
 }
 
 /// Whether a name between these two is being defined, by the look of it in most languages.
-pub(super) fn looks_like_definition(before: &str, after: &str) -> bool {
+pub fn looks_like_definition(before: &str, after: &str) -> bool {
     let last_word = regex!(r"((?-u:\w)+)\s+(?:\([^)]*\) |mut |\$)?$").captures(before);
     let member = regex!(r"^\s*(?:public|private|protected|internal) [^=(]*$");
     let assigned = before.is_empty()

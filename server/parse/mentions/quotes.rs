@@ -1,7 +1,7 @@
 //! Picks the signatures, values, members and flags out of quoted code.
 
 use crate::{
-    model::Quote,
+    code::Quote,
     text::{
         Span,
         code::{normalize, parse_literal, parse_paren_list},

@@ -1,8 +1,9 @@
 //! Picks the names and paths out of a piece of text.
 
 use crate::{
-    model::{Certainty, SymbolRef},
-    reading::links,
+    code::SymbolRef,
+    model::Certainty,
+    parse::links,
     text::{
         Span, regex, shift_span,
         word::{is_identifier_like, words},

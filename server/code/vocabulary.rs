@@ -20,7 +20,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub(super) fn new(names: FxHashSet<Box<str>>) -> Self {
+    pub fn new(names: FxHashSet<Box<str>>) -> Self {
         let mut names: Vec<_> = names.into_iter().collect();
         names.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         let text = format!("\n{}\n", names.join("\n"));

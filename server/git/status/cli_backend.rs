@@ -4,8 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::StatusEntry;
-use crate::{repo::program::GitProgram, text::path::RepoPath};
+use crate::{
+    git::{StatusEntry, program::GitProgram},
+    text::path::RepoPath,
+};
 
 /// The entries in git's order: the tracked files by path, and then the untracked ones.
 pub fn status(root: &Path) -> Result<Vec<StatusEntry>> {

@@ -6,9 +6,6 @@ use rustc_hash::FxHashMap;
 
 use crate::text::path::RepoPath;
 
-/// Larger files are data.
-pub const MAX_CODE_BYTES: u64 = 16 << 20;
-
 fn is_one_of(word: &str, list: &str) -> bool {
     !word.is_empty() && list.contains(word) && list.split(' ').any(|known| known == word)
 }

@@ -1,19 +1,17 @@
 //! Whether one file says what a handoff quotes, and what it says instead.
 
 use super::{
+    Quote,
     comments::{Region, RegionScanner},
     definition::looks_like_definition,
     language,
 };
-use crate::{
-    model::Quote,
-    text::{
-        code::{normalize, parse_literal, parse_paren_list},
-        path::RepoPath,
-        phrase::collapse_whitespace,
-        regex,
-        word::{contains_word, is_whole_word, words},
-    },
+use crate::text::{
+    code::{normalize, parse_literal, parse_paren_list},
+    path::RepoPath,
+    phrase::collapse_whitespace,
+    regex,
+    word::{contains_word, is_whole_word, words},
 };
 
 /// A file's text with its comments blanked.

@@ -15,8 +15,10 @@ use gix::{
     },
 };
 
-use super::StatusEntry;
-use crate::{repo::git::Git, text::path::RepoPath};
+use crate::{
+    git::{Git, StatusEntry},
+    text::path::RepoPath,
+};
 
 /// The entries in git's order: the tracked files by path, and then the untracked ones.
 pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {

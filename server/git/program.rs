@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 /// Git exports these to its hooks. They would send git to another repository than the one that we
 /// have read.
-pub(super) const REPOSITORY_VARIABLES: [&str; 9] = [
+pub const REPOSITORY_VARIABLES: [&str; 9] = [
     "GIT_DIR",
     "GIT_COMMON_DIR",
     "GIT_WORK_TREE",

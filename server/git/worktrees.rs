@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::Git;
+use super::Git;
 
 /// Returns the root of the innermost worktree that holds `path` and belongs to the same repository
 /// as the worktree at `root`.

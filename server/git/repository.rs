@@ -15,8 +15,8 @@ use gix::{ObjectId, bstr::BString, diff::tree::recorder, index::entry::Flags, ob
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use rustc_hash::FxHashSet;
 
-use super::{language::MAX_CODE_BYTES, program::REPOSITORY_VARIABLES};
-use crate::text::path::RepoPath;
+use super::program::REPOSITORY_VARIABLES;
+use crate::text::{limits::MAX_CODE_BYTES, path::RepoPath};
 
 pub type CommitId = ObjectId;
 
@@ -113,10 +113,7 @@ impl Git {
         })
     }
 
-    pub(super) fn with_repo<T>(
-        &self,
-        work: impl FnOnce(&gix::Repository) -> Result<T>,
-    ) -> Result<T> {
+    pub fn with_repo<T>(&self, work: impl FnOnce(&gix::Repository) -> Result<T>) -> Result<T> {
         let idle = || self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner);
         let handle = idle().pop();
         let handle = handle.unwrap_or_else(|| {
@@ -130,7 +127,7 @@ impl Git {
     }
 
     /// A handle that may be asked for a status, because its configuration defines no filter.
-    pub(super) fn without_filters(&self) -> Result<gix::Repository> {
+    pub fn without_filters(&self) -> Result<gix::Repository> {
         let mut repository = self.shared.to_thread_local();
         let mut config = repository.config_snapshot_mut();
         let sections = config.sections_and_ids_by_name("filter").into_iter().flatten();
@@ -146,11 +143,11 @@ impl Git {
     }
 
     /// How git compares the names on disk with those in its index.
-    pub(super) fn fs_capabilities(&self) -> gix::fs::Capabilities {
+    pub fn fs_capabilities(&self) -> gix::fs::Capabilities {
         self.with_repo(|git| Ok(git.filesystem_options()?)).unwrap_or_default()
     }
 
-    pub(super) fn operation_in_progress(&self) -> Option<gix::state::InProgress> {
+    pub fn operation_in_progress(&self) -> Option<gix::state::InProgress> {
         self.shared.to_thread_local().state()
     }
 

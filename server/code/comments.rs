@@ -136,7 +136,7 @@ fn is_statement(before: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::{Region::*, *};
-    use crate::{repo::language::syntax_for, text::path::RepoPath};
+    use crate::{code::language::syntax_for, text::path::RepoPath};
 
     fn region(file: &str, text: &str) -> Region {
         RegionScanner::new(text, syntax_for(&RepoPath::new(file)))

@@ -9,9 +9,9 @@ use self::{
     tokens::{TextKind, Token},
 };
 use crate::{
+    code::{Quote, SymbolRef},
     model::{
-        Certainty, Document, Location, Mention, MentionIntent, Quote, Role, Section, Snippet,
-        Spanned, SymbolRef,
+        Certainty, Document, Location, Mention, MentionIntent, Role, Section, Snippet, Spanned,
     },
     text::{
         Span,

@@ -15,7 +15,7 @@ use gix::{
     },
 };
 
-use super::git::Git;
+use super::Git;
 use crate::text::path::RepoPath;
 
 pub struct Excludes {

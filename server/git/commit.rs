@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use gix::state::InProgress;
 
-use super::{Repo, git::Git, program::GitProgram};
+use super::{Git, program::GitProgram};
 use crate::text::path::RepoPath;
 
 /// Which version of a file a commit takes.
@@ -26,12 +26,11 @@ pub enum CommitSource {
 
 pub type CommitFiles = BTreeMap<RepoPath, CommitSource>;
 
-impl Repo {
+impl Git {
     /// The name of the git command that was started here and is not finished, if there is one.
     pub fn unfinished_operation(&self) -> Option<&'static str> {
-        let git = self.work_tree.git.as_ref()?;
-        let has = |name: &str| git.git_dir().join(name).exists();
-        Some(match git.operation_in_progress() {
+        let has = |name: &str| self.git_dir().join(name).exists();
+        Some(match self.operation_in_progress() {
             Some(InProgress::Merge) => "merge",
             Some(InProgress::Bisect) => "bisect",
             Some(InProgress::ApplyMailbox) => "am",
