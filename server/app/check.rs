@@ -125,6 +125,7 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
 
 /// The slow half of a check.
 pub fn gather_evidence(workspace: &Workspace, entries: &[Entry]) -> Evidence {
+    let _span = tracing::info_span!("gather_evidence", handoffs = entries.len()).entered();
     let is_wanted = |rule: &Rule| {
         matches!(rule.input, RuleInput::Code | RuleInput::History)
             && !workspace.settings.is_off(rule.name)

@@ -25,6 +25,7 @@ impl Project {
         tier: Option<Tier>,
         previous: Option<&Self>,
     ) -> Self {
+        let _span = tracing::info_span!("open", root = %root.display()).entered();
         let (settings_file, mut settings, mistakes) = read_settings(root, buffers);
         settings.tier = tier.unwrap_or(settings.tier);
         let is_same = |it: &&Self| {

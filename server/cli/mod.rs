@@ -8,6 +8,7 @@ mod demo;
 mod explain;
 mod flags;
 mod list;
+mod logging;
 mod manual;
 mod progress;
 mod terminal;
@@ -77,6 +78,7 @@ enum ExitStatus {
 
 /// `serve` runs the language server, which this layer does not know.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
+    logging::init();
     let arguments = match Cli::try_parse() {
         Ok(arguments) => arguments,
         // An agent takes the usual exit code for an order to stop.

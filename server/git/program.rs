@@ -70,10 +70,11 @@ impl<'a> GitProgram<'a> {
         git.args(arguments).current_dir(self.root).stdin(input);
         let output = git.output().context("cannot run git")?;
         let is_subcommand = |word: &&&str| !word.starts_with('-') && !word.contains('=');
+        let subcommand = arguments.iter().find(is_subcommand).unwrap_or(&"");
+        tracing::debug!(status = %output.status, "ran git {subcommand}");
         ensure!(
             output.status.success(),
-            "`git {}` failed: {}",
-            arguments.iter().find(is_subcommand).unwrap_or(&""),
+            "`git {subcommand}` failed: {}",
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim()
         );
         Ok(output.stdout)
