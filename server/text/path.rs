@@ -43,7 +43,7 @@ impl RepoPath {
 
     /// For a name that is known to be clean.
     pub fn child(&self, name: &str) -> Self {
-        Self::new(format!("self/{name}").trim_start_matches('/'))
+        Self::new(format!("{self}/{name}").trim_start_matches('/'))
     }
 
     /// How a file in `folder` would link to this path.
