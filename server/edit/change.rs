@@ -1,4 +1,4 @@
-//! A change to one file, as a value.
+//! Describes, applies and undoes a change to one file.
 
 use std::{fs, path::Path};
 
@@ -17,7 +17,7 @@ pub enum Change {
 }
 
 impl Change {
-    /// Where it ends up.
+    /// Returns the path of the changed file, which for a move is the destination.
     pub fn path(&self) -> &RepoPath {
         match self {
             Self::Create { path, .. }
@@ -33,10 +33,9 @@ impl Change {
     }
 
     pub fn new_text(&self) -> Option<&str> {
-        if let Self::Create { text, .. } | Self::Edit { new: text, .. } = self {
-            Some(text)
-        } else {
-            None
+        match self {
+            Self::Create { text, .. } | Self::Edit { new: text, .. } => Some(text),
+            _ => None,
         }
     }
 
@@ -49,7 +48,7 @@ impl Change {
         }
     }
 
-    /// In the unified format.
+    /// Returns the change as a unified diff, with secrets redacted.
     pub fn diff(&self) -> String {
         let (a, b) = (format!("a/{}", self.path()), format!("b/{}", self.path()));
         let (names, old, new) = match self {
@@ -58,23 +57,21 @@ impl Change {
             Self::Delete { old, .. } => ((&*a, "/dev/null"), old.as_str(), ""),
             Self::Move { from, to } => return format!("rename from {from}\nrename to {to}\n"),
         };
-        // A hunk may hold too little of a key for it to be seen for one.
+        // Redact first, because a hunk may hold too little of a key for it to be recognised.
         let (old, new) = (redact(old), redact(new));
-        similar::TextDiff::from_lines(&*old, &*new)
-            .unified_diff()
-            .header(names.0, names.1)
-            .to_string()
+        let diff = similar::TextDiff::from_lines(&*old, &*new);
+        diff.unified_diff().header(names.0, names.1).to_string()
     }
 
     pub fn check_paths(&self, root: &Path) -> Result<()> {
         self.paths().try_for_each(|path| ensure_inside_repo(root, path))
     }
 
-    /// Never overwrites what it did not expect. A file that it creates gets `mode`.
+    /// Applies the change, unless the file is not in the expected state. A new file gets `mode`.
     pub(super) fn apply(&self, root: &Path, mode: Option<u32>) -> Result<()> {
         self.check_paths(root)?;
         let target = self.path().to_path(root);
-        let made = match self {
+        let result = match self {
             Self::Create { text, .. } => create_file(&target, text, mode),
             Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
             Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
@@ -83,7 +80,7 @@ impl Change {
             }),
             Self::Move { from, .. } => move_file(&from.to_path(root), &target),
         };
-        made.with_context(|| format!("cannot {} {}", self.verb(), self.path()))
+        result.with_context(|| format!("cannot {} {}", self.verb(), self.path()))
     }
 
     pub(super) fn is_applied(&self, root: &Path) -> bool {
@@ -107,26 +104,22 @@ impl Change {
     }
 }
 
-/// Refuses a path that a link leads out of the repository, or into git's own folder.
+/// Fails if `path` leads out of the repository or into `.git`, directly or through a link.
 pub fn ensure_inside_repo(root: &Path, path: &RepoPath) -> Result<()> {
     let on_disk = path.to_path(root);
     let existing = on_disk.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
-    let real = existing
-        .canonicalize()
-        .ok()
-        .and_then(|real| RepoPath::from_absolute(&root.canonicalize().ok()?, &real));
-    let is_ours = |path: &RepoPath| {
+    let resolve =
+        || RepoPath::from_absolute(&root.canonicalize().ok()?, &existing.canonicalize().ok()?);
+    let is_allowed = |path: &RepoPath| {
         path.components().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
     };
-    ensure!(
-        is_ours(path) && real.as_ref().is_some_and(is_ours),
-        "{path} leads out of the repository, so nothing was written"
-    );
+    let is_inside = is_allowed(path) && resolve().as_ref().is_some_and(is_allowed);
+    ensure!(is_inside, "{path} leads out of the repository, so nothing was written");
     Ok(())
 }
 
 fn move_file(from: &Path, to: &Path) -> Result<()> {
     ensure!(to.symlink_metadata().is_err(), "a file of that name is already there");
-    to.parent().map(fs::create_dir_all).transpose()?;
+    fs::create_dir_all(to.parent().context("it has no folder")?)?;
     Ok(fs::rename(from, to)?)
 }

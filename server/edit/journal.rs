@@ -1,4 +1,4 @@
-//! Makes several changes wholly or not at all, even if the process is killed.
+//! Applies several changes completely or not at all, even if the process is killed.
 
 use std::{
     collections::BTreeMap,
@@ -17,13 +17,14 @@ use crate::text::path::RepoPath;
 
 const JOURNAL_FILE: &str = ".handoff-journal.json";
 
-/// The sole right to change a repository's handoffs, until it is dropped.
+/// An exclusive lock for changing a repository's handoffs, which is released on drop.
 pub struct Journal {
     root: PathBuf,
     path: PathBuf,
     _lock: File,
 }
 
+/// The contents of the journal file. Files written by earlier releases must stay readable.
 #[derive(Serialize, Deserialize)]
 struct Record {
     version: u32,
@@ -34,8 +35,8 @@ struct Record {
 }
 
 impl Record {
-    /// A file that takes another's place gets that one's mode. Any other new file gets the mode of
-    /// `source`, since it holds words from there, and stays writable.
+    /// Records `changes`. A file that replaces another keeps that file's mode. Any other new file
+    /// holds text from `source`, so it gets the mode of `source` and stays writable.
     fn new(root: &Path, changes: &[Change], source: Option<&RepoPath>) -> Self {
         let current_mode = |path: &RepoPath| file_mode(&path.to_path(root));
         let inherited = source.and_then(current_mode).map(|mode| mode | 0o200);
@@ -51,24 +52,27 @@ impl Record {
 }
 
 impl Journal {
-    /// Waits for any other action. `private` is where the record goes, out of the user's way.
-    pub fn lock(root: &Path, private: &Path) -> Result<Self> {
+    /// Waits for other actions to finish and takes the lock. The journal is kept in `state_dir`.
+    pub fn lock(root: &Path, state_dir: &Path) -> Result<Self> {
         // Locking the folder itself leaves no file behind.
-        let lock =
-            if cfg!(unix) { File::open(root) } else { File::create(private.join(".handoff-lock")) };
+        let lock = if cfg!(unix) {
+            File::open(root)
+        } else {
+            File::create(state_dir.join(".handoff-lock"))
+        };
         let lock = lock
             .and_then(|file| file.lock().map(|()| file))
             .context("cannot lock the repository")?;
-        Ok(Self { root: root.to_owned(), path: private.join(JOURNAL_FILE), _lock: lock })
+        Ok(Self { root: root.to_owned(), path: state_dir.join(JOURNAL_FILE), _lock: lock })
     }
 
-    /// Whether an action is under way, or was killed.
-    pub fn is_pending(private: &Path) -> bool {
-        private.join(JOURNAL_FILE).exists()
+    /// Returns whether an action is writing its changes, or was killed while doing so.
+    pub fn is_pending(state_dir: &Path) -> bool {
+        state_dir.join(JOURNAL_FILE).exists()
     }
 
-    /// Finishes what a killed process left, and says so. A file that was edited since is left
-    /// alone.
+    /// Applies the remaining changes of a killed process, and returns notes for the user. A file
+    /// that has been edited since then is left unchanged.
     pub fn recover(&self) -> Result<Vec<String>> {
         let Ok(bytes) = fs::read(&self.path) else { return Ok(Vec::new()) };
         let record: Record = serde_json::from_slice(&bytes)
@@ -84,22 +88,24 @@ impl Journal {
         Ok(notes)
     }
 
-    /// `source` is the file that the new files take their words from, and so their permissions.
+    /// Applies `changes`, or undoes them if one fails. New files get the permissions of `source`,
+    /// which is the file that their text comes from.
     pub fn commit(&self, changes: &[Change], source: Option<&RepoPath>) -> Result<()> {
         if changes.is_empty() {
             return Ok(());
         }
         let record = Record::new(&self.root, changes, source);
-        // It holds the text of files that may be private.
+        // Only the owner may read the journal, because it holds text from files that may be
+        // private.
         create_file(&self.path, &serde_json::to_string(&record)?, Some(0o600)).with_context(
             || format!("nothing was changed: cannot write {}", self.path.display()),
         )?;
         let failure = changes
             .iter()
             .enumerate()
-            .find_map(|(made, change)| Some((made, record.apply(&self.root, change).err()?)));
-        if let Some((made, _)) = failure {
-            changes[..made]
+            .find_map(|(applied, change)| Some((applied, record.apply(&self.root, change).err()?)));
+        if let Some((applied, _)) = failure {
+            changes[..applied]
                 .iter()
                 .rev()
                 .try_for_each(|change| record.apply(&self.root, &change.inverse()))?;
@@ -129,16 +135,16 @@ mod tests {
 
     #[test]
     fn a_kill_at_any_point_is_finished_by_the_next_action() {
-        for made in 0..=4 {
+        for applied in 0..=4 {
             let (repo, changes) = fixture();
             repo.write(
                 ".handoff-journal.json",
                 serde_json::json!({"version": 1, "changes": changes}).to_string(),
             );
-            if made == 2 {
+            if applied == 2 {
                 repo.write(".handoff-writing-x", "B");
             }
-            changes[..made].iter().for_each(|change| change.apply(&repo.root, None).unwrap());
+            changes[..applied].iter().for_each(|change| change.apply(&repo.root, None).unwrap());
             assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
             let files: Vec<_> =
                 repo.files().into_iter().map(|(path, text)| format!("{path}={text}")).collect();
@@ -147,7 +153,7 @@ mod tests {
     }
 
     #[test]
-    fn a_failure_takes_back_what_came_before_it() {
+    fn a_failure_undoes_the_earlier_changes() {
         let (repo, changes) = fixture();
         repo.write("c", "edited meanwhile");
         let files = repo.files();

@@ -7,20 +7,21 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-/// Changes to a JSON object. A path is the keys from its root, and for a list the index.
+use crate::text::bom_len;
+
+/// An editor for a JSON object. A `path` lists the keys and array indices from the root.
 pub struct JsonEditor {
     bom: String,
     root: CstRootNode,
 }
 
 impl JsonEditor {
-    pub fn new(whole: &str) -> Result<Self> {
-        let text = whole.trim_start_matches('\u{feff}');
-        let root = CstRootNode::parse(text, &ParseOptions::default())?;
-        Ok(Self { bom: whole[..whole.len() - text.len()].to_owned(), root })
+    pub fn new(source: &str) -> Result<Self> {
+        let (bom, text) = source.split_at(bom_len(source));
+        Ok(Self { bom: bom.to_owned(), root: CstRootNode::parse(text, &ParseOptions::default())? })
     }
 
-    /// Makes the objects that are not there, and replaces nothing that is.
+    /// Returns the object at `path`. Creates missing objects, but never replaces an existing value.
     fn ensure_object(&self, path: &[&str]) -> Result<CstObject> {
         let root = self.root.object_value().context("it is not a JSON object")?;
         let (mut object, mut keys) = (root, path.iter());
@@ -36,7 +37,7 @@ impl JsonEditor {
         Ok(object)
     }
 
-    /// Replaces the value where it stands, or else adds the key.
+    /// Replaces the value of `key` in place, or appends the key if it is missing.
     pub fn set(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
         let object = self.ensure_object(path)?;
         match object.get(key) {
@@ -64,10 +65,8 @@ impl JsonEditor {
     }
 
     pub fn push(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
-        let list = self
-            .ensure_object(path)?
-            .array_value_or_create(key)
-            .with_context(|| format!("`{key}` is not a list"))?;
+        let list = self.ensure_object(path)?.array_value_or_create(key);
+        let list = list.with_context(|| format!("`{key}` is not a list"))?;
         if list.elements().is_empty() && self.root.to_string().trim().contains('\n') {
             list.ensure_multiline();
         }
@@ -77,9 +76,8 @@ impl JsonEditor {
 
     pub fn remove_item(&self, path: &[&str], key: &str, index: usize) -> Result<()> {
         let list = self.ensure_object(path)?.array_value(key).map(|list| list.elements());
-        list.and_then(|items| items.into_iter().nth(index))
-            .with_context(|| format!("`{key}` is too short"))?
-            .remove();
+        let item = list.and_then(|items| items.into_iter().nth(index));
+        item.with_context(|| format!("`{key}` is too short"))?.remove();
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! File changes as values, and the one place that writes them.
+//! Represents file changes as values, and writes them to disk.
 
 mod change;
 mod journal;

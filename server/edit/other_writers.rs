@@ -1,7 +1,7 @@
-//! Whether some program has a file open for writing.
+//! Detects whether another program has a file open for writing.
 //!
-//! A file is replaced by renaming another over it, and a program that has it open goes on writing
-//! to the old one. Only Linux shows the open files, in `/proc`. Elsewhere none is seen.
+//! A file is replaced by renaming another over it, so a program that has it open keeps writing to
+//! the old file. Only Linux lists open files, in `/proc`. Elsewhere, no writer is detected.
 
 use std::{
     fs,
@@ -18,13 +18,6 @@ pub(super) fn wait_until_closed(path: &Path) -> bool {
         }
         !is_open_for_writing(path)
     })
-}
-
-/// How `/proc` names a file that is still open after it was replaced.
-pub(super) fn deleted_path(path: &Path) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(" (deleted)");
-    name.into()
 }
 
 fn is_open_for_writing(path: &Path) -> bool {

@@ -1,6 +1,8 @@
-//! An edit replaces one span, and leaves every other byte alone.
+//! Splices, which replace one span of a text and leave every other byte unchanged.
 
-use crate::text::Span;
+use itertools::Itertools;
+
+use crate::text::{Span, replace_spans};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splice {
@@ -17,7 +19,7 @@ impl Splice {
         Self::replace(at..at, text)
     }
 
-    /// The one splice that makes `new` of `old`.
+    /// Returns the smallest single splice that turns `old` into `new`.
     pub fn from_diff(old: &str, new: &str) -> Self {
         let same = |(a, b): (char, char)| (a == b).then(|| a.len_utf8());
         let start: usize = old.chars().zip(new.chars()).map_while(same).sum();
@@ -26,21 +28,22 @@ impl Splice {
         Self::replace(start..old.len() - end, &new[start..new.len() - end])
     }
 
-    /// The splices that make `new` of `old`, each of whole lines.
+    /// Returns splices of whole lines that turn `old` into `new`.
     pub fn from_line_diff(old: &str, new: &str) -> Vec<Self> {
         let diff = similar::TextDiff::from_lines(old, new);
-        let start = |line: usize| {
-            (0..line).filter_map(|at| diff.old_slice(at)).map(str::len).sum::<usize>()
-        };
-        let changes = diff.ops().iter().filter(|op| op.tag() != similar::DiffTag::Equal);
-        let splice = |op: &similar::DiffOp| {
-            let text: String = op.new_range().filter_map(|at| diff.new_slice(at)).collect();
-            Self::replace(start(op.old_range().start)..start(op.old_range().end), text)
-        };
-        changes.map(splice).collect()
+        let (mut splices, mut end) = (Vec::new(), 0);
+        for op in diff.ops() {
+            let start = end;
+            end += op.old_range().filter_map(|at| diff.old_slice(at)).map(str::len).sum::<usize>();
+            if op.tag() != similar::DiffTag::Equal {
+                let text: String = op.new_range().filter_map(|at| diff.new_slice(at)).collect();
+                splices.push(Self::replace(start..end, text));
+            }
+        }
+        splices
     }
 
-    /// Whether the result would depend on which of the two comes first.
+    /// Returns whether the splices overlap or are adjacent, so that their order could matter.
     pub fn touches(&self, other: &Self) -> bool {
         self.span.start <= other.span.end && other.span.start <= self.span.end
     }
@@ -48,13 +51,6 @@ impl Splice {
 
 /// Applies splices that do not overlap. Insertions at one place keep their order.
 pub fn apply<'a>(text: &str, splices: impl IntoIterator<Item = &'a Splice>) -> String {
-    let mut splices: Vec<_> = splices.into_iter().collect();
-    splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
-    let (mut result, mut copied) = (String::new(), 0);
-    for splice in splices {
-        result.push_str(&text[copied..splice.span.start]);
-        result.push_str(&splice.text);
-        copied = splice.span.end;
-    }
-    result + &text[copied..]
+    let sorted = splices.into_iter().sorted_by_key(|splice| (splice.span.start, splice.span.end));
+    replace_spans(text, sorted.map(|splice| (splice.span.clone(), splice.text.as_str())))
 }

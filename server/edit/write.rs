@@ -1,8 +1,10 @@
-//! Writes to disk.
+//! Creates and replaces files atomically.
 
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 use std::{
     fmt,
-    fs::{self, File, Permissions},
+    fs::{self, File},
     io::{self, Read, Seek, Write},
     path::Path,
     time::{Duration, SystemTime},
@@ -13,18 +15,18 @@ use anyhow::{Context, Result, ensure};
 use super::other_writers;
 use crate::text::file::TextFile;
 
-/// Starts the name of a file that is being written.
+/// The prefix of the temporary files that are renamed into place.
 const TEMP_PREFIX: &str = ".handoff-writing-";
 
-/// Removes what a killed process was writing there.
+/// Removes the temporary files that a killed process left in `folder`.
 pub(super) fn remove_temp_files(folder: &Path) {
     let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    for draft in files.filter(|file| file.file_name().to_string_lossy().starts_with(TEMP_PREFIX)) {
-        fs::remove_file(draft.path()).ok();
+    for temp in files.filter(|file| file.file_name().to_string_lossy().starts_with(TEMP_PREFIX)) {
+        fs::remove_file(temp.path()).ok();
     }
 }
 
-/// The file no longer holds the text that an edit was made for.
+/// The error for a file that no longer holds the text that an edit was computed from.
 #[derive(Debug)]
 pub struct FileChangedError;
 
@@ -34,17 +36,16 @@ impl fmt::Display for FileChangedError {
     }
 }
 
-/// What becomes of a file's modification time when its text is replaced.
+/// What happens to a file's modification time when its text is replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ModifiedTime {
     Now,
-    /// The file is to look as old as it is. Its time moves on just enough for editors to notice.
+    /// Keeps the file's age. The time advances just enough for editors to notice the change.
     Preserve,
 }
 
-/// Replaces the text of a file under `root`, wholly or not at all, and keeps its encoding and
-/// permissions. Refuses if the file no longer holds `old`. What another program appends while the
-/// file is being replaced is carried over.
+/// Atomically replaces the text of a file under `root`, and keeps its encoding and permissions.
+/// Fails if the file no longer holds `old`. Keeps what another program appends in the meantime.
 pub fn replace_text(
     root: &Path,
     path: &Path,
@@ -52,14 +53,12 @@ pub fn replace_text(
     new: &str,
     time: ModifiedTime,
 ) -> Result<()> {
-    // Renaming over a symbolic link would cut it.
+    // Renaming over a symbolic link would replace the link instead of its target.
     let path = path.canonicalize().context(
         "it is not on disk; if a sparse checkout leaves it out, run `git sparse-checkout add`",
     )?;
-    ensure!(
-        path.starts_with(root.canonicalize()?),
-        "it is a link to a file outside the repository"
-    );
+    let is_inside = path.starts_with(root.canonicalize()?);
+    ensure!(is_inside, "it is a link to a file outside the repository");
     let file = TextFile::read(&path)?;
     ensure!(file.text == old, FileChangedError);
     let encoding = file.encoding.context("it holds bytes that are not UTF-8; save it as UTF-8")?;
@@ -70,28 +69,31 @@ pub fn replace_text(
         "another program has it open for writing, and would lose what it writes next"
     );
 
-    let mut draft =
+    let mut temp =
         tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(path.parent().unwrap_or(root))?;
-    draft.write_all(&encoding.encode(new))?;
-    draft.as_file().set_permissions(metadata.permissions())?;
+    temp.write_all(&encoding.encode(new))?;
+    temp.as_file().set_permissions(metadata.permissions())?;
     if time == ModifiedTime::Preserve {
         let just_after = metadata.modified()? + Duration::from_secs(1);
-        draft.as_file().set_modified(just_after.min(SystemTime::now()))?;
+        temp.as_file().set_modified(just_after.min(SystemTime::now()))?;
     }
-    draft.as_file().sync_all()?;
+    temp.as_file().sync_all()?;
 
-    // Syncing is slow, so the last look at the file comes after it.
+    // Syncing is slow, so the final check for changes comes after it.
     let (mut replaced, mut bytes) = (File::open(&path)?, Vec::new());
     replaced.read_to_end(&mut bytes)?;
     ensure!(bytes == encoding.encode(old), FileChangedError);
-    draft.persist(&path)?;
+    temp.persist(&path)?;
     carry_over_appended(replaced, &path).context("what another program appended to it was lost")
 }
 
-/// A program that opened the file just before it was replaced writes to the old one. `replaced` is
-/// that file, and has been read up to where it ended then.
+/// Appends to `path` whatever a program that still had the old file open wrote to it. `replaced` is
+/// the old file, positioned where it ended when it was replaced.
 fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
-    other_writers::wait_until_closed(&other_writers::deleted_path(path));
+    // `/proc` adds this suffix to the name of an open file that has been replaced.
+    let mut deleted = path.as_os_str().to_owned();
+    deleted.push(" (deleted)");
+    other_writers::wait_until_closed(deleted.as_ref());
     if replaced.metadata()?.len() > replaced.stream_position()? {
         let mut appended = Vec::new();
         replaced.read_to_end(&mut appended)?;
@@ -100,43 +102,33 @@ fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Creates a file and its folders, wholly or not at all. Never overwrites. `mode` holds the Unix
-/// permission bits, where they are not to be the usual ones.
+/// Atomically creates a file, along with its folders, and never overwrites one. `mode` overrides
+/// the default Unix permission bits.
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub fn create_file(path: &Path, text: &str, mode: Option<u32>) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
     fs::create_dir_all(folder)?;
-    // Made like any other file, as a temporary one would be private to its owner.
-    let mut draft = tempfile::Builder::new()
+    // Use `File::create_new`, because a temporary file would by default be private to its owner.
+    let mut temp = tempfile::Builder::new()
         .prefix(TEMP_PREFIX)
         .make_in(folder, |path| File::create_new(path))?;
-    if let Some(permissions) = mode.and_then(permissions_from_mode) {
-        draft.as_file().set_permissions(permissions)?;
+    #[cfg(unix)]
+    if let Some(mode) = mode {
+        temp.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
     }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist_noclobber(path)?;
+    temp.write_all(text.as_bytes())?;
+    temp.as_file().sync_all()?;
+    temp.persist_noclobber(path)?;
     Ok(())
 }
 
-/// The Unix permission bits of a file that exists.
-#[cfg(unix)]
+/// Returns the Unix permission bits of a file, or `None` if it is missing or this is not Unix.
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub(super) fn file_mode(path: &Path) -> Option<u32> {
-    Some(std::os::unix::fs::PermissionsExt::mode(&path.metadata().ok()?.permissions()) & 0o777)
-}
-
-#[cfg(unix)]
-fn permissions_from_mode(mode: u32) -> Option<Permissions> {
-    Some(std::os::unix::fs::PermissionsExt::from_mode(mode))
-}
-
-#[cfg(not(unix))]
-pub(super) fn file_mode(_path: &Path) -> Option<u32> {
-    None
-}
-
-#[cfg(not(unix))]
-fn permissions_from_mode(_mode: u32) -> Option<Permissions> {
-    None
+    cfg_select! {
+        unix => Some(path.metadata().ok()?.permissions().mode() & 0o777),
+        _ => None,
+    }
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -152,8 +144,8 @@ mod tests {
         let mut writer = File::options().append(true).open(&path).unwrap();
         let mut replaced = File::open(&path).unwrap();
         replaced.seek(io::SeekFrom::End(0)).unwrap();
-        folder.write("draft", "ONE\n");
-        fs::rename(folder.root.join("draft"), &path).unwrap();
+        folder.write("temp", "ONE\n");
+        fs::rename(folder.root.join("temp"), &path).unwrap();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 std::thread::sleep(Duration::from_millis(50));

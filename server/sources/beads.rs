@@ -1,4 +1,4 @@
-//! beads, through `bd` or else its export.
+//! Reads and updates the beads issue tracker through `bd`, and falls back to reading its export.
 
 use std::{
     fmt, fs,
@@ -9,8 +9,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
+use tracing::debug;
 
 use crate::text::{phrase::truncate, regex};
 
@@ -32,17 +33,17 @@ pub struct Bead {
 }
 
 impl Bead {
-    /// An id becomes an argument and a file name.
+    /// Returns whether the id is safe to use as a command argument and as a file name.
     fn has_valid_id(&self) -> bool {
         regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]*$").is_match(&self.id)
     }
 
-    /// `hooked` means that a worker has claimed it.
+    /// Returns whether the issue is being worked on. `hooked` means that a worker has claimed it.
     pub fn is_in_progress(&self) -> bool {
         matches!(self.status.as_str(), "in_progress" | "hooked")
     }
 
-    /// An export also holds deleted issues, pinned notes and templates, which `bd list` hides.
+    /// Returns false for deleted issues, pinned notes and templates, which `bd list` hides.
     fn is_work_item(&self) -> bool {
         let is_pinned = self.status == "pinned" || self.pinned && self.status != "hooked";
         self.status != "tombstone" && !is_pinned && !self.is_template
@@ -52,7 +53,7 @@ impl Bead {
         Some(self.closed_at.as_ref()?.parse::<jiff::Timestamp>().ok()?.as_second())
     }
 
-    /// Not as the start of another id, such as that of its child `ID.1`.
+    /// Returns whether `text` has the id, other than as part of a longer id such as `ID.1`.
     pub fn is_mentioned_in(&self, text: &str) -> bool {
         text.match_indices(&self.id).any(|(at, id)| {
             !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '-')
@@ -61,18 +62,12 @@ impl Bead {
     }
 }
 
-/// As `bd list` shows it.
+/// Formats the issue as `bd list` does.
 impl fmt::Display for Bead {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mark = if self.status == "open" { '○' } else { '◐' };
-        write!(
-            f,
-            "{mark} {} ● P{} [{}] {}",
-            self.id,
-            self.priority,
-            self.status,
-            truncate(&self.title, 200)
-        )
+        let title = truncate(&self.title, 200);
+        write!(f, "{mark} {} ● P{} [{}] {title}", self.id, self.priority, self.status)
     }
 }
 
@@ -90,18 +85,18 @@ enum ListOutput {
     Wrapped { data: Vec<Bead> },
 }
 
-/// Some of the issues, the most urgent first.
+/// Either the closed issues or all the others, with the most urgent first.
 #[derive(Debug, Default)]
 pub struct Beads {
     pub issues: Vec<Bead>,
-    /// Whether `bd` answered, and so can be told things.
+    /// Whether `bd` responded, and so can be used to update issues.
     pub is_available: bool,
-    /// Why it did not.
+    /// Why `bd` is unavailable.
     pub warning: Option<String>,
 }
 
 impl Beads {
-    /// Those that are not closed.
+    /// Reads the issues that are not closed.
     pub fn read(root: &Path) -> Self {
         Self::list(root, false)
     }
@@ -119,30 +114,16 @@ impl Beads {
         if !root.join(".beads").is_dir() && std::env::var_os("BEADS_DIR").is_none() {
             return Self::default();
         }
-        let which: &[&str] = if closed { &["--status", "closed"] } else { &[] };
-        // Without a limit of 0 it stops at 50, and does not say so.
-        let listed = run_bd(root, &[&["list", "--json", "--limit", "0"], which].concat()).and_then(
-            |output| {
-                let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
-                    serde_json::from_str(&output)
-                        .ok()
-                        .context("`bd list --json` gave no list of issues")?;
-                Ok(beads)
-            },
-        );
-        let mut beads = match (listed, read_export(root)) {
-            (Ok(listed), _) => Self { issues: listed, is_available: true, warning: None },
-            (Err(error), export) => {
-                let instead = if export.is_some() {
-                    "its export, which may be old, was read instead"
-                } else {
-                    "its issues are left out"
+        let mut beads = match list_with_bd(root, closed) {
+            Ok(issues) => Self { issues, is_available: true, warning: None },
+            Err(error) => {
+                let export = read_export(root);
+                let fallback = match export {
+                    Some(_) => "its export, which may be old, was read instead",
+                    None => "its issues are left out",
                 };
-                Self {
-                    issues: export.unwrap_or_default(),
-                    is_available: false,
-                    warning: Some(format!("beads: {error:#}; {instead}")),
-                }
+                let warning = Some(format!("beads: {error:#}; {fallback}"));
+                Self { issues: export.unwrap_or_default(), is_available: false, warning }
             }
         };
         beads.issues.retain(|bead| bead.has_valid_id() && (bead.status == "closed") == closed);
@@ -154,7 +135,7 @@ impl Beads {
         self.issues.iter().filter(|bead| bead.is_in_progress())
     }
 
-    /// The nearest epic that it is, or belongs to.
+    /// Returns `bead` if it is an epic, or else its nearest ancestor that is an epic.
     pub fn find_epic<'a>(&'a self, bead: &'a Bead) -> Option<&'a Bead> {
         let parent = |bead: &&Bead| {
             let links =
@@ -168,49 +149,56 @@ impl Beads {
     }
 }
 
+fn list_with_bd(root: &Path, closed: bool) -> Result<Vec<Bead>> {
+    let filter: &[&str] = if closed { &["--status", "closed"] } else { &[] };
+    // Without `--limit 0`, `bd` silently stops at 50 issues.
+    let output = run_bd(root, &[&["list", "--json", "--limit", "0"], filter].concat())?;
+    let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
+        serde_json::from_str(&output).ok().context("`bd list --json` gave no list of issues")?;
+    Ok(beads)
+}
+
 fn read_export(root: &Path) -> Option<Vec<Bead>> {
     let text = fs::read_to_string(root.join(".beads/issues.jsonl")).ok()?;
     let beads = text.lines().filter_map(|line| serde_json::from_str(line).ok());
     Some(beads.filter(Bead::is_work_item).collect())
 }
 
-/// `--notes` would overwrite what the user has written there.
+/// Appends to an issue's notes. The `--notes` flag would overwrite what the user has written.
 pub fn append_note(root: &Path, id: &str, note: &str) -> Result<()> {
     run_bd(root, &["update", id, "--append-notes", note]).map(drop)
 }
 
-/// Without a key, it would overwrite any memory that starts with the same words.
+/// Stores a memory. Without a key, `bd` would overwrite any memory that starts with the same words.
 pub fn remember(root: &Path, key: &str, text: &str) -> Result<()> {
     run_bd(root, &["remember", text, "--key", key]).map(drop)
 }
 
 fn run_bd(root: &Path, arguments: &[&str]) -> Result<String> {
-    // Files and not pipes, which a server that bd starts would hold open.
+    // Capture output in files, because a server that `bd` starts would hold pipes open.
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (subcommand, started) = (arguments[0], Instant::now());
     let mut command = Command::new("bd");
-    command
-        .args(arguments)
-        .current_dir(root)
-        .stdin(Stdio::null())
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?);
-    let (mut child, started) = (command.spawn().context("cannot run `bd`")?, Instant::now());
+    command.args(arguments).current_dir(root).stdin(Stdio::null());
+    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    // Log only the subcommand, because the other arguments can hold the user's text.
+    debug!(root = %root.display(), "running bd {subcommand}");
+    let mut child = command.spawn().context("cannot run `bd`")?;
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,
             None if started.elapsed() < TIMEOUT => thread::sleep(Duration::from_millis(3)),
             None => {
                 child.kill().and_then(|()| child.wait())?;
-                bail!("`bd {}` gave no answer in {} s", arguments[0], TIMEOUT.as_secs());
+                bail!("`bd {subcommand}` gave no answer in {} s", TIMEOUT.as_secs());
             }
         }
     };
-    let text = |file: &mut fs::File| file.rewind().and_then(|()| std::io::read_to_string(file));
-    ensure!(
-        status.success(),
-        "`bd {}` failed: {}",
-        arguments[0],
-        truncate(&(text(&mut stderr)? + &text(&mut stdout)?), 200)
-    );
-    Ok(text(&mut stdout)?)
+    debug!(%status, "ran bd {subcommand}");
+    let read = |file: &mut fs::File| file.rewind().and_then(|()| std::io::read_to_string(file));
+    if !status.success() {
+        let output = read(&mut stderr)? + &read(&mut stdout)?;
+        bail!("`bd {subcommand}` failed: {}", truncate(&output, 200));
+    }
+    Ok(read(&mut stdout)?)
 }

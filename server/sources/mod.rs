@@ -1,4 +1,4 @@
-//! Issue trackers. Both are optional, and neither knows of handoffs.
+//! Reads the records of other tools. Each tool is optional, and this code knows no handoffs.
 
 pub mod beads;
 pub mod openspec;

@@ -1,15 +1,17 @@
-//! Source code in any language, without its layout.
+//! Parses fragments of source code in any language, ignoring their layout.
+
+use itertools::Itertools;
 
 use super::regex;
 
-/// Its words and operators, a space apart. What formatters add and take away is left out: brackets,
-/// commas, semicolons and the kind of quotes.
+/// Returns the words and operators of `code`, separated by spaces. Omits what formatters add or
+/// remove: parentheses, braces, commas, semicolons and quotes.
 pub fn normalize(code: &str) -> String {
     let tokens = regex!(r#"[\p{L}\p{N}_]+|[^\s(){},;"'`\\]"#).find_iter(code);
-    tokens.map(|token| token.as_str()).collect::<Vec<_>>().join(" ")
+    tokens.map(|token| token.as_str()).join(" ")
 }
 
-/// The items of the list that `text` opens with `(`, and what follows it.
+/// Parses the parenthesised list at the start of `text`. Returns its items and the remaining text.
 pub fn parse_paren_list(text: &str) -> Option<(Vec<&str>, &str)> {
     let (mut items, mut start, mut depth) = (Vec::new(), 1, 0);
     for (at, c) in text.char_indices().take_while(|_| text.starts_with('(')).take(4000) {
@@ -20,17 +22,18 @@ pub fn parse_paren_list(text: &str) -> Option<(Vec<&str>, &str)> {
             _ => {}
         }
         if depth == 0 || depth == 1 && c == ',' {
-            items.extend(Some(text[start..at].trim()).filter(|item| !item.is_empty()));
+            items.push(text[start..at].trim());
             start = at + 1;
         }
         if depth == 0 {
+            items.retain(|item| !item.is_empty());
             return (c == ')').then(|| (items, &text[at + 1..]));
         }
     }
     None
 }
 
-/// The number, string or flag that `text` opens with, in one spelling, and what follows it.
+/// Parses a leading number, string or boolean. Returns its canonical form and the remaining text.
 pub fn parse_literal(text: &str) -> Option<(String, &str)> {
     let pattern = regex!(
         r#"(?x-u)^(?:(?<number>-?[0-9][0-9_]*(?:\.[0-9_]+)?(?:[eE]-?[0-9]+)?)(?:[iuf](?:[0-9]+|size)|[fFlLuU])?\b

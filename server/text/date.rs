@@ -1,4 +1,4 @@
-//! Dates as people write them.
+//! Parses dates in the common numeric and English spellings.
 
 use jiff::civil::Date;
 
@@ -8,11 +8,11 @@ use super::regex;
 pub enum DateError {
     NotADate,
     OutOfRange,
-    /// Day and month could be either way round.
+    /// The day and the month could be swapped. Holds the day-first date, then the month-first date.
     Ambiguous(Date, Date),
 }
 
-/// The first date in `text`.
+/// Returns the first date in `text`.
 pub fn find_date(text: &str) -> Result<Date, DateError> {
     let pattern = regex!(
         r"(?xi)(?:^|[^0-9])(?:
@@ -44,7 +44,7 @@ pub fn find_date(text: &str) -> Result<Date, DateError> {
     }
     let (first, second, year) = (&found["first"], &found["second"], &found["last"]);
     match (parse_ymd(year, second, first), parse_ymd(year, first, second)) {
-        // Only the day-first countries write dots.
+        // Dots are only used in countries that write the day first.
         (Ok(a), Ok(b)) if a != b && part("mark") != Some(".") => Err(DateError::Ambiguous(a, b)),
         (day_first, month_first) => day_first.or(month_first),
     }
@@ -81,7 +81,7 @@ mod tests {
     }
 
     #[test]
-    fn a_doubtful_date_is_not_guessed() {
+    fn an_ambiguous_or_invalid_date_is_not_guessed() {
         let both = DateError::Ambiguous(date(2026, 2, 1), date(2026, 1, 2));
         assert_eq!(find_date("01/02/2026"), Err(both));
         assert_eq!(find_date("2026-02-30"), Err(DateError::OutOfRange));

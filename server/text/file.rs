@@ -1,4 +1,4 @@
-//! Bytes to text and back, so that an edit keeps a file's encoding.
+//! Decodes and encodes text files, so that an edit keeps a file's encoding.
 
 use std::{fs, path::Path};
 
@@ -30,7 +30,7 @@ impl Encoding {
 #[derive(Debug)]
 pub struct TextFile {
     pub text: String,
-    /// `None` when some bytes were not text, so writing `text` back would lose them.
+    /// `None` if some bytes could not be decoded, so that writing `text` back would lose them.
     pub encoding: Option<Encoding>,
 }
 
@@ -42,6 +42,7 @@ impl TextFile {
         Self::from_bytes(&fs::read(path)?)
     }
 
+    /// Decodes `bytes`, and fails if they are binary or exceed the size limit.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         limits::check_size(bytes.len() as u64)?;
         let file = Self::decode(bytes);

@@ -1,10 +1,10 @@
-//! Markdown as HTML in which nothing loads, runs or leads anywhere.
+//! Renders Markdown as HTML that has no scripts, links or external resources.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, html};
 
 use super::phrase::sanitize_lines;
 
-/// Tags stay text, and a link or an image is its words and its address.
+/// Renders `markdown`. HTML tags are escaped, and a link or image becomes its text and its URL.
 pub fn render(markdown: &str) -> String {
     let (text, mut addresses) = (sanitize_lines(markdown), Vec::new());
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
@@ -22,7 +22,7 @@ pub fn render(markdown: &str) -> String {
         Event::End(TagEnd::Link | TagEnd::Image) => {
             Some(Event::Text(format!(" ({})", addresses.pop()?).into()))
         }
-        // A report's lines are its layout.
+        // Reports rely on their line breaks for layout.
         Event::SoftBreak => Some(Event::HardBreak),
         other => Some(other),
     });

@@ -1,4 +1,4 @@
-//! The strings of a JSON text as blocks of prose, so that what reads Markdown can read them.
+//! Presents the strings of a JSON text as an outline, so that code for Markdown can read them.
 
 use super::{
     json::{self, Value},
@@ -12,30 +12,28 @@ pub fn is_path_key(key: &str) -> bool {
 
 pub fn parse(text: &str) -> Outline {
     let tree = json::parse(text);
-    let strings = tree
-        .iter()
-        .flat_map(|root| root.walk())
-        .filter(|(_, node)| matches!(node.value, Value::String(_)));
     let mut outline = Outline::default();
-    for (key, node) in strings {
+    let nodes = tree.iter().flat_map(|root| root.walk());
+    for (key, node) in nodes.filter(|(_, node)| matches!(node.value, Value::String(_))) {
         let span = node.span.start + 1..node.span.end - 1;
-        if text[span.clone()].starts_with("<!--") && text[span.clone()].ends_with("-->") {
+        let content = &text[span.clone()];
+        if content.starts_with("<!--") && content.ends_with("-->") {
             outline.comments.push(span);
             continue;
         }
-        let is_path = is_path_key(key);
         let inline = |kind, span| Inline { kind, span, strikethrough: false };
-        // An escape parts two words.
-        let pieces = regex!(r"`(?<code>[^`]+)`|\\(?:u[0-9a-fA-F]{4}|.)|(?<text>[^`\\]+)")
-            .captures_iter(&text[span.clone()]);
-        let inlines = pieces.filter_map(|piece| {
-            let code = piece.name("code").map(|code| (InlineKind::Code, code));
-            let (kind, found) =
-                code.or(piece.name("text").map(|words| (InlineKind::Text, words)))?;
-            Some(inline(kind, shift_span(found.range(), span.start)))
+        // An escape sequence separates two words.
+        let pattern = regex!(r"`(?<code>[^`]+)`|\\(?:u[0-9a-fA-F]{4}|.)|(?<text>[^`\\]+)");
+        let pieces = pattern.captures_iter(content).filter_map(|piece| {
+            let part =
+                |name, kind| Some(inline(kind, shift_span(piece.name(name)?.range(), span.start)));
+            part("code", InlineKind::Code).or_else(|| part("text", InlineKind::Text))
         });
-        let inlines =
-            if is_path { vec![inline(InlineKind::Code, span.clone())] } else { inlines.collect() };
+        let inlines = if is_path_key(key) {
+            vec![inline(InlineKind::Code, span.clone())]
+        } else {
+            pieces.collect()
+        };
         outline.blocks.push(Block { kind: BlockKind::JsonString, span, inlines });
     }
     outline.json = Some(tree);

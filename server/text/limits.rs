@@ -1,9 +1,9 @@
-//! How much a handoff may hold. The largest of some 140 real ones has 107 kB, 2,200 lines, 150
-//! headings and 1,500 code spans.
+//! Limits the size of a handoff. The largest of about 140 real handoffs has 107 kB, 2,200 lines,
+//! 150 headings and 1,500 code spans.
 
 use anyhow::{Result, ensure};
 
-/// Larger files are data.
+/// A larger file is treated as data, not as source code.
 pub const MAX_CODE_BYTES: u64 = 16 << 20;
 pub const MAX_BYTES: u64 = 1 << 20;
 const MAX_LINES: usize = 20_000;
@@ -22,33 +22,18 @@ pub fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// Counts without parsing, so that a refusal is quick.
+/// Fails if `text` exceeds a limit. It counts without parsing, so that huge input fails quickly.
 pub fn check_handoff(text: &str) -> Result<()> {
     check_size(text.len() as u64)?;
     let lines = || text.split(if text.contains('\n') { '\n' } else { '\r' });
-    let nesting = |line: &str| {
-        let marks =
-            &line[..line.len() - line.trim_start_matches([' ', '\t', '>', '-', '*', '+']).len()];
-        let is_rule =
-            marks.len() >= line.trim_end().len() && (marks.len() < 1000 || !marks.contains('>'));
-        let indent = marks.len() - marks.trim_start().len();
-        if is_rule {
-            0
-        } else {
-            indent / 4 + marks.matches('>').count() + marks.split_whitespace().count()
-        }
-    };
+    let objects = if text.trim_start().starts_with('{') { text.matches('{').count() } else { 0 };
     for (count, limit, what) in [
         (lines().count().max(text.matches('\r').count()), MAX_LINES, "lines"),
         (lines().filter(|line| line.starts_with('#')).count(), MAX_HEADINGS, "headings"),
         (text.matches('`').count() / 2, MAX_CODE_SPANS, "code spans"),
-        (
-            if text.trim_start().starts_with('{') { text.matches('{').count() } else { 0 },
-            MAX_OBJECTS,
-            "objects",
-        ),
+        (objects, MAX_OBJECTS, "objects"),
         (text.matches("<!--").count(), MAX_COMMENTS, "comments"),
-        (lines().map(nesting).max().unwrap_or(0), MAX_NESTING, "levels of nesting"),
+        (lines().map(nesting_depth).max().unwrap_or(0), MAX_NESTING, "levels of nesting"),
     ] {
         ensure!(
             count <= limit,
@@ -56,4 +41,15 @@ pub fn check_handoff(text: &str) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// Estimates how deeply `line` is nested in lists and quotes. A horizontal rule has depth 0.
+fn nesting_depth(line: &str) -> usize {
+    let content = line.trim_start_matches([' ', '\t', '>', '-', '*', '+']);
+    let marks = &line[..line.len() - content.len()];
+    if content.trim_end().is_empty() && (marks.len() < 1000 || !marks.contains('>')) {
+        return 0;
+    }
+    let indent = marks.len() - marks.trim_start().len();
+    indent / 4 + marks.matches('>').count() + marks.split_whitespace().count()
 }

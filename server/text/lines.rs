@@ -1,10 +1,10 @@
-//! Offsets to lines. LF, CRLF and CR each end a line, as in CommonMark and LSP.
+//! Maps offsets to lines. LF, CRLF and CR each end a line, as in CommonMark and LSP.
 
 use super::Span;
 
 #[derive(Debug)]
 pub struct LineIndex {
-    /// Each line without its line end. A text that ends in one has an empty last line.
+    /// Each line without its line ending. A text with a final line ending has an empty last line.
     spans: Vec<Span>,
     newline: &'static str,
 }
@@ -30,7 +30,7 @@ impl LineIndex {
         Self { spans, newline: newline.unwrap_or("\n") }
     }
 
-    /// The line, from 0, that holds `offset`.
+    /// Returns the zero-based number of the line that contains `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
         self.spans.partition_point(|line| line.start <= offset) - 1
     }
@@ -43,7 +43,7 @@ impl LineIndex {
         self.spans.get(index).cloned()
     }
 
-    /// The lines that overlap `span`, cut to it.
+    /// Returns the lines that overlap `span`, clipped to `span`.
     pub fn spans_in(&self, span: Span) -> impl Iterator<Item = Span> + '_ {
         self.spans[self.line_of(span.start)..]
             .iter()
@@ -51,12 +51,12 @@ impl LineIndex {
             .map(move |line| line.start.max(span.start)..line.end.min(span.end).max(span.start))
     }
 
-    /// The line end that this text uses.
+    /// Returns the first line ending in the text, or LF if there is none.
     pub fn newline(&self) -> &'static str {
         self.newline
     }
 
-    /// Line and column from 1, the column in characters.
+    /// Returns the one-based line and column of `offset`. The column counts characters.
     pub fn line_and_column(&self, text: &str, offset: usize) -> (usize, usize) {
         let line = self.line_of(offset);
         (line + 1, text[self.spans[line].start..offset].chars().count() + 1)

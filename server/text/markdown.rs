@@ -1,22 +1,24 @@
-//! The outline of a Markdown text: where its headings, blocks and code are.
+//! Parses Markdown into an outline: the spans of its headings, blocks and code.
+
+use std::borrow::Cow;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::{
     Span,
     json::{Node, SyntaxError},
-    regex, trim_span,
+    regex, shift_span, trim_span,
 };
 
 #[derive(Debug, Default)]
 pub struct Outline {
     pub front_matter: Option<Span>,
     pub headings: Vec<Heading>,
-    /// In the order of the text. They do not overlap.
+    /// The blocks in source order. They do not overlap.
     pub blocks: Vec<Block>,
     /// HTML comments outside code, with their markers.
     pub comments: Vec<Span>,
-    /// For a text that is JSON and not Markdown.
+    /// The syntax tree, if the text is JSON instead of Markdown.
     pub json: Option<Result<Node, SyntaxError>>,
 }
 
@@ -31,7 +33,7 @@ pub struct Heading {
 #[derive(Debug)]
 pub struct Block {
     pub kind: BlockKind,
-    /// A list item's own text without its nested lists; a fence's content without its markers.
+    /// For a list item, this excludes nested lists. For a code block, it excludes the fences.
     pub span: Span,
     pub inlines: Vec<Inline>,
 }
@@ -65,7 +67,7 @@ pub enum InlineKind {
     Text,
     /// A code span, without its backticks.
     Code,
-    /// Where a link leads.
+    /// The destination of a link.
     LinkTarget,
 }
 
@@ -81,40 +83,34 @@ impl Outline {
         let start = front_matter.as_ref().map_or(mark, |found| found.get_match().end());
         let mut builder = OutlineBuilder { text, ..OutlineBuilder::default() };
         builder.outline.front_matter = front_matter.and_then(|found| Some(found.get(1)?.range()));
-        // The parser ends a fence's lines at LF alone. The copy has the same offsets.
-        let body: String = if text.contains('\n') {
-            text[start..].into()
-        } else {
-            text[start..].replace('\r', "\n")
-        };
-        // A no-break space after a marker is a slip of the hand. Two spaces are as long as it is.
-        let body = match body.contains('\u{a0}') {
-            true => {
-                regex!(r"(?m)^([ \t]*(?:#+|[-*+]|[0-9]+[.)]))\u{a0}").replace_all(&body, "$1  ")
-            }
-            false => body.as_str().into(),
-        };
+        // The parser ends a fence's lines only at LF. Both replacements preserve all offsets.
+        let mut body = Cow::from(&text[start..]);
+        if !text.contains('\n') {
+            body = body.replace('\r', "\n").into();
+        }
+        // A no-break space after a marker is a typo. It has as many bytes as two spaces.
+        if body.contains('\u{a0}') {
+            let marker = regex!(r"(?m)^([ \t]*(?:#+|[-*+]|[0-9]+[.)]))\u{a0}");
+            body = marker.replace_all(&body, "$1  ").into_owned().into();
+        }
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
         for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
-            builder.handle_event(event, super::shift_span(span, start));
+            builder.handle_event(event, shift_span(span, start));
         }
         builder.outline
     }
 
-    /// As `parse`, where `<name>` and `</name>` on lines of their own enclose a section.
+    /// Parses Markdown in which `<name>` and `</name>`, each on its own line, enclose a section.
     pub fn parse_tagged(text: &str) -> Self {
         let (mut copy, mut closing_tags) = (text.to_owned(), Vec::new());
-        for tag in regex!(r"(?mR)^(?:<(?<opening>[a-z_]+)>|[ \t]*(?<closing></[a-z_]+>))[ \t]*$")
-            .captures_iter(text)
-        {
-            // Either stand-in is as long as its tag.
-            if let Some(name) =
-                tag.name("opening").filter(|it| text.contains(&format!("</{}>", it.as_str())))
+        let tags = regex!(r"(?mR)^(?:<(?<opening>[a-z_]+)>|[ \t]*(?<closing></[a-z_]+>))[ \t]*$");
+        for tag in tags.captures_iter(text) {
+            // Each replacement is as long as its tag, which preserves all offsets.
+            if let Some(name) = tag.name("opening")
+                && text.contains(&format!("</{}>", name.as_str()))
             {
-                copy.replace_range(
-                    name.start() - 1..name.end() + 1,
-                    &format!("# {}", name.as_str()),
-                );
+                let heading = format!("# {}", name.as_str());
+                copy.replace_range(name.start() - 1..name.end() + 1, &heading);
             } else if let Some(closing) = tag.name("closing") {
                 copy.replace_range(closing.range(), &" ".repeat(closing.len()));
                 closing_tags.push(closing.range());
@@ -128,13 +124,13 @@ impl Outline {
         outline
     }
 
-    /// The blocks that start inside `span`.
+    /// Returns the blocks that start inside `span`.
     pub fn blocks_in(&self, span: &Span) -> &[Block] {
         let index = |offset| self.blocks.partition_point(|block| block.span.start < offset);
         &self.blocks[index(span.start)..index(span.end)]
     }
 
-    /// The comments that end after `offset`.
+    /// Returns the comments that end after `offset`.
     pub fn comments_from(&self, offset: usize) -> &[Span] {
         &self.comments[self.comments.partition_point(|comment| comment.end <= offset)..]
     }
@@ -162,11 +158,11 @@ impl OutlineBuilder<'_> {
         match event {
             Event::Start(Tag::Heading { level, .. }) => {
                 let span = trim_span(self.text, span);
-                // A rule typed right under a paragraph makes it a heading by accident.
+                // A `---` rule directly under a paragraph turns it into an unintended heading.
                 let source = &self.text[span.clone()];
-                let accident = !source.starts_with('#')
+                let is_accidental = !source.starts_with('#')
                     && (source.lines().count() > 2 || source.contains([':', '`']));
-                if accident {
+                if is_accidental {
                     return self.start_block(BlockKind::Paragraph, span.start);
                 }
                 self.start_block(BlockKind::Heading, span.start);
@@ -191,9 +187,9 @@ impl OutlineBuilder<'_> {
             }
             Event::End(TagEnd::List(_)) => self.list_depth -= 1,
             Event::Start(Tag::Item) => (self.at_item_start, self.in_block) = (true, false),
-            Event::Start(Tag::Paragraph) => self.in_block = false,
             Event::End(TagEnd::Item) => (self.at_item_start, self.in_block) = (false, false),
-            Event::End(
+            Event::Start(Tag::Paragraph)
+            | Event::End(
                 TagEnd::Paragraph
                 | TagEnd::Heading(_)
                 | TagEnd::CodeBlock
@@ -205,29 +201,25 @@ impl OutlineBuilder<'_> {
             Event::Start(Tag::Link { dest_url, .. }) => {
                 self.extend_block(&span);
                 let source = &self.text[span.clone()];
-                let start = ["(", "(<"].into_iter().find_map(|opening| {
-                    Some(
-                        span.start + source.rfind(&format!("{opening}{dest_url}"))? + opening.len(),
-                    )
-                });
-                if let Some(start) = start {
+                let find_after = |opening: &str| {
+                    Some(source.rfind(&format!("{opening}{dest_url}"))? + opening.len())
+                };
+                if let Some(offset) = find_after("(").or_else(|| find_after("(<")) {
+                    let start = span.start + offset;
                     self.push_inline(InlineKind::LinkTarget, start..start + dest_url.len(), "");
                 }
             }
             Event::Start(Tag::Strong | Tag::Emphasis) => self.extend_block(&span),
-            Event::Text(shown) => {
+            Event::Text(rendered) => {
                 let in_tag = self.text[..span.start].ends_with("<code>");
-                self.push_inline(
-                    if in_tag { InlineKind::Code } else { InlineKind::Text },
-                    span,
-                    &shown,
-                );
+                let kind = if in_tag { InlineKind::Code } else { InlineKind::Text };
+                self.push_inline(kind, span, &rendered);
             }
-            Event::Code(shown) => {
+            Event::Code(rendered) => {
                 self.extend_block(&span);
                 let ticks = self.text[span.clone()].bytes().take_while(|b| *b == b'`').count();
                 let inner = trim_span(self.text, span.start + ticks..span.end - ticks);
-                self.push_inline(InlineKind::Code, inner, &shown);
+                self.push_inline(InlineKind::Code, inner, &rendered);
             }
             Event::InlineHtml(html) if html.starts_with("<!--") => self.outline.comments.push(span),
             _ => {}
@@ -239,48 +231,47 @@ impl OutlineBuilder<'_> {
         (self.in_block, self.at_item_start) = (true, false);
     }
 
-    /// Makes the open block reach over `span`, and opens one if none is.
+    /// Extends the current block to the end of `span`, or starts a block if none is open.
     fn extend_block(&mut self, span: &Span) {
         if !self.in_block {
             let item = BlockKind::Item { depth: self.list_depth };
-            self.start_block(
-                if self.at_item_start { item } else { BlockKind::Paragraph },
-                span.start,
-            );
+            let kind = if self.at_item_start { item } else { BlockKind::Paragraph };
+            self.start_block(kind, span.start);
         }
         if let Some(block) = self.outline.blocks.last_mut() {
             block.span.end = block.span.end.max(span.end);
         }
     }
 
-    fn push_inline(&mut self, kind: InlineKind, span: Span, shown: &str) {
+    fn push_inline(&mut self, kind: InlineKind, span: Span, rendered: &str) {
         self.extend_block(&span);
         let Some(block) = self.outline.blocks.last_mut() else { return };
-        if let (BlockKind::Heading, Some(heading)) = (&block.kind, self.outline.headings.last_mut())
+        if block.kind == BlockKind::Heading
+            && let Some(heading) = self.outline.headings.last_mut()
         {
-            heading.title.push_str(shown);
+            heading.title.push_str(rendered);
         }
-        match block.inlines.last_mut() {
-            // The parser cuts text at each `_` and `[` that turns out to be no markup.
-            Some(last)
-                if kind == InlineKind::Text
-                    && last.kind != InlineKind::LinkTarget
-                    && last.span.end == span.start =>
-            {
-                last.span.end = span.end;
-            }
-            _ => block.inlines.push(Inline { kind, span, strikethrough: self.strikethrough }),
+        // The parser splits text at each `_` and `[` that is not markup, so rejoin the pieces.
+        if kind == InlineKind::Text
+            && let Some(last) = block.inlines.last_mut()
+            && last.kind != InlineKind::LinkTarget
+            && last.span.end == span.start
+        {
+            last.span.end = span.end;
+        } else {
+            block.inlines.push(Inline { kind, span, strikethrough: self.strikethrough });
         }
     }
 
-    /// Text that touches a tag or a comment is HTML to Markdown, and still prose to its reader.
+    /// Adds the comments and text of an HTML block. Markdown treats text next to a tag or a comment
+    /// as HTML, but a person reads it as prose.
     fn push_html_block(&mut self, span: Span) {
         self.in_block = false;
         let pieces = regex!(
             r"(?s)(?<comment><!--.*?(?:-->|\z))|</?[A-Za-z][^<>]*>|`(?<code>[^`\r\n]+)`|(?<text>[^<`]+)"
         );
         for piece in pieces.captures_iter(&self.text[span.clone()]) {
-            let part = |name| Some(super::shift_span(piece.name(name)?.range(), span.start));
+            let part = |name| Some(shift_span(piece.name(name)?.range(), span.start));
             if let Some(comment) = part("comment") {
                 self.outline.comments.push(comment);
             } else if let Some(code) = part("code") {

@@ -1,22 +1,20 @@
-//! Puts text into Markdown and YAML so that it stays text.
+//! Escapes text for Markdown and YAML, so that it is not read as markup.
 
 use super::{
     phrase::{collapse_whitespace, sanitize, truncate},
     regex,
 };
 
-/// On one line, with nothing left that would render as a link, an image, a tag or emphasis.
+/// Returns `text` on one line, escaped so that nothing renders as a link, image, tag or emphasis.
 pub fn escape(text: &str) -> String {
     let line = sanitize(&collapse_whitespace(text));
     let marks = regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]");
-    marks
-        .replace_all(&line, |mark: &regex::Captures| {
-            mark[0].chars().flat_map(|c| ['\\', c]).collect::<String>()
-        })
-        .into_owned()
+    let escape_each =
+        |found: &regex::Captures| found[0].chars().flat_map(|c| ['\\', c]).collect::<String>();
+    marks.replace_all(&line, escape_each).into_owned()
 }
 
-/// For a notification, in which VS Code makes a link of `[words](command:...)`.
+/// Breaks Markdown links, because VS Code notifications make `[words](command:...)` clickable.
 pub fn break_links(text: &str) -> String {
     text.replace("](", "] (")
 }
@@ -28,8 +26,8 @@ pub fn code_span(text: &str) -> String {
 }
 
 pub fn code_block(language: &str, line: &str) -> String {
-    let (fence, language) =
-        (backtick_fence(line, 3), language.replace(|c: char| !c.is_alphanumeric(), ""));
+    let fence = backtick_fence(line, 3);
+    let language = language.replace(|c: char| !c.is_alphanumeric(), "");
     format!("{fence}{language}\n{}\n{fence}", sanitize(&truncate(line, 160)))
 }
 
@@ -37,24 +35,24 @@ fn backtick_fence(text: &str, at_least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
 }
 
-/// An author's own words on one line. Their markup holds, but no comment or tag can open.
+/// Returns `text` on one line. Its markup is kept, except that it cannot open an HTML comment.
 pub fn one_line(text: &str) -> String {
     sanitize(&collapse_whitespace(text)).replace("<!--", "&lt;!--")
 }
 
-/// Markdown on one line, for a cell of a table.
+/// Escapes the pipes in one line of Markdown, so that it fits in a table cell.
 pub fn escape_cell(text: &str) -> String {
     regex!(r"\\?\|").replace_all(text, r"\|").into_owned()
 }
 
-/// A code block that none of its lines can end.
+/// Returns a code block whose fence is too long for any of `lines` to close it.
 pub fn fenced_lines(lines: impl IntoIterator<Item = String>) -> String {
     let text: String = lines.into_iter().map(|line| sanitize(&line) + "\n").collect();
     let fence = backtick_fence(&text, 3);
     format!("{fence}\n{text}{fence}")
 }
 
-/// A YAML string on one line, bare where that leaves no doubt.
+/// Returns `text` as a one-line YAML string, which is quoted unless it is unambiguous.
 pub fn yaml_string(text: &str) -> String {
     let text = sanitize(&collapse_whitespace(text));
     let is_plain = regex!(r"^[A-Za-z_.][A-Za-z0-9_./ -]*$").is_match(&text);

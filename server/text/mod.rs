@@ -1,4 +1,4 @@
-//! Text as bytes and offsets: no git, no handoffs.
+//! Text utilities that work on bytes and offsets, and know nothing about git or handoffs.
 
 pub mod code;
 pub mod date;
@@ -20,19 +20,34 @@ pub mod word_matcher;
 /// A range of bytes in a text.
 pub type Span = std::ops::Range<usize>;
 
-/// The part of `span` that is left without surrounding white space.
+/// Returns `span` without its leading and trailing white space.
 pub fn trim_span(text: &str, span: Span) -> Span {
     let inner = &text[span.clone()];
     let start = span.start + inner.len() - inner.trim_start().len();
     start..start + inner.trim().len()
 }
 
-/// Moves a span found in a slice back into the text that the slice starts at `by` in.
+/// Converts a span in a slice to a span in the whole text, where the slice starts at `by`.
 pub fn shift_span(span: Span, by: usize) -> Span {
     span.start + by..span.end + by
 }
 
-/// A regular expression that is compiled on first use.
+/// Returns the length in bytes of the byte order marks at the start of `text`.
+pub fn bom_len(text: &str) -> usize {
+    text.len() - text.trim_start_matches('\u{feff}').len()
+}
+
+/// Replaces each span of `text` with its string. The spans must be sorted and must not overlap.
+pub fn replace_spans<'a>(text: &str, edits: impl IntoIterator<Item = (Span, &'a str)>) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for (span, replacement) in edits {
+        result.extend([&text[copied..span.start], replacement]);
+        copied = span.end;
+    }
+    result + &text[copied..]
+}
+
+/// Returns a regular expression that is compiled on first use.
 macro_rules! regex {
     ($pattern:expr $(,)?) => {{
         static COMPILED: std::sync::LazyLock<regex::Regex> =

@@ -7,6 +7,7 @@ use std::{
     sync::Arc,
 };
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// A path inside the repository, with `/` and without `.` or `..`. The root is the empty path.
@@ -14,12 +15,12 @@ use serde::{Deserialize, Serialize};
 pub struct RepoPath(Arc<str>);
 
 impl RepoPath {
-    /// For paths that are already clean, such as those that git stores.
+    /// Wraps a path that is already normalised, such as one that git stores.
     pub fn new(path: &str) -> Self {
         Self(path.into())
     }
 
-    /// `None` for a path outside `root`, or one that is not Unicode.
+    /// Makes `path` relative to `root`. Returns `None` if it is outside `root` or is not Unicode.
     pub fn from_absolute(root: &Path, path: &Path) -> Option<Self> {
         let names = path.strip_prefix(root).ok()?.components().map(|component| match component {
             Component::Normal(name) => name.to_str(),
@@ -28,7 +29,7 @@ impl RepoPath {
         Some(Self::new(&names.collect::<Option<Vec<_>>>()?.join("/")))
     }
 
-    /// Follows a path that someone wrote from this folder. `None` if it leaves the repository.
+    /// Resolves a user's path against this folder. Returns `None` if it leaves the repository.
     pub fn join(&self, relative: &str) -> Option<Self> {
         let mut names = Vec::new();
         for name in self.components().chain(relative.split(['/', '\\'])) {
@@ -41,16 +42,16 @@ impl RepoPath {
         Some(Self::new(&names.join("/")))
     }
 
-    /// For a name that is known to be clean.
+    /// Appends `name`, which must already be normalised.
     pub fn child(&self, name: &str) -> Self {
         Self::new(format!("{self}/{name}").trim_start_matches('/'))
     }
 
-    /// How a file in `folder` would link to this path.
+    /// Returns the relative path from `folder` to this path.
     pub fn relative_to(&self, folder: &Self) -> String {
         let shared = self.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
         let up = folder.components().skip(shared).map(|_| "..");
-        up.chain(self.components().skip(shared)).collect::<Vec<_>>().join("/")
+        up.chain(self.components().skip(shared)).join("/")
     }
 
     pub fn as_str(&self) -> &str {
@@ -72,7 +73,7 @@ impl RepoPath {
         self.0.rsplit_once('/').into_iter().flat_map(|(folder, _)| folder.split('/'))
     }
 
-    /// The folders that hold it, from the outermost inwards, without the root.
+    /// Returns the enclosing folders, outermost first, without the root.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> {
         self.0.match_indices('/').map(|(end, _)| Self::new(&self.0[..end]))
     }
@@ -85,12 +86,12 @@ impl RepoPath {
         &self.0[self.0.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at + 1)..]
     }
 
-    /// The file name without its extension.
+    /// Returns the file name without its extension.
     pub fn file_stem(&self) -> &str {
         self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem)
     }
 
-    /// In lower case; empty if there is none.
+    /// Returns the extension in lower case, or an empty string if there is none.
     pub fn extension(&self) -> String {
         self.file_name().rsplit_once('.').map_or(String::new(), |(_, end)| end.to_ascii_lowercase())
     }
@@ -104,8 +105,8 @@ impl RepoPath {
         folder.0.is_empty() || rest.is_some_and(|rest| rest.starts_with('/'))
     }
 
-    /// Where `partial` ends in this path, if it names this file or a folder above it by whole
-    /// names: `a/b/c.rs` has `b/c.rs`, `a/b` and `b`.
+    /// Returns the end of the last match of `partial` that consists of whole components. For
+    /// example, `a/b/c.rs` matches `b/c.rs`, `a/b` and `b`.
     pub fn match_end(&self, partial: &str) -> Option<usize> {
         let bytes = self.0.as_bytes();
         self.0.rmatch_indices(partial).map(|(at, _)| (at, at + partial.len())).find_map(

@@ -1,13 +1,14 @@
-//! Words as programming languages spell them.
+//! Finds and compares words and identifiers.
 
 use super::Span;
 
-/// Scripts written without spaces are left out, so that a name inside such prose is still a word.
+/// Returns whether `c` can be part of an identifier. Scripts without spaces are excluded, so that
+/// an identifier inside such prose is still a separate word.
 pub fn is_word_char(c: char) -> bool {
     c == '_' || (c.is_alphanumeric() && c < '\u{0e00}')
 }
 
-/// The runs of letters, digits and underscores in `text`.
+/// Returns the runs of letters, digits and underscores in `text`.
 pub fn words(text: &str) -> impl Iterator<Item = Span> + '_ {
     let mut from = 0;
     std::iter::from_fn(move || {
@@ -17,7 +18,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Span> + '_ {
     })
 }
 
-/// Whether `span` is not part of a longer name. A hyphen joins only names that have one.
+/// Returns whether `span` is a whole name. An adjacent hyphen only extends a hyphenated name.
 pub fn is_whole_word(text: &str, span: Span) -> bool {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let continues = |before: &str, after: &str| {
@@ -34,28 +35,30 @@ pub fn contains_word(text: &str, word: &str) -> bool {
     text.match_indices(word).any(|(at, _)| is_whole_word(text, at..at + word.len()))
 }
 
-/// Whether prose would not spell a word this way: `snake_case`, `camelCase`, `TwoHumps`.
+/// Returns whether `word` is spelled like code: `snake_case`, `camelCase` or `PascalCase`.
 pub fn is_identifier_like(word: &str) -> bool {
     let letters = word.chars().filter(|c| c.is_alphabetic()).count();
-    let humped = word
+    let is_camel_case = word
         .chars()
         .zip(word.chars().skip(1))
         .any(|(a, b)| (a.is_lowercase() || a.is_ascii_digit()) && b.is_uppercase());
-    // `HTTPClient`, but not the plural `APIs`.
+    // Accept `HTTPClient`, but not the plural `APIs`.
     let capitals = word.chars().take_while(|c| c.is_uppercase()).count();
-    let prefixed = capitals >= 2 && word.chars().filter(|c| c.is_lowercase()).count() >= 3;
+    let has_acronym = capitals >= 2 && word.chars().filter(|c| c.is_lowercase()).count() >= 3;
     letters >= 3
         && !word.starts_with(|c: char| c.is_numeric())
-        && (word.contains('_') || prefixed || (humped && word.contains(char::is_lowercase)))
+        && (word.contains('_')
+            || has_acronym
+            || (is_camel_case && word.contains(char::is_lowercase)))
 }
 
-/// The candidate that `word` is most likely a slip for, if any is close enough to be one.
+/// Returns the candidate that `word` is most likely a typo of, if any is close enough.
 pub fn find_similar<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let allowed = (word.len() / 5).clamp(1, 3);
-    // Each slip changes the counts of at most two letters, which is far quicker to see.
+    // A typo changes at most two letter counts, which is much cheaper to check than edit distance.
     let letters = letter_counts(word);
     let differing = |other: &str| -> usize {
         letter_counts(other).iter().zip(letters).map(|(a, b)| usize::from(a.abs_diff(b))).sum()
@@ -63,9 +66,8 @@ pub fn find_similar<'a>(
     let similar = candidates
         .into_iter()
         .filter(|c| c.len().abs_diff(word.len()) <= allowed + 2 && differing(c) <= 2 * allowed);
-    min_by_distance(word, similar)
-        .filter(|(distance, _)| *distance <= allowed)
-        .map(|(_, found)| found)
+    let (distance, closest) = min_by_distance(word, similar)?;
+    (distance <= allowed).then_some(closest)
 }
 
 fn letter_counts(word: &str) -> [u8; 32] {
@@ -77,7 +79,7 @@ fn letter_counts(word: &str) -> [u8; 32] {
     counts
 }
 
-/// The closest of a short list of valid names, however far it is.
+/// Returns the closest of a short list of valid names, however different it is.
 pub fn find_closest<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -90,6 +92,7 @@ pub fn find_closest<'a>(
         .or_else(|| min_by_distance(word, candidates).map(|(_, found)| found))
 }
 
+/// Returns the smallest edit distance and its candidate, ignoring case, `_` and `-`.
 fn min_by_distance<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -104,7 +107,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn code_shapes() {
+    fn identifiers_are_distinguished_from_prose() {
         for word in ["load_tokens", "loadTokens", "TokenStore", "MAX_AGE", "HTTPClient", "_cache"] {
             assert!(is_identifier_like(word), "{word}");
         }
@@ -123,7 +126,7 @@ mod tests {
     }
 
     #[test]
-    fn a_near_match_is_a_slip_not_another_name() {
+    fn a_similar_name_is_a_typo_and_not_another_name() {
         let names = ["load_tokens", "save_tokens"];
         assert_eq!(find_similar("laod_tokens", names), Some("load_tokens"));
         assert_eq!(find_similar("loadTokens", names), Some("load_tokens"));

@@ -12,33 +12,34 @@ const FILTER_BITS: u32 = 16;
 
 pub struct WordMatcher {
     names: Vec<Box<str>>,
-    /// By the ASCII word that they start with.
+    /// Indices into `names`, keyed by the ASCII word that the name starts with.
     by_first_word: FxHashMap<Box<[u8]>, Vec<usize>>,
-    /// Rules out most words before they are hashed.
+    /// A bit set that rules out most words before they are hashed.
     prefilter: Vec<u64>,
-    /// Those that start with no such word.
+    /// The names that are searched for one by one instead of through `by_first_word`.
     unindexed: Vec<usize>,
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    // Without branches, so that a block is classified with vector instructions.
+    // This has no branches, so that a block is classified with vector instructions.
     ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_')
 }
 
-/// A bit for each byte that is part of an ASCII word.
+fn word_len(bytes: &[u8]) -> usize {
+    bytes.iter().take_while(|byte| is_word_byte(**byte)).count()
+}
+
+/// Returns a mask with a bit set for each byte that is part of an ASCII word.
 fn word_bits(block: &[u8; BLOCK_SIZE]) -> u64 {
     let flags = block.map(|byte| u8::from(is_word_byte(byte)));
     // The product gathers the lowest bits of eight bytes in its highest byte.
     let gathered =
         |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags
-        .as_chunks()
-        .0
-        .iter()
-        .enumerate()
-        .fold(0, |bits, (at, eight)| bits | gathered(eight) << (8 * at))
+    let chunks = flags.as_chunks().0.iter().enumerate();
+    chunks.fold(0, |bits, (at, eight)| bits | gathered(eight) << (8 * at))
 }
 
+/// Returns the index into the prefilter and the bit mask for `word`.
 fn filter_bit(word: &[u8]) -> (usize, u64) {
     let sample = [word[0], word[word.len() / 2], word[word.len() - 1], word.len() as u8];
     let hash = u32::from_le_bytes(sample).wrapping_mul(0x9e37_79b1) >> (32 - FILTER_BITS);
@@ -47,31 +48,31 @@ fn filter_bit(word: &[u8]) -> (usize, u64) {
 
 impl WordMatcher {
     pub fn new(names: &[&str]) -> Self {
-        let mut lexicon = Self {
+        let mut matcher = Self {
             names: names.iter().map(|&name| name.into()).collect(),
             by_first_word: FxHashMap::default(),
             prefilter: vec![0; (1 << FILTER_BITS) / 64],
             unindexed: Vec::new(),
         };
         for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            let start = &name.as_bytes()[..name.bytes().take_while(|it| is_word_byte(*it)).count()];
+            let start = &name.as_bytes()[..word_len(name.as_bytes())];
             // For one name, a search for its bytes is quicker still.
             if start.is_empty() || names.len() == 1 {
-                lexicon.unindexed.push(index);
+                matcher.unindexed.push(index);
             } else {
                 let (slot, bit) = filter_bit(start);
-                lexicon.prefilter[slot] |= bit;
-                lexicon.by_first_word.entry(start.into()).or_default().push(index);
+                matcher.prefilter[slot] |= bit;
+                matcher.by_first_word.entry(start.into()).or_default().push(index);
             }
         }
-        lexicon
+        matcher
     }
 
     pub fn name(&self, index: usize) -> &str {
         &self.names[index]
     }
 
-    /// The offset and the index of each name that stands alone, in the order of the text.
+    /// Returns the offset and the name's index for each whole-word match, in source order.
     pub fn find_all(&self, text: &str) -> Vec<(usize, usize)> {
         let (bytes, mut found) = (text.as_bytes(), Vec::new());
         let mut look_up = |start: usize, end: usize| {
@@ -86,13 +87,9 @@ impl WordMatcher {
             for_each_word(bytes, &mut look_up);
             // In "\nname" the word starts after the escape.
             for start in memchr::memchr_iter(b'\\', bytes).map(|at| at + 2) {
-                let rest = bytes
-                    .get(start..)
-                    .filter(|_| is_word_byte(bytes[start - 1]))
-                    .unwrap_or_default();
-                match rest.iter().take_while(|it| is_word_byte(**it)).count() {
-                    0 => {}
-                    length => look_up(start, start + length),
+                let length = word_len(bytes.get(start..).unwrap_or_default());
+                if length > 0 && is_word_byte(bytes[start - 1]) {
+                    look_up(start, start + length);
                 }
             }
         }
@@ -108,6 +105,7 @@ impl WordMatcher {
     }
 }
 
+/// Calls `visit` with the start and end of each ASCII word.
 fn for_each_word(bytes: &[u8], visit: &mut impl FnMut(usize, usize)) {
     let (blocks, rest) = bytes.as_chunks();
     let mut last = [0; BLOCK_SIZE];

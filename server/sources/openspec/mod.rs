@@ -1,4 +1,4 @@
-//! OpenSpec's changes in progress.
+//! Reads the OpenSpec changes that are in progress, and counts their tasks.
 
 mod schema;
 
@@ -8,6 +8,7 @@ use std::{
 };
 
 use ignore::{WalkBuilder, overrides::OverrideBuilder};
+use itertools::Itertools;
 
 use crate::text::{file::TextFile, regex};
 
@@ -28,15 +29,11 @@ pub fn read_changes(root: &Path) -> Vec<Change> {
     let openspec = root.join("openspec");
     let folders = fs::read_dir(openspec.join("changes")).into_iter().flatten().flatten();
     let change = |folder: fs::DirEntry| {
-        let name =
-            folder.file_name().into_string().ok().filter(|name| {
-                name != "archive" && !name.starts_with('.') && folder.path().is_dir()
-            })?;
-        Some(Change { name, progress: read_progress(&openspec, &folder.path()) })
+        let name = folder.file_name().into_string().ok()?;
+        let is_change = name != "archive" && !name.starts_with('.') && folder.path().is_dir();
+        is_change.then(|| Change { name, progress: read_progress(&openspec, &folder.path()) })
     };
-    let mut changes: Vec<_> = folders.filter_map(change).collect();
-    changes.sort_by(|a, b| a.name.cmp(&b.name));
-    changes
+    folders.filter_map(change).sorted_by(|a, b| a.name.cmp(&b.name)).collect()
 }
 
 fn read_progress(openspec: &Path, change: &Path) -> Option<Progress> {

@@ -27,8 +27,7 @@ pub fn tasks_glob(openspec: &Path, change: &Path) -> Option<String> {
     parse_tasks_glob(&TextFile::read(&file).ok()?.text)
 }
 
-/// The tasks are the output of the artifact that `apply.tracks` names, or else of the artifact
-/// with the id `tasks`.
+/// Returns the output of the artifact that `apply.tracks` names, or else of the artifact `tasks`.
 fn parse_tasks_glob(schema: &str) -> Option<String> {
     let root = parse_map(schema.lines());
     // A part that is written in YAML's flow style, `{a: b}`, is not understood.
@@ -36,7 +35,6 @@ fn parse_tasks_glob(schema: &str) -> Option<String> {
         return None;
     }
     let tracks = parse_map(root.body("apply").iter().copied()).value("tracks");
-    let mut glob = DEFAULT_TASKS.to_owned();
     for item in split_list_items(root.body("artifacts")) {
         let artifact = parse_map(item.iter().map(String::as_str));
         let generates = artifact.value("generates")?;
@@ -45,11 +43,10 @@ fn parse_tasks_glob(schema: &str) -> Option<String> {
             None => artifact.value("id")? == "tasks",
         };
         if is_tracked {
-            glob = generates;
-            break;
+            return Some(generates);
         }
     }
-    Some(glob)
+    Some(DEFAULT_TASKS.to_owned())
 }
 
 /// One level of a YAML mapping in block style, which is all that these files need.
@@ -64,29 +61,32 @@ struct YamlEntry<'a> {
 }
 
 fn parse_map<'a>(lines: impl Iterator<Item = &'a str>) -> YamlMap<'a> {
-    let mut fields: Vec<YamlEntry> = Vec::new();
+    let mut entries: Vec<YamlEntry> = Vec::new();
     let mut level = None;
     for line in lines.filter(|line| !regex!(r"^\s*(?:#|$)|^---").is_match(line)) {
         let is_top_level = indentation(line) == *level.get_or_insert(indentation(line));
-        let field = regex!(r#"^\s*["']?(\w[\w-]*)["']?\s*:(.*)"#).captures(line);
-        match field.filter(|_| is_top_level).map(|found| found.extract().1) {
-            Some([key, value]) => fields.push(YamlEntry { key, value, body: Vec::new() }),
-            None => fields.last_mut().into_iter().for_each(|field| field.body.push(line)),
+        if is_top_level
+            && let Some(found) = regex!(r#"^\s*["']?(\w[\w-]*)["']?\s*:(.*)"#).captures(line)
+        {
+            let [key, value] = found.extract().1;
+            entries.push(YamlEntry { key, value, body: Vec::new() });
+        } else if let Some(entry) = entries.last_mut() {
+            entry.body.push(line);
         }
     }
-    YamlMap(fields)
+    YamlMap(entries)
 }
 
 impl<'a> YamlMap<'a> {
     /// Returns the value on a key's own line, without its quotes or a comment.
     fn value(&self, key: &str) -> Option<String> {
-        let field = self.0.iter().find(|field| field.key == key)?;
+        let entry = self.0.iter().find(|entry| entry.key == key)?;
         let scalar = regex!(r#"^\s*(?:"([^"]*)"|'([^']*)'|([^#\s].*?))\s*(?:\s#.*)?$"#);
-        Some(scalar.captures(field.value)?.extract::<1>().1[0].to_owned())
+        Some(scalar.captures(entry.value)?.extract::<1>().1[0].to_owned())
     }
 
     fn body(&self, key: &str) -> &[&'a str] {
-        self.0.iter().find(|field| field.key == key).map_or(&[], |field| &field.body)
+        self.0.iter().find(|entry| entry.key == key).map_or(&[], |entry| &entry.body)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Passwords that only their place gives away: after a program's short flag, or after an account.
+//! Finds passwords by their position: after a program's short flag, or after an account name.
 
 use super::{
     Secret,
@@ -8,18 +8,11 @@ use super::{
 };
 use crate::text::regex;
 
-const PROGRAMS: [&str; 11] = [
-    "auth=(",
-    "curl",
-    "mysql",
-    "mariadb",
-    "sshpass",
-    "login",
-    "redis-cli",
-    "mongo",
-    "sqlcmd",
-    "ldap",
-    "IDENTIFIED BY",
+/// The pattern in [`find_in_commands`] can only match a text that contains one of these.
+#[rustfmt::skip]
+const PROGRAMS: &[&str] = &[
+    "auth=(", "curl", "mysql", "mariadb", "sshpass", "login", "redis-cli", "mongo", "sqlcmd",
+    "ldap", "IDENTIFIED BY",
 ];
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
@@ -33,7 +26,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
 }
 
 fn find_in_commands(text: &str) -> impl Iterator<Item = Secret> {
-    // Each alternative ends where the password starts. A command may go on after a backslash.
+    // Each alternative ends where the password starts. A backslash may continue the command.
     let pattern = regex!(
         r#"(?x-u)
           \bcurl\b(?u:[^\n`]|\\\r?\n)*?\s(?:-[a-zA-Z]*u\ ?|--(?:proxy-)?user[\ =])["']?[!-9;-~]*:
@@ -45,15 +38,14 @@ fn find_in_commands(text: &str) -> impl Iterator<Item = Secret> {
         | \bauth=\(["'][!\x23-&(-~]+["'],\ ?
         | \bIDENTIFIED\ BY\ +"#
     );
-    pattern.find_iter(text).filter_map(|command| {
-        // A backtick here closes the code span that holds the command.
-        let value = Value::parse(text, command.end())
-            .filter(|_| !text[command.end()..].starts_with('`'))?;
-        classify_value(SecretKind::Password, Separator::Literal, &value)
+    // A backtick after the flag closes the code span that holds the command.
+    let starts = pattern.find_iter(text).map(|command| command.end());
+    starts.filter(|start| !text[*start..].starts_with('`')).filter_map(|start| {
+        classify_value(SecretKind::Password, Separator::Literal, &Value::parse(text, start)?)
     })
 }
 
-/// `someone@shop.example / PASSWORD` or "log in as admin / PASSWORD", as test accounts are noted down.
+/// Finds test accounts such as `someone@shop.example / PASSWORD` or "log in as admin / PASSWORD".
 fn find_after_accounts(text: &str) -> impl Iterator<Item = Secret> {
     let pattern = regex!(
         r"(?i-u)(?:[a-z0-9]@[a-z0-9-]+\.[a-z.]+|(?:log|sign) ?in (?:as|with) [`*]*[a-z0-9_-]+)[`*]* / "

@@ -1,4 +1,4 @@
-//! Credentials in URLs, in `Authorization` headers and in cookies.
+//! Finds credentials in URLs, `Authorization` headers and cookies.
 
 use super::{
     Secret, names,
@@ -6,25 +6,25 @@ use super::{
 };
 use crate::text::{Span, regex, shift_span};
 
+const URL_TOKEN: &str = "a token in a URL";
+
 pub fn find(text: &str, found: &mut Vec<Secret>) {
+    let shift = |secret: Secret, by| Secret { span: shift_span(secret.span, by), ..secret };
     for at in memchr::memmem::find_iter(text.as_bytes(), "://") {
         let start = at + "://".len();
         let rest = &text[start..text.floor_char_boundary(start + value::MAX_LENGTH)];
         let url =
             rest.split(|c: char| c.is_whitespace() || "`\"'".contains(c)).next().unwrap_or("");
         let secrets = find_in_userinfo(url).into_iter().chain(find_in_path_or_query(url));
-        found.extend(
-            secrets.map(|secret| Secret { span: shift_span(secret.span, start), ..secret }),
-        );
+        found.extend(secrets.map(|secret| shift(secret, start)));
     }
     // Go's MySQL driver takes `user:password@tcp(host)/name`, without a scheme.
     for at in memchr::memmem::find_iter(text.as_bytes(), "@tcp(") {
         let before = text[..at].bytes().rev().take(value::MAX_LENGTH);
-        let start =
-            at - before.take_while(|it| it.is_ascii_graphic() && !b"`\"'=".contains(it)).count();
+        let start = at
+            - before.take_while(|byte| byte.is_ascii_graphic() && !b"`\"'=".contains(byte)).count();
         let secret = find_in_userinfo(&text[start..at + "@tcp".len()]);
-        found
-            .extend(secret.map(|secret| Secret { span: shift_span(secret.span, start), ..secret }));
+        found.extend(secret.map(|secret| shift(secret, start)));
     }
     if ["earer ", "uthorization", "UTHORIZATION"].iter().any(|sign| text.contains(sign)) {
         found.extend(find_in_auth_headers(text));
@@ -34,7 +34,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     }
 }
 
-/// The password of `user:password@host`, or the token of `token@host`. `url` has no scheme.
+/// Finds the password of `user:password@host` or the token of `token@host`. `url` has no scheme.
 fn find_in_userinfo(url: &str) -> Option<Secret> {
     let authority = &url[..url.find(['/', '?']).unwrap_or(url.len())];
     // People paste passwords with a bare `@` or `/` in them.
@@ -45,34 +45,31 @@ fn find_in_userinfo(url: &str) -> Option<Secret> {
     {
         return None;
     }
-    let secret = |span: Span, kind| Secret {
-        is_certain: value::is_definite_key(&url[span.clone()]),
-        span,
-        kind,
-    };
+    let secret =
+        |span: Span, kind| Secret::new(span.clone(), kind, value::is_definite_key(&url[span]));
     let Some((user, password)) = url[..end].split_once(':') else {
         let is_token =
             end <= authority.len() && !url[..end].contains('.') && value::is_key(&url[..end], 20);
-        return is_token.then(|| secret(0..end, "a token in a URL"));
+        return is_token.then(|| secret(0..end, URL_TOKEN));
     };
     if end > authority.len() && is_host_and_path(user, password) || user.contains(['/', '?']) {
         return None;
     }
     if password.is_empty() || password == "x-oauth-basic" {
-        return value::is_key(user, 20).then(|| secret(0..user.len(), "a token in a URL"));
+        return value::is_key(user, 20).then(|| secret(0..user.len(), URL_TOKEN));
     }
     let is_named = ["pass", "password", "pw", "token", "key", "secret"]
         .iter()
         .any(|word| password.to_lowercase().rsplit(['_', '-']).next() == Some(word));
-    let is_blank = names::FOREIGN_PASSWORD_WORDS.contains(&password)
+    let is_fake = names::FOREIGN_PASSWORD_WORDS.contains(&password)
         || value::is_placeholder(password)
         || value::is_dummy(password)
         || is_named;
     // Local databases have the user's name as the password.
-    (!is_blank && password != user).then(|| secret(user.len() + 1..end, "a password in a URL"))
+    (!is_fake && password != user).then(|| secret(user.len() + 1..end, "a password in a URL"))
 }
 
-/// Whether `first:rest` is a host with its port or its path, and the `@` comes further on.
+/// Returns whether `first:rest` is a host with a port or path, and not a user with a password.
 fn is_host_and_path(first: &str, rest: &str) -> bool {
     let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
     first == "localhost"
@@ -81,7 +78,7 @@ fn is_host_and_path(first: &str, rest: &str) -> bool {
         || port.bytes().all(|b| b.is_ascii_digit())
 }
 
-/// The token of a webhook, and the signature of a signed link. Other parameters go by their names.
+/// Finds a webhook's token or a signed link's signature. Other parameters are found by name.
 fn find_in_path_or_query(url: &str) -> Option<Secret> {
     if !["hooks", "sig=", "ignature=", "code="].iter().any(|sign| url.contains(sign)) {
         return None;
@@ -94,11 +91,7 @@ fn find_in_path_or_query(url: &str) -> Option<Secret> {
     );
     let token = pattern.captures(url)?.iter().skip(1).flatten().next()?;
     let is_certain = value::is_definite_key(token.as_str());
-    value::is_key(token.as_str(), 20).then(|| Secret {
-        span: token.range(),
-        kind: "a token in a URL",
-        is_certain,
-    })
+    value::is_key(token.as_str(), 20).then(|| Secret::new(token.range(), URL_TOKEN, is_certain))
 }
 
 fn find_in_auth_headers(text: &str) -> impl Iterator<Item = Secret> {
@@ -112,11 +105,9 @@ fn find_in_auth_headers(text: &str) -> impl Iterator<Item = Secret> {
         let is_header = label.len() > "bearer  ".len();
         let is_token = value::is_key(value.text, if is_header { 8 } else { 16 })
             || is_header && value.text.len() >= 12 && value::is_password(value.text);
-        (is_token && !value.is_indirect()).then(|| Secret {
-            kind: "the credential of an Authorization header",
-            is_certain: value::is_definite_key(value.text),
-            span: value.span,
-        })
+        let kind = "the credential of an Authorization header";
+        (is_token && !value.is_indirect())
+            .then(|| Secret::new(value.span, kind, value::is_definite_key(value.text)))
     })
 }
 
@@ -128,13 +119,11 @@ fn find_in_cookies(text: &str) -> impl Iterator<Item = Secret> {
         let pairs = regex!(r"([^=; ]+)=([^; ]+)").captures_iter(list.as_str());
         pairs.filter_map(move |pair| {
             let value = pair.get(2)?;
-            // Analytics cookies are random too, and open nothing.
+            // Analytics cookies are random too, but grant no access.
             let is_harmless = pair[1].starts_with("_g") || pair[1].eq_ignore_ascii_case("domain");
-            (value::is_key(value.as_str(), 12) && !is_harmless).then(|| Secret {
-                span: shift_span(value.range(), list.start()),
-                kind: "the value of a cookie",
-                is_certain: false,
-            })
+            let span = shift_span(value.range(), list.start());
+            (value::is_key(value.as_str(), 12) && !is_harmless)
+                .then(|| Secret::new(span, "the value of a cookie", false))
         })
     })
 }

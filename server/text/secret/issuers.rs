@@ -1,4 +1,4 @@
-//! Credentials that have a shape of their own: tokens with an issuer's prefix, and private keys.
+//! Finds credentials with a recognisable format: tokens with an issuer's prefix, and private keys.
 
 use super::{Secret, byte_runs, value};
 use crate::text::regex;
@@ -10,7 +10,7 @@ enum Alphabet {
     Hexadecimal,
     /// Letters, digits, `_` and `-`.
     UrlSafe,
-    /// As `UrlSafe`, in several parts with dots between them.
+    /// The characters of `UrlSafe`, and dots.
     Dotted,
 }
 
@@ -30,61 +30,37 @@ impl Alphabet {
 const MODEL_PROVIDER: &str = "an API key of a model provider";
 const SERVICE: &str = "a token of a package registry or a service";
 
-/// The prefixes, the alphabet of what follows, its least length, and the kind.
+/// Each row has the prefixes, the alphabet and minimum length of the rest, and the description.
 const ISSUERS: &[(&[&str], Alphabet, usize, &str)] = &[
     (&["AKIA", "ASIA"], Alphanumeric, 16, "an AWS access key"),
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], Alphanumeric, 36, "a GitHub token"),
     (&["github_pat_"], UrlSafe, 50, "a GitHub token"),
     (&["glpat-", "glptt-", "glrt-", "gldt-", "gloas-"], Dotted, 20, "a GitLab token"),
-    (
-        &["xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "xapp-"],
-        UrlSafe,
-        12,
-        "a Slack token",
-    ),
+    (&["xoxa-", "xoxb-", "xoxe-", "xoxp-"], UrlSafe, 12, "a Slack token"),
+    (&["xoxr-", "xoxs-", "xapp-"], UrlSafe, 12, "a Slack token"),
     (&["sk_live_", "rk_live_", "sk_test_", "rk_test_"], Alphanumeric, 20, "a Stripe key"),
     (&["whsec_"], Alphanumeric, 24, "a webhook's signing secret"),
     (&["AIza"], UrlSafe, 35, "a Google API key"),
     (&["GOCSPX-", "ya29."], Dotted, 24, "a Google OAuth credential"),
-    (
-        &["sk-ant-", "sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-v1-"],
-        UrlSafe,
-        32,
-        MODEL_PROVIDER,
-    ),
+    (&["sk-ant-", "sk-proj-", "sk-svcacct-"], UrlSafe, 32, MODEL_PROVIDER),
+    (&["sk-admin-", "sk-or-v1-"], UrlSafe, 32, MODEL_PROVIDER),
     (&["sk-", "hf_", "gsk_", "r8_", "xai-", "pplx-", "csk-"], Alphanumeric, 32, MODEL_PROVIDER),
     (&["nvapi-", "tvly-", "lsv2_", "pcsk_", "sk-lf-"], UrlSafe, 30, MODEL_PROVIDER),
     (&["hvs.", "hvb.", "hvr."], UrlSafe, 24, "a Vault token"),
     (&["AGE-SECRET-KEY-1"], Alphanumeric, 50, "a private key"),
-    (
-        &["npm_", "lin_api_", "lin_oauth_", "ntn_", "nfp_", "rnd_", "pscale_tkn_", "pscale_pw_"],
-        Alphanumeric,
-        28,
-        SERVICE,
-    ),
-    (
-        &["dop_v1_", "doo_v1_", "dor_v1_", "rubygems_", "sbp_", "dapi", "pul-", "sntryu_"],
-        Hexadecimal,
-        32,
-        SERVICE,
-    ),
+    (&["npm_", "lin_api_", "lin_oauth_", "ntn_"], Alphanumeric, 28, SERVICE),
+    (&["nfp_", "rnd_", "pscale_tkn_", "pscale_pw_"], Alphanumeric, 28, SERVICE),
+    (&["dop_v1_", "doo_v1_", "dor_v1_", "rubygems_"], Hexadecimal, 32, SERVICE),
+    (&["sbp_", "dapi", "pul-", "sntryu_"], Hexadecimal, 32, SERVICE),
     (&["shpat_", "shpss_", "shpca_", "shppa_"], Hexadecimal, 32, "a Shopify token"),
-    (
-        &["pypi-AgE", "dckr_pat_", "figd_", "glsa_", "glc_", "sntrys_", "PMAK-", "NRAK-"],
-        UrlSafe,
-        27,
-        SERVICE,
-    ),
-    (
-        &["sb_secret_", "sq0atp-", "sq0csp-", "xkeysib-", "tskey-", "phx_", "ATATT3", "ops_eyJ"],
-        UrlSafe,
-        22,
-        SERVICE,
-    ),
+    (&["pypi-AgE", "dckr_pat_", "figd_", "glsa_"], UrlSafe, 27, SERVICE),
+    (&["glc_", "sntrys_", "PMAK-", "NRAK-"], UrlSafe, 27, SERVICE),
+    (&["sb_secret_", "sq0atp-", "sq0csp-", "xkeysib-"], UrlSafe, 22, SERVICE),
+    (&["tskey-", "phx_", "ATATT3", "ops_eyJ"], UrlSafe, 22, SERVICE),
     (&["SG.", "dp.pt.", "dp.st.", "sl.u.", "sk.eyJ"], Dotted, 40, SERVICE),
 ];
 
-/// No token with its prefix is shorter.
+/// The length of the shortest token, including its prefix.
 const MIN_LENGTH: usize = 17;
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
@@ -92,7 +68,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         let mut start = run.start;
         while start + MIN_LENGTH <= run.end {
             let secret =
-                is_word_start(text, start).then(|| token_at(text, start, run.end)).flatten();
+                if is_word_start(text, start) { token_at(text, start, run.end) } else { None };
             start = secret.as_ref().map_or(start + 1, |secret| secret.span.end);
             found.extend(secret);
         }
@@ -100,7 +76,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     find_private_keys(text, found);
 }
 
-/// After a separator, or after an escape such as `\n` or `%3D`.
+/// Returns whether `at` follows a separator, or an escape such as `\n` or `%3D`.
 fn is_word_start(text: &str, at: usize) -> bool {
     match &text.as_bytes()[..at] {
         [.., b'\\', b'n' | b't'] | [.., b'%', b'2' | b'3', _] => true,
@@ -111,18 +87,16 @@ fn is_word_start(text: &str, at: usize) -> bool {
 
 fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
     let word = text[start..end.min(start + value::MAX_LENGTH)].trim_end_matches('.');
-    let secret =
-        |length: usize, kind, is_certain| Secret { span: start..start + length, kind, is_certain };
+    let secret = |length, kind, is_certain| Secret::new(start..start + length, kind, is_certain);
     if word.starts_with("eyJ") && word.contains(".eyJ") {
         let token = regex!(r"^eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{20,}")
             .find(word)?;
         return (!value::is_placeholder(token.as_str()))
             .then(|| secret(token.len(), "a JSON Web Token", true));
     }
-    let bot_id = text[..start]
-        .strip_suffix(':')
-        .map(|it| it.bytes().rev().take_while(u8::is_ascii_digit).count());
-    if word.starts_with("AA") && word.len() == 35 && bot_id.is_some_and(|digits| digits >= 8) {
+    let is_bot_id = |id: &str| id.bytes().rev().take_while(u8::is_ascii_digit).count() >= 8;
+    let bot_id = text[..start].strip_suffix(':');
+    if word.starts_with("AA") && word.len() == 35 && bot_id.is_some_and(is_bot_id) {
         return value::is_key(word, 35).then(|| secret(word.len(), "a Telegram bot token", true));
     }
     ISSUERS.iter().find_map(|&(prefixes, alphabet, min_length, kind)| {
@@ -130,7 +104,7 @@ fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
         let body = &rest[..rest.bytes().take_while(|byte| alphabet.contains(*byte)).count()];
         let length = word.len() - rest.len() + body.len();
         let is_cut_short = text[start + length..].starts_with("...");
-        // Names of models and branches start with the shorter prefixes too, and are made of words.
+        // Model and branch names can also start with the shorter prefixes, but consist of words.
         let is_random = value::is_random(body);
         let is_token = is_random || body.bytes().filter(u8::is_ascii_digit).count() >= 6;
         (body.len() >= min_length && is_token && !is_cut_short && !value::is_placeholder(body))
@@ -149,9 +123,5 @@ fn find_private_keys(text: &str, found: &mut Vec<Secret>) {
           (?:(?:[\s>]|\\[rn])+[A-Za-z0-9+/]{0,15}=+|(?:[\s>]|\\[rn])+(?:[A-Za-z0-9+/]{4}){1,3}\b)? )"
     );
     let bodies = pattern.captures_iter(text).filter_map(|captures| captures.get(1));
-    found.extend(bodies.map(|body| Secret {
-        span: body.range(),
-        kind: "a private key",
-        is_certain: true,
-    }));
+    found.extend(bodies.map(|body| Secret::new(body.range(), "a private key", true)));
 }

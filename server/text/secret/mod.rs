@@ -1,7 +1,7 @@
-//! Finds credentials in text: by an issuer's prefix, or by what stands around them.
+//! Finds credentials in text, by an issuer's prefix or by their context.
 //!
-//! Randomness alone is no sign of one, since hashes and commit ids have it too. Every line that
-//! we print passes through here, so the scanners compile a pattern only after a cheap test.
+//! Randomness alone is not evidence, since hashes and commit ids are random too. Every printed line
+//! passes through here, so the scanners compile a pattern only after a cheap test.
 
 mod commands;
 mod http;
@@ -16,23 +16,29 @@ mod value;
 
 use std::{borrow::Cow, cmp::Reverse};
 
-use super::Span;
+use super::{Span, replace_spans};
 
 pub const REDACTED: &str = "[REDACTED]";
 
-/// Each search for bare copies reads the whole text, so it is made for at most this many values.
+/// The most values to search for unlabelled copies of. Each search reads the whole text.
 pub const MAX_KNOWN_VALUES: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Secret {
     pub span: Span,
-    /// With its article, such as "a GitHub token".
+    /// A description with its article, such as "a GitHub token".
     pub kind: &'static str,
-    /// Whether it can be nothing but a credential, so that overwriting it loses nothing else.
+    /// Whether the value can only be a credential, so that overwriting it loses nothing else.
     pub is_certain: bool,
 }
 
-/// In the order of the text. They do not overlap.
+impl Secret {
+    fn new(span: Span, kind: &'static str, is_certain: bool) -> Self {
+        Self { span, kind, is_certain }
+    }
+}
+
+/// Returns the credentials in `text`, in source order and without overlaps.
 pub fn find(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
     issuers::find(text, &mut found);
@@ -42,7 +48,7 @@ pub fn find(text: &str) -> Vec<Secret> {
     tables::find(text, &mut found);
     let mut found = merge_overlapping(found);
 
-    // A password that is labelled once is the same password where it stands bare.
+    // A credential that is labelled once is also secret wherever it appears without a label.
     let mut labelled: Vec<_> = found.iter().collect();
     labelled.sort_by_key(|secret| (&text[secret.span.clone()], !secret.is_certain));
     labelled.dedup_by_key(|secret| &text[secret.span.clone()]);
@@ -54,7 +60,7 @@ pub fn find(text: &str) -> Vec<Secret> {
     merge_overlapping(found)
 }
 
-/// Where `text` has this credential, unless the credential could as well be an ordinary word.
+/// Returns the occurrences of `credential` in `text`, or none if it could be an ordinary word.
 fn find_copies<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = Span> {
     let text = if value::is_distinctive(credential) { text } else { "" };
     let spans = text.match_indices(credential).map(|(at, found)| at..at + found.len());
@@ -64,7 +70,7 @@ fn find_copies<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = S
     })
 }
 
-/// Sorts them, and joins those that overlap. The first one found for a span names its kind.
+/// Sorts the secrets and merges those that overlap. The first one found for a span gives the kind.
 fn merge_overlapping(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| (secret.span.start, Reverse(secret.span.end)));
     found.dedup_by(|later, kept| {
@@ -83,7 +89,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     redact_unless(text, &[], |_| false)
 }
 
-/// Redacts the credentials that `text` shows by itself and any copy of the `known` ones, except
+/// Redacts the credentials that [`find`] detects and any copies of the `known` credentials, except
 /// those that `is_kept` accepts.
 pub fn redact_unless<'a>(
     text: &'a str,
@@ -91,22 +97,16 @@ pub fn redact_unless<'a>(
     is_kept: impl Fn(&str) -> bool,
 ) -> Cow<'a, str> {
     let copies = known.iter().flat_map(|credential| find_copies(credential, text));
-    let copies = copies.map(|span| Secret { span, kind: "a credential", is_certain: false });
+    let copies = copies.map(|span| Secret::new(span, "a credential", false));
     let mut secrets = merge_overlapping(find(text).into_iter().chain(copies).collect());
     secrets.retain(|secret| !is_kept(&text[secret.span.clone()]));
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
-    let (mut result, mut copied) = (String::new(), 0);
-    for Secret { span, .. } in secrets {
-        result += &text[copied..span.start];
-        result += REDACTED;
-        copied = span.end;
-    }
-    Cow::Owned(result + &text[copied..])
+    replace_spans(text, secrets.into_iter().map(|secret| (secret.span, REDACTED))).into()
 }
 
-/// The spans of the longest runs of bytes that `is_part` accepts. It must accept only ASCII.
+/// Returns the maximal runs of bytes that `is_part` accepts. `is_part` must accept only ASCII.
 fn byte_runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Span> {
     let (bytes, mut end) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {

@@ -1,45 +1,40 @@
-//! Which names of settings, flags, headers and columns announce a credential.
+//! Decides which names of settings, flags, headers and columns indicate a credential.
 
-/// What a name says that its value is.
+use SecretKind::{Key, Password, PossibleKey};
+
+/// The kind of credential that a name indicates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SecretKind {
     /// A person may have chosen it, so it may be short and pronounceable.
     Password,
     /// An API key, a token or a client secret.
     Key,
-    /// `token` or `SOMETHING_KEY`. Other things are called that too, so only a long random value counts.
+    /// A name such as `token`, which has other meanings too, so only a long random value counts.
     PossibleKey,
 }
 
 impl SecretKind {
-    /// The words for it in a finding.
+    /// Returns the description that is used in findings.
     pub fn description(self) -> &'static str {
         if self == Self::Password { "a password" } else { "a key or a token" }
     }
 }
 
-/// Every name that counts has one of these near its end.
+/// Every ASCII name of a credential has one of these near its end.
 const STEMS: &[&str] =
     &["pass", "pw", "secret", "key", "token", "cred", "auth", "sess", "sid", "senha"];
 
-/// These say which one of several credentials is meant, as in `API_KEY_PROD`.
+/// Suffixes that distinguish several credentials, as in `API_KEY_PROD`.
 #[rustfmt::skip]
 const QUALIFIERS: &[&str] = &[
     "prod", "production", "dev", "development", "staging", "test", "live", "local", "old", "new",
     "value", "base", "b64", "base64", "admin", "stdin", "v",
 ];
 
+#[rustfmt::skip]
 const PASSWORD_WORDS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "pwd",
-    "passwort",
-    "senha",
-    "requirepass",
-    "storepass",
-    "keypass",
+    "password", "passwd", "passphrase", "passcode", "pwd", "passwort", "senha", "requirepass",
+    "storepass", "keypass",
 ];
 
 /// Words for a password that the scan for ASCII names does not see.
@@ -49,7 +44,7 @@ pub const FOREIGN_PASSWORD_WORDS: &[&str] = &[
     "密码", "密碼", "パスワード", "비밀번호",
 ];
 
-/// `WORD_KEY` is a credential.
+/// The words for which `WORD_KEY` and `WORD_TOKEN` are credentials.
 #[rustfmt::skip]
 const SECRET_PREFIXES: &[&str] = &[
     "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license",
@@ -57,7 +52,7 @@ const SECRET_PREFIXES: &[&str] = &[
     "subscription", "deploy", "jwt", "hmac",
 ];
 
-/// `WORD_KEY` and `WORD_TOKEN` are public, or are not credentials at all.
+/// The words for which `WORD_KEY` and `WORD_TOKEN` are public, or are not credentials at all.
 #[rustfmt::skip]
 const HARMLESS_PREFIXES: &[&str] = &[
     "public", "pub", "publishable", "site", "cache", "primary", "foreign", "partition", "sort",
@@ -66,22 +61,22 @@ const HARMLESS_PREFIXES: &[&str] = &[
     "resume", "cancellation", "design", "payment", "erc20", "mint", "routing", "lookup",
 ];
 
-/// A quick test that most words fail. It spares them being split.
+/// Returns whether `name` has one of [`STEMS`]. This cheap test avoids splitting most words.
 pub fn has_secret_stem(name: &str) -> bool {
     let end = &name.as_bytes()[name.len().saturating_sub(28)..];
     (0..end.len()).any(|at| {
         b"pskcta".contains(&end[at].to_ascii_lowercase())
             && STEMS.iter().any(|stem| {
                 end.get(at..at + stem.len())
-                    .is_some_and(|it| it.eq_ignore_ascii_case(stem.as_bytes()))
+                    .is_some_and(|part| part.eq_ignore_ascii_case(stem.as_bytes()))
             })
     })
 }
 
-/// `name` may be in any style: `DB_PASSWORD`, `accessToken`, `X-Api-Key` or `API key`.
+/// Classifies a name in any style: `DB_PASSWORD`, `accessToken`, `X-Api-Key` or `API key`.
 pub fn classify(name: &str) -> Option<SecretKind> {
     if FOREIGN_PASSWORD_WORDS.iter().any(|word| name.ends_with(word)) {
-        return Some(SecretKind::Password);
+        return Some(Password);
     }
     let mut words = split_words(name);
     while words.len() > 1 && words.last().is_some_and(|word| QUALIFIERS.contains(&word.as_str())) {
@@ -92,33 +87,28 @@ pub fn classify(name: &str) -> Option<SecretKind> {
     let is_joined = !name.contains(' ');
     let is_constant = is_joined && !name.contains(char::is_lowercase);
     let has_prefix =
-        |stem: &str| last.strip_suffix(stem).is_some_and(|it| SECRET_PREFIXES.contains(&it));
-    match last.as_str() {
-        // The shell's own variables for the current and the previous folder.
-        _ if matches!(name, "PWD" | "OLDPWD") => None,
-        _ if PASSWORD_WORDS.iter().any(|word| last.ends_with(word)) => Some(SecretKind::Password),
-        // Alone, "pass" is mostly about tests and compilers.
+        |stem: &str| last.strip_suffix(stem).is_some_and(|word| SECRET_PREFIXES.contains(&word));
+    let kind = match last.as_str() {
+        // These are the shell's variables for the current and the previous folder.
+        _ if matches!(name, "PWD" | "OLDPWD") => return None,
+        _ if PASSWORD_WORDS.iter().any(|word| last.ends_with(word)) => Password,
+        // On its own, "pass" usually refers to tests or compilers.
         "pass" | "pw" | "sshpass" if is_constant && name != "PASS" || name.starts_with("--") => {
-            Some(SecretKind::Password)
+            Password
         }
-        "pass" if matches!(previous, "db" | "smtp" | "mail" | "admin" | "user") => {
-            Some(SecretKind::Password)
-        }
-        "key" | "token" if HARMLESS_PREFIXES.contains(&previous) => None,
-        "key" | "token" if SECRET_PREFIXES.contains(&previous) => Some(SecretKind::Key),
-        "token" if is_constant || matches!(previous, "refresh" | "bearer" | "bot") => {
-            Some(SecretKind::Key)
-        }
-        _ if last.ends_with("secret") || has_prefix("key") || has_prefix("token") => {
-            Some(SecretKind::Key)
-        }
+        "pass" if matches!(previous, "db" | "smtp" | "mail" | "admin" | "user") => Password,
+        "key" | "token" if HARMLESS_PREFIXES.contains(&previous) => return None,
+        "key" | "token" if SECRET_PREFIXES.contains(&previous) => Key,
+        "token" if is_constant || matches!(previous, "refresh" | "bearer" | "bot") => Key,
+        _ if last.ends_with("secret") || has_prefix("key") || has_prefix("token") => Key,
         "key" | "token" | "auth" | "credential" | "credentials" | "pass" | "sessionid"
-        | "jsessionid" | "phpsessid" | "sid" => Some(SecretKind::PossibleKey),
-        _ => None,
-    }
+        | "jsessionid" | "phpsessid" | "sid" => PossibleKey,
+        _ => return None,
+    };
+    Some(kind)
 }
 
-/// In lower case, without digits at their ends.
+/// Splits `name` into lower-case words, and removes trailing digits from unknown words.
 fn split_words(name: &str) -> Vec<String> {
     let (mut spaced, mut previous) = (String::new(), ' ');
     for c in name.chars() {

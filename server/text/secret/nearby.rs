@@ -1,5 +1,5 @@
-//! Credentials that stand a few words away from the name that announces them, as in "the password
-//! for staging is VALUE". At that distance only a value that looks like nothing else counts.
+//! Finds credentials a few words away from their name, as in "the password for staging is VALUE".
+//! At that distance, a value only counts if it is unlikely to be anything else.
 
 use super::{
     Secret, byte_runs,
@@ -11,11 +11,11 @@ use crate::text::Span;
 /// How far from its name a value may start, in bytes.
 const MAX_GAP: usize = 70;
 
-/// How long a value may be that is found in this way.
+/// The maximum length of a value, in bytes.
 const MAX_LENGTH: usize = 200;
 
-pub fn find(text: &str, name: &Span, announces: SecretKind) -> Option<Secret> {
-    let accepts = |span: &Span| is_credential(announces, text, span);
+pub fn find(text: &str, name: &Span, kind: SecretKind) -> Option<Secret> {
+    let accepts = |span: &Span| is_credential(kind, text, span);
     let after = words(text, name.end..name.end + MAX_GAP + MAX_LENGTH)
         .take_while(|word| word.start <= name.end + MAX_GAP)
         .find(|word| accepts(word) && is_gap_before_value(&text[name.end..word.start]));
@@ -25,10 +25,10 @@ pub fn find(text: &str, name: &Span, announces: SecretKind) -> Option<Secret> {
             .find(|word| accepts(word) && is_gap_before_name(&text[word.end..name.start]))
     };
     let span = after.or_else(before)?;
-    Some(Secret { span, kind: announces.description(), is_certain: false })
+    Some(Secret { span, kind: kind.description(), is_certain: false })
 }
 
-/// What stands between spaces and quotes in this part of the text, without closing punctuation.
+/// Splits `part` of the text at spaces and quotes, and trims punctuation from each word.
 fn words(text: &str, part: Span) -> impl Iterator<Item = Span> {
     let start = text.floor_char_boundary(part.start);
     let part = &text[start..text.floor_char_boundary(part.end)];
@@ -39,9 +39,9 @@ fn words(text: &str, part: Span) -> impl Iterator<Item = Span> {
     })
 }
 
-fn is_credential(announces: SecretKind, text: &str, span: &Span) -> bool {
+fn is_credential(kind: SecretKind, text: &str, span: &Span) -> bool {
     let word = &text[span.clone()];
-    let has_form = match announces {
+    let has_form = match kind {
         SecretKind::Password => value::is_definite_password(word),
         SecretKind::Key => {
             word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
@@ -52,9 +52,9 @@ fn is_credential(announces: SecretKind, text: &str, span: &Span) -> bool {
     has_form && !Value { text: word, span: span.clone(), is_quoted: false }.is_indirect()
 }
 
-/// Whether the text between a name and a later value keeps to one sentence or one setting.
+/// Returns whether the text between a name and a later value stays in one sentence or setting.
 fn is_gap_before_value(gap: &str) -> bool {
-    // The comma of `set("NAME", "VALUE")` joins the two.
+    // In `set("NAME", "VALUE")`, the comma links the name to the value.
     let gap = gap.strip_prefix("\",").or(gap.strip_prefix("',")).unwrap_or(gap);
     if gap.contains([',', ';', '}']) || gap.contains(". ") || gap.contains(" and ") {
         return false;
@@ -69,7 +69,8 @@ fn is_gap_before_value(gap: &str) -> bool {
     continues && !first.ends_with('.') && lines.all(is_filler)
 }
 
-/// "VALUE as the API key", or a value that is piped to `--password-stdin`.
+/// Returns whether `gap` links a value to a later name, as in "VALUE as the API key" or a pipe to
+/// `--password-stdin`.
 fn is_gap_before_name(gap: &str) -> bool {
     let gap = gap.trim_start_matches(['"', '\'', '`', '*']);
     let is_piped = gap.starts_with(" | ") && gap.matches('|').count() == 1 && gap.contains("login");

@@ -1,4 +1,4 @@
-//! Credentials that follow a telling name: in a setting, a flag, a query, a header or a sentence.
+//! Finds credentials that follow their name in a setting, flag, query, header or sentence.
 
 use super::{
     Secret, byte_runs,
@@ -8,7 +8,7 @@ use super::{
 };
 use crate::text::Span;
 
-/// How a value is joined to its name. The looser the joint, the more the value must show by itself.
+/// How a value is joined to its name. A looser separator requires a more distinctive value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Separator {
     /// Only a space, as in `login ci password VALUE`.
@@ -40,35 +40,32 @@ fn find_for_name(text: &str, name: Span) -> Option<Secret> {
     if text[start..name.end].eq_ignore_ascii_case("public key") {
         return None;
     }
-    let announces = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
+    let kind = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
 
-    find_adjacent(text, &name, announces).or_else(|| {
-        // Alone, "pass" says little, but a value that is found at a distance says enough itself.
-        let announces =
-            if written.eq_ignore_ascii_case("pass") { SecretKind::Password } else { announces };
-        nearby::find(text, &name, announces)
+    find_adjacent(text, &name, kind).or_else(|| {
+        // "pass" alone is weak evidence, but `nearby` only accepts very distinctive values.
+        let kind = if written.eq_ignore_ascii_case("pass") { SecretKind::Password } else { kind };
+        nearby::find(text, &name, kind)
     })
 }
 
-/// The credential that follows its name directly.
-fn find_adjacent(text: &str, name: &Span, announces: SecretKind) -> Option<Secret> {
+/// Finds a credential that directly follows its name.
+fn find_adjacent(text: &str, name: &Span, kind: SecretKind) -> Option<Secret> {
     let written = &text[name.clone()];
-    let (joint, value_start) = parse_separator(text, name)?;
+    let (separator, value_start) = parse_separator(text, name)?;
     let value = Value::parse(text, value_start)?;
-    // A bare `key` is mostly that of a map, except in the query of a URL.
-    let is_bare_key = written.eq_ignore_ascii_case("key") && announces == SecretKind::PossibleKey;
-    if is_bare_key
-        && !text[..name.start].ends_with(['?', '&'])
-        && !value::is_definite_key(value.text)
-    {
+    // A bare `key` is usually a map key, except in the query of a URL.
+    let is_bare_key = written.eq_ignore_ascii_case("key") && kind == SecretKind::PossibleKey;
+    let is_in_query = text[..name.start].ends_with(['?', '&']);
+    if is_bare_key && !is_in_query && !value::is_definite_key(value.text) {
         return None;
     }
     // Firebase gives every public file a link of this form.
     let is_public_link = text[..name.start].ends_with("alt=media&");
-    classify_value(announces, joint, &value).filter(|_| !is_public_link)
+    if is_public_link { None } else { classify_value(kind, separator, &value) }
 }
 
-/// How the name is joined to what follows it, and where that starts.
+/// Parses the separator after `name`. Returns its kind and the offset of the value.
 fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
     let (written, after) = (&text[name.clone()], &text[name.end..]);
     let is_shell_name = written.starts_with("--") || !written.contains(char::is_lowercase);
@@ -76,8 +73,8 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
     if let Some(rest) = after.strip_prefix('=').filter(|rest| !rest.starts_with(['=', '>', ' '])) {
         // In `.env` lines that are quoted as code, a backtick ends an empty value.
         let is_literal = is_shell_name || text[..name.start].ends_with(';');
-        let joint = if is_literal { Separator::Literal } else { Separator::Label };
-        return (!rest.starts_with('`')).then(|| (joint, offset(rest)));
+        let separator = if is_literal { Separator::Literal } else { Separator::Label };
+        return (!rest.starts_with('`')).then(|| (separator, offset(rest)));
     }
     let closed = after.trim_start_matches(['`', '"', '\'', '*', '\\', ']']);
     let is_quoted_name = after.starts_with(['"', '\'']);
@@ -85,14 +82,14 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
     let marks =
         [":=", "=>", "=", ":", "：", "|", "is ", "was ", "is now ", "set to ", "changed to ", "→"];
     let labelled =
-        marks.iter().filter_map(|mark| rest.strip_prefix(mark)).min_by_key(|it| it.len());
+        marks.iter().filter_map(|mark| rest.strip_prefix(mark)).min_by_key(|rest| rest.len());
     let in_element = after.strip_prefix('>').filter(|content| {
         // `<API_KEY>` without a closing tag is a placeholder.
         let line = content[..content.floor_char_boundary(value::MAX_LENGTH)].lines().next();
         text[..name.start].ends_with('<') && line.is_some_and(|line| line.contains("</"))
     });
-    // `setenv("NAME", "VALUE")`, but not a list of field names.
-    let as_argument = rest.strip_prefix(',').filter(|_| is_quoted_name && is_shell_name);
+    // Accept `setenv("NAME", "VALUE")`, but not a list of field names.
+    let as_argument = if is_quoted_name && is_shell_name { rest.strip_prefix(',') } else { None };
     match labelled.or(in_element).or(as_argument) {
         Some(rest) if rest.starts_with(['=', ':']) => None,
         Some(rest) => {
@@ -100,8 +97,9 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
             Some((Separator::Label, offset(skip_type(rest))))
         }
         None if closed.starts_with([' ', '\t']) => {
-            let joint = if written.starts_with("--") { Separator::Label } else { Separator::Space };
-            Some((joint, offset(rest)))
+            let separator =
+                if written.starts_with("--") { Separator::Label } else { Separator::Space };
+            Some((separator, offset(rest)))
         }
         None => None,
     }
@@ -122,25 +120,25 @@ fn skip_type(text: &str) -> &str {
     rest.map_or(text, |rest| rest.trim_start_matches(' '))
 }
 
-/// The secret that the value is, given what its name announces and how it is joined to that.
-pub fn classify_value(announces: SecretKind, joint: Separator, value: &Value) -> Option<Secret> {
+/// Returns `value` as a secret if it is plausible for this kind of name and this separator.
+pub fn classify_value(kind: SecretKind, separator: Separator, value: &Value) -> Option<Secret> {
     let text = value.text;
     if value.is_indirect() || text.starts_with('-') && !value::is_definite_key(text) {
         return None;
     }
     // Where a shell takes it literally, even a plain word or a number is the password.
-    let is_literal = joint == Separator::Literal
+    let is_literal = separator == Separator::Literal
         && text.len() >= 6
         && (value.is_quoted || !text.contains(' '))
         && !value::is_dummy(text);
-    let is_secret = match (announces, joint) {
+    let is_secret = match (kind, separator) {
         (SecretKind::Password, Separator::Space) => {
             value::is_password(text)
                 && (value.is_quoted || value::is_random(text) && !text.contains('/'))
         }
         (SecretKind::Password, _) => is_literal || value::is_password(text),
         (_, Separator::Space) => value::is_definite_key(text),
-        // People count up when they invent a short key for an example.
+        // Short example keys often contain consecutive digits.
         (SecretKind::Key, _) if text.len() < 20 && text.contains("1234567890") => false,
         (SecretKind::Key, _) => {
             value::is_key(text, 16)
@@ -149,17 +147,13 @@ pub fn classify_value(announces: SecretKind, joint: Separator, value: &Value) ->
         }
         (SecretKind::PossibleKey, _) => value::is_key(text, 20) && !is_identifier(text),
     };
-    let is_certain = announces != SecretKind::PossibleKey
-        && joint != Separator::Space
+    let is_certain = kind != SecretKind::PossibleKey
+        && separator != Separator::Space
         && value::is_definite_key(text);
-    is_secret.then(|| Secret {
-        span: value.span.clone(),
-        kind: announces.description(),
-        is_certain,
-    })
+    is_secret.then(|| Secret::new(value.span.clone(), kind.description(), is_certain))
 }
 
-/// An address on a blockchain, or something with parts, such as a path or a digest with its label.
+/// Returns whether `value` is a blockchain address, or has parts like a path or a labelled digest.
 fn is_identifier(value: &str) -> bool {
     value.starts_with("0x") && value.len() == 42
         || value.contains([':', '/']) && !value::is_definite_key(value)

@@ -1,4 +1,4 @@
-//! Credentials in a column of a Markdown table whose heading announces them.
+//! Finds credentials in the columns of a Markdown table whose headings name a credential.
 
 use super::{
     Secret,
@@ -11,7 +11,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     if !text.contains('|') {
         return;
     }
-    // What each column of the current table announces. It is `None` between tables.
+    // The kind of credential in each column of the current table, or `None` between tables.
     let mut columns: Option<Vec<Option<SecretKind>>> = None;
     let mut line_start = 0;
     for line in text.split_inclusive('\n') {
@@ -19,19 +19,20 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
             columns = None;
         } else if let Some(columns) = &columns {
             let cell_starts = line.match_indices('|').map(|(at, _)| at + 1);
-            for (start, announces) in cell_starts.zip(columns) {
+            for (start, kind) in cell_starts.zip(columns) {
                 let start = line_start + line.len() - line[start..].trim_start_matches(' ').len();
-                let secret = announces.and_then(|it| {
-                    classify_value(it, Separator::Label, &Value::parse(text, start)?)
-                });
-                found.extend(secret);
+                if let Some(kind) = *kind
+                    && let Some(value) = Value::parse(text, start)
+                {
+                    found.extend(classify_value(kind, Separator::Label, &value));
+                }
             }
         } else {
             let headings = line.split('|').skip(1).map(|cell| cell.trim_matches([' ', '*', '`']));
             // A column called "Key" or "Token" mostly holds names.
-            let announced =
-                headings.map(|it| names::classify(it).filter(|it| *it != SecretKind::PossibleKey));
-            columns = Some(announced.collect());
+            let is_specific = |kind: &SecretKind| *kind != SecretKind::PossibleKey;
+            columns =
+                Some(headings.map(|name| names::classify(name).filter(is_specific)).collect());
         }
         line_start += line.len();
     }

@@ -1,3 +1,5 @@
+//! Tests of credential detection and redaction.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -7,7 +9,7 @@ const KEY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 const HEX: &str = "5d0a9e47c1b38f62e7a4d90c3b18f5e6";
 const PASSWORD: &str = "Plum&r0ck#41";
 
-/// Each form, with the value in the place of its `§`, loses the value and nothing else.
+/// Puts `value` in place of the `§` in each form, and asserts that only the value is redacted.
 #[track_caller]
 fn assert_redacted(value: &str, forms: &[&str]) {
     for form in forms {
@@ -131,7 +133,7 @@ fn an_unmistakable_value_counts_a_few_words_away_from_its_name() {
 }
 
 #[test]
-fn requests_give_theirs_away_in_headers_cookies_and_urls() {
+fn credentials_are_found_in_headers_cookies_and_urls() {
     assert_redacted(
         KEY,
         &[
@@ -182,7 +184,7 @@ fn placeholders_code_names_and_talk_are_left_alone() {
 }
 
 #[test]
-fn only_what_can_be_nothing_else_is_certain() {
+fn only_unambiguous_credentials_are_certain() {
     let is_certain = |text: &str| find(text)[0].is_certain;
     assert!(is_certain(&format!("ghp_{KEY}")) && is_certain(&format!("API_KEY={KEY}")));
     for text in ["oci://shop:nightly@north", &format!("token: {HEX}"), "password: Summer2031"] {

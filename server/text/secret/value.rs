@@ -1,19 +1,19 @@
-//! Judges a value by its own characters: is it random, a word, a placeholder or code?
+//! Classifies a value by its characters alone: as random, a word, a placeholder or code.
 
 use super::{byte_runs, names};
 use crate::text::Span;
 
-/// No credential is longer. It keeps the work on one very long line in proportion to its length.
+/// The maximum length of a credential. The limit keeps scanning a very long line linear in time.
 pub const MAX_LENGTH: usize = 4096;
 
-/// People write these where a real value would stand.
+/// Words that people write in place of a real value.
 #[rustfmt::skip]
 const PLACEHOLDER_WORDS: &[&str] = &[
     "example", "placeholder", "redacted", "changeme", "change_me", "change-me", "replace", "dummy",
     "your", "xxxx", "000000000000", "...", "…", "***",
 ];
 
-/// A password that is made of nothing but these and a short number protects nothing.
+/// A password that consists only of these words and a short number is not a real secret.
 #[rustfmt::skip]
 const DUMMY_WORDS: &[&str] = &[
     "password", "passwd", "pass", "pwd", "secret", "token", "key", "test", "testing", "demo",
@@ -33,7 +33,8 @@ impl<'a> Value<'a> {
     /// Reads the value that starts at `start`, with or without quotes.
     pub fn parse(text: &'a str, start: usize) -> Option<Self> {
         let rest = &text[start..text.floor_char_boundary(start + MAX_LENGTH)];
-        let opening = ["\\\"", "\"", "'", "`", "**"].into_iter().find(|it| rest.starts_with(it));
+        let opening =
+            ["\\\"", "\"", "'", "`", "**"].into_iter().find(|mark| rest.starts_with(mark));
         let inner = &rest[opening.map_or(0, str::len)..];
         let start = start + rest.len() - inner.len();
         let closing = opening.and_then(|quote| {
@@ -45,14 +46,15 @@ impl<'a> Value<'a> {
         (length > 0).then(|| Self { text: &text[span.clone()], span, is_quoted: closing.is_some() })
     }
 
-    /// Whether it stands for a credential that is kept elsewhere, or is no literal at all.
+    /// Returns whether the value refers to a credential that is stored elsewhere, or is not a
+    /// literal.
     pub fn is_indirect(&self) -> bool {
         let text = self.text;
         let is_call = !self.is_quoted && is_expression(text);
         let is_path = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start));
         is_placeholder(text)
             || is_call
-            // The quote ends one string, and what follows joins another to it.
+            // The quote closes a string, and what follows concatenates another string.
             || text.starts_with([' ', '+', ',', ')'])
                 && (self.is_quoted || !is_random(text))
             || is_path && !is_random(text)
@@ -61,9 +63,9 @@ impl<'a> Value<'a> {
     }
 }
 
-/// An unquoted value ends at a space, a quote or a separator, and before closing punctuation.
+/// Returns the length up to a space, a quote or a separator, without closing punctuation.
 fn unquoted_length(text: &str) -> usize {
-    let ends_it = |&(at, c): &(usize, char)| {
+    let is_terminator = |&(at, c): &(usize, char)| {
         let rest = &text[at + c.len_utf8()..];
         let starts_parameter = || {
             let name = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
@@ -75,10 +77,13 @@ fn unquoted_length(text: &str) -> usize {
             || c == '<' && rest.starts_with('/')
             || c == '\\' && rest.starts_with(['n', 'r', '"'])
     };
-    let end = text.char_indices().find(ends_it).map_or(text.len(), |(at, _)| at);
-    // An ellipsis shows that the value was cut short, so it stays.
-    if text[..end].ends_with("...") || text[end..].starts_with('…') {
-        return if text[end..].starts_with('…') { end + '…'.len_utf8() } else { end };
+    let end = text.char_indices().find(is_terminator).map_or(text.len(), |(at, _)| at);
+    // Keep an ellipsis, because it shows that the value was truncated.
+    if text[end..].starts_with('…') {
+        return end + '…'.len_utf8();
+    }
+    if text[..end].ends_with("...") {
+        return end;
     }
     text[..end].trim_end_matches(['.', ',', ':', ')', ']', '}', '>', '*', '\\']).len()
 }
@@ -103,18 +108,18 @@ pub fn is_placeholder(value: &str) -> bool {
     let is_phrase =
         matches!(first_word, Some("test" | "dev" | "fake" | "mock" | "change" | "generate"))
             && !is_random(value);
-    let asks_for_one = ["random-secret", "random-string", "random-key", "at-least"]
+    let is_instruction = ["random-secret", "random-string", "random-key", "at-least"]
         .iter()
         .any(|words| lower.replace('_', "-").contains(words));
     is_variable
-        || asks_for_one
+        || is_instruction
         || is_phrase
         || is_one_character
         || ["${", "{{", "#{"].iter().any(|opening| value.contains(opening))
         || PLACEHOLDER_WORDS.iter().any(has_word)
 }
 
-/// `!is_hidden`, `get_token(id`, `keys[0`, `Option<String` or `config::KEY`, as far as such a value is read.
+/// Returns whether `value` starts an expression, such as `!is_hidden`, `keys[0` or `config::KEY`.
 fn is_expression(value: &str) -> bool {
     let operand = value.trim_start_matches(['!', '(']);
     let is_negation =
@@ -135,7 +140,7 @@ fn is_expression(value: &str) -> bool {
     })
 }
 
-/// `SHOP_API_KEY_2`, `process.env.KEY` or `settings.db_password`.
+/// Returns whether `value` is a name like `SHOP_API_KEY_2` or `process.env.KEY`.
 fn is_variable_name(value: &str) -> bool {
     let value = value.trim_end_matches(['!', '?']);
     let is_constant = value.contains('_') && !value.contains(char::is_lowercase);
@@ -146,14 +151,14 @@ fn is_variable_name(value: &str) -> bool {
     (is_constant || is_member) && is_wordlike(value)
 }
 
-/// Whether it is a name as programmers write one: words, perhaps with digits and separators.
+/// Returns whether `value` looks like an identifier: words, perhaps with digits and separators.
 fn is_wordlike(value: &str) -> bool {
     value.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && value.chars().all(|c| c.is_ascii_alphanumeric() || "_.-:".contains(c))
         && (!is_random(value) || !value.contains(|c: char| c.is_ascii_digit()) && value.len() < 16)
 }
 
-/// Whether most of its letters and digits belong to nothing that could be pronounced as a word.
+/// Returns whether about half or more of the letters and digits are outside pronounceable words.
 pub fn is_random(value: &str) -> bool {
     let count = value.bytes().filter(u8::is_ascii_alphanumeric).count();
     let in_words: usize = byte_runs(value, |byte| byte.is_ascii_alphanumeric())
@@ -165,7 +170,7 @@ pub fn is_random(value: &str) -> bool {
 fn letters_in_words(run: &str) -> usize {
     let is_pronounceable = |word: &str| {
         let is_vowel = |byte: u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
-        let longest_cluster = byte_runs(word, |byte| !is_vowel(byte)).map(|it| it.len()).max();
+        let longest_cluster = byte_runs(word, |byte| !is_vowel(byte)).map(|run| run.len()).max();
         word.bytes().any(is_vowel) && longest_cluster.unwrap_or(0) <= 4
     };
     let letters = run.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -185,7 +190,7 @@ fn letters_in_words(run: &str) -> usize {
     words.filter(|word| word.len() >= 3 && is_pronounceable(word)).map(str::len).sum()
 }
 
-/// Whether it looks like what a program generates as a key: long, random and in one piece.
+/// Returns whether `value` looks like a generated key: long, random and without spaces.
 pub fn is_key(value: &str, min_length: usize) -> bool {
     value.len() >= min_length
         && value.bytes().all(|byte| byte.is_ascii_graphic())
@@ -194,12 +199,12 @@ pub fn is_key(value: &str, min_length: usize) -> bool {
         && !is_placeholder(value)
 }
 
-/// A key with both cases and digits, which no commit id, digest or word has.
+/// Returns whether `value` is a key with both cases and digits, unlike a commit id, digest or word.
 pub fn is_definite_key(value: &str) -> bool {
     is_key(value, 20) && has_cases_and_digits(value)
 }
 
-/// Whether it looks like a password that a person chose: letters mixed with digits or symbols.
+/// Returns whether `value` looks like a person's password: letters mixed with digits or symbols.
 pub fn is_password(value: &str) -> bool {
     let has_symbol = value.trim_end_matches(['?', '!']).contains(|c| "!@#$%^&*+?".contains(c));
     let is_address =
@@ -213,7 +218,8 @@ pub fn is_password(value: &str) -> bool {
         && !is_algorithm_name(value)
 }
 
-/// A password with both cases, digits, and either a symbol or no words. No name or path has that form.
+/// Returns whether `value` is a password with both cases, digits, and either a symbol or no words.
+/// No name or path has that form.
 pub fn is_definite_password(value: &str) -> bool {
     let is_symbol = |c: char| "!@#$%^&*".contains(c);
     let has_symbol = value.trim_start_matches(['@', '#', '$', '&']).contains(is_symbol);
@@ -236,16 +242,12 @@ fn is_algorithm_name(value: &str) -> bool {
     let rest = starts.iter().find_map(|start| lower.strip_prefix(start));
     rest.is_some_and(|rest| {
         rest.is_empty()
-            || rest.starts_with(['-', '_', '('])
-            || rest.starts_with("id")
-            || rest.starts_with("sha")
-            || ["1", "256", "512", "2"]
-                .iter()
-                .any(|size| rest.split(['-', '_']).next() == Some(size))
+            || ["-", "_", "(", "id", "sha"].iter().any(|start| rest.starts_with(start))
+            || matches!(rest.split(['-', '_']).next(), Some("1" | "256" | "512" | "2"))
     })
 }
 
-/// `password`, `test1234!` or `my_db_pass`.
+/// Returns whether `value` is a dummy such as `password`, `test1234!` or `my_db_pass`.
 pub fn is_dummy(value: &str) -> bool {
     let lower = value.to_lowercase();
     let mut rest = lower.trim_end_matches('!');
@@ -255,18 +257,15 @@ pub fn is_dummy(value: &str) -> bool {
     }
     loop {
         rest = rest.trim_start_matches(['_', '-', '.']);
-        match DUMMY_WORDS
-            .iter()
-            .filter_map(|word| rest.strip_prefix(word))
-            .min_by_key(|it| it.len())
-        {
+        let remainders = DUMMY_WORDS.iter().filter_map(|word| rest.strip_prefix(word));
+        match remainders.min_by_key(|remainder| remainder.len()) {
             Some(shorter) => rest = shorter,
             None => return rest.is_empty(),
         }
     }
 }
 
-/// Whether the value would not turn up in a text for any other reason.
+/// Returns whether `value` is unlikely to appear in a text except as this credential.
 pub fn is_distinctive(value: &str) -> bool {
     value.len() >= 8 && is_password(value)
 }
