@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::{
-    Span,
+    Span, bom_len, front_matter,
     json::{Node, SyntaxError},
     regex, shift_span, trim_span,
 };
@@ -73,16 +73,12 @@ pub enum InlineKind {
 
 impl Outline {
     pub fn parse(text: &str) -> Self {
-        let front_matter = regex!(
-            r"\A\u{feff}?---[ \t]*\r?\n((?s:[A-Za-z_#].*?)\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\z)"
-        )
-        .captures(text);
-        // Metadata blocks stay off in the parser: it would take any two rules around text for one.
+        // The parser's metadata blocks stay off, because any two rules around text would match.
+        let front_matter = front_matter::find(text);
         // An editor may leave the byte order mark in its buffer.
-        let mark = text.len() - text.trim_start_matches('\u{feff}').len();
-        let start = front_matter.as_ref().map_or(mark, |found| found.get_match().end());
+        let start = front_matter.as_ref().map_or(bom_len(text), |found| found.body_start);
         let mut builder = OutlineBuilder { text, ..OutlineBuilder::default() };
-        builder.outline.front_matter = front_matter.and_then(|found| Some(found.get(1)?.range()));
+        builder.outline.front_matter = front_matter.map(|found| found.content);
         // The parser ends a fence's lines only at LF. Both replacements preserve all offsets.
         let mut body = Cow::from(&text[start..]);
         if !text.contains('\n') {

@@ -3,6 +3,7 @@
 pub mod code;
 pub mod date;
 pub mod file;
+pub mod front_matter;
 pub mod html;
 pub mod json;
 pub mod json_outline;
