@@ -68,19 +68,22 @@ impl Change {
     }
 
     /// Applies the change, unless the file is not in the expected state. A new file gets `mode`.
-    pub(super) fn apply(&self, root: &Path, mode: Option<u32>) -> Result<()> {
+    /// Returns the bytes that [`Self::undo`] needs, which are empty except for a deletion.
+    pub(super) fn apply(&self, root: &Path, mode: Option<u32>) -> Result<Vec<u8>> {
         self.check_paths(root)?;
-        let target = self.path().to_path(root);
+        let (target, mut deleted) = (self.path().to_path(root), Vec::new());
         let result = match self {
             Self::Create { text, .. } => create_file(&target, text, mode),
             Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
             Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
                 ensure!(file.text == *old, "it has changed meanwhile");
+                deleted = fs::read(&target)?;
                 Ok(fs::remove_file(&target)?)
             }),
             Self::Move { from, .. } => move_file(&from.to_path(root), &target),
         };
-        result.with_context(|| format!("cannot {} {}", self.verb(), self.path()))
+        result.with_context(|| format!("cannot {} {}", self.verb(), self.path()))?;
+        Ok(deleted)
     }
 
     pub(super) fn is_applied(&self, root: &Path) -> bool {
@@ -94,13 +97,20 @@ impl Change {
         }
     }
 
-    pub(super) fn inverse(&self) -> Self {
-        match self.clone() {
+    /// Reverses the change. `deleted` holds the bytes of a deleted file, because its decoded text
+    /// has lost the encoding, the byte order mark and any invalid bytes.
+    pub(super) fn undo(&self, root: &Path, mode: Option<u32>, deleted: &[u8]) -> Result<()> {
+        let inverse = match self.clone() {
             Self::Create { path, text } => Self::Delete { path, old: text },
             Self::Edit { path, old, new } => Self::Edit { path, old: new, new: old },
-            Self::Delete { path, old } => Self::Create { path, text: old },
             Self::Move { from, to } => Self::Move { from: to, to: from },
-        }
+            Self::Delete { path, .. } => {
+                self.check_paths(root)?;
+                return create_file(&path.to_path(root), deleted, mode)
+                    .with_context(|| format!("cannot restore {path}"));
+            }
+        };
+        inverse.apply(root, mode).map(drop)
     }
 }
 

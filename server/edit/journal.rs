@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use super::{
     Change, create_file,
@@ -46,8 +47,8 @@ impl Record {
         Self { version: 1, changes: changes.into(), modes: modes.collect() }
     }
 
-    fn apply(&self, root: &Path, change: &Change) -> Result<()> {
-        change.apply(root, self.modes.get(change.path()).copied())
+    fn mode(&self, change: &Change) -> Option<u32> {
+        self.modes.get(change.path()).copied()
     }
 }
 
@@ -77,12 +78,15 @@ impl Journal {
         let Ok(bytes) = fs::read(&self.path) else { return Ok(Vec::new()) };
         let record: Record = serde_json::from_slice(&bytes)
             .with_context(|| format!("cannot read {}; delete it to go on", self.path.display()))?;
+        debug!(path = %self.path.display(), changes = record.changes.len(), "recovering journal");
         let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
         for change in record.changes.iter().filter(|change| !change.is_applied(&self.root)) {
             if change.check_paths(&self.root).is_ok() {
                 remove_temp_files(&change.path().parent().to_path(&self.root));
             }
-            notes.extend(record.apply(&self.root, change).err().map(|error| format!("{error:#}")));
+            let result = change.apply(&self.root, record.mode(change));
+            debug!(path = %change.path(), ok = result.is_ok(), "recovered a change");
+            notes.extend(result.err().map(|error| format!("{error:#}")));
         }
         fs::remove_file(&self.path)?;
         Ok(notes)
@@ -97,21 +101,31 @@ impl Journal {
         let record = Record::new(&self.root, changes, source);
         // Only the owner may read the journal, because it holds text from files that may be
         // private.
-        create_file(&self.path, &serde_json::to_string(&record)?, Some(0o600)).with_context(
+        create_file(&self.path, serde_json::to_string(&record)?, Some(0o600)).with_context(
             || format!("nothing was changed: cannot write {}", self.path.display()),
         )?;
-        let failure = changes
-            .iter()
-            .enumerate()
-            .find_map(|(applied, change)| Some((applied, record.apply(&self.root, change).err()?)));
-        if let Some((applied, _)) = failure {
-            changes[..applied]
-                .iter()
-                .rev()
-                .try_for_each(|change| record.apply(&self.root, &change.inverse()))?;
+        debug!(path = %self.path.display(), changes = changes.len(), "committing journal");
+        let mut applied = Vec::new();
+        for change in changes {
+            match change.apply(&self.root, record.mode(change)) {
+                Ok(deleted) => applied.push((change, deleted)),
+                Err(error) => {
+                    let outcome = self.roll_back(&record, &applied)?;
+                    return Err(error.context(outcome));
+                }
+            }
+        }
+        Ok(fs::remove_file(&self.path)?)
+    }
+
+    /// Undoes the `applied` changes, each given with the bytes it deleted. Describes the outcome.
+    fn roll_back(&self, record: &Record, applied: &[(&Change, Vec<u8>)]) -> Result<String> {
+        debug!(changes = applied.len(), "rolling back journal");
+        for (change, deleted) in applied.iter().rev() {
+            change.undo(&self.root, record.mode(change), deleted)?;
         }
         fs::remove_file(&self.path)?;
-        failure.map_or(Ok(()), |(_, error)| Err(error.context("nothing was changed")))
+        Ok("nothing was changed".to_owned())
     }
 }
 
@@ -144,7 +158,9 @@ mod tests {
             if applied == 2 {
                 repo.write(".handoff-writing-x", "B");
             }
-            changes[..applied].iter().for_each(|change| change.apply(&repo.root, None).unwrap());
+            for change in &changes[..applied] {
+                change.apply(&repo.root, None).unwrap();
+            }
             assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
             let files: Vec<_> =
                 repo.files().into_iter().map(|(path, text)| format!("{path}={text}")).collect();
@@ -159,5 +175,33 @@ mod tests {
         let files = repo.files();
         assert!(Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes, None).is_err());
         assert_eq!(repo.files(), files);
+    }
+
+    #[test]
+    fn a_rollback_restores_the_exact_bytes_of_a_deleted_file() {
+        for bytes in [&b"\xef\xbb\xbfc"[..], b"\xff\xfec\0", b"caf\xe9"] {
+            let (repo, _) = fixture();
+            fs::write(repo.root.join("c"), bytes).unwrap();
+            let old = crate::text::file::TextFile::decode(bytes).text;
+            let changes = [
+                Change::Delete { path: RepoPath::new("c"), old },
+                Change::Create { path: RepoPath::new("a"), text: "exists".into() },
+            ];
+            let error = Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes, None);
+            assert_eq!(error.unwrap_err().to_string(), "nothing was changed");
+            assert_eq!(fs::read(repo.root.join("c")).unwrap(), bytes);
+        }
+    }
+
+    #[test]
+    fn a_version_1_journal_is_recovered() {
+        let (repo, _) = fixture();
+        let journal = r#"{"version":1,"changes":[{"Move":{"from":"a","to":"old/a"}},
+            {"Create":{"path":"a","text":"new"}},{"Edit":{"path":"b","old":"b","new":"B"}},
+            {"Delete":{"path":"c","old":"c"}}],"modes":{"a":420}}"#;
+        repo.write(JOURNAL_FILE, journal);
+        assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
+        assert_eq!(["old/a", "a", "b"].map(|path| repo.read(path)), ["a", "new", "B"]);
+        assert!(!repo.root.join("c").exists());
     }
 }

@@ -105,7 +105,7 @@ fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
 /// Atomically creates a file, along with its folders, and never overwrites one. `mode` overrides
 /// the default Unix permission bits.
 #[cfg_attr(not(unix), allow(unused_variables))]
-pub fn create_file(path: &Path, text: &str, mode: Option<u32>) -> Result<()> {
+pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
     fs::create_dir_all(folder)?;
     // Use `File::create_new`, because a temporary file would by default be private to its owner.
@@ -116,7 +116,7 @@ pub fn create_file(path: &Path, text: &str, mode: Option<u32>) -> Result<()> {
     if let Some(mode) = mode {
         temp.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
     }
-    temp.write_all(text.as_bytes())?;
+    temp.write_all(contents.as_ref())?;
     temp.as_file().sync_all()?;
     temp.persist_noclobber(path)?;
     Ok(())
