@@ -109,23 +109,36 @@ impl Journal {
         for change in changes {
             match change.apply(&self.root, record.mode(change)) {
                 Ok(deleted) => applied.push((change, deleted)),
-                Err(error) => {
-                    let outcome = self.roll_back(&record, &applied)?;
-                    return Err(error.context(outcome));
-                }
+                Err(error) => return Err(error.context(self.roll_back(&record, &applied))),
             }
         }
         Ok(fs::remove_file(&self.path)?)
     }
 
     /// Undoes the `applied` changes, each given with the bytes it deleted. Describes the outcome.
-    fn roll_back(&self, record: &Record, applied: &[(&Change, Vec<u8>)]) -> Result<String> {
-        debug!(changes = applied.len(), "rolling back journal");
-        for (change, deleted) in applied.iter().rev() {
-            change.undo(&self.root, record.mode(change), deleted)?;
+    fn roll_back(&self, record: &Record, applied: &[(&Change, Vec<u8>)]) -> String {
+        // Stop at the first failure, since an earlier change may hold the only copy of some text.
+        let undone = applied.iter().rev().try_for_each(|(change, deleted)| {
+            change.undo(&self.root, record.mode(change), deleted)
+        });
+        debug!(changes = applied.len(), ok = undone.is_ok(), "rolled back journal");
+        // The journal must not stay, or the next action would apply the failed plan.
+        let (outcome, cleanup) = match undone {
+            Ok(()) => ("nothing was changed".to_owned(), fs::remove_file(&self.path)),
+            Err(error) => {
+                let backup =
+                    self.path.with_extension(format!("failed-{:08x}.json", fastrand::u32(..)));
+                let outcome = format!(
+                    "some changes could not be undone ({error:#}); the old text is in {}",
+                    backup.display()
+                );
+                (outcome, fs::rename(&self.path, backup))
+            }
+        };
+        match cleanup {
+            Ok(()) => outcome,
+            Err(error) => format!("{outcome}, but {} remains ({error})", self.path.display()),
         }
-        fs::remove_file(&self.path)?;
-        Ok("nothing was changed".to_owned())
     }
 }
 
@@ -203,5 +216,20 @@ mod tests {
         assert_eq!(Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap().len(), 1);
         assert_eq!(["old/a", "a", "b"].map(|path| repo.read(path)), ["a", "new", "B"]);
         assert!(!repo.root.join("c").exists());
+    }
+
+    #[test]
+    fn a_failed_rollback_reports_both_errors_and_is_not_resumed() {
+        let (repo, _) = fixture();
+        let changes = [
+            Change::Edit { path: RepoPath::new("b"), old: "b".into(), new: "binary\0".into() },
+            Change::Delete { path: RepoPath::new("c"), old: "other".into() },
+        ];
+        let journal = Journal::lock(&repo.root, &repo.root).unwrap();
+        let error = format!("{:#}", journal.commit(&changes, None).unwrap_err());
+        assert!(error.contains("cannot modify b") && error.contains("cannot delete c"), "{error}");
+        assert!(journal.recover().unwrap().is_empty());
+        let backup = error.split(" is in ").nth(1).unwrap().split(": cannot").next().unwrap();
+        assert!(fs::read_to_string(backup).unwrap().contains(r#""old":"b""#));
     }
 }
