@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -75,7 +76,10 @@ impl Journal {
     /// Applies the remaining changes of a killed process, and returns notes for the user. A file
     /// that has been edited since then is left unchanged.
     pub fn recover(&self) -> Result<Vec<String>> {
-        let Ok(bytes) = fs::read(&self.path) else { return Ok(Vec::new()) };
+        let bytes = match fs::read(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            result => result.with_context(|| format!("cannot read {}", self.path.display()))?,
+        };
         let record: Record = serde_json::from_slice(&bytes)
             .with_context(|| format!("cannot read {}; delete it to go on", self.path.display()))?;
         debug!(path = %self.path.display(), changes = record.changes.len(), "recovering journal");
@@ -231,5 +235,13 @@ mod tests {
         assert!(journal.recover().unwrap().is_empty());
         let backup = error.split(" is in ").nth(1).unwrap().split(": cannot").next().unwrap();
         assert!(fs::read_to_string(backup).unwrap().contains(r#""old":"b""#));
+    }
+
+    #[test]
+    fn an_unreadable_journal_is_an_error() {
+        let (repo, _) = fixture();
+        fs::create_dir(repo.root.join(JOURNAL_FILE)).unwrap();
+        let error = Journal::lock(&repo.root, &repo.root).unwrap().recover().unwrap_err();
+        assert!(error.to_string().starts_with("cannot read"), "{error}");
     }
 }
