@@ -1,8 +1,19 @@
 //! Parses dates in the common numeric and English spellings.
 
+use std::iter::successors;
+
 use jiff::civil::Date;
+use regex::Captures;
 
 use super::regex;
+
+/// What may follow the first three letters of a month, in English and in related languages.
+#[rustfmt::skip]
+const MONTH_ENDINGS: &[&str] = &[
+    "", "uary", "ruary", "ch", "il", "e", "y", "ust", "t", "tember", "ober", "ember", "uar", "ruar",
+    "uari", "ruari", "vier", "eiro", "rero", "s", "ts", "zo", "ile", "o", "i", "io", "ho", "usti",
+    "ustus", "tembre", "tiembre", "obre", "ubre", "embre", "iembre", "embro",
+];
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum DateError {
@@ -15,16 +26,22 @@ pub enum DateError {
 /// Returns the first date in `text`.
 pub fn find_date(text: &str) -> Result<Date, DateError> {
     let pattern = regex!(
-        r"(?xi)(?:^|[^0-9])(?:
+        r"(?xi)(?:^|[^0-9])(?<date>
             (?<year>[0-9]{4})(?:[-/.‐‑–]\ ?|[年년]\ ?)(?<month>[0-9]{1,2})(?:[-/.‐‑–]\ ?|[月월]\ ?)(?<day>[0-9]{1,2})
           | (?<first>[0-9]{1,2})(?<mark>[-/.])(?<second>[0-9]{1,2})[-/.](?<last>[0-9]{4})
           | (?<packed>20[0-9]{6})
           | (?<written>(?:[0-9]{1,2}(?:st|nd|rd|th|\.)?[\ -])?
-              (?<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?,?[\ -]
+              (?<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?<ending>[a-z]*)\.?,?[\ -]
               (?:[0-9]{1,2}(?:st|nd|rd|th)?,?\ )?[0-9]{4})
         )(?:[^0-9]|$)"
     );
-    let found = pattern.captures(text).ok_or(DateError::NotADate)?;
+    // A match may turn out not to be a date. The next match can overlap it.
+    let next = |found: &Captures| pattern.captures_at(text, found.name("date")?.start() + 1);
+    let mut dates = successors(pattern.captures(text), next).map(|found| parse_match(text, &found));
+    dates.find(|date| *date != Err(DateError::NotADate)).unwrap_or(Err(DateError::NotADate))
+}
+
+fn parse_match(text: &str, found: &Captures) -> Result<Date, DateError> {
     let part = |name| found.name(name).map(|part| part.as_str());
     if let (Some(year), Some(month), Some(day)) = (part("year"), part("month"), part("day")) {
         return parse_ymd(year, month, day);
@@ -32,9 +49,14 @@ pub fn find_date(text: &str) -> Result<Date, DateError> {
     if let Some(packed) = part("packed") {
         return parse_ymd(&packed[..4], &packed[4..6], &packed[6..]).or(Err(DateError::NotADate));
     }
-    if let (Some(written), Some(name)) = (part("written"), part("name")) {
+    if let (Some(written), Some(name)) = (part("written"), found.name("name")) {
+        let is_mid_word = text[..name.start()].ends_with(|c: char| c.is_ascii_lowercase())
+            && name.as_str().starts_with(char::is_lowercase);
+        if is_mid_word || !MONTH_ENDINGS.contains(&found["ending"].to_lowercase().as_str()) {
+            return Err(DateError::NotADate);
+        }
         let months = "jan feb mar apr may jun jul aug sep oct nov dec";
-        let month = months.find(&name.to_lowercase()).ok_or(DateError::NotADate)? / 4 + 1;
+        let month = months.find(&name.as_str().to_lowercase()).ok_or(DateError::NotADate)? / 4 + 1;
         let numbers: Vec<_> =
             written.split(|c: char| !c.is_ascii_digit()).filter(|n| !n.is_empty()).collect();
         return match numbers[..] {
@@ -86,5 +108,14 @@ mod tests {
         assert_eq!(find_date("01/02/2026"), Err(both));
         assert_eq!(find_date("2026-02-30"), Err(DateError::OutOfRange));
         assert_eq!(find_date("yesterday"), Err(DateError::NotADate));
+    }
+
+    #[test]
+    fn text_that_only_resembles_a_date_is_skipped() {
+        for text in ["summary 5, 2026", "decision 3 2026", "build 20991399", "summary"] {
+            assert_eq!(find_date(text), Err(DateError::NotADate), "{text}");
+            assert_eq!(find_date(&format!("{text} 2026-03-19")), Ok(date(2026, 3, 19)), "{text}");
+        }
+        assert_eq!(find_date("notes_19 mars 2026"), Ok(date(2026, 3, 19)));
     }
 }
