@@ -108,14 +108,11 @@ impl RepoPath {
     /// Returns the end of the last match of `partial` that consists of whole components. For
     /// example, `a/b/c.rs` matches `b/c.rs`, `a/b` and `b`.
     pub fn match_end(&self, partial: &str) -> Option<usize> {
-        let bytes = self.0.as_bytes();
-        self.0.rmatch_indices(partial).map(|(at, _)| (at, at + partial.len())).find_map(
-            |(at, end)| {
-                let whole =
-                    (at == 0 || bytes[at - 1] == b'/') && bytes.get(end).is_none_or(|b| *b == b'/');
-                whole.then_some(end)
-            },
-        )
+        let separators = memchr::memrchr_iter(b'/', self.0.as_bytes());
+        std::iter::once(self.0.len()).chain(separators).find(|&end| {
+            let before = self.0[..end].strip_suffix(partial);
+            before.is_some_and(|before| before.is_empty() || before.ends_with('/'))
+        })
     }
 }
 
@@ -148,5 +145,6 @@ mod tests {
         assert_eq!(path.match_end("auth/store.rs"), Some(17));
         assert_eq!(path.match_end("src/auth"), Some(8));
         assert_eq!(path.match_end("tore.rs"), None);
+        assert_eq!(RepoPath::new("a/a/ab").match_end("a/a"), Some(3));
     }
 }
