@@ -40,15 +40,29 @@ pub fn parse_literal(text: &str) -> Option<(String, &str)> {
         |(?<hex>0x[0-9a-fA-F_]+)|(?u:"(?<double>[^"\n]*)"|'(?<single>[^'\n]*)')|(?<flag>(?i)true|false)\b)"#
     );
     let found = pattern.captures(text)?;
-    let number =
-        found.name("number").and_then(|it| it.as_str().replace('_', "").parse::<f64>().ok());
-    let hex = found
-        .name("hex")
-        .and_then(|it| u32::from_str_radix(&it.as_str()[2..].replace('_', ""), 16).ok());
-    let number = number.or(hex.map(f64::from));
-    let string =
-        found.name("double").or(found.name("single")).map(|it| format!("\"{}\"", it.as_str()));
-    let spelled =
-        number.map(|it| it.to_string()).or(string).unwrap_or_else(|| found[0].to_lowercase());
-    Some((spelled, &text[found.get_match().end()..]))
+    let canonical = if let Some(number) = found.name("number") {
+        // Try an integer first, because `f64` rounds integers above 2^53.
+        let digits = number.as_str().replace('_', "");
+        let integer = digits.parse::<i128>().ok().map(|integer| integer.to_string());
+        integer.or_else(|| Some(digits.parse::<f64>().ok()?.to_string()))
+    } else if let Some(hex) = found.name("hex") {
+        let digits = hex.as_str()[2..].replace('_', "");
+        u128::from_str_radix(&digits, 16).ok().map(|integer| integer.to_string())
+    } else {
+        found.name("double").or(found.name("single")).map(|text| format!("\"{}\"", text.as_str()))
+    };
+    Some((canonical.unwrap_or_else(|| found[0].to_lowercase()), &text[found.get_match().end()..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_integers_are_compared_exactly() {
+        let canonical = |text| parse_literal(text).unwrap().0;
+        assert_ne!(canonical("9007199254740993"), canonical("9007199254740992"));
+        assert_eq!(canonical("0x1_0000_0000"), canonical("4294967296"));
+        assert_eq!(canonical("1e3"), canonical("1_000"));
+    }
 }
