@@ -12,8 +12,9 @@ pub struct FrontMatter {
 /// Finds well-formed front matter. It must be closed, and must start with a key or a comment, so
 /// that two horizontal rules around ordinary text do not count.
 pub fn find(text: &str) -> Option<FrontMatter> {
-    let pattern =
-        regex!(r"\A\u{feff}?---[ \t]*\r?\n((?s:[A-Za-z_#].*?)\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\z)");
+    let pattern = regex!(
+        r"\A\u{feff}?---[ \t]*(?:\r\n?|\n)((?s:[A-Za-z_#].*?)[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\z)"
+    );
     let found = pattern.captures(text)?;
     Some(FrontMatter { content: found.get(1)?.range(), body_start: found.get_match().end() })
 }
@@ -34,6 +35,16 @@ mod tests {
         assert_eq!((found.content, found.body_start), (4..9, 13));
         for text in ["---\na: b\n", "\u{feff}---\n\na: b\n---\n"] {
             assert!(find(text).is_none() && find_lenient(text).unwrap().contains("\na: b"));
+        }
+    }
+
+    #[test]
+    fn front_matter_is_found_with_any_line_ending() {
+        for newline in ["\n", "\r\n", "\r"] {
+            let text = "---\na: b\n---\nText".replace('\n', newline);
+            let found = find(&text).unwrap();
+            assert_eq!(text[found.content], format!("a: b{newline}"));
+            assert_eq!(&text[found.body_start..], "Text");
         }
     }
 }
