@@ -20,10 +20,8 @@ impl Change {
     /// Returns the path of the changed file, which for a move is the destination.
     pub fn path(&self) -> &RepoPath {
         match self {
-            Self::Create { path, .. }
-            | Self::Edit { path, .. }
-            | Self::Delete { path, .. }
-            | Self::Move { to: path, .. } => path,
+            Self::Create { path, .. } | Self::Edit { path, .. } | Self::Delete { path, .. } => path,
+            Self::Move { to, .. } => to,
         }
     }
 

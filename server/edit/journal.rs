@@ -57,14 +57,10 @@ impl Journal {
     /// Waits for other actions to finish and takes the lock. The journal is kept in `state_dir`.
     pub fn lock(root: &Path, state_dir: &Path) -> Result<Self> {
         // Locking the folder itself leaves no file behind.
-        let lock = if cfg!(unix) {
-            File::open(root)
-        } else {
-            File::create(state_dir.join(".handoff-lock"))
-        };
-        let lock = lock
-            .and_then(|file| file.lock().map(|()| file))
-            .context("cannot lock the repository")?;
+        let lock_file = state_dir.join(".handoff-lock");
+        let file = if cfg!(unix) { File::open(root) } else { File::create(lock_file) };
+        let locked = file.and_then(|file| file.lock().map(|()| file));
+        let lock = locked.context("cannot lock the repository")?;
         Ok(Self { root: root.to_owned(), path: state_dir.join(JOURNAL_FILE), _lock: lock })
     }
 
@@ -103,8 +99,7 @@ impl Journal {
             return Ok(());
         }
         let record = Record::new(&self.root, changes, source);
-        // Only the owner may read the journal, because it holds text from files that may be
-        // private.
+        // Only the owner may read the journal, because it may hold the text of private files.
         create_file(&self.path, serde_json::to_string(&record)?, Some(0o600)).with_context(
             || format!("nothing was changed: cannot write {}", self.path.display()),
         )?;
@@ -130,12 +125,9 @@ impl Journal {
         let (outcome, cleanup) = match undone {
             Ok(()) => ("nothing was changed".to_owned(), fs::remove_file(&self.path)),
             Err(error) => {
-                let backup =
-                    self.path.with_extension(format!("failed-{:08x}.json", fastrand::u32(..)));
-                let outcome = format!(
-                    "some changes could not be undone ({error:#}); the old text is in {}",
-                    backup.display()
-                );
+                let backup = self.path.with_extension(format!("{}.failed", fastrand::u32(..)));
+                let failure = format!("some changes could not be undone ({error:#})");
+                let outcome = format!("{failure}; the old text is in {}", backup.display());
                 (outcome, fs::rename(&self.path, backup))
             }
         };

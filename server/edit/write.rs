@@ -5,12 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::{
     fmt,
     fs::{self, File},
-    io::{self, Read, Seek, Write},
+    io::{self, Read, Write},
     path::Path,
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
 
 use super::other_writers;
 use crate::text::file::TextFile;
@@ -69,8 +70,7 @@ pub fn replace_text(
         "another program has it open for writing, and would lose what it writes next"
     );
 
-    let mut temp =
-        tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(path.parent().unwrap_or(root))?;
+    let mut temp = NamedTempFile::with_prefix_in(TEMP_PREFIX, path.parent().unwrap_or(root))?;
     temp.write_all(&encoding.encode(new))?;
     temp.as_file().set_permissions(metadata.permissions())?;
     if time == ModifiedTime::Preserve {
@@ -94,9 +94,8 @@ fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
     let mut deleted = path.as_os_str().to_owned();
     deleted.push(" (deleted)");
     other_writers::wait_until_closed(deleted.as_ref());
-    if replaced.metadata()?.len() > replaced.stream_position()? {
-        let mut appended = Vec::new();
-        replaced.read_to_end(&mut appended)?;
+    let mut appended = Vec::new();
+    if replaced.read_to_end(&mut appended)? > 0 {
         File::options().append(true).open(path)?.write_all(&appended)?;
     }
     Ok(())
@@ -109,9 +108,8 @@ pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -
     let folder = path.parent().context("it has no folder")?;
     fs::create_dir_all(folder)?;
     // Use `File::create_new`, because a temporary file would by default be private to its owner.
-    let mut temp = tempfile::Builder::new()
-        .prefix(TEMP_PREFIX)
-        .make_in(folder, |path| File::create_new(path))?;
+    let create = |path: &Path| File::create_new(path);
+    let mut temp = tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, create)?;
     #[cfg(unix)]
     if let Some(mode) = mode {
         temp.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
@@ -133,6 +131,8 @@ pub(super) fn file_mode(path: &Path) -> Option<u32> {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
+    use std::io::Seek;
+
     use super::*;
     use crate::testing::Sandbox;
 

@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use itertools::Itertools;
 use jiff::civil::Date;
 use regex::Captures;
 
@@ -57,12 +58,9 @@ fn parse_match(text: &str, found: &Captures) -> Result<Date, DateError> {
         }
         let months = "jan feb mar apr may jun jul aug sep oct nov dec";
         let month = months.find(&name.as_str().to_lowercase()).ok_or(DateError::NotADate)? / 4 + 1;
-        let numbers: Vec<_> =
-            written.split(|c: char| !c.is_ascii_digit()).filter(|n| !n.is_empty()).collect();
-        return match numbers[..] {
-            [day, year] => parse_ymd(year, &month.to_string(), day),
-            _ => Err(DateError::NotADate),
-        };
+        let numbers = written.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty());
+        let (day, year) = numbers.collect_tuple().ok_or(DateError::NotADate)?;
+        return parse_ymd(year, &month.to_string(), day);
     }
     let (first, second, year) = (&found["first"], &found["second"], &found["last"]);
     match (parse_ymd(year, second, first), parse_ymd(year, first, second)) {

@@ -185,13 +185,8 @@ impl OutlineBuilder<'_> {
             Event::Start(Tag::Item) => (self.at_item_start, self.in_block) = (true, false),
             Event::End(TagEnd::Item) => (self.at_item_start, self.in_block) = (false, false),
             Event::Start(Tag::Paragraph)
-            | Event::End(
-                TagEnd::Paragraph
-                | TagEnd::Heading(_)
-                | TagEnd::CodeBlock
-                | TagEnd::TableHead
-                | TagEnd::TableRow,
-            ) => self.in_block = false,
+            | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::CodeBlock)
+            | Event::End(TagEnd::TableHead | TagEnd::TableRow) => self.in_block = false,
             Event::Start(Tag::Strikethrough) => self.strikethrough = true,
             Event::End(TagEnd::Strikethrough) => self.strikethrough = false,
             Event::Start(Tag::Link { dest_url, .. }) => {

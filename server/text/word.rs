@@ -1,5 +1,7 @@
 //! Finds and compares words and identifiers.
 
+use itertools::Itertools;
+
 use super::Span;
 
 /// Returns whether `c` can be part of an identifier. Scripts without spaces are excluded, so that
@@ -38,10 +40,9 @@ pub fn contains_word(text: &str, word: &str) -> bool {
 /// Returns whether `word` is spelled like code: `snake_case`, `camelCase` or `PascalCase`.
 pub fn is_identifier_like(word: &str) -> bool {
     let letters = word.chars().filter(|c| c.is_alphabetic()).count();
-    let is_camel_case = word
-        .chars()
-        .zip(word.chars().skip(1))
-        .any(|(a, b)| (a.is_lowercase() || a.is_ascii_digit()) && b.is_uppercase());
+    let mut pairs = word.chars().tuple_windows();
+    let is_camel_case =
+        pairs.any(|(a, b)| (a.is_lowercase() || a.is_ascii_digit()) && b.is_uppercase());
     // Accept `HTTPClient`, but not the plural `APIs`.
     let capitals = word.chars().take_while(|c| c.is_uppercase()).count();
     let has_acronym = capitals >= 2 && word.chars().filter(|c| c.is_lowercase()).count() >= 3;

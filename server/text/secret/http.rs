@@ -72,10 +72,8 @@ fn find_in_userinfo(url: &str) -> Option<Secret> {
 /// Returns whether `first:rest` is a host with a port or path, and not a user with a password.
 fn is_host_and_path(first: &str, rest: &str) -> bool {
     let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    first == "localhost"
-        || first.contains('.')
-        || port == "port"
-        || port.bytes().all(|b| b.is_ascii_digit())
+    let is_port = port == "port" || port.bytes().all(|byte| byte.is_ascii_digit());
+    first == "localhost" || first.contains('.') || is_port
 }
 
 /// Finds a webhook's token or a signed link's signature. Other parameters are found by name.

@@ -64,12 +64,10 @@ const HARMLESS_PREFIXES: &[&str] = &[
 /// Returns whether `name` has one of [`STEMS`]. This cheap test avoids splitting most words.
 pub fn has_secret_stem(name: &str) -> bool {
     let end = &name.as_bytes()[name.len().saturating_sub(28)..];
-    (0..end.len()).any(|at| {
-        b"pskcta".contains(&end[at].to_ascii_lowercase())
-            && STEMS.iter().any(|stem| {
-                end.get(at..at + stem.len())
-                    .is_some_and(|part| part.eq_ignore_ascii_case(stem.as_bytes()))
-            })
+    let mut starts = (0..end.len()).filter(|at| b"pskcta".contains(&end[*at].to_ascii_lowercase()));
+    starts.any(|at| {
+        let mut stems = STEMS.iter().map(|stem| (stem.as_bytes(), end.get(at..at + stem.len())));
+        stems.any(|(stem, part)| part.is_some_and(|part| part.eq_ignore_ascii_case(stem)))
     })
 }
 

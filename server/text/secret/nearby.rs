@@ -69,10 +69,10 @@ fn is_gap_before_value(gap: &str) -> bool {
     continues && !first.ends_with('.') && lines.all(is_filler)
 }
 
-/// Returns whether `gap` links a value to a later name, as in "VALUE as the API key" or a pipe to
-/// `--password-stdin`.
+/// Returns whether `gap` links a value to a later name, as in "VALUE as the API key" or a pipe.
 fn is_gap_before_name(gap: &str) -> bool {
     let gap = gap.trim_start_matches(['"', '\'', '`', '*']);
+    // For example, `echo VALUE | docker login --password-stdin`.
     let is_piped = gap.starts_with(" | ") && gap.matches('|').count() == 1 && gap.contains("login");
     (is_piped || gap.starts_with(" as the ") || gap.starts_with(" is the "))
         && !gap.contains(['\n', ',', ';'])

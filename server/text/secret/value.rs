@@ -46,8 +46,7 @@ impl<'a> Value<'a> {
         (length > 0).then(|| Self { text: &text[span.clone()], span, is_quoted: closing.is_some() })
     }
 
-    /// Returns whether the value refers to a credential that is stored elsewhere, or is not a
-    /// literal.
+    /// Returns whether the value refers to a credential stored elsewhere, or is not a literal.
     pub fn is_indirect(&self) -> bool {
         let text = self.text;
         let is_call = !self.is_quoted && is_expression(text);
@@ -108,11 +107,10 @@ pub fn is_placeholder(value: &str) -> bool {
     let is_phrase =
         matches!(first_word, Some("test" | "dev" | "fake" | "mock" | "change" | "generate"))
             && !is_random(value);
-    let is_instruction = ["random-secret", "random-string", "random-key", "at-least"]
-        .iter()
-        .any(|words| lower.replace('_', "-").contains(words));
+    let hyphenated = lower.replace('_', "-");
+    let instructions = ["random-secret", "random-string", "random-key", "at-least"];
     is_variable
-        || is_instruction
+        || instructions.iter().any(|words| hyphenated.contains(words))
         || is_phrase
         || is_one_character
         || ["${", "{{", "#{"].iter().any(|opening| value.contains(opening))
@@ -129,15 +127,13 @@ fn is_expression(value: &str) -> bool {
         return true;
     }
     // No letter or digit follows a closing bracket in code.
-    if value.split([')', ']', '>']).skip(1).any(|rest| rest.starts_with(char::is_alphanumeric))
-        && !value.contains("->")
-    {
+    let mut after_brackets = value.split([')', ']', '>']).skip(1);
+    if after_brackets.any(|rest| rest.starts_with(char::is_alphanumeric)) && !value.contains("->") {
         return false;
     }
     let end = ["(", "[", "<", "::", "->", "?."].iter().filter_map(|mark| value.find(mark)).min();
-    end.is_some_and(|end| {
-        is_wordlike(value[..end].trim_start_matches(['&', '!', '@', '*', '$', '(']))
-    })
+    let callee = end.map(|end| value[..end].trim_start_matches(['&', '!', '@', '*', '$', '(']));
+    callee.is_some_and(is_wordlike)
 }
 
 /// Returns whether `value` is a name like `SHOP_API_KEY_2` or `process.env.KEY`.
