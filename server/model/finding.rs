@@ -1,6 +1,6 @@
-//! What a rule reports.
+//! Defines the findings that rules report, and their fixes.
 
-use std::fmt;
+use strum::{Display, EnumString, IntoStaticStr};
 
 use super::Location;
 use crate::{
@@ -8,7 +8,10 @@ use crate::{
     text::{path::RepoPath, phrase::pluralize},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Level {
     Hint,
     Info,
@@ -20,27 +23,16 @@ impl Level {
     pub const ALL: [Self; 4] = [Self::Error, Self::Warning, Self::Info, Self::Hint];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Hint => "hint",
-            Self::Info => "info",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        }
+        self.into()
     }
 
-    /// "2 errors", "2 info".
+    /// Formats a number of findings, such as "2 errors" or "2 info".
     pub fn format_count(self, count: usize) -> String {
         if self == Self::Info { format!("{count} info") } else { pluralize(count, self.name()) }
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|level| level.name() == name)
-    }
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        name.parse().ok()
     }
 }
 
@@ -51,16 +43,16 @@ pub struct Finding {
     pub location: Location,
     /// The name, path or section that the finding is about.
     pub subject: String,
-    /// What is wrong, and why we think so.
+    /// What is wrong, and the evidence for that.
     pub problem: String,
-    /// What to do.
+    /// What the author should do about the problem.
     pub advice: String,
-    /// The full id of the commit that is the evidence.
+    /// The full id of the commit that caused the problem.
     pub commit: Option<String>,
     pub related: Vec<RelatedInfo>,
-    /// Alternatives, the best first.
+    /// Alternative fixes, best first.
     pub fixes: Vec<Fix>,
-    /// The action that mends it, where edits cannot.
+    /// The action that fixes the problem when a text edit cannot.
     pub action: Option<&'static str>,
 }
 
@@ -91,9 +83,9 @@ impl Fix {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Safety {
-    /// Proven, and loses nothing that the author wrote: `--fix` applies it.
+    /// The fix is certainly right and loses none of the author's words, so `--fix` applies it.
     Safe,
-    /// For the author to accept, in the editor.
+    /// The fix is only offered in the editor, for the author to accept.
     Suggested,
 }
 
@@ -113,18 +105,20 @@ impl Finding {
         self.fixes.iter().find(|fix| fix.safety == Safety::Safe)
     }
 
-    pub fn with_message(mut self, problem: impl Into<String>, advice: impl Into<String>) -> Self {
-        (self.problem, self.advice) = (problem.into(), advice.into());
-        self
+    pub fn with_message(self, problem: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self { problem: problem.into(), advice: advice.into(), ..self }
+    }
+
+    pub fn with_commit(self, id: Option<impl ToString>) -> Self {
+        Self { commit: id.map(|id| id.to_string()), ..self }
     }
 
     pub fn with_action(self, action: &'static str) -> Self {
         Self { action: Some(action), ..self }
     }
 
-    pub fn with_level(mut self, level: Level) -> Self {
-        self.level = level;
-        self
+    pub fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
     }
 
     pub fn with_related(mut self, location: Location, note: impl Into<String>) -> Self {
@@ -138,7 +132,7 @@ impl Finding {
         self
     }
 
-    /// Adds a fix that puts `text` in the place of the finding.
+    /// Adds a fix that replaces the reported text with `text`.
     pub fn with_replacement(self, text: &str, safety: Safety) -> Self {
         let splice = Splice::replace(self.location.span.clone(), text);
         self.with_fix(format!("Change to {text}"), safety, splice)

@@ -1,3 +1,5 @@
+//! Reports a live handoff that was written on another, a deleted or a merged branch.
+
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
     model::{Finding, Level},
@@ -17,41 +19,35 @@ has the same changes as one commit (a squash) or commit by commit (a rebase). Wh
 gone, it counts as merged if the handoff arrived in a merge or together with code. A handoff that was
 written after the merge is not reported for it. Nothing is fetched. An ignored handoff of a squashed and
 deleted branch is seen as merged only if it cites the branch's last commit.",
-    check,
+    check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &RuleContext) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
+    if !context.is_live {
+        return None;
+    }
     let handoff = context.handoff;
-    let activity = context.evidence.activity(&handoff).filter(|_| context.is_live);
-    let finding = activity.and_then(|activity| {
-        let problem = drift::describe_branch(handoff, activity)?;
-        let (advice, commit) = match &activity.branch_status {
-            BranchStatus::Merged { by, .. } => {
-                ("Advance it if work is left, or else archive it", Some(by.id.to_string()))
-            }
-            BranchStatus::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
-            BranchStatus::Unreadable => {
-                ("Check the permissions in `.git`, or run `git fsck`", None)
-            }
-            BranchStatus::Open => {
-                ("Switch to that branch, or advance the handoff on this one", None)
-            }
-        };
-        let field = handoff.field("branch").or(handoff.field("git branch"));
-        let location =
-            field.map_or_else(|| handoff.title_location(), |field| field.value.location.clone());
-        let finding =
-            RULE.finding(&location, handoff.branch.clone()?).with_message(problem, advice);
-        Some(Finding { commit, ..finding })
-    });
-    finding.into_iter().collect()
+    let activity = context.evidence.activity(&handoff)?;
+    let problem = drift::describe_branch(handoff, activity)?;
+    let (advice, merge) = match &activity.branch_status {
+        BranchStatus::Merged { by, .. } => {
+            ("Advance it if work is left, or else archive it", Some(by.id))
+        }
+        BranchStatus::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
+        BranchStatus::Unreadable => ("Check the permissions in `.git`, or run `git fsck`", None),
+        BranchStatus::Open => ("Switch to that branch, or advance the handoff on this one", None),
+    };
+    let field = handoff.field("branch").or(handoff.field("git branch"));
+    let location = field.map_or(handoff.title_location(), |field| field.value.location.clone());
+    let finding = RULE.finding(&location, handoff.branch.clone()?);
+    Some(finding.with_message(problem, advice).with_commit(merge))
 }
 
 #[cfg(test)]
 mod tests {
     use crate::testing::Sandbox;
 
-    /// Two commits of code and the handoff are on `cache`, and `main` has moved on too.
+    /// Returns a repository with two commits and a handoff on `cache`, and a commit on `main`.
     fn forked_repo() -> Sandbox {
         let repo = Sandbox::new();
         repo.write("a.rs", "fn a() {}\n");
@@ -69,7 +65,7 @@ mod tests {
     }
 
     #[test]
-    fn its_own_open_branch_is_quiet_and_another_is_named() {
+    fn is_reported_only_on_another_branch() {
         let repo = forked_repo();
         repo.git(&["switch", "cache"]);
         assert!(repo.finding_summaries("branch-mismatch").is_empty());
@@ -103,7 +99,7 @@ mod tests {
     }
 
     #[test]
-    fn a_branch_that_has_not_begun_or_went_on_after_a_merge_is_not_merged() {
+    fn a_branch_with_no_commits_or_with_commits_after_a_merge_is_not_merged() {
         let repo = forked_repo();
         repo.git(&["switch", "-c", "fresh"]);
         repo.write("HANDOFF.md", "# Fresh\n\n**Branch:** fresh\n");
@@ -118,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn a_field_that_names_no_branch_is_quiet() {
+    fn a_field_that_names_no_branch_is_not_reported() {
         for value in ["N/A", "(detached)", "[branch name]", "none"] {
             let repo = forked_repo();
             repo.write("HANDOFF.md", format!("# Cache\n\n**Branch:** {value}\n"));

@@ -1,3 +1,5 @@
+//! Reports a pointer file that names a missing or closed handoff.
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
     edit::Splice,
@@ -21,57 +23,45 @@ or superseded. A blank pointer names nothing, and is fine.
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let pointer = context.handoff;
-    let listed = pointer
-        .handoff()
-        .entries
-        .first()
-        .filter(|_| pointer.kind == HandoffKind::Pointer && !pointer.is_archived())?;
-    let (level, problem) = find_problem(pointer, listed)?;
-    let written = &listed.raw_path;
+    if pointer.kind != HandoffKind::Pointer || pointer.is_archived() {
+        return None;
+    }
+    let entry = pointer.handoff().entries.first()?;
+    let (level, problem) = find_problem(pointer, entry)?;
+    let location = &entry.raw_path.location;
     let mut finding = RULE
-        .finding(&written.location, &written.value)
+        .finding(location, &entry.raw_path.value)
         .with_level(level)
         .with_message(problem, "Name the handoff to resume, or delete the pointer");
-    let home = pointer.path().parent();
+    let folder = pointer.path().parent();
     let is_candidate = |other: &Entry| {
         other.format == pointer.format
-            && other.path().is_under(&home)
+            && other.path().is_under(&folder)
             && other.status != DeclaredStatus::Closed
             && other.is_live(false)
     };
     for candidate in pointer.workspace.entries().filter(is_candidate) {
-        let splice = Splice::replace(
-            written.location.span.clone(),
-            candidate.path().relative_to(&pointer.base_folder),
-        );
-        finding = finding.with_fix(
-            format!("Point at {}", candidate.path().file_name()),
-            Safety::Suggested,
-            splice,
-        );
+        let title = format!("Point at {}", candidate.path().file_name());
+        let path = candidate.path().relative_to(&pointer.base_folder);
+        let splice = Splice::replace(location.span.clone(), path);
+        finding = finding.with_fix(title, Safety::Suggested, splice);
     }
-    Some(finding.with_fix(
-        "Clear the pointer",
-        Safety::Suggested,
-        Splice::replace(0..pointer.main_document().text.len(), ""),
-    ))
+    let clear = Splice::replace(0..pointer.main_document().text.len(), "");
+    Some(finding.with_fix("Clear the pointer", Safety::Suggested, clear))
 }
 
-fn find_problem(pointer: Entry, listed: &IndexEntry) -> Option<(Level, String)> {
-    let written = &listed.raw_path.value;
-    let Some(path) = &listed.path else {
-        return Some((Level::Error, format!("`{written}` is outside the repository")));
+fn find_problem(pointer: Entry, entry: &IndexEntry) -> Option<(Level, String)> {
+    let raw_path = &entry.raw_path.value;
+    let Some(path) = &entry.path else {
+        return Some((Level::Error, format!("`{raw_path}` is outside the repository")));
     };
     match pointer.workspace.entry_for(path) {
-        Some(target) if target.status == DeclaredStatus::Closed => Some((
-            Level::Warning,
-            format!(
-                "The pointer names `{written}`, which is {}",
-                target.field("status")?.bare_value()
-            ),
-        )),
+        Some(target) if target.status == DeclaredStatus::Closed => {
+            let status = target.field("status")?.bare_value();
+            Some((Level::Warning, format!("The pointer names `{raw_path}`, which is {status}")))
+        }
         None if !pointer.workspace.repo.work_tree.is_file(path) => {
-            Some((Level::Error, format!("The pointer names `{written}`, which does not exist")))
+            Some((Level::Error, format!("The pointer names `{raw_path}`, which does not exist")))
         }
         _ => None,
     }

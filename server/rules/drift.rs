@@ -1,4 +1,6 @@
-//! The words for how work has moved on, which the rules and the briefing share.
+//! Describes what has changed since a handoff was written, for the rules and the briefing.
+
+use itertools::Itertools;
 
 use super::staleness::describe_commit;
 use crate::{
@@ -13,56 +15,52 @@ use crate::{
     workspace::Entry,
 };
 
-/// Why its branch is not the one to go on with here.
+/// Explains why the handoff's branch does not match the checkout. Returns `None` if it does.
 pub fn describe_branch(handoff: Entry, activity: &ActivitySince) -> Option<String> {
-    let (theirs, ours) =
-        (evidence::declared_branch(handoff)?, handoff.workspace.repo.branch.as_deref());
-    let rest = match &activity.branch_status {
-        BranchStatus::Merged { into, by: merge } => {
-            format!(
-                "which was merged into {} as of {}",
-                code_span(into),
-                describe_commit(Some(merge))
-            )
+    let declared = evidence::declared_branch(handoff)?;
+    let current = handoff.workspace.repo.branch.as_deref();
+    let status = match &activity.branch_status {
+        BranchStatus::Merged { into, by } => {
+            format!("which was merged into {} as of {}", code_span(into), describe_commit(Some(by)))
         }
-        _ if ours == Some(theirs) => return None,
+        _ if current == Some(declared) => return None,
         BranchStatus::Deleted => "a branch that this repository does not have".to_owned(),
         BranchStatus::Unreadable => "a branch that git cannot read here".to_owned(),
-        BranchStatus::Open => format!("and you are on {}", code_span(ours?)),
+        BranchStatus::Open => format!("and you are on {}", code_span(current?)),
     };
-    Some(format!("It was written on {}, {rest}", code_span(theirs)))
+    Some(format!("It was written on {}, {status}", code_span(declared)))
 }
 
-/// "`a` is in src/a.rs since commit …; `b` is not there yet".
-pub fn describe_progress(done: &StepEvidence) -> String {
-    let made = done.added.iter().take(3).map(|(target, made)| {
+/// Describes a step's progress, such as "`a` is in `src/a.rs` since commit …; not there yet: `b`".
+pub fn describe_progress(step: &StepEvidence) -> String {
+    let added = step.added.iter().take(3).map(|(target, addition)| {
         let location = match target {
-            SymbolRef::Name(_) => format!("is in {}", code_span(made.file.as_str())),
+            SymbolRef::Name(_) => format!("is in {}", code_span(addition.file.as_str())),
             SymbolRef::Path(_) => "is there".to_owned(),
         };
-        let when = made.commit.as_deref().map_or(", uncommitted".to_owned(), |it| {
-            format!(" since {}", describe_commit(Some(it)))
-        });
+        let when = match &addition.commit {
+            Some(commit) => format!(" since {}", describe_commit(Some(commit))),
+            None => ", uncommitted".to_owned(),
+        };
         format!("{} {location}{when}", code_span(target.text()))
     });
-    let lacking = join_truncated(done.missing.iter().map(|target| code_span(target.text())), 3);
-    let lacking = (!lacking.is_empty()).then(|| format!("not there yet: {lacking}"));
-    made.chain(lacking).collect::<Vec<_>>().join("; ")
+    let missing = join_truncated(step.missing.iter().map(|target| code_span(target.text())), 3);
+    added.chain((!missing.is_empty()).then(|| format!("not there yet: {missing}"))).join("; ")
 }
 
+/// Says how many commits have changed the files that the handoff names, if any have.
 pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     let count = activity.commits.len();
     let at_least = if count == MAX_COMMITS { "At least " } else { "" };
-    (count > 0)
-        .then(|| format!("{at_least}{} changed files that it names", pluralize(count, "commit")))
+    let commits = pluralize(count, "commit");
+    (count > 0).then(|| format!("{at_least}{commits} changed files that it names"))
 }
 
 pub const NOT_UTF8_MESSAGE: &str = "it is not in UTF-8, so \u{fffd} stands for each character that could not be read; save it as UTF-8";
 
+/// Lists the files that could not be read, each with the reason.
 pub fn describe_unreadable(files: &[(RepoPath, String)]) -> String {
     let files = files.iter().map(|(path, why)| format!("{} ({why})", code_span(path.as_str())));
-    format!(
-        "{} could not be read, so names that may be there were not checked",
-        join_truncated(files, 3)
-    )
+    let files = join_truncated(files, 3);
+    format!("{files} could not be read, so names that may be there were not checked")
 }

@@ -1,3 +1,5 @@
+//! Reports sections that are empty or hold only the template's prompt.
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
     model::{Finding, HandoffKind, Level},
@@ -20,31 +22,29 @@ lists what is left, the `thin-*` rules wait, and its parent stays live.",
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let unwritten: Vec<_> =
-        handoff.unwritten_sections().filter(|_| handoff.kind == HandoffKind::Regular).collect();
+    if handoff.kind != HandoffKind::Regular {
+        return Vec::new();
+    }
+    let unwritten: Vec<_> = handoff.unwritten_sections().collect();
     if let [(_, first), others @ ..] = &unwritten[..]
         && handoff.is_draft()
     {
         let titles: Vec<_> = unwritten.iter().map(|(spec, _)| spec.title.as_str()).collect();
-        let left = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
-        let finding = RULE.finding(&first.heading, titles.join(", ")).with_message(
-            format!("This is a draft, with {left} left to write"),
-            "Answer each prompt",
-        );
-        return vec![others.iter().fold(finding, |f, (_, other)| {
-            f.with_related(other.heading.clone(), "left to write")
-        })];
+        let quoted = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
+        let problem = format!("This is a draft, with {quoted} left to write");
+        let mut finding = RULE.finding(&first.heading, titles.join(", "));
+        for (_, section) in others {
+            finding = finding.with_related(section.heading.clone(), "left to write");
+        }
+        return vec![finding.with_message(problem, "Answer each prompt")];
     }
-    let empty = unwritten.iter().map(|(spec, section)| {
-        let advice = if handoff.requires(spec) {
-            "Fill it in, or write \"None\""
-        } else {
-            "Fill it in, or delete it"
-        };
+    let findings = unwritten.iter().map(|(spec, section)| {
+        let otherwise = if handoff.requires(spec) { "write \"None\"" } else { "delete it" };
+        let problem = format!("\"{}\" is empty", spec.title);
         RULE.finding(&section.heading, &spec.title)
-            .with_message(format!("\"{}\" is empty", spec.title), advice)
+            .with_message(problem, format!("Fill it in, or {otherwise}"))
     });
-    empty.collect()
+    findings.collect()
 }
 
 #[cfg(test)]

@@ -1,3 +1,5 @@
+//! Reports header fields whose values cannot be used.
+
 use super::{Rule, RuleContext, RuleInput, schema};
 use crate::{
     edit::Splice,
@@ -27,101 +29,101 @@ editor offers each status keyword, in front of the words that are there.",
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let specs = handoff.template.fields.iter().filter(|_| handoff.kind == HandoffKind::Regular);
-    let flawed = specs.filter_map(|spec| {
-        let field = handoff.handoff().field(&spec.name)?;
-        Some(build_finding(handoff, spec, field, field.error.as_ref()?))
-    });
-    flawed.chain(schema::check_invalid(&RULE, &handoff)).collect()
+    let mut findings = Vec::new();
+    for spec in &handoff.template.fields {
+        if handoff.kind == HandoffKind::Regular
+            && let Some(field) = handoff.handoff().field(&spec.name)
+            && let Some(error) = &field.error
+        {
+            findings.push(add_fixes(
+                build_finding(spec, field, error),
+                handoff,
+                spec,
+                field,
+                error,
+            ));
+        }
+    }
+    findings.extend(schema::check_invalid(&RULE, &handoff));
+    findings
 }
 
-fn build_finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &FieldError) -> Finding {
-    let (name, span) = (&spec.name, &field.value.location.span);
-    let said = truncate(&field.value.value, 60);
-    let finding =
-        RULE.finding(if span.is_empty() { &field.location } else { &field.value.location }, name);
-    let finding = match flaw {
-        FieldError::Blank => finding.with_message(format!("{name} is blank"), "Fill it in"),
-        FieldError::NotADate => {
-            finding.with_message(format!("\"{said}\" is not a date"), "Write it as YYYY-MM-DD")
-        }
-        FieldError::NotBareDate(date) => finding.with_message(
-            format!("Other programs read only a bare date, not {said}"),
-            format!("Write {date}"),
+fn build_finding(spec: &FieldSpec, field: &Field, error: &FieldError) -> Finding {
+    let (name, value) = (&spec.name, truncate(&field.value.value, 60));
+    let use_iso = "Write it as YYYY-MM-DD";
+    let (problem, advice) = match error {
+        FieldError::Blank => (format!("{name} is blank"), "Fill it in"),
+        FieldError::NotADate => (format!("\"{value}\" is not a date"), use_iso),
+        FieldError::NotBareDate(date) => (
+            format!("Other programs read only a bare date, not {value}"),
+            &*format!("Write {date}"),
         ),
-        FieldError::DateOutOfRange => finding
-            .with_message(format!("There is no such day as \"{said}\""), "Write it as YYYY-MM-DD"),
-        FieldError::AmbiguousDate(a, b) => finding
-            .with_message(format!("\"{said}\" could be {a} or {b}"), "Write it as YYYY-MM-DD"),
+        FieldError::DateOutOfRange => (format!("There is no such day as \"{value}\""), use_iso),
+        FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could be {a} or {b}"), use_iso),
         FieldError::UnknownKeyword => {
-            finding.with_message(format!("\"{said}\" is not a known {}", name.to_lowercase()), "")
+            (format!("\"{value}\" is not a known {}", name.to_lowercase()), "")
         }
-        FieldError::MissingTag => finding.with_message(
-            format!("{name} names no tag"),
-            "Write the epic, the beads or an id before the seq",
-        ),
-        FieldError::MissingSeq => finding.with_message(
-            format!("{name} has no seq"),
-            "Add its place in the chain, such as seq `1`",
-        ),
+        FieldError::MissingTag => {
+            (format!("{name} names no tag"), "Write the epic, the beads or an id before the seq")
+        }
+        FieldError::MissingSeq => {
+            (format!("{name} has no seq"), "Add its place in the chain, such as seq `1`")
+        }
         FieldError::InvalidSeq(seq) => {
             let problem = format!("\"{}\" is not a seq", truncate(&seq.value, 20));
-            RULE.finding(&seq.location, name)
-                .with_message(problem, "Write a whole number from 1 up")
+            (problem, "Write a whole number from 1 up")
         }
     };
-    let set = |value: &str| {
-        Splice::replace(
-            span.clone(),
-            if span.is_empty() { format!(" {value}") } else { value.to_owned() },
-        )
+    let location = match error {
+        FieldError::InvalidSeq(seq) => &seq.location,
+        _ if field.value.location.span.is_empty() => &field.location,
+        _ => &field.value.location,
     };
-    let says_first = handoff.parent.as_ref().is_some_and(|link| link.target.is_none());
-    let seq = handoff
-        .valid_parent()
-        .and_then(|parent| parent.seq()?.checked_add(1))
-        .or(says_first.then_some(1));
-    match (&spec.kind, flaw, seq) {
+    RULE.finding(location, name).with_message(problem, advice)
+}
+
+fn add_fixes(
+    mut finding: Finding,
+    handoff: Entry,
+    spec: &FieldSpec,
+    field: &Field,
+    error: &FieldError,
+) -> Finding {
+    let span = &field.value.location.span;
+    let padding = if span.is_empty() { " " } else { "" };
+    let set_value = |value: &str| Splice::replace(span.clone(), format!("{padding}{value}"));
+    match (&spec.kind, error, expected_seq(handoff)) {
         (FieldKind::Keyword(keywords), ..) => {
-            let finding = Finding {
-                advice: format!("Start it with {}", join_list(keywords, "or")),
-                ..finding
-            };
-            keywords.iter().fold(finding, |finding, keyword| {
-                let splice = if matches!(flaw, FieldError::Blank) || handoff.template.front_matter {
-                    set(keyword)
+            finding.advice = format!("Start it with {}", join_list(keywords, "or"));
+            for keyword in keywords {
+                let splice = if matches!(error, FieldError::Blank) || handoff.template.front_matter
+                {
+                    set_value(keyword)
                 } else {
                     Splice::insert(span.start, format!("{keyword} — "))
                 };
-                finding.with_fix(format!("Start with {keyword}"), Safety::Suggested, splice)
-            })
+                finding =
+                    finding.with_fix(format!("Start with {keyword}"), Safety::Suggested, splice);
+            }
+            finding
         }
-        (_, FieldError::NotBareDate(date), _) => finding.with_replacement(
-            &date.to_string(),
-            Safety::safe_if(field.bare_value() == date.to_string()),
-        ),
+        (_, FieldError::NotBareDate(date), _) => {
+            let date = date.to_string();
+            finding.with_replacement(&date, Safety::safe_if(field.bare_value() == date))
+        }
         (FieldKind::Date | FieldKind::BareDate, ..) => {
-            let dates = if let FieldError::AmbiguousDate(a, b) = flaw {
-                vec![*a, *b]
-            } else {
-                handoff.date.into_iter().collect()
+            let dates = match error {
+                FieldError::AmbiguousDate(a, b) => &[*a, *b],
+                _ => handoff.date.as_slice(),
             };
+            let safety = Safety::safe_if(span.is_empty());
             dates.iter().fold(finding, |finding, date| {
-                finding.with_fix(
-                    format!("Change to {date}"),
-                    Safety::safe_if(span.is_empty()),
-                    set(&date.to_string()),
-                )
+                finding.with_fix(format!("Change to {date}"), safety, set_value(&date.to_string()))
             })
         }
         (_, FieldError::MissingSeq, Some(seq)) => {
-            let has_label = field
-                .value
-                .value
-                .trim_end_matches([' ', '`', ':', '*'])
-                .to_lowercase()
-                .ends_with(" seq");
-            let text = format!("{} `{seq}`", if has_label { "" } else { " seq" });
+            let value = field.value.value.trim_end_matches([' ', '`', ':', '*']).to_lowercase();
+            let text = format!("{} `{seq}`", if value.ends_with(" seq") { "" } else { " seq" });
             finding.with_fix(format!("Add seq {seq}"), Safety::Safe, Splice::insert(span.end, text))
         }
         (_, FieldError::InvalidSeq(_), Some(seq)) => {
@@ -129,6 +131,12 @@ fn build_finding(handoff: Entry, spec: &FieldSpec, field: &Field, flaw: &FieldEr
         }
         _ => finding,
     }
+}
+
+/// Returns the seq after the parent's, or 1 if the handoff says that it has no parent.
+fn expected_seq(handoff: Entry) -> Option<u32> {
+    let is_first = handoff.parent.as_ref().is_some_and(|link| link.target.is_none());
+    handoff.valid_parent().and_then(|parent| parent.seq()?.checked_add(1)).or(is_first.then_some(1))
 }
 
 #[cfg(test)]
@@ -170,10 +178,10 @@ mod tests {
 
     #[test]
     fn a_blank_date_and_an_absent_seq_are_filled_in() {
-        let whole = Link::first().next();
-        let flawed = whole.clone().with_field("Date", "").with_field("Chain", "`cache`");
-        let repo = Sandbox::new().with(&Link::first()).with(&flawed);
+        let valid = Link::first().next();
+        let invalid = valid.clone().with_field("Date", "").with_field("Chain", "`cache`");
+        let repo = Sandbox::new().with(&Link::first()).with(&invalid);
         repo.fix();
-        assert_eq!(repo.read(&whole.path).replace(" \n", "\n"), whole.text);
+        assert_eq!(repo.read(&valid.path).replace(" \n", "\n"), valid.text);
     }
 }

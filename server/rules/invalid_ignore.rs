@@ -1,3 +1,5 @@
+//! Reports `handoff-ignore` comments that name no rule or an unknown rule.
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
     model::{Finding, Level, Safety},
@@ -30,19 +32,19 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         }
         for (index, name) in suppression.rules.iter().enumerate() {
             let before = &context.handoff.document(&name.location).text[..name.location.span.start];
-            let is_listed =
-                index == 0 || before.trim_end().ends_with(',') && name.value.contains(['-', '_']);
-            let is_meant_as_rule = is_listed || find_similar(&name.value, rules()).is_some();
-            if let Some(right) = find_closest(&name.value, rules())
-                .filter(|right| is_meant_as_rule && *right != name.value)
+            // A reason may follow the rule names, so a later word must look like a rule to count.
+            let is_rule_name = index == 0
+                || before.trim_end().ends_with(',') && name.value.contains(['-', '_'])
+                || find_similar(&name.value, rules()).is_some();
+            if is_rule_name
+                && let Some(closest) = find_closest(&name.value, rules())
+                && closest != name.value
             {
+                let problem = format!("There is no rule `{}`", name.value);
                 let finding = RULE
                     .finding(&name.location, &name.value)
-                    .with_replacement(right, Safety::Suggested);
-                findings.push(finding.with_message(
-                    format!("There is no rule `{}`", name.value),
-                    format!("Did you mean `{right}`?"),
-                ));
+                    .with_message(problem, format!("Did you mean `{closest}`?"));
+                findings.push(finding.with_replacement(closest, Safety::Suggested));
             }
         }
     }

@@ -1,7 +1,12 @@
+//! Reports syntax errors and repeated keys in a JSON handoff.
+
 use rustc_hash::FxHashMap;
 
 use super::{Rule, RuleContext, RuleInput};
-use crate::model::{Finding, Level};
+use crate::{
+    model::{Document, Finding, Level},
+    text::json::{Member, SyntaxError},
+};
 
 pub static RULE: Rule = Rule {
     name: "invalid-json",
@@ -20,40 +25,34 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     let root = match &document.outline.json {
         None => return Vec::new(),
         Some(Ok(root)) => root,
-        Some(Err(error)) => {
-            let start = document.text.floor_char_boundary(
-                error.offset.min(document.text.trim_end().len().saturating_sub(1)),
-            );
-            let width = document.text[start..].chars().next().map_or(0, char::len_utf8);
-            let advice = match document.text[start..].chars().next() {
-                Some('`') => "Remove the code fence: the file holds the object alone",
-                Some('/' | '#') => "Remove the comment: JSON has none",
-                Some('\'' | '“' | '”') => "Use straight double quotes",
-                _ => "Correct the syntax here",
-            };
-            let finding =
-                RULE.finding(&document.location(start..start + width), document.path.file_name());
-            return vec![
-                finding.with_message(format!("This is not valid JSON: {}", error.message), advice),
-            ];
-        }
+        Some(Err(error)) => return vec![syntax_finding(document, error)],
     };
     let mut findings = Vec::new();
     for (_, node) in root.walk() {
         let mut seen = FxHashMap::default();
-        for member in node.members() {
-            findings.extend(seen.insert(&member.key, &member.key_span).map(|earlier| {
-                RULE.finding(&document.location(member.key_span.clone()), &member.key)
-                    .with_message(
-                        format!(
-                            "The key `{}` is repeated, so its earlier value is lost",
-                            member.key
-                        ),
-                        "Merge the two",
-                    )
-                    .with_related(document.location(earlier.clone()), "the earlier one")
-            }));
+        for Member { key, key_span, .. } in node.members() {
+            let Some(earlier) = seen.insert(key, key_span) else { continue };
+            let problem = format!("The key `{key}` is repeated, so its earlier value is lost");
+            let finding = RULE
+                .finding(&document.location(key_span.clone()), key)
+                .with_related(document.location(earlier.clone()), "the earlier one");
+            findings.push(finding.with_message(problem, "Merge the two"));
         }
     }
     findings
+}
+
+fn syntax_finding(document: &Document, error: &SyntaxError) -> Finding {
+    let last_byte = document.text.trim_end().len().saturating_sub(1);
+    let start = document.text.floor_char_boundary(error.offset.min(last_byte));
+    let character = document.text[start..].chars().next();
+    let advice = match character {
+        Some('`') => "Remove the code fence: the file holds the object alone",
+        Some('/' | '#') => "Remove the comment: JSON has none",
+        Some('\'' | '“' | '”') => "Use straight double quotes",
+        _ => "Correct the syntax here",
+    };
+    let location = document.location(start..start + character.map_or(0, char::len_utf8));
+    RULE.finding(&location, document.path.file_name())
+        .with_message(format!("This is not valid JSON: {}", error.message), advice)
 }

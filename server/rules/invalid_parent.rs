@@ -1,7 +1,11 @@
+//! Reports a parent link that is missing or leads to the wrong file.
+
+use itertools::Itertools;
+
 use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
-    model::{Finding, Fix, HandoffKind, Level, Safety},
+    model::{Field, Finding, Fix, HandoffKind, Level, Safety},
     parse::links,
     text::{path::RepoPath, phrase::join_list, regex},
     workspace::{Destination, Entry},
@@ -22,165 +26,146 @@ path or a link. A parent that was archived or split is still found by its name.
 
 **Fix:** where exactly one handoff has this chain's tag and the seq before, names it. Otherwise
 the editor offers the candidates.",
-    check,
+    check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &RuleContext) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let Some(finding) = find_problem(handoff) else { return Vec::new() };
-    let (candidates, proven) = find_candidates(handoff);
-    let advice = match &candidates[..] {
-        [] if handoff.seq().is_some_and(|seq| seq > 1) => {
-            "Name the handoff before it, or start a chain with seq 1".to_owned()
-        }
-        [] => "Name the handoff before it, or write \"none\"".to_owned(),
-        all => format!(
-            "Did you mean {}?",
-            join_list(all.iter().map(|c| format!("`{}`", handoff.link_to(*c))), "or")
-        ),
+    let mut finding = check_link(handoff).or_else(|| check_missing_link(handoff))?;
+    let predecessors = find_predecessors(handoff);
+    let is_proven = predecessors.len() == 1;
+    let candidates = if predecessors.is_empty() { guess_parents(handoff) } else { predecessors };
+    finding.advice = if !candidates.is_empty() {
+        let links = candidates.iter().map(|other| format!("`{}`", handoff.link_to(*other)));
+        format!("Did you mean {}?", join_list(links, "or"))
+    } else if handoff.seq().is_some_and(|seq| seq > 1) {
+        "Name the handoff before it, or start a chain with seq 1".to_owned()
+    } else {
+        "Name the handoff before it, or write \"none\"".to_owned()
     };
-    let mut finding = Finding { advice, ..finding };
     for candidate in candidates {
         let title = format!("Make {} the parent", candidate.path().file_name());
         let (splices, keeps_words) = relink(handoff, &handoff.link_to(candidate));
-        finding.fixes.push(Fix::new(
-            title,
-            Safety::safe_if(proven && keeps_words),
-            handoff.path(),
-            splices,
-        ));
+        let safety = Safety::safe_if(is_proven && keeps_words);
+        finding.fixes.push(Fix::new(title, safety, handoff.path(), splices));
         finding = finding.with_related(candidate.title_location(), "a possible parent");
     }
-    vec![finding]
+    Some(finding)
 }
 
-fn find_problem(handoff: Entry) -> Option<Finding> {
-    let field = links::parent_field(&handoff.fields);
-    let Some((link, written)) =
-        handoff.parent.as_ref().and_then(|link| Some((link, link.target.as_ref()?)))
-    else {
-        let chain = handoff.chain.as_ref()?;
-        let seq = handoff.seq().filter(|seq| *seq > 1 && handoff.kind == HandoffKind::Regular)?;
-        let location = field.map_or(&chain.location, |f| {
-            if f.value.value.is_empty() { &f.location } else { &f.value.location }
-        });
-        return Some(
-            RULE.finding(location, "Parent")
-                .with_message(format!("This is seq {seq} of its chain, and names no parent"), ""),
-        );
+/// Reports a handoff that continues a chain but names no parent.
+fn check_missing_link(handoff: Entry) -> Option<Finding> {
+    let seq = handoff.seq()?;
+    let has_link = handoff.parent.as_ref().is_some_and(|link| link.target.is_some());
+    if has_link || seq <= 1 || handoff.kind != HandoffKind::Regular {
+        return None;
+    }
+    let location = match links::parent_field(&handoff.fields) {
+        Some(field) if field.value.value.is_empty() => &field.location,
+        Some(field) => &field.value.location,
+        None => &handoff.chain.as_ref()?.location,
     };
+    let problem = format!("This is seq {seq} of its chain, and names no parent");
+    Some(RULE.finding(location, "Parent").with_message(problem, ""))
+}
+
+/// Reports a link to a file that cannot be the parent.
+fn check_link(handoff: Entry) -> Option<Finding> {
+    let link = handoff.parent.as_ref()?;
+    let target = link.target.as_ref()?;
     let problem = match handoff.parent_destination()? {
         Destination::File(_) => return None,
-        Destination::Missing => format!("The parent `{written}` does not exist"),
+        Destination::Missing => format!("The parent `{target}` does not exist"),
         Destination::Handoff(parent) if parent == handoff => {
-            // A file that is overwritten in place follows its own earlier version.
-            let cites_version = regex!(r"(?i-u)\b(?:git|version|commit|[0-9a-f]{7,40})\b")
-                .is_match(&field?.value.value.replace(written, ""));
-            (handoff.chain.is_some() || !cites_version)
-                .then(|| "This handoff names itself as its parent".to_owned())?
+            // A file that is overwritten in place may name its own earlier version.
+            let remark = links::parent_field(&handoff.fields)?.value.value.replace(target, "");
+            let version = regex!(r"(?i-u)\b(?:git|version|commit|[0-9a-f]{7,40})\b");
+            if handoff.chain.is_none() && version.is_match(&remark) {
+                return None;
+            }
+            "This handoff names itself as its parent".to_owned()
         }
         Destination::Handoff(_) if handoff.is_in_cycle() => {
-            let round: Vec<_> = handoff
-                .ancestors()
-                .take(4)
-                .map(|entry| entry.handoff().path().file_name())
-                .collect();
-            format!("The parents lead round in a cycle, through {}", join_list(round, "and"))
+            let names = handoff.ancestors().take(4).map(|entry| entry.handoff().path().file_name());
+            format!("The parents lead round in a cycle, through {}", join_list(names, "and"))
         }
         Destination::Handoff(parent) => match (parent.kind, &parent.chain, &handoff.chain) {
             (HandoffKind::Snapshot, ..) if handoff.kind == HandoffKind::Regular => {
-                format!("`{written}` is an automatic snapshot, which is never a parent")
+                format!("`{target}` is an automatic snapshot, which is never a parent")
             }
             (HandoffKind::Companion, ..) if handoff.kind == HandoffKind::Regular => {
-                format!("`{written}` is a plan, which is never a parent")
+                format!("`{target}` is a plan, which is never a parent")
             }
-            (_, Some(theirs), Some(ours)) if !ours.is_same_chain(theirs) => {
+            (_, Some(parent_chain), Some(chain)) if !chain.is_same_chain(parent_chain) => {
+                let (actual, expected) = (parent_chain.tag(), chain.tag());
                 format!(
-                    "The parent `{written}` belongs to the chain `{}`, not to `{}`",
-                    theirs.tag(),
-                    ours.tag()
+                    "The parent `{target}` belongs to the chain `{actual}`, not to `{expected}`"
                 )
             }
             _ => return None,
         },
     };
-    Some(RULE.finding(&link.location, written).with_message(problem, ""))
+    Some(RULE.finding(&link.location, target).with_message(problem, ""))
 }
 
-/// The likeliest parents, and whether the chain proves that there is just one.
-fn find_candidates(handoff: Entry) -> (Vec<Entry>, bool) {
-    let is_free = |other: &Entry| {
-        !other.ancestors().any(|ancestor| ancestor == handoff) || other.is_in_cycle()
-    };
-    let before = handoff.seq().map(|seq| seq - 1);
-    let mut found: Vec<_> = handoff
-        .others_in_chain()
-        .filter(|o| before.is_some() && o.seq() == before)
-        .filter(is_free)
-        .collect();
-    found.retain(|other| handoff.parent() != Some(*other));
-    if !found.is_empty() {
-        let proven = found.len() == 1;
-        return (found, proven);
-    }
-    let written = handoff
-        .parent
-        .as_ref()
-        .and_then(|link| link.target.as_deref())
-        .map(RepoPath::new)
-        .unwrap_or_default();
-    let likeness = |other: &Entry| {
-        strsim::normalized_damerau_levenshtein(other.path().file_name(), written.file_name())
+/// Returns whether `other` is not the current parent, and linking to it would make no new cycle.
+fn can_become_parent(handoff: Entry, other: Entry) -> bool {
+    handoff.parent() != Some(other)
+        && (!other.ancestors().any(|ancestor| ancestor == handoff) || other.is_in_cycle())
+}
+
+/// Returns the possible parents that have the previous seq in the same chain.
+fn find_predecessors(handoff: Entry) -> Vec<Entry> {
+    let Some(seq) = handoff.seq() else { return Vec::new() };
+    let previous = handoff.others_in_chain().filter(|other| other.seq() == Some(seq - 1));
+    previous.filter(|other| can_become_parent(handoff, *other)).collect()
+}
+
+/// Returns up to three earlier handoffs that are in the same chain or are named like the link.
+fn guess_parents(handoff: Entry) -> Vec<Entry> {
+    let target = handoff.parent.as_ref().and_then(|link| link.target.as_deref());
+    let target = target.map(RepoPath::new).unwrap_or_default();
+    let similarity = |other: &Entry| {
+        strsim::normalized_damerau_levenshtein(other.path().file_name(), target.file_name())
     };
     let is_earlier = |other: &Entry| match (other.seq(), handoff.seq()) {
-        (Some(theirs), Some(ours)) => theirs < ours && other.is_same_chain(&handoff),
+        (Some(other_seq), Some(seq)) => other_seq < seq && other.is_same_chain(&handoff),
         _ => {
-            likeness(other) >= 0.7
+            similarity(other) >= 0.7
                 && !handoff.is_in_other_chain(other)
-                && other.date.zip(handoff.date).is_none_or(|(theirs, ours)| theirs <= ours)
+                && other.date.zip(handoff.date).is_none_or(|(other_date, date)| other_date <= date)
         }
     };
-    let others = handoff.workspace.entries().filter(|o| {
-        *o != handoff && o.kind == HandoffKind::Regular && handoff.parent() != Some(*o)
-    });
-    let mut found: Vec<_> = others.filter(is_earlier).filter(is_free).collect();
-    found.sort_by(|a, b| b.seq().cmp(&a.seq()).then(likeness(b).total_cmp(&likeness(a))));
-    found.truncate(3);
-    (found, false)
+    let entries = handoff.workspace.entries();
+    entries
+        .filter(|other| *other != handoff && other.kind == HandoffKind::Regular)
+        .filter(|other| is_earlier(other) && can_become_parent(handoff, *other))
+        .sorted_by(|a, b| b.seq().cmp(&a.seq()).then(similarity(b).total_cmp(&similarity(a))))
+        .take(3)
+        .collect()
 }
 
-/// The edits, and whether they keep all of the author's own words.
+/// Returns the edits that make `target` the parent, and whether they keep all the author's words.
 fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
-    match (&handoff.parent, links::parent_field(&handoff.fields)) {
-        (Some(link), field) if link.target.is_some() => {
-            let name = target.rsplit('/').next().unwrap_or(target);
-            let label = link.label.iter().map(|label| Splice::replace(label.span.clone(), name));
-            // A remark such as "in the other repository" is about the file that is named now.
-            let after = field.map_or("", |field| {
-                handoff.main_document().slice(
-                    &(link.location.span.end..field.location.span.end.max(link.location.span.end)),
-                )
-            });
-            let has_remark = regex!(r"(?i-u)seq|[0-9a-f]{7,}")
-                .replace_all(after, "")
-                .contains(char::is_alphabetic);
-            (
-                label.chain([Splice::replace(link.location.span.clone(), target)]).collect(),
-                !has_remark,
-            )
-        }
-        (_, Some(field)) => {
-            let text = format!("{}`{target}`", if field.value.value.is_empty() { " " } else { "" });
-            (
-                vec![Splice::replace(field.value.location.span.clone(), text)],
-                links::is_only_none(&field.value.value),
-            )
-        }
-        _ => (
-            vec![insert::add_field(&handoff, "Parent", &format!("`{target}`"), &["chain", "seq"])],
-            true,
-        ),
+    let field = links::parent_field(&handoff.fields);
+    if let Some(link) = &handoff.parent
+        && link.target.is_some()
+    {
+        let (span, name) = (&link.location.span, target.rsplit('/').next().unwrap_or(target));
+        let label = link.label.iter().map(|label| Splice::replace(label.span.clone(), name));
+        let splices = label.chain([Splice::replace(span.clone(), target)]).collect();
+        // A remark such as "in the other repository" may not be true of the new parent.
+        let rest = field.map(|field| span.end..field.location.span.end.max(span.end));
+        let rest = rest.map_or("", |rest| handoff.main_document().slice(&rest));
+        let remark = regex!(r"(?i-u)seq|[0-9a-f]{7,}").replace_all(rest, "");
+        return (splices, !remark.contains(char::is_alphabetic));
     }
+    let code = format!("`{target}`");
+    let Some(Field { value, .. }) = field else {
+        return (vec![insert::add_field(&handoff, "Parent", &code, &["chain", "seq"])], true);
+    };
+    let text = if value.value.is_empty() { format!(" {code}") } else { code };
+    (vec![Splice::replace(value.location.span.clone(), text)], links::is_only_none(&value.value))
 }
 
 #[cfg(test)]
@@ -188,7 +173,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn spellings_of_a_sound_link() {
+    fn a_valid_link_may_be_written_in_many_ways() {
         let name = Link::first().name();
         for parent in [
             format!("`{name}` (seq 1)"),
@@ -206,14 +191,14 @@ mod tests {
     }
 
     #[test]
-    fn each_fault_is_named_and_the_chain_proves_the_fix() {
+    fn each_problem_is_reported_and_fixed_from_the_chain() {
         let second = Link::first().next();
         let other =
             Link::first().with_field("Chain", "`search` seq `1`").named("HANDOFF_search.md");
         let snapshot = Link::first()
             .with_field("Status", "IN PROGRESS\n**Auto:** true")
             .named("HANDOFF_auto.md");
-        for (flawed, says) in [
+        for (invalid, expected) in [
             (second.clone().with_field("Parent", "`HANDOFF_gone.md`"), "does not exist"),
             (second.clone().with_field("Parent", &format!("`{}`", second.name())), "itself"),
             (second.clone().with_field("Parent", "`HANDOFF_search.md`"), "the chain `search`"),
@@ -222,8 +207,8 @@ mod tests {
             (second.clone().without_field("Parent"), "names no parent"),
         ] {
             let repo =
-                Sandbox::new().with(&Link::first()).with(&other).with(&snapshot).with(&flawed);
-            assert!(repo.single_finding("invalid-parent").problem.contains(says), "{says}");
+                Sandbox::new().with(&Link::first()).with(&other).with(&snapshot).with(&invalid);
+            assert!(repo.single_finding("invalid-parent").problem.contains(expected), "{expected}");
             repo.fix();
             assert_eq!(repo.read(&second.path), second.text);
         }

@@ -1,3 +1,5 @@
+//! Reports a file that is long enough to be split.
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::model::{Finding, HandoffKind, Level};
 
@@ -17,27 +19,23 @@ first.",
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
     let tier = handoff.workspace.settings.tier;
-    let length =
-        handoff.template.length_limits.get(&tier).filter(|_| handoff.kind == HandoffKind::Regular);
-    let long = handoff.documents.iter().filter_map(|document| {
-        let (lines, limit) = (document.line_count(), length?.split_above);
+    let findings = handoff.documents.iter().filter_map(|document| {
+        let limit = handoff.template.length_limits.get(&tier)?.split_above;
+        let (lines, tier) = (document.line_count(), tier.name());
+        if lines <= limit || handoff.kind != HandoffKind::Regular {
+            return None;
+        }
         let location = if document.path == *handoff.path() {
             handoff.title_location()
         } else {
             document.location(document.lines.span_at(0))
         };
-        let problem = format!(
-            "This file has {lines} lines, and the {} tier splits above {limit}",
-            tier.name()
-        );
-        let advice = "Run `handoff split`, or set a larger `tier`";
-        (lines > limit).then(|| {
-            RULE.finding(&location, document.path.file_name())
-                .with_message(problem, advice)
-                .with_action("split")
-        })
+        let problem =
+            format!("This file has {lines} lines, and the {tier} tier splits above {limit}");
+        let finding = RULE.finding(&location, document.path.file_name()).with_action("split");
+        Some(finding.with_message(problem, "Run `handoff split`, or set a larger `tier`"))
     });
-    long.collect()
+    findings.collect()
 }
 
 #[cfg(test)]

@@ -1,7 +1,10 @@
+//! Reports required header fields that are missing.
+
 use super::{Rule, RuleContext, RuleInput, insert, schema};
 use crate::{
     model::{FieldKind, Finding, HandoffKind, Level, Safety},
     text::phrase::join_list,
+    workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
@@ -32,54 +35,40 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         if handoff.kind != HandoffKind::Regular || !spec.required || handoff.field(name).is_some() {
             continue;
         }
-        let (form, values) = match &spec.kind {
-            FieldKind::Text => ("its value".to_owned(), Vec::new()),
-            FieldKind::FolderAbove(levels) => (
-                "its folder's name".to_owned(),
-                handoff
-                    .path()
-                    .components()
-                    .rev()
-                    .nth(*levels)
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect(),
-            ),
-            FieldKind::Date | FieldKind::BareDate => (
-                "YYYY-MM-DD".to_owned(),
-                handoff.date.iter().map(|date| date.to_string()).collect(),
-            ),
-            FieldKind::Keyword(keywords) => (join_list(keywords, "or"), keywords.clone()),
-            FieldKind::Chain => {
-                let parent = handoff.valid_parent().map(|parent| parent.handoff());
-                let next =
-                    parent.and_then(|p| Some((p.chain.as_ref()?.tag(), p.seq()?.checked_add(1)?)));
-                (
-                    "a tag and a seq".to_owned(),
-                    next.iter()
-                        .map(|(tag, seq)| format!("`{tag}` seq `{seq}`"))
-                        .collect::<Vec<_>>(),
-                )
-            }
-        };
-        let finding = RULE.finding(&handoff.title_location(), name);
-        let label =
-            if handoff.template.front_matter { format!("{name}:") } else { format!("**{name}:**") };
-        let finding = finding.with_message(
-            format!("The header has no {name} field"),
-            format!("Add `{label}` with {form}"),
-        );
-        let before: Vec<_> = specs[..index].iter().map(|spec| spec.name.as_str()).collect();
-        findings.push(values.iter().fold(finding, |finding, value| {
-            let splice = insert::add_field(&handoff, name, value, &before);
-            finding.with_fix(
-                format!("Add {name}: {value}"),
-                Safety::safe_if(values.len() == 1),
-                splice,
-            )
-        }));
+        let (description, values) = suggest_values(handoff, &spec.kind);
+        let bold = if handoff.template.front_matter { "" } else { "**" };
+        let problem = format!("The header has no {name} field");
+        let advice = format!("Add `{bold}{name}:{bold}` with {description}");
+        let mut finding = RULE.finding(&handoff.title_location(), name);
+        let earlier: Vec<_> = specs[..index].iter().map(|spec| spec.name.as_str()).collect();
+        let safety = Safety::safe_if(values.len() == 1);
+        for value in values {
+            let splice = insert::add_field(&handoff, name, &value, &earlier);
+            finding = finding.with_fix(format!("Add {name}: {value}"), safety, splice);
+        }
+        findings.push(finding.with_message(problem, advice));
     }
     findings
+}
+
+/// Returns a description of what the field should hold, and the values to offer as fixes.
+fn suggest_values(handoff: Entry, kind: &FieldKind) -> (String, Vec<String>) {
+    let (description, value) = match kind {
+        FieldKind::Keyword(keywords) => return (join_list(keywords, "or"), keywords.clone()),
+        FieldKind::Text => ("its value", None),
+        FieldKind::FolderAbove(levels) => {
+            ("its folder's name", handoff.path().components().rev().nth(*levels).map(str::to_owned))
+        }
+        FieldKind::Date | FieldKind::BareDate => {
+            ("YYYY-MM-DD", handoff.date.map(|date| date.to_string()))
+        }
+        FieldKind::Chain => ("a tag and a seq", handoff.valid_parent().and_then(next_chain_value)),
+    };
+    (description.to_owned(), value.into_iter().collect())
+}
+
+fn next_chain_value(parent: Entry) -> Option<String> {
+    Some(format!("`{}` seq `{}`", parent.chain.as_ref()?.tag(), parent.seq()?.checked_add(1)?))
 }
 
 #[cfg(test)]
@@ -88,13 +77,13 @@ mod tests {
 
     #[test]
     fn what_can_be_computed_is_filled_in() {
-        let whole = Link::first().next();
+        let complete = Link::first().next();
         let repo = Sandbox::new()
             .with(&Link::first())
-            .with(&whole.clone().without_field("Date").without_field("Chain"));
+            .with(&complete.clone().without_field("Date").without_field("Chain"));
         assert_eq!(repo.finding_summaries("missing-field"), ["error Date", "error Chain"]);
         repo.fix();
-        assert_eq!(repo.read(&whole.path), whole.text);
+        assert_eq!(repo.read(&complete.path), complete.text);
     }
 
     #[test]

@@ -1,3 +1,5 @@
+//! Reports required sections that are missing.
+
 use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
@@ -22,14 +24,16 @@ once the workflow has moved on.
 
 **Fix:** inserts the sections in template order, each with a prompt to answer. A heading that
 looks mistyped is offered its right title instead.",
-    check,
+    check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &RuleContext) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff.handoff();
-    // What JSON lacks is a field.
-    let specs =
-        if handoff.template.schema.is_some() { &[] } else { &handoff.template.sections[..] };
+    // `missing-field` reports the keys that a JSON handoff is missing.
+    if handoff.template.schema.is_some() {
+        return None;
+    }
+    let specs = &handoff.template.sections;
     let is_missing = |spec: &usize| {
         handoff.requires(&specs[*spec])
             && handoff.sections_for(*spec).next().is_none()
@@ -37,72 +41,67 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     };
     let missing: Vec<_> = (0..specs.len()).filter(is_missing).collect();
     let titles: Vec<_> = missing.iter().map(|spec| specs[*spec].title.as_str()).collect();
-    let (problem, them) = match titles[..] {
-        [] => return Vec::new(),
-        [title] => (format!("The required section \"{title}\" is missing"), "it"),
-        _ => {
-            let all = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
-            (format!("{} required sections are missing: {all}", titles.len()), "them")
-        }
+    let quoted = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
+    let (problem, pronoun) = match titles.len() {
+        0 => return None,
+        1 => (format!("The required section {quoted} is missing"), "it"),
+        count => (format!("{count} required sections are missing: {quoted}"), "them"),
     };
     let level = match (handoff.template.is_loose, context.is_live) {
         (false, _) => RULE.level,
         (true, true) => Level::Warning,
         (true, false) => Level::Info,
     };
-    let finding = RULE.finding(&handoff.title_location(), titles.join(", ")).with_level(level);
-    let left_open = handoff
-        .documents
-        .iter()
-        .find_map(|document| Some((&**document, find_unclosed_block(document)?)));
-    let hides_one = |(document, start): &(&_, usize)| hides_heading(document, *start, &titles);
-    if let Some((document, start)) = left_open.filter(hides_one) {
+    let mut finding =
+        RULE.finding(&handoff.title_location(), titles.join(", ")).with_level(level).with_message(
+            problem,
+            format!("Add {pronoun}, with \"None\" where there is nothing to say"),
+        );
+    let mut documents = handoff.documents.iter();
+    let unclosed = documents.find_map(|document| Some((document, find_unclosed_block(document)?)));
+    if let Some((document, start)) = unclosed
+        && hides_heading(document, start, &titles)
+    {
         let line = document.line_and_column(start).0;
-        let advice = format!(
+        finding.advice = format!(
             "The block that opens on line {line} is never closed, and hides the \
              headings after it; close it"
         );
-        return vec![
-            finding
-                .with_message(problem, advice)
-                .with_related(document.location(document.lines.span_at(start)), "opens here"),
-        ];
+        let opening = document.location(document.lines.span_at(start));
+        return Some(finding.with_related(opening, "opens here"));
     }
 
-    let mut finding = finding
-        .with_message(problem, format!("Add {them}, with \"None\" where there is nothing to say"));
-    let mut new = Vec::new();
-    let mut retitlings = Vec::new();
+    let (mut new, mut mistyped) = (Vec::new(), Vec::new());
     for (spec, title) in missing.into_iter().zip(titles) {
         match find_mistyped(handoff, title) {
-            Some(section) => retitlings.push((section, title)),
+            Some(section) => mistyped.push((section, title)),
             None => new.push((spec, specs[spec].placeholder())),
         }
     }
     if let Some((document, splices)) = insert::add_sections(handoff, &new) {
         let title = format!("Insert the missing section{}", if new.len() == 1 { "" } else { "s" });
         finding.fixes.push(Fix::new(title, Safety::Safe, &document.path, splices));
-    } else if let Some((document, start)) = left_open.filter(|_| !new.is_empty()) {
-        finding.advice = format!(
-            "Close the block that opens on line {}, then add {them}",
-            document.line_and_column(start).0
-        );
+    } else if !new.is_empty()
+        && let Some((document, start)) = unclosed
+    {
+        let line = document.line_and_column(start).0;
+        finding.advice = format!("Close the block that opens on line {line}, then add {pronoun}");
     }
-    for (section, title) in retitlings {
-        finding.advice =
-            format!("If \"{}\" is meant for \"{title}\", correct its title", section.title);
-        let splice = Splice::replace(
-            section.heading.span.clone(),
-            format!("{} {title}", "#".repeat(section.level)),
-        );
-        let label = format!("Change the heading to {title}");
-        finding.fixes.push(Fix::new(label, Safety::Suggested, &section.heading.path, vec![splice]));
-        finding = finding.with_related(section.heading.clone(), format!("close to \"{title}\""));
-    }
-    vec![finding]
+    Some(mistyped.into_iter().fold(finding, suggest_title))
 }
 
-/// Whether a heading in another script is known to mean the one section with this role.
+/// Adds the advice and the fix for a section whose heading looks like a typo of `title`.
+fn suggest_title(mut finding: Finding, (section, title): (&Section, &str)) -> Finding {
+    let Section { heading, level, title: typo, .. } = section;
+    finding.advice = format!("If \"{typo}\" is meant for \"{title}\", correct its title");
+    let splice = Splice::replace(heading.span.clone(), format!("{} {title}", "#".repeat(*level)));
+    let label = format!("Change the heading to {title}");
+    finding.fixes.push(Fix::new(label, Safety::Suggested, &heading.path, vec![splice]));
+    finding.with_related(heading.clone(), format!("close to \"{title}\""))
+}
+
+/// Returns whether a heading in another script has this role. History does not count, because a
+/// template can have several sections with that role.
 fn is_translated(handoff: &Handoff, role: Role) -> bool {
     let is_foreign =
         |title: &str| title.chars().find(|c| c.is_alphabetic()).is_some_and(|c| !c.is_ascii());
@@ -116,31 +115,27 @@ fn find_mistyped<'a>(handoff: &'a Handoff, title: &str) -> Option<&'a Section> {
     others.find(|section| find_similar(&wanted, [title_key(&section.title).as_str()]).is_some())
 }
 
-/// The start of a fence or a comment that runs on past where its author meant it to end.
+/// Returns the start of a code block or a comment whose closing marker seems to be missing.
 fn find_unclosed_block(document: &Document) -> Option<usize> {
-    let fences = document
-        .outline
-        .blocks
-        .iter()
-        .filter(|block| matches!(block.kind, BlockKind::Fence { .. }));
-    let mut open = fences.map(|fence| &fence.span).filter(|span| {
+    let blocks = document.outline.blocks.iter();
+    let fences = blocks.filter(|block| matches!(block.kind, BlockKind::Fence { .. }));
+    let fence = fences.map(|fence| &fence.span).find(|span| {
         let is_short_marker = document.line_at(span.start).matches('`').count() == 3;
         let runs_into_another =
             is_short_marker && regex!(r"(?m)^```[A-Za-z]").is_match(document.slice(span));
         runs_into_another || document.text[span.end..].trim().is_empty()
     });
     let comment =
-        || document.outline.comments.last().filter(|span| !document.slice(span).ends_with("-->"));
-    open.next().or_else(comment).map(|span| span.start)
+        document.outline.comments.last().filter(|span| !document.slice(span).ends_with("-->"));
+    fence.or(comment).map(|span| span.start)
 }
 
+/// Returns whether a line after `start` looks like a heading with one of these titles.
 fn hides_heading(document: &Document, start: usize, titles: &[&str]) -> bool {
+    let lines = document.lines.spans_in(start..document.text.len());
     let mut headings =
-        document.lines.spans_in(start..document.text.len()).map(|line| document.slice(&line));
-    headings.any(|line| {
-        line.starts_with("##")
-            && titles.iter().any(|title| title_key(line).starts_with(&title_key(title)))
-    })
+        lines.map(|line| document.slice(&line)).filter(|line| line.starts_with("##"));
+    headings.any(|line| titles.iter().any(|title| title_key(line).starts_with(&title_key(title))))
 }
 
 #[cfg(test)]
@@ -175,7 +170,7 @@ mod tests {
     }
 
     #[test]
-    fn headings_as_people_vary_them() {
+    fn common_variations_of_a_heading_are_accepted() {
         for heading in [
             "## 9. WHERE WE’RE GOING 🚀",
             "## Where We're Going (in order)",
@@ -189,7 +184,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mistyped_heading_gets_no_twin() {
+    fn no_section_is_inserted_for_a_mistyped_heading() {
         let repo =
             Sandbox::new().with(&Link::first().replace("## Key Decisions", "## Key Decisons"));
         let finding = repo.single_finding("missing-section");

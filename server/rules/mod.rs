@@ -1,4 +1,5 @@
-//! The rules that all formats share. A rule is one file: explanation, check, fix and tests.
+//! Defines the rules that all formats share. Each rule's file holds its explanation, check, fix
+//! and tests.
 
 mod branch_mismatch;
 mod dangling_pointer;
@@ -60,12 +61,12 @@ pub struct Rule {
     pub level: Level,
     pub input: RuleInput,
     pub summary: &'static str,
-    /// Markdown, for `handoff explain` and the rule reference.
+    /// The Markdown that `handoff explain` and the rule reference show.
     pub explanation: &'static str,
     pub check: fn(&RuleContext) -> Vec<Finding>,
 }
 
-/// What a rule reads.
+/// The kind of data that a rule needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleInput {
     Text,
@@ -82,6 +83,7 @@ pub struct RuleContext<'a> {
 }
 
 impl Rule {
+    /// Starts a finding at this rule's default level, without a message or fixes.
     pub fn finding(&self, location: &Location, subject: impl Into<String>) -> Finding {
         Finding {
             rule: self.name,

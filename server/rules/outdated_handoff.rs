@@ -1,3 +1,5 @@
+//! Reports open steps that look done, and handoffs whose files have changed often since.
+
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
     model::{Finding, Level},
@@ -20,32 +22,39 @@ The handoff as a whole is reported when three or more commits have changed the f
     check,
 };
 
+/// The number of commits to a handoff's files at which the whole handoff is reported.
 const MIN_COMMITS: usize = 3;
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let Some(activity) = context.evidence.activity(&handoff).filter(|_| context.is_live) else {
-        return Vec::new();
+    let activity = match context.evidence.activity(&handoff) {
+        Some(activity) if context.is_live => activity,
+        _ => return Vec::new(),
     };
-    // The text may have been edited since the evidence was gathered.
-    let sections = handoff.sections.iter().filter(|_| !activity.progress.is_empty());
-    let all: Vec<_> = sections.flat_map(|section| points::in_section(&handoff, section)).collect();
-    let steps = activity.progress.iter().filter_map(|done| {
-        let point = all.iter().find(|it| it.text == done.item.text && !it.is_done)?;
-        let state = if done.missing.is_empty() { "done" } else { "begun" };
-        let advice = if done.is_step { "Tick it off if it is done" } else { "Update the line" };
-        let finding = RULE.finding(&point.location, truncate(&point.text, 60));
-        let commit = done.added[0].1.commit.as_ref().map(|commit| commit.id.to_string());
-        let problem = format!("This looks {state}: {}", drift::describe_progress(done));
-        Some(Finding { commit, ..finding.with_message(problem, advice) })
-    });
-    let whole = drift::describe_commits(activity)
-        .filter(|_| activity.commits.len() >= MIN_COMMITS)
-        .map(|it| {
-            let finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
-            finding.with_message(it, "`handoff brief` lists them; bring the handoff up to date")
-        });
-    whole.into_iter().chain(steps).collect()
+    let mut findings = Vec::new();
+    if activity.commits.len() >= MIN_COMMITS
+        && let Some(problem) = drift::describe_commits(activity)
+    {
+        let advice = "`handoff brief` lists them; bring the handoff up to date";
+        let finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
+        findings.push(finding.with_message(problem, advice));
+    }
+    if activity.progress.is_empty() {
+        return findings;
+    }
+    // Parse the items again, because the text may have been edited since the evidence was gathered.
+    let items = handoff.sections.iter().flat_map(|section| points::in_section(&handoff, section));
+    let open: Vec<_> = items.filter(|item| !item.is_done).collect();
+    for step in &activity.progress {
+        let Some(item) = open.iter().find(|item| item.text == step.item.text) else { continue };
+        let state = if step.missing.is_empty() { "done" } else { "begun" };
+        let problem = format!("This looks {state}: {}", drift::describe_progress(step));
+        let advice = if step.is_step { "Tick it off if it is done" } else { "Update the line" };
+        let commit = step.added[0].1.commit.as_ref().map(|commit| commit.id);
+        let finding = RULE.finding(&item.location, truncate(&item.text, 60));
+        findings.push(finding.with_message(problem, advice).with_commit(commit));
+    }
+    findings
 }
 
 #[cfg(test)]
@@ -64,8 +73,8 @@ mod tests {
     }
 
     #[test]
-    fn what_was_to_be_made_and_is_there_looks_done() {
-        for (text, says) in [
+    fn a_step_looks_done_when_its_code_was_added() {
+        for (text, expected) in [
             (
                 "## Next steps\n\n1. Add `evict_oldest`.",
                 "done: `evict_oldest` is in `src/cache.rs`",
@@ -79,12 +88,12 @@ mod tests {
             ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not there yet: `evict_all`"),
         ] {
             let problem = repo_with_evict(text).single_finding("outdated-handoff").problem;
-            assert!(problem.contains(says), "{problem}");
+            assert!(problem.contains(expected), "{problem}");
         }
     }
 
     #[test]
-    fn what_was_there_or_is_ticked_or_is_only_used_does_not() {
+    fn a_step_is_not_reported_if_it_is_ticked_or_asks_for_nothing_new() {
         for text in [
             "## Next steps\n\n1. Add a test of `read_entry`.",
             "## Next steps\n\n- [x] Add `evict_oldest`.",
@@ -103,7 +112,7 @@ mod tests {
     }
 
     #[test]
-    fn three_commits_to_its_files_date_it_until_it_is_rewritten() {
+    fn three_commits_to_its_files_outdate_a_handoff_until_it_is_rewritten() {
         let repo = repo_with_evict("## State\n\n`src/cache.rs` reads.\nIt is slow.\nIt is small.");
         for number in 2..=3 {
             assert!(repo.finding_summaries("outdated-handoff").is_empty());

@@ -1,13 +1,13 @@
-//! Whether a mention stands in a plain statement, which stays true under the thing's new name.
+//! Decides whether a mention is in a plain statement, which stays true after a rename.
 //!
-//! "`load` reads the file" does. "Stop calling `load`" and "`load` is a bad name" do not, and no
-//! list of such wordings could be complete. So this accepts a few English sentence patterns under
-//! neutral headings, and nothing else.
+//! "`load` reads the file" is such a statement. "Stop calling `load`" and "`load` is a bad name"
+//! are not, and no list of such wordings could be complete. This module therefore accepts only a
+//! few English sentence patterns under neutral headings.
 
 use crate::{
     code::SymbolRef,
     edit::{Splice, apply},
-    model::{Document, Handoff, Mention, Role},
+    model::{Document, Handoff, Location, Mention, Role},
     parse::sections::title_key,
     text::{
         Span,
@@ -17,10 +17,10 @@ use crate::{
     },
 };
 
-/// Stands for a name, a path or a link in the text that the patterns read.
+/// Replaces each name, path and link before the sentence patterns are matched.
 const CODE_MASK: &str = "§";
 
-/// A heading or an introduction that is made of these words says nothing against what follows it.
+/// A heading or a lead-in made only of these words cannot change the meaning of the text below it.
 const NEUTRAL_WORDS: &str = "a and are architecture analysis background change changed changes code \
     components context current details documents docs executive file files for goal handoff how \
     implementation important it key layout links location main map modified modules next notes of \
@@ -33,8 +33,8 @@ const VERBS: &str = "accept add build cache call check compute contain convert c
     open parse print read refresh render renew retry return run save scan send sort start store take \
     test update validate verify write";
 
-/// The words of English that start another clause, deny, compare, or place a statement in a time
-/// or somewhere else. Unlike verbs and nouns they are a closed set. A few words about names follow.
+/// Words that start another clause, negate, compare, or limit a statement to a time or a place.
+/// Unlike verbs and nouns, they are a closed set. The list ends with a few words about naming.
 const QUALIFYING_WORDS: &str = "after against although another anymore as at because before better but \
     can cannot could despite elsewhere except however if in instead later less like may might more must \
     neither never no nor not on once only or other otherwise own rather shall should since so than then \
@@ -42,7 +42,7 @@ const QUALIFYING_WORDS: &str = "after against although another anymore as at bec
     that which who whose yet alias backward compatibility deprecated deprecation legacy name named \
     names obsolete old spelling";
 
-/// With one of these, a paragraph may be about the statement above it.
+/// A paragraph with one of these words may refer to the statement above it.
 const REFERRING_WORDS: &str = "above all both each it its that their them these they this those";
 
 pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
@@ -50,22 +50,22 @@ pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
     let blocks = &document.outline.blocks;
     let position = blocks.partition_point(|block| block.span.start <= mention.location.span.start);
     let Some((block, earlier)) = blocks[..position].split_last() else { return false };
-    let reader = StatementChecker { handoff, document };
-    let text = reader.mask_block(block);
+    let checker = StatementChecker { handoff, document };
+    let text = checker.mask_block(block);
     // A path by itself points to a file. A name by itself could be on any kind of list.
     let may_stand_alone = matches!(mention.target, SymbolRef::Path(_));
     match block.kind {
         BlockKind::JsonString => {
             is_plain(&text, may_stand_alone && mention.role == Role::Files)
-                && reader.has_neutral_headings(mention)
+                && checker.has_neutral_headings(mention)
         }
         BlockKind::Paragraph | BlockKind::Item { depth: 1 } | BlockKind::TableRow => {
-            let mut nested = blocks[position..].iter().take_while(|it| is_nested(document, it));
+            let mut nested = blocks[position..].iter().take_while(|next| is_nested(document, next));
             is_plain(&text, may_stand_alone)
-                && nested.all(|it| is_plain(&reader.mask_block(it), false))
-                && reader.has_neutral_lead_in(earlier)
-                && reader.has_neutral_follow_up(&blocks[position..])
-                && reader.has_neutral_headings(mention)
+                && nested.all(|child| is_plain(&checker.mask_block(child), false))
+                && checker.has_neutral_lead_in(earlier)
+                && checker.has_neutral_follow_up(&blocks[position..])
+                && checker.has_neutral_headings(mention)
         }
         _ => false,
     }
@@ -77,17 +77,16 @@ struct StatementChecker<'a> {
 }
 
 impl StatementChecker<'_> {
-    /// The block in lower case on one line, with `CODE` for code and links, and without emphasis.
+    /// Returns the block as one lowercase line, with code and links masked and emphasis removed.
     fn mask_block(&self, block: &Block) -> String {
         let start = block.span.start;
-        let mentions = &self.handoff.mentions;
-        let inside = mentions.iter().map(|it| &it.location).filter(|location| {
-            location.path == self.document.path
-                && start <= location.span.start
-                && location.span.end <= block.span.end
-        });
-        let mut spans: Vec<Span> =
-            inside.map(|it| it.span.start - start..it.span.end - start).collect();
+        let mut spans: Vec<Span> = Vec::new();
+        for Location { path, span } in self.handoff.mentions.iter().map(|mention| &mention.location)
+        {
+            if *path == self.document.path && start <= span.start && span.end <= block.span.end {
+                spans.push(span.start - start..span.end - start);
+            }
+        }
         spans.sort_by_key(|span| span.start);
         spans.dedup_by(|later, kept| later.start < kept.end);
         let splices: Vec<_> =
@@ -97,12 +96,12 @@ impl StatementChecker<'_> {
         let text = regex!(r"\[([^\]]*)\]\([^)]*\)").replace_all(&text, |link: &regex::Captures| {
             if is_description(&link[1]) { CODE_MASK } else { "?" }
         });
-        // These marks say that all is well. Any other symbol may mean the opposite.
+        // Only emphasis and positive symbols are dropped. Any other symbol may reverse the meaning.
         let text = text.replace(['*', '✅', '✓', '🟢', '🙂', '👍'], "");
         collapse_whitespace(&text.trim_matches(['|', ' ']).replace('|', " — "))
     }
 
-    /// Looks at the paragraph or the head of a table that stands right above the block's list.
+    /// Checks the paragraph or table head directly above the block or its list.
     fn has_neutral_lead_in(&self, earlier: &[Block]) -> bool {
         earlier.iter().rev().find(|block| !self.is_in_list(block)).is_none_or(|block| {
             let text = self.mask_block(block);
@@ -112,7 +111,7 @@ impl StatementChecker<'_> {
         })
     }
 
-    /// Looks at the paragraph below the block or its list, which may say "Delete all of these."
+    /// Checks the paragraph below the block or its list, which may say "Delete all of these."
     fn has_neutral_follow_up(&self, later: &[Block]) -> bool {
         let next = later.iter().find(|block| !self.is_in_list(block));
         next.filter(|block| block.kind == BlockKind::Paragraph).is_none_or(|block| {
@@ -128,19 +127,19 @@ impl StatementChecker<'_> {
     }
 
     fn has_neutral_headings(&self, mention: &Mention) -> bool {
-        let mut around =
-            self.handoff.sections.iter().filter(|it| it.body.contains(&mention.location));
-        around.all(|section| {
+        let mut enclosing =
+            self.handoff.sections.iter().filter(|section| section.body.contains(&mention.location));
+        enclosing.all(|section| {
             let spec = section.spec.and_then(|spec| self.handoff.template.sections.get(spec));
-            let is_as_in_template =
+            let has_template_title =
                 spec.is_some_and(|spec| title_key(&spec.title) == title_key(&section.title));
-            let describes = matches!(section.role, Role::Goal | Role::State | Role::Context);
-            is_as_in_template && describes || is_neutral(&section.title)
+            let is_descriptive = matches!(section.role, Role::Goal | Role::State | Role::Context);
+            has_template_title && is_descriptive || is_neutral(&section.title)
         })
     }
 }
 
-/// Whether the block belongs to the list item above it.
+/// Returns whether the block belongs to the list item above it.
 fn is_nested(document: &Document, block: &Block) -> bool {
     match block.kind {
         BlockKind::Item { depth } => depth > 1,
@@ -157,13 +156,13 @@ fn is_neutral(title: &str) -> bool {
     title_key(title).split_whitespace().all(|word| has_word(NEUTRAL_WORDS, word))
 }
 
-/// Whether every sentence of the masked text follows one of the patterns.
+/// Returns whether every sentence of the masked text follows one of the patterns.
 fn is_plain(text: &str, may_stand_alone: bool) -> bool {
     let mut sentences = text.trim_end_matches('.').split(". ");
     sentences.all(|sentence| is_statement(sentence) || is_reference(sentence, may_stand_alone))
 }
 
-/// "`a` works", "`a` in `b` reads the file", "`a` is defined in `b`", "the parser is in `b`".
+/// Matches sentences such as "`a` works", "`a` in `b` reads the file" and "the parser is in `b`".
 fn is_statement(sentence: &str) -> bool {
     let pattern = regex!(
         r"(?x)^(?: it | (?:the\ )?§(?:\ (?:function|method|class|helper|module))?(?:(?:,|,?\ and)\ §)* )
@@ -183,25 +182,23 @@ fn is_statement(sentence: &str) -> bool {
         })
 }
 
-/// "See `a`", or a path with at most a word on how it changed or what it holds.
+/// Matches "see `a`", or a path with at most a short remark on how it changed or what it holds.
 fn is_reference(sentence: &str, may_stand_alone: bool) -> bool {
     let pattern = regex!(
         r"^(?<lead>(?:see|see also|also see|and) )?§(?:(?:,|,? and) §)*(?:(?::| [—–-]) (?<remark>.+))?$"
     );
     let is_harmless = |remark: &str| {
         has_word("added changed created modified new updated", remark)
-            || describes_behaviour(remark)
             || remark.starts_with("the ") && is_description(remark)
     };
     pattern.captures(sentence).is_some_and(|found| match found.name("remark") {
-        Some(remark) => {
-            describes_behaviour(remark.as_str()) || may_stand_alone && is_harmless(remark.as_str())
-        }
+        Some(remark) if describes_behaviour(remark.as_str()) => true,
+        Some(remark) => may_stand_alone && is_harmless(remark.as_str()),
         None => may_stand_alone || found.name("lead").is_some(),
     })
 }
 
-/// A verb in the third person, and its object. Without the `s` it could be an order.
+/// Matches a third-person verb and its object. Without the `s`, the verb could be an instruction.
 fn describes_behaviour(predicate: &str) -> bool {
     let Some((verb, object)) = predicate.split_once(' ') else { return false };
     let stems = [verb.strip_suffix('s'), verb.strip_suffix("es")].into_iter().flatten();
@@ -209,10 +206,10 @@ fn describes_behaviour(predicate: &str) -> bool {
     stems.any(|stem| has_word(VERBS, &stem)) && is_description(object)
 }
 
-/// A few ordinary words that only say what a thing is.
+/// Returns whether `text` is a few ordinary words that only say what something is.
 fn is_description(text: &str) -> bool {
     let text = text.replace("in §", CODE_MASK);
-    // "Tokens that have expired" only narrows the thing down.
+    // A clause such as the one in "tokens that have expired" is still part of a description.
     let text = regex!(r" that (?:is|are|has|have) ").replace_all(&text, " ");
     let is_ordinary = |word: &str| {
         (word == CODE_MASK || word.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
@@ -226,7 +223,7 @@ fn is_description(text: &str) -> bool {
 mod tests {
     use crate::testing::Sandbox;
 
-    /// Whether `--fix` would rewrite `text` after a rename. The editor has to offer it either way.
+    /// Returns whether `--fix` would rewrite `text` after a rename, and asserts that a fix exists.
     fn is_rewritten(text: &str) -> bool {
         let repo = Sandbox::new();
         repo.write(

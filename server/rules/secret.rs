@@ -1,4 +1,6 @@
-use super::{Rule, RuleContext, RuleInput, suppression};
+//! Reports credentials in a handoff.
+
+use super::{Rule, RuleInput, suppression};
 use crate::{
     edit::Splice,
     model::{Finding, Handoff, Level, Safety},
@@ -29,33 +31,24 @@ before it commits one.
 
 **Fix:** writes `[REDACTED]` in its place. `--fix` does so only for a long random value that can be nothing
 else, and the editor offers it for the rest. If it was ever committed, git still has it: revoke it.",
-    check,
+    check: |context| find_secrets(&context.handoff),
 };
 
-fn check(context: &RuleContext) -> Vec<Finding> {
-    find_secrets(&context.handoff)
-}
-
-/// The findings that the author has not silenced with a comment.
+/// Returns a finding for each secret that no `handoff-ignore` comment covers.
 pub fn unsuppressed_findings(handoff: &Handoff) -> Vec<Finding> {
     suppression::remove_suppressed(handoff, &RULE, find_secrets(handoff))
 }
 
 fn find_secrets(handoff: &Handoff) -> Vec<Finding> {
-    let all = handoff.documents.iter().flat_map(|document| {
+    let findings = handoff.documents.iter().flat_map(|document| {
         document.secrets.iter().map(|Secret { span, kind, is_certain }| {
             let verb = if *is_certain { "is" } else { "looks like" };
+            let advice = "Remove it, and revoke it if the file was ever shared";
+            let redact = Splice::replace(span.clone(), REDACTED);
             RULE.finding(&document.location(span.clone()), *kind)
-                .with_message(
-                    format!("This {verb} {kind}"),
-                    "Remove it, and revoke it if the file was ever shared",
-                )
-                .with_fix(
-                    "Redact it",
-                    Safety::safe_if(*is_certain),
-                    Splice::replace(span.clone(), REDACTED),
-                )
+                .with_message(format!("This {verb} {kind}"), advice)
+                .with_fix("Redact it", Safety::safe_if(*is_certain), redact)
         })
     });
-    all.collect()
+    findings.collect()
 }

@@ -1,3 +1,5 @@
+//! Reports names that have been removed from the code since the handoff was written.
+
 use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
     code::SymbolRef,
@@ -33,26 +35,20 @@ fn check(context: &RuleContext) -> Vec<Finding> {
             [file] => file.to_string(),
             files => pluralize(files.len(), "file"),
         };
-        let problem = format!(
-            "`{}` is gone: {} removed it from {files}",
-            mention.target.text(),
-            staleness::describe_removal(&gone.removal)
-        );
-        match &gone.renamed {
-            Some(renamed) => finding
-                .with_message(
-                    problem,
-                    match renamed.is_certain {
-                        true => format!("It is now `{}`; use that name", renamed.to),
-                        false => format!(
-                            "`{}` stands in its place; use that name if it is the same thing",
-                            renamed.to
-                        ),
-                    },
-                )
-                .with_replacement(&renamed.to, staleness::rename_safety(context, mention)),
-            None => finding.with_message(problem, "Update the line, or say that it was removed"),
-        }
+        let change = staleness::describe_removal(&gone.removal);
+        let problem =
+            format!("`{}` is gone: {change} removed it from {files}", mention.target.text());
+        let Some(renamed) = &gone.renamed else {
+            return finding.with_message(problem, staleness::REMOVED_ADVICE);
+        };
+        let new_name = &renamed.to;
+        let advice = if renamed.is_certain {
+            format!("It is now `{new_name}`; use that name")
+        } else {
+            format!("`{new_name}` stands in its place; use that name if it is the same thing")
+        };
+        let safety = staleness::rename_safety(context, mention);
+        finding.with_message(problem, advice).with_replacement(new_name, safety)
     });
     findings.collect()
 }

@@ -1,3 +1,5 @@
+//! Reports files that are gone, and cited lines that have moved, since the handoff was written.
+
 use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
     code::SymbolRef,
@@ -27,40 +29,44 @@ moved file that is cited with a line, and a line in a file with uncommitted chan
 };
 
 fn check(context: &RuleContext) -> Vec<Finding> {
-    let paths = context
-        .handoff
-        .mentions
-        .iter()
-        .filter(|m| matches!(m.target, SymbolRef::Path(_)) && !m.reports_removal());
-    let findings =
-        paths.filter_map(|mention| match context.evidence.presence(&context.handoff, mention) {
+    let is_checked = |mention: &&Mention| {
+        matches!(mention.target, SymbolRef::Path(_)) && !mention.reports_removal()
+    };
+    let findings = context.handoff.mentions.iter().filter(is_checked).filter_map(|mention| {
+        match context.evidence.presence(&context.handoff, mention) {
             Presence::Stale { gone, .. } => Some(gone_file_finding(context, mention, gone)),
             Presence::LineMoved { from, to, is_committed } => {
                 moved_line_finding(context, mention, (*from, *to), *is_committed)
             }
             _ => None,
-        });
+        }
+    });
     findings.collect()
 }
 
 fn gone_file_finding(context: &RuleContext, mention: &Mention, gone: &GoneSymbol) -> Finding {
-    let (finding, path) =
-        (staleness::build_finding(&RULE, context, mention, &gone.removal), mention.target.text());
-    let change = staleness::describe_removal(&gone.removal);
+    let (path, location) = (mention.target.text(), &mention.location);
+    let finding = staleness::build_finding(&RULE, context, mention, &gone.removal);
+    let problem = format!("`{path}` is gone: {}", staleness::describe_removal(&gone.removal));
     let Some(renamed) = &gone.renamed else {
-        return finding.with_message(
-            format!("`{path}` is gone: {change} removed it"),
-            "Update the line, or say that it was removed",
-        );
+        return finding.with_message(problem + " removed it", staleness::REMOVED_ADVICE);
     };
-    let (written, to) = (context.handoff.text(&mention.location), RepoPath::new(&renamed.to));
-    let before = &context.handoff.document(&mention.location).text[..mention.location.span.start];
+    let to = RepoPath::new(&renamed.to);
+    let finding =
+        finding.with_message(problem + " moved it", format!("It is now `{to}`; use that path"));
+    let text = &context.handoff.document(location).text;
+    let (before, after) = (&text[..location.span.start], &text[location.span.end..]);
+    // The mention is only the end of an absolute path, so the whole new path is unknown.
+    if before.ends_with(['/', '\\']) {
+        return finding;
+    }
+
+    // Write the new path in the style of the old path. A link is relative to the handoff's folder.
+    let (written, folder) = (context.handoff.text(location), location.path.parent());
     let is_link = before.ends_with("](") || before.ends_with("](<");
-    let folder = mention.location.path.parent();
-    let decoded = links::decode_path(written);
-    let is_from_folder = folder.join(&decoded).is_some_and(|it| it.as_str() == renamed.from);
-    // The new path is written the way that the old one was. A link is followed from its folder.
-    let new = if is_link || written.starts_with("../") || is_from_folder && written.contains('/') {
+    let resolved = folder.join(&links::decode_path(written));
+    let is_relative = resolved.is_some_and(|resolved| resolved.as_str() == renamed.from);
+    let new = if is_link || written.starts_with("../") || is_relative && written.contains('/') {
         to.relative_to(&folder)
     } else if path != renamed.from && !path.contains('/') {
         to.file_name().to_owned()
@@ -69,23 +75,17 @@ fn gone_file_finding(context: &RuleContext, mention: &Mention, gone: &GoneSymbol
     };
     let keeps_dot = written.starts_with("./") && !new.starts_with("../");
     let new = if keeps_dot { format!("./{new}") } else { new };
-    let finding = finding.with_message(
-        format!("`{path}` is gone: {change} moved it"),
-        format!("It is now `{to}`; use that path"),
-    );
     let new = if is_link { links::encode_path(&new) } else { new };
-    // A link that never led to the moved file may have meant another one.
-    let is_doubtful_link = is_link && !is_from_folder && path != renamed.from;
-    // A cited line may have moved with the file. A link's text changes only with its destination.
-    let after = &context.handoff.document(&mention.location).text[mention.location.span.end..];
-    let is_label_of_line = regex!(r"^[`*]*\]\([^)\s]*(?:#L|:)[0-9]").is_match(after);
-    let safety = if mention.line.is_some() || is_label_of_line || is_doubtful_link {
-        Safety::Suggested
-    } else {
-        staleness::rename_safety(context, mention)
-    };
-    // Of an absolute path, only the end is known.
-    if before.ends_with(['/', '\\']) { finding } else { finding.with_replacement(&new, safety) }
+
+    // A link that never led to the moved file may have meant another file.
+    let is_ambiguous_link = is_link && !is_relative && path != renamed.from;
+    // A cited line may have moved too, and a link's text must change only with its destination.
+    let cites_line =
+        mention.line.is_some() || regex!(r"^[`*]*\]\([^)\s]*(?:#L|:)[0-9]").is_match(after);
+    if cites_line || is_ambiguous_link {
+        return finding.with_replacement(&new, Safety::Suggested);
+    }
+    finding.with_replacement(&new, staleness::rename_safety(context, mention))
 }
 
 fn moved_line_finding(
@@ -95,33 +95,27 @@ fn moved_line_finding(
     is_committed: bool,
 ) -> Option<Finding> {
     let line = mention.line.as_ref().filter(|line| line.value == from)?;
-    let document = context.handoff.document(&line.location);
-    let location = document.location(mention.location.span.start..line.location.span.end);
-    let finding =
-        RULE.finding(&location, mention.target.text()).with_level(Level::Info).with_message(
-            format!("Line {from} of `{}` has moved since this was written", mention.target.text()),
-            format!("It is now line {to}"),
-        );
-    // Where a range now ends is a guess, and the other numbers of a list have not been followed.
-    let more = regex!(r"^(?:(?<dash>[-–]L?)(?<end>[0-9]{1,9})|, ?[0-9]|\.\.[0-9])")
-        .captures(&document.text[line.location.span.end..]);
-    let safety = if more.is_some() || !is_committed {
-        Safety::Suggested
-    } else {
-        staleness::fix_safety(context, mention)
-    };
-    let end = more.and_then(|more| Some((more.name("end")?.as_str().parse::<usize>().ok()?, more)));
-    let (length, text) = match end {
-        Some((end, range)) => {
-            (range[0].len(), format!("{to}{}{}", &range["dash"], (end + to).saturating_sub(from)))
-        }
-        None => (0, to.to_string()),
-    };
-    Some(finding.with_fix(
-        format!("Change to line {text}"),
-        safety,
-        Splice::replace(line.location.span.start..line.location.span.end + length, text),
-    ))
+    let (document, path) = (context.handoff.document(&line.location), mention.target.text());
+    let mut span = line.location.span.clone();
+    let problem = format!("Line {from} of `{path}` has moved since this was written");
+    let finding = RULE
+        .finding(&document.location(mention.location.span.start..span.end), path)
+        .with_level(Level::Info)
+        .with_message(problem, format!("It is now line {to}"));
+    // Only the first number of a range or a list is tracked, so a fix for either is not safe.
+    let more_numbers = regex!(r"^(?:(?<dash>[-–]L?)(?<end>[0-9]{1,9})|, ?[0-9]|\.\.[0-9])")
+        .captures(&document.text[span.end..]);
+    let is_certain = is_committed && more_numbers.is_none();
+    let safety =
+        if is_certain { staleness::fix_safety(context, mention) } else { Safety::Suggested };
+    let mut text = to.to_string();
+    if let Some(range) = more_numbers
+        && let Some(end) = range.name("end").and_then(|end| end.as_str().parse::<usize>().ok())
+    {
+        span.end += range[0].len();
+        text = format!("{to}{}{}", &range["dash"], (end + to).saturating_sub(from));
+    }
+    Some(finding.with_fix(format!("Change to line {text}"), safety, Splice::replace(span, text)))
 }
 
 #[cfg(test)]
@@ -195,7 +189,7 @@ mod tests {
     }
 
     #[test]
-    fn a_number_that_becomes_anothers_is_moved_once() {
+    fn a_line_number_is_not_moved_twice() {
         let repo = repo_with_handoff("- `store.py:3`\n- `store.py:6`\n");
         repo.write("app/auth/store.py", format!("a = 1\nb = 2\nc = 3\n{CODE}"));
         repo.commit("Add three lines");
@@ -220,7 +214,7 @@ mod tests {
     }
 
     #[test]
-    fn a_moved_line_is_info_and_its_fix_settles() {
+    fn a_moved_line_is_info_and_is_not_reported_after_the_fix() {
         let repo = repo_with_handoff("See `store.py:6` and `store.py:1`.\n");
         repo.write(
             "app/auth/store.py",

@@ -1,3 +1,5 @@
+//! Reports quoted code that no longer matches the repository.
+
 use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::model::{Finding, Level};
 
@@ -24,19 +26,17 @@ Layout, comments, quotes, brackets and the file that it is in make no difference
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
-    let findings =
-        context.evidence.changed_snippets(handoff).into_iter().map(|(snippet, changed)| {
-            let (problem, today) = staleness::describe_snippet(handoff, snippet, changed);
-            let finding =
-                staleness::build_finding(&RULE, context, &snippet.mention, &changed.removal);
-            Finding { subject: handoff.text(&snippet.mention.location).to_owned(), ..finding }
-                .with_message(
-                    problem,
-                    today.map_or("Update it, or say that it changed".to_owned(), |it| {
-                        format!("{it}; update the line")
-                    }),
-                )
-        });
+    let changes = context.evidence.changed_snippets(handoff);
+    let findings = changes.into_iter().map(|(snippet, change)| {
+        let (problem, current) = staleness::describe_snippet(handoff, snippet, change);
+        let advice = match current {
+            Some(current) => format!("{current}; update the line"),
+            None => "Update it, or say that it changed".to_owned(),
+        };
+        let subject = handoff.text(&snippet.mention.location).to_owned();
+        let finding = staleness::build_finding(&RULE, context, &snippet.mention, &change.removal);
+        Finding { subject, ..finding }.with_message(problem, advice)
+    });
     findings.collect()
 }
 
@@ -44,7 +44,8 @@ fn check(context: &RuleContext) -> Vec<Finding> {
 mod tests {
     use crate::testing::Sandbox;
 
-    /// The messages, once `file` has gone from `old` to `new`. `=== NAME` starts another file.
+    /// Returns the messages after `file` changes from `old` to `new`. In `new`, a line `=== NAME`
+    /// starts another file.
     fn messages_after(text: &str, file: &str, old: &str, new: &str) -> Vec<String> {
         let repo = Sandbox::new();
         repo.write("HANDOFF.md", text);
@@ -52,19 +53,22 @@ mod tests {
         repo.commit("Start");
         let mut files = new.split("=== ");
         repo.write(file, files.next().unwrap());
-        files.filter_map(|it| it.split_once('\n')).for_each(|(path, code)| repo.write(path, code));
+        files
+            .filter_map(|file| file.split_once('\n'))
+            .for_each(|(path, code)| repo.write(path, code));
         let commit = repo.commit("Change it");
         repo.commit("Later");
-        let findings = repo.check().findings.into_iter().filter(|it| it.rule == "stale-snippet");
+        let findings =
+            repo.check().findings.into_iter().filter(|finding| finding.rule == "stale-snippet");
         findings
-            .inspect(|it| assert_eq!(it.commit.as_ref(), Some(&commit)))
-            .map(|it| it.message())
+            .inspect(|finding| assert_eq!(finding.commit.as_ref(), Some(&commit)))
+            .map(|finding| finding.message())
             .collect()
     }
 
     #[test]
     fn each_kind_says_what_the_code_has_today() {
-        for (text, file, old, new, says) in [
+        for (text, file, old, new, expected) in [
             (
                 "`load(path)` reads it.",
                 "a.py",
@@ -137,12 +141,12 @@ mod tests {
             ),
         ] {
             let found = messages_after(text, file, old, new);
-            assert!(found.len() == 1 && found[0].contains(says), "{text}: {found:?}");
+            assert!(found.len() == 1 && found[0].contains(expected), "{text}: {found:?}");
         }
     }
 
     #[test]
-    fn what_is_no_change() {
+    fn equivalent_code_is_not_reported() {
         for (text, file, old, new) in [
             ("`load(path)`", "a.py", "def load(path): pass", "def load(path: str, mode=1): pass"),
             (

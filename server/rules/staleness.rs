@@ -1,4 +1,4 @@
-//! What the rules about stale code word and weigh alike.
+//! Provides the messages, levels and fix safety that the rules about stale code share.
 
 use super::{Rule, RuleContext, plain_statement::is_plain_statement};
 use crate::{
@@ -10,59 +10,46 @@ use crate::{
     text::{markdown::BlockKind, phrase::truncate, regex},
 };
 
-/// "commit 1a2b3c4 (2026-01-05, "Subject")", or "an uncommitted change".
+pub const REMOVED_ADVICE: &str = "Update the line, or say that it was removed";
+
 pub fn describe_removal(removal: &Removal) -> String {
     describe_commit(removal.commit.as_deref())
 }
 
-/// As `change`.
+/// Formats a commit as `commit 1a2b3c4 (2026-01-05, "Subject")`. `None` is an uncommitted change.
 pub fn describe_commit(commit: Option<&Commit>) -> String {
-    commit.map_or("an uncommitted change".to_owned(), |commit| {
-        format!(
-            "commit {} ({}, \"{}\")",
-            commit.short_id(),
-            commit.author_date,
-            truncate(&commit.subject, 72)
-        )
-    })
+    let Some(commit) = commit else { return "an uncommitted change".to_owned() };
+    let subject = truncate(&commit.subject, 72);
+    format!("commit {} ({}, \"{subject}\")", commit.short_id(), commit.author_date)
 }
 
-/// What became of a quotation, and what the code has today.
+/// Returns a sentence about how the quoted code changed, and one about its closest match today.
 pub fn describe_snippet(
     handoff: &Handoff,
     snippet: &Snippet,
-    changed: &QuoteChange,
+    change: &QuoteChange,
 ) -> (String, Option<String>) {
+    let written = handoff.text(&snippet.mention.location);
     let quoted = match &snippet.quote {
-        Quote::Value { name, literal }
-            if !handoff.text(&snippet.mention.location).contains(['=', ':']) =>
-        {
-            format!("{name} = {literal}")
+        Quote::Value { name, literal } if !written.contains(['=', ':']) => {
+            &format!("{name} = {literal}")
         }
-        _ => handoff.text(&snippet.mention.location).to_owned(),
+        _ => written,
     };
+    let (quoted, cause) = (truncate(quoted, 100), describe_removal(&change.removal));
     let verb = if matches!(snippet.quote, Quote::Member { .. }) { "moved" } else { "changed" };
-    let problem = format!(
-        "`{}` no longer matches the code: {} {verb} it",
-        truncate(&quoted, 100),
-        describe_removal(&changed.removal)
-    );
-    let today = changed
-        .closest_match
-        .as_ref()
-        .map(|it| format!("Now {}:{} has `{}`", it.path, it.line, truncate(&it.text, 200)));
-    (problem, today)
+    let current = change.closest_match.as_ref().map(|found| {
+        format!("Now {}:{} has `{}`", found.path, found.line, truncate(&found.text, 200))
+    });
+    (format!("`{quoted}` no longer matches the code: {cause} {verb} it"), current)
 }
 
-pub fn commit_id(removal: &Removal) -> Option<String> {
-    removal.commit.as_ref().map(|commit| commit.id.to_string())
-}
-
-/// Whether someone is going to act on this line.
+/// Returns whether the next reader is likely to act on the mention.
 fn is_actionable(context: &RuleContext, mention: &Mention) -> bool {
     context.is_live && mention.role != Role::History
 }
 
+/// Starts a finding about a stale mention. Its level is info unless the mention is actionable.
 pub fn build_finding(
     rule: &Rule,
     context: &RuleContext,
@@ -70,21 +57,18 @@ pub fn build_finding(
     removal: &Removal,
 ) -> Finding {
     let level = if is_actionable(context, mention) { rule.level } else { Level::Info };
-    Finding {
-        commit: commit_id(removal),
-        ..rule.finding(&mention.location, mention.target.text()).with_level(level)
-    }
+    let commit = removal.commit.as_ref().map(|commit| commit.id);
+    rule.finding(&mention.location, mention.target.text()).with_level(level).with_commit(commit)
 }
 
-/// Whether `--fix` may write a new name or path: only into a sentence that is known to keep its
-/// meaning.
+/// Decides whether `--fix` may write a new name or path. The sentence must keep its meaning.
 pub fn rename_safety(context: &RuleContext, mention: &Mention) -> Safety {
     let is_safe = fix_safety(context, mention) == Safety::Safe;
     Safety::safe_if(is_safe && is_plain_statement(&context.handoff, mention))
 }
 
-/// A record of the past is right to use the names of its day, so only its author may change them.
-/// So it is with a line that may be about the change itself.
+/// Decides whether `--fix` may update a mention. A record of the past rightly uses the old names,
+/// and so may a line about the change itself. Only the author should change those.
 pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
     let handoff = context.handoff;
     let is_about_change = match context.evidence.presence(&handoff, mention) {
@@ -101,7 +85,7 @@ pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
     )
 }
 
-/// Someone's words, a program's output, or a command that is pinned to a commit.
+/// Returns whether the mention is in a quotation, program output or a command pinned to a commit.
 fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
     let (document, start) = (handoff.document(&mention.location), mention.location.span.start);
     let before = &document.text[document.lines.span_at(start).start..start];

@@ -3,37 +3,30 @@
 use rustc_hash::FxHashMap;
 
 use super::Rule;
-use crate::model::{Finding, Handoff, Location};
+use crate::model::{Finding, Handoff};
 
-/// A finding about the whole handoff is silenced from anywhere in it.
+/// Removes the findings that a comment for `rule` covers. A finding on the title is about the
+/// whole handoff, so a comment anywhere in the handoff covers it.
 pub fn remove_suppressed(
     handoff: &Handoff,
     rule: &Rule,
     mut findings: Vec<Finding>,
 ) -> Vec<Finding> {
-    let suppressions = handoff
-        .suppressions
-        .iter()
-        .filter(|suppression| suppression.rules.iter().any(|named| named.value == rule.name));
-    let Some(scopes) =
-        suppressions.map(|suppression| suppression.scope.as_ref()).collect::<Option<Vec<_>>>()
-    else {
-        return Vec::new();
-    };
+    // One flag per byte of each file avoids comparing every finding with every comment.
     let mut covered: FxHashMap<_, Vec<bool>> = FxHashMap::default();
-    for scope in &scopes {
-        covered
-            .entry(&scope.path)
-            .or_insert_with(|| vec![false; handoff.document(scope).text.len() + 1])
-            [scope.span.clone()]
-        .fill(true);
+    for suppression in &handoff.suppressions {
+        if suppression.rules.iter().any(|name| name.value == rule.name) {
+            let Some(scope) = &suppression.scope else { return Vec::new() };
+            let length = handoff.document(scope).text.len() + 1;
+            let flags = covered.entry(&scope.path).or_insert_with(|| vec![false; length]);
+            flags[scope.span.clone()].fill(true);
+        }
     }
-    let is_covered = |location: &Location| {
-        covered.get(&location.path).is_some_and(|bytes| bytes[location.span.start])
-    };
-    findings.retain(|finding| {
-        scopes.is_empty()
-            || !is_covered(&finding.location) && finding.location != handoff.title_location()
-    });
+    if !covered.is_empty() {
+        findings.retain(|Finding { location, .. }| {
+            *location != handoff.title_location()
+                && !covered.get(&location.path).is_some_and(|flags| flags[location.span.start])
+        });
+    }
     findings
 }

@@ -1,6 +1,10 @@
+//! Reports a handoff that has fewer lines than its format asks for.
+
+use itertools::Itertools;
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{Finding, HandoffKind, Level, Role},
+    model::{Finding, Handoff, HandoffKind, Level, Role, Section, SectionSpec},
     text::phrase::{join_list, pluralize},
 };
 
@@ -23,70 +27,53 @@ A file does not say how large its session was, so set `tier` in `handoff.toml` o
 | `extended` | 250 | 800 |
 | `tier2` | 300 | 800 |
 | `tier3` | 500 | 800 |",
-    check,
+    check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &RuleContext) -> Vec<Finding> {
+/// The roles of the sections that should be long. Goals, risks and questions are rightly short.
+const DETAILED_ROLES: [Role; 6] =
+    [Role::State, Role::History, Role::Decisions, Role::Evidence, Role::Files, Role::Preferences];
+
+fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let tier = handoff.workspace.settings.tier;
-    let Some(length) = handoff.template.length_limits.get(&tier) else { return Vec::new() };
+    let (tier, limits) = (handoff.workspace.settings.tier, &handoff.template.length_limits);
+    let minimum = limits.get(&tier)?.minimum;
     let lines = handoff.line_count();
-    if lines >= length.minimum || handoff.kind != HandoffKind::Regular || handoff.is_draft() {
-        return Vec::new();
+    if lines >= minimum || handoff.kind != HandoffKind::Regular || handoff.is_draft() {
+        return None;
     }
-    let mut sections = Vec::new();
-    for (index, spec) in handoff.template.sections.iter().enumerate() {
-        // The goal, the risks and the questions are short in the best of handoffs.
-        let carries_detail = matches!(
-            spec.role,
-            Role::State
-                | Role::History
-                | Role::Decisions
-                | Role::Evidence
-                | Role::Files
-                | Role::Preferences
-        );
-        if let Some(first) =
-            handoff.sections_for(index).next().filter(|_| carries_detail && handoff.requires(spec))
-        {
-            let bodies = handoff
-                .sections_for(index)
-                .map(|s| handoff.document(&s.body).strip_comments(&s.body.span));
-            let written: usize = bodies
-                .map(|body| body.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).count())
-                .sum();
-            sections.push((written, index, first));
-        }
+    let has_tiers = limits.values().any(|other| other.minimum != minimum);
+    let source = if has_tiers { &format!("the {} tier", tier.name()) } else { "its template" };
+    let length = pluralize(lines, "line");
+    let problem = format!("This handoff has {length}, and {source} asks for {minimum}");
+    let mut finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
+    let mut thinnest = Vec::new();
+    for (lines, spec, section) in measure_sections(&handoff).sorted_by_key(|row| row.0).take(3) {
+        let length = pluralize(lines, "line");
+        thinnest.push(format!("\"{}\" ({length})", spec.title));
+        finding = finding.with_related(section.heading.clone(), length);
     }
-    sections.sort_by_key(|(written, index, _)| (*written, *index));
-    sections.truncate(3);
-    let title = |index: usize| &handoff.template.sections[index].title;
-    let thinnest = join_list(
-        sections.iter().map(|(written, index, _)| {
-            format!("\"{}\" ({})", title(*index), pluralize(*written, "line"))
-        }),
-        "and",
-    );
-    let has_tiers =
-        handoff.template.length_limits.values().any(|other| other.minimum != length.minimum);
-    let asker =
-        if has_tiers { format!("the {} tier", tier.name()) } else { "its template".to_owned() };
-    let problem = format!(
-        "This handoff has {}, and {asker} asks for {}",
-        pluralize(lines, "line"),
-        length.minimum
-    );
-    let advice = if sections.is_empty() {
+    let advice = if thinnest.is_empty() {
         "Add what the next worker needs".to_owned()
     } else {
-        format!("Add to the thinnest sections: {thinnest}")
+        format!("Add to the thinnest sections: {}", join_list(thinnest, "and"))
     };
-    let finding = RULE
-        .finding(&handoff.title_location(), handoff.path().file_name())
-        .with_message(problem, advice);
-    vec![sections.iter().fold(finding, |f, (written, _, section)| {
-        f.with_related(section.heading.clone(), pluralize(*written, "line"))
-    })]
+    Some(finding.with_message(problem, advice))
+}
+
+/// Returns the non-blank line count, spec and first part of each required, detailed section.
+fn measure_sections(handoff: &Handoff) -> impl Iterator<Item = (usize, &SectionSpec, &Section)> {
+    let count_lines = |section: &Section| {
+        let text = handoff.document(&section.body).strip_comments(&section.body.span);
+        text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).count()
+    };
+    let specs = handoff.template.sections.iter().enumerate();
+    specs
+        .filter(|(_, spec)| DETAILED_ROLES.contains(&spec.role) && handoff.requires(spec))
+        .filter_map(move |(index, spec)| {
+            let first = handoff.sections_for(index).next()?;
+            Some((handoff.sections_for(index).map(count_lines).sum(), spec, first))
+        })
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
+//! Reports sections that have less detail than the template expects.
+
+use itertools::Itertools;
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{
-        Expectation, Finding, Handoff, HandoffKind, Level, Location, Section, SectionContent, Tier,
-    },
+    model::{Expectation, Finding, Handoff, HandoffKind, Level, Section, SectionContent, Tier},
     parse::{links::means_none, next_action},
     text::{
         markdown::{Block, BlockKind},
@@ -41,123 +43,108 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     for (index, spec) in handoff.template.sections.iter().enumerate() {
         let sections: Vec<_> =
             handoff.sections_for(index).filter(|s| s.content == SectionContent::Written).collect();
-        let Some(first) = sections.first() else { continue };
-        let part = SectionGroup {
-            handoff: &handoff,
-            sections: &sections,
-            tier: handoff.workspace.settings.tier,
-        };
-        // One remark a section is enough to send the author back to it.
-        let lack = spec.expectations.iter().find_map(|wants| part.find_problem(*wants));
-        findings.extend(lack.map(|(location, lack, advice)| {
-            RULE.finding(location.as_ref().unwrap_or(&first.heading), &spec.title)
-                .with_message(format!("\"{}\" {lack}", spec.title), advice)
-        }));
+        if sections.is_empty() {
+            continue;
+        }
+        let tier = handoff.workspace.settings.tier;
+        let group =
+            SectionGroup { handoff: &handoff, title: &spec.title, sections: &sections, tier };
+        // One finding per section is enough to make the author revisit it.
+        findings.extend(spec.expectations.iter().find_map(|expected| group.check(*expected)));
     }
     findings
 }
 
-/// One section of the template, which a split handoff may have in several pieces.
+/// All parts of one template section. A split handoff may have a part in each file.
 struct SectionGroup<'a> {
     handoff: &'a Handoff,
+    title: &'a str,
     sections: &'a [&'a Section],
     tier: Tier,
 }
 
 impl SectionGroup<'_> {
+    /// Returns each block with its text.
     fn blocks(&self) -> impl Iterator<Item = (&str, &Block)> {
         self.sections.iter().flat_map(|section| {
             let document = self.handoff.document(&section.body);
-            document
-                .outline
-                .blocks_in(&section.body.span)
-                .iter()
-                .map(|block| (document.slice(&block.span), block))
+            let blocks = document.outline.blocks_in(&section.body.span);
+            blocks.iter().map(|block| (document.slice(&block.span), block))
         })
     }
 
-    fn count_blocks(&self, wanted: impl Fn(&BlockKind) -> bool) -> usize {
-        self.blocks().filter(|(_, block)| wanted(&block.kind)).count()
+    fn count_blocks(&self, kind: BlockKind) -> usize {
+        self.blocks().filter(|(_, block)| block.kind == kind).count()
     }
 
+    /// Counts the list items, table rows and paragraphs, or the subsections if there are more.
     fn count_entries(&self) -> usize {
-        let is_entry = |(text, block): &(&str, &Block)| match block.kind {
+        let entries = self.blocks().filter(|(text, block)| match block.kind {
             BlockKind::Item { .. } | BlockKind::TableRow => true,
             BlockKind::Paragraph => !text.trim_end_matches(['*', '_']).ends_with(':'),
             _ => false,
-        };
-        self.blocks()
-            .filter(is_entry)
-            .count()
-            .max(self.count_blocks(|kind| *kind == BlockKind::Heading))
+        });
+        entries.count().max(self.count_blocks(BlockKind::Heading))
     }
 
-    fn find_problem(&self, wants: Expectation) -> Option<(Option<Location>, String, &'static str)> {
-        let says_none =
-            self.blocks().count() == 1 && self.blocks().all(|(text, _)| means_none(text));
-        let (lack, advice) = match wants {
+    fn names_code(&self) -> bool {
+        let is_here = |location| self.sections.iter().any(|part| part.body.contains(location));
+        let code_like = regex!(r"(?-u)`|\w\.[a-z]{1,5}\b|[a-z](?:_[a-z]|[A-Z][a-z])");
+        self.handoff.mentions.iter().any(|mention| is_here(&mention.location))
+            || self.blocks().any(|(text, _)| code_like.is_match(text))
+    }
+
+    fn has_number(&self) -> bool {
+        self.blocks().any(|(text, block)| {
+            block.kind != BlockKind::Heading && text.contains(char::is_numeric)
+        })
+    }
+
+    /// Returns a finding if the section does not meet `expectation`.
+    fn check(&self, expectation: Expectation) -> Option<Finding> {
+        let says_none = self.blocks().exactly_one().is_ok_and(|(text, _)| means_none(text));
+        let report = |problem: &str, advice: &str| {
+            RULE.finding(&self.sections[0].heading, self.title)
+                .with_message(format!("\"{}\" {problem}", self.title), advice)
+        };
+        match expectation {
             Expectation::Items(full) => {
-                let (has, wanted) = (
-                    self.count_entries(),
-                    if self.tier == Tier::Light { full.div_ceil(2) } else { full },
-                );
-                let lack =
-                    format!("has {}, where {wanted} or more are expected", pluralize(has, "point"));
-                (has < wanted && !says_none)
-                    .then_some((lack, "Add what the next worker would have to find out again"))?
+                let count = self.count_entries();
+                let minimum = if self.tier == Tier::Light { full.div_ceil(2) } else { full };
+                let points = pluralize(count, "point");
+                let problem = format!("has {points}, where {minimum} or more are expected");
+                let advice = "Add what the next worker would have to find out again";
+                (count < minimum && !says_none).then(|| report(&problem, advice))
             }
-            Expectation::Code => {
-                let is_here =
-                    |location| self.sections.iter().any(|section| section.body.contains(location));
-                let in_prose = |(text, _): (&str, _)| {
-                    regex!(r"(?-u)`|\w\.[a-z]{1,5}\b|[a-z](?:_[a-z]|[A-Z][a-z])").is_match(text)
-                };
-                let has_code = self.handoff.mentions.iter().any(|m| is_here(&m.location))
-                    || self.blocks().any(in_prose);
-                (!has_code).then_some((
-                    "names no file or function".to_owned(),
-                    "Say where in the code the work is",
-                ))?
+            Expectation::Code if !self.names_code() => {
+                Some(report("names no file or function", "Say where in the code the work is"))
             }
-            Expectation::Numbers => {
-                let has_number = self.blocks().any(|(text, block)| {
-                    block.kind != BlockKind::Heading && text.contains(char::is_numeric)
-                });
-                (!has_number && !says_none).then_some((
-                    "has no number in it".to_owned(),
-                    "Give the figures, before and after",
-                ))?
+            Expectation::Numbers if !self.has_number() && !says_none => {
+                Some(report("has no number in it", "Give the figures, before and after"))
             }
-            Expectation::Tables(wanted, tier) => {
-                let has = self.count_blocks(|kind| *kind == BlockKind::TableHead);
-                let lack = format!(
-                    "has {}, and the {} tier asks for {wanted}",
-                    pluralize(has, "table"),
-                    tier.name()
-                );
-                (self.tier >= tier && has < wanted)
-                    .then_some((lack, "Add the comparisons that the session made"))?
+            Expectation::Tables(minimum, tier) if self.tier >= tier => {
+                let count = self.count_blocks(BlockKind::TableHead);
+                let (tables, tier) = (pluralize(count, "table"), tier.name());
+                let problem = format!("has {tables}, and the {tier} tier asks for {minimum}");
+                let advice = "Add the comparisons that the session made";
+                (count < minimum).then(|| report(&problem, advice))
             }
             Expectation::ConcreteAction => {
-                let action = self.sections.iter().find_map(|s| {
-                    next_action::find(self.handoff.document(&s.body), &s.body.span)
+                let action = self.sections.iter().find_map(|section| {
+                    next_action::find(self.handoff.document(&section.body), &section.body.span)
                 })?;
-                let lack = format!(
-                    "gives \"{}\" as the next action, which names nothing to do",
-                    truncate(&action.value, 60)
-                );
-                return is_vague(&action.value).then_some((
-                    Some(action.location),
-                    lack,
-                    "Name the file, command or step to start with",
-                ));
+                let text = truncate(&action.value, 60);
+                let problem =
+                    format!("gives \"{text}\" as the next action, which names nothing to do");
+                let finding = report(&problem, "Name the file, command or step to start with");
+                is_vague(&action.value).then_some(Finding { location: action.location, ..finding })
             }
-        };
-        Some((None, lack, advice))
+            Expectation::Code | Expectation::Numbers | Expectation::Tables(..) => None,
+        }
     }
 }
 
-/// Whether nothing is left once the words for "go on" are taken out.
+/// Returns whether `action` consists only of filler words, as "continue working" does.
 fn is_vague(action: &str) -> bool {
     let filler = regex!(
         r"(?xi)^(?:continue|continuing|keep|carry|resume|proceed|finish|pick|go|going|on|up|work
@@ -166,9 +153,8 @@ fn is_vague(action: &str) -> bool {
             |development|rest|remaining|as|before|planned
             |just|please|and|tbd|todo)$"
     );
-    action
-        .split(|c: char| !c.is_alphanumeric())
-        .all(|word| word.is_empty() || filler.is_match(word))
+    let mut words = action.split(|c: char| !c.is_alphanumeric());
+    words.all(|word| word.is_empty() || filler.is_match(word))
 }
 
 #[cfg(test)]
@@ -186,9 +172,9 @@ mod tests {
     }
 
     #[test]
-    fn what_is_thin() {
+    fn thin_sections_are_reported() {
         let quick_start = "Quick Start for Next Session";
-        for (section, body, says) in [
+        for (section, body, expected) in [
             ("Where We Are", "- `a.rs` works\n".repeat(9), "9 points"),
             ("Where We Are", "- It works\n".repeat(10), "no file or function"),
             ("What We Tried", "1. A lock\n2. A queue".into(), "2 points"),
@@ -203,12 +189,12 @@ mod tests {
             (quick_start, "Keep going.".into(), "Keep going"),
         ] {
             let [problem] = &problems(section, &body)[..] else { panic!("{body}") };
-            assert!(problem.contains(says), "{problem}");
+            assert!(problem.contains(expected), "{problem}");
         }
     }
 
     #[test]
-    fn what_is_enough() {
+    fn sections_with_enough_detail_are_not_reported() {
         for (section, body) in [
             ("What We Tried", "### A lock\nSlow.\n### A queue\nBetter.\n### Both\nBest."),
             ("Key Decisions", "| What | Why |\n|-|-|\n| Queue | Order |\n| No lock | Speed |"),

@@ -1,6 +1,10 @@
+//! Reports cited commits that the repository does not have.
+
+use itertools::Itertools;
+
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{Finding, Level},
+    model::{Document, Finding, Handoff, Level, Location},
     text::{phrase::join_truncated, regex},
 };
 
@@ -13,43 +17,38 @@ pub static RULE: Rule = Rule {
 It was never pushed, or a rebase or a squash replaced it, or the id is invented. The handoff's own commit
 counts, and any id after the word \"commit\", unless the line has a link or says \"upstream\". All are named in
 one finding. A shallow clone is not judged.",
-    check,
+    check: |context| check(context).into_iter().collect(),
 };
 
-fn check(context: &RuleContext) -> Vec<Finding> {
+fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, repo) = (context.handoff, &context.handoff.workspace.repo);
-    let Some(history) = repo.history.as_ref().filter(|_| repo.missing_history.is_none()) else {
-        return Vec::new();
-    };
-    let cited = regex!(r#"(?i-u)(commits?[*_:=`"' ]{1,8})?\b([0-9a-f]{7,40}|[0-9a-f]{64})\b"#);
-    let (mut unknown, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
-    for document in &handoff.documents {
-        for found in cited.captures_iter(&document.text) {
-            let Some(id) = found.get(2) else { continue };
-            let text = id.as_str().to_lowercase();
-            let is_of_prose = || {
-                found.get(1).is_some()
-                    && text.contains(char::is_numeric)
-                    && text.contains(char::is_alphabetic)
-                    && !document.outline.is_fenced(id.start())
-                    && !regex!(r"(?i)://|upstream").is_match(document.context_text(&id.range()))
-            };
-            if (handoff.commit.as_ref() == Some(&text) || is_of_prose())
-                && seen.insert(text.clone())
-                && history.is_missing_object(&text)
-            {
-                unknown.push((text, document.location(id.range())));
-            }
-        }
-    }
-    let finding = unknown.first().map(|(id, location)| {
-        let ids = join_truncated(unknown.iter().map(|(id, _)| id), 5);
-        RULE.finding(location, id).with_message(
-            format!("This repository has no commit {ids}"),
-            "Fetch it, or cite the commit that took its place",
-        )
+    let (Some(history), None) = (&repo.history, &repo.missing_history) else { return None };
+    let cited = handoff.documents.iter().flat_map(|document| find_cited_ids(&handoff, document));
+    let unknown: Vec<_> = cited
+        .unique_by(|(id, _)| id.clone())
+        .filter(|(id, _)| history.is_missing_object(id))
+        .collect();
+    let (first, location) = unknown.first()?;
+    let ids = join_truncated(unknown.iter().map(|(id, _)| id), 5);
+    let problem = format!("This repository has no commit {ids}");
+    let advice = "Fetch it, or cite the commit that took its place";
+    Some(RULE.finding(location, first).with_message(problem, advice))
+}
+
+/// Finds the handoff's declared commit, and each id that follows the word "commit" in prose.
+fn find_cited_ids(handoff: &Handoff, document: &Document) -> Vec<(String, Location)> {
+    let pattern = regex!(r#"(?i-u)(commits?[*_:=`"' ]{1,8})?\b([0-9a-f]{7,40}|[0-9a-f]{64})\b"#);
+    let ids = pattern.captures_iter(&document.text).filter_map(|found| {
+        let span = found.get(2)?.range();
+        let id = found[2].to_lowercase();
+        let is_cited = found.get(1).is_some()
+            && id.contains(char::is_numeric)
+            && id.contains(char::is_alphabetic)
+            && !document.outline.is_fenced(span.start)
+            && !regex!(r"(?i)://|upstream").is_match(document.context_text(&span));
+        (is_cited || handoff.commit.as_ref() == Some(&id)).then(|| (id, document.location(span)))
     });
-    finding.into_iter().collect()
+    ids.collect()
 }
 
 #[cfg(test)]
@@ -63,14 +62,14 @@ mod tests {
         repo.git(&["switch", "-c", "side"]);
         let aside = repo.commit("Aside");
         repo.git(&["switch", "main"]);
-        let quiet = format!(
+        let valid = format!(
             "# Cache\n\nCommit: {first}\n\nSee commit `{}`. The checksum is 0a1b2c3d.\n\
              Upstream commit 1a2b3c4 has it. We commit 1000000 rows.\n",
             &aside[..8]
         );
-        repo.write("HANDOFF.md", &quiet);
+        repo.write("HANDOFF.md", &valid);
         assert_eq!(repo.finding_summaries("unknown-commit"), [""; 0]);
-        repo.write("HANDOFF.md", quiet.replace(&first, "1234567") + "\nAlso commit `9f8e7d6`.\n");
+        repo.write("HANDOFF.md", valid.replace(&first, "1234567") + "\nAlso commit `9f8e7d6`.\n");
         let problem = repo.single_finding("unknown-commit").problem;
         assert_eq!(problem, "This repository has no commit 1234567 and 9f8e7d6");
     }

@@ -1,3 +1,5 @@
+//! Reports names and paths that are missing now and were missing when the handoff was written.
+
 use rustc_hash::FxHashMap;
 
 use super::{Rule, RuleContext, RuleInput, staleness};
@@ -29,58 +31,50 @@ Without git, or in a shallow clone, names that were removed are reported by this
 };
 
 fn check(context: &RuleContext) -> Vec<Finding> {
+    // Each target is reported once, at the first of its mentions with the highest level.
     let mut worst: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
     for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
-        if let Presence::Never(unknown) = context.evidence.presence(&context.handoff, mention) {
+        if let Presence::Never(absence) = context.evidence.presence(&context.handoff, mention) {
             let is_fact =
                 !matches!(mention.role, Role::History | Role::NextSteps | Role::Questions);
-            let level = match &unknown.absent_from {
+            let level = match &absence.absent_from {
                 _ if !context.is_live => Level::Hint,
                 Some(_) if is_fact => Level::Warning,
                 _ => Level::Info,
             };
-            if worst.get(&mention.target).is_none_or(|(known, ..)| *known < level) {
-                worst.insert(&mention.target, (level, mention, unknown));
+            if worst.get(&mention.target).is_none_or(|(highest, ..)| *highest < level) {
+                worst.insert(&mention.target, (level, mention, absence));
             }
         }
     }
     worst
         .into_values()
-        .map(|(level, mention, unknown)| build_finding(context, level, mention, unknown))
+        .map(|(level, mention, absence)| build_finding(context, mention, absence).with_level(level))
         .collect()
 }
 
-fn build_finding(
-    context: &RuleContext,
-    level: Level,
-    mention: &Mention,
-    unknown: &Absence,
-) -> Finding {
-    let name = mention.target.text();
-    let absence = match (&unknown.absent_from, &mention.target) {
+fn build_finding(context: &RuleContext, mention: &Mention, absence: &Absence) -> Finding {
+    let (name, repo) = (mention.target.text(), &context.handoff.workspace.repo);
+    let finding = RULE.finding(&mention.location, name);
+    let mut problem = match (&absence.absent_from, &mention.target) {
         (Some(file), _) => format!("`{name}` is not in {file}, or anywhere else in the code"),
         (None, SymbolRef::Name(_)) => format!("`{name}` is not in the code"),
         (None, SymbolRef::Path(_)) => format!("`{name}` is not in the repository"),
     };
-    let problem = match &unknown.old_removal {
-        Some(removal) => format!("{absence}: {} removed it", staleness::describe_removal(removal)),
-        None if !context.handoff.workspace.repo.has_full_history() => absence,
-        None => format!("{absence}, and was not when this was written"),
+    if let Some(removal) = &absence.old_removal {
+        let problem = format!("{problem}: {} removed it", staleness::describe_removal(removal));
+        let commit = removal.commit.as_ref().map(|commit| commit.id);
+        return finding.with_message(problem, staleness::REMOVED_ADVICE).with_commit(commit);
+    }
+    if repo.has_full_history() {
+        problem += ", and was not when this was written";
+    }
+    let Some(near) = repo.work_tree.near_match(&mention.target) else {
+        let advice = "Correct it, unless it is planned or from outside the repository";
+        return finding.with_message(problem, advice);
     };
-    let commit = unknown.old_removal.as_ref().and_then(staleness::commit_id);
-    let finding = Finding { commit, ..RULE.finding(&mention.location, name).with_level(level) };
-    if unknown.old_removal.is_some() {
-        return finding.with_message(problem, "Update the line, or say that it was removed");
-    }
-    match &context.handoff.workspace.repo.work_tree.near_match(&mention.target) {
-        Some(near) => finding
-            .with_message(problem, format!("Did you mean `{near}`?"))
-            .with_replacement(near, Safety::Suggested),
-        None => finding.with_message(
-            problem,
-            "Correct it, unless it is planned or from outside the repository",
-        ),
-    }
+    let advice = format!("Did you mean `{near}`?");
+    finding.with_message(problem, advice).with_replacement(&near, Safety::Suggested)
 }
 
 #[cfg(test)]
@@ -97,7 +91,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_reported_once_with_its_near_match() {
+    fn a_typo_is_reported_once_with_its_near_match() {
         let finding = repo_with_handoff("`laodTokens` works. Call `laodTokens` first.")
             .single_finding("unknown-identifier");
         assert_eq!(
@@ -120,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_no_claim_about_this_code() {
+    fn a_mention_that_claims_nothing_about_this_code_is_not_reported() {
         for text in [
             "Add `dropTokens` to `src/store.ts`, and create `src/drop.ts`.",
             "Run `npx vitest --passWithNoTests`.",
