@@ -1,4 +1,4 @@
-//! Reads JSON into the model: each key of the root is a section.
+//! Parses a JSON handoff. Each key of the root object becomes a section.
 
 use std::sync::Arc;
 
@@ -12,18 +12,13 @@ pub fn parse(format: &'static str, template: Arc<Template>, document: Arc<Docume
     let members = document.outline.json.iter().flatten().flat_map(|root| root.members());
     let section = |member: &Member| {
         let spec = template.section_index(&member.key);
-        let has_prompt = document
-            .outline
-            .comments
-            .iter()
-            .any(|comment| member.node.span.contains(&comment.start));
+        let mut comments = document.outline.comments.iter();
+        let has_prompt = comments.any(|comment| member.node.span.contains(&comment.start));
+        let guess_role = || roles::guess(&title_key(&member.key));
         Section {
             title: member.key.clone(),
             spec,
-            role: spec.map_or_else(
-                || roles::guess(&title_key(&member.key)),
-                |spec| template.sections[spec].role,
-            ),
+            role: spec.map_or_else(guess_role, |spec| template.sections[spec].role),
             level: 1,
             heading: document.location(member.key_span.clone()),
             body: document.location(member.node.span.clone()),
@@ -36,11 +31,6 @@ pub fn parse(format: &'static str, template: Arc<Template>, document: Arc<Docume
     };
     let sections: Vec<_> = members.map(section).collect();
     let (mentions, snippets) = mentions::parse(&document, &sections);
-    Handoff {
-        mentions,
-        snippets,
-        sections,
-        template,
-        ..Handoff::new(format, HandoffKind::Regular, document)
-    }
+    let empty = Handoff::new(format, HandoffKind::Regular, document);
+    Handoff { mentions, snippets, sections, template, ..empty }
 }

@@ -1,11 +1,13 @@
-//! The one thing that a section says to do first.
+//! Finds the action that a section says to take first.
+
+use itertools::Itertools;
 
 use crate::{
     model::{Document, Spanned},
     text::{Span, regex, shift_span, trim_span},
 };
 
-/// What stands after or under a "Next action" label, else all that `body` says if that is one line.
+/// Returns the text after or below a "Next action" label, or else the only line of `body`.
 pub fn find(document: &Document, body: &Span) -> Option<Spanned<String>> {
     let label = regex!(
         r"(?i)^[-#*_> \t0-9.]*(?:next|first) (?:action|step)(?: \([^)]*\))?[*_]*(?::[*_]*|\s*$)"
@@ -19,10 +21,9 @@ pub fn find(document: &Document, body: &Span) -> Option<Spanned<String>> {
         let rest = line.start + label.find(document.slice(line))?.end()..line.end;
         if is_text(&rest) { Some(rest) } else { lines.get(index + 1).cloned() }
     });
-    let line = labelled.or_else(|| lines.first().filter(|_| lines.len() == 1).cloned())?;
-    let words = regex!(r"^(?:[-#*> \t]|[0-9]+[.)] |\[.\] )*(.+)")
-        .captures(document.slice(&line))?
-        .get(1)?;
+    let line = labelled.or_else(|| lines.into_iter().exactly_one().ok())?;
+    let without_markers = regex!(r"^(?:[-#*> \t]|[0-9]+[.)] |\[.\] )*(.+)");
+    let words = without_markers.captures(document.slice(&line))?.get(1)?;
     let span = trim_span(&document.text, shift_span(words.range(), line.start));
     Some(Spanned { value: document.slice(&span).to_owned(), location: document.location(span) })
 }

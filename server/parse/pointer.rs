@@ -1,4 +1,4 @@
-//! A file whose one line names a handoff.
+//! Parses a pointer file, whose only line names a handoff.
 
 use std::sync::Arc;
 
@@ -7,10 +7,10 @@ use crate::{
     text::{path::RepoPath, regex},
 };
 
-/// `base` is the folder that its path starts from. A blank pointer names nothing.
+/// Parses a pointer whose path is relative to `base`. A blank pointer has no entries.
 pub fn parse(format: &'static str, document: Arc<Document>, base: &RepoPath) -> Handoff {
     let written = regex!(r"[^\s`\u{feff}](?:[^\r\n]*[^\s`])?").find(&document.text);
-    let listed = written.map(|written| IndexEntry {
+    let entry = written.map(|written| IndexEntry {
         raw_path: Spanned {
             value: written.as_str().to_owned(),
             location: document.location(written.range()),
@@ -20,15 +20,17 @@ pub fn parse(format: &'static str, document: Arc<Document>, base: &RepoPath) -> 
         cells: Vec::new(),
     });
     Handoff {
-        entries: listed.into_iter().collect(),
+        entries: entry.into_iter().collect(),
         base_folder: base.clone(),
         ..Handoff::new(format, HandoffKind::Pointer, document)
     }
 }
 
-/// A bare name is from the folder of the file that holds it.
+/// Resolves a path against `base`, or a bare file name against the folder of the file that holds
+/// it. Returns `None` for a path that is absolute or leaves the repository.
 pub fn resolve(written: &str, base: &RepoPath, own_folder: &RepoPath) -> Option<RepoPath> {
     let is_absolute = written.starts_with(['/', '\\', '~']) || written.get(1..2) == Some(":");
-    let is_local = !written.trim_start_matches("./").contains(['/', '\\']);
-    if is_local { own_folder } else { base }.join(written).filter(|_| !is_absolute)
+    let is_bare_name = !written.trim_start_matches("./").contains(['/', '\\']);
+    let folder = if is_bare_name { own_folder } else { base };
+    if is_absolute { None } else { folder.join(written) }
 }

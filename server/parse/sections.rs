@@ -2,31 +2,23 @@
 
 use std::cmp::Reverse;
 
-use super::{prohibitions::is_prohibition, roles};
+use itertools::Itertools;
+
+pub use super::roles::title_key;
+use super::{roles, suppressions};
 use crate::{
     model::{Document, Role, Section, SectionContent, SectionSpec, Spanned, Template},
     text::{Span, markdown::BlockKind, regex},
 };
 
-/// A title without what people vary: case, numbering, emoji, `&`, apostrophes, a leading "the".
-pub fn title_key(title: &str) -> String {
-    let numbering = regex!(r"^[^a-z0-9]*?(?:[0-9]+(?:\.[0-9]+)*|(?:[ivx]+|[a-z])[.)] )");
-    let lower = title.to_lowercase().replace(['\'', '’', '‘', 'ʼ'], "").replace('&', " and ");
-    let numbered = numbering
-        .find(&lower)
-        .filter(|n| !n.as_str().contains(|c: char| !c.is_ascii() && c.is_alphabetic()));
-    let words = lower[numbered.map_or(0, |n| n.end())..].split(|c: char| !c.is_alphanumeric());
-    let key = words.filter(|word| !word.is_empty() && *word != "ℹ").collect::<Vec<_>>().join(" ");
-    key.strip_prefix("the ").unwrap_or(&key).to_owned()
-}
-
+/// How a heading matches the template section with this index.
 #[derive(Clone, Copy, PartialEq)]
 enum Match {
     Title(usize),
     Alias(usize),
 }
 
-/// The keys of a template's titles and aliases.
+/// The normalized titles and aliases of a template's sections.
 struct TitleIndex(Vec<(String, Match)>);
 
 impl TitleIndex {
@@ -35,28 +27,29 @@ impl TitleIndex {
         let titles =
             specs.clone().map(|(index, spec)| (title_key(&spec.title), Match::Title(index)));
         let aliases = specs.flat_map(|(index, spec)| {
-            spec.aliases.iter().map(move |a| (title_key(a), Match::Alias(index)))
+            spec.aliases.iter().map(move |alias| (title_key(alias), Match::Alias(index)))
         });
         Self(titles.chain(aliases).collect())
     }
 
-    /// Any words may follow a title. An alias is short and common, so only a remark that is set
-    /// off may follow it: "Files (all committed)", but not "Files to Modify".
+    /// Finds the section that a heading names. Any words may follow a title. An alias is short and
+    /// common, so only a separate remark may follow it: "Files (all committed)" matches "Files",
+    /// but "Files to Modify" does not.
     fn find(&self, heading: &str) -> Option<Match> {
         let whole = title_key(heading);
         let mut pieces = regex!(r"[(\[:/—–,]| - ").split(heading).map(title_key);
-        let unremarked = pieces.find(|piece| !piece.is_empty()).unwrap_or_default();
+        let without_remark = pieces.find(|piece| !piece.is_empty()).unwrap_or_default();
         let matches = |(known, kind): &&(String, Match)| match kind {
             Match::Title(_) => whole
                 .strip_prefix(known)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')),
-            Match::Alias(_) => *known == whole || *known == unremarked,
+            Match::Alias(_) => *known == whole || *known == without_remark,
         };
         self.0.iter().find(matches).map(|(_, kind)| *kind)
     }
 }
 
-/// Starts a prompt that ends a section which holds computed text. It is open until words follow it.
+/// The start of a prompt below generated text. It counts as unanswered until words follow it.
 pub const CLOSING_PROMPT: &str = "<!-- Write below:";
 
 pub fn find_spec<'a>(template: &'a Template, title: &str) -> Option<&'a SectionSpec> {
@@ -64,29 +57,27 @@ pub fn find_spec<'a>(template: &'a Template, title: &str) -> Option<&'a SectionS
     template.sections.get(spec)
 }
 
-/// Also by some of its words, such as `next_steps` or `tried`, if they fit only one section.
+/// Works like [`find_spec`], but also accepts some of a title's words, such as `next_steps` or
+/// `tried`, if they match only one section.
 pub fn find_spec_fuzzy<'a>(template: &'a Template, name: &str) -> Option<&'a SectionSpec> {
     let name = regex!("([a-z])([A-Z])").replace_all(name, "$1 $2");
     let words = title_key(&name);
     let has_words = |title: &String| {
         !words.is_empty()
-            && words.split(' ').all(|word| title_key(title).split(' ').any(|own| own == word))
+            && words.split(' ').all(|word| title_key(title).split(' ').contains(&word))
     };
-    let mut fitting = template
-        .sections
-        .iter()
-        .filter(|spec| spec.aliases.iter().chain([&spec.title]).any(has_words));
-    find_spec(template, &name).or(fitting.next().filter(|_| fitting.next().is_none()))
+    let is_match = |spec: &&SectionSpec| spec.aliases.iter().chain([&spec.title]).any(has_words);
+    find_spec(template, &name).or(template.sections.iter().filter(is_match).exactly_one().ok())
 }
 
-/// How many of the template's sections have a heading under their own title.
+/// Counts the template's sections that appear in `document` under their title rather than an alias.
 pub fn count_matches(document: &Document, template: &Template) -> usize {
     let titles = TitleIndex::new(template);
     let found: Vec<_> = document.outline.headings.iter().map(|h| titles.find(&h.title)).collect();
     (0..template.sections.len()).filter(|spec| found.contains(&Some(Match::Title(*spec)))).count()
 }
 
-/// The first heading, unless it is already a section.
+/// Returns the first heading if it is the document's title rather than a section.
 pub fn find_title(document: &Document, template: &Template) -> Option<Spanned<String>> {
     let (first, others) = document.outline.headings.split_first()?;
     let above_all = others.iter().all(|other| other.level > first.level);
@@ -94,38 +85,34 @@ pub fn find_title(document: &Document, template: &Template) -> Option<Spanned<St
     let known = TitleIndex::new(template).find(&first.title).is_some();
     let is_title =
         if first.level == 1 { above_all || !known } else { at_top && above_all && !known };
-    // A tag stands for a section.
+    // An XML-style tag always starts a section.
     (is_title && !document.slice(&first.span).starts_with('<')).then(|| Spanned {
         value: first.title.clone(),
         location: document.location(first.span.clone()),
     })
 }
 
-/// Every heading but the title, in order, subsections included.
+/// Returns a section for every heading except the title, in order, including subsections.
 pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
     let skipped = usize::from(find_title(document, template).is_some());
     let headings = &document.outline.headings[skipped..];
     let titles = TitleIndex::new(template);
     let matches: Vec<_> = headings.iter().map(|heading| titles.find(&heading.title)).collect();
-    let matches_at = |level| {
-        headings
-            .iter()
-            .zip(&matches)
-            .filter(|(h, found)| h.level == level && found.is_some())
-            .count()
-    };
-    let main_level = (1..=6).max_by_key(|level| (matches_at(*level), Reverse(*level))).unwrap_or(2);
-    let at_main_level: Vec<_> = headings
+    let matched: Vec<_> = headings
         .iter()
         .zip(&matches)
-        .filter(|(h, _)| h.level <= main_level)
-        .filter_map(|(_, m)| *m)
+        .filter_map(|(heading, found)| Some((heading.level, (*found)?)))
         .collect();
+    // The main level is the one at which most headings match the template.
+    let count_at = |level| matched.iter().filter(|(other, _)| *other == level).count();
+    let main_level = (1..=6).max_by_key(|level| (count_at(*level), Reverse(*level))).unwrap_or(2);
+    let at_main_level: Vec<_> =
+        matched.iter().filter(|(level, _)| *level <= main_level).map(|(_, found)| *found).collect();
 
     let mut sections: Vec<Section> = Vec::new();
-    let mut above: Vec<(usize, Role)> = Vec::new();
+    let mut ancestors: Vec<(usize, Role)> = Vec::new();
     for (index, (heading, found)) in headings.iter().zip(&matches).enumerate() {
-        // A deeper heading is a subsection, unless the section stands nowhere else.
+        // A deeper heading is a subsection, unless its title is missing from the main level.
         let spec = match *found {
             Some(Match::Title(spec) | Match::Alias(spec)) if heading.level <= main_level => {
                 Some(spec)
@@ -133,19 +120,21 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
             Some(found @ Match::Title(spec)) if !at_main_level.contains(&found) => Some(spec),
             _ => None,
         };
-        above.retain(|(level, _)| *level < heading.level);
-        let inherited = above.last().map(|(_, role)| *role).filter(|role| *role != Role::Other);
+        ancestors.retain(|(level, _)| *level < heading.level);
+        let inherited = ancestors.last().map(|(_, role)| *role).filter(|role| *role != Role::Other);
         let role = match (spec, inherited, roles::guess(&title_key(&heading.title))) {
             (Some(spec), ..) => template.sections[spec].role,
-            // What must not be done is no step, even under the heading of the steps.
-            (None, Some(Role::NextSteps), _) if is_prohibition(&heading.title) => Role::Constraints,
-            // A log of sessions may end each with its own next steps.
+            // A list of things not to do is a constraint, even under "Next steps".
+            (None, Some(Role::NextSteps), _) if roles::is_prohibition(&heading.title) => {
+                Role::Constraints
+            }
+            // In a log of sessions, each session may end with its own next steps.
             (None, Some(Role::History), Role::NextSteps) if template.sections.is_empty() => {
                 Role::NextSteps
             }
             (None, inherited, guessed) => inherited.unwrap_or(guessed),
         };
-        above.push((heading.level, role));
+        ancestors.push((heading.level, role));
         let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
         let end = next.map_or(document.text.len(), |next| next.span.start);
         let body = heading.span.end..end;
@@ -162,20 +151,20 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
     sections
 }
 
+/// Decides whether a section is empty, holds only a prompt, or has been written.
 pub fn classify_content(document: &Document, body: &Span, title: &str) -> SectionContent {
     let comments =
-        document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
-    let closing =
-        comments.filter(|comment| document.slice(comment).starts_with(CLOSING_PROMPT)).last();
-    if closing.is_some_and(|prompt| {
-        !document
-            .strip_comments(&(prompt.end.min(body.end)..body.end))
-            .contains(char::is_alphanumeric)
-    }) {
-        return SectionContent::Placeholder;
+        || document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
+    if let Some(prompt) =
+        comments().filter(|span| document.slice(span).starts_with(CLOSING_PROMPT)).last()
+    {
+        let answer = document.strip_comments(&(prompt.end.min(body.end)..body.end));
+        if !answer.contains(char::is_alphanumeric) {
+            return SectionContent::Placeholder;
+        }
     }
     let text = document.strip_comments(body);
-    // The workflow's own template words its prompts in braces.
+    // Some templates write their prompts in braces instead of comments.
     let unprompted =
         regex!(r#"(?m)^[-* \t]*\{[^{}"\s][^{}]* [^{}]*\}[ \t\r]*$"#).replace_all(&text, "");
     let scaffold =
@@ -195,20 +184,10 @@ pub fn classify_content(document: &Document, body: &Span, title: &str) -> Sectio
         return SectionContent::Written;
     }
     let is_prompt = |comment: &Span| {
-        body.contains(&comment.start) && !super::suppressions::is_directive(document.slice(comment))
+        body.contains(&comment.start) && !suppressions::is_directive(document.slice(comment))
     };
-    if unprompted.len() < text.len()
-        || document
-            .outline
-            .comments_from(body.start)
-            .iter()
-            .take_while(|c| c.start < body.end)
-            .any(is_prompt)
-    {
-        SectionContent::Placeholder
-    } else {
-        SectionContent::Empty
-    }
+    let has_prompt = unprompted.len() < text.len() || comments().any(is_prompt);
+    if has_prompt { SectionContent::Placeholder } else { SectionContent::Empty }
 }
 
 #[cfg(test)]
@@ -216,7 +195,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_key_ignores_what_people_vary() {
+    fn a_key_ignores_case_numbering_and_punctuation() {
         for title in [
             "Where We're Going",
             "7. WHERE WE’RE GOING:",

@@ -1,4 +1,4 @@
-//! `<!-- handoff-ignore RULE -->` comments, and what each covers.
+//! Parses `<!-- handoff-ignore RULE -->` comments and finds the text that each covers.
 
 use crate::{
     model::{Document, Spanned, Suppression},
@@ -10,12 +10,8 @@ pub fn is_directive(comment: &str) -> bool {
 }
 
 pub fn parse(document: &Document) -> Vec<Suppression> {
-    document
-        .outline
-        .comments
-        .iter()
-        .filter_map(|comment| parse_comment(document, comment))
-        .collect()
+    let comments = document.outline.comments.iter();
+    comments.filter_map(|comment| parse_comment(document, comment)).collect()
 }
 
 fn parse_comment(document: &Document, comment: &Span) -> Option<Suppression> {
@@ -36,8 +32,11 @@ fn parse_comment(document: &Document, comment: &Span) -> Option<Suppression> {
     })
 }
 
-/// Beside text: that line. On a line of its own: the block below it, and the heading that it
-/// stands right under. Above a heading: that section. Above the title: everything.
+/// Returns the text that a comment covers, or `None` for the whole handoff.
+///
+/// A comment beside text covers that line. On its own line, it covers the next block and any
+/// heading directly above it. Above a heading it covers that section, and above the title it
+/// covers everything.
 fn find_scope(document: &Document, comment: &Span) -> Option<Span> {
     let line = document.lines.span_at(comment.start).start..document.lines.span_at(comment.end).end;
     if !document.strip_comments(&line).trim().is_empty() {

@@ -20,35 +20,36 @@ use crate::{
     },
 };
 
+/// Returns the names and paths that `document` mentions, and the code that it quotes.
 pub fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Snippet>) {
     let mut sections = sections.iter().filter(|s| s.heading.path == document.path).peekable();
-    let mut reader =
+    let mut parser =
         MentionParser { document, role: Role::Other, mentions: Vec::new(), snippets: Vec::new() };
     let mut lead_ins = LeadInStack::default();
     for block in &document.outline.blocks {
         while let Some(section) = sections.next_if(|s| s.heading.span.start <= block.span.start) {
-            reader.role = section.role;
+            parser.role = section.role;
         }
         let lead_in = lead_ins.enter_block(block);
         match &block.kind {
-            _ if reader.role == Role::Computed => {}
-            BlockKind::Fence { language } => reader.parse_fence(&block.span, language, lead_in),
+            _ if parser.role == Role::Computed => {}
+            BlockKind::Fence { language } => parser.parse_fence(&block.span, language, lead_in),
             _ => {
                 let prose = Prose::new(document, block);
-                reader.parse_prose(block, &prose, lead_in);
+                parser.parse_prose(block, &prose, lead_in);
                 lead_ins.record(block, &prose);
             }
         }
     }
-    let is_open = |location: &Location| {
+    let overlaps_secret = |Location { span, .. }: &Location| {
         document
             .secrets
             .iter()
-            .all(|it| location.span.end <= it.span.start || it.span.end <= location.span.start)
+            .any(|secret| secret.span.start < span.end && span.start < secret.span.end)
     };
-    reader.mentions.retain(|mention| is_open(&mention.location));
-    reader.snippets.retain(|snippet| is_open(&snippet.mention.location));
-    (reader.mentions, reader.snippets)
+    parser.mentions.retain(|mention| !overlaps_secret(&mention.location));
+    parser.snippets.retain(|snippet| !overlaps_secret(&snippet.mention.location));
+    (parser.mentions, parser.snippets)
 }
 
 /// The heading, the paragraph and the outer list items that introduce a block.
@@ -60,6 +61,7 @@ struct LeadInStack {
 }
 
 impl LeadInStack {
+    /// Drops the lead-ins that end at `block`, and returns the remaining lead-ins combined.
     fn enter_block(&mut self, block: &Block) -> LeadIn {
         match block.kind {
             BlockKind::Heading => *self = Self::default(),
@@ -70,6 +72,7 @@ impl LeadInStack {
         self.items.iter().fold(self.heading.merge(self.paragraph), |all, item| all.merge(*item))
     }
 
+    /// Stores `block` as a lead-in for the blocks below it, if it can be one.
     fn record(&mut self, block: &Block, prose: &Prose) {
         match block.kind {
             BlockKind::Heading => self.heading = prose.to_lead_in(),
@@ -101,19 +104,16 @@ impl MentionParser<'_> {
             let removed = lead_in.lists_removals
                 || (is_diff && text.starts_with('-'))
                 || regex!(r"^\s*(?:git (?:rm|mv)|rm|mv) ").is_match(text);
-            let stance = if removed { MentionIntent::Removed } else { MentionIntent::Existing };
-            for (own, quote) in quotes::parse_block_line(text, language) {
-                let mention = Mention {
-                    intent: stance,
-                    near_removal,
-                    ..self.quote_mention(&quote, shift_span(own, line.start))
-                };
+            let intent = if removed { MentionIntent::Removed } else { MentionIntent::Existing };
+            for (quote_span, quote) in quotes::parse_block_line(text, language) {
+                let mention = self.quote_mention(&quote, shift_span(quote_span, line.start));
+                let mention = Mention { intent, near_removal, ..mention };
                 self.snippets.push(Snippet { mention, quote, block_start: Some(span.start) });
             }
             for token in tokens::find(text, TextKind::Fence) {
                 if let Some(mention) = self.token_mention(token, line.start) {
                     let near_removal = near_removal || stance::has_removal_word(text);
-                    self.mentions.push(Mention { intent: stance, near_removal, ..mention });
+                    self.mentions.push(Mention { intent, near_removal, ..mention });
                 }
             }
         }
@@ -125,139 +125,113 @@ impl MentionParser<'_> {
         {
             return;
         }
-        let listed = matches!(block.kind, BlockKind::Item { .. } | BlockKind::TableRow);
+        let in_list = matches!(block.kind, BlockKind::Item { .. } | BlockKind::TableRow);
+        // Each mention is paired with its whole code span or link, or with its own span in prose.
         let mut found: Vec<(Span, Mention)> = Vec::new();
         for inline in &block.inlines {
             let text = self.document.slice(&inline.span);
-            let setting = match inline.kind {
+            let kind = match inline.kind {
                 InlineKind::Code if is_command_output(text) => continue,
                 InlineKind::Code => TextKind::CodeSpan,
                 InlineKind::LinkTarget => TextKind::Link,
                 InlineKind::Text if block.kind == BlockKind::JsonString => TextKind::Unmarked,
-                InlineKind::Text => TextKind::Prose { in_list: listed },
+                InlineKind::Text => TextKind::Prose { in_list },
             };
-            if setting == TextKind::CodeSpan {
-                let after = inline.span.end
-                    ..self.document.lines.span_at(inline.span.end).end.max(inline.span.end);
-                for (own, quote) in quotes::parse_code_span(text, self.document.slice(&after)) {
-                    let mut mention =
-                        self.quote_mention(&quote, shift_span(own, inline.span.start));
-                    self.apply_stance(
-                        &mut mention,
-                        &prose.analyze_sentence(&inline.span, false),
-                        inline,
-                        lead_in,
-                    );
-                    self.snippets.push(Snippet { mention, quote, block_start: None });
-                }
+            if kind == TextKind::CodeSpan {
+                self.parse_inline_quotes(inline, prose, lead_in);
             }
-            for token in tokens::find(text, setting) {
+            for token in tokens::find(text, kind) {
                 let Some(mut mention) = self.token_mention(token, inline.span.start) else {
                     continue;
                 };
-                let is_path = matches!(mention.target, SymbolRef::Path(_));
-
-                let quoted = if inline.kind != InlineKind::Text {
-                    &inline.span
-                } else {
-                    &mention.location.span
-                };
-                let quoted = quoted.clone();
-                let said = prose.analyze_sentence(&quoted, is_path);
-                if said.is_branch {
-                    continue;
+                let is_text = inline.kind == InlineKind::Text;
+                let span = if is_text { &mention.location.span } else { &inline.span }.clone();
+                let sentence = prose.analyze_sentence(&span, is_path(&mention));
+                if !sentence.is_branch {
+                    apply_stance(&mut mention, &sentence, inline, lead_in);
+                    found.push((span, mention));
                 }
-                self.apply_stance(&mut mention, &said, inline, lead_in);
-                found.push((quoted, mention));
             }
         }
         assign_files(prose, &mut found);
         self.mentions.extend(found.into_iter().map(|(_, mention)| mention));
     }
 
-    fn apply_stance(
-        &self,
-        mention: &mut Mention,
-        said: &SentenceInfo,
-        inline: &Inline,
-        lead_in: LeadIn,
-    ) {
-        mention.intent = if inline.strikethrough || lead_in.lists_removals && said.starts_block {
-            MentionIntent::Removed
-        } else {
-            said.stance
-        };
-        mention.near_removal = said.near_removal || lead_in.near_removal;
-        if said.is_hedged
-            || lead_in.is_hedged
-            || (self.role == Role::NextSteps && said.is_non_english)
-        {
-            mention.certainty = Certainty::Incidental;
+    fn parse_inline_quotes(&mut self, inline: &Inline, prose: &Prose, lead_in: LeadIn) {
+        let (document, span) = (self.document, &inline.span);
+        let after = document.slice(&(span.end..document.lines.span_at(span.end).end.max(span.end)));
+        for (quote_span, quote) in quotes::parse_code_span(document.slice(span), after) {
+            let mut mention = self.quote_mention(&quote, shift_span(quote_span, span.start));
+            apply_stance(&mut mention, &prose.analyze_sentence(span, false), inline, lead_in);
+            self.snippets.push(Snippet { mention, quote, block_start: None });
         }
     }
 
     fn quote_mention(&self, quote: &Quote, span: Span) -> Mention {
         let target = SymbolRef::Name(quote.search_word().to_owned());
-        Mention {
-            certainty: Certainty::Explicit,
-            ..Mention::new(target, self.document.location(span), self.role)
-        }
+        let mention = Mention::new(target, self.document.location(span), self.role);
+        Mention { certainty: Certainty::Explicit, ..mention }
     }
 
+    /// Converts a token from text that starts at `offset`, and resolves a leading `../`.
     fn token_mention(&self, token: Token, offset: usize) -> Option<Mention> {
-        let location = self.document.location(shift_span(token.span, offset));
+        let locate = |span| self.document.location(shift_span(span, offset));
+        let location = locate(token.span);
         let target = match token.target {
             SymbolRef::Path(path) if path.starts_with("../") => {
-                // Archiving mends links, and leaves other paths as they were written.
-                let folder = self.document.path.parent();
+                // Archiving a handoff updates its links, but leaves other paths as they were.
+                let mut folder = self.document.path.parent();
                 let is_link = self.document.text[..location.span.start].ends_with(['(', '<']);
-                let folder = if folder.file_name() == "archive" && !is_link {
-                    folder.parent()
-                } else {
-                    folder
-                };
+                if folder.file_name() == "archive" && !is_link {
+                    folder = folder.parent();
+                }
                 SymbolRef::Path(folder.join(&path)?.to_string())
             }
             target => target,
         };
-        let line = token.line.map(|(value, span)| Spanned {
-            value,
-            location: self.document.location(shift_span(span, offset)),
-        });
-        (!target.text().is_empty()).then_some(Mention {
-            target,
-            location,
-            intent: MentionIntent::Existing,
+        (!target.text().is_empty()).then(|| Mention {
             certainty: token.certainty,
-            near_removal: false,
-            role: self.role,
-            line,
+            line: token.line.map(|(value, span)| Spanned { value, location: locate(span) }),
             claimed_file: token.file,
+            ..Mention::new(target, location, self.role)
         })
     }
 }
 
-/// Notes which names the sentence puts in the file that stands next to them.
+fn is_path(mention: &Mention) -> bool {
+    matches!(mention.target, SymbolRef::Path(_))
+}
+
+/// Records on `mention` what its sentence and its lead-in say about it.
+fn apply_stance(mention: &mut Mention, sentence: &SentenceInfo, inline: &Inline, lead_in: LeadIn) {
+    let is_removed = inline.strikethrough || lead_in.lists_removals && sentence.starts_block;
+    mention.intent = if is_removed { MentionIntent::Removed } else { sentence.intent };
+    mention.near_removal = sentence.near_removal || lead_in.near_removal;
+    let may_be_plan = mention.role == Role::NextSteps && sentence.is_non_english;
+    if sentence.is_hedged || lead_in.is_hedged || may_be_plan {
+        mention.certainty = Certainty::Incidental;
+    }
+}
+
+/// Sets `claimed_file` on each name that the sentence says is in the file mentioned next to it.
 fn assign_files(prose: &Prose, found: &mut [(Span, Mention)]) {
     let paths: Vec<_> = found
         .iter()
-        .filter(|(_, m)| {
-            matches!(m.target, SymbolRef::Path(_)) && m.certainty == Certainty::Explicit
-        })
-        .map(|(quoted, mention)| (quoted.clone(), mention.target.text().to_owned()))
+        .filter(|(_, mention)| is_path(mention) && mention.certainty == Certainty::Explicit)
+        .map(|(span, mention)| (span.clone(), mention.target.text().to_owned()))
         .collect();
-    for (quoted, mention) in found {
-        if matches!(mention.target, SymbolRef::Name(_)) && mention.claimed_file.is_none() {
-            let after = paths.partition_point(|(path, _)| path.start < quoted.start);
-            let mut beside = paths[after.saturating_sub(1)..].iter().take(2).rev();
-            let file = beside.find(|(path, _)| prose.links_name_to_file(quoted, path));
+    for (span, mention) in found {
+        if !is_path(mention) && mention.claimed_file.is_none() {
+            let next = paths.partition_point(|(path, _)| path.start < span.start);
+            let mut neighbours = paths[next.saturating_sub(1)..].iter().take(2).rev();
+            let file = neighbours.find(|(path, _)| prose.links_name_to_file(span, path));
             mention.claimed_file = file.map(|(_, path)| path.clone());
         }
     }
 }
 
-/// A line of `git status`, `git log`, `git diff --stat` or `bd list`: a record of that moment,
-/// not a claim.
+/// Returns whether `line` looks like output of `git status`, `git log`, `git diff --stat` or
+/// `bd list`. Such output records a past moment and claims nothing about the current code.
 fn is_command_output(line: &str) -> bool {
     let status = regex!(
         r"(?x-u)^\s*(?:(?:[MADRCU]{1,2}|\?\?|!!|R[0-9]{3})\s+[A-Za-z_.\x22]

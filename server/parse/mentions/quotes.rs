@@ -1,4 +1,4 @@
-//! Picks the signatures, values, members and flags out of quoted code.
+//! Finds the signatures, values, members and flags in quoted code.
 
 use crate::{
     code::Quote,
@@ -10,51 +10,51 @@ use crate::{
     },
 };
 
-/// Fewer tokens than this turn up in any code.
+/// A line with fewer tokens than this would match unrelated code.
 const MIN_TOKENS: usize = 5;
 const MAX_BYTES: usize = 300;
 
-/// Of a code span. `after` is the rest of its line, from its closing backtick.
+/// Returns the quotes in a code span. `after` is the rest of the line, from the closing backtick.
 pub fn parse_code_span(code: &str, after: &str) -> Vec<(Span, Quote)> {
     if code.len() > MAX_BYTES {
         return Vec::new();
     }
-    let member =
-        regex!(r"^(?:\w+(?:\.|::))*?([A-Z]\w*[a-z]\w*)(?:\.|::|#)([A-Za-z_]\w{2,})(?:$|[( ])")
-            .captures(code);
-    let member = member.and_then(|found| {
-        Some((
-            0..found.get(2)?.end(),
-            Quote::Member { owner: found[1].into(), member: found[2].into() },
-        ))
-    });
-    // "`MAX_AGE` is 300" and "`MAX_AGE` (300 s)".
-    let told = regex!(r"^`+\**(?: *[=(] *| (?:is|of|defaults to)(?: now| still| set to)? )[`*]*")
-        .find(after);
-    let told = told.filter(|_| !code.contains([' ', '=', '('])).and_then(|joint| {
-        let said = regex!(r"^-?[0-9][0-9_.]*[0-9]|^[0-9]|^[^`]+").find(&after[joint.end()..])?;
-        parse_value(&format!("{code} = {}", said.as_str()))
-    });
     let is_expression = || regex!(r" [=<>!+*/&|-]=? |\)\.\w").is_match(code);
     let whole = parse_signature(code)
         .or_else(|| parse_value(code))
-        .or(told)
-        .or_else(|| parse_line(code).filter(|_| is_expression()));
-    member
-        .into_iter()
-        .chain(whole.map(|quote| (0..code.len(), quote)))
-        .chain(parse_flags(code))
-        .collect()
+        .or_else(|| parse_value_in_prose(code, after))
+        .or_else(|| if is_expression() { parse_line(code) } else { None })
+        .map(|quote| (0..code.len(), quote));
+    parse_member(code).into_iter().chain(whole).chain(parse_flags(code)).collect()
 }
 
-/// Of a line of a code block in this language.
+/// Parses a member of a type, such as `Store.load` or `Store::load`.
+fn parse_member(code: &str) -> Option<(Span, Quote)> {
+    let found =
+        regex!(r"^(?:\w+(?:\.|::))*?([A-Z]\w*[a-z]\w*)(?:\.|::|#)([A-Za-z_]\w{2,})(?:$|[( ])")
+            .captures(code)?;
+    Some((
+        0..found.get(2)?.end(),
+        Quote::Member { owner: found[1].into(), member: found[2].into() },
+    ))
+}
+
+/// Parses a value that follows the code span, as in "`MAX_AGE` is 300" or "`MAX_AGE` (300 s)".
+fn parse_value_in_prose(name: &str, after: &str) -> Option<Quote> {
+    if name.contains([' ', '=', '(']) {
+        return None;
+    }
+    let link = regex!(r"^`+\**(?: *[=(] *| (?:is|of|defaults to)(?: now| still| set to)? )[`*]*");
+    let rest = &after[link.find(after)?.end()..];
+    let value = regex!(r"^-?[0-9][0-9_.]*[0-9]|^[0-9]|^[^`]+").find(rest)?;
+    parse_value(&format!("{name} = {}", value.as_str()))
+}
+
+/// Returns the quotes in one line of a code block.
 pub fn parse_block_line(text: &str, language: &str) -> Vec<(Span, Quote)> {
-    let is_one_of = |list: &str| list.split(' ').any(|it| it == language.trim());
-    let code = regex!(r"(?:^|\s)(?://|# |-- |/\*).*$")
-        .splitn(text, 2)
-        .next()
-        .unwrap_or_default()
-        .trim_end();
+    let is_one_of = |list: &str| list.split(' ').any(|name| name == language.trim());
+    let comment = regex!(r"(?:^|\s)(?://|# |-- |/\*).*$").find(text);
+    let code = text[..comment.map_or(text.len(), |comment| comment.start())].trim_end();
     let span = code.len() - code.trim_start().len()..code.len();
     let code = code.trim_start();
     if code.len() > MAX_BYTES || is_one_of("diff patch text txt md markdown mermaid log") {
@@ -63,8 +63,8 @@ pub fn parse_block_line(text: &str, language: &str) -> Vec<(Span, Quote)> {
     if is_one_of("sh bash zsh shell console powershell") {
         return parse_flags(text).collect();
     }
-    let signature =
-        parse_signature(code).filter(|it| matches!(it, Quote::Signature { is_complete: true, .. }));
+    let signature = parse_signature(code)
+        .filter(|quote| matches!(quote, Quote::Signature { is_complete: true, .. }));
     let whole = signature.or_else(|| parse_value(code)).or_else(|| parse_line(code));
     whole.map(|quote| (span, quote)).into_iter().chain(parse_flags(text)).collect()
 }
@@ -78,12 +78,15 @@ fn parse_signature(code: &str) -> Option<Quote> {
     let head = regex!(
         r"^(?<lead>(?:[\w<>\[\]?*&@]+ |pub\(\w+\) |\([^()]*\) )*)(?:\w+(?:\.|::|#))*(?<name>[A-Za-z_]\w{2,})(?:<[^()]*>)?\("
     );
-    let found = head.captures(code).filter(|_| !code.contains("...") && !code.contains('…'))?;
+    if has_ellipsis(code) {
+        return None;
+    }
+    let found = head.captures(code)?;
     let (items, rest) = parse_paren_list(&code[found.get_match().end() - 1..])?;
     let returns =
         regex!(r"^\s*(?:(?:async|throws) ?)*(?:(?:->|→|:)?\s*([\w(\[&*][^{;=]*?))?\s*[{;:]?\s*$")
             .captures(rest)?;
-    let returns = returns.get(1).map_or("", |it| it.as_str()).to_owned();
+    let returns = returns.get(1).map_or("", |found| found.as_str()).to_owned();
     // Swift names a function by its labels: `load(from:into:)`.
     let parameters: Vec<_> = match items[..] {
         [labels] if regex!(r"^(?:\w+:)+$").is_match(labels) => {
@@ -91,14 +94,14 @@ fn parse_signature(code: &str) -> Option<Quote> {
         }
         _ => items,
     };
-    let is_whole = !found["lead"].is_empty()
+    let is_complete = !found["lead"].is_empty()
         && !regex!(r"^(?:return|await|new|try|if|assert|raise|throw) ").is_match(code);
-    // `name()` is only a way to write a function's name.
-    (is_whole || !parameters.is_empty() || !returns.is_empty()).then(|| Quote::Signature {
+    // A bare `name()` names a function and says nothing about its signature.
+    (is_complete || !parameters.is_empty() || !returns.is_empty()).then(|| Quote::Signature {
         name: found["name"].to_owned(),
         parameters: parameters.into_iter().map(str::to_owned).collect(),
         returns,
-        is_complete: is_whole,
+        is_complete,
     })
 }
 
@@ -112,14 +115,18 @@ fn parse_value(code: &str) -> Option<Quote> {
         .then(|| Quote::Value { name: head[1].to_owned(), literal })
 }
 
+/// Parses a line of code that is distinctive enough to search for.
 fn parse_line(code: &str) -> Option<Quote> {
-    let longest = words(code)
-        .map(|span| &code[span])
-        .max_by_key(|word| word.len())
-        .filter(|word| word.len() >= 4)?;
+    // Attributes are skipped, because others are often added between an attribute and its item.
+    if has_ellipsis(code) || code.starts_with(['#', '@']) {
+        return None;
+    }
+    let longest = words(code).map(|span| &code[span]).max_by_key(|word| word.len())?;
     let tokens = normalize(code);
-    let is_telling = tokens.split(' ').count() >= MIN_TOKENS && !code.contains("...") && !code.contains('…')
-// Others come to stand between an attribute and its item.
-&& !code.starts_with(['#', '@']);
-    is_telling.then(|| Quote::Line { tokens, longest_word: longest.to_owned() })
+    let is_distinctive = longest.len() >= 4 && tokens.split(' ').count() >= MIN_TOKENS;
+    is_distinctive.then(|| Quote::Line { tokens, longest_word: longest.to_owned() })
+}
+
+fn has_ellipsis(code: &str) -> bool {
+    code.contains("...") || code.contains('…')
 }

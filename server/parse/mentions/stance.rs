@@ -1,5 +1,7 @@
-//! Reads the words around a mention. English is read closely; in other languages, only the common
-//! words for a removal are known.
+//! Works out what the surrounding words say about a mention. English is analyzed in detail. For
+//! other languages, only the common words for a removal are recognized.
+
+use itertools::Itertools;
 
 use crate::{
     model::{Document, MentionIntent},
@@ -10,48 +12,18 @@ use crate::{
     },
 };
 
-/// Stands for each byte of quoted code, so that code is never read as English.
+/// Replaces each byte of quoted code, so that code is never read as English.
 const CODE_MASK: u8 = 1;
-/// How far from a mention, in bytes, its sentence is read.
+/// The number of bytes on each side of a mention that are searched for its sentence.
 const CONTEXT_BYTES: usize = 240;
 
+/// The stems of words for removing, renaming and replacing.
+#[rustfmt::skip]
 const NON_ENGLISH_REMOVALS: &[&str] = &[
-    "удал",
-    "убра",
-    "убир",
-    "переимен",
-    "замен",
-    "выпил",
-    "больше нет",
-    "entfernt",
-    "gelöscht",
-    "umbenannt",
-    "ersetzt",
-    "eliminad",
-    "eliminó",
-    "borrad",
-    "renombr",
-    "reemplaz",
-    "supprim",
-    "renommé",
-    "remplacé",
-    "removid",
-    "renomead",
-    "substituíd",
-    "rimoss",
-    "rinominat",
-    "usunię",
-    "删除",
-    "移除",
-    "重命名",
-    "改名",
-    "替换",
-    "削除",
-    "廃止",
-    "リネーム",
-    "삭제",
-    "제거",
-    "폐기",
+    "удал", "убра", "убир", "переимен", "замен", "выпил", "больше нет", "entfernt", "gelöscht",
+    "umbenannt", "ersetzt", "eliminad", "eliminó", "borrad", "renombr", "reemplaz", "supprim",
+    "renommé", "remplacé", "removid", "renomead", "substituíd", "rimoss", "rinominat", "usunię",
+    "删除", "移除", "重命名", "改名", "替换", "削除", "廃止", "リネーム", "삭제", "제거", "폐기",
 ];
 
 /// A block's text in lower case, with code masked and markup blanked, at the same offsets.
@@ -60,15 +32,17 @@ pub struct Prose {
     start: usize,
 }
 
+/// What a sentence says about one mention in it.
 pub struct SentenceInfo {
-    pub stance: MentionIntent,
+    pub intent: MentionIntent,
     pub near_removal: bool,
-    /// A plan, a doubt, a denial or an example: no claim that the thing exists.
+    /// The sentence is a plan, a question, a denial or an example, so the code may not exist.
     pub is_hedged: bool,
-    /// In a script whose hedges we cannot read.
+    /// The sentence has non-ASCII letters, so it may be hedged in words that are not recognized.
     pub is_non_english: bool,
+    /// No word comes before the mention in its sentence.
     pub starts_block: bool,
-    /// It is the name of a branch, however much it looks like code.
+    /// The mention follows the word "branch", so it names a branch rather than code.
     pub is_branch: bool,
 }
 
@@ -98,29 +72,28 @@ impl Prose {
             *byte = b' ';
         }
         for inline in block.inlines.iter().filter(|inline| inline.kind != InlineKind::Text) {
-            if let Some(code) =
-                bytes.get_mut(inline.span.start.saturating_sub(start)..inline.span.end - start)
-            {
-                code.fill(CODE_MASK);
-            }
+            let span = inline.span.start.saturating_sub(start)..inline.span.end - start;
+            bytes.get_mut(span).unwrap_or_default().fill(CODE_MASK);
         }
         Self { text: String::from_utf8(bytes).unwrap_or_default(), start }
     }
 
+    /// Returns the text between two document offsets, with runs of spaces and masks collapsed.
     fn slice(&self, from: usize, to: usize) -> String {
         let boundary =
             |offset: usize| self.text.floor_char_boundary(offset.saturating_sub(self.start));
         let words = self.text.get(boundary(from)..boundary(to)).unwrap_or("").split(' ');
-        let mut text = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let mut text = words.filter(|word| !word.is_empty()).join(" ");
         while text.contains("\x01\x01") {
             text = text.replace("\x01\x01", "\x01");
         }
         text
     }
 
-    pub fn analyze_sentence(&self, quoted: &Span, is_path: bool) -> SentenceInfo {
-        let before = self.slice(quoted.start.saturating_sub(CONTEXT_BYTES), quoted.start);
-        let after = self.slice(quoted.end, quoted.end + CONTEXT_BYTES);
+    /// Analyzes the sentence around the mention at `span`.
+    pub fn analyze_sentence(&self, span: &Span, is_path: bool) -> SentenceInfo {
+        let before = self.slice(span.start.saturating_sub(CONTEXT_BYTES), span.start);
+        let after = self.slice(span.end, span.end + CONTEXT_BYTES);
         let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
         let before =
             stop.find_iter(&before).last().map_or(&*before, |found| &before[found.end()..]);
@@ -129,28 +102,26 @@ impl Prose {
                 .is_match(&after);
         let after = stop.find(&after).map_or(&*after, |found| &after[..found.end()]);
         let sentence = format!("{before} \x01 {after}");
-        let stance = if reports_removal(before, after, is_path) {
+        let intent = if reports_removal(before, after, is_path) {
             MentionIntent::Removed
         } else if is_proposal(before, after) {
             MentionIntent::Proposed
         } else {
             MentionIntent::Existing
         };
+        let hedge_after =
+            regex!(r"^[^a-z]*(?:will|would|should|could|is not|does not|doesn't|isn't|not )");
         SentenceInfo {
-            stance,
+            intent,
             near_removal: is_undone || has_removal_word(&sentence),
-            is_hedged: has_hedge(before)
-                || after.contains('?')
-                || regex!(
-                    r"^[^a-z]*(?:will|would|should|could|is not|does not|doesn't|isn't|not )"
-                )
-                .is_match(after),
+            is_hedged: has_hedge(before) || after.contains('?') || hedge_after.is_match(after),
             is_non_english: sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii()),
             is_branch: before.trim_end_matches([':', ' ']).ends_with("branch"),
             starts_block: !before.contains(char::is_alphabetic),
         }
     }
 
+    /// Returns whether this paragraph looks like an introduction to the blocks below it.
     pub fn is_lead_in(&self) -> bool {
         self.text.trim_end().ends_with(':') || self.text.len() < 40
     }
@@ -174,7 +145,7 @@ impl Prose {
         }
     }
 
-    /// Whether the words between a name and a file say that the one is in the other.
+    /// Returns whether the words between a name and a file say that the name is in that file.
     pub fn links_name_to_file(&self, name: &Span, file: &Span) -> bool {
         if name.end <= file.start {
             let link = regex!(
@@ -197,7 +168,7 @@ impl Prose {
     }
 }
 
-/// Whether the sentence says that this very thing went, or got another name.
+/// Returns whether the text around a mention says that its target was removed or renamed.
 fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
     let verb_first = regex!(
         r"(?x)(?:(?-u:\b)|^|\ )
@@ -230,25 +201,26 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
                 |not\ found\ in|went\ away|became\ \x01|gave\ way\ to))"
     );
     // A name that moved is still in the code; a path that moved is not.
-    let counts = |found: regex::Captures| {
+    let is_removal = |found: regex::Captures| {
         let verb = found.name("verb").or(found.name("label")).map_or("", |verb| verb.as_str());
         verb != "reverted to " && (is_path || !(verb.starts_with("moved") || verb == "split"))
     };
     let arrow = after.starts_with(['→', '⇒']) || after.starts_with("->");
-    let next_words: String = after.split(' ').take(3).collect::<Vec<_>>().join(" ");
-    let last_words =
+    let next_words = after.split(' ').take(3).join(" ");
+    let last_word =
         before.rsplit(' ').find(|word| word.contains(char::is_alphabetic)).unwrap_or("");
-    // To replace a function, with nothing named in its place, is to rewrite it.
+    // "Replaced `f`" without a named replacement means that `f` was rewritten and still exists.
     let is_rewrite = |found: &regex::Captures| {
         &found["verb"] == "replaced" && !regex!(r"(?-u:\b(?:with|by)\b)|→|->").is_match(after)
     };
-    verb_first.captures(before).filter(|found| !is_rewrite(found)).is_some_and(counts)
-        || verb_after.captures(after).is_some_and(counts)
+    verb_first.captures(before).filter(|found| !is_rewrite(found)).is_some_and(is_removal)
+        || verb_after.captures(after).is_some_and(is_removal)
         || arrow && (before.contains("renam") || after.contains("renam"))
         || has_non_english_removal(&next_words)
-        || has_non_english_removal(last_words)
+        || has_non_english_removal(last_word)
 }
 
+/// Returns whether the text around a mention says that its target is yet to be created.
 fn is_proposal(before: &str, after: &str) -> bool {
     let to_make = regex!(
         r"(?x)(?-u:\b)(?:(?:add|create|introduce|implement|write|define|extract|restore|bring\ back
@@ -264,6 +236,7 @@ fn is_proposal(before: &str, after: &str) -> bool {
             .is_match(after)
 }
 
+/// Returns whether `text` has a word that marks a plan, a possibility, a denial or an example.
 fn has_hedge(text: &str) -> bool {
     regex!(
         r"(?x-u)\b(?:add|create|introduce|implement|write|define|extract|build|make|expose|consider
@@ -277,7 +250,7 @@ fn has_hedge(text: &str) -> bool {
     .is_match(text)
 }
 
-/// Whether the text speaks of something going or changing its name, whatever that is.
+/// Returns whether `text` mentions any removal or rename, whatever its subject is.
 pub fn has_removal_word(text: &str) -> bool {
     regex!(
         r"(?xi)(?-u:\b)(?:(?:remov|delet|renam|eliminat|prun|purg|nuk|deprecat)(?:e|ed|es|ing|al
@@ -294,7 +267,7 @@ pub fn has_removal_word(text: &str) -> bool {
         || has_non_english_removal(text)
 }
 
-/// Whether a code block is labelled, in a comment, as how things were.
+/// Returns whether a comment such as `// Before` labels a code block as old code.
 pub fn is_old_code_block(code: &str) -> bool {
     regex!(r"(?im-u)^\s*(?://|#|--|/\*)\s*(?:before|old|was|removed|previous)").is_match(code)
 }

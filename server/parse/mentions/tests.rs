@@ -1,3 +1,5 @@
+//! Tests the mention parser on short pieces of Markdown.
+
 use super::*;
 use crate::text::path::RepoPath;
 
