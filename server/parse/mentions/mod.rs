@@ -120,9 +120,7 @@ impl MentionParser<'_> {
     }
 
     fn parse_prose(&mut self, block: &Block, prose: &Prose, lead_in: LeadIn) {
-        let source = self.document.slice(&block.span);
-        if block.kind == BlockKind::TableRow && is_command_output(&source.replace(['|', '`'], " "))
-        {
+        if block.kind == BlockKind::TableRow && is_output_row(self.document.slice(&block.span)) {
             return;
         }
         let in_list = matches!(block.kind, BlockKind::Item { .. } | BlockKind::TableRow);
@@ -228,6 +226,13 @@ fn assign_files(prose: &Prose, found: &mut [(Span, Mention)]) {
             mention.claimed_file = file.map(|(_, path)| path.clone());
         }
     }
+}
+
+/// Returns whether a table row holds a line of command output.
+fn is_output_row(row: &str) -> bool {
+    // In a cell such as "A cache" or "CD pipeline", the capitals are a word and not a git status.
+    let starts_with_phrase = regex!(r"^[| ]*[A-Z]{1,2} [a-z]+[ |]").is_match(row);
+    !starts_with_phrase && is_command_output(&row.replace(['|', '`'], " "))
 }
 
 /// Returns whether `line` looks like output of `git status`, `git log`, `git diff --stat` or

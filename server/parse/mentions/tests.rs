@@ -162,3 +162,14 @@ fn lines_that_put_a_name_in_a_file() {
     }
     assert_eq!(find_mention("`load_all` writes to `out/a.json`.", "load_all").claimed_file, None);
 }
+
+#[test]
+fn a_table_cell_that_starts_with_a_capital_is_not_a_git_status() {
+    let names_in = |cell: &str| names(&format!("| a | b |\n|-|-|\n| {cell} | `load_all` |"));
+    for cell in ["A cache", "CD pipeline", "R script for plots"] {
+        assert_eq!(names_in(cell), ["load_all"], "{cell}");
+    }
+    for cell in ["M", "A src/a.rs", "D a.rs", "M `src/a.rs`"] {
+        assert!(names_in(cell).is_empty(), "{cell}");
+    }
+}
