@@ -130,14 +130,14 @@ impl Prose {
         let text = self.slice(self.start, self.start + CONTEXT_BYTES);
         let label = regex!(
             r"(?x)^[^a-z\x01]*(?:[a-z]+\ ){0,2}
-              (?:removed|deleted|dropped|renamed|renames|removals|deletions|old\ names?)
+              (?<verb>removed|deleted|dropped|renamed|renames|removals|deletions|old\ names?)
               (?:\ (?:(?:file|function|method|name|test|type|helper|module|symbol|item|api|flag
                     |field|constant|identifier|script|export|component)s|classes
                   |code|this\ session|the\ following[a-z\ ]*|\([^)]*\)))?
               [^a-z\x01]*$"
         );
         LeadIn {
-            lists_removals: label.is_match(&text)
+            lists_removals: label.captures(&text).is_some_and(|found| !is_negated(&text, &found))
                 || text.len() < 40 && has_non_english_removal(&text),
             near_removal: has_removal_word(&text)
                 || regex!(r"(?-u:\b)before(?-u:\b)").is_match(&text),
@@ -213,11 +213,21 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
     let is_rewrite = |found: &regex::Captures| {
         &found["verb"] == "replaced" && !regex!(r"(?-u:\b(?:with|by)\b)|→|->").is_match(after)
     };
-    verb_first.captures(before).filter(|found| !is_rewrite(found)).is_some_and(is_removal)
-        || verb_after.captures(after).is_some_and(is_removal)
+    let verb_before = verb_first.captures(before);
+    verb_before.is_some_and(|found| {
+        !is_rewrite(&found) && !is_negated(before, &found) && is_removal(found)
+    }) || verb_after.captures(after).is_some_and(is_removal)
         || arrow && (before.contains("renam") || after.contains("renam"))
         || has_non_english_removal(&next_words)
         || has_non_english_removal(last_word)
+}
+
+/// Returns whether the `verb` group of a match in `text` is negated, as in "not yet removed".
+fn is_negated(text: &str, found: &regex::Captures) -> bool {
+    let negation = regex!(r"(?:(?-u:\b)(?:not|never|without)|n['’]t)(?: yet| been)* $");
+    // In "use `new`, not the old `x`", the negation does not deny that `x` is old.
+    let verb = found.name("verb").filter(|verb| !verb.as_str().starts_with("the "));
+    verb.is_some_and(|verb| negation.is_match(&text[..verb.start()]))
 }
 
 /// Returns whether the text around a mention says that its target is yet to be created.

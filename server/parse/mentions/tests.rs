@@ -173,3 +173,18 @@ fn a_table_cell_that_starts_with_a_capital_is_not_a_git_status() {
         assert!(names_in(cell).is_empty(), "{cell}");
     }
 }
+
+#[test]
+fn a_negated_removal_is_not_a_removal() {
+    for text in [
+        "We have not removed `kept_one`.",
+        "We never deleted `kept_one`.",
+        "We haven't yet renamed `kept_one`.",
+        "It works without removing `kept_one`.",
+        "Not removed:\n\n- `kept_one`",
+    ] {
+        assert_eq!(find_mention(text, "kept_one").intent, MentionIntent::Existing, "{text}");
+    }
+    let mention = find_mention("Use `new_one`, not the old `old_one`.", "old_one");
+    assert_eq!(mention.intent, MentionIntent::Removed);
+}
