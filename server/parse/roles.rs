@@ -47,10 +47,12 @@ const ROLE_PHRASES: &[(Role, &[&str])] = &[
 pub fn title_key(title: &str) -> String {
     let numbering = regex!(r"^[^a-z0-9]*?(?:[0-9]+(?:\.[0-9]+)*|(?:[ivx]+|[a-z])[.)] )");
     let lower = title.to_lowercase().replace(['\'', '’', '‘', 'ʼ'], "").replace('&', " and ");
-    let numbered = numbering
-        .find(&lower)
-        .filter(|n| !n.as_str().contains(|c: char| !c.is_ascii() && c.is_alphabetic()));
-    let words = lower[numbered.map_or(0, |n| n.end())..].split(|c: char| !c.is_alphanumeric());
+    let start = numbering.find(&lower).map_or(0, |number| number.end());
+    let (number, rest) = lower.split_at(start);
+    // The digits are not a section number in "2FA", or after a word in another script.
+    let is_text = number.contains(|c: char| !c.is_ascii() && c.is_alphabetic())
+        || !number.ends_with(' ') && rest.starts_with(|c: char| c.is_ascii_alphabetic());
+    let words = if is_text { &lower } else { rest }.split(|c: char| !c.is_alphanumeric());
     let key = words.filter(|word| !word.is_empty() && *word != "ℹ").join(" ");
     key.strip_prefix("the ").unwrap_or(&key).to_owned()
 }

@@ -207,4 +207,11 @@ mod tests {
         assert_eq!(title_key("The Risks & Blockers"), title_key("risks and blockers"));
         assert_eq!(title_key("Что сделано 2026"), "что сделано 2026");
     }
+
+    #[test]
+    fn a_key_keeps_digits_that_start_a_word() {
+        assert_eq!(title_key("2FA setup"), "2fa setup");
+        assert_ne!(title_key("2D rendering"), title_key("3D rendering"));
+        assert_eq!(title_key("2.Setup"), "setup");
+    }
 }
