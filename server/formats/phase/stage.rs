@@ -1,4 +1,6 @@
-//! The five phases, and the statuses that a context goes through.
+//! Defines the five phases, and the statuses that a context goes through.
+
+use itertools::chain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -9,8 +11,9 @@ pub enum Stage {
     Build,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    #[default]
     None,
     In(Stage),
     Complete,
@@ -27,12 +30,12 @@ impl Stage {
     pub const ALL: [Self; 5] =
         [Self::Prompt, Self::Planning, Self::Design, Self::Engineering, Self::Build];
 
-    /// Its key in a context's `workflow`.
+    /// Returns the phase's key in a context's `workflow` object.
     pub fn name(self) -> &'static str {
         ["prompt", "planning", "design", "engineering", "build"][self as usize]
     }
 
-    /// What its worker starts from.
+    /// Returns the name of the brief that the phase starts from.
     pub fn brief_file(self) -> Option<&'static str> {
         match self {
             Self::Prompt => None,
@@ -43,12 +46,12 @@ impl Stage {
         }
     }
 
-    /// What its worker leaves behind.
+    /// Returns the name of the file that the phase produces, which is a pattern for design.
     pub fn output_file(self) -> &'static str {
         [DISCOVERY_BRIEF, PLAN, "design_spec_*.md", CODE_SPECS, BUILD_REPORT][self as usize]
     }
 
-    /// The skill that does its work.
+    /// Returns the command of the skill that does the phase's work, as a code span.
     pub fn skill(self) -> String {
         format!("`/intuition-{}`", ["prompt", "plan", "design", "engineer", "build"][self as usize])
     }
@@ -59,8 +62,7 @@ impl Status {
         ["none", "prompt", "planning", "design", "engineering", "building", "complete"];
 
     fn all() -> impl Iterator<Item = (Self, &'static str)> {
-        let all = [Self::None].into_iter().chain(Stage::ALL.map(Self::In)).chain([Self::Complete]);
-        all.zip(Self::NAMES)
+        chain!([Self::None], Stage::ALL.map(Self::In), [Self::Complete]).zip(Self::NAMES)
     }
 
     pub fn name(self) -> &'static str {
@@ -68,10 +70,10 @@ impl Status {
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::all().find(|(_, own)| own.eq_ignore_ascii_case(name)).map(|(status, _)| status)
+        Self::all().find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|(status, _)| status)
     }
 
-    /// The phase that is to be worked on. Nothing records that the prompt has begun.
+    /// Returns the phase to work on. `None` counts as the prompt, whose start is never recorded.
     pub fn stage(self) -> Option<Stage> {
         match self {
             Self::None => Some(Stage::Prompt),

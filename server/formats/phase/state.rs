@@ -1,6 +1,7 @@
-//! State 5.0, typed.
+//! Reads a state file of version 5.0 into typed values.
 
 use anyhow::{Context as _, Result, ensure};
+use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::{
     EXECUTION_BRIEF,
@@ -16,14 +17,14 @@ use crate::text::{
 pub const TRUNK: &str = "trunk";
 
 pub struct State {
-    /// It may name no context.
+    /// The value of `active_context`, which may not be the key of any context.
     pub active_key: Option<String>,
-    /// The trunk first.
+    /// The trunk, followed by the branches.
     pub contexts: Vec<Context>,
 }
 
 /// The trunk or a branch: one cycle of the workflow, with a folder for its files.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Context {
     pub key: String,
     pub display_name: String,
@@ -35,7 +36,7 @@ pub struct Context {
     pub flags: [StageFlags; 5],
     pub items: Vec<DesignItem>,
     pub current_item: Option<String>,
-    /// Of the plan that the design queue was made from.
+    /// The digest of the plan that the design queue was made from.
     pub plan_digest: Option<String>,
 }
 
@@ -53,47 +54,43 @@ pub struct DesignItem {
     pub tasks: Vec<u32>,
     pub spec_file: Option<String>,
     pub reason: String,
-    /// Empty for one that is not in the state yet.
+    /// The item's place in the state file. It is empty for an item that is not saved yet.
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Progress {
     #[default]
     Pending,
+    #[strum(serialize = "in_progress")]
     Started,
     Completed,
     Skipped,
 }
 
 impl Progress {
-    pub const NAMES: [&str; 4] = ["pending", "in_progress", "completed", "skipped"];
-
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        self.into()
     }
 
     pub fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Started)
     }
-
-    fn from_name(name: &str) -> Option<Self> {
-        let all = [Self::Pending, Self::Started, Self::Completed, Self::Skipped];
-        all.into_iter().find(|progress| progress.name().eq_ignore_ascii_case(name))
-    }
 }
 
 fn non_empty_text(node: &Node, key: &str) -> Option<String> {
-    Some(node.get_str(key).to_owned()).filter(|text| !text.trim().is_empty())
+    let text = node.get_str(key);
+    (!text.trim().is_empty()).then(|| text.to_owned())
 }
 
-/// Whether a key can name a folder below `branches/`.
+/// Returns whether `key` can be the name of a folder in `branches/`.
 pub fn is_valid_key(key: &str) -> bool {
     !matches!(key, "" | "." | ".." | TRUNK) && !key.contains(['/', '\\', ':', '\0'])
 }
 
 impl State {
-    /// `notes` is the folder of the state file. The error says what makes it unusable.
+    /// Reads the state whose file is in the folder `notes`. An error says why it is unusable.
     pub fn read(root: &Node, notes: &RepoPath) -> Result<Self> {
         let trunk = root.get(TRUNK).context("it has no `trunk`")?;
         let mut contexts = vec![Context::read(TRUNK, trunk, notes)?];
@@ -115,45 +112,32 @@ impl State {
 
 impl Context {
     pub fn new(key: &str, notes: &RepoPath) -> Self {
-        Self {
-            key: key.to_owned(),
-            display_name: key.to_owned(),
-            created_from: None,
-            purpose: None,
-            notes_dir: notes.clone(),
-            status: Status::None,
-            status_span: 0..0,
-            flags: Default::default(),
-            items: Vec::new(),
-            current_item: None,
-            plan_digest: None,
-        }
+        let key = key.to_owned();
+        Self { display_name: key.clone(), key, notes_dir: notes.clone(), ..Self::default() }
     }
 
     fn read(key: &str, node: &Node, notes: &RepoPath) -> Result<Self> {
         let status = node.get("status").with_context(|| format!("{key} has no `status`"))?;
         let phases = node.get("workflow").filter(|phases| matches!(phases.value, Value::Object(_)));
         let phases = phases.with_context(|| format!("{key} has no `workflow`"))?;
-        let marks = |stage: Stage| {
-            let flag = |name| phases.get(stage.name()).and_then(|phase| phase.get(name));
-            let is_set = |name| flag(name).is_some_and(|it| matches!(it.value, Value::Bool(true)));
+        let status_name = status.as_scalar().unwrap_or_default();
+        let flags = Stage::ALL.map(|stage| {
+            let value = |flag| phases.get_path(&[stage.name(), flag]).map(|node| &node.value);
+            let is_set = |flag| matches!(value(flag), Some(Value::Bool(true)));
             StageFlags { started: is_set("started"), completed: is_set("completed") }
-        };
+        });
         let design = phases.get(Stage::Design.name());
         let items = design.map_or(&[][..], |design| design.get_array("items"));
         Ok(Self {
             display_name: non_empty_text(node, "display_name").unwrap_or(key.to_owned()),
             created_from: non_empty_text(node, "created_from"),
             purpose: non_empty_text(node, "purpose"),
-            status: status.as_scalar().and_then(Status::from_name).with_context(|| {
-                let said = truncate(status.as_scalar().unwrap_or_default(), 30);
-                format!(
-                    "the status of {key}, `{said}`, is none of {}",
-                    join_list(Status::NAMES, "and")
-                )
+            status: Status::from_name(status_name).with_context(|| {
+                let (name, known) = (truncate(status_name, 30), join_list(Status::NAMES, "and"));
+                format!("the status of {key}, `{name}`, is none of {known}")
             })?,
             status_span: status.span.clone(),
-            flags: Stage::ALL.map(marks),
+            flags,
             items: items.iter().map(DesignItem::read).collect::<Result<_>>()?,
             current_item: design.and_then(|design| non_empty_text(design, "current_item")),
             plan_digest: design.and_then(|design| non_empty_text(design, "plan_digest")),
@@ -161,13 +145,13 @@ impl Context {
         })
     }
 
-    /// The context that it was made from, of which only the place is known.
+    /// Returns a stand-in for the parent context, which is only good for locating its files.
     pub fn parent(&self) -> Option<Self> {
         let key = self.created_from.as_ref().filter(|key| *key == TRUNK || is_valid_key(key))?;
         Some(Self::new(key, &self.notes_dir))
     }
 
-    /// The keys that lead to it in the state.
+    /// Returns the keys that lead to this context in the state file.
     pub fn json_path(&self) -> Vec<&str> {
         if self.key == TRUNK { vec![TRUNK] } else { vec!["branches", &self.key] }
     }
@@ -176,7 +160,7 @@ impl Context {
         root.get_path(&self.json_path())
     }
 
-    /// The folder that holds `docs/project_notes`.
+    /// Returns the folder that holds `docs/project_notes`.
     pub fn project_dir(&self) -> RepoPath {
         self.notes_dir.parent().parent()
     }
@@ -193,20 +177,17 @@ impl Context {
         self.flags[stage as usize]
     }
 
-    /// Whether it came to the build before there was an engineering phase.
-    pub fn predates_engineering(&self) -> bool {
-        self.status == Status::In(Stage::Build)
-            && self.flags(Stage::Engineering) == StageFlags::default()
-    }
-
-    /// Where the current brief may be, the likeliest first.
+    /// Returns the possible paths of the current brief. The last one that exists is the brief.
     pub fn brief_paths(&self) -> Vec<RepoPath> {
-        let older = self.predates_engineering().then_some(EXECUTION_BRIEF);
+        // A build that began before version 5.0 had no engineering phase, and another brief.
+        let predates_engineering = self.status == Status::In(Stage::Build)
+            && self.flags(Stage::Engineering) == StageFlags::default();
+        let older = predates_engineering.then_some(EXECUTION_BRIEF);
         let names = older.into_iter().chain(self.status.stage().and_then(Stage::brief_file));
         names.map(|name| self.file(name)).collect()
     }
 
-    /// The place in the queue of the item that is being designed, or was last.
+    /// Returns the queue position of the item that is being designed, or that is next.
     pub fn current_index(&self) -> Option<usize> {
         let first = |wanted: &dyn Fn(&DesignItem) -> bool| self.items.iter().position(wanted);
         first(&|item| Some(&item.name) == self.current_item.as_ref())
@@ -214,7 +195,11 @@ impl Context {
             .or_else(|| first(&|item| item.progress.is_open()))
     }
 
-    /// "trunk", or "Search (branch search, from trunk)".
+    pub fn current_design_item(&self) -> Option<&DesignItem> {
+        self.items.get(self.current_index()?)
+    }
+
+    /// Returns a description such as "trunk" or "Search (branch search, from trunk)".
     pub fn description(&self) -> String {
         match (&self.created_from, self.key.as_str()) {
             (_, TRUNK) if self.display_name == TRUNK => TRUNK.to_owned(),
@@ -226,18 +211,16 @@ impl Context {
 }
 
 impl DesignItem {
-    /// An item's name is not always the one that its title would give.
+    /// Returns whether the names or the titles match. A name is not always derived from the title.
     pub fn matches(&self, other: &Self) -> bool {
         self.name == other.name || self.display_name.eq_ignore_ascii_case(&other.display_name)
     }
 
     fn read(node: &Node) -> Result<Self> {
         let name = non_empty_text(node, "name").context("a design item has no `name`")?;
-        let progress = Progress::from_name(node.get_str("status")).with_context(|| {
-            format!(
-                "the status of the design item {name} is none of {}",
-                join_list(Progress::NAMES, "and")
-            )
+        let progress = node.get_str("status").parse().ok().with_context(|| {
+            let known = join_list(Progress::VARIANTS, "and");
+            format!("the status of the design item {name} is none of {known}")
         })?;
         let tasks =
             node.get_array("plan_tasks").iter().filter_map(|task| task.as_scalar()?.parse().ok());
@@ -245,7 +228,7 @@ impl DesignItem {
             display_name: non_empty_text(node, "display_name").unwrap_or(name.clone()),
             progress,
             tasks: tasks.collect(),
-            // Some are paths, and the file is in the context's folder all the same.
+            // Some states give a path, but the spec is always in the context's folder.
             spec_file: non_empty_text(node, "spec_file")
                 .and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned())),
             reason: node.get_str("flagged_reason").to_owned(),

@@ -1,6 +1,8 @@
-//! The schema of the state, and the sections of the briefs.
+//! Defines the schema of the state file and the sections of the briefs.
 
 use std::sync::{Arc, LazyLock};
+
+use strum::VariantNames;
 
 use super::{
     stage::{Stage, Status},
@@ -21,22 +23,18 @@ const COMPLETED_AT: Property = Property::new("completed_at", Time, Optional);
 const ITEM: Schema = Object(&[
     Property::new("name", Text, Required),
     Property::new("display_name", Text, Optional),
-    Property::new("status", OneOf(&Progress::NAMES), Required),
+    Property::new("status", OneOf(Progress::VARIANTS), Required),
     Property::new("plan_tasks", Array(&Id), Optional)
         .with_description("The numbers of its tasks in the plan."),
     Property::new("spec_file", Text, Optional).with_description("The name of its design spec."),
     Property::new("flagged_reason", Text, Optional),
 ]);
 
-const PROMPT: &[Property] = &[
-    STARTED,
-    COMPLETED,
-    STARTED_AT,
-    COMPLETED_AT,
-    Property::new("output_files", Array(&Text), Optional),
-];
-const PLANNING: &[Property] =
-    &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT, Property::new("approved", Bool, Optional)];
+const OUTPUT_FILES: Property = Property::new("output_files", Array(&Text), Optional);
+const APPROVED: Property = Property::new("approved", Bool, Optional);
+
+const PROMPT: &[Property] = &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT, OUTPUT_FILES];
+const PLANNING: &[Property] = &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT, APPROVED];
 const DESIGN: &[Property] = &[
     STARTED,
     COMPLETED,
@@ -83,7 +81,7 @@ const SCHEMA: Schema = Object(&[
 pub static STATE: LazyLock<Arc<Template>> =
     LazyLock::new(|| Arc::new(Template { schema: Some(&SCHEMA), ..Template::default() }));
 
-/// Nothing is asked of a brief that is for no phase of today's.
+/// Returns the template of a phase's brief. The brief of an obsolete phase requires no section.
 pub fn for_brief(stage: Option<Stage>) -> Arc<Template> {
     static ALL: LazyLock<[Arc<Template>; 5]> = LazyLock::new(|| {
         Stage::ALL.map(|stage| {
@@ -94,87 +92,63 @@ pub fn for_brief(stage: Option<Stage>) -> Arc<Template> {
 }
 
 fn sections(stage: Stage) -> Vec<SectionSpec> {
+    use Role::{Blockers, Constraints, Context, Decisions, Goal, Other, Questions};
+
     let required = |title, role, prompt| {
         SectionSpec::new(title, role, Requirement::Required).with_prompt(prompt)
     };
     let optional = |title, role| SectionSpec::new(title, role, Requirement::Optional);
-    let summary = || required("Plan Summary", Role::Other, "The plan, in a paragraph or two.");
-    let objective = || required("Objective", Role::Goal, "What the plan sets out to do.");
-    let risks = || {
-        required("Known Risks", Role::Blockers, "Each risk, with its mitigation.")
-            .with_aliases(&["Risks", "Risks & Mitigations"])
-    };
-    let references = required("References", Role::Other, "The files that this brief draws on.");
-    let own = match stage {
+    let summary = required("Plan Summary", Other, "The plan, in a paragraph or two.");
+    let objective = required("Objective", Goal, "What the plan sets out to do.");
+    let risks = required("Known Risks", Blockers, "Each risk, with its mitigation.")
+        .with_aliases(&["Risks", "Risks & Mitigations"]);
+    let mut sections = match stage {
         Stage::Prompt => return Vec::new(),
         Stage::Planning => vec![
-            required(
-                "Discovery Summary",
-                Role::Other,
-                "What discovery found, in a paragraph or two.",
-            ),
-            required("Problem Statement", Role::Goal, "The problem to solve."),
-            required("Goals & Success Criteria", Role::Goal, "How we will know that it is solved.")
+            required("Discovery Summary", Other, "What discovery found, in a paragraph or two."),
+            required("Problem Statement", Goal, "The problem to solve."),
+            required("Goals & Success Criteria", Goal, "How we will know that it is solved.")
                 .with_aliases(&["Goals", "Success Criteria"]),
-            required("Key Constraints", Role::Constraints, "What the plan has to respect.")
+            required("Key Constraints", Constraints, "What the plan has to respect.")
                 .with_aliases(&["Constraints"]),
-            required(
-                "Architectural Context",
-                Role::Other,
-                "The decisions and patterns that exist.",
-            ),
-            required(
-                "Assumptions & Risks",
-                Role::Blockers,
-                "Each assumption, with its confidence.",
-            ),
-            optional("Open Questions", Role::Questions),
+            required("Architectural Context", Other, "The decisions and patterns that exist."),
+            required("Assumptions & Risks", Blockers, "Each assumption, with its confidence."),
+            optional("Open Questions", Questions),
         ],
         Stage::Design => vec![
-            required("Current Item", Role::Goal, "The item's name and description.")
+            required("Current Item", Goal, "The item's name and description.")
                 .with_aliases(&["Summary", "Overview"]),
-            required("Plan Context", Role::Other, "Where the item stands in the plan."),
-            required(
-                "Task Details",
-                Role::Other,
-                "Its tasks, with their criteria and dependencies.",
-            ),
-            required("Design Rationale", Role::Other, "Why it was flagged for design."),
-            optional("Prior Design Context", Role::Decisions),
-            optional("Decisions", Role::Decisions),
-            required("Constraints", Role::Constraints, "What the design has to respect.")
+            required("Plan Context", Other, "Where the item stands in the plan."),
+            required("Task Details", Other, "Its tasks, with their criteria and dependencies."),
+            required("Design Rationale", Other, "Why it was flagged for design."),
+            optional("Prior Design Context", Decisions),
+            optional("Decisions", Decisions),
+            required("Constraints", Constraints, "What the design has to respect.")
                 .with_aliases(&["Design Constraints", "Key Constraints"]),
-            required("Design Queue", Role::Other, "Every design item, with its status."),
+            required("Design Queue", Other, "Every design item, with its status."),
         ],
         Stage::Engineering => vec![
-            summary(),
-            objective(),
-            required("Discovery Context", Role::Other, "What discovery found, in short."),
-            optional("Design Specifications", Role::Other),
-            required("Task Summary", Role::Other, "Each task, in short."),
-            optional("Decisions", Role::Decisions),
-            optional("Constraints", Role::Constraints),
-            risks(),
-            optional("Open Questions", Role::Questions),
+            summary,
+            objective,
+            required("Discovery Context", Other, "What discovery found, in short."),
+            optional("Design Specifications", Other),
+            required("Task Summary", Other, "Each task, in short."),
+            optional("Decisions", Decisions),
+            optional("Constraints", Constraints),
+            risks,
+            optional("Open Questions", Questions),
         ],
         Stage::Build => vec![
-            summary(),
-            objective(),
-            required(
-                "Code Specs Summary",
-                Role::Other,
-                "How many tasks, and each engineering decision.",
-            ),
-            required("Required User Steps", Role::Context, "What the user has to do by hand."),
-            required(
-                "Quality Gates",
-                Role::Other,
-                "The reviews and tests that the build has to pass.",
-            ),
-            optional("Decisions", Role::Decisions),
-            optional("Constraints", Role::Constraints),
-            risks(),
+            summary,
+            objective,
+            required("Code Specs Summary", Other, "How many tasks, and each engineering decision."),
+            required("Required User Steps", Context, "What the user has to do by hand."),
+            required("Quality Gates", Other, "The reviews and tests that the build has to pass."),
+            optional("Decisions", Decisions),
+            optional("Constraints", Constraints),
+            risks,
         ],
     };
-    own.into_iter().chain([references]).collect()
+    sections.push(required("References", Other, "The files that this brief draws on."));
+    sections
 }

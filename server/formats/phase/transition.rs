@@ -1,4 +1,4 @@
-//! The state machine: how a context moves, and what the files say of where it is.
+//! Moves a context between statuses, and works out from the files how far it has come.
 
 use super::{
     outputs::Specs,
@@ -16,45 +16,41 @@ impl Context {
         }
     }
 
-    pub fn has_brief(&self, overlay: &FileOverlay) -> bool {
-        self.brief_paths().iter().any(|brief| overlay.exists(brief))
-    }
-
-    /// The context at `status`, with marks and a queue that agree with it. A phase that was passed
-    /// over counts as never started.
+    /// Returns the context at `status`, with flags and a design queue that agree with that status.
+    /// A phase that was passed over counts as never started.
     pub fn move_to(mut self, status: Status, overlay: &FileOverlay) -> Self {
         for stage in Stage::ALL {
-            let was = self.flags(stage);
             let is_done = match stage {
                 Stage::Design => !self.items.is_empty(),
                 Stage::Build => true,
-                _ => was.completed || self.has_output(overlay, stage),
+                _ => self.flags(stage).completed || self.has_output(overlay, stage),
             };
             let completed = Status::In(stage) < status && is_done;
             self.flags[stage as usize] =
                 StageFlags { started: completed || Status::In(stage) == status, completed };
         }
-        let is_designing = status == Status::In(Stage::Design);
+        let design = Status::In(Stage::Design);
         let first = |progress| self.items.iter().position(|item| item.progress == progress);
-        let current =
-            first(Progress::Started).or(first(Progress::Pending)).filter(|_| is_designing);
-        for (index, item) in
-            self.items.iter_mut().enumerate().filter(|(_, it)| it.progress.is_open())
-        {
-            item.progress = match () {
-                () if Some(index) == current => Progress::Started,
-                () if status > Status::In(Stage::Design) => Progress::Skipped,
-                () => Progress::Pending,
-            };
+        let next = first(Progress::Started).or(first(Progress::Pending));
+        for item in self.items.iter_mut().filter(|item| item.progress.is_open()) {
+            item.progress = if status > design { Progress::Skipped } else { Progress::Pending };
         }
-        self.current_item = current.map(|index| self.items[index].name.clone());
+        self.current_item = None;
+        if let Some(index) = next
+            && status == design
+        {
+            self.items[index].progress = Progress::Started;
+            self.current_item = Some(self.items[index].name.clone());
+        }
         Self { status, ..self }
     }
 
-    /// The phase whose transition moved the state on, and then stopped before it wrote the brief.
+    /// Returns the phase whose transition updated the state but stopped before writing the brief.
     pub fn interrupted_stage(&self, overlay: &FileOverlay, specs: &Specs) -> Option<Stage> {
-        let stage = self.status.stage().filter(|_| !self.has_brief(overlay))?;
-        let item = self.current_index().map(|at| &self.items[at]);
+        if self.brief_paths().iter().any(|brief| overlay.exists(brief)) {
+            return None;
+        }
+        let (stage, item) = (self.status.stage()?, self.current_design_item());
         let has_ended = match stage {
             Stage::Design => {
                 item.is_none_or(|item| !item.progress.is_open() || specs.for_item(item).is_some())
@@ -71,14 +67,14 @@ impl Context {
         (!has_ended && self.has_output(overlay, finished)).then_some(finished)
     }
 
-    /// After the plan or a design item: more design, or engineering.
+    /// Returns the status that follows the plan or a design item: design while any item is open.
     pub fn status_after_design(&self) -> Status {
         let has_open = self.items.iter().any(|item| item.progress.is_open());
         Status::In(if has_open { Stage::Design } else { Stage::Engineering })
     }
 }
 
-/// As `last_handoff_transition` has it.
+/// Returns a transition's name for `last_handoff_transition`, such as `design_to_engineer`.
 pub fn name(finished: Stage, status: Status) -> String {
     let word = |stage| if stage == Stage::Engineering { "engineer" } else { Stage::name(stage) };
     format!("{}_to_{}", word(finished), status.stage().map_or("complete", word))

@@ -1,10 +1,10 @@
-//! Which version a state file has.
+//! Detects the version of a state file.
 
 use crate::text::{json, phrase::truncate, regex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
-    /// One workflow, with its files beside the state.
+    /// Has a single workflow, whose files are next to the state file.
     V3,
     /// Has `execution` where 5.0 has `engineering` and `build`.
     V4,
@@ -14,32 +14,33 @@ pub enum Version {
 pub const CURRENT: &str = "5.0";
 
 impl Version {
-    /// The error says why the file has to be left alone. One that does not parse may still say its
-    /// version, and counts as current if it does not.
+    /// Detects the version, or says why the file must be left alone. Invalid JSON is searched for a
+    /// version, and counts as current if it has none.
     pub fn detect(text: &str) -> Result<Self, String> {
-        let parsed = json::parse(text).ok();
-        let root = parsed.filter(|root| matches!(root.value, json::Value::Object(_)));
-        let said = match &root {
+        let root =
+            json::parse(text).ok().filter(|root| matches!(root.value, json::Value::Object(_)));
+        let version = match &root {
             Some(root) => root.get_str("version"),
             None => regex!(r#""version"\s*:\s*"?([0-9]+\.[0-9]+)"#)
                 .captures(text)
                 .and_then(|found| found.get(1))
                 .map_or(CURRENT, |version| version.as_str()),
         };
-        let branches = root.iter().filter_map(|root| root.get("branches"));
-        let branches = branches.flat_map(|all| all.members()).map(|branch| &branch.node);
+        let member = |key| root.as_ref()?.get(key);
+        let branches = member("branches").into_iter().flat_map(json::Node::members);
         let has_old_phases = branches
-            .chain(root.iter().filter_map(|root| root.get("trunk")))
+            .map(|branch| &branch.node)
+            .chain(member("trunk"))
             .filter_map(|context| context.get("workflow"))
             .any(|phases| phases.get("execution").is_some() && phases.get("engineering").is_none());
         let known = "only 3.0, 4.0 and 5.0 are known, so it is left untouched";
-        match said.strip_suffix(".0").unwrap_or(said) {
+        match version.strip_suffix(".0").unwrap_or(version) {
             "3" => Ok(Self::V3),
             "4" => Ok(Self::V4),
             "5" if has_old_phases => Ok(Self::V4),
             "5" => Ok(Self::Current),
             "" => Err(format!("it is a phase state with no version; {known}")),
-            _ => Err(format!("it is a phase state of version {}; {known}", truncate(said, 20))),
+            _ => Err(format!("it is a phase state of version {}; {known}", truncate(version, 20))),
         }
     }
 

@@ -1,82 +1,50 @@
-//! The design brief, for the current item.
+//! Renders the design brief for the current item of the design queue.
 
-use super::{
-    Outputs,
-    page::{self, Page},
-};
+use itertools::{Itertools, chain};
+
+use super::{Outputs, Page, bullet_list, captioned, render_queue, spec_summary, task_suffix};
 use crate::{
-    actions::prose::{join_paragraphs, sanitize_body},
-    formats::phase::{
-        outputs::{QUESTIONS, Spec, Task},
-        state::{Context, DesignItem},
-    },
+    actions::prose::sanitize_body,
+    formats::phase::{outputs::QUESTIONS, state::Context},
     text::markup::{code_span, one_line},
 };
 
-/// Gives its title.
+/// Adds the sections to `page`, and returns the brief's title.
 pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
-    let (plan, none) = (&outputs.plan, DesignItem::default());
-    let item = context.current_index().map_or(&none, |index| &context.items[index]);
-    let tasks: Vec<_> = plan.tasks_for(item).collect();
-    let prior: Vec<_> = outputs.specs.completed(&context.items).collect();
-    let prior_outputs: Vec<_> = prior.iter().map(|spec| &spec.0).collect();
+    let plan = &outputs.plan;
+    let item = context.current_design_item().cloned().unwrap_or_default();
+    let tasks = plan.tasks.iter().filter(|task| item.tasks.contains(&task.number)).collect_vec();
 
-    let cited =
-        page::format_task_numbers(item).map_or(String::new(), |tasks| format!(" ({tasks})"));
+    let name = one_line(&item.display_name);
     let spec_file = code_span(&format!("design_spec_{}.md", item.name));
-    let name =
-        format!("**{}**{cited}. Its spec goes in {spec_file}.", one_line(&item.display_name));
-    let descriptions = tasks.iter().map(|task| task.description());
-    page.add_section("Current Item", [Some(name)].into_iter().chain(descriptions), "");
+    let intro = format!("**{name}**{}. Its spec goes in {spec_file}.", task_suffix(&item));
+    page.add("Current Item", chain([Some(intro)], tasks.iter().map(|task| task.description())));
 
-    let all_tasks = page::bullet_list(plan.tasks.iter().map(|task| one_line(&task.label())));
-    let plan_context =
-        [plan.objective(), all_tasks.map(|list| format!("*All tasks of the plan:*\n\n{list}"))];
-    page.add_section("Plan Context", plan_context, &page::missing_note(&plan.output, "objective"));
+    let all_tasks = bullet_list(plan.tasks.iter().map(|task| one_line(&task.label())));
+    let all_tasks = captioned("All tasks of the plan", all_tasks);
+    page.add_or("Plan Context", [plan.objective(), all_tasks], &plan.output.missing("objective"));
 
-    let details = |task: &&Task| {
-        Some(format!("### {}\n\n{}", one_line(&task.label()), sanitize_body(&task.body.text)))
-    };
-    let absent =
-        item.tasks.iter().filter(|number| !tasks.iter().any(|task| task.number == **number));
-    let absent =
-        absent.map(|number| Some(page::missing_note(&plan.output, &format!("Task {number}"))));
-    page.add_section(
-        "Task Details",
-        tasks.iter().map(details).chain(absent),
-        "The plan gives no task for this item.",
-    );
-    let reason =
-        Some(one_line(&item.reason)).filter(|reason| reason.contains(char::is_alphanumeric));
-    let reason = reason.map(|reason| format!("Why it was flagged: {reason}"));
-    page.add_section("Design Rationale", [reason], "The plan gives no reason.");
+    let details = tasks.iter().map(|task| {
+        format!("### {}\n\n{}", one_line(&task.label()), sanitize_body(&task.body.text))
+    });
+    let missing = item.tasks.iter().filter(|&&number| tasks.iter().all(|it| it.number != number));
+    let missing = missing.map(|number| plan.output.missing(&format!("Task {number}")));
+    let details = details.chain(missing).map(Some);
+    page.add_or("Task Details", details, "The plan gives no task for this item.");
+
+    let reason = one_line(&item.reason);
+    let has_reason = reason.contains(char::is_alphanumeric);
+    let rationale = has_reason.then(|| format!("Why it was flagged: {reason}"));
+    page.add_or("Design Rationale", [rationale], "The plan gives no reason.");
 
     if context.items.iter().any(|item| !item.progress.is_open()) {
-        page.add_section(
-            "Prior Design Context",
-            prior.iter().map(|spec| render_spec_summary(spec)),
-            "No item has a spec yet.",
-        );
+        let summaries = outputs.specs.completed(&context.items).map(spec_summary);
+        page.add_or("Prior Design Context", summaries, "No item has a spec yet.");
     }
-    outputs.add_decisions(page);
-    outputs.add_constraints(page, &prior_outputs);
-    outputs.add_risks(page, &prior_outputs);
-    page.add_optional(
-        "Open Questions",
-        [page::quote_passages(&plan.output, &plan.output.find_all(QUESTIONS))],
-    );
-    page.add_section("Design Queue", [Some(page::render_queue(context).join("\n"))], "");
-    outputs.add_references(page, context, &prior_outputs);
+    let specs = outputs.specs.completed(&context.items).map(|spec| &spec.0).collect_vec();
+    outputs.add_decisions_constraints_and_risks(page, &specs);
+    page.add("Open Questions", [plan.output.quote(QUESTIONS)]);
+    page.add("Design Queue", [Some(render_queue(context).join("\n"))]);
+    outputs.add_references(page, context, &specs);
     format!("Design Brief: {}", item.display_name)
-}
-
-/// A spec's purpose and decisions, under its title.
-pub fn render_spec_summary(spec: &Spec) -> Option<String> {
-    let purpose = spec.purpose().unwrap_or_else(|| page::missing_note(&spec.0, "purpose"));
-    join_paragraphs([
-        Some(format!("### {}", one_line(&spec.title()))),
-        Some(sanitize_body(&format!("{}: {purpose}", code_span(spec.0.file_name())))),
-        page::quote_passages(&spec.0, &spec.decisions())
-            .or_else(|| Some(page::missing_note(&spec.0, "decisions"))),
-    ])
 }

@@ -1,5 +1,4 @@
-//! The brief that each phase starts from. It quotes and arranges the outputs, and says what they
-//! lack.
+//! Writes each phase's brief, which quotes the earlier outputs and says what is missing from them.
 
 mod build;
 mod design;
@@ -8,27 +7,28 @@ mod page;
 mod planning;
 
 use anyhow::{Result, ensure};
+use itertools::chain;
 pub use page::render_queue;
+use page::{Page, bullet_list, captioned, memory_reference, spec_summary, task_suffix};
 
-use self::page::Page;
 use super::{
-    outputs::{CONSTRAINTS, Discovery, Output, Plan, RISKS, Specs},
+    outputs::{CONSTRAINTS, Discovery, Output, Plan, RISKS, Specs, Task},
     stage::{CODE_SPECS, Stage},
-    state::Context,
+    state::{Context, Progress},
 };
 use crate::{
     actions::{ActionContext, FileOverlay},
     git,
     text::{
-        markup::{code_span, one_line},
+        markup::one_line,
         path::RepoPath,
-        phrase::pluralize,
+        phrase::{collapse_whitespace, pluralize},
         regex,
         secret::redact,
     },
 };
 
-/// All that a context's workers have written so far.
+/// The outputs that the phases of a context have produced so far.
 pub struct Outputs {
     pub discovery: Discovery,
     pub plan: Plan,
@@ -47,73 +47,66 @@ impl Outputs {
     }
 
     pub fn title(&self, context: &Context) -> String {
-        let stated = self.plan.output.title().or_else(|| self.discovery.title());
-        stated.unwrap_or_else(|| context.display_name.clone())
+        let title = self.plan.output.title().or_else(|| self.discovery.title());
+        title.unwrap_or_else(|| context.display_name.clone())
     }
 
-    fn add_objective(&self, page: &mut Page) {
-        page.add_section(
-            "Objective",
-            [self.plan.objective()],
-            &page::missing_note(&self.plan.output, "objective"),
-        );
-    }
-
-    fn add_plan_summary(&self, page: &mut Page) {
+    /// Adds the sections "Plan Summary" and "Objective".
+    fn add_plan_overview(&self, page: &mut Page) {
         let plan = &self.plan.output;
-        let called =
-            plan.title().map_or(String::new(), |title| format!(", \"{}\",", one_line(&title)));
+        let title = plan.title().map(|title| format!(", \"{}\",", one_line(&title)));
+        let name = plan.code_name() + &title.unwrap_or_default();
         let flagged = pluralize(self.plan.recommendations().map_or(0, |items| items.len()), "item");
         let tasks = pluralize(self.plan.tasks.len(), "task");
-        let has = format!(
-            "{}{called} has {tasks}, and flags {flagged} for design.",
-            code_span(plan.file_name())
-        );
-        let own = plan.find_all(&["plan summary", "executive summary", "overview"]);
-        let parts = [plan.exists.then_some(has), page::quote_passages(plan, &own)];
-        page.add_section("Plan Summary", parts, &page::missing_note(plan, "summary"));
+        let counts = format!("{name} has {tasks}, and flags {flagged} for design.");
+        let summary = plan.quote(&["plan summary", "executive summary", "overview"]);
+        let parts = [plan.exists.then_some(counts), summary];
+        page.add_or("Plan Summary", parts, &plan.missing("summary"));
+        page.add_or("Objective", [self.plan.objective()], &plan.missing("objective"));
     }
 
-    fn add_decisions(&self, page: &mut Page) {
-        let discovered = page::quote_topic(&self.discovery, &self.discovery.decisions());
-        page.add_optional(
-            "Decisions",
-            [discovered, page::quote_passages(&self.plan.output, &self.plan.decisions())],
-        );
+    /// Adds three sections from discovery and the plan. Constraints and risks also come from
+    /// `specs`, and the scope counts as a constraint.
+    fn add_decisions_constraints_and_risks(&self, page: &mut Page, specs: &[&Output]) {
+        let (discovery, plan) = (&self.discovery, &self.plan.output);
+        let suggested = discovery.quote(&discovery.decisions());
+        page.add("Decisions", [suggested, plan.quote(&["decisions"])]);
+
+        let names = [CONSTRAINTS, &["scope", "parent context"]].concat();
+        let early = [discovery.constraints(), discovery.scope()].map(|it| discovery.quote(&it));
+        let later = chain([&plan], specs).map(|output| output.quote(&names));
+        page.add_or("Constraints", chain(early, later), "The outputs state no constraints.");
+
+        let risks = chain(specs, [&plan]).map(|output| output.quote(RISKS));
+        let assumptions = discovery.quote(&discovery.assumptions());
+        page.add_or("Known Risks", risks.chain([assumptions]), "The outputs state no risks.");
     }
 
-    /// Those of discovery and the plan, and of the `later` outputs. What is out of scope is one.
-    fn add_constraints(&self, page: &mut Page, later: &[&Output]) {
-        let (discovery, names) =
-            (&self.discovery, [CONSTRAINTS, &["scope", "parent context"]].concat());
-        let discovered = [discovery.constraints(), discovery.scope()]
-            .map(|it| page::quote_topic(discovery, &it));
-        let outputs = [&self.plan.output].into_iter().chain(later.iter().copied());
-        let parts = outputs.map(|output| page::quote_passages(output, &output.find_all(&names)));
-        page.add_section(
-            "Constraints",
-            discovered.into_iter().chain(parts),
-            "The outputs state no constraints.",
-        );
+    fn add_references(&self, page: &mut Page, context: &Context, specs: &[&Output]) {
+        let outputs = chain([&self.plan.output, &self.discovery.brief], specs.iter().copied());
+        let lines = outputs.map(Output::reference).chain([memory_reference(context)]);
+        page.add("References", [bullet_list(lines)]);
     }
 
-    fn add_risks(&self, page: &mut Page, later: &[&Output]) {
-        let outputs = later.iter().copied().chain([&self.plan.output]);
-        let parts = outputs.map(|output| page::quote_passages(output, &output.find_all(RISKS)));
-        let discovered = page::quote_topic(&self.discovery, &self.discovery.assumptions());
-        page.add_section("Known Risks", parts.chain([discovered]), "The outputs state no risks.");
-    }
-
-    fn add_references(&self, page: &mut Page, context: &Context, later: &[&Output]) {
-        let outputs =
-            [&self.plan.output, &self.discovery.brief].into_iter().chain(later.iter().copied());
-        let lines = outputs.map(page::render_reference).chain([page::memory_reference(context)]);
-        page.add_section("References", [page::bullet_list(lines)], "");
+    /// Renders a task with its design specs, description and dependencies.
+    fn render_task(&self, task: &Task, context: &Context) -> String {
+        let mut text = format!("**{}**", one_line(&task.label()));
+        let completed = context.items.iter().filter(|item| item.progress == Progress::Completed);
+        let items = completed.filter(|item| item.tasks.contains(&task.number));
+        for spec in items.filter_map(|item| self.specs.for_item(item)) {
+            text += &format!(" (design spec: {})", spec.code_name());
+        }
+        let description = task.description().unwrap_or("No description is given.".to_owned());
+        text += &format!(": {description}");
+        if let Some(dependencies) = task.body.find_text(&["dependencies", "depends on"]) {
+            text += &format!("\n- Dependencies: {}", collapse_whitespace(&dependencies));
+        }
+        text
     }
 }
 
-/// Writes the brief for `stage`. One that holds words which neither git nor we could give back is
-/// kept beside it.
+/// Writes the brief for `stage`, if it has one, and returns the path. An existing brief that was
+/// edited and not committed is kept as a backup, because it could not be recovered otherwise.
 pub fn write(
     ctx: &ActionContext,
     overlay: &mut FileOverlay,
@@ -129,27 +122,27 @@ pub fn write(
         Stage::Engineering => engineering::render(&mut page, context, outputs),
         Stage::Build => build::render(&mut page, context, outputs),
     };
-    let text = page.finish(&title, ctx.now.date(), context);
+    let (title, description) = (one_line(&title), one_line(&context.description()));
+    let header = format!("# {title}\n\n**Date:** {}\n**Context:** {description}\n", ctx.now.date());
     ensure!(
         !overlay.is_symlink(&path),
         "{path} is a link, and a brief is never written through one"
     );
     let repo = &ctx.workspace.repo;
-    let is_in_git = repo.history.is_some()
+    let is_committed = repo.history.is_some()
         && repo.work_tree.listing.get(&path).is_some()
         && !repo.is_uncommitted(&path);
-    if overlay.read(&path)?.is_some_and(|old| !is_in_git && !is_unedited(&old)) {
-        let kept = overlay.move_to_backup(&path, "old");
-        ctx.note(format!(
-            "the earlier {} had uncommitted words, so it is kept as {kept}",
-            path.file_name()
-        ));
+    if overlay.read(&path)?.is_some_and(|old| !is_committed && !is_unedited(&old)) {
+        let backup = overlay.move_to_backup(&path, "old");
+        let name = path.file_name();
+        ctx.note(format!("the earlier {name} had uncommitted words, so it is kept as {backup}"));
     }
-    let text = redact(&text);
+    let text = redact(&(header + &page.text)).into_owned();
     overlay.write(&path, format!("{text}\n<!-- handoff {} -->\n", git::digest(&text)))?;
     Ok(Some(path))
 }
 
+/// Returns whether a brief still matches the digest in its last line.
 fn is_unedited(brief: &str) -> bool {
     let found = regex!(r"(?s)^(.*)<!-- handoff ([0-9a-f]+) -->\s*$").captures(brief);
     found.is_some_and(|found| git::digest(&found[1]) == found[2])

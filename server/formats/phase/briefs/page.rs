@@ -1,12 +1,12 @@
-//! The Markdown of a brief.
+//! Renders the Markdown of a brief: its sections, and the quotations in them.
 
-use jiff::civil::Date;
+use itertools::Itertools;
 
 use crate::{
     actions::prose::{join_paragraphs, render_list_item, sanitize_body},
     formats::phase::{
         memory::DECISIONS,
-        outputs::{Discovery, Output, Topic},
+        outputs::{Discovery, Output, Spec, Topic},
         state::{Context, DesignItem, Progress},
     },
     parse::passage::Passage,
@@ -16,117 +16,142 @@ use crate::{
     },
 };
 
+/// The sections of a brief.
 #[derive(Default)]
-pub struct Page(String);
+pub struct Page {
+    pub text: String,
+}
+
+type Paragraph = Option<String>;
 
 impl Page {
-    /// `lack` is what it says if there is nothing to quote.
-    pub fn add_section(
+    /// Adds a section, with `fallback` as its text if `parts` has none.
+    pub fn add_or(
         &mut self,
         title: &str,
-        parts: impl IntoIterator<Item = Option<String>>,
-        lack: &str,
+        parts: impl IntoIterator<Item = Paragraph>,
+        fallback: &str,
     ) {
-        let parts = parts.into_iter().map(|part| part.as_deref().map(sanitize_body));
-        self.0 +=
-            &format!("\n## {title}\n\n{}\n", join_paragraphs(parts).as_deref().unwrap_or(lack));
+        let body =
+            join_paragraphs(parts.into_iter().map(|part| part.as_deref().map(sanitize_body)));
+        self.text += &format!("\n## {title}\n\n{}\n", body.as_deref().unwrap_or(fallback));
     }
 
-    /// A section that is left out if there is nothing to quote.
-    pub fn add_optional(&mut self, title: &str, parts: impl IntoIterator<Item = Option<String>>) {
-        let parts: Vec<_> = parts.into_iter().collect();
+    /// Adds a section, unless every part is `None`.
+    pub fn add(&mut self, title: &str, parts: impl IntoIterator<Item = Paragraph>) {
+        let parts = parts.into_iter().collect_vec();
         if parts.iter().any(Option::is_some) {
-            self.add_section(title, parts, "");
+            self.add_or(title, parts, "");
+        }
+    }
+}
+
+impl Output {
+    /// Returns the file name as a code span.
+    pub(super) fn code_name(&self) -> String {
+        code_span(self.file_name())
+    }
+
+    /// Returns a sentence that says that this output does not state `what`, or does not exist.
+    pub(super) fn missing(&self, what: &str) -> String {
+        if self.exists {
+            format!("{} states no {what}.", self.code_name())
+        } else {
+            format!("There is no {}, so no {what} is known.", self.code_name())
         }
     }
 
-    pub fn finish(self, title: &str, date: Date, context: &Context) -> String {
-        let (title, context) = (one_line(title), one_line(&context.description()));
-        format!("# {title}\n\n**Date:** {date}\n**Context:** {context}\n{}", self.0)
+    /// Quotes every passage whose title has one of `names`.
+    pub(super) fn quote(&self, names: &[&str]) -> Paragraph {
+        self.quote_passages(&self.find_all(names))
+    }
+
+    /// Quotes each passage under its title and the name of this file.
+    fn quote_passages(&self, passages: &[Passage]) -> Paragraph {
+        let is_numbering = |c: char| c.is_ascii_digit() || ". ".contains(c);
+        join_paragraphs(passages.iter().map(|passage| {
+            let title = one_line(passage.title.trim_start_matches(is_numbering));
+            Some(format!(
+                "*{title}, from {}:*\n\n{}",
+                self.code_name(),
+                sanitize_body(&passage.text)
+            ))
+        }))
+    }
+
+    /// Renders the path and the section titles, because a brief quotes only some of the sections.
+    pub(super) fn reference(&self) -> String {
+        if !self.exists {
+            return format!("There is no {}.", self.code_name());
+        }
+        let path = code_span(self.path.as_str());
+        let headings = self.body.parts().into_iter().filter(|part| part.level == Some(2));
+        let titles = headings.map(|part| one_line(&part.passage.title)).collect_vec();
+        if titles.is_empty() { path } else { format!("{path}: {}", titles.join("; ")) }
     }
 }
 
-pub fn missing_note(output: &Output, what: &str) -> String {
-    match output.exists {
-        true => format!("{} states no {what}.", code_span(output.file_name())),
-        false => format!("There is no {}, so no {what} is known.", code_span(output.file_name())),
+impl Discovery {
+    /// Quotes a topic from the discovery brief, followed by what the JSON file adds.
+    pub(super) fn quote(&self, topic: &Topic) -> Paragraph {
+        join_paragraphs([self.brief.quote_passages(&topic.in_brief), self.quote_json(topic)])
+    }
+
+    /// Quotes a topic that fills a whole section, where a single passage needs no title.
+    pub(super) fn quote_as_section(&self, topic: &Topic) -> Paragraph {
+        let [passage] = &topic.in_brief[..] else { return self.quote(topic) };
+        join_paragraphs([Some(sanitize_body(&passage.text)), self.quote_json(topic)])
+    }
+
+    fn quote_json(&self, topic: &Topic) -> Paragraph {
+        let points = bullet_list(topic.in_json.iter().map(Passage::to_markdown));
+        captioned(&format!("From {}", code_span(self.data_path.file_name())), points)
     }
 }
 
-pub fn bullet_list(items: impl IntoIterator<Item = String>) -> Option<String> {
-    let items: Vec<_> =
-        items.into_iter().map(|item| render_list_item("- ", &sanitize_body(&item))).collect();
-    (!items.is_empty()).then(|| items.join("\n"))
-}
-
-/// Each passage, under its title and the name of its file.
-pub fn quote_passages(output: &Output, passages: &[Passage]) -> Option<String> {
-    join_paragraphs(passages.iter().map(|passage| {
-        let title = one_line(
-            passage.title.trim_start_matches(|c: char| c.is_ascii_digit() || ". ".contains(c)),
-        );
-        Some(format!(
-            "*{title}, from {}:*\n\n{}",
-            code_span(output.file_name()),
-            sanitize_body(&passage.text)
-        ))
-    }))
-}
-
-fn render_json_points(discovery: &Discovery, topic: &Topic) -> Option<String> {
-    let points = bullet_list(topic.in_json.iter().map(Passage::to_markdown))?;
-    Some(format!("*From {}:*\n\n{points}", code_span(discovery.data_path.file_name())))
-}
-
-/// For a section that is about nothing else.
-pub fn render_topic(discovery: &Discovery, topic: &Topic) -> Option<String> {
-    let written = match &topic.in_brief[..] {
-        [only] => Some(sanitize_body(&only.text)),
-        several => quote_passages(&discovery.brief, several),
-    };
-    join_paragraphs([written, render_json_points(discovery, topic)])
-}
-
-pub fn quote_topic(discovery: &Discovery, topic: &Topic) -> Option<String> {
+/// Renders a spec's purpose and decisions under its title.
+pub fn spec_summary(spec: &Spec) -> Paragraph {
+    let purpose = spec.purpose().unwrap_or_else(|| spec.missing("purpose"));
     join_paragraphs([
-        quote_passages(&discovery.brief, &topic.in_brief),
-        render_json_points(discovery, topic),
+        Some(format!("### {}", one_line(&spec.title()))),
+        Some(sanitize_body(&format!("{}: {purpose}", spec.code_name()))),
+        spec.quote(&["decisions"]).or_else(|| Some(spec.missing("decisions"))),
     ])
 }
 
-/// Its path, and its sections, since a brief quotes only some.
-pub fn render_reference(output: &Output) -> String {
-    let headings = output.body.parts().into_iter().filter(|part| part.level == Some(2));
-    let titles: Vec<_> = headings.map(|part| one_line(&part.passage.title)).collect();
-    match () {
-        () if !output.exists => format!("There is no {}.", code_span(output.file_name())),
-        () if titles.is_empty() => code_span(output.path.as_str()),
-        () => format!("{}: {}", code_span(output.path.as_str()), titles.join("; ")),
-    }
+/// Puts a caption in italics above `text`.
+pub fn captioned(caption: &str, text: Paragraph) -> Paragraph {
+    text.map(|text| format!("*{caption}:*\n\n{text}"))
+}
+
+pub fn bullet_list(items: impl IntoIterator<Item = String>) -> Paragraph {
+    let list = items.into_iter().map(|item| render_list_item("- ", &sanitize_body(&item)));
+    list.reduce(|list, item| list + "\n" + &item)
 }
 
 pub fn memory_reference(context: &Context) -> String {
-    format!(
-        "The project's memory, with {} for the ADRs, is in {}",
-        code_span(DECISIONS),
-        code_span(&format!("{}/", context.notes_dir))
-    )
+    let folder = code_span(&format!("{}/", context.notes_dir));
+    format!("The project's memory, with {} for the ADRs, is in {folder}", code_span(DECISIONS))
 }
 
-/// "Tasks 3 and 4".
-pub fn format_task_numbers(item: &DesignItem) -> Option<String> {
-    let plural = if item.tasks.len() > 1 { "s" } else { "" };
-    (!item.tasks.is_empty()).then(|| format!("Task{plural} {}", join_list(&item.tasks, "and")))
+/// Returns a suffix such as " (Tasks 3 and 4)", which is empty if the item has no tasks.
+pub fn task_suffix(item: &DesignItem) -> String {
+    match &item.tasks[..] {
+        [] => String::new(),
+        [task] => format!(" (Task {task})"),
+        tasks => format!(" (Tasks {})", join_list(tasks, "and")),
+    }
 }
 
-/// A line for each design item.
+/// Renders the design queue as numbered lines.
 pub fn render_queue(context: &Context) -> Vec<String> {
     let line = |(number, item): (usize, &DesignItem)| {
-        let tasks = format_task_numbers(item).map_or(String::new(), |tasks| format!(" ({tasks})"));
-        let spec = item.spec_file.as_ref().filter(|_| item.progress == Progress::Completed);
-        let spec = spec.map_or(String::new(), |name| format!(", {}", code_span(name)));
+        let spec = match (&item.spec_file, item.progress) {
+            (Some(name), Progress::Completed) => format!(", {}", code_span(name)),
+            _ => String::new(),
+        };
         let progress = item.progress.name().replace('_', " ");
-        format!("{number}. {}{tasks}: {progress}{spec}", one_line(&item.display_name))
+        format!("{number}. {}{}: {progress}{spec}", one_line(&item.display_name), task_suffix(item))
     };
     (1..).zip(&context.items).map(line).collect()
 }

@@ -1,4 +1,4 @@
-//! The project's memory: four files that every context shares. Entries are appended, once.
+//! Maintains the project's memory: four append-only files that all contexts share.
 
 mod record;
 mod writer;
@@ -15,7 +15,7 @@ pub const DECISIONS: &str = "decisions.md";
 const ISSUES: &str = "issues.md";
 const BUGS: &str = "bugs.md";
 
-/// "ADR-001: Title (date)", in the order of the file.
+/// Returns the ADR headings, such as "ADR-001: Title (date)", in file order.
 pub fn adr_titles(overlay: &FileOverlay, context: &Context) -> Result<Vec<String>> {
     let text = overlay.read(&context.notes_dir.child(DECISIONS))?.unwrap_or_default();
     let headings = regex!(r"(?mR)^#{2,4} +(ADR-[0-9]+.*)$").captures_iter(&text);

@@ -1,8 +1,9 @@
-//! Appends entries to the memory files, in their formats, unless they are there already.
+//! Appends entries to the memory files, skipping the entries that are already there.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use itertools::{Itertools, chain};
 use jiff::civil::Date;
 
 use super::{BUGS, DECISIONS, FACTS, ISSUES};
@@ -17,7 +18,7 @@ use crate::{
     text::{
         markup::{code_span, one_line},
         path::RepoPath,
-        phrase::{join_truncated, pluralize, truncate},
+        phrase::{join_truncated, pluralize},
         regex,
     },
 };
@@ -28,7 +29,7 @@ pub struct MemoryWriter<'a, 'd> {
     date: Date,
     /// The ids or titles of the new entries, by file.
     added: BTreeMap<&'static str, Vec<String>>,
-    /// The decisions that were taken for an ADR in someone else's words.
+    /// The decisions that were skipped because they match an ADR that someone else wrote.
     matched: Vec<String>,
 }
 
@@ -40,49 +41,111 @@ pub struct Decision {
     pub context: Option<String>,
     pub text: String,
     pub consequences: Option<String>,
-    /// Whether it is a whole spec, which an ADR of its title stands for in any words.
+    /// Whether this is a whole spec, which matches anyone else's ADR by its title alone.
     pub is_spec: bool,
 }
 
 pub struct Issue<'a> {
-    /// Starts its id.
-    pub id_prefix: &'a str,
+    /// The prefix of the id, such as `PLAN` in `PLAN-001`.
+    pub series: &'a str,
     pub title: String,
     pub status: &'a str,
     pub description: String,
 }
 
-/// The words of a text, without markup and without the date of a fact.
+pub struct Bug {
+    pub title: String,
+    pub description: Option<String>,
+    pub cause: Option<String>,
+    pub solution: Option<String>,
+    pub prevention: Option<String>,
+}
+
+impl Decision {
+    /// Returns whether an ADR records this decision and is still in force.
+    fn matches_adr(&self, title: &str, body: &str) -> bool {
+        let title_words = normalize(title);
+        if !normalize(&self.topic).split(' ').all(|word| title_words.split(' ').contains(&word)) {
+            return false;
+        }
+        let field = |name| Passage::new("", body).find_text(&[name]).unwrap_or_default();
+        let is_in_title = |choice| is_covered_by(&format!("{} {choice}", self.topic), title);
+        let is_same = self.is_spec && !is_generated(body)
+            || self.choice.as_ref().is_some_and(is_in_title)
+            || normalize(&field("decision")) == normalize(&self.text);
+        is_same && !regex!(r"(?i)^\W*(?:superseded|deprecated|rejected)").is_match(&field("status"))
+    }
+
+    /// Returns the id of the ADR that the status cites, unless this decision replaces that ADR.
+    fn cited_adr(&self) -> Option<&str> {
+        let replaces = regex!(r"(?i)supersed|replac|amend|overrid").is_match(&self.status);
+        if replaces { None } else { adr_id(&self.status) }
+    }
+}
+
+fn adr_id(text: &str) -> Option<&str> {
+    Some(regex!(r"ADR-[0-9]+").find(text)?.as_str())
+}
+
+/// Returns whether the ADR with this body was written by `MemoryWriter`.
+fn is_generated(body: &str) -> bool {
+    body.contains("**Discovered During**")
+}
+
+/// Reduces a text to its lowercase words for comparison, dropping markup and a fact's date.
 fn normalize(text: &str) -> String {
     let text = regex!(r"\(discovered [^()]*\)").replace_all(text, "").to_lowercase();
     let words = regex!(r"\B-[0-9]+|[\p{L}\p{N}]+|[<>≤≥=%+#]").find_iter(&text);
-    words.map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
+    words.map(|word| word.as_str()).join(" ")
 }
 
-/// Each heading with what follows it. A fence that someone left open hides none.
-fn split_entries(text: &str) -> Vec<(&str, &str)> {
+/// Splits a file into headings and bodies. Ignores code fences, so an unclosed one hides nothing.
+fn split_entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let entries = regex!(r"(?m)^#{2,3} +").split(text).skip(1);
-    entries.map(|entry| entry.split_once(['\n', '\r']).unwrap_or((entry, ""))).collect()
+    entries.map(|entry| entry.split_once(['\n', '\r']).unwrap_or((entry, "")))
 }
 
-fn render_fields<const N: usize>(fields: [(&str, Option<&str>); N], source: &RepoPath) -> String {
-    let absent = format!("Not stated in {}.", code_span(source.file_name()));
-    let line = |(name, value): (&str, Option<&str>)| {
-        render_list_item(
-            "- ",
-            &Passage::new(name, &sanitize_body(value.unwrap_or(&absent))).to_markdown(),
-        ) + "\n"
-    };
-    fields.map(line).concat()
+/// Returns whether `text` has an entry with this title. Ignores the entries of other contexts, and
+/// the entries from `source` that do not contain `detail`.
+fn has_entry(text: &str, title: &str, detail: &str, source: &RepoPath) -> bool {
+    let folder = format!("{}/", source.parent());
+    let date_and_id = regex!(r"^\W*[0-9][0-9/-]+\W*(?:[A-Z][A-Z0-9]*-[0-9]+\W*)?");
+    let any_context = regex!(r"project_notes/(?:trunk|branches)/");
+    split_entries(text).any(|(heading, body)| {
+        normalize(&date_and_id.replace(heading, "")) == normalize(title)
+            && (!any_context.is_match(body) || body.contains(&folder))
+            && (!body.contains(source.as_str()) || normalize(body).contains(&normalize(detail)))
+    })
 }
 
-/// The greatest number of the series, plus one.
-fn next_id(text: &str, series: &str) -> String {
-    let ids = split_entries(text).into_iter().filter_map(|(title, _)| {
-        let found = regex!(r"\b([A-Z]+)[- ]?([0-9]{1,9})\b").captures(title)?;
-        found[2].parse::<u32>().ok().filter(|_| found[1] == *series)
+/// Renders an entry with a list item for each field. A field without a value gets a note.
+fn render_entry(heading: &str, fields: &[(&str, Option<&str>)], source: &RepoPath) -> String {
+    let missing = format!("Not stated in {}.", code_span(source.file_name()));
+    let mut items = fields.iter().map(|(name, value)| {
+        let field = Passage::new(name, &sanitize_body(value.unwrap_or(&missing)));
+        render_list_item("- ", &field.to_markdown())
     });
-    format!("{series}-{:03}", ids.max().unwrap_or(0) + 1)
+    format!("### {heading}\n\n{}", items.join("\n"))
+}
+
+/// Returns the id after the highest one of `series` in `text`, such as `ADR-004`.
+fn next_id(text: &str, series: &str) -> String {
+    let numbers = split_entries(text)
+        .filter_map(|(title, _)| regex!(r"\b([A-Z]+)[- ]?([0-9]{1,9})\b").captures(title))
+        .filter(|id| id[1] == *series)
+        .filter_map(|id| id[2].parse::<u32>().ok());
+    format!("{series}-{:03}", numbers.max().unwrap_or(0) + 1)
+}
+
+/// Returns the offset at which to extend the section `category`, and the separator to put first.
+fn find_section_end(document: &Document, category: &str) -> Option<(usize, String)> {
+    let (text, mut headings) = (&document.text, document.outline.headings.iter());
+    headings.find(|heading| title_key(&heading.title) == title_key(category))?;
+    let end = headings.next().map_or(text.len(), |next| next.span.start);
+    let end = regex!(r"(?:\n-{3,})?\s*$").find(&text[..end]).map_or(end, |rule| rule.start());
+    let end = text[..end].trim_end().len();
+    let is_list = document.line_at(end).starts_with(['-', '*', ' ']);
+    Some((end, if is_list { "\n" } else { "\n\n" }.to_owned()))
 }
 
 impl<'a, 'd> MemoryWriter<'a, 'd> {
@@ -90,6 +153,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         Self { overlay, context, date, added: BTreeMap::new(), matched: Vec::new() }
     }
 
+    /// Reads a memory file. Returns just a title for a file that is missing or empty.
     fn read_file(&self, file: &str) -> Result<String> {
         let title = match file {
             FACTS => "Key Facts",
@@ -101,7 +165,8 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         Ok(text.filter(|text| !text.is_empty()).unwrap_or_else(|| format!("# {title}\n")))
     }
 
-    /// At the end of the section called `category`, or of the file. Every byte that was there stays.
+    /// Inserts `entry` at the end of the section `category`, which is created if necessary, or at
+    /// the end of the file. No existing byte changes.
     fn append(
         &mut self,
         file: &'static str,
@@ -110,192 +175,149 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         id: String,
     ) -> Result<()> {
         let path = self.context.notes_dir.child(file);
-        let document = Document::new(path.clone(), self.read_file(file)?);
-        let (text, headings) = (&document.text, &document.outline.headings);
-        let at = category.and_then(|name| {
-            headings.iter().position(|it| title_key(&it.title) == title_key(name))
+        let old = Document::new(path.clone(), self.read_file(file)?);
+        let section_end = category.and_then(|name| find_section_end(&old, name));
+        let adds_heading = section_end.is_none();
+        let (offset, prefix) = section_end.unwrap_or_else(|| {
+            let newlines = old.text[old.text.trim_end().len()..].matches(old.lines.newline());
+            let gap = "\n".repeat(2_usize.saturating_sub(newlines.count()));
+            let heading = category.map(|name| format!("## {}\n\n", one_line(name)));
+            (old.text.len(), gap + &heading.unwrap_or_default())
         });
-        let end = at.and_then(|at| headings.get(at + 1)).map_or(text.len(), |next| next.span.start);
-        let (end, lead) = match (at, category) {
-            (Some(_), _) => {
-                let tail =
-                    regex!(r"(?:\n-{3,})?\s*$").find(&text[..end]).map_or(end, |it| it.start());
-                let end = text[..tail].trim_end().len();
-                let is_list = document.line_at(end).starts_with(['-', '*', ' ']);
-                (end, if is_list { "\n" } else { "\n\n" }.to_owned())
-            }
-            (None, category) => {
-                let line_ends =
-                    text[text.trim_end().len()..].matches(document.lines.newline()).count();
-                let heading =
-                    category.map_or(String::new(), |name| format!("## {}\n\n", one_line(name)));
-                (end, "\n".repeat(2_usize.saturating_sub(line_ends)) + &heading)
-            }
-        };
-        let last = if end == text.len() { "\n" } else { "" };
-        let entry = document.convert_newlines(&format!("{lead}{}{last}", entry.trim_end()));
-        let new = Document::new(path.clone(), format!("{}{entry}{}", &text[..end], &text[end..]));
+        let (before, after) = old.text.split_at(offset);
+        let suffix = if after.is_empty() { "\n" } else { "" };
+        let entry = old.convert_newlines(&format!("{prefix}{}{suffix}", entry.trim_end()));
+        let new = Document::new(path.clone(), format!("{before}{entry}{after}"));
         ensure!(
-            at.is_some() || new.outline.headings.len() > headings.len(),
+            !adds_heading || new.outline.headings.len() > old.outline.headings.len(),
             "{path} ends inside a code block or a comment, which would hide a new entry; close it"
         );
         self.added.entry(file).or_default().push(id);
         self.overlay.write(&path, new.text)
     }
 
-    /// `name` is for a fact that has no title of its own.
-    pub fn add_fact(&mut self, category: &str, name: &str, fact: &Passage) -> Result<()> {
+    /// Adds facts to the section `category`. A fact without a title gets `default_name`.
+    pub fn add_facts<'p>(
+        &mut self,
+        category: &str,
+        default_name: &str,
+        facts: impl IntoIterator<Item = &'p Passage>,
+    ) -> Result<()> {
+        facts.into_iter().try_for_each(|fact| self.add_fact(category, default_name, fact))
+    }
+
+    fn add_fact(&mut self, category: &str, default_name: &str, fact: &Passage) -> Result<()> {
         let (name, value) = match (&*fact.title, &*fact.text) {
-            (value, "") | ("", value) => (name, value),
-            own => own,
+            (value, "") | ("", value) => (default_name, value),
+            titled => titled,
+        };
+        let (bare, named) = (normalize(value), normalize(&format!("{name} {value}")));
+        // Two facts can share a value, so the value alone identifies only a fact without a title.
+        let is_same = |known: &str| {
+            normalize(known) == named || normalize(known) == bare && name != fact.title
         };
         let text = self.read_file(FACTS)?;
-        let (said, named) = (normalize(value), normalize(&format!("{name} {value}")));
-        // Two things may have one value, so a name of its own counts.
-        let is_same = |known: &str| {
-            normalize(known) == named || normalize(known) == said && name != fact.title
-        };
-        let labelled =
-            Passage::new("", &text).parts().into_iter().filter(|part| part.level.is_none());
+        let parts = Passage::new("", &text).parts();
+        let mut labelled = parts.iter().filter(|part| part.level.is_none()).map(|it| &it.passage);
         if text.lines().any(is_same)
-            || labelled
-                .map(|part| part.passage)
-                .any(|it| is_same(&it.to_markdown()) || is_same(&it.text))
+            || labelled.any(|known| is_same(&known.to_markdown()) || is_same(&known.text))
         {
             return Ok(());
         }
-        let whole = Passage::new(&one_line(name), &sanitize_body(value)).to_markdown();
-        let (first, rest) = whole.split_at(whole.find('\n').unwrap_or(whole.len()));
+        let markdown = Passage::new(&one_line(name), &sanitize_body(value)).to_markdown();
+        let (first, rest) = markdown.split_at(markdown.find('\n').unwrap_or(markdown.len()));
         let entry = render_list_item("- ", &format!("{first} (discovered {}){rest}", self.date));
         self.append(FACTS, Some(category), &entry, name.to_owned())
     }
 
-    /// One that cites an ADR which is there, as its status, is that ADR.
-    pub fn add_decision(
+    /// Adds an ADR for each decision, unless it matches an existing ADR or cites one as its status.
+    pub fn add_decisions(
         &mut self,
-        decision: &Decision,
+        decisions: impl IntoIterator<Item = Decision>,
         phase: &str,
         source: &RepoPath,
     ) -> Result<()> {
+        decisions.into_iter().try_for_each(|decision| self.add_decision(&decision, phase, source))
+    }
+
+    fn add_decision(&mut self, decision: &Decision, phase: &str, source: &RepoPath) -> Result<()> {
         let text = self.read_file(DECISIONS)?;
-        let is_new =
-            |id: &str| self.added.get(DECISIONS).is_some_and(|ids| ids.iter().any(|it| it == id));
-        let cited = regex!(r"ADR-[0-9]+").find(&decision.status).filter(|id| !is_new(id.as_str()));
-        let cited = cited
-            .filter(|_| !regex!(r"(?i)supersed|replac|amend|overrid").is_match(&decision.status));
-        let is_ours = |body: &str| body.contains("**Discovered During**");
-        let is_it = |(title, body): &&(&str, &str)| {
-            let field = |name| Passage::new("", body).find_text(&[name]).unwrap_or_default();
-            let says_it = || {
-                decision.is_spec && !is_ours(body)
-                    || decision
-                        .choice
-                        .as_ref()
-                        .is_some_and(|it| is_covered_by(&format!("{} {it}", decision.topic), title))
-                    || normalize(&field("decision")) == normalize(&decision.text)
-            };
-            let has_lapsed =
-                || regex!(r"(?i)^\W*(?:superseded|deprecated|rejected)").is_match(&field("status"));
-            cited.is_some_and(|id| title.starts_with(id.as_str()))
-                || normalize(&decision.topic)
-                    .split(' ')
-                    .all(|word| normalize(title).split(' ').any(|it| it == word))
-                    && says_it()
-                    && !has_lapsed()
-        };
-        if let Some((title, body)) =
-            split_entries(&text).iter().filter(|(title, _)| title.starts_with("ADR")).find(is_it)
-        {
-            let id = title.split(':').next().unwrap_or_default();
-            self.matched.extend(
-                (cited.is_none() && !is_ours(body)).then(|| format!("{} as {id}", decision.topic)),
-            );
-            return Ok(());
+        // The author cannot have meant an ADR that this writer has only just numbered.
+        let new_ids = self.added.get(DECISIONS).map_or(&[][..], Vec::as_slice);
+        let cited = decision.cited_adr().filter(|id| new_ids.iter().all(|new| new != id));
+        for (title, body) in split_entries(&text).filter(|(title, _)| title.starts_with("ADR")) {
+            if cited.is_some_and(|id| title.starts_with(id)) || decision.matches_adr(title, body) {
+                if cited.is_none() && !is_generated(body) {
+                    let id = title.split(':').next().unwrap_or_default();
+                    self.matched.push(format!("{} as {id}", decision.topic));
+                }
+                return Ok(());
+            }
         }
         let id = next_id(&text, "ADR");
-        let choice = decision.choice.as_ref().map_or(String::new(), |choice| format!(": {choice}"));
-        let during = format!("{phase}, in {}", code_span(source.as_str()));
-        let body = [
+        let title = one_line(&chain([&decision.topic], &decision.choice).join(": "));
+        let origin = format!("{phase}, in {}", code_span(source.as_str()));
+        let fields = [
             ("Status", Some(&*decision.status)),
             ("Context", decision.context.as_deref()),
             ("Decision", Some(&decision.text)),
             ("Consequences", decision.consequences.as_deref()),
-            ("Discovered During", Some(&during)),
+            ("Discovered During", Some(&origin)),
         ];
-        let title = one_line(&format!("{}{choice}", decision.topic));
-        let entry = format!("### {id}: {title} ({})\n\n{}", self.date, render_fields(body, source));
+        let entry = render_entry(&format!("{id}: {title} ({})", self.date), &fields, source);
         self.append(DECISIONS, None, &entry, id)
     }
 
+    /// Returns whether a heading of the facts, decisions or issues has all the words of `subject`.
     pub fn has_heading_for(&self, subject: &str) -> Result<bool> {
         let texts = [self.read_file(FACTS)?, self.read_file(DECISIONS)?, self.read_file(ISSUES)?];
-        Ok(texts
-            .iter()
-            .flat_map(|text| split_entries(text))
-            .any(|(title, _)| is_covered_by(subject, title)))
+        let mut entries = texts.iter().flat_map(|text| split_entries(text));
+        Ok(entries.any(|(title, _)| is_covered_by(subject, title)))
     }
 
-    /// Entries of one title differ if they are of two contexts, or are ours and differ in `detail`.
-    fn has_entry(&self, file: &str, title: &str, detail: &str, source: &RepoPath) -> Result<bool> {
-        let own_folder = format!("{}/", source.parent());
-        let is_it = |(heading, body): (&str, &str)| {
-            let lead = regex!(r"^\W*[0-9][0-9/-]+\W*(?:[A-Z][A-Z0-9]*-[0-9]+\W*)?");
-            let is_elsewhere = regex!(r"project_notes/(?:trunk|branches)/").is_match(body)
-                && !body.contains(&own_folder);
-            normalize(&lead.replace(heading, "")) == normalize(title)
-                && !is_elsewhere
-                && (!body.contains(source.as_str()) || normalize(body).contains(&normalize(detail)))
+    pub fn add_issue(&mut self, issue: Issue, source: &RepoPath) -> Result<()> {
+        let Issue { series, title, status, description } = issue;
+        let (text, title) = (self.read_file(ISSUES)?, one_line(&title));
+        let is_logged = if status == "Open" {
+            has_entry(&text, &title, &description, source)
+        } else {
+            // Finished work is logged once for each source, even if its title has changed.
+            has_entry(&text, &title, "", source)
+                || split_entries(&text).any(|(heading, body)| {
+                    heading.contains(series) && body.contains(source.as_str())
+                })
         };
-        Ok(split_entries(&self.read_file(file)?).into_iter().any(is_it))
-    }
-
-    pub fn add_issue(&mut self, issue: &Issue, source: &RepoPath) -> Result<()> {
-        let (text, title) = (self.read_file(ISSUES)?, one_line(&issue.title));
-        let is_logged = |(heading, body): (&str, &str)| {
-            issue.status != "Open"
-                && heading.contains(issue.id_prefix)
-                && body.contains(source.as_str())
-        };
-        if self.has_entry(
-            ISSUES,
-            &title,
-            if issue.status == "Open" { &issue.description } else { "" },
-            source,
-        )? || split_entries(&text).into_iter().any(is_logged)
-        {
+        if is_logged {
             return Ok(());
         }
-        let (id, path) = (next_id(&text, issue.id_prefix), code_span(source.as_str()));
-        let body = [
-            ("Status", Some(issue.status)),
-            ("Description", Some(&*issue.description)),
-            ("Source", Some(&*path)),
+        let (id, path) = (next_id(&text, series), code_span(source.as_str()));
+        let fields = [
+            ("Status", Some(status)),
+            ("Description", Some(&description)),
+            ("Source", Some(&path)),
         ];
-        let entry = format!("### {} - {id}: {title}\n\n{}", self.date, render_fields(body, source));
+        let entry = render_entry(&format!("{} - {id}: {title}", self.date), &fields, source);
         self.append(ISSUES, None, &entry, id)
     }
 
-    pub fn add_bug(
-        &mut self,
-        title: &str,
-        parts: [(&str, Option<&str>); 4],
-        source: &RepoPath,
-    ) -> Result<()> {
-        let title = one_line(title);
-        if self.has_entry(BUGS, &title, parts[2].1.unwrap_or_default(), source)? {
+    pub fn add_bug(&mut self, bug: &Bug, source: &RepoPath) -> Result<()> {
+        let (title, solution) = (one_line(&bug.title), bug.solution.as_deref());
+        if has_entry(&self.read_file(BUGS)?, &title, solution.unwrap_or_default(), source) {
             return Ok(());
         }
-        let body = render_fields(parts, source)
-            + &render_fields([("Source", Some(&code_span(source.as_str())))], source);
-        self.append(
-            BUGS,
-            None,
-            &format!("### {} - {title}\n\n{body}", self.date),
-            truncate(&title, 30),
-        )
+        let path = code_span(source.as_str());
+        let fields = [
+            ("Issue", bug.description.as_deref().or(Some(&bug.title))),
+            ("Root Cause", bug.cause.as_deref()),
+            ("Solution", solution),
+            ("Prevention", bug.prevention.as_deref()),
+            ("Source", Some(&path)),
+        ];
+        let entry = render_entry(&format!("{} - {title}", self.date), &fields, source);
+        self.append(BUGS, None, &entry, title)
     }
 
-    /// A line for each file that grew.
+    /// Returns a line for each file that was extended, and one for the decisions that matched.
     pub fn into_report(self) -> Vec<String> {
         let line = |(file, ids): (&str, Vec<String>)| {
             let what = match file {
@@ -305,8 +327,8 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
             };
             format!("Added {what} to {}", self.context.notes_dir.child(file))
         };
-        let matched = (!self.matched.is_empty())
-            .then(|| format!("Found on record: {}", self.matched.join("; ")));
+        let matched = format!("Found on record: {}", self.matched.join("; "));
+        let matched = (!self.matched.is_empty()).then_some(matched);
         self.added.into_iter().map(line).chain(matched).collect()
     }
 }

@@ -1,6 +1,9 @@
-//! The output of the prompt phase: a brief for people, and the same as data.
+//! Reads the outputs of the prompt phase: a Markdown brief, and the same findings as JSON.
+
+use std::iter::repeat;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{CONSTRAINTS, Output, QUESTIONS, RISKS, is_covered_by};
@@ -17,13 +20,13 @@ use crate::{
 pub struct Discovery {
     pub brief: Output,
     pub data_path: RepoPath,
-    /// Null where the file is absent or does not parse.
+    /// The parsed JSON file, or null if the file is missing or invalid.
     pub data: Value,
-    /// Why it does not parse.
+    /// The parse error, if the JSON file is invalid.
     pub data_error: Option<String>,
 }
 
-/// One subject, as the brief has it and as the data adds to that.
+/// What the brief says about one subject, and the points that only the JSON file has.
 pub struct Topic {
     pub in_brief: Vec<Passage>,
     pub in_json: Vec<Passage>,
@@ -35,16 +38,15 @@ impl Topic {
     }
 }
 
-/// A string is one point, a list is several, and an object is a row.
+/// Converts a scalar to one point, an array to several, and an object to a table row.
 fn json_to_points(value: &Value) -> Vec<Passage> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().flat_map(json_to_points).collect(),
         Value::Object(members) => {
-            let cell = |(key, value): (&String, &Value)| {
-                (key.replace('_', " "), render_value(value, false))
-            };
-            vec![Passage::from_cells(members.iter().map(cell).collect())]
+            let cells =
+                members.iter().map(|(key, it)| (key.replace('_', " "), render_value(it, false)));
+            vec![Passage::from_cells(cells.collect())]
         }
         other => vec![Passage::new("", &render_value(other, false))],
     }
@@ -66,24 +68,32 @@ impl Discovery {
         self.brief.title().or_else(|| Some(self.data["summary"]["title"].as_str()?.to_owned()))
     }
 
+    /// Returns the points of `topic`, each with the path of the file that it comes from.
+    pub fn points_with_sources(&self, topic: Topic) -> Vec<(Passage, &RepoPath)> {
+        let in_brief = topic.in_brief.iter().flat_map(Passage::items).zip(repeat(&self.brief.path));
+        in_brief.chain(topic.in_json.into_iter().zip(repeat(&self.data_path))).collect()
+    }
+
+    /// Collects a topic from these headings of the brief and these JSON pointers.
     fn collect_topic(&self, headings: &[&str], pointers: &[&str]) -> Topic {
-        let written = self.brief.find_all(headings);
-        let known: Vec<_> =
-            written.iter().flat_map(Passage::items).map(|it| it.to_markdown()).collect();
+        let in_brief = self.brief.find_all(headings);
+        let known =
+            in_brief.iter().flat_map(Passage::items).map(|it| it.to_markdown()).collect_vec();
         let is_new = |point: &Passage| {
-            let said =
+            let text =
                 if point.title.is_empty() { point.text.clone() } else { point.values_text() };
             !point.means_none()
-                && Passage::new("", &said).has_content()
-                && !known.iter().any(|known| is_covered_by(&said, known))
+                && Passage::new("", &text).has_content()
+                && !known.iter().any(|known| is_covered_by(&text, known))
         };
-        let data = pointers.iter().filter_map(|pointer| self.data.pointer(pointer));
-        Topic { in_json: data.flat_map(json_to_points).filter(is_new).collect(), in_brief: written }
+        let values = pointers.iter().filter_map(|pointer| self.data.pointer(pointer));
+        Topic { in_brief, in_json: values.flat_map(json_to_points).filter(is_new).collect() }
     }
 
     pub fn summary(&self) -> Topic {
-        let plain = self.data["summary"].is_string().then_some("/summary");
-        self.collect_topic(&["summary", "overview"], &[plain.unwrap_or("/summary/one_liner")])
+        let is_plain = self.data["summary"].is_string();
+        let pointer = if is_plain { "/summary" } else { "/summary/one_liner" };
+        self.collect_topic(&["summary", "overview"], &[pointer])
     }
 
     pub fn problem(&self) -> Topic {
@@ -97,10 +107,8 @@ impl Discovery {
     pub fn scope(&self) -> Topic {
         let mut scope = self.collect_topic(&["scope"], &[]);
         for (title, pointer) in [("In scope", "/scope/in"), ("Out of scope", "/scope/out")] {
-            let added = self.collect_topic(&["scope"], &[pointer]).in_json;
-            scope
-                .in_json
-                .extend(added.iter().map(|point| Passage::new(title, &point.to_markdown())));
+            let points = self.collect_topic(&["scope"], &[pointer]).in_json;
+            scope.in_json.extend(points.iter().map(|it| Passage::new(title, &it.to_markdown())));
         }
         scope
     }
@@ -113,26 +121,22 @@ impl Discovery {
         self.collect_topic(&[&["assumptions"], RISKS].concat(), &["/assumptions", "/risks"])
     }
 
-    /// What the data has under keys that we do not know.
+    /// Returns the JSON members that belong to none of the topics.
     pub fn other_data(&self) -> Vec<Passage> {
         let known = "summary scope constraints new_constraints assumptions risks open_questions \
                      follow_up_for_planning follow_up_items suggested_decisions decisions \
                      key_facts_to_add key_facts user_profile_learnings discovery_confidence";
         let members = self.data.as_object().into_iter().flatten();
-        let others = members
-            .filter(|(key, _)| !key.starts_with('_') && known.split(' ').all(|it| it != *key));
-        let others = others.filter(|(_, value)| !json_to_points(value).is_empty());
-        others
+        members
+            .filter(|(key, _)| !key.starts_with('_') && !known.split(' ').contains(&key.as_str()))
+            .filter(|(_, value)| !json_to_points(value).is_empty())
             .map(|(key, value)| Passage::new(&key.replace('_', " "), &render_value(value, false)))
             .collect()
     }
 
     pub fn questions(&self) -> Topic {
-        let headings = [QUESTIONS, &["follow up", "follow ups"]].concat();
-        self.collect_topic(
-            &headings,
-            &["/open_questions", "/follow_up_for_planning", "/follow_up_items"],
-        )
+        let pointers = ["/open_questions", "/follow_up_for_planning", "/follow_up_items"];
+        self.collect_topic(&[QUESTIONS, &["follow up", "follow ups"]].concat(), &pointers)
     }
 
     pub fn decisions(&self) -> Topic {

@@ -1,4 +1,4 @@
-//! What the workers of each phase wrote. It is read, and never written to.
+//! Reads the files that the worker of each phase wrote. They are never modified.
 
 mod discovery;
 mod plan;
@@ -26,7 +26,7 @@ pub const CONSTRAINTS: &[&str] = &["constraints", "constraint", "invariants"];
 pub const RISKS: &[&str] = &["risks", "risk"];
 pub const QUESTIONS: &[&str] = &["open questions", "engineering questions"];
 
-/// One Markdown output. One that is not there holds nothing.
+/// A Markdown output of a phase. A missing file has an empty body.
 pub struct Output {
     pub path: RepoPath,
     pub exists: bool,
@@ -44,7 +44,7 @@ impl Output {
         self.path.file_name()
     }
 
-    /// Its first heading, without the words that say what kind of file it is.
+    /// Returns the top-level heading, without a prefix such as "Plan:".
     pub fn title(&self) -> Option<String> {
         let first = self.body.parts().into_iter().find(|part| part.level.is_some())?;
         let kind = regex!(
@@ -54,49 +54,46 @@ impl Output {
         (first.level == Some(1) && !title.is_empty()).then_some(title)
     }
 
-    /// Every passage with one of these names, outside the tasks and outside each other. A list item
-    /// under another subject is about that: an open question on "stack decisions" decides nothing.
+    /// Returns the outermost passages whose titles have one of `names`, except those in a task.
+    /// A list item under another known subject belongs to that subject: an open question about
+    /// "stack decisions" is not a decision.
     pub fn find_all(&self, names: &[&str]) -> Vec<Passage> {
-        let subjects =
-            [CONSTRAINTS, RISKS, QUESTIONS, &["decisions", "assumptions", "scope", "references"]]
-                .concat();
-        let (mut found, mut covered, mut spoken_for) = (Vec::new(), 0, 0);
+        let other_subjects = &["decisions", "assumptions", "scope", "references"];
+        let subjects = [CONSTRAINTS, RISKS, QUESTIONS, other_subjects].concat();
+        let (mut found, mut skip_until, mut subject_end) = (Vec::new(), 0, 0);
         for Part { passage, span, .. } in self.body.subparts() {
-            match () {
-                () if span.start < covered
-                    || span.start < spoken_for && passage.kind == PassageKind::Item => {}
-                () if Task::parse(&passage).is_some() => covered = span.end,
-                () if passage.title_matches(names) && passage.has_content() => {
-                    covered = span.end;
-                    found.push(passage);
-                }
-                () if passage.title_matches(&subjects) => spoken_for = spoken_for.max(span.end),
-                () => {}
+            let is_subject_item = passage.kind == PassageKind::Item && span.start < subject_end;
+            if span.start < skip_until || is_subject_item {
+                continue;
+            }
+            if Task::parse(&passage).is_some() {
+                skip_until = span.end;
+            } else if passage.title_matches(names) && passage.has_content() {
+                skip_until = span.end;
+                found.push(passage);
+            } else if passage.title_matches(&subjects) {
+                subject_end = subject_end.max(span.end);
             }
         }
         found
     }
 
+    /// Returns the rows, list items, paragraphs and subsections of what `find_all` finds.
     pub fn find_points(&self, names: &[&str]) -> Vec<Passage> {
         self.find_all(names).iter().flat_map(Passage::items).collect()
     }
 
-    /// Under headings, else under bold lines, else in a list.
+    /// Parses the tasks from the headings or, failing that, from bold lines or else list items.
     pub fn parse_tasks(&self) -> Vec<Task> {
-        let parts = self.body.parts();
-        let all = |form| {
-            parts
-                .iter()
-                .filter(move |it| it.passage.kind == form)
-                .filter_map(|it| Task::parse(&it.passage))
-        };
-        let mut forms = [PassageKind::Section, PassageKind::Paragraph, PassageKind::Item]
-            .into_iter()
-            .map(|form| all(form).collect::<Vec<_>>());
-        forms.find(|tasks| !tasks.is_empty()).unwrap_or_default()
+        let parts = self.body.parts().into_iter();
+        let mut tasks: Vec<_> = parts.filter_map(|part| Task::parse(&part.passage)).collect();
+        let kinds = [PassageKind::Section, PassageKind::Paragraph, PassageKind::Item];
+        let best = kinds.into_iter().find(|&kind| tasks.iter().any(|task| task.body.kind == kind));
+        tasks.retain(|task| Some(task.body.kind) == best);
+        tasks
     }
 
-    /// Its outermost sections below the title, or all of it if it has none.
+    /// Returns the outermost passages below the title, or of the whole file if it has no title.
     pub fn sections(&self) -> Vec<Passage> {
         let points = self.body.items();
         match &points[..] {
@@ -106,11 +103,12 @@ impl Output {
     }
 }
 
-/// Whether every word of `text` is in `known`, which denies no more, so that it says nothing new.
+/// Returns whether `known` has every word of `text`, and both or neither of them are negated.
 pub fn is_covered_by(text: &str, known: &str) -> bool {
-    let denials = |text| regex!(r"(?i)\b(?:no|not|never)\b|n['’]t\b").find_iter(text).count();
+    let negation = regex!(r"(?i)\b(?:no|not|never)\b|n['’]t\b");
+    // The "x" stops `title_key` from dropping a leading number.
     let words = |text| format!(" {} ", title_key(&format!("x {text}")));
     let known_words = words(known);
     words(text).split_whitespace().all(|word| known_words.contains(&format!(" {word} ")))
-        && (denials(text) > 0) == (denials(known) > 0)
+        && negation.is_match(text) == negation.is_match(known)
 }

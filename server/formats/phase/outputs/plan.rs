@@ -1,4 +1,4 @@
-//! The plan and its tasks.
+//! Reads the plan and its tasks.
 
 use anyhow::Result;
 
@@ -20,7 +20,7 @@ pub struct Plan {
 }
 
 pub struct Task {
-    /// As written: `3`, `3a` or `3.1`.
+    /// The id as it is written, such as `3`, `3a` or `3.1`. All three have the `number` 3.
     pub id: String,
     pub number: u32,
     pub title: String,
@@ -28,6 +28,7 @@ pub struct Task {
 }
 
 impl Task {
+    /// Parses a passage whose title is like "Task 3: Title".
     pub fn parse(passage: &Passage) -> Option<Self> {
         let heading = regex!(
             r"(?i)^\W*(?:[0-9.]+ +)?task *#?(([0-9]{1,6})(?:[a-z]|\.[0-9]+)?)\b[*:.—– -]*(.*)$"
@@ -46,7 +47,7 @@ impl Task {
         format!("Task {}: {}", self.id, self.title).trim_end_matches([':', ' ']).to_owned()
     }
 
-    /// What it is, or else how its text begins.
+    /// Returns the task's description or approach, or else the first point of its text.
     pub fn description(&self) -> Option<String> {
         let first = || Some(self.body.items().first()?.to_markdown());
         self.body.find_text(&["description", "approach"]).or_else(first)
@@ -70,13 +71,5 @@ impl Plan {
 
     pub fn objective(&self) -> Option<String> {
         self.output.body.find_text(&["objective", "objectives", "goal"])
-    }
-
-    pub fn decisions(&self) -> Vec<Passage> {
-        self.output.find_all(&["decisions"])
-    }
-
-    pub fn tasks_for<'a>(&'a self, item: &'a DesignItem) -> impl Iterator<Item = &'a Task> {
-        self.tasks.iter().filter(|task| item.tasks.contains(&task.number))
     }
 }

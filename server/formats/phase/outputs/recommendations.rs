@@ -1,33 +1,32 @@
-//! Which of its tasks a plan wants designed first.
+//! Parses a plan's Design Recommendations, which say what must be designed before engineering.
 
 use super::Plan;
 use crate::{
-    actions::file_names,
+    actions::file_names::slugify,
     formats::phase::state::DesignItem,
-    parse::passage::{Passage, PassageKind},
+    parse::passage::{Part, Passage, PassageKind},
     text::{Span, phrase::collapse_whitespace, regex},
 };
 
-/// A longer range is a slip, or no range of tasks.
+/// The most numbers taken from one range. A longer range is a typo, or is not a range of tasks.
 const MAX_RANGE: usize = 1000;
 
-/// Of `3`, `Tasks 3-8` and `2, 4 and 6 to 7`.
+/// Parses task numbers and ranges, such as `3`, `Tasks 3-8` or `2, 4 and 6 to 7`.
 pub fn parse_task_numbers(text: &str) -> Vec<u32> {
     let range = regex!(
         r"(?i)([0-9]{1,6})(?:\.[0-9]+)?(?: *(?:[-–—]|to|through) *(?:task *|t)?([0-9]{1,6}))?"
     );
-    let ends = range.captures_iter(text).filter_map(|found| {
+    let ranges = range.captures_iter(text).filter_map(|found| {
         let first: u32 = found[1].parse().ok()?;
-        Some(first..=found.get(2).map_or(Ok(first), |last| last.as_str().parse()).ok()?.max(first))
+        let last = found.get(2).map_or(Ok(first), |last| last.as_str().parse()).ok()?;
+        Some(first..=last.max(first))
     });
-    ends.flat_map(|range| range.take(MAX_RANGE)).collect()
+    ranges.flat_map(|range| range.take(MAX_RANGE)).collect()
 }
 
 pub fn new_item(title: &str, tasks: Vec<u32>, reason: &str) -> DesignItem {
-    let name =
-        file_names::slugify(title, usize::MAX).map_or("item".to_owned(), |it| it.replace('-', "_"));
     DesignItem {
-        name,
+        name: slugify(title, usize::MAX).as_deref().unwrap_or("item").replace('-', "_"),
         display_name: collapse_whitespace(title),
         tasks,
         reason: collapse_whitespace(reason),
@@ -35,139 +34,141 @@ pub fn new_item(title: &str, tasks: Vec<u32>, reason: &str) -> DesignItem {
     }
 }
 
-/// Where `text` asks for design.
+/// Finds a phrase that asks for design, such as "design required", and is not negated.
 fn find_design_flag(text: &str) -> Option<Span> {
     let flag = regex!(
         r"(?ix)(?<no>(?:\b(?:no|not|without)|n['’]t)\ +(?:\w+\ +)?)?
         \[?(?:design\ (?:is\ )?(?:required|needed|recommended)|(?:needs?|requires?)\ (?:a\ |some\ )?design(?:\ pass)?)\]?
         (?<denied>[*_]*[:?][*_\ ]*(?:no|false)[*_]*(?:\ *[^\w\s]|\s*$))?"
     );
-    let found =
-        flag.captures(text).filter(|found| found.name("no").or(found.name("denied")).is_none());
-    Some(found?.get_match().range())
+    let found = flag.captures(text)?;
+    found.name("no").or(found.name("denied")).is_none().then(|| found.get_match().range())
 }
 
-/// The item of a row, a list item or a subsection. `is_flagged` is set below a title that asks for
-/// design.
-fn parse_flagged_item(point: &Passage, is_flagged: bool) -> Option<DesignItem> {
-    let whole = point.to_markdown();
-    let wanted = match (
-        point.find_text(&["design required", "needs design"]),
-        point.find_text(&["recommendation"]),
-    ) {
-        (Some(answer), _) if point.kind == PassageKind::Row => {
-            regex!(r"(?i)^\W*(?:y|true|required)|[✅✓]").is_match(&answer)
-        }
-        (_, Some(verdict)) => find_design_flag(&verdict).is_some(),
-        _ => is_flagged || find_design_flag(&whole).is_some(),
-    };
-    let cited =
+fn has_design_flag(text: &str) -> bool {
+    find_design_flag(text).is_some()
+}
+
+/// Returns whether a point asks for design, either itself or through the group that it is in.
+fn needs_design(point: &Passage, is_group_flagged: bool) -> bool {
+    if point.kind == PassageKind::Row
+        && let Some(answer) = point.find_text(&["design required", "needs design"])
+    {
+        return regex!(r"(?i)^\W*(?:y|true|required)|[✅✓]").is_match(&answer);
+    }
+    match point.find_text(&["recommendation"]) {
+        Some(recommendation) => has_design_flag(&recommendation),
+        None => is_group_flagged || has_design_flag(&point.to_markdown()),
+    }
+}
+
+/// Removes the punctuation and parentheses that are left when a part of `text` has been cut out.
+fn trim_leftovers(text: &str) -> String {
+    let text = regex!(r"\(\W*\)").replace_all(text, "");
+    let text = text.trim_matches(|c: char| c.is_whitespace() || "*_:—–-·|".contains(c));
+    regex!(r"^\(([^()]*)\)|\s*\($").replace(text, "$1").into_owned()
+}
+
+/// Parses a row, list item or subsection as a design item. Labelled fields are preferred. Without
+/// them, the title runs to the first separator or design flag, and the reason follows.
+fn parse_item(point: &Passage) -> Option<DesignItem> {
+    let text = point.to_markdown();
+    let task_list =
         regex!(r"(?i)\btasks? *#?[0-9]+(?:(?: *[-–—,&] *| +(?:and|to) +|, and )(?:task )?[0-9]+)*");
-    let tasks =
-        point.find_text(&["tasks", "task"]).filter(|it| it.contains(|c: char| c.is_ascii_digit()));
-    let tasks = tasks.or(cited.find(&whole).map(|it| it.as_str().to_owned()));
-    let bare = |text: &str| {
-        let text = regex!(r"\(\W*\)").replace_all(text, "");
-        let text = text.trim_matches(|c: char| c.is_whitespace() || "*_:—–-·|".contains(c));
-        regex!(r"^\(([^()]*)\)|\s*\($").replace(text, "$1").into_owned()
-    };
-    let uncited = bare(&cited.replace(&whole, ""));
-    let leading = find_design_flag(&uncited).filter(|span| span.start == 0);
-    let uncited = leading.map_or(uncited.clone(), |span| bare(&uncited[span.end..]));
-    let end = find_design_flag(&uncited)
-        .into_iter()
-        .chain(regex!(r"\*\*|: | [—–] |\n").find(&uncited).map(|it| it.range()));
-    let end = end.map(|span| span.start).min().unwrap_or(uncited.len());
-    let title =
-        point.find_text(&["item name", "item", "name"]).unwrap_or(uncited[..end].to_owned());
-    let title = Some(bare(&title)).filter(|title| !title.is_empty()).or(tasks.clone())?;
-    let rest = || bare(&uncited[find_design_flag(&uncited).map_or(end, |span| span.end)..]);
-    let reason = point.find_text(&["rationale", "reason", "why"]).unwrap_or_else(rest);
-    wanted.then(|| new_item(&title, parse_task_numbers(&tasks.unwrap_or_default()), &reason))
+    let tasks = point.find_text(&["tasks", "task"]).filter(|cell| regex!("[0-9]").is_match(cell));
+    let tasks = tasks.or_else(|| Some(task_list.find(&text)?.as_str().to_owned()));
+
+    let mut text = trim_leftovers(&task_list.replace(&text, ""));
+    if let Some(Span { start: 0, end }) = find_design_flag(&text) {
+        text = trim_leftovers(&text[end..]);
+    }
+    let separator = regex!(r"\*\*|: | [—–] |\n").find(&text).map_or(text.len(), |it| it.start());
+    let flag = find_design_flag(&text).unwrap_or(separator..separator);
+    let title = point.find_text(&["item name", "item", "name"]);
+    let title = trim_leftovers(title.as_deref().unwrap_or(&text[..separator.min(flag.start)]));
+    let title = if title.is_empty() { tasks.clone()? } else { title };
+    let reason = point.find_text(&["rationale", "reason", "why"]);
+    let reason = reason.unwrap_or_else(|| trim_leftovers(&text[flag.end..]));
+    Some(new_item(&title, parse_task_numbers(&tasks.unwrap_or_default()), &reason))
 }
 
-/// Each point that could be an item, however they are grouped, and whether its group asks for design.
+/// Returns the points that could be design items, at any depth, and whether each needs design.
 fn collect_candidates(section: &Passage, is_flagged: bool) -> Vec<(Passage, bool)> {
-    let groups =
-        section.parts().into_iter().filter(|part| part.passage.kind == PassageKind::Paragraph);
-    let flagged: Vec<_> = groups
-        .filter(|it| find_design_flag(&it.passage.title).is_some())
-        .flat_map(|it| it.passage.items())
-        .collect();
+    let parts = section.parts();
+    // A line such as "The following items need design:" flags the whole list below it.
+    let intro = section.text.lines().next().unwrap_or_default();
     let is_flagged = is_flagged
-        || section.text.lines().next().is_some_and(|it| {
-            it.starts_with(char::is_alphabetic)
-                && it.ends_with(':')
-                && find_design_flag(it).is_some()
-                && section.parts().iter().all(|part| part.passage.kind == PassageKind::Item)
-        });
-    let each = section.items().into_iter().flat_map(|point| {
-        let is_group = point
-            .parts()
-            .iter()
-            .all(|part| !part.passage.title_matches(&["recommendation", "rationale"]))
-            && point.items().iter().any(|inner| inner.kind != PassageKind::Paragraph);
-        match point.kind {
-            PassageKind::Section if is_group => {
-                collect_candidates(&point, find_design_flag(&point.title).is_some())
-            }
-            PassageKind::Item
-                if is_group
-                    && point.text.starts_with(['-', '*', '1'])
-                    && find_design_flag(&point.title).is_some() =>
-            {
-                collect_candidates(&point, true)
-            }
-            PassageKind::Paragraph if point.title.is_empty() => Vec::new(),
-            _ => vec![(point.clone(), is_flagged || flagged.contains(&point))],
+        || intro.starts_with(char::is_alphabetic)
+            && intro.ends_with(':')
+            && has_design_flag(intro)
+            && parts.iter().all(|part| part.passage.kind == PassageKind::Item);
+    let labels = parts.iter().map(|it| &it.passage).filter(|it| it.kind == PassageKind::Paragraph);
+    let flagged_labels = labels.filter(|label| has_design_flag(&label.title));
+    let flagged_points: Vec<_> = flagged_labels.flat_map(Passage::items).collect();
+
+    let mut candidates = Vec::new();
+    for point in section.items() {
+        if is_group(&point) {
+            candidates.extend(collect_candidates(&point, has_design_flag(&point.title)));
+        } else if point.kind != PassageKind::Paragraph || !point.title.is_empty() {
+            let is_wanted = needs_design(&point, is_flagged || flagged_points.contains(&point));
+            candidates.push((point, is_wanted));
         }
-    });
-    each.collect()
+    }
+    candidates
+}
+
+/// Returns whether a point groups several candidates, rather than being a candidate itself.
+fn is_group(point: &Passage) -> bool {
+    let is_flagged_list = point.text.starts_with(['-', '*', '1']) && has_design_flag(&point.title);
+    let is_item_field = |part: &Part| part.passage.title_matches(&["recommendation", "rationale"]);
+    (point.kind == PassageKind::Section || point.kind == PassageKind::Item && is_flagged_list)
+        && !point.parts().iter().any(is_item_field)
+        && point.items().iter().any(|inner| inner.kind != PassageKind::Paragraph)
 }
 
 impl Plan {
-    /// The items that it flags for design. `None` where it does not say.
+    /// Returns the items that are flagged for design, or `None` if the plan does not clearly say.
     pub fn recommendations(&self) -> Option<Vec<DesignItem>> {
         let section =
             self.output.body.find_part(&["design recommendations", "design recommendation"])?;
         let mut points = collect_candidates(&section, false);
-        // A remark below a table speaks of its rows.
+        // If there is a table, any other text is only a remark about its rows.
         let has_rows = points.iter().any(|(point, _)| point.kind == PassageKind::Row);
         points.retain(|(point, _)| (point.kind == PassageKind::Row) == has_rows);
-        let items: Vec<_> = points
-            .iter()
-            .filter_map(|(point, is_flagged)| parse_flagged_item(point, *is_flagged))
-            .collect();
+        let wanted = points.iter().filter(|(_, is_wanted)| *is_wanted);
+        let items: Vec<_> = wanted.filter_map(|(point, _)| parse_item(point)).collect();
         let says_no = |text: &str| regex!(r"(?i)\b(?:ready|none|no)\b|n['’]t\b").is_match(text);
-        let is_clear = says_no(&section.text)
-            && find_design_flag(&section.text).is_none_or(|_| has_rows)
+        let needs_none = says_no(&section.text)
+            && (has_rows || !has_design_flag(&section.text))
             && points.iter().all(|(point, _)| says_no(&point.to_markdown()));
-        (is_clear || !items.is_empty()).then(|| merge_duplicates(items))
+        (needs_none || !items.is_empty()).then(|| merge_duplicates(items))
     }
 }
 
-/// Items of one name are one item.
+/// Merges the items that have the same title, and numbers any others whose names collide.
 pub fn merge_duplicates(items: Vec<DesignItem>) -> Vec<DesignItem> {
-    let mut all: Vec<DesignItem> = Vec::new();
+    let mut merged: Vec<DesignItem> = Vec::new();
     for mut item in items {
-        if let Some(same) = all.iter_mut().find(|other| other.display_name == item.display_name) {
+        if let Some(same) = merged.iter_mut().find(|it| it.display_name == item.display_name) {
             same.tasks.extend(item.tasks);
             if same.reason != item.reason {
                 same.reason += &format!(" {}", item.reason);
             }
             continue;
         }
-        if all.iter().any(|other| other.name == item.name) {
-            item.name = format!("{}_{}", item.name, all.len() + 1);
+        if merged.iter().any(|other| other.name == item.name) {
+            item.name = format!("{}_{}", item.name, merged.len() + 1);
         }
-        all.push(item);
+        merged.push(item);
     }
-    all
+    merged
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::Output, *};
+    use super::*;
+    use crate::formats::phase::outputs::Output;
 
     const TABLE_HEADER: &str = "| Task(s) | Item Name | Recommendation | Rationale |\n|-|-|-|-|\n";
 
@@ -177,16 +178,13 @@ mod tests {
             output: Output { path: Default::default(), exists: true, body },
             tasks: Vec::new(),
         };
-        Some(
-            plan.recommendations()?
-                .iter()
-                .map(|it| format!("{} {:?} {}", it.name, it.tasks, it.reason))
-                .collect(),
-        )
+        let describe =
+            |item: &DesignItem| format!("{} {:?} {}", item.name, item.tasks, item.reason);
+        Some(plan.recommendations()?.iter().map(describe).collect())
     }
 
     #[test]
-    fn one_item_in_every_shape() {
+    fn an_item_is_parsed_from_every_layout() {
         for text in [
             &format!(
                 "{TABLE_HEADER}| Tasks 3-4, 7 | Sync & Merge | **DESIGN REQUIRED** | Unclear |\n\n**Note:** design required first."

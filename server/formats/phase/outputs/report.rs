@@ -1,4 +1,4 @@
-//! The build report, and the files that it says were changed.
+//! Reads the build report, and finds the files that it lists as changed.
 
 use std::path::Path;
 
@@ -13,15 +13,10 @@ use crate::{
     text::{path::RepoPath, regex},
 };
 
-const FILE_HEADINGS: [&str; 8] = [
-    "files modified",
-    "files changed",
-    "files created",
-    "files added",
-    "files deleted",
-    "modified files",
-    "changed files",
-    "new files",
+#[rustfmt::skip]
+const FILE_HEADINGS: &[&str] = &[
+    "files modified", "files changed", "files created", "files added", "files deleted",
+    "modified files", "changed files", "new files",
 ];
 
 pub struct BuildReport(pub Output);
@@ -31,16 +26,19 @@ impl BuildReport {
         Output::read(overlay, context.file(BUILD_REPORT)).map(Self)
     }
 
-    /// Whether it lists a file. Its paths start at `base`, or are absolute and under `root`.
+    /// Returns a predicate for whether the report lists a file as changed. The report's paths are
+    /// relative to `base`, or absolute and under `root`.
     pub fn file_matcher(&self, root: &Path, base: &RepoPath) -> impl Fn(&RepoPath) -> bool + use<> {
-        let mut sections = self.0.find_all(&FILE_HEADINGS);
-        sections.extend(self.0.body.find_part(&["files"]).filter(|_| sections.is_empty()));
+        let mut sections = self.0.find_all(FILE_HEADINGS);
+        if sections.is_empty() {
+            sections.extend(self.0.body.find_part(&["files"]));
+        }
         let mut patterns = GitignoreBuilder::new("");
         for written in sections.iter().flat_map(|section| parse_file_list(&section.text)) {
             let path =
                 RepoPath::from_absolute(root, Path::new(&written)).or_else(|| base.join(&written));
             let Some(path) = path.filter(|path| path != base) else { continue };
-            // Brackets are common in the names of web routes, so they are no pattern.
+            // Brackets are common in the names of web routes, so they are matched literally.
             let escaped = regex!(r"[\[\]?!]").replace_all(path.as_str(), r"\$0");
             let inside = if written.ends_with('/') { "/**" } else { "" };
             patterns.add_line(None, &format!("/{escaped}{inside}")).ok();
@@ -50,7 +48,7 @@ impl BuildReport {
     }
 }
 
-/// Words that say, by themselves, that a file was not changed.
+/// Matches a remark which says that a file was not changed, such as "(unchanged)".
 fn unchanged_regex() -> &'static regex::Regex {
     regex!(
         r"(?ix)(?:^\W*(?:files\ )?|[,;(]\s*)(?:not\ (?:modified|changed|touched)|un(?:changed|modified|touched)|no\ changes?(?:\ needed|\ required)?|read.only|referenced(?:\ only)?|left\ (?:alone|as\ is))
@@ -58,8 +56,8 @@ fn unchanged_regex() -> &'static regex::Regex {
     )
 }
 
-/// The paths that a text opens with, and what follows them. Later words may name files that were
-/// only read.
+/// Splits `text` into the paths that it starts with and the rest. A path in the rest does not
+/// count, because the file may only have been read.
 fn split_leading_paths(text: &str) -> (Vec<String>, &str) {
     let label = regex!(
         r"^[*_]*(?:(?i:[a-z /]+[0-9.]*[*_]*:|new|created?|modified|updated?|add(?:ed)?|deleted|removed|renamed|moved)|[AMDR]|[^\x00-\x7f\w]+)[*_]* +"
@@ -67,87 +65,92 @@ fn split_leading_paths(text: &str) -> (Vec<String>, &str) {
     let path = regex!(
         r"^\*{0,2}(?:_{0,2}`(?<code>[^`]+)`|\[[^\]]*\]\((?<link>[^()]+)\)|(?<word>(?:\{[^{}]*\}|[^\s`,;:|])*[^\s`,;:|*.]))(?::[0-9-]+)?\*{0,2}"
     );
-    let (mut paths, mut rest) = (Vec::<String>::new(), text);
-    rest = label.find(rest).map_or(rest, |label| &rest[label.end()..]);
+    let separator = regex!(r"^(?: \([^()`]*\))?(?:,? and|,| [+&/→]| ->) +");
+    let mut paths = Vec::<String>::new();
+    let mut rest = label.find(text).map_or(text, |label| &text[label.end()..]);
     while let Some(found) = path.captures(rest) {
-        let link = found.name("link").map(|link| links::decode_path(link.as_str()));
-        let own = found.name("code").or(found.name("word")).map(|it| it.as_str().to_owned());
-        let own = regex!(r":[0-9-]+$").replace(&own.or(link).unwrap_or_default(), "").into_owned();
-        // `a.ts` + `.test.ts`
-        let last = paths.last().and_then(|last| last.rsplit_once('.'));
-        let sibling = last.filter(|(_, kind)| {
-            own.starts_with('.') && own.matches('.').count() > 1 && own.ends_with(kind)
-        });
-        paths.push(sibling.map_or(own.clone(), |(stem, _)| format!("{stem}{own}")));
-        rest = &rest[found.get_match().end()..];
-        let Some(joint) = regex!(r"^(?: \([^()`]*\))?(?:,? and|,| [+&/→]| ->) +").find(rest)
-        else {
-            break;
-        };
-        if unchanged_regex().find(rest).is_some_and(|it| it.start() == 0) {
-            break;
+        let plain = found.name("code").or(found.name("word")).map(|it| it.as_str().to_owned());
+        let name = plain.unwrap_or_else(|| links::decode_path(&found["link"]));
+        let mut name = regex!(r":[0-9-]+$").replace(&name, "").into_owned();
+        // In "`a.ts` + `.test.ts`", the second path is short for `a.test.ts`.
+        if let Some((stem, extension)) = paths.last().and_then(|last| last.rsplit_once('.'))
+            && name.starts_with('.')
+            && name.matches('.').count() > 1
+            && name.ends_with(extension)
+        {
+            name.insert_str(0, stem);
         }
-        rest = &rest[joint.end()..];
+        paths.push(name);
+        rest = &rest[found.get_match().end()..];
+        match separator.find(rest) {
+            Some(separator) if !starts_with_unchanged(rest) => rest = &rest[separator.end()..],
+            _ => break,
+        }
     }
     (paths, rest)
 }
 
-/// Of lists, tables, headings and drawn trees. A folder ends in `/`. One with lines under it stands
-/// for those alone.
+fn starts_with_unchanged(text: &str) -> bool {
+    unchanged_regex().find(text).is_some_and(|found| found.start() == 0)
+}
+
+/// Returns the cell of a table row that holds paths. The first row of a table sets `column`.
+fn path_cell<'a>(row: &'a str, column: &mut Option<usize>) -> &'a str {
+    let mut cells = row.split('|').map(str::trim);
+    let header = || cells.clone().position(|cell| regex!(r"(?i)^\W*(?:file|path)").is_match(cell));
+    let column = *column.get_or_insert_with(|| header().unwrap_or(1));
+    cells.nth(column).unwrap_or_default()
+}
+
+/// Returns the changed paths in lists, tables, headings and drawn trees. A folder ends in `/`. If
+/// files are listed under a folder, they are returned instead of the folder.
 fn parse_file_list(text: &str) -> Vec<String> {
-    let denies = unchanged_regex();
+    let unchanged = unchanged_regex();
+    let list_marker = regex!(r"^(?:#+ |[\s│├└─]|[-*+] |[0-9]+[.)] |\[.\] )*");
     let text = regex!(r"(?s)<!--.*?-->").replace_all(text, "");
-    let (mut paths, mut is_denied, mut column) = (Vec::<String>::new(), false, None);
+    let (mut paths, mut is_section_unchanged, mut column) = (Vec::<String>::new(), false, None);
+    // The folders that enclose the current line, each with its depth.
     let mut folders: Vec<(usize, String)> = Vec::new();
-    // What is indented under a denial is denied, and under a file it is a remark.
-    let mut muted_below = None;
+    // Lines nested under a file are remarks, and lines nested under "unchanged" are unchanged too.
+    let mut skip_below = None;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        let lead = regex!(r"^(?:#+ |[\s│├└─]|[-*+] |[0-9]+[.)] |\[.\] )*")
-            .find(line)
-            .map_or("", |it| it.as_str());
-        let (mut own, mut is_row_denied) = (&line[lead.len()..], false);
-        if own.starts_with('|') {
-            let cells: Vec<_> = own.split('|').map(str::trim).collect();
-            is_row_denied = cells.iter().any(|cell| denies.is_match(cell));
-            let titled =
-                || cells.iter().position(|cell| regex!(r"(?i)^\W*(?:file|path)").is_match(cell));
-            own = cells.get(*column.get_or_insert_with(|| titled().unwrap_or(1))).unwrap_or(&"");
-        } else {
+        let (marker, entry) = line.split_at(list_marker.find(line).map_or(0, |it| it.end()));
+        let is_row = entry.starts_with('|');
+        let is_row_unchanged = is_row && entry.split('|').any(|it| unchanged.is_match(it.trim()));
+        if !is_row {
             column = None;
         }
-        let is_title = lead.starts_with('#')
-            || lead.is_empty() && (own.starts_with("**") || own.ends_with(':'));
-        is_denied = if is_title { denies.is_match(own) } else { is_denied };
-        let (mut found, rest) = split_leading_paths(own);
-        let is_sentence =
-            lead.is_empty() && column.is_none() && regex!(r"^ [A-Za-z]").is_match(rest);
-        let depth = if is_title { 0 } else { lead.chars().count() + 1 };
-        folders.retain(|(above, _)| *above < depth);
-        muted_below = muted_below.filter(|above| *above < depth);
-        let is_remark = muted_below.is_some();
-        let is_own_denied =
-            denies.find(own).is_some_and(|it| it.start() == 0) || denies.is_match(rest);
-        let is_file = found.first().is_some_and(|it| it.contains('.') && !it.ends_with('/'));
-        if !is_remark && !is_title && (is_own_denied || is_file) {
-            muted_below = Some(depth);
+        let entry = if is_row { path_cell(entry, &mut column) } else { entry };
+        let is_title = marker.starts_with('#')
+            || marker.is_empty() && (entry.starts_with("**") || entry.ends_with(':'));
+        if is_title {
+            is_section_unchanged = unchanged.is_match(entry);
         }
-        if is_denied || is_row_denied || is_own_denied || is_sentence || is_remark {
+        let depth = if is_title { 0 } else { marker.chars().count() + 1 };
+        folders.retain(|(outer, _)| *outer < depth);
+        if skip_below.is_some_and(|outer| outer < depth) {
             continue;
         }
-        // A bare name may have spaces in it.
-        let whole = regex!(r" [—–-] | \(|: ")
-            .split(own)
-            .next()
-            .filter(|it| it.contains(' ') && it.contains('/'));
-        found.extend(whole.filter(|it| !it.contains(['`', ',', '*'])).map(str::to_owned));
-        if let Some((_, folder)) =
-            folders.last().filter(|_| found.iter().any(|it| it.contains(['.', '/'])))
+        let (mut found, rest) = split_leading_paths(entry);
+        let is_unchanged = starts_with_unchanged(entry) || unchanged.is_match(rest);
+        let is_file = found.first().is_some_and(|path| path.contains('.') && !path.ends_with('/'));
+        skip_below = (!is_title && (is_unchanged || is_file)).then_some(depth);
+        let is_sentence = marker.is_empty() && !is_row && regex!(r"^ [A-Za-z]").is_match(rest);
+        if is_section_unchanged || is_row_unchanged || is_unchanged || is_sentence {
+            continue;
+        }
+        // A path without backticks may contain spaces.
+        let bare = regex!(r" [—–-] | \(|: ").split(entry).next().unwrap_or_default();
+        if bare.contains(' ') && bare.contains('/') && !bare.contains(['`', ',', '*']) {
+            found.push(bare.to_owned());
+        }
+        if let Some((_, folder)) = folders.last()
+            && found.iter().any(|path| path.contains(['.', '/']))
         {
             paths.retain(|path| path != folder);
-            found
-                .iter_mut()
-                .filter(|it| !it.starts_with(folder))
-                .for_each(|it| it.insert_str(0, folder));
+            for path in found.iter_mut().filter(|path| !path.starts_with(folder)) {
+                path.insert_str(0, folder);
+            }
         }
         folders.extend(found.first().filter(|it| it.ends_with('/')).map(|it| (depth, it.clone())));
         paths.extend(found);
@@ -161,7 +164,7 @@ mod tests {
     use crate::parse::passage::Passage;
 
     #[test]
-    fn only_what_a_line_leads_with_is_listed() {
+    fn only_paths_at_the_start_of_a_line_are_listed() {
         let files = [
             "Makefile",
             "src/a.rs",
@@ -210,8 +213,9 @@ mod tests {
         ] {
             let body = Passage::new("", &format!("## Files Modified\n{text}"));
             let report = BuildReport(Output { path: RepoPath::default(), exists: true, body });
-            let lists = report.file_matcher(Path::new("/home/x"), &RepoPath::default());
-            let listed: Vec<_> = files.into_iter().filter(|it| lists(&RepoPath::new(it))).collect();
+            let is_listed = report.file_matcher(Path::new("/home/x"), &RepoPath::default());
+            let listed: Vec<_> =
+                files.into_iter().filter(|file| is_listed(&RepoPath::new(file))).collect();
             assert_eq!(listed.join(" "), expected, "{text}");
         }
     }

@@ -1,16 +1,19 @@
+//! Reports a phase state that contradicts itself or the files.
+
+use std::iter::successors;
+
 use crate::{
     actions::FileOverlay,
     formats::phase::{
         NAME,
         outputs::Specs,
         stage::{Stage, Status},
-        state::{self, Progress, State, TRUNK, is_valid_key},
+        state::{Context, Progress, State, TRUNK, is_valid_key},
         workflow::load_state,
     },
-    model::{Finding, Level},
+    model::{Document, Finding, Level},
     rules::{Rule, RuleContext, RuleInput},
     text::{Span, json::Node},
-    workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
@@ -34,201 +37,158 @@ An output that is ahead of the state is not: that is how a phase ends.
     check,
 };
 
-const ADVANCE_HINT: &str =
-    "Correct it, or run `handoff advance`, which asks which phase just completed";
+fn check(ctx: &RuleContext) -> Vec<Finding> {
+    let handoff = &ctx.handoff;
+    let (NAME, Some(root)) = (handoff.format, handoff.json()) else { return Vec::new() };
+    let mut checker = Checker { document: handoff.main_document(), root, findings: Vec::new() };
+    checker.check_branch_keys();
+    let Some(state) = load_state(*handoff) else { return checker.findings };
+    checker.check_active_context(&state);
+    let overlay = FileOverlay::new(handoff.workspace);
+    for context in &state.contexts {
+        checker.check_parent(&state, context);
+        checker.check_flags(context);
+        checker.check_queue(context);
+        if context.status != Status::Complete {
+            checker.check_files(&overlay, context);
+        }
+    }
+    checker.findings
+}
 
-struct Reporter<'a> {
-    handoff: Entry<'a>,
+struct Checker<'a> {
+    document: &'a Document,
+    root: &'a Node,
     findings: Vec<Finding>,
 }
 
-impl Reporter<'_> {
-    /// On the first line of `span`.
-    fn add(&mut self, span: &Span, subject: &str, problem: String, advice: &str) {
-        let document = self.handoff.main_document();
-        let location =
-            document.location(span.start..span.end.min(document.lines.span_at(span.start).end));
-        let finding = RULE.finding(&location, subject).with_message(problem, advice);
-        self.findings.push(if advice.contains("handoff advance") {
-            finding.with_action("advance")
-        } else {
-            finding
-        });
+impl Checker<'_> {
+    /// Adds a finding on the first line of `span`.
+    fn report(&mut self, span: &Span, subject: &str, problem: String, advice: &str) {
+        let end = span.end.min(self.document.lines.span_at(span.start).end);
+        let mut finding = RULE.finding(&self.document.location(span.start..end), subject);
+        finding.action = advice.contains("handoff advance").then_some("advance");
+        self.findings.push(finding.with_message(problem, advice));
     }
-}
 
-fn check(context: &RuleContext) -> Vec<Finding> {
-    let handoff = context.handoff;
-    let Some(root) = handoff.json().filter(|_| handoff.format == NAME) else { return Vec::new() };
-    let mut faults = Reporter { handoff, findings: Vec::new() };
-    for branch in
-        root.get("branches").into_iter().flat_map(Node::members).filter(|it| !is_valid_key(&it.key))
-    {
-        let problem = format!("`{}` cannot name a branch's folder", branch.key);
-        faults.add(&branch.key_span, &branch.key, problem, "Use letters, digits and hyphens");
+    /// Returns the span of a phase's value for `key`, or else the span of the context's status.
+    fn value_span(&self, context: &Context, stage: Stage, key: &str) -> Span {
+        let path = [context.json_path(), vec!["workflow", stage.name(), key]].concat();
+        self.root.get_path(&path).map_or(&context.status_span, |node| &node.span).clone()
     }
-    let Some(state) = load_state(handoff) else { return faults.findings };
-    if let Some(node) = root
-        .get("active_context")
-        .filter(|node| node.as_scalar().is_some() && state.active().is_none())
-    {
-        let key = node.as_scalar().unwrap_or_default();
-        let problem = format!("The active context, `{key}`, is neither the trunk nor a branch");
-        faults.add(
-            &node.span,
-            key,
-            problem,
-            "Name one that is there; `handoff branch --switch` asks which",
-        );
-    }
-    let overlay = FileOverlay::new(handoff.workspace);
-    for (context, node) in state.contexts.iter().filter_map(|it| Some((it, it.node(root)?))) {
-        check_ancestry(&mut faults, &state, context, node);
-        check_flags(&mut faults, context, node);
-        check_queue(&mut faults, context, node);
-        if context.status != Status::Complete {
-            check_files(&mut faults, &overlay, context, node);
+
+    fn check_branch_keys(&mut self) {
+        let branches = self.root.get("branches").into_iter().flat_map(Node::members);
+        for branch in branches.filter(|branch| !is_valid_key(&branch.key)) {
+            let problem = format!("`{}` cannot name a branch's folder", branch.key);
+            self.report(&branch.key_span, &branch.key, problem, "Use letters, digits and hyphens");
         }
     }
-    faults.findings
-}
 
-/// Of a value in a phase, or else of the context's status.
-fn value_span(context: &state::Context, node: &Node, stage: Stage, key: &str) -> Span {
-    node.get_path(&["workflow", stage.name(), key])
-        .map_or(&context.status_span, |it| &it.span)
-        .clone()
-}
+    fn check_active_context(&mut self, state: &State) {
+        if let Some(node) = self.root.get("active_context")
+            && let Some(key) = node.as_scalar()
+            && state.active().is_none()
+        {
+            let problem = format!("The active context, `{key}`, is neither the trunk nor a branch");
+            let advice = "Name one that is there; `handoff branch --switch` asks which";
+            self.report(&node.span, key, problem, advice);
+        }
+    }
 
-fn check_ancestry(faults: &mut Reporter, state: &State, context: &state::Context, node: &Node) {
-    let Some((parent, said)) = context.created_from.as_ref().zip(node.get("created_from")) else {
-        return;
-    };
-    let ancestors =
-        std::iter::successors(state.get(parent), |it| state.get(it.created_from.as_ref()?));
-    let fault = match state.get(parent) {
-        None => "which is neither the trunk nor a branch",
-        Some(_) if ancestors.take(state.contexts.len()).any(|it| it.key == context.key) => {
+    fn check_parent(&mut self, state: &State, context: &Context) {
+        let node = context.node(self.root).and_then(|node| node.get("created_from"));
+        let (Some(parent), Some(node)) = (&context.created_from, node) else { return };
+        let ancestors = successors(state.get(parent), |it| state.get(it.created_from.as_ref()?));
+        let error = if state.get(parent).is_none() {
+            "which is neither the trunk nor a branch"
+        } else if ancestors.take(state.contexts.len()).any(|ancestor| ancestor.key == context.key) {
             "which leads back to it"
-        }
-        Some(_) => return,
-    };
-    let problem = format!("{} was created from `{parent}`, {fault}", context.key);
-    faults.add(&said.span, parent, problem, &format!("Name `{TRUNK}` or another branch"));
-}
-
-fn check_flags(faults: &mut Reporter, context: &state::Context, node: &Node) {
-    let (key, status) = (&context.key, context.status.name());
-    for stage in Stage::ALL {
-        let (marks, name) = (context.flags(stage), stage.name());
-        let is_ahead = context.status.stage().is_some_and(|due| stage > due);
-        let (flag, fault) = match () {
-            () if is_ahead && marks.completed => ("completed", "is completed"),
-            () if is_ahead && marks.started => ("started", "has started"),
-            () if Status::In(stage) < context.status && marks.started && !marks.completed => {
-                ("completed", "has not ended")
-            }
-            () if context.status == Status::Complete
-                && stage == Stage::Build
-                && !marks.completed =>
-            {
-                ("completed", "has not ended")
-            }
-            () => continue,
-        };
-        let problem = format!("The status of {key} is {status}, and its {name} phase {fault}");
-        let advice = if is_ahead && marks.completed {
-            ADVANCE_HINT
         } else {
-            "Correct the one that is wrong"
+            return;
         };
-        faults.add(&value_span(context, node, stage, flag), name, problem, advice);
+        let problem = format!("{} was created from `{parent}`, {error}", context.key);
+        self.report(&node.span, parent, problem, &format!("Name `{TRUNK}` or another branch"));
     }
-}
 
-fn check_queue(faults: &mut Reporter, context: &state::Context, node: &Node) {
-    let (items, is_designing) = (&context.items, context.status == Status::In(Stage::Design));
-    let current = value_span(context, node, Stage::Design, "current_item");
-    if is_designing && items.is_empty() {
-        let problem = format!("{} is in design, and its queue is empty", context.key);
-        faults.add(
-            &context.status_span,
-            "items",
-            problem,
-            "Run `handoff advance`, which makes the queue from the plan",
-        );
-    } else if let Some(name) = context
-        .current_item
-        .as_ref()
-        .filter(|name| is_designing && items.iter().all(|it| it.name != **name))
-    {
-        faults.add(
-            &current,
-            name,
-            format!("The current item, `{name}`, is not in the queue"),
-            "Name one that is",
-        );
-    }
-    for (index, item) in items.iter().enumerate() {
-        let fault = match item.progress {
-            _ if items[..index].iter().any(|other| other.name == item.name) => {
-                "is in the queue twice".to_owned()
-            }
-            open if open.is_open() && context.status > Status::In(Stage::Design) => {
-                format!("is still open, and the status is {}", context.status.name())
-            }
-            Progress::Started if is_designing && context.current_index() != Some(index) => {
-                "is in progress, and is not the current item".to_owned()
-            }
-            _ => continue,
-        };
-        let problem = format!("The design item `{}` {fault}", item.name);
-        faults.add(&item.span, &item.name, problem, "Correct its entry");
-    }
-}
-
-fn check_files(
-    faults: &mut Reporter,
-    overlay: &FileOverlay,
-    context: &state::Context,
-    node: &Node,
-) {
-    let restore = "Restore the file, or correct the state";
-    for stage in [Stage::Prompt, Stage::Planning, Stage::Engineering] {
-        if context.flags(stage).completed && !context.has_output(overlay, stage) {
-            let path = context.file(stage.output_file());
-            let problem =
-                format!("The {} phase is completed, and there is no {path}", stage.name());
-            faults.add(
-                &value_span(context, node, stage, "completed"),
-                path.as_str(),
-                problem,
-                restore,
-            );
+    fn check_flags(&mut self, context: &Context) {
+        const CORRECT: &str = "Correct the one that is wrong";
+        const ADVANCE: &str =
+            "Correct it, or run `handoff advance`, which asks which phase just completed";
+        let (key, status) = (&context.key, context.status.name());
+        for stage in Stage::ALL {
+            let (flags, name) = (context.flags(stage), stage.name());
+            let is_ahead = context.status.stage().is_some_and(|current| stage > current);
+            // Every phase except the build can be passed over without starting it.
+            let must_have_ended =
+                Status::In(stage) < context.status && (flags.started || stage == Stage::Build);
+            let (flag, error, advice) = match (flags.started, flags.completed) {
+                (_, true) if is_ahead => ("completed", "is completed", ADVANCE),
+                (true, _) if is_ahead => ("started", "has started", CORRECT),
+                (_, false) if must_have_ended => ("completed", "has not ended", CORRECT),
+                _ => continue,
+            };
+            let problem = format!("The status of {key} is {status}, and its {name} phase {error}");
+            self.report(&self.value_span(context, stage, flag), name, problem, advice);
         }
     }
-    let Ok(specs) = Specs::read(overlay, context) else { return };
-    for item in context
-        .items
-        .iter()
-        .filter(|it| it.progress == Progress::Completed && specs.for_item(it).is_none())
-    {
-        let problem = format!(
-            "The design item `{}` is completed, and its spec is not in {}/",
-            item.name,
-            context.folder()
-        );
-        faults.add(&item.span, &item.name, problem, restore);
+
+    fn check_queue(&mut self, context: &Context) {
+        let (items, is_designing) = (&context.items, context.status == Status::In(Stage::Design));
+        if is_designing && items.is_empty() {
+            let problem = format!("{} is in design, and its queue is empty", context.key);
+            let advice = "Run `handoff advance`, which makes the queue from the plan";
+            self.report(&context.status_span, "items", problem, advice);
+        } else if is_designing
+            && let Some(name) = &context.current_item
+            && items.iter().all(|item| item.name != *name)
+        {
+            let span = self.value_span(context, Stage::Design, "current_item");
+            let problem = format!("The current item, `{name}`, is not in the queue");
+            self.report(&span, name, problem, "Name one that is");
+        }
+        for (index, item) in items.iter().enumerate() {
+            let is_current = context.current_index() == Some(index);
+            let error = if items[..index].iter().any(|other| other.name == item.name) {
+                "is in the queue twice"
+            } else if item.progress.is_open() && context.status > Status::In(Stage::Design) {
+                &format!("is still open, and the status is {}", context.status.name())
+            } else if is_designing && item.progress == Progress::Started && !is_current {
+                "is in progress, and is not the current item"
+            } else {
+                continue;
+            };
+            let problem = format!("The design item `{}` {error}", item.name);
+            self.report(&item.span, &item.name, problem, "Correct its entry");
+        }
     }
-    if let Some(finished) = context.interrupted_stage(overlay, &specs)
-        && let Some(path) = context.brief_paths().last()
-    {
-        let problem = format!("The transition from {} left no {path}", finished.name());
-        faults.add(
-            &context.status_span,
-            path.as_str(),
-            problem,
-            "Run `handoff advance`, which finishes it",
-        );
+
+    fn check_files(&mut self, overlay: &FileOverlay, context: &Context) {
+        const RESTORE: &str = "Restore the file, or correct the state";
+        for stage in [Stage::Prompt, Stage::Planning, Stage::Engineering] {
+            if context.flags(stage).completed && !context.has_output(overlay, stage) {
+                let (name, path) = (stage.name(), context.file(stage.output_file()));
+                let problem = format!("The {name} phase is completed, and there is no {path}");
+                let span = self.value_span(context, stage, "completed");
+                self.report(&span, path.as_str(), problem, RESTORE);
+            }
+        }
+        let Ok(specs) = Specs::read(overlay, context) else { return };
+        for item in &context.items {
+            if item.progress == Progress::Completed && specs.for_item(item).is_none() {
+                let (name, folder) = (&item.name, context.folder());
+                let problem = format!(
+                    "The design item `{name}` is completed, and its spec is not in {folder}/"
+                );
+                self.report(&item.span, name, problem, RESTORE);
+            }
+        }
+        if let Some(finished) = context.interrupted_stage(overlay, &specs)
+            && let Some(path) = context.brief_paths().last()
+        {
+            let problem = format!("The transition from {} left no {path}", finished.name());
+            let advice = "Run `handoff advance`, which finishes it";
+            self.report(&context.status_span, path.as_str(), problem, advice);
+        }
     }
 }

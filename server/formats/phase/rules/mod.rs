@@ -1,4 +1,4 @@
-//! The rules about the state.
+//! The rules that check a phase state.
 
 mod inconsistent_state;
 mod old_state;

@@ -1,3 +1,5 @@
+//! Reports a phase state that needs to be migrated.
+
 use crate::{
     formats::phase::{
         NAME,
@@ -23,15 +25,16 @@ as not checked.
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, document) = (context.handoff, context.handoff.main_document());
-    let said = handoff.json().filter(|_| handoff.format == NAME)?.get("version")?;
-    let version =
-        Version::detect(&document.text).ok().filter(|version| *version != Version::Current)?;
-    let problem = match said.as_scalar()?.starts_with('5') {
-        true => {
-            "This state has the `execution` phase of version 4.0, and no `engineering`".to_owned()
-        }
-        false => format!("This state is of version {}, and today's is {CURRENT}", version.name()),
+    if handoff.format != NAME {
+        return None;
+    }
+    let node = handoff.json()?.get("version")?;
+    let version = Version::detect(&document.text).ok().filter(|it| *it != Version::Current)?;
+    let problem = if node.as_scalar()?.starts_with('5') {
+        "This state has the `execution` phase of version 4.0, and no `engineering`".to_owned()
+    } else {
+        format!("This state is of version {}, and today's is {CURRENT}", version.name())
     };
-    let finding = RULE.finding(&document.location(said.span.clone()), version.name());
+    let finding = RULE.finding(&document.location(node.span.clone()), version.name());
     Some(finding.with_message(problem, "Run `handoff migrate`").with_action("migrate"))
 }
