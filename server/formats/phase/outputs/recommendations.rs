@@ -1,5 +1,7 @@
 //! Parses a plan's Design Recommendations, which say what must be designed before engineering.
 
+use itertools::Itertools;
+
 use super::Plan;
 use crate::{
     actions::file_names::slugify,
@@ -14,14 +16,14 @@ const MAX_RANGE: usize = 1000;
 /// Parses task numbers and ranges, such as `3`, `Tasks 3-8` or `2, 4 and 6 to 7`.
 pub fn parse_task_numbers(text: &str) -> Vec<u32> {
     let range = regex!(
-        r"(?i)([0-9]{1,6})(?:\.[0-9]+)?(?: *(?:[-–—]|to|through) *(?:task *|t)?([0-9]{1,6}))?"
+        r"(?i)([0-9]{1,6})(?:\.[0-9]+|[a-z]\b)?(?: *(?:[-–—]|to|through) *(?:task *|t)?([0-9]{1,6})(?:\.[0-9]+)?)?"
     );
     let ranges = range.captures_iter(text).filter_map(|found| {
         let first: u32 = found[1].parse().ok()?;
         let last = found.get(2).map_or(Ok(first), |last| last.as_str().parse()).ok()?;
         Some(first..=last.max(first))
     });
-    ranges.flat_map(|range| range.take(MAX_RANGE)).collect()
+    ranges.flat_map(|range| range.take(MAX_RANGE)).unique().collect()
 }
 
 pub fn new_item(title: &str, tasks: Vec<u32>, reason: &str) -> DesignItem {
@@ -73,8 +75,9 @@ fn trim_leftovers(text: &str) -> String {
 /// them, the title runs to the first separator or design flag, and the reason follows.
 fn parse_item(point: &Passage) -> Option<DesignItem> {
     let text = point.to_markdown();
-    let task_list =
-        regex!(r"(?i)\btasks? *#?[0-9]+(?:(?: *[-–—,&] *| +(?:and|to) +|, and )(?:task )?[0-9]+)*");
+    let task_list = regex!(
+        r"(?i)\btasks? *#?[0-9]+(?:\.[0-9]+|[a-z]\b)?(?:(?: *[-–—,&] *| +(?:and|to) +|, and )(?:task )?[0-9]+(?:\.[0-9]+|[a-z]\b)?)*"
+    );
     let tasks = point.find_text(&["tasks", "task"]).filter(|cell| regex!("[0-9]").is_match(cell));
     let tasks = tasks.or_else(|| Some(task_list.find(&text)?.as_str().to_owned()));
 
@@ -220,5 +223,12 @@ mod tests {
         assert_eq!((parse_items(&ready), parse_items("None.")), (Some(vec![]), Some(vec![])));
         assert_eq!(parse_items(&format!("{ready}\n| 3 | C | Think first | x |")), None);
         assert_eq!(parse_items("The cache needs design, and no other part does."), None);
+    }
+
+    #[test]
+    fn a_subtask_counts_as_its_task() {
+        assert_eq!(parse_task_numbers("Tasks 3.1-3.4, 3.6 and 5a-7"), [3, 5, 6, 7]);
+        let items = parse_items("- Tasks 3.1-3.4, 5a: Sync — design required: Unclear");
+        assert_eq!(items, Some(vec!["sync [3, 5] Unclear".into()]));
     }
 }
