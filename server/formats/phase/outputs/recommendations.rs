@@ -160,7 +160,7 @@ pub fn merge_duplicates(items: Vec<DesignItem>) -> Vec<DesignItem> {
             }
             continue;
         }
-        if merged.iter().any(|other| other.name == item.name) {
+        while merged.iter().any(|other| other.name == item.name) {
             item.name = format!("{}_{}", item.name, merged.len() + 1);
         }
         merged.push(item);
@@ -230,5 +230,11 @@ mod tests {
         assert_eq!(parse_task_numbers("Tasks 3.1-3.4, 3.6 and 5a-7"), [3, 5, 6, 7]);
         let items = parse_items("- Tasks 3.1-3.4, 5a: Sync — design required: Unclear");
         assert_eq!(items, Some(vec!["sync [3, 5] Unclear".into()]));
+    }
+
+    #[test]
+    fn numbered_names_are_unique() {
+        let items = ["A", "A 3", "a!"].map(|title| new_item(title, Vec::new(), ""));
+        assert!(merge_duplicates(items.into()).iter().map(|item| &item.name).all_unique());
     }
 }
