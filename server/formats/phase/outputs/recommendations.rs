@@ -43,8 +43,8 @@ fn find_design_flag(text: &str) -> Option<Span> {
         \[?(?:design\ (?:is\ )?(?:required|needed|recommended)|(?:needs?|requires?)\ (?:a\ |some\ )?design(?:\ pass)?)\]?
         (?<denied>[*_]*[:?][*_\ ]*(?:no|false)[*_]*(?:\ *[^\w\s]|\s*$))?"
     );
-    let found = flag.captures(text)?;
-    found.name("no").or(found.name("denied")).is_none().then(|| found.get_match().range())
+    let found = flag.captures_iter(text).find(|it| it.name("no").or(it.name("denied")).is_none());
+    Some(found?.get_match().range())
 }
 
 fn has_design_flag(text: &str) -> bool {
@@ -236,5 +236,10 @@ mod tests {
     fn numbered_names_are_unique() {
         let items = ["A", "A 3", "a!"].map(|title| new_item(title, Vec::new(), ""));
         assert!(merge_duplicates(items.into()).iter().map(|item| &item.name).all_unique());
+    }
+
+    #[test]
+    fn a_negated_flag_does_not_hide_a_later_flag() {
+        assert_eq!(parse_items("No design is needed for the UI. The cache needs design."), None);
     }
 }
