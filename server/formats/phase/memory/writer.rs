@@ -246,7 +246,9 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         let new_ids = self.added.get(DECISIONS).map_or(&[][..], Vec::as_slice);
         let cited = decision.cited_adr().filter(|id| new_ids.iter().all(|new| new != id));
         for (title, body) in split_entries(&text).filter(|(title, _)| title.starts_with("ADR")) {
-            if cited.is_some_and(|id| title.starts_with(id)) || decision.matches_adr(title, body) {
+            if cited.is_some_and(|id| adr_id(title) == Some(id))
+                || decision.matches_adr(title, body)
+            {
                 if cited.is_none() && !is_generated(body) {
                     let id = title.split(':').next().unwrap_or_default();
                     self.matched.push(format!("{} as {id}", decision.topic));
@@ -330,5 +332,32 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         let matched = format!("Found on record: {}", self.matched.join("; "));
         let matched = (!self.matched.is_empty()).then_some(matched);
         self.added.into_iter().map(line).chain(matched).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn a_cited_id_does_not_match_a_longer_id() {
+        let repo = Sandbox::without_git();
+        repo.write("notes/decisions.md", "# Decisions\n\n### ADR-10: Logging\n");
+        let project = repo.project();
+        let mut overlay = FileOverlay::new(&project.workspace);
+        let context = Context::new("trunk", &RepoPath::new("notes"));
+        let mut memory = MemoryWriter::new(&mut overlay, &context, Date::default());
+        let decisions = [("Logs", "ADR-10"), ("Storage", "ADR-1")].map(|(topic, id)| Decision {
+            topic: topic.to_owned(),
+            choice: None,
+            status: format!("Accepted in {id}"),
+            context: None,
+            text: "Use files".to_owned(),
+            consequences: None,
+            is_spec: false,
+        });
+        memory.add_decisions(decisions, "Planning", &RepoPath::new("plan.md")).unwrap();
+        assert_eq!(memory.into_report(), ["Added ADR-011 to notes/decisions.md"]);
     }
 }
