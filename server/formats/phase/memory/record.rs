@@ -86,7 +86,7 @@ pub fn record_discovery(
 
 /// Returns whether a section with this title holds decisions that the plan itself has settled.
 fn is_settled_section(title: &str) -> bool {
-    !regex!(r"(?i)inherited|open|pending|deferred").is_match(title)
+    !regex!(r"(?i)(?:\b|_)(?:inherited|open|reopened|pending|deferred)(?:\b|_)").is_match(title)
 }
 
 pub fn record_plan(memory: &mut MemoryWriter, title: &str, plan: &Plan) -> Result<()> {
@@ -187,5 +187,20 @@ fn parse_bug(point: &Passage) -> Bug {
         description,
         cause: point.find_text(&["root cause", "cause"]),
         prevention: point.find_text(&["prevention"]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_words_mark_a_section_as_unsettled() {
+        assert!(
+            is_settled_section("OpenAPI Decisions") && is_settled_section("Spending Decisions")
+        );
+        assert!(
+            !is_settled_section("Open Decisions") && !is_settled_section("Decisions (pending)")
+        );
     }
 }
