@@ -11,6 +11,7 @@ use crate::{
     edit,
     evidence::Evidence,
     ide,
+    repo::CancelToken,
     text::path::RepoPath,
     workspace::{Buffers, Settings},
 };
@@ -60,10 +61,11 @@ pub fn read(input: &[u8]) {
     let ctx = ActionContext::new(&workspace, &arguments, ZonedDateTime::now(), &[]);
     drop(briefing::brief(&ctx, "", handoff, None));
     let offset = text.floor_char_boundary(text.len() * usize::from(choice / 16 + 1) / 16);
-    ide::hover(&workspace, &path, offset);
+    let cancel = CancelToken::default();
+    ide::hover(&workspace, &path, offset, &cancel);
     ide::complete(handoff, &path, offset, Date::MAX);
     ide::outline(handoff, handoff.main_document());
-    ide::document_links(handoff, &path);
+    ide::document_links(handoff, &path, &cancel);
     ide::code_lenses(handoff);
     app::editor_actions(handoff, offset);
 }

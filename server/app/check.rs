@@ -6,6 +6,7 @@ use super::{SkippedCheck, all_rules, collect_skipped, redaction::Redactor, rule_
 use crate::{
     evidence::Evidence,
     model::{Finding, Safety},
+    repo::CancelToken,
     rules::{Rule, RuleContext, RuleInput, suppression::remove_suppressed},
     text::path::RepoPath,
     workspace::{Entry, Settings, Workspace},
@@ -92,7 +93,7 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     };
     let chosen: Vec<_> = in_scope.iter().filter_map(choose).collect();
     let entries: Vec<_> = chosen.iter().map(|chosen| chosen.entry).collect();
-    let evidence = gather_evidence(workspace, &entries);
+    let evidence = gather_evidence(workspace, &entries, &CancelToken::default());
 
     let of_one = |chosen: &SelectedHandoff| {
         let mut findings = run_rules(chosen.entry, chosen.live, &evidence);
@@ -124,14 +125,14 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
 }
 
 /// The slow half of a check.
-pub fn gather_evidence(workspace: &Workspace, entries: &[Entry]) -> Evidence {
+pub fn gather_evidence(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Evidence {
     let _span = tracing::info_span!("gather_evidence", handoffs = entries.len()).entered();
     let is_wanted = |rule: &Rule| {
         matches!(rule.input, RuleInput::Code | RuleInput::History)
             && !workspace.settings.is_off(rule.name)
     };
     if all_rules().any(is_wanted) {
-        Evidence::gather_all(workspace, entries)
+        Evidence::gather_all(workspace, entries, cancel)
     } else {
         Evidence::default()
     }

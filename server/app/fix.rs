@@ -6,6 +6,7 @@ use super::{Project, Report, Scope, check, gather_evidence, run_rules};
 use crate::{
     edit::{FileChangedError, Journal, ModifiedTime, Splice, apply, replace_text},
     model::Finding,
+    repo::CancelToken,
     text::path::RepoPath,
     workspace::Buffers,
 };
@@ -69,7 +70,12 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, FixSummary)
 }
 
 /// What `fix` would make of one buffer. `None` if that is what it is.
-pub fn fix_buffer(project: &Project, buffers: &Buffers, path: &RepoPath) -> Option<String> {
+pub fn fix_buffer(
+    project: &Project,
+    buffers: &Buffers,
+    path: &RepoPath,
+    cancel: &CancelToken,
+) -> Option<String> {
     let (mut buffers, mut fixed) = (buffers.clone(), None);
     for _ in 0..MAX_PASSES {
         let project = project.with_buffers(&buffers);
@@ -77,7 +83,7 @@ pub fn fix_buffer(project: &Project, buffers: &Buffers, path: &RepoPath) -> Opti
         let findings = run_rules(
             handoff,
             handoff.is_live(true),
-            &gather_evidence(handoff.workspace, &[handoff]),
+            &gather_evidence(handoff.workspace, &[handoff], cancel),
         );
         let Some((_, splices)) = compatible_fixes(&findings).remove(path) else { break };
         let text = apply(&project.workspace.document(path)?.text, splices);

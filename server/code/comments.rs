@@ -21,43 +21,37 @@ pub struct RegionScanner<'a> {
     /// Which bytes can start a comment or a string.
     is_opener: [bool; 256],
     position: usize,
-    last: (Span, Region),
 }
 
 impl<'a> RegionScanner<'a> {
     pub fn new(text: &'a str, syntax: &'a Syntax) -> Self {
-        let mut opens = [false; 256];
+        let mut is_opener = [false; 256];
         let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
         for byte in pairs.chain(syntax.line_comments).map(|mark| mark.as_bytes()[0]).chain(*b"'\"")
         {
-            opens[usize::from(byte)] = true;
+            is_opener[usize::from(byte)] = true;
         }
-        Self {
-            text: text.as_bytes(),
-            syntax,
-            is_opener: opens,
-            position: 0,
-            last: (0..0, Region::Code),
-        }
+        Self { text: text.as_bytes(), syntax, is_opener, position: 0 }
     }
 
-    /// Offsets must not go back before the last one asked about.
-    pub fn region_at(&mut self, offset: usize) -> Region {
-        while self.position <= offset {
+    /// Returns the next comment or string, if it starts before `limit`.
+    pub fn next_before(&mut self, limit: usize) -> Option<(Span, Region)> {
+        while self.position < limit {
             let at = self.position;
             self.position += 1;
-            if self.is_opener[usize::from(self.text[at])]
-                && let Some((end, region)) = self
-                    .scan_comment(at)
-                    .map(|end| (end, Region::Comment))
-                    .or_else(|| self.scan_string(at))
-            {
-                (self.position, self.last) = (end, (at..end, region));
+            if !self.is_opener[usize::from(self.text[at])] {
+                continue;
+            }
+            let comment = self.scan_comment(at).map(|end| (end, Region::Comment));
+            if let Some((end, region)) = comment.or_else(|| self.scan_string(at)) {
+                self.position = end;
+                return Some((at..end, region));
             }
         }
-        if self.last.0.contains(&offset) { self.last.1 } else { Region::Code }
+        None
     }
 
+    /// Returns the end of the comment that starts at `at`, if one does.
     fn scan_comment(&self, at: usize) -> Option<usize> {
         let (before, rest) = self.text.split_at(at);
         // Not the `//` of a URL, the `/*` of a glob, the `#` of `$#` or an escaped `\%`.
@@ -136,11 +130,10 @@ fn is_statement(before: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::{Region::*, *};
-    use crate::{code::language::syntax_for, text::path::RepoPath};
+    use crate::{code::FileFacts, text::path::RepoPath};
 
     fn region(file: &str, text: &str) -> Region {
-        RegionScanner::new(text, syntax_for(&RepoPath::new(file)))
-            .region_at(text.find("NAME").unwrap())
+        FileFacts::new(&RepoPath::new(file), text).region_at(text.find("NAME").unwrap())
     }
 
     #[test]

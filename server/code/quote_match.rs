@@ -1,11 +1,6 @@
 //! Whether one file says what a handoff quotes, and what it says instead.
 
-use super::{
-    Quote,
-    comments::{Region, RegionScanner},
-    definition::looks_like_definition,
-    language,
-};
+use super::{FileFacts, Quote, definition::looks_like_definition};
 use crate::text::{
     code::{normalize, parse_literal, parse_paren_list},
     path::RepoPath,
@@ -51,11 +46,7 @@ fn strip_receiver<'a>(all: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
 
 impl StrippedCode {
     pub fn new(path: &RepoPath, text: &str) -> Self {
-        let mut regions = RegionScanner::new(text, language::syntax_for(path));
-        let kept = |(at, c): (usize, char)| {
-            if c != '\n' && regions.region_at(at) == Region::Comment { ' ' } else { c }
-        };
-        Self { path: path.clone(), text: text.char_indices().map(kept).collect() }
+        Self { path: path.clone(), text: FileFacts::new(path, text).without_comments() }
     }
 
     /// Each use of `word`, with its line up to it and the text after it.

@@ -9,6 +9,10 @@ pub enum SymbolRef {
 }
 
 impl SymbolRef {
+    pub fn is_name(&self) -> bool {
+        matches!(self, Self::Name(_))
+    }
+
     pub fn text(&self) -> &str {
         match self {
             Self::Name(text) | Self::Path(text) => text,

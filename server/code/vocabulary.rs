@@ -2,11 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{
-    comments::{Region, RegionScanner},
-    definition::is_definition_keyword,
-    language,
-};
+use super::{FileFacts, comments::Region};
 use crate::text::{
     path::RepoPath,
     word::{is_identifier_like, words},
@@ -56,26 +52,22 @@ impl Vocabulary {
     }
 }
 
-/// Those outside comments that prose would not spell so, or that the file defines.
+/// Returns the names outside comments that are spelled like identifiers or that the file defines.
 pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
-    let (mut regions, mut names, mut last) =
-        (RegionScanner::new(text, language::syntax_for(path)), FxHashSet::default(), 0..0);
+    let mut facts = FileFacts::new(path, text);
+    let (mut names, mut previous) = (FxHashSet::default(), 0..0);
     for span in words(text) {
         let word = &text[span.clone()];
-        let is_defined = || {
-            last.end + 1 == span.start
-                && text.as_bytes()[last.end] == b' '
-                && is_definition_keyword(&text[last.clone()])
-        };
         if (4..=60).contains(&word.len()) && !names.contains(word) {
-            let counts = match (is_identifier_like(word), is_defined()) {
-                (true, _) => regions.region_at(span.start) != Region::Comment,
-                (false, true) => regions.region_at(span.start) == Region::Code,
-                (false, false) => false,
+            let counts = if is_identifier_like(word) {
+                facts.region_at(span.start) != Region::Comment
+            } else {
+                facts.is_keyword_definition(previous, &span)
+                    && facts.region_at(span.start) == Region::Code
             };
             names.extend(counts.then_some(word));
         }
-        last = span;
+        previous = span;
     }
     names.into_iter().map(Box::from).collect()
 }

@@ -3,13 +3,16 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::progress::{self, StepEvidence};
+use super::{
+    origin::cited_ancestor,
+    progress::{self, StepEvidence},
+};
 use crate::{
     code::SymbolRef,
     git::CommitId,
     model::Role,
     parse::points,
-    repo::{BranchHints, BranchStatus, Clutter, History, Revision, TouchingCommit},
+    repo::{BranchHints, BranchStatus, CancelToken, Clutter, History, Revision, TouchingCommit},
     text::{path::RepoPath, regex},
     workspace::Entry,
 };
@@ -36,7 +39,7 @@ pub struct ActivitySince {
 
 impl ActivitySince {
     /// `None` without a commit to compare with.
-    pub fn compute(handoff: Entry) -> Result<Option<Self>> {
+    pub fn compute(handoff: Entry, cancel: &CancelToken) -> Result<Option<Self>> {
         let repo = &handoff.workspace.repo;
         let Some(history) = repo.history.as_deref() else { return Ok(None) };
         let (then, revision) = find_last_write(handoff, history)?;
@@ -46,9 +49,10 @@ impl ActivitySince {
         };
         let files = mentioned_files(handoff);
 
-        let (done, not_begun): (Vec<_>, Vec<_>) = progress::collect_since(handoff, history, then)?
-            .into_iter()
-            .partition(|it| !it.added.is_empty());
+        let (done, not_begun): (Vec<_>, Vec<_>) =
+            progress::collect_since(handoff, history, then, cancel)?
+                .into_iter()
+                .partition(|it| !it.added.is_empty());
         Ok(Some(Self {
             base: then,
             written_at: revision
@@ -59,14 +63,17 @@ impl ActivitySince {
             branch_status: branch_status_since(handoff, history, revision.as_ref())?,
             commits: match files.is_empty() {
                 true => Vec::new(),
-                false => {
-                    history.commits_touching(then, &|path| files.contains(path), MAX_COMMITS)?
-                }
+                false => history.commits_touching(
+                    then,
+                    &|path| files.contains(path),
+                    MAX_COMMITS,
+                    cancel,
+                )?,
             },
             open_steps: points::open_steps(&handoff).len(),
             unstarted_steps: not_begun.iter().filter(|it| it.is_step).count(),
             progress: done,
-            lost_files: find_lost_files(handoff, history)?,
+            lost_files: find_lost_files(handoff, history, cancel)?,
         }))
     }
 
@@ -97,7 +104,7 @@ fn branch_status_since(
     written: Option<&Revision>,
 ) -> Result<BranchStatus> {
     let Some(branch) = declared_branch(handoff) else { return Ok(BranchStatus::Open) };
-    let cited = handoff.commit.as_ref().and_then(|id| history.resolve_commit(id));
+    let cited = handoff.commit.as_ref().map_or(Ok(None), |id| history.resolve_commit(id))?;
     handoff.workspace.repo.branch_status(
         branch,
         BranchHints { cited_commit: cited, written_in: written.map(|it| it.commit.id) },
@@ -111,7 +118,7 @@ fn find_last_write(handoff: Entry, history: &History) -> Result<(CommitId, Optio
     if rewrite.has_earlier_version {
         return Ok((oldest.as_ref().map_or(history.head, |it| it.commit.id), oldest));
     }
-    let cited = handoff.commit.as_ref().and_then(|id| history.resolve_ancestor(id));
+    let cited = cited_ancestor(&handoff, history)?;
     let days = handoff.date.map(|day| history.commits_around(day)).transpose()?.flatten();
     let day_end = days.map(|(_, at_end)| at_end);
     let Some(first) = &oldest else {
@@ -138,7 +145,11 @@ fn mentioned_files(handoff: Entry) -> FxHashSet<RepoPath> {
     files.filter(|file| workspace.entry_for(file).is_none()).collect()
 }
 
-fn find_lost_files(handoff: Entry, history: &History) -> Result<Vec<RepoPath>> {
+fn find_lost_files(
+    handoff: Entry,
+    history: &History,
+    cancel: &CancelToken,
+) -> Result<Vec<RepoPath>> {
     let (workspace, repo) = (handoff.workspace, &handoff.workspace.repo);
     // On another branch, they may well be committed over there.
     let is_elsewhere = || declared_branch(handoff).is_some_and(|it| history.is_behind(it));
@@ -146,14 +157,14 @@ fn find_lost_files(handoff: Entry, history: &History) -> Result<Vec<RepoPath>> {
         return Ok(Vec::new());
     }
     let days = handoff.date.map(|day| history.commits_around(day)).transpose()?.flatten();
-    let cited = handoff.commit.as_ref().and_then(|id| history.resolve_ancestor(id));
+    let cited = cited_ancestor(&handoff, history)?;
     let start = cited.or(days.map(|(before, _)| before));
     let (status, mut lost) = (repo.status_without_filters()?, Vec::new());
     for path in &handoff.uncommitted_files {
         // A status may have been taken in a subfolder.
         let is_it = |changed: &RepoPath| changed.match_end(path.as_str()).is_some();
         let was_kept = match start {
-            Some(start) => !history.commits_touching(start, &is_it, 1)?.is_empty(),
+            Some(start) => !history.commits_touching(start, &is_it, 1, cancel)?.is_empty(),
             None => repo.work_tree.files_at(path.as_str()).next().is_some(),
         };
         let is_ours = workspace.has_handoff_named(path.file_name())

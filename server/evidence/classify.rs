@@ -11,9 +11,9 @@ use super::{
     timeline::{Timeline, Timing},
 };
 use crate::{
-    code::{SymbolRef, language::is_code},
+    code::SymbolRef,
     model::{Certainty, HandoffKind, Mention, MentionIntent, Role},
-    repo::{Removal, find_moved_line, get_or_compute},
+    repo::{CancelToken, Removal, find_moved_line, get_or_compute},
     workspace::{Entry, Workspace},
 };
 
@@ -28,6 +28,7 @@ pub fn is_claim(mention: &Mention) -> bool {
 
 pub struct Classifier<'a> {
     pub workspace: &'a Workspace,
+    pub cancel: &'a CancelToken,
     pub missing: FxHashSet<&'a SymbolRef>,
     pub documented_names: FxHashSet<&'a str>,
     /// Whether some code could not be read, so that a name that was not found may be there.
@@ -156,7 +157,7 @@ impl Classifier<'_> {
 
     fn resolve_gone(&self, target: &SymbolRef, removal: &Removal) -> Result<Arc<GoneSymbol>> {
         get_or_compute(&self.gone_cache, target.clone(), || {
-            let renamed = self.workspace.repo.find_rename(target, removal)?;
+            let renamed = self.workspace.repo.find_rename(target, removal, self.cancel)?;
             Ok(Arc::new(GoneSymbol { removal: removal.clone(), renamed }))
         })
     }
@@ -164,8 +165,9 @@ impl Classifier<'_> {
     fn classify_absent(&self, mention: &Mention, removal: Option<&Removal>) -> Presence {
         let repo = &self.workspace.repo;
         let file = mention.claimed_file.as_ref().filter(|_| repo.has_full_history());
-        let absent_from =
-            file.and_then(|partial| repo.work_tree.unique_file(partial)).filter(is_code);
+        let absent_from = file
+            .and_then(|partial| repo.work_tree.unique_file(partial))
+            .filter(|path| repo.work_tree.filter.is_code(path));
         Presence::Never(Absence { old_removal: removal.cloned(), absent_from })
     }
 

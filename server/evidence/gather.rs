@@ -15,22 +15,24 @@ use super::{
 use crate::{
     code::SymbolRef,
     git::CommitId,
+    repo::CancelToken,
     workspace::{Entry, Workspace},
 };
 
 /// The evidence on these handoffs and on their parents.
-pub fn gather(workspace: &Workspace, entries: &[Entry]) -> Evidence {
+pub fn gather(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Evidence {
     let mut seen = FxHashSet::default();
     let with_parents =
         entries.iter().copied().chain(entries.iter().filter_map(|entry| entry.parent()));
     let entries: Vec<_> =
         with_parents.filter(|entry| seen.insert(entry.handoff().path())).collect();
-    try_gather(workspace, &entries, SearchDepth::Full).unwrap_or_else(error_evidence)
+    try_gather(workspace, &entries, SearchDepth::Full, cancel).unwrap_or_else(error_evidence)
 }
 
 /// Quicker, and good only for what is stale in these handoffs themselves.
 pub fn gather_stale(workspace: &Workspace, entries: &[Entry]) -> Evidence {
-    try_gather(workspace, entries, SearchDepth::SinceWritten).unwrap_or_else(error_evidence)
+    try_gather(workspace, entries, SearchDepth::SinceWritten, &CancelToken::default())
+        .unwrap_or_else(error_evidence)
 }
 
 /// The commit that a handoff as a whole was written at.
@@ -41,26 +43,34 @@ pub fn base_commit(handoff: Entry) -> Option<CommitId> {
 }
 
 fn error_evidence(error: anyhow::Error) -> Evidence {
+    tracing::debug!("a history search failed: {error:#}");
     Evidence {
         skip_reasons: vec![SkipReason::HistoryUnreadable(format!("{error:#}"))],
         ..Evidence::default()
     }
 }
 
-fn try_gather(workspace: &Workspace, entries: &[Entry], reach: SearchDepth) -> Result<Evidence> {
-    let lacking = presence::find_missing(workspace, entries)?;
+fn try_gather(
+    workspace: &Workspace,
+    entries: &[Entry],
+    reach: SearchDepth,
+    cancel: &CancelToken,
+) -> Result<Evidence> {
+    let _span = tracing::debug_span!("search_history", handoffs = entries.len()).entered();
+    let lacking = presence::find_missing(workspace, entries, cancel)?;
     let history = workspace.repo.history.as_deref();
     let past = history
-        .map(|history| Timeline::load(workspace, history, entries, &lacking, reach))
+        .map(|history| Timeline::load(workspace, history, entries, &lacking, reach, cancel))
         .transpose()?;
     let is_a_name_missing = lacking.iter().any(|target| matches!(target, SymbolRef::Name(_)));
     let unreadable_code =
         if is_a_name_missing { workspace.repo.work_tree.unreadable_code() } else { Vec::new() };
     let judge = Classifier {
         workspace,
+        cancel,
         has_unreadable_code: !unreadable_code.is_empty(),
         documented_names: if reach == SearchDepth::Full {
-            find_documented_names(workspace, entries, &lacking)?
+            find_documented_names(workspace, entries, &lacking, cancel)?
         } else {
             FxHashSet::default()
         },
@@ -102,6 +112,7 @@ fn find_documented_names<'a>(
     workspace: &Workspace,
     entries: &[Entry<'a>],
     lacking: &FxHashSet<&SymbolRef>,
+    cancel: &CancelToken,
 ) -> Result<FxHashSet<&'a str>> {
     let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
     let doubtful = mentions.filter(|m| {
@@ -112,11 +123,11 @@ fn find_documented_names<'a>(
         .map(|m| m.target.text())
         .collect();
     let sought: Vec<_> = names.iter().copied().collect();
-    for name in workspace
-        .repo
-        .work_tree
-        .missing_everywhere(&sought, &|path| workspace.entry_for(path).is_some())?
-    {
+    for name in workspace.repo.work_tree.missing_everywhere(
+        &sought,
+        &|path| workspace.entry_for(path).is_some(),
+        cancel,
+    )? {
         names.remove(name);
     }
     Ok(names)

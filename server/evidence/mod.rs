@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     code::{Quote, SymbolRef},
     model::{Handoff, Mention},
-    repo::{QuoteChange, Removal, Rename},
+    repo::{CancelToken, QuoteChange, Removal, Rename},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -107,7 +107,7 @@ impl Evidence {
     }
 
     /// All that the rules can ask about these handoffs.
-    pub fn gather_all(workspace: &Workspace, entries: &[Entry]) -> Self {
+    pub fn gather_all(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Self {
         let is_resumed = |it: &&Entry| {
             it.is_live(true)
                 && !it.is_archived()
@@ -118,11 +118,11 @@ impl Evidence {
             entries
                 .iter()
                 .filter(is_resumed)
-                .map(|it| (it.handoff().path(), ActivitySince::compute(*it)))
+                .map(|it| (it.handoff().path(), ActivitySince::compute(*it, cancel)))
                 .collect::<Vec<_>>()
         };
         let (mut evidence, activities) = rayon::join(
-            || gather(workspace, entries).with_snippets(workspace, entries),
+            || gather(workspace, entries, cancel).with_snippets(workspace, entries, cancel),
             activities,
         );
         for (path, activity) in activities {
@@ -137,14 +137,20 @@ impl Evidence {
     }
 
     /// Adds what a hover has no use for: the quotations of `entries`.
-    pub fn with_snippets(mut self, workspace: &Workspace, entries: &[Entry]) -> Self {
-        if let Err(error) = self.add_snippets(workspace, entries) {
+    pub fn with_snippets(
+        mut self,
+        workspace: &Workspace,
+        entries: &[Entry],
+        cancel: &CancelToken,
+    ) -> Self {
+        if let Err(error) = self.add_snippets(workspace, entries, cancel) {
             self.record_error(&error);
         }
         self
     }
 
     fn record_error(&mut self, error: &anyhow::Error) {
+        tracing::debug!("a history search failed: {error:#}");
         if !self.has_history_error() {
             self.skip_reasons.push(SkipReason::HistoryUnreadable(format!("{error:#}")));
         }

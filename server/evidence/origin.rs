@@ -73,6 +73,11 @@ impl VersionText {
     }
 }
 
+/// Returns the commit that the handoff cites, if it is reachable from HEAD.
+pub fn cited_ancestor(handoff: &Handoff, history: &History) -> Result<Option<CommitId>> {
+    handoff.commit.as_ref().map_or(Ok(None), |id| history.try_resolve_ancestor(id))
+}
+
 fn cited_line_numbers<'t>(text: &'t str, path: &str) -> Vec<&'t str> {
     let cited = text
         .split(path)
@@ -94,7 +99,7 @@ impl<'a> Versions<'a> {
             handoff,
             history,
             files: handoff.documents.iter().map(versions).collect::<Result<_>>()?,
-            cited: handoff.commit.as_ref().and_then(|id| history.resolve_ancestor(id)),
+            cited: cited_ancestor(handoff, history)?,
             day_bounds: handoff.date.map(|day| history.commits_around(day)).transpose()?.flatten(),
         })
     }

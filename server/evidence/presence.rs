@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::{
     code::SymbolRef,
     model::Handoff,
-    repo::Removal,
+    repo::{CancelToken, Removal},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -15,13 +15,14 @@ use crate::{
 pub fn find_missing<'a>(
     workspace: &Workspace,
     entries: &[Entry<'a>],
+    cancel: &CancelToken,
 ) -> Result<FxHashSet<&'a SymbolRef>> {
     let mut targets: FxHashSet<_> =
         entries.iter().flat_map(|entry| &entry.handoff().mentions).map(|m| &m.target).collect();
     let names: Vec<_> =
         targets.iter().filter(|t| matches!(t, SymbolRef::Name(_))).map(|t| t.text()).collect();
     let work_tree = &workspace.repo.work_tree;
-    let lacking: FxHashSet<_> = work_tree.missing_from_code(&names)?.into_iter().collect();
+    let lacking: FxHashSet<_> = work_tree.missing_from_code(&names, cancel)?.into_iter().collect();
     targets.retain(|target| match target {
         SymbolRef::Name(name) => lacking.contains(name.as_str()),
         SymbolRef::Path(partial) => {

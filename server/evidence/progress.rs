@@ -9,7 +9,7 @@ use crate::{
     git::CommitId,
     model::{Handoff, Mention, MentionIntent, Role},
     parse::points::{self, Point},
-    repo::{Addition, History},
+    repo::{Addition, CancelToken, History},
     text::{
         regex, shift_span,
         word::{is_identifier_like, words},
@@ -54,6 +54,7 @@ pub fn collect_since(
     handoff: Entry,
     history: &History,
     then: CommitId,
+    cancel: &CancelToken,
 ) -> Result<Vec<StepEvidence>> {
     let repo = &handoff.workspace.repo;
     let open = open_items(&handoff);
@@ -62,8 +63,9 @@ pub fn collect_since(
         .map(|(point, is_step)| requested_mentions(&handoff, point, *is_step, &open))
         .collect();
     let names = wanted.iter().flatten().filter(|it| matches!(it.target, SymbolRef::Name(_)));
-    let absent =
-        repo.work_tree.missing_from_code(&names.map(|it| it.target.text()).collect::<Vec<_>>())?;
+    let absent = repo
+        .work_tree
+        .missing_from_code(&names.map(|it| it.target.text()).collect::<Vec<_>>(), cancel)?;
     let is_absent = |target: &SymbolRef| match target {
         SymbolRef::Name(name) => absent.contains(&name.as_str()),
         SymbolRef::Path(path) => repo.work_tree.files_at(path).next().is_none(),
@@ -75,8 +77,11 @@ pub fn collect_since(
         let mut made = Vec::new();
         if let Some(first) = there.first() {
             let base = find_base_commit(handoff, history, point, first, then)?;
-            let answers =
-                repo.additions_since(base, &there.iter().map(|it| &it.target).collect::<Vec<_>>())?;
+            let answers = repo.additions_since(
+                base,
+                &there.iter().map(|it| &it.target).collect::<Vec<_>>(),
+                cancel,
+            )?;
             for (mention, answer) in there.into_iter().zip(answers) {
                 let is_news = |it: &Addition| {
                     let may_be_older =

@@ -9,7 +9,7 @@ use super::{Evidence, origin::Versions, timeline::is_removed_after};
 use crate::{
     code::Quote,
     model::{Certainty, Handoff, MentionIntent, Role, Snippet},
-    repo::{QuoteChange, QuoteQuery},
+    repo::{CancelToken, QuoteChange, QuoteQuery},
     workspace::{Entry, Workspace},
 };
 
@@ -18,7 +18,12 @@ fn is_claim(snippet: &Snippet) -> bool {
 }
 
 impl Evidence {
-    pub(super) fn add_snippets(&mut self, workspace: &Workspace, entries: &[Entry]) -> Result<()> {
+    pub(super) fn add_snippets(
+        &mut self,
+        workspace: &Workspace,
+        entries: &[Entry],
+        cancel: &CancelToken,
+    ) -> Result<()> {
         let Some(history) = &workspace.repo.history else { return Ok(()) };
         let (mut claims, mut asked) = (Vec::new(), Vec::new());
         for entry in entries
@@ -47,7 +52,7 @@ impl Evidence {
                 claims.push((entry, snippet, origin, start..asked.len()));
             }
         }
-        let answers = workspace.repo.changed_quotes(&asked)?;
+        let answers = workspace.repo.changed_quotes(&asked, cancel)?;
         for (handoff, snippet, origin, own) in claims {
             let Some(changed) = answers[own].iter().flatten().next() else { continue };
             let mention = &snippet.mention;

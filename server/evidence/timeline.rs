@@ -11,7 +11,7 @@ use crate::{
     code::SymbolRef,
     git::CommitId,
     model::{Certainty, MentionIntent, Role},
-    repo::{History, Removal},
+    repo::{CancelToken, History, Removal},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -39,6 +39,7 @@ pub enum SearchDepth {
 
 pub struct Timeline<'a> {
     pub history: &'a History,
+    cancel: &'a CancelToken,
     /// By the path of the handoff.
     pub origins: FxHashMap<&'a RepoPath, HandoffOrigins>,
     removals: FxHashMap<SymbolRef, Removal>,
@@ -59,6 +60,7 @@ impl<'a> Timeline<'a> {
         entries: &[Entry<'a>],
         lacking: &FxHashSet<&SymbolRef>,
         reach: SearchDepth,
+        cancel: &'a CancelToken,
     ) -> Result<Self> {
         let mut lineage: FxHashMap<_, _> = FxHashMap::default();
         for entry in entries {
@@ -96,7 +98,7 @@ impl<'a> Timeline<'a> {
             .flat_map(|one| one.candidates.values().flatten().chain(&one.handoff.candidates));
         let within = history.depth_to_reach(states.copied().collect())?;
         let depth = within.filter(|_| reach == SearchDepth::SinceWritten).unwrap_or(usize::MAX);
-        let mut past = Self { history, origins: written, removals: FxHashMap::default() };
+        let mut past = Self { history, cancel, origins: written, removals: FxHashMap::default() };
         // What a handoff from beyond the sweep's reach names is found sooner by following it from there.
         past.scan_recent_removals(workspace, lacking, if within.is_some() { depth } else { 0 })?;
         past.trace_removals(entries, lacking)?;
@@ -112,7 +114,7 @@ impl<'a> Timeline<'a> {
     ) -> Result<()> {
         let sought: Vec<_> =
             lacking.iter().copied().filter(|it| self.removal(it).is_none()).collect();
-        self.removals.extend(workspace.repo.recent_removals(&sought, depth)?);
+        self.removals.extend(workspace.repo.recent_removals(&sought, depth, self.cancel)?);
         Ok(())
     }
 
@@ -132,7 +134,9 @@ impl<'a> Timeline<'a> {
             }
         }
         let asked: Vec<_> = asked.into_iter().collect();
-        for ((_, target), removal) in asked.iter().zip(self.history.removals_since(&asked)?) {
+        for ((_, target), removal) in
+            asked.iter().zip(self.history.removals_since(&asked, self.cancel)?)
+        {
             let order =
                 |removal: &Removal| removal.commit.as_ref().map(|commit| (commit.time, commit.id));
             if let Some(removal) =
@@ -176,7 +180,7 @@ impl<'a> Timeline<'a> {
         let (mention, origin) = (&entry.mentions[index], self.origin(entry, index));
         let had = |state| {
             Ok(self.history.is_removed_after(removal, state)?
-                && self.history.existed_at(state, &mention.target, removal)?)
+                && self.history.existed_at(state, &mention.target, removal, self.cancel)?)
         };
         let any_had = |states: &[CommitId]| {
             states

@@ -30,7 +30,7 @@ impl Git {
     /// The name of the git command that was started here and is not finished, if there is one.
     pub fn unfinished_operation(&self) -> Option<&'static str> {
         let has = |name: &str| self.git_dir().join(name).exists();
-        Some(match self.operation_in_progress() {
+        Some(match self.shared.to_thread_local().state() {
             Some(InProgress::Merge) => "merge",
             Some(InProgress::Bisect) => "bisect",
             Some(InProgress::ApplyMailbox) => "am",

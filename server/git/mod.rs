@@ -3,12 +3,17 @@
 pub mod builder;
 mod commit;
 mod excludes;
+mod index;
+mod objects;
 mod program;
+mod refs;
 mod repository;
 pub mod status;
 pub mod worktrees;
 
 pub use commit::{CommitFiles, CommitSource, commit, push};
 pub use excludes::Excludes;
-pub use repository::{Change, Commit, CommitId, ContentSource, Git, digest};
+pub use index::{Index, IndexEntry, IndexLookup, read_dir};
+pub use objects::{Change, Commit, CommitId, ContentSource, ObjectId, digest};
+pub use repository::Git;
 pub use status::{ChangeKind, ChangedFiles, StatusEntry};

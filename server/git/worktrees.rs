@@ -20,8 +20,5 @@ pub fn has_linked(root: &Path) -> bool {
 
 /// Returns the git folder that all worktrees of a repository share, if `root` is one of them.
 fn common_dir(root: &Path) -> Option<PathBuf> {
-    if !root.join(".git").exists() {
-        return None;
-    }
-    Git::open(root).ok()?.common_dir().canonicalize().ok()
+    Git::open_if_present(root).ok()??.common_dir().canonicalize().ok()
 }

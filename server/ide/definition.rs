@@ -7,6 +7,7 @@ use super::{
 use crate::{
     code::SymbolRef,
     model::{Anchor, Certainty, Location, Mention},
+    repo::CancelToken,
     text::{Span, path::RepoPath},
     workspace::{Destination, Entry, Workspace},
 };
@@ -72,7 +73,11 @@ pub fn definition(workspace: &Workspace, path: &RepoPath, offset: usize) -> Opti
 
 /// What leads somewhere in one file of a handoff. Finding a name takes a search of all the code,
 /// so where that leads is left to `definition`.
-pub fn document_links(handoff: Entry, path: &RepoPath) -> Vec<(Span, Option<Definition>)> {
+pub fn document_links(
+    handoff: Entry,
+    path: &RepoPath,
+    cancel: &CancelToken,
+) -> Vec<(Span, Option<Definition>)> {
     let spelled = collect_links(handoff).into_iter().filter(|link| link.is_explicit);
     let mut all: Vec<(Location, _)> = spelled
         .filter_map(|it| Some((it.location, Some(link_definition(it.destination)?))))
@@ -87,7 +92,7 @@ pub fn document_links(handoff: Entry, path: &RepoPath) -> Vec<(Span, Option<Defi
     let names: Vec<_> =
         handoff.mentions.iter().filter(is_name).map(|it| it.target.text()).collect();
     let lacking =
-        handoff.workspace.repo.work_tree.missing_from_code(&names).unwrap_or(names.clone());
+        handoff.workspace.repo.work_tree.missing_from_code(&names, cancel).unwrap_or(names.clone());
     let known = all.len();
     for mention in &handoff.mentions {
         let mut location = mention.location.clone();

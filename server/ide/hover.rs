@@ -9,7 +9,7 @@ use crate::{
     code::SymbolRef,
     evidence::{self, Absence, Presence},
     model::Mention,
-    repo::Removal,
+    repo::{CancelToken, Removal},
     rules::staleness,
     text::{
         Span,
@@ -23,10 +23,15 @@ use crate::{
 const MAX_FILES: usize = 3;
 
 /// The span that it is about, and Markdown.
-pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(Span, String)> {
+pub fn hover(
+    workspace: &Workspace,
+    path: &RepoPath,
+    offset: usize,
+    cancel: &CancelToken,
+) -> Option<(Span, String)> {
     match target_at(workspace, path, offset)? {
         CursorTarget::Link(location, Destination::Handoff(other)) => {
-            Some((location.span, preview_handoff(other)))
+            Some((location.span, preview_handoff(other, cancel)))
         }
         CursorTarget::Link(location, Destination::File(file)) => {
             let unread = workspace.unreadable().iter().find(|unread| unread.path == file);
@@ -43,23 +48,44 @@ pub fn hover(workspace: &Workspace, path: &RepoPath, offset: usize) -> Option<(S
             format!("{}: {}", code_span(&anchor.id.value), escape(&anchor.title)),
         )),
         CursorTarget::Mention(handoff, mention) => {
-            Some((mention.location.span.clone(), describe_mention(handoff, mention)?))
+            Some((mention.location.span.clone(), describe_mention(handoff, mention, cancel)?))
         }
     }
 }
 
-fn describe_mention(handoff: Entry, mention: &Mention) -> Option<String> {
+/// Returns whether `hover` has to search the history at this offset, which can take seconds.
+pub fn hover_searches_history(
+    workspace: &Workspace,
+    path: &RepoPath,
+    offset: usize,
+    cancel: &CancelToken,
+) -> bool {
+    match target_at(workspace, path, offset) {
+        Some(CursorTarget::Link(_, Destination::Handoff(_))) => true,
+        Some(CursorTarget::Mention(_, mention)) => {
+            !is_name_in_code(workspace, &mention.target, cancel)
+        }
+        _ => false,
+    }
+}
+
+fn is_name_in_code(workspace: &Workspace, target: &SymbolRef, cancel: &CancelToken) -> bool {
+    target.is_name()
+        && workspace.repo.work_tree.contains_name(target.text(), &[], cancel).unwrap_or(false)
+}
+
+fn describe_mention(handoff: Entry, mention: &Mention, cancel: &CancelToken) -> Option<String> {
     let (workspace, target) = (handoff.workspace, &mention.target);
-    if let SymbolRef::Name(name) = target
-        && workspace.repo.work_tree.missing_from_code(&[name]).is_ok_and(|it| it.is_empty())
-    {
+    if is_name_in_code(workspace, target, cancel) {
         return describe_location(handoff, mention);
     }
-    match evidence::gather(workspace, &[handoff]).presence(&handoff, mention) {
+    match evidence::gather(workspace, &[handoff], cancel).presence(&handoff, mention) {
         Presence::Present | Presence::LineMoved { .. } => describe_location(handoff, mention),
-        Presence::Stale { gone, .. } => Some(describe_removal(workspace, target, &gone.removal)),
+        Presence::Stale { gone, .. } => {
+            Some(describe_removal(workspace, target, &gone.removal, cancel))
+        }
         Presence::Gone(removal) | Presence::Never(Absence { old_removal: Some(removal), .. }) => {
-            Some(describe_removal(workspace, target, removal))
+            Some(describe_removal(workspace, target, removal, cancel))
         }
         Presence::Never(_) => {
             let near = workspace
@@ -123,7 +149,12 @@ fn describe_location(handoff: Entry, mention: &Mention) -> Option<String> {
     (!files.is_empty()).then(|| format!("In the repository: {}", list_files(files.into_iter())))
 }
 
-fn describe_removal(workspace: &Workspace, target: &SymbolRef, removal: &Removal) -> String {
+fn describe_removal(
+    workspace: &Workspace,
+    target: &SymbolRef,
+    removal: &Removal,
+    cancel: &CancelToken,
+) -> String {
     let from = if matches!(target, SymbolRef::Name(_)) {
         format!(" from {}", list_files(removal.files.iter()))
     } else {
@@ -134,7 +165,7 @@ fn describe_removal(workspace: &Workspace, target: &SymbolRef, removal: &Removal
         code_span(target.text()),
         escape(&staleness::describe_removal(removal))
     );
-    match workspace.repo.find_rename(target, removal) {
+    match workspace.repo.find_rename(target, removal, cancel) {
         Ok(Some(renamed)) => format!("{text}\n\nIt is now {}.", code_span(&renamed.to)),
         _ => text,
     }

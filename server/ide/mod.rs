@@ -15,7 +15,7 @@ mod targets;
 pub use annotations::{Lens, code_lenses, inlay_hints};
 pub use completion::{Completion, CompletionKind, complete};
 pub use definition::{Definition, definition, document_links};
-pub use hover::hover;
+pub use hover::{hover, hover_searches_history};
 pub use references::references;
 pub use rename::{plan_rename, relink_edits, rename_target, sibling_moves};
 pub use symbols::{Symbol, SymbolKind, outline};

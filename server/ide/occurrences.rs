@@ -13,13 +13,12 @@ pub fn ranked_occurrences(
     handoff: &Handoff,
     mention: &Mention,
 ) -> Vec<Occurrence> {
-    let mut found = work_tree.occurrences(mention.target.text()).unwrap_or_default();
+    let mut found = work_tree.occurrences(mention.target.text());
     let document = handoff.document(&mention.location);
     let before = &document.text
         [document.lines.span_at(mention.location.span.start).start..mention.location.span.start];
     let owner = regex!(r"([A-Za-z0-9_]+)(?:\.|::|#|->)$").captures(before);
-    let owners =
-        owner.as_ref().and_then(|owner| work_tree.occurrences(&owner[1]).ok()).unwrap_or_default();
+    let owners = owner.as_ref().map(|owner| work_tree.occurrences(&owner[1])).unwrap_or_default();
     found.sort_by_key(|one| {
         let is_named =
             mention.claimed_file.as_ref().is_some_and(|file| one.path.match_end(file).is_some());

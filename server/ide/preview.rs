@@ -7,6 +7,7 @@ use crate::{
     edit::ensure_inside_repo,
     evidence::{self, Presence},
     model::{Document, Handoff, Role},
+    repo::CancelToken,
     text::{
         file::TextFile,
         markdown::BlockKind,
@@ -21,7 +22,7 @@ const MAX_STEPS: usize = 5;
 const MAX_NAMES: usize = 5;
 const MAX_BLOCKS: usize = 16;
 
-pub fn preview_handoff(handoff: Entry) -> String {
+pub fn preview_handoff(handoff: Entry, cancel: &CancelToken) -> String {
     let title = handoff.title.as_ref().map_or(handoff.path().file_name(), |title| &title.value);
     let status = handoff
         .field("status")
@@ -44,7 +45,8 @@ pub fn preview_handoff(handoff: Entry) -> String {
     let steps = (!list.is_empty()).then(|| format!("**Next steps:**\n\n{}", list.join("\n")));
 
     let heading = format!("**{}**", escape(&truncate(title, 200)));
-    let parts = [Some(heading), Some(facts.join(" · ")), goal, steps, staleness_summary(handoff)];
+    let parts =
+        [Some(heading), Some(facts.join(" · ")), goal, steps, staleness_summary(handoff, cancel)];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -81,8 +83,8 @@ fn section_excerpts(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> 
     shown.map(|block| excerpt::render_block(document, block, limit)).collect()
 }
 
-fn staleness_summary(handoff: Entry) -> Option<String> {
-    let evidence = evidence::gather(handoff.workspace, &[handoff]);
+fn staleness_summary(handoff: Entry, cancel: &CancelToken) -> Option<String> {
+    let evidence = evidence::gather(handoff.workspace, &[handoff], cancel);
     let mut seen = FxHashSet::default();
     let gone: Vec<_> = evidence
         .stale_mentions(&handoff)

@@ -14,7 +14,8 @@ use tower_lsp::{
 };
 
 use super::{
-    commands::show_message, session::Session, task::BlockingTask, view::View, watcher::Watcher,
+    commands::show_message, pools::in_background, session::Session, task::BlockingTask, view::View,
+    watcher::Watcher,
 };
 use crate::{app, evidence::Evidence, workspace::Entry};
 
@@ -217,9 +218,11 @@ impl RepoState {
         };
         let is_opening = self.view.as_ref().is_none_or(has_new_buffer);
         let searched = view.clone();
-        let mut search = BlockingTask::spawn(client, session, "Searching the history", move || {
-            app::gather_evidence(&searched.project.workspace, &open_handoffs(&searched))
-        });
+        let mut search =
+            BlockingTask::spawn(client, session, "Searching the history", move |cancel| {
+                let (workspace, handoffs) = (&searched.project.workspace, open_handoffs(&searched));
+                in_background(|| app::gather_evidence(workspace, &handoffs, cancel))
+            });
         let found = if is_opening { timeout(OPEN_TIMEOUT, search.join()).await.ok() } else { None };
         match found {
             Some(evidence) => self.evidence = evidence.ok().map(Arc::new).or(self.evidence.take()),

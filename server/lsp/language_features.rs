@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::{
     InlayHint, MarkupContent, MarkupKind, Position, Range, TextEdit,
 };
 
-use super::{code_actions, commands, view::View};
+use super::{code_actions, commands, pools::in_background, view::View};
 use crate::{
     ide::{self, Completion, CompletionKind, Lens},
     model::Location,
@@ -19,7 +19,10 @@ fn today() -> Date {
 }
 
 pub fn hover(view: &View, path: &RepoPath, position: Position) -> Option<Hover> {
-    let (span, value) = ide::hover(&view.project.workspace, path, view.offset(path, position)?)?;
+    let (workspace, offset) = (&view.project.workspace, view.offset(path, position)?);
+    let hover = || ide::hover(workspace, path, offset, &view.cancel);
+    let is_slow = ide::hover_searches_history(workspace, path, offset, &view.cancel);
+    let (span, value) = if is_slow { in_background(hover) } else { hover() }?;
     let contents = HoverContents::Markup(if view.features.prefers_plain_hover {
         MarkupContent { kind: MarkupKind::PlainText, value: plain_text::from_markdown(&value) }
     } else {

@@ -10,6 +10,7 @@ mod edit_command;
 mod edits;
 mod language_features;
 mod navigation;
+mod pools;
 mod positions;
 mod projects;
 mod quick_fixes;
@@ -31,9 +32,17 @@ use self::{server::Server, session::Session};
 /// A command waits for the user to answer, and the default of 4 would let a few stall the server.
 const MAX_HANDLERS: usize = 64;
 
+/// Each handler and each repository's background check uses at most one blocking thread. The rest
+/// are for standard output, reloads, and cancelled jobs that have not stopped yet. No blocking job
+/// waits for another to start or for the client, so reaching the limit cannot cause a deadlock.
+const MAX_BLOCKING_THREADS: usize = 2 * MAX_HANDLERS;
+
 pub fn serve() -> Result<ExitCode> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_time().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .enable_time()
+        .build()?;
     let session = Arc::<Session>::default();
     let (input, reader) =
         transport::spawn_stdin_reader(runtime.handle().clone(), session.has_ended.clone());

@@ -40,18 +40,22 @@ pub fn link_target(Location { mut uri, range }: Location) -> Url {
 /// One without a target holds the place to ask about.
 pub fn document_links(view: &View, path: &RepoPath) -> Option<Vec<DocumentLink>> {
     let (document, uri) = (view.project.workspace.document(path)?, view.uri(path)?);
-    let links = ide::document_links(view.handoff_for(path)?, path).into_iter().map(|(span, to)| {
-        let range = view.features.encoding.range(document, &span);
-        let location =
-            TextDocumentPositionParams::new(TextDocumentIdentifier::new(uri.clone()), range.start);
-        let data = to.is_none().then(|| json!(location));
-        DocumentLink {
-            range,
-            target: to.and_then(|to| to_location(view, to)).map(link_target),
-            tooltip: None,
-            data,
-        }
-    });
+    let links = ide::document_links(view.handoff_for(path)?, path, &view.cancel).into_iter().map(
+        |(span, to)| {
+            let range = view.features.encoding.range(document, &span);
+            let location = TextDocumentPositionParams::new(
+                TextDocumentIdentifier::new(uri.clone()),
+                range.start,
+            );
+            let data = to.is_none().then(|| json!(location));
+            DocumentLink {
+                range,
+                target: to.and_then(|to| to_location(view, to)).map(link_target),
+                tooltip: None,
+                data,
+            }
+        },
+    );
     Some(links.collect())
 }
 

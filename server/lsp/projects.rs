@@ -79,6 +79,7 @@ impl ProjectCache {
             None,
             last.as_ref().map(|look| &*look.project),
         ));
+        tracing::debug!(root = %root.display(), elapsed = ?started.elapsed(), "reloaded the project");
         // The first look also reads every handoff, which says nothing of the next.
         let cost = if last.is_some() { started.elapsed() } else { Duration::ZERO };
         let is_large = project.workspace.repo.work_tree.listing.files.len() > LARGE_REPO_FILES;

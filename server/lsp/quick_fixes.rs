@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Range};
 
-use super::{code_actions, edits::EditBuilder, view::View};
+use super::{code_actions, edits::EditBuilder, pools::in_background, view::View};
 use crate::{
     app,
     edit::Splice,
@@ -20,11 +20,9 @@ pub fn quick_fixes(
     versioned: bool,
 ) -> Option<Vec<CodeAction>> {
     let handoff = view.handoff_for(path)?;
-    let findings = app::run_rules(
-        handoff,
-        handoff.is_live(true),
-        &app::gather_evidence(handoff.workspace, &[handoff]),
-    );
+    let evidence =
+        in_background(|| app::gather_evidence(handoff.workspace, &[handoff], &view.cancel));
+    let findings = app::run_rules(handoff, handoff.is_live(true), &evidence);
     let asked = view.offset(path, range.start)?..view.offset(path, range.end)?;
     let lines = &handoff.workspace.document(path)?.lines;
     let within = |span: Span| {
@@ -62,7 +60,8 @@ fn fix_action(view: &View, finding: &Finding, fix: &Fix, versioned: bool) -> Opt
 /// What `handoff check --fix` would do to this file.
 pub fn fix_all(view: &View, path: &RepoPath, versioned: bool) -> Option<CodeAction> {
     let document = view.handoff_for(path)?.workspace.document(path)?;
-    let fixed = app::fix_buffer(&view.project, &view.snapshot.buffers(), path)?;
+    let buffers = view.snapshot.buffers();
+    let fixed = in_background(|| app::fix_buffer(&view.project, &buffers, path, &view.cancel))?;
     let mut edits = EditBuilder::default();
     edits.add(view, document, &Splice::from_line_diff(&document.text, &fixed))?;
     Some(CodeAction {

@@ -20,7 +20,7 @@ use super::{
     task::BlockingTask,
     view::View,
 };
-use crate::{app, text::path::RepoPath};
+use crate::{app, repo::CancelToken, text::path::RepoPath};
 
 /// The protocol's code for a request that was sound and could not be met.
 const REQUEST_FAILED: i64 = -32803;
@@ -47,7 +47,7 @@ impl Server {
     /// What `handoff.list` gives, for each repository that has a handoff, and on the unsaved text.
     pub async fn overview(&self) -> Result<Value> {
         self.session.shows_overview.store(true, Relaxed);
-        let work = |session: &Session| {
+        let work = |session: &Session, _: &CancelToken| {
             let views = session.scan_workspace();
             let lists = views
                 .iter()
@@ -65,10 +65,14 @@ impl Server {
     async fn run_blocking<T: Send + 'static>(
         &self,
         title: &str,
-        work: impl FnOnce(&Session) -> T + Send + 'static,
+        work: impl FnOnce(&Session, &CancelToken) -> T + Send + 'static,
     ) -> Result<T> {
         let session = self.session.clone();
-        BlockingTask::spawn(&self.client, &self.session, title, move || work(&session)).join().await
+        BlockingTask::spawn(&self.client, &self.session, title, move |cancel| {
+            work(&session, cancel)
+        })
+        .join()
+        .await
     }
 
     /// Answers from the buffers as they are now.
@@ -79,8 +83,9 @@ impl Server {
     ) -> Result<Option<T>> {
         let Some(open) = self.session.documents.get(&document.uri) else { return Ok(None) };
         let snapshot = self.session.documents.snapshot(&open.root);
-        self.run_blocking("Reading the repository", move |session| {
-            work(session, &session.view_if_relevant(snapshot)?, &open.path)
+        self.run_blocking("Reading the repository", move |session, cancel| {
+            let view = View { cancel: cancel.clone(), ..session.view_if_relevant(snapshot)? };
+            work(session, &view, &open.path)
         })
         .await
     }
@@ -238,7 +243,7 @@ impl LanguageServer for Server {
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<Vec<SymbolInformation>>> {
-        self.run_blocking("Finding the handoffs", move |session| {
+        self.run_blocking("Finding the handoffs", move |session, _| {
             Some(navigation::workspace_symbols(&session.scan_workspace(), &params.query))
         })
         .await
@@ -273,7 +278,7 @@ impl LanguageServer for Server {
 
     async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
         let edits = self
-            .run_blocking("Finding the links", move |session| {
+            .run_blocking("Finding the links", move |session, _| {
                 rename::will_rename(session, &params.files)
             })
             .await?;

@@ -95,6 +95,7 @@ impl Session {
             project: self.projects.get_or_load(&snapshot),
             snapshot,
             features: self.features().clone(),
+            cancel: CancelToken::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::{
         Arc,
         atomic::{AtomicI32, Ordering::Relaxed},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::{
@@ -40,16 +40,20 @@ impl<T: Send + 'static> BlockingTask<T> {
         client: &Client,
         session: &Arc<Session>,
         title: &str,
-        work: impl FnOnce() -> T + Send + 'static,
+        work: impl FnOnce(&CancelToken) -> T + Send + 'static,
     ) -> Self {
         let cancel = CancelToken::default();
-        let (own, progress) =
-            (cancel.clone(), start_progress(client, session, title, Some(cancel.clone())));
-        let task = spawn_blocking(move || {
-            let _progress = progress;
-            own.run(work)
+        let progress = start_progress(client, session, title, Some(cancel.clone()));
+        let (token, span) = (cancel.clone(), tracing::info_span!("job", title));
+        let handle = spawn_blocking(move || {
+            let (_progress, _span, started) = (progress, span.entered(), Instant::now());
+            let result = (!token.is_cancelled()).then(|| work(&token));
+            let cancelled = token.is_cancelled();
+            tracing::info!(elapsed = ?started.elapsed(), cancelled, "finished");
+            // The result of a cancelled job may be incomplete.
+            if cancelled { None } else { result }
         });
-        Self { cancel, handle: task }
+        Self { cancel, handle }
     }
 
     pub fn is_finished(&self) -> bool {
@@ -120,8 +124,9 @@ mod tests {
         let (session, mut own) = (Arc::<Session>::default(), None);
         let _service =
             LspService::new(|client| Server::new(own.insert(client).clone(), session.clone()));
-        let start =
-            |work: fn() -> u8| BlockingTask::spawn(own.as_ref().unwrap(), &session, "Work", work);
+        let start = |work: fn() -> u8| {
+            BlockingTask::spawn(own.as_ref().unwrap(), &session, "Work", move |_| work())
+        };
         let on_another_thread = || rayon::join(|| 1, || -> u8 { panic!("a fault") }).0;
         assert_eq!(start(on_another_thread).join().await, Err(Error::internal_error()));
         assert_eq!(start(|| 7).join().await, Ok(7));

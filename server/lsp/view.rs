@@ -11,6 +11,7 @@ use super::{capabilities::ClientFeatures, documents::Snapshot};
 use crate::{
     app::Project,
     model::{Finding, Level, Location},
+    repo::CancelToken,
     text::path::RepoPath,
     workspace::Entry,
 };
@@ -19,6 +20,8 @@ pub struct View {
     pub project: Arc<Project>,
     pub snapshot: Snapshot,
     pub features: ClientFeatures,
+    /// The token of the request that this view answers.
+    pub cancel: CancelToken,
 }
 
 impl View {

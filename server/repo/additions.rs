@@ -1,4 +1,4 @@
-//! What has been made and touched since a commit.
+//! Finds what has been added or changed since a commit.
 
 use std::sync::Arc;
 
@@ -6,22 +6,23 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::{
-    History, Repo, cancel,
+    CancelToken, History, Repo,
     search::{Search, Side},
 };
 use crate::{
-    code::SymbolRef,
+    code::{SymbolRef, name_matcher::MatchScope},
     git::{Commit, CommitId},
     text::path::RepoPath,
 };
 
+/// A commit, with those of its changed files that the caller asked about.
 #[derive(Clone, Debug)]
 pub struct TouchingCommit {
     pub commit: Arc<Commit>,
     pub files: Vec<RepoPath>,
 }
 
-/// A name or a file that is there, and was not.
+/// The change that added a name or a file.
 #[derive(Clone, Debug)]
 pub struct Addition {
     /// `None` for an uncommitted change.
@@ -30,20 +31,22 @@ pub struct Addition {
 }
 
 impl History {
-    /// The commits after `base` that changed a wanted file, newest first. A merge only repeats them.
+    /// Returns the commits after `base` that changed a wanted file, newest first. Merges are left
+    /// out, because they only repeat other commits.
     pub fn commits_touching(
         &self,
         base: CommitId,
         is_wanted: &dyn Fn(&RepoPath) -> bool,
         limit: usize,
+        cancel: &CancelToken,
     ) -> Result<Vec<TouchingCommit>> {
         let mut touches = Vec::new();
         for commit in self.recent_commits(Some(base), usize::MAX)? {
-            cancel::check()?;
+            cancel.check()?;
             if commit.parents.len() == 1 && touches.len() < limit {
                 let changes = self.changes(&commit)?;
                 let files: Vec<_> =
-                    changes.iter().map(|it| it.path.clone()).filter(is_wanted).collect();
+                    changes.iter().map(|change| change.path.clone()).filter(is_wanted).collect();
                 touches.extend((!files.is_empty()).then_some(TouchingCommit { commit, files }));
             }
         }
@@ -52,40 +55,41 @@ impl History {
 }
 
 impl Repo {
-    /// For each target that is there now, how it came, if `base` had nothing of that name.
+    /// Returns the change that added each target, or `None` if the target is missing now or `base`
+    /// already had it.
     pub fn additions_since(
         &self,
         base: CommitId,
         targets: &[&SymbolRef],
+        cancel: &CancelToken,
     ) -> Result<Vec<Option<Addition>>> {
         let Some(history) = &self.history else { return Ok(vec![None; targets.len()]) };
-        let (changes, search) = (self.changes_since(base)?, Search::with_strings(history, targets));
+        let (work_tree, changes) = (&self.work_tree, self.changes_since(base)?);
+        let search = Search::new(history, targets, MatchScope::Code, cancel);
         let changed: FxHashSet<_> = changes.iter().map(|change| &change.path).collect();
-        let made = |target: &&SymbolRef| {
-            let files = match target {
-                SymbolRef::Name(name) => {
-                    self.work_tree.files_with_or_first(name, &|it| !changed.contains(it))?
+        let is_unchanged = |path: &RepoPath| !changed.contains(path);
+        let find_addition = |target: &&SymbolRef| {
+            cancel.check()?;
+            let file = match target {
+                SymbolRef::Name(name) if !work_tree.any_file_with(name, is_unchanged) => {
+                    work_tree.occurrences(name).into_iter().next().map(|found| found.path)
                 }
-                SymbolRef::Path(partial) => self.work_tree.files_at(partial).cloned().collect(),
+                SymbolRef::Path(partial) if !work_tree.files_at(partial).any(is_unchanged) => {
+                    work_tree.files_at(partial).next().cloned()
+                }
+                _ => None,
             };
-            let is_new = !files.is_empty()
-                && files.iter().all(|file| changed.contains(file))
-                && search.matching_files(target, &changes, Side::Old)?.is_empty();
-            if !is_new {
+            let Some(file) = file else { return Ok(None) };
+            if !search.matching_files(target, &changes, Side::Old)?.is_empty() {
                 return Ok(None);
             }
-            let defined = match target {
-                SymbolRef::Name(name) => self.work_tree.occurrences(name)?.into_iter().next(),
-                SymbolRef::Path(_) => None,
-            };
-            let file = defined.map_or_else(|| files[0].clone(), |it| it.path);
-            for (changes, commit) in history.commit_diffs_since(base)? {
+            for (changes, commit) in history.commit_diffs_since(base, cancel)? {
                 if !search.matching_files(target, &changes, Side::New)?.is_empty() {
                     return Ok(Some(Addition { commit: Some(commit), file }));
                 }
             }
             Ok(Some(Addition { commit: None, file }))
         };
-        targets.iter().map(made).collect()
+        targets.iter().map(find_addition).collect()
     }
 }

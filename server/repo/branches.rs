@@ -1,4 +1,4 @@
-//! What became of a branch: whether it is still there, and whether its work was merged.
+//! Finds out whether a branch still exists, and whether its work was merged.
 
 use std::{
     hash::{BuildHasher, Hash},
@@ -6,19 +6,17 @@ use std::{
 };
 
 use anyhow::Result;
+use itertools::Itertools;
 use similar::{ChangeTag, TextDiff};
 
-use super::{History, Repo, history::get_or_compute};
-use crate::{
-    code::language::is_code,
-    git::{Change, Commit, CommitId, ContentSource},
-};
+use super::{History, Repo, cache::get_or_compute};
+use crate::git::{Change, Commit, CommitId, ContentSource};
 
 #[derive(Clone, Debug)]
 pub enum BranchStatus {
     Open,
     Deleted,
-    /// Git has the branch, and it cannot be read.
+    /// The branch exists, but cannot be read.
     Unreadable,
     Merged {
         into: String,
@@ -26,28 +24,28 @@ pub enum BranchStatus {
     },
 }
 
-/// What a text says of its branch, beside the name.
+/// Commits that help to find the work of a branch that may have been deleted.
 #[derive(Clone, Copy)]
 pub struct BranchHints {
     /// A commit that was on the branch.
     pub cited_commit: Option<CommitId>,
-    /// The commit that wrote the text.
+    /// The commit that added the text which names the branch.
     pub written_in: Option<CommitId>,
 }
 
 impl Repo {
-    pub fn branch_status(&self, branch: &str, traces: BranchHints) -> Result<BranchStatus> {
+    pub fn branch_status(&self, branch: &str, hints: BranchHints) -> Result<BranchStatus> {
         let Some(history) = &self.history else { return Ok(BranchStatus::Open) };
         let Ok(tips) = history.git.branch_tips(branch) else { return Ok(BranchStatus::Unreadable) };
         if !self.trunk().long_lived_branches().any(|name| name == branch) {
             for into in self.trunk().long_lived_branches() {
-                // A branch that is checked out and level with the trunk is being worked on.
+                // A branch that is checked out and equal to the trunk is still in use.
                 let is_level = |trunk: &CommitId| {
                     *trunk == history.head && self.branch.as_deref() == Some(branch)
                 };
                 let Ok(targets) = history.git.branch_tips(into) else { continue };
-                for trunk in targets.into_iter().filter(|it| !is_level(it)) {
-                    if let Some(by) = history.find_merge(tips.first().copied(), traces, trunk)? {
+                for trunk in targets.into_iter().filter(|trunk| !is_level(trunk)) {
+                    if let Some(by) = history.find_merge(tips.first().copied(), hints, trunk)? {
                         return Ok(BranchStatus::Merged { into: into.to_owned(), by });
                     }
                 }
@@ -60,44 +58,29 @@ impl Repo {
 }
 
 impl History {
-    /// The commit with this full or shortened id, on any branch or none.
-    pub fn resolve_commit(&self, id: &str) -> Option<CommitId> {
-        self.git.resolve(id)
-    }
-
-    /// Whether no object at all has an id that starts so.
-    pub fn is_missing_object(&self, id: &str) -> bool {
-        self.git.has_prefix(id).is_ok_and(|has| !has)
-    }
-
-    /// Whether the branch has commits that HEAD has not, or may have.
+    /// Returns whether the branch has commits that HEAD does not have, or cannot be read.
     pub fn is_behind(&self, branch: &str) -> bool {
         let is_merged = |tip: &CommitId| self.contains(self.head, *tip).unwrap_or(false);
         !self.git.branch_tips(branch).is_ok_and(|tips| tips.iter().all(is_merged))
     }
 
-    pub(super) fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {
-        get_or_compute(&self.ancestry, (tip, commit), || {
-            Ok(self.git.commits_between(tip, commit)?.is_empty())
-        })
-    }
-
-    /// The commit of `trunk` that brought the work in, after the text was written.
+    /// Returns the commit of `trunk` that merged the branch, if that was after the text was written.
     fn find_merge(
         &self,
         tip: Option<CommitId>,
-        BranchHints { cited_commit: cited, written_in: written }: BranchHints,
+        hints: BranchHints,
         trunk: CommitId,
     ) -> Result<Option<Arc<Commit>>> {
-        let arrival = written.map(|id| self.find_merge_point(id, trunk)).transpose()?.flatten();
-        let by = match tip.or(cited) {
+        // The commit that brought the text into the trunk.
+        let arrival = hints.written_in.map_or(Ok(None), |id| self.find_merge_point(id, trunk))?;
+        let by = match tip.or(hints.cited_commit) {
             Some(work) if !self.contains(trunk, work)? => {
-                get_or_compute(&self.equivalents, (work, trunk), || {
+                get_or_compute(&self.objects.equivalents, (work, trunk), || {
                     self.find_equivalent(work, trunk)
                 })?
             }
-            // Without a merge commit, a branch that was fast-forwarded looks like one not yet begun.
-            Some(work) => match (self.find_merge_point(work, trunk)?, written) {
+            // A branch that was fast-forwarded looks the same as a branch with no commits yet.
+            Some(work) => match (self.find_merge_point(work, trunk)?, hints.written_in) {
                 (Some(by), _) if by.id != work && tip.is_some() => Some(by),
                 (by, Some(written)) if tip.is_some() && self.contains(work, written)? => by,
                 _ => None,
@@ -105,74 +88,90 @@ impl History {
             None => None,
         };
         match (by, arrival) {
-            // It was written on the trunk, when the merge was known.
+            // The text was written on the trunk after the merge, so its author knew about it.
             (Some(by), Some(arrival))
                 if by.id != arrival.id && self.contains(arrival.id, by.id)? =>
             {
                 Ok(None)
             }
             (None, Some(arrival)) if tip.is_none() => {
-                let has_code = self.changes(&arrival)?.iter().any(|change| is_code(&change.path));
-                Ok(Some(arrival).filter(|it| has_code || it.parents.len() > 1))
+                let changes = self.changes(&arrival)?;
+                let has_code = changes.iter().any(|change| self.filter.is_code(&change.path));
+                Ok((has_code || arrival.parents.len() > 1).then_some(arrival))
             }
             (by, _) => Ok(by),
         }
     }
 
-    /// The oldest commit on the line of `trunk` itself that has `commit`.
+    /// Returns the oldest first-parent ancestor of `trunk` from which `commit` is reachable.
     fn find_merge_point(&self, commit: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
         if !self.contains(trunk, commit)? {
             return Ok(None);
         }
-        let (later, mut line) =
-            (self.git.commits_between(commit, trunk)?, vec![self.commit(trunk)?]);
-        while let Some(parent) =
-            line.last().filter(|it| later.contains(&it.id)).and_then(|it| it.parents.first())
+        let later = self.git.commits_between(commit, trunk)?;
+        let mut line = vec![self.commit(trunk)?];
+        while let Some(last) = line.last()
+            && later.contains(&last.id)
+            && let Some(&parent) = last.parents.first()
         {
-            line.push(self.commit(*parent)?);
+            line.push(self.commit(parent)?);
         }
-        let having = line.partition_point(|it| self.contains(it.id, commit).unwrap_or(false));
-        Ok(line[..having].last().cloned())
+        let mut error = None;
+        let count = line.partition_point(|candidate| {
+            self.contains(candidate.id, commit).map_err(|it| error = Some(it)).unwrap_or(false)
+        });
+        error.map_or(Ok(line[..count].last().cloned()), Err)
     }
 
-    /// The commit of `trunk` that is the branch squashed, or the last of its commits rebased.
+    /// Returns the commit of `trunk` that squashes the branch at `tip`, or the copy of the branch's
+    /// last commit if all of its commits were rebased.
     fn find_equivalent(&self, tip: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
-        let Some(base) = self.git.merge_base(tip, trunk) else { return Ok(None) };
-        let plain = |base, tip| -> Result<Vec<Arc<Commit>>> {
-            let ids = self.git.commits_between(base, tip)?.into_iter();
-            let mut commits = ids.map(|id| self.commit(id)).collect::<Result<Vec<_>>>()?;
-            commits.retain(|commit| commit.parents.len() == 1);
-            commits.sort_by_key(|commit| (commit.time, commit.id));
-            Ok(commits)
-        };
-        let theirs = plain(tip, trunk)?;
-        let copy = |changes: &[Change]| -> Result<Option<Arc<Commit>>> {
-            for commit in theirs.iter().filter(|_| !changes.is_empty()) {
-                let own = self.changes(commit)?;
-                let same_files =
-                    own.iter().map(|it| &it.path).eq(changes.iter().map(|it| &it.path));
-                if same_files && self.patch_id(&own)? == self.patch_id(changes)? {
-                    return Ok(Some(commit.clone()));
-                }
-            }
-            Ok(None)
-        };
-        let whole = self.git.diff(Some(self.commit(base)?.tree), self.commit(tip)?.tree)?;
-        let mut last = copy(&whole)?;
-        if last.is_none() {
-            for commit in plain(trunk, tip)? {
-                let changes = self.changes(&commit)?;
-                match copy(&changes)? {
-                    None if changes.is_empty() => {}
-                    None => return Ok(None),
-                    found => last = found,
-                }
+        let Some(base) = self.git.merge_base(tip, trunk)? else { return Ok(None) };
+        let candidates = self.non_merges_between(tip, trunk)?;
+        if let Some(squashed) = self.find_copy(&self.diff(base, tip)?, &candidates)? {
+            return Ok(Some(squashed));
+        }
+        let mut last = None;
+        for commit in self.non_merges_between(trunk, tip)? {
+            let changes = self.changes(&commit)?;
+            match self.find_copy(&changes, &candidates)? {
+                None if changes.is_empty() => {}
+                None => return Ok(None),
+                found => last = found,
             }
         }
         Ok(last)
     }
 
-    /// The same for two changes that add and remove the same lines, wherever in their files.
+    /// Returns the commits with one parent that only `tip` has, oldest first.
+    fn non_merges_between(&self, base: CommitId, tip: CommitId) -> Result<Vec<Arc<Commit>>> {
+        let ids = self.git.commits_between(base, tip)?;
+        let mut commits: Vec<_> = ids.into_iter().map(|id| self.commit(id)).try_collect()?;
+        commits.retain(|commit| commit.parents.len() == 1);
+        commits.sort_by_key(|commit| (commit.time, commit.id));
+        Ok(commits)
+    }
+
+    /// Returns the first of `commits` that makes the same changes.
+    fn find_copy(
+        &self,
+        changes: &[Change],
+        commits: &[Arc<Commit>],
+    ) -> Result<Option<Arc<Commit>>> {
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        for commit in commits {
+            let other = self.changes(commit)?;
+            let same_files = other.iter().map(|it| &it.path).eq(changes.iter().map(|it| &it.path));
+            if same_files && self.patch_id(&other)? == self.patch_id(changes)? {
+                return Ok(Some(commit.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Hashes the added and removed lines, ignoring their positions in their files.
     fn patch_id(&self, changes: &[Change]) -> Result<u64> {
         let text = |side| match side {
             Some(ContentSource::Blob(id)) => {

@@ -77,7 +77,11 @@ impl<'a> ClutterClassifier<'a> {
             }
         }
         let history = repo.history.as_ref();
-        finder.new_folders.retain(|folder, _| !history.is_some_and(|it| it.exists_in_head(folder)));
+        // If HEAD cannot be read, the folder counts as new, so that no output gets committed.
+        let is_committed = |folder: &RepoPath| {
+            history.is_some_and(|history| history.exists_in_head(folder).unwrap_or(false))
+        };
+        finder.new_folders.retain(|folder, _| !is_committed(folder));
         // Before the first commit every folder is new, so its size says nothing.
         if history.is_none() {
             finder.new_folders.retain(|folder, _| {

@@ -1,25 +1,17 @@
-//! The earlier versions of one file, followed through moves.
+//! Lists the earlier versions of one file, following moves.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use gix::ObjectId;
 
-use super::{History, Repo, history::get_or_compute, renames::line_similarity};
+use super::{History, Repo, Revision, cache::get_or_compute, renames::line_similarity};
 use crate::{
-    git::{Change, Commit, ContentSource},
+    git::{Change, ContentSource, ObjectId},
     text::path::RepoPath,
 };
 
-/// A commit that changed a file, and what it left there.
-#[derive(Clone, Debug)]
-pub struct Revision {
-    pub commit: Arc<Commit>,
-    blob: ObjectId,
-}
-
 impl Repo {
-    /// The revisions of the file that now holds `text`, newest first. None for a new file.
+    /// Returns the revisions of the file that now contains `text`, newest first.
     pub fn file_log(&self, path: &RepoPath, text: &str) -> Result<Arc<[Revision]>> {
         let Some(history) = &self.history else { return Ok(Arc::default()) };
         let log = history.log(path)?;
@@ -39,7 +31,7 @@ impl History {
     }
 
     fn log(&self, path: &RepoPath) -> Result<Arc<[Revision]>> {
-        get_or_compute(&self.file_logs, path.clone(), || {
+        get_or_compute(&self.cache.file_logs, path.clone(), || {
             let mut commit = self.commit(self.head)?;
             let mut file = self.git.blob_id(commit.tree, path)?.map(|blob| (path.clone(), blob));
             let mut log = Vec::new();
@@ -47,23 +39,19 @@ impl History {
                 let mut earlier = Vec::new();
                 for parent in &commit.parents {
                     let parent = self.commit(*parent)?;
-                    earlier.extend(
-                        self.git.blob_id(parent.tree, &path)?.map(|theirs| (parent, theirs)),
-                    );
+                    let old_blob = self.git.blob_id(parent.tree, &path)?;
+                    earlier.extend(old_blob.map(|old_blob| (parent, old_blob)));
                 }
-                // A merge that took the file from one side did not write it.
-                let unchanged = earlier.iter().position(|(_, theirs)| *theirs == blob);
+                // A merge that took the file from one parent did not change it.
+                let unchanged = earlier.iter().position(|(_, old_blob)| *old_blob == blob);
                 if unchanged.is_none() {
                     log.push(Revision { commit: commit.clone(), blob });
                 }
-                if let Some((parent, theirs)) = earlier.into_iter().nth(unchanged.unwrap_or(0)) {
-                    (commit, file) = (parent, Some((path, theirs)));
+                if let Some((parent, old_blob)) = earlier.into_iter().nth(unchanged.unwrap_or(0)) {
+                    (commit, file) = (parent, Some((path, old_blob)));
                 } else if let Some(parent) = commit.parents.first() {
-                    file = self.find_move_source(
-                        &self.changes(&commit)?,
-                        &path,
-                        &self.blob_text(blob)?,
-                    )?;
+                    let changes = self.changes(&commit)?;
+                    file = self.find_move_source(&changes, &path, &self.blob_text(blob)?)?;
                     commit = self.commit(*parent)?;
                 }
             }
@@ -71,7 +59,7 @@ impl History {
         })
     }
 
-    /// The file that these changes deleted and that `text` mostly comes from.
+    /// Returns the file that `changes` deleted and that most of `text` comes from.
     fn find_move_source(
         &self,
         changes: &[Change],
@@ -79,14 +67,13 @@ impl History {
         text: &str,
     ) -> Result<Option<(RepoPath, ObjectId)>> {
         let mut best = None;
-        for change in
-            changes.iter().filter(|c| c.new.is_none() && c.path.extension() == path.extension())
-        {
+        let deleted = changes.iter().filter(|change| change.new.is_none());
+        for change in deleted.filter(|change| change.path.extension() == path.extension()) {
             let Some(ContentSource::Blob(old)) = change.old else { continue };
-            let share = line_similarity(text, &self.blob_text(old)?);
+            let similarity = line_similarity(text, &self.blob_text(old)?);
             let same_name = change.path.file_name() == path.file_name();
-            if share >= if same_name { 30 } else { 70 } {
-                best = best.max(Some((same_name, share, change.path.clone(), old)));
+            if similarity >= if same_name { 30 } else { 70 } {
+                best = best.max(Some((same_name, similarity, change.path.clone(), old)));
             }
         }
         Ok(best.map(|(.., path, blob)| (path, blob)))

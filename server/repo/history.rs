@@ -1,75 +1,57 @@
-//! The commits that lead to HEAD. Everything here is keyed by object id, so it cannot go stale.
+//! Reads the commits that lead to HEAD.
 
-use std::{collections::BinaryHeap, hash::Hash, sync::Arc};
+use std::{collections::BinaryHeap, sync::Arc};
 
 use anyhow::Result;
-use dashmap::DashMap;
-use gix::ObjectId;
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
-use super::{Removal, Revision, removals::SweepResult};
+use super::cache::{HeadCache, ObjectCache, get_or_compute};
 use crate::{
-    code::{SymbolRef, name_matcher::decode_text},
-    git::{Change, Commit, CommitId, Git},
+    code::{CodeFilter, name_matcher::decode_text},
+    git::{Change, Commit, CommitId, Git, ObjectId},
     text::path::RepoPath,
 };
 
 pub struct History {
     pub head: CommitId,
     pub(super) git: Git,
-    commits: DashMap<CommitId, Arc<Commit>>,
-    changes: DashMap<CommitId, Arc<[Change]>>,
-    commits_since: DashMap<CommitId, Arc<FxHashSet<CommitId>>>,
-    pub(super) file_logs: DashMap<RepoPath, Arc<[Revision]>>,
-    pub(super) sweeps: DashMap<SymbolRef, SweepResult>,
-    pub(super) traced_removals: DashMap<(CommitId, SymbolRef), Option<Removal>>,
-    pub(super) existed_at: DashMap<(CommitId, SymbolRef), bool>,
-    pub(super) ancestry: DashMap<(CommitId, CommitId), bool>,
-    pub(super) equivalents: DashMap<(CommitId, CommitId), Option<Arc<Commit>>>,
-}
-
-/// The value for `key`, worked out on first use. No lock is held meanwhile.
-pub fn get_or_compute<K: Eq + Hash, V: Clone>(
-    memory: &DashMap<K, V>,
-    key: K,
-    work: impl FnOnce() -> Result<V>,
-) -> Result<V> {
-    if let Some(value) = memory.get(&key).map(|value| value.clone()) {
-        return Ok(value);
-    }
-    let value = work()?;
-    memory.insert(key, value.clone());
-    Ok(value)
+    pub(super) filter: &'static CodeFilter,
+    pub(super) objects: Arc<ObjectCache>,
+    pub(super) cache: HeadCache,
 }
 
 impl History {
-    pub(super) fn new(git: Git, head: CommitId) -> Self {
-        Self {
-            head,
-            git,
-            commits: DashMap::new(),
-            changes: DashMap::new(),
-            commits_since: DashMap::new(),
-            file_logs: DashMap::new(),
-            sweeps: DashMap::new(),
-            traced_removals: DashMap::new(),
-            existed_at: DashMap::new(),
-            ancestry: DashMap::new(),
-            equivalents: DashMap::new(),
-        }
+    /// Returns the history at `head`, with every result of `previous` that is still valid.
+    pub(super) fn open(
+        git: &Git,
+        head: CommitId,
+        filter: &'static CodeFilter,
+        previous: Option<&Arc<Self>>,
+    ) -> Arc<Self> {
+        let objects = match previous.filter(|previous| git.reads_same_objects_as(&previous.git)) {
+            Some(previous) if previous.head == head => return previous.clone(),
+            // A cached result would hide that blobs were missing when it was computed.
+            Some(previous)
+                if !previous.is_partial() && !previous.objects.is_too_large_to_keep() =>
+            {
+                previous.objects.clone()
+            }
+            _ => Arc::default(),
+        };
+        Arc::new(Self { head, git: git.clone(), filter, objects, cache: HeadCache::default() })
     }
 
     pub fn commit(&self, id: CommitId) -> Result<Arc<Commit>> {
-        get_or_compute(&self.commits, id, || Ok(Arc::new(self.git.commit(id)?)))
+        get_or_compute(&self.objects.commits, id, || Ok(Arc::new(self.git.commit(id)?)))
     }
 
-    /// Whether old files that were needed are not in this clone.
+    /// Returns whether a search needed an old version of a file that this clone does not have.
     pub fn is_partial(&self) -> bool {
         self.git.has_missing_blobs()
     }
 
-    /// From HEAD back, newest first.
+    /// Iterates over HEAD and its ancestors, newest first.
     pub(super) fn walk(&self) -> impl Iterator<Item = Result<Arc<Commit>>> + '_ {
         let mut seen = FxHashSet::default();
         let mut queue = BinaryHeap::from([(i64::MAX, 0, self.head)]);
@@ -78,7 +60,7 @@ impl History {
             let commit = self.commit(id)?;
             for parent in &commit.parents {
                 if seen.insert(*parent) {
-                    // Among commits of one second, the one that was reached first is the newer.
+                    // Of commits made in the same second, the first one reached is the newest.
                     queue.push((self.commit(*parent)?.time, usize::MAX - seen.len(), *parent));
                 }
             }
@@ -87,29 +69,56 @@ impl History {
         std::iter::from_fn(move || step().transpose())
     }
 
-    /// What a commit changed against its first parent. Nothing, for a first commit.
+    /// Returns the files that differ between two commits.
+    pub(super) fn diff(&self, old: CommitId, new: CommitId) -> Result<Vec<Change>> {
+        self.git.diff(Some(self.commit(old)?.tree), self.commit(new)?.tree)
+    }
+
+    /// Returns the changes from a commit's first parent to the commit. A root commit has none.
     pub(super) fn changes(&self, commit: &Commit) -> Result<Arc<[Change]>> {
-        get_or_compute(&self.changes, commit.id, || match commit.parents.first() {
-            Some(parent) => {
-                Ok(self.git.diff(Some(self.commit(*parent)?.tree), commit.tree)?.into())
-            }
-            None => Ok(Arc::default()),
+        let Some(&parent) = commit.parents.first() else { return Ok(Arc::default()) };
+        get_or_compute(&self.objects.changes, commit.id, || {
+            Ok(self.diff(parent, commit.id)?.into())
         })
     }
 
-    /// The commits that HEAD has and `base` had not.
+    /// Returns the commits that are reachable from HEAD but not from `base`.
     pub(super) fn commits_since(&self, base: CommitId) -> Result<Arc<FxHashSet<CommitId>>> {
-        get_or_compute(&self.commits_since, base, || {
+        get_or_compute(&self.cache.commits_since, base, || {
             Ok(Arc::new(self.git.commits_between(base, self.head)?))
         })
     }
 
-    /// The commit with this full or shortened id, if HEAD descends from it.
-    pub fn resolve_ancestor(&self, id: &str) -> Option<CommitId> {
-        self.git.resolve(id).filter(|id| self.contains(self.head, *id).unwrap_or(false))
+    /// Returns whether `commit` is `tip` or one of its ancestors.
+    pub(super) fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {
+        get_or_compute(&self.objects.ancestry, (tip, commit), || {
+            Ok(self.git.commits_between(tip, commit)?.is_empty())
+        })
     }
 
-    /// Where this branch stood before `day` and at its end. `None` if it began later.
+    /// Returns the commit with this full or shortened id, whichever branch it is on.
+    pub fn resolve_commit(&self, id: &str) -> Result<Option<CommitId>> {
+        self.git.resolve(id)
+    }
+
+    /// Returns the commit with this full or shortened id, if it is reachable from HEAD.
+    pub fn try_resolve_ancestor(&self, id: &str) -> Result<Option<CommitId>> {
+        let Some(id) = self.git.resolve(id)? else { return Ok(None) };
+        Ok(self.contains(self.head, id)?.then_some(id))
+    }
+
+    /// Like `try_resolve_ancestor`, but also returns `None` if the history cannot be read.
+    pub fn resolve_ancestor(&self, id: &str) -> Option<CommitId> {
+        self.try_resolve_ancestor(id).ok()?
+    }
+
+    /// Returns whether it is certain that no object has an id with this prefix.
+    pub fn is_missing_object(&self, prefix: &str) -> bool {
+        matches!(self.git.has_prefix(prefix), Ok(false))
+    }
+
+    /// Returns the last commit of this branch before `day`, and the last one at the end of `day`.
+    /// Returns `None` if the first commit is later.
     pub fn commits_around(&self, day: Date) -> Result<Option<(CommitId, CommitId)>> {
         let (mut commit, mut at_end) = (self.commit(self.head)?, None);
         loop {
@@ -123,20 +132,14 @@ impl History {
         }
     }
 
-    /// Empty for a binary or oversized blob.
+    /// Returns the text of a blob, or an empty string if it is binary, too large or missing.
     pub(super) fn blob_text(&self, id: ObjectId) -> Result<String> {
         Ok(self.git.blob(id)?.map_or_else(String::new, |bytes| decode_text(&bytes).into_owned()))
     }
 
-    /// Whether HEAD has a file or a folder at this path.
-    pub(super) fn exists_in_head(&self, path: &RepoPath) -> bool {
-        let look_up = |git: &gix::Repository| {
-            Ok(git
-                .find_tree(self.commit(self.head)?.tree)?
-                .peel_to_entry(path.components())?
-                .is_some())
-        };
-        self.git.with_repo(look_up).unwrap_or(false)
+    /// Returns whether HEAD has a file or a folder at `path`.
+    pub(super) fn exists_in_head(&self, path: &RepoPath) -> Result<bool> {
+        self.git.has_path(self.commit(self.head)?.tree, path)
     }
 
     pub(super) fn blob_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<ObjectId>> {

@@ -1,26 +1,19 @@
-//! Which files the work tree has.
+//! Lists the files of the work tree.
 
 use std::{io, path::Path, time::SystemTime};
 
-use gix::{
-    ObjectId,
-    index::{self, entry::Flags},
-};
 use rayon::prelude::*;
 
 use crate::{
-    code::language::is_code,
-    git::{ContentSource, Excludes, Git},
+    code::CodeFilter,
+    git::{self, ContentSource, Excludes, Git, Index, IndexEntry, IndexLookup, ObjectId},
     text::path::RepoPath,
 };
 
-/// Git takes the index's word for an entry with one of these flags, whatever the disk holds.
-const INDEX_ONLY_FLAGS: Flags = Flags::SKIP_WORKTREE.union(Flags::ASSUME_VALID);
-
-/// Whether an ignored file, or with `true` an ignored folder, is listed all the same.
+/// Decides whether to list a path that git ignores. The second argument is `true` for a folder.
 pub type IgnoredFilter<'a> = dyn Fn(&RepoPath, bool) -> bool + 'a;
 
-/// Changes when the file does.
+/// The metadata that is compared to detect a change to a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FileStamp {
     pub size: u64,
@@ -31,7 +24,7 @@ pub struct FileStamp {
 pub struct FileEntry {
     pub path: RepoPath,
     pub stamp: FileStamp,
-    /// A blob where git overlooks the disk, as for a file that a sparse checkout leaves out.
+    /// This is a blob if git does not look at the disk, as for a file outside a sparse checkout.
     pub(super) content: ContentSource,
     /// `None` for an untracked file.
     pub(super) index_blob: Option<ObjectId>,
@@ -40,11 +33,17 @@ pub struct FileEntry {
 }
 
 impl FileEntry {
+    /// Returns the entry for a file that is read from git instead of the disk.
+    pub(super) fn from_git(path: RepoPath, content: ContentSource) -> Self {
+        let index_blob = if let ContentSource::Blob(id) = content { Some(id) } else { None };
+        Self { path, stamp: FileStamp::default(), content, index_blob, matches_index: true }
+    }
+
     pub fn is_link(&self) -> bool {
         self.content == ContentSource::Opaque
     }
 
-    /// The blob that the file is known to equal, without reading it.
+    /// Returns the blob that the file is known to equal, without reading it.
     pub(super) fn known_blob(&self) -> Option<ObjectId> {
         self.index_blob.filter(|_| self.matches_index)
     }
@@ -52,63 +51,92 @@ impl FileEntry {
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Listing {
-    /// Tracked files, and untracked ones that are not ignored. Sorted.
+    /// The tracked files and the untracked files that are not ignored, sorted by path.
     pub files: Vec<FileEntry>,
-    /// The ignored files that were wanted.
+    /// The ignored files that the `IgnoredFilter` accepted.
     pub ignored: Vec<FileEntry>,
-    /// Those that were looked into.
+    /// The folders that were listed.
     pub folders: Vec<RepoPath>,
     /// Clones, submodules and work trees inside this one that git does not ignore.
     pub nested_repos: Vec<RepoPath>,
     pub submodules: Vec<RepoPath>,
-    /// Those whose names are not UTF-8, as near as they can be spelled. They are not read.
+    /// The paths that are not UTF-8, converted lossily. These files are not read.
     pub non_utf8_paths: Vec<RepoPath>,
-    /// Whether it is of a commit or the index, and not of the disk.
+    /// Whether this lists a commit or the index instead of the disk.
     pub(super) is_snapshot: bool,
-    /// The folders that could not be listed and the files that could not be examined, with why.
+    /// The files and folders that could not be examined, each with its error.
     pub unreadable: Vec<(RepoPath, String)>,
 }
 
 impl Listing {
     pub(super) fn scan(
         root: &Path,
-        git: Option<(&Git, &index::State)>,
-        wanted: &IgnoredFilter,
+        git: Option<&Git>,
+        index: Option<&Index>,
+        include_ignored: &IgnoredFilter,
+        filter: &CodeFilter,
     ) -> Self {
-        let (git, index) = git.unzip();
-        let file_system = git.map(Git::fs_capabilities);
-        let ignores_case = file_system.is_some_and(|it| it.ignore_case);
-        let mut walk = Walker {
+        let mut walker = Walker {
             root,
-            index,
-            icase_lookup: index.filter(|_| ignores_case).map(|it| it.prepare_icase_backing()),
-            precompose_unicode: file_system.is_some_and(|it| it.precompose_unicode),
-            include_ignored: wanted,
+            index: index.map(Index::lookup),
+            include_ignored,
             excludes: Excludes::new(root, git),
             files: Vec::new(),
+            ignored: Vec::new(),
             listing: Self::default(),
         };
-        walk.visit_folder(&RepoPath::default(), false);
-        let mut listing = walk.listing;
-        let describe = |(path, entry)| {
-            stat_file(root, &path, Option::zip(entry, index)).map_err(|error| (path, error))
-        };
-        for file in walk.files.into_par_iter().map(describe).collect::<Vec<_>>() {
+        walker.visit_folder(&RepoPath::default(), false);
+        let mut listing = walker.listing;
+        let stat =
+            |(path, entry)| stat_file(root, &path, entry, filter).map_err(|error| (path, error));
+        for file in walker.files.into_par_iter().map(stat).collect::<Vec<_>>() {
             match file {
                 Ok(file) => listing.files.push(file),
-                Err((_, error)) if error.kind() == io::ErrorKind::NotFound => {}
-                Err((path, error)) => listing.unreadable.push((path, error.to_string())),
+                Err((path, error)) => listing.record_error(path, &error),
             }
         }
-        listing.files.extend(
-            index.into_iter().flat_map(|index| index_only_files(index, &mut listing.submodules)),
-        );
+        for path in walker.ignored {
+            match stat_file(root, &path, None, filter) {
+                Ok(file) => listing.ignored.push(file),
+                Err(error) => listing.record_error(path, &error),
+            }
+        }
+        index.into_iter().flat_map(Index::entries).for_each(|entry| listing.add_index_only(entry));
         listing.files.par_sort_by(|a, b| a.path.cmp(&b.path));
         listing.files.dedup_by(|a, b| a.path == b.path);
         listing.folders.sort();
         listing.nested_repos.sort();
         listing.ignored.sort_by(|a, b| a.path.cmp(&b.path));
+        listing.non_utf8_paths.sort();
+        listing.unreadable.sort();
         listing
+    }
+
+    /// Records that `path` is unreadable, unless it was just deleted during the scan.
+    fn record_error(&mut self, path: RepoPath, error: &io::Error) {
+        if error.kind() != io::ErrorKind::NotFound {
+            self.unreadable.push((path, error.to_string()));
+        }
+    }
+
+    /// Adds an index entry if it needs no file on disk: a submodule, or a file assumed unchanged.
+    fn add_index_only(&mut self, entry: IndexEntry) {
+        if entry.is_submodule()
+            && let Some(path) = entry.path().map(RepoPath::new)
+        {
+            self.submodules.push(path.clone());
+            let file = FileEntry::from_git(path, ContentSource::Opaque);
+            self.files.push(FileEntry { index_blob: Some(entry.id()), ..file });
+        } else if entry.is_assumed_unchanged()
+            && let Some(path) = entry.path().map(RepoPath::new)
+        {
+            self.files.push(FileEntry::from_git(path, ContentSource::Blob(entry.id())));
+        }
+    }
+
+    /// Returns whether `path`, or a folder above it, could not be examined.
+    pub(super) fn is_unreadable(&self, path: &RepoPath) -> bool {
+        self.unreadable.iter().any(|(failed, _)| path == failed || path.is_under(failed))
     }
 
     pub fn get(&self, path: &RepoPath) -> Option<&FileEntry> {
@@ -120,73 +148,41 @@ impl Listing {
     }
 }
 
-/// The index entries that are there without a file on disk: submodules, and overlooked files.
-fn index_only_files(index: &index::State, submodules: &mut Vec<RepoPath>) -> Vec<FileEntry> {
-    let mut files = Vec::new();
-    for entry in index.entries() {
-        let content = match entry.mode {
-            mode if mode.is_submodule() => ContentSource::Opaque,
-            _ if entry.flags.intersects(INDEX_ONLY_FLAGS) => ContentSource::Blob(entry.id),
-            _ => continue,
-        };
-        let Ok(path) = std::str::from_utf8(entry.path(index)).map(RepoPath::new) else { continue };
-        if content == ContentSource::Opaque {
-            submodules.push(path.clone());
-        }
-        files.push(FileEntry {
-            path,
-            stamp: FileStamp::default(),
-            content,
-            index_blob: Some(entry.id),
-            matches_index: true,
-        });
-    }
-    files
-}
-
 struct Walker<'a> {
     root: &'a Path,
-    index: Option<&'a index::State>,
-    /// Present under `core.ignoreCase`.
-    icase_lookup: Option<index::AccelerateLookup<'a>>,
-    /// `core.precomposeUnicode`.
-    precompose_unicode: bool,
+    index: Option<IndexLookup<'a>>,
     include_ignored: &'a IgnoredFilter<'a>,
     excludes: Excludes,
-    /// Asking the disk about each is most of the cost, so that is left for all cores.
-    files: Vec<(RepoPath, Option<&'a index::Entry>)>,
+    /// The files that were found. Reading their metadata is most of the cost of a scan, so that is
+    /// done afterwards, in parallel.
+    files: Vec<(RepoPath, Option<IndexEntry<'a>>)>,
+    ignored: Vec<RepoPath>,
     listing: Listing,
 }
 
 impl<'a> Walker<'a> {
     fn visit_folder(&mut self, folder: &RepoPath, is_ignored: bool) {
-        if let Err(error) = self.try_visit_folder(folder, is_ignored) {
-            self.listing.unreadable.push((folder.clone(), error.to_string()));
-        }
-    }
-
-    fn try_visit_folder(&mut self, folder: &RepoPath, is_ignored: bool) -> io::Result<()> {
-        let entries = gix::fs::read_dir(&folder.to_path(self.root), self.precompose_unicode)?;
+        let entries = match git::read_dir(&folder.to_path(self.root), self.index.as_ref()) {
+            Ok(entries) => entries,
+            Err(error) => return self.listing.unreadable.push((folder.clone(), error.to_string())),
+        };
         self.listing.folders.push(folder.clone());
-        for entry in entries {
-            let entry = entry?;
-            let name = entry.file_name();
-            match name.to_str() {
-                None => self.listing.non_utf8_paths.push(folder.child(&name.to_string_lossy())),
-                Some(".git") => {}
-                Some(name) if entry.file_type()?.is_dir() => {
-                    self.visit_subfolder(folder.child(name), is_ignored);
-                }
-                Some(name) => self.visit_file(folder.child(name), is_ignored),
+        for (name, file_type) in entries.into_iter().filter(|(name, _)| name != ".git") {
+            let path = folder.child(&name.to_string_lossy());
+            match file_type {
+                _ if name.to_str().is_none() => self.listing.non_utf8_paths.push(path),
+                Ok(file_type) if file_type.is_dir() => self.visit_subfolder(path, is_ignored),
+                Ok(_) => self.visit_file(path, is_ignored),
+                Err(error) => self.listing.record_error(path, &error),
             }
         }
-        Ok(())
     }
 
     fn visit_subfolder(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
         let is_ignored = is_in_ignored_folder || self.excludes.matches(&path, true);
-        let is_submodule = self.index_entry(&path).is_some_and(|entry| entry.mode.is_submodule());
-        let has_tracked_files = !is_submodule && self.has_tracked_files(&path);
+        let is_submodule = self.index_entry(&path).is_some_and(IndexEntry::is_submodule);
+        let has_tracked_files =
+            !is_submodule && self.index.as_ref().is_some_and(|index| index.has_files_under(&path));
         // A clone, a submodule or a linked worktree holds another repository's files.
         if !has_tracked_files && path.to_path(self.root).join(".git").exists() {
             self.listing.nested_repos.extend((!is_ignored).then_some(path));
@@ -198,62 +194,42 @@ impl<'a> Walker<'a> {
     }
 
     fn visit_file(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
-        if let Some((entry, index)) = self.index_entry(&path).zip(self.index) {
-            // Under `core.ignoreCase`, git goes by the index's spelling.
-            let spelling = std::str::from_utf8(entry.path(index)).ok();
-            let respelled = spelling.filter(|it| *it != path.as_str()).map(RepoPath::new);
-            self.files.push((respelled.unwrap_or(path), Some(entry)));
+        if let Some(entry) = self.index_entry(&path) {
+            // With `core.ignoreCase`, git uses the spelling in the index.
+            let respelled = entry.path().filter(|spelling| *spelling != path.as_str());
+            self.files.push((respelled.map_or(path, RepoPath::new), Some(entry)));
         } else if !is_in_ignored_folder && !self.excludes.matches(&path, false) {
             self.files.push((path, None));
         } else if (self.include_ignored)(&path, false) {
-            self.listing.ignored.extend(stat_file(self.root, &path, None));
+            self.ignored.push(path);
         }
     }
 
-    fn index_entry(&self, path: &RepoPath) -> Option<&'a index::Entry> {
-        let (index, path) = (self.index?, path.as_str().into());
-        // A file in conflict has several entries, and any of them shows that it is tracked.
-        let exact = index
-            .entry_by_path(path)
-            .or_else(|| index.entries().get(index.entry_range(path)?.start));
-        exact.or_else(|| index.entry_by_path_icase(path, true, self.icase_lookup.as_ref()?))
-    }
-
-    fn has_tracked_files(&self, folder: &RepoPath) -> bool {
-        let (Some(index), folder) = (self.index, folder.as_str().into()) else { return false };
-        match &self.icase_lookup {
-            Some(names) => index.path_is_directory_icase(folder, true, names),
-            None => index.path_is_directory(folder),
-        }
+    fn index_entry(&self, path: &RepoPath) -> Option<IndexEntry<'a>> {
+        self.index.as_ref()?.get(path)
     }
 }
 
-/// `tracked` is the file's entry, with the index that holds it.
+/// Reads the metadata of a file. `entry` is its index entry, if it is tracked.
 fn stat_file(
     root: &Path,
     path: &RepoPath,
-    tracked: Option<(&index::Entry, &index::State)>,
+    entry: Option<IndexEntry>,
+    filter: &CodeFilter,
 ) -> io::Result<FileEntry> {
     let metadata = path.to_path(root).symlink_metadata()?;
     let stamp = FileStamp { size: metadata.len(), modified: metadata.modified().ok() };
-    let overlooked = tracked.filter(|(entry, _)| entry.flags.intersects(INDEX_ONLY_FLAGS));
-    let content = match overlooked {
+    let content = match entry {
         _ if !metadata.is_file() => ContentSource::Opaque,
-        // Local edits to such code are not the project's. A handoff is read as its author left it.
-        Some((entry, _)) if is_code(path) => ContentSource::Blob(entry.id),
+        // Local edits to such code are not part of the project. Documents are still read from disk.
+        Some(entry) if entry.is_assumed_unchanged() && filter.is_code(path) => {
+            ContentSource::Blob(entry.id())
+        }
         _ => ContentSource::Disk,
     };
-    let is_untouched = |(entry, index): (&index::Entry, &index::State)| {
-        let exact = index::entry::stat::Options { use_nsec: true, ..Default::default() };
-        !entry.stat.is_racy(index.timestamp(), exact)
-            && stamp.modified == Some(entry.stat.mtime.into())
-            && stamp.size == u64::from(entry.stat.size)
-    };
-    Ok(FileEntry {
-        path: path.clone(),
-        stamp,
-        content,
-        index_blob: tracked.map(|(entry, _)| entry.id),
-        matches_index: overlooked.is_some() || tracked.is_some_and(is_untouched),
-    })
+    let matches_index = entry.is_some_and(|entry| {
+        entry.is_assumed_unchanged() || entry.matches_stat(stamp.size, stamp.modified)
+    });
+    let index_blob = entry.map(IndexEntry::id);
+    Ok(FileEntry { path: path.clone(), stamp, content, index_blob, matches_index })
 }

@@ -1,26 +1,42 @@
-//! What `git log` and `git diff` would say of a range of commits.
+//! Lists and compares ranges of commits, as `git log` and `git diff` do.
 
 use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::History;
+use super::{CancelToken, History};
 use crate::git::{Change, ChangeKind, ChangedFiles, Commit, CommitId};
 
+/// A commit, with its changes from its first parent.
+pub type CommitDiff = (Arc<[Change]>, Arc<Commit>);
+
 impl History {
-    /// Newest first: those after `base`, or else any.
+    /// Returns up to `limit` commits, newest first. With a `base`, only those after it.
     pub fn recent_commits(&self, base: Option<CommitId>, limit: usize) -> Result<Vec<Arc<Commit>>> {
-        let since = base.map(|base| self.commits_since(base)).transpose()?;
-        let wanted = |commit: &Result<Arc<Commit>>| {
-            since.as_ref().zip(commit.as_ref().ok()).is_none_or(|(since, c)| since.contains(&c.id))
-        };
-        self.walk()
-            .filter(wanted)
-            .take(since.as_ref().map_or(limit, |since| since.len().min(limit)))
-            .collect()
+        let Some(base) = base else { return self.walk().take(limit).collect() };
+        let since = self.commits_since(base)?;
+        let commits = self.walk().filter_ok(|commit| since.contains(&commit.id));
+        commits.take(since.len().min(limit)).collect()
     }
 
-    /// The latest commit of this branch from before that second, unless `floor` is later.
+    /// Returns the commits after `base` with their changes, oldest first.
+    pub(super) fn commit_diffs_since(
+        &self,
+        base: CommitId,
+        cancel: &CancelToken,
+    ) -> Result<Vec<CommitDiff>> {
+        // Git stores an older tree as a delta of a newer one, so reading newest first is faster.
+        let diffs = self.recent_commits(Some(base), usize::MAX)?.into_par_iter().map(|commit| {
+            cancel.check()?;
+            Ok((self.changes(&commit)?, commit))
+        });
+        Ok(diffs.collect::<Result<Vec<_>>>()?.into_iter().rev().collect())
+    }
+
+    /// Returns the last commit of this branch before the Unix time `second`, or `floor` if that
+    /// commit is later.
     pub fn last_commit_before(&self, second: i64, floor: CommitId) -> Result<CommitId> {
         let (later, mut commit) = (self.commits_since(floor)?, self.commit(self.head)?);
         while later.contains(&commit.id) {
@@ -36,9 +52,9 @@ impl History {
         Ok(self.commits_since(base)?.len())
     }
 
-    /// How HEAD differs from `base`.
+    /// Returns the files in which HEAD differs from `base`.
     pub fn diff_since(&self, base: CommitId) -> Result<ChangedFiles> {
-        let changes = self.git.diff(Some(self.commit(base)?.tree), self.commit(self.head)?.tree)?;
+        let changes = self.diff(base, self.head)?;
         Ok(changes.iter().map(|change| (change.path.clone(), change_kind(change))).collect())
     }
 }

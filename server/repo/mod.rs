@@ -1,8 +1,10 @@
-//! Facts about a repository: its files and names, now and then. It knows nothing of handoffs.
+//! Searches the files and the history of one repository.
 
 mod additions;
 mod branches;
+mod cache;
 mod cancel;
+mod changes;
 mod clutter;
 mod file_log;
 mod history;
@@ -13,6 +15,7 @@ mod pending;
 mod quotes;
 mod removals;
 mod renames;
+mod results;
 mod search;
 mod snapshot;
 mod status;
@@ -25,23 +28,36 @@ use std::{
 };
 
 pub use additions::{Addition, TouchingCommit};
+use anyhow::{Context, Result};
 pub use branches::{BranchHints, BranchStatus};
+pub use cache::get_or_compute;
 pub use cancel::CancelToken;
 pub use clutter::{Clutter, ClutterClassifier};
-pub use file_log::Revision;
-pub use history::{History, get_or_compute};
+pub use history::History;
 pub use listing::{FileEntry, FileStamp, Listing};
 pub use moves::MoveDetector;
 pub use pending::PendingText;
-pub use quotes::{QuoteChange, QuoteQuery};
-pub use removals::Removal;
+pub use quotes::QuoteQuery;
 pub use renames::{Rename, find_moved_line, line_similarity};
-pub use work_tree::{Occurrence, WorkTree};
+pub use results::{Occurrence, QuoteChange, Removal, Revision};
+pub use work_tree::WorkTree;
 
 use self::{listing::IgnoredFilter, trunk::Trunk};
-use crate::git::Git;
+use crate::{
+    code::CodeFilter,
+    git::{CommitId, Git, Index},
+};
 
-/// The repository at one moment. What it has worked out stays true of that moment.
+/// The files that hold handoffs or settings, and that are therefore not searched as code.
+const CODE_FILTER: &CodeFilter = &CodeFilter {
+    folders: &[".wai", ".planning"],
+    file_names: &["handoff.toml", "current"],
+    json_folders: &["project_notes"],
+    json_name_parts: &["handoff", "handover"],
+    json_markers: &["\"ordered_execution_plan\""],
+};
+
+/// A repository at one moment. To see later changes, open it again.
 pub struct Repo {
     pub root: PathBuf,
     pub work_tree: Arc<WorkTree>,
@@ -51,12 +67,12 @@ pub struct Repo {
     /// `None` without git, or with a detached HEAD.
     pub branch: Option<String>,
     pub is_in_git: bool,
-    /// Git's own folder for this work tree, or else the root.
+    /// The git folder of this work tree, or the root if there is none.
     pub state_dir: PathBuf,
     trunk: OnceLock<Trunk>,
 }
 
-/// Why history is missing, or not all there.
+/// Why the history is missing or incomplete.
 #[derive(Clone, Debug)]
 pub enum MissingHistory {
     NoGit,
@@ -66,23 +82,23 @@ pub enum MissingHistory {
 }
 
 impl Repo {
-    /// The root of the git work tree that holds `folder`.
+    /// Returns the root of the git work tree that contains `folder`.
     pub fn find_root(folder: &Path) -> Option<&Path> {
         folder.ancestors().find(|folder| folder.join(".git").exists())
     }
 
-    /// The private folder of a repository that is not open yet.
+    /// Returns what `state_dir` would be, without listing the files.
     pub fn find_state_dir(root: &Path) -> PathBuf {
-        git_dir_or_root(root, &Git::open(root))
+        state_dir(root, &Git::open_if_present(root))
     }
 
-    /// The folders of git's own in which a commit, a checkout or a reset changes something.
+    /// Returns the git folders in which a commit, a checkout or a reset changes a file.
     pub fn git_watch_dirs(&self) -> Vec<PathBuf> {
         let refs = self.history.iter().zip(&self.branch).filter_map(|(history, branch)| {
             Some(history.git.common_dir().join("refs/heads").join(branch).parent()?.to_owned())
         });
-        let own = ["logs", "info"].map(|name| self.state_dir.join(name));
-        refs.chain([self.state_dir.clone()]).chain(own).collect()
+        let subfolders = ["logs", "info"].map(|name| self.state_dir.join(name));
+        refs.chain([self.state_dir.clone()]).chain(subfolders).collect()
     }
 
     pub fn has_full_history(&self) -> bool {
@@ -90,54 +106,69 @@ impl Repo {
             && self.history.as_ref().is_some_and(|history| !history.is_partial())
     }
 
-    /// Lists the files and opens git, but reads no code and no history. Whatever
-    /// `previous` knew and is still true is kept.
-    pub fn open(root: &Path, wanted_if_ignored: &IgnoredFilter, previous: Option<&Self>) -> Self {
-        let git = Git::open(root);
-        let private_folder = git_dir_or_root(root, &git);
-        let opened = git.and_then(|git| Ok((git.head()?, git.index()?, git)));
-        let (git, head, index, gap) = match opened {
-            _ if !root.join(".git").exists() => (None, None, None, Some(MissingHistory::NoGit)),
-            Err(error) => {
-                (None, None, None, Some(MissingHistory::Unreadable(format!("{error:#}"))))
-            }
-            Ok((head, index, git)) => {
-                let shallow = git.is_shallow().then_some(MissingHistory::Shallow);
-                (
-                    Some(git),
-                    head,
-                    Some(index),
-                    head.map_or(Some(MissingHistory::NoCommit), |_| shallow),
-                )
-            }
+    /// Opens git and lists the files, but reads no code and no history. The cached results of
+    /// `previous` are reused where they are still valid.
+    pub fn open(root: &Path, include_ignored: &IgnoredFilter, previous: Option<&Self>) -> Self {
+        let filter = CODE_FILTER;
+        let git = Git::open_if_present(root);
+        let state_dir = state_dir(root, &git);
+        let checkout = Checkout::read(git);
+        let missing_history = match &checkout {
+            Err(error) => Some(MissingHistory::Unreadable(format!("{error:#}"))),
+            Ok(None) => Some(MissingHistory::NoGit),
+            Ok(Some(Checkout { head: None, .. })) => Some(MissingHistory::NoCommit),
+            Ok(Some(checkout)) => checkout.git.is_shallow().then_some(MissingHistory::Shallow),
         };
-        let kept = previous.filter(|previous| previous.missing_history.is_some() == gap.is_some());
-        let same_head =
-            kept.filter(|kept| kept.history.as_ref().map(|history| history.head) == head);
-        let history = match same_head {
-            Some(previous) => previous.history.clone(),
-            None => git.clone().zip(head).map(|(git, head)| Arc::new(History::new(git, head))),
-        };
-        let branch = git.as_ref().and_then(Git::branch);
-        let listing = Listing::scan(root, git.as_ref().zip(index.as_deref()), wanted_if_ignored);
-        let work_tree = match same_head.filter(|previous| previous.work_tree.listing == listing) {
-            Some(previous) => previous.work_tree.clone(),
-            None => Arc::new(WorkTree::new(root, listing, git)),
+        let checkout = checkout.as_ref().ok().and_then(Option::as_ref);
+        let git = checkout.map(|checkout| &checkout.git);
+
+        let old_history = previous.and_then(|previous| previous.history.as_ref());
+        let history = checkout.and_then(|checkout| {
+            Some(History::open(&checkout.git, checkout.head?, filter, old_history))
+        });
+        let is_same_history = history.as_ref().map(Arc::as_ptr) == old_history.map(Arc::as_ptr);
+        let index = checkout.map(|checkout| &checkout.index);
+        let listing = Listing::scan(root, git, index, include_ignored, filter);
+        let work_tree = match previous.map(|previous| &previous.work_tree) {
+            Some(old) if is_same_history && old.listing == listing => old.clone(),
+            _ => Arc::new(WorkTree::new(root, listing, git.cloned(), filter)),
         };
         Self {
             root: root.to_owned(),
             work_tree,
             history,
-            branch,
-            state_dir: private_folder,
-            is_in_git: !matches!(gap, Some(MissingHistory::NoGit)),
-            missing_history: gap,
+            branch: checkout.and_then(|checkout| checkout.branch.clone()),
+            state_dir,
+            is_in_git: !matches!(missing_history, Some(MissingHistory::NoGit)),
+            missing_history,
             trunk: OnceLock::new(),
         }
     }
+
+    /// Returns the git repository, or an error that says why there is none.
+    fn require_git(&self) -> Result<&Git> {
+        self.work_tree.git.as_ref().with_context(|| match &self.missing_history {
+            Some(MissingHistory::Unreadable(error)) => format!("git could not be read: {error}"),
+            _ => "this folder is not in a git repository".to_owned(),
+        })
+    }
 }
 
-fn git_dir_or_root(root: &Path, git: &anyhow::Result<Git>) -> PathBuf {
-    let git = git.as_ref().ok().filter(|_| root.join(".git").exists());
-    git.map_or(root, Git::git_dir).to_owned()
+/// The state of git that `Repo::open` needs. If any part is unreadable, git is not used at all.
+struct Checkout {
+    head: Option<CommitId>,
+    branch: Option<String>,
+    index: Index,
+    git: Git,
+}
+
+impl Checkout {
+    fn read(git: Result<Option<Git>>) -> Result<Option<Self>> {
+        let Some(git) = git? else { return Ok(None) };
+        Ok(Some(Self { head: git.head()?, branch: git.branch()?, index: git.index()?, git }))
+    }
+}
+
+fn state_dir(root: &Path, git: &Result<Option<Git>>) -> PathBuf {
+    if let Ok(Some(git)) = git { git.git_dir() } else { root }.to_owned()
 }

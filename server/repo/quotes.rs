@@ -1,128 +1,101 @@
-//! Finds the change that made a quotation untrue.
+//! Finds the change after which a quotation no longer matched the code.
 //!
-//! What was true and is not can only be on the old side of a changed file, so today's code is
+//! Such a quotation can only be in the old version of a changed file, so the current code is
 //! searched only for the few quotations that are found there.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 use dashmap::DashMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    History, Removal, Repo,
-    history::get_or_compute,
+    CancelToken, History, QuoteChange, Removal, Repo,
+    cache::get_or_compute,
     search::{Search, Side},
 };
 use crate::{
-    code::{
-        Quote, SymbolRef,
-        language::is_code,
-        quote_match::{ClosestMatch, StrippedCode},
-    },
+    code::{Quote, SymbolRef, name_matcher::MatchScope, quote_match::StrippedCode},
     git::{Change, CommitId, ContentSource},
     text::path::RepoPath,
 };
 
-/// Below this, a line is other code and no later form of the quoted one.
+/// A line that is less similar than this percentage is not a later version of the quoted line.
 const MIN_SIMILARITY: usize = 50;
 
-#[derive(Debug)]
-pub struct QuoteChange {
-    pub removal: Removal,
-    pub closest_match: Option<ClosestMatch>,
-}
-
-/// A quotation, as it is written, and a state that it may describe.
+/// A quotation, and a commit that it may have been taken from.
 pub struct QuoteQuery<'a> {
     pub base: CommitId,
     pub quote: &'a Quote,
+    /// The quotation as it was written.
     pub text: &'a str,
 }
 
 struct QuoteTracker<'a> {
     repo: &'a Repo,
     history: &'a History,
+    cancel: &'a CancelToken,
     cache: DashMap<(RepoPath, ContentSource), Arc<StrippedCode>>,
 }
 
 impl Repo {
-    /// For each, how it came to be untrue, if its state had it and today's code has not.
-    pub fn changed_quotes(&self, asked: &[QuoteQuery]) -> Result<Vec<Option<Arc<QuoteChange>>>> {
-        let Some(history) = &self.history else { return Ok(vec![None; asked.len()]) };
-        let (memory, key) =
-            (&self.work_tree.changed_quotes, |it: &QuoteQuery| (it.base, it.quote.clone()));
-        let mut by_base: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for one in asked.iter().filter(|it| !memory.contains_key(&key(it))) {
-            by_base
-                .entry(one.base)
-                .or_default()
-                .push((one, SymbolRef::Name(one.quote.search_word().to_owned())));
-        }
-        let anchors: Vec<_> = by_base.values().flatten().map(|(_, anchor)| anchor).collect();
-        let search = Search::with_strings(history, &anchors);
-        let reader = QuoteTracker { repo: self, history, cache: DashMap::new() };
-        for (base, own) in &by_base {
+    /// Returns a change for each quotation that matched its base commit and does not match now.
+    pub fn changed_quotes(
+        &self,
+        queries: &[QuoteQuery],
+        cancel: &CancelToken,
+    ) -> Result<Vec<Option<Arc<QuoteChange>>>> {
+        let Some(history) = &self.history else { return Ok(vec![None; queries.len()]) };
+        let cache = &self.work_tree.cache.changed_quotes;
+        let key = |query: &QuoteQuery| (query.base, query.quote.clone());
+        let by_base = queries
+            .iter()
+            .filter(|query| !cache.contains_key(&key(query)))
+            .map(|query| (query, SymbolRef::Name(query.quote.search_word().to_owned())))
+            .into_group_map_by(|(query, _)| query.base);
+        let words = by_base.values().flatten().map(|(_, word)| word).collect_vec();
+        let search = Search::new(history, &words, MatchScope::Code, cancel);
+        let tracker = QuoteTracker { repo: self, history, cancel, cache: DashMap::new() };
+        for (base, group) in by_base.iter().sorted_by_key(|(base, _)| **base) {
             let changes = self.changes_since(*base)?;
             search.prefetch(changes.iter())?;
-            own.par_iter().try_for_each(|(one, anchor)| {
-                let holders = search.matching_files(anchor, &changes, Side::Old)?;
-                let changes: Vec<_> =
-                    changes.iter().filter(|change| holders.contains(&change.path)).collect();
-                memory.insert(key(one), reader.find_change(one, &changes)?.map(Arc::new));
+            group.par_iter().try_for_each(|(query, word)| {
+                let files = search.matching_files(word, &changes, Side::Old)?;
+                let changes = changes.iter().filter(|change| files.contains(&change.path));
+                cache.insert(key(query), tracker.find_change(query, changes)?.map(Arc::new));
                 anyhow::Ok(())
             })?;
         }
-        Ok(asked.iter().map(|one| memory.get(&key(one))?.clone()).collect())
-    }
-
-    /// How the work tree differs from `base`. May include files that were touched and not changed.
-    pub(super) fn changes_since(&self, base: CommitId) -> Result<Arc<[Change]>> {
-        let Some(history) = &self.history else { return Ok(Arc::default()) };
-        get_or_compute(&self.work_tree.changes_since, base, || {
-            if base == history.head {
-                return self.uncommitted_changes();
-            }
-            let committed = history
-                .git
-                .diff(Some(history.commit(base)?.tree), history.commit(history.head)?.tree)?;
-            let mut all: BTreeMap<_, _> =
-                committed.into_iter().map(|it| (it.path.clone(), it)).collect();
-            for later in self.changes_since(history.head)?.iter() {
-                all.entry(later.path.clone())
-                    .and_modify(|it| it.new = later.new)
-                    .or_insert(later.clone());
-            }
-            Ok(all.into_values().collect())
-        })
+        Ok(queries.iter().map(|query| cache.get(&key(query))?.clone()).collect())
     }
 }
 
 impl QuoteTracker<'_> {
-    fn load_code(
-        &self,
-        path: &RepoPath,
-        content: Option<ContentSource>,
-    ) -> Result<Arc<StrippedCode>> {
-        let content = content.filter(|_| is_code(path)).unwrap_or(ContentSource::Opaque);
+    /// Loads one side of a change. A file that is not code is loaded as empty.
+    fn load_code(&self, path: &RepoPath, side: Option<ContentSource>) -> Result<Arc<StrippedCode>> {
+        let content = match side {
+            Some(content) if self.history.filter.is_code(path) => content,
+            _ => ContentSource::Opaque,
+        };
         get_or_compute(&self.cache, (path.clone(), content), || {
-            Ok(Arc::new(StrippedCode::new(path, &self.repo.read_content(path, Some(content))?)))
+            Ok(Arc::new(StrippedCode::new(path, &self.repo.read_side(path, Some(content))?)))
         })
     }
 
-    /// Today's files that have `word`.
     fn current_files_with(&self, word: &str) -> Result<Vec<Arc<StrippedCode>>> {
-        self.repo
-            .work_tree
-            .files_with(word)?
-            .iter()
-            .map(|path| self.load_code(path, Some(ContentSource::Disk)))
-            .collect()
+        self.cancel.check()?;
+        let paths = self.repo.work_tree.files_with(word);
+        paths.iter().map(|path| self.load_code(path, Some(ContentSource::Disk))).collect()
     }
 
-    fn find_change(&self, asked: &QuoteQuery, changes: &[&Change]) -> Result<Option<QuoteChange>> {
-        let (quote, mut files) = (asked.quote, Vec::new());
+    fn find_change<'c>(
+        &self,
+        query: &QuoteQuery,
+        changes: impl Iterator<Item = &'c Change>,
+    ) -> Result<Option<QuoteChange>> {
+        let (quote, mut files) = (query.quote, Vec::new());
         for change in changes {
             if self.load_code(&change.path, change.old)?.definitely_matches(quote) {
                 if self.load_code(&change.path, change.new)?.may_match(quote) {
@@ -131,69 +104,70 @@ impl QuoteTracker<'_> {
                 files.push(change.path.clone());
             }
         }
-        let today = if files.is_empty() {
-            return Ok(None);
-        } else {
-            self.current_files_with(quote.search_word())?
-        };
-        if today.iter().any(|code| code.may_match(quote)) || self.is_inherited(quote, &today)? {
+        if files.is_empty() {
             return Ok(None);
         }
-        let nearest = today.iter().filter_map(|code| code.closest_match(quote, asked.text));
-        let nearest = nearest.max_by_key(|it| (files.contains(&it.path), it.similarity));
-        let instead = match (quote, nearest) {
-            (Quote::Line { .. }, nearest) => {
-                nearest.filter(|it| it.similarity >= MIN_SIMILARITY && files.contains(&it.path))
-            }
+        let current = self.current_files_with(quote.search_word())?;
+        if current.iter().any(|code| code.may_match(quote)) || self.is_inherited(quote, &current)? {
+            return Ok(None);
+        }
+        let closest = current
+            .iter()
+            .filter_map(|code| code.closest_match(quote, query.text))
+            .max_by_key(|found| (files.contains(&found.path), found.similarity));
+        let is_still_in_files = current.iter().any(|code| files.contains(&code.path));
+        let closest_match = match (quote, closest) {
+            (Quote::Line { .. }, closest) => closest
+                .filter(|found| found.similarity >= MIN_SIMILARITY && files.contains(&found.path)),
             (Quote::Flag(_), _) => None,
-            // Nothing shows that it changed: it may be built by a macro now, or from another value.
+            // Nothing shows that it changed: it may now come from a macro or from another value.
             (_, None) => return Ok(None),
-            (Quote::Value { .. }, Some(other))
-                if !files.contains(&other.path)
-                    && files.iter().any(|it| today.iter().any(|code| code.path == *it)) =>
+            (Quote::Value { .. }, Some(found))
+                if is_still_in_files && !files.contains(&found.path) =>
             {
                 return Ok(None);
             }
-            (_, nearest) => nearest,
+            (_, closest) => closest,
         };
-        Ok(Some(QuoteChange { removal: self.find_removal(asked, files)?, closest_match: instead }))
+        Ok(Some(QuoteChange { removal: self.find_removal(query, files)?, closest_match }))
     }
 
-    /// Whether the member went to a type that its owner is declared with.
-    fn is_inherited(&self, quote: &Quote, holders: &[Arc<StrippedCode>]) -> Result<bool> {
+    /// Returns whether a quoted member may have moved to a supertype that one of `files` declares.
+    fn is_inherited(&self, quote: &Quote, files: &[Arc<StrippedCode>]) -> Result<bool> {
         let Quote::Member { owner, .. } = quote else { return Ok(false) };
         let owners = self.current_files_with(owner)?;
         let mut bases = owners.iter().flat_map(|code| code.supertype_candidates(owner));
-        Ok(owners.is_empty() || bases.any(|base| holders.iter().any(|code| code.declares(base))))
+        Ok(owners.is_empty() || bases.any(|base| files.iter().any(|code| code.declares(base))))
     }
 
-    /// Follows it from the files that had it, through moves, to the last change that lost it.
-    fn find_removal(&self, asked: &QuoteQuery, files: Vec<RepoPath>) -> Result<Removal> {
+    /// Follows the quoted code from `files` through any moves, and returns the last change that
+    /// removed it. An ordinary commit or an uncommitted change is preferred to a merge.
+    fn find_removal(&self, query: &QuoteQuery, files: Vec<RepoPath>) -> Result<Removal> {
         let mut watched: FxHashSet<_> = files.iter().cloned().collect();
         let (mut by_commit, mut by_merge) = (None, None);
-        let holds = |change: &Change, side| {
-            Ok::<_, anyhow::Error>(self.load_code(&change.path, side)?.may_match(asked.quote))
+        let matches = |change: &Change, side| {
+            anyhow::Ok(self.load_code(&change.path, side)?.may_match(query.quote))
         };
-        let steps = self
-            .history
-            .commit_diffs_since(asked.base)?
-            .into_iter()
-            .map(|(changes, commit)| (changes, Some(commit)));
-        for (changes, commit) in steps.chain([(self.repo.changes_since(self.history.head)?, None)])
-        {
-            let mut is_lost = false;
+        let committed = self.history.commit_diffs_since(query.base, self.cancel)?;
+        let diffs = committed.into_iter().map(|(changes, commit)| (changes, Some(commit)));
+        for (changes, commit) in diffs.chain([(self.repo.uncommitted_changes()?, None)]) {
+            let mut is_removed = false;
             for change in changes.iter().filter(|change| watched.contains(&change.path)) {
-                is_lost |= holds(change, change.old)? && !holds(change, change.new)?;
+                is_removed |= matches(change, change.old)? && !matches(change, change.new)?;
             }
-            for change in changes.iter().filter(|_| is_lost).collect::<Vec<_>>() {
-                if holds(change, change.new)? {
+            if !is_removed {
+                continue;
+            }
+            for change in changes.iter() {
+                if matches(change, change.new)? {
                     watched.insert(change.path.clone());
-                    is_lost = false;
+                    is_removed = false;
                 }
             }
-            let is_merge = commit.as_ref().is_some_and(|it| it.parents.len() > 1);
-            if is_lost {
-                *(if is_merge { &mut by_merge } else { &mut by_commit }) = Some(commit);
+            if is_removed {
+                let is_merge = commit.as_ref().is_some_and(|commit| commit.parents.len() > 1);
+                let last = if is_merge { &mut by_merge } else { &mut by_commit };
+                *last = Some(commit);
             }
         }
         Ok(Removal { commit: by_commit.or(by_merge).flatten(), files })

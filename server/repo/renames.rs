@@ -1,22 +1,22 @@
-//! What a removal put in the old thing's place. Only proof counts: a likeness of names is none.
-
-use std::sync::Arc;
+//! Finds the new name of a removed name or file. The diff must prove the rename; similar spelling
+//! alone is not enough.
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{Removal, Repo};
+use super::{CancelToken, Removal, Repo};
 use crate::{
     code::{
         SymbolRef,
         definition::looks_like_definition,
         name_matcher::{MatchScope, NameMatcher},
     },
-    git::{Change, ContentSource},
+    git::Change,
     text::{
         path::RepoPath,
-        word::{contains_word, is_word_char, words},
+        word::{contains_word, is_whole_word, is_word_char, words},
     },
 };
 
@@ -28,11 +28,12 @@ pub struct Rename {
     /// A name, or a whole path.
     pub from: String,
     pub to: String,
-    /// Whether it is the same thing, and not just what stands in its place.
+    /// Whether `to` is certainly the same item, and not just a replacement for it.
     pub is_certain: bool,
 }
 
 impl Rename {
+    /// Returns whether `line` contains the new name.
     pub fn is_named_in(&self, line: &str) -> bool {
         let [old, new] =
             [&self.from, &self.to].map(|path| path.rsplit('/').next().unwrap_or_default());
@@ -41,8 +42,14 @@ impl Rename {
 }
 
 impl Repo {
-    /// What `target` is called today, if each removal on the way proves the next name.
-    pub fn find_rename(&self, target: &SymbolRef, removal: &Removal) -> Result<Option<Rename>> {
+    /// Returns the current name of `target`, if every removal on the way proves the next name.
+    pub fn find_rename(
+        &self,
+        target: &SymbolRef,
+        removal: &Removal,
+        cancel: &CancelToken,
+    ) -> Result<Option<Rename>> {
+        let Some(history) = &self.history else { return Ok(None) };
         let from = match (target, &removal.files[..]) {
             (SymbolRef::Name(name), _) => name.clone(),
             (SymbolRef::Path(partial), [file])
@@ -52,191 +59,161 @@ impl Repo {
             }
             (SymbolRef::Path(_), _) => return Ok(None),
         };
-        let (mut target, mut removal, mut is_sure) = (target.clone(), removal.clone(), true);
+        let (mut target, mut removal, mut is_certain) = (target.clone(), removal.clone(), true);
         for _ in 0..MAX_HOPS {
-            let Some(history) = &self.history else { break };
-            let changes: Arc<[Change]> = match &removal.commit {
+            let changes = match &removal.commit {
                 Some(commit) => history.changes(commit)?,
                 None => self.uncommitted_changes()?,
             };
-            let next = match &target {
+            let exists = match &mut target {
                 SymbolRef::Name(name) => {
-                    self.find_new_name(name, &removal, &changes)?.map(|(next, sure)| {
-                        is_sure &= sure;
-                        SymbolRef::Name(next)
-                    })
+                    let Some(rename) = self.find_new_name(name, &removal, &changes)? else { break };
+                    is_certain &= rename.is_certain;
+                    *name = rename.to;
+                    self.work_tree.contains_name(name, &removal.files, cancel)?
                 }
-                SymbolRef::Path(_) => self.find_new_path(&removal, &changes)?.map(SymbolRef::Path),
+                SymbolRef::Path(path) => {
+                    let Some(new_path) = self.find_new_path(&removal, &changes)? else { break };
+                    *path = new_path.to_string();
+                    self.work_tree.listing.get(new_path).is_some()
+                }
             };
-            let Some(next) = next else { break };
-            let is_there = match &next {
-                SymbolRef::Name(name) => self.work_tree.contains_name(name, &removal.files)?,
-                SymbolRef::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
-            };
-            if is_there {
-                return Ok(Some(Rename { from, to: next.text().to_owned(), is_certain: is_sure }));
+            if exists {
+                return Ok(Some(Rename { from, to: target.text().to_owned(), is_certain }));
             }
             let Some(commit) = removal.commit else { break };
-            let later = match self
-                .recent_removals(&[&next], history.count_since(commit.id)?)?
-                .remove(&next)
-            {
-                None => history.removals_since(&[(commit.id, &next)])?.pop().flatten(),
+            let depth = history.count_since(commit.id)?;
+            let later = match self.recent_removals(&[&target], depth, cancel)?.remove(&target) {
+                None => history.removals_since(&[(commit.id, &target)], cancel)?.pop().flatten(),
                 found => found,
             };
             let Some(later) = later else { break };
-            (target, removal) = (next, later);
+            removal = later;
         }
         Ok(None)
     }
 
-    pub(super) fn read_content(
-        &self,
-        path: &RepoPath,
-        content: Option<ContentSource>,
-    ) -> Result<String> {
-        match (content, &self.history) {
-            (Some(ContentSource::Blob(id)), Some(history)) => history.blob_text(id),
-            (Some(ContentSource::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),
-            _ => Ok(String::new()),
-        }
-    }
-
-    /// The one new name that took the old one's place in at least half of its lines, and nothing
-    /// else in those lines changed. One line alone leaves a doubt, unless the two names are
-    /// alike or it heads a body that says something; and that body has to stay.
+    /// Returns the only new name that replaced `name` in at least half of its lines, with nothing
+    /// else changed in those lines. An indented body under such a line must be mostly unchanged.
+    ///
+    /// A single line is certain only if the names are similar or it defines a distinctive body.
     fn find_new_name(
         &self,
         name: &str,
         removal: &Removal,
         changes: &[Change],
-    ) -> Result<Option<(String, bool)>> {
-        let probe = NameMatcher::new(&[name], MatchScope::Code);
-        let mut votes: FxHashMap<String, usize> = FxHashMap::default();
-        let (mut lines, mut old_texts) = (0, Vec::new());
-        let (mut was_defined, mut is_rewritten, mut new_definitions) = (false, false, Vec::new());
+    ) -> Result<Option<Rename>> {
+        let matcher = NameMatcher::new(&[name], MatchScope::Code, self.work_tree.filter);
+        // The new name in each changed line that has exactly one.
+        let mut substitutes = Vec::new();
+        let (mut line_count, mut old_texts, mut new_definitions) = (0, Vec::new(), Vec::new());
+        let (mut was_defined, mut is_rewritten) = (false, false);
         for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
-            let (old, new) = (
-                self.read_content(&change.path, change.old)?,
-                self.read_content(&change.path, change.new)?,
-            );
-            let (old_raw, new_raw): (Vec<_>, Vec<_>) =
-                (old.lines().collect(), new.lines().collect());
-            let [old_lines, new_lines] = [&old_raw, &new_raw]
-                .map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
+            let old = self.read_side(&change.path, change.old)?;
+            let new = self.read_side(&change.path, change.new)?;
+            let (old_raw, new_raw) = (old.lines().collect_vec(), new.lines().collect_vec());
+            let (old_lines, new_lines) = (trimmed_lines(&old), trimmed_lines(&new));
             let ops = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-            for op in ops.iter().filter(|op| op.tag() != DiffTag::Equal) {
-                for at in op
-                    .old_range()
-                    .filter(|at| probe.find_matches(&change.path, old_lines[*at]).next().is_some())
-                {
-                    lines += 1;
-                    let is_definition = old_lines[at]
-                        .split_once(name)
-                        .is_some_and(|(before, after)| looks_like_definition(before, after));
-                    was_defined |= is_definition;
-                    let stand_ins: Vec<_> = op
-                        .new_range()
-                        .filter_map(|to| {
-                            Some((find_substitute(name, old_lines[at], new_lines[to])?, to))
-                        })
-                        .collect();
-                    let Some(&(only, _)) = stand_ins
-                        .first()
-                        .filter(|(first, _)| stand_ins.iter().all(|(other, _)| other == first))
-                    else {
-                        continue;
-                    };
-                    // The same first line over another body is another function.
-                    let before = indented_body(&old_raw[at..]).replace(name, only);
-                    let kept = stand_ins
-                        .iter()
-                        .map(|(_, to)| line_similarity(&before, &indented_body(&new_raw[*to..])))
-                        .max();
-                    if !before.is_empty() && kept < Some(50) {
-                        return Ok(None);
-                    }
-                    is_rewritten |= !before.is_empty() && kept == Some(50);
-                    *votes.entry(only.to_owned()).or_default() += 1;
-                    new_definitions.extend(is_definition.then(|| is_distinctive(&before)));
+            let hunks = ops.iter().filter(|op| op.tag() != DiffTag::Equal);
+            for (hunk, at) in hunks.flat_map(|hunk| hunk.old_range().map(move |at| (hunk, at))) {
+                let line = old_lines[at];
+                if matcher.find_matches(&change.path, line).next().is_none() {
+                    continue;
                 }
+                line_count += 1;
+                let is_definition = line
+                    .split_once(name)
+                    .is_some_and(|(before, after)| looks_like_definition(before, after));
+                was_defined |= is_definition;
+                let candidates = hunk
+                    .new_range()
+                    .filter_map(|to| Some((find_substitute(name, line, new_lines[to])?, to)))
+                    .collect_vec();
+                let Ok(substitute) = candidates.iter().map(|(new, _)| *new).all_equal_value()
+                else {
+                    continue;
+                };
+                // The same first line above a different body is a different function.
+                let body = indented_body(&old_raw[at..]).replace(name, substitute);
+                let similarity = candidates
+                    .iter()
+                    .map(|(_, to)| line_similarity(&body, &indented_body(&new_raw[*to..])))
+                    .max();
+                if !body.is_empty() && similarity < Some(50) {
+                    return Ok(None);
+                }
+                is_rewritten |= !body.is_empty() && similarity == Some(50);
+                substitutes.push(substitute.to_owned());
+                new_definitions.extend(is_definition.then(|| is_distinctive(&body)));
             }
             old_texts.push(old);
         }
-        // A name that was already there is something else that the callers were moved to.
-        let is_new = |new: &str| !old_texts.iter().any(|old| contains_word(old, new));
-        let sole = votes
-            .iter()
-            .next()
-            .filter(|(new, count)| votes.len() == 1 && **count * 2 >= lines && is_new(new));
-        // Where the definition went and only the calls changed, they call something else.
-        let sole = sole.filter(|_| !was_defined || !new_definitions.is_empty());
-        Ok(sole.map(|(new, count)| {
-            let is_alike = strsim::sorensen_dice(&name.to_lowercase(), &new.to_lowercase()) >= 0.4;
-            (
-                new.clone(),
-                *count > 1 || !is_rewritten && (new_definitions.contains(&true) || is_alike),
-            )
-        }))
+        let Ok(to) = substitutes.iter().all_equal_value() else { return Ok(None) };
+        // In both of these cases, the callers were switched to something else.
+        let already_existed = old_texts.iter().any(|old| contains_word(old, to));
+        let only_calls_changed = was_defined && new_definitions.is_empty();
+        if substitutes.len() * 2 < line_count || already_existed || only_calls_changed {
+            return Ok(None);
+        }
+        let is_similar = strsim::sorensen_dice(&name.to_lowercase(), &to.to_lowercase()) >= 0.4;
+        let is_certain = substitutes.len() > 1
+            || !is_rewritten && (new_definitions.contains(&true) || is_similar);
+        Ok(Some(Rename { from: name.to_owned(), to: to.clone(), is_certain }))
     }
 
-    /// The one added file that has most of the deleted file's lines.
-    fn find_new_path(&self, removal: &Removal, changes: &[Change]) -> Result<Option<String>> {
-        let Some(deleted) = changes.iter().find(|change| removal.files == [change.path.clone()])
-        else {
-            return Ok(None);
-        };
-        let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
-        let same_name: Vec<_> = added
+    /// Returns the only added file that has most of the deleted file's lines. Files with the same
+    /// name are tried first.
+    fn find_new_path<'c>(
+        &self,
+        removal: &Removal,
+        changes: &'c [Change],
+    ) -> Result<Option<&'c RepoPath>> {
+        let [path] = &removal.files[..] else { return Ok(None) };
+        let Some(deleted) = changes.iter().find(|it| it.path == *path) else { return Ok(None) };
+        let old = self.read_side(path, deleted.old)?;
+        let added = changes
             .iter()
-            .copied()
-            .filter(|c| c.path.file_name() == deleted.path.file_name())
-            .collect();
-        let old = self.read_content(&deleted.path, deleted.old)?;
-        for candidates in [same_name, added] {
-            let mut alike = Vec::new();
-            for change in candidates
-                .into_iter()
-                .filter(|c| c.path.extension() == deleted.path.extension())
-                .take(200)
-            {
-                let new = self.read_content(&change.path, change.new)?;
-                let is_named_alike =
-                    strsim::sorensen_dice(change.path.file_stem(), deleted.path.file_stem()) >= 0.4;
+            .filter(|change| change.old.is_none() && change.path.extension() == path.extension());
+        let same_name = added.clone().filter(|change| change.path.file_name() == path.file_name());
+        for candidates in [same_name.collect_vec(), added.collect_vec()] {
+            let mut similar = Vec::new();
+            for change in candidates.into_iter().take(200) {
+                let new = self.read_side(&change.path, change.new)?;
+                let has_similar_name =
+                    strsim::sorensen_dice(change.path.file_stem(), path.file_stem()) >= 0.4;
                 if line_similarity(&old, &new).min(line_similarity(&new, &old)) >= 60
-                    && (is_named_alike || is_distinctive(&old))
+                    && (has_similar_name || is_distinctive(&old))
                 {
-                    alike.push(change.path.to_string());
+                    similar.push(&change.path);
                 }
             }
-            if alike.len() == 1 {
-                return Ok(alike.pop());
+            if let [only] = similar[..] {
+                return Ok(Some(only));
             }
         }
         Ok(None)
     }
 }
 
-/// Unrelated things share a `pass` or a single import.
+fn trimmed_lines(text: &str) -> Vec<&str> {
+    text.lines().map(str::trim).collect()
+}
+
+/// Returns whether code is long enough to identify. Unrelated code may share a `pass` or an import.
 fn is_distinctive(code: &str) -> bool {
     words(code).count() >= 6
 }
 
-/// The lines that are indented under the first, without those that are only brackets.
+/// Returns the lines that are indented under the first, except those with only punctuation.
 fn indented_body(lines: &[&str]) -> String {
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let worded = lines.iter().skip(1).filter(|line| line.contains(char::is_alphanumeric));
-    worded
-        .take_while(|line| indent(line) > indent(lines[0]))
-        .take(50)
-        .copied()
-        .collect::<Vec<_>>()
-        .join("\n")
+    let rest = lines.iter().skip(1).filter(|line| line.contains(char::is_alphanumeric));
+    rest.take_while(|line| indent(line) > indent(lines[0])).take(50).join("\n")
 }
 
-/// The name that makes `new` of `old` when put in the place of `name`.
+/// Returns the word that turns the line `old` into the line `new` when it replaces `name`.
 fn find_substitute<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
-    let alone = |at: &usize| crate::text::word::is_whole_word(old, *at..at + name.len());
+    let alone = |at: &usize| is_whole_word(old, *at..at + name.len());
     let locations: Vec<_> = old.match_indices(name).map(|(at, _)| at).filter(alone).collect();
     let rest = new.strip_prefix(&old[..*locations.first()?])?;
     let in_name = |c: char| is_word_char(c) || c == '-' && name.contains('-');
@@ -250,18 +227,18 @@ fn find_substitute<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
     (renamed == new && has_context && candidate.len() > 1 && candidate != name).then_some(candidate)
 }
 
-/// The percentage of the distinct lines of `text` that `other` has too. Brackets alone say nothing.
+/// Returns the percentage of the distinct lines of `text` that are also in `other`. Lines with only
+/// punctuation are not counted.
 pub fn line_similarity(text: &str, other: &str) -> usize {
-    let theirs: FxHashSet<_> = other.lines().map(str::trim).collect();
-    let ours: FxHashSet<_> =
+    let other_lines: FxHashSet<_> = other.lines().map(str::trim).collect();
+    let lines: FxHashSet<_> =
         text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
-    ours.iter().filter(|line| theirs.contains(*line)).count() * 100 / ours.len().max(1)
+    lines.iter().filter(|line| other_lines.contains(*line)).count() * 100 / lines.len().max(1)
 }
 
-/// Where line `number` of `old` is in `new`, if it is unchanged and elsewhere. Lines count from 1.
+/// Returns the new number of line `number` of `old`, if it moved unchanged. Numbers start at 1.
 pub fn find_moved_line(old: &str, new: &str, number: usize) -> Option<usize> {
-    let (old, new): (Vec<_>, Vec<_>) =
-        (old.lines().map(str::trim).collect(), new.lines().map(str::trim).collect());
+    let (old, new) = (trimmed_lines(old), trimmed_lines(new));
     let index = number.checked_sub(1)?;
     let line = old.get(index).filter(|line| line.contains(char::is_alphanumeric))?;
     if new.get(index) == Some(line) {

@@ -1,4 +1,4 @@
-//! Which sides of which changes hold a name or a path.
+//! Finds the changed files whose old or new version contains a name or a path.
 
 use std::sync::{
     Arc,
@@ -7,165 +7,152 @@ use std::sync::{
 
 use anyhow::Result;
 use dashmap::DashMap;
-use gix::ObjectId;
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{History, Removal, cancel, history::get_or_compute};
+use super::{CancelToken, History, Removal, cache::get_or_compute, log::CommitDiff};
 use crate::{
     code::{
         SymbolRef,
-        language::is_code,
         name_matcher::{MatchScope, NameMatcher, decode_text},
     },
-    git::{Change, Commit, ContentSource},
+    git::{Change, ContentSource, ObjectId},
     text::path::RepoPath,
 };
 
-pub type CommitDiff = (Arc<[Change]>, Arc<Commit>);
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Old,
     New,
 }
 
-/// Reads each blob once, for all names.
+impl Side {
+    fn of(self, change: &Change) -> Option<ContentSource> {
+        if self == Self::Old { change.old } else { change.new }
+    }
+}
+
+/// A search for several targets that reads each blob only once.
 pub struct Search<'a> {
     history: &'a History,
+    cancel: &'a CancelToken,
     names: Vec<&'a str>,
     matcher: NameMatcher,
-    /// `None` for a blob too large to read.
+    /// The indices of the names in each blob, or `None` if the blob is too large or missing.
     cache: DashMap<(ObjectId, RepoPath), Option<Arc<[usize]>>>,
+    /// The total size of the old versions that were read.
     pub bytes_read: AtomicUsize,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(history: &'a History, targets: &[&'a SymbolRef]) -> Self {
-        Self::with_scope(history, targets, MatchScope::Strict)
+    pub fn new(
+        history: &'a History,
+        targets: &[&'a SymbolRef],
+        scope: MatchScope,
+        cancel: &'a CancelToken,
+    ) -> Self {
+        let names = targets.iter().filter(|target| target.is_name()).map(|target| target.text());
+        let names = names.sorted_unstable().dedup().collect_vec();
+        let matcher = NameMatcher::new(&names, scope, history.filter);
+        Self { history, cancel, names, matcher, cache: DashMap::new(), bytes_read: 0.into() }
     }
 
-    /// An everyday word counts in a string too.
-    pub fn with_strings(history: &'a History, targets: &[&'a SymbolRef]) -> Self {
-        Self::with_scope(history, targets, MatchScope::Code)
-    }
-
-    fn with_scope(history: &'a History, targets: &[&'a SymbolRef], scope: MatchScope) -> Self {
-        let mut names: Vec<_> =
-            targets.iter().filter(|t| matches!(t, SymbolRef::Name(_))).map(|t| t.text()).collect();
-        names.sort_unstable();
-        names.dedup();
-        let probe = NameMatcher::new(&names, scope);
-        Self {
-            history,
-            names,
-            matcher: probe,
-            cache: DashMap::new(),
-            bytes_read: AtomicUsize::new(0),
-        }
-    }
-
-    /// Reads the old sides on all cores. Versions of one file go together, as git packs them so.
+    /// Searches the old versions in parallel, and caches the results.
     pub fn prefetch<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        let mut changes: Vec<_> =
-            changes.into_iter().filter(|c| seen.insert((c.old, &c.path))).collect();
+        let mut changes =
+            changes.into_iter().unique_by(|change| (change.old, &change.path)).collect_vec();
+        // Git packs the versions of a file together, so reading them together is faster.
         changes.sort_by_key(|change| &change.path);
         changes.par_iter().try_for_each(|change| self.find_names(change, Side::Old).map(drop))
     }
 
     fn find_names(&self, change: &Change, side: Side) -> Result<Option<Arc<[usize]>>> {
-        let content = match side {
-            Side::Old => change.old,
-            Side::New => change.new,
-        };
-        let Some(ContentSource::Blob(id)) =
-            content.filter(|_| !self.names.is_empty() && is_code(&change.path))
-        else {
-            return Ok(Some(Arc::default()));
+        let is_searched = !self.names.is_empty() && self.history.filter.is_code(&change.path);
+        let id = match side.of(change) {
+            Some(ContentSource::Blob(id)) if is_searched => id,
+            _ => return Ok(Some(Arc::default())),
         };
         get_or_compute(&self.cache, (id, change.path.clone()), || {
-            cancel::check()?;
+            self.cancel.check()?;
             let Some(bytes) = self.history.git.blob(id)? else { return Ok(None) };
-            if matches!(side, Side::Old) {
+            if side == Side::Old {
                 self.bytes_read.fetch_add(bytes.len(), Relaxed);
             }
             Ok(Some(self.matcher.find_names(&change.path, &decode_text(&bytes)).into()))
         })
     }
 
+    /// Returns whether one side of a change contains the name, or is at the path, of `target`.
     pub fn contains(&self, target: &SymbolRef, change: &Change, side: Side) -> Result<bool> {
-        Ok(match (target, side) {
-            (SymbolRef::Path(partial), Side::Old) => {
-                change.old.is_some() && change.path.match_end(partial).is_some()
+        Ok(match target {
+            SymbolRef::Path(partial) => {
+                side.of(change).is_some() && change.path.match_end(partial).is_some()
             }
-            (SymbolRef::Path(partial), Side::New) => {
-                change.new.is_some() && change.path.match_end(partial).is_some()
-            }
-            // A file that grew past the limit is not known to have lost anything.
-            (SymbolRef::Name(name), _) => {
-                self.find_names(change, side)?.map_or(matches!(side, Side::New), |found| {
-                    found.iter().any(|index| self.names[*index] == name)
-                })
-            }
+            SymbolRef::Name(name) => match self.find_names(change, side)? {
+                Some(found) => found.iter().any(|index| self.names[*index] == name),
+                // A version that cannot be read must not look like a removal.
+                None => side == Side::New,
+            },
         })
     }
 
+    /// Returns the paths of the changes whose `side` contains `target`.
     pub fn matching_files(
         &self,
         target: &SymbolRef,
         changes: &[Change],
         side: Side,
     ) -> Result<Vec<RepoPath>> {
-        let holder = |change: &Change| {
-            self.contains(target, change, side).map(|holds| holds.then(|| change.path.clone()))
-        };
-        changes.iter().map(holder).filter_map(Result::transpose).collect()
+        let mut files = Vec::new();
+        for change in changes {
+            if self.contains(target, change, side)? {
+                files.push(change.path.clone());
+            }
+        }
+        Ok(files)
     }
 
-    /// The old holders of each target. Most changes hold none, and are passed over once for all.
+    /// Returns, for each target, the changed files that contained it before. Most changes contain
+    /// no target, so they are filtered out once instead of once for each target.
     pub fn old_files_by_target(
         &self,
         targets: &[&SymbolRef],
         changes: &[Change],
     ) -> Result<Vec<Vec<RepoPath>>> {
         let mut with_names = Vec::new();
-        if targets.iter().any(|target| matches!(target, SymbolRef::Name(_))) {
+        if targets.iter().any(|target| target.is_name()) {
             for change in changes {
                 if self.find_names(change, Side::Old)?.is_some_and(|names| !names.is_empty()) {
                     with_names.push(change.clone());
                 }
             }
         }
-        let deleted: Vec<_> =
-            changes.iter().filter(|change| change.new.is_none()).cloned().collect();
+        let deleted = changes.iter().filter(|change| change.new.is_none()).cloned().collect_vec();
         let deleted_names: FxHashSet<_> =
             deleted.iter().flat_map(|change| change.path.components()).collect();
-        let telling = |target: &SymbolRef| match target {
-            SymbolRef::Name(_) => &with_names[..],
-            SymbolRef::Path(partial)
-                if partial.split('/').all(|name| deleted_names.contains(name)) =>
-            {
-                &deleted
+        let may_be_deleted = |path: &str| path.split('/').all(|name| deleted_names.contains(name));
+        let old_files = |target: &&SymbolRef| match target {
+            SymbolRef::Name(_) => self.matching_files(target, &with_names, Side::Old),
+            SymbolRef::Path(path) if may_be_deleted(path) => {
+                self.matching_files(target, &deleted, Side::Old)
             }
-            SymbolRef::Path(_) => &[],
+            SymbolRef::Path(_) => Ok(Vec::new()),
         };
-        targets
-            .iter()
-            .map(|target| self.matching_files(target, telling(target), Side::Old))
-            .collect()
+        targets.iter().map(old_files).collect()
     }
 
-    /// Follows a thing from the files that held it, through moves, to the last commit that lost it.
+    /// Follows `target` from `files` through any moves, and returns the last commit that removed
+    /// it. An ordinary commit is preferred to a merge.
     pub fn trace_removal(
         &self,
         target: &SymbolRef,
         files: Vec<RepoPath>,
-        steps: &[CommitDiff],
+        diffs: &[CommitDiff],
     ) -> Result<Option<Removal>> {
         let mut watched: FxHashSet<_> = files.into_iter().collect();
         let (mut by_commit, mut by_merge) = (None, None);
-        for (changes, commit) in steps {
+        for (changes, commit) in diffs {
             let mut files = Vec::new();
             for change in changes.iter().filter(|change| watched.contains(&change.path)) {
                 if self.contains(target, change, Side::Old)?

@@ -1,4 +1,4 @@
-//! The repository as git has it stored, in the place of the work tree.
+//! Opens the index or a commit as a `Repo`, in place of the work tree.
 
 use std::{
     env,
@@ -7,30 +7,34 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
-use super::{FileStamp, History, Listing, MissingHistory, Repo, WorkTree, listing::FileEntry};
-use crate::git::{Change, CommitId, ContentSource, Git};
+use super::{FileEntry, History, Listing, Repo, WorkTree};
+use crate::git::{Change, CommitId, Git};
 
 impl Repo {
-    /// What the next commit would hold.
+    /// Returns the files that the next commit would contain.
     pub fn staged_snapshot(&self) -> Result<Self> {
-        let git = self.work_tree.git.as_ref().context(self.no_git_message())?;
+        let git = self.require_git()?;
         Ok(self.snapshot_from(git.staged_files(hook_index_path(git))?, self.history.clone()))
     }
 
-    /// As it is at a revision, and as it was where HEAD forked from that.
+    /// Returns the repository at `revision`, and at the commit where HEAD forked from it.
     pub fn base_snapshots(&self, revision: &str) -> Result<Vec<Self>> {
-        let git = self.work_tree.git.as_ref().context(self.no_git_message())?;
-        let id = git.resolve(&format!("{revision}^{{commit}}"));
-        let fork = id
-            .zip(self.history.as_ref())
-            .and_then(|(id, history)| git.merge_base(id, history.head));
-        let Some(id) = id.filter(|_| fork.is_some() || !git.is_shallow()) else {
+        let git = self.require_git()?;
+        let id = git.resolve(&format!("{revision}^{{commit}}"))?;
+        let fork = match (id, &self.history) {
+            (Some(id), Some(history)) => git.merge_base(id, history.head)?,
+            _ => None,
+        };
+        if fork.is_none() {
             ensure!(
                 !git.is_shallow(),
                 "this shallow clone lacks the history back to `{revision}`; run \
                  `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
             );
+        }
+        let Some(id) = id else {
             let how = match revision.split_once('/') {
                 Some((remote, branch)) => {
                     format!("`git fetch {remote} {branch}:refs/remotes/{revision}`")
@@ -39,58 +43,37 @@ impl Repo {
             };
             bail!("there is no commit `{revision}` here; check its spelling, or get it with {how}");
         };
-        [id].into_iter()
-            .chain(fork.filter(|fork| *fork != id))
-            .map(|id| self.snapshot_at(git, id))
-            .collect()
+        [id].into_iter().chain(fork).dedup().map(|id| self.snapshot_at(git, id)).collect()
     }
 
-    /// As it is in each parent of the next commit.
+    /// Returns the repository at each parent of the next commit.
     pub fn parent_snapshots(&self) -> Result<Vec<Self>> {
-        let git = self.work_tree.git.as_ref().context(self.no_git_message())?;
-        ["HEAD", "MERGE_HEAD"]
-            .into_iter()
-            .filter_map(|name| git.resolve(name))
-            .map(|id| self.snapshot_at(git, id))
-            .collect()
+        let git = self.require_git()?;
+        let parents = [git.resolve("HEAD")?, git.resolve("MERGE_HEAD")?];
+        parents.into_iter().flatten().map(|id| self.snapshot_at(git, id)).collect()
     }
 
     fn snapshot_at(&self, git: &Git, id: CommitId) -> Result<Self> {
         let files = git.diff(None, git.commit(id)?.tree).context(
             "this clone lacks the files of the earlier commit; clone it without --filter",
         )?;
-        Ok(self.snapshot_from(files, Some(Arc::new(History::new(git.clone(), id)))))
+        let history = History::open(git, id, self.work_tree.filter, None);
+        Ok(self.snapshot_from(files, Some(history)))
     }
 
-    pub(super) fn no_git_message(&self) -> String {
-        match &self.missing_history {
-            Some(MissingHistory::Unreadable(error)) => format!("git could not be read: {error}"),
-            _ => "this folder is not in a git repository".to_owned(),
-        }
-    }
-
-    /// What git ignores is in no stored state, and is taken as it is now.
+    /// Builds a snapshot of `files`. Git does not store ignored files, so those come from the disk.
     fn snapshot_from(&self, files: Vec<Change>, history: Option<Arc<History>>) -> Self {
-        let file = |change: Change| {
-            let content = change.new?;
-            Some(FileEntry {
-                path: change.path,
-                stamp: FileStamp::default(),
-                content,
-                index_blob: if let ContentSource::Blob(id) = content { Some(id) } else { None },
-                matches_index: true,
-            })
-        };
-        let mut files: Vec<_> = files.into_iter().filter_map(file).collect();
+        let entry = |change: Change| Some(FileEntry::from_git(change.path, change.new?));
+        let mut files = files.into_iter().filter_map(entry).collect_vec();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
-        let now = &self.work_tree.listing;
+        let WorkTree { listing: now, git, filter, .. } = &*self.work_tree;
         let (ignored, submodules) = (now.ignored.clone(), now.submodules.clone());
         let listing =
             Listing { files, ignored, submodules, is_snapshot: true, ..Listing::default() };
         Self {
             root: self.root.clone(),
-            work_tree: Arc::new(WorkTree::new(&self.root, listing, self.work_tree.git.clone())),
+            work_tree: Arc::new(WorkTree::new(&self.root, listing, git.clone(), filter)),
             history,
             missing_history: self.missing_history.clone(),
             branch: self.branch.clone(),
@@ -101,7 +84,7 @@ impl Repo {
     }
 }
 
-/// The index file that `GIT_INDEX_FILE` names, if it belongs to this repository.
+/// Returns the index file that `GIT_INDEX_FILE` names, if it belongs to this repository.
 ///
 /// `git commit -a` and `git commit PATH` stage into an index of their own, and pass it to their
 /// hooks. A hook may go on to check another repository, which has to use its own index.

@@ -11,6 +11,7 @@ use crate::{
     git::Commit,
     model::{Handoff, Mention, Role},
     parse::points,
+    repo::CancelToken,
     rules::{drift, staleness},
     sources::beads::Bead,
     text::{
@@ -45,9 +46,11 @@ impl<'a> Updates<'a> {
     pub fn collect(ctx: &ActionContext, handoff: Entry<'a>, earlier: Option<Entry<'a>>) -> Self {
         let workspace = handoff.workspace;
         let read: Vec<_> = [handoff].into_iter().chain(earlier).collect();
-        let evidence = evidence::gather_stale(workspace, &read).with_snippets(workspace, &read);
+        let cancel = &CancelToken::default();
+        let evidence =
+            evidence::gather_stale(workspace, &read).with_snippets(workspace, &read, cancel);
         let speaker = earlier.filter(|_| first_action(&handoff).is_none()).unwrap_or(handoff);
-        let activity = ActivitySince::compute(speaker);
+        let activity = ActivitySince::compute(speaker, cancel);
         let is_history_whole =
             workspace.repo.has_full_history() && !evidence.has_history_error() && activity.is_ok();
         let mut activity = activity.ok().flatten();
@@ -55,7 +58,10 @@ impl<'a> Updates<'a> {
             activity.as_mut().zip(earlier.filter(|it| it.is_twin_of(&speaker)))
         {
             activity.lost_files.extend(
-                ActivitySince::compute(twin).into_iter().flatten().flat_map(|it| it.lost_files),
+                ActivitySince::compute(twin, cancel)
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|it| it.lost_files),
             );
         }
         let gone = read

@@ -21,8 +21,7 @@ pub fn complete(cursor: &Cursor) -> Vec<Completion> {
 fn complete_names(cursor: &Cursor) -> Vec<Completion> {
     let span = cursor.prefix_span(is_word_char);
     let typed = cursor.document.slice(&span);
-    let all =
-        (!typed.is_empty()).then(|| cursor.handoff.workspace.repo.work_tree.vocabulary()).flatten();
+    let all = (!typed.is_empty()).then(|| cursor.handoff.workspace.repo.work_tree.vocabulary());
     let fitting = all.into_iter().flat_map(|all| all.search(typed, MAX_COMPLETIONS));
     fitting.map(|name| Completion::new(CompletionKind::Name, &span, name)).collect()
 }

@@ -1,10 +1,10 @@
-//! What `git status` says. We never work that out ourselves: gix or the `git` program does.
+//! Reports uncommitted changes, using gix or the `git` program.
 
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Repo;
 use crate::{
@@ -16,28 +16,30 @@ use crate::{
 };
 
 impl Repo {
-    /// The name of the git command that was started here and is not finished, if there is one.
+    /// Returns the name of the git command in progress, such as `merge`.
     pub fn unfinished_operation(&self) -> Option<&'static str> {
         self.work_tree.git.as_ref()?.unfinished_operation()
     }
 
-    /// The status, from gix. No program runs, so a file under a clean filter, as with Git LFS, is
-    /// reported as modified as soon as it has been touched.
+    /// Returns the status without running any program. A file with a clean filter, as with Git LFS,
+    /// is therefore reported as modified as soon as it has been touched.
     pub fn status_without_filters(&self) -> Result<Vec<StatusEntry>> {
-        let git = self.work_tree.git.as_ref().with_context(|| self.no_git_message())?;
-        gix_backend::status(git)
+        gix_backend::status(self.require_git()?)
     }
 
-    /// The status, from the `git` program, or from gix if that is not installed or fails. Git may
-    /// run the repository's filters, so only actions call this: never a check, a briefing or a hook.
+    /// Returns the status from the `git` program, or from gix if that fails. Git may run the
+    /// repository's filters, so only actions may call this, never a check, a briefing or a hook.
     pub fn status(&self) -> Result<Vec<StatusEntry>> {
         if !self.is_in_git {
             return Ok(Vec::new());
         }
-        cli_backend::status(&self.root).or_else(|_| self.status_without_filters())
+        cli_backend::status(&self.root).or_else(|error| {
+            tracing::debug!("using gix for the status: {error:#}");
+            self.status_without_filters()
+        })
     }
 
-    /// Whether the file differs from HEAD. One that git ignores does not.
+    /// Returns whether a file differs from HEAD, or may differ. Returns `false` for an ignored file.
     pub fn is_uncommitted(&self, path: &RepoPath) -> bool {
         let (Some(file), Some(git)) = (self.work_tree.listing.get(path), &self.work_tree.git)
         else {
@@ -48,7 +50,7 @@ impl Repo {
         if file.index_blob != Some(committed) {
             return true;
         }
-        // Asking gix starts threads, so it is asked only about a file whose bytes differ.
+        // A status in gix starts threads, so the bytes are compared first.
         let has_same_bytes = || self.work_tree.blob(committed) == self.work_tree.bytes(path);
         !file.matches_index
             && !has_same_bytes()

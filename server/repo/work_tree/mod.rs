@@ -1,4 +1,4 @@
-//! The code as it is now: the work tree, with uncommitted and untracked files.
+//! Reads the current files, including uncommitted and untracked ones.
 
 mod names;
 
@@ -6,26 +6,21 @@ use std::{
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 use anyhow::{Context, Result, bail};
 use dashmap::DashMap;
-pub use names::Occurrence;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{
-    QuoteChange, Removal,
+    cache::WorkTreeCache,
     listing::{FileEntry, Listing},
 };
 use crate::{
-    code::{
-        Quote, SymbolRef,
-        language::is_code,
-        name_matcher::{MatchScope, decode_text},
-        vocabulary::Vocabulary,
-    },
-    git::{Change, CommitId, ContentSource, Excludes, Git},
+    code::{CodeFilter, name_matcher::decode_text},
+    git::{ContentSource, Excludes, Git, ObjectId},
     text::{file::TextFile, limits::MAX_CODE_BYTES, path::RepoPath},
 };
 
@@ -34,49 +29,29 @@ pub struct WorkTree {
     root: PathBuf,
     pub(super) git: Option<Git>,
     excludes: OnceLock<Mutex<Excludes>>,
-    /// The files that a search has failed to read, with why.
+    /// The files that a search failed to read, each with its error.
     failed_reads: DashMap<RepoPath, String>,
-    /// Where in the listing the code is.
-    code_indices: OnceLock<Vec<usize>>,
-    pub(super) uncommitted: OnceLock<Arc<[Change]>>,
-    /// Every file and folder name.
-    path_names: OnceLock<FxHashSet<Box<str>>>,
-    vocabulary: OnceLock<Vocabulary>,
-    occurrences: DashMap<String, Vec<Occurrence>>,
-    near_matches: DashMap<SymbolRef, Option<String>>,
-    name_presence: DashMap<(MatchScope, String), bool>,
-    pub(super) uncommitted_removals: DashMap<SymbolRef, Option<Removal>>,
-    pub(super) changes_since: DashMap<CommitId, Arc<[Change]>>,
-    pub(super) changed_quotes: DashMap<(CommitId, Quote), Option<Arc<QuoteChange>>>,
+    pub filter: &'static CodeFilter,
+    pub(super) cache: WorkTreeCache,
 }
 
 impl WorkTree {
-    pub(super) fn new(root: &Path, listing: Listing, git: Option<Git>) -> Self {
-        Self {
-            listing,
-            root: root.to_owned(),
-            git,
-            excludes: OnceLock::new(),
-            failed_reads: DashMap::new(),
-            code_indices: OnceLock::new(),
-            uncommitted: OnceLock::new(),
-            path_names: OnceLock::new(),
-            vocabulary: OnceLock::new(),
-            occurrences: DashMap::new(),
-            name_presence: DashMap::new(),
-            near_matches: DashMap::new(),
-            uncommitted_removals: DashMap::new(),
-            changes_since: DashMap::new(),
-            changed_quotes: DashMap::new(),
-        }
+    pub(super) fn new(
+        root: &Path,
+        listing: Listing,
+        git: Option<Git>,
+        filter: &'static CodeFilter,
+    ) -> Self {
+        let (excludes, failed_reads, cache) = Default::default();
+        Self { listing, root: root.to_owned(), git, excludes, failed_reads, filter, cache }
     }
 
-    /// `None` for a file that is not there, too large or unreadable.
+    /// Returns the text of a file, or `None` if it is missing, too large or unreadable.
     pub fn text(&self, path: &RepoPath) -> Option<String> {
         self.with_text(self.listing.get(path)?, str::to_owned)
     }
 
-    /// A handoff, which is read more strictly than code.
+    /// Reads a document. Unlike `text`, this reports errors and keeps track of the encoding.
     pub fn read(&self, path: &RepoPath) -> Result<TextFile> {
         match self.listing.get(path) {
             Some(file) if matches!(file.content, ContentSource::Blob(_)) => TextFile::from_bytes(
@@ -117,18 +92,15 @@ impl WorkTree {
         Ok(bytes)
     }
 
-    pub(super) fn blob(&self, id: gix::ObjectId) -> Option<Vec<u8>> {
+    pub(super) fn blob(&self, id: ObjectId) -> Option<Vec<u8>> {
         self.git.as_ref()?.blob(id).ok()?
     }
 
-    /// The code that the searches so far could not read, with why, sorted by path. A name that they
-    /// did not find may be in it.
+    /// Returns the code that searches could not read so far, with the errors, sorted by path. A name
+    /// that was not found may be in these files.
     pub fn unreadable_code(&self) -> Vec<(RepoPath, String)> {
-        let files = self.failed_reads.iter().map(|it| (it.key().clone(), it.value().clone()));
-        let mut all: Vec<_> = files.chain(self.listing.unreadable.iter().cloned()).collect();
-        all.retain(|(path, _)| is_code(path));
-        all.sort();
-        all
+        let failed = self.failed_reads.clone().into_iter().chain(self.listing.unreadable.clone());
+        failed.filter(|(path, _)| self.filter.is_code(path)).sorted().collect()
     }
 
     fn with_text<T>(&self, file: &FileEntry, work: impl FnOnce(&str) -> T) -> Option<T> {
@@ -136,32 +108,26 @@ impl WorkTree {
     }
 
     fn path_names(&self) -> &FxHashSet<Box<str>> {
-        self.path_names.get_or_init(|| {
-            self.listing
-                .files
-                .iter()
-                .flat_map(|file| file.path.components())
-                .map(Box::from)
-                .collect()
-        })
+        let names = self.listing.files.iter().flat_map(|file| file.path.components());
+        self.cache.path_names.get_or_init(|| names.map(Box::from).collect())
     }
 
-    /// The files that `partial` names, or that lie in a folder that it names.
+    /// Returns the files whose path ends with `partial`, or that are in a folder whose path does.
     pub fn files_at<'a>(&'a self, partial: &'a str) -> impl Iterator<Item = &'a RepoPath> {
         let possible = partial.split('/').all(|name| self.path_names().contains(name));
         let files = if possible { &self.listing.files[..] } else { &[] };
         files.iter().map(|file| &file.path).filter(move |path| path.match_end(partial).is_some())
     }
 
-    /// The file that `partial` names, if it leaves no doubt.
+    /// Returns the file whose path is `partial`, or else the only file whose path ends with it.
     pub fn unique_file(&self, partial: &str) -> Option<RepoPath> {
-        let files: Vec<_> =
-            self.files_at(partial).filter(|path| path.as_str().ends_with(partial)).collect();
-        let exact = files.iter().find(|path| path.as_str() == partial);
-        exact.or(files.first().filter(|_| files.len() == 1)).map(|&path| path.clone())
+        let files =
+            self.files_at(partial).filter(|it| it.as_str().ends_with(partial)).collect_vec();
+        let exact = files.iter().copied().find(|path| path.as_str() == partial);
+        exact.or(files.into_iter().exactly_one().ok()).cloned()
     }
 
-    /// The files and folders called `name`, with any extension.
+    /// Returns the files called `name` with any extension, and the files in folders called `name`.
     pub fn modules_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a RepoPath> {
         let paths = self.listing.files.iter().map(|file| &file.path);
         paths.filter(move |path| {
@@ -170,7 +136,7 @@ impl WorkTree {
         })
     }
 
-    /// Whether something is there, be it ignored or an empty folder.
+    /// Returns whether anything exists at `path`, including an ignored file or an empty folder.
     pub fn exists(&self, path: &RepoPath) -> bool {
         self.is_in_snapshot(path)
             || !self.is_outside_snapshot(path)
@@ -187,22 +153,21 @@ impl WorkTree {
             && self.listing.files.iter().any(|file| file.path == *path || file.path.is_under(path))
     }
 
-    /// Whether a stored state leaves out whatever the disk has there.
+    /// Returns whether this is a snapshot without `path`, so that the disk must not be consulted.
     fn is_outside_snapshot(&self, path: &RepoPath) -> bool {
         self.listing.is_snapshot
             && self.listing.get(path).is_none()
             && !self.is_hidden_from_git(path)
     }
 
-    /// Whether git would not see a file at `path`.
+    /// Returns whether a file at `path` would be ignored, unreadable or inside a submodule.
     pub fn is_hidden_from_git(&self, path: &RepoPath) -> bool {
         let excludes =
             self.excludes.get_or_init(|| Mutex::new(Excludes::new(&self.root, self.git.as_ref())));
         let is_folder = !path.file_name().contains('.');
         let ignored =
             excludes.lock().unwrap_or_else(PoisonError::into_inner).matches(path, is_folder);
-        let locked = self.listing.unreadable.iter().any(|(it, _)| path == it || path.is_under(it));
         self.listing.get(path).is_none()
-            && (ignored || locked || self.listing.is_in_submodule(path))
+            && (ignored || self.listing.is_unreadable(path) || self.listing.is_in_submodule(path))
     }
 }

@@ -13,6 +13,7 @@ use crate::{
         template::{METADATA, STATE},
     },
     model::{Certainty, MentionIntent},
+    repo::CancelToken,
     text::{
         json::Node,
         path::RepoPath,
@@ -122,8 +123,8 @@ fn check_git_state(handoff: Entry) -> Vec<String> {
         .history
         .as_ref()
         .zip(handoff.commit.as_ref())
-        .map(|(history, id)| (id, history.resolve_ancestor(id)));
-    if let Some((id, None)) = cited.filter(|_| repo.missing_history.is_none()) {
+        .map(|(history, id)| (id, history.try_resolve_ancestor(id)));
+    if let Some((id, Ok(None))) = cited.filter(|_| repo.missing_history.is_none()) {
         mismatches.push(format!("Its last commit, {id}, is not in this branch's history."));
     }
     mismatches
@@ -169,7 +170,7 @@ fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
         .filter(|m| matches!(m.target, SymbolRef::Name(_)))
         .map(|m| m.target.text())
         .collect();
-    let lacking = work_tree.missing_from_code(&names)?;
+    let lacking = work_tree.missing_from_code(&names, &CancelToken::default())?;
     for target in claimed.iter().map(|mention| &mention.target) {
         let problem = match target {
             SymbolRef::Name(name)

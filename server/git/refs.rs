@@ -1,0 +1,58 @@
+//! Reads HEAD and the branches, and resolves revisions.
+
+use anyhow::Result;
+
+use super::{CommitId, Git};
+
+impl Git {
+    /// Returns the commit that is checked out, or `None` before the first commit.
+    pub fn head(&self) -> Result<Option<CommitId>> {
+        self.with_repo(|git| Ok(git.head()?.try_into_peeled_id()?.map(gix::Id::detach)))
+    }
+
+    /// Returns the name of the current branch, or `None` if HEAD is detached.
+    pub fn branch(&self) -> Result<Option<String>> {
+        self.with_repo(|git| Ok(git.head_name()?.map(|name| name.shorten().to_string())))
+    }
+
+    /// Returns the commit that a revision, such as a shortened id, names. Returns `None` if it
+    /// names no commit, and an error if it names an object that cannot be read.
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        self.with_repo(|git| {
+            let Ok(id) = git.rev_parse_single(revision) else { return Ok(None) };
+            let object = git.try_find_object(id)?;
+            Ok(object.filter(|object| object.kind.is_commit()).map(|object| object.id))
+        })
+    }
+
+    /// Returns the commits that a branch points to, locally first and then on the remotes. A branch
+    /// that does not exist has no tips, and a branch that cannot be read is an error.
+    pub fn branch_tips(&self, branch: &str) -> Result<Vec<CommitId>> {
+        self.with_repo(|git| {
+            let mut tips = Vec::new();
+            for namespace in ["heads", "remotes/origin", "remotes/upstream", "remotes"] {
+                // The name comes from a document, so it may be invalid.
+                let Ok(name) = gix::refs::FullName::try_from(format!("refs/{namespace}/{branch}"))
+                else {
+                    break;
+                };
+                if let Some(mut reference) = git.try_find_reference(name.as_ref())? {
+                    tips.push(reference.peel_to_id()?.detach());
+                }
+            }
+            tips.dedup();
+            Ok(tips)
+        })
+    }
+
+    /// Returns the branch that the clone recorded as the remote's default.
+    pub fn default_branch(&self) -> Option<String> {
+        let repository = self.shared.to_thread_local();
+        ["origin", "upstream"].into_iter().find_map(|remote| {
+            let prefix = format!("refs/remotes/{remote}/");
+            let head = repository.find_reference(&format!("{prefix}HEAD")).ok()?;
+            let target = head.target().try_name()?.as_bstr().to_string();
+            target.strip_prefix(&prefix).map(str::to_owned)
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! The caches of a repository, grouped by what makes their entries invalid.
+//!
+//! An entry is never updated. `Repo::open` replaces a whole cache when its inputs have changed.
+
+use std::{
+    hash::Hash,
+    sync::{Arc, OnceLock},
+};
+
+use anyhow::Result;
+use dashmap::DashMap;
+use rustc_hash::FxHashSet;
+
+use super::results::{Occurrence, QuoteChange, Removal, Revision, SweepResult};
+use crate::{
+    code::{Quote, SymbolRef, name_matcher::MatchScope, vocabulary::Vocabulary},
+    git::{Change, Commit, CommitId},
+    text::path::RepoPath,
+};
+
+/// An `ObjectCache` with more entries than this (some tens of megabytes) is dropped when HEAD moves.
+const MAX_KEPT_ENTRIES: usize = 200_000;
+
+/// Results that depend only on object ids, and so remain valid when HEAD moves.
+#[derive(Default)]
+pub struct ObjectCache {
+    pub commits: DashMap<CommitId, Arc<Commit>>,
+    pub changes: DashMap<CommitId, Arc<[Change]>>,
+    /// Whether the second commit is reachable from the first.
+    pub ancestry: DashMap<(CommitId, CommitId), bool>,
+    /// The squashed or rebased copy of the first commit among the ancestors of the second.
+    pub equivalents: DashMap<(CommitId, CommitId), Option<Arc<Commit>>>,
+}
+
+impl ObjectCache {
+    pub fn is_too_large_to_keep(&self) -> bool {
+        let changes: usize = self.changes.iter().map(|changes| changes.len()).sum();
+        changes + self.commits.len() + self.ancestry.len() + self.equivalents.len()
+            > MAX_KEPT_ENTRIES
+    }
+}
+
+/// Results that are valid for one HEAD commit.
+#[derive(Default)]
+pub struct HeadCache {
+    pub commits_since: DashMap<CommitId, Arc<FxHashSet<CommitId>>>,
+    pub file_logs: DashMap<RepoPath, Arc<[Revision]>>,
+    pub sweeps: DashMap<SymbolRef, SweepResult>,
+    pub traced_removals: DashMap<(CommitId, SymbolRef), Option<Removal>>,
+    pub existed_at: DashMap<(CommitId, SymbolRef), bool>,
+}
+
+/// Results that are valid for one HEAD commit and one state of the files.
+#[derive(Default)]
+pub struct WorkTreeCache {
+    /// The positions of the code files in the listing.
+    pub code_indices: OnceLock<Vec<usize>>,
+    /// The name of every file and folder.
+    pub path_names: OnceLock<FxHashSet<Box<str>>>,
+    pub vocabulary: OnceLock<Vocabulary>,
+    pub occurrences: DashMap<String, Vec<Occurrence>>,
+    pub near_matches: DashMap<SymbolRef, Option<String>>,
+    pub name_presence: DashMap<(MatchScope, String), bool>,
+    pub uncommitted_removals: DashMap<SymbolRef, Option<Removal>>,
+    pub changes_since: DashMap<CommitId, Arc<[Change]>>,
+    pub changed_quotes: DashMap<(CommitId, Quote), Option<Arc<QuoteChange>>>,
+}
+
+/// Returns the cached value for `key`, or computes and stores it. The map is not locked during the
+/// computation, and an error is not stored.
+pub fn get_or_compute<K: Eq + Hash, V: Clone>(
+    cache: &DashMap<K, V>,
+    key: K,
+    compute: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    if let Some(value) = cache.get(&key) {
+        return Ok(value.clone());
+    }
+    let value = compute()?;
+    cache.insert(key, value.clone());
+    Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{repo::Repo, testing::Sandbox};
+
+    fn commit(sandbox: &Sandbox, text: &str) {
+        sandbox.write("a.py", text);
+        sandbox.commit(text);
+    }
+
+    #[test]
+    fn only_results_keyed_by_object_ids_survive_a_commit() {
+        let sandbox = Sandbox::new();
+        commit(&sandbox, "one");
+        let before = Repo::open(&sandbox.root, &|_, _| false, None);
+        let history = before.history.as_ref().unwrap();
+        let first = history.commit(history.head).unwrap();
+        assert_eq!(history.count_since(first.id).unwrap(), 0);
+
+        commit(&sandbox, "two");
+        let history = Repo::open(&sandbox.root, &|_, _| false, Some(&before)).history.unwrap();
+        assert!(std::sync::Arc::ptr_eq(&first, &history.commit(first.id).unwrap()));
+        assert_eq!(history.count_since(first.id).unwrap(), 1);
+    }
+
+    #[test]
+    fn nothing_survives_when_a_shallow_clone_is_deepened() {
+        let sandbox = Sandbox::new();
+        ["one", "two", "three"].iter().for_each(|text| commit(&sandbox, text));
+        sandbox.git(&["clone", "--no-local", "--depth=1", ".", "copy"]);
+        let root = sandbox.root.join("copy");
+        let count = |repo: &Repo| repo.history.as_ref().unwrap().walk().count();
+        let before = Repo::open(&root, &|_, _| false, None);
+        assert_eq!(count(&before), 1);
+
+        sandbox.git_in(&root, &["fetch", "--deepen=1"]);
+        assert_eq!(count(&Repo::open(&root, &|_, _| false, Some(&before))), 2);
+    }
+}

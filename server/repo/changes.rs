@@ -1,0 +1,64 @@
+//! Compares the work tree with a commit.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::{Repo, cache::get_or_compute};
+use crate::{
+    git::{Change, CommitId, ContentSource},
+    text::path::RepoPath,
+};
+
+impl Repo {
+    /// Returns the files whose text may differ from HEAD. Unlike git's status, this includes files
+    /// that were only touched.
+    pub(super) fn uncommitted_changes(&self) -> Result<Arc<[Change]>> {
+        let Some(history) = &self.history else { return Ok(Arc::default()) };
+        get_or_compute(&self.work_tree.cache.changes_since, history.head, || {
+            let committed = history.git.diff(None, history.commit(history.head)?.tree)?;
+            let mut committed: FxHashMap<_, _> =
+                committed.into_iter().map(|file| (file.path, file.new)).collect();
+            let mut changes = Vec::new();
+            for file in &self.work_tree.listing.files {
+                let old = committed.remove(&file.path).flatten();
+                if old.is_none() || old != file.known_blob().map(ContentSource::Blob) {
+                    changes.push(Change { path: file.path.clone(), old, new: Some(file.content) });
+                }
+            }
+            changes.extend(committed.into_iter().map(|(path, old)| Change {
+                path,
+                old,
+                new: None,
+            }));
+            changes.sort_by(|a, b| a.path.cmp(&b.path));
+            Ok(changes.into())
+        })
+    }
+
+    /// Like `uncommitted_changes`, but compares the work tree with `base`.
+    pub(super) fn changes_since(&self, base: CommitId) -> Result<Arc<[Change]>> {
+        let Some(history) = self.history.as_ref().filter(|history| history.head != base) else {
+            return self.uncommitted_changes();
+        };
+        get_or_compute(&self.work_tree.cache.changes_since, base, || {
+            let committed = history.diff(base, history.head)?.into_iter();
+            let mut changes: BTreeMap<_, _> =
+                committed.map(|change| (change.path.clone(), change)).collect();
+            for later in self.uncommitted_changes()?.iter() {
+                changes.entry(later.path.clone()).or_insert(later.clone()).new = later.new;
+            }
+            Ok(changes.into_values().collect())
+        })
+    }
+
+    /// Returns the text of one side of a change, or an empty string if no text is available.
+    pub(super) fn read_side(&self, path: &RepoPath, side: Option<ContentSource>) -> Result<String> {
+        match (side, &self.history) {
+            (Some(ContentSource::Blob(id)), Some(history)) => history.blob_text(id),
+            (Some(ContentSource::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),
+            _ => Ok(String::new()),
+        }
+    }
+}
