@@ -1,6 +1,7 @@
-//! Tells comments and strings from code, in any language, without parsing it.
+//! Finds the comments and strings in any language, without parsing it.
 //!
-//! Taking code for a comment would make a living name look gone, so a doubtful mark is code.
+//! Mistaking code for a comment would make an existing name look removed, so an ambiguous mark is
+//! treated as code.
 
 use memchr::memmem;
 
@@ -14,7 +15,7 @@ pub enum Region {
     Comment,
 }
 
-/// Reads a file from its start, as far as it is asked about.
+/// Lexes a file from its start, only as far as the caller asks.
 pub struct RegionScanner<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
@@ -27,8 +28,8 @@ impl<'a> RegionScanner<'a> {
     pub fn new(text: &'a str, syntax: &'a Syntax) -> Self {
         let mut is_opener = [false; 256];
         let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
-        for byte in pairs.chain(syntax.line_comments).map(|mark| mark.as_bytes()[0]).chain(*b"'\"")
-        {
+        let marks = pairs.chain(syntax.line_comments).map(|mark| mark.as_bytes()[0]);
+        for byte in marks.chain(*b"'\"") {
             is_opener[usize::from(byte)] = true;
         }
         Self { text: text.as_bytes(), syntax, is_opener, position: 0 }
@@ -54,11 +55,11 @@ impl<'a> RegionScanner<'a> {
     /// Returns the end of the comment that starts at `at`, if one does.
     fn scan_comment(&self, at: usize) -> Option<usize> {
         let (before, rest) = self.text.split_at(at);
-        // Not the `//` of a URL, the `/*` of a glob, the `#` of `$#` or an escaped `\%`.
-        let set_off = before
+        // Skip the `//` of a URL, the `/*` of a glob, the `#` of `$#` and an escaped `\%`.
+        let is_separated = before
             .last()
             .is_none_or(|byte| byte.is_ascii_whitespace() || b";,(){}>".contains(byte));
-        if !set_off && !rest.starts_with(b"<!--")
+        if !is_separated && !rest.starts_with(b"<!--")
             || self.syntax.is_guessed && !is_line_start(before)
         {
             return None;
@@ -71,16 +72,17 @@ impl<'a> RegionScanner<'a> {
         }
         let mark =
             self.syntax.line_comments.iter().find(|mark| rest.starts_with(mark.as_bytes()))?;
-        let spaced = before.last().is_none_or(u8::is_ascii_whitespace);
+        let follows_space = before.last().is_none_or(u8::is_ascii_whitespace);
         let is_operator =
             ["#[", "#{", "-->"].iter().any(|operator| rest.starts_with(operator.as_bytes()));
         let is_code = is_operator
-            || *mark == "#" && !spaced
+            || *mark == "#" && !follows_space
             || mark.ends_with(' ') && !is_line_start(before)
             || *mark == "//" && before.ends_with(b"(");
         (!is_code).then(|| at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
     }
 
+    /// Returns the end and the kind of the string that starts at `at`. A docstring is a comment.
     fn scan_string(&self, at: usize) -> Option<(usize, Region)> {
         let (before, rest) = self.text.split_at(at);
         if let [b'\'', b'"' | b'`', b'\'', ..] | [b'\'', b'\\', b'"', b'\'', ..] = rest {
@@ -91,14 +93,15 @@ impl<'a> RegionScanner<'a> {
         if let Some((open, close)) = long {
             let raw = open.starts_with('r') || *open == "\"" && before.ends_with(b"r");
             let end = find_closing(rest, open.len(), close.as_bytes(), raw, true)?;
-            let documents = self.syntax.docstrings && is_statement(before);
-            return Some((at + end, if documents { Region::Comment } else { Region::String }));
+            let is_docstring = self.syntax.docstrings && is_statement(before);
+            return Some((at + end, if is_docstring { Region::Comment } else { Region::String }));
         }
         let quote = self.syntax.quotes.iter().find(|quote| **quote == rest[0])?;
         Some((at + find_closing(rest, 1, &[*quote], false, false)?, Region::String))
     }
 }
 
+/// Returns the offset after the closing mark. In a `raw` string, a backslash escapes nothing.
 fn find_closing(
     text: &[u8],
     from: usize,
@@ -120,7 +123,7 @@ fn is_line_start(before: &[u8]) -> bool {
     before.iter().rev().find(|byte| !b" \t".contains(byte)).is_none_or(|byte| *byte == b'\n')
 }
 
-/// Whether a string after `before` is neither an argument nor a value.
+/// Returns whether a string after `before` is neither an argument nor a value.
 fn is_statement(before: &[u8]) -> bool {
     let before = before.strip_suffix(b"r").unwrap_or(before);
     let continues = before.trim_ascii_end().last().is_some_and(|byte| b"(,=[{\\+%".contains(byte));

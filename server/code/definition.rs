@@ -1,4 +1,4 @@
-//! What a definition looks like, in most languages.
+//! Recognises definitions in most languages, from the text around a name.
 
 use crate::text::regex;
 
@@ -12,7 +12,8 @@ pub fn is_definition_keyword(word: &str) -> bool {
     )
 }
 
-/// Whether a name between these two is being defined, by the look of it in most languages.
+/// Returns whether a name appears to be defined. `before` is its line up to the name, and `after`
+/// is the text that follows the name.
 pub fn looks_like_definition(before: &str, after: &str) -> bool {
     let last_word = regex!(r"((?-u:\w)+)\s+(?:\([^)]*\) |mut |\$)?$").captures(before);
     let member = regex!(r"^\s*(?:public|private|protected|internal) [^=(]*$");

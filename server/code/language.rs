@@ -1,16 +1,17 @@
-//! Which files are code, and how each kind writes comments and strings.
+//! Decides which files are code, and describes how each language writes comments and strings.
 
-use std::sync::LazyLock;
+use std::{iter::repeat, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
 
 use crate::text::path::RepoPath;
 
+/// Returns whether `word` is in a list of words that are separated by spaces.
 fn is_one_of(word: &str, list: &str) -> bool {
     !word.is_empty() && list.contains(word) && list.split(' ').any(|known| known == word)
 }
 
-/// Files that are never text, so that they need not be read to find that out.
+/// Returns whether the extension shows that a file is binary, so that it need not be read.
 pub fn is_binary(path: &RepoPath) -> bool {
     let binary = "png jpg jpeg gif webp ico icns pdf zip gz xz jar woff woff2 ttf otf mp3 mp4 wav \
         docx xlsx pptx wasm so dll dylib exe bin db sqlite parquet pkl npy \
@@ -18,7 +19,7 @@ pub fn is_binary(path: &RepoPath) -> bool {
     is_one_of(&path.extension(), binary)
 }
 
-/// Build output and installed packages, which get committed by accident and then removed.
+/// Returns whether a file is build output or an installed package, which get committed by accident.
 fn is_generated(path: &RepoPath) -> bool {
     let is_installed =
         |name| matches!(name, "node_modules" | "site-packages" | "__pycache__" | ".next");
@@ -85,13 +86,13 @@ fn is_prose(path: &RepoPath, name: &str, extension: &str) -> bool {
 pub struct Syntax {
     pub line_comments: &'static [&'static str],
     pub block_comments: &'static [(&'static str, &'static str)],
-    /// Quotes whose strings end with their line.
+    /// The quotes of strings that cannot span lines.
     pub quotes: &'static [u8],
     /// Opening and closing marks of strings that may span lines.
     pub long_strings: &'static [(&'static str, &'static str)],
-    /// Whether a long string that is a statement of its own is documentation.
+    /// Whether a long string that is a whole statement counts as a comment.
     pub docstrings: bool,
-    /// Whether a comment is trusted only at the start of a line, as the language is a guess.
+    /// Whether the language is unknown. A comment is then recognised only at the start of a line.
     pub is_guessed: bool,
 }
 
@@ -175,7 +176,7 @@ const SYNTAXES: &[(&str, Syntax)] = &[
     (
         "html htm vue svelte astro erb j2 jinja twig cshtml",
         Syntax {
-            // What a page shows as code is not run.
+            // Code that a page only displays is never run.
             block_comments: &[
                 ("<!--", "-->"),
                 ("<%#", "%>"),
@@ -206,10 +207,9 @@ const FALLBACK: Syntax = Syntax {
 
 pub fn syntax_for(path: &RepoPath) -> &'static Syntax {
     static BY_EXTENSION: LazyLock<FxHashMap<&str, &Syntax>> = LazyLock::new(|| {
-        SYNTAXES
-            .iter()
-            .flat_map(|(all, syntax)| all.split(' ').map(move |it| (it, syntax)))
-            .collect()
+        let entries =
+            SYNTAXES.iter().flat_map(|(list, syntax)| list.split(' ').zip(repeat(syntax)));
+        entries.collect()
     });
     BY_EXTENSION.get(path.extension().as_str()).unwrap_or(&&FALLBACK)
 }

@@ -1,4 +1,4 @@
-//! Whether one file says what a handoff quotes, and what it says instead.
+//! Compares a quotation with one file, and finds the closest code if they do not match.
 
 use super::{FileFacts, Quote, definition::looks_like_definition};
 use crate::text::{
@@ -9,39 +9,44 @@ use crate::text::{
     word::{contains_word, is_whole_word, words},
 };
 
-/// A file's text with its comments blanked.
+/// The text of a file, with its comments replaced by spaces.
 pub struct StrippedCode {
     pub path: RepoPath,
     text: String,
 }
 
-/// What a file has in the place of a quotation.
+/// The code that a file has instead of a quotation.
 #[derive(Clone, Debug)]
 pub struct ClosestMatch {
     pub path: RepoPath,
-    /// From 1.
+    /// The line number, starting at 1.
     pub line: usize,
     pub text: String,
-    /// Of 100.
+    /// The similarity to the quotation, as a percentage.
     pub similarity: usize,
 }
 
+/// The head of a function definition.
 struct Definition<'a> {
     start: usize,
     parameters: Vec<&'a str>,
-    /// What follows them, up to the body.
+    /// The text between the parameters and the body.
     return_type: &'a str,
     end: usize,
+}
+
+fn capitalised_words(text: &str) -> impl Iterator<Item = &str> {
+    words(text).map(|span| &text[span]).filter(|word| word.starts_with(char::is_uppercase))
 }
 
 fn has_words(code: &str, quoted: &str) -> bool {
     words(quoted).all(|span| contains_word(code, &quoted[span]))
 }
 
-/// Without the receiver, which a quotation may leave out.
-fn strip_receiver<'a>(all: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+/// Removes `self` and the like from a parameter list, because a quotation may leave them out.
+fn strip_receiver<'a>(parameters: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let receiver = regex!(r"^(?:&?(?:'\w+ )?(?:mut )?self|cls|[*/])$");
-    all.into_iter().filter(|parameter| !receiver.is_match(parameter)).collect()
+    parameters.into_iter().filter(|parameter| !receiver.is_match(parameter)).collect()
 }
 
 impl StrippedCode {
@@ -49,13 +54,10 @@ impl StrippedCode {
         Self { path: path.clone(), text: FileFacts::new(path, text).without_comments() }
     }
 
-    /// Each use of `word`, with its line up to it and the text after it.
-    fn find_uses<'a>(&'a self, word: &'a str) -> impl Iterator<Item = (usize, &'a str, &'a str)> {
-        let all = self
-            .text
-            .match_indices(word)
-            .filter(|(at, _)| is_whole_word(&self.text, *at..at + word.len()));
-        all.map(|(at, _)| {
+    /// Returns the offset of each use of `word`, the start of its line, and the text after it.
+    fn find_uses(&self, word: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+        let offsets = self.text.match_indices(word).map(|(at, _)| at);
+        offsets.filter(|&at| is_whole_word(&self.text, at..at + word.len())).map(|at| {
             let line = &self.text[self.text.floor_char_boundary(at.saturating_sub(200))..at];
             (at, line.rsplit('\n').next().unwrap_or(line), &self.text[at + word.len()..])
         })
@@ -78,23 +80,26 @@ impl StrippedCode {
         })
     }
 
-    /// Each line that starts by giving `name` a value, with that if it is a literal.
-    fn find_assignments<'a>(
-        &'a self,
-        name: &'a str,
-    ) -> impl Iterator<Item = (usize, Option<String>)> {
+    /// Returns the offset of each assignment to `name`, with the value if that is a literal.
+    fn find_assignments(&self, name: &str) -> impl Iterator<Item = (usize, Option<String>)> {
         self.find_uses(name).filter_map(|(at, before, after)| {
             let sign = regex!(r#"^["']?[ \t]*(?::[^=:,()\n]+=|:?=|<-|:)\s*"#).find(after);
             let length = sign
                 .map(|sign| sign.end())
                 .or(before.contains("define").then(|| after.len() - after.trim_start().len()))?;
-            let leads = regex!(r#"^\s*(?:[\w#<>?\[\]]+ +|pub\(\w+\) )*["']?$"#).is_match(before);
+            let starts_line =
+                regex!(r#"^\s*(?:[\w#<>?\[\]]+ +|pub\(\w+\) )*["']?$"#).is_match(before);
             let value = parse_literal(&after[length..])
                 .filter(|(_, rest)| regex!(r"^[ \t\r]*(?:[;,\n]|$)").is_match(rest));
-            leads.then_some((at, value.map(|(value, _)| value)))
+            starts_line.then_some((at, value.map(|(value, _)| value)))
         })
     }
 
+    fn assigns(&self, name: &str, literal: &str) -> bool {
+        self.find_assignments(name).any(|(_, value)| value.as_deref() == Some(literal))
+    }
+
+    /// Returns whether the `wanted` tokens appear near a use of the word `anchor`.
     fn has_tokens(&self, wanted: &str, anchor: &str) -> bool {
         self.find_uses(anchor).any(|(at, ..)| {
             let [from, to] =
@@ -110,8 +115,8 @@ impl StrippedCode {
         })
     }
 
-    /// Whether the quotation can have been taken from here. This is asked of the past, so a doubt
-    /// says no.
+    /// Returns whether the quotation certainly matches. This is asked about an old version, where
+    /// a wrong `true` would lead to a false finding.
     pub fn definitely_matches(&self, quote: &Quote) -> bool {
         let is_test = regex!(r"(?i)(?:^|[/_.])(?:tests?|specs?|examples?|bench\w*)[/_.]")
             .is_match(self.path.as_str());
@@ -125,29 +130,17 @@ impl StrippedCode {
                 self.find_definitions(name)
                     .any(|it| it.parameters.len() == count && matches_signature(quote, &it))
             }
-            Quote::Value { name, literal } => {
-                !is_test && self.find_assignments(name).any(|(_, it)| it.as_ref() == Some(literal))
-            }
-            // A flag that is only passed on is another program's.
+            Quote::Value { name, literal } => !is_test && self.assigns(name, literal),
             Quote::Flag(flag) => {
                 !is_test
-                    && self.find_uses(flag).any(|(_, before, after)| {
-                        let declares = regex!(
-                        r#"(?i)(?:argument|option|flag|arg\w*|case)\b.*["' ]--$|^\s*(?:-\w\|)?--$"#
-                    )
-                    .is_match(before);
-                        let is_passed = regex!(r"\.args?\(|\[|^\s*--$").is_match(before)
-                            && !after.starts_with(')')
-                            || before.contains(".arg(");
-                        declares && !is_passed
-                    })
+                    && self.find_uses(flag).any(|(_, before, after)| defines_flag(before, after))
             }
             Quote::Line { tokens, longest_word } => self.has_tokens(tokens, longest_word),
         }
     }
 
-    /// Whether the quotation may still be true of this file. This is asked of today, so a doubt
-    /// says yes.
+    /// Returns whether the quotation may match. This is asked about the current version, where a
+    /// wrong `false` would lead to a false finding.
     pub fn may_match(&self, quote: &Quote) -> bool {
         match quote {
             Quote::Member { owner, member } => {
@@ -156,9 +149,7 @@ impl StrippedCode {
             Quote::Signature { name, .. } => {
                 self.find_definitions(name).any(|it| matches_signature(quote, &it))
             }
-            Quote::Value { name, literal } => {
-                self.find_assignments(name).any(|(_, it)| it.as_ref() == Some(literal))
-            }
+            Quote::Value { name, literal } => self.assigns(name, literal),
             Quote::Flag(flag) => self.find_uses(flag).any(|(_, before, _)| {
                 before.ends_with("--")
                     || regex!(r#"(?i)(?:long|flag|option)\w*\W+$"#).is_match(before)
@@ -167,19 +158,17 @@ impl StrippedCode {
         }
     }
 
-    /// The names on the lines that declare the type, among which are those that it inherits from.
+    /// Returns the capitalised words on the lines that declare `owner`, which include its supertypes.
     pub fn supertype_candidates<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = &'a str> {
         let lines = self.find_uses(owner).filter(|(_, before, after)| {
             looks_like_definition(before, after) || before.contains("impl")
         });
-        let lines =
-            lines.flat_map(|(_, before, after)| [before, after.lines().next().unwrap_or_default()]);
         lines
-            .flat_map(|line| words(line).map(|span| &line[span]))
-            .filter(|it| it.starts_with(char::is_uppercase))
+            .flat_map(|(_, before, after)| [before, after.lines().next().unwrap_or_default()])
+            .flat_map(capitalised_words)
     }
 
-    /// The nearest thing to the quotation that is here.
+    /// Returns the code that is most similar to the quotation, which was written as `quoted`.
     pub fn closest_match(&self, quote: &Quote, quoted: &str) -> Option<ClosestMatch> {
         let line =
             |at: usize| (at, at + self.text[at..].find('\n').unwrap_or(self.text.len() - at));
@@ -187,11 +176,10 @@ impl StrippedCode {
             Quote::Signature { name, .. } => {
                 self.find_definitions(name).map(|it| (it.start, it.end)).collect()
             }
-            // An expression may well come to the same.
+            // Only literals are compared, because an expression may evaluate to the quoted value.
             Quote::Value { name, .. } => self
                 .find_assignments(name)
-                .filter(|(_, it)| it.is_some())
-                .map(|(at, _)| line(at))
+                .filter_map(|(at, value)| value.map(|_| line(at)))
                 .collect(),
             Quote::Member { member, .. } => {
                 let declared = self
@@ -205,28 +193,32 @@ impl StrippedCode {
             }
             Quote::Flag(_) => Vec::new(),
         };
-        let all = spans.into_iter().map(|(at, end)| {
+        let candidates = spans.into_iter().map(|(at, end)| {
             let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
             let text = collapse_whitespace(&self.text[start..end])
                 .replace("( ", "(")
                 .replace(", )", ")")
                 .replace(" )", ")");
-            let likeness = (strsim::sorensen_dice(&text, quoted) * 100.0) as usize;
-            (likeness, std::cmp::Reverse(at), text.trim_end_matches([' ', '{']).to_owned())
+            let similarity = (strsim::sorensen_dice(&text, quoted) * 100.0) as usize;
+            (similarity, std::cmp::Reverse(at), text.trim_end_matches([' ', '{']).to_owned())
         });
-        let (likeness, at, text) = all.max()?;
-        Some(ClosestMatch {
-            path: self.path.clone(),
-            line: self.text[..at.0].matches('\n').count() + 1,
-            text,
-            similarity: likeness,
-        })
+        let (similarity, at, text) = candidates.max()?;
+        let line = self.text[..at.0].matches('\n').count() + 1;
+        Some(ClosestMatch { path: self.path.clone(), line, text, similarity })
     }
 }
 
-/// Whether each quoted parameter is the definition's at that place, and any further one is optional.
+/// Returns whether a flag is defined here. A flag that is only passed on belongs to another program.
+fn defines_flag(before: &str, after: &str) -> bool {
+    let definition =
+        regex!(r#"(?i)(?:argument|option|flag|arg\w*|case)\b.*["' ]--$|^\s*(?:-\w\|)?--$"#);
+    let is_passed = regex!(r"\.args?\(|\[|^\s*--$").is_match(before) && !after.starts_with(')');
+    definition.is_match(before) && !is_passed && !before.contains(".arg(")
+}
+
+/// Returns whether the quoted parameters match in order, and all further parameters are optional.
 fn matches_signature(quote: &Quote, definition: &Definition) -> bool {
-    let Quote::Signature { parameters, returns, is_complete: is_whole, .. } = quote else {
+    let Quote::Signature { parameters, returns, is_complete, .. } = quote else {
         return false;
     };
     let quoted = strip_receiver(parameters.iter().map(String::as_str));
@@ -234,14 +226,13 @@ fn matches_signature(quote: &Quote, definition: &Definition) -> bool {
         return false;
     };
     let is_optional =
-        |parameter: &&str| !is_whole && regex!(r"=|\?:|^\*|\.\.\.").is_match(parameter);
-    // `Result<Store>` has the word `Store` too.
-    let own = definition.return_type.split(" where ").next().unwrap_or_default();
-    let mut types =
-        words(own).map(|span| &own[span]).filter(|it| it.starts_with(char::is_uppercase));
+        |parameter: &&str| !is_complete && regex!(r"=|\?:|^\*|\.\.\.").is_match(parameter);
+    // A quoted return type `Store` must not match `Result<Store>`.
+    let actual = definition.return_type.split(" where ").next().unwrap_or_default();
+    let mut types = capitalised_words(actual);
     let is_wrapped =
-        *is_whole && !returns.is_empty() && types.any(|it| !contains_word(returns, it));
-    named.iter().zip(quoted).all(|(own, quoted)| has_words(own, quoted))
+        *is_complete && !returns.is_empty() && types.any(|name| !contains_word(returns, name));
+    named.iter().zip(quoted).all(|(actual, quoted)| has_words(actual, quoted))
         && further.iter().all(is_optional)
         && has_words(definition.return_type, returns)
         && !is_wrapped

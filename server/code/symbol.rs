@@ -1,10 +1,10 @@
-//! The things in source code that can be searched for: names, paths and quoted code.
+//! Defines what can be searched for in source code: names, paths and quoted code.
 
 /// A name or a path in the repository.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SymbolRef {
     Name(String),
-    /// Often partial, and without a leading `./` or `../` or a trailing `/`.
+    /// A path or its last components, without a leading `./` or `../` or a trailing `/`.
     Path(String),
 }
 
@@ -32,16 +32,16 @@ pub enum Quote {
         name: String,
         parameters: Vec<String>,
         returns: String,
-        /// Written as a definition, so that it claims to have every parameter.
+        /// Whether it is written as a definition, and so claims to list every parameter.
         is_complete: bool,
     },
     Value {
         name: String,
         literal: String,
     },
-    /// Without its dashes.
+    /// A command-line flag, without its leading dashes.
     Flag(String),
-    /// Any other code, as its tokens a space apart.
+    /// Any other code, as its tokens separated by spaces.
     Line {
         tokens: String,
         longest_word: String,
@@ -49,7 +49,7 @@ pub enum Quote {
 }
 
 impl Quote {
-    /// A word that any code which matches it has.
+    /// Returns a word that all matching code must contain.
     pub fn search_word(&self) -> &str {
         match self {
             Self::Member { member: word, .. }

@@ -1,4 +1,4 @@
-//! The names that the code has.
+//! Collects the names in the code, for completion and spelling suggestions.
 
 use rustc_hash::FxHashSet;
 
@@ -8,9 +8,9 @@ use crate::text::{
     word::{is_identifier_like, words},
 };
 
-/// Kept in one text, which takes less memory than a set and is searched at once.
+/// A set of names. One string takes less memory than a hash set, and can be searched in one pass.
 pub struct Vocabulary {
-    /// A name a line, the shortest first.
+    /// One name on each line, shortest first.
     text: String,
     lower_case: String,
 }
@@ -27,17 +27,15 @@ impl Vocabulary {
         self.text.lines().filter(|name| !name.is_empty())
     }
 
-    /// Those that start with `part`, then those that do in another case, then those that hold it.
+    /// Returns the names that start with `part`, then those that do so in another case, and then
+    /// those that contain it.
     pub fn search(&self, part: &str, limit: usize) -> Vec<&str> {
         let (lower, mut found) = (part.to_ascii_lowercase(), Vec::new());
-        for (text, sought) in [
-            (&self.text, format!("\n{part}")),
-            (&self.lower_case, format!("\n{lower}")),
-            (&self.lower_case, lower),
-        ] {
-            for end in
-                memchr::memmem::find_iter(text.as_bytes(), &sought).map(|at| at + sought.len())
-            {
+        let (prefix, lower_prefix) = (format!("\n{part}"), format!("\n{lower}"));
+        let (exact, folded) = (&self.text, &self.lower_case);
+        for (text, needle) in [(exact, prefix), (folded, lower_prefix), (folded, lower)] {
+            for at in memchr::memmem::find_iter(text.as_bytes(), &needle) {
+                let end = at + needle.len();
                 let start = self.text[..end].rfind('\n').map_or(0, |at| at + 1);
                 let name = self.text[start..].lines().next().unwrap_or_default();
                 if found.len() == limit {

@@ -1,4 +1,4 @@
-//! Makes a new repository with a given history, without the `git` program.
+//! Creates a repository with a given history, without the `git` program.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ impl RepoBuilder {
         Ok(Self { tree: ObjectId::empty_tree(repository.object_hash()), repository, head: None })
     }
 
-    /// Commits the files, each a path and its text, on top of the earlier ones.
+    /// Commits `files`, given as pairs of path and text, on top of the previous commit.
     pub fn commit(
         &mut self,
         time: jiff::Timestamp,
@@ -36,19 +36,15 @@ impl RepoBuilder {
             time: &time,
         };
         let message = format!("{subject}\n");
-        self.head = Some(
-            self.repository
-                .commit_as(author, author, "HEAD", message, self.tree, self.head)?
-                .detach(),
-        );
+        let id =
+            self.repository.commit_as(author, author, "HEAD", message, self.tree, self.head)?;
+        self.head = Some(id.detach());
         Ok(())
     }
 
     /// Writes the index, so that git sees a clean work tree once the files are on disk.
     pub fn finish(self) -> Result<()> {
-        Ok(self
-            .repository
-            .index_from_tree(&self.tree)?
-            .write(Default::default(), Default::default())?)
+        let mut index = self.repository.index_from_tree(&self.tree)?;
+        Ok(index.write(Default::default(), Default::default())?)
     }
 }

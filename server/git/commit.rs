@@ -1,4 +1,4 @@
-//! Commits and pushes through the `git` program, since only that runs the user's hooks and signs.
+//! Commits and pushes through the `git` program, because gix neither runs hooks nor signs.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -10,15 +10,16 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use gix::state::InProgress;
+use itertools::Itertools;
 
 use super::{Git, program::GitProgram};
 use crate::text::path::RepoPath;
 
-/// Which version of a file a commit takes.
+/// The version of a file that goes into a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommitSource {
     Disk,
-    /// What is staged. The file on disk is left as it is.
+    /// The staged version. The file on disk is left as it is.
     Index,
     /// The commit removes the file. After `git rm --cached` it stays on the disk.
     Deleted,
@@ -27,7 +28,7 @@ pub enum CommitSource {
 pub type CommitFiles = BTreeMap<RepoPath, CommitSource>;
 
 impl Git {
-    /// The name of the git command that was started here and is not finished, if there is one.
+    /// Returns the name of the git command in progress, such as `merge`.
     pub fn unfinished_operation(&self) -> Option<&'static str> {
         let has = |name: &str| self.git_dir().join(name).exists();
         Some(match self.shared.to_thread_local().state() {
@@ -49,8 +50,8 @@ impl Git {
 
 /// Commits these files and no others.
 ///
-/// The commit is put together in an index of its own. So whatever else is staged stays staged, and
-/// a commit that a hook refuses leaves the user's index as it was.
+/// The commit is built in a temporary index. Other staged changes therefore stay staged, and the
+/// user's index is unchanged if a hook rejects the commit.
 pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
     let repository = Git::open(root)?;
     let folder = repository.git_dir();
@@ -75,42 +76,45 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
     };
     let all = paths(|_| true);
     staging.run_with_input(&["update-index", "--force-remove", "-z", "--stdin"], &all)?;
-    // A file from the disk starts from its staged entry too, which may hold a change of mode.
+    // A file from the disk starts from its staged entry too, which may record a new mode.
     let staged = git.run(&["ls-files", "--stage", "-z"])?;
-    let staged: Vec<_> =
-        staged.split(|byte| *byte == 0).filter(|it| is_included(it, files)).collect();
+    let staged = records(&staged).filter(|record| is_included(record, files)).collect_vec();
     staging.run_with_input(&["update-index", "-z", "--index-info"], &staged)?;
     let from_disk = paths(|source| source == CommitSource::Disk);
     staging.run_with_input(&["update-index", "--add", "--replace", "-z", "--stdin"], &from_disk)?;
     let staged_before = staged_paths(git)?;
     staging.run(&["commit", "--cleanup=whitespace", "--message", message])?;
 
-    // A hook may have added files to the commit. The user's index has to follow those too.
+    // A hook may have added files to the commit. The user's index must be updated for those too.
     let staged_after = staged_paths(git).unwrap_or_default();
     let by_hook = staged_after.difference(&staged_before).map(Vec::as_slice);
     let committed = all.iter().map(|path| path.as_bytes()).chain(by_hook);
-    // Not `--literal-pathspecs`, which hooks would inherit.
+    // `--literal-pathspecs` is not used, because hooks would inherit it.
     let pathspecs: Vec<_> = committed.map(|path| [b":(literal)", path].concat()).collect();
     let reset = ["reset", "--quiet", "--pathspec-file-nul", "--pathspec-from-file=-"];
     retry(|| git.run_with_input(&reset, &pathspecs).map(drop))
         .context("the commit was made, but the index was not updated; `git reset` does that")
 }
 
-/// Where the index differs from HEAD.
+/// Returns the paths at which the index differs from HEAD.
 fn staged_paths(git: GitProgram) -> Result<BTreeSet<Vec<u8>>> {
     let names = git.run(&["diff", "--cached", "--name-only", "--no-renames", "-z"])?;
-    Ok(names.split(|byte| *byte == 0).filter(|it| !it.is_empty()).map(<[u8]>::to_vec).collect())
+    Ok(records(&names).map(<[u8]>::to_vec).collect())
 }
 
-/// A branch that was never pushed goes to the default remote, under its own name.
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+/// Pushes the current branch. A new branch goes to the default remote, under the same name.
 pub fn push(root: &Path) -> Result<()> {
     GitProgram::new(root).run(&["-c", "push.autoSetupRemote=true", "push"]).map(drop)
 }
 
-/// Starting from a copy keeps the sparse-checkout flags, and saves git from reading every file.
+/// Copies an index, which keeps its sparse-checkout flags and saves git from reading every file.
 fn copy_index(from: &Path, to: &Path) -> Result<()> {
     if !from.exists() {
-        // Git takes a missing index for an empty one, and refuses an empty file.
+        // Git treats a missing index as empty, but rejects an empty file.
         return Ok(fs::remove_file(to)?);
     }
     fs::copy(from, to)?;
@@ -118,7 +122,7 @@ fn copy_index(from: &Path, to: &Path) -> Result<()> {
     Ok(fs::File::options().write(true).open(to)?.set_modified(from.metadata()?.modified()?)?)
 }
 
-/// Whether the commit takes this record of `git ls-files --stage`: `MODE ID STAGE<tab>PATH`.
+/// Returns whether the commit includes a `MODE ID STAGE<tab>PATH` record of `git ls-files --stage`.
 fn is_included(record: &[u8], files: &CommitFiles) -> bool {
     let record = String::from_utf8_lossy(record);
     record.split_once('\t').is_some_and(|(entry, path)| {
@@ -126,7 +130,7 @@ fn is_included(record: &[u8], files: &CommitFiles) -> bool {
     })
 }
 
-/// Editors run `git status` all the time, and each run holds the index's lock for a moment.
+/// Retries for a second, because editors often run `git status`, which briefly locks the index.
 fn retry(attempt: impl Fn() -> Result<()>) -> Result<()> {
     for _ in 0..10 {
         if attempt().is_ok() {

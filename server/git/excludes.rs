@@ -1,4 +1,4 @@
-//! Git's ignore rules, as gix applies them.
+//! Applies git's ignore rules.
 
 use std::path::Path;
 
@@ -20,12 +20,12 @@ use crate::text::path::RepoPath;
 
 pub struct Excludes {
     stack: Stack,
-    /// For the `.gitignore` files that a sparse checkout leaves out.
+    /// Provides the `.gitignore` files that are outside a sparse checkout.
     objects: Box<dyn gix::objs::Find + Send>,
 }
 
 impl Excludes {
-    /// Where there is no git to read, the `.gitignore` files still say what is not source.
+    /// Loads the rules. Without a readable repository, only the `.gitignore` files are used.
     pub fn new(root: &Path, git: Option<&Git>) -> Self {
         git.and_then(|git| Self::from_repository(git).ok())
             .unwrap_or_else(|| Self::from_folder(root))
@@ -49,7 +49,7 @@ impl Excludes {
         }
     }
 
-    /// Whether a rule ignores this path or a folder above it.
+    /// Returns whether a rule ignores this path or a folder above it.
     pub fn matches(&mut self, path: &RepoPath, is_folder: bool) -> bool {
         let mode = if is_folder { Mode::DIR } else { Mode::FILE };
         let found = self.stack.at_entry(path.as_str(), Some(mode), &*self.objects);

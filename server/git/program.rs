@@ -8,8 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-/// Git exports these to its hooks. They would send git to another repository than the one that we
-/// have read.
+/// Git exports these variables to its hooks, where they may point to another repository.
 pub const REPOSITORY_VARIABLES: [&str; 9] = [
     "GIT_DIR",
     "GIT_COMMON_DIR",
@@ -22,7 +21,7 @@ pub const REPOSITORY_VARIABLES: [&str; 9] = [
     "GIT_PREFIX",
 ];
 
-/// These would change the meaning of the paths that we pass.
+/// These variables would change the meaning of the paths that are passed to git.
 const PATHSPEC_VARIABLES: [&str; 4] =
     ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
 
@@ -42,12 +41,12 @@ impl<'a> GitProgram<'a> {
         Self { index: Some(index), ..self }
     }
 
-    /// Returns its standard output.
+    /// Runs git and returns its standard output.
     pub fn run(self, arguments: &[&str]) -> Result<Vec<u8>> {
         self.run_with_input(arguments, &[] as &[&str])
     }
 
-    /// As `run`, with each of `records` on standard input, followed by a NUL byte.
+    /// Like `run`, but writes each of `records` to standard input, followed by a NUL byte.
     pub fn run_with_input(
         self,
         arguments: &[&str],
@@ -55,16 +54,15 @@ impl<'a> GitProgram<'a> {
     ) -> Result<Vec<u8>> {
         // A file, unlike a pipe, cannot fill up while git waits for us to read.
         let mut input = tempfile::tempfile()?;
-        let bytes: Vec<u8> =
-            records.iter().flat_map(|record| record.as_ref().iter().copied().chain([0])).collect();
-        input.write_all(&bytes)?;
+        let bytes = records.iter().flat_map(|record| record.as_ref().iter().copied().chain([0]));
+        input.write_all(&bytes.collect::<Vec<_>>())?;
         input.rewind()?;
 
         let mut git = Command::new("git");
         for name in REPOSITORY_VARIABLES.into_iter().chain(PATHSPEC_VARIABLES) {
             git.env_remove(name);
         }
-        // If this repository is damaged, git must not move on to one in a folder above it.
+        // If this repository is damaged, git must not use one in a parent folder.
         git.envs(self.root.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
         git.envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
         git.args(arguments).current_dir(self.root).stdin(input);

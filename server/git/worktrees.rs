@@ -1,19 +1,19 @@
-//! The worktrees of one repository: the main checkout, and those made by `git worktree add`.
+//! Finds the worktrees of a repository: the main checkout, and those from `git worktree add`.
 
 use std::path::{Path, PathBuf};
 
 use super::Git;
 
-/// Returns the root of the innermost worktree that holds `path` and belongs to the same repository
+/// Returns the root of the innermost worktree that contains `path` and belongs to the same repository
 /// as the worktree at `root`.
 pub fn find_containing(root: &Path, path: &Path) -> Option<PathBuf> {
-    let is_ours = |folder: &&Path| {
-        *folder == root || common_dir(folder).is_some_and(|theirs| Some(theirs) == common_dir(root))
+    let is_worktree = |folder: &&Path| {
+        *folder == root || common_dir(folder).is_some_and(|dir| Some(dir) == common_dir(root))
     };
-    path.ancestors().find(is_ours).map(Path::to_owned)
+    path.ancestors().find(is_worktree).map(Path::to_owned)
 }
 
-/// Whether the repository of the worktree at `root` has any linked worktree.
+/// Returns whether the repository of the worktree at `root` has any linked worktree.
 pub fn has_linked(root: &Path) -> bool {
     common_dir(root).is_some_and(|folder| folder.join("worktrees").is_dir())
 }

@@ -51,9 +51,13 @@ impl Repo {
                 }
             }
         }
-        // A shallow or detached checkout is commonly made without the branches.
-        let has_all = self.missing_history.is_none() && self.branch.is_some();
-        Ok(if tips.is_empty() && has_all { BranchStatus::Deleted } else { BranchStatus::Open })
+        // A shallow or detached checkout often has no branches.
+        let has_all_branches = self.missing_history.is_none() && self.branch.is_some();
+        Ok(if tips.is_empty() && has_all_branches {
+            BranchStatus::Deleted
+        } else {
+            BranchStatus::Open
+        })
     }
 }
 

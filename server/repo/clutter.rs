@@ -1,4 +1,4 @@
-//! Tells, from their paths, which new files are not part of anyone's work.
+//! Recognises, by their paths, new files that should not be committed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +11,7 @@ use crate::{
 /// A new folder with this many files was most likely written by a program, whatever it is called.
 const MANY_FILES: usize = 100;
 
-/// A folder with a name such as `build` may be source. With this many new files it most likely is not.
+/// A folder with a name such as `build` may be source, but probably not with this many new files.
 const SEVERAL_FILES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,14 +20,14 @@ pub enum Clutter {
     Private,
     /// A log, a backup, an editor's swap file, a compiled file or a local database.
     Scratch,
-    /// It lies in this folder of build output, caches or installed packages.
+    /// The file is in this folder of build output, caches or installed packages.
     Generated(RepoPath),
-    /// It lies in this folder, which has the size or the name of build output but may be source.
+    /// The file is in this folder, which has the size or name of build output but may be source.
     MaybeGenerated(RepoPath),
 }
 
 impl Clutter {
-    /// What the path says by itself.
+    /// Classifies a file by its path alone.
     pub fn from_path(path: &RepoPath) -> Option<Self> {
         let generated = path.ancestors().find(is_output_folder);
         generated.map(Self::Generated).or_else(|| Self::from_file_name(path))
@@ -49,13 +49,13 @@ impl Clutter {
     }
 }
 
-/// Judges the entries of one status. What HEAD has was put there on purpose, and is never clutter.
+/// Classifies the entries of a status. A file in HEAD was added on purpose, so it is never clutter.
 pub struct ClutterClassifier<'a> {
-    /// How many new files lie under each folder that HEAD does not have.
+    /// The number of new files under each folder that HEAD does not have.
     new_folders: FxHashMap<RepoPath, usize>,
     /// Files that HEAD has in another folder.
     moved: FxHashSet<&'a RepoPath>,
-    /// Folders that a file in them marks as a cache or as a Python environment.
+    /// Folders with a file that marks them as a cache or a Python environment.
     marked_folders: FxHashSet<RepoPath>,
 }
 
@@ -63,48 +63,38 @@ impl<'a> ClutterClassifier<'a> {
     pub fn new(repo: &Repo, status: &'a [StatusEntry], moves: &MoveDetector) -> Self {
         let new_files = || status.iter().filter(|entry| entry.is_new()).map(|entry| &entry.path);
         let marks =
-            new_files().filter(|it| matches!(it.file_name(), "pyvenv.cfg" | "CACHEDIR.TAG"));
-        let mut finder = Self {
+            new_files().filter(|path| matches!(path.file_name(), "pyvenv.cfg" | "CACHEDIR.TAG"));
+        let mut classifier = Self {
             new_folders: FxHashMap::default(),
             moved: new_files().filter(|path| moves.has_changed_folder(path)).collect(),
             marked_folders: marks.map(RepoPath::parent).collect(),
         };
-        for entry in status {
-            if finder.is_new_file(entry) {
-                for folder in entry.path.ancestors() {
-                    *finder.new_folders.entry(folder).or_default() += 1;
-                }
+        for path in new_files().filter(|path| !classifier.moved.contains(path)) {
+            for folder in path.ancestors() {
+                *classifier.new_folders.entry(folder).or_default() += 1;
             }
         }
-        let history = repo.history.as_ref();
-        // If HEAD cannot be read, the folder counts as new, so that no output gets committed.
-        let is_committed = |folder: &RepoPath| {
-            history.is_some_and(|history| history.exists_in_head(folder).unwrap_or(false))
-        };
-        finder.new_folders.retain(|folder, _| !is_committed(folder));
-        // Before the first commit every folder is new, so its size says nothing.
-        if history.is_none() {
-            finder.new_folders.retain(|folder, _| {
+        classifier.new_folders.retain(|folder, _| match &repo.history {
+            // If HEAD cannot be read, the folder counts as new, so that no output gets committed.
+            Some(history) => !history.exists_in_head(folder).unwrap_or(false),
+            // Before the first commit every folder is new, so its size is no evidence.
+            None => {
                 is_output_folder(folder)
                     || may_be_output(folder)
-                    || finder.marked_folders.contains(folder)
-            });
-        }
-        finder
-    }
-
-    fn is_new_file(&self, entry: &StatusEntry) -> bool {
-        entry.is_new() && !self.moved.contains(&entry.path)
+                    || classifier.marked_folders.contains(folder)
+            }
+        });
+        classifier
     }
 
     pub fn classify(&self, entry: &StatusEntry) -> Option<Clutter> {
         let path = &entry.path;
-        if !self.is_new_file(entry) {
+        if !entry.is_new() || self.moved.contains(path) {
             return None;
         }
         let new_folders =
             || path.ancestors().filter_map(|it| Some((*self.new_folders.get(&it)?, it)));
-        let is_doubtful = |(count, folder): &(usize, RepoPath)| {
+        let is_suspect = |(count, folder): &(usize, RepoPath)| {
             let is_at_top = folder.components().count() == 1;
             *count >= MANY_FILES || may_be_output(folder) && (is_at_top || *count >= SEVERAL_FILES)
         };
@@ -113,9 +103,9 @@ impl<'a> ClutterClassifier<'a> {
         generated
             .map(|(_, folder)| Clutter::Generated(folder))
             .or_else(|| Clutter::from_file_name(path))
-            // The innermost such folder, so that the source beside it is not taken for output.
+            // Use the innermost such folder, so that source beside it is not treated as output.
             .or_else(|| {
-                new_folders().filter(is_doubtful).last().map(|(_, it)| Clutter::MaybeGenerated(it))
+                new_folders().filter(is_suspect).last().map(|(_, it)| Clutter::MaybeGenerated(it))
             })
     }
 }

@@ -183,7 +183,7 @@ impl<'a> Walker<'a> {
         let is_submodule = self.index_entry(&path).is_some_and(IndexEntry::is_submodule);
         let has_tracked_files =
             !is_submodule && self.index.as_ref().is_some_and(|index| index.has_files_under(&path));
-        // A clone, a submodule or a linked worktree holds another repository's files.
+        // A clone, a submodule or a linked worktree belongs to another repository.
         if !has_tracked_files && path.to_path(self.root).join(".git").exists() {
             self.listing.nested_repos.extend((!is_ignored).then_some(path));
         } else if !is_submodule

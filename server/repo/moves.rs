@@ -1,4 +1,4 @@
-//! Pairs a new file with the deleted file that it was moved from. Git does that only once both are staged.
+//! Pairs a new file with the deleted file that it was moved from, even if neither is staged.
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,7 @@ use crate::{
     text::{limits::MAX_CODE_BYTES, path::RepoPath},
 };
 
-/// A file that was changed on the way is compared with at most this many deleted ones.
+/// A file that may have been edited as well as moved is compared with at most this many files.
 const MAX_COMPARED: usize = 20;
 
 /// The percentage of lines that two files must share, which is also git's default.
@@ -17,7 +17,7 @@ const MIN_SIMILARITY: usize = 50;
 
 pub struct MoveDetector<'a> {
     repo: &'a Repo,
-    /// The deleted files by their names, each with what HEAD has of it.
+    /// The deleted files by file name, each with its content in HEAD.
     deleted: FxHashMap<&'a str, Vec<(&'a RepoPath, Vec<u8>)>>,
 }
 
@@ -26,38 +26,35 @@ impl<'a> MoveDetector<'a> {
         let mut deleted: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for entry in status.iter().filter(|entry| entry.change_kind() == ChangeKind::Deleted) {
             // An empty file resembles every other empty file.
-            if let Some(bytes) = repo.committed_bytes(&entry.path).filter(|it| !it.is_empty()) {
+            if let Some(bytes) = repo.committed_bytes(&entry.path).filter(|old| !old.is_empty()) {
                 deleted.entry(entry.path.file_name()).or_default().push((&entry.path, bytes));
             }
         }
         Self { repo, deleted }
     }
 
-    /// Whether the file came from another folder, under the same name.
+    /// Returns whether the file was moved from another folder and kept its name.
     pub fn has_changed_folder(&self, path: &RepoPath) -> bool {
-        let namesakes = self.deleted.get(path.file_name());
-        namesakes.is_some_and(|files| self.find_similar(path, files.iter()).is_some())
+        let same_name = self.deleted.get(path.file_name());
+        same_name.is_some_and(|files| self.find_similar(path, files.iter()).is_some())
     }
 
-    /// The deleted file that this one was moved from, whatever it was called.
+    /// Returns the deleted file, of any name, that `path` was moved from.
     pub fn find_origin(&self, path: &RepoPath) -> Option<&'a RepoPath> {
-        let namesakes = self.deleted.get(path.file_name()).into_iter().flatten();
-        self.find_similar(path, namesakes.chain(self.deleted.values().flatten()))
+        let same_name = self.deleted.get(path.file_name()).into_iter().flatten();
+        self.find_similar(path, same_name.chain(self.deleted.values().flatten()))
     }
 
-    /// The text of all the deleted files together.
+    /// Returns the concatenated text of all deleted files.
     pub fn deleted_text(&self) -> String {
         self.deleted.values().flatten().map(|(_, bytes)| decode_text(bytes)).collect()
     }
 
     fn find_similar<'b>(
-        &self,
+        &'b self,
         path: &RepoPath,
         files: impl Iterator<Item = &'b (&'a RepoPath, Vec<u8>)> + Clone,
-    ) -> Option<&'a RepoPath>
-    where
-        'a: 'b,
-    {
+    ) -> Option<&'a RepoPath> {
         let others = files.filter(|(other, _)| *other != path);
         others.clone().next()?;
         let work_tree = &self.repo.work_tree;

@@ -1,4 +1,4 @@
-//! The text that a commit of a changed file would hold.
+//! Reads the text of a file as it would be committed, and as HEAD has it.
 
 use super::Repo;
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
 pub enum PendingText {
     /// Empty for a deletion, a link, a submodule or a binary file.
     Text(String),
-    /// A compiled program for Linux or macOS, whose name would not give it away.
+    /// A compiled program for Linux or macOS, which cannot be recognised by its name.
     Executable,
     TooLarge,
     Unreadable,
@@ -48,9 +48,8 @@ impl Repo {
         self.work_tree.blob(history.blob_at(history.head, path).ok()??)
     }
 
-    /// Empty for a file that HEAD does not have.
+    /// Returns the text in HEAD, or an empty string if the file is missing there or unreadable.
     pub fn committed_text(&self, path: &RepoPath) -> String {
-        let text = self.history.as_ref().and_then(|it| it.text_at(it.head, path).ok()?);
-        text.unwrap_or_default()
+        decode_text(&self.committed_bytes(path).unwrap_or_default()).into_owned()
     }
 }

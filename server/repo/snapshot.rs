@@ -86,7 +86,7 @@ impl Repo {
 
 /// Returns the index file that `GIT_INDEX_FILE` names, if it belongs to this repository.
 ///
-/// `git commit -a` and `git commit PATH` stage into an index of their own, and pass it to their
+/// `git commit -a` and `git commit PATH` stage into a temporary index, and pass it to their
 /// hooks. A hook may go on to check another repository, which has to use its own index.
 fn hook_index_path(git: &Git) -> Option<PathBuf> {
     let (file, here) = (env::var_os("GIT_INDEX_FILE")?, env::current_dir().ok()?);

@@ -1,9 +1,9 @@
-//! Which branch is the trunk: the one that finished work is merged into.
+//! Detects the trunk, which is the branch that finished work is merged into.
 
 use super::Repo;
 use crate::git::{CommitId, Git};
 
-/// The usual names of a trunk, the likeliest first. Such branches go on after they are merged.
+/// The usual names of a trunk, most likely first. Such branches stay in use after they are merged.
 const COMMON_NAMES: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "development"];
 
 pub struct Trunk {
@@ -16,7 +16,7 @@ pub struct Trunk {
 
 impl Trunk {
     fn detect(git: Option<&Git>) -> Self {
-        // A branch that cannot be read is still there.
+        // A branch that cannot be read still exists.
         let exists = |name: &&str| {
             git.is_some_and(|git| !git.branch_tips(name).is_ok_and(|tips| tips.is_empty()))
         };
@@ -31,7 +31,7 @@ impl Trunk {
         self.name.as_deref() == Some(branch) || self.former_names.contains(&branch)
     }
 
-    /// The trunk, and then the other branches that take in work, such as `develop` beside `main`.
+    /// Returns the trunk, and then the other names that work is merged into, such as `develop`.
     pub(super) fn long_lived_branches(&self) -> impl Iterator<Item = &str> {
         let name = self.name.as_deref();
         name.into_iter().chain(COMMON_NAMES.into_iter().filter(move |usual| Some(*usual) != name))
@@ -43,13 +43,13 @@ impl Repo {
         self.trunk.get_or_init(|| Trunk::detect(self.work_tree.git.as_ref()))
     }
 
-    /// Whether HEAD has the commit, and neither the local nor the remote trunk has it.
+    /// Returns whether a commit is reachable from HEAD, but not from the local or the remote trunk.
     pub fn is_only_on_this_branch(&self, commit: CommitId) -> bool {
         let (Some(history), Some(trunk)) = (&self.history, &self.trunk().name) else {
             return false;
         };
-        let lacks_it =
-            |tip: &CommitId| history.commits_since(*tip).is_ok_and(|own| own.contains(&commit));
-        history.git.branch_tips(trunk).is_ok_and(|tips| tips.iter().all(lacks_it))
+        let is_missing_from =
+            |tip: &CommitId| history.commits_since(*tip).is_ok_and(|since| since.contains(&commit));
+        history.git.branch_tips(trunk).is_ok_and(|tips| tips.iter().all(is_missing_from))
     }
 }

@@ -1,4 +1,4 @@
-//! The status as the `git` program prints it.
+//! Runs `git status` and parses its output.
 
 use std::path::Path;
 
@@ -9,18 +9,11 @@ use crate::{
     text::path::RepoPath,
 };
 
-/// The entries in git's order: the tracked files by path, and then the untracked ones.
+/// Returns the entries in git's order: the tracked files by path, and then the untracked ones.
 pub fn status(root: &Path) -> Result<Vec<StatusEntry>> {
-    let output = GitProgram::new(root).run(&[
-        "--no-optional-locks",
-        "-c",
-        "core.fsmonitor=false",
-        "status",
-        "--porcelain=v2",
-        "-z",
-        "--untracked-files=all",
-        "--no-renames",
-    ])?;
+    let command = "--no-optional-locks -c core.fsmonitor=false \
+        status --porcelain=v2 -z --untracked-files=all --no-renames";
+    let output = GitProgram::new(root).run(&command.split(' ').collect::<Vec<_>>())?;
     let output = String::from_utf8_lossy(&output);
     let records = output.split_terminator('\0').filter(|record| !record.starts_with('#'));
     let mut entries = records
@@ -30,11 +23,11 @@ pub fn status(root: &Path) -> Result<Vec<StatusEntry>> {
     Ok(entries)
 }
 
-/// A record has its kind, the two letters, the state of a submodule, some modes and object ids,
-/// and then the path.
+/// Parses a record: its kind, two status letters, the state of a submodule, some modes and object
+/// ids, and then the path.
 fn parse(record: &str) -> Option<StatusEntry> {
     let field_count = match record.split_once(' ')? {
-        // An untracked repository ends with a slash.
+        // The path of an untracked repository ends with a slash.
         ("?", path) => {
             return Some(StatusEntry::new(RepoPath::new(path.trim_end_matches('/')), '?', '?'));
         }

@@ -1,10 +1,9 @@
-//! The status as gix computes it, with the repository's filters switched off.
+//! Computes the status with gix, with the repository's filters switched off.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use gix::{
-    bstr::BStr,
     diff::index::Change as IndexChange,
     dir::entry::Status,
     progress::Discard,
@@ -20,7 +19,7 @@ use crate::{
     text::path::RepoPath,
 };
 
-/// The entries in git's order: the tracked files by path, and then the untracked ones.
+/// Returns the entries in git's order: the tracked files by path, and then the untracked ones.
 pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
     let repository = git.without_filters()?;
     let items = repository
@@ -31,7 +30,7 @@ pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
     let (mut unmerged, mut untracked) = (Vec::new(), Vec::new());
     for item in items {
         let item = item?;
-        let path = repo_path(item.location());
+        let path = RepoPath::new(&String::from_utf8_lossy(item.location()));
         let unchanged = StatusEntry::new(path.clone(), ' ', ' ');
         match item {
             Item::TreeIndex(change) => {
@@ -77,22 +76,15 @@ pub fn differs_from_index(git: &Git, path: &RepoPath) -> Result<bool> {
     Ok(changes.next().transpose()?.is_some())
 }
 
-fn repo_path(path: &BStr) -> RepoPath {
-    RepoPath::new(&String::from_utf8_lossy(path))
-}
-
 fn index_letter(change: &IndexChange) -> char {
-    // These bits of a mode tell a file from a link and a submodule.
+    // These bits of a mode distinguish files, links and submodules.
     const FILE_TYPE: u32 = 0o170_000;
     match change {
         IndexChange::Addition { .. } | IndexChange::Rewrite { .. } => 'A',
         IndexChange::Deletion { .. } => 'D',
         IndexChange::Modification { previous_entry_mode, entry_mode, .. } => {
-            if (previous_entry_mode.bits() ^ entry_mode.bits()) & FILE_TYPE == 0 {
-                'M'
-            } else {
-                'T'
-            }
+            let changed_bits = previous_entry_mode.bits() ^ entry_mode.bits();
+            if changed_bits & FILE_TYPE == 0 { 'M' } else { 'T' }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What `git status` says. We never work that out ourselves: gix or the `git` program does.
+//! Gets the status from gix or from the `git` program. It is never computed in this crate.
 
 pub mod cli_backend;
 pub mod gix_backend;
@@ -38,7 +38,7 @@ pub struct StatusEntry {
     pub index: char,
     /// Git's letter for how the disk differs from the index, or a space.
     pub disk: char,
-    /// The path is a submodule that is still at its recorded commit, with changes of its own.
+    /// Whether this is a submodule that is at its recorded commit but has uncommitted changes.
     pub is_dirty_submodule: bool,
 }
 
@@ -55,7 +55,7 @@ impl StatusEntry {
         matches!((self.index, self.disk), ('U', _) | (_, 'U') | ('A', 'A') | ('D', 'D'))
     }
 
-    /// Whether HEAD does not have the file.
+    /// Returns whether the file is missing from HEAD.
     pub fn is_new(&self) -> bool {
         matches!(self.change_kind(), ChangeKind::Untracked | ChangeKind::Added)
     }

@@ -99,8 +99,8 @@ fn git_records(repo: &Sandbox, arguments: &[&str]) -> Vec<String> {
     String::from_utf8(output.stdout).unwrap().split_terminator('\0').map(str::to_owned).collect()
 }
 
-/// Many steps make no sense in the state that they meet, such as unstaging an untracked file. Those
-/// fail, and change nothing.
+/// Applies a step. A step that is invalid in the current state, such as unstaging an untracked
+/// file, fails without changing anything.
 fn apply_step(repo: &Sandbox, step: &Step) {
     let location = |path: &str| repo.root.join(path);
     let clear = |path: &str| {
@@ -149,12 +149,12 @@ fn assert_agrees_with_git(sandbox: &Sandbox) {
         let is_behind_link = sandbox.root.join(path).ancestors().skip(1).any(|it| it.is_symlink());
         sandbox.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_dir()) && !is_behind_link
     };
-    let gits =
+    let listed_by_git =
         git_records(sandbox, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-    let ours = listing.files.iter().map(|file| file.path.to_string());
+    let actual = listing.files.iter().map(|file| file.path.to_string());
     assert_eq!(
-        ours.filter(is_file).collect::<BTreeSet<_>>(),
-        gits.into_iter().filter(is_file).collect()
+        actual.filter(is_file).collect::<BTreeSet<_>>(),
+        listed_by_git.into_iter().filter(is_file).collect()
     );
     for line in expected.iter().filter(|line| line.starts_with("??")) {
         let path = RepoPath::new(&line[3..]);
@@ -208,8 +208,9 @@ fn a_submodule_and_a_nested_clone_are_one_path_each() {
 
     let is_dirty = || {
         assert_agrees_with_git(&repo);
-        let ours = Repo::open(&repo.root, &|_, _| false, None);
-        [ours.status(), ours.status_without_filters()].map(|it| it.unwrap()[0].is_dirty_submodule)
+        let actual = Repo::open(&repo.root, &|_, _| false, None);
+        [actual.status(), actual.status_without_filters()]
+            .map(|it| it.unwrap()[0].is_dirty_submodule)
     };
     repo.write("vendor/lib/lib.py", "two\n");
     assert_eq!(is_dirty(), [true; 2]);
@@ -226,9 +227,9 @@ fn only_the_git_program_runs_a_filter() {
     repo.commit("Start");
     repo.remove("../ran");
     apply_step(&repo, &Step::Touch("model.dat"));
-    let ours = Repo::open(&repo.root, &|_, _| false, None);
-    assert_eq!(ours.status_without_filters().unwrap().len(), 1);
-    assert!(ours.is_uncommitted(&RepoPath::new("model.dat")));
+    let actual = Repo::open(&repo.root, &|_, _| false, None);
+    assert_eq!(actual.status_without_filters().unwrap().len(), 1);
+    assert!(actual.is_uncommitted(&RepoPath::new("model.dat")));
     assert!(!repo.root.join("../ran").exists());
-    assert_eq!(ours.status().unwrap(), []);
+    assert_eq!(actual.status().unwrap(), []);
 }
