@@ -53,6 +53,15 @@ impl Repo {
         })
     }
 
+    /// Returns whether the file may still exist after a change, with text that cannot be read.
+    pub(super) fn is_new_side_unknown(&self, change: &Change) -> bool {
+        match change.new {
+            None => self.work_tree.listing.is_unreadable(&change.path),
+            Some(ContentSource::Opaque) => false,
+            Some(_) => self.work_tree.bytes(&change.path).is_none(),
+        }
+    }
+
     /// Returns the text of one side of a change, or an empty string if no text is available.
     pub(super) fn read_side(&self, path: &RepoPath, side: Option<ContentSource>) -> Result<String> {
         match (side, &self.history) {
@@ -60,5 +69,38 @@ impl Repo {
             (Some(ContentSource::Disk), _) => Ok(self.work_tree.text(path).unwrap_or_default()),
             _ => Ok(String::new()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        testing::Sandbox,
+        text::{limits::MAX_CODE_BYTES, path::RepoPath},
+    };
+
+    fn oversized(start: &str) -> String {
+        start.to_owned() + &"\n".repeat(MAX_CODE_BYTES as usize)
+    }
+
+    #[test]
+    fn quoted_code_in_a_file_that_cannot_be_read_is_not_stale() {
+        let (repo, code) = (Sandbox::new(), "parser.add_argument('--force')\nforce()\n");
+        repo.write("a.py", code);
+        repo.write("HANDOFF.md", "Run `tool --force`.\n");
+        repo.commit("Start");
+        repo.write("a.py", "force()\n");
+        assert_eq!(repo.finding_summaries("stale-snippet").len(), 1);
+        repo.write("a.py", oversized(code));
+        assert_eq!(repo.finding_summaries("stale-snippet").len(), 0);
+    }
+
+    #[test]
+    fn two_versions_that_cannot_be_read_are_not_equal() {
+        let repo = Sandbox::new();
+        repo.write("a.py", oversized("old"));
+        repo.commit("Start");
+        repo.write("a.py", oversized("newer"));
+        assert!(repo.project().workspace.repo.is_uncommitted(&RepoPath::new("a.py")));
     }
 }

@@ -98,7 +98,9 @@ impl QuoteTracker<'_> {
         let (quote, mut files) = (query.quote, Vec::new());
         for change in changes {
             if self.load_code(&change.path, change.old)?.definitely_matches(quote) {
-                if self.load_code(&change.path, change.new)?.may_match(quote) {
+                if self.load_code(&change.path, change.new)?.may_match(quote)
+                    || self.repo.is_new_side_unknown(change)
+                {
                     return Ok(None);
                 }
                 files.push(change.path.clone());

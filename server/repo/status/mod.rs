@@ -51,7 +51,11 @@ impl Repo {
             return true;
         }
         // A status in gix starts threads, so the bytes are compared first.
-        let has_same_bytes = || self.work_tree.blob(committed) == self.work_tree.bytes(path);
+        let has_same_bytes = || {
+            self.work_tree
+                .blob(committed)
+                .is_some_and(|old| Some(old) == self.work_tree.bytes(path))
+        };
         !file.matches_index
             && !has_same_bytes()
             && gix_backend::differs_from_index(git, path).unwrap_or(true)

@@ -79,7 +79,10 @@ impl WorkTree {
                 }
                 copy_in_git
             }
-            ContentSource::Blob(id) => self.blob(id),
+            ContentSource::Blob(id) => self.git.as_ref()?.blob(id).unwrap_or_else(|error| {
+                self.failed_reads.insert(file.path.clone(), format!("{error:#}"));
+                None
+            }),
             _ => None,
         }
     }
@@ -93,7 +96,7 @@ impl WorkTree {
     }
 
     pub(super) fn blob(&self, id: ObjectId) -> Option<Vec<u8>> {
-        self.git.as_ref()?.blob(id).ok()?
+        self.git.as_ref()?.blob(id).inspect_err(|error| tracing::debug!(%id, "{error:#}")).ok()?
     }
 
     /// Returns the code that searches could not read so far, with the errors, sorted by path. A name
