@@ -84,9 +84,10 @@ impl StrippedCode {
     fn find_assignments(&self, name: &str) -> impl Iterator<Item = (usize, Option<String>)> {
         self.find_uses(name).filter_map(|(at, before, after)| {
             let sign = regex!(r#"^["']?[ \t]*(?::[^=:,()\n]+=|:?=|<-|:)\s*"#).find(after);
-            let length = sign
-                .map(|sign| sign.end())
-                .or(before.contains("define").then(|| after.len() - after.trim_start().len()))?;
+            let length =
+                sign.map(|sign| sign.end())
+                    .or(contains_word(before, "define")
+                        .then(|| after.len() - after.trim_start().len()))?;
             let starts_line =
                 regex!(r#"^\s*(?:[\w#<>?\[\]]+ +|pub\(\w+\) )*["']?$"#).is_match(before);
             let value = parse_literal(&after[length..])
@@ -236,4 +237,16 @@ fn matches_signature(quote: &Quote, definition: &Definition) -> bool {
         && further.iter().all(is_optional)
         && has_words(definition.return_type, returns)
         && !is_wrapped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_word_define_starts_a_macro() {
+        let assigns = |text| StrippedCode::new(&RepoPath::new("a.c"), text).assigns("LIMIT", "5");
+        assert!(assigns("#define LIMIT 5\n"));
+        assert!(!assigns("predefined LIMIT 5\n"));
+    }
 }

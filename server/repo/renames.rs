@@ -121,9 +121,9 @@ impl Repo {
                     continue;
                 }
                 line_count += 1;
-                let is_definition = line
-                    .split_once(name)
-                    .is_some_and(|(before, after)| looks_like_definition(before, after));
+                let is_definition = word_offsets(line, name)
+                    .next()
+                    .is_some_and(|at| looks_like_definition(&line[..at], &line[at + name.len()..]));
                 was_defined |= is_definition;
                 let candidates = hunk
                     .new_range()
@@ -134,7 +134,7 @@ impl Repo {
                     continue;
                 };
                 // The same first line above a different body is a different function.
-                let body = indented_body(&old_raw[at..]).replace(name, substitute);
+                let body = replace_word(&indented_body(&old_raw[at..]), name, substitute);
                 let similarity = candidates
                     .iter()
                     .map(|(_, to)| line_similarity(&body, &indented_body(&new_raw[*to..])))
@@ -195,6 +195,20 @@ impl Repo {
     }
 }
 
+fn word_offsets(text: &str, word: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(word)
+        .map(|(at, _)| at)
+        .filter(|&at| is_whole_word(text, at..at + word.len()))
+}
+
+fn replace_word(text: &str, word: &str, replacement: &str) -> String {
+    let mut result = text.to_owned();
+    for at in word_offsets(text, word).collect_vec().into_iter().rev() {
+        result.replace_range(at..at + word.len(), replacement);
+    }
+    result
+}
+
 fn trimmed_lines(text: &str) -> Vec<&str> {
     text.lines().map(str::trim).collect()
 }
@@ -213,15 +227,10 @@ fn indented_body(lines: &[&str]) -> String {
 
 /// Returns the word that turns the line `old` into the line `new` when it replaces `name`.
 fn find_substitute<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
-    let alone = |at: &usize| is_whole_word(old, *at..at + name.len());
-    let locations: Vec<_> = old.match_indices(name).map(|(at, _)| at).filter(alone).collect();
-    let rest = new.strip_prefix(&old[..*locations.first()?])?;
+    let rest = new.strip_prefix(&old[..word_offsets(old, name).next()?])?;
     let in_name = |c: char| is_word_char(c) || c == '-' && name.contains('-');
     let candidate = &rest[..rest.find(|c| !in_name(c)).unwrap_or(rest.len())];
-    let mut renamed = old.to_owned();
-    for at in locations.iter().rev() {
-        renamed.replace_range(*at..at + name.len(), candidate);
-    }
+    let renamed = replace_word(old, name, candidate);
     // A line that is only the name could have become any other such line.
     let has_context = old.replace(name, "").trim_matches([',', ';', ' ']).len() >= 2;
     (renamed == new && has_context && candidate.len() > 1 && candidate != name).then_some(candidate)
@@ -248,4 +257,23 @@ pub fn find_moved_line(old: &str, new: &str, number: usize) -> Option<usize> {
     let kept =
         ops.iter().find(|op| op.tag() == DiffTag::Equal && op.old_range().contains(&index))?;
     Some(kept.new_range().start + index - kept.old_range().start + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn a_longer_word_that_contains_the_old_name_is_not_renamed() {
+        let (sandbox, body) =
+            (Sandbox::new(), "(url):\n    payload = get(url)\n    return payload\n");
+        sandbox.write("a.py", format!("def load{body}"));
+        sandbox.commit("Start");
+        sandbox.write("a.py", format!("def fetch{body}"));
+        let removal = Removal { commit: None, files: vec![RepoPath::new("a.py")] };
+        let (repo, target) = (sandbox.project().workspace.repo, SymbolRef::Name("load".to_owned()));
+        let rename = repo.find_rename(&target, &removal, &CancelToken::default()).unwrap();
+        assert_eq!(rename.unwrap().to, "fetch");
+    }
 }
