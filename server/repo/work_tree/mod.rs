@@ -167,10 +167,26 @@ impl WorkTree {
     pub fn is_hidden_from_git(&self, path: &RepoPath) -> bool {
         let excludes =
             self.excludes.get_or_init(|| Mutex::new(Excludes::new(&self.root, self.git.as_ref())));
-        let is_folder = !path.file_name().contains('.');
+        // The path may not exist, so any name without an extension is taken to be a folder.
+        let is_folder = !path.file_name().trim_start_matches('.').contains('.');
         let ignored =
             excludes.lock().unwrap_or_else(PoisonError::into_inner).matches(path, is_folder);
         self.listing.get(path).is_none()
             && (ignored || self.listing.is_unreadable(path) || self.listing.is_in_submodule(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn a_rule_for_a_dot_folder_matches_the_folder_itself() {
+        let repo = Sandbox::new();
+        repo.write(".gitignore", ".venv/\n");
+        assert!(
+            repo.project().workspace.repo.work_tree.is_hidden_from_git(&RepoPath::new(".venv"))
+        );
     }
 }
