@@ -159,7 +159,8 @@ impl StrippedCode {
         }
     }
 
-    /// Returns the capitalised words on the lines that declare `owner`, which include its supertypes.
+    /// Returns the capitalised words on the lines that declare `owner`, which include its
+    /// supertypes.
     pub fn supertype_candidates<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = &'a str> {
         let lines = self.find_uses(owner).filter(|(_, before, after)| {
             looks_like_definition(before, after) || before.contains("impl")
@@ -209,7 +210,8 @@ impl StrippedCode {
     }
 }
 
-/// Returns whether a flag is defined here. A flag that is only passed on belongs to another program.
+/// Returns whether a flag is defined here. A flag that is only passed on belongs to another
+/// program.
 fn defines_flag(before: &str, after: &str) -> bool {
     let definition =
         regex!(r#"(?i)(?:argument|option|flag|arg\w*|case)\b.*["' ]--$|^\s*(?:-\w\|)?--$"#);

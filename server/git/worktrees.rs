@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Git;
 
-/// Returns the root of the innermost worktree that contains `path` and belongs to the same repository
-/// as the worktree at `root`.
+/// Returns the root of the innermost worktree that contains `path` and belongs to the same
+/// repository as the worktree at `root`.
 pub fn find_containing(root: &Path, path: &Path) -> Option<PathBuf> {
     let is_worktree = |folder: &&Path| {
         *folder == root || common_dir(folder).is_some_and(|dir| Some(dir) == common_dir(root))

@@ -68,7 +68,8 @@ impl History {
         !self.git.branch_tips(branch).is_ok_and(|tips| tips.iter().all(is_merged))
     }
 
-    /// Returns the commit of `trunk` that merged the branch, if that was after the text was written.
+    /// Returns the commit of `trunk` that merged the branch, if that was after the text was
+    /// written.
     fn find_merge(
         &self,
         tip: Option<CommitId>,

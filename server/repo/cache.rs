@@ -18,7 +18,8 @@ use crate::{
     text::path::RepoPath,
 };
 
-/// An `ObjectCache` with more entries than this (some tens of megabytes) is dropped when HEAD moves.
+/// An `ObjectCache` with more entries than this (some tens of megabytes) is dropped when HEAD
+/// moves.
 const MAX_KEPT_ENTRIES: usize = 200_000;
 
 /// Results that depend only on object ids, and so remain valid when HEAD moves.

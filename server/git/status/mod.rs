@@ -1,9 +1,12 @@
 //! Gets the status from gix or from the `git` program. It is never computed in this crate.
 
-pub mod cli_backend;
-pub mod gix_backend;
+mod cli_backend;
+mod gix_backend;
 
 use std::{collections::BTreeMap, fmt};
+
+pub use cli_backend::status as with_filters;
+pub use gix_backend::{differs_from_index, status as without_filters};
 
 use crate::text::path::RepoPath;
 

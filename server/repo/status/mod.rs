@@ -1,4 +1,4 @@
-//! Reports uncommitted changes, using gix or the `git` program.
+//! Reports uncommitted changes.
 
 #[cfg(test)]
 #[cfg(unix)]
@@ -8,10 +8,7 @@ use anyhow::Result;
 
 use super::Repo;
 use crate::{
-    git::{
-        StatusEntry,
-        status::{cli_backend, gix_backend},
-    },
+    git::{StatusEntry, status},
     text::path::RepoPath,
 };
 
@@ -24,22 +21,23 @@ impl Repo {
     /// Returns the status without running any program. A file with a clean filter, as with Git LFS,
     /// is therefore reported as modified as soon as it has been touched.
     pub fn status_without_filters(&self) -> Result<Vec<StatusEntry>> {
-        gix_backend::status(self.require_git()?)
+        status::without_filters(self.require_git()?)
     }
 
-    /// Returns the status from the `git` program, or from gix if that fails. Git may run the
+    /// Returns the status from the `git` program, or without filters if that fails. Git may run the
     /// repository's filters, so only actions may call this, never a check, a briefing or a hook.
     pub fn status(&self) -> Result<Vec<StatusEntry>> {
         if !self.is_in_git {
             return Ok(Vec::new());
         }
-        cli_backend::status(&self.root).or_else(|error| {
-            tracing::debug!("using gix for the status: {error:#}");
+        status::with_filters(&self.root).or_else(|error| {
+            tracing::debug!("using the status without filters: {error:#}");
             self.status_without_filters()
         })
     }
 
-    /// Returns whether a file differs from HEAD, or may differ. Returns `false` for an ignored file.
+    /// Returns whether a file differs from HEAD, or may differ. Returns `false` for an ignored
+    /// file.
     pub fn is_uncommitted(&self, path: &RepoPath) -> bool {
         let (Some(file), Some(git)) = (self.work_tree.listing.get(path), &self.work_tree.git)
         else {
@@ -50,7 +48,7 @@ impl Repo {
         if file.index_blob != Some(committed) {
             return true;
         }
-        // A status in gix starts threads, so the bytes are compared first.
+        // Computing a status starts threads, so the bytes are compared first.
         let has_same_bytes = || {
             self.work_tree
                 .blob(committed)
@@ -58,6 +56,6 @@ impl Repo {
         };
         !file.matches_index
             && !has_same_bytes()
-            && gix_backend::differs_from_index(git, path).unwrap_or(true)
+            && status::differs_from_index(git, path).unwrap_or(true)
     }
 }

@@ -139,7 +139,7 @@ fn assert_agrees_with_git(sandbox: &Sandbox) {
     let expected = git_records(sandbox, &["status", "--porcelain", "-z", "-uall", "--no-renames"]);
     let expected: Vec<_> = expected.iter().map(|line| line.trim_end_matches('/')).collect();
     let repo = Repo::open(&sandbox.root, &|_, _| false, None);
-    for status in [super::cli_backend::status(&sandbox.root), repo.status_without_filters()] {
+    for status in [crate::git::status::with_filters(&sandbox.root), repo.status_without_filters()] {
         let lines: Vec<_> = status.unwrap().iter().map(ToString::to_string).collect();
         assert_eq!(lines, expected);
     }

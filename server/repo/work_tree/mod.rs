@@ -99,8 +99,8 @@ impl WorkTree {
         self.git.as_ref()?.blob(id).inspect_err(|error| tracing::debug!(%id, "{error:#}")).ok()?
     }
 
-    /// Returns the code that searches could not read so far, with the errors, sorted by path. A name
-    /// that was not found may be in these files.
+    /// Returns the code that searches could not read so far, with the errors, sorted by path. A
+    /// name that was not found may be in these files.
     pub fn unreadable_code(&self) -> Vec<(RepoPath, String)> {
         let failed = self.failed_reads.clone().into_iter().chain(self.listing.unreadable.clone());
         failed.filter(|(path, _)| self.filter.is_code(path)).sorted().collect()

@@ -113,7 +113,8 @@ impl WorkTree {
         self.code_files().par_iter().any(|file| is_wanted(&file.path) && has_name(file))
     }
 
-    /// Returns one line from each file that contains `name`. Definitions are preferred and come first.
+    /// Returns one line from each file that contains `name`. Definitions are preferred and come
+    /// first.
     pub fn occurrences(&self, name: &str) -> Vec<Occurrence> {
         let search = || {
             let matcher = NameMatcher::new(&[name], MatchScope::Code, self.filter);
