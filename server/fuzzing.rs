@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use jiff::{ZonedDateTime, civil::Date};
+use jiff::civil::Date;
 
 use crate::{
-    actions::{ActionContext, Arguments, briefing},
+    actions::{ActionContext, Answers, Request, briefing, options::BriefOptions},
     app::{self, Project},
     code::quote_match::StrippedCode,
     edit,
@@ -57,8 +57,9 @@ pub fn read(input: &[u8]) {
     for mention in &handoff.mentions {
         handoff.text(&mention.location);
     }
-    let arguments = Arguments { is_automatic: true, ..Arguments::default() };
-    let ctx = ActionContext::new(&workspace, &arguments, ZonedDateTime::now(), &[]);
+    let request = Request::Brief(BriefOptions { is_automatic: true, ..BriefOptions::default() });
+    let answers = Answers::new();
+    let ctx = ActionContext::new(&workspace, &request, &answers, &[]);
     drop(briefing::brief(&ctx, "", handoff, None));
     let offset = text.floor_char_boundary(text.len() * usize::from(choice / 16 + 1) / 16);
     let cancel = CancelToken::default();

@@ -2,13 +2,14 @@
 
 use std::{
     cell::{OnceCell, RefCell},
+    collections::BTreeMap,
     fmt,
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 
-use super::{Arguments, PlanError, Question};
+use super::{PlanError, Question, Request};
 use crate::{
     model::Handoff,
     sources::beads::{Bead, Beads},
@@ -16,12 +17,16 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// Maps the id of a question to its answer.
+pub type Answers = BTreeMap<String, String>;
+
 pub struct ActionContext<'a> {
     pub workspace: &'a Workspace,
-    pub arguments: &'a Arguments,
+    pub request: &'a Request,
+    pub answers: &'a Answers,
     pub now: ZonedDateTime,
     /// The files whose buffers in an editor differ from the disk.
-    unsaved: &'a [RepoPath],
+    pub unsaved: &'a [RepoPath],
     notes: RefCell<Vec<String>>,
     asked_ids: RefCell<Vec<String>>,
     beads: OnceCell<Beads>,
@@ -37,17 +42,24 @@ impl fmt::Display for UnsavedError {
     }
 }
 
+/// Fails if `path` has unsaved changes, which writing or reading the file on disk would miss.
+pub fn require_saved(path: &RepoPath, unsaved: &[RepoPath]) -> Result<()> {
+    ensure!(!unsaved.contains(path), UnsavedError(path.clone()));
+    Ok(())
+}
+
 impl<'a> ActionContext<'a> {
     pub fn new(
         workspace: &'a Workspace,
-        arguments: &'a Arguments,
-        now: ZonedDateTime,
+        request: &'a Request,
+        answers: &'a Answers,
         unsaved: &'a [RepoPath],
     ) -> Self {
         Self {
             workspace,
-            arguments,
-            now,
+            request,
+            answers,
+            now: ZonedDateTime::now(),
             unsaved,
             notes: RefCell::default(),
             asked_ids: RefCell::default(),
@@ -58,7 +70,7 @@ impl<'a> ActionContext<'a> {
     /// The answer that was given, or else the question.
     pub fn ask(&self, question: Question) -> Result<String, PlanError> {
         self.asked_ids.borrow_mut().push(question.id.clone());
-        let Some(answer) = self.arguments.answers.get(&question.id) else {
+        let Some(answer) = self.answers.get(&question.id) else {
             return Err(PlanError::NeedsAnswer(question));
         };
         if question.options.is_empty() || question.options.iter().any(|option| option.id == *answer)
@@ -75,16 +87,12 @@ impl<'a> ActionContext<'a> {
         self.notes.borrow_mut().push(note.into());
     }
 
+    /// Returns the notes, with one for each answer that no question used.
     pub fn into_notes(self) -> Vec<String> {
         let (mut notes, asked) = (self.notes.into_inner(), self.asked_ids.into_inner());
-        let unused = self
-            .arguments
-            .answers
-            .keys()
-            .filter(|id| !asked.contains(id) && self.arguments.commit_result.is_none());
-        notes.extend(
-            unused.map(|id| format!("no question `{id}` came up, so its answer was not used")),
-        );
+        for id in self.answers.keys().filter(|id| !asked.contains(id)) {
+            notes.push(format!("no question `{id}` came up, so its answer was not used"));
+        }
         notes
     }
 
@@ -97,7 +105,7 @@ impl<'a> ActionContext<'a> {
     }
 
     pub fn closed_beads(&self) -> Vec<Bead> {
-        if self.arguments.is_automatic {
+        if matches!(self.request, Request::Brief(options) if options.is_automatic) {
             return Beads::read_closed_from_export(&self.workspace.repo.root);
         }
         let beads = Beads::read_closed(&self.workspace.repo.root);
@@ -119,21 +127,16 @@ impl<'a> ActionContext<'a> {
         })
     }
 
-    /// A flag that would be passed over would lose the user's words.
-    pub fn allow_only_flags(&self, flags: &[&str], what: &str) -> Result<()> {
-        let others: Vec<_> = self
-            .arguments
-            .format_specific_flags()
-            .into_iter()
-            .filter(|flag| !flags.contains(flag))
-            .collect();
-        ensure!(others.is_empty(), "{what} takes no {}", join_list(others, "or"));
+    /// Rejects flags that this action does not use, so that input is never silently dropped.
+    pub fn allow_only_flags(&self, allowed: &[&str], what: &str) -> Result<()> {
+        let mut rejected = self.request.format_specific_flags();
+        rejected.retain(|flag| !allowed.contains(&flag.as_str()));
+        ensure!(rejected.is_empty(), "{what} takes no {}", join_list(rejected, "or"));
         Ok(())
     }
 
     pub fn require_saved(&self, path: &RepoPath) -> Result<()> {
-        ensure!(!self.unsaved.contains(path), UnsavedError(path.clone()));
-        Ok(())
+        require_saved(path, self.unsaved)
     }
 
     /// The handoff at a path that the user gave, or the only one of that name.

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use super::ActionContext;
+use super::context::require_saved;
 use crate::{
     edit::{Change, ensure_inside_repo},
     text::{file::TextFile, path::RepoPath},
@@ -117,8 +117,8 @@ impl<'a> FileOverlay<'a> {
     }
 
     /// What was read counts too: its buffer may hold words that the disk lacks.
-    pub fn into_changes(self, ctx: &ActionContext) -> Result<Vec<Change>> {
-        self.read_paths.borrow().iter().try_for_each(|path| ctx.require_saved(path))?;
+    pub fn into_changes(self, unsaved: &[RepoPath]) -> Result<Vec<Change>> {
+        self.read_paths.borrow().iter().try_for_each(|path| require_saved(path, unsaved))?;
         Ok(self.changes)
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Arguments;
+use super::{PlanError, Request};
 use crate::{
     edit::Change,
     git,
@@ -12,6 +12,8 @@ use crate::{
     sources::beads,
     text::{path::RepoPath, phrase::pluralize},
 };
+
+pub type PlanResult = Result<Plan, PlanError>;
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -23,14 +25,16 @@ pub struct Plan {
     pub handoff: Option<RepoPath>,
     /// More fields for the JSON result.
     pub details: Vec<(&'static str, serde_json::Value)>,
-    /// The arguments to run the action with again, once the effects have succeeded.
-    pub rerun: Option<Arguments>,
-    /// The arguments to run the action with again, if an essential effect has failed.
-    pub rerun_on_failure: Option<Arguments>,
+    /// A request to run next, once the effects have succeeded.
+    pub rerun: Option<Request>,
+    /// A request to run next, if an essential effect has failed.
+    pub rerun_on_failure: Option<Request>,
     /// The action does only a part of what was asked, and its report says why.
     pub is_incomplete: bool,
     /// The handoff whose words go into the new files. They get its permissions.
     pub source: Option<RepoPath>,
+    /// The changes only move existing text between files, so credentials in it are not redacted.
+    pub only_moves_text: bool,
 }
 
 impl Plan {

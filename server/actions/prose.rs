@@ -33,9 +33,8 @@ pub struct Prose {
 
 /// The object that `--from` gave.
 pub fn input_object<'a>(ctx: &'a ActionContext) -> Result<Option<&'a Map<String, Value>>> {
-    ctx.arguments
-        .from
-        .as_ref()
+    ctx.request
+        .prose()
         .map(|from| from.as_object().context("--from has to be a JSON object"))
         .transpose()
 }
@@ -103,7 +102,7 @@ impl Prose {
 
     /// From the command line, else from `--from`.
     pub fn title(&self, ctx: &ActionContext) -> Option<String> {
-        let (flag, field) = (ctx.arguments.title.as_deref(), self.field("title"));
+        let (flag, field) = (ctx.request.title(), self.field("title"));
         if let Some((_, unused)) = flag.zip(field).filter(|(flag, field)| flag != field) {
             ctx.note(format!("the title in --from, \"{unused}\", gave way to the one given"));
         }

@@ -42,3 +42,9 @@ impl From<anyhow::Error> for PlanError {
         Self::Failed(error)
     }
 }
+
+/// Like `anyhow::bail!`, for a function that returns a `PlanError`.
+macro_rules! fail {
+    ($($message:tt)*) => { return Err(anyhow::anyhow!($($message)*).into()) };
+}
+pub(crate) use fail;

@@ -47,7 +47,7 @@ pub fn choose_handoff<'a>(
     let (merged, open): (Vec<_>, Vec<_>) =
         all.iter().cloned().partition(|it| all.len() > 1 && is_merged(it.entry));
     let among = if open.is_empty() { &merged } else { &open };
-    if !ctx.arguments.answers.contains_key(QUESTION_ID)
+    if !ctx.answers.contains_key(QUESTION_ID)
         && let Some((candidate, why)) =
             find_best_candidate(ctx.workspace, among).filter(|(one, _)| one.skip_reason.is_none())
     {

@@ -9,10 +9,10 @@ use super::{
     skill::{self, InstalledSkill},
 };
 use crate::{
-    actions::{ActionContext, Arguments, FileOverlay, Plan},
+    actions::{FileOverlay, Plan},
     app::{self, Outcome},
     text::{path::RepoPath, regex},
-    workspace::SETTINGS_FILE,
+    workspace::{SETTINGS_FILE, Workspace},
 };
 
 const DEFAULT_SETTINGS: &str = include_str!("handoff.toml");
@@ -21,12 +21,11 @@ const CODEX_APPROVAL_NOTE: &str = "`codex exec` refuses the tools `advance` and 
     `[mcp_servers.handoff.tools.NAME]` in .codex/config.toml";
 
 pub fn init(root: &Path, agents: &[Agent], dry_run: bool) -> Result<Outcome> {
-    let arguments = Arguments { dry_run, ..Arguments::default() };
-    app::run_planner(root, &arguments, &|ctx| Ok(plan_init(ctx, agents)?))
+    app::run_planner(root, dry_run, |workspace, notes| plan_init(workspace, agents, notes))
 }
 
-fn plan_init(ctx: &ActionContext, agents: &[Agent]) -> Result<Plan> {
-    let (mut overlay, root) = (FileOverlay::new(ctx.workspace), &ctx.workspace.repo.root);
+fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -> Result<Plan> {
+    let (mut overlay, root) = (FileOverlay::new(workspace), &workspace.repo.root);
     let own = RepoPath::new(SETTINGS_FILE);
     if !overlay.exists(&own) {
         overlay.write(&own, DEFAULT_SETTINGS.to_owned())?;
@@ -41,7 +40,7 @@ fn plan_init(ctx: &ActionContext, agents: &[Agent]) -> Result<Plan> {
         }
         let servers = resolve_symlinks(root, settings::files(agent)[1].0);
         if !overlay.read(&servers)?.is_some_and(|text| regex!(r#"["' ]mcp["']"#).is_match(&text)) {
-            ctx.note(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
+            notes.push(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
         }
         let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
         let skill = resolve_symlinks(root, skills).child("handoff").child("SKILL.md");
@@ -51,15 +50,17 @@ fn plan_init(ctx: &ActionContext, agents: &[Agent]) -> Result<Plan> {
             }
             Some(InstalledSkill::Current) => {}
             Some(InstalledSkill::Edited) => {
-                ctx.note(format!("{skill} differs from ours and was kept; delete it to get ours"))
+                notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"))
             }
         }
         if agent == Agent::Codex {
-            ctx.note("Codex runs a project's hooks once you have trusted them under /hooks");
-            ctx.note(CODEX_APPROVAL_NOTE);
+            notes.push(
+                "Codex runs a project's hooks once you have trusted them under /hooks".to_owned(),
+            );
+            notes.push(CODEX_APPROVAL_NOTE.to_owned());
         }
     }
-    let changes = overlay.into_changes(ctx)?;
+    let changes = overlay.into_changes(&[])?;
     let lines = changes.iter().map(|change| {
         format!("{} {}", if change.verb() == "create" { "Wrote" } else { "Updated" }, change.path())
     });

@@ -5,7 +5,6 @@ pub mod init;
 pub mod mcp;
 mod settings;
 mod skill;
-mod tools;
 
 use std::path::Path;
 

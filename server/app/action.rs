@@ -1,9 +1,10 @@
-//! Runs an action: plans it under the lock, makes its changes, and then has its effects.
+//! Runs an action: plans it under the repository's lock, writes its changes through the journal,
+//! and then runs its side effects.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
-use jiff::ZonedDateTime;
+use anyhow::{Context, Result, bail};
+use itertools::chain;
 
 use super::{
     Project,
@@ -14,140 +15,171 @@ use super::{
     skipped::INTERRUPTED_NOTE,
 };
 use crate::{
-    actions::{Action, ActionContext, Arguments, Plan, PlanError, PlanResult, select},
+    actions::{ActionContext, Answers, Effect, Plan, PlanError, Request, select},
     edit::Journal,
     evidence::Evidence,
     model::{Level, SectionContent},
     repo::{MissingHistory, Repo},
     text::{limits, path::RepoPath},
-    workspace::Entry,
+    workspace::{Entry, Workspace},
 };
 
+/// Runs a request whose paths are resolved. `answers` are added to those in the request, and
 /// `unsaved` are the files whose buffers in an editor differ from the disk.
 pub fn run_action(
     root: &Path,
-    action: Action,
-    arguments: &Arguments,
+    request: &Request,
+    answers: &Answers,
     unsaved: &[RepoPath],
 ) -> Result<Outcome> {
-    run(root, Some(action), arguments, unsaved, &|ctx| plan_action(action, ctx))
-}
+    let _span = tracing::info_span!("action", name = request.action().name()).entered();
+    let options = request.write_options();
+    let answers: Answers = chain(options.output.answers, answers.clone()).collect();
+    let answered = answers.get(select::QUESTION_ID).and_then(|path| RepoPath::default().join(path));
+    let named: Vec<_> = chain!(request.path(), request.parent(), answered).collect();
+    let lock = if request.action().is_read_only() { None } else { Some(lock(root)?) };
+    let mut runner = Runner::open(root, lock, options.dry_run, &named)?;
 
-/// Finishes the changes of an action that was killed, and says so.
-pub fn recover_interrupted(root: &Path) -> Result<Vec<String>> {
-    let private = Repo::find_state_dir(root);
-    if Journal::is_pending(&private) {
-        Journal::lock(root, &private)?.recover()
-    } else {
-        Ok(Vec::new())
-    }
-}
-
-/// For a plan that is no format's action.
-pub fn run_planner(root: &Path, arguments: &Arguments, plan: &Planner) -> Result<Outcome> {
-    run(root, None, arguments, &[], plan)
-}
-
-type Planner<'a> = dyn Fn(&ActionContext) -> PlanResult + 'a;
-
-fn run(
-    root: &Path,
-    action: Option<Action>,
-    arguments: &Arguments,
-    unsaved: &[RepoPath],
-    planner: &Planner,
-) -> Result<Outcome> {
-    let lock = || Journal::lock(root, &Repo::find_state_dir(root));
-    let journal = (!action.is_some_and(Action::is_read_only)).then(lock).transpose()?;
-    let writer = journal.as_ref().filter(|_| !arguments.dry_run);
-    let mut notes = writer.map(Journal::recover).transpose()?.unwrap_or_default();
-    if writer.is_none() && Journal::is_pending(&Repo::find_state_dir(root)) {
-        notes.push(INTERRUPTED_NOTE.to_owned());
-    }
-    let answered =
-        arguments.answers.get(select::QUESTION_ID).and_then(|path| RepoPath::default().join(path));
-    let named: Vec<_> = [arguments.path.clone(), arguments.parent.clone(), answered]
-        .into_iter()
-        .flatten()
-        .collect();
-    let project = Project::open_strict(root, &named)?;
-    if let Some(MissingHistory::Unreadable(error)) = &project.workspace.repo.missing_history {
-        notes.push(format!(
-            "git could not be read ({error}), so the branch and the commits are left out"
-        ));
-    }
-    let ctx = ActionContext::new(&project.workspace, arguments, ZonedDateTime::now(), unsaved);
-    let redactor = Redactor::new(project.workspace.entries().map(Entry::handoff));
-    let mut plan = match planner(&ctx) {
+    let ctx = ActionContext::new(&runner.project.workspace, request, &answers, unsaved);
+    let mut plan = match plan_action(&ctx) {
         Ok(plan) => plan,
         Err(PlanError::NeedsAnswer(mut question)) => {
-            redactor.redact_question(&mut question);
+            redactor(&runner.project).redact_question(&mut question);
             return Ok(Outcome::Question(question));
         }
         Err(PlanError::Failed(error)) => return Err(error),
     };
-    for change in &plan.changes {
-        change.check_paths(root)?;
-        if let Some(text) =
-            change.new_text().filter(|_| plan.handoff.as_ref() == Some(change.path()))
-        {
-            limits::check_handoff(text).with_context(|| {
-                format!("{} would be unreadable, so nothing was written", change.path())
-            })?;
-        }
-        change.paths().try_for_each(|path| ctx.require_saved(path))?;
-    }
-    encoding::require_lossless(&project.workspace, &plan)?;
-    notes.extend(ctx.into_notes());
-    redactor.redact(&mut notes);
-    notes.extend(redactor.redact_plan(action, &mut plan));
-    writer.map(|journal| journal.commit(&plan.changes, plan.source.as_ref())).transpose()?;
-    // A commit hook may run an action too.
-    drop(journal);
+    plan.changes.iter().flat_map(|it| it.paths()).try_for_each(|path| ctx.require_saved(path))?;
+    runner.notes.extend(ctx.into_notes());
+    let (rerun, rerun_on_failure) = (plan.rerun.take(), plan.rerun_on_failure.take());
+    let result = runner.apply(plan)?;
 
-    let (self_check, first_prompt) = self_check(&project, &plan).unzip();
-    let Plan {
-        changes,
-        effects,
-        report,
-        handoff,
-        details,
-        rerun: sequel,
-        rerun_on_failure: sequel_on_failure,
-        is_incomplete,
-        ..
-    } = plan;
-    let mut has_failed = false;
-    // What follows a failed commit would push, or speak of, work that is not there.
-    let effects = effects.into_iter().map_while(|effect| {
-        let outcome =
-            (!has_failed).then(|| if arguments.dry_run { Ok(()) } else { effect.run(root) })?;
-        has_failed = outcome.is_err() && effect.is_essential();
-        // A hook or a remote may repeat a credential in its refusal.
-        let mut failure = outcome.err().map(|error| format!("{error:#}"));
-        redactor.redact(&mut failure);
-        Some(EffectResult { effect, error: failure })
-    });
-    let report = report + &self_check.map_or(String::new(), |lines| format!("\n{lines}"));
-    let done = ActionResult {
-        report,
-        notes,
-        handoff,
-        details,
-        first_prompt_line: first_prompt,
-        changes,
-        effects: effects.collect(),
-        is_dry_run: arguments.dry_run,
-        is_incomplete,
-    };
-    let sequel = if done.has_failed_effect() { sequel_on_failure } else { sequel };
-    match sequel.filter(|_| !arguments.dry_run) {
-        None => Ok(Outcome::Done(done)),
-        Some(sequel) => match run(root, action, &sequel, unsaved, planner)? {
-            Outcome::Done(rest) => Ok(Outcome::Done(done.merge(rest))),
-            Outcome::Question(question) => Err(anyhow!("{}", question.text)),
-        },
+    let rerun = if result.has_failed_effect() { rerun_on_failure } else { rerun };
+    match rerun {
+        Some(rerun) if !options.dry_run => {
+            match run_action(root, &rerun, &Answers::new(), unsaved)? {
+                Outcome::Done(rest) => Ok(Outcome::Done(result.merge(rest))),
+                Outcome::Question(question) => bail!("{}", question.text),
+            }
+        }
+        _ => Ok(Outcome::Done(result)),
     }
+}
+
+/// Applies a plan that belongs to no format, such as that of `init`. The planner may add notes.
+pub fn run_planner(
+    root: &Path,
+    is_dry_run: bool,
+    planner: impl FnOnce(&Workspace, &mut Vec<String>) -> Result<Plan>,
+) -> Result<Outcome> {
+    let mut runner = Runner::open(root, Some(lock(root)?), is_dry_run, &[])?;
+    let plan = planner(&runner.project.workspace, &mut runner.notes)?;
+    runner.apply(plan).map(Outcome::Done)
+}
+
+/// Finishes the changes of an action that was killed, and returns notes that say so.
+pub fn recover_interrupted(root: &Path) -> Result<Vec<String>> {
+    if !Journal::is_pending(&Repo::find_state_dir(root)) {
+        return Ok(Vec::new());
+    }
+    lock(root)?.recover()
+}
+
+fn lock(root: &Path) -> Result<Journal> {
+    Journal::lock(root, &Repo::find_state_dir(root))
+}
+
+fn redactor(project: &Project) -> Redactor<'_> {
+    Redactor::new(project.workspace.entries().map(Entry::handoff))
+}
+
+/// The state of one run, from opening the repository to applying the plan.
+struct Runner {
+    /// Holds the repository's lock. A read-only action has none.
+    journal: Option<Journal>,
+    is_dry_run: bool,
+    project: Project,
+    notes: Vec<String>,
+}
+
+impl Runner {
+    fn open(
+        root: &Path,
+        journal: Option<Journal>,
+        is_dry_run: bool,
+        named: &[RepoPath],
+    ) -> Result<Self> {
+        let mut notes = match &journal {
+            Some(journal) if !is_dry_run => journal.recover()?,
+            _ if Journal::is_pending(&Repo::find_state_dir(root)) => vec![INTERRUPTED_NOTE.into()],
+            _ => Vec::new(),
+        };
+        let project = Project::open_strict(root, named)?;
+        if let Some(MissingHistory::Unreadable(error)) = &project.workspace.repo.missing_history {
+            notes.push(format!(
+                "git could not be read ({error}), so the branch and the commits are left out"
+            ));
+        }
+        Ok(Self { journal, is_dry_run, project, notes })
+    }
+
+    fn apply(mut self, mut plan: Plan) -> Result<ActionResult> {
+        validate(&self.project.workspace, &plan)?;
+        let redactor = redactor(&self.project);
+        redactor.redact(&mut self.notes);
+        self.notes.extend(redactor.redact_plan(&mut plan));
+        // Taking the journal releases the lock before the effects: a commit hook may run an action.
+        if let Some(journal) = self.journal.take()
+            && !self.is_dry_run
+        {
+            journal.commit(&plan.changes, plan.source.as_ref())?;
+        }
+        let (self_check, first_prompt_line) = self_check(&self.project, &plan).unzip();
+        Ok(ActionResult {
+            effects: self.run_effects(plan.effects),
+            report: plan.report + &self_check.map_or(String::new(), |lines| format!("\n{lines}")),
+            notes: self.notes,
+            handoff: plan.handoff,
+            details: plan.details,
+            first_prompt_line,
+            changes: plan.changes,
+            is_dry_run: self.is_dry_run,
+            is_incomplete: plan.is_incomplete,
+        })
+    }
+
+    fn run_effects(&self, effects: Vec<Effect>) -> Vec<EffectResult> {
+        let mut results = Vec::new();
+        for effect in effects {
+            let root = &self.project.workspace.repo.root;
+            let outcome = if self.is_dry_run { Ok(()) } else { effect.run(root) };
+            // Effects after a failed commit would push, or refer to, work that was not committed.
+            let must_stop = outcome.is_err() && effect.is_essential();
+            // A hook or a remote may repeat a credential in its error message.
+            let mut error = outcome.err().map(|error| format!("{error:#}"));
+            redactor(&self.project).redact(&mut error);
+            results.push(EffectResult { effect, error });
+            if must_stop {
+                break;
+            }
+        }
+        results
+    }
+}
+
+/// Refuses a plan that would leave the repository, lose text, or write an unreadable handoff.
+fn validate(workspace: &Workspace, plan: &Plan) -> Result<()> {
+    for change in &plan.changes {
+        let path = change.path();
+        change.check_paths(&workspace.repo.root)?;
+        if let Some(text) = change.new_text()
+            && plan.handoff.as_ref() == Some(path)
+        {
+            limits::check_handoff(text)
+                .with_context(|| format!("{path} would be unreadable, so nothing was written"))?;
+        }
+    }
+    encoding::require_lossless(workspace, plan)
 }
 
 /// What the rules that need no history say of a new handoff, and the line of its first prompt.

@@ -1,218 +1,174 @@
-//! Finds the format and the handoff that an action is for.
+//! Finds the format and the handoff that a request is for, and has the format plan it.
 
-use anyhow::{Context, anyhow};
-use jiff::ZonedDateTime;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde_json::json;
 
-use super::WORKFLOWS;
 use crate::{
     actions::{
-        Action, ActionContext, Arguments, EditorAction, Plan, PlanError, PlanResult, Question,
-        Workflow, compare, select,
+        Action, ActionContext, Answers, EditorAction, Plan, PlanError, PlanResult, Question,
+        Request, compare, fail, select,
     },
+    formats::{self, FORMATS, Format},
     model::{HandoffKind, Location},
     text::{path::RepoPath, phrase::join_list},
-    workspace::{Entry, Workspace, unknown_name_message},
+    workspace::{Entry, Workspace},
 };
 
-/// In a repository that has no handoff yet.
-const DEFAULT_FORMAT: &str = "chain";
-
-pub fn find_workflow(format: &str) -> anyhow::Result<&'static dyn Workflow> {
-    let names: Vec<_> = WORKFLOWS.iter().map(|workflow| workflow.format()).collect();
-    WORKFLOWS
-        .iter()
-        .copied()
-        .find(|workflow| workflow.format() == format)
-        .with_context(|| unknown_name_message("format", format, &names))
-}
-
-fn supports(workflow: &dyn Workflow, action: Action) -> bool {
-    action.is_read_only() || workflow.supported_actions().contains(&action)
-}
-
-fn workflows_for(action: Action) -> impl Iterator<Item = &'static dyn Workflow> {
-    WORKFLOWS.iter().copied().filter(move |workflow| supports(*workflow, action))
-}
-
-pub fn plan_action(action: Action, ctx: &ActionContext) -> PlanResult {
-    let arguments = ctx.arguments;
-    let implied = match () {
-        () if arguments.project.is_some() => Some("wai"),
-        () if arguments.tag.is_some() => Some("chain"),
-        () if arguments.parent.is_some() => {
-            Some(preferred_workflow(ctx).map_or("chain", |it| it.format()))
-        }
-        () => None,
+pub fn plan_action(ctx: &ActionContext) -> PlanResult {
+    let (request, action) = (ctx.request, ctx.request.action());
+    let format = match request.format() {
+        Some(name) => Some(formats::find(name)?),
+        None => implied_format(ctx),
     };
-    let format = arguments.format.as_deref().or(implied).map(find_workflow).transpose()?;
-    if action == Action::Generate {
-        return format
-            .or_else(|| preferred_workflow(ctx))
-            .map_or_else(|| detect_workflow(ctx), Ok)?
-            .generate(ctx);
+    if let Request::Generate(options) = request {
+        let preferred = || FORMATS.iter().copied().find(|it| it.workflow.is_preferred(ctx));
+        let format = format.or_else(preferred).map_or_else(|| detect_format(ctx), Ok)?;
+        return format.workflow.generate(ctx, options);
     }
-    let handoff = match (&arguments.path, &arguments.tag) {
-        (Some(path), _) => ctx.resolve_handoff(path)?,
+    let handoff = match (request.path(), request.tag()) {
+        (Some(path), _) => ctx.resolve_handoff(&path)?,
         (None, Some(tag)) => find_by_tag(ctx, tag)?,
-        (None, None) => select_handoff(action, ctx, format)?,
+        (None, None) => select_handoff(ctx, format)?,
     };
-    let workflow = find_workflow(handoff.format)?;
-    if !supports(workflow, action) {
-        let able = workflows_for(action).map(|workflow| workflow.format());
-        let instead = if action == Action::Advance {
-            "; `handoff generate --parent` starts a chain from it"
-        } else {
-            ""
+    let format = formats::of(&handoff);
+    if !format.supports(action) {
+        let supported = join_list(formats::supporting(action).map(|format| format.name), "and");
+        let hint = match action {
+            Action::Advance => "; `handoff generate --parent` starts a chain from it",
+            _ => "",
         };
-        return Err(anyhow!(
-            "{} is of the {} format, and `{}` is for {}{instead}",
-            handoff.path(),
-            handoff.format,
-            action.name(),
-            join_list(able, "and")
-        )
-        .into());
-    }
-    if !matches!(action, Action::Advance | Action::Branch) {
-        ctx.allow_only_flags(&["--tag"], action.name())?;
+        let (path, name, action) = (handoff.path(), format.name, action.name());
+        fail!("{path} is of the {name} format, and `{action}` is for {supported}{hint}");
     }
     let plan = match action {
-        Action::Brief => workflow.brief(ctx, handoff),
+        Action::Brief => format.workflow.brief(ctx, handoff),
         Action::Diff => compare::diff(handoff),
-        _ => workflow.plan_action(action, ctx, handoff),
+        _ => format.workflow.plan_action(ctx, handoff),
     }?;
     Ok(Plan { source: Some(handoff.path().clone()), ..plan })
 }
 
-fn preferred_workflow(ctx: &ActionContext) -> Option<&'static dyn Workflow> {
-    WORKFLOWS.iter().copied().find(|workflow| workflow.is_preferred(ctx))
+/// Returns the format that a flag belongs to. If several formats share it, the settings decide.
+fn implied_format(ctx: &ActionContext) -> Option<&'static Format> {
+    let flags = [
+        ("--project", ctx.request.project().is_some()),
+        ("--tag", ctx.request.tag().is_some()),
+        ("--parent", ctx.request.parent().is_some()),
+    ];
+    let (flag, _) = flags.into_iter().find(|(_, is_given)| *is_given)?;
+    let owners = FORMATS.iter().copied().filter(|format| format.implied_by.contains(&flag));
+    owners.find_or_first(|format| format.workflow.is_preferred(ctx))
 }
 
-/// The format that the repository already uses.
-fn detect_workflow(ctx: &ActionContext) -> Result<&'static dyn Workflow, PlanError> {
-    let with = |wanted: fn(Entry) -> bool| {
-        let has_one = |workflow: &&dyn Workflow| {
-            ctx.workspace.entries().any(|entry| entry.format == workflow.format() && wanted(entry))
+/// Returns the format that the repository already uses, and asks if it uses several.
+fn detect_format(ctx: &ActionContext) -> Result<&'static Format, PlanError> {
+    let formats_with = |counts: fn(Entry) -> bool| {
+        let is_used = |format: &&Format| {
+            format.workflow.is_set_up(ctx)
+                || ctx.workspace.entries().any(|entry| entry.format == format.name && counts(entry))
         };
-        Some(
-            workflows_for(Action::Advance)
-                .filter(|workflow| workflow.is_set_up(ctx) || has_one(workflow))
-                .collect::<Vec<_>>(),
-        )
-        .filter(|used| !used.is_empty())
+        formats::supporting(Action::Generate).filter(is_used).collect_vec()
     };
-    let format = match with(|entry| entry.is_live(false)).or_else(|| with(|_| true)).as_deref() {
-        None => DEFAULT_FORMAT.to_owned(),
-        Some([only]) => only.format().to_owned(),
-        Some(several) => {
-            let options = several.iter().map(|workflow| {
-                (workflow.format().to_owned(), format!("The {} format", workflow.format()))
-            });
-            ctx.ask(
-                Question::new("format", "This repository uses several formats. Which one now?")
-                    .with_options(options),
-            )?
-        }
-    };
-    Ok(find_workflow(&format)?)
+    let mut used = formats_with(|entry| entry.is_live(false));
+    if used.is_empty() {
+        used = formats_with(|_| true);
+    }
+    if used.len() < 2 {
+        return Ok(used.pop().unwrap_or(FORMATS[0]));
+    }
+    let options = used.iter().map(|it| (it.name.to_owned(), format!("The {} format", it.name)));
+    let question = Question::new("format", "This repository uses several formats. Which one now?");
+    Ok(formats::find(&ctx.ask(question.with_options(options))?)?)
 }
 
-fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> anyhow::Result<Entry<'a>> {
+/// Returns the latest handoff that has `tag`.
+fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
     let has_tag = |entry: &Entry| {
-        entry
-            .chain
-            .as_ref()
-            .is_some_and(|chain| chain.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+        entry.chain.iter().flat_map(|link| &link.tags).any(|own| own.eq_ignore_ascii_case(tag))
     };
-    let chain = ctx.workspace.entries().filter(has_tag);
-    let tip = chain.max_by_key(|entry| {
-        (!entry.is_archived(), entry.kind == HandoffKind::Regular, entry.seq())
-    });
-    ctx.resolve_handoff(
-        tip.with_context(|| format!("no chain has the tag `{tag}`; `handoff list` shows them"))?
-            .path(),
-    )
+    let rank = |it: &Entry| (!it.is_archived(), it.kind == HandoffKind::Regular, it.seq());
+    let latest = ctx.workspace.entries().filter(has_tag).max_by_key(rank);
+    let not_found = || format!("no chain has the tag `{tag}`; `handoff list` shows them");
+    ctx.resolve_handoff(latest.with_context(not_found)?.path())
 }
 
+/// Chooses the handoff for a request that names none, among those of `wanted` if that is given.
 fn select_handoff<'a>(
-    action: Action,
     ctx: &ActionContext<'a>,
-    format: Option<&dyn Workflow>,
+    wanted: Option<&Format>,
 ) -> Result<Entry<'a>, PlanError> {
-    let is_wanted =
-        |workflow: &&dyn Workflow| format.is_none_or(|format| format.format() == workflow.format());
     let mut candidates = Vec::new();
-    for workflow in workflows_for(action).filter(is_wanted) {
-        candidates.extend(workflow.candidates(ctx)?);
+    for format in formats::supporting(ctx.request.action()) {
+        if wanted.is_none_or(|wanted| wanted.name == format.name) {
+            let tips = select::live_tips(ctx.workspace, format.name).collect();
+            candidates.extend(format.workflow.candidates(ctx, tips)?);
+        }
     }
-    if candidates.is_empty() && !ctx.arguments.answers.contains_key(select::QUESTION_ID) {
-        if let Some(unread) = ctx.workspace.unreadable().first() {
-            return Err(anyhow!("cannot read {}: {}", unread.path, unread.reason).into());
-        }
-        // A stream is never searched for: the user is asked.
-        let is_asked_for = format.is_some_and(|format| format.format() == "stream")
-            || ctx.workspace.all_entries().any(|entry| entry.format == "stream");
-        if action == Action::TakeOver && is_asked_for {
-            return Err(PlanError::NeedsAnswer(Question::new(
-                select::QUESTION_ID,
-                "No pointer names an open stream. What is the path to the handoff file?",
-            )));
-        }
-        let able: Vec<_> = workflows_for(action).map(|workflow| workflow.format()).collect();
-        if let Some(other) = ctx
-            .workspace
-            .entries()
-            .find(|entry| entry.is_live(false) && !able.contains(&entry.format))
-        {
-            return Err(anyhow!(
-                "there is no live {} handoff, which `{}` is for; {} is {}",
-                join_list(able, "or"),
-                action.name(),
-                other.path(),
-                other.format
-            )
-            .into());
-        }
-        let set_up = workflows_for(action).find(|it| able.len() == 1 || it.is_set_up(ctx));
-        let flag = set_up.map_or(String::new(), |it| format!(" --format {}", it.format()));
-        return Err(anyhow!(
-            "there is no live handoff for `{}`; name one, or start one with `handoff generate{flag}`", action.name()
-        )
-        .into());
+    if candidates.is_empty() && !ctx.answers.contains_key(select::QUESTION_ID) {
+        return explain_no_candidate(ctx, wanted);
     }
-    let (handoff, why) = select::choose_handoff(ctx, candidates)?;
+    let (handoff, reason) = select::choose_handoff(ctx, candidates)?;
     ctx.require_handoff_saved(&handoff)?;
-    ctx.note(format!("took {}, because {why}", handoff.path()));
+    ctx.note(format!("took {}, because {reason}", handoff.path()));
     Ok(handoff)
 }
 
-/// The handoff that `take-over` would take without asking.
+/// Always fails, with the most useful error or question.
+fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Result<T, PlanError> {
+    let (workspace, action) = (ctx.workspace, ctx.request.action());
+    if let Some(file) = workspace.unreadable().first() {
+        fail!("cannot read {}: {}", file.path, file.reason);
+    }
+    let mut in_use = wanted.into_iter().chain(workspace.all_entries().map(|it| formats::of(&it)));
+    if action == Action::TakeOver
+        && let Some(text) = in_use.find_map(|format| format.workflow.path_question())
+    {
+        return Err(PlanError::NeedsAnswer(Question::new(select::QUESTION_ID, text)));
+    }
+    let (supported, name) = (formats::supporting(action).collect_vec(), action.name());
+    let is_unsupported = |it: &Entry| it.is_live(false) && !formats::of(it).supports(action);
+    if let Some(other) = workspace.entries().find(is_unsupported) {
+        let names = join_list(supported.iter().map(|format| format.name), "or");
+        let (path, format) = (other.path(), other.format);
+        fail!("there is no live {names} handoff, which `{name}` is for; {path} is {format}");
+    }
+    let set_up = supported.iter().find(|it| supported.len() == 1 || it.workflow.is_set_up(ctx));
+    let flag = set_up.map_or(String::new(), |format| format!(" --format {}", format.name));
+    fail!(
+        "there is no live handoff for `{name}`; name one, or start one with `handoff generate{flag}`"
+    )
+}
+
+/// Returns the handoff that `take-over` would choose without asking.
 pub fn handoff_to_resume(workspace: &Workspace) -> Option<RepoPath> {
-    let arguments = Arguments::default();
-    let ctx = ActionContext::new(workspace, &arguments, ZonedDateTime::now(), &[]);
-    let handoff = select_handoff(Action::TakeOver, &ctx, None).ok()?;
-    let listed =
-        handoff.entries.first().and_then(|listed| workspace.entry_for(listed.path.as_ref()?));
+    let (request, answers) = (Request::TakeOver(Default::default()), Answers::new());
+    let ctx = ActionContext::new(workspace, &request, &answers, &[]);
+    let handoff = select_handoff(&ctx, None).ok()?;
+    let listed = handoff.entries.first().and_then(|it| workspace.entry_for(it.path.as_ref()?));
     Some(listed.unwrap_or(handoff).path().clone())
 }
 
-/// What an editor offers in a handoff, with the cursor at `offset`.
+/// Returns the actions that an editor offers in a handoff, with the cursor at `offset`.
 pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
-    let Some(workflow) =
-        find_workflow(handoff.format).ok().filter(|_| !handoff.kind.is_pointer_or_index())
-    else {
+    if handoff.kind.is_pointer_or_index() {
         return Vec::new();
-    };
-    let own =
-        if handoff.is_archived() { Vec::new() } else { workflow.editor_actions(handoff, offset) };
-    let take_over = EditorAction::new(Action::TakeOver.title(), Action::TakeOver, json!({}));
-    [take_over].into_iter().chain(own).chain([workflow.generate_action()]).collect()
+    }
+    let format = formats::of(&handoff);
+    let titled = |action: Action, flags| EditorAction::new(action.title(), action, flags);
+    let mut actions = vec![titled(Action::TakeOver, json!({}))];
+    if !handoff.is_archived() {
+        actions.extend(format.workflow.editor_actions(handoff, offset));
+    }
+    let same_format = json!({"format": format.supports(Action::Generate).then_some(format.name)});
+    actions.push(match format.workflow.new_work_action() {
+        Some(action) => titled(action, json!({})),
+        None => titled(Action::Generate, same_format),
+    });
+    actions
 }
 
-/// The places in a handoff that stand for a file, though they do not spell its path.
+/// Returns the locations in a handoff that refer to a file without spelling its path.
 pub fn implicit_links(handoff: Entry) -> Vec<(Location, RepoPath)> {
-    find_workflow(handoff.format)
-        .map(|workflow| workflow.implicit_links(handoff))
-        .unwrap_or_default()
+    formats::of(&handoff).workflow.implicit_links(handoff)
 }

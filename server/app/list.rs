@@ -3,12 +3,10 @@
 use jiff::{ZonedDateTime, civil::Date};
 use serde_json::{Value, json};
 
-use super::{
-    Scope, check,
-    dispatch::{find_workflow, handoff_to_resume},
-};
+use super::{Scope, check, dispatch::handoff_to_resume};
 use crate::{
     actions::{Overview, select::headline},
+    formats,
     model::{Finding, HandoffKind, Level},
     text::{
         path::RepoPath,
@@ -93,9 +91,7 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
                 tree_prefix: branches,
                 is_live: entry.is_live(false),
                 findings,
-                overview: find_workflow(entry.format)
-                    .ok()
-                    .and_then(|workflow| workflow.overview(entry)),
+                overview: formats::of(&entry).workflow.overview(entry),
             });
         }
     }
@@ -124,7 +120,7 @@ fn group_heading(entry: Entry) -> String {
 
 impl Row<'_> {
     fn is_current(&self) -> bool {
-        find_workflow(self.entry.format).is_ok_and(|workflow| workflow.is_current(self.entry))
+        formats::of(&self.entry).workflow.is_current(self.entry)
     }
 
     fn status(&self) -> Option<String> {

@@ -1,4 +1,4 @@
-//! The list of formats and rules, and the runs that use them. It knows no protocol.
+//! Runs a check, a fix or an action. This layer knows no protocol and no particular format.
 
 mod action;
 mod baseline;
@@ -27,46 +27,7 @@ pub use outcome::{ActionResult, Outcome, error_json};
 pub use project::Project;
 pub use skipped::{SkippedCheck, collect_skipped};
 
-use crate::{
-    actions::Workflow,
-    formats::{chain, execution, phase, plain, stream, team, wai},
-    model::Format,
-    rules::{self, Rule},
-};
-
-/// The first that claims a file has it.
-pub static FORMATS: &[&dyn Format] = &[
-    &team::Team,
-    &phase::Phase,
-    &execution::Execution,
-    &wai::Wai,
-    &chain::Chain,
-    &stream::Stream,
-    &plain::Plain,
-];
-
-static WORKFLOWS: &[&dyn Workflow] = &[
-    &chain::Chain,
-    &stream::Stream,
-    &execution::Execution,
-    &wai::Wai,
-    &phase::Phase,
-    &team::Team,
-    &plain::Plain,
-];
-
-pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    [
-        rules::SHARED_RULES,
-        chain::rules::RULES,
-        stream::rules::RULES,
-        execution::RULES,
-        phase::rules::RULES,
-    ]
-    .into_iter()
-    .flatten()
-    .copied()
-}
+pub use crate::formats::{READERS as FORMATS, all_rules};
 
 pub fn rule_names() -> Vec<&'static str> {
     all_rules().map(|rule| rule.name).collect()

@@ -2,8 +2,9 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{FORMATS, rule_names};
+use super::rule_names;
 use crate::{
+    formats::READERS,
     model::{Document, Tier},
     repo::Repo,
     text::{file::TextFile, path::RepoPath},
@@ -34,7 +35,7 @@ impl Project {
         };
         let settings =
             previous.filter(is_same).map_or(Arc::new(settings), |it| it.workspace.settings.clone());
-        let sources = LoadOptions { formats: FORMATS, settings, buffers, explicit_paths: named };
+        let sources = LoadOptions { formats: &READERS, settings, buffers, explicit_paths: named };
         let previous = previous.map(|previous| &previous.workspace);
         let repo = sources.open_repo(root, previous.map(|previous| &*previous.repo));
         Self {
@@ -55,7 +56,7 @@ impl Project {
     /// The same disk and settings, under other unsaved text.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
         let sources = LoadOptions {
-            formats: FORMATS,
+            formats: &READERS,
             settings: self.workspace.settings.clone(),
             buffers,
             explicit_paths: &[],
@@ -71,7 +72,7 @@ impl Project {
     /// The same settings, on another state of the files.
     pub fn with_repo(&self, repo: Repo, named: &[RepoPath]) -> Self {
         let (settings, buffers) = (self.workspace.settings.clone(), &Buffers::new());
-        let sources = LoadOptions { formats: FORMATS, settings, buffers, explicit_paths: named };
+        let sources = LoadOptions { formats: &READERS, settings, buffers, explicit_paths: named };
         Self {
             workspace: Workspace::load(Arc::new(repo), &sources, None),
             settings_file: self.settings_file.clone(),
@@ -85,7 +86,7 @@ impl Project {
         buffers.iter().any(|(path, text)| {
             let claim = settings.claim(path);
             path.as_str() == SETTINGS_FILE
-                || FORMATS.iter().any(|format| format.matches_file(path, text, claim))
+                || READERS.iter().any(|format| format.matches_file(path, text, claim))
         })
     }
 
@@ -94,7 +95,7 @@ impl Project {
         path.is_markdown()
             || path.as_str() == SETTINGS_FILE
             || path.extension() == "json"
-            || FORMATS.iter().any(|format| format.matches_path(path))
+            || READERS.iter().any(|format| format.matches_path(path))
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    actions::{Action, Effect, Plan, Question},
+    actions::{Effect, Plan, Question},
     edit::Change,
     model::{Finding, Handoff},
     text::secret::{MAX_KNOWN_VALUES, REDACTED, redact_unless},
@@ -55,7 +55,7 @@ impl<'a> Redactor<'a> {
 
     /// A secret that a file has already is its author's to remove, and a split only moves it.
     /// Returns a note for each file that one was kept out of.
-    pub fn redact_plan(&self, action: Option<Action>, plan: &mut Plan) -> Vec<String> {
+    pub fn redact_plan(&self, plan: &mut Plan) -> Vec<String> {
         self.redact([&mut plan.report]);
         plan.details.iter_mut().for_each(|(_, value)| self.redact_json(value));
         self.redact(plan.effects.iter_mut().filter_map(|effect| match effect {
@@ -64,8 +64,10 @@ impl<'a> Redactor<'a> {
             | Effect::BeadMemory { text, .. } => Some(text),
             Effect::Push => None,
         }));
-        let changes = plan.changes.iter_mut().filter(|_| action != Some(Action::Split));
-        let notes = changes.filter_map(|change| {
+        if plan.only_moves_text {
+            return Vec::new();
+        }
+        let notes = plan.changes.iter_mut().filter_map(|change| {
             let (path, old, new) = match change {
                 Change::Create { path, text } => (path, "", text),
                 Change::Edit { path, old, new } => (path, old.as_str(), new),

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::{FORMATS, all_rules};
+use super::all_rules;
 use crate::{
+    formats,
     model::{Document, FieldKind, Importance, Level, Schema, Template, Tier},
     parse::sections::CLOSING_PROMPT,
     testing::assert_generated,
@@ -14,7 +15,7 @@ use crate::{
 };
 
 fn load_template(format: &str, path: &str, text: &str) -> Arc<Template> {
-    let format = FORMATS.iter().find(|known| known.name() == format).unwrap();
+    let format = formats::find(format).unwrap().reader;
     format.read(vec![Arc::new(Document::new(RepoPath::new(path), text.to_owned()))]).template
 }
 

@@ -4,19 +4,15 @@ use std::{
     env,
     fs::File,
     io::{self, IsTerminal, Read},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{
-    ExitStatus,
-    flags::{ActionCommand, HandoffSelector, OutputOptions, TargetOptions, WriteOptions},
-    print, print_json, progress, terminal,
-};
+use super::{ExitStatus, print, print_json, progress, terminal};
 use crate::{
-    actions::{Action, Arguments, Question},
+    actions::{Action, Answers, Question, Request},
     app::{self, ActionResult, Outcome},
     repo::Repo,
     text::{
@@ -29,100 +25,9 @@ use crate::{
     workspace::{absolutize, find_project_root},
 };
 
-/// The paths among the flags, as the user wrote them.
-#[derive(Default)]
-struct PathArgs {
-    handoff: Option<PathBuf>,
-    parent: Option<PathBuf>,
-    from: Option<PathBuf>,
-}
-
-fn unpack_command(command: ActionCommand) -> (Action, Arguments, PathArgs, WriteOptions) {
-    let none = Arguments::default();
-    let on_link = |action, arguments, link: TargetOptions| {
-        (action, arguments, PathArgs { handoff: link.path, ..PathArgs::default() }, link.manner)
-    };
-    let reading =
-        |action, HandoffSelector { path, format, project }, budget, reply: OutputOptions| {
-            let link = TargetOptions { path, manner: WriteOptions { dry_run: false, reply } };
-            on_link(action, Arguments { format, project, budget, ..Arguments::default() }, link)
-        };
-    match command {
-        ActionCommand::Brief { which, budget, reply } => {
-            reading(Action::Brief, which, budget, reply)
-        }
-        ActionCommand::Diff { which, reply } => reading(Action::Diff, which, None, reply),
-        ActionCommand::Generate {
-            title,
-            format,
-            from,
-            parent,
-            tag,
-            status,
-            project,
-            by,
-            manner,
-        } => (
-            Action::Generate,
-            Arguments { title, format, tag, status, project, by, ..none },
-            PathArgs { handoff: None, parent, from },
-            manner,
-        ),
-        ActionCommand::TakeOver {
-            which: HandoffSelector { path, format, project },
-            by,
-            manner,
-        } => on_link(
-            Action::TakeOver,
-            Arguments { format, project, by, ..none },
-            TargetOptions { path, manner },
-        ),
-        ActionCommand::Advance {
-            which,
-            step,
-            status,
-            note,
-            error,
-            command,
-            title,
-            from,
-            by,
-            manner,
-        } => {
-            let HandoffSelector { path, format, project } = which;
-            let arguments = Arguments {
-                format,
-                project,
-                step,
-                status,
-                note,
-                errors: error,
-                commands: command,
-                title,
-                by,
-                ..none
-            };
-            (Action::Advance, arguments, PathArgs { handoff: path, parent: None, from }, manner)
-        }
-        ActionCommand::Close { link, no_commit } => {
-            on_link(Action::Close, Arguments { no_commit, ..none }, link)
-        }
-        ActionCommand::Archive { link, tag } => {
-            on_link(Action::Archive, Arguments { tag, ..none }, link)
-        }
-        ActionCommand::Split(link) => on_link(Action::Split, none, link),
-        ActionCommand::Branch { name, purpose, parent, switch, manner } => on_link(
-            Action::Branch,
-            Arguments { name, purpose, parent_context: parent, switch, ..none },
-            TargetOptions { path: None, manner },
-        ),
-        ActionCommand::Migrate(link) => on_link(Action::Migrate, none, link),
-    }
-}
-
-pub fn run(command: ActionCommand) -> Result<ExitStatus> {
-    let (action, arguments, paths, manner) = unpack_command(command);
-    print_outcome(run_interactive(action, arguments, &paths, &manner), manner.reply.json)
+pub fn run(request: Request) -> Result<ExitStatus> {
+    let as_json = request.write_options().output.json;
+    print_outcome(run_interactive(request, as_json), as_json)
 }
 
 pub fn print_outcome(outcome: Result<Outcome>, as_json: bool) -> Result<ExitStatus> {
@@ -143,34 +48,31 @@ pub fn print_outcome(outcome: Result<Outcome>, as_json: bool) -> Result<ExitStat
     }
 }
 
-/// On a terminal, asks each question and tries again.
-fn run_interactive(
-    action: Action,
-    mut arguments: Arguments,
-    paths: &PathArgs,
-    manner: &WriteOptions,
-) -> Result<Outcome> {
-    let here = env::current_dir().context("cannot tell which folder this is")?;
-    let outside = paths.handoff.as_deref().filter(|_| Repo::find_root(&here).is_none());
-    let root = find_project_root(&outside.map_or(Ok(here.clone()), absolutize)?, Some(&here));
-    let inside = |path: &PathBuf| resolve_repo_path(&root, path);
-    arguments.path = paths.handoff.as_ref().map(inside).transpose()?;
-    arguments.parent = paths.parent.as_ref().map(inside).transpose()?;
-    arguments.from = paths.from.as_deref().map(read_prose).transpose()?;
-    (arguments.dry_run, arguments.answers) =
-        (manner.dry_run, manner.reply.answer.iter().cloned().collect());
-    let can_ask = !manner.reply.json && io::stdin().is_terminal() && io::stderr().is_terminal();
+/// Runs the request. On a terminal, it asks each question that comes up and tries again.
+fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
+    let cwd = env::current_dir().context("cannot tell which folder this is")?;
+    // Outside any repository, the path of the handoff says which one is meant.
+    let start = match request.path_mut() {
+        Some(Some(path)) if Repo::find_root(&cwd).is_none() => absolutize(path)?,
+        _ => cwd.clone(),
+    };
+    let root = find_project_root(&start, Some(&cwd));
+    request.resolve(|path| resolve_repo_path(&root, path), read_prose)?;
+    let can_ask = !as_json && io::stdin().is_terminal() && io::stderr().is_terminal();
+    // Other actions may commit, and a commit's hooks or its signing may need the terminal.
+    let shows_timer = request.action().is_read_only() || request.action() == Action::TakeOver;
+    let mut answers = Answers::new();
     loop {
-        let outcome = match action.is_read_only() || action == Action::TakeOver {
-            true => progress::with_timer(|| app::run_action(&root, action, &arguments, &[])),
-            // A commit's hooks or its signing may want the terminal.
-            false => app::run_action(&root, action, &arguments, &[]),
-        }?;
-        let Outcome::Question(question) = &outcome else { return Ok(outcome) };
-        let Some(answer) = can_ask.then(|| prompt(question)).transpose()?.flatten() else {
+        let run = || app::run_action(&root, &request, &answers, &[]);
+        let outcome = if shows_timer { progress::with_timer(run) } else { run() }?;
+        if let Outcome::Question(question) = &outcome
+            && can_ask
+            && let Some(answer) = prompt(question)?
+        {
+            answers.insert(question.id.clone(), answer);
+        } else {
             return Ok(outcome);
-        };
-        arguments.answers.insert(question.id.clone(), answer);
+        }
     }
 }
 

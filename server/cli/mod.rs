@@ -6,7 +6,6 @@ mod annotations;
 mod check;
 mod demo;
 mod explain;
-mod flags;
 mod list;
 mod logging;
 mod manual;
@@ -20,9 +19,13 @@ use std::{
 };
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, builder::PossibleValuesParser};
 
-use crate::text::phrase::is_unsafe_control;
+use crate::{
+    actions::{Action, Request},
+    formats,
+    text::phrase::is_unsafe_control,
+};
 
 /// Checks handoff documents against the git repository, and does their bookkeeping.
 #[derive(Parser)]
@@ -37,7 +40,7 @@ pub enum Command {
     /// Report what is missing, thin, mislinked or no longer true
     Check(check::CheckOptions),
     #[command(flatten)]
-    Action(Box<flags::ActionCommand>),
+    Action(Box<Request>),
     /// Show the handoffs, with their status, age and findings
     List {
         /// Add the archived ones, and check every one
@@ -76,10 +79,24 @@ enum ExitStatus {
     Question = 3,
 }
 
+/// Returns the definition of the command line, with the registry's formats as values of `--format`.
+fn command() -> clap::Command {
+    Cli::command().mut_subcommands(|subcommand| {
+        let Ok(action) = subcommand.get_name().parse::<Action>() else { return subcommand };
+        subcommand.mut_args(|argument| match argument.get_long() {
+            Some("format") => {
+                argument.value_parser(PossibleValuesParser::new(formats::names_for(action)))
+            }
+            _ => argument,
+        })
+    })
+}
+
 /// `serve` runs the language server, which this layer does not know.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     logging::init();
-    let arguments = match Cli::try_parse() {
+    let parsed = command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it));
+    let arguments = match parsed {
         Ok(arguments) => arguments,
         // An agent takes the usual exit code for an order to stop.
         Err(error) if std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
@@ -97,7 +114,7 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     };
     let result = match arguments.command {
         Command::Check(options) => check::run(&options),
-        Command::Action(command) => action::run(*command),
+        Command::Action(request) => action::run(*request),
         Command::Agent(command) => agents::run(command),
         Command::List { all, json } => list::run(all, json),
         Command::Explain { rule } => explain::run(rule.as_deref()),

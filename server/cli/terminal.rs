@@ -6,7 +6,8 @@ use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use crate::{
-    app::{FORMATS, FixSummary, Project, Report},
+    app::{FixSummary, Project, Report},
+    formats::READERS,
     model::{Document, Finding, Level},
     text::{
         Span,
@@ -132,7 +133,7 @@ impl<'a> Printer<'a> {
                 "No handoff found in {}. Looked for:",
                 sanitize(&self.root.display().to_string())
             ));
-            FORMATS
+            READERS
                 .iter()
                 .for_each(|format| say(format!("  {}: {}", format.name(), format.location_hint())));
             say(format!(

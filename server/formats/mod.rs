@@ -1,9 +1,66 @@
-//! A folder a format: its reader, its template and its own rules. No format knows another.
+//! The registry of formats. Each format has a folder with its reader, template, rules and actions,
+//! and no format knows another. This is the only file outside those folders that names them.
 
-pub mod chain;
-pub mod execution;
-pub mod phase;
-pub mod plain;
-pub mod stream;
-pub mod team;
-pub mod wai;
+mod chain;
+mod execution;
+mod format;
+mod phase;
+mod plain;
+mod stream;
+mod team;
+mod wai;
+
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+pub use format::Format;
+use itertools::Itertools;
+
+use crate::{
+    actions::Action,
+    model::{Handoff, Reader},
+    rules::{Rule, SHARED_RULES},
+    workspace::unknown_name_message,
+};
+
+/// Every format, in the order of menus and help. The first is the default for a new repository.
+pub static FORMATS: &[&Format] = &[
+    &chain::FORMAT,
+    &stream::FORMAT,
+    &execution::FORMAT,
+    &wai::FORMAT,
+    &phase::FORMAT,
+    &team::FORMAT,
+    &plain::FORMAT,
+];
+
+/// The readers, in the order in which they are offered a file.
+pub static READERS: LazyLock<Vec<&dyn Reader>> = LazyLock::new(|| {
+    FORMATS.iter().sorted_by_key(|format| format.priority).map(|format| format.reader).collect()
+});
+
+/// Looks up the format that a user named.
+pub fn find(name: &str) -> Result<&'static Format> {
+    let names = || FORMATS.iter().map(|format| format.name).collect_vec();
+    let format = FORMATS.iter().copied().find(|format| format.name == name);
+    format.with_context(|| unknown_name_message("format", name, &names()))
+}
+
+/// Returns the format that read `handoff`.
+pub fn of(handoff: &Handoff) -> &'static Format {
+    find(handoff.format).expect("every handoff is read by a registered format")
+}
+
+pub fn supporting(action: Action) -> impl Iterator<Item = &'static Format> {
+    FORMATS.iter().copied().filter(move |format| format.supports(action))
+}
+
+/// Returns the values that `--format` accepts for `action`.
+pub fn names_for(action: Action) -> Vec<&'static str> {
+    let is_offered = |format: &&&Format| action != Action::Generate || format.supports(action);
+    FORMATS.iter().filter(is_offered).map(|format| format.name).collect()
+}
+
+pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
+    SHARED_RULES.iter().chain(FORMATS.iter().flat_map(|format| format.rules)).copied()
+}

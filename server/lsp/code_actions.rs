@@ -40,7 +40,8 @@ fn answer_actions(pending: &PendingQuestion) -> impl Iterator<Item = CodeAction>
 }
 
 pub fn action_for_finding(view: &View, finding: &Finding) -> Option<CodeAction> {
-    let action = Action::ALL.into_iter().find(|action| Some(action.name()) == finding.action)?;
+    let action =
+        Action::ALL.iter().copied().find(|action| Some(action.name()) == finding.action)?;
     let path = Some(&finding.location.path).filter(|path| {
         view.handoff_for(path).is_some_and(|entry| !entry.kind.is_pointer_or_index())
     });

@@ -1,114 +1,115 @@
-//! Reads the object that a command is given.
+//! Parses the JSON object that the client passes to a command.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tokio::task::spawn_blocking;
 use tower_lsp::lsp_types::Url;
 
 use super::{documents::file_path, session::Session};
 use crate::{
-    actions::{Action, Arguments},
-    text::{file::TextFile, json, path::RepoPath},
+    actions::{Action, COMMON_OPTIONS, Request},
+    text::{file::TextFile, json, path::RepoPath, regex},
     workspace::absolutize,
 };
 
-pub struct CommandArgs {
-    pub root: PathBuf,
-    pub arguments: Arguments,
-    pub all: bool,
-    /// What the client says is unsaved, beside the buffers that we know.
-    pub unsaved: Vec<RepoPath>,
-}
-
-/// The keys that are not an action's own.
+/// The keys that every command takes. They are documented in docs/protocol.md.
 #[derive(Deserialize)]
 struct Envelope {
     root: Option<String>,
     uri: Option<String>,
     path: Option<String>,
-    /// The file that the user is in, whatever it is.
+    /// The file that the user has open, which need not be a handoff.
     current: Option<String>,
     #[serde(default)]
     all: bool,
     #[serde(default)]
     unsaved: Vec<String>,
     #[serde(flatten)]
-    rest: Map<String, Value>,
+    options: Map<String, Value>,
 }
 
-fn parse_path(text: &str) -> Result<PathBuf> {
-    let as_uri = || file_path(&Url::parse(text).ok()?);
-    if text.starts_with("file:") {
-        as_uri().with_context(|| format!("{text} names no file"))
-    } else {
-        Ok(text.into())
-    }
+pub struct CommandArgs {
+    pub root: PathBuf,
+    pub path: Option<RepoPath>,
+    pub all: bool,
+    /// The files that the client reports as unsaved, besides the buffers that the server knows.
+    pub unsaved: Vec<RepoPath>,
+    current: Option<PathBuf>,
+    options: Map<String, Value>,
 }
 
 impl CommandArgs {
-    pub async fn parse(
-        session: &Arc<Session>,
-        action: Option<Action>,
-        argument: &Value,
-    ) -> Result<Self> {
-        let (session, argument) = (session.clone(), argument.clone());
-        spawn_blocking(move || Self::parse_blocking(&session, action, &argument)).await?
-    }
-
-    fn parse_blocking(session: &Session, action: Option<Action>, argument: &Value) -> Result<Self> {
-        let Envelope { root, uri, path, current, all, unsaved, mut rest } =
+    /// Finds the repository that the command is for. This reads the disk, so it may block.
+    pub fn parse(session: &Session, argument: &Value) -> Result<Self> {
+        let Envelope { root, uri, path, current, all, unsaved, options } =
             Envelope::deserialize(argument)
                 .context("the argument has to be an object, with paths as strings")?;
-        rest.retain(|key, value| {
-            !["announce", "silent", "page"].contains(&key.as_str()) && !value.is_null()
-        });
-        let path = path.or(uri).as_deref().map(parse_path).transpose()?;
-        let current = current.as_deref().map(parse_path).transpose()?;
-        let known = root
-            .as_deref()
-            .map(parse_path)
-            .transpose()?
+        let parse = |text: Option<String>| text.map(|text| parse_path(text.as_ref())).transpose();
+        let (root, path, current) = (parse(root)?, parse(path.or(uri))?, parse(current)?);
+        let start = root
             .or(path.clone().filter(|path| path.is_absolute()))
-            .or(current.clone());
-        let known = known
+            .or(current.clone())
             .or_else(|| session.folders.borrow().first().cloned())
             .or_else(|| session.documents.roots().pop_first());
-        let root = session.find_root(&absolutize(&known.map_or_else(std::env::current_dir, Ok)?)?);
-        let inside = |path: &Path| {
-            RepoPath::from_absolute(&root, &absolutize(&root.join(path))?)
-                .with_context(|| format!("{} is outside the repository", path.display()))
-        };
-        if let Some(Value::String(file)) = rest.get("from") {
-            let file = TextFile::read(&inside(&parse_path(file)?)?.to_path(&root))
-                .context("cannot read `from`")?;
-            rest.insert(
-                "from".to_owned(),
-                json::parse_strict(&file.text).context("`from` is not valid JSON")?,
-            );
-        }
-        // The parent of a branch is a name, and that of a handoff a path.
-        let mut arguments: Arguments = serde_json::from_value(rest.into())?;
-        let parent = arguments.parent_context.take_if(|_| action != Some(Action::Branch));
-        arguments.parent = parent.map(|parent| inside(&parse_path(&parent)?)).transpose()?;
-        let in_hand = || {
-            let is_open_to_it = arguments.format.is_none()
-                && arguments.tag.is_none()
-                && action.is_some_and(|it| it != Action::Generate);
-            let path = inside(current.as_ref().filter(|_| is_open_to_it)?).ok()?;
-            let view = session.view_if_relevant(session.documents.snapshot(&root))?;
-            view.handoff_for(&path)
-                .is_some_and(|handoff| !handoff.kind.is_pointer_or_index())
-                .then_some(path)
-        };
-        arguments.path = path.as_deref().map(inside).transpose()?.or_else(in_hand);
+        let root = session.find_root(&absolutize(&start.map_or_else(std::env::current_dir, Ok)?)?);
+        let path = path.map(|path| resolve_path(&root, &path)).transpose()?;
         let unsaved =
-            unsaved.iter().filter_map(|file| inside(&parse_path(file).ok()?).ok()).collect();
-        Ok(Self { root, arguments, all, unsaved })
+            unsaved.iter().filter_map(|it| resolve_path(&root, it.as_ref()).ok()).collect();
+        Ok(Self { root, path, all, unsaved, current, options })
     }
+
+    pub fn to_request(&self, session: &Session, action: Action) -> Result<Request> {
+        let options = self.options.iter().filter(|(_, value)| !value.is_null());
+        let options = options.map(|(key, value)| (option_name(key), value.clone())).collect();
+        let ignored = [&COMMON_OPTIONS[..], &["announce", "silent", "page"]].concat();
+        let mut request = Request::from_json(action, options, &ignored)?;
+        let read_prose = |file: &Path| {
+            let file = resolve_path(&self.root, file)?.to_path(&self.root);
+            let text = TextFile::read(&file).context("cannot read `from`")?.text;
+            json::parse_strict(&text).context("`from` is not valid JSON")
+        };
+        request.resolve(|path| resolve_path(&self.root, path), read_prose)?;
+
+        let names_other_handoff = request.format().is_some() || request.tag().is_some();
+        if let Some(slot) = request.path_mut() {
+            let current = || if names_other_handoff { None } else { self.current_handoff(session) };
+            *slot = self.path.clone().or_else(current).map(|path| path.as_str().into());
+        }
+        Ok(request)
+    }
+
+    /// Returns the file that the user has open, if it is a handoff.
+    fn current_handoff(&self, session: &Session) -> Option<RepoPath> {
+        let path = resolve_path(&self.root, self.current.as_ref()?).ok()?;
+        let view = session.view_if_relevant(session.documents.snapshot(&self.root))?;
+        (!view.handoff_for(&path)?.kind.is_pointer_or_index()).then_some(path)
+    }
+}
+
+/// Converts a key to the name of its option. Clients write `dryRun`, and may name a list after its
+/// flag, as in `error`.
+fn option_name(key: &str) -> String {
+    match key {
+        "error" | "command" | "answer" => format!("{key}s"),
+        _ => regex!("[A-Z]").replace_all(key, "_$0").to_lowercase(),
+    }
+}
+
+/// Accepts a path or a `file:` URI.
+fn parse_path(given: &Path) -> Result<PathBuf> {
+    let Some(uri) = given.to_str().filter(|text| text.starts_with("file:")) else {
+        return Ok(given.to_owned());
+    };
+    Url::parse(uri)
+        .ok()
+        .and_then(|url| file_path(&url))
+        .with_context(|| format!("{uri} names no file"))
+}
+
+fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
+    let path = parse_path(given)?;
+    RepoPath::from_absolute(root, &absolutize(&root.join(&path))?)
+        .with_context(|| format!("{} is outside the repository", path.display()))
 }

@@ -4,6 +4,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
+use regex::Captures;
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 use tower_lsp::{
@@ -15,12 +16,13 @@ use tower_lsp::{
 
 use super::{command_args::CommandArgs, session::Session, task};
 use crate::{
-    actions::{Action, Choice, Question},
+    actions::{Action, Answers, Choice, Question},
     app::{self, ActionResult, Outcome, Project},
     text::{
         html,
         markup::{break_links, escape, fenced_lines},
         path::RepoPath,
+        regex,
     },
 };
 
@@ -28,11 +30,14 @@ pub const OPEN: &str = "handoff.open";
 const LIST: &str = "handoff.list";
 
 pub fn command_name(action: Action) -> String {
-    format!("handoff.{}", action.name().replace("-o", "O"))
+    format!(
+        "handoff.{}",
+        regex!("-(.)").replace_all(action.name(), |it: &Captures| it[1].to_uppercase())
+    )
 }
 
 pub fn all_names() -> Vec<String> {
-    Action::ALL.map(command_name).into_iter().chain([LIST, OPEN].map(str::to_owned)).collect()
+    Action::ALL.iter().copied().map(command_name).chain([LIST, OPEN].map(str::to_owned)).collect()
 }
 
 /// For a code action, whose result no client shows.
@@ -56,7 +61,7 @@ pub async fn execute(
     argument: Value,
 ) -> Value {
     let (is_silent, wants_page) = (argument["silent"] == true, argument["page"] == true);
-    let result = match Action::ALL.into_iter().find(|action| command_name(*action) == command) {
+    let result = match Action::ALL.iter().copied().find(|action| command_name(*action) == command) {
         Some(action) => run_action(&client, &session, action, argument).await,
         None if command == OPEN => open(&client, &session, &argument).await,
         None => list(&session, &argument).await,
@@ -99,16 +104,21 @@ pub async fn show_message(client: &Client, kind: MessageType, text: &str) {
     client.show_message(kind, break_links(text)).await;
 }
 
+async fn parse_args(session: &Arc<Session>, argument: &Value) -> Result<CommandArgs> {
+    let (session, argument) = (session.clone(), argument.clone());
+    spawn_blocking(move || CommandArgs::parse(&session, &argument)).await?
+}
+
 async fn list(session: &Arc<Session>, argument: &Value) -> Result<Value> {
-    let CommandArgs { root, all, .. } = CommandArgs::parse(session, None, argument).await?;
+    let CommandArgs { root, all, .. } = parse_args(session, argument).await?;
     let list =
         move || Project::open_strict(&root, &[]).map(|it| app::list(&it.workspace, all).to_json());
     spawn_blocking(list).await?
 }
 
 async fn open(client: &Client, session: &Arc<Session>, argument: &Value) -> Result<Value> {
-    let CommandArgs { root, arguments, .. } = CommandArgs::parse(session, None, argument).await?;
-    let path = arguments.path.context("give the `path` to open")?;
+    let CommandArgs { root, path, .. } = parse_args(session, argument).await?;
+    let path = path.context("give the `path` to open")?;
     show_document(client, session, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
 }
@@ -122,14 +132,16 @@ async fn run_action(
     let is_silent = argument["silent"] == true;
     let announce = argument["announce"] == true && !is_silent;
     loop {
-        let CommandArgs { root, arguments, mut unsaved, .. } =
-            CommandArgs::parse(session, Some(action), &argument).await?;
-        let (snapshot, folder) = (session.documents.snapshot(&root), root.clone());
+        let args = parse_args(session, &argument).await?;
+        let (root, owned_session) = (args.root.clone(), session.clone());
+        let snapshot = session.documents.snapshot(&root);
         session.pending_questions.remove(&root);
         let progress = task::start_progress(client, session, action.title(), None);
         let act = move || {
-            unsaved.extend(snapshot.unsaved_paths());
-            app::run_action(&folder, action, &arguments, &unsaved)
+            let request = args.to_request(&owned_session, action)?;
+            let unsaved: Vec<_> =
+                args.unsaved.into_iter().chain(snapshot.unsaved_paths()).collect();
+            app::run_action(&args.root, &request, &Answers::new(), &unsaved)
         };
         let outcome = spawn_blocking(act).await?;
         drop(progress);

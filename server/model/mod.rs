@@ -3,10 +3,10 @@
 mod anchor;
 mod document;
 mod finding;
-mod format;
 mod handoff;
 mod index;
 mod mention;
+mod reader;
 mod schema;
 mod snippet;
 mod template;
@@ -14,13 +14,13 @@ mod template;
 pub use anchor::Anchor;
 pub use document::{Document, Location};
 pub use finding::{Finding, Fix, Level, Safety};
-pub use format::{FileOrigin, Format, SplitPart};
 pub use handoff::{
     Breadcrumb, ChainLink, Crumb, DeclaredStatus, Field, FieldError, Handoff, HandoffKind,
     ParentLink, Section, SectionContent, Spanned, Suppression,
 };
 pub use index::IndexEntry;
 pub use mention::{Certainty, Mention, MentionIntent};
+pub use reader::{FileOrigin, Reader, SplitPart};
 pub use schema::{Importance, Property, Schema, SchemaViolation};
 pub use snippet::Snippet;
 pub use template::{

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{LoadOptions, Settings, UnreadableFile};
 use crate::{
-    model::{Document, FileOrigin, Format, Handoff, HandoffKind},
+    model::{Document, FileOrigin, Handoff, HandoffKind, Reader},
     repo::{FileEntry, FileStamp, Repo, WorkTree},
     text::{file::TextFile, limits, path::RepoPath},
 };
@@ -39,14 +39,14 @@ enum FileVersion {
 
 #[derive(Clone)]
 struct ClaimedFile {
-    format: &'static dyn Format,
+    format: &'static dyn Reader,
     document: Arc<Document>,
 }
 
 /// Whether an ignored folder may hold handoffs.
 pub fn may_contain_handoffs(
     folder: &RepoPath,
-    formats: &[&dyn Format],
+    formats: &[&dyn Reader],
     settings: &Settings,
 ) -> bool {
     let name = folder.file_name().to_lowercase();
@@ -230,7 +230,7 @@ fn detect_format(
     path: &RepoPath,
     text: &str,
     claim: FileOrigin,
-    formats: &[&'static dyn Format],
+    formats: &[&'static dyn Reader],
 ) -> Result<Option<ClaimedFile>> {
     let Some(&format) = formats.iter().find(|format| format.matches_file(path, text, claim)) else {
         return Ok(None);

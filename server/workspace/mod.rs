@@ -24,7 +24,7 @@ pub use settings::{SETTINGS_FILE, Settings, SettingsError, unknown_name_message}
 
 use self::{discovery::Discovered, links::ResolvedLink};
 use crate::{
-    model::{Document, Format, Handoff},
+    model::{Document, Handoff, Reader},
     repo::Repo,
     text::path::RepoPath,
 };
@@ -33,7 +33,7 @@ use crate::{
 pub type Buffers = BTreeMap<RepoPath, Arc<str>>;
 
 pub struct LoadOptions<'a> {
-    pub formats: &'static [&'static dyn Format],
+    pub formats: &'static [&'static dyn Reader],
     pub settings: Arc<Settings>,
     pub buffers: &'a Buffers,
     /// Files that the user says are handoffs.

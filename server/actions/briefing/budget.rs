@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::{
-    actions::Arguments,
+    actions::Request,
     text::{phrase::join_list, secret::redact},
 };
 
@@ -20,13 +20,13 @@ impl Part {
 }
 
 /// The text, and the titles of the parts that were dropped from its end.
-pub fn fit(
-    head: &str,
-    parts: Vec<Part>,
-    arguments: &Arguments,
-) -> Result<(String, Vec<&'static str>)> {
-    // With the line end that follows it.
-    let measure = arguments.measure.unwrap_or(|text| text.chars().count() + 1);
+pub fn fit(head: &str, parts: Vec<Part>, request: &Request) -> Result<(String, Vec<&'static str>)> {
+    let (budget, measure) = match request {
+        Request::Brief(options) => (options.budget, options.measure),
+        _ => (None, None),
+    };
+    // The default counts the line end that follows the text.
+    let measure = measure.unwrap_or(|text| text.chars().count() + 1);
     let mut least = usize::MAX;
     for count in (0..=parts.len()).rev() {
         let (kept, dropped) = parts.split_at(count);
@@ -37,7 +37,7 @@ pub fn fit(
             text += &format!("\n\nLeft out for length: {}.", join_list(&dropped, "and"));
         }
         least = least.min(measure(&text));
-        if arguments.budget.is_none_or(|budget| least <= budget) {
+        if budget.is_none_or(|budget| least <= budget) {
             return Ok((text, dropped));
         }
     }

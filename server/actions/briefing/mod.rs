@@ -51,7 +51,7 @@ pub fn brief(
     ];
     let head = format!("{opening}\n\n{}\n\n{}", verdict.render(), news.render_header());
     let parts = parts.into_iter().flatten().collect();
-    let (report, dropped) = budget::fit(head.trim_start(), parts, ctx.arguments)?;
+    let (report, dropped) = budget::fit(head.trim_start(), parts, ctx.request)?;
     let details = [
         ("verdict", json!(verdict.name())),
         ("reasons", json!(verdict.reasons)),

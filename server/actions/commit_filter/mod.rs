@@ -219,7 +219,7 @@ impl<'a> CommitFilter<'a> {
                 objections.into_iter().partition(|objection| objection.should_ask);
             let question = concern.question(&join_labels(&asked)).filter(|question| match asking {
                 AskPolicy::Always => true,
-                AskPolicy::OnlyIfAnswered => self.ctx.arguments.answers.contains_key(&question.id),
+                AskPolicy::OnlyIfAnswered => self.ctx.answers.contains_key(&question.id),
                 AskPolicy::Never => false,
             });
             let question = question.filter(|_| !asked.is_empty());

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use self::quote::QuoteStyle;
 use super::{Agent, SESSION_START, native_path};
 use crate::{
-    actions::{Action, Arguments},
+    actions::{Answers, Request, options::BriefOptions},
     app::{self, Outcome, Project, Scope},
     model::Level,
     text::{file::TextFile, path::RepoPath, phrase::pluralize},
@@ -108,13 +108,13 @@ fn run_brief(folder: &Path, ReplyOptions { style, limit }: ReplyOptions) -> Opti
     // Outside a project, all of a home folder would be searched.
     let root = find_project_root(folder, None);
     [".git", SETTINGS_FILE].iter().find(|name| root.join(name).exists())?;
-    let arguments = Arguments {
+    let options = BriefOptions {
         budget: Some(limit - style.introduction(BRIEFING_INTRO).len()),
         measure: Some(style.quoted_length()),
         is_automatic: true,
-        ..Arguments::default()
+        ..BriefOptions::default()
     };
-    app::run_action(&root, Action::Brief, &arguments, &[]).ok()
+    app::run_action(&root, &Request::Brief(options), &Answers::new(), &[]).ok()
 }
 
 fn on_start(folder: &Path, audience: ReplyOptions) -> Option<String> {

@@ -2,36 +2,29 @@
 
 mod roots;
 mod schemas;
+mod tools;
 mod worktree;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-        ToolAnnotations,
+        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
     },
     service::RequestContext,
 };
-use schemars::JsonSchema;
-use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use self::roots::{ClientRoots, Roots};
-use super::tools;
+use self::{
+    roots::{ClientRoots, Roots},
+    tools::ToolHandler,
+};
 use crate::{
-    actions::{Action, Arguments},
-    app::{self, FixSummary, Outcome, Project, Scope, report_json},
-    edit::ensure_inside_repo,
+    app,
     git::worktrees,
-    text::path::RepoPath,
-    workspace::absolutize,
 };
 
 const INSTRUCTIONS: &str = "These tools check this repository's handoff documents against git, and do \
@@ -48,71 +41,13 @@ struct Server {
     tools: Vec<(Tool, ToolHandler)>,
 }
 
-type ToolHandler = fn(&Path, Value) -> Result<Value>;
-
 pub fn serve(root: PathBuf, follows_client_roots: bool) -> Result<()> {
     let client_roots = follows_client_roots.then(ClientRoots::default);
-    let server = Server { root, client_roots, tools: all_tools()? };
+    let server = Server { root, client_roots, tools: tools::all()? };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
         Ok(server.serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?)
     })
-}
-
-fn all_tools() -> Result<Vec<(Tool, ToolHandler)>> {
-    let result: Arc<JsonObject> = serde_json::from_str(include_str!("../result.schema.json"))?;
-    let reads = || ToolAnnotations::new().read_only(true).destructive(false).open_world(false);
-    let adds = || reads().read_only(false).idempotent(false);
-    let edits = || adds().destructive(true);
-    let all: [(Tool, ToolHandler); 7] = [
-        (
-            schemas::allow_errors(new_tool::<tools::Check>("check", "Report what in the handoffs is missing, thin, mislinked or no longer true of the code.", reads())
-                .with_output_schema::<report_json::Report>()),
-            |root, input| {
-                let tools::Check { paths, all } = serde_json::from_value(input)?;
-                check(root, &paths, all)
-            },
-        ),
-        (new_tool::<tools::List>("list", "List the handoffs, with their status, age and findings.", reads()), |root, input| {
-            let tools::List { all } = serde_json::from_value(input)?;
-            Ok(app::list(&Project::open_strict(root, &[])?.workspace, all).to_json())
-        }),
-        (
-            new_tool::<tools::Brief>("brief", "Say whether a handoff still holds, what to do next, and what has happened since it was written.", reads()),
-            |root, input| run_action::<tools::Brief>(root, Action::Brief, input),
-        ),
-        (
-            new_tool::<tools::Generate>("generate", "Write a handoff for new work, from your prose and what git knows, and give the findings on it. It overwrites no handoff.", adds()),
-            |root, input| run_action::<tools::Generate>(root, Action::Generate, input),
-        ),
-        (
-            new_tool::<tools::TakeOver>("take_over", "Resume a handoff, and give its briefing. For a stream, it also updates statuses and the pointer.", edits()),
-            |root, input| run_action::<tools::TakeOver>(root, Action::TakeOver, input),
-        ),
-        (
-            new_tool::<tools::Advance>("advance", "Record progress in a handoff, or write the one that continues it. At the end of a phase workflow it asks whether to commit and push.", edits().open_world(true)),
-            |root, input| run_action::<tools::Advance>(root, Action::Advance, input),
-        ),
-        (
-            new_tool::<tools::Close>("close", "End a chain's session: commit its work and its handoff with git, and give the prompt for the next session.", edits()),
-            |root, input| run_action::<tools::Close>(root, Action::Close, input),
-        ),
-    ];
-    let typed = |(mut tool, call): (Tool, ToolHandler)| {
-        tool.output_schema.get_or_insert_with(|| result.clone());
-        schemas::add_worktree_argument(&mut tool);
-        schemas::remove_integer_formats(&mut tool);
-        (tool, call)
-    };
-    Ok(all.map(typed).into())
-}
-
-fn new_tool<Input: JsonSchema + 'static>(
-    name: &'static str,
-    about: &'static str,
-    hints: ToolAnnotations,
-) -> Tool {
-    Tool::new(name, about, JsonObject::new()).with_input_schema::<Input>().with_annotations(hints)
 }
 
 impl ServerHandler for Server {
@@ -137,7 +72,8 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(&(_, call)) = self.tools.iter().find(|(tool, _)| tool.name == request.name) else {
+        let Some(&(_, handler)) = self.tools.iter().find(|(tool, _)| tool.name == request.name)
+        else {
             return Err(ErrorData::invalid_params(
                 format!("there is no tool `{}`", request.name),
                 None,
@@ -155,7 +91,8 @@ impl ServerHandler for Server {
         let (home, mut input) = (self.root.clone(), request.arguments.unwrap_or_default().into());
         let work = move || {
             let root = worktree::choose(&home, &client_roots, &mut input)?;
-            let mut result = call(&root, input).unwrap_or_else(|error| app::error_json(&error));
+            let mut result =
+                handler.call(&root, input).unwrap_or_else(|error| app::error_json(&error));
             result["worktree"] = json!(root.to_string_lossy());
             anyhow::Ok(result)
         };
@@ -170,52 +107,4 @@ impl ServerHandler for Server {
         }
         .into())
     }
-}
-
-/// Not even a link may lead out, since a model names the path.
-fn resolve_path(root: &Path, given: &str) -> Result<RepoPath> {
-    let path = RepoPath::from_absolute(root, &absolutize(&root.join(given))?);
-    path.filter(|path| ensure_inside_repo(root, path).is_ok())
-        .with_context(|| format!("{given} is outside the repository"))
-}
-
-fn check(root: &Path, paths: &[String], all: bool) -> Result<Value> {
-    let paths = paths.iter().map(|path| resolve_path(root, path)).collect::<Result<Vec<_>>>()?;
-    let whole = paths.is_empty().then(RepoPath::default);
-    let (folders, files) = paths.into_iter().chain(whole).partition(|it| it.to_path(root).is_dir());
-    let scope = Scope { files, folders, all };
-    let workspace = Project::open_strict(root, &scope.files)?.workspace;
-    if let Some((file, why)) = scope.unreadable_files(&workspace).next() {
-        bail!("cannot check {file}: {why}");
-    }
-    let report = app::check(&workspace, &scope);
-    Ok(serde_json::to_value(report_json::convert_report(
-        &workspace,
-        &report,
-        &FixSummary::default(),
-    ))?)
-}
-
-fn run_action<Input: DeserializeOwned + Serialize>(
-    root: &Path,
-    action: Action,
-    input: Value,
-) -> Result<Value> {
-    let mut fields: JsonObject =
-        serde_json::from_value(json!(serde_json::from_value::<Input>(input)?))?;
-    let mut path_at =
-        |key| fields.remove(key).and_then(|it| Some(resolve_path(root, it.as_str()?))).transpose();
-    let (path, parent) = (path_at("path")?, path_at("parent")?);
-    let arguments = Arguments { path, parent, ..serde_json::from_value(fields.into())? };
-    let outcome = app::run_action(root, action, &arguments, &[])?;
-    let mut result = outcome.to_json();
-    if let Outcome::Done(done) = &outcome
-        && let Some(path) = &done.handoff
-        && matches!(action, Action::Generate | Action::Advance)
-        && !done.is_dry_run
-        && let Ok(mut checked) = check(root, &[path.to_string()], false)
-    {
-        result["findings"] = checked["findings"].take();
-    }
-    Ok(result)
 }

@@ -1,24 +1,45 @@
 //! Chain handoffs: a fixed template, and a header that links each to the one before it.
 
 mod header;
-pub mod rules;
+mod rules;
 mod template;
 mod workflow;
 
 use std::sync::Arc;
 
 use self::template::TEMPLATE;
+use super::Format;
 use crate::{
-    model::{Document, FileOrigin, Format, Handoff, HandoffKind, SplitPart},
+    actions::Action,
+    model::{Document, FileOrigin, Handoff, HandoffKind, Reader, SplitPart},
     parse::{self, fields, lookalikes, sections},
     text::{path::RepoPath, regex},
 };
 
-pub struct Chain;
+const NAME: &str = "chain";
 
-impl Format for Chain {
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 40,
+    rules: rules::RULES,
+    reader: &Chain,
+    workflow: &Chain,
+    actions: &[
+        Action::Generate,
+        Action::TakeOver,
+        Action::Advance,
+        Action::Close,
+        Action::Archive,
+        Action::Split,
+    ],
+    implied_by: &["--tag", "--parent"],
+};
+
+struct Chain;
+
+impl Reader for Chain {
     fn name(&self) -> &'static str {
-        "chain"
+        NAME
     }
 
     fn location_hint(&self) -> &'static str {
@@ -66,7 +87,7 @@ impl Format for Chain {
     }
 
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff {
-        let mut handoff = parse::parse_markdown(self.name(), TEMPLATE.clone(), documents);
+        let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
         let (link, flaw) = header::parse_chain_link(handoff.main_document(), &handoff.fields);
         handoff.chain = link;
         handoff.breadcrumb = header::parse_breadcrumb(handoff.main_document(), &handoff.fields);

@@ -8,23 +8,32 @@ mod workflow;
 use std::sync::Arc;
 
 use self::template::{METADATA, PLAN, STATE, TEMPLATE};
+use super::Format;
 use crate::{
+    actions::Action,
     model::{
-        Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Format, Handoff, MentionIntent,
+        Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Handoff, MentionIntent, Reader,
         Spanned,
     },
     parse::{self, lookalikes},
-    rules::Rule,
     text::{self, date::find_date, json::Node, path::RepoPath, regex},
 };
 
-pub struct Execution;
-
-pub const RULES: &[&Rule] = &[&invalid_plan::RULE];
-
 const NAME: &str = "execution";
 
-impl Format for Execution {
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 20,
+    rules: &[&invalid_plan::RULE],
+    reader: &Execution,
+    workflow: &Execution,
+    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    implied_by: &[],
+};
+
+struct Execution;
+
+impl Reader for Execution {
     fn name(&self) -> &'static str {
         NAME
     }

@@ -4,7 +4,7 @@
 mod briefs;
 mod memory;
 mod outputs;
-pub mod rules;
+mod rules;
 mod stage;
 mod state;
 mod template;
@@ -21,19 +21,38 @@ use self::{
     state::{Context, State},
     version::Version,
 };
+use super::Format;
 use crate::{
+    actions::Action,
     code::SymbolRef,
     model::{
-        Anchor, Certainty, DeclaredStatus, Document, Field, FileOrigin, Format, Handoff,
-        HandoffKind, IndexEntry, MentionIntent, Spanned,
+        Anchor, Certainty, DeclaredStatus, Document, Field, FileOrigin, Handoff, HandoffKind,
+        IndexEntry, MentionIntent, Reader, Spanned,
     },
     parse::{self, lookalikes},
     text::{Span, date::find_date, json::Node, path::RepoPath, regex},
 };
 
-pub struct Phase;
-
 const NAME: &str = "phase";
+
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 10,
+    rules: rules::RULES,
+    reader: &Phase,
+    workflow: &Phase,
+    actions: &[
+        Action::Generate,
+        Action::TakeOver,
+        Action::Advance,
+        Action::Branch,
+        Action::Migrate,
+    ],
+    implied_by: &[],
+};
+
+struct Phase;
+
 const NOTES_DIR: &str = "docs/project_notes";
 const STATE_FILE: &str = ".project-memory-state.json";
 /// What stood in the place of the build brief before version 5.0.
@@ -49,7 +68,7 @@ fn notes_folder(path: &RepoPath) -> Option<RepoPath> {
     (!lookalikes::matches_path(&folder)).then_some(folder)
 }
 
-impl Format for Phase {
+impl Reader for Phase {
     fn name(&self) -> &'static str {
         NAME
     }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use crate::{
-    actions::{Action, Arguments},
+    actions::{Action, Answers, Request},
     app::{self, Outcome},
     model::Level,
     testing::{Sandbox, phase, seeded_config},
@@ -22,14 +23,17 @@ const OUTPUTS: [&str; 7] = [
 ];
 
 /// Answers each question by `dice`. A refusal has to leave every file alone.
-fn run_action(repo: &Sandbox, action: Action, mut arguments: Arguments, mut dice: usize) {
+fn run_action(repo: &Sandbox, action: Action, options: Value, mut dice: usize) {
+    let request =
+        Request::from_json(action, serde_json::from_value(options).unwrap(), &[]).unwrap();
+    let mut answers = Answers::new();
     let before = repo.files();
     loop {
-        match app::run_action(&repo.root, action, &arguments, &[]) {
+        match app::run_action(&repo.root, &request, &answers, &[]) {
             Ok(Outcome::Question(question)) => {
                 let count = question.options.len().max(1);
                 let answer = question.options.get(dice % count).map_or("2", |option| &option.id);
-                arguments.answers.insert(question.id.clone(), answer.to_owned());
+                answers.insert(question.id.clone(), answer.to_owned());
                 dice /= count;
             }
             Ok(Outcome::Done(_)) => break,
@@ -45,7 +49,7 @@ fn run_action(repo: &Sandbox, action: Action, mut arguments: Arguments, mut dice
 }
 
 fn run_step(repo: &Sandbox, kind: usize, dice: usize) {
-    let none = Arguments::default();
+    let none = json!({});
     let pick = |words: &[&str]| words[dice % words.len()].to_owned();
     let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.in_context(name)).exists());
     match kind {
@@ -63,37 +67,17 @@ fn run_step(repo: &Sandbox, kind: usize, dice: usize) {
         }
         8 => {
             let step = Some(pick(&["1", "2"]));
-            run_action(
-                repo,
-                Action::Advance,
-                Arguments { step, status: Some("skipped".into()), ..none },
-                dice,
-            );
+            run_action(repo, Action::Advance, json!({"step": step, "status": "skipped"}), dice);
         }
         9 => {
             let phase = pick(&["prompt", "planning", "design", "engineering", "build"]);
-            run_action(
-                repo,
-                Action::Advance,
-                Arguments { answers: [("phase".into(), phase)].into(), ..none },
-                dice / 5,
-            );
+            run_action(repo, Action::Advance, json!({"answers": {"phase": phase}}), dice / 5);
         }
-        10 => run_action(
-            repo,
-            Action::Branch,
-            Arguments { name: Some(pick(&["a", "B c"])), ..none },
-            dice,
-        ),
-        11 => run_action(repo, Action::Branch, Arguments { switch: true, ..none }, dice),
+        10 => run_action(repo, Action::Branch, json!({"name": pick(&["a", "B c"])}), dice),
+        11 => run_action(repo, Action::Branch, json!({"switch": true}), dice),
         12 => {
             repo.write(phase::STATE, &repo.read(phase::STATE)[..dice % 200]);
-            run_action(
-                repo,
-                Action::Advance,
-                Arguments { answers: [("restore".into(), "yes".into())].into(), ..none },
-                dice,
-            );
+            run_action(repo, Action::Advance, json!({"answers": {"restore": "yes"}}), dice);
         }
         13 => run_action(repo, Action::Migrate, none, dice),
         _ => run_action(repo, Action::Advance, none, dice),
@@ -107,7 +91,7 @@ proptest! {
         steps in prop::collection::vec((0..16_usize, 0..1000_usize), 1..16),
     ) {
         let repo = Sandbox::without_git();
-        run_action(&repo, Action::Generate, Arguments { format: Some("phase".into()), ..Arguments::default() }, 0);
+        run_action(&repo, Action::Generate, json!({"format": "phase"}), 0);
         for (kind, dice) in steps {
             run_step(&repo, kind, dice);
             let mut findings = repo.check_all().findings;

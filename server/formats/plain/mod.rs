@@ -5,17 +5,31 @@ mod workflow;
 
 use std::sync::Arc;
 
+use super::Format;
 use crate::{
-    model::{Document, FileOrigin, Format, Handoff},
+    actions::Action,
+    model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes},
     text::{path::RepoPath, regex},
 };
 
-pub struct Plain;
+const NAME: &str = "plain";
 
-impl Format for Plain {
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 60,
+    rules: &[],
+    reader: &Plain,
+    workflow: &Plain,
+    actions: &[Action::TakeOver],
+    implied_by: &[],
+};
+
+struct Plain;
+
+impl Reader for Plain {
     fn name(&self) -> &'static str {
-        "plain"
+        NAME
     }
 
     fn location_hint(&self) -> &'static str {
@@ -67,9 +81,9 @@ impl Format for Plain {
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
         if documents[0].outline.json.is_some() {
-            return dialects::read_gsd_json(self.name(), documents.remove(0));
+            return dialects::read_gsd_json(NAME, documents.remove(0));
         }
-        let mut handoff = parse::parse_markdown(self.name(), Arc::default(), documents);
+        let mut handoff = parse::parse_markdown(NAME, Arc::default(), documents);
         dialects::apply_conventions(&mut handoff);
         handoff
     }

@@ -2,21 +2,16 @@
 
 use super::Plain;
 use crate::{
-    actions::{Action, ActionContext, PlanResult, Workflow, briefing},
-    model::Format,
+    actions::{ActionContext, PlanResult, Workflow, briefing, fail, options::GenerateOptions},
     workspace::Entry,
 };
 
 impl Workflow for Plain {
-    fn format(&self) -> &'static str {
-        self.name()
+    fn generate(&self, _ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
+        fail!("there is no template for plain handoffs")
     }
 
-    fn supported_actions(&self) -> &'static [Action] {
-        &[Action::TakeOver]
-    }
-
-    fn plan_action(&self, _action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         briefing::take_over(ctx, handoff, find_companion(handoff))
     }
 

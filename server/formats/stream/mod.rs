@@ -1,7 +1,7 @@
 //! Streams: a file for each line of work, a `CURRENT` pointer to the active one, and an index.
 
 mod index;
-pub mod rules;
+mod rules;
 mod status;
 mod streams;
 mod template;
@@ -10,15 +10,28 @@ mod workflow;
 use std::sync::Arc;
 
 use self::{status::Status, template::TEMPLATE};
+use super::Format;
 use crate::{
-    model::{DeclaredStatus, Document, FileOrigin, Format, Handoff},
+    actions::Action,
+    model::{DeclaredStatus, Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes, pointer, sections},
     text::{path::RepoPath, regex},
 };
 
-pub struct Stream;
-
 const NAME: &str = "stream";
+
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 50,
+    rules: rules::RULES,
+    reader: &Stream,
+    workflow: &Stream,
+    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    implied_by: &[],
+};
+
+struct Stream;
+
 /// In the order that they count in.
 const POINTER_PATHS: [&str; 3] = [".trellis/handoffs/CURRENT", "docs/handoffs/CURRENT", "CURRENT"];
 const INDEX_FILE: &str = "INDEX.md";
@@ -28,7 +41,7 @@ fn is_pointer(path: &RepoPath) -> bool {
     POINTER_PATHS.contains(&path.as_str())
 }
 
-impl Format for Stream {
+impl Reader for Stream {
     fn name(&self) -> &'static str {
         NAME
     }

@@ -4,17 +4,29 @@ mod workflow;
 
 use std::sync::Arc;
 
+use super::Format;
 use crate::{
-    model::{Document, FileOrigin, Format, Handoff, Template},
+    actions::Action,
+    model::{Document, FileOrigin, Handoff, Reader, Template},
     parse::{self, lookalikes},
     text::path::RepoPath,
 };
 
-pub struct Team;
-
 const NAME: &str = "team";
 
-impl Format for Team {
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 0,
+    rules: &[],
+    reader: &Team,
+    workflow: &Team,
+    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    implied_by: &["--parent"],
+};
+
+struct Team;
+
+impl Reader for Team {
     fn name(&self) -> &'static str {
         NAME
     }

@@ -3,11 +3,12 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{NAME, Team};
+use super::Team;
 use crate::{
     actions::{
         Action, ActionContext, EditorAction, Plan, PlanResult, Workflow, briefing,
         file_names::{self, Numbering},
+        options::GenerateOptions,
         prose::{
             Prose, authored_text, carry_over, join_paragraphs, remaining_steps, sanitize_body,
         },
@@ -24,10 +25,6 @@ use crate::{
 };
 
 impl Workflow for Team {
-    fn format(&self) -> &'static str {
-        NAME
-    }
-
     fn is_preferred(&self, ctx: &ActionContext) -> bool {
         ctx.workspace.settings.team.is_configured()
     }
@@ -38,14 +35,14 @@ impl Workflow for Team {
         handoff.children().next().is_none().then_some(advance).into_iter().collect()
     }
 
-    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+    fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from", "--parent"], "the team's template")?;
-        let parent = ctx.arguments.parent.as_ref().map(|path| ctx.resolve_handoff(path));
+        let parent = ctx.request.parent().map(|path| ctx.resolve_handoff(&path));
         Ok(write_handoff(ctx, parent.transpose()?)?)
     }
 
-    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        if action == Action::TakeOver {
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        if ctx.request.action() == Action::TakeOver {
             return briefing::take_over(ctx, handoff, handoff.valid_parent());
         }
         ctx.allow_only_flags(&["--title", "--from"], "the team's template")?;
@@ -111,7 +108,7 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
     let sections = prose.render_sections(&team.template, |spec| {
         let body = section_body(spec, prose.body(spec), parent, &session);
         body.or_else(|| {
-            (spec.is_required() || ctx.arguments.from.is_none()).then(|| spec.placeholder())
+            (spec.is_required() || ctx.request.prose().is_none()).then(|| spec.placeholder())
         })
     });
     let text = format!("# {title}\n\n{header}{sections}");

@@ -6,18 +6,31 @@ mod workflow;
 use std::sync::Arc;
 
 use self::template::TEMPLATE;
+use super::Format;
 use crate::{
-    model::{Document, FileOrigin, Format, Handoff},
+    actions::Action,
+    model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes, pointer},
     text::{path::RepoPath, regex},
 };
 
-pub struct Wai;
-
 const NAME: &str = "wai";
+
+pub static FORMAT: Format = Format {
+    name: NAME,
+    priority: 30,
+    rules: &[],
+    reader: &Wai,
+    workflow: &Wai,
+    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    implied_by: &["--project"],
+};
+
+struct Wai;
+
 const POINTER_FILE: &str = ".pending-resume";
 
-impl Format for Wai {
+impl Reader for Wai {
     fn name(&self) -> &'static str {
         NAME
     }

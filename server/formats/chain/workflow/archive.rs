@@ -1,9 +1,7 @@
 //! Moves a whole chain to the archive.
 
-use anyhow::anyhow;
-
 use crate::{
-    actions::{ActionContext, Plan, PlanResult, Question, relink},
+    actions::{ActionContext, Plan, PlanResult, Question, fail, relink},
     model::HandoffKind,
     parse::sections::title_key,
     text::phrase::pluralize,
@@ -41,10 +39,7 @@ pub fn archive(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     for path in chain.iter().flat_map(|entry| &entry.documents).map(|document| &document.path) {
         let to = path.parent().join(&format!("archive/{}", path.file_name())).unwrap_or_default();
         if workspace.repo.work_tree.exists(&to) {
-            return Err(anyhow!(
-                "{to} is there already; rename one of the two, and nothing is lost"
-            )
-            .into());
+            fail!("{to} is there already; rename one of the two, and nothing is lost");
         }
         moves.insert(path.clone(), to);
     }

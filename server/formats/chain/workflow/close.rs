@@ -4,7 +4,10 @@ use anyhow::Result;
 
 use super::closing_commit;
 use crate::{
-    actions::{ActionContext, Arguments, CommitResult, Effect, Plan, PlanResult, commit_filter},
+    actions::{
+        ActionContext, Effect, Plan, PlanResult, Request, commit_filter,
+        options::{CloseOptions, CommitResult},
+    },
     edit::{Change, Splice, apply},
     formats::chain::template::{SESSION_CLOSED, TEMPLATE},
     git::CommitSource,
@@ -26,30 +29,31 @@ const THIS_COMMIT: &str = "the one that added these lines";
 /// How many of the commit's files the report names.
 const MAX_LISTED: usize = 200;
 
-pub fn close(ctx: &ActionContext, handoff: Entry) -> PlanResult {
-    let (arguments, repo) = (ctx.arguments, &ctx.workspace.repo);
-    match &arguments.commit_result {
+pub fn close(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
+    let repo = &ctx.workspace.repo;
+    match &options.commit_result {
         Some(CommitResult::Committed(paths)) => finish_close(ctx, handoff, paths),
         Some(CommitResult::Failed(added)) => Ok(revert_close(handoff, added)),
         None if !repo.is_in_git => close_without_commit(
             ctx,
             handoff,
+            "none",
             "This is no git repository, so nothing was committed.",
         ),
-        None if arguments.no_commit => {
+        None if options.no_commit => {
             let is_clean = repo.status().is_ok_and(|status| status.is_empty())
                 && repo.work_tree.listing.unreadable.is_empty();
             let dirty =
                 "Changes are uncommitted — next session or other sessions may see dirty state.";
-            close_without_commit(ctx, handoff, if is_clean { CLEAN_MESSAGE } else { dirty })
+            close_without_commit(ctx, handoff, "none", if is_clean { CLEAN_MESSAGE } else { dirty })
         }
-        None => close_with_commit(ctx, handoff),
+        None => close_with_commit(ctx, handoff, options),
     }
 }
 
 const CLEAN_MESSAGE: &str = "Working tree clean — nothing to commit";
 
-fn close_with_commit(ctx: &ActionContext, handoff: Entry) -> PlanResult {
+fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
     let repo = &ctx.workspace.repo;
     commit_filter::require_committable(repo)?;
     let mut commit = closing_commit::select_files(ctx, handoff)?;
@@ -72,7 +76,7 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         } else {
             "None of this session's files is uncommitted."
         };
-        return close_without_commit(ctx, handoff, outcome);
+        return close_without_commit(ctx, handoff, &head_id(ctx)?, outcome);
     }
     commit.files.keys().try_for_each(|path| ctx.require_saved(path))?;
 
@@ -95,10 +99,11 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         plan.report = format!("{}\n{advice}", plan.report).trim_start().to_owned();
         return Ok(Plan { is_incomplete: true, ..plan });
     }
-    let again = |result| Arguments {
-        path: Some(handoff.path().clone()),
-        commit_result: Some(result),
-        ..ctx.arguments.clone()
+    let again = |result| {
+        let mut options = CloseOptions { commit_result: Some(result), ..options.clone() };
+        options.target.path = Some(handoff.path().as_str().into());
+        options.target.write.output.answers.clear();
+        Request::Close(options)
     };
     // A partly staged file is known to differ from the commit.
     let whole = commit.files.into_iter().filter(|(_, source)| *source == CommitSource::Disk);
@@ -137,10 +142,14 @@ fn revert_close(handoff: Entry, added: &str) -> Plan {
     Plan::new(handoff.path(), "The session is not closed.").with_changes(changes.collect())
 }
 
-fn close_without_commit(ctx: &ActionContext, handoff: Entry, outcome: &str) -> PlanResult {
-    let commit = if ctx.arguments.no_commit { "none".to_owned() } else { head_id(ctx)? };
+fn close_without_commit(
+    ctx: &ActionContext,
+    handoff: Entry,
+    commit: &str,
+    outcome: &str,
+) -> PlanResult {
     let change =
-        (!is_closed(handoff)).then(|| add_closing_section(ctx, handoff, &commit)).transpose()?;
+        (!is_closed(handoff)).then(|| add_closing_section(ctx, handoff, commit)).transpose()?;
     Ok(plan_closed_report(ctx, handoff, outcome).with_changes(change.into_iter().collect()))
 }
 

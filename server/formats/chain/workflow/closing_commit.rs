@@ -46,7 +46,7 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
             || screening.is_maybe_generated(entry)
     };
     // A caller that answers the last question in advance expects no other to stop it.
-    let is_scripted = ctx.arguments.answers.contains_key(OTHER_CHANGES);
+    let is_scripted = ctx.answers.contains_key(OTHER_CHANGES);
     let asking = if is_scripted { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
     let mut files = screening.select_files(&is_ours, &|path| listed.contains(path), asking)?;
 

@@ -22,7 +22,7 @@ use crate::{
         template::{REFERENCES, SINCE_LAST_HANDOFF, STATUSES, TEMPLATE},
     },
     git::ChangeKind,
-    model::{Document, Format, Role, SectionSpec},
+    model::{Document, Reader, Role, SectionSpec},
     parse::sections::title_key,
     sources::{beads::Bead, openspec},
     text::{
@@ -48,11 +48,15 @@ struct HandoffWriter<'a> {
     references: Vec<(RepoPath, Option<String>)>,
 }
 
-pub fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> PlanResult {
-    let (arguments, workspace) = (ctx.arguments, ctx.workspace);
+pub fn write_handoff(
+    ctx: &ActionContext,
+    parent: Option<Entry>,
+    status: Option<&str>,
+) -> PlanResult {
+    let workspace = ctx.workspace;
     let prose = Prose::parse(ctx, &TEMPLATE, &["title", "status", "tag", "next_action"])?;
-    let lineage = Lineage::resolve(ctx, parent, arguments.tag.as_deref().or(prose.field("tag")))?;
-    let status = parse_status(arguments.status.as_deref().or(prose.field("status")))?;
+    let lineage = Lineage::resolve(ctx, parent, ctx.request.tag().or(prose.field("tag")))?;
+    let status = parse_status(status.or(prose.field("status")))?;
     let inherited = lineage.parent.and_then(|parent| Some(parent.title.as_ref()?.value.clone()));
     let given = prose.title(ctx);
     let title =
@@ -317,7 +321,7 @@ impl HandoffWriter<'_> {
     }
 
     fn render_files(&self) -> Option<String> {
-        let is_certain = self.session.commit_count.is_some() || self.ctx.arguments.from.is_some();
+        let is_certain = self.session.commit_count.is_some() || self.ctx.request.prose().is_some();
         self.session.file_list().or_else(|| is_certain.then(|| "None".to_owned()))
     }
 

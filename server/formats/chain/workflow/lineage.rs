@@ -4,7 +4,7 @@ use anyhow::anyhow;
 
 use crate::{
     actions::{
-        ActionContext, PlanError, Question,
+        ActionContext, PlanError, Question, fail,
         file_names::{self, Numbering},
     },
     formats::chain::header,
@@ -35,12 +35,11 @@ impl<'a> Lineage<'a> {
         if let (Some(given), Some(inherited)) = (&given, &inherited)
             && !ChainLink::has_common_tag(given, inherited)
         {
-            return Err(anyhow!(
+            fail!(
                 "the parent is of the chain `{}`, not `{}`; leave out --tag",
                 inherited.join(", "),
                 given.join(", ")
-            )
-            .into());
+            );
         }
         let tags = given.or(inherited).map_or_else(|| tags_from_beads(ctx), Ok)?;
         let is_of_chain = |entry: &Entry| {

@@ -12,20 +12,15 @@ use serde_json::json;
 
 use super::Chain;
 use crate::{
-    actions::{Action, ActionContext, EditorAction, PlanResult, Workflow, briefing},
-    model::{Format, HandoffKind},
+    actions::{
+        Action, ActionContext, EditorAction, PlanResult, Request, Workflow, briefing,
+        options::GenerateOptions,
+    },
+    model::HandoffKind,
     workspace::Entry,
 };
 
 impl Workflow for Chain {
-    fn format(&self) -> &'static str {
-        self.name()
-    }
-
-    fn supported_actions(&self) -> &'static [Action] {
-        &[Action::TakeOver, Action::Advance, Action::Close, Action::Archive, Action::Split]
-    }
-
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         let is_tip = handoff.kind == HandoffKind::Regular && handoff.children().next().is_none();
         let offers = [
@@ -40,26 +35,25 @@ impl Workflow for Chain {
             .collect()
     }
 
-    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+    fn generate(&self, ctx: &ActionContext, options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(
             &["--title", "--parent", "--from", "--tag", "--status"],
             "a chain handoff",
         )?;
-        let parent =
-            ctx.arguments.parent.as_ref().map(|path| ctx.resolve_handoff(path)).transpose()?;
-        generate::write_handoff(ctx, parent)
+        let parent = ctx.request.parent().map(|path| ctx.resolve_handoff(&path)).transpose()?;
+        generate::write_handoff(ctx, parent, options.status.as_deref())
     }
 
-    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        match action {
-            Action::TakeOver => take_over(ctx, handoff),
-            Action::Close => close::close(ctx, handoff),
-            Action::Archive => archive::archive(ctx, handoff),
-            Action::Split => split::split(ctx, handoff),
-            _ => {
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        match ctx.request {
+            Request::Advance(options) => {
                 ctx.allow_only_flags(&["--title", "--from", "--status"], "advancing a chain")?;
-                generate::write_handoff(ctx, Some(handoff))
+                generate::write_handoff(ctx, Some(handoff), options.status.as_deref())
             }
+            Request::Close(options) => close::close(ctx, handoff, options),
+            Request::Archive(_) => archive::archive(ctx, handoff),
+            Request::Split(_) => split::split(ctx, handoff),
+            _ => take_over(ctx, handoff),
         }
     }
 }

@@ -1,12 +1,10 @@
 //! Splits a long handoff into parts, between its sections.
 
-use anyhow::anyhow;
-
 use crate::{
-    actions::{ActionContext, Plan, PlanResult, relink},
+    actions::{ActionContext, Plan, PlanResult, fail, relink},
     edit::Change,
     formats::chain::Chain,
-    model::{Document, Format},
+    model::{Document, Reader},
     rules::insert::start_with_comments,
     text::{markdown::Heading, markup::one_line, path::RepoPath, phrase::pluralize},
     workspace::Entry,
@@ -33,7 +31,7 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let document = &handoff.documents[position];
     let cuts = find_split_points(handoff, document, document.line_count(), limit - RESERVED_LINES);
     if cuts.is_empty() {
-        return Err(anyhow!("{} has no heading to split at; add one", document.path).into());
+        fail!("{} has no heading to split at; add one", document.path);
     }
     let whole =
         Chain.split_part(handoff.path()).map_or(handoff.path().clone(), |part| part.base_path);
@@ -52,7 +50,7 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         .map(part)
         .find(|path| workspace.repo.work_tree.exists(path) && !handoff.contains_file(path))
     {
-        return Err(anyhow!("{taken} is there already, and is not a part of this handoff").into());
+        fail!("{taken} is there already, and is not a part of this handoff");
     }
 
     let home =
@@ -100,15 +98,9 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     changes.push(shortening);
     let parts: String =
         (position..=position + cuts.len()).map(|index| format!("\n  {}", part(index))).collect();
-    Ok(Plan::new(
-        &part(0),
-        format!(
-            "Split {} into {}:{parts}{relinked}",
-            document.path,
-            pluralize(cuts.len() + 1, "part")
-        ),
-    )
-    .with_changes(changes))
+    let count = pluralize(cuts.len() + 1, "part");
+    let report = format!("Split {} into {count}:{parts}{relinked}", document.path);
+    Ok(Plan { changes, only_moves_text: true, ..Plan::new(&part(0), report) })
 }
 
 fn render_part_header(handoff: Entry, index: usize, first: &RepoPath) -> String {

@@ -4,7 +4,9 @@ use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 
 use crate::{
-    actions::{ActionContext, Plan, PlanResult, Question, session::Session},
+    actions::{
+        ActionContext, Plan, PlanResult, Question, fail, options::AdvanceOptions, session::Session,
+    },
     edit::{Change, JsonEditor, Splice, apply},
     formats::execution::{
         plan::{self, Progress, Step},
@@ -18,23 +20,28 @@ use crate::{
     workspace::Entry,
 };
 
-pub fn advance(ctx: &ActionContext, handoff: Entry, root: &Node) -> PlanResult {
+pub fn advance(
+    ctx: &ActionContext,
+    handoff: Entry,
+    root: &Node,
+    options: &AdvanceOptions,
+) -> PlanResult {
     ctx.allow_only_flags(&["--step", "--status", "--note"], "advancing an execution handoff")?;
-    let (arguments, path) = (ctx.arguments, handoff.path());
+    let path = handoff.path();
     let named = |word| {
         Progress::parse(word).with_context(|| {
             format!("`{word}` is no status of a step; give done, partial or pending")
         })
     };
-    let status = arguments.status.as_deref().map(named).transpose()?;
-    let is_note_alone = arguments.note.is_some() && arguments.step.is_none() && status.is_none();
-    let step = match &arguments.step {
+    let status = options.status.as_deref().map(named).transpose()?;
+    let is_note_alone = options.note.is_some() && options.step.is_none() && status.is_none();
+    let step = match &options.step {
         Some(id) => find_step(root, id)?,
         None => match plan::next_step(root) {
             Some(step) => step,
             None if is_note_alone => {
                 let advice = "Give --step to say which step the note is about";
-                return Err(anyhow!("{} {advice}", plan::no_step_reason(root)).into());
+                fail!("{} {advice}", plan::no_step_reason(root));
             }
             None if plan::parse_steps(root)
                 .iter()
@@ -46,11 +53,7 @@ pub fn advance(ctx: &ActionContext, handoff: Entry, root: &Node) -> PlanResult {
         },
     };
     if step.title.starts_with("<!--") {
-        return Err(anyhow!(
-            "step {} of {path} is not written yet; give it a title first",
-            step.id
-        )
-        .into());
+        fail!("step {} of {path} is not written yet; give it a title first", step.id);
     }
     // A note alone is a remark on the step in hand, which stays as it is.
     let progress =
@@ -73,9 +76,9 @@ pub fn advance(ctx: &ActionContext, handoff: Entry, root: &Node) -> PlanResult {
         }
     }
     let old = handoff.main_document().text.clone();
-    let is_news = step.progress(root) != progress || arguments.note.is_some();
+    let is_news = step.progress(root) != progress || options.note.is_some();
     let new = if is_news {
-        record_progress(&old, root, &step, progress, arguments.note.as_deref())
+        record_progress(&old, root, &step, progress, options.note.as_deref())
             .and_then(|text| update_modified_files(&text, root, handoff))
             .with_context(|| format!("cannot edit {path}"))?
     } else {

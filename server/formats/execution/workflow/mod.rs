@@ -8,22 +8,21 @@ use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 use super::{
-    Execution, NAME,
+    Execution,
     plan::{self, Progress},
     template::{KEYS, STATE},
 };
 use crate::{
-    actions::{Action, ActionContext, EditorAction, PlanResult, Workflow},
+    actions::{
+        Action, ActionContext, EditorAction, PlanResult, Request, Workflow,
+        options::GenerateOptions,
+    },
     model::{Importance, Property},
     text::{json::Node, phrase::join_list},
     workspace::Entry,
 };
 
 impl Workflow for Execution {
-    fn format(&self) -> &'static str {
-        NAME
-    }
-
     fn editor_actions(&self, handoff: Entry, offset: usize) -> Vec<EditorAction> {
         let Some(root) = handoff.json() else { return Vec::new() };
         let here =
@@ -40,15 +39,16 @@ impl Workflow for Execution {
         others.map(|progress| offer(progress.name())).collect()
     }
 
-    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+    fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from"], "an execution handoff")?;
         save::save(ctx)
     }
 
-    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        match action {
-            Action::TakeOver => load::load(ctx, handoff, validated_root(handoff)?),
-            _ => advance::advance(ctx, handoff, validated_root(handoff)?),
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        let root = validated_root(handoff)?;
+        match ctx.request {
+            Request::Advance(options) => advance::advance(ctx, handoff, root, options),
+            _ => load::load(ctx, handoff, root),
         }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::state_counts;
 use crate::{
     actions::{
-        ActionContext, Plan, PlanResult, file_names, prose,
+        ActionContext, Plan, PlanResult, fail, file_names, prose,
         session::{Session, UNKNOWN_STATUS},
     },
     edit::Change,
@@ -31,10 +31,7 @@ pub fn save(ctx: &ActionContext) -> PlanResult {
     let mut changes = Vec::new();
     if workspace.repo.work_tree.exists(&path) {
         if old.is_none() {
-            return Err(anyhow::anyhow!(
-                "{PATH} is there already, and is no execution handoff; move it away first"
-            )
-            .into());
+            fail!("{PATH} is there already, and is no execution handoff; move it away first");
         }
         let stem =
             format!("execution-handoff_{}", old.and_then(|old| old.date).unwrap_or(ctx.now.date()));
@@ -91,7 +88,7 @@ fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
             None => format!("`{key}` is not in the schema, and was kept"),
         });
     }
-    if let Some(title) = &ctx.arguments.title {
+    if let Some(title) = ctx.request.title() {
         anyhow::ensure!(
             given.get("objective").is_none_or(|given| given == title),
             "the title is the objective, and --from gives another"

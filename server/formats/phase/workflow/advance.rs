@@ -1,10 +1,10 @@
 //! Finds the phase that has just ended, and runs its transition.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::{PhaseEditor, design, finish, profile};
 use crate::{
-    actions::{PlanError, PlanResult, Question},
+    actions::{PlanError, PlanResult, Question, fail, options::AdvanceOptions},
     formats::phase::{
         briefs::{self, Outputs},
         memory::{self, MemoryWriter},
@@ -18,14 +18,14 @@ use crate::{
 
 const PHASE_QUESTION: &str = "phase";
 
-pub fn advance(editor: PhaseEditor, context: &Context) -> PlanResult {
-    let (ctx, arguments) = (editor.ctx, editor.ctx.arguments);
+pub fn advance(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> PlanResult {
+    let ctx = editor.ctx;
     let is_designing = context.status == Status::In(Stage::Design);
     let flags: &[&str] = if is_designing { &["--step", "--status"] } else { &[] };
     ctx.allow_only_flags(flags, &format!("advancing from {}", context.status.name()))?;
     let outputs = Outputs::read(&editor.overlay, context)?;
-    let is_unasked = arguments.format_specific_flags().is_empty()
-        && !arguments.answers.contains_key(PHASE_QUESTION);
+    let is_unasked =
+        ctx.request.format_specific_flags().is_empty() && !ctx.answers.contains_key(PHASE_QUESTION);
     if let Some(finished) =
         context.interrupted_stage(&editor.overlay, &outputs.specs).filter(|_| is_unasked)
     {
@@ -61,7 +61,7 @@ pub fn advance(editor: PhaseEditor, context: &Context) -> PlanResult {
             )
         }
         Some(Stage::Planning) => design::after_plan(editor, context, &outputs),
-        Some(Stage::Design) => design::after_item(editor, context, &outputs),
+        Some(Stage::Design) => design::after_item(editor, context, &outputs, options),
         Some(Stage::Engineering) => {
             let status = Status::In(Stage::Build);
             apply_transition(
@@ -82,7 +82,7 @@ fn find_finished_stage(
     editor: &PhaseEditor,
     context: &Context,
 ) -> Result<Option<Stage>, PlanError> {
-    let (overlay, answer) = (&editor.overlay, editor.ctx.arguments.answers.get(PHASE_QUESTION));
+    let (overlay, answer) = (&editor.overlay, editor.ctx.answers.get(PHASE_QUESTION));
     let due = context.status.stage().unwrap_or(Stage::Build);
     let lacks = |stage: Stage| {
         format!(
@@ -126,7 +126,7 @@ fn find_finished_stage(
         }
     });
     if let Some(stage) = impossible {
-        return Err(anyhow!(lacks(stage)).into());
+        fail!(lacks(stage));
     }
     let option = |stage: &Stage| {
         let label = match Status::In(*stage).cmp(&Status::In(due)) {

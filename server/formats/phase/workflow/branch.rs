@@ -1,11 +1,11 @@
 //! Transition 0: a new branch of the workflow, or a switch to one that is there.
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::{PhaseEditor, overview};
 use crate::{
-    actions::{PlanError, PlanResult, Question},
+    actions::{PlanError, PlanResult, Question, fail, options::BranchOptions},
     edit::JsonEditor,
     formats::phase::{
         stage::Stage,
@@ -35,32 +35,31 @@ fn find_context<'a>(state: &'a State, name: &str) -> Result<&'a Context> {
     })
 }
 
-pub fn run(mut editor: PhaseEditor, state: &State) -> PlanResult {
-    let (ctx, arguments) = (editor.ctx, editor.ctx.arguments);
-    if arguments.switch {
+pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> PlanResult {
+    let ctx = editor.ctx;
+    if options.switch {
         ctx.allow_only_flags(&["--name", "--switch"], "switching")?;
-        return switch(editor, state);
+        return switch(editor, state, options.name.as_deref());
     }
-    ctx.allow_only_flags(&["--name", "--purpose"], "a branch")?;
+    ctx.allow_only_flags(&["--name", "--purpose", "--parent"], "a branch")?;
     let given = |value: &Option<String>, id, text: &str| -> Result<String, PlanError> {
         let value = value.clone().filter(|value| !value.trim().is_empty());
         Ok(collapse_whitespace(&value.map_or_else(|| ctx.ask(Question::new(id, text)), Ok)?))
     };
-    let name = given(&arguments.name, "name", "What is the branch called?")?;
+    let name = given(&options.name, "name", "What is the branch called?")?;
     let key = branch_key(&name)?;
     if state.contexts.iter().any(|context| context.key.eq_ignore_ascii_case(&key)) {
-        return Err(anyhow!(
+        fail!(
             "there is a context `{key}` already; pick a different name, or go to it with --switch"
-        )
-        .into());
+        );
     }
-    let parent = match &arguments.parent_context {
+    let parent = match &options.parent {
         Some(parent) => find_context(state, parent)?,
         None => editor.resolve_active(state)?,
     };
     let context = Context {
         purpose: Some(given(
-            &arguments.purpose,
+            &options.purpose,
             "purpose",
             "What is this branch to accomplish, in a sentence?",
         )?),
@@ -86,8 +85,8 @@ pub fn run(mut editor: PhaseEditor, state: &State) -> PlanResult {
     )
 }
 
-fn switch(mut editor: PhaseEditor, state: &State) -> PlanResult {
-    let context = match &editor.ctx.arguments.name {
+fn switch(mut editor: PhaseEditor, state: &State, name: Option<&str>) -> PlanResult {
+    let context = match name {
         Some(name) => find_context(state, name)?,
         None => editor.ask_context(state, "No context was named.")?,
     };

@@ -1,10 +1,10 @@
 //! The design loop: which items are queued after the plan, and what follows each.
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result};
 
 use super::{PhaseEditor, advance::apply_transition, state_json};
 use crate::{
-    actions::{ActionContext, PlanError, PlanResult, Question},
+    actions::{ActionContext, PlanError, PlanResult, Question, fail, options::AdvanceOptions},
     formats::phase::{
         briefs::Outputs,
         outputs::{Plan, Task, merge_duplicates, parse_task_numbers},
@@ -106,10 +106,7 @@ fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Result<Vec<DesignItem>, Pla
             let is_task = |number: &u32| plan.tasks.iter().any(|task| task.number == *number);
             if numbers.is_empty() || !numbers.iter().all(is_task) {
                 let known = join_list(plan.tasks.iter().map(|task| &task.id), "and");
-                return Err(anyhow!(
-                    "`{answer}` is not a list of the plan's tasks, which are {known}"
-                )
-                .into());
+                fail!("`{answer}` is not a list of the plan's tasks, which are {known}");
             }
             numbers
         }
@@ -125,13 +122,17 @@ fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Result<Vec<DesignItem>, Pla
 }
 
 /// Transitions 3 and 4.
-pub fn after_item(mut editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
+pub fn after_item(
+    mut editor: PhaseEditor,
+    context: &Context,
+    outputs: &Outputs,
+    options: &AdvanceOptions,
+) -> PlanResult {
     let (ctx, mut next) = (editor.ctx, context.clone());
     if context.items.is_empty() {
         return after_plan(editor, context, outputs);
     }
-    let named =
-        ctx.arguments.step.as_ref().map(|step| find_item_index(context, step)).transpose()?;
+    let named = options.step.as_ref().map(|step| find_item_index(context, step)).transpose()?;
     let at = named.or(context.current_index()).unwrap_or(context.items.len() - 1);
     if is_plan_revised(&editor, context, &outputs.plan) {
         let question = Question::new(
@@ -147,7 +148,7 @@ pub fn after_item(mut editor: PhaseEditor, context: &Context, outputs: &Outputs)
         next.plan_digest = Some(outputs.plan.digest());
         super::advance::update_memory(&mut editor, outputs, context, Stage::Planning)?;
     }
-    let Some(item) = resolve_item(ctx, context, outputs, &context.items[at])? else {
+    let Some(item) = resolve_item(ctx, context, outputs, &context.items[at], options)? else {
         return Ok(editor.discard());
     };
     let fate = if item.progress == Progress::Skipped { "skipped" } else { "complete" };
@@ -188,6 +189,7 @@ fn resolve_item(
     context: &Context,
     outputs: &Outputs,
     item: &DesignItem,
+    options: &AdvanceOptions,
 ) -> Result<Option<DesignItem>, PlanError> {
     let skipped = DesignItem { progress: Progress::Skipped, ..item.clone() };
     let completed = |name: &str| DesignItem {
@@ -195,17 +197,14 @@ fn resolve_item(
         spec_file: Some(name.to_owned()),
         ..item.clone()
     };
-    match ctx.arguments.status.as_deref() {
+    match options.status.as_deref() {
         Some("skipped" | "skip") => return Ok(Some(skipped)),
-        None if item.progress == Progress::Skipped && ctx.arguments.step.is_none() => {
+        None if item.progress == Progress::Skipped && options.step.is_none() => {
             return Ok(Some(skipped));
         }
         None | Some("completed" | "done") => {}
         Some(other) => {
-            return Err(anyhow!(
-                "`{other}` is no status to give a design item; give completed or skipped"
-            )
-            .into());
+            fail!("`{other}` is no status to give a design item; give completed or skipped");
         }
     }
     if let Some(spec) = outputs.specs.for_item(item) {

@@ -76,6 +76,6 @@ impl<'a> PhaseEditor<'a> {
     pub fn finish(self, brief: Option<RepoPath>, routing: &str) -> PlanResult {
         let report = join_paragraphs([Some(self.messages.join("\n")), Some(routing.to_owned())]);
         let plan = Plan::new(&brief.unwrap_or(self.path), report.unwrap_or_default());
-        Ok(plan.with_changes(self.overlay.into_changes(self.ctx)?))
+        Ok(plan.with_changes(self.overlay.into_changes(self.ctx.unsaved)?))
     }
 }

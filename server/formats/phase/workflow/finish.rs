@@ -42,7 +42,7 @@ pub fn complete_build(editor: PhaseEditor, context: &Context, outputs: &Outputs)
 /// The offer stands for as long as it is answered, so that a commit or a push that failed can be
 /// tried again.
 pub fn retry_commit(mut editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
-    let is_answered = editor.ctx.arguments.answers.contains_key(COMMIT_QUESTION);
+    let is_answered = editor.ctx.answers.contains_key(COMMIT_QUESTION);
     let effects = if is_answered { offer_commit(&editor, context, outputs)? } else { Vec::new() };
     let repo = &editor.ctx.workspace.repo;
     let report = BuildReport::read(&editor.overlay, context)?;
@@ -70,7 +70,7 @@ fn offer_commit(
     }
     let report = BuildReport::read(&editor.overlay, context)?;
     let repo = &ctx.workspace.repo;
-    let given = ctx.arguments.answers.get(COMMIT_QUESTION);
+    let given = ctx.answers.get(COMMIT_QUESTION);
     if given.is_some_and(|answer| answer == "skip") {
         return ctx.ask(Question::new(COMMIT_QUESTION, "")).map(|_| Vec::new());
     }

@@ -11,12 +11,11 @@ mod profile;
 mod restore;
 mod state_json;
 
-use anyhow::anyhow;
 use serde_json::json;
 
 use self::editor::PhaseEditor;
 use super::{
-    NAME, NOTES_DIR, Phase, STATE_FILE,
+    NOTES_DIR, Phase, STATE_FILE,
     outputs::Specs,
     stage::{Stage, Status},
     state::{Context, State, TRUNK},
@@ -25,7 +24,7 @@ use super::{
 use crate::{
     actions::{
         Action, ActionContext, Candidate, EditorAction, FileOverlay, Overview, PlanError,
-        PlanResult, Workflow, select,
+        PlanResult, Request, Workflow, fail, options::GenerateOptions,
     },
     model::Location,
     text::path::RepoPath,
@@ -44,23 +43,19 @@ fn context_for_brief<'a>(state: &'a State, handoff: Entry) -> Option<&'a Context
 }
 
 impl Workflow for Phase {
-    fn format(&self) -> &'static str {
-        NAME
-    }
-
     /// Its files are there, and the state is not.
     fn is_set_up(&self, ctx: &ActionContext) -> bool {
         let has = |name| ctx.workspace.repo.work_tree.exists(&RepoPath::new(NOTES_DIR).child(name));
         has(TRUNK) && !has(STATE_FILE)
     }
 
-    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
-        let states = select::live_tips(ctx.workspace, NAME).filter(|it| it.state_file.is_none());
+    fn candidates<'a>(
+        &self,
+        _ctx: &ActionContext<'a>,
+        tips: Vec<Entry<'a>>,
+    ) -> Result<Vec<Candidate<'a>>, PlanError> {
+        let states = tips.into_iter().filter(|handoff| handoff.state_file.is_none());
         Ok(states.map(Candidate::new).collect())
-    }
-
-    fn supported_actions(&self) -> &'static [Action] {
-        &[Action::TakeOver, Action::Advance, Action::Branch, Action::Migrate]
     }
 
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
@@ -90,8 +85,8 @@ impl Workflow for Phase {
         next.into_iter().chain(skip).collect()
     }
 
-    fn generate_action(&self) -> EditorAction {
-        EditorAction::new(Action::Branch.title(), Action::Branch, json!({}))
+    fn new_work_action(&self) -> Option<Action> {
+        Some(Action::Branch)
     }
 
     /// A design item stands for its spec, in the state and in a brief's queue.
@@ -122,51 +117,52 @@ impl Workflow for Phase {
         handoff.state_file.is_none().then(|| overview::build(handoff))
     }
 
-    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+    fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title"], "a phase state")?;
         let path = RepoPath::new(NOTES_DIR).child(STATE_FILE);
         let is_usable = |file: Entry| {
             file.json().is_some() && (file.template.schema.is_none() || load_state(file).is_some())
         };
         if ctx.workspace.entry_for(&path).is_some_and(is_usable) {
-            return Err(anyhow!(
+            fail!(
                 "{path} is there already; `handoff advance` moves it on, `handoff branch` starts \
                  another cycle, and `--format chain` writes a handoff of another kind"
-            )
-            .into());
+            );
         }
         restore::create_or_restore(PhaseEditor::new(ctx, path))
     }
 
     /// Taking over writes nothing here.
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        self.plan_action(Action::TakeOver, ctx, handoff)
+        self.plan_action(ctx, handoff)
     }
 
-    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         let path = handoff.state_file.as_ref().unwrap_or(handoff.path());
         let mut editor = PhaseEditor::new(ctx, path.clone());
-        let state = match (migrate::load_and_migrate(&mut editor)?, action) {
+        let state = match (migrate::load_and_migrate(&mut editor)?, ctx.request) {
             (Ok(state), _) => state,
-            (Err(fault), Action::TakeOver) => {
-                return Err(anyhow!("{path} cannot be used: {fault:#}. `handoff advance` offers to restore it from the files").into());
+            (Err(fault), Request::TakeOver(_) | Request::Brief(_)) => {
+                fail!(
+                    "{path} cannot be used: {fault:#}. `handoff advance` offers to restore it from the files"
+                );
             }
             (Err(fault), _) => return restore::offer(editor, &fault),
         };
-        match action {
-            Action::Migrate if editor.messages.is_empty() => {
+        let select_context = |editor: &PhaseEditor| {
+            context_for_brief(&state, handoff).map_or_else(|| editor.resolve_active(&state), Ok)
+        };
+        match ctx.request {
+            Request::Migrate(_) if editor.messages.is_empty() => {
                 editor.finish(None, &format!("The state is at {CURRENT} already."))
             }
-            Action::Migrate => editor.finish(None, ""),
-            Action::Branch => branch::run(editor, &state),
-            _ => {
-                let context = context_for_brief(&state, handoff)
-                    .map_or_else(|| editor.resolve_active(&state), Ok)?;
-                match action {
-                    Action::TakeOver => overview::take_over(&editor, &state, context),
-                    _ => advance::advance(editor, context),
-                }
+            Request::Migrate(_) => editor.finish(None, ""),
+            Request::Branch(options) => branch::run(editor, &state, options),
+            Request::Advance(options) => {
+                let context = select_context(&editor)?;
+                advance::advance(editor, context, options)
             }
+            _ => overview::take_over(&editor, &state, select_context(&editor)?),
         }
     }
 }

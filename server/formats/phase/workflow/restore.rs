@@ -35,7 +35,7 @@ pub fn create_or_restore(mut editor: PhaseEditor) -> PlanResult {
     if Stage::ALL.iter().any(has_begun) || branch_keys(&editor).next().is_some() {
         return offer(editor, &anyhow!("it is missing, and the workflow's files are there"));
     }
-    let text = state_json::initial_state(editor.ctx.arguments.title.as_deref());
+    let text = state_json::initial_state(editor.ctx.request.title());
     editor.overlay.write(&editor.path, text)?;
     if editor.overlay.list(&trunk.folder()).is_empty() {
         editor.overlay.write(&trunk.file(".gitkeep"), String::new())?;
@@ -105,7 +105,7 @@ pub fn offer(mut editor: PhaseEditor, fault: &Error) -> PlanResult {
         let kept = editor.overlay.move_to_backup(&path, "corrupt");
         editor.messages.push(format!("Kept the old state as {kept}"));
     }
-    editor.overlay.write(&path, state_json::initial_state(ctx.arguments.title.as_deref()))?;
+    editor.overlay.write(&path, state_json::initial_state(ctx.request.title()))?;
     // The one that is recorded last is the active one.
     for context in state.contexts.iter().filter(|it| it.key != active.key).chain([active]) {
         editor.record(context, "state_restored")?;

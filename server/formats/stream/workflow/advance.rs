@@ -1,6 +1,6 @@
 //! Records progress on a stream, and pauses, finishes or supersedes it.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 
 use super::{
     StreamEditor,
@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     actions::{
-        ActionContext, Plan, PlanError, PlanResult, Question,
+        ActionContext, Plan, PlanError, PlanResult, Question, fail,
+        options::AdvanceOptions,
         prose::{Prose, join_paragraphs, render_list_item, render_value, sanitize_body},
         session::Session,
     },
@@ -38,9 +39,9 @@ const HEADER_TEMPLATE: &str = include_str!("stream.txt");
 const SETTABLE_STATUSES: [Status; 4] =
     [Status::InProgress, Status::Paused, Status::Done, Status::Superseded];
 
-pub fn advance(ctx: &ActionContext, stream: Entry) -> PlanResult {
+pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> PlanResult {
     let (streams, path) = (Streams(ctx.workspace), stream.path());
-    let (step, asked) = resolve_request(ctx, stream)?;
+    let (step, asked) = resolve_request(ctx, stream, options)?;
     let is_superseded = asked == Some(Status::Superseded);
     let flags = ["--step", "--status", "--note", "--error", "--command", "--from", "--title"];
     ctx.allow_only_flags(
@@ -53,16 +54,13 @@ pub fn advance(ctx: &ActionContext, stream: Entry) -> PlanResult {
     )?;
     let was = streams.status(&stream);
     if was.is_closed() && asked != Some(was) {
-        return Err(anyhow!("{path} is {was}; `handoff take-over` can reopen it").into());
+        fail!("{path} is {was}; `handoff take-over` can reopen it");
     }
     let is_current = streams.current() == Some(stream)
         || streams.current().is_none_or(|current| streams.status(&current).is_closed())
             && streams.index_of(path).is_some();
     if asked == Some(Status::InProgress) && !is_current && streams.current().is_some() {
-        return Err(anyhow!(
-            "another stream is the current one; `handoff take-over {path}` switches"
-        )
-        .into());
+        fail!("another stream is the current one; `handoff take-over {path}` switches");
     }
     let status = asked.unwrap_or(if is_current || streams.current().is_none() {
         Status::InProgress
@@ -81,7 +79,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry) -> PlanResult {
     }
     // The words of a supersession go to the new handoff.
     let prose = if is_superseded { Prose::default() } else { Prose::parse(ctx, &TEMPLATE, &[])? };
-    lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, is_superseded)?);
+    lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, options, is_superseded)?);
     record_owner(&mut editor, ctx, stream)?;
     editor.set_status(path, status)?;
 
@@ -89,7 +87,8 @@ pub fn advance(ctx: &ActionContext, stream: Entry) -> PlanResult {
     let open: Vec<_> = steps::parse(&now).into_iter().filter(|step| !step.is_done).collect();
     match status {
         Status::Superseded if was != status => {
-            subject = generate::create_stream(&mut editor, ctx, Some(&now))?;
+            subject =
+                generate::create_stream(&mut editor, ctx, Some(&now), options.note.as_deref())?;
             let own_fields = now.fields.iter().filter(|field| {
                 !HEADER_TEMPLATE.contains(&format!("\n{}:", field.name.replace(' ', "_")))
             });
@@ -140,8 +139,8 @@ pub fn advance(ctx: &ActionContext, stream: Entry) -> PlanResult {
 fn resolve_request(
     ctx: &ActionContext,
     stream: Entry,
+    options: &AdvanceOptions,
 ) -> Result<(Option<usize>, Option<Status>), PlanError> {
-    let arguments = ctx.arguments;
     let named = |word: &str| {
         let status = Status::parse(word).filter(|status| SETTABLE_STATUSES.contains(status));
         status.with_context(|| {
@@ -151,15 +150,15 @@ fn resolve_request(
             )
         })
     };
-    let step = arguments
+    let step = options
         .step
         .as_ref()
         .map(|step| {
             step.parse().ok().with_context(|| format!("`{step}` is not the number of a step"))
         })
         .transpose()?;
-    if !arguments.format_specific_flags().is_empty() {
-        return Ok((step, arguments.status.as_deref().map(named).transpose()?));
+    if !ctx.request.format_specific_flags().is_empty() {
+        return Ok((step, options.status.as_deref().map(named).transpose()?));
     }
     if let Some(open) = steps::parse(&stream).iter().find(|step| !step.is_done) {
         return Ok((Some(open.number), None));
@@ -210,9 +209,10 @@ fn append_to_sections(
     ctx: &ActionContext,
     stream: Entry,
     prose: &Prose,
+    options: &AdvanceOptions,
     is_superseded: bool,
 ) -> Result<Vec<String>> {
-    let (arguments, path) = (ctx.arguments, stream.path());
+    let path = stream.path();
     let session = current_session(ctx, stream)?;
     editor.edit(path, |now| Ok(mark_deleted_files(ctx, now)))?;
     let mut recorded = Vec::new();
@@ -233,7 +233,7 @@ fn append_to_sections(
                 vec![render_rows(&now, FILES, [given, computed].concat()), words]
             }
             COMMANDS => {
-                let flagged = arguments.commands.iter().map(|command| row_from_text(command));
+                let flagged = options.commands.iter().map(|command| row_from_text(command));
                 vec![
                     render_rows(
                         &now,
@@ -243,7 +243,7 @@ fn append_to_sections(
                     words,
                 ]
             }
-            ERRORS => arguments
+            ERRORS => options
                 .errors
                 .iter()
                 .map(|error| Some(render_list_item("- ", &sanitize_body(error))))
@@ -252,7 +252,7 @@ fn append_to_sections(
             STATE => {
                 let text = join_paragraphs([
                     prose.body(spec),
-                    arguments.note.as_deref().filter(|_| !is_superseded).map(sanitize_body),
+                    options.note.as_deref().filter(|_| !is_superseded).map(sanitize_body),
                 ]);
                 let is_block = |text: &str| text.starts_with(['-', '#', '`', '|', '>', '1']);
                 vec![text.map(|text| {

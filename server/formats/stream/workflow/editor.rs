@@ -12,7 +12,7 @@ use crate::{
         status::Status,
         streams::{Streams, add_index_row, goal, index_path},
     },
-    model::{Document, Format, Handoff},
+    model::{Document, Handoff, Reader},
     rules::insert::set_field,
     text::{file::TextFile, path::RepoPath},
 };

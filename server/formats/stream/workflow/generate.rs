@@ -36,6 +36,7 @@ pub fn create_stream(
     editor: &mut StreamEditor,
     ctx: &ActionContext,
     earlier: Option<&Handoff>,
+    note: Option<&str>,
 ) -> Result<RepoPath> {
     let (workspace, time) = (ctx.workspace, ctx.timestamp());
     let mut prose = Prose::parse(ctx, &TEMPLATE, &["title"])?;
@@ -66,13 +67,12 @@ pub fn create_stream(
                 join_paragraphs([inherited().filter(|old| given.is_none() || old != "None"), given])
                     .or(Some(spec.placeholder()))
             }
-            (Role::State, _) => join_paragraphs([
-                given.or_else(inherited),
-                ctx.arguments.note.as_deref().map(sanitize_body),
-            ])
-            .or(Some(spec.placeholder())),
+            (Role::State, _) => {
+                join_paragraphs([given.or_else(inherited), note.map(sanitize_body)])
+                    .or(Some(spec.placeholder()))
+            }
             _ => given.or_else(|| {
-                (ctx.arguments.from.is_none() && earlier.is_none()).then(|| spec.placeholder())
+                (ctx.request.prose().is_none() && earlier.is_none()).then(|| spec.placeholder())
             }),
         }
     };

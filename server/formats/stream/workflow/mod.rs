@@ -11,33 +11,30 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use self::editor::StreamEditor;
-use super::{LEGACY_PATH, NAME, Stream, status::Status, streams::Streams};
+use super::{LEGACY_PATH, Stream, status::Status, streams::Streams};
 use crate::{
     actions::{
-        Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Workflow,
-        select,
+        Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Request,
+        Workflow, options::GenerateOptions, select,
     },
     parse::steps,
     workspace::Entry,
 };
 
 impl Workflow for Stream {
-    fn format(&self) -> &'static str {
-        NAME
-    }
-
     fn is_set_up(&self, ctx: &ActionContext) -> bool {
         Streams(ctx.workspace).pointers().next().is_some()
     }
 
     /// The pointer says which. Without one, the folder is not searched for a guess.
-    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
+    fn candidates<'a>(
+        &self,
+        ctx: &ActionContext<'a>,
+        tips: Vec<Entry<'a>>,
+    ) -> Result<Vec<Candidate<'a>>, PlanError> {
         let streams = Streams(ctx.workspace);
         ensure_pointer_in_repo(streams)?;
-        let open = || {
-            select::live_tips(ctx.workspace, NAME)
-                .filter(|stream| !streams.status(stream).is_closed())
-        };
+        let open = || tips.iter().copied().filter(|stream| !streams.status(stream).is_closed());
         let doubted = |doubt: String| {
             open()
                 .map(move |stream| Candidate {
@@ -91,6 +88,11 @@ impl Workflow for Stream {
         Ok(others)
     }
 
+    /// The folder is never searched for a stream to take over, because a guess could be wrong.
+    fn path_question(&self) -> Option<&'static str> {
+        Some("No pointer names an open stream. What is the path to the handoff file?")
+    }
+
     fn editor_actions(&self, stream: Entry, offset: usize) -> Vec<EditorAction> {
         let open: Vec<_> = steps::parse(&stream).into_iter().filter(|step| !step.is_done).collect();
         let step = open
@@ -118,10 +120,10 @@ impl Workflow for Stream {
         all.map(|(title, flags)| EditorAction::new(title, Action::Advance, flags)).collect()
     }
 
-    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+    fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from"], "a new stream")?;
         let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
-        let path = generate::create_stream(&mut editor, ctx, None)?;
+        let path = generate::create_stream(&mut editor, ctx, None, None)?;
         let mut report = format!("Wrote {path}\n{} names it", editor.set_pointer(&path)?);
         if let Some(old) = streams.current().filter(|old| !streams.status(old).is_closed()) {
             editor.set_status(old.path(), Status::Paused)?;
@@ -130,13 +132,13 @@ impl Workflow for Stream {
         Ok(Plan::new(&path, report).with_changes(editor.into_changes()))
     }
 
-    fn plan_action(&self, action: Action, ctx: &ActionContext, stream: Entry) -> PlanResult {
-        match action {
-            Action::TakeOver => take_over::take_over(ctx, stream),
-            _ => match owner::stream_to_advance(ctx, stream)? {
-                Some(stream) => advance::advance(ctx, stream),
-                None => Ok(Plan::new(stream.path(), "Nothing was changed.")),
-            },
+    fn plan_action(&self, ctx: &ActionContext, stream: Entry) -> PlanResult {
+        let Request::Advance(options) = ctx.request else {
+            return take_over::take_over(ctx, stream);
+        };
+        match owner::stream_to_advance(ctx, stream)? {
+            Some(stream) => advance::advance(ctx, stream, options),
+            None => Ok(Plan::new(stream.path(), "Nothing was changed.")),
         }
     }
 }

@@ -21,8 +21,8 @@ pub fn stream_to_advance<'a>(
     ctx: &ActionContext,
     chosen: Entry<'a>,
 ) -> Result<Option<Entry<'a>>, PlanError> {
-    let (arguments, streams) = (ctx.arguments, Streams(chosen.workspace));
-    let Some(worker) = arguments.by.as_deref() else { return Ok(Some(chosen)) };
+    let streams = Streams(chosen.workspace);
+    let Some(worker) = ctx.request.author() else { return Ok(Some(chosen)) };
     let is_own = |stream: &Entry| {
         owner_name(*stream).is_some_and(|it| it.eq_ignore_ascii_case(worker.trim()))
     };
@@ -30,8 +30,10 @@ pub fn stream_to_advance<'a>(
         return Ok(Some(chosen));
     }
     let is_open = |stream: &Entry| !stream.is_archived() && !streams.status(stream).is_closed();
-    let own: Vec<_> =
-        streams.all().filter(|it| arguments.path.is_none() && is_own(it) && is_open(it)).collect();
+    let own: Vec<_> = streams
+        .all()
+        .filter(|it| ctx.request.path().is_none() && is_own(it) && is_open(it))
+        .collect();
     if let [only] = own[..] {
         ctx.require_handoff_saved(&only)?;
         ctx.note(format!("advanced {} instead, because {worker} took that one over", only.path()));

@@ -106,7 +106,7 @@ pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entr
     editor.set_field(
         stream.path(),
         "taken_over_by",
-        &yaml_string(ctx.arguments.by.as_deref().unwrap_or(DEFAULT_OWNER)),
+        &yaml_string(ctx.request.author().unwrap_or(DEFAULT_OWNER)),
     )
 }
 

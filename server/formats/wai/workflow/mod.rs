@@ -15,7 +15,8 @@ use super::{
 use crate::{
     actions::{
         Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Workflow,
-        briefing, file_names,
+        briefing, fail, file_names,
+        options::GenerateOptions,
         prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
     },
     edit::Change,
@@ -25,15 +26,15 @@ use crate::{
 };
 
 impl Workflow for Wai {
-    fn format(&self) -> &'static str {
-        NAME
-    }
-
     fn is_set_up(&self, ctx: &ActionContext) -> bool {
         ctx.workspace.repo.root.join(project::PROJECTS_DIR).is_dir()
     }
 
-    fn candidates<'a>(&self, ctx: &ActionContext<'a>) -> Result<Vec<Candidate<'a>>, PlanError> {
+    fn candidates<'a>(
+        &self,
+        ctx: &ActionContext<'a>,
+        _tips: Vec<Entry<'a>>,
+    ) -> Result<Vec<Candidate<'a>>, PlanError> {
         if !ctx.workspace.all_entries().any(|entry| entry.format == NAME && !entry.is_archived()) {
             return Ok(Vec::new());
         }
@@ -55,7 +56,7 @@ impl Workflow for Wai {
         vec![EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}))]
     }
 
-    fn generate(&self, ctx: &ActionContext) -> PlanResult {
+    fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from"], "a wai handoff")?;
         write_handoff(ctx, &Project::select(ctx, true)?, None)
     }
@@ -65,20 +66,19 @@ impl Workflow for Wai {
         briefing::brief(ctx, "", handoff, find_previous(handoff))
     }
 
-    fn plan_action(&self, action: Action, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         let project = Project::from_handoff(handoff.path());
         let earlier = find_previous(handoff);
-        if action == Action::TakeOver {
+        if ctx.request.action() == Action::TakeOver {
             overwrite::warn_if_at_risk(ctx, &project);
             return briefing::take_over(ctx, handoff, earlier);
         }
         ctx.allow_only_flags(&["--title", "--from"], "advancing a wai project")?;
         if handoff.is_archived() {
-            return Err(anyhow::anyhow!(
+            fail!(
                 "{} is archived; move its project back, or generate a handoff in another",
                 handoff.path()
-            )
-            .into());
+            );
         }
         let sources: Vec<_> =
             [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft())).collect();
@@ -107,9 +107,8 @@ fn write_handoff(ctx: &ActionContext, project: &Project, sources: Option<&[Entry
     let prose = Prose::parse(ctx, &TEMPLATE, &["title", "agent"])?;
     let title = prose.title(ctx);
     let agent = ctx
-        .arguments
-        .by
-        .as_deref()
+        .request
+        .author()
         .or(prose.field("agent"))
         .map(|agent| format!("agent: {}\n", yaml_string(agent)));
     let (context, matrix) = (context::render(ctx)?, matrix::render_summary(workspace, project)?);
@@ -129,7 +128,7 @@ fn write_handoff(ctx: &ActionContext, project: &Project, sources: Option<&[Entry
             (Role::Questions | Role::NextSteps, _) => {
                 given.or_else(inherited).or(Some(spec.placeholder()))
             }
-            _ if ctx.arguments.from.is_some() && !spec.is_required() => given,
+            _ if ctx.request.prose().is_some() && !spec.is_required() => given,
             _ => given.or(Some(spec.placeholder())),
         }
     });

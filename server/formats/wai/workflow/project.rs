@@ -6,7 +6,7 @@ use anyhow::anyhow;
 
 use super::overwrite;
 use crate::{
-    actions::{ActionContext, Candidate, PlanError, Question, file_names},
+    actions::{ActionContext, Candidate, PlanError, Question, fail, file_names},
     formats::wai::{NAME, POINTER_FILE},
     text::{file::TextFile, path::RepoPath, phrase::join_list, regex},
     workspace::{Entry, Workspace},
@@ -27,10 +27,11 @@ impl Project {
         let known = list_dir(ctx.workspace, &RepoPath::new(PROJECTS_DIR), |path| path.is_dir());
         let options = || known.iter().map(|name| (name.clone(), format!("{PROJECTS_DIR}/{name}")));
         let from_environment = std::env::var("WAI_PROJECT").ok().filter(|name| !name.is_empty());
-        let name = match (ctx.arguments.project.clone().or(from_environment), &known[..]) {
+        let name = match (ctx.request.project().map(str::to_owned).or(from_environment), &known[..])
+        {
             (Some(name), _) => name,
             (None, [only]) => only.clone(),
-            (None, []) if ctx.arguments.answers.contains_key("project") => {
+            (None, []) if ctx.answers.contains_key("project") => {
                 ctx.ask(Question::new("project", ""))?
             }
             (None, []) => {
@@ -54,16 +55,12 @@ impl Project {
             || name.starts_with('.')
             || name.contains(|c: char| c.is_control() || "/\\:".contains(c))
         {
-            return Err(anyhow!("`{name}` is not the name of a folder in {PROJECTS_DIR}").into());
+            fail!("`{name}` is not the name of a folder in {PROJECTS_DIR}");
         }
         let name = match known.contains(&name) || known.is_empty() && may_be_new {
             true => name,
             false if !may_be_new => {
-                return Err(anyhow!(
-                    "there is no project `{name}`; there is {}",
-                    join_list(&known, "and")
-                )
-                .into());
+                fail!("there is no project `{name}`; there is {}", join_list(&known, "and"));
             }
             false => {
                 let question = Question::new(

@@ -25,7 +25,7 @@ pub struct SplitPart {
     pub number: u32,
 }
 
-pub trait Format: Sync {
+pub trait Reader: Sync {
     fn name(&self) -> &'static str;
 
     /// Where its handoffs are, in words, for when none is found.

@@ -1,0 +1,293 @@
+//! The options of each action.
+//!
+//! Each struct is the only definition of its options. The command-line flags, the JSON keys and the
+//! MCP schema are derived from it, and the doc comment of a field is the help text for all three.
+
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::{Map, Value};
+
+use crate::text::path::RepoPath;
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct GenerateOptions {
+    /// What the work is about, in a few words
+    pub title: Option<String>,
+    /// The format to write [default: the one that the repository uses, or else chain]
+    #[arg(long)]
+    pub format: Option<String>,
+    /// A JSON file with the text of the sections, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    #[schemars(with = "Option<Map<String, Value>>", description = PROSE_DESCRIPTION)]
+    pub from: Option<ProseInput>,
+    /// For chain and team: the handoff to continue [default: the latest one with the tag]
+    #[arg(long, value_name = "PATH")]
+    pub parent: Option<PathBuf>,
+    /// For chain: the name of the chain [default: the epic or the beads in progress, or else a random id]
+    #[arg(long)]
+    pub tag: Option<String>,
+    /// For chain: the status of the work, which is COMPLETED, IN PROGRESS or BLOCKED
+    #[arg(long)]
+    pub status: Option<String>,
+    /// For wai: the project [default: WAI_PROJECT, or else the only project]
+    #[arg(long)]
+    pub project: Option<String>,
+    /// For wai: the name of the agent that writes the handoff
+    #[arg(long, value_name = "NAME")]
+    pub by: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+const PROSE_DESCRIPTION: &str = "The text of the handoff. Each key is a section, and each value is \
+    Markdown or a list. An empty list means that the section has nothing to report. The keys for \
+    chain are goal, where_we_are, what_we_tried, key_decisions, evidence, files_changed, \
+    user_feedback, where_were_going, risks, open_questions, next_action and, after the first \
+    handoff, since_last_handoff. The keys for stream are goal, decisions_made, current_state, \
+    next_steps and context. For another format, a dry run shows the sections. A section that is \
+    left out gets a placeholder in the file.";
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct BriefOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selector: HandoffSelector,
+    /// Leave out the least important parts until the briefing has at most this many characters
+    #[arg(long, value_name = "CHARACTERS")]
+    #[serde(deserialize_with = "deserialize_count")]
+    pub budget: Option<usize>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub output: OutputOptions,
+    /// Measures a briefing against the budget, for a caller that does not count plain characters.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub measure: Option<fn(&str) -> usize>,
+    /// True when a hook asks for the briefing. No other program may be run then.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_automatic: bool,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DiffOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selector: HandoffSelector,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub output: OutputOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct TakeOverOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selector: HandoffSelector,
+    /// For stream: the name of whoever takes over [default: handoff-receiver]
+    #[arg(long, value_name = "NAME")]
+    pub by: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct AdvanceOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selector: HandoffSelector,
+    /// For stream and execution: the step to update [default: the first open step]. For phase: the
+    /// design item to update
+    #[arg(long, value_name = "N")]
+    #[serde(deserialize_with = "deserialize_as_string")]
+    #[schemars(extend("type" = ["integer", "string", "null"]))]
+    pub step: Option<String>,
+    /// The new status. For stream: paused, done or superseded. For execution: done, partial or
+    /// pending. For chain: COMPLETED, IN PROGRESS or BLOCKED. For a design item of phase: skipped
+    #[arg(long)]
+    pub status: Option<String>,
+    /// A note on the progress. It is added to a stream's Current State, or to the execution log
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub note: Option<String>,
+    /// For stream: an error to add to Errors Encountered
+    #[arg(long = "error", value_name = "TEXT", allow_hyphen_values = true)]
+    pub errors: Vec<String>,
+    /// For stream: a "COMMAND => OUTCOME" line to add to Commands Run. The command is not run
+    #[arg(long = "command", value_name = "TEXT")]
+    pub commands: Vec<String>,
+    /// The title of the next handoff
+    #[arg(long)]
+    pub title: Option<String>,
+    /// A JSON file with the text of the sections, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    #[schemars(with = "Option<Map<String, Value>>")]
+    #[schemars(
+        description = "The text of the next handoff, with the same keys as for `generate`."
+    )]
+    pub from: Option<ProseInput>,
+    /// For stream and wai: the name of whoever is doing the work
+    #[arg(long, value_name = "NAME")]
+    pub by: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct CloseOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub target: TargetOptions,
+    /// Leave the changes uncommitted
+    #[arg(long)]
+    pub no_commit: bool,
+    /// Set when `close` runs a second time, to record the result of its commit.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub commit_result: Option<CommitResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CommitResult {
+    /// The commit succeeded, and holds these files.
+    Committed(Vec<RepoPath>),
+    /// The commit failed. This text was added to the handoff for it, and has to be removed again.
+    Failed(String),
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ArchiveOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub target: TargetOptions,
+    /// Archive the chain that has this tag
+    #[arg(long, conflicts_with = "path")]
+    pub tag: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize)]
+#[serde(default)]
+pub struct BranchOptions {
+    /// The name of the branch, made of letters, digits, spaces and hyphens
+    pub name: Option<String>,
+    /// What the branch should accomplish, in one sentence
+    #[arg(long, value_name = "TEXT")]
+    pub purpose: Option<String>,
+    /// The branch to build on, or trunk [default: the active one]
+    #[arg(long, value_name = "NAME")]
+    pub parent: Option<String>,
+    /// Switch to trunk or to an existing branch, instead of starting a new one
+    #[arg(long, conflicts_with_all = ["purpose", "parent"])]
+    pub switch: bool,
+    /// The state file or brief that is open in the editor. The command line has no such argument.
+    #[arg(skip)]
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+// Chooses the handoff, for an action that several formats support.
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct HandoffSelector {
+    /// The path of the handoff [default: the live handoff of this git branch]
+    pub path: Option<PathBuf>,
+    /// Consider only handoffs of this format
+    #[arg(long)]
+    pub format: Option<String>,
+    /// For wai: the project [default: WAI_PROJECT, or else the only project]
+    #[arg(long)]
+    pub project: Option<String>,
+}
+
+// The options of an action that only one format supports, so that a path is enough to choose.
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct TargetOptions {
+    /// The path of the handoff [default: the live handoff of this git branch]
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[command(next_help_heading = "Options of every action")]
+#[serde(default)]
+pub struct WriteOptions {
+    /// Show the changes as a diff, without writing anything
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub output: OutputOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct OutputOptions {
+    /// Print the result or the question as JSON
+    #[arg(long)]
+    #[serde(skip)]
+    pub json: bool,
+    /// Answer a question in advance. Without a terminal, an unanswered question exits with code 3
+    #[arg(long = "answer", value_name = "ID=OPTION", value_parser = parse_answer)]
+    #[serde(serialize_with = "serialize_answers", deserialize_with = "deserialize_answers")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    #[schemars(description = "Answers to earlier calls. Maps a question's id to an option's id.")]
+    pub answers: Vec<(String, String)>,
+}
+
+/// The value of `--from`. A protocol replaces a `File` with its contents before the action runs.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(untagged)]
+pub enum ProseInput {
+    File(PathBuf),
+    Json(Value),
+}
+
+impl From<OsString> for ProseInput {
+    fn from(path: OsString) -> Self {
+        Self::File(path.into())
+    }
+}
+
+fn parse_answer(text: &str) -> Result<(String, String), &'static str> {
+    let (id, option) = text.split_once('=').ok_or("expected ID=OPTION")?;
+    Ok((id.to_owned(), option.to_owned()))
+}
+
+fn serialize_answers<S: Serializer>(pairs: &[(String, String)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(pairs.iter().cloned())
+}
+
+fn deserialize_answers<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<(String, String)>, D::Error> {
+    Ok(BTreeMap::deserialize(from)?.into_iter().collect())
+}
+
+/// Accepts both `3` and `"3"`, because Neovim sends whatever the user typed as a string.
+fn deserialize_as_string<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    let value = Option::<Value>::deserialize(from)?;
+    Ok(value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+}
+
+fn deserialize_count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    let Some(text) = deserialize_as_string(from)? else { return Ok(None) };
+    let error = |_| de::Error::custom(format!("`{text}` is not a whole number"));
+    text.parse().map(Some).map_err(error)
+}

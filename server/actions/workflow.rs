@@ -1,0 +1,90 @@
+//! The trait through which a format provides its actions.
+
+use serde_json::Value;
+
+use super::{
+    Action, ActionContext, Candidate, PlanError, PlanResult, briefing, options::GenerateOptions,
+};
+use crate::{model::Location, text::path::RepoPath, workspace::Entry};
+
+/// The actions of one format.
+pub trait Workflow: Sync {
+    /// Plans a new handoff.
+    fn generate(&self, ctx: &ActionContext, options: &GenerateOptions) -> PlanResult;
+
+    /// Plans `ctx.request` on an existing handoff. The request is one of the format's `actions`.
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult;
+
+    /// Builds the briefing for a handoff.
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::brief(ctx, "", handoff, handoff.valid_parent())
+    }
+
+    /// Returns whether the repository is set up for this format, even if it has no handoff yet.
+    fn is_set_up(&self, _ctx: &ActionContext) -> bool {
+        false
+    }
+
+    /// Returns whether the settings choose this format for new handoffs.
+    fn is_preferred(&self, _ctx: &ActionContext) -> bool {
+        false
+    }
+
+    /// Returns the handoffs that a user who names none might mean. `tips` are this format's live
+    /// handoffs that no other handoff continues.
+    fn candidates<'a>(
+        &self,
+        _ctx: &ActionContext<'a>,
+        tips: Vec<Entry<'a>>,
+    ) -> Result<Vec<Candidate<'a>>, PlanError> {
+        Ok(tips.into_iter().map(Candidate::new).collect())
+    }
+
+    /// Returns the question that `take-over` asks when there is no candidate, instead of failing.
+    fn path_question(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Returns whether the format's pointer or state file says to resume this handoff.
+    fn is_current(&self, handoff: Entry) -> bool {
+        handoff.is_current()
+    }
+
+    /// Returns the actions that an editor offers in this handoff, with the cursor at `offset`.
+    fn editor_actions(&self, _handoff: Entry, _offset: usize) -> Vec<EditorAction> {
+        Vec::new()
+    }
+
+    /// Returns the editor action that starts new work, if the format does not use `generate`.
+    fn new_work_action(&self) -> Option<Action> {
+        None
+    }
+
+    /// Returns the locations in this handoff that refer to a file without spelling its path.
+    fn implicit_links(&self, _handoff: Entry) -> Vec<(Location, RepoPath)> {
+        Vec::new()
+    }
+
+    /// Returns the details that `handoff list` shows under this handoff's row.
+    fn overview(&self, _handoff: Entry) -> Option<Overview> {
+        None
+    }
+}
+
+pub struct Overview {
+    pub lines: Vec<String>,
+    pub json: Value,
+}
+
+/// An action with its options as JSON, under the title that an editor shows.
+pub struct EditorAction {
+    pub title: String,
+    pub action: Action,
+    pub flags: Value,
+}
+
+impl EditorAction {
+    pub fn new(title: impl Into<String>, action: Action, flags: Value) -> Self {
+        Self { title: title.into(), action, flags }
+    }
+}

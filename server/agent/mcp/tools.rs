@@ -1,0 +1,186 @@
+//! Defines the MCP tools, and runs them. The descriptions and doc comments are shown to a model.
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::{Context, Result, bail};
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::schemas;
+use crate::{
+    actions::{
+        Action, Answers, Request,
+        options::{AdvanceOptions, BriefOptions, CloseOptions, GenerateOptions, TakeOverOptions},
+    },
+    app::{self, FixSummary, Outcome, Project, Scope, report_json},
+    edit::ensure_inside_repo,
+    formats,
+    text::path::RepoPath,
+    workspace::absolutize,
+};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct CheckInput {
+    /// Handoffs or folders, relative to the repository's root. The default is every live handoff.
+    paths: Vec<String>,
+    /// Also check the handoffs that are no longer live.
+    all: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct ListInput {
+    /// Include archived handoffs, and check every handoff.
+    all: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum ToolHandler {
+    Check,
+    List,
+    Action(Action),
+}
+
+pub fn all() -> Result<Vec<(Tool, ToolHandler)>> {
+    let reads = || ToolAnnotations::new().read_only(true).destructive(false).open_world(false);
+    let adds = || reads().read_only(false).idempotent(false);
+    let edits = || adds().destructive(true);
+    let check = new_tool::<CheckInput>(
+        "check",
+        reads(),
+        "Report what in the handoffs is missing, too short, wrongly linked or no longer true of the code.",
+    );
+    let list = new_tool::<ListInput>(
+        "list",
+        reads(),
+        "List the handoffs, with their status, age and findings.",
+    );
+    let mut tools = vec![
+        (
+            schemas::allow_errors(check.with_output_schema::<report_json::Report>()),
+            ToolHandler::Check,
+        ),
+        (list, ToolHandler::List),
+        action_tool::<BriefOptions>(
+            Action::Brief,
+            reads(),
+            "Show whether a handoff is still accurate, what to do next, and what has changed since it \
+             was written.",
+        ),
+        action_tool::<GenerateOptions>(
+            Action::Generate,
+            adds(),
+            "Write a handoff for new work, from your text and facts from git, and return the \
+             findings on it. It never overwrites a handoff.",
+        ),
+        action_tool::<TakeOverOptions>(
+            Action::TakeOver,
+            edits(),
+            "Resume a handoff, and return its briefing. For a stream, it also updates the statuses \
+             and the pointer.",
+        ),
+        action_tool::<AdvanceOptions>(
+            Action::Advance,
+            edits().open_world(true),
+            "Record progress in a handoff, or write the one that continues it. At the end of a phase \
+             workflow, it asks whether to commit and push.",
+        ),
+        action_tool::<CloseOptions>(
+            Action::Close,
+            edits(),
+            "End a session of a chain: commit its work and its handoff with git, and return the \
+             prompt for the next session.",
+        ),
+    ];
+    let result: Arc<JsonObject> = serde_json::from_str(include_str!("../result.schema.json"))?;
+    for (tool, _) in &mut tools {
+        tool.output_schema.get_or_insert_with(|| result.clone());
+        schemas::add_worktree_argument(tool);
+        schemas::remove_integer_formats(tool);
+    }
+    Ok(tools)
+}
+
+fn new_tool<Input: JsonSchema + 'static>(
+    name: &str,
+    hints: ToolAnnotations,
+    about: &'static str,
+) -> Tool {
+    let tool = Tool::new(name.replace('-', "_"), about, JsonObject::new());
+    tool.with_input_schema::<Input>().with_annotations(hints)
+}
+
+fn action_tool<Options: JsonSchema + 'static>(
+    action: Action,
+    hints: ToolAnnotations,
+    about: &'static str,
+) -> (Tool, ToolHandler) {
+    let mut tool = new_tool::<Options>(action.name(), hints, about);
+    let schema = Arc::make_mut(&mut tool.input_schema);
+    schema.insert("additionalProperties".to_owned(), json!(false));
+    if let Some(format) = schema["properties"].get_mut("format") {
+        let names = formats::names_for(action).into_iter().map(Some);
+        format["enum"] = names.chain([None]).collect();
+    }
+    (tool, ToolHandler::Action(action))
+}
+
+impl ToolHandler {
+    pub fn call(self, root: &Path, input: Value) -> Result<Value> {
+        match self {
+            Self::Check => {
+                let CheckInput { paths, all } = serde_json::from_value(input)?;
+                check(root, &paths, all)
+            }
+            Self::List => {
+                let ListInput { all } = serde_json::from_value(input)?;
+                Ok(app::list(&Project::open_strict(root, &[])?.workspace, all).to_json())
+            }
+            Self::Action(action) => run_action(root, action, input),
+        }
+    }
+}
+
+/// Not even a link may lead out, since a model names the path.
+fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
+    let path = RepoPath::from_absolute(root, &absolutize(&root.join(given))?);
+    path.filter(|path| ensure_inside_repo(root, path).is_ok())
+        .with_context(|| format!("{} is outside the repository", given.display()))
+}
+
+fn check(root: &Path, paths: &[String], all: bool) -> Result<Value> {
+    let paths =
+        paths.iter().map(|path| resolve_path(root, path.as_ref())).collect::<Result<Vec<_>>>()?;
+    let whole = paths.is_empty().then(RepoPath::default);
+    let (folders, files) = paths.into_iter().chain(whole).partition(|it| it.to_path(root).is_dir());
+    let scope = Scope { files, folders, all };
+    let workspace = Project::open_strict(root, &scope.files)?.workspace;
+    if let Some((file, why)) = scope.unreadable_files(&workspace).next() {
+        bail!("cannot check {file}: {why}");
+    }
+    let report = app::check(&workspace, &scope);
+    Ok(serde_json::to_value(report_json::convert_report(
+        &workspace,
+        &report,
+        &FixSummary::default(),
+    ))?)
+}
+
+fn run_action(root: &Path, action: Action, input: Value) -> Result<Value> {
+    let mut request = Request::from_json(action, serde_json::from_value(input)?, &[])?;
+    request.resolve(|path| resolve_path(root, path), |_| bail!("`from` must be an object"))?;
+    let outcome = app::run_action(root, &request, &Answers::new(), &[])?;
+    let mut result = outcome.to_json();
+    if let Outcome::Done(done) = &outcome
+        && let Some(path) = &done.handoff
+        && matches!(action, Action::Generate | Action::Advance)
+        && !done.is_dry_run
+        && let Ok(mut checked) = check(root, &[path.to_string()], false)
+    {
+        result["findings"] = checked["findings"].take();
+    }
+    Ok(result)
+}
