@@ -8,7 +8,7 @@ use similar::{Algorithm, ChangeTag, utils::diff_slices};
 use super::{Plan, PlanResult, briefing::forgotten, predecessors};
 use crate::{
     model::{Handoff, Location, Section},
-    parse::sections::title_key,
+    parse::roles::title_key,
     text::{phrase::join_list, secret::redact},
     workspace::Entry,
 };

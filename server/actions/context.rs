@@ -11,6 +11,7 @@ use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 
 use super::{PlanError, Question, Request};
 use crate::{
+    edit::resolve_links,
     model::Handoff,
     sources::beads::{Bead, Beads},
     text::{date::find_date, path::RepoPath, phrase::join_list},
@@ -148,11 +149,9 @@ impl<'a> ActionContext<'a> {
             .next()
             .filter(|_| namesakes.next().is_none() && workspace.entry_for(path).is_none());
         let path = only.map_or(path, |entry| entry.handoff().path());
-        let real = path
-            .to_path(root)
-            .canonicalize()
+        let target = resolve_links(root, &path.to_path(root))
             .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
-        ensure!(real.starts_with(root.canonicalize()?), "{path} leads out of the repository");
+        ensure!(target.is_some(), "{path} leads out of the repository");
         match (
             workspace.entry_for(path),
             workspace.unreadable().iter().find(|unread| unread.path == *path),

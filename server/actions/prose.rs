@@ -9,7 +9,7 @@ use super::ActionContext;
 use crate::{
     edit::{Splice, apply},
     model::{Document, Handoff, Role, Section, SectionContent, SectionSpec, Template},
-    parse::{prohibitions, sections, steps},
+    parse::{none::NONE, roles, sections, steps},
     text::{
         Span,
         markdown::{BlockKind, Outline},
@@ -69,7 +69,7 @@ impl Prose {
                     let titles: Vec<_> = template
                         .sections
                         .iter()
-                        .map(|spec| sections::title_key(&spec.title).replace(' ', "_"))
+                        .map(|spec| roles::title_key(&spec.title).replace(' ', "_"))
                         .collect();
                     let known: Vec<_> =
                         titles.iter().map(String::as_str).chain(fields.iter().copied()).collect();
@@ -175,7 +175,7 @@ pub fn render_value(value: &Value, ordered: bool) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => sanitize_body(text),
-        Value::Array(items) if items.is_empty() => "None".to_owned(),
+        Value::Array(items) if items.is_empty() => NONE.to_owned(),
         Value::Array(items) => {
             let item = |(number, item): (usize, &Value)| {
                 render_list_item(
@@ -285,7 +285,7 @@ pub fn remaining_steps(handoff: &Handoff, first_number: usize) -> Option<String>
             Some(Splice::replace(span.start..span.start + digits, number.to_string()))
         })
         .collect();
-    let text = Document::new(document.path.clone(), apply(handoff.text(&section.body), &splices));
+    let text = document.with_text(apply(handoff.text(&section.body), &splices));
     Some(sanitize_body(&trim_section(&strip_prompts(&text, &(0..text.text.len())))))
         .filter(|text| !text.is_empty())
 }
@@ -321,10 +321,10 @@ pub fn carry_over(handoff: &Handoff, role: Role) -> Option<String> {
     join_paragraphs(handoff.outer_sections(role).map(|section| {
         let text = authored_text(handoff, section)?;
         // Without its heading, a list of what not to do would read as a list of things to do.
-        let is_needed = prohibitions::is_prohibition(&section.title)
+        let is_needed = roles::is_prohibition(&section.title)
             || role == Role::Constraints
                 && section.spec.is_none()
-                && sections::title_key(&section.title) != "constraints";
+                && roles::title_key(&section.title) != "constraints";
         let heading = is_needed.then(|| format!("### {}", one_line(&section.title)));
         join_paragraphs([heading, Some(text)])
     }))

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     actions::{FileOverlay, Plan},
     app::{self, Outcome},
+    edit::resolve_links,
     text::{path::RepoPath, regex},
     workspace::{SETTINGS_FILE, Workspace},
 };
@@ -75,7 +76,5 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
 
 /// Projects often link one agent's file or folder to another's, and then both mean one.
 fn resolve_symlinks(root: &Path, path: &str) -> RepoPath {
-    let real = root.join(path).canonicalize().ok().zip(root.canonicalize().ok());
-    real.and_then(|(path, root)| RepoPath::from_absolute(&root, &path))
-        .unwrap_or(RepoPath::new(path))
+    resolve_links(root, &root.join(path)).ok().flatten().unwrap_or(RepoPath::new(path))
 }

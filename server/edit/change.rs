@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{ModifiedTime, create_file, replace_text};
+use super::{ModifiedTime, create_file, ensure_inside_repo, replace_text};
 use crate::text::{file::TextFile, path::RepoPath, secret::redact};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,20 +110,6 @@ impl Change {
         };
         inverse.apply(root, mode).map(drop)
     }
-}
-
-/// Fails if `path` leads out of the repository or into `.git`, directly or through a link.
-pub fn ensure_inside_repo(root: &Path, path: &RepoPath) -> Result<()> {
-    let on_disk = path.to_path(root);
-    let existing = on_disk.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
-    let resolve =
-        || RepoPath::from_absolute(&root.canonicalize().ok()?, &existing.canonicalize().ok()?);
-    let is_allowed = |path: &RepoPath| {
-        path.components().all(|name| name != ".." && !name.eq_ignore_ascii_case(".git"))
-    };
-    let is_inside = is_allowed(path) && resolve().as_ref().is_some_and(is_allowed);
-    ensure!(is_inside, "{path} leads out of the repository, so nothing was written");
-    Ok(())
 }
 
 fn move_file(from: &Path, to: &Path) -> Result<()> {

@@ -1,13 +1,15 @@
 //! Represents file changes as values, and writes them to disk.
 
 mod change;
+mod containment;
 mod journal;
 mod json;
 mod other_writers;
 mod splice;
 mod write;
 
-pub use change::{Change, ensure_inside_repo};
+pub use change::Change;
+pub use containment::{ensure_inside_repo, resolve_links};
 pub use journal::Journal;
 pub use json::JsonEditor;
 pub use splice::{Splice, apply};

@@ -1,11 +1,10 @@
 //! Creates and replaces files atomically.
 
-#[cfg(unix)]
-use std::os::unix::fs::PermissionsExt;
 use std::{
     fmt,
     fs::{self, File},
     io::{self, Read, Write},
+    os::unix::fs::PermissionsExt,
     path::Path,
     time::{Duration, SystemTime},
 };
@@ -14,6 +13,8 @@ use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::other_writers;
+#[cfg(unix)]
+use super::resolve_links;
 use crate::text::file::TextFile;
 
 /// The prefix of the temporary files that are renamed into place.
@@ -55,11 +56,10 @@ pub fn replace_text(
     time: ModifiedTime,
 ) -> Result<()> {
     // Renaming over a symbolic link would replace the link instead of its target.
-    let path = path.canonicalize().context(
+    let target = resolve_links(root, path).context(
         "it is not on disk; if a sparse checkout leaves it out, run `git sparse-checkout add`",
     )?;
-    let is_inside = path.starts_with(root.canonicalize()?);
-    ensure!(is_inside, "it is a link to a file outside the repository");
+    let path = target.context("it is a link to a file outside the repository")?.to_path(root);
     let file = TextFile::read(&path)?;
     ensure!(file.text == old, FileChangedError);
     let encoding = file.encoding.context("it holds bytes that are not UTF-8; save it as UTF-8")?;

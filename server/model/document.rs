@@ -33,21 +33,28 @@ pub struct Document {
     pub lines: LineIndex,
     pub outline: Outline,
     pub secrets: Vec<Secret>,
+    parse: fn(&str) -> Outline,
 }
 
 impl Document {
     pub fn new(path: RepoPath, text: String) -> Self {
-        let parse = match () {
-            () if path.extension() == "json" => json_outline::parse,
-            () if path.file_name().starts_with(".continue-here") => Outline::parse_tagged,
-            () => Outline::parse,
-        };
+        let parse = if path.extension() == "json" { json_outline::parse } else { Outline::parse };
+        Self::with_parser(path, text, parse)
+    }
+
+    /// Returns another version of the same file, parsed in the same way.
+    pub fn with_text(&self, text: String) -> Self {
+        Self::with_parser(self.path.clone(), text, self.parse)
+    }
+
+    pub fn with_parser(path: RepoPath, text: String, parse: fn(&str) -> Outline) -> Self {
         Self {
             lines: LineIndex::new(&text),
             outline: parse(&text),
             secrets: secret::find(&text),
             path,
             text,
+            parse,
         }
     }
 

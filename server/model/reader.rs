@@ -51,6 +51,11 @@ pub trait Reader: Sync {
         None
     }
 
+    /// Parses a file that `matches_file` has accepted.
+    fn parse_document(&self, path: RepoPath, text: String) -> Document {
+        Document::new(path, text)
+    }
+
     fn split_part(&self, _path: &RepoPath) -> Option<SplitPart> {
         None
     }

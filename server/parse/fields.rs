@@ -1,6 +1,6 @@
 //! Header fields, whether bold, plain, listed, in a table, on one line or in front matter.
 
-use super::sections;
+use super::roles;
 use crate::{
     model::{Document, Field, FieldError, FieldKind, Section, Spanned, Template},
     text::{
@@ -46,7 +46,7 @@ pub fn parse(document: &Document, template: &Template, sections: &[Section]) -> 
     let mut fields = parse_span(document, 0..header_end);
     for (index, section) in own().enumerate().filter(|(_, section)| section.spec.is_none()) {
         let is_subtitle = index == 0 && fields.is_empty();
-        let key = sections::title_key(&section.title);
+        let key = roles::title_key(&section.title);
         if is_subtitle
             || ["metadata", "handoff chain", "header"].iter().any(|end| key.ends_with(end))
         {
@@ -58,7 +58,7 @@ pub fn parse(document: &Document, template: &Template, sections: &[Section]) -> 
     for spec in &template.fields {
         let name = spec.name.to_lowercase().replace('_', " ");
         if let Some(field) = fields.iter_mut().find(|field| field.name == name) {
-            let is_unset = !spec.required && super::links::means_none(&field.value.value);
+            let is_unset = !spec.required && super::links::names_no_file(&field.value.value);
             field.error = validate(&spec.kind, &field.value.value).filter(|_| !is_unset);
         }
     }
@@ -76,10 +76,9 @@ fn validate(kind: &FieldKind, value: &str) -> Option<FieldError> {
             Err(DateError::Ambiguous(a, b)) => Some(FieldError::AmbiguousDate(a, b)),
         },
         FieldKind::Keyword(keywords) => {
-            let said =
-                format!("{} ", sections::title_key(value)).replace("complete ", "completed ");
+            let said = format!("{} ", roles::title_key(value)).replace("complete ", "completed ");
             let leads =
-                |keyword: &String| said.starts_with(&format!("{} ", sections::title_key(keyword)));
+                |keyword: &String| said.starts_with(&format!("{} ", roles::title_key(keyword)));
             let is_the_template =
                 keywords.iter().all(|keyword| value.contains(keyword)) && value.contains('|');
             (is_the_template || !keywords.iter().any(leads)).then_some(FieldError::UnknownKeyword)

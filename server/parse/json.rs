@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{mentions, roles, sections::title_key};
+use super::{mentions, roles, roles::title_key};
 use crate::{
     model::{Document, Handoff, HandoffKind, Section, SectionContent, Template},
     text::json::{Member, Value},

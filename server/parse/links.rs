@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::fields;
+use super::{fields, none};
 use crate::{
     model::{Document, Field, ParentLink},
     text::{Span, regex, shift_span},
@@ -24,7 +24,7 @@ pub fn parent_field(fields: &[Field]) -> Option<&Field> {
 /// `None` where there is no such field, or it holds prose or a web address.
 pub fn parse_parent(document: &Document, fields: &[Field]) -> Option<ParentLink> {
     let value = &parent_field(fields)?.value;
-    if means_none(&value.value) {
+    if names_no_file(&value.value) {
         return Some(ParentLink { target: None, location: value.location.clone(), label: None });
     }
     let start = value.location.span.start;
@@ -51,23 +51,9 @@ pub fn encode_path(path: &str) -> String {
     utf8_percent_encode(path, LINK_DELIMITERS).to_string()
 }
 
-pub fn means_none(value: &str) -> bool {
-    let bare = value.trim_start_matches(['`', '*', '_', '(', '[', '"', '\'', ' ']).to_lowercase();
-    let none = regex!(
-        r"(?x)^(?:(?<plain>none|n/a|null|nil|нет|없음|无)|no|first|new\ chain|this\ is\ the\ first)
-          (?:$|[^a-z0-9_.-]|[.-](?:$|[^a-z0-9]))|^[-—–~]\ "
-    );
-    // "First" or a dash may as well introduce a file.
-    let is_none =
-        |found: regex::Captures| found.name("plain").is_some() || find_file_name(value).is_none();
-    !value.contains(char::is_alphanumeric) || none.captures(&bare).is_some_and(is_none)
-}
-
-/// Whether the value is the template's "none", with no words of the author's own.
-pub fn is_only_none(value: &str) -> bool {
-    regex!(r"(?i)^[^a-z0-9]*(?:(?:none|n/a)[^a-z0-9]*)?(?:first in chain[^a-z0-9]*)?$")
-        .is_match(value)
-        && !value.contains(|c: char| c.is_alphabetic() && !c.is_ascii())
+/// Returns whether a field says that there is no such file.
+pub fn names_no_file(value: &str) -> bool {
+    none::starts_with_none(value) || none::may_be_none(value) && find_file_name(value).is_none()
 }
 
 /// Whether `written` is `file_name` with pieces left out.
@@ -110,10 +96,10 @@ mod tests {
             "—",
             "none. See `a.md`",
         ] {
-            assert!(means_none(value), "{value}");
+            assert!(names_no_file(value), "{value}");
         }
         for value in ["`none-left.md`", "notes.md", "first_try.md", "[first](a.md)", "- `a.md`"] {
-            assert!(!means_none(value), "{value}");
+            assert!(!names_no_file(value), "{value}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! Skills, prompts, templates and other projects' files, which look like handoffs and are none.
 
-use crate::text::{path::RepoPath, regex};
+use crate::text::{front_matter, path::RepoPath, regex};
 
 pub fn matches_path(path: &RepoPath) -> bool {
     let foreign = regex!(
@@ -28,7 +28,7 @@ pub fn is_folder_doc(path: &RepoPath) -> bool {
 }
 
 pub fn matches_text(text: &str) -> bool {
-    let front_matter = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+    let front_matter = front_matter::find_lenient(text);
     let skill_key =
         regex!(r"(?m-u)^(?:allowed-tools|argument-hint|user[-_]invocable|tools|alwaysApply):");
     front_matter.is_some_and(|keys| skill_key.is_match(keys))

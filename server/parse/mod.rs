@@ -6,11 +6,12 @@ pub mod links;
 pub mod lookalikes;
 mod mentions;
 pub mod next_action;
+pub mod none;
 pub mod passage;
 pub mod pointer;
 pub mod points;
 pub mod prohibitions;
-mod roles;
+pub mod roles;
 pub mod sections;
 pub mod steps;
 mod suppressions;
@@ -87,7 +88,7 @@ pub fn parse_markdown(
 
 /// Another text of the same file, as far as it can be read without its format.
 pub fn parse_version(handoff: &Handoff, text: String) -> Handoff {
-    let document = Arc::new(Document::new(handoff.path().clone(), text));
+    let document = Arc::new(handoff.main_document().with_text(text));
     match document.outline.json {
         Some(_) => json::parse(handoff.format, handoff.template.clone(), document),
         None => parse_markdown(handoff.format, handoff.template.clone(), vec![document]),

@@ -1,6 +1,6 @@
 //! Takes Markdown apart by its headings, bold labels, lists and tables, so that it can be quoted.
 
-use super::sections;
+use super::{none, roles, sections};
 use crate::{
     model::{Document, SectionContent},
     text::{Span, markdown::BlockKind, path::RepoPath, phrase::collapse_whitespace, regex},
@@ -103,7 +103,7 @@ impl Passage {
     /// Whether its title has one of `names`. That of a list item, which may be a whole sentence,
     /// has to start or end with it.
     pub fn title_matches(&self, names: &[&str]) -> bool {
-        let key = sections::title_key(&regex!(r" +\([^()]*\)").replace_all(&self.title, ""));
+        let key = roles::title_key(&regex!(r" +\([^()]*\)").replace_all(&self.title, ""));
         let key = format!(" {key} ");
         let mut names = names.iter().map(|name| format!(" {name} "));
         names.any(|it| {
@@ -127,12 +127,7 @@ impl Passage {
     }
 
     pub fn means_none(&self) -> bool {
-        let none = regex!(
-            r"(?ix)^\W*(?:(?:none|n/a)(?:\ (?:yet|so\ far|known|found|encountered|needed|required|identified))?
-            |no\ (?:issues|bugs|problems|deviations)[a-z\ ]*)?\W*$"
-        );
-        none.is_match(&self.to_markdown())
-            && !regex!(r"(?i)\b(?:but|except|other than)\b").is_match(&self.text)
+        none::is_none(&self.to_markdown())
     }
 
     /// Its title and its text.
@@ -217,9 +212,8 @@ impl Passage {
         let best = |name: &&str| {
             let fitting =
                 all.iter().filter(|(it, _)| it.title_matches(&[name]) && it.has_content());
-            fitting.min_by_key(|(it, level)| {
-                (level.is_none(), sections::title_key(&it.title) != *name)
-            })
+            fitting
+                .min_by_key(|(it, level)| (level.is_none(), roles::title_key(&it.title) != *name))
         };
         names.iter().find_map(best).map(|(passage, _)| passage.clone())
     }

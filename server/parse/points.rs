@@ -1,6 +1,6 @@
 //! The things that a section says, one by one, in Markdown and in JSON alike.
 
-use super::prohibitions;
+use super::{none, prohibitions};
 use crate::{
     model::{Handoff, Location, Role, Section, SectionContent},
     text::{json::Node, markdown::BlockKind, phrase::collapse_whitespace, regex},
@@ -94,10 +94,7 @@ pub fn in_section(handoff: &Handoff, section: &Section) -> Vec<Point> {
             is_done: is_settled,
         }
     });
-    let says_none = |text: &str| {
-        regex!(r"(?i)^\W*(?:(?:none|n/a|no (?:open |known )?\w+)\W*)?$").is_match(text)
-    };
-    points.filter(|point| !says_none(&point.text) && !point.text.starts_with("<!--")).collect()
+    points.filter(|point| !none::is_none(&point.text) && !point.text.starts_with("<!--")).collect()
 }
 
 /// An item of a list is one point, whatever it holds.

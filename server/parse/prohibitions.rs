@@ -1,6 +1,6 @@
 //! Recognizes lists of things not to do, whose items read as instructions without their heading.
 
-pub use super::roles::is_prohibition;
+use super::roles::is_prohibition;
 use crate::{
     model::{Handoff, Location},
     text::{markdown::BlockKind, regex},

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-pub use super::roles::title_key;
-use super::{roles, suppressions};
+use super::{none, roles, roles::title_key, suppressions};
 use crate::{
     model::{Document, Role, Section, SectionContent, SectionSpec, Spanned, Template},
     text::{Span, markdown::BlockKind, regex},
@@ -175,12 +174,14 @@ pub fn classify_content(document: &Document, body: &Span, title: &str) -> Sectio
     });
     let rest = scaffold.replace_all(&unprompted, "");
     let lone_dash = matches!(rest.trim(), "—" | "–");
-    let answered_in_title =
-        regex!(r"(?i-u)[-:(]\s*(?:none|n/a)\b").is_match(&title.replace('—', "-"));
     if regex!(r"(?i-u)^[-*_\s]*(?:todo|tbd)[-*_.\s]*$").is_match(&rest) {
         return SectionContent::Placeholder;
     }
-    if has_fenced_text || lone_dash || answered_in_title || rest.contains(char::is_alphanumeric) {
+    if has_fenced_text
+        || lone_dash
+        || none::is_in_heading(title)
+        || rest.contains(char::is_alphanumeric)
+    {
         return SectionContent::Written;
     }
     let is_prompt = |comment: &Span| {

@@ -5,6 +5,7 @@ use anyhow::Context;
 use crate::{
     edit::{Splice, apply},
     model::{Document, Handoff, SectionContent},
+    parse::none,
     text::{
         Span,
         markdown::{Block, BlockKind},
@@ -46,7 +47,7 @@ pub fn add_sections<'a>(
         let text = format!("{prefix}{} {title}\n\n{body}\n{suffix}", "#".repeat(level));
         splices.push(Splice::insert(at, document.convert_newlines(&text)));
     }
-    let result = Document::new(document.path.clone(), apply(&document.text, &splices));
+    let result = document.with_text(apply(&document.text, &splices));
     (result.outline.headings.len() == document.outline.headings.len() + splices.len())
         .then_some((document, splices))
 }
@@ -203,8 +204,8 @@ pub fn append_with_document<'a>(
 
 /// Finds the bare "None" or the unanswered prompt in `body` that new text replaces.
 fn find_placeholder(body: &str, content: SectionContent, prompt: &str) -> Option<Span> {
-    if let Some(found) = regex!(r"(?i-u)^\s*((?:- )?none\.?)\s*(?:---\s*)?$").captures(body) {
-        return Some(found.get(1)?.range());
+    if let Some(span) = none::find_replaceable_body(body) {
+        return Some(span);
     }
     let start = body.find(prompt)?;
     (content == SectionContent::Placeholder).then_some(start..start + prompt.len())

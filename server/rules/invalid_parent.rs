@@ -6,7 +6,7 @@ use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
     model::{Field, Finding, Fix, HandoffKind, Level, Safety},
-    parse::links,
+    parse::{links, none},
     text::{path::RepoPath, phrase::join_list, regex},
     workspace::{Destination, Entry},
 };
@@ -165,7 +165,10 @@ fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
         return (vec![insert::add_field(&handoff, "Parent", &code, &["chain", "seq"])], true);
     };
     let text = if value.value.is_empty() { format!(" {code}") } else { code };
-    (vec![Splice::replace(value.location.span.clone(), text)], links::is_only_none(&value.value))
+    (
+        vec![Splice::replace(value.location.span.clone(), text)],
+        none::is_replaceable_value(&value.value),
+    )
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
     model::{Document, Finding, Fix, Handoff, Level, Role, Safety, Section},
-    parse::sections::title_key,
+    parse::roles::title_key,
     text::{markdown::BlockKind, phrase::join_list, regex, word::find_similar},
 };
 

@@ -8,7 +8,7 @@ use crate::{
     code::SymbolRef,
     edit::{Splice, apply},
     model::{Document, Handoff, Location, Mention, Role},
-    parse::sections::title_key,
+    parse::roles::title_key,
     text::{
         Span,
         markdown::{Block, BlockKind},

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
     model::{Expectation, Finding, Handoff, HandoffKind, Level, Section, SectionContent, Tier},
-    parse::{links::means_none, next_action},
+    parse::{next_action, none},
     text::{
         markdown::{Block, BlockKind},
         phrase::{pluralize, truncate},
@@ -102,7 +102,7 @@ impl SectionGroup<'_> {
 
     /// Returns a finding if the section does not meet `expectation`.
     fn check(&self, expectation: Expectation) -> Option<Finding> {
-        let says_none = self.blocks().exactly_one().is_ok_and(|(text, _)| means_none(text));
+        let says_none = self.blocks().exactly_one().is_ok_and(|(text, _)| none::may_be_none(text));
         let report = |problem: &str, advice: &str| {
             RULE.finding(&self.sections[0].heading, self.title)
                 .with_message(format!("\"{}\" {problem}", self.title), advice)

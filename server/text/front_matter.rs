@@ -21,7 +21,6 @@ pub fn find(text: &str) -> Option<FrontMatter> {
 
 /// Returns the text from a leading `---` to the next line that starts with `---`, or to the end.
 /// Use this to recognise a kind of file by its keys, even if its front matter is malformed.
-#[allow(dead_code)]
 pub fn find_lenient(text: &str) -> Option<&str> {
     text[bom_len(text)..].strip_prefix("---")?.split("\n---").next()
 }

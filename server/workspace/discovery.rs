@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{LoadOptions, Settings, UnreadableFile};
 use crate::{
+    edit::resolve_links,
     model::{Document, FileOrigin, Handoff, HandoffKind, Reader},
     repo::{FileEntry, FileStamp, Repo, WorkTree},
     text::{file::TextFile, limits, path::RepoPath},
@@ -195,7 +196,7 @@ fn follow_pointers(
                 *name == format.name() && old.path == path && *old.text == *text
             });
             let document = same.map_or_else(
-                || Arc::new(Document::new(path.clone(), text.to_string())),
+                || Arc::new(format.parse_document(path.clone(), text.to_string())),
                 |(_, old)| old.clone(),
             );
             let handoff = read_handoff(vec![&ClaimedFile { format, document }], sources, previous);
@@ -217,13 +218,12 @@ fn read_through_link(
     if repo.work_tree.listing.get(path).is_some_and(|file| !file.is_link()) {
         return Ok(Some(repo.work_tree.read(path)?.text));
     }
-    let target = path.to_path(&repo.root).canonicalize()?;
-    let inside = RepoPath::from_absolute(&repo.root.canonicalize()?, &target);
-    ensure!(inside.is_some(), "it is a link out of the repository; name it to have it checked");
-    if inside.is_some_and(|inside| inside != *path && is_expected(&inside, sources)) {
+    let target = resolve_links(&repo.root, &path.to_path(&repo.root))?
+        .context("it is a link out of the repository; name it to have it checked")?;
+    if target != *path && is_expected(&target, sources) {
         return Ok(None);
     }
-    Ok(Some(TextFile::read(&target)?.text))
+    Ok(Some(TextFile::read(&target.to_path(&repo.root))?.text))
 }
 
 fn detect_format(
@@ -236,7 +236,7 @@ fn detect_format(
         return Ok(None);
     };
     limits::check_handoff(text)?;
-    let document = Arc::new(Document::new(path.clone(), text.to_owned()));
+    let document = Arc::new(format.parse_document(path.clone(), text.to_owned()));
     match format.skip_reason(&document) {
         Some(reason) => Err(anyhow!(reason)),
         None => Ok(Some(ClaimedFile { format, document })),

@@ -22,10 +22,7 @@ use self::{
     roots::{ClientRoots, Roots},
     tools::ToolHandler,
 };
-use crate::{
-    app,
-    git::worktrees,
-};
+use crate::{app, git::worktrees};
 
 const INSTRUCTIONS: &str = "These tools check this repository's handoff documents against git, and do \
     their bookkeeping. A result whose status is `question` changed nothing: the same call with \

@@ -78,7 +78,7 @@ pub fn parse_breadcrumb(document: &Document, all: &[Field]) -> Option<Breadcrumb
     if text.is_empty() {
         return None;
     }
-    if links::means_none(text) {
+    if links::names_no_file(text) {
         return Some(Breadcrumb { location: value.location.clone(), crumbs: Vec::new() });
     }
     let arrows = regex!(r"[-=]*>|&gt;|<-+|[→⇒➜›»←<]|, ").find_iter(text).map(|arrow| arrow.range());

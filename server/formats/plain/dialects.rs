@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::{
     model::{DeclaredStatus, Document, Handoff, Requirement, Role, SectionSpec, Spanned, Template},
-    parse::{self, points, sections::title_key, uncommitted},
+    parse::{self, points, roles::title_key, uncommitted},
     text::{date::find_date, json::Node, path::RepoPath, regex},
 };
 

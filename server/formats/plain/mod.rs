@@ -10,7 +10,7 @@ use crate::{
     actions::Action,
     model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes},
-    text::{path::RepoPath, regex},
+    text::{markdown::Outline, path::RepoPath, regex},
 };
 
 const NAME: &str = "plain";
@@ -77,6 +77,14 @@ impl Reader for Plain {
                 self.matches_path(path) && !lookalikes::matches_text(text)
             }
         }
+    }
+
+    fn parse_document(&self, path: RepoPath, text: String) -> Document {
+        // GSD marks the sections of this file with tags instead of headings.
+        if path.file_name().starts_with(".continue-here") && path.extension() != "json" {
+            return Document::with_parser(path, text, Outline::parse_tagged);
+        }
+        Document::new(path, text)
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {

@@ -15,7 +15,7 @@ use crate::{
     actions::Action,
     model::{DeclaredStatus, Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes, pointer, sections},
-    text::{path::RepoPath, regex},
+    text::{front_matter, path::RepoPath, regex},
 };
 
 const NAME: &str = "stream";
@@ -70,10 +70,7 @@ impl Reader for Stream {
         if path.file_name() == INDEX_FILE {
             return index::has_table(text);
         }
-        let front_matter = text
-            .trim_start_matches('\u{feff}')
-            .strip_prefix("---")
-            .and_then(|rest| rest.split("\n---").next());
+        let front_matter = front_matter::find_lenient(text);
         let has = |pattern: &regex::Regex| front_matter.is_some_and(|keys| pattern.is_match(keys));
         let is_at_home = path.as_str() == LEGACY_PATH
             || ["docs/handoffs", ".trellis/handoffs"].contains(&path.parent().as_str());

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{model::Handoff, parse::sections::title_key};
+use crate::{model::Handoff, parse::roles::title_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {

@@ -16,6 +16,7 @@ use crate::{
     },
     edit::Change,
     model::{Role, SectionSpec},
+    parse::none::NONE,
     text::{
         markup::{code_span, one_line},
         path::RepoPath,
@@ -137,7 +138,7 @@ fn section_body(
         // These hold until someone says otherwise, so new ones add to the old.
         Role::Constraints | Role::Preferences => {
             let is_needed =
-                |old: &String| given.as_ref().is_none_or(|new| !new.contains(old) && old != "None");
+                |old: &String| given.as_ref().is_none_or(|new| !new.contains(old) && old != NONE);
             join_paragraphs([inherited().filter(is_needed), given])
         }
         Role::Goal | Role::Questions => given.or_else(inherited),

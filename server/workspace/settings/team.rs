@@ -7,7 +7,7 @@ use toml::{Spanned, de::DeValue};
 use super::{Patterns, SettingsParser, choices_message, unknown_name_message};
 use crate::{
     model::{LengthLimits, Requirement, Role, SectionSpec, Template, Tier},
-    parse::sections::title_key,
+    parse::roles::title_key,
     text::{path::RepoPath, phrase::collapse_whitespace, regex},
 };
 

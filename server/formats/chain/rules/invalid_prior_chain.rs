@@ -1,7 +1,7 @@
 use crate::{
     edit::Splice,
     model::{Breadcrumb, Crumb, Finding, HandoffKind, Level, Location, Safety},
-    parse::links,
+    parse::{links, none},
     rules::{Rule, RuleContext, RuleInput},
     workspace::{Destination, Entry},
 };
@@ -41,7 +41,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     for file in trail.crumbs.iter().filter_map(Crumb::file) {
         words = words.replace(handoff.text(&file.location), "");
     }
-    let has_remarks = !links::is_only_none(&words.replace("this", ""));
+    let has_remarks = !none::is_replaceable_value(&words.replace("this", ""));
     let splice = Splice::replace(trail.location.span.clone(), right);
     let finding = RULE
         .finding(location, "Prior chain")

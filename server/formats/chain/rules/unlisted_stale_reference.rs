@@ -1,7 +1,7 @@
 use crate::{
     formats::chain::template::STALE_REFERENCES,
     model::{Finding, Fix, Handoff, HandoffKind, Level, Mention, Role, Safety, SectionContent},
-    parse::links,
+    parse::none,
     rules::{Rule, RuleContext, RuleInput, insert},
     text::{phrase::join_truncated, word::contains_word},
 };
@@ -47,7 +47,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
 
     let items: Vec<_> = names.iter().map(|name| render_stale_item(name, &parent)).collect();
     let says_none = handoff.sections_for(spec).any(|section| {
-        links::means_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
+        none::may_be_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
             && section.content == SectionContent::Written
     });
     let path =

@@ -3,7 +3,7 @@
 use crate::{
     actions::{ActionContext, Plan, PlanResult, Question, fail, relink},
     model::HandoffKind,
-    parse::sections::title_key,
+    parse::roles::title_key,
     text::phrase::pluralize,
     workspace::Entry,
 };

@@ -23,7 +23,7 @@ use crate::{
     },
     git::ChangeKind,
     model::{Document, Reader, Role, SectionSpec},
-    parse::sections::title_key,
+    parse::{none::NONE, roles::title_key},
     sources::{beads::Bead, openspec},
     text::{
         markdown::Outline,
@@ -224,7 +224,7 @@ impl HandoffWriter<'_> {
                 // A new goal takes the old one's place. The user's wishes add up.
                 let inherited = inherited.filter(|text| {
                     given.as_ref().is_none_or(|given| {
-                        spec.role == Role::Preferences && !given.contains(text) && text != "None"
+                        spec.role == Role::Preferences && !given.contains(text) && text != NONE
                     })
                 });
                 join_paragraphs([inherited, given]).or(Some(spec.placeholder()))
@@ -322,7 +322,7 @@ impl HandoffWriter<'_> {
 
     fn render_files(&self) -> Option<String> {
         let is_certain = self.session.commit_count.is_some() || self.ctx.request.prose().is_some();
-        self.session.file_list().or_else(|| is_certain.then(|| "None".to_owned()))
+        self.session.file_list().or_else(|| is_certain.then(|| NONE.to_owned()))
     }
 
     fn render_references(&self) -> Option<String> {

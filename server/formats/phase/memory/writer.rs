@@ -14,7 +14,7 @@ use crate::{
     },
     formats::phase::{outputs::is_covered_by, state::Context},
     model::Document,
-    parse::{passage::Passage, sections::title_key},
+    parse::{passage::Passage, roles::title_key},
     text::{
         markup::{code_span, one_line},
         path::RepoPath,

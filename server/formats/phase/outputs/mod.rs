@@ -17,7 +17,7 @@ use crate::{
     actions::FileOverlay,
     parse::{
         passage::{Part, Passage, PassageKind},
-        sections::title_key,
+        roles::title_key,
     },
     text::{path::RepoPath, regex},
 };

@@ -16,6 +16,7 @@ use crate::{
     },
     formats::stream::template::{COMMANDS, FILES, STEPS, TEMPLATE},
     model::{Handoff, Role, SectionSpec},
+    parse::none::NONE,
     text::{
         markup::{code_span, escape_cell, one_line, yaml_string},
         path::RepoPath,
@@ -64,7 +65,7 @@ pub fn create_stream(
                 .or_else(inherited)
                 .or(Some(spec.placeholder())),
             (Role::Decisions | Role::Context, _) => {
-                join_paragraphs([inherited().filter(|old| given.is_none() || old != "None"), given])
+                join_paragraphs([inherited().filter(|old| given.is_none() || old != NONE), given])
                     .or(Some(spec.placeholder()))
             }
             (Role::State, _) => {
@@ -163,7 +164,7 @@ pub fn render_steps(value: &Value, first_number: usize) -> String {
         Some(items) if !items.is_empty() => {
             items.iter().map(|item| render_value(item, false)).collect()
         }
-        _ if text == "None" || regex!(r"(?m)^(?:[0-9]+[.)] |[-*+] |```|#| )").is_match(&text) => {
+        _ if text == NONE || regex!(r"(?m)^(?:[0-9]+[.)] |[-*+] |```|#| )").is_match(&text) => {
             return text;
         }
         _ => text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect(),

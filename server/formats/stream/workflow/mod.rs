@@ -17,7 +17,9 @@ use crate::{
         Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Request,
         Workflow, options::GenerateOptions, select,
     },
+    edit::resolve_links,
     parse::steps,
+    text::path::RepoPath,
     workspace::Entry,
 };
 
@@ -144,20 +146,15 @@ impl Workflow for Stream {
 }
 
 fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
-    for (pointer, listed) in streams.pointers().take(1) {
-        let root = &streams.0.repo.root;
-        let stays =
-            |real: std::path::PathBuf| root.canonicalize().is_ok_and(|root| real.starts_with(root));
-        let is_inside = listed
-            .path
-            .as_ref()
-            .is_some_and(|path| path.to_path(root).canonicalize().map_or(true, stays));
-        ensure!(
-            is_inside,
-            "{} leads out of the repository, to {}; correct or delete it",
-            pointer.path(),
-            listed.raw_path.value
-        );
-    }
+    let Some((pointer, entry)) = streams.pointers().next() else { return Ok(()) };
+    let root = &streams.0.repo.root;
+    // A missing file is reported later, as a pointer that names no stream.
+    let leads_out = |path: &RepoPath| matches!(resolve_links(root, &path.to_path(root)), Ok(None));
+    ensure!(
+        !entry.path.as_ref().is_none_or(leads_out),
+        "{} leads out of the repository, to {}; correct or delete it",
+        pointer.path(),
+        entry.raw_path.value
+    );
     Ok(())
 }

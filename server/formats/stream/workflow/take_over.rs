@@ -19,7 +19,7 @@ use crate::{
         template::STEPS,
     },
     model::{Handoff, Role},
-    parse::{links::means_none, steps},
+    parse::{none, steps},
     rules::insert,
     text::{
         markup::yaml_string,
@@ -263,7 +263,7 @@ fn find_blocker(stream: &Handoff) -> Option<String> {
         stream.sections.iter().find(|section| section.title.to_lowercase().contains("blocker"));
     if let Some(text) = heading.and_then(|section| authored_text(stream, section)) {
         let text = text.trim_start_matches(['-', '*', ' ']);
-        return (!means_none(text)).then(|| truncate(text, 300));
+        return (!none::is_none(text)).then(|| truncate(text, 300));
     }
     let state = carry_over(stream, Role::State)?.replace("**", "");
     let speaks = regex!(

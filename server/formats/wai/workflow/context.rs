@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::{
     actions::{ActionContext, prose::join_paragraphs, session::Session},
+    parse::none::NONE,
     sources::openspec,
     text::markup::fenced_lines,
 };
@@ -25,5 +26,5 @@ pub fn render(ctx: &ActionContext) -> Result<String> {
         ("openspec_changes", lines(changes.iter().map(ToString::to_string).collect())),
     ];
     Ok(join_paragraphs(parts.map(|(name, block)| Some(format!("### {name}\n\n{}", block?))))
-        .unwrap_or("None".to_owned()))
+        .unwrap_or(NONE.to_owned()))
 }

@@ -7,6 +7,7 @@ use anyhow::anyhow;
 use super::overwrite;
 use crate::{
     actions::{ActionContext, Candidate, PlanError, Question, fail, file_names},
+    edit::resolve_links,
     formats::wai::{NAME, POINTER_FILE},
     text::{file::TextFile, path::RepoPath, phrase::join_list, regex},
     workspace::{Entry, Workspace},
@@ -84,13 +85,11 @@ impl Project {
     /// Empty for a file that is not there.
     pub fn read(&self, workspace: &Workspace, relative: &str) -> String {
         let root = &workspace.repo.root;
-        let inside = self
-            .path(relative)
-            .to_path(root)
-            .canonicalize()
-            .ok()
-            .filter(|real| root.canonicalize().is_ok_and(|root| real.starts_with(root)));
-        inside.and_then(|path| TextFile::read(&path).ok()).map(|file| file.text).unwrap_or_default()
+        let inside = resolve_links(root, &self.path(relative).to_path(root)).ok().flatten();
+        inside
+            .and_then(|path| TextFile::read(&path.to_path(root)).ok())
+            .map(|file| file.text)
+            .unwrap_or_default()
     }
 
     pub fn phase(&self, workspace: &Workspace) -> String {
