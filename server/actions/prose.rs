@@ -9,7 +9,7 @@ use super::ActionContext;
 use crate::{
     edit::{Splice, apply},
     model::{Document, Handoff, Role, Section, SectionContent, SectionSpec, Template},
-    parse::{none::NONE, roles, sections, steps},
+    parse::{none::NONE, roles, sections},
     text::{
         Span,
         markdown::{BlockKind, Outline},
@@ -263,24 +263,21 @@ pub fn remaining_steps(handoff: &Handoff, first_number: usize) -> Option<String>
         .filter(|section| section.content == SectionContent::Written)?;
     let (document, start) = (handoff.document(&section.body), section.body.span.start);
     let mut numbers = first_number..;
-    let splices: Vec<_> = steps::parse(handoff)
+    let splices: Vec<_> = handoff
+        .numbered_steps()
         .iter()
         .filter_map(|step| {
-            let span = step.location.span.start - start..step.location.span.end - start;
-            // One with an open step under it is not finished.
-            if step.is_done
-                && !regex!(r"\n\s+(?:[-*+]|[0-9]+[.)]) \[[ ~]\]")
-                    .is_match(handoff.text(&step.location))
-            {
-                let line_end =
-                    document.text[step.location.span.end..].starts_with(document.lines.newline());
+            let span = step.entry.lines.span.start - start..step.entry.lines.span.end - start;
+            if step.item.can_be_dropped() {
+                let line_end = document.text[step.entry.lines.span.end..]
+                    .starts_with(document.lines.newline());
                 return Some(Splice::replace(
                     span.start..span.end + usize::from(line_end) * document.lines.newline().len(),
                     "",
                 ));
             }
             let digits =
-                handoff.text(&step.location).bytes().take_while(u8::is_ascii_digit).count();
+                handoff.text(&step.entry.lines).bytes().take_while(u8::is_ascii_digit).count();
             let number = numbers.next().filter(|_| digits > 0)?;
             Some(Splice::replace(span.start..span.start + digits, number.to_string()))
         })

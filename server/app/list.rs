@@ -7,7 +7,7 @@ use super::{Scope, check, dispatch::handoff_to_resume};
 use crate::{
     actions::{Overview, select::headline},
     formats,
-    model::{Finding, HandoffKind, Level},
+    model::{ChainLink, Finding, HandoffKind, Level},
     text::{
         path::RepoPath,
         phrase::{join_list, pluralize, truncate},
@@ -244,7 +244,7 @@ impl Listing<'_> {
                            "status": row.status(),
                            "date": entry.date.map(|date| date.to_string()),
                            "age_days": row.age_days(self.today),
-                           "chain": entry.chain.as_ref().map(|chain| chain.tag()),
+                           (ChainLink::FIELD): entry.chain.as_ref().map(|chain| chain.tag()),
                            "seq": entry.seq(),
                            "parent": entry.parent().map(|parent| parent.path().clone()),
                            "live": row.is_live,

@@ -27,7 +27,7 @@ pub use outcome::{ActionResult, Outcome, error_json};
 pub use project::Project;
 pub use skipped::{SkippedCheck, collect_skipped};
 
-pub use crate::formats::{READERS as FORMATS, all_rules};
+pub use crate::formats::all_rules;
 
 pub fn rule_names() -> Vec<&'static str> {
     all_rules().map(|rule| rule.name).collect()

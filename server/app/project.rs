@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use super::rule_names;
 use crate::{
-    formats::READERS,
+    formats::{CODE_FILTER, READERS},
     model::{Document, Tier},
     repo::Repo,
     text::{file::TextFile, path::RepoPath},
@@ -35,7 +35,7 @@ impl Project {
         };
         let settings =
             previous.filter(is_same).map_or(Arc::new(settings), |it| it.workspace.settings.clone());
-        let sources = LoadOptions { formats: &READERS, settings, buffers, explicit_paths: named };
+        let sources = load_options(settings, buffers, named);
         let previous = previous.map(|previous| &previous.workspace);
         let repo = sources.open_repo(root, previous.map(|previous| &*previous.repo));
         Self {
@@ -55,12 +55,7 @@ impl Project {
 
     /// The same disk and settings, under other unsaved text.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
-        let sources = LoadOptions {
-            formats: &READERS,
-            settings: self.workspace.settings.clone(),
-            buffers,
-            explicit_paths: &[],
-        };
+        let sources = load_options(self.workspace.settings.clone(), buffers, &[]);
         let repo = self.workspace.repo.clone();
         Self {
             workspace: Workspace::load(repo, &sources, Some(&self.workspace)),
@@ -72,7 +67,7 @@ impl Project {
     /// The same settings, on another state of the files.
     pub fn with_repo(&self, repo: Repo, named: &[RepoPath]) -> Self {
         let (settings, buffers) = (self.workspace.settings.clone(), &Buffers::new());
-        let sources = LoadOptions { formats: &READERS, settings, buffers, explicit_paths: named };
+        let sources = load_options(settings, buffers, named);
         Self {
             workspace: Workspace::load(Arc::new(repo), &sources, None),
             settings_file: self.settings_file.clone(),
@@ -102,6 +97,14 @@ impl Project {
         self.settings_file.text == other.settings_file.text
             && self.workspace.is_same_as(&other.workspace)
     }
+}
+
+fn load_options<'a>(
+    settings: Arc<Settings>,
+    buffers: &'a Buffers,
+    explicit_paths: &'a [RepoPath],
+) -> LoadOptions<'a> {
+    LoadOptions { formats: &READERS, code_filter: &CODE_FILTER, settings, buffers, explicit_paths }
 }
 
 fn read_settings(root: &Path, buffers: &Buffers) -> (Arc<Document>, Settings, Vec<SettingsError>) {

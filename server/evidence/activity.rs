@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 
 use super::{
     origin::cited_ancestor,
-    progress::{self, StepEvidence},
+    progress::{self, StepEvidence, StepState},
 };
 use crate::{
     code::SymbolRef,
     git::CommitId,
     model::Role,
-    parse::points,
+    parse::none,
     repo::{BranchHints, BranchStatus, CancelToken, Clutter, History, Revision, TouchingCommit},
     text::{path::RepoPath, regex},
     workspace::Entry,
@@ -30,8 +30,6 @@ pub struct ActivitySince {
     /// The latest commits to the files that it names.
     pub commits: Vec<TouchingCommit>,
     pub open_steps: usize,
-    /// The open steps that ask for a name or a file, of which none is there yet.
-    pub unstarted_steps: usize,
     pub progress: Vec<StepEvidence>,
     /// Files whose uncommitted changes are neither in the work tree nor in a commit.
     pub lost_files: Vec<RepoPath>,
@@ -49,10 +47,6 @@ impl ActivitySince {
         };
         let files = mentioned_files(handoff);
 
-        let (done, not_begun): (Vec<_>, Vec<_>) =
-            progress::collect_since(handoff, history, then, cancel)?
-                .into_iter()
-                .partition(|it| !it.added.is_empty());
         Ok(Some(Self {
             base: then,
             written_at: revision
@@ -70,22 +64,25 @@ impl ActivitySince {
                     cancel,
                 )?,
             },
-            open_steps: points::open_steps(&handoff).len(),
-            unstarted_steps: not_begun.iter().filter(|it| it.is_step).count(),
-            progress: done,
+            open_steps: handoff.open_steps().count(),
+            progress: progress::collect_since(handoff, history, then, cancel)?,
             lost_files: find_lost_files(handoff, history, cancel)?,
         }))
     }
 
+    /// Returns the items for which at least something was added.
+    pub fn started(&self) -> impl Iterator<Item = &StepEvidence> {
+        self.progress.iter().filter(|step| step.state() != StepState::Open)
+    }
+
     pub fn steps_done(&self) -> usize {
-        self.progress.iter().filter(|done| done.is_step && done.missing.is_empty()).count()
+        self.progress.iter().filter(|step| step.is_step && step.state() == StepState::Done).count()
     }
 }
 
 /// Its branch, unless the field only says that there is none.
 pub fn declared_branch(handoff: Entry<'_>) -> Option<&str> {
-    let names_none = regex!(r"(?i)^(?:n/a|none|no|not|unknown|detached|head|tbd|\W*)$|^[\[<{$]");
-    handoff.handoff().branch.as_deref().filter(|branch| !names_none.is_match(branch))
+    handoff.handoff().branch.as_deref().filter(|branch| !none::is_no_branch(branch))
 }
 
 /// What became of the branch that it was written on.

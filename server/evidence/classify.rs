@@ -7,7 +7,7 @@ use dashmap::DashMap;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Absence, GoneSymbol, HandoffEvidence, Presence, SkipReason, presence,
+    Absence, GoneSymbol, HandoffEvidence, LineMove, Presence, SkipReason, presence,
     timeline::{Timeline, Timing},
 };
 use crate::{
@@ -107,11 +107,11 @@ impl Classifier<'_> {
         let mention = &entry.mentions[index];
         let target = &mention.target;
         if !self.missing.contains(target) {
-            return Ok(self.check_cited_line(entry, index)?.unwrap_or(Presence::Present));
+            return Ok(Presence::Present { moved: self.check_cited_line(entry, index)? });
         }
         let removal = self.timeline.as_ref().and_then(|past| past.removal(target));
         if presence::exists_indirectly(self.workspace, &entry, target, removal) {
-            return Ok(Presence::Present);
+            return Ok(Presence::Present { moved: None });
         }
         // A commit that removed a name is evidence. Not finding it in part of the code is none.
         let may_be_in_unread_code = self.has_unreadable_code
@@ -172,7 +172,7 @@ impl Classifier<'_> {
     }
 
     /// Only a committed citation has a state that its number is known to count in.
-    fn check_cited_line(&self, entry: Entry, index: usize) -> Result<Option<Presence>> {
+    fn check_cited_line(&self, entry: Entry, index: usize) -> Result<Option<LineMove>> {
         let (mention, repo) = (&entry.mentions[index], &self.workspace.repo);
         let (Some(line), Some(past), Some(history)) =
             (&mention.line, &self.timeline, &repo.history)
@@ -186,7 +186,7 @@ impl Classifier<'_> {
         };
         let texts = history.text_at(commit.id, &file)?.zip(repo.work_tree.text(&file));
         let moved = texts.and_then(|(then, now)| find_moved_line(&then, &now, line.value));
-        Ok(moved.map(|to| Presence::LineMoved {
+        Ok(moved.map(|to| LineMove {
             from: line.value,
             to,
             is_committed: !repo.is_uncommitted(&file),

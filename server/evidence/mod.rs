@@ -14,7 +14,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub use activity::{ActivitySince, MAX_COMMITS, branch_status, declared_branch};
 pub use gather::{base_commit, gather, gather_stale};
-pub use progress::StepEvidence;
+pub use progress::{StepEvidence, StepState};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -25,14 +25,11 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// Whether the name or path of one mention is in the repository.
 #[derive(Clone, Debug)]
 pub enum Presence {
-    Present,
-    /// The file is there, and the line that is cited is elsewhere in it.
-    LineMoved {
-        from: usize,
-        to: usize,
-        is_committed: bool,
+    Present {
+        moved: Option<LineMove>,
     },
     /// True when it was written, or copied from where it was, and false now.
     Stale {
@@ -44,6 +41,14 @@ pub enum Presence {
     /// The line says that it is there, and it is not, nor was it then.
     Never(Absence),
     Unknown,
+}
+
+/// The line that a `path:line` cites is now elsewhere in its file.
+#[derive(Clone, Copy, Debug)]
+pub struct LineMove {
+    pub from: usize,
+    pub to: usize,
+    pub is_committed: bool,
 }
 
 #[derive(Debug)]

@@ -75,7 +75,7 @@ impl VersionText {
 
 /// Returns the commit that the handoff cites, if it is reachable from HEAD.
 pub fn cited_ancestor(handoff: &Handoff, history: &History) -> Result<Option<CommitId>> {
-    handoff.commit.as_ref().map_or(Ok(None), |id| history.try_resolve_ancestor(id))
+    handoff.commit.as_ref().map_or(Ok(None), |id| history.resolve_ancestor(id))
 }
 
 fn cited_line_numbers<'t>(text: &'t str, path: &str) -> Vec<&'t str> {

@@ -7,8 +7,7 @@ use super::origin::{Origin, Versions};
 use crate::{
     code::SymbolRef,
     git::CommitId,
-    model::{Handoff, Mention, MentionIntent, Role},
-    parse::points::{self, Point},
+    model::{Handoff, Item, Mention, MentionIntent, Role},
     repo::{Addition, CancelToken, History},
     text::{
         regex, shift_span,
@@ -21,14 +20,53 @@ use crate::{
 const MAX_ITEMS: usize = 200;
 const MAX_NAMES_PER_ITEM: usize = 20;
 
+/// What the repository shows about an item that asks for something to be made.
 #[derive(Debug)]
 pub struct StepEvidence {
-    pub item: Point,
-    /// Else it is a line which says that something is not built yet.
+    /// A copy, because the editor keeps evidence while the handoff is being edited.
+    pub item: Item,
+    /// False for an item outside the next steps that says that something is not built yet.
     pub is_step: bool,
-    pub added: Vec<(SymbolRef, Addition)>,
-    /// What it asks for too, and is still not there.
-    pub missing: Vec<SymbolRef>,
+    pub signals: Vec<Signal>,
+}
+
+#[derive(Debug)]
+pub enum Signal {
+    /// A name or path that the item asks for was added after the item was written.
+    Added(SymbolRef, Addition),
+    /// A name or path that the item asks for does not exist.
+    Missing(SymbolRef),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepState {
+    Open,
+    Begun,
+    Done,
+}
+
+impl StepEvidence {
+    pub fn state(&self) -> StepState {
+        match (self.added().next(), self.missing().next()) {
+            (None, _) => StepState::Open,
+            (Some(_), Some(_)) => StepState::Begun,
+            (Some(_), None) => StepState::Done,
+        }
+    }
+
+    pub fn added(&self) -> impl Iterator<Item = (&SymbolRef, &Addition)> {
+        self.signals.iter().filter_map(|signal| match signal {
+            Signal::Added(symbol, addition) => Some((symbol, addition)),
+            Signal::Missing(_) => None,
+        })
+    }
+
+    pub fn missing(&self) -> impl Iterator<Item = &SymbolRef> {
+        self.signals.iter().filter_map(|signal| match signal {
+            Signal::Missing(symbol) => Some(symbol),
+            Signal::Added(..) => None,
+        })
+    }
 }
 
 fn is_unbuilt_note(text: &str) -> bool {
@@ -74,7 +112,7 @@ pub fn collect_since(
     for ((point, is_step), mentions) in open.iter().zip(&wanted) {
         let (lacking, there): (Vec<_>, Vec<_>) =
             mentions.iter().partition(|it| is_absent(&it.target));
-        let mut made = Vec::new();
+        let mut signals = Vec::new();
         if let Some(first) = there.first() {
             let base = find_base_commit(handoff, history, point, first, then)?;
             let answers = repo.additions_since(
@@ -89,31 +127,28 @@ pub fn collect_since(
                     (mention.intent == MentionIntent::Proposed || !is_step || !may_be_older)
                         && handoff.workspace.entry_for(&it.file).is_none()
                 };
-                made.extend(answer.filter(is_news).map(|it| (mention.target.clone(), it)));
+                signals.extend(
+                    answer.filter(is_news).map(|it| Signal::Added(mention.target.clone(), it)),
+                );
             }
         }
         let is_set_off =
             |it: &&Mention| handoff.mentions.iter().any(|own| own.location == it.location);
-        let lacking: Vec<_> =
-            lacking.into_iter().filter(is_set_off).map(|it| it.target.clone()).collect();
-        if !made.is_empty() || !lacking.is_empty() {
-            all.push(StepEvidence {
-                item: point.clone(),
-                is_step: *is_step,
-                added: made,
-                missing: lacking,
-            });
+        signals.extend(
+            lacking.into_iter().filter(is_set_off).map(|it| Signal::Missing(it.target.clone())),
+        );
+        if !signals.is_empty() {
+            all.push(StepEvidence { item: Item::clone(point), is_step: *is_step, signals });
         }
     }
     Ok(all)
 }
 
 /// Each with whether it is a step.
-fn open_items(handoff: &Handoff) -> Vec<(Point, bool)> {
-    let steps = points::open_steps(handoff).into_iter().map(|it| (it, true));
-    let gaps =
-        [Role::State, Role::Blockers, Role::Context].map(|it| points::with_role(handoff, it));
-    let gaps = gaps.into_iter().flatten().filter(|it| !it.is_done && is_unbuilt_note(&it.text));
+fn open_items(handoff: &Handoff) -> Vec<(&Item, bool)> {
+    let steps = handoff.open_steps().map(|it| (it, true));
+    let gaps = [Role::State, Role::Blockers, Role::Context].map(|it| handoff.items_with_role(it));
+    let gaps = gaps.into_iter().flatten().filter(|it| !it.is_done() && is_unbuilt_note(&it.text));
     let mut seen = FxHashSet::default();
     let all = steps.chain(gaps.map(|it| (it, false)));
     all.filter(|(it, _)| seen.insert((it.location.path.clone(), it.location.span.start)))
@@ -124,9 +159,9 @@ fn open_items(handoff: &Handoff) -> Vec<(Point, bool)> {
 /// What the point asks to have made. Steps often spell a new name without backticks.
 fn requested_mentions(
     handoff: &Handoff,
-    point: &Point,
+    point: &Item,
     is_step: bool,
-    open: &[(Point, bool)],
+    open: &[(&Item, bool)],
 ) -> Vec<Mention> {
     let (document, text) = (handoff.document(&point.location), handoff.text(&point.location));
     let mut all: Vec<_> = handoff
@@ -187,7 +222,7 @@ fn requested_mentions(
 fn find_base_commit(
     handoff: Entry,
     history: &History,
-    point: &Point,
+    point: &Item,
     mention: &Mention,
     then: CommitId,
 ) -> Result<CommitId> {
@@ -209,7 +244,8 @@ fn find_base_commit(
             .iter()
             .filter(|it| it.target == mention.target && it.role == mention.role)
             .peekable();
-        let steps = if same.peek().is_some() { points::open_steps(&other) } else { Vec::new() };
+        let steps =
+            if same.peek().is_some() { other.handoff().open_steps().collect() } else { Vec::new() };
         if let Some(step) = steps.iter().find(|it| it.text == point.text)
             && let Some(copied) = same.find(|it| step.location.contains(&it.location))
         {

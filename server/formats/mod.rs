@@ -18,6 +18,7 @@ use itertools::Itertools;
 
 use crate::{
     actions::Action,
+    code::CodeFilter,
     model::{Handoff, Reader},
     rules::{Rule, SHARED_RULES},
     workspace::unknown_name_message,
@@ -38,6 +39,15 @@ pub static FORMATS: &[&Format] = &[
 pub static READERS: LazyLock<Vec<&dyn Reader>> = LazyLock::new(|| {
     FORMATS.iter().sorted_by_key(|format| format.priority).map(|format| format.reader).collect()
 });
+
+/// The files that hold handoffs or settings, and that are therefore not searched as code.
+pub static CODE_FILTER: CodeFilter = CodeFilter {
+    folders: &[".wai", ".planning"],
+    file_names: &["handoff.toml", "current"],
+    json_folders: &["project_notes"],
+    json_name_parts: &["handoff", "handover"],
+    json_markers: &["\"ordered_execution_plan\""],
+};
 
 /// Looks up the format that a user named.
 pub fn find(name: &str) -> Result<&'static Format> {

@@ -80,7 +80,7 @@ fn describe_mention(handoff: Entry, mention: &Mention, cancel: &CancelToken) -> 
         return describe_location(handoff, mention);
     }
     match evidence::gather(workspace, &[handoff], cancel).presence(&handoff, mention) {
-        Presence::Present | Presence::LineMoved { .. } => describe_location(handoff, mention),
+        Presence::Present { .. } => describe_location(handoff, mention),
         Presence::Stale { gone, .. } => {
             Some(describe_removal(workspace, target, &gone.removal, cancel))
         }

@@ -91,9 +91,10 @@ fn staleness_summary(handoff: Entry, cancel: &CancelToken) -> Option<String> {
         .map(|(m, _)| m.target.text())
         .filter(|name| seen.insert(*name))
         .collect();
-    let present = handoff.mentions.iter().filter(|m| {
-        matches!(evidence.presence(&handoff, m), Presence::Present | Presence::LineMoved { .. })
-    });
+    let present = handoff
+        .mentions
+        .iter()
+        .filter(|m| matches!(evidence.presence(&handoff, m), Presence::Present { .. }));
     let total = gone.len() + present.map(|mention| &mention.target).collect::<FxHashSet<_>>().len();
     let names = join_truncated(gone.iter().map(|name| code_span(name)), MAX_NAMES);
     match (gone.len(), total) {

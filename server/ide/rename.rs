@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use super::targets::{CursorTarget, Link, collect_links, target_at};
 use crate::{
     actions::relink::{self, Moves},
-    app::FORMATS,
     edit::{Splice, ensure_inside_repo},
+    formats::{self, READERS},
     model::{Document, Location},
     parse::links::{decode_path, encode_path, find_markdown_names},
     text::path::RepoPath,
@@ -35,10 +35,7 @@ pub fn rename_target<'a>(
 /// Where each of its files goes if it is called `name`. The parts of a split one keep their numbers.
 pub fn plan_rename(handoff: Entry, name: &str) -> Result<Moves> {
     let (workspace, name) = (handoff.workspace, name.trim());
-    let format = FORMATS
-        .iter()
-        .find(|format| format.name() == handoff.format)
-        .context("it has no format")?;
+    let format = formats::of(&handoff).reader;
     let extension = if RepoPath::new(name).is_markdown() { "" } else { ".md" };
     let typed = handoff.path().parent().join(&format!("{name}{extension}"));
     let typed = typed
@@ -60,7 +57,7 @@ pub fn plan_rename(handoff: Entry, name: &str) -> Result<Moves> {
         let claim = workspace.settings.claim(&to);
         ensure!(
             document.path != *handoff.path()
-                || FORMATS.iter().any(|it| it.matches_file(&to, &document.text, claim)),
+                || READERS.iter().any(|it| it.matches_file(&to, &document.text, claim)),
             "{to} would no longer be found as a handoff; keep the way that its name starts"
         );
         moves.insert(document.path.clone(), to);

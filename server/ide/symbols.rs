@@ -3,7 +3,6 @@
 use crate::{
     actions::select::headline,
     model::Document,
-    parse::steps,
     text::{Span, phrase::truncate, trim_span},
     workspace::Entry,
 };
@@ -54,13 +53,14 @@ pub fn outline(handoff: Entry, document: &Document) -> Symbol {
             let whole = trimmed(it.heading.span.start..it.body.span.end);
             Symbol::new(&it.title, SymbolKind::Section, whole, it.heading.span.clone())
         });
-    let steps = steps::parse(&handoff)
+    let steps = handoff
+        .numbered_steps()
         .into_iter()
-        .filter(|step| step.location.path == document.path)
+        .filter(|step| step.entry.lines.path == document.path)
         .map(|step| {
-            let span = trimmed(step.location.span);
+            let span = trimmed(step.entry.lines.span.clone());
             Symbol::new(
-                &format!("{}. {}", step.number, step.text),
+                &format!("{}. {}", step.number, step.entry.summary),
                 SymbolKind::Step,
                 span.clone(),
                 span,

@@ -1,11 +1,11 @@
 //! A handoff, in whatever format it was written.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
 
 use super::{
-    Anchor, Document, IndexEntry, Location, Mention, Requirement, Role, SectionSpec, Snippet,
+    Anchor, Document, IndexEntry, Item, Location, Mention, Requirement, Role, SectionSpec, Snippet,
     Template,
 };
 use crate::text::{json::Node, path::RepoPath, trim_span};
@@ -31,8 +31,10 @@ pub struct Handoff {
     pub snippets: Vec<Snippet>,
     /// Where its format has a place for the one thing to do first.
     pub next_action: Option<String>,
-    /// The steps that its format knows to be done.
-    pub finished_steps: Vec<Location>,
+    /// The steps whose state the format keeps in a log, each with whether it is done.
+    pub logged_steps: Vec<(Location, bool)>,
+    /// Parsed on first use, because a check needs the items of few handoffs. Call `items()`.
+    pub items: OnceLock<Vec<Item>>,
     /// The files that it says had uncommitted changes.
     pub uncommitted_files: Vec<RepoPath>,
     /// The folder in which only the newest handoff is live, where that is not its own.
@@ -127,6 +129,9 @@ pub struct ChainLink {
 }
 
 impl ChainLink {
+    /// The name of the header field, which a handoff of any format may have.
+    pub const FIELD: &str = "chain";
+
     /// Beads come and go along a chain, so one shared id is enough.
     pub fn is_same_chain(&self, other: &Self) -> bool {
         Self::has_common_tag(&self.tags, &other.tags)
@@ -225,7 +230,8 @@ impl Handoff {
             mentions: Vec::new(),
             snippets: Vec::new(),
             next_action: None,
-            finished_steps: Vec::new(),
+            logged_steps: Vec::new(),
+            items: OnceLock::new(),
             uncommitted_files: Vec::new(),
             live_folder: None,
             anchors: Vec::new(),

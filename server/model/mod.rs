@@ -5,6 +5,7 @@ mod document;
 mod finding;
 mod handoff;
 mod index;
+mod item;
 mod mention;
 mod reader;
 mod schema;
@@ -19,6 +20,7 @@ pub use handoff::{
     ParentLink, Section, SectionContent, Spanned, Suppression,
 };
 pub use index::IndexEntry;
+pub use item::{Item, ListEntry, Marks, Strikethrough};
 pub use mention::{Certainty, Mention, MentionIntent};
 pub use reader::{FileOrigin, Reader, SplitPart};
 pub use schema::{Importance, Property, Schema, SchemaViolation};

@@ -15,6 +15,8 @@ pub struct Template {
     pub is_loose: bool,
     /// For a JSON format, in the place of fields.
     pub schema: Option<&'static Schema>,
+    /// For a JSON format, the keys whose values are left out when an item is quoted.
+    pub metadata_keys: &'static [&'static str],
     /// What it calls the field that names the parent, where that is a name of its own.
     pub parent_field: Option<String>,
     /// Empty for a format of any length.

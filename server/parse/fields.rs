@@ -2,7 +2,7 @@
 
 use super::roles;
 use crate::{
-    model::{Document, Field, FieldError, FieldKind, Section, Spanned, Template},
+    model::{ChainLink, Document, Field, FieldError, FieldKind, Section, Spanned, Template},
     text::{
         Span,
         date::{DateError, find_date},
@@ -12,7 +12,7 @@ use crate::{
 
 /// Fields that name handoffs, branches and issues, never code.
 pub const METADATA_FIELDS: &[&str] = &[
-    "chain",
+    ChainLink::FIELD,
     "seq",
     "parent",
     "parent handoff",

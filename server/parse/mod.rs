@@ -1,6 +1,7 @@
 //! Reads Markdown into the model: the part of a reader that all Markdown formats share.
 
 pub mod fields;
+mod items;
 pub mod json;
 pub mod links;
 pub mod lookalikes;
@@ -9,11 +10,9 @@ pub mod next_action;
 pub mod none;
 pub mod passage;
 pub mod pointer;
-pub mod points;
-pub mod prohibitions;
+mod prohibitions;
 pub mod roles;
 pub mod sections;
-pub mod steps;
 mod suppressions;
 pub mod uncommitted;
 

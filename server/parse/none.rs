@@ -11,12 +11,12 @@ pub const NONE: &str = "None";
 /// Returns whether the whole text says that there is nothing, as in "None so far" or "No blockers".
 pub fn is_none(text: &str) -> bool {
     let pattern = regex!(
-        r"(?ix)^\W*(?:
+        r"(?ix)^[\W_]*(?:
             (?:none|n/a)(?:\ (?:yet|so\ far|known|found|encountered|needed|required|identified))?
           | no\ (?:open\ |known\ )?(?:issues|bugs|problems|deviations)[a-z\ ]*
           | no\ (?:open\ |known\ )?(?:blockers?|risks?|questions?|concerns|constraints|preferences
               |feedback|decisions|changes|steps|items|tasks|errors)
-        )?\W*$"
+        )?[\W_]*$"
     );
     pattern.is_match(text) && !regex!(r"(?i)\b(?:but|except|other than)\b").is_match(text)
 }

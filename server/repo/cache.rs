@@ -84,7 +84,7 @@ pub fn get_or_compute<K: Eq + Hash, V: Clone>(
 
 #[cfg(test)]
 mod tests {
-    use crate::{repo::Repo, testing::Sandbox};
+    use crate::{formats::CODE_FILTER, repo::Repo, testing::Sandbox};
 
     fn commit(sandbox: &Sandbox, text: &str) {
         sandbox.write("a.py", text);
@@ -95,13 +95,14 @@ mod tests {
     fn only_results_keyed_by_object_ids_survive_a_commit() {
         let sandbox = Sandbox::new();
         commit(&sandbox, "one");
-        let before = Repo::open(&sandbox.root, &|_, _| false, None);
+        let before = Repo::open(&sandbox.root, &CODE_FILTER, &|_, _| false, None);
         let history = before.history.as_ref().unwrap();
         let first = history.commit(history.head).unwrap();
         assert_eq!(history.count_since(first.id).unwrap(), 0);
 
         commit(&sandbox, "two");
-        let history = Repo::open(&sandbox.root, &|_, _| false, Some(&before)).history.unwrap();
+        let history =
+            Repo::open(&sandbox.root, &CODE_FILTER, &|_, _| false, Some(&before)).history.unwrap();
         assert!(std::sync::Arc::ptr_eq(&first, &history.commit(first.id).unwrap()));
         assert_eq!(history.count_since(first.id).unwrap(), 1);
     }
@@ -113,10 +114,10 @@ mod tests {
         sandbox.git(&["clone", "--no-local", "--depth=1", ".", "copy"]);
         let root = sandbox.root.join("copy");
         let count = |repo: &Repo| repo.history.as_ref().unwrap().walk().count();
-        let before = Repo::open(&root, &|_, _| false, None);
+        let before = Repo::open(&root, &CODE_FILTER, &|_, _| false, None);
         assert_eq!(count(&before), 1);
 
         sandbox.git_in(&root, &["fetch", "--deepen=1"]);
-        assert_eq!(count(&Repo::open(&root, &|_, _| false, Some(&before))), 2);
+        assert_eq!(count(&Repo::open(&root, &CODE_FILTER, &|_, _| false, Some(&before))), 2);
     }
 }

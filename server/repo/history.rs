@@ -102,14 +102,9 @@ impl History {
     }
 
     /// Returns the commit with this full or shortened id, if it is reachable from HEAD.
-    pub fn try_resolve_ancestor(&self, id: &str) -> Result<Option<CommitId>> {
+    pub fn resolve_ancestor(&self, id: &str) -> Result<Option<CommitId>> {
         let Some(id) = self.git.resolve(id)? else { return Ok(None) };
         Ok(self.contains(self.head, id)?.then_some(id))
-    }
-
-    /// Like `try_resolve_ancestor`, but also returns `None` if the history cannot be read.
-    pub fn resolve_ancestor(&self, id: &str) -> Option<CommitId> {
-        self.try_resolve_ancestor(id).ok()?
     }
 
     /// Returns whether it is certain that no object has an id with this prefix.

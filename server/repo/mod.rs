@@ -48,15 +48,6 @@ use crate::{
     git::{CommitId, Git, Index},
 };
 
-/// The files that hold handoffs or settings, and that are therefore not searched as code.
-const CODE_FILTER: &CodeFilter = &CodeFilter {
-    folders: &[".wai", ".planning"],
-    file_names: &["handoff.toml", "current"],
-    json_folders: &["project_notes"],
-    json_name_parts: &["handoff", "handover"],
-    json_markers: &["\"ordered_execution_plan\""],
-};
-
 /// A repository at one moment. To see later changes, open it again.
 pub struct Repo {
     pub root: PathBuf,
@@ -108,8 +99,12 @@ impl Repo {
 
     /// Opens git and lists the files, but reads no code and no history. The cached results of
     /// `previous` are reused where they are still valid.
-    pub fn open(root: &Path, include_ignored: &IgnoredFilter, previous: Option<&Self>) -> Self {
-        let filter = CODE_FILTER;
+    pub fn open(
+        root: &Path,
+        filter: &'static CodeFilter,
+        include_ignored: &IgnoredFilter,
+        previous: Option<&Self>,
+    ) -> Self {
         let git = Git::open_if_present(root);
         let state_dir = state_dir(root, &git);
         let checkout = Checkout::read(git);

@@ -33,7 +33,7 @@ pub fn describe_branch(handoff: Entry, activity: &ActivitySince) -> Option<Strin
 
 /// Describes a step's progress, such as "`a` is in `src/a.rs` since commit …; not there yet: `b`".
 pub fn describe_progress(step: &StepEvidence) -> String {
-    let added = step.added.iter().take(3).map(|(target, addition)| {
+    let added = step.added().take(3).map(|(target, addition)| {
         let location = match target {
             SymbolRef::Name(_) => format!("is in {}", code_span(addition.file.as_str())),
             SymbolRef::Path(_) => "is there".to_owned(),
@@ -44,7 +44,10 @@ pub fn describe_progress(step: &StepEvidence) -> String {
         };
         format!("{} {location}{when}", code_span(target.text()))
     });
-    let missing = join_truncated(step.missing.iter().map(|target| code_span(target.text())), 3);
+    let missing = join_truncated(
+        step.missing().collect_vec().into_iter().map(|target| code_span(target.text())),
+        3,
+    );
     added.chain((!missing.is_empty()).then(|| format!("not there yet: {missing}"))).join("; ")
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
     edit::Splice,
-    model::{Field, Finding, Fix, HandoffKind, Level, Safety},
+    model::{ChainLink, Field, Finding, Fix, HandoffKind, Level, Safety},
     parse::{links, none},
     text::{path::RepoPath, phrase::join_list, regex},
     workspace::{Destination, Entry},
@@ -162,7 +162,10 @@ fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
     }
     let code = format!("`{target}`");
     let Some(Field { value, .. }) = field else {
-        return (vec![insert::add_field(&handoff, "Parent", &code, &["chain", "seq"])], true);
+        return (
+            vec![insert::add_field(&handoff, "Parent", &code, &[ChainLink::FIELD, "seq"])],
+            true,
+        );
     };
     let text = if value.value.is_empty() { format!(" {code}") } else { code };
     (

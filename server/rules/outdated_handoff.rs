@@ -2,8 +2,8 @@
 
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
-    model::{Finding, Level},
-    parse::points,
+    evidence::StepState,
+    model::{Finding, Item, Level},
     text::phrase::truncate,
 };
 
@@ -39,18 +39,16 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
         findings.push(finding.with_message(problem, advice));
     }
-    if activity.progress.is_empty() {
-        return findings;
-    }
-    // Parse the items again, because the text may have been edited since the evidence was gathered.
-    let items = handoff.sections.iter().flat_map(|section| points::in_section(&handoff, section));
-    let open: Vec<_> = items.filter(|item| !item.is_done).collect();
-    for step in &activity.progress {
-        let Some(item) = open.iter().find(|item| item.text == step.item.text) else { continue };
-        let state = if step.missing.is_empty() { "done" } else { "begun" };
+    for step in activity.started() {
+        // Find the item again, because the text may have been edited since the evidence was gathered.
+        let is_same = |item: &&Item| item.text == step.item.text && !item.is_done();
+        let mut items = handoff.sections.iter().flat_map(|section| handoff.items_in(section));
+        let Some(item) = items.find(is_same) else { continue };
+        let state = if step.state() == StepState::Done { "done" } else { "begun" };
         let problem = format!("This looks {state}: {}", drift::describe_progress(step));
         let advice = if step.is_step { "Tick it off if it is done" } else { "Update the line" };
-        let commit = step.added[0].1.commit.as_ref().map(|commit| commit.id);
+        let commit =
+            step.added().next().and_then(|(_, addition)| Some(addition.commit.as_ref()?.id));
         let finding = RULE.finding(&item.location, truncate(&item.text, 60));
         findings.push(finding.with_message(problem, advice).with_commit(commit));
     }

@@ -4,7 +4,7 @@ use super::{Rule, RuleContext, RuleInput, staleness};
 use crate::{
     code::SymbolRef,
     edit::Splice,
-    evidence::{GoneSymbol, Presence},
+    evidence::{GoneSymbol, LineMove, Presence},
     model::{Finding, Level, Mention, Safety},
     parse::links,
     text::{path::RepoPath, regex},
@@ -35,9 +35,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     let findings = context.handoff.mentions.iter().filter(is_checked).filter_map(|mention| {
         match context.evidence.presence(&context.handoff, mention) {
             Presence::Stale { gone, .. } => Some(gone_file_finding(context, mention, gone)),
-            Presence::LineMoved { from, to, is_committed } => {
-                moved_line_finding(context, mention, (*from, *to), *is_committed)
-            }
+            Presence::Present { moved } => moved_line_finding(context, mention, (*moved)?),
             _ => None,
         }
     });
@@ -91,8 +89,7 @@ fn gone_file_finding(context: &RuleContext, mention: &Mention, gone: &GoneSymbol
 fn moved_line_finding(
     context: &RuleContext,
     mention: &Mention,
-    (from, to): (usize, usize),
-    is_committed: bool,
+    LineMove { from, to, is_committed }: LineMove,
 ) -> Option<Finding> {
     let line = mention.line.as_ref().filter(|line| line.value == from)?;
     let (document, path) = (context.handoff.document(&line.location), mention.target.text());

@@ -24,6 +24,7 @@ pub use settings::{SETTINGS_FILE, Settings, SettingsError, unknown_name_message}
 
 use self::{discovery::Discovered, links::ResolvedLink};
 use crate::{
+    code::CodeFilter,
     model::{Document, Handoff, Reader},
     repo::Repo,
     text::path::RepoPath,
@@ -34,6 +35,7 @@ pub type Buffers = BTreeMap<RepoPath, Arc<str>>;
 
 pub struct LoadOptions<'a> {
     pub formats: &'static [&'static dyn Reader],
+    pub code_filter: &'static CodeFilter,
     pub settings: Arc<Settings>,
     pub buffers: &'a Buffers,
     /// Files that the user says are handoffs.
@@ -47,7 +49,7 @@ impl LoadOptions<'_> {
             true => discovery::may_contain_handoffs(path, self.formats, &self.settings),
             false => discovery::is_candidate(path, self),
         };
-        Arc::new(Repo::open(root, &wanted, previous))
+        Arc::new(Repo::open(root, self.code_filter, &wanted, previous))
     }
 }
 

@@ -43,8 +43,8 @@ fn a_command_gives_what_the_terminal_does_and_opens_the_first_prompt() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     let commands = [
-        "generate", "takeOver", "advance", "close", "archive", "split", "branch", "migrate",
-        "brief", "diff", "list", "open",
+        "generate", "brief", "diff", "takeOver", "advance", "close", "archive", "split", "branch",
+        "migrate", "list", "open",
     ]
     .map(|name| format!("handoff.{name}"));
     assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));

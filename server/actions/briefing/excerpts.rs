@@ -4,7 +4,7 @@ use super::updates::Updates;
 use crate::{
     actions::prose::{carry_over, join_paragraphs, sanitize_body},
     model::{Handoff, Role, Spanned},
-    parse::{next_action, points, steps},
+    parse::{next_action, none},
     text::{
         markup::code_span,
         phrase::{collapse_whitespace, pluralize, truncate},
@@ -53,11 +53,11 @@ impl Excerpts<'_> {
 
     pub fn next_action(&self, news: &Updates) -> Option<String> {
         let action = first_action(&self.handoff).or_else(|| first_action(&*self.fallback?))?;
-        let mut done = news.activity.iter().flat_map(|activity| &activity.progress);
+        let mut done = news.activity.iter().flat_map(|activity| activity.started());
         let is_done = done.any(|done| {
             let line = collapse_whitespace(&action);
             done.item.text.starts_with(&line)
-                || done.added.iter().any(|(target, _)| line.contains(target.text()))
+                || done.added().any(|(target, _)| line.contains(target.text()))
         });
         let is_done = is_done || news.closed_beads.iter().any(|bead| bead.is_mentioned_in(&action));
         let caution = match news.removed_names.iter().find(|it| contains_word(&action, it)) {
@@ -82,11 +82,10 @@ fn quote_role(handoff: &Handoff, role: Role) -> Option<String> {
     let text = match handoff.json() {
         None => carry_over(handoff, role)?,
         Some(_) => {
-            let all = points::with_role(handoff, role);
-            let open = all.iter().filter(|point| !point.is_done);
+            let all = handoff.items_with_role(role).collect::<Vec<_>>();
+            let open = all.iter().filter(|point| !point.is_done());
             let marker = if all.len() > 1 { "- " } else { "" };
-            let lines =
-                open.map(|point| format!("{marker}{}", truncate(&point.to_quote(handoff), 1000)));
+            let lines = open.map(|point| format!("{marker}{}", truncate(&point.to_quote(), 1000)));
             join_paragraphs([Some(lines.collect::<Vec<_>>().join("\n"))])?
         }
     };
@@ -114,13 +113,10 @@ pub fn first_action(handoff: &Handoff) -> Option<String> {
     let named = handoff
         .section(Role::QuickStart)
         .and_then(|section| next_action::find(handoff.document(&section.body), &section.body.span));
-    let first_open = || {
-        let open = points::open_steps(handoff);
-        steps::parse(handoff).into_iter().find(|step| {
-            !step.is_done && open.iter().any(|it| step.location.contains(&it.location))
-        })
-    };
-    named.map(|action| join_wrapped_lines(handoff, action)).or_else(|| Some(first_open()?.text))
+    let first_open = || handoff.open_numbered_steps().find(|step| !none::is_none(&step.item.text));
+    named
+        .map(|action| join_wrapped_lines(handoff, action))
+        .or_else(|| Some(first_open()?.entry.summary.clone()))
 }
 
 fn join_wrapped_lines(handoff: &Handoff, action: Spanned<String>) -> String {

@@ -3,8 +3,7 @@
 use super::keywords::{Keywords, extract_keywords};
 use crate::{
     actions::predecessors::{self, Predecessor},
-    model::{Handoff, Role, Section},
-    parse::points,
+    model::{Handoff, Role},
     text::{
         phrase::{overflow_label, truncate},
         regex,
@@ -34,12 +33,12 @@ pub fn find(handoff: &Handoff, earlier: &[Predecessor]) -> Vec<ForgottenItem> {
     let (mut later, mut forgotten) = (collect_passages(handoff), Vec::new());
     for one in earlier {
         for (role, kind) in KINDS {
-            for point in points::with_role(one.handoff(), role) {
+            for point in one.handoff().items_with_role(role) {
                 let line =
                     one.handoff().document(&point.location).line_at(point.location.span.start);
                 let is_aside = line.trim_start().starts_with('>') && role != Role::Preferences;
                 let is_closed =
-                    point.is_done || role == Role::Questions && is_answered(&point.text);
+                    point.is_done() || role == Role::Questions && is_answered(&point.text);
                 if !is_closed
                     && !is_aside
                     && !point.text.ends_with(':')
@@ -47,7 +46,7 @@ pub fn find(handoff: &Handoff, earlier: &[Predecessor]) -> Vec<ForgottenItem> {
                 {
                     forgotten.push(ForgottenItem {
                         kind,
-                        text: point.to_quote(one.handoff()),
+                        text: point.to_quote(),
                         source: one.name(),
                     });
                 }
@@ -98,19 +97,18 @@ fn collect_passages(handoff: &Handoff) -> Vec<Passage> {
     let rules = regex!(
         r"(?i-u)\b(?:no|not|never|only|must|always|may|allow\w*|lift\w*|drop\w*|prefer\w*)\b|n't"
     );
-    let of_section = |section: &Section| {
+    let mut passages = Vec::new();
+    for section in &handoff.sections {
         let has_rules =
             matches!(section.role, Role::Constraints | Role::Preferences | Role::Decisions);
-        let texts = points::in_section(handoff, section)
-            .into_iter()
-            .map(|it| it.text)
-            .chain([section.title.clone()]);
-        texts.map(move |it| Passage {
-            words: extract_keywords(&it),
-            is_directive: has_rules || rules.is_match(&it),
-        })
-    };
-    handoff.sections.iter().flat_map(of_section).collect()
+        for text in handoff.items_in(section).map(|item| &item.text).chain([&section.title]) {
+            passages.push(Passage {
+                words: extract_keywords(text),
+                is_directive: has_rules || rules.is_match(text),
+            });
+        }
+    }
+    passages
 }
 
 /// A long item is often restated by its first sentence alone. The few words of a short rule turn up

@@ -10,7 +10,6 @@ use crate::{
     evidence::{self, ActivitySince, Evidence, GoneSymbol, MAX_COMMITS, Presence, SkipReason},
     git::Commit,
     model::{Handoff, Mention, Role},
-    parse::points,
     repo::CancelToken,
     rules::{drift, staleness},
     sources::beads::Bead,
@@ -156,7 +155,7 @@ impl<'a> Updates<'a> {
     }
 
     pub fn render_done(&self) -> Option<String> {
-        bullet_list(self.activity.as_ref()?.progress.iter().map(|done| {
+        bullet_list(self.activity.as_ref()?.started().collect::<Vec<_>>().into_iter().map(|done| {
             format!("{}\n  - {}.", truncate(&done.item.text, 200), drift::describe_progress(done))
         }))
     }
@@ -189,7 +188,7 @@ impl<'a> Updates<'a> {
 
     /// Most steps name no code, and then only a commit's subject can tell of them.
     pub fn render_step_commits(&self) -> Option<String> {
-        let done = &self.activity.as_ref()?.progress;
+        let done: Vec<_> = self.activity.as_ref()?.started().collect();
         let subjects = self.commits.iter().filter(|it| it.parents.len() < 2).map(|commit| {
             (
                 commit,
@@ -200,7 +199,7 @@ impl<'a> Updates<'a> {
             )
         });
         let subjects: Vec<_> = subjects.collect();
-        let mut steps = points::open_steps(&self.steps_source);
+        let mut steps = self.steps_source.open_steps().collect::<Vec<_>>();
         steps.retain(|step| done.iter().all(|it| it.item.location != step.location));
         let lines = steps.iter().filter_map(|step| {
             let words = extract_keywords(&step.text);

@@ -48,8 +48,7 @@ impl Verdict {
             );
             let (done, open) = (activity.steps_done(), activity.open_steps);
             let verb = if done == 1 { "looks" } else { "look" };
-            let told =
-                activity.progress.iter().filter(|it| it.is_step).count() + activity.unstarted_steps;
+            let told = activity.progress.iter().filter(|it| it.is_step).count();
             let untold = (open > told)
                 .then(|| format!("; no new name or file was recognised in {}", open - told));
             let which = if open == 1 {
@@ -62,7 +61,7 @@ impl Verdict {
                 done * 2 > open || done >= MIN_DONE_STEPS && done == told,
                 (done > 0).then_some(steps),
             );
-            add(false, some(activity.progress.len() - done, "thing", "Begun or built since"));
+            add(false, some(activity.started().count() - done, "thing", "Begun or built since"));
             add(false, some(activity.lost_files.len(), "file", "Uncommitted work is gone"));
         }
         let tags = news.handoff.chain.iter().flat_map(|chain| &chain.tags);

@@ -88,11 +88,10 @@ impl Reader for Execution {
         }
         let next = plan::next_step(root).filter(|step| !step.title.starts_with("<!--"));
         handoff.next_action = next.map(|step| format!("Step {}: {}", step.id, step.title));
-        let finished = plan::parse_steps(root)
-            .into_iter()
-            .filter(|step| step.progress(root) == plan::Progress::Done);
-        handoff.finished_steps =
-            finished.map(|step| document.location(step.node.span.clone())).collect();
+        for step in plan::parse_steps(root) {
+            let is_done = step.progress(root) == plan::Progress::Done;
+            handoff.logged_steps.push((document.location(step.node.span.clone()), is_done));
+        }
         handoff.anchors.extend(plan::parse_steps(root).into_iter().filter_map(|step| {
             let location = document.location(step.node.get("step_id")?.span.clone());
             Some(Anchor {

@@ -1,7 +1,10 @@
 //! The steps of the plan, and how far each has come.
 
 use super::template::{LOG, PLAN, STATE};
-use crate::text::{json::Node, regex};
+use crate::{
+    model::Marks,
+    text::{json::Node, regex},
+};
 
 pub struct Step<'a> {
     pub node: &'a Node,
@@ -69,7 +72,7 @@ impl Step<'_> {
     }
 
     /// The last entry of the log that has its id, or no id and its title; else the list that it is
-    /// in.
+    /// in, else the marks in its title.
     pub fn progress(&self, root: &Node) -> Progress {
         let is_its = |entry: &&Node| {
             entry
@@ -102,9 +105,9 @@ impl Step<'_> {
                     .any(|item| self.matches_title(item))
             })
         };
-        logged
-            .or_else(|| Progress::ALL.into_iter().find(lists_it).filter(|_| is_sole()))
-            .unwrap_or(Progress::Pending)
+        logged.or_else(|| Progress::ALL.into_iter().find(lists_it).filter(|_| is_sole())).unwrap_or(
+            if Marks::parse(self.title).is_done() { Progress::Done } else { Progress::Pending },
+        )
     }
 
     /// The ids that it depends on and that are not done.

@@ -118,5 +118,10 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
         )
         .with_expectations(&[Expectation::ConcreteAction]),
     ];
-    Arc::new(Template { sections, schema: Some(&Object(KEYS)), ..Template::default() })
+    Arc::new(Template {
+        sections,
+        metadata_keys: &["id", "step_id", "depends_on", "status", "phase"],
+        schema: Some(&Object(KEYS)),
+        ..Template::default()
+    })
 });

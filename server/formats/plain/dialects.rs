@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::{
     model::{DeclaredStatus, Document, Handoff, Requirement, Role, SectionSpec, Spanned, Template},
-    parse::{self, points, roles::title_key, uncommitted},
+    parse::{self, roles::title_key, uncommitted},
     text::{date::find_date, json::Node, path::RepoPath, regex},
 };
 
@@ -33,7 +33,8 @@ pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
 pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     let mut handoff = parse::json::parse(format, GSD_TEMPLATE.clone(), document.clone());
     // No key is asked of it, so none can be empty.
-    handoff.template = Arc::default();
+    handoff.template =
+        Arc::new(Template { metadata_keys: &["id", "status", "phase"], ..Template::default() });
     handoff.sections.iter_mut().for_each(|section| section.spec = None);
     handoff.live_folder = gsd_root(&document.path);
     let Some(Ok(root)) = &document.outline.json else { return handoff };
@@ -60,8 +61,7 @@ pub fn apply_conventions(handoff: &mut Handoff) {
     let titled =
         |title: &str| handoff.sections.iter().find(|it| title_key(&it.title).starts_with(title));
     let action = titled("next action").filter(|it| title_key(&it.title) == "next action");
-    let action =
-        action.and_then(|it| points::in_section(handoff, it).into_iter().next()).map(|it| it.text);
+    let action = action.and_then(|it| handoff.items_in(it).next()).map(|item| item.text.clone());
     // softaworks cites no commit, and lists the latest in its header.
     let latest = titled("session metadata").and(titled("recent commits")).and_then(|it| {
         Some(regex!(r"^\s*- `?([0-9a-f]{7,64})\b").captures(handoff.text(&it.body))?[1].to_owned())

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{Completion, CompletionKind, Cursor, code};
 use crate::{
-    app::FORMATS,
     edit::{Splice, apply},
+    formats,
     model::{Anchor, Document, Schema},
     text::{
         Span,
@@ -34,7 +34,7 @@ pub fn complete(cursor: &Cursor) -> Option<Vec<Completion>> {
     let mut mended =
         blanks.map(|blank| apply(&document.text, [&Splice::replace(token.clone(), blank)]));
     let text = mended.find(|text| json::parse(text).is_ok())?;
-    let format = FORMATS.iter().find(|format| format.name() == cursor.handoff.format)?;
+    let format = formats::of(&cursor.handoff).reader;
     let handoff = format.read(vec![Arc::new(Document::new(document.path.clone(), text))]);
 
     let (mut schema, mut node, mut key) = (handoff.template.schema?, handoff.json()?, "");

@@ -189,11 +189,11 @@ fn parse_path(text: &str, run: Span, kind: TextKind) -> Option<Token> {
 fn find_names(text: &str, part: Span, kind: TextKind) -> Vec<Token> {
     // Matches a code span that is one name, with an optional qualifier, arguments or value.
     let reference = regex!(
-        r"(?x)^[.@$\#&:]{0,2}(?<chain>[^\s().:<>\[\]=,'\x22{}/|*-]+(?:(?:\.|::|->|\#|\\)[^\s().:<>\[\]=,'\x22{}/|*-]+)*)
+        r"(?x)^[.@$\#&:]{0,2}(?<dotted>[^\s().:<>\[\]=,'\x22{}/|*-]+(?:(?:\.|::|->|\#|\\)[^\s().:<>\[\]=,'\x22{}/|*-]+)*)
           (?:::)?(?:$|[(<\[]|\ ?[=:]\ )"
     );
     let chain = if kind == TextKind::CodeSpan { reference.captures(text) } else { None };
-    let chain = chain.and_then(|found| Some(found.name("chain")?.range())).unwrap_or_default();
+    let chain = chain.and_then(|found| Some(found.name("dotted")?.range())).unwrap_or_default();
     let mut tokens = Vec::new();
     for span in words(&text[part.clone()]).map(|span| shift_span(span, part.start)) {
         let (word, before, after) = (&text[span.clone()], &text[..span.start], &text[span.end..]);

@@ -11,6 +11,7 @@ use std::{
 use proptest::{prelude::*, sample::select};
 
 use crate::{
+    formats::CODE_FILTER,
     repo::Repo,
     testing::{Sandbox, seeded_config},
     text::path::RepoPath,
@@ -138,7 +139,7 @@ fn apply_step(repo: &Sandbox, step: &Step) {
 fn assert_agrees_with_git(sandbox: &Sandbox) {
     let expected = git_records(sandbox, &["status", "--porcelain", "-z", "-uall", "--no-renames"]);
     let expected: Vec<_> = expected.iter().map(|line| line.trim_end_matches('/')).collect();
-    let repo = Repo::open(&sandbox.root, &|_, _| false, None);
+    let repo = Repo::open(&sandbox.root, &CODE_FILTER, &|_, _| false, None);
     for status in [crate::git::status::with_filters(&sandbox.root), repo.status_without_filters()] {
         let lines: Vec<_> = status.unwrap().iter().map(ToString::to_string).collect();
         assert_eq!(lines, expected);
@@ -208,7 +209,7 @@ fn a_submodule_and_a_nested_clone_are_one_path_each() {
 
     let is_dirty = || {
         assert_agrees_with_git(&repo);
-        let actual = Repo::open(&repo.root, &|_, _| false, None);
+        let actual = Repo::open(&repo.root, &CODE_FILTER, &|_, _| false, None);
         [actual.status(), actual.status_without_filters()]
             .map(|it| it.unwrap()[0].is_dirty_submodule)
     };
@@ -227,7 +228,7 @@ fn only_the_git_program_runs_a_filter() {
     repo.commit("Start");
     repo.remove("../ran");
     apply_step(&repo, &Step::Touch("model.dat"));
-    let actual = Repo::open(&repo.root, &|_, _| false, None);
+    let actual = Repo::open(&repo.root, &CODE_FILTER, &|_, _| false, None);
     assert_eq!(actual.status_without_filters().unwrap().len(), 1);
     assert!(actual.is_uncommitted(&RepoPath::new("model.dat")));
     assert!(!repo.root.join("../ran").exists());

@@ -123,7 +123,7 @@ fn check_git_state(handoff: Entry) -> Vec<String> {
         .history
         .as_ref()
         .zip(handoff.commit.as_ref())
-        .map(|(history, id)| (id, history.try_resolve_ancestor(id)));
+        .map(|(history, id)| (id, history.resolve_ancestor(id)));
     if let Some((id, Ok(None))) = cited.filter(|_| repo.missing_history.is_none()) {
         mismatches.push(format!("Its last commit, {id}, is not in this branch's history."));
     }

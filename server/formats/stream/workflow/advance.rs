@@ -23,7 +23,6 @@ use crate::{
         template::{COMMANDS, ERRORS, FILES, STATE, STEPS, TEMPLATE},
     },
     model::{Handoff, Role},
-    parse::steps,
     rules::insert,
     text::{
         markdown::BlockKind,
@@ -84,7 +83,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
     editor.set_status(path, status)?;
 
     let (now, mut subject) = (editor.read(path)?, path.clone());
-    let open: Vec<_> = steps::parse(&now).into_iter().filter(|step| !step.is_done).collect();
+    let open: Vec<_> = now.open_numbered_steps().collect();
     match status {
         Status::Superseded if was != status => {
             subject =
@@ -128,7 +127,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
             lines.push(format!("{path} is {status}"));
             lines.push(open.first().map_or(
                 "No step is open; `handoff advance --status done` finishes the stream".to_owned(),
-                |next| format!("Next step: {}. {}", next.number, next.text),
+                |next| format!("Next step: {}. {}", next.number, next.entry.summary),
             ));
         }
     }
@@ -160,7 +159,7 @@ fn resolve_request(
     if !ctx.request.format_specific_flags().is_empty() {
         return Ok((step, options.status.as_deref().map(named).transpose()?));
     }
-    if let Some(open) = steps::parse(&stream).iter().find(|step| !step.is_done) {
+    if let Some(open) = stream.open_numbered_steps().next() {
         return Ok((Some(open.number), None));
     }
     let question =
@@ -174,7 +173,7 @@ fn resolve_request(
 /// Ticks it and keeps its words.
 fn finish_step(editor: &mut StreamEditor, path: &RepoPath, number: usize) -> Result<String> {
     let stream = editor.read(path)?;
-    let all = steps::parse(&stream);
+    let all = stream.numbered_steps();
     let step = all.iter().find(|step| step.number == number).with_context(|| match all.len() {
         0 => format!("{path} lists no steps"),
         _ => format!(
@@ -183,11 +182,12 @@ fn finish_step(editor: &mut StreamEditor, path: &RepoPath, number: usize) -> Res
         ),
     })?;
     let tick = Splice::replace(
-        step.checkbox.clone(),
-        if step.checkbox.is_empty() { "[x] " } else { "[x]" },
+        step.entry.checkbox.clone(),
+        if step.entry.checkbox.is_empty() { "[x] " } else { "[x]" },
     );
-    editor.edit(path, |_| Ok((!step.is_done).then_some(tick)))?;
-    Ok(format!("Finished step {number}: {}", step.text))
+    let is_marked = step.item.marks.is_checked || step.item.can_be_dropped();
+    editor.edit(path, |_| Ok((!is_marked).then_some(tick)))?;
+    Ok(format!("Finished step {number}: {}", step.entry.summary))
 }
 
 /// What was committed before the stream was last touched is other sessions' work.
@@ -263,9 +263,9 @@ fn append_to_sections(
                     )
                 })]
             }
-            STEPS => vec![prose.value(STEPS).map(|value| {
-                render_steps(value, steps::parse(&now).last().map_or(1, |last| last.number + 1))
-            })],
+            STEPS => {
+                vec![prose.value(STEPS).map(|value| render_steps(value, now.next_step_number()))]
+            }
             _ => vec![prose.body(spec)],
         };
         let additions: Vec<_> =

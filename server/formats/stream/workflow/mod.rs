@@ -18,7 +18,6 @@ use crate::{
         Workflow, options::GenerateOptions, select,
     },
     edit::resolve_links,
-    parse::steps,
     text::path::RepoPath,
     workspace::Entry,
 };
@@ -96,10 +95,10 @@ impl Workflow for Stream {
     }
 
     fn editor_actions(&self, stream: Entry, offset: usize) -> Vec<EditorAction> {
-        let open: Vec<_> = steps::parse(&stream).into_iter().filter(|step| !step.is_done).collect();
+        let open: Vec<_> = stream.open_numbered_steps().collect();
         let step = open
             .iter()
-            .find(|step| step.location.contains_cursor(stream.path(), offset))
+            .find(|step| step.entry.lines.contains_cursor(stream.path(), offset))
             .or(open.first());
         let finish =
             step.map(|step| (format!("Finish step {}", step.number), json!({"step": step.number})));

@@ -81,11 +81,10 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
         ));
     }
 
-    let start = repo
-        .history
-        .as_ref()
-        .zip(stream.commit.as_ref())
-        .and_then(|(history, id)| history.resolve_ancestor(id));
+    let start = match (&repo.history, &stream.commit) {
+        (Some(history), Some(id)) => history.resolve_ancestor(id)?,
+        _ => None,
+    };
     let session = Session::since(workspace, start)?;
     // Only our own rows are known to have been differences from that commit.
     let was_modified = |m: &&Mention| {

@@ -19,7 +19,7 @@ use crate::{
         template::STEPS,
     },
     model::{Handoff, Role},
-    parse::{none, steps},
+    parse::none,
     rules::insert,
     text::{
         markup::yaml_string,
@@ -176,10 +176,9 @@ fn resolve_orphans<'a>(
             continue;
         }
         orphans += 1;
-        let next = steps::parse(&other)
-            .into_iter()
-            .filter(|step| !step.is_done)
-            .map(|step| truncate(&step.text, 100))
+        let next = other
+            .open_numbered_steps()
+            .map(|step| truncate(&step.entry.summary, 100))
             .collect::<Vec<_>>();
         let text = format!(
             "Found orphan handoff at {}. Goal: {} Next steps: {} Should this be marked \
@@ -208,9 +207,7 @@ fn resolve_orphans<'a>(
             }
             answer => {
                 if answer == "merged" {
-                    let number = |stream: &Handoff| {
-                        steps::parse(stream).last().map_or(1, |last| last.number + 1)
-                    };
+                    let number = |stream: &Handoff| stream.next_step_number();
                     editor.edit(active.path(), |stream| {
                         remaining_steps(&other, number(stream))
                             .map(|text| insert::append(stream, STEPS, &text))
@@ -235,9 +232,9 @@ fn render_report(stream: Entry, now: &Handoff, parallel: &[(Entry, Status)]) -> 
     let read: Vec<&Handoff> = [now].into_iter().chain(earlier.map(Entry::handoff)).collect();
     let or_none =
         |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or("none".to_owned());
-    let step = |stream: &&Handoff| match &steps::parse(stream)[..] {
+    let step = |stream: &&Handoff| match &stream.numbered_steps()[..] {
         [] => carry_over(stream, Role::NextSteps).map(|text| first_sentence(&text)),
-        all => all.iter().find(|step| !step.is_done).map(|step| step.text.clone()),
+        _ => stream.open_numbered_steps().next().map(|step| step.entry.summary.clone()),
     };
     let others = parallel
         .iter()

@@ -1,0 +1,238 @@
+//! Splits the sections of a handoff into items, in Markdown and in JSON alike.
+
+use itertools::Itertools;
+
+use super::{none, prohibitions};
+use crate::{
+    model::{
+        Document, Handoff, Item, ListEntry, Location, Marks, Role, Section, SectionContent,
+        Strikethrough,
+    },
+    text::{
+        Span,
+        json::Node,
+        markdown::{Block, BlockKind},
+        phrase::collapse_whitespace,
+        regex, shift_span,
+    },
+};
+
+/// A list item of the next steps, with the number that `--step` knows it by.
+#[derive(Clone, Copy)]
+pub struct NumberedStep<'a> {
+    pub number: usize,
+    pub item: &'a Item,
+    pub entry: &'a ListEntry,
+}
+
+impl Handoff {
+    /// Returns every item, in the order of the text.
+    pub fn items(&self) -> &[Item] {
+        self.items.get_or_init(|| match self.json() {
+            Some(root) => parse_json(self, root),
+            None => self.documents.iter().flat_map(|it| parse_markdown(self, it)).collect(),
+        })
+    }
+
+    /// Returns the items of a section and its subsections, without those that only say "None".
+    pub fn items_in<'a>(&'a self, section: &'a Section) -> impl Iterator<Item = &'a Item> {
+        self.all_items_in(section).filter(|item| {
+            section.content == SectionContent::Written
+                && !item.text.starts_with("<!--")
+                && !none::is_none(&item.text)
+        })
+    }
+
+    fn all_items_in<'a>(&'a self, section: &'a Section) -> impl Iterator<Item = &'a Item> {
+        self.items().iter().filter(|item| section.body.contains(&item.location))
+    }
+
+    pub fn items_with_role(&self, role: Role) -> impl Iterator<Item = &Item> {
+        self.outer_sections(role).flat_map(|section| self.items_in(section))
+    }
+
+    /// Returns the next steps that are still to be done, whether or not they are in a list.
+    pub fn open_steps(&self) -> impl Iterator<Item = &Item> {
+        self.items_with_role(Role::NextSteps).filter(|item| item.is_open())
+    }
+
+    /// Returns the list items of the first section of next steps, including the finished ones.
+    pub fn numbered_steps(&self) -> Vec<NumberedStep<'_>> {
+        let items = self.section(Role::NextSteps).into_iter().flat_map(|it| self.all_items_in(it));
+        let mut steps = Vec::new();
+        for item in items.filter(|item| item.prohibited_by.is_none()) {
+            if let Some(entry) = item.list_entry.as_ref().filter(|it| !it.summary.is_empty()) {
+                let number = entry.number.unwrap_or(steps.len() + 1);
+                steps.push(NumberedStep { number, item, entry });
+            }
+        }
+        // Some lists give every item the number 1.
+        if !steps.is_sorted_by(|a, b| a.number < b.number) {
+            (1..).zip(&mut steps).for_each(|(number, step)| step.number = number);
+        }
+        steps
+    }
+
+    pub fn open_numbered_steps(&self) -> impl Iterator<Item = NumberedStep<'_>> {
+        self.numbered_steps().into_iter().filter(|step| step.item.is_open())
+    }
+
+    pub fn next_step_number(&self) -> usize {
+        self.numbered_steps().last().map_or(1, |last| last.number + 1)
+    }
+}
+
+fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
+    let is_nested = |block: &&Block| match block.kind {
+        BlockKind::Item { depth } => depth > 1,
+        BlockKind::Paragraph | BlockKind::Fence { .. } => {
+            document.line_at(block.span.start).starts_with([' ', '\t'])
+        }
+        _ => false,
+    };
+    let (mut items, mut blocks) = (Vec::new(), document.outline.blocks.iter());
+    while let Some(first) = blocks.next() {
+        let mut span = match first.kind {
+            BlockKind::Heading | BlockKind::TableHead | BlockKind::Fence { .. } => continue,
+            BlockKind::TableRow => document.lines.span_at(first.span.start),
+            _ => first.span.clone(),
+        };
+        let mut lines_end = span.end;
+        for nested in blocks.peeking_take_while(is_nested) {
+            lines_end = nested.span.end;
+            // Code at the end belongs to the item's lines, but not to its text.
+            if !matches!(nested.kind, BlockKind::Fence { .. }) {
+                span.end = nested.span.end;
+            }
+        }
+        let mut item =
+            new_item(handoff, document.location(span.clone()), &document.strip_comments(&span));
+        item.list_entry = parse_list_entry(document, first, lines_end);
+        if let Some(entry) = &item.list_entry {
+            let lines = document.slice(&entry.lines.span);
+            item.marks.has_open_child =
+                regex!(r"\n\s+(?:[-*+]|[0-9]+[.)]) \[[ ~]\]").is_match(lines);
+            item.marks.strikethrough = Marks::parse(&entry.summary).strikethrough;
+        } else if document.text[..span.start].ends_with("~~") {
+            // The span of a block starts after the opening markup.
+            item.marks.strikethrough = Strikethrough::Start;
+        }
+        items.push(item);
+    }
+    items
+}
+
+fn parse_list_entry(document: &Document, block: &Block, end: usize) -> Option<ListEntry> {
+    if block.kind != (BlockKind::Item { depth: 1 }) {
+        return None;
+    }
+    let line_end = |offset| document.lines.span_at(offset).end;
+    let line = document.lines.span_at(block.span.start);
+    let marker = regex!(
+        r"^[ >]*(?:(?<number>[0-9]{1,9})[.)]|[-*+])[ \t\u{a0}]+(?:(?<checkbox>\[.\])[ \t]*)?"
+    )
+    .captures(document.slice(&line))?;
+    let start = line.start + marker.get_match().end();
+    let summary: Span = start..line_end(block.span.end).max(start);
+    let checkbox = marker.name("checkbox").map(|found| shift_span(found.range(), line.start));
+    Some(ListEntry {
+        number: marker.name("number").and_then(|number| number.as_str().parse().ok()),
+        summary: collapse_whitespace(&document.strip_comments(&summary)),
+        checkbox: checkbox.unwrap_or(start..start),
+        lines: document.location(line.start..line_end(end)),
+    })
+}
+
+fn new_item(handoff: &Handoff, location: Location, text: &str) -> Item {
+    let mut text = collapse_whitespace(text);
+    if let Some(row) = text.strip_prefix('|') {
+        text = row.trim_matches(['|', ' ']).replace(" | ", " — ");
+    }
+    let is_done_section = |section: &Section| {
+        section.role == Role::NextSteps
+            && section.body.contains(&location)
+            && regex!(r"(?i)^\W*(?:already )?(?:done|completed|finished)\b")
+                .is_match(&section.title)
+    };
+    let logged = handoff.logged_steps.iter().find(|(step, _)| step.contains(&location));
+    let marks = Marks {
+        is_under_done_heading: handoff.sections.iter().any(is_done_section),
+        logged_as_done: logged.map(|(_, is_done)| *is_done),
+        ..Marks::parse(&text)
+    };
+    Item {
+        text: regex!(r"^\[.\] +").replace(&text, "").into_owned(),
+        marks,
+        prohibited_by: prohibitions::find_heading(handoff, &location).map(str::to_owned),
+        list_entry: None,
+        location,
+    }
+}
+
+fn parse_json(handoff: &Handoff, root: &Node) -> Vec<Item> {
+    let (document, metadata_keys) = (handoff.main_document(), handoff.template.metadata_keys);
+    let values = root.members().iter().flat_map(|it| flatten_json(&it.node, metadata_keys));
+    values
+        .map(|(node, text)| new_item(handoff, document.location(node.span.clone()), &text))
+        .collect()
+}
+
+/// Returns the values in `node`, each with its text. An element of an array is one value, whatever
+/// it holds.
+fn flatten_json<'a>(node: &'a Node, metadata_keys: &[&str]) -> Vec<(&'a Node, String)> {
+    let join_texts = |element: &Node| {
+        let values = element.walk().filter(|(key, _)| !metadata_keys.contains(key));
+        values.filter_map(|(_, value)| value.as_scalar()).filter(|it| !it.is_empty()).join(" — ")
+    };
+    let mut values: Vec<_> = node.items().iter().map(|it| (it, join_texts(it))).collect();
+    for member in node.members() {
+        let label = member.key.replace('_', " ");
+        let nested = flatten_json(&member.node, metadata_keys).into_iter();
+        values.extend(nested.map(|(value, text)| (value, format!("{label}: {text}"))));
+    }
+    values.extend(node.as_scalar().map(|text| (node, text.to_owned())));
+    values
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::text::path::RepoPath;
+
+    fn with_steps(steps: &str) -> Handoff {
+        let text = format!("# Cache\n\n## Next steps\n\n{steps}\n");
+        let document = Document::new(RepoPath::new("HANDOFF.md"), text);
+        crate::parse::parse_markdown("test", Arc::default(), vec![Arc::new(document)])
+    }
+
+    #[test]
+    fn every_reader_of_the_steps_agrees_on_which_are_open() {
+        let done =
+            ["[x] Ship", "✅ Ship", "✓ Ship", "~~Ship~~", "~~Ship~~ in March", "[ ] ~~Ship~~"];
+        let open = ["[ ] Ship", "[~] Ship", "Ship", "Ship ~~today~~"];
+        for (steps, count) in [(&done[..], 0), (&open[..], 1)] {
+            for step in steps {
+                let handoff = with_steps(&format!("- {step}"));
+                assert_eq!(handoff.numbered_steps().len(), 1, "{step}");
+                assert_eq!(handoff.open_steps().count(), count, "{step}");
+                assert_eq!(handoff.open_numbered_steps().count(), count, "{step}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_done_step_is_kept_if_dropping_it_would_lose_words() {
+        for steps in [
+            "- ~~Use a queue~~ use a log",
+            "- [x] Ship\n  - [ ] Announce",
+            "### Done when\n\n- Tests pass",
+        ] {
+            let handoff = with_steps(steps);
+            let item = handoff.numbered_steps()[0].item;
+            assert!(item.is_done() && !item.can_be_dropped(), "{steps}");
+        }
+        assert!(with_steps("- ✅ Ship").items()[0].can_be_dropped());
+    }
+}
