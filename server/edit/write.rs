@@ -129,7 +129,8 @@ pub(super) fn file_mode(path: &Path) -> Option<u32> {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(target_os = "linux")]
+#[cfg(test)]
 mod tests {
     use std::io::Seek;
 
