@@ -1,4 +1,4 @@
--- Lenses and code actions run as `:Handoff` does: buffers are saved first and reloaded after.
+-- Code lenses and code actions run like `:Handoff`, which saves buffers first and reloads them afterwards.
 ---@type table<string, fun(command: lsp.Command, context: table)>
 local commands = {}
 for _, name in pairs(require("handoff.commands").names) do

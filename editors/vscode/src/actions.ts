@@ -1,10 +1,10 @@
-// Runs a command of the server: saves what it needs, asks its questions, and shows its report.
+// Runs a server command: saves the files that it needs, asks its questions, and shows its report.
 
 import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
-import { unlinked } from "./messages";
+import { breakLinks } from "./messages";
 import type { Page } from "./page";
-import type { Done, Flags, Question, Result } from "./protocol";
+import type { ActionResult, Flags, Question, Result } from "./protocol";
 import type { Server } from "./server";
 
 export const ACTIONS = [
@@ -18,10 +18,10 @@ export const ACTIONS = [
   "branch",
   "migrate",
 ] as const;
-export const READING = ["list", "open", "diff"] as const;
-type Name = (typeof ACTIONS)[number] | (typeof READING)[number];
+export const READ_ONLY_COMMANDS = ["list", "open", "diff"] as const;
+type Name = (typeof ACTIONS)[number] | (typeof READ_ONLY_COMMANDS)[number];
 
-/** The reports that are there to be read, with the titles of their pages. */
+/** The commands whose report opens as a page, with the title of that page. */
 const PAGES: Partial<Record<Name, string>> = {
   brief: "Briefing",
   takeOver: "Briefing",
@@ -31,7 +31,7 @@ const PAGES: Partial<Record<Name, string>> = {
 };
 
 export async function run(server: Server, page: Page, name: Name, given?: Flags): Promise<void> {
-  if (!vscode.workspace.isTrusted && !READING.some((own) => own === name)) {
+  if (!vscode.workspace.isTrusted && !READ_ONLY_COMMANDS.some((command) => command === name)) {
     const choice = await vscode.window.showWarningMessage(
       "Handoff's actions write files and may run git, so they need a trusted workspace.",
       "Manage Trust",
@@ -43,10 +43,10 @@ export async function run(server: Server, page: Page, name: Name, given?: Flags)
   }
   const client = await server.client();
   if (!client) {
-    await server.complain("The Handoff server is not running.");
+    await server.showError("The Handoff server is not running.");
     return;
   }
-  const flags = await completed(name, given);
+  const flags = await completeFlags(name, given);
   if (!flags) {
     return;
   }
@@ -69,7 +69,7 @@ export async function run(server: Server, page: Page, name: Name, given?: Flags)
       const file = result.root && result.unsaved && vscode.Uri.joinPath(vscode.Uri.parse(result.root), result.unsaved);
       const needed = dirty.find((document) => file && document.uri.fsPath === file.fsPath && !saved.has(document));
       if (!needed || !(await needed.save())) {
-        void vscode.window.showErrorMessage(unlinked(`Handoff: ${result.message}`));
+        void vscode.window.showErrorMessage(breakLinks(`Handoff: ${result.message}`));
         return;
       }
       saved.add(needed);
@@ -81,8 +81,8 @@ export async function run(server: Server, page: Page, name: Name, given?: Flags)
   }
 }
 
-/** A tab of a file that has moved would bring it back when saved. */
-async function closeMoved({ root, changes, dry_run }: Done): Promise<void> {
+/** Closes the tabs of moved files, because saving such a tab would recreate the old file. */
+async function closeMoved({ root, changes, dry_run }: ActionResult): Promise<void> {
   const moved = changes.flatMap(({ from }) =>
     root && from && !dry_run ? [vscode.Uri.joinPath(vscode.Uri.parse(root), from).fsPath] : [],
   );
@@ -94,9 +94,9 @@ async function closeMoved({ root, changes, dry_run }: Done): Promise<void> {
   );
 }
 
-/** With what a palette command lacks. `undefined` if the user backs out. */
-async function completed(name: Name, given?: Flags): Promise<Flags | undefined> {
-  const flags = given ?? (await whereabouts());
+/** Adds the flags that a command from the palette lacks. Returns `undefined` if the user cancels. */
+async function completeFlags(name: Name, given?: Flags): Promise<Flags | undefined> {
+  const flags = given ?? (await locationFlags());
   if (!flags || name !== "generate" || "title" in flags) {
     return flags;
   }
@@ -108,7 +108,7 @@ async function completed(name: Name, given?: Flags): Promise<Flags | undefined> 
   return title === undefined ? undefined : { ...flags, title: title.trim() || null };
 }
 
-async function whereabouts(): Promise<Flags | undefined> {
+async function locationFlags(): Promise<Flags | undefined> {
   const active = vscode.window.activeTextEditor?.document.uri;
   const folders = vscode.workspace.workspaceFolders ?? [];
   if (active?.scheme === "file" && (folders.length === 0 || vscode.workspace.getWorkspaceFolder(active))) {
@@ -125,10 +125,10 @@ async function whereabouts(): Promise<Flags | undefined> {
 async function ask({ text, options }: Question): Promise<string | undefined> {
   const [title = "", ...details] = text.split("\n");
   if (options.length === 0) {
-    const prompt = unlinked(details.join(" "));
+    const prompt = breakLinks(details.join(" "));
     return vscode.window.showInputBox({ title, prompt, ignoreFocusOut: true });
   }
-  // A title has one line, so the rest of the question stands below the options.
+  // A title has only one line, so the rest of the question is shown below the options.
   const items = [
     ...options.map(({ id, label }) => ({ id, label, description: id })),
     ...(details.length > 0 ? [{ label: "About", kind: vscode.QuickPickItemKind.Separator }] : []),
@@ -142,16 +142,16 @@ async function ask({ text, options }: Question): Promise<string | undefined> {
   }
 }
 
-async function show(page: Page, name: Name, result: Done): Promise<void> {
+async function show(page: Page, name: Name, result: ActionResult): Promise<void> {
   const title = PAGES[name];
   if (title || result.status === "failed") {
     page.show(result.status === "failed" ? "Not Finished" : (title ?? ""), result.page);
   }
   if (result.status === "failed") {
-    void vscode.window.showErrorMessage("Handoff: the files are written, and git failed. The report says why.");
+    void vscode.window.showErrorMessage("Handoff: the files were written, but git failed. See the report.");
   } else if (!title && result.report) {
     const [headline = ""] = result.report.split("\n");
-    if (await vscode.window.showInformationMessage(unlinked(headline.replace(/:$/, ".")), "Show Report")) {
+    if (await vscode.window.showInformationMessage(breakLinks(headline.replace(/:$/, ".")), "Show Report")) {
       page.show("Report", result.page);
     }
   }

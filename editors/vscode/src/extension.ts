@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
-import { ACTIONS, READING, run } from "./actions";
+import { ACTIONS, READ_ONLY_COMMANDS, run } from "./actions";
 import { Overview } from "./overview";
 import { Page } from "./page";
 import type { Flags } from "./protocol";
@@ -11,16 +11,16 @@ import { createTree, Node } from "./tree";
 let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const own = (server = new Server(context));
+  const instance = (server = new Server(context));
   const page = new Page(vscode.Uri.joinPath(context.extensionUri, "media"));
-  const overview = new Overview(own);
-  const commands = [...ACTIONS, ...READING].map((name) =>
+  const overview = new Overview(instance);
+  const commands = [...ACTIONS, ...READ_ONLY_COMMANDS].map((name) =>
     vscode.commands.registerCommand(`handoff.${name}`, (given?: Flags | Node) =>
-      run(own, page, name, given instanceof Node ? given.flags : given),
+      run(instance, page, name, given instanceof Node ? given.flags : given),
     ),
   );
   context.subscriptions.push(
-    own,
+    instance,
     page,
     overview,
     ...commands,
@@ -28,21 +28,21 @@ export function activate(context: vscode.ExtensionContext): void {
     createStatusBar(overview),
     vscode.commands.registerCommand("handoff.refresh", () => overview.refresh()),
     vscode.commands.registerCommand("handoff.restart", () => {
-      own.restart();
+      instance.restart();
     }),
     vscode.commands.registerCommand("handoff.fixAll", () =>
       vscode.commands.executeCommand("editor.action.codeAction", { kind: "source.fixAll.handoff", apply: "first" }),
     ),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("handoff.serverPath")) {
-        own.restart();
+        instance.restart();
       } else if (change.affectsConfiguration("handoff")) {
         const settings = vscode.workspace.getConfiguration("handoff");
-        await (await own.client())?.sendNotification(DidChangeConfigurationNotification.type, { settings });
+        await (await instance.client())?.sendNotification(DidChangeConfigurationNotification.type, { settings });
       }
     }),
   );
-  own.restart();
+  instance.restart();
 }
 
 export async function deactivate(): Promise<void> {

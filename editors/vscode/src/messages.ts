@@ -1,4 +1,4 @@
-/** A notification or a prompt makes a link of `[words](command:...)`, and a handoff's words may be in it. */
-export function unlinked(text: string): string {
+/** Breaks links in a handoff's text, because notifications and prompts make `[words](command:...)` clickable. */
+export function breakLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }

@@ -1,24 +1,24 @@
-// The handoffs of the workspace, kept current.
+// Keeps an up-to-date list of the workspace's handoffs.
 
 import * as vscode from "vscode";
 import type { Problem, Repository } from "./protocol";
 import type { Server } from "./server";
 
-/** The server reports each keystroke in a handoff. */
-const PAUSE_MS = 300;
+/** Refreshes are delayed, because the server reports a change for each keystroke in a handoff. */
+const DEBOUNCE_MS = 300;
 
 export class Overview implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly listening: vscode.Disposable;
+  private readonly subscription: vscode.Disposable;
   private request: vscode.CancellationTokenSource | undefined;
   private timer: NodeJS.Timeout | undefined;
   readonly onDidChange = this.changed.event;
   repositories: Repository[] = [];
 
   constructor(private readonly server: Server) {
-    this.listening = server.onDidChange(() => {
+    this.subscription = server.onDidChange(() => {
       clearTimeout(this.timer);
-      this.timer = setTimeout(() => void this.refresh(), PAUSE_MS);
+      this.timer = setTimeout(() => void this.refresh(), DEBOUNCE_MS);
     });
   }
 
@@ -26,9 +26,9 @@ export class Overview implements vscode.Disposable {
     this.request?.cancel();
     const { token } = (this.request = new vscode.CancellationTokenSource());
     const client = await this.server.client();
-    const asked = client?.sendRequest<{ repositories: Repository[] }>("handoff/overview", token);
-    // One that failed or was cancelled leaves the last on screen.
-    const repositories = await asked?.then(
+    const response = client?.sendRequest<{ repositories: Repository[] }>("handoff/overview", token);
+    // If the request fails or is cancelled, keep showing the previous result.
+    const repositories = await response?.then(
       ({ repositories }) => repositories,
       () => this.repositories,
     );
@@ -40,16 +40,16 @@ export class Overview implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
-    this.listening.dispose();
+    this.subscription.dispose();
     this.changed.dispose();
   }
 }
 
-export function fileOf(repository: Repository, path: string): vscode.Uri {
+export function fileUri(repository: Repository, path: string): vscode.Uri {
   return vscode.Uri.joinPath(vscode.Uri.parse(repository.root), path);
 }
 
-/** Those that would fail a check. */
-export function failing(problems: Problem[]): Problem[] {
+/** Returns the problems that would make `handoff check` fail. */
+export function failingProblems(problems: Problem[]): Problem[] {
   return problems.filter(({ severity }) => severity === "error" || severity === "warning");
 }

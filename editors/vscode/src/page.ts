@@ -1,4 +1,4 @@
-// The one page that reports are shown on. It runs no script and loads nothing but its style.
+// Shows reports in a single webview, which runs no scripts and loads only its style sheet.
 
 import * as vscode from "vscode";
 
@@ -7,7 +7,7 @@ export class Page implements vscode.Disposable {
 
   constructor(private readonly media: vscode.Uri) {}
 
-  /** `body` is HTML from the server, in which a handoff's text is only text. */
+  /** `body` is HTML from the server, which has already escaped the handoff's text. */
   show(title: string, body: string): void {
     const panel = (this.panel ??= this.create());
     const style = panel.webview.asWebviewUri(vscode.Uri.joinPath(this.media, "page.css"));

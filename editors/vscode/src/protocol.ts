@@ -1,4 +1,4 @@
-// What the server sends. docs/actions.md and docs/editors.md describe each field.
+// The types that the server sends. docs/actions.md and docs/protocol.md describe each field.
 
 export type Severity = "error" | "warning" | "info" | "hint";
 
@@ -24,10 +24,10 @@ export interface Row {
 
 export interface Repository {
   root: string;
-  /** The one that a take-over would take. */
+  /** The path of the handoff that `take-over` would select. */
   handoff: string | null;
   handoffs: Row[];
-  /** Of pointers and indexes. */
+  /** The problems in pointer files and indexes. */
   problems: Problem[];
 }
 
@@ -37,7 +37,7 @@ export interface Question {
   options: { id: string; label: string }[];
 }
 
-export interface Done {
+export interface ActionResult {
   status: "done" | "failed";
   report: string;
   page: string;
@@ -49,7 +49,7 @@ export interface Done {
 export type Result =
   | { status: "question"; question: Question }
   | { status: "error"; message: string; unsaved?: string; root?: string }
-  | Done;
+  | ActionResult;
 
 /** A command's argument. */
 export type Flags = Record<string, unknown>;

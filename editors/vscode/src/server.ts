@@ -11,11 +11,11 @@ import {
   type LanguageClientOptions,
   type StaticFeature,
 } from "vscode-languageclient/node";
-import { unlinked } from "./messages";
+import { breakLinks } from "./messages";
 
-const RESTARTS = 2;
+const MAX_RESTARTS = 2;
 
-/** The commands are ours to register, so that they work the same from a lens and from the palette. */
+/** Leaves registering commands to the extension, so that they work the same from a code lens and the palette. */
 class Client extends LanguageClient {
   override registerFeature(feature: StaticFeature | DynamicFeature<unknown>): void {
     if (!("registrationType" in feature) || feature.registrationType.method !== ExecuteCommandRequest.method) {
@@ -23,7 +23,7 @@ class Client extends LanguageClient {
     }
   }
 
-  /** Its own pop-ups say nothing that a user can act on. */
+  /** Logs the library's errors without a pop-up, because a user cannot act on them. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }
@@ -37,7 +37,7 @@ export class Server implements vscode.Disposable {
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
-  /** The client, once it has started. */
+  /** Waits for the client to start. Returns `undefined` if it is not running. */
   async client(): Promise<LanguageClient | undefined> {
     const client = await this.running;
     return client?.isRunning() ? client : undefined;
@@ -61,8 +61,8 @@ export class Server implements vscode.Disposable {
     this.changed.dispose();
   }
 
-  async complain(message: string): Promise<void> {
-    const choice = await vscode.window.showErrorMessage(unlinked(message), "Restart", "Open Settings", "Show Log");
+  async showError(message: string): Promise<void> {
+    const choice = await vscode.window.showErrorMessage(breakLinks(message), "Restart", "Open Settings", "Show Log");
     if (choice === "Restart") {
       this.restart();
     } else if (choice === "Open Settings") {
@@ -72,7 +72,7 @@ export class Server implements vscode.Disposable {
     }
   }
 
-  /** VS Code hides an untrusted workspace's `serverPath`, since package.json restricts it. */
+  /** Returns the server's path. VS Code ignores an untrusted workspace's `serverPath`, as package.json asks. */
   private binary(): string {
     const chosen = vscode.workspace.getConfiguration("handoff").get<string>("serverPath", "").trim();
     const bundled = this.context.asAbsolutePath(`dist/handoff${process.platform === "win32" ? ".exe" : ""}`);
@@ -81,7 +81,7 @@ export class Server implements vscode.Disposable {
 
   private async start(): Promise<Client | undefined> {
     const command = this.binary();
-    // Started from our own folder, so that no program of the workspace can stand in for it.
+    // Start in the extension's folder, so that a program named `handoff` in the workspace is never run.
     const server = { command, args: ["lsp"], options: { cwd: this.context.extensionPath } };
     const client = new Client("handoff", "Handoff", server, this.options());
     client.onNotification("handoff/overviewChanged", () => {
@@ -91,7 +91,7 @@ export class Server implements vscode.Disposable {
       await client.start();
       return client;
     } catch {
-      void this.complain(
+      void this.showError(
         `Handoff could not start "${command}". Install handoff, or set "handoff.serverPath" to its full path.`,
       );
       return undefined;
@@ -113,16 +113,16 @@ export class Server implements vscode.Disposable {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => {
           crashes += 1;
-          if (crashes <= RESTARTS) {
+          if (crashes <= MAX_RESTARTS) {
             return { action: CloseAction.Restart, handled: true };
           }
-          void this.complain("The Handoff server keeps stopping, so handoffs are not checked. The log may say why.");
+          void this.showError("The Handoff server keeps stopping, so handoffs are not checked. The log may say why.");
           this.changed.fire();
           return { action: CloseAction.DoNotRestart, handled: true };
         },
       },
       middleware: {
-        // VS Code reports JSON's syntax itself, and completes keys and words from our schemas.
+        // Drop what VS Code already provides: JSON syntax errors, and the completions from our schemas.
         handleDiagnostics: (uri, diagnostics, next) => {
           const isValidated = vscode.workspace.getConfiguration("json", uri).get<boolean>("validate.enable");
           next(

@@ -1,7 +1,7 @@
-// The handoff that a take-over would take, in the repository of the active file.
+// Shows in the status bar the handoff that `take-over` would select in the active file's repository.
 
 import * as vscode from "vscode";
-import { failing, fileOf, type Overview } from "./overview";
+import { failingProblems, fileUri, type Overview } from "./overview";
 
 const MAX_TITLE = 36;
 
@@ -10,8 +10,8 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
   item.name = "Current Handoff";
   const update = (): void => {
     const active = vscode.window.activeTextEditor?.document.uri.path ?? "";
-    const holding = overview.repositories.filter(({ root }) => active.startsWith(vscode.Uri.parse(root).path));
-    const repository = holding.sort((a, b) => b.root.length - a.root.length)[0] ?? overview.repositories[0];
+    const containing = overview.repositories.filter(({ root }) => active.startsWith(vscode.Uri.parse(root).path));
+    const repository = containing.sort((a, b) => b.root.length - a.root.length)[0] ?? overview.repositories[0];
     const live = repository?.handoffs.filter((row) => row.live) ?? [];
     if (!repository || live.length === 0 || !vscode.workspace.getConfiguration("handoff").get("statusBar")) {
       item.hide();
@@ -19,12 +19,12 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
     }
     const current = live.find(({ path }) => path === repository.handoff);
     const title = current?.title ?? `${String(live.length)} live`;
-    const problems = failing((current ? [current] : live).flatMap((row) => row.problems)).length;
+    const problems = failingProblems((current ? [current] : live).flatMap((row) => row.problems)).length;
     const shown = title.length > MAX_TITLE ? `${title.slice(0, MAX_TITLE)}…` : title;
     item.text = `$(arrow-swap) ${shown}${problems > 0 ? ` $(warning) ${String(problems)}` : ""}`;
-    item.tooltip = current ? `Current handoff: ${current.path}` : "No one handoff is the current one";
+    item.tooltip = current ? `Current handoff: ${current.path}` : "Several handoffs are live; choose one";
     item.command = current
-      ? { title: "Open", command: "vscode.open", arguments: [fileOf(repository, current.path)] }
+      ? { title: "Open", command: "vscode.open", arguments: [fileUri(repository, current.path)] }
       : "handoff.tree.focus";
     item.show();
   };

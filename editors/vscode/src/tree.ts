@@ -1,15 +1,15 @@
-// The chains and streams, with their findings.
+// The tree view of the chains and streams, with their findings.
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { failing, fileOf, type Overview } from "./overview";
+import { failingProblems, fileUri, type Overview } from "./overview";
 import type { Flags, Problem, Repository, Row, Severity } from "./protocol";
 
 export class Node extends vscode.TreeItem {
   constructor(
     label: string,
     readonly children: Node[] = [],
-    /** For a command on it. */
+    /** The argument of a command that is run on this node. */
     readonly flags?: Flags,
   ) {
     const { None, Expanded } = vscode.TreeItemCollapsibleState;
@@ -23,16 +23,16 @@ function severityIcon(severity: Severity): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, new vscode.ThemeColor(`problems${color}Icon.foreground`));
 }
 
-function opening(repository: Repository, path: string, line = 1): vscode.Command {
+function openCommand(repository: Repository, path: string, line = 1): vscode.Command {
   const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-  return { title: "Open", command: "vscode.open", arguments: [fileOf(repository, path), { selection }] };
+  return { title: "Open", command: "vscode.open", arguments: [fileUri(repository, path), { selection }] };
 }
 
 function problemNode(repository: Repository, problem: Problem): Node {
   return Object.assign(new Node(problem.message.replaceAll("`", "")), {
     tooltip: `${problem.message}\n${problem.rule}, at ${posix.basename(problem.path)}:${String(problem.line)}`,
     iconPath: severityIcon(problem.severity),
-    command: opening(repository, problem.path, problem.line),
+    command: openCommand(repository, problem.path, problem.line),
   });
 }
 
@@ -47,7 +47,7 @@ function handoffNode(repository: Repository, row: Row): Node {
     tooltip: `${row.title}\n${row.path}`,
     iconPath: new vscode.ThemeIcon(icon),
     contextValue: row.live ? "handoff.live" : "handoff",
-    command: opening(repository, row.path),
+    command: openCommand(repository, row.path),
   });
 }
 
@@ -68,7 +68,7 @@ export function createTree(overview: Overview): vscode.Disposable {
   const roots = (): Node[] =>
     overview.repositories.length === 1
       ? overview.repositories.flatMap(groupNodes)
-      : overview.repositories.map((own) => new Node(posix.basename(fileOf(own, ".").path), groupNodes(own)));
+      : overview.repositories.map((repo) => new Node(posix.basename(fileUri(repo, ".").path), groupNodes(repo)));
   const view = vscode.window.createTreeView<Node>("handoff.tree", {
     showCollapseAll: true,
     treeDataProvider: {
@@ -77,9 +77,9 @@ export function createTree(overview: Overview): vscode.Disposable {
       getTreeItem: (node) => node,
     },
   });
-  const counting = overview.onDidChange(() => {
-    const all = overview.repositories.flatMap((own) => [own, ...own.handoffs]).flatMap(({ problems }) => problems);
-    view.badge = { value: failing(all).length, tooltip: "Errors and warnings in handoffs" };
+  const badgeUpdater = overview.onDidChange(() => {
+    const all = overview.repositories.flatMap((repo) => [repo, ...repo.handoffs]).flatMap(({ problems }) => problems);
+    view.badge = { value: failingProblems(all).length, tooltip: "Errors and warnings in handoffs" };
   });
-  return vscode.Disposable.from(view, counting);
+  return vscode.Disposable.from(view, badgeUpdater);
 }

@@ -1,4 +1,4 @@
--- Runs a command of the server: saves what it needs, asks its questions, and shows its report.
+-- Runs a server command: saves the buffers that it needs, asks its questions, and shows its report.
 local M = {}
 
 ---@class handoff.Question
@@ -18,7 +18,7 @@ local M = {}
 ---@field changes? { path: string, action: string, from?: string, diff?: string }[]
 ---@field dry_run? boolean
 
---- The reports that are there to be read, with the type of their text.
+--- The commands whose report opens in a window, with the filetype of that window.
 ---@type table<string, string>
 local PAGES = {
   ["handoff.brief"] = "markdown",
@@ -48,10 +48,10 @@ local function buffer_of(result, path)
 end
 
 ---@param question handoff.Question
----@param answered fun(answer?: string)
-local function ask(question, answered)
+---@param on_answer fun(answer?: string)
+local function ask(question, on_answer)
   if #question.options == 0 then
-    return vim.ui.input({ prompt = question.text .. " " }, answered)
+    return vim.ui.input({ prompt = question.text .. " " }, on_answer)
   end
   vim.ui.select(question.options, {
     prompt = question.text,
@@ -60,11 +60,11 @@ local function ask(question, answered)
       return ("%s: %s"):format(option.id, option.label)
     end,
   }, function(option)
-    answered(option and option.id)
+    on_answer(option and option.id)
   end)
 end
 
---- An unmodified buffer loses nothing by being read again.
+--- Reloads the buffers of changed files. Modified buffers are skipped, so that no edit is lost.
 ---@param result handoff.Result
 local function reload(result)
   for _, change in ipairs(result.changes or {}) do
@@ -86,10 +86,10 @@ end
 
 ---@param text string
 ---@param filetype string
-local function page(text, filetype)
+local function open_report(text, filetype)
   vim.cmd.new()
   vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(text, "\r?\n"))
-  -- A line of a handoff must not set an option.
+  -- A modeline in a handoff must not be able to set options.
   vim.bo.modeline = false
   vim.bo.buftype, vim.bo.bufhidden, vim.bo.swapfile, vim.bo.buflisted = "nofile", "wipe", false, false
   vim.bo.modifiable, vim.bo.filetype = false, filetype
@@ -109,7 +109,7 @@ local function show(command, result)
   end
   local filetype = result.dry_run and "diff" or PAGES[command]
   if filetype then
-    page(table.concat(lines, "\n"), filetype)
+    open_report(table.concat(lines, "\n"), filetype)
   else
     vim.notify(table.concat(lines, "\n"), vim.log.levels[result.status == "failed" and "ERROR" or "INFO"])
   end
@@ -122,11 +122,11 @@ function M.run(client, command, flags)
   local modified = vim.tbl_filter(function(buffer)
     return vim.bo[buffer].modified
   end, file_buffers())
-  local own = { silent = true, unsaved = vim.tbl_map(vim.api.nvim_buf_get_name, modified) }
-  local params = { command = command, arguments = { vim.tbl_extend("force", flags, own) } }
-  client:request("workspace/executeCommand", params, function(fault, result)
+  local extra = { silent = true, unsaved = vim.tbl_map(vim.api.nvim_buf_get_name, modified) }
+  local params = { command = command, arguments = { vim.tbl_extend("force", flags, extra) } }
+  client:request("workspace/executeCommand", params, function(err, result)
     ---@cast result handoff.Result
-    if fault or result.status == "error" then
+    if err or result.status == "error" then
       local buffer = result and buffer_of(result, result.unsaved)
       if buffer and vim.bo[buffer].modified then
         pcall(vim.api.nvim_buf_call, buffer, vim.cmd.update)
@@ -134,7 +134,7 @@ function M.run(client, command, flags)
           return M.run(client, command, flags)
         end
       end
-      vim.notify("handoff: " .. (fault or result).message, vim.log.levels.ERROR)
+      vim.notify("handoff: " .. (err or result).message, vim.log.levels.ERROR)
     elseif result.question then
       ask(result.question, function(answer)
         if answer then

@@ -1,7 +1,7 @@
--- The words of `:Handoff`.
+-- Parses and completes the arguments of `:Handoff`.
 local M = {}
 
---- The argument of a command of the server.
+--- The argument of a server command.
 ---@alias handoff.Flags table<string, any>
 
 --- The server's name for each subcommand.
@@ -35,14 +35,14 @@ local FLAGS = {
   ["list"] = "--all",
 }
 
---- What the words before the first flag are, where they are not a path.
+--- The key for the words before the first flag. For other subcommands, those words are a path.
 ---@type table<string, string>
 local LEADING = { generate = "title", branch = "name" }
 
 ---@type table<string, boolean>
 local SWITCHES = { dryRun = true, noCommit = true, switch = true, all = true }
 
---- In these, a word that looks like a flag and is none of ours is text.
+--- The flags that take free text, in which an unknown `--word` is part of the text.
 ---@type table<string, boolean>
 local PROSE = { note = true, error = true, command = true, purpose = true }
 
@@ -53,7 +53,7 @@ function M.subcommands()
   return names
 end
 
---- A flag's value runs to the next flag, so it needs no quotes. Also gives what is wrong, if anything.
+--- Returns the flags, or an error message. A value extends to the next flag, so it needs no quotes.
 ---@param subcommand string
 ---@param words string[]
 ---@return handoff.Flags, string?

@@ -5,17 +5,17 @@ function M.check()
   if vim.fn.has("nvim-0.11.2") == 0 then
     return vim.health.error("Neovim 0.11.2 or later is needed")
   end
-  local config, fault = require("handoff").config()
-  if fault then
-    return vim.health.error(fault)
+  local config, err = require("handoff").config()
+  if err then
+    return vim.health.error(err)
   end
   local cmd = config.cmd
   if type(cmd) == "table" then
-    local asked = vim.system({ cmd[1], "--version" }):wait()
-    if asked.code ~= 0 or not vim.startswith(asked.stdout or "", "handoff ") then
-      return vim.health.error(("`%s` is not this handoff, or does not run"):format(cmd[1]), asked.stderr or "")
+    local result = vim.system({ cmd[1], "--version" }):wait()
+    if result.code ~= 0 or not vim.startswith(result.stdout or "", "handoff ") then
+      return vim.health.error(("`%s` does not run, or is a different program"):format(cmd[1]), result.stderr or "")
     end
-    vim.health.ok(("%s, at %s"):format(vim.trim(asked.stdout), vim.fn.exepath(cmd[1])))
+    vim.health.ok(("%s, at %s"):format(vim.trim(result.stdout), vim.fn.exepath(cmd[1])))
   end
   if vim.lsp.is_enabled("handoff") then
     vim.health.ok(("the server is enabled, and %d are running"):format(#vim.lsp.get_clients({ name = "handoff" })))
@@ -23,7 +23,7 @@ function M.check()
     vim.health.warn("the server is not enabled, so no buffer is checked", 'Add vim.lsp.enable("handoff")')
   end
   if vim.fn.executable("git") == 0 then
-    vim.health.warn("git was not found; checks work without it, and commits do not")
+    vim.health.warn("git was not found; checks work without it, but commits do not")
   end
 end
 

@@ -3,11 +3,11 @@ local commands = require("handoff.commands")
 local M = {}
 
 ---@param message string
-local function complain(message)
+local function show_error(message)
   vim.notify("handoff: " .. message, vim.log.levels.ERROR)
 end
 
---- The server's configuration, and what is wrong with its program, if anything.
+--- Returns the server's configuration, and an error message if its program cannot be found.
 ---@return vim.lsp.Config, string?
 function M.config()
   local config = vim.lsp.config.handoff or {}
@@ -19,7 +19,7 @@ function M.config()
   return config, nil
 end
 
---- Any server of ours serves any repository, so one is started only if none runs.
+--- Calls `use` with a client. One server handles every repository, so a running one is reused.
 ---@param root string
 ---@param use fun(client: vim.lsp.Client)
 local function with_client(root, use)
@@ -28,9 +28,9 @@ local function with_client(root, use)
   if running then
     return use(running)
   end
-  local config, fault = M.config()
-  if fault then
-    return complain(fault)
+  local config, err = M.config()
+  if err then
+    return show_error(err)
   end
   local started = vim.tbl_extend("force", config, { root_dir = root }) --[[@as vim.lsp.ClientConfig]]
   local client = vim.lsp.get_client_by_id(vim.lsp.start(started, { attach = false }) or -1)
@@ -40,7 +40,7 @@ local function with_client(root, use)
   if client and is_ready and not client:is_stopped() then
     return use(client)
   end
-  complain("the server did not start; see :checkhealth handoff")
+  show_error("the server did not start; see :checkhealth handoff")
 end
 
 --- Runs `:Handoff`.
@@ -55,11 +55,13 @@ function M.run(words)
     end)
   end
   if not commands.names[subcommand] then
-    return complain(("there is no `%s`; give one of %s"):format(subcommand, table.concat(commands.subcommands(), ", ")))
+    return show_error(
+      ("unknown subcommand `%s`; use one of %s"):format(subcommand, table.concat(commands.subcommands(), ", "))
+    )
   end
-  local flags, fault = commands.parse(subcommand, vim.list_slice(words, 2))
-  if fault then
-    return complain(fault)
+  local flags, err = commands.parse(subcommand, vim.list_slice(words, 2))
+  if err then
+    return show_error(err)
   end
   local file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) or ""
   flags.current = file ~= "" and file or vim.fn.getcwd()
