@@ -1,4 +1,4 @@
-//! What the fuzzer in fuzz/ runs: any text through every reader, rule and editor feature.
+//! The target of the fuzzer in fuzz/. It passes any text to every reader, rule and editor feature.
 
 use std::sync::LazyLock;
 
@@ -16,7 +16,7 @@ use crate::{
     workspace::{Buffers, Settings},
 };
 
-/// Each is read in a way of its own.
+/// Each of these paths selects a different parser.
 const PATHS: [&str; 12] = [
     "HANDOFF.md",
     "plans/handoffs/HANDOFF_a_2026-01-05.md",
@@ -33,7 +33,7 @@ const PATHS: [&str; 12] = [
 ];
 const CODE_PATHS: [&str; 4] = ["a.rs", "a.py", "a.html", "a.unknown"];
 
-/// The first byte chooses the file, and the rest is its text.
+/// Processes one input. Its first byte selects the file, and the rest is the text of that file.
 pub fn read(input: &[u8]) {
     static EMPTY: LazyLock<Project> = LazyLock::new(|| {
         let nowhere = std::env::temp_dir().join("handoff-fuzzing-absent");
@@ -51,7 +51,8 @@ pub fn read(input: &[u8]) {
     let Some(handoff) = workspace.entry_for(&path) else { return };
     for finding in app::run_rules(handoff, true, &Evidence::default()) {
         handoff.text(&finding.location);
-        let edits = finding.fixes.iter().flat_map(|fix| &fix.edits).filter(|(own, _)| *own == path);
+        let edits =
+            finding.fixes.iter().flat_map(|fix| &fix.edits).filter(|(file, _)| *file == path);
         edits.for_each(|(_, splices)| drop(edit::apply(text, splices)));
     }
     for mention in &handoff.mentions {
@@ -63,15 +64,16 @@ pub fn read(input: &[u8]) {
     drop(briefing::brief(&ctx, "", handoff, None));
     let offset = text.floor_char_boundary(text.len() * usize::from(choice / 16 + 1) / 16);
     let cancel = CancelToken::default();
-    ide::hover(&workspace, &path, offset, &cancel);
-    ide::complete(handoff, &path, offset, Date::MAX);
+    let cursor = ide::Cursor { handoff, document: handoff.main_document(), offset };
+    ide::hover(cursor, &cancel);
+    ide::complete(cursor, Date::MAX);
     ide::outline(handoff, handoff.main_document());
     ide::document_links(handoff, &path, &cancel);
     ide::code_lenses(handoff);
     app::editor_actions(handoff, offset);
 }
 
-/// As the settings, as an author's prose, and as code that its first line is quoted from.
+/// Parses `text` as settings, as an author's prose, and as a quotation followed by source code.
 fn fuzz_other_parsers(choice: u8, text: &str) {
     Settings::parse(text, &app::rule_names());
     crate::actions::prose::sanitize_body(text);

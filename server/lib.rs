@@ -1,5 +1,4 @@
-//! `handoff`: checks handoff documents against the git repository. docs/architecture.md has the
-//! map.
+//! Checks handoff documents against a git repository. See docs/architecture.md for an overview.
 
 #![warn(clippy::unwrap_used)]
 

@@ -9,13 +9,8 @@ pub use support::{execution, link::Link, phase, sandbox::Sandbox, stream};
 use crate::{
     app::{self, Project, Report, Scope},
     model::{Finding, Fix},
-    text::path::RepoPath,
     workspace::Buffers,
 };
-
-fn scope(all: bool) -> Scope {
-    Scope { folders: vec![RepoPath::default()], all, ..Scope::default() }
-}
 
 impl Sandbox {
     pub fn project(&self) -> Project {
@@ -23,14 +18,14 @@ impl Sandbox {
     }
 
     pub fn check(&self) -> Report {
-        app::check(&self.project().workspace, &scope(false))
+        app::check(&self.project().workspace, &Scope::whole_repo(false))
     }
 
     pub fn check_all(&self) -> Report {
-        app::check(&self.project().workspace, &scope(true))
+        app::check(&self.project().workspace, &Scope::whole_repo(true))
     }
 
-    /// The level and the subject of each finding of `rule`.
+    /// Returns the level and the subject of each finding of `rule`.
     pub fn finding_summaries(&self, rule: &str) -> Vec<String> {
         let findings = self.check().findings.into_iter().filter(|finding| finding.rule == rule);
         findings.map(|finding| format!("{} {}", finding.level, finding.subject)).collect()
@@ -54,17 +49,17 @@ impl Sandbox {
         }
     }
 
-    /// Runs `--fix`, and proves that it settles.
+    /// Runs `--fix`, and asserts that a second run has nothing left to fix.
     #[track_caller]
     pub fn fix(&self) {
-        let (.., first) = app::fix(self.project(), &scope(false));
-        assert!(first.failures.is_empty(), "{first:?}");
-        let (.., second) = app::fix(self.project(), &scope(false));
-        assert!(second.counts.is_empty(), "{second:?}");
+        let (_, first) = app::fix(self.project(), &Scope::whole_repo(false));
+        assert!(first.fix_failures.is_empty(), "{first:?}");
+        let (_, second) = app::fix(self.project(), &Scope::whole_repo(false));
+        assert!(second.fixed.is_empty(), "{second:?}");
     }
 }
 
-/// The same cases on every run.
+/// Returns a proptest configuration that generates the same cases on every run.
 pub fn seeded_config(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config {
@@ -75,7 +70,7 @@ pub fn seeded_config(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
-/// Proves that a file of the project is what the code gives, or with `UPDATE_DOCS` makes it so.
+/// Asserts that the file at `path` contains `text`. If `UPDATE_DOCS` is set, writes the file first.
 #[track_caller]
 pub fn assert_generated(path: &str, text: &str) {
     let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);

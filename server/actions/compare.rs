@@ -1,4 +1,4 @@
-//! `handoff diff`: a handoff against the text before it, section by section.
+//! Implements `handoff diff`, which compares a handoff with its predecessor, section by section.
 
 use anyhow::Context;
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::{
 struct SectionDiff {
     title: String,
     status: &'static str,
-    /// Each starts with `-` or `+`.
+    /// The removed and added lines, each starting with `-` or `+`.
     lines: Vec<String>,
 }
 
@@ -70,17 +70,15 @@ fn diff_section(title: String, old: Option<Vec<String>>, new: Option<Vec<String>
     SectionDiff { title, status, lines: lines.collect() }
 }
 
-/// The header and the outer sections, each with its lines that are not blank.
+/// Returns the title and the non-blank lines of the header and of each outermost section.
 fn section_lines(handoff: &Handoff) -> Vec<(String, Vec<String>)> {
     let lines = |location: &Location| {
         let text = redact(handoff.text(location));
         text.lines().map(str::trim_end).filter(|it| !it.is_empty()).map(str::to_owned).collect()
     };
-    let first = handoff.main_document();
-    let end = handoff.sections.first().map_or(first.text.len(), |it| it.heading.span.start);
-    let header = first.location(0..first.lines.span_at(end.min(first.text.len())).start);
-    let header = if handoff.sections.is_empty() { first.location(0..end) } else { header };
-    let (mut all, mut outer) = (vec![("Header".to_owned(), lines(&header))], None);
+    let (main, first) = (handoff.main_document(), handoff.sections.first());
+    let end = first.map_or(main.text.len(), |it| main.lines.span_at(it.heading.span.start).start);
+    let (mut all, mut outer) = (vec![("Header".to_owned(), lines(&main.location(0..end)))], None);
     for section in &handoff.sections {
         if !outer.is_some_and(|it: &Section| it.body.contains(&section.heading)) {
             let title =

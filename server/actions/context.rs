@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
+use itertools::Itertools;
 use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 
 use super::{PlanError, Question, Request};
@@ -33,7 +34,7 @@ pub struct ActionContext<'a> {
     beads: OnceCell<Beads>,
 }
 
-/// A refusal that a client can mend by itself.
+/// An error that an editor can recover from by saving the file.
 #[derive(Debug)]
 pub struct UnsavedError(pub RepoPath);
 
@@ -56,34 +57,26 @@ impl<'a> ActionContext<'a> {
         answers: &'a Answers,
         unsaved: &'a [RepoPath],
     ) -> Self {
-        Self {
-            workspace,
-            request,
-            answers,
-            now: ZonedDateTime::now(),
-            unsaved,
-            notes: RefCell::default(),
-            asked_ids: RefCell::default(),
-            beads: OnceCell::new(),
-        }
+        let (notes, asked_ids, beads) = Default::default();
+        let now = ZonedDateTime::now();
+        Self { workspace, request, answers, now, unsaved, notes, asked_ids, beads }
     }
 
-    /// The answer that was given, or else the question.
+    /// Returns the user's answer, or fails with the question if it has not been answered yet.
     pub fn ask(&self, question: Question) -> Result<String, PlanError> {
         self.asked_ids.borrow_mut().push(question.id.clone());
         let Some(answer) = self.answers.get(&question.id) else {
             return Err(PlanError::NeedsAnswer(question));
         };
-        if question.options.is_empty() || question.options.iter().any(|option| option.id == *answer)
-        {
+        let ids = question.options.iter().map(|option| &option.id).collect_vec();
+        if ids.is_empty() || ids.contains(&answer) {
             return Ok(answer.clone());
         }
-        let options =
-            join_list(question.options.iter().map(|option| format!("`{}`", option.id)), "or");
+        let options = join_list(ids.iter().map(|id| format!("`{id}`")), "or");
         Err(anyhow!("`{answer}` is no answer to `{}`; give {options}", question.id).into())
     }
 
-    /// Something for the user to know, beside the report.
+    /// Adds a note that the user is shown along with the report.
     pub fn note(&self, note: impl Into<String>) {
         self.notes.borrow_mut().push(note.into());
     }
@@ -114,17 +107,16 @@ impl<'a> ActionContext<'a> {
         beads.issues
     }
 
-    /// In ISO 8601, with the local offset.
+    /// Returns the current time in ISO 8601, with the local offset.
     pub fn timestamp(&self) -> String {
         self.now.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
     }
 
-    /// A written time. One without an offset is local.
+    /// Parses a time or a date. A time without an offset is local.
     pub fn parse_timestamp(&self, written: &str) -> Option<Timestamp> {
-        let local =
-            || written.parse::<DateTime>().ok().or(find_date(written).ok().map(DateTime::from));
         written.parse().ok().or_else(|| {
-            Some(local()?.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
+            let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
+            Some(local.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
         })
     }
 
@@ -140,27 +132,23 @@ impl<'a> ActionContext<'a> {
         require_saved(path, self.unsaved)
     }
 
-    /// The handoff at a path that the user gave, or the only one of that name.
+    /// Returns the handoff at a path that the user gave, or else the only one with that file name.
     pub fn resolve_handoff(&self, path: &RepoPath) -> Result<Entry<'a>> {
         let (workspace, root) = (self.workspace, &self.workspace.repo.root);
-        let mut namesakes =
-            workspace.entries().filter(|entry| entry.path().file_name() == path.as_str());
-        let only = namesakes
-            .next()
-            .filter(|_| namesakes.next().is_none() && workspace.entry_for(path).is_none());
-        let path = only.map_or(path, |entry| entry.handoff().path());
+        let same_name = workspace.entries().filter(|it| it.path().file_name() == path.as_str());
+        let path = match same_name.exactly_one() {
+            Ok(only) if workspace.entry_for(path).is_none() => only.handoff().path(),
+            _ => path,
+        };
         let target = resolve_links(root, &path.to_path(root))
             .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
         ensure!(target.is_some(), "{path} leads out of the repository");
-        match (
-            workspace.entry_for(path),
-            workspace.unreadable().iter().find(|unread| unread.path == *path),
-        ) {
-            (Some(entry), _) if !entry.kind.is_pointer_or_index() => {
-                self.require_handoff_saved(&entry).map(|()| entry)
-            }
-            (_, Some(unread)) => bail!("cannot read {path}: {}", unread.reason),
-            _ => bail!("{path} is not a handoff"),
+        if let Some(entry) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) {
+            return self.require_handoff_saved(&entry).map(|()| entry);
+        }
+        match workspace.unreadable().iter().find(|file| file.path == *path) {
+            Some(file) => bail!("cannot read {path}: {}", file.reason),
+            None => bail!("{path} is not a handoff"),
         }
     }
 

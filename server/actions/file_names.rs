@@ -1,4 +1,6 @@
-//! Names for new files.
+//! Chooses the names of new files.
+
+use itertools::Itertools;
 
 use crate::{
     model::HandoffKind,
@@ -8,66 +10,59 @@ use crate::{
 
 const MAX_SLUG_BYTES: usize = 60;
 
-/// The first words in lower case, with hyphens. Letters of any script are kept.
-pub fn slugify(text: &str, words: usize) -> Option<String> {
+/// Joins the first words in lower case with hyphens. Letters of any script are kept.
+pub fn slugify(text: &str, max_words: usize) -> Option<String> {
     let lower = redact(text).to_lowercase().replace(['\'', '’'], "");
-    let all: Vec<_> =
-        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let is_telling = |word: &&str| {
-        all.len() <= words
-            || !matches!(*word, "a" | "an" | "the" | "of" | "to" | "for" | "and" | "in")
-    };
-    let slug = all.iter().copied().filter(is_telling).take(words).collect::<Vec<_>>().join("-");
-    Some(slug[..slug.floor_char_boundary(MAX_SLUG_BYTES)].trim_end_matches('-').to_owned())
-        .filter(|slug| !slug.is_empty())
+    let mut words =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect_vec();
+    if words.len() > max_words {
+        words.retain(|it| !matches!(*it, "a" | "an" | "the" | "of" | "to" | "for" | "and" | "in"));
+    }
+    let slug = words.iter().take(max_words).join("-");
+    let slug = slug[..slug.floor_char_boundary(MAX_SLUG_BYTES)].trim_end_matches('-');
+    (!slug.is_empty()).then(|| slug.to_owned())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Numbering {
     PerFolder,
-    /// No handoff elsewhere has the name either, so that a bare link is exact.
+    /// The name is unique in the repository, so that a link by file name is unambiguous.
     RepoWide,
-    /// For a folder that is shared with wai. It overwrites the name without a number, so counting
-    /// starts at `_2`. It takes the greatest name as the latest, so `_9` is followed by `_9_10`.
+    /// For a folder shared with wai, which overwrites the unnumbered name and treats the last name
+    /// in sort order as the latest. Numbers therefore start at `_2`, and `_9_10` follows `_9`.
     Lexicographic,
 }
 
-/// `STEM.EXT`, or `STEM_2.EXT` and so on: after every name of that stem that the folder has.
+/// Returns `STEM.EXT`, or `STEM_N.EXT` with a higher number than any handoff in the folder has.
 pub fn unique_path(
     workspace: &Workspace,
     folder: &RepoPath,
     stem: &str,
     extension: &str,
-    counting: Numbering,
+    numbering: Numbering,
 ) -> RepoPath {
     let path = |number: u32| {
         let counter = match number {
             1 => String::new(),
-            10.. if counting == Numbering::Lexicographic => format!("_9_{number}"),
+            10.. if numbering == Numbering::Lexicographic => format!("_9_{number}"),
             _ => format!("_{number}"),
         };
-        RepoPath::new(format!("{folder}/{stem}{counter}.{extension}").trim_start_matches('/'))
+        folder.child(&format!("{stem}{counter}.{extension}"))
     };
     let is_taken = |path: &RepoPath| {
         let has_row = |index: Entry| index.kind == HandoffKind::Index && index.has_entry(path);
-        let has_namesake =
-            counting == Numbering::RepoWide && workspace.has_handoff_named(path.file_name());
         workspace.repo.work_tree.exists(path)
-            || has_namesake
+            || numbering == Numbering::RepoWide && workspace.has_handoff_named(path.file_name())
             || workspace.pointers_and_indexes().any(has_row)
     };
-    let siblings = workspace
-        .entries()
-        .map(|entry| entry.handoff().path())
-        .filter(|other| other.parent() == *folder);
-    let counter = |other: &RepoPath| match other.file_stem().strip_prefix(stem)?.split_at_checked(1)
-    {
-        Some(("_", number)) => number.parse::<u16>().ok().map(u32::from),
-        Some(("-", number)) => number.parse::<u16>().ok().map(|number| u32::from(number) + 1),
-        _ => None,
-    };
-    let first = siblings.filter_map(counter).max().map_or(1, |last| last + 1);
-    let lowest = if counting == Numbering::Lexicographic { 2 } else { 1 };
+    let siblings = workspace.entries().filter(|other| other.path().parent() == *folder);
+    let numbers = siblings.filter_map(|other| {
+        let suffix = other.path().file_stem().strip_prefix(stem)?;
+        let number = u32::from(suffix.strip_prefix(['_', '-'])?.parse::<u16>().ok()?);
+        Some(if suffix.starts_with('-') { number + 1 } else { number })
+    });
+    let first = numbers.max().map_or(1, |last| last + 1);
+    let lowest = if numbering == Numbering::Lexicographic { 2 } else { 1 };
     (first.max(lowest)..).map(path).find(|path| !is_taken(path)).unwrap_or_default()
 }
 
@@ -76,7 +71,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn any_title_gives_a_sound_name() {
+    fn any_title_gives_a_valid_file_name() {
         for (title, expected) in [
             ("Fix the cache of the store for good", Some("fix-cache-store-good")),
             ("../a|b \"c\"\nd", Some("a-b-c-d")),

@@ -1,4 +1,4 @@
-//! The files as they will be once the changes planned so far are made.
+//! Shows the files as they will be after the changes that have been planned so far.
 
 use std::{cell::RefCell, collections::BTreeSet, fs, path::Path};
 
@@ -56,18 +56,16 @@ impl<'a> FileOverlay<'a> {
         path.to_path(self.root).is_symlink()
     }
 
-    /// The files and folders right inside `folder`, by name.
+    /// Returns the files and folders directly inside `folder`.
     pub fn list(&self, folder: &RepoPath) -> BTreeSet<RepoPath> {
         let entries = fs::read_dir(folder.to_path(self.root)).into_iter().flatten().flatten();
         let on_disk = entries.filter_map(|entry| RepoPath::from_absolute(self.root, &entry.path()));
         let planned = self.changes.iter().map(|change| change.path().clone());
-        on_disk
-            .chain(planned)
-            .filter(|path| path.parent() == *folder && self.exists(path))
-            .collect()
+        let all = on_disk.chain(planned);
+        all.filter(|path| path.parent() == *folder && self.exists(path)).collect()
     }
 
-    /// `None` if it is not there.
+    /// Returns the text of a file, or `None` if the file does not exist.
     pub fn read(&self, path: &RepoPath) -> Result<Option<String>> {
         match self.source(path) {
             Source::Planned(text) => Ok(Some(text.to_owned())),
@@ -98,7 +96,7 @@ impl<'a> FileOverlay<'a> {
         Ok(())
     }
 
-    /// Moves a file out of the way, to `NAME.SUFFIX`, `NAME.SUFFIX2` and so on, and says where.
+    /// Moves a file to the first free path of `NAME.SUFFIX`, `NAME.SUFFIX2`, …, and returns that.
     pub fn move_to_backup(&mut self, path: &RepoPath, suffix: &str) -> RepoPath {
         let numbered = (2..).map(|number| format!("{path}.{suffix}{number}"));
         let mut names = [format!("{path}.{suffix}")].into_iter().chain(numbered);
@@ -116,7 +114,7 @@ impl<'a> FileOverlay<'a> {
         Ok(())
     }
 
-    /// What was read counts too: its buffer may hold words that the disk lacks.
+    /// Returns the changes. Fails if a file that was read has unsaved text, which was missed.
     pub fn into_changes(self, unsaved: &[RepoPath]) -> Result<Vec<Change>> {
         self.read_paths.borrow().iter().try_for_each(|path| require_saved(path, unsaved))?;
         Ok(self.changes)

@@ -1,29 +1,76 @@
-//! What an action would do.
+//! The result of an action: a plan to carry out, or a question for the user.
 
 use std::path::Path;
 
 use anyhow::Result;
+use serde::Serialize;
 
-use super::{PlanError, Request};
+use super::Request;
 use crate::{
     edit::Change,
-    git,
-    git::CommitFiles,
+    git::{self, CommitFiles},
     sources::beads,
     text::{path::RepoPath, phrase::pluralize},
 };
 
 pub type PlanResult = Result<Plan, PlanError>;
 
+#[derive(Debug)]
+pub enum PlanError {
+    NeedsAnswer(Question),
+    Failed(anyhow::Error),
+}
+
+impl From<anyhow::Error> for PlanError {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// Like `anyhow::bail!`, for a function that returns a `PlanError`.
+macro_rules! fail {
+    ($($message:tt)*) => { return Err(anyhow::anyhow!($($message)*).into()) };
+}
+pub(crate) use fail;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Question {
+    pub id: String,
+    pub text: String,
+    /// If this is empty, any text is a valid answer.
+    pub options: Vec<Choice>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Choice {
+    pub id: String,
+    pub label: String,
+}
+
+impl Question {
+    pub fn new(id: &str, text: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), text: text.into(), options: Vec::new() }
+    }
+
+    pub fn with_option(mut self, id: impl Into<String>, label: impl Into<String>) -> Self {
+        self.options.push(Choice { id: id.into(), label: label.into() });
+        self
+    }
+
+    pub fn with_options(self, options: impl IntoIterator<Item = (String, String)>) -> Self {
+        options.into_iter().fold(self, |question, (id, label)| question.with_option(id, label))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// Made in order, wholly or not at all.
+    /// The file changes. They are applied in order, and either all succeed or none does.
     pub changes: Vec<Change>,
-    /// Made after the changes, each by itself.
+    /// The side effects, which run one by one after the changes.
     pub effects: Vec<Effect>,
     pub report: String,
     pub handoff: Option<RepoPath>,
-    /// More fields for the JSON result.
+    /// Additional fields for the JSON result.
     pub details: Vec<(&'static str, serde_json::Value)>,
     /// A request to run next, once the effects have succeeded.
     pub rerun: Option<Request>,
@@ -31,7 +78,7 @@ pub struct Plan {
     pub rerun_on_failure: Option<Request>,
     /// The action does only a part of what was asked, and its report says why.
     pub is_incomplete: bool,
-    /// The handoff whose words go into the new files. They get its permissions.
+    /// The handoff whose text is copied into the new files, which inherit its permissions.
     pub source: Option<RepoPath>,
     /// The changes only move existing text between files, so credentials in it are not redacted.
     pub only_moves_text: bool,
@@ -46,7 +93,7 @@ impl Plan {
         Self { changes, ..self }
     }
 
-    /// The text of the handoff, if this plan writes a new one.
+    /// Returns the path and the text of the handoff, if this plan creates it.
     pub fn new_handoff(&self) -> Option<(&RepoPath, &str)> {
         self.changes.iter().find_map(|change| match change {
             Change::Create { path, text } if self.handoff.as_ref() == Some(path) => {
@@ -57,8 +104,9 @@ impl Plan {
     }
 }
 
-/// Something outside the handoff's files. It is never taken back.
-#[derive(Clone, Debug)]
+/// A side effect outside the handoff's files. It is never undone.
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Effect {
     Commit { files: CommitFiles, message: String },
     Push,
@@ -68,28 +116,22 @@ pub enum Effect {
 
 impl Effect {
     pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Commit { .. } => "commit",
-            Self::Push => "push",
-            Self::BeadNote { .. } => "bead-note",
-            Self::BeadMemory { .. } => "bead-memory",
-        }
+        self.into()
     }
 
     pub fn description(&self) -> String {
         match self {
-            Self::Commit { files, message } => format!(
-                "commit {} as \"{}\"",
-                pluralize(files.len(), "file"),
-                message.lines().next().unwrap_or_default()
-            ),
+            Self::Commit { files, message } => {
+                let subject = message.lines().next().unwrap_or_default();
+                format!("commit {} as \"{subject}\"", pluralize(files.len(), "file"))
+            }
             Self::Push => "push this branch".to_owned(),
             Self::BeadNote { id, note } => format!("add \"{note}\" to the notes of {id}"),
             Self::BeadMemory { key, .. } => format!("have beads remember the handoff as {key}"),
         }
     }
 
-    /// A tracker is a convenience; the user asked for a commit or a push.
+    /// Returns whether the action fails if this effect does. Updating a tracker is optional.
     pub fn is_essential(&self) -> bool {
         matches!(self, Self::Commit { .. } | Self::Push)
     }

@@ -1,4 +1,4 @@
-//! The texts that came before a handoff: its ancestors, or else its own versions in git.
+//! Finds the texts that came before a handoff: its ancestors, or else its older versions in git.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use crate::{git::Commit, model::Handoff, parse, workspace::Entry};
 
 const MAX_ANCESTORS: usize = 10;
 
-/// One file may have served several pieces of work, so it is not followed far.
+/// One file may have been reused for unrelated work, so only its latest versions count.
 const MAX_VERSIONS: usize = 3;
 
 pub enum Predecessor<'a> {
@@ -32,7 +32,7 @@ impl Predecessor<'_> {
     }
 }
 
-/// The nearest first.
+/// Returns the predecessors, newest first.
 pub fn find(handoff: Entry) -> Vec<Predecessor> {
     let ancestors = std::iter::successors(handoff.valid_parent(), |it| it.valid_parent());
     let ancestors: Vec<_> = ancestors.take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect();
@@ -40,15 +40,12 @@ pub fn find(handoff: Entry) -> Vec<Predecessor> {
     let Some(history) = repo.history.as_ref().filter(|_| ancestors.is_empty()) else {
         return ancestors;
     };
-    let now = &handoff.main_document().text;
-    let log = repo.file_log(handoff.path(), now).unwrap_or_default();
+    let current = &handoff.main_document().text;
+    let log = repo.file_log(handoff.path(), current).unwrap_or_default();
     let versions = log.iter().filter_map(|revision| {
-        let text =
-            history.revision_text(revision).ok().filter(|text| !text.lines().eq(now.lines()))?;
-        Some(Predecessor::Version(
-            Box::new(parse::parse_version(&handoff, text)),
-            revision.commit.clone(),
-        ))
+        let text = history.revision_text(revision).ok()?;
+        let old = text.lines().ne(current.lines()).then(|| parse::parse_version(&handoff, text))?;
+        Some(Predecessor::Version(Box::new(old), revision.commit.clone()))
     });
     versions.take(MAX_VERSIONS).collect()
 }

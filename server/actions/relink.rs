@@ -1,35 +1,37 @@
-//! Keeps links true when handoffs move.
+//! Updates links when handoffs are moved or split.
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use itertools::Itertools;
+
 use crate::{
     edit::{Change, Splice, apply},
-    model::Document,
+    model::{Document, ParentLink},
     parse::links,
     text::{Span, markdown::InlineKind, path::RepoPath, regex},
     workspace::{Buffers, Workspace},
 };
 
-/// The new path of each file that moves.
+/// Maps the old path of each moved file to its new path.
 pub type Moves = BTreeMap<RepoPath, RepoPath>;
 
-/// The file that a heading goes to, by its old file and its anchor, where a file is cut up.
+/// Maps the file and anchor of a heading to the file that holds the heading after a split.
 pub type Anchors = BTreeMap<(RepoPath, String), RepoPath>;
 
-/// What a link calls a heading with this title.
+/// Returns the anchor by which a link refers to a heading with this title.
 pub fn heading_anchor(title: &str) -> String {
-    title
-        .to_lowercase()
-        .replace(' ', "-")
-        .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    let hyphenated = title.to_lowercase().replace(' ', "-");
+    hyphenated.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
 }
 
-fn parse_anchor(text: &str) -> Option<&str> {
-    text.strip_prefix('#')?.split([')', '>', '"', ' ', '\r', '\n']).next()
+/// Returns the new file of a heading in `file`, if `rest` starts with that heading's `#anchor`.
+fn find_heading<'a>(anchors: &'a Anchors, file: &RepoPath, rest: &str) -> Option<&'a RepoPath> {
+    let anchor = rest.strip_prefix('#')?.split([')', '>', '"', ' ', '\r', '\n']).next()?;
+    anchors.get(&(file.clone(), anchor.to_owned()))
 }
 
-/// A piece of `source` as it has to read in the file `home`: its links to its own headings lead to
-/// where those went, and it has the definitions that it uses.
+/// Returns `span` of `source`, adapted for the file `home`. Links into `source` now lead to the
+/// part with their heading, or else to `first`, and the link definitions that it uses are appended.
 pub fn extract_part(
     source: &Document,
     span: Span,
@@ -37,27 +39,24 @@ pub fn extract_part(
     first: &RepoPath,
     anchors: &Anchors,
 ) -> String {
-    let own = regex!(r"\]\((?:\./)?([^\s()#/]*)[#)]")
-        .captures_iter(source.slice(&span))
-        .filter_map(|found| found.get(1));
-    let own = own.filter(|name| !source.outline.is_fenced(span.start + name.start()));
-    let splices: Vec<_> = own
+    let links = regex!(r"\]\((?:\./)?([^\s()#/]*)[#)]").captures_iter(source.slice(&span));
+    let splices = links
+        .filter_map(|link| link.get(1))
+        .filter(|name| !source.outline.is_fenced(span.start + name.start()))
         .filter(|name| name.is_empty() || name.as_str() == source.path.file_name())
         .filter_map(|name| {
-            let anchor = parse_anchor(&source.text[span.start + name.end()..])
-                .map(|anchor| (source.path.clone(), anchor.to_owned()));
-            let target =
-                anchor.and_then(|key| anchors.get(&key)).or((!name.is_empty()).then_some(first))?;
+            let heading =
+                find_heading(anchors, &source.path, &source.text[span.start + name.end()..]);
+            let target = heading.or((!name.is_empty()).then_some(first))?;
             (target != home || !name.is_empty())
                 .then(|| Splice::replace(name.range(), links::encode_path(target.file_name())))
-        })
-        .collect();
-    let text = apply(source.slice(&span), &splices);
+        });
+    let text = apply(source.slice(&span), &splices.collect_vec());
     let definitions = source.convert_newlines(&missing_definitions(&text, source));
     text + &definitions
 }
 
-/// The link and footnote definitions of `source` that `text` uses and lacks.
+/// Returns the link and footnote definitions in `source` that `text` uses but does not contain.
 pub fn missing_definitions(text: &str, source: &Document) -> String {
     let definitions = regex!(r"(?mR)^ {0,3}(\[[^\]\n]+\]):.*$").captures_iter(&source.text);
     let needed = definitions
@@ -65,79 +64,66 @@ pub fn missing_definitions(text: &str, source: &Document) -> String {
     needed.map(|found| format!("\n{}\n", &found[0])).collect()
 }
 
-/// The moves, and then the edits to the Markdown files that link to a moved file or were moved.
+/// Returns the moves, followed by the edits that update the links to and from the moved files.
 pub fn plan_moves(workspace: &Workspace, moves: &Moves, anchors: &Anchors) -> Vec<Change> {
-    let mut changes: Vec<_> = moves
-        .iter()
-        .map(|(from, to)| Change::Move { from: from.clone(), to: to.clone() })
-        .collect();
-    // Pointers and indexes have actions of their own to keep them.
-    let is_register = |it: &Document| {
-        workspace.entry_for(&it.path).is_some_and(|it| it.kind.is_pointer_or_index())
-    };
-    for document in
-        affected_documents(workspace, &Buffers::new(), moves).iter().filter(|it| !is_register(it))
-    {
-        let splices = rewrite_links(workspace, document, moves, anchors);
-        if !splices.is_empty() {
+    let mut changes =
+        moves.clone().into_iter().map(|(from, to)| Change::Move { from, to }).collect_vec();
+    for document in affected_documents(workspace, &Buffers::new(), moves) {
+        let splices = rewrite_links(workspace, &document, moves, anchors);
+        // Pointers and indexes are updated by the actions of their own format.
+        let entry = workspace.entry_for(&document.path);
+        if !splices.is_empty() && entry.is_none_or(|entry| !entry.kind.is_pointer_or_index()) {
             let path = moves.get(&document.path).unwrap_or(&document.path).clone();
-            changes.push(Change::Edit {
-                path,
-                old: document.text.clone(),
-                new: apply(&document.text, &splices),
-            });
+            let (old, new) = (document.text.clone(), apply(&document.text, &splices));
+            changes.push(Change::Edit { path, old, new });
         }
     }
     changes
 }
 
-/// The handoffs, and the other Markdown files that may link to a moved file.
+/// Returns the handoffs, and the other Markdown files that may link to a moved file.
 pub fn affected_documents(
     workspace: &Workspace,
     buffers: &Buffers,
     moves: &Moves,
 ) -> Vec<Arc<Document>> {
     let work_tree = &workspace.repo.work_tree;
-    let names_one = |text: &String| {
+    let names_moved_file = |text: &String| {
         let mut names = moves.keys().map(RepoPath::file_name);
         names.any(|name| text.contains(&links::encode_path(name)) || text.contains(name))
     };
-    let others = work_tree.listing.files.iter().map(|file| &file.path);
-    let others = others
-        .filter(|path| path.is_markdown() && workspace.entry_for(path).is_none())
-        .filter_map(|path| {
-            let text = buffers.get(path).map(ToString::to_string).or_else(|| work_tree.text(path));
-            Some(Arc::new(Document::new(path.clone(), text.filter(names_one)?)))
-        });
+    let paths = work_tree.listing.files.iter().map(|file| &file.path);
+    let others = paths.filter(|path| path.is_markdown() && workspace.entry_for(path).is_none());
+    let others = others.filter_map(|path| {
+        let text = buffers.get(path).map(ToString::to_string).or_else(|| work_tree.text(path));
+        Some(Arc::new(Document::new(path.clone(), text.filter(names_moved_file)?)))
+    });
     workspace.all_entries().flat_map(|entry| entry.documents.clone()).chain(others).collect()
 }
 
-/// For a report.
+/// Returns a report line for each file whose links are updated.
 pub fn describe_edits(changes: &[Change]) -> String {
     let edits = changes.iter().filter(|change| matches!(change, Change::Edit { .. }));
     edits.map(|change| format!("\nUpdated the links in {}", change.path())).collect()
 }
 
-/// Of links, images, link definitions and HTML attributes. What stands in code is no link.
+/// Returns whether `offset` is in a code block or a code span, where nothing is a link.
+fn is_in_code(document: &Document, offset: usize) -> bool {
+    let block = document.outline.blocks_in(&(0..offset + 1)).last();
+    let mut inlines = block.into_iter().flat_map(|block| &block.inlines);
+    document.outline.is_fenced(offset)
+        || inlines.any(|inline| inline.kind == InlineKind::Code && inline.span.contains(&offset))
+}
+
+/// Returns the paths in links, images, link definitions and HTML attributes.
 fn link_destinations(document: &Document) -> impl Iterator<Item = Span> {
     let pattern = regex!(
         r#"(?xm)(?:\]\(|^[\ >]*\[[^\]\n]+\]:[\ \t]*)(?:<([^<>\#?\n]+)|([^\s()<>\#?]+))
           |(?:href|src)=["']([^"'\#?\n]+)"#
     );
-    let is_code = |at: usize| {
-        let mut inlines = document
-            .outline
-            .blocks_in(&(0..at + 1))
-            .last()
-            .into_iter()
-            .flat_map(|block| &block.inlines);
-        document.outline.is_fenced(at)
-            || inlines.any(|inline| inline.kind == InlineKind::Code && inline.span.contains(&at))
-    };
-    let found = pattern
-        .captures_iter(&document.text)
-        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()));
-    found.filter(move |span| !is_code(span.start))
+    let links = pattern.captures_iter(&document.text);
+    let spans = links.filter_map(|link| Some(link.iter().skip(1).flatten().next()?.range()));
+    spans.filter(|span| !is_in_code(document, span.start))
 }
 
 pub fn rewrite_links(
@@ -146,42 +132,34 @@ pub fn rewrite_links(
     moves: &Moves,
     anchors: &Anchors,
 ) -> Vec<Splice> {
-    // A bare name is found wherever the file is, so only a parent that is a path needs to change.
-    let parent =
-        workspace.entry_for(&document.path).and_then(|entry| entry.handoff().parent.as_ref());
-    let parent = parent.filter(|link| {
-        link.location.path == document.path
-            && link.target.as_ref().is_some_and(|target| target.contains('/'))
-    });
-    let mut paths: BTreeMap<_, _> = parent
-        .iter()
-        .map(|link| (link.location.span.start, (link.location.span.clone(), false)))
-        .collect();
+    // Maps each offset to the span of a path, and to whether the path is in a link.
+    let mut paths = BTreeMap::new();
+    // A parent given by its bare name is found in any folder, so only a path needs to change.
+    if let Some(entry) = workspace.entry_for(&document.path)
+        && let Some(ParentLink { target: Some(target), location, .. }) = &entry.parent
+        && location.path == document.path
+        && target.contains('/')
+    {
+        paths.insert(location.span.start, (location.span.clone(), false));
+    }
     paths.extend(link_destinations(document).map(|span| (span.start, (span, true))));
 
-    let (old_folder, new_folder) =
-        (document.path.parent(), moves.get(&document.path).unwrap_or(&document.path).parent());
+    let new_folder = moves.get(&document.path).unwrap_or(&document.path).parent();
     let splice = |(span, is_link): (Span, bool)| {
         let written = links::decode_path(document.slice(&span));
-        let is_there =
-            |path: &RepoPath| !written.starts_with('/') && workspace.repo.work_tree.exists(path);
-        let new = match old_folder.join(&written).filter(is_there) {
-            Some(target) => {
-                let anchor = parse_anchor(&document.text[span.end..])
-                    .map(|anchor| (target.clone(), anchor.to_owned()));
-                let target = anchor
-                    .and_then(|key| anchors.get(&key))
-                    .or(moves.get(&target))
-                    .unwrap_or(&target);
-                let new = (new_folder.join(&written).as_ref() != Some(target))
-                    .then(|| target.relative_to(&new_folder))?;
-                new + if written.ends_with('/') { "/" } else { "" }
+        let is_absolute = written.starts_with('/');
+        let new = match document.path.parent().join(&written) {
+            Some(old) if !is_absolute && workspace.repo.work_tree.exists(&old) => {
+                let heading = find_heading(anchors, &old, &document.text[span.end..]);
+                let target = heading.or(moves.get(&old)).unwrap_or(&old);
+                let is_broken = new_folder.join(&written).as_ref() != Some(target);
+                let slash = if written.ends_with('/') { "/" } else { "" };
+                is_broken.then(|| target.relative_to(&new_folder) + slash)?
             }
-            None => format!(
-                "{}{}",
-                if written.starts_with('/') { "/" } else { "" },
-                moves.get(&RepoPath::default().join(&written)?)?
-            ),
+            _ => {
+                let target = moves.get(&RepoPath::default().join(&written)?)?;
+                if is_absolute { format!("/{target}") } else { target.to_string() }
+            }
         };
         Some(Splice::replace(span, if is_link { links::encode_path(&new) } else { new }))
     };

@@ -1,75 +1,75 @@
-//! Which handoff is meant, when none is named. Resuming the wrong one is worse than a question.
+//! Selects a handoff when the user names none. Asking is better than resuming the wrong one.
 
-use anyhow::anyhow;
+use std::cmp::Reverse;
+
+use anyhow::Context;
+use itertools::{Itertools, chain};
 
 use super::{ActionContext, PlanError, Question};
 use crate::{
     evidence,
     model::{HandoffKind, Role},
-    repo::BranchStatus,
+    repo::{BranchStatus, Repo},
     text::{path::RepoPath, phrase::truncate, regex, secret::redact},
     workspace::{Entry, Workspace},
 };
 
+pub const QUESTION_ID: &str = "handoff";
+
 #[derive(Clone)]
 pub struct Candidate<'a> {
     pub entry: Entry<'a>,
-    /// The pointer that names it.
+    /// The pointer file that names this handoff.
     pub pointer: Option<RepoPath>,
-    /// Why it is not to be taken unasked, even if it is the only one.
+    /// Why the user must be asked before this handoff is selected, even if it is the only one.
     pub skip_reason: Option<String>,
 }
 
 impl<'a> Candidate<'a> {
     pub fn new(entry: Entry<'a>) -> Self {
-        let unread = entry.unreadable_sibling().filter(|_| !entry.is_current());
-        let doubt = unread
-            .map(|it| format!("{} may be newer, and cannot be read: {}.", it.path, it.reason));
-        Self { entry, pointer: None, skip_reason: doubt }
+        let unreadable = entry.unreadable_sibling().filter(|_| !entry.is_current());
+        let skip_reason = unreadable.map(|file| {
+            format!("{} may be newer, and cannot be read: {}.", file.path, file.reason)
+        });
+        Self { entry, pointer: None, skip_reason }
     }
 }
 
-/// The live handoffs of a format that nothing continues.
+/// Returns the live handoffs of a format that no other handoff continues.
 pub fn live_tips<'a>(workspace: &'a Workspace, format: &'a str) -> impl Iterator<Item = Entry<'a>> {
-    let live = workspace.entries().filter(move |entry| {
-        entry.format == format && entry.kind != HandoffKind::Companion && entry.is_live(false)
-    });
-    live.filter(|entry| {
-        entry.children().next().is_none() && !workspace.settings.exclude.matches(entry.path())
-    })
+    workspace
+        .entries()
+        .filter(move |entry| entry.format == format && entry.kind != HandoffKind::Companion)
+        .filter(|entry| entry.is_live(false) && entry.children().next().is_none())
+        .filter(|entry| !workspace.settings.exclude.matches(entry.path()))
 }
 
-/// Also says why.
+/// Returns the selected handoff and the reason for selecting it, or else asks the user.
 pub fn choose_handoff<'a>(
     ctx: &ActionContext<'a>,
     all: Vec<Candidate<'a>>,
 ) -> Result<(Entry<'a>, String), PlanError> {
     let (merged, open): (Vec<_>, Vec<_>) =
-        all.iter().cloned().partition(|it| all.len() > 1 && is_merged(it.entry));
-    let among = if open.is_empty() { &merged } else { &open };
+        all.iter().partition(|candidate| all.len() > 1 && is_merged(candidate.entry));
+    let (eligible, skipped) = if open.is_empty() { (merged, open) } else { (open, merged) };
     if !ctx.answers.contains_key(QUESTION_ID)
-        && let Some((candidate, why)) =
-            find_best_candidate(ctx.workspace, among).filter(|(one, _)| one.skip_reason.is_none())
+        && let Some((best, reason)) = find_best_candidate(&ctx.workspace.repo, eligible)
+        && best.skip_reason.is_none()
     {
-        let newer =
-            merged.iter().filter(|it| !open.is_empty() && it.entry.date >= candidate.entry.date);
-        if let Some(passed) = newer.max_by_key(|it| it.entry.date) {
-            ctx.note(format!("passed over {}, whose branch was merged", passed.entry.path()));
+        let newest = skipped.iter().map(|candidate| candidate.entry).max_by_key(|entry| entry.date);
+        if let Some(newer) = newest.filter(|entry| entry.date >= best.entry.date) {
+            ctx.note(format!("passed over {}, whose branch was merged", newer.path()));
         }
-        return Ok((candidate.entry, why));
+        return Ok((best.entry, reason));
     }
-    let doubt = all.iter().find_map(|candidate| candidate.skip_reason.clone());
-    let mut entries: Vec<_> = all.iter().map(|candidate| candidate.entry).collect();
-    entries.sort_by_key(|entry| std::cmp::Reverse(entry.date));
-    let text = format!(
-        "{} Which handoff do you mean?",
-        doubt.as_deref().unwrap_or("Several handoffs are live.")
-    );
-    let options = entries.iter().map(|entry| (entry.path().to_string(), label(*entry)));
+    let reason = all.iter().find_map(|candidate| candidate.skip_reason.as_deref());
+    let text =
+        format!("{} Which handoff do you mean?", reason.unwrap_or("Several handoffs are live."));
+    let entries = all.iter().map(|it| it.entry).sorted_by_key(|entry| Reverse(entry.date));
+    let options = entries.map(|entry| (entry.path().to_string(), label(entry)));
     let answer = ctx.ask(Question::new(QUESTION_ID, text).with_options(options))?;
-    let path = RepoPath::default()
-        .join(&answer)
-        .ok_or_else(|| anyhow!("{answer} leads out of the repository"))?;
+    let path = RepoPath::default().join(&answer);
+    let path = path.with_context(|| format!("{answer} leads out of the repository"))?;
     Ok((ctx.resolve_handoff(&path)?, "you chose it".to_owned()))
 }
 
@@ -77,99 +77,63 @@ pub fn is_merged(handoff: Entry) -> bool {
     matches!(evidence::branch_status(handoff), Ok(BranchStatus::Merged { .. }))
 }
 
-pub const QUESTION_ID: &str = "handoff";
-
+/// Applies several tests in turn until one leaves a single candidate. Also returns the reason.
 fn find_best_candidate<'c, 'a>(
-    workspace: &Workspace,
-    all: &'c [Candidate<'a>],
+    repo: &Repo,
+    mut candidates: Vec<&'c Candidate<'a>>,
 ) -> Option<(&'c Candidate<'a>, String)> {
-    let repo = &workspace.repo;
-    let names_it = |pointer: &RepoPath| format!("{pointer} names it");
-    if let [only] = all {
-        return Some((
-            only,
-            only.pointer.as_ref().map_or("it is the only one to resume".to_owned(), names_it),
-        ));
+    let pointer_reason = |it: &Candidate| Some(format!("{} names it", it.pointer.as_ref()?));
+    if let [only] = candidates[..] {
+        return Some((only, pointer_reason(only).unwrap_or("it is the only one to resume".into())));
     }
-    let is_ours = |candidate: &Candidate| {
-        candidate.entry.branch.is_some() && candidate.entry.branch == repo.branch
-    };
-    // One that names no branch was most likely written on the trunk.
-    let on_trunk = repo.branch.as_ref().is_some_and(|branch| repo.trunk().matches(branch));
-    let any_is_ours = all.iter().any(is_ours);
-    let left: Vec<_> = all
-        .iter()
-        .filter(|one| !any_is_ours || is_ours(one) || on_trunk && one.entry.branch.is_none())
-        .collect();
-    let only = |wanted: &dyn Fn(&Candidate) -> bool| match left
-        .iter()
-        .filter(|one| wanted(one))
-        .collect::<Vec<_>>()[..]
-    {
-        [only] => Some(*only),
-        _ => None,
-    };
-    let first_commit = |one: &Candidate| {
-        let log = repo.file_log(one.entry.path(), &one.entry.main_document().text).ok()?;
-        Some(log.last()?.commit.id)
-    };
-    let may_be_ours = |one: &Candidate| one.entry.branch.is_none() || is_ours(one);
     let branch = repo.branch.as_deref().unwrap_or("this branch");
-    let by_branch = || Some((only(&|_| true)?, format!("it is the one written on {branch}")));
-    let by_pointer = || {
-        only(&|one| one.pointer.is_some())
-            .and_then(|one| Some((one, names_it(one.pointer.as_ref()?))))
+    let is_on_branch = |entry: Entry| entry.branch.is_some() && entry.branch == repo.branch;
+    if candidates.iter().any(|candidate| is_on_branch(candidate.entry)) {
+        // A handoff that names no branch was most likely written on the trunk.
+        let is_trunk = repo.trunk().matches(branch);
+        candidates.retain(|it| is_on_branch(it.entry) || is_trunk && it.entry.branch.is_none());
+    }
+    if let [only] = candidates[..] {
+        return Some((only, format!("it is the one written on {branch}")));
+    }
+    if let Ok(only) = candidates.iter().filter(|it| it.pointer.is_some()).exactly_one() {
+        return Some((only, pointer_reason(only)?));
+    }
+    candidates.retain(|it| it.entry.branch.is_none() || is_on_branch(it.entry));
+    let first_commit = |entry: Entry| {
+        Some(repo.file_log(entry.path(), &entry.main_document().text).ok()?.last()?.commit.id)
     };
-    let by_worktree = || {
-        let is_new = |one: &Candidate| {
-            may_be_ours(one) && one.entry.is_uncommitted() && first_commit(one).is_none()
-        };
-        Some((
-            only(&is_new)?,
-            "it is the one written in this worktree and not yet committed".to_owned(),
-        ))
-    };
-    let by_commit = || {
-        let is_own = |one: &Candidate| {
-            may_be_ours(one) && first_commit(one).is_some_and(|id| repo.is_only_on_this_branch(id))
-        };
-        Some((only(&is_own)?, format!("it is the one committed on {branch} alone")))
-    };
-    by_branch().or_else(by_pointer).or_else(by_worktree).or_else(by_commit)
+    let is_new = |entry: Entry| entry.is_uncommitted() && first_commit(entry).is_none();
+    if let Ok(only) = candidates.iter().filter(|it| is_new(it.entry)).exactly_one() {
+        return Some((only, "it is the one written in this worktree and not yet committed".into()));
+    }
+    candidates
+        .retain(|it| first_commit(it.entry).is_some_and(|id| repo.is_only_on_this_branch(id)));
+    let only = candidates.into_iter().exactly_one().ok()?;
+    Some((only, format!("it is the one committed on {branch} alone")))
 }
 
-/// What tells one handoff from another, on one line.
+/// Returns a line that distinguishes a handoff from others: its title, date, status and branch.
 pub fn label(entry: Entry) -> String {
+    let date = entry.date.map(|date| date.to_string());
     let status = entry.field("status").map(|status| truncate(status.bare_value(), 20));
-    let facts = [
-        Some(truncate(&headline(entry), 70)),
-        entry.date.map(|date| date.to_string()),
-        status,
-        entry.branch.as_ref().map(|branch| format!("on {branch}")),
-    ];
-    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    let branch = entry.branch.as_ref().map(|branch| format!("on {branch}"));
+    chain!([truncate(&headline(entry), 70)], date, status, branch).join(" · ")
 }
 
-/// Its title, or its goal where the title says nothing.
+/// Returns the title, or the start of the goal or the state if the title is missing or generic.
 pub fn headline(entry: Entry) -> String {
-    let title = entry
-        .title
-        .as_ref()
-        .map(|title| title.value.clone())
-        .filter(|title| !title.eq_ignore_ascii_case("Session Handoff"));
+    let title = entry.title.as_ref().filter(|it| !it.value.eq_ignore_ascii_case("Session Handoff"));
     let opening = |role| {
         let section = entry.section(role)?;
         let document = entry.document(&section.body);
-        let is_field = regex!(r"(?i)^\W*(?:branch|commit|date)\W*:");
-        let block = document
-            .outline
-            .blocks_in(&section.body.span)
-            .iter()
-            .find(|it| !is_field.is_match(document.slice(&it.span)))?;
-        let whole =
-            entry.json().and_then(|root| root.get(&section.title)?.as_scalar()).map(str::to_owned);
-        Some(whole.unwrap_or_else(|| document.strip_comments(&block.span)))
+        let field = regex!(r"(?i)^\W*(?:branch|commit|date)\W*:");
+        let mut blocks = document.outline.blocks_in(&section.body.span).iter();
+        let block = blocks.find(|block| !field.is_match(document.slice(&block.span)))?;
+        let scalar = entry.json().and_then(|root| root.get(&section.title)?.as_scalar());
+        Some(scalar.map_or_else(|| document.strip_comments(&block.span), str::to_owned))
     };
-    let said = title.or_else(|| opening(Role::Goal)).or_else(|| opening(Role::State));
-    redact(said.as_deref().unwrap_or(entry.path().file_name())).into_owned()
+    let text = title.map(|title| title.value.clone());
+    let text = text.or_else(|| opening(Role::Goal)).or_else(|| opening(Role::State));
+    redact(text.as_deref().unwrap_or(entry.path().file_name())).into_owned()
 }

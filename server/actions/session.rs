@@ -1,11 +1,11 @@
-//! What git says of the session that is being handed off.
+//! Collects the commits and the changed files of the session that is being handed off.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::Result;
+use itertools::Itertools;
 use jiff::civil::Date;
 
-use super::file_rows::{self, FileRow};
 use crate::{
     evidence,
     git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
@@ -18,35 +18,44 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
-/// For a session with no known start.
+/// The number of commits to list for a session whose start is unknown.
 const RECENT_COMMITS: usize = 10;
-/// More would bury the author's own words.
+/// Longer lists would bury the author's own text.
 const MAX_ROWS: usize = 50;
+const MAX_FILE_ROWS: usize = 100;
 
 pub const UNKNOWN_STATUS: &str = "unknown, because git could not be read";
 
+#[derive(Default)]
 pub struct Session {
     pub head: Option<Arc<Commit>>,
-    /// Git's status without the handoffs' own files, with one entry for each folder of build
-    /// output. `None` if it could not be read.
+    /// Git's status without the handoffs, and with a single entry for each folder of build output.
+    /// `None` if it could not be read.
     status: Option<Vec<StatusEntry>>,
-    /// The uncommitted work: that status without private files, scratch files and build output.
+    /// The uncommitted changes, without private files, scratch files and build output.
     pub uncommitted: ChangedFiles,
-    /// Those, and what was committed since the start.
+    /// The same changes, and those that were committed since the session started.
     pub changed: ChangedFiles,
-    /// Newest first: those since the start, or else the latest.
+    /// The session's commits, or the latest ones if its start is unknown. The newest comes first.
     pub commits: Vec<Arc<Commit>>,
-    /// How many there were since the start, if that is known.
+    /// The number of commits since the start, if the start is known.
     pub commit_count: Option<usize>,
 }
 
+pub struct FileRow {
+    /// A file, or a folder with a trailing slash.
+    pub path: String,
+    /// A description such as "modified" or "40 files changed".
+    pub change: String,
+}
+
 impl Session {
-    /// The session that began when `earlier` was written.
+    /// Returns the session that started when `earlier` was written.
     pub fn since_handoff(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
         Self::since(workspace, earlier.and_then(evidence::base_commit))
     }
 
-    /// For a session with no known start: what changed on this day, and the latest commits.
+    /// Returns the changes of `day` and the latest commits, for a session whose start is unknown.
     pub fn for_day(workspace: &Workspace, day: Date) -> Result<Self> {
         let Some(history) = &workspace.repo.history else { return Self::since(workspace, None) };
         let start = history.commits_around(day)?.map(|(before, _)| before);
@@ -55,111 +64,114 @@ impl Session {
     }
 
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {
-        let (repo, history) = (&workspace.repo, workspace.repo.history.as_deref());
+        let (repo, mut session) = (&workspace.repo, Self::default());
+        if let Some(history) = &repo.history {
+            let limit = if start.is_some() { MAX_ROWS } else { RECENT_COMMITS };
+            session.head = Some(history.commit(history.head)?);
+            session.commits = history.recent_commits(start, limit)?;
+            if let Some(start) = start {
+                session.changed = history.diff_since(start)?;
+                session.commit_count = Some(history.count_since(start)?);
+            }
+        }
         let is_work = |path: &RepoPath| {
             workspace.entry_for(path).is_none() && !workspace.has_handoff_named(path.file_name())
                 || path.file_name() == "README.md"
         };
-        let status = repo.status().ok();
-        let (mut shown, mut uncommitted) = (Vec::new(), ChangedFiles::new());
-        let entries = status.as_deref().unwrap_or_default();
-        let finder = ClutterClassifier::new(repo, entries, &MoveDetector::new(repo, entries));
-        for entry in entries.iter().filter(|entry| is_work(&entry.path)) {
-            let clutter = finder.classify(entry);
+        session.changed.retain(|path, _| is_work(path));
+        let Ok(status) = repo.status() else { return Ok(session) };
+        let classifier = ClutterClassifier::new(repo, &status, &MoveDetector::new(repo, &status));
+        let shown = status.iter().filter(|entry| is_work(&entry.path)).map(|entry| {
+            let clutter = classifier.classify(entry);
+            if clutter.is_none() {
+                session.uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
+            }
             let folder = clutter.as_ref().and_then(Clutter::folder);
             let path = folder.map_or(entry.path.clone(), |it| RepoPath::new(&format!("{it}/")));
-            shown.push(StatusEntry { path, ..entry.clone() });
-            if clutter.is_none() {
-                uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
-            }
-        }
-        shown.dedup();
-        let mut changed = history
-            .zip(start)
-            .map(|(history, start)| history.diff_since(start))
-            .transpose()?
-            .unwrap_or_default();
-        for (path, now) in &uncommitted {
+            StatusEntry { path, ..entry.clone() }
+        });
+        session.status = Some(shown.dedup().collect());
+        for (path, &kind) in &session.uncommitted {
             // A file that the session added stays "added" until it is deleted again.
-            if changed.get(path) != Some(&ChangeKind::Added) || *now == ChangeKind::Deleted {
-                changed.insert(path.clone(), *now);
+            if session.changed.get(path) != Some(&ChangeKind::Added) || kind == ChangeKind::Deleted
+            {
+                session.changed.insert(path.clone(), kind);
             }
         }
-        changed.retain(|path, _| is_work(path));
-        let limit = if start.is_some() { MAX_ROWS } else { RECENT_COMMITS };
-        Ok(Self {
-            head: history.map(|history| history.commit(history.head)).transpose()?,
-            commits: history
-                .map(|history| history.recent_commits(start, limit))
-                .transpose()?
-                .unwrap_or_default(),
-            commit_count: history
-                .zip(start)
-                .map(|(history, start)| history.count_since(start))
-                .transpose()?,
-            status: status.map(|_| shown),
-            uncommitted,
-            changed,
-        })
+        Ok(session)
     }
 
     pub fn is_status_known(&self) -> bool {
         self.status.is_some()
     }
 
-    /// As `git status --short` would print it, in a code block. `None` if nothing is uncommitted.
+    /// Returns a code block like the output of `git status --short`, or `None` if it is empty.
     pub fn status_block(&self) -> Option<String> {
-        let Some(status) = &self.status else {
-            return Some(markup::fenced_lines([UNKNOWN_STATUS.to_owned()]));
+        let lines = match &self.status {
+            Some(status) => limit_rows(status.iter().map(ToString::to_string)),
+            None => vec![UNKNOWN_STATUS.to_owned()],
         };
-        (!status.is_empty())
-            .then(|| markup::fenced_lines(limit_rows(status.iter().map(ToString::to_string))))
+        (!lines.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
-    /// The changed files, with whole folders in the place of their files where they are many.
     pub fn changed_rows(&self) -> Vec<FileRow> {
-        file_rows::summarize(&self.changed)
+        summarize(&self.changed)
     }
 
-    /// As `changed_rows`, for the uncommitted files.
     pub fn uncommitted_rows(&self) -> Vec<FileRow> {
-        file_rows::summarize(&self.uncommitted)
+        summarize(&self.uncommitted)
     }
 
-    /// As `git log --oneline` would print it, in a code block.
+    /// Returns a code block like the output of `git log --oneline`.
     pub fn log_block(&self) -> Option<String> {
-        let lines =
-            self.commits.iter().map(|commit| format!("{} {}", commit.short_id(), commit.subject));
+        let lines = self.commits.iter().map(|it| format!("{} {}", it.short_id(), it.subject));
         (!self.commits.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
     pub fn file_list(&self) -> Option<String> {
-        let rows = self.changed_rows().into_iter();
-        let lines = rows.map(|row| format!("- {} — {}", markup::code_span(&row.path), row.change));
-        Some(lines.collect::<Vec<_>>().join("\n")).filter(|list| !list.is_empty())
+        let line = |row: &FileRow| format!("- {} — {}", markup::code_span(&row.path), row.change);
+        (!self.changed.is_empty()).then(|| self.changed_rows().iter().map(line).join("\n"))
     }
 
     pub fn commit_table(&self) -> Option<String> {
-        let row = |commit: &Arc<Commit>| {
-            format!(
-                "\n| `{}` | {} | {} |",
-                commit.short_id(),
-                commit.author_date,
-                markup::escape_cell(&markup::escape(&commit.subject))
-            )
-        };
-        let rows: String = self.commits.iter().map(row).collect();
-        let left_out =
-            self.commit_count.map(|count| count - self.commits.len()).filter(|more| *more > 0);
-        let more = left_out.map_or(String::new(), |more| {
-            format!("\n\nBefore those, {}.", pluralize(more, "more commit"))
-        });
-        (!rows.is_empty())
-            .then(|| format!("| Commit | Date | Subject |\n|---|---|---|{rows}{more}"))
+        let mut table = "| Commit | Date | Subject |\n|---|---|---|".to_owned();
+        for commit in &self.commits {
+            let subject = markup::escape_cell(&markup::escape(&commit.subject));
+            table += &format!("\n| `{}` | {} | {subject} |", commit.short_id(), commit.author_date);
+        }
+        if let Some(omitted @ 1..) = self.commit_count.map(|count| count - self.commits.len()) {
+            table += &format!("\n\nBefore those, {}.", pluralize(omitted, "more commit"));
+        }
+        (!self.commits.is_empty()).then_some(table)
     }
 }
 
-/// The first lines, and how many more there are.
+/// Returns the first lines, followed by a line that counts any others.
 pub fn limit_rows(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
     truncate_lines(lines, MAX_ROWS)
+}
+
+/// Returns a row for each file. While there are too many, the fullest folder becomes a single row.
+fn summarize(changes: &ChangedFiles) -> Vec<FileRow> {
+    // Maps each folder to the rows directly inside it, and each row to its number of files.
+    let mut folders: BTreeMap<RepoPath, BTreeMap<RepoPath, usize>> = BTreeMap::new();
+    for path in changes.keys() {
+        folders.entry(path.parent()).or_default().insert(path.clone(), 1);
+    }
+    let mut row_count = changes.len();
+    while row_count > MAX_FILE_ROWS {
+        let below_root = folders.iter().filter(|(folder, _)| !folder.as_str().is_empty());
+        let fullest = below_root.max_by_key(|(path, rows)| (rows.len(), path.components().count()));
+        let Some(folder) = fullest.map(|(folder, _)| folder.clone()) else { break };
+        let inside = folders.extract_if(.., |path, _| *path == folder || path.is_under(&folder));
+        let counts = inside.flat_map(|(_, rows)| rows.into_values()).collect_vec();
+        row_count -= counts.len() - 1;
+        folders.entry(folder.parent()).or_default().insert(folder, counts.iter().sum());
+    }
+    let rows = BTreeMap::from_iter(folders.into_values().flatten()).into_iter();
+    let rows = rows.map(|(path, count)| match changes.get(&path) {
+        Some(kind) => FileRow { path: path.to_string(), change: kind.label().to_owned() },
+        None => FileRow { path: format!("{path}/"), change: pluralize(count, "file") + " changed" },
+    });
+    rows.collect()
 }

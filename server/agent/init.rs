@@ -1,35 +1,41 @@
-//! `handoff init`: the settings file, and an agent's hooks, MCP server and skill.
+//! Runs `handoff init`, which writes the settings file and an agent's hooks, MCP server and skill.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
-use super::{
-    Agent, settings,
-    skill::{self, InstalledSkill},
-};
+use super::{Agent, settings};
 use crate::{
     actions::{FileOverlay, Plan},
-    app::{self, Outcome},
-    edit::resolve_links,
+    app::{Outcome, Runner},
+    edit::{Change, resolve_links},
+    git::digest,
     text::{path::RepoPath, regex},
     workspace::{SETTINGS_FILE, Workspace},
 };
 
+const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
+
+/// The `git::digest` of the skill in each release. Add the new one when a release changes it.
+const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
+
 const DEFAULT_SETTINGS: &str = include_str!("handoff.toml");
+const CODEX_TRUST_NOTE: &str =
+    "Codex runs a project's hooks once you have trusted them under /hooks";
 const CODEX_APPROVAL_NOTE: &str = "`codex exec` refuses the tools `advance` and `close`, which can \
     commit, unless you approve them: set `approval_mode = \"approve\"` under \
     `[mcp_servers.handoff.tools.NAME]` in .codex/config.toml";
 
-pub fn init(root: &Path, agents: &[Agent], dry_run: bool) -> Result<Outcome> {
-    app::run_planner(root, dry_run, |workspace, notes| plan_init(workspace, agents, notes))
+pub fn init(root: &Path, agents: &[Agent], is_dry_run: bool) -> Result<Outcome> {
+    let runner = Runner { root, named_files: Vec::new(), is_read_only: false, is_dry_run };
+    runner.run(|workspace, notes| Ok(plan_init(workspace, agents, notes)?))
 }
 
 fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -> Result<Plan> {
     let (mut overlay, root) = (FileOverlay::new(workspace), &workspace.repo.root);
-    let own = RepoPath::new(SETTINGS_FILE);
-    if !overlay.exists(&own) {
-        overlay.write(&own, DEFAULT_SETTINGS.to_owned())?;
+    if !overlay.exists(&RepoPath::new(SETTINGS_FILE)) {
+        overlay.write(&RepoPath::new(SETTINGS_FILE), DEFAULT_SETTINGS.to_owned())?;
     }
     for &agent in agents {
         for (file, merge) in settings::files(agent) {
@@ -45,36 +51,43 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
         }
         let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
         let skill = resolve_symlinks(root, skills).child("handoff").child("SKILL.md");
-        match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
-            None | Some(InstalledSkill::Outdated) => {
-                overlay.write(&skill, skill::TEXT.to_owned())?
-            }
-            Some(InstalledSkill::Current) => {}
-            Some(InstalledSkill::Edited) => {
-                notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"))
-            }
+        let installed = overlay.read(&skill)?;
+        if installed.as_ref().is_none_or(|text| is_outdated_skill(text, RELEASED_DIGESTS)) {
+            overlay.write(&skill, SKILL.to_owned())?;
+        } else if installed.is_some_and(|text| text.lines().ne(SKILL.lines())) {
+            notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"));
         }
         if agent == Agent::Codex {
-            notes.push(
-                "Codex runs a project's hooks once you have trusted them under /hooks".to_owned(),
-            );
-            notes.push(CODEX_APPROVAL_NOTE.to_owned());
+            notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
         }
     }
     let changes = overlay.into_changes(&[])?;
-    let lines = changes.iter().map(|change| {
-        format!("{} {}", if change.verb() == "create" { "Wrote" } else { "Updated" }, change.path())
-    });
-    let lines: Vec<_> = lines.collect();
-    let report = if lines.is_empty() {
-        "Everything is set up already.".to_owned()
-    } else {
-        lines.join("\n")
-    };
+    let verb = |change: &Change| if change.verb() == "create" { "Wrote" } else { "Updated" };
+    let lines = changes.iter().map(|it| format!("{} {}", verb(it), it.path())).join("\n");
+    let report = if lines.is_empty() { "Everything is set up already.".to_owned() } else { lines };
     Ok(Plan { report, changes, ..Plan::default() })
 }
 
-/// Projects often link one agent's file or folder to another's, and then both mean one.
+/// Returns whether `text` is the unedited skill of an earlier release, which may be replaced.
+fn is_outdated_skill(text: &str, released_digests: &[&str]) -> bool {
+    text.lines().ne(SKILL.lines()) && released_digests.contains(&digest(text).as_str())
+}
+
+/// Follows symbolic links, because projects often link one agent's file or folder to another's.
 fn resolve_symlinks(root: &Path, path: &str) -> RepoPath {
     resolve_links(root, &root.join(path)).ok().flatten().unwrap_or(RepoPath::new(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_released_skill_is_outdated_until_someone_edits_it() {
+        let released = [digest("# Handoffs\n\nRun the check.\n"), digest(SKILL)];
+        let is_outdated = |text: &str| is_outdated_skill(text, &[&released[0], &released[1]]);
+        assert!(is_outdated("# Handoffs\r\n\r\nRun the check.\r\n"));
+        assert!(!is_outdated("# Handoffs\n\nRun the check twice.\n"));
+        assert!(!is_outdated(SKILL));
+    }
 }

@@ -1,18 +1,20 @@
-//! What coding agents get: hooks, an MCP server, and the settings that switch those on.
+//! Integrates with coding agents: hooks, an MCP server, and the settings that enable them.
 
 pub mod hook;
 pub mod init;
 pub mod mcp;
 mod settings;
-mod skill;
 
 use std::path::Path;
+
+use strum::{EnumString, IntoStaticStr};
 
 use crate::text::regex;
 
 const SESSION_START: &str = "SessionStart";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Agent {
     Claude,
     Codex,
@@ -24,19 +26,10 @@ impl Agent {
     pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-        }
+        self.into()
     }
 
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|agent| agent.name() == name)
-    }
-
-    /// The event that gets the briefing, and the event that follows a tool call.
+    /// Returns the event that is answered with the briefing, and the event after a tool call.
     fn events(self) -> [&'static str; 2] {
         match self {
             Self::Claude | Self::Codex => [SESSION_START, "PostToolUse"],
@@ -45,8 +38,8 @@ impl Agent {
         }
     }
 
-    /// In bytes. Claude Code takes 10,000 characters and Codex about 2,500 tokens; the others state
-    /// no limit.
+    /// Returns the maximum length of a hook's answer, in bytes. Claude Code accepts 10,000
+    /// characters and Codex about 2,500 tokens. The other agents document no limit.
     fn context_limit(self) -> usize {
         if self == Self::Codex { 7_500 } else { 10_000 }
     }

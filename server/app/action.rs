@@ -4,19 +4,15 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use itertools::chain;
+use itertools::{Itertools, chain};
 
 use super::{
-    Project,
-    dispatch::plan_action,
-    encoding,
-    outcome::{ActionResult, EffectResult, Outcome},
-    redaction::Redactor,
-    skipped::INTERRUPTED_NOTE,
+    ActionResult, Outcome, Project, dispatch::plan_action, outcome::EffectResult,
+    redaction::Redactor, run_rules, skipped::INTERRUPTED_NOTE,
 };
 use crate::{
-    actions::{ActionContext, Answers, Effect, Plan, PlanError, Request, select},
-    edit::Journal,
+    actions::{ActionContext, Answers, Effect, Plan, PlanError, PlanResult, Request, select},
+    edit::{Change, Journal},
     evidence::Evidence,
     model::{Level, SectionContent},
     repo::{MissingHistory, Repo},
@@ -36,109 +32,99 @@ pub fn run_action(
     let options = request.write_options();
     let answers: Answers = chain(options.output.answers, answers.clone()).collect();
     let answered = answers.get(select::QUESTION_ID).and_then(|path| RepoPath::default().join(path));
-    let named: Vec<_> = chain!(request.path(), request.parent(), answered).collect();
-    let lock = if request.action().is_read_only() { None } else { Some(lock(root)?) };
-    let mut runner = Runner::open(root, lock, options.dry_run, &named)?;
+    let named_files = chain!(request.path(), request.parent(), answered).collect();
+    let is_read_only = request.action().is_read_only();
+    let runner = Runner { root, named_files, is_read_only, is_dry_run: options.dry_run };
 
-    let ctx = ActionContext::new(&runner.project.workspace, request, &answers, unsaved);
-    let mut plan = match plan_action(&ctx) {
-        Ok(plan) => plan,
-        Err(PlanError::NeedsAnswer(mut question)) => {
-            redactor(&runner.project).redact_question(&mut question);
-            return Ok(Outcome::Question(question));
-        }
-        Err(PlanError::Failed(error)) => return Err(error),
-    };
-    plan.changes.iter().flat_map(|it| it.paths()).try_for_each(|path| ctx.require_saved(path))?;
-    runner.notes.extend(ctx.into_notes());
-    let (rerun, rerun_on_failure) = (plan.rerun.take(), plan.rerun_on_failure.take());
-    let result = runner.apply(plan)?;
-
-    let rerun = if result.has_failed_effect() { rerun_on_failure } else { rerun };
-    match rerun {
-        Some(rerun) if !options.dry_run => {
-            match run_action(root, &rerun, &Answers::new(), unsaved)? {
-                Outcome::Done(rest) => Ok(Outcome::Done(result.merge(rest))),
-                Outcome::Question(question) => bail!("{}", question.text),
-            }
-        }
-        _ => Ok(Outcome::Done(result)),
+    let (mut on_success, mut on_failure) = (None, None);
+    let outcome = runner.run(|workspace, notes| {
+        let ctx = ActionContext::new(workspace, request, &answers, unsaved);
+        let mut plan = plan_action(&ctx)?;
+        plan.changes.iter().flat_map(Change::paths).try_for_each(|path| ctx.require_saved(path))?;
+        notes.extend(ctx.into_notes());
+        (on_success, on_failure) = (plan.rerun.take(), plan.rerun_on_failure.take());
+        Ok(plan)
+    })?;
+    let Outcome::Done(result) = outcome else { return Ok(outcome) };
+    let rerun = if result.has_failed_effect() { on_failure } else { on_success };
+    let Some(rerun) = rerun.filter(|_| !options.dry_run) else { return Ok(Outcome::Done(result)) };
+    match run_action(root, &rerun, &Answers::new(), unsaved)? {
+        Outcome::Done(rest) => Ok(Outcome::Done(result.merge(rest))),
+        Outcome::Question(question) => bail!("{}", question.text),
     }
 }
 
-/// Applies a plan that belongs to no format, such as that of `init`. The planner may add notes.
-pub fn run_planner(
-    root: &Path,
-    is_dry_run: bool,
-    planner: impl FnOnce(&Workspace, &mut Vec<String>) -> Result<Plan>,
-) -> Result<Outcome> {
-    let mut runner = Runner::open(root, Some(lock(root)?), is_dry_run, &[])?;
-    let plan = planner(&runner.project.workspace, &mut runner.notes)?;
-    runner.apply(plan).map(Outcome::Done)
-}
-
-/// Finishes the changes of an action that was killed, and returns notes that say so.
+/// Finishes the changes of an action that was killed, and returns notes for the user.
 pub fn recover_interrupted(root: &Path) -> Result<Vec<String>> {
-    if !Journal::is_pending(&Repo::find_state_dir(root)) {
-        return Ok(Vec::new());
+    let state_dir = &Repo::find_state_dir(root);
+    if Journal::is_pending(state_dir) {
+        Journal::lock(root, state_dir)?.recover()
+    } else {
+        Ok(vec![])
     }
-    lock(root)?.recover()
 }
 
-fn lock(root: &Path) -> Result<Journal> {
-    Journal::lock(root, &Repo::find_state_dir(root))
+/// Opens a repository, makes a plan and applies it.
+pub struct Runner<'a> {
+    pub root: &'a Path,
+    /// Files to read as handoffs, even if they are not in a usual location.
+    pub named_files: Vec<RepoPath>,
+    /// A read-only run does not take the repository's lock.
+    pub is_read_only: bool,
+    pub is_dry_run: bool,
 }
 
-fn redactor(project: &Project) -> Redactor<'_> {
-    Redactor::new(project.workspace.entries().map(Entry::handoff))
-}
-
-/// The state of one run, from opening the repository to applying the plan.
-struct Runner {
-    /// Holds the repository's lock. A read-only action has none.
-    journal: Option<Journal>,
-    is_dry_run: bool,
-    project: Project,
-    notes: Vec<String>,
-}
-
-impl Runner {
-    fn open(
-        root: &Path,
-        journal: Option<Journal>,
-        is_dry_run: bool,
-        named: &[RepoPath],
-    ) -> Result<Self> {
-        let mut notes = match &journal {
-            Some(journal) if !is_dry_run => journal.recover()?,
-            _ if Journal::is_pending(&Repo::find_state_dir(root)) => vec![INTERRUPTED_NOTE.into()],
+impl Runner<'_> {
+    /// Applies the plan that `planner` returns. The planner may also add notes for the user.
+    pub fn run(
+        &self,
+        planner: impl FnOnce(&Workspace, &mut Vec<String>) -> PlanResult,
+    ) -> Result<Outcome> {
+        let state_dir = &Repo::find_state_dir(self.root);
+        let lock = (!self.is_read_only).then(|| Journal::lock(self.root, state_dir)).transpose()?;
+        let mut notes = match &lock {
+            Some(journal) if !self.is_dry_run => journal.recover()?,
+            _ if Journal::is_pending(state_dir) => vec![INTERRUPTED_NOTE.into()],
             _ => Vec::new(),
         };
-        let project = Project::open_strict(root, named)?;
+        let project = Project::open_strict(self.root, &self.named_files)?;
         if let Some(MissingHistory::Unreadable(error)) = &project.workspace.repo.missing_history {
             notes.push(format!(
                 "git could not be read ({error}), so the branch and the commits are left out"
             ));
         }
-        Ok(Self { journal, is_dry_run, project, notes })
+        let redactor = Redactor::new(project.workspace.entries().map(Entry::handoff));
+        let plan = planner(&project.workspace, &mut notes);
+        match plan.and_then(|plan| Ok(self.apply(&project, &redactor, lock, plan, notes)?)) {
+            Ok(result) => Ok(Outcome::Done(result)),
+            Err(PlanError::NeedsAnswer(mut question)) => {
+                redactor.redact_question(&mut question);
+                Ok(Outcome::Question(question))
+            }
+            Err(PlanError::Failed(error)) => Err(error),
+        }
     }
 
-    fn apply(mut self, mut plan: Plan) -> Result<ActionResult> {
-        validate(&self.project.workspace, &plan)?;
-        let redactor = redactor(&self.project);
-        redactor.redact(&mut self.notes);
-        self.notes.extend(redactor.redact_plan(&mut plan));
-        // Taking the journal releases the lock before the effects: a commit hook may run an action.
-        if let Some(journal) = self.journal.take()
-            && !self.is_dry_run
-        {
+    fn apply(
+        &self,
+        project: &Project,
+        redactor: &Redactor,
+        lock: Option<Journal>,
+        mut plan: Plan,
+        mut notes: Vec<String>,
+    ) -> Result<ActionResult> {
+        validate(&project.workspace, &plan)?;
+        redactor.redact(&mut notes);
+        notes.extend(redactor.redact_plan(&mut plan));
+        // This consumes the lock before the effects run, because a commit hook may run an action.
+        if let Some(journal) = lock.filter(|_| !self.is_dry_run) {
             journal.commit(&plan.changes, plan.source.as_ref())?;
         }
-        let (self_check, first_prompt_line) = self_check(&self.project, &plan).unzip();
+        let (self_check, first_prompt_line) = self_check(project, &plan).unzip();
         Ok(ActionResult {
-            effects: self.run_effects(plan.effects),
-            report: plan.report + &self_check.map_or(String::new(), |lines| format!("\n{lines}")),
-            notes: self.notes,
+            effects: self.run_effects(plan.effects, redactor),
+            report: chain([plan.report], self_check).join("\n"),
+            notes,
             handoff: plan.handoff,
             details: plan.details,
             first_prompt_line,
@@ -148,64 +134,59 @@ impl Runner {
         })
     }
 
-    fn run_effects(&self, effects: Vec<Effect>) -> Vec<EffectResult> {
-        let mut results = Vec::new();
-        for effect in effects {
-            let root = &self.project.workspace.repo.root;
-            let outcome = if self.is_dry_run { Ok(()) } else { effect.run(root) };
-            // Effects after a failed commit would push, or refer to, work that was not committed.
-            let must_stop = outcome.is_err() && effect.is_essential();
+    fn run_effects(&self, effects: Vec<Effect>, redactor: &Redactor) -> Vec<EffectResult> {
+        let results = effects.into_iter().map(|effect| {
+            let outcome = if self.is_dry_run { Ok(()) } else { effect.run(self.root) };
             // A hook or a remote may repeat a credential in its error message.
             let mut error = outcome.err().map(|error| format!("{error:#}"));
-            redactor(&self.project).redact(&mut error);
-            results.push(EffectResult { effect, error });
-            if must_stop {
-                break;
-            }
-        }
-        results
+            redactor.redact(&mut error);
+            EffectResult { effect, error }
+        });
+        // Effects after a failed commit would push, or refer to, work that was not committed.
+        results.take_while_inclusive(|result| !result.is_fatal()).collect()
     }
 }
 
-/// Refuses a plan that would leave the repository, lose text, or write an unreadable handoff.
+/// Rejects a plan that would leave the repository, write an unreadable handoff, or copy a
+/// handoff's undecodable bytes as replacement characters.
 fn validate(workspace: &Workspace, plan: &Plan) -> Result<()> {
     for change in &plan.changes {
         let path = change.path();
         change.check_paths(&workspace.repo.root)?;
-        if let Some(text) = change.new_text()
-            && plan.handoff.as_ref() == Some(path)
-        {
+        if let Some(text) = change.new_text().filter(|_| plan.handoff.as_ref() == Some(path)) {
             limits::check_handoff(text)
                 .with_context(|| format!("{path} would be unreadable, so nothing was written"))?;
         }
     }
-    encoding::require_lossless(workspace, plan)
+    let is_garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+    let is_garbled_commit =
+        |effect: &Effect| matches!(effect, Effect::Commit { message, .. } if is_garbled(message));
+    let writes_garbled = plan.changes.iter().filter_map(Change::new_text).any(is_garbled)
+        || plan.effects.iter().any(is_garbled_commit);
+    let source = plan.source.as_ref().and_then(|path| workspace.entry_for(path));
+    let mut handoffs = chain(source, workspace.all_entries());
+    if writes_garbled && let Some(path) = handoffs.find_map(Entry::undecodable_file) {
+        bail!("{path} is not in UTF-8, so some of its characters would be lost; save it as UTF-8");
+    }
+    Ok(())
 }
 
-/// What the rules that need no history say of a new handoff, and the line of its first prompt.
+/// Checks the plan's new handoff with the rules that need no history. Returns a summary of the
+/// findings, and the line of the first prompt that the author has to fill in.
 fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
     let (path, text) = plan.new_handoff()?;
-    let written = plan
-        .changes
-        .iter()
-        .filter_map(|change| Some((change.path().clone(), change.new_text()?.into())));
-    let after = project.with_buffers(&written.collect());
+    let to_buffer = |change: &Change| Some((change.path().clone(), change.new_text()?.into()));
+    let after = project.with_buffers(&plan.changes.iter().filter_map(to_buffer).collect());
     let handoff = after.workspace.entry_for(path)?;
-    let findings = super::run_rules(handoff, true, &Evidence::default());
+    let findings = run_rules(handoff, true, &Evidence::default());
     let passes = findings.iter().all(|finding| finding.level < Level::Warning);
     let verdict = if passes { "passed" } else { "not passed yet" };
-    let lines: String = findings
-        .iter()
-        .map(|finding| format!("\n  {}[{}]: {}", finding.level, finding.rule, finding.message()))
-        .collect();
+    let lines =
+        findings.iter().map(|it| format!("\n  {}[{}]: {}", it.level, it.rule, it.message()));
 
-    let prompted = handoff
-        .sections
-        .iter()
-        .find(|section| section.content == SectionContent::Placeholder && section.spec.is_some());
-    let comment = prompted.and_then(|section| {
-        handoff.main_document().outline.comments_from(section.body.span.start).first()
-    });
-    let offset = comment.map_or(0, |comment| comment.start).min(text.len());
-    Some((format!("Self-check: {verdict}{lines}"), handoff.main_document().lines.line_of(offset)))
+    let (document, mut sections) = (handoff.main_document(), handoff.sections.iter());
+    let empty = sections.find(|it| it.content == SectionContent::Placeholder && it.spec.is_some());
+    let prompt = empty.and_then(|it| document.outline.comments_from(it.body.span.start).first());
+    let offset = prompt.map_or(0, |comment| comment.start).min(text.len());
+    Some((format!("Self-check: {verdict}{}", lines.format("")), document.lines.line_of(offset)))
 }

@@ -1,5 +1,6 @@
-//! Leaves out the findings that an earlier state had too.
+//! Removes the findings that an earlier state of the repository already had.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Project, Report, Scope, check};
@@ -10,70 +11,55 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Today's path of the file, the rule, and one of the things that it names.
+/// Identifies a finding by its file's current path, its rule and one of its subjects.
 type FindingKey<'a> = (&'a RepoPath, &'static str, &'a str);
 
-/// With this percentage of its lines, a file is one that went, under another name.
+/// A new file counts as a rename if it shares this percentage of its lines with a deleted file.
 const RENAME_THRESHOLD: usize = 60;
 
-/// The `earlier` states are judged by today's settings, so that a stricter setting makes no old
-/// debt new.
+/// Checks `project`, and drops the findings that any `earlier` state had. Every state is checked
+/// with the current settings, so that a stricter setting does not make old findings look new.
 pub fn check_since(project: &Project, scope: &Scope, earlier: Vec<Repo>) -> Report {
     let mut report = check(&project.workspace, scope);
+    let total = report.findings.len();
     for repo in earlier {
         if !report.findings.is_empty() {
             let before = project.with_repo(repo, &scope.files).workspace;
-            let mut is_old =
-                match_baseline(&project.workspace, &report.findings, &before, scope).into_iter();
-            let count = report.findings.len();
+            let mut is_old = mark_old(&project.workspace, &before, &report.findings).into_iter();
             report.findings.retain(|_| is_old.next() != Some(true));
-            report.baseline_count += count - report.findings.len();
         }
     }
-    report
+    Report { baseline_count: total - report.findings.len(), ..report }
 }
 
-fn match_baseline(
-    now: &Workspace,
-    findings: &[Finding],
-    before: &Workspace,
-    scope: &Scope,
-) -> Vec<bool> {
-    let mut paths: Vec<_> = findings.iter().map(|finding| &finding.location.path).collect();
-    paths.dedup();
-    let today: FxHashMap<_, _> = paths
-        .into_iter()
-        .filter_map(|path| Some((find_old_path(now, before, path)?, path)))
-        .collect();
-    // They are named, since one that is checked only for having been edited had its findings before.
-    let old = check(
-        before,
-        &Scope { files: today.keys().cloned().collect(), folders: Vec::new(), ..*scope },
-    )
-    .findings;
-    let mut debts: FxHashMap<FindingKey, Vec<(Level, &str)>> = FxHashMap::default();
-    for finding in &old {
-        for key in today
-            .get(&finding.location.path)
-            .into_iter()
-            .flat_map(|path| finding_keys(path, finding))
-        {
-            debts.entry(key).or_default().push((finding.level, source_line(before, finding)));
+/// Returns, for each of the current `findings`, whether the state `before` had it too.
+fn mark_old(now: &Workspace, before: &Workspace, findings: &[Finding]) -> Vec<bool> {
+    let paths = findings.iter().map(|finding| &finding.location.path).dedup();
+    let current_paths: FxHashMap<_, _> =
+        paths.filter_map(|path| Some((find_old_path(now, before, path)?, path))).collect();
+    // Name the files, because a handoff that is checked only when edited would be skipped.
+    let scope = Scope { files: current_paths.keys().cloned().collect(), ..Scope::default() };
+    let old_findings = check(before, &scope).findings;
+    let mut unmatched: FxHashMap<FindingKey, Vec<(Level, &str)>> = FxHashMap::default();
+    for finding in &old_findings {
+        let Some(path) = current_paths.get(&finding.location.path) else { continue };
+        for key in finding_keys(path, finding) {
+            unmatched.entry(key).or_default().push((finding.level, source_line(before, finding)));
         }
     }
     let mut is_old = vec![false; findings.len()];
-    // Of two about one name, the one on an unchanged line is the old one.
+    // If two findings have the same key, the one on an unchanged line is matched first.
     for needs_same_line in [true, false] {
         for (finding, is_old) in findings.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
-            let (text, own) =
-                (source_line(now, finding), || finding_keys(&finding.location.path, finding));
-            let covers = |(level, old): &(Level, &str)| {
-                *level >= finding.level && (!needs_same_line || *old == text)
+            let line = source_line(now, finding);
+            let keys = || finding_keys(&finding.location.path, finding);
+            let covers = |(level, old_line): &(Level, &str)| {
+                *level >= finding.level && (!needs_same_line || *old_line == line)
             };
-            *is_old = own().all(|key| debts.get(&key).is_some_and(|it| it.iter().any(covers)));
-            for key in own().filter(|_| *is_old) {
-                let debts = debts.entry(key).or_default();
-                debts.iter().position(covers).map(|at| debts.remove(at));
+            *is_old = keys().all(|key| unmatched.get(&key).is_some_and(|it| it.iter().any(covers)));
+            for key in keys().filter(|_| *is_old) {
+                let candidates = unmatched.entry(key).or_default();
+                candidates.iter().position(covers).map(|index| candidates.remove(index));
             }
         }
     }
@@ -85,23 +71,17 @@ fn find_old_path(now: &Workspace, before: &Workspace, path: &RepoPath) -> Option
         return Some(path.clone());
     }
     let text = &now.document(path)?.text;
-    let gone = before
-        .all_entries()
-        .flat_map(|it| &it.handoff().documents)
-        .filter(|it| now.document(&it.path).is_none());
-    let (share, old) = gone.map(|it| (line_similarity(text, &it.text), &it.path)).max()?;
-    (share >= RENAME_THRESHOLD).then(|| old.clone())
+    let documents = before.all_entries().flat_map(|entry| &entry.handoff().documents);
+    let deleted = documents.filter(|document| now.document(&document.path).is_none());
+    let (similarity, old) = deleted.map(|it| (line_similarity(text, &it.text), &it.path)).max()?;
+    (similarity >= RENAME_THRESHOLD).then(|| old.clone())
 }
 
-/// Mending one of three missing sections does not make the other two new. A finding on the whole
-/// file may have its name for a subject, which a move changes.
-fn finding_keys<'a>(
-    path: &'a RepoPath,
-    finding: &'a Finding,
-) -> impl Iterator<Item = FindingKey<'a>> {
-    let is_whole = finding.subject.ends_with(finding.location.path.file_name());
-    let subject = if is_whole { "" } else { &finding.subject };
-    subject.split(", ").map(move |subject| (path, finding.rule, subject))
+/// Returns a key per subject, so that adding one of three missing sections does not make the other
+/// two look new. A subject that is the file's name is ignored, because a rename changes it.
+fn finding_keys<'a>(path: &'a RepoPath, of: &'a Finding) -> impl Iterator<Item = FindingKey<'a>> {
+    let subject = if of.subject.ends_with(of.location.path.file_name()) { "" } else { &of.subject };
+    subject.split(", ").map(move |subject| (path, of.rule, subject))
 }
 
 fn source_line<'a>(workspace: &'a Workspace, finding: &Finding) -> &'a str {

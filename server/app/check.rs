@@ -1,165 +1,159 @@
-//! Runs the rules.
+//! Selects the handoffs to check, and runs the rules on them.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{SkippedCheck, all_rules, collect_skipped, redaction::Redactor, rule_names};
 use crate::{
     evidence::Evidence,
-    model::{Finding, Safety},
+    model::{Finding, Level, Safety},
     repo::CancelToken,
     rules::{Rule, RuleContext, RuleInput, suppression::remove_suppressed},
-    text::path::RepoPath,
-    workspace::{Entry, Settings, Workspace},
+    text::{path::RepoPath, phrase::join_list},
+    workspace::{Entry, Workspace},
 };
 
 /// Which handoffs to check.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    /// Always checked, whatever the settings leave out.
+    /// Files that are checked even if the settings exclude them.
     pub files: Vec<RepoPath>,
-    /// Their live handoffs are checked. The root is the empty path.
+    /// Folders whose live handoffs are checked. The root is the empty path.
     pub folders: Vec<RepoPath>,
-    /// Those of the folders' handoffs that are not live, too.
+    /// Whether the handoffs in `folders` that are not live are checked too.
     pub all: bool,
 }
 
 impl Scope {
-    /// The named files that were not read as handoffs, each with the reason.
-    pub fn unreadable_files<'a>(
-        &'a self,
-        workspace: &'a Workspace,
-    ) -> impl Iterator<Item = (&'a RepoPath, &'a str)> {
-        self.files.iter().filter(|file| workspace.entry_for(file).is_none()).map(|file| {
-            let unread = workspace.unreadable().iter().find(|unread| unread.path == *file);
-            (
-                file,
-                unread.map_or("it is neither Markdown nor an execution handoff", |it| &it.reason),
-            )
-        })
+    pub fn whole_repo(all: bool) -> Self {
+        Self { files: Vec::new(), folders: vec![RepoPath::default()], all }
     }
 
-    pub fn contains(&self, path: &RepoPath) -> bool {
-        self.files.contains(path)
-            || self.folders.iter().any(|folder| path.is_under(folder) || path == folder)
+    /// Returns the named files that could not be read as handoffs, each with the reason.
+    pub fn unreadable_files<'a>(&self, workspace: &'a Workspace) -> Vec<(&RepoPath, &'a str)> {
+        let reason = |file: &RepoPath| {
+            let unreadable = workspace.unreadable().iter().find(|it| it.path == *file);
+            unreadable.map_or("it is neither Markdown nor an execution handoff", |it| &it.reason)
+        };
+        let files = self.files.iter().filter(|file| workspace.entry_for(file).is_none());
+        files.map(|file| (file, reason(file))).collect()
+    }
+
+    fn contains(&self, path: &RepoPath) -> bool {
+        self.files.contains(path) || self.folders.iter().any(|it| path.is_under(it) || path == it)
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Report {
     pub files: Vec<CheckedFile>,
-    /// In the order of file and place.
+    /// Sorted by file and position.
     pub findings: Vec<Finding>,
     pub skipped: Vec<SkippedCheck>,
     pub handoff_count: usize,
     pub not_live_count: usize,
     pub excluded_count: usize,
-    /// Findings that were left out because an earlier state had them.
+    /// The number of findings that were dropped because an earlier state had them.
     pub baseline_count: usize,
+    /// The number of findings that `--fix` fixed in each file.
+    pub fixed: BTreeMap<RepoPath, usize>,
+    /// The files that `--fix` could not write, each with the reason.
+    pub fix_failures: BTreeMap<RepoPath, String>,
 }
 
-#[derive(Debug)]
+// This is part of the JSON report, so its fields must not change.
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "File")]
 pub struct CheckedFile {
+    #[schemars(with = "String")]
     pub path: RepoPath,
     pub format: &'static str,
     pub live: bool,
 }
 
-struct SelectedHandoff<'a> {
-    entry: Entry<'a>,
-    live: bool,
-    /// Checked only because its child is a draft, or may be a file that cannot be read.
-    is_fallback: bool,
-}
-
 pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     let is_named = |entry: &Entry| scope.files.iter().any(|file| entry.contains_file(file));
-    let (in_scope, excluded): (Vec<_>, Vec<_>) = workspace
+    // Moving a handoff to the archive does not count as working on it.
+    let is_live = |it: &Entry| it.is_live(is_named(it) || it.is_uncommitted() && !it.is_archived());
+    let is_requested = |entry: &Entry| scope.all || is_named(entry) || entry.is_uncommitted();
+    let (included, excluded): (Vec<_>, Vec<_>) = workspace
         .all_entries()
         .filter(|entry| is_named(entry) || scope.contains(entry.path()))
         .partition(|entry| is_named(entry) || !workspace.settings.exclude.matches(entry.path()));
-    let choose = |&entry: &_| {
-        let asked_for = scope.all || is_named(&entry);
-        let uncommitted = entry.is_uncommitted();
-        // Moving a handoff to the archive is not writing it.
-        let live = entry.is_live(is_named(&entry) || uncommitted && !entry.is_archived());
-        let stands_in = !asked_for
-            && !uncommitted
-            && (entry.children().next().is_some() || entry.unreadable_sibling().is_some());
-        (asked_for || uncommitted || live).then_some(SelectedHandoff {
-            entry,
-            live,
-            is_fallback: stands_in,
-        })
-    };
-    let chosen: Vec<_> = in_scope.iter().filter_map(choose).collect();
-    let entries: Vec<_> = chosen.iter().map(|chosen| chosen.entry).collect();
-    let evidence = gather_evidence(workspace, &entries, &CancelToken::default());
+    let (selected, not_live): (Vec<_>, Vec<_>) =
+        included.into_iter().partition(|entry| is_live(entry) || is_requested(entry));
+    let evidence = gather_evidence(workspace, &selected, &CancelToken::default());
 
-    let of_one = |chosen: &SelectedHandoff| {
-        let mut findings = run_rules(chosen.entry, chosen.live, &evidence);
-        // A fix can make a draft, and fixing its parent in turn would rewrite the whole chain.
-        let fixes = findings.iter_mut().flat_map(|finding| &mut finding.fixes);
-        fixes.filter(|_| chosen.is_fallback).for_each(|fix| fix.safety = Safety::Suggested);
+    let check_entry = |entry: &Entry| {
+        let mut findings = run_rules(*entry, is_live(entry), &evidence);
+        // A parent is checked in place of a child that is a draft or is unreadable. A fix can turn
+        // the parent into a draft too, so fixing it automatically could rewrite the whole chain.
+        let may_have_child =
+            entry.children().next().is_some() || entry.unreadable_sibling().is_some();
+        if may_have_child && !is_requested(entry) {
+            let fixes = findings.iter_mut().flat_map(|finding| &mut finding.fixes);
+            fixes.for_each(|fix| fix.safety = Safety::Suggested);
+        }
         findings
     };
-    let handoffs = || chosen.iter().filter(|chosen| !chosen.entry.kind.is_pointer_or_index());
-    let count = |entries: &[Entry]| {
-        entries.iter().filter(|entry| !entry.kind.is_pointer_or_index()).count()
-    };
-    let files = handoffs().flat_map(|&SelectedHandoff { entry, live, .. }| {
-        entry.handoff().documents.iter().map(move |document| CheckedFile {
-            path: document.path.clone(),
-            format: entry.format,
-            live,
-        })
+    let is_handoff = |entry: &&Entry| !entry.kind.is_pointer_or_index();
+    let files = selected.iter().filter(is_handoff).flat_map(|entry| {
+        let (format, live) = (entry.format, is_live(entry));
+        entry.documents.iter().map(move |it| CheckedFile { path: it.path.clone(), format, live })
     });
     Report {
         files: files.collect(),
-        findings: chosen.par_iter().flat_map_iter(of_one).collect(),
-        skipped: collect_skipped(workspace, &entries, &evidence, &|path| scope.contains(path)),
-        handoff_count: handoffs().count(),
-        not_live_count: count(&in_scope) - handoffs().count(),
-        excluded_count: count(&excluded),
-        baseline_count: 0,
+        findings: selected.par_iter().flat_map_iter(check_entry).collect(),
+        skipped: collect_skipped(workspace, &selected, &evidence, &|path| scope.contains(path)),
+        handoff_count: selected.iter().filter(is_handoff).count(),
+        not_live_count: not_live.iter().filter(is_handoff).count(),
+        excluded_count: excluded.iter().filter(is_handoff).count(),
+        ..Report::default()
     }
 }
 
-/// The slow half of a check.
+/// Searches the code and its history, if an enabled rule needs them. This is the slow part.
 pub fn gather_evidence(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Evidence {
     let _span = tracing::info_span!("gather_evidence", handoffs = entries.len()).entered();
-    let is_wanted = |rule: &Rule| {
-        matches!(rule.input, RuleInput::Code | RuleInput::History)
-            && !workspace.settings.is_off(rule.name)
-    };
-    if all_rules().any(is_wanted) {
-        Evidence::gather_all(workspace, entries, cancel)
-    } else {
-        Evidence::default()
-    }
+    let mut rules = all_rules().filter(|rule| !workspace.settings.is_off(rule.name));
+    let is_needed = rules.any(|rule| matches!(rule.input, RuleInput::Code | RuleInput::History));
+    if is_needed { Evidence::gather_all(workspace, entries, cancel) } else { Evidence::default() }
 }
 
-/// The quick half of a check.
-pub fn run_rules(handoff: Entry, live: bool, evidence: &Evidence) -> Vec<Finding> {
+/// Runs every enabled rule on one handoff. This is fast once the evidence has been gathered.
+pub fn run_rules(handoff: Entry, is_live: bool, evidence: &Evidence) -> Vec<Finding> {
     let settings = &handoff.workspace.settings;
-    let context = RuleContext { handoff, is_live: live, evidence, rule_names: &rule_names() };
-    let mut findings = Vec::new();
-    for rule in all_rules().filter(|rule| !settings.is_off(rule.name)) {
-        let found = remove_suppressed(&handoff, rule, (rule.check)(&context)).into_iter();
-        findings.extend(found.map(|finding| apply_level_override(finding, rule, settings)));
-    }
+    let context = RuleContext { handoff, is_live, evidence, rule_names: &rule_names() };
+    let run = |rule: &'static Rule| {
+        let configured = settings.levels.get(rule.name).copied().flatten();
+        let findings = remove_suppressed(&handoff, rule, (rule.check)(&context));
+        findings.into_iter().map(move |finding| match configured {
+            // If the rule lowered the level, as for weak evidence, a setting never raises it.
+            Some(level) if finding.level < rule.level.min(level) => finding,
+            Some(level) => finding.with_level(level),
+            None => finding,
+        })
+    };
+    let mut findings =
+        all_rules().filter(|it| !settings.is_off(it.name)).flat_map(run).collect_vec();
     let redactor = Redactor::new([handoff.handoff()]);
     findings.iter_mut().for_each(|finding| redactor.redact_finding(finding));
-    findings.sort_by(|a, b| {
-        (&a.location.path, a.location.span.start).cmp(&(&b.location.path, b.location.span.start))
-    });
+    findings.sort_by_key(|finding| (finding.location.path.clone(), finding.location.span.start));
     findings
 }
 
-/// A finding that its rule lowered, for weak evidence or an old handoff, is never raised.
-fn apply_level_override(finding: Finding, rule: &Rule, settings: &Settings) -> Finding {
-    let level = match settings.levels.get(rule.name).copied().flatten() {
-        Some(wanted) if finding.level < rule.level => wanted.min(finding.level),
-        wanted => wanted.unwrap_or(finding.level),
-    };
-    finding.with_level(level)
+/// Counts the findings of each level, most severe first.
+pub fn count_levels(findings: &[Finding]) -> [(Level, usize); 4] {
+    Level::ALL.map(|level| (level, findings.iter().filter(|it| it.level == level).count()))
+}
+
+/// Returns a phrase such as "1 error and 2 warnings".
+pub fn summarize_levels(findings: &[Finding]) -> String {
+    let counts = count_levels(findings).into_iter().filter(|(_, count)| *count > 0);
+    let phrases = counts.map(|(level, count)| level.format_count(count));
+    if findings.is_empty() { "no findings".to_owned() } else { join_list(phrases, "and") }
 }

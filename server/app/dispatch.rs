@@ -1,4 +1,4 @@
-//! Finds the format and the handoff that a request is for, and has the format plan it.
+//! Finds the format and the handoff that a request is for, and asks that format for a plan.
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -85,7 +85,7 @@ fn detect_format(ctx: &ActionContext) -> Result<&'static Format, PlanError> {
 /// Returns the latest handoff that has `tag`.
 fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
     let has_tag = |entry: &Entry| {
-        entry.chain.iter().flat_map(|link| &link.tags).any(|own| own.eq_ignore_ascii_case(tag))
+        entry.chain.iter().flat_map(|link| &link.tags).any(|it| it.eq_ignore_ascii_case(tag))
     };
     let rank = |it: &Entry| (!it.is_archived(), it.kind == HandoffKind::Regular, it.seq());
     let latest = ctx.workspace.entries().filter(has_tag).max_by_key(rank);
@@ -93,7 +93,7 @@ fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
     ctx.resolve_handoff(latest.with_context(not_found)?.path())
 }
 
-/// Chooses the handoff for a request that names none, among those of `wanted` if that is given.
+/// Selects a handoff for a request that names none. `wanted` limits the choice to one format.
 fn select_handoff<'a>(
     ctx: &ActionContext<'a>,
     wanted: Option<&Format>,
@@ -114,7 +114,7 @@ fn select_handoff<'a>(
     Ok(handoff)
 }
 
-/// Always fails, with the most useful error or question.
+/// Returns the error or question that best explains why no handoff could be selected.
 fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Result<T, PlanError> {
     let (workspace, action) = (ctx.workspace, ctx.request.action());
     if let Some(file) = workspace.unreadable().first() {

@@ -11,65 +11,47 @@ use crate::{
     workspace::Buffers,
 };
 
-/// One fix can uncover another, as a mended parent link does a wrong seq. None goes this deep.
+/// One fix can uncover another finding: correcting a parent link may reveal a wrong sequence
+/// number. No real case needs this many passes.
 const MAX_PASSES: usize = 10;
 
-#[derive(Debug, Default)]
-pub struct FixSummary {
-    /// How many findings, in each file.
-    pub counts: BTreeMap<RepoPath, usize>,
-    /// The files that could not be written, and why.
-    pub failures: BTreeMap<RepoPath, String>,
-}
-
-/// Also gives the project and the findings that are left.
-pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report, FixSummary) {
-    let mut fixed = FixSummary::default();
+/// Fixes the files on disk. Returns the updated project, and a report of the remaining findings.
+pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report) {
+    let (mut fixed, mut fix_failures) = (BTreeMap::new(), BTreeMap::new());
+    let mut report = check(&project.workspace, scope);
     for pass in 1..=MAX_PASSES {
-        let workspace = &project.workspace;
-        let report = check(workspace, scope);
         let mut edits = compatible_fixes(&report.findings);
-        edits.retain(|path, _| !fixed.failures.contains_key(*path));
+        edits.retain(|path, _| !fix_failures.contains_key(*path));
         if edits.is_empty() {
-            return (project, report, fixed);
+            break;
         }
+        let workspace = &project.workspace;
         let (root, mut written) = (&workspace.repo.root, Buffers::new());
-        // An action must not replace the same file at the same time.
+        // The lock stops an action from replacing the same file at the same time.
         let lock = Journal::lock(root, &workspace.repo.state_dir);
         for (path, (count, splices)) in edits {
             let Some(document) = workspace.document(path) else { continue };
-            let text = apply(&document.text, splices);
-            match replace_text(
-                root,
-                &path.to_path(root),
-                &document.text,
-                &text,
-                ModifiedTime::Preserve,
-            ) {
+            let (old, new) = (&document.text, apply(&document.text, splices));
+            match replace_text(root, &path.to_path(root), old, &new, ModifiedTime::Preserve) {
                 Ok(()) => {
-                    *fixed.counts.entry(path.clone()).or_default() += count;
-                    // A file's stamp may be too coarse to show so quick a change.
-                    written.insert(path.clone(), text.into());
+                    *fixed.entry(path.clone()).or_default() += count;
+                    // Keep the text, because the file's timestamp may not show so quick a change.
+                    written.insert(path.clone(), new.into());
                 }
                 // The next pass reads the file again.
                 Err(error) if error.is::<FileChangedError>() && pass < MAX_PASSES => {}
-                Err(error) => drop(fixed.failures.insert(path.clone(), format!("{error:#}"))),
+                Err(error) => drop(fix_failures.insert(path.clone(), format!("{error:#}"))),
             }
         }
         drop(lock);
-        project = Project::open(
-            root,
-            &written,
-            &scope.files,
-            Some(workspace.settings.tier),
-            Some(&project),
-        );
+        let tier = Some(workspace.settings.tier);
+        project = Project::open(root, &written, &scope.files, tier, Some(&project));
+        report = check(&project.workspace, scope);
     }
-    let report = check(&project.workspace, scope);
-    (project, report, fixed)
+    (project, Report { fixed, fix_failures, ..report })
 }
 
-/// What `fix` would make of one buffer. `None` if that is what it is.
+/// Returns the text of one buffer after all safe fixes, or `None` if there is nothing to fix.
 pub fn fix_buffer(
     project: &Project,
     buffers: &Buffers,
@@ -78,31 +60,27 @@ pub fn fix_buffer(
 ) -> Option<String> {
     let (mut buffers, mut fixed) = (buffers.clone(), None);
     for _ in 0..MAX_PASSES {
-        let project = project.with_buffers(&buffers);
-        let handoff = project.workspace.entry_for(path)?;
-        let findings = run_rules(
-            handoff,
-            handoff.is_live(true),
-            &gather_evidence(handoff.workspace, &[handoff], cancel),
-        );
+        let workspace = project.with_buffers(&buffers).workspace;
+        let handoff = workspace.entry_for(path)?;
+        let evidence = gather_evidence(&workspace, &[handoff], cancel);
+        let findings = run_rules(handoff, handoff.is_live(true), &evidence);
         let Some((_, splices)) = compatible_fixes(&findings).remove(path) else { break };
-        let text = apply(&project.workspace.document(path)?.text, splices);
+        let text = apply(&workspace.document(path)?.text, splices);
         buffers.insert(path.clone(), text.as_str().into());
         fixed = Some(text);
     }
     fixed
 }
 
-/// For each file, how many fixes and their splices. A fix that touches another waits for the next
-/// pass.
+/// Returns the number of safe fixes in each file, and their splices. A fix that touches an earlier
+/// one is left for the next pass.
 fn compatible_fixes(findings: &[Finding]) -> BTreeMap<&RepoPath, (usize, Vec<&Splice>)> {
     let mut edits: BTreeMap<_, (usize, Vec<&Splice>)> = BTreeMap::new();
-    for (path, splices) in findings.iter().filter_map(Finding::safe_fix).flat_map(|fix| &fix.edits)
-    {
-        let (count, taken) = edits.entry(path).or_default();
-        if !splices.iter().any(|splice| taken.iter().any(|other| splice.touches(other))) {
+    for (path, splices) in findings.iter().filter_map(Finding::safe_fix).flat_map(|it| &it.edits) {
+        let (count, accepted) = edits.entry(path).or_default();
+        if !splices.iter().any(|splice| accepted.iter().any(|other| splice.touches(other))) {
             *count += 1;
-            taken.extend(splices);
+            accepted.extend(splices);
         }
     }
     edits

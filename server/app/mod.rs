@@ -5,23 +5,21 @@ mod baseline;
 mod check;
 pub mod demo;
 mod dispatch;
-mod encoding;
 mod fix;
 mod list;
 mod outcome;
 mod project;
 mod redaction;
 pub mod report_json;
-pub mod rule_docs;
 mod skipped;
 #[cfg(test)]
 mod syntaxes;
 
-pub use action::{recover_interrupted, run_action, run_planner};
+pub use action::{Runner, recover_interrupted, run_action};
 pub use baseline::check_since;
-pub use check::{Report, Scope, check, gather_evidence, run_rules};
+pub use check::{Report, Scope, check, gather_evidence, run_rules, summarize_levels};
 pub use dispatch::{editor_actions, implicit_links};
-pub use fix::{FixSummary, fix, fix_buffer};
+pub use fix::{fix, fix_buffer};
 pub use list::list;
 pub use outcome::{ActionResult, Outcome, error_json};
 pub use project::Project;

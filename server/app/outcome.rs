@@ -1,6 +1,7 @@
-//! What an action came to, and its JSON. Scripts and editors rely on these fields: add to them,
-//! and never change one.
+//! Defines the outcome of an action and its JSON form. Scripts and editors rely on the JSON, so
+//! fields may be added but not changed.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::{
@@ -19,7 +20,7 @@ pub struct ActionResult {
     pub notes: Vec<String>,
     pub handoff: Option<RepoPath>,
     pub details: Vec<(&'static str, Value)>,
-    /// For a new handoff: the line to start writing at, from 0.
+    /// The zero-based line of a new handoff at which the author should start writing.
     pub first_prompt_line: Option<usize>,
     pub changes: Vec<Change>,
     pub effects: Vec<EffectResult>,
@@ -33,6 +34,11 @@ pub struct EffectResult {
 }
 
 impl EffectResult {
+    /// Returns whether this effect failed in a way that fails the whole action.
+    pub fn is_fatal(&self) -> bool {
+        self.error.is_some() && self.effect.is_essential()
+    }
+
     pub fn message(&self, is_dry_run: bool) -> String {
         match (&self.error, self.effect.description()) {
             (Some(why), what) if self.effect.is_essential() => format!(
@@ -46,9 +52,9 @@ impl EffectResult {
 }
 
 impl ActionResult {
-    /// Null where the action gave none of that name.
+    /// Returns the extra JSON field `name`, or null if the action did not set it.
     pub fn detail(&self, name: &str) -> &Value {
-        self.details.iter().find(|(own, _)| *own == name).map_or(&Value::Null, |(_, value)| value)
+        self.details.iter().find(|(key, _)| *key == name).map_or(&Value::Null, |(_, value)| value)
     }
 
     pub fn has_failed(&self) -> bool {
@@ -56,7 +62,7 @@ impl ActionResult {
     }
 
     pub fn has_failed_effect(&self) -> bool {
-        self.effects.iter().any(|had| had.error.is_some() && had.effect.is_essential())
+        self.effects.iter().any(EffectResult::is_fatal)
     }
 
     pub fn merge(mut self, rest: Self) -> Self {
@@ -86,20 +92,21 @@ impl Outcome {
             }
             fields
         };
-        let effect = |had: &EffectResult| {
-            json!({
-                "kind": had.effect.kind(),
-                "done": had.error.is_none() && !done.is_dry_run,
-                "message": had.message(done.is_dry_run),
-            })
+        let effect = |result: &EffectResult| {
+            let is_done = result.error.is_none() && !done.is_dry_run;
+            let message = result.message(done.is_dry_run);
+            json!({"kind": result.effect.kind(), "done": is_done, "message": message})
         };
-        let mut result = json!({ "version": 1, "status": if done.has_failed() { "failed" } else { "done" },
+        let mut result = json!({
+            "version": 1,
+            "status": if done.has_failed() { "failed" } else { "done" },
             "report": done.report,
             "handoff": done.handoff,
-            "changes": done.changes.iter().map(change).collect::<Vec<_>>(),
-            "effects": done.effects.iter().map(effect).collect::<Vec<_>>(),
+            "changes": done.changes.iter().map(change).collect_vec(),
+            "effects": done.effects.iter().map(effect).collect_vec(),
             "notes": done.notes,
-            "dry_run": done.is_dry_run, });
+            "dry_run": done.is_dry_run,
+        });
         done.details.iter().for_each(|(name, value)| result[name] = value.clone());
         result
     }

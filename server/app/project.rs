@@ -1,4 +1,4 @@
-//! A workspace, with the settings file that shaped it.
+//! Loads a workspace together with its settings file.
 
 use std::{path::Path, sync::Arc};
 
@@ -18,7 +18,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// Looks at the disk. Whatever `previous` knew and is still true is kept.
+    /// Loads the project from the disk and `buffers`, and reuses the unchanged parts of `previous`.
     pub fn open(
         root: &Path,
         buffers: &Buffers,
@@ -27,55 +27,49 @@ impl Project {
         previous: Option<&Self>,
     ) -> Self {
         let _span = tracing::info_span!("open", root = %root.display()).entered();
-        let (settings_file, mut settings, mistakes) = read_settings(root, buffers);
+        let (settings_file, mut settings, settings_errors) = read_settings(root, buffers);
         settings.tier = tier.unwrap_or(settings.tier);
-        let is_same = |it: &&Self| {
-            it.settings_file.text == settings_file.text
-                && it.workspace.settings.tier == settings.tier
-        };
-        let settings =
-            previous.filter(is_same).map_or(Arc::new(settings), |it| it.workspace.settings.clone());
-        let sources = load_options(settings, buffers, named);
+        let same_text = previous.filter(|it| it.settings_file.text == settings_file.text);
+        let cached =
+            same_text.map(|it| &it.workspace.settings).filter(|it| it.tier == settings.tier);
+        let options = load_options(cached.cloned().unwrap_or(settings.into()), buffers, named);
         let previous = previous.map(|previous| &previous.workspace);
-        let repo = sources.open_repo(root, previous.map(|previous| &*previous.repo));
+        let repo = options.open_repo(root, previous.map(|previous| &*previous.repo));
         Self {
-            workspace: Workspace::load(repo, &sources, previous),
+            workspace: Workspace::load(repo, &options, previous),
             settings_file,
-            settings_errors: mistakes,
+            settings_errors,
         }
     }
 
-    /// From the disk alone, and only if the settings have no mistake.
+    /// Loads the project from the disk alone, and fails if the settings have an error.
     pub fn open_strict(root: &Path, named: &[RepoPath]) -> anyhow::Result<Self> {
         let project = Self::open(root, &Buffers::new(), named, None, None);
-        let Some(mistake) = project.settings_errors.first() else { return Ok(project) };
-        let (line, column) = project.settings_file.line_and_column(mistake.span.start);
-        anyhow::bail!("{SETTINGS_FILE}:{line}:{column}: {}", mistake.message)
+        let Some(error) = project.settings_errors.first() else { return Ok(project) };
+        let (line, column) = project.settings_file.line_and_column(error.span.start);
+        anyhow::bail!("{SETTINGS_FILE}:{line}:{column}: {}", error.message)
     }
 
-    /// The same disk and settings, under other unsaved text.
+    /// Returns this project with different unsaved text.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
-        let sources = load_options(self.workspace.settings.clone(), buffers, &[]);
-        let repo = self.workspace.repo.clone();
-        Self {
-            workspace: Workspace::load(repo, &sources, Some(&self.workspace)),
-            settings_file: self.settings_file.clone(),
-            settings_errors: self.settings_errors.clone(),
-        }
+        let old = &self.workspace;
+        let options = load_options(old.settings.clone(), buffers, &[]);
+        self.with_workspace(Workspace::load(old.repo.clone(), &options, Some(old)))
     }
 
-    /// The same settings, on another state of the files.
+    /// Returns a project with these settings, for another state of the repository.
     pub fn with_repo(&self, repo: Repo, named: &[RepoPath]) -> Self {
         let (settings, buffers) = (self.workspace.settings.clone(), &Buffers::new());
-        let sources = load_options(settings, buffers, named);
-        Self {
-            workspace: Workspace::load(Arc::new(repo), &sources, None),
-            settings_file: self.settings_file.clone(),
-            settings_errors: self.settings_errors.clone(),
-        }
+        let options = load_options(settings, buffers, named);
+        self.with_workspace(Workspace::load(Arc::new(repo), &options, None))
     }
 
-    /// Whether a buffer is a handoff or the settings. It costs no look at the repository.
+    fn with_workspace(&self, workspace: Workspace) -> Self {
+        let settings_errors = self.settings_errors.clone();
+        Self { workspace, settings_file: self.settings_file.clone(), settings_errors }
+    }
+
+    /// Returns whether any buffer is a handoff or the settings, without opening the repository.
     pub fn has_relevant_buffer(root: &Path, buffers: &Buffers) -> bool {
         let (_, settings, _) = read_settings(root, buffers);
         buffers.iter().any(|(path, text)| {
@@ -85,7 +79,7 @@ impl Project {
         })
     }
 
-    /// Whether a file is worth keeping a buffer of.
+    /// Returns whether a file could be a handoff or the settings, judging by its path alone.
     pub fn is_candidate_path(path: &RepoPath) -> bool {
         path.is_markdown()
             || path.as_str() == SETTINGS_FILE
@@ -114,9 +108,9 @@ fn read_settings(root: &Path, buffers: &Buffers) -> (Arc<Document>, Settings, Ve
         None if !path.to_path(root).exists() => Ok(String::new()),
         None => TextFile::read(&path.to_path(root)).map(|file| file.text),
     };
-    let (settings, mut mistakes) = Settings::parse(text.as_deref().unwrap_or(""), &rule_names());
+    let (settings, mut errors) = Settings::parse(text.as_deref().unwrap_or(""), &rule_names());
     if let Err(error) = &text {
-        mistakes.push(SettingsError { span: 0..0, message: format!("cannot read it: {error:#}") });
+        errors.push(SettingsError { span: 0..0, message: format!("cannot read it: {error:#}") });
     }
-    (Arc::new(Document::new(path, text.unwrap_or_default())), settings, mistakes)
+    (Arc::new(Document::new(path, text.unwrap_or_default())), settings, errors)
 }

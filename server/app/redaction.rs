@@ -1,5 +1,6 @@
-//! Keeps secrets out of all that a check or an action gives.
+//! Removes secrets from the output of checks and actions.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
@@ -9,8 +10,8 @@ use crate::{
     text::secret::{MAX_KNOWN_VALUES, REDACTED, redact_unless},
 };
 
-/// Knows the credentials of some handoffs, and so finds them even where they are quoted without
-/// the name that gave them away.
+/// Holds the credentials found in some handoffs, so that it can redact them even where they are
+/// repeated without the label that identified them.
 pub struct Redactor<'a> {
     secrets: Vec<&'a str>,
 }
@@ -18,13 +19,8 @@ pub struct Redactor<'a> {
 impl<'a> Redactor<'a> {
     pub fn new(handoffs: impl IntoIterator<Item = &'a Handoff>) -> Self {
         let documents = handoffs.into_iter().flat_map(|handoff| &handoff.documents);
-        let mut known: Vec<_> = documents
-            .flat_map(|document| document.secrets.iter().map(|it| document.slice(&it.span)))
-            .collect();
-        known.sort_unstable();
-        known.dedup();
-        known.truncate(MAX_KNOWN_VALUES);
-        Self { secrets: known }
+        let secrets = documents.flat_map(|file| file.secrets.iter().map(|it| file.slice(&it.span)));
+        Self { secrets: secrets.sorted_unstable().dedup().take(MAX_KNOWN_VALUES).collect() }
     }
 
     pub fn redact<'t>(&self, texts: impl IntoIterator<Item = &'t mut String>) {
@@ -53,8 +49,8 @@ impl<'a> Redactor<'a> {
         self.redact(labels.chain([&mut question.text]));
     }
 
-    /// A secret that a file has already is its author's to remove, and a split only moves it.
-    /// Returns a note for each file that one was kept out of.
+    /// Redacts everything that `plan` would print or write, and returns a note for each redacted
+    /// file. A secret that is already in a file is left for the author to remove.
     pub fn redact_plan(&self, plan: &mut Plan) -> Vec<String> {
         self.redact([&mut plan.report]);
         plan.details.iter_mut().for_each(|(_, value)| self.redact_json(value));

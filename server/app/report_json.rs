@@ -1,26 +1,20 @@
-//! The JSON output. Scripts rely on these fields: add to them, and never change one.
+//! Defines the JSON report of a check. Scripts rely on it, so fields may be added but not changed.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::FixSummary;
+use super::{SkippedCheck, check::CheckedFile};
 use crate::{app, model, workspace::Workspace};
+
 #[derive(Serialize, JsonSchema)]
 pub struct Report<'a> {
     version: u32,
-    files: Vec<File<'a>>,
+    files: &'a [CheckedFile],
     pub findings: Vec<Finding<'a>>,
-    skipped: Vec<Skipped<'a>>,
+    skipped: &'a [SkippedCheck],
     left_out: usize,
     fixed: usize,
     older: usize,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct File<'a> {
-    path: &'a str,
-    format: &'a str,
-    live: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,35 +46,14 @@ pub struct Location<'a> {
     pub end_column: usize,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Skipped<'a> {
-    check: &'a str,
-    path: Option<&'a str>,
-    reason: &'a str,
-}
-
-pub fn convert_report<'a>(
-    workspace: &Workspace,
-    report: &'a app::Report,
-    fixed: &FixSummary,
-) -> Report<'a> {
-    let files = report.files.iter().map(|file| File {
-        path: file.path.as_str(),
-        format: file.format,
-        live: file.live,
-    });
-    let skipped = report.skipped.iter().map(|skipped| Skipped {
-        check: skipped.check.name(),
-        path: skipped.path.as_ref().map(|path| path.as_str()),
-        reason: &skipped.reason,
-    });
+pub fn convert_report<'a>(workspace: &Workspace, report: &'a app::Report) -> Report<'a> {
     Report {
         version: 1,
-        files: files.collect(),
+        files: &report.files,
         findings: report.findings.iter().map(|found| convert_finding(workspace, found)).collect(),
-        skipped: skipped.collect(),
+        skipped: &report.skipped,
         left_out: report.not_live_count + report.excluded_count,
-        fixed: fixed.counts.values().sum(),
+        fixed: report.fixed.values().sum(),
         older: report.baseline_count,
     }
 }
@@ -103,11 +76,8 @@ fn convert_finding<'a>(workspace: &Workspace, finding: &'a model::Finding) -> Fi
 }
 
 fn convert_location<'a>(workspace: &Workspace, location: &'a model::Location) -> Location<'a> {
-    let at = |offset| {
-        workspace
-            .document(&location.path)
-            .map_or((1, 1), |document| document.line_and_column(offset))
-    };
+    let document = workspace.document(&location.path);
+    let at = |offset| document.map_or((1, 1), |document| document.line_and_column(offset));
     let ((line, column), (end_line, end_column)) = (at(location.span.start), at(location.span.end));
     Location { path: location.path.as_str(), line, column, end_line, end_column }
 }

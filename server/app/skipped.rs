@@ -1,4 +1,7 @@
-//! What could not be checked, and why.
+//! Records what could not be checked, and why.
+
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::{
     edit::Journal,
@@ -10,36 +13,34 @@ use crate::{
 };
 
 pub const INTERRUPTED_NOTE: &str = "an action was interrupted, so files may disagree; `handoff check` or the next action finishes it";
+const PARTIAL_CLONE_NOTE: &str = "this clone lacks some old files, so a name that was removed from \
+    one of those is not reported as stale";
+const UNDATED_NOTE: &str = "it is not committed, and no date or commit places it in the history, \
+    so it was taken to describe HEAD";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+// This is part of the JSON report, so its fields must not change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "Skipped")]
 pub struct SkippedCheck {
+    #[schemars(with = "String")]
     pub check: CheckKind,
-    /// `None` where it holds for every handoff.
+    // `None` if the check was skipped for every handoff.
+    #[schemars(with = "Option<String>")]
     pub path: Option<RepoPath>,
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum CheckKind {
-    /// All of a file.
+    /// Every check of one file.
     File,
-    /// Whether names and paths have gone.
+    /// Whether names and paths were removed from the code.
     History,
-    /// Whether names are known.
+    /// Whether names exist in the code.
     Names,
-    /// Whether pointers, indexes and files agree.
+    /// Whether pointers, indexes and handoffs agree.
     Bookkeeping,
-}
-
-impl CheckKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::File => "file",
-            Self::History => "history",
-            Self::Names => "names",
-            Self::Bookkeeping => "bookkeeping",
-        }
-    }
 }
 
 impl SkippedCheck {
@@ -58,88 +59,59 @@ pub fn collect_skipped(
     evidence: &Evidence,
     in_scope: &dyn Fn(&RepoPath) -> bool,
 ) -> Vec<SkippedCheck> {
-    let note = |check, path: Option<&RepoPath>, reason| SkippedCheck {
-        check,
-        path: path.cloned(),
-        reason,
+    use CheckKind::{Bookkeeping, File, History, Names};
+    let mut skipped = Vec::new();
+    let mut skip = |check, path: Option<&RepoPath>, reason: &str| {
+        skipped.push(SkippedCheck { check, path: path.cloned(), reason: reason.to_owned() });
     };
-    let unread = workspace
-        .unreadable()
-        .iter()
-        .filter(|file| in_scope(&file.path) && !workspace.settings.exclude.matches(&file.path));
-    let mut notes: Vec<_> = unread
-        .map(|file| {
-            note(CheckKind::File, Some(&file.path), format!("could not be read: {}", file.reason))
-        })
-        .collect();
-
-    let undecodable = checked.iter().filter_map(|entry| entry.undecodable_file());
-    notes.extend(
-        undecodable
-            .map(|path| note(CheckKind::Names, Some(path), drift::NOT_UTF8_MESSAGE.to_owned())),
-    );
-
-    if Journal::is_pending(&workspace.repo.state_dir) {
-        notes.push(note(CheckKind::Bookkeeping, None, INTERRUPTED_NOTE.to_owned()));
+    for file in workspace.unreadable() {
+        if in_scope(&file.path) && !workspace.settings.exclude.matches(&file.path) {
+            skip(File, Some(&file.path), &format!("could not be read: {}", file.reason));
+        }
     }
-
-    let instead = "A name that was removed can show only as unknown-identifier";
-    let gap = workspace
-        .repo
-        .missing_history
-        .as_ref()
-        .filter(|_| checked.iter().any(|entry| !entry.kind.is_pointer_or_index()))
-        .map(|gap| match gap {
-            MissingHistory::NoGit => {
-                format!("this folder is not in a git repository, so it has no history. {instead}")
+    for path in checked.iter().filter_map(|entry| entry.undecodable_file()) {
+        skip(Names, Some(path), drift::NOT_UTF8_MESSAGE);
+    }
+    if Journal::is_pending(&workspace.repo.state_dir) {
+        skip(Bookkeeping, None, INTERRUPTED_NOTE);
+    }
+    let has_handoff = checked.iter().any(|entry| !entry.kind.is_pointer_or_index());
+    if has_handoff && let Some(missing) = &workspace.repo.missing_history {
+        skip(History, None, &describe_missing_history(missing));
+    }
+    for reason in &evidence.skip_reasons {
+        let (check, path, reason) = match reason {
+            SkipReason::HistoryUnreadable(error) => {
+                let problem = format!("git history could not be read ({error})");
+                (History, None, problem + ", so names and paths were not checked")
             }
-            MissingHistory::NoCommit => {
-                format!("this repository has no commit yet, so it has no history. {instead}")
+            SkipReason::PartialClone => (History, None, PARTIAL_CLONE_NOTE.to_owned()),
+            SkipReason::UnreadableCode(files) => (Names, None, drift::describe_unreadable(files)),
+            SkipReason::ExternalCode { handoff, unknown_count } => {
+                let reason = format!(
+                    "most of its names ({unknown_count}) are in no file that git sees, so they may \
+                     be from ignored code or from a library. They are not reported one by one"
+                );
+                (Names, Some(handoff), reason)
             }
-            MissingHistory::Shallow => format!(
-                "this is a shallow clone, and `git fetch --unshallow` gets the rest. \
-         Before its first commit it has no history. {instead}"
-            ),
-            MissingHistory::Unreadable(error) => {
-                format!("git history could not be read ({error}). {instead}")
-            }
-        });
-    notes.extend(gap.map(|reason| note(CheckKind::History, None, reason)));
-
-    let doubts = evidence.skip_reasons.iter().map(|doubt| match doubt {
-        SkipReason::HistoryUnreadable(error) => note(
-            CheckKind::History,
-            None,
-            format!(
-                "git history could not be read ({error}), so names and paths were not \
-             checked"
-            ),
-        ),
-        SkipReason::PartialClone => {
-            let reason = "this clone lacks some old files, so a name that was removed from one of \
-             those is not reported as stale";
-            note(CheckKind::History, None, reason.to_owned())
+            SkipReason::Undated(handoff) => (History, Some(handoff), UNDATED_NOTE.to_owned()),
+        };
+        if path.is_none_or(|path| checked.iter().any(|entry| entry.contains_file(path))) {
+            skip(check, path, &reason);
         }
-        SkipReason::UnreadableCode(files) => {
-            note(CheckKind::Names, None, drift::describe_unreadable(files))
+    }
+    skipped
+}
+
+fn describe_missing_history(missing: &MissingHistory) -> String {
+    let problem = match missing {
+        MissingHistory::NoGit => "this folder is not in a git repository, so it has no history",
+        MissingHistory::NoCommit => "this repository has no commit yet, so it has no history",
+        MissingHistory::Shallow => {
+            "this is a shallow clone, and `git fetch --unshallow` gets the rest. Before its first \
+             commit it has no history"
         }
-        SkipReason::ExternalCode { handoff, unknown_count: unknown } => note(
-            CheckKind::Names,
-            Some(handoff),
-            format!(
-                "most of its names ({unknown}) are in no file that git sees, so they may \
-             be from ignored code or from a library. They are not reported one by one"
-            ),
-        ),
-        SkipReason::Undated(handoff) => note(
-            CheckKind::History,
-            Some(handoff),
-            "it is not committed, and no date or commit places it in the history, so \
-             it was taken to describe HEAD"
-                .to_owned(),
-        ),
-    });
-    let is_checked = |path: &RepoPath| checked.iter().any(|entry| entry.contains_file(path));
-    notes.extend(doubts.filter(|note| note.path.as_ref().is_none_or(is_checked)));
-    notes
+        MissingHistory::Unreadable(error) => &format!("git history could not be read ({error})"),
+    };
+    format!("{problem}. A name that was removed can show only as unknown-identifier")
 }

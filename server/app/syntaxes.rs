@@ -32,17 +32,20 @@ fn to_json_schema(schema: &Schema) -> Value {
         Schema::Object(keys) => {
             let mut properties = Map::new();
             for key in *keys {
-                let mut own = to_json_schema(&key.schema);
-                if let (Importance::Optional, Some(kind)) = (key.importance, own["type"].as_str()) {
-                    own["type"] = json!([kind, "null"]);
+                let mut property = to_json_schema(&key.schema);
+                if let (Importance::Optional, Some(kind)) =
+                    (key.importance, property["type"].as_str())
+                {
+                    property["type"] = json!([kind, "null"]);
                 }
                 if !key.description.is_empty() {
-                    own["description"] = json!(key.description);
+                    property["description"] = json!(key.description);
                 }
-                properties.insert(key.name.to_owned(), own);
+                properties.insert(key.name.to_owned(), property);
             }
-            let essential = keys.iter().filter(|key| key.importance == Importance::Required);
-            json!({"type": "object", "required": essential.map(|key| key.name).collect::<Value>(), "properties": properties})
+            let required = keys.iter().filter(|key| key.importance == Importance::Required);
+            let required: Value = required.map(|key| key.name).collect();
+            json!({"type": "object", "required": required, "properties": properties})
         }
     }
 }
@@ -70,10 +73,8 @@ fn team_schema(paths: Value) -> Value {
 fn settings_schema() -> Value {
     let levels = [&Level::ALL.map(Level::name)[..], &["off"]].concat();
     let rules = all_rules().map(|rule| {
-        (
-            rule.name,
-            json!({"description": rule.summary, "enum": levels, "default": rule.level.name()}),
-        )
+        let default = rule.level.name();
+        (rule.name, json!({"description": rule.summary, "enum": levels, "default": default}))
     });
     let patterns = |about| json!({"description": about, "type": ["array", "string"], "items": {"type": "string"}});
     let properties = json!({
@@ -96,30 +97,24 @@ fn settings_schema() -> Value {
     json!({"type": "object", "additionalProperties": false, "properties": properties})
 }
 
-/// It is injected into all Markdown, so it matches only what no other file would say.
+/// Builds a grammar that is injected into all Markdown, so it must match only handoff syntax.
 fn textmate_grammar() -> Value {
     let templates =
         ["chain", "stream", "wai"].map(|format| load_template(format, "HANDOFF_a.md", ""));
-    let keywords = |template: &Template| {
-        let kinds = template.fields.iter().map(|field| &field.kind);
-        kinds
-            .filter_map(|kind| {
-                if let FieldKind::Keyword(words) = kind { Some(words.join("|")) } else { None }
-            })
-            .collect::<String>()
-    };
+    let statuses = templates[0].fields.iter().filter_map(|field| match &field.kind {
+        FieldKind::Keyword(words) => Some(words.join("|")),
+        _ => None,
+    });
     let prompts =
         templates.iter().flat_map(|template| &template.sections).filter(|it| !it.prompt.is_empty());
     let prompts: Vec<_> = prompts.map(|spec| regex::escape(&spec.prompt)).collect();
     let scoped = |scopes: &[&str]| {
-        (1..)
-            .zip(scopes)
-            .map(|(group, it)| (format!("{group}"), json!({"name": format!("{it}.handoff")})))
-            .collect::<Value>()
+        let names = scopes.iter().map(|scope| json!({"name": format!("{scope}.handoff")}));
+        (1..).map(|group: u32| group.to_string()).zip(names).collect::<Value>()
     };
     let rule =
         |pattern: &str, scopes: &[&str]| json!({"match": pattern, "captures": scoped(scopes)});
-    // The rest of the line is still Markdown.
+    // Highlights the start of a line, and treats the rest of it as Markdown.
     let line = |pattern: &str, scopes: &[&str]| {
         json!({
             "begin": pattern,
@@ -137,7 +132,7 @@ fn textmate_grammar() -> Value {
                 r"^(\*\*Chain:\*\*) +(`[^`]+`(?:, *`[^`]+`)*) +(seq) +(`?[0-9]+`?)",
                 &[field, "entity.name.type.chain", "keyword.control.seq", "constant.numeric.seq"],
             ),
-            line(&format!(r"^(\*\*Status:\*\*) +({})\b", keywords(&templates[0])), &[field, value]),
+            line(&format!(r"^(\*\*Status:\*\*) +({})\b", statuses.collect::<String>()), &[field, value]),
             line(r"^(\*\*Parent:\*\*)(?= +`?(?:HANDOFF_|none\W+first in chain))", &[field]),
             line(r"^(\*\*(?:Prior chain|Bead\(s\)):\*\*)", &[field]),
             rule(r"(<!--\s*handoff-ignore(?:-file)?\b)([^>]*?)(-->)", &["keyword.control.directive", "entity.name.type.rule", "keyword.control.directive"]),
@@ -152,11 +147,8 @@ fn textmate_grammar() -> Value {
 #[test]
 fn the_syntaxes_are_generated() {
     let execution = load_template("execution", "a.json", "{}");
-    let phase = load_template(
-        "phase",
-        "docs/project_notes/.project-memory-state.json",
-        r#"{"version": "5.0"}"#,
-    );
+    let state_path = "docs/project_notes/.project-memory-state.json";
+    let phase = load_template("phase", state_path, r#"{"version": "5.0"}"#);
     for (name, title, body) in [
         ("execution", "Execution handoff", to_json_schema(execution.schema.unwrap())),
         ("phase-state", "Phase state 5.0", to_json_schema(phase.schema.unwrap())),

@@ -1,16 +1,16 @@
-//! The actions.
+//! Runs an action from the command line, and asks its questions on the terminal.
 
 use std::{
-    env,
     fs::File,
     io::{self, IsTerminal, Read},
     path::Path,
 };
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::{ExitStatus, print, print_json, progress, terminal};
+use super::{ExitStatus, current_dir, print, print_json, progress, terminal};
 use crate::{
     actions::{Action, Answers, Question, Request},
     app::{self, ActionResult, Outcome},
@@ -31,27 +31,24 @@ pub fn run(request: Request) -> Result<ExitStatus> {
 }
 
 pub fn print_outcome(outcome: Result<Outcome>, as_json: bool) -> Result<ExitStatus> {
-    if as_json {
-        print_json(&outcome.as_ref().map_or_else(app::error_json, Outcome::to_json))?;
+    match &outcome {
+        Ok(outcome) if as_json => print_json(&outcome.to_json())?,
+        Err(error) if as_json => print_json(&app::error_json(error))?,
+        Ok(Outcome::Question(question)) => print(&render_question(question))?,
+        Ok(Outcome::Done(result)) => print_result(result)?,
+        Err(_) => {}
     }
-    match outcome? {
-        Outcome::Question(question) if !as_json => {
-            print(&render_question(&question)).map(|()| ExitStatus::Question)
-        }
-        Outcome::Question(_) => Ok(ExitStatus::Question),
-        Outcome::Done(done) => {
-            if !as_json {
-                print_result(&done)?;
-            }
-            Ok(if done.has_failed() { ExitStatus::Error } else { ExitStatus::Success })
-        }
-    }
+    Ok(match outcome? {
+        Outcome::Question(_) => ExitStatus::Question,
+        Outcome::Done(result) if result.has_failed() => ExitStatus::Error,
+        Outcome::Done(_) => ExitStatus::Success,
+    })
 }
 
 /// Runs the request. On a terminal, it asks each question that comes up and tries again.
 fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
-    let cwd = env::current_dir().context("cannot tell which folder this is")?;
-    // Outside any repository, the path of the handoff says which one is meant.
+    let cwd = current_dir()?;
+    // Outside any repository, the handoff's path determines which repository to use.
     let start = match request.path_mut() {
         Some(Some(path)) if Repo::find_root(&cwd).is_none() => absolutize(path)?,
         _ => cwd.clone(),
@@ -65,38 +62,30 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
     loop {
         let run = || app::run_action(&root, &request, &answers, &[]);
         let outcome = if shows_timer { progress::with_timer(run) } else { run() }?;
-        if let Outcome::Question(question) = &outcome
-            && can_ask
-            && let Some(answer) = prompt(question)?
-        {
-            answers.insert(question.id.clone(), answer);
-        } else {
-            return Ok(outcome);
-        }
+        let Outcome::Question(question) = &outcome else { return Ok(outcome) };
+        let answer = if can_ask { prompt(question)? } else { None };
+        let Some(answer) = answer else { return Ok(outcome) };
+        answers.insert(question.id.clone(), answer);
     }
 }
 
-/// From this folder, else from the root, else by the file's name alone, as reports and prompts give
-/// it.
+/// Resolves a path against the current folder, or else against the root. A path that does not
+/// exist is kept, because it may be a bare file name as reports and prompts print it.
 fn resolve_repo_path(root: &Path, given: &Path) -> Result<RepoPath> {
-    let outside = || format!("{} is outside the repository at {}", given.display(), root.display());
-    match [given.to_owned(), root.join(given)].iter().find(|path| path.exists()) {
-        Some(path) => RepoPath::from_absolute(root, &absolutize(path)?).with_context(outside),
-        None => given
-            .to_str()
-            .filter(|_| given.is_relative())
-            .and_then(|path| RepoPath::default().join(path))
-            .with_context(outside),
-    }
+    let path = match [given, &root.join(given)].into_iter().find(|path| path.exists()) {
+        Some(path) => RepoPath::from_absolute(root, &absolutize(path)?),
+        None if given.is_relative() => given.to_str().and_then(|it| RepoPath::default().join(it)),
+        None => None,
+    };
+    let (given, root) = (given.display(), root.display());
+    path.with_context(|| format!("{given} is outside the repository at {root}"))
 }
 
 fn read_prose(source: &Path) -> Result<Value> {
     let read = || {
-        let input: Box<dyn Read> = if source == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(source)?)
-        };
+        let is_stdin = source == Path::new("-");
+        let input: Box<dyn Read> =
+            if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(source)?) };
         let mut bytes = Vec::new();
         input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
         limits::check_size(bytes.len() as u64).map(|()| TextFile::decode(&bytes))
@@ -106,65 +95,45 @@ fn read_prose(source: &Path) -> Result<Value> {
     json::parse_strict(&file.text).context("--from is not valid JSON")
 }
 
-/// By number or by id. `None` if the user backs out, with an empty line.
+/// Asks the user for an option, by number or by id. Returns `None` for an empty line.
 fn prompt(question: &Question) -> Result<Option<String>> {
     anstream::eprintln!("{}", sanitize_lines(&question.text));
     for (number, option) in (1..).zip(&question.options) {
         anstream::eprintln!("  {number}. {}: {}", sanitize(&option.id), sanitize(&option.label));
     }
-    let meant = |typed: &str| {
-        let mut options = (1..).zip(&question.options);
-        let option =
-            options.find(|(number, option)| option.id == typed || number.to_string() == typed);
-        option
-            .map(|(_, option)| option.id.clone())
-            .or(question.options.is_empty().then(|| typed.to_owned()))
+    let to_answer = |typed: &str| {
+        let mut options = (1..).zip(question.options.iter().map(|option| &option.id));
+        let chosen = options.find(|(number, id)| *id == typed || number.to_string() == typed);
+        chosen.map(|(_, id)| id.clone()).or(question.options.is_empty().then(|| typed.to_owned()))
     };
-    let is_valid = |typed: &String| {
-        if typed.is_empty() || meant(typed.trim()).is_some() {
-            Ok(())
-        } else {
-            Err("give a number or an id from the list")
-        }
+    let validate = |typed: &String| {
+        let is_valid = typed.is_empty() || to_answer(typed.trim()).is_some();
+        is_valid.then_some(()).ok_or("give a number or an id from the list")
     };
     let input = dialoguer::Input::new().with_prompt("Answer, or Enter to stop").allow_empty(true);
-    let typed: String = input.validate_with(is_valid).interact()?;
-    Ok(meant(typed.trim()).filter(|answer| !answer.is_empty()))
+    let typed: String = input.validate_with(validate).interact()?;
+    Ok(to_answer(typed.trim()).filter(|answer| !answer.is_empty()))
 }
 
-fn render_question(question: &Question) -> String {
-    let width = question.options.iter().map(|option| option.id.chars().count()).max().unwrap_or(0);
-    let options: String = question
-        .options
-        .iter()
-        .map(|option| format!("  {:width$}  {}\n", option.id, option.label))
-        .collect();
-    let what = if options.is_empty() { "TEXT" } else { "OPTION" };
-    sanitize_lines(&format!(
-        "{}\n{options}Nothing was changed. Run this again with --answer {}={what}\n",
-        question.text, question.id
-    ))
+fn render_question(Question { id, text, options }: &Question) -> String {
+    let width = options.iter().map(|option| option.id.chars().count()).max().unwrap_or(0);
+    let list = options.iter().map(|it| format!("  {:width$}  {}\n", it.id, it.label)).join("");
+    let value = if options.is_empty() { "TEXT" } else { "OPTION" };
+    let advice = format!("Nothing was changed. Run this again with --answer {id}={value}");
+    sanitize_lines(&format!("{text}\n{list}{advice}\n"))
 }
 
-/// The report alone goes to standard output, since some have a fixed format.
-fn print_result(done: &ActionResult) -> Result<()> {
-    done.notes.iter().for_each(|note| terminal::note(note));
-    let diff: String =
-        done.changes.iter().filter(|_| done.is_dry_run).map(|change| change.diff()).collect();
-    print(&sanitize_lines(&format!(
-        "{diff}{}{}\n",
-        if diff.is_empty() { "" } else { "\n" },
-        done.report
-    )))?;
-    for had in &done.effects {
-        let say = if had.error.is_some() && had.effect.is_essential() {
-            terminal::error
-        } else {
-            terminal::note
-        };
-        say(&had.message(done.is_dry_run));
+/// Prints notes to standard error, because some reports on standard output have a fixed format.
+fn print_result(result: &ActionResult) -> Result<()> {
+    result.notes.iter().for_each(|note| terminal::note(note));
+    let diff = result.changes.iter().filter(|_| result.is_dry_run).map(|it| it.diff()).join("");
+    let gap = if diff.is_empty() { "" } else { "\n" };
+    print(&sanitize_lines(&format!("{diff}{gap}{}\n", result.report)))?;
+    for effect in &result.effects {
+        let show = if effect.is_fatal() { terminal::error } else { terminal::note };
+        show(&effect.message(result.is_dry_run));
     }
-    if done.is_dry_run {
+    if result.is_dry_run {
         terminal::note("this was a dry run, so nothing was written");
     }
     Ok(())

@@ -1,7 +1,6 @@
-//! `handoff init`, `handoff hook` and `handoff mcp`.
+//! Runs `handoff init`, `handoff hook` and `handoff mcp`.
 
 use std::{
-    env,
     io::{self, IsTerminal, Read},
     panic,
     path::PathBuf,
@@ -10,14 +9,14 @@ use std::{
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 
-use super::{ExitStatus, action, check::enum_parser, print, terminal};
+use super::{ExitStatus, action, check::enum_parser, current_dir, print, terminal};
 use crate::{
     agent::{self, Agent},
     text::json,
     workspace::{absolutize, find_project_root},
 };
 
-/// An event holds the whole of a file that was written.
+/// The limit is high because an event contains the whole text of a file that was written.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
 
 #[derive(Subcommand)]
@@ -26,7 +25,7 @@ pub enum AgentCommand {
     Init {
         /// Add the hook, the MCP server and the skill for this agent. May be repeated
         #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
-        #[arg(value_parser = enum_parser(Agent::ALL.map(Agent::name), Agent::from_name))]
+        #[arg(value_parser = enum_parser(Agent::ALL.map(Agent::name), |name| name.parse::<Agent>().ok()))]
         agent: Vec<Agent>,
         /// Show the changes as a diff, and make none
         #[arg(long)]
@@ -50,31 +49,28 @@ pub enum AgentCommand {
 
 pub fn run(command: AgentCommand) -> Result<ExitStatus> {
     match command {
-        AgentCommand::Init { agent, dry_run, json } => action::print_outcome(
-            agent::init::init(&find_project_root(&env::current_dir()?, None), &agent, dry_run),
-            json,
-        ),
-        AgentCommand::Hook { agent } => {
-            // Any other exit code would block or disturb the agent.
-            drop(panic::catch_unwind(|| run_hook(agent.as_deref().and_then(Agent::from_name))));
-            Ok(ExitStatus::Success)
+        AgentCommand::Init { agent, dry_run, json } => {
+            let root = find_project_root(&current_dir()?, None);
+            return action::print_outcome(agent::init::init(&root, &agent, dry_run), json);
         }
+        // Failures are ignored, because a nonzero exit code would block or disturb the agent.
+        AgentCommand::Hook { agent } => drop(panic::catch_unwind(|| run_hook(agent))),
         AgentCommand::Mcp { dir } => {
-            let follows_client_roots = dir.is_none();
-            let folder = absolutize(&dir.map_or_else(env::current_dir, Ok)?)?;
+            let folder = absolutize(&dir.clone().map_or_else(current_dir, Ok)?)?;
             ensure!(folder.is_dir(), "{} is not a folder", folder.display());
-            agent::mcp::serve(find_project_root(&folder, None), follows_client_roots)
-                .map(|()| ExitStatus::Success)
+            agent::mcp::serve(find_project_root(&folder, None), dir.is_none())?;
         }
     }
+    Ok(ExitStatus::Success)
 }
 
-fn run_hook(agent: Option<Agent>) -> Result<()> {
+fn run_hook(agent_name: Option<String>) -> Result<()> {
     if io::stdin().is_terminal() {
         terminal::note("a coding agent runs this; `handoff init --agent NAME` sets that up");
         return Ok(());
     }
     let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;
     let event = json::parse_lossy(text.trim_start_matches('\u{feff}'))?;
+    let agent = agent_name.and_then(|name| name.parse().ok());
     agent::hook::handle_event(&event, agent).map_or(Ok(()), |answer| print(&format!("{answer}\n")))
 }

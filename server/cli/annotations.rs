@@ -1,4 +1,4 @@
-//! Findings as GitHub's workflow commands, and as SARIF 2.1.0. Paths are from the repository's root.
+//! Renders findings as GitHub workflow commands or as SARIF 2.1.0, with paths relative to the root.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -14,25 +14,22 @@ use crate::{
 const URI_ENCODE_SET: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// GitHub's limit for a rule's `fullDescription`. A shortened text needs one for its ellipsis.
+/// GitHub's limit for a rule's `fullDescription`, including the ellipsis of a truncated text.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 pub fn render_github(findings: &[Finding]) -> String {
-    // `printable` leaves no line end, with which a text could start a command of its own.
-    let data = |text: &str| sanitize(text).replace('%', "%25");
+    // `sanitize` removes line breaks, which would let a message start another workflow command.
+    let escape = |text: &str| sanitize(text).replace('%', "%25");
     let line = |Finding { location, rule, severity, message, .. }: &Finding| {
         let kind = if matches!(*severity, "error" | "warning") { severity } else { "notice" };
-        let file = data(location.path).replace(':', "%3A").replace(',', "%2C");
-        // GitHub takes columns only within one line.
-        let end = match location.end_line == location.line {
+        let file = escape(location.path).replace(':', "%3A").replace(',', "%2C");
+        let (line, message) = (location.line, escape(message));
+        // GitHub accepts columns only for a range within one line.
+        let end = match location.end_line == line {
             true => format!("col={},endColumn={}", location.column, location.end_column),
             false => format!("endLine={}", location.end_line),
         };
-        format!(
-            "::{kind} file={file},line={},{end},title=handoff ({rule})::{}\n",
-            location.line,
-            data(message)
-        )
+        format!("::{kind} file={file},line={line},{end},title=handoff ({rule})::{message}\n")
     };
     findings.iter().map(line).collect()
 }

@@ -1,18 +1,17 @@
-//! `handoff check`.
+//! Runs `handoff check` and `handoff list`.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, builder::TypedValueParser};
 
-use super::{ExitStatus, annotations, print, print_json, progress, terminal};
+use super::{
+    ExitStatus, annotations, current_dir, print, print_json, progress::with_timer, terminal,
+};
 use crate::{
-    app::{self, FixSummary, Project, Report, Scope, report_json},
+    app::{self, Project, Report, Scope, report_json},
     model::{Level, Tier},
-    text::path::RepoPath,
+    text::{path::RepoPath, phrase::sanitize_lines},
     workspace::{Buffers, absolutize, find_project_root},
 };
 
@@ -63,124 +62,110 @@ enum OutputFormat {
 
 pub fn enum_parser<T: Clone + Send + Sync + 'static, const N: usize>(
     names: [&'static str; N],
-    named: fn(&str) -> Option<T>,
+    from_name: fn(&str) -> Option<T>,
 ) -> impl TypedValueParser<Value = T> {
     clap::builder::PossibleValuesParser::new(names)
-        .try_map(move |name| named(&name.to_lowercase()).ok_or("unknown name"))
+        .try_map(move |name| from_name(&name.to_lowercase()).ok_or("unknown name"))
 }
 
 pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
-    let here = env::current_dir().context("cannot tell which folder this is")?;
-    let (root, scope) = resolve_scope(options, &here)?;
-    super::recover_interrupted(&root);
-    let project = progress::with_timer(|| {
-        Project::open(&root, &Buffers::new(), &scope.files, options.tier, None)
-    });
-    let view = terminal::Printer::new(&root, &here);
+    let cwd = current_dir()?;
+    let (root, scope) = resolve_scope(options, &cwd)?;
+    recover_interrupted(&root);
+    let open = || Project::open(&root, &Buffers::new(), &scope.files, options.tier, None);
+    let (project, printer) = (with_timer(open), terminal::Printer { root: &root, cwd: &cwd });
     if !project.settings_errors.is_empty() {
-        anstream::eprint!("{}", view.render_settings_errors(&project));
+        anstream::eprint!("{}", printer.render_settings_errors(&project));
         return Ok(ExitStatus::Error);
     }
-    let (project, report, fixed) = if options.fix {
-        progress::with_timer(|| app::fix(project, &scope))
-    } else {
-        let (project, report) = progress::with_timer(|| run_check(project, &scope, options))?;
-        (project, report, FixSummary::default())
-    };
-    let workspace = &project.workspace;
-    let is_futile = scope.folders.is_empty()
-        && scope.files.iter().all(|file| workspace.entry_for(file).is_none());
-    let json = || report_json::convert_report(workspace, &report, &fixed);
+    let (Project { workspace, .. }, report) = with_timer(|| run_check(project, &scope, options))?;
+    let unreadable = scope.unreadable_files(&workspace);
+    let has_no_handoff = workspace.all_entries().next().is_none() && report.skipped.is_empty();
+    let is_silent = scope.folders.is_empty() && unreadable.len() == scope.files.len()
+        || options.staged && has_no_handoff;
+    let json = || report_json::convert_report(&workspace, &report);
+    let summary = printer.render_summary(&report);
+    // In these formats only the findings go to standard output, so that a program can parse it.
+    let print_split = |findings: String| print(&findings).map(|()| anstream::eprint!("{summary}"));
     match options.output_format {
-        OutputFormat::Full | OutputFormat::Concise
-            if is_futile
-                || options.staged
-                    && workspace.all_entries().next().is_none()
-                    && report.skipped.is_empty() => {}
-        OutputFormat::Full => {
-            print(&(view.render_full(workspace, &report) + &view.render_summary(&report, &fixed)))?
-        }
-        OutputFormat::Concise => {
-            print(&view.render_concise(workspace, &report))?;
-            anstream::eprint!("{}", view.render_summary(&report, &fixed));
-        }
-        OutputFormat::Json => print_json(&json())?,
-        OutputFormat::Github => {
-            print(&annotations::render_github(&json().findings))?;
-            anstream::eprint!("{}", view.render_summary(&report, &fixed));
-        }
+        OutputFormat::Full | OutputFormat::Concise if is_silent => Ok(()),
+        OutputFormat::Full => print(&(printer.render_full(&workspace, &report) + &summary)),
+        OutputFormat::Concise => print_split(printer.render_concise(&workspace, &report)),
+        OutputFormat::Json => print_json(&json()),
+        OutputFormat::Github => print_split(annotations::render_github(&json().findings)),
         OutputFormat::Sarif => {
-            print_json(&annotations::render_sarif(&json().findings, &report.skipped))?
+            print_json(&annotations::render_sarif(&json().findings, &report.skipped))
         }
-    }
+    }?;
 
     if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {
         terminal::note("run `handoff check --fix` without --staged, and stage what it changes");
     }
-    let mut failures: Vec<_> = fixed
-        .failures
-        .iter()
-        .map(|(path, why)| format!("cannot fix {}: {why}", view.display_path(path)))
-        .collect();
-    for (file, why) in scope.unreadable_files(workspace) {
-        failures.push(format!("cannot check {}: {why}", view.display_path(file)));
+    for (path, reason) in &report.fix_failures {
+        terminal::error(&format!("cannot fix {}: {reason}", printer.display_path(path)));
     }
-    if failures.is_empty()
-        && report.handoff_count == 0
-        && report.skipped.iter().any(|skipped| {
-            skipped.is_whole_file() && skipped.path.as_ref().is_some_and(RepoPath::is_markdown)
-        })
-    {
-        failures.push("no handoff could be read".to_owned());
+    for (path, reason) in &unreadable {
+        terminal::error(&format!("cannot check {}: {reason}", printer.display_path(path)));
     }
-    failures.iter().for_each(|failure| terminal::error(failure));
-    Ok(match () {
-        () if !failures.is_empty() => ExitStatus::Error,
-        () if report.findings.iter().any(|finding| finding.level >= options.fail_on) => {
-            ExitStatus::Findings
-        }
-        () => ExitStatus::Success,
-    })
+    if !report.fix_failures.is_empty() || !unreadable.is_empty() {
+        return Ok(ExitStatus::Error);
+    }
+    let skipped_files = report.skipped.iter().filter(|skipped| skipped.is_whole_file());
+    let skipped_markdown = skipped_files.flat_map(|it| &it.path).any(RepoPath::is_markdown);
+    ensure!(report.handoff_count > 0 || !skipped_markdown, "no handoff could be read");
+    let fails = report.findings.iter().any(|finding| finding.level >= options.fail_on);
+    Ok(if fails { ExitStatus::Findings } else { ExitStatus::Success })
 }
 
 fn run_check(project: Project, scope: &Scope, options: &CheckOptions) -> Result<(Project, Report)> {
-    let repo = project.workspace.repo.clone();
-    let project = if options.staged {
-        project.with_repo(repo.staged_snapshot()?, &scope.files)
+    if options.fix {
+        return Ok(app::fix(project, scope));
+    }
+    let repo = &project.workspace.repo;
+    let (project, earlier) = if options.staged {
+        (project.with_repo(repo.staged_snapshot()?, &scope.files), repo.parent_snapshots()?)
     } else {
-        project
-    };
-    let earlier = match &options.since {
-        Some(revision) => repo.base_snapshots(revision)?,
-        None if options.staged => repo.parent_snapshots()?,
-        None => Vec::new(),
+        let earlier = options.since.as_ref().map(|revision| repo.base_snapshots(revision));
+        (project, earlier.transpose()?.unwrap_or_default())
     };
     let report = app::check_since(&project, scope, earlier);
     Ok((project, report))
 }
 
-fn resolve_scope(options: &CheckOptions, here: &Path) -> Result<(PathBuf, Scope)> {
-    let mut scope = Scope { all: options.all, ..Scope::default() };
-    let mut root = None;
+/// Returns the root of the repository that the paths on the command line are in, and their scope.
+fn resolve_scope(options: &CheckOptions, cwd: &Path) -> Result<(PathBuf, Scope)> {
+    let (mut root, mut scope) = (None, Scope { all: options.all, ..Scope::default() });
     for given in &options.paths {
-        let path = given
-            .symlink_metadata()
-            .and_then(|_| absolutize(given))
-            .with_context(|| format!("cannot check {}", given.display()))?;
-        let its_root = find_project_root(&path, Some(here));
+        let path = given.symlink_metadata().and_then(|_| absolutize(given));
+        let path = path.with_context(|| format!("cannot check {}", given.display()))?;
+        let its_root = find_project_root(&path, Some(cwd));
         let root = root.get_or_insert(its_root.clone());
         let Some(inside) = RepoPath::from_absolute(root, &path).filter(|_| *root == its_root)
         else {
-            bail!(
-                "{} is not in the repository at {}; check one repository at a time",
-                given.display(),
-                root.display()
-            );
+            let (given, root) = (given.display(), root.display());
+            bail!("{given} is not in the repository at {root}; check one repository at a time");
         };
         if path.is_dir() { &mut scope.folders } else { &mut scope.files }.push(inside);
     }
-    if root.is_none() {
-        scope.folders.push(RepoPath::default());
+    let whole_repo = || (find_project_root(cwd, None), Scope::whole_repo(options.all));
+    Ok(root.map_or_else(whole_repo, |root| (root, scope)))
+}
+
+pub fn list(all: bool, as_json: bool) -> Result<ExitStatus> {
+    let root = find_project_root(&current_dir()?, None);
+    recover_interrupted(&root);
+    let project = with_timer(|| Project::open_strict(&root, &[]))?;
+    let listing = with_timer(|| app::list(&project.workspace, all));
+    match as_json {
+        true => print_json(&listing.to_json())?,
+        false => print(&(sanitize_lines(&listing.render()) + "\n"))?,
     }
-    Ok((root.unwrap_or_else(|| find_project_root(here, None)), scope))
+    Ok(ExitStatus::Success)
+}
+
+/// Finishes an interrupted action. A failure, as on a read-only disk, is only a note, because the
+/// files can still be read.
+fn recover_interrupted(root: &Path) {
+    let notes = app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
+    notes.iter().for_each(|note| terminal::note(note));
 }

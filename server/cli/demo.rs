@@ -1,4 +1,4 @@
-//! `handoff demo`.
+//! Runs `handoff demo`.
 
 use std::{
     env,
@@ -7,14 +7,14 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::{ExitStatus, print, terminal::Printer};
+use super::terminal::Printer;
 use crate::{
-    app::{self, FixSummary, Project, Scope, demo},
-    text::{path::RepoPath, phrase::sanitize},
-    workspace::Buffers,
+    app::{self, Project, Scope, demo},
+    text::phrase::sanitize,
 };
 
-pub fn run(folder: Option<PathBuf>) -> Result<ExitStatus> {
+/// Creates and checks the demo repository, and returns the text to print.
+pub fn run(folder: Option<PathBuf>) -> Result<String> {
     let folder = match folder {
         Some(folder) => std::path::absolute(folder)?,
         None => tempfile::Builder::new().prefix("handoff-demo-").tempdir()?.keep(),
@@ -22,30 +22,19 @@ pub fn run(folder: Option<PathBuf>) -> Result<ExitStatus> {
     demo::create(&folder)
         .with_context(|| format!("cannot make the demo in {}", folder.display()))?;
 
-    let workspace = Project::open(&folder, &Buffers::new(), &[], None, None).workspace;
-    let report =
-        app::check(&workspace, &Scope { folders: vec![RepoPath::default()], ..Scope::default() });
-    let view = Printer::new(&folder, &folder);
-    let findings = view.render_full(&workspace, &report)
-        + &view.render_summary(&report, &FixSummary::default());
-    print(&format!(
+    let workspace = Project::open_strict(&folder, &[])?.workspace;
+    let report = app::check(&workspace, &Scope::whole_repo(false));
+    let printer = Printer { root: &folder, cwd: &folder };
+    // The suggested commands run in another folder, so they need a full path unless `PATH` has it.
+    let is_on_path = env::args_os().next().is_some_and(|it| Path::new(&it).iter().count() == 1);
+    let program = env::current_exe().ok().filter(|_| !is_on_path);
+    Ok(format!(
         include_str!("demo.txt"),
         folder = shell_quote(&folder),
-        findings = findings,
-        handoff = self_command(),
+        findings = printer.render_full(&workspace, &report) + &printer.render_summary(&report),
+        handoff = program.map_or("handoff".to_owned(), |path| shell_quote(&path)),
         latest = demo::LATEST_HANDOFF,
-    ))?;
-    Ok(ExitStatus::Success)
-}
-
-/// How to run this program from another folder.
-fn self_command() -> String {
-    let on_path =
-        env::args_os().next().is_some_and(|name| Path::new(&name).components().count() == 1);
-    env::current_exe()
-        .ok()
-        .filter(|_| !on_path)
-        .map_or("handoff".to_owned(), |path| shell_quote(&path))
+    ))
 }
 
 fn shell_quote(path: &Path) -> String {

@@ -7,14 +7,14 @@ use tracing_subscriber::{filter::Targets, fmt, fmt::format::FmtSpan, prelude::*}
 
 use crate::text::phrase::sanitize_lines;
 
-/// Starts logging at the level that `HANDOFF_LOG` names. Any other value, such as `1`, means `debug`.
+/// Starts logging at the level that `HANDOFF_LOG` names. Other values, such as `1`, mean `debug`.
 pub fn init() {
     let level = match env::var("HANDOFF_LOG").unwrap_or_default().as_str() {
         "" | "0" => return,
         "1" => LevelFilter::DEBUG,
         name => name.parse().unwrap_or(LevelFilter::DEBUG),
     };
-    // The protocol libraries log whole messages, which hold the user's text, so they stay silent.
+    // The protocol libraries log whole messages, which hold the user's text, so filter them out.
     let own_events = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
     let output = fmt::layer().with_span_events(FmtSpan::CLOSE).with_writer(|| RedactedStderr);
     tracing_subscriber::registry().with(output.with_filter(own_events)).init();

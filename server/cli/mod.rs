@@ -1,24 +1,18 @@
-//! The command line: arguments in, text or JSON out.
+//! Parses the command line, runs the command, and prints the result as text or JSON.
 
 mod action;
 mod agents;
 mod annotations;
 mod check;
 mod demo;
-mod explain;
-mod list;
 mod logging;
 mod manual;
 mod progress;
 mod terminal;
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{env, io, path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, builder::PossibleValuesParser};
 
 use crate::{
@@ -30,13 +24,13 @@ use crate::{
 /// Checks handoff documents against the git repository, and does their bookkeeping.
 #[derive(Parser)]
 #[command(name = "handoff", version, after_help = "New here? Run `handoff demo`.")]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    command: Command,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Report what is missing, thin, mislinked or no longer true
     Check(check::CheckOptions),
     #[command(flatten)]
@@ -83,64 +77,57 @@ enum ExitStatus {
 fn command() -> clap::Command {
     Cli::command().mut_subcommands(|subcommand| {
         let Ok(action) = subcommand.get_name().parse::<Action>() else { return subcommand };
+        let formats = || PossibleValuesParser::new(formats::names_for(action));
         subcommand.mut_args(|argument| match argument.get_long() {
-            Some("format") => {
-                argument.value_parser(PossibleValuesParser::new(formats::names_for(action)))
-            }
+            Some("format") => argument.value_parser(formats()),
             _ => argument,
         })
     })
 }
 
-/// `serve` runs the language server, which this layer does not know.
+/// Runs the program. `serve` starts the language server, which this layer may not import.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     logging::init();
     let parsed = command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it));
-    let arguments = match parsed {
-        Ok(arguments) => arguments,
-        // An agent takes the usual exit code for an order to stop.
-        Err(error) if std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
-            error.print().ok();
-            return ExitCode::SUCCESS;
-        }
-        // It would repeat the argument as it is.
-        Err(error)
-            if std::env::args_os().any(|it| it.to_string_lossy().contains(is_unsafe_control)) =>
-        {
-            terminal::error(error.to_string().trim_start_matches("error: ").trim_end());
-            return ExitCode::from(ExitStatus::Error as u8);
-        }
-        Err(error) => error.exit(),
+    let show = |text: String| print(&text).map(|()| ExitStatus::Success);
+    let result = match parsed.map(|arguments| arguments.command) {
+        Ok(Command::Check(options)) => check::run(&options),
+        Ok(Command::Action(request)) => action::run(*request),
+        Ok(Command::Agent(command)) => agents::run(command),
+        Ok(Command::List { all, json }) => check::list(all, json),
+        Ok(Command::Explain { rule }) => manual::explain(rule.as_deref()).and_then(show),
+        Ok(Command::Completions { shell }) => manual::completions(shell).and_then(show),
+        Ok(Command::Man) => manual::man_page().and_then(show),
+        Ok(Command::Demo { dir }) => demo::run(dir).and_then(show),
+        Ok(Command::Lsp { .. }) => return serve().unwrap_or_else(exit_with_error),
+        Err(error) => handle_usage_error(&error),
     };
-    let result = match arguments.command {
-        Command::Check(options) => check::run(&options),
-        Command::Action(request) => action::run(*request),
-        Command::Agent(command) => agents::run(command),
-        Command::List { all, json } => list::run(all, json),
-        Command::Explain { rule } => explain::run(rule.as_deref()),
-        Command::Completions { shell } => manual::print_completions(shell),
-        Command::Man => manual::print_man_page(),
-        Command::Demo { dir } => demo::run(dir),
-        Command::Lsp { .. } => match serve() {
-            Ok(code) => return code,
-            Err(error) => Err(error),
-        },
-    };
-    let exit = result.unwrap_or_else(|error| {
-        terminal::error(&format!("{error:#}"));
-        ExitStatus::Error
-    });
-    ExitCode::from(exit as u8)
+    result.map_or_else(exit_with_error, |status| ExitCode::from(status as u8))
 }
 
-/// Where that cannot be done, as on a disk that is read-only, the files are still worth reading.
-fn recover_interrupted(root: &Path) {
-    let notes =
-        crate::app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
-    notes.iter().for_each(|note| terminal::note(note));
+fn handle_usage_error(error: &clap::Error) -> Result<ExitStatus> {
+    // An agent would treat clap's usual exit code as an order to stop.
+    if env::args_os().nth(1).is_some_and(|command| command == "hook") {
+        error.print().ok();
+        return Ok(ExitStatus::Success);
+    }
+    // Clap would echo the control characters in an argument to the terminal.
+    if env::args_os().any(|argument| argument.to_string_lossy().contains(is_unsafe_control)) {
+        anyhow::bail!("{}", error.to_string().trim_start_matches("error: ").trim_end());
+    }
+    error.exit()
 }
 
-/// JSON allows some characters that steer a terminal, so those are escaped too.
+fn exit_with_error(error: anyhow::Error) -> ExitCode {
+    terminal::error(&format!("{error:#}"));
+    ExitCode::from(ExitStatus::Error as u8)
+}
+
+fn current_dir() -> Result<PathBuf> {
+    env::current_dir().context("cannot tell which folder this is")
+}
+
+/// Prints `value`, and also escapes the terminal control characters that JSON would allow.
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
@@ -152,7 +139,7 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&text)
 }
 
-/// Writes to standard output. A reader that has had enough, as `head` does, is no failure.
+/// Writes to standard output. A closed pipe, as when piping into `head`, is not an error.
 fn print(text: &str) -> Result<()> {
     match io::Write::write_all(&mut anstream::stdout(), text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

@@ -1,4 +1,4 @@
-//! Shows on a terminal that a long piece of work is still under way.
+//! Shows on a terminal that a slow operation is still running.
 
 use std::{
     io::{self, IsTerminal},
@@ -7,16 +7,16 @@ use std::{
     time::Duration,
 };
 
-/// From the first second on, a line counts the seconds. It is wiped when `work` is done.
+/// Runs `work`. After one second it shows the elapsed time, and erases that line at the end.
 pub fn with_timer<T>(work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
-    let (is_working, done) = mpsc::channel::<()>();
+    let (sender, receiver) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             let (mut seconds, mut line) = (0, String::new());
-            while done.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+            while receiver.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
                 seconds += 1;
                 line = format!("Searching the code and its history: {seconds} s");
                 anstream::eprint!("\r{line}");
@@ -25,7 +25,8 @@ pub fn with_timer<T>(work: impl FnOnce() -> T) -> T {
                 anstream::eprint!("\r{}\r", " ".repeat(line.len()));
             }
         });
-        let _until_return = is_working;
+        // Dropping the sender stops the timer, even if `work` panics.
+        let _sender = sender;
         work()
     })
 }

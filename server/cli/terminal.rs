@@ -1,20 +1,20 @@
-//! Findings as a person reads them.
+//! Renders findings, errors and notes for a person at a terminal.
 
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Level as Label, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use crate::{
-    app::{FixSummary, Project, Report},
+    app::{Project, Report, summarize_levels},
     formats::READERS,
-    model::{Document, Finding, Level},
+    model::{Document, Finding, Fix, Level},
     text::{
         Span,
         path::RepoPath,
-        phrase::{join_list, pluralize, sanitize, sanitize_lines},
+        phrase::{pluralize, sanitize, sanitize_lines},
     },
-    workspace::{SETTINGS_FILE, Workspace},
+    workspace::Workspace,
 };
 
 const BOLD: Style = Style::new().bold();
@@ -28,17 +28,13 @@ pub fn note(message: &str) {
     anstream::eprintln!("{BOLD}note{BOLD:#}: {}", sanitize(message));
 }
 
-/// Shows paths from the folder that the user is in, so that a terminal can open them.
+/// Prints paths relative to the current folder, so that a terminal can open them.
 pub struct Printer<'a> {
-    root: &'a Path,
-    cwd: &'a Path,
+    pub root: &'a Path,
+    pub cwd: &'a Path,
 }
 
-impl<'a> Printer<'a> {
-    pub fn new(root: &'a Path, here: &'a Path) -> Self {
-        Self { root, cwd: here }
-    }
-
+impl Printer<'_> {
     pub fn display_path(&self, path: &RepoPath) -> String {
         let on_disk = path.to_path(self.root);
         sanitize(&match RepoPath::from_absolute(self.root, self.cwd) {
@@ -51,21 +47,16 @@ impl<'a> Printer<'a> {
         let mut text = String::new();
         for (finding, document) in with_documents(workspace, report) {
             let level = match finding.level {
-                Level::Error => annotate_snippets::Level::ERROR,
-                Level::Warning => annotate_snippets::Level::WARNING,
-                Level::Info => annotate_snippets::Level::INFO,
-                Level::Hint => annotate_snippets::Level::HELP.with_name("hint"),
+                Level::Error => Label::ERROR,
+                Level::Warning => Label::WARNING,
+                Level::Info => Label::INFO,
+                Level::Hint => Label::HELP.with_name("hint"),
             };
             let title = level.primary_title(sanitize(&finding.problem)).id(finding.rule);
-            let mut group =
-                Group::with_title(title).element(self.snippet(document, &finding.location.span));
-            group =
-                group.element(annotate_snippets::Level::HELP.message(sanitize(&finding.advice)));
-            if let Some(fix) = finding.safe_fix() {
-                group = group.element(
-                    annotate_snippets::Level::HELP.with_name("--fix").message(sanitize(&fix.title)),
-                );
-            }
+            let advice = Label::HELP.message(sanitize(&finding.advice));
+            let fix = |fix: &Fix| Label::HELP.with_name("--fix").message(sanitize(&fix.title));
+            let group = title.element(self.snippet(document, &finding.location.span));
+            let group = group.element(advice).elements(finding.safe_fix().map(fix));
             text += &(Renderer::styled().render(&[group]) + "\n\n");
         }
         text
@@ -75,90 +66,69 @@ impl<'a> Printer<'a> {
         let line = |(finding, document): (&Finding, &Document)| {
             let (line, column) = document.line_and_column(finding.location.span.start);
             let (path, message) = (self.display_path(&document.path), sanitize(&finding.message()));
-            format!(
-                "{path}:{line}:{column}: {BOLD}{}[{}]{BOLD:#}: {message}\n",
-                finding.level, finding.rule
-            )
+            let Finding { level, rule, .. } = finding;
+            format!("{path}:{line}:{column}: {BOLD}{level}[{rule}]{BOLD:#}: {message}\n")
         };
         with_documents(workspace, report).map(line).collect()
     }
 
     pub fn render_settings_errors(&self, project: &Project) -> String {
-        let rendered = project.settings_errors.iter().map(|mistake| {
-            let title = annotate_snippets::Level::ERROR.primary_title(sanitize(&mistake.message));
-            Renderer::styled()
-                .render(&[title.element(self.snippet(&project.settings_file, &mistake.span))])
-                + "\n"
+        let rendered = project.settings_errors.iter().map(|error| {
+            let title = Label::ERROR.primary_title(sanitize(&error.message));
+            let group = title.element(self.snippet(&project.settings_file, &error.span));
+            Renderer::styled().render(&[group]) + "\n"
         });
         rendered.collect()
     }
 
-    /// The first line of `span`.
-    fn snippet<'d>(
-        &self,
-        document: &'d Document,
-        span: &Span,
-    ) -> Snippet<'d, annotate_snippets::Annotation<'d>> {
+    /// Returns the first line of `span`, with the span underlined and any secrets masked.
+    fn snippet<'d>(&self, document: &'d Document, span: &Span) -> Snippet<'d, Annotation<'d>> {
         let line = document.context_span(span);
-        let shown = |end: usize| sanitize(&document.masked_slice(&(line.start..end.min(line.end))));
-        Snippet::source(shown(line.end))
+        let up_to = |end: usize| sanitize(&document.masked_slice(&(line.start..end.min(line.end))));
+        let underline = up_to(span.start).len()..up_to(span.end).len();
+        Snippet::source(up_to(line.end))
             .line_start(document.lines.line_of(span.start) + 1)
             .path(self.display_path(&document.path))
-            .annotation(
-                AnnotationKind::Primary.span(shown(span.start).len()..shown(span.end).len()),
-            )
+            .annotation(AnnotationKind::Primary.span(underline))
     }
 
-    pub fn render_summary(&self, report: &Report, fixed: &FixSummary) -> String {
+    pub fn render_summary(&self, report: &Report) -> String {
         let mut text = String::new();
-        let mut say = |line: String| text += &(line + "\n");
         for skipped in &report.skipped {
             let path =
-                skipped.path.as_ref().map_or(String::new(), |path| self.display_path(path) + ": ");
-            say(format!("{BOLD}note{BOLD:#}: {path}{}", sanitize(&skipped.reason)));
+                skipped.path.as_ref().map_or(String::new(), |it| self.display_path(it) + ": ");
+            text += &format!("{BOLD}note{BOLD:#}: {path}{}\n", sanitize(&skipped.reason));
         }
-        for (path, count) in &fixed.counts {
-            say(format!("Fixed {} in {}.", pluralize(*count, "finding"), self.display_path(path)));
+        for (path, &count) in &report.fixed {
+            text +=
+                &format!("Fixed {} in {}.\n", pluralize(count, "finding"), self.display_path(path));
         }
         if report.handoff_count > 0 || !report.findings.is_empty() {
-            say(format!(
-                "{BOLD}Checked {}: {}.{BOLD:#}",
-                pluralize(report.handoff_count, "handoff"),
-                summarize_levels(&report.findings)
-            ));
+            let handoffs = pluralize(report.handoff_count, "handoff");
+            let levels = summarize_levels(&report.findings);
+            text += &format!("{BOLD}Checked {handoffs}: {levels}.{BOLD:#}\n");
         } else if report.not_live_count + report.excluded_count > 0 {
-            say("No live handoff to check.".to_owned());
+            text += "No live handoff to check.\n";
         } else if !report.skipped.iter().any(|skipped| skipped.is_whole_file()) {
-            say(format!(
-                "No handoff found in {}. Looked for:",
-                sanitize(&self.root.display().to_string())
-            ));
-            READERS
-                .iter()
-                .for_each(|format| say(format!("  {}: {}", format.name(), format.location_hint())));
-            say(format!(
-                "Name any other Markdown file to check it, or add it to `include` in \
-                 {SETTINGS_FILE}."
-            ));
+            let root = sanitize(&self.root.to_string_lossy());
+            text += &format!("No handoff found in {root}. Looked for:\n");
+            text.extend(
+                READERS.iter().map(|it| format!("  {}: {}\n", it.name(), it.location_hint())),
+            );
+            text += "Name any other Markdown file to check it, or add it to `include` in handoff.toml.\n";
         }
-        let fixable = report.findings.iter().filter(|finding| finding.safe_fix().is_some()).count();
-        if fixable > 0 && fixed.failures.is_empty() {
-            say(format!("{fixable} can be fixed with --fix."));
+        let fixable = report.findings.iter().filter_map(Finding::safe_fix).count();
+        if fixable > 0 && report.fix_failures.is_empty() {
+            text += &format!("{fixable} can be fixed with --fix.\n");
         }
-        if report.baseline_count > 0 {
-            say(format!("Left out {} from before.", pluralize(report.baseline_count, "finding")));
-        }
-        if report.not_live_count > 0 {
-            say(format!(
-                "Left out {} that nobody would resume; --all checks every one.",
-                pluralize(report.not_live_count, "handoff")
-            ));
-        }
-        if report.excluded_count > 0 {
-            say(format!(
-                "Left out {} that {SETTINGS_FILE} excludes.",
-                pluralize(report.excluded_count, "handoff")
-            ));
+        for (count, noun, reason) in [
+            (report.baseline_count, "finding", "from before"),
+            (report.not_live_count, "handoff", "that nobody would resume; --all checks every one"),
+            (report.excluded_count, "handoff", "that handoff.toml excludes"),
+        ] {
+            text.extend(
+                (count > 0).then(|| format!("Left out {} {reason}.\n", pluralize(count, noun))),
+            );
         }
         text
     }
@@ -168,21 +138,5 @@ fn with_documents<'a>(
     workspace: &'a Workspace,
     report: &'a Report,
 ) -> impl Iterator<Item = (&'a Finding, &'a Document)> {
-    report
-        .findings
-        .iter()
-        .filter_map(|finding| Some((finding, &**workspace.document(&finding.location.path)?)))
-}
-
-fn summarize_levels(findings: &[Finding]) -> String {
-    let of_level =
-        |level: Level| match findings.iter().filter(|finding| finding.level == level).count() {
-            0 => None,
-            count => Some(level.format_count(count)),
-        };
-    if findings.is_empty() {
-        "no findings".to_owned()
-    } else {
-        join_list(Level::ALL.into_iter().filter_map(of_level), "and")
-    }
+    report.findings.iter().filter_map(|it| Some((it, &**workspace.document(&it.location.path)?)))
 }

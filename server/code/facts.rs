@@ -1,31 +1,55 @@
-//! Answers questions about one source file: where its comments, strings and definitions are.
+//! Finds the comments and strings in any language, without parsing it.
+//!
+//! Mistaking code for a comment would make an existing name look removed, so an ambiguous mark is
+//! treated as code.
 
-use super::{
-    comments::{Region, RegionScanner},
-    definition::{is_definition_keyword, looks_like_definition},
-    language::syntax_for,
-};
+use memchr::memmem;
+
+use super::language::{Syntax, syntax_for};
 use crate::text::{Span, path::RepoPath};
 
-/// The regions and definitions of one file, computed on demand.
-///
-/// The file is lexed only up to the largest offset that was asked about. A search therefore lexes
-/// nothing in a file without a hit, and nothing after the last hit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Code,
+    String,
+    Comment,
+}
+
+/// The comments and strings of one file. The file is lexed only up to the largest offset that was
+/// asked about, so a search lexes nothing after its last hit.
 pub struct FileFacts<'a> {
-    text: &'a str,
-    scanner: RegionScanner<'a>,
+    text: &'a [u8],
+    syntax: &'a Syntax,
+    /// Which bytes can start a comment or a string.
+    is_opener: [bool; 256],
+    position: usize,
     /// The comments and strings that were found so far, in order.
     regions: Vec<(Span, Region)>,
 }
 
 impl<'a> FileFacts<'a> {
     pub fn new(path: &RepoPath, text: &'a str) -> Self {
-        Self { text, scanner: RegionScanner::new(text, syntax_for(path)), regions: Vec::new() }
+        let (syntax, mut is_opener) = (syntax_for(path), [false; 256]);
+        let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
+        let marks = pairs.chain(syntax.line_comments).map(|mark| mark.as_bytes()[0]);
+        for byte in marks.chain(*b"'\"") {
+            is_opener[usize::from(byte)] = true;
+        }
+        Self { text: text.as_bytes(), syntax, is_opener, position: 0, regions: Vec::new() }
     }
 
     pub fn region_at(&mut self, offset: usize) -> Region {
-        while let Some(region) = self.scanner.next_before(offset + 1) {
-            self.regions.push(region);
+        while self.position <= offset {
+            let at = self.position;
+            self.position += 1;
+            if !self.is_opener[usize::from(self.text[at])] {
+                continue;
+            }
+            let comment = self.scan_comment(at).map(|end| (end, Region::Comment));
+            if let Some((end, region)) = comment.or_else(|| self.scan_string(at)) {
+                self.position = end;
+                self.regions.push((at..end, region));
+            }
         }
         // Callers move forward through the file, so the last region is usually the right one.
         match self.regions.iter().rfind(|(span, _)| span.start <= offset) {
@@ -34,27 +58,126 @@ impl<'a> FileFacts<'a> {
         }
     }
 
-    /// Returns the text with each character of a comment, except line feeds, replaced by a space.
-    pub fn without_comments(&mut self) -> String {
-        let characters = self.text.char_indices().map(|(at, c)| {
-            if c != '\n' && self.region_at(at) == Region::Comment { ' ' } else { c }
-        });
-        characters.collect()
+    /// Returns the end of the comment that starts at `at`, if one does.
+    fn scan_comment(&self, at: usize) -> Option<usize> {
+        let (before, rest) = self.text.split_at(at);
+        // Skip the `//` of a URL, the `/*` of a glob, the `#` of `$#` and an escaped `\%`.
+        let is_separated = before
+            .last()
+            .is_none_or(|byte| byte.is_ascii_whitespace() || b";,(){}>".contains(byte));
+        if !is_separated && !rest.starts_with(b"<!--")
+            || self.syntax.is_guessed && !is_line_start(before)
+        {
+            return None;
+        }
+        let starts_with = |mark: &str| rest.starts_with(mark.as_bytes());
+        if let Some((open, close)) = self.syntax.block_comments.iter().find(|it| starts_with(it.0))
+        {
+            let length = memmem::find(&rest[open.len()..], close.as_bytes())?;
+            return Some(at + open.len() + length + close.len());
+        }
+        let mark = self.syntax.line_comments.iter().find(|mark| starts_with(mark))?;
+        let follows_space = before.last().is_none_or(u8::is_ascii_whitespace);
+        let is_code = ["#[", "#{", "-->"].into_iter().any(starts_with)
+            || *mark == "#" && !follows_space
+            || mark.ends_with(' ') && !is_line_start(before)
+            || *mark == "//" && before.ends_with(b"(");
+        (!is_code).then(|| at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
     }
 
-    /// Returns the part of the line at `offset` that comes before `offset`.
-    pub fn line_before(&self, offset: usize) -> &'a str {
-        self.text[..offset].rsplit('\n').next().unwrap_or_default()
+    /// Returns the end and the kind of the string that starts at `at`. A docstring is a comment.
+    fn scan_string(&self, at: usize) -> Option<(usize, Region)> {
+        let (before, rest) = self.text.split_at(at);
+        if let [b'\'', b'"' | b'`', b'\'', ..] | [b'\'', b'\\', b'"', b'\'', ..] = rest {
+            return Some((at + 3 + usize::from(rest[1] == b'\\'), Region::String));
+        }
+        let long =
+            self.syntax.long_strings.iter().find(|(open, _)| rest.starts_with(open.as_bytes()));
+        if let Some((open, close)) = long {
+            let raw = open.starts_with('r') || *open == "\"" && before.ends_with(b"r");
+            let end = open.len() + find_closing(&rest[open.len()..], close.as_bytes(), raw, true)?;
+            let is_docstring = self.syntax.docstrings && is_statement(before);
+            return Some((at + end, if is_docstring { Region::Comment } else { Region::String }));
+        }
+        let quote = self.syntax.quotes.iter().find(|quote| **quote == rest[0])?;
+        Some((at + 1 + find_closing(&rest[1..], &[*quote], false, false)?, Region::String))
+    }
+}
+
+/// Returns the offset after the closing mark. In a `raw` string, a backslash escapes nothing.
+fn find_closing(text: &[u8], close: &[u8], raw: bool, spans_lines: bool) -> Option<usize> {
+    let mut at = 0;
+    while at < text.len() && (spans_lines || text[at] != b'\n') {
+        if text[at] == close[0] && text[at..].starts_with(close) {
+            return Some(at + close.len());
+        }
+        at += if text[at] == b'\\' && !raw { 2 } else { 1 };
+    }
+    None
+}
+
+fn is_line_start(before: &[u8]) -> bool {
+    before.iter().rev().find(|byte| !b" \t".contains(byte)).is_none_or(|byte| *byte == b'\n')
+}
+
+/// Returns whether a string after `before` is neither an argument nor a value.
+fn is_statement(before: &[u8]) -> bool {
+    let before = before.strip_suffix(b"r").unwrap_or(before);
+    let continues = before.trim_ascii_end().last().is_some_and(|byte| b"(,=[{\\+%".contains(byte));
+    before.ends_with(b"doc ") || is_line_start(before) && !continues
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Region::*, *};
+
+    fn region(file: &str, text: &str) -> Region {
+        FileFacts::new(&RepoPath::new(file), text).region_at(text.find("NAME").unwrap())
     }
 
-    /// Returns whether the name at `span` appears to be defined there.
-    pub fn is_definition(&self, span: Span) -> bool {
-        looks_like_definition(self.line_before(span.start), &self.text[span.end..])
+    #[test]
+    fn comments_in_many_languages() {
+        for (file, text) in [
+            ("a.rs", "fn f<'a>(c: &'a str) { g('\"'); } // NAME"),
+            ("a.ts", "/**\n * NAME\n */"),
+            ("a.py", "x = 1  # NAME"),
+            ("a.py", "def f():\n    \"\"\"Calls\n    NAME.\"\"\""),
+            ("a.sql", "select 1; -- NAME"),
+            ("a.lua", "--[[\nNAME\n]]"),
+            ("a.html", "<p>it's<!-- NAME --></p>"),
+            ("a.clj", "(f 'x) ; NAME"),
+            ("Makefile", "# NAME"),
+            ("a.html", "<p>Call <code>NAME</code></p>"),
+            ("tsconfig.json", "{\n  // NAME\n}"),
+            ("a.m", "% NAME"),
+            ("a.unheard", "  // NAME"),
+        ] {
+            assert_eq!(region(file, text), Comment, "{text}");
+        }
     }
 
-    /// Returns whether the word at `previous` is a keyword such as `fn`, and `name` follows after
-    /// one space. This is stricter than `is_definition`, and fast enough to run on every word.
-    pub fn is_keyword_definition(&self, previous: Span, name: &Span) -> bool {
-        &self.text[previous.end..name.start] == " " && is_definition_keyword(&self.text[previous])
+    #[test]
+    fn marks_that_only_look_like_comments() {
+        for (file, text) in [
+            ("a.js", "get('http://x', NAME)"),
+            ("a.js", "s.split(/\\/*/); NAME(); /* x */"),
+            ("a.go", "g(`src/*`); NAME() /* x */"),
+            ("a.rs", "g(r#\"a \" /* \"#); NAME(); /* x */"),
+            ("a.py", "half = n // NAME"),
+            ("a.sh", "echo $# ${#NAME}"),
+            ("a.c", "#define NAME 1"),
+            ("a.css", "#NAME { }"),
+            ("a.php", "#[NAME]"),
+            ("a.rb", "puts <<~X\n#{NAME}\nX"),
+            ("a.hs", "x = a --> NAME"),
+            ("a.m", "int x = y % NAME;"),
+        ] {
+            assert_eq!(region(file, text), Code, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_query_in_triple_quotes_is_a_string() {
+        assert_eq!(region("a.py", "run(\n  \"\"\"select NAME\"\"\"\n)"), String);
     }
 }

@@ -1,6 +1,5 @@
 //! Lexes source text in any language. This layer reads no files and knows neither git nor handoffs.
 
-mod comments;
 pub mod definition;
 mod facts;
 pub mod language;

@@ -1,12 +1,14 @@
 //! Compares a quotation with one file, and finds the closest code if they do not match.
 
-use super::{FileFacts, Quote, definition::looks_like_definition};
+use super::{
+    FileFacts, Quote, definition::looks_like_definition, facts::Region, name_matcher::word_offsets,
+};
 use crate::text::{
     code::{normalize, parse_literal, parse_paren_list},
     path::RepoPath,
     phrase::collapse_whitespace,
     regex,
-    word::{contains_word, is_whole_word, words},
+    word::{contains_word, words},
 };
 
 /// The text of a file, with its comments replaced by spaces.
@@ -51,13 +53,15 @@ fn strip_receiver<'a>(parameters: impl IntoIterator<Item = &'a str>) -> Vec<&'a 
 
 impl StrippedCode {
     pub fn new(path: &RepoPath, text: &str) -> Self {
-        Self { path: path.clone(), text: FileFacts::new(path, text).without_comments() }
+        let mut facts = FileFacts::new(path, text);
+        let blank =
+            |(at, c)| if c != '\n' && facts.region_at(at) == Region::Comment { ' ' } else { c };
+        Self { path: path.clone(), text: text.char_indices().map(blank).collect() }
     }
 
     /// Returns the offset of each use of `word`, the start of its line, and the text after it.
     fn find_uses(&self, word: &str) -> impl Iterator<Item = (usize, &str, &str)> {
-        let offsets = self.text.match_indices(word).map(|(at, _)| at);
-        offsets.filter(|&at| is_whole_word(&self.text, at..at + word.len())).map(|at| {
+        word_offsets(&self.text, word).map(|at| {
             let line = &self.text[self.text.floor_char_boundary(at.saturating_sub(200))..at];
             (at, line.rsplit('\n').next().unwrap_or(line), &self.text[at + word.len()..])
         })
@@ -84,13 +88,12 @@ impl StrippedCode {
     fn find_assignments(&self, name: &str) -> impl Iterator<Item = (usize, Option<String>)> {
         self.find_uses(name).filter_map(|(at, before, after)| {
             let sign = regex!(r#"^["']?[ \t]*(?::[^=:,()\n]+=|:?=|<-|:)\s*"#).find(after);
-            let length =
-                sign.map(|sign| sign.end())
-                    .or(contains_word(before, "define")
-                        .then(|| after.len() - after.trim_start().len()))?;
+            let is_macro = contains_word(before, "define");
+            let value =
+                sign.map(|it| &after[it.end()..]).or(is_macro.then(|| after.trim_start()))?;
             let starts_line =
                 regex!(r#"^\s*(?:[\w#<>?\[\]]+ +|pub\(\w+\) )*["']?$"#).is_match(before);
-            let value = parse_literal(&after[length..])
+            let value = parse_literal(value)
                 .filter(|(_, rest)| regex!(r"^[ \t\r]*(?:[;,\n]|$)").is_match(rest));
             starts_line.then_some((at, value.map(|(value, _)| value)))
         })
@@ -145,7 +148,7 @@ impl StrippedCode {
     pub fn may_match(&self, quote: &Quote) -> bool {
         match quote {
             Quote::Member { owner, member } => {
-                self.find_uses(owner).next().is_some() && self.find_uses(member).next().is_some()
+                contains_word(&self.text, owner) && contains_word(&self.text, member)
             }
             Quote::Signature { name, .. } => {
                 self.find_definitions(name).any(|it| matches_signature(quote, &it))
@@ -173,21 +176,19 @@ impl StrippedCode {
     /// Returns the code that is most similar to the quotation, which was written as `quoted`.
     pub fn closest_match(&self, quote: &Quote, quoted: &str) -> Option<ClosestMatch> {
         let line =
-            |at: usize| (at, at + self.text[at..].find('\n').unwrap_or(self.text.len() - at));
+            |at: usize| (at, self.text[at..].find('\n').map_or(self.text.len(), |end| at + end));
         let spans: Vec<_> = match quote {
             Quote::Signature { name, .. } => {
                 self.find_definitions(name).map(|it| (it.start, it.end)).collect()
             }
             // Only literals are compared, because an expression may evaluate to the quoted value.
-            Quote::Value { name, .. } => self
-                .find_assignments(name)
-                .filter_map(|(at, value)| value.map(|_| line(at)))
-                .collect(),
+            Quote::Value { name, .. } => {
+                self.find_assignments(name).filter_map(|(at, it)| it.map(|_| line(at))).collect()
+            }
             Quote::Member { member, .. } => {
-                let declared = self
-                    .find_uses(member)
-                    .filter(|(_, before, after)| looks_like_definition(before, after))
-                    .map(|(at, ..)| at);
+                let declared = self.find_uses(member).filter_map(|(at, before, after)| {
+                    looks_like_definition(before, after).then_some(at)
+                });
                 declared.chain(self.find_definitions(member).map(|it| it.start)).map(line).collect()
             }
             Quote::Line { longest_word, .. } => {
@@ -221,9 +222,7 @@ fn defines_flag(before: &str, after: &str) -> bool {
 
 /// Returns whether the quoted parameters match in order, and all further parameters are optional.
 fn matches_signature(quote: &Quote, definition: &Definition) -> bool {
-    let Quote::Signature { parameters, returns, is_complete, .. } = quote else {
-        return false;
-    };
+    let Quote::Signature { parameters, returns, is_complete, .. } = quote else { return false };
     let quoted = strip_receiver(parameters.iter().map(String::as_str));
     let Some((named, further)) = definition.parameters.split_at_checked(quoted.len()) else {
         return false;

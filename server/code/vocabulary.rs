@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{FileFacts, comments::Region};
+use super::{FileFacts, definition::is_definition_keyword, facts::Region};
 use crate::text::{
     path::RepoPath,
     word::{is_identifier_like, words},
@@ -60,7 +60,9 @@ pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
             let counts = if is_identifier_like(word) {
                 facts.region_at(span.start) != Region::Comment
             } else {
-                facts.is_keyword_definition(previous, &span)
+                // This is stricter than `looks_like_definition`, and fast enough for every word.
+                &text[previous.end..span.start] == " "
+                    && is_definition_keyword(&text[previous])
                     && facts.region_at(span.start) == Region::Code
             };
             names.extend(counts.then_some(word));

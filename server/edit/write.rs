@@ -129,8 +129,8 @@ pub(super) fn file_mode(path: &Path) -> Option<u32> {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     use std::io::Seek;
 

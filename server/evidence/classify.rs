@@ -1,195 +1,201 @@
-//! Puts the present and the past together.
+//! Combines the work tree and the history into a `Presence` for each mention.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use dashmap::DashMap;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Absence, GoneSymbol, HandoffEvidence, LineMove, Presence, SkipReason, presence,
-    timeline::{Timeline, Timing},
+    Absence, GoneSymbol, HandoffEvidence, LineMove, Presence, SkipReason,
+    timeline::{SearchDepth, Timeline, Timing},
+    work_tree::{self, Symbols},
 };
 use crate::{
     code::SymbolRef,
     model::{Certainty, HandoffKind, Mention, MentionIntent, Role},
-    repo::{CancelToken, Removal, find_moved_line, get_or_compute},
+    repo::{CancelToken, Removal, Repo, find_moved_line, get_or_compute},
+    text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
 
 /// With this many unknown names, and more unknown than known, the code is not in this repository.
 const UNKNOWN_THRESHOLD: usize = 8;
 
-pub fn is_claim(mention: &Mention) -> bool {
+pub struct Classifier<'a> {
+    repo: &'a Repo,
+    cancel: &'a CancelToken,
+    missing: Symbols<'a>,
+    /// The missing names that occur in a comment or a document, and so belong to external code.
+    documented_names: FxHashSet<&'a str>,
+    /// The files that could not be searched for a missing name, each with its error.
+    pub unreadable_code: Vec<(RepoPath, String)>,
+    pub timeline: Option<Timeline<'a>>,
+    gone_cache: DashMap<SymbolRef, Arc<GoneSymbol>>,
+}
+
+/// The symbols that any line of a handoff describes as removed or as yet to be added.
+struct DeclaredChanges<'a> {
+    removed: Symbols<'a>,
+    proposed: Symbols<'a>,
+}
+
+/// Returns whether the mention clearly claims that its symbol exists.
+fn is_claim(mention: &Mention) -> bool {
     mention.certainty == Certainty::Explicit
         && mention.intent == MentionIntent::Existing
         && !mention.reports_removal()
 }
 
-pub struct Classifier<'a> {
-    pub workspace: &'a Workspace,
-    pub cancel: &'a CancelToken,
-    pub missing: FxHashSet<&'a SymbolRef>,
-    pub documented_names: FxHashSet<&'a str>,
-    /// Whether some code could not be read, so that a name that was not found may be there.
-    pub has_unreadable_code: bool,
-    pub timeline: Option<Timeline<'a>>,
-    pub gone_cache: DashMap<SymbolRef, Arc<GoneSymbol>>,
-}
+impl<'a> Classifier<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        entries: &[Entry<'a>],
+        depth: SearchDepth,
+        cancel: &'a CancelToken,
+    ) -> Result<Self> {
+        let (repo, work_tree) = (&workspace.repo, &workspace.repo.work_tree);
+        let missing = work_tree::find_missing(workspace, entries, cancel)?;
+        let timeline = Timeline::load(repo, entries, &missing, depth, cancel)?;
+        let lacks_name = missing.iter().any(|symbol| symbol.is_name());
+        let unreadable_code = if lacks_name { work_tree.unreadable_code() } else { Vec::new() };
+        let mut documented_names = FxHashSet::default();
+        // Without history, a name in a comment could just as well belong to deleted code.
+        if depth == SearchDepth::Full && repo.missing_history.is_none() {
+            let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
+            let claimed = mentions.filter(|it| is_claim(it) && missing.contains(&it.target));
+            documented_names
+                .extend(claimed.filter(|it| it.target.is_name()).map(|it| it.target.text()));
+            let names = documented_names.iter().copied().collect_vec();
+            let is_handoff = |path: &RepoPath| workspace.entry_for(path).is_some();
+            for name in work_tree.missing_everywhere(&names, &is_handoff, cancel)? {
+                documented_names.remove(name);
+            }
+        }
+        let gone_cache = DashMap::new();
+        Ok(Self { repo, cancel, missing, documented_names, unreadable_code, timeline, gone_cache })
+    }
 
-/// What a handoff says of its targets anywhere in it.
-struct DeclaredChanges<'a> {
-    removed: FxHashSet<&'a SymbolRef>,
-    proposed: FxHashSet<&'a SymbolRef>,
-}
-
-impl Classifier<'_> {
-    pub fn classify_handoff(&self, entry: Entry) -> Result<(HandoffEvidence, Vec<SkipReason>)> {
-        let targets = |wanted: fn(&&Mention) -> bool| {
-            entry.mentions.iter().filter(wanted).map(|m| &m.target).collect()
+    pub fn classify(&self, entry: Entry) -> Result<(HandoffEvidence, Vec<SkipReason>)> {
+        let symbols = |wanted: fn(&&Mention) -> bool| {
+            entry.mentions.iter().filter(wanted).map(|mention| &mention.target).collect()
         };
-        let told = DeclaredChanges {
-            removed: targets(|m| m.reports_removal()),
-            proposed: targets(|m| m.intent == MentionIntent::Proposed),
+        let declared = DeclaredChanges {
+            removed: symbols(|mention| mention.reports_removal()),
+            proposed: symbols(|mention| mention.intent == MentionIntent::Proposed),
         };
-        let verdicts =
-            (0..entry.mentions.len()).map(|index| self.classify_mention(entry, index, &told));
-        let verdicts = verdicts.collect::<Result<Vec<_>>>()?;
-        let claimed_names = |unknown: bool| {
-            let claims = entry.mentions.iter().zip(&verdicts).filter(|(mention, verdict)| {
-                let is_unknown = matches!(verdict, Presence::Never(_) | Presence::Unknown);
-                is_claim(mention)
-                    && matches!(mention.target, SymbolRef::Name(_))
-                    && is_unknown == unknown
-            });
-            claims.map(|(mention, _)| &mention.target).collect::<FxHashSet<_>>().len()
-        };
-        let unknown = claimed_names(true);
-        let code_elsewhere = unknown >= UNKNOWN_THRESHOLD && unknown > claimed_names(false);
-        // A plan is all proposals.
+        let (mut presences, mut known, mut unknown) =
+            (vec![], Symbols::default(), Symbols::default());
+        for (index, mention) in entry.mentions.iter().enumerate() {
+            let presence = self.classify_mention(entry, index, &declared)?;
+            if is_claim(mention) && mention.target.is_name() {
+                let is_unknown = matches!(presence, Presence::Never(_) | Presence::Unknown);
+                if is_unknown { &mut unknown } else { &mut known }.insert(&mention.target);
+            }
+            presences.push((mention, presence));
+        }
+        let (handoff, unknown_count) = (entry.path(), unknown.len());
+        let is_external = unknown_count >= UNKNOWN_THRESHOLD && unknown_count > known.len();
+        // Every name in a plan may be a proposal.
         let is_plan = entry.kind == HandoffKind::Companion;
 
-        let mut doubts = Vec::new();
-        if code_elsewhere && !is_plan {
-            doubts.push(SkipReason::ExternalCode {
-                handoff: entry.path().clone(),
-                unknown_count: unknown,
-            });
+        let (mut evidence, mut skip_reasons) = (HandoffEvidence::default(), Vec::new());
+        if is_external && !is_plan {
+            skip_reasons.push(SkipReason::ExternalCode { handoff: handoff.clone(), unknown_count });
         }
-        let whole = self.timeline.as_ref().map(|past| &past.origins[entry.path()].handoff);
-        if whole.is_some_and(|whole| whole.commit.is_none() && whole.declared_commit.is_none())
-            && !entry.mentions.is_empty()
-        {
-            doubts.push(SkipReason::Undated(entry.path().clone()));
+        let origin = self.timeline.as_ref().map(|timeline| timeline.handoff_origin(&entry));
+        if origin.is_some_and(|origin| origin.known_commit().is_none()) && !presences.is_empty() {
+            skip_reasons.push(SkipReason::Undated(handoff.clone()));
         }
-        let mut judged = HandoffEvidence::default();
-        for (mention, verdict) in entry.mentions.iter().zip(verdicts) {
-            let verdict = match verdict {
-                Presence::Never(unknown)
-                    if is_plan || code_elsewhere && unknown.absent_from.is_none() =>
-                {
-                    Presence::Unknown
-                }
-                verdict => verdict,
-            };
-            let key = (mention.location.path.clone(), mention.target.clone());
-            judged.presences.entry(key).or_default().insert(mention.location.span.start, verdict);
+        for (Mention { location, target, .. }, mut presence) in presences {
+            if let Presence::Never(absence) = &presence
+                && (is_plan || is_external && absence.absent_from.is_none())
+            {
+                presence = Presence::Unknown;
+            }
+            let key = (location.path.clone(), target.clone());
+            evidence.presences.entry(key).or_default().insert(location.span.start, presence);
         }
-        Ok((judged, doubts))
+        Ok((evidence, skip_reasons))
     }
 
     fn classify_mention(
         &self,
         entry: Entry,
         index: usize,
-        told: &DeclaredChanges,
+        declared: &DeclaredChanges,
     ) -> Result<Presence> {
-        let mention = &entry.mentions[index];
-        let target = &mention.target;
+        let mention @ Mention { target, .. } = &entry.mentions[index];
         if !self.missing.contains(target) {
             return Ok(Presence::Present { moved: self.check_cited_line(entry, index)? });
         }
-        let removal = self.timeline.as_ref().and_then(|past| past.removal(target));
-        if presence::exists_indirectly(self.workspace, &entry, target, removal) {
+        let removal = self.timeline.as_ref().and_then(|timeline| timeline.removals.get(target));
+        if work_tree::exists_indirectly(entry, target, removal) {
             return Ok(Presence::Present { moved: None });
         }
-        // A commit that removed a name is evidence. Not finding it in part of the code is none.
-        let may_be_in_unread_code = self.has_unreadable_code
-            && matches!(target, SymbolRef::Name(_))
+        // If some code is unreadable, only a commit that removed the name proves that it is gone.
+        let may_be_unreadable = !self.unreadable_code.is_empty()
+            && target.is_name()
             && removal.is_none_or(|removal| removal.commit.is_none());
-        if may_be_in_unread_code || presence::is_hidden_from_git(self.workspace, target, removal) {
+        if may_be_unreadable || work_tree::may_be_hidden(&self.repo.work_tree, target, removal) {
             return Ok(Presence::Unknown);
         }
-        let misleads = is_claim(mention) && !mention.near_removal && !told.removed.contains(target);
-        let (Some(past), Some(removal)) = (&self.timeline, removal) else {
-            let explained =
-                self.documented_names.contains(target.text()) || told.proposed.contains(target);
-            return Ok(if misleads && !explained {
-                self.classify_absent(mention, None)
-            } else {
-                Presence::Unknown
-            });
+        let is_declared_removed = declared.removed.contains(target);
+        let misleads = is_claim(mention) && !mention.near_removal && !is_declared_removed;
+        let (Some(timeline), Some(removal)) = (&self.timeline, removal) else {
+            let is_explained =
+                self.documented_names.contains(target.text()) || declared.proposed.contains(target);
+            let is_wrong = misleads && !is_explained;
+            return Ok(if is_wrong { self.absence(mention, None) } else { Presence::Unknown });
         };
         if mention.reports_removal() {
             return Ok(Presence::Gone(removal.clone()));
         }
-        let tells_history = mention.role == Role::History;
-        let author_knew = mention.near_removal || tells_history && told.removed.contains(target);
-        Ok(match past.timing(entry, index, removal)? {
-            Timing::Later => {
-                Presence::Stale { gone: self.resolve_gone(target, removal)?, since_written: true }
+        let is_history = mention.role == Role::History;
+        let author_knew = mention.near_removal || is_history && is_declared_removed;
+        let since_written = match timeline.timing(entry, index, removal)? {
+            Timing::Later => true,
+            Timing::AlreadyGone if !author_knew => false,
+            Timing::LongBefore if misleads && !is_history => {
+                return Ok(self.absence(mention, Some(removal.clone())));
             }
-            Timing::AlreadyGone if !author_knew => {
-                let gone = self.resolve_gone(target, removal)?;
-                let line = entry.document(&mention.location).context_text(&mention.location.span);
-                // A line with both names is about the change.
-                match gone.renamed.as_ref().is_some_and(|renamed| renamed.is_named_in(line)) {
-                    true => Presence::Gone(removal.clone()),
-                    false => Presence::Stale { gone, since_written: false },
-                }
-            }
-            Timing::LongBefore if misleads && !tells_history => {
-                self.classify_absent(mention, Some(removal))
-            }
-            _ => Presence::Gone(removal.clone()),
-        })
-    }
-
-    fn resolve_gone(&self, target: &SymbolRef, removal: &Removal) -> Result<Arc<GoneSymbol>> {
-        get_or_compute(&self.gone_cache, target.clone(), || {
-            let renamed = self.workspace.repo.find_rename(target, removal, self.cancel)?;
+            _ => return Ok(Presence::Gone(removal.clone())),
+        };
+        let gone = get_or_compute(&self.gone_cache, target.clone(), || {
+            let renamed = self.repo.find_rename(target, removal, self.cancel)?;
             Ok(Arc::new(GoneSymbol { removal: removal.clone(), renamed }))
-        })
+        })?;
+        // A line that has both the old and the new name describes the rename.
+        let line = entry.document(&mention.location).context_text(&mention.location.span);
+        if !since_written && gone.renamed.as_ref().is_some_and(|new| new.is_named_in(line)) {
+            return Ok(Presence::Gone(removal.clone()));
+        }
+        Ok(Presence::Stale { gone, since_written })
     }
 
-    fn classify_absent(&self, mention: &Mention, removal: Option<&Removal>) -> Presence {
-        let repo = &self.workspace.repo;
-        let file = mention.claimed_file.as_ref().filter(|_| repo.has_full_history());
-        let absent_from = file
-            .and_then(|partial| repo.work_tree.unique_file(partial))
-            .filter(|path| repo.work_tree.filter.is_code(path));
-        Presence::Never(Absence { old_removal: removal.cloned(), absent_from })
+    fn absence(&self, mention: &Mention, old_removal: Option<Removal>) -> Presence {
+        let work_tree = &self.repo.work_tree;
+        let file = mention.claimed_file.as_ref().and_then(|partial| work_tree.unique_file(partial));
+        let absent_from =
+            file.filter(|file| self.repo.has_full_history() && work_tree.filter.is_code(file));
+        Presence::Never(Absence { old_removal, absent_from })
     }
 
-    /// Only a committed citation has a state that its number is known to count in.
+    /// Checks whether the line that a `path:line` cites has moved. The citation must be committed,
+    /// because otherwise it is unknown which version of the file its number refers to.
     fn check_cited_line(&self, entry: Entry, index: usize) -> Result<Option<LineMove>> {
-        let (mention, repo) = (&entry.mentions[index], &self.workspace.repo);
-        let (Some(line), Some(past), Some(history)) =
-            (&mention.line, &self.timeline, &repo.history)
-        else {
-            return Ok(None);
-        };
-        let (Some(commit), Some(file)) =
-            (&past.origin(entry, index).commit, repo.work_tree.unique_file(mention.target.text()))
-        else {
-            return Ok(None);
-        };
-        let texts = history.text_at(commit.id, &file)?.zip(repo.work_tree.text(&file));
-        let moved = texts.and_then(|(then, now)| find_moved_line(&then, &now, line.value));
-        Ok(moved.map(|to| LineMove {
-            from: line.value,
-            to,
-            is_committed: !repo.is_uncommitted(&file),
-        }))
+        let (mention, work_tree) = (&entry.mentions[index], &self.repo.work_tree);
+        if let (Some(line), Some(timeline)) = (&mention.line, &self.timeline)
+            && let Some(commit) = &timeline.mention_origin(entry, index).commit
+            && let Some(file) = work_tree.unique_file(mention.target.text())
+            && let Some(old) = timeline.history.text_at(commit.id, &file)?
+            && let Some(new) = work_tree.text(&file)
+            && let Some(to) = find_moved_line(&old, &new, line.value)
+        {
+            let is_committed = !self.repo.is_uncommitted(&file);
+            return Ok(Some(LineMove { from: line.value, to, is_committed }));
+        }
+        Ok(None)
     }
 }

@@ -1,134 +1,110 @@
-//! Collects the facts on some handoffs, and has each judged.
+//! Runs the searches that produce `Evidence`.
 
 use anyhow::Result;
-use dashmap::DashMap;
+use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::{
-    Evidence, SkipReason,
-    classify::{Classifier, is_claim},
-    origin::Versions,
-    presence,
-    timeline::{SearchDepth, Timeline, is_removed_after},
+    ActivitySince, Evidence, SkipReason, classify::Classifier, snippets, timeline::SearchDepth,
 };
 use crate::{
-    code::SymbolRef,
-    git::CommitId,
     repo::CancelToken,
     workspace::{Entry, Workspace},
 };
 
-/// The evidence on these handoffs and on their parents.
+/// Classifies the mentions in these handoffs and in their parents.
 pub fn gather(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Evidence {
-    let mut seen = FxHashSet::default();
-    let with_parents =
-        entries.iter().copied().chain(entries.iter().filter_map(|entry| entry.parent()));
-    let entries: Vec<_> =
-        with_parents.filter(|entry| seen.insert(entry.handoff().path())).collect();
-    try_gather(workspace, &entries, SearchDepth::Full, cancel).unwrap_or_else(error_evidence)
+    let parents = entries.iter().filter_map(|entry| entry.parent());
+    let all = entries.iter().copied().chain(parents).unique_by(|entry| entry.handoff().path());
+    try_gather(workspace, &all.collect_vec(), SearchDepth::Full, cancel)
+        .unwrap_or_else(Evidence::from_error)
 }
 
-/// Quicker, and good only for what is stale in these handoffs themselves.
+/// Is faster than `gather`, but reliably finds only the stale mentions of these handoffs.
 pub fn gather_stale(workspace: &Workspace, entries: &[Entry]) -> Evidence {
     try_gather(workspace, entries, SearchDepth::SinceWritten, &CancelToken::default())
-        .unwrap_or_else(error_evidence)
+        .unwrap_or_else(Evidence::from_error)
 }
 
-/// The commit that a handoff as a whole was written at.
-pub fn base_commit(handoff: Entry) -> Option<CommitId> {
-    let repo = &handoff.workspace.repo;
-    let origin = Versions::load(&handoff, repo, repo.history.as_ref()?).ok()?.handoff_origin();
-    origin.commit.map(|commit| commit.id).or(origin.declared_commit)
-}
+impl Evidence {
+    /// Gathers everything that the rules can ask about these handoffs.
+    pub fn gather_all(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Self {
+        let resumable = entries.iter().filter(|entry| {
+            let is_live = entry.is_live(true) && (entries.len() == 1 || entry.is_live(false));
+            is_live && !entry.is_archived() && !entry.kind.is_pointer_or_index()
+        });
+        let (mut evidence, activities) = rayon::join(
+            || gather(workspace, entries, cancel).with_snippets(workspace, entries, cancel),
+            || resumable.map(|entry| (entry, ActivitySince::compute(*entry, cancel))).collect_vec(),
+        );
+        for (entry, activity) in activities {
+            match activity {
+                Ok(activity) => evidence.for_handoff(entry).activity = activity,
+                Err(error) => evidence = evidence.with_error(error),
+            }
+        }
+        evidence
+    }
 
-fn error_evidence(error: anyhow::Error) -> Evidence {
-    tracing::debug!("a history search failed: {error:#}");
-    Evidence {
-        skip_reasons: vec![SkipReason::HistoryUnreadable(format!("{error:#}"))],
-        ..Evidence::default()
+    /// Adds the quoted code that has changed. This is a separate step because a hover skips it.
+    pub fn with_snippets(
+        mut self,
+        workspace: &Workspace,
+        entries: &[Entry],
+        cancel: &CancelToken,
+    ) -> Self {
+        match snippets::add_changes(&mut self, &workspace.repo, entries, cancel) {
+            Ok(()) => self,
+            Err(error) => self.with_error(error),
+        }
+    }
+
+    fn from_error(error: anyhow::Error) -> Self {
+        Self::default().with_error(error)
+    }
+
+    fn with_error(mut self, error: anyhow::Error) -> Self {
+        tracing::debug!("a history search failed: {error:#}");
+        if !self.has_history_error() {
+            self.skip_reasons.push(SkipReason::HistoryUnreadable(format!("{error:#}")));
+        }
+        self
     }
 }
 
 fn try_gather(
     workspace: &Workspace,
     entries: &[Entry],
-    reach: SearchDepth,
+    depth: SearchDepth,
     cancel: &CancelToken,
 ) -> Result<Evidence> {
     let _span = tracing::debug_span!("search_history", handoffs = entries.len()).entered();
-    let lacking = presence::find_missing(workspace, entries, cancel)?;
-    let history = workspace.repo.history.as_deref();
-    let past = history
-        .map(|history| Timeline::load(workspace, history, entries, &lacking, reach, cancel))
-        .transpose()?;
-    let is_a_name_missing = lacking.iter().any(|target| matches!(target, SymbolRef::Name(_)));
-    let unreadable_code =
-        if is_a_name_missing { workspace.repo.work_tree.unreadable_code() } else { Vec::new() };
-    let judge = Classifier {
-        workspace,
-        cancel,
-        has_unreadable_code: !unreadable_code.is_empty(),
-        documented_names: if reach == SearchDepth::Full {
-            find_documented_names(workspace, entries, &lacking, cancel)?
-        } else {
-            FxHashSet::default()
-        },
-        missing: lacking,
-        timeline: past,
-        gone_cache: DashMap::new(),
-    };
-    let all: Vec<_> =
-        entries.par_iter().map(|entry| judge.classify_handoff(*entry)).collect::<Result<_>>()?;
+    let classifier = Classifier::new(workspace, entries, depth, cancel)?;
+    let results: Vec<_> =
+        entries.par_iter().map(|entry| classifier.classify(*entry)).collect::<Result<_>>()?;
 
     let mut evidence = Evidence::default();
-    evidence
-        .skip_reasons
-        .extend(history.filter(|history| history.is_partial()).map(|_| SkipReason::PartialClone));
-    if !unreadable_code.is_empty() {
-        evidence.skip_reasons.push(SkipReason::UnreadableCode(unreadable_code));
+    if workspace.repo.history.as_ref().is_some_and(|history| history.is_partial()) {
+        evidence.skip_reasons.push(SkipReason::PartialClone);
     }
-    for (entry, (judged, doubts)) in entries.iter().zip(all) {
-        evidence.handoffs.insert(entry.path().clone(), judged);
-        evidence.skip_reasons.extend(doubts);
+    if !classifier.unreadable_code.is_empty() {
+        evidence.skip_reasons.push(SkipReason::UnreadableCode(classifier.unreadable_code));
+    }
+    for (entry, (result, skip_reasons)) in entries.iter().zip(results) {
+        *evidence.for_handoff(entry) = result;
+        evidence.skip_reasons.extend(skip_reasons);
     }
     for entry in entries {
-        let (Some(past), Some(parent)) = (&judge.timeline, entry.parent()) else { continue };
-        let mut gone_before = FxHashSet::default();
+        let (Some(timeline), Some(parent)) = (&classifier.timeline, entry.parent()) else {
+            continue;
+        };
+        let (origin, mut gone_before) = (timeline.handoff_origin(entry), Vec::new());
         for (mention, gone) in evidence.stale_mentions(&parent) {
-            if !is_removed_after(past.history, &gone.removal, &past.origins[entry.path()].handoff)?
-            {
-                gone_before.insert(mention.target.clone());
+            if !origin.precedes(&gone.removal, timeline.history)? {
+                gone_before.push(mention.target.clone());
             }
         }
-        evidence.handoffs.entry(entry.path().clone()).or_default().gone_before = gone_before;
+        evidence.for_handoff(entry).gone_before.extend(gone_before);
     }
     Ok(evidence)
-}
-
-/// The lacking names that a comment or a document has. They are real, and belong to something
-/// outside. Without history they may as well be dead, so then none counts.
-fn find_documented_names<'a>(
-    workspace: &Workspace,
-    entries: &[Entry<'a>],
-    lacking: &FxHashSet<&SymbolRef>,
-    cancel: &CancelToken,
-) -> Result<FxHashSet<&'a str>> {
-    let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
-    let doubtful = mentions.filter(|m| {
-        is_claim(m) && matches!(m.target, SymbolRef::Name(_)) && lacking.contains(&m.target)
-    });
-    let mut names: FxHashSet<_> = doubtful
-        .filter(|_| workspace.repo.missing_history.is_none())
-        .map(|m| m.target.text())
-        .collect();
-    let sought: Vec<_> = names.iter().copied().collect();
-    for name in workspace.repo.work_tree.missing_everywhere(
-        &sought,
-        &|path| workspace.entry_for(path).is_some(),
-        cancel,
-    )? {
-        names.remove(name);
-    }
-    Ok(names)
 }

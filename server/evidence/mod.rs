@@ -1,28 +1,28 @@
-//! One verdict for each mention: present, gone, never there, or undecidable. What a verdict is
-//! worth saying is for the rules.
+//! Works out whether the code that a handoff mentions exists, was removed, or never existed. The
+//! rules decide which of these facts are worth reporting.
 
 mod activity;
 mod classify;
 mod gather;
 mod origin;
-mod presence;
 mod progress;
 mod snippets;
 mod timeline;
+mod work_tree;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 pub use activity::{ActivitySince, MAX_COMMITS, branch_status, declared_branch};
-pub use gather::{base_commit, gather, gather_stale};
+pub use gather::{gather, gather_stale};
+pub use origin::base_commit;
 pub use progress::{StepEvidence, StepState};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     code::{Quote, SymbolRef},
     model::{Handoff, Mention},
-    repo::{CancelToken, QuoteChange, Removal, Rename},
+    repo::{QuoteChange, Removal, Rename},
     text::path::RepoPath,
-    workspace::{Entry, Workspace},
 };
 
 /// Whether the name or path of one mention is in the repository.
@@ -31,14 +31,15 @@ pub enum Presence {
     Present {
         moved: Option<LineMove>,
     },
-    /// True when it was written, or copied from where it was, and false now.
+    /// The symbol was removed, but the mention treats it as existing.
     Stale {
         gone: Arc<GoneSymbol>,
+        /// False if the symbol was removed shortly before the mention was written or copied.
         since_written: bool,
     },
-    /// Gone, and the line does not mislead about that.
+    /// The symbol was removed, and the mention does not claim otherwise.
     Gone(Removal),
-    /// The line says that it is there, and it is not, nor was it then.
+    /// The mention treats the symbol as existing, but it did not exist when that was written.
     Never(Absence),
     Unknown,
 }
@@ -59,29 +60,28 @@ pub struct GoneSymbol {
 
 #[derive(Clone, Debug)]
 pub struct Absence {
-    /// A removal from long before the handoff.
+    /// A removal from long before the handoff was written.
     pub old_removal: Option<Removal>,
-    /// The file that the line puts it in, if that is there and history was there to be read.
+    /// The existing file that the handoff says contains the name. Needs the full history.
     pub absent_from: Option<RepoPath>,
 }
 
-/// Why some mentions could not be decided.
+/// Why some mentions could not be checked.
 #[derive(Clone, Debug)]
 pub enum SkipReason {
     HistoryUnreadable(String),
     PartialClone,
-    /// These files and folders could not be read, each for this reason.
+    /// The files and folders that could not be read, each with its error.
     UnreadableCode(Vec<(RepoPath, String)>),
-    /// So many of its names are unknown that it must be about code that git does not have.
+    /// So many names are unknown that the handoff must be about code outside this repository.
     ExternalCode {
         handoff: RepoPath,
         unknown_count: usize,
     },
-    /// Nothing says when it was written.
+    /// Neither git nor the header shows when this handoff was written.
     Undated(RepoPath),
 }
 
-/// Verdicts outlast edits: a mention gets that of the nearest one with the same target.
 #[derive(Debug, Default)]
 pub struct Evidence {
     handoffs: FxHashMap<RepoPath, HandoffEvidence>,
@@ -90,9 +90,9 @@ pub struct Evidence {
 
 #[derive(Debug, Default)]
 struct HandoffEvidence {
-    /// With the offset of the mention.
+    /// Keyed by file and symbol, and then by the offset of the mention.
     presences: FxHashMap<(RepoPath, SymbolRef), BTreeMap<usize, Presence>>,
-    /// Those of its parent's stale targets that were gone when it was written.
+    /// The parent's stale symbols that had already been removed when this handoff was written.
     gone_before: FxHashSet<SymbolRef>,
     changed_quotes: FxHashMap<Quote, Arc<QuoteChange>>,
     activity: Option<ActivitySince>,
@@ -101,64 +101,8 @@ struct HandoffEvidence {
 impl Evidence {
     pub fn presence(&self, handoff: &Handoff, mention: &Mention) -> &Presence {
         let key = (mention.location.path.clone(), mention.target.clone());
-        let verdicts =
-            self.handoffs.get(handoff.path()).and_then(|judged| judged.presences.get(&key));
-        let start = mention.location.span.start;
-        let around = verdicts.into_iter().flat_map(|all| {
-            all.range(..start).next_back().into_iter().chain(all.range(start..).next())
-        });
-        let nearest = around.min_by_key(|(at, _)| at.abs_diff(start));
-        nearest.map_or(&Presence::Unknown, |(_, verdict)| verdict)
-    }
-
-    /// All that the rules can ask about these handoffs.
-    pub fn gather_all(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Self {
-        let is_resumed = |it: &&Entry| {
-            it.is_live(true)
-                && !it.is_archived()
-                && !it.kind.is_pointer_or_index()
-                && (entries.len() == 1 || it.is_live(false))
-        };
-        let activities = || {
-            entries
-                .iter()
-                .filter(is_resumed)
-                .map(|it| (it.handoff().path(), ActivitySince::compute(*it, cancel)))
-                .collect::<Vec<_>>()
-        };
-        let (mut evidence, activities) = rayon::join(
-            || gather(workspace, entries, cancel).with_snippets(workspace, entries, cancel),
-            activities,
-        );
-        for (path, activity) in activities {
-            match activity {
-                Ok(activity) => {
-                    evidence.handoffs.entry(path.clone()).or_default().activity = activity
-                }
-                Err(error) => evidence.record_error(&error),
-            }
-        }
-        evidence
-    }
-
-    /// Adds what a hover has no use for: the quotations of `entries`.
-    pub fn with_snippets(
-        mut self,
-        workspace: &Workspace,
-        entries: &[Entry],
-        cancel: &CancelToken,
-    ) -> Self {
-        if let Err(error) = self.add_snippets(workspace, entries, cancel) {
-            self.record_error(&error);
-        }
-        self
-    }
-
-    fn record_error(&mut self, error: &anyhow::Error) {
-        tracing::debug!("a history search failed: {error:#}");
-        if !self.has_history_error() {
-            self.skip_reasons.push(SkipReason::HistoryUnreadable(format!("{error:#}")));
-        }
+        let by_offset = self.handoffs.get(handoff.path()).and_then(|own| own.presences.get(&key));
+        by_offset.and_then(|all| find_nearest(all, mention)).unwrap_or(&Presence::Unknown)
     }
 
     pub fn activity(&self, handoff: &Handoff) -> Option<&ActivitySince> {
@@ -166,10 +110,10 @@ impl Evidence {
     }
 
     pub fn has_history_error(&self) -> bool {
-        self.skip_reasons.iter().any(|doubt| matches!(doubt, SkipReason::HistoryUnreadable(_)))
+        self.skip_reasons.iter().any(|reason| matches!(reason, SkipReason::HistoryUnreadable(_)))
     }
 
-    /// In the order of the text.
+    /// Returns the stale mentions in the order of the text.
     pub fn stale_mentions<'a>(
         &'a self,
         handoff: &'a Handoff,
@@ -180,10 +124,22 @@ impl Evidence {
         })
     }
 
-    /// Whether something that its parent names was already gone when `child` was written.
+    /// Returns whether a symbol in `child`'s parent was removed before `child` was written.
     pub fn was_gone_before(&self, child: &Handoff, target: &SymbolRef) -> bool {
-        self.handoffs.get(child.path()).is_some_and(|judged| judged.gone_before.contains(target))
+        self.handoffs.get(child.path()).is_some_and(|own| own.gone_before.contains(target))
     }
+
+    fn for_handoff(&mut self, handoff: &Handoff) -> &mut HandoffEvidence {
+        self.handoffs.entry(handoff.path().clone()).or_default()
+    }
+}
+
+/// Returns the value whose offset is nearest to `mention`. The offsets may not match exactly,
+/// because an editor keeps using the evidence while the handoff is being edited.
+fn find_nearest<'a, T>(by_offset: &'a BTreeMap<usize, T>, mention: &Mention) -> Option<&'a T> {
+    let start = mention.location.span.start;
+    let neighbors = [by_offset.range(..start).next_back(), by_offset.range(start..).next()];
+    Some(neighbors.into_iter().flatten().min_by_key(|(offset, _)| offset.abs_diff(start))?.1)
 }
 
 #[cfg(test)]

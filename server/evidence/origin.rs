@@ -1,55 +1,106 @@
-//! When a mention was written, and which states of the code its author can have had in mind.
+//! Works out when a mention was written, and which commits its author may have been describing.
 
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use itertools::chain;
 use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     git::{Commit, CommitId},
     model::{Document, Handoff, Mention},
-    repo::{History, Repo, Revision},
+    repo::{History, Removal, Repo, Revision},
     text::word::contains_word,
+    workspace::Entry,
 };
 
-#[derive(Clone, Debug)]
+/// Returns the commit at which a handoff as a whole was written.
+pub fn base_commit(handoff: Entry) -> Option<CommitId> {
+    let repo = &handoff.workspace.repo;
+    Versions::load(&handoff, repo, repo.history.as_ref()?).ok()?.handoff_origin().known_commit()
+}
+
 pub struct Origin {
-    /// The commit that first had the mention. `None` while it is uncommitted.
+    /// The commit that added the mention, or `None` if it is uncommitted.
     pub commit: Option<Arc<Commit>>,
-    /// Whether it was added to a handoff that had been committed before.
-    pub appended: bool,
-    /// The state that the handoff says it describes: its cited commit, else the end of its day.
+    /// Whether the mention was added to a handoff that had already been committed.
+    pub is_appended: bool,
+    /// The commit that the header cites, or else the last commit on the handoff's date.
     pub declared_commit: Option<CommitId>,
-    pub date: Option<Date>,
-    /// Every state that it may describe, the surest first.
+    date: Option<Date>,
+    /// Every commit that the mention may describe, the most likely first.
     pub candidates: Vec<CommitId>,
 }
 
 impl Origin {
-    /// The state that it was written at.
-    pub fn base_commit(&self) -> CommitId {
-        self.commit
-            .as_ref()
-            .map(|commit| commit.id)
-            .or(self.declared_commit)
-            .unwrap_or(self.candidates[0])
+    pub fn known_commit(&self) -> Option<CommitId> {
+        self.commit.as_ref().map(|commit| commit.id).or(self.declared_commit)
     }
+
+    /// Returns the commit at which the mention was written, or HEAD if that is unknown.
+    pub fn base_commit(&self) -> CommitId {
+        self.known_commit().unwrap_or(self.candidates[0])
+    }
+
+    /// Returns whether the mention and the removal are in one commit, or are both uncommitted.
+    pub fn has_same_commit(&self, removal: &Removal) -> bool {
+        self.commit.as_ref().map(|it| it.id) == removal.commit.as_ref().map(|it| it.id)
+    }
+
+    /// Returns whether the mention was written before `removal` happened.
+    pub fn precedes(&self, removal: &Removal, history: &History) -> Result<bool> {
+        if let Some(commit) = &self.commit
+            && history.is_removed_after(removal, commit.id)?
+        {
+            return Ok(true);
+        }
+        // A removal on the handoff's own date could just as well have come first.
+        let head = history.commit(history.head)?;
+        let day = removal.commit.as_ref().unwrap_or(&head).commit_date;
+        let may_be_later = self.date.map_or(!self.has_same_commit(removal), |date| day > date);
+        match self.declared_commit {
+            Some(declared) if may_be_later => history.is_removed_after(removal, declared),
+            _ => Ok(false),
+        }
+    }
+}
+
+/// The commits that a handoff's header refers to.
+#[derive(Clone, Copy, Default)]
+pub struct HeaderCommits {
+    /// The cited commit, if it is reachable from HEAD.
+    pub cited: Option<CommitId>,
+    /// The last commit before the handoff's date.
+    pub day_start: Option<CommitId>,
+    /// The last commit on or before the handoff's date.
+    pub day_end: Option<CommitId>,
+}
+
+impl HeaderCommits {
+    pub fn resolve(handoff: &Handoff, history: &History) -> Result<Self> {
+        let cited = handoff.commit.as_ref().map_or(Ok(None), |id| history.resolve_ancestor(id))?;
+        let bounds = handoff.date.map_or(Ok(None), |day| history.commits_around(day))?;
+        let (day_start, day_end) = bounds.unzip();
+        Ok(Self { cited, day_start, day_end })
+    }
+}
+
+/// What has to be unchanged in an older version for it to contain the same mention.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TraceBy {
+    Text,
+    /// The number of a `path:line` too, so that a citation with an updated number counts as new.
+    LineNumber,
 }
 
 /// The committed versions of one handoff.
 pub struct Versions<'a> {
-    handoff: &'a Handoff,
+    pub handoff: &'a Handoff,
     history: &'a History,
-    /// For each of its files, newest first.
-    files: Vec<Vec<Version>>,
-    cited: Option<CommitId>,
-    day_bounds: Option<(CommitId, CommitId)>,
-}
-
-struct Version {
-    revision: Revision,
-    text: OnceLock<VersionText>,
+    /// The versions of each of the handoff's files, newest first. Texts are loaded on first use.
+    files: Vec<Vec<(Revision, OnceLock<VersionText>)>>,
+    header: HeaderCommits,
 }
 
 struct VersionText {
@@ -58,162 +109,119 @@ struct VersionText {
 }
 
 impl VersionText {
-    /// A line with `word` that `newer` no longer has.
+    fn new(content: String) -> Self {
+        let lines = content.split(['\n', '\r']).map(|line| line.trim().into()).collect();
+        Self { content, lines }
+    }
+
+    /// Finds a line that contains `word` and that `newer` no longer has.
     fn find_edited_line(&self, newer: &Self, word: &str) -> Option<&str> {
-        let whole = Some(&self.content).filter(|whole| whole.contains(word))?;
-        let mut lines = whole.split(['\n', '\r']).map(str::trim);
-        lines.find(|line| contains_word(line, word) && !newer.lines.contains(*line))
+        let lines = self.content.contains(word).then(|| self.content.split(['\n', '\r']))?;
+        let is_edited = |line: &&str| contains_word(line, word) && !newer.lines.contains(*line);
+        lines.map(str::trim).find(is_edited)
     }
-
-    fn new(whole: String) -> Self {
-        Self {
-            lines: whole.split(['\n', '\r']).map(|line| line.trim().into()).collect(),
-            content: whole,
-        }
-    }
-}
-
-/// Returns the commit that the handoff cites, if it is reachable from HEAD.
-pub fn cited_ancestor(handoff: &Handoff, history: &History) -> Result<Option<CommitId>> {
-    handoff.commit.as_ref().map_or(Ok(None), |id| history.resolve_ancestor(id))
-}
-
-fn cited_line_numbers<'t>(text: &'t str, path: &str) -> Vec<&'t str> {
-    let cited = text
-        .split(path)
-        .skip(1)
-        .filter_map(|rest| rest.strip_prefix(':').or(rest.strip_prefix("#L")));
-    cited.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()).collect()
 }
 
 impl<'a> Versions<'a> {
     pub fn load(handoff: &'a Handoff, repo: &Repo, history: &'a History) -> Result<Self> {
-        let versions = |document: &Arc<Document>| {
+        let mut files = Vec::new();
+        for document in &handoff.documents {
             let log = repo.file_log(&document.path, &document.text)?;
-            Ok(log
-                .iter()
-                .map(|revision| Version { revision: revision.clone(), text: OnceLock::new() })
-                .collect())
-        };
-        Ok(Self {
-            handoff,
-            history,
-            files: handoff.documents.iter().map(versions).collect::<Result<_>>()?,
-            cited: cited_ancestor(handoff, history)?,
-            day_bounds: handoff.date.map(|day| history.commits_around(day)).transpose()?.flatten(),
-        })
+            files.push(log.iter().map(|revision| (revision.clone(), OnceLock::new())).collect());
+        }
+        Ok(Self { handoff, history, files, header: HeaderCommits::resolve(handoff, history)? })
     }
 
-    /// Of the handoff as a whole.
+    /// Returns the origin of the handoff as a whole.
     pub fn handoff_origin(&self) -> Origin {
-        self.build_origin(
-            self.files[0].last().map(|version| version.revision.commit.clone()),
-            false,
-        )
+        self.build_origin(self.files[0].last().map(|(first, _)| first), false)
     }
 
-    /// Follows each mention's line back through the versions. A line that was edited or moved is
-    /// still that line if it had the mention.
-    pub fn mention_origins(
+    /// Follows the line of each numbered mention back through the versions. A line that was edited
+    /// or moved counts as the same line if it already contained the mention.
+    pub fn trace(
         &self,
-        mentions: impl Iterator<Item = (usize, &'a Mention)> + Clone,
+        mentions: impl IntoIterator<Item = (usize, &'a Mention)>,
+        by: TraceBy,
     ) -> Result<FxHashMap<usize, Origin>> {
-        self.trace_origins(mentions, |mention| self.handoff.text(&mention.location), |_, _, _| None)
-    }
-
-    /// As `origins`, for a `path:line`, which is new when its number is. When numbers are brought
-    /// up to date, one may become another's, so they are told apart by their order.
-    pub fn citation_origins(
-        &self,
-        mentions: impl Iterator<Item = (usize, &'a Mention)> + Clone,
-    ) -> Result<FxHashMap<usize, Origin>> {
-        let with_number = |mention: &Mention| {
-            let end =
-                mention.line.as_ref().map_or(&mention.location, |line| &line.location).span.end;
-            self.handoff.document(&mention.location).slice(&(mention.location.span.start..end))
-        };
-        self.trace_origins(mentions, with_number, |mention, newer, older| {
-            let path = self.handoff.text(&mention.location);
-            let (newer, older) = (cited_line_numbers(newer, path), cited_line_numbers(older, path));
-            let before =
-                &self.handoff.document(&mention.location).text[..mention.location.span.start];
-            let position = cited_line_numbers(before, path).len();
-            (newer.len() == older.len()).then(|| newer.get(position) == older.get(position))
-        })
-    }
-
-    /// `is_kept` may know whether the older of two texts has the mention too.
-    fn trace_origins(
-        &self,
-        mentions: impl Iterator<Item = (usize, &'a Mention)> + Clone,
-        as_written: impl Fn(&Mention) -> &'a str,
-        is_kept: impl Fn(&Mention, &str, &str) -> Option<bool>,
-    ) -> Result<FxHashMap<usize, Origin>> {
-        let mut origins = FxHashMap::default();
+        let (mentions, mut origins) = (Vec::from_iter(mentions), FxHashMap::default());
         for (document, versions) in self.handoff.documents.iter().zip(&self.files) {
-            let now = VersionText::new(document.text.clone());
-            // By the number of the version and the word.
-            let mut edited_lines: FxHashMap<(usize, &str), Option<&str>> = FxHashMap::default();
-            for (index, mention) in
-                mentions.clone().filter(|(_, it)| it.location.path == document.path)
+            let current = VersionText::new(document.text.clone());
+            // Caches `find_edited_line` by the index of the version and the word.
+            let mut edited_lines = FxHashMap::default();
+            for (index, mention) in mentions.iter().filter(|it| it.1.location.path == document.path)
             {
-                let word = as_written(mention);
-                let (mut line, mut newer) =
-                    (document.line_at(mention.location.span.start).trim(), &now);
-                let mut reached = 0;
-                for version in versions {
-                    let older = self.load_text(version)?;
-                    if is_kept(mention, &newer.content, &older.content) == Some(false) {
+                let number = mention.line.as_ref().filter(|_| by == TraceBy::LineNumber);
+                let span = &mention.location.span;
+                let word =
+                    &document.text[span.start..number.map_or(span, |it| &it.location.span).end];
+                let (mut line, mut newer, mut age) =
+                    (document.line_at(span.start).trim(), &current, 0);
+                for (revision, text) in versions {
+                    let older = self.load_text(revision, text)?;
+                    if by == TraceBy::LineNumber && is_renumbered(document, mention, newer, older) {
                         break;
                     }
                     if !older.lines.contains(line) {
-                        let edited = edited_lines
-                            .entry((reached, word))
-                            .or_insert_with(|| older.find_edited_line(newer, word));
-                        let Some(old) = edited else { break };
-                        line = old;
+                        let find = || older.find_edited_line(newer, word);
+                        let Some(edited) = edited_lines.entry((age, word)).or_insert_with(find)
+                        else {
+                            break;
+                        };
+                        line = edited;
                     }
-                    (newer, reached) = (older, reached + 1);
+                    (newer, age) = (older, age + 1);
                 }
-                let commit =
-                    versions[..reached].last().map(|version| version.revision.commit.clone());
-                origins.insert(index, self.build_origin(commit, reached < versions.len()));
+                let first = versions[..age].last().map(|(revision, _)| revision);
+                origins.insert(*index, self.build_origin(first, age < versions.len()));
             }
         }
         Ok(origins)
     }
 
-    fn load_text<'v>(&self, version: &'v Version) -> Result<&'v VersionText> {
-        if let Some(text) = version.text.get() {
+    fn load_text<'v>(
+        &self,
+        revision: &Revision,
+        cache: &'v OnceLock<VersionText>,
+    ) -> Result<&'v VersionText> {
+        if let Some(text) = cache.get() {
             return Ok(text);
         }
-        let whole = self.history.revision_text(&version.revision)?;
-        Ok(version.text.get_or_init(|| VersionText::new(whole)))
+        let content = self.history.revision_text(revision)?;
+        Ok(cache.get_or_init(|| VersionText::new(content)))
     }
 
-    /// A commit adds states and takes none away, so committing a handoff changes no verdict.
-    fn build_origin(&self, commit: Option<Arc<Commit>>, appended: bool) -> Origin {
-        let mut states = match &commit {
-            Some(commit) => {
-                [commit.id].into_iter().chain(commit.parents.first().copied()).collect()
-            }
-            None => vec![self.history.head],
-        };
+    /// Committing a handoff only adds candidates, so it does not change any finding.
+    fn build_origin(&self, first: Option<&Revision>, is_appended: bool) -> Origin {
+        let commit = first.map(|revision| revision.commit.clone());
+        let own = commit.as_ref().map_or(self.history.head, |commit| commit.id);
+        let parent = commit.as_ref().and_then(|commit| commit.parents.first().copied());
         // The header may be older than a line that was added later.
-        let (cited, around_date) =
-            if appended { (None, None) } else { (self.cited, self.day_bounds) };
-        states.extend(
-            cited
-                .into_iter()
-                .chain(around_date.into_iter().flat_map(|(before, at_end)| [at_end, before])),
-        );
-        let stated = cited.or(around_date.map(|(_, at_end)| at_end));
-        Origin {
-            commit,
-            appended,
-            declared_commit: stated,
-            date: self.handoff.date,
-            candidates: states,
-        }
+        let header = if is_appended { HeaderCommits::default() } else { self.header };
+        let candidates =
+            chain!([own], parent, header.cited, header.day_end, header.day_start).collect();
+        let declared_commit = header.cited.or(header.day_end);
+        Origin { commit, is_appended, declared_commit, date: self.handoff.date, candidates }
     }
+}
+
+/// Returns whether the number of a `path:line` differs between two versions. An updated number may
+/// equal another citation's old number, so the citations of a path are matched by their order.
+fn is_renumbered(
+    file: &Document,
+    citation: &Mention,
+    new: &VersionText,
+    old: &VersionText,
+) -> bool {
+    let span = &citation.location.span;
+    let numbers = |text| cited_line_numbers(text, file.slice(span));
+    let (new, old) = (numbers(&new.content), numbers(&old.content));
+    let position = numbers(&file.text[..span.start]).len();
+    new.len() == old.len() && new.get(position) != old.get(position)
+}
+
+fn cited_line_numbers<'t>(text: &'t str, path: &str) -> Vec<&'t str> {
+    let after_path = text.split(path).skip(1);
+    let cited = after_path.filter_map(|rest| rest.strip_prefix(':').or(rest.strip_prefix("#L")));
+    cited.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()).collect()
 }

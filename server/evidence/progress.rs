@@ -1,9 +1,12 @@
-//! What a handoff says is yet to be made, and is there now.
+//! Finds out whether the names and files that a handoff asks for have been added since.
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use itertools::{Itertools, chain};
 
-use super::origin::{Origin, Versions};
+use super::{
+    origin::{Origin, TraceBy, Versions},
+    work_tree::find_unlisted,
+};
 use crate::{
     code::SymbolRef,
     git::CommitId,
@@ -16,11 +19,11 @@ use crate::{
     workspace::Entry,
 };
 
-/// Each costs a search of the code.
+/// These limits bound the number of searches through the code.
 const MAX_ITEMS: usize = 200;
 const MAX_NAMES_PER_ITEM: usize = 20;
 
-/// What the repository shows about an item that asks for something to be made.
+/// What the repository shows about an item that asks for something to be added.
 #[derive(Debug)]
 pub struct StepEvidence {
     /// A copy, because the editor keeps evidence while the handoff is being edited.
@@ -86,171 +89,130 @@ fn has_creation_verb(text: &str) -> bool {
     .is_match(text)
 }
 
-/// Each open step or gap that asks for something which was not there when it was written. `then`
-/// is the state of the handoff as a whole.
+/// Returns the evidence for each open item that asks for something new. `written_at` is the commit
+/// at which the handoff was last written.
 pub fn collect_since(
     handoff: Entry,
     history: &History,
-    then: CommitId,
+    written_at: CommitId,
     cancel: &CancelToken,
 ) -> Result<Vec<StepEvidence>> {
     let repo = &handoff.workspace.repo;
-    let open = open_items(&handoff);
-    let wanted: Vec<_> = open
-        .iter()
-        .map(|(point, is_step)| requested_mentions(&handoff, point, *is_step, &open))
-        .collect();
-    let names = wanted.iter().flatten().filter(|it| matches!(it.target, SymbolRef::Name(_)));
-    let absent = repo
-        .work_tree
-        .missing_from_code(&names.map(|it| it.target.text()).collect::<Vec<_>>(), cancel)?;
-    let is_absent = |target: &SymbolRef| match target {
-        SymbolRef::Name(name) => absent.contains(&name.as_str()),
-        SymbolRef::Path(path) => repo.work_tree.files_at(path).next().is_none(),
-    };
-    let mut all = Vec::new();
-    for ((point, is_step), mentions) in open.iter().zip(&wanted) {
-        let (lacking, there): (Vec<_>, Vec<_>) =
-            mentions.iter().partition(|it| is_absent(&it.target));
-        let mut signals = Vec::new();
-        if let Some(first) = there.first() {
-            let base = find_base_commit(handoff, history, point, first, then)?;
-            let answers = repo.additions_since(
-                base,
-                &there.iter().map(|it| &it.target).collect::<Vec<_>>(),
-                cancel,
-            )?;
-            for (mention, answer) in there.into_iter().zip(answers) {
-                let is_news = |it: &Addition| {
-                    let may_be_older =
-                        it.commit.is_none() || handoff.uncommitted_files.contains(&it.file);
-                    (mention.intent == MentionIntent::Proposed || !is_step || !may_be_older)
-                        && handoff.workspace.entry_for(&it.file).is_none()
-                };
-                signals.extend(
-                    answer.filter(is_news).map(|it| Signal::Added(mention.target.clone(), it)),
-                );
+    let mut steps = open_items(&handoff);
+    let requests = steps.iter().map(|it| requested_mentions(&handoff, it, &steps)).collect_vec();
+    let symbols = requests.iter().flatten().map(|mention| &mention.target);
+    let missing = find_unlisted(&repo.work_tree, symbols.collect(), cancel)?;
+    for (step, mentions) in steps.iter_mut().zip(&requests) {
+        let (absent, present): (Vec<&Mention>, Vec<_>) =
+            mentions.iter().partition(|mention| missing.contains(&mention.target));
+        if let Some(first) = present.first() {
+            let base = find_base_commit(handoff, history, &step.item, first, written_at)?;
+            let symbols = present.iter().map(|mention| &mention.target).collect_vec();
+            for (mention, added) in
+                present.iter().zip(repo.additions_since(base, &symbols, cancel)?)
+            {
+                let Some(added) = added else { continue };
+                let may_be_older = step.is_step
+                    && mention.intent != MentionIntent::Proposed
+                    && (added.commit.is_none() || handoff.uncommitted_files.contains(&added.file));
+                if !may_be_older && handoff.workspace.entry_for(&added.file).is_none() {
+                    step.signals.push(Signal::Added(mention.target.clone(), added));
+                }
             }
         }
-        let is_set_off =
-            |it: &&Mention| handoff.mentions.iter().any(|own| own.location == it.location);
-        signals.extend(
-            lacking.into_iter().filter(is_set_off).map(|it| Signal::Missing(it.target.clone())),
-        );
-        if !signals.is_empty() {
-            all.push(StepEvidence { item: Item::clone(point), is_step: *is_step, signals });
-        }
+        // A word that only looks like a name is too weak a sign that something is missing.
+        let marked = absent
+            .iter()
+            .filter(|it| handoff.mentions.iter().any(|own| own.location == it.location));
+        step.signals.extend(marked.map(|mention| Signal::Missing(mention.target.clone())));
     }
-    Ok(all)
+    steps.retain(|step| !step.signals.is_empty());
+    Ok(steps)
 }
 
-/// Each with whether it is a step.
-fn open_items(handoff: &Handoff) -> Vec<(&Item, bool)> {
-    let steps = handoff.open_steps().map(|it| (it, true));
-    let gaps = [Role::State, Role::Blockers, Role::Context].map(|it| handoff.items_with_role(it));
-    let gaps = gaps.into_iter().flatten().filter(|it| !it.is_done() && is_unbuilt_note(&it.text));
-    let mut seen = FxHashSet::default();
-    let all = steps.chain(gaps.map(|it| (it, false)));
-    all.filter(|(it, _)| seen.insert((it.location.path.clone(), it.location.span.start)))
+/// Returns the open steps and the notes that something is not built yet, without any signals.
+fn open_items(handoff: &Handoff) -> Vec<StepEvidence> {
+    let roles = [Role::State, Role::Blockers, Role::Context];
+    let notes = roles.into_iter().flat_map(|role| handoff.items_with_role(role));
+    let notes = notes.filter(|item| !item.is_done() && is_unbuilt_note(&item.text));
+    chain(handoff.open_steps().map(|step| (step, true)), notes.map(|note| (note, false)))
+        .unique_by(|(item, _)| (&item.location.path, item.location.span.start))
         .take(MAX_ITEMS)
+        .map(|(item, is_step)| StepEvidence { item: item.clone(), is_step, signals: Vec::new() })
         .collect()
 }
 
-/// What the point asks to have made. Steps often spell a new name without backticks.
+/// Returns the mentions of the names and files that `step` asks to add.
 fn requested_mentions(
     handoff: &Handoff,
-    point: &Item,
-    is_step: bool,
-    open: &[(&Item, bool)],
+    step: &StepEvidence,
+    open: &[StepEvidence],
 ) -> Vec<Mention> {
-    let (document, text) = (handoff.document(&point.location), handoff.text(&point.location));
-    let mut all: Vec<_> = handoff
-        .mentions
-        .iter()
-        .filter(|it| point.location.contains(&it.location))
-        .take(MAX_NAMES_PER_ITEM)
-        .cloned()
-        .collect();
-    for span in
-        words(text).filter(|span| is_identifier_like(&text[span.clone()])).take(MAX_NAMES_PER_ITEM)
-    {
-        let location = document.location(shift_span(span.clone(), point.location.span.start));
-        let uses = |text: &str| text.matches(&handoff.text(&location)).count();
-        let is_only_ahead = || {
-            uses(&document.text)
-                == open.iter().map(|(it, _)| uses(handoff.text(&it.location))).sum::<usize>()
-        };
-        if handoff.json().is_none()
-            && !all.iter().any(|it| it.location.contains(&location))
-            && is_only_ahead()
-        {
-            all.push(Mention::new(
-                SymbolRef::Name(text[span].to_owned()),
-                location,
-                Role::NextSteps,
-            ));
+    let Item { location, text, .. } = &step.item;
+    let (document, source) = (handoff.document(location), handoff.text(location));
+    let inside = handoff.mentions.iter().filter(|mention| location.contains(&mention.location));
+    let mut mentions = inside.take(MAX_NAMES_PER_ITEM).cloned().collect_vec();
+    // Steps often spell a new name without backticks. It counts if only open items contain it.
+    let is_only_in_open_items = |name: &str| {
+        let counts = open.iter().map(|it| handoff.text(&it.item.location).matches(name).count());
+        document.text.matches(name).count() == counts.sum::<usize>()
+    };
+    let names = words(source).filter(|span| is_identifier_like(&source[span.clone()]));
+    for span in names.take(MAX_NAMES_PER_ITEM) {
+        let (name, at) =
+            (&source[span.clone()], document.location(shift_span(span, location.span.start)));
+        let is_known = mentions.iter().any(|mention| mention.location.contains(&at));
+        if handoff.json().is_none() && !is_known && is_only_in_open_items(name) {
+            mentions.push(Mention::new(SymbolRef::Name(name.to_owned()), at, Role::NextSteps));
         }
     }
-    // What it calls present was there, though perhaps not committed.
-    let is_present = |target: &SymbolRef| {
-        handoff.mentions.iter().filter(|it| it.target == *target).any(|it| {
+    // A symbol that the handoff describes elsewhere already existed, though perhaps uncommitted.
+    let already_existed = |symbol: &SymbolRef| {
+        handoff.mentions.iter().filter(|mention| mention.target == *symbol).any(|it| {
             !matches!(it.role, Role::NextSteps | Role::QuickStart | Role::Questions | Role::Goal)
                 && it.intent != MentionIntent::Proposed
-                && !open.iter().any(|(point, _)| point.location.contains(&it.location))
+                && !open.iter().any(|step| step.item.location.contains(&it.location))
         })
     };
     // "Write tests for `parse`" does not ask for `parse`.
-    let is_only_used = |it: &Mention| {
-        let before = document.slice(&(point.location.span.start..it.location.span.start));
-        is_step
-            && matches!(it.target, SymbolRef::Name(_))
-            && regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$")
-                .is_match(before)
-    };
-    let is_to_make = !is_step || has_creation_verb(&point.text) || is_unbuilt_note(&point.text);
-    let mut seen = FxHashSet::default();
-    all.retain(|it| {
-        (it.intent == MentionIntent::Proposed
-            || is_to_make && !it.reports_removal() && !is_only_used(it))
-            && !is_present(&it.target)
-            && seen.insert(it.target.clone())
+    let preposition =
+        regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$");
+    let asks_to_add = !step.is_step || has_creation_verb(text) || is_unbuilt_note(text);
+    mentions.retain(|mention| {
+        let before = &document.text[location.span.start..mention.location.span.start];
+        let is_only_used = step.is_step && mention.target.is_name() && preposition.is_match(before);
+        let is_requested = asks_to_add && !mention.reports_removal() && !is_only_used;
+        (is_requested || mention.intent == MentionIntent::Proposed)
+            && !already_existed(&mention.target)
     });
-    all
+    mentions.into_iter().unique_by(|mention| mention.target.clone()).collect()
 }
 
-/// A step is as old as its line, and as the oldest handoff that it was copied from.
+/// Returns the commit at which `item` was first written, here or in a handoff it was copied from.
 fn find_base_commit(
     handoff: Entry,
     history: &History,
-    point: &Item,
+    item: &Item,
     mention: &Mention,
-    then: CommitId,
+    written_at: CommitId,
 ) -> Result<CommitId> {
-    let origin_in = |handoff: &Handoff, repo, mention: &Mention| {
-        Versions::load(handoff, repo, history)?
-            .mention_origins([(0, mention)].into_iter())
-            .map(|mut it| it.remove(&0))
+    let origin_in = |source: &Handoff, mention: &Mention| {
+        let versions = Versions::load(source, &handoff.workspace.repo, history)?;
+        anyhow::Ok(versions.trace([(0, mention)], TraceBy::Text)?.remove(&0))
     };
-    let repo = &handoff.workspace.repo;
-    let own = origin_in(&handoff, repo, mention)?;
-    let mut states: Vec<_> = own.iter().map(Origin::base_commit).collect();
-    states.extend(own.is_none_or(|it| !it.appended).then_some(then));
-    let is_earlier = |it: &Entry| {
-        *it != handoff && it.date <= handoff.date && it.path().parent() == handoff.path().parent()
-    };
-    for other in handoff.workspace.entries().filter(is_earlier) {
-        let mut same = other
-            .mentions
-            .iter()
-            .filter(|it| it.target == mention.target && it.role == mention.role)
-            .peekable();
-        let steps =
-            if same.peek().is_some() { other.handoff().open_steps().collect() } else { Vec::new() };
-        if let Some(step) = steps.iter().find(|it| it.text == point.text)
-            && let Some(copied) = same.find(|it| step.location.contains(&it.location))
+    let own = origin_in(&handoff, mention)?;
+    let mut commits = own.iter().map(Origin::base_commit).collect_vec();
+    commits.extend(own.is_none_or(|origin| !origin.is_appended).then_some(written_at));
+    let is_same = |other: &&Mention| other.target == mention.target && other.role == mention.role;
+    for other in handoff.workspace.entries().filter(|it| *it != handoff && it.date <= handoff.date)
+    {
+        if other.path().parent() == handoff.path().parent()
+            && let same @ [_, ..] = &other.mentions.iter().filter(is_same).collect_vec()[..]
+            && let Some(step) = other.open_steps().find(|step| step.text == item.text)
+            && let Some(copied) = same.iter().find(|it| step.location.contains(&it.location))
         {
-            states.extend(origin_in(&other, repo, copied)?.map(|it| it.base_commit()));
+            commits.extend(origin_in(&other, copied)?.map(|origin| origin.base_commit()));
         }
     }
-    Ok(states.into_iter().max_by_key(|id| history.count_since(*id).ok()).unwrap_or(then))
+    Ok(commits.into_iter().max_by_key(|id| history.count_since(*id).ok()).unwrap_or(written_at))
 }

@@ -1,93 +1,82 @@
-//! Which quotations were true when they were written, and are not now.
+//! Finds the quoted code that matched the repository when it was written, and no longer does.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use itertools::{Itertools, chain};
 
-use super::{Evidence, origin::Versions, timeline::is_removed_after};
+use super::{
+    Evidence,
+    origin::{TraceBy, Versions},
+};
 use crate::{
     code::Quote,
     model::{Certainty, Handoff, MentionIntent, Role, Snippet},
-    repo::{CancelToken, QuoteChange, QuoteQuery},
-    workspace::{Entry, Workspace},
+    repo::{CancelToken, QuoteChange, QuoteQuery, Repo},
+    workspace::Entry,
 };
 
-fn is_claim(snippet: &Snippet) -> bool {
-    snippet.mention.intent == MentionIntent::Existing && !snippet.mention.reports_removal()
+/// Returns the snippets that present their code as current.
+fn claims(handoff: &Handoff) -> impl Iterator<Item = &Snippet> {
+    let snippets = handoff.snippets.iter().filter(|snippet| !snippet.mention.reports_removal());
+    snippets.filter(|snippet| snippet.mention.intent == MentionIntent::Existing)
+}
+
+pub fn add_changes(
+    evidence: &mut Evidence,
+    repo: &Repo,
+    entries: &[Entry],
+    cancel: &CancelToken,
+) -> Result<()> {
+    let Some(history) = &repo.history else { return Ok(()) };
+    let (mut checks, mut queries) = (Vec::new(), Vec::new());
+    for handoff in entries.iter().filter(|entry| claims(entry).next().is_some()) {
+        // A removed name matters more than changed code around it, and gets its own finding.
+        let stale = evidence.stale_mentions(handoff).map(|(it, _)| &it.location).collect_vec();
+        let mut snippets = claims(handoff).collect_vec();
+        snippets.retain(|it| !stale.iter().any(|name| it.mention.location.contains(name)));
+        let mentions = snippets.iter().map(|snippet| &snippet.mention).enumerate();
+        let versions = Versions::load(handoff, repo, history)?;
+        for (index, origin) in versions.trace(mentions, TraceBy::Text)? {
+            let (snippet, start) = (snippets[index], queries.len());
+            let text = handoff.text(&snippet.mention.location);
+            let bases = chain([origin.base_commit()], origin.declared_commit).dedup();
+            queries.extend(bases.map(|base| QuoteQuery { base, quote: &snippet.quote, text }));
+            checks.push((handoff, snippet, origin, start..queries.len()));
+        }
+    }
+    let changes = repo.changed_quotes(&queries, cancel)?;
+    for (handoff, Snippet { mention, quote, block_start }, origin, range) in checks {
+        let Some(change) = changes[range].iter().flatten().next() else { continue };
+        // The session that changes some code often quotes the old version on purpose.
+        let may_be_deliberate = mention.near_removal
+            || mention.certainty == Certainty::Incidental
+            || mention.role == Role::History
+            || block_start.is_some()
+            || matches!(quote, Quote::Line { .. });
+        if !may_be_deliberate || origin.precedes(&change.removal, history)? {
+            evidence.for_handoff(handoff).changed_quotes.insert(quote.clone(), change.clone());
+        }
+    }
+    Ok(())
 }
 
 impl Evidence {
-    pub(super) fn add_snippets(
-        &mut self,
-        workspace: &Workspace,
-        entries: &[Entry],
-        cancel: &CancelToken,
-    ) -> Result<()> {
-        let Some(history) = &workspace.repo.history else { return Ok(()) };
-        let (mut claims, mut asked) = (Vec::new(), Vec::new());
-        for entry in entries
-            .iter()
-            .map(|entry| entry.handoff())
-            .filter(|it| it.snippets.iter().any(is_claim))
-        {
-            // A word that is gone is the greater news, and has a finding of its own.
-            let stale: Vec<_> =
-                self.stale_mentions(entry).map(|(mention, _)| &mention.location).collect();
-            let is_own = |it: &&Snippet| {
-                is_claim(it) && !stale.iter().any(|location| it.mention.location.contains(location))
-            };
-            let own: Vec<_> = entry.snippets.iter().filter(is_own).collect();
-            let origins = Versions::load(entry, &workspace.repo, history)?
-                .mention_origins(own.iter().map(|it| &it.mention).enumerate())?;
-            for (index, origin) in origins {
-                let (snippet, start) = (own[index], asked.len());
-                let text = entry.text(&snippet.mention.location);
-                let mut seen = FxHashSet::default();
-                let states = [origin.base_commit()]
-                    .into_iter()
-                    .chain(origin.declared_commit)
-                    .filter(|it| seen.insert(*it));
-                asked.extend(states.map(|base| QuoteQuery { base, quote: &snippet.quote, text }));
-                claims.push((entry, snippet, origin, start..asked.len()));
-            }
-        }
-        let answers = workspace.repo.changed_quotes(&asked, cancel)?;
-        for (handoff, snippet, origin, own) in claims {
-            let Some(changed) = answers[own].iter().flatten().next() else { continue };
-            let mention = &snippet.mention;
-            // In the session that changes a thing, its old form is often quoted on purpose.
-            let may_be_meant = mention.near_removal
-                || mention.certainty == Certainty::Incidental
-                || mention.role == Role::History
-                || snippet.block_start.is_some()
-                || matches!(snippet.quote, Quote::Line { .. });
-            if !may_be_meant || is_removed_after(history, &changed.removal, &origin)? {
-                let judged = self.handoffs.entry(handoff.path().clone()).or_default();
-                judged.changed_quotes.insert(snippet.quote.clone(), changed.clone());
-            }
-        }
-        Ok(())
-    }
-
-    /// In the order of the text, and one for each place or code block.
+    /// Returns the changed snippets in the order of the text. Of overlapping snippets, and of the
+    /// plain lines in one code block, only the first is returned.
     pub fn changed_snippets<'a>(
         &'a self,
         handoff: &'a Handoff,
     ) -> Vec<(&'a Snippet, &'a Arc<QuoteChange>)> {
-        let Some(judged) = self.handoffs.get(handoff.path()) else { return Vec::new() };
-        let all = handoff
-            .snippets
-            .iter()
-            .filter(|it| is_claim(it))
-            .filter_map(|it| Some((it, judged.changed_quotes.get(&it.quote)?)));
-        let mut all: Vec<_> = all.collect();
-        all.dedup_by(|(later, _), (first, _)| {
-            let is_line = matches!(later.quote, Quote::Line { .. })
-                && later.block_start.is_some()
-                && later.block_start == first.block_start;
-            is_line || first.mention.location.contains(&later.mention.location)
+        let Some(own) = self.handoffs.get(handoff.path()) else { return Vec::new() };
+        let changed =
+            claims(handoff).filter_map(|it| Some((it, own.changed_quotes.get(&it.quote)?)));
+        let distinct = changed.dedup_by(|(first, _), (later, _)| {
+            let is_same_block =
+                later.block_start.is_some() && later.block_start == first.block_start;
+            is_same_block && matches!(later.quote, Quote::Line { .. })
+                || first.mention.location.contains(&later.mention.location)
         });
-        all
+        distinct.collect()
     }
 }

@@ -1,4 +1,4 @@
-//! True then, false now: each case is a small history.
+//! Each test builds a small history, and checks which mentions have become stale.
 
 use crate::testing::{Link, Sandbox};
 
@@ -35,7 +35,7 @@ impl Sandbox {
 }
 
 #[test]
-fn any_language_will_do() {
+fn a_removed_name_is_found_in_any_language() {
     for (file, code, mention) in [
         ("a.go", "func (c *Cache) warmUp() {}", "`c.warmUp()`"),
         ("a.php", "<?php $warm_up = 1;", "`$warm_up`"),
@@ -54,7 +54,7 @@ fn any_language_will_do() {
 }
 
 #[test]
-fn only_code_keeps_a_name_alive() {
+fn only_an_occurrence_in_code_counts_as_present() {
     let repo = repo_with_code();
     repo.commit_handoff(CLAIM).commit_removal();
     repo.write("notes.md", "`warm_up`");
@@ -69,7 +69,7 @@ fn only_code_keeps_a_name_alive() {
 }
 
 #[test]
-fn a_name_that_stood_only_in_a_comment_was_never_in_the_code() {
+fn a_name_that_was_only_in_a_comment_was_never_in_the_code() {
     let repo = Sandbox::new();
     repo.write("cache.py", "# Like warm_up in the old library.\n");
     repo.commit_handoff(CLAIM).commit_removal();
@@ -100,7 +100,7 @@ fn a_removal_is_found_however_long_ago_it_was() {
 }
 
 #[test]
-fn then_belongs_to_the_line() {
+fn each_line_is_dated_by_the_commit_that_added_it() {
     let repo = repo_with_code();
     repo.commit_handoff("# Cache\n\n**Date:** 2026-01-05\n");
     repo.write("HANDOFF.md", "# Cache\n\n**Date:** 2026-01-05\n\n- Mind `warm_up`.\n");
@@ -114,7 +114,7 @@ fn then_belongs_to_the_line() {
 }
 
 #[test]
-fn editing_the_line_or_moving_the_file_keeps_its_then() {
+fn editing_the_line_or_moving_the_file_keeps_its_origin() {
     let repo = repo_with_code();
     repo.commit_handoff(&format!("{CLAIM}- One.\n- Two.\n")).commit_removal();
     repo.commit_handoff("# Cache\n\n- One.\n- Two.\n- Before all, `warm_up` runs.\n");
@@ -167,7 +167,7 @@ fn committing_a_handoff_changes_none_of_its_findings() {
 }
 
 #[test]
-fn an_ignored_handoff_is_placed_by_its_commit_else_its_date_else_head() {
+fn an_ignored_handoff_is_dated_by_its_commit_else_its_date_else_head() {
     let repo = repo_with_code();
     let cited = repo.git(&["rev-parse", "--short", "HEAD"]);
     repo.write(".gitignore", ".claude/\n");
@@ -186,7 +186,7 @@ fn an_ignored_handoff_is_placed_by_its_commit_else_its_date_else_head() {
 }
 
 #[test]
-fn a_proposal_that_came_and_went_was_never_true() {
+fn a_proposed_name_that_was_added_and_removed_is_not_stale() {
     let repo = Sandbox::new();
     repo.commit_handoff("## Next steps\n\n- Add `warm_up`.\n- See if `warm_up` helps.\n");
     repo.write("cache.py", CODE_BEFORE);

@@ -1,239 +1,187 @@
-//! Decides whether a mention of something that is gone was true when it was written.
+//! Decides whether a missing symbol still existed when it was mentioned.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use itertools::{Itertools, chain};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::origin::{Origin, Versions};
+use super::{
+    origin::{Origin, TraceBy, Versions},
+    work_tree::Symbols,
+};
 use crate::{
     code::SymbolRef,
     git::CommitId,
-    model::{Certainty, MentionIntent, Role},
-    repo::{CancelToken, History, Removal},
+    model::{Certainty, Handoff, MentionIntent, Role},
+    repo::{CancelToken, History, Removal, Repo},
     text::path::RepoPath,
-    workspace::{Entry, Workspace},
+    workspace::Entry,
 };
 
-/// When the removal came, as the author saw it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// When a symbol was removed, relative to a mention of it.
 pub enum Timing {
     /// After the mention was written.
     Later,
-    /// In the author's own session, or before the name was copied from an earlier text.
+    /// In the author's own session, or before the mention was copied from an earlier text.
     AlreadyGone,
-    /// Before any state that the handoff describes.
+    /// Before any commit that the handoff may describe.
     LongBefore,
-    /// The line is about the removal, or about another thing of that name.
+    /// The mention is about the removal itself, or about something else with the same name.
     Irrelevant,
 }
 
-/// How far back removals are looked for.
+/// How far back the history is searched for removals.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SearchDepth {
     Full,
-    /// No removal from before that can make a mention stale.
+    /// Back to when the handoffs were written. An older removal cannot make a mention stale.
     SinceWritten,
 }
 
 pub struct Timeline<'a> {
     pub history: &'a History,
     cancel: &'a CancelToken,
-    /// By the path of the handoff.
-    pub origins: FxHashMap<&'a RepoPath, HandoffOrigins>,
-    removals: FxHashMap<SymbolRef, Removal>,
+    /// Keyed by the path of the handoff.
+    origins: FxHashMap<&'a RepoPath, HandoffOrigins<'a>>,
+    pub removals: FxHashMap<SymbolRef, Removal>,
 }
 
-pub struct HandoffOrigins {
-    pub handoff: Origin,
-    /// By the index of the mention: those that are lacking, or that cite a line.
-    pub mentions: FxHashMap<usize, Origin>,
-    /// The states of all mentions of a target.
-    candidates: FxHashMap<SymbolRef, BTreeSet<CommitId>>,
+struct HandoffOrigins<'a> {
+    handoff: Origin,
+    /// Keyed by index. Holds only the mentions that cite a line or whose symbol is missing.
+    mentions: FxHashMap<usize, Origin>,
+    /// The candidate commits of all those mentions of each symbol.
+    candidates: FxHashMap<&'a SymbolRef, BTreeSet<CommitId>>,
+}
+
+impl<'a> HandoffOrigins<'a> {
+    fn trace(versions: &Versions<'a>, missing: &Symbols) -> Result<Self> {
+        let all = &versions.handoff.mentions;
+        let (absent, mut cited): (Vec<_>, Vec<_>) =
+            all.iter().enumerate().partition(|(_, mention)| missing.contains(&mention.target));
+        cited.retain(|(_, mention)| mention.line.is_some());
+        let mut mentions = versions.trace(cited, TraceBy::LineNumber)?;
+        mentions.extend(versions.trace(absent, TraceBy::Text)?);
+        let mut candidates: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
+        for (index, origin) in &mentions {
+            candidates.entry(&all[*index].target).or_default().extend(&origin.candidates);
+        }
+        Ok(Self { handoff: versions.handoff_origin(), mentions, candidates })
+    }
 }
 
 impl<'a> Timeline<'a> {
+    /// Finds the removals of the `missing` symbols. Returns `None` if there is no history.
     pub fn load(
-        workspace: &'a Workspace,
-        history: &'a History,
+        repo: &'a Repo,
         entries: &[Entry<'a>],
-        lacking: &FxHashSet<&SymbolRef>,
-        reach: SearchDepth,
+        missing: &Symbols,
+        depth: SearchDepth,
         cancel: &'a CancelToken,
-    ) -> Result<Self> {
-        let mut lineage: FxHashMap<_, _> = FxHashMap::default();
+    ) -> Result<Option<Self>> {
+        let Some(history) = &repo.history else { return Ok(None) };
+        let mut lineage = FxHashMap::default();
         for entry in entries {
-            let upwards = std::iter::once(*entry).chain(entry.ancestors());
-            for entry in upwards {
-                if lineage.insert(entry.handoff().path(), entry.handoff()).is_some() {
+            for handoff in chain([*entry], entry.ancestors()).map(Entry::handoff) {
+                if lineage.insert(handoff.path(), handoff).is_some() {
                     break;
                 }
             }
         }
-        let written = lineage.into_par_iter().map(|(path, handoff)| {
-            let versions = Versions::load(handoff, &workspace.repo, history)?;
-            let all = handoff.mentions.iter().enumerate();
-            let cited =
-                all.clone().filter(|(_, it)| it.line.is_some() && !lacking.contains(&it.target));
-            let mut mentions = versions.citation_origins(cited)?;
-            mentions.extend(
-                versions.mention_origins(all.filter(|(_, it)| lacking.contains(&it.target)))?,
-            );
-            let mut states: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
-            for (index, origin) in &mentions {
-                states
-                    .entry(handoff.mentions[*index].target.clone())
-                    .or_default()
-                    .extend(&origin.candidates);
-            }
-            Ok((
-                path,
-                HandoffOrigins { handoff: versions.handoff_origin(), mentions, candidates: states },
-            ))
+        let origins = lineage.into_par_iter().map(|(path, handoff)| {
+            Ok((path, HandoffOrigins::trace(&Versions::load(handoff, repo, history)?, missing)?))
         });
-        let written: FxHashMap<_, HandoffOrigins> = written.collect::<Result<_>>()?;
-        let states = written
-            .values()
-            .flat_map(|one| one.candidates.values().flatten().chain(&one.handoff.candidates));
-        let within = history.depth_to_reach(states.copied().collect())?;
-        let depth = within.filter(|_| reach == SearchDepth::SinceWritten).unwrap_or(usize::MAX);
-        let mut past = Self { history, cancel, origins: written, removals: FxHashMap::default() };
-        // What a handoff from beyond the sweep's reach names is found sooner by following it from there.
-        past.scan_recent_removals(workspace, lacking, if within.is_some() { depth } else { 0 })?;
-        past.trace_removals(entries, lacking)?;
-        past.scan_recent_removals(workspace, lacking, depth)?;
-        Ok(past)
+        let origins: FxHashMap<_, _> = origins.collect::<Result<_>>()?;
+        let commits = origins.values().flat_map(|origins| {
+            origins.candidates.values().flatten().chain(&origins.handoff.candidates)
+        });
+        let needed = history.depth_to_reach(commits.copied().collect())?;
+        let depth = needed.filter(|_| depth == SearchDepth::SinceWritten).unwrap_or(usize::MAX);
+        let mut timeline = Self { history, cancel, origins, removals: FxHashMap::default() };
+        // If a handoff is older than the scan reaches, tracing from its commits first is faster.
+        timeline.scan_recent_removals(repo, missing, if needed.is_some() { depth } else { 0 })?;
+        timeline.trace_removals(entries, missing)?;
+        timeline.scan_recent_removals(repo, missing, depth)?;
+        Ok(Some(timeline))
     }
 
-    fn scan_recent_removals(
-        &mut self,
-        workspace: &Workspace,
-        lacking: &FxHashSet<&SymbolRef>,
-        depth: usize,
-    ) -> Result<()> {
-        let sought: Vec<_> =
-            lacking.iter().copied().filter(|it| self.removal(it).is_none()).collect();
-        self.removals.extend(workspace.repo.recent_removals(&sought, depth, self.cancel)?);
+    fn scan_recent_removals(&mut self, repo: &Repo, missing: &Symbols, depth: usize) -> Result<()> {
+        let sought = missing.iter().copied().filter(|symbol| !self.removals.contains_key(symbol));
+        self.removals.extend(repo.recent_removals(&sought.collect_vec(), depth, self.cancel)?);
         Ok(())
     }
 
-    /// Follows each thing from the states that its mentions may describe.
-    fn trace_removals(&mut self, entries: &[Entry], lacking: &FxHashSet<&SymbolRef>) -> Result<()> {
-        let mut asked = FxHashSet::default();
+    /// Follows each missing symbol forward from its candidate commits, to its latest removal.
+    fn trace_removals(&mut self, entries: &[Entry], missing: &Symbols) -> Result<()> {
+        let mut queries = FxHashSet::default();
         for &entry in entries {
-            for (index, mention) in entry.handoff().mentions.iter().enumerate() {
-                if lacking.contains(&mention.target) && !self.removals.contains_key(&mention.target)
-                {
-                    asked.extend(
-                        self.candidate_commits(entry, index)
-                            .into_iter()
-                            .map(|state| (state, &mention.target)),
-                    );
+            for (index, symbol) in entry.handoff().mentions.iter().map(|it| &it.target).enumerate()
+            {
+                if missing.contains(symbol) && !self.removals.contains_key(symbol) {
+                    queries.extend(self.candidates(entry, index).iter().map(|id| (*id, symbol)));
                 }
             }
         }
-        let asked: Vec<_> = asked.into_iter().collect();
-        for ((_, target), removal) in
-            asked.iter().zip(self.history.removals_since(&asked, self.cancel)?)
-        {
-            let order =
-                |removal: &Removal| removal.commit.as_ref().map(|commit| (commit.time, commit.id));
-            if let Some(removal) =
-                removal.filter(|new| self.removal(target).is_none_or(|old| order(old) < order(new)))
+        let queries = Vec::from_iter(queries);
+        let removals = self.history.removals_since(&queries, self.cancel)?;
+        let order = |removal: &Removal| removal.commit.as_ref().map(|it| (it.time, it.id));
+        for ((_, symbol), removal) in queries.into_iter().zip(removals) {
+            if let Some(new) = removal
+                && self.removals.get(symbol).is_none_or(|old| order(old) < order(&new))
             {
-                self.removals.insert((*target).clone(), removal);
+                self.removals.insert(symbol.clone(), new);
             }
         }
         Ok(())
     }
 
-    pub fn removal(&self, target: &SymbolRef) -> Option<&Removal> {
-        self.removals.get(target)
+    pub fn handoff_origin(&self, handoff: &Handoff) -> &Origin {
+        &self.origins[handoff.path()].handoff
     }
 
-    pub fn origin(&self, entry: Entry, mention: usize) -> &Origin {
-        &self.origins[entry.path()].mentions[&mention]
+    pub fn mention_origin(&self, entry: Entry, index: usize) -> &Origin {
+        &self.origins[entry.path()].mentions[&index]
     }
 
-    /// The states that a mention may describe: its own, then those of the texts that it may have
-    /// been copied from.
-    fn candidate_commits(&self, entry: Entry, index: usize) -> Vec<CommitId> {
-        let mut states = self.origin(entry, index).candidates.clone();
-        states
-            .extend(entry.parent().map(|parent| self.origins[parent.path()].handoff.base_commit()));
-        for source in std::iter::once(entry).chain(entry.ancestors()) {
-            states.extend(
-                self.origins[source.path()]
-                    .candidates
-                    .get(&entry.mentions[index].target)
-                    .into_iter()
-                    .flatten(),
-            );
-        }
-        let mut seen = FxHashSet::default();
-        states.retain(|state| seen.insert(*state));
-        states
+    /// Returns the commits that a mention may describe: first its own candidates, and then those of
+    /// the texts that it may have been copied from.
+    fn candidates(&self, entry: Entry, index: usize) -> Vec<CommitId> {
+        let own = self.mention_origin(entry, index).candidates.iter().copied();
+        let parent = entry.parent().map(|parent| self.handoff_origin(&parent).base_commit());
+        let sources = chain([entry], entry.ancestors()).map(|source| &self.origins[source.path()]);
+        let copied = sources.filter_map(|it| it.candidates.get(&entry.mentions[index].target));
+        chain!(own, parent, copied.flatten().copied()).unique().collect()
     }
 
     pub fn timing(&self, entry: Entry, index: usize, removal: &Removal) -> Result<Timing> {
-        let (mention, origin) = (&entry.mentions[index], self.origin(entry, index));
-        let had = |state| {
-            Ok(self.history.is_removed_after(removal, state)?
-                && self.history.existed_at(state, &mention.target, removal, self.cancel)?)
+        let (mention, origin) = (&entry.mentions[index], self.mention_origin(entry, index));
+        let existed_in_any = |commits: Vec<CommitId>| {
+            for commit in commits {
+                if self.history.is_removed_after(removal, commit)?
+                    && self.history.existed_at(commit, &mention.target, removal, self.cancel)?
+                {
+                    return Ok(true);
+                }
+            }
+            anyhow::Ok(false)
         };
-        let any_had = |states: &[CommitId]| {
-            states
-                .iter()
-                .map(|state| had(*state))
-                .find(|had: &Result<bool>| !matches!(had, Ok(false)))
-                .unwrap_or(Ok(false))
-        };
-        if is_removed_after(self.history, removal, origin)? {
-            // A handoff is often committed before the code that it describes.
+        let is_proposed = mention.intent == MentionIntent::Proposed;
+        let commits =
+            if is_proposed { vec![origin.base_commit()] } else { self.candidates(entry, index) };
+        if origin.precedes(removal, self.history)? {
+            // Trust a clear claim, because a handoff is often committed before its code.
             let is_claim = mention.certainty == Certainty::Explicit
                 && mention.intent == MentionIntent::Existing
                 && !matches!(mention.role, Role::NextSteps | Role::Questions);
-            let states = match mention.intent {
-                MentionIntent::Proposed => vec![origin.base_commit()],
-                _ => self.candidate_commits(entry, index),
-            };
-            return Ok(if is_claim || any_had(&states)? {
-                Timing::Later
-            } else {
-                Timing::Irrelevant
-            });
+            let existed = is_claim || existed_in_any(commits)?;
+            return Ok(if existed { Timing::Later } else { Timing::Irrelevant });
         }
-        let by_the_remover =
-            origin.commit.as_ref().zip(removal.commit.as_ref()).is_some_and(|(a, b)| a.id == b.id);
-        Ok(match () {
-            () if mention.intent == MentionIntent::Proposed
-                || origin.appended && by_the_remover =>
-            {
-                Timing::Irrelevant
-            }
-            () if any_had(&self.candidate_commits(entry, index))? => Timing::AlreadyGone,
-            () => Timing::LongBefore,
-        })
-    }
-}
-
-pub fn is_removed_after(history: &History, removal: &Removal, origin: &Origin) -> Result<bool> {
-    if let Some(commit) = &origin.commit
-        && history.is_removed_after(removal, commit.id)?
-    {
-        return Ok(true);
-    }
-    // Within the handoff's own day, the removal may as well have come first.
-    let day = removal
-        .commit
-        .as_ref()
-        .map_or(history.commit(history.head)?.commit_date, |commit| commit.commit_date);
-    let own_commit = origin.commit.as_ref().map(|c| c.id) == removal.commit.as_ref().map(|c| c.id);
-    match origin.declared_commit {
-        Some(stated) if origin.date.map_or(!own_commit, |date| day > date) => {
-            history.is_removed_after(removal, stated)
+        let is_added_by_removal = origin.commit.is_some() && origin.has_same_commit(removal);
+        if is_proposed || origin.is_appended && is_added_by_removal {
+            return Ok(Timing::Irrelevant);
         }
-        _ => Ok(false),
+        Ok(if existed_in_any(commits)? { Timing::AlreadyGone } else { Timing::LongBefore })
     }
 }

@@ -8,10 +8,7 @@ use gix::{
     index::entry::Mode,
     worktree::{
         Stack,
-        stack::{
-            State,
-            state::{Ignore, ignore::Source},
-        },
+        stack::{State, state},
     },
 };
 
@@ -34,14 +31,15 @@ impl Excludes {
     fn from_repository(git: &Git) -> Result<Self> {
         git.with_repo(|repository| {
             let index = repository.index_or_empty()?;
-            let stack = repository.excludes(&index, None, Source::default())?.detach();
+            let stack = repository.excludes(&index, None, Default::default())?.detach();
             Ok(Self { stack, objects: Box::new(repository.objects.clone()) })
         })
     }
 
     fn from_folder(root: &Path) -> Self {
         let (no_patterns, syntax) = (gix::ignore::Search::default, Default::default());
-        let rules = Ignore::new(no_patterns(), no_patterns(), None, Source::default(), syntax);
+        let rules =
+            state::Ignore::new(no_patterns(), no_patterns(), None, Default::default(), syntax);
         let state = State::IgnoreStack(rules);
         Self {
             stack: Stack::new(root, state, Case::Sensitive, Vec::new(), Vec::new()),

@@ -32,10 +32,8 @@ impl Git {
             let mut tips = Vec::new();
             for namespace in ["heads", "remotes/origin", "remotes/upstream", "remotes"] {
                 // The name comes from a document, so it may be invalid.
-                let Ok(name) = gix::refs::FullName::try_from(format!("refs/{namespace}/{branch}"))
-                else {
-                    break;
-                };
+                let name = format!("refs/{namespace}/{branch}");
+                let Ok(name) = gix::refs::FullName::try_from(name) else { break };
                 if let Some(mut reference) = git.try_find_reference(name.as_ref())? {
                     tips.push(reference.peel_to_id()?.detach());
                 }

@@ -1,4 +1,4 @@
-//! What an editor shows above and beside a handoff's text.
+//! Builds the code lenses and inlay hints of a handoff.
 
 use jiff::civil::Date;
 
@@ -19,26 +19,24 @@ pub enum Lens {
     Open { title: String, path: RepoPath },
 }
 
-/// For its headline: what can be done with it, and its place in the chain.
+/// Returns the lenses above the title: the handoff's main actions, and links along its chain.
 pub fn code_lenses(handoff: Entry) -> Vec<Lens> {
-    let mut offers = app::editor_actions(handoff, 0);
-    offers.retain(|it| {
-        matches!(it.action, Action::TakeOver | Action::Advance | Action::Migrate)
-            && handoff.is_live(true)
-    });
-    // The others end the work or go back, which one click should not do.
-    offers.dedup_by_key(|offer| offer.action);
+    let mut actions = app::editor_actions(handoff, 0);
+    // Other actions, and later variants of these, end or undo work, which one click should not do.
+    actions.retain(|it| matches!(it.action, Action::TakeOver | Action::Advance | Action::Migrate));
+    actions.retain(|_| handoff.is_live(true));
+    actions.dedup_by_key(|it| it.action);
     let open = |title: String, other: Entry| Lens::Open { title, path: other.path().clone() };
-    let location = handoff.chain.as_ref().zip(handoff.seq()).and_then(|(chain, seq)| {
+    let position = handoff.chain.as_ref().zip(handoff.seq()).and_then(|(chain, seq)| {
         let last = handoff.others_in_chain().chain([handoff]).max_by_key(|link| link.seq())?;
         Some(open(format!("Seq {seq} of {} in {}", last.seq()?, truncate(&chain.tag(), 40)), last))
     });
     let parent = handoff.valid_parent().map(|parent| open("← Parent".to_owned(), parent));
     let next = handoff.children().map(|child| open("Next →".to_owned(), child));
-    offers.into_iter().map(Lens::Run).chain(location).chain(parent).chain(next).collect()
+    actions.into_iter().map(Lens::Run).chain(position).chain(parent).chain(next).collect()
 }
 
-/// Each label stands at the end of its place.
+/// Returns the handoff's length and its parent's age. Each label goes at the end of its location.
 pub fn inlay_hints(handoff: Entry, today: Date) -> Vec<(Location, String)> {
     let length = handoff.template.length_limits.get(&handoff.workspace.settings.tier);
     let length = length.filter(|_| handoff.kind == HandoffKind::Regular).map(|length| {

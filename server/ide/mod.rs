@@ -1,21 +1,18 @@
-//! What an editor shows and offers, in byte offsets. It knows no protocol.
+//! The editor features, such as hovers and completion. They work in byte offsets, without LSP types.
 
 mod annotations;
 mod completion;
-mod definition;
-mod excerpt;
+mod cursor;
 mod hover;
-mod occurrences;
+mod navigation;
 mod preview;
-mod references;
 mod rename;
 mod symbols;
-mod targets;
 
 pub use annotations::{Lens, code_lenses, inlay_hints};
 pub use completion::{Completion, CompletionKind, complete};
-pub use definition::{Definition, definition, document_links};
+pub use cursor::{Cursor, line_prefix};
 pub use hover::{hover, hover_searches_history};
-pub use references::references;
-pub use rename::{plan_rename, relink_edits, rename_target, sibling_moves};
+pub use navigation::{Definition, definition, document_links, references};
+pub use rename::{link_edits, plan_rename, rename_target, sibling_moves};
 pub use symbols::{Symbol, SymbolKind, outline};

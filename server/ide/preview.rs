@@ -1,8 +1,7 @@
-//! Another handoff at a glance.
+//! Summarises a linked handoff or file for a hover. Quoted text renders only as text and code.
 
-use rustc_hash::FxHashSet;
+use itertools::{Itertools, chain};
 
-use super::excerpt;
 use crate::{
     edit::ensure_inside_repo,
     evidence::{self, Presence},
@@ -10,7 +9,7 @@ use crate::{
     repo::CancelToken,
     text::{
         file::TextFile,
-        markdown::BlockKind,
+        markdown::{Block, BlockKind, InlineKind},
         markup::{code_span, escape},
         path::RepoPath,
         phrase::{join_truncated, overflow_label, truncate},
@@ -24,85 +23,149 @@ const MAX_BLOCKS: usize = 16;
 
 pub fn preview_handoff(handoff: Entry, cancel: &CancelToken) -> String {
     let title = handoff.title.as_ref().map_or(handoff.path().file_name(), |title| &title.value);
-    let status = handoff
-        .field("status")
-        .map(|status| escape(&truncate(&status.value.value.replace(['`', '*'], ""), 100)));
-    let link = handoff
-        .chain
-        .as_ref()
-        .zip(handoff.seq())
-        .map(|(chain, seq)| format!("{} seq {seq}", code_span(&chain.tag())));
-    let facts: Vec<_> =
-        [handoff.date.map(|date| date.to_string()), status, link].into_iter().flatten().collect();
-    let goal = section_excerpts(&handoff, Role::Goal, 400)
-        .into_iter()
-        .next()
-        .map(|goal| format!("**Goal:** {goal}"));
+    let title = format!("**{}**", escape(&truncate(title, 200)));
+    let status = handoff.field("status").map(|status| status.value.value.replace(['`', '*'], ""));
+    let status = status.map(|status| escape(&truncate(&status, 100)));
+    let position = handoff.chain.as_ref().zip(handoff.seq());
+    let position = position.map(|(chain, seq)| format!("{} seq {seq}", code_span(&chain.tag())));
+    let facts = chain!(handoff.date.map(|date| date.to_string()), status, position).join(" · ");
+    let goal =
+        section_excerpts(&handoff, Role::Goal, 400).first().map(|it| format!("**Goal:** {it}"));
 
     let steps = section_excerpts(&handoff, Role::NextSteps, 160);
-    let mut list: Vec<_> = steps.iter().take(MAX_STEPS).map(|step| format!("- {step}")).collect();
-    list.extend(overflow_label(steps.len(), MAX_STEPS).map(|more| format!("- and {more}")));
-    let steps = (!list.is_empty()).then(|| format!("**Next steps:**\n\n{}", list.join("\n")));
+    let more = overflow_label(steps.len(), MAX_STEPS).map(|more| format!("and {more}"));
+    let list = steps.iter().take(MAX_STEPS).chain(&more).join("\n- ");
+    let steps = (!steps.is_empty()).then(|| format!("**Next steps:**\n\n- {list}"));
 
-    let heading = format!("**{}**", escape(&truncate(title, 200)));
-    let parts =
-        [Some(heading), Some(facts.join(" · ")), goal, steps, staleness_summary(handoff, cancel)];
-    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    let parts = chain!([title, facts], goal, steps, staleness_summary(handoff, cancel));
+    parts.filter(|part| !part.is_empty()).join("\n\n")
 }
 
-/// How a Markdown file that is no handoff begins.
-pub fn preview_file(workspace: &Workspace, file: &RepoPath) -> Option<String> {
-    ensure_inside_repo(&workspace.repo.root, file).ok().filter(|()| file.is_markdown())?;
-    let text = TextFile::read(&file.to_path(&workspace.repo.root)).ok()?.text;
-    let document = Document::new(file.clone(), text);
-    let shown = document.outline.blocks.iter().take(MAX_BLOCKS).filter_map(|block| {
-        let text = excerpt::render_block(&document, block, 300);
-        match block.kind {
-            BlockKind::Heading => Some(format!("**{text}**")),
-            BlockKind::Item { .. } | BlockKind::TableRow => Some(format!("- {text}")),
-            BlockKind::Paragraph => Some(text),
-            _ => None,
-        }
-    });
-    Some(shown.collect::<Vec<_>>().join("\n\n"))
+/// Returns the path of a file that is not a handoff, and its first blocks if it is Markdown.
+pub fn preview_file(workspace: &Workspace, file: &RepoPath) -> String {
+    let (root, mut preview) = (&workspace.repo.root, code_span(file.as_str()));
+    if let Some(unreadable) = workspace.unreadable().iter().find(|it| it.path == *file) {
+        preview += &format!(" could not be read: {}", escape(&unreadable.reason));
+    }
+    if file.is_markdown()
+        && ensure_inside_repo(root, file).is_ok()
+        && let Ok(contents) = TextFile::read(&file.to_path(root))
+    {
+        let document = Document::new(file.clone(), contents.text);
+        let mut blocks = document.outline.blocks.iter().take(MAX_BLOCKS).filter_map(|block| {
+            let text = render_block(&document, block, 300);
+            match block.kind {
+                BlockKind::Heading => Some(format!("**{text}**")),
+                BlockKind::Item { .. } | BlockKind::TableRow => Some(format!("- {text}")),
+                BlockKind::Paragraph => Some(text),
+                _ => None,
+            }
+        });
+        preview += &format!("\n\n{}", blocks.join("\n\n"));
+    }
+    preview
 }
 
-/// The paragraphs and outer list items of the section with this role. A list makes its
-/// introduction needless.
+/// Renders the paragraphs and top-level list items of a section. If the next steps are a list, the
+/// paragraphs around the list are left out.
 fn section_excerpts(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> {
     let Some(section) = handoff.section(role) else { return Vec::new() };
     let document = handoff.document(&section.body);
     let blocks = document.outline.blocks_in(&section.body.span);
-    let is_item = |kind: &BlockKind| {
-        matches!(kind, BlockKind::Item { depth: 1 } | BlockKind::TableRow | BlockKind::JsonString)
+    let is_item = |it: &Block| {
+        matches!(
+            it.kind,
+            BlockKind::Item { depth: 1 } | BlockKind::TableRow | BlockKind::JsonString
+        )
     };
-    let only_items = role == Role::NextSteps && blocks.iter().any(|block| is_item(&block.kind));
-    let shown = blocks
-        .iter()
-        .filter(|block| is_item(&block.kind) || block.kind == BlockKind::Paragraph && !only_items);
-    shown.map(|block| excerpt::render_block(document, block, limit)).collect()
+    let only_items = role == Role::NextSteps && blocks.iter().any(is_item);
+    let is_shown = |it: &&Block| is_item(it) || it.kind == BlockKind::Paragraph && !only_items;
+    blocks.iter().filter(is_shown).map(|block| render_block(document, block, limit)).collect()
 }
 
 fn staleness_summary(handoff: Entry, cancel: &CancelToken) -> Option<String> {
     let evidence = evidence::gather(handoff.workspace, &[handoff], cancel);
-    let mut seen = FxHashSet::default();
-    let gone: Vec<_> = evidence
-        .stale_mentions(&handoff)
-        .map(|(m, _)| m.target.text())
-        .filter(|name| seen.insert(*name))
-        .collect();
-    let present = handoff
-        .mentions
-        .iter()
-        .filter(|m| matches!(evidence.presence(&handoff, m), Presence::Present { .. }));
-    let total = gone.len() + present.map(|mention| &mention.target).collect::<FxHashSet<_>>().len();
-    let names = join_truncated(gone.iter().map(|name| code_span(name)), MAX_NAMES);
-    match (gone.len(), total) {
+    let stale = evidence.stale_mentions(&handoff).map(|(it, _)| it.target.text()).unique();
+    let stale = stale.map(code_span).collect_vec();
+    let is_present = |it: &&_| matches!(evidence.presence(&handoff, it), Presence::Present { .. });
+    let present = handoff.mentions.iter().filter(is_present).unique_by(|it| &it.target).count();
+    let names = join_truncated(stale.iter(), MAX_NAMES);
+    match (stale.len(), stale.len() + present) {
         (0, _) if handoff.workspace.repo.missing_history.is_some() => {
             Some("**Stale:** not known, without the full git history".to_owned())
         }
         (_, 0) => None,
-        (0, _) => Some(format!("**Stale:** 0 of {total} names and paths")),
-        (count, _) => Some(format!("**Stale:** {count} of {total} names and paths: {names}")),
+        (0, total) => Some(format!("**Stale:** 0 of {total} names and paths")),
+        (count, total) => Some(format!("**Stale:** {count} of {total} names and paths: {names}")),
+    }
+}
+
+/// Renders a block's words and code spans, truncated to about `limit` characters.
+fn render_block(document: &Document, block: &Block, limit: usize) -> String {
+    // Words are collected until the next code span, and then escaped together.
+    let (mut text, mut words) = (String::new(), String::new());
+    let flush = |text: &mut String, words: &mut String| {
+        let before = if words.starts_with(' ') && !text.is_empty() { " " } else { "" };
+        let after = if words.ends_with(' ') && !words.trim().is_empty() { " " } else { "" };
+        *text += &format!("{before}{}{after}", escape(&std::mem::take(words)));
+    };
+    let (mut remaining, mut end) = (limit, block.span.start);
+    for inline in block.inlines.iter().filter(|inline| inline.kind != InlineKind::LinkTarget) {
+        let gap = document.text.get(end..inline.span.start).unwrap_or_default();
+        if gap.contains(['\n', '\r', '|']) {
+            words.push(' ');
+        }
+        let source = document.masked_slice(&inline.span);
+        let shown: String = source.chars().take(remaining).collect();
+        (remaining, end) = (remaining - shown.chars().count(), inline.span.end);
+        if inline.kind == InlineKind::Code && !shown.is_empty() {
+            flush(&mut text, &mut words);
+            // Without a space between them, the backticks of two code spans would merge.
+            text += &format!("{}{}", if text.ends_with('`') { " " } else { "" }, code_span(&shown));
+        } else {
+            words += &shown;
+        }
+        if shown.len() < source.len() {
+            words.push('…');
+            break;
+        }
+    }
+    flush(&mut text, &mut words);
+    text.trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+
+    use super::*;
+    use crate::testing::seeded_config;
+
+    proptest! {
+        #![proptest_config(seeded_config(500))]
+
+        #[test]
+        fn nothing_renders_but_text_and_code(
+            text in r"(\[a\]\(command:x\)|!|<img src=x>|[`*_~\\<>\[\]()#| ab\n]){0,20}",
+        ) {
+            let document = Document::new(RepoPath::new("a.md"), text.clone());
+            let blocks = document.outline.blocks.iter().map(|b| render_block(&document, b, 30));
+            for shown in blocks.chain([escape(&text), code_span(&text)]) {
+                for event in Parser::new_ext(&format!("x {shown}"), Options::all()) {
+                    let is_text = event == Event::Start(Tag::Paragraph)
+                        || matches!(event, Event::Text(_) | Event::Code(_) | Event::End(_));
+                    prop_assert!(is_text, "{shown}: {event:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_as_it_is() {
+        assert_eq!(
+            escape("Fix load_tokens (2026-01-05), step 2."),
+            "Fix load_tokens (2026-01-05), step 2."
+        );
     }
 }

@@ -1,8 +1,8 @@
-//! The outline of a handoff.
+//! Builds the outline of a handoff.
 
 use crate::{
     actions::select::headline,
-    model::Document,
+    model::{Anchor, Document},
     text::{Span, phrase::truncate, trim_span},
     workspace::Entry,
 };
@@ -11,7 +11,7 @@ pub struct Symbol {
     pub name: String,
     pub kind: SymbolKind,
     pub span: Span,
-    /// What to select.
+    /// The part of `span` that the editor selects, such as a section's heading.
     pub selection: Span,
     pub children: Vec<Symbol>,
 }
@@ -24,19 +24,14 @@ pub enum SymbolKind {
 }
 
 impl Symbol {
-    fn new(name: &str, kind: SymbolKind, whole: Span, head: Span) -> Self {
-        let name =
-            Some(truncate(name, 100)).filter(|name| !name.is_empty()).unwrap_or("…".to_owned());
-        Self {
-            name,
-            kind,
-            span: whole.start..whole.end.max(head.end),
-            selection: head,
-            children: Vec::new(),
-        }
+    fn new(name: &str, kind: SymbolKind, span: &Span, selection: &Span) -> Self {
+        let name = truncate(name, 100);
+        let name = if name.is_empty() { "…".to_owned() } else { name };
+        let span = span.start..span.end.max(selection.end);
+        Self { name, kind, span, selection: selection.clone(), children: Vec::new() }
     }
 
-    /// Puts a later symbol inside the innermost one that holds it.
+    /// Adds `symbol` to the innermost symbol that contains it. Symbols must be added in text order.
     fn insert_nested(&mut self, symbol: Self) {
         match self.children.last_mut().filter(|last| symbol.span.end <= last.span.end) {
             Some(last) => last.insert_nested(symbol),
@@ -45,38 +40,31 @@ impl Symbol {
     }
 }
 
-/// One file of it, with its sections and steps inside.
+/// Returns the symbol for one file of a handoff, with its sections and steps as descendants.
 pub fn outline(handoff: Entry, document: &Document) -> Symbol {
-    let trimmed = |span| trim_span(&document.text, span);
-    let sections =
-        handoff.sections.iter().filter(|it| it.heading.path == document.path).map(|it| {
-            let whole = trimmed(it.heading.span.start..it.body.span.end);
-            Symbol::new(&it.title, SymbolKind::Section, whole, it.heading.span.clone())
-        });
-    let steps = handoff
-        .numbered_steps()
-        .into_iter()
-        .filter(|step| step.entry.lines.path == document.path)
-        .map(|step| {
-            let span = trimmed(step.entry.lines.span.clone());
-            Symbol::new(
-                &format!("{}. {}", step.number, step.entry.summary),
-                SymbolKind::Step,
-                span.clone(),
-                span,
-            )
-        });
-    let anchors = handoff.anchors.iter().map(|it| {
-        let name = format!("{}: {}", it.id.value, it.title);
-        Symbol::new(&name, SymbolKind::Step, it.location.span.clone(), it.id.location.span.clone())
-    });
-    let mut all: Vec<_> = sections.chain(steps).chain(anchors).collect();
-    all.sort_by_key(|symbol| symbol.span.start);
-    let head = Some(handoff.title_location())
-        .filter(|it| it.path == document.path)
-        .map_or(0..0, |it| it.span);
-    let mut root =
-        Symbol::new(&headline(handoff), SymbolKind::Handoff, 0..document.text.len(), head);
-    all.into_iter().for_each(|symbol| root.insert_nested(symbol));
+    let mut symbols = Vec::new();
+    for section in handoff.sections.iter().filter(|it| it.heading.path == document.path) {
+        let span = trim_span(&document.text, section.heading.span.start..section.body.span.end);
+        symbols.push(Symbol::new(
+            &section.title,
+            SymbolKind::Section,
+            &span,
+            &section.heading.span,
+        ));
+    }
+    for step in handoff.numbered_steps().iter().filter(|it| it.entry.lines.path == document.path) {
+        let name = format!("{}. {}", step.number, step.entry.summary);
+        let span = trim_span(&document.text, step.entry.lines.span.clone());
+        symbols.push(Symbol::new(&name, SymbolKind::Step, &span, &span));
+    }
+    for Anchor { id, title, location, .. } in &handoff.anchors {
+        let name = format!("{}: {title}", id.value);
+        symbols.push(Symbol::new(&name, SymbolKind::Step, &location.span, &id.location.span));
+    }
+    symbols.sort_by_key(|symbol| symbol.span.start);
+    let (title, whole) = (handoff.title_location(), 0..document.text.len());
+    let selection = if title.path == document.path { title.span } else { 0..0 };
+    let mut root = Symbol::new(&headline(handoff), SymbolKind::Handoff, &whole, &selection);
+    symbols.into_iter().for_each(|symbol| root.insert_nested(symbol));
     root
 }

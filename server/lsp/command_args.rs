@@ -15,16 +15,15 @@ use crate::{
 };
 
 /// The keys that every command takes. They are documented in docs/protocol.md.
-#[derive(Deserialize)]
-struct Envelope {
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "struct Envelope")]
+struct RawArgs {
     root: Option<String>,
     uri: Option<String>,
     path: Option<String>,
     /// The file that the user has open, which need not be a handoff.
     current: Option<String>,
-    #[serde(default)]
     all: bool,
-    #[serde(default)]
     unsaved: Vec<String>,
     #[serde(flatten)]
     options: Map<String, Value>,
@@ -43,8 +42,8 @@ pub struct CommandArgs {
 impl CommandArgs {
     /// Finds the repository that the command is for. This reads the disk, so it may block.
     pub fn parse(session: &Session, argument: &Value) -> Result<Self> {
-        let Envelope { root, uri, path, current, all, unsaved, options } =
-            Envelope::deserialize(argument)
+        let RawArgs { root, uri, path, current, all, unsaved, options } =
+            RawArgs::deserialize(argument)
                 .context("the argument has to be an object, with paths as strings")?;
         let parse = |text: Option<String>| text.map(|text| parse_path(text.as_ref())).transpose();
         let (root, path, current) = (parse(root)?, parse(path.or(uri))?, parse(current)?);
@@ -102,10 +101,8 @@ fn parse_path(given: &Path) -> Result<PathBuf> {
     let Some(uri) = given.to_str().filter(|text| text.starts_with("file:")) else {
         return Ok(given.to_owned());
     };
-    Url::parse(uri)
-        .ok()
-        .and_then(|url| file_path(&url))
-        .with_context(|| format!("{uri} names no file"))
+    let path = Url::parse(uri).ok().and_then(|url| file_path(&url));
+    path.with_context(|| format!("{uri} names no file"))
 }
 
 fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {

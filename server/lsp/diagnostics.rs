@@ -1,305 +1,223 @@
-//! Checks the open handoffs in the background, and tells the client what changed.
+//! Checks the open handoffs in the background, and publishes their diagnostics.
 
 use std::{
     collections::{HashMap, HashSet},
     path::{Path, PathBuf},
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::Arc,
     time::Duration,
 };
 
+use itertools::Itertools;
 use tokio::{task::spawn_blocking, time::timeout};
-use tower_lsp::{
-    Client,
-    lsp_types::{Diagnostic, MessageType, Url, notification::Notification},
-};
+use tower_lsp::lsp_types::{Diagnostic, MessageType, Url};
 
 use super::{
-    commands::show_message, pools::in_background, session::Session, task::BlockingTask, view::View,
-    watcher::Watcher,
+    pools::in_background, session::Session, task::BlockingTask, view::View, watcher::Watcher,
 };
 use crate::{app, evidence::Evidence, workspace::Entry};
 
-/// How long a handoff that was just opened waits for the code and its history. After an edit the
-/// earlier verdicts are shown meanwhile, and there is no wait.
+/// How long the first diagnostics of a newly opened handoff wait for the history search. After an
+/// edit there is no wait, because the previous search's evidence is used in the meantime.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// How often a search is asked whether it is done.
+/// How often to check whether a running search has finished.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-type Published = HashMap<Url, (Option<i32>, Vec<Diagnostic>)>;
+/// The diagnostics of each file, with the version of the buffer that they belong to.
+type Diagnostics = HashMap<Url, (Option<i32>, Vec<Diagnostic>)>;
 
-pub struct Publisher {
-    client: Client,
-    session: Arc<Session>,
-    repositories: HashMap<PathBuf, RepoState>,
-    watcher: Watcher,
-    /// Each note is given once.
-    shown_notes: HashSet<String>,
+/// A message for the user. One of type `LOG` goes to the client's log instead of a notification.
+type Note = (MessageType, String);
+
+/// Updates the diagnostics whenever a buffer or a repository changes. This never returns.
+pub async fn publish_on_changes(session: Arc<Session>) {
+    let mut watcher = Watcher::new(session.clone());
+    let mut states = HashMap::<PathBuf, RepoState>::new();
+    let mut shown_notes = HashSet::new();
+    loop {
+        let is_searching = states.values().any(|state| state.search.is_some());
+        let interval = if is_searching { POLL_INTERVAL } else { session.projects.idle_interval() };
+        timeout(interval, session.changed.notified()).await.ok();
+        let mut roots = &session.documents.roots() | &*session.scanned_roots.borrow();
+        session.projects.retain(&roots);
+        roots.extend(states.keys().cloned());
+        for root in roots {
+            let state = states.entry(root.clone()).or_default();
+            for (kind, note) in state.refresh(&session, &root).await {
+                match kind {
+                    _ if !shown_notes.insert(note.clone()) => {}
+                    MessageType::LOG => session.client.log_message(MessageType::INFO, note).await,
+                    _ => session.show_message(kind, &note).await,
+                }
+            }
+        }
+        states.retain(|_, state| state.view.is_some());
+        let workspaces = states.values().filter_map(|state| Some(state.view.as_ref()?.workspace()));
+        let with_handoffs = workspaces.filter(|workspace| workspace.all_entries().next().is_some());
+        if watcher.set_repos(with_handoffs.map(|workspace| workspace.repo.clone()).collect()) {
+            session.notify_disk_changed();
+        }
+    }
 }
 
 #[derive(Default)]
 struct RepoState {
-    /// What the published diagnostics were worked out from.
+    /// The view that the published diagnostics were computed from.
     view: Option<Arc<View>>,
-    evidence: Option<Arc<Evidence>>,
-    /// Whether `evidence` is that of `view`, and not of an earlier text.
+    evidence: Arc<Evidence>,
+    /// Whether `evidence` was gathered for `view`, and not for an earlier text.
     is_up_to_date: bool,
-    /// At most one search of history runs at a time. Edits that come meanwhile share the next.
+    /// The running history search and its view. Edits made while it runs share the next search.
     search: Option<(Arc<View>, BlockingTask<Evidence>)>,
-    published: Published,
-}
-
-enum OverviewChanged {}
-
-impl Notification for OverviewChanged {
-    type Params = ();
-    const METHOD: &'static str = "handoff/overviewChanged";
-}
-
-pub async fn notify_overview_changed(client: &Client, session: &Session) {
-    if session.shows_overview.load(Relaxed) {
-        client.send_notification::<OverviewChanged>(()).await;
-    }
-}
-
-/// A client asks for lenses and hints when their own file changes, and they depend on others.
-pub fn refresh_annotations(client: &Client, session: &Session) {
-    let (client, lenses, hints) =
-        (client.clone(), session.features().refreshes_lenses, session.features().refreshes_hints);
-    tokio::spawn(async move {
-        if lenses {
-            client.code_lens_refresh().await.ok();
-        }
-        if hints {
-            client.inlay_hint_refresh().await.ok();
-        }
-    });
-}
-
-impl Publisher {
-    pub fn new(client: Client, session: Arc<Session>) -> Self {
-        Self {
-            watcher: Watcher::new(session.clone()),
-            client,
-            session,
-            repositories: HashMap::new(),
-            shown_notes: HashSet::new(),
-        }
-    }
-
-    pub async fn run(mut self) {
-        loop {
-            let is_searching =
-                self.repositories.values().any(|repository| repository.search.is_some());
-            let interval =
-                if is_searching { POLL_INTERVAL } else { self.session.projects.idle_interval() };
-            timeout(interval, self.session.changed.notified()).await.ok();
-            let roots = &self.session.documents.roots() | &*self.session.workspace_roots.borrow();
-            self.session.projects.retain(&roots);
-            let known = self.repositories.keys().cloned().collect();
-            for root in roots.union(&known) {
-                let mut repository = self.repositories.remove(root).unwrap_or_default();
-                self.refresh(root, &mut repository).await;
-                if repository.view.is_some() {
-                    self.repositories.insert(root.clone(), repository);
-                }
-            }
-            let views =
-                self.repositories.values().filter_map(|repository| repository.view.as_ref());
-            let workspaces = views
-                .map(|view| &view.project.workspace)
-                .filter(|it| it.all_entries().next().is_some());
-            if self.watcher.set_repos(workspaces.map(|workspace| workspace.repo.clone()).collect())
-            {
-                self.session.notify_disk_changed();
-            }
-        }
-    }
-
-    async fn refresh(&mut self, root: &Path, repository: &mut RepoState) {
-        let (session, snapshot) = (self.session.clone(), self.session.documents.snapshot(root));
-        let is_surveyed = session.workspace_roots.borrow().contains(root);
-        let look = move || {
-            if is_surveyed {
-                Some(session.load_view(snapshot))
-            } else {
-                session.view_if_relevant(snapshot)
-            }
-        };
-        let Some(view) = spawn_blocking(look).await.ok().flatten().map(Arc::new) else {
-            repository.view = None;
-            return self.publish(repository, Published::new()).await;
-        };
-        let unchanged = repository.view.as_ref().is_some_and(|last| is_same_view(last, &view));
-        if unchanged && repository.is_up_to_date {
-            return;
-        }
-        if let Some(last) =
-            repository.view.as_ref().filter(|last| !last.project.is_same_as(&view.project))
-        {
-            notify_overview_changed(&self.client, &self.session).await;
-            let work_trees = [last, &view]
-                .map(|view| Arc::as_ptr(&view.project.workspace.repo.work_tree).addr());
-            if work_trees[0] != work_trees[1] {
-                refresh_annotations(&self.client, &self.session);
-            }
-        } else if repository.view.is_none() && !is_surveyed {
-            notify_overview_changed(&self.client, &self.session).await;
-        }
-        // What a search learns is kept for the next, unless HEAD has moved.
-        let head = |view: &View| view.project.workspace.repo.history.as_ref().map(|it| it.head);
-        repository.search.take_if(|(searched, _)| {
-            head(searched) != head(&view) || open_handoffs(&view).is_empty()
-        });
-        let was_waiting =
-            repository.search.as_ref().is_some_and(|(_, search)| !search.is_finished());
-        repository.is_up_to_date =
-            !was_waiting && repository.update_evidence(&self.client, &self.session, &view).await;
-        repository.view = Some(view.clone());
-        if unchanged && !repository.is_up_to_date {
-            return;
-        }
-        let evidence = repository.evidence.clone().unwrap_or_default();
-        match spawn_blocking(move || {
-            (collect_diagnostics(&view, &evidence), collect_notes(&view, &evidence))
-        })
-        .await
-        {
-            Ok((published, notes)) => {
-                self.publish(repository, published).await;
-                for (kind, note) in notes {
-                    if self.shown_notes.insert(note.clone()) {
-                        match kind {
-                            MessageType::LOG => {
-                                self.client.log_message(MessageType::INFO, note).await
-                            }
-                            _ => show_message(&self.client, kind, &note).await,
-                        }
-                    }
-                }
-            }
-            Err(error) => self.client.log_message(MessageType::ERROR, error).await,
-        }
-    }
-
-    async fn publish(&self, repository: &mut RepoState, new: Published) {
-        for uri in repository.published.keys().filter(|uri| !new.contains_key(uri)) {
-            self.client.publish_diagnostics(uri.clone(), Vec::new(), None).await;
-        }
-        for (uri, state @ (version, diagnostics)) in &new {
-            if repository.published.get(uri) != Some(state) {
-                self.client.publish_diagnostics(uri.clone(), diagnostics.clone(), *version).await;
-            }
-        }
-        repository.published = new;
-    }
+    published: Diagnostics,
 }
 
 impl RepoState {
-    /// Gets the evidence for `view` if that is quick, and else leaves the search running.
-    async fn update_evidence(
-        &mut self,
-        client: &Client,
-        session: &Arc<Session>,
-        view: &Arc<View>,
-    ) -> bool {
+    /// Reloads the repository and publishes any changed diagnostics. Returns the notes to show.
+    async fn refresh(&mut self, session: &Arc<Session>, root: &Path) -> Vec<Note> {
+        let snapshot = session.documents.snapshot(root);
+        let is_scanned = session.scanned_roots.borrow().contains(root);
+        let load = session.spawn_blocking(move |session| {
+            let is_needed = is_scanned || session.projects.has_relevant_buffer(&snapshot);
+            is_needed.then(|| Arc::new(session.load_view(snapshot)))
+        });
+        let Ok(Some(view)) = load.await else {
+            self.view = None;
+            self.publish(session, Diagnostics::new()).await;
+            return Vec::new();
+        };
+        let is_unchanged = self.view.as_ref().is_some_and(|last| is_same_view(last, &view));
+        if is_unchanged && self.is_up_to_date {
+            return Vec::new();
+        }
+        match &self.view {
+            Some(last) if !last.project.is_same_as(&view.project) => {
+                session.notify_overview_changed().await;
+                if !Arc::ptr_eq(&last.workspace().repo.work_tree, &view.workspace().repo.work_tree)
+                {
+                    session.refresh_annotations();
+                }
+            }
+            None if !is_scanned => session.notify_overview_changed().await,
+            _ => {}
+        }
+        self.is_up_to_date = self.update_evidence(session, &view).await;
+        self.view = Some(view.clone());
+        if is_unchanged && !self.is_up_to_date {
+            return Vec::new();
+        }
+        let evidence = self.evidence.clone();
+        let check =
+            move || (collect_diagnostics(&view, &evidence), collect_notes(&view, &evidence));
+        match spawn_blocking(check).await {
+            Ok((diagnostics, notes)) => {
+                self.publish(session, diagnostics).await;
+                notes
+            }
+            Err(error) => {
+                session.client.log_message(MessageType::ERROR, error).await;
+                Vec::new()
+            }
+        }
+    }
+
+    /// Collects a finished search, or starts a new one. Returns whether the evidence is for `view`.
+    async fn update_evidence(&mut self, session: &Arc<Session>, view: &Arc<View>) -> bool {
+        // An outdated search keeps running to fill the caches for the next, unless HEAD has moved.
+        let head = |view: &View| view.workspace().repo.history.as_ref().map(|it| it.head);
+        let has_handoffs = !open_handoffs(view).is_empty();
+        self.search.take_if(|(searched, _)| head(searched) != head(view) || !has_handoffs);
+        if self.search.as_ref().is_some_and(|(_, search)| !search.is_finished()) {
+            return false;
+        }
         if let Some((searched, mut search)) = self.search.take() {
-            // One that the user cancelled leaves the last verdicts, until something changes.
-            self.evidence = search.join().await.ok().map(Arc::new).or(self.evidence.take());
+            // If the user cancelled the search, the old evidence stays until something changes.
+            self.evidence = search.join().await.map_or(self.evidence.clone(), Arc::new);
             if is_same_view(&searched, view) {
                 return true;
             }
         }
-        if open_handoffs(view).is_empty() {
+        if !has_handoffs {
             return true;
         }
-        let has_new_buffer = |last: &Arc<View>| {
-            view.snapshot.documents.keys().any(|path| !last.snapshot.documents.contains_key(path))
-        };
-        let is_opening = self.view.as_ref().is_none_or(has_new_buffer);
+        let was_open = |path| self.view.as_ref().is_some_and(|last| last.version(path).is_some());
+        let is_opening = !view.snapshot.documents.keys().all(was_open);
         let searched = view.clone();
-        let mut search =
-            BlockingTask::spawn(client, session, "Searching the history", move |cancel| {
-                let (workspace, handoffs) = (&searched.project.workspace, open_handoffs(&searched));
-                in_background(|| app::gather_evidence(workspace, &handoffs, cancel))
-            });
-        let found = if is_opening { timeout(OPEN_TIMEOUT, search.join()).await.ok() } else { None };
-        match found {
-            Some(evidence) => self.evidence = evidence.ok().map(Arc::new).or(self.evidence.take()),
-            None => self.search = Some((view.clone(), search)),
+        let mut search = BlockingTask::spawn(session, "Searching the history", move |_, cancel| {
+            let handoffs = open_handoffs(&searched);
+            in_background(|| app::gather_evidence(searched.workspace(), &handoffs, cancel))
+        });
+        if is_opening && let Ok(evidence) = timeout(OPEN_TIMEOUT, search.join()).await {
+            self.evidence = evidence.map_or(self.evidence.clone(), Arc::new);
+            return true;
         }
-        self.search.is_none()
+        self.search = Some((view.clone(), search));
+        false
+    }
+
+    /// Sends the diagnostics that have changed, and clears those of files that are not in `new`.
+    async fn publish(&mut self, session: &Session, new: Diagnostics) {
+        for uri in self.published.keys().filter(|uri| !new.contains_key(uri)) {
+            session.client.publish_diagnostics(uri.clone(), Vec::new(), None).await;
+        }
+        for (uri, entry @ (version, diagnostics)) in &new {
+            if self.published.get(uri) != Some(entry) {
+                session
+                    .client
+                    .publish_diagnostics(uri.clone(), diagnostics.clone(), *version)
+                    .await;
+            }
+        }
+        self.published = new;
     }
 }
 
-/// An edit to ordinary Markdown makes no difference.
+/// Returns whether two views have the same diagnostics. Edits to other Markdown files are ignored.
 fn is_same_view(a: &View, b: &View) -> bool {
-    let versions = |view: &View| {
-        let matters = |path: &&_| {
-            view.project.workspace.entry_for(path).is_some()
-                || **path == view.project.settings_file.path
-        };
-        view.snapshot
-            .documents
-            .iter()
-            .filter(|(path, _)| matters(path))
-            .map(|(_, open)| Arc::as_ptr(open).addr())
-            .collect::<Vec<_>>()
+    let relevant_buffers = |view: &View| {
+        let settings = &view.project.settings_file.path;
+        let is_relevant = |path| view.workspace().entry_for(path).is_some() || path == settings;
+        let buffers = view.snapshot.documents.values();
+        buffers.filter(|open| is_relevant(&open.path)).map(Arc::as_ptr).collect_vec()
     };
-    a.project.is_same_as(&b.project) && versions(a) == versions(b)
+    a.project.is_same_as(&b.project) && relevant_buffers(a) == relevant_buffers(b)
 }
 
 fn open_handoffs(view: &View) -> Vec<Entry<'_>> {
-    let mut handoffs: Vec<_> =
-        view.snapshot.documents.keys().filter_map(|path| view.handoff_for(path)).collect();
-    handoffs.dedup();
-    handoffs
+    view.snapshot.documents.keys().filter_map(|path| view.handoff_for(path)).dedup().collect()
 }
 
-fn collect_diagnostics(view: &View, evidence: &Evidence) -> Published {
-    let mut published = Published::new();
+fn collect_diagnostics(view: &View, evidence: &Evidence) -> Diagnostics {
+    let mut by_file = Diagnostics::new();
     for handoff in open_handoffs(view) {
         let findings = app::run_rules(handoff, handoff.is_live(true), evidence);
-        for open in
-            view.snapshot.documents.values().filter(|open| handoff.contains_file(&open.path))
-        {
-            let own = findings.iter().filter(|finding| finding.location.path == open.path);
-            published.insert(
-                open.uri.clone(),
-                (Some(open.version), own.filter_map(|finding| view.diagnostic(finding)).collect()),
-            );
+        for open in view.snapshot.documents.values().filter(|it| handoff.contains_file(&it.path)) {
+            let in_file = findings.iter().filter(|finding| finding.location.path == open.path);
+            let diagnostics = in_file.filter_map(|finding| view.diagnostic(finding)).collect();
+            by_file.insert(open.uri.clone(), (Some(open.version), diagnostics));
         }
     }
-    let (settings, mistakes) = (&view.project.settings_file.path, view.settings_diagnostics());
-    if let Some(uri) =
-        view.uri(settings).filter(|_| !mistakes.is_empty() || view.version(settings).is_some())
-    {
-        published.insert(uri, (view.version(settings), mistakes));
+    let (settings, errors) = (&view.project.settings_file.path, view.settings_diagnostics());
+    if !errors.is_empty() || view.version(settings).is_some() {
+        by_file.extend(view.uri(settings).map(|uri| (uri, (view.version(settings), errors))));
     }
-    published
+    by_file
 }
 
-/// What could not be checked. A doubt about one handoff comes and goes as it is typed, so it is
-/// only logged.
-fn collect_notes(view: &View, evidence: &Evidence) -> Vec<(MessageType, String)> {
-    let skipped =
-        app::collect_skipped(&view.project.workspace, &open_handoffs(view), evidence, &|path| {
-            view.version(path).is_some()
-        });
-    let kind = |skipped: &app::SkippedCheck| {
-        if skipped.path.is_none() || skipped.is_whole_file() {
-            MessageType::INFO
-        } else {
-            MessageType::LOG
-        }
-    };
+/// Returns notes on the checks that were skipped, and on errors in a settings file that is not open.
+fn collect_notes(view: &View, evidence: &Evidence) -> Vec<Note> {
+    let is_open = |path: &_| view.version(path).is_some();
+    let mut notes = Vec::new();
+    for skipped in app::collect_skipped(view.workspace(), &open_handoffs(view), evidence, &is_open)
+    {
+        // A note on part of a handoff appears and disappears during typing, so it is only logged.
+        let is_lasting = skipped.path.is_none() || skipped.is_whole_file();
+        let kind = if is_lasting { MessageType::INFO } else { MessageType::LOG };
+        notes.push((kind, format!("handoff: {}", skipped.message())));
+    }
     let settings = &view.project.settings_file.path;
-    let unseen = view.project.settings_errors.iter().filter(|_| view.version(settings).is_none());
-    let mistakes =
-        unseen.map(|mistake| (MessageType::WARNING, format!("{settings}: {}", mistake.message)));
-    skipped
-        .iter()
-        .map(|skipped| (kind(skipped), format!("handoff: {}", skipped.message())))
-        .chain(mistakes)
-        .collect()
+    for error in view.project.settings_errors.iter().filter(|_| !is_open(settings)) {
+        notes.push((MessageType::WARNING, format!("{settings}: {}", error.message)));
+    }
+    notes
 }

@@ -1,17 +1,17 @@
-//! The open buffers.
+//! Stores the buffers that are open in the editor.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::{
-        Arc, OnceLock,
-        atomic::{AtomicI32, Ordering::Relaxed},
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
 use dashmap::DashMap;
 use ropey::Rope;
-use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
+use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 
 use super::positions::Encoding;
 use crate::{
@@ -22,15 +22,31 @@ use crate::{
 
 /// One version of a buffer.
 pub struct OpenDocument {
-    /// As the client spells it.
+    /// The URI exactly as the client spelled it.
     pub uri: Url,
     pub version: i32,
     pub root: PathBuf,
     pub path: RepoPath,
-    /// The version that was last known to be what the disk has.
-    saved_version: AtomicI32,
+    /// Whether this version was saved, or matched the file on disk when it arrived.
+    was_saved: AtomicBool,
     rope: Rope,
-    text: OnceLock<Arc<str>>,
+    text: Arc<str>,
+}
+
+impl OpenDocument {
+    fn new(uri: Url, version: i32, root: PathBuf, path: RepoPath, rope: Rope) -> Arc<Self> {
+        let text = rope.to_string().into();
+        let open = Self { uri, version, root, path, was_saved: false.into(), rope, text };
+        // An editor reports reloading a file from disk as an ordinary change.
+        open.was_saved.store(open.matches_disk(), Relaxed);
+        Arc::new(open)
+    }
+
+    /// Compares line by line, because editors hide a byte order mark and normalise line endings.
+    fn matches_disk(&self) -> bool {
+        let lines = self.text.trim_start_matches('\u{feff}').lines();
+        TextFile::read(&self.path.to_path(&self.root)).is_ok_and(|file| file.text.lines().eq(lines))
+    }
 }
 
 /// The buffers of one repository at one moment.
@@ -39,95 +55,57 @@ pub struct Snapshot {
     pub documents: BTreeMap<RepoPath, Arc<OpenDocument>>,
 }
 
-/// Editors hide a byte order mark, and add or even out line ends.
-fn matches_disk(file: &Path, text: &str) -> bool {
-    TextFile::read(file)
-        .is_ok_and(|file| file.text.lines().eq(text.trim_start_matches('\u{feff}').lines()))
-}
-
 impl Snapshot {
-    /// A buffer that is only behind the disk, because an action wrote there, has nothing to lose.
+    /// Returns the files with unsaved edits. A buffer that is merely older than its file has none.
     pub fn unsaved_paths(&self) -> Vec<RepoPath> {
-        let is_unsaved = |(path, text): &(RepoPath, Arc<str>)| {
-            self.documents[path].saved_version.load(Relaxed) != self.documents[path].version
-                && !matches_disk(&path.to_path(&self.root), text)
-        };
-        self.buffers().into_iter().filter(is_unsaved).map(|(path, _)| path).collect()
+        let edited = self.documents.values().filter(|open| !open.was_saved.load(Relaxed));
+        edited.filter(|open| !open.matches_disk()).map(|open| open.path.clone()).collect()
     }
 
     pub fn buffers(&self) -> Buffers {
-        let text =
-            |open: &OpenDocument| open.text.get_or_init(|| open.rope.to_string().into()).clone();
-        self.documents.iter().map(|(path, open)| (path.clone(), text(open))).collect()
+        self.documents.iter().map(|(path, open)| (path.clone(), open.text.clone())).collect()
     }
 }
 
-/// By path, since one file has several spellings as a URI.
+/// The open buffers. They are keyed by path, because one file can have several URIs.
 #[derive(Default)]
 pub struct Documents(DashMap<PathBuf, Arc<OpenDocument>>);
 
-/// `None` for another scheme, such as the `git:` of an old version in a diff.
+/// Returns the path of a `file:` URI, and `None` for another scheme such as `git:` in a diff view.
 pub fn file_path(uri: &Url) -> Option<PathBuf> {
     uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
 }
 
 impl Documents {
-    /// Keeps only what could be a handoff or the settings.
-    pub fn open(&self, item: TextDocumentItem, root_of: impl Fn(&Path) -> PathBuf) -> Option<()> {
+    /// Stores a buffer if its file could be a handoff or the settings file.
+    pub fn open(&self, item: TextDocumentItem, find_root: impl Fn(&Path) -> PathBuf) -> Option<()> {
         let key = file_path(&item.uri)?;
         let file = absolutize(&key).ok()?;
-        let root = root_of(&file);
+        let root = find_root(&file);
         let path = RepoPath::from_absolute(&root, &file).filter(Project::is_candidate_path)?;
-        let saved =
-            AtomicI32::new(if matches_disk(&file, &item.text) { item.version } else { i32::MIN });
-        let open = OpenDocument {
-            saved_version: saved,
-            uri: item.uri,
-            version: item.version,
-            root,
-            path,
-            rope: item.text.into(),
-            text: OnceLock::new(),
-        };
-        self.0.insert(key, Arc::new(open));
+        self.0.insert(key, OpenDocument::new(item.uri, item.version, root, path, item.text.into()));
         Some(())
     }
 
-    pub fn change(
-        &self,
-        uri: &Url,
-        version: i32,
-        changes: Vec<TextDocumentContentChangeEvent>,
-        encoding: Encoding,
-    ) -> Option<()> {
-        let old = self.get(uri)?;
+    /// Applies edits to a buffer. Returns `None` if the buffer is not stored.
+    pub fn change(&self, params: DidChangeTextDocumentParams, encoding: Encoding) -> Option<()> {
+        let old = self.get(&params.text_document.uri)?;
         let mut rope = old.rope.clone();
-        for change in changes {
-            let ends = change
-                .range
-                .map(|range| [range.start, range.end].map(|end| encoding.char_index(&rope, end)));
-            let [a, b] = ends.unwrap_or([0, rope.len_chars()]);
+        for change in params.content_changes {
+            let [a, b] = change.range.map_or([0, rope.len_chars()], |range| {
+                [range.start, range.end].map(|position| encoding.char_index(&rope, position))
+            });
             rope.remove(a.min(b)..a.max(b));
             rope.insert(a.min(b), &change.text);
         }
-        // An editor that reloads a file reports that as a change.
-        let is_reloaded = matches_disk(&old.path.to_path(&old.root), &rope.to_string());
-        let new = OpenDocument {
-            saved_version: if is_reloaded { version } else { old.saved_version.load(Relaxed) }
-                .into(),
-            uri: old.uri.clone(),
-            version,
-            root: old.root.clone(),
-            path: old.path.clone(),
-            rope,
-            text: OnceLock::new(),
-        };
-        self.0.insert(file_path(uri)?, Arc::new(new));
+        let (uri, version) = (old.uri.clone(), params.text_document.version);
+        let new = OpenDocument::new(uri, version, old.root.clone(), old.path.clone(), rope);
+        self.0.insert(file_path(&old.uri)?, new);
         Some(())
     }
 
     pub fn save(&self, uri: &Url) {
-        self.get(uri).inspect(|open| open.saved_version.store(open.version, Relaxed));
+        self.get(uri).inspect(|open| open.was_saved.store(true, Relaxed));
     }
 
     pub fn close(&self, uri: &Url) {
@@ -138,16 +116,13 @@ impl Documents {
         self.0.get(&file_path(uri)?).map(|open| open.clone())
     }
 
-    pub fn roots(&self) -> std::collections::BTreeSet<PathBuf> {
+    pub fn roots(&self) -> BTreeSet<PathBuf> {
         self.0.iter().map(|open| open.root.clone()).collect()
     }
 
     pub fn snapshot(&self, root: &Path) -> Snapshot {
-        let open = self
-            .0
-            .iter()
-            .filter(|open| open.root == root)
-            .map(|open| (open.path.clone(), open.clone()));
-        Snapshot { root: root.to_owned(), documents: open.collect() }
+        let in_root = self.0.iter().filter(|open| open.root == root);
+        let documents = in_root.map(|open| (open.path.clone(), open.clone())).collect();
+        Snapshot { root: root.to_owned(), documents }
     }
 }

@@ -1,41 +1,33 @@
-//! What helps while a handoff is written: hovers, completion, lenses and hints.
+//! Converts hovers, completions, code lenses and inlay hints to the protocol's types.
 
-use jiff::{ZonedDateTime, civil::Date};
+use jiff::ZonedDateTime;
 use serde_json::json;
 use tower_lsp::lsp_types::{
-    CodeLens, Command, CompletionItem, CompletionItemKind, CompletionList, Hover, HoverContents,
-    InlayHint, MarkupContent, MarkupKind, Position, Range, TextEdit,
+    CodeLens, Command, CompletionItem, CompletionItemKind, CompletionList, CompletionResponse,
+    Hover, HoverContents, InlayHint, MarkupContent, MarkupKind, Range, TextEdit,
 };
 
-use super::{code_actions, commands, pools::in_background, view::View};
+use super::{capabilities::OPEN, code_actions::editor_command, pools::in_background, view::View};
 use crate::{
-    ide::{self, Completion, CompletionKind, Lens},
-    model::Location,
-    text::{path::RepoPath, plain_text},
+    ide::{self, Completion, CompletionKind, Cursor, Lens},
+    model::Document,
+    text::plain_text,
 };
 
-fn today() -> Date {
-    ZonedDateTime::now().date()
-}
-
-pub fn hover(view: &View, path: &RepoPath, position: Position) -> Option<Hover> {
-    let (workspace, offset) = (&view.project.workspace, view.offset(path, position)?);
-    let hover = || ide::hover(workspace, path, offset, &view.cancel);
-    let is_slow = ide::hover_searches_history(workspace, path, offset, &view.cancel);
+pub fn hover(view: &View, cursor: Cursor) -> Option<Hover> {
+    let hover = || ide::hover(cursor, &view.cancel);
+    let is_slow = ide::hover_searches_history(cursor, &view.cancel);
     let (span, value) = if is_slow { in_background(hover) } else { hover() }?;
     let contents = HoverContents::Markup(if view.features.prefers_plain_hover {
         MarkupContent { kind: MarkupKind::PlainText, value: plain_text::from_markdown(&value) }
     } else {
         MarkupContent { kind: MarkupKind::Markdown, value }
     });
-    Some(Hover { contents, range: view.range(&Location { path: path.clone(), span }) })
+    Some(Hover { contents, range: Some(view.range(cursor.document, &span)) })
 }
 
-/// Returns the best kind that the client knows. `known` is empty if it knows the original 18.
-fn completion_kind(
-    kind: &CompletionKind,
-    known: &[CompletionItemKind],
-) -> Option<CompletionItemKind> {
+/// Returns the best kind that the client supports.
+fn completion_kind(view: &View, kind: CompletionKind) -> Option<CompletionItemKind> {
     use CompletionItemKind as Kind;
     let (newer, original) = match kind {
         CompletionKind::Section => (Some(Kind::STRUCT), Kind::MODULE),
@@ -46,81 +38,60 @@ fn completion_kind(
         CompletionKind::Folder => (Some(Kind::FOLDER), Kind::FILE),
         CompletionKind::Name => (None, Kind::VARIABLE),
     };
-    if known.is_empty() {
-        return Some(original);
-    }
-    newer.into_iter().chain([original]).find(|kind| known.contains(kind))
+    let supported = &view.features.completion_kinds;
+    let best = newer.into_iter().chain([original]).find(|kind| supported.contains(kind));
+    if supported.is_empty() { Some(original) } else { best }
 }
 
-pub fn completion(view: &View, path: &RepoPath, position: Position) -> Option<CompletionList> {
-    let (document, offset) = (view.project.workspace.document(path)?, view.offset(path, position)?);
-    let item = |(index, completion): (usize, Completion)| {
-        // A client filters by what is typed, which need not start the label. We have filtered.
-        let typed = &document.text[completion.span.start..offset];
-        let is_filtered = matches!(
-            completion.kind,
-            CompletionKind::Name | CompletionKind::Path | CompletionKind::Folder
-        );
+pub fn completion(view: &View, cursor: Cursor) -> Option<CompletionResponse> {
+    let to_item = |(index, Completion { label, kind, detail, span, text })| {
+        // Names and paths also match in the middle. The client would hide such a match, unless its
+        // filter text starts with the typed text.
+        let typed = &cursor.document.text[span.start..cursor.offset];
+        let is_code =
+            matches!(kind, CompletionKind::Name | CompletionKind::Path | CompletionKind::Folder);
         CompletionItem {
-            kind: completion_kind(&completion.kind, &view.features.completion_kinds),
-            detail: Some(completion.detail).filter(|detail| !detail.is_empty()),
+            kind: completion_kind(view, kind),
+            detail: (!detail.is_empty()).then_some(detail),
             sort_text: Some(format!("{index:04}")),
-            filter_text: (is_filtered && !completion.label.starts_with(typed))
-                .then(|| format!("{typed} {}", completion.label)),
-            text_edit: Some(
-                TextEdit::new(
-                    view.features.encoding.range(document, &completion.span),
-                    completion.text,
-                )
-                .into(),
-            ),
-            label: completion.label,
+            filter_text: (is_code && !label.starts_with(typed)).then(|| format!("{typed} {label}")),
+            text_edit: Some(TextEdit::new(view.range(cursor.document, &span), text).into()),
+            label,
             ..CompletionItem::default()
         }
     };
-    let items = ide::complete(view.handoff_for(path)?, path, offset, today())
-        .into_iter()
-        .enumerate()
-        .map(item);
-    Some(CompletionList { is_incomplete: true, items: items.collect() })
+    view.handoff_for(&cursor.document.path)?;
+    let completions = ide::complete(cursor, ZonedDateTime::now().date());
+    let items = completions.into_iter().enumerate().map(to_item).collect();
+    Some(CompletionList { is_incomplete: true, items }.into())
 }
 
-pub fn code_lenses(view: &View, path: &RepoPath) -> Option<Vec<CodeLens>> {
-    let handoff = view.handoff_for(path).filter(|handoff| handoff.path() == path)?;
-    let range = view.range(&handoff.title_location())?;
-    let command = |lens| match lens {
-        Lens::Run(offer) => code_actions::offer_command(view, path, offer),
-        Lens::Open { title, path } => Command::new(
-            title,
-            commands::OPEN.to_owned(),
-            Some(vec![json!({"root": view.snapshot.root, "path": path})]),
-        ),
-    };
-    Some(
-        ide::code_lenses(handoff)
-            .into_iter()
-            .map(|lens| CodeLens { range, command: Some(command(lens)), data: None })
-            .collect(),
-    )
-}
-
-pub fn inlay_hints(view: &View, path: &RepoPath, range: Range) -> Option<Vec<InlayHint>> {
-    let own = ide::inlay_hints(view.handoff_for(path)?, today())
-        .into_iter()
-        .filter(|(location, _)| location.path == *path);
-    let hints = own.filter_map(|(location, label)| {
-        let position =
-            Some(view.range(&location)?.end).filter(|it| (range.start..=range.end).contains(it))?;
-        Some(InlayHint {
-            position,
-            label: label.into(),
-            padding_left: Some(true),
-            padding_right: None,
-            kind: None,
-            text_edits: None,
-            tooltip: None,
-            data: None,
-        })
+pub fn code_lenses(view: &View, document: &Document) -> Option<Vec<CodeLens>> {
+    let handoff = view.handoff_for(&document.path).filter(|it| *it.path() == document.path)?;
+    let range = view.location(&handoff.title_location())?.range;
+    let commands = ide::code_lenses(handoff).into_iter().map(|lens| match lens {
+        Lens::Run(action) => editor_command(view, &document.path, action),
+        Lens::Open { title, path } => {
+            let argument = json!({"root": view.snapshot.root, "path": path});
+            Command::new(title, OPEN.to_owned(), Some(vec![argument]))
+        }
     });
-    Some(hints.collect())
+    Some(commands.map(|command| CodeLens { range, command: Some(command), data: None }).collect())
+}
+
+pub fn inlay_hints(view: &View, document: &Document, range: Range) -> Option<Vec<InlayHint>> {
+    let mut hints =
+        ide::inlay_hints(view.handoff_for(&document.path)?, ZonedDateTime::now().date());
+    hints.retain(|(location, _)| location.path == document.path);
+    let hints = hints.into_iter().map(|(location, label)| InlayHint {
+        position: view.range(document, &location.span).end,
+        label: label.into(),
+        padding_left: Some(true),
+        padding_right: None,
+        kind: None,
+        text_edits: None,
+        tooltip: None,
+        data: None,
+    });
+    Some(hints.filter(|hint| (range.start..=range.end).contains(&hint.position)).collect())
 }

@@ -1,4 +1,4 @@
-//! The language server: protocol in, protocol out.
+//! The language server. It converts protocol messages to calls into `ide` and `app`, and back.
 
 mod capabilities;
 mod code_actions;
@@ -6,14 +6,12 @@ mod command_args;
 mod commands;
 mod diagnostics;
 mod documents;
-mod edit_command;
 mod edits;
 mod language_features;
 mod navigation;
 mod pools;
 mod positions;
 mod projects;
-mod quick_fixes;
 mod rename;
 mod server;
 mod session;
@@ -22,14 +20,14 @@ mod transport;
 mod view;
 mod watcher;
 
-use std::{process::ExitCode, sync::Arc};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use tower_lsp::LspService;
 
-use self::{server::Server, session::Session};
+use self::server::Server;
 
-/// A command waits for the user to answer, and the default of 4 would let a few stall the server.
+/// Commands can wait for the user, so with the default of 4 a few of them would stall the server.
 const MAX_HANDLERS: usize = 64;
 
 /// Each handler and each repository's background check uses at most one blocking thread. The rest
@@ -43,22 +41,19 @@ pub fn serve() -> Result<ExitCode> {
         .max_blocking_threads(MAX_BLOCKING_THREADS)
         .enable_time()
         .build()?;
-    let session = Arc::<Session>::default();
-    let (input, reader) =
-        transport::spawn_stdin_reader(runtime.handle().clone(), session.has_ended.clone());
-    runtime.block_on(async {
-        let (service, socket) = LspService::build(|client| Server::new(client, session))
+    let shutdown_flag = runtime.block_on(async {
+        let (service, socket) = LspService::build(Server::new)
             .custom_method(transport::MALFORMED_METHOD, Server::reject_malformed)
             .custom_method("handoff/overview", Server::overview)
             .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
             .finish();
-        tower_lsp::Server::new(input, tokio::io::stdout(), socket)
-            .concurrency_level(MAX_HANDLERS)
-            .serve(service)
-            .await;
+        let has_ended = service.inner().session.has_ended.clone();
+        let (input, shutdown_flag) = transport::spawn_stdin_reader(has_ended);
+        let server = tower_lsp::Server::new(input, tokio::io::stdout(), socket);
+        server.concurrency_level(MAX_HANDLERS).serve(service).await;
+        shutdown_flag
     });
-    // An analysis that is under way has nobody left to tell.
+    // The client has gone, so there is no reason to wait for running checks.
     runtime.shutdown_background();
-    let was_shut_down = reader.try_recv().unwrap_or(false);
-    Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if shutdown_flag.try_recv() == Ok(true) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

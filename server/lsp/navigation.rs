@@ -1,180 +1,127 @@
-//! Definitions, document links, references and symbols.
+//! Converts definitions, document links and symbols to the protocol's types.
 
 use serde_json::json;
 use tower_lsp::lsp_types::{
     DocumentLink, DocumentSymbol, DocumentSymbolResponse, Location, Position, Range,
-    SymbolInformation, SymbolKind, TextDocumentIdentifier, TextDocumentPositionParams, Url,
+    SymbolInformation, SymbolKind, Url,
 };
 
 use super::view::View;
 use crate::{
-    ide::{self, Definition, Symbol},
+    ide::{self, Cursor, Definition, Symbol},
     model::Document,
-    text::path::RepoPath,
 };
 
-/// A picker asks again as more is typed.
+/// The most symbols in one reply. The client searches again as the user types more.
 const MAX_SYMBOLS: usize = 500;
 
-fn to_location(
-    view: &View,
-    Definition { path, line, line_prefix: before }: Definition,
-) -> Option<Location> {
-    let start = view.features.encoding.position(line, &before);
-    Some(Location::new(view.uri(&path)?, Range::new(start, start)))
+fn to_location(view: &View, definition: Definition) -> Option<Location> {
+    let start = view.features.encoding.position(definition.line, &definition.line_prefix);
+    Some(Location::new(view.uri(&definition.path)?, Range::new(start, start)))
 }
 
-pub fn definition(view: &View, path: &RepoPath, position: Position) -> Option<Location> {
-    to_location(view, ide::definition(&view.project.workspace, path, view.offset(path, position)?)?)
+pub fn definition(view: &View, cursor: Cursor) -> Option<Location> {
+    to_location(view, ide::definition(cursor)?)
 }
 
-/// With the line in the form that editors follow.
+/// Returns the URI with its position as a fragment such as `#L3,5`, which editors understand.
 pub fn link_target(Location { mut uri, range }: Location) -> Url {
     let Position { line, character } = range.start;
-    uri.set_fragment(
-        (line + character > 0).then(|| format!("L{},{}", line + 1, character + 1)).as_deref(),
-    );
+    let fragment = (line + character > 0).then(|| format!("L{},{}", line + 1, character + 1));
+    uri.set_fragment(fragment.as_deref());
     uri
 }
 
-/// One without a target holds the place to ask about.
-pub fn document_links(view: &View, path: &RepoPath) -> Option<Vec<DocumentLink>> {
-    let (document, uri) = (view.project.workspace.document(path)?, view.uri(path)?);
-    let links = ide::document_links(view.handoff_for(path)?, path, &view.cancel).into_iter().map(
-        |(span, to)| {
-            let range = view.features.encoding.range(document, &span);
-            let location = TextDocumentPositionParams::new(
-                TextDocumentIdentifier::new(uri.clone()),
-                range.start,
-            );
-            let data = to.is_none().then(|| json!(location));
-            DocumentLink {
-                range,
-                target: to.and_then(|to| to_location(view, to)).map(link_target),
-                tooltip: None,
-                data,
-            }
-        },
-    );
+/// Returns the links in a document. An unresolved link stores its position in `data` instead.
+pub fn document_links(view: &View, document: &Document) -> Option<Vec<DocumentLink>> {
+    let (handoff, uri) = (view.handoff_for(&document.path)?, view.uri(&document.path)?);
+    let links = ide::document_links(handoff, &document.path, &view.cancel).into_iter();
+    let links = links.map(|(span, definition)| {
+        let range = view.range(document, &span);
+        let position = || json!({"textDocument": {"uri": uri}, "position": range.start});
+        let data = definition.is_none().then(position);
+        let target = definition.and_then(|it| to_location(view, it)).map(link_target);
+        DocumentLink { range, target, tooltip: None, data }
+    });
     Some(links.collect())
 }
 
-pub fn references(
-    view: &View,
-    path: &RepoPath,
-    position: Position,
-    with_declaration: bool,
-) -> Option<Vec<Location>> {
-    let locations = ide::references(
-        &view.project.workspace,
-        path,
-        view.offset(path, position)?,
-        with_declaration,
-    );
-    Some(
-        locations
-            .iter()
-            .filter_map(|location| {
-                Some(Location::new(view.uri(&location.path)?, view.range(location)?))
-            })
-            .collect(),
-    )
-}
-
-/// `known` lists the client's kinds. Of ours, only `EVENT` is newer than the 18 that all clients know.
-fn symbol_kind(symbol: &Symbol, known: &[SymbolKind]) -> SymbolKind {
+/// Converts a symbol's kind. `EVENT` is the only one here that some clients do not support.
+fn symbol_kind(symbol: &Symbol, supported: &[SymbolKind]) -> SymbolKind {
     match symbol.kind {
         ide::SymbolKind::Handoff => SymbolKind::FILE,
         ide::SymbolKind::Section => SymbolKind::NAMESPACE,
-        ide::SymbolKind::Step if known.contains(&SymbolKind::EVENT) => SymbolKind::EVENT,
+        ide::SymbolKind::Step if supported.contains(&SymbolKind::EVENT) => SymbolKind::EVENT,
         ide::SymbolKind::Step => SymbolKind::FIELD,
     }
 }
 
-#[allow(deprecated, reason = "the field has to be given")]
-fn nested_symbol(view: &View, document: &Document, symbol: Symbol) -> DocumentSymbol {
+#[allow(deprecated, reason = "the struct cannot be built without its `deprecated` field")]
+fn nested_symbol(view: &View, document: &Document, symbol: &Symbol) -> DocumentSymbol {
+    let children = symbol.children.iter().map(|child| nested_symbol(view, document, child));
     DocumentSymbol {
-        kind: symbol_kind(&symbol, &view.features.document_symbol_kinds),
-        range: view.features.encoding.range(document, &symbol.span),
-        selection_range: view.features.encoding.range(document, &symbol.selection),
-        children: Some(
-            symbol.children.into_iter().map(|child| nested_symbol(view, document, child)).collect(),
-        ),
-        name: symbol.name,
+        name: symbol.name.clone(),
+        kind: symbol_kind(symbol, &view.features.document_symbol_kinds),
+        range: view.range(document, &symbol.span),
+        selection_range: view.range(document, &symbol.selection),
+        children: Some(children.collect()),
         detail: None,
         tags: None,
         deprecated: None,
     }
 }
 
-#[allow(deprecated, reason = "the field has to be given")]
+#[allow(deprecated, reason = "the struct cannot be built without its `deprecated` field")]
 fn flat_symbols(
     view: &View,
     document: &Document,
     root: &Symbol,
-    kinds: &[SymbolKind],
+    supported: &[SymbolKind],
 ) -> Vec<SymbolInformation> {
     let Some(uri) = view.uri(&document.path) else { return Vec::new() };
-    let (mut stack, mut all) = (vec![root], Vec::new());
+    let (mut stack, mut symbols) = (vec![root], Vec::new());
     while let Some(symbol) = stack.pop() {
         stack.extend(symbol.children.iter().rev());
-        all.push(SymbolInformation {
+        symbols.push(SymbolInformation {
             name: symbol.name.clone(),
-            kind: symbol_kind(symbol, kinds),
-            location: Location::new(
-                uri.clone(),
-                view.features.encoding.range(document, &symbol.selection),
-            ),
-            container_name: (!all.is_empty()).then(|| root.name.clone()),
+            kind: symbol_kind(symbol, supported),
+            location: Location::new(uri.clone(), view.range(document, &symbol.selection)),
+            container_name: (!symbols.is_empty()).then(|| root.name.clone()),
             tags: None,
             deprecated: None,
         });
     }
-    all
+    symbols
 }
 
-pub fn document_symbols(
-    view: &View,
-    path: &RepoPath,
-    nests: bool,
-) -> Option<DocumentSymbolResponse> {
-    let document = view.project.workspace.document(path)?;
-    let root =
-        ide::outline(view.handoff_for(path).filter(|it| !it.kind.is_pointer_or_index())?, document);
-    Some(if nests {
-        vec![nested_symbol(view, document, root)].into()
+pub fn document_symbols(view: &View, document: &Document) -> Option<DocumentSymbolResponse> {
+    let handoff = view.handoff_for(&document.path).filter(|it| !it.kind.is_pointer_or_index())?;
+    let root = ide::outline(handoff, document);
+    Some(if view.features.nests_symbols {
+        vec![nested_symbol(view, document, &root)].into()
     } else {
         flat_symbols(view, document, &root, &view.features.document_symbol_kinds).into()
     })
 }
 
-/// Those that have every word of the query, the handoffs themselves first.
+/// Returns the symbols that contain every word of `query`, with whole handoffs first.
 pub fn workspace_symbols(views: &[View], query: &str) -> Vec<SymbolInformation> {
-    let query = query.to_lowercase();
-    let mut all = Vec::new();
+    let (query, mut matches) = (query.to_lowercase(), Vec::new());
     for view in views {
-        let handoffs =
-            view.project.workspace.entries().filter(|it| view.handoff_for(it.path()).is_some());
-        for (handoff, document) in
-            handoffs.flat_map(|it| it.handoff().documents.iter().map(move |own| (it, own)))
-        {
-            let root = ide::outline(handoff, document);
-            all.extend(
-                flat_symbols(view, document, &root, &view.features.workspace_symbol_kinds)
-                    .into_iter()
-                    .filter(|symbol| {
-                        let file = if symbol.kind == SymbolKind::FILE {
-                            document.path.file_name()
-                        } else {
-                            ""
-                        };
-                        let known = format!("{} {file}", symbol.name).to_lowercase();
-                        query.split_whitespace().all(|word| known.contains(word))
-                    }),
-            );
+        let kinds = &view.features.workspace_symbol_kinds;
+        for handoff in view.workspace().entries().filter(|it| !view.is_excluded(*it)) {
+            for document in &handoff.documents {
+                let symbols = flat_symbols(view, document, &ide::outline(handoff, document), kinds);
+                matches.extend(symbols.into_iter().filter(|symbol| {
+                    let is_file = symbol.kind == SymbolKind::FILE;
+                    let file_name = if is_file { document.path.file_name() } else { "" };
+                    let text = format!("{} {file_name}", symbol.name).to_lowercase();
+                    query.split_whitespace().all(|word| text.contains(word))
+                }));
+            }
         }
     }
-    all.sort_by_key(|symbol| symbol.kind != SymbolKind::FILE);
-    all.truncate(MAX_SYMBOLS);
-    all
+    matches.sort_by_key(|symbol| symbol.kind != SymbolKind::FILE);
+    matches.truncate(MAX_SYMBOLS);
+    matches
 }

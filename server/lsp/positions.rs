@@ -1,9 +1,9 @@
-//! Byte offsets to protocol positions and back: the one place that counts code units.
+//! Converts between byte offsets and protocol positions. No other file counts code units.
 
 use ropey::Rope;
 use tower_lsp::lsp_types::{ClientCapabilities, Position, PositionEncodingKind, Range};
 
-use crate::{model::Document, text::Span};
+use crate::{ide::line_prefix, model::Document, text::Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {
@@ -13,14 +13,11 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The first that the client lists and we know. Every client knows UTF-16.
+    /// Returns the first of the client's encodings that the server supports, or else UTF-16.
     pub fn negotiate(client: &ClientCapabilities) -> Self {
-        let offered =
-            client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
-        let mut known = offered.filter_map(|kind| {
-            [Self::Utf8, Self::Utf16].into_iter().find(|known| known.kind() == *kind)
-        });
-        known.next().unwrap_or_default()
+        let mut offered = client.general.iter().flat_map(|it| &it.position_encodings).flatten();
+        let parse = |kind: &_| [Self::Utf8, Self::Utf16].into_iter().find(|it| it.kind() == *kind);
+        offered.find_map(parse).unwrap_or_default()
     }
 
     pub fn kind(self) -> PositionEncodingKind {
@@ -37,23 +34,19 @@ impl Encoding {
         }
     }
 
-    /// The position after `before`, the start of a line that counts from 0.
-    pub fn position(self, line: usize, before: &str) -> Position {
+    /// Returns the position just after `prefix`, which is the start of the zero-based `line`.
+    pub fn position(self, line: usize, prefix: &str) -> Position {
         let clamped = |count| u32::try_from(count).unwrap_or(u32::MAX);
-        Position::new(clamped(line), clamped(before.chars().map(|c| self.width(c)).sum()))
+        Position::new(clamped(line), clamped(prefix.chars().map(|c| self.width(c)).sum()))
     }
 
     pub fn range(self, document: &Document, span: &Span) -> Range {
-        let at = |offset| {
-            self.position(
-                document.lines.line_of(offset),
-                &document.text[document.lines.span_at(offset).start..offset],
-            )
-        };
+        let at =
+            |offset| self.position(document.lines.line_of(offset), line_prefix(document, offset));
         Range::new(at(span.start), at(span.end))
     }
 
-    /// The characters of a line before a column. A column past the end means the end.
+    /// Returns the characters of a line before `column`. A column past the end means the end.
     fn chars_before(
         self,
         line: impl Iterator<Item = char>,
@@ -68,11 +61,8 @@ impl Encoding {
 
     pub fn offset(self, document: &Document, position: Position) -> usize {
         document.lines.get(position.line as usize).map_or(document.text.len(), |line| {
-            line.start
-                + self
-                    .chars_before(document.slice(&line).chars(), position.character)
-                    .map(char::len_utf8)
-                    .sum::<usize>()
+            let prefix = self.chars_before(document.slice(&line).chars(), position.character);
+            line.start + prefix.map(char::len_utf8).sum::<usize>()
         })
     }
 

@@ -1,4 +1,4 @@
-//! The latest look at each repository that is in use.
+//! Caches the latest scan of each repository that is in use.
 
 use std::{
     collections::BTreeSet,
@@ -15,17 +15,17 @@ use dashmap::DashMap;
 use super::documents::Snapshot;
 use crate::{app::Project, workspace::SETTINGS_FILE};
 
-/// The disk is looked at again after this many times what the last look took, so that a small
-/// repository is always current and a large one costs a bounded share of a core.
+/// A scan expires after this many times its own duration, so that a small repository is always
+/// current and a large one uses a bounded share of a core.
 const RESCAN_FACTOR: u32 = 10;
 
-/// With more files a look is felt while typing, so the watcher is trusted ten times as long.
+/// Scanning more files than this slows down typing, so such a scan is kept ten times as long.
 const LARGE_REPO_FILES: usize = 1000;
 
 #[derive(Default)]
 pub struct ProjectCache {
     entries: DashMap<PathBuf, CachedProject>,
-    /// How often the disk is known to have changed.
+    /// Counts the known changes to the disk.
     revision: AtomicU64,
 }
 
@@ -34,64 +34,47 @@ struct CachedProject {
     project: Arc<Project>,
     scan_time: Duration,
     expires_at: Instant,
-    /// As the count was when it began, so that a change in mid-look is not missed.
+    /// The revision when the scan started, so that a change during the scan is not missed.
     revision: u64,
 }
 
 impl ProjectCache {
-    /// Whether a handoff or the settings are open there. It costs no look at the repository.
+    /// Returns whether a handoff or the settings file is open, without scanning the repository.
     pub fn has_relevant_buffer(&self, snapshot: &Snapshot) -> bool {
-        let owns_one = |project: Arc<Project>| {
-            snapshot.documents.keys().any(|it| project.workspace.entry_for(it).is_some())
-        };
-        self.entries.get(&snapshot.root).map(|look| look.project.clone()).is_some_and(owns_one)
+        let cached = self.entries.get(&snapshot.root).map(|cached| cached.project.clone());
+        let mut paths = snapshot.documents.keys();
+        cached.is_some_and(|project| paths.any(|path| project.workspace.entry_for(path).is_some()))
             || Project::has_relevant_buffer(&snapshot.root, &snapshot.buffers())
     }
 
-    /// Blocks.
+    /// Returns the project with the snapshot's buffers. This blocks, and may scan the repository.
     pub fn get_or_load(&self, snapshot: &Snapshot) -> Arc<Project> {
         let (root, buffers) = (&snapshot.root, snapshot.buffers());
-        let last = self.entries.get(root).map(|look| look.clone());
-        let changes = self.revision.load(Relaxed);
-        let started = Instant::now();
-        let is_good = |look: &&CachedProject| {
-            let settings = &look.project.settings_file.text;
-            started < look.expires_at
-                && look.revision == changes
-                && buffers.get(SETTINGS_FILE).is_none_or(|text| **text == *settings)
-        };
-        if let Some(look) = last.as_ref().filter(is_good) {
-            let project = Arc::new(look.project.with_buffers(&buffers));
-            // Another thread may have looked at the disk meanwhile.
-            self.entries.alter(root, |_, now| {
-                if Arc::ptr_eq(&now.project, &look.project) {
-                    CachedProject { project: project.clone(), ..now }
-                } else {
-                    now
-                }
-            });
+        let last = self.entries.get(root).map(|cached| cached.clone());
+        let (revision, started) = (self.revision.load(Relaxed), Instant::now());
+        if let Some(last) = &last
+            && started < last.expires_at
+            && last.revision == revision
+            && buffers.get(SETTINGS_FILE).is_none_or(|it| **it == *last.project.settings_file.text)
+        {
+            let project = Arc::new(last.project.with_buffers(&buffers));
+            // Keep a newer scan that another thread may have stored in the meantime.
+            if let Some(mut cached) = self.entries.get_mut(root)
+                && Arc::ptr_eq(&cached.project, &last.project)
+            {
+                cached.project = project.clone();
+            }
             return project;
         }
-        let project = Arc::new(Project::open(
-            root,
-            &buffers,
-            &[],
-            None,
-            last.as_ref().map(|look| &*look.project),
-        ));
+        let previous = last.as_ref().map(|cached| &*cached.project);
+        let project = Arc::new(Project::open(root, &buffers, &[], None, previous));
         tracing::debug!(root = %root.display(), elapsed = ?started.elapsed(), "reloaded the project");
-        // The first look also reads every handoff, which says nothing of the next.
-        let cost = if last.is_some() { started.elapsed() } else { Duration::ZERO };
+        // The first scan also parses every handoff, so its duration does not predict the next.
+        let scan_time = if last.is_some() { started.elapsed() } else { Duration::ZERO };
         let is_large = project.workspace.repo.work_tree.listing.files.len() > LARGE_REPO_FILES;
-        self.entries.insert(
-            root.clone(),
-            CachedProject {
-                project: project.clone(),
-                scan_time: cost,
-                expires_at: Instant::now() + cost * RESCAN_FACTOR * if is_large { 10 } else { 1 },
-                revision: changes,
-            },
-        );
+        let expires_at = Instant::now() + scan_time * RESCAN_FACTOR * if is_large { 10 } else { 1 };
+        let cached = CachedProject { project: project.clone(), scan_time, expires_at, revision };
+        self.entries.insert(root.clone(), cached);
         project
     }
 
@@ -99,12 +82,12 @@ impl ProjectCache {
         self.revision.fetch_add(1, Relaxed);
     }
 
-    /// What it takes to look at them all.
+    /// Returns how long it takes to scan every cached repository.
     pub fn total_scan_time(&self) -> Duration {
-        self.entries.iter().map(|look| look.scan_time).sum()
+        self.entries.iter().map(|cached| cached.scan_time).sum()
     }
 
-    /// How long to wait before looking for changes that no watcher reports.
+    /// Returns how long to wait before scanning for changes that no watcher has reported.
     pub fn idle_interval(&self) -> Duration {
         (self.total_scan_time() * RESCAN_FACTOR * 10).max(Duration::from_secs(2))
     }

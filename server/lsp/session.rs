@@ -1,51 +1,73 @@
-//! What the handlers and the background work share.
+//! The state that the request handlers and the background tasks share.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, VecDeque},
     path::{Path, PathBuf},
-    sync::{OnceLock, atomic::AtomicBool},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use dashmap::DashMap;
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::sync::{Notify, watch};
-use tower_lsp::lsp_types::ProgressToken;
+use tokio::{
+    sync::{Notify, watch},
+    task::JoinHandle,
+};
+use tower_lsp::{
+    Client,
+    lsp_types::{MessageType, ProgressToken, notification::Notification},
+};
 
 use super::{
     capabilities::ClientFeatures,
-    commands::PendingQuestion,
     documents::{Documents, Snapshot},
     projects::ProjectCache,
     view::View,
 };
-use crate::{repo::CancelToken, workspace::find_project_root};
+use crate::{
+    actions::{Action, Question},
+    repo::CancelToken,
+    text::markup::break_links,
+    workspace::find_project_root,
+};
 
-/// Past this many, a folder is no project, and the rest are found as their files are opened.
+/// A workspace scan stops at this many repositories. Others are found when their files are opened.
 const MAX_REPOSITORIES: usize = 32;
 
-#[derive(Default)]
 pub struct Session {
+    pub client: Client,
+    pub features: OnceLock<ClientFeatures>,
     pub documents: Documents,
     pub projects: ProjectCache,
+    /// Wakes the task that publishes diagnostics.
     pub changed: Notify,
-    /// Set when the client has gone, so that no question waits for it.
+    /// Set when the client disconnects, so that no command keeps waiting for an answer.
     pub has_ended: watch::Sender<bool>,
-    /// By the root of the repository.
+    /// The unanswered question of each repository, keyed by the repository's root.
     pub pending_questions: DashMap<PathBuf, PendingQuestion>,
     pub cancel_tokens: DashMap<ProgressToken, CancelToken>,
     pub folders: watch::Sender<Vec<PathBuf>>,
     pub preferences: watch::Sender<Preferences>,
-    /// The repositories that were last asked about as a whole, which stay known with no file open.
-    pub workspace_roots: watch::Sender<BTreeSet<PathBuf>>,
-    /// Whether the client has asked for an overview, and so wants to hear when that changes.
+    /// The repositories of the last workspace scan. They stay loaded even with no file open.
+    pub scanned_roots: watch::Sender<BTreeSet<PathBuf>>,
+    /// Whether the client has requested an overview, and so must be notified when it changes.
     pub shows_overview: AtomicBool,
-    pub features: OnceLock<ClientFeatures>,
 }
 
-/// The editor's own settings. What changes a finding is in `handoff.toml`, so that all agree.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+/// A question that the user has not answered. Its options are offered as code actions.
+#[derive(Clone)]
+pub struct PendingQuestion {
+    pub action: Action,
+    pub argument: Value,
+    pub question: Question,
+}
+
+/// The editor's settings. Settings that affect findings are in `handoff.toml`, for every tool.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Preferences {
     pub code_lens: bool,
     pub inlay_hints: bool,
@@ -57,9 +79,45 @@ impl Default for Preferences {
     }
 }
 
+enum OverviewChanged {}
+
+impl Notification for OverviewChanged {
+    type Params = ();
+    const METHOD: &'static str = "handoff/overviewChanged";
+}
+
 impl Session {
+    pub fn new(client: Client) -> Self {
+        Self {
+            client,
+            features: Default::default(),
+            documents: Default::default(),
+            projects: Default::default(),
+            changed: Default::default(),
+            has_ended: Default::default(),
+            pending_questions: Default::default(),
+            cancel_tokens: Default::default(),
+            folders: Default::default(),
+            preferences: Default::default(),
+            scanned_roots: Default::default(),
+            shows_overview: Default::default(),
+        }
+    }
+
     pub fn features(&self) -> &ClientFeatures {
         self.features.get_or_init(ClientFeatures::default)
+    }
+
+    pub fn spawn_blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> JoinHandle<T> {
+        let session = self.clone();
+        tokio::task::spawn_blocking(move || work(&session))
+    }
+
+    pub async fn show_message(&self, kind: MessageType, text: &str) {
+        self.client.show_message(kind, break_links(text)).await;
     }
 
     pub fn notify_disk_changed(&self) {
@@ -67,57 +125,74 @@ impl Session {
         self.changed.notify_one();
     }
 
-    /// Clients send them bare, or under the server's name.
-    pub fn set_preferences(&self, settings: &Value) -> Result<(), serde_json::Error> {
-        let own = settings.get("handoff").unwrap_or(settings);
-        if own.is_object() {
-            self.preferences.send_replace(Preferences::deserialize(own)?);
+    pub async fn notify_overview_changed(&self) {
+        if self.shows_overview.load(Relaxed) {
+            self.client.send_notification::<OverviewChanged>(()).await;
         }
-        Ok(())
+    }
+
+    /// Asks the client to reload code lenses and inlay hints, which depend on other files too.
+    pub fn refresh_annotations(self: &Arc<Self>) {
+        let session = self.clone();
+        tokio::spawn(async move {
+            if session.features().refreshes_lenses {
+                session.client.code_lens_refresh().await.ok();
+            }
+            if session.features().refreshes_hints {
+                session.client.inlay_hint_refresh().await.ok();
+            }
+        });
+    }
+
+    /// Stores the editor's settings, which clients send with or without a `handoff` key around them.
+    pub async fn set_preferences(&self, settings: &Value) {
+        let settings = settings.get("handoff").unwrap_or(settings);
+        if settings.is_object()
+            && let Err(error) =
+                Preferences::deserialize(settings).map(|new| self.preferences.send_replace(new))
+        {
+            let message = format!("handoff: a setting is wrong: {error}");
+            self.client.show_message(MessageType::WARNING, message).await;
+        }
     }
 
     pub fn find_root(&self, path: &Path) -> PathBuf {
         let folders = self.folders.borrow();
-        find_project_root(
-            path,
-            folders.iter().map(PathBuf::as_path).find(|folder| path.starts_with(folder)),
-        )
+        let folder = folders.iter().find(|folder| path.starts_with(folder));
+        find_project_root(path, folder.map(PathBuf::as_path))
     }
 
-    /// Blocks. `None` while only ordinary files are open there.
+    /// Loads a view if a handoff or the settings file is open in the repository. This blocks.
     pub fn view_if_relevant(&self, snapshot: Snapshot) -> Option<View> {
         self.projects.has_relevant_buffer(&snapshot).then(|| self.load_view(snapshot))
     }
 
-    /// Blocks.
+    /// Loads the project with the buffers of `snapshot`. This blocks.
     pub fn load_view(&self, snapshot: Snapshot) -> View {
-        View {
-            project: self.projects.get_or_load(&snapshot),
-            snapshot,
-            features: self.features().clone(),
-            cancel: CancelToken::default(),
-        }
+        let (project, features) = (self.projects.get_or_load(&snapshot), self.features().clone());
+        View { project, snapshot, features, cancel: CancelToken::default() }
     }
 
-    /// Blocks. Those of the workspace folders, those inside them, and those with a handoff open.
+    /// Loads the repositories of the workspace folders, those with an open handoff, and those
+    /// nested in either. This blocks.
     pub fn scan_workspace(&self) -> Vec<View> {
         let folders = self.folders.borrow().clone();
-        let open = self.documents.roots().into_iter();
-        let open =
-            open.filter(|root| self.projects.has_relevant_buffer(&self.documents.snapshot(root)));
-        let mut roots: Vec<_> =
+        let mut open = self.documents.roots();
+        open.retain(|root| self.projects.has_relevant_buffer(&self.documents.snapshot(root)));
+        let mut queue: VecDeque<_> =
             folders.iter().map(|folder| self.find_root(folder)).chain(open).collect();
-        let (mut views, mut seen, mut next) = (Vec::new(), BTreeSet::new(), 0);
-        while let Some(root) = roots.get(next).cloned().filter(|_| seen.len() < MAX_REPOSITORIES) {
-            next += 1;
+        let (mut views, mut seen) = (Vec::new(), BTreeSet::new());
+        while seen.len() < MAX_REPOSITORIES
+            && let Some(root) = queue.pop_front()
+        {
             if seen.insert(root.clone()) {
                 let view = self.load_view(self.documents.snapshot(&root));
-                let inside = &view.project.workspace.repo.work_tree.listing.nested_repos;
-                roots.extend(inside.iter().map(|path| path.to_path(&root)));
+                let nested = &view.workspace().repo.work_tree.listing.nested_repos;
+                queue.extend(nested.iter().map(|path| path.to_path(&root)));
                 views.push(view);
             }
         }
-        self.workspace_roots.send_replace(seen);
+        self.scanned_roots.send_replace(seen);
         self.changed.notify_one();
         views
     }

@@ -1,4 +1,4 @@
-//! Work that blocks: it runs aside, shows its progress if it takes long, and can be cancelled.
+//! Runs blocking work on another thread, with cancellation and a progress indicator.
 
 use std::{
     sync::{
@@ -8,13 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::{
-    sync::oneshot,
-    task::{JoinHandle, spawn_blocking},
-    time::timeout,
-};
+use tokio::{sync::oneshot, task::JoinHandle, time::timeout};
 use tower_lsp::{
-    Client,
     jsonrpc::{Error, Result},
     lsp_types::{
         ProgressParams, ProgressParamsValue, ProgressToken, WorkDoneProgress,
@@ -26,10 +21,10 @@ use tower_lsp::{
 use super::session::Session;
 use crate::repo::CancelToken;
 
-/// Progress on quicker work would only flicker.
+/// Work that finishes sooner than this shows no progress, because the indicator would flicker.
 const PROGRESS_DELAY: Duration = Duration::from_millis(400);
 
-/// Dropping it cancels it, as happens to a request that the client cancels.
+/// A running job. Dropping it cancels the job, which happens when the client cancels a request.
 pub struct BlockingTask<T> {
     cancel: CancelToken,
     handle: JoinHandle<Option<T>>,
@@ -37,17 +32,16 @@ pub struct BlockingTask<T> {
 
 impl<T: Send + 'static> BlockingTask<T> {
     pub fn spawn(
-        client: &Client,
         session: &Arc<Session>,
         title: &str,
-        work: impl FnOnce(&CancelToken) -> T + Send + 'static,
+        work: impl FnOnce(&Session, &CancelToken) -> T + Send + 'static,
     ) -> Self {
         let cancel = CancelToken::default();
-        let progress = start_progress(client, session, title, Some(cancel.clone()));
+        let progress = start_progress(session, title, Some(cancel.clone()));
         let (token, span) = (cancel.clone(), tracing::info_span!("job", title));
-        let handle = spawn_blocking(move || {
+        let handle = session.spawn_blocking(move |session| {
             let (_progress, _span, started) = (progress, span.entered(), Instant::now());
-            let result = (!token.is_cancelled()).then(|| work(&token));
+            let result = (!token.is_cancelled()).then(|| work(session, &token));
             let cancelled = token.is_cancelled();
             tracing::info!(elapsed = ?started.elapsed(), cancelled, "finished");
             // The result of a cancelled job may be incomplete.
@@ -60,12 +54,10 @@ impl<T: Send + 'static> BlockingTask<T> {
         self.handle.is_finished()
     }
 
-    /// A panic costs this work alone.
+    /// Waits for the result. If the job panics, this returns an error and the server keeps running.
     pub async fn join(&mut self) -> Result<T> {
-        (&mut self.handle)
-            .await
-            .map_err(|_| Error::internal_error())?
-            .ok_or_else(Error::request_cancelled)
+        let result = (&mut self.handle).await.map_err(|_| Error::internal_error())?;
+        result.ok_or_else(Error::request_cancelled)
     }
 }
 
@@ -75,39 +67,36 @@ impl<T> Drop for BlockingTask<T> {
     }
 }
 
-/// Shows progress until what it gives is dropped.
+/// Shows a progress indicator until the returned sender is dropped.
 pub fn start_progress(
-    client: &Client,
     session: &Arc<Session>,
     title: &str,
     cancel: Option<CancelToken>,
 ) -> oneshot::Sender<()> {
     static NEXT_TOKEN: AtomicI32 = AtomicI32::new(0);
     let (sender, mut ended) = oneshot::channel();
-    let (client, session, title) = (client.clone(), session.clone(), title.to_owned());
+    let (session, title) = (session.clone(), title.to_owned());
     tokio::spawn(async move {
         if !session.features().shows_progress || timeout(PROGRESS_DELAY, &mut ended).await.is_ok() {
             return;
         }
         let token = ProgressToken::Number(NEXT_TOKEN.fetch_add(1, Relaxed));
         let create = WorkDoneProgressCreateParams { token: token.clone() };
-        if client.send_request::<WorkDoneProgressCreate>(create).await.is_err() {
+        if session.client.send_request::<WorkDoneProgressCreate>(create).await.is_err() {
             return;
         }
-        let tell = |progress| {
+        let report = |progress| {
             let value = ProgressParamsValue::WorkDone(progress);
-            client.send_notification::<Progress>(ProgressParams { token: token.clone(), value })
+            let params = ProgressParams { token: token.clone(), value };
+            session.client.send_notification::<Progress>(params)
         };
-        let begin = WorkDoneProgressBegin {
-            title,
-            cancellable: Some(cancel.is_some()),
-            ..Default::default()
-        };
+        let cancellable = Some(cancel.is_some());
+        let begin = WorkDoneProgressBegin { title, cancellable, ..Default::default() };
         session.cancel_tokens.insert(token.clone(), cancel.unwrap_or_default());
-        tell(WorkDoneProgress::Begin(begin)).await;
+        report(WorkDoneProgress::Begin(begin)).await;
         ended.await.ok();
         session.cancel_tokens.remove(&token);
-        tell(WorkDoneProgress::End(Default::default())).await;
+        report(WorkDoneProgress::End(Default::default())).await;
     });
     sender
 }
@@ -120,13 +109,10 @@ mod tests {
     use crate::lsp::server::Server;
 
     #[tokio::test]
-    async fn a_panic_is_one_requests_error() {
-        let (session, mut own) = (Arc::<Session>::default(), None);
-        let _service =
-            LspService::new(|client| Server::new(own.insert(client).clone(), session.clone()));
-        let start = |work: fn() -> u8| {
-            BlockingTask::spawn(own.as_ref().unwrap(), &session, "Work", move |_| work())
-        };
+    async fn a_panic_fails_only_its_own_request() {
+        let (service, _socket) = LspService::new(Server::new);
+        let session = &service.inner().session;
+        let start = |work: fn() -> u8| BlockingTask::spawn(session, "Work", move |_, _| work());
         let on_another_thread = || rayon::join(|| 1, || -> u8 { panic!("a fault") }).0;
         assert_eq!(start(on_another_thread).join().await, Err(Error::internal_error()));
         assert_eq!(start(|| 7).join().await, Ok(7));

@@ -1,5 +1,5 @@
-//! Stands in front of tower-lsp's reader, which ends at the first message that it cannot parse,
-//! refuses `params: null`, and does not end at `exit`.
+//! Filters standard input before tower-lsp reads it. By itself, tower-lsp stops at the first
+//! message that it cannot parse, rejects `params: null`, and keeps running after `exit`.
 
 use std::{
     io::{self, BufRead, Read},
@@ -16,19 +16,17 @@ use tokio::{
 };
 use tower_lsp::jsonrpc;
 
-use crate::text::regex;
+use crate::text::{json::parse_lossy, regex};
 
 /// The request that a malformed message is turned into, so that it gets an error in reply.
 pub const MALFORMED_METHOD: &str = "handoff/malformed";
 
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
-/// Also says, once the input has ended, whether the client asked for a shutdown first.
-pub fn spawn_stdin_reader(
-    runtime: Handle,
-    has_ended: watch::Sender<bool>,
-) -> (DuplexStream, mpsc::Receiver<bool>) {
-    let (mut output, input) = tokio::io::duplex(1 << 16);
+/// Returns the filtered input, and a channel that reports at the end of the input whether the
+/// client had requested a shutdown.
+pub fn spawn_stdin_reader(has_ended: watch::Sender<bool>) -> (DuplexStream, mpsc::Receiver<bool>) {
+    let (runtime, (mut output, input)) = (Handle::current(), tokio::io::duplex(1 << 16));
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let (mut stdin, mut was_shut_down) = (io::stdin().lock(), false);
@@ -55,8 +53,8 @@ pub fn spawn_stdin_reader(
     (input, receiver)
 }
 
-/// A client that dies may leave its pipe open in a child. One that cannot be seen, from another
-/// container or without `/proc`, is left to close it.
+/// Exits when the client's process dies, because one of its children may keep the pipe open. Does
+/// nothing if the process is not visible, as in another container or on a system without `/proc`.
 fn exit_with_client(client: u64) {
     let process = PathBuf::from(format!("/proc/{client}"));
     if process.exists() {
@@ -69,7 +67,7 @@ fn exit_with_client(client: u64) {
     }
 }
 
-/// `None` at the end of the input. Whatever stands before a length header is passed over.
+/// Reads one message, skipping any text before its header. Returns `None` at the end of the input.
 fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let (mut length, mut line) = (None::<u64>, Vec::new());
     loop {
@@ -92,36 +90,29 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
+/// Returns the message in a form that tower-lsp accepts, or else a `MALFORMED_METHOD` request.
 fn normalize_message(body: &[u8]) -> Value {
-    let Ok(Value::Object(mut message)) =
-        crate::text::json::parse_lossy(&String::from_utf8_lossy(body))
-    else {
-        return json!({
-            "jsonrpc": "2.0",
-            "id": null,
-            "method": MALFORMED_METHOD,
-            "params": {"parsed": false},
-        });
+    let malformed = |id: &Value, parsed: bool| {
+        let id = (id.is_i64() || id.is_string()).then_some(id);
+        json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED_METHOD, "params": {"parsed": parsed}})
     };
-    if message.get("params") == Some(&Value::Null)
-        || message.get("method").is_some_and(|method| method == "shutdown")
-    {
-        message.remove("params");
+    let Ok(Value::Object(mut fields)) = parse_lossy(&String::from_utf8_lossy(body)) else {
+        return malformed(&Value::Null, false);
+    };
+    let is_shutdown = fields.get("method").is_some_and(|method| method == "shutdown");
+    if is_shutdown || fields.get("params") == Some(&Value::Null) {
+        fields.remove("params");
     }
-    let message = Value::Object(message);
-    // Only the envelope is tried, as the parameters may hold a whole document.
-    let envelope =
-        json!({"jsonrpc": message["jsonrpc"], "id": message["id"], "method": message["method"]});
-    let is_request = serde_json::from_value::<jsonrpc::Request>(envelope).is_ok()
-        && message["method"].is_string();
-    if is_request
-        || message.get("method").is_none()
-            && serde_json::from_value::<jsonrpc::Response>(message.clone()).is_ok()
-    {
-        return message;
-    }
-    let id = Some(&message["id"]).filter(|id| id.is_i64() || id.is_string());
-    json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED_METHOD, "params": {"parsed": true}})
+    let message = Value::Object(fields);
+    let is_valid = if let Some(method) = message.get("method") {
+        // The parameters are not validated, because they may hold a whole document.
+        let envelope =
+            json!({"jsonrpc": message["jsonrpc"], "id": message["id"], "method": method});
+        method.is_string() && serde_json::from_value::<jsonrpc::Request>(envelope).is_ok()
+    } else {
+        serde_json::from_value::<jsonrpc::Response>(message.clone()).is_ok()
+    };
+    if is_valid { message } else { malformed(&message["id"], true) }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A project as one client sees it: findings and places in the protocol's terms.
+//! A project with the client's open buffers. Converts findings and locations to protocol types.
 
 use std::sync::Arc;
 
@@ -10,10 +10,10 @@ use tower_lsp::lsp_types::{
 use super::{capabilities::ClientFeatures, documents::Snapshot};
 use crate::{
     app::Project,
-    model::{Finding, Level, Location},
+    model::{Document, Finding, Level, Location},
     repo::CancelToken,
-    text::path::RepoPath,
-    workspace::Entry,
+    text::{Span, path::RepoPath},
+    workspace::{Entry, Workspace},
 };
 
 pub struct View {
@@ -25,12 +25,17 @@ pub struct View {
 }
 
 impl View {
-    /// The handoff that an open file belongs to, unless the settings leave it out.
+    pub fn workspace(&self) -> &Workspace {
+        &self.project.workspace
+    }
+
+    /// Returns the handoff that a file belongs to, unless the settings exclude that handoff.
     pub fn handoff_for(&self, path: &RepoPath) -> Option<Entry<'_>> {
-        let workspace = &self.project.workspace;
-        workspace
-            .entry_for(path)
-            .filter(|handoff| !workspace.settings.exclude.matches(handoff.path()))
+        self.workspace().entry_for(path).filter(|handoff| !self.is_excluded(*handoff))
+    }
+
+    pub fn is_excluded(&self, handoff: Entry) -> bool {
+        self.workspace().settings.exclude.matches(handoff.path())
     }
 
     pub fn uri(&self, path: &RepoPath) -> Option<Url> {
@@ -38,47 +43,43 @@ impl View {
         open.or_else(|| Url::from_file_path(path.to_path(&self.snapshot.root)).ok())
     }
 
+    /// Returns the version of a file's buffer, or `None` if the file is not open.
     pub fn version(&self, path: &RepoPath) -> Option<i32> {
         self.snapshot.documents.get(path).map(|open| open.version)
     }
 
-    pub fn offset(&self, path: &RepoPath, position: Position) -> Option<usize> {
-        Some(self.features.encoding.offset(self.project.workspace.document(path)?, position))
+    pub fn offset(&self, document: &Document, position: Position) -> usize {
+        self.features.encoding.offset(document, position)
     }
 
-    pub fn range(&self, location: &Location) -> Option<Range> {
-        Some(
-            self.features
-                .encoding
-                .range(self.project.workspace.document(&location.path)?, &location.span),
-        )
+    pub fn range(&self, document: &Document, span: &Span) -> Range {
+        self.features.encoding.range(document, span)
+    }
+
+    pub fn location(&self, Location { path, span }: &Location) -> Option<lsp_types::Location> {
+        let range = self.range(self.workspace().document(path)?, span);
+        Some(lsp_types::Location::new(self.uri(path)?, range))
     }
 
     pub fn diagnostic(&self, finding: &Finding) -> Option<Diagnostic> {
         let related = finding.related.iter().filter_map(|related| {
-            let location = lsp_types::Location::new(
-                self.uri(&related.location.path)?,
-                self.range(&related.location)?,
-            );
+            let location = self.location(&related.location)?;
             Some(DiagnosticRelatedInformation { location, message: related.note.clone() })
         });
+        let related: Vec<_> = related.filter(|_| self.features.related_information).collect();
+        let Location { path, span } = &finding.location;
+        let range = self.range(self.workspace().document(path)?, span);
         Some(Diagnostic {
             code: Some(NumberOrString::String(finding.rule.to_owned())),
-            related_information: Some(related.collect())
-                .filter(|all: &Vec<_>| self.features.related_information && !all.is_empty()),
-            ..new_diagnostic(self.range(&finding.location)?, finding.level, finding.message())
+            related_information: (!related.is_empty()).then_some(related),
+            ..new_diagnostic(range, finding.level, finding.message())
         })
     }
 
     pub fn settings_diagnostics(&self) -> Vec<Diagnostic> {
-        let range = |span| self.features.encoding.range(&self.project.settings_file, span);
-        self.project
-            .settings_errors
-            .iter()
-            .map(|mistake| {
-                new_diagnostic(range(&mistake.span), Level::Error, mistake.message.clone())
-            })
-            .collect()
+        let range = |span| self.range(&self.project.settings_file, span);
+        let errors = self.project.settings_errors.iter();
+        errors.map(|it| new_diagnostic(range(&it.span), Level::Error, it.message.clone())).collect()
     }
 }
 
@@ -89,11 +90,6 @@ fn new_diagnostic(range: Range, level: Level, message: String) -> Diagnostic {
         Level::Info => DiagnosticSeverity::INFORMATION,
         Level::Hint => DiagnosticSeverity::HINT,
     };
-    Diagnostic {
-        range,
-        severity: Some(severity),
-        source: Some("handoff".to_owned()),
-        message,
-        ..Diagnostic::default()
-    }
+    let (severity, source) = (Some(severity), Some("handoff".to_owned()));
+    Diagnostic { range, severity, source, message, ..Diagnostic::default() }
 }

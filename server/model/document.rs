@@ -1,4 +1,4 @@
-//! One file of a handoff, and places in it.
+//! Defines one file of a handoff, and locations in it.
 
 use crate::text::{
     Span, json_outline,
@@ -8,7 +8,7 @@ use crate::text::{
     secret::{self, Secret},
 };
 
-/// A file and a byte range, since one handoff can own several files.
+/// A byte range in a file. The path is needed because a handoff can have several files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub path: RepoPath,
@@ -16,7 +16,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// The end counts, as a cursor just after a word is still on it.
+    /// Includes the end of the span, because a cursor just after a word is still on that word.
     pub fn contains_cursor(&self, path: &RepoPath, offset: usize) -> bool {
         self.path == *path && (self.span.start..=self.span.end).contains(&offset)
     }
@@ -24,6 +24,13 @@ impl Location {
     pub fn contains(&self, other: &Self) -> bool {
         self.path == other.path && self.span.contains(&other.span.start)
     }
+}
+
+/// A value, and the location at which it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub location: Location,
 }
 
 #[derive(Debug)]
@@ -48,31 +55,29 @@ impl Document {
     }
 
     pub fn with_parser(path: RepoPath, text: String, parse: fn(&str) -> Outline) -> Self {
-        Self {
-            lines: LineIndex::new(&text),
-            outline: parse(&text),
-            secrets: secret::find(&text),
-            path,
-            text,
-            parse,
-        }
+        let (lines, secrets) = (LineIndex::new(&text), secret::find(&text));
+        Self { outline: parse(&text), lines, secrets, path, text, parse }
     }
 
     pub fn location(&self, span: Span) -> Location {
         Location { path: self.path.clone(), span }
     }
 
+    pub fn spanned(&self, span: Span) -> Spanned<String> {
+        Spanned { value: self.slice(&span).to_owned(), location: self.location(span) }
+    }
+
     pub fn slice(&self, span: &Span) -> &str {
         &self.text[span.clone()]
     }
 
-    /// As `slice`, for showing: stars stand in the place of a secret, or of any part of one.
+    /// Returns the text of `span` for display, with asterisks in place of any part of a secret.
     pub fn masked_slice(&self, span: &Span) -> String {
         let mut text = self.slice(span).to_owned();
         let later = &self.secrets[self.secrets.partition_point(|it| it.span.end <= span.start)..];
-        for Secret { span: own, .. } in later.iter().take_while(|it| it.span.start < span.end) {
+        for Secret { span: secret, .. } in later.iter().take_while(|it| it.span.start < span.end) {
             let [start, end] =
-                [own.start, own.end].map(|at| at.clamp(span.start, span.end) - span.start);
+                [secret.start, secret.end].map(|at| at.clamp(span.start, span.end) - span.start);
             text.replace_range(start..end, &"*".repeat(end - start));
         }
         text
@@ -82,12 +87,11 @@ impl Document {
         &self.text[self.lines.span_at(offset)]
     }
 
-    /// The line around `span`, or as much of a very long one as a sentence could be.
+    /// Returns the line around `span`. A very long line is cut to 400 bytes on each side.
     pub fn context_text(&self, span: &Span) -> &str {
         self.slice(&self.context_span(span))
     }
 
-    /// Where `line_near` is.
     pub fn context_span(&self, span: &Span) -> Span {
         let line = self.lines.span_at(span.start);
         let start = self.text.floor_char_boundary(span.start.saturating_sub(400)).max(line.start);
@@ -98,12 +102,12 @@ impl Document {
         self.lines.line_and_column(&self.text, offset)
     }
 
-    /// `text` with the line ends that this file uses.
+    /// Converts the line endings of `text` to those that this file uses.
     pub fn convert_newlines(&self, text: &str) -> String {
         text.replace('\n', self.lines.newline())
     }
 
-    /// The text of `span` without its HTML comments.
+    /// Returns the text of `span` without its HTML comments.
     pub fn strip_comments(&self, span: &Span) -> String {
         let comments = self.outline.comments_from(span.start);
         let (mut text, mut copied) = (String::new(), span.start);
@@ -114,13 +118,12 @@ impl Document {
         text + &self.text[copied..span.end]
     }
 
-    /// The counted lines of the whole file.
     pub fn line_count(&self) -> usize {
         self.count_lines(&(0..self.text.trim_end().len()))
     }
 
-    /// The lines of `span` that say something. Comments do not count, and a run of blank lines
-    /// counts once, so padding cannot make a handoff long enough.
+    /// Counts the lines of `span`. Comments are skipped and consecutive blank lines count once, so
+    /// that padding cannot satisfy a minimum length.
     pub fn count_lines(&self, span: &Span) -> usize {
         let (mut count, mut after_blank) = (0, true);
         for line in self.lines.spans_in(span.clone()) {

@@ -1,27 +1,28 @@
-//! A handoff, in whatever format it was written.
+//! Defines a parsed handoff, independent of its format.
 
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{
     Anchor, Document, IndexEntry, Item, Location, Mention, Requirement, Role, SectionSpec, Snippet,
-    Template,
+    Spanned, Template,
 };
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Handoff {
     pub format: &'static str,
     pub kind: HandoffKind,
     pub template: Arc<Template>,
-    /// One, or the parts of a split handoff in order.
+    /// The only file, or the parts of a split handoff in order. This must not be empty.
     pub documents: Vec<Arc<Document>>,
     pub title: Option<Spanned<String>>,
     pub fields: Vec<Field>,
     pub date: Option<Date>,
     pub branch: Option<String>,
-    /// The commit that it says it was written at.
+    /// The commit at which the handoff says it was written.
     pub commit: Option<String>,
     pub chain: Option<ChainLink>,
     pub parent: Option<ParentLink>,
@@ -29,49 +30,51 @@ pub struct Handoff {
     pub sections: Vec<Section>,
     pub mentions: Vec<Mention>,
     pub snippets: Vec<Snippet>,
-    /// Where its format has a place for the one thing to do first.
+    /// The first thing to do, if the format has a field for that.
     pub next_action: Option<String>,
-    /// The steps whose state the format keeps in a log, each with whether it is done.
+    /// The steps whose state the format records in a log, each with whether it is done.
     pub logged_steps: Vec<(Location, bool)>,
     /// Parsed on first use, because a check needs the items of few handoffs. Call `items()`.
     pub items: OnceLock<Vec<Item>>,
-    /// The files that it says had uncommitted changes.
+    /// The files that the handoff lists as having uncommitted changes.
     pub uncommitted_files: Vec<RepoPath>,
-    /// The folder in which only the newest handoff is live, where that is not its own.
+    /// The folder in which only the newest handoff is live. `None` means the file's own folder.
     pub live_folder: Option<RepoPath>,
     pub anchors: Vec<Anchor>,
     pub suppressions: Vec<Suppression>,
     pub status: DeclaredStatus,
-    /// Orders the handoffs of one day, where a format's file names do.
+    /// The position among the handoffs of one day, if the format's file names give one.
     pub order_in_day: u32,
-    /// What a pointer, an index or a keeper names.
+    /// The handoffs that a pointer, an index or a state file lists.
     pub entries: Vec<IndexEntry>,
-    /// The folder that a pointer's path starts from.
+    /// The folder that a pointer's path is relative to.
     pub base_folder: RepoPath,
-    /// The file that says whether this one is current, by listing it. Without that file, this one
-    /// is no handoff.
+    /// The file that lists this handoff while it is current. If that file is missing, this file is
+    /// not treated as a handoff.
     pub state_file: Option<RepoPath>,
 }
 
-/// What a handoff itself says about being resumed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Whether a handoff says that it should be resumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DeclaredStatus {
-    /// Nothing: the newest is the one.
+    /// The handoff does not say, so the newest handoff is resumed.
+    #[default]
     Unspecified,
     Open,
     Closed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum HandoffKind {
+    #[default]
     Regular,
-    /// A plan that goes with a handoff, and shares its place in the chain.
+    /// A plan that accompanies a handoff, and has the same position in the chain.
     Companion,
-    /// Saved by a program in mid-session.
+    /// A handoff that a program saved in the middle of a session.
     Snapshot,
-    /// Not a handoff, but a file that names the one to resume.
+    /// A file that only names the handoff to resume.
     Pointer,
-    /// Not a handoff, but a table of them.
+    /// A table that lists handoffs.
     Index,
 }
 
@@ -81,32 +84,24 @@ impl HandoffKind {
     }
 }
 
-/// A value, and where it is written.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spanned<T> {
-    pub value: T,
-    pub location: Location,
-}
-
 #[derive(Clone, Debug)]
 pub struct Field {
-    /// In lower case, without markup.
+    /// The name in lower case, without markup.
     pub name: String,
-    /// From the name to the end of the value.
+    /// Covers both the name and the value.
     pub location: Location,
     pub value: Spanned<String>,
     pub error: Option<FieldError>,
 }
 
 impl Field {
-    /// Without quotes, markup or a YAML comment.
+    /// Returns the value without quotes, markup or a YAML comment.
     pub fn bare_value(&self) -> &str {
         let value = self.value.value.split(" #").next().unwrap_or_default();
         value.trim_matches([' ', '"', '\'', '`', '*'])
     }
 }
 
-/// What makes a field's value invalid.
 #[derive(Clone, Debug)]
 pub enum FieldError {
     Blank,
@@ -122,7 +117,7 @@ pub enum FieldError {
 
 #[derive(Clone, Debug)]
 pub struct ChainLink {
-    /// An epic, or one id for each bead.
+    /// The id of an epic, or the id of each issue in the Beads tracker.
     pub tags: Vec<String>,
     pub seq: Option<Spanned<u32>>,
     pub location: Location,
@@ -132,7 +127,7 @@ impl ChainLink {
     /// The name of the header field, which a handoff of any format may have.
     pub const FIELD: &str = "chain";
 
-    /// Beads come and go along a chain, so one shared id is enough.
+    /// Returns whether the links share a tag. One is enough, because issues change along a chain.
     pub fn is_same_chain(&self, other: &Self) -> bool {
         Self::has_common_tag(&self.tags, &other.tags)
     }
@@ -148,25 +143,25 @@ impl ChainLink {
 
 #[derive(Clone, Debug)]
 pub struct ParentLink {
-    /// The file as written, or `None` where the field says that there is none.
+    /// The file name as written, or `None` if the field says that there is no parent.
     pub target: Option<String>,
-    /// Of the file name, or else of the whole value.
+    /// The location of the file name, or of the whole value if it has no file name.
     pub location: Location,
-    /// Where else the field spells the file, as the text of a link does.
+    /// A second copy of the file name in the field, such as the text of a link.
     pub label: Option<Location>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Breadcrumb {
-    /// Of the trail, without any remark after it.
+    /// The location of the list of ancestors, without any remark after it.
     pub location: Location,
-    /// Oldest first, without the closing "this". Empty where it says "none".
+    /// The ancestors, oldest first, without the final "this". Empty if the field says "none".
     pub crumbs: Vec<Crumb>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Crumb {
-    /// A file name, perhaps shortened with `…`.
+    /// A file name, which may be shortened with `…`.
     File(Spanned<String>),
     /// An ellipsis, or words that name no file.
     Gap,
@@ -184,12 +179,12 @@ impl Crumb {
 #[derive(Clone, Debug)]
 pub struct Section {
     pub title: String,
-    /// Its position in the template, if it is one of the template's.
+    /// The index of the matching section in the template, if there is one.
     pub spec: Option<usize>,
     pub role: Role,
     pub level: usize,
     pub heading: Location,
-    /// With its subsections.
+    /// The body includes any subsections.
     pub body: Location,
     pub content: SectionContent,
 }
@@ -206,50 +201,22 @@ pub enum SectionContent {
 pub struct Suppression {
     pub comment: Location,
     pub rules: Vec<Spanned<String>>,
-    /// `None` for the whole handoff.
+    /// The text that the comment applies to, or `None` for the whole handoff.
     pub scope: Option<Location>,
 }
 
 impl Handoff {
-    /// A handoff of one file, of which nothing is known yet.
+    /// Creates a handoff of one file, with nothing parsed yet.
     pub fn new(format: &'static str, kind: HandoffKind, document: Arc<Document>) -> Self {
-        Self {
-            format,
-            kind,
-            template: Arc::default(),
-            documents: vec![document],
-            title: None,
-            fields: Vec::new(),
-            date: None,
-            branch: None,
-            commit: None,
-            chain: None,
-            parent: None,
-            breadcrumb: None,
-            sections: Vec::new(),
-            mentions: Vec::new(),
-            snippets: Vec::new(),
-            next_action: None,
-            logged_steps: Vec::new(),
-            items: OnceLock::new(),
-            uncommitted_files: Vec::new(),
-            live_folder: None,
-            anchors: Vec::new(),
-            suppressions: Vec::new(),
-            status: DeclaredStatus::Unspecified,
-            order_in_day: 0,
-            entries: Vec::new(),
-            base_folder: RepoPath::default(),
-            state_file: None,
-        }
+        Self { format, kind, documents: vec![document], ..Self::default() }
     }
 
-    /// `None` for Markdown, and for JSON that does not parse.
+    /// Returns the root JSON value, or `None` for Markdown and for invalid JSON.
     pub fn json(&self) -> Option<&Node> {
         self.main_document().outline.json.as_ref()?.as_ref().ok()
     }
 
-    /// The file that holds the header.
+    /// Returns the file that contains the header.
     pub fn main_document(&self) -> &Document {
         &self.documents[0]
     }
@@ -262,7 +229,6 @@ impl Handoff {
         self.documents.iter().any(|document| document.path == *path)
     }
 
-    /// The file of a place in this handoff.
     pub fn document(&self, location: &Location) -> &Document {
         let owner = self.documents.iter().find(|document| document.path == location.path);
         owner.unwrap_or(&self.documents[0])
@@ -272,12 +238,11 @@ impl Handoff {
         self.document(location).slice(&location.span)
     }
 
-    /// The counted lines of all its files.
     pub fn line_count(&self) -> usize {
         self.documents.iter().map(|document| document.line_count()).sum()
     }
 
-    /// Where a finding about the whole handoff goes.
+    /// Returns the location at which a finding about the whole handoff is reported.
     pub fn title_location(&self) -> Location {
         let first = self.main_document();
         let first_line = || first.location(trim_span(&first.text, first.lines.span_at(0)));
@@ -293,18 +258,14 @@ impl Handoff {
         self.sections.iter().find(|section| section.role == role)
     }
 
-    /// Those with this role that lie in no other with it.
+    /// Returns the sections with this role, except those nested in another section with it.
     pub fn outer_sections(&self, role: Role) -> impl Iterator<Item = &Section> {
-        let mut covered = None;
-        self.sections.iter().filter(move |section| section.role == role).filter(move |section| {
-            let is_inside =
-                covered.is_some_and(|outer: &Section| outer.body.contains(&section.heading));
-            covered = if is_inside { covered } else { Some(*section) };
-            !is_inside
-        })
+        let sections = self.sections.iter().filter(move |section| section.role == role);
+        sections.dedup_by(|outer, next| outer.body.contains(&next.heading))
     }
 
-    /// The sections that are the template's `spec`th. A split handoff may have one in each part.
+    /// Returns the sections that match the template section `spec`. A split handoff may have
+    /// several.
     pub fn sections_for(&self, spec: usize) -> impl Iterator<Item = &Section> {
         self.sections.iter().filter(move |section| section.spec == Some(spec))
     }
@@ -326,7 +287,8 @@ impl Handoff {
             }
     }
 
-    /// The template's sections that are there and say nothing, with the first heading of each.
+    /// Returns the template sections that are present but unwritten, each with its first
+    /// occurrence.
     pub fn unwritten_sections(&self) -> impl Iterator<Item = (&SectionSpec, &Section)> {
         self.template.sections.iter().enumerate().filter_map(|(index, spec)| {
             let first = self.sections_for(index).next()?;
@@ -335,14 +297,14 @@ impl Handoff {
         })
     }
 
-    /// A draft still has a required prompt to answer.
+    /// Returns whether a required section still contains only its prompt.
     pub fn is_draft(&self) -> bool {
         self.unwritten_sections().any(|(spec, section)| {
             self.requires(spec) && section.content == SectionContent::Placeholder
         })
     }
 
-    /// Whether the two tell of one session, in Markdown and in JSON.
+    /// Returns whether the two handoffs are the Markdown and JSON records of one session.
     pub fn is_twin_of(&self, other: &Self) -> bool {
         self.live_folder.is_some()
             && (&self.live_folder, self.date) == (&other.live_folder, other.date)

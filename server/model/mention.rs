@@ -1,23 +1,24 @@
-//! The code that a handoff names.
+//! Defines the names, paths and quoted code that a handoff mentions.
 
 use super::{Location, Role, Spanned};
-use crate::code::SymbolRef;
+use crate::code::{Quote, SymbolRef};
 
-/// What the line says about the thing.
+/// What the surrounding sentence says about the mentioned code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MentionIntent {
     Existing,
-    /// It is yet to be made, or only an example.
+    /// The code has not been written yet, or is only an example.
     Proposed,
     Removed,
 }
 
-/// How sure we are that the author means something in this repository.
+/// How certain it is that a mention refers to this repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Certainty {
-    /// Set off as a name or a file, so it is worth saying that the repository has no such thing.
+    /// The text is marked up as a name or a file, so it is reported if it does not exist.
     Explicit,
-    /// A word of a command, an expression or a listing. Only history can show that it is ours.
+    /// The text is a word in a command, an expression or a listing. Only the history can show that
+    /// it belongs to this repository.
     Incidental,
 }
 
@@ -27,17 +28,17 @@ pub struct Mention {
     pub location: Location,
     pub intent: MentionIntent,
     pub certainty: Certainty,
-    /// The sentence speaks of a removal or of the past, though perhaps not of this thing's.
+    /// The sentence is about a removal or the past, though perhaps of something else.
     pub near_removal: bool,
     pub role: Role,
-    /// The number of a `path:line`.
+    /// The line number in `path:line`.
     pub line: Option<Spanned<usize>>,
-    /// The file that the line says a name is in.
+    /// The file that contains the name, according to the sentence.
     pub claimed_file: Option<String>,
 }
 
 impl Mention {
-    /// One that asserts, and may be anything.
+    /// Creates an incidental mention which claims that `target` exists.
     pub fn new(target: SymbolRef, location: Location, role: Role) -> Self {
         Self {
             target,
@@ -51,8 +52,18 @@ impl Mention {
         }
     }
 
-    /// All of a Stale References section does.
+    /// Returns whether the handoff itself says that the target was removed.
     pub fn reports_removal(&self) -> bool {
         self.intent == MentionIntent::Removed || self.role == Role::StaleReferences
     }
+}
+
+/// Quoted code, which can become stale even though every name in it still exists.
+#[derive(Clone, Debug)]
+pub struct Snippet {
+    /// The location covers the whole quotation, and the target is the name to search for.
+    pub mention: Mention,
+    pub quote: Quote,
+    /// The offset of the enclosing code block, if there is one.
+    pub block_start: Option<usize>,
 }

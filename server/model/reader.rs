@@ -1,26 +1,26 @@
-//! The trait that a format implements.
+//! Defines how a format recognizes and parses its files.
 
 use std::sync::Arc;
 
 use super::{Document, Handoff, Template};
 use crate::text::path::RepoPath;
 
-/// Why a file is being offered to a format.
+/// Why a format is asked about a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileOrigin {
-    /// It was found in the repository, and may be anything.
+    /// The file was found in the repository, and may not be a handoff.
     Discovered,
-    /// The user says that it is a handoff.
+    /// The user named the file as a handoff.
     Explicit,
-    /// A pointer of this format names it.
+    /// A pointer of this format names the file.
     Pointer,
-    /// The settings have a template for its path.
+    /// The file matches the paths of `[template]` in the settings.
     Template,
 }
 
 /// One file of a handoff that was split.
 pub struct SplitPart {
-    /// The path that the handoff would have in one piece.
+    /// The path that the handoff would have if it were not split.
     pub base_path: RepoPath,
     pub number: u32,
 }
@@ -28,25 +28,24 @@ pub struct SplitPart {
 pub trait Reader: Sync {
     fn name(&self) -> &'static str;
 
-    /// Where its handoffs are, in words, for when none is found.
+    /// Describes where this format's handoffs are stored. This is shown when none is found.
     fn location_hint(&self) -> &'static str;
 
-    /// Names of folders that lead to its handoffs. They are searched even where git ignores them.
+    /// Returns the names of folders that may contain handoffs, and are searched even if ignored.
     fn folders(&self) -> &'static [&'static str];
 
-    /// Whether a folder of another name leads to them too.
+    /// Returns whether an ignored folder that `folders` does not name should be searched too.
     fn should_search(&self, _folder: &RepoPath) -> bool {
         false
     }
 
-    /// Whether the path alone marks a handoff, so that failing to read it is worth a message.
+    /// Returns whether the path alone identifies a handoff, so that a read error is reported.
     fn matches_path(&self, path: &RepoPath) -> bool;
 
-    /// Whether this file is of this format. Formats are asked in order, and the first to say so has
-    /// it.
-    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool;
+    /// Returns whether the file has this format. The first format that accepts a file parses it.
+    fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool;
 
-    /// Why a file that it claims has to be left alone, such as a version that we do not know.
+    /// Returns why an accepted file must be skipped, such as an unsupported version.
     fn skip_reason(&self, _document: &Document) -> Option<String> {
         None
     }
@@ -60,11 +59,10 @@ pub trait Reader: Sync {
         None
     }
 
-    /// Reads the files of one handoff, of which there is at least one. Never fails: what is
-    /// wrong with them is for the rules to find.
+    /// Parses the files of one handoff. This never fails, because the rules report any problems.
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff;
 
-    /// As `read`, with the template of the settings.
+    /// Works like `read`, but also receives the template from the settings.
     fn read_with_template(
         &self,
         _template: &Arc<Template>,

@@ -1,4 +1,4 @@
-//! The schema of a JSON handoff, as data.
+//! Describes and validates the structure of a JSON handoff.
 
 use crate::text::{
     date::find_date,
@@ -16,7 +16,7 @@ pub enum Schema {
     OneOf(&'static [&'static str]),
     Array(&'static Schema),
     Object(&'static [Property]),
-    /// An object with keys of the author's choice.
+    /// An object with arbitrary keys.
     Map(&'static Schema),
 }
 
@@ -25,46 +25,36 @@ pub struct Property {
     pub name: &'static str,
     pub schema: Schema,
     pub importance: Importance,
-    /// For completion and the JSON Schema.
+    /// The text that is shown in completions and in the JSON Schema.
     pub description: &'static str,
 }
 
 impl Property {
-    pub const fn new(name: &'static str, schema: Schema, weight: Importance) -> Self {
-        Self { name, schema, importance: weight, description: "" }
+    pub const fn new(name: &'static str, schema: Schema, importance: Importance) -> Self {
+        Self { name, schema, importance, description: "" }
     }
 
-    pub const fn with_description(self, about: &'static str) -> Self {
-        Self { description: about, ..self }
+    pub const fn with_description(self, description: &'static str) -> Self {
+        Self { description, ..self }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Importance {
-    /// The handoff cannot be loaded without it.
+    /// The handoff cannot be loaded without this key.
     Required,
     Expected,
     Optional,
 }
 
-/// A place where a document departs from its shape.
+/// A place where a document does not match its schema. `path` is written like `steps[0].id`.
 pub enum SchemaViolation<'a> {
-    /// `owner` is the path to the object.
-    MissingKeys {
-        path: String,
-        object: &'a Node,
-        keys: Vec<&'a Property>,
-    },
-    InvalidValue {
-        path: String,
-        node: &'a Node,
-        schema: &'a Schema,
-        importance: Importance,
-    },
+    MissingKeys { path: String, object: &'a Node, keys: Vec<&'a Property> },
+    InvalidValue { path: String, node: &'a Node, schema: &'a Schema, importance: Importance },
 }
 
 impl Schema {
-    /// In words, with its article.
+    /// Describes the expected value for a message, as in "a string".
     pub fn description(&self) -> String {
         match self {
             Self::Text => "a string".to_owned(),
@@ -77,90 +67,70 @@ impl Schema {
         }
     }
 
-    /// The shape of an item, or of the member under `key`.
+    /// Returns the schema of an array's elements, or of the member `key`.
     pub fn child(&self, key: &str) -> Option<&'static Self> {
         match *self {
             Self::Array(schema) | Self::Map(schema) => Some(schema),
-            Self::Object(keys) => keys.iter().find(|own| own.name == key).map(|own| &own.schema),
+            Self::Object(keys) => keys.iter().find(|it| it.name == key).map(|it| &it.schema),
             _ => None,
         }
     }
 
-    /// Whether the node itself is of this shape, whatever is in it.
+    /// Returns whether `node` has the right type, ignoring its children.
     pub fn accepts(&self, node: &Node) -> bool {
-        !self
-            .validate(node)
-            .iter()
-            .any(|violation| matches!(violation, SchemaViolation::InvalidValue { path, .. } if path.is_empty()))
+        !self.validate(node).iter().any(|violation| {
+            matches!(violation, SchemaViolation::InvalidValue { path, .. } if path.is_empty())
+        })
     }
 
-    /// Keys that the shape does not know are the author's own.
+    /// Returns every violation. Keys that the schema does not list are allowed.
     pub fn validate<'a>(&'a self, root: &'a Node) -> Vec<SchemaViolation<'a>> {
-        let mut violations = Vec::new();
-        self.collect_violations(root, String::new(), Importance::Required, &mut violations);
-        violations
+        self.validate_at(root, String::new(), Importance::Required)
     }
 
-    fn collect_violations<'a>(
+    fn validate_at<'a>(
         &'a self,
         node: &'a Node,
         path: String,
-        weight: Importance,
-        violations: &mut Vec<SchemaViolation<'a>>,
-    ) {
+        importance: Importance,
+    ) -> Vec<SchemaViolation<'a>> {
+        let mut violations = Vec::new();
         match (self, &node.value) {
             (Self::Text | Self::Id, Value::String(_))
             | (Self::Id, Value::Number(_))
             | (Self::Bool, Value::Bool(_)) => {}
-            (_, Value::Null) if weight == Importance::Optional => {}
+            (_, Value::Null) if importance == Importance::Optional => {}
             (Self::Time, Value::String(text)) if find_date(text).is_ok() => {}
             (Self::OneOf(words), Value::String(text))
                 if words.iter().any(|word| word.eq_ignore_ascii_case(text)) => {}
             (Self::Array(schema), Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
-                    schema.collect_violations(
-                        item,
-                        format!("{path}[{index}]"),
-                        Importance::Expected,
-                        violations,
-                    );
+                    let path = format!("{path}[{index}]");
+                    violations.extend(schema.validate_at(item, path, Importance::Expected));
                 }
             }
             (Self::Map(schema), Value::Object(members)) => {
                 for member in members {
-                    schema.collect_violations(
-                        &member.node,
-                        format!("{path}.{}", member.key),
-                        weight,
-                        violations,
-                    );
+                    let path = format!("{path}.{}", member.key);
+                    violations.extend(schema.validate_at(&member.node, path, importance));
                 }
             }
             (Self::Object(keys), Value::Object(_)) => {
-                let absent: Vec<_> = keys
-                    .iter()
-                    .filter(|key| {
-                        key.importance != Importance::Optional && node.get(key.name).is_none()
-                    })
-                    .collect();
-                if !absent.is_empty() {
-                    violations.push(SchemaViolation::MissingKeys {
-                        path: path.clone(),
-                        object: node,
-                        keys: absent,
-                    });
+                let expected = keys.iter().filter(|key| key.importance != Importance::Optional);
+                let missing: Vec<_> = expected.filter(|key| node.get(key.name).is_none()).collect();
+                if !missing.is_empty() {
+                    let (path, keys) = (path.clone(), missing);
+                    violations.push(SchemaViolation::MissingKeys { path, object: node, keys });
                 }
                 for (key, value) in keys.iter().filter_map(|key| Some((key, node.get(key.name)?))) {
                     let path = format!("{path}.{}", key.name).trim_start_matches('.').to_owned();
-                    key.schema.collect_violations(value, path, key.importance, violations);
+                    violations.extend(key.schema.validate_at(value, path, key.importance));
                 }
             }
-            _ => violations.push(SchemaViolation::InvalidValue {
-                path,
-                node,
-                schema: self,
-                importance: weight,
-            }),
+            (schema, _) => {
+                violations.push(SchemaViolation::InvalidValue { path, node, schema, importance });
+            }
         }
+        violations
     }
 }

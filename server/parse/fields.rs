@@ -1,6 +1,6 @@
-//! Header fields, whether bold, plain, listed, in a table, on one line or in front matter.
+//! Parses header fields, which may be bold, plain, in a list, in a table or in front matter.
 
-use super::roles;
+use super::{links, roles::title_key};
 use crate::{
     model::{ChainLink, Document, Field, FieldError, FieldKind, Section, Spanned, Template},
     text::{
@@ -10,55 +10,51 @@ use crate::{
     },
 };
 
-/// Fields that name handoffs, branches and issues, never code.
-pub const METADATA_FIELDS: &[&str] = &[
-    ChainLink::FIELD,
-    "seq",
+/// The names of the field that links to the parent handoff, in order of preference.
+pub const PARENT_FIELDS: &[&str] = &[
     "parent",
     "parent handoff",
-    "previous",
-    "previous handoff",
     "continues from",
-    "prior chain",
-    "supersedes",
+    "previous handoff",
+    "previous",
     "source handoff",
-    "superseded by",
-    "branch",
-    "git branch",
-    "bead(s)",
-    "beads",
-    "epic",
 ];
+
+/// Returns whether a field names handoffs, branches or issues, and so never mentions code.
+pub fn is_metadata(field: &Field) -> bool {
+    let name = field.name.as_str();
+    PARENT_FIELDS.contains(&name)
+        || [ChainLink::FIELD, "seq", "prior chain", "supersedes", "superseded by"].contains(&name)
+        || ["branch", "git branch", "bead(s)", "beads", "epic"].contains(&name)
+}
 
 pub fn normalize_name(written: &str) -> String {
     written.to_lowercase().replace(['_', '-'], " ").trim().to_owned()
 }
 
-/// The field under the first of `names` that is used.
+/// Returns the field with the first of `names` that is present.
 pub fn find<'a>(fields: &'a [Field], names: &[&str]) -> Option<&'a Field> {
     names.iter().find_map(|name| fields.iter().find(|field| field.name == *name))
 }
 
-/// The fields above the first section, and in sections that exist to hold them.
+/// Parses the fields above the first section, and in sections such as "Metadata".
 pub fn parse(document: &Document, template: &Template, sections: &[Section]) -> Vec<Field> {
-    let own = || sections.iter().filter(|section| section.heading.path == document.path);
-    let header_end = own().next().map_or(document.text.len(), |first| first.heading.span.start);
-    let mut fields = parse_span(document, 0..header_end);
-    for (index, section) in own().enumerate().filter(|(_, section)| section.spec.is_none()) {
+    let in_file = || sections.iter().filter(|section| section.heading.path == document.path);
+    let section_start =
+        |index| in_file().nth(index).map_or(document.text.len(), |it| it.heading.span.start);
+    let mut fields = parse_span(document, 0..section_start(0));
+    for (index, section) in in_file().enumerate().filter(|(_, section)| section.spec.is_none()) {
         let is_subtitle = index == 0 && fields.is_empty();
-        let key = roles::title_key(&section.title);
-        if is_subtitle
-            || ["metadata", "handoff chain", "header"].iter().any(|end| key.ends_with(end))
-        {
-            let end =
-                own().nth(index + 1).map_or(document.text.len(), |next| next.heading.span.start);
-            fields.extend(parse_span(document, section.body.span.start..end));
+        let key = title_key(&section.title);
+        let is_header = ["metadata", "handoff chain", "header"].iter().any(|it| key.ends_with(it));
+        if is_subtitle || is_header {
+            fields.extend(parse_span(document, section.body.span.start..section_start(index + 1)));
         }
     }
     for spec in &template.fields {
         let name = spec.name.to_lowercase().replace('_', " ");
         if let Some(field) = fields.iter_mut().find(|field| field.name == name) {
-            let is_unset = !spec.required && super::links::names_no_file(&field.value.value);
+            let is_unset = !spec.required && links::names_no_file(&field.value.value);
             field.error = validate(&spec.kind, &field.value.value).filter(|_| !is_unset);
         }
     }
@@ -76,12 +72,12 @@ fn validate(kind: &FieldKind, value: &str) -> Option<FieldError> {
             Err(DateError::Ambiguous(a, b)) => Some(FieldError::AmbiguousDate(a, b)),
         },
         FieldKind::Keyword(keywords) => {
-            let said = format!("{} ", roles::title_key(value)).replace("complete ", "completed ");
-            let leads =
-                |keyword: &String| said.starts_with(&format!("{} ", roles::title_key(keyword)));
-            let is_the_template =
+            let words = format!("{} ", title_key(value)).replace("complete ", "completed ");
+            let is_prefix =
+                |keyword: &String| words.starts_with(&format!("{} ", title_key(keyword)));
+            let is_unfilled =
                 keywords.iter().all(|keyword| value.contains(keyword)) && value.contains('|');
-            (is_the_template || !keywords.iter().any(leads)).then_some(FieldError::UnknownKeyword)
+            (is_unfilled || !keywords.iter().any(is_prefix)).then_some(FieldError::UnknownKeyword)
         }
         FieldKind::Chain | FieldKind::Text | FieldKind::FolderAbove(_) => None,
     }
@@ -90,8 +86,8 @@ fn validate(kind: &FieldKind, value: &str) -> Option<FieldError> {
 fn parse_span(document: &Document, span: Span) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
     for line in document.lines.spans_in(span) {
-        let comment =
-            document.outline.comments_from(line.start).first().filter(|c| c.start < line.end);
+        let comments = document.outline.comments_from(line.start);
+        let comment = comments.first().filter(|comment| comment.start < line.end);
         let line = line.start..comment.map_or(line.end, |comment| comment.start.max(line.start));
         if document.outline.is_fenced(line.start) {
             continue;
@@ -108,17 +104,17 @@ fn parse_span(document: &Document, span: Span) -> Vec<Field> {
     fields
 }
 
-/// Whether `line` carries on a trail of arrows that was wrapped, or is the link of a blank field.
+/// Returns whether `line` continues a wrapped list of ancestors, or is the link of a blank field.
 fn is_continuation(document: &Document, field: &Field, line: &Span) -> bool {
     let text = document.slice(line).trim();
     let adjacent =
         document.lines.line_of(field.location.span.end) + 1 == document.lines.line_of(line.start);
-    let arrowed = field.value.value.ends_with(['>', '→'])
+    let has_arrow = field.value.value.ends_with(['>', '→'])
         || text.starts_with(['>', '→']) && field.name == "prior chain";
-    let awaits_link = field.value.value.is_empty()
-        && super::links::find_file_name(text).is_some()
-        && !text.contains(':');
-    adjacent && (arrowed || awaits_link) && !text.is_empty()
+    let is_link = !text.contains(':')
+        && field.value.value.is_empty()
+        && links::find_file_name(text).is_some();
+    adjacent && (has_arrow || is_link) && !text.is_empty()
 }
 
 fn parse_line(document: &Document, line: Span) -> Vec<Field> {
@@ -144,19 +140,14 @@ fn parse_line(document: &Document, line: Span) -> Vec<Field> {
     let ends = labels.iter().skip(1).map(|(_, label)| label.start).chain([last_end]);
     let field = |((name, label), end): (&(&str, Span), usize)| {
         let value = parse_value(document, shift_span(label.end..end.max(label.end), line.start));
-        Field {
-            name: normalize_name(name),
-            location: document.location(line.start + label.start..value.location.span.end),
-            value,
-            error: None,
-        }
+        let location = document.location(line.start + label.start..value.location.span.end);
+        Field { name: normalize_name(name), location, value, error: None }
     };
     labels.iter().zip(ends).map(field).collect()
 }
 
 fn parse_value(document: &Document, span: Span) -> Spanned<String> {
-    let span = trim_span(&document.text, span);
-    Spanned { value: document.slice(&span).to_owned(), location: document.location(span) }
+    document.spanned(trim_span(&document.text, span))
 }
 
 #[cfg(test)]

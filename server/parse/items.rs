@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{none, prohibitions};
+use super::{none, roles::is_prohibition};
 use crate::{
     model::{
         Document, Handoff, Item, ListEntry, Location, Marks, Role, Section, SectionContent,
         Strikethrough,
     },
     text::{
-        Span,
         json::Node,
         markdown::{Block, BlockKind},
         phrase::collapse_whitespace,
@@ -105,8 +104,8 @@ fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
                 span.end = nested.span.end;
             }
         }
-        let mut item =
-            new_item(handoff, document.location(span.clone()), &document.strip_comments(&span));
+        let text = document.strip_comments(&span);
+        let mut item = new_item(handoff, document.location(span.clone()), &text);
         item.list_entry = parse_list_entry(document, first, lines_end);
         if let Some(entry) = &item.list_entry {
             let lines = document.slice(&entry.lines.span);
@@ -133,7 +132,7 @@ fn parse_list_entry(document: &Document, block: &Block, end: usize) -> Option<Li
     )
     .captures(document.slice(&line))?;
     let start = line.start + marker.get_match().end();
-    let summary: Span = start..line_end(block.span.end).max(start);
+    let summary = start..line_end(block.span.end).max(start);
     let checkbox = marker.name("checkbox").map(|found| shift_span(found.range(), line.start));
     Some(ListEntry {
         number: marker.name("number").and_then(|number| number.as_str().parse().ok()),
@@ -163,7 +162,7 @@ fn new_item(handoff: &Handoff, location: Location, text: &str) -> Item {
     Item {
         text: regex!(r"^\[.\] +").replace(&text, "").into_owned(),
         marks,
-        prohibited_by: prohibitions::find_heading(handoff, &location).map(str::to_owned),
+        prohibited_by: find_prohibition(handoff, &location).map(str::to_owned),
         list_entry: None,
         location,
     }
@@ -172,9 +171,7 @@ fn new_item(handoff: &Handoff, location: Location, text: &str) -> Item {
 fn parse_json(handoff: &Handoff, root: &Node) -> Vec<Item> {
     let (document, metadata_keys) = (handoff.main_document(), handoff.template.metadata_keys);
     let values = root.members().iter().flat_map(|it| flatten_json(&it.node, metadata_keys));
-    values
-        .map(|(node, text)| new_item(handoff, document.location(node.span.clone()), &text))
-        .collect()
+    values.map(|(it, text)| new_item(handoff, document.location(it.span.clone()), &text)).collect()
 }
 
 /// Returns the values in `node`, each with its text. An element of an array is one value, whatever
@@ -192,6 +189,31 @@ fn flatten_json<'a>(node: &'a Node, metadata_keys: &[&str]) -> Vec<(&'a Node, St
     }
     values.extend(node.as_scalar().map(|text| (node, text.to_owned())));
     values
+}
+
+/// Returns the heading, or else the paragraph above the list, that forbids the item at `location`.
+fn find_prohibition<'a>(handoff: &'a Handoff, location: &Location) -> Option<&'a str> {
+    let mut enclosing = handoff.sections.iter().filter(|section| section.body.contains(location));
+    let heading = enclosing.rfind(|section| is_prohibition(&section.title));
+    heading.map(|section| section.title.as_str()).or_else(|| find_lead_in(handoff, location))
+}
+
+fn find_lead_in<'a>(handoff: &'a Handoff, location: &Location) -> Option<&'a str> {
+    let document = handoff.document(location);
+    let line_end = document.lines.span_at(location.span.start).end;
+    let mut blocks = document.outline.blocks_in(&(0..line_end)).iter().rev();
+    let is_item = |kind: &BlockKind| matches!(kind, BlockKind::Item { .. });
+    blocks.next().filter(|block| is_item(&block.kind))?;
+    let above = blocks.find(|block| !is_item(&block.kind))?;
+    let text = document.slice(&above.span).trim_matches(['*', '_', ' ']);
+    // "Never push to main." is a complete rule, and does not introduce the list below it.
+    let points_down =
+        regex!(r"(?i-u)\b(?:the following|these|below)[a-z ]{0,8}[.!]$").is_match(text);
+    let introduces = points_down
+        || text.ends_with(':')
+        || text.split_whitespace().count() <= 3 && !text.ends_with('.');
+    (above.kind == BlockKind::Paragraph && introduces && is_prohibition(text))
+        .then(|| text.trim_end_matches([':', '.', '*', '_']))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The file that a field points to.
+//! Finds the file that a field links to.
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
@@ -8,20 +8,11 @@ use crate::{
     text::{Span, regex, shift_span},
 };
 
-const PARENT_FIELDS: &[&str] = &[
-    "parent",
-    "parent handoff",
-    "continues from",
-    "previous handoff",
-    "previous",
-    "source handoff",
-];
-
 pub fn parent_field(fields: &[Field]) -> Option<&Field> {
-    fields::find(fields, PARENT_FIELDS)
+    fields::find(fields, fields::PARENT_FIELDS)
 }
 
-/// `None` where there is no such field, or it holds prose or a web address.
+/// Returns `None` if there is no parent field, or if it contains only prose or a web address.
 pub fn parse_parent(document: &Document, fields: &[Field]) -> Option<ParentLink> {
     let value = &parent_field(fields)?.value;
     if names_no_file(&value.value) {
@@ -40,7 +31,7 @@ pub fn parse_parent(document: &Document, fields: &[Field]) -> Option<ParentLink>
     })
 }
 
-/// The path that a link's destination spells.
+/// Decodes the percent escapes in a link's destination.
 pub fn decode_path(destination: &str) -> String {
     percent_decode_str(destination).decode_utf8_lossy().into_owned()
 }
@@ -56,19 +47,19 @@ pub fn names_no_file(value: &str) -> bool {
     none::starts_with_none(value) || none::may_be_none(value) && find_file_name(value).is_none()
 }
 
-/// Whether `written` is `file_name` with pieces left out.
+/// Returns whether `written` is `file_name` with parts replaced by an ellipsis or `*`.
 pub fn is_abbreviation(written: &str, file_name: &str) -> bool {
     let mut pieces = regex!(r"…|\.\.\.|\*").split(written.rsplit('/').next().unwrap_or(written));
     pieces.try_fold(file_name, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 
-/// Every word of `text` that ends as a Markdown file's name does, without the `@` of an import.
+/// Finds the Markdown file names in `text`, without the `@` that marks an import.
 pub fn find_markdown_names(text: &str) -> impl Iterator<Item = Span> {
     regex!(r"[\w.%/+-][\w.%/@+-]*\.(?i-u:md)\b").find_iter(text).map(|name| name.range())
 }
 
-/// Where `text` names a Markdown file or a handoff: a link's destination, else a quoted name, else
-/// a bare one.
+/// Finds the name of a Markdown file or a handoff in `text`. A link's destination is preferred to a
+/// quoted name, and a quoted name to a bare name.
 pub fn find_file_name(text: &str) -> Option<Span> {
     [
         regex!(r"\]\(<?([^()<>#]+\.(?i-u:md))"),

@@ -1,24 +1,25 @@
-//! Skills, prompts, templates and other projects' files, which look like handoffs and are none.
+//! Recognizes files that only look like handoffs: skills, prompts, templates and vendored files.
 
 use crate::text::{front_matter, path::RepoPath, regex};
 
 pub fn matches_path(path: &RepoPath) -> bool {
-    let foreign = regex!(
+    let excluded_folder = regex!(
         r"(?xi-u)^[._]*(?:skills?|templates?|node_modules|vendor|third[-_]party|site-packages
             |fixtures|testdata)_*$"
     );
-    // Source folders have these names too, and a HANDOFF.md in one is about that code.
-    let of_prompts = regex!(r"(?i-u)^(?:commands?|prompts?|rules|workflows)$");
+    // Source folders have these names too, and a HANDOFF.md in such a folder is a real handoff.
+    let prompt_folder = regex!(r"(?i-u)^(?:commands?|prompts?|rules|workflows)$");
     let is_prompt_name = path.as_str().starts_with('.') || !path.file_name().starts_with("HAND");
     let name = regex!(
         r"(?xi-u)^(?:skill|_?(?:[a-z]*[-_.]?hand-?o[a-z]+[-_.])?(?:template|prompt))$
           |\.(?:prompt|template|instructions)$"
     );
-    // Below a folder of handoffs, a folder is named for a piece of work.
+    // Folders under `handoffs/` are named after tasks, so their names are not checked.
     let mut above = path.folder_names().take_while(|name| !name.eq_ignore_ascii_case("handoffs"));
     let is_blank_form = path.parent().file_name().trim_end_matches('s').ends_with("template");
-    above.any(|name| foreign.is_match(name) || is_prompt_name && of_prompts.is_match(name))
-        || is_blank_form
+    above.any(|name| {
+        excluded_folder.is_match(name) || is_prompt_name && prompt_folder.is_match(name)
+    }) || is_blank_form
         || name.is_match(path.file_stem())
 }
 

@@ -1,4 +1,4 @@
-//! Reads Markdown into the model: the part of a reader that all Markdown formats share.
+//! Parses text into the model. This layer holds the parsing that the formats share.
 
 pub mod fields;
 mod items;
@@ -10,7 +10,6 @@ pub mod next_action;
 pub mod none;
 pub mod passage;
 pub mod pointer;
-mod prohibitions;
 pub mod roles;
 pub mod sections;
 mod suppressions;
@@ -23,7 +22,10 @@ use crate::{
     text::{date::find_date, regex},
 };
 
-/// Everything that can be read without knowing more of a format than its template.
+const DATE_FIELDS: &[&str] =
+    &["date", "last updated", "updated", "updated at", "created", "created at", "written"];
+
+/// Parses everything that needs no knowledge of a format beyond its template.
 pub fn parse_markdown(
     format: &'static str,
     template: Arc<Template>,
@@ -33,48 +35,29 @@ pub fn parse_markdown(
     let sections: Vec<_> =
         documents.iter().flat_map(|document| sections::parse(document, &template)).collect();
     let mut fields = fields::parse(first, &template, &sections);
-    let own_name = template.parent_field.as_deref().map(fields::normalize_name);
-    for field in fields.iter_mut().filter(|field| Some(&field.name) == own_name.as_ref()) {
+    let custom_name = template.parent_field.as_deref().map(fields::normalize_name);
+    for field in fields.iter_mut().filter(|field| Some(&field.name) == custom_name.as_ref()) {
         field.name = "parent".to_owned();
     }
-    let value =
-        |names: &[&str]| fields::find(&fields, names).map(|field| field.value.value.as_str());
-
-    let date = value(&[
-        "date",
-        "last updated",
-        "updated",
-        "updated at",
-        "created",
-        "created at",
-        "written",
-    ]);
-    let date =
-        date.into_iter().chain([first.path.file_name()]).find_map(|text| find_date(text).ok());
-    let branch = value(&["branch", "git branch"]).and_then(|branch| {
-        regex!(r#"[^\s`*"'(),]+"#).find(branch).map(|name| name.as_str().to_owned())
-    });
-    let unmentioned: Vec<_> = fields
-        .iter()
-        .filter(|field| fields::METADATA_FIELDS.contains(&field.name.as_str()))
-        .map(|field| field.location.clone())
-        .collect();
+    let value = |names| fields::find(&fields, names).map(|field| field.value.value.as_str());
+    let date = value(DATE_FIELDS).and_then(|text| find_date(text).ok());
+    let branch =
+        value(&["branch", "git branch"]).and_then(|it| regex!(r#"[^\s`*"'(),]+"#).find(it));
     let (mentions, snippets): (Vec<_>, Vec<_>) =
         documents.iter().map(|document| mentions::parse(document, &sections)).unzip();
     let mut mentions = mentions.concat();
-    mentions.retain(|mention| !unmentioned.iter().any(|field| field.contains(&mention.location)));
+    for field in fields.iter().filter(|field| fields::is_metadata(field)) {
+        mentions.retain(|mention| !field.location.contains(&mention.location));
+    }
 
     Handoff {
         title: sections::find_title(first, &template),
-        date,
-        branch,
+        date: date.or_else(|| find_date(first.path.file_name()).ok()),
+        branch: branch.map(|name| name.as_str().to_owned()),
         commit: documents.iter().find_map(|document| find_cited_commit(document)),
         parent: links::parse_parent(first, &fields),
         suppressions: documents.iter().flat_map(|document| suppressions::parse(document)).collect(),
-        uncommitted_files: documents
-            .iter()
-            .flat_map(|document| uncommitted::find_paths(document))
-            .collect(),
+        uncommitted_files: documents.iter().flat_map(|it| uncommitted::find_paths(it)).collect(),
         mentions,
         snippets: snippets.concat(),
         sections,
@@ -85,7 +68,7 @@ pub fn parse_markdown(
     }
 }
 
-/// Another text of the same file, as far as it can be read without its format.
+/// Parses another version of a handoff's main file, without format-specific parsing.
 pub fn parse_version(handoff: &Handoff, text: String) -> Handoff {
     let document = Arc::new(handoff.main_document().with_text(text));
     match document.outline.json {
@@ -94,7 +77,7 @@ pub fn parse_version(handoff: &Handoff, text: String) -> Handoff {
     }
 }
 
-/// A commit under a label that makes it the handoff's own, not just one that it talks about.
+/// Finds the commit that a label such as "Commit:" says the handoff was written at.
 fn find_cited_commit(document: &Document) -> Option<String> {
     let labelled = regex!(
         r#"(?ximR-u)^[-*_>\ ]*(?:(?:git|last|latest|current|head)[_\ ]commit|commit|head)[*_]*:

@@ -24,6 +24,5 @@ pub fn find(document: &Document, body: &Span) -> Option<Spanned<String>> {
     let line = labelled.or_else(|| lines.into_iter().exactly_one().ok())?;
     let without_markers = regex!(r"^(?:[-#*> \t]|[0-9]+[.)] |\[.\] )*(.+)");
     let words = without_markers.captures(document.slice(&line))?.get(1)?;
-    let span = trim_span(&document.text, shift_span(words.range(), line.start));
-    Some(Spanned { value: document.slice(&span).to_owned(), location: document.location(span) })
+    Some(document.spanned(trim_span(&document.text, shift_span(words.range(), line.start))))
 }

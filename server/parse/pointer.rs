@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    model::{Document, Handoff, HandoffKind, IndexEntry, Spanned},
+    model::{Document, Handoff, HandoffKind, IndexEntry},
     text::{path::RepoPath, regex},
 };
 
@@ -11,19 +11,13 @@ use crate::{
 pub fn parse(format: &'static str, document: Arc<Document>, base: &RepoPath) -> Handoff {
     let written = regex!(r"[^\s`\u{feff}](?:[^\r\n]*[^\s`])?").find(&document.text);
     let entry = written.map(|written| IndexEntry {
-        raw_path: Spanned {
-            value: written.as_str().to_owned(),
-            location: document.location(written.range()),
-        },
+        raw_path: document.spanned(written.range()),
         path: resolve(written.as_str(), base, &document.path.parent()),
         line: document.location(document.lines.span_at(written.start())),
         cells: Vec::new(),
     });
-    Handoff {
-        entries: entry.into_iter().collect(),
-        base_folder: base.clone(),
-        ..Handoff::new(format, HandoffKind::Pointer, document)
-    }
+    let empty = Handoff::new(format, HandoffKind::Pointer, document);
+    Handoff { entries: entry.into_iter().collect(), base_folder: base.clone(), ..empty }
 }
 
 /// Resolves a path against `base`, or a bare file name against the folder of the file that holds

@@ -85,10 +85,8 @@ pub fn find_title(document: &Document, template: &Template) -> Option<Spanned<St
     let is_title =
         if first.level == 1 { above_all || !known } else { at_top && above_all && !known };
     // An XML-style tag always starts a section.
-    (is_title && !document.slice(&first.span).starts_with('<')).then(|| Spanned {
-        value: first.title.clone(),
-        location: document.location(first.span.clone()),
-    })
+    let is_title = is_title && !document.slice(&first.span).starts_with('<');
+    is_title.then(|| Spanned { value: first.title.clone(), ..document.spanned(first.span.clone()) })
 }
 
 /// Returns a section for every heading except the title, in order, including subsections.
@@ -97,26 +95,20 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
     let headings = &document.outline.headings[skipped..];
     let titles = TitleIndex::new(template);
     let matches: Vec<_> = headings.iter().map(|heading| titles.find(&heading.title)).collect();
-    let matched: Vec<_> = headings
-        .iter()
-        .zip(&matches)
-        .filter_map(|(heading, found)| Some((heading.level, (*found)?)))
-        .collect();
+    let matched = || headings.iter().zip(&matches).filter_map(|(h, it)| Some((h.level, (*it)?)));
     // The main level is the one at which most headings match the template.
-    let count_at = |level| matched.iter().filter(|(other, _)| *other == level).count();
+    let count_at = |level| matched().filter(|(other, _)| *other == level).count();
     let main_level = (1..=6).max_by_key(|level| (count_at(*level), Reverse(*level))).unwrap_or(2);
     let at_main_level: Vec<_> =
-        matched.iter().filter(|(level, _)| *level <= main_level).map(|(_, found)| *found).collect();
+        matched().filter(|(level, _)| *level <= main_level).map(|(_, found)| found).collect();
 
     let mut sections: Vec<Section> = Vec::new();
     let mut ancestors: Vec<(usize, Role)> = Vec::new();
     for (index, (heading, found)) in headings.iter().zip(&matches).enumerate() {
         // A deeper heading is a subsection, unless its title is missing from the main level.
         let spec = match *found {
-            Some(Match::Title(spec) | Match::Alias(spec)) if heading.level <= main_level => {
-                Some(spec)
-            }
-            Some(found @ Match::Title(spec)) if !at_main_level.contains(&found) => Some(spec),
+            Some(Match::Title(at) | Match::Alias(at)) if heading.level <= main_level => Some(at),
+            Some(found @ Match::Title(at)) if !at_main_level.contains(&found) => Some(at),
             _ => None,
         };
         ancestors.retain(|(level, _)| *level < heading.level);
@@ -154,13 +146,14 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
 pub fn classify_content(document: &Document, body: &Span, title: &str) -> SectionContent {
     let comments =
         || document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
-    if let Some(prompt) =
-        comments().filter(|span| document.slice(span).starts_with(CLOSING_PROMPT)).last()
-    {
-        let answer = document.strip_comments(&(prompt.end.min(body.end)..body.end));
-        if !answer.contains(char::is_alphanumeric) {
-            return SectionContent::Placeholder;
-        }
+    let is_answered = |prompt: &Span| {
+        document
+            .strip_comments(&(prompt.end.min(body.end)..body.end))
+            .contains(char::is_alphanumeric)
+    };
+    let closing_prompt = comments().filter(|it| document.slice(it).starts_with(CLOSING_PROMPT));
+    if !closing_prompt.last().is_none_or(is_answered) {
+        return SectionContent::Placeholder;
     }
     let text = document.strip_comments(body);
     // Some templates write their prompts in braces instead of comments.
@@ -173,15 +166,11 @@ pub fn classify_content(document: &Document, body: &Span, title: &str) -> Sectio
             && document.slice(&block.span).contains(char::is_alphanumeric)
     });
     let rest = scaffold.replace_all(&unprompted, "");
-    let lone_dash = matches!(rest.trim(), "—" | "–");
+    let has_text = matches!(rest.trim(), "—" | "–") || rest.contains(char::is_alphanumeric);
     if regex!(r"(?i-u)^[-*_\s]*(?:todo|tbd)[-*_.\s]*$").is_match(&rest) {
         return SectionContent::Placeholder;
     }
-    if has_fenced_text
-        || lone_dash
-        || none::is_in_heading(title)
-        || rest.contains(char::is_alphanumeric)
-    {
+    if has_text || has_fenced_text || none::is_in_heading(title) {
         return SectionContent::Written;
     }
     let is_prompt = |comment: &Span| {

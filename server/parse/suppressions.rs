@@ -1,7 +1,7 @@
 //! Parses `<!-- handoff-ignore RULE -->` comments and finds the text that each covers.
 
 use crate::{
-    model::{Document, Spanned, Suppression},
+    model::{Document, Suppression},
     text::{Span, markdown::BlockKind, regex, shift_span},
 };
 
@@ -20,10 +20,9 @@ fn parse_comment(document: &Document, comment: &Span) -> Option<Suppression> {
     );
     let found = directive.captures(document.slice(comment))?;
     let names = found.get(2)?;
-    let rules = regex!(r"[^\s,]+").find_iter(names.as_str()).map(|name| Spanned {
-        value: name.as_str().to_owned(),
-        location: document.location(shift_span(name.range(), comment.start + names.start())),
-    });
+    let words = regex!(r"[^\s,]+").find_iter(names.as_str());
+    let rules =
+        words.map(|it| document.spanned(shift_span(it.range(), comment.start + names.start())));
     let scope = if found.get(1).is_some() { None } else { find_scope(document, comment) };
     Some(Suppression {
         comment: document.location(comment.clone()),

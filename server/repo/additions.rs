@@ -85,7 +85,7 @@ impl Repo {
             }
             for (changes, commit) in history.commit_diffs_since(base, cancel)? {
                 if !search.matching_files(target, &changes, Side::New)?.is_empty() {
-                    return Ok(Some(Addition { commit: Some(commit), file }));
+                    return Ok(Some(Addition { commit, file }));
                 }
             }
             Ok(Some(Addition { commit: None, file }))

@@ -1,12 +1,10 @@
 //! Finds out whether a branch still exists, and whether its work was merged.
 
-use std::{
-    hash::{BuildHasher, Hash},
-    sync::Arc,
-};
+use std::{hash::BuildHasher, sync::Arc};
 
 use anyhow::Result;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 use similar::{ChangeTag, TextDiff};
 
 use super::{History, Repo, cache::get_or_compute};
@@ -53,11 +51,8 @@ impl Repo {
         }
         // A shallow or detached checkout often has no branches.
         let has_all_branches = self.missing_history.is_none() && self.branch.is_some();
-        Ok(if tips.is_empty() && has_all_branches {
-            BranchStatus::Deleted
-        } else {
-            BranchStatus::Open
-        })
+        let is_deleted = tips.is_empty() && has_all_branches;
+        Ok(if is_deleted { BranchStatus::Deleted } else { BranchStatus::Open })
     }
 }
 
@@ -68,8 +63,7 @@ impl History {
         !self.git.branch_tips(branch).is_ok_and(|tips| tips.iter().all(is_merged))
     }
 
-    /// Returns the commit of `trunk` that merged the branch, if that was after the text was
-    /// written.
+    /// Returns the commit of `trunk` that merged the branch after the text was written.
     fn find_merge(
         &self,
         tip: Option<CommitId>,
@@ -80,9 +74,8 @@ impl History {
         let arrival = hints.written_in.map_or(Ok(None), |id| self.find_merge_point(id, trunk))?;
         let by = match tip.or(hints.cited_commit) {
             Some(work) if !self.contains(trunk, work)? => {
-                get_or_compute(&self.objects.equivalents, (work, trunk), || {
-                    self.find_equivalent(work, trunk)
-                })?
+                let find = || self.find_equivalent(work, trunk);
+                get_or_compute(&self.objects.equivalents, (work, trunk), find)?
             }
             // A branch that was fast-forwarded looks the same as a branch with no commits yet.
             Some(work) => match (self.find_merge_point(work, trunk)?, hints.written_in) {
@@ -94,10 +87,8 @@ impl History {
         };
         match (by, arrival) {
             // The text was written on the trunk after the merge, so its author knew about it.
-            (Some(by), Some(arrival))
-                if by.id != arrival.id && self.contains(arrival.id, by.id)? =>
-            {
-                Ok(None)
+            (Some(by), Some(arrival)) if by.id != arrival.id => {
+                Ok((!self.contains(arrival.id, by.id)?).then_some(by))
             }
             (None, Some(arrival)) if tip.is_none() => {
                 let changes = self.changes(&arrival)?;
@@ -157,16 +148,12 @@ impl History {
         Ok(commits)
     }
 
-    /// Returns the first of `commits` that makes the same changes.
-    fn find_copy(
-        &self,
-        changes: &[Change],
-        commits: &[Arc<Commit>],
-    ) -> Result<Option<Arc<Commit>>> {
+    /// Returns the first commit that makes the same changes.
+    fn find_copy(&self, changes: &[Change], among: &[Arc<Commit>]) -> Result<Option<Arc<Commit>>> {
         if changes.is_empty() {
             return Ok(None);
         }
-        for commit in commits {
+        for commit in among {
             let other = self.changes(commit)?;
             let same_files = other.iter().map(|it| &it.path).eq(changes.iter().map(|it| &it.path));
             if same_files && self.patch_id(&other)? == self.patch_id(changes)? {
@@ -189,13 +176,10 @@ impl History {
             let (old, new) = (text(change.old)?, text(change.new)?);
             let diff = TextDiff::from_lines(&old, &new);
             let changed = diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
-            lines.extend(changed.map(|line| hash((&change.path, line.tag(), line.value().trim()))));
+            let keys = changed.map(|line| (&change.path, line.tag(), line.value().trim()));
+            lines.extend(keys.map(|key| FxBuildHasher.hash_one(key)));
         }
         lines.sort_unstable();
-        Ok(hash(lines))
+        Ok(FxBuildHasher.hash_one(lines))
     }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    rustc_hash::FxBuildHasher.hash_one(value)
 }

@@ -27,11 +27,8 @@ impl Repo {
                     changes.push(Change { path: file.path.clone(), old, new: Some(file.content) });
                 }
             }
-            changes.extend(committed.into_iter().map(|(path, old)| Change {
-                path,
-                old,
-                new: None,
-            }));
+            let deleted = committed.into_iter().map(|(path, old)| Change { path, old, new: None });
+            changes.extend(deleted);
             changes.sort_by(|a, b| a.path.cmp(&b.path));
             Ok(changes.into())
         })

@@ -1,6 +1,9 @@
 //! Recognises, by their paths, new files that should not be committed.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{MoveDetector, Repo};
 use crate::{
@@ -52,7 +55,7 @@ impl Clutter {
 /// Classifies the entries of a status. A file in HEAD was added on purpose, so it is never clutter.
 pub struct ClutterClassifier<'a> {
     /// The number of new files under each folder that HEAD does not have.
-    new_folders: FxHashMap<RepoPath, usize>,
+    new_folders: HashMap<RepoPath, usize>,
     /// Files that HEAD has in another folder.
     moved: FxHashSet<&'a RepoPath>,
     /// Folders with a file that marks them as a cache or a Python environment.
@@ -64,27 +67,19 @@ impl<'a> ClutterClassifier<'a> {
         let new_files = || status.iter().filter(|entry| entry.is_new()).map(|entry| &entry.path);
         let marks =
             new_files().filter(|path| matches!(path.file_name(), "pyvenv.cfg" | "CACHEDIR.TAG"));
-        let mut classifier = Self {
-            new_folders: FxHashMap::default(),
-            moved: new_files().filter(|path| moves.has_changed_folder(path)).collect(),
-            marked_folders: marks.map(RepoPath::parent).collect(),
-        };
-        for path in new_files().filter(|path| !classifier.moved.contains(path)) {
-            for folder in path.ancestors() {
-                *classifier.new_folders.entry(folder).or_default() += 1;
-            }
-        }
-        classifier.new_folders.retain(|folder, _| match &repo.history {
+        let marked_folders: FxHashSet<_> = marks.map(RepoPath::parent).collect();
+        let moved: FxHashSet<_> = new_files().filter(|it| moves.has_changed_folder(it)).collect();
+        let created = new_files().filter(|path| !moved.contains(path));
+        let mut new_folders = created.flat_map(RepoPath::ancestors).counts();
+        new_folders.retain(|folder, _| match &repo.history {
             // If HEAD cannot be read, the folder counts as new, so that no output gets committed.
             Some(history) => !history.exists_in_head(folder).unwrap_or(false),
             // Before the first commit every folder is new, so its size is no evidence.
             None => {
-                is_output_folder(folder)
-                    || may_be_output(folder)
-                    || classifier.marked_folders.contains(folder)
+                is_output_folder(folder) || may_be_output(folder) || marked_folders.contains(folder)
             }
         });
-        classifier
+        Self { new_folders, moved, marked_folders }
     }
 
     pub fn classify(&self, entry: &StatusEntry) -> Option<Clutter> {
@@ -100,13 +95,10 @@ impl<'a> ClutterClassifier<'a> {
         };
         let generated =
             new_folders().find(|(_, it)| is_output_folder(it) || self.marked_folders.contains(it));
-        generated
-            .map(|(_, folder)| Clutter::Generated(folder))
-            .or_else(|| Clutter::from_file_name(path))
-            // Use the innermost such folder, so that source beside it is not treated as output.
-            .or_else(|| {
-                new_folders().filter(is_suspect).last().map(|(_, it)| Clutter::MaybeGenerated(it))
-            })
+        // Use the innermost suspect folder, so that source beside it is not treated as output.
+        let suspect = || Some(Clutter::MaybeGenerated(new_folders().filter(is_suspect).last()?.1));
+        let generated = generated.map(|(_, folder)| Clutter::Generated(folder));
+        generated.or_else(|| Clutter::from_file_name(path)).or_else(suspect)
     }
 }
 

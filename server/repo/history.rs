@@ -3,15 +3,23 @@
 use std::{collections::BinaryHeap, sync::Arc};
 
 use anyhow::Result;
+use itertools::Itertools;
 use jiff::civil::Date;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::cache::{HeadCache, ObjectCache, get_or_compute};
+use super::{
+    CancelToken,
+    cache::{HeadCache, ObjectCache, get_or_compute},
+};
 use crate::{
     code::{CodeFilter, name_matcher::decode_text},
-    git::{Change, Commit, CommitId, Git, ObjectId},
+    git::{Change, ChangeKind, ChangedFiles, Commit, CommitId, Git, ObjectId},
     text::path::RepoPath,
 };
+
+/// Some changes, with the commit that made them. The commit is `None` for uncommitted changes.
+pub type CommitDiff = (Arc<[Change]>, Option<Arc<Commit>>);
 
 pub struct History {
     pub head: CommitId,
@@ -32,11 +40,7 @@ impl History {
         let objects = match previous.filter(|previous| git.reads_same_objects_as(&previous.git)) {
             Some(previous) if previous.head == head => return previous.clone(),
             // A cached result would hide that blobs were missing when it was computed.
-            Some(previous)
-                if !previous.is_partial() && !previous.objects.is_too_large_to_keep() =>
-            {
-                previous.objects.clone()
-            }
+            Some(old) if !old.is_partial() && !old.objects.is_too_large() => old.objects.clone(),
             _ => Arc::default(),
         };
         Arc::new(Self { head, git: git.clone(), filter, objects, cache: HeadCache::default() })
@@ -77,23 +81,20 @@ impl History {
     /// Returns the changes from a commit's first parent to the commit. A root commit has none.
     pub(super) fn changes(&self, commit: &Commit) -> Result<Arc<[Change]>> {
         let Some(&parent) = commit.parents.first() else { return Ok(Arc::default()) };
-        get_or_compute(&self.objects.changes, commit.id, || {
-            Ok(self.diff(parent, commit.id)?.into())
-        })
+        let diff = || Ok(self.diff(parent, commit.id)?.into());
+        get_or_compute(&self.objects.changes, commit.id, diff)
     }
 
     /// Returns the commits that are reachable from HEAD but not from `base`.
     pub(super) fn commits_since(&self, base: CommitId) -> Result<Arc<FxHashSet<CommitId>>> {
-        get_or_compute(&self.cache.commits_since, base, || {
-            Ok(Arc::new(self.git.commits_between(base, self.head)?))
-        })
+        let list = || Ok(Arc::new(self.git.commits_between(base, self.head)?));
+        get_or_compute(&self.cache.commits_since, base, list)
     }
 
     /// Returns whether `commit` is `tip` or one of its ancestors.
     pub(super) fn contains(&self, tip: CommitId, commit: CommitId) -> Result<bool> {
-        get_or_compute(&self.objects.ancestry, (tip, commit), || {
-            Ok(self.git.commits_between(tip, commit)?.is_empty())
-        })
+        let is_reachable = || Ok(self.git.commits_between(tip, commit)?.is_empty());
+        get_or_compute(&self.objects.ancestry, (tip, commit), is_reachable)
     }
 
     /// Returns the commit with this full or shortened id, whichever branch it is on.
@@ -143,5 +144,54 @@ impl History {
 
     pub fn text_at(&self, commit: CommitId, path: &RepoPath) -> Result<Option<String>> {
         self.blob_at(commit, path)?.map(|id| self.blob_text(id)).transpose()
+    }
+
+    /// Returns up to `limit` commits, newest first. With a `base`, only those after it.
+    pub fn recent_commits(&self, base: Option<CommitId>, limit: usize) -> Result<Vec<Arc<Commit>>> {
+        let Some(base) = base else { return self.walk().take(limit).collect() };
+        let since = self.commits_since(base)?;
+        let commits = self.walk().filter_ok(|commit| since.contains(&commit.id));
+        commits.take(since.len().min(limit)).collect()
+    }
+
+    /// Returns the commits after `base` with their changes, oldest first.
+    pub(super) fn commit_diffs_since(
+        &self,
+        base: CommitId,
+        cancel: &CancelToken,
+    ) -> Result<Vec<CommitDiff>> {
+        // Git stores an older tree as a delta of a newer one, so reading newest first is faster.
+        let diffs = self.recent_commits(Some(base), usize::MAX)?.into_par_iter().map(|commit| {
+            cancel.check()?;
+            Ok((self.changes(&commit)?, Some(commit)))
+        });
+        Ok(diffs.collect::<Result<Vec<_>>>()?.into_iter().rev().collect())
+    }
+
+    /// Returns the last commit of this branch before the Unix time `second`, or `floor` if that
+    /// commit is later.
+    pub fn last_commit_before(&self, second: i64, floor: CommitId) -> Result<CommitId> {
+        let (later, mut commit) = (self.commits_since(floor)?, self.commit(self.head)?);
+        while later.contains(&commit.id) {
+            match commit.parents.first() {
+                Some(parent) if commit.time >= second => commit = self.commit(*parent)?,
+                _ => return Ok(commit.id),
+            }
+        }
+        Ok(floor)
+    }
+
+    pub fn count_since(&self, base: CommitId) -> Result<usize> {
+        Ok(self.commits_since(base)?.len())
+    }
+
+    /// Returns the files in which HEAD differs from `base`.
+    pub fn diff_since(&self, base: CommitId) -> Result<ChangedFiles> {
+        let with_kind = |change: Change| match (change.old, change.new) {
+            (None, _) => (change.path, ChangeKind::Added),
+            (_, None) => (change.path, ChangeKind::Deleted),
+            _ => (change.path, ChangeKind::Modified),
+        };
+        Ok(self.diff(base, self.head)?.into_iter().map(with_kind).collect())
     }
 }

@@ -87,18 +87,14 @@ impl Listing {
         };
         walker.visit_folder(&RepoPath::default(), false);
         let mut listing = walker.listing;
-        let stat =
-            |(path, entry)| stat_file(root, &path, entry, filter).map_err(|error| (path, error));
-        for file in walker.files.into_par_iter().map(stat).collect::<Vec<_>>() {
-            match file {
-                Ok(file) => listing.files.push(file),
-                Err((path, error)) => listing.record_error(path, &error),
-            }
-        }
-        for path in walker.ignored {
-            match stat_file(root, &path, None, filter) {
-                Ok(file) => listing.ignored.push(file),
-                Err(error) => listing.record_error(path, &error),
+        let stat = |(path, entry)| stat_file(root, &path, entry, filter).map_err(|it| (path, it));
+        let lists = [(walker.files, &mut listing.files), (walker.ignored, &mut listing.ignored)];
+        for (found, files) in lists {
+            for result in found.into_par_iter().map(stat).collect::<Vec<_>>() {
+                match result {
+                    Ok(file) => files.push(file),
+                    Err((path, error)) => listing.unreadable.extend(describe_error(path, &error)),
+                }
             }
         }
         index.into_iter().flat_map(Index::entries).for_each(|entry| listing.add_index_only(entry));
@@ -110,13 +106,6 @@ impl Listing {
         listing.non_utf8_paths.sort();
         listing.unreadable.sort();
         listing
-    }
-
-    /// Records that `path` is unreadable, unless it was just deleted during the scan.
-    fn record_error(&mut self, path: RepoPath, error: &io::Error) {
-        if error.kind() != io::ErrorKind::NotFound {
-            self.unreadable.push((path, error.to_string()));
-        }
     }
 
     /// Adds an index entry if it needs no file on disk: a submodule, or a file assumed unchanged.
@@ -156,7 +145,7 @@ struct Walker<'a> {
     /// The files that were found. Reading their metadata is most of the cost of a scan, so that is
     /// done afterwards, in parallel.
     files: Vec<(RepoPath, Option<IndexEntry<'a>>)>,
-    ignored: Vec<RepoPath>,
+    ignored: Vec<(RepoPath, Option<IndexEntry<'a>>)>,
     listing: Listing,
 }
 
@@ -173,7 +162,7 @@ impl<'a> Walker<'a> {
                 _ if name.to_str().is_none() => self.listing.non_utf8_paths.push(path),
                 Ok(file_type) if file_type.is_dir() => self.visit_subfolder(path, is_ignored),
                 Ok(_) => self.visit_file(path, is_ignored),
-                Err(error) => self.listing.record_error(path, &error),
+                Err(error) => self.listing.unreadable.extend(describe_error(path, &error)),
             }
         }
     }
@@ -201,13 +190,18 @@ impl<'a> Walker<'a> {
         } else if !is_in_ignored_folder && !self.excludes.matches(&path, false) {
             self.files.push((path, None));
         } else if (self.include_ignored)(&path, false) {
-            self.ignored.push(path);
+            self.ignored.push((path, None));
         }
     }
 
     fn index_entry(&self, path: &RepoPath) -> Option<IndexEntry<'a>> {
         self.index.as_ref()?.get(path)
     }
+}
+
+/// Returns `None` for a file that was only deleted during the scan.
+fn describe_error(path: RepoPath, error: &io::Error) -> Option<(RepoPath, String)> {
+    (error.kind() != io::ErrorKind::NotFound).then(|| (path, error.to_string()))
 }
 
 /// Reads the metadata of a file. `entry` is its index entry, if it is tracked.

@@ -9,13 +9,10 @@ mod clutter;
 mod file_log;
 mod history;
 mod listing;
-mod log;
 mod moves;
-mod pending;
 mod quotes;
 mod removals;
 mod renames;
-mod results;
 mod search;
 mod snapshot;
 mod status;
@@ -30,16 +27,15 @@ use std::{
 pub use additions::{Addition, TouchingCommit};
 use anyhow::{Context, Result};
 pub use branches::{BranchHints, BranchStatus};
-pub use cache::get_or_compute;
+pub use cache::{Occurrence, QuoteChange, Removal, Revision, get_or_compute};
 pub use cancel::CancelToken;
 pub use clutter::{Clutter, ClutterClassifier};
 pub use history::History;
 pub use listing::{FileEntry, FileStamp, Listing};
 pub use moves::MoveDetector;
-pub use pending::PendingText;
 pub use quotes::QuoteQuery;
 pub use renames::{Rename, find_moved_line, line_similarity};
-pub use results::{Occurrence, QuoteChange, Removal, Revision};
+pub use status::PendingText;
 pub use work_tree::WorkTree;
 
 use self::{listing::IgnoredFilter, trunk::Trunk};
@@ -49,6 +45,7 @@ use crate::{
 };
 
 /// A repository at one moment. To see later changes, open it again.
+#[derive(Clone)]
 pub struct Repo {
     pub root: PathBuf,
     pub work_tree: Arc<WorkTree>,
@@ -118,9 +115,9 @@ impl Repo {
         let git = checkout.map(|checkout| &checkout.git);
 
         let old_history = previous.and_then(|previous| previous.history.as_ref());
-        let history = checkout.and_then(|checkout| {
-            Some(History::open(&checkout.git, checkout.head?, filter, old_history))
-        });
+        let head = checkout.and_then(|checkout| checkout.head);
+        let history =
+            git.zip(head).map(|(git, head)| History::open(git, head, filter, old_history));
         let is_same_history = history.as_ref().map(Arc::as_ptr) == old_history.map(Arc::as_ptr);
         let index = checkout.map(|checkout| &checkout.index);
         let listing = Listing::scan(root, git, index, include_ignored, filter);

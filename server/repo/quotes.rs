@@ -9,12 +9,11 @@ use anyhow::Result;
 use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::{
     CancelToken, History, QuoteChange, Removal, Repo,
     cache::get_or_compute,
-    search::{Search, Side},
+    search::{Search, Side, trace_removal},
 };
 use crate::{
     code::{Quote, SymbolRef, name_matcher::MatchScope, quote_match::StrippedCode},
@@ -75,10 +74,8 @@ impl Repo {
 impl QuoteTracker<'_> {
     /// Loads one side of a change. A file that is not code is loaded as empty.
     fn load_code(&self, path: &RepoPath, side: Option<ContentSource>) -> Result<Arc<StrippedCode>> {
-        let content = match side {
-            Some(content) if self.history.filter.is_code(path) => content,
-            _ => ContentSource::Opaque,
-        };
+        let is_code = self.history.filter.is_code(path);
+        let content = side.filter(|_| is_code).unwrap_or(ContentSource::Opaque);
         get_or_compute(&self.cache, (path.clone(), content), || {
             Ok(Arc::new(StrippedCode::new(path, &self.repo.read_side(path, Some(content))?)))
         })
@@ -118,18 +115,16 @@ impl QuoteTracker<'_> {
             .filter_map(|code| code.closest_match(quote, query.text))
             .max_by_key(|found| (files.contains(&found.path), found.similarity));
         let is_still_in_files = current.iter().any(|code| files.contains(&code.path));
-        let closest_match = match (quote, closest) {
-            (Quote::Line { .. }, closest) => closest
-                .filter(|found| found.similarity >= MIN_SIMILARITY && files.contains(&found.path)),
-            (Quote::Flag(_), _) => None,
-            // Nothing shows that it changed: it may now come from a macro or from another value.
-            (_, None) => return Ok(None),
-            (Quote::Value { .. }, Some(found))
-                if is_still_in_files && !files.contains(&found.path) =>
-            {
-                return Ok(None);
+        let is_elsewhere = closest.as_ref().is_some_and(|found| !files.contains(&found.path));
+        let closest_match = match quote {
+            Quote::Line { .. } => {
+                closest.filter(|it| it.similarity >= MIN_SIMILARITY && !is_elsewhere)
             }
-            (_, closest) => closest,
+            Quote::Flag(_) => None,
+            // Nothing shows that it changed: it may now come from a macro or from another value.
+            _ if closest.is_none() => return Ok(None),
+            Quote::Value { .. } if is_still_in_files && is_elsewhere => return Ok(None),
+            _ => closest,
         };
         Ok(Some(QuoteChange { removal: self.find_removal(query, files)?, closest_match }))
     }
@@ -142,36 +137,12 @@ impl QuoteTracker<'_> {
         Ok(owners.is_empty() || bases.any(|base| files.iter().any(|code| code.declares(base))))
     }
 
-    /// Follows the quoted code from `files` through any moves, and returns the last change that
-    /// removed it. An ordinary commit or an uncommitted change is preferred to a merge.
     fn find_removal(&self, query: &QuoteQuery, files: Vec<RepoPath>) -> Result<Removal> {
-        let mut watched: FxHashSet<_> = files.iter().cloned().collect();
-        let (mut by_commit, mut by_merge) = (None, None);
-        let matches = |change: &Change, side| {
-            anyhow::Ok(self.load_code(&change.path, side)?.may_match(query.quote))
-        };
-        let committed = self.history.commit_diffs_since(query.base, self.cancel)?;
-        let diffs = committed.into_iter().map(|(changes, commit)| (changes, Some(commit)));
-        for (changes, commit) in diffs.chain([(self.repo.uncommitted_changes()?, None)]) {
-            let mut is_removed = false;
-            for change in changes.iter().filter(|change| watched.contains(&change.path)) {
-                is_removed |= matches(change, change.old)? && !matches(change, change.new)?;
-            }
-            if !is_removed {
-                continue;
-            }
-            for change in changes.iter() {
-                if matches(change, change.new)? {
-                    watched.insert(change.path.clone());
-                    is_removed = false;
-                }
-            }
-            if is_removed {
-                let is_merge = commit.as_ref().is_some_and(|commit| commit.parents.len() > 1);
-                let last = if is_merge { &mut by_merge } else { &mut by_commit };
-                *last = Some(commit);
-            }
-        }
-        Ok(Removal { commit: by_commit.or(by_merge).flatten(), files })
+        let mut diffs = self.history.commit_diffs_since(query.base, self.cancel)?;
+        diffs.push((self.repo.uncommitted_changes()?, None));
+        let removal = trace_removal(&files, &diffs, |change, side| {
+            Ok(self.load_code(&change.path, side.of(change))?.may_match(query.quote))
+        })?;
+        Ok(Removal { commit: removal.and_then(|removal| removal.commit), files })
     }
 }

@@ -13,17 +13,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     CancelToken, History, Repo,
-    cache::get_or_compute,
-    results::{Removal, SweepResult},
-    search::{Search, Side},
+    cache::{Removal, SweepResult, get_or_compute},
+    search::{Search, Side, trace_removal},
 };
 use crate::{
     code::{SymbolRef, name_matcher::MatchScope::Strict},
     git::{Change, Commit, CommitId, ContentSource},
 };
 
-/// A sweep stops at the first of these two limits. Neither is a time, so that every machine gets
-/// the same result.
+/// A sweep stops at either limit. Neither is a time, so every machine gets the same result.
 const SWEEP_COMMITS: usize = 512;
 const SWEEP_BYTES: usize = 64 << 20;
 /// The number of commits that a sweep reads in parallel.
@@ -120,11 +118,8 @@ impl History {
                     let is_removed = !files.is_empty()
                         && search.matching_files(target, changes, Side::New)?.is_empty();
                     if is_removed {
-                        record(
-                            target,
-                            Some(Removal { commit: Some(commit.clone()), files }),
-                            passed,
-                        );
+                        let commit = Some(commit.clone());
+                        record(target, Some(Removal { commit, files }), passed);
                     } else {
                         targets.push(target);
                     }
@@ -144,9 +139,8 @@ impl History {
         let cache = &self.cache.traced_removals;
         let mut by_base: FxHashMap<CommitId, Vec<&SymbolRef>> = FxHashMap::default();
         for &(base, target) in queries {
-            if !cache.contains_key(&(base, target.clone()))
-                && !self.sweep_rules_out(base, target)?
-            {
+            let is_cached = cache.contains_key(&(base, target.clone()));
+            if !is_cached && !self.sweep_rules_out(base, target)? {
                 by_base.entry(base).or_default().push(target);
             }
         }
@@ -161,14 +155,12 @@ impl History {
             let diffs = if has_any { self.commit_diffs_since(base, cancel)? } else { Vec::new() };
             targets.par_iter().zip(old_files).try_for_each(|(&target, files)| {
                 let diffs = if files.is_empty() { &[] } else { &diffs[..] };
-                cache.insert((base, target.clone()), search.trace_removal(target, files, diffs)?);
+                let contains = |change: &Change, side| search.contains(target, change, side);
+                cache.insert((base, target.clone()), trace_removal(&files, diffs, contains)?);
                 anyhow::Ok(())
             })?;
         }
-        Ok(queries
-            .iter()
-            .map(|&(base, target)| cache.get(&(base, target.clone()))?.clone())
-            .collect())
+        Ok(queries.iter().map(|&(base, it)| cache.get(&(base, it.clone()))?.clone()).collect())
     }
 
     /// Returns whether `base` contained `target`, which `removal` removed later.

@@ -11,12 +11,13 @@ use crate::{
     code::{
         SymbolRef,
         definition::looks_like_definition,
-        name_matcher::{MatchScope, NameMatcher},
+        name_matcher::{MatchScope, NameMatcher, word_offsets},
     },
     git::Change,
     text::{
         path::RepoPath,
-        word::{contains_word, is_whole_word, is_word_char, words},
+        replace_spans,
+        word::{contains_word, is_word_char, words},
     },
 };
 
@@ -35,8 +36,7 @@ pub struct Rename {
 impl Rename {
     /// Returns whether `line` contains the new name.
     pub fn is_named_in(&self, line: &str) -> bool {
-        let [old, new] =
-            [&self.from, &self.to].map(|path| path.rsplit('/').next().unwrap_or_default());
+        let [old, new] = [&self.from, &self.to].map(|it| it.rsplit('/').next().unwrap_or_default());
         contains_word(line, if old == new { &self.to } else { new })
     }
 }
@@ -135,10 +135,8 @@ impl Repo {
                 };
                 // The same first line above a different body is a different function.
                 let body = replace_word(&indented_body(&old_raw[at..]), name, substitute);
-                let similarity = candidates
-                    .iter()
-                    .map(|(_, to)| line_similarity(&body, &indented_body(&new_raw[*to..])))
-                    .max();
+                let new_bodies = candidates.iter().map(|(_, to)| indented_body(&new_raw[*to..]));
+                let similarity = new_bodies.map(|new_body| line_similarity(&body, &new_body)).max();
                 if !body.is_empty() && similarity < Some(50) {
                     return Ok(None);
                 }
@@ -171,9 +169,9 @@ impl Repo {
         let [path] = &removal.files[..] else { return Ok(None) };
         let Some(deleted) = changes.iter().find(|it| it.path == *path) else { return Ok(None) };
         let old = self.read_side(path, deleted.old)?;
-        let added = changes
-            .iter()
-            .filter(|change| change.old.is_none() && change.path.extension() == path.extension());
+        let extension = path.extension();
+        let added =
+            changes.iter().filter(|it| it.old.is_none() && it.path.extension() == extension);
         let same_name = added.clone().filter(|change| change.path.file_name() == path.file_name());
         for candidates in [same_name.collect_vec(), added.collect_vec()] {
             let mut similar = Vec::new();
@@ -195,18 +193,8 @@ impl Repo {
     }
 }
 
-fn word_offsets(text: &str, word: &str) -> impl Iterator<Item = usize> {
-    text.match_indices(word)
-        .map(|(at, _)| at)
-        .filter(|&at| is_whole_word(text, at..at + word.len()))
-}
-
 fn replace_word(text: &str, word: &str, replacement: &str) -> String {
-    let mut result = text.to_owned();
-    for at in word_offsets(text, word).collect_vec().into_iter().rev() {
-        result.replace_range(at..at + word.len(), replacement);
-    }
-    result
+    replace_spans(text, word_offsets(text, word).map(|at| (at..at + word.len(), replacement)))
 }
 
 fn trimmed_lines(text: &str) -> Vec<&str> {

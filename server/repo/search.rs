@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{CancelToken, History, Removal, cache::get_or_compute, log::CommitDiff};
+use super::{CancelToken, History, Removal, cache::get_or_compute, history::CommitDiff};
 use crate::{
     code::{
         SymbolRef,
@@ -28,7 +28,7 @@ pub enum Side {
 }
 
 impl Side {
-    fn of(self, change: &Change) -> Option<ContentSource> {
+    pub fn of(self, change: &Change) -> Option<ContentSource> {
         if self == Self::Old { change.old } else { change.new }
     }
 }
@@ -60,8 +60,7 @@ impl<'a> Search<'a> {
 
     /// Searches the old versions in parallel, and caches the results.
     pub fn prefetch<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Result<()> {
-        let mut changes =
-            changes.into_iter().unique_by(|change| (change.old, &change.path)).collect_vec();
+        let mut changes = changes.into_iter().unique_by(|it| (it.old, &it.path)).collect_vec();
         // Git packs the versions of a file together, so reading them together is faster.
         changes.sort_by_key(|change| &change.path);
         changes.par_iter().try_for_each(|change| self.find_names(change, Side::Old).map(drop))
@@ -104,13 +103,7 @@ impl<'a> Search<'a> {
         changes: &[Change],
         side: Side,
     ) -> Result<Vec<RepoPath>> {
-        let mut files = Vec::new();
-        for change in changes {
-            if self.contains(target, change, side)? {
-                files.push(change.path.clone());
-            }
-        }
-        Ok(files)
+        filter_paths(changes, |change| self.contains(target, change, side))
     }
 
     /// Returns, for each target, the changed files that contained it before. Most changes contain
@@ -141,36 +134,39 @@ impl<'a> Search<'a> {
         };
         targets.iter().map(old_files).collect()
     }
+}
 
-    /// Follows `target` from `files` through any moves, and returns the last commit that removed
-    /// it. An ordinary commit is preferred to a merge.
-    pub fn trace_removal(
-        &self,
-        target: &SymbolRef,
-        files: Vec<RepoPath>,
-        diffs: &[CommitDiff],
-    ) -> Result<Option<Removal>> {
-        let mut watched: FxHashSet<_> = files.into_iter().collect();
-        let (mut by_commit, mut by_merge) = (None, None);
-        for (changes, commit) in diffs {
-            let mut files = Vec::new();
-            for change in changes.iter().filter(|change| watched.contains(&change.path)) {
-                if self.contains(target, change, Side::Old)?
-                    && !self.contains(target, change, Side::New)?
-                {
-                    files.push(change.path.clone());
-                }
-            }
-            if files.is_empty() {
-                continue;
-            }
-            let moved_to = self.matching_files(target, changes, Side::New)?;
-            if moved_to.is_empty() {
-                let last = if commit.parents.len() == 1 { &mut by_commit } else { &mut by_merge };
-                *last = Some(Removal { commit: Some(commit.clone()), files });
-            }
-            watched.extend(moved_to);
+fn filter_paths(
+    changes: &[Change],
+    keep: impl Fn(&Change) -> Result<bool>,
+) -> Result<Vec<RepoPath>> {
+    let path_if_kept = |change: &Change| Ok(keep(change)?.then(|| change.path.clone()));
+    changes.iter().map(path_if_kept).flatten_ok().collect()
+}
+
+/// Follows some code from `files` through any moves, and returns the last change that removed it.
+/// An ordinary commit or an uncommitted change is preferred to a merge.
+pub fn trace_removal(
+    files: &[RepoPath],
+    diffs: &[CommitDiff],
+    contains: impl Fn(&Change, Side) -> Result<bool>,
+) -> Result<Option<Removal>> {
+    let mut watched: FxHashSet<_> = files.iter().cloned().collect();
+    let (mut by_commit, mut by_merge) = (None, None);
+    for (changes, commit) in diffs {
+        let files = filter_paths(changes, |it| {
+            Ok(watched.contains(&it.path) && contains(it, Side::Old)? && !contains(it, Side::New)?)
+        })?;
+        if files.is_empty() {
+            continue;
         }
-        Ok(by_commit.or(by_merge))
+        let moved_to = filter_paths(changes, |change| contains(change, Side::New))?;
+        if moved_to.is_empty() {
+            let is_merge = commit.as_ref().is_some_and(|commit| commit.parents.len() > 1);
+            let last = if is_merge { &mut by_merge } else { &mut by_commit };
+            *last = Some(Removal { commit: commit.clone(), files });
+        }
+        watched.extend(moved_to);
     }
+    Ok(by_commit.or(by_merge))
 }

@@ -3,7 +3,7 @@
 use std::{
     env,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -27,20 +27,16 @@ impl Repo {
             (Some(id), Some(history)) => git.merge_base(id, history.head)?,
             _ => None,
         };
-        if fork.is_none() {
-            ensure!(
-                !git.is_shallow(),
-                "this shallow clone lacks the history back to `{revision}`; run \
-                 `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
-            );
-        }
+        ensure!(
+            fork.is_some() || !git.is_shallow(),
+            "this shallow clone lacks the history back to `{revision}`; run \
+             `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
+        );
         let Some(id) = id else {
-            let how = match revision.split_once('/') {
-                Some((remote, branch)) => {
-                    format!("`git fetch {remote} {branch}:refs/remotes/{revision}`")
-                }
-                None => "`git fetch`".to_owned(),
-            };
+            let arguments =
+                |(remote, branch)| format!(" {remote} {branch}:refs/remotes/{revision}");
+            let how =
+                format!("`git fetch{}`", revision.split_once('/').map_or(String::new(), arguments));
             bail!("there is no commit `{revision}` here; check its spelling, or get it with {how}");
         };
         [id].into_iter().chain(fork).dedup().map(|id| self.snapshot_at(git, id)).collect()
@@ -71,16 +67,8 @@ impl Repo {
         let (ignored, submodules) = (now.ignored.clone(), now.submodules.clone());
         let listing =
             Listing { files, ignored, submodules, is_snapshot: true, ..Listing::default() };
-        Self {
-            root: self.root.clone(),
-            work_tree: Arc::new(WorkTree::new(&self.root, listing, git.clone(), filter)),
-            history,
-            missing_history: self.missing_history.clone(),
-            branch: self.branch.clone(),
-            is_in_git: self.is_in_git,
-            state_dir: self.state_dir.clone(),
-            trunk: OnceLock::new(),
-        }
+        let work_tree = Arc::new(WorkTree::new(&self.root, listing, git.clone(), filter));
+        Self { work_tree, history, ..self.clone() }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::git::{CommitId, Git};
 /// The usual names of a trunk, most likely first. Such branches stay in use after they are merged.
 const COMMON_NAMES: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "development"];
 
+#[derive(Clone)]
 pub struct Trunk {
     /// The remote's default branch, or else the first of the usual names that exists.
     name: Option<String>,

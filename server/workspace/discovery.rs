@@ -1,8 +1,9 @@
-//! Finds the handoffs among a repository's files, and reads them.
+//! Finds and parses the handoffs among a repository's files.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -14,23 +15,20 @@ use crate::{
     text::{file::TextFile, limits, path::RepoPath},
 };
 
-/// What was read, kept so that the next look reads only what has changed.
+/// The result of a scan. The next scan reuses it, and so reads only the files that have changed.
 #[derive(Default)]
 pub struct Discovered {
     /// Sorted by path.
     pub handoffs: Vec<Arc<Handoff>>,
     pub unreadable: Vec<UnreadableFile>,
-    files: FxHashMap<RepoPath, (FileVersion, Option<ClaimedFile>)>,
+    files: FxHashMap<RepoPath, ScannedFile>,
     settings: Option<Arc<Settings>>,
-    /// The work tree, with those of its files that are worth a look. A keystroke changes neither.
+    /// The work tree, and its files that may be handoffs. Typing in an editor changes neither.
     candidates: Option<(Arc<WorkTree>, Arc<[FileEntry]>)>,
 }
 
-impl Discovered {
-    fn has_same_settings(&self, sources: &LoadOptions) -> bool {
-        self.settings.as_ref().is_some_and(|it| Arc::ptr_eq(it, &sources.settings))
-    }
-}
+/// The version of a file that was read, and its parsed form if it is a handoff.
+type ScannedFile = (FileVersion, Option<ParsedFile>);
 
 #[derive(Clone, PartialEq)]
 enum FileVersion {
@@ -39,264 +37,238 @@ enum FileVersion {
 }
 
 #[derive(Clone)]
-struct ClaimedFile {
+struct ParsedFile {
     format: &'static dyn Reader,
     document: Arc<Document>,
 }
 
-/// Whether an ignored folder may hold handoffs.
-pub fn may_contain_handoffs(
-    folder: &RepoPath,
-    formats: &[&dyn Reader],
-    settings: &Settings,
-) -> bool {
-    let name = folder.file_name().to_lowercase();
-    folder.folder_names().any(|above| above.eq_ignore_ascii_case("handoffs"))
-        || formats.iter().any(|format| format.should_search(folder))
-        || formats.iter().any(|format| format.folders().contains(&name.as_str()))
-        || settings.include.may_match_under(folder)
-        || settings.team.paths.may_match_under(folder)
+impl LoadOptions<'_> {
+    /// Lists the files on disk. Cached results of `previous` are reused where they are still valid.
+    pub fn open_repo(&self, root: &Path, previous: Option<&Repo>) -> Arc<Repo> {
+        let include_ignored = |path: &RepoPath, is_folder: bool| {
+            if is_folder { self.may_contain_handoffs(path) } else { self.is_candidate(path) }
+        };
+        Arc::new(Repo::open(root, self.code_filter, &include_ignored, previous))
+    }
+
+    fn may_contain_handoffs(&self, folder: &RepoPath) -> bool {
+        let name = folder.file_name().to_lowercase();
+        folder.folder_names().any(|above| above.eq_ignore_ascii_case("handoffs"))
+            || self.formats.iter().any(|format| format.should_search(folder))
+            || self.formats.iter().any(|format| format.folders().contains(&name.as_str()))
+            || self.settings.include.may_match_under(folder)
+            || self.settings.team.paths.may_match_under(folder)
+    }
+
+    fn is_candidate(&self, path: &RepoPath) -> bool {
+        path.is_markdown()
+            || self.is_handoff_path(path)
+            || path.extension() == "json" && self.settings.include.matches(path)
+    }
+
+    fn is_handoff_path(&self, path: &RepoPath) -> bool {
+        self.formats.iter().any(|format| format.matches_path(path))
+    }
+
+    fn origin(&self, path: &RepoPath) -> FileOrigin {
+        match self.settings.claim(path) {
+            FileOrigin::Discovered if self.explicit_paths.contains(path) => FileOrigin::Explicit,
+            origin => origin,
+        }
+    }
 }
 
-pub fn discover(repo: &Repo, sources: &LoadOptions, previous: &Discovered) -> Discovered {
-    let listing = &repo.work_tree.listing;
-    let listed = match &previous.candidates {
-        Some((tree, listed))
-            if Arc::ptr_eq(tree, &repo.work_tree) && previous.has_same_settings(sources) =>
-        {
-            listed.clone()
-        }
-        _ => listing
-            .files
-            .par_iter()
-            .chain(&listing.ignored)
-            .filter(|it| is_candidate(&it.path, sources))
-            .cloned()
-            .collect(),
-    };
-    let mut candidates: BTreeMap<_, _> =
-        listed.iter().map(|file| (&file.path, Some(file))).collect();
-    for path in sources.explicit_paths.iter().chain(sources.buffers.keys()) {
-        candidates.entry(path).or_default();
-    }
-    let looked_at: Vec<_> = candidates
-        .par_iter()
-        .map(|(&path, file)| {
-            let is_named = sources.explicit_paths.contains(path);
-            let claim = match sources.settings.claim(path) {
-                FileOrigin::Discovered if is_named => FileOrigin::Explicit,
-                claim => claim,
-            };
-            let version = match sources.buffers.get(path) {
-                Some(text) => FileVersion::Buffer(text.clone(), claim),
-                None => FileVersion::Disk(file.filter(|f| !f.is_link()).map(|f| f.stamp), claim),
-            };
-            let known = previous.files.get(path).filter(|(old, _)| *old == version);
-            let claimed = match (&version, known) {
-                (FileVersion::Buffer(..) | FileVersion::Disk(Some(_), _), Some((_, claimed))) => {
-                    Ok(claimed.clone())
-                }
-                (FileVersion::Buffer(text, _), _) => limits::check_size(text.len() as u64)
-                    .and_then(|()| detect_format(path, text, claim, sources.formats)),
-                _ if !is_named && file.is_some_and(|file| file.is_link()) => {
-                    read_through_link(repo, path, sources).and_then(|text| {
-                        text.map_or(Ok(None), |text| {
-                            detect_format(path, &text, claim, sources.formats)
-                        })
-                    })
-                }
-                _ => repo
-                    .work_tree
-                    .read(path)
-                    .and_then(|file| detect_format(path, &file.text, claim, sources.formats)),
-            };
-            (path, version, claim, claimed)
-        })
-        .collect();
+pub struct Scanner<'a> {
+    pub repo: &'a Repo,
+    pub options: &'a LoadOptions<'a>,
+    pub previous: &'a Discovered,
+}
 
-    let mut found = Discovered {
-        settings: Some(sources.settings.clone()),
-        candidates: Some((repo.work_tree.clone(), listed.clone())),
-        ..Discovered::default()
-    };
-    for (path, version, claim, claimed) in looked_at {
-        match claimed {
-            Ok(claimed) => drop(found.files.insert(path.clone(), (version, claimed))),
-            Err(error) if claim != FileOrigin::Discovered || is_expected(path, sources) => {
-                found
-                    .unreadable
-                    .push(UnreadableFile { path: path.clone(), reason: format!("{error:#}") });
+impl Scanner<'_> {
+    pub fn scan(&self) -> Discovered {
+        let (options, listed) = (self.options, self.list_candidates());
+        let mut candidates: BTreeMap<_, _> = listed.iter().map(|it| (&it.path, Some(it))).collect();
+        for path in options.explicit_paths.iter().chain(options.buffers.keys()) {
+            candidates.entry(path).or_default();
+        }
+        let results = candidates.par_iter().map(|(&path, &file)| (path, self.read(path, file)));
+        let is_expected =
+            |path| options.origin(path) != FileOrigin::Discovered || options.is_handoff_path(path);
+        let (mut files, mut errors) = (FxHashMap::default(), Vec::new());
+        for (path, result) in results.collect::<Vec<_>>() {
+            match result {
+                Ok(file) => drop(files.insert(path.clone(), file)),
+                Err(error) if is_expected(path) => {
+                    errors.push((path.clone(), format!("{error:#}")))
+                }
+                Err(_) => {}
             }
-            Err(_) => {}
         }
-    }
-    for path in listing.non_utf8_paths.iter().filter(|path| is_expected(path, sources)) {
-        found.unreadable.push(UnreadableFile {
-            path: path.clone(),
-            reason: "its name is not UTF-8; rename it".to_owned(),
+        let listing = &self.repo.work_tree.listing;
+        for path in listing.non_utf8_paths.iter().filter(|path| options.is_handoff_path(path)) {
+            errors.push((path.clone(), "its name is not UTF-8; rename it".to_owned()));
+        }
+        let errors = errors.into_iter().chain(listing.unreadable.clone());
+
+        let groups = group_parts(files.values().filter_map(|(_, it)| it.as_ref()).collect());
+        let mut handoffs: Vec<_> = groups.par_iter().map(|parts| self.parse(parts)).collect();
+        handoffs.retain(|handoff| {
+            let is_parsed = |path| files.get(path).is_some_and(|(_, parsed)| parsed.is_some());
+            handoff.state_file.as_ref().is_none_or(is_parsed)
+                || options.explicit_paths.contains(handoff.path())
         });
-    }
-    for (path, reason) in &listing.unreadable {
-        found.unreadable.push(UnreadableFile { path: path.clone(), reason: reason.clone() });
-    }
-    found.handoffs = group_parts(&found.files)
-        .into_par_iter()
-        .map(|parts| read_handoff(parts, sources, previous))
-        .collect();
-    found.handoffs.retain(|handoff| {
-        let is_read = |path| found.files.get(path).is_some_and(|(_, claimed)| claimed.is_some());
-        handoff.state_file.as_ref().is_none_or(is_read)
-            || sources.explicit_paths.contains(handoff.path())
-    });
-    found.handoffs.sort_by(|a, b| a.path().cmp(b.path()));
-    follow_pointers(&mut found, repo, sources, previous);
-    found
-}
-
-pub fn is_candidate(path: &RepoPath, sources: &LoadOptions) -> bool {
-    path.is_markdown()
-        || is_expected(path, sources)
-        || path.extension() == "json" && sources.settings.include.matches(path)
-}
-
-/// A pointer makes a handoff of the file that it names, whatever else that might have been.
-fn follow_pointers(
-    found: &mut Discovered,
-    repo: &Repo,
-    sources: &LoadOptions,
-    previous: &Discovered,
-) {
-    let pointers = found.handoffs.iter().filter(|handoff| handoff.kind == HandoffKind::Pointer);
-    let pointed: Vec<_> = pointers
-        .filter_map(|pointer| Some((pointer.format, pointer.entries.first()?.path.clone()?)))
-        .collect();
-    for (format, path) in pointed {
-        let at = found.handoffs.binary_search_by(|handoff| handoff.path().cmp(&path));
-        let has_format = |at: usize| {
-            found.handoffs[at].kind.is_pointer_or_index()
-                || !found.handoffs[at].template.sections.is_empty()
-        };
-        let format = sources
-            .formats
-            .iter()
-            .find(|known| known.name() == format)
-            .filter(|_| !at.is_ok_and(has_format));
-        let from_disk = || Some(read_through_link(repo, &path, sources).ok()??.into());
-        let Some((&format, text)) = format.and_then(|format| {
-            Some((format, sources.buffers.get(&path).cloned().or_else(from_disk)?))
-        }) else {
-            continue;
-        };
-        if format.matches_file(&path, &text, FileOrigin::Pointer)
-            && limits::check_handoff(&text).is_ok()
-        {
-            let mut earlier =
-                previous.handoffs.iter().map(|handoff| (handoff.format, &handoff.documents[0]));
-            let same = earlier.find(|(name, old)| {
-                *name == format.name() && old.path == path && *old.text == *text
-            });
-            let document = same.map_or_else(
-                || Arc::new(format.parse_document(path.clone(), text.to_string())),
-                |(_, old)| old.clone(),
-            );
-            let handoff = read_handoff(vec![&ClaimedFile { format, document }], sources, previous);
-            found.handoffs.splice(at.map_or_else(|at| at..at, |at| at..at + 1), [handoff]);
+        handoffs.sort_by(|a, b| a.path().cmp(b.path()));
+        self.follow_pointers(&mut handoffs);
+        Discovered {
+            handoffs,
+            unreadable: errors.map(|(path, reason)| UnreadableFile { path, reason }).collect(),
+            files,
+            settings: Some(options.settings.clone()),
+            candidates: Some((self.repo.work_tree.clone(), listed.clone())),
         }
     }
-}
 
-fn is_expected(path: &RepoPath, sources: &LoadOptions) -> bool {
-    sources.formats.iter().any(|format| format.matches_path(path))
-}
+    fn has_same_settings(&self) -> bool {
+        self.previous.settings.as_ref().is_some_and(|it| Arc::ptr_eq(it, &self.options.settings))
+    }
 
-/// `None` for a link to a file that is found under its own name.
-fn read_through_link(
-    repo: &Repo,
-    path: &RepoPath,
-    sources: &LoadOptions,
-) -> Result<Option<String>> {
-    if repo.work_tree.listing.get(path).is_some_and(|file| !file.is_link()) {
-        return Ok(Some(repo.work_tree.read(path)?.text));
+    fn list_candidates(&self) -> Arc<[FileEntry]> {
+        let tree = &self.repo.work_tree;
+        let files = tree.listing.files.par_iter().chain(&tree.listing.ignored);
+        match &self.previous.candidates {
+            Some((old, list)) if Arc::ptr_eq(old, tree) && self.has_same_settings() => list.clone(),
+            _ => files.filter(|file| self.options.is_candidate(&file.path)).cloned().collect(),
+        }
     }
-    let target = resolve_links(&repo.root, &path.to_path(&repo.root))?
-        .context("it is a link out of the repository; name it to have it checked")?;
-    if target != *path && is_expected(&target, sources) {
-        return Ok(None);
+
+    /// Reads a file and detects its format, unless the previous scan read the same version.
+    fn read(&self, path: &RepoPath, file: Option<&FileEntry>) -> Result<ScannedFile> {
+        let (options, origin) = (self.options, self.options.origin(path));
+        let version = match options.buffers.get(path) {
+            Some(text) => FileVersion::Buffer(text.clone(), origin),
+            None => FileVersion::Disk(file.filter(|it| !it.is_link()).map(|it| it.stamp), origin),
+        };
+        let cached = self.previous.files.get(path).filter(|(old, _)| *old == version);
+        let detect = |text: &str| detect_format(path, text, origin, options.formats);
+        let parsed = match (&version, cached) {
+            (FileVersion::Buffer(..) | FileVersion::Disk(Some(_), _), Some((_, it))) => it.clone(),
+            (FileVersion::Buffer(text, _), _) => {
+                limits::check_size(text.len() as u64).and_then(|()| detect(text))?
+            }
+            _ if file.is_some_and(FileEntry::is_link) && !options.explicit_paths.contains(path) => {
+                self.read_through_link(path)?.map_or(Ok(None), |text| detect(&text))?
+            }
+            _ => detect(&self.repo.work_tree.read(path)?.text)?,
+        };
+        Ok((version, parsed))
     }
-    Ok(Some(TextFile::read(&target.to_path(&repo.root))?.text))
+
+    /// Reads a file that may be a symbolic link. Returns `None` if the link's target is discovered
+    /// under its own name.
+    fn read_through_link(&self, path: &RepoPath) -> Result<Option<String>> {
+        let Repo { root, work_tree, .. } = self.repo;
+        if work_tree.listing.get(path).is_some_and(|file| !file.is_link()) {
+            return Ok(Some(work_tree.read(path)?.text));
+        }
+        let target = resolve_links(root, &path.to_path(root))?
+            .context("it is a link out of the repository; name it to have it checked")?;
+        if target != *path && self.options.is_handoff_path(&target) {
+            return Ok(None);
+        }
+        Ok(Some(TextFile::read(&target.to_path(root))?.text))
+    }
+
+    /// Adds the file that each pointer names, unless that file already has a format with sections.
+    fn follow_pointers(&self, handoffs: &mut Vec<Arc<Handoff>>) {
+        let pointers = handoffs.iter().filter(|handoff| handoff.kind == HandoffKind::Pointer);
+        let targets =
+            pointers.filter_map(|it| Some((it.format, it.entries.first()?.path.clone()?)));
+        for (format, path) in targets.collect_vec() {
+            let at = handoffs.binary_search_by(|handoff| handoff.path().cmp(&path));
+            let is_recognized =
+                |it: &Handoff| it.kind.is_pointer_or_index() || !it.template.sections.is_empty();
+            if !at.is_ok_and(|at| is_recognized(&handoffs[at]))
+                && let Some(file) = self.read_pointer_target(format, path)
+            {
+                handoffs
+                    .splice(at.map_or_else(|at| at..at, |at| at..at + 1), [self.parse(&[&file])]);
+            }
+        }
+    }
+
+    fn read_pointer_target(&self, format_name: &str, path: RepoPath) -> Option<ParsedFile> {
+        let format = *self.options.formats.iter().find(|format| format.name() == format_name)?;
+        let buffer = self.options.buffers.get(&path).map(|text| text.to_string());
+        let text = buffer.or_else(|| self.read_through_link(&path).ok()?)?;
+        if !format.matches_file(&path, &text, FileOrigin::Pointer) {
+            return None;
+        }
+        limits::check_handoff(&text).ok()?;
+        let document = match self.previous_handoff(&path, format) {
+            Some(old) if old.main_document().text == text => old.documents[0].clone(),
+            _ => Arc::new(format.parse_document(path, text)),
+        };
+        Some(ParsedFile { format, document })
+    }
+
+    fn previous_handoff(&self, path: &RepoPath, format: &dyn Reader) -> Option<&Arc<Handoff>> {
+        let handoffs = &self.previous.handoffs;
+        let handoff = &handoffs[handoffs.binary_search_by(|it| it.path().cmp(path)).ok()?];
+        (handoff.format == format.name()).then_some(handoff)
+    }
+
+    /// Parses the files of one handoff, or reuses the previous result if nothing has changed.
+    fn parse(&self, parts: &[&ParsedFile]) -> Arc<Handoff> {
+        let (format, path, settings) =
+            (parts[0].format, &parts[0].document.path, &self.options.settings);
+        let documents = parts.iter().map(|part| part.document.clone()).collect_vec();
+        if let Some(old) = self.previous_handoff(path, format)
+            && old.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
+            && (self.has_same_settings() || settings.claim(path) != FileOrigin::Template)
+        {
+            return old.clone();
+        }
+        Arc::new(format.read_with_template(&settings.team.template, documents))
+    }
 }
 
 fn detect_format(
     path: &RepoPath,
     text: &str,
-    claim: FileOrigin,
+    origin: FileOrigin,
     formats: &[&'static dyn Reader],
-) -> Result<Option<ClaimedFile>> {
-    let Some(&format) = formats.iter().find(|format| format.matches_file(path, text, claim)) else {
+) -> Result<Option<ParsedFile>> {
+    let Some(&format) = formats.iter().find(|it| it.matches_file(path, text, origin)) else {
         return Ok(None);
     };
     limits::check_handoff(text)?;
     let document = Arc::new(format.parse_document(path.clone(), text.to_owned()));
     match format.skip_reason(&document) {
         Some(reason) => Err(anyhow!(reason)),
-        None => Ok(Some(ClaimedFile { format, document })),
+        None => Ok(Some(ParsedFile { format, document })),
     }
 }
 
-/// The files of each handoff. The first part of a split one says what format the others are of.
-fn group_parts(
-    files: &FxHashMap<RepoPath, (FileVersion, Option<ClaimedFile>)>,
-) -> Vec<Vec<&ClaimedFile>> {
-    let claimed: Vec<_> = files.values().filter_map(|(_, claimed)| claimed.as_ref()).collect();
-    let mut heads: FxHashMap<RepoPath, &ClaimedFile> = FxHashMap::default();
-    for file in &claimed {
+/// Groups files by handoff. The first part of a split handoff decides the format of the others.
+fn group_parts(files: Vec<&ParsedFile>) -> Vec<Vec<&ParsedFile>> {
+    let mut heads: FxHashMap<RepoPath, &ParsedFile> = FxHashMap::default();
+    for file in &files {
         match file.format.split_part(&file.document.path) {
             Some(part) if part.number == 1 => drop(heads.insert(part.base_path, file)),
             None => drop(heads.entry(file.document.path.clone()).or_insert(file)),
             Some(_) => {}
         }
     }
-    let mut formats: Vec<_> = claimed.iter().map(|file| file.format).collect();
-    formats.sort_by_key(|format| format.name());
-    formats.dedup_by_key(|format| format.name());
-
-    let mut handoffs: FxHashMap<&RepoPath, Vec<(u32, &ClaimedFile)>> = FxHashMap::default();
-    for &file in &claimed {
-        let path = &file.document.path;
-        let as_later_part = formats.iter().find_map(|format| {
-            let part = format.split_part(path).filter(|part| part.number > 1)?;
-            let head =
-                heads.get(&part.base_path).filter(|head| head.format.name() == format.name())?;
-            Some((&head.document.path, part.number))
+    let formats: BTreeMap<_, _> = files.iter().map(|it| (it.format.name(), it.format)).collect();
+    let numbered = files.iter().map(|&file| {
+        let as_later_part = formats.iter().find_map(|(name, format)| {
+            let part = format.split_part(&file.document.path).filter(|part| part.number > 1)?;
+            let head = heads.get(&part.base_path).filter(|head| head.format.name() == *name)?;
+            Some((part.number, *head))
         });
-        let (head, number) = as_later_part.unwrap_or((path, 1));
-        handoffs.entry(head).or_default().push((number, file));
-    }
-    let in_order = |mut parts: Vec<(u32, _)>| {
-        parts.sort_by_key(|(number, _)| *number);
-        parts.into_iter().map(|(_, file)| file).collect()
-    };
-    handoffs.into_values().map(in_order).collect()
-}
-
-fn read_handoff(
-    parts: Vec<&ClaimedFile>,
-    sources: &LoadOptions,
-    previous: &Discovered,
-) -> Arc<Handoff> {
-    let documents: Vec<_> = parts.iter().map(|part| part.document.clone()).collect();
-    let at = previous.handoffs.binary_search_by(|handoff| handoff.path().cmp(&documents[0].path));
-    let template = &sources.settings.team.template;
-    let is_templated = sources.settings.claim(&documents[0].path) == FileOrigin::Template;
-    let unchanged = at
-        .ok()
-        .filter(|_| !is_templated || previous.has_same_settings(sources))
-        .map(|at| &previous.handoffs[at])
-        .filter(|handoff| {
-            handoff.format == parts[0].format.name()
-                && handoff.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
-        });
-    unchanged
-        .cloned()
-        .unwrap_or_else(|| Arc::new(parts[0].format.read_with_template(template, documents)))
+        let (number, head) = as_later_part.unwrap_or((1, file));
+        (number, (&head.document.path, file))
+    });
+    let in_order = numbered.sorted_by_key(|(number, _)| *number).map(|(_, part)| part);
+    in_order.into_group_map().into_values().collect()
 }

@@ -1,4 +1,4 @@
-//! Finds the file that a link means.
+//! Resolves the links between handoffs.
 
 use super::{Entry, Workspace};
 use crate::{
@@ -7,11 +7,10 @@ use crate::{
     text::path::RepoPath,
 };
 
-/// Where a link leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum ResolvedLink {
     Handoff(usize),
-    /// A file that is there, and that we did not read as a handoff.
+    /// An existing file that is not a handoff.
     File(RepoPath),
     Missing,
 }
@@ -23,40 +22,32 @@ pub enum Destination<'a> {
 }
 
 impl Workspace {
-    /// A link is a path from its own folder or from the root, or a bare name. A handoff keeps
-    /// its name when it is archived or split, so a link that names it still leads to it.
+    /// Resolves a path relative to the handoff's folder or the root, or else searches by file name.
+    /// The search finds a handoff that was archived or split after the link was written.
     pub(super) fn resolve_link(&self, from: &Handoff, written: &str) -> ResolvedLink {
         let written = written.replace('\\', "/");
         let written = if RepoPath::new(&written).is_markdown() { written } else { written + ".md" };
         let folder = from.path().parent();
-        let paths: Vec<_> = [folder.join(&written), RepoPath::default().join(&written)]
-            .into_iter()
-            .flatten()
-            .collect();
-        if let Some(index) = paths.iter().find_map(|path| self.by_path.get(path)) {
+        let paths = [folder.join(&written), RepoPath::default().join(&written)];
+        if let Some(index) = paths.iter().flatten().find_map(|path| self.by_path.get(path)) {
             return ResolvedLink::Handoff(*index);
         }
-        let is_file = |path: &&RepoPath| self.repo.work_tree.is_file(path);
-        if let Some(path) = paths.iter().find(is_file) {
-            return ResolvedLink::File(path.clone());
+        if let Some(path) = paths.into_iter().flatten().find(|it| self.repo.work_tree.is_file(it)) {
+            return ResolvedLink::File(path);
         }
         let name = written.rsplit('/').next().unwrap_or_default();
-        let namesakes = self.by_name.get(name).into_iter().flatten().copied();
-        // A path to some other file of its own name does not mean itself.
-        let others =
-            namesakes.filter(|index| self.discovered.handoffs[*index].path() != from.path());
-        let nearest = others.max_by_key(|index| {
-            let other = &self.discovered.handoffs[*index];
-            let shared =
-                other.path().components().zip(folder.components()).take_while(|(a, b)| a == b);
-            (other.path().as_str().ends_with(&written), other.is_same_chain(from), shared.count())
+        let same_name = self.by_name.get(name).into_iter().flatten().map(|at| self.entry(*at));
+        // A link to another file with the same name must not resolve to the handoff itself.
+        let nearest = same_name.filter(|other| other.path() != from.path()).max_by_key(|other| {
+            let path = other.path();
+            let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b);
+            (path.as_str().ends_with(&written), other.is_same_chain(from), shared.count())
         });
-        let elsewhere =
-            || self.repo.work_tree.files_at(name).find(|path| *path != from.path()).cloned();
-        nearest
-            .map(ResolvedLink::Handoff)
-            .or_else(|| elsewhere().map(ResolvedLink::File))
-            .unwrap_or(ResolvedLink::Missing)
+        if let Some(nearest) = nearest {
+            return ResolvedLink::Handoff(nearest.index);
+        }
+        let elsewhere = self.repo.work_tree.files_at(name).find(|path| *path != from.path());
+        elsewhere.cloned().map_or(ResolvedLink::Missing, ResolvedLink::File)
     }
 
     fn destination(&self, link: &ResolvedLink) -> Destination<'_> {
@@ -69,19 +60,17 @@ impl Workspace {
 }
 
 impl<'a> Entry<'a> {
-    /// Where a link that is written in this handoff leads.
+    /// Resolves a link that is written in this handoff.
     pub fn follow_link(self, written: &str) -> Destination<'a> {
         self.workspace.destination(&self.workspace.resolve_link(&self, written))
     }
 
-    /// As `follow`, for an ancestor's name that may be shortened.
+    /// Works like `follow_link`, but also accepts the abbreviated name of an ancestor.
     pub fn follow_breadcrumb(self, written: &str) -> Destination<'a> {
         match self.follow_link(written) {
             Destination::Missing => {
-                let meant = self
-                    .ancestors()
-                    .find(|ancestor| is_abbreviation(written, ancestor.path().file_name()));
-                meant.map_or(Destination::Missing, Destination::Handoff)
+                let is_match = |it: &Self| is_abbreviation(written, it.path().file_name());
+                self.ancestors().find(is_match).map_or(Destination::Missing, Destination::Handoff)
             }
             found => found,
         }
@@ -91,7 +80,7 @@ impl<'a> Entry<'a> {
         self.workspace.entry_for(self.handoff().state_file.as_ref()?)
     }
 
-    /// `None` where it names no parent.
+    /// Returns `None` if the handoff names no parent.
     pub fn parent_destination(self) -> Option<Destination<'a>> {
         Some(self.workspace.destination(self.workspace.parents[self.index].as_ref()?))
     }
@@ -103,27 +92,25 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// Its parent, where that link is not itself at fault.
+    /// Returns the parent if it is a regular handoff of the same chain, and there is no cycle.
     pub fn valid_parent(self) -> Option<Self> {
-        self.parent().filter(|parent| {
-            parent.kind == HandoffKind::Regular
-                && !self.is_in_cycle()
-                && !self.is_in_other_chain(parent)
-        })
+        let parent = self.parent().filter(|parent| parent.kind == HandoffKind::Regular)?;
+        (!self.is_in_cycle() && !self.is_in_other_chain(&parent)).then_some(parent)
     }
 
     pub fn is_in_other_chain(self, other: &Handoff) -> bool {
         self.chain.is_some() && other.chain.is_some() && !self.is_same_chain(other)
     }
 
-    /// Nearest first. A cycle is gone round once, so it ends with this handoff.
+    /// Returns the ancestors, nearest first. A cycle is followed once, and so includes this
+    /// handoff.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         let mut seen = rustc_hash::FxHashSet::default();
         std::iter::successors(self.parent(), |entry| entry.parent())
             .take_while(move |entry| seen.insert(entry.index))
     }
 
-    /// The tip, if the chain has gone on from this handoff.
+    /// Returns the end of the chain, if any handoff continues this one.
     pub fn latest_descendant(self) -> Option<Self> {
         let next = |entry: &Self| {
             entry.children().filter(|child| !child.is_archived()).max_by_key(|child| child.date)
@@ -135,24 +122,24 @@ impl<'a> Entry<'a> {
         self.workspace.in_cycle[self.index]
     }
 
-    /// Whatever has it as its parent.
+    /// Returns every entry that names this handoff as its parent.
     pub fn referrers(self) -> impl Iterator<Item = Self> {
         self.workspace.referrers[self.index].iter().map(move |index| self.workspace.entry(*index))
     }
 
-    /// The regular handoffs that carry on from it.
+    /// Returns the regular handoffs that validly continue this one.
     pub fn children(self) -> impl Iterator<Item = Self> {
         self.referrers()
             .filter(|child| child.kind == HandoffKind::Regular && child.valid_parent().is_some())
     }
 
-    /// The other regular handoffs with its tag.
+    /// Returns the other regular handoffs that share a chain tag with this one.
     pub fn others_in_chain(self) -> impl Iterator<Item = Self> {
         let others = self.workspace.entries().filter(move |other| *other != self);
         others.filter(move |other| other.kind == HandoffKind::Regular && other.is_same_chain(&self))
     }
 
-    /// How this handoff would write a link to `other`.
+    /// Returns the text of a link from this handoff to `other`.
     pub fn link_to(self, other: Self) -> String {
         let name = other.path().file_name();
         let bare = self.chain.is_some()
@@ -161,7 +148,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// Which handoffs are their own ancestors.
+/// Returns, for each handoff, whether it is its own ancestor.
 pub(super) fn find_cycles(parents: &[Option<ResolvedLink>]) -> Vec<bool> {
     let parent = |index: &usize| match parents[*index] {
         Some(ResolvedLink::Handoff(parent)) => Some(parent),

@@ -1,7 +1,7 @@
-//! Which handoffs someone would resume.
+//! Decides which handoffs are live, meaning that someone would resume them.
 
+use itertools::Itertools;
 use jiff::civil::Date;
-use rustc_hash::FxHashMap;
 
 use super::{Entry, UnreadableFile, Workspace};
 use crate::{
@@ -10,127 +10,103 @@ use crate::{
 };
 
 impl Workspace {
-    /// For each handoff, whether it is live on its own merits.
-    pub(super) fn compute_live(&self) -> Vec<bool> {
-        let open = |entry: &Entry| !entry.is_archived() && !entry.has_successor();
-        let mut live: Vec<_> = self
-            .all_entries()
-            .map(|entry| {
-                let is_tip = entry.chain.is_some()
-                    || entry.status == DeclaredStatus::Open
-                    || entry.kind.is_pointer_or_index();
-                is_tip && open(&entry)
-            })
-            .collect();
-        let mut rivals: FxHashMap<_, Vec<Entry>> = FxHashMap::default();
-        for entry in self.entries().filter(|entry| {
-            entry.chain.is_none() && entry.status == DeclaredStatus::Unspecified && open(entry)
-        }) {
-            // Leaving a file out of the check must not leave its folder without a live one.
-            if !self.settings.exclude.matches(entry.path()) {
-                // One that names no branch was most likely written on the trunk.
-                let branch = entry.branch.clone().filter(|it| !self.repo.trunk().matches(it));
-                rivals
-                    .entry((entry.live_folder.clone().unwrap_or(entry.path().parent()), branch))
-                    .or_default()
-                    .push(entry);
-            }
+    /// Returns, for each handoff, whether it is live when the user has not selected it.
+    fn compute_live(&self) -> Vec<bool> {
+        let is_open = |entry: &Entry| !entry.is_archived() && !entry.has_successor();
+        let is_tip = |it: &Entry| {
+            it.chain.is_some() || it.status == DeclaredStatus::Open || it.kind.is_pointer_or_index()
+        };
+        let mut live = self.all_entries().map(|it| is_tip(&it) && is_open(&it)).collect_vec();
+        let unlinked = self
+            .entries()
+            .filter(|it| it.chain.is_none() && it.status == DeclaredStatus::Unspecified)
+            // An excluded file must not be selected, or its folder would have no live handoff.
+            .filter(|entry| is_open(entry) && !self.settings.exclude.matches(entry.path()));
+        let groups = unlinked.into_group_map_by(|entry| {
+            // A handoff that names no branch was most likely written on the trunk.
+            let branch = entry.branch.clone().filter(|it| !self.repo.trunk().matches(it));
+            (entry.live_folder.clone().unwrap_or(entry.path().parent()), branch)
+        });
+        let targets = self.pointers().filter_map(|it| self.entry_for(it.current_path()?));
+        for entry in groups.into_values().filter_map(pick_newest).chain(targets) {
+            live[entry.index] = true;
         }
-        for newest in rivals.into_values().filter_map(pick_newest) {
-            live[newest.index] = true;
-        }
-        let pointers = self
-            .pointers_and_indexes()
-            .filter(|pointer| pointer.kind == HandoffKind::Pointer && !pointer.is_archived());
-        for target in
-            pointers.filter_map(|pointer| self.entry_for(pointer.entries.first()?.path.as_ref()?))
-        {
-            live[target.index] = true;
-        }
-        let drafts: Vec<_> =
-            self.entries().filter(|entry| live[entry.index] && entry.is_draft()).collect();
-        for parent in drafts
-            .into_iter()
-            .filter_map(Entry::valid_parent)
-            .filter(|parent| !parent.is_archived())
-        {
-            live[parent.index] = true;
+        let drafts = self.entries().filter(|it| live[it.index] && it.is_draft()).collect_vec();
+        for parent in drafts.into_iter().filter_map(Entry::valid_parent) {
+            live[parent.index] |= !parent.is_archived();
         }
         live
     }
+
+    fn pointers(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.all_entries().filter(|entry| entry.kind == HandoffKind::Pointer)
+    }
 }
 
-fn pick_newest(mut rivals: Vec<Entry>) -> Option<Entry> {
-    if rivals.len() > 1 {
-        let days: Vec<_> =
-            rivals.iter().map(|entry| entry.date.or_else(|| entry.last_commit_date())).collect();
-        let (latest, mut days) = (days.iter().max().copied(), days.into_iter());
-        rivals.retain(|_| days.next() == latest);
+/// Returns the newest handoff. The history is slow to read, so it is only used when necessary.
+fn pick_newest(mut entries: Vec<Entry>) -> Option<Entry> {
+    if entries.len() > 1 {
+        entries =
+            entries.into_iter().max_set_by_key(|it| it.date.or_else(|| it.last_commit_date()));
     }
-    match rivals[..] {
+    match entries[..] {
         [only] => Some(only),
-        _ => rivals
-            .into_iter()
-            .max_by_key(|entry| (entry.order_in_day, entry.first_commit_time(), entry.index)),
+        _ => {
+            entries.into_iter().max_by_key(|it| (it.order_in_day, it.first_commit_time(), it.index))
+        }
     }
 }
 
 impl<'a> Entry<'a> {
-    /// Whether someone would resume it. One that is `in_hand`, because it was named, opened or is
-    /// being written, is live unless it has a successor.
-    pub fn is_live(self, in_hand: bool) -> bool {
+    /// Returns whether someone would resume this handoff. A handoff that the user has selected, by
+    /// naming, opening or editing it, is live unless it has a successor.
+    pub fn is_live(self, is_selected: bool) -> bool {
         let live = self.workspace.live.get_or_init(|| self.workspace.compute_live());
-        if in_hand { !self.has_successor() } else { live[self.index] }
+        if is_selected { !self.has_successor() } else { live[self.index] }
     }
 
-    /// Whether git sees a change to it. An ignored file is never committed, so that says nothing.
+    /// Returns whether any file of the handoff has uncommitted changes. Ignored files never do.
     pub fn is_uncommitted(self) -> bool {
         self.documents.iter().any(|document| self.workspace.repo.is_uncommitted(&document.path))
     }
 
-    /// A file in its folder that could not be read, and so may be its successor.
+    /// Returns an unreadable file in the same folder, which could be this handoff's successor.
     pub fn unreadable_sibling(self) -> Option<&'a UnreadableFile> {
-        let is_beside =
-            |path: &RepoPath| path.parent() == self.path().parent() && path.is_markdown();
-        self.workspace
-            .unreadable()
-            .iter()
-            .find(|it| is_beside(&it.path) && !self.workspace.settings.exclude.matches(&it.path))
+        let (folder, exclude) = (self.path().parent(), &self.workspace.settings.exclude);
+        let mut files = self.workspace.unreadable().iter().filter(|it| it.path.parent() == folder);
+        files.find(|file| file.path.is_markdown() && !exclude.matches(&file.path))
     }
 
-    /// Whether a pointer or its keeper says to resume it.
+    /// Returns whether a pointer or the state file names this handoff as the one to resume.
     pub fn is_current(self) -> bool {
-        let pointers =
-            self.workspace.pointers_and_indexes().filter(|it| it.kind == HandoffKind::Pointer);
-        pointers.chain(self.state_entry()).filter(|it| !it.is_archived()).any(|it| {
-            it.entries.first().is_some_and(|listed| listed.path.as_ref() == Some(self.path()))
-        })
+        let mut files = self.workspace.pointers().chain(self.state_entry());
+        files.any(|file| file.current_path() == Some(self.path()))
     }
 
-    /// A draft succeeds nothing yet.
+    /// Returns the handoff that this pointer or state file names first, unless it is archived.
+    fn current_path(self) -> Option<&'a RepoPath> {
+        self.handoff().entries.first()?.path.as_ref().filter(|_| !self.is_archived())
+    }
+
+    /// Returns whether a later handoff replaces this one. A draft does not count.
     fn has_successor(self) -> bool {
         let later = |other: &Self| other.seq() > self.seq() && !other.is_draft();
-        if let Some(keeper) = self.state_entry() {
-            return !keeper.has_entry(self.path());
+        if let Some(state_file) = self.state_entry() {
+            return !state_file.has_entry(self.path());
         }
         match self.kind {
-            // A later link whose parent is mistyped has still taken over.
+            // A later handoff of the chain counts even if its parent link is broken.
             HandoffKind::Regular => {
+                let is_orphan = |it: &Self| it.valid_parent().is_none() && !it.is_in_cycle();
+                let mut orphans = self.others_in_chain().filter(later).filter(is_orphan);
                 self.children().any(|child| !child.is_draft())
-                    || self.seq().is_some()
-                        && self.others_in_chain().any(|other| {
-                            later(&other)
-                                && other.valid_parent().is_none()
-                                && !other.is_in_cycle()
-                                && !self.ancestors().any(|ancestor| ancestor == other)
-                        })
+                    || self.seq().is_some() && orphans.any(|it| !self.ancestors().contains(&it))
             }
             HandoffKind::Pointer | HandoffKind::Index => false,
             HandoffKind::Companion => self.others_in_chain().any(|other| later(&other)),
             HandoffKind::Snapshot => {
                 let newer = |other: &Self| (other.date, other.index) > (self.date, self.index);
-                let mut snapshots =
-                    self.workspace.entries().filter(|other| other.kind == HandoffKind::Snapshot);
+                let mut snapshots = self.workspace.entries().filter(|it| it.kind == self.kind);
                 let caught_up = |other: Self| (other.date, other.seq()) >= (self.date, self.seq());
                 self.others_in_chain().any(caught_up)
                     || snapshots.any(|other| other.is_same_chain(&self) && newer(&other))
@@ -138,20 +114,17 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The day on which git got what it says now, or else the day of its latest commit.
+    /// Returns the date of the commit that last rewrote the handoff, or else of its latest commit.
     fn last_commit_date(self) -> Option<Date> {
         let log = self.workspace.repo.file_log(self.path(), &self.main_document().text).ok()?;
         let rewrite = self.last_rewrite().ok()?.revision;
         Some(rewrite.as_ref().or(log.first())?.commit.commit_date)
     }
 
-    /// In seconds; greatest for a file that git does not have yet.
+    /// Returns the Unix time of the file's first commit, or the maximum if it has none.
     fn first_commit_time(self) -> i64 {
-        let log = self
-            .workspace
-            .repo
-            .file_log(self.path(), &self.main_document().text)
-            .unwrap_or_default();
+        let repo = &self.workspace.repo;
+        let log = repo.file_log(self.path(), &self.main_document().text).unwrap_or_default();
         log.last().map_or(i64::MAX, |revision| revision.commit.time)
     }
 }
@@ -166,7 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn the_tip_of_each_chain_that_is_not_archived_with_its_plan() {
+    fn the_tip_of_each_unarchived_chain_and_its_plan_are_live() {
         let (first, second) = (Link::first(), Link::first().next());
         let chain = |tag: &str| Link::first().with_field("Chain", &format!("{tag} seq 1"));
         let repo = Sandbox::new()
@@ -185,7 +158,7 @@ mod tests {
     }
 
     #[test]
-    fn the_newest_of_each_folder_and_branch_and_whatever_is_uncommitted() {
+    fn uncommitted_handoffs_and_the_newest_per_folder_and_branch_are_live() {
         let repo = Sandbox::new();
         repo.write("handoffs/z.md", "Date: 2026-01-01\n");
         repo.write("handoffs/y.md", "Date: 2026-01-02\n");

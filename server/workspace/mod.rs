@@ -1,5 +1,5 @@
-//! The handoffs of one repository at one moment, and how they are linked. It is handed the
-//! formats, and knows none of them.
+//! Holds the handoffs of one repository at one moment, and the links between them. The caller
+//! supplies the formats.
 
 mod discovery;
 mod links;
@@ -11,7 +11,6 @@ mod settings;
 use std::{
     collections::BTreeMap,
     ops::Deref,
-    path::Path,
     sync::{Arc, OnceLock},
 };
 
@@ -22,7 +21,10 @@ use rustc_hash::FxHashMap;
 pub use settings::TeamSettings;
 pub use settings::{SETTINGS_FILE, Settings, SettingsError, unknown_name_message};
 
-use self::{discovery::Discovered, links::ResolvedLink};
+use self::{
+    discovery::{Discovered, Scanner},
+    links::ResolvedLink,
+};
 use crate::{
     code::CodeFilter,
     model::{Document, Handoff, Reader},
@@ -30,7 +32,7 @@ use crate::{
     text::path::RepoPath,
 };
 
-/// Unsaved text, which stands in for what is on disk.
+/// The unsaved text of open files, which is used instead of the text on disk.
 pub type Buffers = BTreeMap<RepoPath, Arc<str>>;
 
 pub struct LoadOptions<'a> {
@@ -38,22 +40,11 @@ pub struct LoadOptions<'a> {
     pub code_filter: &'static CodeFilter,
     pub settings: Arc<Settings>,
     pub buffers: &'a Buffers,
-    /// Files that the user says are handoffs.
+    /// The files that the user named as handoffs.
     pub explicit_paths: &'a [RepoPath],
 }
 
-impl LoadOptions<'_> {
-    /// Looks at the disk. What `previous` knew and is still true is kept.
-    pub fn open_repo(&self, root: &Path, previous: Option<&Repo>) -> Arc<Repo> {
-        let wanted = |path: &RepoPath, is_folder: bool| match is_folder {
-            true => discovery::may_contain_handoffs(path, self.formats, &self.settings),
-            false => discovery::is_candidate(path, self),
-        };
-        Arc::new(Repo::open(root, self.code_filter, &wanted, previous))
-    }
-}
-
-/// A file or folder that may hold a handoff, and could not be read.
+/// A file or folder that may contain a handoff, but could not be read.
 #[derive(Clone, Debug)]
 pub struct UnreadableFile {
     pub path: RepoPath,
@@ -65,7 +56,7 @@ pub struct Workspace {
     pub settings: Arc<Settings>,
     discovered: Discovered,
     by_path: FxHashMap<RepoPath, usize>,
-    /// By the name of each of their files, and by the name that they had before a split.
+    /// The handoffs by file name. A split handoff is also listed under its name before the split.
     by_name: FxHashMap<String, Vec<usize>>,
     parents: Vec<Option<ResolvedLink>>,
     referrers: Vec<Vec<usize>>,
@@ -73,7 +64,7 @@ pub struct Workspace {
     live: OnceLock<Vec<bool>>,
 }
 
-/// A handoff in its workspace.
+/// A handoff, together with its workspace.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
     pub workspace: &'a Workspace,
@@ -85,8 +76,8 @@ impl<'a> Entry<'a> {
         &self.workspace.discovered.handoffs[self.index]
     }
 
-    /// One of its files that is in an encoding which we do not read, such as Windows-1252. Its
-    /// text has replacement characters in the place of some bytes.
+    /// Returns a file of this handoff that has an unsupported encoding, such as Windows-1252. Some
+    /// bytes of such a file were read as replacement characters.
     pub fn undecodable_file(self) -> Option<&'a RepoPath> {
         let work_tree = &self.workspace.repo.work_tree;
         let documents = self.handoff().documents.iter();
@@ -111,26 +102,25 @@ impl PartialEq for Entry<'_> {
 }
 
 impl Workspace {
-    pub fn load(repo: Arc<Repo>, sources: &LoadOptions, previous: Option<&Self>) -> Self {
-        let nothing = Discovered::default();
-        let found =
-            discovery::discover(&repo, sources, previous.map_or(&nothing, |p| &p.discovered));
-        let (mut owners, mut by_name) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
+    pub fn load(repo: Arc<Repo>, options: &LoadOptions, previous: Option<&Self>) -> Self {
+        let empty = Discovered::default();
+        let previous = previous.map_or(&empty, |previous| &previous.discovered);
+        let found = Scanner { repo: &repo, options, previous }.scan();
+        let (mut by_path, mut by_name) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
         for (index, handoff) in found.handoffs.iter().enumerate() {
-            let parts =
-                sources.formats.iter().filter_map(|format| format.split_part(handoff.path()));
+            let parts = options.formats.iter().filter_map(|it| it.split_part(handoff.path()));
             let paths = handoff.documents.iter().map(|document| document.path.clone());
-            owners.extend(paths.clone().map(|path| (path, index)));
+            by_path.extend(paths.clone().map(|path| (path, index)));
             for path in paths.chain(parts.map(|part| part.base_path)) {
                 by_name.entry(path.file_name().to_owned()).or_default().push(index);
             }
         }
         let mut workspace = Self {
             repo,
-            settings: sources.settings.clone(),
+            settings: options.settings.clone(),
             referrers: vec![Vec::new(); found.handoffs.len()],
             discovered: found,
-            by_path: owners,
+            by_path,
             by_name,
             parents: Vec::new(),
             in_cycle: Vec::new(),
@@ -153,22 +143,21 @@ impl Workspace {
         Entry { workspace: self, index }
     }
 
-    /// Handoffs, pointers and indexes, in the order of their paths.
+    /// Returns the handoffs, pointers and indexes, sorted by path.
     pub fn all_entries(&self) -> impl Iterator<Item = Entry<'_>> {
         (0..self.discovered.handoffs.len()).map(|index| self.entry(index))
     }
 
-    /// The handoffs.
+    /// Returns the handoffs, without the pointers and indexes.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         self.all_entries().filter(|entry| !entry.kind.is_pointer_or_index())
     }
 
-    /// The pointers and indexes.
     pub fn pointers_and_indexes(&self) -> impl Iterator<Item = Entry<'_>> {
         self.all_entries().filter(|entry| entry.kind.is_pointer_or_index())
     }
 
-    /// The handoff that this file is, or is a part of.
+    /// Returns the handoff that this file belongs to.
     pub fn entry_for(&self, path: &RepoPath) -> Option<Entry<'_>> {
         self.by_path.get(path).map(|index| self.entry(*index))
     }
@@ -181,16 +170,13 @@ impl Workspace {
         self.by_name.contains_key(file_name)
     }
 
-    /// Whether the two have the same code, history and handoffs.
+    /// Returns whether both workspaces have the same code, history and handoffs.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let history = |workspace: &Self| workspace.repo.history.as_ref().map(Arc::as_ptr);
+        let (ours, theirs) = (&self.discovered.handoffs, &other.discovered.handoffs);
         Arc::ptr_eq(&self.repo.work_tree, &other.repo.work_tree)
             && history(self) == history(other)
-            && self.discovered.handoffs.iter().map(Arc::as_ptr).eq(other
-                .discovered
-                .handoffs
-                .iter()
-                .map(Arc::as_ptr))
+            && ours.iter().map(Arc::as_ptr).eq(theirs.iter().map(Arc::as_ptr))
     }
 
     pub fn unreadable(&self) -> &[UnreadableFile] {

@@ -1,7 +1,7 @@
-//! When a handoff was last really written, as opposed to touched up.
+//! Finds when a handoff was last rewritten, ignoring minor edits.
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 use super::Entry;
 use crate::{
@@ -14,9 +14,9 @@ use crate::{
 const MAX_MINOR_EDIT_LINES: usize = 2;
 
 pub struct LastRewrite {
-    /// The oldest revision that says what the handoff says now. `None` if that is uncommitted.
+    /// The oldest revision with the current content, or `None` if that content is uncommitted.
     pub revision: Option<Revision>,
-    /// Whether git has an earlier version that said something else.
+    /// Whether git has an earlier version with different content.
     pub has_earlier_version: bool,
 }
 
@@ -34,19 +34,15 @@ impl Entry<'_> {
         Ok(rewrite)
     }
 
-    /// Whether its text is `old` with a tick or a stamp, and with any number of `--fix`'s changes.
+    /// Returns whether the text differs from `old` only by a minor edit and by automatic fixes.
     fn is_minor_edit_of(self, old: &str) -> bool {
         let document = self.main_document();
         if old == document.text {
             return true;
         }
-        let mut old_lines: FxHashMap<String, usize> = FxHashMap::default();
-        for line in secret::redact(old).lines() {
-            *old_lines.entry(strip_code(line)).or_default() += 1;
-        }
-        let (mut total, mut added) = (0, 0);
-        for line in secret::redact(&self.authored_text()).lines().filter(|it| !it.trim().is_empty())
-        {
+        let mut old_lines = secret::redact(old).lines().map(strip_code).counts();
+        let (text, mut total, mut added) = (self.authored_text(), 0, 0);
+        for line in secret::redact(&text).lines().filter(|line| !line.trim().is_empty()) {
             total += 1;
             match old_lines.get_mut(&strip_code(line)).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,
@@ -56,7 +52,7 @@ impl Entry<'_> {
         added <= MAX_MINOR_EDIT_LINES && added * 2 < total.max(1)
     }
 
-    /// Its first file without the front matter and the list of stale references.
+    /// Returns the first file's text, without the front matter and the list of stale references.
     fn authored_text(self) -> String {
         let document = self.main_document();
         let start = document.outline.front_matter.as_ref().map_or(0, |span| span.end);
@@ -66,7 +62,7 @@ impl Entry<'_> {
     }
 }
 
-/// The line without the names, paths and line numbers that a fix may have changed.
+/// Removes the names, paths and line numbers that a fix may have changed.
 fn strip_code(line: &str) -> String {
     let code = regex!(
         r"(?x-u)\]\([!-(*-~]*\) | `[A-Za-z_]+(?:\(\))?`
@@ -75,7 +71,7 @@ fn strip_code(line: &str) -> String {
     code.replace_all(line.trim(), "").replace(['`', '(', ')'], "")
 }
 
-/// A heading, a prompt, an empty list or a field that links handoffs, all of which a fix may add.
+/// Returns whether a fix may have added `line`: a heading, a prompt, an empty list or a link field.
 fn is_boilerplate(line: &str) -> bool {
     let pattern = regex!(
         r#"(?xi)^\s*(?: \#+\  | <!--.*-->\s*$ | "[a-z_]+":\ \[\],?\s*$ | [\]}],?\s*$

@@ -1,4 +1,4 @@
-//! Which repository a path belongs to.
+//! Finds the project that a path belongs to.
 
 use std::{
     io,
@@ -8,8 +8,8 @@ use std::{
 use super::SETTINGS_FILE;
 use crate::repo::Repo;
 
-/// An absolute path without `..`. Links stay unresolved where they can: a folder of handoffs that
-/// is linked into a repository is about that repository's code.
+/// Returns an absolute path without `..`. Symbolic links are kept where possible, because a folder
+/// of handoffs that is linked into a repository describes that repository's code.
 pub fn absolutize(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let last_step_up =
@@ -21,8 +21,8 @@ pub fn absolutize(path: &Path) -> io::Result<PathBuf> {
     Ok(if Repo::find_root(&path).is_some() { path } else { path.canonicalize().unwrap_or(path) })
 }
 
-/// The git work tree that holds `path`, else the nearest folder with settings, else `start` if
-/// that holds it, else the path's own folder.
+/// Returns the first of these that contains `path`: a git work tree, a folder with a settings file,
+/// `start`, or the path's own folder.
 pub fn find_project_root(path: &Path, start: Option<&Path>) -> PathBuf {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     let with_settings = || folder.ancestors().find(|folder| folder.join(SETTINGS_FILE).is_file());

@@ -6,6 +6,8 @@ use regex::Regex;
 use syn::{Item, UseTree};
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s*//.*").unwrap());
+static TESTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"#\[cfg\(test\)\]\n(?:#.*\n)*mod tests \{").unwrap());
 static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(?:pub\S* )?use [^;]*;").unwrap());
 static INLINE_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:crate|super)(?:::[A-Za-z_0-9]+)+").unwrap());
@@ -68,7 +70,7 @@ impl Source {
 impl Module {
     fn parse(name: &str, text: &str) -> Self {
         let text = text.replace("\r\n", "\n");
-        let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let text = TESTS.split(&text).next().unwrap();
         let (mut paths, mut children) = (Vec::new(), Vec::new());
         for item in syn::parse_file(text).unwrap().items {
             match item {

@@ -1,4 +1,6 @@
-//! The decisions, constraints, preferences and questions that fade along a chain.
+//! Finds the decisions, constraints, preferences and questions that later handoffs have dropped.
+
+use itertools::{Itertools, chain};
 
 use super::keywords::{Keywords, extract_keywords};
 use crate::{
@@ -11,7 +13,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// Those that hold the longest first.
+/// The kinds that tend to stay valid the longest come first.
 const KINDS: [(Role, &str); 4] = [
     (Role::Constraints, "Constraint"),
     (Role::Preferences, "Preference"),
@@ -24,62 +26,54 @@ const MAX_PER_KIND: usize = 6;
 pub struct ForgottenItem {
     pub kind: &'static str,
     pub text: String,
-    pub source: String,
+    source: String,
 }
 
-/// What `earlier`, the nearest first, held and no later text keeps or closes. To speak of a thing
-/// at all is to do one or the other.
+/// Returns the open items in `earlier`, which is ordered newest first, that no later text mentions.
+/// Any mention is assumed to either keep or resolve the item.
 pub fn find(handoff: &Handoff, earlier: &[Predecessor]) -> Vec<ForgottenItem> {
     let (mut later, mut forgotten) = (collect_passages(handoff), Vec::new());
-    for one in earlier {
+    for predecessor in earlier {
+        let old = predecessor.handoff();
         for (role, kind) in KINDS {
-            for point in one.handoff().items_with_role(role) {
-                let line =
-                    one.handoff().document(&point.location).line_at(point.location.span.start);
+            for item in old.items_with_role(role) {
+                let line = old.document(&item.location).line_at(item.location.span.start);
                 let is_aside = line.trim_start().starts_with('>') && role != Role::Preferences;
                 let is_closed =
-                    point.is_done() || role == Role::Questions && is_answered(&point.text);
-                if !is_closed
-                    && !is_aside
-                    && !point.text.ends_with(':')
-                    && !is_restated(&point.text, role, &later)
-                {
-                    forgotten.push(ForgottenItem {
-                        kind,
-                        text: point.to_quote(),
-                        source: one.name(),
-                    });
+                    item.is_done() || role == Role::Questions && is_answered(&item.text);
+                let is_skipped = is_closed || is_aside || item.text.ends_with(':');
+                if !is_skipped && !is_restated(&item.text, role, &later) {
+                    let source = predecessor.name();
+                    forgotten.push(ForgottenItem { kind, text: item.to_quote(), source });
                 }
             }
         }
-        later.extend(collect_passages(one.handoff()));
+        later.extend(collect_passages(old));
     }
     forgotten
 }
 
 pub(super) fn render(handoff: Entry) -> Option<String> {
-    // A draft has not forgotten anything yet, and its parent is quoted for it.
+    // A draft has not dropped anything yet, and the briefing quotes its parent instead.
     let earlier = predecessors::find(handoff);
-    let (newest, earlier) = match earlier.split_first() {
-        Some((parent, rest)) if handoff.is_draft() => (parent.handoff(), rest),
-        _ => (handoff.handoff(), &earlier[..]),
+    let mut items = match earlier.split_first() {
+        Some((parent, rest)) if handoff.is_draft() => find(parent.handoff(), rest),
+        _ => find(&handoff, &earlier),
     };
-    let mut all = find(newest, earlier);
-    // Much of what a user said was about that day alone.
-    let lasts =
+    // List lasting rules first, because many of a user's remarks apply to one session only.
+    let lasting =
         regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|wants|requires?|explicitly)\b");
-    all.sort_by_key(|it| !lasts.is_match(&it.text));
-    let lines = KINDS.into_iter().flat_map(|(_, kind)| {
-        let own: Vec<_> = all.iter().filter(|it| it.kind == kind).collect();
-        let rest = overflow_label(own.len(), MAX_PER_KIND)
-            .map(|it| format!("- {kind}s: {it}, in earlier handoffs"));
-        let line =
-            |it: &ForgottenItem| format!("- {kind}: {} ({})", truncate(&it.text, 300), it.source);
-        own.into_iter().take(MAX_PER_KIND).map(line).chain(rest).collect::<Vec<_>>()
-    });
-    let lines: Vec<_> = lines.collect();
-    (!all.is_empty())
-        .then(|| format!("No later handoff keeps or closes these.\n\n{}", lines.join("\n")))
+    items.sort_by_key(|item| !lasting.is_match(&item.text));
+    let mut text = "No later handoff keeps or closes these.\n".to_owned();
+    for (_, kind) in KINDS {
+        let of_kind = items.iter().filter(|item| item.kind == kind).collect_vec();
+        for item in of_kind.iter().take(MAX_PER_KIND) {
+            text += &format!("\n- {kind}: {} ({})", truncate(&item.text, 300), item.source);
+        }
+        let more = overflow_label(of_kind.len(), MAX_PER_KIND);
+        text.extend(more.map(|more| format!("\n- {kind}s: {more}, in earlier handoffs")));
+    }
+    (!items.is_empty()).then_some(text)
 }
 
 fn is_answered(question: &str) -> bool {
@@ -89,12 +83,12 @@ fn is_answered(question: &str) -> bool {
 
 struct Passage {
     words: Keywords,
-    /// Whether it sets, keeps or lifts a rule.
+    /// Whether the passage sets, keeps or lifts a rule.
     is_directive: bool,
 }
 
 fn collect_passages(handoff: &Handoff) -> Vec<Passage> {
-    let rules = regex!(
+    let directive = regex!(
         r"(?i-u)\b(?:no|not|never|only|must|always|may|allow\w*|lift\w*|drop\w*|prefer\w*)\b|n't"
     );
     let mut passages = Vec::new();
@@ -102,28 +96,23 @@ fn collect_passages(handoff: &Handoff) -> Vec<Passage> {
         let has_rules =
             matches!(section.role, Role::Constraints | Role::Preferences | Role::Decisions);
         for text in handoff.items_in(section).map(|item| &item.text).chain([&section.title]) {
-            passages.push(Passage {
-                words: extract_keywords(text),
-                is_directive: has_rules || rules.is_match(text),
-            });
+            let is_directive = has_rules || directive.is_match(text);
+            passages.push(Passage { words: extract_keywords(text), is_directive });
         }
     }
     passages
 }
 
-/// A long item is often restated by its first sentence alone. The few words of a short rule turn up
-/// in any sentence on its subject, even one that breaks it.
+/// Returns whether a later passage shares half the keywords of `text`, or of its first sentence.
 fn is_restated(text: &str, role: Role, later: &[Passage]) -> bool {
-    let lead = regex!(r"[.?!:]\W*\s| [—–] |,? (?:since|because) ")
-        .split(text)
-        .next()
-        .map(extract_keywords)
-        .filter(|it| it.len() > 2);
-    [extract_keywords(text)].into_iter().chain(lead).any(|words| {
+    let first_sentence = regex!(r"[.?!:]\W*\s| [—–] |,? (?:since|because) ").split(text).next();
+    let lead = first_sentence.map(extract_keywords).filter(|words| words.len() > 2);
+    chain([extract_keywords(text)], lead).any(|words| {
         let needed = words.len().div_ceil(2).max(words.len().min(2));
+        // A short rule's words occur in any sentence on its subject, even one that breaks the rule.
         let is_short_rule =
             words.len() <= 4 && matches!(role, Role::Constraints | Role::Preferences);
-        let mut telling = later.iter().filter(|it| it.is_directive || !is_short_rule);
-        telling.any(|it| words.intersection(&it.words).count() >= needed)
+        let mut relevant = later.iter().filter(|passage| passage.is_directive || !is_short_rule);
+        relevant.any(|passage| words.intersection(&passage.words).count() >= needed)
     })
 }

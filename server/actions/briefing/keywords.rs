@@ -1,10 +1,10 @@
-//! The words by which two sentences are seen to speak of one thing.
+//! Extracts keywords, which show whether two sentences are about the same subject.
 
 use rustc_hash::FxHashSet;
 
 use crate::text::regex;
 
-/// Enough of a word to know it again in another form.
+/// Only this many characters of a word are compared, so that its inflected forms match.
 const STEM_CHARS: usize = 5;
 
 pub type Keywords = FxHashSet<String>;
@@ -18,7 +18,6 @@ pub fn extract_keywords(text: &str) -> Keywords {
     let text = text.to_lowercase();
     let words = text.split(|c: char| !c.is_alphanumeric());
     let words = words.filter(|word| word.len() > 2 && !is_common.is_match(word));
-    words
-        .map(|word| word.trim_end_matches('s').replace('y', "i").chars().take(STEM_CHARS).collect())
-        .collect()
+    let stems = words.map(|word| word.trim_end_matches('s').replace('y', "i"));
+    stems.map(|stem| stem.chars().take(STEM_CHARS).collect()).collect()
 }

@@ -1,66 +1,101 @@
-//! What the next worker needs from a handoff: whether to believe it, its own words, and what has
-//! happened since.
+//! Builds the briefing: a verdict on whether a handoff is still accurate, excerpts from it, and
+//! what has happened since it was written.
 
-mod budget;
 mod excerpts;
 pub mod forgotten;
 mod keywords;
 mod updates;
 mod verdict;
 
+use anyhow::{Result, bail};
 pub use excerpts::first_action;
+use itertools::Itertools;
 use serde_json::json;
 
-use self::{budget::Part, excerpts::Excerpts, updates::Updates, verdict::Verdict};
-use super::{ActionContext, Plan, PlanResult};
-use crate::{model::Role, workspace::Entry};
+use self::{excerpts::Excerpts, updates::Updates, verdict::Verdict};
+use super::{ActionContext, Plan, PlanResult, Request};
+use crate::{
+    model::Role,
+    text::{phrase::join_list, secret::redact},
+    workspace::Entry,
+};
 
-/// `opening` stands before the briefing. `earlier` fills in for what a draft does not say yet,
-/// or is its twin.
+/// Builds a briefing that starts with `opening`. Missing sections are quoted from `earlier` if the
+/// handoff is a draft, or if the two describe the same session.
 pub fn brief(
     ctx: &ActionContext,
     opening: &str,
     handoff: Entry,
     earlier: Option<Entry>,
 ) -> PlanResult {
-    let earlier = earlier.filter(|it| handoff.is_draft() || handoff.is_twin_of(it));
-    let (own, news) =
-        (Excerpts { handoff, fallback: earlier }, Updates::collect(ctx, handoff, earlier));
-    let verdict = Verdict::from_updates(&news);
-    // The most important first, since a budget drops from the end.
+    let fallback = earlier.filter(|earlier| handoff.is_draft() || handoff.is_twin_of(earlier));
+    let excerpts = Excerpts { handoff, fallback };
+    let updates = Updates::collect(ctx, handoff, fallback);
+    let verdict = Verdict::from_updates(&updates);
+    // The most important parts come first, because a budget drops parts from the end.
     let parts = [
-        Part::new("Goal", own.section(Role::Goal)),
-        Part::new("Next action", own.next_action(&news)),
-        Part::new("Constraints", own.section(Role::Constraints)),
-        Part::new("Looks done already", news.render_done()),
-        Part::new("No longer true", news.render_stale()),
-        Part::new("Uncommitted work that is gone", news.render_lost()),
-        Part::new("User preferences", own.section(Role::Preferences)),
-        Part::new("Beads closed since", news.render_closed_beads()),
-        Part::new("Commits that sound like its steps", news.render_step_commits()),
-        Part::new("Commits to its files", news.render_file_commits()),
-        Part::new("Next steps", own.section(Role::NextSteps)),
-        Part::new("Left behind by earlier handoffs", forgotten::render(handoff)),
-        Part::new("Where we are", own.section(Role::State)),
-        Part::new("Decisions", own.section(Role::Decisions)),
-        Part::new("Risks", own.section(Role::Blockers)),
-        Part::new("Open questions", own.section(Role::Questions)),
-        Part::new("Good to know", own.section(Role::Context)),
-        Part::new("How it begins", own.opening_lines()),
-        Part::new("Other commits since", news.render_other_commits()),
+        ("Goal", excerpts.goal()),
+        ("Next action", updates.render_next_action()),
+        ("Constraints", excerpts.section(Role::Constraints)),
+        ("Looks done already", updates.render_started_steps()),
+        ("No longer true", updates.render_stale()),
+        ("Uncommitted work that is gone", updates.render_lost_files()),
+        ("User preferences", excerpts.section(Role::Preferences)),
+        ("Beads closed since", updates.render_closed_beads()),
+        ("Commits that sound like its steps", updates.render_step_commits()),
+        ("Commits to its files", updates.render_file_commits()),
+        ("Next steps", excerpts.section(Role::NextSteps)),
+        ("Left behind by earlier handoffs", forgotten::render(handoff)),
+        ("Where we are", excerpts.section(Role::State)),
+        ("Decisions", excerpts.section(Role::Decisions)),
+        ("Risks", excerpts.section(Role::Blockers)),
+        ("Open questions", excerpts.section(Role::Questions)),
+        ("Good to know", excerpts.section(Role::Context)),
+        ("How it begins", excerpts.opening_lines()),
+        ("Other commits since", updates.render_other_commits()),
     ];
-    let head = format!("{opening}\n\n{}\n\n{}", verdict.render(), news.render_header());
-    let parts = parts.into_iter().flatten().collect();
-    let (report, dropped) = budget::fit(head.trim_start(), parts, ctx.request)?;
-    let details = [
-        ("verdict", json!(verdict.name())),
+    // Redact now, because doing so later would change the length.
+    let parts = parts.into_iter().filter_map(|(title, body)| Some((title, redact(&body?).into())));
+    let head = format!("{opening}\n\n{verdict}\n\n{}", updates.render_header());
+    let (report, dropped) = fit_budget(&redact(head.trim_start()), &parts.collect_vec(), ctx)?;
+    let details = vec![
+        ("verdict", json!(verdict.grade.to_string())),
         ("reasons", json!(verdict.reasons)),
         ("dropped", json!(dropped)),
     ];
-    Ok(Plan { details: details.into(), ..Plan::new(handoff.path(), report) })
+    Ok(Plan { details, ..Plan::new(handoff.path(), report) })
 }
 
-/// For a format with no report of its own.
+/// Implements `take-over` for a format that has nothing to add to the briefing.
 pub fn take_over(ctx: &ActionContext, handoff: Entry, earlier: Option<Entry>) -> PlanResult {
     brief(ctx, &format!("Taking over {}", handoff.path()), handoff, earlier)
+}
+
+/// Joins as many parts as fit in the budget, and returns the text and the titles of the dropped
+/// parts. A part is never cut, because half of one would mislead.
+fn fit_budget<'a>(
+    head: &str,
+    parts: &[(&'a str, String)],
+    ctx: &ActionContext,
+) -> Result<(String, Vec<&'a str>)> {
+    let (budget, measure) = match ctx.request {
+        Request::Brief(options) => (options.budget, options.measure),
+        _ => (None, None),
+    };
+    // The default also counts the newline that is printed after the text.
+    let measure = measure.unwrap_or(|text| text.chars().count() + 1);
+    let mut shortest = usize::MAX;
+    for (kept, dropped) in (0..=parts.len()).rev().map(|count| parts.split_at(count)) {
+        let dropped = dropped.iter().map(|(title, _)| *title).collect_vec();
+        let mut text = head.to_owned();
+        text.extend(kept.iter().map(|(title, body)| format!("\n\n## {title}\n\n{body}")));
+        if !dropped.is_empty() {
+            text += &format!("\n\nLeft out for length: {}.", join_list(&dropped, "and"));
+        }
+        shortest = shortest.min(measure(&text));
+        if budget.is_none_or(|budget| shortest <= budget) {
+            return Ok((text, dropped));
+        }
+    }
+    bail!("the verdict alone is longer than that; give a --budget of at least {shortest}")
 }

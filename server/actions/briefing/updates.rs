@@ -1,278 +1,248 @@
-//! What has happened since a handoff was written.
+//! Collects and describes what has happened since a handoff was written.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use itertools::{Itertools, chain};
 
-use super::{first_action, keywords::extract_keywords};
+use super::{excerpts::first_action, keywords::extract_keywords};
 use crate::{
-    actions::{ActionContext, select},
-    evidence::{self, ActivitySince, Evidence, GoneSymbol, MAX_COMMITS, Presence, SkipReason},
+    actions::{ActionContext, prose::sanitize_body, select},
+    evidence::{self, ActivitySince, Evidence, MAX_COMMITS, Presence, SkipReason, StepEvidence},
     git::Commit,
-    model::{Handoff, Mention, Role},
+    model::Role,
     repo::CancelToken,
     rules::{drift, staleness},
     sources::beads::Bead,
     text::{
         markup::{code_span, escape},
-        phrase::{join_list, join_truncated, pluralize, truncate, truncate_lines},
+        phrase::{
+            collapse_whitespace, join_list, join_truncated, pluralize, truncate, truncate_lines,
+        },
         regex,
+        word::contains_word,
     },
     workspace::Entry,
 };
 
-const MAX_ITEMS: usize = 25;
+const MAX_LIST_ITEMS: usize = 25;
 
 pub struct Updates<'a> {
     pub handoff: Entry<'a>,
-    /// The handoff, or the earlier one whose steps stand in for a draft's.
+    /// The handoff itself, or the fallback if the handoff has no next action.
     pub steps_source: Entry<'a>,
     pub activity: Option<ActivitySince>,
-    /// All since then, newest first.
+    /// All commits since `steps_source` was written, newest first.
     pub commits: Vec<Arc<Commit>>,
     /// A line for each statement that is no longer true.
     pub stale_lines: Vec<String>,
-    /// The names and paths among those.
-    pub removed_names: Vec<String>,
-    /// The beads that it names and that were closed after it was written.
+    /// The removed names and paths in those statements.
+    removed_names: Vec<String>,
+    /// The mentioned beads that were closed after the handoff was written.
     pub closed_beads: Vec<Bead>,
-    pub has_full_history: bool,
-    /// Says which code could not be read, if a name that the handoff gives may be in it.
+    pub has_read_error: bool,
+    /// Says which code could not be read, if a mentioned name may be in that code.
     pub unreadable_code: Option<String>,
 }
 
 impl<'a> Updates<'a> {
-    pub fn collect(ctx: &ActionContext, handoff: Entry<'a>, earlier: Option<Entry<'a>>) -> Self {
-        let workspace = handoff.workspace;
-        let read: Vec<_> = [handoff].into_iter().chain(earlier).collect();
-        let cancel = &CancelToken::default();
+    pub fn collect(ctx: &ActionContext, handoff: Entry<'a>, fallback: Option<Entry<'a>>) -> Self {
+        let (workspace, cancel) = (handoff.workspace, &CancelToken::default());
+        let all = chain([handoff], fallback).collect_vec();
         let evidence =
-            evidence::gather_stale(workspace, &read).with_snippets(workspace, &read, cancel);
-        let speaker = earlier.filter(|_| first_action(&handoff).is_none()).unwrap_or(handoff);
-        let activity = ActivitySince::compute(speaker, cancel);
-        let is_history_whole =
-            workspace.repo.has_full_history() && !evidence.has_history_error() && activity.is_ok();
-        let mut activity = activity.ok().flatten();
-        if let Some((activity, twin)) =
-            activity.as_mut().zip(earlier.filter(|it| it.is_twin_of(&speaker)))
-        {
-            activity.lost_files.extend(
-                ActivitySince::compute(twin, cancel)
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|it| it.lost_files),
-            );
+            evidence::gather_stale(workspace, &all).with_snippets(workspace, &all, cancel);
+        let steps_source = fallback.filter(|_| first_action(&handoff).is_none()).unwrap_or(handoff);
+        let activity = ActivitySince::compute(steps_source, cancel);
+        let has_read_error = evidence.has_history_error() || activity.is_err();
+        let (mut activity, mut commits) = (activity.ok().flatten(), Vec::new());
+        let mut closed_beads = ctx.closed_beads();
+        if let (Some(activity), Some(history)) = (&mut activity, &workspace.repo.history) {
+            commits = history.recent_commits(Some(activity.base), usize::MAX).unwrap_or_default();
+            if let Some(twin) = fallback.filter(|other| other.is_twin_of(&steps_source))
+                && let Ok(Some(twin_activity)) = ActivitySince::compute(twin, cancel)
+            {
+                activity.lost_files.extend(twin_activity.lost_files);
+            }
         }
-        let gone = read
-            .iter()
-            .flat_map(|it| stale_mentions(&evidence, it))
-            .map(|(it, _)| it.target.text().to_owned())
-            .collect();
-        let listings = speaker.sections.iter().filter(|it| it.role == Role::Computed);
-        let whole: String = speaker.documents.iter().map(|it| it.text.as_str()).collect();
-        let own_words =
-            listings.fold(whole, |text, it| text.replacen(speaker.text(&it.body), "", 1));
-        let is_news = |bead: &&Bead| {
-            activity
-                .as_ref()
-                .zip(bead.closed_timestamp())
-                .is_some_and(|(it, at)| at > it.written_at)
-                && bead.is_mentioned_in(&own_words)
-        };
-        let closed = ctx.closed_beads().iter().filter(is_news).cloned().collect();
-        let history = workspace.repo.history.as_ref().zip(activity.as_ref());
-        let commits = history
-            .and_then(|(history, it)| history.recent_commits(Some(it.base), usize::MAX).ok());
+        let written_at = activity.as_ref().map_or(i64::MAX, |activity| activity.written_at);
+        let text = without_computed_sections(steps_source);
+        closed_beads
+            .retain(|it| it.closed_timestamp() > Some(written_at) && it.is_mentioned_in(&text));
+        let (stale_lines, removed_names) = describe_stale(&all, &evidence);
+        let unreadable_code = evidence.skip_reasons.iter().find_map(|reason| match reason {
+            SkipReason::UnreadableCode(files) => Some(drift::describe_unreadable(files)),
+            _ => None,
+        });
         Self {
             handoff,
-            steps_source: speaker,
-            removed_names: gone,
-            commits: commits.unwrap_or_default(),
-            stale_lines: describe_stale(&read, &evidence),
+            steps_source,
             activity,
-            closed_beads: closed,
-            has_full_history: is_history_whole,
-            unreadable_code: evidence.skip_reasons.iter().find_map(|doubt| match doubt {
-                SkipReason::UnreadableCode(files) => Some(drift::describe_unreadable(files)),
-                _ => None,
-            }),
+            commits,
+            stale_lines,
+            removed_names,
+            closed_beads,
+            has_read_error,
+            unreadable_code,
         }
     }
 
-    /// Which handoff it is, and how old.
+    /// Says which handoff this is, and how old it is.
     pub fn render_header(&self) -> String {
         let handoff = self.handoff;
-        let link = handoff.chain.as_ref().zip(handoff.seq());
-        let since = self
-            .activity
-            .as_ref()
-            .filter(|_| self.steps_source == handoff)
-            .map(|_| self.commits.len());
-        let facts = [
-            Some(select::label(handoff)),
-            link.map(|(chain, seq)| format!("seq {seq} of {}", chain.tag())),
-            since.map(|count| {
-                format!(
-                    "{} since{}",
-                    pluralize(count, "commit"),
-                    self.late_commit_note().unwrap_or_default()
-                )
-            }),
-        ];
-        let unwritten = join_list(handoff.unwritten_sections().map(|(spec, _)| &spec.title), "and");
-        let draft =
-            handoff.is_draft().then(|| format!("\nThis is a draft. Still unwritten: {unwritten}."));
-        let facts: Vec<_> = facts.into_iter().flatten().collect();
-        let encoding = handoff
-            .undecodable_file()
-            .map(|path| format!("\n{path}: {}.", drift::NOT_UTF8_MESSAGE));
-        let remarks: String = draft.into_iter().chain(encoding).collect();
-        format!("Handoff: {}\n{}{remarks}", handoff.path(), facts.join(" · "))
+        let mut text = format!("Handoff: {}\n{}", handoff.path(), select::label(handoff));
+        if let (Some(chain), Some(seq)) = (&handoff.chain, handoff.seq()) {
+            text += &format!(" · seq {seq} of {}", chain.tag());
+        }
+        if self.activity.is_some() && self.steps_source == handoff {
+            text += &format!(" · {} since", pluralize(self.commits.len(), "commit"));
+            text.extend(self.late_commit_note());
+        }
+        if handoff.is_draft() {
+            let titles = handoff.unwritten_sections().map(|(spec, _)| &spec.title);
+            text += &format!("\nThis is a draft. Still unwritten: {}.", join_list(titles, "and"));
+        }
+        if let Some(path) = handoff.undecodable_file() {
+            text += &format!("\n{path}: {}.", drift::NOT_UTF8_MESSAGE);
+        }
+        text
     }
 
-    /// For one that was committed or rewritten days after its date.
+    /// Returns a note if the handoff was committed or rewritten more than a day after its date.
     fn late_commit_note(&self) -> Option<String> {
-        self.handoff
-            .workspace
-            .repo
-            .file_log(self.handoff.path(), &self.handoff.main_document().text)
-            .ok()?
-            .first()?;
-        let day = self
-            .handoff
-            .workspace
-            .repo
-            .history
-            .as_ref()?
-            .commit(self.activity.as_ref()?.base)
-            .ok()?
-            .commit_date;
-        (day > self.handoff.date?.tomorrow().ok()?).then(|| format!(" git got this text, on {day}"))
+        let (handoff, repo) = (self.handoff, &self.handoff.workspace.repo);
+        let log = repo.file_log(handoff.path(), &handoff.main_document().text).ok()?;
+        let day = repo.history.as_ref()?.commit(self.activity.as_ref()?.base).ok()?.commit_date;
+        let is_late = !log.is_empty() && day > handoff.date?.tomorrow().ok()?;
+        is_late.then(|| format!(" git got this text, on {day}"))
+    }
+
+    fn started_steps(&self) -> impl Iterator<Item = &StepEvidence> {
+        self.activity.iter().flat_map(ActivitySince::started)
+    }
+
+    /// Quotes the next action, with a warning if it looks done or mentions a removed name.
+    pub fn render_next_action(&self) -> Option<String> {
+        let action = first_action(&self.steps_source)?;
+        let line = collapse_whitespace(&action);
+        let is_started = self.started_steps().any(|step| {
+            step.item.text.starts_with(&line)
+                || step.added().any(|(symbol, _)| line.contains(symbol.text()))
+        });
+        let mut text = sanitize_body(&action);
+        if is_started || self.closed_beads.iter().any(|bead| bead.is_mentioned_in(&action)) {
+            text += "\n\nSome or all of this looks done already.";
+        } else if let Some(name) = self.removed_names.iter().find(|it| contains_word(&action, it)) {
+            text += &format!("\n\n{} has gone since this was written.", code_span(name));
+        }
+        (!text.is_empty()).then_some(text)
     }
 
     pub fn render_stale(&self) -> Option<String> {
-        bullet_list(self.stale_lines.iter().cloned())
+        bullet_list("", self.stale_lines.clone())
     }
 
-    pub fn render_done(&self) -> Option<String> {
-        bullet_list(self.activity.as_ref()?.started().collect::<Vec<_>>().into_iter().map(|done| {
-            format!("{}\n  - {}.", truncate(&done.item.text, 200), drift::describe_progress(done))
-        }))
+    pub fn render_started_steps(&self) -> Option<String> {
+        let line = |step: &StepEvidence| {
+            format!("{}\n  - {}.", truncate(&step.item.text, 200), drift::describe_progress(step))
+        };
+        bullet_list("", self.started_steps().map(line))
     }
 
-    pub fn render_lost(&self) -> Option<String> {
-        let files = bullet_list(
-            self.activity.as_ref()?.lost_files.iter().map(|path| code_span(path.as_str())),
-        )?;
-        Some(format!(
-            "The changes to these are neither in this work tree nor in a commit since. \
-             `git stash list` may have them.\n\n{files}"
-        ))
+    pub fn render_lost_files(&self) -> Option<String> {
+        let intro = "The changes to these are neither in this work tree nor in a commit since. \
+            `git stash list` may have them.\n\n";
+        bullet_list(
+            intro,
+            self.activity.as_ref()?.lost_files.iter().map(|it| code_span(it.as_str())),
+        )
     }
 
     pub fn render_closed_beads(&self) -> Option<String> {
         let line = |bead: &Bead| format!("{}: {}", bead.id, escape(&truncate(&bead.title, 120)));
-        bullet_list(self.closed_beads.iter().map(line))
+        bullet_list("", self.closed_beads.iter().map(line))
     }
 
     pub fn render_file_commits(&self) -> Option<String> {
-        let touches = &self.activity.as_ref()?.commits;
-        let lines = bullet_list(touches.iter().map(|touch| {
-            let files =
-                join_truncated(touch.files.iter().map(|file| code_span(file.file_name())), 3);
-            format!("{} (in {files})", commit_line(&touch.commit))
-        }))?;
-        let note = if touches.len() == MAX_COMMITS { "The latest:\n\n" } else { "" };
-        Some(format!("{note}{lines}"))
+        let commits = &self.activity.as_ref()?.commits;
+        let lines = commits.iter().map(|touching| {
+            let files = touching.files.iter().map(|file| code_span(file.file_name()));
+            format!("{} (in {})", commit_line(&touching.commit), join_truncated(files, 3))
+        });
+        bullet_list(if commits.len() == MAX_COMMITS { "The latest:\n\n" } else { "" }, lines)
     }
 
-    /// Most steps name no code, and then only a commit's subject can tell of them.
+    /// Matches steps to commits by their words, because most steps mention no code to search for.
     pub fn render_step_commits(&self) -> Option<String> {
-        let done: Vec<_> = self.activity.as_ref()?.started().collect();
-        let subjects = self.commits.iter().filter(|it| it.parents.len() < 2).map(|commit| {
-            (
-                commit,
-                extract_keywords(
-                    &regex!(r"^\w+(?:\(|: )|(?i:\b(?:add|fix|update)\b)")
-                        .replace_all(&commit.subject, ""),
-                ),
-            )
-        });
-        let subjects: Vec<_> = subjects.collect();
-        let mut steps = self.steps_source.open_steps().collect::<Vec<_>>();
-        steps.retain(|step| done.iter().all(|it| it.item.location != step.location));
+        let noise = regex!(r"^\w+(?:\(|: )|(?i:\b(?:add|fix|update)\b)");
+        let keywords = |commit: &Commit| extract_keywords(&noise.replace_all(&commit.subject, ""));
+        let subjects = self.non_merge_commits().map(|it| (it, keywords(it))).collect_vec();
+        let mut steps = self.steps_source.open_steps().collect_vec();
+        steps.retain(|step| self.started_steps().all(|it| it.item.location != step.location));
         let lines = steps.iter().filter_map(|step| {
             let words = extract_keywords(&step.text);
-            let shared = subjects
-                .iter()
-                .map(|(commit, own)| (own.intersection(&words).count(), own.len(), commit));
-            let alike = shared.filter(|(shared, own, _)| {
-                *shared >= 3 && shared * 5 >= own * 2 || *shared == 2 && *own <= 3
+            let similar = subjects.iter().filter_map(|(commit, subject)| {
+                let (shared, total) = (subject.intersection(&words).count(), subject.len());
+                let is_similar =
+                    shared >= 3 && shared * 5 >= total * 2 || shared == 2 && total <= 3;
+                is_similar.then_some((commit, shared))
             });
-            let (.., commit) = alike.max_by_key(|(shared, ..)| *shared)?;
+            let (commit, _) = similar.max_by_key(|(_, shared)| *shared)?;
             Some(format!("{}\n  - {}", truncate(&step.text, 120), commit_line(commit)))
         });
-        Some(format!(
-            "A guess, from their words alone.\n\n{}",
-            bullet_list(lines.collect::<Vec<_>>().into_iter())?
-        ))
+        bullet_list("A guess, from their words alone.\n\n", lines)
     }
 
-    /// Work that a handoff could not foresee is in files that it does not name.
+    /// Lists the commits to files that the handoff does not mention, which show unforeseen work.
     pub fn render_other_commits(&self) -> Option<String> {
-        let (activity, mut commits) = (self.activity.as_ref()?, self.commits.clone());
-        commits.retain(|it| {
-            it.parents.len() < 2 && activity.commits.iter().all(|touch| touch.commit.id != it.id)
-        });
-        bullet_list(
-            truncate_lines(commits.iter().map(|commit| commit_line(commit)), MAX_COMMITS)
-                .into_iter(),
-        )
+        let listed = self.activity.as_ref()?.commits.iter().map(|it| it.commit.id).collect_vec();
+        let others = self.non_merge_commits().filter(|it| !listed.contains(&it.id)).collect_vec();
+        bullet_list("", truncate_lines(others.into_iter().map(commit_line), MAX_COMMITS))
+    }
+
+    fn non_merge_commits(&self) -> impl Iterator<Item = &Commit> {
+        self.commits.iter().map(Arc::as_ref).filter(|commit| commit.parents.len() < 2)
     }
 }
 
 fn commit_line(commit: &Commit) -> String {
-    format!(
-        "{} {} {}",
-        commit.short_id(),
-        commit.author_date,
-        escape(&truncate(&commit.subject, 100))
-    )
+    let subject = escape(&truncate(&commit.subject, 100));
+    format!("{} {} {subject}", commit.short_id(), commit.author_date)
 }
 
-fn bullet_list(lines: impl ExactSizeIterator<Item = String>) -> Option<String> {
-    let lines: Vec<_> =
-        truncate_lines(lines, MAX_ITEMS).iter().map(|line| format!("- {line}")).collect();
-    (!lines.is_empty()).then(|| lines.join("\n"))
+/// Returns `intro` followed by a list, or `None` if there are no items.
+fn bullet_list(intro: &str, items: impl IntoIterator<Item = String>) -> Option<String> {
+    let items = truncate_lines(Vec::from_iter(items).into_iter(), MAX_LIST_ITEMS);
+    (!items.is_empty()).then(|| format!("{intro}- {}", items.join("\n- ")))
 }
 
-/// An account of the session may well name what went during it.
-fn stale_mentions<'a>(
-    evidence: &'a Evidence,
-    handoff: &'a Handoff,
-) -> impl Iterator<Item = (&'a Mention, &'a GoneSymbol)> {
-    evidence.stale_mentions(handoff).filter(|(it, _)| {
-        it.role != Role::History
-            || matches!(evidence.presence(handoff, it), Presence::Stale { since_written: true, .. })
-    })
+fn without_computed_sections(handoff: Entry) -> String {
+    let computed = handoff.sections.iter().filter(|section| section.role == Role::Computed);
+    let whole: String = handoff.documents.iter().map(|document| document.text.as_str()).collect();
+    computed.fold(whole, |text, section| text.replacen(handoff.text(&section.body), "", 1))
 }
 
-fn describe_stale(handoffs: &[Entry], evidence: &Evidence) -> Vec<String> {
-    let mut lines = Vec::new();
-    for handoff in handoffs.iter().map(|entry| entry.handoff()) {
-        lines.extend(stale_mentions(evidence, handoff).map(|(mention, gone)| {
-            let renamed = gone.renamed.as_ref().filter(|new| new.is_certain);
-            let now =
-                renamed.map_or(String::new(), |new| format!(" It is now {}.", code_span(&new.to)));
-            let change = staleness::describe_removal(&gone.removal);
-            format!("{} is gone: {change} removed it.{now}", code_span(mention.target.text()))
-        }));
-        lines.extend(evidence.changed_snippets(handoff).into_iter().map(|(snippet, changed)| {
-            let (problem, today) = staleness::describe_snippet(handoff, snippet, changed);
-            format!("{problem}.{}", today.map_or(String::new(), |today| format!(" {today}.")))
-        }));
+/// Returns a line for each statement that is no longer true, and the names that were removed.
+fn describe_stale(handoffs: &[Entry], evidence: &Evidence) -> (Vec<String>, Vec<String>) {
+    let (mut lines, mut removed_names) = (Vec::new(), Vec::new());
+    for handoff in handoffs {
+        for (mention, gone) in evidence.stale_mentions(handoff) {
+            // An account of the session may well mention what was removed during that session.
+            let presence = evidence.presence(handoff, mention);
+            if mention.role == Role::History
+                && matches!(presence, Presence::Stale { since_written: false, .. })
+            {
+                continue;
+            }
+            let (name, change) =
+                (mention.target.text(), staleness::describe_removal(&gone.removal));
+            let renamed = gone.renamed.iter().filter(|new| new.is_certain);
+            let renamed = renamed.map(|new| format!(" It is now {}.", code_span(&new.to))).join("");
+            lines.push(format!("{} is gone: {change} removed it.{renamed}", code_span(name)));
+            removed_names.push(name.to_owned());
+        }
+        for (snippet, change) in evidence.changed_snippets(handoff) {
+            let (problem, current) = staleness::describe_snippet(handoff, snippet, change);
+            lines.push(chain([problem], current).join(". ") + ".");
+        }
     }
-    let mut seen = FxHashSet::default();
-    lines.retain(|line| seen.insert(line.clone()));
-    lines
+    (lines.into_iter().unique().collect(), removed_names)
 }

@@ -1,7 +1,10 @@
-//! Whether a handoff can be believed, and why.
+//! Judges whether a handoff is still accurate, and gives the reasons.
+
+use std::{cmp::Reverse, fmt};
 
 use super::updates::Updates;
 use crate::{
+    evidence::ActivitySince,
     model::DeclaredStatus,
     repo::BranchStatus,
     rules::drift,
@@ -9,128 +12,123 @@ use crate::{
     workspace::Entry,
 };
 
-/// So many steps that look done, and none that does not, speak for those that name no code.
+/// If this many steps look done, and so do all that can be checked, the rest are assumed done too.
 const MIN_DONE_STEPS: usize = 3;
 
-/// After so many, a handoff is not current just because it names little.
+/// After this many commits, a handoff has drifted even if nothing that it mentions has changed.
 const DRIFT_COMMIT_COUNT: usize = 20;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Grade {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Grade {
     Current,
-    /// Still the one to resume, with corrections.
+    /// The handoff is still the one to resume, but needs corrections.
     Drifted,
-    /// Its work went on without it.
+    /// The work has moved on, so the handoff should not be resumed.
     Overtaken,
 }
 
 pub struct Verdict {
-    grade: Grade,
-    /// The weightiest first.
+    pub grade: Grade,
+    /// The most serious reason comes first.
     pub reasons: Vec<String>,
 }
 
 impl Verdict {
-    pub fn from_updates(news: &Updates) -> Self {
-        let mut reasons: Vec<_> =
-            overtaken_reason(news.handoff).map(|it| (Grade::Overtaken, it)).into_iter().collect();
-        let mut add = |is_over: bool, reason: Option<String>| {
-            let grade = if is_over { Grade::Overtaken } else { Grade::Drifted };
-            reasons.extend(reason.map(|reason| (grade, reason)));
+    pub fn from_updates(updates: &Updates) -> Self {
+        let mut graded = find_reasons(updates);
+        graded.sort_by_key(|(grade, _)| Reverse(*grade));
+        let grade = graded.first().map_or(Grade::Current, |(grade, _)| *grade);
+        let mut reasons: Vec<_> = graded.into_iter().map(|(_, reason)| reason).collect();
+        reasons.extend(updates.unreadable_code.clone());
+        let remark = if !updates.handoff.workspace.repo.has_full_history() {
+            Some("Without the full git history, not every change can be seen")
+        } else if updates.has_read_error {
+            Some("As part of the repository could not be read, not every change can be seen")
+        } else {
+            reasons.is_empty().then_some(NOTHING_CHANGED)
         };
-        let some = |count: usize, noun: &str, what: &str| {
-            (count > 0).then(|| format!("{what}: {}", pluralize(count, noun)))
-        };
-        if let Some(activity) = &news.activity {
-            add(
-                matches!(activity.branch_status, BranchStatus::Merged { .. }),
-                drift::describe_branch(news.steps_source, activity),
-            );
-            let (done, open) = (activity.steps_done(), activity.open_steps);
-            let verb = if done == 1 { "looks" } else { "look" };
-            let told = activity.progress.iter().filter(|it| it.is_step).count();
-            let untold = (open > told)
-                .then(|| format!("; no new name or file was recognised in {}", open - told));
-            let which = if open == 1 {
-                "Its only open step".to_owned()
-            } else {
-                format!("{done} of its {open} open steps")
-            };
-            let steps = format!("{which} {verb} done{}", untold.unwrap_or_default());
-            add(
-                done * 2 > open || done >= MIN_DONE_STEPS && done == told,
-                (done > 0).then_some(steps),
-            );
-            add(false, some(activity.started().count() - done, "thing", "Begun or built since"));
-            add(false, some(activity.lost_files.len(), "file", "Uncommitted work is gone"));
-        }
-        let tags = news.handoff.chain.iter().flat_map(|chain| &chain.tags);
-        let is_closed = |tag: &String| news.closed_beads.iter().any(|bead| bead.id == *tag);
-        match tags.clone().next().is_some() && tags.clone().all(is_closed) {
-            true => add(true, Some(format!("Its work, {}, was closed", join_list(tags, "and")))),
-            false => add(false, some(news.closed_beads.len(), "bead", "Closed since")),
-        }
-        add(false, some(news.stale_lines.len(), "statement", "No longer true"));
-        add(false, news.activity.as_ref().and_then(drift::describe_commits));
-
-        add(
-            false,
-            news.handoff.main_document().text.trim().is_empty().then(|| "It is empty".to_owned()),
-        );
-        let is_broken = matches!(news.handoff.main_document().outline.json, Some(Err(_)));
-        add(
-            false,
-            is_broken.then(|| "It is not valid JSON, and `handoff check` says where".to_owned()),
-        );
-        let since = news.commits.len();
-        add(
-            false,
-            (since >= DRIFT_COMMIT_COUNT).then(|| format!("{since} commits have been made since")),
-        );
-
-        reasons.sort_by_key(|(grade, _)| std::cmp::Reverse(*grade));
-        let grade = reasons.first().map_or(Grade::Current, |(grade, _)| *grade);
-        let mut reasons: Vec<_> = reasons.into_iter().map(|(_, reason)| reason).collect();
-        reasons.extend(news.unreadable_code.clone());
-        if !news.has_full_history {
-            let cause = if news.handoff.workspace.repo.has_full_history() {
-                "As part of the repository could not be read"
-            } else {
-                "Without the full git history"
-            };
-            reasons.push(format!("{cause}, not every change can be seen"));
-        } else if reasons.is_empty() {
-            reasons.push(
-                "Nothing that it names has gone, and no commit has changed a file that it names"
-                    .to_owned(),
-            );
-        }
+        reasons.extend(remark.map(str::to_owned));
         Self { grade, reasons }
-    }
-
-    pub fn name(&self) -> &'static str {
-        match self.grade {
-            Grade::Current => "current",
-            Grade::Drifted => "drifted",
-            Grade::Overtaken => "overtaken",
-        }
-    }
-
-    pub fn render(&self) -> String {
-        let reasons: String = self.reasons.iter().map(|reason| format!("\n- {reason}.")).collect();
-        format!("Verdict: {}{reasons}", self.name())
     }
 }
 
-fn overtaken_reason(handoff: Entry) -> Option<String> {
-    let is_continued = !handoff.is_live(true);
-    match handoff.latest_descendant().filter(|_| is_continued) {
-        Some(latest) => Some(format!("A later handoff continues it: {}", latest.path())),
-        None if is_continued => Some("A later handoff has taken its place".to_owned()),
-        None if handoff.is_archived() => Some("It is archived".to_owned()),
-        None if handoff.status == DeclaredStatus::Closed => {
-            Some("Its work is marked as over".to_owned())
+const NOTHING_CHANGED: &str =
+    "Nothing that it names has gone, and no commit has changed a file that it names";
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Verdict: {}", self.grade)?;
+        self.reasons.iter().try_for_each(|reason| write!(f, "\n- {reason}."))
+    }
+}
+
+/// Returns each reason why the handoff is not current, with the grade that it implies.
+fn find_reasons(updates: &Updates) -> Vec<(Grade, String)> {
+    use Grade::{Drifted, Overtaken};
+    let (handoff, document) = (updates.handoff, updates.handoff.main_document());
+    let mut reasons = Vec::new();
+    let mut add = |grade, reason: Option<String>| reasons.extend(reason.map(|text| (grade, text)));
+    let counted = |label: &str, count: usize, noun: &str| {
+        (count > 0).then(|| format!("{label}: {}", pluralize(count, noun)))
+    };
+    add(Overtaken, describe_end(handoff));
+    if let Some(activity) = &updates.activity {
+        let is_merged = matches!(activity.branch_status, BranchStatus::Merged { .. });
+        let branch = drift::describe_branch(updates.steps_source, activity);
+        add(if is_merged { Overtaken } else { Drifted }, branch);
+        if let Some((grade, reason)) = describe_done_steps(activity) {
+            add(grade, Some(reason));
         }
-        None => None,
+        let begun = activity.started().count() - activity.steps_done();
+        add(Drifted, counted("Begun or built since", begun, "thing"));
+        add(Drifted, counted("Uncommitted work is gone", activity.lost_files.len(), "file"));
+    }
+    let tags = handoff.chain.as_ref().map_or(&[][..], |chain| &chain.tags);
+    let is_closed = |tag: &String| updates.closed_beads.iter().any(|bead| bead.id == *tag);
+    if !tags.is_empty() && tags.iter().all(is_closed) {
+        add(Overtaken, Some(format!("Its work, {}, was closed", join_list(tags, "and"))));
+    } else {
+        add(Drifted, counted("Closed since", updates.closed_beads.len(), "bead"));
+    }
+    add(Drifted, counted("No longer true", updates.stale_lines.len(), "statement"));
+    add(Drifted, updates.activity.as_ref().and_then(drift::describe_commits));
+    add(Drifted, document.text.trim().is_empty().then(|| "It is empty".to_owned()));
+    if let Some(Err(_)) = document.outline.json {
+        add(Drifted, Some("It is not valid JSON, and `handoff check` says where".to_owned()));
+    }
+    if let count @ DRIFT_COMMIT_COUNT.. = updates.commits.len() {
+        add(Drifted, Some(format!("{count} commits have been made since")));
+    }
+    reasons
+}
+
+fn describe_done_steps(activity: &ActivitySince) -> Option<(Grade, String)> {
+    let (done, open) = (activity.steps_done(), activity.open_steps);
+    let checked = activity.progress.iter().filter(|item| item.is_step).count();
+    let mut reason = match (done, open) {
+        (0, _) => return None,
+        (_, 1) => "Its only open step looks done".to_owned(),
+        (1, _) => format!("1 of its {open} open steps looks done"),
+        _ => format!("{done} of its {open} open steps look done"),
+    };
+    if open > checked {
+        reason += &format!("; no new name or file was recognised in {}", open - checked);
+    }
+    let is_mostly_done = done * 2 > open || done >= MIN_DONE_STEPS && done == checked;
+    Some((if is_mostly_done { Grade::Overtaken } else { Grade::Drifted }, reason))
+}
+
+/// Says why the handoff is no longer in use, if it was continued, archived or closed.
+fn describe_end(handoff: Entry) -> Option<String> {
+    if !handoff.is_live(true) {
+        Some(match handoff.latest_descendant() {
+            Some(latest) => format!("A later handoff continues it: {}", latest.path()),
+            None => "A later handoff has taken its place".to_owned(),
+        })
+    } else if handoff.is_archived() {
+        Some("It is archived".to_owned())
+    } else {
+        (handoff.status == DeclaredStatus::Closed).then(|| "Its work is marked as over".to_owned())
     }
 }

@@ -1,19 +1,17 @@
 //! Decides which changes may go into a commit that an action makes.
 //!
-//! Ordinary work passes without a question. Anything else is left out and named in a note, unless
-//! the user answers a question about it.
+//! Ordinary changes are included without a question. Anything else is left out and listed in a
+//! note, unless the user is asked and chooses to include it.
 
 mod content;
 mod reason;
 
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
-use self::{
-    content::ContentScanner,
-    reason::{ExclusionReason, INCLUDE_ANSWER},
-};
+use self::reason::{ExclusionReason, INCLUDE_ANSWER};
 use super::{ActionContext, PlanError};
 use crate::{
     git::{CommitFiles, CommitSource, StatusEntry},
@@ -21,18 +19,16 @@ use crate::{
     text::{path::RepoPath, phrase::join_truncated},
 };
 
-/// How many files a question or a note names for one concern.
+/// The number of files that one question or note lists.
 const MAX_LISTED_FILES: usize = 30;
 
-/// Refuses where a commit could do harm, or where we cannot know what it would hold.
+/// Fails if a commit could do harm, or if its contents cannot be determined.
 pub fn require_committable(repo: &Repo) -> Result<()> {
     if let Some(MissingHistory::Unreadable(error)) = &repo.missing_history {
         bail!("git could not be read ({error}), so nothing was committed");
     }
-    if let Some(operation) = repo.unfinished_operation() {
-        bail!(
-            "a `git {operation}` is unfinished, so nothing was committed; finish or abort it first"
-        );
+    if let Some(name) = repo.unfinished_operation() {
+        bail!("a `git {name}` is unfinished, so nothing was committed; finish or abort it first");
     }
     Ok(())
 }
@@ -41,7 +37,7 @@ pub fn require_committable(repo: &Repo) -> Result<()> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AskPolicy {
     Always,
-    /// An answer that was given is used, and no new question stops the action.
+    /// Uses an answer that was already given, but never stops the action for a new question.
     OnlyIfAnswered,
     Never,
 }
@@ -53,201 +49,168 @@ pub struct CommitFilter<'a> {
     moves: MoveDetector<'a>,
 }
 
-/// A change on its way into the commit.
-struct Candidate<'a> {
-    entry: &'a StatusEntry,
-    source: CommitSource,
-}
-
-/// A concern about one candidate, with the words that name it to the user.
-struct FlaggedFile {
-    path: RepoPath,
+/// A file that will be left out, unless the user includes it.
+struct Exclusion<'a> {
+    reason: ExclusionReason,
+    path: &'a RepoPath,
+    /// The path, `path:line` or folder that the user is shown.
     label: String,
-    /// Whether the user may well want it committed, so that a question is worth the interruption.
+    /// Whether the user is likely enough to want the file committed to be worth a question.
     should_ask: bool,
 }
 
-type FlaggedFiles = BTreeMap<ExclusionReason, Vec<FlaggedFile>>;
+impl<'a> Exclusion<'a> {
+    fn new(reason: ExclusionReason, path: &'a RepoPath) -> Self {
+        Self { reason, path, label: path.to_string(), should_ask: true }
+    }
+}
 
 impl<'a> CommitFilter<'a> {
     pub fn new(ctx: &'a ActionContext<'a>, status: &'a [StatusEntry]) -> Self {
-        let workspace = ctx.workspace;
-        let moves = MoveDetector::new(&workspace.repo, status);
-        Self {
-            ctx,
-            status,
-            clutter: ClutterClassifier::new(&workspace.repo, status, &moves),
-            moves,
-        }
+        let moves = MoveDetector::new(&ctx.workspace.repo, status);
+        let clutter = ClutterClassifier::new(&ctx.workspace.repo, status, &moves);
+        Self { ctx, status, clutter, moves }
     }
 
-    /// Whether the file may be either source or build output, which only the user can tell.
+    /// Returns whether the file may be either source or build output, which only the user can tell.
     pub fn is_maybe_generated(&self, entry: &StatusEntry) -> bool {
         matches!(self.clutter.classify(entry), Some(Clutter::MaybeGenerated(_)))
     }
 
-    /// Returns those of the `wanted` changes that pass. `is_named` says whether the author has
-    /// listed that very file or folder, and not merely a folder above it.
+    /// Returns the `wanted` changes that may be committed. `is_named` says whether the author
+    /// listed that exact file or folder, rather than a folder above it.
     pub fn select_files(
         &self,
         wanted: &dyn Fn(&StatusEntry) -> bool,
         is_named: &dyn Fn(&RepoPath) -> bool,
         asking: AskPolicy,
     ) -> Result<CommitFiles, PlanError> {
-        let mut candidates = BTreeMap::new();
-        for entry in self.status.iter().filter(|entry| wanted(entry)) {
-            // After `git rm --cached` the deletion comes first, and it is what the user meant.
-            let candidate = Candidate { entry, source: commit_source(entry) };
-            candidates.entry(entry.path.clone()).or_insert(candidate);
+        // After `git rm --cached` a path has two entries. The first, the deletion, is intended.
+        let entries = self.status.iter().filter(|entry| wanted(entry)).unique_by(|it| &it.path);
+        let entries = entries.sorted_by_key(|entry| &entry.path).collect_vec();
+        let mut files: CommitFiles =
+            entries.iter().map(|it| (it.path.clone(), commit_source(it))).collect();
+
+        let by_path = entries.iter().filter_map(|entry| self.check_path(entry, is_named));
+        for path in self.resolve(by_path, asking)? {
+            files.remove(path);
         }
-        let new_files: Vec<_> =
-            candidates.values().map(|it| it.entry).filter(|it| it.is_new()).collect();
-        for path in self.resolve_exclusions(self.flag_by_path(&candidates, is_named), asking)? {
-            candidates.remove(&path);
-        }
-        for path in self.resolve_exclusions(self.flag_partly_staged(&candidates), asking)? {
-            match candidates.get_mut(&path) {
-                Some(it) if it.source == CommitSource::Disk => it.source = CommitSource::Index,
-                _ => drop(candidates.remove(&path)),
+        let partly_staged =
+            entries.iter().filter(|it| files.contains_key(&it.path) && self.is_partly_staged(it));
+        let unstaged =
+            partly_staged.map(|it| Exclusion::new(ExclusionReason::PartlyStaged, &it.path));
+        for path in self.resolve(unstaged, asking)? {
+            if files.remove(path) == Some(CommitSource::Disk) {
+                files.insert(path.clone(), CommitSource::Index);
             }
         }
-        for path in self.resolve_exclusions(self.flag_by_content(&candidates), asking)? {
-            candidates.remove(&path);
+        for path in self.resolve(self.check_contents(&entries, &files), asking)? {
+            files.remove(path);
         }
-        for path in
-            self.resolve_exclusions(self.flag_partial_moves(&new_files, &candidates), asking)?
-        {
-            candidates.remove(&path);
+        // Committing only the deletion of a moved file would lose the file.
+        let left_out = entries.iter().filter(|it| it.is_new() && !files.contains_key(&it.path));
+        let partial_moves = left_out
+            .filter(|entry| self.clutter.classify(entry).is_none_or(|it| it.folder().is_none()))
+            .filter_map(|entry| self.moves.find_origin(&entry.path))
+            .filter(|origin| files.contains_key(*origin))
+            .map(|origin| Exclusion::new(ExclusionReason::PartialMove, origin));
+        for path in self.resolve(partial_moves, asking)? {
+            files.remove(path);
         }
-        Ok(candidates.into_iter().map(|(path, candidate)| (path, candidate.source)).collect())
+        Ok(files)
     }
 
-    /// The deletions of moved files whose new paths were left out. Alone they would lose the files.
-    fn flag_partial_moves(
+    fn check_path(
         &self,
-        new_files: &[&StatusEntry],
-        candidates: &BTreeMap<RepoPath, Candidate>,
-    ) -> FlaggedFiles {
-        let is_output =
-            |entry| self.clutter.classify(entry).is_some_and(|it| it.folder().is_some());
-        let left_out =
-            new_files.iter().filter(|it| !candidates.contains_key(&it.path) && !is_output(it));
-        let origins = left_out.filter_map(|entry| self.moves.find_origin(&entry.path));
-        let objections = origins.filter(|path| candidates.contains_key(*path)).map(|path| {
-            FlaggedFile { path: path.clone(), label: path.to_string(), should_ask: false }
-        });
-        FlaggedFiles::from([(ExclusionReason::PartialMove, objections.collect())])
-    }
-
-    fn flag_by_path(
-        &self,
-        candidates: &BTreeMap<RepoPath, Candidate>,
+        entry: &'a StatusEntry,
         is_named: &dyn Fn(&RepoPath) -> bool,
-    ) -> FlaggedFiles {
-        let repositories = &self.ctx.workspace.repo.work_tree.listing.nested_repos;
-        let mut objections = FlaggedFiles::new();
-        for (path, Candidate { entry, .. }) in candidates {
-            let clutter = self
-                .clutter
-                .classify(entry)
-                .filter(|_| self.ctx.workspace.entry_for(path).is_none());
-            let is_other_repository = entry.is_dirty_submodule && entry.index == ' '
-                || entry.is_untracked() && repositories.contains(path);
-            let concern = match &clutter {
-                _ if is_other_repository => ExclusionReason::OtherRepository,
-                Some(Clutter::Private) => ExclusionReason::Private,
-                Some(Clutter::Scratch) => ExclusionReason::Scratch,
-                Some(Clutter::Generated(_) | Clutter::MaybeGenerated(_)) => {
-                    ExclusionReason::BuildOutput
-                }
-                None => continue,
-            };
-            let folder = clutter.as_ref().and_then(Clutter::folder);
-            let is_worth_asking = matches!(clutter, Some(Clutter::MaybeGenerated(_)))
-                || is_named(path)
-                || folder.is_some_and(is_named);
-            // A file that the author named is asked about by its own name.
-            let folder = folder.filter(|_| !is_named(path));
-            let label = folder.map_or_else(|| path.to_string(), |folder| format!("{folder}/"));
-            objections.entry(concern).or_default().push(FlaggedFile {
-                path: path.clone(),
-                label,
-                should_ask: is_worth_asking,
-            });
-        }
-        objections
+    ) -> Option<Exclusion<'a>> {
+        let (workspace, path) = (self.ctx.workspace, &entry.path);
+        let clutter = self.clutter.classify(entry).filter(|_| workspace.entry_for(path).is_none());
+        let is_other_repository = entry.is_dirty_submodule && entry.index == ' '
+            || entry.is_untracked() && workspace.repo.work_tree.listing.nested_repos.contains(path);
+        let reason = match &clutter {
+            _ if is_other_repository => ExclusionReason::OtherRepository,
+            Some(Clutter::Private) => ExclusionReason::Private,
+            Some(Clutter::Scratch) => ExclusionReason::Scratch,
+            Some(Clutter::Generated(_) | Clutter::MaybeGenerated(_)) => {
+                ExclusionReason::BuildOutput
+            }
+            None => return None,
+        };
+        // A file that the author listed is shown by its own name instead of its folder's.
+        let folder = clutter.as_ref().and_then(Clutter::folder).filter(|_| !is_named(path));
+        let label = folder.map_or_else(|| path.to_string(), |folder| format!("{folder}/"));
+        let is_listed = is_named(path) || folder.is_some_and(is_named);
+        let should_ask = is_listed || matches!(clutter, Some(Clutter::MaybeGenerated(_)));
+        Some(Exclusion { reason, path, label, should_ask })
     }
 
-    /// A handoff is always taken whole, since an action may have to add to it.
-    fn flag_partly_staged(&self, candidates: &BTreeMap<RepoPath, Candidate>) -> FlaggedFiles {
-        let entries = candidates.values().map(|candidate| candidate.entry).filter(|entry| {
-            "MAT".contains(entry.index)
-                && "MTD".contains(entry.disk)
-                && !entry.is_dirty_submodule
-                && self.ctx.workspace.entry_for(&entry.path).is_none()
-        });
-        let objections = entries.map(|entry| FlaggedFile {
-            path: entry.path.clone(),
-            label: entry.path.to_string(),
-            should_ask: true,
-        });
-        FlaggedFiles::from([(ExclusionReason::PartlyStaged, objections.collect())])
+    /// Returns false for a handoff, which is committed whole because an action may add to it.
+    fn is_partly_staged(&self, entry: &StatusEntry) -> bool {
+        "MAT".contains(entry.index)
+            && "MTD".contains(entry.disk)
+            && !entry.is_dirty_submodule
+            && self.ctx.workspace.entry_for(&entry.path).is_none()
     }
 
-    fn flag_by_content(&self, candidates: &BTreeMap<RepoPath, Candidate>) -> FlaggedFiles {
-        let mut objections = FlaggedFiles::new();
-        let content = ContentScanner::new(self.ctx.workspace, &self.moves);
-        for (path, Candidate { entry, source }) in candidates {
-            for (concern, line) in content.scan(entry, *source) {
+    fn check_contents(
+        &self,
+        entries: &[&'a StatusEntry],
+        files: &CommitFiles,
+    ) -> Vec<Exclusion<'a>> {
+        let deleted_text = LazyCell::new(|| self.moves.deleted_text());
+        let mut exclusions = Vec::new();
+        for entry @ StatusEntry { path, .. } in entries.iter().copied() {
+            let Some(&source) = files.get(path) else { continue };
+            for (reason, line) in content::scan(self.ctx.workspace, entry, source, &deleted_text) {
                 let label = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
-                let objection = FlaggedFile { path: path.clone(), label, should_ask: true };
-                objections.entry(concern).or_default().push(objection);
+                exclusions.push(Exclusion { reason, path, label, should_ask: true });
             }
         }
-        objections
+        exclusions
     }
 
-    /// Asks about each concern, notes what stays out, and returns the paths of that.
-    fn resolve_exclusions(
+    /// Asks one question for each reason, adds a note on the files that stay out, and returns them.
+    fn resolve<'p>(
         &self,
-        objections: FlaggedFiles,
+        exclusions: impl IntoIterator<Item = Exclusion<'p>>,
         asking: AskPolicy,
-    ) -> Result<Vec<RepoPath>, PlanError> {
-        let mut left_out = Vec::new();
-        for (concern, objections) in objections {
-            let (mut asked, mut left): (Vec<_>, Vec<_>) =
-                objections.into_iter().partition(|objection| objection.should_ask);
-            let question = concern.question(&join_labels(&asked)).filter(|question| match asking {
+    ) -> Result<Vec<&'p RepoPath>, PlanError> {
+        let mut by_reason: BTreeMap<_, (Vec<_>, Vec<_>)> = BTreeMap::new();
+        for exclusion in exclusions {
+            let (asked, excluded) = by_reason.entry(exclusion.reason).or_default();
+            if exclusion.should_ask { asked } else { excluded }.push(exclusion);
+        }
+        let mut paths = Vec::new();
+        for (reason, (asked, mut excluded)) in by_reason {
+            let question = reason.question(&join_labels(&asked)).filter(|question| match asking {
                 AskPolicy::Always => true,
                 AskPolicy::OnlyIfAnswered => self.ctx.answers.contains_key(&question.id),
                 AskPolicy::Never => false,
             });
-            let question = question.filter(|_| !asked.is_empty());
-            if question.map(|it| self.ctx.ask(it)).transpose()?.as_deref() != Some(INCLUDE_ANSWER) {
-                left.append(&mut asked);
+            let answer = question.filter(|_| !asked.is_empty()).map(|it| self.ctx.ask(it));
+            if answer.transpose()?.as_deref() != Some(INCLUDE_ANSWER) {
+                excluded.extend(asked);
             }
-            if !left.is_empty() {
-                self.note_excluded(concern, &join_labels(&left));
-            }
-            left_out.extend(left.into_iter().map(|objection| objection.path));
+            self.note_excluded(reason, &excluded);
+            paths.extend(excluded.iter().map(|exclusion| exclusion.path));
         }
-        Ok(left_out)
+        Ok(paths)
     }
 
-    fn note_excluded(&self, concern: ExclusionReason, files: &str) {
-        self.ctx.note(format!("the commit leaves out {}: {files}", concern.description()));
+    fn note_excluded(&self, reason: ExclusionReason, files: &[Exclusion]) {
+        if !files.is_empty() {
+            self.ctx.note(format!("the commit leaves out {reason}: {}", join_labels(files)));
+        }
     }
 
-    /// Names the files and folders that git could not look at. Returns whether there are any.
+    /// Adds a note on the files and folders that git could not read. Returns whether there are any.
     pub fn note_unreadable(&self) -> bool {
         let unreadable = &self.ctx.workspace.repo.work_tree.listing.unreadable;
-        if !unreadable.is_empty() {
-            let paths = unreadable.iter().map(|(path, _)| path);
-            self.note_excluded(
-                ExclusionReason::Unreadable,
-                &join_truncated(paths, MAX_LISTED_FILES),
-            );
-        }
+        let files =
+            unreadable.iter().map(|(path, _)| Exclusion::new(ExclusionReason::Unreadable, path));
+        self.note_excluded(ExclusionReason::Unreadable, &files.collect_vec());
         !unreadable.is_empty()
     }
 }
@@ -262,8 +225,7 @@ fn commit_source(entry: &StatusEntry) -> CommitSource {
     }
 }
 
-fn join_labels(objections: &[FlaggedFile]) -> String {
-    let mut labels: Vec<_> = objections.iter().map(|objection| &objection.label).collect();
-    labels.dedup();
+fn join_labels(exclusions: &[Exclusion]) -> String {
+    let labels = exclusions.iter().map(|exclusion| &exclusion.label).dedup().collect_vec();
     join_truncated(labels.into_iter(), MAX_LISTED_FILES)
 }

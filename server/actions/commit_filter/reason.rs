@@ -1,62 +1,47 @@
-//! The reasons to keep a changed file out of a commit, and the words for each.
+//! The reasons to leave a changed file out of a commit.
+
+use strum::{Display, EnumProperty};
 
 use crate::actions::Question;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Displays as a description of the files. The user cannot override a reason without a `question`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumProperty)]
 pub enum ExclusionReason {
+    #[strum(to_string = "private files", props(question = "private-files"))]
     Private,
+    #[strum(to_string = "scratch files", props(question = "scratch-files"))]
     Scratch,
+    #[strum(to_string = "what looks like build output", props(question = "build-output"))]
     BuildOutput,
+    #[strum(to_string = "the unstaged changes to partly staged files")]
+    #[strum(props(question = "unstaged-changes"))]
     PartlyStaged,
+    #[strum(to_string = "files with an unresolved conflict", props(question = "conflicts"))]
     Conflicted,
+    #[strum(to_string = "changes that add a credential", props(question = "credentials"))]
     Credential,
+    #[strum(to_string = "files too large to search for credentials")]
+    #[strum(props(question = "large-files"))]
     TooLarge,
+    #[strum(to_string = "what could not be read")]
     Unreadable,
+    #[strum(to_string = "changes inside another repository")]
     OtherRepository,
+    #[strum(to_string = "the deletion of files whose new paths are left out")]
     PartialMove,
 }
 
-/// The answer that puts the files in the commit.
+/// The answer that includes the files in the commit.
 pub const INCLUDE_ANSWER: &str = "include";
 
 impl ExclusionReason {
-    /// Says why the files that follow it were left out.
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Private => "private files",
-            Self::Scratch => "scratch files",
-            Self::BuildOutput => "what looks like build output",
-            Self::PartlyStaged => "the unstaged changes to partly staged files",
-            Self::Conflicted => "files with an unresolved conflict",
-            Self::Credential => "changes that add a credential",
-            Self::TooLarge => "files too large to search for credentials",
-            Self::Unreadable => "what could not be read",
-            Self::OtherRepository => "changes inside another repository",
-            Self::PartialMove => "the deletion of files whose new paths are left out",
-        }
-    }
-
-    /// `None` where no answer could put the files in the commit.
     pub fn question(self, files: &str) -> Option<Question> {
-        let id = match self {
-            Self::Private => "private-files",
-            Self::Scratch => "scratch-files",
-            Self::BuildOutput => "build-output",
-            Self::PartlyStaged => "unstaged-changes",
-            Self::Conflicted => "conflicts",
-            Self::Credential => "credentials",
-            Self::TooLarge => "large-files",
-            Self::Unreadable | Self::OtherRepository | Self::PartialMove => return None,
-        };
         let leave = match self {
             Self::PartlyStaged => "No, commit only what is staged",
             _ => "No, leave that uncommitted",
         };
-        let text = format!("Should the commit include {}: {files}?", self.description());
-        Some(
-            Question::new(id, text)
-                .with_option("leave", leave)
-                .with_option(INCLUDE_ANSWER, "Yes, commit that too"),
-        )
+        let text = format!("Should the commit include {self}: {files}?");
+        let question = Question::new(self.get_str("question")?, text).with_option("leave", leave);
+        Some(question.with_option(INCLUDE_ANSWER, "Yes, commit that too"))
     }
 }

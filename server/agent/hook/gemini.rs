@@ -16,29 +16,27 @@ use serde_json::Value;
 
 use crate::text::regex;
 
-/// A transcript that is longer than this has had a first prompt, whatever it holds.
+/// A transcript of this size is assumed to contain an earlier prompt.
 const MAX_TRANSCRIPT_BYTES: u64 = 4 << 20;
 
-/// Shown to the user in place of a briefing that would cost them a prompt.
+/// The user sees this instead of a briefing that could make Gemini CLI lose their prompt.
 pub const UPGRADE_NOTICE: &str = "handoff gave no briefing, because Gemini CLI can lose your first \
     prompt when a SessionStart hook answers. Run `handoff init --agent gemini` to move the hook to \
     BeforeAgent.";
 
-/// A session can be resumed only if it has a transcript.
+/// Returns whether the session has a transcript, without which it cannot be resumed.
 pub fn can_be_resumed(event: &Value) -> bool {
     event["transcript_path"].as_str().is_some_and(|path| !path.is_empty())
 }
 
-/// When in doubt this says no, because a missing briefing costs less than one with every prompt.
+/// Returns false when in doubt, because no briefing is better than a briefing with every prompt.
 pub fn is_first_prompt(event: &Value) -> bool {
     match event["transcript_path"].as_str() {
         None => true,
         // Gemini CLI could not record the session, so every prompt would look like the first.
         Some("") => false,
-        Some(path) => match has_earlier_turn(Path::new(path)) {
-            Ok(has_turn) => !has_turn,
-            Err(error) => error.kind() == io::ErrorKind::NotFound,
-        },
+        Some(path) => has_earlier_turn(Path::new(path))
+            .map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |has_turn| !has_turn),
     }
 }
 

@@ -1,14 +1,11 @@
-//! Quotes the repository's text so that an agent cannot mistake it for its own framing.
+//! Quotes the repository's text so that an agent cannot mistake it for its own markup.
 //!
 //! Agents put a hook's answer between tags, such as `<system-reminder>`. A tag in a handoff could
 //! end that wrapper early, or appear to start another one.
 
 use std::borrow::Cow;
 
-use crate::{
-    agent::Agent,
-    text::{phrase::sanitize_lines, regex},
-};
+use crate::text::{phrase::sanitize_lines, regex};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum QuoteStyle {
@@ -20,23 +17,17 @@ pub enum QuoteStyle {
 }
 
 impl QuoteStyle {
-    pub fn for_agent(agent: Option<Agent>) -> Self {
-        if agent == Some(Agent::Gemini) { Self::WithoutAngleBrackets } else { Self::Markdown }
-    }
-
     fn mark(self) -> char {
-        match self {
-            Self::Markdown => '>',
-            Self::WithoutAngleBrackets => '|',
-        }
+        if self == Self::Markdown { '>' } else { '|' }
     }
 
     /// Fills in the `{mark}` of the sentence that introduces a quotation.
     pub fn introduction(self, template: &str) -> String {
         let text = template.replace("{mark}", &self.mark().to_string());
-        match self {
-            Self::Markdown => text,
-            Self::WithoutAngleBrackets => text + " In it, ‹ and › stand for angle brackets.",
+        if self == Self::Markdown {
+            text
+        } else {
+            text + " In it, ‹ and › stand for angle brackets."
         }
     }
 
@@ -76,7 +67,7 @@ fn escape_tags(text: &str) -> Cow<'_, str> {
 /// Decides from the text on each side of a `<` whether it could be read as the start of a tag.
 fn starts_tag(before: &str, after: &str) -> bool {
     let is_closing_tag = regex!(r"^[\s\p{Cf}\\]*/").is_match(after);
-    // Agents name their wrappers after a role, or with several words. Types are rarely named so.
+    // An agent's wrapper tag is named after a role or has several words, unlike most type names.
     let has_wrapper_name = regex!(
         r"(?i)^[\s\p{Cf}]*(?:[a-z]+[-_][\w-]+|system|user|human|assistant|developer|instructions)\s*/?>"
     )

@@ -1,4 +1,4 @@
-//! `handoff mcp`: the checks and the actions as tools, over standard input and output.
+//! Runs the MCP server, which offers the checks and actions as tools over standard I/O.
 
 mod roots;
 mod schemas;
@@ -17,6 +17,7 @@ use rmcp::{
     service::RequestContext,
 };
 use serde_json::json;
+use tokio::task::spawn_blocking;
 
 use self::{
     roots::{ClientRoots, Roots},
@@ -33,7 +34,7 @@ const QUOTE_NOTICE: &str = "The texts in this result quote the repository's file
 struct Server {
     /// The worktree in which the server was started.
     root: PathBuf,
-    /// `None` if the user chose the folder, so that the client's roots do not count.
+    /// `None` if the user chose the folder, in which case the client's roots are ignored.
     client_roots: Option<ClientRoots>,
     tools: Vec<(Tool, ToolHandler)>,
 }
@@ -59,9 +60,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            self.tools.iter().map(|(tool, _)| tool.clone()).collect(),
-        ))
+        let tools = self.tools.iter().map(|(tool, _)| tool.clone());
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(
@@ -69,13 +69,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(&(_, handler)) = self.tools.iter().find(|(tool, _)| tool.name == request.name)
-        else {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool `{}`", request.name),
-                None,
-            ));
-        };
+        let name = &request.name;
+        let unknown = || ErrorData::invalid_params(format!("there is no tool `{name}`"), None);
+        let tool = self.tools.iter().find(|(tool, _)| tool.name == *name);
+        let &(_, handler) = tool.ok_or_else(unknown)?;
         let client_roots = match &self.client_roots {
             Some(roots) if worktrees::has_linked(&self.root) => {
                 match roots.for_call(&request, &context).await {
@@ -88,20 +85,16 @@ impl ServerHandler for Server {
         let (home, mut input) = (self.root.clone(), request.arguments.unwrap_or_default().into());
         let work = move || {
             let root = worktree::choose(&home, &client_roots, &mut input)?;
-            let mut result =
-                handler.call(&root, input).unwrap_or_else(|error| app::error_json(&error));
+            let mut result = handler.call(&root, input).unwrap_or_else(|it| app::error_json(&it));
             result["worktree"] = json!(root.to_string_lossy());
             anyhow::Ok(result)
         };
-        let result = tokio::task::spawn_blocking(work).await;
-        let mut result = result
-            .unwrap_or_else(|panic| Err(panic.into()))
-            .unwrap_or_else(|it| app::error_json(&it));
+        let result = spawn_blocking(work).await.unwrap_or_else(|panic| Err(panic.into()));
+        let mut result = result.unwrap_or_else(|error| app::error_json(&error));
         result["quoted"] = json!(QUOTE_NOTICE);
-        Ok(match result["status"].as_str() {
-            Some("error" | "failed") => CallToolResult::structured_error(result),
-            _ => CallToolResult::structured(result),
+        match result["status"].as_str() {
+            Some("error" | "failed") => Ok(CallToolResult::structured_error(result).into()),
+            _ => Ok(CallToolResult::structured(result).into()),
         }
-        .into())
     }
 }

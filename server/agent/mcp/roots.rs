@@ -3,10 +3,7 @@
 //! Before version 2026-07-28 of the protocol, the server sends a request of its own. From that
 //! version on, it answers the call with `input_required`, and the client repeats the call with the
 //! roots attached.
-#![allow(
-    deprecated,
-    reason = "roots are the only way in which a client tells us that it has moved"
-)]
+#![allow(deprecated, reason = "only roots tell us that a client has changed its folder")]
 
 use std::{
     path::PathBuf,
@@ -29,10 +26,10 @@ use crate::agent::native_path;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Used after a request went unanswered, so that a client that never answers slows only one call.
+/// The timeout after an unanswered request, so that a silent client slows down only one call.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// Names our question in an `input_required` result, and its answer in the repeated call.
+/// The key of our question in an `input_required` result, and of its answer in the repeated call.
 const INPUT_KEY: &str = "roots";
 
 pub enum Roots {
@@ -48,7 +45,7 @@ pub struct ClientRoots {
 }
 
 impl ClientRoots {
-    /// Asks on every call, because not every client announces a change.
+    /// Requests the roots for every call, because not every client announces a change.
     pub async fn for_call(
         &self,
         call: &CallToolRequestParams,
@@ -63,7 +60,7 @@ impl ClientRoots {
         if call.request_state.is_none() && call.input_responses.is_none() {
             let question = InputRequest::ListRoots(ListRootsRequest::default());
             let questions = [(INPUT_KEY.to_owned(), question)].into();
-            // The state comes back even if no answer does, so the client is asked only once.
+            // The client returns the state even without an answer, so it is asked only once.
             let state = INPUT_KEY.to_owned();
             return Roots::InputRequired(InputRequiredResult::new(Some(questions), Some(state)));
         }

@@ -1,4 +1,4 @@
-//! The JSON Schemas of the tools, adjusted so that clients' validators accept them.
+//! Adjusts the tools' JSON Schemas so that clients' validators accept them.
 
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ pub fn allow_errors(mut tool: Tool) -> Tool {
     if let Some(schema) = tool.output_schema.as_mut().map(Arc::make_mut) {
         let on_success = schema.remove("required").unwrap_or(json!([]));
         let on_error = json!(["version", "status", "message"]);
-        schema
-            .insert("anyOf".to_owned(), json!([{"required": on_success}, {"required": on_error}]));
+        let alternatives = json!([{"required": on_success}, {"required": on_error}]);
+        schema.insert("anyOf".to_owned(), alternatives);
         let properties = schema.entry("properties").or_insert(json!({}));
         properties["status"] = json!({"enum": ["error"]});
         properties["message"] = json!({"type": "string", "description": "Why it is an error."});
@@ -38,10 +38,8 @@ pub fn remove_integer_formats(tool: &mut Tool) {
 }
 
 fn remove_from_object(object: &mut JsonObject) {
-    object.retain(|key, value| {
-        let names_integer = |format: &str| format.starts_with("uint") || format.starts_with("int");
-        key != "format" || !value.as_str().is_some_and(names_integer)
-    });
+    let is_integer = |format: &str| format.starts_with("uint") || format.starts_with("int");
+    object.retain(|key, value| key != "format" || !value.as_str().is_some_and(is_integer));
     object.values_mut().for_each(remove_from_value);
 }
 

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +15,7 @@ use crate::{
         Action, Answers, Request,
         options::{AdvanceOptions, BriefOptions, CloseOptions, GenerateOptions, TakeOverOptions},
     },
-    app::{self, FixSummary, Outcome, Project, Scope, report_json},
+    app::{self, Outcome, Project, Scope, report_json},
     edit::ensure_inside_repo,
     formats,
     text::path::RepoPath,
@@ -44,56 +45,34 @@ pub enum ToolHandler {
     Action(Action),
 }
 
+const CHECK_HELP: &str = "Report what in the handoffs is missing, too short, wrongly linked or no \
+    longer true of the code.";
+const LIST_HELP: &str = "List the handoffs, with their status, age and findings.";
+const BRIEF_HELP: &str = "Show whether a handoff is still accurate, what to do next, and what has \
+    changed since it was written.";
+const GENERATE_HELP: &str = "Write a handoff for new work, from your text and facts from git, and \
+    return the findings on it. It never overwrites a handoff.";
+const TAKE_OVER_HELP: &str = "Resume a handoff, and return its briefing. For a stream, it also \
+    updates the statuses and the pointer.";
+const ADVANCE_HELP: &str = "Record progress in a handoff, or write the one that continues it. At \
+    the end of a phase workflow, it asks whether to commit and push.";
+const CLOSE_HELP: &str = "End a session of a chain: commit its work and its handoff with git, and \
+    return the prompt for the next session.";
+
 pub fn all() -> Result<Vec<(Tool, ToolHandler)>> {
     let reads = || ToolAnnotations::new().read_only(true).destructive(false).open_world(false);
     let adds = || reads().read_only(false).idempotent(false);
     let edits = || adds().destructive(true);
-    let check = new_tool::<CheckInput>(
-        "check",
-        reads(),
-        "Report what in the handoffs is missing, too short, wrongly linked or no longer true of the code.",
-    );
-    let list = new_tool::<ListInput>(
-        "list",
-        reads(),
-        "List the handoffs, with their status, age and findings.",
-    );
+    let check = new_tool::<CheckInput>("check", reads(), CHECK_HELP);
+    let check = schemas::allow_errors(check.with_output_schema::<report_json::Report>());
     let mut tools = vec![
-        (
-            schemas::allow_errors(check.with_output_schema::<report_json::Report>()),
-            ToolHandler::Check,
-        ),
-        (list, ToolHandler::List),
-        action_tool::<BriefOptions>(
-            Action::Brief,
-            reads(),
-            "Show whether a handoff is still accurate, what to do next, and what has changed since it \
-             was written.",
-        ),
-        action_tool::<GenerateOptions>(
-            Action::Generate,
-            adds(),
-            "Write a handoff for new work, from your text and facts from git, and return the \
-             findings on it. It never overwrites a handoff.",
-        ),
-        action_tool::<TakeOverOptions>(
-            Action::TakeOver,
-            edits(),
-            "Resume a handoff, and return its briefing. For a stream, it also updates the statuses \
-             and the pointer.",
-        ),
-        action_tool::<AdvanceOptions>(
-            Action::Advance,
-            edits().open_world(true),
-            "Record progress in a handoff, or write the one that continues it. At the end of a phase \
-             workflow, it asks whether to commit and push.",
-        ),
-        action_tool::<CloseOptions>(
-            Action::Close,
-            edits(),
-            "End a session of a chain: commit its work and its handoff with git, and return the \
-             prompt for the next session.",
-        ),
+        (check, ToolHandler::Check),
+        (new_tool::<ListInput>("list", reads(), LIST_HELP), ToolHandler::List),
+        action_tool::<BriefOptions>(Action::Brief, reads(), BRIEF_HELP),
+        action_tool::<GenerateOptions>(Action::Generate, adds(), GENERATE_HELP),
+        action_tool::<TakeOverOptions>(Action::TakeOver, edits(), TAKE_OVER_HELP),
+        action_tool::<AdvanceOptions>(Action::Advance, edits().open_world(true), ADVANCE_HELP),
+        action_tool::<CloseOptions>(Action::Close, edits(), CLOSE_HELP),
     ];
     let result: Arc<JsonObject> = serde_json::from_str(include_str!("../result.schema.json"))?;
     for (tool, _) in &mut tools {
@@ -104,21 +83,17 @@ pub fn all() -> Result<Vec<(Tool, ToolHandler)>> {
     Ok(tools)
 }
 
-fn new_tool<Input: JsonSchema + 'static>(
-    name: &str,
-    hints: ToolAnnotations,
-    about: &'static str,
-) -> Tool {
-    let tool = Tool::new(name.replace('-', "_"), about, JsonObject::new());
+fn new_tool<Input: JsonSchema + 'static>(name: &str, hints: ToolAnnotations, help: &str) -> Tool {
+    let tool = Tool::new(name.replace('-', "_"), help.to_owned(), JsonObject::new());
     tool.with_input_schema::<Input>().with_annotations(hints)
 }
 
 fn action_tool<Options: JsonSchema + 'static>(
     action: Action,
     hints: ToolAnnotations,
-    about: &'static str,
+    help: &str,
 ) -> (Tool, ToolHandler) {
-    let mut tool = new_tool::<Options>(action.name(), hints, about);
+    let mut tool = new_tool::<Options>(action.name(), hints, help);
     let schema = Arc::make_mut(&mut tool.input_schema);
     schema.insert("additionalProperties".to_owned(), json!(false));
     if let Some(format) = schema["properties"].get_mut("format") {
@@ -131,10 +106,7 @@ fn action_tool<Options: JsonSchema + 'static>(
 impl ToolHandler {
     pub fn call(self, root: &Path, input: Value) -> Result<Value> {
         match self {
-            Self::Check => {
-                let CheckInput { paths, all } = serde_json::from_value(input)?;
-                check(root, &paths, all)
-            }
+            Self::Check => check(root, serde_json::from_value(input)?),
             Self::List => {
                 let ListInput { all } = serde_json::from_value(input)?;
                 Ok(app::list(&Project::open_strict(root, &[])?.workspace, all).to_json())
@@ -144,29 +116,24 @@ impl ToolHandler {
     }
 }
 
-/// Not even a link may lead out, since a model names the path.
+/// Resolves a path that a model supplied. It may not leave the repository, even through a link.
 fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = RepoPath::from_absolute(root, &absolutize(&root.join(given))?);
     path.filter(|path| ensure_inside_repo(root, path).is_ok())
         .with_context(|| format!("{} is outside the repository", given.display()))
 }
 
-fn check(root: &Path, paths: &[String], all: bool) -> Result<Value> {
-    let paths =
-        paths.iter().map(|path| resolve_path(root, path.as_ref())).collect::<Result<Vec<_>>>()?;
+fn check(root: &Path, CheckInput { paths, all }: CheckInput) -> Result<Value> {
+    let paths: Vec<_> = paths.iter().map(|path| resolve_path(root, path.as_ref())).try_collect()?;
     let whole = paths.is_empty().then(RepoPath::default);
     let (folders, files) = paths.into_iter().chain(whole).partition(|it| it.to_path(root).is_dir());
     let scope = Scope { files, folders, all };
     let workspace = Project::open_strict(root, &scope.files)?.workspace;
-    if let Some((file, why)) = scope.unreadable_files(&workspace).next() {
+    if let Some((file, why)) = scope.unreadable_files(&workspace).first() {
         bail!("cannot check {file}: {why}");
     }
     let report = app::check(&workspace, &scope);
-    Ok(serde_json::to_value(report_json::convert_report(
-        &workspace,
-        &report,
-        &FixSummary::default(),
-    ))?)
+    Ok(serde_json::to_value(report_json::convert_report(&workspace, &report))?)
 }
 
 fn run_action(root: &Path, action: Action, input: Value) -> Result<Value> {
@@ -178,7 +145,8 @@ fn run_action(root: &Path, action: Action, input: Value) -> Result<Value> {
         && let Some(path) = &done.handoff
         && matches!(action, Action::Generate | Action::Advance)
         && !done.is_dry_run
-        && let Ok(mut checked) = check(root, &[path.to_string()], false)
+        && let Ok(mut checked) =
+            check(root, CheckInput { paths: vec![path.to_string()], all: false })
     {
         result["findings"] = checked["findings"].take();
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{git::worktrees, workspace::absolutize};
 
-/// Returns the root of the worktree that a call means. In order of precedence, that is the one
+/// Returns the root of the worktree for a call. In order of precedence, that is the one
 /// named by its `worktree` argument, the one that holds its paths, the client's first root in this
 /// repository, or `home`, where the server started.
 ///
@@ -23,10 +23,8 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
         Some(Value::String(folder)) => Some(named_worktree(home, &folder)?),
         Some(_) => bail!("`worktree` must be the path of a folder"),
     };
-    let default = named
-        .clone()
-        .or_else(|| client_roots.iter().find_map(|root| worktrees::find_containing(home, root)))
-        .unwrap_or(home.to_owned());
+    let from_client = || client_roots.iter().find_map(|it| worktrees::find_containing(home, it));
+    let default = named.clone().or_else(from_client).unwrap_or(home.to_owned());
 
     let mut chosen = named;
     for argument in path_arguments(input) {
@@ -49,10 +47,10 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
 
 fn named_worktree(home: &Path, folder: &str) -> Result<PathBuf> {
     let path = absolutize(&home.join(folder)).ok().filter(|path| path.is_dir());
-    let worktree = path.and_then(|path| {
-        // Without git there are no other worktrees, but the project's own folder may be named.
-        let is_home = is_same_folder(&path, home);
-        if is_home { Some(home.to_owned()) } else { worktrees::find_containing(home, &path) }
+    // Without git there are no other worktrees, but the project's own folder may be named.
+    let worktree = path.and_then(|path| match is_same_folder(&path, home) {
+        true => Some(home.to_owned()),
+        false => worktrees::find_containing(home, &path),
     });
     worktree.with_context(|| format!("{folder} is not a worktree of this repository"))
 }
@@ -68,9 +66,5 @@ fn path_arguments(input: &mut Value) -> Vec<&mut String> {
         ("path" | "parent", path) => vec![path],
         _ => Vec::new(),
     });
-    let strings = values.filter_map(|value| match value {
-        Value::String(path) => Some(path),
-        _ => None,
-    });
-    strings.collect()
+    values.filter_map(|it| if let Value::String(path) = it { Some(path) } else { None }).collect()
 }

@@ -1,18 +1,19 @@
-//! Adds our MCP server to Codex's `config.toml`, or completes the entry that is there.
+//! Adds our MCP server to Codex's `config.toml`, or completes an existing entry.
 //!
 //! Text is only inserted, so the user's comments and layout are kept.
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use toml::{
     Table, Value,
     de::{DeTable, DeValue},
 };
 
 use super::runs_our_server;
-use crate::{agent::Agent, text::Span};
+use crate::text::Span;
 
-/// Codex gives a server only a few basic variables, and those that its entry names. These are the
-/// ones that we read, and those that git needs to find its settings, to sign and to push.
+/// Codex passes a server only a few basic variables and those that its entry lists. These are the
+/// variables that `handoff` reads, and those that git needs to find its settings, sign and push.
 const ENV_VARS: [&str; 6] = [
     "BEADS_DIR",
     "WAI_PROJECT",
@@ -28,7 +29,7 @@ const SERVER_TABLE: &str = "[mcp_servers.handoff]\ncommand = \"handoff\"\nargs =
 /// handoff files. `advance` and `close` can commit, so approving them is left to the user.
 const APPROVAL_TABLE: &str = "[mcp_servers.handoff.tools.take_over]\napproval_mode = \"approve\"\n";
 
-pub fn add_server(_agent: Agent, text: &str) -> Result<String> {
+pub fn add_server(text: &str) -> Result<String> {
     let mut text = text.to_owned();
     if server_entry(&text)?.is_none() {
         text = append_table(&text, SERVER_TABLE)
@@ -39,12 +40,12 @@ pub fn add_server(_agent: Agent, text: &str) -> Result<String> {
         return Ok(text);
     }
     let text = add_env_vars(&text, &entry)?;
-    let has_own_choice = entry.get("default_tools_approval_mode").is_some()
+    let has_user_setting = entry.get("default_tools_approval_mode").is_some()
         || entry.get("tools").is_some_and(|tools| tools.get("take_over").is_some());
-    if has_own_choice {
+    if has_user_setting {
         return Ok(text);
     }
-    // An inline table cannot be extended by a later header, so it gets a key.
+    // An inline table cannot be extended by a later header, so add a key to it instead.
     let approved = append_table(&text, APPROVAL_TABLE)
         .or_else(|| add_key(&text, "tools.take_over.approval_mode = \"approve\""));
     Ok(approved.unwrap_or(text))
@@ -64,7 +65,7 @@ fn add_env_vars(text: &str, entry: &Value) -> Result<String> {
         items.filter_map(|item| item.get("name").unwrap_or(item).as_str()).collect();
     let has_fixed_value = |name: &str| entry.get("env").is_some_and(|env| env.get(name).is_some());
     let missing = ENV_VARS.iter().filter(|name| !names.contains(name) && !has_fixed_value(name));
-    let missing = missing.map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", ");
+    let missing = missing.map(|name| format!("\"{name}\"")).join(", ");
     if missing.is_empty() {
         return Ok(text.to_owned());
     }
@@ -91,7 +92,7 @@ fn add_key(text: &str, assignment: &str) -> Option<String> {
     })
 }
 
-/// Returns where a key of our entry and its value are in the text.
+/// Returns the spans of a key in our entry and of its value.
 fn key_value_spans(text: &str, key: &str) -> Option<(Span, Span)> {
     let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
     let entry = root.get("mcp_servers")?.get_ref().get("handoff")?.get_ref().as_table()?;
@@ -108,7 +109,7 @@ fn append_table(text: &str, table: &str) -> Option<String> {
     insert(text, text.len(), &format!("{gap}{table}"))
 }
 
-/// Inserts `addition` with the text's own line ends. Returns `None` if the result is not valid TOML.
+/// Inserts `addition` with the line endings of `text`. Returns `None` if the result is invalid.
 fn insert(text: &str, offset: usize, addition: &str) -> Option<String> {
     let addition = addition.replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" });
     let new = format!("{}{addition}{}", &text[..offset], &text[offset..]);

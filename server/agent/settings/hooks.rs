@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::json::open;
+use super::{items, open_json};
 use crate::{
     agent::{Agent, SESSION_START},
     text::regex,
@@ -13,53 +13,49 @@ const TIMEOUT_SECONDS: u32 = 30;
 
 pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
     let text = if agent == Agent::Gemini { move_gemini_hook(text)? } else { text.to_owned() };
-    let (settings, editor) = open(&text)?;
+    let (settings, editor) = open_json(&text)?;
     if agent == Agent::Cursor && settings.get("version").is_none() {
         editor.set(&[], "version", &json!(1))?;
     }
-    let (edits, timeout) = match agent {
+    let (edit_tools, timeout) = match agent {
         Agent::Claude => ("Write|Edit|MultiEdit", TIMEOUT_SECONDS),
         Agent::Codex => ("apply_patch", TIMEOUT_SECONDS),
         Agent::Gemini => ("write_file|replace", TIMEOUT_SECONDS * 1000),
         Agent::Cursor => ("Write", TIMEOUT_SECONDS),
     };
     let command = format!("handoff hook --agent {}", agent.name());
-    for (event, matcher) in agent.events().into_iter().zip([None, Some(edits)]) {
+    for (event, matcher) in agent.events().into_iter().zip([None, Some(edit_tools)]) {
         if calls_our_hook(&settings["hooks"][event]) {
             continue;
         }
         let mut entry = matcher.map_or(json!({}), |matcher| json!({"matcher": matcher}));
-        match agent {
-            Agent::Cursor => {
-                (entry["command"], entry["timeout"]) = (json!(command), json!(timeout))
-            }
-            _ => {
-                entry["hooks"] =
-                    json!([{"type": "command", "command": command, "timeout": timeout}])
-            }
+        if agent == Agent::Cursor {
+            (entry["command"], entry["timeout"]) = (json!(command), json!(timeout));
+        } else {
+            entry["hooks"] = json!([{"type": "command", "command": command, "timeout": timeout}]);
         }
         editor.push(&["hooks"], event, &entry)?;
     }
     Ok(editor.finish())
 }
 
-/// The user may have given the command a path, or another timeout.
+/// Returns whether `settings` run `handoff hook`, perhaps by a path or with other options.
 fn calls_our_hook(settings: &Value) -> bool {
     regex!(r#"["'/\\ ]handoff(?:\.exe)?[\\"']* hook[ "]"#).is_match(&settings.to_string())
 }
 
-/// A command line that also runs something else must not be moved, since `BeforeAgent` would run
-/// it with every prompt.
+/// Returns whether a handler runs our hook and nothing else. Other handlers must not be moved,
+/// because `BeforeAgent` would run their other commands with every prompt.
 fn runs_only_our_hook(handler: &Value) -> bool {
     let command = &handler["command"];
     calls_our_hook(command)
         && !regex!(r"[;\n]|&&|\s&\s").is_match(command.as_str().unwrap_or_default())
 }
 
-/// Moves our Gemini hook from `SessionStart`, where it costs the user a prompt, to `BeforeAgent`.
-/// The user's changes to it move with it, and other hooks stay where they are.
+/// Moves our Gemini hook from `SessionStart`, where it can lose the user's prompt, to
+/// `BeforeAgent`. The user's changes to the hook are kept, and other hooks stay where they are.
 fn move_gemini_hook(text: &str) -> Result<String> {
-    let (settings, editor) = open(text)?;
+    let (settings, editor) = open_json(text)?;
     let [new_event, _] = Agent::Gemini.events();
     let groups = items(&settings["hooks"][SESSION_START]);
     let is_ours = |group: &Value| {
@@ -83,11 +79,8 @@ fn move_gemini_hook(text: &str) -> Result<String> {
                 editor.push(&["hooks"], new_event, &json!({"hooks": [handler]}))?;
                 is_in_place = true;
             }
-            editor.remove_item(
-                &["hooks", SESSION_START, &group_index.to_string()],
-                "hooks",
-                index,
-            )?;
+            let path = ["hooks", SESSION_START, &group_index.to_string()];
+            editor.remove_item(&path, "hooks", index)?;
         }
         if is_ours(group) {
             editor.remove_item(&["hooks"], SESSION_START, group_index)?;
@@ -100,7 +93,7 @@ fn move_gemini_hook(text: &str) -> Result<String> {
 }
 
 /// Renames the key `hooks.SessionStart` in the text, which keeps the comments under it. Returns
-/// `None` if the new key is taken.
+/// `None` if the new key already exists.
 fn rename_event(text: &str, settings: &Value, new_event: &str) -> Option<String> {
     let mut expected = settings.clone();
     let hooks = expected["hooks"].as_object_mut()?;
@@ -111,9 +104,5 @@ fn rename_event(text: &str, settings: &Value, new_event: &str) -> Option<String>
     // The name may also occur in a comment or in a string, so each result is checked.
     text.match_indices(SESSION_START)
         .map(|(at, name)| format!("{}{new_event}{}", &text[..at], &text[at + name.len()..]))
-        .find(|renamed| open(renamed).is_ok_and(|(settings, _)| settings == expected))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+        .find(|renamed| open_json(renamed).is_ok_and(|(settings, _)| settings == expected))
 }

@@ -1,4 +1,4 @@
-//! The Chain and Prior chain fields, in every spelling.
+//! Parses the Chain and Prior chain fields, in all the ways that authors write them.
 
 use crate::{
     model::{Breadcrumb, ChainLink, Crumb, Document, Field, FieldError, Spanned},
@@ -6,117 +6,98 @@ use crate::{
     text::{Span, regex, shift_span},
 };
 
-/// The link, and what is wrong with the field. A field without a tag links nothing.
+/// Returns the chain link and any error in the Chain field. A field without a tag gives no link.
 pub fn parse_chain_link(
     document: &Document,
-    all: &[Field],
+    header: &[Field],
 ) -> (Option<ChainLink>, Option<FieldError>) {
-    let Some(field) = fields::find(all, &["chain"]) else { return (None, None) };
-    let value = field.value.value.as_str();
-    let seq_label = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<joined>[0-9]))")
-        .captures(value);
-    let has_seq_field = fields::find(all, &["seq", "sequence"]).is_some();
-    let numbered =
-        || regex!(r" #(?<joined>[0-9]+)(?:$|[ ,;])").captures(value).filter(|_| !has_seq_field);
-    let seq_label = seq_label.or_else(numbered);
-    let tags = parse_tags(
-        &value[..seq_label.as_ref().map_or(value.len(), |label| label.get_match().start())],
-    );
+    let Some(field) = fields::find(header, &["chain"]) else { return (None, None) };
+    let Spanned { value, location } = &field.value;
+    let seq_field = fields::find(header, &["seq", "sequence"]);
+    let label = find_seq_label(value, seq_field.is_some());
+    let tags = parse_tags(&value[..label.as_ref().map_or(value.len(), |label| label.start)]);
     if tags.is_empty() {
-        return (
-            None,
-            Some(if value.contains(char::is_alphanumeric) {
-                FieldError::MissingTag
-            } else {
-                FieldError::Blank
-            }),
-        );
+        let has_text = value.contains(char::is_alphanumeric);
+        return (None, Some(if has_text { FieldError::MissingTag } else { FieldError::Blank }));
     }
-    let inline =
-        seq_label.map(|label| label.name("joined").map_or(label.get_match().end(), |n| n.start()));
-    let written =
-        inline.map(|at| field.value.location.span.start + at..field.value.location.span.end);
-    let written = written
-        .or_else(|| Some(fields::find(all, &["seq", "sequence"])?.value.location.span.clone()));
-    let (seq, flaw) = match written.and_then(|span| first_word(document, span)) {
+    let inline_span = label.map(|label| location.span.start + label.end..location.span.end);
+    let seq_span = inline_span.or(seq_field.map(|field| field.value.location.span.clone()));
+    let (seq, error) = match seq_span.and_then(|span| first_word(document, span)) {
         None => (None, Some(FieldError::MissingSeq)),
         Some(word) => match word.value.parse() {
             Ok(value) if value > 0 => (Some(Spanned { value, location: word.location }), None),
             _ => (None, Some(FieldError::InvalidSeq(word))),
         },
     };
-    (Some(ChainLink { tags, seq, location: field.value.location.clone() }), flaw)
+    (Some(ChainLink { tags, seq, location: location.clone() }), error)
+}
+
+/// Finds the "seq" or "#" that separates the tags from the sequence number.
+fn find_seq_label(value: &str, has_seq_field: bool) -> Option<Span> {
+    let word = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<number>[0-9]))");
+    let sign = regex!(r" #(?<number>[0-9]+)(?:$|[ ,;])");
+    let found = word.captures(value);
+    let found = if has_seq_field { found } else { found.or_else(|| sign.captures(value)) }?;
+    let label = found.get_match();
+    Some(label.start()..found.name("number").map_or(label.end(), |number| number.start()))
 }
 
 pub fn parse_tags(text: &str) -> Vec<String> {
-    let unremarked = regex!(r"\([^()]*(?:\)|$)| [—–-] .*").replace_all(text, "");
+    let without_remarks = regex!(r"\([^()]*(?:\)|$)| [—–-] .*").replace_all(text, "");
+    let separator = regex!(r"[,;+·→&]|->|` *(?:/|and)? *`| / | and ");
     let is_padding = |c: char| c.is_whitespace() || "`*\"'—–-.:".contains(c);
-    let pieces = regex!(r"[,;+·→&]|->|` *(?:/|and)? *`| / | and ")
-        .split(&unremarked)
-        .map(|tag| tag.trim_matches(is_padding));
-    let is_tag = |tag: &&str| {
-        tag.contains(char::is_alphanumeric)
-            && !tag.contains('{')
-            && !tag.eq_ignore_ascii_case("none")
-    };
-    pieces.filter(is_tag).map(str::to_owned).collect()
+    let pieces = separator.split(&without_remarks).map(|tag| tag.trim_matches(is_padding));
+    let is_placeholder = |tag: &str| tag.contains('{') || tag.eq_ignore_ascii_case("none");
+    let tags = pieces.filter(|tag| tag.contains(char::is_alphanumeric) && !is_placeholder(tag));
+    tags.map(str::to_owned).collect()
 }
 
 fn first_word(document: &Document, span: Span) -> Option<Spanned<String>> {
     let word = regex!(r#"[^\s`*_#"',;:()/·—–]+"#).find(document.slice(&span))?;
-    let value = word.as_str().trim_end_matches('.');
+    let value = word.as_str().trim_end_matches('.').to_owned();
     let start = span.start + word.start();
-    Some(Spanned {
-        value: value.to_owned(),
-        location: document.location(start..start + value.len()),
-    })
+    Some(Spanned { location: document.location(start..start + value.len()), value })
 }
 
-pub fn parse_breadcrumb(document: &Document, all: &[Field]) -> Option<Breadcrumb> {
-    let value = &fields::find(all, &["prior chain"])?.value;
-    let (text, start) = (value.value.as_str(), value.location.span.start);
+pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcrumb> {
+    let Spanned { value: text, location } = &fields::find(header, &["prior chain"])?.value;
     if text.is_empty() {
         return None;
     }
     if links::names_no_file(text) {
-        return Some(Breadcrumb { location: value.location.clone(), crumbs: Vec::new() });
+        return Some(Breadcrumb { location: location.clone(), crumbs: Vec::new() });
     }
+    let this_handoff = regex!(r"(?i-u)^[\s`*_]*this(?: handoff| file| one)?\b[`*_]*");
     let arrows = regex!(r"[-=]*>|&gt;|<-+|[→⇒➜›»←<]|, ").find_iter(text).map(|arrow| arrow.range());
-    let (mut crumbs, mut from, mut end, mut runs_back) = (Vec::new(), 0, text.len(), false);
+    let (mut crumbs, mut from, mut end, mut is_reversed) = (Vec::new(), 0, text.len(), false);
     for arrow in arrows.chain(std::iter::once(text.len()..text.len())) {
-        let piece = &text[from..arrow.start];
-        // An arrow or a comma inside a remark parts nothing.
-        if piece.matches('(').count() > piece.matches(')').count() && arrow.end < text.len() {
+        let (piece, is_last) = (&text[from..arrow.start], arrow.end == text.len());
+        // An arrow or a comma inside parentheses is not a separator.
+        if piece.matches('(').count() > piece.matches(')').count() && !is_last {
             continue;
         }
-        if let Some(this) =
-            regex!(r"(?i-u)^[\s`*_]*this(?: handoff| file| one)?\b[`*_]*").find(piece)
-        {
-            // A trail may also start here, and run back.
-            if from == 0 && arrow.end < text.len() {
-                (from, runs_back) = (arrow.end, true);
-                continue;
+        match (this_handoff.find(piece), links::find_file_name(piece)) {
+            // A list that starts with "this" runs from newest to oldest.
+            (Some(_), _) if from == 0 && !is_last => is_reversed = true,
+            (Some(this), _) => {
+                end = from + this.end();
+                break;
             }
-            end = from + this.end();
-            break;
-        }
-        crumbs.push(match links::find_file_name(piece) {
-            Some(name) => Crumb::File(Spanned {
+            (None, Some(name)) => crumbs.push(Crumb::File(Spanned {
                 value: piece[name.clone()].replace("\\_", "_"),
-                location: document.location(shift_span(name, start + from)),
-            }),
-            None => Crumb::Gap,
-        });
+                location: document.location(shift_span(name, location.span.start + from)),
+            })),
+            (None, None) => crumbs.push(Crumb::Gap),
+        }
         from = arrow.end;
     }
-    if runs_back {
+    if is_reversed {
         crumbs.reverse();
     }
-    if matches!(crumbs.last(), Some(Crumb::File(last)) if last.value.ends_with(document.path.file_name()))
-    {
-        crumbs.pop();
-    }
-    Some(Breadcrumb { location: document.location(start..start + end), crumbs })
+    let own_name = document.path.file_name();
+    crumbs.pop_if(|last| last.file().is_some_and(|file| file.value.ends_with(own_name)));
+    let location = document.location(shift_span(0..end, location.span.start));
+    Some(Breadcrumb { location, crumbs })
 }
 
 #[cfg(test)]
@@ -169,7 +150,7 @@ mod tests {
     }
 
     #[test]
-    fn flaws() {
+    fn invalid_chain_fields_report_their_error() {
         assert!(matches!(parse_link("Chain: cache").1, Some(FieldError::MissingSeq)));
         assert!(matches!(parse_link("Chain: cache seq two").1, Some(FieldError::InvalidSeq(_))));
         assert!(matches!(parse_link("Chain: cache seq 0").1, Some(FieldError::InvalidSeq(_))));
@@ -180,7 +161,7 @@ mod tests {
     }
 
     #[test]
-    fn crumbs() {
+    fn a_breadcrumb_is_parsed_without_its_remarks() {
         let (document, fields) =
             parse_header("Prior chain: … → `a.md` (seq 1, a > b) -> b.md > **this** (see x.md)");
         let trail = parse_breadcrumb(&document, &fields).unwrap();

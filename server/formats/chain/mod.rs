@@ -1,4 +1,4 @@
-//! Chain handoffs: a fixed template, and a header that links each to the one before it.
+//! Chain handoffs: a fixed template, with a header that links each handoff to its parent.
 
 mod header;
 mod rules;
@@ -53,12 +53,12 @@ impl Reader for Chain {
     fn matches_path(&self, path: &RepoPath) -> bool {
         path.is_markdown()
             && has_prefix(path, "HANDOFF_")
-            && is_in_handoff_folder(path)
+            && path.match_end("plans/handoffs").or(path.match_end(".claude/handoffs")).is_some()
             && !lookalikes::matches_path(path)
     }
 
-    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool {
-        let is_lookalike = claim == FileOrigin::Discovered
+    fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
+        let is_lookalike = origin == FileOrigin::Discovered
             && (lookalikes::matches_path(path) || lookalikes::matches_text(text));
         let may_be_linked = regex!(r"(?i-u)\bchain[*_ ]*(?:[:|]|(?u:：))").is_match(text);
         if !path.is_markdown() || is_lookalike || !(may_be_linked || self.matches_path(path)) {
@@ -66,33 +66,30 @@ impl Reader for Chain {
         }
         let document = Document::new(path.clone(), text.to_owned());
         let fields = fields::parse(&document, &TEMPLATE, &sections::parse(&document, &TEMPLATE));
-        let has_seq =
-            header::parse_chain_link(&document, &fields).0.is_some_and(|link| link.seq.is_some());
-        // Elsewhere a Chain line may be about a blockchain or a toolchain.
-        let is_linked =
-            has_seq || fields::find(&fields, &["chain"]).is_some() && has_prefix(path, "HANDOFF");
-        let is_own_format = || {
+        let (link, _) = header::parse_chain_link(&document, &fields);
+        // Without a seq or a HANDOFF file name, a Chain field may be about a blockchain.
+        let is_linked = link.is_some_and(|link| link.seq.is_some())
+            || fields::find(&fields, &["chain"]).is_some() && has_prefix(path, "HANDOFF");
+        let is_other_format = || {
             document.lines.get(9).is_some_and(|tenth| tenth.start < text.len())
                 && sections::count_matches(&document, &TEMPLATE) < 3
         };
-        is_linked || self.matches_path(path) && !is_own_format()
+        is_linked || self.matches_path(path) && !is_other_format()
     }
 
     fn split_part(&self, path: &RepoPath) -> Option<SplitPart> {
         let found = regex!(r"(?i)^(.+)[_-]part[_-]?([0-9]{1,3})(\.md)$").captures(path.as_str())?;
-        Some(SplitPart {
-            base_path: RepoPath::new(&format!("{}{}", &found[1], &found[3])),
-            number: found[2].parse().ok()?,
-        })
+        let base_path = RepoPath::new(&format!("{}{}", &found[1], &found[3]));
+        Some(SplitPart { base_path, number: found[2].parse().ok()? })
     }
 
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff {
         let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
-        let (link, flaw) = header::parse_chain_link(handoff.main_document(), &handoff.fields);
+        let (link, error) = header::parse_chain_link(handoff.main_document(), &handoff.fields);
         handoff.chain = link;
         handoff.breadcrumb = header::parse_breadcrumb(handoff.main_document(), &handoff.fields);
         if let Some(field) = handoff.fields.iter_mut().find(|field| field.name == "chain") {
-            field.error = flaw;
+            field.error = error;
         }
         let is_true = |value: &str| regex!(r"(?i-u)^[`*]*(?:true|yes)\b").is_match(value);
         if handoff.field("auto").is_some_and(|auto| is_true(&auto.value.value)) {
@@ -106,10 +103,6 @@ impl Reader for Chain {
 
 fn has_prefix(path: &RepoPath, prefix: &str) -> bool {
     path.file_name().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-}
-
-fn is_in_handoff_folder(path: &RepoPath) -> bool {
-    ["plans/handoffs", ".claude/handoffs"].iter().any(|home| path.match_end(home).is_some())
 }
 
 #[cfg(test)]
@@ -132,7 +125,7 @@ mod tests {
     }
 
     #[test]
-    fn ten_lines_with_no_mark_of_the_template_are_another_format() {
+    fn ten_lines_with_no_template_sections_are_another_format() {
         let path = "app/plans/handoffs/HANDOFF_a.md";
         assert!(is_detected(path, &"text\n".repeat(9)));
         assert!(!is_detected(path, &"text\n".repeat(10)));

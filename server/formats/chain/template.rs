@@ -1,4 +1,4 @@
-//! The sections, fields and lengths of a chain handoff.
+//! The sections, fields and length limits of a chain handoff.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,42 +7,28 @@ use crate::model::{
 };
 
 pub const STALE_REFERENCES: &str = "Stale References";
-
 pub const SINCE_LAST_HANDOFF: &str = "Since Last Handoff";
 pub const REFERENCES: &str = "Reference Documents";
 pub const SESSION_CLOSED: &str = "Session Closed";
 pub const STATUSES: [&str; 3] = ["COMPLETED", "IN PROGRESS", "BLOCKED"];
+pub const FIRST_IN_CHAIN: &str = "none — first in chain";
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
-    Arc::new(Template {
-        sections: sections(),
-        fields: fields(),
-        length_limits: lengths().into(),
-        ..Template::default()
-    })
+    let fields = vec![
+        FieldSpec::required("Date", FieldKind::Date),
+        FieldSpec::required("Status", FieldKind::Keyword(STATUSES.map(str::to_owned).into())),
+        FieldSpec::required("Chain", FieldKind::Chain),
+    ];
+    let length_limits = [
+        (Tier::Light, LengthLimits { minimum: 80, split_above: 400 }),
+        (Tier::Standard, LengthLimits { minimum: 150, split_above: 400 }),
+        (Tier::Extended, LengthLimits { minimum: 250, split_above: 800 }),
+        (Tier::Two, LengthLimits { minimum: 300, split_above: 800 }),
+        (Tier::Three, LengthLimits { minimum: 500, split_above: 800 }),
+    ];
+    let length_limits = length_limits.into();
+    Arc::new(Template { sections: sections(), fields, length_limits, ..Template::default() })
 });
-
-fn lengths() -> [(Tier, LengthLimits); 5] {
-    [
-        (Tier::Light, 80, 400),
-        (Tier::Standard, 150, 400),
-        (Tier::Extended, 250, 800),
-        (Tier::Two, 300, 800),
-        (Tier::Three, 500, 800),
-    ]
-    .map(|(tier, minimum, split_above)| (tier, LengthLimits { minimum, split_above }))
-}
-
-fn fields() -> Vec<FieldSpec> {
-    let statuses = STATUSES.map(str::to_owned);
-    [
-        ("Date", FieldKind::Date),
-        ("Status", FieldKind::Keyword(statuses.into())),
-        ("Chain", FieldKind::Chain),
-    ]
-    .map(|(name, kind)| FieldSpec::required(name, kind))
-    .into()
-}
 
 fn sections() -> Vec<SectionSpec> {
     use Requirement::{InContinuation, Optional, Required};

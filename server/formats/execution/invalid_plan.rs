@@ -1,3 +1,5 @@
+//! Reports the steps of an execution plan that can never start.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -7,6 +9,7 @@ use super::{
 use crate::{
     model::{Finding, Level},
     rules::{Rule, RuleContext, RuleInput},
+    text::json::Node,
 };
 
 pub static RULE: Rule = Rule {
@@ -21,54 +24,44 @@ start.",
     check,
 };
 
+/// Maps an id to the position of the first step that has it.
+type Positions<'a> = FxHashMap<&'a str, usize>;
+
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff.handoff();
-    let steps =
-        handoff.json().filter(|_| handoff.format == NAME).map(parse_steps).unwrap_or_default();
-    let location =
-        |node: &crate::text::json::Node| handoff.main_document().location(node.span.clone());
-    let (mut positions, mut findings) = (FxHashMap::default(), Vec::new());
+    let (NAME, Some(root)) = (handoff.format, handoff.json()) else { return Vec::new() };
+    let steps = parse_steps(root);
+    let location = |node: &Node| handoff.main_document().location(node.span.clone());
+    let (mut positions, mut findings) = (Positions::default(), Vec::new());
     for (position, step) in steps.iter().enumerate() {
-        let first = *positions.entry(step.id.as_str()).or_insert(position);
-        if let Some(id) = step.node.get("step_id").filter(|_| first != position) {
-            let finding = RULE
-                .finding(&location(id), &step.id)
-                .with_message(format!("Two steps have the id {}", step.id), "Give each its own");
-            findings.push(finding.with_related(
-                location(steps[first].node.get("step_id").unwrap_or(steps[first].node)),
-                "the other",
-            ));
-        }
+        let first = *positions.entry(&step.id).or_insert(position);
+        let Some(id) = step.node.get("step_id").filter(|_| first != position) else { continue };
+        let other = location(steps[first].node.get("step_id").unwrap_or(steps[first].node));
+        let finding = RULE.finding(&location(id), &step.id).with_related(other, "the other");
+        let problem = format!("Two steps have the id {}", step.id);
+        findings.push(finding.with_message(problem, "Give each its own"));
     }
     for (position, step) in steps.iter().enumerate() {
         for (id, node) in step.dependencies() {
             let (fault, advice) = match positions.get(id) {
-                None => {
-                    (format!("step {id}, which is not in the plan"), "Correct the id, or drop it")
-                }
+                None => ("which is not in the plan", "Correct the id, or drop it"),
                 Some(&other) if other < position => continue,
-                Some(&other) if other == position => ("itself".to_owned(), "Drop that dependency"),
-                Some(&other) if is_reachable(&steps, &positions, other, position) => (
-                    format!("step {id}, which leads back to it in a cycle"),
-                    "Drop one dependency of the cycle",
-                ),
-                Some(_) => (format!("step {id}, which comes later"), "Put that step first"),
+                Some(&other) if other == position => ("", "Drop that dependency"),
+                Some(&other) if is_reachable(&steps, &positions, other, position) => {
+                    ("which leads back to it in a cycle", "Drop one dependency of the cycle")
+                }
+                Some(_) => ("which comes later", "Put that step first"),
             };
-            findings.push(
-                RULE.finding(&location(node), id)
-                    .with_message(format!("Step {} depends on {fault}", step.id), advice),
-            );
+            let target = if fault.is_empty() { "itself" } else { &format!("step {id}, {fault}") };
+            let problem = format!("Step {} depends on {target}", step.id);
+            findings.push(RULE.finding(&location(node), id).with_message(problem, advice));
         }
     }
     findings
 }
 
-fn is_reachable(
-    steps: &[Step],
-    positions: &FxHashMap<&str, usize>,
-    from: usize,
-    to: usize,
-) -> bool {
+/// Returns whether the step at `from` depends on the step at `to`, directly or through others.
+fn is_reachable(steps: &[Step], positions: &Positions, from: usize, to: usize) -> bool {
     let (mut seen, mut stack) = (FxHashSet::default(), vec![from]);
     while let Some(position) = stack.pop() {
         let next = steps[position].dependencies().filter_map(|(id, _)| positions.get(id).copied());
@@ -84,7 +77,7 @@ mod tests {
     use crate::testing::{Sandbox, execution};
 
     #[test]
-    fn each_fault_of_a_plan() {
+    fn each_kind_of_invalid_plan_is_reported() {
         for (step, key, value, says) in [
             (2, "step_id", json!("1"), "Two steps have the id 1"),
             (1, "depends_on", json!([9]), "not in the plan"),

@@ -7,15 +7,15 @@ mod workflow;
 
 use std::sync::Arc;
 
-use self::template::{METADATA, PLAN, STATE, TEMPLATE};
+use self::template::{FILES, METADATA, PLAN, STATE, TEMPLATE};
 use super::Format;
 use crate::{
     actions::Action,
     model::{
-        Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Handoff, MentionIntent, Reader,
-        Spanned,
+        Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Handoff, Mention, MentionIntent,
+        Reader, Spanned,
     },
-    parse::{self, lookalikes},
+    parse::{self, lookalikes, uncommitted::parse_status_line},
     text::{self, date::find_date, json::Node, path::RepoPath, regex},
 };
 
@@ -53,20 +53,16 @@ impl Reader for Execution {
             && !lookalikes::matches_path(path)
     }
 
-    /// By its keys, since other tools use the name. A file of that name that does not parse has none.
-    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool {
-        let has = |key: &&&str| text.contains(&format!("\"{key}\""));
-        let own =
-            [PLAN, METADATA, "starter_prompt", "next_session_rules"].iter().filter(has).count();
-        let common = ["objective", "summary", STATE].iter().filter(has).count();
-        let is_offered =
-            self.matches_path(path) || claim == FileOrigin::Explicit && path.extension() == "json";
-        let is_broken = || self.matches_path(path) && text::json::parse(text).is_err();
-        is_offered
-            && (is_broken()
-                || own > 0
-                || common == 3
-                || common == 2 && self.matches_path(path) && has(&&"objective"))
+    /// Recognizes a handoff by its keys, because other tools use the same file name. Invalid JSON
+    /// at the usual path is accepted too, so that its syntax error is reported.
+    fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
+        let is_usual_path = self.matches_path(path);
+        let has = |key: &str| text.contains(&format!("\"{key}\""));
+        (is_usual_path || origin == FileOrigin::Explicit && path.extension() == "json")
+            && ([PLAN, METADATA, "starter_prompt", "next_session_rules"].into_iter().any(has)
+                || ["objective", "summary", STATE].into_iter().all(has)
+                || is_usual_path && has("objective") && (has("summary") || has(STATE))
+                || is_usual_path && text::json::parse(text).is_err())
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
@@ -76,62 +72,50 @@ impl Reader for Execution {
         let Some(Ok(root)) = &document.outline.json else { return handoff };
         if let Some(metadata) = root.get(METADATA) {
             handoff.date = find_date(metadata.get_str("created_at")).ok();
-            handoff.branch = Some(metadata.get_str("branch").trim().to_owned())
-                .filter(|branch| !branch.is_empty());
-            handoff.commit = regex!(r"^[0-9a-f]{7,64}")
-                .find(metadata.get_str("last_commit"))
-                .map(|id| id.as_str().to_owned());
+            let branch = metadata.get_str("branch").trim();
+            handoff.branch = (!branch.is_empty()).then(|| branch.to_owned());
+            let commit = regex!(r"^[0-9a-f]{7,64}").find(metadata.get_str("last_commit"));
+            handoff.commit = commit.map(|id| id.as_str().to_owned());
             let files =
                 metadata.get_array("uncommitted_changes").iter().filter_map(Node::as_scalar);
-            handoff.uncommitted_files =
-                files.filter_map(parse::uncommitted::parse_status_line).collect();
+            handoff.uncommitted_files = files.filter_map(parse_status_line).collect();
         }
-        let next = plan::next_step(root).filter(|step| !step.title.starts_with("<!--"));
+        let next = plan::next_step(root).ok().filter(|step| !plan::is_placeholder(step.title));
         handoff.next_action = next.map(|step| format!("Step {}: {}", step.id, step.title));
         for step in plan::parse_steps(root) {
-            let is_done = step.progress(root) == plan::Progress::Done;
-            handoff.logged_steps.push((document.location(step.node.span.clone()), is_done));
-        }
-        handoff.anchors.extend(plan::parse_steps(root).into_iter().filter_map(|step| {
-            let location = document.location(step.node.get("step_id")?.span.clone());
-            Some(Anchor {
-                id: Spanned { value: step.id, location },
+            let location = document.location(step.node.span.clone());
+            handoff.logged_steps.push((location.clone(), step.is_done()));
+            let Some(id) = step.node.get("step_id") else { continue };
+            handoff.anchors.push(Anchor {
+                id: Spanned { value: step.id, location: document.location(id.span.clone()) },
                 title: step.title.to_owned(),
-                location: document.location(step.node.span.clone()),
+                location,
                 reference_keys: &["depends_on", "step_id"],
                 scope: root.span.clone(),
-            })
-        }));
-        let is_deleted = |file: &&Node| {
-            regex!(r"(?i)^(?:deleted|removed)(?:$|[^a-z ]| (?:it|the file|file))")
-                .is_match(file.get_str("changes"))
-        };
-        for file in root
-            .get_array("modified_files")
-            .iter()
-            .filter(is_deleted)
-            .filter_map(|file| file.get("file"))
-        {
-            let mentions = handoff
-                .mentions
-                .iter_mut()
-                .filter(|mention| file.span.contains(&mention.location.span.start));
-            mentions.for_each(|mention| mention.intent = MentionIntent::Removed);
+            });
         }
-        // What is yet to be done may name what is yet to be made.
-        let ahead = [
-            root.get(PLAN),
-            root.get(STATE).and_then(|state| state.get("not_started")),
-            root.get("starter_prompt"),
-        ];
-        for mention in &mut handoff.mentions {
-            if ahead.iter().flatten().any(|node| node.span.contains(&mention.location.span.start))
-                && mention.intent == MentionIntent::Existing
-            {
-                mention.certainty = Certainty::Incidental;
-            }
-        }
+        classify_mentions(&mut handoff.mentions, root);
         handoff
+    }
+}
+
+/// Marks the mentions that need not exist: deleted files, and names in work that is still to do.
+fn classify_mentions(mentions: &mut [Mention], root: &Node) {
+    let deletion = regex!(r"(?i)^(?:deleted|removed)(?:$|[^a-z ]| (?:it|the file|file))");
+    let deleted =
+        root.get_array(FILES).iter().filter(|it| deletion.is_match(it.get_str("changes")));
+    let deleted: Vec<_> = deleted.map(|entry| entry.get("file")).collect();
+    let future =
+        [root.get(PLAN), root.get_path(&[STATE, "not_started"]), root.get("starter_prompt")];
+    for mention in mentions {
+        let contains_mention = |node: &&Node| node.span.contains(&mention.location.span.start);
+        if deleted.iter().flatten().any(contains_mention) {
+            mention.intent = MentionIntent::Removed;
+        } else if mention.intent == MentionIntent::Existing
+            && future.iter().flatten().any(contains_mention)
+        {
+            mention.certainty = Certainty::Incidental;
+        }
     }
 }
 
@@ -175,14 +159,14 @@ mod tests {
     }
 
     #[test]
-    fn the_name_alone_is_not_enough() {
+    fn the_file_name_alone_does_not_make_a_handoff() {
         let repo = Sandbox::new();
         repo.write(execution::PATH, r#"{"summary": "another tool's", "orders": []}"#);
         assert!(repo.check().files.is_empty());
     }
 
     #[test]
-    fn syntax_errors_and_repeated_keys_have_their_place() {
+    fn syntax_errors_and_repeated_keys_are_reported_at_their_position() {
         let whole = format!("{:#}", execution::complete());
         for (text, at, says) in [
             (whole.replace("\"risks\": []", "\"risks\": [\"é\",]"), "]", "trailing comma"),
@@ -201,7 +185,7 @@ mod tests {
     }
 
     #[test]
-    fn prose_and_path_fields_go_stale_at_their_exact_place() {
+    fn stale_references_in_prose_and_paths_have_exact_spans() {
         let (repo, mut handoff) = (Sandbox::new(), execution::complete());
         handoff["summary"] = json!("Said \"é\":\nwarm_up works.");
         handoff["modified_files"] =

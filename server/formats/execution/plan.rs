@@ -1,4 +1,6 @@
-//! The steps of the plan, and how far each has come.
+//! Reads the steps of an execution plan, and works out the progress of each.
+
+use strum::{Display, EnumString};
 
 use super::template::{LOG, PLAN, STATE};
 use crate::{
@@ -7,133 +9,122 @@ use crate::{
 };
 
 pub struct Step<'a> {
+    root: &'a Node,
     pub node: &'a Node,
+    /// The `step_id`, or the step's position in the plan if it has none.
     pub id: String,
     pub title: &'a str,
 }
 
-impl<'a> Step<'a> {
-    pub fn dependencies(&self) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
-        self.node.get_array("depends_on").iter().filter_map(|node| Some((node.as_scalar()?, node)))
-    }
-}
-
-/// A step without an id goes by its place in the order.
-pub fn parse_steps(root: &Node) -> Vec<Step<'_>> {
-    let step = |(number, node): (usize, _)| {
-        let id = Node::get(node, "step_id")
-            .and_then(Node::as_scalar)
-            .map_or(number.to_string(), str::to_owned);
-        Step { node, id, title: node.as_scalar().unwrap_or(node.get_str("title")) }
-    };
-    (1..).zip(root.get_array(PLAN)).map(step).collect()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Progress {
     Done,
     Partial,
+    #[strum(to_string = "pending", serialize = "not_started")]
     Pending,
 }
 
 impl Progress {
     pub const ALL: [Self; 3] = [Self::Done, Self::Partial, Self::Pending];
 
-    /// As the log has it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Done => "done",
-            Self::Partial => "partial",
-            Self::Pending => "pending",
-        }
-    }
-
-    pub fn parse(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|progress| {
-            [progress.name(), progress.state_key()].iter().any(|own| own.eq_ignore_ascii_case(name))
-        })
-    }
-
-    /// Its list in `current_state`.
+    /// Returns the key of the list in `current_state` for items with this progress.
     pub fn state_key(self) -> &'static str {
-        if self == Self::Pending { "not_started" } else { self.name() }
+        ["done", "partial", "not_started"][self as usize]
+    }
+
+    pub fn state_items(self, root: &Node) -> &[Node] {
+        root.get_path(&[STATE, self.state_key()]).map_or(&[], Node::items)
     }
 }
 
-impl Step<'_> {
-    /// Whether an item is this step's title, whatever its case and punctuation, with any remark.
+pub fn is_placeholder(text: &str) -> bool {
+    text.starts_with("<!--")
+}
+
+/// Returns the value for `key` in a list entry, which may also be written as just that value.
+pub fn entry_text<'a>(entry: &'a Node, key: &str) -> &'a str {
+    entry.as_scalar().unwrap_or(entry.get_str(key))
+}
+
+fn step_id(node: &Node) -> Option<&str> {
+    node.get("step_id")?.as_scalar()
+}
+
+pub fn parse_steps(root: &Node) -> Vec<Step<'_>> {
+    let to_step = |(number, node): (usize, _)| {
+        let id = step_id(node).map_or(number.to_string(), str::to_owned);
+        Step { root, node, id, title: entry_text(node, "title") }
+    };
+    (1..).zip(root.get_array(PLAN)).map(to_step).collect()
+}
+
+impl<'a> Step<'a> {
+    pub fn dependencies(&self) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
+        self.node.get_array("depends_on").iter().filter_map(|node| Some((node.as_scalar()?, node)))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.node.get_array("files").iter().filter_map(Node::as_scalar)
+    }
+
+    /// Returns whether `item` is this step's title, ignoring case, punctuation and a final remark.
     pub fn matches_title(&self, item: &str) -> bool {
         let bare = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let is_title = |text: &str| bare(text) == bare(self.title) && !bare(text).is_empty();
         let mut remarks = regex!(r": | [—–-] | \(").find_iter(item);
-        item == self.title
-            || is_title(item)
-            || remarks.any(|remark| is_title(&item[..remark.start()]))
+        item == self.title || is_title(item) || remarks.any(|at| is_title(&item[..at.start()]))
     }
 
-    /// The last entry of the log that has its id, or no id and its title; else the list that it is
-    /// in, else the marks in its title.
-    pub fn progress(&self, root: &Node) -> Progress {
-        let is_its = |entry: &&Node| {
-            entry
-                .get("step_id")
-                .and_then(Node::as_scalar)
-                .map_or_else(|| self.matches_title(entry.get_str("item")), |id| id == self.id)
-        };
-        let logged = root
-            .get_array(LOG)
-            .iter()
-            .filter(is_its)
-            .filter_map(|entry| Progress::parse(entry.get_str("status")))
-            .next_back();
-        // Of two steps with one title, a list cannot say which it means.
-        let is_sole = || {
-            root.get_array(PLAN)
-                .iter()
-                .filter(|other| {
-                    self.matches_title(other.as_scalar().unwrap_or(other.get_str("title")))
-                })
-                .count()
-                == 1
-        };
-        let lists_it = |progress: &Progress| {
-            root.get(STATE).is_some_and(|state| {
-                state
-                    .get_array(progress.state_key())
-                    .iter()
-                    .filter_map(Node::as_scalar)
-                    .any(|item| self.matches_title(item))
-            })
-        };
-        logged.or_else(|| Progress::ALL.into_iter().find(lists_it).filter(|_| is_sole())).unwrap_or(
-            if Marks::parse(self.title).is_done() { Progress::Done } else { Progress::Pending },
-        )
+    /// Returns the progress from the log, or else from `current_state`, or else from the title.
+    pub fn progress(&self) -> Progress {
+        let from_title =
+            if Marks::parse(self.title).is_done() { Progress::Done } else { Progress::Pending };
+        self.logged_progress().or_else(|| self.listed_progress()).unwrap_or(from_title)
     }
 
-    /// The ids that it depends on and that are not done.
-    pub fn unmet_dependencies(&self, root: &Node) -> Vec<&str> {
-        let all = parse_steps(root);
-        let is_done = |id: &&str| {
-            all.iter().any(|other| other.id == *id && other.progress(root) == Progress::Done)
-        };
+    fn logged_progress(&self) -> Option<Progress> {
+        let entries = self.root.get_array(LOG).iter().filter(|entry| match step_id(entry) {
+            Some(id) => id == self.id,
+            None => self.matches_title(entry.get_str("item")),
+        });
+        entries.rev().find_map(|entry| entry.get_str("status").parse().ok())
+    }
+
+    /// Ignores a title that several steps share, because a list cannot say which step it means.
+    fn listed_progress(&self) -> Option<Progress> {
+        let (progress, ..) = Progress::ALL.into_iter().find_map(|list| self.find_in(list))?;
+        let titles = self.root.get_array(PLAN).iter().map(|step| entry_text(step, "title"));
+        (titles.filter(|title| self.matches_title(title)).count() == 1).then_some(progress)
+    }
+
+    /// Finds this step in a list of `current_state`. Returns the list, the index and the wording.
+    pub fn find_in(&self, list: Progress) -> Option<(Progress, usize, &'a str)> {
+        let items = list.state_items(self.root).iter().enumerate();
+        let mut texts = items.filter_map(|(index, item)| Some((list, index, item.as_scalar()?)));
+        texts.find(|(.., text)| self.matches_title(text))
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.progress() == Progress::Done
+    }
+
+    /// Returns the ids of the steps that this step depends on and that are not done.
+    pub fn unmet_dependencies(&self) -> Vec<&str> {
+        let steps = parse_steps(self.root);
+        let is_done = |id: &&str| steps.iter().any(|other| other.id == *id && other.is_done());
         self.dependencies().map(|(id, _)| id).filter(|id| !is_done(id)).collect()
     }
 }
 
-/// The first step that is not done and waits for none.
-pub fn next_step(root: &Node) -> Option<Step<'_>> {
-    parse_steps(root).into_iter().find(|step| {
-        step.progress(root) != Progress::Done && step.unmet_dependencies(root).is_empty()
-    })
-}
-
-/// Why there is no next step.
-pub fn no_step_reason(root: &Node) -> &'static str {
-    match &parse_steps(root)[..] {
-        [] => "The plan has no steps.",
-        all if all.iter().all(|step| step.progress(root) == Progress::Done) => {
-            "All steps are done."
+/// Returns the first open step whose dependencies are done, or a sentence on why there is none.
+pub fn next_step(root: &Node) -> Result<Step<'_>, &'static str> {
+    let mut reason = "All steps are done.";
+    for step in parse_steps(root).into_iter().filter(|step| !step.is_done()) {
+        if step.unmet_dependencies().is_empty() {
+            return Ok(step);
         }
-        _ => "Every open step waits for another; `handoff check` says why.",
+        reason = "Every open step waits for another; `handoff check` says why.";
     }
+    Err(if root.get_array(PLAN).is_empty() { "The plan has no steps." } else { reason })
 }

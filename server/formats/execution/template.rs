@@ -1,4 +1,4 @@
-//! The schema of an execution handoff.
+//! Defines the schema of an execution handoff.
 
 use std::sync::{Arc, LazyLock};
 
@@ -13,6 +13,7 @@ use crate::model::{
 pub const METADATA: &str = "handoff_metadata";
 pub const STATE: &str = "current_state";
 pub const PLAN: &str = "ordered_execution_plan";
+pub const FILES: &str = "modified_files";
 pub const LOG: &str = "progress_log";
 
 const TEXT_LIST: Schema = Array(&Text);
@@ -60,7 +61,7 @@ const LOG_ENTRY: Schema = Object(&[
     Property::new("notes", Text, Optional),
 ]);
 
-/// In the order that they are written in.
+/// The top-level keys, in the order in which they are written.
 pub const KEYS: &[Property] = &[
     Property::new(METADATA, Object(METADATA_KEYS), Expected)
         .with_description("Where and when it was written."),
@@ -69,7 +70,7 @@ pub const KEYS: &[Property] = &[
         .with_description("What works, what does not and what is next."),
     Property::new(STATE, Object(STATE_KEYS), Required)
         .with_description("The items that are done, partial and not started."),
-    Property::new("modified_files", Array(&FILE), Expected)
+    Property::new(FILES, Array(&FILE), Expected)
         .with_description("Each file that changed, and how."),
     Property::new("architecture_decisions", Array(&DECISION), Expected)
         .with_description("What is settled, and why."),
@@ -94,16 +95,14 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
     let required = |name, role, prompt| {
         SectionSpec::new(name, role, Requirement::Required).with_prompt(prompt)
     };
+    let summary = "What works, what does not and what is next, in two or three sentences.";
+    let starter = "What to do first, the constraints, and where the details are.";
     let sections = vec![
         optional(METADATA, Role::Computed),
         required("objective", Role::Goal, "The end goal, in one sentence."),
-        required(
-            "summary",
-            Role::State,
-            "What works, what does not and what is next, in two or three sentences.",
-        ),
+        required("summary", Role::State, summary),
         optional(STATE, Role::State),
-        optional("modified_files", Role::Files),
+        optional(FILES, Role::Files),
         optional("architecture_decisions", Role::Decisions),
         optional("important_context", Role::Context),
         optional("similar_bugs_or_earlier_fixes", Role::History),
@@ -111,12 +110,8 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
         optional("risks", Role::Blockers),
         optional(LOG, Role::History),
         optional("next_session_rules", Role::Constraints),
-        required(
-            "starter_prompt",
-            Role::QuickStart,
-            "What to do first, the constraints, and where the details are.",
-        )
-        .with_expectations(&[Expectation::ConcreteAction]),
+        required("starter_prompt", Role::QuickStart, starter)
+            .with_expectations(&[Expectation::ConcreteAction]),
     ];
     Arc::new(Template {
         sections,

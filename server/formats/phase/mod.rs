@@ -1,5 +1,5 @@
-//! The phase workflow: a state file that carries a project from prompt to build, and the brief
-//! that each phase starts from.
+//! The phase workflow. A state file tracks a project from prompt to build, and each phase starts
+//! from a brief.
 
 mod briefs;
 mod memory;
@@ -16,11 +16,9 @@ mod workflow;
 
 use std::sync::Arc;
 
-use self::{
-    stage::Stage,
-    state::{Context, State},
-    version::Version,
-};
+use itertools::Itertools;
+
+use self::{stage::Stage, state::State, version::Version};
 use super::Format;
 use crate::{
     actions::Action,
@@ -55,10 +53,10 @@ struct Phase;
 
 const NOTES_DIR: &str = "docs/project_notes";
 const STATE_FILE: &str = ".project-memory-state.json";
-/// What stood in the place of the build brief before version 5.0.
+/// The name of the build brief before version 5.0.
 const EXECUTION_BRIEF: &str = "execution_brief.md";
 
-/// The folder of the state that this path is, or is a brief of.
+/// Returns the folder of the state file, if `path` is a state file or one of its briefs.
 fn notes_folder(path: &RepoPath) -> Option<RepoPath> {
     let location = regex!(
         r"(?x)^((?:.*/)?docs/project_notes)/(?:\.project-memory-state\.json
@@ -89,7 +87,7 @@ impl Reader for Phase {
         path.as_str().contains(NOTES_DIR) && notes_folder(path).is_some()
     }
 
-    fn matches_file(&self, path: &RepoPath, _text: &str, _claim: FileOrigin) -> bool {
+    fn matches_file(&self, path: &RepoPath, _text: &str, _origin: FileOrigin) -> bool {
         self.matches_path(path)
     }
 
@@ -102,22 +100,20 @@ impl Reader for Phase {
         if path.file_name() == STATE_FILE {
             return read_state(documents.remove(0));
         }
-        let stage =
-            Stage::ALL.into_iter().find(|stage| stage.brief_file() == Some(path.file_name()));
+        let stage = Stage::ALL.into_iter().find(|it| it.brief_file() == Some(path.file_name()));
         let mut brief = parse::parse_markdown(NAME, template::for_brief(stage), documents);
-        // A brief is about work to come. Only history can show that a name in it was ours, and a file
-        // that was gone already is one to make.
+        // A brief describes future work. A missing name is therefore reported only if the history
+        // shows that it was removed, and a missing file is assumed to be planned.
         for mention in &mut brief.mentions {
             mention.certainty = Certainty::Incidental;
-            if matches!(
-                (&mention.target, mention.intent),
-                (SymbolRef::Path(_), MentionIntent::Existing)
-            ) {
+            if matches!(mention.target, SymbolRef::Path(_))
+                && mention.intent == MentionIntent::Existing
+            {
                 mention.intent = MentionIntent::Proposed;
             }
         }
-        let keeper = notes_folder(&path).map(|notes| notes.child(STATE_FILE));
-        Handoff { state_file: keeper, status: DeclaredStatus::Open, parent: None, ..brief }
+        let state_file = notes_folder(&path).map(|notes| notes.child(STATE_FILE));
+        Handoff { state_file, status: DeclaredStatus::Open, parent: None, ..brief }
     }
 }
 
@@ -131,79 +127,49 @@ fn read_state(document: Arc<Document>) -> Handoff {
     }
     handoff.template = template::STATE.clone();
     let Ok(state) = State::read(root, &document.path.parent()) else { return handoff };
-    let stated = |context: &Context, value: String| Spanned {
-        value,
-        location: document.location(context.status_span.clone()),
-    };
-    if let Some(active) = state.active() {
-        let status = stated(active, active.status.name().to_owned());
-        let location = status.location.clone();
-        handoff.fields.push(Field {
-            name: "status".to_owned(),
-            location,
-            value: status,
-            error: None,
-        });
-        handoff.title = Some(stated(active, active.display_name.clone()));
-    }
     handoff.anchors = collect_anchors(&document, root, &state);
-    let mut contexts: Vec<_> = state.contexts.iter().collect();
-    contexts.sort_by_key(|context| Some(&context.key) != state.active_key.as_ref());
-    for context in contexts {
-        // The first is the one to resume, so a context with no brief keeps its place.
-        let briefs = context.brief_paths();
-        let paths = briefs.iter().rev().cloned().map(Some).chain(briefs.is_empty().then_some(None));
-        handoff.entries.extend(paths.map(|path| {
-            let written = stated(context, context.status.name().to_owned());
-            IndexEntry {
-                line: written.location.clone(),
-                raw_path: written,
-                path,
-                cells: Vec::new(),
-            }
-        }));
+    // The first entry is the one to resume, so the active context comes first and always has one.
+    let is_active = |key: &String| Some(key) == state.active_key.as_ref();
+    for context in state.contexts.iter().sorted_by_key(|context| !is_active(&context.key)) {
+        let location = document.location(context.status_span.clone());
+        let status = Spanned { value: context.status.to_string(), location: location.clone() };
+        for path in context.brief_paths().into_iter().rev().map(Some).pad_using(1, |_| None) {
+            let (line, raw_path) = (location.clone(), status.clone());
+            handoff.entries.push(IndexEntry { line, raw_path, path, cells: Vec::new() });
+        }
+        if is_active(&context.key) && handoff.title.is_none() {
+            handoff.title = Some(Spanned { value: context.display_name.clone(), ..status.clone() });
+            let name = "status".to_owned();
+            handoff.fields.push(Field { name, location, value: status, error: None });
+        }
     }
     handoff
 }
 
-/// The contexts and their design items.
+/// Returns an anchor for each context and for each design item.
 fn collect_anchors(document: &Document, root: &Node, state: &State) -> Vec<Anchor> {
-    let anchor =
-        |id: &str, at: &Span, title: &str, whole: Span, cited_under, scope: &Node| Anchor {
-            id: Spanned { value: id.to_owned(), location: document.location(at.clone()) },
-            title: title.to_owned(),
-            location: document.location(whole),
-            reference_keys: cited_under,
-            scope: scope.span.clone(),
-        };
+    let locate = |span: &Span| document.location(span.clone());
     let mut anchors = Vec::new();
     for member in [Some(root), root.get("branches")].into_iter().flatten().flat_map(Node::members) {
-        let is_it =
-            |context: &&Context| context.node(root).is_some_and(|it| it.span == member.node.span);
-        let Some(context) = state.contexts.iter().find(is_it) else { continue };
-        let (whole, cited_under) =
-            (member.key_span.start..member.node.span.end, &["active_context", "created_from"]);
-        anchors.push(anchor(
-            &context.key,
-            &member.key_span,
-            context.status.name(),
-            whole,
-            &cited_under[..],
-            root,
-        ));
-        let items =
-            member.node.get_path(&["workflow", "design", "items"]).map_or(&[][..], Node::items);
-        for (item, name) in context.items.iter().zip(items.iter().filter_map(|it| it.get("name"))) {
-            let whole = item.span.clone();
-            anchors.push(anchor(
-                &item.name,
-                &name.span,
-                &item.display_name,
-                whole,
-                &["current_item"],
-                &member.node,
-            ));
-        }
+        let is_member = |node: &Node| node.span == member.node.span;
+        let context = state.contexts.iter().find(|it| it.node(root).is_some_and(is_member));
+        let Some(context) = context else { continue };
+        anchors.push(Anchor {
+            id: Spanned { value: context.key.clone(), location: locate(&member.key_span) },
+            title: context.status.to_string(),
+            location: document.location(member.key_span.start..member.node.span.end),
+            reference_keys: &["active_context", "created_from"],
+            scope: root.span.clone(),
+        });
+        let items = member.node.get_path(&["workflow", "design", "items"]);
+        let names = items.into_iter().flat_map(Node::items).filter_map(|item| item.get("name"));
+        anchors.extend(context.items.iter().zip(names).map(|(item, name)| Anchor {
+            id: Spanned { value: item.name.clone(), location: locate(&name.span) },
+            title: item.display_name.clone(),
+            location: locate(&item.span),
+            reference_keys: &["current_item"],
+            scope: member.node.span.clone(),
+        }));
     }
     anchors
 }

@@ -1,8 +1,14 @@
 //! Defines the five phases, and the statuses that a context goes through.
 
-use itertools::chain;
+use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+use itertools::chain;
+use strum::{Display, EnumString, IntoStaticStr};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Stage {
     Prompt,
     Planning,
@@ -32,7 +38,7 @@ impl Stage {
 
     /// Returns the phase's key in a context's `workflow` object.
     pub fn name(self) -> &'static str {
-        ["prompt", "planning", "design", "engineering", "build"][self as usize]
+        self.into()
     }
 
     /// Returns the name of the brief that the phase starts from.
@@ -65,10 +71,6 @@ impl Status {
         chain!([Self::None], Stage::ALL.map(Self::In), [Self::Complete]).zip(Self::NAMES)
     }
 
-    pub fn name(self) -> &'static str {
-        Self::all().find(|(status, _)| *status == self).map_or("", |(_, name)| name)
-    }
-
     pub fn from_name(name: &str) -> Option<Self> {
         Self::all().find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|(status, _)| status)
     }
@@ -80,5 +82,11 @@ impl Status {
             Self::In(stage) => Some(stage),
             Self::Complete => None,
         }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::all().find(|(status, _)| status == self).map_or("", |(_, name)| name))
     }
 }

@@ -1,17 +1,20 @@
 //! Reads a state file of version 5.0 into typed values.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::{
     EXECUTION_BRIEF,
-    stage::{Stage, Status},
+    stage::{SPEC_PREFIX, Stage, Status},
 };
-use crate::text::{
-    Span,
-    json::{Node, Value},
-    path::RepoPath,
-    phrase::{join_list, truncate},
+use crate::{
+    actions::file_names::slugify,
+    text::{
+        Span,
+        json::{self, Node, Value},
+        path::RepoPath,
+        phrase::{collapse_whitespace, join_list, truncate},
+    },
 };
 
 pub const TRUNK: &str = "trunk";
@@ -89,7 +92,15 @@ pub fn is_valid_key(key: &str) -> bool {
     !matches!(key, "" | "." | ".." | TRUNK) && !key.contains(['/', '\\', ':', '\0'])
 }
 
+pub fn parse_json(text: &str) -> Result<Node> {
+    json::parse(text).map_err(|error| anyhow!(error.message))
+}
+
 impl State {
+    pub fn parse(text: &str, notes: &RepoPath) -> Result<Self> {
+        Self::read(&parse_json(text)?, notes)
+    }
+
     /// Reads the state whose file is in the folder `notes`. An error says why it is unusable.
     pub fn read(root: &Node, notes: &RepoPath) -> Result<Self> {
         let trunk = root.get(TRUNK).context("it has no `trunk`")?;
@@ -177,6 +188,10 @@ impl Context {
         self.flags[stage as usize]
     }
 
+    pub fn is_designing(&self) -> bool {
+        self.status == Status::In(Stage::Design)
+    }
+
     /// Returns the possible paths of the current brief. The last one that exists is the brief.
     pub fn brief_paths(&self) -> Vec<RepoPath> {
         // A build that began before version 5.0 had no engineering phase, and another brief.
@@ -208,9 +223,23 @@ impl Context {
             (None, key) => format!("{} (branch {key})", self.display_name),
         }
     }
+
+    pub fn summary(&self) -> String {
+        format!("{}: {}", self.description(), self.status)
+    }
 }
 
 impl DesignItem {
+    pub fn new(title: &str, tasks: Vec<u32>, reason: &str) -> Self {
+        let name = slugify(title, usize::MAX).as_deref().unwrap_or("item").replace('-', "_");
+        let (display_name, reason) = (collapse_whitespace(title), collapse_whitespace(reason));
+        Self { name, display_name, tasks, reason, ..Self::default() }
+    }
+
+    pub fn default_spec_file(&self) -> String {
+        format!("{SPEC_PREFIX}{}.md", self.name)
+    }
+
     /// Returns whether the names or the titles match. A name is not always derived from the title.
     pub fn matches(&self, other: &Self) -> bool {
         self.name == other.name || self.display_name.eq_ignore_ascii_case(&other.display_name)

@@ -1,4 +1,4 @@
-//! Whatever is run and answered, in whatever order, `check` accepts the result.
+//! Tests that `check` accepts the result of any sequence of actions and answers.
 
 use std::collections::BTreeSet;
 
@@ -22,8 +22,8 @@ const OUTPUTS: [&str; 7] = [
     "build_report.md",
 ];
 
-/// Answers each question by `dice`. A refusal has to leave every file alone.
-fn run_action(repo: &Sandbox, action: Action, options: Value, mut dice: usize) {
+/// Runs an action, and uses `seed` to choose the answers. A failed action must change no file.
+fn run_action(repo: &Sandbox, action: Action, options: Value, mut seed: usize) {
     let request =
         Request::from_json(action, serde_json::from_value(options).unwrap(), &[]).unwrap();
     let mut answers = Answers::new();
@@ -32,9 +32,9 @@ fn run_action(repo: &Sandbox, action: Action, options: Value, mut dice: usize) {
         match app::run_action(&repo.root, &request, &answers, &[]) {
             Ok(Outcome::Question(question)) => {
                 let count = question.options.len().max(1);
-                let answer = question.options.get(dice % count).map_or("2", |option| &option.id);
+                let answer = question.options.get(seed % count).map_or("2", |option| &option.id);
                 answers.insert(question.id.clone(), answer.to_owned());
-                dice /= count;
+                seed /= count;
             }
             Ok(Outcome::Done(_)) => break,
             Err(error) => return assert_eq!(repo.files(), before, "{error:#}"),
@@ -48,14 +48,14 @@ fn run_action(repo: &Sandbox, action: Action, options: Value, mut dice: usize) {
     }
 }
 
-fn run_step(repo: &Sandbox, kind: usize, dice: usize) {
+fn run_step(repo: &Sandbox, kind: usize, seed: usize) {
     let none = json!({});
-    let pick = |words: &[&str]| words[dice % words.len()].to_owned();
+    let pick = |words: &[&str]| words[seed % words.len()].to_owned();
     let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.in_context(name)).exists());
     match kind {
         0..=5 => {
             missing.inspect(|name| repo.deliver(name));
-            run_action(repo, Action::Advance, none, dice);
+            run_action(repo, Action::Advance, none, seed);
         }
         6 => repo.deliver(&pick(&OUTPUTS)),
         7 => {
@@ -67,20 +67,20 @@ fn run_step(repo: &Sandbox, kind: usize, dice: usize) {
         }
         8 => {
             let step = Some(pick(&["1", "2"]));
-            run_action(repo, Action::Advance, json!({"step": step, "status": "skipped"}), dice);
+            run_action(repo, Action::Advance, json!({"step": step, "status": "skipped"}), seed);
         }
         9 => {
             let phase = pick(&["prompt", "planning", "design", "engineering", "build"]);
-            run_action(repo, Action::Advance, json!({"answers": {"phase": phase}}), dice / 5);
+            run_action(repo, Action::Advance, json!({"answers": {"phase": phase}}), seed / 5);
         }
-        10 => run_action(repo, Action::Branch, json!({"name": pick(&["a", "B c"])}), dice),
-        11 => run_action(repo, Action::Branch, json!({"switch": true}), dice),
+        10 => run_action(repo, Action::Branch, json!({"name": pick(&["a", "B c"])}), seed),
+        11 => run_action(repo, Action::Branch, json!({"switch": true}), seed),
         12 => {
-            repo.write(phase::STATE, &repo.read(phase::STATE)[..dice % 200]);
-            run_action(repo, Action::Advance, json!({"answers": {"restore": "yes"}}), dice);
+            repo.write(phase::STATE, &repo.read(phase::STATE)[..seed % 200]);
+            run_action(repo, Action::Advance, json!({"answers": {"restore": "yes"}}), seed);
         }
-        13 => run_action(repo, Action::Migrate, none, dice),
-        _ => run_action(repo, Action::Advance, none, dice),
+        13 => run_action(repo, Action::Migrate, none, seed),
+        _ => run_action(repo, Action::Advance, none, seed),
     }
 }
 
@@ -92,8 +92,8 @@ proptest! {
     ) {
         let repo = Sandbox::without_git();
         run_action(&repo, Action::Generate, json!({"format": "phase"}), 0);
-        for (kind, dice) in steps {
-            run_step(&repo, kind, dice);
+        for (kind, seed) in steps {
+            run_step(&repo, kind, seed);
             let mut findings = repo.check_all().findings;
             findings.retain(|finding| finding.level >= Level::Warning);
             prop_assert!(findings.is_empty(), "{:#?}\n{}", findings, repo.read(phase::STATE));

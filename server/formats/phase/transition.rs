@@ -17,7 +17,7 @@ impl Context {
     }
 
     /// Returns the context at `status`, with flags and a design queue that agree with that status.
-    /// A phase that was passed over counts as never started.
+    /// A skipped phase counts as never started.
     pub fn move_to(mut self, status: Status, overlay: &FileOverlay) -> Self {
         for stage in Stage::ALL {
             let is_done = match stage {
@@ -67,10 +67,10 @@ impl Context {
         (!has_ended && self.has_output(overlay, finished)).then_some(finished)
     }
 
-    /// Returns the status that follows the plan or a design item: design while any item is open.
-    pub fn status_after_design(&self) -> Status {
+    /// Moves to the next open design item, or to engineering if there is none.
+    pub fn continue_design(self, overlay: &FileOverlay) -> Self {
         let has_open = self.items.iter().any(|item| item.progress.is_open());
-        Status::In(if has_open { Stage::Design } else { Stage::Engineering })
+        self.move_to(Status::In(if has_open { Stage::Design } else { Stage::Engineering }), overlay)
     }
 }
 

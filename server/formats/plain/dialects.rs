@@ -1,4 +1,4 @@
-//! What is known of the handoffs that GSD, humanlayer and softaworks write.
+//! Reads the conventions of the handoffs that the tools GSD, humanlayer and softaworks write.
 
 use std::sync::{Arc, LazyLock};
 
@@ -24,7 +24,7 @@ static GSD_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
     Arc::new(Template { sections: sections.into(), ..Template::default() })
 });
 
-/// The `.planning` folder of a GSD handoff.
+/// Returns the `.planning` folder that contains `path`, if `path` is a GSD handoff.
 pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
     let is_gsd = matches!(path.file_name(), ".continue-here.md" | "HANDOFF.json");
     Some(RepoPath::new(&path.as_str()[..path.match_end(PLANNING_DIR).filter(|_| is_gsd)?]))
@@ -32,23 +32,19 @@ pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
 
 pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     let mut handoff = parse::json::parse(format, GSD_TEMPLATE.clone(), document.clone());
-    // No key is asked of it, so none can be empty.
+    // The template only assigns roles. It is replaced so that no key is reported as empty.
     handoff.template =
         Arc::new(Template { metadata_keys: &["id", "status", "phase"], ..Template::default() });
     handoff.sections.iter_mut().for_each(|section| section.spec = None);
     handoff.live_folder = gsd_root(&document.path);
     let Some(Ok(root)) = &document.outline.json else { return handoff };
-    let statuses: Vec<_> =
-        root.walk().filter(|(key, _)| *key == "status").map(|(_, it)| &it.span).collect();
-    handoff
-        .mentions
-        .retain(|it| !statuses.iter().any(|status| status.contains(&it.location.span.start)));
+    for (_, status) in root.walk().filter(|(key, _)| *key == "status") {
+        handoff.mentions.retain(|mention| !status.span.contains(&mention.location.span.start));
+    }
     handoff.date = find_date(root.get_str("timestamp")).ok();
     handoff.title = root.get("phase_name").and_then(|name| {
-        Some(Spanned {
-            value: name.as_scalar()?.to_owned(),
-            location: document.location(name.span.clone()),
-        })
+        let location = document.location(name.span.clone());
+        Some(Spanned { value: name.as_scalar()?.to_owned(), location })
     });
     handoff.next_action = root.get("next_action").and_then(Node::as_scalar).map(str::to_owned);
     let files = root.get_array("uncommitted_files").iter().filter_map(Node::as_scalar);
@@ -56,33 +52,33 @@ pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     handoff
 }
 
-/// Adds what these families say in ways of their own.
+/// Fills in the title, commit, next action and status from the places where these tools put them.
 pub fn apply_conventions(handoff: &mut Handoff) {
     let titled =
         |title: &str| handoff.sections.iter().find(|it| title_key(&it.title).starts_with(title));
     let action = titled("next action").filter(|it| title_key(&it.title) == "next action");
     let action = action.and_then(|it| handoff.items_in(it).next()).map(|item| item.text.clone());
-    // softaworks cites no commit, and lists the latest in its header.
+    // softaworks has no commit field, so the first of its recent commits is used.
     let latest = titled("session metadata").and(titled("recent commits")).and_then(|it| {
         Some(regex!(r"^\s*- `?([0-9a-f]{7,64})\b").captures(handoff.text(&it.body))?[1].to_owned())
     });
-    let home = gsd_root(handoff.path());
-    let subject = handoff.field(if home.is_some() { "phase" } else { "topic" });
+    let gsd_folder = gsd_root(handoff.path());
+    let subject = handoff.field(if gsd_folder.is_some() { "phase" } else { "topic" });
     let subject = subject
         .map(|it| Spanned { value: it.bare_value().to_owned(), location: it.location.clone() });
     handoff.title = handoff.title.take().or(subject);
     handoff.commit = handoff.commit.take().or(latest);
-    // Beside a list of steps, it repeats one of them.
+    // If there is also a list of steps, the Next Action section only repeats one of them.
     if handoff.outer_sections(Role::NextSteps).count() > 1 {
         let repeated =
             handoff.sections.iter_mut().filter(|it| title_key(&it.title) == "next action");
         repeated.for_each(|section| section.role = Role::QuickStart);
     }
-    // GSD moves the phases of a finished milestone there.
-    if home.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {
+    // GSD moves the phases of a finished milestone to `milestones/`.
+    if gsd_folder.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {
         handoff.status = DeclaredStatus::Closed;
     }
-    // GSD writes both files at once, and this one says more.
-    handoff.order_in_day = u32::from(home.is_some());
-    (handoff.next_action, handoff.live_folder) = (action, home);
+    // GSD writes Markdown and JSON together. The Markdown says more, so it counts as newer.
+    handoff.order_in_day = u32::from(gsd_folder.is_some());
+    (handoff.next_action, handoff.live_folder) = (action, gsd_folder);
 }

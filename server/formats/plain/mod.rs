@@ -1,16 +1,18 @@
-//! Handoffs in a format of the author's own. No section or length is asked of them.
+//! Handoffs in any other format. They have no required sections or length.
 
 mod dialects;
-mod workflow;
 
 use std::sync::Arc;
 
 use super::Format;
 use crate::{
-    actions::Action,
+    actions::{
+        Action, ActionContext, PlanResult, Workflow, briefing, fail, options::GenerateOptions,
+    },
     model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes},
     text::{markdown::Outline, path::RepoPath, regex},
+    workspace::Entry,
 };
 
 const NAME: &str = "plain";
@@ -58,7 +60,6 @@ impl Reader for Plain {
     fn matches_path(&self, path: &RepoPath) -> bool {
         let named =
             regex!(r"(?i-u)^[._]?(?:(?:session[-_ ]?)?hand-?(?:off|over)|next[-_ ]session)");
-
         let in_folder = path
             .folder_names()
             .any(|name| name.trim_start_matches(['.', '_']).eq_ignore_ascii_case("handoffs"));
@@ -68,8 +69,8 @@ impl Reader for Plain {
             && !lookalikes::matches_path(path)
     }
 
-    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool {
-        match claim {
+    fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
+        match origin {
             FileOrigin::Explicit | FileOrigin::Pointer => {
                 path.is_markdown() || dialects::gsd_root(path).is_some()
             }
@@ -95,6 +96,25 @@ impl Reader for Plain {
         dialects::apply_conventions(&mut handoff);
         handoff
     }
+}
+
+impl Workflow for Plain {
+    fn generate(&self, _ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
+        fail!("there is no template for plain handoffs")
+    }
+
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::take_over(ctx, handoff, find_twin(handoff))
+    }
+
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::brief(ctx, "", handoff, find_twin(handoff))
+    }
+}
+
+/// Finds the other file of a GSD handoff, which is written as both Markdown and JSON.
+fn find_twin(handoff: Entry) -> Option<Entry> {
+    handoff.workspace.entries().find(|it| handoff.is_twin_of(it))
 }
 
 #[cfg(test)]

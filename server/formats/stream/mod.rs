@@ -9,6 +9,8 @@ mod workflow;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use self::{status::Status, template::TEMPLATE};
 use super::Format;
 use crate::{
@@ -32,7 +34,7 @@ pub static FORMAT: Format = Format {
 
 struct Stream;
 
-/// In the order that they count in.
+/// The locations of the pointer file, in order of precedence.
 const POINTER_PATHS: [&str; 3] = [".trellis/handoffs/CURRENT", "docs/handoffs/CURRENT", "CURRENT"];
 const INDEX_FILE: &str = "INDEX.md";
 const LEGACY_PATH: &str = "handoff.md";
@@ -58,13 +60,13 @@ impl Reader for Stream {
         is_pointer(path)
     }
 
-    fn matches_file(&self, path: &RepoPath, text: &str, claim: FileOrigin) -> bool {
+    fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
         if is_pointer(path) {
-            // Databases keep a CURRENT too.
+            // Databases such as LevelDB also have a file called CURRENT.
             return path.as_str().contains('/') || text.trim().trim_matches('`').ends_with(".md");
         }
-        if !path.is_markdown() || claim == FileOrigin::Discovered && lookalikes::matches_path(path)
-        {
+        let is_lookalike = || origin == FileOrigin::Discovered && lookalikes::matches_path(path);
+        if !path.is_markdown() || is_lookalike() {
             return false;
         }
         if path.file_name() == INDEX_FILE {
@@ -72,23 +74,19 @@ impl Reader for Stream {
         }
         let front_matter = front_matter::find_lenient(text);
         let has = |pattern: &regex::Regex| front_matter.is_some_and(|keys| pattern.is_match(keys));
-        let is_at_home = path.as_str() == LEGACY_PATH
+        let is_in_usual_place = path.as_str() == LEGACY_PATH
             || ["docs/handoffs", ".trellis/handoffs"].contains(&path.parent().as_str());
-        let has_the_five = || {
-            let document = Document::new(path.clone(), text.to_owned());
-            let found = sections::parse(&document, &TEMPLATE);
-            let specs = TEMPLATE.sections.iter().enumerate();
-            specs
-                .filter(|(_, spec)| spec.is_required())
-                .all(|(index, _)| found.iter().any(|s| s.spec == Some(index)))
+        let has_required_sections = || {
+            let found = sections::parse(&Document::new(path.clone(), text.to_owned()), &TEMPLATE);
+            let mut required = TEMPLATE.sections.iter().positions(|spec| spec.is_required());
+            required.all(|index| found.iter().any(|section| section.spec == Some(index)))
         };
-        claim == FileOrigin::Pointer
+        let status =
+            regex!(r#"(?m)^status: *["']?(?:open|in_progress|paused|done|superseded|orphan)"#);
+        origin == FileOrigin::Pointer
             || has(regex!(r"(?m)^(?:taken_over_at|taken_over_by|source_handoff|stream_note):"))
-            || is_at_home
-                && has(regex!(
-                    r#"(?m)^status: *["']?(?:open|in_progress|paused|done|superseded|orphan)"#
-                ))
-            || path.as_str() == LEGACY_PATH && has_the_five()
+            || is_in_usual_place && has(status)
+            || path.as_str() == LEGACY_PATH && has_required_sections()
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {

@@ -1,10 +1,11 @@
 //! The states of a stream.
 
-use std::fmt;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{model::Handoff, parse::roles::title_key};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     Open,
     InProgress,
@@ -15,40 +16,22 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] =
-        [Self::Open, Self::InProgress, Self::Paused, Self::Done, Self::Superseded, Self::Orphan];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::InProgress => "in_progress",
-            Self::Paused => "paused",
-            Self::Done => "done",
-            Self::Superseded => "superseded",
-            Self::Orphan => "orphan",
-        }
+        self.into()
     }
 
-    /// Any words may follow it.
-    pub fn parse(written: &str) -> Option<Self> {
-        let said = format!("{} ", title_key(written));
-        Self::ALL
-            .into_iter()
-            .find(|status| said.starts_with(&format!("{} ", title_key(status.name()))))
+    /// Parses the status at the start of `text`, and ignores any words after it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let key = title_key(text) + " ";
+        Self::VARIANTS.iter().copied().find(|it| key.starts_with(&(title_key(it.name()) + " ")))
     }
 
-    /// As the file itself has it.
+    /// Returns the status in the stream's own file, which may differ from the one in the index.
     pub fn from_handoff(handoff: &Handoff) -> Option<Self> {
         Self::parse(&handoff.field("status")?.value.value)
     }
 
     pub fn is_closed(self) -> bool {
         matches!(self, Self::Done | Self::Superseded)
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

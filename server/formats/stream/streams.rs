@@ -1,9 +1,9 @@
-//! The pointers, indexes and streams of a repository, seen together.
+//! Answers questions that involve a repository's streams, pointers and indexes together.
 
 use super::{INDEX_FILE, NAME, POINTER_PATHS, index, status::Status};
 use crate::{
     edit::Splice,
-    model::{Document, Handoff, HandoffKind, IndexEntry, Role},
+    model::{Field, Handoff, HandoffKind, IndexEntry, Role},
     text::{markdown::BlockKind, path::RepoPath, phrase::collapse_whitespace, regex},
     workspace::{Entry, Workspace},
 };
@@ -13,90 +13,77 @@ pub struct Streams<'a>(pub &'a Workspace);
 
 impl<'a> Streams<'a> {
     pub fn all(self) -> impl Iterator<Item = Entry<'a>> {
-        self.0.entries().filter(|entry| entry.format == NAME && entry.kind == HandoffKind::Regular)
+        self.0.entries().filter(is_stream)
     }
 
-    /// Those that name something, the one that counts first.
+    /// Returns each pointer that is not empty, with its entry, in order of precedence.
     pub fn pointers(self) -> impl Iterator<Item = (Entry<'a>, &'a IndexEntry)> {
-        let pointers =
-            POINTER_PATHS.iter().filter_map(move |path| self.0.entry_for(&RepoPath::new(path)));
-        pointers.filter_map(|pointer| Some((pointer, pointer.handoff().entries.first()?)))
+        let files = POINTER_PATHS.iter().filter_map(|path| self.0.entry_for(&RepoPath::new(path)));
+        files.filter_map(|pointer| Some((pointer, pointer.handoff().entries.first()?)))
     }
 
     pub fn resolve(self, listed: &IndexEntry) -> Option<Entry<'a>> {
-        self.0
-            .entry_for(listed.path.as_ref()?)
-            .filter(|entry| entry.format == NAME && entry.kind == HandoffKind::Regular)
+        self.0.entry_for(listed.path.as_ref()?).filter(is_stream)
     }
 
     pub fn current(self) -> Option<Entry<'a>> {
         self.resolve(self.pointers().next()?.1)
     }
 
-    /// The index that lists the stream, else the one beside it.
+    /// Returns the index that lists the stream, or else the index in the stream's folder.
     pub fn index_of(self, stream: &RepoPath) -> Option<Entry<'a>> {
-        let lists_it =
-            |index: &Entry| index.entries.iter().any(|row| row.path.as_ref() == Some(stream));
-        let beside =
-            self.0.entry_for(&index_path(stream)).filter(|index| index.kind == HandoffKind::Index);
-        let elsewhere = || {
-            self.0
-                .pointers_and_indexes()
-                .find(|index| index.kind == HandoffKind::Index && lists_it(index))
-        };
-        beside.filter(lists_it).or_else(elsewhere).or(beside)
+        let is_index = |entry: &Entry| entry.kind == HandoffKind::Index;
+        let beside = self.0.entry_for(&stream.parent().child(INDEX_FILE)).filter(is_index);
+        let mut indexes = beside.into_iter().chain(self.0.pointers_and_indexes().filter(is_index));
+        indexes.find(|index| index.has_entry(stream)).or(beside)
     }
 
     pub fn row(self, stream: &RepoPath) -> Option<&'a IndexEntry> {
-        self.index_of(stream)?
-            .handoff()
-            .entries
-            .iter()
-            .rfind(|row| row.path.as_ref() == Some(stream))
+        let rows = &self.index_of(stream)?.handoff().entries;
+        rows.iter().rfind(|row| row.path.as_ref() == Some(stream))
     }
 
-    /// The index has the last word, except that a stream which says it is over is over.
+    /// Returns the status in the index, unless the stream's own file says that it is closed.
     pub fn status(self, stream: &Handoff) -> Status {
-        let (own, listed) =
-            (Status::from_handoff(stream), self.row(stream.path()).and_then(row_status));
+        let own = Status::from_handoff(stream);
+        let listed = self.row(stream.path()).and_then(row_status);
         own.filter(|own| own.is_closed()).or(listed).or(own).unwrap_or(Status::Open)
     }
 
-    /// Open, and neither the pointer nor the index knows of it.
-    pub fn is_unlisted(self, stream: Entry) -> bool {
-        let is_kept_track_of =
-            self.index_of(stream.path()).is_some() && self.row(stream.path()).is_none();
-        is_kept_track_of
-            && self.current() != Some(stream)
-            && !self.status(&stream).is_closed()
-            && !stream.is_archived()
+    pub fn is_open(self, stream: &Handoff) -> bool {
+        !self.status(stream).is_closed()
     }
 
-    /// The others that are in progress beside the current one.
-    pub fn others_in_progress(self, of: Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
-        self.all().filter(move |other| {
-            *other != of && !other.is_archived() && self.status(other) == Status::InProgress
-        })
+    /// Returns the index that should list the stream but does not. Skips the current stream.
+    pub fn index_missing(self, stream: Entry) -> Option<Entry<'a>> {
+        let index = self.index_of(stream.path())?;
+        (!index.has_entry(stream.path()) && self.current() != Some(stream)).then_some(index)
+    }
+
+    /// Returns the streams other than `stream`, except for archived ones.
+    pub fn others(self, stream: Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
+        self.all().filter(move |other| *other != stream && !other.is_archived())
+    }
+
+    pub fn others_in_progress(self, stream: Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
+        self.others(stream).filter(move |other| self.status(other) == Status::InProgress)
     }
 }
 
-pub fn index_path(stream: &RepoPath) -> RepoPath {
-    stream.parent().join(INDEX_FILE).unwrap_or_default()
+pub fn is_stream(entry: &Entry) -> bool {
+    entry.format == NAME && entry.kind == HandoffKind::Regular
 }
 
 pub fn row_status(row: &IndexEntry) -> Option<Status> {
     Status::parse(&row.cell("status")?.value)
 }
 
-/// The first sentence of its goal.
+/// Returns the first sentence of the stream's goal.
 pub fn goal(stream: &Handoff) -> Option<String> {
-    let section = stream.section(Role::Goal)?;
-    let document = stream.document(&section.body);
-    let block = document
-        .outline
-        .blocks_in(&section.body.span)
-        .iter()
-        .find(|block| block.kind != BlockKind::Heading)?;
+    let body = &stream.section(Role::Goal)?.body;
+    let document = stream.document(body);
+    let blocks = document.outline.blocks_in(&body.span);
+    let block = blocks.iter().find(|block| block.kind != BlockKind::Heading)?;
     Some(first_sentence(&document.strip_comments(&block.span)))
 }
 
@@ -108,17 +95,13 @@ pub fn first_sentence(text: &str) -> String {
     text[..stop.map_or(text.len(), |stop| stop.end() - 2)].to_owned()
 }
 
-/// A row for a stream, as its file describes it.
-pub fn add_index_row(index: &Document, stream: &Handoff) -> Option<Splice> {
-    let updated = ["updated_at", "created_at"]
-        .iter()
-        .filter_map(|name| stream.field(name))
-        .map(|field| field.bare_value());
-    let updated = updated.map(str::to_owned).find(|time| !time.is_empty());
-    index::append_row(index, |column| match column {
+/// Returns the edit that adds a row for `stream` to the index.
+pub fn add_index_row(index: &Handoff, stream: &Handoff) -> Option<Splice> {
+    let time = |name| stream.field(name).map(Field::bare_value).filter(|time| !time.is_empty());
+    index::append_row(index.main_document(), |column| match column {
         "path" => Some(stream.path().to_string()),
         "status" => Some(Status::from_handoff(stream).unwrap_or(Status::Open).to_string()),
-        "updated" => updated.clone(),
+        "updated" => time("updated_at").or(time("created_at")).map(str::to_owned),
         "goal" => goal(stream),
         _ => None,
     })

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use strum::VariantArray;
+
 use super::status::Status;
 use crate::model::{Expectation, FieldKind, FieldSpec, Requirement, Role, SectionSpec, Template};
 
@@ -12,18 +14,11 @@ pub const STATE: &str = "Current State";
 pub const STEPS: &str = "Next Steps";
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
-    let statuses = Status::ALL.map(|status| status.name().to_owned());
-    let times = ["created_at", "updated_at", "taken_over_at"]
-        .map(|name| FieldSpec::optional(name, FieldKind::Date));
-    let fields = [FieldSpec::required("status", FieldKind::Keyword(statuses.into()))]
-        .into_iter()
-        .chain(times);
-    Arc::new(Template {
-        sections: sections(),
-        fields: fields.collect(),
-        front_matter: true,
-        ..Template::default()
-    })
+    let statuses = Status::VARIANTS.iter().map(Status::to_string).collect();
+    let mut fields = vec![FieldSpec::required("status", FieldKind::Keyword(statuses))];
+    let times = ["created_at", "updated_at", "taken_over_at"];
+    fields.extend(times.map(|name| FieldSpec::optional(name, FieldKind::Date)));
+    Arc::new(Template { sections: sections(), fields, front_matter: true, ..Template::default() })
 });
 
 fn sections() -> Vec<SectionSpec> {

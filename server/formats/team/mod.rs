@@ -1,4 +1,4 @@
-//! Handoffs that follow the `[template]` of the settings.
+//! Handoffs that follow a team's own `[template]` in `handoff.toml`.
 
 mod workflow;
 
@@ -43,9 +43,9 @@ impl Reader for Team {
         false
     }
 
-    fn matches_file(&self, path: &RepoPath, _text: &str, claim: FileOrigin) -> bool {
+    fn matches_file(&self, path: &RepoPath, _text: &str, origin: FileOrigin) -> bool {
         let name = RepoPath::new(path.file_name());
-        claim == FileOrigin::Template
+        origin == FileOrigin::Template
             && !lookalikes::is_folder_doc(path)
             && !lookalikes::matches_path(&name)
     }

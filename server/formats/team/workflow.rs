@@ -54,19 +54,12 @@ impl Workflow for Team {
 fn new_path(ctx: &ActionContext, title: &str) -> Result<RepoPath> {
     let (workspace, team) = (ctx.workspace, &ctx.workspace.settings.team);
     let slug = file_names::slugify(title, 4).unwrap_or("session".to_owned());
-    let file =
-        team.file_pattern.replace("{date}", &ctx.now.date().to_string()).replace("{slug}", &slug);
-    let file = RepoPath::default()
-        .join(&file)
-        .context("`file` in [template] leads out of the repository")?;
+    let file = team.file_pattern.replace("{date}", &ctx.now.date().to_string());
+    let file = RepoPath::default().join(&file.replace("{slug}", &slug));
+    let file = file.context("`file` in [template] leads out of the repository")?;
     ensure!(!file.as_str().contains('{'), "`file` in [template] knows only {{date}} and {{slug}}");
-    let path = file_names::unique_path(
-        workspace,
-        &file.parent(),
-        file.file_stem(),
-        "md",
-        Numbering::PerFolder,
-    );
+    let (folder, stem) = (file.parent(), file.file_stem());
+    let path = file_names::unique_path(workspace, &folder, stem, "md", Numbering::PerFolder);
     ensure!(
         team.paths.matches(&path),
         "a new handoff would be {path}, which the `paths` of [template] do not match; set `file` \
@@ -93,24 +86,19 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
         None => Session::for_day(workspace, ctx.now.date())?,
     };
     let link = parent.map(|parent| code_span(&parent.path().relative_to(&path.parent())));
+    let parent_field = team.template.parent_field.as_deref().unwrap_or("Parent");
     let fields = [
         ("Date", Some(ctx.now.date().to_string())),
         ("Branch", workspace.repo.branch.as_deref().map(code_span)),
         ("Commit", session.head.as_ref().map(|head| code_span(&head.short_id()))),
-        (
-            team.template.parent_field.as_deref().unwrap_or("Parent"),
-            link.or(Some("none".to_owned())),
-        ),
+        (parent_field, link.or(Some("none".to_owned()))),
     ];
-    let header: String = fields
-        .iter()
-        .filter_map(|(name, value)| Some(format!("**{name}:** {}\n", value.as_ref()?)))
-        .collect();
+    let line = |(name, value): (_, Option<_>)| Some(format!("**{name}:** {}\n", value?));
+    let header: String = fields.into_iter().filter_map(line).collect();
     let sections = prose.render_sections(&team.template, |spec| {
+        let needs_prompt = spec.is_required() || ctx.request.prose().is_none();
         let body = section_body(spec, prose.body(spec), parent, &session);
-        body.or_else(|| {
-            (spec.is_required() || ctx.request.prose().is_none()).then(|| spec.placeholder())
-        })
+        body.or_else(|| needs_prompt.then(|| spec.placeholder()))
     });
     let text = format!("# {title}\n\n{header}{sections}");
     let report = format!("Wrote {path} ({})", pluralize(text.lines().count(), "line"));
@@ -126,16 +114,13 @@ fn section_body(
     let inherited = || {
         let parent = parent?;
         let is_only = parent.template.sections.iter().filter(|it| it.role == spec.role).count() < 2;
-        let same = parent
-            .sections
-            .iter()
-            .find(|it| it.spec.is_some() && it.spec == parent.template.section_index(&spec.title));
+        let same = || parent.sections_for(parent.template.section_index(&spec.title)?).next();
         let text =
-            if is_only { carry_over(&parent, spec.role) } else { authored_text(&parent, same?) };
+            if is_only { carry_over(&parent, spec.role) } else { authored_text(&parent, same()?) };
         Some(sanitize_body(&text?))
     };
     match spec.role {
-        // These hold until someone says otherwise, so new ones add to the old.
+        // Constraints and preferences stay valid, so new ones are added to the old ones.
         Role::Constraints | Role::Preferences => {
             let is_needed =
                 |old: &String| given.as_ref().is_none_or(|new| !new.contains(old) && old != NONE);

@@ -1,4 +1,4 @@
-//! The handoffs of wai projects, which the `wai` tool reads too.
+//! The format of handoffs in wai projects, which the `wai` tool also reads and writes.
 
 mod template;
 mod workflow;
@@ -57,7 +57,7 @@ impl Reader for Wai {
             && !lookalikes::matches_path(&RepoPath::new(&format!("{above}.wai")))
     }
 
-    fn matches_file(&self, path: &RepoPath, _text: &str, _claim: FileOrigin) -> bool {
+    fn matches_file(&self, path: &RepoPath, _text: &str, _origin: FileOrigin) -> bool {
         self.matches_path(path)
     }
 
@@ -67,7 +67,7 @@ impl Reader for Wai {
             return pointer::parse(NAME, documents.remove(0), &path.parent());
         }
         let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
-        // wai itself once counted from -1 for the second file of a day.
+        // Older versions of wai give the second file of a day the suffix `-1`, where we use `_2`.
         let counter =
             regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.file_stem());
         let number = |group| counter.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
@@ -108,7 +108,7 @@ mod tests {
     }
 
     #[test]
-    fn the_latest_is_live_with_what_the_pointer_names() {
+    fn the_latest_handoff_and_the_pointer_target_are_live() {
         let repo = Sandbox::new();
         for suffix in ["", "-1", "_3", "_10"] {
             repo.write(

@@ -1,4 +1,4 @@
-//! The sections and front matter of a wai handoff.
+//! Defines the sections and front matter of a wai handoff.
 
 use std::sync::{Arc, LazyLock};
 
@@ -10,7 +10,7 @@ pub const MATRIX: &str = "Decision Matrix";
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
     let fields = vec![
         FieldSpec::required("date", FieldKind::BareDate),
-        // From `.wai/projects/P/handoffs/NAME.md`.
+        // The project is the `P` in `.wai/projects/P/handoffs/NAME.md`.
         FieldSpec::required("project", FieldKind::FolderAbove(2)),
         FieldSpec::required("phase", FieldKind::Text),
     ];
@@ -24,7 +24,7 @@ fn sections() -> Vec<SectionSpec> {
             .with_prompt("What did this session finish? Name the files and functions."),
         SectionSpec::new("Key Decisions", Role::Decisions, Required)
             .with_prompt("What was decided, and why? \"None\" is an answer."),
-        // Older versions of wai wrote neither of these two.
+        // Older versions of wai did not write the next two sections.
         SectionSpec::new("Gotchas & Surprises", Role::Context, Optional)
             .with_prompt("What did not behave as you expected?"),
         SectionSpec::new("What Took Longer Than Expected", Role::History, Optional)

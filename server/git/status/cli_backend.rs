@@ -16,9 +16,9 @@ pub fn status(root: &Path) -> Result<Vec<StatusEntry>> {
     let output = GitProgram::new(root).run(&command.split(' ').collect::<Vec<_>>())?;
     let output = String::from_utf8_lossy(&output);
     let records = output.split_terminator('\0').filter(|record| !record.starts_with('#'));
-    let mut entries = records
-        .map(|record| parse(record).with_context(|| format!("`git status` printed `{record}`")))
-        .collect::<Result<Vec<_>>>()?;
+    let entries =
+        records.map(|it| parse(it).with_context(|| format!("`git status` printed `{it}`")));
+    let mut entries = entries.collect::<Result<Vec<_>>>()?;
     entries.sort_by(|a, b| (a.is_untracked(), &a.path).cmp(&(b.is_untracked(), &b.path)));
     Ok(entries)
 }

@@ -8,7 +8,8 @@ use gix::{
     dir::entry::Status,
     progress::Discard,
     status::{
-        Item, UntrackedFiles, index_worktree,
+        Item, UntrackedFiles,
+        index_worktree::Item as DiskItem,
         plumbing::index_as_worktree::{Change, EntryStatus},
         tree_index::TrackRenames,
     },
@@ -22,13 +23,10 @@ use crate::{
 /// Returns the entries in git's order: the tracked files by path, and then the untracked ones.
 pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
     let repository = git.without_filters()?;
-    let items = repository
-        .status(Discard)?
-        .tree_index_track_renames(TrackRenames::Disabled)
-        .into_iter(None)?;
+    let status = repository.status(Discard)?.tree_index_track_renames(TrackRenames::Disabled);
     let mut tracked: BTreeMap<RepoPath, StatusEntry> = BTreeMap::new();
     let (mut unmerged, mut untracked) = (Vec::new(), Vec::new());
-    for item in items {
+    for item in status.into_iter(None)? {
         let item = item?;
         let path = RepoPath::new(&String::from_utf8_lossy(item.location()));
         let unchanged = StatusEntry::new(path.clone(), ' ', ' ');
@@ -36,28 +34,25 @@ pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
             Item::TreeIndex(change) => {
                 tracked.entry(path).or_insert(unchanged).index = index_letter(&change);
             }
-            Item::IndexWorktree(index_worktree::Item::Modification { status, .. }) => {
-                match status {
-                    EntryStatus::Conflict { summary, .. } => {
-                        let letters = summary.as_str().as_bytes();
-                        unmerged.push(StatusEntry::new(path, letters[0].into(), letters[1].into()));
-                    }
-                    EntryStatus::IntentToAdd => tracked.entry(path).or_insert(unchanged).disk = 'A',
-                    EntryStatus::Change(change) => {
-                        let entry = tracked.entry(path).or_insert(unchanged);
-                        entry.disk = disk_letter(&change);
-                        entry.is_dirty_submodule = matches!(
-                            change,
-                            Change::SubmoduleModification(it) if it.checked_out_head_id == it.index_id
-                        );
-                    }
-                    EntryStatus::NeedsUpdate(_) => {}
+            Item::IndexWorktree(DiskItem::Modification { status, .. }) => match status {
+                EntryStatus::Conflict { summary, .. } => {
+                    let letters = summary.as_str().as_bytes();
+                    unmerged.push(StatusEntry::new(path, letters[0].into(), letters[1].into()));
                 }
-            }
-            Item::IndexWorktree(index_worktree::Item::DirectoryContents { entry, .. })
-                if entry.status == Status::Untracked =>
-            {
-                untracked.push(StatusEntry::new(path, '?', '?'));
+                EntryStatus::IntentToAdd => tracked.entry(path).or_insert(unchanged).disk = 'A',
+                EntryStatus::Change(change) => {
+                    let entry = tracked.entry(path).or_insert(unchanged);
+                    entry.disk = disk_letter(&change);
+                    entry.is_dirty_submodule = matches!(
+                        change,
+                        Change::SubmoduleModification(it) if it.checked_out_head_id == it.index_id
+                    );
+                }
+                EntryStatus::NeedsUpdate(_) => {}
+            },
+            Item::IndexWorktree(DiskItem::DirectoryContents { entry, .. }) => {
+                let is_untracked = entry.status == Status::Untracked;
+                untracked.extend(is_untracked.then(|| StatusEntry::new(path, '?', '?')));
             }
             Item::IndexWorktree(_) => {}
         }
@@ -69,10 +64,8 @@ pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
 
 pub fn differs_from_index(git: &Git, path: &RepoPath) -> Result<bool> {
     let repository = git.without_filters()?;
-    let mut changes = repository
-        .status(Discard)?
-        .untracked_files(UntrackedFiles::None)
-        .into_index_worktree_iter([format!(":(top,literal){path}").into()])?;
+    let status = repository.status(Discard)?.untracked_files(UntrackedFiles::None);
+    let mut changes = status.into_index_worktree_iter([format!(":(top,literal){path}").into()])?;
     Ok(changes.next().transpose()?.is_some())
 }
 

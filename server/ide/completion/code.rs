@@ -1,57 +1,45 @@
-//! Completes the names and paths of the repository.
+//! Completes the names and paths in the repository.
 
 use std::collections::BTreeSet;
 
 use super::{Completion, CompletionKind, Cursor};
 use crate::text::{Span, word::is_word_char};
 
-/// The list is asked for again as more is typed.
+/// The most names or paths in one list. The editor asks again as the user types more.
 const MAX_COMPLETIONS: usize = 100;
 
-pub fn complete(cursor: &Cursor) -> Vec<Completion> {
+pub fn complete(cursor: Cursor) -> Vec<Completion> {
+    let name = cursor.prefix_span(is_word_char);
     let path = cursor.prefix_span(|c| is_word_char(c) || "./-@+".contains(c));
-    let names = if cursor.document.slice(&path).contains('/') {
-        Vec::new()
-    } else {
-        complete_names(cursor)
-    };
-    names.into_iter().chain(complete_paths(cursor, &path)).collect()
-}
-
-fn complete_names(cursor: &Cursor) -> Vec<Completion> {
-    let span = cursor.prefix_span(is_word_char);
-    let typed = cursor.document.slice(&span);
-    let all = (!typed.is_empty()).then(|| cursor.handoff.workspace.repo.work_tree.vocabulary());
-    let fitting = all.into_iter().flat_map(|all| all.search(typed, MAX_COMPLETIONS));
-    fitting.map(|name| Completion::new(CompletionKind::Name, &span, name)).collect()
-}
-
-/// The next folder or file from the root, and then the files whose names start so.
-pub fn complete_paths(cursor: &Cursor, span: &Span) -> Vec<Completion> {
-    let typed = cursor.document.slice(span);
-    let inside = format!("/{typed}");
-    let (mut next, mut deeper) = (BTreeSet::new(), Vec::new());
-    for path in
-        cursor.handoff.workspace.repo.work_tree.listing.files.iter().map(|file| file.path.as_str())
-    {
-        let name =
-            &path.as_bytes()[path.bytes().rposition(|it| it == b'/').map_or(0, |at| at + 1)..];
-        let starts_so =
-            name.get(..typed.len()).is_some_and(|it| it.eq_ignore_ascii_case(typed.as_bytes()));
-        match path.strip_prefix(typed) {
-            Some(rest) => {
-                next.insert(rest.find('/').map_or(path, |end| &path[..=typed.len() + end]));
-            }
-            None if starts_so || path.contains(&inside) => deeper.push(path),
-            None => {}
+    let mut completions = Vec::new();
+    if !name.is_empty() && !cursor.document.slice(&path).contains('/') {
+        let vocabulary = cursor.handoff.workspace.repo.work_tree.vocabulary();
+        for found in vocabulary.search(cursor.document.slice(&name), MAX_COMPLETIONS) {
+            completions.push(Completion::new(CompletionKind::Name, &name, found));
         }
     }
-    let completion = |path: &str| {
-        Completion::new(
-            if path.ends_with('/') { CompletionKind::Folder } else { CompletionKind::Path },
-            span,
-            path,
-        )
-    };
-    next.into_iter().chain(deeper).take(MAX_COMPLETIONS).map(completion).collect()
+    completions.extend(complete_paths(cursor, &path));
+    completions
+}
+
+/// Completes the next component of a path from the root, and then files that match further down.
+pub fn complete_paths(cursor: Cursor, span: &Span) -> Vec<Completion> {
+    let typed = cursor.document.slice(span);
+    let after_slash = format!("/{typed}");
+    let (mut from_root, mut nested) = (BTreeSet::new(), Vec::new());
+    for file in cursor.handoff.workspace.repo.work_tree.listing.files.iter() {
+        let (path, name_start) = (file.path.as_str(), file.path.file_name().get(..typed.len()));
+        if let Some(rest) = path.strip_prefix(typed) {
+            from_root.insert(rest.find('/').map_or(path, |end| &path[..=typed.len() + end]));
+        } else if name_start.is_some_and(|it| it.eq_ignore_ascii_case(typed))
+            || path.contains(&after_slash)
+        {
+            nested.push(path);
+        }
+    }
+    let completions = from_root.into_iter().chain(nested).take(MAX_COMPLETIONS).map(|path| {
+        let kind = if path.ends_with('/') { CompletionKind::Folder } else { CompletionKind::Path };
+        Completion::new(kind, span, path)
+    });
+    completions.collect()
 }

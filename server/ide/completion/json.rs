@@ -1,4 +1,4 @@
-//! Completes the keys, fixed words, ids and paths of a JSON handoff.
+//! Completes the keys, keywords, ids and paths of a JSON handoff.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::{Completion, CompletionKind, Cursor, code};
 use crate::{
     edit::{Splice, apply},
     formats,
-    model::{Anchor, Document, Schema},
+    model::{Document, Schema},
     text::{
         Span,
         json::{self, Node},
@@ -18,22 +18,21 @@ use crate::{
     },
 };
 
-pub fn complete(cursor: &Cursor) -> Option<Vec<Completion>> {
+pub fn complete(cursor: Cursor) -> Option<Vec<Completion>> {
     let (document, line) = (cursor.document, cursor.document.lines.span_at(cursor.offset));
     let mut strings = regex!(r#""(?:[^"\\]|\\.)*("?)"#).captures_iter(document.slice(&line));
     let string = strings.find_map(|found| {
         let span = shift_span(found.get_match().range(), line.start);
-        // One that is left open ends at the cursor.
+        // A string without a closing quote ends at the cursor.
         let whole = if found[1].is_empty() { span.start..cursor.offset } else { span.clone() };
         (span.start < cursor.offset && cursor.offset + found[1].len() <= span.end).then_some(whole)
     });
     let token = string.clone().unwrap_or_else(|| cursor.prefix_span(is_word_char));
 
-    // What is being typed seldom parses, so it is read with a blank in its place.
-    let blanks = ["\"\"", "\"\",", "\"\":0", "\"\":0,"].into_iter();
-    let mut mended =
-        blanks.map(|blank| apply(&document.text, [&Splice::replace(token.clone(), blank)]));
-    let text = mended.find(|text| json::parse(text).is_ok())?;
+    // Half-typed JSON rarely parses, so the token is replaced with an empty value or member.
+    let replace_token = |with| apply(&document.text, [&Splice::replace(token.clone(), with)]);
+    let mut repaired = ["\"\"", "\"\",", "\"\":0", "\"\":0,"].into_iter().map(replace_token);
+    let text = repaired.find(|text| json::parse(text).is_ok())?;
     let format = formats::of(&cursor.handoff).reader;
     let handoff = format.read(vec![Arc::new(Document::new(document.path.clone(), text))]);
 
@@ -55,30 +54,27 @@ pub fn complete(cursor: &Cursor) -> Option<Vec<Completion>> {
     if let Some(string) = string.filter(|_| is_path_key(key)) {
         return Some(code::complete_paths(cursor, &(string.start + 1..cursor.offset)));
     }
+    if handoff.anchors.iter().any(|anchor| anchor.id.location.span.start == token.start) {
+        return None;
+    }
     let anchors = handoff.anchors.iter().filter(|anchor| {
-        anchor.reference_keys.contains(&key) && anchor.scope.contains(&token.start)
+        anchor.reference_keys.contains(&key)
+            && anchor.scope.contains(&token.start)
+            && !anchor.location.span.contains(&token.start)
     });
-    let is_own_id =
-        handoff.anchors.iter().any(|anchor| anchor.id.location.span.start == token.start);
-    let others =
-        anchors.filter(|anchor| !is_own_id && !anchor.location.span.contains(&token.start));
-    let id = |anchor: &Anchor| {
-        Completion::new(CompletionKind::Value, &token, handoff.text(&anchor.id.location))
-            .with_detail(&anchor.title)
-    };
-    Some(others.map(id).collect())
+    let id = |text| Completion::new(CompletionKind::Value, &token, text);
+    Some(anchors.map(|it| id(handoff.text(&it.id.location)).with_detail(&it.title)).collect())
 }
 
-/// Those that the object lacks. `rest` is the text after the token.
+/// Completes the keys that `object` lacks. `rest` is the text after the token.
 fn complete_keys(schema: &Schema, object: &Node, token: &Span, rest: &str) -> Vec<Completion> {
     let Schema::Object(keys) = schema else { return Vec::new() };
     let colon = if rest.trim_start().starts_with(':') { "" } else { ": " };
     let completions = keys.iter().filter(|key| object.get(key.name).is_none()).map(|key| {
         let name = Completion::new(CompletionKind::Key, token, format!("\"{}\"", key.name));
-        let detail = if key.description.is_empty() {
-            key.schema.description()
-        } else {
-            key.description.to_owned()
+        let detail = match key.description {
+            "" => key.schema.description(),
+            description => description.to_owned(),
         };
         Completion { text: format!("{}{colon}", name.text), ..name.with_detail(detail) }
     });

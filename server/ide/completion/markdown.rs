@@ -1,186 +1,146 @@
-//! Completes the header fields and the sections of a Markdown handoff, and what a pointer names.
+//! Completes the header fields and sections of a Markdown handoff, and the path in a pointer.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
+use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{Completion, CompletionKind, Cursor, code};
 use crate::{
     actions::select::label,
-    model::{Field, FieldKind, HandoffKind},
+    model::{Field, FieldKind, HandoffKind, Section},
     parse::links::parent_field,
     text::{Span, regex},
     workspace::Entry,
 };
 
-/// A word under the cursor may give way to another, but several are the author's own.
-fn preserves_text(cursor: &Cursor, completion: &Completion) -> bool {
-    let bare = |text: &str| text.trim_start_matches(['#', ' ']).trim_end().to_lowercase();
-    let replaced = bare(cursor.document.slice(&completion.span));
-    !replaced.contains(' ') || bare(&completion.text).starts_with(&replaced)
-}
-
-pub fn complete(cursor: &Cursor, today: Date) -> Vec<Completion> {
-    let (handoff, document) = (cursor.handoff, cursor.document);
-    let line = document.lines.span_at(cursor.offset);
-    let is_here = |field: &&Field| {
+pub fn complete(cursor: Cursor, today: Date) -> Vec<Completion> {
+    let Cursor { handoff, document, offset } = cursor;
+    let line = document.lines.span_at(offset);
+    let field = handoff.fields.iter().rfind(|field| {
         field.location.path == document.path
-            && (line.start..=cursor.offset).contains(&field.value.location.span.start)
-    };
-    let field =
-        handoff.fields.iter().rfind(is_here).map(|field| complete_values(cursor, field, today));
-    match field.filter(|values| !values.is_empty()) {
-        Some(values) => values,
-        None if handoff.kind == HandoffKind::Pointer => {
-            let others = handoff
-                .workspace
-                .entries()
-                .filter(|it| it.format == handoff.format && !it.is_archived());
-            complete_handoffs(others, &line, |other| other.path().relative_to(&handoff.base_folder))
-        }
-        None if document.outline.is_fenced(cursor.offset.saturating_sub(1)) => Vec::new(),
-        None if cursor.is_in_code() => code::complete(cursor),
-        None if regex!(r"^(?:#{1,6}[^#]*)?$").is_match(cursor.line_prefix) => {
-            complete_sections(cursor, &line)
-        }
-        None => Vec::new(),
+            && (line.start..=offset).contains(&field.value.location.span.start)
+    });
+    let values = field.map(|field| complete_values(cursor, field, today)).unwrap_or_default();
+    if !values.is_empty() {
+        values
+    } else if handoff.kind == HandoffKind::Pointer {
+        let others =
+            newest_first(handoff).filter(|it| it.format == handoff.format && !it.is_archived());
+        let path = |other: Entry| other.path().relative_to(&handoff.base_folder);
+        others.map(|other| handoff_completion(other, &line, path(other))).collect()
+    } else if document.outline.is_fenced(offset.saturating_sub(1)) {
+        Vec::new()
+    } else if cursor.is_in_code_span() {
+        code::complete(cursor)
+    } else {
+        complete_sections(cursor, &line)
     }
 }
 
-/// Those of the template that it lacks, the required ones first.
-fn complete_sections(cursor: &Cursor, line: &Span) -> Vec<Completion> {
-    let (handoff, document) = (cursor.handoff, cursor.document);
-    let is_in_header =
-        document.outline.front_matter.as_ref().is_some_and(|it| it.contains(&cursor.offset));
-    if is_in_header || !document.slice(&(cursor.offset..line.end)).trim().is_empty() {
+/// Returns whether a completion keeps the author's text. It may replace one word, but not several.
+fn preserves_text(cursor: Cursor, completion: &Completion) -> bool {
+    let normalize = |text: &str| text.trim_start_matches(['#', ' ']).trim_end().to_lowercase();
+    let replaced = normalize(cursor.document.slice(&completion.span));
+    !replaced.contains(' ') || normalize(&completion.text).starts_with(&replaced)
+}
+
+/// Completes the template's sections that the handoff lacks, with the required sections first.
+fn complete_sections(cursor: Cursor, line: &Span) -> Vec<Completion> {
+    let Cursor { handoff, document, offset } = cursor;
+    let is_heading = regex!(r"^(?:#{1,6}[^#]*)?$").is_match(cursor.line_prefix())
+        && document.slice(&(offset..line.end)).trim().is_empty();
+    let is_title = cursor.line_prefix().starts_with("# ")
+        && document.outline.headings.first().is_none_or(|it| it.span.start >= line.start);
+    let is_in_header = document.outline.front_matter.iter().any(|it| it.contains(&offset));
+    if !is_heading || is_title || is_in_header {
         return Vec::new();
     }
-    let is_title = cursor.line_prefix.starts_with("# ")
-        && document.outline.headings.first().is_none_or(|it| it.span.start >= line.start);
-    let is_lacking = |spec: &usize| {
-        handoff.sections_for(*spec).all(|it| it.heading.contains_cursor(&document.path, line.start))
-    };
-    let specs = (0..handoff.template.sections.len())
-        .filter(is_lacking)
-        .map(|at| &handoff.template.sections[at]);
-    let mut specs: Vec<_> = specs.collect();
-    specs.sort_by_key(|spec| !handoff.requires(spec));
-    let level = handoff
-        .sections
-        .iter()
-        .find(|it| it.spec.is_some() && !it.heading.contains_cursor(&document.path, line.start));
-    let marks = "#".repeat(level.map_or(2, |section| section.level));
-    let completions = specs.into_iter().map(|spec| {
-        let heading = Completion::new(
-            CompletionKind::Section,
-            &(line.start..cursor.offset),
-            format!("{marks} {}", spec.title),
-        );
-        let prompt = if spec.prompt.is_empty() {
-            String::new()
-        } else {
-            format!("\n\n{}", spec.placeholder())
-        };
-        let need = if handoff.requires(spec) { "Required" } else { "Optional" };
-        let text = document.convert_newlines(&format!("{}{prompt}", heading.text));
-        Completion { text, ..heading.with_detail(format!("{need}. {}", spec.prompt)) }
+    let is_being_typed = |it: &Section| it.heading.contains_cursor(&document.path, line.start);
+    let sibling = handoff.sections.iter().find(|it| it.spec.is_some() && !is_being_typed(it));
+    let hashes = "#".repeat(sibling.map_or(2, |section| section.level));
+    let specs = handoff.template.sections.iter().enumerate();
+    let missing = specs.filter(|(index, _)| handoff.sections_for(*index).all(is_being_typed));
+    let completions =
+        missing.sorted_by_key(|(_, spec)| !handoff.requires(spec)).map(|(_, spec)| {
+            let heading = format!("{hashes} {}", spec.title);
+            let mut item = Completion::new(CompletionKind::Section, &(line.start..offset), heading);
+            if !spec.prompt.is_empty() {
+                item.text += &document.convert_newlines(&format!("\n\n{}", spec.placeholder()));
+            }
+            let requirement = if handoff.requires(spec) { "Required" } else { "Optional" };
+            item.with_detail(format!("{requirement}. {}", spec.prompt))
+        });
+    completions.filter(|completion| preserves_text(cursor, completion)).collect()
+}
+
+/// Returns the regular handoffs in the same workspace as `handoff`, newest first.
+fn newest_first(handoff: Entry<'_>) -> impl Iterator<Item = Entry<'_>> {
+    let regular = handoff.workspace.entries().filter(|it| it.kind == HandoffKind::Regular);
+    regular.sorted_by_key(|it| Reverse((it.date, it.seq(), it.order_in_day)))
+}
+
+fn handoff_completion(handoff: Entry, span: &Span, text: String) -> Completion {
+    Completion::new(CompletionKind::Handoff, span, text).with_detail(label(handoff))
+}
+
+/// Completes a link to an earlier handoff, with those of the same chain first.
+fn complete_links(handoff: Entry, span: &Span) -> Vec<Completion> {
+    let candidates = newest_first(handoff).filter(|other| {
+        *other != handoff && other.path().is_markdown() && !other.ancestors().contains(&handoff)
     });
-    completions.filter(|it| !is_title && preserves_text(cursor, it)).collect()
+    let completions = candidates.sorted_by_key(|it| !it.is_same_chain(&handoff)).map(|other| {
+        let is_yaml = handoff.template.front_matter;
+        let link = if is_yaml { other.path().to_string() } else { handoff.link_to(other) };
+        handoff_completion(other, span, link)
+    });
+    completions.collect()
 }
 
-/// The newest first.
-fn complete_handoffs<'a>(
-    others: impl Iterator<Item = Entry<'a>>,
-    span: &Span,
-    written: impl Fn(Entry<'a>) -> String,
-) -> Vec<Completion> {
-    let mut others: Vec<_> = others.filter(|other| other.kind == HandoffKind::Regular).collect();
-    others.sort_by_key(|other| std::cmp::Reverse((other.date, other.seq(), other.order_in_day)));
-    others
-        .into_iter()
-        .map(|it| {
-            Completion::new(CompletionKind::Handoff, span, written(it)).with_detail(label(it))
-        })
-        .collect()
-}
-
-fn complete_values(cursor: &Cursor, field: &Field, today: Date) -> Vec<Completion> {
-    let (handoff, document) = (cursor.handoff, cursor.document);
-    let value = &field.value.location.span;
-    let typed = &document.text[value.start..cursor.offset];
-    let start = cursor.offset - typed.trim_start_matches([' ', '\t', '`', '"', '\'']).len();
-    // The rest of the word under the cursor goes too, and a remark after it stays.
-    let rest = &document.text[cursor.offset..document.lines.span_at(cursor.offset).end];
-    let span =
-        start..cursor.offset + rest.find([' ', '`', '"', '\'', '|', '*']).unwrap_or(rest.len());
-    let plain = |text: String| Completion::new(CompletionKind::Value, &span, text);
-    let spec = handoff
-        .template
-        .fields
-        .iter()
-        .find(|spec| spec.name.to_lowercase().replace('_', " ") == field.name);
-    let names_a_handoff = parent_field(std::slice::from_ref(field)).is_some()
-        || matches!(&*field.name, "superseded by" | "supersedes");
-    let mut all = match (spec.map(|spec| &spec.kind), field.name.as_str()) {
-        _ if names_a_handoff => {
-            let is_fit = |other: &Entry| {
-                *other != handoff
-                    && other.path().is_markdown()
-                    && !other.ancestors().any(|it| it == handoff)
-            };
-            let (own, others): (Vec<_>, Vec<_>) = handoff
-                .workspace
-                .entries()
-                .filter(is_fit)
-                .partition(|it| it.is_same_chain(&handoff));
-            let written = |other| {
-                if handoff.template.front_matter {
-                    Entry::handoff(other).path().to_string()
-                } else {
-                    handoff.link_to(other)
-                }
-            };
-            [own, others]
-                .into_iter()
-                .flat_map(|some| complete_handoffs(some.into_iter(), &span, written))
-                .collect()
-        }
+fn complete_values(cursor: Cursor, field: &Field, today: Date) -> Vec<Completion> {
+    let Cursor { handoff, document, offset } = cursor;
+    let old_value = &field.value.location.span;
+    let typed = &document.text[old_value.start..offset];
+    let start = offset - typed.trim_start_matches([' ', '\t', '`', '"', '\'']).len();
+    // The rest of the word under the cursor is replaced too, but a remark after the word is kept.
+    let rest = &document.text[offset..document.lines.span_at(offset).end];
+    let span = start..offset + rest.find([' ', '`', '"', '\'', '|', '*']).unwrap_or(rest.len());
+    let value = |text: &str| Completion::new(CompletionKind::Value, &span, text);
+    let mut specs = handoff.template.fields.iter();
+    let spec = specs.find(|spec| spec.name.to_lowercase().replace('_', " ") == field.name);
+    let is_parent = parent_field(std::slice::from_ref(field)).is_some();
+    let mut completions = match (spec.map(|spec| &spec.kind), field.name.as_str()) {
+        _ if is_parent => complete_links(handoff, &span),
+        (_, "superseded by" | "supersedes") => complete_links(handoff, &span),
         (Some(FieldKind::Keyword(words)), _) => {
             words.iter().map(|word| Completion::new(CompletionKind::Keyword, &span, word)).collect()
         }
         (Some(FieldKind::Date | FieldKind::BareDate), _) | (_, "date") => {
-            vec![plain(today.to_string()).with_detail("Today")]
+            vec![value(&today.to_string()).with_detail("Today")]
         }
-        (Some(FieldKind::FolderAbove(levels)), _) => handoff
-            .path()
-            .components()
-            .rev()
-            .nth(*levels)
-            .map(|name| plain(name.to_owned()))
-            .into_iter()
-            .collect(),
+        (Some(FieldKind::FolderAbove(levels)), _) => {
+            Vec::from_iter(handoff.path().components().nth_back(*levels).map(value))
+        }
         (Some(FieldKind::Chain), _) => {
-            let next = handoff
-                .valid_parent()
-                .and_then(|it| Some((it.chain.as_ref()?.tag(), it.seq()?.checked_add(1)?)));
-            let whole = cursor.offset - typed.trim_start().len()..value.end.max(cursor.offset);
-            let next = next.map(|(tag, seq)| {
-                Completion { span: whole, ..plain(format!("`{tag}` seq `{seq}`")) }
-                    .with_detail("After its parent")
+            let next = handoff.valid_parent().and_then(|parent| {
+                let (tag, seq) = (parent.chain.as_ref()?.tag(), parent.seq()?.checked_add(1)?);
+                let next = value(&format!("`{tag}` seq `{seq}`")).with_detail("After its parent");
+                let span = offset - typed.trim_start().len()..old_value.end.max(offset);
+                Some(Completion { span, ..next })
             });
             let others = handoff.workspace.entries().filter(|other| *other != handoff);
             let tags: BTreeSet<_> =
-                others.filter_map(|other| Some(other.chain.as_ref()?.tag())).collect();
-            next.into_iter().chain(tags.into_iter().map(plain)).collect()
+                others.filter_map(|it| Some(it.chain.as_ref()?.tag())).collect();
+            next.into_iter().chain(tags.iter().map(|tag| value(tag))).collect()
         }
         (_, "branch" | "git branch") => {
-            handoff.workspace.repo.branch.clone().map(plain).into_iter().collect()
+            Vec::from_iter(handoff.workspace.repo.branch.as_deref().map(value))
         }
         _ => Vec::new(),
     };
-    all.retain(|completion| preserves_text(cursor, completion));
-    if typed.is_empty() && !cursor.line_prefix.ends_with(' ') {
-        all.iter_mut().for_each(|completion| completion.text.insert(0, ' '));
+    completions.retain(|completion| preserves_text(cursor, completion));
+    if typed.is_empty() && !cursor.line_prefix().ends_with(' ') {
+        completions.iter_mut().for_each(|completion| completion.text.insert(0, ' '));
     }
-    all
+    completions
 }

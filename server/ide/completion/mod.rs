@@ -1,4 +1,4 @@
-//! What could be typed at the cursor.
+//! Suggests text to insert at the cursor.
 
 mod code;
 mod json;
@@ -6,17 +6,14 @@ mod markdown;
 
 use jiff::civil::Date;
 
-use crate::{
-    model::Document,
-    text::{Span, path::RepoPath},
-    workspace::Entry,
-};
+use super::Cursor;
+use crate::text::Span;
 
 pub struct Completion {
     pub label: String,
     pub kind: CompletionKind,
     pub detail: String,
-    /// What `text` replaces. It is on the cursor's line.
+    /// The span that `text` replaces, which is on the cursor's line.
     pub span: Span,
     pub text: String,
 }
@@ -25,7 +22,7 @@ pub struct Completion {
 pub enum CompletionKind {
     Section,
     Key,
-    /// One of a format's fixed words.
+    /// One of the values that a format allows for a field, such as a status.
     Keyword,
     Value,
     Handoff,
@@ -45,34 +42,11 @@ impl Completion {
     }
 }
 
-struct Cursor<'a> {
-    handoff: Entry<'a>,
-    document: &'a Document,
-    offset: usize,
-    /// Its line, up to it.
-    line_prefix: &'a str,
-}
-
-impl Cursor<'_> {
-    /// The run of such characters that ends at it.
-    fn prefix_span(&self, belongs: impl Fn(char) -> bool) -> Span {
-        self.offset - (self.line_prefix.len() - self.line_prefix.trim_end_matches(belongs).len())
-            ..self.offset
-    }
-
-    fn is_in_code(&self) -> bool {
-        self.line_prefix.matches('`').count() % 2 == 1
-    }
-}
-
-/// The best first.
-pub fn complete(handoff: Entry, path: &RepoPath, offset: usize, today: Date) -> Vec<Completion> {
-    let Some(document) = handoff.workspace.document(path) else { return Vec::new() };
-    let before = &document.text[document.lines.span_at(offset).start..offset];
-    let cursor = Cursor { handoff, document, offset, line_prefix: before };
-    match () {
-        () if document.outline.json.is_some() && cursor.is_in_code() => code::complete(&cursor),
-        () if document.outline.json.is_some() => json::complete(&cursor).unwrap_or_default(),
-        () => markdown::complete(&cursor, today),
+/// Returns the completions at the cursor, best first.
+pub fn complete(cursor: Cursor, today: Date) -> Vec<Completion> {
+    match cursor.document.outline.json {
+        Some(_) if cursor.is_in_code_span() => code::complete(cursor),
+        Some(_) => json::complete(cursor).unwrap_or_default(),
+        None => markdown::complete(cursor, today),
     }
 }

@@ -5,14 +5,12 @@ mod stance;
 mod tokens;
 
 use self::{
-    stance::{LeadIn, Prose, SentenceInfo},
+    stance::{LeadIn, Prose},
     tokens::{TextKind, Token},
 };
 use crate::{
     code::{Quote, SymbolRef},
-    model::{
-        Certainty, Document, Location, Mention, MentionIntent, Role, Section, Snippet, Spanned,
-    },
+    model::{Certainty, Document, Mention, MentionIntent, Role, Section, Snippet, Spanned},
     text::{
         Span,
         markdown::{Block, BlockKind, Inline, InlineKind},
@@ -41,14 +39,12 @@ pub fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Sn
             }
         }
     }
-    let overlaps_secret = |Location { span, .. }: &Location| {
-        document
-            .secrets
-            .iter()
-            .any(|secret| secret.span.start < span.end && span.start < secret.span.end)
+    let overlaps_secret = |mention: &Mention| {
+        let span = &mention.location.span;
+        document.secrets.iter().any(|it| it.span.start < span.end && span.start < it.span.end)
     };
-    parser.mentions.retain(|mention| !overlaps_secret(&mention.location));
-    parser.snippets.retain(|snippet| !overlaps_secret(&snippet.mention.location));
+    parser.mentions.retain(|mention| !overlaps_secret(mention));
+    parser.snippets.retain(|snippet| !overlaps_secret(&snippet.mention));
     (parser.mentions, parser.snippets)
 }
 
@@ -144,9 +140,8 @@ impl MentionParser<'_> {
                 };
                 let is_text = inline.kind == InlineKind::Text;
                 let span = if is_text { &mention.location.span } else { &inline.span }.clone();
-                let sentence = prose.analyze_sentence(&span, is_path(&mention));
-                if !sentence.is_branch {
-                    apply_stance(&mut mention, &sentence, inline, lead_in);
+                if !prose.follows_branch_label(span.start) {
+                    prose.apply_stance(&mut mention, &span, inline.strikethrough, lead_in);
                     found.push((span, mention));
                 }
             }
@@ -160,7 +155,7 @@ impl MentionParser<'_> {
         let after = document.slice(&(span.end..document.lines.span_at(span.end).end.max(span.end)));
         for (quote_span, quote) in quotes::parse_code_span(document.slice(span), after) {
             let mut mention = self.quote_mention(&quote, shift_span(quote_span, span.start));
-            apply_stance(&mut mention, &prose.analyze_sentence(span, false), inline, lead_in);
+            prose.apply_stance(&mut mention, span, inline.strikethrough, lead_in);
             self.snippets.push(Snippet { mention, quote, block_start: None });
         }
     }
@@ -196,30 +191,17 @@ impl MentionParser<'_> {
     }
 }
 
-fn is_path(mention: &Mention) -> bool {
-    matches!(mention.target, SymbolRef::Path(_))
-}
-
-/// Records on `mention` what its sentence and its lead-in say about it.
-fn apply_stance(mention: &mut Mention, sentence: &SentenceInfo, inline: &Inline, lead_in: LeadIn) {
-    let is_removed = inline.strikethrough || lead_in.lists_removals && sentence.starts_block;
-    mention.intent = if is_removed { MentionIntent::Removed } else { sentence.intent };
-    mention.near_removal = sentence.near_removal || lead_in.near_removal;
-    let may_be_plan = mention.role == Role::NextSteps && sentence.is_non_english;
-    if sentence.is_hedged || lead_in.is_hedged || may_be_plan {
-        mention.certainty = Certainty::Incidental;
-    }
-}
-
 /// Sets `claimed_file` on each name that the sentence says is in the file mentioned next to it.
 fn assign_files(prose: &Prose, found: &mut [(Span, Mention)]) {
     let paths: Vec<_> = found
         .iter()
-        .filter(|(_, mention)| is_path(mention) && mention.certainty == Certainty::Explicit)
+        .filter(|(_, mention)| {
+            !mention.target.is_name() && mention.certainty == Certainty::Explicit
+        })
         .map(|(span, mention)| (span.clone(), mention.target.text().to_owned()))
         .collect();
     for (span, mention) in found {
-        if !is_path(mention) && mention.claimed_file.is_none() {
+        if mention.target.is_name() && mention.claimed_file.is_none() {
             let next = paths.partition_point(|(path, _)| path.start < span.start);
             let mut neighbours = paths[next.saturating_sub(1)..].iter().take(2).rev();
             let file = neighbours.find(|(path, _)| prose.links_name_to_file(span, path));

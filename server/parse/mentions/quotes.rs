@@ -33,10 +33,8 @@ fn parse_member(code: &str) -> Option<(Span, Quote)> {
     let found =
         regex!(r"^(?:\w+(?:\.|::))*?([A-Z]\w*[a-z]\w*)(?:\.|::|#)([A-Za-z_]\w{2,})(?:$|[( ])")
             .captures(code)?;
-    Some((
-        0..found.get(2)?.end(),
-        Quote::Member { owner: found[1].into(), member: found[2].into() },
-    ))
+    let quote = Quote::Member { owner: found[1].into(), member: found[2].into() };
+    Some((0..found.get(2)?.end(), quote))
 }
 
 /// Parses a value that follows the code span, as in "`MAX_AGE` is 300" or "`MAX_AGE` (300 s)".
@@ -88,10 +86,8 @@ fn parse_signature(code: &str) -> Option<Quote> {
             .captures(rest)?;
     let returns = returns.get(1).map_or("", |found| found.as_str()).to_owned();
     // Swift names a function by its labels: `load(from:into:)`.
-    let parameters: Vec<_> = match items[..] {
-        [labels] if regex!(r"^(?:\w+:)+$").is_match(labels) => {
-            labels.split_terminator(':').collect()
-        }
+    let parameters = match items[..] {
+        [only] if regex!(r"^(?:\w+:)+$").is_match(only) => only.split_terminator(':').collect(),
         _ => items,
     };
     let is_complete = !found["lead"].is_empty()

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::{
-    model::{Document, MentionIntent},
+    model::{Certainty, Document, Mention, MentionIntent, Role},
     text::{
         Span,
         markdown::{Block, InlineKind},
@@ -30,20 +30,6 @@ const NON_ENGLISH_REMOVALS: &[&str] = &[
 pub struct Prose {
     text: String,
     start: usize,
-}
-
-/// What a sentence says about one mention in it.
-pub struct SentenceInfo {
-    pub intent: MentionIntent,
-    pub near_removal: bool,
-    /// The sentence is a plan, a question, a denial or an example, so the code may not exist.
-    pub is_hedged: bool,
-    /// The sentence has non-ASCII letters, so it may be hedged in words that are not recognized.
-    pub is_non_english: bool,
-    /// No word comes before the mention in its sentence.
-    pub starts_block: bool,
-    /// The mention follows the word "branch", so it names a branch rather than code.
-    pub is_branch: bool,
 }
 
 /// What a heading or an introducing line says about the blocks under it.
@@ -90,8 +76,20 @@ impl Prose {
         text
     }
 
-    /// Analyzes the sentence around the mention at `span`.
-    pub fn analyze_sentence(&self, span: &Span, is_path: bool) -> SentenceInfo {
+    /// Returns whether the word "branch" comes directly before `offset`.
+    pub fn follows_branch_label(&self, offset: usize) -> bool {
+        let end = self.text.floor_char_boundary(offset.saturating_sub(self.start));
+        self.text[..end].trim_end_matches([':', ' ']).ends_with("branch")
+    }
+
+    /// Records on `mention` what its lead-in and the sentence around `span` say about it.
+    pub fn apply_stance(
+        &self,
+        mention: &mut Mention,
+        span: &Span,
+        is_struck: bool,
+        lead_in: LeadIn,
+    ) {
         let before = self.slice(span.start.saturating_sub(CONTEXT_BYTES), span.start);
         let after = self.slice(span.end, span.end + CONTEXT_BYTES);
         let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
@@ -102,7 +100,9 @@ impl Prose {
                 .is_match(&after);
         let after = stop.find(&after).map_or(&*after, |found| &after[..found.end()]);
         let sentence = format!("{before} \x01 {after}");
-        let intent = if reports_removal(before, after, is_path) {
+        let is_listed = lead_in.lists_removals && !before.contains(char::is_alphabetic);
+        let is_path = !mention.target.is_name();
+        mention.intent = if is_struck || is_listed || reports_removal(before, after, is_path) {
             MentionIntent::Removed
         } else if is_proposal(before, after) {
             MentionIntent::Proposed
@@ -111,13 +111,13 @@ impl Prose {
         };
         let hedge_after =
             regex!(r"^[^a-z]*(?:will|would|should|could|is not|does not|doesn't|isn't|not )");
-        SentenceInfo {
-            intent,
-            near_removal: is_undone || has_removal_word(&sentence),
-            is_hedged: has_hedge(before) || after.contains('?') || hedge_after.is_match(after),
-            is_non_english: sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii()),
-            is_branch: before.trim_end_matches([':', ' ']).ends_with("branch"),
-            starts_block: !before.contains(char::is_alphabetic),
+        mention.near_removal = lead_in.near_removal || is_undone || has_removal_word(&sentence);
+        let is_hedged = has_hedge(before) || after.contains('?') || hedge_after.is_match(after);
+        // In another language, a next step may be hedged with words that are not recognized.
+        let may_be_plan = mention.role == Role::NextSteps
+            && sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
+        if lead_in.is_hedged || is_hedged || may_be_plan {
+            mention.certainty = Certainty::Incidental;
         }
     }
 

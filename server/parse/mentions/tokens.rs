@@ -98,18 +98,15 @@ fn scan_text(text: &str, kind: TextKind) -> Vec<Token> {
         let path = found.name("run").and_then(|run| {
             parse_path(text, run.range(), kind).or_else(|| parse_absolute_suffix(text, run.range()))
         });
-        let is_file =
-            path.as_ref().is_some_and(|path| classify_extension(path.target.text()).is_some());
+        let is_file = path.iter().any(|path| classify_extension(path.target.text()).is_some());
         let is_external = found.name("run").is_none_or(|run| is_unresolvable(run.as_str()));
         if is_file || is_external {
             let whole = found.get_match();
             tokens.extend(find_names(text, names_from..whole.start(), kind));
             names_from = whole.end();
         }
-        if let Some(mut path) = path {
-            path.line = found.name("line").and_then(parse_line_number);
-            tokens.push(path);
-        }
+        let line = found.name("line").and_then(parse_line_number);
+        tokens.extend(path.map(|path| Token { line, ..path }));
     }
     tokens.extend(find_names(text, names_from..text.len(), kind));
     if let [file, name] = &mut tokens[..]
@@ -156,10 +153,9 @@ fn parse_path(text: &str, run: Span, kind: TextKind) -> Option<Token> {
         return None;
     }
     let extension = classify_extension(written);
-    let slashed = if extension.is_some() {
-        written.replace("\\_", "_").replace('\\', "/")
-    } else {
-        written.into()
+    let slashed = match extension {
+        Some(_) => written.replace("\\_", "_").replace('\\', "/"),
+        None => written.into(),
     };
     let clean = slashed.trim_start_matches("./").trim_end_matches('/');
     let has_folder = slashed.contains('/');

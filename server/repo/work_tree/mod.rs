@@ -14,10 +14,7 @@ use dashmap::DashMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{
-    cache::WorkTreeCache,
-    listing::{FileEntry, Listing},
-};
+use super::{FileEntry, Listing, cache::WorkTreeCache};
 use crate::{
     code::{CodeFilter, name_matcher::decode_text},
     git::{ContentSource, Excludes, Git, ObjectId},
@@ -124,36 +121,29 @@ impl WorkTree {
 
     /// Returns the file whose path is `partial`, or else the only file whose path ends with it.
     pub fn unique_file(&self, partial: &str) -> Option<RepoPath> {
-        let files =
-            self.files_at(partial).filter(|it| it.as_str().ends_with(partial)).collect_vec();
-        let exact = files.iter().copied().find(|path| path.as_str() == partial);
-        exact.or(files.into_iter().exactly_one().ok()).cloned()
+        let files = self.files_at(partial).filter(|path| path.as_str().ends_with(partial));
+        let exact = self.listing.get(&RepoPath::new(partial)).map(|file| &file.path);
+        exact.or_else(|| files.exactly_one().ok()).cloned()
     }
 
     /// Returns the files called `name` with any extension, and the files in folders called `name`.
     pub fn modules_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a RepoPath> {
         let paths = self.listing.files.iter().map(|file| &file.path);
-        paths.filter(move |path| {
-            path.as_str().contains(name)
-                && (path.file_stem() == name || path.match_end(name).is_some())
-        })
+        let candidates = paths.filter(move |path| path.as_str().contains(name));
+        candidates.filter(move |path| path.file_stem() == name || path.match_end(name).is_some())
     }
 
     /// Returns whether anything exists at `path`, including an ignored file or an empty folder.
     pub fn exists(&self, path: &RepoPath) -> bool {
-        self.is_in_snapshot(path)
-            || !self.is_outside_snapshot(path)
-                && path.to_path(&self.root).symlink_metadata().is_ok()
+        let is_at_path = |file: &FileEntry| file.path == *path || file.path.is_under(path);
+        let is_on_disk = || path.to_path(&self.root).symlink_metadata().is_ok();
+        self.listing.is_snapshot && self.listing.files.iter().any(is_at_path)
+            || !self.is_outside_snapshot(path) && is_on_disk()
     }
 
     pub fn is_file(&self, path: &RepoPath) -> bool {
         self.listing.get(path).is_some_and(|file| matches!(file.content, ContentSource::Blob(_)))
             || !self.is_outside_snapshot(path) && path.to_path(&self.root).is_file()
-    }
-
-    fn is_in_snapshot(&self, path: &RepoPath) -> bool {
-        self.listing.is_snapshot
-            && self.listing.files.iter().any(|file| file.path == *path || file.path.is_under(path))
     }
 
     /// Returns whether this is a snapshot without `path`, so that the disk must not be consulted.

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::WorkTree;
 use crate::{
     code::{
-        FileFacts, SymbolRef,
+        SymbolRef,
+        definition::looks_like_definition,
         language::is_binary,
         name_matcher::{MatchScope, NameMatcher},
         vocabulary::{Vocabulary, extract_names},
@@ -84,10 +85,10 @@ impl WorkTree {
         for batch in files.chunks(files.len().div_ceil(8).max(64)) {
             cancel.check()?;
             let matcher = NameMatcher::new(&pending, scope, self.filter);
-            let indices = batch.par_iter().filter_map(|file| {
-                self.with_text(file, |text| matcher.find_names(&file.path, text))
-            });
-            let found: FxHashSet<_> = indices.flatten_iter().map(|index| pending[index]).collect();
+            let search =
+                |file: &&FileEntry| self.with_text(file, |it| matcher.find_names(&file.path, it));
+            let indices = batch.par_iter().filter_map(search).flatten_iter();
+            let found: FxHashSet<_> = indices.map(|index| pending[index]).collect();
             for name in pending.extract_if(.., |name| found.contains(name)) {
                 cache.insert((scope, name.to_owned()), true);
             }
@@ -113,8 +114,7 @@ impl WorkTree {
         self.code_files().par_iter().any(|file| is_wanted(&file.path) && has_name(file))
     }
 
-    /// Returns one line from each file that contains `name`. Definitions are preferred and come
-    /// first.
+    /// Returns one line from each file that contains `name`, with the definitions first.
     pub fn occurrences(&self, name: &str) -> Vec<Occurrence> {
         let search = || {
             let matcher = NameMatcher::new(&[name], MatchScope::Code, self.filter);
@@ -178,10 +178,12 @@ fn find_occurrence(
 ) -> Option<Occurrence> {
     let offsets = matcher.find_matches(path, text).map(|(_, at)| at).take(200).collect_vec();
     let first = *offsets.first()?;
-    let facts = FileFacts::new(path, text);
-    let definition = offsets.into_iter().find(|&at| facts.is_definition(at..at + name.len()));
+    let line_before = |at: usize| text[..at].rsplit('\n').next().unwrap_or_default();
+    let is_definition =
+        |&at: &usize| looks_like_definition(line_before(at), &text[at + name.len()..]);
+    let definition = offsets.into_iter().find(is_definition);
     let at = definition.unwrap_or(first);
-    let column = facts.line_before(at).len();
+    let column = line_before(at).len();
     Some(Occurrence {
         path: path.clone(),
         line: memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1,

@@ -1,4 +1,4 @@
-//! `handoff.toml`.
+//! Parses `handoff.toml`.
 
 mod team;
 
@@ -34,7 +34,7 @@ pub struct SettingsError {
     pub message: String,
 }
 
-/// Patterns as `.gitignore` has them.
+/// Path patterns in the syntax of `.gitignore`.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     matcher: Option<Gitignore>,
@@ -46,14 +46,17 @@ impl Patterns {
         self.matches_as(file, false)
     }
 
-    /// Whether a file that matches may lie below `folder`, by what the patterns spell out.
+    /// Returns whether a matching file may be under `folder`, judging by the patterns' literal
+    /// parts.
     pub fn may_match_under(&self, folder: &RepoPath) -> bool {
-        let names_it = |pattern: &String| pattern.split('/').any(|name| name == folder.file_name());
-        let opens = |pattern: &String| {
+        let names_folder =
+            |pattern: &String| pattern.split('/').any(|name| name == folder.file_name());
+        let has_wildcard_above = |pattern: &String| {
             let fixed = pattern.split_once("/*").map(|(fixed, _)| fixed.trim_start_matches('/'));
             fixed.is_some_and(|fixed| folder.is_under(&RepoPath::new(fixed)))
         };
-        self.globs.iter().any(|p| names_it(p) || opens(p)) || self.matches_as(folder, true)
+        self.globs.iter().any(|p| names_folder(p) || has_wildcard_above(p))
+            || self.matches_as(folder, true)
     }
 
     fn matches_as(&self, path: &RepoPath, is_folder: bool) -> bool {
@@ -66,24 +69,23 @@ impl Patterns {
 impl Settings {
     pub const KEYS: [&str; 5] = ["tier", "include", "exclude", "rules", "template"];
 
-    /// A mistake costs only its own setting, which keeps its default.
+    /// Parses the settings. An invalid setting keeps its default, and does not affect the others.
     pub fn parse(text: &str, rules: &[&str]) -> (Self, Vec<SettingsError>) {
-        let mut reader = SettingsParser { rules, settings: Self::default(), errors: Vec::new() };
+        let mut parser = SettingsParser { rules, settings: Self::default(), errors: Vec::new() };
         match DeTable::parse(text) {
-            Ok(table) => reader.parse_table(table.get_ref()),
-            Err(error) => reader.add_error(error.span().unwrap_or_default(), error.message()),
+            Ok(table) => parser.parse_table(table.get_ref()),
+            Err(error) => parser.add_error(error.span().unwrap_or_default(), error.message()),
         }
-        reader.errors.sort_by_key(|mistake| mistake.span.start);
-        (reader.settings, reader.errors)
+        parser.errors.sort_by_key(|error| error.span.start);
+        (parser.settings, parser.errors)
     }
 
-    /// What they say of a file.
+    /// Returns whether the settings declare the file to be a handoff, and in which way.
     pub fn claim(&self, path: &RepoPath) -> FileOrigin {
-        match () {
-            () if self.team.paths.matches(path) && path.is_markdown() => FileOrigin::Template,
-            () if self.include.matches(path) => FileOrigin::Explicit,
-            () => FileOrigin::Discovered,
+        if self.team.paths.matches(path) && path.is_markdown() {
+            return FileOrigin::Template;
         }
+        if self.include.matches(path) { FileOrigin::Explicit } else { FileOrigin::Discovered }
     }
 
     pub fn is_off(&self, rule: &str) -> bool {
@@ -102,6 +104,10 @@ impl SettingsParser<'_> {
         self.errors.push(SettingsError { span, message: message.into() });
     }
 
+    fn add_unknown_key(&mut self, span: Span, kind: &str, key: &str, known: &[&str]) {
+        self.add_error(span, unknown_name_message(kind, key, known));
+    }
+
     fn parse_table(&mut self, table: &DeTable) {
         for (key, value) in table {
             match key.get_ref().as_ref() {
@@ -110,27 +116,19 @@ impl SettingsParser<'_> {
                 "exclude" => self.settings.exclude = self.parse_patterns(value),
                 "rules" => self.parse_levels(value),
                 "template" => self.parse_team(value),
-                rule if self.rules.contains(&rule) => {
-                    self.add_error(
-                        key.span(),
-                        format!("`{rule}` is a rule; put it under `[rules]`"),
-                    );
-                }
-                other => self
-                    .add_error(key.span(), unknown_name_message("setting", other, &Settings::KEYS)),
+                rule if self.rules.contains(&rule) => self
+                    .add_error(key.span(), format!("`{rule}` is a rule; put it under `[rules]`")),
+                other => self.add_unknown_key(key.span(), "setting", other, &Settings::KEYS),
             }
         }
     }
 
     fn parse_tier(&mut self, value: &Spanned<DeValue>) {
-        let said = match value.get_ref() {
-            DeValue::Integer(number) => Some(number.as_str()),
-            other => other.as_str(),
-        };
-        match said.and_then(Tier::from_name) {
+        let number = value.get_ref().as_integer().map(|number| number.as_str());
+        let (given, names) = (number.or(value.get_ref().as_str()), Tier::ALL.map(Tier::name));
+        match given.and_then(Tier::from_name) {
             Some(tier) => self.settings.tier = tier,
-            None => self
-                .add_error(value.span(), choices_message("tier", said, &Tier::ALL.map(Tier::name))),
+            None => self.add_error(value.span(), choices_message("tier", given, &names)),
         }
     }
 
@@ -140,27 +138,25 @@ impl SettingsParser<'_> {
             return self.add_error(value.span(), example);
         };
         for (key, value) in table {
-            let (rule, said) = (key.get_ref().as_ref(), value.get_ref().as_str());
-            let word = said.unwrap_or_default().to_lowercase();
+            let (rule, given) = (key.get_ref().as_ref(), value.get_ref().as_str());
+            let word = given.unwrap_or_default().to_lowercase();
             if Settings::KEYS.contains(&rule) {
-                self.add_error(
-                    key.span(),
-                    format!("`{rule}` is not a rule; put it above `[rules]`"),
-                );
+                let message = format!("`{rule}` is not a rule; put it above `[rules]`");
+                self.add_error(key.span(), message);
             } else if !self.rules.contains(&rule) {
-                self.add_error(key.span(), unknown_name_message("rule", rule, self.rules));
+                self.add_unknown_key(key.span(), "rule", rule, self.rules);
             } else if word == "off" || Level::from_name(&word).is_some() {
                 self.settings.levels.insert(rule.to_owned(), Level::from_name(&word));
             } else {
                 let levels = [&Level::ALL.map(Level::name)[..], &["off"]].concat();
-                self.add_error(value.span(), choices_message("level", said, &levels));
+                self.add_error(value.span(), choices_message("level", given, &levels));
             }
         }
     }
 
     fn parse_patterns(&mut self, value: &Spanned<DeValue>) -> Patterns {
         let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
-        let (mut builder, mut written) = (GitignoreBuilder::new(Path::new("")), Vec::new());
+        let (mut builder, mut globs) = (GitignoreBuilder::new(Path::new("")), Vec::new());
         builder.allow_unclosed_class(false);
         for item in items {
             let Some(pattern) = item.get_ref().as_str() else {
@@ -170,25 +166,25 @@ impl SettingsParser<'_> {
             let pattern = pattern.replace('\\', "/");
             let pattern = pattern.strip_prefix("./").map_or(pattern.clone(), |p| format!("/{p}"));
             match builder.add_line(None, &pattern) {
-                Ok(_) => written.push(pattern),
+                Ok(_) => globs.push(pattern),
                 Err(error) => self.add_error(item.span(), error.to_string()),
             }
         }
         let matcher = builder.build().map_err(|e| self.add_error(value.span(), e.to_string())).ok();
-        Patterns { matcher, globs: written }
+        Patterns { matcher, globs }
     }
 }
 
-pub fn unknown_name_message(what: &str, said: &str, known: &[&str]) -> String {
-    let nearest = find_closest(said, known.iter().copied()).unwrap_or_default();
-    format!("there is no {what} `{said}`; did you mean `{nearest}`?")
+pub fn unknown_name_message(kind: &str, given: &str, known: &[&str]) -> String {
+    let nearest = find_closest(given, known.iter().copied()).unwrap_or_default();
+    format!("there is no {kind} `{given}`; did you mean `{nearest}`?")
 }
 
-fn choices_message(what: &str, said: Option<&str>, known: &[&str]) -> String {
+fn choices_message(kind: &str, given: Option<&str>, known: &[&str]) -> String {
     let all = join_list(known.iter().map(|name| format!("\"{name}\"")), "or");
-    match said {
-        Some(said) => format!("{} A {what} is {all}", unknown_name_message(what, said, known)),
-        None => format!("a {what} is {all}"),
+    match given {
+        Some(given) => format!("{} A {kind} is {all}", unknown_name_message(kind, given, known)),
+        None => format!("a {kind} is {all}"),
     }
 }
 
@@ -201,7 +197,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mistake_has_its_place_and_the_nearest_right_name() {
+    fn an_error_has_a_span_and_suggests_the_closest_name() {
         for (text, location, says) in [
             ("teir = 'light'", "teir", "did you mean `tier`?"),
             ("tier = 'lite'", "'lite'", "did you mean `light`?"),
@@ -213,9 +209,9 @@ mod tests {
             ("exclude = ['a/[']", "'a/['", "unclosed"),
             ("tier = light", "light", "quoted"),
         ] {
-            let [mistake] = &parse(text).1[..] else { panic!("{text}") };
-            assert_eq!(&text[mistake.span.clone()], location);
-            assert!(mistake.message.contains(says), "{}", mistake.message);
+            let [error] = &parse(text).1[..] else { panic!("{text}") };
+            assert_eq!(&text[error.span.clone()], location);
+            assert!(error.message.contains(says), "{}", error.message);
         }
     }
 

@@ -1,21 +1,21 @@
-//! `[template]`: a team's own format.
+//! Parses the `[template]` table, which defines a team's own format.
 
 use std::sync::Arc;
 
 use toml::{Spanned, de::DeValue};
 
-use super::{Patterns, SettingsParser, choices_message, unknown_name_message};
+use super::{Patterns, SettingsParser, choices_message};
 use crate::{
     model::{LengthLimits, Requirement, Role, SectionSpec, Template, Tier},
     parse::roles::title_key,
     text::{path::RepoPath, phrase::collapse_whitespace, regex},
 };
 
-/// Without a `[template]`, it has no paths and no sections.
+/// The default value, used when there is no `[template]`, has no paths and no sections.
 #[derive(Clone, Debug, Default)]
 pub struct TeamSettings {
     pub paths: Patterns,
-    /// Where a new one goes, with `{date}` and `{slug}`.
+    /// The path of a new handoff, with `{date}` and `{slug}` as placeholders.
     pub file_pattern: String,
     pub template: Arc<Template>,
 }
@@ -45,7 +45,7 @@ impl TeamSettings {
     }
 }
 
-/// A file that the pattern matches: its last star is the date and the slug.
+/// Derives a file pattern from a glob, by replacing its last `*` with the date and the slug.
 fn default_file_pattern(pattern: &str) -> String {
     let pattern = pattern.trim_matches('/').replace("**/", "").replace("/**", "");
     match pattern.rsplit_once('*') {
@@ -59,47 +59,36 @@ fn default_file_pattern(pattern: &str) -> String {
 impl SettingsParser<'_> {
     pub(super) fn parse_team(&mut self, table: &Spanned<DeValue>) {
         let (mut team, mut template) = (TeamSettings::default(), Template::default());
-        for (name, value) in table.get_ref().as_table().into_iter().flatten() {
-            match name.get_ref().replace('_', "-").as_str() {
+        let known_keys = TeamSettings::KEYS;
+        for (key, value) in table.get_ref().as_table().into_iter().flatten() {
+            match key.get_ref().replace('_', "-").as_str() {
                 "paths" => team.paths = self.parse_patterns(value),
                 "file" => team.file_pattern = self.parse_string(value),
-                "min-lines" => {
-                    match value.get_ref().as_integer().and_then(|it| it.as_str().parse().ok()) {
-                        Some(minimum) => {
-                            let length = LengthLimits { minimum, split_above: usize::MAX };
-                            template.length_limits = Tier::ALL.map(|tier| (tier, length)).into();
-                        }
-                        None => {
-                            self.add_error(value.span(), "expected a number of lines, such as 40")
-                        }
+                "min-lines" => match value.get_ref().as_integer().map(|it| it.as_str().parse()) {
+                    Some(Ok(minimum)) => {
+                        let limits = LengthLimits { minimum, split_above: usize::MAX };
+                        template.length_limits = Tier::ALL.map(|tier| (tier, limits)).into();
+                    }
+                    _ => self.add_error(value.span(), "expected a number of lines, such as 40"),
+                },
+                "parent-field" => {
+                    let message = "a field's name is 2 to 25 Latin letters, spaces or hyphens";
+                    match regex!(r"^[A-Za-z][A-Za-z_ -]{1,24}$").find(&self.parse_string(value)) {
+                        Some(name) => template.parent_field = Some(name.as_str().to_owned()),
+                        None => self.add_error(value.span(), message),
                     }
                 }
-                "parent-field" => match self.parse_string(value) {
-                    name if regex!(r"^[A-Za-z][A-Za-z_ -]{1,24}$").is_match(&name) => {
-                        template.parent_field = Some(name);
-                    }
-                    _ => self.add_error(
-                        value.span(),
-                        "a field's name is 2 to 25 Latin letters, spaces or hyphens",
-                    ),
-                },
                 "sections" => {
                     for item in value.get_ref().as_array().into_iter().flatten() {
-                        let spec = self.parse_section(item, &template.sections);
-                        template.sections.extend(spec);
+                        self.parse_section(item, &mut template.sections);
                     }
                 }
-                other => self.add_error(
-                    name.span(),
-                    unknown_name_message("key of [template]", other, &TeamSettings::KEYS),
-                ),
+                other => self.add_unknown_key(key.span(), "key of [template]", other, &known_keys),
             }
         }
         let Some(first) = team.paths.globs.first().filter(|_| !template.sections.is_empty()) else {
-            return self.add_error(
-                table.span(),
-                "[template] needs `paths` and at least one [[template.sections]]",
-            );
+            let message = "[template] needs `paths` and at least one [[template.sections]]";
+            return self.add_error(table.span(), message);
         };
         if team.file_pattern.is_empty() {
             team.file_pattern = default_file_pattern(first);
@@ -107,60 +96,39 @@ impl SettingsParser<'_> {
         self.settings.team = TeamSettings { template: Arc::new(template), ..team };
     }
 
-    fn parse_section(
-        &mut self,
-        table: &Spanned<DeValue>,
-        earlier: &[SectionSpec],
-    ) -> Option<SectionSpec> {
-        let mut spec = SectionSpec::new(
-            table.get_ref().as_str().unwrap_or(""),
-            Role::Other,
-            Requirement::Required,
-        );
-        for (name, value) in table.get_ref().as_table().into_iter().flatten() {
-            match name.get_ref().as_ref() {
+    fn parse_section(&mut self, table: &Spanned<DeValue>, sections: &mut Vec<SectionSpec>) {
+        let (title, known_keys) = (table.get_ref().as_str(), TeamSettings::SECTION_KEYS);
+        let mut spec = SectionSpec::new(title.unwrap_or(""), Role::Other, Requirement::Required);
+        for (key, value) in table.get_ref().as_table().into_iter().flatten() {
+            match key.get_ref().as_ref() {
                 "title" => spec.title = self.parse_string(value),
                 "prompt" => spec.prompt = self.parse_string(value).replace("--", "–"),
                 "required" => match value.get_ref().as_bool() {
-                    Some(is_required) => {
-                        spec.requirement =
-                            if is_required { Requirement::Required } else { Requirement::Optional }
-                    }
+                    Some(true) => spec.requirement = Requirement::Required,
+                    Some(false) => spec.requirement = Requirement::Optional,
                     None => self.add_error(value.span(), "expected true or false"),
                 },
                 "role" => {
-                    let said = value.get_ref().as_str();
-                    match TeamSettings::ROLES
-                        .iter()
-                        .find(|(name, _)| said.map(title_key) == Some(title_key(name)))
-                    {
-                        Some((_, role)) => spec.role = *role,
-                        None => self.add_error(
-                            value.span(),
-                            choices_message(
-                                "role",
-                                said,
-                                &TeamSettings::ROLES.map(|(name, _)| name),
-                            ),
-                        ),
+                    let (given, names) =
+                        (value.get_ref().as_str(), TeamSettings::ROLES.map(|it| it.0));
+                    match names.iter().position(|it| given.map(title_key) == Some(title_key(it))) {
+                        Some(index) => spec.role = TeamSettings::ROLES[index].1,
+                        None => {
+                            self.add_error(value.span(), choices_message("role", given, &names))
+                        }
                     }
                 }
-                other => self.add_error(
-                    name.span(),
-                    unknown_name_message("key of a section", other, &TeamSettings::SECTION_KEYS),
-                ),
+                other => self.add_unknown_key(key.span(), "key of a section", other, &known_keys),
             }
         }
         if spec.prompt.is_empty() {
             spec.prompt = "Write this section. \"None\" is an answer.".to_owned();
         }
-        if title_key(&spec.title).is_empty()
-            || earlier.iter().any(|other| title_key(&other.title) == title_key(&spec.title))
-        {
-            self.add_error(table.span(), "a section needs a `title` of its own");
-            return None;
+        let key = title_key(&spec.title);
+        if key.is_empty() || sections.iter().any(|other| title_key(&other.title) == key) {
+            return self.add_error(table.span(), "a section needs a `title` of its own");
         }
-        Some(spec)
+        sections.push(spec);
     }
 
     fn parse_string(&mut self, value: &Spanned<DeValue>) -> String {

@@ -19,25 +19,19 @@ snapshots are never forks.",
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let counts = |entry: &Entry| {
+    let can_fork = |entry: &Entry| {
         entry.kind == HandoffKind::Regular && entry.chain.is_some() && !entry.is_archived()
     };
-    let parent =
-        handoff.valid_parent().filter(|parent| counts(&handoff) && parent.chain.is_some())?;
-    let rivals: Vec<_> =
-        parent.children().filter(|child| *child != handoff && counts(child)).collect();
-    let names =
-        join_list(rivals.iter().map(|rival| format!("`{}`", rival.path().file_name())), "and");
-    let finding =
-        RULE.finding(&handoff.parent.as_ref()?.location, parent.path().file_name()).with_message(
-            format!("The chain forks here: this parent is also continued by {names}"),
-            "Make one the child of the other, or archive one",
-        );
-    let links = rivals.iter().filter_map(|rival| rival.parent.as_ref());
-    (!rivals.is_empty()).then(|| {
-        links
-            .fold(finding, |f, link| f.with_related(link.location.clone(), "names the same parent"))
-    })
+    let parent = handoff.valid_parent().filter(|it| can_fork(&handoff) && it.chain.is_some())?;
+    let siblings: Vec<_> = parent.children().filter(|it| *it != handoff && can_fork(it)).collect();
+    let names = join_list(siblings.iter().map(|it| format!("`{}`", it.path().file_name())), "and");
+    let problem = format!("The chain forks here: this parent is also continued by {names}");
+    let mut finding = RULE.finding(&handoff.parent.as_ref()?.location, parent.path().file_name());
+    for link in siblings.iter().filter_map(|sibling| sibling.parent.as_ref()) {
+        finding = finding.with_related(link.location.clone(), "names the same parent");
+    }
+    let advice = "Make one the child of the other, or archive one";
+    (!siblings.is_empty()).then(|| finding.with_message(problem, advice))
 }
 
 #[cfg(test)]

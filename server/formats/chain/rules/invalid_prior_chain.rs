@@ -1,5 +1,6 @@
 use crate::{
     edit::Splice,
+    formats::chain::template::FIRST_IN_CHAIN,
     model::{Breadcrumb, Crumb, Finding, HandoffKind, Level, Location, Safety},
     parse::{links, none},
     rules::{Rule, RuleContext, RuleInput},
@@ -30,31 +31,26 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let all_known = root.parent_destination().is_none() && root.seq().is_none_or(|seq| seq == 1);
     let (location, problem) = find_contradiction(handoff, trail, &ancestors, all_known)?;
 
-    let names =
-        ancestors.iter().rev().map(|ancestor| format!("`{}` > ", ancestor.path().file_name()));
-    let right = match (ancestors.is_empty(), all_known) {
-        (true, _) => "none — first in chain".to_owned(),
-        (_, true) => names.collect::<String>() + "this",
-        (_, false) => format!("… > {}this", names.collect::<String>()),
+    let names = ancestors.iter().rev().map(|it| format!("`{}` > ", it.path().file_name()));
+    let corrected = match names.collect::<String>() {
+        names if names.is_empty() => FIRST_IN_CHAIN.to_owned(),
+        names => format!("{}{names}this", if all_known { "" } else { "… > " }),
     };
-    let mut words = handoff.text(&trail.location).to_owned();
+    let mut remarks = handoff.text(&trail.location).to_owned();
     for file in trail.crumbs.iter().filter_map(Crumb::file) {
-        words = words.replace(handoff.text(&file.location), "");
+        remarks = remarks.replace(handoff.text(&file.location), "");
     }
-    let has_remarks = !none::is_replaceable_value(&words.replace("this", ""));
-    let splice = Splice::replace(trail.location.span.clone(), right);
-    let finding = RULE
-        .finding(location, "Prior chain")
-        .with_message(problem, "Rewrite it from the parent links");
-    let title = if has_remarks {
-        "Rewrite Prior chain, dropping its remarks"
-    } else {
-        "Rewrite Prior chain"
-    };
-    Some(finding.with_fix(title, Safety::safe_if(!has_remarks), splice))
+    let is_safe = none::is_replaceable_value(&remarks.replace("this", ""));
+    let title =
+        format!("Rewrite Prior chain{}", if is_safe { "" } else { ", dropping its remarks" });
+    let splice = Splice::replace(trail.location.span.clone(), corrected);
+    let finding = RULE.finding(location, "Prior chain");
+    let finding = finding.with_message(problem, "Rewrite it from the parent links");
+    Some(finding.with_fix(title, Safety::safe_if(is_safe), splice))
 }
 
-/// `ancestors` are nearest first.
+/// Compares the Prior chain field with `ancestors`, which start with the parent. `all_known` says
+/// whether they reach back to the start of the chain.
 fn find_contradiction<'a>(
     handoff: Entry,
     trail: &'a Breadcrumb,
@@ -63,42 +59,33 @@ fn find_contradiction<'a>(
 ) -> Option<(&'a Location, String)> {
     if trail.crumbs.is_empty() {
         let parent = ancestors.first()?.path().file_name();
-        return Some((
-            &trail.location,
-            format!("Prior chain lists nothing, but the parent is `{parent}`"),
-        ));
+        let problem = format!("Prior chain lists nothing, but the parent is `{parent}`");
+        return Some((&trail.location, problem));
     }
-    let (mut next, mut after_gap) = (0, false);
+    let files = || trail.crumbs.iter().filter_map(Crumb::file);
+    let is_listed = |ancestor| files().any(|file| refers_to(handoff, &file.value, ancestor));
+    let (mut remaining, mut after_gap) = (ancestors, false);
     for crumb in trail.crumbs.iter().rev() {
         let Crumb::File(file) = crumb else {
             after_gap = true;
             continue;
         };
         let name = &file.value;
-        let is_meant = |ancestor: &Entry| refers_to(handoff, name, *ancestor);
-        let problem = match ancestors[next..].iter().position(is_meant) {
+        let is_named = |ancestor: &Entry| refers_to(handoff, name, *ancestor);
+        let problem = match remaining.iter().position(is_named) {
             Some(skipped) if skipped == 0 || after_gap => {
-                (next, after_gap) = (next + skipped + 1, false);
+                (remaining, after_gap) = (&remaining[skipped + 1..], false);
                 continue;
             }
-            None if ancestors.iter().any(is_meant) => {
-                format!("Prior chain has `{name}` out of order")
+            Some(_) if !is_listed(remaining[0]) => {
+                format!(
+                    "Prior chain leaves out `{}` after `{name}`",
+                    remaining[0].path().file_name()
+                )
             }
-            None if !all_known && (after_gap || next == ancestors.len()) => return None,
-            None => format!("Prior chain lists `{name}`, which is not an ancestor of this handoff"),
-            Some(_)
-                if trail
-                    .crumbs
-                    .iter()
-                    .filter_map(Crumb::file)
-                    .any(|other| refers_to(handoff, &other.value, ancestors[next])) =>
-            {
-                format!("Prior chain has `{name}` out of order")
-            }
-            Some(_) => format!(
-                "Prior chain leaves out `{}` after `{name}`",
-                ancestors[next].path().file_name()
-            ),
+            _ if ancestors.iter().any(is_named) => format!("Prior chain has `{name}` out of order"),
+            _ if !all_known && (after_gap || remaining.is_empty()) => return None,
+            _ => format!("Prior chain lists `{name}`, which is not an ancestor of this handoff"),
         };
         return Some((&file.location, problem));
     }

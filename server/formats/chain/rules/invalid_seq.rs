@@ -19,34 +19,27 @@ of the chain is not seq 1.",
 };
 
 fn check(context: &RuleContext) -> Option<Finding> {
-    let handoff = context.handoff;
-    let seq =
-        handoff.chain.as_ref()?.seq.as_ref().filter(|_| handoff.kind == HandoffKind::Regular)?;
-    let parent = handoff.valid_parent()?;
-    let theirs = parent.chain.as_ref()?.seq.as_ref()?;
-    let expected = theirs.value.saturating_add(1);
-    if seq.value == expected {
+    let (handoff, parent) = (context.handoff, context.handoff.valid_parent()?);
+    let (own, parents) =
+        (handoff.chain.as_ref()?.seq.as_ref()?, parent.chain.as_ref()?.seq.as_ref()?);
+    if handoff.kind != HandoffKind::Regular || own.value == parents.value.saturating_add(1) {
         return None;
     }
-    let ancestors = std::iter::successors(Some(parent), |entry| {
-        entry.valid_parent().filter(|p| p.seq().is_some())
-    });
-    let (distance, root) = (1..).zip(ancestors).last()?;
-    let true_place = root.seq()?.saturating_add(distance);
+    let ancestors = std::iter::successors(Some(parent), |entry| entry.valid_parent());
+    let (distance, root) = (1..).zip(ancestors.take_while(|it| it.seq().is_some())).last()?;
+    let expected = root.seq()?.saturating_add(distance);
+    // In either of these cases, the real mistake may be the root's seq or the parent link.
+    let is_root_suspect = root.seq() != Some(1) && root.parent_destination().is_none();
+    let is_taken = handoff
+        .others_in_chain()
+        .any(|other| other.seq() == Some(expected) && !other.ancestors().any(|it| it == handoff));
+    let problem = format!("This is seq {}, but its parent is seq {}", own.value, parents.value);
     let finding = RULE
-        .finding(&seq.location, "seq")
-        .with_message(
-            format!("This is seq {}, but its parent is seq {}", seq.value, theirs.value),
-            format!("Make it seq {true_place}"),
-        )
-        .with_related(theirs.location.clone(), "the parent's seq");
-    // Else the mistake may be the root's seq, or the parent link.
-    let is_proven = (root.seq() == Some(1) || root.parent_destination().is_some())
-        && !handoff.others_in_chain().any(|other| {
-            other.seq() == Some(true_place) && !other.ancestors().any(|a| a == handoff)
-        });
-    (seq.value != true_place)
-        .then(|| finding.with_replacement(&true_place.to_string(), Safety::safe_if(is_proven)))
+        .finding(&own.location, "seq")
+        .with_message(problem, format!("Make it seq {expected}"))
+        .with_related(parents.location.clone(), "the parent's seq")
+        .with_replacement(&expected.to_string(), Safety::safe_if(!is_root_suspect && !is_taken));
+    (own.value != expected).then_some(finding)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The rules that only a chain has.
+//! The rules that apply only to chain handoffs.
 
 mod forked_chain;
 mod invalid_prior_chain;

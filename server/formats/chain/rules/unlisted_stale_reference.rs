@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use crate::{
     formats::chain::template::STALE_REFERENCES,
     model::{Finding, Fix, Handoff, HandoffKind, Level, Mention, Role, Safety, SectionContent},
@@ -20,54 +22,45 @@ answers only for what was gone when it was written.
     check: |context| check(context).into_iter().collect(),
 };
 
-/// How many names a message spells out.
+/// The message lists at most this many names.
 const MAX_SHOWN: usize = 5;
 
 fn check(context: &RuleContext) -> Option<Finding> {
-    let handoff = context.handoff;
+    let (handoff, evidence) = (context.handoff, context.evidence);
     let parent = handoff.valid_parent().filter(|_| handoff.kind == HandoffKind::Regular)?;
     let spec = handoff.template.section_index(STALE_REFERENCES)?;
-    let (mut unlisted, mut seen) = (Vec::<&Mention>::new(), rustc_hash::FxHashSet::default());
-    for (mention, _) in context.evidence.stale_mentions(parent.handoff()) {
-        let is_its_concern =
-            context.is_live || context.evidence.was_gone_before(&handoff, &mention.target);
-        if is_its_concern && seen.insert(&mention.target) && !is_listed(&handoff, mention) {
-            unlisted.push(mention);
-        }
-    }
-    let names: Vec<_> = unlisted.iter().map(|mention| mention.target.text()).collect();
+    let stale = evidence.stale_mentions(parent.handoff()).map(|(mention, _)| mention);
+    let unlisted = stale
+        .filter(|mention| context.is_live || evidence.was_gone_before(&handoff, &mention.target))
+        .unique_by(|mention| &mention.target)
+        .filter(|mention| !is_listed(&handoff, mention))
+        .collect_vec();
+    let names = unlisted.iter().map(|mention| mention.target.text()).collect_vec();
+    let link = handoff.parent.as_ref().filter(|_| !names.is_empty())?;
     let shown = join_truncated(names.iter().map(|name| format!("`{name}`")), MAX_SHOWN);
     let (are, them) = if names.len() == 1 { ("is", "it") } else { ("are", "them") };
-    let mut finding = RULE
-        .finding(&handoff.parent.as_ref().filter(|_| !names.is_empty())?.location, names.join(", "))
-        .with_message(
-            format!("The parent names {shown}, which {are} gone, and this handoff does not say so"),
-            format!("List {them} under \"{STALE_REFERENCES}\""),
-        );
+    let mut finding = RULE.finding(&link.location, names.join(", ")).with_message(
+        format!("The parent names {shown}, which {are} gone, and this handoff does not say so"),
+        format!("List {them} under \"{STALE_REFERENCES}\""),
+    );
 
-    let items: Vec<_> = names.iter().map(|name| render_stale_item(name, &parent)).collect();
-    let says_none = handoff.sections_for(spec).any(|section| {
-        none::may_be_none(handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']))
-            && section.content == SectionContent::Written
-    });
-    let path =
-        handoff.sections_for(spec).next().map_or(handoff.path(), |section| &section.body.path);
-    finding.fixes.extend(insert::append(&handoff, STALE_REFERENCES, &items.join("\n")).map(
-        |splice| {
-            Fix::new(
-                format!("List {them} under {STALE_REFERENCES}"),
-                Safety::safe_if(!says_none),
-                path,
-                vec![splice],
-            )
-        },
-    ));
-    Some(unlisted.iter().fold(finding, |f, mention| {
-        f.with_related(mention.location.clone(), format!("`{}` is gone", mention.target.text()))
-    }))
+    let items = names.iter().map(|name| render_stale_item(name, &parent)).join("\n");
+    if let Ok(splice) = insert::append(&handoff, STALE_REFERENCES, &items) {
+        let says_none = handoff.sections_for(spec).any(|section| {
+            let body = handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']);
+            section.content == SectionContent::Written && none::may_be_none(body)
+        });
+        let path = handoff.sections_for(spec).next().map_or(handoff.path(), |it| &it.body.path);
+        let title = format!("List {them} under {STALE_REFERENCES}");
+        finding.fixes.push(Fix::new(title, Safety::safe_if(!says_none), path, vec![splice]));
+    }
+    for (mention, name) in unlisted.iter().zip(names) {
+        finding = finding.with_related(mention.location.clone(), format!("`{name}` is gone"));
+    }
+    Some(finding)
 }
 
-/// An item of the section.
+/// Renders a list item for the Stale References section.
 pub fn render_stale_item(name: &str, parent: &Handoff) -> String {
     let seq = parent.seq().map_or(String::new(), |seq| format!(" seq {seq}"));
     format!("- `{name}` — not found in codebase (was in parent handoff{seq})")
@@ -75,11 +68,9 @@ pub fn render_stale_item(name: &str, parent: &Handoff) -> String {
 
 fn is_listed(handoff: &Handoff, gone: &Mention) -> bool {
     let mut lists = handoff.sections.iter().filter(|section| section.role == Role::StaleReferences);
+    let mut mentions = handoff.mentions.iter().filter(|mention| mention.target == gone.target);
     lists.any(|section| contains_word(handoff.text(&section.body), gone.target.text()))
-        || handoff
-            .mentions
-            .iter()
-            .any(|own| own.target == gone.target && (own.reports_removal() || own.near_removal))
+        || mentions.any(|mention| mention.reports_removal() || mention.near_removal)
 }
 
 #[cfg(test)]

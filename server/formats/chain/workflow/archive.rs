@@ -1,4 +1,4 @@
-//! Moves a whole chain to the archive.
+//! Moves all the files of a chain into an `archive/` folder.
 
 use crate::{
     actions::{ActionContext, Plan, PlanResult, Question, fail, relink},
@@ -10,48 +10,38 @@ use crate::{
 
 pub fn archive(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let workspace = ctx.workspace;
-    let chain: Vec<_> = workspace
-        .entries()
-        .filter(|other| {
-            (*other == handoff || other.is_same_chain(&handoff)) && !other.is_archived()
-        })
-        .collect();
-    let is_finished = |entry: &Entry| {
-        entry
-            .field("status")
-            .is_some_and(|status| title_key(&status.value.value).starts_with("complete"))
-    };
-    let mut tips = chain.iter().filter(|entry| {
-        entry.kind == HandoffKind::Regular && entry.children().all(|child| child.chain.is_none())
-    });
-    if let Some(open) = tips.find(|tip| !is_finished(tip)) {
-        let question = Question::new(
-            "unfinished",
-            format!("{} is not COMPLETED. Archive its chain all the same?", open.path()),
-        )
-        .with_option("archive", "Yes, the work is over")
-        .with_option("keep", "No, leave it");
+    let chain = workspace.entries().filter(|it| *it == handoff || it.is_same_chain(&handoff));
+    let chain: Vec<_> = chain.filter(|entry| !entry.is_archived()).collect();
+    if let Some(tip) = chain.iter().find(|entry| is_unfinished_tip(entry)) {
+        let text = format!("{} is not COMPLETED. Archive its chain all the same?", tip.path());
+        let question = Question::new("unfinished", text)
+            .with_option("archive", "Yes, the work is over")
+            .with_option("keep", "No, leave it");
         if ctx.ask(question)? == "keep" {
             return Ok(Plan::new(handoff.path(), "Nothing was archived."));
         }
     }
     let mut moves = relink::Moves::new();
     for path in chain.iter().flat_map(|entry| &entry.documents).map(|document| &document.path) {
-        let to = path.parent().join(&format!("archive/{}", path.file_name())).unwrap_or_default();
+        let to = path.parent().child("archive").child(path.file_name());
         if workspace.repo.work_tree.exists(&to) {
             fail!("{to} is there already; rename one of the two, and nothing is lost");
         }
         moves.insert(path.clone(), to);
     }
+    let list: String = moves.values().map(|path| format!("\n  {path}")).collect();
     let report = match moves.len() {
         0 => "That chain is archived already.".to_owned(),
-        count => format!(
-            "Archived {}:{}",
-            pluralize(count, "file"),
-            moves.values().map(|path| format!("\n  {path}")).collect::<String>()
-        ),
+        count => format!("Archived {}:{list}", pluralize(count, "file")),
     };
     let changes = relink::plan_moves(workspace, &moves, &relink::Anchors::new());
     let path = moves.get(handoff.path()).unwrap_or(handoff.path());
     Ok(Plan::new(path, report + &relink::describe_edits(&changes)).with_changes(changes))
+}
+
+fn is_unfinished_tip(entry: &Entry) -> bool {
+    let status = entry.field("status").map(|status| title_key(&status.value.value));
+    entry.kind == HandoffKind::Regular
+        && entry.children().all(|child| child.chain.is_none())
+        && !status.is_some_and(|status| status.starts_with("complete"))
 }

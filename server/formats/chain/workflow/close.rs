@@ -1,4 +1,4 @@
-//! Ends a session: the commit, the Session Closed section and the prompt for the next one.
+//! Ends a session: commits its files, adds a Session Closed section and prints the next prompt.
 
 use anyhow::Result;
 
@@ -22,115 +22,101 @@ use crate::{
 };
 
 const SEPARATOR: &str = "-------------------------------------------------------";
-
-/// A commit cannot hold its own id.
+const CLEAN_MESSAGE: &str = "Working tree clean — nothing to commit";
+/// Written in place of a commit id, because a commit cannot contain its own id.
 const THIS_COMMIT: &str = "the one that added these lines";
-
-/// How many of the commit's files the report names.
+/// The report lists at most this many committed files.
 const MAX_LISTED: usize = 200;
 
 pub fn close(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
     let repo = &ctx.workspace.repo;
-    match &options.commit_result {
-        Some(CommitResult::Committed(paths)) => finish_close(ctx, handoff, paths),
-        Some(CommitResult::Failed(added)) => Ok(revert_close(handoff, added)),
-        None if !repo.is_in_git => close_without_commit(
-            ctx,
-            handoff,
-            "none",
-            "This is no git repository, so nothing was committed.",
-        ),
-        None if options.no_commit => {
-            let is_clean = repo.status().is_ok_and(|status| status.is_empty())
-                && repo.work_tree.listing.unreadable.is_empty();
-            let dirty =
-                "Changes are uncommitted — next session or other sessions may see dirty state.";
-            close_without_commit(ctx, handoff, "none", if is_clean { CLEAN_MESSAGE } else { dirty })
-        }
-        None => close_with_commit(ctx, handoff, options),
-    }
+    let is_clean = || repo.status().is_ok_and(|status| status.is_empty());
+    let outcome = match &options.commit_result {
+        Some(CommitResult::Committed(paths)) => return finish_close(ctx, handoff, paths),
+        Some(CommitResult::Failed(added)) => return Ok(revert_close(handoff, added)),
+        None if !repo.is_in_git => "This is no git repository, so nothing was committed.",
+        None if !options.no_commit => return close_with_commit(ctx, handoff, options),
+        None if is_clean() && repo.work_tree.listing.unreadable.is_empty() => CLEAN_MESSAGE,
+        None => "Changes are uncommitted — next session or other sessions may see dirty state.",
+    };
+    plan_closed(ctx, handoff, outcome, closing_section(handoff).is_none().then_some("none"))
 }
 
-const CLEAN_MESSAGE: &str = "Working tree clean — nothing to commit";
-
 fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
-    let repo = &ctx.workspace.repo;
+    let (repo, path) = (&ctx.workspace.repo, handoff.path());
     commit_filter::require_committable(repo)?;
     let mut commit = closing_commit::select_files(ctx, handoff)?;
-    let is_in_git = repo.work_tree.listing.get(handoff.path()).is_some();
-    if !is_in_git {
+    let is_ignored = repo.work_tree.listing.get(path).is_none();
+    if is_ignored {
         ctx.note("git ignores the handoff, so it is not in the commit");
     }
-    // The section goes into the commit, so that nothing is left uncommitted afterwards.
-    let needs_section = if commit.has_work {
-        !has_uncommitted_closing(handoff)
+    // The section is part of the commit, so that nothing is left uncommitted afterwards.
+    let has_section = if commit.has_work {
+        has_uncommitted_closing(handoff)
     } else {
-        !has_recorded_commit(handoff)
+        has_recorded_commit(handoff)
     };
-    let is_marked = is_in_git && commit.includes_handoff && needs_section;
-    let change = is_marked.then(|| add_closing_section(ctx, handoff, THIS_COMMIT)).transpose()?;
+    let needs_section = !is_ignored && commit.includes_handoff && !has_section;
+    let change =
+        needs_section.then(|| add_closing_section(ctx, handoff, THIS_COMMIT)).transpose()?;
     commit.files.extend(change.iter().map(|it| (it.path().clone(), CommitSource::Disk)));
     if commit.files.is_empty() && commit.includes_handoff {
-        let outcome = if commit.is_tree_clean {
-            CLEAN_MESSAGE
-        } else {
-            "None of this session's files is uncommitted."
-        };
-        return close_without_commit(ctx, handoff, &head_id(ctx)?, outcome);
+        let only_other_changes = "None of this session's files is uncommitted.";
+        let outcome = if commit.is_tree_clean { CLEAN_MESSAGE } else { only_other_changes };
+        let head = head_id(ctx)?;
+        return plan_closed(
+            ctx,
+            handoff,
+            outcome,
+            closing_section(handoff).is_none().then_some(&head),
+        );
     }
     commit.files.keys().try_for_each(|path| ctx.require_saved(path))?;
 
-    let mut plan = Plan::new(handoff.path(), "");
+    let mut plan = Plan::new(path, "");
     if !commit.files.is_empty() {
-        let names =
-            truncate_lines(commit.files.keys().map(ToString::to_string), MAX_LISTED).join("\n  ");
-        plan.report = format!(
-            "The closing commit takes {}:\n  {names}",
-            pluralize(commit.files.len(), "file")
-        );
+        let names = truncate_lines(commit.files.keys().map(ToString::to_string), MAX_LISTED);
+        let count = pluralize(commit.files.len(), "file");
+        plan.report = format!("The closing commit takes {count}:\n  {}", names.join("\n  "));
         let message = closing_commit::render_message(handoff);
         plan.effects.push(Effect::Commit { files: commit.files.clone(), message });
     }
     if !commit.includes_handoff {
-        let advice = format!(
-            "The session is not closed, because {} was left out of the commit. Correct it, and close again.",
-            handoff.path()
+        plan.report += &format!(
+            "\nThe session is not closed, because {path} was left out of the commit. Correct it, \
+             and close again."
         );
-        plan.report = format!("{}\n{advice}", plan.report).trim_start().to_owned();
-        return Ok(Plan { is_incomplete: true, ..plan });
+        return Ok(Plan { is_incomplete: true, report: plan.report.trim_start().into(), ..plan });
     }
-    let again = |result| {
+    let rerun = |result| {
         let mut options = CloseOptions { commit_result: Some(result), ..options.clone() };
-        options.target.path = Some(handoff.path().as_str().into());
+        options.target.path = Some(path.as_str().into());
         options.target.write.output.answers.clear();
         Request::Close(options)
     };
-    // A partly staged file is known to differ from the commit.
-    let whole = commit.files.into_iter().filter(|(_, source)| *source == CommitSource::Disk);
-    plan.rerun = Some(again(CommitResult::Committed(whole.map(|(path, _)| path).collect())));
+    // A partly staged file is expected to differ from the commit, so it is not checked afterwards.
+    commit.files.retain(|_, source| *source == CommitSource::Disk);
+    plan.rerun = Some(rerun(CommitResult::Committed(commit.files.into_keys().collect())));
     if let Some(Change::Edit { old, new, .. }) = &change {
-        plan.rerun_on_failure = Some(again(CommitResult::Failed(Splice::from_diff(old, new).text)));
+        plan.rerun_on_failure = Some(rerun(CommitResult::Failed(Splice::from_diff(old, new).text)));
     }
     Ok(plan.with_changes(change.into_iter().collect()))
 }
 
 fn finish_close(ctx: &ActionContext, handoff: Entry, committed: &[RepoPath]) -> PlanResult {
     let (repo, head) = (&ctx.workspace.repo, head_id(ctx)?);
-    let mut changed_again = repo.status()?;
-    changed_again
-        .retain(|entry| committed.binary_search(&entry.path).is_ok() && !entry.is_dirty_submodule);
-    if !changed_again.is_empty() {
-        let paths = join_list(changed_again.iter().map(|entry| &entry.path), "and");
+    let mut changed = repo.status()?;
+    changed.retain(|it| committed.binary_search(&it.path).is_ok() && !it.is_dirty_submodule);
+    if !changed.is_empty() {
+        let paths = join_list(changed.iter().map(|entry| &entry.path), "and");
         ctx.note(format!("changed again during the commit, perhaps by a hook: {paths}"));
     }
-    // A handoff that git ignores was not in the commit, and so it can name that by its id.
+    // A handoff that git ignores was not in the commit, so it can record the commit's real id.
     let is_ignored = repo.work_tree.listing.get(handoff.path()).is_none();
-    let change = is_ignored.then(|| add_closing_section(ctx, handoff, &head)).transpose()?;
-    Ok(plan_closed_report(ctx, handoff, &format!("Commit: {head}"))
-        .with_changes(change.into_iter().collect()))
+    plan_closed(ctx, handoff, &format!("Commit: {head}"), is_ignored.then_some(&head))
 }
 
-/// Takes back the lines that call the session closed. A hook may have changed others meanwhile.
+/// Removes only the `added` lines after a failed commit, since a hook may have edited other lines.
 fn revert_close(handoff: Entry, added: &str) -> Plan {
     let repo = &handoff.workspace.repo;
     let uncommitted = handoff.documents.iter().filter(|it| repo.is_uncommitted(&it.path));
@@ -142,18 +128,14 @@ fn revert_close(handoff: Entry, added: &str) -> Plan {
     Plan::new(handoff.path(), "The session is not closed.").with_changes(changes.collect())
 }
 
-fn close_without_commit(
+/// Reports that the session is closed, and records `commit` in the handoff if it is given.
+fn plan_closed(
     ctx: &ActionContext,
     handoff: Entry,
-    commit: &str,
     outcome: &str,
+    commit: Option<&str>,
 ) -> PlanResult {
-    let change =
-        (!is_closed(handoff)).then(|| add_closing_section(ctx, handoff, commit)).transpose()?;
-    Ok(plan_closed_report(ctx, handoff, outcome).with_changes(change.into_iter().collect()))
-}
-
-fn plan_closed_report(ctx: &ActionContext, handoff: Entry, outcome: &str) -> Plan {
+    let change = commit.map(|commit| add_closing_section(ctx, handoff, commit)).transpose()?;
     if handoff.is_draft() {
         ctx.note("the handoff is still a draft; `handoff check` lists what is left to write");
     }
@@ -162,7 +144,7 @@ fn plan_closed_report(ctx: &ActionContext, handoff: Entry, outcome: &str) -> Pla
         "{outcome}\n\n{SEPARATOR}\nPASTE THIS INTO YOUR NEXT SESSION:\n{SEPARATOR}\n{prompt}{SEPARATOR}\n\n\
          Session is closed. Paste the prompt above into a fresh session to continue."
     );
-    Plan::new(handoff.path(), report)
+    Ok(Plan::new(handoff.path(), report).with_changes(change.into_iter().collect()))
 }
 
 fn head_id(ctx: &ActionContext) -> Result<String> {
@@ -171,28 +153,21 @@ fn head_id(ctx: &ActionContext) -> Result<String> {
     Ok(head.map_or("none".to_owned(), |head| head.short_id()))
 }
 
-fn find_closing_section(handoff: Entry<'_>) -> Option<&Section> {
+fn closing_section(handoff: Entry<'_>) -> Option<&Section> {
     handoff.handoff().sections_for(TEMPLATE.section_index(SESSION_CLOSED)?).next()
 }
 
-fn is_closed(handoff: Entry) -> bool {
-    find_closing_section(handoff).is_some()
-}
-
-/// Whether an earlier close recorded a commit, unlike one with `--no-commit`.
+/// Returns whether an earlier `close` recorded a commit, which `close --no-commit` does not.
 fn has_recorded_commit(handoff: Entry) -> bool {
-    find_closing_section(handoff).map(|section| handoff.text(&section.body)).is_some_and(|text| {
-        text.contains(THIS_COMMIT) || regex!(r"Commit:[* `]*[0-9a-f]{7}").is_match(text)
-    })
+    let text = closing_section(handoff).map_or("", |section| handoff.text(&section.body));
+    text.contains(THIS_COMMIT) || regex!(r"Commit:[* `]*[0-9a-f]{7}").is_match(text)
 }
 
-/// Whether an earlier close was interrupted between writing its lines and committing them.
+/// Returns whether an earlier `close` wrote its lines but was interrupted before committing them.
 fn has_uncommitted_closing(handoff: Entry) -> bool {
-    find_closing_section(handoff).is_some_and(|section| {
-        let committed = handoff.workspace.repo.committed_text(&section.body.path);
-        handoff.text(&section.body).matches(THIS_COMMIT).count()
-            > committed.matches(THIS_COMMIT).count()
-    })
+    let Some(Section { body, .. }) = closing_section(handoff) else { return false };
+    let committed = handoff.workspace.repo.committed_text(&body.path);
+    handoff.text(body).matches(THIS_COMMIT).count() > committed.matches(THIS_COMMIT).count()
 }
 
 fn add_closing_section(ctx: &ActionContext, handoff: Entry, commit: &str) -> Result<Change> {

@@ -1,4 +1,4 @@
-//! The files and the message of the commit that closes a session.
+//! Selects the files and writes the message of the commit that closes a session.
 
 use super::listed_files::ListedFiles;
 use crate::{
@@ -20,42 +20,36 @@ const OTHER_CHANGES: &str = "other-changes";
 
 pub struct ClosingCommit {
     pub files: CommitFiles,
-    /// Whether it takes anything but the chain's own files.
+    /// The commit includes more than the chain's handoffs.
     pub has_work: bool,
-    /// False if a change to the handoff itself was left out.
+    /// Every change to the handoff itself is included.
     pub includes_handoff: bool,
-    /// Whether git has no change at all, and could look everywhere.
+    /// Git reports no changes, and no folder was unreadable.
     pub is_tree_clean: bool,
 }
 
 pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit, PlanError> {
-    let workspace = ctx.workspace;
-    let status = workspace.repo.status()?;
-    let (screening, listed) = (CommitFilter::new(ctx, &status), ListedFiles::from_handoff(handoff));
-    // A file that is gone and still names a handoff was split or archived.
-    let is_of_chain = |path: &RepoPath| match workspace.entry_for(path) {
+    let (workspace, repo) = (ctx.workspace, &ctx.workspace.repo);
+    let status = repo.status()?;
+    let (filter, listed) = (CommitFilter::new(ctx, &status), ListedFiles::from_handoff(handoff));
+    let is_in_chain = |path: &RepoPath| match workspace.entry_for(path) {
         Some(other) => other == handoff || other.is_same_chain(&handoff),
-        None => {
-            workspace.has_handoff_named(path.file_name()) && !workspace.repo.work_tree.exists(path)
-        }
+        // A deleted file with the name of an existing handoff was split or archived.
+        None => workspace.has_handoff_named(path.file_name()) && !repo.work_tree.exists(path),
     };
-    // `generate` does not list what may be build output, so the user is asked about that too.
+    // `generate` does not list possible build output, so the user is asked about those files too.
     let is_ours = |entry: &StatusEntry| {
-        is_of_chain(&entry.path)
-            || listed.covers(&entry.path)
-            || screening.is_maybe_generated(entry)
+        is_in_chain(&entry.path) || listed.covers(&entry.path) || filter.is_maybe_generated(entry)
     };
-    // A caller that answers the last question in advance expects no other to stop it.
+    // A script that answers the last question in advance does not expect any other question.
     let is_scripted = ctx.answers.contains_key(OTHER_CHANGES);
-    let asking = if is_scripted { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
-    let mut files = screening.select_files(&is_ours, &|path| listed.contains(path), asking)?;
+    let policy = if is_scripted { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
+    let mut files = filter.select_files(&is_ours, &|path| listed.contains(path), policy)?;
 
-    let others = screening.select_files(&|entry| !is_ours(entry), &|_| false, AskPolicy::Never)?;
+    let others = filter.select_files(&|entry| !is_ours(entry), &|_| false, AskPolicy::Never)?;
     if !others.is_empty() {
-        let text = format!(
-            "The handoff does not list {}. Commit that too?",
-            join_truncated(others.keys(), 10)
-        );
+        let names = join_truncated(others.keys(), 10);
+        let text = format!("The handoff does not list {names}. Commit that too?");
         let question = Question::new(OTHER_CHANGES, text)
             .with_option("leave", "No, leave it uncommitted")
             .with_option("include", "Yes, it is this session's work");
@@ -65,10 +59,10 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
             ctx.note(format!("left uncommitted: {}", join_truncated(others.keys(), 100)));
         }
     }
-    let has_unreadable = screening.note_unreadable();
+    let has_unreadable = filter.note_unreadable();
     let mut own_changes = status.iter().filter(|entry| handoff.contains_file(&entry.path));
     Ok(ClosingCommit {
-        has_work: !files.keys().all(is_of_chain),
+        has_work: !files.keys().all(is_in_chain),
         includes_handoff: own_changes.all(|entry| files.contains_key(&entry.path)),
         is_tree_clean: status.is_empty() && !has_unreadable,
         files,
@@ -76,24 +70,16 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
 }
 
 pub fn render_message(handoff: Entry) -> String {
-    let line = |text: &str| sanitize(&truncate(text, 200));
+    let (file, stem) = (handoff.path().file_name(), handoff.path().file_stem());
     let tag = handoff.chain.as_ref().map(|chain| chain.tag()).unwrap_or_default();
-    let title = handoff.title.as_ref().map_or(handoff.path().file_stem(), |title| &title.value);
-    let named = regex!(r"_([^_]+)_[0-9]{4}-[0-9]{2}-[0-9]{2}")
-        .captures(handoff.path().file_stem())
-        .map(|found| found[1].to_owned());
-    let slug = named.or_else(|| file_names::slugify(title, 4)).unwrap_or("session".to_owned());
-    let beads = handoff
-        .field("bead(s)")
-        .map(|field| field.value.value.replace('`', ""))
-        .filter(|beads| !beads.is_empty());
-    let (file, beads) = (handoff.path().file_name(), beads.as_deref().unwrap_or("none"));
-    format!(
-        "session: {} [{}]\n\n{}\n\nHandoff: {}\nBead(s): {}\n",
-        line(&slug),
-        line(&tag),
-        line(title),
-        line(file),
-        line(beads)
-    )
+    let title = handoff.title.as_ref().map_or(stem, |title| &title.value);
+    let slug = match regex!(r"_([^_]+)_[0-9]{4}-[0-9]{2}-[0-9]{2}").captures(stem) {
+        Some(found) => found[1].to_owned(),
+        None => file_names::slugify(title, 4).unwrap_or("session".to_owned()),
+    };
+    let beads = handoff.field("bead(s)").map(|field| field.value.value.replace('`', ""));
+    let beads = beads.as_deref().filter(|beads| !beads.is_empty()).unwrap_or("none");
+    let [slug, tag, title, file, beads] =
+        [&slug, &tag, title, file, beads].map(|text| sanitize(&truncate(text, 200)));
+    format!("session: {slug} [{tag}]\n\n{title}\n\nHandoff: {file}\nBead(s): {beads}\n")
 }

@@ -1,4 +1,4 @@
-//! The files and folders that a handoff lists under Files Changed.
+//! Finds the files and folders that a handoff lists under Files Changed.
 
 use rustc_hash::FxHashSet;
 
@@ -18,40 +18,39 @@ impl ListedFiles {
             let document = handoff.document(&section.body);
             for entry in entry_spans(document, &section.body.span) {
                 let mentioned = mentioned_paths(&handoff, document.location(entry.clone()));
-                let mut names: Vec<_> =
-                    mentioned.chain(literal_names(&document.text, &entry)).collect();
-                names.sort_by_key(|(span, _)| span.start);
+                let names = mentioned.chain(literal_names(&document.text, &entry)).collect();
                 for name in select_subjects(&document.text, &entry, names) {
                     paths.extend(handoff.workspace.repo.work_tree.unique_file(&name));
                     paths.insert(RepoPath::new(name.trim_end_matches('/')));
                 }
             }
         }
-        // The root would cover everything.
+        // The repository root is ignored, because it would cover every file.
         paths.remove("");
         Self(paths)
     }
 
-    /// Whether this very file or folder is listed.
+    /// Returns whether exactly this file or folder is listed.
     pub fn contains(&self, path: &RepoPath) -> bool {
         self.0.contains(path)
     }
 
-    /// Whether this file, or a folder that holds it, is listed.
+    /// Returns whether this file, or a folder that contains it, is listed.
     pub fn covers(&self, path: &RepoPath) -> bool {
         self.contains(path) || path.ancestors().any(|folder| self.contains(&folder))
     }
 }
 
-/// Each list item, row and paragraph from the start of its line, and each line of a code block.
+/// Returns the span of each list item, table row, paragraph and line of a code block.
 fn entry_spans(document: &Document, body: &Span) -> Vec<Span> {
-    let blocks = document.outline.blocks_in(body).iter();
-    let spans = blocks.flat_map(|block| match block.kind {
-        BlockKind::Fence { .. } => document.lines.spans_in(block.span.clone()).collect(),
-        _ => std::iter::once(document.lines.span_at(block.span.start).start..block.span.end)
-            .collect::<Vec<_>>(),
-    });
-    spans.collect()
+    let mut spans = Vec::new();
+    for block in document.outline.blocks_in(body) {
+        match block.kind {
+            BlockKind::Fence { .. } => spans.extend(document.lines.spans_in(block.span.clone())),
+            _ => spans.push(document.lines.span_at(block.span.start).start..block.span.end),
+        }
+    }
+    spans
 }
 
 fn mentioned_paths(handoff: &Handoff, entry: Location) -> impl Iterator<Item = (Span, String)> {
@@ -62,8 +61,8 @@ fn mentioned_paths(handoff: &Handoff, entry: Location) -> impl Iterator<Item = (
     })
 }
 
-/// Each code span, and the words that open a list item. A file may have any name, such as
-/// `Makefile` or `a [1].py`, which the reader of mentions does not take for a path.
+/// Returns each code span and the first words of a list item. This catches file names such as
+/// `Makefile` or `a [1].py`, which the mention parser does not recognise as paths.
 fn literal_names(text: &str, entry: &Span) -> impl Iterator<Item = (Span, String)> {
     let pattern = regex!(
         r"(?mR)``+ (.+?) ``+|`([^`\n]+)`|^[ \t]*[-*+] ([^`\[*\n][^`\n]*?)(?: [—–-] |: | \(|$)"
@@ -74,8 +73,9 @@ fn literal_names(text: &str, entry: &Span) -> impl Iterator<Item = (Span, String
     })
 }
 
-/// Those of `names` that the entry is about, without the ones that a remark after them mentions.
-fn select_subjects(text: &str, entry: &Span, names: Vec<(Span, String)>) -> Vec<String> {
+/// Returns the names that the entry is about, and skips names that occur only in a trailing remark.
+fn select_subjects(text: &str, entry: &Span, mut names: Vec<(Span, String)>) -> Vec<String> {
+    names.sort_by_key(|(span, _)| span.start);
     let starts_remark = regex!(r"\s[—–|-]\s|—|[.:;]\s|\s\(");
     let gives_other_name = regex!(r"(?i)(?:(?:renamed|moved) (?:to|from)|→|->)\W*$");
     let forbids = regex!(r"(?i)(?:\bnot|\bnever|n['’]t)(?: to)?(?: be)? commit");
@@ -89,6 +89,6 @@ fn select_subjects(text: &str, entry: &Span, names: Vec<(Span, String)>) -> Vec<
         }
         previous_end = previous_end.max(Some(span.end));
     }
-    // "Do not commit" is about the subject, unless the remark names another file.
+    // "Do not commit" applies to the listed file, unless the remark names another file.
     if is_forbidden && !is_in_remark { Vec::new() } else { subjects }
 }

@@ -1,4 +1,4 @@
-//! The actions on a chain.
+//! Routes each action on a chain handoff to the module that plans it.
 
 mod archive;
 mod close;
@@ -28,18 +28,13 @@ impl Workflow for Chain {
             ("Close the session", Action::Close, is_tip),
             ("Archive this chain", Action::Archive, true),
         ];
-        offers
-            .into_iter()
-            .filter(|(.., applies)| *applies)
-            .map(|(title, action, _)| EditorAction::new(title, action, json!({})))
-            .collect()
+        let offers = offers.into_iter().filter(|(.., applies)| *applies);
+        offers.map(|(title, action, _)| EditorAction::new(title, action, json!({}))).collect()
     }
 
     fn generate(&self, ctx: &ActionContext, options: &GenerateOptions) -> PlanResult {
-        ctx.allow_only_flags(
-            &["--title", "--parent", "--from", "--tag", "--status"],
-            "a chain handoff",
-        )?;
+        let flags = ["--title", "--parent", "--from", "--tag", "--status"];
+        ctx.allow_only_flags(&flags, "a chain handoff")?;
         let parent = ctx.request.parent().map(|path| ctx.resolve_handoff(&path)).transpose()?;
         generate::write_handoff(ctx, parent, options.status.as_deref())
     }
@@ -59,13 +54,9 @@ impl Workflow for Chain {
 }
 
 fn take_over(ctx: &ActionContext, handoff: Entry) -> PlanResult {
-    let is_its_plan = |other: &Entry| {
-        other.kind == HandoffKind::Companion
-            && other.is_same_chain(&handoff)
-            && other.seq() == handoff.seq()
-            && *other != handoff
-    };
-    for plan in ctx.workspace.entries().filter(is_its_plan) {
+    let plans =
+        ctx.workspace.entries().filter(|it| it.kind == HandoffKind::Companion && *it != handoff);
+    for plan in plans.filter(|plan| plan.is_same_chain(&handoff) && plan.seq() == handoff.seq()) {
         ctx.note(format!("a plan goes with it: {}", plan.path()));
     }
     briefing::take_over(ctx, handoff, handoff.valid_parent())

@@ -1,4 +1,8 @@
-//! Splits a long handoff into parts, between its sections.
+//! Splits a long handoff into several files, at section boundaries.
+
+use std::cmp::Reverse;
+
+use itertools::{Itertools, chain};
 
 use crate::{
     actions::{ActionContext, Plan, PlanResult, fail, relink},
@@ -10,142 +14,99 @@ use crate::{
     workspace::Entry,
 };
 
-/// Room for the lines that link the parts.
+/// Each part leaves this many lines free for the links to the other parts.
 const RESERVED_LINES: usize = 8;
 
 pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
-    let workspace = ctx.workspace;
-    let limit = handoff
-        .template
-        .length_limits
-        .get(&workspace.settings.tier)
-        .map_or(usize::MAX, |length| length.split_above);
-    let Some(position) =
-        handoff.documents.iter().position(|document| document.line_count() > limit)
+    let (workspace, path, documents) = (ctx.workspace, handoff.path(), &handoff.documents);
+    let limits = handoff.template.length_limits.get(&workspace.settings.tier);
+    let limit = limits.map_or(usize::MAX, |limits| limits.split_above);
+    let Some((first, document)) = documents.iter().find_position(|it| it.line_count() > limit)
     else {
-        return Ok(Plan::new(
-            handoff.path(),
-            format!("{} is within {limit} lines, so it is not split.", handoff.path()),
-        ));
+        return Ok(Plan::new(path, format!("{path} is within {limit} lines, so it is not split.")));
     };
-    let document = &handoff.documents[position];
-    let cuts = find_split_points(handoff, document, document.line_count(), limit - RESERVED_LINES);
+    let cuts = find_split_points(handoff, document, limit - RESERVED_LINES);
     if cuts.is_empty() {
         fail!("{} has no heading to split at; add one", document.path);
     }
-    let whole =
-        Chain.split_part(handoff.path()).map_or(handoff.path().clone(), |part| part.base_path);
-    let part = |index: usize| {
-        whole
-            .parent()
-            .join(&format!("{}_part{}.md", whole.file_stem(), index + 1))
-            .unwrap_or_default()
-    };
-    let new_place = |index: usize| part(if index > position { index + cuts.len() } else { index });
-    let moves: relink::Moves = (handoff.documents.iter().enumerate())
-        .map(|(index, old)| (old.path.clone(), new_place(index)))
-        .filter(|(from, to)| from != to)
-        .collect();
-    if let Some(taken) = (0..handoff.documents.len() + cuts.len())
-        .map(part)
-        .find(|path| workspace.repo.work_tree.exists(path) && !handoff.contains_file(path))
-    {
+    // The long document becomes the parts with the indexes `first..=last`.
+    let last = first + cuts.len();
+    let base = Chain.split_part(path).map_or(path.clone(), |part| part.base_path);
+    let part =
+        |index: usize| base.parent().child(&format!("{}_part{}.md", base.file_stem(), index + 1));
+    let new_path = |index: usize| part(if index > first { index + cuts.len() } else { index });
+    let moves =
+        documents.iter().enumerate().map(|(index, old)| (old.path.clone(), new_path(index)));
+    let moves: relink::Moves = moves.filter(|(from, to)| from != to).collect();
+    let is_taken =
+        |path: &RepoPath| workspace.repo.work_tree.exists(path) && !handoff.contains_file(path);
+    if let Some(taken) = (0..documents.len() + cuts.len()).map(part).find(is_taken) {
         fail!("{taken} is there already, and is not a part of this handoff");
     }
 
-    let home =
-        |heading: &Heading| part(position + cuts.partition_point(|cut| *cut <= heading.span.start));
-    // Of two headings with one title, the anchor is the first's.
-    let headings = document.outline.headings.iter().rev();
-    let anchors = headings
-        .map(|heading| {
-            ((document.path.clone(), relink::heading_anchor(&heading.title)), home(heading))
-        })
-        .collect();
+    let locate = |heading: &Heading| {
+        let index = first + cuts.partition_point(|cut| *cut <= heading.span.start);
+        ((document.path.clone(), relink::heading_anchor(&heading.title)), part(index))
+    };
+    // The order is reversed so that the first of two headings with the same title gets the anchor.
+    let anchors = document.outline.headings.iter().rev().map(locate).collect();
 
-    // The last part moves first, to make room. The parts stay in one folder, so their links hold.
+    // The last part moves first, to make room. The parts stay in one folder, so their links work.
     let mut changes = relink::plan_moves(workspace, &moves, &anchors);
-    changes[..moves.len()].sort_by_key(|change| {
-        std::cmp::Reverse(Chain.split_part(change.path()).map(|part| part.number))
-    });
-    changes
-        .retain(|change| matches!(change, Change::Move { .. }) || *change.path() != part(position));
+    let number = |change: &Change| Chain.split_part(change.path()).map(|part| part.number);
+    changes[..moves.len()].sort_by_key(|change| Reverse(number(change)));
+    changes.retain(|change| matches!(change, Change::Move { .. }) || *change.path() != part(first));
     let relinked = relink::describe_edits(&changes);
-    let ends = cuts.iter().copied().chain([document.text.len()]);
-    for (offset, (start, end)) in [0].into_iter().chain(cuts.iter().copied()).zip(ends).enumerate()
-    {
-        let index = position + offset;
-        let opening =
-            if offset == 0 { String::new() } else { render_part_header(handoff, index, &part(0)) };
-        let closing = if offset == cuts.len() {
-            String::new()
-        } else {
-            format!("\nContinued in `{}`.\n", part(index + 1).file_name())
-        };
-        let text = [
-            document.convert_newlines(&opening),
-            relink::extract_part(document, start..end, &part(index), &part(position), &anchors),
-            document.convert_newlines(&closing),
-        ]
-        .concat();
-        changes.push(match offset {
-            0 => Change::Edit { path: part(index), old: document.text.clone(), new: text },
-            _ => Change::Create { path: part(index), text },
-        });
-    }
-    // Until the last step, all of the text is still in the old file.
-    let shortening = changes.remove(changes.len() - cuts.len() - 1);
-    changes.push(shortening);
-    let parts: String =
-        (position..=position + cuts.len()).map(|index| format!("\n  {}", part(index))).collect();
-    let count = pluralize(cuts.len() + 1, "part");
-    let report = format!("Split {} into {count}:{parts}{relinked}", document.path);
+    let bounds = chain!([0], cuts.iter().copied(), [document.text.len()]).collect_vec();
+    let render = |index: usize| {
+        let span = bounds[index - first]..bounds[index - first + 1];
+        let body = relink::extract_part(document, span, &part(index), &part(first), &anchors);
+        let header = (index > first).then(|| render_part_header(handoff, index, &part(0)));
+        let footer =
+            (index < last).then(|| format!("\nContinued in `{}`.\n", part(index + 1).file_name()));
+        let convert = |text: Option<String>| document.convert_newlines(&text.unwrap_or_default());
+        convert(header) + &body + &convert(footer)
+    };
+    let create = |index| Change::Create { path: part(index), text: render(index) };
+    changes.extend((first + 1..=last).map(create));
+    // The old file is shortened last, so that an interruption cannot lose any text.
+    changes.push(Change::Edit {
+        path: part(first),
+        old: document.text.clone(),
+        new: render(first),
+    });
+    let (count, parts) = (pluralize(cuts.len() + 1, "part"), (first..=last).map(part).join("\n  "));
+    let report = format!("Split {} into {count}:\n  {parts}{relinked}", document.path);
     Ok(Plan { changes, only_moves_text: true, ..Plan::new(&part(0), report) })
 }
 
 fn render_part_header(handoff: Entry, index: usize, first: &RepoPath) -> String {
     let title = handoff.title.as_ref().map_or("Handoff".to_owned(), |title| one_line(&title.value));
-    let link = handoff
-        .chain
-        .as_ref()
-        .zip(handoff.seq())
-        .map(|(chain, seq)| format!("**Chain:** `{}` seq `{seq}`\n\n", chain.tag()));
-    format!(
-        "# {title} (part {})\n\n{}Starts in `{}`.\n\n",
-        index + 1,
-        link.unwrap_or_default(),
-        first.file_name()
-    )
+    let link = match (&handoff.chain, handoff.seq()) {
+        (Some(chain), Some(seq)) => format!("**Chain:** `{}` seq `{seq}`\n\n", chain.tag()),
+        _ => String::new(),
+    };
+    format!("# {title} (part {})\n\n{link}Starts in `{}`.\n\n", index + 1, first.file_name())
 }
 
-/// The starts of the later parts: the fewest that keep each within the limit, as even as can be.
-fn find_split_points(
-    handoff: Entry,
-    document: &Document,
-    lines: usize,
-    limit: usize,
-) -> Vec<usize> {
-    let own: Vec<_> =
-        handoff.sections.iter().filter(|section| section.heading.path == document.path).collect();
-    let top = own.iter().map(|section| section.level).min();
-    let starts = own
-        .iter()
-        .skip(1)
-        .filter(|section| Some(section.level) == top)
-        .map(|section| start_with_comments(document, section.heading.span.start));
-    let starts: Vec<_> = starts.map(|start| (start, document.count_lines(&(0..start)))).collect();
-    let into = |parts: usize| {
-        let nearest = |part| {
-            starts.iter().min_by_key(|(_, above)| above.abs_diff(lines * part / parts)).copied()
-        };
-        let mut cuts: Vec<_> = (1..parts).filter_map(nearest).collect();
-        cuts.dedup();
-        let marks: Vec<_> =
-            [0].into_iter().chain(cuts.iter().map(|(_, above)| *above)).chain([lines]).collect();
-        (marks.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max().unwrap_or(lines), cuts)
+/// Returns the offsets at which to cut the document into the fewest parts of at most `limit` lines.
+/// The parts are as equal in length as the sections allow.
+fn find_split_points(handoff: Entry, document: &Document, limit: usize) -> Vec<usize> {
+    let total = document.line_count();
+    let sections = handoff.sections.iter().filter(|section| section.heading.path == document.path);
+    let top_level = sections.clone().map(|section| section.level).min();
+    let sections = sections.skip(1).filter(|section| Some(section.level) == top_level);
+    let starts = sections.map(|section| start_with_comments(document, section.heading.span.start));
+    let starts = starts.map(|start| (start, document.count_lines(&(0..start)))).collect_vec();
+    let cut_into = |parts: usize| {
+        let nearest =
+            |part| starts.iter().min_by_key(|(_, line)| line.abs_diff(total * part / parts));
+        (1..parts).filter_map(nearest).copied().dedup().collect_vec()
     };
-    let best = (2..=lines / limit + 3)
-        .map(into)
-        .min_by_key(|(longest, cuts)| ((*longest).max(limit), cuts.len()));
-    best.into_iter().flat_map(|(_, cuts)| cuts).map(|(start, _)| start).collect()
+    let best = (2..=total / limit + 3).map(cut_into).min_by_key(|cuts| {
+        let bounds = chain!([0], cuts.iter().map(|(_, line)| *line), [total]);
+        let lengths = bounds.tuple_windows().map(|(start, end)| end.saturating_sub(start));
+        (lengths.fold(limit, usize::max), cuts.len())
+    });
+    best.into_iter().flatten().map(|(start, _)| start).collect()
 }

@@ -1,6 +1,6 @@
-//! Records how far a step has come.
+//! Records the progress of a step.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
 
 use crate::{
@@ -10,181 +10,120 @@ use crate::{
     edit::{Change, JsonEditor, Splice, apply},
     formats::execution::{
         plan::{self, Progress, Step},
-        template::{LOG, STATE},
+        template::{FILES, LOG, STATE},
     },
     text::{
-        json::{self, Node},
+        json::{self, Node, Value},
         path::RepoPath,
         phrase::{join_list, truncate},
     },
     workspace::Entry,
 };
 
-pub fn advance(
-    ctx: &ActionContext,
-    handoff: Entry,
-    root: &Node,
-    options: &AdvanceOptions,
-) -> PlanResult {
+pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> PlanResult {
+    let (path, root) = (handoff.path(), super::validated_root(handoff)?);
     ctx.allow_only_flags(&["--step", "--status", "--note"], "advancing an execution handoff")?;
-    let path = handoff.path();
-    let named = |word| {
-        Progress::parse(word).with_context(|| {
-            format!("`{word}` is no status of a step; give done, partial or pending")
-        })
-    };
-    let status = options.status.as_deref().map(named).transpose()?;
-    let is_note_alone = options.note.is_some() && options.step.is_none() && status.is_none();
+    let status = options.status.as_deref().map(parse_status).transpose()?;
+    // A note without other flags is a remark on the current step, and does not complete it.
+    let is_only_note = options.note.is_some() && options.step.is_none() && status.is_none();
     let step = match &options.step {
         Some(id) => find_step(root, id)?,
         None => match plan::next_step(root) {
-            Some(step) => step,
-            None if is_note_alone => {
-                let advice = "Give --step to say which step the note is about";
-                fail!("{} {advice}", plan::no_step_reason(root));
+            Ok(step) => step,
+            Err(why) if is_only_note => {
+                fail!("{why} Give --step to say which step the note is about");
             }
-            None if plan::parse_steps(root)
-                .iter()
-                .all(|step| step.progress(root) == Progress::Done) =>
-            {
-                return Ok(Plan::new(path, plan::no_step_reason(root)));
+            Err(why) if plan::parse_steps(root).iter().all(Step::is_done) => {
+                return Ok(Plan::new(path, why));
             }
-            None => return Err(anyhow!("{}", plan::no_step_reason(root)).into()),
+            Err(why) => fail!("{why}"),
         },
     };
-    if step.title.starts_with("<!--") {
-        fail!("step {} of {path} is not written yet; give it a title first", step.id);
+    let id = &step.id;
+    if plan::is_placeholder(step.title) {
+        fail!("step {id} of {path} is not written yet; give it a title first");
     }
-    // A note alone is a remark on the step in hand, which stays as it is.
-    let progress =
-        status.unwrap_or(if is_note_alone { step.progress(root) } else { Progress::Done });
-    let waits_for = step.unmet_dependencies(root);
-    if progress != Progress::Pending && !waits_for.is_empty() {
+    let progress = status.unwrap_or(if is_only_note { step.progress() } else { Progress::Done });
+    let unmet = step.unmet_dependencies();
+    if progress != Progress::Pending && !unmet.is_empty() {
+        let unmet = join_list(unmet, "and");
         let text = format!(
-            "Step {} depends on step {}, which is not done. Mark it {} all the same?",
-            step.id,
-            join_list(waits_for, "and"),
-            progress.name()
+            "Step {id} depends on step {unmet}, which is not done. Mark it {progress} all the same?"
         );
-        if ctx.ask(
-            Question::new("dependencies", text)
-                .with_option("anyway", "Yes, mark it")
-                .with_option("stop", "No, change nothing"),
-        )? == "stop"
-        {
+        let question = Question::new("dependencies", text).with_option("anyway", "Yes, mark it");
+        if ctx.ask(question.with_option("stop", "No, change nothing"))? == "stop" {
             return Ok(Plan::new(path, "Nothing was changed."));
         }
     }
-    let old = handoff.main_document().text.clone();
-    let is_news = step.progress(root) != progress || options.note.is_some();
-    let new = if is_news {
-        record_progress(&old, root, &step, progress, options.note.as_deref())
-            .and_then(|text| update_modified_files(&text, root, handoff))
-            .with_context(|| format!("cannot edit {path}"))?
-    } else {
-        old.clone()
-    };
-
-    let now =
+    let (old, mut changes) = (&handoff.main_document().text, Vec::new());
+    let mut new = old.clone();
+    if step.progress() != progress || options.note.is_some() {
+        new = record_progress(old, &step, progress, options.note.as_deref())
+            .and_then(|text| update_modified_files(&text, handoff))
+            .with_context(|| format!("cannot edit {path}"))?;
+        changes.push(Change::Edit { path: path.clone(), old: old.clone(), new: new.clone() });
+    }
+    let root =
         json::parse(&new).map_err(|error| anyhow!("cannot edit {path}: {}", error.message))?;
-    let next = plan::next_step(&now).map_or(plan::no_step_reason(&now).to_owned(), |next| {
-        format!("Next is step {}: {}", next.id, truncate(next.title, 200))
-    });
-    let report =
-        format!("Step {} is {}: {}\n{next}", step.id, progress.name(), truncate(step.title, 200));
-    Ok(Plan::new(path, report).with_changes(
-        is_news.then(|| Change::Edit { path: path.clone(), old, new }).into_iter().collect(),
-    ))
+    let next = match plan::next_step(&root) {
+        Ok(next) => format!("Next is step {}: {}", next.id, truncate(next.title, 200)),
+        Err(why) => why.to_owned(),
+    };
+    let report = format!("Step {id} is {progress}: {}\n{next}", truncate(step.title, 200));
+    Ok(Plan::new(path, report).with_changes(changes))
+}
+
+fn parse_status(word: &str) -> Result<Progress> {
+    let status = word.parse().ok();
+    status
+        .with_context(|| format!("`{word}` is no status of a step; give done, partial or pending"))
 }
 
 fn find_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
-    let (mut with_id, others): (Vec<_>, Vec<_>) =
-        plan::parse_steps(root).into_iter().partition(|step| step.id == id);
-    anyhow::ensure!(with_id.len() < 2, "several steps have the id {id}; give each its own");
-    with_id.pop().with_context(|| {
-        format!(
-            "there is no step {id}; the steps are {}",
-            join_list(others.iter().map(|step| &step.id), "and")
-        )
-    })
+    let mut steps = plan::parse_steps(root);
+    let ids = join_list(steps.iter().map(|step| &step.id), "and");
+    steps.retain(|step| step.id == id);
+    ensure!(steps.len() < 2, "several steps have the id {id}; give each its own");
+    steps.pop().with_context(|| format!("there is no step {id}; the steps are {ids}"))
 }
 
-/// The step's item moves to its new list in the author's own wording, and the log gets an entry.
-fn record_progress(
-    text: &str,
-    root: &Node,
-    step: &Step,
-    progress: Progress,
-    note: Option<&str>,
-) -> Result<String> {
+/// Moves the step to its new list in `current_state`, in the author's wording, and logs the change.
+fn record_progress(text: &str, step: &Step, new: Progress, note: Option<&str>) -> Result<String> {
     let editor = JsonEditor::new(text)?;
-    let found = |list: Progress| {
-        let items = root
-            .get(STATE)
-            .map_or(&[][..], |state| state.get_array(list.state_key()))
-            .iter()
-            .enumerate();
-        items
-            .filter_map(|(index, item)| Some((list, index, item.as_scalar()?)))
-            .find(|(.., item)| step.matches_title(item))
-    };
-    let item = [step.progress(root)].into_iter().chain(Progress::ALL).find_map(found);
-    if item.is_none_or(|(list, ..)| list != progress) {
-        item.map(|(list, index, _)| editor.remove_item(&[STATE], list.state_key(), index))
-            .transpose()?;
-        editor.push(
-            &[STATE],
-            progress.state_key(),
-            &json!(item.map_or(step.title, |(.., words)| words)),
-        )?;
+    let mut lists = [step.progress()].into_iter().chain(Progress::ALL);
+    match lists.find_map(|list| step.find_in(list)) {
+        Some((list, ..)) if list == new => {}
+        Some((list, index, wording)) => {
+            editor.remove_item(&[STATE], list.state_key(), index)?;
+            editor.push(&[STATE], new.state_key(), &json!(wording))?;
+        }
+        None => editor.push(&[STATE], new.state_key(), &json!(step.title))?,
     }
-    let is_number =
-        matches!(step.node.get("step_id").map(|id| &id.value), None | Some(json::Value::Number(_)));
+    let is_number = step.node.get("step_id").is_none_or(|id| matches!(id.value, Value::Number(_)));
     let id = if is_number { serde_json::from_str(&step.id)? } else { json!(step.id) };
-    editor.push(
-        &[],
-        LOG,
-        &json!({
-            "status": progress.name(),
-            "item": step.title,
-            "notes": note.unwrap_or(""),
-            "step_id": id,
-        }),
-    )?;
+    let (status, notes) = (new.to_string(), note.unwrap_or_default());
+    let entry = json!({"status": status, "item": step.title, "notes": notes, "step_id": id});
+    editor.push(&[], LOG, &entry)?;
     Ok(editor.finish())
 }
 
-/// Adds the files that have changed since it was written, and that it does not list. Those that we
-/// listed and that have been deleted since say so.
-fn update_modified_files(text: &str, root: &Node, handoff: Entry) -> Result<String> {
-    let now = json::parse(text).map_err(|error| anyhow!("{}", error.message))?;
-    let is_ours = |file: &&Node| matches!(file.get_str("changes"), "added" | "modified");
-    let is_gone = |file: &&Node| {
-        RepoPath::default()
-            .join(file.get_str("file"))
-            .is_some_and(|path| !handoff.workspace.repo.work_tree.exists(&path))
+/// Adds the files that changed since the handoff was written. A generated entry whose file no
+/// longer exists becomes "deleted". An entry that the author wrote is left alone.
+fn update_modified_files(text: &str, handoff: Entry) -> Result<String> {
+    let root = json::parse(text).map_err(|error| anyhow!("{}", error.message))?;
+    let (files, work_tree) = (root.get_array(FILES), &handoff.workspace.repo.work_tree);
+    let mark_deleted = |file: &Node| {
+        let (changes, path) =
+            (file.get("changes")?, RepoPath::default().join(file.get_str("file"))?);
+        let is_outdated =
+            matches!(changes.as_scalar()?, "added" | "modified") && !work_tree.exists(&path);
+        is_outdated.then(|| Splice::replace(changes.span.clone(), "\"deleted\""))
     };
-    let gone = now
-        .get_array("modified_files")
-        .iter()
-        .filter(is_ours)
-        .filter(is_gone)
-        .filter_map(|file| file.get("changes"));
-    let deletions: Vec<_> =
-        gone.map(|changes| Splice::replace(changes.span.clone(), "\"deleted\"")).collect();
+    let deletions: Vec<_> = files.iter().filter_map(mark_deleted).collect();
     let editor = JsonEditor::new(&apply(text, &deletions))?;
-    let is_listed = |path: &str| {
-        root.get_array("modified_files")
-            .iter()
-            .any(|file| file.as_scalar().unwrap_or(file.get_str("file")) == path)
-    };
     for row in Session::since_handoff(handoff.workspace, Some(handoff))?.changed_rows() {
-        if !is_listed(&row.path) {
-            editor.push(
-                &[],
-                "modified_files",
-                &json!({"file": row.path, "changes": row.change}),
-            )?;
+        if files.iter().all(|file| plan::entry_text(file, "file") != row.path) {
+            editor.push(&[], FILES, &json!({"file": row.path, "changes": row.change}))?;
         }
     }
     Ok(editor.finish())

@@ -1,213 +1,157 @@
 //! Takes over an execution handoff: compares it with the repository, and finds the next step.
 
 use anyhow::Result;
+use itertools::{Itertools, chain};
 use jiff::SignedDuration;
 
-use super::state_counts;
+use super::{exists, summarize};
 use crate::{
     actions::{ActionContext, PlanResult, Question, briefing, prose::join_paragraphs},
     code::SymbolRef,
     evidence,
     formats::execution::{
-        plan::{self, Progress},
-        template::{METADATA, STATE},
+        plan::{self, Progress, Step},
+        template::{FILES, METADATA, STATE},
     },
-    model::{Certainty, MentionIntent},
+    model::{Certainty, Mention, MentionIntent},
     repo::CancelToken,
     text::{
         json::Node,
-        path::RepoPath,
         phrase::{join_list, truncate},
     },
     workspace::Entry,
 };
 
+/// For a handoff that is older than this, the user is asked whether to verify its claims.
 const AGE_THRESHOLD: SignedDuration = SignedDuration::from_hours(48);
 
-pub fn load(ctx: &ActionContext, handoff: Entry, root: &Node) -> PlanResult {
-    let mut verifies = true;
-    let created =
-        root.get(METADATA).and_then(|metadata| ctx.parse_timestamp(metadata.get_str("created_at")));
-    let age = created.map(|created| ctx.now.timestamp().duration_since(created));
-    if let Some(age) = age.filter(|age| *age > AGE_THRESHOLD) {
-        let text = format!(
-            "This handoff is {} days old. The codebase may have changed since then. \
-             Shall I verify the state before executing, or proceed as-is?",
-            age.as_hours() / 24
-        );
-        verifies = ctx.ask(
-            Question::new("old", text)
-                .with_option("verify", "Verify the state first")
-                .with_option("proceed", "Proceed as-is"),
-        )? == "verify";
-    }
+pub fn run(ctx: &ActionContext, handoff: Entry) -> PlanResult {
+    let root = super::validated_root(handoff)?;
+    let created = root.get(METADATA).and_then(|it| ctx.parse_timestamp(it.get_str("created_at")));
+    let age = created.map(|it| ctx.now.timestamp().duration_since(it)).unwrap_or_default();
+    let days = age.as_hours() / 24;
+    let text = format!(
+        "This handoff is {days} days old. The codebase may have changed since then. \
+         Shall I verify the state before executing, or proceed as-is?"
+    );
+    let question = Question::new("old", text)
+        .with_option("verify", "Verify the state first")
+        .with_option("proceed", "Proceed as-is");
     let mut mismatches = check_git_state(handoff);
-    if verifies {
+    if age <= AGE_THRESHOLD || ctx.ask(question)? == "verify" {
         mismatches.extend(verify_claims(handoff, root)?);
     }
 
-    let said = |text: &str| {
-        if text.starts_with("<!--") { "not written yet".to_owned() } else { truncate(text, 500) }
+    let next = plan::next_step(root);
+    let title = next.as_ref().map_or("none".to_owned(), |step| summarize(step.title, 500));
+    let outlook = match &next {
+        Ok(step) => format!("Proceeding with step {}: {title}", step.id),
+        Err(why) => why.to_string(),
     };
-    let (next, [done, partial, remaining]) = (plan::next_step(root), state_counts(root));
-    let (decisions, rules) =
-        (root.get_array("architecture_decisions"), root.get_array("next_session_rules"));
+    let [done, partial, remaining] = Progress::ALL.map(|list| list.state_items(root).len());
     let report = format!(
         "Handoff loaded from {}\n- Objective: {}\n- Branch: {} (handoff expects: \
          {})\n- Done: {done} | Partial: {partial} | Remaining: {remaining}\n\
-         - First step: {}\n- Constraints: {} architecture decisions, {} session rules\n\n{}",
+         - First step: {title}\n- Constraints: {} architecture decisions, {} session rules\n\n{outlook}",
         handoff.path(),
-        said(root.get_str("objective")),
+        summarize(root.get_str("objective"), 500),
         ctx.workspace.repo.branch.as_deref().unwrap_or("none"),
         handoff.branch.as_deref().unwrap_or("any"),
-        next.as_ref().map_or("none".to_owned(), |step| said(step.title)),
-        decisions.len(),
-        rules.len(),
-        next.as_ref().map_or(plan::no_step_reason(root).to_owned(), |step| format!(
-            "Proceeding with step {}: {}",
-            step.id,
-            said(step.title)
-        )),
+        root.get_array("architecture_decisions").len(),
+        root.get_array("next_session_rules").len(),
     );
-    let step = next.iter().flat_map(|step| {
-        let files =
-            join_list(step.node.get_array("files").iter().filter_map(Node::as_scalar), "and");
-        [
-            ("Goal", step.node.get_str("goal").to_owned()),
-            ("Files", files),
-            ("Notes", step.node.get_str("notes").to_owned()),
-        ]
+    let fixes = root.get_array("similar_bugs_or_earlier_fixes").iter().map(|fix| {
+        let parts = [plan::entry_text(fix, "issue"), fix.get_str("fix_or_learning")];
+        parts.iter().filter(|text| !text.is_empty()).join(" — ")
     });
-    let parts = [
+    let opening = join_paragraphs([
+        Some(report),
         render_section("Does not match the repository", mismatches),
-        render_section(
-            "This step",
-            step.filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}")),
-        ),
-        render_section(
-            "Earlier fixes",
-            root.get_array("similar_bugs_or_earlier_fixes")
-                .iter()
-                .map(|one| join_values(one, &["issue", "fix_or_learning"])),
-        ),
-    ];
-    let opening = join_paragraphs([Some(report)].into_iter().chain(parts)).unwrap_or_default();
-    briefing::brief(ctx, &opening, handoff, None)
+        render_section("This step", next.iter().flat_map(describe_step)),
+        render_section("Earlier fixes", fixes),
+    ]);
+    briefing::brief(ctx, &opening.unwrap_or_default(), handoff, None)
+}
+
+fn describe_step(step: &Step) -> Vec<String> {
+    let (goal, notes) = (step.node.get_str("goal"), step.node.get_str("notes"));
+    let fields = [("Goal", goal), ("Files", &join_list(step.files(), "and")), ("Notes", notes)];
+    let written = fields.iter().filter(|(_, text)| !text.is_empty());
+    written.map(|(name, text)| format!("{name}: {text}")).collect()
 }
 
 fn render_section(title: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
-    let lines: String =
-        lines.into_iter().map(|line| format!("\n- {}", truncate(&line, 1000))).collect();
-    (!lines.is_empty()).then(|| format!("## {title}\n{lines}"))
+    let list = lines.into_iter().map(|line| format!("- {}", truncate(&line, 1000))).join("\n");
+    (!list.is_empty()).then(|| format!("## {title}\n\n{list}"))
 }
 
-fn join_values(node: &Node, keys: &[&str]) -> String {
-    let values = node.as_scalar().into_iter().chain(keys.iter().map(|key| node.get_str(key)));
-    values.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" — ")
-}
-
-/// The branch and the commit.
+/// Reports a handoff from another branch, or from a commit that is not in the current history.
 fn check_git_state(handoff: Entry) -> Vec<String> {
     let (repo, mut mismatches) = (&handoff.workspace.repo, Vec::new());
-    if let Some(theirs) = handoff
-        .branch
-        .as_ref()
-        .filter(|theirs| repo.is_in_git && Some(*theirs) != repo.branch.as_ref())
+    if let Some(branch) = &handoff.branch
+        && repo.is_in_git
+        && handoff.branch != repo.branch
     {
+        let current = repo.branch.as_deref().unwrap_or("no branch");
         mismatches.push(format!(
-            "Branch mismatch: it was written on {theirs}, and you are on {}.",
-            repo.branch.as_deref().unwrap_or("no branch")
+            "Branch mismatch: it was written on {branch}, and you are on {current}."
         ));
     }
-    let cited = repo
-        .history
-        .as_ref()
-        .zip(handoff.commit.as_ref())
-        .map(|(history, id)| (id, history.resolve_ancestor(id)));
-    if let Some((id, Ok(None))) = cited.filter(|_| repo.missing_history.is_none()) {
+    if let (Some(history), Some(id), None) = (&repo.history, &handoff.commit, &repo.missing_history)
+        && matches!(history.resolve_ancestor(id), Ok(None))
+    {
         mismatches.push(format!("Its last commit, {id}, is not in this branch's history."));
     }
     mismatches
 }
 
-/// The files that it names, and the names in what it says is done.
+/// Reports the files and names in finished work that do not exist, and the missing files of open
+/// steps. Each is reported once.
 fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
-    let work_tree = &handoff.workspace.repo.work_tree;
-    // The briefing has those that went, with their commits.
-    let evidence = evidence::gather_stale(handoff.workspace, &[handoff]);
-    let stale: Vec<_> =
-        evidence.stale_mentions(&handoff).map(|(mention, _)| mention.target.text()).collect();
-    let mut mismatches: Vec<String> = Vec::new();
-    let steps = plan::parse_steps(root);
-    let (finished, open): (Vec<_>, Vec<_>) =
-        steps.iter().partition(|step| step.progress(root) == Progress::Done);
-    let claims = root
-        .get(STATE)
-        .and_then(|state| state.get("done"))
-        .into_iter()
-        .chain(root.get("modified_files"));
-    let claims: Vec<_> =
-        claims.chain(finished.iter().filter_map(|step| step.node.get("files"))).collect();
-    let is_missing = |path: &str| {
-        work_tree.files_at(path).next().is_none()
-            && !RepoPath::default().join(path).is_some_and(|path| work_tree.exists(&path))
+    let (workspace, work_tree) = (handoff.workspace, &handoff.workspace.repo.work_tree);
+    // The briefing already reports the stale references, with the commits that removed them.
+    let evidence = evidence::gather_stale(workspace, &[handoff]);
+    let mut reported =
+        evidence.stale_mentions(&handoff).map(|(it, _)| it.target.text()).collect_vec();
+    let (done, open): (Vec<_>, Vec<_>) =
+        plan::parse_steps(root).into_iter().partition(Step::is_done);
+    let done_files = done.iter().filter_map(|step| step.node.get("files"));
+    let claims = chain!(root.get_path(&[STATE, "done"]), root.get(FILES), done_files).collect_vec();
+    let is_claimed = |mention: &&Mention| {
+        let is_code = mention.certainty == Certainty::Explicit
+            || matches!(mention.target, SymbolRef::Path(_))
+            || mention.target.text().contains('_');
+        let is_in_claim =
+            claims.iter().any(|node| node.span.contains(&mention.location.span.start));
+        is_code && is_in_claim && mention.intent == MentionIntent::Existing && !mention.near_removal
     };
+    let targets = handoff.mentions.iter().filter(is_claimed).map(|mention| &mention.target);
+    let names = targets.clone().filter(|it| matches!(it, SymbolRef::Name(_))).map(|it| it.text());
+    let names = names.collect_vec();
+    let absent = work_tree.missing_from_code(&names, &CancelToken::default())?;
+    let is_missing_name =
+        |name| absent.contains(&name) && work_tree.modules_named(name).next().is_none();
+    let is_missing_file =
+        |path| work_tree.files_at(path).next().is_none() && !exists(workspace, path);
 
-    let claimed = handoff.mentions.iter().filter(|m| {
-        m.intent == MentionIntent::Existing
-            && !m.near_removal
-            && claims.iter().any(|node| node.span.contains(&m.location.span.start))
-    });
-    let claimed: Vec<_> = claimed
-        .filter(|m| {
-            m.certainty == Certainty::Explicit
-                || matches!(m.target, SymbolRef::Path(_))
-                || m.target.text().contains('_')
-        })
-        .collect();
-    let names: Vec<_> = claimed
-        .iter()
-        .filter(|m| matches!(m.target, SymbolRef::Name(_)))
-        .map(|m| m.target.text())
-        .collect();
-    let lacking = work_tree.missing_from_code(&names, &CancelToken::default())?;
-    for target in claimed.iter().map(|mention| &mention.target) {
+    let mut mismatches = Vec::new();
+    for target in targets {
+        let text = target.text();
         let problem = match target {
-            SymbolRef::Name(name)
-                if lacking.contains(&name.as_str())
-                    && work_tree.modules_named(name).next().is_none() =>
-            {
-                "is said to be done, and is not in the code"
-            }
-            SymbolRef::Path(path) if is_missing(path) => {
-                "is said to be changed, and does not exist"
-            }
+            _ if reported.contains(&text) => continue,
+            SymbolRef::Name(_) if is_missing_name(text) => "done, and is not in the code",
+            SymbolRef::Path(_) if is_missing_file(text) => "changed, and does not exist",
             _ => continue,
         };
-        let subject = format!("`{}`", target.text());
-        if !stale.contains(&target.text())
-            && !mismatches.iter().any(|line| line.starts_with(&subject))
-        {
-            mismatches.push(format!("{subject} {problem}."));
-        }
+        reported.push(text);
+        mismatches.push(format!("`{text}` is said to be {problem}."));
     }
     for step in open {
-        let files = step
-            .node
-            .get_array("files")
-            .iter()
-            .filter_map(Node::as_scalar)
-            .filter(|file| is_missing(file) && !file.contains('*') && !stale.contains(file));
-        let files: Vec<_> = files
-            .map(|file| format!("`{file}`"))
-            .filter(|file| !mismatches.iter().any(|line| line.starts_with(file)))
-            .collect();
+        let files = step.files().filter(|file| !file.contains('*') && !reported.contains(file));
+        let files = files.filter(|file| is_missing_file(file)).map(|file| format!("`{file}`"));
+        let files = join_list(files, "and");
         if !files.is_empty() {
-            mismatches.push(format!(
-                "Step {} names {}, not there yet.",
-                step.id,
-                join_list(files, "and")
-            ));
+            mismatches.push(format!("Step {} names {files}, not there yet.", step.id));
         }
     }
     Ok(mismatches)

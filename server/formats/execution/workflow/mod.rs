@@ -1,4 +1,4 @@
-//! The actions on an execution handoff.
+//! Implements the actions on an execution handoff.
 
 mod advance;
 mod load;
@@ -10,50 +10,51 @@ use serde_json::json;
 use super::{
     Execution,
     plan::{self, Progress},
-    template::{KEYS, STATE},
+    template::KEYS,
 };
 use crate::{
     actions::{
         Action, ActionContext, EditorAction, PlanResult, Request, Workflow,
         options::GenerateOptions,
     },
-    model::{Importance, Property},
-    text::{json::Node, phrase::join_list},
-    workspace::Entry,
+    model::Importance,
+    text::{
+        json::Node,
+        path::RepoPath,
+        phrase::{join_list, truncate},
+    },
+    workspace::{Entry, Workspace},
 };
 
 impl Workflow for Execution {
     fn editor_actions(&self, handoff: Entry, offset: usize) -> Vec<EditorAction> {
         let Some(root) = handoff.json() else { return Vec::new() };
-        let here =
-            plan::parse_steps(root).into_iter().find(|step| step.node.span.contains(&offset));
-        let Some(step) = here.or_else(|| plan::next_step(root)) else { return Vec::new() };
-        let others = Progress::ALL.into_iter().filter(|progress| *progress != step.progress(root));
-        let offer = |name| {
-            EditorAction::new(
-                format!("Mark step {} {name}", step.id),
-                Action::Advance,
-                json!({"step": step.id, "status": name}),
-            )
+        let at_cursor =
+            plan::parse_steps(root).into_iter().find(|it| it.node.span.contains(&offset));
+        let Some(step) = at_cursor.or_else(|| plan::next_step(root).ok()) else {
+            return Vec::new();
         };
-        others.map(|progress| offer(progress.name())).collect()
+        let to_action = |status: Progress| {
+            let flags = json!({"step": step.id, "status": status.to_string()});
+            EditorAction::new(format!("Mark step {} {status}", step.id), Action::Advance, flags)
+        };
+        Progress::ALL.into_iter().filter(|it| *it != step.progress()).map(to_action).collect()
     }
 
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from"], "an execution handoff")?;
-        save::save(ctx)
+        save::run(ctx)
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        let root = validated_root(handoff)?;
         match ctx.request {
-            Request::Advance(options) => advance::advance(ctx, handoff, root, options),
-            _ => load::load(ctx, handoff, root),
+            Request::Advance(options) => advance::run(ctx, handoff, options),
+            _ => load::run(ctx, handoff),
         }
     }
 }
 
-/// Nothing is guessed from a file that does not parse, or lacks what loading needs.
+/// Returns the parsed JSON. Fails instead of guessing if it is invalid or lacks a required key.
 fn validated_root(handoff: Entry<'_>) -> Result<&Node> {
     let (document, path) = (handoff.handoff().main_document(), handoff.path());
     let root = match &document.outline.json {
@@ -64,24 +65,19 @@ fn validated_root(handoff: Entry<'_>) -> Result<&Node> {
         }
         None => bail!("{path} is not JSON"),
     };
-    let is_unusable =
-        |key: &&Property| root.get(key.name).is_none_or(|node| !key.schema.accepts(node));
-    let lacking: Vec<_> = KEYS
-        .iter()
-        .filter(|key| key.importance == Importance::Required)
-        .filter(is_unusable)
-        .map(|key| format!("`{}`", key.name))
-        .collect();
-    ensure!(
-        lacking.is_empty(),
-        "{path} has no usable {}; `handoff check` says more",
-        join_list(lacking, "or")
-    );
+    let required = KEYS.iter().filter(|key| key.importance == Importance::Required);
+    let unusable =
+        required.filter(|key| root.get(key.name).is_none_or(|it| !key.schema.accepts(it)));
+    let unusable = join_list(unusable.map(|key| format!("`{}`", key.name)), "or");
+    ensure!(unusable.is_empty(), "{path} has no usable {unusable}; `handoff check` says more");
     Ok(root)
 }
 
-/// How many items are done, partial and not started.
-fn state_counts(root: &Node) -> [usize; 3] {
-    ["done", "partial", "not_started"]
-        .map(|list| root.get(STATE).map_or(0, |state| state.get_array(list).len()))
+/// Returns `text` cut to `limit` characters, or a remark if it is still a placeholder.
+fn summarize(text: &str, limit: usize) -> String {
+    if plan::is_placeholder(text) { "not written yet".to_owned() } else { truncate(text, limit) }
+}
+
+fn exists(workspace: &Workspace, path: &str) -> bool {
+    RepoPath::default().join(path).is_some_and(|path| workspace.repo.work_tree.exists(&path))
 }

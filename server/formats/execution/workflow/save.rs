@@ -1,110 +1,99 @@
-//! Writes the whole schema, with what git knows.
+//! Writes a new execution handoff from the author's input and facts from git.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use super::state_counts;
+use super::{exists, summarize};
 use crate::{
     actions::{
-        ActionContext, Plan, PlanResult, fail, file_names, prose,
+        ActionContext, Plan, PlanResult, fail,
+        file_names::{Numbering, unique_path},
+        prose,
         session::{Session, UNKNOWN_STATUS},
     },
     edit::Change,
     formats::execution::{
-        plan,
-        template::{KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
+        plan::{self, Progress, is_placeholder},
+        template::{FILES, KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
     },
     git::ChangeKind,
     model::Schema,
-    text::{self, path::RepoPath, phrase::truncate, word::find_similar},
+    text::{self, path::RepoPath, word::find_similar},
 };
 
 const PATH: &str = "handoff/execution-handoff.json";
 
-pub fn save(ctx: &ActionContext) -> PlanResult {
+pub fn run(ctx: &ActionContext) -> PlanResult {
     let (workspace, path) = (ctx.workspace, RepoPath::new(PATH));
     let old = workspace.entry_for(&path);
     let session = Session::since_handoff(workspace, old)?;
     let handoff = build_handoff(ctx, &session)?;
-    let text = format!("{handoff:#}\n");
-
     let mut changes = Vec::new();
     if workspace.repo.work_tree.exists(&path) {
-        if old.is_none() {
+        let Some(old) = old else {
             fail!("{PATH} is there already, and is no execution handoff; move it away first");
-        }
-        let stem =
-            format!("execution-handoff_{}", old.and_then(|old| old.date).unwrap_or(ctx.now.date()));
-        let to = file_names::unique_path(
-            workspace,
-            &RepoPath::new("handoff/archive"),
-            &stem,
-            "json",
-            file_names::Numbering::PerFolder,
-        );
+        };
+        let stem = format!("execution-handoff_{}", old.date.unwrap_or(ctx.now.date()));
+        let archive = RepoPath::new("handoff/archive");
+        let to = unique_path(workspace, &archive, &stem, "json", Numbering::PerFolder);
         ctx.note(format!("the handoff before it is kept as {to}"));
         changes.push(Change::Move { from: path.clone(), to });
     }
     add_quality_notes(ctx, &handoff, &session);
     let [done, partial, remaining] =
-        text::json::parse(&text).map_or([0; 3], |root| state_counts(&root));
-    let objective = handoff["objective"].as_str().filter(|objective| !is_placeholder(objective));
+        Progress::ALL.map(|it| items(&handoff[STATE][it.state_key()]).len());
+    let count = format!("{} files", session.uncommitted.len());
     let report = format!(
         "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: \
          {partial} items | Remaining: {remaining} items\n\
          - Execution plan: {} steps\n- Branch: {} | Uncommitted: {}\n\n\
          Next session: paste the starter_prompt or use handoff take-over",
-        objective.map_or("not written yet".to_owned(), |objective| truncate(objective, 300)),
-        handoff[PLAN].as_array().map_or(0, Vec::len),
+        summarize(handoff["objective"].as_str().unwrap_or("not written yet"), 300),
+        items(&handoff[PLAN]).len(),
         workspace.repo.branch.as_deref().unwrap_or("none"),
-        if session.is_status_known() {
-            format!("{} files", session.uncommitted.len())
-        } else {
-            UNKNOWN_STATUS.to_owned()
-        },
+        if session.is_status_known() { &count } else { UNKNOWN_STATUS },
     );
-    changes.push(Change::Create { path: path.clone(), text });
+    changes.push(Change::Create { path: path.clone(), text: format!("{handoff:#}\n") });
     Ok(Plan::new(&path, report).with_changes(changes))
 }
 
-fn is_placeholder(text: &str) -> bool {
-    text.starts_with("<!--")
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Returns the string for `key` in each object of `list`.
+fn strings_for<'a>(list: &'a Value, key: &'a str) -> impl Iterator<Item = &'a str> {
+    items(list).iter().filter_map(move |item| item[key].as_str())
 }
 
 fn placeholder(key: &str) -> Value {
     json!(TEMPLATE.section_index(key).map(|spec| TEMPLATE.sections[spec].placeholder()))
 }
 
-/// The schema's keys in their order, then the author's own.
+/// Builds the JSON, with the schema's keys in order and then any keys that the author added.
 fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
     let mut given = prose::input_object(ctx)?.cloned().unwrap_or_default();
     given.retain(|_, value| !value.is_null());
     let names = || KEYS.iter().map(|key| key.name);
     for key in given.keys().filter(|key| !names().any(|name| name == *key)) {
-        ctx.note(match find_similar(key, names()) {
-            Some(near) => {
-                format!("`{key}` is not in the schema, and was kept; did you mean `{near}`?")
-            }
-            None => format!("`{key}` is not in the schema, and was kept"),
-        });
+        let hint = find_similar(key, names()).map(|similar| format!("; did you mean `{similar}`?"));
+        ctx.note(format!("`{key}` is not in the schema, and was kept{}", hint.unwrap_or_default()));
     }
     if let Some(title) = ctx.request.title() {
-        anyhow::ensure!(
-            given.get("objective").is_none_or(|given| given == title),
-            "the title is the objective, and --from gives another"
-        );
+        let is_consistent = given.get("objective").is_none_or(|objective| objective == title);
+        ensure!(is_consistent, "the title is the objective, and --from gives another");
         given.insert("objective".to_owned(), json!(title));
     }
     let mut handoff = Map::new();
     for key in KEYS {
         let value = match (key.name, given.shift_remove(key.name), &key.schema) {
-            (METADATA, own, _) => build_metadata(ctx, session, own),
+            (METADATA, value, _) => build_metadata(ctx, session, value),
             (PLAN, Some(Value::Array(steps)), _) => (1..).zip(steps).map(normalize_step).collect(),
             (PLAN, None, _) => json!([normalize_step((1, placeholder(PLAN)))]),
-            ("modified_files", None, _) => merge_modified_files(session, Vec::new()),
-            ("modified_files", Some(Value::Array(files)), _) => {
-                merge_modified_files(session, files)
-            }
+            (FILES, None, _) => merge_modified_files(session, Vec::new()),
+            (FILES, Some(Value::Array(files)), _) => merge_modified_files(session, files),
             (STATE, None, _) => json!({}),
             (_, Some(value), _) => value,
             (_, None, Schema::Array(_)) => json!([]),
@@ -114,25 +103,25 @@ fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
     }
     handoff.extend(given);
     let mut handoff = Value::Object(handoff);
-    fill_derived_fields(&mut handoff);
+    fill_state_lists(&mut handoff);
+    if let Some(prompt) = derive_starter_prompt(&handoff) {
+        handoff["starter_prompt"] = json!(prompt);
+    }
     Ok(handoff)
 }
 
 fn build_metadata(ctx: &ActionContext, session: &Session, given: Option<Value>) -> Value {
-    let last_commit =
-        session.head.as_ref().map(|head| format!("{} {}", head.short_id(), head.subject));
+    let head = session.head.as_ref().map(|head| format!("{} {}", head.short_id(), head.subject));
+    let files = session.uncommitted_rows().into_iter().map(|row| row.path).collect();
     let mut metadata = json!({
         "created_at": ctx.timestamp(),
         "branch": ctx.workspace.repo.branch.as_deref().unwrap_or(""),
-        "uncommitted_changes": session.uncommitted_rows().into_iter().map(|row| row.path).collect::<Vec<_>>(),
-        "last_commit": last_commit.unwrap_or_default(),
+        "uncommitted_changes": if session.is_status_known() { files } else { json!([UNKNOWN_STATUS]) },
+        "last_commit": head.unwrap_or_default(),
     });
-    if !session.is_status_known() {
-        metadata["uncommitted_changes"] = json!([UNKNOWN_STATUS]);
-    }
     for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
         match metadata.get(key) {
-            Some(own) if own != value => ctx.note(format!(
+            Some(computed) if computed != value => ctx.note(format!(
                 "`{key}` comes from the clock and git, so the one in --from was not used"
             )),
             _ => metadata[key] = value.clone(),
@@ -141,15 +130,10 @@ fn build_metadata(ctx: &ActionContext, session: &Session, given: Option<Value>) 
     metadata
 }
 
-/// A step may be given as its title alone.
+/// Adds the missing keys to a step, which may be given as just a title.
 fn normalize_step((number, given): (usize, Value)) -> Value {
     let mut step = json!({
-        "step_id": number,
-        "title": "",
-        "goal": "",
-        "depends_on": [],
-        "files": [],
-        "notes": "",
+        "step_id": number, "title": "", "goal": "", "depends_on": [], "files": [], "notes": "",
     });
     match given {
         Value::Object(members) => members.into_iter().for_each(|(key, value)| step[key] = value),
@@ -170,62 +154,37 @@ fn merge_modified_files(session: &Session, given: Vec<Value>) -> Value {
     files.into()
 }
 
-/// Fills in what follows from the author's own words.
-fn fill_derived_fields(handoff: &mut Value) {
-    let titles =
-        handoff[PLAN].as_array().into_iter().flatten().filter_map(|step| step["title"].as_str());
-    let titles: Vec<_> = titles.filter(|title| !is_placeholder(title)).map(str::to_owned).collect();
-    let has_progress = handoff[LOG].as_array().is_some_and(|log| !log.is_empty());
-    if let Some(state) = handoff[STATE].as_object_mut() {
-        let not_started =
-            if state.is_empty() && !has_progress { titles.clone() } else { Vec::new() };
-        for (list, items) in
-            [("done", Vec::new()), ("partial", Vec::new()), ("not_started", not_started)]
-        {
-            state.entry(list).or_insert(json!(items));
-        }
-    }
-    let root = text::json::parse(&handoff.to_string()).ok();
-    let first = root
-        .as_ref()
-        .and_then(plan::next_step)
-        .map(|step| step.title)
-        .filter(|title| !is_placeholder(title));
-    if let (Some(objective), Some(first), true) = (
-        handoff["objective"].as_str().filter(|o| !is_placeholder(o)),
-        first,
-        handoff["starter_prompt"] == placeholder("starter_prompt"),
-    ) {
-        let rules = handoff["next_session_rules"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
-        let lines = [format!("Objective: {objective}"), format!("Start with: {first}")]
-            .into_iter()
-            .chain(rules.map(|rule| format!("Rule: {rule}")));
-        handoff["starter_prompt"] =
-            json!(lines.chain([format!("Details: {PATH}")]).collect::<Vec<_>>().join("\n"));
+/// Adds the missing lists to `current_state`. If no progress is given, every step is not started.
+fn fill_state_lists(handoff: &mut Value) {
+    let titles = strings_for(&handoff[PLAN], "title").filter(|title| !is_placeholder(title));
+    let (titles, has_log) = (titles.collect::<Value>(), !items(&handoff[LOG]).is_empty());
+    let Some(state) = handoff[STATE].as_object_mut() else { return };
+    let not_started = if state.is_empty() && !has_log { titles } else { json!([]) };
+    for (list, items) in Progress::ALL.into_iter().zip([json!([]), json!([]), not_started]) {
+        state.entry(list.state_key()).or_insert(items);
     }
 }
 
-/// The checks that no rule makes.
+/// Builds a starter prompt if the author gave none, but did give an objective and a first step.
+fn derive_starter_prompt(handoff: &Value) -> Option<String> {
+    let root = text::json::parse(&handoff.to_string()).ok()?;
+    let (objective, first) = (handoff["objective"].as_str()?, plan::next_step(&root).ok()?.title);
+    let is_missing = handoff["starter_prompt"] == placeholder("starter_prompt");
+    let rules = items(&handoff["next_session_rules"]).iter().filter_map(Value::as_str);
+    let rules = rules.map(|rule| format!("Rule: {rule}\n")).join("");
+    (is_missing && !is_placeholder(objective) && !is_placeholder(first))
+        .then(|| format!("Objective: {objective}\nStart with: {first}\n{rules}Details: {PATH}"))
+}
+
+/// Warns about listed files that do not exist and about repeated titles, which no rule checks.
 fn add_quality_notes(ctx: &ActionContext, handoff: &Value, session: &Session) {
-    let each = |list: &str, key: &'static str| {
-        handoff[list].as_array().into_iter().flatten().filter_map(move |item| item[key].as_str())
-    };
-    for file in each("modified_files", "file")
-        .filter(|file| session.changed.get(*file) != Some(&ChangeKind::Deleted))
-    {
-        if !RepoPath::default()
-            .join(file)
-            .is_some_and(|path| ctx.workspace.repo.work_tree.exists(&path))
-        {
+    for file in strings_for(&handoff[FILES], "file") {
+        if session.changed.get(file) != Some(&ChangeKind::Deleted) && !exists(ctx.workspace, file) {
             ctx.note(format!("modified_files names {file}, which does not exist"));
         }
     }
-    let mut seen = rustc_hash::FxHashSet::default();
-    for title in each(PLAN, "title").filter(|title| !seen.insert(title.to_lowercase())) {
+    let mut seen = FxHashSet::default();
+    for title in strings_for(&handoff[PLAN], "title").filter(|it| !seen.insert(it.to_lowercase())) {
         ctx.note(format!("two steps are called \"{title}\"; merge them"));
     }
 }

@@ -16,7 +16,7 @@ pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
     let tasks = plan.tasks.iter().filter(|task| item.tasks.contains(&task.number)).collect_vec();
 
     let name = one_line(&item.display_name);
-    let spec_file = code_span(&format!("design_spec_{}.md", item.name));
+    let spec_file = code_span(&item.default_spec_file());
     let intro = format!("**{name}**{}. Its spec goes in {spec_file}.", task_suffix(&item));
     page.add("Current Item", chain([Some(intro)], tasks.iter().map(|task| task.description())));
 

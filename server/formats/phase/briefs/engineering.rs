@@ -42,12 +42,8 @@ pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
 /// Lists the design items that were skipped, were never queued, or have lost their spec.
 fn render_missing_designs(context: &Context, outputs: &Outputs) -> Option<String> {
     let line = |item: &DesignItem, status: &str| {
-        one_line(&format!(
-            "**{}**{} {status}. {}",
-            item.display_name,
-            task_suffix(item),
-            item.reason
-        ))
+        let (title, tasks, reason) = (&item.display_name, task_suffix(item), &item.reason);
+        one_line(&format!("**{title}**{tasks} {status}. {reason}"))
     };
     let queued = context.items.iter().filter_map(|item| {
         let status = match (item.progress, outputs.specs.for_item(item)) {

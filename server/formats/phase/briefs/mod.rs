@@ -105,15 +105,15 @@ impl Outputs {
     }
 }
 
-/// Writes the brief for `stage`, if it has one, and returns the path. An existing brief that was
-/// edited and not committed is kept as a backup, because it could not be recovered otherwise.
+/// Writes the current phase's brief, if it has one, and returns the path. An existing brief that
+/// was edited and not committed is kept as a backup, because it could not be recovered otherwise.
 pub fn write(
     ctx: &ActionContext,
     overlay: &mut FileOverlay,
     context: &Context,
     outputs: &Outputs,
-    stage: Stage,
 ) -> Result<Option<RepoPath>> {
+    let Some(stage) = context.status.stage() else { return Ok(None) };
     let Some(path) = stage.brief_file().map(|name| context.file(name)) else { return Ok(None) };
     let mut page = Page::default();
     let title = match stage {

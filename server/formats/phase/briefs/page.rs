@@ -71,11 +71,10 @@ impl Output {
         let is_numbering = |c: char| c.is_ascii_digit() || ". ".contains(c);
         join_paragraphs(passages.iter().map(|passage| {
             let title = one_line(passage.title.trim_start_matches(is_numbering));
-            Some(format!(
-                "*{title}, from {}:*\n\n{}",
-                self.code_name(),
-                sanitize_body(&passage.text)
-            ))
+            captioned(
+                &format!("{title}, from {}", self.code_name()),
+                Some(sanitize_body(&passage.text)),
+            )
         }))
     }
 

@@ -4,7 +4,7 @@ mod record;
 mod writer;
 
 use anyhow::Result;
-pub use record::{record_build, record_code_specs, record_discovery, record_plan, record_spec};
+pub use record::{record_build, record_code_specs, record_discovery, record_plan, record_specs};
 pub use writer::MemoryWriter;
 
 use super::state::Context;

@@ -5,7 +5,10 @@ use anyhow::Result;
 use super::writer::{Bug, Decision, Issue, MemoryWriter};
 use crate::{
     actions::prose::join_paragraphs,
-    formats::phase::outputs::{BuildReport, CONSTRAINTS, Discovery, Output, Plan, Spec},
+    formats::phase::{
+        outputs::{BuildReport, CONSTRAINTS, Discovery, Output, Plan, Spec, Specs},
+        state::Context,
+    },
     parse::passage::Passage,
     text::{
         phrase::{collapse_whitespace, pluralize},
@@ -59,6 +62,7 @@ pub fn record_discovery(
     title: &str,
     discovery: &Discovery,
 ) -> Result<()> {
+    let title = &discovery.title().unwrap_or(title.to_owned());
     for (name, topic) in [("Summary", discovery.summary()), ("Problem", discovery.problem())] {
         memory.add_facts(title, name, topic.points().first())?;
     }
@@ -118,8 +122,27 @@ pub fn record_plan(memory: &mut MemoryWriter, title: &str, plan: &Plan) -> Resul
     memory.add_issue(Issue { series: "PLAN", title, status: "Completed", description }, source)
 }
 
+/// Records the finished design specs. `old` and `new` are the context before and after the move.
+pub fn record_specs(
+    memory: &mut MemoryWriter,
+    specs: &Specs,
+    mut old: Context,
+    new: &Context,
+) -> Result<()> {
+    old.items.retain(|item| Some(&item.name) != old.current_item.as_ref());
+    let unassigned = specs.unassigned(&new.items).filter(|_| !new.is_designing());
+    for spec in specs.completed(&new.items).chain(unassigned) {
+        // Another tool may have recorded an earlier item's spec, in different words.
+        let is_earlier = specs.completed(&old.items).any(|it| it.path == spec.path);
+        if !(is_earlier && memory.has_heading_for(&spec.title())?) {
+            record_spec(memory, spec)?;
+        }
+    }
+    Ok(())
+}
+
 /// Records a design spec. A spec is one design, so all its decisions go into one ADR.
-pub fn record_spec(memory: &mut MemoryWriter, spec: &Spec) -> Result<()> {
+fn record_spec(memory: &mut MemoryWriter, spec: &Spec) -> Result<()> {
     let (title, purpose, source) = (spec.title(), spec.purpose(), &spec.path);
     let texts = spec.find_all(&["decisions"]).into_iter().map(|passage| Some(passage.text));
     let decision = join_paragraphs(texts).map(|text| Decision {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Output, recommendations::new_item};
+use super::Output;
 use crate::{
     actions::FileOverlay,
     formats::phase::{
@@ -55,7 +55,7 @@ impl Task {
 
     pub fn to_item(&self) -> DesignItem {
         let title = if self.title.is_empty() { self.label() } else { self.title.clone() };
-        new_item(&title, vec![self.number], "Chosen by the user.")
+        DesignItem::new(&title, vec![self.number], "Chosen by the user.")
     }
 }
 

@@ -4,10 +4,9 @@ use itertools::Itertools;
 
 use super::Plan;
 use crate::{
-    actions::file_names::slugify,
     formats::phase::state::DesignItem,
     parse::passage::{Part, Passage, PassageKind},
-    text::{Span, phrase::collapse_whitespace, regex},
+    text::{Span, regex},
 };
 
 /// The most numbers taken from one range. A longer range is a typo, or is not a range of tasks.
@@ -24,16 +23,6 @@ pub fn parse_task_numbers(text: &str) -> Vec<u32> {
         Some(first..=last.max(first))
     });
     ranges.flat_map(|range| range.take(MAX_RANGE)).unique().collect()
-}
-
-pub fn new_item(title: &str, tasks: Vec<u32>, reason: &str) -> DesignItem {
-    DesignItem {
-        name: slugify(title, usize::MAX).as_deref().unwrap_or("item").replace('-', "_"),
-        display_name: collapse_whitespace(title),
-        tasks,
-        reason: collapse_whitespace(reason),
-        ..DesignItem::default()
-    }
 }
 
 /// Finds a phrase that asks for design, such as "design required", and is not negated.
@@ -92,7 +81,7 @@ fn parse_item(point: &Passage) -> Option<DesignItem> {
     let title = if title.is_empty() { tasks.clone()? } else { title };
     let reason = point.find_text(&["rationale", "reason", "why"]);
     let reason = reason.unwrap_or_else(|| trim_leftovers(&text[flag.end..]));
-    Some(new_item(&title, parse_task_numbers(&tasks.unwrap_or_default()), &reason))
+    Some(DesignItem::new(&title, parse_task_numbers(&tasks.unwrap_or_default()), &reason))
 }
 
 /// Returns the points that could be design items, at any depth, and whether each needs design.
@@ -234,7 +223,7 @@ mod tests {
 
     #[test]
     fn numbered_names_are_unique() {
-        let items = ["A", "A 3", "a!"].map(|title| new_item(title, Vec::new(), ""));
+        let items = ["A", "A 3", "a!"].map(|title| DesignItem::new(title, Vec::new(), ""));
         assert!(merge_duplicates(items.into()).iter().map(|item| &item.name).all_unique());
     }
 

@@ -31,7 +31,11 @@ impl Deref for Spec {
 }
 
 impl Spec {
-    fn stem(&self) -> &str {
+    pub fn matches_path(path: &RepoPath) -> bool {
+        path.file_name().starts_with(SPEC_PREFIX) && path.is_markdown()
+    }
+
+    pub fn stem(&self) -> &str {
         self.path.file_stem().trim_start_matches(SPEC_PREFIX)
     }
 
@@ -54,8 +58,7 @@ impl Spec {
 
 impl Specs {
     pub fn paths(overlay: &FileOverlay, context: &Context) -> Vec<RepoPath> {
-        let is_spec = |it: &RepoPath| it.file_name().starts_with(SPEC_PREFIX) && it.is_markdown();
-        overlay.list(&context.folder()).into_iter().filter(is_spec).collect()
+        overlay.list(&context.folder()).into_iter().filter(Spec::matches_path).collect()
     }
 
     pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
@@ -71,7 +74,7 @@ impl Specs {
     pub fn for_item(&self, item: &DesignItem) -> Option<&Spec> {
         let named = item.spec_file.as_ref().and_then(|name| self.by_file_name(name));
         named
-            .or_else(|| self.by_file_name(&format!("{SPEC_PREFIX}{}.md", item.name)))
+            .or_else(|| self.by_file_name(&item.default_spec_file()))
             .or_else(|| self.0.iter().find(|spec| spec.matches_item(item)))
     }
 

@@ -115,11 +115,11 @@ impl Checker<'_> {
         const CORRECT: &str = "Correct the one that is wrong";
         const ADVANCE: &str =
             "Correct it, or run `handoff advance`, which asks which phase just completed";
-        let (key, status) = (&context.key, context.status.name());
+        let (key, status) = (&context.key, context.status);
         for stage in Stage::ALL {
             let (flags, name) = (context.flags(stage), stage.name());
             let is_ahead = context.status.stage().is_some_and(|current| stage > current);
-            // Every phase except the build can be passed over without starting it.
+            // Every phase except the build can be skipped without being started.
             let must_have_ended =
                 Status::In(stage) < context.status && (flags.started || stage == Stage::Build);
             let (flag, error, advice) = match (flags.started, flags.completed) {
@@ -134,7 +134,7 @@ impl Checker<'_> {
     }
 
     fn check_queue(&mut self, context: &Context) {
-        let (items, is_designing) = (&context.items, context.status == Status::In(Stage::Design));
+        let (items, is_designing) = (&context.items, context.is_designing());
         if is_designing && items.is_empty() {
             let problem = format!("{} is in design, and its queue is empty", context.key);
             let advice = "Run `handoff advance`, which makes the queue from the plan";
@@ -152,7 +152,7 @@ impl Checker<'_> {
             let error = if items[..index].iter().any(|other| other.name == item.name) {
                 "is in the queue twice"
             } else if item.progress.is_open() && context.status > Status::In(Stage::Design) {
-                &format!("is still open, and the status is {}", context.status.name())
+                &format!("is still open, and the status is {}", context.status)
             } else if is_designing && item.progress == Progress::Started && !is_current {
                 "is in progress, and is not the current item"
             } else {
@@ -167,8 +167,8 @@ impl Checker<'_> {
         const RESTORE: &str = "Restore the file, or correct the state";
         for stage in [Stage::Prompt, Stage::Planning, Stage::Engineering] {
             if context.flags(stage).completed && !context.has_output(overlay, stage) {
-                let (name, path) = (stage.name(), context.file(stage.output_file()));
-                let problem = format!("The {name} phase is completed, and there is no {path}");
+                let path = context.file(stage.output_file());
+                let problem = format!("The {stage} phase is completed, and there is no {path}");
                 let span = self.value_span(context, stage, "completed");
                 self.report(&span, path.as_str(), problem, RESTORE);
             }
@@ -186,7 +186,7 @@ impl Checker<'_> {
         if let Some(finished) = context.interrupted_stage(overlay, &specs)
             && let Some(path) = context.brief_paths().last()
         {
-            let problem = format!("The transition from {} left no {path}", finished.name());
+            let problem = format!("The transition from {finished} left no {path}");
             let advice = "Run `handoff advance`, which finishes it";
             self.report(&context.status_span, path.as_str(), problem, advice);
         }

@@ -1,236 +1,95 @@
 //! Finds the phase that has just ended, and runs its transition.
 
-use anyhow::Result;
+use std::cmp::Ordering;
 
-use super::{PhaseEditor, design, finish, profile};
+use itertools::Itertools;
+
+use super::{PhaseEditor, design, finish};
 use crate::{
     actions::{PlanError, PlanResult, Question, fail, options::AdvanceOptions},
     formats::phase::{
-        briefs::{self, Outputs},
-        memory::{self, MemoryWriter},
-        outputs::BuildReport,
+        briefs::Outputs,
         stage::{Stage, Status},
         state::Context,
-        transition,
     },
-    text::{path::RepoPath, phrase::collapse_whitespace},
 };
 
 const PHASE_QUESTION: &str = "phase";
 
-pub fn advance(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> PlanResult {
-    let ctx = editor.ctx;
-    let is_designing = context.status == Status::In(Stage::Design);
-    let flags: &[&str] = if is_designing { &["--step", "--status"] } else { &[] };
-    ctx.allow_only_flags(flags, &format!("advancing from {}", context.status.name()))?;
+pub fn run(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> PlanResult {
+    let (ctx, status) = (editor.ctx, context.status);
+    let flags: &[&str] = if context.is_designing() { &["--step", "--status"] } else { &[] };
+    ctx.allow_only_flags(flags, &format!("advancing from {status}"))?;
     let outputs = Outputs::read(&editor.overlay, context)?;
-    let is_unasked =
-        ctx.request.format_specific_flags().is_empty() && !ctx.answers.contains_key(PHASE_QUESTION);
-    if let Some(finished) =
-        context.interrupted_stage(&editor.overlay, &outputs.specs).filter(|_| is_unasked)
+    if ctx.request.format_specific_flags().is_empty()
+        && !ctx.answers.contains_key(PHASE_QUESTION)
+        && let Some(finished) = context.interrupted_stage(&editor.overlay, &outputs.specs)
     {
-        let news = "The last transition had left no brief.";
-        let news = if is_designing {
-            format!("{news} {}", design::brief_ready_message(context))
-        } else {
-            news.to_owned()
-        };
-        return apply_transition(
-            editor,
-            &outputs,
-            context.clone(),
-            finished,
-            context.status,
-            &news,
-        );
+        let ready = design::brief_ready_message(context).unwrap_or_default();
+        let outcome = format!("The last transition had left no brief. {ready}");
+        return editor.apply_transition(&outputs, context, finished, status, &outcome);
     }
-    match find_finished_stage(&editor, context)? {
-        None if context.status == Status::Complete => {
-            finish::retry_commit(editor, context, &outputs)
+    let (finished, next, outcome) = match find_finished_stage(&editor, context)? {
+        Some(Stage::Prompt) => (Stage::Prompt, Stage::Planning, "Discovery processed."),
+        Some(Stage::Planning) => return design::after_plan(editor, context, &outputs),
+        Some(Stage::Design) => return design::after_item(editor, context, &outputs, options),
+        Some(Stage::Engineering) => (Stage::Engineering, Stage::Build, "Code specs processed."),
+        Some(Stage::Build) => return finish::complete_build(editor, context, &outputs),
+        None if status == Status::Complete => {
+            return finish::retry_commit(editor, context, &outputs);
         }
-        None => Ok(editor.discard()),
-        Some(Stage::Prompt) => {
-            let status = Status::In(Stage::Planning);
-            apply_transition(
-                editor,
-                &outputs,
-                context.clone(),
-                Stage::Prompt,
-                status,
-                "Discovery processed.",
-            )
-        }
-        Some(Stage::Planning) => design::after_plan(editor, context, &outputs),
-        Some(Stage::Design) => design::after_item(editor, context, &outputs, options),
-        Some(Stage::Engineering) => {
-            let status = Status::In(Stage::Build);
-            apply_transition(
-                editor,
-                &outputs,
-                context.clone(),
-                Stage::Engineering,
-                status,
-                "Code specs processed.",
-            )
-        }
-        Some(Stage::Build) => finish::complete_build(editor, context, &outputs),
-    }
+        None => return Ok(editor.discard()),
+    };
+    editor.apply_transition(&outputs, context, finished, Status::In(next), outcome)
 }
 
-/// A phase has ended when its output is there. `None` if none has.
+/// Returns the phase that has ended, which usually means that its output exists. Asks the user if
+/// the state and the files disagree.
 fn find_finished_stage(
     editor: &PhaseEditor,
     context: &Context,
 ) -> Result<Option<Stage>, PlanError> {
-    let (overlay, answer) = (&editor.overlay, editor.ctx.answers.get(PHASE_QUESTION));
-    let due = context.status.stage().unwrap_or(Stage::Build);
-    let lacks = |stage: Stage| {
-        format!(
-            "there is no {} yet; run {} first",
-            context.file(stage.output_file()),
-            stage.skill()
-        )
-    };
+    let (answer, status) = (editor.ctx.answers.get(PHASE_QUESTION), context.status);
+    let current = status.stage().unwrap_or(Stage::Build);
+    let has_output = |stage| context.has_output(&editor.overlay, stage);
+    let is_completed = |stage| context.flags(stage).completed;
     let has_ended = |stage| match stage {
         Stage::Design => {
-            !context.items.is_empty()
-                || context.status == Status::In(stage)
-                    && context.has_output(overlay, Stage::Planning)
+            !context.items.is_empty() || context.is_designing() && has_output(Stage::Planning)
         }
-        Stage::Build => context.has_output(overlay, stage) || context.flags(stage).completed,
-        _ => context.has_output(overlay, stage),
+        Stage::Build => has_output(stage) || is_completed(stage),
+        _ => has_output(stage),
     };
-    let ahead =
-        Stage::ALL.into_iter().rfind(|stage| *stage > due && context.flags(*stage).completed);
-    let doubt = match ahead {
-        _ if context.status == Status::Complete && answer.is_none() => {
-            return Ok((!context.flags(due).completed).then_some(due));
-        }
-        Some(stage) => format!(
-            "The status is {}, and {} is marked completed.",
-            context.status.name(),
-            stage.name()
-        ),
-        None if has_ended(due) && answer.is_none() => return Ok(Some(due)),
-        None => format!("No transition is due: {}.", lacks(due)),
+    let missing_output = |stage: Stage| {
+        let path = context.file(stage.output_file());
+        format!("there is no {path} yet; run {} first", stage.skill())
     };
-    // A build need not leave a report.
-    let possible: Vec<_> = Stage::ALL
-        .into_iter()
-        .filter(|stage| has_ended(*stage) || *stage == Stage::Build && due == *stage)
-        .collect();
-    let impossible = Stage::ALL.into_iter().find(|stage| match answer {
-        Some(answer) => stage.name() == answer && !possible.contains(stage),
-        None => {
-            *stage == due && ahead.is_none() && (possible.is_empty() || due == Stage::Engineering)
+    let ahead = Stage::ALL.into_iter().rfind(|&stage| stage > current && is_completed(stage));
+    let why = match ahead {
+        _ if status == Status::Complete && answer.is_none() => {
+            return Ok((!is_completed(current)).then_some(current));
         }
-    });
-    if let Some(stage) = impossible {
-        fail!(lacks(stage));
+        Some(stage) => format!("The status is {status}, and {stage} is marked completed."),
+        None if has_ended(current) && answer.is_none() => return Ok(Some(current)),
+        None => format!("No transition is due: {}.", missing_output(current)),
+    };
+    // A build can end without a report.
+    let can_end = |&stage: &Stage| has_ended(stage) || stage == Stage::Build && stage == current;
+    let possible = Stage::ALL.into_iter().filter(can_end).collect_vec();
+    let is_stuck = ahead.is_none() && (possible.is_empty() || current == Stage::Engineering);
+    match answer.map(|answer| answer.parse::<Stage>()) {
+        Some(Ok(stage)) if !possible.contains(&stage) => fail!(missing_output(stage)),
+        None if is_stuck => fail!(missing_output(current)),
+        _ => {}
     }
-    let option = |stage: &Stage| {
-        let label = match Status::In(*stage).cmp(&Status::In(due)) {
-            std::cmp::Ordering::Less => "Go back, and run its transition again",
-            std::cmp::Ordering::Equal => "Run its transition",
-            std::cmp::Ordering::Greater => "Pass over the phases before it",
+    let mut question = Question::new(PHASE_QUESTION, format!("{why} Which phase just completed?"));
+    for stage in possible.iter().rev() {
+        let label = match stage.cmp(&current) {
+            Ordering::Less => "Go back, and run its transition again",
+            Ordering::Equal => "Run its transition",
+            Ordering::Greater => "Pass over the phases before it",
         };
-        (stage.name().to_owned(), label.to_owned())
-    };
-    let question = Question::new(PHASE_QUESTION, format!("{doubt} Which phase just completed?"))
-        .with_options(possible.iter().rev().map(option))
-        .with_option("none", "None yet; change nothing");
-    let answer = editor.ctx.ask(question)?;
-    Ok(possible.into_iter().find(|stage| stage.name() == answer))
-}
-
-/// The memory, the brief and the state, once `finished` has led to `status`. `news` opens the
-/// routing.
-pub fn apply_transition(
-    mut editor: PhaseEditor,
-    outputs: &Outputs,
-    context: Context,
-    finished: Stage,
-    status: Status,
-    news: &str,
-) -> PlanResult {
-    let context = context.move_to(status, &editor.overlay);
-    let position = format!("{}: {} → {}", context.description(), finished.name(), status.name());
-    editor.messages.push(position);
-    if editor.read_state()?.active_key.as_ref() != Some(&context.key) {
-        editor.messages.push(format!("Made {} the active context", context.key));
+        question = question.with_option(stage.name(), label);
     }
-    update_memory(&mut editor, outputs, &context, finished)?;
-    if finished == Stage::Prompt {
-        profile::merge(&mut editor, &context, &outputs.discovery)?;
-    }
-    let brief = status
-        .stage()
-        .map(|stage| briefs::write(editor.ctx, &mut editor.overlay, &context, outputs, stage));
-    let brief = brief.transpose()?.flatten();
-    editor.record(&context, &transition::name(finished, status))?;
-    editor.messages.extend(brief.iter().map(|path| format!("Wrote {path}")));
-    editor.messages.push(format!("Updated {}", editor.path));
-    if !context.items.is_empty() && matches!(finished, Stage::Planning | Stage::Design) {
-        editor.messages.push("Design queue:".to_owned());
-        editor
-            .messages
-            .extend(briefs::render_queue(&context).iter().map(|line| format!("  {line}")));
-    }
-    let routing = next_step_message(news, status, brief.as_ref());
-    editor.finish(brief, &collapse_whitespace(&routing))
-}
-
-fn next_step_message(news: &str, status: Status, brief: Option<&RepoPath>) -> String {
-    let (kind, aim) = match status.stage() {
-        Some(Stage::Planning) => ("Planning", "create a structured plan"),
-        Some(Stage::Engineering) => ("Engineering", "create code specs"),
-        Some(Stage::Build) => ("Build", "begin implementation"),
-        _ => return news.to_owned(),
-    };
-    let (brief, skill) =
-        (brief.cloned().unwrap_or_default(), status.stage().map(Stage::skill).unwrap_or_default());
-    format!("{news} {kind} brief saved to `{brief}`. Run {skill} to {aim}.")
-}
-
-pub fn update_memory(
-    editor: &mut PhaseEditor,
-    outputs: &Outputs,
-    context: &Context,
-    finished: Stage,
-) -> Result<()> {
-    let report = BuildReport::read(&editor.overlay, context);
-    let (title, state) = (outputs.title(context), editor.read_state()?);
-    let mut memory = MemoryWriter::new(&mut editor.overlay, context, editor.ctx.now.date());
-    match finished {
-        Stage::Prompt => {
-            let title = outputs.discovery.title().unwrap_or(title);
-            memory::record_discovery(&mut memory, &title, &outputs.discovery)?;
-        }
-        Stage::Planning => memory::record_plan(&mut memory, &title, &outputs.plan)?,
-        Stage::Design => {
-            let before = state.get(&context.key).map_or(&[][..], |before| &before.items);
-            let current = state.get(&context.key).and_then(|before| before.current_item.as_ref());
-            let earlier = before
-                .iter()
-                .filter(|item| Some(&item.name) != current)
-                .cloned()
-                .collect::<Vec<_>>();
-            let specs: Vec<_> = match context.status {
-                Status::In(Stage::Design) => outputs.specs.completed(&context.items).collect(),
-                _ => outputs.specs.accepted(&context.items).collect(),
-            };
-            for spec in specs {
-                // Whoever ran its own transition may have used other words.
-                let had_its_turn =
-                    outputs.specs.completed(&earlier).any(|it| it.0.path == spec.0.path);
-                if !(had_its_turn && memory.has_heading_for(&spec.title())?) {
-                    memory::record_spec(&mut memory, spec)?;
-                }
-            }
-        }
-        Stage::Engineering => memory::record_code_specs(&mut memory, &title, &outputs.code_specs)?,
-        Stage::Build => memory::record_build(&mut memory, &title, &report?)?,
-    }
-    editor.messages.extend(memory.into_report());
-    Ok(())
+    Ok(editor.ctx.ask(question.with_option("none", "None yet; change nothing"))?.parse().ok())
 }

@@ -1,11 +1,11 @@
-//! Transition 0: a new branch of the workflow, or a switch to one that is there.
+//! Creates a branch of the workflow, or switches to an existing context.
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::{PhaseEditor, overview};
 use crate::{
-    actions::{PlanError, PlanResult, Question, fail, options::BranchOptions},
+    actions::{PlanResult, Question, fail, options::BranchOptions},
     edit::JsonEditor,
     formats::phase::{
         stage::Stage,
@@ -16,13 +16,12 @@ use crate::{
 
 const MAX_KEY_BYTES: usize = 100;
 
-/// In kebab case.
+/// Converts a name to a key in kebab case.
 fn branch_key(name: &str) -> Result<String> {
     let key = collapse_whitespace(&name.to_lowercase().replace(['_', '-'], " ")).replace(' ', "-");
+    let is_allowed = |c: char| c.is_alphanumeric() || c == '-';
     ensure!(
-        !key.is_empty()
-            && key.len() <= MAX_KEY_BYTES
-            && key.chars().all(|c| c.is_alphanumeric() || c == '-'),
+        (1..=MAX_KEY_BYTES).contains(&key.len()) && key.chars().all(is_allowed),
         "`{name}` cannot name a branch; use up to {MAX_KEY_BYTES} letters, digits, spaces and hyphens"
     );
     Ok(key)
@@ -42,11 +41,11 @@ pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> P
         return switch(editor, state, options.name.as_deref());
     }
     ctx.allow_only_flags(&["--name", "--purpose", "--parent"], "a branch")?;
-    let given = |value: &Option<String>, id, text: &str| -> Result<String, PlanError> {
-        let value = value.clone().filter(|value| !value.trim().is_empty());
-        Ok(collapse_whitespace(&value.map_or_else(|| ctx.ask(Question::new(id, text)), Ok)?))
+    let given_or_ask = |value: &Option<String>, id, text: &str| match value {
+        Some(value) if !value.trim().is_empty() => Ok(collapse_whitespace(value)),
+        _ => ctx.ask(Question::new(id, text)).map(|answer| collapse_whitespace(&answer)),
     };
-    let name = given(&options.name, "name", "What is the branch called?")?;
+    let name = given_or_ask(&options.name, "name", "What is the branch called?")?;
     let key = branch_key(&name)?;
     if state.contexts.iter().any(|context| context.key.eq_ignore_ascii_case(&key)) {
         fail!(
@@ -57,32 +56,21 @@ pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> P
         Some(parent) => find_context(state, parent)?,
         None => editor.resolve_active(state)?,
     };
+    let question = "What is this branch to accomplish, in a sentence?";
     let context = Context {
-        purpose: Some(given(
-            &options.purpose,
-            "purpose",
-            "What is this branch to accomplish, in a sentence?",
-        )?),
-        display_name: name,
+        purpose: Some(given_or_ask(&options.purpose, "purpose", question)?),
+        display_name: name.clone(),
         created_from: Some(parent.key.clone()),
         ..Context::new(&key, &parent.notes_dir)
     };
-    if editor.overlay.list(&context.folder()).is_empty() {
-        editor.overlay.write(&context.file(".gitkeep"), String::new())?;
-    }
+    let (folder, skill) = (context.folder(), Stage::Prompt.skill());
+    editor.keep_folder(&folder)?;
     editor.record(&context, "branch_creation")?;
-    editor.messages.push(format!(
-        "{} is active, with its files in {}/",
-        context.description(),
-        context.folder()
-    ));
-    let (name, skill) = (&context.display_name, Stage::Prompt.skill());
-    editor.finish(
-        None,
-        &format!(
-            "Branch **{name}** created. Run {skill} to define what this branch will accomplish."
-        ),
-    )
+    editor
+        .messages
+        .push(format!("{} is active, with its files in {folder}/", context.description()));
+    let advice = format!("Run {skill} to define what this branch will accomplish.");
+    editor.finish(&format!("Branch **{name}** created. {advice}"))
 }
 
 fn switch(mut editor: PhaseEditor, state: &State, name: Option<&str>) -> PlanResult {
@@ -94,6 +82,5 @@ fn switch(mut editor: PhaseEditor, state: &State, name: Option<&str>) -> PlanRes
     json_editor.set(&[], "active_context", &json!(context.key))?;
     editor.overlay.write(&editor.path, json_editor.finish())?;
     editor.messages.push(format!("{} is active.", context.description()));
-    let next = overview::next_step(&editor.overlay, context);
-    editor.finish(None, &next)
+    overview::finish_with_next_step(editor, context)
 }

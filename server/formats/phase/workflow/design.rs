@@ -1,14 +1,14 @@
-//! The design loop: which items are queued after the plan, and what follows each.
+//! Runs the design loop: queues items after the plan, and moves on when an item is finished.
 
 use anyhow::{Context as _, Result};
 
-use super::{PhaseEditor, advance::apply_transition, state_json};
+use super::PhaseEditor;
 use crate::{
     actions::{ActionContext, PlanError, PlanResult, Question, fail, options::AdvanceOptions},
     formats::phase::{
         briefs::Outputs,
-        outputs::{Plan, Task, merge_duplicates, parse_task_numbers},
-        stage::{Stage, Status},
+        outputs::{Plan, Spec, Specs, Task, merge_duplicates, parse_task_numbers},
+        stage::Stage,
         state::{Context, DesignItem, Progress, State},
     },
     git,
@@ -16,43 +16,40 @@ use crate::{
     text::phrase::{join_list, truncate},
 };
 
-pub fn brief_ready_message(context: &Context) -> String {
-    let item = context.current_index().map_or("", |at| &context.items[at].display_name);
-    format!(
-        "Design brief prepared for **{item}**. Run {} to begin design exploration.",
-        Stage::Design.skill()
-    )
+type Selection = Result<Vec<DesignItem>, PlanError>;
+
+pub fn brief_ready_message(context: &Context) -> Option<String> {
+    let title = &context.current_design_item().filter(|_| context.is_designing())?.display_name;
+    let skill = Stage::Design.skill();
+    Some(format!("Design brief prepared for **{title}**. Run {skill} to begin design exploration."))
 }
 
-/// Transitions 2 and 2B. What is designed or skipped already stays so.
+/// Builds the design queue from the plan. Items that are completed or skipped keep that status.
 pub fn after_plan(editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
-    let is_settled = |item: &DesignItem| {
-        context.items.iter().any(|own| own.matches(item) && !own.progress.is_open())
-    };
     let chosen = match outputs.plan.recommendations() {
         Some(mut flagged) => {
-            flagged.retain(|item| !is_settled(item));
+            let closed = context.items.iter().filter(|item| !item.progress.is_open());
+            flagged.retain(|item| !closed.clone().any(|it| it.matches(item)));
             select_flagged(editor.ctx, flagged)?
         }
         None => select_tasks(editor.ctx, &outputs.plan)?,
     };
     let mut next = context.clone();
-    next.items.retain(|own| !own.progress.is_open() || chosen.iter().any(|item| own.matches(item)));
+    next.items.retain(|old| !old.progress.is_open() || chosen.iter().any(|item| old.matches(item)));
     for item in chosen {
-        match next.items.iter_mut().find(|own| own.matches(&item)) {
-            Some(own) => (own.tasks, own.reason) = (item.tasks, item.reason),
+        match next.items.iter_mut().find(|old| old.matches(&item)) {
+            Some(old) => (old.tasks, old.reason) = (item.tasks, item.reason),
             None => next.items.push(item),
         }
     }
     next.plan_digest = (!next.items.is_empty()).then(|| outputs.plan.digest());
-    let status = next.status_after_design();
-    let next = next.move_to(status, &editor.overlay);
-    let news = match status {
-        Status::In(Stage::Design) => format!("Plan processed. {}", brief_ready_message(&next)),
-        _ if next.items.is_empty() => "Plan processed. No design items flagged.".to_owned(),
-        _ => "Plan processed. No design item is left.".to_owned(),
+    let next = next.continue_design(&editor.overlay);
+    let outcome = match brief_ready_message(&next) {
+        Some(ready) => &format!("Plan processed. {ready}"),
+        None if next.items.is_empty() => "Plan processed. No design items flagged.",
+        None => "Plan processed. No design item is left.",
     };
-    apply_transition(editor, outputs, next, Stage::Planning, status, &news)
+    editor.apply_transition(outputs, &next, Stage::Planning, next.status, outcome)
 }
 
 fn design_question(text: String, all: &str) -> Question {
@@ -62,10 +59,8 @@ fn design_question(text: String, all: &str) -> Question {
         .with_option("none", "None — skip design, go straight to engineering")
 }
 
-fn select_flagged(
-    ctx: &ActionContext,
-    flagged: Vec<DesignItem>,
-) -> Result<Vec<DesignItem>, PlanError> {
+/// Asks which of the items that the plan flags should be designed.
+fn select_flagged(ctx: &ActionContext, flagged: Vec<DesignItem>) -> Selection {
     if flagged.is_empty() {
         return Ok(flagged);
     }
@@ -75,12 +70,10 @@ fn select_flagged(
     let answer = ctx.ask(design_question(text, "All recommended items need design"))?;
     let mut chosen = Vec::new();
     for item in flagged.into_iter().filter(|_| answer != "none") {
-        let question = Question::new(
-            &format!("design.{}", item.name),
-            format!("Design this item? {}", about(&item)),
-        )
-        .with_option("yes", "Yes, queue it")
-        .with_option("no", "No, leave it to engineering");
+        let text = format!("Design this item? {}", about(&item));
+        let question = Question::new(&format!("design.{}", item.name), text)
+            .with_option("yes", "Yes, queue it")
+            .with_option("no", "No, leave it to engineering");
         if answer == "all" || ctx.ask(question)? == "yes" {
             chosen.push(item);
         }
@@ -88,7 +81,8 @@ fn select_flagged(
     Ok(chosen)
 }
 
-fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Result<Vec<DesignItem>, PlanError> {
+/// Asks which tasks should be designed, for a plan that has no recommendations.
+fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Selection {
     if plan.tasks.is_empty() {
         ctx.note("the plan has no Design Recommendations and no `Task N` headings, so nothing is queued for design");
         return Ok(Vec::new());
@@ -112,16 +106,11 @@ fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Result<Vec<DesignItem>, Pla
         }
         _ => Vec::new(),
     };
-    Ok(merge_duplicates(
-        plan.tasks
-            .iter()
-            .filter(|task| numbers.contains(&task.number))
-            .map(Task::to_item)
-            .collect(),
-    ))
+    let chosen = plan.tasks.iter().filter(|task| numbers.contains(&task.number));
+    Ok(merge_duplicates(chosen.map(Task::to_item).collect()))
 }
 
-/// Transitions 3 and 4.
+/// Completes or skips a design item, and moves on to the next item or to engineering.
 pub fn after_item(
     mut editor: PhaseEditor,
     context: &Context,
@@ -135,28 +124,26 @@ pub fn after_item(
     let named = options.step.as_ref().map(|step| find_item_index(context, step)).transpose()?;
     let at = named.or(context.current_index()).unwrap_or(context.items.len() - 1);
     if is_plan_revised(&editor, context, &outputs.plan) {
-        let question = Question::new(
-            "plan-revised",
-            format!("{} has changed since design started.", outputs.plan.output.path),
-        )
-        .with_option("continue", "Continue with the design queue as it is")
-        .with_option("re-evaluate", "Make the queue anew from the plan; finished items stay");
+        let text = format!("{} has changed since design started.", outputs.plan.output.path);
+        let question = Question::new("plan-revised", text)
+            .with_option("continue", "Continue with the design queue as it is")
+            .with_option("re-evaluate", "Make the queue anew from the plan; finished items stay");
         if ctx.ask(question)? == "re-evaluate" {
             ctx.allow_only_flags(&[], "making the queue anew")?;
             return after_plan(editor, context, outputs);
         }
         next.plan_digest = Some(outputs.plan.digest());
-        super::advance::update_memory(&mut editor, outputs, context, Stage::Planning)?;
+        editor.update_memory(outputs, context, Stage::Planning)?;
     }
-    let Some(item) = resolve_item(ctx, context, outputs, &context.items[at], options)? else {
+    let item = &mut next.items[at];
+    let Some(progress) = resolve_item(ctx, context, &outputs.specs, item, options)? else {
         return Ok(editor.discard());
     };
-    let fate = if item.progress == Progress::Skipped { "skipped" } else { "complete" };
-    let ended = format!("{} design {fate}.", item.display_name);
-    next.items[at] = item;
-    let status = next.status_after_design();
-    let next = next.move_to(status, &editor.overlay);
-    let news = next.current_index().map_or("All design specs processed.".to_owned(), |at| {
+    item.progress = progress;
+    let result = if progress == Progress::Skipped { "skipped" } else { "complete" };
+    let ended = format!("{} design {result}.", item.display_name);
+    let next = next.continue_design(&editor.overlay);
+    let outcome = next.current_index().map_or("All design specs processed.".to_owned(), |at| {
         format!(
             "{ended} Design brief updated for **{}** ({} of {}, {} remaining). Run {} to continue.",
             next.items[at].display_name,
@@ -166,89 +153,72 @@ pub fn after_item(
             Stage::Design.skill(),
         )
     });
-    apply_transition(editor, outputs, next, Stage::Design, status, &news)
+    editor.apply_transition(outputs, &next, Stage::Design, next.status, &outcome)
 }
 
-/// By its name, its title or its place in the queue.
+/// Finds a design item by its name, its title or its number in the queue.
 fn find_item_index(context: &Context, step: &str) -> Result<usize> {
-    let mut items = (1..).zip(&context.items);
     let is_meant = |(number, item): (usize, &DesignItem)| {
-        [&item.name, &item.display_name, &number.to_string()]
-            .iter()
-            .any(|own| own.eq_ignore_ascii_case(step))
+        let names = [&item.name, &item.display_name, &number.to_string()];
+        names.iter().any(|name| name.eq_ignore_ascii_case(step))
     };
-    items.position(is_meant).with_context(|| {
+    (1..).zip(&context.items).position(is_meant).with_context(|| {
         let names = join_list(context.items.iter().map(|item| &item.name), "and");
         format!("there is no design item `{step}`; the items are {names}")
     })
 }
 
-/// The item, completed or skipped. `None` if it is neither yet.
+/// Decides whether `item` is completed or skipped, and sets the spec file of a completed item.
+/// Returns `None` if the item is still being designed.
 fn resolve_item(
     ctx: &ActionContext,
     context: &Context,
-    outputs: &Outputs,
-    item: &DesignItem,
+    specs: &Specs,
+    item: &mut DesignItem,
     options: &AdvanceOptions,
-) -> Result<Option<DesignItem>, PlanError> {
-    let skipped = DesignItem { progress: Progress::Skipped, ..item.clone() };
-    let completed = |name: &str| DesignItem {
-        progress: Progress::Completed,
-        spec_file: Some(name.to_owned()),
-        ..item.clone()
-    };
-    match options.status.as_deref() {
-        Some("skipped" | "skip") => return Ok(Some(skipped)),
-        None if item.progress == Progress::Skipped && options.step.is_none() => {
-            return Ok(Some(skipped));
-        }
+) -> Result<Option<Progress>, PlanError> {
+    let stays_skipped = item.progress == Progress::Skipped && options.step.is_none();
+    match options.status.as_deref().or(stays_skipped.then_some("skipped")) {
+        Some("skipped" | "skip") => return Ok(Some(Progress::Skipped)),
         None | Some("completed" | "done") => {}
         Some(other) => {
             fail!("`{other}` is no status to give a design item; give completed or skipped");
         }
     }
-    if let Some(spec) = outputs.specs.for_item(item) {
-        return Ok(Some(completed(spec.0.file_name())));
+    let answer = match specs.for_item(item) {
+        Some(spec) => spec.file_name().to_owned(),
+        None => ctx.ask(missing_spec_question(item, specs.unassigned(&context.items)))?,
+    };
+    match answer.as_str() {
+        "wait" => return Ok(None),
+        "skip" => return Ok(Some(Progress::Skipped)),
+        _ => item.spec_file = Some(answer),
     }
-    let text = format!(
-        "{} has no spec yet; {} writes design_spec_{}.md.",
-        item.display_name,
-        Stage::Design.skill(),
-        item.name
-    );
-    let others = outputs.specs.unassigned(&context.items);
-    let options = others.map(|spec| {
-        (
-            spec.0.file_name().to_owned(),
-            format!("This is its spec: {}", truncate(&spec.title(), 60)),
-        )
-    });
-    let question = Question::new("spec", text)
-        .with_options(options)
-        .with_option("skip", "Skip this item")
-        .with_option("wait", "It is still being designed; change nothing");
-    Ok(match ctx.ask(question)?.as_str() {
-        "wait" => None,
-        "skip" => Some(skipped),
-        name => Some(completed(name)),
-    })
+    Ok(Some(Progress::Completed))
 }
 
-/// A queue that another program made has no digest, so git is asked what the plan said when the
-/// state was last committed.
+fn missing_spec_question<'a>(item: &DesignItem, specs: impl Iterator<Item = &'a Spec>) -> Question {
+    let (title, skill, file) =
+        (&item.display_name, Stage::Design.skill(), item.default_spec_file());
+    let label = |spec: &Spec| format!("This is its spec: {}", truncate(&spec.title(), 60));
+    Question::new("spec", format!("{title} has no spec yet; {skill} writes {file}."))
+        .with_options(specs.map(|spec| (spec.file_name().to_owned(), label(spec))))
+        .with_option("skip", "Skip this item")
+        .with_option("wait", "It is still being designed; change nothing")
+}
+
+/// Returns whether the plan has changed since the queue was built. A queue from another program
+/// has no digest, so the plan is then compared with its version in the state file's last commit.
 fn is_plan_revised(editor: &PhaseEditor, context: &Context, plan: &Plan) -> bool {
-    let committed = || {
+    let committed_digest = || {
         let repo = &editor.ctx.workspace.repo;
         let (history, log) = (repo.history.as_ref()?, repo.file_log(&editor.path, "").ok()?);
-        let then = State::read(
-            &state_json::parse(&history.revision_text(log.first()?).ok()?).ok()?,
-            &context.notes_dir,
-        )
-        .ok()?;
-        then.get(&context.key).filter(|then| then.status == context.status)?;
+        let text = history.revision_text(log.first()?).ok()?;
+        let state = State::parse(&text, &context.notes_dir).ok()?;
+        state.get(&context.key).filter(|old| old.status == context.status)?;
         let text = history.text_at(log.first()?.commit.id, &plan.output.path).ok()??;
         Some(git::digest(&Passage::new("", &text).text))
     };
-    plan.output.exists
-        && context.plan_digest.clone().or_else(committed).is_some_and(|then| then != plan.digest())
+    let old_digest = || context.plan_digest.clone().or_else(committed_digest);
+    plan.output.exists && old_digest().is_some_and(|old| old != plan.digest())
 }

@@ -1,20 +1,27 @@
-//! One action on a phase state: the changes that it has planned so far, and what it will report.
+//! Collects the changes and messages of one action on a phase state, and applies transitions.
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result};
 
-use super::state_json;
+use super::{profile, state_json};
 use crate::{
     actions::{
         ActionContext, FileOverlay, Plan, PlanError, PlanResult, Question, prose::join_paragraphs,
     },
-    formats::phase::state::{Context, State},
-    text::path::RepoPath,
+    formats::phase::{
+        briefs::{self, Outputs},
+        memory::{self, MemoryWriter},
+        outputs::BuildReport,
+        stage::{Stage, Status},
+        state::{Context, State},
+        transition,
+    },
+    text::{path::RepoPath, phrase::collapse_whitespace},
 };
 
 pub struct PhaseEditor<'a> {
     pub ctx: &'a ActionContext<'a>,
     pub overlay: FileOverlay<'a>,
-    /// Of the state.
+    /// The path of the state file.
     pub path: RepoPath,
     pub messages: Vec<String>,
 }
@@ -28,54 +35,119 @@ impl<'a> PhaseEditor<'a> {
         self.overlay.read(&self.path)?.with_context(|| format!("there is no {}", self.path))
     }
 
-    pub fn read_state(&self) -> Result<State> {
-        State::read(&state_json::parse(&self.read_text()?)?, &self.path.parent())
+    /// Adds a `.gitkeep` file to `folder` if it is empty, because git does not store empty folders.
+    pub fn keep_folder(&mut self, folder: &RepoPath) -> Result<()> {
+        if self.overlay.list(folder).is_empty() {
+            self.overlay.write(&folder.child(".gitkeep"), String::new())?;
+        }
+        Ok(())
     }
 
-    /// Drops what was planned, a migration too.
-    pub fn discard(self) -> Plan {
-        Plan::new(&self.path, "Nothing was changed.")
-    }
-
+    /// Returns the active context. Asks the user if the state does not make that clear.
     pub fn resolve_active<'s>(&self, state: &'s State) -> Result<&'s Context, PlanError> {
-        let only = state
-            .contexts
-            .first()
-            .filter(|_| state.contexts.len() == 1 && state.active_key.is_none());
-        state
-            .active()
-            .or(only)
-            .map_or_else(|| self.ask_context(state, "`active_context` names no context."), Ok)
+        match (state.active(), &state.active_key, &state.contexts[..]) {
+            (Some(context), ..) | (None, None, [context]) => Ok(context),
+            _ => self.ask_context(state, "`active_context` names no context."),
+        }
     }
 
     pub fn ask_context<'s>(&self, state: &'s State, why: &str) -> Result<&'s Context, PlanError> {
-        let options = state
-            .contexts
-            .iter()
-            .map(|it| (it.key.clone(), format!("{}: {}", it.description(), it.status.name())));
-        let key = self.ctx.ask(
-            Question::new("context", format!("{why} Which one is active?")).with_options(options),
-        )?;
-        Ok(state.get(&key).ok_or_else(|| anyhow!("there is no context {key}"))?)
+        let options = state.contexts.iter().map(|it| (it.key.clone(), it.summary()));
+        let question = Question::new("context", format!("{why} Which one is active?"));
+        let key = self.ctx.ask(question.with_options(options))?;
+        Ok(state.get(&key).with_context(|| format!("there is no context {key}"))?)
     }
 
-    /// Puts `context` in the state, and makes it the active one.
+    /// Writes `context` to the state file, and makes it the active context.
     pub fn record(&mut self, context: &Context, transition: &str) -> Result<()> {
-        let text = state_json::write_context(
-            &self.read_text()?,
-            context,
-            &self.overlay,
-            transition,
-            &self.ctx.timestamp(),
-        )
-        .with_context(|| format!("cannot edit {}", self.path))?;
-        self.overlay.write(&self.path, text)
+        let (old, now) = (self.read_text()?, self.ctx.timestamp());
+        let new = state_json::write_context(&old, context, &self.overlay, transition, &now);
+        self.overlay.write(&self.path, new.with_context(|| format!("cannot edit {}", self.path))?)
     }
 
-    /// `routing` says what to do next. The plan is about `brief`, or else the state.
-    pub fn finish(self, brief: Option<RepoPath>, routing: &str) -> PlanResult {
-        let report = join_paragraphs([Some(self.messages.join("\n")), Some(routing.to_owned())]);
-        let plan = Plan::new(&brief.unwrap_or(self.path), report.unwrap_or_default());
+    /// Ends the phase `finished` and moves `context` to `status`: updates the memory, writes the
+    /// next brief and updates the state. `outcome` introduces the advice on what to run next.
+    pub fn apply_transition(
+        mut self,
+        outputs: &Outputs,
+        context: &Context,
+        finished: Stage,
+        status: Status,
+        outcome: &str,
+    ) -> PlanResult {
+        let context = context.clone().move_to(status, &self.overlay);
+        self.messages.push(format!("{}: {finished} → {status}", context.description()));
+        if State::parse(&self.read_text()?, &context.notes_dir)?.active_key.as_ref()
+            != Some(&context.key)
+        {
+            self.messages.push(format!("Made {} the active context", context.key));
+        }
+        self.update_memory(outputs, &context, finished)?;
+        let (ctx, overlay) = (self.ctx, &mut self.overlay);
+        if finished == Stage::Prompt {
+            self.messages.extend(profile::merge(ctx, overlay, &context, &outputs.discovery.data)?);
+        }
+        let brief = briefs::write(ctx, overlay, &context, outputs)?;
+        self.record(&context, &transition::name(finished, status))?;
+        self.messages.extend(brief.iter().map(|path| format!("Wrote {path}")));
+        self.messages.push(format!("Updated {}", self.path));
+        if !context.items.is_empty() && matches!(finished, Stage::Planning | Stage::Design) {
+            self.messages
+                .push(format!("Design queue:\n  {}", briefs::render_queue(&context).join("\n  ")));
+        }
+        let next = next_step_message(status, brief.as_ref()).unwrap_or_default();
+        self.path = brief.unwrap_or(self.path);
+        self.finish(&collapse_whitespace(&format!("{outcome} {next}")))
+    }
+
+    /// Adds the results of the phase `finished` to the project's memory.
+    pub fn update_memory(
+        &mut self,
+        outputs: &Outputs,
+        context: &Context,
+        finished: Stage,
+    ) -> Result<()> {
+        let report = BuildReport::read(&self.overlay, context);
+        let (title, state) =
+            (outputs.title(context), State::parse(&self.read_text()?, &context.notes_dir)?);
+        let mut memory = MemoryWriter::new(&mut self.overlay, context, self.ctx.now.date());
+        match finished {
+            Stage::Prompt => memory::record_discovery(&mut memory, &title, &outputs.discovery)?,
+            Stage::Planning => memory::record_plan(&mut memory, &title, &outputs.plan)?,
+            Stage::Design => {
+                let before = state.get(&context.key).cloned().unwrap_or_default();
+                memory::record_specs(&mut memory, &outputs.specs, before, context)?;
+            }
+            Stage::Engineering => {
+                memory::record_code_specs(&mut memory, &title, &outputs.code_specs)?
+            }
+            Stage::Build => memory::record_build(&mut memory, &title, &report?)?,
+        }
+        self.messages.extend(memory.into_report());
+        Ok(())
+    }
+
+    /// Returns the plan, whose report is the messages followed by `advice`.
+    pub fn finish(self, advice: &str) -> PlanResult {
+        let report = join_paragraphs([Some(self.messages.join("\n")), Some(advice.to_owned())]);
+        let plan = Plan::new(&self.path, report.unwrap_or_default());
         Ok(plan.with_changes(self.overlay.into_changes(self.ctx.unsaved)?))
     }
+
+    /// Returns an empty plan. This drops every planned change, including a migration.
+    pub fn discard(self) -> Plan {
+        Plan::new(&self.path, "Nothing was changed.")
+    }
+}
+
+/// Says which skill to run on a new brief. The design loop words its own advice.
+fn next_step_message(status: Status, brief: Option<&RepoPath>) -> Option<String> {
+    let (stage, brief) = (status.stage()?, brief?);
+    let (kind, aim) = match stage {
+        Stage::Planning => ("Planning", "create a structured plan"),
+        Stage::Engineering => ("Engineering", "create code specs"),
+        Stage::Build => ("Build", "begin implementation"),
+        Stage::Prompt | Stage::Design => return None,
+    };
+    Some(format!("{kind} brief saved to `{brief}`. Run {} to {aim}.", stage.skill()))
 }

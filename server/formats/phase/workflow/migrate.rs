@@ -1,22 +1,27 @@
-//! Brings a state of version 3.0 or 4.0 to 5.0.
+//! Upgrades a state file from version 3.0 or 4.0 to 5.0.
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde_json::json;
 
-use super::{PhaseEditor, state_json};
+use super::{PhaseEditor, state_json::initial_phase};
 use crate::{
     actions::FileOverlay,
     edit::{JsonEditor, Splice, apply},
     formats::phase::{
         EXECUTION_BRIEF,
-        stage::{DISCOVERY_BRIEF, DISCOVERY_DATA, PLAN, SPEC_PREFIX},
-        state::{State, TRUNK},
+        outputs::Spec,
+        stage::{DISCOVERY_BRIEF, DISCOVERY_DATA, PLAN},
+        state::{State, TRUNK, parse_json},
         version::{CURRENT, Version},
     },
-    text::{json, lines::LineIndex, path::RepoPath},
+    text::{
+        json::{self, Node},
+        lines::LineIndex,
+        path::RepoPath,
+    },
 };
 
-/// With the design specs, these lay beside a 3.0 state.
+/// The files that version 3.0 keeps next to the state file, apart from the design specs.
 const ARTIFACTS: [&str; 7] = [
     DISCOVERY_BRIEF,
     DISCOVERY_DATA,
@@ -27,22 +32,23 @@ const ARTIFACTS: [&str; 7] = [
     ".planning_research",
 ];
 
-/// The state at today's version. The inner error says why it is corrupt.
+/// Loads the state, and plans its migration if it is old. The inner error says why it is corrupt.
 pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<Result<State>> {
     let (text, notes) = (editor.read_text()?, editor.path.parent());
     let version =
         Version::detect(&text).map_err(|why| anyhow!("cannot use {}: {why}", editor.path))?;
-    let migrated =
-        json::parse_strict(&text).context("it is not valid JSON").and_then(|_| match version {
-            Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?),
-            Version::V4 => upgrade_phases(&text),
-            Version::Current => Ok(text),
-        });
-    let (state, text) = match migrated
-        .and_then(|text| Ok((State::read(&state_json::parse(&text)?, &notes)?, text)))
-    {
-        Ok(both) => both,
-        Err(fault) => return Ok(Err(fault)),
+    let migrate = || -> Result<_> {
+        json::parse_strict(&text).context("it is not valid JSON")?;
+        let text = match version {
+            Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?)?,
+            Version::V4 => upgrade_phases(&text)?,
+            Version::Current => text,
+        };
+        Ok((State::parse(&text, &notes)?, text))
+    };
+    let (state, text) = match migrate() {
+        Ok(migrated) => migrated,
+        Err(error) => return Ok(Err(error)),
     };
     if version == Version::V3 {
         move_artifacts(editor)?;
@@ -57,24 +63,18 @@ pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<Result<State>> {
     Ok(Ok(state))
 }
 
+/// Moves the files that are next to the state file into `trunk/`.
 pub fn move_artifacts(editor: &mut PhaseEditor) -> Result<()> {
-    let (notes, overlay) = (editor.path.parent(), &mut editor.overlay);
-    let is_artifact = |path: &RepoPath| {
-        ARTIFACTS.contains(&path.file_name())
-            || path.file_name().starts_with(SPEC_PREFIX) && path.is_markdown()
-    };
-    let trunk = notes.child(TRUNK);
-    for path in overlay.list(&notes).into_iter().filter(is_artifact) {
-        move_into(overlay, &path, &trunk)?;
+    let (notes, trunk) = (editor.path.parent(), editor.path.parent().child(TRUNK));
+    let is_artifact = |it: &RepoPath| ARTIFACTS.contains(&it.file_name()) || Spec::matches_path(it);
+    for path in editor.overlay.list(&notes).into_iter().filter(is_artifact) {
+        move_into(&mut editor.overlay, &path, &trunk)?;
         editor.messages.push(format!("Moved {} to {trunk}/", path.file_name()));
     }
-    if overlay.list(&trunk).is_empty() {
-        overlay.write(&trunk.child(".gitkeep"), String::new())?;
-    }
-    Ok(())
+    editor.keep_folder(&trunk)
 }
 
-/// A folder joins one of its name that is there.
+/// Moves `path` into `folder`. A folder is merged with an existing folder of the same name.
 fn move_into(overlay: &mut FileOverlay, path: &RepoPath, folder: &RepoPath) -> Result<()> {
     let target = folder.child(path.file_name());
     ensure!(
@@ -87,39 +87,33 @@ fn move_into(overlay: &mut FileOverlay, path: &RepoPath, folder: &RepoPath) -> R
     overlay.rename(path, &target)
 }
 
-/// Wraps `workflow` and its status in `trunk`. The text is moved, not written anew, so that its
-/// layout and its numbers stay as they are.
+/// Wraps `workflow` and its status in `trunk`. The text is moved instead of regenerated, which
+/// preserves its layout and the spelling of its numbers.
 fn wrap_in_trunk(text: &str) -> Result<String> {
-    let root = state_json::parse(text)?;
+    let root = parse_json(text)?;
     if root.get(TRUNK).is_some() {
         return Ok(text.to_owned());
     }
     let status = root.get_path(&["workflow", "status"]).or(root.get("status"));
     let status = status.map_or("\"none\"", |node| &text[node.span.clone()]);
     let editor = JsonEditor::new(text)?;
-    for key in ["status", "active_context"] {
-        editor.remove_key(&[], key)?;
-    }
+    editor.remove_key(&[], "status")?;
+    editor.remove_key(&[], "active_context")?;
     root.get("workflow").context("it has no `workflow`")?;
     editor.remove_key(&["workflow"], "status")?;
     let text = editor.finish();
-    let (root, lines) = (state_json::parse(&text)?, LineIndex::new(&text));
-    let workflow =
-        root.members().iter().find(|it| it.key == "workflow").context("it has no `workflow`")?;
-    let span = workflow.key_span.start..workflow.node.span.end;
+    let (root, lines) = (parse_json(&text)?, LineIndex::new(&text));
+    let workflow = root.members().iter().find(|member| member.key == "workflow");
+    let span =
+        workflow.map(|it| it.key_span.start..it.node.span.end).context("it has no `workflow`")?;
     let indent = &text[lines.span_at(span.start).start..span.start];
-    let (outer, inner) = match indent.trim().is_empty() {
-        true => {
-            (format!("{}{indent}", lines.newline()), format!("{}{indent}{indent}", lines.newline()))
-        }
-        false => Default::default(),
-    };
+    // If `workflow` does not start a line, the JSON is compact and gets no line breaks.
+    let (newline, indent) =
+        if indent.trim().is_empty() { (lines.newline(), indent) } else { ("", "") };
+    let (outer, inner) = (format!("{newline}{indent}"), format!("{newline}{indent}{indent}"));
     let moved = text[span.clone()].replace(&outer, &inner);
-    let branches = if root.get("branches").is_none() {
-        format!(",{outer}\"branches\": {{}}")
-    } else {
-        String::new()
-    };
+    let branches =
+        root.get("branches").map_or(format!(",{outer}\"branches\": {{}}"), |_| String::new());
     let trunk = format!(
         "\"active_context\": \"{TRUNK}\",{outer}\"{TRUNK}\": {{{inner}\"status\": {status},{inner}{moved}{outer}}}{branches}"
     );
@@ -128,35 +122,26 @@ fn wrap_in_trunk(text: &str) -> Result<String> {
 
 /// Renames `execution` to `build` in every context, and puts `engineering` before it.
 fn upgrade_phases(text: &str) -> Result<String> {
-    let root = state_json::parse(text)?;
-    let branches = root.get("branches").into_iter().flat_map(|all| all.members());
-    let paths: Vec<_> =
-        branches.map(|branch| vec!["branches", &branch.key]).chain([vec![TRUNK]]).collect();
-    let phases_of = |path: &[&str]| root.get_path(path)?.get("workflow");
-    let renamed = paths
-        .iter()
-        .filter_map(|path| phases_of(path))
-        .filter(|phases| phases.get("build").is_none());
-    let keys =
-        renamed.flat_map(|phases| phases.members()).filter(|member| member.key == "execution");
-    let splices: Vec<_> =
-        keys.map(|member| Splice::replace(member.key_span.clone(), "\"build\"")).collect();
-    let editor = JsonEditor::new(&apply(text, &splices))?;
-    for (path, phases) in paths.iter().filter_map(|path| Some((path, phases_of(path)?))) {
+    let root = parse_json(text)?;
+    let branches = root.get("branches").into_iter().flat_map(Node::members);
+    let paths = branches.map(|branch| vec!["branches", &branch.key]).chain([vec![TRUNK]]);
+    let contexts = paths.filter_map(|path| Some((root.get_path(&path)?.get("workflow")?, path)));
+    let mut renames = Vec::new();
+    for (phases, _) in contexts.clone().filter(|(phases, _)| phases.get("build").is_none()) {
+        let old = phases.members().iter().filter(|member| member.key == "execution");
+        renames.extend(old.map(|member| Splice::replace(member.key_span.clone(), "\"build\"")));
+    }
+    let editor = JsonEditor::new(&apply(text, &renames))?;
+    for (phases, path) in contexts {
         let workflow = [&path[..], &["workflow"]].concat();
         if phases.get("build").or(phases.get("execution")).is_none() {
-            editor.append_key(&workflow, "build", &state_json::initial_phase())?;
+            editor.append_key(&workflow, "build", &initial_phase())?;
         }
         if phases.get("engineering").is_none() {
-            editor.insert_before(
-                &workflow,
-                "build",
-                "engineering",
-                &state_json::initial_phase(),
-            )?;
+            editor.insert_before(&workflow, "build", "engineering", &initial_phase())?;
         }
-        if root.get_path(path).is_some_and(|context| context.get_str("status") == "executing") {
-            editor.set(path, "status", &json!("building"))?;
+        if root.get_path(&path).is_some_and(|context| context.get_str("status") == "executing") {
+            editor.set(&path, "status", &json!("building"))?;
         }
     }
     editor.set(&[], "version", &json!(CURRENT))?;

@@ -1,4 +1,4 @@
-//! The actions on a phase state.
+//! Implements the actions on a phase state.
 
 mod advance;
 mod branch;
@@ -17,7 +17,6 @@ use self::editor::PhaseEditor;
 use super::{
     NOTES_DIR, Phase, STATE_FILE,
     outputs::Specs,
-    stage::{Stage, Status},
     state::{Context, State, TRUNK},
     version::{CURRENT, Version},
 };
@@ -31,19 +30,23 @@ use crate::{
     workspace::Entry,
 };
 
-/// The state that `handoff` is or belongs to, if that is usable and of today's version.
+/// Loads the state for a state file or a brief. Returns `None` if it is invalid or of an old version.
 pub(super) fn load_state(handoff: Entry) -> Option<State> {
     let file = handoff.state_entry().unwrap_or(handoff);
     file.template.schema.and(State::read(file.json()?, &file.path().parent()).ok())
 }
 
-/// The context that a brief is of.
+fn needs_migration(handoff: Entry) -> bool {
+    let file = handoff.state_entry().unwrap_or(handoff);
+    matches!(Version::detect(&file.main_document().text), Ok(Version::V3 | Version::V4))
+}
+
 fn context_for_brief<'a>(state: &'a State, handoff: Entry) -> Option<&'a Context> {
     state.contexts.iter().find(|context| context.folder() == handoff.path().parent())
 }
 
 impl Workflow for Phase {
-    /// Its files are there, and the state is not.
+    /// Returns whether the workflow's files exist without a state file.
     fn is_set_up(&self, ctx: &ActionContext) -> bool {
         let has = |name| ctx.workspace.repo.work_tree.exists(&RepoPath::new(NOTES_DIR).child(name));
         has(TRUNK) && !has(STATE_FILE)
@@ -61,53 +64,47 @@ impl Workflow for Phase {
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         let advance = |title: &str, flags| EditorAction::new(title, Action::Advance, flags);
         let Some(state) = load_state(handoff) else {
-            return vec![match Version::detect(
-                &handoff.state_entry().unwrap_or(handoff).main_document().text,
-            ) {
-                Ok(Version::V3 | Version::V4) => EditorAction::new(
-                    format!("Migrate the state to {CURRENT}"),
-                    Action::Migrate,
-                    json!({}),
-                ),
-                _ => advance("Restore the state from the files", json!({})),
-            }];
+            if needs_migration(handoff) {
+                let title = format!("Migrate the state to {CURRENT}");
+                return vec![EditorAction::new(title, Action::Migrate, json!({}))];
+            }
+            return vec![advance("Restore the state from the files", json!({}))];
         };
         let context = context_for_brief(&state, handoff).or(state.active());
         let Some(context) = context.filter(|_| handoff.is_live(true)) else { return Vec::new() };
-        let next = overview::next_transition(context)
-            .map(|it| advance(&format!("Advance: {it}"), json!({})));
-        let item = context.current_index().filter(|_| context.status == Status::In(Stage::Design));
-        let skip =
-            item.map(|at| &context.items[at]).filter(|item| item.progress.is_open()).map(|item| {
-                let title = format!("Skip the design of {}", item.display_name);
-                advance(&title, json!({"step": item.name, "status": "skipped"}))
-            });
-        next.into_iter().chain(skip).collect()
+        let next = overview::next_transition(context).map(|it| format!("Advance: {it}"));
+        let mut actions = Vec::from_iter(next.map(|title| advance(&title, json!({}))));
+        if let Some(item) = context.current_design_item()
+            && context.is_designing()
+            && item.progress.is_open()
+        {
+            let title = format!("Skip the design of {}", item.display_name);
+            actions.push(advance(&title, json!({"step": item.name, "status": "skipped"})));
+        }
+        actions
     }
 
     fn new_work_action(&self) -> Option<Action> {
         Some(Action::Branch)
     }
 
-    /// A design item stands for its spec, in the state and in a brief's queue.
+    /// Links each design item to its spec, both in the state file and in a brief.
     fn implicit_links(&self, handoff: Entry) -> Vec<(Location, RepoPath)> {
         let Some(state) = load_state(handoff) else { return Vec::new() };
         let (overlay, document) = (FileOverlay::new(handoff.workspace), handoff.main_document());
-        let own = context_for_brief(&state, handoff);
+        let brief_context = context_for_brief(&state, handoff);
         let mut links = Vec::new();
-        for context in own.map_or(&state.contexts[..], std::slice::from_ref) {
+        for context in brief_context.map_or(&state.contexts[..], std::slice::from_ref) {
             let Ok(specs) = Specs::read(&overlay, context) else { continue };
-            for (item, spec) in
-                context.items.iter().filter_map(|it| Some((it, specs.for_item(it)?)))
-            {
-                let named = document.text.match_indices(&item.display_name);
-                let spans = match own {
-                    Some(_) => named.map(|(at, name)| at..at + name.len()).collect(),
+            for item in &context.items {
+                let Some(spec) = specs.for_item(item) else { continue };
+                let titles = document.text.match_indices(&item.display_name);
+                let spans = match brief_context {
+                    Some(_) => titles.map(|(at, title)| at..at + title.len()).collect(),
                     None => vec![item.span.clone()],
                 };
-                links.extend(
-                    spans.into_iter().map(|span| (document.location(span), spec.0.path.clone())),
-                );
+                links
+                    .extend(spans.into_iter().map(|it| (document.location(it), spec.path.clone())));
             }
         }
         links
@@ -132,7 +129,7 @@ impl Workflow for Phase {
         restore::create_or_restore(PhaseEditor::new(ctx, path))
     }
 
-    /// Taking over writes nothing here.
+    /// Returns the same plan as `take-over`, which writes nothing in this format.
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         self.plan_action(ctx, handoff)
     }
@@ -142,27 +139,25 @@ impl Workflow for Phase {
         let mut editor = PhaseEditor::new(ctx, path.clone());
         let state = match (migrate::load_and_migrate(&mut editor)?, ctx.request) {
             (Ok(state), _) => state,
-            (Err(fault), Request::TakeOver(_) | Request::Brief(_)) => {
-                fail!(
-                    "{path} cannot be used: {fault:#}. `handoff advance` offers to restore it from the files"
-                );
+            (Err(error), Request::TakeOver(_) | Request::Brief(_)) => {
+                let advice = "`handoff advance` offers to restore it from the files";
+                fail!("{path} cannot be used: {error:#}. {advice}");
             }
-            (Err(fault), _) => return restore::offer(editor, &fault),
+            (Err(error), _) => return restore::offer(editor, &error),
         };
-        let select_context = |editor: &PhaseEditor| {
-            context_for_brief(&state, handoff).map_or_else(|| editor.resolve_active(&state), Ok)
-        };
+        let context =
+            || context_for_brief(&state, handoff).map_or_else(|| editor.resolve_active(&state), Ok);
         match ctx.request {
             Request::Migrate(_) if editor.messages.is_empty() => {
-                editor.finish(None, &format!("The state is at {CURRENT} already."))
+                editor.finish(&format!("The state is at {CURRENT} already."))
             }
-            Request::Migrate(_) => editor.finish(None, ""),
+            Request::Migrate(_) => editor.finish(""),
             Request::Branch(options) => branch::run(editor, &state, options),
             Request::Advance(options) => {
-                let context = select_context(&editor)?;
-                advance::advance(editor, context, options)
+                let context = context()?;
+                advance::run(editor, context, options)
             }
-            _ => overview::take_over(&editor, &state, select_context(&editor)?),
+            _ => overview::take_over(&editor, &state, context()?),
         }
     }
 }

@@ -1,12 +1,12 @@
-//! Merges what discovery learnt about the user into their profile.
+//! Merges what discovery learned about the user into the user's profile.
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
-use super::PhaseEditor;
 use crate::{
+    actions::{ActionContext, FileOverlay},
     edit::JsonEditor,
-    formats::phase::{outputs::Discovery, state::Context},
+    formats::phase::state::Context,
     text::json,
 };
 
@@ -16,7 +16,7 @@ const CONFIDENCE_KEY: &str = "discovery_confidence";
 struct ProfileMerger {
     editor: JsonEditor,
     is_confident: bool,
-    /// A line for each value that was set or held back.
+    /// A line for each value that was set or rejected.
     messages: Vec<String>,
     has_changed: bool,
 }
@@ -31,48 +31,41 @@ fn is_blank(value: &Value) -> bool {
     }
 }
 
-pub fn merge(editor: &mut PhaseEditor, context: &Context, discovery: &Discovery) -> Result<()> {
-    let Some(learnings) = discovery.data["user_profile_learnings"].as_object() else {
-        return Ok(());
-    };
+/// Merges the discovery JSON `data` into the profile, if there is one. Returns the lines to report.
+pub fn merge(
+    ctx: &ActionContext,
+    overlay: &mut FileOverlay,
+    context: &Context,
+    data: &Value,
+) -> Result<Vec<String>> {
+    let Some(learnings) = data["user_profile_learnings"].as_object() else { return Ok(Vec::new()) };
     let path = context.project_dir().child(PROFILE_PATH);
-    let Some(text) = editor.overlay.read(&path)? else { return Ok(()) };
-    let cannot = || format!("cannot merge into {path}; mend it, and run this again");
-    let profile = json::parse_strict(&text).with_context(cannot)?;
-    let confidence = learnings.get(CONFIDENCE_KEY).unwrap_or(&discovery.data[CONFIDENCE_KEY]);
-    let mut merge = ProfileMerger {
-        editor: JsonEditor::new(&text)?,
-        is_confident: confidence
-            .as_str()
-            .is_some_and(|word| word.trim().eq_ignore_ascii_case("high")),
-        messages: Vec::new(),
-        has_changed: false,
-    };
+    let Some(text) = overlay.read(&path)? else { return Ok(Vec::new()) };
+    let failure = || format!("cannot merge into {path}; mend it, and run this again");
+    let profile = json::parse_strict(&text).with_context(failure)?;
+    let confidence = learnings.get(CONFIDENCE_KEY).unwrap_or(&data[CONFIDENCE_KEY]).as_str();
+    let is_confident = confidence.is_some_and(|word| word.trim().eq_ignore_ascii_case("high"));
+    let (editor, messages) = (JsonEditor::new(&text)?, Vec::new());
+    let mut merger = ProfileMerger { editor, is_confident, messages, has_changed: false };
     for (key, value) in learnings.iter().filter(|(key, _)| *key != CONFIDENCE_KEY) {
-        let home: &[&str] = match key.as_str() {
-            "role" | "seniority_level" | "organization" => &["user"],
-            "technical_environment" => &["constraints"],
-            _ => &[],
+        let (parent_path, parent): (&[&str], _) = match key.as_str() {
+            "role" | "seniority_level" | "organization" => (&["user"], &profile["user"]),
+            "technical_environment" => (&["constraints"], &profile["constraints"]),
+            _ => (&[], &profile),
         };
-        let holder = home.iter().fold(&profile, |holder, key| &holder[key]);
-        merge.merge_value(home, key, &holder[key], value).with_context(cannot)?;
+        merger.merge_value(parent_path, key, &parent[key], value).with_context(failure)?;
     }
-    if merge.has_changed {
-        merge
-            .editor
-            .set(&["metadata"], "last_updated", &json!(editor.ctx.timestamp()))
-            .with_context(cannot)?;
-        editor.overlay.write(&path, merge.editor.finish())?;
+    if merger.has_changed {
+        let now = json!(ctx.timestamp());
+        merger.editor.set(&["metadata"], "last_updated", &now).with_context(failure)?;
+        overlay.write(&path, merger.editor.finish())?;
     }
-    if !merge.messages.is_empty() {
-        editor.messages.push(format!("Merged into {path}:"));
-        editor.messages.extend(merge.messages);
-    }
-    Ok(())
+    let heading = (!merger.messages.is_empty()).then(|| format!("Merged into {path}:"));
+    Ok(heading.into_iter().chain(merger.messages).collect())
 }
 
 impl ProfileMerger {
-    /// A blank value is filled in. Another gives way only to one of high confidence.
+    /// Fills in a blank value. Replaces any other value only if the confidence is high.
     fn merge_value(&mut self, path: &[&str], key: &str, old: &Value, new: &Value) -> Result<()> {
         let inner = [path, &[key]].concat();
         let name = inner.join(".");
@@ -81,7 +74,7 @@ impl ProfileMerger {
             (Value::Object(_), Value::Object(members)) => {
                 members
                     .iter()
-                    .try_for_each(|(key, new)| self.merge_value(&inner, key, &old[key], new))?;
+                    .try_for_each(|(key, it)| self.merge_value(&inner, key, &old[key], it))?;
             }
             (Value::Object(members), Value::String(_)) if members.contains_key("name") => {
                 self.merge_value(&inner, "name", &old["name"], new)?;

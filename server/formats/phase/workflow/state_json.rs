@@ -1,6 +1,6 @@
-//! Writes a context into the state. Only the values that differ are touched.
+//! Writes a context to the state file. Only the values that have changed are edited.
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     edit::JsonEditor,
     formats::phase::{
         stage::{DISCOVERY_BRIEF, DISCOVERY_DATA, Stage},
-        state::{Context, DesignItem, State, TRUNK},
+        state::{Context, DesignItem, State, TRUNK, parse_json},
         version::CURRENT,
     },
     text::json::{self, Node},
@@ -21,19 +21,13 @@ pub fn initial_phase() -> Value {
 fn initial_workflow() -> Value {
     json!({
         "prompt": {
-            "started": false,
-            "completed": false,
-            "started_at": null,
-            "completed_at": null,
+            "started": false, "completed": false, "started_at": null, "completed_at": null,
             "output_files": [],
         },
         "planning": {"started": false, "completed": false, "completed_at": null, "approved": false},
         "design": {
-            "started": false,
-            "completed": false,
-            "completed_at": null,
-            "items": [],
-            "current_item": null,
+            "started": false, "completed": false, "completed_at": null,
+            "items": [], "current_item": null,
         },
         "engineering": initial_phase(),
         "build": initial_phase(),
@@ -57,10 +51,7 @@ pub fn initial_state(title: Option<&str>) -> String {
     format!("{state:#}\n")
 }
 
-pub fn parse(text: &str) -> Result<Node> {
-    json::parse(text).map_err(|error| anyhow!("{}", error.message))
-}
-
+/// Returns `text` with the context `new` added or updated, and made the active context.
 pub fn write_context(
     text: &str,
     new: &Context,
@@ -68,7 +59,7 @@ pub fn write_context(
     transition: &str,
     now: &str,
 ) -> Result<String> {
-    let (root, editor) = (parse(text)?, JsonEditor::new(text)?);
+    let (root, editor) = (parse_json(text)?, JsonEditor::new(text)?);
     let state = State::read(&root, &new.notes_dir)?;
     let Some(old) = state.get(&new.key) else {
         if root.get("branches").is_some_and(|branches| branches.members().is_empty()) {
@@ -85,40 +76,41 @@ pub fn write_context(
         editor.append_key(&["branches"], &new.key, &branch)?;
         return write_context(&editor.finish(), new, overlay, transition, now);
     };
-    let (home, node) = (new.json_path(), new.node(&root).context("the context is not there")?);
-    editor.set(&home, "status", &json!(new.status.name()))?;
+    editor.set(&new.json_path(), "status", &json!(new.status.to_string()))?;
     for stage in Stage::ALL {
-        let path = [&home[..], &["workflow", stage.name()]].concat();
-        let (was, is, phase) = (old.flags(stage), new.flags(stage), root.get_path(&path));
+        let path = [new.json_path(), vec!["workflow", stage.name()]].concat();
+        let (before, after, phase) = (old.flags(stage), new.flags(stage), root.get_path(&path));
+        let get = |key| phase?.get(key);
         let set = |key, value| editor.set(&path, key, &value);
-        let time = |is_set: bool| json!(is_set.then_some(now));
-        let is_timed = |key| phase.is_some_and(|phase| !phase.get_str(key).is_empty());
-        if was != is {
-            set("started", json!(is.started))?;
-            set("completed", json!(is.completed))?;
+        if before != after {
+            set("started", json!(after.started))?;
+            set("completed", json!(after.completed))?;
         }
-        if was.started != is.started && phase.and_then(|phase| phase.get("started_at")).is_some() {
-            set("started_at", time(is.started))?;
+        if before.started != after.started && get("started_at").is_some() {
+            set("started_at", json!(after.started.then_some(now)))?;
         }
-        let has_just_ended = is.completed && (!was.completed || old.status.stage() == Some(stage));
-        if was.completed != is.completed || has_just_ended && !is_timed("completed_at") {
-            set("completed_at", time(is.completed))?;
+        let has_toggled = before.completed != after.completed;
+        let has_just_ended = after.completed && (has_toggled || old.status.stage() == Some(stage));
+        let has_no_time = get("completed_at").and_then(Node::as_scalar).is_none_or(str::is_empty);
+        if has_toggled || has_just_ended && has_no_time {
+            set("completed_at", json!(after.completed.then_some(now)))?;
         }
+        let lists_no_files = get("output_files").is_none_or(|files| files.items().is_empty());
         match stage {
-            Stage::Prompt
-                if has_just_ended
-                    && phase.is_none_or(|it| it.get_array("output_files").is_empty()) =>
-            {
+            Stage::Prompt if has_just_ended && lists_no_files => {
                 let files = [DISCOVERY_BRIEF, DISCOVERY_DATA].into_iter();
-                set(
-                    "output_files",
-                    files.filter(|name| overlay.exists(&new.file(name))).collect(),
-                )?;
+                set("output_files", files.filter(|it| overlay.exists(&new.file(it))).collect())?;
             }
-            Stage::Planning if has_just_ended || was.completed != is.completed => {
-                set("approved", json!(is.completed))?
+            Stage::Planning if has_just_ended || has_toggled => {
+                set("approved", json!(after.completed))?
             }
-            Stage::Design => write_queue(&editor, &path, node, old, new)?,
+            Stage::Design => {
+                let is_null = get("items").is_some_and(|it| matches!(it.value, json::Value::Null));
+                if is_null && !new.items.is_empty() {
+                    set("items", json!([]))?;
+                }
+                write_queue(&editor, &path, old, new)?;
+            }
             _ => {}
         }
     }
@@ -139,41 +131,28 @@ fn item_json(item: &DesignItem) -> Value {
     })
 }
 
-/// An item that stays keeps its place and the fields that we do not know.
-fn write_queue(
-    editor: &JsonEditor,
-    path: &[&str],
-    node: &Node,
-    old: &Context,
-    new: &Context,
-) -> Result<()> {
-    for (index, was) in old.items.iter().enumerate().rev() {
-        let Some(is) = new.items.iter().find(|item| item.span == was.span) else {
+/// Edits the design queue at `path`. An existing item keeps its position and any unknown fields.
+fn write_queue(editor: &JsonEditor, path: &[&str], old: &Context, new: &Context) -> Result<()> {
+    for (index, old_item) in old.items.iter().enumerate().rev() {
+        let Some(new_item) = new.items.iter().find(|item| item.span == old_item.span) else {
             editor.remove_item(path, "items", index)?;
             continue;
         };
-        let (index, before) = (index.to_string(), item_json(was));
-        let path = [path, &["items", &index]].concat();
-        for (key, value) in item_json(is).as_object().into_iter().flatten() {
+        let (index, before) = (index.to_string(), item_json(old_item));
+        for (key, value) in item_json(new_item).as_object().into_iter().flatten() {
             if before[key] != *value {
-                editor.set(&path, key, value)?;
+                editor.set(&[path, &["items", &index]].concat(), key, value)?;
             }
         }
-    }
-    let is_null = |items: &Node| matches!(items.value, json::Value::Null);
-    if !new.items.is_empty() && node.get_path(&["workflow", "design", "items"]).is_some_and(is_null)
-    {
-        editor.set(path, "items", &json!([]))?;
     }
     for item in new.items.iter().filter(|item| item.span.is_empty()) {
         editor.push(path, "items", &item_json(item))?;
     }
-    let values = [
-        ("current_item", &old.current_item, &new.current_item),
-        ("plan_digest", &old.plan_digest, &new.plan_digest),
-    ];
-    values
-        .iter()
-        .filter(|(_, was, is)| was != is)
-        .try_for_each(|(key, _, is)| editor.set(path, key, &json!(is)))
+    if old.current_item != new.current_item {
+        editor.set(path, "current_item", &json!(new.current_item))?;
+    }
+    if old.plan_digest != new.plan_digest {
+        editor.set(path, "plan_digest", &json!(new.plan_digest))?;
+    }
+    Ok(())
 }

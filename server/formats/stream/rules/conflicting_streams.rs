@@ -33,48 +33,35 @@ fn check(context: &RuleContext) -> Option<Finding> {
 
 fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
     let ((first, theirs), ours) = (streams.pointers().next()?, pointer.handoff().entries.first()?);
-    let problem = format!(
-        "{} counts before this pointer, and names `{}`",
-        first.path(),
-        theirs.raw_path.value
-    );
+    let (first, target) = (first.path(), &theirs.raw_path);
+    let problem = format!("{first} counts before this pointer, and names `{}`", target.value);
+    let clear = Splice::replace(0..pointer.main_document().text.len(), "");
     let finding = RULE
         .finding(&ours.raw_path.location, &ours.raw_path.value)
-        .with_message(problem, "Delete one of the two pointers");
-    let finding = finding.with_related(theirs.raw_path.location.clone(), "the pointer that counts");
-    (ours.path != theirs.path).then(|| {
-        finding.with_fix(
-            "Clear this pointer",
-            Safety::Suggested,
-            Splice::replace(0..pointer.main_document().text.len(), ""),
-        )
-    })
+        .with_message(problem, "Delete one of the two pointers")
+        .with_related(target.location.clone(), "the pointer that counts")
+        .with_fix("Clear this pointer", Safety::Suggested, clear);
+    (ours.path != theirs.path).then_some(finding)
 }
 
 fn check_stream(stream: Entry, streams: Streams) -> Option<Finding> {
-    if streams.status(&stream) != Status::InProgress
-        || stream.is_archived()
-        || streams.current() == Some(stream)
-    {
+    let (current, status) = (streams.current(), streams.status(&stream));
+    if status != Status::InProgress || stream.is_archived() || current == Some(stream) {
         return None;
     }
-    let other = streams.current().or_else(|| streams.others_in_progress(stream).next())?;
-    let role = if streams.current().is_some() { "is the current stream" } else { "is too" };
+    let other = current.or_else(|| streams.others_in_progress(stream).next())?;
+    let conflict = if current.is_some() { "is the current stream" } else { "is too" };
+    let problem = format!("This stream is in progress, and `{}` {conflict}", other.path());
     let mut finding = RULE
         .finding(&status_location(stream), stream.path().as_str())
-        .with_message(
-            format!("This stream is in progress, and `{}` {role}", other.path()),
-            "Pause one of them",
-        )
+        .with_message(problem, "Pause one of them")
         .with_related(status_location(other), "the other stream");
     finding.fixes.push(set_status_fix(stream, Status::Paused));
     if let Some((pointer, listed)) = streams.pointers().next() {
         let mut fix = set_status_fix(other, Status::Paused);
-        fix.edits.retain(|_| !streams.status(&other).is_closed());
-        fix.edits.push((
-            pointer.path().clone(),
-            vec![Splice::replace(listed.raw_path.location.span.clone(), stream.path().as_str())],
-        ));
+        fix.edits.retain(|_| streams.is_open(&other));
+        let splice = Splice::replace(listed.raw_path.location.span.clone(), stream.path().as_str());
+        fix.edits.push((pointer.path().clone(), vec![splice]));
         fix.title = "Make this the current stream".to_owned();
         finding.fixes.push(fix);
     }

@@ -1,11 +1,12 @@
+use super::{add_row_fix, status_location, suggest};
 use crate::{
     edit::Splice,
     formats::stream::{
         NAME, index,
         status::Status,
-        streams::{Streams, add_index_row, row_status},
+        streams::{Streams, row_status},
     },
-    model::{Finding, Fix, HandoffKind, IndexEntry, Level, Safety},
+    model::{Finding, HandoffKind, IndexEntry, Level, Safety},
     rules::{Rule, RuleContext, RuleInput, insert},
     workspace::Entry,
 };
@@ -25,121 +26,84 @@ names has no row. A finished stream without a row is info.
 };
 
 fn check(context: &RuleContext) -> Vec<Finding> {
-    let (register, streams) = (context.handoff, Streams(context.handoff.workspace));
-    match register.kind {
-        HandoffKind::Pointer if register.format == NAME => {
-            check_current_listed(register, streams).into_iter().collect()
-        }
-        HandoffKind::Index => {
-            let is_near = |entry: Entry| entry.path().parent() == register.path().parent();
-            if !streams.all().any(is_near)
-                && !streams.pointers().any(|(pointer, _)| is_near(pointer))
-            {
-                return Vec::new();
-            }
-            let rows = register.entries.iter().filter_map(|row| check_row(register, row, streams));
-            rows.chain(check_closed_listed(register, streams)).collect()
+    let (file, streams) = (context.handoff, Streams(context.handoff.workspace));
+    let is_beside = |entry: Entry| entry.path().parent() == file.path().parent();
+    let mut streams_and_pointers = streams.all().chain(streams.pointers().map(|(file, _)| file));
+    match file.kind {
+        HandoffKind::Pointer if file.format == NAME => Vec::from_iter(check_pointer(file, streams)),
+        HandoffKind::Index if streams_and_pointers.any(is_beside) => {
+            let rows = file.entries.iter().filter_map(|row| check_row(file, row, streams));
+            let unlisted = streams.all().filter(|it| streams.index_missing(*it) == Some(file));
+            let closed = unlisted.filter(|stream| !streams.is_open(stream));
+            rows.chain(closed.map(|stream| closed_stream_finding(file, stream))).collect()
         }
         _ => Vec::new(),
     }
 }
 
-fn add_row_fix(index: Entry, stream: Entry) -> Option<Fix> {
-    let splices = vec![add_index_row(index.main_document(), &stream)?];
-    Some(Fix::new(
-        format!("Add {} to the index", stream.path().file_name()),
-        Safety::Suggested,
-        index.path(),
-        splices,
-    ))
+fn with_row_fix(mut finding: Finding, index: Entry, stream: Entry) -> Finding {
+    let title = format!("Add {} to the index", stream.path().file_name());
+    finding.fixes.extend(add_row_fix(title, index, stream));
+    finding
 }
 
-fn check_current_listed(pointer: Entry, streams: Streams) -> Option<Finding> {
+fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
     let listed = pointer.handoff().entries.first()?;
     let stream = streams.resolve(listed).filter(|stream| streams.row(stream.path()).is_none())?;
-    let finding = RULE.finding(&listed.raw_path.location, stream.path().as_str());
-    let Some(index) = streams.index_of(stream.path()) else {
-        let problem = format!("There is no INDEX.md beside `{}`", stream.path());
-        return Some(
-            finding
-                .with_message(problem, "`handoff take-over` offers to write it")
-                .with_action("take-over"),
-        );
+    let path = stream.path();
+    let finding = RULE.finding(&listed.raw_path.location, path.as_str());
+    let Some(index) = streams.index_of(path) else {
+        let problem = format!("There is no INDEX.md beside `{path}`");
+        let advice = "`handoff take-over` offers to write it";
+        return Some(finding.with_message(problem, advice).with_action("take-over"));
     };
-    let mut finding = finding.with_message(
-        format!("{} does not list `{}`", index.path(), stream.path()),
-        "Add its row, unless this pointer is stale",
-    );
-    finding.fixes.extend(add_row_fix(index, stream));
-    Some(finding)
+    let problem = format!("{} does not list `{path}`", index.path());
+    let finding = finding.with_message(problem, "Add its row, unless this pointer is stale");
+    Some(with_row_fix(finding, index, stream))
 }
 
-fn check_closed_listed(index: Entry, streams: Streams) -> Vec<Finding> {
-    let is_left_out = |stream: &Entry| {
-        streams.index_of(stream.path()) == Some(index)
-            && streams.row(stream.path()).is_none()
-            && streams.current() != Some(*stream)
-    };
-    let closed =
-        streams.all().filter(is_left_out).filter(|stream| streams.status(stream).is_closed());
-    let finding = |stream: Entry| {
-        let finding =
-            RULE.finding(&index.title_location(), stream.path().as_str()).with_level(Level::Info);
-        Finding {
-            fixes: add_row_fix(index, stream).into_iter().collect(),
-            ..finding.with_message(format!("`{}` has no row", stream.path()), "Add one")
-        }
-    };
-    closed.map(finding).collect()
+fn closed_stream_finding(index: Entry, stream: Entry) -> Finding {
+    let finding = RULE.finding(&index.title_location(), stream.path().as_str());
+    let finding = finding.with_message(format!("`{}` has no row", stream.path()), "Add one");
+    with_row_fix(finding.with_level(Level::Info), index, stream)
 }
 
 fn check_row(index: Entry, row: &IndexEntry, streams: Streams) -> Option<Finding> {
-    let written = &row.raw_path.value;
-    let removal = |problem: String, advice: &str| {
-        let finding = RULE.finding(&row.raw_path.location, written).with_message(problem, advice);
-        Some(finding.with_fix(
-            "Remove the row",
-            Safety::Suggested,
-            index::remove_row(index.main_document(), row),
-        ))
+    let (written, workspace) = (&row.raw_path.value, index.workspace);
+    let mut later_rows = index.entries.iter().filter(|it| it.line.span.start > row.line.span.start);
+    let (problem, advice) = match &row.path {
+        None => ("is outside the repository", "Remove the row"),
+        _ if later_rows.any(|later| later.path == row.path) => ("has a later row too", "Keep one"),
+        Some(path)
+            if workspace.entry_for(path).is_none() && !workspace.repo.work_tree.exists(path) =>
+        {
+            ("is listed, and does not exist", "Restore the file, or remove the row")
+        }
+        Some(_) => return check_status(row, streams.resolve(row)?),
     };
-    let Some(path) = &row.path else {
-        return removal(format!("`{written}` is outside the repository"), "Remove the row");
-    };
-    if index
-        .entries
-        .iter()
-        .any(|later| later.path == row.path && later.line.span.start > row.line.span.start)
-    {
-        return removal(format!("`{written}` has a later row too"), "Keep one");
-    }
-    if index.workspace.entry_for(path).is_none() && !index.workspace.repo.work_tree.exists(path) {
-        return removal(
-            format!("`{written}` is listed, and does not exist"),
-            "Restore the file, or remove the row",
-        );
-    }
-    let stream = streams.resolve(row)?;
+    let finding = RULE.finding(&row.raw_path.location, written);
+    let finding = finding.with_message(format!("`{written}` {problem}"), advice);
+    let splice = index::remove_row(index.main_document(), row);
+    Some(finding.with_fix("Remove the row", Safety::Suggested, splice))
+}
+
+fn check_status(row: &IndexEntry, stream: Entry) -> Option<Finding> {
     let (own, cell, listed) =
         (Status::from_handoff(&stream)?, row.cell("status")?, row_status(row));
     if listed == Some(own) {
         return None;
     }
+    let file_name = stream.path().file_name();
+    let problem = format!("The index says `{}`, and {file_name} says `{own}`", cell.value);
+    let splice = Splice::replace(cell.location.span.clone(), own.name());
     let mut finding = RULE
-        .finding(&cell.location, written)
-        .with_message(
-            format!("The index says `{}`, and {} says `{own}`", cell.value, path.file_name()),
-            "Make them agree",
-        )
-        .with_related(super::status_location(stream), "the file's status")
-        .with_fix(
-            format!("Make the index say {own}"),
-            Safety::Suggested,
-            Splice::replace(cell.location.span.clone(), own.name()),
-        );
-    finding.fixes.extend(listed.map(|listed| {
-        let splices = vec![insert::set_field(&stream, "status", listed.name())];
-        Fix::new(format!("Make the file say {listed}"), Safety::Suggested, stream.path(), splices)
-    }));
+        .finding(&cell.location, &row.raw_path.value)
+        .with_message(problem, "Make them agree")
+        .with_related(status_location(stream), "the file's status")
+        .with_fix(format!("Make the index say {own}"), Safety::Suggested, splice);
+    if let Some(listed) = listed {
+        let splice = insert::set_field(&stream, "status", listed.name());
+        finding.fixes.push(suggest(format!("Make the file say {listed}"), stream, splice));
+    }
     Some(finding)
 }

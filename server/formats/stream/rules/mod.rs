@@ -1,11 +1,16 @@
-//! The rules that keep the index and the streams in step.
+//! The rules that check that the streams, the index and the pointer agree.
 
 mod conflicting_streams;
 mod index_drift;
 mod orphan_stream;
 
-use super::{index, status::Status, streams::Streams};
+use super::{
+    index,
+    status::Status,
+    streams::{Streams, add_index_row},
+};
 use crate::{
+    edit::Splice,
     model::{Fix, Location, Safety},
     rules::{Rule, insert},
     workspace::Entry,
@@ -17,18 +22,24 @@ fn status_location(stream: Entry) -> Location {
     stream.field("status").map_or_else(|| stream.title_location(), |field| field.location.clone())
 }
 
-/// Sets the status in the file and in its row.
+/// Builds a fix that edits `file`. These rules cannot know which file is right, so it is not safe.
+fn suggest(title: impl Into<String>, file: Entry, splice: Splice) -> Fix {
+    Fix::new(title, Safety::Suggested, file.path(), vec![splice])
+}
+
+fn add_row_fix(title: impl Into<String>, index: Entry, stream: Entry) -> Option<Fix> {
+    Some(suggest(title, index, add_index_row(&index, &stream)?))
+}
+
+/// Builds a fix that sets the status in both the stream's file and its row in the index.
 fn set_status_fix(stream: Entry, status: Status) -> Fix {
-    let mut fix = Fix::new(
-        format!("Mark it {status}"),
-        Safety::Suggested,
-        stream.path(),
-        vec![insert::set_field(&stream, "status", status.name())],
-    );
-    let row = Streams(stream.workspace).row(stream.path());
-    fix.edits.extend(row.and_then(|row| {
-        Some((row.line.path.clone(), vec![index::set_cell(row, "status", status.name())?]))
-    }));
+    let splice = insert::set_field(&stream, "status", status.name());
+    let mut fix = suggest(format!("Mark it {status}"), stream, splice);
+    if let Some(row) = Streams(stream.workspace).row(stream.path())
+        && let Some(splice) = index::set_cell(row, "status", status.name())
+    {
+        fix.edits.push((row.line.path.clone(), vec![splice]));
+    }
     fix
 }
 

@@ -1,11 +1,10 @@
-use super::{set_status_fix, status_location};
+use super::{add_row_fix, set_status_fix, status_location};
 use crate::{
     formats::stream::{
-        NAME,
         status::Status,
-        streams::{Streams, add_index_row},
+        streams::{Streams, is_stream},
     },
-    model::{Finding, Fix, HandoffKind, Level, Safety},
+    model::{Finding, Level},
     rules::{Rule, RuleContext, RuleInput},
 };
 
@@ -25,26 +24,17 @@ take-over` also offers to merge it into the active stream.",
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let (stream, streams) = (context.handoff, Streams(context.handoff.workspace));
-    if stream.format != NAME || stream.kind != HandoffKind::Regular || stream.is_archived() {
+    if !is_stream(&stream) || stream.is_archived() || !streams.is_open(&stream) {
         return None;
     }
-    let finding = RULE.finding(&status_location(stream), stream.path().as_str());
-    if streams.is_unlisted(stream) {
-        let index = streams.index_of(stream.path())?;
-        let fix = Fix::new(
-            "Add it to the index",
-            Safety::Suggested,
-            index.path(),
-            vec![add_index_row(index.main_document(), &stream)?],
-        );
+    let mut finding = RULE.finding(&status_location(stream), stream.path().as_str());
+    if let Some(index) = streams.index_missing(stream) {
+        finding.fixes.push(add_row_fix("Add it to the index", index, stream)?);
         let problem = format!("This stream is unfinished, and {} does not list it", index.path());
-        return Some(Finding { fixes: vec![fix], ..finding.with_message(problem, "Add its row") });
+        return Some(finding.with_message(problem, "Add its row"));
     }
-    let fixes =
-        [Status::Paused, Status::Superseded].map(|status| set_status_fix(stream, status)).into();
-    let finding = finding.with_message(
-        "This stream is marked as an orphan",
-        "Pause it, supersede it, or merge it into the active stream",
-    );
-    (streams.status(&stream) == Status::Orphan).then_some(Finding { fixes, ..finding })
+    finding.fixes.extend([Status::Paused, Status::Superseded].map(|it| set_status_fix(stream, it)));
+    let advice = "Pause it, supersede it, or merge it into the active stream";
+    let is_orphan = streams.status(&stream) == Status::Orphan;
+    is_orphan.then(|| finding.with_message("This stream is marked as an orphan", advice))
 }

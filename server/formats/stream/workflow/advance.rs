@@ -1,18 +1,18 @@
 //! Records progress on a stream, and pauses, finishes or supersedes it.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::{
     StreamEditor,
-    generate::{self, new_file_rows, render_steps, row_from_text, rows_from_json, table_header},
+    generate::{self, new_file_rows, render_steps, row_from_text, table_header, table_input},
+    owner::record_owner,
     reconcile::branch_mismatch,
-    take_over::record_owner,
 };
 use crate::{
     actions::{
-        ActionContext, Plan, PlanError, PlanResult, Question, fail,
+        ActionContext, PlanError, PlanResult, Question, fail,
         options::AdvanceOptions,
-        prose::{Prose, join_paragraphs, render_list_item, render_value, sanitize_body},
+        prose::{Prose, join_paragraphs, render_list_item, sanitize_body},
         session::Session,
     },
     edit::Splice,
@@ -22,8 +22,7 @@ use crate::{
         streams::Streams,
         template::{COMMANDS, ERRORS, FILES, STATE, STEPS, TEMPLATE},
     },
-    model::{Handoff, Role},
-    rules::insert,
+    model::{Field, Handoff, Role, Section},
     text::{
         markdown::BlockKind,
         markup::yaml_string,
@@ -40,283 +39,212 @@ const SETTABLE_STATUSES: [Status; 4] =
 
 pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> PlanResult {
     let (streams, path) = (Streams(ctx.workspace), stream.path());
-    let (step, asked) = resolve_request(ctx, stream, options)?;
-    let is_superseded = asked == Some(Status::Superseded);
-    let flags = ["--step", "--status", "--note", "--error", "--command", "--from", "--title"];
-    ctx.allow_only_flags(
-        &flags[..flags.len() - usize::from(!is_superseded)],
-        if is_superseded {
-            "superseding a stream"
-        } else {
-            "advancing a stream without superseding it"
-        },
-    )?;
-    let was = streams.status(&stream);
-    if was.is_closed() && asked != Some(was) {
-        fail!("{path} is {was}; `handoff take-over` can reopen it");
+    let (step, requested) = resolve_request(ctx, stream, options)?;
+    let is_superseded = requested == Some(Status::Superseded);
+    let flags = ["--title", "--step", "--status", "--note", "--error", "--command", "--from"];
+    if is_superseded {
+        ctx.allow_only_flags(&flags, "superseding a stream")?;
+    } else {
+        ctx.allow_only_flags(&flags[1..], "advancing a stream without superseding it")?;
     }
-    let is_current = streams.current() == Some(stream)
-        || streams.current().is_none_or(|current| streams.status(&current).is_closed())
-            && streams.index_of(path).is_some();
-    if asked == Some(Status::InProgress) && !is_current && streams.current().is_some() {
+    let (old_status, current) = (streams.status(&stream), streams.current());
+    if old_status.is_closed() && requested != Some(old_status) {
+        fail!("{path} is {old_status}; `handoff take-over` can reopen it");
+    }
+    let gets_pointer = current == Some(stream)
+        || current.is_none_or(|it| !streams.is_open(&it)) && streams.index_of(path).is_some();
+    let is_active = gets_pointer || current.is_none();
+    if requested == Some(Status::InProgress) && !is_active {
         fail!("another stream is the current one; `handoff take-over {path}` switches");
     }
-    let status = asked.unwrap_or(if is_current || streams.current().is_none() {
-        Status::InProgress
-    } else {
-        was
-    });
+    let status = requested.unwrap_or(if is_active { Status::InProgress } else { old_status });
 
     branch_mismatch(ctx, stream).into_iter().for_each(|mismatch| ctx.note(mismatch));
-    for rival in streams.others_in_progress(stream).filter(|_| status == Status::InProgress) {
-        ctx.note(format!("{} is in progress too; `handoff take-over` settles that", rival.path()));
+    for other in streams.others_in_progress(stream).filter(|_| status == Status::InProgress) {
+        ctx.note(format!("{} is in progress too; `handoff take-over` settles that", other.path()));
     }
 
     let (mut editor, mut lines) = (StreamEditor::open(ctx)?, Vec::new());
-    if let Some(number) = step {
-        lines.push(finish_step(&mut editor, path, number)?);
-    }
-    // The words of a supersession go to the new handoff.
+    lines.extend(step.map(|number| finish_step(&mut editor, path, number)).transpose()?);
+    // When a stream is superseded, `--from` and `--note` go into the new stream instead.
     let prose = if is_superseded { Prose::default() } else { Prose::parse(ctx, &TEMPLATE, &[])? };
-    lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, options, is_superseded)?);
+    let note = options.note.as_deref().filter(|_| !is_superseded);
+    lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, options, note)?);
     record_owner(&mut editor, ctx, stream)?;
     editor.set_status(path, status)?;
 
-    let (now, mut subject) = (editor.read(path)?, path.clone());
-    let open: Vec<_> = now.open_numbered_steps().collect();
-    match status {
-        Status::Superseded if was != status => {
-            subject =
-                generate::create_stream(&mut editor, ctx, Some(&now), options.note.as_deref())?;
-            let own_fields = now.fields.iter().filter(|field| {
-                !HEADER_TEMPLATE.contains(&format!("\n{}:", field.name.replace(' ', "_")))
-            });
-            let is_in_front_matter = |at| {
-                now.main_document()
-                    .outline
-                    .front_matter
-                    .as_ref()
-                    .is_some_and(|span| span.contains(&at))
-            };
-            for field in own_fields.filter(|field| is_in_front_matter(field.location.span.start)) {
-                ctx.note(format!(
-                    "`{}` stays in the old stream's front matter",
-                    now.text(&field.location)
-                ));
-            }
-            editor.set_field(path, "superseded_by", &yaml_string(subject.as_str()))?;
-            lines.push(format!("Superseded {path} by {subject}"));
-            if is_current || streams.current().is_none() {
-                lines.push(format!("{} names it", editor.set_pointer(&subject)?));
-            }
+    let edited = editor.read(path)?;
+    if is_superseded && old_status != status {
+        let new =
+            generate::create_stream(&mut editor, ctx, Some(&edited), options.note.as_deref())?;
+        note_custom_fields(ctx, &edited);
+        editor.set_field(path, "superseded_by", &yaml_string(new.as_str()))?;
+        lines.push(format!("Superseded {path} by {new}"));
+        if is_active {
+            lines.push(format!("{} names it", editor.set_pointer(&new)?));
         }
-        Status::Done | Status::Superseded => {
-            if streams.current() == Some(stream) {
-                editor.clear_pointer()?;
-            }
-            lines.push(format!("{path} is {status}"));
-            lines.extend(
-                (!open.is_empty())
-                    .then(|| format!("It ends with {}", pluralize(open.len(), "open step"))),
-            );
-        }
-        _ => {
-            if is_current {
-                editor.set_pointer(path)?;
-            }
-            lines.push(format!("{path} is {status}"));
-            lines.push(open.first().map_or(
-                "No step is open; `handoff advance --status done` finishes the stream".to_owned(),
-                |next| format!("Next step: {}. {}", next.number, next.entry.summary),
-            ));
-        }
+        return Ok(editor.into_plan(&new, lines.join("\n")));
     }
-    Ok(Plan::new(&subject, lines.join("\n")).with_changes(editor.into_changes()))
+    if status.is_closed() && current == Some(stream) {
+        editor.clear_pointer()?;
+    } else if !status.is_closed() && gets_pointer {
+        editor.set_pointer(path)?;
+    }
+    lines.push(format!("{path} is {status}"));
+    lines.extend(describe_open_steps(&edited, status));
+    Ok(editor.into_plan(path, lines.join("\n")))
 }
 
-/// The step to finish, and the status to set. With no flag at all, it is the first open step.
+fn describe_open_steps(stream: &Handoff, status: Status) -> Option<String> {
+    let open: Vec<_> = stream.open_numbered_steps().collect();
+    Some(match (status.is_closed(), open.first()) {
+        (true, None) => return None,
+        (true, Some(_)) => format!("It ends with {}", pluralize(open.len(), "open step")),
+        (_, Some(next)) => format!("Next step: {}. {}", next.number, next.entry.summary),
+        (_, None) => "No step is open; `handoff advance --status done` finishes the stream".into(),
+    })
+}
+
+/// Tells the user about custom front matter fields, which a new stream does not inherit.
+fn note_custom_fields(ctx: &ActionContext, stream: &Handoff) {
+    let Some(front_matter) = &stream.main_document().outline.front_matter else { return };
+    for Field { name, location, .. } in &stream.fields {
+        let is_standard = HEADER_TEMPLATE.contains(&format!("\n{}:", name.replace(' ', "_")));
+        if !is_standard && front_matter.contains(&location.span.start) {
+            ctx.note(format!("`{}` stays in the old stream's front matter", stream.text(location)));
+        }
+    }
+}
+
+/// Returns the step to finish and the status to set. Without flags, selects the first open step.
 fn resolve_request(
     ctx: &ActionContext,
     stream: Entry,
     options: &AdvanceOptions,
 ) -> Result<(Option<usize>, Option<Status>), PlanError> {
-    let named = |word: &str| {
+    let parse_status = |word: &str| {
         let status = Status::parse(word).filter(|status| SETTABLE_STATUSES.contains(status));
-        status.with_context(|| {
-            format!(
-                "`{word}` is no status to give a stream; give {}",
-                join_list(SETTABLE_STATUSES, "or")
-            )
-        })
+        let expected = join_list(SETTABLE_STATUSES, "or");
+        status.with_context(|| format!("`{word}` is no status to give a stream; give {expected}"))
     };
-    let step = options
-        .step
-        .as_ref()
-        .map(|step| {
-            step.parse().ok().with_context(|| format!("`{step}` is not the number of a step"))
-        })
-        .transpose()?;
+    let parse_step =
+        |step: &str| step.parse().ok().context(format!("`{step}` is not the number of a step"));
     if !ctx.request.format_specific_flags().is_empty() {
-        return Ok((step, options.status.as_deref().map(named).transpose()?));
+        let step = options.step.as_deref().map(parse_step).transpose()?;
+        return Ok((step, options.status.as_deref().map(parse_status).transpose()?));
     }
     if let Some(open) = stream.open_numbered_steps().next() {
         return Ok((Some(open.number), None));
     }
-    let question =
-        Question::new("status", format!("{} has no open step. What becomes of it?", stream.path()))
-            .with_option("done", "The work is complete")
-            .with_option("paused", "Pause it")
-            .with_option("superseded", "Go on in a new handoff");
-    Ok((None, Some(named(&ctx.ask(question)?)?)))
+    let text = format!("{} has no open step. What becomes of it?", stream.path());
+    let question = Question::new("status", text)
+        .with_option("done", "The work is complete")
+        .with_option("paused", "Pause it")
+        .with_option("superseded", "Go on in a new handoff");
+    Ok((None, Some(parse_status(&ctx.ask(question)?)?)))
 }
 
-/// Ticks it and keeps its words.
+/// Ticks the step's checkbox, and returns a line for the report.
 fn finish_step(editor: &mut StreamEditor, path: &RepoPath, number: usize) -> Result<String> {
     let stream = editor.read(path)?;
-    let all = stream.numbered_steps();
-    let step = all.iter().find(|step| step.number == number).with_context(|| match all.len() {
-        0 => format!("{path} lists no steps"),
-        _ => format!(
-            "there is no step {number}; the steps are {}",
-            join_list(all.iter().map(|step| step.number), "and")
-        ),
-    })?;
-    let tick = Splice::replace(
-        step.entry.checkbox.clone(),
-        if step.entry.checkbox.is_empty() { "[x] " } else { "[x]" },
-    );
-    let is_marked = step.item.marks.is_checked || step.item.can_be_dropped();
-    editor.edit(path, |_| Ok((!is_marked).then_some(tick)))?;
+    let steps = stream.numbered_steps();
+    let numbers = join_list(steps.iter().map(|step| step.number), "and");
+    let step = match steps.iter().find(|step| step.number == number) {
+        Some(step) => step,
+        None if steps.is_empty() => bail!("{path} lists no steps"),
+        None => bail!("there is no step {number}; the steps are {numbers}"),
+    };
+    if !step.item.marks.is_checked && !step.item.can_be_dropped() {
+        let tick = if step.entry.checkbox.is_empty() { "[x] " } else { "[x]" };
+        editor.edit(path, &[Splice::replace(step.entry.checkbox.clone(), tick)])?;
+    }
     Ok(format!("Finished step {number}: {}", step.entry.summary))
 }
 
-/// What was committed before the stream was last touched is other sessions' work.
+/// Returns the work since the stream's last update. Earlier commits belong to other sessions.
 fn current_session(ctx: &ActionContext, stream: Entry) -> Result<Session> {
-    let touched =
-        stream.field("updated_at").and_then(|field| ctx.parse_timestamp(field.bare_value()));
-    let start = match (evidence::base_commit(stream), touched, &ctx.workspace.repo.history) {
-        (Some(written), Some(touched), Some(history)) => {
-            Some(history.last_commit_before(touched.as_second(), written)?)
-        }
-        (written, ..) => written,
-    };
+    let updated = stream.field("updated_at").and_then(|it| ctx.parse_timestamp(it.bare_value()));
+    let mut start = evidence::base_commit(stream);
+    if let (Some(base), Some(updated), Some(history)) =
+        (start, updated, &ctx.workspace.repo.history)
+    {
+        start = Some(history.last_commit_before(updated.as_second(), base)?);
+    }
     Session::since(ctx.workspace, start)
 }
 
-/// Adds to the sections, and takes nothing from them.
+/// Appends the user's text and the changed files to the sections. Returns a line for the report.
 fn append_to_sections(
     editor: &mut StreamEditor,
     ctx: &ActionContext,
     stream: Entry,
     prose: &Prose,
     options: &AdvanceOptions,
-    is_superseded: bool,
-) -> Result<Vec<String>> {
-    let path = stream.path();
-    let session = current_session(ctx, stream)?;
-    editor.edit(path, |now| Ok(mark_deleted_files(ctx, now)))?;
-    let mut recorded = Vec::new();
-    for spec in &TEMPLATE.sections {
-        let (title, now) = (spec.title.as_str(), editor.read(path)?);
-        let words = prose
-            .value(title)
-            .filter(|value| !value.is_array())
-            .map(|value| render_value(value, false));
-        let old = TEMPLATE
-            .section_index(title)
-            .and_then(|spec| now.sections_for(spec).next())
-            .map_or("", |section| now.text(&section.body));
-        let additions = match title {
-            FILES => {
-                let given = rows_from_json(prose.value(FILES));
-                let computed = new_file_rows(&session, &(old.to_owned() + &given.concat()));
-                vec![render_rows(&now, FILES, [given, computed].concat()), words]
-            }
-            COMMANDS => {
-                let flagged = options.commands.iter().map(|command| row_from_text(command));
-                vec![
-                    render_rows(
-                        &now,
-                        COMMANDS,
-                        rows_from_json(prose.value(COMMANDS)).into_iter().chain(flagged).collect(),
+    note: Option<&str>,
+) -> Result<Option<String>> {
+    let (path, session) = (stream.path(), current_session(ctx, stream)?);
+    let deletions = mark_deleted_files(ctx, &*editor.read(path)?);
+    editor.edit(path, &deletions)?;
+    let mut extended = Vec::new();
+    for (index, spec) in TEMPLATE.sections.iter().enumerate() {
+        let (title, stream) = (spec.title.as_str(), editor.read(path)?);
+        let mut additions = Vec::new();
+        match title {
+            FILES | COMMANDS => {
+                let body =
+                    stream.sections_for(index).next().map_or(0..0, |it| it.body.span.clone());
+                let (document, (mut rows, text)) =
+                    (stream.main_document(), table_input(prose, title));
+                rows.extend(match title {
+                    FILES => new_file_rows(
+                        &session,
+                        &(document.slice(&body).to_owned() + &rows.concat()),
                     ),
-                    words,
-                ]
+                    _ => options.commands.iter().map(|command| row_from_text(command)).collect(),
+                });
+                let blocks = document.outline.blocks_in(&body);
+                if !rows.is_empty() && blocks.iter().all(|it| it.kind != BlockKind::TableHead) {
+                    rows.insert(0, table_header(title));
+                }
+                additions.extend([rows.join("\n"), text.unwrap_or_default()]);
             }
-            ERRORS => options
-                .errors
-                .iter()
-                .map(|error| Some(render_list_item("- ", &sanitize_body(error))))
-                .chain([prose.body(spec)])
-                .collect(),
+            ERRORS => {
+                let render = |error: &String| render_list_item("- ", &sanitize_body(error));
+                additions.extend(options.errors.iter().map(render).chain(prose.body(spec)));
+            }
             STATE => {
-                let text = join_paragraphs([
-                    prose.body(spec),
-                    options.note.as_deref().filter(|_| !is_superseded).map(sanitize_body),
-                ]);
-                let is_block = |text: &str| text.starts_with(['-', '#', '`', '|', '>', '1']);
-                vec![text.map(|text| {
-                    format!(
-                        "**{}:**{}{text}",
-                        ctx.now.strftime("%Y-%m-%d %H:%M"),
-                        if is_block(&text) { "\n\n" } else { " " }
-                    )
-                })]
+                let text = join_paragraphs([prose.body(spec), note.map(sanitize_body)]);
+                additions.extend(text.map(|text| with_time(ctx, &text)));
             }
-            STEPS => {
-                vec![prose.value(STEPS).map(|value| render_steps(value, now.next_step_number()))]
-            }
-            _ => vec![prose.body(spec)],
-        };
-        let additions: Vec<_> =
-            additions.into_iter().flatten().filter(|text| !text.is_empty()).collect();
-        for text in &additions {
-            editor.edit(path, |now| Ok([insert::append(now, title, text)?]))?;
+            STEPS => additions
+                .extend(prose.value(STEPS).map(|it| render_steps(it, stream.next_step_number()))),
+            _ => additions.extend(prose.body(spec)),
         }
-        recorded.extend((!additions.is_empty()).then_some(title));
+        additions.retain(|text| !text.is_empty());
+        additions.iter().try_for_each(|text| editor.append(path, title, text))?;
+        extended.extend((!additions.is_empty()).then_some(title));
     }
     for (title, body) in prose.custom_sections() {
-        editor.edit(path, |now| {
-            Ok([insert::append(now, STATE, &format!("### {title}\n\n{body}"))?])
-        })?;
+        editor.append(path, STATE, &format!("### {title}\n\n{body}"))?;
     }
-    Ok((!recorded.is_empty())
-        .then(|| format!("Added to {}", join_list(recorded, "and")))
-        .into_iter()
-        .collect())
+    Ok((!extended.is_empty()).then(|| format!("Added to {}", join_list(extended, "and"))))
 }
 
-/// Brings the rows that we computed up to date, for files that have been deleted since.
+/// Prefixes `text` with the current time, which gets a line of its own above a Markdown block.
+fn with_time(ctx: &ActionContext, text: &str) -> String {
+    let gap = if text.starts_with(['-', '#', '`', '|', '>', '1']) { "\n\n" } else { " " };
+    format!("**{}:**{gap}{text}", ctx.now.strftime("%Y-%m-%d %H:%M"))
+}
+
+/// Updates the generated rows of Files Changed for files that have since been deleted.
 fn mark_deleted_files(ctx: &ActionContext, stream: &Handoff) -> Vec<Splice> {
-    let Some(section) = stream.section(Role::Files) else { return Vec::new() };
-    let rows = regex!(r"(?mR)^\| `([^`]+)` \| (added|modified) \|$")
-        .captures_iter(stream.text(&section.body));
-    let gone = rows.filter(|row| {
-        !ctx.workspace.repo.work_tree.exists(&RepoPath::new(&row[1].replace("\\|", "|")))
-    });
-    gone.filter_map(|row| {
-        Some(Splice::replace(shift_span(row.get(2)?.range(), section.body.span.start), "deleted"))
-    })
-    .collect()
-}
-
-/// With a head, unless the section has a table for them.
-fn render_rows(stream: &Handoff, title: &str, rows: Vec<String>) -> Option<String> {
-    let section = TEMPLATE.section_index(title).and_then(|spec| stream.sections_for(spec).next());
-    let has_table = section.is_some_and(|section| {
-        stream
-            .main_document()
-            .outline
-            .blocks_in(&section.body.span)
-            .iter()
-            .any(|block| block.kind == BlockKind::TableHead)
-    });
-    (!rows.is_empty()).then(|| {
-        (!has_table)
-            .then(|| table_header(title).to_owned())
-            .into_iter()
-            .chain(rows)
-            .collect::<Vec<_>>()
-            .join("\n")
-    })
+    let Some(Section { body, .. }) = stream.section(Role::Files) else { return Vec::new() };
+    let rows =
+        regex!(r"(?mR)^\| `([^`]+)` \| (added|modified) \|$").captures_iter(stream.text(body));
+    let exists = |cell: &str| ctx.workspace.repo.work_tree.exists(&RepoPath::new(cell));
+    let cells =
+        rows.filter(|row| !exists(&row[1].replace("\\|", "|"))).filter_map(|row| row.get(2));
+    cells
+        .map(|cell| Splice::replace(shift_span(cell.range(), body.span.start), "deleted"))
+        .collect()
 }

@@ -1,26 +1,26 @@
-//! Edits streams, their index and the pointer, and keeps the three in step.
+//! Edits streams, their index and the pointer in memory, and keeps the three consistent.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use crate::{
-    actions::ActionContext,
+    actions::{ActionContext, Plan},
     edit::{Change, Splice, apply},
     formats::stream::{
-        INDEX_FILE, POINTER_PATHS, Stream, index,
+        INDEX_FILE, Stream, index,
         status::Status,
-        streams::{Streams, add_index_row, goal, index_path},
+        streams::{Streams, add_index_row, goal},
     },
     model::{Document, Handoff, Reader},
-    rules::insert::set_field,
+    rules::insert,
     text::{file::TextFile, path::RepoPath},
 };
 
 pub struct StreamEditor<'a> {
     streams: Streams<'a>,
     timestamp: String,
-    /// In the order that they were first touched, so that a pointer is written after its stream.
+    /// Ordered by first use, so that a pointer is written after the stream that it names.
     files: Vec<PendingFile>,
 }
 
@@ -28,7 +28,7 @@ struct PendingFile {
     path: RepoPath,
     old: Option<String>,
     new: Option<String>,
-    /// What `new` reads as, once that was asked.
+    /// Caches the result of parsing `new`.
     parsed: Option<Arc<Handoff>>,
 }
 
@@ -39,30 +39,20 @@ impl<'a> StreamEditor<'a> {
         Ok(Self { streams, timestamp: ctx.timestamp(), files: Vec::new() })
     }
 
-    /// Where new streams go.
+    /// Returns the folder for new streams.
     pub fn folder(&self) -> RepoPath {
-        RepoPath::new(
-            POINTER_PATHS[usize::from(!self.streams.0.repo.root.join(".trellis").is_dir())],
-        )
-        .parent()
+        let uses_trellis = self.streams.0.repo.root.join(".trellis").is_dir();
+        RepoPath::new(if uses_trellis { ".trellis/handoffs" } else { "docs/handoffs" })
     }
 
     fn load_file(&mut self, path: &RepoPath) -> Result<&mut PendingFile> {
         let at = self.files.iter().position(|file| file.path == *path).unwrap_or(self.files.len());
         if at == self.files.len() {
             let on_disk = path.to_path(&self.streams.0.repo.root);
-            let old = on_disk
-                .exists()
-                .then(|| TextFile::read(&on_disk))
-                .transpose()
-                .with_context(|| format!("cannot read {path}"))?;
-            let old = old.map(|file| file.text);
-            self.files.push(PendingFile {
-                path: path.clone(),
-                new: old.clone(),
-                old,
-                parsed: None,
-            });
+            let file = on_disk.exists().then(|| TextFile::read(&on_disk)).transpose();
+            let old = file.with_context(|| format!("cannot read {path}"))?.map(|file| file.text);
+            let new = old.clone();
+            self.files.push(PendingFile { path: path.clone(), old, new, parsed: None });
         }
         Ok(&mut self.files[at])
     }
@@ -75,134 +65,118 @@ impl<'a> StreamEditor<'a> {
         Ok(())
     }
 
-    /// As it is with the edits so far.
+    /// Parses the file, including the edits made so far.
     pub fn read(&mut self, path: &RepoPath) -> Result<Arc<Handoff>> {
-        let PendingFile { new, parsed: read, .. } = self.load_file(path)?;
+        let PendingFile { new, parsed, .. } = self.load_file(path)?;
         let document = || Arc::new(Document::new(path.clone(), new.clone().unwrap_or_default()));
-        Ok(read.get_or_insert_with(|| Arc::new(Stream.read(vec![document()]))).clone())
+        Ok(parsed.get_or_insert_with(|| Arc::new(Stream.read(vec![document()]))).clone())
     }
 
-    pub fn edit<S: IntoIterator<Item = Splice>>(
-        &mut self,
-        path: &RepoPath,
-        splices: impl FnOnce(&Handoff) -> Result<S>,
-    ) -> Result<()> {
-        let handoff = self.read(path)?;
-        let splices: Vec<_> = splices(&handoff)?.into_iter().collect();
-        self.write(path, apply(&handoff.main_document().text, &splices))
+    /// Applies splices that were computed from the latest result of `read`.
+    pub fn edit(&mut self, path: &RepoPath, splices: &[Splice]) -> Result<()> {
+        let text = apply(self.load_file(path)?.new.as_deref().unwrap_or_default(), splices);
+        self.write(path, text)
     }
 
-    /// `value` is YAML.
-    pub fn set_field(&mut self, stream: &RepoPath, field: &str, value: &str) -> Result<()> {
-        self.edit(stream, |handoff| Ok([set_field(handoff, field, value)]))
+    pub fn append(&mut self, stream: &RepoPath, section: &str, text: &str) -> Result<()> {
+        let splice = insert::append(&*self.read(stream)?, section, text)?;
+        self.edit(stream, &[splice])
     }
 
-    /// Sets the status and the time, in the file and in its row.
+    pub fn set_field(&mut self, stream: &RepoPath, field: &str, yaml: &str) -> Result<()> {
+        let splice = insert::set_field(&*self.read(stream)?, field, yaml);
+        self.edit(stream, &[splice])
+    }
+
+    fn index_path(&self, stream: &RepoPath) -> RepoPath {
+        let index = self.streams.index_of(stream);
+        index.map_or_else(|| stream.parent().child(INDEX_FILE), |index| index.path().clone())
+    }
+
+    /// Sets the status and the update time, in both the stream's file and its row in the index.
     pub fn set_status(&mut self, stream: &RepoPath, status: Status) -> Result<()> {
-        let time = self.timestamp.clone();
+        let (time, path) = (self.timestamp.clone(), self.index_path(stream));
         self.set_field(stream, "status", status.name())?;
         self.set_field(stream, "updated_at", &time)?;
-        let known = self.streams.index_of(stream).map(|index| index.path().clone());
-        // A lone handoff.md has no index, and gets none unasked.
-        let is_new = self.files.iter().any(|file| file.path == index_path(stream));
-        let Some(index) = known.or(is_new.then(|| index_path(stream))) else { return Ok(()) };
+        // A lone handoff.md has no index, and changing its status must not create one.
+        if self.streams.index_of(stream).is_none() && self.files.iter().all(|it| it.path != path) {
+            return Ok(());
+        }
         self.ensure_row(stream)?;
-        let goal = goal(&*self.read(stream)?);
-        self.edit(&index, |index| {
-            let rows = index.entries.iter().filter(|row| row.path.as_ref() == Some(stream));
-            let cells = rows.flat_map(|row| {
-                let is_blank = row.cell("goal").is_some_and(|cell| cell.value == "—");
-                let goal = goal
-                    .as_ref()
-                    .filter(|_| is_blank)
-                    .and_then(|goal| index::set_cell(row, "goal", &index::escape_cell(goal)));
-                [
-                    index::set_cell(row, "status", status.name()),
-                    index::set_cell(row, "updated", &time),
-                    goal,
-                ]
-            });
-            Ok(cells.flatten().collect::<Vec<_>>())
-        })
+        let goal = goal(&*self.read(stream)?).map(|goal| index::escape_cell(&goal));
+        let mut splices = Vec::new();
+        for row in self.read(&path)?.entries.iter().filter(|row| row.path.as_ref() == Some(stream))
+        {
+            splices.extend(index::set_cell(row, "status", status.name()));
+            splices.extend(index::set_cell(row, "updated", &time));
+            if row.cell("goal").is_some_and(|cell| cell.value == "—") {
+                splices.extend(goal.as_ref().and_then(|goal| index::set_cell(row, "goal", goal)));
+            }
+        }
+        self.edit(&path, &splices)
     }
 
-    /// Gives the stream a row if it has none, and makes the index if there is none.
+    /// Adds a row for the stream if it has none, and creates the index if necessary.
     pub fn ensure_row(&mut self, stream: &RepoPath) -> Result<()> {
-        let path =
-            self.streams.index_of(stream).map_or(index_path(stream), |index| index.path().clone());
+        let path = self.index_path(stream);
         let text = self.load_file(&path)?.new.clone().unwrap_or_default();
         if !index::has_table(&text) {
-            let gap = if text.is_empty() {
-                ""
-            } else if text.ends_with('\n') {
-                "\n"
-            } else {
-                "\n\n"
+            let gap = match text.chars().last() {
+                None => "",
+                Some('\n') => "\n",
+                Some(_) => "\n\n",
             };
             self.write(&path, format!("{text}{gap}{}", index::EMPTY_TABLE))?;
         }
-        let handoff = self.read(stream)?;
-        self.edit(&path, |index| {
-            match index.entries.iter().any(|row| row.path.as_ref() == Some(stream)) {
-                true => Ok(None),
-                false => add_index_row(index.main_document(), &handoff)
-                    .with_context(|| {
-                        format!("the table in {INDEX_FILE} has no line under its head")
-                    })
-                    .map(Some),
-            }
-        })
+        let (handoff, index) = (self.read(stream)?, self.read(&path)?);
+        if index.has_entry(stream) {
+            return Ok(());
+        }
+        let error = "the table in INDEX.md has no line under its head";
+        self.edit(&path, &[add_index_row(&index, &handoff).context(error)?])
     }
 
-    /// The pointers that name the current stream, or else the place for one.
+    /// Returns the pointers that name the current stream, or else the path for a new pointer.
     fn pointer_paths(&self) -> Vec<RepoPath> {
-        let first = self.streams.pointers().next().map(|(_, listed)| &listed.path);
-        let alike: Vec<_> = self
-            .streams
-            .pointers()
-            .filter(|(_, listed)| Some(&listed.path) == first)
-            .map(|(pointer, _)| pointer.path().clone())
-            .collect();
-        if alike.is_empty() { self.folder().join("CURRENT").into_iter().collect() } else { alike }
+        let Some((_, first)) = self.streams.pointers().next() else {
+            return vec![self.folder().child("CURRENT")];
+        };
+        let agreeing = self.streams.pointers().filter(|(_, listed)| listed.path == first.path);
+        agreeing.map(|(pointer, _)| pointer.path().clone()).collect()
     }
 
-    /// Also says which pointer that is.
+    /// Makes `stream` the current stream, and returns the path of the pointer.
     pub fn set_pointer(&mut self, stream: &RepoPath) -> Result<RepoPath> {
         let pointers = self.pointer_paths();
         for pointer in &pointers {
-            self.edit(pointer, |pointer| {
-                Ok(match pointer.entries.first() {
-                    Some(listed) if listed.path.as_ref() == Some(stream) => None,
-                    Some(listed) => Some(Splice::replace(
-                        listed.raw_path.location.span.clone(),
-                        stream.as_str(),
-                    )),
-                    None => Some(Splice::replace(
-                        0..pointer.main_document().text.len(),
-                        format!("{stream}\n"),
-                    )),
-                })
-            })?;
+            match self.read(pointer)?.entries.first() {
+                Some(listed) if listed.path.as_ref() == Some(stream) => {}
+                Some(listed) => {
+                    let span = listed.raw_path.location.span.clone();
+                    self.edit(pointer, &[Splice::replace(span, stream.as_str())])?;
+                }
+                None => self.write(pointer, format!("{stream}\n"))?,
+            }
         }
-        Ok(pointers.into_iter().next().unwrap_or_default())
+        Ok(pointers[0].clone())
     }
 
     pub fn clear_pointer(&mut self) -> Result<()> {
-        self.pointer_paths()
-            .iter()
-            .try_for_each(|pointer| self.load_file(pointer).map(|file| file.new = None))
+        let pointers = self.pointer_paths();
+        pointers.iter().try_for_each(|path| self.load_file(path).map(|file| file.new = None))
+    }
+
+    pub fn into_plan(self, stream: &RepoPath, report: impl Into<String>) -> Plan {
+        Plan::new(stream, report).with_changes(self.into_changes())
     }
 
     pub fn into_changes(self) -> Vec<Change> {
-        let changes =
-            self.files.into_iter().filter_map(|PendingFile { path, old, new, .. }| {
-                match (old, new) {
-                    (old, new) if old == new => None,
-                    (Some(old), Some(new)) => Some(Change::Edit { path, old, new }),
-                    (Some(old), None) => Some(Change::Delete { path, old }),
-                    (None, text) => Some(Change::Create { path, text: text? }),
-                }
-            });
-        changes.collect()
+        let to_change = |PendingFile { path, old, new, .. }| match (old, new) {
+            (old, new) if old == new => None,
+            (Some(old), Some(new)) => Some(Change::Edit { path, old, new }),
+            (Some(old), None) => Some(Change::Delete { path, old }),
+            (None, text) => Some(Change::Create { path, text: text? }),
+        };
+        self.files.into_iter().filter_map(to_change).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The actions on streams.
+//! Selects the stream that an action applies to, and routes the action to its module.
 
 mod advance;
 mod editor;
@@ -15,7 +15,7 @@ use super::{LEGACY_PATH, Stream, status::Status, streams::Streams};
 use crate::{
     actions::{
         Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Request,
-        Workflow, options::GenerateOptions, select,
+        Workflow, options::GenerateOptions, select::is_merged,
     },
     edit::resolve_links,
     text::path::RepoPath,
@@ -27,7 +27,8 @@ impl Workflow for Stream {
         Streams(ctx.workspace).pointers().next().is_some()
     }
 
-    /// The pointer says which. Without one, the folder is not searched for a guess.
+    /// Returns the stream that the pointer names. If there is no usable pointer, every open stream
+    /// is returned with a skip reason, so that the user is asked to choose.
     fn candidates<'a>(
         &self,
         ctx: &ActionContext<'a>,
@@ -35,58 +36,42 @@ impl Workflow for Stream {
     ) -> Result<Vec<Candidate<'a>>, PlanError> {
         let streams = Streams(ctx.workspace);
         ensure_pointer_in_repo(streams)?;
-        let open = || tips.iter().copied().filter(|stream| !streams.status(stream).is_closed());
-        let doubted = |doubt: String| {
-            open()
-                .map(move |stream| Candidate {
-                    skip_reason: Some(doubt.clone()),
-                    ..Candidate::new(stream)
-                })
-                .collect::<Vec<_>>()
+        let open = || tips.iter().copied().filter(|stream| streams.is_open(stream));
+        let ask_user = |reason: String| {
+            let skipped =
+                |it| Candidate { skip_reason: Some(reason.clone()), ..Candidate::new(it) };
+            open().map(skipped).collect::<Vec<_>>()
         };
         let Some((pointer, listed)) = streams.pointers().next() else {
-            let legacy = open().find(|stream| stream.path().as_str() == LEGACY_PATH);
-            return Ok(legacy.map_or_else(
-                || doubted("No CURRENT pointer names a stream.".to_owned()),
-                |stream| vec![Candidate::new(stream)],
-            ));
+            return Ok(match open().find(|stream| stream.path().as_str() == LEGACY_PATH) {
+                Some(legacy) => vec![Candidate::new(legacy)],
+                None => ask_user("No CURRENT pointer names a stream.".to_owned()),
+            });
         };
-        for (other, theirs) in
-            streams.pointers().skip(1).filter(|(_, theirs)| theirs.path != listed.path)
-        {
-            ctx.note(format!(
-                "{} names {}, but {} counts first",
-                other.path(),
-                theirs.raw_path.value,
-                pointer.path()
-            ));
+        let (pointer, target) = (pointer.path(), &listed.raw_path.value);
+        for (other, entry) in streams.pointers().filter(|(_, entry)| entry.path != listed.path) {
+            let (other, target) = (other.path(), &entry.raw_path.value);
+            ctx.note(format!("{other} names {target}, but {pointer} counts first"));
         }
-        let says = |fault: &str| {
-            format!("{} names {}, which {fault}.", pointer.path(), listed.raw_path.value)
-        };
+        let reject =
+            |problem: &str| ask_user(format!("{pointer} names {target}, which {problem}."));
         let Some(current) = streams.resolve(listed) else {
-            let exists =
-                listed.path.as_ref().is_some_and(|path| ctx.workspace.repo.work_tree.exists(path));
-            return Ok(doubted(says(if exists { "is no stream" } else { "does not exist" })));
+            let exists = listed.path.iter().any(|path| ctx.workspace.repo.work_tree.exists(path));
+            return Ok(reject(if exists { "is no stream" } else { "does not exist" }));
         };
-        if select::is_merged(current)
-            && open().any(|other| other != current && !select::is_merged(other))
-        {
-            return Ok(doubted(says("was written on a branch that has been merged")));
+        if is_merged(current) && open().any(|other| other != current && !is_merged(other)) {
+            return Ok(reject("was written on a branch that has been merged"));
         }
-        if !streams.status(&current).is_closed() {
+        if streams.is_open(&current) {
             return Ok(vec![Candidate {
-                pointer: Some(pointer.path().clone()),
+                pointer: Some(pointer.clone()),
                 ..Candidate::new(current)
             }]);
         }
-        let mut others = doubted(says(&format!("is {}", streams.status(&current))));
-        others.push(Candidate {
-            pointer: None,
-            skip_reason: others.first().and_then(|other| other.skip_reason.clone()),
-            entry: current,
-        });
-        Ok(others)
+        let mut candidates = reject(&format!("is {}", streams.status(&current)));
+        let skip_reason = candidates.first().and_then(|other| other.skip_reason.clone());
+        candidates.push(Candidate { entry: current, pointer: None, skip_reason });
+        Ok(candidates)
     }
 
     /// The folder is never searched for a stream to take over, because a guess could be wrong.
@@ -95,30 +80,24 @@ impl Workflow for Stream {
     }
 
     fn editor_actions(&self, stream: Entry, offset: usize) -> Vec<EditorAction> {
+        if !Streams(stream.workspace).is_open(&stream) {
+            return Vec::new();
+        }
         let open: Vec<_> = stream.open_numbered_steps().collect();
-        let step = open
-            .iter()
-            .find(|step| step.entry.lines.contains_cursor(stream.path(), offset))
-            .or(open.first());
-        let finish =
-            step.map(|step| (format!("Finish step {}", step.number), json!({"step": step.number})));
-        let endings = [
-            ("Pause", Status::Paused),
-            ("Finish", Status::Done),
-            ("Supersede", Status::Superseded),
-        ];
-        // One click should not end a stream with work left in it.
-        let endings = endings
-            .into_iter()
-            .filter(|(_, status)| *status != Status::Done || open.is_empty())
-            .map(|(verb, status)| {
-                (format!("{verb} this stream"), json!({"status": status.name()}))
-            });
-        let all = finish
-            .into_iter()
-            .chain(endings)
-            .filter(|_| !Streams(stream.workspace).status(&stream).is_closed());
-        all.map(|(title, flags)| EditorAction::new(title, Action::Advance, flags)).collect()
+        let at_cursor =
+            open.iter().find(|it| it.entry.lines.contains_cursor(stream.path(), offset));
+        let advance = |title: &str, flags| EditorAction::new(title, Action::Advance, flags);
+        let pause = advance("Pause this stream", json!({"status": "paused"}));
+        let supersede = advance("Supersede this stream", json!({"status": "superseded"}));
+        // Finishing the stream is offered only when no step is open, to prevent a mistaken click.
+        let Some(number) = at_cursor.or(open.first()).map(|step| step.number) else {
+            return vec![
+                pause,
+                advance("Finish this stream", json!({"status": "done"})),
+                supersede,
+            ];
+        };
+        vec![advance(&format!("Finish step {number}"), json!({"step": number})), pause, supersede]
     }
 
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
@@ -126,11 +105,11 @@ impl Workflow for Stream {
         let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
         let path = generate::create_stream(&mut editor, ctx, None, None)?;
         let mut report = format!("Wrote {path}\n{} names it", editor.set_pointer(&path)?);
-        if let Some(old) = streams.current().filter(|old| !streams.status(old).is_closed()) {
+        if let Some(old) = streams.current().filter(|old| streams.is_open(old)) {
             editor.set_status(old.path(), Status::Paused)?;
             report += &format!("\nPaused {}", old.path());
         }
-        Ok(Plan::new(&path, report).with_changes(editor.into_changes()))
+        Ok(editor.into_plan(&path, report))
     }
 
     fn plan_action(&self, ctx: &ActionContext, stream: Entry) -> PlanResult {
@@ -147,7 +126,7 @@ impl Workflow for Stream {
 fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
     let Some((pointer, entry)) = streams.pointers().next() else { return Ok(()) };
     let root = &streams.0.repo.root;
-    // A missing file is reported later, as a pointer that names no stream.
+    // A missing file is reported later, as a dangling pointer.
     let leads_out = |path: &RepoPath| matches!(resolve_links(root, &path.to_path(root)), Ok(None));
     ensure!(
         !entry.path.as_ref().is_none_or(leads_out),

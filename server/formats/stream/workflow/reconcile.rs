@@ -1,6 +1,7 @@
-//! Compares what a stream says with what git says.
+//! Compares a stream with the state of the git repository.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::{
     actions::{ActionContext, session::Session},
@@ -16,130 +17,89 @@ use crate::{
     workspace::Entry,
 };
 
-/// Fewer changes that the stream does not name are everyday noise.
+/// This many uncommitted files that the stream does not mention are a major mismatch.
 const UNLISTED_THRESHOLD: usize = 3;
-/// Where the user has said that the work goes on, when that is not where it began.
+/// The field that records the branch on which the user has agreed to continue the work.
 pub const BRANCH_FIELD: &str = "taken_over_on";
 const MAX_SHOWN: usize = 5;
 
 pub fn branch_mismatch(ctx: &ActionContext, stream: Entry) -> Option<String> {
-    let repo = &ctx.workspace.repo;
-    let theirs = stream
-        .branch
-        .as_ref()
-        .filter(|theirs| repo.is_in_git && Some(*theirs) != repo.branch.as_ref())?;
-    if stream
-        .field(BRANCH_FIELD)
-        .is_some_and(|field| Some(field.bare_value()) == repo.branch.as_deref())
-    {
-        return None;
-    }
-    let ours = repo
-        .branch
-        .as_ref()
-        .map_or("has a detached HEAD".to_owned(), |branch| format!("is on {branch}"));
-    Some(format!("the repository {ours}, but the handoff documents branch {theirs}"))
+    let (repo, written) = (&ctx.workspace.repo, stream.branch.as_ref()?);
+    let agreed = stream.field(BRANCH_FIELD).map(|field| field.bare_value());
+    let state = match &repo.branch {
+        _ if !repo.is_in_git => return None,
+        Some(branch) if branch == written || agreed == Some(branch) => return None,
+        Some(branch) => format!("is on {branch}"),
+        None => "has a detached HEAD".to_owned(),
+    };
+    Some(format!("the repository {state}, but the handoff documents branch {written}"))
 }
 
-/// What is too different to pass over. Smaller differences become notes.
+/// Returns the differences that the user must confirm. Smaller differences become notes.
 pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String>> {
-    let (workspace, mut major) = (ctx.workspace, Vec::new());
-    let repo = &workspace.repo;
-    major.extend(branch_mismatch(ctx, stream));
-    let paths =
-        || stream.mentions.iter().filter(|mention| matches!(mention.target, SymbolRef::Path(_)));
-    let is_in_first_cell = |mention: &Mention| {
-        let (document, start) = (stream.document(&mention.location), mention.location.span.start);
-        document.text[document.lines.span_at(start).start..start].matches('|').count() <= 1
-            && document.line_at(start).trim_start().starts_with(['|', '-', '*'])
-    };
-    let is_claimed = |m: &&Mention| {
-        m.role == Role::Files
-            && m.certainty == Certainty::Explicit
-            && m.intent == MentionIntent::Existing
-            && is_in_first_cell(m)
-    };
+    let (repo, work_tree) = (&ctx.workspace.repo, &ctx.workspace.repo.work_tree);
+    let mut major = Vec::from_iter(branch_mismatch(ctx, stream));
+    let paths = || stream.mentions.iter().filter(|it| matches!(it.target, SymbolRef::Path(_)));
+    let listed = || paths().filter(|mention| is_listed_file(stream, mention));
     let is_missing = |path: &&str| {
-        let whole = RepoPath::default().join(path).unwrap_or_default();
-        repo.work_tree.files_at(path).next().is_none()
-            && !repo.work_tree.exists(&whole)
-            && !repo.work_tree.is_hidden_from_git(&whole)
+        let from_root = RepoPath::default().join(path).unwrap_or_default();
+        work_tree.files_at(path).next().is_none()
+            && !work_tree.exists(&from_root)
+            && !work_tree.is_hidden_from_git(&from_root)
+            && !paths().any(|other| other.target.text() == *path && other.reports_removal())
     };
-    let told_removed =
-        |path: &&str| paths().any(|other| other.target.text() == *path && other.reports_removal());
-    let mut missing: Vec<_> = paths()
-        .filter(is_claimed)
-        .map(|mention| mention.target.text())
-        .filter(is_missing)
-        .filter(|path| !told_removed(path))
-        .collect();
-    missing.dedup();
+    let missing = listed().map(|it| it.target.text()).filter(is_missing).dedup().collect_vec();
     if !missing.is_empty() {
-        major.push(format!(
-            "it lists {}, which the repository lacks",
-            join_truncated(missing.iter(), MAX_SHOWN)
-        ));
+        let names = join_truncated(missing.iter(), MAX_SHOWN);
+        major.push(format!("it lists {names}, which the repository lacks"));
     }
 
     let start = match (&repo.history, &stream.commit) {
         (Some(history), Some(id)) => history.resolve_ancestor(id)?,
         _ => None,
     };
-    let session = Session::since(workspace, start)?;
-    // Only our own rows are known to have been differences from that commit.
-    let was_modified = |m: &&Mention| {
-        stream
-            .document(&m.location)
-            .line_at(m.location.span.start)
-            .trim_end()
-            .ends_with("| modified |")
+    let session = Session::since(ctx.workspace, start)?;
+    // Only a generated "modified" row proves that the file differed from the start commit.
+    let was_modified = |Mention { location, .. }: &&Mention| {
+        stream.document(location).line_at(location.span.start).trim_end().ends_with("| modified |")
     };
-    let modified =
-        paths().filter(is_claimed).filter(was_modified).map(|mention| mention.target.text());
-    let lost: Vec<_> = modified
-        .filter(|path| {
-            start.is_some()
-                && session.is_status_known()
-                && !session.changed.contains_key(*path)
-                && !missing.contains(path)
-        })
-        .collect();
-    if !lost.is_empty() {
-        major.push(format!(
-            "its changes to {} are neither in the work tree nor in a commit",
-            join_truncated(lost.iter(), MAX_SHOWN)
-        ));
+    let mut lost = listed().filter(was_modified).map(|it| it.target.text()).collect_vec();
+    lost.retain(|path| !session.changed.contains_key(*path) && !missing.contains(path));
+    if !lost.is_empty() && start.is_some() && session.is_status_known() {
+        let names = join_truncated(lost.iter(), MAX_SHOWN);
+        major.push(format!("its changes to {names} are neither in the work tree nor in a commit"));
     }
-    let since = repo
-        .history
-        .as_ref()
-        .zip(evidence::base_commit(stream))
-        .map(|(history, then)| history.count_since(then))
-        .transpose()?;
-    if let Some(count) = since.filter(|count| *count > 0) {
+    if let (Some(history), Some(base)) = (&repo.history, evidence::base_commit(stream))
+        && let count @ 1.. = history.count_since(base)?
+    {
         ctx.note(format!("{} since it was written", pluralize(count, "commit")));
     }
 
     let is_known = |path: &RepoPath| {
-        workspace.entry_for(path).is_some()
+        ctx.workspace.entry_for(path).is_some()
             || path.file_name() == "CURRENT"
             || contains_word(&stream.main_document().text, path.as_str())
-            || paths().any(|m| path.match_end(m.target.text()).is_some())
+            || paths().any(|mention| path.match_end(mention.target.text()).is_some())
     };
-    let strangers: Vec<_> =
-        session.uncommitted.iter().filter(|(path, _)| !is_known(path)).collect();
-    let names: Vec<_> = strangers.iter().map(|(path, _)| path.as_str()).collect();
-    let tracked =
-        strangers.iter().filter(|(_, difference)| **difference != ChangeKind::Untracked).count();
-    let unnamed = format!(
-        "{} that the handoff does not name: {}",
-        pluralize(names.len(), "uncommitted file"),
-        join_truncated(names.iter(), MAX_SHOWN)
-    );
-    if names.len() >= UNLISTED_THRESHOLD || tracked >= UNLISTED_THRESHOLD - 1 {
-        major.push(format!("there are {unnamed}"));
-    } else if !names.is_empty() {
-        ctx.note(unnamed);
+    let unlisted = session.uncommitted.iter().filter(|(path, _)| !is_known(path)).collect_vec();
+    let tracked = unlisted.iter().filter(|(_, kind)| **kind != ChangeKind::Untracked).count();
+    let names = join_truncated(unlisted.iter().map(|(path, _)| path), MAX_SHOWN);
+    let count = pluralize(unlisted.len(), "uncommitted file");
+    let description = format!("{count} that the handoff does not name: {names}");
+    if unlisted.len() >= UNLISTED_THRESHOLD || tracked >= UNLISTED_THRESHOLD - 1 {
+        major.push(format!("there are {description}"));
+    } else if !unlisted.is_empty() {
+        ctx.note(description);
     }
     Ok(major)
+}
+
+/// Returns whether the mention is in a list item, or in a row's first cell, under Files Changed.
+fn is_listed_file(stream: Entry, mention: &Mention) -> bool {
+    let (document, start) = (stream.document(&mention.location), mention.location.span.start);
+    mention.role == Role::Files
+        && mention.certainty == Certainty::Explicit
+        && mention.intent == MentionIntent::Existing
+        && document.text[document.lines.span_at(start).start..start].matches('|').count() <= 1
+        && document.line_at(start).trim_start().starts_with(['|', '-', '*'])
 }

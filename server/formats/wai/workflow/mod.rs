@@ -1,27 +1,21 @@
-//! The actions on a wai project.
+//! Implements the actions on a wai project.
 
-mod context;
 mod matrix;
 mod overwrite;
 mod project;
+mod write;
 
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use self::project::Project;
-use super::{
-    NAME, Wai,
-    template::{CONTEXT, MATRIX, TEMPLATE},
-};
+use super::{NAME, POINTER_FILE, Wai, template::TEMPLATE};
 use crate::{
     actions::{
-        Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Workflow,
-        briefing, fail, file_names,
-        options::GenerateOptions,
-        prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
+        Action, ActionContext, Candidate, EditorAction, PlanError, PlanResult, Workflow, briefing,
+        fail, options::GenerateOptions, prose::carry_over,
     },
-    edit::Change,
     model::Role,
-    text::{markup::yaml_string, phrase::pluralize},
     workspace::Entry,
 };
 
@@ -38,13 +32,12 @@ impl Workflow for Wai {
         if !ctx.workspace.all_entries().any(|entry| entry.format == NAME && !entry.is_archived()) {
             return Ok(Vec::new());
         }
-        Ok(Project::select(ctx, false)?.resume_candidate(ctx)?.into_iter().collect())
+        Ok(resume_candidate(ctx, &Project::select(ctx, false)?)?.into_iter().collect())
     }
 
     fn is_current(&self, handoff: Entry) -> bool {
         let workspace = handoff.workspace;
-        let pointer =
-            workspace.entry_for(&Project::from_handoff(handoff.path()).path(super::POINTER_FILE));
+        let pointer = workspace.entry_for(&Project::of(handoff).path(POINTER_FILE));
         let named = pointer.and_then(|it| workspace.entry_for(it.entries.first()?.path.as_ref()?));
         match named.filter(|named| named.is_current()) {
             Some(named) => overwrite::resume_target(named) == handoff,
@@ -58,102 +51,69 @@ impl Workflow for Wai {
 
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from"], "a wai handoff")?;
-        write_handoff(ctx, &Project::select(ctx, true)?, None)
+        write::run(ctx, &Project::select(ctx, true)?, &[])
     }
 
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        overwrite::warn_if_at_risk(ctx, &Project::from_handoff(handoff.path()));
+        overwrite::warn_if_at_risk(ctx, &Project::of(handoff));
         briefing::brief(ctx, "", handoff, find_previous(handoff))
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        let project = Project::from_handoff(handoff.path());
-        let earlier = find_previous(handoff);
+        let (project, earlier) = (Project::of(handoff), find_previous(handoff));
         if ctx.request.action() == Action::TakeOver {
             overwrite::warn_if_at_risk(ctx, &project);
             return briefing::take_over(ctx, handoff, earlier);
         }
         ctx.allow_only_flags(&["--title", "--from"], "advancing a wai project")?;
         if handoff.is_archived() {
-            fail!(
-                "{} is archived; move its project back, or generate a handoff in another",
-                handoff.path()
-            );
+            let path = handoff.path();
+            fail!("{path} is archived; move its project back, or generate a handoff in another");
         }
-        let sources: Vec<_> =
-            [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft())).collect();
-        write_handoff(ctx, &project, Some(&sources))
+        let sources = [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft()));
+        write::run(ctx, &project, &sources.collect::<Vec<_>>())
     }
 }
 
-/// Returns the handoff that fills in for what a draft does not say yet: the last written one before
-/// it. A template of wai's has no number, so it may be newer than the numbered handoffs of its day.
+/// Returns the last written handoff before this one, which supplies what a draft lacks. A template
+/// from `wai close` has no number, so it may be newer than the numbered handoffs of the same day.
 fn find_previous(handoff: Entry) -> Option<Entry> {
-    let all = Project::from_handoff(handoff.path()).handoffs(handoff.workspace);
-    let is_wai_template = handoff.order_in_day == 0;
-    let start = all
-        .iter()
-        .rposition(|other| *other == handoff || is_wai_template && other.date == handoff.date)?;
+    let all = Project::of(handoff).handoffs();
+    let is_unnumbered = handoff.order_in_day == 0;
+    let start =
+        all.iter().rposition(|it| *it == handoff || is_unnumbered && it.date == handoff.date)?;
     let mut earlier = all.into_iter().take(start + 1).rev().filter(|other| *other != handoff);
-    earlier.find(|other| {
-        carry_over(other, Role::State).or(carry_over(other, Role::NextSteps)).is_some()
-    })
+    earlier.find(|it| carry_over(it, Role::State).or(carry_over(it, Role::NextSteps)).is_some())
 }
 
-/// The open questions and next steps are carried over from the first of `sources` that has them.
-fn write_handoff(ctx: &ActionContext, project: &Project, sources: Option<&[Entry]>) -> PlanResult {
-    let (workspace, date) = (ctx.workspace, ctx.now.date());
-    overwrite::warn_if_at_risk(ctx, project);
-    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "agent"])?;
-    let title = prose.title(ctx);
-    let agent = ctx
-        .request
-        .author()
-        .or(prose.field("agent"))
-        .map(|agent| format!("agent: {}\n", yaml_string(agent)));
-    let (context, matrix) = (context::render(ctx)?, matrix::render_summary(workspace, project)?);
-    let sections = prose.render_sections(&TEMPLATE, |spec| {
-        let given = prose.body(spec);
-        let inherited = || {
-            let source = sources?.iter().find(|source| carry_over(source, spec.role).is_some())?;
-            if spec.role == Role::NextSteps {
-                remaining_steps(source, 1)
-            } else {
-                carry_over(source, spec.role).map(|text| sanitize_body(&text))
-            }
-        };
-        match (spec.role, spec.title.as_str()) {
-            (_, CONTEXT) => join_paragraphs([given, Some(context.clone())]),
-            (_, MATRIX) => join_paragraphs([matrix.clone(), given]),
-            (Role::Questions | Role::NextSteps, _) => {
-                given.or_else(inherited).or(Some(spec.placeholder()))
-            }
-            _ if ctx.request.prose().is_some() && !spec.is_required() => given,
-            _ => given.or(Some(spec.placeholder())),
-        }
-    });
-    let text = format!(
-        "---\ndate: {date}\nproject: {}\nphase: {}\n{}---\n\n# Session Handoff{}\n{sections}",
-        yaml_string(project.name()),
-        yaml_string(&project.phase(workspace)),
-        agent.unwrap_or_default(),
-        title.map_or(String::new(), |title| format!(" — {title}")),
-    );
-    let path = file_names::unique_path(
-        workspace,
-        &project.path("handoffs"),
-        &format!("{date}-session-end"),
-        "md",
-        file_names::Numbering::Lexicographic,
-    );
-    let (pointer, new) =
-        (project.path(super::POINTER_FILE), format!("handoffs/{}", path.file_name()));
-    let report =
-        format!("Wrote {path} ({})\n{pointer} names it", pluralize(text.lines().count(), "line"));
-    let signal = match workspace.document(&pointer) {
-        Some(old) => Change::Edit { path: pointer, old: old.text.clone(), new },
-        None => Change::Create { path: pointer, text: new },
+/// Returns the handoff that `.pending-resume` selects, or the latest if there is no valid pointer.
+fn resume_candidate<'a>(
+    ctx: &ActionContext,
+    project: &Project<'a>,
+) -> Result<Option<Candidate<'a>>> {
+    let (workspace, pointer) = (project.workspace, project.path(POINTER_FILE));
+    let latest = project.handoffs().pop();
+    let Some(listed) = workspace.entry_for(&pointer).and_then(|it| it.handoff().entries.first())
+    else {
+        return Ok(latest.map(Candidate::new));
     };
-    Ok(Plan::new(&path, report)
-        .with_changes(vec![Change::Create { path: path.clone(), text }, signal]))
+    let path =
+        listed.path.as_ref().with_context(|| format!("{pointer} leads out of the repository"))?;
+    let Some(named) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) else {
+        ctx.note(format!("{pointer} names {}, which is no handoff", listed.raw_path.value));
+        return Ok(latest.map(Candidate::new));
+    };
+    overwrite::warn_if_overwritten(ctx, named);
+    let entry = overwrite::resume_target(named);
+    if entry != named {
+        let (empty, written) = (named.path().file_name(), entry.path().file_name());
+        ctx.note(format!(
+            "{POINTER_FILE} names {empty}, an empty template, so it counts as naming {written}"
+        ));
+    } else if let Some(latest) = latest.filter(|latest| *latest != entry) {
+        let is_order_known = entry.order_in_day > 0 || entry.date != latest.date;
+        let verb = if is_order_known { "is" } else { "may be" };
+        ctx.note(format!("{} {verb} newer than what {POINTER_FILE} names", latest.path()));
+    }
+    Ok(Some(Candidate { pointer: Some(pointer), ..Candidate::new(entry) }))
 }

@@ -12,7 +12,7 @@ use crate::{
 /// How many committed versions are searched for prose. The template itself may be the latest.
 const MAX_VERSIONS: usize = 3;
 
-/// Whether anyone has written in it. The sections that a tool fills in do not count.
+/// Returns whether a person has written in the handoff. Generated sections do not count.
 pub fn has_prose(handoff: &Handoff) -> bool {
     let template = &super::TEMPLATE.sections;
     let roles = template.iter().map(|spec| spec.role).filter(|role| *role != Role::Computed);
@@ -20,15 +20,14 @@ pub fn has_prose(handoff: &Handoff) -> bool {
     sections.any(|section| section.content == SectionContent::Written)
 }
 
-/// Returns the handoff to resume when the pointer names `named`. An empty template gives way to
-/// the latest written handoff whose name sorts after it, since the template was made later.
+/// Returns the handoff to resume when the pointer names `named`. If that is an empty template,
+/// returns the latest written handoff that sorts after it, since the template has no content.
 pub fn resume_target(named: Entry) -> Entry {
     if !named.is_draft() || has_prose(&named) {
         return named;
     }
-    let newest_first =
-        Project::from_handoff(named.path()).handoffs(named.workspace).into_iter().rev();
-    let mut later = newest_first.take_while(|other| *other != named);
+    let handoffs = Project::of(named).handoffs();
+    let mut later = handoffs.into_iter().rev().take_while(|other| *other != named);
     later.find(|other| has_prose(other)).unwrap_or(named)
 }
 
@@ -43,10 +42,10 @@ pub fn warn_if_at_risk(ctx: &ActionContext, project: &Project) {
     let is_committed = !handoff.is_uncommitted()
         && workspace.repo.file_log(&path, text).is_ok_and(|log| !log.is_empty());
     let is_copy = |other: &Entry| *other != handoff && other.main_document().text == *text;
-    if !is_committed && !project.handoffs(workspace).iter().any(is_copy) {
+    if !is_committed && !project.handoffs().iter().any(is_copy) {
+        let copy = format!("{}_1.md", path.file_stem());
         ctx.note(format!(
-            "`wai close` would overwrite {path} today; commit it, or copy it to {}_1.md",
-            path.file_stem()
+            "`wai close` would overwrite {path} today; commit it, or copy it to {copy}"
         ));
     }
 }
@@ -60,14 +59,13 @@ pub fn warn_if_overwritten(ctx: &ActionContext, handoff: Entry) {
     let log = repo.file_log(path, &handoff.main_document().text).unwrap_or_default();
     let written = log.iter().take(MAX_VERSIONS).find(|revision| {
         let text = repo.history.as_ref().and_then(|history| history.revision_text(revision).ok());
-        // A file that git takes for a rename of an older handoff has replaced nothing.
+        // Git may detect an older handoff as renamed to this file. The dates differ in that case.
         text.map(|text| parse::parse_version(&handoff, text))
             .is_some_and(|version| version.date == handoff.date && has_prose(&version))
     });
-    if let Some(revision) = written {
+    if let Some(id) = written.map(|revision| revision.commit.short_id()) {
         ctx.note(format!(
-            "an empty template has replaced {path}; commit {} has the written version",
-            revision.commit.short_id()
+            "an empty template has replaced {path}; commit {id} has the written version"
         ));
     }
 }

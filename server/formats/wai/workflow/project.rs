@@ -1,166 +1,93 @@
-//! A project's folder under `.wai/projects/`.
+//! Selects a wai project, and reads the files in its folder under `.wai/projects/`.
 
-use std::fs;
+use std::{fs, path::Path};
 
-use anyhow::anyhow;
+use itertools::Itertools;
 
-use super::overwrite;
 use crate::{
-    actions::{ActionContext, Candidate, PlanError, Question, fail, file_names},
+    actions::{ActionContext, PlanError, Question, fail, file_names::slugify},
     edit::resolve_links,
-    formats::wai::{NAME, POINTER_FILE},
+    formats::wai::NAME,
     text::{file::TextFile, path::RepoPath, phrase::join_list, regex},
     workspace::{Entry, Workspace},
 };
 
 pub const PROJECTS_DIR: &str = ".wai/projects";
 
-pub struct Project(RepoPath);
+pub struct Project<'a> {
+    pub workspace: &'a Workspace,
+    pub folder: RepoPath,
+}
 
-impl Project {
-    pub fn from_handoff(handoff: &RepoPath) -> Self {
-        Self(handoff.parent().parent())
+impl<'a> Project<'a> {
+    pub fn of(handoff: Entry<'a>) -> Self {
+        Self { workspace: handoff.workspace, folder: handoff.path().parent().parent() }
     }
 
-    /// `--project`, then `WAI_PROJECT`, then the only one, else a question.
-    pub fn select(ctx: &ActionContext, may_be_new: bool) -> Result<Self, PlanError> {
-        let root = &ctx.workspace.repo.root;
-        let known = list_dir(ctx.workspace, &RepoPath::new(PROJECTS_DIR), |path| path.is_dir());
+    /// Selects the project from `--project`, `WAI_PROJECT` or the only folder, or else asks.
+    pub fn select(ctx: &ActionContext<'a>, may_be_new: bool) -> Result<Self, PlanError> {
+        let (workspace, projects) = (ctx.workspace, RepoPath::new(PROJECTS_DIR));
+        let known = list_dir(workspace, &projects, Path::is_dir);
         let options = || known.iter().map(|name| (name.clone(), format!("{PROJECTS_DIR}/{name}")));
         let from_environment = std::env::var("WAI_PROJECT").ok().filter(|name| !name.is_empty());
-        let name = match (ctx.request.project().map(str::to_owned).or(from_environment), &known[..])
-        {
+        let given = ctx.request.project().map(str::to_owned).or(from_environment);
+        let mut name = match (given, &known[..]) {
             (Some(name), _) => name,
             (None, [only]) => only.clone(),
-            (None, []) if ctx.answers.contains_key("project") => {
-                ctx.ask(Question::new("project", ""))?
-            }
-            (None, []) => {
-                let own = root
-                    .file_name()
-                    .and_then(|name| file_names::slugify(&name.to_string_lossy(), 6))
-                    .unwrap_or("main".to_owned());
+            (None, []) if !ctx.answers.contains_key("project") => {
+                let folder = workspace.repo.root.file_name().unwrap_or_default();
+                let name = slugify(&folder.to_string_lossy(), 6).unwrap_or("main".to_owned());
+                let text = "There is no wai project yet. Start one? (--project takes any name.)";
                 ctx.ask(
-                    Question::new(
-                        "project",
-                        "There is no wai project yet. Start one? (--project takes any name.)",
-                    )
-                    .with_option(own, "Named after this folder"),
+                    Question::new("project", text).with_option(name, "Named after this folder"),
                 )?
             }
-            (None, _) => {
-                ctx.ask(Question::new("project", "Which project?").with_options(options()))?
-            }
+            _ => ctx.ask(Question::new("project", "Which project?").with_options(options()))?,
         };
-        if name.is_empty()
-            || name.starts_with('.')
-            || name.contains(|c: char| c.is_control() || "/\\:".contains(c))
-        {
+        if regex!(r"^$|^\.|[\p{Cc}/\\:]").is_match(&name) {
             fail!("`{name}` is not the name of a folder in {PROJECTS_DIR}");
         }
-        let name = match known.contains(&name) || known.is_empty() && may_be_new {
-            true => name,
-            false if !may_be_new => {
-                fail!("there is no project `{name}`; there is {}", join_list(&known, "and"));
-            }
-            false => {
-                let question = Question::new(
-                    "new-project",
-                    format!("There is no project `{name}`. Which one do you mean?"),
-                );
-                ctx.ask(question.with_options(options()).with_option(name, "A new project"))?
-            }
-        };
-        Ok(Self(RepoPath::new(&format!("{PROJECTS_DIR}/{name}"))))
-    }
-
-    pub fn name(&self) -> &str {
-        self.0.file_name()
+        if !known.contains(&name) && !may_be_new {
+            fail!("there is no project `{name}`; there is {}", join_list(&known, "and"));
+        } else if !known.contains(&name) && !known.is_empty() {
+            let text = format!("There is no project `{name}`. Which one do you mean?");
+            let question = Question::new("new-project", text).with_options(options());
+            name = ctx.ask(question.with_option(name, "A new project"))?;
+        }
+        Ok(Self { workspace, folder: projects.child(&name) })
     }
 
     pub fn path(&self, relative: &str) -> RepoPath {
-        self.0.join(relative).unwrap_or_default()
+        self.folder.join(relative).unwrap_or_default()
     }
 
-    /// Empty for a file that is not there.
-    pub fn read(&self, workspace: &Workspace, relative: &str) -> String {
-        let root = &workspace.repo.root;
-        let inside = resolve_links(root, &self.path(relative).to_path(root)).ok().flatten();
-        inside
-            .and_then(|path| TextFile::read(&path.to_path(root)).ok())
-            .map(|file| file.text)
-            .unwrap_or_default()
+    /// Returns the text of one of the project's files, which is empty if the file does not exist.
+    pub fn read(&self, relative: &str) -> String {
+        let root = &self.workspace.repo.root;
+        let target = resolve_links(root, &self.path(relative).to_path(root)).ok().flatten();
+        let file = target.and_then(|path| TextFile::read(&path.to_path(root)).ok());
+        file.map(|file| file.text).unwrap_or_default()
     }
 
-    pub fn phase(&self, workspace: &Workspace) -> String {
-        let state = self.read(workspace, ".state");
-        regex!(r#"(?m)^current:[ \t]*["']?([A-Za-z_-]+)"#)
-            .captures(&state)
-            .map_or("research", |found| found.extract::<1>().1[0])
-            .to_owned()
+    /// Returns the current phase from `.state`. A project starts in "research".
+    pub fn phase(&self) -> String {
+        let state = self.read(".state");
+        let current = regex!(r#"(?m)^current:[ \t]*["']?([A-Za-z_-]+)"#).captures(&state);
+        current.map_or("research".to_owned(), |found| found[1].to_owned())
     }
 
-    /// Oldest first.
-    pub fn handoffs<'a>(&self, workspace: &'a Workspace) -> Vec<Entry<'a>> {
-        let mut all: Vec<_> = workspace
-            .entries()
-            .filter(|entry| entry.format == NAME && entry.path().is_under(&self.0))
-            .collect();
-        all.sort_by_key(|entry| (entry.date, entry.order_in_day));
-        all
-    }
-
-    /// What `.pending-resume` names, unless that is an empty template with a written handoff after
-    /// it. Without a pointer, the latest.
-    pub fn resume_candidate<'a>(
-        &self,
-        ctx: &ActionContext<'a>,
-    ) -> anyhow::Result<Option<Candidate<'a>>> {
-        let (workspace, pointer) = (ctx.workspace, self.path(POINTER_FILE));
-        let latest = self.handoffs(workspace).pop();
-        let Some(listed) =
-            workspace.entry_for(&pointer).and_then(|pointer| pointer.handoff().entries.first())
-        else {
-            return Ok(latest.map(Candidate::new));
-        };
-        let path =
-            listed.path.as_ref().ok_or_else(|| anyhow!("{pointer} leads out of the repository"))?;
-        let Some(entry) =
-            workspace.entry_for(path).filter(|entry| !entry.kind.is_pointer_or_index())
-        else {
-            ctx.note(format!("{pointer} names {}, which is no handoff", listed.raw_path.value));
-            return Ok(latest.map(Candidate::new));
-        };
-        overwrite::warn_if_overwritten(ctx, entry);
-        let (named, entry) = (entry, overwrite::resume_target(entry));
-        if entry != named {
-            ctx.note(format!(
-                "{POINTER_FILE} names {}, an empty template, so it counts as naming {}",
-                named.path().file_name(),
-                entry.path().file_name()
-            ));
-        } else if let Some(latest) = latest.filter(|latest| *latest != entry) {
-            let is_order_known = entry.order_in_day > 0 || entry.date != latest.date;
-            let verb = if is_order_known { "is" } else { "may be" };
-            ctx.note(format!("{} {verb} newer than what {POINTER_FILE} names", latest.path()));
-        }
-        Ok(Some(Candidate { pointer: Some(pointer), ..Candidate::new(entry) }))
+    /// Returns the project's handoffs, oldest first.
+    pub fn handoffs(&self) -> Vec<Entry<'a>> {
+        let entries = self.workspace.entries().filter(|entry| entry.format == NAME);
+        let own = entries.filter(|entry| entry.path().is_under(&self.folder));
+        own.sorted_by_key(|entry| (entry.date, entry.order_in_day)).collect()
     }
 }
 
-/// Sorted, without hidden ones.
-pub fn list_dir(
-    workspace: &Workspace,
-    folder: &RepoPath,
-    wanted: fn(&std::path::Path) -> bool,
-) -> Vec<String> {
-    let entries =
-        fs::read_dir(folder.to_path(&workspace.repo.root)).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries
-        .filter(|entry| wanted(&entry.path()))
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
-    names.retain(|name| !name.starts_with('.'));
-    names.sort();
-    names
+/// Returns the sorted names of the entries in `folder` that pass `keep` and are not hidden.
+pub fn list_dir(workspace: &Workspace, folder: &RepoPath, keep: fn(&Path) -> bool) -> Vec<String> {
+    let entries = fs::read_dir(folder.to_path(&workspace.repo.root)).into_iter().flatten();
+    let entries = entries.flatten().filter(|entry| keep(&entry.path()));
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter(|name| !name.starts_with('.')).sorted().collect()
 }

@@ -1,0 +1,88 @@
+//! Writes a wai handoff, and points `.pending-resume` at it.
+
+use anyhow::Result;
+
+use super::{matrix, overwrite, project::Project};
+use crate::{
+    actions::{
+        ActionContext, Plan, PlanResult,
+        file_names::{Numbering, unique_path},
+        prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
+        session::Session,
+    },
+    edit::Change,
+    formats::wai::{
+        POINTER_FILE,
+        template::{CONTEXT, MATRIX, TEMPLATE},
+    },
+    model::Role,
+    parse::none::NONE,
+    sources::openspec,
+    text::{
+        markup::{fenced_lines, yaml_string},
+        phrase::pluralize,
+    },
+    workspace::Entry,
+};
+
+/// Plans the handoff. Open questions and next steps come from the first of `sources` that has them.
+pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanResult {
+    let (workspace, date) = (ctx.workspace, ctx.now.date());
+    overwrite::warn_if_at_risk(ctx, project);
+    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "agent"])?;
+    let title = prose.title(ctx).map_or(String::new(), |title| format!(" — {title}"));
+    let agent = ctx.request.author().or(prose.field("agent"));
+    let (context, matrix) = (render_context(ctx)?, matrix::render_summary(project)?);
+    let inherit = |role| {
+        let (source, text) = sources.iter().find_map(|it| Some((it, carry_over(it, role)?)))?;
+        if role == Role::NextSteps {
+            remaining_steps(source, 1)
+        } else {
+            Some(sanitize_body(&text))
+        }
+    };
+    let sections = prose.render_sections(&TEMPLATE, |spec| {
+        let (given, placeholder) = (prose.body(spec), Some(spec.placeholder()));
+        match (spec.role, spec.title.as_str()) {
+            (_, CONTEXT) => join_paragraphs([given, Some(context.clone())]),
+            (_, MATRIX) => join_paragraphs([matrix.clone(), given]),
+            (Role::Questions | Role::NextSteps, _) => {
+                given.or_else(|| inherit(spec.role)).or(placeholder)
+            }
+            _ if ctx.request.prose().is_some() && !spec.is_required() => given,
+            _ => given.or(placeholder),
+        }
+    });
+    let text = format!(
+        "---\ndate: {date}\nproject: {}\nphase: {}\n{}---\n\n# Session Handoff{title}\n{sections}",
+        yaml_string(project.folder.file_name()),
+        yaml_string(&project.phase()),
+        agent.map_or(String::new(), |agent| format!("agent: {}\n", yaml_string(agent))),
+    );
+    let (folder, stem) = (project.path("handoffs"), format!("{date}-session-end"));
+    let path = unique_path(workspace, &folder, &stem, "md", Numbering::Lexicographic);
+    let (pointer, new) = (project.path(POINTER_FILE), path.relative_to(&project.folder));
+    let length = pluralize(text.lines().count(), "line");
+    let plan = Plan::new(&path, format!("Wrote {path} ({length})\n{pointer} names it"));
+    let update_pointer = match workspace.document(&pointer) {
+        Some(old) => Change::Edit { path: pointer, old: old.text.clone(), new },
+        None => Change::Create { path: pointer, text: new },
+    };
+    Ok(plan.with_changes(vec![Change::Create { path, text }, update_pointer]))
+}
+
+/// Renders the Context section from git and the trackers.
+fn render_context(ctx: &ActionContext) -> Result<String> {
+    let (session, repo) = (Session::since(ctx.workspace, None)?, &ctx.workspace.repo);
+    let block = |lines: Vec<String>| (!lines.is_empty()).then(|| fenced_lines(lines));
+    let clean = repo.is_in_git.then(|| fenced_lines(["nothing uncommitted".to_owned()]));
+    let changes = openspec::read_changes(&repo.root);
+    let parts = [
+        ("git_status", session.status_block().or(clean)),
+        ("open_issues", block(ctx.beads().issues.iter().map(ToString::to_string).collect())),
+        ("recent_commits", session.log_block()),
+        ("openspec_changes", block(changes.iter().map(ToString::to_string).collect())),
+    ];
+    let parts = parts.map(|(name, block)| Some(format!("### {name}\n\n{}", block?)));
+    Ok(join_paragraphs(parts).unwrap_or(NONE.to_owned()))
+}
