@@ -9,7 +9,7 @@ use std::{
 };
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     link::Link,
     run::{BINARY, each, naming_load_tokens},
     sandbox::Sandbox,

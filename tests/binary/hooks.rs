@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::{acting::assert_has, link::Link, run::naming_load_tokens, sandbox::Sandbox};
+use crate::{actions::assert_has, link::Link, run::naming_load_tokens, sandbox::Sandbox};
 
 impl Sandbox {
     /// What it prints. It has to exit with 0, and to write nothing.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{acting::assert_has, link::Link, sandbox::Sandbox};
+use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
 
 const ALL: [&str; 3] = ["init", "--agent", "claude,codex,gemini,cursor"];
 

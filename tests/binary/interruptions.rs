@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
 use regex::Regex;
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     execution,
     link::Link,
     phase::{NOTES, STATE, output},

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{acting::assert_has, run::BINARY, sandbox::Sandbox};
+use crate::{actions::assert_has, run::BINARY, sandbox::Sandbox};
 
 #[cfg(target_os = "linux")]
 #[test]

@@ -6,21 +6,24 @@ mod support;
 
 use support::{execution, link, phase, sandbox, stream};
 
-mod acting;
+mod actions;
 mod bad_input;
-mod briefing;
+mod beads;
+mod brief;
 mod capabilities;
 mod chain;
 mod check;
 mod client;
 #[cfg(unix)]
-mod closing;
+mod close;
 mod commands;
-mod completing;
+mod completion;
 mod demo;
-mod editing;
-mod executing;
-mod families;
+mod diagnostics;
+mod execution_plan;
+#[cfg(unix)]
+mod file_metadata;
+mod file_watch;
 mod fix;
 #[cfg(unix)]
 mod git_state;
@@ -31,12 +34,11 @@ mod init;
 mod interruptions;
 mod limits;
 mod mcp;
-mod navigating;
+mod navigation;
 mod phase_edges;
 mod phase_states;
 mod phases;
-#[cfg(unix)]
-mod preserving;
+mod plain_dialects;
 mod prohibitions;
 mod protocol;
 mod repositories;
@@ -48,6 +50,4 @@ mod settings;
 mod since;
 mod streams;
 mod team;
-mod trackers;
 mod wai;
-mod watching;

@@ -11,7 +11,7 @@ use std::{
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
 
-use crate::{acting::assert_has, link::Link, sandbox::Sandbox};
+use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
 
 struct McpClient {
     server: Child,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     phase::{NOTES, STATE, output},
     sandbox::Sandbox,
 };

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    acting::{Acted, assert_has, today},
+    actions::{Acted, assert_has, today},
     client::{Client, range},
     phase::{NOTES, STATE, output},
     run::each,

@@ -1,6 +1,6 @@
 //! A list of what not to do is never briefed as things to do.
 
-use crate::{acting::assert_has, sandbox::Sandbox};
+use crate::{actions::assert_has, sandbox::Sandbox};
 
 fn briefing(sections: &str) -> String {
     let repo = Sandbox::new();

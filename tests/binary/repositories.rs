@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     client::Client,
     run::{each, naming_load_tokens},
     sandbox::Sandbox,

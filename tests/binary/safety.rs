@@ -4,7 +4,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     execution,
     link::Link,
     run::each,

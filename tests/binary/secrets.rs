@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{acting::assert_has, client::Client, link::Link, sandbox::Sandbox};
+use crate::{actions::assert_has, client::Client, link::Link, sandbox::Sandbox};
 
 const BODY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 

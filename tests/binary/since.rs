@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     link::Link,
     run::{each, naming_load_tokens, run_in},
     sandbox::Sandbox,

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     sandbox::Sandbox,
     stream::{path, repository, text},
 };

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{acting::assert_has, sandbox::Sandbox};
+use crate::{actions::assert_has, sandbox::Sandbox};
 
 const SETTINGS: &str = r#"
 [template]

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::{
-    acting::{assert_has, today},
+    actions::{assert_has, today},
     sandbox::Sandbox,
 };
 

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{acting::assert_has, sandbox::Sandbox};
+use crate::{actions::assert_has, sandbox::Sandbox};
 
 fn bead(id: &str, status: &str, parent: Option<&str>) -> Value {
     let kind = if id.contains("epic") { "epic" } else { "task" };

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     execution::{PATH, complete},
     sandbox::Sandbox,
 };

@@ -9,7 +9,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use crate::{acting::assert_has, execution, link::Link, run::naming_load_tokens, sandbox::Sandbox};
+use crate::{
+    actions::assert_has, execution, link::Link, run::naming_load_tokens, sandbox::Sandbox,
+};
 
 fn set_mode(repo: &Sandbox, path: &str, mode: u32) {
     fs::set_permissions(repo.root.join(path), Permissions::from_mode(mode)).unwrap();

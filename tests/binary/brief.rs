@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{acting::assert_has, link::Link, run::each, sandbox::Sandbox};
+use crate::{actions::assert_has, link::Link, run::each, sandbox::Sandbox};
 
 fn committed(link: &Link) -> Sandbox {
     let repo = Sandbox::new().with(link);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    acting::assert_has,
+    actions::assert_has,
     client::{Client, edited},
     execution,
     link::Link,

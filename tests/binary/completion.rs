@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    acting::{assert_has, today},
+    actions::{assert_has, today},
     client::{Client, edited, range},
     execution,
     link::Link,

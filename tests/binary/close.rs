@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{acting::assert_has, link::Link, sandbox::Sandbox};
+use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
 
 const KEY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 
