@@ -74,7 +74,7 @@ impl Change {
             Self::Create { text, .. } => create_file(&target, text, mode),
             Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
             Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
-                ensure!(file.text == *old, "it has changed meanwhile");
+                ensure!(file.text == *old, "the file changed while the action was running");
                 deleted = fs::read(&target)?;
                 Ok(fs::remove_file(&target)?)
             }),

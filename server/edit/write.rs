@@ -62,7 +62,7 @@ pub fn replace_text(
     let path = target.context("it is a link to a file outside the repository")?.to_path(root);
     let file = TextFile::read(&path)?;
     ensure!(file.text == old, FileChangedError);
-    let encoding = file.encoding.context("it holds bytes that are not UTF-8; save it as UTF-8")?;
+    let encoding = file.encoding.context("it is not valid UTF-8; save it as UTF-8")?;
     let metadata = fs::metadata(&path)?;
     ensure!(!metadata.permissions().readonly(), "it is read-only; make it writable");
     ensure!(
@@ -84,7 +84,7 @@ pub fn replace_text(
     replaced.read_to_end(&mut bytes)?;
     ensure!(bytes == encoding.encode(old), FileChangedError);
     temp.persist(&path)?;
-    carry_over_appended(replaced, &path).context("what another program appended to it was lost")
+    carry_over_appended(replaced, &path).context("text that another program appended to the file was lost")
 }
 
 /// Appends to `path` whatever a program that still had the old file open wrote to it. `replaced` is

@@ -10,15 +10,15 @@ pub static RULE: Rule = Rule {
     name: "branch-mismatch",
     level: Level::Info,
     input: RuleInput::History,
-    summary: "A live handoff was written on another branch, a deleted one, or one since merged.",
+    summary: "A live handoff was written on a different, deleted or merged branch.",
     explanation: "\
-What it says of the code may never have been true here, or its work may be over.
+The handoff may describe code that this branch never had, or work that is already finished.
 
-A branch counts as merged when the default branch, `main`, `master` or a development branch has its tip, or
-has the same changes as one commit (a squash) or commit by commit (a rebase). Where the branch and its commits are
-gone, it counts as merged if the handoff arrived in a merge or together with code. A handoff that was
-written after the merge is not reported for it. Nothing is fetched. An ignored handoff of a squashed and
-deleted branch is seen as merged only if it cites the branch's last commit.",
+A branch counts as merged when a main or development branch contains its last commit, or the same
+changes after a squash or a rebase. If the branch and its commits are gone, it counts as merged when
+the handoff arrived in a merge or in a commit that also changed code. A handoff written after the
+merge is not reported. Nothing is fetched. If git ignores the handoff, and its branch was squashed and
+deleted, the merge is found only when the handoff cites the branch's last commit.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -31,11 +31,11 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let problem = drift::describe_branch(handoff, activity)?;
     let (advice, merge) = match &activity.branch_status {
         BranchStatus::Merged { by, .. } => {
-            ("Advance it if work is left, or else archive it", Some(by.id))
+            ("Advance the handoff if work remains, or archive it", Some(by.id))
         }
-        BranchStatus::Deleted => ("Fetch the branch, or advance the handoff on this one", None),
+        BranchStatus::Deleted => ("Fetch the branch, or advance the handoff on the current one", None),
         BranchStatus::Unreadable => ("Check the permissions in `.git`, or run `git fsck`", None),
-        BranchStatus::Open => ("Switch to that branch, or advance the handoff on this one", None),
+        BranchStatus::Open => ("Switch to that branch, or advance the handoff on the current one", None),
     };
     let field = handoff.field("branch").or(handoff.field("git branch"));
     let location = field.map_or(handoff.title_location(), |field| field.value.location.clone());
@@ -71,7 +71,7 @@ mod tests {
         assert!(repo.finding_summaries("branch-mismatch").is_empty());
         repo.git(&["switch", "-c", "index"]);
         let problem = repo.single_finding("branch-mismatch").problem;
-        assert_eq!(problem, "It was written on `cache`, and you are on `index`");
+        assert_eq!(problem, "The handoff was written on `cache`, and you are on `index`");
         repo.git(&["branch", "-D", "cache"]);
         assert!(repo.single_finding("branch-mismatch").problem.ends_with("does not have"));
     }

@@ -11,13 +11,13 @@ pub static RULE: Rule = Rule {
     name: "dangling-pointer",
     level: Level::Error,
     input: RuleInput::Workspace,
-    summary: "A pointer names a handoff that cannot be resumed.",
+    summary: "A pointer file names a handoff that cannot be resumed.",
     explanation: "\
-A stream's `CURRENT` and wai's `.pending-resume` say where to resume. It is an error when the
-file that one names is missing or outside the repository, and a warning when that stream is done
-or superseded. A blank pointer names nothing, and is fine.
+A pointer file, such as `CURRENT` or `.pending-resume`, names the handoff to resume. It is an error
+if that file is missing or outside the repository, and a warning if it is done or superseded. An
+empty pointer file is valid.
 
-**Fix:** the editor offers to point at each handoff that is live, or to clear the pointer.",
+**Fix:** the editor offers to point at any live handoff, or to clear the pointer.",
     check: |context| check(context).into_iter().collect(),
 };
 

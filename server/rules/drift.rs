@@ -28,18 +28,18 @@ pub fn describe_branch(handoff: Entry, activity: &ActivitySince) -> Option<Strin
         BranchStatus::Unreadable => "a branch that git cannot read here".to_owned(),
         BranchStatus::Open => format!("and you are on {}", code_span(current?)),
     };
-    Some(format!("It was written on {}, {status}", code_span(declared)))
+    Some(format!("The handoff was written on {}, {status}", code_span(declared)))
 }
 
-/// Describes a step's progress, such as "`a` is in `src/a.rs` since commit …; not there yet: `b`".
+/// Describes a step's progress, such as "`a` is in `src/a.rs` as of commit …; not in the code yet: `b`".
 pub fn describe_progress(step: &StepEvidence) -> String {
     let added = step.added().take(3).map(|(target, addition)| {
         let location = match target {
             SymbolRef::Name(_) => format!("is in {}", code_span(addition.file.as_str())),
-            SymbolRef::Path(_) => "is there".to_owned(),
+            SymbolRef::Path(_) => "exists".to_owned(),
         };
         let when = match &addition.commit {
-            Some(commit) => format!(" since {}", describe_commit(Some(commit))),
+            Some(commit) => format!(" as of {}", describe_commit(Some(commit))),
             None => ", uncommitted".to_owned(),
         };
         format!("{} {location}{when}", code_span(target.text()))
@@ -48,7 +48,7 @@ pub fn describe_progress(step: &StepEvidence) -> String {
         step.missing().collect_vec().into_iter().map(|target| code_span(target.text())),
         3,
     );
-    added.chain((!missing.is_empty()).then(|| format!("not there yet: {missing}"))).join("; ")
+    added.chain((!missing.is_empty()).then(|| format!("not in the code yet: {missing}"))).join("; ")
 }
 
 /// Says how many commits have changed the files that the handoff names, if any have.
@@ -56,14 +56,14 @@ pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     let count = activity.commits.len();
     let at_least = if count == MAX_COMMITS { "At least " } else { "" };
     let commits = pluralize(count, "commit");
-    (count > 0).then(|| format!("{at_least}{commits} changed files that it names"))
+    (count > 0).then(|| format!("{at_least}{commits} changed files that the handoff mentions"))
 }
 
-pub const NOT_UTF8_MESSAGE: &str = "it is not in UTF-8, so \u{fffd} stands for each character that could not be read; save it as UTF-8";
+pub const NOT_UTF8_MESSAGE: &str = "the file is not valid UTF-8, so unreadable characters are shown as \u{fffd}; save it as UTF-8";
 
 /// Lists the files that could not be read, each with the reason.
 pub fn describe_unreadable(files: &[(RepoPath, String)]) -> String {
     let files = files.iter().map(|(path, why)| format!("{} ({why})", code_span(path.as_str())));
     let files = join_truncated(files, 3);
-    format!("{files} could not be read, so names that may be there were not checked")
+    format!("{files} could not be read, so names that may be defined there were not checked")
 }

@@ -10,13 +10,13 @@ pub static RULE: Rule = Rule {
     name: "empty-section",
     level: Level::Warning,
     input: RuleInput::Text,
-    summary: "A section holds nothing, or only the template's prompt.",
+    summary: "A section is empty, or contains only the template's prompt.",
     explanation: "\
-An empty section does not say whether there was nothing to report or nobody looked. \"None\" is
-an answer.
+A reader cannot tell whether there was nothing to report or the section was forgotten. If there is
+nothing to report, write \"None\".
 
-A handoff that still has a prompt in a required section is a draft. It gets one finding that
-lists what is left, the `thin-*` rules wait, and its parent stays live.",
+A handoff is a draft while a required section still has its prompt. A draft gets one finding that
+lists the unwritten sections. The `thin-*` rules skip a draft, and its parent stays live.",
     check,
 };
 
@@ -36,7 +36,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         for (_, section) in others {
             finding = finding.with_related(section.heading.clone(), "left to write");
         }
-        return vec![finding.with_message(problem, "Answer each prompt")];
+        return vec![finding.with_message(problem, "Replace each prompt with your text")];
     }
     let findings = unwritten.iter().map(|(spec, section)| {
         let otherwise = if handoff.requires(spec) { "write \"None\"" } else { "delete it" };

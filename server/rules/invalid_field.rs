@@ -14,16 +14,16 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "A header field has a value that cannot be used.",
     explanation: "\
-`Date` is a day in the calendar, in any spelling that leaves no doubt about day and month.
-`Status` starts with `COMPLETED`, `IN PROGRESS` or `BLOCKED`, and any prose may follow. `Chain`
-has a tag and a seq from 1 up.
+`Date` must be a real date, in any format that makes the day and the month unambiguous. `Status` must
+start with `COMPLETED`, `IN PROGRESS` or `BLOCKED`. `Chain` needs a tag and a seq, which is the
+handoff's position in the chain, starting at 1.
 
 A stream's `status` is `open`, `in_progress`, `paused`, `done`, `superseded` or `orphan`. wai's
-`date` is a bare `YYYY-MM-DD`. In JSON, a value of the wrong type is an error in the four fields
-that loading needs, and a warning elsewhere.
+`date` is exactly `YYYY-MM-DD`. In JSON, a value of the wrong type is an error in the four required
+fields, and a warning elsewhere.
 
-**Fix:** fills in a blank date from the file's name, and an absent seq from the parent. The
-editor offers each status keyword, in front of the words that are there.",
+**Fix:** takes a blank date from the file name, and a missing seq from the parent. The editor
+offers to insert each status keyword before the existing text.",
     check,
 };
 
@@ -55,23 +55,23 @@ fn build_finding(spec: &FieldSpec, field: &Field, error: &FieldError) -> Finding
         FieldError::Blank => (format!("{name} is blank"), "Fill it in"),
         FieldError::NotADate => (format!("\"{value}\" is not a date"), use_iso),
         FieldError::NotBareDate(date) => (
-            format!("Other programs read only a bare date, not {value}"),
+            format!("Other programs expect only a date here, not {value}"),
             &*format!("Write {date}"),
         ),
-        FieldError::DateOutOfRange => (format!("There is no such day as \"{value}\""), use_iso),
+        FieldError::DateOutOfRange => (format!("The date \"{value}\" does not exist"), use_iso),
         FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could be {a} or {b}"), use_iso),
         FieldError::UnknownKeyword => {
             (format!("\"{value}\" is not a known {}", name.to_lowercase()), "")
         }
         FieldError::MissingTag => {
-            (format!("{name} names no tag"), "Write the epic, the beads or an id before the seq")
+            (format!("{name} has no tag"), "Write an issue id or a name before the seq")
         }
         FieldError::MissingSeq => {
-            (format!("{name} has no seq"), "Add its place in the chain, such as seq `1`")
+            (format!("{name} has no seq"), "Add its position in the chain, such as seq `1`")
         }
         FieldError::InvalidSeq(seq) => {
-            let problem = format!("\"{}\" is not a seq", truncate(&seq.value, 20));
-            (problem, "Write a whole number from 1 up")
+            let problem = format!("\"{}\" is not a valid seq", truncate(&seq.value, 20));
+            (problem, "Write a whole number, starting at 1")
         }
     };
     let location = match error {

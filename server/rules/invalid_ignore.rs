@@ -12,10 +12,10 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Text,
     summary: "A `handoff-ignore` comment names no rule, or one that does not exist.",
     explanation: "\
-Such a comment silences nothing. Write `<!-- handoff-ignore RULE -->`, with commas between
-several rules. A reason may follow them.
+Such a comment suppresses no finding. Write `<!-- handoff-ignore RULE -->`, with commas between
+several rules. You may add a reason after the rule names.
 
-**Fix:** the editor offers the nearest rule name.",
+**Fix:** the editor offers the closest rule name.",
     check,
 };
 
@@ -26,8 +26,8 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         if suppression.rules.is_empty() {
             let finding = RULE.finding(&suppression.comment, "handoff-ignore");
             findings.push(finding.with_message(
-                "This comment names no rule, so it silences nothing",
-                "Name one, such as `stale-identifier`",
+                "This comment names no rule, so it has no effect",
+                "Add a rule name, such as `stale-identifier`",
             ));
         }
         for (index, name) in suppression.rules.iter().enumerate() {

@@ -14,9 +14,8 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Text,
     summary: "A JSON handoff has a syntax error or a repeated key.",
     explanation: "\
-Nothing can be loaded from a file that does not parse, so no other rule runs on it. Comments,
-trailing commas and a code fence around the object are errors. Of a repeated key, most readers
-keep the last value and lose the first without a word.",
+No other rule runs on a file that does not parse. Comments, trailing commas and a code fence around
+the object are errors. When a key is repeated, most JSON parsers silently drop the earlier value.",
     check,
 };
 
@@ -35,8 +34,8 @@ fn check(context: &RuleContext) -> Vec<Finding> {
             let problem = format!("The key `{key}` is repeated, so its earlier value is lost");
             let finding = RULE
                 .finding(&document.location(key_span.clone()), key)
-                .with_related(document.location(earlier.clone()), "the earlier one");
-            findings.push(finding.with_message(problem, "Merge the two"));
+                .with_related(document.location(earlier.clone()), "the earlier key");
+            findings.push(finding.with_message(problem, "Merge the two values"));
         }
     }
     findings
@@ -47,8 +46,8 @@ fn syntax_finding(document: &Document, error: &SyntaxError) -> Finding {
     let start = document.text.floor_char_boundary(error.offset.min(last_byte));
     let character = document.text[start..].chars().next();
     let advice = match character {
-        Some('`') => "Remove the code fence: the file holds the object alone",
-        Some('/' | '#') => "Remove the comment: JSON has none",
+        Some('`') => "Remove the code fence: the file must contain only the JSON object",
+        Some('/' | '#') => "Remove the comment: JSON does not allow comments",
         Some('\'' | '“' | '”') => "Use straight double quotes",
         _ => "Correct the syntax here",
     };

@@ -15,16 +15,16 @@ pub static RULE: Rule = Rule {
     name: "invalid-parent",
     level: Level::Error,
     input: RuleInput::Workspace,
-    summary: "The link to the previous handoff leads nowhere, or to the wrong place.",
+    summary: "The link to the previous handoff is broken or leads to the wrong file.",
     explanation: "\
-The parent holds what this handoff does not repeat. The link is invalid when the file is
-missing, is this handoff, leads round in a cycle, belongs to another chain, or is a plan or a
-snapshot. It is also invalid when it is absent although the seq is above 1.
+A handoff relies on its parent for everything that it does not repeat. The link is invalid if it leads
+to a missing file, to this handoff, to another chain, or to a plan or a snapshot, or if the links form
+a cycle. A handoff whose seq is above 1 must have a link.
 
-Any Markdown handoff can name a parent, as `Parent`, `Previous` or `Continues from`: a name, a
-path or a link. A parent that was archived or split is still found by its name.
+Any Markdown handoff can give a name, a path or a link in a `Parent`, `Previous` or `Continues from`
+field. A parent that was archived or split is still found by its name.
 
-**Fix:** where exactly one handoff has this chain's tag and the seq before, names it. Otherwise
+**Fix:** links to the previous seq of the same chain, if exactly one handoff has that seq. Otherwise
 the editor offers the candidates.",
     check: |context| check(context).into_iter().collect(),
 };
@@ -39,9 +39,9 @@ fn check(context: &RuleContext) -> Option<Finding> {
         let links = candidates.iter().map(|other| format!("`{}`", handoff.link_to(*other)));
         format!("Did you mean {}?", join_list(links, "or"))
     } else if handoff.seq().is_some_and(|seq| seq > 1) {
-        "Name the handoff before it, or start a chain with seq 1".to_owned()
+        "Name the previous handoff, or start a chain with seq 1".to_owned()
     } else {
-        "Name the handoff before it, or write \"none\"".to_owned()
+        "Name the previous handoff, or write \"none\"".to_owned()
     };
     for candidate in candidates {
         let title = format!("Make {} the parent", candidate.path().file_name());
@@ -65,7 +65,7 @@ fn check_missing_link(handoff: Entry) -> Option<Finding> {
         Some(field) => &field.value.location,
         None => &handoff.chain.as_ref()?.location,
     };
-    let problem = format!("This is seq {seq} of its chain, and names no parent");
+    let problem = format!("This is seq {seq} of its chain, but it names no parent");
     Some(RULE.finding(location, "Parent").with_message(problem, ""))
 }
 
@@ -87,14 +87,14 @@ fn check_link(handoff: Entry) -> Option<Finding> {
         }
         Destination::Handoff(_) if handoff.is_in_cycle() => {
             let names = handoff.ancestors().take(4).map(|entry| entry.handoff().path().file_name());
-            format!("The parents lead round in a cycle, through {}", join_list(names, "and"))
+            format!("The parent links form a cycle through {}", join_list(names, "and"))
         }
         Destination::Handoff(parent) => match (parent.kind, &parent.chain, &handoff.chain) {
             (HandoffKind::Snapshot, ..) if handoff.kind == HandoffKind::Regular => {
-                format!("`{target}` is an automatic snapshot, which is never a parent")
+                format!("`{target}` is an automatic snapshot, which cannot be a parent")
             }
             (HandoffKind::Companion, ..) if handoff.kind == HandoffKind::Regular => {
-                format!("`{target}` is a plan, which is never a parent")
+                format!("`{target}` is a plan, which cannot be a parent")
             }
             (_, Some(parent_chain), Some(chain)) if !chain.is_same_chain(parent_chain) => {
                 let (actual, expected) = (parent_chain.tag(), chain.tag());

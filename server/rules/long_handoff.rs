@@ -9,10 +9,9 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Text,
     summary: "A file is long enough to be split.",
     explanation: "\
-A reader is most likely to miss what stands in the middle of a long file. Above 400 lines, or
-800 from the `extended` tier up, split a chain handoff into `NAME_part1.md` and `NAME_part2.md`.
-The parts are checked as one handoff and count as one link of the chain; the header goes in the
-first.",
+Readers tend to miss the middle of a long file. Split a chain handoff into `NAME_part1.md` and
+`NAME_part2.md` when it exceeds 400 lines, or 800 lines in the `extended` tier and above. The parts
+are checked together as one handoff, and only the first has a header.",
     check,
 };
 
@@ -31,7 +30,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
             document.location(document.lines.span_at(0))
         };
         let problem =
-            format!("This file has {lines} lines, and the {tier} tier splits above {limit}");
+            format!("This file has {lines} lines, but the {tier} tier's limit is {limit}");
         let finding = RULE.finding(&location, document.path.file_name()).with_action("split");
         Some(finding.with_message(problem, "Run `handoff split`, or set a larger `tier`"))
     });

@@ -11,18 +11,18 @@ pub static RULE: Rule = Rule {
     name: "missing-field",
     level: Level::Error,
     input: RuleInput::Workspace,
-    summary: "A header field that the format requires is absent.",
+    summary: "A header field that the format requires is missing.",
     explanation: "\
 A chain handoff needs `Date`, `Status` and `Chain` above its first section. They say how old it
-is, whether the work is finished and what it belongs to. A field may be bold or bare, in a list,
-a table or front matter, and several may share a line.
+is, whether the work is finished and which chain it belongs to. A field may be bold or plain text, in
+a list, a table or front matter, and several fields may share a line.
 
 A stream's front matter needs `status`, and wai's needs `date`, `project` and `phase`. An
-execution handoff needs `objective`, `summary`, `current_state` and `ordered_execution_plan`;
-the absence of its other keys is info.
+execution handoff needs `objective`, `summary`, `current_state` and `ordered_execution_plan`.
+Its other missing keys are reported as info.
 
-**Fix:** fills in what the file's place or its parent gives, and absent lists as empty. Only the
-author knows the status, so the editor offers each.",
+**Fix:** adds the values that follow from the file's path or its parent, and adds missing JSON lists as
+empty lists. Only the author knows the status, so the editor offers each possible value.",
     check,
 };
 

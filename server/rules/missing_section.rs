@@ -12,18 +12,18 @@ pub static RULE: Rule = Rule {
     name: "missing-section",
     level: Level::Error,
     input: RuleInput::Text,
-    summary: "A section that the format requires is absent.",
+    summary: "A section that the format requires is missing.",
     explanation: "\
-The next worker looks for each thing under its heading, and cannot tell a section that was
-skipped from one with nothing to report. One finding names all that are absent.
+The next worker looks for information by heading, and cannot tell a forgotten section from one with
+nothing to report. One finding lists all the missing sections.
 
-Case, numbering, emoji, `&` for `and` and a remark after the title make no difference, and
-common short titles such as `Next Steps` count. A heading inside a code block does not. Plain
-handoffs, plans and snapshots require no section. In a phase brief it is a warning, and info
-once the workflow has moved on.
+Headings match regardless of case, numbering, emoji, `&` for `and`, or a remark after the title.
+Common short titles such as `Next Steps` match too. A heading inside a code block does not count. Plain
+handoffs, plans and snapshots have no required sections. In a phase brief the finding is a warning,
+or info once the workflow has moved to a later phase.
 
-**Fix:** inserts the sections in template order, each with a prompt to answer. A heading that
-looks mistyped is offered its right title instead.",
+**Fix:** inserts the sections in template order, each with a prompt. For a heading that looks
+mistyped, the editor offers the correct title instead.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -93,7 +93,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
 /// Adds the advice and the fix for a section whose heading looks like a typo of `title`.
 fn suggest_title(mut finding: Finding, (section, title): (&Section, &str)) -> Finding {
     let Section { heading, level, title: typo, .. } = section;
-    finding.advice = format!("If \"{typo}\" is meant for \"{title}\", correct its title");
+    finding.advice = format!("If \"{typo}\" is a typo for \"{title}\", correct the heading");
     let splice = Splice::replace(heading.span.clone(), format!("{} {title}", "#".repeat(*level)));
     let label = format!("Change the heading to {title}");
     finding.fixes.push(Fix::new(label, Safety::Suggested, &heading.path, vec![splice]));

@@ -11,14 +11,14 @@ pub static RULE: Rule = Rule {
     name: "outdated-handoff",
     level: Level::Info,
     input: RuleInput::History,
-    summary: "The work that a live handoff describes has moved on.",
+    summary: "The work has progressed since a live handoff was written.",
     explanation: "\
-Someone who believes \"not built yet\" builds it twice. An open step, or a line which says that something is
-not built, is reported when a name or a file that it asks for was not there when the handoff was last
-written, and is now. That shows that the work was begun, not that it is right.
+A reader who believes \"not built yet\" will build it again. An open step, or a line saying that something
+is not built, is reported if a name or a file that it mentions has been added since the handoff was
+last written. That shows that the work has begun, not that it is correct.
 
-The handoff as a whole is reported when three or more commits have changed the files that it names.
-`handoff brief` lists them.",
+The whole handoff is reported when three or more commits have changed the files that it mentions.
+`handoff brief` lists those commits.",
     check,
 };
 
@@ -35,7 +35,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     if activity.commits.len() >= MIN_COMMITS
         && let Some(problem) = drift::describe_commits(activity)
     {
-        let advice = "`handoff brief` lists them; bring the handoff up to date";
+        let advice = "Run `handoff brief` to see the commits, and update the handoff";
         let finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
         findings.push(finding.with_message(problem, advice));
     }
@@ -46,7 +46,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let Some(item) = items.find(is_same) else { continue };
         let state = if step.state() == StepState::Done { "done" } else { "begun" };
         let problem = format!("This looks {state}: {}", drift::describe_progress(step));
-        let advice = if step.is_step { "Tick it off if it is done" } else { "Update the line" };
+        let advice = if step.is_step { "If the step is finished, mark it as done" } else { "Update the line" };
         let commit =
             step.added().next().and_then(|(_, addition)| Some(addition.commit.as_ref()?.id));
         let finding = RULE.finding(&item.location, truncate(&item.text, 60));
@@ -79,11 +79,11 @@ mod tests {
             ),
             (
                 "## TODO\n\n- [ ] Create `src/evict.rs`",
-                "done: `src/evict.rs` is there since commit",
+                "done: `src/evict.rs` exists as of commit",
             ),
             ("## State\n\n`evict_oldest` is not implemented yet.", "looks done"),
             ("## Next steps\n\n1. Add an evict_oldest helper, as on macOS.", "looks done"),
-            ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not there yet: `evict_all`"),
+            ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not in the code yet: `evict_all`"),
         ] {
             let problem = repo_with_evict(text).single_finding("outdated-handoff").problem;
             assert!(problem.contains(expected), "{problem}");
@@ -121,7 +121,7 @@ mod tests {
         repo.commit("Mend a word");
         assert_eq!(
             repo.single_finding("outdated-handoff").problem,
-            "3 commits changed files that it names"
+            "3 commits changed files that the handoff mentions"
         );
         repo.write(
             "HANDOFF.md",

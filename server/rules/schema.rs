@@ -58,7 +58,7 @@ fn add_empty_lists(document: &Document, path: &str, keys: &[&Property]) -> Optio
     // An empty list means the same as a missing list, but a required list needs real content.
     let safety = Safety::safe_if(lists.iter().all(|key| key.importance != Importance::Required));
     let splice = Splice::from_diff(&document.text, &editor.finish());
-    Some(Fix::new("Add the lists, empty", safety, &document.path, vec![splice]))
+    Some(Fix::new("Add the keys with empty lists", safety, &document.path, vec![splice]))
 }
 
 /// Reports each value that does not match the schema, on the value's first line.

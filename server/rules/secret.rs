@@ -11,26 +11,26 @@ pub static RULE: Rule = Rule {
     name: "secret",
     level: Level::Error,
     input: RuleInput::Text,
-    summary: "The handoff holds a credential.",
+    summary: "The handoff contains a credential.",
     explanation: "\
-A handoff gets committed, and pasted into other sessions. These count:
+Handoffs get committed, and pasted into other sessions. The rule reports:
 
 | Kind | Examples |
 |---|---|
-| A token with an issuer's prefix, a private key or a JSON Web Token | GitHub, AWS, Stripe, Vault, model providers and some forty more |
-| The value of a telling name, in a setting, a flag, a query, a table or a sentence | `API_KEY=…`, `client_secret: …`, `--password …`, `?access_token=…` |
-| A value with both cases and digits, a few words from such a name | \"The password for staging is …\" |
-| A header or a cookie | `Authorization: Bearer …`, `X-Api-Key: …`, `Cookie: session=…` |
+| A token with a known prefix, a private key or a JSON Web Token | GitHub, AWS, Stripe, Vault, model providers and about forty more |
+| A value under a name that suggests a secret, in a setting, flag, URL query, table or sentence | `API_KEY=…`, `client_secret: …`, `--password …`, `?access_token=…` |
+| A value that mixes upper case, lower case and digits, within a few words of such a name | \"The password for staging is …\" |
+| An HTTP header or a cookie | `Authorization: Bearer …`, `X-Api-Key: …`, `Cookie: session=…` |
 | A password in a URL or a command | `postgres://app:…@db`, `curl -u ci:…`, `mysql -p…` |
 
-Placeholders, variables, code, paths, hashes and commit ids do not count. Neither does a password that is
-a plain word in a sentence, or one such as `test1234` that protects nothing.
+It does not report placeholders, variables, code, paths, hashes or commit ids. It also skips a password that
+is an ordinary word in a sentence, or an obvious test value such as `test1234`.
 
-No output repeats one and no action copies one into a file, whatever the level of this rule. `close` asks
+Even if this rule is turned off, `handoff` never prints a secret or copies it into another file. `close` asks
 before it commits one.
 
-**Fix:** writes `[REDACTED]` in its place. `--fix` does so only for a long random value that can be nothing
-else, and the editor offers it for the rest. If it was ever committed, git still has it: revoke it.",
+**Fix:** replaces the secret with `[REDACTED]`. `--fix` does so only for a long random value that is certainly a
+secret, and the editor offers it for the rest. A secret that was ever committed stays in git, so revoke it.",
     check: |context| find_secrets(&context.handoff),
 };
 

@@ -11,18 +11,18 @@ pub static RULE: Rule = Rule {
     name: "stale-identifier",
     level: Level::Warning,
     input: RuleInput::History,
-    summary: "A name was in the code when the handoff was written, and is gone.",
+    summary: "A name was in the code when the handoff was written, and has since been removed.",
     explanation: "\
-The next worker will look for it, or call it. The finding names the commit that removed it, and
-works in any programming language. A name that survives only in comments or Markdown is gone.
+The next worker will search for the name, or try to call it. The finding gives the commit that removed it,
+in any programming language. A name that remains only in comments or Markdown counts as removed.
 
-A line that reports the removal is right, and stays quiet, as does a Stale References section.
-In a section that tells history, and in a handoff that is not live, the finding is info.
+A line that itself reports the removal is not flagged, and neither is a Stale References section.
+The finding is only info in a section about past work, and in a handoff that is not live.
 
-**Fix:** writes the new name, where the removing commit put one in the old name's place. After a rename,
-\"Stop calling `old`\" must not become an order against the new name. So `--fix` rewrites only a plain
-English statement under a neutral heading, such as \"`old` in `a.py` reads the file\", and only when
-the rename is certain. The editor offers the change on every other line.",
+**Fix:** writes the new name, if the commit renamed it. A rename must not turn \"Stop calling `old`\" into an
+instruction about the new name. So `--fix` rewrites only a plain English statement under a neutral heading,
+such as \"`old` in `a.py` reads the file\", and only when the rename is certain. On other lines, the
+editor offers the change.",
     check,
 };
 
@@ -45,7 +45,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let advice = if renamed.is_certain {
             format!("It is now `{new_name}`; use that name")
         } else {
-            format!("`{new_name}` stands in its place; use that name if it is the same thing")
+            format!("`{new_name}` replaced it; use that name if it is the same thing")
         };
         let safety = staleness::rename_safety(context, mention);
         finding.with_message(problem, advice).with_replacement(new_name, safety)

@@ -14,17 +14,17 @@ pub static RULE: Rule = Rule {
     name: "stale-path",
     level: Level::Warning,
     input: RuleInput::History,
-    summary: "A file was there when the handoff was written, and is gone.",
+    summary: "A file existed when the handoff was written, and has since been moved or deleted.",
     explanation: "\
-Paths count in code spans, links, lists, tables and code blocks. A partial path such as
-`auth/store.rs` is there as long as any path ends that way. A file that git ignores, or that
-lies in a submodule, is never reported. Levels are as for `stale-identifier`.
+Paths are checked in code spans, links, lists, tables and code blocks. A partial path such as
+`auth/store.rs` is valid as long as some file's path ends with it. Files that git ignores, and files
+in submodules, are never reported. The levels are the same as for `stale-identifier`.
 
-A committed `path:line` whose line has moved is info.
+If a committed handoff cites `path:line` and that line has moved, the finding is info.
 
-**Fix:** writes the new path, where the removing commit moved the file, or the new line
-number. `--fix` is as careful as with a name, and also leaves to the editor a range of lines, a
-moved file that is cited with a line, and a line in a file with uncommitted changes.",
+**Fix:** writes the new path of a moved file, or the new line number. `--fix` follows the same
+restrictions as for `stale-identifier`. Only the editor offers to fix a range of lines, a moved file that
+is cited with a line number, or a line in a file with uncommitted changes.",
     check,
 };
 

@@ -9,18 +9,18 @@ pub static RULE: Rule = Rule {
     input: RuleInput::History,
     summary: "Quoted code matched when the handoff was written, and no longer does.",
     explanation: "\
-Its words are all still there, so a search would not show it. The finding says what the code has today.
+The names in the quoted code still exist, so a search would not reveal the change. The finding shows the current code.
 
-| Quoted | Is stale when |
+| Quoted code | Reported when |
 |---|---|
-| `load(path, strict)`, `load(from:)`, `fn load() -> Store` | No definition has those parameters or that result. A new optional parameter counts only against a quoted definition |
-| `MAX_AGE = 300`, or `` `MAX_AGE` is 300 `` | It is set to another literal, and nowhere to this one |
-| `Store.load` | No file has both words, and `load` did not go to a type that `Store` is declared with |
-| `--force` | The code declared the flag, and no longer has it |
-| An expression, or a line of a code block | No file has its tokens in that order. A block is reported once |
+| `load(path, strict)`, `load(from:)`, `fn load() -> Store` | No definition has those parameters or that return type. A new optional parameter makes a quoted definition stale, but not a quoted call |
+| `MAX_AGE = 300`, or `` `MAX_AGE` is 300 `` | The name is now set to a different literal, and nowhere to this one |
+| `Store.load` | No file contains both names, and `load` did not move to a type named in the declaration of `Store` |
+| `--force` | The code used to declare the flag, and no longer does |
+| An expression, or a line of a code block | No file has the same tokens in that order. A block is reported once |
 
-Layout, comments, quotes, brackets and the file that it is in make no difference. Levels are as for
-`stale-identifier`. There is no fix, since the sentence around it may be wrong too.",
+Layout, comments, quote marks, brackets and moves between files are ignored. The levels are the same as for
+`stale-identifier`. There is no fix, because the surrounding sentence may be wrong too.",
     check,
 };
 

@@ -14,11 +14,11 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Text,
     summary: "The handoff has fewer lines than its format asks for.",
     explanation: "\
-What a short handoff leaves out, the next worker has to find out again. The finding names the
-thinnest of the sections that carry the detail. Comments do not count, a run of blank lines
-counts once, and the parts of a split handoff count together.
+The next worker has to rediscover whatever a short handoff leaves out. The finding lists the
+shortest of the sections that should hold details. Comments are not counted, consecutive blank lines
+count as one, and the parts of a split handoff are added together.
 
-A file does not say how large its session was, so set `tier` in `handoff.toml` or pass `--tier`:
+A longer session needs a longer handoff. Set the expected size with `tier` in `handoff.toml` or `--tier`:
 
 | Tier | Minimum | Split above |
 |---|---|---|
@@ -45,7 +45,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let has_tiers = limits.values().any(|other| other.minimum != minimum);
     let source = if has_tiers { &format!("the {} tier", tier.name()) } else { "its template" };
     let length = pluralize(lines, "line");
-    let problem = format!("This handoff has {length}, and {source} asks for {minimum}");
+    let problem = format!("This handoff has {length}, but {source} asks for {minimum}");
     let mut finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
     let mut thinnest = Vec::new();
     for (lines, spec, section) in measure_sections(&handoff).sorted_by_key(|row| row.0).take(3) {
@@ -56,7 +56,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let advice = if thinnest.is_empty() {
         "Add what the next worker needs".to_owned()
     } else {
-        format!("Add to the thinnest sections: {}", join_list(thinnest, "and"))
+        format!("Add detail to the shortest sections: {}", join_list(thinnest, "and"))
     };
     Some(finding.with_message(problem, advice))
 }

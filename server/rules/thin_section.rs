@@ -19,18 +19,18 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Text,
     summary: "A section lacks the detail that makes it useful.",
     explanation: "\
-This is as much of an author's self-check as a program can judge:
+These sections of a chain handoff are expected to have a minimum of detail:
 
-| Section | Asks for |
+| Section | Expected |
 |---|---|
-| Where We Are | 10 points, and a file or a name from the code |
+| Where We Are | 10 entries, and a file or a name from the code |
 | What We Tried | 3 entries |
 | Key Decisions | 2 entries |
 | Evidence & Data | A number; 3 tables at `tier3` |
-| Quick Start for Next Session | A next action other than the likes of \"continue working\" |
+| Quick Start for Next Session | A next action that is more specific than \"continue working\" |
 
-List items, table rows, paragraphs and subsections all count as entries. The `light` tier asks
-for half as many.",
+List items, table rows, paragraphs and subsections all count as entries. The `light` tier expects
+half as many.",
     check,
 };
 
@@ -113,19 +113,19 @@ impl SectionGroup<'_> {
                 let minimum = if self.tier == Tier::Light { full.div_ceil(2) } else { full };
                 let points = pluralize(count, "point");
                 let problem = format!("has {points}, where {minimum} or more are expected");
-                let advice = "Add what the next worker would have to find out again";
+                let advice = "Add what the next worker would otherwise have to rediscover";
                 (count < minimum && !says_none).then(|| report(&problem, advice))
             }
             Expectation::Code if !self.names_code() => {
                 Some(report("names no file or function", "Say where in the code the work is"))
             }
             Expectation::Numbers if !self.has_number() && !says_none => {
-                Some(report("has no number in it", "Give the figures, before and after"))
+                Some(report("has no number in it", "Give the measurements from before and after the change"))
             }
             Expectation::Tables(minimum, tier) if self.tier >= tier => {
                 let count = self.count_blocks(BlockKind::TableHead);
                 let (tables, tier) = (pluralize(count, "table"), tier.name());
-                let problem = format!("has {tables}, and the {tier} tier asks for {minimum}");
+                let problem = format!("has {tables}, but the {tier} tier asks for {minimum}");
                 let advice = "Add the comparisons that the session made";
                 (count < minimum).then(|| report(&problem, advice))
             }
@@ -135,7 +135,7 @@ impl SectionGroup<'_> {
                 })?;
                 let text = truncate(&action.value, 60);
                 let problem =
-                    format!("gives \"{text}\" as the next action, which names nothing to do");
+                    format!("gives \"{text}\" as the next action, which is too vague");
                 let finding = report(&problem, "Name the file, command or step to start with");
                 is_vague(&action.value).then_some(Finding { location: action.location, ..finding })
             }

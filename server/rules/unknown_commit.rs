@@ -12,11 +12,11 @@ pub static RULE: Rule = Rule {
     name: "unknown-commit",
     level: Level::Info,
     input: RuleInput::History,
-    summary: "The handoff cites a commit that this repository lacks.",
+    summary: "The handoff cites a commit that is not in this repository.",
     explanation: "\
-It was never pushed, or a rebase or a squash replaced it, or the id is invented. The handoff's own commit
-counts, and any id after the word \"commit\", unless the line has a link or says \"upstream\". All are named in
-one finding. A shallow clone is not judged.",
+The commit may never have been pushed, a rebase or a squash may have replaced it, or the id may be made up.
+The rule checks the commit in the handoff's header, and any id after the word \"commit\" unless its line has a
+link or says \"upstream\". One finding lists all the unknown ids. The rule is skipped in a shallow clone.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -31,7 +31,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let (first, location) = unknown.first()?;
     let ids = join_truncated(unknown.iter().map(|(id, _)| id), 5);
     let problem = format!("This repository has no commit {ids}");
-    let advice = "Fetch it, or cite the commit that took its place";
+    let advice = "Fetch it, or cite the commit that replaced it";
     Some(RULE.finding(location, first).with_message(problem, advice))
 }
 

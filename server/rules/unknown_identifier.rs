@@ -13,20 +13,19 @@ pub static RULE: Rule = Rule {
     name: "unknown-identifier",
     level: Level::Info,
     input: RuleInput::Code,
-    summary: "A name or path is not in the repository, and was not when the handoff was written.",
+    summary: "A name or path is not in the repository, and was not there when the handoff was written.",
     explanation: "\
-It may be mistyped or misremembered, or it may belong to a library, so this is info. It is a
-warning where the line says that the name is in a file which lacks it, and a hint in a handoff
+The name may be mistyped or misremembered, but it may also belong to a library, so the finding is info. It is
+a warning if the line says that the name is in a particular file, and a hint in a handoff
 that is not live. Each name is reported once.
 
-Only what is set off as code and stated as a fact counts: not what a line proposes, denies or
-gives as an example, and not what a comment or a document in the repository speaks of. Where
-most of a handoff's names are unknown, its code is taken to be outside git, and one note says
-so.
+The rule checks only names that are formatted as code and stated as fact. It skips names that a line proposes,
+denies or gives as an example, and names that appear in the repository's comments or documents. If most
+of a handoff's names are unknown, its code is assumed to be outside git, and a single note replaces the findings.
 
-Without git, or in a shallow clone, names that were removed are reported by this rule.
+Without git, or in a shallow clone, this rule also reports names that were removed.
 
-**Fix:** the editor offers a near match.",
+**Fix:** the editor offers a similar name from the code.",
     check,
 };
 

@@ -119,8 +119,8 @@ impl Beads {
             Err(error) => {
                 let export = read_export(root);
                 let fallback = match export {
-                    Some(_) => "its export, which may be old, was read instead",
-                    None => "its issues are left out",
+                    Some(_) => "used the exported issues instead, which may be out of date",
+                    None => "continuing without the issues",
                 };
                 let warning = Some(format!("beads: {error:#}; {fallback}"));
                 Self { issues: export.unwrap_or_default(), is_available: false, warning }
@@ -154,7 +154,7 @@ fn list_with_bd(root: &Path, closed: bool) -> Result<Vec<Bead>> {
     // Without `--limit 0`, `bd` silently stops at 50 issues.
     let output = run_bd(root, &[&["list", "--json", "--limit", "0"], filter].concat())?;
     let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
-        serde_json::from_str(&output).ok().context("`bd list --json` gave no list of issues")?;
+        serde_json::from_str(&output).ok().context("`bd list --json` did not return a list of issues")?;
     Ok(beads)
 }
 
@@ -190,7 +190,7 @@ fn run_bd(root: &Path, arguments: &[&str]) -> Result<String> {
             None if started.elapsed() < TIMEOUT => thread::sleep(Duration::from_millis(3)),
             None => {
                 child.kill().and_then(|()| child.wait())?;
-                bail!("`bd {subcommand}` gave no answer in {} s", TIMEOUT.as_secs());
+                bail!("`bd {subcommand}` did not respond within {} s", TIMEOUT.as_secs());
             }
         }
     };
