@@ -76,8 +76,9 @@ impl Journal {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             result => result.with_context(|| format!("cannot read {}", self.path.display()))?,
         };
-        let record: Record = serde_json::from_slice(&bytes)
-            .with_context(|| format!("cannot read {}; delete it to continue", self.path.display()))?;
+        let record: Record = serde_json::from_slice(&bytes).with_context(|| {
+            format!("cannot read {}; delete it to continue", self.path.display())
+        })?;
         debug!(path = %self.path.display(), changes = record.changes.len(), "recovering journal");
         let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
         for change in record.changes.iter().filter(|change| !change.is_applied(&self.root)) {

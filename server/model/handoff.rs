@@ -311,6 +311,19 @@ impl Handoff {
             && self.json().is_some() != other.json().is_some()
     }
 
+    /// Returns the location of each id that refers to an anchor, with that anchor.
+    pub fn anchor_references(&self) -> Vec<(Location, &Anchor)> {
+        let mut references = Vec::new();
+        for (key, node) in self.json().into_iter().flat_map(|root| root.walk()) {
+            if let Some(anchor) = self.anchors.iter().find(|anchor| anchor.matches(key, node))
+                && anchor.id.location.span != node.span
+            {
+                references.push((self.main_document().location(node.span.clone()), anchor));
+            }
+        }
+        references
+    }
+
     pub fn has_entry(&self, path: &RepoPath) -> bool {
         self.entries.iter().any(|listed| listed.path.as_ref() == Some(path))
     }

@@ -10,20 +10,10 @@ use crate::{
     },
 };
 
-/// The names of the field that links to the parent handoff, in order of preference.
-pub const PARENT_FIELDS: &[&str] = &[
-    "parent",
-    "parent handoff",
-    "continues from",
-    "previous handoff",
-    "previous",
-    "source handoff",
-];
-
 /// Returns whether a field names handoffs, branches or issues, and so never mentions code.
 pub fn is_metadata(field: &Field) -> bool {
     let name = field.name.as_str();
-    PARENT_FIELDS.contains(&name)
+    links::PARENT_FIELDS.contains(&name)
         || [ChainLink::FIELD, "seq", "prior chain", "supersedes", "superseded by"].contains(&name)
         || ["branch", "git branch", "bead(s)", "beads", "epic"].contains(&name)
 }

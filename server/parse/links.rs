@@ -2,14 +2,24 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{fields, none};
+use super::none;
 use crate::{
     model::{Document, Field, ParentLink},
     text::{Span, regex, shift_span},
 };
 
+/// The names of the field that links to the parent handoff, in order of preference.
+pub(super) const PARENT_FIELDS: &[&str] = &[
+    "parent",
+    "parent handoff",
+    "continues from",
+    "previous handoff",
+    "previous",
+    "source handoff",
+];
+
 pub fn parent_field(fields: &[Field]) -> Option<&Field> {
-    fields::find(fields, fields::PARENT_FIELDS)
+    PARENT_FIELDS.iter().find_map(|name| fields.iter().find(|field| field.name == *name))
 }
 
 /// Returns `None` if there is no parent field, or if it contains only prose or a web address.

@@ -59,7 +59,8 @@ pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     (count > 0).then(|| format!("{at_least}{commits} changed files that the handoff mentions"))
 }
 
-pub const NOT_UTF8_MESSAGE: &str = "the file is not valid UTF-8, so unreadable characters are shown as \u{fffd}; save it as UTF-8";
+pub const NOT_UTF8_MESSAGE: &str =
+    "the file is not valid UTF-8, so unreadable characters are shown as \u{fffd}; save it as UTF-8";
 
 /// Lists the files that could not be read, each with the reason.
 pub fn describe_unreadable(files: &[(RepoPath, String)]) -> String {

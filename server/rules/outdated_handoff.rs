@@ -46,7 +46,11 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let Some(item) = items.find(is_same) else { continue };
         let state = if step.state() == StepState::Done { "done" } else { "begun" };
         let problem = format!("This looks {state}: {}", drift::describe_progress(step));
-        let advice = if step.is_step { "If the step is finished, mark it as done" } else { "Update the line" };
+        let advice = if step.is_step {
+            "If the step is finished, mark it as done"
+        } else {
+            "Update the line"
+        };
         let commit =
             step.added().next().and_then(|(_, addition)| Some(addition.commit.as_ref()?.id));
         let finding = RULE.finding(&item.location, truncate(&item.text, 60));
@@ -77,13 +81,13 @@ mod tests {
                 "## Next steps\n\n1. Add `evict_oldest`.",
                 "done: `evict_oldest` is in `src/cache.rs`",
             ),
-            (
-                "## TODO\n\n- [ ] Create `src/evict.rs`",
-                "done: `src/evict.rs` exists as of commit",
-            ),
+            ("## TODO\n\n- [ ] Create `src/evict.rs`", "done: `src/evict.rs` exists as of commit"),
             ("## State\n\n`evict_oldest` is not implemented yet.", "looks done"),
             ("## Next steps\n\n1. Add an evict_oldest helper, as on macOS.", "looks done"),
-            ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not in the code yet: `evict_all`"),
+            (
+                "## Next\n\n- Add `evict_oldest` and `evict_all`.",
+                "not in the code yet: `evict_all`",
+            ),
         ] {
             let problem = repo_with_evict(text).single_finding("outdated-handoff").problem;
             assert!(problem.contains(expected), "{problem}");

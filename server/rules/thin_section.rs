@@ -119,9 +119,10 @@ impl SectionGroup<'_> {
             Expectation::Code if !self.names_code() => {
                 Some(report("names no file or function", "Say where in the code the work is"))
             }
-            Expectation::Numbers if !self.has_number() && !says_none => {
-                Some(report("has no number in it", "Give the measurements from before and after the change"))
-            }
+            Expectation::Numbers if !self.has_number() && !says_none => Some(report(
+                "has no number in it",
+                "Give the measurements from before and after the change",
+            )),
             Expectation::Tables(minimum, tier) if self.tier >= tier => {
                 let count = self.count_blocks(BlockKind::TableHead);
                 let (tables, tier) = (pluralize(count, "table"), tier.name());
@@ -134,8 +135,7 @@ impl SectionGroup<'_> {
                     next_action::find(self.handoff.document(&section.body), &section.body.span)
                 })?;
                 let text = truncate(&action.value, 60);
-                let problem =
-                    format!("gives \"{text}\" as the next action, which is too vague");
+                let problem = format!("gives \"{text}\" as the next action, which is too vague");
                 let finding = report(&problem, "Name the file, command or step to start with");
                 is_vague(&action.value).then_some(Finding { location: action.location, ..finding })
             }
