@@ -56,6 +56,7 @@ pub enum Role {
 #[derive(Clone, Debug)]
 pub struct SectionSpec {
     pub title: String,
+    /// Other titles that mean the same section.
     pub aliases: Vec<String>,
     pub role: Role,
     pub requirement: Requirement,

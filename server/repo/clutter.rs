@@ -1,9 +1,6 @@
 //! Recognises, by their paths, new files that should not be committed.
 
-use std::collections::HashMap;
-
-use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MoveDetector, Repo};
 use crate::{
@@ -55,7 +52,7 @@ impl Clutter {
 /// Classifies the entries of a status. A file in HEAD was added on purpose, so it is never clutter.
 pub struct ClutterClassifier<'a> {
     /// The number of new files under each folder that HEAD does not have.
-    new_folders: HashMap<RepoPath, usize>,
+    new_folders: FxHashMap<RepoPath, usize>,
     /// Files that HEAD has in another folder.
     moved: FxHashSet<&'a RepoPath>,
     /// Folders with a file that marks them as a cache or a Python environment.
@@ -69,8 +66,11 @@ impl<'a> ClutterClassifier<'a> {
             new_files().filter(|path| matches!(path.file_name(), "pyvenv.cfg" | "CACHEDIR.TAG"));
         let marked_folders: FxHashSet<_> = marks.map(RepoPath::parent).collect();
         let moved: FxHashSet<_> = new_files().filter(|it| moves.has_changed_folder(it)).collect();
-        let created = new_files().filter(|path| !moved.contains(path));
-        let mut new_folders = created.flat_map(RepoPath::ancestors).counts();
+        let mut new_folders = FxHashMap::default();
+        for folder in new_files().filter(|path| !moved.contains(path)).flat_map(RepoPath::ancestors)
+        {
+            *new_folders.entry(folder).or_default() += 1;
+        }
         new_folders.retain(|folder, _| match &repo.history {
             // If HEAD cannot be read, the folder counts as new, so that no output gets committed.
             Some(history) => !history.exists_in_head(folder).unwrap_or(false),

@@ -140,8 +140,13 @@ fn filter_paths(
     changes: &[Change],
     keep: impl Fn(&Change) -> Result<bool>,
 ) -> Result<Vec<RepoPath>> {
-    let path_if_kept = |change: &Change| Ok(keep(change)?.then(|| change.path.clone()));
-    changes.iter().map(path_if_kept).flatten_ok().collect()
+    let mut paths = Vec::new();
+    for change in changes {
+        if keep(change)? {
+            paths.push(change.path.clone());
+        }
+    }
+    Ok(paths)
 }
 
 /// Follows some code from `files` through any moves, and returns the last change that removed it.

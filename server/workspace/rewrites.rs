@@ -1,7 +1,7 @@
 //! Finds when a handoff was last rewritten, ignoring minor edits.
 
 use anyhow::Result;
-use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Entry;
 use crate::{
@@ -40,8 +40,12 @@ impl Entry<'_> {
         if old == document.text {
             return true;
         }
-        let mut old_lines = secret::redact(old).lines().map(strip_code).counts();
-        let (text, mut total, mut added) = (self.authored_text(), 0, 0);
+        let mut old_lines: FxHashMap<String, usize> = FxHashMap::default();
+        for line in secret::redact(old).lines() {
+            *old_lines.entry(strip_code(line)).or_default() += 1;
+        }
+        let text = self.authored_text();
+        let (mut total, mut added) = (0, 0);
         for line in secret::redact(&text).lines().filter(|line| !line.trim().is_empty()) {
             total += 1;
             match old_lines.get_mut(&strip_code(line)).filter(|count| **count > 0) {
