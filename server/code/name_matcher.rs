@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::{CodeFilter, FileFacts, facts::Region};
+use super::{
+    CodeFilter,
+    comments::{Region, RegionScanner},
+};
 use crate::text::{
     path::RepoPath,
     word::{is_identifier_like, is_whole_word},
@@ -44,10 +47,10 @@ impl NameMatcher {
         text: &'a str,
     ) -> impl Iterator<Item = (usize, usize)> + 'a {
         let text = if self.filter.has_record_marker(path, text) { "" } else { text };
-        let mut facts = FileFacts::new(path, text);
+        let mut scanner = RegionScanner::new(path, text);
         self.words.find_all(text).into_iter().filter_map(move |(at, name)| {
             let counts = self.scope == MatchScope::Anywhere
-                || match facts.region_at(at) {
+                || match scanner.region_at(at) {
                     Region::Code => true,
                     Region::String => self.scope == MatchScope::Code || !self.is_plain_word[name],
                     Region::Comment => false,

@@ -1,7 +1,10 @@
 //! Compares a quotation with one file, and finds the closest code if they do not match.
 
 use super::{
-    FileFacts, Quote, definition::looks_like_definition, facts::Region, name_matcher::word_offsets,
+    Quote,
+    comments::{Region, RegionScanner},
+    definition::looks_like_definition,
+    name_matcher::word_offsets,
 };
 use crate::text::{
     code::{normalize, parse_literal, parse_paren_list},
@@ -53,9 +56,9 @@ fn strip_receiver<'a>(parameters: impl IntoIterator<Item = &'a str>) -> Vec<&'a 
 
 impl StrippedCode {
     pub fn new(path: &RepoPath, text: &str) -> Self {
-        let mut facts = FileFacts::new(path, text);
+        let mut scanner = RegionScanner::new(path, text);
         let blank =
-            |(at, c)| if c != '\n' && facts.region_at(at) == Region::Comment { ' ' } else { c };
+            |(at, c)| if c != '\n' && scanner.region_at(at) == Region::Comment { ' ' } else { c };
         Self { path: path.clone(), text: text.char_indices().map(blank).collect() }
     }
 

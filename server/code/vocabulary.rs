@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{FileFacts, definition::is_definition_keyword, facts::Region};
+use super::{
+    comments::{Region, RegionScanner},
+    definition::is_definition_keyword,
+};
 use crate::text::{
     path::RepoPath,
     word::{is_identifier_like, words},
@@ -52,18 +55,18 @@ impl Vocabulary {
 
 /// Returns the names outside comments that are spelled like identifiers or that the file defines.
 pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
-    let mut facts = FileFacts::new(path, text);
+    let mut scanner = RegionScanner::new(path, text);
     let (mut names, mut previous) = (FxHashSet::default(), 0..0);
     for span in words(text) {
         let word = &text[span.clone()];
         if (4..=60).contains(&word.len()) && !names.contains(word) {
             let counts = if is_identifier_like(word) {
-                facts.region_at(span.start) != Region::Comment
+                scanner.region_at(span.start) != Region::Comment
             } else {
                 // This is stricter than `looks_like_definition`, and fast enough for every word.
                 &text[previous.end..span.start] == " "
                     && is_definition_keyword(&text[previous])
-                    && facts.region_at(span.start) == Region::Code
+                    && scanner.region_at(span.start) == Region::Code
             };
             names.extend(counts.then_some(word));
         }

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{
-    Anchor, Document, IndexEntry, Item, Location, Mention, Requirement, Role, SectionSpec, Snippet,
-    Spanned, Template,
+    Anchor, Breadcrumb, ChainLink, Document, Field, IndexEntry, Item, Location, Mention,
+    ParentLink, Requirement, Role, SectionSpec, Snippet, Spanned, Template,
 };
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
@@ -81,98 +81,6 @@ pub enum HandoffKind {
 impl HandoffKind {
     pub fn is_pointer_or_index(self) -> bool {
         matches!(self, Self::Pointer | Self::Index)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Field {
-    /// The name in lower case, without markup.
-    pub name: String,
-    /// Covers both the name and the value.
-    pub location: Location,
-    pub value: Spanned<String>,
-    pub error: Option<FieldError>,
-}
-
-impl Field {
-    /// Returns the value without quotes, markup or a YAML comment.
-    pub fn bare_value(&self) -> &str {
-        let value = self.value.value.split(" #").next().unwrap_or_default();
-        value.trim_matches([' ', '"', '\'', '`', '*'])
-    }
-}
-
-#[derive(Clone, Debug)]
-pub enum FieldError {
-    Blank,
-    NotADate,
-    NotBareDate(Date),
-    DateOutOfRange,
-    AmbiguousDate(Date, Date),
-    UnknownKeyword,
-    MissingTag,
-    MissingSeq,
-    InvalidSeq(Spanned<String>),
-}
-
-#[derive(Clone, Debug)]
-pub struct ChainLink {
-    /// The id of an epic, or the id of each issue in the Beads tracker.
-    pub tags: Vec<String>,
-    pub seq: Option<Spanned<u32>>,
-    pub location: Location,
-}
-
-impl ChainLink {
-    /// The name of the header field, which a handoff of any format may have.
-    pub const FIELD: &str = "chain";
-
-    /// Returns whether the links share a tag. One is enough, because issues change along a chain.
-    pub fn is_same_chain(&self, other: &Self) -> bool {
-        Self::has_common_tag(&self.tags, &other.tags)
-    }
-
-    pub fn has_common_tag(ours: &[String], theirs: &[String]) -> bool {
-        ours.iter().any(|tag| theirs.iter().any(|other| tag.eq_ignore_ascii_case(other)))
-    }
-
-    pub fn tag(&self) -> String {
-        self.tags.join(", ")
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct ParentLink {
-    /// The file name as written, or `None` if the field says that there is no parent.
-    pub target: Option<String>,
-    /// The location of the file name, or of the whole value if it has no file name.
-    pub location: Location,
-    /// A second copy of the file name in the field, such as the text of a link.
-    pub label: Option<Location>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Breadcrumb {
-    /// The location of the list of ancestors, without any remark after it.
-    pub location: Location,
-    /// The ancestors, oldest first, without the final "this". Empty if the field says "none".
-    pub crumbs: Vec<Crumb>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Crumb {
-    /// A file name, which may be shortened with `…`.
-    File(Spanned<String>),
-    /// An ellipsis, or words that name no file.
-    Gap,
-}
-
-impl Crumb {
-    pub fn file(&self) -> Option<&Spanned<String>> {
-        match self {
-            Self::File(file) => Some(file),
-            Self::Gap => None,
-        }
     }
 }
 

@@ -4,6 +4,7 @@ mod anchor;
 mod document;
 mod finding;
 mod handoff;
+mod header;
 mod index;
 mod item;
 mod mention;
@@ -14,10 +15,8 @@ mod template;
 pub use anchor::Anchor;
 pub use document::{Document, Location, Spanned};
 pub use finding::{Finding, Fix, Level, Safety};
-pub use handoff::{
-    Breadcrumb, ChainLink, Crumb, DeclaredStatus, Field, FieldError, Handoff, HandoffKind,
-    ParentLink, Section, SectionContent, Suppression,
-};
+pub use handoff::{DeclaredStatus, Handoff, HandoffKind, Section, SectionContent, Suppression};
+pub use header::{Breadcrumb, ChainLink, Crumb, Field, FieldError, ParentLink};
 pub use index::IndexEntry;
 pub use item::{Item, ListEntry, Marks, Strikethrough};
 pub use mention::{Certainty, Mention, MentionIntent, Snippet};

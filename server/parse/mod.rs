@@ -10,6 +10,7 @@ pub mod next_action;
 pub mod none;
 pub mod passage;
 pub mod pointer;
+mod prohibitions;
 pub mod roles;
 pub mod sections;
 mod suppressions;

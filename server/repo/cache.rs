@@ -1,4 +1,4 @@
-//! Defines the results of searches and their caches, which are grouped by what invalidates them.
+//! Defines the caches of a repository, which are grouped by what invalidates them.
 //!
 //! An entry is never updated. `Repo::open` replaces a whole cache when its inputs have changed.
 
@@ -11,12 +11,10 @@ use anyhow::Result;
 use dashmap::DashMap;
 use rustc_hash::FxHashSet;
 
+use super::results::{Occurrence, QuoteChange, Removal, Revision, SweepResult};
 use crate::{
-    code::{
-        Quote, SymbolRef, name_matcher::MatchScope, quote_match::ClosestMatch,
-        vocabulary::Vocabulary,
-    },
-    git::{Change, Commit, CommitId, ObjectId},
+    code::{Quote, SymbolRef, name_matcher::MatchScope, vocabulary::Vocabulary},
+    git::{Change, Commit, CommitId},
     text::path::RepoPath,
 };
 
@@ -81,51 +79,6 @@ pub fn get_or_compute<K: Eq + Hash, V: Clone>(
     let value = compute()?;
     cache.insert(key, value.clone());
     Ok(value)
-}
-
-/// The change that removed a name, a path or a piece of quoted code.
-#[derive(Clone, Debug)]
-pub struct Removal {
-    /// `None` for an uncommitted change.
-    pub commit: Option<Arc<Commit>>,
-    /// The files that last contained it.
-    pub files: Vec<RepoPath>,
-}
-
-/// What a sweep of the recent commits found out about one name or path.
-#[derive(Clone, Debug)]
-pub struct SweepResult {
-    pub removal: Option<Removal>,
-    /// The number of commits, counted back from HEAD, that are known not to contain it.
-    pub absent_for: usize,
-    /// The number of commits that the sweep was asked to read.
-    pub depth: usize,
-}
-
-/// A commit that changed a file, and the content that the file had afterwards.
-#[derive(Clone, Debug)]
-pub struct Revision {
-    pub commit: Arc<Commit>,
-    pub(super) blob: ObjectId,
-}
-
-/// The change after which a quotation no longer matched the code.
-#[derive(Debug)]
-pub struct QuoteChange {
-    pub removal: Removal,
-    pub closest_match: Option<ClosestMatch>,
-}
-
-/// A line of the current code that contains a name.
-#[derive(Clone, Debug)]
-pub struct Occurrence {
-    pub path: RepoPath,
-    /// The line number, starting at 1.
-    pub line: usize,
-    pub text: String,
-    /// The byte offset of the name in the line.
-    pub column: usize,
-    pub is_definition: bool,
 }
 
 #[cfg(test)]

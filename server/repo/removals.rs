@@ -13,7 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     CancelToken, History, Repo,
-    cache::{Removal, SweepResult, get_or_compute},
+    cache::get_or_compute,
+    results::{Removal, SweepResult},
     search::{Search, Side, trace_removal},
 };
 use crate::{

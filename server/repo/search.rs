@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{CancelToken, History, Removal, cache::get_or_compute, history::CommitDiff};
+use super::{CancelToken, History, Removal, cache::get_or_compute, log::CommitDiff};
 use crate::{
     code::{
         SymbolRef,

@@ -10,7 +10,7 @@ use crate::{
     code::{
         SymbolRef,
         definition::looks_like_definition,
-        language::is_binary,
+        filter::is_binary,
         name_matcher::{MatchScope, NameMatcher},
         vocabulary::{Vocabulary, extract_names},
     },

@@ -1,86 +1,10 @@
-//! Decides which files are code, and describes how each language writes comments and strings.
+//! Describes how each language writes comments and strings.
 
 use std::{iter::repeat, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
 
 use crate::text::path::RepoPath;
-
-/// Returns whether `word` is in a list of words that are separated by spaces.
-fn is_one_of(word: &str, list: &str) -> bool {
-    !word.is_empty() && list.contains(word) && list.split(' ').any(|known| known == word)
-}
-
-/// Returns whether the extension shows that a file is binary, so that it need not be read.
-pub fn is_binary(path: &RepoPath) -> bool {
-    let binary = "png jpg jpeg gif webp ico icns pdf zip gz xz jar woff woff2 ttf otf mp3 mp4 wav \
-        docx xlsx pptx wasm so dll dylib exe bin db sqlite parquet pkl npy \
-        o a obj lib rlib rmeta pdb pyc class";
-    is_one_of(&path.extension(), binary)
-}
-
-/// Returns whether a file is build output or an installed package, which get committed by accident.
-fn is_generated(path: &RepoPath) -> bool {
-    let is_installed =
-        |name| matches!(name, "node_modules" | "site-packages" | "__pycache__" | ".next");
-    path.folder_names().any(is_installed)
-        || ["target/debug", "target/release", "target/doc"]
-            .iter()
-            .any(|folder| path.as_str().contains(folder) && path.match_end(folder).is_some())
-}
-
-/// Decides which files are code. The fields describe the records of the program that opens the
-/// repository. A record mentions names without using them, so it must not be searched as code.
-pub struct CodeFilter {
-    /// The names of folders in which every file is a record.
-    pub folders: &'static [&'static str],
-    /// The names of records, in lower case.
-    pub file_names: &'static [&'static str],
-    /// The names of folders in which every JSON file is a record.
-    pub json_folders: &'static [&'static str],
-    /// A JSON file is a record if its name, in lower case, contains one of these.
-    pub json_name_parts: &'static [&'static str],
-    /// A JSON file is a record if its text contains one of these.
-    pub json_markers: &'static [&'static str],
-}
-
-impl CodeFilter {
-    /// Returns whether a file is code, judging by its path.
-    pub fn is_code(&self, path: &RepoPath) -> bool {
-        let (extension, name) = (path.extension(), path.file_name().to_lowercase());
-        let is_in = |folders: &[&str]| path.folder_names().any(|folder| folders.contains(&folder));
-        let is_record = is_in(self.folders)
-            || self.file_names.contains(&name.as_str())
-            || extension == "json"
-                && (is_in(self.json_folders)
-                    || self.json_name_parts.iter().any(|part| name.contains(part)));
-        !(is_record || is_generated(path) || is_binary(path) || is_prose(path, &name, &extension))
-    }
-
-    /// Returns whether the text of a file shows that it is a record, whatever its name is.
-    pub fn has_record_marker(&self, path: &RepoPath, text: &str) -> bool {
-        path.as_str().ends_with(".json") && self.json_markers.iter().any(|mark| text.contains(mark))
-    }
-}
-
-/// Returns whether a file is a document, a log, a backup or a tracker's export. Such files keep
-/// mentioning a name after it is removed from the code. `name` is the file name in lower case.
-fn is_prose(path: &RepoPath, name: &str, extension: &str) -> bool {
-    let documents = "changelog changes history news readme license copying todo notes authors";
-    let is_build_text =
-        ["cmakelists", "requirements", "constraints"].iter().any(|start| name.starts_with(start));
-    let is_in = |folders| path.folder_names().any(|folder| is_one_of(folder, folders));
-    let is_upper_case =
-        path.file_stem().len() > 2 && !path.file_stem().contains(char::is_lowercase);
-    path.is_markdown()
-        || is_in(".beads .changeset changelog.d")
-        || is_one_of(extension, "rst adoc asciidoc org log patch diff orig rej bak backup old map")
-        || extension == "txt" && !is_build_text
-        || extension == "html" && (is_upper_case || is_in("doc docs"))
-        || name.ends_with('~')
-        || is_one_of(name, documents) && (name != path.file_name() || name == "changelog")
-        || name.starts_with("changelog.") && is_one_of(extension, "html json yml yaml xml")
-}
 
 /// Pairs of an opening and a closing mark.
 type Delimiters = &'static [(&'static str, &'static str)];

@@ -5,7 +5,7 @@
 
 use memchr::memmem;
 
-use super::language::{Syntax, syntax_for};
+use super::syntax::{Syntax, syntax_for};
 use crate::text::{Span, path::RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,9 +15,9 @@ pub enum Region {
     Comment,
 }
 
-/// The comments and strings of one file. The file is lexed only up to the largest offset that was
-/// asked about, so a search lexes nothing after its last hit.
-pub struct FileFacts<'a> {
+/// Finds the comments and strings of one file. The file is lexed only up to the largest offset that
+/// was asked about, so a search lexes nothing after its last hit.
+pub struct RegionScanner<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
     /// Which bytes can start a comment or a string.
@@ -27,7 +27,7 @@ pub struct FileFacts<'a> {
     regions: Vec<(Span, Region)>,
 }
 
-impl<'a> FileFacts<'a> {
+impl<'a> RegionScanner<'a> {
     pub fn new(path: &RepoPath, text: &'a str) -> Self {
         let (syntax, mut is_opener) = (syntax_for(path), [false; 256]);
         let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
@@ -132,7 +132,7 @@ mod tests {
     use super::{Region::*, *};
 
     fn region(file: &str, text: &str) -> Region {
-        FileFacts::new(&RepoPath::new(file), text).region_at(text.find("NAME").unwrap())
+        RegionScanner::new(&RepoPath::new(file), text).region_at(text.find("NAME").unwrap())
     }
 
     #[test]
