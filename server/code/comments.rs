@@ -29,7 +29,8 @@ pub struct RegionScanner<'a> {
 
 impl<'a> RegionScanner<'a> {
     pub fn new(path: &RepoPath, text: &'a str) -> Self {
-        let (syntax, mut is_opener) = (syntax_for(path), [false; 256]);
+        let syntax = syntax_for(path);
+        let mut is_opener = [false; 256];
         let pairs = syntax.block_comments.iter().chain(syntax.long_strings).map(|(open, _)| open);
         let marks = pairs.chain(syntax.line_comments).map(|mark| mark.as_bytes()[0]);
         for byte in marks.chain(*b"'\"") {
@@ -88,6 +89,7 @@ impl<'a> RegionScanner<'a> {
     /// Returns the end and the kind of the string that starts at `at`. A docstring is a comment.
     fn scan_string(&self, at: usize) -> Option<(usize, Region)> {
         let (before, rest) = self.text.split_at(at);
+        // A character literal such as `'"'` does not open a string.
         if let [b'\'', b'"' | b'`', b'\'', ..] | [b'\'', b'\\', b'"', b'\'', ..] = rest {
             return Some((at + 3 + usize::from(rest[1] == b'\\'), Region::String));
         }
@@ -136,7 +138,7 @@ mod tests {
     }
 
     #[test]
-    fn comments_in_many_languages() {
+    fn comments_are_found_in_many_languages() {
         for (file, text) in [
             ("a.rs", "fn f<'a>(c: &'a str) { g('\"'); } // NAME"),
             ("a.ts", "/**\n * NAME\n */"),
@@ -157,7 +159,7 @@ mod tests {
     }
 
     #[test]
-    fn marks_that_only_look_like_comments() {
+    fn marks_that_only_look_like_comments_are_code() {
         for (file, text) in [
             ("a.js", "get('http://x', NAME)"),
             ("a.js", "s.split(/\\/*/); NAME(); /* x */"),

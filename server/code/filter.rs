@@ -25,8 +25,8 @@ fn is_generated(path: &RepoPath) -> bool {
             .any(|folder| path.as_str().contains(folder) && path.match_end(folder).is_some())
 }
 
-/// Decides which files are code. The fields describe the records of the program that opens the
-/// repository. A record mentions names without using them, so it must not be searched as code.
+/// Decides which files are code. The fields describe *records*, such as handoffs and their state
+/// files. A record mentions names without using them, so it must not be searched as code.
 pub struct CodeFilter {
     /// The names of folders in which every file is a record.
     pub folders: &'static [&'static str],

@@ -49,13 +49,13 @@ impl NameMatcher {
         let text = if self.filter.has_record_marker(path, text) { "" } else { text };
         let mut scanner = RegionScanner::new(path, text);
         self.words.find_all(text).into_iter().filter_map(move |(at, name)| {
-            let counts = self.scope == MatchScope::Anywhere
+            let is_in_scope = self.scope == MatchScope::Anywhere
                 || match scanner.region_at(at) {
                     Region::Code => true,
                     Region::String => self.scope == MatchScope::Code || !self.is_plain_word[name],
                     Region::Comment => false,
                 };
-            counts.then_some((name, at))
+            is_in_scope.then_some((name, at))
         })
     }
 

@@ -1,5 +1,7 @@
 //! Compares a quotation with one file, and finds the closest code if they do not match.
 
+use std::cmp::Reverse;
+
 use super::{
     Quote,
     comments::{Region, RegionScanner},
@@ -44,7 +46,7 @@ fn capitalised_words(text: &str) -> impl Iterator<Item = &str> {
     words(text).map(|span| &text[span]).filter(|word| word.starts_with(char::is_uppercase))
 }
 
-fn has_words(code: &str, quoted: &str) -> bool {
+fn contains_all_words(code: &str, quoted: &str) -> bool {
     words(quoted).all(|span| contains_word(code, &quoted[span]))
 }
 
@@ -70,20 +72,27 @@ impl StrippedCode {
         })
     }
 
+    /// Returns each definition of a function called `name`.
     fn find_definitions<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Definition<'a>> {
-        self.find_uses(name).filter_map(move |(at, before, after)| {
-            let opening = regex!(r"^(?:<[^()\n]*>|\[[^()\n]*\]| *(?<bound>=|<-|:) *(?:async *)?(?:function *)?)? *\(").captures(after)?;
+        // Matches generics, or the `= function` of a function that is assigned to the name.
+        let opening = regex!(
+            r"^(?:<[^()\n]*>|\[[^()\n]*\]| *(?<bound>=|<-|:) *(?:async *)?(?:function *)?)? *\("
+        );
+        self.find_uses(name).filter_map(move |(start, before, after)| {
+            let opening = opening.captures(after)?;
             let (parameters, rest) = parse_paren_list(&after[opening.get_match().end() - 1..])?;
-            let returns = regex!(r"^[^{;\n]*").find(rest)?.as_str();
+            let return_type = regex!(r"^[^{;\n]*").find(rest)?.as_str();
             let has_body = regex!(r"^(?::[^{;=\n]+)?\s*(?:\{|=>)").is_match(rest);
-            let is_typed = regex!(r"^\s*(?:[\w<>\[\]?*&:,.]+ +)+[*&]*(?:\w+::)?$").is_match(before)
-                && !regex!(r"\b(?:return|await|new|else|throw|raise|yield|try|if|in|not|and|or|assert|while|match|go|defer)\b|[:,] +$").is_match(before);
-            let is_definition = match opening.name("bound") {
-                Some(_) => has_body,
-                None => looks_like_definition(before, after) && !before.is_empty() || is_typed || before.trim().is_empty() && has_body,
+            let is_definition = if opening.name("bound").is_some() {
+                has_body
+            } else {
+                looks_like_definition(before, after) && !before.is_empty()
+                    || is_return_type(before)
+                    || before.trim().is_empty() && has_body
             };
-            let end = self.text.len() - rest.len() + returns.len();
-            is_definition.then(|| Definition { start: at, parameters: strip_receiver(parameters), return_type: returns, end })
+            let end = self.text.len() - rest.len() + return_type.len();
+            let parameters = is_definition.then(|| strip_receiver(parameters))?;
+            Some(Definition { start, parameters, return_type, end })
         })
     }
 
@@ -91,9 +100,11 @@ impl StrippedCode {
     fn find_assignments(&self, name: &str) -> impl Iterator<Item = (usize, Option<String>)> {
         self.find_uses(name).filter_map(|(at, before, after)| {
             let sign = regex!(r#"^["']?[ \t]*(?::[^=:,()\n]+=|:?=|<-|:)\s*"#).find(after);
-            let is_macro = contains_word(before, "define");
-            let value =
-                sign.map(|it| &after[it.end()..]).or(is_macro.then(|| after.trim_start()))?;
+            let value = match sign {
+                Some(sign) => &after[sign.end()..],
+                None if contains_word(before, "define") => after.trim_start(),
+                None => return None,
+            };
             let starts_line =
                 regex!(r#"^\s*(?:[\w#<>?\[\]]+ +|pub\(\w+\) )*["']?$"#).is_match(before);
             let value = parse_literal(value)
@@ -165,8 +176,7 @@ impl StrippedCode {
         }
     }
 
-    /// Returns the capitalised words on the lines that declare `owner`, which include its
-    /// supertypes.
+    /// Returns the capitalised words on the lines that declare `owner`, such as its supertypes.
     pub fn supertype_candidates<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = &'a str> {
         let lines = self.find_uses(owner).filter(|(_, before, after)| {
             looks_like_definition(before, after) || before.contains("impl")
@@ -206,16 +216,25 @@ impl StrippedCode {
                 .replace(", )", ")")
                 .replace(" )", ")");
             let similarity = (strsim::sorensen_dice(&text, quoted) * 100.0) as usize;
-            (similarity, std::cmp::Reverse(at), text.trim_end_matches([' ', '{']).to_owned())
+            (similarity, Reverse(at), text.trim_end_matches([' ', '{']).to_owned())
         });
-        let (similarity, at, text) = candidates.max()?;
-        let line = self.text[..at.0].matches('\n').count() + 1;
+        let (similarity, Reverse(at), text) = candidates.max()?;
+        let line = self.text[..at].matches('\n').count() + 1;
         Some(ClosestMatch { path: self.path.clone(), line, text, similarity })
     }
 }
 
-/// Returns whether a flag is defined here. A flag that is only passed on belongs to another
-/// program.
+/// Returns whether the text before a name is a return type, as in C's `static int main(`.
+fn is_return_type(before: &str) -> bool {
+    let expression = regex!(
+        r"(?x)\b(?:return|await|new|else|throw|raise|yield|try|if|in|not|and|or|assert|while|match
+            |go|defer)\b | [:,]\ +$"
+    );
+    regex!(r"^\s*(?:[\w<>\[\]?*&:,.]+ +)+[*&]*(?:\w+::)?$").is_match(before)
+        && !expression.is_match(before)
+}
+
+/// Returns whether a flag is defined here, and not just passed to another program.
 fn defines_flag(before: &str, after: &str) -> bool {
     let definition =
         regex!(r#"(?i)(?:argument|option|flag|arg\w*|case)\b.*["' ]--$|^\s*(?:-\w\|)?--$"#);
@@ -237,9 +256,9 @@ fn matches_signature(quote: &Quote, definition: &Definition) -> bool {
     let mut types = capitalised_words(actual);
     let is_wrapped =
         *is_complete && !returns.is_empty() && types.any(|name| !contains_word(returns, name));
-    named.iter().zip(quoted).all(|(actual, quoted)| has_words(actual, quoted))
+    named.iter().zip(quoted).all(|(actual, quoted)| contains_all_words(actual, quoted))
         && further.iter().all(is_optional)
-        && has_words(definition.return_type, returns)
+        && contains_all_words(definition.return_type, returns)
         && !is_wrapped
 }
 

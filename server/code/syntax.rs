@@ -101,5 +101,5 @@ pub fn syntax_for(path: &RepoPath) -> &'static Syntax {
     static BY_EXTENSION: LazyLock<FxHashMap<&str, &Syntax>> = LazyLock::new(|| {
         SYNTAXES.iter().flat_map(|(list, syntax)| list.split(' ').zip(repeat(syntax))).collect()
     });
-    BY_EXTENSION.get(path.extension().as_str()).unwrap_or(&&FALLBACK)
+    BY_EXTENSION.get(path.extension().as_str()).copied().unwrap_or(&FALLBACK)
 }

@@ -60,7 +60,7 @@ pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
     for span in words(text) {
         let word = &text[span.clone()];
         if (4..=60).contains(&word.len()) && !names.contains(word) {
-            let counts = if is_identifier_like(word) {
+            let is_name = if is_identifier_like(word) {
                 scanner.region_at(span.start) != Region::Comment
             } else {
                 // This is stricter than `looks_like_definition`, and fast enough for every word.
@@ -68,7 +68,9 @@ pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
                     && is_definition_keyword(&text[previous])
                     && scanner.region_at(span.start) == Region::Code
             };
-            names.extend(counts.then_some(word));
+            if is_name {
+                names.insert(word);
+            }
         }
         previous = span;
     }

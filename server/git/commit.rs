@@ -71,29 +71,33 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
         staging.run(&["read-tree", "--empty"])?;
     }
 
-    let paths = |wanted: fn(CommitSource) -> bool| -> Vec<&str> {
-        files.iter().filter(|(_, source)| wanted(**source)).map(|(path, _)| path.as_str()).collect()
-    };
-    let all = paths(|_| true);
-    staging.run_with_input(&["update-index", "--force-remove", "-z", "--stdin"], &all)?;
-    // A file from the disk starts from its staged entry too, which may record a new mode.
-    let staged = git.run(&["ls-files", "--stage", "-z"])?;
-    let staged = records(&staged).filter(|record| is_included(record, files)).collect_vec();
-    staging.run_with_input(&["update-index", "-z", "--index-info"], &staged)?;
-    let from_disk = paths(|source| source == CommitSource::Disk);
-    staging.run_with_input(&["update-index", "--add", "--replace", "-z", "--stdin"], &from_disk)?;
+    stage_files(git, staging, files)?;
     let staged_before = staged_paths(git)?;
     staging.run(&["commit", "--cleanup=whitespace", "--message", message])?;
 
     // A hook may have added files to the commit. The user's index must be updated for those too.
     let staged_after = staged_paths(git).unwrap_or_default();
     let by_hook = staged_after.difference(&staged_before).map(Vec::as_slice);
-    let committed = all.iter().map(|path| path.as_bytes()).chain(by_hook);
+    let committed = files.keys().map(|path| path.as_str().as_bytes()).chain(by_hook);
     // `--literal-pathspecs` is not used, because hooks would inherit it.
     let pathspecs: Vec<_> = committed.map(|path| [b":(literal)", path].concat()).collect();
     let reset = ["reset", "--quiet", "--pathspec-file-nul", "--pathspec-from-file=-"];
     retry(|| git.run_with_input(&reset, &pathspecs).map(drop))
         .context("the commit was made, but the index was not updated; `git reset` does that")
+}
+
+/// Updates `files` in the temporary index of `staging`. `git` uses the user's own index.
+fn stage_files(git: GitProgram, staging: GitProgram, files: &CommitFiles) -> Result<()> {
+    let all = files.keys().map(RepoPath::as_str).collect_vec();
+    staging.run_with_input(&["update-index", "--force-remove", "-z", "--stdin"], &all)?;
+    // A file from the disk starts from its staged entry too, which may record a new mode.
+    let staged = git.run(&["ls-files", "--stage", "-z"])?;
+    let staged = records(&staged).filter(|record| is_included(record, files)).collect_vec();
+    staging.run_with_input(&["update-index", "-z", "--index-info"], &staged)?;
+    let from_disk = files.iter().filter(|(_, source)| **source == CommitSource::Disk);
+    let from_disk = from_disk.map(|(path, _)| path.as_str()).collect_vec();
+    staging.run_with_input(&["update-index", "--add", "--replace", "-z", "--stdin"], &from_disk)?;
+    Ok(())
 }
 
 /// Returns the paths at which the index differs from HEAD.

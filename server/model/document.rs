@@ -33,6 +33,7 @@ pub struct Spanned<T> {
     pub location: Location,
 }
 
+/// The text of one file, with its lines, its structure and the secrets in it.
 #[derive(Debug)]
 pub struct Document {
     pub path: RepoPath,

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
+/// A parsed handoff, pointer or index. Start from `Handoff::new`, which sets the first document.
 #[derive(Debug, Default)]
 pub struct Handoff {
     pub format: &'static str,
@@ -172,8 +173,7 @@ impl Handoff {
         sections.dedup_by(|outer, next| outer.body.contains(&next.heading))
     }
 
-    /// Returns the sections that match the template section `spec`. A split handoff may have
-    /// several.
+    /// Returns the matches of the template section `spec`. A split handoff may have several.
     pub fn sections_for(&self, spec: usize) -> impl Iterator<Item = &Section> {
         self.sections.iter().filter(move |section| section.spec == Some(spec))
     }
@@ -195,8 +195,7 @@ impl Handoff {
             }
     }
 
-    /// Returns the template sections that are present but unwritten, each with its first
-    /// occurrence.
+    /// Returns each template section that is present but unwritten, with its first occurrence.
     pub fn unwritten_sections(&self) -> impl Iterator<Item = (&SectionSpec, &Section)> {
         self.template.sections.iter().enumerate().filter_map(|(index, spec)| {
             let first = self.sections_for(index).next()?;

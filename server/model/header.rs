@@ -35,6 +35,7 @@ pub enum FieldError {
     InvalidSeq(Spanned<String>),
 }
 
+/// The chain that a handoff belongs to, and its position (`seq`) in that chain.
 #[derive(Clone, Debug)]
 pub struct ChainLink {
     /// The id of an epic, or the id of each issue in the Beads tracker.
@@ -71,6 +72,7 @@ pub struct ParentLink {
     pub label: Option<Location>,
 }
 
+/// The list of ancestors in a "Prior chain" field.
 #[derive(Clone, Debug)]
 pub struct Breadcrumb {
     /// The location of the list of ancestors, without any remark after it.

@@ -1,4 +1,4 @@
-//! The separate statements in a handoff. This file alone decides whether one is marked as done.
+//! Defines the items of a section, and decides whether an item is marked as done.
 
 use super::Location;
 use crate::text::{Span, regex};

@@ -59,8 +59,7 @@ pub trait Reader: Sync {
         None
     }
 
-    /// Parses the files of one handoff, of which there is at least one. This never fails, because
-    /// the rules report any problems.
+    /// Parses the one or more files of a handoff. This never fails: the rules report any problems.
     fn read(&self, documents: Vec<Arc<Document>>) -> Handoff;
 
     /// Works like `read`, but also receives the template from the settings.

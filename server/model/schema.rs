@@ -71,7 +71,7 @@ impl Schema {
     pub fn child(&self, key: &str) -> Option<&'static Self> {
         match *self {
             Self::Array(schema) | Self::Map(schema) => Some(schema),
-            Self::Object(keys) => keys.iter().find(|it| it.name == key).map(|it| &it.schema),
+            Self::Object(keys) => Some(&keys.iter().find(|known| known.name == key)?.schema),
             _ => None,
         }
     }

@@ -152,7 +152,7 @@ mod tests {
     }
 
     #[test]
-    fn every_way_to_write_a_field() {
+    fn a_field_is_parsed_in_any_markup() {
         for line in [
             "**Prior chain:** x",
             "**Prior Chain**: x  ",
@@ -168,7 +168,7 @@ mod tests {
     }
 
     #[test]
-    fn several_fields_on_one_line() {
+    fn one_line_may_have_several_fields() {
         assert_eq!(
             fields("**Chain:** auth · **Seq:** 1 · parent: none"),
             ["chain=auth", "seq=1", "parent=none"]
@@ -176,7 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn fences_and_comments_hold_no_fields() {
+    fn code_blocks_and_comments_are_skipped() {
         assert!(fields("```\nDate: x\n```\n<!--\nStatus: y\n-->").is_empty());
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-/// A list item of the next steps, with the number that `--step` knows it by.
+/// A list item of the next steps, with the number that selects it in `--step`.
 #[derive(Clone, Copy)]
 pub struct NumberedStep<'a> {
     pub number: usize,
@@ -67,7 +67,9 @@ impl Handoff {
         }
         // Some lists give every item the number 1.
         if !steps.is_sorted_by(|a, b| a.number < b.number) {
-            (1..).zip(&mut steps).for_each(|(number, step)| step.number = number);
+            for (index, step) in steps.iter_mut().enumerate() {
+                step.number = index + 1;
+            }
         }
         steps
     }
@@ -174,8 +176,7 @@ fn parse_json(handoff: &Handoff, root: &Node) -> Vec<Item> {
     values.map(|(it, text)| new_item(handoff, document.location(it.span.clone()), &text)).collect()
 }
 
-/// Returns the values in `node`, each with its text. An element of an array is one value, whatever
-/// it holds.
+/// Returns the values in `node`, each with its text. An element of an array is never split.
 fn flatten_json<'a>(node: &'a Node, metadata_keys: &[&str]) -> Vec<(&'a Node, String)> {
     let join_texts = |element: &Node| {
         let values = element.walk().filter(|(key, _)| !metadata_keys.contains(key));
@@ -205,7 +206,7 @@ mod tests {
     }
 
     #[test]
-    fn every_reader_of_the_steps_agrees_on_which_are_open() {
+    fn open_steps_and_numbered_steps_agree() {
         let done =
             ["[x] Ship", "✅ Ship", "✓ Ship", "~~Ship~~", "~~Ship~~ in March", "[ ] ~~Ship~~"];
         let open = ["[ ] Ship", "[~] Ship", "Ship", "Ship ~~today~~"];

@@ -87,7 +87,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_spelling_of_none() {
+    fn every_spelling_of_none_names_no_file() {
         for value in [
             "`none — first in chain`",
             "none - first in chain",
@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn the_file_among_remarks() {
+    fn a_file_name_is_found_among_remarks() {
         for value in ["`x/a.md` (seq 3)", "x/a.md @ 1a2b3c4", "[a.md](x/a.md)", "see **x/a.md**."] {
             assert_eq!(find_file_name(value).map(|span| &value[span]), Some("x/a.md"), "{value}");
         }

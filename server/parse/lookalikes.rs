@@ -2,6 +2,7 @@
 
 use crate::text::{front_matter, path::RepoPath, regex};
 
+/// Returns whether the path is that of a skill, a prompt, a template or a vendored file.
 pub fn matches_path(path: &RepoPath) -> bool {
     let excluded_folder = regex!(
         r"(?xi-u)^[._]*(?:skills?|templates?|node_modules|vendor|third[-_]party|site-packages
@@ -23,11 +24,13 @@ pub fn matches_path(path: &RepoPath) -> bool {
         || name.is_match(path.file_stem())
 }
 
+/// Returns whether the file describes its folder, as a README does.
 pub fn is_folder_doc(path: &RepoPath) -> bool {
     regex!(r"(?i-u)^[._]?(?:readme|index|changelog|claude|agents)(?:\.|$)")
         .is_match(path.file_stem())
 }
 
+/// Returns whether the text is that of a skill or a slash command.
 pub fn matches_text(text: &str) -> bool {
     let front_matter = front_matter::find_lenient(text);
     let skill_key =

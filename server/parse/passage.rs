@@ -148,40 +148,8 @@ impl Passage {
     /// Returns every heading and label with its text, in order, including nested ones.
     pub fn parts(&self) -> Vec<Part> {
         let document = self.to_document();
-        let (text, headings) = (&document.text, &document.outline.headings);
-        let mut parts = Vec::new();
-        for (index, heading) in headings.iter().enumerate() {
-            let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
-            let end = next.map_or(text.len(), |next| next.span.start);
-            let title = document.slice(&heading.span).lines().next().unwrap_or_default();
-            let passage =
-                Self::new(title.trim_matches(['#', ' ', '\u{a0}']), &text[heading.span.end..end]);
-            parts.push(Part { passage, level: Some(heading.level), span: heading.span.start..end });
-        }
-        let lines: Vec<_> = document.lines.spans_in(0..text.len()).collect();
-        let is_prose = |line: &&Span| !document.outline.is_fenced(line.end.saturating_sub(1));
-        for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_prose(line)) {
-            let (current, item) = (document.slice(line), list_marker_len(document.slice(line)));
-            let start = item.unwrap_or(indent_width(current));
-            let Some((title, length)) = parse_label(&current[start..], item.is_some()) else {
-                continue;
-            };
-            let ends_part = |next: &&Span| {
-                let next = document.slice(next);
-                let is_outdented =
-                    !next.trim().is_empty() && indent_width(next) <= indent_width(current);
-                let is_continuation = || {
-                    !regex!(r"^(?:#{1,6} |-{3,}\s*$)").is_match(next)
-                        && parse_label(next.trim(), false).is_none()
-                };
-                is_outdented && (item.is_some() || !is_continuation())
-            };
-            let next = lines[index + 1..].iter().filter(is_prose).find(ends_part);
-            let end = next.map_or(text.len(), |next| next.start);
-            let body = &text[line.start + start + length..end];
-            let passage = Self::from_block(&title, body, item.is_some());
-            parts.push(Part { passage, level: None, span: line.start..end });
-        }
+        let mut parts = heading_parts(&document);
+        parts.extend(label_parts(&document));
         parts.sort_by_key(|part| part.span.start);
         parts
     }
@@ -197,9 +165,11 @@ impl Passage {
     /// Returns the cell or part that matches the earliest of `names`. A heading is preferred to a
     /// label, and then an exact title to a longer title.
     pub fn find_part(&self, names: &[&str]) -> Option<Self> {
-        let cells = self.cells.iter().map(|(column, cell)| (Self::new(column, cell), None));
-        let parts = self.subparts().into_iter().filter(|_| self.cells.is_empty());
-        let all: Vec<_> = cells.chain(parts.map(|part| (part.passage, part.level))).collect();
+        let all: Vec<_> = if self.cells.is_empty() {
+            self.subparts().into_iter().map(|part| (part.passage, part.level)).collect()
+        } else {
+            self.cells.iter().map(|(column, cell)| (Self::new(column, cell), None)).collect()
+        };
         let best = |name: &&str| {
             let found = all.iter().filter(|(it, _)| it.title_matches(&[name]) && it.has_content());
             found.min_by_key(|(it, level)| (level.is_none(), roles::title_key(&it.title) != *name))
@@ -214,9 +184,8 @@ impl Passage {
     /// Returns the table rows, top-level list items, paragraphs and subsections.
     pub fn items(&self) -> Vec<Self> {
         let document = self.to_document();
-        let parts = self.parts();
-        let headed = parts.iter().filter(|part| part.level.is_some());
-        let subsections = headed.dedup_by(|outer, it| it.span.start < outer.span.end).collect_vec();
+        let mut subsections = heading_parts(&document);
+        subsections.dedup_by(|part, outer| part.span.start < outer.span.end);
         let end = subsections.first().map_or(document.text.len(), |first| first.span.start);
         let blocks = document.outline.blocks_in(&(0..end)).iter();
         let starts = blocks.map(|block| (&block.kind, document.lines.span_at(block.span.start)));
@@ -242,14 +211,63 @@ impl Passage {
                     let (title, length) = parse_label(text, false).unwrap_or_default();
                     let item = Self::from_block(&title, &text[length..], marker.is_some());
                     let is_lead_in = item.text.is_empty() || item.text.ends_with(':');
-                    items.extend((marker.is_some() || !is_lead_in).then_some(item));
+                    if marker.is_some() || !is_lead_in {
+                        items.push(item);
+                    }
                 }
             }
         }
-        items.extend(subsections.into_iter().map(|part| part.passage.clone()));
+        items.extend(subsections.into_iter().map(|part| part.passage));
         items.retain(|it| !it.means_none() && Self::new("", &it.to_markdown()).has_content());
         items
     }
+}
+
+/// Returns each heading, with the text up to the next heading of the same or a higher level.
+fn heading_parts(document: &Document) -> Vec<Part> {
+    let (text, headings) = (&document.text, &document.outline.headings);
+    let mut parts = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
+        let end = next.map_or(text.len(), |next| next.span.start);
+        let title = document.slice(&heading.span).lines().next().unwrap_or_default();
+        let title = title.trim_matches(['#', ' ', '\u{a0}']);
+        let passage = Passage::new(title, &text[heading.span.end..end]);
+        parts.push(Part { passage, level: Some(heading.level), span: heading.span.start..end });
+    }
+    parts
+}
+
+/// Returns each label outside code blocks, with the text that belongs to it.
+fn label_parts(document: &Document) -> Vec<Part> {
+    let is_prose = |line: &Span| !document.outline.is_fenced(line.end.saturating_sub(1));
+    let lines = document.lines.spans_in(0..document.text.len()).filter(is_prose).collect_vec();
+    let mut parts = Vec::new();
+    for (index, line) in lines.iter().enumerate() {
+        let text = document.slice(line);
+        let marker_len = list_marker_len(text);
+        let is_item = marker_len.is_some();
+        let start = marker_len.unwrap_or(indent_width(text));
+        let Some((title, length)) = parse_label(&text[start..], is_item) else { continue };
+        let mut below = lines[index + 1..].iter();
+        let next = below.find(|next| ends_label(text, is_item, document.slice(next)));
+        let end = next.map_or(document.text.len(), |next| next.start);
+        let body = &document.text[line.start + start + length..end];
+        let passage = Passage::from_block(&title, body, is_item);
+        parts.push(Part { passage, level: None, span: line.start..end });
+    }
+    parts
+}
+
+/// Returns whether `line` ends the text of the label on `label_line`. Any line that is not indented
+/// further ends a list item, but only a heading, a rule or another label ends a paragraph's label.
+fn ends_label(label_line: &str, is_item: bool, line: &str) -> bool {
+    if line.trim().is_empty() || indent_width(line) > indent_width(label_line) {
+        return false;
+    }
+    is_item
+        || regex!(r"^(?:#{1,6} |-{3,}\s*$)").is_match(line)
+        || parse_label(line.trim(), false).is_some()
 }
 
 #[cfg(test)]
@@ -275,7 +293,7 @@ mod tests {
     }
 
     #[test]
-    fn a_label_holds_what_is_under_it_and_a_fence_holds_no_label() {
+    fn a_label_includes_the_text_below_it_and_is_ignored_in_a_code_block() {
         let task = Passage::new(
             "",
             "- **Acceptance Criteria** *(so far)*:\n  1. One\n  ```\n  **Files:** no\n  ```\n- Files: a\n\n\

@@ -1,5 +1,4 @@
-//! Recognizes lists of things not to do. Without its heading, an item of such a list would look
-//! like an instruction.
+//! Recognizes lists of things not to do, whose items would look like instructions on their own.
 
 use super::roles::is_prohibition;
 use crate::{

@@ -113,17 +113,9 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
         };
         ancestors.retain(|(level, _)| *level < heading.level);
         let inherited = ancestors.last().map(|(_, role)| *role).filter(|role| *role != Role::Other);
-        let role = match (spec, inherited, roles::guess(&title_key(&heading.title))) {
-            (Some(spec), ..) => template.sections[spec].role,
-            // A list of things not to do is a constraint, even under "Next steps".
-            (None, Some(Role::NextSteps), _) if roles::is_prohibition(&heading.title) => {
-                Role::Constraints
-            }
-            // In a log of sessions, each session may end with its own next steps.
-            (None, Some(Role::History), Role::NextSteps) if template.sections.is_empty() => {
-                Role::NextSteps
-            }
-            (None, inherited, guessed) => inherited.unwrap_or(guessed),
+        let role = match spec {
+            Some(spec) => template.sections[spec].role,
+            None => infer_role(&heading.title, inherited, template),
         };
         ancestors.push((heading.level, role));
         let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
@@ -142,18 +134,28 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
     sections
 }
 
+/// Returns the role of a section that is not in the template. `inherited` is its parent's role.
+fn infer_role(title: &str, inherited: Option<Role>, template: &Template) -> Role {
+    match (inherited, roles::guess(&title_key(title))) {
+        // A list of things not to do is a constraint, even under "Next steps".
+        (Some(Role::NextSteps), _) if roles::is_prohibition(title) => Role::Constraints,
+        // In a log of sessions, each session may end with its own next steps.
+        (Some(Role::History), Role::NextSteps) if template.sections.is_empty() => Role::NextSteps,
+        (inherited, guessed) => inherited.unwrap_or(guessed),
+    }
+}
+
 /// Decides whether a section is empty, holds only a prompt, or has been written.
 pub fn classify_content(document: &Document, body: &Span, title: &str) -> SectionContent {
     let comments =
         || document.outline.comments_from(body.start).iter().take_while(|c| c.start < body.end);
-    let is_answered = |prompt: &Span| {
-        document
-            .strip_comments(&(prompt.end.min(body.end)..body.end))
-            .contains(char::is_alphanumeric)
-    };
-    let closing_prompt = comments().filter(|it| document.slice(it).starts_with(CLOSING_PROMPT));
-    if !closing_prompt.last().is_none_or(is_answered) {
-        return SectionContent::Placeholder;
+    let closing_prompts =
+        comments().filter(|span| document.slice(span).starts_with(CLOSING_PROMPT));
+    if let Some(prompt) = closing_prompts.last() {
+        let answer = document.strip_comments(&(prompt.end.min(body.end)..body.end));
+        if !answer.contains(char::is_alphanumeric) {
+            return SectionContent::Placeholder;
+        }
     }
     let text = document.strip_comments(body);
     // Some templates write their prompts in braces instead of comments.

@@ -47,7 +47,9 @@ impl History {
                 let changes = self.changes(&commit)?;
                 let files: Vec<_> =
                     changes.iter().map(|change| change.path.clone()).filter(is_wanted).collect();
-                touches.extend((!files.is_empty()).then_some(TouchingCommit { commit, files }));
+                if !files.is_empty() {
+                    touches.push(TouchingCommit { commit, files });
+                }
             }
         }
         Ok(touches)
@@ -70,6 +72,7 @@ impl Repo {
         let is_unchanged = |path: &RepoPath| !changed.contains(path);
         let find_addition = |target: &&SymbolRef| {
             cancel.check()?;
+            // A target that is in an unchanged file existed at `base` too.
             let file = match target {
                 SymbolRef::Name(name) if !work_tree.any_file_with(name, is_unchanged) => {
                     work_tree.occurrences(name).into_iter().next().map(|found| found.path)

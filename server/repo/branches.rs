@@ -38,11 +38,11 @@ impl Repo {
         if !self.trunk().long_lived_branches().any(|name| name == branch) {
             for into in self.trunk().long_lived_branches() {
                 // A branch that is checked out and equal to the trunk is still in use.
-                let is_level = |trunk: &CommitId| {
+                let is_at_head = |trunk: &CommitId| {
                     *trunk == history.head && self.branch.as_deref() == Some(branch)
                 };
                 let Ok(targets) = history.git.branch_tips(into) else { continue };
-                for trunk in targets.into_iter().filter(|trunk| !is_level(trunk)) {
+                for trunk in targets.into_iter().filter(|trunk| !is_at_head(trunk)) {
                     if let Some(by) = history.find_merge(tips.first().copied(), hints, trunk)? {
                         return Ok(BranchStatus::Merged { into: into.to_owned(), by });
                     }
@@ -72,7 +72,7 @@ impl History {
     ) -> Result<Option<Arc<Commit>>> {
         // The commit that brought the text into the trunk.
         let arrival = hints.written_in.map_or(Ok(None), |id| self.find_merge_point(id, trunk))?;
-        let by = match tip.or(hints.cited_commit) {
+        let merge = match tip.or(hints.cited_commit) {
             Some(work) if !self.contains(trunk, work)? => {
                 let find = || self.find_equivalent(work, trunk);
                 get_or_compute(&self.objects.equivalents, (work, trunk), find)?
@@ -85,11 +85,12 @@ impl History {
             },
             None => None,
         };
-        match (by, arrival) {
+        match (merge, arrival) {
             // The text was written on the trunk after the merge, so its author knew about it.
             (Some(by), Some(arrival)) if by.id != arrival.id => {
                 Ok((!self.contains(arrival.id, by.id)?).then_some(by))
             }
+            // The branch is deleted, and its text reached the trunk with code or in a merge.
             (None, Some(arrival)) if tip.is_none() => {
                 let changes = self.changes(&arrival)?;
                 let has_code = changes.iter().any(|change| self.filter.is_code(&change.path));
@@ -105,18 +106,19 @@ impl History {
             return Ok(None);
         }
         let later = self.git.commits_between(commit, trunk)?;
-        let mut line = vec![self.commit(trunk)?];
-        while let Some(last) = line.last()
+        let mut first_parents = vec![self.commit(trunk)?];
+        while let Some(last) = first_parents.last()
             && later.contains(&last.id)
             && let Some(&parent) = last.parents.first()
         {
-            line.push(self.commit(parent)?);
+            first_parents.push(self.commit(parent)?);
         }
+        // A binary search cannot return an error, so the error is kept aside.
         let mut error = None;
-        let count = line.partition_point(|candidate| {
+        let count = first_parents.partition_point(|candidate| {
             self.contains(candidate.id, commit).map_err(|it| error = Some(it)).unwrap_or(false)
         });
-        error.map_or(Ok(line[..count].last().cloned()), Err)
+        error.map_or(Ok(first_parents[..count].last().cloned()), Err)
     }
 
     /// Returns the commit of `trunk` that squashes the branch at `tip`, or the copy of the branch's

@@ -34,7 +34,7 @@ mod tests {
     use crate::{app, testing::Sandbox};
 
     #[test]
-    fn a_cancelled_search_stops_and_spoils_no_later_one() {
+    fn a_cancelled_search_does_not_affect_later_searches() {
         let repo = Sandbox::new();
         repo.write("a.py", "def warm_up(): pass\n");
         repo.write("HANDOFF.md", "`warm_up` works.\n");

@@ -35,10 +35,9 @@ impl Clutter {
 
     fn from_file_name(path: &RepoPath) -> Option<Self> {
         if is_private(path) {
-            Some(Self::Private)
-        } else {
-            is_scratch(path).then_some(Self::Scratch)
+            return Some(Self::Private);
         }
+        is_scratch(path).then_some(Self::Scratch)
     }
 
     pub fn folder(&self) -> Option<&RepoPath> {
@@ -179,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn private_and_scratch_files_are_known_by_name() {
+    fn private_and_scratch_files_are_recognised_by_name() {
         assert_all(
             ".env api/.env.production staging.env .pypirc tls/site.key id_ed25519 .aws/config \
              k8s/db-secrets.yml client_secret_12.apps.json .claude/settings.local.json \

@@ -13,6 +13,7 @@ use crate::{
     text::path::RepoPath,
 };
 
+/// The commits that lead to one HEAD, with the cached results of searches in them.
 pub struct History {
     pub head: CommitId,
     pub(super) git: Git,

@@ -97,7 +97,9 @@ impl Listing {
                 }
             }
         }
-        index.into_iter().flat_map(Index::entries).for_each(|entry| listing.add_index_only(entry));
+        for entry in index.into_iter().flat_map(Index::entries) {
+            listing.add_index_only(entry);
+        }
         listing.files.par_sort_by(|a, b| a.path.cmp(&b.path));
         listing.files.dedup_by(|a, b| a.path == b.path);
         listing.folders.sort();
@@ -174,7 +176,9 @@ impl<'a> Walker<'a> {
             !is_submodule && self.index.as_ref().is_some_and(|index| index.has_files_under(&path));
         // A clone, a submodule or a linked worktree belongs to another repository.
         if !has_tracked_files && path.to_path(self.root).join(".git").exists() {
-            self.listing.nested_repos.extend((!is_ignored).then_some(path));
+            if !is_ignored {
+                self.listing.nested_repos.push(path);
+            }
         } else if !is_submodule
             && (!is_ignored || has_tracked_files || (self.include_ignored)(&path, true))
         {

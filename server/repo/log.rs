@@ -35,13 +35,13 @@ impl History {
         Ok(diffs.collect::<Result<Vec<_>>>()?.into_iter().rev().collect())
     }
 
-    /// Returns the last commit of this branch before the Unix time `second`, or `floor` if that
+    /// Returns the last commit of this branch before the Unix time `time`, or `floor` if that
     /// commit is later.
-    pub fn last_commit_before(&self, second: i64, floor: CommitId) -> Result<CommitId> {
+    pub fn last_commit_before(&self, time: i64, floor: CommitId) -> Result<CommitId> {
         let (later, mut commit) = (self.commits_since(floor)?, self.commit(self.head)?);
         while later.contains(&commit.id) {
             match commit.parents.first() {
-                Some(parent) if commit.time >= second => commit = self.commit(*parent)?,
+                Some(parent) if commit.time >= time => commit = self.commit(*parent)?,
                 _ => return Ok(commit.id),
             }
         }

@@ -166,5 +166,8 @@ impl Checkout {
 }
 
 fn state_dir(root: &Path, git: &Result<Option<Git>>) -> PathBuf {
-    if let Ok(Some(git)) = git { git.git_dir() } else { root }.to_owned()
+    match git {
+        Ok(Some(git)) => git.git_dir().to_owned(),
+        _ => root.to_owned(),
+    }
 }

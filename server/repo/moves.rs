@@ -56,6 +56,7 @@ impl<'a> MoveDetector<'a> {
         files: impl Iterator<Item = &'b (&'a RepoPath, Vec<u8>)> + Clone,
     ) -> Option<&'a RepoPath> {
         let others = files.filter(|(other, _)| *other != path);
+        // Without a candidate, the file need not be read.
         others.clone().next()?;
         let work_tree = &self.repo.work_tree;
         work_tree.listing.get(path).filter(|file| file.stamp.size <= MAX_CODE_BYTES)?;

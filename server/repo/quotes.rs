@@ -74,8 +74,10 @@ impl Repo {
 impl QuoteTracker<'_> {
     /// Loads one side of a change. A file that is not code is loaded as empty.
     fn load_code(&self, path: &RepoPath, side: Option<ContentSource>) -> Result<Arc<StrippedCode>> {
-        let is_code = self.history.filter.is_code(path);
-        let content = side.filter(|_| is_code).unwrap_or(ContentSource::Opaque);
+        let content = match side {
+            Some(content) if self.history.filter.is_code(path) => content,
+            _ => ContentSource::Opaque,
+        };
         get_or_compute(&self.cache, (path.clone(), content), || {
             Ok(Arc::new(StrippedCode::new(path, &self.repo.read_side(path, Some(content))?)))
         })
@@ -121,7 +123,7 @@ impl QuoteTracker<'_> {
                 closest.filter(|it| it.similarity >= MIN_SIMILARITY && !is_elsewhere)
             }
             Quote::Flag(_) => None,
-            // Nothing shows that it changed: it may now come from a macro or from another value.
+            // With no similar code to show, the item may now come from a macro or another value.
             _ if closest.is_none() => return Ok(None),
             Quote::Value { .. } if is_still_in_files && is_elsewhere => return Ok(None),
             _ => closest,

@@ -95,15 +95,16 @@ impl History {
             sweeps.insert(target.clone(), SweepResult { removal, absent_for, depth });
         };
         let search = Search::new(self, &targets, Strict, cancel);
-        let (mut walk, mut passed) = (self.walk().take(depth), 0);
+        let (mut walk, mut commits_read) = (self.walk().take(depth), 0);
         while !targets.is_empty() {
             cancel.check()?;
             let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).try_collect()?;
             // The limit on bytes does not apply to paths, which are found without reading blobs.
             let is_over_limit = search.bytes_read.load(Relaxed) > SWEEP_BYTES;
-            targets
-                .extract_if(.., |target| batch.is_empty() || is_over_limit && target.is_name())
-                .for_each(|target| record(target, None, passed));
+            let is_done = |it: &mut &SymbolRef| batch.is_empty() || is_over_limit && it.is_name();
+            for target in targets.extract_if(.., is_done) {
+                record(target, None, commits_read);
+            }
             // A merge repeats the changes of the merged commits, which are better evidence.
             let changes_of = |commit: &Arc<Commit>| {
                 if commit.parents.len() == 1 { self.changes(commit) } else { Ok(Arc::default()) }
@@ -113,14 +114,14 @@ impl History {
                 search.prefetch(changes.iter().flat_map(|changes| changes.iter()))?;
             }
             for (commit, changes) in batch.iter().zip(&changes) {
-                passed += 1;
+                commits_read += 1;
                 let old_files = search.old_files_by_target(&targets, changes)?;
                 for (target, files) in std::mem::take(&mut targets).into_iter().zip(old_files) {
                     let is_removed = !files.is_empty()
                         && search.matching_files(target, changes, Side::New)?.is_empty();
                     if is_removed {
                         let commit = Some(commit.clone());
-                        record(target, Some(Removal { commit, files }), passed);
+                        record(target, Some(Removal { commit, files }), commits_read);
                     } else {
                         targets.push(target);
                     }

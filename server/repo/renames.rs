@@ -104,58 +104,29 @@ impl Repo {
         changes: &[Change],
     ) -> Result<Option<Rename>> {
         let matcher = NameMatcher::new(&[name], MatchScope::Code, self.work_tree.filter);
-        // The new name in each changed line that has exactly one.
-        let mut substitutes = Vec::new();
-        let (mut line_count, mut old_texts, mut new_definitions) = (0, Vec::new(), Vec::new());
-        let (mut was_defined, mut is_rewritten) = (false, false);
+        let mut evidence = RenameEvidence::default();
+        let mut old_texts = Vec::new();
         for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
             let old = self.read_side(&change.path, change.old)?;
             let new = self.read_side(&change.path, change.new)?;
-            let (old_raw, new_raw) = (old.lines().collect_vec(), new.lines().collect_vec());
-            let (old_lines, new_lines) = (trimmed_lines(&old), trimmed_lines(&new));
-            let ops = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-            let hunks = ops.iter().filter(|op| op.tag() != DiffTag::Equal);
-            for (hunk, at) in hunks.flat_map(|hunk| hunk.old_range().map(move |at| (hunk, at))) {
-                let line = old_lines[at];
-                if matcher.find_matches(&change.path, line).next().is_none() {
-                    continue;
-                }
-                line_count += 1;
-                let is_definition = word_offsets(line, name)
-                    .next()
-                    .is_some_and(|at| looks_like_definition(&line[..at], &line[at + name.len()..]));
-                was_defined |= is_definition;
-                let candidates = hunk
-                    .new_range()
-                    .filter_map(|to| Some((find_substitute(name, line, new_lines[to])?, to)))
-                    .collect_vec();
-                let Ok(substitute) = candidates.iter().map(|(new, _)| *new).all_equal_value()
-                else {
-                    continue;
-                };
-                // The same first line above a different body is a different function.
-                let body = replace_word(&indented_body(&old_raw[at..]), name, substitute);
-                let new_bodies = candidates.iter().map(|(_, to)| indented_body(&new_raw[*to..]));
-                let similarity = new_bodies.map(|new_body| line_similarity(&body, &new_body)).max();
-                if !body.is_empty() && similarity < Some(50) {
-                    return Ok(None);
-                }
-                is_rewritten |= !body.is_empty() && similarity == Some(50);
-                substitutes.push(substitute.to_owned());
-                new_definitions.extend(is_definition.then(|| is_distinctive(&body)));
+            let has_name = |line: &str| matcher.find_matches(&change.path, line).next().is_some();
+            evidence.add_file(name, has_name, &old, &new);
+            if evidence.has_different_body {
+                return Ok(None);
             }
             old_texts.push(old);
         }
+        let substitutes = &evidence.substitutes;
         let Ok(to) = substitutes.iter().all_equal_value() else { return Ok(None) };
         // In both of these cases, the callers were switched to something else.
         let already_existed = old_texts.iter().any(|old| contains_word(old, to));
-        let only_calls_changed = was_defined && new_definitions.is_empty();
-        if substitutes.len() * 2 < line_count || already_existed || only_calls_changed {
+        let only_calls_changed = evidence.was_defined && !evidence.is_definition_renamed;
+        if substitutes.len() * 2 < evidence.changed_lines || already_existed || only_calls_changed {
             return Ok(None);
         }
         let is_similar = strsim::sorensen_dice(&name.to_lowercase(), &to.to_lowercase()) >= 0.4;
         let is_certain = substitutes.len() > 1
-            || !is_rewritten && (new_definitions.contains(&true) || is_similar);
+            || !evidence.has_half_rewritten_body && (evidence.has_distinctive_body || is_similar);
         Ok(Some(Rename { from: name.to_owned(), to: to.clone(), is_certain }))
     }
 
@@ -190,6 +161,55 @@ impl Repo {
             }
         }
         Ok(None)
+    }
+}
+
+/// What a diff shows about the changed lines that contained a removed name.
+#[derive(Default)]
+struct RenameEvidence {
+    changed_lines: usize,
+    /// The new name in each changed line that has exactly one.
+    substitutes: Vec<String>,
+    was_defined: bool,
+    is_definition_renamed: bool,
+    has_distinctive_body: bool,
+    has_half_rewritten_body: bool,
+    /// The same first line is now above a different body, so it is a different function.
+    has_different_body: bool,
+}
+
+impl RenameEvidence {
+    fn add_file(&mut self, name: &str, has_name: impl Fn(&str) -> bool, old: &str, new: &str) {
+        let (old_raw, new_raw) = (old.lines().collect_vec(), new.lines().collect_vec());
+        let (old_lines, new_lines) = (trimmed_lines(old), trimmed_lines(new));
+        let ops = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
+        for hunk in ops.iter().filter(|op| op.tag() != DiffTag::Equal) {
+            for at in hunk.old_range().filter(|at| has_name(old_lines[*at])) {
+                let line = old_lines[at];
+                self.changed_lines += 1;
+                let is_definition = word_offsets(line, name)
+                    .next()
+                    .is_some_and(|at| looks_like_definition(&line[..at], &line[at + name.len()..]));
+                self.was_defined |= is_definition;
+                let candidates = hunk
+                    .new_range()
+                    .filter_map(|to| Some((find_substitute(name, line, new_lines[to])?, to)))
+                    .collect_vec();
+                let new_names = candidates.iter().map(|(new_name, _)| *new_name).all_equal_value();
+                let Ok(substitute) = new_names else { continue };
+                let body = replace_word(&indented_body(&old_raw[at..]), name, substitute);
+                let new_bodies = candidates.iter().map(|(_, to)| indented_body(&new_raw[*to..]));
+                let similarity = new_bodies.map(|new_body| line_similarity(&body, &new_body)).max();
+                if !body.is_empty() && similarity < Some(50) {
+                    self.has_different_body = true;
+                    return;
+                }
+                self.has_half_rewritten_body |= !body.is_empty() && similarity == Some(50);
+                self.has_distinctive_body |= is_definition && is_distinctive(&body);
+                self.is_definition_renamed |= is_definition;
+                self.substitutes.push(substitute.to_owned());
+            }
+        }
     }
 }
 

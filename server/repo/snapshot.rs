@@ -33,11 +33,15 @@ impl Repo {
              `git fetch --unshallow`, or on GitHub check out with `fetch-depth: 0`"
         );
         let Some(id) = id else {
-            let arguments =
-                |(remote, branch)| format!(" {remote} {branch}:refs/remotes/{revision}");
-            let how =
-                format!("`git fetch{}`", revision.split_once('/').map_or(String::new(), arguments));
-            bail!("there is no commit `{revision}` here; check its spelling, or get it with {how}");
+            let fetch = match revision.split_once('/') {
+                Some((remote, name)) => {
+                    format!("git fetch {remote} {name}:refs/remotes/{revision}")
+                }
+                None => "git fetch".to_owned(),
+            };
+            bail!(
+                "there is no commit `{revision}` here; check its spelling, or get it with `{fetch}`"
+            );
         };
         [id].into_iter().chain(fork).dedup().map(|id| self.snapshot_at(git, id)).collect()
     }
@@ -63,8 +67,8 @@ impl Repo {
         let mut files = files.into_iter().filter_map(entry).collect_vec();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
-        let WorkTree { listing: now, git, filter, .. } = &*self.work_tree;
-        let (ignored, submodules) = (now.ignored.clone(), now.submodules.clone());
+        let WorkTree { listing: current, git, filter, .. } = &*self.work_tree;
+        let (ignored, submodules) = (current.ignored.clone(), current.submodules.clone());
         let listing =
             Listing { files, ignored, submodules, is_snapshot: true, ..Listing::default() };
         let work_tree = Arc::new(WorkTree::new(&self.root, listing, git.clone(), filter));

@@ -21,7 +21,7 @@ pub struct Discovered {
     /// Sorted by path.
     pub handoffs: Vec<Arc<Handoff>>,
     pub unreadable: Vec<UnreadableFile>,
-    files: FxHashMap<RepoPath, ScannedFile>,
+    files: ScannedFiles,
     settings: Option<Arc<Settings>>,
     /// The work tree, and its files that may be handoffs. Typing in an editor changes neither.
     candidates: Option<(Arc<WorkTree>, Arc<[FileEntry]>)>,
@@ -29,9 +29,11 @@ pub struct Discovered {
 
 /// The version of a file that was read, and its parsed form if it is a handoff.
 type ScannedFile = (FileVersion, Option<ParsedFile>);
+type ScannedFiles = FxHashMap<RepoPath, ScannedFile>;
 
 #[derive(Clone, PartialEq)]
 enum FileVersion {
+    /// A link or an unlisted file has no stamp, and is read again on every scan.
     Disk(Option<FileStamp>, FileOrigin),
     Buffer(Arc<str>, FileOrigin),
 }
@@ -86,46 +88,56 @@ pub struct Scanner<'a> {
 
 impl Scanner<'_> {
     pub fn scan(&self) -> Discovered {
-        let (options, listed) = (self.options, self.list_candidates());
-        let mut candidates: BTreeMap<_, _> = listed.iter().map(|it| (&it.path, Some(it))).collect();
-        for path in options.explicit_paths.iter().chain(options.buffers.keys()) {
-            candidates.entry(path).or_default();
+        let candidates = self.list_candidates();
+        let (files, unreadable) = self.read_all(&candidates);
+        let groups =
+            group_parts(files.values().filter_map(|(_, parsed)| parsed.as_ref()).collect());
+        let mut handoffs: Vec<_> = groups.par_iter().map(|parts| self.parse(parts)).collect();
+        handoffs.retain(|handoff| {
+            let is_parsed = |path| files.get(path).is_some_and(|(_, parsed)| parsed.is_some());
+            handoff.state_file.as_ref().is_none_or(is_parsed)
+                || self.options.explicit_paths.contains(handoff.path())
+        });
+        handoffs.sort_by(|a, b| a.path().cmp(b.path()));
+        self.follow_pointers(&mut handoffs);
+        Discovered {
+            handoffs,
+            unreadable,
+            files,
+            settings: Some(self.options.settings.clone()),
+            candidates: Some((self.repo.work_tree.clone(), candidates)),
         }
-        let results = candidates.par_iter().map(|(&path, &file)| (path, self.read(path, file)));
+    }
+
+    /// Reads the candidates, the files that the user named, and the open buffers. A file that
+    /// cannot be read is reported only if it was expected to be a handoff.
+    fn read_all(&self, candidates: &[FileEntry]) -> (ScannedFiles, Vec<UnreadableFile>) {
+        let (options, listing) = (self.options, &self.repo.work_tree.listing);
+        let mut by_path: BTreeMap<_, _> =
+            candidates.iter().map(|it| (&it.path, Some(it))).collect();
+        for path in options.explicit_paths.iter().chain(options.buffers.keys()) {
+            by_path.entry(path).or_default();
+        }
+        let results = by_path.par_iter().map(|(&path, &file)| (path, self.read(path, file)));
         let is_expected =
             |path| options.origin(path) != FileOrigin::Discovered || options.is_handoff_path(path);
         let (mut files, mut errors) = (FxHashMap::default(), Vec::new());
         for (path, result) in results.collect::<Vec<_>>() {
             match result {
-                Ok(file) => drop(files.insert(path.clone(), file)),
+                Ok(file) => {
+                    files.insert(path.clone(), file);
+                }
                 Err(error) if is_expected(path) => {
                     errors.push((path.clone(), format!("{error:#}")))
                 }
                 Err(_) => {}
             }
         }
-        let listing = &self.repo.work_tree.listing;
         for path in listing.non_utf8_paths.iter().filter(|path| options.is_handoff_path(path)) {
             errors.push((path.clone(), "its name is not UTF-8; rename it".to_owned()));
         }
-        let errors = errors.into_iter().chain(listing.unreadable.clone());
-
-        let groups = group_parts(files.values().filter_map(|(_, it)| it.as_ref()).collect());
-        let mut handoffs: Vec<_> = groups.par_iter().map(|parts| self.parse(parts)).collect();
-        handoffs.retain(|handoff| {
-            let is_parsed = |path| files.get(path).is_some_and(|(_, parsed)| parsed.is_some());
-            handoff.state_file.as_ref().is_none_or(is_parsed)
-                || options.explicit_paths.contains(handoff.path())
-        });
-        handoffs.sort_by(|a, b| a.path().cmp(b.path()));
-        self.follow_pointers(&mut handoffs);
-        Discovered {
-            handoffs,
-            unreadable: errors.map(|(path, reason)| UnreadableFile { path, reason }).collect(),
-            files,
-            settings: Some(options.settings.clone()),
-            candidates: Some((self.repo.work_tree.clone(), listed.clone())),
-        }
+        errors.extend_from_slice(&listing.unreadable);
+        (files, errors.into_iter().map(|(path, reason)| UnreadableFile { path, reason }).collect())
     }
 
     fn has_same_settings(&self) -> bool {
@@ -184,14 +196,16 @@ impl Scanner<'_> {
         let targets =
             pointers.filter_map(|it| Some((it.format, it.entries.first()?.path.clone()?)));
         for (format, path) in targets.collect_vec() {
-            let at = handoffs.binary_search_by(|handoff| handoff.path().cmp(&path));
+            let position = handoffs.binary_search_by(|handoff| handoff.path().cmp(&path));
             let is_recognized =
                 |it: &Handoff| it.kind.is_pointer_or_index() || !it.template.sections.is_empty();
-            if !at.is_ok_and(|at| is_recognized(&handoffs[at]))
-                && let Some(file) = self.read_pointer_target(format, path)
-            {
-                handoffs
-                    .splice(at.map_or_else(|at| at..at, |at| at..at + 1), [self.parse(&[&file])]);
+            if position.is_ok_and(|index| is_recognized(&handoffs[index])) {
+                continue;
+            }
+            let Some(file) = self.read_pointer_target(format, path) else { continue };
+            match position {
+                Ok(index) => handoffs[index] = self.parse(&[&file]),
+                Err(index) => handoffs.insert(index, self.parse(&[&file])),
             }
         }
     }
@@ -219,8 +233,8 @@ impl Scanner<'_> {
 
     /// Parses the files of one handoff, or reuses the previous result if nothing has changed.
     fn parse(&self, parts: &[&ParsedFile]) -> Arc<Handoff> {
-        let (format, path, settings) =
-            (parts[0].format, &parts[0].document.path, &self.options.settings);
+        let (format, path) = (parts[0].format, &parts[0].document.path);
+        let settings = &self.options.settings;
         let documents = parts.iter().map(|part| part.document.clone()).collect_vec();
         if let Some(old) = self.previous_handoff(path, format)
             && old.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
@@ -251,24 +265,27 @@ fn detect_format(
 
 /// Groups files by handoff. The first part of a split handoff decides the format of the others.
 fn group_parts(files: Vec<&ParsedFile>) -> Vec<Vec<&ParsedFile>> {
-    let mut heads: FxHashMap<RepoPath, &ParsedFile> = FxHashMap::default();
+    // The first part of each handoff, by the path that the handoff would have if it were not split.
+    let mut first_parts: FxHashMap<RepoPath, &ParsedFile> = FxHashMap::default();
     for file in &files {
-        match file.format.split_part(&file.document.path) {
-            Some(part) if part.number == 1 => drop(heads.insert(part.base_path, file)),
-            None => drop(heads.entry(file.document.path.clone()).or_insert(file)),
-            Some(_) => {}
+        if let Some(part) = file.format.split_part(&file.document.path) {
+            if part.number == 1 {
+                first_parts.insert(part.base_path, file);
+            }
+        } else {
+            first_parts.entry(file.document.path.clone()).or_insert(file);
         }
     }
     let formats: BTreeMap<_, _> = files.iter().map(|it| (it.format.name(), it.format)).collect();
-    let numbered = files.iter().map(|&file| {
+    let mut groups: FxHashMap<&RepoPath, BTreeMap<_, _>> = FxHashMap::default();
+    for &file in &files {
         let as_later_part = formats.iter().find_map(|(name, format)| {
             let part = format.split_part(&file.document.path).filter(|part| part.number > 1)?;
-            let head = heads.get(&part.base_path).filter(|head| head.format.name() == *name)?;
-            Some((part.number, *head))
+            let first = first_parts.get(&part.base_path)?;
+            (first.format.name() == *name).then_some((part.number, *first))
         });
-        let (number, head) = as_later_part.unwrap_or((1, file));
-        (number, (&head.document.path, file))
-    });
-    let in_order = numbered.sorted_by_key(|(number, _)| *number).map(|(_, part)| part);
-    in_order.into_group_map().into_values().collect()
+        let (number, first) = as_later_part.unwrap_or((1, file));
+        groups.entry(&first.document.path).or_default().insert((number, &file.document.path), file);
+    }
+    groups.into_values().map(|parts| parts.into_values().collect()).collect()
 }

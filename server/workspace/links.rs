@@ -15,6 +15,7 @@ pub(super) enum ResolvedLink {
     Missing,
 }
 
+/// What a link leads to.
 pub enum Destination<'a> {
     Handoff(Entry<'a>),
     File(RepoPath),
@@ -76,6 +77,7 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// Returns the state file that lists this handoff, if its format has one.
     pub fn state_entry(self) -> Option<Self> {
         self.workspace.entry_for(self.handoff().state_file.as_ref()?)
     }
@@ -102,8 +104,7 @@ impl<'a> Entry<'a> {
         self.chain.is_some() && other.chain.is_some() && !self.is_same_chain(other)
     }
 
-    /// Returns the ancestors, nearest first. A cycle is followed once, and so includes this
-    /// handoff.
+    /// Returns the ancestors, nearest first. A handoff in a cycle is its own last ancestor.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         let mut seen = rustc_hash::FxHashSet::default();
         std::iter::successors(self.parent(), |entry| entry.parent())
@@ -150,19 +151,22 @@ impl<'a> Entry<'a> {
 
 /// Returns, for each handoff, whether it is its own ancestor.
 pub(super) fn find_cycles(parents: &[Option<ResolvedLink>]) -> Vec<bool> {
-    let parent = |index: &usize| match parents[*index] {
+    let parent = |index: usize| match parents[index] {
         Some(ResolvedLink::Handoff(parent)) => Some(parent),
         _ => None,
     };
-    let (mut in_cycle, mut reached_from) = (vec![false; parents.len()], vec![None; parents.len()]);
+    let mut in_cycle = vec![false; parents.len()];
+    let mut is_visited = vec![false; parents.len()];
     for start in 0..parents.len() {
-        let mut upwards = std::iter::successors(Some(start), parent);
-        let met = upwards.find(|index| {
-            reached_from[*index].is_some() || reached_from[*index].replace(start).is_some()
-        });
-        let mut next = met.filter(|index| reached_from[*index] == Some(start));
-        while let Some(index) = next.filter(|index| !in_cycle[*index]) {
-            (in_cycle[index], next) = (true, parent(&index));
+        let (mut path, mut next) = (Vec::new(), Some(start));
+        while let Some(index) = next.filter(|index| !is_visited[*index]) {
+            is_visited[index] = true;
+            path.push(index);
+            next = parent(index);
+        }
+        // If the walk stopped at a handoff on its own path, the path from there on is a cycle.
+        for index in path.into_iter().skip_while(|index| Some(*index) != next) {
+            in_cycle[index] = true;
         }
     }
     in_cycle

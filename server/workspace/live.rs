@@ -12,30 +12,37 @@ use crate::{
 impl Workspace {
     /// Returns, for each handoff, whether it is live when the user has not selected it.
     fn compute_live(&self) -> Vec<bool> {
-        let is_open = |entry: &Entry| !entry.is_archived() && !entry.has_successor();
-        let is_tip = |it: &Entry| {
+        // A chain, a status, a pointer or an index decides this without comparing dates.
+        let is_explicit = |it: &Entry| {
             it.chain.is_some() || it.status == DeclaredStatus::Open || it.kind.is_pointer_or_index()
         };
-        let mut live = self.all_entries().map(|it| is_tip(&it) && is_open(&it)).collect_vec();
-        let unlinked = self
-            .entries()
-            .filter(|it| it.chain.is_none() && it.status == DeclaredStatus::Unspecified)
-            // An excluded file must not be selected, or its folder would have no live handoff.
-            .filter(|entry| is_open(entry) && !self.settings.exclude.matches(entry.path()));
-        let groups = unlinked.into_group_map_by(|entry| {
-            // A handoff that names no branch was most likely written on the trunk.
-            let branch = entry.branch.clone().filter(|it| !self.repo.trunk().matches(it));
-            (entry.live_folder.clone().unwrap_or(entry.path().parent()), branch)
-        });
-        let targets = self.pointers().filter_map(|it| self.entry_for(it.current_path()?));
-        for entry in groups.into_values().filter_map(pick_newest).chain(targets) {
+        let mut live =
+            self.all_entries().map(|it| is_explicit(&it) && it.is_resumable()).collect_vec();
+        let targets = self.pointers().filter_map(|pointer| self.entry_for(pointer.current_path()?));
+        for entry in self.newest_per_folder_and_branch().chain(targets) {
             live[entry.index] = true;
         }
+        // A parent stays live until its child has been written.
         let drafts = self.entries().filter(|it| live[it.index] && it.is_draft()).collect_vec();
         for parent in drafts.into_iter().filter_map(Entry::valid_parent) {
             live[parent.index] |= !parent.is_archived();
         }
         live
+    }
+
+    /// Chooses among the handoffs that have neither a chain nor a status.
+    fn newest_per_folder_and_branch(&self) -> impl Iterator<Item = Entry<'_>> {
+        let candidates = self
+            .entries()
+            .filter(|entry| entry.chain.is_none() && entry.status == DeclaredStatus::Unspecified)
+            // An excluded file must not be selected, or its folder would have no live handoff.
+            .filter(|entry| entry.is_resumable() && !self.settings.exclude.matches(entry.path()));
+        let groups = candidates.into_group_map_by(|entry| {
+            // A handoff that names no branch was most likely written on the trunk.
+            let branch = entry.branch.clone().filter(|name| !self.repo.trunk().matches(name));
+            (entry.live_folder.clone().unwrap_or(entry.path().parent()), branch)
+        });
+        groups.into_values().filter_map(pick_newest)
     }
 
     fn pointers(&self) -> impl Iterator<Item = Entry<'_>> {
@@ -49,12 +56,12 @@ fn pick_newest(mut entries: Vec<Entry>) -> Option<Entry> {
         entries =
             entries.into_iter().max_set_by_key(|it| it.date.or_else(|| it.last_commit_date()));
     }
-    match entries[..] {
-        [only] => Some(only),
-        _ => {
-            entries.into_iter().max_by_key(|it| (it.order_in_day, it.first_commit_time(), it.index))
-        }
+    if let [only] = entries[..] {
+        return Some(only);
     }
+    entries
+        .into_iter()
+        .max_by_key(|entry| (entry.order_in_day, entry.first_commit_time(), entry.index))
 }
 
 impl<'a> Entry<'a> {
@@ -86,6 +93,10 @@ impl<'a> Entry<'a> {
     /// Returns the handoff that this pointer or state file names first, unless it is archived.
     fn current_path(self) -> Option<&'a RepoPath> {
         self.handoff().entries.first()?.path.as_ref().filter(|_| !self.is_archived())
+    }
+
+    fn is_resumable(self) -> bool {
+        !self.is_archived() && !self.has_successor()
     }
 
     /// Returns whether a later handoff replaces this one. A draft does not count.

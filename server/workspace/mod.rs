@@ -1,5 +1,4 @@
-//! Holds the handoffs of one repository at one moment, and the links between them. The caller
-//! supplies the formats.
+//! Holds the handoffs of one repository at one moment, and the links between them.
 
 mod discovery;
 mod links;

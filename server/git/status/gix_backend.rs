@@ -51,8 +51,9 @@ pub fn status(git: &Git) -> Result<Vec<StatusEntry>> {
                 EntryStatus::NeedsUpdate(_) => {}
             },
             Item::IndexWorktree(DiskItem::DirectoryContents { entry, .. }) => {
-                let is_untracked = entry.status == Status::Untracked;
-                untracked.extend(is_untracked.then(|| StatusEntry::new(path, '?', '?')));
+                if entry.status == Status::Untracked {
+                    untracked.push(StatusEntry::new(path, '?', '?'));
+                }
             }
             Item::IndexWorktree(_) => {}
         }

@@ -61,7 +61,7 @@ impl LeadInStack {
     fn enter_block(&mut self, block: &Block) -> LeadIn {
         match block.kind {
             BlockKind::Heading => *self = Self::default(),
-            BlockKind::Paragraph => (self.paragraph, self.items) = Default::default(),
+            BlockKind::Paragraph => *self = Self { heading: self.heading, ..Self::default() },
             BlockKind::Item { depth } => self.items.truncate(depth.saturating_sub(1)),
             _ => {}
         }

@@ -37,6 +37,7 @@ pub struct Prose {
 pub struct LeadIn {
     pub lists_removals: bool,
     pub near_removal: bool,
+    /// The text is a plan, a denial or an example, so the code that it names may not exist.
     pub is_hedged: bool,
 }
 
@@ -92,9 +93,11 @@ impl Prose {
     ) {
         let before = self.slice(span.start.saturating_sub(CONTEXT_BYTES), span.start);
         let after = self.slice(span.end, span.end + CONTEXT_BYTES);
+        // Cut both sides down to the sentence that contains the mention.
         let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
         let before =
             stop.find_iter(&before).last().map_or(&*before, |found| &before[found.end()..]);
+        // As in "Added `x`. Reverted.", the next sentence may take the statement back.
         let is_undone =
             regex!(r"[.!] (?:removed|reverted|deleted|dropped)(?: it| again)?(?:[.!]|$)")
                 .is_match(&after);
@@ -232,7 +235,7 @@ fn is_negated(text: &str, found: &regex::Captures) -> bool {
 
 /// Returns whether the text around a mention says that its target is yet to be created.
 fn is_proposal(before: &str, after: &str) -> bool {
-    let to_make = regex!(
+    let creation_verb = regex!(
         r"(?x)(?-u:\b)(?:(?:add|create|introduce|implement|write|define|extract|restore|bring\ back
             |reintroduce)
               (?:\ (?:an?|the|new))*(?:\ (?:function|method|class|struct|type|helper|test|file
@@ -241,7 +244,7 @@ fn is_proposal(before: &str, after: &str) -> bool {
             | call\ it|name\ it)
           (?:[\ :,/\x01]|and\ )*$"
     );
-    to_make.is_match(before)
+    creation_verb.is_match(before)
         || regex!(r"^[(—–:| -]*(?:to be (?:created|written|added)|planned|proposed|not yet|todo)")
             .is_match(after)
 }

@@ -25,7 +25,7 @@ fn find_mention(text: &str, target: &str) -> Mention {
 }
 
 #[test]
-fn names_in_spans_expressions_commands_and_fences() {
+fn finds_names_in_code_spans_commands_and_code_blocks() {
     assert_eq!(names("`Store::load_all(force:)`, `$user_id`"), ["Store", "load_all", "user_id"]);
     assert_eq!(
         names("`cargo test keeps_order` and `n = max(pad_left, 2)`"),
@@ -45,7 +45,7 @@ fn patterns_ids_and_addresses_are_not_names() {
 }
 
 #[test]
-fn paths_in_spans_lists_tables_and_links() {
+fn finds_paths_in_code_spans_lists_tables_and_links() {
     assert_eq!(paths("`./src/a.rs:12`, `web/`, `src\\b.cs`"), ["src/a.rs", "web", "src/b.cs"]);
     assert_eq!(
         paths("- src/my_mod/a.py — new.\n\n| x |\n|-|\n| lib/b.go |"),
@@ -59,7 +59,7 @@ fn paths_in_spans_lists_tables_and_links() {
 }
 
 #[test]
-fn paths_outside_the_repository_and_patterns_are_left_alone() {
+fn paths_outside_the_repository_and_patterns_are_ignored() {
     assert!(
         paths("`/etc/a.conf` `~/.x/b.json` `src/*.rs` `../../../c.rs` `$HOME/d.sh` and/or")
             .is_empty()
@@ -67,7 +67,7 @@ fn paths_outside_the_repository_and_patterns_are_left_alone() {
 }
 
 #[test]
-fn computed_text_holds_no_mentions() {
+fn command_output_and_comments_have_no_mentions() {
     let text = "```\n M src/a.rs\n?? src/b.rs\n1a2b3c4 Add load_all\n src/c.rs | 4 \
      ++--\n○ app-1 ● P2 Split load_all\n// On macOS\n```\n\n\
                 | Commit | Subject |\n|-|-|\n| `1a2b3c4` | Add `load_all` |\n\n<!-- `load_all` -->";
@@ -75,7 +75,7 @@ fn computed_text_holds_no_mentions() {
 }
 
 #[test]
-fn lines_that_report_a_removal() {
+fn a_reported_removal_marks_the_mention_as_removed() {
     for text in [
         "Removed the unused helpers `a_b` and `old_one()`.",
         "`old_one()` and `a_b` were both deleted.",
@@ -102,7 +102,7 @@ fn lines_that_report_a_removal() {
 }
 
 #[test]
-fn lines_that_only_speak_of_another_removal() {
+fn the_removal_of_something_else_does_not_affect_a_mention() {
     for text in [
         "Removed the retry from `kept_one`.",
         "Renamed `old_one` to `kept_one`.",
@@ -120,7 +120,7 @@ fn lines_that_only_speak_of_another_removal() {
 }
 
 #[test]
-fn lines_that_may_be_about_a_removal() {
+fn a_possible_removal_sets_near_removal() {
     for text in [
         "Took `old_one` out.",
         "Folded `old_one` into the store.",
@@ -135,7 +135,7 @@ fn lines_that_may_be_about_a_removal() {
 }
 
 #[test]
-fn lines_that_propose() {
+fn a_proposal_marks_the_mention_as_proposed() {
     for text in
         ["Add a `new_one` helper.", "Rename `a_b` to `new_one`.", "`new_one` (to be written)"]
     {
@@ -146,7 +146,7 @@ fn lines_that_propose() {
 }
 
 #[test]
-fn lines_that_put_a_name_in_a_file() {
+fn a_name_is_linked_to_the_file_said_to_contain_it() {
     for text in [
         "`load_all()` in `src/a.rs` reads it.",
         "`load_all` is defined in `src/a.rs`.",

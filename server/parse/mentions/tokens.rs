@@ -65,7 +65,7 @@ fn parse_link(text: &str) -> Option<Token> {
     let found = regex!(r"^([^#?:/~$][^#?:]*)(?:(?::|#L)([0-9]+)|[#?]|$)").captures(text)?;
     let (written, decoded) = (found.get(1)?, links::decode_path(&found[1]));
     let path = decoded.trim_start_matches("./").trim_end_matches('/');
-    let is_file = classify_extension(path) == Some(true);
+    let is_file = classify_extension(path) == Some(Extension::Certain);
     let mut token = Token::new(SymbolRef::Path(path.to_owned()), written.range(), is_file);
     token.line = found.get(2).and_then(parse_line_number);
     (path.contains(char::is_alphabetic) && !is_unresolvable(path)).then_some(token)
@@ -82,7 +82,8 @@ fn parse_absolute_suffix(text: &str, run: Span) -> Option<Token> {
         regex!(r"^(?:/(?:Users|home|workspaces?)/[^/]+|~)(?:/[^./][^/]*)+/([^./][^/*{]*/[^/*{]+)$");
     let suffix = pattern.captures(text[run.clone()].trim_end_matches('.'))?.get(1)?;
     let (path, span) = (suffix.as_str(), shift_span(suffix.range(), run.start));
-    classify_extension(path)?.then(|| Token::new(SymbolRef::Path(path.to_owned()), span, false))
+    let is_file = classify_extension(path) == Some(Extension::Certain);
+    is_file.then(|| Token::new(SymbolRef::Path(path.to_owned()), span, false))
 }
 
 /// Finds the paths in `text`, and the names that are not part of a file path or a web address.
@@ -105,10 +106,12 @@ fn scan_text(text: &str, kind: TextKind) -> Vec<Token> {
             tokens.extend(find_names(text, names_from..whole.start(), kind));
             names_from = whole.end();
         }
-        let line = found.name("line").and_then(parse_line_number);
-        tokens.extend(path.map(|path| Token { line, ..path }));
+        if let Some(path) = path {
+            tokens.push(Token { line: found.name("line").and_then(parse_line_number), ..path });
+        }
     }
     tokens.extend(find_names(text, names_from..text.len(), kind));
+    // In `file::name`, the name is claimed to be in that file.
     if let [file, name] = &mut tokens[..]
         && let (SymbolRef::Path(path), SymbolRef::Name(_)) = (&file.target, &name.target)
         && matches!(text.get(file.span.end..name.span.start), Some(":" | "::" | "#"))
@@ -129,9 +132,16 @@ fn is_unresolvable(run: &str) -> bool {
     is_rooted || run.get(1..3) == Some(":\\") || (is_path && has_wildcard)
 }
 
-/// Returns `Some(true)` if the extension shows that `path` is a file, `Some(false)` if it could be
-/// a field access instead, and `None` if there is no known extension.
-fn classify_extension(path: &str) -> Option<bool> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extension {
+    /// The extension shows that the text names a file.
+    Certain,
+    /// The text could be a field access instead.
+    Ambiguous,
+}
+
+/// Returns `None` if `path` has no known extension.
+fn classify_extension(path: &str) -> Option<Extension> {
     let (stem, extension) = path.rsplit_once('.')?;
     let is_in = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
     let lower_case =
@@ -139,8 +149,11 @@ fn classify_extension(path: &str) -> Option<bool> {
     if stem.is_empty() || !lower_case {
         return None;
     }
-    let is_unambiguous = is_in(EXTENSIONS);
-    (is_unambiguous || is_in(AMBIGUOUS_EXTENSIONS)).then_some(is_unambiguous || path.contains('/'))
+    if is_in(EXTENSIONS) {
+        return Some(Extension::Certain);
+    }
+    let kind = if path.contains('/') { Extension::Certain } else { Extension::Ambiguous };
+    is_in(AMBIGUOUS_EXTENSIONS).then_some(kind)
 }
 
 fn parse_path(text: &str, run: Span, kind: TextKind) -> Option<Token> {
@@ -163,8 +176,8 @@ fn parse_path(text: &str, run: Span, kind: TextKind) -> Option<Token> {
     let is_alone = span.start == 0 && (rest.is_empty() || rest.starts_with([':', '#']));
     let is_library = !has_folder && clean.starts_with(char::is_uppercase) && clean.ends_with(".js");
     let is_site = regex!(r"^[a-z0-9.-]+\.(?:com|org|io|net|dev)/").is_match(clean);
-    let plain_file = extension == Some(true) && !is_library && !clean.starts_with(['.', '_', '-']);
-    let is_certain = plain_file || extension == Some(true) && has_folder;
+    let is_plain_name = !is_library && !clean.starts_with(['.', '_', '-']);
+    let is_certain = extension == Some(Extension::Certain) && (is_plain_name || has_folder);
     let (is_wanted, is_explicit) = match kind {
         TextKind::CodeSpan | TextKind::Link => {
             // A word with a dot, or one like `Makefile`, may be a file, and checking is cheap.

@@ -167,7 +167,7 @@ proptest! {
     #![proptest_config(seeded_config(80))]
 
     #[test]
-    fn any_tree_index_and_settings_give_gits_status(
+    fn status_matches_git_for_any_tree_index_and_settings(
         committed in prop::collection::vec((select(PATHS), select(CONTENTS)), 0..8),
         steps in prop::collection::vec(step(), 1..14),
     ) {
@@ -181,7 +181,7 @@ proptest! {
 }
 
 #[test]
-fn conflicts_have_gits_letters() {
+fn status_matches_git_during_a_conflict() {
     let repo = Sandbox::new();
     ["both", "deleted"].iter().for_each(|path| repo.write(path, "old\n"));
     repo.commit("Start");

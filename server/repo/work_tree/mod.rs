@@ -21,6 +21,7 @@ use crate::{
     text::{file::TextFile, limits::MAX_CODE_BYTES, path::RepoPath},
 };
 
+/// The files at one moment, with the cached results of searches in them.
 pub struct WorkTree {
     pub listing: Listing,
     root: PathBuf,

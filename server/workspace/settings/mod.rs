@@ -46,8 +46,7 @@ impl Patterns {
         self.matches_as(file, false)
     }
 
-    /// Returns whether a matching file may be under `folder`, judging by the patterns' literal
-    /// parts.
+    /// Returns whether the literal parts of the patterns allow a matching file under `folder`.
     pub fn may_match_under(&self, folder: &RepoPath) -> bool {
         let names_folder =
             |pattern: &String| pattern.split('/').any(|name| name == folder.file_name());
@@ -198,7 +197,7 @@ mod tests {
 
     #[test]
     fn an_error_has_a_span_and_suggests_the_closest_name() {
-        for (text, location, says) in [
+        for (text, location, expected) in [
             ("teir = 'light'", "teir", "did you mean `tier`?"),
             ("tier = 'lite'", "'lite'", "did you mean `light`?"),
             ("[rules]\nthin_handof = 'off'", "thin_handof", "did you mean `thin-handoff`?"),
@@ -211,12 +210,12 @@ mod tests {
         ] {
             let [error] = &parse(text).1[..] else { panic!("{text}") };
             assert_eq!(&text[error.span.clone()], location);
-            assert!(error.message.contains(says), "{}", error.message);
+            assert!(error.message.contains(expected), "{}", error.message);
         }
     }
 
     #[test]
-    fn patterns_name_files_and_folders() {
+    fn patterns_match_files_and_folders() {
         let (settings, _) = parse("include = ['./notes', 'log/*.md', 'a\\b/']");
         let matches = |path| settings.include.matches(&RepoPath::new(path));
         assert!(matches("notes/x/y.md") && matches("log/y.md") && matches("a/b/y.md"));

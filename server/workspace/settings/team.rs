@@ -64,20 +64,8 @@ impl SettingsParser<'_> {
             match key.get_ref().replace('_', "-").as_str() {
                 "paths" => team.paths = self.parse_patterns(value),
                 "file" => team.file_pattern = self.parse_string(value),
-                "min-lines" => match value.get_ref().as_integer().map(|it| it.as_str().parse()) {
-                    Some(Ok(minimum)) => {
-                        let limits = LengthLimits { minimum, split_above: usize::MAX };
-                        template.length_limits = Tier::ALL.map(|tier| (tier, limits)).into();
-                    }
-                    _ => self.add_error(value.span(), "expected a number of lines, such as 40"),
-                },
-                "parent-field" => {
-                    let message = "a field's name is 2 to 25 Latin letters, spaces or hyphens";
-                    match regex!(r"^[A-Za-z][A-Za-z_ -]{1,24}$").find(&self.parse_string(value)) {
-                        Some(name) => template.parent_field = Some(name.as_str().to_owned()),
-                        None => self.add_error(value.span(), message),
-                    }
-                }
+                "min-lines" => self.parse_min_lines(value, &mut template),
+                "parent-field" => self.parse_parent_field(value, &mut template),
                 "sections" => {
                     for item in value.get_ref().as_array().into_iter().flatten() {
                         self.parse_section(item, &mut template.sections);
@@ -96,7 +84,26 @@ impl SettingsParser<'_> {
         self.settings.team = TeamSettings { template: Arc::new(template), ..team };
     }
 
+    fn parse_min_lines(&mut self, value: &Spanned<DeValue>, template: &mut Template) {
+        let number = value.get_ref().as_integer();
+        let Some(minimum) = number.and_then(|number| number.as_str().parse().ok()) else {
+            return self.add_error(value.span(), "expected a number of lines, such as 40");
+        };
+        let limits = LengthLimits { minimum, split_above: usize::MAX };
+        template.length_limits = Tier::ALL.map(|tier| (tier, limits)).into();
+    }
+
+    fn parse_parent_field(&mut self, value: &Spanned<DeValue>, template: &mut Template) {
+        let name = self.parse_string(value);
+        if !regex!(r"^[A-Za-z][A-Za-z_ -]{1,24}$").is_match(&name) {
+            let message = "a field's name is 2 to 25 Latin letters, spaces or hyphens";
+            return self.add_error(value.span(), message);
+        }
+        template.parent_field = Some(name);
+    }
+
     fn parse_section(&mut self, table: &Spanned<DeValue>, sections: &mut Vec<SectionSpec>) {
+        // A section is a table, or a string that is its title.
         let (title, known_keys) = (table.get_ref().as_str(), TeamSettings::SECTION_KEYS);
         let mut spec = SectionSpec::new(title.unwrap_or(""), Role::Other, Requirement::Required);
         for (key, value) in table.get_ref().as_table().into_iter().flatten() {
@@ -108,16 +115,7 @@ impl SettingsParser<'_> {
                     Some(false) => spec.requirement = Requirement::Optional,
                     None => self.add_error(value.span(), "expected true or false"),
                 },
-                "role" => {
-                    let (given, names) =
-                        (value.get_ref().as_str(), TeamSettings::ROLES.map(|it| it.0));
-                    match names.iter().position(|it| given.map(title_key) == Some(title_key(it))) {
-                        Some(index) => spec.role = TeamSettings::ROLES[index].1,
-                        None => {
-                            self.add_error(value.span(), choices_message("role", given, &names))
-                        }
-                    }
-                }
+                "role" => self.parse_role(value, &mut spec),
                 other => self.add_unknown_key(key.span(), "key of a section", other, &known_keys),
             }
         }
@@ -129,6 +127,15 @@ impl SettingsParser<'_> {
             return self.add_error(table.span(), "a section needs a `title` of its own");
         }
         sections.push(spec);
+    }
+
+    fn parse_role(&mut self, value: &Spanned<DeValue>, spec: &mut SectionSpec) {
+        let given = value.get_ref().as_str();
+        let names = TeamSettings::ROLES.map(|(name, _)| name);
+        match names.iter().position(|name| given.map(title_key) == Some(title_key(name))) {
+            Some(index) => spec.role = TeamSettings::ROLES[index].1,
+            None => self.add_error(value.span(), choices_message("role", given, &names)),
+        }
     }
 
     fn parse_string(&mut self, value: &Spanned<DeValue>) -> String {
