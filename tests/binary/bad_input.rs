@@ -1,3 +1,5 @@
+//! Tests checks with missing history, unreadable files and unusual encodings.
+
 use crate::{
     link::Link,
     run::{each, json_in, naming_load_tokens},
@@ -5,14 +7,14 @@ use crate::{
 };
 
 #[test]
-fn without_history_it_says_so_once_and_falls_back() {
+fn missing_history_is_reported_once_and_the_check_continues() {
     let full = Sandbox::after_a_rename(&naming_load_tokens());
     let shallow = Sandbox::without_git();
     full.git(&["clone", "--depth=1", "--no-local", ".", shallow.root.to_str().unwrap()]);
     let (no_git, no_commit) = (Sandbox::without_git(), Sandbox::new());
     let broken = Sandbox::after_a_rename(&naming_load_tokens());
     broken.write(".git/HEAD", "nonsense");
-    for (repo, says) in [
+    for (repo, expected) in [
         (no_git, "not in a git"),
         (no_commit, "no commit"),
         (shallow, "shallow clone"),
@@ -20,18 +22,18 @@ fn without_history_it_says_so_once_and_falls_back() {
     ] {
         let repo = repo.with(&naming_load_tokens());
         let report = repo.json(&[]);
-        assert_eq!(each(&report["findings"], "rule"), ["unknown-identifier"], "{says}");
+        assert_eq!(each(&report["findings"], "rule"), ["unknown-identifier"], "{expected}");
         assert!(
-            matches!(each(&report["skipped"], "reason")[..], [reason] if reason.contains(says)),
+            matches!(each(&report["skipped"], "reason")[..], [reason] if reason.contains(expected)),
             "{report}"
         );
         let output = repo.run(&["check"]);
-        assert_eq!((output.code, output.stdout.matches(says).count()), (0, 1));
+        assert_eq!((output.code, output.stdout.matches(expected).count()), (0, 1));
     }
 }
 
 #[test]
-fn a_partial_clone_says_what_it_lacks() {
+fn a_partial_clone_is_reported() {
     let full = Sandbox::after_a_rename(&naming_load_tokens());
     full.git(&["config", "uploadpack.allowFilter", "true"]);
     let partial = Sandbox::without_git();
@@ -42,7 +44,7 @@ fn a_partial_clone_says_what_it_lacks() {
 }
 
 #[test]
-fn a_linked_worktree_and_a_detached_head_have_their_own_now() {
+fn each_linked_worktree_is_checked_against_its_own_head() {
     let repo = Sandbox::after_a_rename(&naming_load_tokens());
     repo.git(&["worktree", "add", "--detach", "before", "HEAD~"]);
     repo.git(&["worktree", "add", "-b", "side", "after"]);
@@ -52,7 +54,7 @@ fn a_linked_worktree_and_a_detached_head_have_their_own_now() {
 }
 
 #[test]
-fn an_unreadable_file_costs_only_itself() {
+fn an_unreadable_file_does_not_affect_other_files() {
     let second = Link::first().next().without("Open Questions");
     let repo = Sandbox::new().with(&second);
     repo.write(&Link::first().path, b"\x00\x01\x02");
@@ -82,7 +84,7 @@ fn a_link_out_of_the_repository_is_read_only_when_named_and_never_written() {
 }
 
 #[test]
-fn a_file_as_people_save_it_gives_the_same_findings() {
+fn encoding_and_line_endings_do_not_change_the_findings() {
     let link = naming_load_tokens().without("Open Questions");
     let repo = Sandbox::after_a_rename(&link);
     let expected = repo.json(&[]);

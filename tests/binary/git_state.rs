@@ -1,4 +1,4 @@
-//! The trunk, submodules, a hook's index, and what cannot be read.
+//! Tests trunk detection, submodules, the index of a git hook, and unreadable branches and files.
 
 use std::{
     fs,
@@ -15,7 +15,7 @@ use crate::{
     sandbox::Sandbox,
 };
 
-/// Its trunk is `stable`, by the remote's word, and a `main` lags behind that.
+/// Creates a repository whose remote's default branch is `stable`, although `main` exists too.
 fn with_unusual_trunk() -> Sandbox {
     let repo = Sandbox::new();
     repo.commit("Start");
@@ -42,7 +42,7 @@ fn the_remotes_default_branch_is_the_trunk() {
 }
 
 #[test]
-fn only_a_handoff_that_the_trunk_lacks_is_this_branchs_own() {
+fn brief_prefers_a_handoff_that_is_not_on_the_trunk() {
     let repo = with_unusual_trunk().with(&Link::first());
     repo.commit("Theirs");
     repo.git(&["switch", "-c", "tax"]);
@@ -53,7 +53,7 @@ fn only_a_handoff_that_the_trunk_lacks_is_this_branchs_own() {
 }
 
 #[test]
-fn a_branch_that_cannot_be_read_is_not_called_deleted() {
+fn an_unreadable_branch_is_not_reported_as_deleted() {
     let repo = Sandbox::new();
     repo.write("HANDOFF.md", "# Tax\n\nBranch: tax\n");
     repo.commit("Start");
@@ -62,7 +62,7 @@ fn a_branch_that_cannot_be_read_is_not_called_deleted() {
 }
 
 #[test]
-fn neither_a_submodule_nor_an_overlooked_edit_keeps_a_name_alive() {
+fn submodules_and_assume_unchanged_edits_are_not_searched() {
     let library = Sandbox::new();
     library.write("store.rs", "pub fn load_tokens() {}\n");
     library.write("HANDOFF.md", "# Theirs\n");
@@ -79,7 +79,7 @@ fn neither_a_submodule_nor_an_overlooked_edit_keeps_a_name_alive() {
 }
 
 #[test]
-fn a_hooks_index_is_used_for_its_own_repository_alone() {
+fn the_index_of_a_git_hook_is_used_only_for_its_own_repository() {
     let start = || {
         let repo = Sandbox::new().with(&naming_load_tokens());
         repo.write("store.rs", "pub fn load_tokens() {}\n");
@@ -99,13 +99,13 @@ fn a_hooks_index_is_used_for_its_own_repository_alone() {
     assert!(!other.read("../other").contains("stale-identifier"));
 }
 
-/// Runs as a user whom file permissions bind, and returns all that was printed.
+/// Runs the binary as a user other than root, so that file permissions apply. Returns all output.
 fn run_unprivileged(repo: &Sandbox, arguments: &[&str]) -> String {
     const NOBODY: u32 = 65534;
     let (home, copy) = (repo.root.parent().unwrap(), repo.root.join("../handoff"));
     let mut command = repo.command(arguments);
     if tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0 {
-        // The binary may lie in a folder that only root can enter.
+        // The binary may be in a folder that only root can enter.
         assert!(
             repo.command_of("cp", &[BINARY, copy.to_str().unwrap()]).status().unwrap().success()
         );
@@ -119,7 +119,7 @@ fn run_unprivileged(repo: &Sandbox, arguments: &[&str]) -> String {
 }
 
 #[test]
-fn a_file_that_cannot_be_read_is_unknown_and_not_empty() {
+fn an_unreadable_file_is_treated_as_unknown_rather_than_empty() {
     let link = naming_load_tokens().with_body("Files Changed", "- `src/`");
     let repo = Sandbox::new();
     repo.commit("Start");

@@ -1,4 +1,4 @@
-//! Input past the limits.
+//! Tests input that exceeds the size limits.
 
 use serde_json::json;
 
@@ -6,10 +6,10 @@ use crate::{actions::assert_has, run::BINARY, sandbox::Sandbox};
 
 #[cfg(target_os = "linux")]
 #[test]
-fn each_limit_is_named_within_a_cap_on_memory() {
+fn each_limit_is_reported_without_exhausting_memory() {
     let repo = Sandbox::new();
     let json = "handoff/execution-handoff.json";
-    for (path, text, says) in [
+    for (path, text, expected) in [
         ("HANDOFF.md", "word ".repeat(20 << 20), "1 MiB"),
         ("HANDOFF.md", "a\n".repeat(500_000), "20000 lines"),
         ("HANDOFF.md", "## a\n".repeat(1001), "1000 headings"),
@@ -22,8 +22,8 @@ fn each_limit_is_named_within_a_cap_on_memory() {
         repo.write(path, text);
         let script = "ulimit -d 100000; RAYON_NUM_THREADS=2 exec \"$0\" take-over \"$1\"";
         let output = repo.command_of("sh", &["-c", script, BINARY, path]).output().unwrap();
-        assert_eq!(output.status.code(), Some(2), "{says}");
-        assert_has(&String::from_utf8_lossy(&output.stderr), &[path, says]);
+        assert_eq!(output.status.code(), Some(2), "{expected}");
+        assert_has(&String::from_utf8_lossy(&output.stderr), &[path, expected]);
         repo.remove(path);
     }
 }
@@ -37,7 +37,7 @@ fn no_action_writes_a_handoff_that_it_could_not_read() {
 }
 
 #[test]
-fn the_parent_of_an_unreadable_handoff_is_neither_taken_nor_fixed_unasked() {
+fn the_parent_of_an_unreadable_handoff_is_not_selected_or_fixed_automatically() {
     let link = crate::run::naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     repo.write(&link.next().path, "a\n".repeat(20_001));

@@ -1,4 +1,4 @@
-//! Repositories of unusual kinds and states.
+//! Tests repositories of unusual kinds and in unusual states.
 
 use serde_json::json;
 
@@ -9,11 +9,11 @@ use crate::{
     sandbox::Sandbox,
 };
 
-fn renamed() -> Sandbox {
+fn repo_with_rename() -> Sandbox {
     Sandbox::after_a_rename(&naming_load_tokens())
 }
 
-fn made_with(option: &str) -> Sandbox {
+fn initialized_with(option: &str) -> Sandbox {
     let repo = Sandbox::without_git().with(&naming_load_tokens());
     repo.git(&["init", "-b", "main", option]);
     repo.write("src/store.rs", "pub fn load_tokens() {}\n");
@@ -24,7 +24,7 @@ fn made_with(option: &str) -> Sandbox {
 }
 
 #[track_caller]
-fn finds_the_rename(repo: &Sandbox) {
+fn assert_finds_rename(repo: &Sandbox) {
     let report = repo.json(&[]);
     assert_eq!(
         (each(&report["findings"], "rule"), &report["skipped"]),
@@ -34,45 +34,45 @@ fn finds_the_rename(repo: &Sandbox) {
 }
 
 #[track_caller]
-fn says(repo: &Sandbox, reason: &str) {
+fn assert_note(repo: &Sandbox, reason: &str) {
     let output = repo.run(&["check"]);
     assert_eq!(output.code, 0, "{output:?}");
     assert_has(&output.stdout, &[reason]);
 }
 
 #[test]
-fn sha_256_works() {
-    finds_the_rename(&made_with("--object-format=sha256"));
+fn a_sha_256_repository_is_supported() {
+    assert_finds_rename(&initialized_with("--object-format=sha256"));
 }
 
 #[test]
-fn reftable_is_named() {
-    // Older gits cannot make one, and the setting is what marks it.
-    let repo = renamed();
+fn reftable_is_reported_as_unsupported() {
+    // Older versions of git cannot create a reftable repository, so only the setting is written.
+    let repo = repo_with_rename();
     repo.write(
         ".git/config",
         "[core]\nrepositoryformatversion = 1\n[extensions]\nrefStorage = reftable\n",
     );
-    says(&repo, "reftable");
+    assert_note(&repo, "reftable");
     assert_has(&repo.refuses(&["close"]), &["reftable", "nothing was committed"]);
-    // Without the `git` program, nothing can tell what is uncommitted.
+    // Without the `git` program, the uncommitted changes are unknown.
     let next = repo.run(&["advance", "--dry-run"]);
     assert_has(&next.stderr, &["git could not be read"]);
     assert_has(&next.stdout, &["+unknown, because git could not be read"]);
 }
 
 #[test]
-fn a_sparse_checkout_has_the_code_that_it_leaves_out_and_a_sparse_index_is_named() {
-    let repo = renamed();
+fn a_sparse_checkout_is_searched_in_full_and_a_sparse_index_is_reported() {
+    let repo = repo_with_rename();
     repo.git(&["sparse-checkout", "set", "--cone", "--no-sparse-index", "plans"]);
     assert!(!repo.root.join("src").exists());
-    finds_the_rename(&repo);
+    assert_finds_rename(&repo);
     repo.git(&["sparse-checkout", "reapply", "--sparse-index"]);
-    says(&repo, "sparse index");
+    assert_note(&repo, "sparse index");
 }
 
 #[test]
-fn a_submodule_is_no_alarm_checked_out_or_not() {
+fn a_path_in_a_submodule_is_never_reported() {
     let library = Sandbox::new();
     library.write("lib.rs", "pub fn hash_tokens() {}\n");
     library.commit("Start");
@@ -87,15 +87,15 @@ fn a_submodule_is_no_alarm_checked_out_or_not() {
         "vendor",
     ]);
     repo.commit("Add the library");
-    finds_the_rename(&repo);
+    assert_finds_rename(&repo);
     repo.git(&["submodule", "deinit", "vendor"]);
-    finds_the_rename(&repo);
+    assert_finds_rename(&repo);
 }
 
 #[test]
-fn a_merge_or_a_rebase_that_has_stopped_is_checked_as_it_stands() {
+fn a_check_works_during_a_conflicted_merge_or_rebase() {
     for command in ["merge", "rebase"] {
-        let repo = renamed();
+        let repo = repo_with_rename();
         repo.git(&["branch", "side"]);
         for branch in ["side", "main"] {
             repo.git(&["switch", branch]);
@@ -104,7 +104,7 @@ fn a_merge_or_a_rebase_that_has_stopped_is_checked_as_it_stands() {
         }
         assert!(!repo.command_of("git", &[command, "side"]).output().unwrap().status.success());
         assert_has(&repo.read("src/other.rs"), &["<<<<<<<"]);
-        finds_the_rename(&repo);
+        assert_finds_rename(&repo);
         assert_eq!(repo.run(&["check", "--staged"]).code, 0);
         assert_eq!(repo.act(&["brief"]).result["verdict"], "drifted");
     }
@@ -112,13 +112,13 @@ fn a_merge_or_a_rebase_that_has_stopped_is_checked_as_it_stands() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn huge_binary_looping_special_and_unreadably_named_files_are_passed_over() {
+fn huge_binary_special_and_non_utf8_files_and_link_loops_are_skipped() {
     use std::{
         ffi::OsStr,
         fs,
         os::unix::{ffi::OsStrExt, fs::symlink},
     };
-    let repo = renamed();
+    let repo = repo_with_rename();
     repo.write("src/blob.dat", b"\0load_tokens");
     symlink(".", repo.root.join("src/loop")).unwrap();
     symlink("self.md", repo.root.join("self.md")).unwrap();
@@ -126,7 +126,7 @@ fn huge_binary_looping_special_and_unreadably_named_files_are_passed_over() {
     repo.commit("Add odd files");
     fs::File::create(repo.root.join("src/huge.rs")).unwrap().set_len(8 << 30).unwrap();
     assert!(repo.command_of("mkfifo", &["src/pipe.rs"]).status().unwrap().success());
-    finds_the_rename(&repo);
+    assert_finds_rename(&repo);
 
     fs::write(repo.root.join(OsStr::from_bytes(b"HANDOFF-caf\xe9.md")), "# Menu\n").unwrap();
     assert_has(&repo.run(&["check"]).stdout, &["HANDOFF-caf\u{fffd}.md", "name is not UTF-8"]);
@@ -134,8 +134,8 @@ fn huge_binary_looping_special_and_unreadably_named_files_are_passed_over() {
 
 #[cfg(unix)]
 #[test]
-fn none_of_a_repositorys_programs_runs() {
-    let repo = renamed();
+fn programs_configured_in_the_repository_are_not_run() {
+    let repo = repo_with_rename();
     let program = repo.root.join("../program");
     repo.script("../program", "touch \"$0.ran\"; cat");
     repo.write(".gitattributes", "* filter=own diff=own\n");
@@ -170,23 +170,23 @@ fn none_of_a_repositorys_programs_runs() {
 
 #[test]
 fn no_control_character_reaches_the_terminal() {
-    let steering = "\x1b]0;x\x07\x1b[2J\u{9b}2J\u{202e}\x08";
+    let escapes = "\x1b]0;x\x07\x1b[2J\u{9b}2J\u{202e}\x08";
     let link = naming_load_tokens()
-        .replace("Cache,", steering)
-        .replace("works.", &format!("works. {steering}"));
+        .replace("Cache,", escapes)
+        .replace("works.", &format!("works. {escapes}"));
     let repo = Sandbox::new()
-        .with(&link.clone().saying("The Goal", steering).with_field("Status", steering));
+        .with(&link.clone().saying("The Goal", escapes).with_field("Status", escapes));
     repo.write("src/store.rs", "pub fn load_tokens() {}\n");
     repo.commit("Start");
     repo.remove("src/store.rs");
-    repo.write(&link.path, repo.read(&link.path) + steering);
-    repo.commit(steering);
+    repo.write(&link.path, repo.read(&link.path) + escapes);
+    repo.commit(escapes);
     let outputs = ["concise", "full", "github", "json", "sarif"]
         .map(|it| format!("check --output-format {it}"));
     let own_colours = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
-    let mistake = format!("brief a {steering}");
+    let invalid_command = format!("brief a {escapes}");
     for command in outputs.iter().map(String::as_str).chain([
-        &mistake,
+        &invalid_command,
         "list",
         "list --json",
         "brief",
@@ -194,7 +194,7 @@ fn no_control_character_reaches_the_terminal() {
         "diff",
         "advance --dry-run",
     ]) {
-        // As on a terminal, where nothing strips what is printed.
+        // Force colours, because escape sequences are otherwise stripped from piped output.
         let mut run = repo.command(&command.split(' ').collect::<Vec<_>>());
         let output = run.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();

@@ -1,4 +1,4 @@
-//! Every format, as people and their editors save it.
+//! Tests every format with different encodings, line endings, letter cases and date styles.
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use crate::{execution, link::Link, run::each, sandbox::Sandbox, stream};
 
 const CLAIM: &str = "`load_tokens` works.";
 
-/// A repository in each format, with the file that names a function which is then renamed.
+/// Returns a repository in each format, with the path of the handoff that mentions `load_tokens`.
 fn formats() -> Vec<(Sandbox, String)> {
     let with = |repo: Sandbox, path: &str, text: String| {
         repo.write(path, text);
@@ -29,7 +29,7 @@ fn formats() -> Vec<(Sandbox, String)> {
     phase.deliver("discovery_brief.md");
     phase.act(&["advance"]);
     let brief = phase.in_context("planning_brief.md");
-    let claiming = phase
+    let brief_with_claim = phase
         .read(&brief)
         .replace("## Problem Statement\n", &format!("## Problem Statement\n\n{CLAIM}\n"));
     let template = "[template]\npaths = ['notes/']\nsections = [{title = 'State'}]";
@@ -46,7 +46,7 @@ fn formats() -> Vec<(Sandbox, String)> {
             "HANDOFF.md",
             format!("# Cache\n\nDate: 2026-01-05\n\n## State\n\n- {CLAIM}\n"),
         ),
-        with(phase, &brief, claiming),
+        with(phase, &brief, brief_with_claim),
         generated(&["--project", "app"], json!({"what_was_done": CLAIM}), ""),
         generated(&[], json!({"state": CLAIM}), template),
     ]
@@ -60,9 +60,9 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(bytes).collect()
 }
 
-type Form = fn(&str) -> Vec<u8>;
+type Variant = fn(&str) -> Vec<u8>;
 const DATE: &str = r"(?m)^(\**Date:\** )2026-01-05";
-const FORMS: [(&str, Form); 10] = [
+const VARIANTS: [(&str, Variant); 10] = [
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("a byte order mark", |text| format!("\u{feff}{text}").into()),
     ("UTF-16", |text| utf16(text, u16::to_le_bytes)),
@@ -78,7 +78,7 @@ const FORMS: [(&str, Form); 10] = [
 ];
 
 #[test]
-fn each_gives_the_same_findings_and_a_fix_keeps_the_form() {
+fn every_variant_gives_the_same_findings_and_is_preserved_by_a_fix() {
     for (repo, path) in formats() {
         repo.write("src/store.rs", "pub fn load_tokens() {}\n");
         repo.commit("Start");
@@ -96,14 +96,14 @@ fn each_gives_the_same_findings_and_a_fix_keeps_the_form() {
             expected.contains("stale-identifier") && fixed.contains("`read_tokens` works"),
             "{path}"
         );
-        for (name, form) in FORMS {
-            repo.write(&path, form(&clean));
+        for (name, convert) in VARIANTS {
+            repo.write(&path, convert(&clean));
             assert_eq!(found(), expected, "{path} with {name}");
             repo.run(&["check", "--fix"]);
-            // A section that a fix adds is spelled as the format has it.
+            // A section that a fix adds uses the format's own spelling, not the variant's.
             if fixed.len() == clean.len() || !name.ends_with("case") && name != "tabs" {
                 assert!(
-                    fs::read(repo.root.join(&path)).unwrap() == form(&fixed),
+                    fs::read(repo.root.join(&path)).unwrap() == convert(&fixed),
                     "{path} with {name}"
                 );
             }

@@ -1,3 +1,5 @@
+//! Tests `handoff.toml` and `handoff-ignore` comments.
+
 use crate::{
     link::Link,
     run::{each, naming_load_tokens},
@@ -5,7 +7,7 @@ use crate::{
 };
 
 #[test]
-fn a_rule_can_be_relevelled_or_switched_off() {
+fn a_rule_can_be_given_another_level_or_turned_off() {
     let repo = Sandbox::after_a_rename(
         &naming_load_tokens().saying("What We Tried", "- A cache in `load_tokens`."),
     );
@@ -18,7 +20,7 @@ fn a_rule_can_be_relevelled_or_switched_off() {
 }
 
 #[test]
-fn paths_can_be_added_and_left_out() {
+fn paths_can_be_included_and_excluded() {
     let repo = Sandbox::new().with(&Link::first()).with(&Link::first().next());
     repo.write(".gitignore", "private/\n");
     repo.write("private/log/monday.md", "Text\n");
@@ -33,7 +35,7 @@ fn paths_can_be_added_and_left_out() {
 }
 
 #[test]
-fn a_wrong_setting_stops_the_check_with_its_place() {
+fn an_invalid_setting_stops_the_check_and_reports_its_location() {
     let repo = Sandbox::new();
     repo.write("handoff.toml", "\u{feff}tier = \"light\"\r\n[rules]\r\nthin-handof = \"off\"\r\n");
     let output = repo.run(&["check"]);
@@ -45,7 +47,7 @@ fn a_wrong_setting_stops_the_check_with_its_place() {
 }
 
 #[test]
-fn a_comment_silences_its_own_place_and_no_other() {
+fn an_ignore_comment_suppresses_only_findings_in_its_scope() {
     let ignore = "<!-- handoff-ignore stale-identifier -->";
     for (text, lines) in [
         (format!("# A\n- `load_tokens` {ignore}\n- `load_tokens`\n"), &[3][..]),
@@ -71,7 +73,7 @@ fn a_comment_silences_its_own_place_and_no_other() {
 }
 
 #[test]
-fn a_finding_about_the_whole_handoff_is_silenced_from_anywhere() {
+fn a_finding_about_the_whole_handoff_can_be_suppressed_from_anywhere() {
     let link = Link::first()
         .of_length(90)
         .saying("Open Questions", "<!-- handoff-ignore thin-handoff: a quick fix -->");
