@@ -83,7 +83,18 @@ pub fn get_or_compute<K: Eq + Hash, V: Clone>(
 
 #[cfg(test)]
 mod tests {
-    use crate::{formats::CODE_FILTER, repo::Repo, testing::Sandbox};
+    use std::path::Path;
+
+    use super::*;
+    use crate::{
+        formats::CODE_FILTER,
+        repo::{CancelToken, Repo},
+        testing::Sandbox,
+    };
+
+    fn open(root: &Path, previous: Option<&Repo>) -> Repo {
+        Repo::open(root, &CODE_FILTER, &|_, _| false, previous)
+    }
 
     fn commit(sandbox: &Sandbox, text: &str) {
         sandbox.write("a.py", text);
@@ -94,15 +105,14 @@ mod tests {
     fn only_results_keyed_by_object_ids_survive_a_commit() {
         let sandbox = Sandbox::new();
         commit(&sandbox, "one");
-        let before = Repo::open(&sandbox.root, &CODE_FILTER, &|_, _| false, None);
+        let before = open(&sandbox.root, None);
         let history = before.history.as_ref().unwrap();
         let first = history.commit(history.head).unwrap();
         assert_eq!(history.count_since(first.id).unwrap(), 0);
 
         commit(&sandbox, "two");
-        let history =
-            Repo::open(&sandbox.root, &CODE_FILTER, &|_, _| false, Some(&before)).history.unwrap();
-        assert!(std::sync::Arc::ptr_eq(&first, &history.commit(first.id).unwrap()));
+        let history = open(&sandbox.root, Some(&before)).history.unwrap();
+        assert!(Arc::ptr_eq(&first, &history.commit(first.id).unwrap()));
         assert_eq!(history.count_since(first.id).unwrap(), 1);
     }
 
@@ -113,10 +123,46 @@ mod tests {
         sandbox.git(&["clone", "--no-local", "--depth=1", ".", "copy"]);
         let root = sandbox.root.join("copy");
         let count = |repo: &Repo| repo.history.as_ref().unwrap().walk().count();
-        let before = Repo::open(&root, &CODE_FILTER, &|_, _| false, None);
+        let before = open(&root, None);
         assert_eq!(count(&before), 1);
 
         sandbox.git_in(&root, &["fetch", "--deepen=1"]);
-        assert_eq!(count(&Repo::open(&root, &CODE_FILTER, &|_, _| false, Some(&before))), 2);
+        assert_eq!(count(&open(&root, Some(&before))), 2);
+    }
+
+    #[test]
+    fn cached_commits_are_dropped_after_git_replace() {
+        let sandbox = Sandbox::new();
+        ["one", "two", "three"].iter().for_each(|text| commit(&sandbox, text));
+        let count = |repo: &Repo| repo.history.as_ref().unwrap().walk().count();
+        let before = open(&sandbox.root, None);
+        assert_eq!(count(&before), 3);
+
+        sandbox.git(&["replace", "--graft", "HEAD~"]);
+        let replaced = open(&sandbox.root, Some(&before));
+        assert_eq!(count(&replaced), 2);
+
+        sandbox.git(&["replace", "--delete", "HEAD~"]);
+        assert_eq!(count(&open(&sandbox.root, Some(&replaced))), 3);
+    }
+
+    #[test]
+    fn a_search_is_repeated_when_the_missing_blobs_of_a_partial_clone_arrive() {
+        let sandbox = Sandbox::new();
+        ["def warm_up(): pass", "pass"].iter().for_each(|text| commit(&sandbox, text));
+        sandbox.git(&["config", "uploadpack.allowFilter", "true"]);
+        sandbox.git(&["clone", "--no-local", "--filter=blob:none", ".", "copy"]);
+        let root = sandbox.root.join("copy");
+        let name = SymbolRef::Name("warm_up".to_owned());
+        let finds_removal = |repo: &Repo| {
+            !repo.recent_removals(&[&name], 10, &CancelToken::default()).unwrap().is_empty()
+        };
+        let before = open(&root, None);
+        assert!(!finds_removal(&before) && !before.has_full_history());
+
+        // Reading the old version makes git fetch it.
+        sandbox.git_in(&root, &["show", "HEAD~:a.py"]);
+        let after = open(&root, Some(&before));
+        assert!(finds_removal(&after) && after.has_full_history());
     }
 }
