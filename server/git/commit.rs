@@ -57,7 +57,11 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
     let folder = repository.git_dir();
     let lock = folder.join("index.lock");
     retry(|| {
-        ensure!(!lock.exists(), "another git command is running, or left {}", lock.display());
+        ensure!(
+            !lock.exists(),
+            "another git command is running, or left its lock file {}",
+            lock.display()
+        );
         Ok(())
     })?;
 
@@ -83,7 +87,7 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
     let pathspecs: Vec<_> = committed.map(|path| [b":(literal)", path].concat()).collect();
     let reset = ["reset", "--quiet", "--pathspec-file-nul", "--pathspec-from-file=-"];
     retry(|| git.run_with_input(&reset, &pathspecs).map(drop))
-        .context("the commit was made, but the index was not updated; `git reset` does that")
+        .context("the commit was made, but the index was not updated; run `git reset` to do so")
 }
 
 /// Updates `files` in the temporary index of `staging`. `git` uses the user's own index.

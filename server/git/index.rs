@@ -38,11 +38,10 @@ pub struct IndexEntry<'a> {
 impl Git {
     pub fn index(&self) -> Result<Index> {
         let index =
-            self.with_repo(|git| Ok(git.index_or_empty()?)).context("cannot read its index")?;
+            self.with_repo(|git| Ok(git.index_or_empty()?)).context("cannot read the index")?;
         ensure!(
             !index.is_sparse(),
-            "a sparse index is not supported; `git sparse-checkout reapply \
-             --no-sparse-index` converts it"
+            "a sparse index is not supported; run `git sparse-checkout reapply --no-sparse-index`"
         );
         let file_system = self.with_repo(|git| Ok(git.filesystem_options()?)).unwrap_or_default();
         Ok(Index { state: State::clone(&index), file_system })

@@ -55,7 +55,7 @@ impl Git {
         let refs = repository.config_snapshot().string("extensions.refStorage");
         ensure!(
             refs.is_none_or(|storage| storage == "files"),
-            "reftable refs are not supported; `git refs migrate --ref-format=files` converts them"
+            "reftable refs are not supported; run `git refs migrate --ref-format=files`"
         );
         let boundary =
             repository.shallow_commits()?.iter().flat_map(|ids| ids.iter().copied()).collect();

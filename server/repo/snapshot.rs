@@ -39,9 +39,7 @@ impl Repo {
                 }
                 None => "git fetch".to_owned(),
             };
-            bail!(
-                "there is no commit `{revision}` here; check its spelling, or get it with `{fetch}`"
-            );
+            bail!("unknown revision `{revision}`; check its spelling, or fetch it with `{fetch}`");
         };
         [id].into_iter().chain(fork).dedup().map(|id| self.snapshot_at(git, id)).collect()
     }
@@ -55,7 +53,7 @@ impl Repo {
 
     fn snapshot_at(&self, git: &Git, id: CommitId) -> Result<Self> {
         let files = git.diff(None, git.commit(id)?.tree).context(
-            "this clone lacks the files of the earlier commit; clone it without --filter",
+            "this clone lacks the files of the base commit; clone again without --filter",
         )?;
         let history = History::open(git, id, self.work_tree.filter, None);
         Ok(self.snapshot_from(files, Some(history)))

@@ -134,7 +134,7 @@ impl Scanner<'_> {
             }
         }
         for path in listing.non_utf8_paths.iter().filter(|path| options.is_handoff_path(path)) {
-            errors.push((path.clone(), "its name is not UTF-8; rename it".to_owned()));
+            errors.push((path.clone(), "the file name is not UTF-8; rename the file".to_owned()));
         }
         errors.extend_from_slice(&listing.unreadable);
         (files, errors.into_iter().map(|(path, reason)| UnreadableFile { path, reason }).collect())
@@ -182,8 +182,9 @@ impl Scanner<'_> {
         if work_tree.listing.get(path).is_some_and(|file| !file.is_link()) {
             return Ok(Some(work_tree.read(path)?.text));
         }
-        let target = resolve_links(root, &path.to_path(root))?
-            .context("it is a link out of the repository; name it to have it checked")?;
+        let target = resolve_links(root, &path.to_path(root))?.context(
+            "the file is a link out of the repository; pass its path to check it anyway",
+        )?;
         if target != *path && self.options.is_handoff_path(&target) {
             return Ok(None);
         }

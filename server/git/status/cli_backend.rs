@@ -17,7 +17,7 @@ pub fn status(root: &Path) -> Result<Vec<StatusEntry>> {
     let output = String::from_utf8_lossy(&output);
     let records = output.split_terminator('\0').filter(|record| !record.starts_with('#'));
     let entries =
-        records.map(|it| parse(it).with_context(|| format!("`git status` printed `{it}`")));
+        records.map(|it| parse(it).with_context(|| format!("cannot parse git status `{it}`")));
     let mut entries = entries.collect::<Result<Vec<_>>>()?;
     entries.sort_by(|a, b| (a.is_untracked(), &a.path).cmp(&(b.is_untracked(), &b.path)));
     Ok(entries)

@@ -53,9 +53,9 @@ impl WorkTree {
     pub fn read(&self, path: &RepoPath) -> Result<TextFile> {
         match self.listing.get(path) {
             Some(file) if matches!(file.content, ContentSource::Blob(_)) => TextFile::from_bytes(
-                &self.read_bytes(file).context("git does not have its text here")?,
+                &self.read_bytes(file).context("the file's content cannot be read from git")?,
             ),
-            _ if self.is_outside_snapshot(path) => bail!("git does not have it"),
+            _ if self.is_outside_snapshot(path) => bail!("the file is not in the commit or index"),
             _ => TextFile::read(&path.to_path(&self.root)),
         }
     }

@@ -133,14 +133,14 @@ impl SettingsParser<'_> {
 
     fn parse_levels(&mut self, value: &Spanned<DeValue>) {
         let Some(table) = value.get_ref().as_table() else {
-            let example = "`rules` is a table: write `[rules]`, then `thin-handoff = \"off\"`";
+            let example = "`rules` must be a table; write `[rules]`, then `thin-handoff = \"off\"`";
             return self.add_error(value.span(), example);
         };
         for (key, value) in table {
             let (rule, given) = (key.get_ref().as_ref(), value.get_ref().as_str());
             let word = given.unwrap_or_default().to_lowercase();
             if Settings::KEYS.contains(&rule) {
-                let message = format!("`{rule}` is not a rule; put it above `[rules]`");
+                let message = format!("`{rule}` is a setting, not a rule; put it above `[rules]`");
                 self.add_error(key.span(), message);
             } else if !self.rules.contains(&rule) {
                 self.add_unknown_key(key.span(), "rule", rule, self.rules);
@@ -176,14 +176,14 @@ impl SettingsParser<'_> {
 
 pub fn unknown_name_message(kind: &str, given: &str, known: &[&str]) -> String {
     let nearest = find_closest(given, known.iter().copied()).unwrap_or_default();
-    format!("there is no {kind} `{given}`; did you mean `{nearest}`?")
+    format!("unknown {kind} `{given}`; did you mean `{nearest}`?")
 }
 
 fn choices_message(kind: &str, given: Option<&str>, known: &[&str]) -> String {
     let all = join_list(known.iter().map(|name| format!("\"{name}\"")), "or");
     match given {
-        Some(given) => format!("{} A {kind} is {all}", unknown_name_message(kind, given, known)),
-        None => format!("a {kind} is {all}"),
+        Some(given) => format!("{} Choose {all}", unknown_name_message(kind, given, known)),
+        None => format!("the {kind} must be {all}"),
     }
 }
 

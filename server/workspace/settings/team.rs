@@ -71,7 +71,7 @@ impl SettingsParser<'_> {
                         self.parse_section(item, &mut template.sections);
                     }
                 }
-                other => self.add_unknown_key(key.span(), "key of [template]", other, &known_keys),
+                other => self.add_unknown_key(key.span(), "template key", other, &known_keys),
             }
         }
         let Some(first) = team.paths.globs.first().filter(|_| !template.sections.is_empty()) else {
@@ -96,7 +96,7 @@ impl SettingsParser<'_> {
     fn parse_parent_field(&mut self, value: &Spanned<DeValue>, template: &mut Template) {
         let name = self.parse_string(value);
         if !regex!(r"^[A-Za-z][A-Za-z_ -]{1,24}$").is_match(&name) {
-            let message = "a field's name is 2 to 25 Latin letters, spaces or hyphens";
+            let message = "`parent-field` must be 2 to 25 Latin letters, spaces or hyphens";
             return self.add_error(value.span(), message);
         }
         template.parent_field = Some(name);
@@ -116,7 +116,7 @@ impl SettingsParser<'_> {
                     None => self.add_error(value.span(), "expected true or false"),
                 },
                 "role" => self.parse_role(value, &mut spec),
-                other => self.add_unknown_key(key.span(), "key of a section", other, &known_keys),
+                other => self.add_unknown_key(key.span(), "section key", other, &known_keys),
             }
         }
         if spec.prompt.is_empty() {
@@ -124,7 +124,7 @@ impl SettingsParser<'_> {
         }
         let key = title_key(&spec.title);
         if key.is_empty() || sections.iter().any(|other| title_key(&other.title) == key) {
-            return self.add_error(table.span(), "a section needs a `title` of its own");
+            return self.add_error(table.span(), "each section needs a unique `title`");
         }
         sections.push(spec);
     }
