@@ -1,7 +1,7 @@
 //! Lexes source text in any language. This layer reads no files and knows neither git nor handoffs.
 
-mod comments;
 pub mod definition;
+mod facts;
 pub mod filter;
 pub mod name_matcher;
 pub mod quote_match;
@@ -9,5 +9,6 @@ mod symbol;
 mod syntax;
 pub mod vocabulary;
 
+pub use facts::FileFacts;
 pub use filter::CodeFilter;
 pub use symbol::{Quote, SymbolRef};

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     CodeFilter,
-    comments::{Region, RegionScanner},
+    facts::{FileFacts, Region},
 };
 use crate::text::{
     path::RepoPath,
@@ -47,10 +47,10 @@ impl NameMatcher {
         text: &'a str,
     ) -> impl Iterator<Item = (usize, usize)> + 'a {
         let text = if self.filter.has_record_marker(path, text) { "" } else { text };
-        let mut scanner = RegionScanner::new(path, text);
+        let mut facts = FileFacts::new(path, text);
         self.words.find_all(text).into_iter().filter_map(move |(at, name)| {
             let is_in_scope = self.scope == MatchScope::Anywhere
-                || match scanner.region_at(at) {
+                || match facts.region_at(at) {
                     Region::Code => true,
                     Region::String => self.scope == MatchScope::Code || !self.is_plain_word[name],
                     Region::Comment => false,

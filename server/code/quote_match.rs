@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::{
     Quote,
-    comments::{Region, RegionScanner},
     definition::looks_like_definition,
+    facts::{FileFacts, Region},
     name_matcher::word_offsets,
 };
 use crate::text::{
@@ -58,9 +58,9 @@ fn strip_receiver<'a>(parameters: impl IntoIterator<Item = &'a str>) -> Vec<&'a 
 
 impl StrippedCode {
     pub fn new(path: &RepoPath, text: &str) -> Self {
-        let mut scanner = RegionScanner::new(path, text);
+        let mut facts = FileFacts::new(path, text);
         let blank =
-            |(at, c)| if c != '\n' && scanner.region_at(at) == Region::Comment { ' ' } else { c };
+            |(at, c)| if c != '\n' && facts.region_at(at) == Region::Comment { ' ' } else { c };
         Self { path: path.clone(), text: text.char_indices().map(blank).collect() }
     }
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    comments::{Region, RegionScanner},
     definition::is_definition_keyword,
+    facts::{FileFacts, Region},
 };
 use crate::text::{
     path::RepoPath,
@@ -55,18 +55,18 @@ impl Vocabulary {
 
 /// Returns the names outside comments that are spelled like identifiers or that the file defines.
 pub fn extract_names(path: &RepoPath, text: &str) -> Vec<Box<str>> {
-    let mut scanner = RegionScanner::new(path, text);
+    let mut facts = FileFacts::new(path, text);
     let (mut names, mut previous) = (FxHashSet::default(), 0..0);
     for span in words(text) {
         let word = &text[span.clone()];
         if (4..=60).contains(&word.len()) && !names.contains(word) {
             let is_name = if is_identifier_like(word) {
-                scanner.region_at(span.start) != Region::Comment
+                facts.region_at(span.start) != Region::Comment
             } else {
                 // This is stricter than `looks_like_definition`, and fast enough for every word.
                 &text[previous.end..span.start] == " "
                     && is_definition_keyword(&text[previous])
-                    && scanner.region_at(span.start) == Region::Code
+                    && facts.region_at(span.start) == Region::Code
             };
             if is_name {
                 names.insert(word);

@@ -8,8 +8,7 @@ use rustc_hash::FxHashSet;
 use super::WorkTree;
 use crate::{
     code::{
-        SymbolRef,
-        definition::looks_like_definition,
+        FileFacts, SymbolRef,
         filter::is_binary,
         name_matcher::{MatchScope, NameMatcher},
         vocabulary::{Vocabulary, extract_names},
@@ -178,12 +177,10 @@ fn find_occurrence(
 ) -> Option<Occurrence> {
     let offsets = matcher.find_matches(path, text).map(|(_, at)| at).take(200).collect_vec();
     let first = *offsets.first()?;
-    let line_before = |at: usize| text[..at].rsplit('\n').next().unwrap_or_default();
-    let is_definition =
-        |&at: &usize| looks_like_definition(line_before(at), &text[at + name.len()..]);
-    let definition = offsets.into_iter().find(is_definition);
+    let facts = FileFacts::new(path, text);
+    let definition = offsets.into_iter().find(|&at| facts.is_definition(at..at + name.len()));
     let at = definition.unwrap_or(first);
-    let column = line_before(at).len();
+    let column = facts.line_before(at).len();
     Some(Occurrence {
         path: path.clone(),
         line: memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1,

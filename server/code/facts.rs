@@ -1,11 +1,14 @@
-//! Finds the comments and strings in any language, without parsing it.
+//! Finds the comments, strings and definitions of a file in any language, without parsing it.
 //!
 //! Mistaking code for a comment would make an existing name look removed, so an ambiguous mark is
 //! treated as code.
 
 use memchr::memmem;
 
-use super::syntax::{Syntax, syntax_for};
+use super::{
+    definition::looks_like_definition,
+    syntax::{Syntax, syntax_for},
+};
 use crate::text::{Span, path::RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,10 +18,10 @@ pub enum Region {
     Comment,
 }
 
-/// Finds the comments and strings of one file. The file is lexed only up to the largest offset that
-/// was asked about, so a search lexes nothing after its last hit.
-pub struct RegionScanner<'a> {
-    text: &'a [u8],
+/// What is known about the text of one file. The facts are computed on demand: the file is lexed
+/// only up to the largest offset that was asked about, so a search lexes nothing after its last hit.
+pub struct FileFacts<'a> {
+    text: &'a str,
     syntax: &'a Syntax,
     /// Which bytes can start a comment or a string.
     is_opener: [bool; 256],
@@ -27,7 +30,7 @@ pub struct RegionScanner<'a> {
     regions: Vec<(Span, Region)>,
 }
 
-impl<'a> RegionScanner<'a> {
+impl<'a> FileFacts<'a> {
     pub fn new(path: &RepoPath, text: &'a str) -> Self {
         let syntax = syntax_for(path);
         let mut is_opener = [false; 256];
@@ -36,14 +39,24 @@ impl<'a> RegionScanner<'a> {
         for byte in marks.chain(*b"'\"") {
             is_opener[usize::from(byte)] = true;
         }
-        Self { text: text.as_bytes(), syntax, is_opener, position: 0, regions: Vec::new() }
+        Self { text, syntax, is_opener, position: 0, regions: Vec::new() }
+    }
+
+    /// Returns the text from the start of the line up to `offset`.
+    pub fn line_before(&self, offset: usize) -> &'a str {
+        self.text[..offset].rsplit('\n').next().unwrap_or_default()
+    }
+
+    /// Returns whether the name at `span` appears to be defined there.
+    pub fn is_definition(&self, span: Span) -> bool {
+        looks_like_definition(self.line_before(span.start), &self.text[span.end..])
     }
 
     pub fn region_at(&mut self, offset: usize) -> Region {
         while self.position <= offset {
             let at = self.position;
             self.position += 1;
-            if !self.is_opener[usize::from(self.text[at])] {
+            if !self.is_opener[usize::from(self.text.as_bytes()[at])] {
                 continue;
             }
             let comment = self.scan_comment(at).map(|end| (end, Region::Comment));
@@ -61,7 +74,7 @@ impl<'a> RegionScanner<'a> {
 
     /// Returns the end of the comment that starts at `at`, if one does.
     fn scan_comment(&self, at: usize) -> Option<usize> {
-        let (before, rest) = self.text.split_at(at);
+        let (before, rest) = self.text.as_bytes().split_at(at);
         // Skip the `//` of a URL, the `/*` of a glob, the `#` of `$#` and an escaped `\%`.
         let is_separated = before
             .last()
@@ -88,7 +101,7 @@ impl<'a> RegionScanner<'a> {
 
     /// Returns the end and the kind of the string that starts at `at`. A docstring is a comment.
     fn scan_string(&self, at: usize) -> Option<(usize, Region)> {
-        let (before, rest) = self.text.split_at(at);
+        let (before, rest) = self.text.as_bytes().split_at(at);
         // A character literal such as `'"'` does not open a string.
         if let [b'\'', b'"' | b'`', b'\'', ..] | [b'\'', b'\\', b'"', b'\'', ..] = rest {
             return Some((at + 3 + usize::from(rest[1] == b'\\'), Region::String));
@@ -134,7 +147,7 @@ mod tests {
     use super::{Region::*, *};
 
     fn region(file: &str, text: &str) -> Region {
-        RegionScanner::new(&RepoPath::new(file), text).region_at(text.find("NAME").unwrap())
+        FileFacts::new(&RepoPath::new(file), text).region_at(text.find("NAME").unwrap())
     }
 
     #[test]
