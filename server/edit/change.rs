@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{ModifiedTime, create_file, ensure_inside_repo, replace_text};
 use crate::text::{file::TextFile, path::RepoPath, secret::redact};
 
+/// A planned change to one file. It applies only if the file still has the text `old`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
     Create { path: RepoPath, text: String },

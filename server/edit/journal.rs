@@ -76,8 +76,9 @@ impl Journal {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             result => result.with_context(|| format!("cannot read {}", self.path.display()))?,
         };
-        let record: Record = serde_json::from_slice(&bytes)
-            .with_context(|| format!("cannot read {}; delete it to continue", self.path.display()))?;
+        let record: Record = serde_json::from_slice(&bytes).with_context(|| {
+            format!("cannot read {}; delete it to continue", self.path.display())
+        })?;
         debug!(path = %self.path.display(), changes = record.changes.len(), "recovering journal");
         let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
         for change in record.changes.iter().filter(|change| !change.is_applied(&self.root)) {
@@ -114,7 +115,7 @@ impl Journal {
         Ok(fs::remove_file(&self.path)?)
     }
 
-    /// Undoes the `applied` changes, each given with the bytes it deleted. Describes the outcome.
+    /// Undoes the `applied` changes, each paired with what it deleted. Returns a message for the user.
     fn roll_back(&self, record: &Record, applied: &[(&Change, Vec<u8>)]) -> String {
         // Stop at the first failure, since an earlier change may hold the only copy of some text.
         let undone = applied.iter().rev().try_for_each(|(change, deleted)| {
@@ -157,7 +158,7 @@ mod tests {
     }
 
     #[test]
-    fn a_kill_at_any_point_is_finished_by_the_next_action() {
+    fn recovery_finishes_a_plan_that_was_interrupted_at_any_point() {
         for applied in 0..=4 {
             let (repo, changes) = fixture();
             repo.write(

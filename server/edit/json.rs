@@ -1,4 +1,4 @@
-//! Edits JSON and keeps its layout: key order, indentation, line ends and unknown fields.
+//! Edits JSON and keeps its layout: key order, indentation, line endings and unknown fields.
 
 use anyhow::{Context, Result};
 use jsonc_parser::{
@@ -26,13 +26,11 @@ impl JsonEditor {
         let root = self.root.object_value().context("it is not a JSON object")?;
         let (mut object, mut keys) = (root, path.iter());
         while let Some(key) = keys.next() {
-            let item = |list: CstArray| {
-                list.elements().get(keys.next()?.parse::<usize>().ok()?)?.as_object()
+            let child = match object.array_value(key) {
+                Some(array) => keys.next().and_then(|index| object_at(&array, index)),
+                None => object.object_value_or_create(key),
             };
-            object = object
-                .array_value(key)
-                .map_or_else(|| object.object_value_or_create(key), item)
-                .with_context(|| format!("`{key}` is not an object"))?;
+            object = child.with_context(|| format!("`{key}` is not an object"))?;
         }
         Ok(object)
     }
@@ -64,6 +62,7 @@ impl JsonEditor {
         Ok(())
     }
 
+    /// Appends `value` to the array at `key`, and creates the array if it is missing.
     pub fn push(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
         let list = self.ensure_object(path)?.array_value_or_create(key);
         let list = list.with_context(|| format!("`{key}` is not a list"))?;
@@ -84,6 +83,10 @@ impl JsonEditor {
     pub fn finish(self) -> String {
         format!("{}{}", self.bom, self.root)
     }
+}
+
+fn object_at(array: &CstArray, index: &str) -> Option<CstObject> {
+    array.elements().get(index.parse::<usize>().ok()?)?.as_object()
 }
 
 fn to_cst_value(value: &Value) -> CstInputValue {

@@ -1,4 +1,4 @@
-//! Splices, which replace one span of a text and leave every other byte unchanged.
+//! Defines `Splice`, an edit that replaces one span of a text and leaves the rest unchanged.
 
 use itertools::Itertools;
 

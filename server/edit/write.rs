@@ -84,7 +84,8 @@ pub fn replace_text(
     replaced.read_to_end(&mut bytes)?;
     ensure!(bytes == encoding.encode(old), FileChangedError);
     temp.persist(&path)?;
-    carry_over_appended(replaced, &path).context("text that another program appended to the file was lost")
+    carry_over_appended(replaced, &path)
+        .context("text that another program appended to the file was lost")
 }
 
 /// Appends to `path` whatever a program that still had the old file open wrote to it. `replaced` is

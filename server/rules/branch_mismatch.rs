@@ -1,4 +1,4 @@
-//! Reports a live handoff that was written on another, a deleted or a merged branch.
+//! Reports a live handoff that was written on a different, deleted or merged branch.
 
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
@@ -33,9 +33,13 @@ fn check(context: &RuleContext) -> Option<Finding> {
         BranchStatus::Merged { by, .. } => {
             ("Advance the handoff if work remains, or archive it", Some(by.id))
         }
-        BranchStatus::Deleted => ("Fetch the branch, or advance the handoff on the current one", None),
+        BranchStatus::Deleted => {
+            ("Fetch the branch, or advance the handoff on the current one", None)
+        }
         BranchStatus::Unreadable => ("Check the permissions in `.git`, or run `git fsck`", None),
-        BranchStatus::Open => ("Switch to that branch, or advance the handoff on the current one", None),
+        BranchStatus::Open => {
+            ("Switch to that branch, or advance the handoff on the current one", None)
+        }
     };
     let field = handoff.field("branch").or(handoff.field("git branch"));
     let location = field.map_or(handoff.title_location(), |field| field.value.location.clone());
@@ -77,7 +81,7 @@ mod tests {
     }
 
     #[test]
-    fn every_kind_of_merge_is_seen_with_or_without_the_branch() {
+    fn every_kind_of_merge_is_detected_even_if_the_branch_is_deleted() {
         let merges: [&[&[&str]]; 3] = [
             &[&["merge", "--no-ff", "cache", "-m", "Merge"]],
             &[&["merge", "--squash", "cache"], &["commit", "-m", "Squash"]],
@@ -85,7 +89,9 @@ mod tests {
         ];
         for commands in merges {
             let repo = forked_repo();
-            commands.iter().for_each(|command| drop(repo.git(command)));
+            for command in commands {
+                repo.git(command);
+            }
             let merge = Some(repo.git(&["rev-parse", "HEAD"]));
             repo.write("b.rs", "fn c() {}\n");
             repo.commit("Later");

@@ -31,7 +31,7 @@ pub fn describe_branch(handoff: Entry, activity: &ActivitySince) -> Option<Strin
     Some(format!("The handoff was written on {}, {status}", code_span(declared)))
 }
 
-/// Describes a step's progress, such as "`a` is in `src/a.rs` as of commit …; not in the code yet: `b`".
+/// Lists the names and files of a step that have been added, and then those that are still missing.
 pub fn describe_progress(step: &StepEvidence) -> String {
     let added = step.added().take(3).map(|(target, addition)| {
         let location = match target {
@@ -44,11 +44,12 @@ pub fn describe_progress(step: &StepEvidence) -> String {
         };
         format!("{} {location}{when}", code_span(target.text()))
     });
-    let missing = join_truncated(
-        step.missing().collect_vec().into_iter().map(|target| code_span(target.text())),
-        3,
-    );
-    added.chain((!missing.is_empty()).then(|| format!("not in the code yet: {missing}"))).join("; ")
+    let mut parts = added.collect_vec();
+    let missing = step.missing().map(|target| code_span(target.text())).collect_vec();
+    if !missing.is_empty() {
+        parts.push(format!("not in the code yet: {}", join_truncated(missing.iter(), 3)));
+    }
+    parts.join("; ")
 }
 
 /// Says how many commits have changed the files that the handoff names, if any have.
@@ -59,7 +60,8 @@ pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     (count > 0).then(|| format!("{at_least}{commits} changed files that the handoff mentions"))
 }
 
-pub const NOT_UTF8_MESSAGE: &str = "the file is not valid UTF-8, so unreadable characters are shown as \u{fffd}; save it as UTF-8";
+pub const NOT_UTF8_MESSAGE: &str =
+    "the file is not valid UTF-8, so unreadable characters are shown as \u{fffd}; save it as UTF-8";
 
 /// Lists the files that could not be read, each with the reason.
 pub fn describe_unreadable(files: &[(RepoPath, String)]) -> String {

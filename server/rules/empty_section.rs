@@ -52,7 +52,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn none_is_an_answer_and_a_bare_bullet_is_not() {
+    fn a_bare_bullet_is_empty_but_none_is_not() {
         let link = Link::first()
             .with_body("Open Questions", "None")
             .with_body("Risks & Blockers", "- \n\n---");

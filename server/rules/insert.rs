@@ -7,7 +7,7 @@ use crate::{
     model::{Document, Handoff, SectionContent},
     parse::none,
     text::{
-        Span,
+        Span, bom_len,
         markdown::{Block, BlockKind},
         regex, shift_span,
     },
@@ -24,6 +24,7 @@ pub fn add_sections<'a>(
     let known = || handoff.sections.iter().filter(|section| section.spec.is_some());
     let level = known().map(|section| section.level).min().unwrap_or(2);
     let last_document: &Document = handoff.documents.last()?;
+    // A new section goes above the next section in template order, or else at the very end.
     let position = |spec: usize| {
         let later = known().filter(|section| section.spec > Some(spec) && section.level == level);
         let Some(next) = later.min_by_key(|section| section.spec) else {
@@ -137,11 +138,8 @@ fn add_to_front_matter<'a>(
     earlier: impl Iterator<Item = &'a Span>,
 ) -> Splice {
     let Some(front_matter) = &document.outline.front_matter else {
-        let after_bom = document.text.len() - document.text.trim_start_matches('\u{feff}').len();
-        return Splice::insert(
-            after_bom,
-            document.convert_newlines(&format!("---\n{line}---\n\n")),
-        );
+        let text = document.convert_newlines(&format!("---\n{line}---\n\n"));
+        return Splice::insert(bom_len(&document.text), text);
     };
     let last_end = earlier.map(|span| span.end).filter(|end| front_matter.contains(end)).max();
     let next_line = last_end.and_then(|end| document.lines.get(document.lines.line_of(end) + 1));
@@ -214,18 +212,21 @@ fn find_placeholder(body: &str, content: SectionContent, prompt: &str) -> Option
 fn append_to_body(document: &Document, body: &Span, text: &str) -> Splice {
     let (lines, blocks) = (&document.lines, document.outline.blocks_in(body));
     let is_row = |block: &&Block| matches!(block.kind, BlockKind::TableHead | BlockKind::TableRow);
+    // A table row continues the section's last table.
     if text.starts_with("| `")
         && let Some(row) = blocks.iter().rfind(is_row)
     {
-        // A table without rows ends with the delimiter line below its head.
+        // A table without rows ends with the delimiter line below its header.
         let last_line =
             lines.line_of(row.span.start) + usize::from(row.kind == BlockKind::TableHead);
         let at = lines.get(last_line).map_or(body.end, |line| line.end);
         return Splice::insert(at, document.convert_newlines(&format!("\n{text}")));
     }
-    let filler = regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,})?\s*$");
-    let last =
-        lines.spans_in(body.clone()).filter(|line| !filler.is_match(document.slice(line))).last();
+    let blank_or_rule = regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,})?\s*$");
+    let last = lines
+        .spans_in(body.clone())
+        .filter(|line| !blank_or_rule.is_match(document.slice(line)))
+        .last();
     let at = last.unwrap_or(lines.span_at(body.start)).end;
     let continues_list = regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(text)
         && blocks.last().is_some_and(|block| matches!(block.kind, BlockKind::Item { .. }));

@@ -35,13 +35,8 @@ fn check(context: &RuleContext) -> Vec<Finding> {
             && let Some(field) = handoff.handoff().field(&spec.name)
             && let Some(error) = &field.error
         {
-            findings.push(add_fixes(
-                build_finding(spec, field, error),
-                handoff,
-                spec,
-                field,
-                error,
-            ));
+            let finding = build_finding(spec, field, error);
+            findings.push(add_fixes(finding, handoff, spec, field, error));
         }
     }
     findings.extend(schema::check_invalid(&RULE, &handoff));
@@ -60,6 +55,7 @@ fn build_finding(spec: &FieldSpec, field: &Field, error: &FieldError) -> Finding
         ),
         FieldError::DateOutOfRange => (format!("The date \"{value}\" does not exist"), use_iso),
         FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could be {a} or {b}"), use_iso),
+        // `add_fixes` writes the advice, which lists the keywords.
         FieldError::UnknownKeyword => {
             (format!("\"{value}\" is not a known {}", name.to_lowercase()), "")
         }
@@ -117,9 +113,10 @@ fn add_fixes(
                 _ => handoff.date.as_slice(),
             };
             let safety = Safety::safe_if(span.is_empty());
-            dates.iter().fold(finding, |finding, date| {
-                finding.with_fix(format!("Change to {date}"), safety, set_value(&date.to_string()))
-            })
+            for date in dates.iter().map(ToString::to_string) {
+                finding = finding.with_fix(format!("Change to {date}"), safety, set_value(&date));
+            }
+            finding
         }
         (_, FieldError::MissingSeq, Some(seq)) => {
             let value = field.value.value.trim_end_matches([' ', '`', ':', '*']).to_lowercase();
@@ -163,7 +160,7 @@ mod tests {
     }
 
     #[test]
-    fn values_that_cannot_be_used() {
+    fn unusable_values_are_errors() {
         for (field, value) in [
             ("Status", "nearly there"),
             ("Status", "{COMPLETED | IN PROGRESS | BLOCKED}"),
@@ -177,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn a_blank_date_and_an_absent_seq_are_filled_in() {
+    fn a_blank_date_and_a_missing_seq_are_filled_in() {
         let valid = Link::first().next();
         let invalid = valid.clone().with_field("Date", "").with_field("Chain", "`cache`");
         let repo = Sandbox::new().with(&Link::first()).with(&invalid);

@@ -56,7 +56,7 @@ mod tests {
     use crate::testing::Sandbox;
 
     #[test]
-    fn a_wrong_name_gets_the_nearest_and_a_reason_is_left_alone() {
+    fn suggests_the_closest_rule_and_ignores_the_reason() {
         let repo = Sandbox::new();
         repo.write(
             "HANDOFF.md",

@@ -33,7 +33,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
     let mut finding = check_link(handoff).or_else(|| check_missing_link(handoff))?;
     let predecessors = find_predecessors(handoff);
-    let is_proven = predecessors.len() == 1;
+    let is_certain = predecessors.len() == 1;
     let candidates = if predecessors.is_empty() { guess_parents(handoff) } else { predecessors };
     finding.advice = if !candidates.is_empty() {
         let links = candidates.iter().map(|other| format!("`{}`", handoff.link_to(*other)));
@@ -46,7 +46,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     for candidate in candidates {
         let title = format!("Make {} the parent", candidate.path().file_name());
         let (splices, keeps_words) = relink(handoff, &handoff.link_to(candidate));
-        let safety = Safety::safe_if(is_proven && keeps_words);
+        let safety = Safety::safe_if(is_certain && keeps_words);
         finding.fixes.push(Fix::new(title, safety, handoff.path(), splices));
         finding = finding.with_related(candidate.title_location(), "a possible parent");
     }
@@ -121,7 +121,7 @@ fn find_predecessors(handoff: Entry) -> Vec<Entry> {
     previous.filter(|other| can_become_parent(handoff, *other)).collect()
 }
 
-/// Returns up to three earlier handoffs that are in the same chain or are named like the link.
+/// Returns up to three earlier handoffs from the same chain, or with a name similar to the link's.
 fn guess_parents(handoff: Entry) -> Vec<Entry> {
     let target = handoff.parent.as_ref().and_then(|link| link.target.as_deref());
     let target = target.map(RepoPath::new).unwrap_or_default();
@@ -162,16 +162,12 @@ fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
     }
     let code = format!("`{target}`");
     let Some(Field { value, .. }) = field else {
-        return (
-            vec![insert::add_field(&handoff, "Parent", &code, &[ChainLink::FIELD, "seq"])],
-            true,
-        );
+        let splice = insert::add_field(&handoff, "Parent", &code, &[ChainLink::FIELD, "seq"]);
+        return (vec![splice], true);
     };
     let text = if value.value.is_empty() { format!(" {code}") } else { code };
-    (
-        vec![Splice::replace(value.location.span.clone(), text)],
-        none::is_replaceable_value(&value.value),
-    )
+    let splice = Splice::replace(value.location.span.clone(), text);
+    (vec![splice], none::is_replaceable_value(&value.value))
 }
 
 #[cfg(test)]
@@ -221,7 +217,7 @@ mod tests {
     }
 
     #[test]
-    fn a_cycle_is_found_without_asking_for_all() {
+    fn a_cycle_is_reported_without_the_all_flag() {
         let second = Link::first().next();
         let repo =
             Sandbox::new().with(&Link::first().with_field("Parent", &second.name())).with(&second);

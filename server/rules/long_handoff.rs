@@ -42,7 +42,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn the_parts_of_a_long_handoff_are_one_handoff_and_one_link() {
+    fn the_parts_of_a_split_handoff_are_checked_as_one_handoff() {
         let long = Link::first().of_length(401);
         let repo = Sandbox::new().with(&long);
         assert_eq!(repo.single_finding("long-handoff").level.name(), "hint");

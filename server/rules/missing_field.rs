@@ -76,7 +76,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn what_can_be_computed_is_filled_in() {
+    fn the_fix_adds_the_date_and_the_chain() {
         let complete = Link::first().next();
         let repo = Sandbox::new()
             .with(&Link::first())
@@ -87,7 +87,7 @@ mod tests {
     }
 
     #[test]
-    fn the_status_is_the_authors_to_choose() {
+    fn a_missing_status_has_suggestions_but_no_safe_fix() {
         let finding = Sandbox::new()
             .with(&Link::first().without_field("Status"))
             .single_finding("missing-field");

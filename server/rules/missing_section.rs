@@ -42,25 +42,33 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let missing: Vec<_> = (0..specs.len()).filter(is_missing).collect();
     let titles: Vec<_> = missing.iter().map(|spec| specs[*spec].title.as_str()).collect();
     let quoted = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
-    let (problem, pronoun) = match titles.len() {
+    let problem = match titles.len() {
         0 => return None,
-        1 => (format!("The required section {quoted} is missing"), "it"),
-        count => (format!("{count} required sections are missing: {quoted}"), "them"),
+        1 => format!("The required section {quoted} is missing"),
+        count => format!("{count} required sections are missing: {quoted}"),
     };
     let level = match (handoff.template.is_loose, context.is_live) {
         (false, _) => RULE.level,
         (true, true) => Level::Warning,
         (true, false) => Level::Info,
     };
-    let mut finding =
-        RULE.finding(&handoff.title_location(), titles.join(", ")).with_level(level).with_message(
-            problem,
-            format!("Add {pronoun}, with \"None\" where there is nothing to say"),
-        );
+    let finding = RULE.finding(&handoff.title_location(), titles.join(", ")).with_level(level);
+    Some(add_advice_and_fixes(Finding { problem, ..finding }, handoff, &missing, &titles))
+}
+
+/// Completes the finding. `missing` holds the sections' indices in the template.
+fn add_advice_and_fixes(
+    mut finding: Finding,
+    handoff: &Handoff,
+    missing: &[usize],
+    titles: &[&str],
+) -> Finding {
+    let pronoun = if missing.len() == 1 { "it" } else { "them" };
+    finding.advice = format!("Add {pronoun}, with \"None\" where there is nothing to say");
     let mut documents = handoff.documents.iter();
     let unclosed = documents.find_map(|document| Some((document, find_unclosed_block(document)?)));
     if let Some((document, start)) = unclosed
-        && hides_heading(document, start, &titles)
+        && hides_heading(document, start, titles)
     {
         let line = document.line_and_column(start).0;
         finding.advice = format!(
@@ -68,14 +76,14 @@ fn check(context: &RuleContext) -> Option<Finding> {
              headings after it; close it"
         );
         let opening = document.location(document.lines.span_at(start));
-        return Some(finding.with_related(opening, "opens here"));
+        return finding.with_related(opening, "opens here");
     }
 
     let (mut new, mut mistyped) = (Vec::new(), Vec::new());
-    for (spec, title) in missing.into_iter().zip(titles) {
+    for (&spec, &title) in missing.iter().zip(titles) {
         match find_mistyped(handoff, title) {
             Some(section) => mistyped.push((section, title)),
-            None => new.push((spec, specs[spec].placeholder())),
+            None => new.push((spec, handoff.template.sections[spec].placeholder())),
         }
     }
     if let Some((document, splices)) = insert::add_sections(handoff, &new) {
@@ -87,7 +95,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
         let line = document.line_and_column(start).0;
         finding.advice = format!("Close the block that opens on line {line}, then add {pronoun}");
     }
-    Some(mistyped.into_iter().fold(finding, suggest_title))
+    mistyped.into_iter().fold(finding, suggest_title)
 }
 
 /// Adds the advice and the fix for a section whose heading looks like a typo of `title`.
@@ -100,8 +108,8 @@ fn suggest_title(mut finding: Finding, (section, title): (&Section, &str)) -> Fi
     finding.with_related(heading.clone(), format!("close to \"{title}\""))
 }
 
-/// Returns whether a heading in another script has this role. History does not count, because a
-/// template can have several sections with that role.
+/// Returns whether a section has this role and a title that starts with a non-ASCII letter.
+/// `Role::History` is excluded, because a template can have several sections with that role.
 fn is_translated(handoff: &Handoff, role: Role) -> bool {
     let is_foreign =
         |title: &str| title.chars().find(|c| c.is_alphabetic()).is_some_and(|c| !c.is_ascii());
@@ -143,7 +151,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn one_finding_names_all_that_are_missing_and_the_fix_puts_them_in_order() {
+    fn one_finding_lists_all_sections_and_the_fix_inserts_them_in_order() {
         let repo = Sandbox::new();
         let link = Link::first()
             .without("The Goal")
@@ -192,7 +200,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fence_that_is_left_open_is_named_as_the_cause() {
+    fn an_unclosed_code_block_is_reported_as_the_cause() {
         let repo = Sandbox::new().with(&Link::first().saying("Key Decisions", "```\nmake test"));
         let finding = repo.single_finding("missing-section");
         assert!(finding.advice.contains("never closed") && finding.fixes.is_empty());

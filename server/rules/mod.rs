@@ -34,6 +34,7 @@ use crate::{
     workspace::Entry,
 };
 
+/// The rules for every format. A format lists its own rules in its `Format` value.
 pub const SHARED_RULES: &[&Rule] = &[
     &missing_section::RULE,
     &empty_section::RULE,
@@ -58,6 +59,7 @@ pub const SHARED_RULES: &[&Rule] = &[
 
 pub struct Rule {
     pub name: &'static str,
+    /// The default level of the rule's findings.
     pub level: Level,
     pub input: RuleInput,
     pub summary: &'static str,
@@ -66,7 +68,7 @@ pub struct Rule {
     pub check: fn(&RuleContext) -> Vec<Finding>,
 }
 
-/// The kind of data that a rule needs.
+/// The data that a rule needs. Evidence is gathered only if a `Code` or `History` rule is enabled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleInput {
     Text,
@@ -77,8 +79,10 @@ pub enum RuleInput {
 
 pub struct RuleContext<'a> {
     pub handoff: Entry<'a>,
+    /// Whether someone would resume this handoff, as opposed to a finished or superseded one.
     pub is_live: bool,
     pub evidence: &'a Evidence,
+    /// The names of all rules, including those of the formats.
     pub rule_names: &'a [&'static str],
 }
 

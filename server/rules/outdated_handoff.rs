@@ -1,4 +1,4 @@
-//! Reports open steps that look done, and handoffs whose files have changed often since.
+//! Reports open steps that look done, and handoffs that mention files with many later commits.
 
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
@@ -22,7 +22,7 @@ The whole handoff is reported when three or more commits have changed the files 
     check,
 };
 
-/// The number of commits to a handoff's files at which the whole handoff is reported.
+/// The whole handoff is reported once this many commits have changed the files that it mentions.
 const MIN_COMMITS: usize = 3;
 
 fn check(context: &RuleContext) -> Vec<Finding> {
@@ -40,13 +40,17 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         findings.push(finding.with_message(problem, advice));
     }
     for step in activity.started() {
-        // Find the item again, because the text may have been edited since the evidence was gathered.
+        // Find the item again, because the text may have changed since the evidence was gathered.
         let is_same = |item: &&Item| item.text == step.item.text && !item.is_done();
         let mut items = handoff.sections.iter().flat_map(|section| handoff.items_in(section));
         let Some(item) = items.find(is_same) else { continue };
         let state = if step.state() == StepState::Done { "done" } else { "begun" };
         let problem = format!("This looks {state}: {}", drift::describe_progress(step));
-        let advice = if step.is_step { "If the step is finished, mark it as done" } else { "Update the line" };
+        let advice = if step.is_step {
+            "If the step is finished, mark it as done"
+        } else {
+            "Update the line"
+        };
         let commit =
             step.added().next().and_then(|(_, addition)| Some(addition.commit.as_ref()?.id));
         let finding = RULE.finding(&item.location, truncate(&item.text, 60));
@@ -77,13 +81,13 @@ mod tests {
                 "## Next steps\n\n1. Add `evict_oldest`.",
                 "done: `evict_oldest` is in `src/cache.rs`",
             ),
-            (
-                "## TODO\n\n- [ ] Create `src/evict.rs`",
-                "done: `src/evict.rs` exists as of commit",
-            ),
+            ("## TODO\n\n- [ ] Create `src/evict.rs`", "done: `src/evict.rs` exists as of commit"),
             ("## State\n\n`evict_oldest` is not implemented yet.", "looks done"),
             ("## Next steps\n\n1. Add an evict_oldest helper, as on macOS.", "looks done"),
-            ("## Next\n\n- Add `evict_oldest` and `evict_all`.", "not in the code yet: `evict_all`"),
+            (
+                "## Next\n\n- Add `evict_oldest` and `evict_all`.",
+                "not in the code yet: `evict_all`",
+            ),
         ] {
             let problem = repo_with_evict(text).single_finding("outdated-handoff").problem;
             assert!(problem.contains(expected), "{problem}");
@@ -110,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn three_commits_to_its_files_outdate_a_handoff_until_it_is_rewritten() {
+    fn a_handoff_is_outdated_after_three_commits_until_it_is_rewritten() {
         let repo = repo_with_evict("## State\n\n`src/cache.rs` reads.\nIt is slow.\nIt is small.");
         for number in 2..=3 {
             assert!(repo.finding_summaries("outdated-handoff").is_empty());
@@ -118,7 +122,7 @@ mod tests {
             repo.commit("Resize");
         }
         repo.write("HANDOFF.md", repo.read("HANDOFF.md").replace("slow", "sluggish"));
-        repo.commit("Mend a word");
+        repo.commit("Change a word");
         assert_eq!(
             repo.single_finding("outdated-handoff").problem,
             "3 commits changed files that the handoff mentions"

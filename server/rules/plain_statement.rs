@@ -1,8 +1,8 @@
 //! Decides whether a mention is in a plain statement, which stays true after a rename.
 //!
-//! "`load` reads the file" is such a statement. "Stop calling `load`" and "`load` is a bad name"
-//! are not, and no list of such wordings could be complete. This module therefore accepts only a
-//! few English sentence patterns under neutral headings.
+//! `--fix` may put the new name in "`load` reads the file". Doing so in "Stop calling `load`" or
+//! "`load` is a bad name" would change the meaning, and no list of such wordings could be complete.
+//! This module therefore accepts only a few English sentence patterns under neutral headings.
 
 use crate::{
     code::SymbolRef,
@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// Replaces each name, path and link before the sentence patterns are matched.
+/// The symbol that replaces each name, path and link before the sentence patterns are matched.
 const CODE_MASK: &str = "§";
 
 /// A heading or a lead-in made only of these words cannot change the meaning of the text below it.
@@ -34,7 +34,7 @@ const VERBS: &str = "accept add build cache call check compute contain convert c
     test update validate verify write";
 
 /// Words that start another clause, negate, compare, or limit a statement to a time or a place.
-/// Unlike verbs and nouns, they are a closed set. The list ends with a few words about naming.
+/// English has few such words, so they can all be listed. The last ones are words about naming.
 const QUALIFYING_WORDS: &str = "after against although another anymore as at because before better but \
     can cannot could despite elsewhere except however if in instead later less like may might more must \
     neither never no nor not on once only or other otherwise own rather shall should since so than then \
@@ -45,6 +45,7 @@ const QUALIFYING_WORDS: &str = "after against although another anymore as at bec
 /// A paragraph with one of these words may refer to the statement above it.
 const REFERRING_WORDS: &str = "above all both each it its that their them these they this those";
 
+/// Returns whether the mention's block is plain, and no text around it could change its meaning.
 pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
     let document = handoff.document(&mention.location);
     let blocks = &document.outline.blocks;
@@ -52,7 +53,7 @@ pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
     let Some((block, earlier)) = blocks[..position].split_last() else { return false };
     let checker = StatementChecker { handoff, document };
     let text = checker.mask_block(block);
-    // A path by itself points to a file. A name by itself could be on any kind of list.
+    // A path by itself is just a reference. A name by itself could be on a list of things to delete.
     let may_stand_alone = matches!(mention.target, SymbolRef::Path(_));
     match block.kind {
         BlockKind::JsonString => {
@@ -101,7 +102,7 @@ impl StatementChecker<'_> {
         collapse_whitespace(&text.trim_matches(['|', ' ']).replace('|', " — "))
     }
 
-    /// Checks the paragraph or table head directly above the block or its list.
+    /// Checks the paragraph or table header directly above the block or its list.
     fn has_neutral_lead_in(&self, earlier: &[Block]) -> bool {
         earlier.iter().rev().find(|block| !self.is_in_list(block)).is_none_or(|block| {
             let text = self.mask_block(block);
@@ -148,6 +149,7 @@ fn is_nested(document: &Document, block: &Block) -> bool {
     }
 }
 
+/// Returns whether the space-separated `list` contains `word`.
 fn has_word(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
@@ -170,7 +172,7 @@ fn is_statement(sentence: &str) -> bool {
           (?:\ (?:now|still|also|already))?
           \ (?<predicate>.+)$"
     );
-    let is_complete = regex!(
+    let complete_predicate = regex!(
         r"(?x)^(?: (?:works?|pass(?:es)?)(?:\ (?:now|fine|correctly))?
           | (?:is|are)\ (?:working|implemented|tested|finished|complete)
           | (?:(?:is|are)(?:\ (?:defined|implemented))?|lives?)\ in\ § )$"
@@ -178,7 +180,8 @@ fn is_statement(sentence: &str) -> bool {
     let location = regex!(r"^(the .+) (?:is|are|lives?) in §$").captures(sentence);
     location.is_some_and(|found| is_description(&found[1]))
         || pattern.captures(sentence).is_some_and(|found| {
-            is_complete.is_match(&found["predicate"]) || describes_behaviour(&found["predicate"])
+            complete_predicate.is_match(&found["predicate"])
+                || describes_behaviour(&found["predicate"])
         })
 }
 
@@ -253,7 +256,7 @@ mod tests {
     }
 
     #[test]
-    fn any_other_sentence_is_left_to_its_author() {
+    fn any_other_sentence_is_not_rewritten() {
         for text in [
             "Wean the callers off `sum_items`.",
             "`sum_items` debe desaparecer.",
@@ -273,7 +276,7 @@ mod tests {
     }
 
     #[test]
-    fn a_heading_an_introduction_or_a_nested_item_may_turn_the_meaning() {
+    fn a_heading_a_lead_in_or_a_nested_item_can_prevent_the_rewrite() {
         for text in [
             "## Zu entfernen\n\n- `sum_items` computes the total.",
             "## State\n\n### On the way out\n\n- `sum_items` computes the total.",

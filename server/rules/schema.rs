@@ -44,7 +44,7 @@ pub fn check_missing(rule: &Rule, handoff: &Handoff) -> Vec<Finding> {
     findings
 }
 
-/// Returns the fix that adds those `keys` that are lists, empty, to the object at `path`.
+/// Returns a fix that adds an empty list to the object at `path` for each list among `keys`.
 fn add_empty_lists(document: &Document, path: &str, keys: &[&Property]) -> Option<Fix> {
     let lists: Vec<_> = keys.iter().filter(|key| matches!(key.schema, Schema::Array(_))).collect();
     if lists.is_empty() || path.contains('[') {

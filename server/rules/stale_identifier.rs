@@ -84,7 +84,7 @@ mod tests {
     }
 
     #[test]
-    fn another_function_in_its_place_is_not_its_new_name() {
+    fn a_different_function_on_the_same_line_is_not_a_rename() {
         let repo =
             repo_with_old_code(&Link::first().saying("Where We Are", "- `load_tokens` works."));
         repo.write(
@@ -100,7 +100,7 @@ mod tests {
     }
 
     #[test]
-    fn the_same_first_line_over_another_body_is_no_rename() {
+    fn the_same_signature_with_a_different_body_is_not_a_rename() {
         let repo = Sandbox::new();
         let menu = |name: &str, item: &str| {
             format!(
@@ -149,7 +149,7 @@ mod tests {
     }
 
     #[test]
-    fn history_is_info_and_is_not_rewritten() {
+    fn a_mention_about_past_work_is_info_and_is_not_rewritten() {
         let first = Link::first().saying("Where We Are", "- `load_tokens` works.");
         let second = first.next().saying("What We Tried", "- Caching in `load_tokens`.");
         let repo = repo_with_old_code(&first).with(&second);

@@ -75,9 +75,9 @@ fn gone_file_finding(context: &RuleContext, mention: &Mention, gone: &GoneSymbol
     let new = if keeps_dot { format!("./{new}") } else { new };
     let new = if is_link { links::encode_path(&new) } else { new };
 
-    // A link that never led to the moved file may have meant another file.
+    // A link that did not resolve to the moved file may have meant another file.
     let is_ambiguous_link = is_link && !is_relative && path != renamed.from;
-    // A cited line may have moved too, and a link's text must change only with its destination.
+    // A cited line may have moved too. This includes a link whose destination has a line number.
     let cites_line =
         mention.line.is_some() || regex!(r"^[`*]*\]\([^)\s]*(?:#L|:)[0-9]").is_match(after);
     if cites_line || is_ambiguous_link {
@@ -130,7 +130,7 @@ mod tests {
     }
 
     #[test]
-    fn the_new_path_is_written_as_the_old_one_was() {
+    fn the_new_path_keeps_the_style_of_the_old_path() {
         let repo = repo_with_handoff(
             "- `app/auth/store.py`, `store.py`, `./app/auth/store.py` and \
              [it](../app/auth/store.py)\n",
@@ -146,7 +146,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fixed_link_leads_from_the_handoffs_folder_and_an_order_is_not_fixed() {
+    fn a_fixed_link_is_relative_to_the_handoff_and_an_instruction_is_not_fixed() {
         let text = |a: &str, b: &str| {
             format!("- See [one]({a}).\n- See [two](<{b}>).\n- Bin [the guide](guide/a.md).\n")
         };
@@ -170,14 +170,14 @@ mod tests {
     }
 
     #[test]
-    fn a_partial_path_is_there_while_any_path_ends_that_way() {
+    fn a_partial_path_is_valid_while_some_path_ends_with_it() {
         let repo = repo_with_handoff("See `auth/store.py` and `app/auth/`.\n");
         repo.git(&["mv", "app", "lib"]);
         assert_eq!(repo.finding_summaries("stale-path"), ["warning app/auth"]);
     }
 
     #[test]
-    fn a_file_that_git_was_told_to_ignore_is_not_gone() {
+    fn a_newly_ignored_file_is_not_reported() {
         let repo = repo_with_handoff("See `app/auth/store.py`.\n");
         repo.write(".gitignore", "auth/\n");
         repo.git(&["rm", "-r", "app/auth"]);
@@ -197,7 +197,7 @@ mod tests {
     }
 
     #[test]
-    fn a_link_is_decoded_and_encoded_and_an_absolute_path_counts_by_its_end() {
+    fn links_are_percent_encoded_and_absolute_paths_match_by_suffix() {
         let repo = repo_with_handoff(
             "[it](../app/auth/store%2Epy)\n\nSee `/home/dev/shop/app/auth/store.py`.\n",
         );

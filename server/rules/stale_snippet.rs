@@ -67,7 +67,7 @@ mod tests {
     }
 
     #[test]
-    fn each_kind_says_what_the_code_has_today() {
+    fn each_kind_of_finding_shows_the_current_code() {
         for (text, file, old, new, expected) in [
             (
                 "`load(path)` reads it.",

@@ -67,11 +67,11 @@ pub fn rename_safety(context: &RuleContext, mention: &Mention) -> Safety {
     Safety::safe_if(is_safe && is_plain_statement(&context.handoff, mention))
 }
 
-/// Decides whether `--fix` may update a mention. A record of the past rightly uses the old names,
-/// and so may a line about the change itself. Only the author should change those.
+/// Decides whether `--fix` may update a mention. It must not update a quotation, a handoff that has
+/// a successor, or a line about the change itself, because the old name is correct there.
 pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
     let handoff = context.handoff;
-    let is_about_change = match context.evidence.presence(&handoff, mention) {
+    let may_mean_old_name = match context.evidence.presence(&handoff, mention) {
         Presence::Stale { gone, since_written } => {
             let line = handoff.document(&mention.location).context_text(&mention.location.span);
             !since_written
@@ -79,10 +79,9 @@ pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
         }
         _ => false,
     };
-    let is_record = handoff.children().next().is_some() || is_quoted(&handoff, mention);
-    Safety::safe_if(
-        is_actionable(context, mention) && !is_record && !is_about_change && !mention.near_removal,
-    )
+    let is_historical = handoff.children().next().is_some() || is_quoted(&handoff, mention);
+    let must_keep = is_historical || may_mean_old_name || mention.near_removal;
+    Safety::safe_if(is_actionable(context, mention) && !must_keep)
 }
 
 /// Returns whether the mention is in a quotation, program output or a command pinned to a commit.
@@ -90,7 +89,7 @@ fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
     let (document, start) = (handoff.document(&mention.location), mention.location.span.start);
     let before = &document.text[document.lines.span_at(start).start..start];
     let block = document.outline.blocks_in(&(0..start + 1)).last().map(|block| &block.kind);
-    let is_marked = match block {
+    let is_quotation = match block {
         Some(BlockKind::Fence { language }) => {
             mention.role != Role::QuickStart
                 && matches!(language.trim(), "" | "text" | "txt" | "log" | "console" | "output")
@@ -101,7 +100,9 @@ fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
                 || before.matches(['"', '“', '”', '«', '»']).count() % 2 == 1
         }
     };
-    is_marked
+    // For example, `git show HEAD~2:src/old.rs`.
+    let follows_revision = regex!(r"(?:[0-9a-f]{7}|[~^][0-9]*):$").is_match(before);
+    is_quotation
+        || follows_revision
         || matches!(mention.role, Role::Preferences | Role::Constraints | Role::Evidence)
-        || regex!(r"(?:[0-9a-f]{7}|[~^][0-9]*):$").is_match(before)
 }

@@ -30,7 +30,7 @@ A longer session needs a longer handoff. Set the expected size with `tier` in `h
     check: |context| check(context).into_iter().collect(),
 };
 
-/// The roles of the sections that should be long. Goals, risks and questions are rightly short.
+/// The roles of the sections that should be long. Goals, risks and questions may well be short.
 const DETAILED_ROLES: [Role; 6] =
     [Role::State, Role::History, Role::Decisions, Role::Evidence, Role::Files, Role::Preferences];
 
@@ -47,16 +47,16 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let length = pluralize(lines, "line");
     let problem = format!("This handoff has {length}, but {source} asks for {minimum}");
     let mut finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
-    let mut thinnest = Vec::new();
+    let mut shortest = Vec::new();
     for (lines, spec, section) in measure_sections(&handoff).sorted_by_key(|row| row.0).take(3) {
         let length = pluralize(lines, "line");
-        thinnest.push(format!("\"{}\" ({length})", spec.title));
+        shortest.push(format!("\"{}\" ({length})", spec.title));
         finding = finding.with_related(section.heading.clone(), length);
     }
-    let advice = if thinnest.is_empty() {
+    let advice = if shortest.is_empty() {
         "Add what the next worker needs".to_owned()
     } else {
-        format!("Add detail to the shortest sections: {}", join_list(thinnest, "and"))
+        format!("Add detail to the shortest sections: {}", join_list(shortest, "and"))
     };
     Some(finding.with_message(problem, advice))
 }
@@ -81,7 +81,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn the_minimum_is_enough_and_one_line_less_is_not() {
+    fn is_reported_only_below_the_minimum() {
         assert_eq!(
             Sandbox::new().with(&Link::first().of_length(150)).finding_summaries("thin-handoff"),
             [""; 0]
@@ -111,7 +111,7 @@ mod tests {
     }
 
     #[test]
-    fn the_tier_is_a_setting() {
+    fn the_tier_setting_changes_the_minimum() {
         let repo = Sandbox::new().with(&Link::first().of_length(100));
         repo.write("handoff.toml", "tier = 'light'");
         assert_eq!(repo.finding_summaries("thin-handoff"), [""; 0]);

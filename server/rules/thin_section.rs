@@ -87,7 +87,7 @@ impl SectionGroup<'_> {
         entries.count().max(self.count_blocks(BlockKind::Heading))
     }
 
-    fn names_code(&self) -> bool {
+    fn mentions_code(&self) -> bool {
         let is_here = |location| self.sections.iter().any(|part| part.body.contains(location));
         let code_like = regex!(r"(?-u)`|\w\.[a-z]{1,5}\b|[a-z](?:_[a-z]|[A-Z][a-z])");
         self.handoff.mentions.iter().any(|mention| is_here(&mention.location))
@@ -108,20 +108,21 @@ impl SectionGroup<'_> {
                 .with_message(format!("\"{}\" {problem}", self.title), advice)
         };
         match expectation {
-            Expectation::Items(full) => {
+            Expectation::Items(usual) => {
                 let count = self.count_entries();
-                let minimum = if self.tier == Tier::Light { full.div_ceil(2) } else { full };
+                let minimum = if self.tier == Tier::Light { usual.div_ceil(2) } else { usual };
                 let points = pluralize(count, "point");
                 let problem = format!("has {points}, where {minimum} or more are expected");
                 let advice = "Add what the next worker would otherwise have to rediscover";
                 (count < minimum && !says_none).then(|| report(&problem, advice))
             }
-            Expectation::Code if !self.names_code() => {
+            Expectation::Code if !self.mentions_code() => {
                 Some(report("names no file or function", "Say where in the code the work is"))
             }
-            Expectation::Numbers if !self.has_number() && !says_none => {
-                Some(report("has no number in it", "Give the measurements from before and after the change"))
-            }
+            Expectation::Numbers if !self.has_number() && !says_none => Some(report(
+                "has no number in it",
+                "Give the measurements from before and after the change",
+            )),
             Expectation::Tables(minimum, tier) if self.tier >= tier => {
                 let count = self.count_blocks(BlockKind::TableHead);
                 let (tables, tier) = (pluralize(count, "table"), tier.name());
@@ -134,8 +135,7 @@ impl SectionGroup<'_> {
                     next_action::find(self.handoff.document(&section.body), &section.body.span)
                 })?;
                 let text = truncate(&action.value, 60);
-                let problem =
-                    format!("gives \"{text}\" as the next action, which is too vague");
+                let problem = format!("gives \"{text}\" as the next action, which is too vague");
                 let finding = report(&problem, "Name the file, command or step to start with");
                 is_vague(&action.value).then_some(Finding { location: action.location, ..finding })
             }

@@ -22,7 +22,10 @@ link or says \"upstream\". One finding lists all the unknown ids. The rule is sk
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, repo) = (context.handoff, &context.handoff.workspace.repo);
-    let (Some(history), None) = (&repo.history, &repo.missing_history) else { return None };
+    let history = repo.history.as_ref()?;
+    if repo.missing_history.is_some() {
+        return None;
+    }
     let cited = handoff.documents.iter().flat_map(|document| find_cited_ids(&handoff, document));
     let unknown: Vec<_> = cited
         .unique_by(|(id, _)| id.clone())
@@ -56,7 +59,7 @@ mod tests {
     use crate::testing::Sandbox;
 
     #[test]
-    fn only_a_cited_commit_that_is_on_no_branch_is_reported() {
+    fn only_cited_commits_that_do_not_exist_are_reported() {
         let repo = Sandbox::new();
         let first = repo.commit("Start");
         repo.git(&["switch", "-c", "side"]);

@@ -31,7 +31,7 @@ Without git, or in a shallow clone, this rule also reports names that were remov
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     // Each target is reported once, at the first of its mentions with the highest level.
-    let mut worst: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
+    let mut most_severe: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
     for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
         if let Presence::Never(absence) = context.evidence.presence(&context.handoff, mention) {
             let is_fact =
@@ -41,12 +41,12 @@ fn check(context: &RuleContext) -> Vec<Finding> {
                 Some(_) if is_fact => Level::Warning,
                 _ => Level::Info,
             };
-            if worst.get(&mention.target).is_none_or(|(highest, ..)| *highest < level) {
-                worst.insert(&mention.target, (level, mention, absence));
+            if most_severe.get(&mention.target).is_none_or(|(highest, ..)| *highest < level) {
+                most_severe.insert(&mention.target, (level, mention, absence));
             }
         }
     }
-    worst
+    most_severe
         .into_values()
         .map(|(level, mention, absence)| build_finding(context, mention, absence).with_level(level))
         .collect()
@@ -68,12 +68,12 @@ fn build_finding(context: &RuleContext, mention: &Mention, absence: &Absence) ->
     if repo.has_full_history() {
         problem += ", and was not when this was written";
     }
-    let Some(near) = repo.work_tree.near_match(&mention.target) else {
+    let Some(similar) = repo.work_tree.near_match(&mention.target) else {
         let advice = "Correct it, unless it is planned or from outside the repository";
         return finding.with_message(problem, advice);
     };
-    let advice = format!("Did you mean `{near}`?");
-    finding.with_message(problem, advice).with_replacement(&near, Safety::Suggested)
+    let advice = format!("Did you mean `{similar}`?");
+    finding.with_message(problem, advice).with_replacement(&similar, Safety::Suggested)
 }
 
 #[cfg(test)]
@@ -113,7 +113,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mention_that_claims_nothing_about_this_code_is_not_reported() {
+    fn proposed_rejected_and_external_names_are_not_reported() {
         for text in [
             "Add `dropTokens` to `src/store.ts`, and create `src/drop.ts`.",
             "Run `npx vitest --passWithNoTests`.",

@@ -17,6 +17,7 @@ use crate::text::{phrase::truncate, regex};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
+/// An issue, as `bd list --json` and the export describe it.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Bead {
@@ -154,7 +155,9 @@ fn list_with_bd(root: &Path, closed: bool) -> Result<Vec<Bead>> {
     // Without `--limit 0`, `bd` silently stops at 50 issues.
     let output = run_bd(root, &[&["list", "--json", "--limit", "0"], filter].concat())?;
     let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
-        serde_json::from_str(&output).ok().context("`bd list --json` did not return a list of issues")?;
+        serde_json::from_str(&output)
+            .ok()
+            .context("`bd list --json` did not return a list of issues")?;
     Ok(beads)
 }
 

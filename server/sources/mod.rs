@@ -1,4 +1,4 @@
-//! Reads the records of other tools. Each tool is optional, and this code knows no handoffs.
+//! Reads the records of other tools. Each tool is optional. Nothing here depends on handoffs.
 
 pub mod beads;
 pub mod openspec;

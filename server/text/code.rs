@@ -4,6 +4,8 @@ use itertools::Itertools;
 
 use super::regex;
 
+const MAX_LIST_CHARS: usize = 4000;
+
 /// Returns the words and operators of `code`, separated by spaces. Omits what formatters add or
 /// remove: parentheses, braces, commas, semicolons and quotes.
 pub fn normalize(code: &str) -> String {
@@ -13,8 +15,11 @@ pub fn normalize(code: &str) -> String {
 
 /// Parses the parenthesised list at the start of `text`. Returns its items and the remaining text.
 pub fn parse_paren_list(text: &str) -> Option<(Vec<&str>, &str)> {
+    if !text.starts_with('(') {
+        return None;
+    }
     let (mut items, mut start, mut depth) = (Vec::new(), 1, 0);
-    for (at, c) in text.char_indices().take_while(|_| text.starts_with('(')).take(4000) {
+    for (at, c) in text.char_indices().take(MAX_LIST_CHARS) {
         let is_arrow = c == '>' && text[..at].ends_with(['-', '=']);
         match c {
             '(' | '[' | '{' | '<' => depth += 1,

@@ -29,8 +29,8 @@ pub fn find_date(text: &str) -> Result<Date, DateError> {
     let pattern = regex!(
         r"(?xi)(?:^|[^0-9])(?<date>
             (?<year>[0-9]{4})(?:[-/.‐‑–]\ ?|[年년]\ ?)(?<month>[0-9]{1,2})(?:[-/.‐‑–]\ ?|[月월]\ ?)(?<day>[0-9]{1,2})
-          | (?<first>[0-9]{1,2})(?<mark>[-/.])(?<second>[0-9]{1,2})[-/.](?<last>[0-9]{4})
-          | (?<packed>20[0-9]{6})
+          | (?<first>[0-9]{1,2})(?<separator>[-/.])(?<second>[0-9]{1,2})[-/.](?<last>[0-9]{4})
+          | (?<compact>20[0-9]{6})
           | (?<written>(?:[0-9]{1,2}(?:st|nd|rd|th|\.)?[\ -])?
               (?<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?<ending>[a-z]*)\.?,?[\ -]
               (?:[0-9]{1,2}(?:st|nd|rd|th)?,?\ )?[0-9]{4})
@@ -47,8 +47,8 @@ fn parse_match(text: &str, found: &Captures) -> Result<Date, DateError> {
     if let (Some(year), Some(month), Some(day)) = (part("year"), part("month"), part("day")) {
         return parse_ymd(year, month, day);
     }
-    if let Some(packed) = part("packed") {
-        return parse_ymd(&packed[..4], &packed[4..6], &packed[6..]).or(Err(DateError::NotADate));
+    if let Some(digits) = part("compact") {
+        return parse_ymd(&digits[..4], &digits[4..6], &digits[6..]).or(Err(DateError::NotADate));
     }
     if let (Some(written), Some(name)) = (part("written"), found.name("name")) {
         let is_mid_word = text[..name.start()].ends_with(|c: char| c.is_ascii_lowercase())
@@ -63,9 +63,10 @@ fn parse_match(text: &str, found: &Captures) -> Result<Date, DateError> {
         return parse_ymd(year, &month.to_string(), day);
     }
     let (first, second, year) = (&found["first"], &found["second"], &found["last"]);
+    // Dots are only used in countries that write the day first.
+    let is_dotted = part("separator") == Some(".");
     match (parse_ymd(year, second, first), parse_ymd(year, first, second)) {
-        // Dots are only used in countries that write the day first.
-        (Ok(a), Ok(b)) if a != b && part("mark") != Some(".") => Err(DateError::Ambiguous(a, b)),
+        (Ok(a), Ok(b)) if a != b && !is_dotted => Err(DateError::Ambiguous(a, b)),
         (day_first, month_first) => day_first.or(month_first),
     }
 }

@@ -53,13 +53,17 @@ impl TextFile {
         Ok(file)
     }
 
+    /// Decodes `bytes` as UTF-8, or as UTF-16 if they start with its byte order mark.
     pub fn decode(bytes: &[u8]) -> Self {
         let (text, found, lossy) = UTF_8.decode(bytes);
-        let encoding = match found {
-            _ if found == UTF_16LE => Encoding::Utf16Le,
-            _ if found == UTF_16BE => Encoding::Utf16Be,
-            _ if text.len() < bytes.len() => Encoding::Utf8Bom,
-            _ => Encoding::Utf8,
+        let encoding = if found == UTF_16LE {
+            Encoding::Utf16Le
+        } else if found == UTF_16BE {
+            Encoding::Utf16Be
+        } else if text.len() < bytes.len() {
+            Encoding::Utf8Bom
+        } else {
+            Encoding::Utf8
         };
         Self { text: text.into_owned(), encoding: (!lossy).then_some(encoding) }
     }

@@ -6,7 +6,7 @@ use super::phrase::sanitize_lines;
 
 /// Renders `markdown`. HTML tags are escaped, and a link or image becomes its text and its URL.
 pub fn render(markdown: &str) -> String {
-    let (text, mut addresses) = (sanitize_lines(markdown), Vec::new());
+    let (text, mut urls) = (sanitize_lines(markdown), Vec::new());
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let events = Parser::new_ext(&text, options).filter_map(|event| match event {
         Event::Html(tag) | Event::InlineHtml(tag) => Some(Event::Text(tag)),
@@ -16,11 +16,11 @@ pub fn render(markdown: &str) -> String {
             Some(Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)))
         }
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-            addresses.push(dest_url);
+            urls.push(dest_url);
             None
         }
         Event::End(TagEnd::Link | TagEnd::Image) => {
-            Some(Event::Text(format!(" ({})", addresses.pop()?).into()))
+            Some(Event::Text(format!(" ({})", urls.pop()?).into()))
         }
         // Reports rely on their line breaks for layout.
         Event::SoftBreak => Some(Event::HardBreak),
@@ -39,7 +39,7 @@ mod tests {
     use crate::{testing::seeded_config, text::regex};
 
     #[test]
-    fn no_word_is_lost() {
+    fn links_images_and_tags_become_text() {
         assert_eq!(
             render("## A\n\n[b](command:c) ![d](http://e) `Vec<T>` <i>"),
             "<h2>A</h2>\n<p>b (command:c) d (http://e) <code>Vec&lt;T&gt;</code> &lt;i&gt;</p>\n"

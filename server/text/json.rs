@@ -34,7 +34,7 @@ pub struct SyntaxError {
     pub message: String,
 }
 
-/// Parses strict JSON, after an optional byte order mark.
+/// Parses JSON without comments or trailing commas. It may start with a byte order mark.
 pub fn parse(source: &str) -> Result<Node, SyntaxError> {
     let (bom, text) = source.split_at(bom_len(source));
     let error_at =

@@ -6,6 +6,7 @@ use super::{
     regex, shift_span,
 };
 
+/// Returns whether the strings under `key` are paths. They are treated as code spans.
 pub fn is_path_key(key: &str) -> bool {
     matches!(key, "file" | "files" | "path" | "paths" | "phase_dir")
 }

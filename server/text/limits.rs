@@ -3,8 +3,9 @@
 
 use anyhow::{Result, ensure};
 
-/// A larger file is treated as data, not as source code.
+/// The size limit for source files. A larger file is treated as data.
 pub const MAX_CODE_BYTES: u64 = 16 << 20;
+/// The size limit for handoffs and the other files that are read as text.
 pub const MAX_BYTES: u64 = 1 << 20;
 const MAX_LINES: usize = 20_000;
 const MAX_HEADINGS: usize = 1_000;

@@ -14,6 +14,7 @@ impl LineIndex {
         let bytes = text.as_bytes();
         let (mut spans, mut start, mut newline) = (Vec::new(), 0, None);
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            // Skip the LF of a CRLF.
             if end < start {
                 continue;
             }
@@ -35,6 +36,7 @@ impl LineIndex {
         self.spans.partition_point(|line| line.start <= offset) - 1
     }
 
+    /// Returns the span of the line that contains `offset`, without its line ending.
     pub fn span_at(&self, offset: usize) -> Span {
         self.spans[self.line_of(offset)].clone()
     }
@@ -68,7 +70,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn all_three_line_ends_end_a_line_and_nothing_else_does() {
+    fn only_lf_crlf_and_cr_end_a_line() {
         let text = "a\r\nb\rc\u{2028}é\nd";
         let lines = LineIndex::new(text);
         let all: Vec<_> = lines.spans_in(0..text.len()).map(|line| &text[line]).collect();

@@ -48,10 +48,11 @@ pub enum BlockKind {
     },
     TableHead,
     TableRow,
+    /// A fenced or indented code block.
     Fence {
         language: String,
     },
-    /// A string of a JSON text.
+    /// A string value in a JSON text.
     JsonString,
 }
 
@@ -73,18 +74,18 @@ pub enum InlineKind {
 
 impl Outline {
     pub fn parse(text: &str) -> Self {
-        // The parser's metadata blocks stay off, because any two rules around text would match.
+        // pulldown-cmark would take the text between any two `---` lines for front matter.
         let front_matter = front_matter::find(text);
         // An editor may leave the byte order mark in its buffer.
         let start = front_matter.as_ref().map_or(bom_len(text), |found| found.body_start);
         let mut builder = OutlineBuilder { text, ..OutlineBuilder::default() };
         builder.outline.front_matter = front_matter.map(|found| found.content);
-        // The parser ends a fence's lines only at LF. Both replacements preserve all offsets.
+        // In a code block, the parser does not accept CR alone as a line ending.
         let mut body = Cow::from(&text[start..]);
         if !text.contains('\n') {
             body = body.replace('\r', "\n").into();
         }
-        // A no-break space after a marker is a typo. It has as many bytes as two spaces.
+        // A no-break space after `#` or a bullet is a typo. Two spaces have the same byte length.
         if body.contains('\u{a0}') {
             let marker = regex!(r"(?m)^([ \t]*(?:#+|[-*+]|[0-9]+[.)]))\u{a0}");
             body = marker.replace_all(&body, "$1  ").into_owned().into();
@@ -131,6 +132,7 @@ impl Outline {
         &self.comments[self.comments.partition_point(|comment| comment.end <= offset)..]
     }
 
+    /// Returns whether `offset` is inside a code block.
     pub fn is_fenced(&self, offset: usize) -> bool {
         self.blocks_in(&(0..offset + 1)).last().is_some_and(|block| {
             matches!(block.kind, BlockKind::Fence { .. }) && block.span.contains(&offset)
@@ -286,17 +288,17 @@ mod tests {
     }
 
     #[test]
-    fn a_heading_in_a_fence_is_not_one() {
+    fn a_heading_inside_a_code_block_is_ignored() {
         assert_eq!(titles("# **A** `b`\n```\n## C\n```\nD\n---\n"), ["A b", "D"]);
     }
 
     #[test]
-    fn a_no_break_space_makes_a_heading_too() {
+    fn a_no_break_space_may_follow_a_heading_marker() {
         assert_eq!(titles("##\u{a0}Goal\n"), ["Goal"]);
     }
 
     #[test]
-    fn rules_make_neither_headings_of_fields_nor_front_matter_of_sections() {
+    fn horizontal_rules_do_not_create_headings_or_front_matter() {
         assert_eq!(titles("# A\n\n**Date:** now\n---\n\n---\n## B\ntext\n\n---\n"), ["A", "B"]);
     }
 

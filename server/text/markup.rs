@@ -19,20 +19,23 @@ pub fn break_links(text: &str) -> String {
     text.replace("](", "] (")
 }
 
+/// Returns `text` as inline code on one line, with secrets redacted.
 pub fn code_span(text: &str) -> String {
     let line = sanitize(&collapse_whitespace(text));
     let (ticks, pad) = (backtick_fence(&line, 1), if line.contains('`') { " " } else { "" });
     format!("{ticks}{pad}{line}{pad}{ticks}")
 }
 
+/// Returns a code block that holds one line, truncated and with secrets redacted.
 pub fn code_block(language: &str, line: &str) -> String {
     let fence = backtick_fence(line, 3);
     let language = language.replace(|c: char| !c.is_alphanumeric(), "");
     format!("{fence}{language}\n{}\n{fence}", sanitize(&truncate(line, 160)))
 }
 
-fn backtick_fence(text: &str, at_least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
+fn backtick_fence(text: &str, min_length: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(min_length.max(longest_run + 1))
 }
 
 /// Returns `text` on one line. Its markup is kept, except that it cannot open an HTML comment.

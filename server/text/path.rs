@@ -133,14 +133,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_written_path_cannot_leave_the_repository() {
+    fn join_rejects_a_path_that_leaves_the_repository() {
         let folder = RepoPath::new("plans/handoffs");
         assert_eq!(folder.join("..\\old/./a.md"), Some(RepoPath::new("plans/old/a.md")));
         assert_eq!(folder.join("../../../a.md"), None);
     }
 
     #[test]
-    fn partial_paths_match_by_whole_names() {
+    fn partial_paths_match_only_whole_components() {
         let path = RepoPath::new("src/auth/store.rs");
         assert_eq!(path.match_end("auth/store.rs"), Some(17));
         assert_eq!(path.match_end("src/auth"), Some(8));

@@ -63,6 +63,7 @@ pub fn sanitize_lines(text: &str) -> String {
     redact(text).replace("\r\n", "\n").split('\n').map(sanitize).join("\n")
 }
 
+/// Returns whether `c` could control a terminal or change the direction of the displayed text.
 pub fn is_unsafe_control(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::Span;
 
-/// Returns whether `c` can be part of an identifier. Scripts without spaces are excluded, so that
-/// an identifier inside such prose is still a separate word.
+/// Returns whether `c` can be part of an identifier. Scripts from U+0E00 on, such as Thai and
+/// Chinese, are excluded, because they put no space around an identifier in a sentence.
 pub fn is_word_char(c: char) -> bool {
     c == '_' || (c.is_alphanumeric() && c < '\u{0e00}')
 }
@@ -26,11 +26,11 @@ pub fn is_whole_word(text: &str, span: Span) -> bool {
     let continues = |before: &str, after: &str| {
         before.ends_with(is_word_char) || after.starts_with(is_word_char)
     };
-    // In "\nname" the letter belongs to the escape.
-    let escaped = ["\\n", "\\t", "\\b"].iter().any(|escape| before.ends_with(escape));
-    let hyphenated = text[span].contains('-')
+    // In "\nname", the first `n` belongs to the escape sequence and not to the name.
+    let follows_escape = ["\\n", "\\t", "\\b"].iter().any(|escape| before.ends_with(escape));
+    let is_hyphenated = text[span].contains('-')
         && continues(before.strip_suffix('-').unwrap_or(""), after.strip_prefix('-').unwrap_or(""));
-    !continues(if escaped { "" } else { before }, after) && !hyphenated
+    !continues(if follows_escape { "" } else { before }, after) && !is_hyphenated
 }
 
 pub fn contains_word(text: &str, word: &str) -> bool {
@@ -58,7 +58,7 @@ pub fn find_similar<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    let allowed = (word.len() / 5).clamp(1, 3);
+    let max_edits = (word.len() / 5).clamp(1, 3);
     // A typo changes at most two letter counts, which is much cheaper to check than edit distance.
     let letters = letter_counts(word);
     let differing = |other: &str| -> usize {
@@ -66,9 +66,9 @@ pub fn find_similar<'a>(
     };
     let similar = candidates
         .into_iter()
-        .filter(|c| c.len().abs_diff(word.len()) <= allowed + 2 && differing(c) <= 2 * allowed);
+        .filter(|c| c.len().abs_diff(word.len()) <= max_edits + 2 && differing(c) <= 2 * max_edits);
     let (distance, closest) = min_by_distance(word, similar)?;
-    (distance <= allowed).then_some(closest)
+    (distance <= max_edits).then_some(closest)
 }
 
 fn letter_counts(word: &str) -> [u8; 32] {
@@ -127,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn a_similar_name_is_a_typo_and_not_another_name() {
+    fn find_similar_accepts_a_typo_but_not_a_different_name() {
         let names = ["load_tokens", "save_tokens"];
         assert_eq!(find_similar("laod_tokens", names), Some("load_tokens"));
         assert_eq!(find_similar("loadTokens", names), Some("load_tokens"));

@@ -1,7 +1,7 @@
-//! Finds many names in a text at once, at a cost that does not depend on how many.
+//! Finds many names in a text in one pass, at a cost that does not depend on the number of names.
 //!
-//! A name starts where a word does, so only words are looked up. On source code that is several
-//! times quicker than an automaton, which has to step through every byte.
+//! It splits the text into words and looks each word up in a hash map. On source code, that is
+//! several times faster than an automaton, which has to step through every byte.
 
 use rustc_hash::FxHashMap;
 
@@ -32,11 +32,11 @@ fn word_len(bytes: &[u8]) -> usize {
 /// Returns a mask with a bit set for each byte that is part of an ASCII word.
 fn word_bits(block: &[u8; BLOCK_SIZE]) -> u64 {
     let flags = block.map(|byte| u8::from(is_word_byte(byte)));
-    // The product gathers the lowest bits of eight bytes in its highest byte.
-    let gathered =
+    // The multiplication packs the lowest bit of each of eight bytes into the highest byte.
+    let pack =
         |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     let chunks = flags.as_chunks().0.iter().enumerate();
-    chunks.fold(0, |bits, (at, eight)| bits | gathered(eight) << (8 * at))
+    chunks.fold(0, |bits, (at, eight)| bits | pack(eight) << (8 * at))
 }
 
 /// Returns the index into the prefilter and the bit mask for `word`.
@@ -55,14 +55,14 @@ impl WordMatcher {
             unindexed: Vec::new(),
         };
         for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            let start = &name.as_bytes()[..word_len(name.as_bytes())];
-            // For one name, a search for its bytes is quicker still.
-            if start.is_empty() || names.len() == 1 {
+            let first_word = &name.as_bytes()[..word_len(name.as_bytes())];
+            // If there is only one name, a substring search is faster.
+            if first_word.is_empty() || names.len() == 1 {
                 matcher.unindexed.push(index);
             } else {
-                let (slot, bit) = filter_bit(start);
+                let (slot, bit) = filter_bit(first_word);
                 matcher.prefilter[slot] |= bit;
-                matcher.by_first_word.entry(start.into()).or_default().push(index);
+                matcher.by_first_word.entry(first_word.into()).or_default().push(index);
             }
         }
         matcher
@@ -113,21 +113,22 @@ fn for_each_word(bytes: &[u8], visit: &mut impl FnMut(usize, usize)) {
     let (mut start, mut was_in_word) = (0, 0);
     for (number, block) in blocks.iter().chain([&last]).enumerate() {
         let bits = word_bits(block);
-        let before = bits << 1 | was_in_word;
-        let (mut starts, mut ends) = (bits & !before, before & !bits);
-        let take = |edges: &mut u64| {
+        // A word starts or ends wherever a bit differs from the bit of the previous byte.
+        let previous = bits << 1 | was_in_word;
+        let (mut starts, mut ends) = (bits & !previous, previous & !bits);
+        let pop_first = |edges: &mut u64| {
             let at = number * BLOCK_SIZE + edges.trailing_zeros() as usize;
             *edges &= edges.wrapping_sub(1);
             at
         };
         if was_in_word == 1 && ends != 0 {
-            visit(start, take(&mut ends));
+            visit(start, pop_first(&mut ends));
         }
         while ends != 0 {
-            visit(take(&mut starts), take(&mut ends));
+            visit(pop_first(&mut starts), pop_first(&mut ends));
         }
         if starts != 0 {
-            start = take(&mut starts);
+            start = pop_first(&mut starts);
         }
         was_in_word = bits >> 63;
     }
@@ -146,7 +147,7 @@ mod tests {
         #![proptest_config(seeded_config(300))]
 
         #[test]
-        fn it_finds_what_a_search_for_each_name_does(
+        fn find_all_agrees_with_a_separate_search_for_each_name(
             text in r"(ab|_c|-c|\\|n|größe|ñu|Z9|名| |\.|\n|x{70}){0,80}",
         ) {
             let each = NAMES.iter().enumerate().flat_map(|(index, name)| {

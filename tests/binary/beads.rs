@@ -1,4 +1,4 @@
-//! beads, with a script in the place of `bd`. tests/peers/ has the check against the real one.
+//! Tests the beads integration with a script in place of `bd`. tests/peers/ uses the real program.
 #![cfg(unix)]
 
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ fn bead(id: &str, status: &str, parent: Option<&str>) -> Value {
     json!({"id": id, "title": format!("About {id}"), "status": status, "priority": 2, "issue_type": kind, "parent": parent})
 }
 
-fn with_beads(list: &Value) -> Sandbox {
+fn repo_with_beads(list: &Value) -> Sandbox {
     let repo = Sandbox::new();
     repo.write(".beads/list.json", list.to_string());
     repo.script(
@@ -21,7 +21,7 @@ fn with_beads(list: &Value) -> Sandbox {
 }
 
 #[test]
-fn the_tag_is_the_epic_else_the_beads_in_progress() {
+fn the_chain_tag_is_the_epic_or_else_the_issues_in_progress() {
     let active =
         |ids: &[&str]| Value::from_iter(ids.iter().map(|id| bead(id, "in_progress", None)));
     let epic = json!([
@@ -34,17 +34,17 @@ fn the_tag_is_the_epic_else_the_beads_in_progress() {
         (active(&["a-1", "a-2", "--force"]), "a-1, a-2"),
         (json!([bead("a-1", "open", None)]), "standalone-"),
     ] {
-        assert_has(&with_beads(&list).act(&["generate"]).report, &[&format!("Chain: {tag}")]);
+        assert_has(&repo_with_beads(&list).act(&["generate"]).report, &[&format!("Chain: {tag}")]);
     }
     assert_eq!(
-        with_beads(&active(&["a-1", "a-2", "a-3", "a-4", "a-5"])).asks(&["generate"]),
+        repo_with_beads(&active(&["a-1", "a-2", "a-3", "a-4", "a-5"])).asks(&["generate"]),
         "tag: a-1 a-2 a-3 a-4 a-5"
     );
 }
 
 #[test]
-fn the_bead_is_told_without_losing_its_notes_and_its_chain_goes_on() {
-    let repo = with_beads(&json!([bead("a-1", "in_progress", None)]));
+fn generate_appends_to_the_issue_notes_and_continues_the_chain() {
+    let repo = repo_with_beads(&json!([bead("a-1", "in_progress", None)]));
     repo.act(&["generate", "--dry-run"]);
     assert_eq!(repo.read("../calls"), "list --json --limit 0\n");
     let path = repo.act(&["generate", "Cache"]).path;
@@ -61,8 +61,8 @@ fn the_bead_is_told_without_losing_its_notes_and_its_chain_goes_on() {
 }
 
 #[test]
-fn a_failing_tracker_costs_a_note_and_never_the_handoff() {
-    let repo = with_beads(&json!([bead("a-1", "in_progress", None)]));
+fn the_handoff_is_written_even_if_bd_fails() {
+    let repo = repo_with_beads(&json!([bead("a-1", "in_progress", None)]));
     repo.script(
         "../bin/bd",
         "if [ \"$1\" = list ]; then cat .beads/list.json; else echo locked >&2; exit 1; fi",
@@ -89,7 +89,7 @@ fn a_failing_tracker_costs_a_note_and_never_the_handoff() {
 }
 
 #[test]
-fn an_export_lists_only_work_and_a_hooked_bead_is_in_progress() {
+fn the_export_omits_hidden_issues_and_a_hooked_issue_is_in_progress() {
     let repo = Sandbox::new();
     repo.script("../bin/bd", "exit 1");
     let lines = [

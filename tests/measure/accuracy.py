@@ -4,7 +4,7 @@
 accuracy.py BINARY CLONE[:COMMITS]...
 
 Writes a handoff about the code as it was COMMITS ago (1,500 unless given), and checks it at HEAD.
-The answer comes from git and Pygments' lexers, and from no part of handoff.
+The expected results come from git and Pygments' lexers, independently of handoff.
 """
 
 import json
@@ -47,7 +47,7 @@ class Clone:
         return {row.split("\t")[1]: row.split()[2] for row in rows if " blob " in row}
 
     def words(self, path, blob):
-        """Those of its code, and those that a string or a file that is not lexed has."""
+        """Returns two sets: the file's words in code, and its words in strings or data."""
         text = self.git("cat-file", "blob", blob)
         if not path.endswith(CODE):
             return set(), set() if path.endswith(PROSE) else set(WORD.findall(text))
@@ -61,7 +61,7 @@ class Clone:
                 (other if kind in String else code).update(WORD.findall(token))
         return code, other
 
-    def has(self, commit, name):
+    def has_name(self, commit, name):
         for hit in self.git("grep", "-Iwl", name, commit).splitlines():
             blob = self.git("rev-parse", hit).strip()
             if any(name in words for words in self.words(hit.split(":", 1)[1], blob)):
@@ -69,22 +69,24 @@ class Clone:
         return False
 
     def commits_ago(self, count):
-        line = self.git("rev-list", "--first-parent", "HEAD").split()
-        for commit in line:
+        history = self.git("rev-list", "--first-parent", "HEAD").split()
+        for commit in history:
             since = int(self.git("rev-list", "--count", f"{commit}..HEAD"))
             if since >= count:
                 break
         return commit, since
 
 
-def answer(clone, old):
-    """The names that were defined in a file which has changed since: those that went, and those
-    that stayed. One that is left only in a string, a data file or a file's name is neither."""
+def sample_names(clone, old):
+    """Returns the removed and the kept names, among those defined in files changed since `old`.
+
+    A name that remains only in a string, a data file or a file name is in neither list.
+    """
     now, code, other = clone.files("HEAD"), set(), set()
     for path, blob in now.items():
-        own, loose = clone.words(path, blob)
-        code |= own
-        other |= loose | set(WORD.findall(path))
+        code_words, other_words = clone.words(path, blob)
+        code |= code_words
+        other |= other_words | set(WORD.findall(path))
     defined = {}
     for path, blob in clone.files(old).items():
         if path.endswith(CODE) and now.get(path) != blob:
@@ -94,13 +96,13 @@ def answer(clone, old):
             )
     names = sorted(defined)
     random.Random(1).shuffle(names)
-    went = [name for name in names if name not in code and name not in other]
-    went = [name for name in went if name in clone.words(*defined[name])[0]]
-    return went[:SAMPLE], [name for name in names if name in code][:SAMPLE]
+    removed = [name for name in names if name not in code and name not in other]
+    removed = [name for name in removed if name in clone.words(*defined[name])[0]]
+    return removed[:SAMPLE], [name for name in names if name in code][:SAMPLE]
 
 
 def changed_pair(clone, old, name, new):
-    """A line that lost the old name and one that gained the new, for a reader to judge."""
+    """Returns a removed line with the old name and an added line with the new name."""
     diff = clone.git("diff", "--unified=0", old, "HEAD", f"-G{name}|{new}").splitlines()
 
     def best(sign, word):
@@ -113,8 +115,8 @@ def changed_pair(clone, old, name, new):
 
 def score(binary, clone, count):
     old, since = clone.commits_ago(count)
-    went, stayed = answer(clone, old)
-    lines = "".join(f"- `{name}` works.\n" for name in sorted(went + stayed))
+    removed, kept = sample_names(clone, old)
+    lines = "".join(f"- `{name}` works.\n" for name in sorted(removed + kept))
     path = clone.folder / "HANDOFF_accuracy.md"
     path.write_text(f"# Accuracy\n\nCommit: {old}\n\n## State\n\n{lines}")
     command = [binary, "check", path, "--output-format", "json"]
@@ -128,17 +130,21 @@ def score(binary, clone, count):
     }
     reported = {it["subject"] for it in report["findings"]}
 
-    def is_right(name):
+    def has_right_commit(name):
         commit = stale[name]["commit"]
-        return commit and clone.has(f"{commit}^", name) and not clone.has(commit, name)
+        return (
+            commit
+            and clone.has_name(f"{commit}^", name)
+            and not clone.has_name(commit, name)
+        )
 
-    found = [name for name in went if name in stale]
-    wrong_commit = [name for name in found if not is_right(name)]
+    found = [name for name in removed if name in stale]
+    wrong_commit = [name for name in found if not has_right_commit(name)]
     print(
-        f"  over {since} commits, {len(found)} of {len(went)} names that went were found, "
+        f"  over {since} commits, {len(found)} of {len(removed)} removed names were found, "
         f"{len(found) - len(wrong_commit)} with the right commit\n"
-        f"  missed: {sorted(set(went) - set(found))}\n  wrong commit: {wrong_commit}\n"
-        f"  reported, of {len(stayed)} that stayed: {sorted(reported & set(stayed))}"
+        f"  missed: {sorted(set(removed) - set(found))}\n  wrong commit: {wrong_commit}\n"
+        f"  reported, of {len(kept)} kept names: {sorted(reported & set(kept))}"
     )
     offers = [
         (name, new)
@@ -153,8 +159,8 @@ def score(binary, clone, count):
 def main():
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    for given in sys.argv[2:]:
-        source, _, count = given.partition(":")
+    for argument in sys.argv[2:]:
+        source, _, count = argument.partition(":")
         print(Path(source).name, flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             subprocess.run(

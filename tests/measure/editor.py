@@ -1,4 +1,4 @@
-"""As much of an LSP client as it takes to time a server."""
+"""A minimal LSP client for timing a language server."""
 
 import json
 import re
@@ -44,7 +44,7 @@ class Editor:
         self.server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.server.stdin.flush()
 
-    def until(self, is_wanted):
+    def read_until(self, is_wanted):
         while True:
             header = b""
             while (line := self.server.stdout.readline()) != b"\r\n":
@@ -61,23 +61,23 @@ class Editor:
     def request(self, method, params):
         self.requests += 1
         self.send(id=self.requests, method=method, params=params)
-        return self.until(
+        return self.read_until(
             lambda it: it.get("id") == self.requests and "method" not in it
         )["result"]
 
     def diagnostics(self):
         def is_current(message):
-            is_theirs = message.get("method") == "textDocument/publishDiagnostics"
-            is_theirs = is_theirs and message["params"]["uri"] == self.document["uri"]
-            return is_theirs and message["params"].get("version") in (
+            matches = message.get("method") == "textDocument/publishDiagnostics"
+            matches = matches and message["params"]["uri"] == self.document["uri"]
+            return matches and message["params"].get("version") in (
                 None,
                 self.version,
             )
 
-        return self.until(is_current)["params"]["diagnostics"]
+        return self.read_until(is_current)["params"]["diagnostics"]
 
     def replace(self, line, start, end, text):
-        """The seconds until the diagnostics of the new text come."""
+        """Edits one line, and returns the seconds until the new diagnostics arrive."""
         self.lines[line] = self.lines[line][:start] + text + self.lines[line][end:]
         self.version += 1
         span = {
@@ -93,20 +93,20 @@ class Editor:
             "textDocument": self.document | {"version": self.version},
             "contentChanges": [change],
         }
-        began = time.perf_counter()
+        started = time.perf_counter()
         self.send(method="textDocument/didChange", params=params)
         self.diagnostics()
-        return time.perf_counter() - began
+        return time.perf_counter() - started
 
-    def ask(self, what, line, character):
-        """The seconds until the answer, which may not be empty."""
+    def time_request(self, method, line, character):
+        """Returns the seconds until the response arrives. The response must not be empty."""
         params = {
             "textDocument": self.document,
             "position": {"line": line, "character": character},
         }
-        began = time.perf_counter()
-        assert self.request(f"textDocument/{what}", params)
-        return time.perf_counter() - began
+        started = time.perf_counter()
+        assert self.request(f"textDocument/{method}", params)
+        return time.perf_counter() - started
 
     def megabytes(self):
         status = Path(f"/proc/{self.server.pid}/status").read_text()

@@ -24,20 +24,20 @@ PAUSE = 0.05
 TYPED = " It calls `brand_new_helper` and `other_thing_{}` twice."
 
 
-def cost(command, folder, feed=b""):
-    """The median seconds, the most megabytes, and the output."""
+def measure(command, folder, stdin=b""):
+    """Returns the command's median time in seconds, peak memory in megabytes and output."""
     seconds = []
     for _ in range(RUNS):
-        began = time.perf_counter()
+        started = time.perf_counter()
         done = subprocess.run(
-            command, cwd=folder, input=feed, capture_output=True, check=False
+            command, cwd=folder, input=stdin, capture_output=True, check=False
         )
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.perf_counter() - started)
     assert done.returncode in (0, 1), done.stderr
-    # A child of this process would start with this one's memory on its account.
+    # Use GNU time, because the peak memory of a direct child includes this process's memory.
     timed = ["time", "--format=%M", *command]
     memory = subprocess.run(
-        timed, cwd=folder, input=feed, capture_output=True, check=False
+        timed, cwd=folder, input=stdin, capture_output=True, check=False
     )
     return (
         statistics.median(seconds),
@@ -46,8 +46,8 @@ def cost(command, folder, feed=b""):
     )
 
 
-def one_pass(tree, names):
-    return cost(
+def time_ripgrep(tree, names):
+    return measure(
         ["rg", "--word-regexp", "--fixed-strings", "--file=-", "."],
         tree.folder,
         "\n".join(names).encode(),
@@ -55,13 +55,14 @@ def one_pass(tree, names):
 
 
 def check(binary, tree, *flags):
-    seconds, megabytes, output = cost(
+    seconds, megabytes, output = measure(
         [binary, "check", "--output-format=json", *flags], tree.folder
     )
     return seconds, megabytes, json.loads(output)
 
 
 def passes(seconds, unit):
+    """Formats a time as a multiple of `unit`, which is the time of one ripgrep pass."""
     return f"{seconds / unit:.2f} ({seconds * 1000:.{1 if seconds < 0.02 else 0}f} ms)"
 
 
@@ -70,7 +71,7 @@ def percentile_95(seconds):
 
 
 def typing(editor, lines, pause):
-    """A sentence at the end of each line, a character at a time, with each backtick closed."""
+    """Types a sentence at the end of each line, and yields the latency of each keystroke."""
     for line in lines:
         for character in TYPED.format(line):
             end = len(editor.lines[line])
@@ -79,7 +80,7 @@ def typing(editor, lines, pause):
 
 
 def marksman(tree, file):
-    """It publishes only a change, so each keystroke makes or mends a broken link."""
+    """Times marksman. It publishes only changes, so each keystroke breaks or fixes a link."""
     if not shutil.which("marksman"):
         return "not installed"
     file.write_text("[[#absent]]\n[[#state]]\n" + file.read_text())
@@ -96,7 +97,7 @@ def in_editor(binary, tree, file, unit):
         warm = {}
         for what in ["hover", "completion"]:
             places = [(what, line, 7) for line in range(10, 50)]
-            seconds = [editor.ask(*place) for place in places * 2]
+            seconds = [editor.time_request(*place) for place in places * 2]
             warm[what] = statistics.median(seconds[len(places) :])
         before = editor.megabytes()
         for number in range(EDITS):
@@ -113,10 +114,10 @@ def in_editor(binary, tree, file, unit):
     }
 
 
-def column(binary, tree):
-    recent, old = tree.ago(20), tree.ago(1500)
+def measure_tree(binary, tree):
+    recent, old = tree.commits_ago(20), tree.commits_ago(1500)
     names, old_names = tree.names(recent, 200), tree.names(old, 200, REMOVALS)
-    unit = one_pass(tree, names)
+    unit = time_ripgrep(tree, names)
     cells = {"One pass of ripgrep | ": f"{unit * 1000:.0f} ms"}
     cells["`check` with no handoff | "] = passes(check(binary, tree)[0], unit)
 
@@ -129,20 +130,24 @@ def column(binary, tree):
     seconds, _, report = check(binary, tree)
     assert sum(bool(it["commit"]) for it in report["findings"]) == REMOVALS
     cells["The same, 1,500 commits old, 60 removals | 5"] = passes(
-        seconds, one_pass(tree, old_names)
+        seconds, time_ripgrep(tree, old_names)
     )
 
-    pool = tree.names(tree.ago(200), 2000)
+    pool = tree.names(tree.commits_ago(200), 2000)
     tree.write(
         [
-            (tree.ago(20 + (199 - n) // 20 * 20), pool[n * 10 : n * 10 + 50], 250)
+            (
+                tree.commits_ago(20 + (199 - n) // 20 * 20),
+                pool[n * 10 : n * 10 + 50],
+                250,
+            )
             for n in range(200)
         ]
     )
     seconds, _, report = check(binary, tree, "--all")
     assert len(report["files"]) == 200
     cells["`check --all`, 200 handoffs, 2,000 names | 10"] = passes(
-        seconds, one_pass(tree, pool)
+        seconds, time_ripgrep(tree, pool)
     )
 
     cells |= in_editor(binary, tree, tree.write([(recent, names, 800)]), unit)
@@ -154,19 +159,19 @@ def column(binary, tree):
     for kind, file in [("code", "src/main.rs"), ("other Markdown", "notes.md")]:
         (tree.folder / "notes.md").write_text("# Notes\n\nSome words.\n" * 100)
         event = json.dumps(edit | {"tool_input": {"file_path": file}}).encode()
-        seconds = cost([binary, "hook"], tree.folder, event)[0]
+        seconds = measure([binary, "hook"], tree.folder, event)[0]
         cells[f"`hook` after an edit of {kind} | 20 ms"] = f"{seconds * 1000:.1f} ms"
     return cells
 
 
-def growth(binary, scratch):
+def print_scaling(binary, scratch):
     def measured(files=1000, commits=150, handoffs=20, lines=800):
         folder = scratch / f"{files}-{commits}"
         if not folder.exists():
             generate(folder, files, commits)
         tree = Tree(folder)
-        names = tree.names(tree.line[-1], 200, 10)
-        tree.write([(tree.line[-1], names * (lines // 800), lines)] * handoffs)
+        names = tree.names(tree.history[-1], 200, 10)
+        tree.write([(tree.history[-1], names * (lines // 800), lines)] * handoffs)
         return check(binary, tree, "--all")[:2]
 
     seconds, megabytes = measured()
@@ -195,14 +200,14 @@ def main():
         generate(scratch / "generated", 10_000, 1520)
         columns = []
         for folder in [scratch / "real", scratch / "generated"]:
-            # Git doubts a file that is as new as its index, as none is in a tree that is in use.
+            # Git rereads files that are as new as the index. Refresh it, as normal use would.
             time.sleep(1)
             git(folder, "status")
-            columns.append(column(binary, Tree(folder)))
+            columns.append(measure_tree(binary, Tree(folder)))
         print("| Work | Aim | rust-analyzer | 10,000 files |\n|---|---|---|---|")
         for row in columns[0]:
             print(f"| {row} | {columns[0][row]} | {columns[1][row]} |", flush=True)
-        growth(binary, scratch)
+        print_scaling(binary, scratch)
 
 
 if __name__ == "__main__":

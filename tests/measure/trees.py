@@ -7,16 +7,16 @@ REMOVALS = 60
 DEFINITION = r"\bfn [a-z]+_[a-z0-9_]{6,}"
 
 
-def git(folder, *arguments, feed=None):
+def git(folder, *arguments, stdin=None):
     done = subprocess.run(
-        ["git", *arguments], cwd=folder, input=feed, capture_output=True, check=False
+        ["git", *arguments], cwd=folder, input=stdin, capture_output=True, check=False
     )
     return done.stdout.decode(errors="replace")
 
 
 def generate(folder, files, commits):
     """Each file has 100 lines, each commit edits three files, and one in ten renames a function."""
-    chance, renamed, edits = random.Random(1), set(), {}
+    rng, renamed, edits = random.Random(1), set(), {}
 
     def entry(n):
         name = f"parse_item_{n}" + "_checked" * (n in renamed)
@@ -30,7 +30,7 @@ def generate(folder, files, commits):
 
     script = []
     for number in range(commits + 1):
-        changed = chance.sample(range(files), 3) if number else range(files)
+        changed = rng.sample(range(files), 3) if number else range(files)
         edits.update({n: number for n in changed})
         renamed.update(changed[: number % 10 == 5])
         script.append(
@@ -38,7 +38,7 @@ def generate(folder, files, commits):
             f"data 6\nChange\n{''.join(map(entry, changed))}"
         )
     git(folder.parent, "init", "-b", "main", folder)
-    git(folder, "fast-import", "--quiet", feed="".join(script).encode())
+    git(folder, "fast-import", "--quiet", stdin="".join(script).encode())
     git(folder, "gc", "--quiet")
     git(folder, "reset", "--hard")
 
@@ -46,7 +46,7 @@ def generate(folder, files, commits):
 class Tree:
     def __init__(self, folder):
         self.folder = folder
-        self.line = git(folder, "rev-list", "--first-parent", "HEAD").split()
+        self.history = git(folder, "rev-list", "--first-parent", "HEAD").split()
         self.now = self.defined("HEAD")
         self.notes = folder / "handoffs"
 
@@ -54,23 +54,23 @@ class Tree:
         found = git(self.folder, "grep", "-hoP", DEFINITION, commit, "--", "*.rs")
         return {line.split()[-1] for line in found.splitlines()}
 
-    def ago(self, count):
-        for commit in self.line:
+    def commits_ago(self, count):
+        for commit in self.history:
             if int(git(self.folder, "rev-list", "--count", f"{commit}..HEAD")) >= count:
                 break
         return commit
 
     def names(self, commit, count, removals=0):
-        """That many that the commit had, of which `removals` are gone."""
-        then, chance = self.defined(commit), random.Random(1)
+        """Returns `count` function names from the commit, of which `removals` no longer exist."""
+        then, rng = self.defined(commit), random.Random(1)
         gone = sorted(then - self.now)
-        chance.shuffle(gone)
+        rng.shuffle(gone)
         gone = (name for name in gone if not git(self.folder, "grep", "-lw", name))
         gone = [name for _, name in zip(range(removals), gone)]
-        return gone + chance.sample(sorted(then & self.now), count - len(gone))
+        return gone + rng.sample(sorted(then & self.now), count - len(gone))
 
     def write(self, handoffs):
-        """Each is a commit, names and a length, and continues the one before."""
+        """Writes a chain of handoffs, each given as its commit, its names and its line count."""
         self.notes.mkdir(exist_ok=True)
         for old in self.notes.iterdir():
             old.unlink()

@@ -1,10 +1,10 @@
-//! A faultless execution handoff.
+//! Builds a valid execution handoff.
 
 use serde_json::{Value, json};
 
 pub const PATH: &str = "handoff/execution-handoff.json";
 
-/// Step 1 is done, step 2 depends on it, and step 3 on nothing.
+/// Returns a plan in which step 1 is done, step 2 depends on step 1, and step 3 is independent.
 pub fn complete() -> Value {
     let step = |id: u32, title: &str, after: &[u32]| json!({"step_id": id, "title": title, "goal": "", "depends_on": after, "files": [], "notes": ""});
     json!({

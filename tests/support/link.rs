@@ -1,7 +1,8 @@
-//! A faultless chain handoff, for a test to put one fault in.
+//! Builds a valid chain handoff, into which a test can introduce one problem.
 
 use std::ops::Range;
 
+/// One handoff of a chain.
 #[derive(Clone, Debug)]
 pub struct Link {
     pub path: String,
@@ -9,7 +10,7 @@ pub struct Link {
     seq: u32,
 }
 
-fn name(seq: u32) -> String {
+fn file_name(seq: u32) -> String {
     format!("HANDOFF_cache_step-{seq}_2026-01-{:02}.md", seq + 4)
 }
 
@@ -18,19 +19,20 @@ impl Link {
         Self::at(1)
     }
 
-    /// Faultless again, whatever was done to this one.
+    /// Returns the next handoff of the chain. It does not inherit any edits to this one.
     pub fn next(&self) -> Self {
         Self::at(self.seq + 1)
     }
 
     fn at(seq: u32) -> Self {
         let none = "none — first in chain".to_owned();
-        let trail: String = (1..seq).map(|earlier| format!("`{}` > ", name(earlier))).collect();
-        let (parent, trail, since) = match seq {
+        let ancestors: String =
+            (1..seq).map(|earlier| format!("`{}` > ", file_name(earlier))).collect();
+        let (parent, prior_chain, since_section) = match seq {
             1 => (none.clone(), none, ""),
             _ => (
-                format!("`{}`", name(seq - 1)),
-                trail + "this",
+                format!("`{}`", file_name(seq - 1)),
+                ancestors + "this",
                 "## Since Last Handoff\n\n- The plan held.\n\n",
             ),
         };
@@ -38,7 +40,7 @@ impl Link {
             (1..=10).map(|n| format!("- Shard {n} passes `make check`.\n")).collect();
         let text = format!(
             "# Cache, step {seq}\n\n**Date:** 2026-01-{:02}\n**Status:** IN PROGRESS\n\
-             **Chain:** `cache` seq `{seq}`\n**Parent:** {parent}\n**Prior chain:** {trail}\n\n{since}\
+             **Chain:** `cache` seq `{seq}`\n**Parent:** {parent}\n**Prior chain:** {prior_chain}\n\n{since_section}\
              ## The Goal\n\nMake reads fast.\n\n\
              ## Where We Are\n\n{points}\n\
              ## What We Tried\n\n- A lock.\n- A queue.\n- Both.\n\n\
@@ -52,17 +54,19 @@ impl Link {
              ## Quick Start for Next Session\n\nNext action: time the eviction test.\n",
             seq + 4
         );
-        Self { path: format!("plans/handoffs/{}", name(seq)), text, seq }.of_length(170)
+        Self { path: format!("plans/handoffs/{}", file_name(seq)), text, seq }.of_length(170)
     }
 
     pub fn name(&self) -> String {
         self.path.rsplit('/').next().unwrap().to_owned()
     }
 
+    /// Changes the file name.
     pub fn named(self, name: &str) -> Self {
         Self { path: format!("plans/handoffs/{name}"), ..self }
     }
 
+    /// Pads the "Evidence & Data" section so that the handoff has this many lines.
     pub fn of_length(self, lines: usize) -> Self {
         let bare = self.with_body("Evidence & Data", "- Reads take 4 ms.");
         let runs: Vec<_> =
@@ -80,6 +84,7 @@ impl Link {
         start..self.text[start..].find("\n## ").map_or(self.text.len(), |end| start + end + 1)
     }
 
+    /// Removes a section.
     pub fn without(mut self, title: &str) -> Self {
         self.text.replace_range(self.section(title), "");
         self

@@ -1,4 +1,4 @@
-//! Fixtures for the unit tests and the tests of the binary.
+//! Fixtures that the unit tests and the integration tests share.
 
 pub mod execution;
 pub mod link;

@@ -1,4 +1,4 @@
-//! What the workers of the phase workflow write.
+//! Provides sample outputs for each phase of the phase workflow, and access to its state.
 
 use serde_json::Value;
 
@@ -7,6 +7,7 @@ use super::sandbox::Sandbox;
 pub const NOTES: &str = "docs/project_notes";
 pub const STATE: &str = "docs/project_notes/.project-memory-state.json";
 
+/// Returns the sample output with this file name. Any unknown name gives a design specification.
 pub fn output(name: &str) -> String {
     match name {
         "discovery_brief.md" => include_str!("phase/discovery_brief.md").into(),
@@ -37,7 +38,7 @@ impl Sandbox {
         self.write(STATE, format!("{state:#}\n"));
     }
 
-    /// A file of the active context.
+    /// Returns the path of a file in the active context, which is the trunk or a branch.
     pub fn in_context(&self, name: &str) -> String {
         match self.state()["active_context"].as_str().unwrap() {
             "trunk" => format!("{NOTES}/trunk/{name}"),
@@ -45,11 +46,12 @@ impl Sandbox {
         }
     }
 
+    /// Writes the sample output `name` into the active context, as a phase's worker would.
     pub fn deliver(&self, name: &str) {
         self.write(&self.in_context(name), output(name));
     }
 
-    /// A memory file.
+    /// Reads a file from the project's notes folder.
     pub fn note(&self, name: &str) -> String {
         self.read(&format!("{NOTES}/{name}"))
     }

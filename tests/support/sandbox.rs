@@ -1,4 +1,4 @@
-//! A real git repository in a temporary folder.
+//! Creates a real git repository in a temporary folder.
 
 use std::{
     cell::Cell,
@@ -14,7 +14,8 @@ pub struct Sandbox {
     pub root: PathBuf,
     /// The day of January 2026 that commits are made on.
     pub day: Cell<u32>,
-    commits: Cell<u32>,
+    /// The number of git commands so far. Each one gets a timestamp one second after the last.
+    git_calls: Cell<u32>,
     _folder: tempfile::TempDir,
 }
 
@@ -29,9 +30,10 @@ impl Sandbox {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().join("my repo");
         fs::create_dir(&root).unwrap();
-        Self { root, day: Cell::new(5), commits: Cell::new(0), _folder: folder }
+        Self { root, day: Cell::new(5), git_calls: Cell::new(0), _folder: folder }
     }
 
+    /// Writes a chain handoff, without committing it.
     pub fn with(self, link: &Link) -> Self {
         self.write(&link.path, &link.text);
         self
@@ -43,6 +45,7 @@ impl Sandbox {
         fs::write(path, content).unwrap();
     }
 
+    /// Writes an executable shell script.
     #[cfg(unix)]
     pub fn script(&self, path: &str, body: &str) {
         use std::os::unix::fs::PermissionsExt;
@@ -54,7 +57,7 @@ impl Sandbox {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
-    /// Every file outside git's own folder, with its text.
+    /// Returns the path and text of every file outside `.git`.
     pub fn files(&self) -> BTreeMap<String, String> {
         let walk = ignore::WalkBuilder::new(&self.root)
             .standard_filters(false)
@@ -71,13 +74,14 @@ impl Sandbox {
         fs::remove_file(self.root.join(path)).unwrap();
     }
 
-    /// Commits everything, and gives the id.
+    /// Commits all changes, and returns the commit id.
     pub fn commit(&self, subject: &str) -> String {
         self.git(&["add", "-A"]);
         self.git(&["commit", "--allow-empty", "-m", subject]);
         self.git(&["rev-parse", "HEAD"])
     }
 
+    /// Adds `count` empty commits to `main`. It uses `git fast-import` for speed.
     pub fn empty_commits(&self, count: usize) {
         let commit = "commit refs/heads/main\ncommitter test <test@example.invalid> 1768000000 \
          +0000\ndata 0\n";
@@ -92,12 +96,13 @@ impl Sandbox {
         assert!(import.status().unwrap().success());
     }
 
+    /// Runs git in the repository, asserts that it succeeds, and returns its trimmed output.
     pub fn git(&self, arguments: &[&str]) -> String {
         self.git_in(&self.root, arguments)
     }
 
     pub fn git_in(&self, folder: &Path, arguments: &[&str]) -> String {
-        let second = self.commits.replace(self.commits.get() + 1);
+        let second = self.git_calls.replace(self.git_calls.get() + 1);
         let time =
             format!("2026-01-{:02}T10:{:02}:{:02}Z", self.day.get(), second / 60, second % 60);
         let output = Command::new("git")

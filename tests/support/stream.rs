@@ -1,4 +1,4 @@
-//! Streams, with their index and pointer.
+//! Builds stream handoffs, with their index and pointer file.
 
 use super::sandbox::Sandbox;
 
@@ -19,18 +19,18 @@ pub fn text(name: &str, status: &str) -> String {
     )
 }
 
-/// Each stream is a name, the status in its file and the status in the index. An empty status
-/// leaves the file or the row out.
+/// Returns a repository whose pointer names `current`. Each stream is given as its name, the status
+/// in its file and the status in the index. An empty status omits the file or the row.
 pub fn repository(current: &str, streams: &[(&str, &str, &str)]) -> Sandbox {
     let repo = Sandbox::new();
     let mut index = "| Path | Status | Updated | Goal |\n|---|---|---|---|\n".to_owned();
-    for (name, own, listed) in streams {
-        if !own.is_empty() {
-            repo.write(&path(name), text(name, own));
+    for (name, file_status, index_status) in streams {
+        if !file_status.is_empty() {
+            repo.write(&path(name), text(name, file_status));
         }
-        if !listed.is_empty() {
+        if !index_status.is_empty() {
             index += &format!(
-                "| `{}` | `{listed}` | `2026-01-05 09:00` | `Part {name}` |\n",
+                "| `{}` | `{index_status}` | `2026-01-05 09:00` | `Part {name}` |\n",
                 path(name)
             );
         }

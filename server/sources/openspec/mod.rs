@@ -25,6 +25,7 @@ pub struct Progress {
     pub total: usize,
 }
 
+/// Returns the changes that are not archived, sorted by name.
 pub fn read_changes(root: &Path) -> Vec<Change> {
     let openspec = root.join("openspec");
     let folders = fs::read_dir(openspec.join("changes")).into_iter().flatten().flatten();
@@ -41,7 +42,7 @@ fn read_progress(openspec: &Path, change: &Path) -> Option<Progress> {
     if files.is_empty() {
         files.push(change.join(schema::DEFAULT_TASKS));
     }
-    // A box that is followed by `(` or `[` is a link, unless it holds only spaces.
+    // A checkbox that is followed by `(` or `[` is a link, unless it holds only spaces.
     let task = regex!(r"^\s*(?:[-*+]|[0-9]{1,9}[.)])\s*\[(?:\s*([^\]\s]?)\s*\](?:[^(\[]|$)|\s+\])");
     let mut progress = Progress::default();
     for file in files {

@@ -114,7 +114,7 @@ mod tests {
         instruction: |\n    - id: tasks\n    generates: wrong.md\n- generates: todo.md\n  id: tasks\n";
 
     #[test]
-    fn the_tracked_artifact_comes_before_the_one_called_tasks() {
+    fn the_tracked_artifact_takes_precedence_over_tasks() {
         for (apply, expected) in [
             ("", Some("todo.md")),
             ("apply:\n  instruction: |\n    tracks: wrong.md\n", Some("todo.md")),

@@ -2,24 +2,24 @@
 
 use super::{
     Secret,
+    named_values::{Separator, classify_value},
     names::SecretKind,
-    settings::{Separator, classify_value},
     value::Value,
 };
 use crate::text::regex;
 
 /// The pattern in [`find_in_commands`] can only match a text that contains one of these.
 #[rustfmt::skip]
-const PROGRAMS: &[&str] = &[
+const COMMAND_MARKERS: &[&str] = &[
     "auth=(", "curl", "mysql", "mariadb", "sshpass", "login", "redis-cli", "mongo", "sqlcmd",
     "ldap", "IDENTIFIED BY",
 ];
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
-    if PROGRAMS.iter().any(|program| text.contains(program)) {
+    if COMMAND_MARKERS.iter().any(|marker| text.contains(marker)) {
         found.extend(find_in_commands(text));
     }
-    let has_account = || ["@", "in as ", "in with "].iter().any(|sign| text.contains(sign));
+    let has_account = || ["@", "in as ", "in with "].iter().any(|marker| text.contains(marker));
     if text.contains(" / ") && has_account() {
         found.extend(find_after_accounts(text));
     }
@@ -38,7 +38,7 @@ fn find_in_commands(text: &str) -> impl Iterator<Item = Secret> {
         | \bauth=\(["'][!\x23-&(-~]+["'],\ ?
         | \bIDENTIFIED\ BY\ +"#
     );
-    // A backtick after the flag closes the code span that holds the command.
+    // A backtick directly after the flag ends the code span, so the command has no password.
     let starts = pattern.find_iter(text).map(|command| command.end());
     starts.filter(|start| !text[*start..].starts_with('`')).filter_map(|start| {
         classify_value(SecretKind::Password, Separator::Literal, &Value::parse(text, start)?)

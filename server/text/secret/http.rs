@@ -9,6 +9,17 @@ use crate::text::{Span, regex, shift_span};
 const URL_TOKEN: &str = "a token in a URL";
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
+    find_in_urls(text, found);
+    // These markers omit their first letter, so that they match in either case.
+    if ["earer ", "uthorization", "UTHORIZATION"].iter().any(|marker| text.contains(marker)) {
+        found.extend(find_in_auth_headers(text));
+    }
+    if text.contains("ookie") || text.contains("curl ") && text.contains(" -b ") {
+        found.extend(find_in_cookies(text));
+    }
+}
+
+fn find_in_urls(text: &str, found: &mut Vec<Secret>) {
     let shift = |secret: Secret, by| Secret { span: shift_span(secret.span, by), ..secret };
     for at in memchr::memmem::find_iter(text.as_bytes(), "://") {
         let start = at + "://".len();
@@ -21,28 +32,22 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     // Go's MySQL driver takes `user:password@tcp(host)/name`, without a scheme.
     for at in memchr::memmem::find_iter(text.as_bytes(), "@tcp(") {
         let before = text[..at].bytes().rev().take(value::MAX_LENGTH);
-        let start = at
-            - before.take_while(|byte| byte.is_ascii_graphic() && !b"`\"'=".contains(byte)).count();
+        let is_userinfo = |byte: &u8| byte.is_ascii_graphic() && !b"`\"'=".contains(byte);
+        let start = at - before.take_while(is_userinfo).count();
         let secret = find_in_userinfo(&text[start..at + "@tcp".len()]);
         found.extend(secret.map(|secret| shift(secret, start)));
-    }
-    if ["earer ", "uthorization", "UTHORIZATION"].iter().any(|sign| text.contains(sign)) {
-        found.extend(find_in_auth_headers(text));
-    }
-    if text.contains("ookie") || text.contains("curl ") && text.contains(" -b ") {
-        found.extend(find_in_cookies(text));
     }
 }
 
 /// Finds the password of `user:password@host` or the token of `token@host`. `url` has no scheme.
 fn find_in_userinfo(url: &str) -> Option<Secret> {
     let authority = &url[..url.find(['/', '?']).unwrap_or(url.len())];
-    // People paste passwords with a bare `@` or `/` in them.
+    // A pasted password may contain an unescaped `@` or `/`.
     let end = authority.rfind('@').or_else(|| url.find('@'))?;
     let host = &url[end + 1..];
-    if !host.starts_with(|c: char| c.is_ascii_alphanumeric() || "[$<{".contains(c))
-        || host.starts_with("sha") && host.contains("256:")
-    {
+    let is_host = host.starts_with(|c: char| c.is_ascii_alphanumeric() || "[$<{".contains(c));
+    let is_image_digest = host.starts_with("sha") && host.contains("256:");
+    if !is_host || is_image_digest {
         return None;
     }
     let secret =
@@ -55,17 +60,18 @@ fn find_in_userinfo(url: &str) -> Option<Secret> {
     if end > authority.len() && is_host_and_path(user, password) || user.contains(['/', '?']) {
         return None;
     }
+    // In `TOKEN:@host` and `TOKEN:x-oauth-basic@host`, the user name is the credential.
     if password.is_empty() || password == "x-oauth-basic" {
         return value::is_key(user, 20).then(|| secret(0..user.len(), URL_TOKEN));
     }
-    let is_named = ["pass", "password", "pw", "token", "key", "secret"]
+    let is_field_name = ["pass", "password", "pw", "token", "key", "secret"]
         .iter()
         .any(|word| password.to_lowercase().rsplit(['_', '-']).next() == Some(word));
     let is_fake = names::FOREIGN_PASSWORD_WORDS.contains(&password)
         || value::is_placeholder(password)
         || value::is_dummy(password)
-        || is_named;
-    // Local databases have the user's name as the password.
+        || is_field_name;
+    // A password that equals the user name, as in `postgres:postgres`, is a well-known default.
     (!is_fake && password != user).then(|| secret(user.len() + 1..end, "a password in a URL"))
 }
 
@@ -76,9 +82,9 @@ fn is_host_and_path(first: &str, rest: &str) -> bool {
     first == "localhost" || first.contains('.') || is_port
 }
 
-/// Finds a webhook's token or a signed link's signature. Other parameters are found by name.
+/// Finds a webhook's token or a signed link's signature. `named_values` finds other parameters.
 fn find_in_path_or_query(url: &str) -> Option<Secret> {
-    if !["hooks", "sig=", "ignature=", "code="].iter().any(|sign| url.contains(sign)) {
+    if !["hooks", "sig=", "ignature=", "code="].iter().any(|marker| url.contains(marker)) {
         return None;
     }
     let pattern = regex!(
@@ -100,6 +106,7 @@ fn find_in_auth_headers(text: &str) -> impl Iterator<Item = Secret> {
     );
     pattern.find_iter(text).filter_map(|label| {
         let value = Value::parse(text, label.end())?;
+        // Anything longer than the word "bearer" includes the header's name.
         let is_header = label.len() > "bearer  ".len();
         let is_token = value::is_key(value.text, if is_header { 8 } else { 16 })
             || is_header && value.text.len() >= 12 && value::is_password(value.text);

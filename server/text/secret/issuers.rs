@@ -30,7 +30,7 @@ impl Alphabet {
 const MODEL_PROVIDER: &str = "an API key of a model provider";
 const SERVICE: &str = "a token of a package registry or a service";
 
-/// Each row has the prefixes, the alphabet and minimum length of the rest, and the description.
+/// Each row is `(prefixes, alphabet after the prefix, minimum length after it, description)`.
 const ISSUERS: &[(&[&str], Alphabet, usize, &str)] = &[
     (&["AKIA", "ASIA"], Alphanumeric, 16, "an AWS access key"),
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], Alphanumeric, 36, "a GitHub token"),
@@ -67,10 +67,14 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     for run in byte_runs(text, |byte| Dotted.contains(byte)).filter(|run| run.len() >= MIN_LENGTH) {
         let mut start = run.start;
         while start + MIN_LENGTH <= run.end {
-            let secret =
-                if is_word_start(text, start) { token_at(text, start, run.end) } else { None };
-            start = secret.as_ref().map_or(start + 1, |secret| secret.span.end);
-            found.extend(secret);
+            if is_word_start(text, start)
+                && let Some(secret) = token_at(text, start, run.end)
+            {
+                start = secret.span.end;
+                found.push(secret);
+            } else {
+                start += 1;
+            }
         }
     }
     find_private_keys(text, found);
@@ -85,15 +89,18 @@ fn is_word_start(text: &str, at: usize) -> bool {
     }
 }
 
+/// Returns the token that starts at `start`, if there is one. It ends at or before `end`.
 fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
     let word = text[start..end.min(start + value::MAX_LENGTH)].trim_end_matches('.');
     let secret = |length, kind, is_certain| Secret::new(start..start + length, kind, is_certain);
+    // `eyJ` is the Base64 encoding of `{"`.
     if word.starts_with("eyJ") && word.contains(".eyJ") {
         let token = regex!(r"^eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{20,}")
             .find(word)?;
         return (!value::is_placeholder(token.as_str()))
             .then(|| secret(token.len(), "a JSON Web Token", true));
     }
+    // A Telegram token has the form `BOT_ID:AA...`.
     let is_bot_id = |id: &str| id.bytes().rev().take_while(u8::is_ascii_digit).count() >= 8;
     let bot_id = text[..start].strip_suffix(':');
     if word.starts_with("AA") && word.len() == 35 && bot_id.is_some_and(is_bot_id) {
@@ -103,15 +110,16 @@ fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
         let rest = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix))?;
         let body = &rest[..rest.bytes().take_while(|byte| alphabet.contains(*byte)).count()];
         let length = word.len() - rest.len() + body.len();
-        let is_cut_short = text[start + length..].starts_with("...");
+        let is_truncated = text[start + length..].starts_with("...");
         // Model and branch names can also start with the shorter prefixes, but consist of words.
         let is_random = value::is_random(body);
         let is_token = is_random || body.bytes().filter(u8::is_ascii_digit).count() >= 6;
-        (body.len() >= min_length && is_token && !is_cut_short && !value::is_placeholder(body))
+        (body.len() >= min_length && is_token && !is_truncated && !value::is_placeholder(body))
             .then(|| secret(length, kind, is_random))
     })
 }
 
+/// Finds the Base64 body of each PEM private key. Its lines may be quoted with `>` or escaped.
 fn find_private_keys(text: &str, found: &mut Vec<Secret>) {
     if !text.contains("PRIVATE KEY") {
         return;

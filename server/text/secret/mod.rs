@@ -1,14 +1,18 @@
-//! Finds credentials in text, by an issuer's prefix or by their context.
+//! Finds and redacts credentials in text.
 //!
-//! Randomness alone is not evidence, since hashes and commit ids are random too. Every printed line
-//! passes through here, so the scanners compile a pattern only after a cheap test.
+//! Looking random is not enough, because hashes and commit ids look random too. A credential needs
+//! a known format or a revealing context, and [`find`] runs one scanner for each kind of evidence.
+//! The scanners share `names`, which judges a name, and `value`, which judges a value.
+//!
+//! Every printed line passes through here, and compiling a regular expression is slow. Each scanner
+//! therefore starts with a cheap substring test.
 
 mod commands;
 mod http;
 mod issuers;
+mod named_values;
 mod names;
 mod nearby;
-mod settings;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -20,7 +24,7 @@ use super::{Span, replace_spans};
 
 pub const REDACTED: &str = "[REDACTED]";
 
-/// The most values to search for unlabelled copies of. Each search reads the whole text.
+/// Limits how many credentials are searched for again, because each search reads the whole text.
 pub const MAX_KNOWN_VALUES: usize = 100;
 
 #[derive(Clone, Debug)]
@@ -43,20 +47,19 @@ pub fn find(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
     issuers::find(text, &mut found);
     http::find(text, &mut found);
-    settings::find(text, &mut found);
+    named_values::find(text, &mut found);
     commands::find(text, &mut found);
     tables::find(text, &mut found);
     let mut found = merge_overlapping(found);
 
     // A credential that is labelled once is also secret wherever it appears without a label.
-    let mut labelled: Vec<_> = found.iter().collect();
-    labelled.sort_by_key(|secret| (&text[secret.span.clone()], !secret.is_certain));
-    labelled.dedup_by_key(|secret| &text[secret.span.clone()]);
-    let copies = labelled.into_iter().take(MAX_KNOWN_VALUES).flat_map(|secret| {
-        find_copies(&text[secret.span.clone()], text).map(|span| Secret { span, ..secret.clone() })
-    });
-    let copies: Vec<_> = copies.collect();
-    found.extend(copies);
+    let mut distinct = found.clone();
+    distinct.sort_by_key(|secret| (&text[secret.span.clone()], !secret.is_certain));
+    distinct.dedup_by_key(|secret| &text[secret.span.clone()]);
+    for secret in distinct.into_iter().take(MAX_KNOWN_VALUES) {
+        let copies = find_copies(&text[secret.span], text);
+        found.extend(copies.map(|span| Secret::new(span, secret.kind, secret.is_certain)));
+    }
     merge_overlapping(found)
 }
 
@@ -70,7 +73,7 @@ fn find_copies<'a>(credential: &'a str, text: &'a str) -> impl Iterator<Item = S
     })
 }
 
-/// Sorts the secrets and merges those that overlap. The first one found for a span gives the kind.
+/// Sorts the secrets and merges those that overlap. A merged secret keeps the first one's kind.
 fn merge_overlapping(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| (secret.span.start, Reverse(secret.span.end)));
     found.dedup_by(|later, kept| {
@@ -106,7 +109,7 @@ pub fn redact_unless<'a>(
     replace_spans(text, secrets.into_iter().map(|secret| (secret.span, REDACTED))).into()
 }
 
-/// Returns the maximal runs of bytes that `is_part` accepts. `is_part` must accept only ASCII.
+/// Returns each run of consecutive bytes that `is_part` accepts. It must accept only ASCII.
 fn byte_runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Span> {
     let (bytes, mut end) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {

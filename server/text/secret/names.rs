@@ -5,11 +5,11 @@ use SecretKind::{Key, Password, PossibleKey};
 /// The kind of credential that a name indicates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SecretKind {
-    /// A person may have chosen it, so it may be short and pronounceable.
+    /// A password. A person may have chosen it, so it may be short and pronounceable.
     Password,
     /// An API key, a token or a client secret.
     Key,
-    /// A name such as `token`, which has other meanings too, so only a long random value counts.
+    /// An ambiguous name such as `token`, whose value must be long and random to count.
     PossibleKey,
 }
 
@@ -20,7 +20,7 @@ impl SecretKind {
     }
 }
 
-/// Every ASCII name of a credential has one of these near its end.
+/// [`classify`] accepts an ASCII name only if it has one of these near its end.
 const STEMS: &[&str] =
     &["pass", "pw", "secret", "key", "token", "cred", "auth", "sess", "sid", "senha"];
 
@@ -37,14 +37,15 @@ const PASSWORD_WORDS: &[&str] = &[
     "storepass", "keypass",
 ];
 
-/// Words for a password that the scan for ASCII names does not see.
+/// Words for "password" in other languages. They have no stem, so they are searched for separately.
+/// "ot de passe" omits its first letter in order to match in either case.
 #[rustfmt::skip]
 pub const FOREIGN_PASSWORD_WORDS: &[&str] = &[
     "пароль", "Пароль", "contraseña", "Contraseña", "Kennwort", "ot de passe", "hasło", "Hasło",
     "密码", "密碼", "パスワード", "비밀번호",
 ];
 
-/// The words for which `WORD_KEY` and `WORD_TOKEN` are credentials.
+/// Words that make a following `key` or `token` a credential, as in `API_KEY`.
 #[rustfmt::skip]
 const SECRET_PREFIXES: &[&str] = &[
     "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license",
@@ -52,7 +53,7 @@ const SECRET_PREFIXES: &[&str] = &[
     "subscription", "deploy", "jwt", "hmac",
 ];
 
-/// The words for which `WORD_KEY` and `WORD_TOKEN` are public, or are not credentials at all.
+/// Words that make a following `key` or `token` harmless, as in `PUBLIC_KEY` or `page_token`.
 #[rustfmt::skip]
 const HARMLESS_PREFIXES: &[&str] = &[
     "public", "pub", "publishable", "site", "cache", "primary", "foreign", "partition", "sort",
@@ -64,6 +65,7 @@ const HARMLESS_PREFIXES: &[&str] = &[
 /// Returns whether `name` has one of [`STEMS`]. This cheap test avoids splitting most words.
 pub fn has_secret_stem(name: &str) -> bool {
     let end = &name.as_bytes()[name.len().saturating_sub(28)..];
+    // Every stem starts with one of these letters.
     let mut starts = (0..end.len()).filter(|at| b"pskcta".contains(&end[*at].to_ascii_lowercase()));
     starts.any(|at| {
         let mut stems = STEMS.iter().map(|stem| (stem.as_bytes(), end.get(at..at + stem.len())));
@@ -82,9 +84,8 @@ pub fn classify(name: &str) -> Option<SecretKind> {
     }
     let (last, earlier) = words.split_last()?;
     let previous = earlier.last().map_or("", String::as_str);
-    let is_joined = !name.contains(' ');
-    let is_constant = is_joined && !name.contains(char::is_lowercase);
-    let has_prefix =
+    let is_constant = !name.contains(' ') && !name.contains(char::is_lowercase);
+    let has_secret_prefix =
         |stem: &str| last.strip_suffix(stem).is_some_and(|word| SECRET_PREFIXES.contains(&word));
     let kind = match last.as_str() {
         // These are the shell's variables for the current and the previous folder.
@@ -98,7 +99,9 @@ pub fn classify(name: &str) -> Option<SecretKind> {
         "key" | "token" if HARMLESS_PREFIXES.contains(&previous) => return None,
         "key" | "token" if SECRET_PREFIXES.contains(&previous) => Key,
         "token" if is_constant || matches!(previous, "refresh" | "bearer" | "bot") => Key,
-        _ if last.ends_with("secret") || has_prefix("key") || has_prefix("token") => Key,
+        _ if last.ends_with("secret") || has_secret_prefix("key") || has_secret_prefix("token") => {
+            Key
+        }
         "key" | "token" | "auth" | "credential" | "credentials" | "pass" | "sessionid"
         | "jsessionid" | "phpsessid" | "sid" => PossibleKey,
         _ => return None,

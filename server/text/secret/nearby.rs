@@ -14,15 +14,16 @@ const MAX_GAP: usize = 70;
 /// The maximum length of a value, in bytes.
 const MAX_LENGTH: usize = 200;
 
+/// Finds the credential for the name at `name`, looking first after the name and then before it.
 pub fn find(text: &str, name: &Span, kind: SecretKind) -> Option<Secret> {
-    let accepts = |span: &Span| is_credential(kind, text, span);
+    let is_match = |span: &Span| is_credential(kind, text, span);
     let after = words(text, name.end..name.end + MAX_GAP + MAX_LENGTH)
         .take_while(|word| word.start <= name.end + MAX_GAP)
-        .find(|word| accepts(word) && is_gap_before_value(&text[name.end..word.start]));
+        .find(|word| is_match(word) && is_gap_before_value(&text[name.end..word.start]));
     let before = || {
         words(text, name.start.saturating_sub(MAX_GAP + MAX_LENGTH)..name.start)
             .filter(|word| word.end + MAX_GAP >= name.start)
-            .find(|word| accepts(word) && is_gap_before_name(&text[word.end..name.start]))
+            .find(|word| is_match(word) && is_gap_before_name(&text[word.end..name.start]))
     };
     let span = after.or_else(before)?;
     Some(Secret { span, kind: kind.description(), is_certain: false })
@@ -41,7 +42,7 @@ fn words(text: &str, part: Span) -> impl Iterator<Item = Span> {
 
 fn is_credential(kind: SecretKind, text: &str, span: &Span) -> bool {
     let word = &text[span.clone()];
-    let has_form = match kind {
+    let is_definite = match kind {
         SecretKind::Password => value::is_definite_password(word),
         SecretKind::Key => {
             word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
@@ -49,7 +50,7 @@ fn is_credential(kind: SecretKind, text: &str, span: &Span) -> bool {
         }
         SecretKind::PossibleKey => false,
     };
-    has_form && !Value { text: word, span: span.clone(), is_quoted: false }.is_indirect()
+    is_definite && !Value { text: word, span: span.clone(), is_quoted: false }.is_indirect()
 }
 
 /// Returns whether the text between a name and a later value stays in one sentence or setting.
@@ -59,14 +60,15 @@ fn is_gap_before_value(gap: &str) -> bool {
     if gap.contains([',', ';', '}']) || gap.contains(". ") || gap.contains(" and ") {
         return false;
     }
+    // The value may be on a later line, if that line continues the sentence or says `value:`.
     let mut lines = gap.split('\n').map(str::trim);
     let (Some(first), Some(last)) = (lines.next(), lines.next_back()) else { return true };
     let last = last.trim_matches(['"', '\'', '`', ' ']);
     let label = last.trim_end_matches([':', '=', '"', ' ']);
     let continues = last.chars().all(|c| c.is_ascii_lowercase() || c == ' ')
         || matches!(label, "value" | "default");
-    let is_filler = |line: &str| line.is_empty() || line.starts_with("```");
-    continues && !first.ends_with('.') && lines.all(is_filler)
+    let is_blank_or_fence = |line: &str| line.is_empty() || line.starts_with("```");
+    continues && !first.ends_with('.') && lines.all(is_blank_or_fence)
 }
 
 /// Returns whether `gap` links a value to a later name, as in "VALUE as the API key" or a pipe.

@@ -2,8 +2,8 @@
 
 use super::{
     Secret,
+    named_values::{Separator, classify_value},
     names::{self, SecretKind},
-    settings::{Separator, classify_value},
     value::Value,
 };
 
@@ -28,12 +28,14 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
                 }
             }
         } else {
-            let headings = line.split('|').skip(1).map(|cell| cell.trim_matches([' ', '*', '`']));
-            // A column called "Key" or "Token" mostly holds names.
-            let is_specific = |kind: &SecretKind| *kind != SecretKind::PossibleKey;
-            columns =
-                Some(headings.map(|name| names::classify(name).filter(is_specific)).collect());
+            columns = Some(line.split('|').skip(1).map(classify_heading).collect());
         }
         line_start += line.len();
     }
+}
+
+fn classify_heading(cell: &str) -> Option<SecretKind> {
+    let kind = names::classify(cell.trim_matches([' ', '*', '`']))?;
+    // A column called "Key" or "Token" usually holds names, not credentials.
+    (kind != SecretKind::PossibleKey).then_some(kind)
 }

@@ -19,7 +19,7 @@ fn assert_redacted(value: &str, forms: &[&str]) {
 }
 
 #[test]
-fn tokens_are_known_by_their_issuers_prefix() {
+fn tokens_are_found_by_their_prefix() {
     for prefix in ["ghp_", "sk-ant-api03-", "whsec_", "hvs.", "lin_api_", "hf_", "sb_secret_"] {
         assert_redacted(&format!("{prefix}{KEY}"), &["`§` works", "It is §.", r"a\n§\n", "v%3D§"]);
     }
@@ -39,7 +39,7 @@ fn a_private_key_is_redacted_between_its_markers() {
 }
 
 #[test]
-fn keys_are_known_by_the_name_of_their_setting() {
+fn keys_are_found_by_the_name_of_their_setting() {
     for value in [KEY, HEX] {
         assert_redacted(
             value,
@@ -65,7 +65,7 @@ fn keys_are_known_by_the_name_of_their_setting() {
 }
 
 #[test]
-fn passwords_are_known_by_a_name_a_flag_or_a_place() {
+fn passwords_are_found_by_name_flag_or_position() {
     assert_redacted(
         PASSWORD,
         &[
@@ -92,7 +92,7 @@ fn passwords_are_known_by_a_name_a_flag_or_a_place() {
 }
 
 #[test]
-fn an_unmistakable_value_counts_a_few_words_away_from_its_name() {
+fn a_distinctive_value_is_found_a_few_words_from_its_name() {
     assert_redacted(
         KEY,
         &[
@@ -154,7 +154,7 @@ fn credentials_are_found_in_headers_cookies_and_urls() {
 }
 
 #[test]
-fn placeholders_code_names_and_talk_are_left_alone() {
+fn placeholders_code_and_prose_are_not_redacted() {
     for text in [
         &format!("ghp_{} ghp_{}... sha256={HEX} commit {HEX}", "x".repeat(36), &KEY[..8]),
         &format!("cache_key: {HEX} PUBLIC_KEY={KEY} nextPageToken={KEY} session_id: {HEX}"),
@@ -201,7 +201,7 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_scanned_and_redacting_it_leaves_valid_spans(
+    fn spans_are_valid_and_ordered_for_any_text(
         text in r#"(password|API_KEY|Cookie: |Bearer |curl -u |://|ghp_|é|…|Plum&r0ck#41|[=:@/|`"' \n.*(\\a1]){0,24}"#,
     ) {
         let found = find(&text);

@@ -1,4 +1,6 @@
-//! Classifies a value by its characters alone: as random, a word, a placeholder or code.
+//! Classifies a value by its characters alone: as a key, a password, a placeholder or code.
+//!
+//! The `is_definite_*` tests are the strict variants, for use where the context is weak evidence.
 
 use super::{byte_runs, names};
 use crate::text::Span;
@@ -49,20 +51,21 @@ impl<'a> Value<'a> {
     /// Returns whether the value refers to a credential stored elsewhere, or is not a literal.
     pub fn is_indirect(&self) -> bool {
         let text = self.text;
-        let is_call = !self.is_quoted && is_expression(text);
+        let is_code = !self.is_quoted && is_expression(text);
         let is_path = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start));
+        // In `"password: " + name + "!"`, the text between the two strings looks like a value.
+        let is_between_strings =
+            text.starts_with([' ', '+', ',', ')']) && (self.is_quoted || !is_random(text));
         is_placeholder(text)
-            || is_call
-            // The quote closes a string, and what follows concatenates another string.
-            || text.starts_with([' ', '+', ',', ')'])
-                && (self.is_quoted || !is_random(text))
+            || is_code
+            || is_between_strings
             || is_path && !is_random(text)
             || text.contains("://")
             || is_variable_name(text)
     }
 }
 
-/// Returns the length up to a space, a quote or a separator, without closing punctuation.
+/// Returns the length of the unquoted value that `text` starts with, without trailing punctuation.
 fn unquoted_length(text: &str) -> usize {
     let is_terminator = |&(at, c): &(usize, char)| {
         let rest = &text[at + c.len_utf8()..];
@@ -87,21 +90,20 @@ fn unquoted_length(text: &str) -> usize {
     text[..end].trim_end_matches(['.', ',', ':', ')', ']', '}', '>', '*', '\\']).len()
 }
 
+/// Returns whether `value` is written in place of a real one, as `$TOKEN` and `<your key>` are.
 pub fn is_placeholder(value: &str) -> bool {
     let lower = value.to_lowercase();
-    let after_sign = value.get(1..).unwrap_or_default();
+    let after_sigil = value.get(1..).unwrap_or_default();
     let is_variable = match value.chars().next() {
         Some('$' | '%') => {
-            after_sign.starts_with(['{', '(']) || is_wordlike(after_sign.trim_end_matches('%'))
+            after_sigil.starts_with(['{', '(']) || is_wordlike(after_sigil.trim_end_matches('%'))
         }
         Some('<' | '{' | '[' | '(') => value.ends_with(['>', '}', ']', ')']) || !is_random(value),
         _ => false,
     };
-    let is_one_character = value.chars().all(|c| value.starts_with(c));
-    // A long random value may hold a short word by chance.
-    let has_word = |word: &&str| {
-        lower.contains(word) && (word.len() > 4 || !word.starts_with('y') || !is_random(value))
-    };
+    let is_repeated_character = value.chars().all(|c| value.starts_with(c));
+    // A random value may contain "your" by chance.
+    let has_word = |word: &&str| lower.contains(word) && (*word != "your" || !is_random(value));
     // A phrase such as `dev-secret-change-in-production` is an instruction to the reader.
     let first_word = lower.split(['-', '_']).next().filter(|word| word.len() < lower.len());
     let is_phrase =
@@ -112,7 +114,7 @@ pub fn is_placeholder(value: &str) -> bool {
     is_variable
         || instructions.iter().any(|words| hyphenated.contains(words))
         || is_phrase
-        || is_one_character
+        || is_repeated_character
         || ["${", "{{", "#{"].iter().any(|opening| value.contains(opening))
         || PLACEHOLDER_WORDS.iter().any(has_word)
 }
@@ -122,11 +124,11 @@ fn is_expression(value: &str) -> bool {
     let operand = value.trim_start_matches(['!', '(']);
     let is_negation =
         value.starts_with('!') && is_wordlike(operand) && !operand.contains(char::is_numeric);
-    // Minified code has no spaces, so the members that follow are read too.
+    // Minified code has no spaces, so a value runs on into the next members, as in `!0,range:!1`.
     if is_negation || value.contains(',') && value.contains(':') {
         return true;
     }
-    // No letter or digit follows a closing bracket in code.
+    // In code, a letter or digit never directly follows a closing bracket. In a password it may.
     let mut after_brackets = value.split([')', ']', '>']).skip(1);
     if after_brackets.any(|rest| rest.starts_with(char::is_alphanumeric)) && !value.contains("->") {
         return false;
@@ -163,11 +165,12 @@ pub fn is_random(value: &str) -> bool {
     count >= 8 && in_words * 100 < count * 55
 }
 
+/// Counts the letters of an alphanumeric run that belong to pronounceable words.
 fn letters_in_words(run: &str) -> usize {
     let is_pronounceable = |word: &str| {
         let is_vowel = |byte: u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
-        let longest_cluster = byte_runs(word, |byte| !is_vowel(byte)).map(|run| run.len()).max();
-        word.bytes().any(is_vowel) && longest_cluster.unwrap_or(0) <= 4
+        let most_consonants = byte_runs(word, |byte| !is_vowel(byte)).map(|run| run.len()).max();
+        word.bytes().any(is_vowel) && most_consonants.unwrap_or(0) <= 4
     };
     let letters = run.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_one_case = letters.bytes().all(|b| b.is_ascii_uppercase())
@@ -195,42 +198,43 @@ pub fn is_key(value: &str, min_length: usize) -> bool {
         && !is_placeholder(value)
 }
 
-/// Returns whether `value` is a key with both cases and digits, unlike a commit id, digest or word.
+/// Returns whether `value` is a key with upper case, lower case and digits, unlike a hex digest.
 pub fn is_definite_key(value: &str) -> bool {
-    is_key(value, 20) && has_cases_and_digits(value)
+    is_key(value, 20) && has_mixed_case_and_digits(value)
 }
 
 /// Returns whether `value` looks like a person's password: letters mixed with digits or symbols.
 pub fn is_password(value: &str) -> bool {
     let has_symbol = value.trim_end_matches(['?', '!']).contains(|c| "!@#$%^&*+?".contains(c));
-    let is_address =
+    let is_email_address =
         value.split_once('@').is_some_and(|(_, host)| host.contains('.') && is_wordlike(host));
     value.chars().count() >= 6
         && value.chars().all(|c| c.is_ascii_graphic())
         && value.contains(|c: char| c.is_ascii_alphabetic())
         && (value.contains(|c: char| c.is_ascii_digit()) || has_symbol || is_key(value, 12))
-        && !is_address
+        && !is_email_address
         && !is_dummy(value)
         && !is_algorithm_name(value)
 }
 
-/// Returns whether `value` is a password with both cases, digits, and either a symbol or no words.
-/// No name or path has that form.
+/// Returns whether `value` is a password that mixes upper case, lower case and digits, and either
+/// has a symbol or looks random. An identifier or a path does not have that form.
 pub fn is_definite_password(value: &str) -> bool {
     let is_symbol = |c: char| "!@#$%^&*".contains(c);
     let has_symbol = value.trim_start_matches(['@', '#', '$', '&']).contains(is_symbol);
     (8..=64).contains(&value.len())
         && value.chars().all(|c| c.is_ascii_alphanumeric() || is_symbol(c) || "-_".contains(c))
-        && has_cases_and_digits(value)
+        && has_mixed_case_and_digits(value)
         && (has_symbol || is_key(value, 12))
         && is_password(value)
 }
 
-fn has_cases_and_digits(value: &str) -> bool {
+fn has_mixed_case_and_digits(value: &str) -> bool {
     let classes = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
     classes.iter().all(|class| value.as_bytes().iter().any(class))
 }
 
+/// Returns whether `value` is a name like `sha256` or `argon2id`, which often follows "password".
 fn is_algorithm_name(value: &str) -> bool {
     let lower = value.to_lowercase();
     let starts =
@@ -248,6 +252,7 @@ pub fn is_dummy(value: &str) -> bool {
     let lower = value.to_lowercase();
     let mut rest = lower.trim_end_matches('!');
     let digits = rest.len() - rest.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+    // Drop a trailing sequence such as `123`, and then the dummy words, one at a time.
     if "1234567890".contains(&rest[rest.len() - digits..]) {
         rest = &rest[..rest.len() - digits];
     }

@@ -27,16 +27,18 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         .iter()
         .filter(|word| text.contains(**word))
         .flat_map(|word| text.match_indices(word).map(|(at, word)| at..at + word.len()));
-    found.extend(ascii.chain(foreign).filter_map(|name| find_for_name(text, name)));
+    found.extend(ascii.chain(foreign).filter_map(|name| find_value_of(text, name)));
 }
 
-fn find_for_name(text: &str, name: Span) -> Option<Secret> {
+/// Finds the credential that belongs to the word at `name`, if that word names a credential.
+fn find_value_of(text: &str, name: Span) -> Option<Secret> {
     let written = &text[name.clone()];
     // "API key" and "access token" are names of two words.
     let before = text[..name.start].strip_suffix(' ').unwrap_or_default();
-    let previous = before.bytes().rev().take(20).take_while(u8::is_ascii_alphabetic).count();
+    let previous_len = before.bytes().rev().take(20).take_while(u8::is_ascii_alphabetic).count();
     let is_single_word = written.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let start = if previous > 0 && is_single_word { before.len() - previous } else { name.start };
+    let start =
+        if previous_len > 0 && is_single_word { before.len() - previous_len } else { name.start };
     if text[start..name.end].eq_ignore_ascii_case("public key") {
         return None;
     }
@@ -60,7 +62,7 @@ fn find_adjacent(text: &str, name: &Span, kind: SecretKind) -> Option<Secret> {
     if is_bare_key && !is_in_query && !value::is_definite_key(value.text) {
         return None;
     }
-    // Firebase gives every public file a link of this form.
+    // Firebase puts `alt=media&token=...` in the link to every public file.
     let is_public_link = text[..name.start].ends_with("alt=media&");
     if is_public_link { None } else { classify_value(kind, separator, &value) }
 }
@@ -71,32 +73,35 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
     let is_shell_name = written.starts_with("--") || !written.contains(char::is_lowercase);
     let offset = |rest: &str| text.len() - rest.len();
     if let Some(rest) = after.strip_prefix('=').filter(|rest| !rest.starts_with(['=', '>', ' '])) {
-        // In `.env` lines that are quoted as code, a backtick ends an empty value.
+        // A name that follows `;` is part of a connection string.
         let is_literal = is_shell_name || text[..name.start].ends_with(';');
         let separator = if is_literal { Separator::Literal } else { Separator::Label };
+        // A backtick here ends a code span, so the value is empty.
         return (!rest.starts_with('`')).then(|| (separator, offset(rest)));
     }
-    let closed = after.trim_start_matches(['`', '"', '\'', '*', '\\', ']']);
+    let after_markup = after.trim_start_matches(['`', '"', '\'', '*', '\\', ']']);
     let is_quoted_name = after.starts_with(['"', '\'']);
-    let rest = skip_remark(closed.trim_start_matches([' ', '\t']));
-    let marks =
+    let rest = skip_remark(after_markup.trim_start_matches([' ', '\t']));
+    let separators =
         [":=", "=>", "=", ":", "：", "|", "is ", "was ", "is now ", "set to ", "changed to ", "→"];
-    let labelled =
-        marks.iter().filter_map(|mark| rest.strip_prefix(mark)).min_by_key(|rest| rest.len());
-    let in_element = after.strip_prefix('>').filter(|content| {
+    // The longest separator wins, so that `=>` is not read as `=`.
+    let after_label =
+        separators.iter().filter_map(|mark| rest.strip_prefix(mark)).min_by_key(|rest| rest.len());
+    let in_xml_element = after.strip_prefix('>').filter(|content| {
         // `<API_KEY>` without a closing tag is a placeholder.
         let line = content[..content.floor_char_boundary(value::MAX_LENGTH)].lines().next();
         text[..name.start].ends_with('<') && line.is_some_and(|line| line.contains("</"))
     });
     // Accept `setenv("NAME", "VALUE")`, but not a list of field names.
     let as_argument = if is_quoted_name && is_shell_name { rest.strip_prefix(',') } else { None };
-    match labelled.or(in_element).or(as_argument) {
+    match after_label.or(in_xml_element).or(as_argument) {
+        // `==` is a comparison and `::` is a path.
         Some(rest) if rest.starts_with(['=', ':']) => None,
         Some(rest) => {
             let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches([' ', '\t']);
             Some((Separator::Label, offset(skip_type(rest))))
         }
-        None if closed.starts_with([' ', '\t']) => {
+        None if after_markup.starts_with([' ', '\t']) => {
             let separator =
                 if written.starts_with("--") { Separator::Label } else { Separator::Space };
             Some((separator, offset(rest)))
@@ -105,14 +110,14 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
     }
 }
 
-/// Skips the remark of "Password (staging): VALUE".
+/// Skips a leading remark in parentheses, as in "Password (staging): VALUE".
 fn skip_remark(text: &str) -> &str {
     let near = &text[..text.floor_char_boundary(40)];
     let end = near.find(')').filter(|end| text.starts_with('(') && !near[..*end].contains('\n'));
     end.map_or(text, |end| text[end + 1..].trim_start_matches(['*', ' ']))
 }
 
-/// Skips the type of `NAME: &str = "VALUE"`.
+/// Skips a leading string type and its `=`, as in `NAME: &str = "VALUE"`.
 fn skip_type(text: &str) -> &str {
     let rest = ["&'static str", "&str", "str", "String", "string"]
         .iter()
@@ -126,7 +131,7 @@ pub fn classify_value(kind: SecretKind, separator: Separator, value: &Value) -> 
     if value.is_indirect() || text.starts_with('-') && !value::is_definite_key(text) {
         return None;
     }
-    // Where a shell takes it literally, even a plain word or a number is the password.
+    // In `NAME=VALUE`, even a plain word or a number is the password.
     let is_literal = separator == Separator::Literal
         && text.len() >= 6
         && (value.is_quoted || !text.contains(' '))
