@@ -1,10 +1,11 @@
 //! Creates and replaces files atomically.
 
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 use std::{
     fmt,
     fs::{self, File},
     io::{self, Read, Write},
-    os::unix::fs::PermissionsExt,
     path::Path,
     time::{Duration, SystemTime},
 };
@@ -12,9 +13,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use super::other_writers;
-#[cfg(unix)]
-use super::resolve_links;
+use super::{other_writers, resolve_links};
 use crate::text::file::TextFile;
 
 /// The prefix of the temporary files that are renamed into place.
