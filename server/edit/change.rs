@@ -1,11 +1,14 @@
 //! Describes, applies and undoes a change to one file.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{ModifiedTime, create_file, ensure_inside_repo, replace_text};
+use super::{ModifiedTime, create_file, ensure_inside_repo, replace_text, write::create_link};
 use crate::text::{file::TextFile, path::RepoPath, secret::redact};
 
 /// A planned change to one file. It applies only if the file still has the text `old`.
@@ -15,6 +18,14 @@ pub enum Change {
     Edit { path: RepoPath, old: String, new: String },
     Delete { path: RepoPath, old: String },
     Move { from: RepoPath, to: RepoPath },
+}
+
+/// What a change deleted. The decoded text is not enough to restore it: that has lost the encoding
+/// and any invalid bytes, and does not show whether the file was a symbolic link.
+#[derive(Default)]
+pub(super) struct Deleted {
+    bytes: Vec<u8>,
+    link_target: Option<PathBuf>,
 }
 
 impl Change {
@@ -67,16 +78,17 @@ impl Change {
     }
 
     /// Applies the change, unless the file is not in the expected state. A new file gets `mode`.
-    /// Returns the bytes that [`Self::undo`] needs, which are empty except for a deletion.
-    pub(super) fn apply(&self, root: &Path, mode: Option<u32>) -> Result<Vec<u8>> {
+    /// Returns what [`Self::undo`] needs, which is empty except for a deletion.
+    pub(super) fn apply(&self, root: &Path, mode: Option<u32>) -> Result<Deleted> {
         self.check_paths(root)?;
-        let (target, mut deleted) = (self.path().to_path(root), Vec::new());
+        let (target, mut deleted) = (self.path().to_path(root), Deleted::default());
         let result = match self {
             Self::Create { text, .. } => create_file(&target, text, mode),
             Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
             Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
                 ensure!(file.text == *old, "the file changed while the action was running");
-                deleted = fs::read(&target)?;
+                deleted =
+                    Deleted { bytes: fs::read(&target)?, link_target: target.read_link().ok() };
                 Ok(fs::remove_file(&target)?)
             }),
             Self::Move { from, .. } => move_file(&from.to_path(root), &target),
@@ -96,17 +108,19 @@ impl Change {
         }
     }
 
-    /// Reverses the change. `deleted` holds the bytes of a deleted file, because its decoded text
-    /// has lost the encoding, the byte order mark and any invalid bytes.
-    pub(super) fn undo(&self, root: &Path, mode: Option<u32>, deleted: &[u8]) -> Result<()> {
+    /// Reverses the change. `deleted` is the result of [`Self::apply`].
+    pub(super) fn undo(&self, root: &Path, mode: Option<u32>, deleted: &Deleted) -> Result<()> {
         let inverse = match self.clone() {
             Self::Create { path, text } => Self::Delete { path, old: text },
             Self::Edit { path, old, new } => Self::Edit { path, old: new, new: old },
             Self::Move { from, to } => Self::Move { from: to, to: from },
             Self::Delete { path, .. } => {
                 self.check_paths(root)?;
-                return create_file(&path.to_path(root), deleted, mode)
-                    .with_context(|| format!("cannot restore {path}"));
+                let restored = match &deleted.link_target {
+                    Some(target) => create_link(&path.to_path(root), target),
+                    None => create_file(&path.to_path(root), &deleted.bytes, mode),
+                };
+                return restored.with_context(|| format!("cannot restore {path}"));
             }
         };
         inverse.apply(root, mode).map(drop)

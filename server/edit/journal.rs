@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{
-    Change, create_file,
+    change::{Change, Deleted},
+    create_file,
     write::{file_mode, remove_temp_files},
 };
 use crate::text::path::RepoPath;
@@ -116,7 +117,7 @@ impl Journal {
     }
 
     /// Undoes the `applied` changes, each paired with what it deleted. Returns a message for the user.
-    fn roll_back(&self, record: &Record, applied: &[(&Change, Vec<u8>)]) -> String {
+    fn roll_back(&self, record: &Record, applied: &[(&Change, Deleted)]) -> String {
         // Stop at the first failure, since an earlier change may hold the only copy of some text.
         let undone = applied.iter().rev().try_for_each(|(change, deleted)| {
             change.undo(&self.root, record.mode(change), deleted)
@@ -201,6 +202,21 @@ mod tests {
             assert_eq!(error.unwrap_err().to_string(), "nothing was changed");
             assert_eq!(fs::read(repo.root.join("c")).unwrap(), bytes);
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_rollback_restores_a_deleted_symbolic_link() {
+        let (repo, _) = fixture();
+        let link = repo.root.join("link");
+        std::os::unix::fs::symlink("c", &link).unwrap();
+        let changes = [
+            Change::Delete { path: RepoPath::new("link"), old: "c".into() },
+            Change::Create { path: RepoPath::new("a"), text: "exists".into() },
+        ];
+        let error = Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes, None);
+        assert_eq!(error.unwrap_err().to_string(), "nothing was changed");
+        assert_eq!(link.read_link().unwrap(), Path::new("c"));
     }
 
     #[test]

@@ -120,6 +120,13 @@ pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -
     Ok(())
 }
 
+pub(super) fn create_link(path: &Path, target: &Path) -> Result<()> {
+    cfg_select! {
+        unix => Ok(std::os::unix::fs::symlink(target, path)?),
+        _ => Ok(std::os::windows::fs::symlink_file(target, path)?),
+    }
+}
+
 /// Returns the Unix permission bits of a file, or `None` if it is missing or this is not Unix.
 #[cfg_attr(not(unix), allow(unused_variables))]
 pub(super) fn file_mode(path: &Path) -> Option<u32> {
