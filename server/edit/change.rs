@@ -128,7 +128,7 @@ impl Change {
 }
 
 fn move_file(from: &Path, to: &Path) -> Result<()> {
-    ensure!(to.symlink_metadata().is_err(), "a file of that name is already there");
-    fs::create_dir_all(to.parent().context("it has no folder")?)?;
+    ensure!(to.symlink_metadata().is_err(), "a file with that name already exists");
+    fs::create_dir_all(to.parent().context("the path has no parent folder")?)?;
     Ok(fs::rename(from, to)?)
 }

@@ -21,6 +21,6 @@ pub fn ensure_inside_repo(root: &Path, path: &RepoPath) -> Result<()> {
     };
     let is_inside = is_allowed(path)
         && resolve_links(root, existing).ok().flatten().is_some_and(|it| is_allowed(&it));
-    ensure!(is_inside, "{path} leads out of the repository, so nothing was written");
+    ensure!(is_inside, "{path} leads out of the repository or into .git, so nothing was written");
     Ok(())
 }

@@ -23,7 +23,7 @@ impl JsonEditor {
 
     /// Returns the object at `path`. Creates missing objects, but never replaces an existing value.
     fn ensure_object(&self, path: &[&str]) -> Result<CstObject> {
-        let root = self.root.object_value().context("it is not a JSON object")?;
+        let root = self.root.object_value().context("the file does not hold a JSON object")?;
         let (mut object, mut keys) = (root, path.iter());
         while let Some(key) = keys.next() {
             let child = match object.array_value(key) {
@@ -47,7 +47,7 @@ impl JsonEditor {
 
     pub fn insert_before(&self, path: &[&str], next: &str, key: &str, value: &Value) -> Result<()> {
         let object = self.ensure_object(path)?;
-        let index = object.get(next).with_context(|| format!("there is no `{next}`"))?;
+        let index = object.get(next).with_context(|| format!("there is no key `{next}`"))?;
         object.insert(index.property_index(), key, to_cst_value(value));
         Ok(())
     }
@@ -76,7 +76,7 @@ impl JsonEditor {
     pub fn remove_item(&self, path: &[&str], key: &str, index: usize) -> Result<()> {
         let list = self.ensure_object(path)?.array_value(key).map(|list| list.elements());
         let item = list.and_then(|items| items.into_iter().nth(index));
-        item.with_context(|| format!("`{key}` is too short"))?.remove();
+        item.with_context(|| format!("`{key}` has no item at index {index}"))?.remove();
         Ok(())
     }
 

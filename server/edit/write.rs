@@ -33,7 +33,7 @@ pub struct FileChangedError;
 
 impl fmt::Display for FileChangedError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("it changed while it was being checked; run the command again")
+        f.write_str("the file changed while the command was running; run the command again")
     }
 }
 
@@ -56,17 +56,17 @@ pub fn replace_text(
 ) -> Result<()> {
     // Renaming over a symbolic link would replace the link instead of its target.
     let target = resolve_links(root, path).context(
-        "it is not on disk; if a sparse checkout leaves it out, run `git sparse-checkout add`",
+        "the file is not on disk; if a sparse checkout omits it, run `git sparse-checkout add`",
     )?;
-    let path = target.context("it is a link to a file outside the repository")?.to_path(root);
+    let path = target.context("the file is a link that leaves the repository")?.to_path(root);
     let file = TextFile::read(&path)?;
     ensure!(file.text == old, FileChangedError);
-    let encoding = file.encoding.context("it is not valid UTF-8; save it as UTF-8")?;
+    let encoding = file.encoding.context("the file is not valid UTF-8; save it as UTF-8")?;
     let metadata = fs::metadata(&path)?;
-    ensure!(!metadata.permissions().readonly(), "it is read-only; make it writable");
+    ensure!(!metadata.permissions().readonly(), "the file is read-only; make it writable");
     ensure!(
         other_writers::wait_until_closed(&path),
-        "another program has it open for writing, and would lose what it writes next"
+        "another program has the file open for writing; try again when it has finished"
     );
 
     let mut temp = NamedTempFile::with_prefix_in(TEMP_PREFIX, path.parent().unwrap_or(root))?;
@@ -105,7 +105,7 @@ fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
 /// the default Unix permission bits.
 #[cfg_attr(not(unix), allow(unused_variables))]
 pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
+    let folder = path.parent().context("the path has no parent folder")?;
     fs::create_dir_all(folder)?;
     // Use `File::create_new`, because a temporary file would by default be private to its owner.
     let create = |path: &Path| File::create_new(path);

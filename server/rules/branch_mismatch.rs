@@ -31,15 +31,11 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let problem = drift::describe_branch(handoff, activity)?;
     let (advice, merge) = match &activity.branch_status {
         BranchStatus::Merged { by, .. } => {
-            ("Advance the handoff if work remains, or archive it", Some(by.id))
+            ("Update the handoff if work remains, or archive it", Some(by.id))
         }
-        BranchStatus::Deleted => {
-            ("Fetch the branch, or advance the handoff on the current one", None)
-        }
+        BranchStatus::Deleted => ("Fetch the branch, or update the handoff for this branch", None),
         BranchStatus::Unreadable => ("Check the permissions in `.git`, or run `git fsck`", None),
-        BranchStatus::Open => {
-            ("Switch to that branch, or advance the handoff on the current one", None)
-        }
+        BranchStatus::Open => ("Switch to that branch, or update the handoff for this one", None),
     };
     let field = handoff.field("branch").or(handoff.field("git branch"));
     let location = field.map_or(handoff.title_location(), |field| field.value.location.clone());

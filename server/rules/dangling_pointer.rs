@@ -32,7 +32,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let mut finding = RULE
         .finding(location, &entry.raw_path.value)
         .with_level(level)
-        .with_message(problem, "Name the handoff to resume, or delete the pointer");
+        .with_message(problem, "Write the path of the handoff to resume, or delete this file");
     let folder = pointer.path().parent();
     let is_candidate = |other: &Entry| {
         other.format == pointer.format
@@ -53,7 +53,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
 fn find_problem(pointer: Entry, entry: &IndexEntry) -> Option<(Level, String)> {
     let raw_path = &entry.raw_path.value;
     let Some(path) = &entry.path else {
-        return Some((Level::Error, format!("`{raw_path}` is outside the repository")));
+        return Some((Level::Error, format!("The path `{raw_path}` is outside the repository")));
     };
     match pointer.workspace.entry_for(path) {
         Some(target) if target.status == DeclaredStatus::Closed => {

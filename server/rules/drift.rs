@@ -40,7 +40,7 @@ pub fn describe_progress(step: &StepEvidence) -> String {
         };
         let when = match &addition.commit {
             Some(commit) => format!(" as of {}", describe_commit(Some(commit))),
-            None => ", uncommitted".to_owned(),
+            None => ", but is not committed".to_owned(),
         };
         format!("{} {location}{when}", code_span(target.text()))
     });
@@ -56,7 +56,7 @@ pub fn describe_progress(step: &StepEvidence) -> String {
 pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     let count = activity.commits.len();
     let at_least = if count == MAX_COMMITS { "At least " } else { "" };
-    let commits = pluralize(count, "commit");
+    let commits = pluralize(count, "later commit");
     (count > 0).then(|| format!("{at_least}{commits} changed files that the handoff mentions"))
 }
 

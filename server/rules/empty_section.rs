@@ -31,7 +31,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     {
         let titles: Vec<_> = unwritten.iter().map(|(spec, _)| spec.title.as_str()).collect();
         let quoted = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
-        let problem = format!("This is a draft, with {quoted} left to write");
+        let problem = format!("This handoff is a draft, with {quoted} left to write");
         let mut finding = RULE.finding(&first.heading, titles.join(", "));
         for (_, section) in others {
             finding = finding.with_related(section.heading.clone(), "left to write");
@@ -40,7 +40,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     }
     let findings = unwritten.iter().map(|(spec, section)| {
         let otherwise = if handoff.requires(spec) { "write \"None\"" } else { "delete it" };
-        let problem = format!("\"{}\" is empty", spec.title);
+        let problem = format!("The section \"{}\" is empty", spec.title);
         RULE.finding(&section.heading, &spec.title)
             .with_message(problem, format!("Fill it in, or {otherwise}"))
     });

@@ -181,12 +181,12 @@ pub fn append_with_document<'a>(
     text: &str,
 ) -> anyhow::Result<(&'a Document, Splice)> {
     let spec = handoff.template.section_index(title);
-    let spec = spec.with_context(|| format!("there is no section {title}"))?;
+    let spec = spec.with_context(|| format!("this format has no section \"{title}\""))?;
     let Some(section) = handoff.sections_for(spec).next() else {
         let added = add_sections(handoff, &[(spec, text.to_owned())])
             .and_then(|(document, mut splices)| Some((document, splices.pop()?)));
         return added.with_context(|| {
-            format!("{} ends inside a code block or a comment; close that first", handoff.path())
+            format!("{} ends inside a code block or a comment; close it first", handoff.path())
         });
     };
     let (document, body) = (handoff.document(&section.body), &section.body.span);

@@ -45,28 +45,28 @@ fn check(context: &RuleContext) -> Vec<Finding> {
 
 fn build_finding(spec: &FieldSpec, field: &Field, error: &FieldError) -> Finding {
     let (name, value) = (&spec.name, truncate(&field.value.value, 60));
-    let use_iso = "Write it as YYYY-MM-DD";
+    let use_iso = "Write the date as YYYY-MM-DD";
     let (problem, advice) = match error {
-        FieldError::Blank => (format!("{name} is blank"), "Fill it in"),
+        FieldError::Blank => (format!("The {name} field is blank"), "Add a value"),
         FieldError::NotADate => (format!("\"{value}\" is not a date"), use_iso),
         FieldError::NotBareDate(date) => (
-            format!("Other programs expect only a date here, not {value}"),
+            format!("Other programs expect only a date in the {name} field, not {value}"),
             &*format!("Write {date}"),
         ),
         FieldError::DateOutOfRange => (format!("The date \"{value}\" does not exist"), use_iso),
-        FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could be {a} or {b}"), use_iso),
+        FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could mean {a} or {b}"), use_iso),
         // `add_fixes` writes the advice, which lists the keywords.
         FieldError::UnknownKeyword => {
-            (format!("\"{value}\" is not a known {}", name.to_lowercase()), "")
+            (format!("\"{value}\" is not a valid {}", name.to_lowercase()), "")
         }
         FieldError::MissingTag => {
-            (format!("{name} has no tag"), "Write an issue id or a name before the seq")
+            (format!("The {name} field has no tag"), "Write an issue id or a name before the seq")
         }
         FieldError::MissingSeq => {
-            (format!("{name} has no seq"), "Add its position in the chain, such as seq `1`")
+            (format!("The {name} field has no seq"), "Add the position in the chain, as in seq `1`")
         }
         FieldError::InvalidSeq(seq) => {
-            let problem = format!("\"{}\" is not a valid seq", truncate(&seq.value, 20));
+            let problem = format!("\"{}\" is not a valid seq number", truncate(&seq.value, 20));
             (problem, "Write a whole number, starting at 1")
         }
     };
@@ -90,7 +90,7 @@ fn add_fixes(
     let set_value = |value: &str| Splice::replace(span.clone(), format!("{padding}{value}"));
     match (&spec.kind, error, expected_seq(handoff)) {
         (FieldKind::Keyword(keywords), ..) => {
-            finding.advice = format!("Start it with {}", join_list(keywords, "or"));
+            finding.advice = format!("Start the value with {}", join_list(keywords, "or"));
             for keyword in keywords {
                 let splice = if matches!(error, FieldError::Blank) || handoff.template.front_matter
                 {

@@ -26,7 +26,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         if suppression.rules.is_empty() {
             let finding = RULE.finding(&suppression.comment, "handoff-ignore");
             findings.push(finding.with_message(
-                "This comment names no rule, so it has no effect",
+                "This `handoff-ignore` comment names no rule, so it has no effect",
                 "Add a rule name, such as `stale-identifier`",
             ));
         }
@@ -40,7 +40,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
                 && let Some(closest) = find_closest(&name.value, rules())
                 && closest != name.value
             {
-                let problem = format!("There is no rule `{}`", name.value);
+                let problem = format!("There is no rule named `{}`", name.value);
                 let finding = RULE
                     .finding(&name.location, &name.value)
                     .with_message(problem, format!("Did you mean `{closest}`?"));

@@ -53,5 +53,5 @@ fn syntax_finding(document: &Document, error: &SyntaxError) -> Finding {
     };
     let location = document.location(start..start + character.map_or(0, char::len_utf8));
     RULE.finding(&location, document.path.file_name())
-        .with_message(format!("This is not valid JSON: {}", error.message), advice)
+        .with_message(format!("The file is not valid JSON: {}", error.message), advice)
 }

@@ -39,9 +39,9 @@ fn check(context: &RuleContext) -> Option<Finding> {
         let links = candidates.iter().map(|other| format!("`{}`", handoff.link_to(*other)));
         format!("Did you mean {}?", join_list(links, "or"))
     } else if handoff.seq().is_some_and(|seq| seq > 1) {
-        "Name the previous handoff, or start a chain with seq 1".to_owned()
+        "Name the previous handoff as the parent, or start a chain with seq 1".to_owned()
     } else {
-        "Name the previous handoff, or write \"none\"".to_owned()
+        "Name the previous handoff as the parent, or write \"none\"".to_owned()
     };
     for candidate in candidates {
         let title = format!("Make {} the parent", candidate.path().file_name());
@@ -65,7 +65,7 @@ fn check_missing_link(handoff: Entry) -> Option<Finding> {
         Some(field) => &field.value.location,
         None => &handoff.chain.as_ref()?.location,
     };
-    let problem = format!("This is seq {seq} of its chain, but it names no parent");
+    let problem = format!("This handoff is seq {seq} of its chain, but it names no parent");
     Some(RULE.finding(location, "Parent").with_message(problem, ""))
 }
 

@@ -30,7 +30,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
             document.location(document.lines.span_at(0))
         };
         let problem =
-            format!("This file has {lines} lines, but the {tier} tier's limit is {limit}");
+            format!("This file has {lines} lines, but the {tier} tier's limit is {limit} lines");
         let finding = RULE.finding(&location, document.path.file_name()).with_action("split");
         Some(finding.with_message(problem, "Run `handoff split`, or set a larger `tier`"))
     });

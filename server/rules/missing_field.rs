@@ -55,12 +55,12 @@ fn check(context: &RuleContext) -> Vec<Finding> {
 fn suggest_values(handoff: Entry, kind: &FieldKind) -> (String, Vec<String>) {
     let (description, value) = match kind {
         FieldKind::Keyword(keywords) => return (join_list(keywords, "or"), keywords.clone()),
-        FieldKind::Text => ("its value", None),
+        FieldKind::Text => ("a value", None),
         FieldKind::FolderAbove(levels) => {
-            ("its folder's name", handoff.path().components().rev().nth(*levels).map(str::to_owned))
+            ("the folder's name", handoff.path().components().rev().nth(*levels).map(str::to_owned))
         }
         FieldKind::Date | FieldKind::BareDate => {
-            ("YYYY-MM-DD", handoff.date.map(|date| date.to_string()))
+            ("a date in the form YYYY-MM-DD", handoff.date.map(|date| date.to_string()))
         }
         FieldKind::Chain => ("a tag and a seq", handoff.valid_parent().and_then(next_chain_value)),
     };

@@ -63,8 +63,8 @@ fn add_advice_and_fixes(
     missing: &[usize],
     titles: &[&str],
 ) -> Finding {
-    let pronoun = if missing.len() == 1 { "it" } else { "them" };
-    finding.advice = format!("Add {pronoun}, with \"None\" where there is nothing to say");
+    let sections = if missing.len() == 1 { "the section" } else { "the sections" };
+    finding.advice = format!("Add {sections}, and write \"None\" if there is nothing to report");
     let mut documents = handoff.documents.iter();
     let unclosed = documents.find_map(|document| Some((document, find_unclosed_block(document)?)));
     if let Some((document, start)) = unclosed
@@ -72,8 +72,8 @@ fn add_advice_and_fixes(
     {
         let line = document.line_and_column(start).0;
         finding.advice = format!(
-            "The block that opens on line {line} is never closed, and hides the \
-             headings after it; close it"
+            "Close the code block or comment on line {line}, which is never closed and so hides \
+             the headings after it"
         );
         let opening = document.location(document.lines.span_at(start));
         return finding.with_related(opening, "opens here");
@@ -93,7 +93,7 @@ fn add_advice_and_fixes(
         && let Some((document, start)) = unclosed
     {
         let line = document.line_and_column(start).0;
-        finding.advice = format!("Close the block that opens on line {line}, then add {pronoun}");
+        finding.advice = format!("Close the block that opens on line {line}, then add {sections}");
     }
     mistyped.into_iter().fold(finding, suggest_title)
 }
@@ -105,7 +105,7 @@ fn suggest_title(mut finding: Finding, (section, title): (&Section, &str)) -> Fi
     let splice = Splice::replace(heading.span.clone(), format!("{} {title}", "#".repeat(*level)));
     let label = format!("Change the heading to {title}");
     finding.fixes.push(Fix::new(label, Safety::Suggested, &heading.path, vec![splice]));
-    finding.with_related(heading.clone(), format!("close to \"{title}\""))
+    finding.with_related(heading.clone(), format!("similar to \"{title}\""))
 }
 
 /// Returns whether a section has this role and a title that starts with a non-ASCII letter.

@@ -44,10 +44,10 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let is_same = |item: &&Item| item.text == step.item.text && !item.is_done();
         let mut items = handoff.sections.iter().flat_map(|section| handoff.items_in(section));
         let Some(item) = items.find(is_same) else { continue };
-        let state = if step.state() == StepState::Done { "done" } else { "begun" };
-        let problem = format!("This looks {state}: {}", drift::describe_progress(step));
+        let state = if step.state() == StepState::Done { "done" } else { "started" };
+        let problem = format!("This work looks {state}: {}", drift::describe_progress(step));
         let advice = if step.is_step {
-            "If the step is finished, mark it as done"
+            "Mark the step as done if it is finished"
         } else {
             "Update the line"
         };
@@ -125,7 +125,7 @@ mod tests {
         repo.commit("Change a word");
         assert_eq!(
             repo.single_finding("outdated-handoff").problem,
-            "3 commits changed files that the handoff mentions"
+            "3 later commits changed files that the handoff mentions"
         );
         repo.write(
             "HANDOFF.md",

@@ -30,12 +30,12 @@ pub fn check_missing(rule: &Rule, handoff: &Handoff) -> Vec<Finding> {
         for (level, keys) in groups.chain([(Level::Info, &optional[..])]) {
             let advice = match keys {
                 [] => continue,
-                [key] => format!("Add it, as {}", key.schema.description()),
-                _ => "Add them; a list may be empty".to_owned(),
+                [key] => format!("Add the key, with {} as its value", key.schema.description()),
+                _ => "Add these keys; a list may be empty".to_owned(),
             };
             let names: Vec<_> = keys.iter().map(|key| key.name).collect();
             let quoted = join_list(names.iter().map(|name| format!("`{name}`")), "or");
-            let problem = format!("{} has no {quoted}", describe_path(&path));
+            let problem = format!("{} has no {quoted} key", describe_path(&path));
             let mut finding = rule.finding(&brace, names.join(", ")).with_level(level);
             finding.fixes.extend(add_empty_lists(document, &path, keys));
             findings.push(finding.with_message(problem, advice));
@@ -72,7 +72,7 @@ pub fn check_invalid(rule: &Rule, handoff: &Handoff) -> Vec<Finding> {
             let level =
                 if importance == Importance::Required { rule.level } else { Level::Warning };
             let finding = rule.finding(&document.location(node.span.start..end), path);
-            findings.push(finding.with_level(level).with_message(problem, "Correct it"));
+            findings.push(finding.with_level(level).with_message(problem, "Correct the value"));
         }
     }
     findings

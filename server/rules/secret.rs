@@ -46,7 +46,7 @@ fn find_secrets(handoff: &Handoff) -> Vec<Finding> {
             let advice = "Remove it, and revoke it if the file was ever shared";
             let redact = Splice::replace(span.clone(), REDACTED);
             RULE.finding(&document.location(span.clone()), *kind)
-                .with_message(format!("This {verb} {kind}"), advice)
+                .with_message(format!("This value {verb} {kind}"), advice)
                 .with_fix("Redact it", Safety::safe_if(*is_certain), redact)
         })
     });

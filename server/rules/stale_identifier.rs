@@ -17,7 +17,7 @@ The next worker will search for the name, or try to call it. The finding gives t
 in any programming language. A name that remains only in comments or Markdown counts as removed.
 
 A line that itself reports the removal is not flagged, and neither is a Stale References section.
-The finding is only info in a section about past work, and in a handoff that is not live.
+The finding's level is only info in a section about past work, and in a handoff that is not live.
 
 **Fix:** writes the new name, if the commit renamed it. A rename must not turn \"Stop calling `old`\" into an
 instruction about the new name. So `--fix` rewrites only a plain English statement under a neutral heading,

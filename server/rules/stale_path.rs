@@ -20,7 +20,7 @@ Paths are checked in code spans, links, lists, tables and code blocks. A partial
 `auth/store.rs` is valid as long as some file's path ends with it. Files that git ignores, and files
 in submodules, are never reported. The levels are the same as for `stale-identifier`.
 
-If a committed handoff cites `path:line` and that line has moved, the finding is info.
+If a committed handoff cites `path:line` and that line has moved, the finding's level is info.
 
 **Fix:** writes the new path of a moved file, or the new line number. `--fix` follows the same
 restrictions as for `stale-identifier`. Only the editor offers to fix a range of lines, a moved file that
@@ -94,7 +94,7 @@ fn moved_line_finding(
     let line = mention.line.as_ref().filter(|line| line.value == from)?;
     let (document, path) = (context.handoff.document(&line.location), mention.target.text());
     let mut span = line.location.span.clone();
-    let problem = format!("Line {from} of `{path}` has moved since this was written");
+    let problem = format!("Line {from} of `{path}` has moved since the handoff was written");
     let finding = RULE
         .finding(&document.location(mention.location.span.start..span.end), path)
         .with_level(Level::Info)

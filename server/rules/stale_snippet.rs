@@ -31,7 +31,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let (problem, current) = staleness::describe_snippet(handoff, snippet, change);
         let advice = match current {
             Some(current) => format!("{current}; update the line"),
-            None => "Update it, or say that it changed".to_owned(),
+            None => "Update the quoted code, or say that the code has changed".to_owned(),
         };
         let subject = handoff.text(&snippet.mention.location).to_owned();
         let finding = staleness::build_finding(&RULE, context, &snippet.mention, &change.removal);

@@ -10,7 +10,7 @@ use crate::{
     text::{markdown::BlockKind, phrase::truncate, regex},
 };
 
-pub const REMOVED_ADVICE: &str = "Update the line, or say that it was removed";
+pub const REMOVED_ADVICE: &str = "Update the line, or make it mention the removal";
 
 pub fn describe_removal(removal: &Removal) -> String {
     describe_commit(removal.commit.as_deref())

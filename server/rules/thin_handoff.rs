@@ -20,7 +20,7 @@ count as one, and the parts of a split handoff are added together.
 
 A longer session needs a longer handoff. Set the expected size with `tier` in `handoff.toml` or `--tier`:
 
-| Tier | Minimum | Split above |
+| Tier | Minimum lines | Maximum lines per file |
 |---|---|---|
 | `light` | 80 | 400 |
 | `standard` (default) | 150 | 400 |
@@ -43,9 +43,9 @@ fn check(context: &RuleContext) -> Option<Finding> {
         return None;
     }
     let has_tiers = limits.values().any(|other| other.minimum != minimum);
-    let source = if has_tiers { &format!("the {} tier", tier.name()) } else { "its template" };
+    let source = if has_tiers { &format!("the {} tier", tier.name()) } else { "the format" };
     let length = pluralize(lines, "line");
-    let problem = format!("This handoff has {length}, but {source} asks for {minimum}");
+    let problem = format!("This handoff has {length}, but {source} asks for {minimum} lines");
     let mut finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
     let mut shortest = Vec::new();
     for (lines, spec, section) in measure_sections(&handoff).sorted_by_key(|row| row.0).take(3) {
@@ -116,6 +116,6 @@ mod tests {
         repo.write("handoff.toml", "tier = 'light'");
         assert_eq!(repo.finding_summaries("thin-handoff"), [""; 0]);
         repo.write("handoff.toml", "tier = 3");
-        assert!(repo.single_finding("thin-handoff").problem.ends_with("asks for 500"));
+        assert!(repo.single_finding("thin-handoff").problem.ends_with("asks for 500 lines"));
     }
 }

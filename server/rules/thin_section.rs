@@ -23,13 +23,13 @@ These sections of a chain handoff are expected to have a minimum of detail:
 
 | Section | Expected |
 |---|---|
-| Where We Are | 10 entries, and a file or a name from the code |
-| What We Tried | 3 entries |
-| Key Decisions | 2 entries |
+| Where We Are | 10 items, and a file or a name from the code |
+| What We Tried | 3 items |
+| Key Decisions | 2 items |
 | Evidence & Data | A number; 3 tables at `tier3` |
 | Quick Start for Next Session | A next action that is more specific than \"continue working\" |
 
-List items, table rows, paragraphs and subsections all count as entries. The `light` tier expects
+List entries, table rows, paragraphs and subsections all count as items. The `light` tier expects
 half as many.",
     check,
 };
@@ -105,14 +105,14 @@ impl SectionGroup<'_> {
         let says_none = self.blocks().exactly_one().is_ok_and(|(text, _)| none::may_be_none(text));
         let report = |problem: &str, advice: &str| {
             RULE.finding(&self.sections[0].heading, self.title)
-                .with_message(format!("\"{}\" {problem}", self.title), advice)
+                .with_message(format!("The section \"{}\" {problem}", self.title), advice)
         };
         match expectation {
             Expectation::Items(usual) => {
                 let count = self.count_entries();
                 let minimum = if self.tier == Tier::Light { usual.div_ceil(2) } else { usual };
-                let points = pluralize(count, "point");
-                let problem = format!("has {points}, where {minimum} or more are expected");
+                let (actual, expected) = (pluralize(count, "item"), pluralize(minimum, "item"));
+                let problem = format!("has {actual}, but should have at least {expected}");
                 let advice = "Add what the next worker would otherwise have to rediscover";
                 (count < minimum && !says_none).then(|| report(&problem, advice))
             }
@@ -120,13 +120,14 @@ impl SectionGroup<'_> {
                 Some(report("names no file or function", "Say where in the code the work is"))
             }
             Expectation::Numbers if !self.has_number() && !says_none => Some(report(
-                "has no number in it",
-                "Give the measurements from before and after the change",
+                "contains no numbers",
+                "Add measurements from before and after the change",
             )),
             Expectation::Tables(minimum, tier) if self.tier >= tier => {
                 let count = self.count_blocks(BlockKind::TableHead);
                 let (tables, tier) = (pluralize(count, "table"), tier.name());
-                let problem = format!("has {tables}, but the {tier} tier asks for {minimum}");
+                let problem =
+                    format!("has {tables}, but the {tier} tier asks for {minimum} tables");
                 let advice = "Add the comparisons that the session made";
                 (count < minimum).then(|| report(&problem, advice))
             }
@@ -175,10 +176,10 @@ mod tests {
     fn thin_sections_are_reported() {
         let quick_start = "Quick Start for Next Session";
         for (section, body, expected) in [
-            ("Where We Are", "- `a.rs` works\n".repeat(9), "9 points"),
+            ("Where We Are", "- `a.rs` works\n".repeat(9), "9 items"),
             ("Where We Are", "- It works\n".repeat(10), "no file or function"),
-            ("What We Tried", "1. A lock\n2. A queue".into(), "2 points"),
-            ("Key Decisions", "We use a queue.".into(), "1 point"),
+            ("What We Tried", "1. A lock\n2. A queue".into(), "2 items"),
+            ("Key Decisions", "We use a queue.".into(), "1 item"),
             ("Evidence & Data", "1. It got much faster.".into(), "no number"),
             (
                 quick_start,

@@ -33,8 +33,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
         .collect();
     let (first, location) = unknown.first()?;
     let ids = join_truncated(unknown.iter().map(|(id, _)| id), 5);
-    let problem = format!("This repository has no commit {ids}");
-    let advice = "Fetch it, or cite the commit that replaced it";
+    let problem = format!("The handoff cites {ids}, but this repository has no such commit");
+    let advice = "Run `git fetch`, or cite the new id if the commit was rebased or squashed";
     Some(RULE.finding(location, first).with_message(problem, advice))
 }
 
@@ -74,6 +74,9 @@ mod tests {
         assert_eq!(repo.finding_summaries("unknown-commit"), [""; 0]);
         repo.write("HANDOFF.md", valid.replace(&first, "1234567") + "\nAlso commit `9f8e7d6`.\n");
         let problem = repo.single_finding("unknown-commit").problem;
-        assert_eq!(problem, "This repository has no commit 1234567 and 9f8e7d6");
+        assert_eq!(
+            problem,
+            "The handoff cites 1234567 and 9f8e7d6, but this repository has no such commit"
+        );
     }
 }

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Code,
     summary: "A name or path is not in the repository, and was not there when the handoff was written.",
     explanation: "\
-The name may be mistyped or misremembered, but it may also belong to a library, so the finding is info. It is
+The name may be mistyped or misremembered, but it may also belong to a library, so the level is info. It is
 a warning if the line says that the name is in a particular file, and a hint in a handoff
 that is not live. Each name is reported once.
 
@@ -66,10 +66,10 @@ fn build_finding(context: &RuleContext, mention: &Mention, absence: &Absence) ->
         return finding.with_message(problem, staleness::REMOVED_ADVICE).with_commit(commit);
     }
     if repo.has_full_history() {
-        problem += ", and was not when this was written";
+        problem += ", and was not there when the handoff was written";
     }
     let Some(similar) = repo.work_tree.near_match(&mention.target) else {
-        let advice = "Correct it, unless it is planned or from outside the repository";
+        let advice = "Correct the name, unless it is planned or defined outside the repository";
         return finding.with_message(problem, advice);
     };
     let advice = format!("Did you mean `{similar}`?");

@@ -193,7 +193,7 @@ fn run_bd(root: &Path, arguments: &[&str]) -> Result<String> {
             None if started.elapsed() < TIMEOUT => thread::sleep(Duration::from_millis(3)),
             None => {
                 child.kill().and_then(|()| child.wait())?;
-                bail!("`bd {subcommand}` did not respond within {} s", TIMEOUT.as_secs());
+                bail!("`bd {subcommand}` did not respond within {} seconds", TIMEOUT.as_secs());
             }
         }
     };

@@ -37,7 +37,7 @@ pub struct TextFile {
 impl TextFile {
     pub fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path)?;
-        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(metadata.is_file(), "the path is not a regular file");
         limits::check_size(metadata.len())?;
         Self::from_bytes(&fs::read(path)?)
     }
@@ -48,7 +48,7 @@ impl TextFile {
         let file = Self::decode(bytes);
         ensure!(
             !file.text.contains('\0'),
-            "it is binary, or UTF-16 without a byte order mark; save it as UTF-8"
+            "the file is binary, or UTF-16 without a byte order mark; save it as UTF-8"
         );
         Ok(file)
     }

@@ -17,7 +17,7 @@ const MAX_NESTING: usize = 100;
 pub fn check_size(bytes: u64) -> Result<()> {
     ensure!(
         bytes <= MAX_BYTES,
-        "it is larger than the limit of {} MiB; move its data to another file",
+        "the file is larger than the limit of {} MiB; move its data to another file",
         MAX_BYTES >> 20
     );
     Ok(())
@@ -38,7 +38,7 @@ pub fn check_handoff(text: &str) -> Result<()> {
     ] {
         ensure!(
             count <= limit,
-            "it has more than the limit of {limit} {what}; split it, or move its data to another file"
+            "the file has more than the limit of {limit} {what}; split it, or move its data to another file"
         );
     }
     Ok(())
