@@ -116,7 +116,7 @@ impl Journal {
         Ok(fs::remove_file(&self.path)?)
     }
 
-    /// Undoes the `applied` changes, each paired with what it deleted. Returns a message for the user.
+    /// Undoes the `applied` changes, each paired with what it deleted. Describes the outcome.
     fn roll_back(&self, record: &Record, applied: &[(&Change, Deleted)]) -> String {
         // Stop at the first failure, since an earlier change may hold the only copy of some text.
         let undone = applied.iter().rev().try_for_each(|(change, deleted)| {

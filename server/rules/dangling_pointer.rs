@@ -29,10 +29,9 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let entry = pointer.handoff().entries.first()?;
     let (level, problem) = find_problem(pointer, entry)?;
     let location = &entry.raw_path.location;
-    let mut finding = RULE
-        .finding(location, &entry.raw_path.value)
-        .with_level(level)
-        .with_message(problem, "Write the path of the handoff to resume, or delete this file");
+    let advice = "Write the path of the handoff to resume, or delete this file";
+    let finding = RULE.finding(location, &entry.raw_path.value).with_level(level);
+    let mut finding = finding.with_message(problem, advice);
     let folder = pointer.path().parent();
     let is_candidate = |other: &Entry| {
         other.format == pointer.format

@@ -85,21 +85,21 @@ fn add_fixes(
     field: &Field,
     error: &FieldError,
 ) -> Finding {
-    let span = &field.value.location.span;
+    let (span, is_yaml) = (&field.value.location.span, handoff.template.front_matter);
     let padding = if span.is_empty() { " " } else { "" };
     let set_value = |value: &str| Splice::replace(span.clone(), format!("{padding}{value}"));
     match (&spec.kind, error, expected_seq(handoff)) {
         (FieldKind::Keyword(keywords), ..) => {
             finding.advice = format!("Start the value with {}", join_list(keywords, "or"));
+            let replaces_value = matches!(error, FieldError::Blank) || is_yaml;
             for keyword in keywords {
-                let splice = if matches!(error, FieldError::Blank) || handoff.template.front_matter
-                {
+                let splice = if replaces_value {
                     set_value(keyword)
                 } else {
                     Splice::insert(span.start, format!("{keyword} — "))
                 };
-                finding =
-                    finding.with_fix(format!("Start with {keyword}"), Safety::Suggested, splice);
+                let title = format!("Start with {keyword}");
+                finding = finding.with_fix(title, Safety::Suggested, splice);
             }
             finding
         }

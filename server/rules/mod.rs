@@ -1,5 +1,4 @@
-//! Defines the rules that all formats share. Each rule's file holds its explanation, check, fix
-//! and tests.
+//! Defines the rules that all formats share. Each rule is one file, with its check, fix and tests.
 
 mod branch_mismatch;
 mod dangling_pointer;

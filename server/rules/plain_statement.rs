@@ -53,7 +53,7 @@ pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
     let Some((block, earlier)) = blocks[..position].split_last() else { return false };
     let checker = StatementChecker { handoff, document };
     let text = checker.mask_block(block);
-    // A path by itself is just a reference. A name by itself could be on a list of things to delete.
+    // A path alone is just a reference. A name alone could be on a list of things to delete.
     let may_stand_alone = matches!(mention.target, SymbolRef::Path(_));
     match block.kind {
         BlockKind::JsonString => {

@@ -154,11 +154,10 @@ fn list_with_bd(root: &Path, closed: bool) -> Result<Vec<Bead>> {
     let filter: &[&str] = if closed { &["--status", "closed"] } else { &[] };
     // Without `--limit 0`, `bd` silently stops at 50 issues.
     let output = run_bd(root, &[&["list", "--json", "--limit", "0"], filter].concat())?;
-    let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
-        serde_json::from_str(&output)
-            .ok()
-            .context("`bd list --json` did not return a list of issues")?;
-    Ok(beads)
+    match serde_json::from_str(&output) {
+        Ok(ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) => Ok(beads),
+        Err(_) => bail!("`bd list --json` did not return a list of issues"),
+    }
 }
 
 fn read_export(root: &Path) -> Option<Vec<Bead>> {

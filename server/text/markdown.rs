@@ -132,7 +132,6 @@ impl Outline {
         &self.comments[self.comments.partition_point(|comment| comment.end <= offset)..]
     }
 
-    /// Returns whether `offset` is inside a code block.
     pub fn is_fenced(&self, offset: usize) -> bool {
         self.blocks_in(&(0..offset + 1)).last().is_some_and(|block| {
             matches!(block.kind, BlockKind::Fence { .. }) && block.span.contains(&offset)

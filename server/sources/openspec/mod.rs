@@ -25,7 +25,6 @@ pub struct Progress {
     pub total: usize,
 }
 
-/// Returns the changes that are not archived, sorted by name.
 pub fn read_changes(root: &Path) -> Vec<Change> {
     let openspec = root.join("openspec");
     let folders = fs::read_dir(openspec.join("changes")).into_iter().flatten().flatten();

@@ -2,10 +2,8 @@
 //!
 //! Looking random is not enough, because hashes and commit ids look random too. A credential needs
 //! a known format or a revealing context, and [`find`] runs one scanner for each kind of evidence.
-//! The scanners share `names`, which judges a name, and `value`, which judges a value.
-//!
-//! Every printed line passes through here, and compiling a regular expression is slow. Each scanner
-//! therefore starts with a cheap substring test.
+//! The scanners share `names`, which judges a name, and `value`, which judges a value. Every
+//! printed line is scanned, so each scanner does a cheap substring test before compiling a regex.
 
 mod commands;
 mod http;
