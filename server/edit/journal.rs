@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{
-    Change, create_file,
+    change::{Change, Deleted},
+    create_file,
     write::{file_mode, remove_temp_files},
 };
 use crate::text::path::RepoPath;
@@ -115,8 +116,8 @@ impl Journal {
         Ok(fs::remove_file(&self.path)?)
     }
 
-    /// Undoes the `applied` changes, each given with the bytes it deleted. Describes the outcome.
-    fn roll_back(&self, record: &Record, applied: &[(&Change, Vec<u8>)]) -> String {
+    /// Undoes the `applied` changes, each paired with what it deleted. Describes the outcome.
+    fn roll_back(&self, record: &Record, applied: &[(&Change, Deleted)]) -> String {
         // Stop at the first failure, since an earlier change may hold the only copy of some text.
         let undone = applied.iter().rev().try_for_each(|(change, deleted)| {
             change.undo(&self.root, record.mode(change), deleted)
@@ -158,7 +159,7 @@ mod tests {
     }
 
     #[test]
-    fn a_kill_at_any_point_is_finished_by_the_next_action() {
+    fn recovery_finishes_a_plan_that_was_interrupted_at_any_point() {
         for applied in 0..=4 {
             let (repo, changes) = fixture();
             repo.write(
@@ -201,6 +202,21 @@ mod tests {
             assert_eq!(error.unwrap_err().to_string(), "nothing was changed");
             assert_eq!(fs::read(repo.root.join("c")).unwrap(), bytes);
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_rollback_restores_a_deleted_symbolic_link() {
+        let (repo, _) = fixture();
+        let link = repo.root.join("link");
+        std::os::unix::fs::symlink("c", &link).unwrap();
+        let changes = [
+            Change::Delete { path: RepoPath::new("link"), old: "c".into() },
+            Change::Create { path: RepoPath::new("a"), text: "exists".into() },
+        ];
+        let error = Journal::lock(&repo.root, &repo.root).unwrap().commit(&changes, None);
+        assert_eq!(error.unwrap_err().to_string(), "nothing was changed");
+        assert_eq!(link.read_link().unwrap(), Path::new("c"));
     }
 
     #[test]

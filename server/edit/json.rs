@@ -1,4 +1,4 @@
-//! Edits JSON and keeps its layout: key order, indentation, line ends and unknown fields.
+//! Edits JSON and keeps its layout: key order, indentation, line endings and unknown fields.
 
 use anyhow::{Context, Result};
 use jsonc_parser::{
@@ -23,16 +23,14 @@ impl JsonEditor {
 
     /// Returns the object at `path`. Creates missing objects, but never replaces an existing value.
     fn ensure_object(&self, path: &[&str]) -> Result<CstObject> {
-        let root = self.root.object_value().context("it is not a JSON object")?;
+        let root = self.root.object_value().context("the file does not hold a JSON object")?;
         let (mut object, mut keys) = (root, path.iter());
         while let Some(key) = keys.next() {
-            let item = |list: CstArray| {
-                list.elements().get(keys.next()?.parse::<usize>().ok()?)?.as_object()
+            let child = match object.array_value(key) {
+                Some(array) => keys.next().and_then(|index| object_at(&array, index)),
+                None => object.object_value_or_create(key),
             };
-            object = object
-                .array_value(key)
-                .map_or_else(|| object.object_value_or_create(key), item)
-                .with_context(|| format!("`{key}` is not an object"))?;
+            object = child.with_context(|| format!("`{key}` is not an object"))?;
         }
         Ok(object)
     }
@@ -49,7 +47,7 @@ impl JsonEditor {
 
     pub fn insert_before(&self, path: &[&str], next: &str, key: &str, value: &Value) -> Result<()> {
         let object = self.ensure_object(path)?;
-        let index = object.get(next).with_context(|| format!("there is no `{next}`"))?;
+        let index = object.get(next).with_context(|| format!("there is no key `{next}`"))?;
         object.insert(index.property_index(), key, to_cst_value(value));
         Ok(())
     }
@@ -64,6 +62,7 @@ impl JsonEditor {
         Ok(())
     }
 
+    /// Appends `value` to the array at `key`, and creates the array if it is missing.
     pub fn push(&self, path: &[&str], key: &str, value: &Value) -> Result<()> {
         let list = self.ensure_object(path)?.array_value_or_create(key);
         let list = list.with_context(|| format!("`{key}` is not a list"))?;
@@ -77,13 +76,17 @@ impl JsonEditor {
     pub fn remove_item(&self, path: &[&str], key: &str, index: usize) -> Result<()> {
         let list = self.ensure_object(path)?.array_value(key).map(|list| list.elements());
         let item = list.and_then(|items| items.into_iter().nth(index));
-        item.with_context(|| format!("`{key}` is too short"))?.remove();
+        item.with_context(|| format!("`{key}` has no item at index {index}"))?.remove();
         Ok(())
     }
 
     pub fn finish(self) -> String {
         format!("{}{}", self.bom, self.root)
     }
+}
+
+fn object_at(array: &CstArray, index: &str) -> Option<CstObject> {
+    array.elements().get(index.parse::<usize>().ok()?)?.as_object()
 }
 
 fn to_cst_value(value: &Value) -> CstInputValue {

@@ -35,13 +35,8 @@ fn check(context: &RuleContext) -> Vec<Finding> {
             && let Some(field) = handoff.handoff().field(&spec.name)
             && let Some(error) = &field.error
         {
-            findings.push(add_fixes(
-                build_finding(spec, field, error),
-                handoff,
-                spec,
-                field,
-                error,
-            ));
+            let finding = build_finding(spec, field, error);
+            findings.push(add_fixes(finding, handoff, spec, field, error));
         }
     }
     findings.extend(schema::check_invalid(&RULE, &handoff));
@@ -50,27 +45,28 @@ fn check(context: &RuleContext) -> Vec<Finding> {
 
 fn build_finding(spec: &FieldSpec, field: &Field, error: &FieldError) -> Finding {
     let (name, value) = (&spec.name, truncate(&field.value.value, 60));
-    let use_iso = "Write it as YYYY-MM-DD";
+    let use_iso = "Write the date as YYYY-MM-DD";
     let (problem, advice) = match error {
-        FieldError::Blank => (format!("{name} is blank"), "Fill it in"),
+        FieldError::Blank => (format!("The {name} field is blank"), "Add a value"),
         FieldError::NotADate => (format!("\"{value}\" is not a date"), use_iso),
         FieldError::NotBareDate(date) => (
-            format!("Other programs expect only a date here, not {value}"),
+            format!("Other programs expect only a date in the {name} field, not {value}"),
             &*format!("Write {date}"),
         ),
         FieldError::DateOutOfRange => (format!("The date \"{value}\" does not exist"), use_iso),
-        FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could be {a} or {b}"), use_iso),
+        FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could mean {a} or {b}"), use_iso),
+        // `add_fixes` writes the advice, which lists the keywords.
         FieldError::UnknownKeyword => {
-            (format!("\"{value}\" is not a known {}", name.to_lowercase()), "")
+            (format!("\"{value}\" is not a valid {}", name.to_lowercase()), "")
         }
         FieldError::MissingTag => {
-            (format!("{name} has no tag"), "Write an issue id or a name before the seq")
+            (format!("The {name} field has no tag"), "Write an issue id or a name before the seq")
         }
         FieldError::MissingSeq => {
-            (format!("{name} has no seq"), "Add its position in the chain, such as seq `1`")
+            (format!("The {name} field has no seq"), "Add the position in the chain, as in seq `1`")
         }
         FieldError::InvalidSeq(seq) => {
-            let problem = format!("\"{}\" is not a valid seq", truncate(&seq.value, 20));
+            let problem = format!("\"{}\" is not a valid seq number", truncate(&seq.value, 20));
             (problem, "Write a whole number, starting at 1")
         }
     };
@@ -89,21 +85,21 @@ fn add_fixes(
     field: &Field,
     error: &FieldError,
 ) -> Finding {
-    let span = &field.value.location.span;
+    let (span, is_yaml) = (&field.value.location.span, handoff.template.front_matter);
     let padding = if span.is_empty() { " " } else { "" };
     let set_value = |value: &str| Splice::replace(span.clone(), format!("{padding}{value}"));
     match (&spec.kind, error, expected_seq(handoff)) {
         (FieldKind::Keyword(keywords), ..) => {
-            finding.advice = format!("Start it with {}", join_list(keywords, "or"));
+            finding.advice = format!("Start the value with {}", join_list(keywords, "or"));
+            let replaces_value = matches!(error, FieldError::Blank) || is_yaml;
             for keyword in keywords {
-                let splice = if matches!(error, FieldError::Blank) || handoff.template.front_matter
-                {
+                let splice = if replaces_value {
                     set_value(keyword)
                 } else {
                     Splice::insert(span.start, format!("{keyword} — "))
                 };
-                finding =
-                    finding.with_fix(format!("Start with {keyword}"), Safety::Suggested, splice);
+                let title = format!("Start with {keyword}");
+                finding = finding.with_fix(title, Safety::Suggested, splice);
             }
             finding
         }
@@ -117,9 +113,10 @@ fn add_fixes(
                 _ => handoff.date.as_slice(),
             };
             let safety = Safety::safe_if(span.is_empty());
-            dates.iter().fold(finding, |finding, date| {
-                finding.with_fix(format!("Change to {date}"), safety, set_value(&date.to_string()))
-            })
+            for date in dates.iter().map(ToString::to_string) {
+                finding = finding.with_fix(format!("Change to {date}"), safety, set_value(&date));
+            }
+            finding
         }
         (_, FieldError::MissingSeq, Some(seq)) => {
             let value = field.value.value.trim_end_matches([' ', '`', ':', '*']).to_lowercase();
@@ -163,7 +160,7 @@ mod tests {
     }
 
     #[test]
-    fn values_that_cannot_be_used() {
+    fn unusable_values_are_errors() {
         for (field, value) in [
             ("Status", "nearly there"),
             ("Status", "{COMPLETED | IN PROGRESS | BLOCKED}"),
@@ -177,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn a_blank_date_and_an_absent_seq_are_filled_in() {
+    fn a_blank_date_and_a_missing_seq_are_filled_in() {
         let valid = Link::first().next();
         let invalid = valid.clone().with_field("Date", "").with_field("Chain", "`cache`");
         let repo = Sandbox::new().with(&Link::first()).with(&invalid);

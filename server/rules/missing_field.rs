@@ -55,12 +55,12 @@ fn check(context: &RuleContext) -> Vec<Finding> {
 fn suggest_values(handoff: Entry, kind: &FieldKind) -> (String, Vec<String>) {
     let (description, value) = match kind {
         FieldKind::Keyword(keywords) => return (join_list(keywords, "or"), keywords.clone()),
-        FieldKind::Text => ("its value", None),
+        FieldKind::Text => ("a value", None),
         FieldKind::FolderAbove(levels) => {
-            ("its folder's name", handoff.path().components().rev().nth(*levels).map(str::to_owned))
+            ("the folder's name", handoff.path().components().rev().nth(*levels).map(str::to_owned))
         }
         FieldKind::Date | FieldKind::BareDate => {
-            ("YYYY-MM-DD", handoff.date.map(|date| date.to_string()))
+            ("a date in the form YYYY-MM-DD", handoff.date.map(|date| date.to_string()))
         }
         FieldKind::Chain => ("a tag and a seq", handoff.valid_parent().and_then(next_chain_value)),
     };
@@ -76,7 +76,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn what_can_be_computed_is_filled_in() {
+    fn the_fix_adds_the_date_and_the_chain() {
         let complete = Link::first().next();
         let repo = Sandbox::new()
             .with(&Link::first())
@@ -87,7 +87,7 @@ mod tests {
     }
 
     #[test]
-    fn the_status_is_the_authors_to_choose() {
+    fn a_missing_status_has_suggestions_but_no_safe_fix() {
         let finding = Sandbox::new()
             .with(&Link::first().without_field("Status"))
             .single_finding("missing-field");

@@ -22,7 +22,10 @@ link or says \"upstream\". One finding lists all the unknown ids. The rule is sk
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, repo) = (context.handoff, &context.handoff.workspace.repo);
-    let (Some(history), None) = (&repo.history, &repo.missing_history) else { return None };
+    let history = repo.history.as_ref()?;
+    if repo.missing_history.is_some() {
+        return None;
+    }
     let cited = handoff.documents.iter().flat_map(|document| find_cited_ids(&handoff, document));
     let unknown: Vec<_> = cited
         .unique_by(|(id, _)| id.clone())
@@ -30,8 +33,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
         .collect();
     let (first, location) = unknown.first()?;
     let ids = join_truncated(unknown.iter().map(|(id, _)| id), 5);
-    let problem = format!("This repository has no commit {ids}");
-    let advice = "Fetch it, or cite the commit that replaced it";
+    let problem = format!("The handoff cites {ids}, but this repository has no such commit");
+    let advice = "Run `git fetch`, or cite the new id if the commit was rebased or squashed";
     Some(RULE.finding(location, first).with_message(problem, advice))
 }
 
@@ -56,7 +59,7 @@ mod tests {
     use crate::testing::Sandbox;
 
     #[test]
-    fn only_a_cited_commit_that_is_on_no_branch_is_reported() {
+    fn only_cited_commits_that_do_not_exist_are_reported() {
         let repo = Sandbox::new();
         let first = repo.commit("Start");
         repo.git(&["switch", "-c", "side"]);
@@ -71,6 +74,9 @@ mod tests {
         assert_eq!(repo.finding_summaries("unknown-commit"), [""; 0]);
         repo.write("HANDOFF.md", valid.replace(&first, "1234567") + "\nAlso commit `9f8e7d6`.\n");
         let problem = repo.single_finding("unknown-commit").problem;
-        assert_eq!(problem, "This repository has no commit 1234567 and 9f8e7d6");
+        assert_eq!(
+            problem,
+            "The handoff cites 1234567 and 9f8e7d6, but this repository has no such commit"
+        );
     }
 }

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Code,
     summary: "A name or path is not in the repository, and was not there when the handoff was written.",
     explanation: "\
-The name may be mistyped or misremembered, but it may also belong to a library, so the finding is info. It is
+The name may be mistyped or misremembered, but it may also belong to a library, so the level is info. It is
 a warning if the line says that the name is in a particular file, and a hint in a handoff
 that is not live. Each name is reported once.
 
@@ -31,7 +31,7 @@ Without git, or in a shallow clone, this rule also reports names that were remov
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     // Each target is reported once, at the first of its mentions with the highest level.
-    let mut worst: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
+    let mut most_severe: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
     for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
         if let Presence::Never(absence) = context.evidence.presence(&context.handoff, mention) {
             let is_fact =
@@ -41,12 +41,12 @@ fn check(context: &RuleContext) -> Vec<Finding> {
                 Some(_) if is_fact => Level::Warning,
                 _ => Level::Info,
             };
-            if worst.get(&mention.target).is_none_or(|(highest, ..)| *highest < level) {
-                worst.insert(&mention.target, (level, mention, absence));
+            if most_severe.get(&mention.target).is_none_or(|(highest, ..)| *highest < level) {
+                most_severe.insert(&mention.target, (level, mention, absence));
             }
         }
     }
-    worst
+    most_severe
         .into_values()
         .map(|(level, mention, absence)| build_finding(context, mention, absence).with_level(level))
         .collect()
@@ -66,14 +66,14 @@ fn build_finding(context: &RuleContext, mention: &Mention, absence: &Absence) ->
         return finding.with_message(problem, staleness::REMOVED_ADVICE).with_commit(commit);
     }
     if repo.has_full_history() {
-        problem += ", and was not when this was written";
+        problem += ", and was not there when the handoff was written";
     }
-    let Some(near) = repo.work_tree.near_match(&mention.target) else {
-        let advice = "Correct it, unless it is planned or from outside the repository";
+    let Some(similar) = repo.work_tree.near_match(&mention.target) else {
+        let advice = "Correct the name, unless it is planned or defined outside the repository";
         return finding.with_message(problem, advice);
     };
-    let advice = format!("Did you mean `{near}`?");
-    finding.with_message(problem, advice).with_replacement(&near, Safety::Suggested)
+    let advice = format!("Did you mean `{similar}`?");
+    finding.with_message(problem, advice).with_replacement(&similar, Safety::Suggested)
 }
 
 #[cfg(test)]
@@ -113,7 +113,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mention_that_claims_nothing_about_this_code_is_not_reported() {
+    fn proposed_rejected_and_external_names_are_not_reported() {
         for text in [
             "Add `dropTokens` to `src/store.ts`, and create `src/drop.ts`.",
             "Run `npx vitest --passWithNoTests`.",

@@ -17,6 +17,7 @@ use crate::text::{phrase::truncate, regex};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
+/// An issue, as `bd list --json` and the export describe it.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Bead {
@@ -153,11 +154,10 @@ fn list_with_bd(root: &Path, closed: bool) -> Result<Vec<Bead>> {
     let filter: &[&str] = if closed { &["--status", "closed"] } else { &[] };
     // Without `--limit 0`, `bd` silently stops at 50 issues.
     let output = run_bd(root, &[&["list", "--json", "--limit", "0"], filter].concat())?;
-    let (ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) =
-        serde_json::from_str(&output)
-            .ok()
-            .context("`bd list --json` did not return a list of issues")?;
-    Ok(beads)
+    match serde_json::from_str(&output) {
+        Ok(ListOutput::Bare(beads) | ListOutput::Wrapped { data: beads }) => Ok(beads),
+        Err(_) => bail!("`bd list --json` did not return a list of issues"),
+    }
 }
 
 fn read_export(root: &Path) -> Option<Vec<Bead>> {
@@ -192,7 +192,7 @@ fn run_bd(root: &Path, arguments: &[&str]) -> Result<String> {
             None if started.elapsed() < TIMEOUT => thread::sleep(Duration::from_millis(3)),
             None => {
                 child.kill().and_then(|()| child.wait())?;
-                bail!("`bd {subcommand}` did not respond within {} s", TIMEOUT.as_secs());
+                bail!("`bd {subcommand}` did not respond within {} seconds", TIMEOUT.as_secs());
             }
         }
     };

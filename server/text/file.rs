@@ -37,7 +37,7 @@ pub struct TextFile {
 impl TextFile {
     pub fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path)?;
-        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(metadata.is_file(), "the path is not a regular file");
         limits::check_size(metadata.len())?;
         Self::from_bytes(&fs::read(path)?)
     }
@@ -48,18 +48,22 @@ impl TextFile {
         let file = Self::decode(bytes);
         ensure!(
             !file.text.contains('\0'),
-            "it is binary, or UTF-16 without a byte order mark; save it as UTF-8"
+            "the file is binary, or UTF-16 without a byte order mark; save it as UTF-8"
         );
         Ok(file)
     }
 
+    /// Decodes `bytes` as UTF-8, or as UTF-16 if they start with its byte order mark.
     pub fn decode(bytes: &[u8]) -> Self {
         let (text, found, lossy) = UTF_8.decode(bytes);
-        let encoding = match found {
-            _ if found == UTF_16LE => Encoding::Utf16Le,
-            _ if found == UTF_16BE => Encoding::Utf16Be,
-            _ if text.len() < bytes.len() => Encoding::Utf8Bom,
-            _ => Encoding::Utf8,
+        let encoding = if found == UTF_16LE {
+            Encoding::Utf16Le
+        } else if found == UTF_16BE {
+            Encoding::Utf16Be
+        } else if text.len() < bytes.len() {
+            Encoding::Utf8Bom
+        } else {
+            Encoding::Utf8
         };
         Self { text: text.into_owned(), encoding: (!lossy).then_some(encoding) }
     }

@@ -3,8 +3,9 @@
 
 use anyhow::{Result, ensure};
 
-/// A larger file is treated as data, not as source code.
+/// The size limit for source files. A larger file is treated as data.
 pub const MAX_CODE_BYTES: u64 = 16 << 20;
+/// The size limit for handoffs and the other files that are read as text.
 pub const MAX_BYTES: u64 = 1 << 20;
 const MAX_LINES: usize = 20_000;
 const MAX_HEADINGS: usize = 1_000;
@@ -16,7 +17,7 @@ const MAX_NESTING: usize = 100;
 pub fn check_size(bytes: u64) -> Result<()> {
     ensure!(
         bytes <= MAX_BYTES,
-        "it is larger than the limit of {} MiB; move its data to another file",
+        "the file is larger than the limit of {} MiB; move its data to another file",
         MAX_BYTES >> 20
     );
     Ok(())
@@ -37,7 +38,7 @@ pub fn check_handoff(text: &str) -> Result<()> {
     ] {
         ensure!(
             count <= limit,
-            "it has more than the limit of {limit} {what}; split it, or move its data to another file"
+            "the file has more than the limit of {limit} {what}; split it, or move its data to another file"
         );
     }
     Ok(())
