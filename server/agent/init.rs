@@ -5,20 +5,17 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Agent, settings};
+use super::{
+    Agent, settings,
+    skill::{self, InstalledSkill},
+};
 use crate::{
     actions::{FileOverlay, Plan},
     app::{Outcome, Runner},
     edit::{Change, resolve_links},
-    git::digest,
     text::{path::RepoPath, regex},
     workspace::{SETTINGS_FILE, Workspace},
 };
-
-const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
-
-/// The `git::digest` of the skill in each release. Add the new one when a release changes it.
-const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
 
 const DEFAULT_SETTINGS: &str = include_str!("handoff.toml");
 const CODEX_TRUST_NOTE: &str =
@@ -51,11 +48,15 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
         }
         let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
         let skill = resolve_symlinks(root, skills).child("handoff").child("SKILL.md");
-        let installed = overlay.read(&skill)?;
-        if installed.as_ref().is_none_or(|text| is_outdated_skill(text, RELEASED_DIGESTS)) {
-            overlay.write(&skill, SKILL.to_owned())?;
-        } else if installed.is_some_and(|text| text.lines().ne(SKILL.lines())) {
-            notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"));
+        match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
+            None | Some(InstalledSkill::Outdated) => {
+                overlay.write(&skill, skill::TEXT.to_owned())?
+            }
+            Some(InstalledSkill::Current) => {}
+            Some(InstalledSkill::Edited) => {
+                notes
+                    .push(format!("{skill} differs from ours and was kept; delete it to get ours"));
+            }
         }
         if agent == Agent::Codex {
             notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
@@ -68,26 +69,7 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
     Ok(Plan { report, changes, ..Plan::default() })
 }
 
-/// Returns whether `text` is the unedited skill of an earlier release, which may be replaced.
-fn is_outdated_skill(text: &str, released_digests: &[&str]) -> bool {
-    text.lines().ne(SKILL.lines()) && released_digests.contains(&digest(text).as_str())
-}
-
 /// Follows symbolic links, because projects often link one agent's file or folder to another's.
 fn resolve_symlinks(root: &Path, path: &str) -> RepoPath {
     resolve_links(root, &root.join(path)).ok().flatten().unwrap_or(RepoPath::new(path))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_released_skill_is_outdated_until_someone_edits_it() {
-        let released = [digest("# Handoffs\n\nRun the check.\n"), digest(SKILL)];
-        let is_outdated = |text: &str| is_outdated_skill(text, &[&released[0], &released[1]]);
-        assert!(is_outdated("# Handoffs\r\n\r\nRun the check.\r\n"));
-        assert!(!is_outdated("# Handoffs\n\nRun the check twice.\n"));
-        assert!(!is_outdated(SKILL));
-    }
 }

@@ -4,6 +4,7 @@ pub mod hook;
 pub mod init;
 pub mod mcp;
 mod settings;
+mod skill;
 
 use std::path::Path;
 

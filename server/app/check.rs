@@ -132,7 +132,7 @@ pub fn run_rules(handoff: Entry, is_live: bool, evidence: &Evidence) -> Vec<Find
         let configured = settings.levels.get(rule.name).copied().flatten();
         let findings = remove_suppressed(&handoff, rule, (rule.check)(&context));
         findings.into_iter().map(move |finding| match configured {
-            // If the rule lowered the level, as for weak evidence, a setting never raises it.
+            // A level that the rule lowered, for weak evidence or an old handoff, is never raised.
             Some(level) if finding.level < rule.level.min(level) => finding,
             Some(level) => finding.with_level(level),
             None => finding,

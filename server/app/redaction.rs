@@ -60,6 +60,7 @@ impl<'a> Redactor<'a> {
             | Effect::BeadMemory { text, .. } => Some(text),
             Effect::Push => None,
         }));
+        // A plan that only moves text, such as a split, must keep every word of it.
         if plan.only_moves_text {
             return Vec::new();
         }
