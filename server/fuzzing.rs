@@ -39,11 +39,8 @@ pub fn read(input: &[u8]) {
         let nowhere = std::env::temp_dir().join("handoff-fuzzing-absent");
         Project::open(&nowhere, &Buffers::new(), &[], None, None)
     });
-    let Some((&choice, Ok(text))) =
-        input.split_first().map(|(first, rest)| (first, str::from_utf8(rest)))
-    else {
-        return;
-    };
+    let Some((&choice, bytes)) = input.split_first() else { return };
+    let Ok(text) = str::from_utf8(bytes) else { return };
     let Some(path) = PATHS.get(usize::from(choice % 16)).map(|path| RepoPath::new(path)) else {
         return fuzz_other_parsers(choice, text);
     };
@@ -92,7 +89,7 @@ fn fuzz_other_parsers(choice: u8, text: &str) {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn nothing_that_the_fuzzer_found_panics() {
+    fn saved_fuzzer_inputs_do_not_panic() {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/found");
         let files: Vec<_> =
             std::fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();

@@ -13,6 +13,7 @@ use crate::{
 };
 
 impl Sandbox {
+    /// Loads the repository as it is on disk.
     pub fn project(&self) -> Project {
         Project::open(&self.root, &Buffers::new(), &[], None, None)
     }
@@ -41,9 +42,9 @@ impl Sandbox {
 
     pub fn apply_fix(&self, fix: &Fix) {
         let mut files = std::collections::BTreeMap::<_, Vec<_>>::new();
-        fix.edits
-            .iter()
-            .for_each(|(path, splices)| files.entry(path.as_str()).or_default().extend(splices));
+        for (path, splices) in &fix.edits {
+            files.entry(path.as_str()).or_default().extend(splices);
+        }
         for (path, splices) in files {
             self.write(path, crate::edit::apply(&self.read(path), splices));
         }

@@ -35,38 +35,54 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
         overlay.write(&RepoPath::new(SETTINGS_FILE), DEFAULT_SETTINGS.to_owned())?;
     }
     for &agent in agents {
-        for (file, merge) in settings::files(agent) {
-            let path = resolve_symlinks(root, file);
-            let old = overlay.read(&path)?.unwrap_or_default();
-            let new = merge(agent, &old)
-                .with_context(|| format!("cannot add to {path}, so nothing was written"))?;
-            overlay.write(&path, new)?;
-        }
-        let servers = resolve_symlinks(root, settings::files(agent)[1].0);
-        if !overlay.read(&servers)?.is_some_and(|text| regex!(r#"["' ]mcp["']"#).is_match(&text)) {
-            notes.push(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
-        }
-        let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
-        let skill = resolve_symlinks(root, skills).child("handoff").child("SKILL.md");
-        match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
-            None | Some(InstalledSkill::Outdated) => {
-                overlay.write(&skill, skill::TEXT.to_owned())?
-            }
-            Some(InstalledSkill::Current) => {}
-            Some(InstalledSkill::Edited) => {
-                notes
-                    .push(format!("{skill} differs from ours and was kept; delete it to get ours"));
-            }
-        }
-        if agent == Agent::Codex {
-            notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
-        }
+        set_up_agent(&mut overlay, root, agent, notes)?;
     }
     let changes = overlay.into_changes(&[])?;
     let verb = |change: &Change| if change.verb() == "create" { "Wrote" } else { "Updated" };
     let lines = changes.iter().map(|it| format!("{} {}", verb(it), it.path())).join("\n");
     let report = if lines.is_empty() { "Everything is set up already.".to_owned() } else { lines };
     Ok(Plan { report, changes, ..Plan::default() })
+}
+
+fn set_up_agent(
+    overlay: &mut FileOverlay,
+    root: &Path,
+    agent: Agent,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    let paths = settings::paths(agent);
+    let [hooks, servers, skills] =
+        [paths.hooks, paths.servers, paths.skills].map(|path| resolve_symlinks(root, path));
+    update_file(overlay, &hooks, |text| settings::add_hooks(agent, text))?;
+    let text = update_file(overlay, &servers, |text| settings::add_server(agent, text))?;
+    if !regex!(r#"["' ]mcp["']"#).is_match(&text) {
+        notes.push(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
+    }
+    let skill = skills.child("handoff").child("SKILL.md");
+    match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
+        None | Some(InstalledSkill::Outdated) => overlay.write(&skill, skill::TEXT.to_owned())?,
+        Some(InstalledSkill::Current) => {}
+        Some(InstalledSkill::Edited) => {
+            notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"));
+        }
+    }
+    if agent == Agent::Codex {
+        notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
+    }
+    Ok(())
+}
+
+/// Passes the text of a file, which may not exist yet, through `update`. Returns the new text.
+fn update_file(
+    overlay: &mut FileOverlay,
+    path: &RepoPath,
+    update: impl Fn(&str) -> Result<String>,
+) -> Result<String> {
+    let old = overlay.read(path)?.unwrap_or_default();
+    let new =
+        update(&old).with_context(|| format!("cannot add to {path}, so nothing was written"))?;
+    overlay.write(path, new.clone())?;
+    Ok(new)
 }
 
 /// Follows symbolic links, because projects often link one agent's file or folder to another's.

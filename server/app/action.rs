@@ -3,20 +3,18 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use itertools::{Itertools, chain};
 
 use super::{
     ActionResult, Outcome, Project, dispatch::plan_action, outcome::EffectResult,
-    redaction::Redactor, run_rules, skipped::INTERRUPTED_NOTE,
+    redaction::Redactor, self_check::self_check, skipped::INTERRUPTED_NOTE, validation::validate,
 };
 use crate::{
     actions::{ActionContext, Answers, Effect, Plan, PlanError, PlanResult, Request, select},
     edit::{Change, Journal},
-    evidence::Evidence,
-    model::{Level, SectionContent},
     repo::{MissingHistory, Repo},
-    text::{limits, path::RepoPath},
+    text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
 
@@ -36,18 +34,21 @@ pub fn run_action(
     let is_read_only = request.action().is_read_only();
     let runner = Runner { root, named_files, is_read_only, is_dry_run: options.dry_run };
 
+    // A plan may name a second request, to be run after its effects have succeeded or failed.
     let (mut on_success, mut on_failure) = (None, None);
     let outcome = runner.run(|workspace, notes| {
         let ctx = ActionContext::new(workspace, request, &answers, unsaved);
         let mut plan = plan_action(&ctx)?;
-        plan.changes.iter().flat_map(Change::paths).try_for_each(|path| ctx.require_saved(path))?;
+        for path in plan.changes.iter().flat_map(Change::paths) {
+            ctx.require_saved(path)?;
+        }
         notes.extend(ctx.into_notes());
         (on_success, on_failure) = (plan.rerun.take(), plan.rerun_on_failure.take());
         Ok(plan)
     })?;
     let Outcome::Done(result) = outcome else { return Ok(outcome) };
     let rerun = if result.has_failed_effect() { on_failure } else { on_success };
-    let Some(rerun) = rerun.filter(|_| !options.dry_run) else { return Ok(Outcome::Done(result)) };
+    let (Some(rerun), false) = (rerun, options.dry_run) else { return Ok(Outcome::Done(result)) };
     match run_action(root, &rerun, &Answers::new(), unsaved)? {
         Outcome::Done(rest) => Ok(Outcome::Done(result.merge(rest))),
         Outcome::Question(question) => bail!("{}", question.text),
@@ -81,7 +82,8 @@ impl Runner<'_> {
         planner: impl FnOnce(&Workspace, &mut Vec<String>) -> PlanResult,
     ) -> Result<Outcome> {
         let state_dir = &Repo::find_state_dir(self.root);
-        let lock = (!self.is_read_only).then(|| Journal::lock(self.root, state_dir)).transpose()?;
+        let lock =
+            if self.is_read_only { None } else { Some(Journal::lock(self.root, state_dir)?) };
         let mut notes = match &lock {
             Some(journal) if !self.is_dry_run => journal.recover()?,
             _ if Journal::is_pending(state_dir) => vec![INTERRUPTED_NOTE.into()],
@@ -105,6 +107,7 @@ impl Runner<'_> {
         }
     }
 
+    /// Validates and redacts `plan`, writes its changes, and runs its effects.
     fn apply(
         &self,
         project: &Project,
@@ -116,8 +119,10 @@ impl Runner<'_> {
         validate(&project.workspace, &plan)?;
         redactor.redact(&mut notes);
         notes.extend(redactor.redact_plan(&mut plan));
-        // This consumes the lock before the effects run, because a commit hook may run an action.
-        if let Some(journal) = lock.filter(|_| !self.is_dry_run) {
+        // The lock is released here, before the effects, because a commit hook may run an action.
+        if let Some(journal) = lock
+            && !self.is_dry_run
+        {
             journal.commit(&plan.changes, plan.source.as_ref())?;
         }
         let (self_check, first_prompt_line) = self_check(project, &plan).unzip();
@@ -135,58 +140,18 @@ impl Runner<'_> {
     }
 
     fn run_effects(&self, effects: Vec<Effect>, redactor: &Redactor) -> Vec<EffectResult> {
-        let results = effects.into_iter().map(|effect| {
+        let mut results = Vec::new();
+        for effect in effects {
             let outcome = if self.is_dry_run { Ok(()) } else { effect.run(self.root) };
             // A hook or a remote may repeat a credential in its error message.
             let mut error = outcome.err().map(|error| format!("{error:#}"));
             redactor.redact(&mut error);
-            EffectResult { effect, error }
-        });
-        // Effects after a failed commit would push, or refer to, work that was not committed.
-        results.take_while_inclusive(|result| !result.is_fatal()).collect()
-    }
-}
-
-/// Rejects a plan that would leave the repository, write an unreadable handoff, or copy a
-/// handoff's undecodable bytes as replacement characters.
-fn validate(workspace: &Workspace, plan: &Plan) -> Result<()> {
-    for change in &plan.changes {
-        let path = change.path();
-        change.check_paths(&workspace.repo.root)?;
-        if let Some(text) = change.new_text().filter(|_| plan.handoff.as_ref() == Some(path)) {
-            limits::check_handoff(text)
-                .with_context(|| format!("{path} would be unreadable, so nothing was written"))?;
+            results.push(EffectResult { effect, error });
+            // Effects after a failed commit would push, or refer to, work that was not committed.
+            if results.last().is_some_and(EffectResult::is_fatal) {
+                break;
+            }
         }
+        results
     }
-    let is_garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
-    let is_garbled_commit =
-        |effect: &Effect| matches!(effect, Effect::Commit { message, .. } if is_garbled(message));
-    let writes_garbled = plan.changes.iter().filter_map(Change::new_text).any(is_garbled)
-        || plan.effects.iter().any(is_garbled_commit);
-    let source = plan.source.as_ref().and_then(|path| workspace.entry_for(path));
-    let mut handoffs = chain(source, workspace.all_entries());
-    if writes_garbled && let Some(path) = handoffs.find_map(Entry::undecodable_file) {
-        bail!("{path} is not in UTF-8, so some of its characters would be lost; save it as UTF-8");
-    }
-    Ok(())
-}
-
-/// Checks the plan's new handoff with the rules that need no history. Returns a summary of the
-/// findings, and the line of the first prompt that the author has to fill in.
-fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
-    let (path, text) = plan.new_handoff()?;
-    let to_buffer = |change: &Change| Some((change.path().clone(), change.new_text()?.into()));
-    let after = project.with_buffers(&plan.changes.iter().filter_map(to_buffer).collect());
-    let handoff = after.workspace.entry_for(path)?;
-    let findings = run_rules(handoff, true, &Evidence::default());
-    let passes = findings.iter().all(|finding| finding.level < Level::Warning);
-    let verdict = if passes { "passed" } else { "not passed yet" };
-    let lines =
-        findings.iter().map(|it| format!("\n  {}[{}]: {}", it.level, it.rule, it.message()));
-
-    let (document, mut sections) = (handoff.main_document(), handoff.sections.iter());
-    let empty = sections.find(|it| it.content == SectionContent::Placeholder && it.spec.is_some());
-    let prompt = empty.and_then(|it| document.outline.comments_from(it.body.span.start).first());
-    let offset = prompt.map_or(0, |comment| comment.start).min(text.len());
-    Some((format!("Self-check: {verdict}{}", lines.format("")), document.lines.line_of(offset)))
 }

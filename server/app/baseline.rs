@@ -14,6 +14,9 @@ use crate::{
 /// Identifies a finding by its file's current path, its rule and one of its subjects.
 type FindingKey<'a> = (&'a RepoPath, &'static str, &'a str);
 
+/// The level and the source line of each earlier finding that has not been matched yet.
+type Unmatched<'a> = FxHashMap<FindingKey<'a>, Vec<(Level, &'a str)>>;
+
 /// A new file counts as a rename if it shares this percentage of its lines with a deleted file.
 const RENAME_THRESHOLD: usize = 60;
 
@@ -23,11 +26,12 @@ pub fn check_since(project: &Project, scope: &Scope, earlier: Vec<Repo>) -> Repo
     let mut report = check(&project.workspace, scope);
     let total = report.findings.len();
     for repo in earlier {
-        if !report.findings.is_empty() {
-            let before = project.with_repo(repo, &scope.files).workspace;
-            let mut is_old = mark_old(&project.workspace, &before, &report.findings).into_iter();
-            report.findings.retain(|_| is_old.next() != Some(true));
+        if report.findings.is_empty() {
+            break;
         }
+        let before = project.with_repo(repo, &scope.files).workspace;
+        let mut is_old = mark_old(&project.workspace, &before, &report.findings).into_iter();
+        report.findings.retain(|_| is_old.next() != Some(true));
     }
     Report { baseline_count: total - report.findings.len(), ..report }
 }
@@ -40,7 +44,7 @@ fn mark_old(now: &Workspace, before: &Workspace, findings: &[Finding]) -> Vec<bo
     // Name the files, because a handoff that is checked only when edited would be skipped.
     let scope = Scope { files: current_paths.keys().cloned().collect(), ..Scope::default() };
     let old_findings = check(before, &scope).findings;
-    let mut unmatched: FxHashMap<FindingKey, Vec<(Level, &str)>> = FxHashMap::default();
+    let mut unmatched = Unmatched::default();
     for finding in &old_findings {
         let Some(path) = current_paths.get(&finding.location.path) else { continue };
         for key in finding_keys(path, finding) {
@@ -51,21 +55,33 @@ fn mark_old(now: &Workspace, before: &Workspace, findings: &[Finding]) -> Vec<bo
     // If two findings have the same key, the one on an unchanged line is matched first.
     for needs_same_line in [true, false] {
         for (finding, is_old) in findings.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
-            let line = source_line(now, finding);
-            let keys = || finding_keys(&finding.location.path, finding);
-            let covers = |(level, old_line): &(Level, &str)| {
-                *level >= finding.level && (!needs_same_line || *old_line == line)
-            };
-            *is_old = keys().all(|key| unmatched.get(&key).is_some_and(|it| it.iter().any(covers)));
-            for key in keys().filter(|_| *is_old) {
-                let candidates = unmatched.entry(key).or_default();
-                candidates.iter().position(covers).map(|index| candidates.remove(index));
-            }
+            let required_line = needs_same_line.then(|| source_line(now, finding));
+            *is_old = take_match(&mut unmatched, finding, required_line);
         }
     }
     is_old
 }
 
+/// If every subject of `finding` has an earlier finding that is at least as severe, removes those
+/// from `unmatched` and returns true.
+fn take_match<'a>(unmatched: &mut Unmatched<'a>, finding: &'a Finding, line: Option<&str>) -> bool {
+    let keys = finding_keys(&finding.location.path, finding);
+    let covers = |(level, old_line): &(Level, &str)| {
+        *level >= finding.level && line.is_none_or(|line| line == *old_line)
+    };
+    if !keys.iter().all(|key| unmatched.get(key).is_some_and(|old| old.iter().any(covers))) {
+        return false;
+    }
+    for key in keys {
+        let candidates = unmatched.entry(key).or_default();
+        if let Some(index) = candidates.iter().position(covers) {
+            candidates.remove(index);
+        }
+    }
+    true
+}
+
+/// Returns the path that the file at `path` had in the state `before`, following a rename.
 fn find_old_path(now: &Workspace, before: &Workspace, path: &RepoPath) -> Option<RepoPath> {
     if before.document(path).is_some() {
         return Some(path.clone());
@@ -79,9 +95,10 @@ fn find_old_path(now: &Workspace, before: &Workspace, path: &RepoPath) -> Option
 
 /// Returns a key per subject, so that adding one of three missing sections does not make the other
 /// two look new. A subject that is the file's name is ignored, because a rename changes it.
-fn finding_keys<'a>(path: &'a RepoPath, of: &'a Finding) -> impl Iterator<Item = FindingKey<'a>> {
-    let subject = if of.subject.ends_with(of.location.path.file_name()) { "" } else { &of.subject };
-    subject.split(", ").map(move |subject| (path, of.rule, subject))
+fn finding_keys<'a>(path: &'a RepoPath, finding: &'a Finding) -> Vec<FindingKey<'a>> {
+    let is_file_name = finding.subject.ends_with(finding.location.path.file_name());
+    let subjects = if is_file_name { "" } else { &finding.subject };
+    subjects.split(", ").map(|subject| (path, finding.rule, subject)).collect()
 }
 
 fn source_line<'a>(workspace: &'a Workspace, finding: &Finding) -> &'a str {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +11,7 @@ use crate::{
     evidence::Evidence,
     model::{Finding, Level, Safety},
     repo::CancelToken,
-    rules::{Rule, RuleContext, RuleInput, suppression::remove_suppressed},
+    rules::{RuleContext, RuleInput, suppression::remove_suppressed},
     text::{path::RepoPath, phrase::join_list},
     workspace::{Entry, Workspace},
 };
@@ -48,6 +47,7 @@ impl Scope {
     }
 }
 
+/// The result of a check.
 #[derive(Debug, Default)]
 pub struct Report {
     pub files: Vec<CheckedFile>,
@@ -75,6 +75,7 @@ pub struct CheckedFile {
     pub live: bool,
 }
 
+/// Checks the handoffs in `scope` that are live, uncommitted or named by the user.
 pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     let is_named = |entry: &Entry| scope.files.iter().any(|file| entry.contains_file(file));
     // Moving a handoff to the archive does not count as working on it.
@@ -95,8 +96,9 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         let may_have_child =
             entry.children().next().is_some() || entry.unreadable_sibling().is_some();
         if may_have_child && !is_requested(entry) {
-            let fixes = findings.iter_mut().flat_map(|finding| &mut finding.fixes);
-            fixes.for_each(|fix| fix.safety = Safety::Suggested);
+            for fix in findings.iter_mut().flat_map(|finding| &mut finding.fixes) {
+                fix.safety = Safety::Suggested;
+            }
         }
         findings
     };
@@ -128,20 +130,19 @@ pub fn gather_evidence(workspace: &Workspace, entries: &[Entry], cancel: &Cancel
 pub fn run_rules(handoff: Entry, is_live: bool, evidence: &Evidence) -> Vec<Finding> {
     let settings = &handoff.workspace.settings;
     let context = RuleContext { handoff, is_live, evidence, rule_names: &rule_names() };
-    let run = |rule: &'static Rule| {
-        let configured = settings.levels.get(rule.name).copied().flatten();
-        let findings = remove_suppressed(&handoff, rule, (rule.check)(&context));
-        findings.into_iter().map(move |finding| match configured {
-            // A level that the rule lowered, for weak evidence or an old handoff, is never raised.
-            Some(level) if finding.level < rule.level.min(level) => finding,
-            Some(level) => finding.with_level(level),
-            None => finding,
-        })
-    };
-    let mut findings =
-        all_rules().filter(|it| !settings.is_off(it.name)).flat_map(run).collect_vec();
     let redactor = Redactor::new([handoff.handoff()]);
-    findings.iter_mut().for_each(|finding| redactor.redact_finding(finding));
+    let mut findings = Vec::new();
+    for rule in all_rules().filter(|rule| !settings.is_off(rule.name)) {
+        for mut finding in remove_suppressed(&handoff, rule, (rule.check)(&context)) {
+            if let Some(&Some(level)) = settings.levels.get(rule.name) {
+                // A level that the rule lowered, for weak evidence or an old handoff, is never raised.
+                let was_lowered = finding.level < rule.level;
+                finding.level = if was_lowered { level.min(finding.level) } else { level };
+            }
+            redactor.redact_finding(&mut finding);
+            findings.push(finding);
+        }
+    }
     findings.sort_by_key(|finding| (finding.location.path.clone(), finding.location.span.start));
     findings
 }

@@ -1,4 +1,4 @@
-//! Finds the format and the handoff that a request is for, and asks that format for a plan.
+//! Finds the format and the handoff that a request is for, and passes the request to that format.
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -15,6 +15,7 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// Returns the plan for the request in `ctx`. Nothing is written.
 pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     let (request, action) = (ctx.request, ctx.request.action());
     let format = match request.format() {
@@ -23,7 +24,10 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     };
     if let Request::Generate(options) = request {
         let preferred = || FORMATS.iter().copied().find(|it| it.workflow.is_preferred(ctx));
-        let format = format.or_else(preferred).map_or_else(|| detect_format(ctx), Ok)?;
+        let format = match format.or_else(preferred) {
+            Some(format) => format,
+            None => detect_format(ctx)?,
+        };
         return format.workflow.generate(ctx, options);
     }
     let handoff = match (request.path(), request.tag()) {
@@ -63,10 +67,13 @@ fn implied_format(ctx: &ActionContext) -> Option<&'static Format> {
 
 /// Returns the format that the repository already uses, and asks if it uses several.
 fn detect_format(ctx: &ActionContext) -> Result<&'static Format, PlanError> {
-    let formats_with = |counts: fn(Entry) -> bool| {
+    let formats_with = |matches: fn(Entry) -> bool| {
         let is_used = |format: &&Format| {
             format.workflow.is_set_up(ctx)
-                || ctx.workspace.entries().any(|entry| entry.format == format.name && counts(entry))
+                || ctx
+                    .workspace
+                    .entries()
+                    .any(|entry| entry.format == format.name && matches(entry))
         };
         formats::supporting(Action::Generate).filter(is_used).collect_vec()
     };

@@ -27,7 +27,8 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report) {
         }
         let workspace = &project.workspace;
         let (root, mut written) = (&workspace.repo.root, Buffers::new());
-        // The lock stops an action from replacing the same file at the same time.
+        // The lock stops an action from replacing the same file at the same time. Fixing goes on
+        // without it on a file system that has no locks, because no action can write there.
         let lock = Journal::lock(root, &workspace.repo.state_dir);
         for (path, (count, splices)) in edits {
             let Some(document) = workspace.document(path) else { continue };
@@ -40,7 +41,9 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report) {
                 }
                 // The next pass reads the file again.
                 Err(error) if error.is::<FileChangedError>() && pass < MAX_PASSES => {}
-                Err(error) => drop(fix_failures.insert(path.clone(), format!("{error:#}"))),
+                Err(error) => {
+                    fix_failures.insert(path.clone(), format!("{error:#}"));
+                }
             }
         }
         drop(lock);

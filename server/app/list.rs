@@ -4,7 +4,9 @@ use itertools::{Itertools, chain};
 use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
-use super::{Scope, check, check::count_levels, dispatch::handoff_to_resume, summarize_levels};
+use super::{
+    Report, Scope, check, check::count_levels, dispatch::handoff_to_resume, summarize_levels,
+};
 use crate::{
     actions::{Overview, select::headline},
     formats,
@@ -13,6 +15,7 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// The result of `handoff list`.
 pub struct Listing<'a> {
     workspace: &'a Workspace,
     rows: Vec<Row<'a>>,
@@ -37,11 +40,12 @@ struct Row<'a> {
 
 /// Lists the handoffs and checks the live ones. `all` adds archived handoffs and checks every one.
 pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
-    let (report, today) = (check(workspace, &Scope::whole_repo(all)), ZonedDateTime::now().date());
+    let report = check(workspace, &Scope::whole_repo(all));
     let is_shown = |entry: &Entry| all || !entry.is_archived();
     let is_in_tree = |entry: &Entry| entry.chain.is_some() && is_shown(entry);
-    let is_child =
-        |it: &Entry| it.valid_parent().is_some_and(|up| is_in_tree(&up)) && is_in_tree(it);
+    let is_child = |entry: &Entry| {
+        is_in_tree(entry) && entry.valid_parent().is_some_and(|parent| is_in_tree(&parent))
+    };
     let roots = workspace.entries().filter(|entry| is_shown(entry) && !is_child(entry));
     let roots = roots.sorted_by_cached_key(|it| {
         (group_heading(*it), it.kind != HandoffKind::Regular, it.seq(), it.date, it.order_in_day)
@@ -49,29 +53,8 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
 
     let mut rows = Vec::new();
     for root in roots {
-        let mut stack = vec![(root, String::new(), String::new())];
-        while let Some((entry, tree_prefix, indent)) = stack.pop() {
-            let children = entry.referrers().filter(is_child).collect_vec();
-            for (index, child) in children.iter().enumerate().rev() {
-                // A chain that does not fork stays in one column.
-                let (branch, line) = match (children.len(), index + 1 == children.len()) {
-                    (1, _) => ("└ ", ""),
-                    (_, true) => ("└ ", "  "),
-                    (_, false) => ("├ ", "│ "),
-                };
-                stack.push((*child, format!("{indent}{branch}"), format!("{indent}{line}")));
-            }
-            let is_checked = report.files.iter().any(|file| file.path == *entry.path());
-            let own = report.findings.iter().filter(|it| entry.contains_file(&it.location.path));
-            rows.push(Row {
-                entry,
-                group: group_heading(root),
-                tree_prefix,
-                is_current: formats::of(&entry).workflow.is_current(entry),
-                age_days: entry.date.map(|date| (today - date).get_days()),
-                findings: is_checked.then(|| own.cloned().collect()),
-                overview: formats::of(&entry).workflow.overview(entry),
-            });
+        for (entry, tree_prefix) in walk_tree(root, is_child) {
+            rows.push(Row::new(entry, group_heading(root), tree_prefix, &report));
         }
     }
     let mut index_findings = report.findings;
@@ -81,22 +64,59 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     Listing { workspace, rows, index_findings, hidden_archived }
 }
 
+/// Returns `root` and its descendants in depth-first order, each with the tree lines before it.
+fn walk_tree<'a>(root: Entry<'a>, is_child: impl Fn(&Entry) -> bool) -> Vec<(Entry<'a>, String)> {
+    let mut visited = Vec::new();
+    let mut stack = vec![(root, String::new(), String::new())];
+    while let Some((entry, tree_prefix, indent)) = stack.pop() {
+        let children = entry.referrers().filter(|child| is_child(child)).collect_vec();
+        for (index, child) in children.iter().enumerate().rev() {
+            // A chain that does not fork stays in one column.
+            let (branch, line) = match (children.len(), index + 1 == children.len()) {
+                (1, _) => ("└ ", ""),
+                (_, true) => ("└ ", "  "),
+                (_, false) => ("├ ", "│ "),
+            };
+            stack.push((*child, format!("{indent}{branch}"), format!("{indent}{line}")));
+        }
+        visited.push((entry, tree_prefix));
+    }
+    visited
+}
+
 fn group_heading(entry: Entry) -> String {
     let folder = entry.path().as_str().rsplit_once('/').map_or(".", |(folder, _)| folder);
     let tag = entry.chain.as_ref().map_or(String::new(), |chain| format!(" {}", chain.tag()));
     format!("{}{tag} in {folder}/", entry.format)
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    fn new(entry: Entry<'a>, group: String, tree_prefix: String, report: &Report) -> Self {
+        let is_checked = report.files.iter().any(|file| file.path == *entry.path());
+        let findings = report.findings.iter().filter(|it| entry.contains_file(&it.location.path));
+        let workflow = formats::of(&entry).workflow;
+        Self {
+            entry,
+            group,
+            tree_prefix,
+            is_current: workflow.is_current(entry),
+            age_days: entry.date.map(|date| (ZonedDateTime::now().date() - date).get_days()),
+            findings: is_checked.then(|| findings.cloned().collect()),
+            overview: workflow.overview(entry),
+        }
+    }
+
     /// Returns the value of the status field, without any explanation that follows it.
     fn status(&self) -> Option<String> {
         let status = self.entry.field("status")?.bare_value().split(['(', '—', ',', ';']).next()?;
         Some(truncate(status, 16))
     }
 
+    /// Returns the columns of the table: name, status, age, findings and title.
     fn cells(&self) -> [String; 5] {
-        let (entry, name, title) =
-            (self.entry, self.entry.path().file_name(), headline(self.entry));
+        let entry = self.entry;
+        let (name, title) = (entry.path().file_name(), headline(entry));
+        let shows_title = entry.chain.is_none() && title != name;
         let live_mark = if entry.is_live(false) { '*' } else { ' ' };
         let mark = if self.is_current { '>' } else { live_mark };
         let age = self.age_days.map(|days| match usize::try_from(days) {
@@ -108,11 +128,7 @@ impl Row<'_> {
             chain(self.status(), entry.is_draft().then(|| "draft".to_owned())).join(", "),
             age.unwrap_or_default(),
             self.findings.as_deref().map(summarize_levels).unwrap_or_default(),
-            if entry.chain.is_none() && title != name {
-                truncate(&title, 50)
-            } else {
-                String::new()
-            },
+            if shows_title { truncate(&title, 50) } else { String::new() },
         ]
     }
 }
@@ -137,10 +153,12 @@ impl Listing<'_> {
         for file in self.workspace.unreadable() {
             text += &format!("Could not read {}: {}\n", file.path, file.reason);
         }
-        text += match self.rows.iter().map(|row| row.is_current).max() {
-            None => "No handoff to list; `handoff generate` writes one.",
-            Some(true) => "* is live, and > is the one to resume.",
-            Some(false) => "* is live.",
+        text += if self.rows.is_empty() {
+            "No handoff to list; `handoff generate` writes one."
+        } else if self.rows.iter().any(|row| row.is_current) {
+            "* is live, and > is the one to resume."
+        } else {
+            "* is live."
         };
         if self.hidden_archived > 0 {
             text +=
@@ -163,11 +181,12 @@ impl Listing<'_> {
                 "message": finding.message(),
             })
         };
-        let handoffs = self.rows.iter().map(|row @ Row { entry, .. }| {
+        let handoffs = self.rows.iter().map(|row| {
+            let entry = row.entry;
             json!({
                 "path": entry.path(),
                 "format": entry.format,
-                "title": headline(*entry),
+                "title": headline(entry),
                 "status": row.status(),
                 "date": entry.date.map(|date| date.to_string()),
                 "age_days": row.age_days,

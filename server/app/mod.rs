@@ -11,9 +11,11 @@ mod outcome;
 mod project;
 mod redaction;
 pub mod report_json;
+mod self_check;
 mod skipped;
 #[cfg(test)]
 mod syntaxes;
+mod validation;
 
 pub use action::{Runner, recover_interrupted, run_action};
 pub use baseline::check_since;

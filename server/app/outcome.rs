@@ -10,6 +10,7 @@ use crate::{
     text::{path::RepoPath, secret::redact},
 };
 
+/// How an action ended, unless it ended in an error.
 pub enum Outcome {
     Done(ActionResult),
     Question(Question),
@@ -19,12 +20,14 @@ pub struct ActionResult {
     pub report: String,
     pub notes: Vec<String>,
     pub handoff: Option<RepoPath>,
+    /// Extra fields for the JSON result.
     pub details: Vec<(&'static str, Value)>,
     /// The zero-based line of a new handoff at which the author should start writing.
     pub first_prompt_line: Option<usize>,
     pub changes: Vec<Change>,
     pub effects: Vec<EffectResult>,
     pub is_dry_run: bool,
+    /// Whether the action did only part of its work, which counts as a failure.
     pub is_incomplete: bool,
 }
 
@@ -41,10 +44,10 @@ impl EffectResult {
 
     pub fn message(&self, is_dry_run: bool) -> String {
         match (&self.error, self.effect.description()) {
-            (Some(why), what) if self.effect.is_essential() => format!(
-                "could not {what}. The handoff is in place; mend this, and run the command again: {why}"
+            (Some(error), what) if self.effect.is_essential() => format!(
+                "could not {what}. The handoff is in place; mend this, and run the command again: {error}"
             ),
-            (Some(why), what) => format!("still to do: {what} ({why})"),
+            (Some(error), what) => format!("still to do: {what} ({error})"),
             (None, what) if is_dry_run => format!("would {what}"),
             (None, what) => format!("done: {what}"),
         }
@@ -65,6 +68,7 @@ impl ActionResult {
         self.effects.iter().any(EffectResult::is_fatal)
     }
 
+    /// Appends the result of a request that ran after this one.
     pub fn merge(mut self, rest: Self) -> Self {
         self.report += &format!("\n{}", rest.report);
         self.notes.extend(rest.notes);
@@ -107,11 +111,14 @@ impl Outcome {
             "notes": done.notes,
             "dry_run": done.is_dry_run,
         });
-        done.details.iter().for_each(|(name, value)| result[name] = value.clone());
+        for (name, value) in &done.details {
+            result[name] = value.clone();
+        }
         result
     }
 }
 
+/// Returns the JSON result of an action that ended in `error`.
 pub fn error_json(error: &anyhow::Error) -> Value {
     let mut fields =
         json!({"version": 1, "status": "error", "message": redact(&format!("{error:#}"))});

@@ -11,6 +11,7 @@ use crate::{
     workspace::{Buffers, LoadOptions, SETTINGS_FILE, Settings, SettingsError, Workspace},
 };
 
+/// A workspace, and the settings file that it was loaded with.
 pub struct Project {
     pub workspace: Workspace,
     pub settings_file: Arc<Document>,
@@ -19,6 +20,7 @@ pub struct Project {
 
 impl Project {
     /// Loads the project from the disk and `buffers`, and reuses the unchanged parts of `previous`.
+    /// The `named` files are read as handoffs wherever they are, and `tier` overrides the settings.
     pub fn open(
         root: &Path,
         buffers: &Buffers,
@@ -29,10 +31,15 @@ impl Project {
         let _span = tracing::info_span!("open", root = %root.display()).entered();
         let (settings_file, mut settings, settings_errors) = read_settings(root, buffers);
         settings.tier = tier.unwrap_or(settings.tier);
-        let same_text = previous.filter(|it| it.settings_file.text == settings_file.text);
-        let cached =
-            same_text.map(|it| &it.workspace.settings).filter(|it| it.tier == settings.tier);
-        let options = load_options(cached.cloned().unwrap_or(settings.into()), buffers, named);
+        let is_unchanged = |previous: &Self| {
+            previous.settings_file.text == settings_file.text
+                && previous.workspace.settings.tier == settings.tier
+        };
+        let settings = match previous {
+            Some(previous) if is_unchanged(previous) => previous.workspace.settings.clone(),
+            _ => Arc::new(settings),
+        };
+        let options = load_options(settings, buffers, named);
         let previous = previous.map(|previous| &previous.workspace);
         let repo = options.open_repo(root, previous.map(|previous| &*previous.repo));
         Self {

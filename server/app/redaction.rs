@@ -64,16 +64,19 @@ impl<'a> Redactor<'a> {
         if plan.only_moves_text {
             return Vec::new();
         }
-        let notes = plan.changes.iter_mut().filter_map(|change| {
+        let mut notes = Vec::new();
+        for change in &mut plan.changes {
             let (path, old, new) = match change {
                 Change::Create { path, text } => (path, "", text),
                 Change::Edit { path, old, new } => (path, old.as_str(), new),
-                Change::Delete { .. } | Change::Move { .. } => return None,
+                Change::Delete { .. } | Change::Move { .. } => continue,
             };
-            let clean = redact_unless(new, &self.secrets, |it| old.contains(it)).into_owned();
-            let was_clean = std::mem::replace(new, clean) == *new;
-            (!was_clean).then(|| format!("{path} has {REDACTED} in the place of a credential"))
-        });
-        notes.collect()
+            let redacted = redact_unless(new, &self.secrets, |it| old.contains(it)).into_owned();
+            if redacted != *new {
+                *new = redacted;
+                notes.push(format!("{path} has {REDACTED} in the place of a credential"));
+            }
+        }
+        notes
     }
 }

@@ -53,6 +53,7 @@ impl SkippedCheck {
     }
 }
 
+/// Returns everything that limited the check of the handoffs in `checked`.
 pub fn collect_skipped(
     workspace: &Workspace,
     checked: &[Entry],

@@ -51,7 +51,7 @@ fn to_json_schema(schema: &Schema) -> Value {
 }
 
 fn team_schema(paths: Value) -> Value {
-    let text = |about| json!({"description": about, "type": "string"});
+    let text = |description| json!({"description": description, "type": "string"});
     let section = json!({
         "title": text("Its heading."),
         "role": {"description": "What it is for.", "enum": TeamSettings::ROLES.map(|(name, _)| name), "default": "other"},
@@ -76,7 +76,7 @@ fn settings_schema() -> Value {
         let default = rule.level.name();
         (rule.name, json!({"description": rule.summary, "enum": levels, "default": default}))
     });
-    let patterns = |about| json!({"description": about, "type": ["array", "string"], "items": {"type": "string"}});
+    let patterns = |description| json!({"description": description, "type": ["array", "string"], "items": {"type": "string"}});
     let properties = json!({
         "tier": {
             "description": "How long a chain handoff should be.",
@@ -145,7 +145,7 @@ fn textmate_grammar() -> Value {
 }
 
 #[test]
-fn the_syntaxes_are_generated() {
+fn generated_syntaxes_are_up_to_date() {
     let execution = load_template("execution", "a.json", "{}");
     let state_path = "docs/project_notes/.project-memory-state.json";
     let phase = load_template("phase", state_path, r#"{"version": "5.0"}"#);
@@ -154,10 +154,10 @@ fn the_syntaxes_are_generated() {
         ("phase-state", "Phase state 5.0", to_json_schema(phase.schema.unwrap())),
         ("settings", "handoff.toml", settings_schema()),
     ] {
-        let mut whole =
+        let mut schema =
             json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": title});
-        whole.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
-        assert_generated(&format!("syntaxes/{name}.schema.json"), &format!("{whole:#}\n"));
+        schema.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
+        assert_generated(&format!("syntaxes/{name}.schema.json"), &format!("{schema:#}\n"));
     }
     assert_generated("syntaxes/handoff.tmLanguage.json", &format!("{:#}\n", textmate_grammar()));
 }

@@ -36,6 +36,7 @@ pub fn print_outcome(outcome: Result<Outcome>, as_json: bool) -> Result<ExitStat
         Err(error) if as_json => print_json(&app::error_json(error))?,
         Ok(Outcome::Question(question)) => print(&render_question(question))?,
         Ok(Outcome::Done(result)) => print_result(result)?,
+        // The caller prints the error.
         Err(_) => {}
     }
     Ok(match outcome? {
@@ -81,6 +82,7 @@ fn resolve_repo_path(root: &Path, given: &Path) -> Result<RepoPath> {
     path.with_context(|| format!("{given} is outside the repository at {root}"))
 }
 
+/// Reads the JSON that `--from` names, from a file or from standard input.
 fn read_prose(source: &Path) -> Result<Value> {
     let read = || {
         let is_stdin = source == Path::new("-");
@@ -95,38 +97,11 @@ fn read_prose(source: &Path) -> Result<Value> {
     json::parse_strict(&file.text).context("--from is not valid JSON")
 }
 
-/// Asks the user for an option, by number or by id. Returns `None` for an empty line.
-fn prompt(question: &Question) -> Result<Option<String>> {
-    anstream::eprintln!("{}", sanitize_lines(&question.text));
-    for (number, option) in (1..).zip(&question.options) {
-        anstream::eprintln!("  {number}. {}: {}", sanitize(&option.id), sanitize(&option.label));
-    }
-    let to_answer = |typed: &str| {
-        let mut options = (1..).zip(question.options.iter().map(|option| &option.id));
-        let chosen = options.find(|(number, id)| *id == typed || number.to_string() == typed);
-        chosen.map(|(_, id)| id.clone()).or(question.options.is_empty().then(|| typed.to_owned()))
-    };
-    let validate = |typed: &String| {
-        let is_valid = typed.is_empty() || to_answer(typed.trim()).is_some();
-        is_valid.then_some(()).ok_or("give a number or an id from the list")
-    };
-    let input = dialoguer::Input::new().with_prompt("Answer, or Enter to stop").allow_empty(true);
-    let typed: String = input.validate_with(validate).interact()?;
-    Ok(to_answer(typed.trim()).filter(|answer| !answer.is_empty()))
-}
-
-fn render_question(Question { id, text, options }: &Question) -> String {
-    let width = options.iter().map(|option| option.id.chars().count()).max().unwrap_or(0);
-    let list = options.iter().map(|it| format!("  {:width$}  {}\n", it.id, it.label)).join("");
-    let value = if options.is_empty() { "TEXT" } else { "OPTION" };
-    let advice = format!("Nothing was changed. Run this again with --answer {id}={value}");
-    sanitize_lines(&format!("{text}\n{list}{advice}\n"))
-}
-
 /// Prints notes to standard error, because some reports on standard output have a fixed format.
 fn print_result(result: &ActionResult) -> Result<()> {
     result.notes.iter().for_each(|note| terminal::note(note));
-    let diff = result.changes.iter().filter(|_| result.is_dry_run).map(|it| it.diff()).join("");
+    let previewed = if result.is_dry_run { &result.changes[..] } else { &[] };
+    let diff = previewed.iter().map(|change| change.diff()).join("");
     let gap = if diff.is_empty() { "" } else { "\n" };
     print(&sanitize_lines(&format!("{diff}{gap}{}\n", result.report)))?;
     for effect in &result.effects {
@@ -137,4 +112,38 @@ fn print_result(result: &ActionResult) -> Result<()> {
         terminal::note("this was a dry run, so nothing was written");
     }
     Ok(())
+}
+
+/// Asks the user for an answer. Returns `None` if they enter an empty line.
+fn prompt(question: &Question) -> Result<Option<String>> {
+    anstream::eprintln!("{}", sanitize_lines(&question.text));
+    for (number, option) in (1..).zip(&question.options) {
+        anstream::eprintln!("  {number}. {}: {}", sanitize(&option.id), sanitize(&option.label));
+    }
+    let validate = |typed: &String| {
+        let is_valid = typed.is_empty() || parse_answer(question, typed.trim()).is_some();
+        if is_valid { Ok(()) } else { Err("give a number or an id from the list") }
+    };
+    let input = dialoguer::Input::new().with_prompt("Answer, or Enter to stop").allow_empty(true);
+    let typed: String = input.validate_with(validate).interact()?;
+    Ok(parse_answer(question, typed.trim()).filter(|answer| !answer.is_empty()))
+}
+
+/// Returns the id of the option whose number or id was typed. Without options, any text is valid.
+fn parse_answer(question: &Question, typed: &str) -> Option<String> {
+    if question.options.is_empty() {
+        return Some(typed.to_owned());
+    }
+    let mut ids = (1..).zip(question.options.iter().map(|option| &option.id));
+    let (_, id) = ids.find(|(number, id)| *id == typed || number.to_string() == typed)?;
+    Some(id.clone())
+}
+
+/// Renders a question that cannot be asked, with the flag that answers it.
+fn render_question(Question { id, text, options }: &Question) -> String {
+    let width = options.iter().map(|option| option.id.chars().count()).max().unwrap_or(0);
+    let list = options.iter().map(|it| format!("  {:width$}  {}\n", it.id, it.label)).join("");
+    let value = if options.is_empty() { "TEXT" } else { "OPTION" };
+    let advice = format!("Nothing was changed. Run this again with --answer {id}={value}");
+    sanitize_lines(&format!("{text}\n{list}{advice}\n"))
 }

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 
-use super::{ExitStatus, action, check::enum_parser, current_dir, print, terminal};
+use super::{ExitStatus, action, current_dir, enum_parser, print, terminal};
 use crate::{
     agent::{self, Agent},
     text::json,
@@ -72,5 +72,6 @@ fn run_hook(agent_name: Option<String>) -> Result<()> {
     let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;
     let event = json::parse_lossy(text.trim_start_matches('\u{feff}'))?;
     let agent = agent_name.and_then(|name| name.parse().ok());
-    agent::hook::handle_event(&event, agent).map_or(Ok(()), |answer| print(&format!("{answer}\n")))
+    let Some(answer) = agent::hook::handle_event(&event, agent) else { return Ok(()) };
+    print(&format!("{answer}\n"))
 }

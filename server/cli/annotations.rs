@@ -25,9 +25,10 @@ pub fn render_github(findings: &[Finding]) -> String {
         let file = escape(location.path).replace(':', "%3A").replace(',', "%2C");
         let (line, message) = (location.line, escape(message));
         // GitHub accepts columns only for a range within one line.
-        let end = match location.end_line == line {
-            true => format!("col={},endColumn={}", location.column, location.end_column),
-            false => format!("endLine={}", location.end_line),
+        let end = if location.end_line == line {
+            format!("col={},endColumn={}", location.column, location.end_column)
+        } else {
+            format!("endLine={}", location.end_line)
         };
         format!("::{kind} file={file},line={line},{end},title=handoff ({rule})::{message}\n")
     };
@@ -45,6 +46,7 @@ pub fn render_sarif(findings: &[Finding], skipped: &[SkippedCheck]) -> Value {
             "defaultConfiguration": {"level": level(rule.level.name())},
         })
     });
+    // In a SARIF message, braces mark placeholders and Markdown links are followed.
     let text =
         |text: &str| json!({"text": break_links(text).replace('{', "{{").replace('}', "}}")});
     let results = findings.iter().map(|Finding { location, rule, severity, message, .. }| {
@@ -52,7 +54,8 @@ pub fn render_sarif(findings: &[Finding], skipped: &[SkippedCheck]) -> Value {
             "startLine": location.line, "startColumn": location.column,
             "endLine": location.end_line, "endColumn": location.end_column,
         });
-        let file = json!({"uri": utf8_percent_encode(location.path, URI_ENCODE_SET).to_string(), "uriBaseId": "%SRCROOT%"});
+        let uri = utf8_percent_encode(location.path, URI_ENCODE_SET).to_string();
+        let file = json!({"uri": uri, "uriBaseId": "%SRCROOT%"});
         json!({
             "ruleId": rule,
             "level": level(severity),

@@ -1,18 +1,21 @@
-//! Runs `handoff check` and `handoff list`.
+//! Runs `handoff check`.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum, builder::TypedValueParser};
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
 
 use super::{
-    ExitStatus, annotations, current_dir, print, print_json, progress::with_timer, terminal,
+    ExitStatus, annotations, current_dir, enum_parser, print, print_json,
+    progress::with_timer,
+    recover_interrupted,
+    terminal::{self, Printer},
 };
 use crate::{
     app::{self, Project, Report, Scope, report_json},
     model::{Level, Tier},
-    text::{path::RepoPath, phrase::sanitize_lines},
-    workspace::{Buffers, absolutize, find_project_root},
+    text::path::RepoPath,
+    workspace::{Buffers, Workspace, absolutize, find_project_root},
 };
 
 #[derive(Args)]
@@ -60,20 +63,13 @@ enum OutputFormat {
     Sarif,
 }
 
-pub fn enum_parser<T: Clone + Send + Sync + 'static, const N: usize>(
-    names: [&'static str; N],
-    from_name: fn(&str) -> Option<T>,
-) -> impl TypedValueParser<Value = T> {
-    clap::builder::PossibleValuesParser::new(names)
-        .try_map(move |name| from_name(&name.to_lowercase()).ok_or("unknown name"))
-}
-
 pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let cwd = current_dir()?;
     let (root, scope) = resolve_scope(options, &cwd)?;
     recover_interrupted(&root);
     let open = || Project::open(&root, &Buffers::new(), &scope.files, options.tier, None);
-    let (project, printer) = (with_timer(open), terminal::Printer { root: &root, cwd: &cwd });
+    let project = with_timer(open);
+    let printer = Printer { root: &root, cwd: &cwd };
     if !project.settings_errors.is_empty() {
         anstream::eprint!("{}", printer.render_settings_errors(&project));
         return Ok(ExitStatus::Error);
@@ -81,22 +77,13 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let (Project { workspace, .. }, report) = with_timer(|| run_check(project, &scope, options))?;
     let unreadable = scope.unreadable_files(&workspace);
     let has_no_handoff = workspace.all_entries().next().is_none() && report.skipped.is_empty();
-    let is_silent = scope.folders.is_empty() && unreadable.len() == scope.files.len()
-        || options.staged && has_no_handoff;
-    let json = || report_json::convert_report(&workspace, &report);
-    let summary = printer.render_summary(&report);
-    // In these formats only the findings go to standard output, so that a program can parse it.
-    let print_split = |findings: String| print(&findings).map(|()| anstream::eprint!("{summary}"));
-    match options.output_format {
-        OutputFormat::Full | OutputFormat::Concise if is_silent => Ok(()),
-        OutputFormat::Full => print(&(printer.render_full(&workspace, &report) + &summary)),
-        OutputFormat::Concise => print_split(printer.render_concise(&workspace, &report)),
-        OutputFormat::Json => print_json(&json()),
-        OutputFormat::Github => print_split(annotations::render_github(&json().findings)),
-        OutputFormat::Sarif => {
-            print_json(&annotations::render_sarif(&json().findings, &report.skipped))
-        }
-    }?;
+    // There is no report if every named file is an error, which is printed below. A pre-commit
+    // hook also stays silent in a repository without handoffs.
+    let is_empty = (scope.folders.is_empty() && unreadable.len() == scope.files.len())
+        || (options.staged && has_no_handoff);
+    if !is_empty || !matches!(options.output_format, OutputFormat::Full | OutputFormat::Concise) {
+        print_report(&printer, &workspace, &report, options.output_format)?;
+    }
 
     if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {
         terminal::note("run `handoff check --fix` without --staged, and stage what it changes");
@@ -115,6 +102,29 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     ensure!(report.handoff_count > 0 || !skipped_markdown, "no handoff could be read");
     let fails = report.findings.iter().any(|finding| finding.level >= options.fail_on);
     Ok(if fails { ExitStatus::Findings } else { ExitStatus::Success })
+}
+
+fn print_report(
+    printer: &Printer,
+    workspace: &Workspace,
+    report: &Report,
+    format: OutputFormat,
+) -> Result<()> {
+    let json = || report_json::convert_report(workspace, report);
+    let summary = printer.render_summary(report);
+    let findings = match format {
+        OutputFormat::Full => return print(&(printer.render_full(workspace, report) + &summary)),
+        OutputFormat::Json => return print_json(&json()),
+        OutputFormat::Sarif => {
+            return print_json(&annotations::render_sarif(&json().findings, &report.skipped));
+        }
+        OutputFormat::Concise => printer.render_concise(workspace, report),
+        OutputFormat::Github => annotations::render_github(&json().findings),
+    };
+    // In these formats only the findings go to standard output, so that a program can parse it.
+    print(&findings)?;
+    anstream::eprint!("{summary}");
+    Ok(())
 }
 
 fn run_check(project: Project, scope: &Scope, options: &CheckOptions) -> Result<(Project, Report)> {
@@ -138,34 +148,18 @@ fn resolve_scope(options: &CheckOptions, cwd: &Path) -> Result<(PathBuf, Scope)>
     for given in &options.paths {
         let path = given.symlink_metadata().and_then(|_| absolutize(given));
         let path = path.with_context(|| format!("cannot check {}", given.display()))?;
-        let its_root = find_project_root(&path, Some(cwd));
-        let root = root.get_or_insert(its_root.clone());
-        let Some(inside) = RepoPath::from_absolute(root, &path).filter(|_| *root == its_root)
-        else {
+        let path_root = find_project_root(&path, Some(cwd));
+        let root = root.get_or_insert(path_root.clone());
+        let outside = || {
             let (given, root) = (given.display(), root.display());
-            bail!("{given} is not in the repository at {root}; check one repository at a time");
+            format!("{given} is not in the repository at {root}; check one repository at a time")
         };
-        if path.is_dir() { &mut scope.folders } else { &mut scope.files }.push(inside);
+        ensure!(*root == path_root, outside());
+        let list = if path.is_dir() { &mut scope.folders } else { &mut scope.files };
+        list.push(RepoPath::from_absolute(root, &path).with_context(outside)?);
     }
-    let whole_repo = || (find_project_root(cwd, None), Scope::whole_repo(options.all));
-    Ok(root.map_or_else(whole_repo, |root| (root, scope)))
-}
-
-pub fn list(all: bool, as_json: bool) -> Result<ExitStatus> {
-    let root = find_project_root(&current_dir()?, None);
-    recover_interrupted(&root);
-    let project = with_timer(|| Project::open_strict(&root, &[]))?;
-    let listing = with_timer(|| app::list(&project.workspace, all));
-    match as_json {
-        true => print_json(&listing.to_json())?,
-        false => print(&(sanitize_lines(&listing.render()) + "\n"))?,
-    }
-    Ok(ExitStatus::Success)
-}
-
-/// Finishes an interrupted action. A failure, as on a read-only disk, is only a note, because the
-/// files can still be read.
-fn recover_interrupted(root: &Path) {
-    let notes = app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
-    notes.iter().for_each(|note| terminal::note(note));
+    Ok(match root {
+        Some(root) => (root, scope),
+        None => (find_project_root(cwd, None), Scope::whole_repo(options.all)),
+    })
 }

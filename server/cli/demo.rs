@@ -27,7 +27,7 @@ pub fn run(folder: Option<PathBuf>) -> Result<String> {
     let printer = Printer { root: &folder, cwd: &folder };
     // The suggested commands run in another folder, so they need a full path unless `PATH` has it.
     let is_on_path = env::args_os().next().is_some_and(|it| Path::new(&it).iter().count() == 1);
-    let program = env::current_exe().ok().filter(|_| !is_on_path);
+    let program = if is_on_path { None } else { env::current_exe().ok() };
     Ok(format!(
         include_str!("demo.txt"),
         folder = shell_quote(&folder),

@@ -5,19 +5,28 @@ mod agents;
 mod annotations;
 mod check;
 mod demo;
+mod explain;
+mod list;
 mod logging;
 mod manual;
 mod progress;
 mod terminal;
 
-use std::{env, io, path::PathBuf, process::ExitCode};
+use std::{
+    env, io,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, builder::PossibleValuesParser};
+use clap::{
+    CommandFactory, FromArgMatches, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 
 use crate::{
     actions::{Action, Request},
-    formats,
+    app, formats,
     text::phrase::is_unsafe_control,
 };
 
@@ -85,6 +94,15 @@ fn command() -> clap::Command {
     })
 }
 
+/// Returns a parser that accepts `names`, for an enum from a layer that may not depend on clap.
+fn enum_parser<T: Clone + Send + Sync + 'static, const N: usize>(
+    names: [&'static str; N],
+    from_name: fn(&str) -> Option<T>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names)
+        .try_map(move |name| from_name(&name.to_lowercase()).ok_or("unknown name"))
+}
+
 /// Runs the program. `serve` starts the language server, which this layer may not import.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     logging::init();
@@ -94,8 +112,8 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
         Ok(Command::Check(options)) => check::run(&options),
         Ok(Command::Action(request)) => action::run(*request),
         Ok(Command::Agent(command)) => agents::run(command),
-        Ok(Command::List { all, json }) => check::list(all, json),
-        Ok(Command::Explain { rule }) => manual::explain(rule.as_deref()).and_then(show),
+        Ok(Command::List { all, json }) => list::run(all, json),
+        Ok(Command::Explain { rule }) => explain::run(rule.as_deref()).and_then(show),
         Ok(Command::Completions { shell }) => manual::completions(shell).and_then(show),
         Ok(Command::Man) => manual::man_page().and_then(show),
         Ok(Command::Demo { dir }) => demo::run(dir).and_then(show),
@@ -123,6 +141,13 @@ fn exit_with_error(error: anyhow::Error) -> ExitCode {
     ExitCode::from(ExitStatus::Error as u8)
 }
 
+/// Finishes an interrupted action. A failure, as on a read-only disk, is only a note, because the
+/// files can still be read.
+fn recover_interrupted(root: &Path) {
+    let notes = app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
+    notes.iter().for_each(|note| terminal::note(note));
+}
+
 fn current_dir() -> Result<PathBuf> {
     env::current_dir().context("cannot tell which folder this is")
 }
@@ -131,9 +156,10 @@ fn current_dir() -> Result<PathBuf> {
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
-        match c != '\n' && is_unsafe_control(c) {
-            true => text += &format!("\\u{:04x}", u32::from(c)),
-            false => text.push(c),
+        if c != '\n' && is_unsafe_control(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
         }
     }
     print(&text)

@@ -92,48 +92,54 @@ impl Printer<'_> {
             .annotation(AnnotationKind::Primary.span(underline))
     }
 
+    /// Returns what follows the findings: notes, totals, and what was not checked.
     pub fn render_summary(&self, report: &Report) -> String {
-        let mut text = String::new();
+        let mut lines = Vec::new();
         for skipped in &report.skipped {
             let path =
                 skipped.path.as_ref().map_or(String::new(), |it| self.display_path(it) + ": ");
-            text += &format!("{BOLD}note{BOLD:#}: {path}{}\n", sanitize(&skipped.reason));
+            lines.push(format!("{BOLD}note{BOLD:#}: {path}{}", sanitize(&skipped.reason)));
         }
         for (path, &count) in &report.fixed {
-            text +=
-                &format!("Fixed {} in {}.\n", pluralize(count, "finding"), self.display_path(path));
+            let path = self.display_path(path);
+            lines.push(format!("Fixed {} in {path}.", pluralize(count, "finding")));
         }
         if report.handoff_count > 0 || !report.findings.is_empty() {
             let handoffs = pluralize(report.handoff_count, "handoff");
             let levels = summarize_levels(&report.findings);
-            text += &format!("{BOLD}Checked {handoffs}: {levels}.{BOLD:#}\n");
+            lines.push(format!("{BOLD}Checked {handoffs}: {levels}.{BOLD:#}"));
         } else if report.not_live_count + report.excluded_count > 0 {
-            text += "No live handoff to check.\n";
+            lines.push("No live handoff to check.".to_owned());
         } else if !report.skipped.iter().any(|skipped| skipped.is_whole_file()) {
-            let root = sanitize(&self.root.to_string_lossy());
-            text += &format!("No handoff found in {root}. Looked for:\n");
-            text.extend(
-                READERS.iter().map(|it| format!("  {}: {}\n", it.name(), it.location_hint())),
-            );
-            text += "Name any other Markdown file to check it, or add it to `include` in handoff.toml.\n";
+            lines.push(self.render_search_locations());
         }
         let fixable = report.findings.iter().filter_map(Finding::safe_fix).count();
         if fixable > 0 && report.fix_failures.is_empty() {
-            text += &format!("{fixable} can be fixed with --fix.\n");
+            lines.push(format!("{fixable} can be fixed with --fix."));
         }
         for (count, noun, reason) in [
             (report.baseline_count, "finding", "from before"),
             (report.not_live_count, "handoff", "that nobody would resume; --all checks every one"),
             (report.excluded_count, "handoff", "that handoff.toml excludes"),
         ] {
-            text.extend(
-                (count > 0).then(|| format!("Left out {} {reason}.\n", pluralize(count, noun))),
-            );
+            if count > 0 {
+                lines.push(format!("Left out {} {reason}.", pluralize(count, noun)));
+            }
         }
-        text
+        lines.into_iter().map(|line| line + "\n").collect()
+    }
+
+    fn render_search_locations(&self) -> String {
+        let root = sanitize(&self.root.to_string_lossy());
+        let mut text = format!("No handoff found in {root}. Looked for:\n");
+        for reader in READERS.iter() {
+            text += &format!("  {}: {}\n", reader.name(), reader.location_hint());
+        }
+        text + "Name any other Markdown file to check it, or add it to `include` in handoff.toml."
     }
 }
 
+/// Pairs each finding with the document that it is in.
 fn with_documents<'a>(
     workspace: &'a Workspace,
     report: &'a Report,

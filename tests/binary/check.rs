@@ -1,3 +1,5 @@
+//! `handoff check` and `handoff explain`.
+
 use serde_json::json;
 
 use crate::{
@@ -7,7 +9,7 @@ use crate::{
 };
 
 #[test]
-fn the_three_outputs_agree_on_the_place() {
+fn output_formats_report_the_same_location() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     let report = repo.json(&[]);
@@ -77,7 +79,7 @@ fn any_markdown_is_a_handoff_when_it_is_named() {
 }
 
 #[test]
-fn it_works_from_any_folder() {
+fn works_from_any_folder() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     let json =
@@ -101,7 +103,7 @@ fn explain_knows_every_rule_that_it_lists() {
 }
 
 #[test]
-fn a_handoffs_text_cannot_steer_the_terminal() {
+fn control_characters_in_a_handoff_are_not_printed() {
     let repo = Sandbox::new();
     repo.write("HANDOFF.md", "Parent: `\u{1b}]0;x\u{7}\u{202e}.md`\n");
     for format in ["full", "concise"] {

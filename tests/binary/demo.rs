@@ -1,10 +1,12 @@
+//! `handoff demo`.
+
 use crate::{
     run::{each, json_in, run_in},
     sandbox::Sandbox,
 };
 
 #[test]
-fn it_makes_a_real_repository_with_one_fault_of_each_kind() {
+fn creates_a_valid_repository_with_the_expected_findings() {
     let parent = Sandbox::without_git();
     let (output, folder) = (parent.run(&["demo", "shop"]), parent.root.join("shop"));
     assert!(output.code == 0 && output.stdout.contains("Try next"), "{output:?}");
@@ -19,7 +21,7 @@ fn it_makes_a_real_repository_with_one_fault_of_each_kind() {
 }
 
 #[test]
-fn the_readme_shows_its_real_output() {
+fn readme_matches_the_demo_output() {
     let output = Sandbox::without_git().run(&["demo", "shop"]).stdout;
     let readme = include_str!("../../README.md").replace("\r\n", "\n");
     let shown = readme.split("```text\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
@@ -27,7 +29,7 @@ fn the_readme_shows_its_real_output() {
 }
 
 #[test]
-fn it_refuses_a_folder_that_holds_something() {
+fn refuses_a_folder_that_is_not_empty() {
     let folder = Sandbox::without_git();
     folder.write("mine.txt", "mine");
     assert_eq!(folder.run(&["demo", "."]).code, 2);

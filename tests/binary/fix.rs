@@ -1,3 +1,5 @@
+//! `handoff check --fix`.
+
 use std::fs;
 
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -9,7 +11,7 @@ use crate::{
 };
 
 #[test]
-fn it_keeps_the_encoding_and_the_line_ends() {
+fn keeps_the_encoding_and_the_line_endings() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     let saved = |text: &str| -> Vec<u8> {
@@ -28,7 +30,7 @@ fn it_keeps_the_encoding_and_the_line_ends() {
 }
 
 #[test]
-fn it_refuses_a_file_that_it_could_not_write_back_whole() {
+fn refuses_a_file_with_invalid_utf8() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     let bytes = [link.text.as_bytes(), b"caf\xe9\n"].concat();
@@ -52,7 +54,7 @@ fn making_a_draft_of_the_tip_does_not_rewrite_its_ancestors() {
     );
 }
 
-/// What people and programs leave in a file, to be put between its lines.
+/// Lines that could confuse a fix. The test inserts them at random positions.
 const CLUTTER: &[&str] = &[
     "```",
     "~~~sh",
@@ -84,7 +86,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn it_settles_and_loses_no_line_whatever_the_file_holds(
+    fn is_idempotent_and_loses_no_line(
         dropped in prop::collection::vec(0..90_usize, 0..25),
         added in prop::collection::vec((0..90_usize, prop::sample::select(CLUTTER)), 0..6),
         newline in prop::sample::select(&["\n", "\r\n"][..]),

@@ -7,7 +7,7 @@ use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
 const ALL: [&str; 3] = ["init", "--agent", "claude,codex,gemini,cursor"];
 
 #[test]
-fn it_sets_up_each_agent_and_a_second_run_changes_nothing() {
+fn sets_up_each_agent_and_is_idempotent() {
     let repo = Sandbox::new();
     repo.act(&[&ALL[..], &["--dry-run"]].concat());
     assert!(repo.files().is_empty());
@@ -37,7 +37,7 @@ fn each_example_in_the_settings_is_valid() {
 }
 
 #[test]
-fn it_keeps_every_line_of_the_settings_that_are_there() {
+fn keeps_every_line_of_existing_settings() {
     let repo = Sandbox::new();
     let json = "\u{feff}{\r\n\t// Ours.\r\n\t\"hooks\": {\r\n\t\t\"SessionStart\": [\r\n\t\t\t{ \"hooks\": [] }, // first\r\n\t\t],\r\n\t},\r\n}";
     let old = [
@@ -63,7 +63,7 @@ fn it_keeps_every_line_of_the_settings_that_are_there() {
 }
 
 #[test]
-fn it_refuses_what_it_cannot_parse_and_writes_nothing() {
+fn unparsable_settings_are_an_error_and_nothing_is_written() {
     for (path, text) in [
         (".cursor/mcp.json", "{\"a\": 1 \"b\": 2}"),
         (".cursor/hooks.json", "[]"),
@@ -80,7 +80,7 @@ fn it_refuses_what_it_cannot_parse_and_writes_nothing() {
 
 #[cfg(unix)]
 #[test]
-fn it_follows_a_link_only_inside_the_project() {
+fn follows_symlinks_only_inside_the_project() {
     use std::{fs, os::unix::fs::symlink};
     let repo = Sandbox::new();
     let outside = repo.root.join("../home");

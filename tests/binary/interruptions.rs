@@ -1,4 +1,4 @@
-//! Kills each action that changes several files, and fails it, at each of its calls that write.
+//! Checks that an action changes all of its files or none, even if it is killed or a write fails.
 
 use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
 
@@ -16,16 +16,20 @@ use crate::{
     },
 };
 
-const WRITING: &str = "/^(write|fsync|fchmod|(rename|link|unlink|mkdir)(at2?)?)$";
+const WRITE_SYSCALLS: &str = "/^(write|fsync|fchmod|(rename|link|unlink|mkdir)(at2?)?)$";
 
-/// Without the times of day, which differ between runs.
-fn timeless(repo: &Sandbox) -> BTreeMap<String, String> {
+/// Returns the repository's files with dates and times masked, because they differ between runs.
+fn files_without_times(repo: &Sandbox) -> BTreeMap<String, String> {
     let time = Regex::new(r"20\d\d-?\d\d-?\d\d([ T_-]?\d\d[:-]?\d\d([:-]?\d\d)?)?").unwrap();
     let plain = |text: &str| time.replace_all(text, "TIME").into_owned();
     repo.files().iter().map(|(path, text)| (plain(path), plain(text))).collect()
 }
 
-fn traced(start: &Sandbox, option: &str, action: &[&str]) -> (Sandbox, std::process::Output) {
+fn run_under_strace(
+    start: &Sandbox,
+    option: &str,
+    action: &[&str],
+) -> (Sandbox, std::process::Output) {
     let repo = Sandbox::without_git();
     assert!(
         start
@@ -41,10 +45,11 @@ fn traced(start: &Sandbox, option: &str, action: &[&str]) -> (Sandbox, std::proc
     (repo, output)
 }
 
-fn is_all_or_nothing(start: &Sandbox, action: &[&str]) {
-    let (finished, output) = traced(start, &format!("trace={WRITING}"), action);
+/// Runs `action` once for each system call that writes, and injects a kill or a full disk there.
+fn assert_atomic(start: &Sandbox, action: &[&str]) {
+    let (finished, output) = run_under_strace(start, &format!("trace={WRITE_SYSCALLS}"), action);
     assert!(output.status.success(), "{output:?}");
-    let (old, new) = (timeless(start), timeless(&finished));
+    let (old, new) = (files_without_times(start), files_without_times(&finished));
     assert!(new.iter().filter(|(path, text)| old.get(*path) != Some(text)).count() > 1);
     let (mut counts, mut outcomes) = (BTreeMap::new(), Vec::new());
     for line in finished
@@ -56,19 +61,19 @@ fn is_all_or_nothing(start: &Sandbox, action: &[&str]) {
         let number = *counts.entry(call.to_owned()).and_modify(|it| *it += 1).or_insert(1);
         for fault in ["signal=KILL", "error=ENOSPC"] {
             let (repo, output) =
-                traced(start, &format!("inject={call}:{fault}:when={number}"), action);
-            let said = String::from_utf8_lossy(&output.stderr);
+                run_under_strace(start, &format!("inject={call}:{fault}:when={number}"), action);
+            let stderr = String::from_utf8_lossy(&output.stderr);
             if fault == "error=ENOSPC" && !output.status.success() {
                 assert!(
-                    output.status.code() == Some(2) && said.contains("No space left"),
-                    "{line}: {said}"
+                    output.status.code() == Some(2) && stderr.contains("No space left"),
+                    "{line}: {stderr}"
                 );
             }
             // This also shows that the dead process holds no lock.
             repo.run(&["list"]);
-            let now = timeless(&repo);
+            let now = files_without_times(&repo);
             assert!(now == old || now == new, "{fault} at {line}: {now:#?}");
-            assert!(now == old || !said.contains("nothing was changed"));
+            assert!(now == old || !stderr.contains("nothing was changed"));
             outcomes.push(now == new);
         }
     }
@@ -81,45 +86,45 @@ fn streams() -> Sandbox {
 
 #[test]
 #[ignore = "needs strace"]
-fn a_streams_actions() {
-    is_all_or_nothing(&streams(), &["generate", "Other"]);
-    is_all_or_nothing(&streams(), &["take-over", &stream::path("b")]);
-    is_all_or_nothing(&streams(), &["advance", "--status", "superseded"]);
+fn stream_actions_are_atomic() {
+    assert_atomic(&streams(), &["generate", "Other"]);
+    assert_atomic(&streams(), &["take-over", &stream::path("b")]);
+    assert_atomic(&streams(), &["advance", "--status", "superseded"]);
 }
 
 #[test]
 #[ignore = "needs strace"]
-fn a_chains_actions() {
+fn chain_actions_are_atomic() {
     let long = Link::first()
         .saying("Where We Are", &"- More.\n".repeat(300))
         .saying("Open Questions", &"- Why?\n".repeat(250));
     let repo = Sandbox::new().with(&long).with(&long.next());
-    is_all_or_nothing(&repo, &["split", &long.path]);
-    is_all_or_nothing(&repo, &["archive", "--answer", "unfinished=archive"]);
+    assert_atomic(&repo, &["split", &long.path]);
+    assert_atomic(&repo, &["archive", "--answer", "unfinished=archive"]);
 }
 
 #[test]
 #[ignore = "needs strace"]
-fn a_phase_workflows_actions() {
+fn phase_actions_are_atomic() {
     let repo = Sandbox::new();
     repo.act(&["generate", "--format", "phase"]);
     repo.deliver("discovery_brief.md");
-    is_all_or_nothing(&repo, &["advance"]);
+    assert_atomic(&repo, &["advance"]);
 
     let repo = Sandbox::new();
     repo.write(STATE, r#"{"version": "3.0", "workflow": {"status": "planning"}}"#);
     repo.write(&format!("{NOTES}/plan.md"), output("plan.md"));
-    is_all_or_nothing(&repo, &["migrate"]);
+    assert_atomic(&repo, &["migrate"]);
 }
 
 #[test]
 #[ignore = "needs strace"]
-fn the_other_actions() {
+fn other_actions_are_atomic() {
     let repo = Sandbox::new();
     repo.write(execution::PATH, execution::complete().to_string());
-    is_all_or_nothing(&repo, &["generate", "Next"]);
-    is_all_or_nothing(&repo, &["generate", "--project", "app"]);
-    is_all_or_nothing(&repo, &["init", "--agent", "claude"]);
+    assert_atomic(&repo, &["generate", "Next"]);
+    assert_atomic(&repo, &["generate", "--project", "app"]);
+    assert_atomic(&repo, &["init", "--agent", "claude"]);
 }
 
 #[test]

@@ -159,7 +159,7 @@ fn another_repository_and_a_mix_of_worktrees_are_refused() {
 }
 
 #[test]
-fn roots_do_not_count_if_the_client_is_silent_or_the_user_named_a_folder() {
+fn roots_are_ignored_if_the_client_is_silent_or_the_user_named_a_folder() {
     let (repo, inner, outer) = with_worktrees();
     let mut silent = McpClient::start(&repo, &[]);
     silent.roots = None;

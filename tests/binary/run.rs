@@ -15,7 +15,7 @@ pub struct Output {
     pub stderr: String,
 }
 
-/// With an empty PATH, so that the binary could not run `git` if it tried.
+/// Runs the binary with an empty `PATH`, so that it cannot run `git`.
 pub fn run_in(folder: &Path, arguments: &[&str]) -> Output {
     let output = Command::new(BINARY)
         .args(arguments)
@@ -32,12 +32,13 @@ pub fn run_in(folder: &Path, arguments: &[&str]) -> Output {
     }
 }
 
+/// Runs `handoff check` in `folder`, and returns its JSON report.
 pub fn json_in(folder: &Path, arguments: &[&str]) -> Value {
     let output = run_in(folder, &[&["check", "--output-format", "json"], arguments].concat());
     serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
 
-/// One field of each item of a list.
+/// Returns the string `field` of each item in a JSON array.
 pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }
@@ -51,7 +52,7 @@ impl Sandbox {
         json_in(&self.root, arguments)
     }
 
-    /// `link` is committed with a function `load_tokens`, which the next commit renames.
+    /// Commits `link` with a function `load_tokens`, and renames that function in a second commit.
     pub fn after_a_rename(link: &Link) -> Self {
         let repo = Self::new().with(link);
         repo.write("src/store.rs", "pub fn load_tokens() {}\n");
@@ -62,7 +63,8 @@ impl Sandbox {
     }
 }
 
-/// Line 15 names `load_tokens`, after a character that each encoding counts differently.
+/// Returns a handoff that mentions `load_tokens` on line 15, after a character whose length differs
+/// in each position encoding.
 pub fn naming_load_tokens() -> Link {
     Link::first().saying("Where We Are", "- 🙂 `load_tokens` works.")
 }

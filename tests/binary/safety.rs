@@ -22,7 +22,7 @@ const FORMATS: [&[&str]; 4] = [
 ];
 
 #[test]
-fn twelve_at_once_give_twelve_files_and_whole_bookkeeping() {
+fn concurrent_generates_write_separate_files_and_consistent_indexes() {
     for flags in FORMATS {
         let repo = Sandbox::new();
         let children: Vec<_> = (0..12)
@@ -43,7 +43,7 @@ fn twelve_at_once_give_twelve_files_and_whole_bookkeeping() {
 }
 
 #[test]
-fn any_title_gives_a_sound_name_row_and_commit_message() {
+fn any_title_gives_a_valid_file_name_index_row_and_commit_message() {
     for title in [
         "a/../b | c\\|",
         "\"it's\" `x\n## The Goal\nHandoff: y <!-- z",
@@ -78,7 +78,7 @@ fn any_title_gives_a_sound_name_row_and_commit_message() {
 
 #[cfg(unix)]
 #[test]
-fn whatever_leads_out_of_the_repository_is_refused() {
+fn paths_outside_the_repository_are_refused() {
     let outside = repository("a", &[("a", "open", "open")]).with(&Link::first());
     let (files, target) = (outside.files(), outside.root.join(stream::path("a")));
     let link = |repo: &Sandbox, to: &std::path::Path, path: &str| {
@@ -114,7 +114,7 @@ fn whatever_leads_out_of_the_repository_is_refused() {
 }
 
 #[test]
-fn a_dry_run_shows_the_diff_and_a_flag_that_would_be_lost_is_refused() {
+fn a_dry_run_shows_the_diff_and_an_unused_flag_is_refused() {
     let repo = repository("a", &[("a", "open", "open")]).with(&Link::first());
     let files = repo.files();
     let output = repo.run(&["advance", &stream::path("a"), "--dry-run"]);
@@ -135,7 +135,7 @@ fn a_dry_run_shows_the_diff_and_a_flag_that_would_be_lost_is_refused() {
     assert!(output.code == 3 && output.stdout.contains("--answer format=OPTION"), "{output:?}");
 }
 
-fn seeded() -> ProptestConfig {
+fn seeded_config() -> ProptestConfig {
     ProptestConfig {
         cases: 24,
         rng_seed: RngSeed::Fixed(1),
@@ -144,15 +144,15 @@ fn seeded() -> ProptestConfig {
     }
 }
 
-/// The lines of `old` that `new` lacks, in their order, line ends and all.
-fn lost<'a>(old: &'a str, new: &str) -> Vec<&'a str> {
+/// Returns the lines of `old` that are not in `new`, with their line endings.
+fn removed_lines<'a>(old: &'a str, new: &str) -> Vec<&'a str> {
     let diff = similar::TextDiff::from_lines(old, new);
     let gone = diff.iter_all_changes().filter(|change| change.tag() == similar::ChangeTag::Delete);
     gone.map(|change| old.split_inclusive('\n').nth(change.old_index().unwrap()).unwrap()).collect()
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded_config())]
 
     #[test]
     fn a_stream_keeps_its_comments_key_order_unknown_fields_and_line_ends(
@@ -176,10 +176,10 @@ proptest! {
         repo.act(&["advance", "--step", "2", "--note", "More", "--error", "Oops", "--command", "make"]);
         repo.act(&["advance", "--status", status]);
         let (new, new_index) = (repo.read(&path), repo.read(index));
-        let is_meant = |line: &&str| ["status", "updated_at", "taken_over_at", "2. [ ]"].iter().any(|start| line.starts_with(start));
-        prop_assert!(lost(&old, &new).iter().all(is_meant), "{}", new);
+        let may_change = |line: &&str| ["status", "updated_at", "taken_over_at", "2. [ ]"].iter().any(|start| line.starts_with(start));
+        prop_assert!(removed_lines(&old, &new).iter().all(may_change), "{}", new);
         prop_assert!(new.contains(&format!("status: {}  # mine", status)), "{}", new);
-        prop_assert_eq!(lost(&old_index, &new_index).len(), 1);
+        prop_assert_eq!(removed_lines(&old_index, &new_index).len(), 1);
         for text in [new, new_index] {
             prop_assert_eq!(text.matches('\n').count(), text.matches(newline).count());
         }
@@ -202,8 +202,8 @@ proptest! {
         repo.act(&["advance", "--step", step]);
 
         let new = repo.read(execution::PATH);
-        let is_meant = |line: &&str| ["\"Measure\"", "\"Build\",", "\"Document\"", "}"].contains(&line.trim());
-        prop_assert!(lost(&old, &new).iter().all(is_meant), "{}", new);
+        let may_change = |line: &&str| ["\"Measure\"", "\"Build\",", "\"Document\"", "}"].contains(&line.trim());
+        prop_assert!(removed_lines(&old, &new).iter().all(may_change), "{}", new);
         let entry = format!("{}{}\"step_id\": {}{}", newline, indent.repeat(3), step, newline);
         prop_assert!(new.contains(&entry) && new.matches('\n').count() == new.matches(newline).count(), "{}", new);
     }

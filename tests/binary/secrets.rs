@@ -6,7 +6,7 @@ use crate::{actions::assert_has, client::Client, link::Link, sandbox::Sandbox};
 
 const BODY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 
-fn leaking() -> (Sandbox, Link) {
+fn repo_with_secrets() -> (Sandbox, Link) {
     let token = format!("ghp_{BODY}");
     let link = Link::first()
         .replace("# Cache", &format!("# {token}"))
@@ -22,8 +22,8 @@ fn leaking() -> (Sandbox, Link) {
 }
 
 #[test]
-fn no_output_has_one() {
-    let (repo, link) = leaking();
+fn no_output_contains_a_secret() {
+    let (repo, link) = repo_with_secrets();
     for command in [
         "check",
         "check --output-format concise",
@@ -47,8 +47,8 @@ fn no_output_has_one() {
 }
 
 #[test]
-fn the_next_handoff_has_none_and_the_fix_removes_only_them() {
-    let (repo, link) = leaking();
+fn advance_copies_no_secret_and_fix_removes_only_secrets() {
+    let (repo, link) = repo_with_secrets();
     let next = repo.act_with(&["advance"], &json!({"where_we_are": format!("It is ghp_{BODY}.")}));
     assert_has(&repo.read(&next.path), &["It is [REDACTED].", "https://ci:[REDACTED]@ci.test"]);
     assert!(!repo.read(&next.path).contains(BODY) && next.notes.contains("credential"));

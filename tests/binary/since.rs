@@ -9,8 +9,9 @@ use crate::{
     sandbox::Sandbox,
 };
 
-/// `load_tokens` is stale already, and `save_tokens` is not yet.
-fn in_debt() -> (Sandbox, Link) {
+/// Returns a repository whose handoff mentions the removed `load_tokens` and the existing
+/// `save_tokens`, and lacks two sections.
+fn repo_with_old_findings() -> (Sandbox, Link) {
     let link = naming_load_tokens().saying("Where We Are", "- `save_tokens` works.");
     let link = link.without("Open Questions").without("Risks & Blockers");
     let repo = Sandbox::new().with(&link);
@@ -28,7 +29,7 @@ fn subjects(repo: &Sandbox, flags: &[&str]) -> String {
 
 #[test]
 fn since_fails_only_on_what_is_new() {
-    let (repo, link) = in_debt();
+    let (repo, link) = repo_with_old_findings();
     repo.git(&["tag", "-a", "base", "-m", "Base"]);
     let since = ["--since", "base"];
     repo.write(&link.path, format!("\n\n{}\n## Open Questions\n\nNone\n", link.text));
@@ -52,7 +53,7 @@ fn since_fails_only_on_what_is_new() {
 
 #[test]
 fn staged_sees_the_index_and_not_the_disk() {
-    let (repo, link) = in_debt();
+    let (repo, link) = repo_with_old_findings();
     let staged = ["--staged"];
     repo.write("src/save.rs", "pub fn write_tokens() {}\n");
     repo.write("docs/HANDOFF.md", "Parent: `absent.md`\n");
@@ -66,7 +67,7 @@ fn staged_sees_the_index_and_not_the_disk() {
 }
 
 #[test]
-fn staged_works_before_the_first_commit_and_sees_a_parent_go() {
+fn staged_works_before_the_first_commit_and_detects_a_removed_parent() {
     let repo = Sandbox::new().with(&Link::first()).with(&Link::first().next());
     repo.git(&["add", "-A"]);
     assert_eq!(repo.run(&["check", "--staged"]).code, 0);
@@ -78,7 +79,7 @@ fn staged_works_before_the_first_commit_and_sees_a_parent_go() {
 #[cfg(unix)]
 #[test]
 fn staged_reads_the_index_of_a_commit_of_all_changes() {
-    let (repo, _) = in_debt();
+    let (repo, _) = repo_with_old_findings();
     repo.script(".git/hooks/pre-commit", &format!("exec '{}' check --staged", crate::run::BINARY));
     repo.write("src/save.rs", "pub fn write_tokens() {}\n");
     let output = repo.command_of("git", &["commit", "-am", "Say write"]).output().unwrap();
@@ -87,8 +88,8 @@ fn staged_reads_the_index_of_a_commit_of_all_changes() {
 }
 
 #[test]
-fn without_the_history_it_says_how_to_fetch_it() {
-    let (repo, _) = in_debt();
+fn missing_history_suggests_git_fetch() {
+    let (repo, _) = repo_with_old_findings();
     repo.git(&["clone", "--depth=1", "--no-local", ".", "../shallow"]);
     let shallow = run_in(&repo.root.join("../shallow"), &["check", "--since", "HEAD~1"]);
     let unknown = repo.run(&["check", "--since", "origin/main"]);
@@ -98,7 +99,7 @@ fn without_the_history_it_says_how_to_fetch_it() {
 }
 
 #[test]
-fn no_text_breaks_out_of_an_annotation() {
+fn annotations_escape_paths_and_messages() {
     let repo = Sandbox::new();
     repo.write("a,b 100%/HANDOFF.md", "# Cache\n\n🙂 `load_tokens` works.\n");
     repo.write("a.rs", "fn load_tokens() {}\n");
@@ -113,15 +114,18 @@ fn no_text_breaks_out_of_an_annotation() {
     let sarif: Value =
         serde_json::from_str(&repo.run(&["check", "--output-format", "sarif"]).stdout).unwrap();
     let result = &sarif["runs"][0]["results"][0];
-    let place = &result["locations"][0]["physicalLocation"];
-    assert_eq!(place["artifactLocation"]["uri"], "a%2Cb%20100%25/HANDOFF.md");
-    assert_eq!((&result["level"], &place["region"]["startColumn"]), (&"warning".into(), &4.into()));
+    let location = &result["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"]["uri"], "a%2Cb%20100%25/HANDOFF.md");
+    assert_eq!(
+        (&result["level"], &location["region"]["startColumn"]),
+        (&"warning".into(), &4.into())
+    );
     assert_has(result["message"]["text"].as_str().unwrap(), &["{{0}} [x] (y)"]);
 }
 
 #[test]
-fn debt_is_not_new_for_a_rename_a_merge_or_a_branch_that_is_behind() {
-    let (repo, link) = in_debt();
+fn old_findings_stay_old_after_a_rename_or_a_merge_and_on_an_outdated_branch() {
+    let (repo, link) = repo_with_old_findings();
     repo.git(&["switch", "-c", "side"]);
     repo.git(&["mv", &link.path, "plans/handoffs/HANDOFF_other.md"]);
     assert_eq!(subjects(&repo, &["--staged"]), "");
@@ -130,7 +134,7 @@ fn debt_is_not_new_for_a_rename_a_merge_or_a_branch_that_is_behind() {
     repo.git(&["switch", "main"]);
     repo.write(&link.path, link.text.replace("`load_tokens`", "It"));
     repo.remove("src/save.rs");
-    repo.commit("Mend one, and make another");
+    repo.commit("Fix one finding, and cause another");
     repo.git(&["switch", "side"]);
     assert_eq!(subjects(&repo, &["--since", "main"]), "");
     repo.git(&["merge", "--no-commit", "main"]);

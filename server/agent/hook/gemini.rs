@@ -35,8 +35,10 @@ pub fn is_first_prompt(event: &Value) -> bool {
         None => true,
         // Gemini CLI could not record the session, so every prompt would look like the first.
         Some("") => false,
-        Some(path) => has_earlier_turn(Path::new(path))
-            .map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |has_turn| !has_turn),
+        Some(path) => match has_earlier_turn(Path::new(path)) {
+            Ok(has_turn) => !has_turn,
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        },
     }
 }
 

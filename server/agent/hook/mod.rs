@@ -55,9 +55,13 @@ pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
     if is_start && (event["source"] == "resume" || has_earlier_prompt()) {
         return None;
     }
-    let context = working_folders(event).iter().find_map(|folder| match is_start {
-        true => responder.on_start(folder, event["source"] == "compact"),
-        false => responder.on_edit(folder, event),
+    let was_compacted = event["source"] == "compact";
+    let context = working_folders(event).iter().find_map(|folder| {
+        if is_start {
+            responder.on_start(folder, was_compacted)
+        } else {
+            responder.on_edit(folder, event)
+        }
     })?;
     Some(if is_gemini && name == SESSION_START && gemini::can_be_resumed(event) {
         json!({"systemMessage": gemini::UPGRADE_NOTICE})
@@ -68,20 +72,14 @@ pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
     })
 }
 
-/// Returns the folders that the agent works in, or the current folder if the event names none.
-fn working_folders(event: &Value) -> Vec<PathBuf> {
-    let roots = event["workspace_roots"].as_array().into_iter().flatten();
-    let named = chain([&event["cwd"]], roots).filter_map(Value::as_str);
-    let named = named.filter(|folder| !folder.is_empty()).pad_using(1, |_| ".");
-    let folders = named.filter_map(|folder| absolutize(native_path(folder)).ok());
-    folders.filter(|folder| folder.is_dir()).collect()
-}
-
 impl Responder {
+    /// Returns the briefing for a new session, or a short notice where a briefing would mislead.
     fn on_start(self, folder: &Path, was_compacted: bool) -> Option<String> {
         // Outside a project, the search could cover the user's entire home folder.
         let root = find_project_root(folder, None);
-        [".git", SETTINGS_FILE].iter().find(|name| root.join(name).exists())?;
+        if !root.join(".git").exists() && !root.join(SETTINGS_FILE).exists() {
+            return None;
+        }
         let introduction = self.style.introduction(BRIEFING_INTRO);
         let request = Request::Brief(BriefOptions {
             budget: Some(self.limit - introduction.len()),
@@ -93,8 +91,8 @@ impl Responder {
             Outcome::Question(question) if was_compacted || question.options.is_empty() => None,
             Outcome::Question(Question { text, options, .. }) => {
                 let options = options.iter().map(|it| format!("{}: {}", it.id, it.label));
-                let brief = Self { limit: self.limit.min(2_000), ..self };
-                Some(brief.render_lines(AMBIGUOUS_INTRO, chain([text], options).collect()))
+                let shorter = Self { limit: self.limit.min(2_000), ..self };
+                Some(shorter.render_lines(AMBIGUOUS_INTRO, chain([text], options).collect()))
             }
             Outcome::Done(done) if done.detail("verdict") == "overtaken" => {
                 let (path, reason) = (done.handoff.as_ref()?, &done.detail("reasons")[0]);
@@ -109,11 +107,12 @@ impl Responder {
         }
     }
 
+    /// Returns the findings in the handoffs that a tool call edited, most severe first.
     fn on_edit(self, folder: &Path, event: &Value) -> Option<String> {
         let edited = edited_files(event).filter_map(|it| resolve_handoff(folder, it)).collect_vec();
         let (root, _) = edited.first()?;
         let workspace = Project::open(root, &Buffers::new(), &[], None, None).workspace;
-        let paths = edited.iter().filter(|(its_root, _)| its_root == root).map(|(_, path)| path);
+        let paths = edited.iter().filter(|(file_root, _)| file_root == root).map(|(_, path)| path);
         let files =
             paths.filter(|path| !workspace.settings.exclude.matches(path)).cloned().collect();
         let mut findings = app::check(&workspace, &Scope { files, ..Scope::default() }).findings;
@@ -147,6 +146,18 @@ impl Responder {
     }
 }
 
+/// Returns the folders that the agent works in, or the current folder if the event names none.
+fn working_folders(event: &Value) -> Vec<PathBuf> {
+    let roots = event["workspace_roots"].as_array().into_iter().flatten();
+    let named = chain([&event["cwd"]], roots).filter_map(Value::as_str);
+    let mut named: Vec<_> = named.filter(|folder| !folder.is_empty()).collect();
+    if named.is_empty() {
+        named.push(".");
+    }
+    let folders = named.into_iter().filter_map(|folder| absolutize(native_path(folder)).ok());
+    folders.filter(|folder| folder.is_dir()).collect()
+}
+
 /// Returns the files that the event's tool call wrote.
 fn edited_files(event: &Value) -> impl Iterator<Item = &str> {
     const PATCH_HEADERS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Move to: "];
@@ -163,8 +174,11 @@ fn edited_files(event: &Value) -> impl Iterator<Item = &str> {
 fn resolve_handoff(folder: &Path, file: &str) -> Option<(PathBuf, RepoPath)> {
     let file = absolutize(&folder.join(native_path(file.trim()))).ok()?;
     let root = find_project_root(&file, Some(folder));
-    let path = RepoPath::from_absolute(&root, &file).filter(|it| it.as_str() != SETTINGS_FILE)?;
-    let text = Project::is_candidate_path(&path).then(|| TextFile::read(&file))?.ok()?.text;
+    let path = RepoPath::from_absolute(&root, &file)?;
+    if path.as_str() == SETTINGS_FILE || !Project::is_candidate_path(&path) {
+        return None;
+    }
+    let text = TextFile::read(&file).ok()?.text;
     let buffers = Buffers::from([(path.clone(), text.into())]);
     Project::has_relevant_buffer(&root, &buffers).then_some((root, path))
 }

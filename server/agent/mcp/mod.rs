@@ -5,7 +5,7 @@ mod schemas;
 mod tools;
 mod worktree;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rmcp::{
@@ -16,7 +16,7 @@ use rmcp::{
     },
     service::RequestContext,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use self::{
@@ -44,7 +44,8 @@ pub fn serve(root: PathBuf, follows_client_roots: bool) -> Result<()> {
     let server = Server { root, client_roots, tools: tools::all()? };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
-        Ok(server.serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?)
+        server.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Ok(())
     })
 }
 
@@ -82,19 +83,24 @@ impl ServerHandler for Server {
             }
             _ => Vec::new(),
         };
-        let (home, mut input) = (self.root.clone(), request.arguments.unwrap_or_default().into());
-        let work = move || {
-            let root = worktree::choose(&home, &client_roots, &mut input)?;
-            let mut result = handler.call(&root, input).unwrap_or_else(|it| app::error_json(&it));
-            result["worktree"] = json!(root.to_string_lossy());
-            anyhow::Ok(result)
-        };
-        let result = spawn_blocking(work).await.unwrap_or_else(|panic| Err(panic.into()));
-        let mut result = result.unwrap_or_else(|error| app::error_json(&error));
+        let (home, input) = (self.root.clone(), request.arguments.unwrap_or_default().into());
+        let task = spawn_blocking(move || call_in_worktree(handler, &home, &client_roots, input));
+        let mut result = task.await.unwrap_or_else(|panic| app::error_json(&panic.into()));
         result["quoted"] = json!(QUOTE_NOTICE);
         match result["status"].as_str() {
             Some("error" | "failed") => Ok(CallToolResult::structured_error(result).into()),
             _ => Ok(CallToolResult::structured(result).into()),
         }
     }
+}
+
+/// Runs a tool in the worktree that the call is for. An error is returned as a JSON result too.
+fn call_in_worktree(tool: ToolHandler, home: &Path, roots: &[PathBuf], mut input: Value) -> Value {
+    let root = match worktree::choose(home, roots, &mut input) {
+        Ok(root) => root,
+        Err(error) => return app::error_json(&error),
+    };
+    let mut result = tool.call(&root, input).unwrap_or_else(|error| app::error_json(&error));
+    result["worktree"] = json!(root.to_string_lossy());
+    result
 }

@@ -74,9 +74,10 @@ pub fn all() -> Result<Vec<(Tool, ToolHandler)>> {
         action_tool::<AdvanceOptions>(Action::Advance, edits().open_world(true), ADVANCE_HELP),
         action_tool::<CloseOptions>(Action::Close, edits(), CLOSE_HELP),
     ];
-    let result: Arc<JsonObject> = serde_json::from_str(include_str!("../result.schema.json"))?;
+    let result_schema: Arc<JsonObject> =
+        serde_json::from_str(include_str!("../result.schema.json"))?;
     for (tool, _) in &mut tools {
-        tool.output_schema.get_or_insert_with(|| result.clone());
+        tool.output_schema.get_or_insert_with(|| result_schema.clone());
         schemas::add_worktree_argument(tool);
         schemas::remove_integer_formats(tool);
     }
@@ -125,17 +126,19 @@ fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
 
 fn check(root: &Path, CheckInput { paths, all }: CheckInput) -> Result<Value> {
     let paths: Vec<_> = paths.iter().map(|path| resolve_path(root, path.as_ref())).try_collect()?;
-    let whole = paths.is_empty().then(RepoPath::default);
-    let (folders, files) = paths.into_iter().chain(whole).partition(|it| it.to_path(root).is_dir());
+    let whole_repo = paths.is_empty().then(RepoPath::default);
+    let (folders, files) =
+        paths.into_iter().chain(whole_repo).partition(|it| it.to_path(root).is_dir());
     let scope = Scope { files, folders, all };
     let workspace = Project::open_strict(root, &scope.files)?.workspace;
-    if let Some((file, why)) = scope.unreadable_files(&workspace).first() {
-        bail!("cannot check {file}: {why}");
+    if let Some((file, reason)) = scope.unreadable_files(&workspace).first() {
+        bail!("cannot check {file}: {reason}");
     }
     let report = app::check(&workspace, &scope);
     Ok(serde_json::to_value(report_json::convert_report(&workspace, &report))?)
 }
 
+/// Runs an action. If it wrote a handoff, the result also has the findings in that handoff.
 fn run_action(root: &Path, action: Action, input: Value) -> Result<Value> {
     let mut request = Request::from_json(action, serde_json::from_value(input)?, &[])?;
     request.resolve(|path| resolve_path(root, path), |_| bail!("`from` must be an object"))?;

@@ -46,12 +46,12 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
 }
 
 fn named_worktree(home: &Path, folder: &str) -> Result<PathBuf> {
-    let path = absolutize(&home.join(folder)).ok().filter(|path| path.is_dir());
-    // Without git there are no other worktrees, but the project's own folder may be named.
-    let worktree = path.and_then(|path| match is_same_folder(&path, home) {
-        true => Some(home.to_owned()),
-        false => worktrees::find_containing(home, &path),
-    });
+    let worktree = match absolutize(&home.join(folder)) {
+        // Without git there are no other worktrees, but the project's own folder may be named.
+        Ok(path) if path.is_dir() && is_same_folder(&path, home) => Some(home.to_owned()),
+        Ok(path) if path.is_dir() => worktrees::find_containing(home, &path),
+        _ => None,
+    };
     worktree.with_context(|| format!("{folder} is not a worktree of this repository"))
 }
 
@@ -59,6 +59,7 @@ fn is_same_folder(a: &Path, b: &Path) -> bool {
     a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
+/// Returns the arguments of a call that hold paths.
 fn path_arguments(input: &mut Value) -> Vec<&mut String> {
     let fields = input.as_object_mut().into_iter().flatten();
     let values = fields.flat_map(|(key, value)| match (key.as_str(), value) {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{items, open_json};
+use super::json::{items, open_json};
 use crate::{
     agent::{Agent, SESSION_START},
     text::regex,
@@ -11,6 +11,7 @@ use crate::{
 
 const TIMEOUT_SECONDS: u32 = 30;
 
+/// Returns `text`, which is empty for a new file, with our hooks added.
 pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
     let text = if agent == Agent::Gemini { move_gemini_hook(text)? } else { text.to_owned() };
     let (settings, editor) = open_json(&text)?;
@@ -20,6 +21,7 @@ pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
     let (edit_tools, timeout) = match agent {
         Agent::Claude => ("Write|Edit|MultiEdit", TIMEOUT_SECONDS),
         Agent::Codex => ("apply_patch", TIMEOUT_SECONDS),
+        // Gemini CLI measures timeouts in milliseconds.
         Agent::Gemini => ("write_file|replace", TIMEOUT_SECONDS * 1000),
         Agent::Cursor => ("Write", TIMEOUT_SECONDS),
     };

@@ -2,53 +2,35 @@
 
 mod codex;
 mod hooks;
+mod json;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::{Itertools, chain};
-use jsonc_parser::ParseOptions;
 use serde_json::{Value, json};
 
-use self::hooks::add_hooks;
+pub use self::hooks::add_hooks;
+use self::json::{items, open_json};
 use super::Agent;
-use crate::edit::JsonEditor;
 
-/// The dialect that the agents accept: JSON with comments and trailing commas.
-const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+/// Where an agent keeps its settings, relative to the root of the project.
+pub struct SettingsPaths {
+    pub hooks: &'static str,
+    pub servers: &'static str,
+    pub skills: &'static str,
+}
 
-/// Computes a file's new text from its old text, which is empty for a new file.
-type MergeFn = fn(Agent, &str) -> Result<String>;
-
-/// Returns the file for an agent's hooks and the file for its MCP servers, and how to update each.
-pub fn files(agent: Agent) -> [(&'static str, MergeFn); 2] {
-    let (hooks, servers) = match agent {
-        Agent::Claude => (".claude/settings.json", ".mcp.json"),
-        Agent::Codex => (".codex/hooks.json", ".codex/config.toml"),
-        Agent::Gemini => (".gemini/settings.json", ".gemini/settings.json"),
-        Agent::Cursor => (".cursor/hooks.json", ".cursor/mcp.json"),
+pub fn paths(agent: Agent) -> SettingsPaths {
+    let (hooks, servers, skills) = match agent {
+        Agent::Claude => (".claude/settings.json", ".mcp.json", ".claude/skills"),
+        Agent::Codex => (".codex/hooks.json", ".codex/config.toml", ".agents/skills"),
+        Agent::Gemini => (".gemini/settings.json", ".gemini/settings.json", ".agents/skills"),
+        Agent::Cursor => (".cursor/hooks.json", ".cursor/mcp.json", ".agents/skills"),
     };
-    [(hooks, add_hooks), (servers, add_server)]
+    SettingsPaths { hooks, servers, skills }
 }
 
-/// Returns the settings in `text`, and an editor for them. An empty text is an empty object.
-fn open_json(text: &str) -> Result<(Value, JsonEditor)> {
-    let text = if text.trim().is_empty() { "{\n}\n" } else { text };
-    let value: Value = jsonc_parser::parse_to_serde_value(text, &JSON_WITH_COMMENTS)?;
-    ensure!(value.is_object(), "it is not a JSON object");
-    Ok((value, JsonEditor::new(text)?))
-}
-
-fn add_server(agent: Agent, text: &str) -> Result<String> {
+/// Returns `text`, which is empty for a new file, with our MCP server added.
+pub fn add_server(agent: Agent, text: &str) -> Result<String> {
     let stdio = |args: &[&str]| json!({"type": "stdio", "command": "handoff", "args": args});
     let server = match agent {
         Agent::Codex => return codex::add_server(text),
@@ -81,17 +63,13 @@ fn runs_our_server(entry: &Value) -> bool {
     })
 }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::assert_generated;
 
     #[test]
-    fn the_plugins_settings_are_generated() {
+    fn generated_plugin_settings_are_up_to_date() {
         assert_generated("plugin/hooks/hooks.json", &add_hooks(Agent::Claude, "").unwrap());
         assert_generated("plugin/.mcp.json", &add_server(Agent::Claude, "").unwrap());
     }

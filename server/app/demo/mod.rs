@@ -17,7 +17,7 @@ pub fn create(folder: &Path) -> Result<()> {
         ("shop/tokens.py", include_str!("tokens.py.txt")),
         ("shop/login.py", include_str!("login.py.txt")),
     ];
-    let start = [code[0], code[1], ("handoff.toml", "tier = \"light\"\n")];
+    let initial = [code[0], code[1], ("handoff.toml", "tier = \"light\"\n")];
     let first = [(FIRST_HANDOFF, include_str!("first.md.txt"))];
     let second = [(LATEST_HANDOFF, include_str!("second.md.txt"))];
     let renamed = code.map(|(path, text)| (path, text.replace("load_tokens", "read_token_file")));
@@ -26,7 +26,7 @@ pub fn create(folder: &Path) -> Result<()> {
     let mut builder = RepoBuilder::init(folder).context("cannot start a git repository")?;
     let mut files = BTreeMap::new();
     for (time, subject, changed) in [
-        ("2026-03-02T10:00:00Z", "Keep tokens between runs", &start[..]),
+        ("2026-03-02T10:00:00Z", "Keep tokens between runs", &initial[..]),
         ("2026-03-02T17:00:00Z", "Hand off the token cache", &first),
         ("2026-03-04T17:00:00Z", "Hand off token expiry", &second),
         ("2026-03-06T11:00:00Z", "Say what the loader reads", &renamed),
