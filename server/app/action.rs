@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow};
 use itertools::{Itertools, chain};
 
 use super::{
@@ -49,10 +49,17 @@ pub fn run_action(
     let Outcome::Done(result) = outcome else { return Ok(outcome) };
     let rerun = if result.has_failed_effect() { on_failure } else { on_success };
     let (Some(rerun), false) = (rerun, options.dry_run) else { return Ok(Outcome::Done(result)) };
-    match run_action(root, &rerun, &Answers::new(), unsaved)? {
-        Outcome::Done(rest) => Ok(Outcome::Done(result.merge(rest))),
-        Outcome::Question(question) => bail!("{}", question.text),
-    }
+    let error = match run_action(root, &rerun, &Answers::new(), unsaved) {
+        Ok(Outcome::Done(rest)) => return Ok(Outcome::Done(result.merge(rest))),
+        Ok(Outcome::Question(question)) => anyhow!(question.text),
+        Err(error) => error,
+    };
+    Err(add_note(error, &result.notes.join("; ")))
+}
+
+/// Puts `note` before the message of `error`, because an error has no other place for notes.
+fn add_note(error: Error, note: &str) -> Error {
+    if note.is_empty() { error } else { error.context(format!("{note}; then this action failed")) }
 }
 
 /// Finishes the changes of an action that was killed, and returns notes for the user.
@@ -89,7 +96,10 @@ impl Runner<'_> {
             _ if Journal::is_pending(state_dir) => vec![INTERRUPTED_NOTE.into()],
             _ => Vec::new(),
         };
-        let project = Project::open_strict(self.root, &self.named_files)?;
+        // Recovery changes files and happens only once, so every outcome has to report it.
+        let recovery = notes.join("; ");
+        let project = Project::open_strict(self.root, &self.named_files);
+        let project = project.map_err(|error| add_note(error, &recovery))?;
         if let Some(MissingHistory::Unreadable(error)) = &project.workspace.repo.missing_history {
             notes.push(format!(
                 "git could not be read ({error}), so the branch and the commits are left out"
@@ -100,10 +110,13 @@ impl Runner<'_> {
         match plan.and_then(|plan| Ok(self.apply(&project, &redactor, lock, plan, notes)?)) {
             Ok(result) => Ok(Outcome::Done(result)),
             Err(PlanError::NeedsAnswer(mut question)) => {
+                if !recovery.is_empty() {
+                    question.text.insert_str(0, &format!("Note: {recovery}.\n"));
+                }
                 redactor.redact_question(&mut question);
                 Ok(Outcome::Question(question))
             }
-            Err(PlanError::Failed(error)) => Err(error),
+            Err(PlanError::Failed(error)) => Err(add_note(error, &recovery)),
         }
     }
 

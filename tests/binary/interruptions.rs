@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
 
 use regex::Regex;
+use serde_json::json;
 
 use crate::{
     actions::assert_has,
@@ -136,4 +137,21 @@ fn a_read_only_file_stops_the_whole_action() {
         &repo.refuses(&["generate", "Other"]),
         &["nothing was changed", "INDEX.md", "read-only"],
     );
+}
+
+#[test]
+fn recovery_is_reported_with_a_question_and_with_an_error() {
+    let repo = streams().with(&Link::first());
+    let edit = json!({"Edit": {"path": "notes.txt", "old": "old", "new": "new"}});
+    let journal = json!({"version": 1, "changes": [edit]}).to_string();
+    repo.write("notes.txt", "edited since the interruption");
+    for (action, settings, code) in
+        [(&["generate"][..], "", 3), (&["advance", "absent.md"], "", 2), (&["generate"], "=", 2)]
+    {
+        repo.write("handoff.toml", settings);
+        repo.write(".git/.handoff-journal.json", &journal);
+        let output = repo.run(action);
+        assert_eq!(output.code, code, "{output:?}");
+        assert_has(&(output.stdout + &output.stderr), &["interrupted", "notes.txt"]);
+    }
 }
