@@ -116,7 +116,7 @@ impl Runner<'_> {
                 redactor.redact_question(&mut question);
                 Ok(Outcome::Question(question))
             }
-            Err(PlanError::Failed(error)) => Err(add_note(error, &recovery)),
+            Err(PlanError::Failed(error)) => Err(redactor.redact_error(add_note(error, &recovery))),
         }
     }
 

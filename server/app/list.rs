@@ -5,7 +5,8 @@ use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
 use super::{
-    Report, Scope, check, check::count_levels, dispatch::handoff_to_resume, summarize_levels,
+    Report, Scope, check, check::count_levels, dispatch::handoff_to_resume, redaction::Redactor,
+    summarize_levels,
 };
 use crate::{
     actions::{Overview, select::headline},
@@ -30,6 +31,9 @@ struct Row<'a> {
     group: String,
     /// The tree lines that are drawn before the file name.
     tree_prefix: String,
+    title: String,
+    /// The value of the status field, without any explanation that follows it.
+    status: Option<String>,
     /// Whether the format marks this handoff as the one to resume.
     is_current: bool,
     age_days: Option<i32>,
@@ -51,10 +55,11 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
         (group_heading(*it), it.kind != HandoffKind::Regular, it.seq(), it.date, it.order_in_day)
     });
 
+    let redactor = Redactor::new(workspace.entries().map(Entry::handoff));
     let mut rows = Vec::new();
     for root in roots {
         for (entry, tree_prefix) in walk_tree(root, is_child) {
-            rows.push(Row::new(entry, group_heading(root), tree_prefix, &report));
+            rows.push(Row::new(entry, root, tree_prefix, &report, &redactor));
         }
     }
     let mut index_findings = report.findings;
@@ -91,32 +96,41 @@ fn group_heading(entry: Entry) -> String {
 }
 
 impl<'a> Row<'a> {
-    fn new(entry: Entry<'a>, group: String, tree_prefix: String, report: &Report) -> Self {
+    fn new(
+        entry: Entry<'a>,
+        root: Entry,
+        tree_prefix: String,
+        report: &Report,
+        redactor: &Redactor,
+    ) -> Self {
         let is_checked = report.files.iter().any(|file| file.path == *entry.path());
         let findings = report.findings.iter().filter(|it| entry.contains_file(&it.location.path));
         let workflow = formats::of(&entry).workflow;
+        let (mut title, mut overview) = (headline(entry), workflow.overview(entry));
+        let mut status = entry.field("status").map(|field| field.bare_value().to_owned());
+        redactor.redact(chain([&mut title], &mut status));
+        if let Some(overview) = &mut overview {
+            redactor.redact(&mut overview.lines);
+            redactor.redact_json(&mut overview.json);
+        }
         Self {
             entry,
-            group,
+            group: group_heading(root),
             tree_prefix,
+            title,
+            status: status
+                .and_then(|it| Some(truncate(it.split(['(', '—', ',', ';']).next()?, 16))),
             is_current: workflow.is_current(entry),
             age_days: entry.date.map(|date| (ZonedDateTime::now().date() - date).get_days()),
             findings: is_checked.then(|| findings.cloned().collect()),
-            overview: workflow.overview(entry),
+            overview,
         }
-    }
-
-    /// Returns the value of the status field, without any explanation that follows it.
-    fn status(&self) -> Option<String> {
-        let status = self.entry.field("status")?.bare_value().split(['(', '—', ',', ';']).next()?;
-        Some(truncate(status, 16))
     }
 
     /// Returns the columns of the table: name, status, age, findings and title.
     fn cells(&self) -> [String; 5] {
-        let entry = self.entry;
-        let (name, title) = (entry.path().file_name(), headline(entry));
-        let shows_title = entry.chain.is_none() && title != name;
+        let (entry, name) = (self.entry, self.entry.path().file_name());
+        let shows_title = entry.chain.is_none() && self.title != name;
         let live_mark = if entry.is_live(false) { '*' } else { ' ' };
         let mark = if self.is_current { '>' } else { live_mark };
         let age = self.age_days.map(|days| match usize::try_from(days) {
@@ -125,10 +139,10 @@ impl<'a> Row<'a> {
         });
         [
             format!("{mark} {}{name}", self.tree_prefix),
-            chain(self.status(), entry.is_draft().then(|| "draft".to_owned())).join(", "),
+            chain(self.status.clone(), entry.is_draft().then(|| "draft".to_owned())).join(", "),
             age.unwrap_or_default(),
             self.findings.as_deref().map(summarize_levels).unwrap_or_default(),
-            if shows_title { truncate(&title, 50) } else { String::new() },
+            if shows_title { truncate(&self.title, 50) } else { String::new() },
         ]
     }
 }
@@ -186,8 +200,8 @@ impl Listing<'_> {
             json!({
                 "path": entry.path(),
                 "format": entry.format,
-                "title": headline(entry),
-                "status": row.status(),
+                "title": row.title,
+                "status": row.status,
                 "date": entry.date.map(|date| date.to_string()),
                 "age_days": row.age_days,
                 (ChainLink::FIELD): entry.chain.as_ref().map(|chain| chain.tag()),

@@ -29,7 +29,7 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    fn redact_json(&self, value: &mut Value) {
+    pub fn redact_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.redact([text]),
             Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
@@ -47,6 +47,13 @@ impl<'a> Redactor<'a> {
     pub fn redact_question(&self, question: &mut Question) {
         let labels = question.options.iter_mut().map(|option| &mut option.label);
         self.redact(labels.chain([&mut question.text]));
+    }
+
+    /// Returns `error` itself if it has no secret, so that callers can still downcast it.
+    pub fn redact_error(&self, error: anyhow::Error) -> anyhow::Error {
+        let mut message = format!("{error:#}");
+        self.redact([&mut message]);
+        if message == format!("{error:#}") { error } else { anyhow::anyhow!(message) }
     }
 
     /// Redacts everything that `plan` would print or write, and returns a note for each redacted

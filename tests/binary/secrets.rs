@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{actions::assert_has, client::Client, link::Link, sandbox::Sandbox};
+use crate::{actions::assert_has, client::Client, execution, link::Link, sandbox::Sandbox};
 
 const BODY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 
@@ -78,4 +78,20 @@ fn a_password_is_not_repeated_where_it_is_quoted_without_its_label() {
     // It could be something else, so only its author may overwrite it.
     repo.run(&["check", "--fix"]);
     assert_eq!(repo.read("HANDOFF.md"), text);
+}
+
+#[test]
+fn errors_and_listings_do_not_repeat_a_password_without_its_label() {
+    let repo = Sandbox::new();
+    let table = "| Account | Password |\n|---|---|\n| qa | Plum&r0ck#41 |";
+    repo.write("HANDOFF.md", format!("# Try Plum&r0ck#41\n\n## Accounts\n\n{table}\n"));
+    let mut plan = execution::complete();
+    plan["ordered_execution_plan"][2]["step_id"] = json!("Plum&r0ck#41");
+    repo.write(execution::PATH, plan.to_string());
+    let advance = format!("advance {} --step 9", execution::PATH);
+    for command in ["list", "list --json", &advance, &format!("{advance} --json")] {
+        let output = repo.run(&command.split(' ').collect::<Vec<_>>());
+        let all = output.stdout + &output.stderr;
+        assert!(all.contains("[REDACTED]") && !all.contains("r0ck"), "{command}: {all}");
+    }
 }
