@@ -13,7 +13,7 @@ use crate::{
     actions::{FileOverlay, Plan},
     app::{Outcome, Runner},
     edit::{Change, resolve_links},
-    text::{path::RepoPath, regex},
+    text::path::RepoPath,
     workspace::{SETTINGS_FILE, Workspace},
 };
 
@@ -55,7 +55,7 @@ fn set_up_agent(
         [paths.hooks, paths.servers, paths.skills].map(|path| resolve_symlinks(root, path));
     update_file(overlay, &hooks, |text| settings::add_hooks(agent, text))?;
     let text = update_file(overlay, &servers, |text| settings::add_server(agent, text))?;
-    if !regex!(r#"["' ]mcp["']"#).is_match(&text) {
+    if !settings::has_our_server(agent, &text)? {
         notes.push(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
     }
     let skill = skills.child("handoff").child("SKILL.md");

@@ -173,3 +173,29 @@ fn the_users_own_approvals_and_servers_are_left_alone() {
     let other = "[mcp_servers.handoff]\ncommand = 'other'\nargs = ['mcp']\n";
     assert_eq!(upgrade(other), other);
 }
+
+#[test]
+fn only_the_entry_named_handoff_decides_whether_its_name_is_taken() {
+    for (command, args, is_taken) in [
+        ("other", json!(["serve"]), true),
+        ("/opt/handoff/other", json!(["mcp"]), true),
+        ("/opt/handoff", json!(["mcp"]), false),
+        ("sh", json!(["-c", "handoff mcp ."]), false),
+        ("uvx", json!(["handoff-lsp", "mcp"]), false),
+    ] {
+        let repo = Sandbox::new();
+        let servers = json!({
+            "handoff": {"command": command, "args": args},
+            "unrelated": {"command": "tool", "args": ["mcp"]},
+        });
+        repo.write(".mcp.json", json!({"mcpServers": servers}).to_string());
+        let toml = format!("[mcp_servers.handoff]\ncommand = '{command}'\nargs = {args}\n");
+        repo.write(".codex/config.toml", toml);
+        let notes = repo.act(&["init", "--agent", "claude,codex"]).notes;
+        assert_eq!(
+            notes.matches("another server").count(),
+            if is_taken { 2 } else { 0 },
+            "{notes}"
+        );
+    }
+}

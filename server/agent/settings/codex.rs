@@ -51,7 +51,7 @@ pub fn add_server(text: &str) -> Result<String> {
     Ok(approved.unwrap_or(text))
 }
 
-fn server_entry(text: &str) -> Result<Option<Value>> {
+pub fn server_entry(text: &str) -> Result<Option<Value>> {
     let settings: Table = text.parse()?;
     Ok(settings.get("mcp_servers").and_then(|servers| servers.get("handoff")).cloned())
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 pub use self::hooks::add_hooks;
 use self::json::{items, open_json};
 use super::Agent;
+use crate::text::regex;
 
 /// Where an agent keeps its settings, relative to the root of the project.
 pub struct SettingsPaths {
@@ -51,6 +52,17 @@ pub fn add_server(agent: Agent, text: &str) -> Result<String> {
         editor.append_key(&["mcpServers", "handoff", "env"], name, &json!(format!("${name}")))?;
     }
     Ok(editor.finish())
+}
+
+/// Returns whether the server named `handoff` in `text` appears to be ours. This also accepts a
+/// shell command or a package launcher, because it only decides whether to warn the user.
+pub fn has_our_server(agent: Agent, text: &str) -> Result<bool> {
+    let entry = match agent {
+        Agent::Codex => serde_json::to_value(codex::server_entry(text)?)?,
+        _ => open_json(text)?.0["mcpServers"]["handoff"].clone(),
+    };
+    let mut words = chain([&entry["command"]], items(&entry["args"])).filter_map(Value::as_str);
+    Ok(regex!(r"\bhandoff[^\s/\\]* +mcp\b").is_match(&words.join(" ")))
 }
 
 /// Returns whether an entry starts `handoff mcp`, perhaps by a path or through a launcher. Another
