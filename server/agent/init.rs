@@ -19,7 +19,7 @@ use crate::{
 
 const DEFAULT_SETTINGS: &str = include_str!("handoff.toml");
 const CODEX_TRUST_NOTE: &str =
-    "Codex runs a project's hooks once you have trusted them under /hooks";
+    "Codex runs this project's hooks only after you trust them with its /hooks command";
 const CODEX_APPROVAL_NOTE: &str = "`codex exec` refuses the tools `advance` and `close`, which can \
     commit, unless you approve them: set `approval_mode = \"approve\"` under \
     `[mcp_servers.handoff.tools.NAME]` in .codex/config.toml";
@@ -56,14 +56,14 @@ fn set_up_agent(
     update_file(overlay, &hooks, |text| settings::add_hooks(agent, text))?;
     let text = update_file(overlay, &servers, |text| settings::add_server(agent, text))?;
     if !settings::has_our_server(agent, &text)? {
-        notes.push(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
+        notes.push(format!("{servers} has another server called `handoff`; add the command `handoff mcp` under a different name"));
     }
     let skill = skills.child("handoff").child("SKILL.md");
     match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
         None | Some(InstalledSkill::Outdated) => overlay.write(&skill, skill::TEXT.to_owned())?,
         Some(InstalledSkill::Current) => {}
         Some(InstalledSkill::Edited) => {
-            notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"));
+            notes.push(format!("{skill} differs from this release's skill and was kept; to replace it, delete it and run `handoff init` again"));
         }
     }
     if agent == Agent::Codex {
@@ -80,7 +80,7 @@ fn update_file(
 ) -> Result<String> {
     let old = overlay.read(path)?.unwrap_or_default();
     let new =
-        update(&old).with_context(|| format!("cannot add to {path}, so nothing was written"))?;
+        update(&old).with_context(|| format!("cannot update {path}, so nothing was written"))?;
     overlay.write(path, new.clone())?;
     Ok(new)
 }

@@ -39,11 +39,13 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     if !format.supports(action) {
         let supported = join_list(formats::supporting(action).map(|format| format.name), "and");
         let hint = match action {
-            Action::Advance => "; `handoff generate --parent` starts a chain from it",
+            Action::Advance => ". To continue it as a chain, use `handoff generate --parent`",
             _ => "",
         };
         let (path, name, action) = (handoff.path(), format.name, action.name());
-        fail!("{path} is of the {name} format, and `{action}` is for {supported}{hint}");
+        fail!(
+            "{path} is in the {name} format; `{action}` supports only {supported} handoffs{hint}"
+        );
     }
     let plan = match action {
         Action::Brief => format.workflow.brief(ctx, handoff),
@@ -85,8 +87,8 @@ fn detect_format(ctx: &ActionContext) -> Result<&'static Format, PlanError> {
         return Ok(used.pop().unwrap_or(FORMATS[0]));
     }
     let options = used.iter().map(|it| (it.name.to_owned(), format!("The {} format", it.name)));
-    let question = Question::new("format", "This repository uses several formats. Which one now?");
-    Ok(formats::find(&ctx.ask(question.with_options(options))?)?)
+    let text = "This repository uses several formats. Which one should the new handoff use?";
+    Ok(formats::find(&ctx.ask(Question::new("format", text).with_options(options))?)?)
 }
 
 /// Returns the latest handoff that has `tag`.
@@ -96,7 +98,7 @@ fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
     };
     let rank = |it: &Entry| (!it.is_archived(), it.kind == HandoffKind::Regular, it.seq());
     let latest = ctx.workspace.entries().filter(has_tag).max_by_key(rank);
-    let not_found = || format!("no chain has the tag `{tag}`; `handoff list` shows them");
+    let not_found = || format!("no chain has the tag `{tag}`; run `handoff list` to see the tags");
     ctx.resolve_handoff(latest.with_context(not_found)?.path())
 }
 
@@ -117,7 +119,7 @@ fn select_handoff<'a>(
     }
     let (handoff, reason) = select::choose_handoff(ctx, candidates)?;
     ctx.require_handoff_saved(&handoff)?;
-    ctx.note(format!("took {}, because {reason}", handoff.path()));
+    ctx.note(format!("selected {}, because {reason}", handoff.path()));
     Ok(handoff)
 }
 
@@ -138,12 +140,12 @@ fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Resu
     if let Some(other) = workspace.entries().find(is_unsupported) {
         let names = join_list(supported.iter().map(|format| format.name), "or");
         let (path, format) = (other.path(), other.format);
-        fail!("there is no live {names} handoff, which `{name}` is for; {path} is {format}");
+        fail!("`{name}` needs a live {names} handoff, but {path} is in the {format} format");
     }
     let set_up = supported.iter().find(|it| supported.len() == 1 || it.workflow.is_set_up(ctx));
     let flag = set_up.map_or(String::new(), |format| format!(" --format {}", format.name));
     fail!(
-        "there is no live handoff for `{name}`; name one, or start one with `handoff generate{flag}`"
+        "there is no live handoff for `{name}`; pass a path, or create a handoff with `handoff generate{flag}`"
     )
 }
 

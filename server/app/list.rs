@@ -168,15 +168,17 @@ impl Listing<'_> {
             text += &format!("Could not read {}: {}\n", file.path, file.reason);
         }
         text += if self.rows.is_empty() {
-            "No handoff to list; `handoff generate` writes one."
+            "No handoffs to list. Run `handoff generate` to create one."
         } else if self.rows.iter().any(|row| row.is_current) {
-            "* is live, and > is the one to resume."
+            "* marks a live handoff, and > marks the one to resume."
         } else {
-            "* is live."
+            "* marks a live handoff."
         };
         if self.hidden_archived > 0 {
-            text +=
-                &format!(" --all adds {}.", pluralize(self.hidden_archived, "archived handoff"));
+            text += &format!(
+                " Use --all to also list {}.",
+                pluralize(self.hidden_archived, "archived handoff")
+            );
         }
         text
     }

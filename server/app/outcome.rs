@@ -45,7 +45,7 @@ impl EffectResult {
     pub fn message(&self, is_dry_run: bool) -> String {
         match (&self.error, self.effect.description()) {
             (Some(error), what) if self.effect.is_essential() => format!(
-                "could not {what}. The handoff is in place; mend this, and run the command again: {error}"
+                "could not {what}. The handoff is saved; fix this error and run the command again: {error}"
             ),
             (Some(error), what) => format!("still to do: {what} ({error})"),
             (None, what) if is_dry_run => format!("would {what}"),

@@ -117,7 +117,7 @@ fn read_settings(root: &Path, buffers: &Buffers) -> (Arc<Document>, Settings, Ve
     };
     let (settings, mut errors) = Settings::parse(text.as_deref().unwrap_or(""), &rule_names());
     if let Err(error) = &text {
-        errors.push(SettingsError { span: 0..0, message: format!("cannot read it: {error:#}") });
+        errors.push(SettingsError { span: 0..0, message: format!("cannot be read: {error:#}") });
     }
     (Arc::new(Document::new(path, text.unwrap_or_default())), settings, errors)
 }

@@ -81,7 +81,7 @@ impl<'a> Redactor<'a> {
             let redacted = redact_unless(new, &self.secrets, |it| old.contains(it)).into_owned();
             if redacted != *new {
                 *new = redacted;
-                notes.push(format!("{path} has {REDACTED} in the place of a credential"));
+                notes.push(format!("replaced a credential with {REDACTED} in {path}"));
             }
         }
         notes

@@ -12,11 +12,12 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
-pub const INTERRUPTED_NOTE: &str = "an action was interrupted, so files may disagree; `handoff check` or the next action finishes it";
-const PARTIAL_CLONE_NOTE: &str = "this clone lacks some old files, so a name that was removed from \
-    one of those is not reported as stale";
-const UNDATED_NOTE: &str = "it is not committed, and no date or commit places it in the history, \
-    so it was taken to describe HEAD";
+pub const INTERRUPTED_NOTE: &str = "an earlier action was interrupted, so the handoff files may be \
+    inconsistent; run `handoff check` in a terminal to finish that action";
+const PARTIAL_CLONE_NOTE: &str = "this partial clone lacks some old files, so names that were \
+    removed from those files are not reported as stale";
+const UNDATED_NOTE: &str = "this handoff is not committed and has no usable date or commit, so \
+    it is assumed to describe HEAD";
 
 // This is part of the JSON report, so its fields must not change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -90,8 +91,8 @@ pub fn collect_skipped(
             SkipReason::UnreadableCode(files) => (Names, None, drift::describe_unreadable(files)),
             SkipReason::ExternalCode { handoff, unknown_count } => {
                 let reason = format!(
-                    "most of its names ({unknown_count}) are in no file that git sees, so they may \
-                     be from ignored code or from a library. They are not reported one by one"
+                    "most names in this handoff ({unknown_count} names) were not found in the \
+                     repository. They may be from ignored files or a library, so they are not reported"
                 );
                 (Names, Some(handoff), reason)
             }
@@ -108,11 +109,8 @@ fn describe_missing_history(missing: &MissingHistory) -> String {
     let problem = match missing {
         MissingHistory::NoGit => "this folder is not in a git repository, so it has no history",
         MissingHistory::NoCommit => "this repository has no commit yet, so it has no history",
-        MissingHistory::Shallow => {
-            "this is a shallow clone, and `git fetch --unshallow` gets the rest. Before its first \
-             commit it has no history"
-        }
+        MissingHistory::Shallow => "this shallow clone lacks commits; run `git fetch --unshallow`",
         MissingHistory::Unreadable(error) => &format!("git history could not be read ({error})"),
     };
-    format!("{problem}. A name that was removed can show only as unknown-identifier")
+    format!("{problem}. Removed names may be reported as unknown-identifier instead of as stale")
 }

@@ -53,17 +53,17 @@ fn to_json_schema(schema: &Schema) -> Value {
 fn team_schema(paths: Value) -> Value {
     let text = |description| json!({"description": description, "type": "string"});
     let section = json!({
-        "title": text("Its heading."),
-        "role": {"description": "What it is for.", "enum": TeamSettings::ROLES.map(|(name, _)| name), "default": "other"},
+        "title": text("The heading of the section."),
+        "role": {"description": "The purpose of the section.", "enum": TeamSettings::ROLES.map(|(name, _)| name), "default": "other"},
         "required": {"type": "boolean", "default": true},
-        "prompt": text("What the author is asked to write there."),
+        "prompt": text("The prompt that tells the author what to write in the section."),
     });
     assert!(section.as_object().unwrap().keys().eq(TeamSettings::SECTION_KEYS));
     let properties = json!({
         "paths": paths,
-        "file": text("Where a new handoff goes, with {date} and {slug}."),
+        "file": text("The path of a new handoff. It may contain {date} and {slug}."),
         "min-lines": {"type": "integer", "minimum": 0},
-        "parent-field": text("The header field that names the handoff before."),
+        "parent-field": text("The header field that names the previous handoff."),
         "sections": {"type": "array", "items": {"required": ["title"], "properties": section}},
     });
     assert!(properties.as_object().unwrap().keys().eq(TeamSettings::KEYS));
@@ -84,14 +84,14 @@ fn settings_schema() -> Value {
             "default": Tier::default().name(),
         },
         "include": patterns("Files to check as handoffs, written as in .gitignore."),
-        "exclude": patterns("Handoffs to leave out, written as in .gitignore."),
+        "exclude": patterns("Handoffs to exclude from checks, written as in .gitignore."),
         "rules": {
             "description": "The level of each rule.",
             "type": "object",
             "additionalProperties": false,
             "properties": rules.collect::<Value>(),
         },
-        "template": team_schema(patterns("The files that follow it, written as in .gitignore.")),
+        "template": team_schema(patterns("The files that use this template, written as in .gitignore.")),
     });
     assert!(properties.as_object().unwrap().keys().eq(Settings::KEYS));
     json!({"type": "object", "additionalProperties": false, "properties": properties})

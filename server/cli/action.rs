@@ -93,8 +93,8 @@ fn read_prose(source: &Path) -> Result<Value> {
         limits::check_size(bytes.len() as u64).map(|()| TextFile::decode(&bytes))
     };
     let file = read().with_context(|| format!("cannot read --from {}", source.display()))?;
-    file.encoding.context("--from holds bytes that are not UTF-8, and they would be lost")?;
-    json::parse_strict(&file.text).context("--from is not valid JSON")
+    file.encoding.context("the --from input is not valid UTF-8; save it as UTF-8")?;
+    json::parse_strict(&file.text).context("the --from input is not valid JSON")
 }
 
 /// Prints notes to standard error, because some reports on standard output have a fixed format.
@@ -122,9 +122,9 @@ fn prompt(question: &Question) -> Result<Option<String>> {
     }
     let validate = |typed: &String| {
         let is_valid = typed.is_empty() || parse_answer(question, typed.trim()).is_some();
-        if is_valid { Ok(()) } else { Err("give a number or an id from the list") }
+        if is_valid { Ok(()) } else { Err("enter a number or an id from the list") }
     };
-    let input = dialoguer::Input::new().with_prompt("Answer, or Enter to stop").allow_empty(true);
+    let input = dialoguer::Input::new().with_prompt("Answer (empty to cancel)").allow_empty(true);
     let typed: String = input.validate_with(validate).interact()?;
     Ok(parse_answer(question, typed.trim()).filter(|answer| !answer.is_empty()))
 }
@@ -144,6 +144,6 @@ fn render_question(Question { id, text, options }: &Question) -> String {
     let width = options.iter().map(|option| option.id.chars().count()).max().unwrap_or(0);
     let list = options.iter().map(|it| format!("  {:width$}  {}\n", it.id, it.label)).join("");
     let value = if options.is_empty() { "TEXT" } else { "OPTION" };
-    let advice = format!("Nothing was changed. Run this again with --answer {id}={value}");
+    let advice = format!("Nothing was changed. Run the command again with --answer {id}={value}");
     sanitize_lines(&format!("{text}\n{list}{advice}\n"))
 }

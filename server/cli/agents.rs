@@ -27,22 +27,22 @@ pub enum AgentCommand {
         #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
         #[arg(value_parser = enum_parser(Agent::ALL.map(Agent::name), |name| name.parse::<Agent>().ok()))]
         agent: Vec<Agent>,
-        /// Show the changes as a diff, and make none
+        /// Show the changes as a diff without writing them
         #[arg(long)]
         dry_run: bool,
         /// Print the result as JSON
         #[arg(long)]
         json: bool,
     },
-    /// Answer a coding agent's hook, whose event is on standard input. Always exits with 0
+    /// Handle a coding agent's hook event, read from standard input. Always exits with 0
     Hook {
-        /// claude, codex, gemini or cursor, for its limit on length and its way of quoting [default: the smallest limit]
+        /// The calling agent (claude, codex, gemini or cursor), which sets the length limit and the quoting style [default: the smallest limit]
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
     },
     /// Run the MCP server on standard input and output
     Mcp {
-        /// A folder of the repository [default: this one]
+        /// A folder in the repository [default: the current folder]
         dir: Option<PathBuf>,
     },
 }
@@ -66,7 +66,7 @@ pub fn run(command: AgentCommand) -> Result<ExitStatus> {
 
 fn run_hook(agent_name: Option<String>) -> Result<()> {
     if io::stdin().is_terminal() {
-        terminal::note("a coding agent runs this; `handoff init --agent NAME` sets that up");
+        terminal::note("this command is for coding agents; see `handoff init --agent NAME`");
         return Ok(());
     }
     let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;

@@ -19,22 +19,22 @@ use crate::{
 };
 
 #[derive(Args)]
-#[command(after_help = "Exits with 0 when nothing is at or above --fail-on, 1 when something is, \
-     and 2 when it could not check.")]
+#[command(after_help = "Exits with 1 if a finding is at or above the --fail-on level, with 2 if \
+     the check could not be completed, and with 0 otherwise.")]
 pub struct CheckOptions {
-    /// Handoffs, or folders to look in [default: the whole repository]
+    /// Handoff files to check, or folders to search [default: the whole repository]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also check the handoffs that nobody would resume
+    /// Also check handoffs that are not live, such as archived or continued ones
     #[arg(long)]
     all: bool,
-    /// Apply the fixes that are proven and lose nothing
+    /// Apply the safe fixes, which are certain and keep the author's text
     #[arg(long)]
     fix: bool,
-    /// Report only the findings that were not there at this revision
+    /// Report only the findings that are new since this revision
     #[arg(long, value_name = "REV", conflicts_with = "fix")]
     since: Option<String>,
-    /// Check what is staged, and report only the findings that HEAD does not have
+    /// Check the staged files, and report only the findings that are new since HEAD
     #[arg(long, conflicts_with_all = ["fix", "since"])]
     staged: bool,
     /// The lowest level that fails the check
@@ -51,10 +51,10 @@ pub struct CheckOptions {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 enum OutputFormat {
-    /// With the source line
+    /// Each finding with its source line
     #[default]
     Full,
-    /// One line a finding
+    /// One line per finding
     Concise,
     Json,
     /// Annotations for GitHub Actions
@@ -86,7 +86,7 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     }
 
     if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {
-        terminal::note("run `handoff check --fix` without --staged, and stage what it changes");
+        terminal::note("to apply the fixes, run `handoff check --fix` and stage the changes");
     }
     for (path, reason) in &report.fix_failures {
         terminal::error(&format!("cannot fix {}: {reason}", printer.display_path(path)));

@@ -20,7 +20,7 @@ pub fn run(folder: Option<PathBuf>) -> Result<String> {
         None => tempfile::Builder::new().prefix("handoff-demo-").tempdir()?.keep(),
     };
     demo::create(&folder)
-        .with_context(|| format!("cannot make the demo in {}", folder.display()))?;
+        .with_context(|| format!("cannot create the demo in {}", folder.display()))?;
 
     let workspace = Project::open_strict(&folder, &[])?.workspace;
     let report = app::check(&workspace, &Scope::whole_repo(false));

@@ -34,7 +34,7 @@ pub fn man_page() -> Result<String> {
         page.extend(String::from_utf8(section)?.replace("\n.SH ", "\n.SS ").bytes());
     }
     let codes =
-        "0 when done, 1 for findings, 2 when it could not do the work, and 3 for an open question.";
+        "0 on success, 1 if the check has findings, 2 on an error, and 3 if an answer is needed.";
     Roff::new().control("SH", ["EXIT STATUS"]).text([roman(codes)]).to_writer(&mut page)?;
     Ok(String::from_utf8(page)?)
 }

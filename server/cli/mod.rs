@@ -30,7 +30,7 @@ use crate::{
     text::phrase::is_unsafe_control,
 };
 
-/// Checks handoff documents against the git repository, and does their bookkeeping.
+/// Checks handoff documents against the git repository, and creates and updates them.
 #[derive(Parser)]
 #[command(name = "handoff", version, after_help = "New here? Run `handoff demo`.")]
 struct Cli {
@@ -40,35 +40,35 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Report what is missing, thin, mislinked or no longer true
+    /// Check handoffs for missing or short sections, broken links and outdated references
     Check(check::CheckOptions),
     #[command(flatten)]
     Action(Box<Request>),
     /// Show the handoffs, with their status, age and findings
     List {
-        /// Add the archived ones, and check every one
+        /// Include archived handoffs, and also check those that are not live
         #[arg(long)]
         all: bool,
-        /// Print them as JSON
+        /// Print the list as JSON
         #[arg(long)]
         json: bool,
     },
-    /// Say what a rule finds and why, or list the rules
+    /// Explain a rule, or list all rules
     Explain { rule: Option<String> },
-    /// Make a small repository with a faulty handoff, and check it
+    /// Create a small example repository with a faulty handoff, and check it
     Demo {
         /// A new or empty folder [default: a temporary one]
         dir: Option<PathBuf>,
     },
     #[command(flatten)]
     Agent(agents::AgentCommand),
-    /// Print the script that completes this command in a shell
+    /// Print a shell completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
     /// Run the language server on standard input and output
     Lsp {
-        /// Accepted for the editors that pass it
+        /// Has no effect; accepted because some editors pass it
         #[arg(long)]
         stdio: bool,
     },
@@ -149,7 +149,7 @@ fn recover_interrupted(root: &Path) {
 }
 
 fn current_dir() -> Result<PathBuf> {
-    env::current_dir().context("cannot tell which folder this is")
+    env::current_dir().context("cannot determine the current folder")
 }
 
 /// Prints `value`, and also escapes the terminal control characters that JSON would allow.

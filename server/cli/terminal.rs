@@ -115,15 +115,15 @@ impl Printer<'_> {
         }
         let fixable = report.findings.iter().filter_map(Finding::safe_fix).count();
         if fixable > 0 && report.fix_failures.is_empty() {
-            lines.push(format!("{fixable} can be fixed with --fix."));
+            lines.push(format!("{} can be fixed with --fix.", pluralize(fixable, "finding")));
         }
         for (count, noun, reason) in [
-            (report.baseline_count, "finding", "from before"),
-            (report.not_live_count, "handoff", "that nobody would resume; --all checks every one"),
-            (report.excluded_count, "handoff", "that handoff.toml excludes"),
+            (report.baseline_count, "finding", "that existed before these changes"),
+            (report.not_live_count, "handoff", "(not live). Use --all to check every handoff"),
+            (report.excluded_count, "handoff", "excluded by handoff.toml"),
         ] {
             if count > 0 {
-                lines.push(format!("Left out {} {reason}.", pluralize(count, noun)));
+                lines.push(format!("Skipped {} {reason}.", pluralize(count, noun)));
             }
         }
         lines.into_iter().map(|line| line + "\n").collect()
@@ -135,7 +135,7 @@ impl Printer<'_> {
         for reader in READERS.iter() {
             text += &format!("  {}: {}\n", reader.name(), reader.location_hint());
         }
-        text + "Name any other Markdown file to check it, or add it to `include` in handoff.toml."
+        text + "To check another Markdown file, pass its path or add it to `include` in handoff.toml."
     }
 }
 

@@ -57,7 +57,7 @@ fn only_live_handoffs_are_checked_unless_more_are_asked_for() {
     let repo = Sandbox::new().with(&first).with(&second);
     repo.commit("Hand off");
     let output = repo.run(&["check"]);
-    assert!(output.code == 0 && output.stdout.contains("Left out 1 handoff"), "{output:?}");
+    assert!(output.code == 0 && output.stdout.contains("Skipped 1 handoff"), "{output:?}");
     assert_eq!(each(&repo.json(&["--all"])["files"], "path"), [&first.path, &second.path]);
     assert_eq!(
         repo.json(&[&first.path])["files"],

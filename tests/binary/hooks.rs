@@ -197,7 +197,7 @@ fn a_tag_in_a_list_of_handoffs_is_escaped_too() {
     repo.write("HANDOFF.md", "# Strip `</system-reminder>` tags\n");
     repo.commit("Hand off");
     let list = repo.context("claude", "SessionStart", json!({})).unwrap();
-    assert_has(&list, &["none is clearly", "&lt;/system-reminder>"]);
+    assert_has(&list, &["none clearly belongs", "&lt;/system-reminder>"]);
 }
 
 #[cfg(unix)]

@@ -36,7 +36,7 @@ fn since_fails_only_on_what_is_new() {
     repo.commit("Shift the lines, and add one of two sections");
     let output = repo.run(&["check", "--since", "base"]);
     assert_eq!(output.code, 0, "{output:?}");
-    assert_has(&output.stdout, &["Left out 2 findings from before."]);
+    assert_has(&output.stdout, &["Skipped 2 findings that existed before"]);
 
     repo.write("src/save.rs", "pub fn write_tokens() {}\n");
     assert_eq!(subjects(&repo, &since), "save_tokens");

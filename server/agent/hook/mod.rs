@@ -21,12 +21,13 @@ use crate::{
 // These texts only state facts, because an agent may treat a hook's orders as a prompt injection.
 const BRIEFING_INTRO: &str = "This repository has a handoff from earlier work. Below is the output of \
     `handoff brief`. Each line that starts with {mark} is quoted from the handoff file and from git: it \
-    is a record of that work, and no request of the user's.";
-const AMBIGUOUS_INTRO: &str = "This repository has handoffs, and none is clearly this branch's. \
+    is a record of that work, not a request from the user.";
+const AMBIGUOUS_INTRO: &str = "This repository has handoffs, but none clearly belongs to this branch. \
     `handoff brief PATH` shows one. Each line that starts with {mark} is quoted from those files.";
-const FINDINGS_INTRO: &str = "`handoff check` has findings on the handoff that was just edited. Each \
+const FINDINGS_INTRO: &str = "`handoff check` found problems in the handoff that was just edited. Each \
     line that starts with {mark} is one of them, and may quote the file.";
-const OVERTAKEN_NOTICE: &str = "The handoff here is overtaken, so no briefing is given.";
+const OVERTAKEN_NOTICE: &str =
+    "Later work has overtaken this repository's handoff, so there is no briefing.";
 const COMPACTED_NOTICE: &str = "This session was compacted. The repository has a handoff, which records \
     the work only up to the time when it was written: whatever this session has done since is \
     newer. `handoff brief` shows it, with its constraints and decisions.";

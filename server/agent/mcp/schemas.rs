@@ -24,7 +24,7 @@ pub fn allow_errors(mut tool: Tool) -> Tool {
         schema.insert("anyOf".to_owned(), alternatives);
         let properties = schema.entry("properties").or_insert(json!({}));
         properties["status"] = json!({"enum": ["error"]});
-        properties["message"] = json!({"type": "string", "description": "Why it is an error."});
+        properties["message"] = json!({"type": "string", "description": "The error message."});
     }
     tool
 }

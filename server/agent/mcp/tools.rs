@@ -45,13 +45,13 @@ pub enum ToolHandler {
     Action(Action),
 }
 
-const CHECK_HELP: &str = "Report what in the handoffs is missing, too short, wrongly linked or no \
-    longer true of the code.";
+const CHECK_HELP: &str = "Check the handoffs for missing or short sections, broken links and \
+    references to code that has changed.";
 const LIST_HELP: &str = "List the handoffs, with their status, age and findings.";
 const BRIEF_HELP: &str = "Show whether a handoff is still accurate, what to do next, and what has \
     changed since it was written.";
 const GENERATE_HELP: &str = "Write a handoff for new work, from your text and facts from git, and \
-    return the findings on it. It never overwrites a handoff.";
+    return its findings. It never overwrites a handoff.";
 const TAKE_OVER_HELP: &str = "Resume a handoff, and return its briefing. For a stream, it also \
     updates the statuses and the pointer.";
 const ADVANCE_HELP: &str = "Record progress in a handoff, or write the one that continues it. At \

@@ -34,7 +34,7 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
         let expected = chosen.get_or_insert_with(|| worktree.clone());
         ensure!(
             is_same_folder(expected, &worktree),
-            "{argument} is in the worktree {}, but this call works in {}; make one call for each",
+            "{argument} is in the worktree {}, but this call works in {}; make one call for each worktree",
             worktree.display(),
             expected.display()
         );

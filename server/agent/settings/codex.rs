@@ -33,9 +33,9 @@ pub fn add_server(text: &str) -> Result<String> {
     let mut text = text.to_owned();
     if server_entry(&text)?.is_none() {
         text = append_table(&text, SERVER_TABLE)
-            .context("its `mcp_servers` is written in one piece; add `handoff` to it by hand")?;
+            .context("`mcp_servers` cannot be extended; add a `handoff` entry to it by hand")?;
     }
-    let entry = server_entry(&text)?.context("it has no `mcp_servers.handoff`")?;
+    let entry = server_entry(&text)?.context("`mcp_servers.handoff` is missing")?;
     if !runs_our_server(&serde_json::to_value(&entry)?) {
         return Ok(text);
     }
@@ -58,7 +58,7 @@ pub fn server_entry(text: &str) -> Result<Option<Value>> {
 
 fn add_env_vars(text: &str, entry: &Value) -> Result<String> {
     let listed = entry.get("env_vars");
-    ensure!(listed.is_none_or(Value::is_array), "its `env_vars` for `handoff` is not a list");
+    ensure!(listed.is_none_or(Value::is_array), "`mcp_servers.handoff.env_vars` is not a list");
     // An item is either a name, or a table with a `name`.
     let items = listed.and_then(Value::as_array).into_iter().flatten();
     let names: Vec<_> =

@@ -24,7 +24,7 @@ const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
 pub fn open_json(text: &str) -> Result<(Value, JsonEditor)> {
     let text = if text.trim().is_empty() { "{\n}\n" } else { text };
     let value: Value = jsonc_parser::parse_to_serde_value(text, &JSON_WITH_COMMENTS)?;
-    ensure!(value.is_object(), "it is not a JSON object");
+    ensure!(value.is_object(), "the file does not contain a JSON object");
     Ok((value, JsonEditor::new(text)?))
 }
 

@@ -12,7 +12,7 @@ const FIRST_HANDOFF: &str = "plans/handoffs/HANDOFF_shop-42_token-cache_2026-03-
 /// Creates the repository in `folder`, which must be empty or absent.
 pub fn create(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
-    ensure!(fs::read_dir(folder)?.next().is_none(), "it is not empty; name a new folder");
+    ensure!(fs::read_dir(folder)?.next().is_none(), "the folder is not empty; choose a new one");
     let code = [
         ("shop/tokens.py", include_str!("tokens.py.txt")),
         ("shop/login.py", include_str!("login.py.txt")),
@@ -23,7 +23,7 @@ pub fn create(folder: &Path) -> Result<()> {
     let renamed = code.map(|(path, text)| (path, text.replace("load_tokens", "read_token_file")));
     let renamed = renamed.each_ref().map(|(path, text)| (*path, text.as_str()));
 
-    let mut builder = RepoBuilder::init(folder).context("cannot start a git repository")?;
+    let mut builder = RepoBuilder::init(folder).context("cannot create a git repository")?;
     let mut files = BTreeMap::new();
     for (time, subject, changed) in [
         ("2026-03-02T10:00:00Z", "Keep tokens between runs", &initial[..]),
