@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{
     Agent, settings,
-    skill::{self, InstalledSkill},
+    skill::{self, InstalledSkill, RELEASED_DIGESTS},
 };
 use crate::{
     actions::{FileOverlay, Plan},
@@ -50,16 +50,19 @@ fn set_up_agent(
     agent: Agent,
     notes: &mut Vec<String>,
 ) -> Result<()> {
-    let paths = settings::paths(agent);
-    let [hooks, servers, skills] =
-        [paths.hooks, paths.servers, paths.skills].map(|path| resolve_symlinks(root, path));
-    update_file(overlay, &hooks, |text| settings::add_hooks(agent, text))?;
-    let text = update_file(overlay, &servers, |text| settings::add_server(agent, text))?;
-    if !settings::has_our_server(agent, &text)? {
+    let [hooks, servers, skills] = settings::paths(agent).map(|path| resolve_symlinks(root, path));
+    let mut update = |path: &RepoPath, merge: fn(Agent, &str) -> Result<String>| {
+        let new = merge(agent, &overlay.read(path)?.unwrap_or_default())
+            .with_context(|| format!("cannot update {path}, so nothing was written"))?;
+        overlay.write(path, new)
+    };
+    update(&hooks, settings::add_hooks)?;
+    update(&servers, settings::add_server)?;
+    if !settings::has_our_server(agent, &overlay.read(&servers)?.unwrap_or_default())? {
         notes.push(format!("{servers} has another server called `handoff`; add the command `handoff mcp` under a different name"));
     }
     let skill = skills.child("handoff").child("SKILL.md");
-    match overlay.read(&skill)?.as_deref().map(InstalledSkill::classify) {
+    match overlay.read(&skill)?.map(|text| InstalledSkill::classify(&text, RELEASED_DIGESTS)) {
         None | Some(InstalledSkill::Outdated) => overlay.write(&skill, skill::TEXT.to_owned())?,
         Some(InstalledSkill::Current) => {}
         Some(InstalledSkill::Edited) => {
@@ -70,19 +73,6 @@ fn set_up_agent(
         notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
     }
     Ok(())
-}
-
-/// Passes the text of a file, which may not exist yet, through `update`. Returns the new text.
-fn update_file(
-    overlay: &mut FileOverlay,
-    path: &RepoPath,
-    update: impl Fn(&str) -> Result<String>,
-) -> Result<String> {
-    let old = overlay.read(path)?.unwrap_or_default();
-    let new =
-        update(&old).with_context(|| format!("cannot update {path}, so nothing was written"))?;
-    overlay.write(path, new.clone())?;
-    Ok(new)
 }
 
 /// Follows symbolic links, because projects often link one agent's file or folder to another's.

@@ -5,7 +5,7 @@ use crate::git::digest;
 pub const TEXT: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
 
 /// The `git::digest` of the skill in each release. Add the new one when a release changes it.
-const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
+pub const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
 
 /// How a skill file in a project compares with the skill of this release.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,11 +17,7 @@ pub enum InstalledSkill {
 }
 
 impl InstalledSkill {
-    pub fn classify(text: &str) -> Self {
-        Self::classify_with(text, RELEASED_DIGESTS)
-    }
-
-    fn classify_with(text: &str, released: &[&str]) -> Self {
+    pub fn classify(text: &str, released: &[&str]) -> Self {
         if text.lines().eq(TEXT.lines()) {
             Self::Current
         } else if released.contains(&digest(text).as_str()) {
@@ -39,7 +35,7 @@ mod tests {
     #[test]
     fn a_released_skill_is_outdated_until_someone_edits_it() {
         let released = digest("# Handoffs\n\nRun the check.\n");
-        let state = |text: &str| InstalledSkill::classify_with(text, &[&released]);
+        let state = |text: &str| InstalledSkill::classify(text, &[&released]);
         assert_eq!(state("# Handoffs\r\n\r\nRun the check.\r\n"), InstalledSkill::Outdated);
         assert_eq!(state("# Handoffs\n\nRun the check twice.\n"), InstalledSkill::Edited);
         assert_eq!(state(TEXT), InstalledSkill::Current);

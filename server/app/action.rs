@@ -65,11 +65,10 @@ fn add_note(error: Error, note: &str) -> Error {
 /// Finishes the changes of an action that was killed, and returns notes for the user.
 pub fn recover_interrupted(root: &Path) -> Result<Vec<String>> {
     let state_dir = &Repo::find_state_dir(root);
-    if Journal::is_pending(state_dir) {
-        Journal::lock(root, state_dir)?.recover()
-    } else {
-        Ok(vec![])
+    if !Journal::is_pending(state_dir) {
+        return Ok(Vec::new());
     }
+    Journal::lock(root, state_dir)?.recover()
 }
 
 /// Opens a repository, makes a plan and applies it.

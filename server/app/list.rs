@@ -175,10 +175,8 @@ impl Listing<'_> {
             "* marks a live handoff."
         };
         if self.hidden_archived > 0 {
-            text += &format!(
-                " Use --all to also list {}.",
-                pluralize(self.hidden_archived, "archived handoff")
-            );
+            let archived = pluralize(self.hidden_archived, "archived handoff");
+            text += &format!(" Use --all to also list {archived}.");
         }
         text
     }

@@ -5,7 +5,7 @@ use crate::{
     actions::Plan,
     edit::Change,
     evidence::Evidence,
-    model::{Handoff, Level, Section, SectionContent},
+    model::{Handoff, Level, SectionContent},
 };
 
 /// Returns a summary of the findings in the plan's new handoff, and the zero-based line of the
@@ -27,9 +27,8 @@ pub fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
 }
 
 fn first_prompt_offset(handoff: &Handoff) -> Option<usize> {
-    let is_unfilled =
-        |it: &&Section| it.content == SectionContent::Placeholder && it.spec.is_some();
-    let section = handoff.sections.iter().find(is_unfilled)?;
+    let mut from_template = handoff.sections.iter().filter(|section| section.spec.is_some());
+    let section = from_template.find(|section| section.content == SectionContent::Placeholder)?;
     let comments = handoff.main_document().outline.comments_from(section.body.span.start);
     Some(comments.first()?.start)
 }

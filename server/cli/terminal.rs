@@ -96,9 +96,9 @@ impl Printer<'_> {
     pub fn render_summary(&self, report: &Report) -> String {
         let mut lines = Vec::new();
         for skipped in &report.skipped {
-            let path =
-                skipped.path.as_ref().map_or(String::new(), |it| self.display_path(it) + ": ");
-            lines.push(format!("{BOLD}note{BOLD:#}: {path}{}", sanitize(&skipped.reason)));
+            let path = skipped.path.as_ref().map(|path| self.display_path(path) + ": ");
+            let (path, reason) = (path.unwrap_or_default(), sanitize(&skipped.reason));
+            lines.push(format!("{BOLD}note{BOLD:#}: {path}{reason}"));
         }
         for (path, &count) in &report.fixed {
             let path = self.display_path(path);

@@ -56,10 +56,9 @@ pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
     if is_start && (event["source"] == "resume" || has_earlier_prompt()) {
         return None;
     }
-    let was_compacted = event["source"] == "compact";
     let context = working_folders(event).iter().find_map(|folder| {
         if is_start {
-            responder.on_start(folder, was_compacted)
+            responder.on_start(folder, event["source"] == "compact")
         } else {
             responder.on_edit(folder, event)
         }

@@ -24,10 +24,9 @@ impl QuoteStyle {
     /// Fills in the `{mark}` of the sentence that introduces a quotation.
     pub fn introduction(self, template: &str) -> String {
         let text = template.replace("{mark}", &self.mark().to_string());
-        if self == Self::Markdown {
-            text
-        } else {
-            text + " In it, ‹ and › stand for angle brackets."
+        match self {
+            Self::Markdown => text,
+            Self::WithoutAngleBrackets => text + " In it, ‹ and › stand for angle brackets.",
         }
     }
 

@@ -13,21 +13,14 @@ use self::json::{items, open_json};
 use super::Agent;
 use crate::text::regex;
 
-/// Where an agent keeps its settings, relative to the root of the project.
-pub struct SettingsPaths {
-    pub hooks: &'static str,
-    pub servers: &'static str,
-    pub skills: &'static str,
-}
-
-pub fn paths(agent: Agent) -> SettingsPaths {
-    let (hooks, servers, skills) = match agent {
-        Agent::Claude => (".claude/settings.json", ".mcp.json", ".claude/skills"),
-        Agent::Codex => (".codex/hooks.json", ".codex/config.toml", ".agents/skills"),
-        Agent::Gemini => (".gemini/settings.json", ".gemini/settings.json", ".agents/skills"),
-        Agent::Cursor => (".cursor/hooks.json", ".cursor/mcp.json", ".agents/skills"),
-    };
-    SettingsPaths { hooks, servers, skills }
+/// Returns the paths of an agent's hooks file, its MCP servers file and its skills folder.
+pub fn paths(agent: Agent) -> [&'static str; 3] {
+    match agent {
+        Agent::Claude => [".claude/settings.json", ".mcp.json", ".claude/skills"],
+        Agent::Codex => [".codex/hooks.json", ".codex/config.toml", ".agents/skills"],
+        Agent::Gemini => [".gemini/settings.json", ".gemini/settings.json", ".agents/skills"],
+        Agent::Cursor => [".cursor/hooks.json", ".cursor/mcp.json", ".agents/skills"],
+    }
 }
 
 /// Returns `text`, which is empty for a new file, with our MCP server added.
@@ -62,7 +55,7 @@ pub fn has_our_server(agent: Agent, text: &str) -> Result<bool> {
         _ => open_json(text)?.0["mcpServers"]["handoff"].clone(),
     };
     let mut words = chain([&entry["command"]], items(&entry["args"])).filter_map(Value::as_str);
-    Ok(regex!(r"\bhandoff[^\s/\\]* +mcp\b").is_match(&words.join(" ")))
+    Ok(regex!(r"(?i)\bhandoff[^\s/\\]* +mcp\b").is_match(&words.join(" ")))
 }
 
 /// Returns whether an entry starts `handoff mcp`, perhaps by a path or through a launcher. Another
