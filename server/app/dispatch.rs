@@ -43,9 +43,7 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
             _ => "",
         };
         let (path, name, action) = (handoff.path(), format.name, action.name());
-        fail!(
-            "{path} is in the {name} format; `{action}` supports only {supported} handoffs{hint}"
-        );
+        fail!("{path} is in the {name} format; `{action}` supports only {supported}{hint}");
     }
     let plan = match action {
         Action::Brief => format.workflow.brief(ctx, handoff),
