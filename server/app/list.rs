@@ -46,10 +46,8 @@ struct Row<'a> {
 pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     let report = check(workspace, &Scope::whole_repo(all));
     let is_shown = |entry: &Entry| all || !entry.is_archived();
-    let is_in_tree = |entry: &Entry| entry.chain.is_some() && is_shown(entry);
-    let is_child = |entry: &Entry| {
-        is_in_tree(entry) && entry.valid_parent().is_some_and(|parent| is_in_tree(&parent))
-    };
+    let in_tree = |entry: &Entry| entry.chain.is_some() && is_shown(entry);
+    let is_child = |it: &Entry| in_tree(it) && it.valid_parent().as_ref().is_some_and(in_tree);
     let roots = workspace.entries().filter(|entry| is_shown(entry) && !is_child(entry));
     let roots = roots.sorted_by_cached_key(|it| {
         (group_heading(*it), it.kind != HandoffKind::Regular, it.seq(), it.date, it.order_in_day)
