@@ -5,24 +5,21 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Agent, settings};
+use super::{
+    Agent, settings,
+    skill::{self, InstalledSkill, RELEASED_DIGESTS},
+};
 use crate::{
     actions::{FileOverlay, Plan},
     app::{Outcome, Runner},
     edit::{Change, resolve_links},
-    git::digest,
-    text::{path::RepoPath, regex},
+    text::path::RepoPath,
     workspace::{SETTINGS_FILE, Workspace},
 };
 
-const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
-
-/// The `git::digest` of the skill in each release. Add the new one when a release changes it.
-const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
-
 const DEFAULT_SETTINGS: &str = include_str!("handoff.toml");
 const CODEX_TRUST_NOTE: &str =
-    "Codex runs a project's hooks once you have trusted them under /hooks";
+    "Codex runs this project's hooks only after you trust them with its /hooks command";
 const CODEX_APPROVAL_NOTE: &str = "`codex exec` refuses the tools `advance` and `close`, which can \
     commit, unless you approve them: set `approval_mode = \"approve\"` under \
     `[mcp_servers.handoff.tools.NAME]` in .codex/config.toml";
@@ -38,28 +35,7 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
         overlay.write(&RepoPath::new(SETTINGS_FILE), DEFAULT_SETTINGS.to_owned())?;
     }
     for &agent in agents {
-        for (file, merge) in settings::files(agent) {
-            let path = resolve_symlinks(root, file);
-            let old = overlay.read(&path)?.unwrap_or_default();
-            let new = merge(agent, &old)
-                .with_context(|| format!("cannot add to {path}, so nothing was written"))?;
-            overlay.write(&path, new)?;
-        }
-        let servers = resolve_symlinks(root, settings::files(agent)[1].0);
-        if !overlay.read(&servers)?.is_some_and(|text| regex!(r#"["' ]mcp["']"#).is_match(&text)) {
-            notes.push(format!("{servers} has another server called `handoff`; add ours, `handoff mcp`, under a name of your own"));
-        }
-        let skills = if agent == Agent::Claude { ".claude/skills" } else { ".agents/skills" };
-        let skill = resolve_symlinks(root, skills).child("handoff").child("SKILL.md");
-        let installed = overlay.read(&skill)?;
-        if installed.as_ref().is_none_or(|text| is_outdated_skill(text, RELEASED_DIGESTS)) {
-            overlay.write(&skill, SKILL.to_owned())?;
-        } else if installed.is_some_and(|text| text.lines().ne(SKILL.lines())) {
-            notes.push(format!("{skill} differs from ours and was kept; delete it to get ours"));
-        }
-        if agent == Agent::Codex {
-            notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
-        }
+        set_up_agent(&mut overlay, root, agent, notes)?;
     }
     let changes = overlay.into_changes(&[])?;
     let verb = |change: &Change| if change.verb() == "create" { "Wrote" } else { "Updated" };
@@ -68,26 +44,38 @@ fn plan_init(workspace: &Workspace, agents: &[Agent], notes: &mut Vec<String>) -
     Ok(Plan { report, changes, ..Plan::default() })
 }
 
-/// Returns whether `text` is the unedited skill of an earlier release, which may be replaced.
-fn is_outdated_skill(text: &str, released_digests: &[&str]) -> bool {
-    text.lines().ne(SKILL.lines()) && released_digests.contains(&digest(text).as_str())
+fn set_up_agent(
+    overlay: &mut FileOverlay,
+    root: &Path,
+    agent: Agent,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    let [hooks, servers, skills] = settings::paths(agent).map(|path| resolve_symlinks(root, path));
+    let mut update = |path: &RepoPath, merge: fn(Agent, &str) -> Result<String>| {
+        let new = merge(agent, &overlay.read(path)?.unwrap_or_default())
+            .with_context(|| format!("cannot update {path}, so nothing was written"))?;
+        overlay.write(path, new)
+    };
+    update(&hooks, settings::add_hooks)?;
+    update(&servers, settings::add_server)?;
+    if !settings::has_our_server(agent, &overlay.read(&servers)?.unwrap_or_default())? {
+        notes.push(format!("{servers} has another server called `handoff`; add the command `handoff mcp` under a different name"));
+    }
+    let skill = skills.child("handoff").child("SKILL.md");
+    match overlay.read(&skill)?.map(|text| InstalledSkill::classify(&text, RELEASED_DIGESTS)) {
+        None | Some(InstalledSkill::Outdated) => overlay.write(&skill, skill::TEXT.to_owned())?,
+        Some(InstalledSkill::Current) => {}
+        Some(InstalledSkill::Edited) => {
+            notes.push(format!("{skill} differs from this release's skill and was kept; to replace it, delete it and run `handoff init` again"));
+        }
+    }
+    if agent == Agent::Codex {
+        notes.extend([CODEX_TRUST_NOTE, CODEX_APPROVAL_NOTE].map(String::from));
+    }
+    Ok(())
 }
 
 /// Follows symbolic links, because projects often link one agent's file or folder to another's.
 fn resolve_symlinks(root: &Path, path: &str) -> RepoPath {
     resolve_links(root, &root.join(path)).ok().flatten().unwrap_or(RepoPath::new(path))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_released_skill_is_outdated_until_someone_edits_it() {
-        let released = [digest("# Handoffs\n\nRun the check.\n"), digest(SKILL)];
-        let is_outdated = |text: &str| is_outdated_skill(text, &[&released[0], &released[1]]);
-        assert!(is_outdated("# Handoffs\r\n\r\nRun the check.\r\n"));
-        assert!(!is_outdated("# Handoffs\n\nRun the check twice.\n"));
-        assert!(!is_outdated(SKILL));
-    }
 }

@@ -1,4 +1,4 @@
-//! Finds the format and the handoff that a request is for, and asks that format for a plan.
+//! Finds the format and the handoff that a request is for, and passes the request to that format.
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -15,6 +15,7 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// Returns the plan for the request in `ctx`. Nothing is written.
 pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     let (request, action) = (ctx.request, ctx.request.action());
     let format = match request.format() {
@@ -23,7 +24,10 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     };
     if let Request::Generate(options) = request {
         let preferred = || FORMATS.iter().copied().find(|it| it.workflow.is_preferred(ctx));
-        let format = format.or_else(preferred).map_or_else(|| detect_format(ctx), Ok)?;
+        let format = match format.or_else(preferred) {
+            Some(format) => format,
+            None => detect_format(ctx)?,
+        };
         return format.workflow.generate(ctx, options);
     }
     let handoff = match (request.path(), request.tag()) {
@@ -35,11 +39,11 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     if !format.supports(action) {
         let supported = join_list(formats::supporting(action).map(|format| format.name), "and");
         let hint = match action {
-            Action::Advance => "; `handoff generate --parent` starts a chain from it",
+            Action::Advance => ". To continue it as a chain, use `handoff generate --parent`",
             _ => "",
         };
         let (path, name, action) = (handoff.path(), format.name, action.name());
-        fail!("{path} is of the {name} format, and `{action}` is for {supported}{hint}");
+        fail!("{path} is in the {name} format; `{action}` supports only {supported}{hint}");
     }
     let plan = match action {
         Action::Brief => format.workflow.brief(ctx, handoff),
@@ -63,10 +67,13 @@ fn implied_format(ctx: &ActionContext) -> Option<&'static Format> {
 
 /// Returns the format that the repository already uses, and asks if it uses several.
 fn detect_format(ctx: &ActionContext) -> Result<&'static Format, PlanError> {
-    let formats_with = |counts: fn(Entry) -> bool| {
+    let formats_with = |matches: fn(Entry) -> bool| {
         let is_used = |format: &&Format| {
             format.workflow.is_set_up(ctx)
-                || ctx.workspace.entries().any(|entry| entry.format == format.name && counts(entry))
+                || ctx
+                    .workspace
+                    .entries()
+                    .any(|entry| entry.format == format.name && matches(entry))
         };
         formats::supporting(Action::Generate).filter(is_used).collect_vec()
     };
@@ -78,8 +85,8 @@ fn detect_format(ctx: &ActionContext) -> Result<&'static Format, PlanError> {
         return Ok(used.pop().unwrap_or(FORMATS[0]));
     }
     let options = used.iter().map(|it| (it.name.to_owned(), format!("The {} format", it.name)));
-    let question = Question::new("format", "This repository uses several formats. Which one now?");
-    Ok(formats::find(&ctx.ask(question.with_options(options))?)?)
+    let text = "This repository uses several formats. Which one should the new handoff use?";
+    Ok(formats::find(&ctx.ask(Question::new("format", text).with_options(options))?)?)
 }
 
 /// Returns the latest handoff that has `tag`.
@@ -89,7 +96,7 @@ fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
     };
     let rank = |it: &Entry| (!it.is_archived(), it.kind == HandoffKind::Regular, it.seq());
     let latest = ctx.workspace.entries().filter(has_tag).max_by_key(rank);
-    let not_found = || format!("no chain has the tag `{tag}`; `handoff list` shows them");
+    let not_found = || format!("no chain has the tag `{tag}`; run `handoff list` to see the tags");
     ctx.resolve_handoff(latest.with_context(not_found)?.path())
 }
 
@@ -110,7 +117,7 @@ fn select_handoff<'a>(
     }
     let (handoff, reason) = select::choose_handoff(ctx, candidates)?;
     ctx.require_handoff_saved(&handoff)?;
-    ctx.note(format!("took {}, because {reason}", handoff.path()));
+    ctx.note(format!("selected {}, because {reason}", handoff.path()));
     Ok(handoff)
 }
 
@@ -131,12 +138,12 @@ fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Resu
     if let Some(other) = workspace.entries().find(is_unsupported) {
         let names = join_list(supported.iter().map(|format| format.name), "or");
         let (path, format) = (other.path(), other.format);
-        fail!("there is no live {names} handoff, which `{name}` is for; {path} is {format}");
+        fail!("`{name}` needs a live {names} handoff, but {path} is in the {format} format");
     }
     let set_up = supported.iter().find(|it| supported.len() == 1 || it.workflow.is_set_up(ctx));
     let flag = set_up.map_or(String::new(), |format| format!(" --format {}", format.name));
     fail!(
-        "there is no live handoff for `{name}`; name one, or start one with `handoff generate{flag}`"
+        "there is no live handoff for `{name}`; pass a path, or create a handoff with `handoff generate{flag}`"
     )
 }
 

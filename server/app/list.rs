@@ -4,7 +4,10 @@ use itertools::{Itertools, chain};
 use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
-use super::{Scope, check, check::count_levels, dispatch::handoff_to_resume, summarize_levels};
+use super::{
+    Report, Scope, check, check::count_levels, dispatch::handoff_to_resume, redaction::Redactor,
+    summarize_levels,
+};
 use crate::{
     actions::{Overview, select::headline},
     formats,
@@ -13,6 +16,7 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// The result of `handoff list`.
 pub struct Listing<'a> {
     workspace: &'a Workspace,
     rows: Vec<Row<'a>>,
@@ -27,6 +31,9 @@ struct Row<'a> {
     group: String,
     /// The tree lines that are drawn before the file name.
     tree_prefix: String,
+    title: String,
+    /// The value of the status field, without any explanation that follows it.
+    status: Option<String>,
     /// Whether the format marks this handoff as the one to resume.
     is_current: bool,
     age_days: Option<i32>,
@@ -37,41 +44,20 @@ struct Row<'a> {
 
 /// Lists the handoffs and checks the live ones. `all` adds archived handoffs and checks every one.
 pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
-    let (report, today) = (check(workspace, &Scope::whole_repo(all)), ZonedDateTime::now().date());
+    let report = check(workspace, &Scope::whole_repo(all));
     let is_shown = |entry: &Entry| all || !entry.is_archived();
-    let is_in_tree = |entry: &Entry| entry.chain.is_some() && is_shown(entry);
-    let is_child =
-        |it: &Entry| it.valid_parent().is_some_and(|up| is_in_tree(&up)) && is_in_tree(it);
+    let in_tree = |entry: &Entry| entry.chain.is_some() && is_shown(entry);
+    let is_child = |it: &Entry| in_tree(it) && it.valid_parent().as_ref().is_some_and(in_tree);
     let roots = workspace.entries().filter(|entry| is_shown(entry) && !is_child(entry));
     let roots = roots.sorted_by_cached_key(|it| {
         (group_heading(*it), it.kind != HandoffKind::Regular, it.seq(), it.date, it.order_in_day)
     });
 
+    let redactor = Redactor::new(workspace.entries().map(Entry::handoff));
     let mut rows = Vec::new();
     for root in roots {
-        let mut stack = vec![(root, String::new(), String::new())];
-        while let Some((entry, tree_prefix, indent)) = stack.pop() {
-            let children = entry.referrers().filter(is_child).collect_vec();
-            for (index, child) in children.iter().enumerate().rev() {
-                // A chain that does not fork stays in one column.
-                let (branch, line) = match (children.len(), index + 1 == children.len()) {
-                    (1, _) => ("└ ", ""),
-                    (_, true) => ("└ ", "  "),
-                    (_, false) => ("├ ", "│ "),
-                };
-                stack.push((*child, format!("{indent}{branch}"), format!("{indent}{line}")));
-            }
-            let is_checked = report.files.iter().any(|file| file.path == *entry.path());
-            let own = report.findings.iter().filter(|it| entry.contains_file(&it.location.path));
-            rows.push(Row {
-                entry,
-                group: group_heading(root),
-                tree_prefix,
-                is_current: formats::of(&entry).workflow.is_current(entry),
-                age_days: entry.date.map(|date| (today - date).get_days()),
-                findings: is_checked.then(|| own.cloned().collect()),
-                overview: formats::of(&entry).workflow.overview(entry),
-            });
+        for (entry, tree_prefix) in walk_tree(root, is_child) {
+            rows.push(Row::new(entry, root, tree_prefix, &report, &redactor));
         }
     }
     let mut index_findings = report.findings;
@@ -81,22 +67,68 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     Listing { workspace, rows, index_findings, hidden_archived }
 }
 
+/// Returns `root` and its descendants in depth-first order, each with the tree lines before it.
+fn walk_tree<'a>(root: Entry<'a>, is_child: impl Fn(&Entry) -> bool) -> Vec<(Entry<'a>, String)> {
+    let mut visited = Vec::new();
+    let mut stack = vec![(root, String::new(), String::new())];
+    while let Some((entry, tree_prefix, indent)) = stack.pop() {
+        let children = entry.referrers().filter(|child| is_child(child)).collect_vec();
+        for (index, child) in children.iter().enumerate().rev() {
+            // A chain that does not fork stays in one column.
+            let (branch, line) = match (children.len(), index + 1 == children.len()) {
+                (1, _) => ("└ ", ""),
+                (_, true) => ("└ ", "  "),
+                (_, false) => ("├ ", "│ "),
+            };
+            stack.push((*child, format!("{indent}{branch}"), format!("{indent}{line}")));
+        }
+        visited.push((entry, tree_prefix));
+    }
+    visited
+}
+
 fn group_heading(entry: Entry) -> String {
     let folder = entry.path().as_str().rsplit_once('/').map_or(".", |(folder, _)| folder);
     let tag = entry.chain.as_ref().map_or(String::new(), |chain| format!(" {}", chain.tag()));
     format!("{}{tag} in {folder}/", entry.format)
 }
 
-impl Row<'_> {
-    /// Returns the value of the status field, without any explanation that follows it.
-    fn status(&self) -> Option<String> {
-        let status = self.entry.field("status")?.bare_value().split(['(', '—', ',', ';']).next()?;
-        Some(truncate(status, 16))
+impl<'a> Row<'a> {
+    fn new(
+        entry: Entry<'a>,
+        root: Entry,
+        tree_prefix: String,
+        report: &Report,
+        redactor: &Redactor,
+    ) -> Self {
+        let is_checked = report.files.iter().any(|file| file.path == *entry.path());
+        let findings = report.findings.iter().filter(|it| entry.contains_file(&it.location.path));
+        let workflow = formats::of(&entry).workflow;
+        let (mut title, mut overview) = (headline(entry), workflow.overview(entry));
+        let mut status = entry.field("status").map(|field| field.bare_value().to_owned());
+        redactor.redact(chain([&mut title], &mut status));
+        if let Some(overview) = &mut overview {
+            redactor.redact(&mut overview.lines);
+            redactor.redact_json(&mut overview.json);
+        }
+        Self {
+            entry,
+            group: group_heading(root),
+            tree_prefix,
+            title,
+            status: status
+                .and_then(|it| Some(truncate(it.split(['(', '—', ',', ';']).next()?, 16))),
+            is_current: workflow.is_current(entry),
+            age_days: entry.date.map(|date| (ZonedDateTime::now().date() - date).get_days()),
+            findings: is_checked.then(|| findings.cloned().collect()),
+            overview,
+        }
     }
 
+    /// Returns the columns of the table: name, status, age, findings and title.
     fn cells(&self) -> [String; 5] {
-        let (entry, name, title) =
-            (self.entry, self.entry.path().file_name(), headline(self.entry));
+        let (entry, name) = (self.entry, self.entry.path().file_name());
+        let shows_title = entry.chain.is_none() && self.title != name;
         let live_mark = if entry.is_live(false) { '*' } else { ' ' };
         let mark = if self.is_current { '>' } else { live_mark };
         let age = self.age_days.map(|days| match usize::try_from(days) {
@@ -105,14 +137,10 @@ impl Row<'_> {
         });
         [
             format!("{mark} {}{name}", self.tree_prefix),
-            chain(self.status(), entry.is_draft().then(|| "draft".to_owned())).join(", "),
+            chain(self.status.clone(), entry.is_draft().then(|| "draft".to_owned())).join(", "),
             age.unwrap_or_default(),
             self.findings.as_deref().map(summarize_levels).unwrap_or_default(),
-            if entry.chain.is_none() && title != name {
-                truncate(&title, 50)
-            } else {
-                String::new()
-            },
+            if shows_title { truncate(&self.title, 50) } else { String::new() },
         ]
     }
 }
@@ -137,14 +165,16 @@ impl Listing<'_> {
         for file in self.workspace.unreadable() {
             text += &format!("Could not read {}: {}\n", file.path, file.reason);
         }
-        text += match self.rows.iter().map(|row| row.is_current).max() {
-            None => "No handoff to list; `handoff generate` writes one.",
-            Some(true) => "* is live, and > is the one to resume.",
-            Some(false) => "* is live.",
+        text += if self.rows.is_empty() {
+            "No handoffs to list. Run `handoff generate` to create one."
+        } else if self.rows.iter().any(|row| row.is_current) {
+            "* marks a live handoff, and > marks the one to resume."
+        } else {
+            "* marks a live handoff."
         };
         if self.hidden_archived > 0 {
-            text +=
-                &format!(" --all adds {}.", pluralize(self.hidden_archived, "archived handoff"));
+            let archived = pluralize(self.hidden_archived, "archived handoff");
+            text += &format!(" Use --all to also list {archived}.");
         }
         text
     }
@@ -163,12 +193,13 @@ impl Listing<'_> {
                 "message": finding.message(),
             })
         };
-        let handoffs = self.rows.iter().map(|row @ Row { entry, .. }| {
+        let handoffs = self.rows.iter().map(|row| {
+            let entry = row.entry;
             json!({
                 "path": entry.path(),
                 "format": entry.format,
-                "title": headline(*entry),
-                "status": row.status(),
+                "title": row.title,
+                "status": row.status,
                 "date": entry.date.map(|date| date.to_string()),
                 "age_days": row.age_days,
                 (ChainLink::FIELD): entry.chain.as_ref().map(|chain| chain.tag()),

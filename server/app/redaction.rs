@@ -29,7 +29,7 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    fn redact_json(&self, value: &mut Value) {
+    pub fn redact_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.redact([text]),
             Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
@@ -49,6 +49,13 @@ impl<'a> Redactor<'a> {
         self.redact(labels.chain([&mut question.text]));
     }
 
+    /// Returns `error` itself if it has no secret, so that callers can still downcast it.
+    pub fn redact_error(&self, error: anyhow::Error) -> anyhow::Error {
+        let mut message = format!("{error:#}");
+        self.redact([&mut message]);
+        if message == format!("{error:#}") { error } else { anyhow::anyhow!(message) }
+    }
+
     /// Redacts everything that `plan` would print or write, and returns a note for each redacted
     /// file. A secret that is already in a file is left for the author to remove.
     pub fn redact_plan(&self, plan: &mut Plan) -> Vec<String> {
@@ -60,19 +67,23 @@ impl<'a> Redactor<'a> {
             | Effect::BeadMemory { text, .. } => Some(text),
             Effect::Push => None,
         }));
+        // A plan that only moves text, such as a split, must keep every word of it.
         if plan.only_moves_text {
             return Vec::new();
         }
-        let notes = plan.changes.iter_mut().filter_map(|change| {
+        let mut notes = Vec::new();
+        for change in &mut plan.changes {
             let (path, old, new) = match change {
                 Change::Create { path, text } => (path, "", text),
                 Change::Edit { path, old, new } => (path, old.as_str(), new),
-                Change::Delete { .. } | Change::Move { .. } => return None,
+                Change::Delete { .. } | Change::Move { .. } => continue,
             };
-            let clean = redact_unless(new, &self.secrets, |it| old.contains(it)).into_owned();
-            let was_clean = std::mem::replace(new, clean) == *new;
-            (!was_clean).then(|| format!("{path} has {REDACTED} in the place of a credential"))
-        });
-        notes.collect()
+            let redacted = redact_unless(new, &self.secrets, |it| old.contains(it)).into_owned();
+            if redacted != *new {
+                *new = redacted;
+                notes.push(format!("replaced a credential with {REDACTED} in {path}"));
+            }
+        }
+        notes
     }
 }

@@ -51,19 +51,19 @@ fn to_json_schema(schema: &Schema) -> Value {
 }
 
 fn team_schema(paths: Value) -> Value {
-    let text = |about| json!({"description": about, "type": "string"});
+    let text = |description| json!({"description": description, "type": "string"});
     let section = json!({
-        "title": text("Its heading."),
-        "role": {"description": "What it is for.", "enum": TeamSettings::ROLES.map(|(name, _)| name), "default": "other"},
+        "title": text("The heading of the section."),
+        "role": {"description": "The purpose of the section.", "enum": TeamSettings::ROLES.map(|(name, _)| name), "default": "other"},
         "required": {"type": "boolean", "default": true},
-        "prompt": text("What the author is asked to write there."),
+        "prompt": text("The prompt that tells the author what to write in the section."),
     });
     assert!(section.as_object().unwrap().keys().eq(TeamSettings::SECTION_KEYS));
     let properties = json!({
         "paths": paths,
-        "file": text("Where a new handoff goes, with {date} and {slug}."),
+        "file": text("The path of a new handoff. It may contain {date} and {slug}."),
         "min-lines": {"type": "integer", "minimum": 0},
-        "parent-field": text("The header field that names the handoff before."),
+        "parent-field": text("The header field that names the previous handoff."),
         "sections": {"type": "array", "items": {"required": ["title"], "properties": section}},
     });
     assert!(properties.as_object().unwrap().keys().eq(TeamSettings::KEYS));
@@ -76,7 +76,7 @@ fn settings_schema() -> Value {
         let default = rule.level.name();
         (rule.name, json!({"description": rule.summary, "enum": levels, "default": default}))
     });
-    let patterns = |about| json!({"description": about, "type": ["array", "string"], "items": {"type": "string"}});
+    let patterns = |description| json!({"description": description, "type": ["array", "string"], "items": {"type": "string"}});
     let properties = json!({
         "tier": {
             "description": "How long a chain handoff should be.",
@@ -84,14 +84,14 @@ fn settings_schema() -> Value {
             "default": Tier::default().name(),
         },
         "include": patterns("Files to check as handoffs, written as in .gitignore."),
-        "exclude": patterns("Handoffs to leave out, written as in .gitignore."),
+        "exclude": patterns("Handoffs to exclude from checks, written as in .gitignore."),
         "rules": {
             "description": "The level of each rule.",
             "type": "object",
             "additionalProperties": false,
             "properties": rules.collect::<Value>(),
         },
-        "template": team_schema(patterns("The files that follow it, written as in .gitignore.")),
+        "template": team_schema(patterns("The files that use this template, written as in .gitignore.")),
     });
     assert!(properties.as_object().unwrap().keys().eq(Settings::KEYS));
     json!({"type": "object", "additionalProperties": false, "properties": properties})
@@ -145,7 +145,7 @@ fn textmate_grammar() -> Value {
 }
 
 #[test]
-fn the_syntaxes_are_generated() {
+fn generated_syntaxes_are_up_to_date() {
     let execution = load_template("execution", "a.json", "{}");
     let state_path = "docs/project_notes/.project-memory-state.json";
     let phase = load_template("phase", state_path, r#"{"version": "5.0"}"#);
@@ -154,10 +154,10 @@ fn the_syntaxes_are_generated() {
         ("phase-state", "Phase state 5.0", to_json_schema(phase.schema.unwrap())),
         ("settings", "handoff.toml", settings_schema()),
     ] {
-        let mut whole =
+        let mut schema =
             json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": title});
-        whole.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
-        assert_generated(&format!("syntaxes/{name}.schema.json"), &format!("{whole:#}\n"));
+        schema.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
+        assert_generated(&format!("syntaxes/{name}.schema.json"), &format!("{schema:#}\n"));
     }
     assert_generated("syntaxes/handoff.tmLanguage.json", &format!("{:#}\n", textmate_grammar()));
 }
