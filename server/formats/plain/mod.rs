@@ -1,18 +1,16 @@
 //! Handoffs in any other format. They have no required sections or length.
 
 mod dialects;
+mod workflow;
 
 use std::sync::Arc;
 
 use super::Format;
 use crate::{
-    actions::{
-        Action, ActionContext, PlanResult, Workflow, briefing, fail, options::GenerateOptions,
-    },
+    actions::Action,
     model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes},
     text::{markdown::Outline, path::RepoPath, regex},
-    workspace::Entry,
 };
 
 const NAME: &str = "plain";
@@ -96,25 +94,6 @@ impl Reader for Plain {
         dialects::apply_conventions(&mut handoff);
         handoff
     }
-}
-
-impl Workflow for Plain {
-    fn generate(&self, _ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
-        fail!("there is no template for plain handoffs")
-    }
-
-    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        briefing::take_over(ctx, handoff, find_twin(handoff))
-    }
-
-    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        briefing::brief(ctx, "", handoff, find_twin(handoff))
-    }
-}
-
-/// Finds the other file of a GSD handoff, which is written as both Markdown and JSON.
-fn find_twin(handoff: Entry) -> Option<Entry> {
-    handoff.workspace.entries().find(|it| handoff.is_twin_of(it))
 }
 
 #[cfg(test)]

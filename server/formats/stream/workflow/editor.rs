@@ -83,6 +83,7 @@ impl<'a> StreamEditor<'a> {
         self.edit(stream, &[splice])
     }
 
+    /// Sets a front matter field. The caller must quote `yaml` if it needs quoting.
     pub fn set_field(&mut self, stream: &RepoPath, field: &str, yaml: &str) -> Result<()> {
         let splice = insert::set_field(&*self.read(stream)?, field, yaml);
         self.edit(stream, &[splice])

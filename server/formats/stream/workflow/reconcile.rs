@@ -17,7 +17,8 @@ use crate::{
     workspace::Entry,
 };
 
-/// This many uncommitted files that the stream does not mention are a major mismatch.
+/// This many uncommitted files that the stream does not mention are a major mismatch. A smaller
+/// number is normal in everyday work.
 const UNLISTED_THRESHOLD: usize = 3;
 /// The field that records the branch on which the user has agreed to continue the work.
 pub const BRANCH_FIELD: &str = "taken_over_on";

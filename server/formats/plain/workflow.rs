@@ -1,0 +1,27 @@
+//! The actions on a plain handoff. None of them writes a file.
+
+use super::Plain;
+use crate::{
+    actions::{ActionContext, PlanResult, Workflow, briefing, fail, options::GenerateOptions},
+    workspace::Entry,
+};
+
+impl Workflow for Plain {
+    fn generate(&self, _ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
+        fail!("there is no template for plain handoffs")
+    }
+
+    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::take_over(ctx, handoff, find_twin(handoff))
+    }
+
+    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
+        briefing::brief(ctx, "", handoff, find_twin(handoff))
+    }
+}
+
+/// Finds the other file of a GSD handoff. GSD writes both Markdown and JSON, and each file has
+/// information that the other lacks.
+fn find_twin(handoff: Entry) -> Option<Entry> {
+    handoff.workspace.entries().find(|it| handoff.is_twin_of(it))
+}
