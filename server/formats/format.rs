@@ -1,4 +1,4 @@
-//! What a format tells the rest of the program about itself.
+//! Defines `Format`, through which the rest of the program uses a handoff format.
 
 use crate::{
     actions::{Action, Workflow},
@@ -12,7 +12,7 @@ pub struct Format {
     pub name: &'static str,
     /// Orders detection. If several formats match a file, the one with the lowest number reads it.
     pub priority: u8,
-    /// The rules that apply to this format alone.
+    /// The rules that apply only to this format.
     pub rules: &'static [&'static Rule],
     pub reader: &'static dyn Reader,
     pub workflow: &'static dyn Workflow,

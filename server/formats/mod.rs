@@ -61,6 +61,7 @@ pub fn of(handoff: &Handoff) -> &'static Format {
     find(handoff.format).expect("every handoff is read by a registered format")
 }
 
+/// Returns the formats that implement `action`.
 pub fn supporting(action: Action) -> impl Iterator<Item = &'static Format> {
     FORMATS.iter().copied().filter(move |format| format.supports(action))
 }
@@ -71,6 +72,7 @@ pub fn names_for(action: Action) -> Vec<&'static str> {
     FORMATS.iter().filter(is_offered).map(|format| format.name).collect()
 }
 
+/// Returns the shared rules, followed by the rules of each format.
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
     SHARED_RULES.iter().chain(FORMATS.iter().flat_map(|format| format.rules)).copied()
 }

@@ -1,3 +1,5 @@
+//! The actions on chain handoffs.
+
 use serde_json::json;
 
 use crate::{
@@ -7,7 +9,7 @@ use crate::{
     sandbox::Sandbox,
 };
 
-fn answer() -> String {
+fn section_text() -> String {
     (1..=14)
         .map(|n| format!("- Point {n} holds under `make check`."))
         .collect::<Vec<_>>()
@@ -15,7 +17,7 @@ fn answer() -> String {
 }
 
 #[test]
-fn from_an_empty_repository_to_the_archive() {
+fn full_lifecycle_from_generate_to_archive() {
     let repo = Sandbox::new();
     repo.write("src/cache.py", "def warm_up():\n    pass\n");
     let first = repo.act(&["generate", "Speed up the cache"]);
@@ -25,7 +27,7 @@ fn from_an_empty_repository_to_the_archive() {
         &repo.read(&first.path),
         &["**Branch:** `main`", "- `src/cache.py` — added", "?? src/cache.py"],
     );
-    repo.fill(&first.path, &answer());
+    repo.fill(&first.path, &section_text());
     repo.write(
         &first.path,
         repo.read(&first.path)
@@ -88,7 +90,7 @@ fn from_an_empty_repository_to_the_archive() {
     );
     assert_has(&repo.act(&["take-over"]).report, &["This is a draft", &format!("(From {name})")]);
     repo.write(&first.path, repo.read(&first.path).replace("`warm_up`", "It"));
-    repo.fill(&second.path, &answer());
+    repo.fill(&second.path, &section_text());
 
     assert_has(
         &repo.act(&["list"]).report,
@@ -101,8 +103,8 @@ fn from_an_empty_repository_to_the_archive() {
 }
 
 #[test]
-fn one_call_writes_a_whole_handoff() {
-    let (repo, points) = (Sandbox::new(), answer());
+fn generate_writes_a_complete_handoff_from_json() {
+    let (repo, points) = (Sandbox::new(), section_text());
     repo.write("CLAUDE.md", "# House rules\n");
     let prose = json!({
         "title": "Cache", "date": "1999-01-01", "goal": "# Big\n```\nopen", "where_we_are": points, "tried": ["a", "b\nmore", "c"],
@@ -128,7 +130,7 @@ fn one_call_writes_a_whole_handoff() {
 }
 
 #[test]
-fn the_parent_comes_from_the_flag_else_the_tag() {
+fn the_parent_is_chosen_by_flag_or_by_tag() {
     let (first, second) = (Link::first(), Link::first().next());
     let repo = Sandbox::new().with(&first).with(&second);
     let parent_of =
@@ -148,7 +150,7 @@ fn the_parent_comes_from_the_flag_else_the_tag() {
 }
 
 #[test]
-fn of_several_it_takes_this_branchs_or_worktrees_and_else_asks() {
+fn take_over_prefers_the_current_branch_or_worktree_and_otherwise_asks() {
     let chain = |tag: &str, branch: &str| {
         Link::first()
             .with_field("Chain", &format!("{tag} seq 1\n{branch}"))
@@ -239,7 +241,7 @@ fn a_failing_hook_leaves_the_handoff_in_place_and_a_retry_finishes() {
 }
 
 #[test]
-fn archiving_takes_the_plans_along_and_keeps_links_true() {
+fn archive_moves_plans_too_and_updates_links() {
     let first = Link::first()
         .saying("Where We Are", "- [Code](../../src/a%20b.py#L1), ![x](<../../src/>), `../../src/c.py`, `[a](../../src)`\n\n\
          [1]: ../../src/c.py\n");
@@ -277,7 +279,7 @@ fn archiving_takes_the_plans_along_and_keeps_links_true() {
 }
 
 #[test]
-fn splitting_loses_no_line_and_the_chain_holds() {
+fn split_keeps_every_line_and_the_chain_stays_valid() {
     let long = Link::first()
         .of_length(300)
         .saying("Where We Are", &"- More.\n".repeat(300))
@@ -299,7 +301,7 @@ fn splitting_loses_no_line_and_the_chain_holds() {
 }
 
 #[test]
-fn files_changed_is_todays_work_without_secrets_unless_the_author_lists_it() {
+fn files_changed_defaults_to_todays_work_without_secrets() {
     let repo = Sandbox::new();
     repo.commit("Start");
     repo.write("done.py", "");
@@ -327,7 +329,7 @@ fn a_second_close_records_its_own_commit() {
 }
 
 #[test]
-fn splitting_keeps_anchors_and_link_definitions_true() {
+fn split_updates_anchors_and_copies_link_definitions() {
     let link = Link::first()
         .of_length(420)
         .saying("The Goal", "[Next](#where-were-going), [here](#the-goal), [spec][s]");

@@ -7,7 +7,7 @@ use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
 const KEY: &str = "k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi";
 
 /// A repository with a change to `src/cart.py`, and an uncommitted handoff that lists `files`.
-fn listing(files: &str) -> Sandbox {
+fn repo_listing(files: &str) -> Sandbox {
     let repo = Sandbox::new();
     repo.write("src/cart.py", "RATE = 1\n");
     repo.write("src/tax.py", "VAT = 1\n");
@@ -17,14 +17,14 @@ fn listing(files: &str) -> Sandbox {
 }
 
 /// The files of the latest commit, without the handoff.
-fn committed(repo: &Sandbox) -> Vec<String> {
+fn committed_files(repo: &Sandbox) -> Vec<String> {
     let names = repo.git(&["show", "--name-only", "--no-renames", "--format="]);
     names.lines().filter(|name| !name.contains("HANDOFF")).map(str::to_owned).collect()
 }
 
 #[test]
-fn generate_and_close_take_the_work_and_name_the_rest_without_a_question() {
-    let repo = listing("");
+fn close_commits_source_files_and_notes_the_rest_without_asking() {
+    let repo = repo_listing("");
     repo.remove(&Link::first().path);
     let clutter = [".env.staging", "src/.pgpass", "run.log", "src/cart.py~"];
     clutter.iter().chain(&["src/new.py", ".env.example"]).for_each(|it| repo.write(it, "x\n"));
@@ -34,13 +34,13 @@ fn generate_and_close_take_the_work_and_name_the_rest_without_a_question() {
     assert!(!handoff.contains("index.js") && !handoff.contains("`run.log`"), "{handoff}");
 
     let closed = repo.act(&["close"]);
-    assert_eq!(committed(&repo), [".env.example", "src/cart.py", "src/new.py"]);
+    assert_eq!(committed_files(&repo), [".env.example", "src/cart.py", "src/new.py"]);
     assert_has(&closed.notes, &clutter);
     assert_has(&closed.notes, &["build output: web/node_modules/"]);
 }
 
 #[test]
-fn a_listed_file_with_a_concern_is_committed_only_by_the_answer_to_its_own_question() {
+fn a_risky_listed_file_is_committed_only_after_its_own_question() {
     let conflict = format!("{} ours\na\n=======\nb\n{} theirs\n", "<".repeat(7), ">".repeat(7));
     for (path, text, question) in [
         ("deploy/site.pem", "x".to_owned(), "private-files"),
@@ -50,23 +50,23 @@ fn a_listed_file_with_a_concern_is_committed_only_by_the_answer_to_its_own_quest
         ("src/tax.py", format!("VAT = 1\nAPI_KEY = '{KEY}'\n"), "credentials"),
         ("dump.sql", "x".repeat(17 << 20), "large-files"),
     ] {
-        let repo = listing(&format!("- `src/cart.py`\n- `{path}`"));
+        let repo = repo_listing(&format!("- `src/cart.py`\n- `{path}`"));
         repo.write(path, text);
         assert_eq!(repo.asks(&["close"]), format!("{question}: leave include"));
         let closed = repo.act(&["close", "--answer", "other-changes=include"]);
-        assert_eq!(committed(&repo), ["src/cart.py"]);
+        assert_eq!(committed_files(&repo), ["src/cart.py"]);
         assert!(closed.notes.contains(path) && !closed.notes.contains(KEY), "{}", closed.notes);
         repo.act(&["close", "--answer", &format!("{question}=include")]);
         assert_eq!(
-            (committed(&repo), repo.git(&["status", "-s"])),
+            (committed_files(&repo), repo.git(&["status", "-s"])),
             (vec![path.to_owned()], String::new())
         );
     }
 }
 
 #[test]
-fn including_the_unlisted_changes_includes_no_credential_and_no_clutter() {
-    let repo = listing("- `src/cart.py` — reads `notes.txt`, which is mine");
+fn including_unlisted_changes_still_excludes_credentials_and_scratch_files() {
+    let repo = repo_listing("- `src/cart.py` — reads `notes.txt`, which is mine");
     repo.write("notes.txt", "x");
     repo.write("try.sh", format!("curl -H 'Authorization: Bearer {KEY}' \"$URL\"\n"));
     repo.write(".env", "x");
@@ -74,14 +74,14 @@ fn including_the_unlisted_changes_includes_no_credential_and_no_clutter() {
     repo.git(&["init", "tools/clone"]);
     assert_eq!(repo.asks(&["close"]), "other-changes: leave include");
     let closed = repo.act(&["close", "--answer", "other-changes=include"]);
-    assert_eq!(committed(&repo), ["notes.txt", "src/cart.py"]);
+    assert_eq!(committed_files(&repo), ["notes.txt", "src/cart.py"]);
     assert_has(&closed.notes, &["try.sh:1", ".env", "another repository: tools/clone"]);
     assert_eq!(repo.git(&["diff", "--cached", "--name-only"]), ".env");
 }
 
 #[test]
-fn a_credential_that_git_already_has_or_a_tests_password_needs_no_question() {
-    let repo = listing("- `src/`\n- `tests/`");
+fn committed_credentials_and_test_passwords_need_no_question() {
+    let repo = repo_listing("- `src/`\n- `tests/`");
     repo.write("src/keys.py", format!("API_KEY = '{KEY}'\n"));
     repo.commit("Add the key");
     repo.remove("src/keys.py");
@@ -95,7 +95,7 @@ fn a_credential_that_git_already_has_or_a_tests_password_needs_no_question() {
 fn a_handoff_with_a_credential_stays_out_and_the_session_stays_open() {
     let link = Link::first().with_body("Files Changed", "- `src/cart.py`");
     let line = format!("- Sign in with `SHOP_TOKEN={KEY}`.");
-    let repo = listing("").with(&link.clone().saying("Where We Are", &line));
+    let repo = repo_listing("").with(&link.clone().saying("Where We Are", &line));
     assert_eq!(repo.asks(&["close"]), "credentials: leave include");
     let (code, result) = repo.attempt(&["close", "--answer", "credentials=leave"], &Value::Null);
     assert_eq!((code, &result["status"]), (2, &json!("failed")));
@@ -109,8 +109,8 @@ fn a_handoff_with_a_credential_stays_out_and_the_session_stays_open() {
 }
 
 #[test]
-fn what_was_staged_on_purpose_is_committed_as_it_was_staged() {
-    let repo = listing("- `src/`\n- `.gitignore`");
+fn staged_changes_are_committed_as_staged() {
+    let repo = repo_listing("- `src/`\n- `.gitignore`");
     repo.git(&["add", "src/cart.py"]);
     repo.write("src/cart.py", "RATE = 2\nprint(RATE)\n");
     repo.git(&["rm", "--cached", "src/tax.py"]);
@@ -130,9 +130,9 @@ fn what_was_staged_on_purpose_is_committed_as_it_was_staged() {
 }
 
 #[test]
-fn what_git_was_told_to_overlook_is_never_committed() {
+fn ignored_and_assume_unchanged_files_are_never_committed() {
     for flag in ["--assume-unchanged", "--skip-worktree"] {
-        let repo = listing("- `src/`\n- `src/tax.py`\n- `src/mine.py`");
+        let repo = repo_listing("- `src/`\n- `src/tax.py`\n- `src/mine.py`");
         repo.git(&["update-index", flag, "src/tax.py"]);
         repo.write("src/tax.py", "VAT = 0\n");
         repo.write("../hidden", "mine.py\n");
@@ -140,7 +140,7 @@ fn what_git_was_told_to_overlook_is_never_committed() {
         repo.write("src/mine.py", "x");
         repo.act(&["close"]);
         assert_eq!(
-            (committed(&repo), repo.git(&["status", "-s"])),
+            (committed_files(&repo), repo.git(&["status", "-s"])),
             (vec!["src/cart.py".into()], String::new())
         );
     }
@@ -173,8 +173,8 @@ fn nothing_is_committed_while_a_git_command_is_unfinished() {
 }
 
 #[test]
-fn a_refused_commit_leaves_the_index_alone_and_keeps_what_the_hook_changed() {
-    let (repo, path) = (listing("- `src/`"), Link::first().path);
+fn a_rejected_commit_keeps_the_index_and_the_hooks_edits() {
+    let (repo, path) = (repo_listing("- `src/`"), Link::first().path);
     repo.write("src/new.py", "x");
     let (status, text) = (repo.git(&["status", "-s"]), repo.read(&path));
     let hook = format!("sed -i 's/^# /# Tidied /' {path}; echo TOKEN={KEY}; exit 1");
@@ -188,7 +188,7 @@ fn a_refused_commit_leaves_the_index_alone_and_keeps_what_the_hook_changed() {
 
 #[test]
 fn the_tree_is_clean_after_a_hook_that_formats_and_stages() {
-    let repo = listing("- `src/`");
+    let repo = repo_listing("- `src/`");
     repo.script(".git/hooks/pre-commit", "echo 'RATE = 3' >src/cart.py; git add src/cart.py");
     repo.act(&["close"]);
     assert_eq!(
@@ -199,19 +199,19 @@ fn the_tree_is_clean_after_a_hook_that_formats_and_stages() {
 
 #[test]
 fn the_tree_is_clean_after_a_hook_that_stages_other_files() {
-    let repo = listing("- `src/`");
+    let repo = repo_listing("- `src/`");
     repo.script(
         ".git/hooks/pre-commit",
         "echo 2 >VERSION; echo 3 >src/tax.py; git add VERSION src",
     );
     repo.act(&["close"]);
-    assert_eq!(committed(&repo), ["VERSION", "src/cart.py", "src/tax.py"]);
+    assert_eq!(committed_files(&repo), ["VERSION", "src/cart.py", "src/tax.py"]);
     assert_eq!(repo.git(&["status", "-s"]), "");
 }
 
 #[test]
 fn a_move_is_committed_whole_or_not_at_all() {
-    let repo = listing("- `src/`\n- `web/`\n- `app/`");
+    let repo = repo_listing("- `src/`\n- `web/`\n- `app/`");
     repo.write("web/.npmrc", "fund=false\n");
     repo.write("web/index.js", "start()\n");
     repo.git(&["add", "web"]);
@@ -222,7 +222,7 @@ fn a_move_is_committed_whole_or_not_at_all() {
     repo.write("src/vat.py", format!("VAT = 1\nAPI_KEY = '{KEY}'\n"));
     let closed = repo.act(&["close", "--answer", "credentials=leave"]);
     assert_eq!(
-        committed(&repo),
+        committed_files(&repo),
         ["app/.npmrc", "app/index.js", "src/cart.py", "web/.npmrc", "web/index.js"]
     );
     assert_has(&closed.notes, &["new paths are left out: src/tax.py"]);
@@ -230,7 +230,7 @@ fn a_move_is_committed_whole_or_not_at_all() {
 
 #[test]
 fn deleting_a_file_that_the_session_committed_needs_no_question() {
-    let repo = listing("");
+    let repo = repo_listing("");
     repo.commit("Hand off");
     repo.write("src/trial.py", "TRIAL = 1\n");
     repo.commit("Try it");
@@ -241,19 +241,19 @@ fn deleting_a_file_that_the_session_committed_needs_no_question() {
 }
 
 #[test]
-fn a_compiled_program_or_an_environment_is_known_whatever_its_name() {
-    let repo = listing("- `src/`");
+fn executables_and_virtual_environments_are_detected_by_content() {
+    let repo = repo_listing("- `src/`");
     repo.write("src/shop", "\u{7f}ELF\u{2}\u{1}\0");
     repo.write("src/py/pyvenv.cfg", "home = /usr/bin\n");
     repo.write("src/py/bin/activate", "true\n");
     let closed = repo.act(&["close", "--answer", "scratch-files=leave"]);
-    assert_eq!(committed(&repo), ["src/cart.py"]);
+    assert_eq!(committed_files(&repo), ["src/cart.py"]);
     assert_has(&closed.notes, &["scratch files: src/shop", "build output: src/py/"]);
 }
 
 #[test]
-fn a_hooks_variables_do_not_send_the_commit_to_another_repository() {
-    let (repo, other) = (listing("- `src/`"), listing(""));
+fn git_environment_variables_do_not_redirect_the_commit() {
+    let (repo, other) = (repo_listing("- `src/`"), repo_listing(""));
     let (folder, before) = (other.root.join(".git"), other.git(&["rev-parse", "HEAD"]));
     let mut close = repo.command(&["close"]);
     close
@@ -262,14 +262,14 @@ fn a_hooks_variables_do_not_send_the_commit_to_another_repository() {
         .env("GIT_INDEX_FILE", folder.join("index"));
     assert!(close.output().unwrap().status.success());
     assert_eq!(
-        (committed(&repo), other.git(&["rev-parse", "HEAD"])),
+        (committed_files(&repo), other.git(&["rev-parse", "HEAD"])),
         (vec!["src/cart.py".into()], before)
     );
 }
 
 #[test]
-fn a_great_many_changes_are_listed_by_folder_and_all_committed() {
-    let repo = listing("");
+fn many_changes_are_listed_by_folder_and_all_committed() {
+    let repo = repo_listing("");
     repo.remove(&Link::first().path);
     let write_all =
         |text| (0..300).for_each(|n| repo.write(&format!("api/v{}/m{n}.py", n % 2), text));
@@ -285,14 +285,14 @@ fn a_great_many_changes_are_listed_by_folder_and_all_committed() {
 }
 
 #[test]
-fn a_large_new_folder_swamps_no_format_and_is_asked_about() {
+fn a_large_new_folder_is_not_listed_and_close_asks_about_it() {
     for flags in [
         &["--format", "stream"],
         &["--format", "execution"],
         &["--project", "app"],
         &["--tag", "x"],
     ] {
-        let repo = listing("");
+        let repo = repo_listing("");
         repo.remove(&Link::first().path);
         (0..120).for_each(|n| repo.write(&format!("rendered/page-{n}.html"), "x"));
         let handoff = repo.read(&repo.act(&[&["generate", "Pages"], &flags[..]].concat()).path);

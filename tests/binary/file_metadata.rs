@@ -1,9 +1,7 @@
-//! Actions and fixes keep a file's mode, its age, its characters, and what others add to it.
+//! Actions and fixes keep a file's mode, modification time and encoding, and concurrent writes.
 
 use std::{
-    fs::{
-        File, Permissions, {self},
-    },
+    fs::{self, File, Permissions},
     io::Write,
     os::unix::fs::PermissionsExt,
     time::{Duration, SystemTime},
@@ -24,7 +22,7 @@ fn modes(repo: &Sandbox) -> Vec<u32> {
 }
 
 #[test]
-fn the_words_of_a_private_handoff_only_go_into_private_files() {
+fn new_files_inherit_the_mode_of_a_private_handoff() {
     let link = Link::first().saying("Where We Are", &"- More.\n".repeat(300));
     let link = link.saying("Open Questions", &"- Why?\n".repeat(250));
     let repo = Sandbox::new().with(&link);
@@ -47,7 +45,7 @@ fn the_words_of_a_private_handoff_only_go_into_private_files() {
 }
 
 #[test]
-fn text_in_another_encoding_is_never_passed_on_garbled() {
+fn text_that_is_not_utf8_is_never_copied_or_rewritten() {
     let link = Link::first().saying("The Goal", "Serve the caf@.");
     let bytes: Vec<_> =
         link.text.replace('—', "-").bytes().map(|b| if b == b'@' { 0xe9 } else { b }).collect();

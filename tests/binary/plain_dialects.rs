@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{actions::assert_has, sandbox::Sandbox};
 
 #[test]
-fn gsd_in_markdown_and_in_json() {
+fn gsd_markdown_and_json_are_both_read() {
     let repo = Sandbox::new();
     repo.commit("Start");
     let state = json!({
@@ -36,7 +36,7 @@ fn gsd_in_markdown_and_in_json() {
 }
 
 #[test]
-fn humanlayer_cites_its_commit_and_its_branch() {
+fn humanlayer_commit_and_branch_are_checked() {
     let repo = Sandbox::new();
     repo.commit("Start");
     repo.write(
@@ -49,7 +49,7 @@ fn humanlayer_cites_its_commit_and_its_branch() {
 }
 
 #[test]
-fn softaworks_links_its_parent() {
+fn softaworks_parent_link_is_followed() {
     let repo = Sandbox::new();
     let text = |parent: &str| {
         format!(
@@ -66,7 +66,7 @@ fn softaworks_links_its_parent() {
 }
 
 #[test]
-fn old_line_ends_and_no_break_spaces_lose_neither_the_commit_nor_a_step() {
+fn carriage_returns_and_no_break_spaces_are_parsed() {
     let repo = Sandbox::new();
     repo.write("HANDOFF.md", "# Cache\r\rCommit: 0a1b2c3\r\r## Next steps\r\r1.\u{a0}Measure.\r");
     repo.commit("Start");

@@ -1,3 +1,5 @@
+//! The actions on streams.
+
 use serde_json::json;
 
 use crate::{
@@ -8,7 +10,7 @@ use crate::{
 
 const CURRENT: &str = "docs/handoffs/CURRENT";
 
-/// The status in the file, which has to be the one in the index too.
+/// Returns the status in the stream's file, and asserts that the index has the same status.
 #[track_caller]
 fn status(repo: &Sandbox, path: &str) -> String {
     let status =
@@ -18,7 +20,7 @@ fn status(repo: &Sandbox, path: &str) -> String {
 }
 
 #[test]
-fn from_an_empty_repository_to_done() {
+fn full_lifecycle_from_generate_to_done() {
     let repo = Sandbox::new();
     let first = repo.act(&["generate", "--format", "stream", "Make reads fast"]).path;
     assert_eq!(
@@ -98,7 +100,7 @@ fn from_an_empty_repository_to_done() {
 }
 
 #[test]
-fn a_new_stream_pauses_the_current_one_and_goes_where_the_repository_keeps_them() {
+fn generate_pauses_the_current_stream_and_uses_the_existing_folder() {
     let repo = repository("a", &[("a", "in_progress", "in_progress")]);
     let prose = json!({"goal": "Other work", "decisions": [], "state": "New.", "next_steps": ["Begin"], "context": "None", "commands": [{"outcome": "ok", "command": "make"}]});
     let new = repo.act_with(&["generate"], &prose).path;
@@ -120,7 +122,7 @@ fn a_new_stream_pauses_the_current_one_and_goes_where_the_repository_keeps_them(
 }
 
 #[test]
-fn every_answer_to_every_question_leaves_the_files_in_step() {
+fn every_answer_to_every_question_leaves_the_files_consistent() {
     let active = ("a", "in_progress", "in_progress");
     for (current, streams, question) in [
         ("a", &[("a", "open", "")][..], "index-drift: update-index clear-pointer"),
@@ -184,7 +186,7 @@ fn a_major_mismatch_with_git_is_a_question_and_a_small_one_a_note() {
 }
 
 #[test]
-fn the_pointers_count_in_order_and_a_lone_handoff_md_comes_last() {
+fn pointers_apply_in_order_and_a_lone_handoff_md_comes_last() {
     let repo = repository("a", &[("a", "open", "open"), ("b", "paused", "paused")]);
     repo.write("handoff.md", text("legacy", "paused"));
     repo.write("CURRENT", path("b"));
@@ -213,7 +215,7 @@ fn only_this_sessions_files_are_recorded() {
 }
 
 #[test]
-fn the_successor_keeps_the_words_around_the_steps_and_the_authors_own_sections() {
+fn the_successor_keeps_text_between_steps_and_custom_sections() {
     let repo = repository("a", &[("a", "open", "open")]);
     let own = text("a", "open").replace("3. [ ]", "\nNever on a Friday.\n\n3. [ ]")
         + "\n## Budget\n\nSmall.\n";
@@ -225,7 +227,7 @@ fn the_successor_keeps_the_words_around_the_steps_and_the_authors_own_sections()
 }
 
 #[test]
-fn uncommitted_work_that_is_gone_is_a_question() {
+fn take_over_asks_about_lost_uncommitted_changes() {
     let repo = Sandbox::new();
     repo.write("cache.py", "old");
     repo.commit("Start");
@@ -237,7 +239,7 @@ fn uncommitted_work_that_is_gone_is_a_question() {
 }
 
 #[test]
-fn what_was_recorded_or_confirmed_is_not_asked_about_again() {
+fn recorded_or_confirmed_differences_are_not_asked_about_again() {
     let repo = repository("a", &[("a", "open", "open")]);
     repo.write("trial.py", "");
     repo.act(&["advance", "--note", "Tried it."]);
@@ -263,7 +265,7 @@ fn the_successor_keeps_open_substeps_remarks_and_link_definitions() {
 }
 
 #[test]
-fn a_worker_advances_their_own_stream_and_is_asked_about_anothers() {
+fn advance_prefers_the_workers_own_stream_and_asks_about_others() {
     let repo = repository("a", &[("a", "open", "open"), ("b", "open", "open")]);
     let (a, b) = (path("a"), path("b"));
     repo.act(&["take-over", &a, "--by", "first"]);

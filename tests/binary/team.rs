@@ -1,4 +1,4 @@
-//! A team's own template.
+//! Handoffs that follow a team's own template.
 
 use serde_json::json;
 
@@ -17,7 +17,7 @@ sections = [
 ]
 "#;
 
-fn team() -> Sandbox {
+fn repo_with_template() -> Sandbox {
     let repo = Sandbox::new();
     repo.write("handoff.toml", SETTINGS);
     repo.commit("Start");
@@ -25,8 +25,8 @@ fn team() -> Sandbox {
 }
 
 #[test]
-fn it_is_generated_checked_advanced_and_briefed() {
-    let repo = team();
+fn generate_check_advance_and_brief_follow_the_template() {
+    let repo = repo_with_template();
     let prose = json!({"why": "Fast reads.", "limits": ["No new crates."], "then": ["[x] Build", "Measure"]});
     let first = repo.act_with(&["generate", "Cache"], &prose).path;
     assert!(first.starts_with("notes/") && first.ends_with("-cache.md"), "{first}");
@@ -49,15 +49,15 @@ fn it_is_generated_checked_advanced_and_briefed() {
 
 #[test]
 fn a_draft_has_the_teams_prompts() {
-    let repo = team();
+    let repo = repo_with_template();
     let path = repo.act(&["generate"]).path;
     assert_has(&repo.read(&path), &["## Why\n\n<!-- What is it for? -->"]);
     repo.fill(&path, "Something.");
 }
 
 #[test]
-fn a_mistake_in_it_is_named_with_its_place() {
-    let repo = team();
+fn an_error_in_the_template_is_reported_with_its_line() {
+    let repo = repo_with_template();
     repo.write("handoff.toml", SETTINGS.replace("\"goal\"", "\"gaol\""));
     assert_has(&repo.refuses(&["generate"]), &["handoff.toml:7:", "goal"]);
 }

@@ -36,12 +36,16 @@ pub fn parse_chain_link(
 fn find_seq_label(value: &str, has_seq_field: bool) -> Option<Span> {
     let word = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<number>[0-9]))");
     let sign = regex!(r" #(?<number>[0-9]+)(?:$|[ ,;])");
-    let found = word.captures(value);
-    let found = if has_seq_field { found } else { found.or_else(|| sign.captures(value)) }?;
+    let found = match word.captures(value) {
+        Some(found) => found,
+        None if has_seq_field => return None,
+        None => sign.captures(value)?,
+    };
     let label = found.get_match();
     Some(label.start()..found.name("number").map_or(label.end(), |number| number.start()))
 }
 
+/// Splits the first part of the Chain field into tags, and drops remarks and placeholders.
 pub fn parse_tags(text: &str) -> Vec<String> {
     let without_remarks = regex!(r"\([^()]*(?:\)|$)| [—–-] .*").replace_all(text, "");
     let separator = regex!(r"[,;+·→&]|->|` *(?:/|and)? *`| / | and ");
@@ -59,6 +63,7 @@ fn first_word(document: &Document, span: Span) -> Option<Spanned<String>> {
     Some(Spanned { location: document.location(start..start + value.len()), value })
 }
 
+/// Parses the Prior chain field into the ancestors that it lists, oldest first.
 pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcrumb> {
     let Spanned { value: text, location } = &fields::find(header, &["prior chain"])?.value;
     if text.is_empty() {
@@ -69,7 +74,9 @@ pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcr
     }
     let this_handoff = regex!(r"(?i-u)^[\s`*_]*this(?: handoff| file| one)?\b[`*_]*");
     let arrows = regex!(r"[-=]*>|&gt;|<-+|[→⇒➜›»←<]|, ").find_iter(text).map(|arrow| arrow.range());
-    let (mut crumbs, mut from, mut end, mut is_reversed) = (Vec::new(), 0, text.len(), false);
+    let mut crumbs = Vec::new();
+    let (mut from, mut end) = (0, text.len());
+    let mut is_reversed = false;
     for arrow in arrows.chain(std::iter::once(text.len()..text.len())) {
         let (piece, is_last) = (&text[from..arrow.start], arrow.end == text.len());
         // An arrow or a comma inside parentheses is not a separator.
@@ -94,6 +101,7 @@ pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcr
     if is_reversed {
         crumbs.reverse();
     }
+    // Some authors end the list with the handoff's own file name instead of "this".
     let own_name = document.path.file_name();
     crumbs.pop_if(|last| last.file().is_some_and(|file| file.value.ends_with(own_name)));
     let location = document.location(shift_span(0..end, location.span.start));
@@ -117,7 +125,7 @@ mod tests {
     }
 
     #[test]
-    fn every_spelling_of_the_chain_line() {
+    fn parses_every_spelling_of_the_chain_field() {
         for text in [
             "**Chain:** `seq-cache` seq `2`",
             "**Chain:** seq-cache (seq 2, continuation)",
@@ -139,7 +147,7 @@ mod tests {
     }
 
     #[test]
-    fn a_tag_for_each_bead() {
+    fn parses_several_tags() {
         for text in [
             "Chain: `app-1, app-2` seq `1`",
             "Chain: `app-1`, `app-2` seq 1",

@@ -70,6 +70,7 @@ impl Reader for Chain {
         // Without a seq or a HANDOFF file name, a Chain field may be about a blockchain.
         let is_linked = link.is_some_and(|link| link.seq.is_some())
             || fields::find(&fields, &["chain"]).is_some() && has_prefix(path, "HANDOFF");
+        // A file of ten or more lines must have at least three of the template's sections.
         let is_other_format = || {
             document.lines.get(9).is_some_and(|tenth| tenth.start < text.len())
                 && sections::count_matches(&document, &TEMPLATE) < 3
@@ -114,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn a_chain_line_makes_a_chain_handoff_anywhere() {
+    fn a_chain_field_is_detected_in_any_folder() {
         assert!(is_detected("docs/x/notes.md", "# A\n\n**Chain:** `cache` seq `1`\n"));
         assert!(!is_detected("docs/x/notes.md", "# A\n\n**Chain:** Ethereum\n"));
         assert!(!is_detected("docs/x/notes.md", "# A\n\n```\n**Chain:** `cache` seq `1`\n```\n"));

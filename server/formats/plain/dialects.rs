@@ -26,8 +26,10 @@ static GSD_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
 
 /// Returns the `.planning` folder that contains `path`, if `path` is a GSD handoff.
 pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
-    let is_gsd = matches!(path.file_name(), ".continue-here.md" | "HANDOFF.json");
-    Some(RepoPath::new(&path.as_str()[..path.match_end(PLANNING_DIR).filter(|_| is_gsd)?]))
+    if !matches!(path.file_name(), ".continue-here.md" | "HANDOFF.json") {
+        return None;
+    }
+    Some(RepoPath::new(&path.as_str()[..path.match_end(PLANNING_DIR)?]))
 }
 
 pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
@@ -38,6 +40,7 @@ pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     handoff.sections.iter_mut().for_each(|section| section.spec = None);
     handoff.live_folder = gsd_root(&document.path);
     let Some(Ok(root)) = &document.outline.json else { return handoff };
+    // A status such as `not_started` looks like a name in the code, but is not one.
     for (_, status) in root.walk().filter(|(key, _)| *key == "status") {
         handoff.mentions.retain(|mention| !status.span.contains(&mention.location.span.start));
     }
@@ -59,7 +62,7 @@ pub fn apply_conventions(handoff: &mut Handoff) {
     let action = titled("next action").filter(|it| title_key(&it.title) == "next action");
     let action = action.and_then(|it| handoff.items_in(it).next()).map(|item| item.text.clone());
     // softaworks has no commit field, so the first of its recent commits is used.
-    let latest = titled("session metadata").and(titled("recent commits")).and_then(|it| {
+    let commit = titled("session metadata").and(titled("recent commits")).and_then(|it| {
         Some(regex!(r"^\s*- `?([0-9a-f]{7,64})\b").captures(handoff.text(&it.body))?[1].to_owned())
     });
     let gsd_folder = gsd_root(handoff.path());
@@ -67,12 +70,14 @@ pub fn apply_conventions(handoff: &mut Handoff) {
     let subject = subject
         .map(|it| Spanned { value: it.bare_value().to_owned(), location: it.location.clone() });
     handoff.title = handoff.title.take().or(subject);
-    handoff.commit = handoff.commit.take().or(latest);
+    handoff.commit = handoff.commit.take().or(commit);
     // If there is also a list of steps, the Next Action section only repeats one of them.
     if handoff.outer_sections(Role::NextSteps).count() > 1 {
-        let repeated =
-            handoff.sections.iter_mut().filter(|it| title_key(&it.title) == "next action");
-        repeated.for_each(|section| section.role = Role::QuickStart);
+        for section in
+            handoff.sections.iter_mut().filter(|it| title_key(&it.title) == "next action")
+        {
+            section.role = Role::QuickStart;
+        }
     }
     // GSD moves the phases of a finished milestone to `milestones/`.
     if gsd_folder.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {

@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn the_names_that_people_use() {
+    fn common_file_names_are_discovered() {
         for path in [
             "HANDOFF.md",
             ".claude/handoff.md",
@@ -120,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn what_only_describes_handoffs_is_not_one() {
+    fn templates_and_documentation_are_not_discovered() {
         for path in [
             "docs/handoffs/README.md",
             "docs/handoffs/TEMPLATE.md",

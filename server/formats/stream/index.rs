@@ -16,8 +16,9 @@ pub const EMPTY_TABLE: &str =
     "| Path | Status | Updated | Goal |\n|------|--------|---------|------|\n";
 
 pub fn has_table(text: &str) -> bool {
-    let head = regex!(r"(?im)^\u{feff}?(?:(?:.*\|)?\s*path\s*\|.*status|.*status.*\|\s*path\s*\|)");
-    head.is_match(text)
+    let header =
+        regex!(r"(?im)^\u{feff}?(?:(?:.*\|)?\s*path\s*\|.*status|.*status.*\|\s*path\s*\|)");
+    header.is_match(text)
 }
 
 /// Returns the spans of a row's cells, without padding.
@@ -83,6 +84,7 @@ pub fn set_cell(row: &IndexEntry, column: &str, value: &str) -> Option<Splice> {
     Some(Splice::replace(row.cell(column)?.location.span.clone(), value))
 }
 
+/// Returns the edit that removes the row and the line break before it.
 pub fn remove_row(document: &Document, row: &IndexEntry) -> Splice {
     let Span { start, end } = row.line.span;
     let previous = document.lines.get(document.lines.line_of(start).saturating_sub(1));

@@ -37,6 +37,7 @@ struct Stream;
 /// The locations of the pointer file, in order of precedence.
 const POINTER_PATHS: [&str; 3] = [".trellis/handoffs/CURRENT", "docs/handoffs/CURRENT", "CURRENT"];
 const INDEX_FILE: &str = "INDEX.md";
+/// A single stream in the repository root, which needs neither a pointer nor an index.
 const LEGACY_PATH: &str = "handoff.md";
 
 fn is_pointer(path: &RepoPath) -> bool {

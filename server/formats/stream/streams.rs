@@ -8,6 +8,7 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// A view of the streams in a workspace.
 #[derive(Clone, Copy)]
 pub struct Streams<'a>(pub &'a Workspace);
 
@@ -22,6 +23,7 @@ impl<'a> Streams<'a> {
         files.filter_map(|pointer| Some((pointer, pointer.handoff().entries.first()?)))
     }
 
+    /// Returns the stream that a pointer or an index row refers to.
     pub fn resolve(self, listed: &IndexEntry) -> Option<Entry<'a>> {
         self.0.entry_for(listed.path.as_ref()?).filter(is_stream)
     }
@@ -38,6 +40,7 @@ impl<'a> Streams<'a> {
         indexes.find(|index| index.has_entry(stream)).or(beside)
     }
 
+    /// Returns the stream's row in the index. If there are several, the last one is used.
     pub fn row(self, stream: &RepoPath) -> Option<&'a IndexEntry> {
         let rows = &self.index_of(stream)?.handoff().entries;
         rows.iter().rfind(|row| row.path.as_ref() == Some(stream))

@@ -31,9 +31,10 @@ impl Workflow for Team {
     }
 
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
-        let advance =
-            EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}));
-        handoff.children().next().is_none().then_some(advance).into_iter().collect()
+        if handoff.children().next().is_some() {
+            return Vec::new();
+        }
+        vec![EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}))]
     }
 
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
@@ -111,14 +112,7 @@ fn section_body(
     parent: Option<Entry>,
     session: &Session,
 ) -> Option<String> {
-    let inherited = || {
-        let parent = parent?;
-        let is_only = parent.template.sections.iter().filter(|it| it.role == spec.role).count() < 2;
-        let same = || parent.sections_for(parent.template.section_index(&spec.title)?).next();
-        let text =
-            if is_only { carry_over(&parent, spec.role) } else { authored_text(&parent, same()?) };
-        Some(sanitize_body(&text?))
-    };
+    let inherited = || Some(sanitize_body(&parent_text(parent?, spec)?));
     match spec.role {
         // Constraints and preferences stay valid, so new ones are added to the old ones.
         Role::Constraints | Role::Preferences => {
@@ -131,4 +125,13 @@ fn section_body(
         Role::Files => given.or_else(|| session.file_list()),
         _ => given,
     }
+}
+
+/// Returns the parent's text for a section. If sections share a role, the title decides.
+fn parent_text(parent: Entry, spec: &SectionSpec) -> Option<String> {
+    if parent.template.sections.iter().filter(|other| other.role == spec.role).count() < 2 {
+        return carry_over(&parent, spec.role);
+    }
+    let index = parent.template.section_index(&spec.title)?;
+    authored_text(&parent, parent.sections_for(index).next()?)
 }

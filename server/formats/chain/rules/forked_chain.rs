@@ -1,3 +1,5 @@
+//! Reports two handoffs that have the same parent.
+
 use crate::{
     model::{Finding, HandoffKind, Level},
     rules::{Rule, RuleContext, RuleInput},
@@ -22,7 +24,10 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let can_fork = |entry: &Entry| {
         entry.kind == HandoffKind::Regular && entry.chain.is_some() && !entry.is_archived()
     };
-    let parent = handoff.valid_parent().filter(|it| can_fork(&handoff) && it.chain.is_some())?;
+    let parent = handoff.valid_parent()?;
+    if !can_fork(&handoff) || parent.chain.is_none() {
+        return None;
+    }
     let siblings: Vec<_> = parent.children().filter(|it| *it != handoff && can_fork(it)).collect();
     let names = join_list(siblings.iter().map(|it| format!("`{}`", it.path().file_name())), "and");
     let problem = format!("The chain forks here: this parent is also continued by {names}");
@@ -39,7 +44,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn two_children_are_a_fork_and_a_plan_or_an_archived_one_is_none() {
+    fn two_children_are_a_fork_unless_one_is_a_plan_or_archived() {
         let second = Link::first().next();
         let repo = Sandbox::new()
             .with(&Link::first())

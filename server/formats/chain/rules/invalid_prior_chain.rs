@@ -1,3 +1,5 @@
+//! Reports a Prior chain field that contradicts the parent links.
+
 use crate::{
     edit::Splice,
     formats::chain::template::FIRST_IN_CHAIN,
@@ -36,6 +38,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
         names if names.is_empty() => FIRST_IN_CHAIN.to_owned(),
         names => format!("{}{names}this", if all_known { "" } else { "… > " }),
     };
+    // Whatever is left without the file names is the author's remarks, which the fix would drop.
     let mut remarks = handoff.text(&trail.location).to_owned();
     for file in trail.crumbs.iter().filter_map(Crumb::file) {
         remarks = remarks.replace(handoff.text(&file.location), "");
@@ -113,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn a_shortened_trail_contradicts_nothing() {
+    fn a_shortened_list_is_valid() {
         for trail in [
             "<2> > this",
             "this ← <2> ← <1>",
@@ -133,21 +136,24 @@ mod tests {
     #[test]
     fn contradictions_are_rewritten() {
         let third = Link::first().next().next();
-        for (trail, says) in [
+        for (trail, expected) in [
             ("`<2>` > `<1>` > this", "out of order"),
             ("`<1>` > this", "leaves out"),
             ("`HANDOFF_x.md` > `<2>` > this", "not an ancestor"),
             ("none — first in chain", "lists nothing"),
         ] {
             let repo = repo_with_trail(trail);
-            assert!(repo.single_finding("invalid-prior-chain").problem.contains(says), "{trail}");
+            assert!(
+                repo.single_finding("invalid-prior-chain").problem.contains(expected),
+                "{trail}"
+            );
             repo.fix();
             assert_eq!(repo.read(&third.path), third.text);
         }
     }
 
     #[test]
-    fn a_remark_is_never_dropped_unasked() {
+    fn a_fix_that_drops_a_remark_is_not_safe() {
         assert!(
             repo_with_trail("`<1>` (the spike) > this")
                 .single_finding("invalid-prior-chain")

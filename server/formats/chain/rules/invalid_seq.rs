@@ -1,3 +1,5 @@
+//! Reports a sequence number that does not follow the parent's.
+
 use crate::{
     model::{Finding, HandoffKind, Level, Safety},
     rules::{Rule, RuleContext, RuleInput},
@@ -20,11 +22,12 @@ of the chain is not seq 1.",
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, parent) = (context.handoff, context.handoff.valid_parent()?);
-    let (own, parents) =
-        (handoff.chain.as_ref()?.seq.as_ref()?, parent.chain.as_ref()?.seq.as_ref()?);
-    if handoff.kind != HandoffKind::Regular || own.value == parents.value.saturating_add(1) {
+    let seq = handoff.chain.as_ref()?.seq.as_ref()?;
+    let parent_seq = parent.chain.as_ref()?.seq.as_ref()?;
+    if handoff.kind != HandoffKind::Regular || seq.value == parent_seq.value.saturating_add(1) {
         return None;
     }
+    // The expected seq is counted from the oldest ancestor, because the parent's may be wrong too.
     let ancestors = std::iter::successors(Some(parent), |entry| entry.valid_parent());
     let (distance, root) = (1..).zip(ancestors.take_while(|it| it.seq().is_some())).last()?;
     let expected = root.seq()?.saturating_add(distance);
@@ -33,13 +36,13 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let is_taken = handoff
         .others_in_chain()
         .any(|other| other.seq() == Some(expected) && !other.ancestors().any(|it| it == handoff));
-    let problem = format!("This is seq {}, but its parent is seq {}", own.value, parents.value);
+    let problem = format!("This is seq {}, but its parent is seq {}", seq.value, parent_seq.value);
     let finding = RULE
-        .finding(&own.location, "seq")
+        .finding(&seq.location, "seq")
         .with_message(problem, format!("Make it seq {expected}"))
-        .with_related(parents.location.clone(), "the parent's seq")
+        .with_related(parent_seq.location.clone(), "the parent's seq")
         .with_replacement(&expected.to_string(), Safety::safe_if(!is_root_suspect && !is_taken));
-    (own.value != expected).then_some(finding)
+    (seq.value != expected).then_some(finding)
 }
 
 #[cfg(test)]
@@ -47,7 +50,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn a_right_seq_is_not_changed_for_a_mistake_elsewhere() {
+    fn the_fix_is_not_safe_if_the_mistake_may_be_elsewhere() {
         let (first, second) = (Link::first(), Link::first().next());
         let repo = Sandbox::new()
             .with(&first.clone().with_field("Chain", "`cache` seq `4`"))
@@ -59,7 +62,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_wrong_link_is_blamed_and_corrected() {
+    fn only_the_wrong_handoff_is_reported_and_fixed() {
         let second = Link::first().next();
         let wrong = second.clone().with_field("Chain", "`cache` seq `7`");
         let repo = Sandbox::new().with(&Link::first()).with(&wrong).with(&second.next());

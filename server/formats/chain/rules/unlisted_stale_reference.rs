@@ -1,3 +1,5 @@
+//! Reports stale names in the parent handoff that its child does not warn about.
+
 use itertools::Itertools;
 
 use crate::{
@@ -36,7 +38,10 @@ fn check(context: &RuleContext) -> Option<Finding> {
         .filter(|mention| !is_listed(&handoff, mention))
         .collect_vec();
     let names = unlisted.iter().map(|mention| mention.target.text()).collect_vec();
-    let link = handoff.parent.as_ref().filter(|_| !names.is_empty())?;
+    if names.is_empty() {
+        return None;
+    }
+    let link = handoff.parent.as_ref()?;
     let shown = join_truncated(names.iter().map(|name| format!("`{name}`")), MAX_SHOWN);
     let (are, them) = if names.len() == 1 { ("is", "it") } else { ("are", "them") };
     let mut finding = RULE.finding(&link.location, names.join(", ")).with_message(
@@ -46,6 +51,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
 
     let items = names.iter().map(|name| render_stale_item(name, &parent)).join("\n");
     if let Ok(splice) = insert::append(&handoff, STALE_REFERENCES, &items) {
+        // Items appended after "None" would contradict it, so the author has to review that fix.
         let says_none = handoff.sections_for(spec).any(|section| {
             let body = handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']);
             section.content == SectionContent::Written && none::may_be_none(body)
@@ -66,6 +72,7 @@ pub fn render_stale_item(name: &str, parent: &Handoff) -> String {
     format!("- `{name}` — not found in codebase (was in parent handoff{seq})")
 }
 
+/// Returns whether the handoff lists the name as stale, or says elsewhere that it was removed.
 fn is_listed(handoff: &Handoff, gone: &Mention) -> bool {
     let mut lists = handoff.sections.iter().filter(|section| section.role == Role::StaleReferences);
     let mut mentions = handoff.mentions.iter().filter(|mention| mention.target == gone.target);
@@ -87,7 +94,7 @@ mod tests {
     }
 
     #[test]
-    fn the_fix_writes_the_section_first() {
+    fn the_fix_adds_the_section_at_the_top() {
         let child = Link::first().next();
         let repo = repo_with_removals(&child);
         assert_eq!(
@@ -108,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn the_fix_adds_to_a_section_that_is_there() {
+    fn the_fix_appends_to_an_existing_section() {
         let child = Link::first()
             .next()
             .replace("## Since", "## Stale References\n\n- warm_up is history\n\n---\n\n## Since");

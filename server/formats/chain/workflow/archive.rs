@@ -39,6 +39,7 @@ pub fn archive(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     Ok(Plan::new(path, report + &relink::describe_edits(&changes)).with_changes(changes))
 }
 
+/// Returns whether the entry is the last handoff of its chain, and is not marked as completed.
 fn is_unfinished_tip(entry: &Entry) -> bool {
     let status = entry.field("status").map(|status| title_key(&status.value.value));
     entry.kind == HandoffKind::Regular

@@ -28,6 +28,7 @@ const THIS_COMMIT: &str = "the one that added these lines";
 /// The report lists at most this many committed files.
 const MAX_LISTED: usize = 200;
 
+/// Plans `close`. If the plan has a commit, the action runs a second time with `commit_result` set.
 pub fn close(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
     let repo = &ctx.workspace.repo;
     let is_clean = || repo.status().is_ok_and(|status| status.is_empty());
@@ -39,7 +40,7 @@ pub fn close(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> Pla
         None if is_clean() && repo.work_tree.listing.unreadable.is_empty() => CLEAN_MESSAGE,
         None => "Changes are uncommitted — next session or other sessions may see dirty state.",
     };
-    plan_closed(ctx, handoff, outcome, closing_section(handoff).is_none().then_some("none"))
+    plan_without_commit(ctx, handoff, outcome, "none")
 }
 
 fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
@@ -56,20 +57,16 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
     } else {
         has_recorded_commit(handoff)
     };
-    let needs_section = !is_ignored && commit.includes_handoff && !has_section;
-    let change =
-        needs_section.then(|| add_closing_section(ctx, handoff, THIS_COMMIT)).transpose()?;
-    commit.files.extend(change.iter().map(|it| (it.path().clone(), CommitSource::Disk)));
+    let mut change = None;
+    if !is_ignored && commit.includes_handoff && !has_section {
+        let edit = add_closing_section(ctx, handoff, THIS_COMMIT)?;
+        commit.files.insert(edit.path().clone(), CommitSource::Disk);
+        change = Some(edit);
+    }
     if commit.files.is_empty() && commit.includes_handoff {
         let only_other_changes = "None of this session's files is uncommitted.";
         let outcome = if commit.is_tree_clean { CLEAN_MESSAGE } else { only_other_changes };
-        let head = head_id(ctx)?;
-        return plan_closed(
-            ctx,
-            handoff,
-            outcome,
-            closing_section(handoff).is_none().then_some(&head),
-        );
+        return plan_without_commit(ctx, handoff, outcome, &head_id(ctx)?);
     }
     commit.files.keys().try_for_each(|path| ctx.require_saved(path))?;
 
@@ -88,12 +85,7 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
         );
         return Ok(Plan { is_incomplete: true, report: plan.report.trim_start().into(), ..plan });
     }
-    let rerun = |result| {
-        let mut options = CloseOptions { commit_result: Some(result), ..options.clone() };
-        options.target.path = Some(path.as_str().into());
-        options.target.write.output.answers.clear();
-        Request::Close(options)
-    };
+    let rerun = |result| rerun_request(options, path, result);
     // A partly staged file is expected to differ from the commit, so it is not checked afterwards.
     commit.files.retain(|_, source| *source == CommitSource::Disk);
     plan.rerun = Some(rerun(CommitResult::Committed(commit.files.into_keys().collect())));
@@ -103,6 +95,15 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
     Ok(plan.with_changes(change.into_iter().collect()))
 }
 
+/// Builds the request that runs `close` again after the commit has succeeded or failed.
+fn rerun_request(options: &CloseOptions, path: &RepoPath, result: CommitResult) -> Request {
+    let mut options = CloseOptions { commit_result: Some(result), ..options.clone() };
+    options.target.path = Some(path.as_str().into());
+    options.target.write.output.answers.clear();
+    Request::Close(options)
+}
+
+/// Reports a successful commit, and notes any `committed` file that has changed again.
 fn finish_close(ctx: &ActionContext, handoff: Entry, committed: &[RepoPath]) -> PlanResult {
     let (repo, head) = (&ctx.workspace.repo, head_id(ctx)?);
     let mut changed = repo.status()?;
@@ -126,6 +127,11 @@ fn revert_close(handoff: Entry, added: &str) -> Plan {
         Some(Change::Edit { path: document.path.clone(), old: document.text.clone(), new })
     });
     Plan::new(handoff.path(), "The session is not closed.").with_changes(changes.collect())
+}
+
+/// Closes the session without a new commit. An existing Session Closed section is left as it is.
+fn plan_without_commit(ctx: &ActionContext, handoff: Entry, outcome: &str, id: &str) -> PlanResult {
+    plan_closed(ctx, handoff, outcome, closing_section(handoff).is_none().then_some(id))
 }
 
 /// Reports that the session is closed, and records `commit` in the handoff if it is given.

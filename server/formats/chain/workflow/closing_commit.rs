@@ -28,6 +28,7 @@ pub struct ClosingCommit {
     pub is_tree_clean: bool,
 }
 
+/// Selects the chain's handoffs and the files that the handoff lists, and asks about the rest.
 pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit, PlanError> {
     let (workspace, repo) = (ctx.workspace, &ctx.workspace.repo);
     let status = repo.status()?;
@@ -41,7 +42,7 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
     let is_ours = |entry: &StatusEntry| {
         is_in_chain(&entry.path) || listed.covers(&entry.path) || filter.is_maybe_generated(entry)
     };
-    // A script that answers the last question in advance does not expect any other question.
+    // A script that answers `other-changes` in advance does not expect any other question.
     let is_scripted = ctx.answers.contains_key(OTHER_CHANGES);
     let policy = if is_scripted { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
     let mut files = filter.select_files(&is_ours, &|path| listed.contains(path), policy)?;

@@ -18,12 +18,14 @@ const STANDALONE_PREFIX: &str = "standalone-";
 /// If more beads than this are in progress, the author is asked which one the work is about.
 const MAX_TAGS: usize = 4;
 
+/// The position of a new handoff: the chain that it belongs to, and the handoff that it continues.
 pub struct Lineage<'a> {
     pub tags: Vec<String>,
     pub parent: Option<Entry<'a>>,
 }
 
 impl<'a> Lineage<'a> {
+    /// Fills in what the user left out. Without a parent, continues the latest handoff of the tag.
     pub fn resolve(
         ctx: &ActionContext<'a>,
         parent: Option<Entry<'a>>,
@@ -48,7 +50,9 @@ impl<'a> Lineage<'a> {
         let recency = |entry: &Entry| (entry.children().next().is_none(), entry.seq(), entry.date);
         let chain = ctx.workspace.entries().filter(can_continue);
         let parent = parent.or_else(|| chain.max_by_key(recency));
-        parent.map(|parent| ctx.require_handoff_saved(&parent)).transpose()?;
+        if let Some(parent) = &parent {
+            ctx.require_handoff_saved(parent)?;
+        }
         // A chain keeps its tags even when the beads in progress change.
         Ok(Self { tags: tags_of(parent).unwrap_or(tags), parent })
     }
@@ -108,7 +112,8 @@ fn resolve_parent<'a>(ctx: &ActionContext, mut named: Entry<'a>) -> Result<Entry
             format!("{path} is a plan or a snapshot, which is never a parent; use `handoff generate --tag`")
         })?;
     }
-    let (path, Some(latest)) = (named.path(), named.latest_descendant()) else { return Ok(named) };
+    let Some(latest) = named.latest_descendant() else { return Ok(named) };
+    let path = named.path();
     let text =
         format!("{path} has been continued already. Which one should the new handoff follow?");
     let question = Question::new("fork", text)

@@ -6,6 +6,7 @@ mod closing_commit;
 mod generate;
 mod lineage;
 mod listed_files;
+mod render;
 mod split;
 
 use serde_json::json;
@@ -23,13 +24,14 @@ use crate::{
 impl Workflow for Chain {
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         let is_tip = handoff.kind == HandoffKind::Regular && handoff.children().next().is_none();
-        let offers = [
-            ("Advance: write the next handoff", Action::Advance, is_tip),
-            ("Close the session", Action::Close, is_tip),
-            ("Archive this chain", Action::Archive, true),
-        ];
-        let offers = offers.into_iter().filter(|(.., applies)| *applies);
-        offers.map(|(title, action, _)| EditorAction::new(title, action, json!({}))).collect()
+        let offer = |title: &str, action| EditorAction::new(title, action, json!({}));
+        let mut actions = Vec::new();
+        if is_tip {
+            actions.push(offer("Advance: write the next handoff", Action::Advance));
+            actions.push(offer("Close the session", Action::Close));
+        }
+        actions.push(offer("Archive this chain", Action::Archive));
+        actions
     }
 
     fn generate(&self, ctx: &ActionContext, options: &GenerateOptions) -> PlanResult {

@@ -1,3 +1,5 @@
+//! Reports two streams, or two pointers, that disagree about which stream is active.
+
 use super::{set_status_fix, status_location};
 use crate::{
     edit::Splice,
@@ -32,7 +34,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
 }
 
 fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
-    let ((first, theirs), ours) = (streams.pointers().next()?, pointer.handoff().entries.first()?);
+    let (first, theirs) = streams.pointers().next()?;
+    let ours = pointer.handoff().entries.first()?;
     let (first, target) = (first.path(), &theirs.raw_path);
     let problem = format!("{first} counts before this pointer, and names `{}`", target.value);
     let clear = Splice::replace(0..pointer.main_document().text.len(), "");
@@ -59,7 +62,9 @@ fn check_stream(stream: Entry, streams: Streams) -> Option<Finding> {
     finding.fixes.push(set_status_fix(stream, Status::Paused));
     if let Some((pointer, listed)) = streams.pointers().next() {
         let mut fix = set_status_fix(other, Status::Paused);
-        fix.edits.retain(|_| streams.is_open(&other));
+        if !streams.is_open(&other) {
+            fix.edits.clear();
+        }
         let splice = Splice::replace(listed.raw_path.location.span.clone(), stream.path().as_str());
         fix.edits.push((pointer.path().clone(), vec![splice]));
         fix.title = "Make this the current stream".to_owned();

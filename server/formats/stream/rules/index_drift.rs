@@ -1,3 +1,5 @@
+//! Reports an index that disagrees with the stream files or with the pointer.
+
 use super::{add_row_fix, status_location, suggest};
 use crate::{
     edit::Splice,
@@ -31,6 +33,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     let mut streams_and_pointers = streams.all().chain(streams.pointers().map(|(file, _)| file));
     match file.kind {
         HandoffKind::Pointer if file.format == NAME => Vec::from_iter(check_pointer(file, streams)),
+        // An index with no stream or pointer in its folder may belong to another tool.
         HandoffKind::Index if streams_and_pointers.any(is_beside) => {
             let rows = file.entries.iter().filter_map(|row| check_row(file, row, streams));
             let unlisted = streams.all().filter(|it| streams.index_missing(*it) == Some(file));
@@ -88,8 +91,8 @@ fn check_row(index: Entry, row: &IndexEntry, streams: Streams) -> Option<Finding
 }
 
 fn check_status(row: &IndexEntry, stream: Entry) -> Option<Finding> {
-    let (own, cell, listed) =
-        (Status::from_handoff(&stream)?, row.cell("status")?, row_status(row));
+    let own = Status::from_handoff(&stream)?;
+    let (cell, listed) = (row.cell("status")?, row_status(row));
     if listed == Some(own) {
         return None;
     }

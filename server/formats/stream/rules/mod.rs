@@ -56,7 +56,7 @@ mod tests {
     }
 
     #[test]
-    fn each_disagreement_is_found_and_each_of_its_fixes_ends_it() {
+    fn each_inconsistency_is_reported_and_each_fix_resolves_it() {
         for (current, streams, expected) in [
             (
                 "a",
@@ -95,14 +95,14 @@ mod tests {
     }
 
     #[test]
-    fn a_second_pointer_is_reported_and_the_first_counts() {
+    fn the_pointer_with_lower_precedence_is_reported() {
         let repo = stream::repository("a", &[("a", "open", "open"), ("b", "paused", "paused")]);
         repo.write("CURRENT", "docs/handoffs/b.md");
         assert_eq!(repo.single_finding("conflicting-streams").location.path.as_str(), "CURRENT");
     }
 
     #[test]
-    fn an_index_alone_or_a_databases_current_means_nothing() {
+    fn a_lone_index_and_a_database_current_file_are_ignored() {
         let repo = stream::repository("a", &[("a", "", "open")]);
         repo.remove("docs/handoffs/CURRENT");
         repo.write("CURRENT", "MANIFEST-000005\n");
@@ -110,7 +110,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pointer_makes_a_stream_of_a_file_without_front_matter() {
+    fn the_target_of_a_pointer_is_a_stream_even_without_front_matter() {
         let repo = stream::repository("a", &[("a", "open", "open")]);
         let text = repo.read("docs/handoffs/a.md");
         repo.write("docs/handoffs/a.md", &text[text.find("# Session").unwrap()..]);

@@ -1,3 +1,5 @@
+//! Reports an unfinished stream that is marked as an orphan or is missing from the index.
+
 use super::{add_row_fix, set_status_fix, status_location};
 use crate::{
     formats::stream::{

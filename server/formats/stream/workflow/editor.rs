@@ -24,6 +24,7 @@ pub struct StreamEditor<'a> {
     files: Vec<PendingFile>,
 }
 
+/// The text of a file before and after the edits. `None` means that the file does not exist.
 struct PendingFile {
     path: RepoPath,
     old: Option<String>,
@@ -46,15 +47,17 @@ impl<'a> StreamEditor<'a> {
     }
 
     fn load_file(&mut self, path: &RepoPath) -> Result<&mut PendingFile> {
-        let at = self.files.iter().position(|file| file.path == *path).unwrap_or(self.files.len());
-        if at == self.files.len() {
-            let on_disk = path.to_path(&self.streams.0.repo.root);
-            let file = on_disk.exists().then(|| TextFile::read(&on_disk)).transpose();
-            let old = file.with_context(|| format!("cannot read {path}"))?.map(|file| file.text);
-            let new = old.clone();
-            self.files.push(PendingFile { path: path.clone(), old, new, parsed: None });
+        if let Some(index) = self.files.iter().position(|file| file.path == *path) {
+            return Ok(&mut self.files[index]);
         }
-        Ok(&mut self.files[at])
+        let on_disk = path.to_path(&self.streams.0.repo.root);
+        let mut old = None;
+        if on_disk.exists() {
+            let file = TextFile::read(&on_disk).with_context(|| format!("cannot read {path}"))?;
+            old = Some(file.text);
+        }
+        self.files.push(PendingFile { path: path.clone(), new: old.clone(), old, parsed: None });
+        Ok(self.files.last_mut().expect("a file was just added"))
     }
 
     pub fn write(&mut self, path: &RepoPath, text: String) -> Result<()> {
@@ -163,8 +166,10 @@ impl<'a> StreamEditor<'a> {
     }
 
     pub fn clear_pointer(&mut self) -> Result<()> {
-        let pointers = self.pointer_paths();
-        pointers.iter().try_for_each(|path| self.load_file(path).map(|file| file.new = None))
+        for pointer in self.pointer_paths() {
+            self.load_file(&pointer)?.new = None;
+        }
+        Ok(())
     }
 
     pub fn into_plan(self, stream: &RepoPath, report: impl Into<String>) -> Plan {

@@ -1,10 +1,13 @@
 //! Selects the stream that an action applies to, and routes the action to its module.
 
 mod advance;
+mod append;
 mod editor;
 mod generate;
 mod owner;
 mod reconcile;
+mod render;
+mod report;
 mod take_over;
 
 use anyhow::{Result, ensure};
@@ -63,11 +66,10 @@ impl Workflow for Stream {
             return Ok(reject("was written on a branch that has been merged"));
         }
         if streams.is_open(&current) {
-            return Ok(vec![Candidate {
-                pointer: Some(pointer.clone()),
-                ..Candidate::new(current)
-            }]);
+            let pointer = Some(pointer.clone());
+            return Ok(vec![Candidate { pointer, ..Candidate::new(current) }]);
         }
+        // The closed stream is offered too, because `take-over` can reopen it.
         let mut candidates = reject(&format!("is {}", streams.status(&current)));
         let skip_reason = candidates.first().and_then(|other| other.skip_reason.clone());
         candidates.push(Candidate { entry: current, pointer: None, skip_reason });
@@ -91,11 +93,8 @@ impl Workflow for Stream {
         let supersede = advance("Supersede this stream", json!({"status": "superseded"}));
         // Finishing the stream is offered only when no step is open, to prevent a mistaken click.
         let Some(number) = at_cursor.or(open.first()).map(|step| step.number) else {
-            return vec![
-                pause,
-                advance("Finish this stream", json!({"status": "done"})),
-                supersede,
-            ];
+            let finish = advance("Finish this stream", json!({"status": "done"}));
+            return vec![pause, finish, supersede];
         };
         vec![advance(&format!("Finish step {number}"), json!({"step": number})), pause, supersede]
     }
@@ -127,9 +126,9 @@ fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
     let Some((pointer, entry)) = streams.pointers().next() else { return Ok(()) };
     let root = &streams.0.repo.root;
     // A missing file is reported later, as a dangling pointer.
-    let leads_out = |path: &RepoPath| matches!(resolve_links(root, &path.to_path(root)), Ok(None));
+    let is_outside = |path: &RepoPath| matches!(resolve_links(root, &path.to_path(root)), Ok(None));
     ensure!(
-        !entry.path.as_ref().is_none_or(leads_out),
+        !entry.path.as_ref().is_none_or(is_outside),
         "{} leads out of the repository, to {}; correct or delete it",
         pointer.path(),
         entry.raw_path.value

@@ -1,5 +1,7 @@
 //! Reads and records which worker has taken over a stream.
 
+use anyhow::Result;
+
 use super::StreamEditor;
 use crate::{
     actions::{ActionContext, PlanError, Question},
@@ -16,11 +18,7 @@ fn owner_name<'a>(stream: Entry<'a>) -> Option<&'a str> {
     (!matches!(name, "" | "null" | "~" | DEFAULT_OWNER)).then_some(name)
 }
 
-pub fn record_owner(
-    editor: &mut StreamEditor,
-    ctx: &ActionContext,
-    stream: Entry,
-) -> anyhow::Result<()> {
+pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entry) -> Result<()> {
     let owner = ctx.request.author().unwrap_or(DEFAULT_OWNER);
     editor.set_field(stream.path(), "taken_over_at", &ctx.timestamp())?;
     editor.set_field(stream.path(), "taken_over_by", &yaml_string(owner))
@@ -36,9 +34,10 @@ pub fn stream_to_advance<'a>(
     let Some(worker) = ctx.request.author() else { return Ok(Some(chosen)) };
     let is_own =
         |it: Entry| owner_name(it).is_some_and(|it| it.eq_ignore_ascii_case(worker.trim()));
-    let is_candidate =
-        |it: &Entry| ctx.request.path().is_none() && is_own(*it) && streams.is_open(it);
-    let own: Vec<_> = streams.others(chosen).filter(is_candidate).collect();
+    let mut own = Vec::new();
+    if ctx.request.path().is_none() {
+        own.extend(streams.others(chosen).filter(|it| is_own(*it) && streams.is_open(it)));
+    }
     if is_own(chosen) || owner_name(chosen).is_none() && own.is_empty() {
         return Ok(Some(chosen));
     }

@@ -8,7 +8,8 @@ use crate::{
     code::SymbolRef,
     evidence,
     git::ChangeKind,
-    model::{Certainty, Mention, MentionIntent, Role},
+    model::{Certainty, Handoff, Mention, MentionIntent, Role},
+    repo::WorkTree,
     text::{
         path::RepoPath,
         phrase::{join_truncated, pluralize},
@@ -24,6 +25,7 @@ const UNLISTED_THRESHOLD: usize = 3;
 pub const BRANCH_FIELD: &str = "taken_over_on";
 const MAX_SHOWN: usize = 5;
 
+/// Describes how the checked-out branch differs from the stream's, unless the user accepted that.
 pub fn branch_mismatch(ctx: &ActionContext, stream: Entry) -> Option<String> {
     let (repo, written) = (&ctx.workspace.repo, stream.branch.as_ref()?);
     let agreed = stream.field(BRANCH_FIELD).map(|field| field.bare_value());
@@ -38,18 +40,9 @@ pub fn branch_mismatch(ctx: &ActionContext, stream: Entry) -> Option<String> {
 
 /// Returns the differences that the user must confirm. Smaller differences become notes.
 pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String>> {
-    let (repo, work_tree) = (&ctx.workspace.repo, &ctx.workspace.repo.work_tree);
+    let repo = &ctx.workspace.repo;
     let mut major = Vec::from_iter(branch_mismatch(ctx, stream));
-    let paths = || stream.mentions.iter().filter(|it| matches!(it.target, SymbolRef::Path(_)));
-    let listed = || paths().filter(|mention| is_listed_file(stream, mention));
-    let is_missing = |path: &&str| {
-        let from_root = RepoPath::default().join(path).unwrap_or_default();
-        work_tree.files_at(path).next().is_none()
-            && !work_tree.exists(&from_root)
-            && !work_tree.is_hidden_from_git(&from_root)
-            && !paths().any(|other| other.target.text() == *path && other.reports_removal())
-    };
-    let missing = listed().map(|it| it.target.text()).filter(is_missing).dedup().collect_vec();
+    let missing = missing_files(&stream, &repo.work_tree);
     if !missing.is_empty() {
         let names = join_truncated(missing.iter(), MAX_SHOWN);
         major.push(format!("it lists {names}, which the repository lacks"));
@@ -60,11 +53,7 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
         _ => None,
     };
     let session = Session::since(ctx.workspace, start)?;
-    // Only a generated "modified" row proves that the file differed from the start commit.
-    let was_modified = |Mention { location, .. }: &&Mention| {
-        stream.document(location).line_at(location.span.start).trim_end().ends_with("| modified |")
-    };
-    let mut lost = listed().filter(was_modified).map(|it| it.target.text()).collect_vec();
+    let mut lost = modified_files(&stream);
     lost.retain(|path| !session.changed.contains_key(*path) && !missing.contains(path));
     if !lost.is_empty() && start.is_some() && session.is_status_known() {
         let names = join_truncated(lost.iter(), MAX_SHOWN);
@@ -76,13 +65,8 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
         ctx.note(format!("{} since it was written", pluralize(count, "commit")));
     }
 
-    let is_known = |path: &RepoPath| {
-        ctx.workspace.entry_for(path).is_some()
-            || path.file_name() == "CURRENT"
-            || contains_word(&stream.main_document().text, path.as_str())
-            || paths().any(|mention| path.match_end(mention.target.text()).is_some())
-    };
-    let unlisted = session.uncommitted.iter().filter(|(path, _)| !is_known(path)).collect_vec();
+    let mut unlisted = session.uncommitted.iter().collect_vec();
+    unlisted.retain(|(path, _)| !is_expected(stream, path));
     let tracked = unlisted.iter().filter(|(_, kind)| **kind != ChangeKind::Untracked).count();
     let names = join_truncated(unlisted.iter().map(|(path, _)| path), MAX_SHOWN);
     let count = pluralize(unlisted.len(), "uncommitted file");
@@ -95,8 +79,43 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
     Ok(major)
 }
 
+fn path_mentions(stream: &Handoff) -> impl Iterator<Item = &Mention> {
+    stream.mentions.iter().filter(|mention| matches!(mention.target, SymbolRef::Path(_)))
+}
+
+/// Returns the listed files that do not exist, unless the stream says that they were removed.
+fn missing_files<'a>(stream: &'a Handoff, work_tree: &WorkTree) -> Vec<&'a str> {
+    let is_missing = |path: &&str| {
+        let from_root = RepoPath::default().join(path).unwrap_or_default();
+        work_tree.files_at(path).next().is_none()
+            && !work_tree.exists(&from_root)
+            && !work_tree.is_hidden_from_git(&from_root)
+            && !path_mentions(stream).any(|it| it.target.text() == *path && it.reports_removal())
+    };
+    let listed = path_mentions(stream).filter(|mention| is_listed_file(stream, mention));
+    listed.map(|mention| mention.target.text()).filter(is_missing).dedup().collect()
+}
+
+/// Returns the files that have a generated "modified" row. Only such a row proves that the file
+/// differed from the stream's commit.
+fn modified_files(stream: &Handoff) -> Vec<&str> {
+    let is_modified = |Mention { location, .. }: &&Mention| {
+        stream.document(location).line_at(location.span.start).trim_end().ends_with("| modified |")
+    };
+    let listed = path_mentions(stream).filter(|mention| is_listed_file(stream, mention));
+    listed.filter(is_modified).map(|mention| mention.target.text()).collect()
+}
+
+/// Returns whether an uncommitted file is a handoff, a pointer, or mentioned by the stream.
+fn is_expected(stream: Entry, path: &RepoPath) -> bool {
+    stream.workspace.entry_for(path).is_some()
+        || path.file_name() == "CURRENT"
+        || contains_word(&stream.main_document().text, path.as_str())
+        || path_mentions(&stream).any(|mention| path.match_end(mention.target.text()).is_some())
+}
+
 /// Returns whether the mention is in a list item, or in a row's first cell, under Files Changed.
-fn is_listed_file(stream: Entry, mention: &Mention) -> bool {
+fn is_listed_file(stream: &Handoff, mention: &Mention) -> bool {
     let (document, start) = (stream.document(&mention.location), mention.location.span.start);
     mention.role == Role::Files
         && mention.certainty == Certainty::Explicit

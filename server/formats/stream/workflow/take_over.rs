@@ -6,25 +6,22 @@ use super::{
     StreamEditor,
     owner::record_owner,
     reconcile::{BRANCH_FIELD, branch_mismatch, major_mismatches},
+    report::{or_none, render_report},
 };
 use crate::{
     actions::{
-        ActionContext, Plan, PlanError, PlanResult, Question, briefing,
-        prose::{authored_text, carry_over, remaining_steps},
+        ActionContext, Plan, PlanError, PlanResult, Question, briefing, prose::remaining_steps,
     },
     formats::stream::{
         LEGACY_PATH,
         status::Status,
-        streams::{Streams, first_sentence, goal},
+        streams::{Streams, goal},
         template::STEPS,
     },
-    model::{Handoff, Role},
-    parse::none,
     text::{
         markup::yaml_string,
         path::RepoPath,
         phrase::{join_list, truncate},
-        regex,
     },
     workspace::Entry,
 };
@@ -33,46 +30,29 @@ const NOT_TAKEN_OVER: &str = "No stream was taken over.";
 
 pub fn take_over(ctx: &ActionContext, named: Entry) -> PlanResult {
     let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
-    match opening_question(named).map(|question| ctx.ask(question)).transpose()?.as_deref() {
-        Some("clear-pointer") => {
+    if let Some(question) = opening_question(named) {
+        let answer = ctx.ask(question)?;
+        if answer == "stop" {
+            return Ok(Plan::new(named.path(), NOT_TAKEN_OVER));
+        }
+        if answer == "clear-pointer" {
             editor.clear_pointer()?;
             let report = format!("Cleared the pointer. {NOT_TAKEN_OVER}");
             return Ok(editor.into_plan(named.path(), report));
         }
-        Some("stop") => return Ok(Plan::new(named.path(), NOT_TAKEN_OVER)),
-        _ => {}
     }
 
     let stream = resolve_conflict(ctx, named)?;
     let path = stream.path();
-    let mut paused = streams.others_in_progress(stream).collect_vec();
-    let previous = streams.current().filter(|old| *old != stream && streams.is_open(old));
-    paused.extend(previous.filter(|old| !paused.contains(old)));
-    paused.iter().try_for_each(|other| editor.set_status(other.path(), Status::Paused))?;
-    let mut parallel = paused.iter().map(|other| (*other, Status::Paused)).collect_vec();
-    let mut orphan_count = 0;
-    for other in streams.others(stream).filter(|other| !paused.contains(other)) {
-        let mut status = streams.status(&other);
-        if status == Status::Orphan {
-            orphan_count += 1;
-            status = resolve_orphan(ctx, &mut editor, path, other, orphan_count)?;
-        }
-        parallel.extend((!status.is_closed()).then_some((other, status)));
-    }
-
-    let mismatches = join_list(major_mismatches(ctx, stream)?, "and");
-    let text =
-        format!("Git disagrees with {path}: {mismatches}. Is the repository's state correct?");
-    let question = Question::new("repo-state", text)
-        .with_option("continue", "Yes, take over as it is")
-        .with_option("stop", "No, I will put it right first");
-    if !mismatches.is_empty() && ctx.ask(question)? == "stop" {
+    let parallel = update_other_streams(ctx, &mut editor, stream)?;
+    if !confirm_repo_state(ctx, stream)? {
         return Ok(Plan::new(path, NOT_TAKEN_OVER));
     }
     if let Some(branch) = branch_mismatch(ctx, stream).and(ctx.workspace.repo.branch.as_ref()) {
         editor.set_field(path, BRANCH_FIELD, &yaml_string(branch))?;
     }
 
+    // A lone handoff.md gets neither an index nor a pointer.
     let is_lone = path.as_str() == LEGACY_PATH && streams.pointers().next().is_none();
     if !is_lone {
         editor.ensure_row(path)?;
@@ -82,10 +62,50 @@ pub fn take_over(ctx: &ActionContext, named: Entry) -> PlanResult {
     if !is_lone {
         editor.set_pointer(path)?;
     }
-    parallel.sort_by_key(|(other, _)| other.handoff().path());
     let report = render_report(stream, &*editor.read(path)?, &parallel);
     let plan = briefing::brief(ctx, &report, stream, stream.valid_parent())?;
     Ok(plan.with_changes(editor.into_changes()))
+}
+
+/// Pauses the other active streams and asks about each orphan. Returns the streams that stay open.
+fn update_other_streams<'a>(
+    ctx: &ActionContext,
+    editor: &mut StreamEditor,
+    stream: Entry<'a>,
+) -> Result<Vec<(Entry<'a>, Status)>, PlanError> {
+    let streams = Streams(stream.workspace);
+    let mut paused = streams.others_in_progress(stream).collect_vec();
+    let previous = streams.current().filter(|old| *old != stream && streams.is_open(old));
+    paused.extend(previous.filter(|old| !paused.contains(old)));
+    let mut open = Vec::new();
+    for other in &paused {
+        editor.set_status(other.path(), Status::Paused)?;
+        open.push((*other, Status::Paused));
+    }
+    let mut orphan_count = 0;
+    for other in streams.others(stream).filter(|other| !paused.contains(other)) {
+        let mut status = streams.status(&other);
+        if status == Status::Orphan {
+            orphan_count += 1;
+            status = resolve_orphan(ctx, editor, stream.path(), other, orphan_count)?;
+        }
+        if !status.is_closed() {
+            open.push((other, status));
+        }
+    }
+    open.sort_by_key(|(other, _)| other.handoff().path());
+    Ok(open)
+}
+
+/// Returns whether the stream matches the repository, or the user accepts the differences.
+fn confirm_repo_state(ctx: &ActionContext, stream: Entry) -> Result<bool, PlanError> {
+    let (path, mismatches) = (stream.path(), join_list(major_mismatches(ctx, stream)?, "and"));
+    let text =
+        format!("Git disagrees with {path}: {mismatches}. Is the repository's state correct?");
+    let question = Question::new("repo-state", text)
+        .with_option("continue", "Yes, take over as it is")
+        .with_option("stop", "No, I will put it right first");
+    Ok(mismatches.is_empty() || ctx.ask(question)? != "stop")
 }
 
 /// Returns the question to ask if the stream is closed, or is current but missing from the index.
@@ -171,54 +191,4 @@ fn resolve_orphan(
     }
     editor.set_status(path, status)?;
     Ok(status)
-}
-
-fn or_none(text: Option<String>) -> String {
-    text.filter(|text| !text.is_empty()).unwrap_or("none".to_owned())
-}
-
-/// Renders the report from the `edited` stream. The gaps in a draft are filled from its parent.
-fn render_report(stream: Entry, edited: &Handoff, parallel: &[(Entry, Status)]) -> String {
-    let parent = stream.valid_parent().filter(|_| stream.is_draft());
-    let sources = || [edited].into_iter().chain(parent.map(Entry::handoff));
-    let step = sources().find_map(|source| match &source.numbered_steps()[..] {
-        [] => carry_over(source, Role::NextSteps).map(|text| first_sentence(&text)),
-        _ => source.open_numbered_steps().next().map(|step| step.entry.summary.clone()),
-    });
-    let describe = |(it, status): &(Entry, Status)| {
-        format!("{} — {status} — {}", it.path(), or_none(goal(it)))
-    };
-    let others = parallel.iter().map(describe).join("\n");
-    let blocker = sources().find(|it| carry_over(it, Role::State).is_some()).and_then(find_blocker);
-    let [goal, step, others, blocker] =
-        [sources().find_map(goal), step, Some(others), blocker].map(or_none);
-    format!(
-        "Using handoff: {}\n\n## Goal\n{goal}\n\n## Current Step\n{step}\n\n\
-         ## Parallel Streams\n{others}\n\n## Blockers\n{blocker}",
-        stream.path(),
-    )
-}
-
-/// Returns the blockers section, or else the last sentence of Current State that reports a blocker.
-fn find_blocker(stream: &Handoff) -> Option<String> {
-    let section = stream.sections.iter().find(|it| it.title.to_lowercase().contains("blocker"));
-    if let Some(text) = section.and_then(|section| authored_text(stream, section)) {
-        let text = text.trim_start_matches(['-', '*', ' ']);
-        return (!none::is_none(text)).then(|| truncate(text, 300));
-    }
-    let state = carry_over(stream, Role::State)?.replace("**", "");
-    let mentions_blocker = regex!(
-        r"(?i-u)\b(?:blockers?(?::| is\b| are\b)|no blockers?|(?:un)?blocked\b|waiting (?:on|for)\b)"
-    );
-    let sentences = regex!(r"(?:[^.!?\n]|[.!?][^\s]|\n[ \t]*[a-z`])+[.!?]?").find_iter(&state);
-    let sentence =
-        sentences.map(|it| it.as_str()).filter(|it| mentions_blocker.is_match(it)).last()?;
-    let denies = regex!(
-        r"(?xi)(?-u:\b)(?:no|not|nothing|none|without|resolved|cleared)(?-u:\b)[a-z\ ]{0,20}
-            (?:block|wait)
-          |unblocked|blockers?[^a-z]+(?:none|n/a|resolved)"
-    );
-    let label = regex!(r"(?i)^[-*\s]*(?:[0-9]{4}-[0-9: -]+: )?(?:(?:current )?blockers?: *)?");
-    let text = label.replace(sentence, "");
-    (!denies.is_match(sentence) && !text.trim().is_empty()).then(|| truncate(&text, 300))
 }

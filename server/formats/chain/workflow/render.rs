@@ -1,0 +1,227 @@
+//! Renders a new chain handoff from the author's text, the parent and the repository's state.
+
+use itertools::Itertools;
+
+use super::lineage::Lineage;
+use crate::{
+    actions::{
+        ActionContext,
+        prose::{Prose, carry_over, closing_prompt, join_paragraphs, sanitize_body},
+        relink::missing_definitions,
+        session::{Session, limit_rows},
+    },
+    evidence,
+    formats::chain::{
+        rules::render_stale_item,
+        template::{FIRST_IN_CHAIN, REFERENCES, SINCE_LAST_HANDOFF, TEMPLATE},
+    },
+    git::ChangeKind,
+    model::{Role, SectionSpec},
+    parse::none::NONE,
+    sources::{beads::Bead, openspec},
+    text::{
+        markdown::Outline,
+        markup::{code_span, escape, fenced_lines},
+        path::RepoPath,
+        phrase::truncate,
+    },
+    workspace::Entry,
+};
+
+/// The Quick Start section lists at most this many changed files.
+const MAX_KEY_FILES: usize = 5;
+
+pub struct Renderer<'a> {
+    pub ctx: &'a ActionContext<'a>,
+    pub lineage: &'a Lineage<'a>,
+    pub prose: &'a Prose,
+    pub session: &'a Session,
+    pub beads: &'a [&'a Bead],
+}
+
+impl Renderer<'_> {
+    pub fn render(&self, title: &str, status: &str, path: &RepoPath) -> String {
+        let sections = self.prose.render_sections(&TEMPLATE, |spec| self.render_section(spec));
+        // Link definitions go above the sections, where they cannot make one look filled in.
+        let sources = self.lineage.parent.iter().flat_map(|parent| &parent.documents);
+        let definitions = sources.map(|source| missing_definitions(&sections, source)).join("");
+        self.render_header(title, status, path) + &definitions + &sections
+    }
+
+    fn render_header(&self, title: &str, status: &str, path: &RepoPath) -> String {
+        let (ctx, lineage, folder) = (self.ctx, self.lineage, path.parent());
+        let link_to = |entry: Entry| match entry.chain {
+            Some(_) => code_span(entry.path().file_name()),
+            None => code_span(&entry.path().relative_to(&folder)),
+        };
+        let ancestors = std::iter::successors(lineage.parent, |entry| entry.valid_parent());
+        let trail = ancestors.map(link_to).reduce(|newer, older| format!("{older} > {newer}"));
+        let beads = self.beads.iter().map(|bead| &bead.id).join(", ");
+        let fields = [
+            ("Date", Some(ctx.now.date().to_string())),
+            ("Status", Some(status.to_owned())),
+            ("Bead(s)", Some(if beads.is_empty() { "none".to_owned() } else { beads })),
+            ("Epic", self.render_epic()),
+            ("Chain", Some(format!("`{}` seq `{}`", lineage.tag(), lineage.seq()))),
+            ("Parent", Some(lineage.parent.map_or(code_span(FIRST_IN_CHAIN), link_to))),
+            ("Prior chain", Some(trail.map_or(FIRST_IN_CHAIN.to_owned(), |it| it + " > this"))),
+            ("Branch", ctx.workspace.repo.branch.as_deref().map(code_span)),
+            ("Commit", self.session.head.as_ref().map(|head| code_span(&head.short_id()))),
+        ];
+        let line = |(name, value): (_, Option<_>)| Some(format!("**{name}:** {}\n", value?));
+        format!("# {title}\n\n{}\n---\n", fields.into_iter().filter_map(line).join(""))
+    }
+
+    /// Names the epic among the chain's tags, or else repeats the parent's Epic field.
+    fn render_epic(&self) -> Option<String> {
+        let tracker = self.ctx.beads();
+        let is_epic = |bead: &&Bead| tracker.find_epic(bead).is_some_and(|epic| epic.id == bead.id);
+        let mut tagged = tracker.issues.iter().filter(|bead| self.lineage.tags.contains(&bead.id));
+        match tagged.find(is_epic) {
+            Some(epic) => Some(format!("{} ({})", escape(&epic.title), epic.id)),
+            None => Some(self.lineage.parent?.field("epic")?.value.value.clone()),
+        }
+    }
+
+    /// Returns the body of a section, or `None` to leave the section out.
+    fn render_section(&self, spec: &SectionSpec) -> Option<String> {
+        let (given, parent) = (self.prose.body(spec), self.lineage.parent);
+        // Computed facts do not answer the prompt, so it is kept unless the author gave text.
+        let with_facts = |facts: Option<String>| match given {
+            Some(_) => join_paragraphs([given.clone(), facts]),
+            None => join_paragraphs([Some(facts?), Some(closing_prompt(&spec.prompt))]),
+        };
+        let body = match (spec.role, spec.title.as_str()) {
+            (Role::StaleReferences, _) => join_paragraphs([given, parent.map(render_stale_items)]),
+            (_, SINCE_LAST_HANDOFF) => match parent {
+                Some(parent) => with_facts(self.render_since(parent)).or(Some(spec.placeholder())),
+                None => given,
+            },
+            (_, REFERENCES) => given.or_else(|| self.render_references()),
+            (Role::Goal | Role::Preferences, _) => self.render_inherited(spec.role, given),
+            (Role::Evidence, _) => with_facts(self.render_repo_state()),
+            // `close` commits the listed files, so nothing is added to the author's list.
+            (Role::Files, _) => given.or_else(|| self.render_files()),
+            (Role::QuickStart, _) => self.render_quick_start(given),
+            _ => given,
+        };
+        body.or_else(|| spec.is_required().then(|| spec.placeholder()))
+    }
+
+    /// Combines the parent's section with the `given` text. A new goal replaces the old goal, but
+    /// new preferences are added to the old ones.
+    fn render_inherited(&self, role: Role, given: Option<String>) -> Option<String> {
+        let old = self.lineage.parent.and_then(|it| Some(sanitize_body(&carry_over(&it, role)?)));
+        if let (Some(old), Some(new)) = (&old, &given)
+            && (role == Role::Goal || new.contains(old) || old == NONE)
+        {
+            return given;
+        }
+        join_paragraphs([old, given])
+    }
+
+    /// Quotes the parent's plan, questions and risks, and lists the commits made since.
+    fn render_since(&self, parent: Entry) -> Option<String> {
+        let quote = |role| {
+            let text = sanitize_body(&carry_over(&parent, role)?);
+            Some(text.lines().map(|line| format!("> {line}").trim_end().to_owned()).join("\n"))
+        };
+        let commits = labelled("Commits since", self.session.commit_table());
+        join_paragraphs([
+            labelled("The parent's plan", quote(Role::NextSteps)),
+            labelled("Its open questions", quote(Role::Questions)),
+            labelled("Its risks", quote(Role::Blockers)),
+            self.session.commit_count.map(|_| commits.unwrap_or("No commit since.".to_owned())),
+        ])
+    }
+
+    fn render_repo_state(&self) -> Option<String> {
+        let (ctx, session) = (self.ctx, &self.session);
+        let fenced = |lines: Vec<String>| (!lines.is_empty()).then(|| fenced_lines(lines));
+        let urgent = ctx.beads().issues.iter().filter(|it| it.priority <= 1 || it.is_in_progress());
+        let urgent = limit_rows(urgent.map(ToString::to_string).collect_vec().into_iter());
+        let changes = openspec::read_changes(&ctx.workspace.repo.root);
+        let commits = if session.commit_count.is_none() { session.commit_table() } else { None };
+        join_paragraphs([
+            labelled("Latest commits", commits),
+            labelled("Uncommitted", session.status_block()),
+            labelled("Beads in progress or urgent", fenced(urgent)),
+            labelled("OpenSpec changes", fenced(changes.iter().map(ToString::to_string).collect())),
+        ])
+    }
+
+    /// Lists the changed files. Writes "None" only if the session's first commit is known, or if
+    /// the author gave the text with `--from` and will not fill in a prompt.
+    fn render_files(&self) -> Option<String> {
+        let is_certain = self.session.commit_count.is_some() || self.ctx.request.prose().is_some();
+        self.session.file_list().or_else(|| is_certain.then(|| NONE.to_owned()))
+    }
+
+    fn render_references(&self) -> Option<String> {
+        let heading = |path: &RepoPath| {
+            let text = self.ctx.workspace.repo.work_tree.text(path)?;
+            let title = Outline::parse(&text).headings.into_iter().next()?.title;
+            let is_useful =
+                title != path.file_name() && !title.contains(char::REPLACEMENT_CHARACTER);
+            is_useful.then(|| format!(" — {}", escape(&truncate(&title, 100))))
+        };
+        let item = |path: &RepoPath| code_span(path.as_str()) + &heading(path).unwrap_or_default();
+        let list = find_references(self.ctx).map(|path| format!("- {}", item(path))).join("\n");
+        (!list.is_empty()).then_some(list)
+    }
+
+    fn render_quick_start(&self, given: Option<String>) -> Option<String> {
+        let action = match self.prose.field("next_action") {
+            Some(text) => Some(format!("{}{text}", if text.contains('\n') { "\n" } else { " " })),
+            None if given.is_some() => None,
+            None => Some(format!("\n{}", closing_prompt("The one thing to do first."))),
+        };
+        let action = action.map(|action| format!("**Next action:**{action}"));
+        join_paragraphs([Some(self.render_commands()), given, action])
+    }
+
+    /// Renders the shell block at the start of Quick Start.
+    fn render_commands(&self) -> String {
+        // Paths are written as shell comments, so that pasting the block cannot run them.
+        let comment = |path: &RepoPath| format!("#   {path}");
+        let existing =
+            self.session.changed.iter().filter(|(_, kind)| **kind != ChangeKind::Deleted);
+        let key_files = existing.take(MAX_KEY_FILES).map(|(path, _)| comment(path));
+        let beads = self.beads.iter().map(|bead| format!("bd show {}", bead.id));
+        let mut lines = Vec::new();
+        for (title, group) in [
+            ("# Restore context", beads.collect_vec()),
+            ("# Reference docs", find_references(self.ctx).map(comment).collect()),
+            ("# Key files to read first", key_files.collect()),
+            ("# Verify current state", vec!["handoff take-over".to_owned()]),
+        ] {
+            if !group.is_empty() {
+                lines.push(title.to_owned());
+                lines.extend(group);
+            }
+        }
+        fenced_lines(lines).replacen("`\n", "`bash\n", 1)
+    }
+}
+
+fn render_stale_items(parent: Entry) -> String {
+    let evidence = evidence::gather_stale(parent.workspace, &[parent]);
+    let targets = evidence.stale_mentions(&parent).map(|(mention, _)| &mention.target);
+    targets.unique().map(|target| render_stale_item(target.text(), &parent)).join("\n")
+}
+
+/// Returns the files with the project's permanent instructions, such as `CLAUDE.md`.
+fn find_references<'a>(ctx: &ActionContext<'a>) -> impl Iterator<Item = &'a RepoPath> {
+    let paths = ctx.workspace.repo.work_tree.listing.files.iter().map(|file| &file.path);
+    paths.filter(|path| {
+        let is_bible = path.file_name().to_lowercase().contains("bible")
+            && matches!(path.parent().as_str(), "" | "plans");
+        is_bible && path.is_markdown()
+            || matches!(path.as_str(), "CLAUDE.md" | ".claude/CLAUDE.md" | "AGENTS.md")
+    })
+}
+
+/// Puts a label above a block of text, if there is a block.
+fn labelled(label: &str, block: Option<String>) -> Option<String> {
+    Some(format!("{label}:\n\n{}", block?))
+}
