@@ -279,3 +279,16 @@ fn advance_prefers_the_workers_own_stream_and_asks_about_others() {
     repo.act(&["advance", "--by", "third", "--answer", "other-worker=anyway"]);
     assert_has(&repo.read(&b), &["2. [x] Test b.", "taken_over_by: third"]);
 }
+
+#[test]
+fn advance_without_a_name_keeps_the_owner() {
+    let repo = repository("a", &[("a", "open", "open")]);
+    repo.act(&["take-over", "--by", "first"]);
+    for flags in [&[][..], &["--note", "Tested."], &["--status", "paused"]] {
+        repo.act(&[&["advance"], flags].concat());
+        assert_has(&repo.read(&path("a")), &["taken_over_by: first\n"]);
+    }
+    assert_eq!(repo.asks(&["advance", "--by", "second"]), "other-worker: anyway stop");
+    repo.act(&["take-over"]);
+    assert_has(&repo.read(&path("a")), &["taken_over_by: handoff-receiver\n"]);
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::StreamEditor;
 use crate::{
-    actions::{ActionContext, PlanError, Question},
+    actions::{Action, ActionContext, PlanError, Question},
     formats::stream::streams::Streams,
     text::markup::yaml_string,
     workspace::Entry,
@@ -19,8 +19,13 @@ fn owner_name<'a>(stream: Entry<'a>) -> Option<&'a str> {
 }
 
 pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entry) -> Result<()> {
-    let owner = ctx.request.author().unwrap_or(DEFAULT_OWNER);
     editor.set_field(stream.path(), "taken_over_at", &ctx.timestamp())?;
+    // Without `--by`, an advance keeps the recorded name, but a take-over means a new worker.
+    let keeps_owner = ctx.request.action() == Action::Advance && owner_name(stream).is_some();
+    let owner = match ctx.request.author() {
+        None if keeps_owner => return Ok(()),
+        name => name.unwrap_or(DEFAULT_OWNER),
+    };
     editor.set_field(stream.path(), "taken_over_by", &yaml_string(owner))
 }
 
