@@ -347,3 +347,13 @@ fn split_updates_anchors_and_copies_link_definitions() {
     assert_has(&read(&second), &[&format!("[Goal]({first}#the-goal)")]);
     assert_eq!(repo.read("README.md"), format!("[a](plans/handoffs/{second}#open-questions)\n"));
 }
+
+#[test]
+fn a_chain_whose_tag_starts_with_seq_can_be_continued() {
+    for tag in ["sequence", "seq", "app,seq2"] {
+        let repo = Sandbox::new();
+        repo.act(&["generate", "--tag", tag]);
+        let expected = format!("Chain: {} seq 2, continues", tag.replace(',', ", "));
+        assert_has(&repo.act(&["generate", "--tag", tag]).report, &[&expected]);
+    }
+}

@@ -36,7 +36,9 @@ pub fn parse_chain_link(
 fn find_seq_label(value: &str, has_seq_field: bool) -> Option<Span> {
     let word = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<number>[0-9]))");
     let sign = regex!(r" #(?<number>[0-9]+)(?:$|[ ,;])");
-    let found = match word.captures(value) {
+    // In "`sequence` seq `1`", the search must skip the tag, which itself looks like a label.
+    let tag = regex!(r"(?i)^(`[^`]+`|[\w.-]+)[\s,·*]+seq\b").captures(value);
+    let found = match word.captures_at(value, tag.map_or(0, |tag| tag[1].len())) {
         Some(found) => found,
         None if has_seq_field => return None,
         None => sign.captures(value)?,
@@ -144,6 +146,18 @@ mod tests {
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn a_tag_may_look_like_the_seq_label() {
+        for tag in ["seq", "SEQ", "sequence", "seq2", "seq1-a3f", "seq.next", "app, seq7"] {
+            let (Some(link), None) = parse_link(&format!("**Chain:** `{tag}` seq `3`")) else {
+                panic!("{tag}")
+            };
+            assert_eq!((link.tag().as_str(), link.seq.unwrap().value), (tag, 3));
+        }
+        assert_eq!(parse_link("Chain: sequence, seq 3").0.unwrap().tags, ["sequence"]);
+        assert_eq!(parse_link("Chain: `cache seq 3`").0.unwrap().tags, ["cache"]);
     }
 
     #[test]

@@ -93,7 +93,6 @@ fn parse_tag_option(text: &str) -> anyhow::Result<Vec<String>> {
     let tags = text.split(',').map(|tag| tag.split_whitespace().join("-")).collect_vec();
     let is_valid = |tag: &String| {
         header::parse_tags(tag) == [tag.clone()]
-            && tag != "seq"
             && tag.chars().all(|c| c.is_alphanumeric() || "-_./#".contains(c))
     };
     ensure!(
