@@ -274,7 +274,7 @@ fn archive_moves_plans_too_and_updates_links() {
     let repo = repo.with(&first);
     assert!(
         repo.refuses(&["archive", &first.path, "--answer", "unfinished=archive"])
-            .contains("there already")
+            .contains("already exists")
     );
 }
 

@@ -8,7 +8,7 @@ use crate::{
 
 impl Workflow for Plain {
     fn generate(&self, _ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
-        fail!("there is no template for plain handoffs")
+        fail!("there is no template for plain handoffs; choose another --format")
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {

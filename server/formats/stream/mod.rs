@@ -50,7 +50,7 @@ impl Reader for Stream {
     }
 
     fn location_hint(&self) -> &'static str {
-        "what a CURRENT pointer names, and Markdown with a stream's front matter"
+        "the file that a CURRENT pointer names, and Markdown with a stream's front matter"
     }
 
     fn folders(&self) -> &'static [&'static str] {

@@ -57,14 +57,14 @@ fn new_path(ctx: &ActionContext, title: &str) -> Result<RepoPath> {
     let slug = file_names::slugify(title, 4).unwrap_or("session".to_owned());
     let file = team.file_pattern.replace("{date}", &ctx.now.date().to_string());
     let file = RepoPath::default().join(&file.replace("{slug}", &slug));
-    let file = file.context("`file` in [template] leads out of the repository")?;
-    ensure!(!file.as_str().contains('{'), "`file` in [template] knows only {{date}} and {{slug}}");
+    let file = file.context("`file` in [template] points outside the repository")?;
+    ensure!(!file.as_str().contains('{'), "`file` in [template] takes only {{date}} and {{slug}}");
     let (folder, stem) = (file.parent(), file.file_stem());
     let path = file_names::unique_path(workspace, &folder, stem, "md", Numbering::PerFolder);
     ensure!(
         team.paths.matches(&path),
-        "a new handoff would be {path}, which the `paths` of [template] do not match; set `file` \
-         there, such as \"notes/{{date}}-{{slug}}.md\""
+        "the new handoff {path} would not match `paths` in [template]; set `file` there to a \
+         pattern that matches, such as \"notes/{{date}}-{{slug}}.md\""
     );
     Ok(path)
 }
@@ -73,14 +73,14 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
     let (workspace, team) = (ctx.workspace, &ctx.workspace.settings.team);
     ensure!(
         team.is_configured(),
-        "handoff.toml has no [template]; add one, or give another --format"
+        "handoff.toml has no [template]; add one, or choose another --format"
     );
     let prose = Prose::parse(ctx, &team.template, &["title"])?;
     let inherited = parent.and_then(|parent| Some(one_line(&parent.title.as_ref()?.value)));
     let title = prose.title(ctx).or(inherited).unwrap_or("Session handoff".to_owned());
     let path = new_path(ctx, &title)?;
     if let Some(latest) = parent.and_then(Entry::latest_descendant) {
-        ctx.note(format!("this forks the line of handoffs, whose latest is {}", latest.path()));
+        ctx.note(format!("this forks the handoffs; the latest one is {}", latest.path()));
     }
     let session = match parent {
         Some(_) => Session::since_handoff(workspace, parent)?,

@@ -12,10 +12,10 @@ pub static RULE: Rule = Rule {
     level: Level::Warning,
     input: RuleInput::Workspace,
     summary: "Two handoffs continue the same parent.",
-    explanation: "\
-Whoever resumes one of them will not learn what the other says. Make the later one the child of
-the earlier, give one a chain of its own, or archive the one that was abandoned. Plans and
-snapshots are never forks.",
+    explanation:
+        "\
+A worker who resumes one of them will miss what the other says. Make the later handoff the child of
+the earlier one, give one its own chain, or archive one. Plans and snapshots do not count as forks.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -35,7 +35,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     for link in siblings.iter().filter_map(|sibling| sibling.parent.as_ref()) {
         finding = finding.with_related(link.location.clone(), "names the same parent");
     }
-    let advice = "Make one the child of the other, or archive one";
+    let advice = "Make one handoff the child of the other, or archive one";
     (!siblings.is_empty()).then(|| finding.with_message(problem, advice))
 }
 

@@ -15,12 +15,11 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "The Prior chain line contradicts the parent links.",
     explanation: "\
-`Prior chain` lists the ancestors, oldest first. It may be absent, start late, or be shortened
-with `…`. It is reported when it names a handoff that is no ancestor, has them out of order,
-skips one without a mark, or says \"none\" although there is a parent.
+`Prior chain` lists a handoff's ancestors, oldest first. It may be absent, omit the oldest ones, or
+be shortened with `…`. It is reported if it names a handoff that is not an ancestor, is out of
+order, skips an ancestor without `…`, or says \"none\" although there is a parent.
 
-**Fix:** rewrites the line from the parent links. `--fix` leaves a line with remarks in it
-alone.",
+**Fix:** rewrites the line from the parent links. `--fix` skips a line that contains remarks.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -48,7 +47,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
         format!("Rewrite Prior chain{}", if is_safe { "" } else { ", dropping its remarks" });
     let splice = Splice::replace(trail.location.span.clone(), corrected);
     let finding = RULE.finding(location, "Prior chain");
-    let finding = finding.with_message(problem, "Rewrite it from the parent links");
+    let finding = finding.with_message(problem, "Rewrite the line from the parent links");
     Some(finding.with_fix(title, Safety::safe_if(is_safe), splice))
 }
 

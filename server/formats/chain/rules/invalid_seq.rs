@@ -9,14 +9,13 @@ pub static RULE: Rule = Rule {
     name: "invalid-seq",
     level: Level::Error,
     input: RuleInput::Workspace,
-    summary: "The seq is not the parent's plus one.",
+    summary: "A handoff's sequence number (seq) is not its parent's plus one.",
     explanation: "\
-The greatest seq is taken to be the latest handoff of a chain, so a wrong one sends the next
-worker to the wrong file. A handoff whose seq is its true place in the chain is not blamed for
-its parent's mistake.
+The handoff with the highest seq is treated as the latest, so a wrong seq sends the next worker to
+the wrong file. A correctly numbered handoff is not reported when its parent's seq is wrong.
 
-**Fix:** corrects the number. `--fix` does not where another handoff has that seq, or the first
-of the chain is not seq 1.",
+**Fix:** corrects the number. `--fix` skips this if another handoff already has that seq, or if the
+first handoff of the chain is not seq 1.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -36,10 +35,11 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let is_taken = handoff
         .others_in_chain()
         .any(|other| other.seq() == Some(expected) && !other.ancestors().any(|it| it == handoff));
-    let problem = format!("This is seq {}, but its parent is seq {}", seq.value, parent_seq.value);
+    let problem =
+        format!("This handoff is seq {}, but its parent is seq {}", seq.value, parent_seq.value);
     let finding = RULE
         .finding(&seq.location, "seq")
-        .with_message(problem, format!("Make it seq {expected}"))
+        .with_message(problem, format!("Change the seq to {expected}"))
         .with_related(parent_seq.location.clone(), "the parent's seq")
         .with_replacement(&expected.to_string(), Safety::safe_if(!is_root_suspect && !is_taken));
     (seq.value != expected).then_some(finding)

@@ -14,11 +14,11 @@ pub static RULE: Rule = Rule {
     name: "unlisted-stale-reference",
     level: Level::Info,
     input: RuleInput::History,
-    summary: "The parent names things that are gone, and this handoff does not say so.",
+    summary: "The parent mentions removed code, and this handoff does not say that it was removed.",
     explanation: "\
-The next worker reads the parent too. A Stale References section tells them which of its names
-not to trust. A line elsewhere that reports the removal does as well. A handoff that is not live
-answers only for what was gone when it was written.
+The next worker also reads the parent. A Stale References section tells them which of its names no
+longer exist, and so does any other line that reports the removal. A handoff that is not live is
+checked only for names that were removed before it was written.
 
 **Fix:** writes the Stale References section, or adds to it.",
     check: |context| check(context).into_iter().collect(),
@@ -45,7 +45,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let shown = join_truncated(names.iter().map(|name| format!("`{name}`")), MAX_SHOWN);
     let (are, them) = if names.len() == 1 { ("is", "it") } else { ("are", "them") };
     let mut finding = RULE.finding(&link.location, names.join(", ")).with_message(
-        format!("The parent names {shown}, which {are} gone, and this handoff does not say so"),
+        format!("The parent mentions {shown}, which {are} gone, and this handoff does not say so"),
         format!("List {them} under \"{STALE_REFERENCES}\""),
     );
 

@@ -13,10 +13,10 @@ pub fn archive(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let chain = workspace.entries().filter(|it| *it == handoff || it.is_same_chain(&handoff));
     let chain: Vec<_> = chain.filter(|entry| !entry.is_archived()).collect();
     if let Some(tip) = chain.iter().find(|entry| is_unfinished_tip(entry)) {
-        let text = format!("{} is not COMPLETED. Archive its chain all the same?", tip.path());
+        let text = format!("{} is not COMPLETED. Archive its chain anyway?", tip.path());
         let question = Question::new("unfinished", text)
-            .with_option("archive", "Yes, the work is over")
-            .with_option("keep", "No, leave it");
+            .with_option("archive", "Yes, the work is finished")
+            .with_option("keep", "No, archive nothing");
         if ctx.ask(question)? == "keep" {
             return Ok(Plan::new(handoff.path(), "Nothing was archived."));
         }
@@ -25,13 +25,13 @@ pub fn archive(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     for path in chain.iter().flat_map(|entry| &entry.documents).map(|document| &document.path) {
         let to = path.parent().child("archive").child(path.file_name());
         if workspace.repo.work_tree.exists(&to) {
-            fail!("{to} is there already; rename one of the two, and nothing is lost");
+            fail!("cannot archive {path}, because {to} already exists; rename one of them");
         }
         moves.insert(path.clone(), to);
     }
     let list: String = moves.values().map(|path| format!("\n  {path}")).collect();
     let report = match moves.len() {
-        0 => "That chain is archived already.".to_owned(),
+        0 => "The chain is already archived.".to_owned(),
         count => format!("Archived {}:{list}", pluralize(count, "file")),
     };
     let changes = relink::plan_moves(workspace, &moves, &relink::Anchors::new());

@@ -35,7 +35,7 @@ pub fn close(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> Pla
     let outcome = match &options.commit_result {
         Some(CommitResult::Committed(paths)) => return finish_close(ctx, handoff, paths),
         Some(CommitResult::Failed(added)) => return Ok(revert_close(handoff, added)),
-        None if !repo.is_in_git => "This is no git repository, so nothing was committed.",
+        None if !repo.is_in_git => "This is not a git repository, so nothing was committed.",
         None if !options.no_commit => return close_with_commit(ctx, handoff, options),
         None if is_clean() && repo.work_tree.listing.unreadable.is_empty() => CLEAN_MESSAGE,
         None => "Changes are uncommitted — next session or other sessions may see dirty state.",
@@ -64,7 +64,7 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
         change = Some(edit);
     }
     if commit.files.is_empty() && commit.includes_handoff {
-        let only_other_changes = "None of this session's files is uncommitted.";
+        let only_other_changes = "This session's files have no uncommitted changes.";
         let outcome = if commit.is_tree_clean { CLEAN_MESSAGE } else { only_other_changes };
         return plan_without_commit(ctx, handoff, outcome, &head_id(ctx)?);
     }
@@ -74,14 +74,14 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
     if !commit.files.is_empty() {
         let names = truncate_lines(commit.files.keys().map(ToString::to_string), MAX_LISTED);
         let count = pluralize(commit.files.len(), "file");
-        plan.report = format!("The closing commit takes {count}:\n  {}", names.join("\n  "));
+        plan.report = format!("The closing commit includes {count}:\n  {}", names.join("\n  "));
         let message = closing_commit::render_message(handoff);
         plan.effects.push(Effect::Commit { files: commit.files.clone(), message });
     }
     if !commit.includes_handoff {
         plan.report += &format!(
-            "\nThe session is not closed, because {path} was left out of the commit. Correct it, \
-             and close again."
+            "\nThe session is not closed, because {path} was left out of the commit. Fix the \
+             file, and run `handoff close` again."
         );
         return Ok(Plan { is_incomplete: true, report: plan.report.trim_start().into(), ..plan });
     }

@@ -50,10 +50,10 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
     let others = filter.select_files(&|entry| !is_ours(entry), &|_| false, AskPolicy::Never)?;
     if !others.is_empty() {
         let names = join_truncated(others.keys(), 10);
-        let text = format!("The handoff does not list {names}. Commit that too?");
+        let text = format!("The handoff does not list {names}. Commit those changes too?");
         let question = Question::new(OTHER_CHANGES, text)
-            .with_option("leave", "No, leave it uncommitted")
-            .with_option("include", "Yes, it is this session's work");
+            .with_option("leave", "No, leave them uncommitted")
+            .with_option("include", "Yes, they are this session's work");
         if ctx.ask(question)? == "include" {
             files.extend(others);
         } else {

@@ -92,7 +92,7 @@ fn parse_status(given: &str) -> Result<String> {
     }
     let has_remark = STATUSES.iter().any(|status| key.starts_with(&(title_key(status) + " ")));
     let expected = join_list(STATUSES, "or");
-    ensure!(has_remark, "`{given}` is no status of a chain handoff; give {expected}");
+    ensure!(has_remark, "`{given}` is not a valid status for a chain handoff; choose {expected}");
     Ok(given)
 }
 

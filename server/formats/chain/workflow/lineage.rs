@@ -37,7 +37,7 @@ impl<'a> Lineage<'a> {
         let tags = match (given, tags_of(parent)) {
             (Some(given), Some(inherited)) if !ChainLink::has_common_tag(&given, &inherited) => {
                 let (inherited, given) = (inherited.join(", "), given.join(", "));
-                fail!("the parent is of the chain `{inherited}`, not `{given}`; leave out --tag")
+                fail!("the parent belongs to the chain `{inherited}`, not `{given}`; omit --tag")
             }
             (Some(tags), _) | (_, Some(tags)) => tags,
             (None, None) => tags_from_beads(ctx)?,
@@ -97,7 +97,7 @@ fn parse_tag_option(text: &str) -> anyhow::Result<Vec<String>> {
     };
     ensure!(
         tags.iter().all(is_valid),
-        "`{text}` cannot be a tag; use letters, digits and hyphens, with commas between several"
+        "`{text}` is not a valid tag; use letters, digits and hyphens, and commas between tags"
     );
     Ok(tags)
 }
@@ -108,13 +108,13 @@ fn resolve_parent<'a>(ctx: &ActionContext, mut named: Entry<'a>) -> Result<Entry
         let path = named.handoff().path();
         let earlier = named.others_in_chain().filter(|other| other.seq() <= named.seq());
         named = earlier.max_by_key(|other| other.seq()).with_context(|| {
-            format!("{path} is a plan or a snapshot, which is never a parent; use `handoff generate --tag`")
+            format!("{path} is a plan or a snapshot, so it cannot be a parent; use `handoff generate --tag`")
         })?;
     }
     let Some(latest) = named.latest_descendant() else { return Ok(named) };
     let path = named.path();
     let text =
-        format!("{path} has been continued already. Which one should the new handoff follow?");
+        format!("{path} already has a successor. Which handoff should the new one continue?");
     let question = Question::new("fork", text)
         .with_option("latest", format!("The latest, {}", latest.path().file_name()))
         .with_option("fork", "The one that I named, which forks the chain");
@@ -135,6 +135,6 @@ fn tags_from_beads(ctx: &ActionContext) -> Result<Vec<String>, PlanError> {
         _ => ("Which epic is this work part of?", epics),
     };
     let options = choices.iter().map(|bead| (bead.id.clone(), bead.title.clone()));
-    let question = Question::new("tag", format!("{text} (--tag takes several.)"));
+    let question = Question::new("tag", format!("{text} (To choose several, use --tag.)"));
     Ok(vec![ctx.ask(question.with_options(options))?])
 }

@@ -59,7 +59,7 @@ fn take_over(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let plans =
         ctx.workspace.entries().filter(|it| it.kind == HandoffKind::Companion && *it != handoff);
     for plan in plans.filter(|plan| plan.is_same_chain(&handoff) && plan.seq() == handoff.seq()) {
-        ctx.note(format!("a plan goes with it: {}", plan.path()));
+        ctx.note(format!("this handoff has a plan: {}", plan.path()));
     }
     briefing::take_over(ctx, handoff, handoff.valid_parent())
 }

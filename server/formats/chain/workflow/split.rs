@@ -24,7 +24,7 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let limit = limits.map_or(usize::MAX, |limits| limits.split_above);
     let Some((first, document)) = documents.iter().find_position(|it| it.line_count() > limit)
     else {
-        return Ok(Plan::new(path, format!("{path} is within {limit} lines, so it is not split.")));
+        return Ok(Plan::new(path, format!("{path} was not split; it fits in {limit} lines.")));
     };
     let cuts = find_split_points(handoff, document, limit - RESERVED_LINES);
     if cuts.is_empty() {
@@ -36,7 +36,7 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let is_taken =
         |path: &RepoPath| workspace.repo.work_tree.exists(path) && !handoff.contains_file(path);
     if let Some(taken) = (0..documents.len() + cuts.len()).map(part).find(is_taken) {
-        fail!("{taken} is there already, and is not a part of this handoff");
+        fail!("{taken} already exists and is not a part of this handoff; rename that file");
     }
 
     // The order is reversed so that the first of two headings with the same title gets the anchor.

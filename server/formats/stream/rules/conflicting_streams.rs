@@ -14,13 +14,12 @@ pub static RULE: Rule = Rule {
     level: Level::Warning,
     input: RuleInput::Workspace,
     summary: "Two streams, or two pointers, each claim to be the active one.",
-    explanation:
-        "\
-A stream that is `in_progress` has to be the one that `CURRENT` names. Where there are several
-pointers, the first of `.trellis/handoffs/CURRENT`, `docs/handoffs/CURRENT` and `CURRENT` counts,
-and one that names another stream is reported.
+    explanation: "\
+A stream that is `in_progress` must be the one that `CURRENT` names. If there are several pointer
+files, the first of `.trellis/handoffs/CURRENT`, `docs/handoffs/CURRENT` and `CURRENT` takes
+precedence, and any other that names a different stream is reported.
 
-**Fix:** the editor offers to pause this stream, or to make it the current one and pause the other.",
+**Fix:** the editor offers to pause this stream, or to make it current and pause the other.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -37,12 +36,12 @@ fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
     let (first, theirs) = streams.pointers().next()?;
     let ours = pointer.handoff().entries.first()?;
     let (first, target) = (first.path(), &theirs.raw_path);
-    let problem = format!("{first} counts before this pointer, and names `{}`", target.value);
+    let problem = format!("{first} overrides this pointer, and names `{}`", target.value);
     let clear = Splice::replace(0..pointer.main_document().text.len(), "");
     let finding = RULE
         .finding(&ours.raw_path.location, &ours.raw_path.value)
         .with_message(problem, "Delete one of the two pointers")
-        .with_related(target.location.clone(), "the pointer that counts")
+        .with_related(target.location.clone(), "the pointer that takes precedence")
         .with_fix("Clear this pointer", Safety::Suggested, clear);
     (ours.path != theirs.path).then_some(finding)
 }
@@ -53,11 +52,11 @@ fn check_stream(stream: Entry, streams: Streams) -> Option<Finding> {
         return None;
     }
     let other = current.or_else(|| streams.others_in_progress(stream).next())?;
-    let conflict = if current.is_some() { "is the current stream" } else { "is too" };
+    let conflict = if current.is_some() { "is the current stream" } else { "is also in progress" };
     let problem = format!("This stream is in progress, and `{}` {conflict}", other.path());
     let mut finding = RULE
         .finding(&status_location(stream), stream.path().as_str())
-        .with_message(problem, "Pause one of them")
+        .with_message(problem, "Pause one of the two streams")
         .with_related(status_location(other), "the other stream");
     finding.fixes.push(set_status_fix(stream, Status::Paused));
     if let Some((pointer, listed)) = streams.pointers().next() {

@@ -19,11 +19,11 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "The index of streams disagrees with the files or the pointer.",
     explanation: "\
-The next worker reads `INDEX.md` and not the folder. It drifts when a row names a missing file,
-gives another status than the file does, or is repeated, and when the stream that `CURRENT`
-names has no row. A finished stream without a row is info.
+The next worker finds streams through `INDEX.md`. A row is reported if its file is missing, if its
+status differs from the file's, or if it is a duplicate. The current stream is reported if it has
+no row, and so is a finished stream, at the info level.
 
-**Fix:** the editor offers each way to reconcile them.",
+**Fix:** the editor offers to add, remove or update the row, or to update the stream's status.",
     check,
 };
 
@@ -56,31 +56,32 @@ fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
     let path = stream.path();
     let finding = RULE.finding(&listed.raw_path.location, path.as_str());
     let Some(index) = streams.index_of(path) else {
-        let problem = format!("There is no INDEX.md beside `{path}`");
-        let advice = "`handoff take-over` offers to write it";
+        let problem = format!("There is no INDEX.md in the folder of `{path}`");
+        let advice = "Run `handoff take-over` to create the index";
         return Some(finding.with_message(problem, advice).with_action("take-over"));
     };
     let problem = format!("{} does not list `{path}`", index.path());
-    let finding = finding.with_message(problem, "Add its row, unless this pointer is stale");
+    let finding = finding.with_message(problem, "Add a row, unless this pointer is stale");
     Some(with_row_fix(finding, index, stream))
 }
 
 fn closed_stream_finding(index: Entry, stream: Entry) -> Finding {
     let finding = RULE.finding(&index.title_location(), stream.path().as_str());
-    let finding = finding.with_message(format!("`{}` has no row", stream.path()), "Add one");
+    let finding = finding.with_message(format!("`{}` is not indexed", stream.path()), "Add a row");
     with_row_fix(finding.with_level(Level::Info), index, stream)
 }
 
 fn check_row(index: Entry, row: &IndexEntry, streams: Streams) -> Option<Finding> {
     let (written, workspace) = (&row.raw_path.value, index.workspace);
     let mut later_rows = index.entries.iter().filter(|it| it.line.span.start > row.line.span.start);
+    let is_repeated = later_rows.any(|later| later.path == row.path);
     let (problem, advice) = match &row.path {
         None => ("is outside the repository", "Remove the row"),
-        _ if later_rows.any(|later| later.path == row.path) => ("has a later row too", "Keep one"),
+        _ if is_repeated => ("is listed twice", "Remove one row"),
         Some(path)
             if workspace.entry_for(path).is_none() && !workspace.repo.work_tree.exists(path) =>
         {
-            ("is listed, and does not exist", "Restore the file, or remove the row")
+            ("is in the index, but does not exist", "Restore the file, or remove the row")
         }
         Some(_) => return check_status(row, streams.resolve(row)?),
     };
@@ -97,16 +98,16 @@ fn check_status(row: &IndexEntry, stream: Entry) -> Option<Finding> {
         return None;
     }
     let file_name = stream.path().file_name();
-    let problem = format!("The index says `{}`, and {file_name} says `{own}`", cell.value);
+    let problem = format!("The index has the status `{}`, but {file_name} has `{own}`", cell.value);
     let splice = Splice::replace(cell.location.span.clone(), own.name());
     let mut finding = RULE
         .finding(&cell.location, &row.raw_path.value)
-        .with_message(problem, "Make them agree")
+        .with_message(problem, "Use the same status in both files")
         .with_related(status_location(stream), "the file's status")
-        .with_fix(format!("Make the index say {own}"), Safety::Suggested, splice);
+        .with_fix(format!("Mark the index row as {own}"), Safety::Suggested, splice);
     if let Some(listed) = listed {
         let splice = insert::set_field(&stream, "status", listed.name());
-        finding.fixes.push(suggest(format!("Make the file say {listed}"), stream, splice));
+        finding.fixes.push(suggest(format!("Mark the file as {listed}"), stream, splice));
     }
     Some(finding)
 }

@@ -34,7 +34,7 @@ fn add_row_fix(title: impl Into<String>, index: Entry, stream: Entry) -> Option<
 /// Builds a fix that sets the status in both the stream's file and its row in the index.
 fn set_status_fix(stream: Entry, status: Status) -> Fix {
     let splice = insert::set_field(&stream, "status", status.name());
-    let mut fix = suggest(format!("Mark it {status}"), stream, splice);
+    let mut fix = suggest(format!("Mark the stream as {status}"), stream, splice);
     if let Some(row) = Streams(stream.workspace).row(stream.path())
         && let Some(splice) = index::set_cell(row, "status", status.name())
     {

@@ -14,13 +14,13 @@ pub static RULE: Rule = Rule {
     name: "orphan-stream",
     level: Level::Info,
     input: RuleInput::Workspace,
-    summary: "An unfinished stream that nobody is keeping track of.",
+    summary: "An unfinished stream is marked as an orphan, or is missing from the index.",
     explanation: "\
-Its status is `orphan`, or neither the pointer nor the index knows of it, so its next steps will
-never be taken.
+The next worker is unlikely to resume a stream whose status is `orphan`, or that neither `CURRENT`
+nor `INDEX.md` names.
 
-**Fix:** the editor offers to add its row, or to mark it paused or superseded. `handoff
-take-over` also offers to merge it into the active stream.",
+**Fix:** the editor offers to add the stream to the index, or to mark it paused or superseded.
+`handoff take-over` also offers to merge it into the active stream.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -31,9 +31,9 @@ fn check(context: &RuleContext) -> Option<Finding> {
     }
     let mut finding = RULE.finding(&status_location(stream), stream.path().as_str());
     if let Some(index) = streams.index_missing(stream) {
-        finding.fixes.push(add_row_fix("Add it to the index", index, stream)?);
+        finding.fixes.push(add_row_fix("Add the stream to the index", index, stream)?);
         let problem = format!("This stream is unfinished, and {} does not list it", index.path());
-        return Some(finding.with_message(problem, "Add its row"));
+        return Some(finding.with_message(problem, "Add a row for the stream"));
     }
     finding.fixes.extend([Status::Paused, Status::Superseded].map(|it| set_status_fix(stream, it)));
     let advice = "Pause it, supersede it, or merge it into the active stream";

@@ -44,7 +44,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
         || current.is_none_or(|it| !streams.is_open(&it)) && streams.index_of(path).is_some();
     let is_active = gets_pointer || current.is_none();
     if requested == Some(Status::InProgress) && !is_active {
-        fail!("another stream is the current one; `handoff take-over {path}` switches");
+        fail!("another stream is the current one; run `handoff take-over {path}` to switch");
     }
     let status = requested.unwrap_or(if is_active { Status::InProgress } else { old_status });
 
@@ -52,7 +52,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
         ctx.note(mismatch);
     }
     for other in streams.others_in_progress(stream).filter(|_| status == Status::InProgress) {
-        ctx.note(format!("{} is in progress too; `handoff take-over` settles that", other.path()));
+        ctx.note(format!("{} is also in progress; `handoff take-over` can pause it", other.path()));
     }
 
     let mut editor = StreamEditor::open(ctx)?;
@@ -92,7 +92,7 @@ fn describe_open_steps(stream: &Handoff, status: Status) -> Option<String> {
     let open: Vec<_> = stream.open_numbered_steps().collect();
     if status.is_closed() {
         let count = pluralize(open.len(), "open step");
-        return (!open.is_empty()).then(|| format!("It ends with {count}"));
+        return (!open.is_empty()).then(|| format!("The stream was closed with {count}"));
     }
     Some(match open.first() {
         Some(next) => format!("Next step: {}. {}", next.number, next.entry.summary),
@@ -106,7 +106,7 @@ fn note_custom_fields(ctx: &ActionContext, stream: &Handoff) {
     for Field { name, location, .. } in &stream.fields {
         let is_standard = HEADER_TEMPLATE.contains(&format!("\n{}:", name.replace(' ', "_")));
         if !is_standard && front_matter.contains(&location.span.start) {
-            ctx.note(format!("`{}` stays in the old stream's front matter", stream.text(location)));
+            ctx.note(format!("`{}` was not copied to the new stream", stream.text(location)));
         }
     }
 }
@@ -120,10 +120,10 @@ fn resolve_request(
     let parse_status = |word: &str| {
         let status = Status::parse(word).filter(|status| SETTABLE_STATUSES.contains(status));
         let expected = join_list(SETTABLE_STATUSES, "or");
-        status.with_context(|| format!("`{word}` is no status to give a stream; give {expected}"))
+        status.with_context(|| format!("`{word}` is not a valid new status; choose {expected}"))
     };
     let parse_step =
-        |step: &str| step.parse().ok().context(format!("`{step}` is not the number of a step"));
+        |step: &str| step.parse().ok().context(format!("`{step}` is not a valid step number"));
     if !ctx.request.format_specific_flags().is_empty() {
         let step = options.step.as_deref().map(parse_step).transpose()?;
         return Ok((step, options.status.as_deref().map(parse_status).transpose()?));
@@ -131,11 +131,11 @@ fn resolve_request(
     if let Some(open) = stream.open_numbered_steps().next() {
         return Ok((Some(open.number), None));
     }
-    let text = format!("{} has no open step. What becomes of it?", stream.path());
+    let text = format!("{} has no open step. What should its status be?", stream.path());
     let question = Question::new("status", text)
         .with_option("done", "The work is complete")
         .with_option("paused", "Pause it")
-        .with_option("superseded", "Go on in a new handoff");
+        .with_option("superseded", "Continue in a new stream");
     Ok((None, Some(parse_status(&ctx.ask(question)?)?)))
 }
 

@@ -136,7 +136,7 @@ impl<'a> StreamEditor<'a> {
         if index.has_entry(stream) {
             return Ok(());
         }
-        let error = "the table in INDEX.md has no line under its head";
+        let error = "the table in INDEX.md has no delimiter row below its header; add one";
         self.edit(&path, &[add_index_row(&index, &handoff).context(error)?])
     }
 

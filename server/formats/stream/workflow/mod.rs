@@ -54,13 +54,13 @@ impl Workflow for Stream {
         let (pointer, target) = (pointer.path(), &listed.raw_path.value);
         for (other, entry) in streams.pointers().filter(|(_, entry)| entry.path != listed.path) {
             let (other, target) = (other.path(), &entry.raw_path.value);
-            ctx.note(format!("{other} names {target}, but {pointer} counts first"));
+            ctx.note(format!("{other} names {target}, but {pointer} takes precedence"));
         }
         let reject =
             |problem: &str| ask_user(format!("{pointer} names {target}, which {problem}."));
         let Some(current) = streams.resolve(listed) else {
             let exists = listed.path.iter().any(|path| ctx.workspace.repo.work_tree.exists(path));
-            return Ok(reject(if exists { "is no stream" } else { "does not exist" }));
+            return Ok(reject(if exists { "is not a stream" } else { "does not exist" }));
         };
         if is_merged(current) && open().any(|other| other != current && !is_merged(other)) {
             return Ok(reject("was written on a branch that has been merged"));
@@ -129,7 +129,7 @@ fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
     let is_outside = |path: &RepoPath| matches!(resolve_links(root, &path.to_path(root)), Ok(None));
     ensure!(
         !entry.path.as_ref().is_none_or(is_outside),
-        "{} leads out of the repository, to {}; correct or delete it",
+        "{} points outside the repository, to {}; correct or delete the pointer",
         pointer.path(),
         entry.raw_path.value
     );

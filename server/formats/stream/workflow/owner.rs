@@ -48,13 +48,12 @@ pub fn stream_to_advance<'a>(
     }
     if let [only] = own[..] {
         ctx.require_handoff_saved(&only)?;
-        ctx.note(format!("advanced {} instead, because {worker} took that one over", only.path()));
+        ctx.note(format!("advanced {} instead, because {worker} took it over", only.path()));
         return Ok(Some(only));
     }
     let (path, owner) = (chosen.path(), owner_name(chosen).unwrap_or("no named worker"));
-    let text =
-        format!("{path} was taken over by {owner}, not by {worker}. Advance it all the same?");
-    let label = format!("No, advance this one of {worker}'s");
+    let text = format!("{path} was taken over by {owner}, not by {worker}. Advance it anyway?");
+    let label = format!("No, advance this stream, which {worker} took over");
     let question = Question::new("other-worker", text)
         .with_option("anyway", format!("Yes, {worker} works on it now"))
         .with_option("stop", "No, change nothing")

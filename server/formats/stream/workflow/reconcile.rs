@@ -45,7 +45,7 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
     let missing = missing_files(&stream, &repo.work_tree);
     if !missing.is_empty() {
         let names = join_truncated(missing.iter(), MAX_SHOWN);
-        major.push(format!("it lists {names}, which the repository lacks"));
+        major.push(format!("the handoff lists {names}, which cannot be found"));
     }
 
     let start = match (&repo.history, &stream.commit) {
@@ -57,12 +57,12 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
     lost.retain(|path| !session.changed.contains_key(*path) && !missing.contains(path));
     if !lost.is_empty() && start.is_some() && session.is_status_known() {
         let names = join_truncated(lost.iter(), MAX_SHOWN);
-        major.push(format!("its changes to {names} are neither in the work tree nor in a commit"));
+        major.push(format!("the changes to {names} are neither in the work tree nor in a commit"));
     }
     if let (Some(history), Some(base)) = (&repo.history, evidence::base_commit(stream))
         && let count @ 1.. = history.count_since(base)?
     {
-        ctx.note(format!("{} since it was written", pluralize(count, "commit")));
+        ctx.note(format!("{} since the handoff was written", pluralize(count, "commit")));
     }
 
     let mut unlisted = session.uncommitted.iter().collect_vec();
@@ -70,7 +70,7 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
     let tracked = unlisted.iter().filter(|(_, kind)| **kind != ChangeKind::Untracked).count();
     let names = join_truncated(unlisted.iter().map(|(path, _)| path), MAX_SHOWN);
     let count = pluralize(unlisted.len(), "uncommitted file");
-    let description = format!("{count} that the handoff does not name: {names}");
+    let description = format!("{count} that the handoff does not mention: {names}");
     if unlisted.len() >= UNLISTED_THRESHOLD || tracked >= UNLISTED_THRESHOLD - 1 {
         major.push(format!("there are {description}"));
     } else if !unlisted.is_empty() {

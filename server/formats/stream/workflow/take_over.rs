@@ -100,11 +100,10 @@ fn update_other_streams<'a>(
 /// Returns whether the stream matches the repository, or the user accepts the differences.
 fn confirm_repo_state(ctx: &ActionContext, stream: Entry) -> Result<bool, PlanError> {
     let (path, mismatches) = (stream.path(), join_list(major_mismatches(ctx, stream)?, "and"));
-    let text =
-        format!("Git disagrees with {path}: {mismatches}. Is the repository's state correct?");
+    let text = format!("{path} does not match the repository: {mismatches}. Take over anyway?");
     let question = Question::new("repo-state", text)
-        .with_option("continue", "Yes, take over as it is")
-        .with_option("stop", "No, I will put it right first");
+        .with_option("continue", "Yes, the repository is correct")
+        .with_option("stop", "No, I will fix the repository first");
     Ok(mismatches.is_empty() || ctx.ask(question)? != "stop")
 }
 
