@@ -58,7 +58,7 @@ fn text_that_is_not_utf8_is_never_copied_or_rewritten() {
         assert!(output.code == 2 && output.stderr.contains("UTF-8"), "{output:?}");
     }
     for command in ["check", "brief"] {
-        assert_has(&repo.run(&[command]).stdout, &["it is not in UTF-8"]);
+        assert_has(&repo.run(&[command]).stdout, &["is not valid UTF-8"]);
     }
     assert_eq!(fs::read(repo.root.join(&link.path)).unwrap(), bytes);
 }
