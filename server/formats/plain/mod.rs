@@ -1,18 +1,16 @@
 //! Handoffs in any other format. They have no required sections or length.
 
 mod dialects;
+mod workflow;
 
 use std::sync::Arc;
 
 use super::Format;
 use crate::{
-    actions::{
-        Action, ActionContext, PlanResult, Workflow, briefing, fail, options::GenerateOptions,
-    },
+    actions::Action,
     model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes},
     text::{markdown::Outline, path::RepoPath, regex},
-    workspace::Entry,
 };
 
 const NAME: &str = "plain";
@@ -98,25 +96,6 @@ impl Reader for Plain {
     }
 }
 
-impl Workflow for Plain {
-    fn generate(&self, _ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
-        fail!("there is no template for plain handoffs")
-    }
-
-    fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        briefing::take_over(ctx, handoff, find_twin(handoff))
-    }
-
-    fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        briefing::brief(ctx, "", handoff, find_twin(handoff))
-    }
-}
-
-/// Finds the other file of a GSD handoff, which is written as both Markdown and JSON.
-fn find_twin(handoff: Entry) -> Option<Entry> {
-    handoff.workspace.entries().find(|it| handoff.is_twin_of(it))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn the_names_that_people_use() {
+    fn common_file_names_are_discovered() {
         for path in [
             "HANDOFF.md",
             ".claude/handoff.md",
@@ -141,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn what_only_describes_handoffs_is_not_one() {
+    fn templates_and_documentation_are_not_discovered() {
         for path in [
             "docs/handoffs/README.md",
             "docs/handoffs/TEMPLATE.md",

@@ -31,9 +31,10 @@ impl Workflow for Team {
     }
 
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
-        let advance =
-            EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}));
-        handoff.children().next().is_none().then_some(advance).into_iter().collect()
+        if handoff.children().next().is_some() {
+            return Vec::new();
+        }
+        vec![EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}))]
     }
 
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
@@ -56,14 +57,14 @@ fn new_path(ctx: &ActionContext, title: &str) -> Result<RepoPath> {
     let slug = file_names::slugify(title, 4).unwrap_or("session".to_owned());
     let file = team.file_pattern.replace("{date}", &ctx.now.date().to_string());
     let file = RepoPath::default().join(&file.replace("{slug}", &slug));
-    let file = file.context("`file` in [template] leads out of the repository")?;
-    ensure!(!file.as_str().contains('{'), "`file` in [template] knows only {{date}} and {{slug}}");
+    let file = file.context("`file` in [template] points outside the repository")?;
+    ensure!(!file.as_str().contains('{'), "`file` in [template] takes only {{date}} and {{slug}}");
     let (folder, stem) = (file.parent(), file.file_stem());
     let path = file_names::unique_path(workspace, &folder, stem, "md", Numbering::PerFolder);
     ensure!(
         team.paths.matches(&path),
-        "a new handoff would be {path}, which the `paths` of [template] do not match; set `file` \
-         there, such as \"notes/{{date}}-{{slug}}.md\""
+        "the new handoff {path} would not match `paths` in [template]; set `file` there to a \
+         pattern that matches, such as \"notes/{{date}}-{{slug}}.md\""
     );
     Ok(path)
 }
@@ -72,14 +73,14 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
     let (workspace, team) = (ctx.workspace, &ctx.workspace.settings.team);
     ensure!(
         team.is_configured(),
-        "handoff.toml has no [template]; add one, or give another --format"
+        "handoff.toml has no [template]; add one, or choose another --format"
     );
     let prose = Prose::parse(ctx, &team.template, &["title"])?;
     let inherited = parent.and_then(|parent| Some(one_line(&parent.title.as_ref()?.value)));
     let title = prose.title(ctx).or(inherited).unwrap_or("Session handoff".to_owned());
     let path = new_path(ctx, &title)?;
     if let Some(latest) = parent.and_then(Entry::latest_descendant) {
-        ctx.note(format!("this forks the line of handoffs, whose latest is {}", latest.path()));
+        ctx.note(format!("this forks the handoffs; the latest one is {}", latest.path()));
     }
     let session = match parent {
         Some(_) => Session::since_handoff(workspace, parent)?,
@@ -111,14 +112,7 @@ fn section_body(
     parent: Option<Entry>,
     session: &Session,
 ) -> Option<String> {
-    let inherited = || {
-        let parent = parent?;
-        let is_only = parent.template.sections.iter().filter(|it| it.role == spec.role).count() < 2;
-        let same = || parent.sections_for(parent.template.section_index(&spec.title)?).next();
-        let text =
-            if is_only { carry_over(&parent, spec.role) } else { authored_text(&parent, same()?) };
-        Some(sanitize_body(&text?))
-    };
+    let inherited = || Some(sanitize_body(&parent_text(parent?, spec)?));
     match spec.role {
         // Constraints and preferences stay valid, so new ones are added to the old ones.
         Role::Constraints | Role::Preferences => {
@@ -131,4 +125,13 @@ fn section_body(
         Role::Files => given.or_else(|| session.file_list()),
         _ => given,
     }
+}
+
+/// Returns the parent's text for a section. If sections share a role, the title decides.
+fn parent_text(parent: Entry, spec: &SectionSpec) -> Option<String> {
+    if parent.template.sections.iter().filter(|other| other.role == spec.role).count() < 2 {
+        return carry_over(&parent, spec.role);
+    }
+    let index = parent.template.section_index(&spec.title)?;
+    authored_text(&parent, parent.sections_for(index).next()?)
 }

@@ -1,3 +1,5 @@
+//! Reports two handoffs that have the same parent.
+
 use crate::{
     model::{Finding, HandoffKind, Level},
     rules::{Rule, RuleContext, RuleInput},
@@ -10,10 +12,10 @@ pub static RULE: Rule = Rule {
     level: Level::Warning,
     input: RuleInput::Workspace,
     summary: "Two handoffs continue the same parent.",
-    explanation: "\
-Whoever resumes one of them will not learn what the other says. Make the later one the child of
-the earlier, give one a chain of its own, or archive the one that was abandoned. Plans and
-snapshots are never forks.",
+    explanation:
+        "\
+A worker who resumes one of them will miss what the other says. Make the later handoff the child of
+the earlier one, give one its own chain, or archive one. Plans and snapshots do not count as forks.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -22,7 +24,10 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let can_fork = |entry: &Entry| {
         entry.kind == HandoffKind::Regular && entry.chain.is_some() && !entry.is_archived()
     };
-    let parent = handoff.valid_parent().filter(|it| can_fork(&handoff) && it.chain.is_some())?;
+    let parent = handoff.valid_parent()?;
+    if !can_fork(&handoff) || parent.chain.is_none() {
+        return None;
+    }
     let siblings: Vec<_> = parent.children().filter(|it| *it != handoff && can_fork(it)).collect();
     let names = join_list(siblings.iter().map(|it| format!("`{}`", it.path().file_name())), "and");
     let problem = format!("The chain forks here: this parent is also continued by {names}");
@@ -30,7 +35,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     for link in siblings.iter().filter_map(|sibling| sibling.parent.as_ref()) {
         finding = finding.with_related(link.location.clone(), "names the same parent");
     }
-    let advice = "Make one the child of the other, or archive one";
+    let advice = "Make one handoff the child of the other, or archive one";
     (!siblings.is_empty()).then(|| finding.with_message(problem, advice))
 }
 
@@ -39,7 +44,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn two_children_are_a_fork_and_a_plan_or_an_archived_one_is_none() {
+    fn two_children_are_a_fork_unless_one_is_a_plan_or_archived() {
         let second = Link::first().next();
         let repo = Sandbox::new()
             .with(&Link::first())

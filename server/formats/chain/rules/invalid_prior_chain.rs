@@ -1,3 +1,5 @@
+//! Reports a Prior chain field that contradicts the parent links.
+
 use crate::{
     edit::Splice,
     formats::chain::template::FIRST_IN_CHAIN,
@@ -13,12 +15,11 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "The Prior chain line contradicts the parent links.",
     explanation: "\
-`Prior chain` lists the ancestors, oldest first. It may be absent, start late, or be shortened
-with `…`. It is reported when it names a handoff that is no ancestor, has them out of order,
-skips one without a mark, or says \"none\" although there is a parent.
+`Prior chain` lists a handoff's ancestors, oldest first. It may be absent, omit the oldest ones, or
+be shortened with `…`. It is reported if it names a handoff that is not an ancestor, is out of
+order, skips an ancestor without `…`, or says \"none\" although there is a parent.
 
-**Fix:** rewrites the line from the parent links. `--fix` leaves a line with remarks in it
-alone.",
+**Fix:** rewrites the line from the parent links. `--fix` skips a line that contains remarks.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -36,6 +37,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
         names if names.is_empty() => FIRST_IN_CHAIN.to_owned(),
         names => format!("{}{names}this", if all_known { "" } else { "… > " }),
     };
+    // Whatever is left without the file names is the author's remarks, which the fix would drop.
     let mut remarks = handoff.text(&trail.location).to_owned();
     for file in trail.crumbs.iter().filter_map(Crumb::file) {
         remarks = remarks.replace(handoff.text(&file.location), "");
@@ -45,7 +47,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
         format!("Rewrite Prior chain{}", if is_safe { "" } else { ", dropping its remarks" });
     let splice = Splice::replace(trail.location.span.clone(), corrected);
     let finding = RULE.finding(location, "Prior chain");
-    let finding = finding.with_message(problem, "Rewrite it from the parent links");
+    let finding = finding.with_message(problem, "Rewrite the line from the parent links");
     Some(finding.with_fix(title, Safety::safe_if(is_safe), splice))
 }
 
@@ -113,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn a_shortened_trail_contradicts_nothing() {
+    fn a_shortened_list_is_valid() {
         for trail in [
             "<2> > this",
             "this ← <2> ← <1>",
@@ -133,21 +135,24 @@ mod tests {
     #[test]
     fn contradictions_are_rewritten() {
         let third = Link::first().next().next();
-        for (trail, says) in [
+        for (trail, expected) in [
             ("`<2>` > `<1>` > this", "out of order"),
             ("`<1>` > this", "leaves out"),
             ("`HANDOFF_x.md` > `<2>` > this", "not an ancestor"),
             ("none — first in chain", "lists nothing"),
         ] {
             let repo = repo_with_trail(trail);
-            assert!(repo.single_finding("invalid-prior-chain").problem.contains(says), "{trail}");
+            assert!(
+                repo.single_finding("invalid-prior-chain").problem.contains(expected),
+                "{trail}"
+            );
             repo.fix();
             assert_eq!(repo.read(&third.path), third.text);
         }
     }
 
     #[test]
-    fn a_remark_is_never_dropped_unasked() {
+    fn a_fix_that_drops_a_remark_is_not_safe() {
         assert!(
             repo_with_trail("`<1>` (the spike) > this")
                 .single_finding("invalid-prior-chain")

@@ -1,3 +1,5 @@
+//! Reports a sequence number that does not follow the parent's.
+
 use crate::{
     model::{Finding, HandoffKind, Level, Safety},
     rules::{Rule, RuleContext, RuleInput},
@@ -7,24 +9,24 @@ pub static RULE: Rule = Rule {
     name: "invalid-seq",
     level: Level::Error,
     input: RuleInput::Workspace,
-    summary: "The seq is not the parent's plus one.",
+    summary: "A handoff's sequence number (seq) is not its parent's plus one.",
     explanation: "\
-The greatest seq is taken to be the latest handoff of a chain, so a wrong one sends the next
-worker to the wrong file. A handoff whose seq is its true place in the chain is not blamed for
-its parent's mistake.
+The handoff with the highest seq is treated as the latest, so a wrong seq sends the next worker to
+the wrong file. A correctly numbered handoff is not reported when its parent's seq is wrong.
 
-**Fix:** corrects the number. `--fix` does not where another handoff has that seq, or the first
-of the chain is not seq 1.",
+**Fix:** corrects the number. `--fix` skips this if another handoff already has that seq, or if the
+first handoff of the chain is not seq 1.",
     check: |context| check(context).into_iter().collect(),
 };
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, parent) = (context.handoff, context.handoff.valid_parent()?);
-    let (own, parents) =
-        (handoff.chain.as_ref()?.seq.as_ref()?, parent.chain.as_ref()?.seq.as_ref()?);
-    if handoff.kind != HandoffKind::Regular || own.value == parents.value.saturating_add(1) {
+    let seq = handoff.chain.as_ref()?.seq.as_ref()?;
+    let parent_seq = parent.chain.as_ref()?.seq.as_ref()?;
+    if handoff.kind != HandoffKind::Regular || seq.value == parent_seq.value.saturating_add(1) {
         return None;
     }
+    // The expected seq is counted from the oldest ancestor, because the parent's may be wrong too.
     let ancestors = std::iter::successors(Some(parent), |entry| entry.valid_parent());
     let (distance, root) = (1..).zip(ancestors.take_while(|it| it.seq().is_some())).last()?;
     let expected = root.seq()?.saturating_add(distance);
@@ -33,13 +35,14 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let is_taken = handoff
         .others_in_chain()
         .any(|other| other.seq() == Some(expected) && !other.ancestors().any(|it| it == handoff));
-    let problem = format!("This is seq {}, but its parent is seq {}", own.value, parents.value);
+    let problem =
+        format!("This handoff is seq {}, but its parent is seq {}", seq.value, parent_seq.value);
     let finding = RULE
-        .finding(&own.location, "seq")
-        .with_message(problem, format!("Make it seq {expected}"))
-        .with_related(parents.location.clone(), "the parent's seq")
+        .finding(&seq.location, "seq")
+        .with_message(problem, format!("Change the seq to {expected}"))
+        .with_related(parent_seq.location.clone(), "the parent's seq")
         .with_replacement(&expected.to_string(), Safety::safe_if(!is_root_suspect && !is_taken));
-    (own.value != expected).then_some(finding)
+    (seq.value != expected).then_some(finding)
 }
 
 #[cfg(test)]
@@ -47,7 +50,7 @@ mod tests {
     use crate::testing::{Link, Sandbox};
 
     #[test]
-    fn a_right_seq_is_not_changed_for_a_mistake_elsewhere() {
+    fn the_fix_is_not_safe_if_the_mistake_may_be_elsewhere() {
         let (first, second) = (Link::first(), Link::first().next());
         let repo = Sandbox::new()
             .with(&first.clone().with_field("Chain", "`cache` seq `4`"))
@@ -59,7 +62,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_wrong_link_is_blamed_and_corrected() {
+    fn only_the_wrong_handoff_is_reported_and_fixed() {
         let second = Link::first().next();
         let wrong = second.clone().with_field("Chain", "`cache` seq `7`");
         let repo = Sandbox::new().with(&Link::first()).with(&wrong).with(&second.next());

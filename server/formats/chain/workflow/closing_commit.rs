@@ -28,6 +28,7 @@ pub struct ClosingCommit {
     pub is_tree_clean: bool,
 }
 
+/// Selects the chain's handoffs and the files that the handoff lists, and asks about the rest.
 pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit, PlanError> {
     let (workspace, repo) = (ctx.workspace, &ctx.workspace.repo);
     let status = repo.status()?;
@@ -41,7 +42,7 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
     let is_ours = |entry: &StatusEntry| {
         is_in_chain(&entry.path) || listed.covers(&entry.path) || filter.is_maybe_generated(entry)
     };
-    // A script that answers the last question in advance does not expect any other question.
+    // A script that answers `other-changes` in advance does not expect any other question.
     let is_scripted = ctx.answers.contains_key(OTHER_CHANGES);
     let policy = if is_scripted { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
     let mut files = filter.select_files(&is_ours, &|path| listed.contains(path), policy)?;
@@ -49,10 +50,10 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
     let others = filter.select_files(&|entry| !is_ours(entry), &|_| false, AskPolicy::Never)?;
     if !others.is_empty() {
         let names = join_truncated(others.keys(), 10);
-        let text = format!("The handoff does not list {names}. Commit that too?");
+        let text = format!("The handoff does not list {names}. Commit those changes too?");
         let question = Question::new(OTHER_CHANGES, text)
-            .with_option("leave", "No, leave it uncommitted")
-            .with_option("include", "Yes, it is this session's work");
+            .with_option("leave", "No, leave them uncommitted")
+            .with_option("include", "Yes, they are this session's work");
         if ctx.ask(question)? == "include" {
             files.extend(others);
         } else {

@@ -18,12 +18,14 @@ const STANDALONE_PREFIX: &str = "standalone-";
 /// If more beads than this are in progress, the author is asked which one the work is about.
 const MAX_TAGS: usize = 4;
 
+/// The position of a new handoff: the chain that it belongs to, and the handoff that it continues.
 pub struct Lineage<'a> {
     pub tags: Vec<String>,
     pub parent: Option<Entry<'a>>,
 }
 
 impl<'a> Lineage<'a> {
+    /// Fills in what the user left out. Without a parent, continues the latest handoff of the tag.
     pub fn resolve(
         ctx: &ActionContext<'a>,
         parent: Option<Entry<'a>>,
@@ -35,7 +37,7 @@ impl<'a> Lineage<'a> {
         let tags = match (given, tags_of(parent)) {
             (Some(given), Some(inherited)) if !ChainLink::has_common_tag(&given, &inherited) => {
                 let (inherited, given) = (inherited.join(", "), given.join(", "));
-                fail!("the parent is of the chain `{inherited}`, not `{given}`; leave out --tag")
+                fail!("the parent belongs to the chain `{inherited}`, not `{given}`; omit --tag")
             }
             (Some(tags), _) | (_, Some(tags)) => tags,
             (None, None) => tags_from_beads(ctx)?,
@@ -48,7 +50,9 @@ impl<'a> Lineage<'a> {
         let recency = |entry: &Entry| (entry.children().next().is_none(), entry.seq(), entry.date);
         let chain = ctx.workspace.entries().filter(can_continue);
         let parent = parent.or_else(|| chain.max_by_key(recency));
-        parent.map(|parent| ctx.require_handoff_saved(&parent)).transpose()?;
+        if let Some(parent) = &parent {
+            ctx.require_handoff_saved(parent)?;
+        }
         // A chain keeps its tags even when the beads in progress change.
         Ok(Self { tags: tags_of(parent).unwrap_or(tags), parent })
     }
@@ -89,12 +93,11 @@ fn parse_tag_option(text: &str) -> anyhow::Result<Vec<String>> {
     let tags = text.split(',').map(|tag| tag.split_whitespace().join("-")).collect_vec();
     let is_valid = |tag: &String| {
         header::parse_tags(tag) == [tag.clone()]
-            && tag != "seq"
             && tag.chars().all(|c| c.is_alphanumeric() || "-_./#".contains(c))
     };
     ensure!(
         tags.iter().all(is_valid),
-        "`{text}` cannot be a tag; use letters, digits and hyphens, with commas between several"
+        "`{text}` is not a valid tag; use letters, digits and hyphens, and commas between tags"
     );
     Ok(tags)
 }
@@ -105,12 +108,13 @@ fn resolve_parent<'a>(ctx: &ActionContext, mut named: Entry<'a>) -> Result<Entry
         let path = named.handoff().path();
         let earlier = named.others_in_chain().filter(|other| other.seq() <= named.seq());
         named = earlier.max_by_key(|other| other.seq()).with_context(|| {
-            format!("{path} is a plan or a snapshot, which is never a parent; use `handoff generate --tag`")
+            format!("{path} is a plan or a snapshot, so it cannot be a parent; use `handoff generate --tag`")
         })?;
     }
-    let (path, Some(latest)) = (named.path(), named.latest_descendant()) else { return Ok(named) };
+    let Some(latest) = named.latest_descendant() else { return Ok(named) };
+    let path = named.path();
     let text =
-        format!("{path} has been continued already. Which one should the new handoff follow?");
+        format!("{path} already has a successor. Which handoff should the new one continue?");
     let question = Question::new("fork", text)
         .with_option("latest", format!("The latest, {}", latest.path().file_name()))
         .with_option("fork", "The one that I named, which forks the chain");
@@ -131,6 +135,6 @@ fn tags_from_beads(ctx: &ActionContext) -> Result<Vec<String>, PlanError> {
         _ => ("Which epic is this work part of?", epics),
     };
     let options = choices.iter().map(|bead| (bead.id.clone(), bead.title.clone()));
-    let question = Question::new("tag", format!("{text} (--tag takes several.)"));
+    let question = Question::new("tag", format!("{text} (To choose several, use --tag.)"));
     Ok(vec![ctx.ask(question.with_options(options))?])
 }

@@ -1,8 +1,10 @@
 //! Reads and records which worker has taken over a stream.
 
+use anyhow::Result;
+
 use super::StreamEditor;
 use crate::{
-    actions::{ActionContext, PlanError, Question},
+    actions::{Action, ActionContext, PlanError, Question},
     formats::stream::streams::Streams,
     text::markup::yaml_string,
     workspace::Entry,
@@ -16,13 +18,14 @@ fn owner_name<'a>(stream: Entry<'a>) -> Option<&'a str> {
     (!matches!(name, "" | "null" | "~" | DEFAULT_OWNER)).then_some(name)
 }
 
-pub fn record_owner(
-    editor: &mut StreamEditor,
-    ctx: &ActionContext,
-    stream: Entry,
-) -> anyhow::Result<()> {
-    let owner = ctx.request.author().unwrap_or(DEFAULT_OWNER);
+pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entry) -> Result<()> {
     editor.set_field(stream.path(), "taken_over_at", &ctx.timestamp())?;
+    // Without `--by`, an advance keeps the recorded name, but a take-over means a new worker.
+    let keeps_owner = ctx.request.action() == Action::Advance && owner_name(stream).is_some();
+    let owner = match ctx.request.author() {
+        None if keeps_owner => return Ok(()),
+        name => name.unwrap_or(DEFAULT_OWNER),
+    };
     editor.set_field(stream.path(), "taken_over_by", &yaml_string(owner))
 }
 
@@ -36,21 +39,21 @@ pub fn stream_to_advance<'a>(
     let Some(worker) = ctx.request.author() else { return Ok(Some(chosen)) };
     let is_own =
         |it: Entry| owner_name(it).is_some_and(|it| it.eq_ignore_ascii_case(worker.trim()));
-    let is_candidate =
-        |it: &Entry| ctx.request.path().is_none() && is_own(*it) && streams.is_open(it);
-    let own: Vec<_> = streams.others(chosen).filter(is_candidate).collect();
+    let mut own = Vec::new();
+    if ctx.request.path().is_none() {
+        own.extend(streams.others(chosen).filter(|it| is_own(*it) && streams.is_open(it)));
+    }
     if is_own(chosen) || owner_name(chosen).is_none() && own.is_empty() {
         return Ok(Some(chosen));
     }
     if let [only] = own[..] {
         ctx.require_handoff_saved(&only)?;
-        ctx.note(format!("advanced {} instead, because {worker} took that one over", only.path()));
+        ctx.note(format!("advanced {} instead, because {worker} took it over", only.path()));
         return Ok(Some(only));
     }
     let (path, owner) = (chosen.path(), owner_name(chosen).unwrap_or("no named worker"));
-    let text =
-        format!("{path} was taken over by {owner}, not by {worker}. Advance it all the same?");
-    let label = format!("No, advance this one of {worker}'s");
+    let text = format!("{path} was taken over by {owner}, not by {worker}. Advance it anyway?");
+    let label = format!("No, advance this stream, which {worker} took over");
     let question = Question::new("other-worker", text)
         .with_option("anyway", format!("Yes, {worker} works on it now"))
         .with_option("stop", "No, change nothing")
