@@ -7,19 +7,19 @@ use crate::{
     text::{path::RepoPath, phrase::pluralize},
 };
 
-/// More rows would bury the author's own words.
+/// A longer list would bury the author's own text.
 const MAX_ROWS: usize = 100;
 
 pub struct FileRow {
-    /// A file, or a folder with a slash at its end.
+    /// A file, or a folder with a trailing slash.
     pub path: String,
-    /// "modified", or "40 files changed".
+    /// A description such as "modified" or "40 files changed".
     pub change: String,
 }
 
-/// One row for each file. While those are too many, the fullest folder becomes one row.
+/// Returns a row for each file. While there are too many, the fullest folder becomes a single row.
 pub fn summarize(changes: &ChangedFiles) -> Vec<FileRow> {
-    // For each folder, the rows directly in it, and how many files each of those stands for.
+    // Maps each folder to the rows directly inside it, and each row to its number of files.
     let mut folders: BTreeMap<RepoPath, BTreeMap<RepoPath, usize>> = BTreeMap::new();
     for path in changes.keys() {
         folders.entry(path.parent()).or_default().insert(path.clone(), 1);
@@ -30,16 +30,14 @@ pub fn summarize(changes: &ChangedFiles) -> Vec<FileRow> {
         let fullest =
             below_root.max_by_key(|(folder, rows)| (rows.len(), folder.components().count()));
         let Some(folder) = fullest.map(|(folder, _)| folder.clone()) else { break };
-        let inside = folders.extract_if(.., |it, _| *it == folder || it.is_under(&folder));
+        let inside = folders.extract_if(.., |path, _| *path == folder || path.is_under(&folder));
         let counts: Vec<_> = inside.flat_map(|(_, rows)| rows.into_values()).collect();
         row_count -= counts.len() - 1;
         folders.entry(folder.parent()).or_default().insert(folder, counts.iter().sum());
     }
     let rows: BTreeMap<_, _> = folders.into_values().flatten().collect();
     let row = |(path, count): (RepoPath, usize)| match changes.get(&path) {
-        Some(difference) => {
-            FileRow { path: path.to_string(), change: difference.label().to_owned() }
-        }
+        Some(kind) => FileRow { path: path.to_string(), change: kind.label().to_owned() },
         None => FileRow {
             path: format!("{path}/"),
             change: format!("{} changed", pluralize(count, "file")),

@@ -1,11 +1,10 @@
-//! The result of an action: a plan to carry out, or a question for the user.
+//! Defines the plan that an action returns: its file changes, side effects and report.
 
 use std::path::Path;
 
 use anyhow::Result;
-use serde::Serialize;
 
-use super::Request;
+use super::{PlanError, Request};
 use crate::{
     edit::Change,
     git::{self, CommitFiles},
@@ -14,53 +13,6 @@ use crate::{
 };
 
 pub type PlanResult = Result<Plan, PlanError>;
-
-#[derive(Debug)]
-pub enum PlanError {
-    NeedsAnswer(Question),
-    Failed(anyhow::Error),
-}
-
-impl From<anyhow::Error> for PlanError {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-/// Like `anyhow::bail!`, for a function that returns a `PlanError`.
-macro_rules! fail {
-    ($($message:tt)*) => { return Err(anyhow::anyhow!($($message)*).into()) };
-}
-pub(crate) use fail;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Question {
-    pub id: String,
-    pub text: String,
-    /// If this is empty, any text is a valid answer.
-    pub options: Vec<Choice>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Choice {
-    pub id: String,
-    pub label: String,
-}
-
-impl Question {
-    pub fn new(id: &str, text: impl Into<String>) -> Self {
-        Self { id: id.to_owned(), text: text.into(), options: Vec::new() }
-    }
-
-    pub fn with_option(mut self, id: impl Into<String>, label: impl Into<String>) -> Self {
-        self.options.push(Choice { id: id.into(), label: label.into() });
-        self
-    }
-
-    pub fn with_options(self, options: impl IntoIterator<Item = (String, String)>) -> Self {
-        options.into_iter().fold(self, |question, (id, label)| question.with_option(id, label))
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Plan {

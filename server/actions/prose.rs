@@ -97,7 +97,8 @@ impl Prose {
         self.sections.get(title)
     }
 
-    /// Returns a section's Markdown, or `None` if the author supplied no text for it.
+    /// Returns a section's Markdown, or `None` if the author supplied no text for it. An empty list
+    /// means that the section has nothing to report, and is rendered as "None".
     pub fn body(&self, spec: &SectionSpec) -> Option<String> {
         let is_ordered = spec.role == Role::NextSteps || spec.title.contains("Tried");
         let body = render_value(self.value(&spec.title)?, is_ordered);

@@ -1,4 +1,4 @@
-//! Why an action gives no plan.
+//! Defines what an action returns instead of a plan: a question for the user, or an error.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use serde::Serialize;
 pub struct Question {
     pub id: String,
     pub text: String,
-    /// With none, any text is an answer.
+    /// If this is empty, any text is a valid answer.
     pub options: Vec<Choice>,
 }
 

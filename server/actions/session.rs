@@ -1,11 +1,12 @@
 //! Collects the commits and the changed files of the session that is being handed off.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
 use jiff::civil::Date;
 
+use super::file_rows::{FileRow, summarize};
 use crate::{
     evidence,
     git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
@@ -22,7 +23,6 @@ use crate::{
 const RECENT_COMMITS: usize = 10;
 /// Longer lists would bury the author's own text.
 const MAX_ROWS: usize = 50;
-const MAX_FILE_ROWS: usize = 100;
 
 pub const UNKNOWN_STATUS: &str = "unknown, because git could not be read";
 
@@ -40,13 +40,6 @@ pub struct Session {
     pub commits: Vec<Arc<Commit>>,
     /// The number of commits since the start, if the start is known.
     pub commit_count: Option<usize>,
-}
-
-pub struct FileRow {
-    /// A file, or a folder with a trailing slash.
-    pub path: String,
-    /// A description such as "modified" or "40 files changed".
-    pub change: String,
 }
 
 impl Session {
@@ -114,10 +107,12 @@ impl Session {
         (!lines.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
+    /// Returns the changed files. If there are many, a folder replaces the files inside it.
     pub fn changed_rows(&self) -> Vec<FileRow> {
         summarize(&self.changed)
     }
 
+    /// Works like `changed_rows`, for the uncommitted files.
     pub fn uncommitted_rows(&self) -> Vec<FileRow> {
         summarize(&self.uncommitted)
     }
@@ -149,29 +144,4 @@ impl Session {
 /// Returns the first lines, followed by a line that counts any others.
 pub fn limit_rows(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
     truncate_lines(lines, MAX_ROWS)
-}
-
-/// Returns a row for each file. While there are too many, the fullest folder becomes a single row.
-fn summarize(changes: &ChangedFiles) -> Vec<FileRow> {
-    // Maps each folder to the rows directly inside it, and each row to its number of files.
-    let mut folders: BTreeMap<RepoPath, BTreeMap<RepoPath, usize>> = BTreeMap::new();
-    for path in changes.keys() {
-        folders.entry(path.parent()).or_default().insert(path.clone(), 1);
-    }
-    let mut row_count = changes.len();
-    while row_count > MAX_FILE_ROWS {
-        let below_root = folders.iter().filter(|(folder, _)| !folder.as_str().is_empty());
-        let fullest = below_root.max_by_key(|(path, rows)| (rows.len(), path.components().count()));
-        let Some(folder) = fullest.map(|(folder, _)| folder.clone()) else { break };
-        let inside = folders.extract_if(.., |path, _| *path == folder || path.is_under(&folder));
-        let counts = inside.flat_map(|(_, rows)| rows.into_values()).collect_vec();
-        row_count -= counts.len() - 1;
-        folders.entry(folder.parent()).or_default().insert(folder, counts.iter().sum());
-    }
-    let rows = BTreeMap::from_iter(folders.into_values().flatten()).into_iter();
-    let rows = rows.map(|(path, count)| match changes.get(&path) {
-        Some(kind) => FileRow { path: path.to_string(), change: kind.label().to_owned() },
-        None => FileRow { path: format!("{path}/"), change: pluralize(count, "file") + " changed" },
-    });
-    rows.collect()
 }

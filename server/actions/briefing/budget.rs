@@ -1,4 +1,4 @@
-//! Fits a briefing into a number of characters. Half a part would mislead, so parts go whole.
+//! Fits a briefing into a length limit. A part is never cut, because half of one would mislead.
 
 use anyhow::{Result, bail};
 
@@ -7,27 +7,29 @@ use crate::{
     text::{phrase::join_list, secret::redact},
 };
 
+/// A titled section of the briefing.
 pub struct Part {
     title: &'static str,
     text: String,
 }
 
 impl Part {
+    /// Returns `None` if the part has no body.
     pub fn new(title: &'static str, body: Option<String>) -> Option<Self> {
-        // Redacting later would change the length.
+        // Redact now, because doing so later would change the length.
         Some(Self { title, text: format!("\n\n## {title}\n\n{}", redact(&body?)) })
     }
 }
 
-/// The text, and the titles of the parts that were dropped from its end.
-pub fn fit(head: &str, parts: Vec<Part>, request: &Request) -> Result<(String, Vec<&'static str>)> {
+/// Appends as many parts to `head` as fit. Returns the text and the titles of the dropped parts.
+pub fn fit(head: &str, parts: &[Part], request: &Request) -> Result<(String, Vec<&'static str>)> {
     let (budget, measure) = match request {
         Request::Brief(options) => (options.budget, options.measure),
         _ => (None, None),
     };
-    // The default counts the line end that follows the text.
+    // The default also counts the newline that is printed after the text.
     let measure = measure.unwrap_or(|text| text.chars().count() + 1);
-    let mut least = usize::MAX;
+    let mut shortest = usize::MAX;
     for count in (0..=parts.len()).rev() {
         let (kept, dropped) = parts.split_at(count);
         let dropped: Vec<_> = dropped.iter().map(|part| part.title).collect();
@@ -36,10 +38,10 @@ pub fn fit(head: &str, parts: Vec<Part>, request: &Request) -> Result<(String, V
         if !dropped.is_empty() {
             text += &format!("\n\nLeft out for length: {}.", join_list(&dropped, "and"));
         }
-        least = least.min(measure(&text));
-        if budget.is_none_or(|budget| least <= budget) {
+        shortest = shortest.min(measure(&text));
+        if budget.is_none_or(|budget| shortest <= budget) {
             return Ok((text, dropped));
         }
     }
-    bail!("the verdict alone is longer than that; give a --budget of at least {least}")
+    bail!("the verdict alone is longer than that; give a --budget of at least {shortest}")
 }

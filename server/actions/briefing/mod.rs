@@ -1,24 +1,20 @@
 //! Builds the briefing: a verdict on whether a handoff is still accurate, excerpts from it, and
 //! what has happened since it was written.
 
+mod budget;
 mod excerpts;
 pub mod forgotten;
 mod keywords;
 mod updates;
 mod verdict;
 
-use anyhow::{Result, bail};
 pub use excerpts::first_action;
 use itertools::Itertools;
 use serde_json::json;
 
-use self::{excerpts::Excerpts, updates::Updates, verdict::Verdict};
-use super::{ActionContext, Plan, PlanResult, Request};
-use crate::{
-    model::Role,
-    text::{phrase::join_list, secret::redact},
-    workspace::Entry,
-};
+use self::{budget::Part, excerpts::Excerpts, updates::Updates, verdict::Verdict};
+use super::{ActionContext, Plan, PlanResult};
+use crate::{model::Role, workspace::Entry};
 
 /// Builds a briefing that starts with `opening`. Missing sections are quoted from `earlier` if the
 /// handoff is a draft, or if the two describe the same session.
@@ -54,10 +50,9 @@ pub fn brief(
         ("How it begins", excerpts.opening_lines()),
         ("Other commits since", updates.render_other_commits()),
     ];
-    // Redact now, because doing so later would change the length.
-    let parts = parts.into_iter().filter_map(|(title, body)| Some((title, redact(&body?).into())));
+    let parts = parts.into_iter().filter_map(|(title, body)| Part::new(title, body)).collect_vec();
     let head = format!("{opening}\n\n{verdict}\n\n{}", updates.render_header());
-    let (report, dropped) = fit_budget(&redact(head.trim_start()), &parts.collect_vec(), ctx)?;
+    let (report, dropped) = budget::fit(head.trim_start(), &parts, ctx.request)?;
     let details = vec![
         ("verdict", json!(verdict.grade.to_string())),
         ("reasons", json!(verdict.reasons)),
@@ -69,33 +64,4 @@ pub fn brief(
 /// Implements `take-over` for a format that has nothing to add to the briefing.
 pub fn take_over(ctx: &ActionContext, handoff: Entry, earlier: Option<Entry>) -> PlanResult {
     brief(ctx, &format!("Taking over {}", handoff.path()), handoff, earlier)
-}
-
-/// Joins as many parts as fit in the budget, and returns the text and the titles of the dropped
-/// parts. A part is never cut, because half of one would mislead.
-fn fit_budget<'a>(
-    head: &str,
-    parts: &[(&'a str, String)],
-    ctx: &ActionContext,
-) -> Result<(String, Vec<&'a str>)> {
-    let (budget, measure) = match ctx.request {
-        Request::Brief(options) => (options.budget, options.measure),
-        _ => (None, None),
-    };
-    // The default also counts the newline that is printed after the text.
-    let measure = measure.unwrap_or(|text| text.chars().count() + 1);
-    let mut shortest = usize::MAX;
-    for (kept, dropped) in (0..=parts.len()).rev().map(|count| parts.split_at(count)) {
-        let dropped = dropped.iter().map(|(title, _)| *title).collect_vec();
-        let mut text = head.to_owned();
-        text.extend(kept.iter().map(|(title, body)| format!("\n\n## {title}\n\n{body}")));
-        if !dropped.is_empty() {
-            text += &format!("\n\nLeft out for length: {}.", join_list(&dropped, "and"));
-        }
-        shortest = shortest.min(measure(&text));
-        if budget.is_none_or(|budget| shortest <= budget) {
-            return Ok((text, dropped));
-        }
-    }
-    bail!("the verdict alone is longer than that; give a --budget of at least {shortest}")
 }
