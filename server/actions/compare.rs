@@ -21,38 +21,48 @@ struct SectionDiff {
     lines: Vec<String>,
 }
 
+/// Reports how `handoff` differs from its parent, or else from its previous version.
 pub fn diff(handoff: Entry) -> PlanResult {
-    let all = predecessors::find(handoff);
-    let before = all.first().with_context(|| {
+    let predecessors = predecessors::find(handoff);
+    let previous = predecessors.first().with_context(|| {
         format!("{} has no parent, and git has no version of it with other words", handoff.path())
     })?;
-    let mut old = section_lines(before.handoff());
-    let mut compared = Vec::new();
-    for (title, lines) in section_lines(&handoff) {
-        let same = old.iter().position(|(other, _)| title_key(other) == title_key(&title));
-        compared.push(diff_section(title, same.map(|at| old.remove(at).1), Some(lines)));
-    }
-    compared.extend(old.into_iter().map(|(title, lines)| diff_section(title, Some(lines), None)));
+    let sections = diff_sections(previous.handoff(), &handoff);
+    let (unchanged, changed): (Vec<_>, Vec<_>) =
+        sections.iter().partition(|section| section.status == "unchanged");
+    let forgotten = forgotten::find(&handoff, &predecessors[..1]);
 
-    let mut report = format!("{} against {}", handoff.path(), before.name());
-    let (same, changed): (Vec<_>, Vec<_>) =
-        compared.iter().partition(|it| it.status == "unchanged");
+    let mut report = format!("{} against {}", handoff.path(), previous.name());
     for SectionDiff { title, status, lines } in changed {
         report += &format!("\n\n## {title} ({status})");
         report.extend(lines.iter().map(|line| format!("\n{line}")));
     }
-    if !same.is_empty() {
-        report += &format!("\n\nUnchanged: {}.", join_list(same.iter().map(|it| &it.title), "and"));
+    if !unchanged.is_empty() {
+        let titles = join_list(unchanged.iter().map(|section| &section.title), "and");
+        report += &format!("\n\nUnchanged: {titles}.");
     }
-    let forgotten = forgotten::find(&handoff, &all[..1]);
     if !forgotten.is_empty() {
         report += "\n\nNeither kept nor closed:";
-        report.extend(forgotten.iter().map(|it| format!("\n  {}: {}", it.kind, it.text)));
+        report.extend(forgotten.iter().map(|item| format!("\n  {}: {}", item.kind, item.text)));
     }
     let forgotten =
-        forgotten.iter().map(|it| json!({"kind": it.kind.to_lowercase(), "text": it.text}));
-    let details = [("sections", json!(compared)), ("forgotten", forgotten.collect())];
-    Ok(Plan { details: details.into(), ..Plan::new(handoff.path(), report) })
+        forgotten.iter().map(|item| json!({"kind": item.kind.to_lowercase(), "text": item.text}));
+    let details = vec![("sections", json!(sections)), ("forgotten", forgotten.collect())];
+    Ok(Plan { details, ..Plan::new(handoff.path(), report) })
+}
+
+/// Pairs the sections by title. Those that only `old` has come last.
+fn diff_sections(old: &Handoff, new: &Handoff) -> Vec<SectionDiff> {
+    let mut unmatched = section_lines(old);
+    let mut diffs = Vec::new();
+    for (title, lines) in section_lines(new) {
+        let index = unmatched.iter().position(|(other, _)| title_key(other) == title_key(&title));
+        let old_lines = index.map(|index| unmatched.remove(index).1);
+        diffs.push(diff_section(title, old_lines, Some(lines)));
+    }
+    diffs
+        .extend(unmatched.into_iter().map(|(title, lines)| diff_section(title, Some(lines), None)));
+    diffs
 }
 
 fn diff_section(title: String, old: Option<Vec<String>>, new: Option<Vec<String>>) -> SectionDiff {
@@ -76,16 +86,21 @@ fn section_lines(handoff: &Handoff) -> Vec<(String, Vec<String>)> {
         let text = redact(handoff.text(location));
         text.lines().map(str::trim_end).filter(|it| !it.is_empty()).map(str::to_owned).collect()
     };
-    let (main, first) = (handoff.main_document(), handoff.sections.first());
-    let end = first.map_or(main.text.len(), |it| main.lines.span_at(it.heading.span.start).start);
-    let (mut all, mut outer) = (vec![("Header".to_owned(), lines(&main.location(0..end)))], None);
+    let main = handoff.main_document();
+    let header_end = match handoff.sections.first() {
+        Some(first) => main.lines.span_at(first.heading.span.start.min(main.text.len())).start,
+        None => main.text.len(),
+    };
+    let mut all = vec![("Header".to_owned(), lines(&main.location(0..header_end)))];
+    let mut outer: Option<&Section> = None;
     for section in &handoff.sections {
-        if !outer.is_some_and(|it: &Section| it.body.contains(&section.heading)) {
-            let title =
-                section.spec.map_or(&section.title, |at| &handoff.template.sections[at].title);
-            all.push((title.clone(), lines(&section.body)));
-            outer = Some(section);
+        if outer.is_some_and(|outer| outer.body.contains(&section.heading)) {
+            continue;
         }
+        let title =
+            section.spec.map_or(&section.title, |index| &handoff.template.sections[index].title);
+        all.push((title.clone(), lines(&section.body)));
+        outer = Some(section);
     }
     all
 }

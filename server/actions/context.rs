@@ -1,4 +1,4 @@
-//! Everything that an action may read.
+//! Defines the context through which an action reads its input, asks questions and adds notes.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -98,6 +98,7 @@ impl<'a> ActionContext<'a> {
         })
     }
 
+    /// Returns the closed beads. A hook may not run `bd`, so it reads the exported file instead.
     pub fn closed_beads(&self) -> Vec<Bead> {
         if matches!(self.request, Request::Brief(options) if options.is_automatic) {
             return Beads::read_closed_from_export(&self.workspace.repo.root);
@@ -114,10 +115,11 @@ impl<'a> ActionContext<'a> {
 
     /// Parses a time or a date. A time without an offset is local.
     pub fn parse_timestamp(&self, written: &str) -> Option<Timestamp> {
-        written.parse().ok().or_else(|| {
-            let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
-            Some(local.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
-        })
+        if let Ok(timestamp) = written.parse() {
+            return Some(timestamp);
+        }
+        let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
+        Some(local.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
     }
 
     /// Rejects flags that this action does not use, so that input is never silently dropped.
@@ -143,8 +145,11 @@ impl<'a> ActionContext<'a> {
         let target = resolve_links(root, &path.to_path(root))
             .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
         ensure!(target.is_some(), "{path} leads out of the repository");
-        if let Some(entry) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) {
-            return self.require_handoff_saved(&entry).map(|()| entry);
+        if let Some(entry) = workspace.entry_for(path)
+            && !entry.kind.is_pointer_or_index()
+        {
+            self.require_handoff_saved(&entry)?;
+            return Ok(entry);
         }
         match workspace.unreadable().iter().find(|file| file.path == *path) {
             Some(file) => bail!("cannot read {path}: {}", file.reason),

@@ -23,8 +23,10 @@ pub fn slugify(text: &str, max_words: usize) -> Option<String> {
     (!slug.is_empty()).then(|| slug.to_owned())
 }
 
+/// How `unique_path` numbers files that have the same stem.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Numbering {
+    /// The name is unique in its folder.
     PerFolder,
     /// The name is unique in the repository, so that a link by file name is unambiguous.
     RepoWide,
@@ -52,18 +54,21 @@ pub fn unique_path(
     let is_taken = |path: &RepoPath| {
         let has_row = |index: Entry| index.kind == HandoffKind::Index && index.has_entry(path);
         workspace.repo.work_tree.exists(path)
-            || numbering == Numbering::RepoWide && workspace.has_handoff_named(path.file_name())
+            || (numbering == Numbering::RepoWide && workspace.has_handoff_named(path.file_name()))
             || workspace.pointers_and_indexes().any(has_row)
     };
     let siblings = workspace.entries().filter(|other| other.path().parent() == *folder);
-    let numbers = siblings.filter_map(|other| {
-        let suffix = other.path().file_stem().strip_prefix(stem)?;
-        let number = u32::from(suffix.strip_prefix(['_', '-'])?.parse::<u16>().ok()?);
-        Some(if suffix.starts_with('-') { number + 1 } else { number })
-    });
+    let numbers = siblings.filter_map(|other| parse_number(other.path().file_stem(), stem));
     let first = numbers.max().map_or(1, |last| last + 1);
     let lowest = if numbering == Numbering::Lexicographic { 2 } else { 1 };
     (first.max(lowest)..).map(path).find(|path| !is_taken(path)).unwrap_or_default()
+}
+
+/// Returns the number in `STEM_N` or `STEM-N`. The second form counts from 1 instead of 2.
+fn parse_number(file_stem: &str, stem: &str) -> Option<u32> {
+    let suffix = file_stem.strip_prefix(stem)?;
+    let number = u32::from(suffix.strip_prefix(['_', '-'])?.parse::<u16>().ok()?);
+    Some(if suffix.starts_with('-') { number + 1 } else { number })
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ pub struct FileOverlay<'a> {
     read_paths: RefCell<BTreeSet<RepoPath>>,
 }
 
+/// Where the content of a path comes from, once the planned changes are applied.
 enum Source<'a> {
     Planned(&'a str),
     Disk(RepoPath),
@@ -84,6 +85,7 @@ impl<'a> FileOverlay<'a> {
         }
     }
 
+    /// Plans to create or replace a file. Writing the same file again updates that planned change.
     pub fn write(&mut self, path: &RepoPath, new: String) -> Result<()> {
         let (old, path) = (self.read(path)?, path.clone());
         let last = self.changes.iter_mut().rfind(|change| change.paths().any(|own| *own == path));
@@ -114,7 +116,7 @@ impl<'a> FileOverlay<'a> {
         Ok(())
     }
 
-    /// Returns the changes. Fails if a file that was read has unsaved text, which was missed.
+    /// Returns the changes. Fails if a file that was read from disk has unsaved edits in an editor.
     pub fn into_changes(self, unsaved: &[RepoPath]) -> Result<Vec<Change>> {
         self.read_paths.borrow().iter().try_for_each(|path| require_saved(path, unsaved))?;
         Ok(self.changes)

@@ -37,9 +37,10 @@ pub fn find(handoff: Entry) -> Vec<Predecessor> {
     let ancestors = std::iter::successors(handoff.valid_parent(), |it| it.valid_parent());
     let ancestors: Vec<_> = ancestors.take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect();
     let repo = &handoff.workspace.repo;
-    let Some(history) = repo.history.as_ref().filter(|_| ancestors.is_empty()) else {
+    if !ancestors.is_empty() {
         return ancestors;
-    };
+    }
+    let Some(history) = &repo.history else { return Vec::new() };
     let current = &handoff.main_document().text;
     let log = repo.file_log(handoff.path(), current).unwrap_or_default();
     let versions = log.iter().filter_map(|revision| {

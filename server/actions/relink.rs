@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     edit::{Change, Splice, apply},
-    model::{Document, ParentLink},
+    model::Document,
     parse::links,
     text::{Span, markdown::InlineKind, path::RepoPath, regex},
     workspace::{Buffers, Workspace},
@@ -30,28 +30,36 @@ fn find_heading<'a>(anchors: &'a Anchors, file: &RepoPath, rest: &str) -> Option
     anchors.get(&(file.clone(), anchor.to_owned()))
 }
 
-/// Returns `span` of `source`, adapted for the file `home`. Links into `source` now lead to the
-/// part with their heading, or else to `first`, and the link definitions that it uses are appended.
+/// Returns `span` of `source` as the text of the file `part`. A link into `source` is redirected
+/// to the part that has its heading, or else to `first_part`. Link definitions that the text uses
+/// are appended.
 pub fn extract_part(
     source: &Document,
     span: Span,
-    home: &RepoPath,
-    first: &RepoPath,
+    part: &RepoPath,
+    first_part: &RepoPath,
     anchors: &Anchors,
 ) -> String {
+    let mut splices = Vec::new();
     let links = regex!(r"\]\((?:\./)?([^\s()#/]*)[#)]").captures_iter(source.slice(&span));
-    let splices = links
-        .filter_map(|link| link.get(1))
-        .filter(|name| !source.outline.is_fenced(span.start + name.start()))
-        .filter(|name| name.is_empty() || name.as_str() == source.path.file_name())
-        .filter_map(|name| {
-            let heading =
-                find_heading(anchors, &source.path, &source.text[span.start + name.end()..]);
-            let target = heading.or((!name.is_empty()).then_some(first))?;
-            (target != home || !name.is_empty())
-                .then(|| Splice::replace(name.range(), links::encode_path(target.file_name())))
-        });
-    let text = apply(source.slice(&span), &splices.collect_vec());
+    for file_name in links.filter_map(|link| link.get(1)) {
+        if source.outline.is_fenced(span.start + file_name.start()) {
+            continue;
+        }
+        let rest = &source.text[span.start + file_name.end()..];
+        let heading_file = find_heading(anchors, &source.path, rest);
+        let target = match file_name.as_str() {
+            // A bare `#anchor` still works if its heading is in the same part.
+            "" => heading_file.filter(|file| *file != part),
+            name if name == source.path.file_name() => heading_file.or(Some(first_part)),
+            _ => None,
+        };
+        if let Some(target) = target {
+            splices
+                .push(Splice::replace(file_name.range(), links::encode_path(target.file_name())));
+        }
+    }
+    let text = apply(source.slice(&span), &splices);
     let definitions = source.convert_newlines(&missing_definitions(&text, source));
     text + &definitions
 }
@@ -126,6 +134,7 @@ fn link_destinations(document: &Document) -> impl Iterator<Item = Span> {
     spans.filter(|span| !is_in_code(document, span.start))
 }
 
+/// Returns the edits that keep the links in `document` valid after the moves.
 pub fn rewrite_links(
     workspace: &Workspace,
     document: &Document,
@@ -134,34 +143,46 @@ pub fn rewrite_links(
 ) -> Vec<Splice> {
     // Maps each offset to the span of a path, and to whether the path is in a link.
     let mut paths = BTreeMap::new();
-    // A parent given by its bare name is found in any folder, so only a path needs to change.
-    if let Some(entry) = workspace.entry_for(&document.path)
-        && let Some(ParentLink { target: Some(target), location, .. }) = &entry.parent
-        && location.path == document.path
-        && target.contains('/')
-    {
-        paths.insert(location.span.start, (location.span.clone(), false));
-    }
+    paths.extend(parent_path(workspace, document).map(|span| (span.start, (span, false))));
     paths.extend(link_destinations(document).map(|span| (span.start, (span, true))));
 
-    let new_folder = moves.get(&document.path).unwrap_or(&document.path).parent();
-    let splice = |(span, is_link): (Span, bool)| {
-        let written = links::decode_path(document.slice(&span));
-        let is_absolute = written.starts_with('/');
-        let new = match document.path.parent().join(&written) {
-            Some(old) if !is_absolute && workspace.repo.work_tree.exists(&old) => {
-                let heading = find_heading(anchors, &old, &document.text[span.end..]);
-                let target = heading.or(moves.get(&old)).unwrap_or(&old);
-                let is_broken = new_folder.join(&written).as_ref() != Some(target);
-                let slash = if written.ends_with('/') { "/" } else { "" };
-                is_broken.then(|| target.relative_to(&new_folder) + slash)?
-            }
-            _ => {
-                let target = moves.get(&RepoPath::default().join(&written)?)?;
-                if is_absolute { format!("/{target}") } else { target.to_string() }
-            }
-        };
+    let splices = paths.into_values().filter_map(|(span, is_link)| {
+        let new = rewrite_path(workspace, document, &span, moves, anchors)?;
         Some(Splice::replace(span, if is_link { links::encode_path(&new) } else { new }))
-    };
-    paths.into_values().filter_map(splice).collect()
+    });
+    splices.collect()
+}
+
+/// Returns the span of the parent field's path. A bare file name is found in any folder, so it
+/// never needs to change and is not returned.
+fn parent_path(workspace: &Workspace, document: &Document) -> Option<Span> {
+    let parent = workspace.entry_for(&document.path)?.handoff().parent.as_ref()?;
+    let is_path = parent.target.as_ref()?.contains('/');
+    (is_path && parent.location.path == document.path).then(|| parent.location.span.clone())
+}
+
+/// Returns the replacement for the path at `span`, or `None` if that path remains valid.
+fn rewrite_path(
+    workspace: &Workspace,
+    document: &Document,
+    span: &Span,
+    moves: &Moves,
+    anchors: &Anchors,
+) -> Option<String> {
+    let written = links::decode_path(document.slice(span));
+    let is_absolute = written.starts_with('/');
+    if !is_absolute
+        && let Some(old) = document.path.parent().join(&written)
+        && workspace.repo.work_tree.exists(&old)
+    {
+        let heading_file = find_heading(anchors, &old, &document.text[span.end..]);
+        let target = heading_file.or(moves.get(&old)).unwrap_or(&old);
+        let new_folder = moves.get(&document.path).unwrap_or(&document.path).parent();
+        let is_broken = new_folder.join(&written).as_ref() != Some(target);
+        let slash = if written.ends_with('/') { "/" } else { "" };
+        return is_broken.then(|| target.relative_to(&new_folder) + slash);
+    }
+    // The path is not relative to the document, so try the repository's root.
+    let target = moves.get(&RepoPath::default().join(&written)?)?;
+    Some(if is_absolute { format!("/{target}") } else { target.to_string() })
 }

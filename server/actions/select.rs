@@ -14,8 +14,10 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+/// The id of the question that asks which handoff to use.
 pub const QUESTION_ID: &str = "handoff";
 
+/// A handoff that the user may mean.
 #[derive(Clone)]
 pub struct Candidate<'a> {
     pub entry: Entry<'a>,
@@ -49,6 +51,7 @@ pub fn choose_handoff<'a>(
     ctx: &ActionContext<'a>,
     all: Vec<Candidate<'a>>,
 ) -> Result<(Entry<'a>, String), PlanError> {
+    // A handoff on a merged branch is eligible only if there is no other.
     let (merged, open): (Vec<_>, Vec<_>) =
         all.iter().partition(|candidate| all.len() > 1 && is_merged(candidate.entry));
     let (eligible, skipped) = if open.is_empty() { (merged, open) } else { (open, merged) };
@@ -63,8 +66,8 @@ pub fn choose_handoff<'a>(
         return Ok((best.entry, reason));
     }
     let reason = all.iter().find_map(|candidate| candidate.skip_reason.as_deref());
-    let text =
-        format!("{} Which handoff do you mean?", reason.unwrap_or("Several handoffs are live."));
+    let reason = reason.unwrap_or("Several handoffs are live.");
+    let text = format!("{reason} Which handoff do you mean?");
     let entries = all.iter().map(|it| it.entry).sorted_by_key(|entry| Reverse(entry.date));
     let options = entries.map(|entry| (entry.path().to_string(), label(entry)));
     let answer = ctx.ask(Question::new(QUESTION_ID, text).with_options(options))?;
@@ -73,11 +76,13 @@ pub fn choose_handoff<'a>(
     Ok((ctx.resolve_handoff(&path)?, "you chose it".to_owned()))
 }
 
+/// Returns whether the handoff's branch was merged.
 pub fn is_merged(handoff: Entry) -> bool {
     matches!(evidence::branch_status(handoff), Ok(BranchStatus::Merged { .. }))
 }
 
-/// Applies several tests in turn until one leaves a single candidate. Also returns the reason.
+/// Narrows the candidates by branch, by pointer file, by being uncommitted and by commit, until
+/// only one is left. Also returns the reason for the choice.
 fn find_best_candidate<'c, 'a>(
     repo: &Repo,
     mut candidates: Vec<&'c Candidate<'a>>,
@@ -91,7 +96,7 @@ fn find_best_candidate<'c, 'a>(
     if candidates.iter().any(|candidate| is_on_branch(candidate.entry)) {
         // A handoff that names no branch was most likely written on the trunk.
         let is_trunk = repo.trunk().matches(branch);
-        candidates.retain(|it| is_on_branch(it.entry) || is_trunk && it.entry.branch.is_none());
+        candidates.retain(|it| is_on_branch(it.entry) || (is_trunk && it.entry.branch.is_none()));
     }
     if let [only] = candidates[..] {
         return Some((only, format!("it is the one written on {branch}")));
@@ -123,17 +128,22 @@ pub fn label(entry: Entry) -> String {
 
 /// Returns the title, or the start of the goal or the state if the title is missing or generic.
 pub fn headline(entry: Entry) -> String {
-    let title = entry.title.as_ref().filter(|it| !it.value.eq_ignore_ascii_case("Session Handoff"));
-    let opening = |role| {
-        let section = entry.section(role)?;
-        let document = entry.document(&section.body);
-        let field = regex!(r"(?i)^\W*(?:branch|commit|date)\W*:");
-        let mut blocks = document.outline.blocks_in(&section.body.span).iter();
-        let block = blocks.find(|block| !field.is_match(document.slice(&block.span)))?;
-        let scalar = entry.json().and_then(|root| root.get(&section.title)?.as_scalar());
-        Some(scalar.map_or_else(|| document.strip_comments(&block.span), str::to_owned))
+    let text = match &entry.title {
+        Some(title) if !title.value.eq_ignore_ascii_case("Session Handoff") => {
+            Some(title.value.clone())
+        }
+        _ => first_block(entry, Role::Goal).or_else(|| first_block(entry, Role::State)),
     };
-    let text = title.map(|title| title.value.clone());
-    let text = text.or_else(|| opening(Role::Goal)).or_else(|| opening(Role::State));
     redact(text.as_deref().unwrap_or(entry.path().file_name())).into_owned()
+}
+
+/// Returns the first block of a section, skipping fields such as `Branch:`.
+fn first_block(entry: Entry, role: Role) -> Option<String> {
+    let section = entry.section(role)?;
+    let document = entry.document(&section.body);
+    let field = regex!(r"(?i)^\W*(?:branch|commit|date)\W*:");
+    let mut blocks = document.outline.blocks_in(&section.body.span).iter();
+    let block = blocks.find(|block| !field.is_match(document.slice(&block.span)))?;
+    let scalar = entry.json().and_then(|root| root.get(&section.title)?.as_scalar());
+    Some(scalar.map_or_else(|| document.strip_comments(&block.span), str::to_owned))
 }

@@ -56,9 +56,10 @@ impl Session {
         Ok(Self { commits, commit_count: None, ..Self::since(workspace, start)? })
     }
 
+    /// Returns the session that started at the commit `start`, which is `None` if it is unknown.
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {
-        let (repo, mut session) = (&workspace.repo, Self::default());
-        if let Some(history) = &repo.history {
+        let mut session = Self::default();
+        if let Some(history) = &workspace.repo.history {
             let limit = if start.is_some() { MAX_ROWS } else { RECENT_COMMITS };
             session.head = Some(history.commit(history.head)?);
             session.commits = history.recent_commits(start, limit)?;
@@ -67,31 +68,36 @@ impl Session {
                 session.commit_count = Some(history.count_since(start)?);
             }
         }
-        let is_work = |path: &RepoPath| {
-            workspace.entry_for(path).is_none() && !workspace.has_handoff_named(path.file_name())
-                || path.file_name() == "README.md"
-        };
-        session.changed.retain(|path, _| is_work(path));
-        let Ok(status) = repo.status() else { return Ok(session) };
-        let classifier = ClutterClassifier::new(repo, &status, &MoveDetector::new(repo, &status));
-        let shown = status.iter().filter(|entry| is_work(&entry.path)).map(|entry| {
-            let clutter = classifier.classify(entry);
-            if clutter.is_none() {
-                session.uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
-            }
-            let folder = clutter.as_ref().and_then(Clutter::folder);
-            let path = folder.map_or(entry.path.clone(), |it| RepoPath::new(&format!("{it}/")));
-            StatusEntry { path, ..entry.clone() }
-        });
-        session.status = Some(shown.dedup().collect());
-        for (path, &kind) in &session.uncommitted {
-            // A file that the session added stays "added" until it is deleted again.
-            if session.changed.get(path) != Some(&ChangeKind::Added) || kind == ChangeKind::Deleted
-            {
-                session.changed.insert(path.clone(), kind);
-            }
+        session.changed.retain(|path, _| is_work(workspace, path));
+        if let Ok(status) = workspace.repo.status() {
+            session.add_status(workspace, &status);
         }
         Ok(session)
+    }
+
+    fn add_status(&mut self, workspace: &Workspace, status: &[StatusEntry]) {
+        let repo = &workspace.repo;
+        let classifier = ClutterClassifier::new(repo, status, &MoveDetector::new(repo, status));
+        let mut shown = Vec::new();
+        for entry in status.iter().filter(|entry| is_work(workspace, &entry.path)) {
+            let clutter = classifier.classify(entry);
+            if clutter.is_none() {
+                self.uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
+            }
+            let path = match clutter.as_ref().and_then(Clutter::folder) {
+                Some(folder) => RepoPath::new(&format!("{folder}/")),
+                None => entry.path.clone(),
+            };
+            shown.push(StatusEntry { path, ..entry.clone() });
+        }
+        shown.dedup();
+        self.status = Some(shown);
+        for (path, &kind) in &self.uncommitted {
+            // A file that the session added stays "added" until it is deleted again.
+            if self.changed.get(path) != Some(&ChangeKind::Added) || kind == ChangeKind::Deleted {
+                self.changed.insert(path.clone(), kind);
+            }
+        }
     }
 
     pub fn is_status_known(&self) -> bool {
@@ -123,22 +129,32 @@ impl Session {
         (!self.commits.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
+    /// Returns the changed files as a Markdown list.
     pub fn file_list(&self) -> Option<String> {
         let line = |row: &FileRow| format!("- {} — {}", markup::code_span(&row.path), row.change);
         (!self.changed.is_empty()).then(|| self.changed_rows().iter().map(line).join("\n"))
     }
 
+    /// Returns the commits as a Markdown table.
     pub fn commit_table(&self) -> Option<String> {
         let mut table = "| Commit | Date | Subject |\n|---|---|---|".to_owned();
         for commit in &self.commits {
             let subject = markup::escape_cell(&markup::escape(&commit.subject));
             table += &format!("\n| `{}` | {} | {subject} |", commit.short_id(), commit.author_date);
         }
-        if let Some(omitted @ 1..) = self.commit_count.map(|count| count - self.commits.len()) {
+        let omitted = self.commit_count.map_or(0, |count| count - self.commits.len());
+        if omitted > 0 {
             table += &format!("\n\nBefore those, {}.", pluralize(omitted, "more commit"));
         }
         (!self.commits.is_empty()).then_some(table)
     }
+}
+
+/// Returns false for a handoff, and for the old path of a handoff that was moved.
+fn is_work(workspace: &Workspace, path: &RepoPath) -> bool {
+    let is_handoff =
+        workspace.entry_for(path).is_some() || workspace.has_handoff_named(path.file_name());
+    !is_handoff || path.file_name() == "README.md"
 }
 
 /// Returns the first lines, followed by a line that counts any others.

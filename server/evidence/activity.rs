@@ -14,7 +14,7 @@ use crate::{
     parse::none,
     repo::{BranchHints, BranchStatus, CancelToken, Clutter, History, TouchingCommit},
     text::{path::RepoPath, regex},
-    workspace::Entry,
+    workspace::{Entry, Workspace},
 };
 
 /// Finding more commits would cost a diff for each, and would tell the reader nothing new.
@@ -29,6 +29,7 @@ pub struct ActivitySince {
     pub branch_status: BranchStatus,
     /// The latest commits to the files that the handoff mentions.
     pub commits: Vec<TouchingCommit>,
+    /// The number of steps that are not marked as done.
     pub open_steps: usize,
     pub progress: Vec<StepEvidence>,
     /// The files whose uncommitted changes are now neither in the work tree nor in a commit.
@@ -111,7 +112,7 @@ fn first_version_base(
     let next_day = cited_day.and_then(|day| day.tomorrow().ok());
     let is_late =
         cited_day == handoff.date && next_day.is_some_and(|day| added_in.commit_date > day);
-    Ok(day_end.filter(|_| is_late).unwrap_or(added_in.id))
+    Ok(if is_late { day_end.unwrap_or(added_in.id) } else { added_in.id })
 }
 
 /// Finds the latest commits since `base` to the files that the author mentions.
@@ -133,6 +134,7 @@ fn find_file_commits(
     history.commits_touching(base, &|path| files.contains(path), MAX_COMMITS, cancel)
 }
 
+/// Finds the files that the handoff lists as uncommitted, and whose changes have disappeared.
 fn find_lost_files(
     handoff: Entry,
     history: &History,
@@ -145,21 +147,28 @@ fn find_lost_files(
         return Ok(Vec::new());
     }
     let header = HeaderCommits::resolve(&handoff, history)?;
-    let (status, mut lost) = (repo.status_without_filters()?, Vec::new());
+    let status = repo.status_without_filters()?;
+    let mut lost = Vec::new();
     for path in &handoff.uncommitted_files {
         // The author may have run `git status` in a subfolder.
         let matches = |changed: &RepoPath| changed.match_end(path.as_str()).is_some();
-        let is_kept = match header.cited.or(header.day_start) {
+        let is_committed = match header.cited.or(header.day_start) {
             Some(start) => !history.commits_touching(start, &matches, 1, cancel)?.is_empty(),
             None => repo.work_tree.files_at(path.as_str()).next().is_some(),
-        } || status.iter().any(|entry| matches(&entry.path));
-        let is_handoff = workspace.has_handoff_named(path.file_name())
-            || workspace.all_entries().any(|other| other.path().is_under(path));
-        let is_clutter = Clutter::from_path(path).is_some()
-            || regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip)$").is_match(path.as_str());
-        if !is_kept && !is_handoff && !is_clutter && !repo.work_tree.is_hidden_from_git(path) {
+        };
+        let is_still_uncommitted = status.iter().any(|entry| matches(&entry.path));
+        if !is_committed && !is_still_uncommitted && is_visible_work(workspace, path) {
             lost.push(path.clone());
         }
     }
     Ok(lost)
+}
+
+/// Returns false for a handoff, clutter, an attachment and a file that git does not see.
+fn is_visible_work(workspace: &Workspace, path: &RepoPath) -> bool {
+    let is_handoff = workspace.has_handoff_named(path.file_name())
+        || workspace.all_entries().any(|other| other.path().is_under(path));
+    let is_clutter = Clutter::from_path(path).is_some()
+        || regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip)$").is_match(path.as_str());
+    !is_handoff && !is_clutter && !workspace.repo.work_tree.is_hidden_from_git(path)
 }

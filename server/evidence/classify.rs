@@ -77,6 +77,7 @@ impl<'a> Classifier<'a> {
         Ok(Self { repo, cancel, missing, documented_names, unreadable_code, timeline, gone_cache })
     }
 
+    /// Classifies every mention of a handoff. Also returns why some could not be checked.
     pub fn classify(&self, entry: Entry) -> Result<(HandoffEvidence, Vec<SkipReason>)> {
         let symbols = |wanted: fn(&&Mention) -> bool| {
             entry.mentions.iter().filter(wanted).map(|mention| &mention.target).collect()
@@ -85,22 +86,17 @@ impl<'a> Classifier<'a> {
             removed: symbols(|mention| mention.reports_removal()),
             proposed: symbols(|mention| mention.intent == MentionIntent::Proposed),
         };
-        let (mut presences, mut known, mut unknown) =
-            (vec![], Symbols::default(), Symbols::default());
+        let mut presences = Vec::new();
         for (index, mention) in entry.mentions.iter().enumerate() {
-            let presence = self.classify_mention(entry, index, &declared)?;
-            if is_claim(mention) && mention.target.is_name() {
-                let is_unknown = matches!(presence, Presence::Never(_) | Presence::Unknown);
-                if is_unknown { &mut unknown } else { &mut known }.insert(&mention.target);
-            }
-            presences.push((mention, presence));
+            presences.push((mention, self.classify_mention(entry, index, &declared)?));
         }
-        let (handoff, unknown_count) = (entry.path(), unknown.len());
-        let is_external = unknown_count >= UNKNOWN_THRESHOLD && unknown_count > known.len();
+        let (known_count, unknown_count) = count_claimed_names(&presences);
+        let is_external = unknown_count >= UNKNOWN_THRESHOLD && unknown_count > known_count;
         // Every name in a plan may be a proposal.
         let is_plan = entry.kind == HandoffKind::Companion;
 
         let (mut evidence, mut skip_reasons) = (HandoffEvidence::default(), Vec::new());
+        let handoff = entry.path();
         if is_external && !is_plan {
             skip_reasons.push(SkipReason::ExternalCode { handoff: handoff.clone(), unknown_count });
         }
@@ -110,7 +106,7 @@ impl<'a> Classifier<'a> {
         }
         for (Mention { location, target, .. }, mut presence) in presences {
             if let Presence::Never(absence) = &presence
-                && (is_plan || is_external && absence.absent_from.is_none())
+                && (is_plan || (is_external && absence.absent_from.is_none()))
             {
                 presence = Presence::Unknown;
             }
@@ -126,7 +122,8 @@ impl<'a> Classifier<'a> {
         index: usize,
         declared: &DeclaredChanges,
     ) -> Result<Presence> {
-        let mention @ Mention { target, .. } = &entry.mentions[index];
+        let mention = &entry.mentions[index];
+        let target = &mention.target;
         if !self.missing.contains(target) {
             return Ok(Presence::Present { moved: self.check_cited_line(entry, index)? });
         }
@@ -153,7 +150,7 @@ impl<'a> Classifier<'a> {
             return Ok(Presence::Gone(removal.clone()));
         }
         let is_history = mention.role == Role::History;
-        let author_knew = mention.near_removal || is_history && is_declared_removed;
+        let author_knew = mention.near_removal || (is_history && is_declared_removed);
         let since_written = match timeline.timing(entry, index, removal)? {
             Timing::Later => true,
             Timing::AlreadyGone if !author_knew => false,
@@ -198,4 +195,18 @@ impl<'a> Classifier<'a> {
         }
         Ok(None)
     }
+}
+
+/// Counts the distinct names that a handoff claims to exist: the known ones, and the unknown ones.
+fn count_claimed_names(presences: &[(&Mention, Presence)]) -> (usize, usize) {
+    let (mut known, mut unknown) = (Symbols::default(), Symbols::default());
+    for (mention, presence) in presences {
+        if is_claim(mention) && mention.target.is_name() {
+            match presence {
+                Presence::Never(_) | Presence::Unknown => unknown.insert(&mention.target),
+                _ => known.insert(&mention.target),
+            };
+        }
+    }
+    (known.len(), unknown.len())
 }

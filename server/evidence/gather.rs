@@ -20,7 +20,8 @@ pub fn gather(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) ->
         .unwrap_or_else(Evidence::from_error)
 }
 
-/// Is faster than `gather`, but reliably finds only the stale mentions of these handoffs.
+/// Finds the stale mentions of these handoffs. This is faster than `gather`, but the result for
+/// any other mention is not reliable.
 pub fn gather_stale(workspace: &Workspace, entries: &[Entry]) -> Evidence {
     try_gather(workspace, entries, SearchDepth::SinceWritten, &CancelToken::default())
         .unwrap_or_else(Evidence::from_error)
@@ -29,6 +30,7 @@ pub fn gather_stale(workspace: &Workspace, entries: &[Entry]) -> Evidence {
 impl Evidence {
     /// Gathers everything that the rules can ask about these handoffs.
     pub fn gather_all(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Self {
+        // Activity is computed only for the handoffs that someone may resume.
         let resumable = entries.iter().filter(|entry| {
             let is_live = entry.is_live(true) && (entries.len() == 1 || entry.is_live(false));
             is_live && !entry.is_archived() && !entry.kind.is_pointer_or_index()
@@ -94,6 +96,7 @@ fn try_gather(
         *evidence.for_handoff(entry) = result;
         evidence.skip_reasons.extend(skip_reasons);
     }
+    // Record which of each parent's stale symbols were removed before its child was written.
     for entry in entries {
         let (Some(timeline), Some(parent)) = (&classifier.timeline, entry.parent()) else {
             continue;

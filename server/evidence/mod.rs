@@ -62,7 +62,8 @@ pub struct GoneSymbol {
 pub struct Absence {
     /// A removal from long before the handoff was written.
     pub old_removal: Option<Removal>,
-    /// The existing file that the handoff says contains the name. Needs the full history.
+    /// The existing file that the handoff says contains the name. Is set only if the full
+    /// history is available.
     pub absent_from: Option<RepoPath>,
 }
 
@@ -82,6 +83,7 @@ pub enum SkipReason {
     Undated(RepoPath),
 }
 
+/// The results of searching the repository for what some handoffs mention.
 #[derive(Debug, Default)]
 pub struct Evidence {
     handoffs: FxHashMap<RepoPath, HandoffEvidence>,

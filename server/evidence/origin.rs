@@ -21,6 +21,7 @@ pub fn base_commit(handoff: Entry) -> Option<CommitId> {
     Versions::load(&handoff, repo, repo.history.as_ref()?).ok()?.handoff_origin().known_commit()
 }
 
+/// When a mention or a whole handoff was written.
 pub struct Origin {
     /// The commit that added the mention, or `None` if it is uncommitted.
     pub commit: Option<Arc<Commit>>,
@@ -28,12 +29,14 @@ pub struct Origin {
     pub is_appended: bool,
     /// The commit that the header cites, or else the last commit on the handoff's date.
     pub declared_commit: Option<CommitId>,
-    date: Option<Date>,
+    /// The date in the handoff's header.
+    pub date: Option<Date>,
     /// Every commit that the mention may describe, the most likely first.
     pub candidates: Vec<CommitId>,
 }
 
 impl Origin {
+    /// Returns the commit that added the mention, or else the one that the header refers to.
     pub fn known_commit(&self) -> Option<CommitId> {
         self.commit.as_ref().map(|commit| commit.id).or(self.declared_commit)
     }
@@ -98,9 +101,15 @@ pub enum TraceBy {
 pub struct Versions<'a> {
     pub handoff: &'a Handoff,
     history: &'a History,
-    /// The versions of each of the handoff's files, newest first. Texts are loaded on first use.
-    files: Vec<Vec<(Revision, OnceLock<VersionText>)>>,
+    /// The versions of each of the handoff's files, newest first.
+    files: Vec<Vec<Version>>,
     header: HeaderCommits,
+}
+
+struct Version {
+    revision: Revision,
+    /// Loaded on first use.
+    text: OnceLock<VersionText>,
 }
 
 struct VersionText {
@@ -116,9 +125,12 @@ impl VersionText {
 
     /// Finds a line that contains `word` and that `newer` no longer has.
     fn find_edited_line(&self, newer: &Self, word: &str) -> Option<&str> {
-        let lines = self.content.contains(word).then(|| self.content.split(['\n', '\r']))?;
-        let is_edited = |line: &&str| contains_word(line, word) && !newer.lines.contains(*line);
-        lines.map(str::trim).find(is_edited)
+        // Most versions lack the word, and this is much faster than searching each line.
+        if !self.content.contains(word) {
+            return None;
+        }
+        let mut lines = self.content.split(['\n', '\r']).map(str::trim);
+        lines.find(|line| contains_word(line, word) && !newer.lines.contains(*line))
     }
 }
 
@@ -127,73 +139,76 @@ impl<'a> Versions<'a> {
         let mut files = Vec::new();
         for document in &handoff.documents {
             let log = repo.file_log(&document.path, &document.text)?;
-            files.push(log.iter().map(|revision| (revision.clone(), OnceLock::new())).collect());
+            files.push(
+                log.iter()
+                    .map(|revision| Version { revision: revision.clone(), text: OnceLock::new() })
+                    .collect(),
+            );
         }
         Ok(Self { handoff, history, files, header: HeaderCommits::resolve(handoff, history)? })
     }
 
     /// Returns the origin of the handoff as a whole.
     pub fn handoff_origin(&self) -> Origin {
-        self.build_origin(self.files[0].last().map(|(first, _)| first), false)
+        self.build_origin(self.files[0].last(), false)
     }
 
-    /// Follows the line of each numbered mention back through the versions. A line that was edited
-    /// or moved counts as the same line if it already contained the mention.
+    /// Returns the origin of each mention, under the index that the mention comes with. A line
+    /// that was edited or moved counts as the same line if it already contained the mention.
     pub fn trace(
         &self,
         mentions: impl IntoIterator<Item = (usize, &'a Mention)>,
         by: TraceBy,
     ) -> Result<FxHashMap<usize, Origin>> {
-        let (mentions, mut origins) = (Vec::from_iter(mentions), FxHashMap::default());
+        let mentions = Vec::from_iter(mentions);
+        let mut origins = FxHashMap::default();
         for (document, versions) in self.handoff.documents.iter().zip(&self.files) {
             let current = VersionText::new(document.text.clone());
             // Caches `find_edited_line` by the index of the version and the word.
             let mut edited_lines = FxHashMap::default();
-            for (index, mention) in mentions.iter().filter(|it| it.1.location.path == document.path)
-            {
-                let number = mention.line.as_ref().filter(|_| by == TraceBy::LineNumber);
-                let span = &mention.location.span;
-                let word =
-                    &document.text[span.start..number.map_or(span, |it| &it.location.span).end];
-                let (mut line, mut newer, mut age) =
-                    (document.line_at(span.start).trim(), &current, 0);
-                for (revision, text) in versions {
-                    let older = self.load_text(revision, text)?;
+            for (index, mention) in &mentions {
+                if mention.location.path != document.path {
+                    continue;
+                }
+                let word = traced_text(document, mention, by);
+                let mut line = document.line_at(mention.location.span.start).trim();
+                let mut newer = &current;
+                // The number of versions that contain the mention.
+                let mut age = 0;
+                for version in versions {
+                    let older = self.load_text(version)?;
                     if by == TraceBy::LineNumber && is_renumbered(document, mention, newer, older) {
                         break;
                     }
                     if !older.lines.contains(line) {
                         let find = || older.find_edited_line(newer, word);
-                        let Some(edited) = edited_lines.entry((age, word)).or_insert_with(find)
-                        else {
-                            break;
-                        };
-                        line = edited;
+                        match edited_lines.entry((age, word)).or_insert_with(find) {
+                            Some(edited) => line = edited,
+                            None => break,
+                        }
                     }
-                    (newer, age) = (older, age + 1);
+                    newer = older;
+                    age += 1;
                 }
-                let first = versions[..age].last().map(|(revision, _)| revision);
-                origins.insert(*index, self.build_origin(first, age < versions.len()));
+                let is_appended = age < versions.len();
+                origins.insert(*index, self.build_origin(versions[..age].last(), is_appended));
             }
         }
         Ok(origins)
     }
 
-    fn load_text<'v>(
-        &self,
-        revision: &Revision,
-        cache: &'v OnceLock<VersionText>,
-    ) -> Result<&'v VersionText> {
-        if let Some(text) = cache.get() {
+    fn load_text<'v>(&self, version: &'v Version) -> Result<&'v VersionText> {
+        if let Some(text) = version.text.get() {
             return Ok(text);
         }
-        let content = self.history.revision_text(revision)?;
-        Ok(cache.get_or_init(|| VersionText::new(content)))
+        let content = self.history.revision_text(&version.revision)?;
+        Ok(version.text.get_or_init(|| VersionText::new(content)))
     }
 
-    /// Committing a handoff only adds candidates, so it does not change any finding.
-    fn build_origin(&self, first: Option<&Revision>, is_appended: bool) -> Origin {
-        let commit = first.map(|revision| revision.commit.clone());
+    /// Builds the origin of a text that appeared in the version `first`. Committing a handoff only
+    /// adds candidates, so it does not change any finding.
+    fn build_origin(&self, first: Option<&Version>, is_appended: bool) -> Origin {
+        let commit = first.map(|version| version.revision.commit.clone());
         let own = commit.as_ref().map_or(self.history.head, |commit| commit.id);
         let parent = commit.as_ref().and_then(|commit| commit.parents.first().copied());
         // The header may be older than a line that was added later.
@@ -202,6 +217,15 @@ impl<'a> Versions<'a> {
             chain!([own], parent, header.cited, header.day_end, header.day_start).collect();
         let declared_commit = header.cited.or(header.day_end);
         Origin { commit, is_appended, declared_commit, date: self.handoff.date, candidates }
+    }
+}
+
+/// Returns the text that an older version must contain for it to have the same mention.
+fn traced_text<'d>(document: &'d Document, mention: &Mention, by: TraceBy) -> &'d str {
+    let span = &mention.location.span;
+    match (&mention.line, by) {
+        (Some(number), TraceBy::LineNumber) => &document.text[span.start..number.location.span.end],
+        _ => document.slice(span),
     }
 }
 

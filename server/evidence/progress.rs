@@ -72,6 +72,175 @@ impl StepEvidence {
     }
 }
 
+/// Returns the evidence for each open item that asks for something new. `written_at` is the commit
+/// at which the handoff was last written.
+pub fn collect_since(
+    handoff: Entry,
+    history: &History,
+    written_at: CommitId,
+    cancel: &CancelToken,
+) -> Result<Vec<StepEvidence>> {
+    let repo = &handoff.workspace.repo;
+    let open = find_open_items(&handoff);
+    let requests = open.iter().map(|item| requested_mentions(&handoff, item, &open)).collect_vec();
+    let symbols = requests.iter().flatten().map(|mention| &mention.target);
+    let missing = find_unlisted(&repo.work_tree, symbols.collect(), cancel)?;
+
+    let mut evidence = Vec::new();
+    for (&OpenItem { item, is_step }, mentions) in open.iter().zip(&requests) {
+        let (absent, present): (Vec<&Mention>, Vec<_>) =
+            mentions.iter().partition(|mention| missing.contains(&mention.target));
+        let mut signals = Vec::new();
+        if let Some(first) = present.first() {
+            let base = find_base_commit(handoff, history, item, first, written_at)?;
+            let symbols = present.iter().map(|mention| &mention.target).collect_vec();
+            let additions = repo.additions_since(base, &symbols, cancel)?;
+            for (mention, addition) in present.iter().zip(additions) {
+                if let Some(addition) = addition
+                    && is_progress(handoff, mention, &addition, is_step)
+                {
+                    signals.push(Signal::Added(mention.target.clone(), addition));
+                }
+            }
+        }
+        for mention in absent {
+            // A plain word that only looks like a name is too weak a sign that it is missing.
+            if handoff.mentions.iter().any(|parsed| parsed.location == mention.location) {
+                signals.push(Signal::Missing(mention.target.clone()));
+            }
+        }
+        if !signals.is_empty() {
+            evidence.push(StepEvidence { item: item.clone(), is_step, signals });
+        }
+    }
+    Ok(evidence)
+}
+
+/// Returns false for an addition that may be older than the step, or that is only in a handoff.
+fn is_progress(handoff: Entry, mention: &Mention, addition: &Addition, is_step: bool) -> bool {
+    // Uncommitted code may already have existed, unless the author says that it did not.
+    let was_uncommitted =
+        addition.commit.is_none() || handoff.uncommitted_files.contains(&addition.file);
+    let may_be_older = was_uncommitted && is_step && mention.intent != MentionIntent::Proposed;
+    !may_be_older && handoff.workspace.entry_for(&addition.file).is_none()
+}
+
+/// Returns the commit at which `item` was first written, here or in a handoff it was copied from.
+fn find_base_commit(
+    handoff: Entry,
+    history: &History,
+    item: &Item,
+    mention: &Mention,
+    written_at: CommitId,
+) -> Result<CommitId> {
+    let origin_in = |source: &Handoff, mention: &Mention| {
+        let versions = Versions::load(source, &handoff.workspace.repo, history)?;
+        anyhow::Ok(versions.trace([(0, mention)], TraceBy::Text)?.remove(&0))
+    };
+    let own = origin_in(&handoff, mention)?;
+    let mut commits = own.iter().map(Origin::base_commit).collect_vec();
+    if own.is_none_or(|origin| !origin.is_appended) {
+        commits.push(written_at);
+    }
+    for other in handoff.workspace.entries() {
+        let is_earlier = other != handoff && other.date <= handoff.date;
+        if is_earlier
+            && other.path().parent() == handoff.path().parent()
+            && let Some(original) = find_original(&other, item, mention)
+        {
+            commits.extend(origin_in(&other, original)?.map(|origin| origin.base_commit()));
+        }
+    }
+    // The oldest commit is the one with the most commits after it.
+    Ok(commits.into_iter().max_by_key(|id| history.count_since(*id).ok()).unwrap_or(written_at))
+}
+
+/// Returns the counterpart of `mention` in `other`, if that has an open step with the same text.
+fn find_original<'a>(other: &'a Handoff, item: &Item, mention: &Mention) -> Option<&'a Mention> {
+    let is_same = |it: &&Mention| it.target == mention.target && it.role == mention.role;
+    let mut candidates = other.mentions.iter().filter(is_same).peekable();
+    // Most handoffs lack the symbol, and then their steps need not be searched.
+    candidates.peek()?;
+    let step = other.open_steps().find(|step| step.text == item.text)?;
+    candidates.find(|candidate| step.location.contains(&candidate.location))
+}
+
+struct OpenItem<'a> {
+    item: &'a Item,
+    /// False for a note outside the next steps that says that something is not built yet.
+    is_step: bool,
+}
+
+/// Returns the open steps, and the notes that something is not built yet.
+fn find_open_items(handoff: &Handoff) -> Vec<OpenItem<'_>> {
+    let steps = handoff.open_steps().map(|item| OpenItem { item, is_step: true });
+    let notes = [Role::State, Role::Blockers, Role::Context]
+        .into_iter()
+        .flat_map(|role| handoff.items_with_role(role))
+        .filter(|item| !item.is_done() && is_unbuilt_note(&item.text))
+        .map(|item| OpenItem { item, is_step: false });
+    chain(steps, notes)
+        .unique_by(|open| (&open.item.location.path, open.item.location.span.start))
+        .take(MAX_ITEMS)
+        .collect()
+}
+
+/// Returns the mentions of the names and files that `open` asks to add.
+fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> Vec<Mention> {
+    let Item { location, text, .. } = open.item;
+    let inside = handoff.mentions.iter().filter(|mention| location.contains(&mention.location));
+    let mut mentions = inside.take(MAX_NAMES_PER_ITEM).cloned().collect_vec();
+    if handoff.json().is_none() {
+        add_plain_names(&mut mentions, handoff, open.item, all);
+    }
+    let asks_to_add = !open.is_step || has_creation_verb(text) || is_unbuilt_note(text);
+    mentions.retain(|mention| {
+        let before =
+            &handoff.document(location).text[location.span.start..mention.location.span.start];
+        // "Write tests for `parse`" does not ask for `parse`.
+        let is_only_used =
+            open.is_step && mention.target.is_name() && ends_with_preposition(before);
+        let is_requested = mention.intent == MentionIntent::Proposed
+            || (asks_to_add && !mention.reports_removal() && !is_only_used);
+        is_requested && !already_existed(handoff, &mention.target, all)
+    });
+    mentions.into_iter().unique_by(|mention| mention.target.clone()).collect()
+}
+
+/// Adds the names that `item` spells without backticks, if only open items contain them.
+fn add_plain_names(mentions: &mut Vec<Mention>, handoff: &Handoff, item: &Item, all: &[OpenItem]) {
+    let (document, source) = (handoff.document(&item.location), handoff.text(&item.location));
+    let is_only_in_open_items = |name: &str| {
+        let count = |text: &str| text.matches(name).count();
+        let in_open_items: usize =
+            all.iter().map(|open| count(handoff.text(&open.item.location))).sum();
+        count(&document.text) == in_open_items
+    };
+    let spans = words(source).filter(|span| is_identifier_like(&source[span.clone()]));
+    for span in spans.take(MAX_NAMES_PER_ITEM) {
+        let name = &source[span.clone()];
+        let location = document.location(shift_span(span, item.location.span.start));
+        let is_known = mentions.iter().any(|mention| mention.location.contains(&location));
+        if !is_known && is_only_in_open_items(name) {
+            mentions.push(Mention::new(
+                SymbolRef::Name(name.to_owned()),
+                location,
+                Role::NextSteps,
+            ));
+        }
+    }
+}
+
+/// Returns whether the handoff describes `symbol` outside its plans. The symbol then existed when
+/// the handoff was written, though perhaps uncommitted.
+fn already_existed(handoff: &Handoff, symbol: &SymbolRef, all: &[OpenItem]) -> bool {
+    handoff.mentions.iter().filter(|mention| mention.target == *symbol).any(|mention| {
+        !matches!(mention.role, Role::NextSteps | Role::QuickStart | Role::Questions | Role::Goal)
+            && mention.intent != MentionIntent::Proposed
+            && !all.iter().any(|open| open.item.location.contains(&mention.location))
+    })
+}
+
 fn is_unbuilt_note(text: &str) -> bool {
     regex!(
         r"(?xi-u)(?:\bnot|n't|\bnever)\ (?:yet\ )?(?:been\ )?
@@ -89,130 +258,7 @@ fn has_creation_verb(text: &str) -> bool {
     .is_match(text)
 }
 
-/// Returns the evidence for each open item that asks for something new. `written_at` is the commit
-/// at which the handoff was last written.
-pub fn collect_since(
-    handoff: Entry,
-    history: &History,
-    written_at: CommitId,
-    cancel: &CancelToken,
-) -> Result<Vec<StepEvidence>> {
-    let repo = &handoff.workspace.repo;
-    let mut steps = open_items(&handoff);
-    let requests = steps.iter().map(|it| requested_mentions(&handoff, it, &steps)).collect_vec();
-    let symbols = requests.iter().flatten().map(|mention| &mention.target);
-    let missing = find_unlisted(&repo.work_tree, symbols.collect(), cancel)?;
-    for (step, mentions) in steps.iter_mut().zip(&requests) {
-        let (absent, present): (Vec<&Mention>, Vec<_>) =
-            mentions.iter().partition(|mention| missing.contains(&mention.target));
-        if let Some(first) = present.first() {
-            let base = find_base_commit(handoff, history, &step.item, first, written_at)?;
-            let symbols = present.iter().map(|mention| &mention.target).collect_vec();
-            for (mention, added) in
-                present.iter().zip(repo.additions_since(base, &symbols, cancel)?)
-            {
-                let Some(added) = added else { continue };
-                let may_be_older = step.is_step
-                    && mention.intent != MentionIntent::Proposed
-                    && (added.commit.is_none() || handoff.uncommitted_files.contains(&added.file));
-                if !may_be_older && handoff.workspace.entry_for(&added.file).is_none() {
-                    step.signals.push(Signal::Added(mention.target.clone(), added));
-                }
-            }
-        }
-        // A word that only looks like a name is too weak a sign that something is missing.
-        let marked = absent
-            .iter()
-            .filter(|it| handoff.mentions.iter().any(|own| own.location == it.location));
-        step.signals.extend(marked.map(|mention| Signal::Missing(mention.target.clone())));
-    }
-    steps.retain(|step| !step.signals.is_empty());
-    Ok(steps)
-}
-
-/// Returns the open steps and the notes that something is not built yet, without any signals.
-fn open_items(handoff: &Handoff) -> Vec<StepEvidence> {
-    let roles = [Role::State, Role::Blockers, Role::Context];
-    let notes = roles.into_iter().flat_map(|role| handoff.items_with_role(role));
-    let notes = notes.filter(|item| !item.is_done() && is_unbuilt_note(&item.text));
-    chain(handoff.open_steps().map(|step| (step, true)), notes.map(|note| (note, false)))
-        .unique_by(|(item, _)| (&item.location.path, item.location.span.start))
-        .take(MAX_ITEMS)
-        .map(|(item, is_step)| StepEvidence { item: item.clone(), is_step, signals: Vec::new() })
-        .collect()
-}
-
-/// Returns the mentions of the names and files that `step` asks to add.
-fn requested_mentions(
-    handoff: &Handoff,
-    step: &StepEvidence,
-    open: &[StepEvidence],
-) -> Vec<Mention> {
-    let Item { location, text, .. } = &step.item;
-    let (document, source) = (handoff.document(location), handoff.text(location));
-    let inside = handoff.mentions.iter().filter(|mention| location.contains(&mention.location));
-    let mut mentions = inside.take(MAX_NAMES_PER_ITEM).cloned().collect_vec();
-    // Steps often spell a new name without backticks. It counts if only open items contain it.
-    let is_only_in_open_items = |name: &str| {
-        let counts = open.iter().map(|it| handoff.text(&it.item.location).matches(name).count());
-        document.text.matches(name).count() == counts.sum::<usize>()
-    };
-    let names = words(source).filter(|span| is_identifier_like(&source[span.clone()]));
-    for span in names.take(MAX_NAMES_PER_ITEM) {
-        let (name, at) =
-            (&source[span.clone()], document.location(shift_span(span, location.span.start)));
-        let is_known = mentions.iter().any(|mention| mention.location.contains(&at));
-        if handoff.json().is_none() && !is_known && is_only_in_open_items(name) {
-            mentions.push(Mention::new(SymbolRef::Name(name.to_owned()), at, Role::NextSteps));
-        }
-    }
-    // A symbol that the handoff describes elsewhere already existed, though perhaps uncommitted.
-    let already_existed = |symbol: &SymbolRef| {
-        handoff.mentions.iter().filter(|mention| mention.target == *symbol).any(|it| {
-            !matches!(it.role, Role::NextSteps | Role::QuickStart | Role::Questions | Role::Goal)
-                && it.intent != MentionIntent::Proposed
-                && !open.iter().any(|step| step.item.location.contains(&it.location))
-        })
-    };
-    // "Write tests for `parse`" does not ask for `parse`.
-    let preposition =
-        regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$");
-    let asks_to_add = !step.is_step || has_creation_verb(text) || is_unbuilt_note(text);
-    mentions.retain(|mention| {
-        let before = &document.text[location.span.start..mention.location.span.start];
-        let is_only_used = step.is_step && mention.target.is_name() && preposition.is_match(before);
-        let is_requested = asks_to_add && !mention.reports_removal() && !is_only_used;
-        (is_requested || mention.intent == MentionIntent::Proposed)
-            && !already_existed(&mention.target)
-    });
-    mentions.into_iter().unique_by(|mention| mention.target.clone()).collect()
-}
-
-/// Returns the commit at which `item` was first written, here or in a handoff it was copied from.
-fn find_base_commit(
-    handoff: Entry,
-    history: &History,
-    item: &Item,
-    mention: &Mention,
-    written_at: CommitId,
-) -> Result<CommitId> {
-    let origin_in = |source: &Handoff, mention: &Mention| {
-        let versions = Versions::load(source, &handoff.workspace.repo, history)?;
-        anyhow::Ok(versions.trace([(0, mention)], TraceBy::Text)?.remove(&0))
-    };
-    let own = origin_in(&handoff, mention)?;
-    let mut commits = own.iter().map(Origin::base_commit).collect_vec();
-    commits.extend(own.is_none_or(|origin| !origin.is_appended).then_some(written_at));
-    let is_same = |other: &&Mention| other.target == mention.target && other.role == mention.role;
-    for other in handoff.workspace.entries().filter(|it| *it != handoff && it.date <= handoff.date)
-    {
-        if other.path().parent() == handoff.path().parent()
-            && let same @ [_, ..] = &other.mentions.iter().filter(is_same).collect_vec()[..]
-            && let Some(step) = other.open_steps().find(|step| step.text == item.text)
-            && let Some(copied) = same.iter().find(|it| step.location.contains(&it.location))
-        {
-            commits.extend(origin_in(&other, copied)?.map(|origin| origin.base_commit()));
-        }
-    }
-    Ok(commits.into_iter().max_by_key(|id| history.count_since(*id).ok()).unwrap_or(written_at))
+fn ends_with_preposition(text: &str) -> bool {
+    regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$")
+        .is_match(text)
 }

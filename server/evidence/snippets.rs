@@ -22,6 +22,7 @@ fn claims(handoff: &Handoff) -> impl Iterator<Item = &Snippet> {
     snippets.filter(|snippet| snippet.mention.intent == MentionIntent::Existing)
 }
 
+/// Searches for the code that these handoffs quote, and adds the changes to `evidence`.
 pub fn add_changes(
     evidence: &mut Evidence,
     repo: &Repo,
@@ -29,6 +30,7 @@ pub fn add_changes(
     cancel: &CancelToken,
 ) -> Result<()> {
     let Some(history) = &repo.history else { return Ok(()) };
+    // Each check holds a snippet, its origin and the range of its queries.
     let (mut checks, mut queries) = (Vec::new(), Vec::new());
     for handoff in entries.iter().filter(|entry| claims(entry).next().is_some()) {
         // A removed name matters more than changed code around it, and gets its own finding.
@@ -46,19 +48,25 @@ pub fn add_changes(
         }
     }
     let changes = repo.changed_quotes(&queries, cancel)?;
-    for (handoff, Snippet { mention, quote, block_start }, origin, range) in checks {
+    for (handoff, snippet, origin, range) in checks {
         let Some(change) = changes[range].iter().flatten().next() else { continue };
-        // The session that changes some code often quotes the old version on purpose.
-        let may_be_deliberate = mention.near_removal
-            || mention.certainty == Certainty::Incidental
-            || mention.role == Role::History
-            || block_start.is_some()
-            || matches!(quote, Quote::Line { .. });
-        if !may_be_deliberate || origin.precedes(&change.removal, history)? {
-            evidence.for_handoff(handoff).changed_quotes.insert(quote.clone(), change.clone());
+        if !may_quote_old_code(snippet) || origin.precedes(&change.removal, history)? {
+            evidence
+                .for_handoff(handoff)
+                .changed_quotes
+                .insert(snippet.quote.clone(), change.clone());
         }
     }
     Ok(())
+}
+
+/// Returns whether the session that changed the code may have quoted the old version on purpose.
+fn may_quote_old_code(Snippet { mention, quote, block_start }: &Snippet) -> bool {
+    mention.near_removal
+        || mention.certainty == Certainty::Incidental
+        || mention.role == Role::History
+        || block_start.is_some()
+        || matches!(quote, Quote::Line { .. })
 }
 
 impl Evidence {
@@ -74,7 +82,7 @@ impl Evidence {
         let distinct = changed.dedup_by(|(first, _), (later, _)| {
             let is_same_block =
                 later.block_start.is_some() && later.block_start == first.block_start;
-            is_same_block && matches!(later.quote, Quote::Line { .. })
+            (is_same_block && matches!(later.quote, Quote::Line { .. }))
                 || first.mention.location.contains(&later.mention.location)
         });
         distinct.collect()

@@ -207,7 +207,7 @@ fn two_renames_in_a_row_lead_to_todays_name() {
 }
 
 #[test]
-fn a_library_that_was_committed_by_accident_was_never_our_code() {
+fn a_library_that_was_committed_by_accident_is_not_project_code() {
     let repo = Sandbox::new();
     repo.write("node_modules/x/index.js", "function warm_up() {}");
     repo.commit_handoff(CLAIM);

@@ -40,6 +40,7 @@ pub enum SearchDepth {
     SinceWritten,
 }
 
+/// When each mention was written, and when each missing symbol was removed.
 pub struct Timeline<'a> {
     pub history: &'a History,
     cancel: &'a CancelToken,
@@ -82,26 +83,31 @@ impl<'a> Timeline<'a> {
         cancel: &'a CancelToken,
     ) -> Result<Option<Self>> {
         let Some(history) = &repo.history else { return Ok(None) };
-        let mut lineage = FxHashMap::default();
+        let mut with_ancestors = FxHashMap::default();
         for entry in entries {
             for handoff in chain([*entry], entry.ancestors()).map(Entry::handoff) {
-                if lineage.insert(handoff.path(), handoff).is_some() {
+                if with_ancestors.insert(handoff.path(), handoff).is_some() {
                     break;
                 }
             }
         }
-        let origins = lineage.into_par_iter().map(|(path, handoff)| {
+        let origins = with_ancestors.into_par_iter().map(|(path, handoff)| {
             Ok((path, HandoffOrigins::trace(&Versions::load(handoff, repo, history)?, missing)?))
         });
         let origins: FxHashMap<_, _> = origins.collect::<Result<_>>()?;
         let commits = origins.values().flat_map(|origins| {
             origins.candidates.values().flatten().chain(&origins.handoff.candidates)
         });
-        let needed = history.depth_to_reach(commits.copied().collect())?;
-        let depth = needed.filter(|_| depth == SearchDepth::SinceWritten).unwrap_or(usize::MAX);
+        // This is `None` if a handoff is older than a scan of the recent commits can reach.
+        let needed_depth = history.depth_to_reach(commits.copied().collect())?;
+        let depth = match depth {
+            SearchDepth::SinceWritten => needed_depth.unwrap_or(usize::MAX),
+            SearchDepth::Full => usize::MAX,
+        };
+        // For such an old handoff, it is faster to trace from its commits before scanning.
+        let first_depth = if needed_depth.is_some() { depth } else { 0 };
         let mut timeline = Self { history, cancel, origins, removals: FxHashMap::default() };
-        // If a handoff is older than the scan reaches, tracing from its commits first is faster.
-        timeline.scan_recent_removals(repo, missing, if needed.is_some() { depth } else { 0 })?;
+        timeline.scan_recent_removals(repo, missing, first_depth)?;
         timeline.trace_removals(entries, missing)?;
         timeline.scan_recent_removals(repo, missing, depth)?;
         Ok(Some(timeline))
@@ -117,8 +123,8 @@ impl<'a> Timeline<'a> {
     fn trace_removals(&mut self, entries: &[Entry], missing: &Symbols) -> Result<()> {
         let mut queries = FxHashSet::default();
         for &entry in entries {
-            for (index, symbol) in entry.handoff().mentions.iter().map(|it| &it.target).enumerate()
-            {
+            for (index, mention) in entry.handoff().mentions.iter().enumerate() {
+                let symbol = &mention.target;
                 if missing.contains(symbol) && !self.removals.contains_key(symbol) {
                     queries.extend(self.candidates(entry, index).iter().map(|id| (*id, symbol)));
                 }
@@ -155,6 +161,7 @@ impl<'a> Timeline<'a> {
         chain!(own, parent, copied.flatten().copied()).unique().collect()
     }
 
+    /// Relates `removal` to the time at which the mention at `index` was written.
     pub fn timing(&self, entry: Entry, index: usize, removal: &Removal) -> Result<Timing> {
         let (mention, origin) = (&entry.mentions[index], self.mention_origin(entry, index));
         let existed_in_any = |commits: Vec<CommitId>| {
@@ -179,7 +186,7 @@ impl<'a> Timeline<'a> {
             return Ok(if existed { Timing::Later } else { Timing::Irrelevant });
         }
         let is_added_by_removal = origin.commit.is_some() && origin.has_same_commit(removal);
-        if is_proposed || origin.is_appended && is_added_by_removal {
+        if is_proposed || (origin.is_appended && is_added_by_removal) {
             return Ok(Timing::Irrelevant);
         }
         Ok(if existed_in_any(commits)? { Timing::AlreadyGone } else { Timing::LongBefore })

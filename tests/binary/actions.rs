@@ -1,4 +1,4 @@
-//! Runs actions, and stands in for the author.
+//! Helpers that run actions and fill in a generated handoff's prompts.
 
 use std::{
     io::Write,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 impl Sandbox {
-    /// With git on the PATH, and `bin/` beside the repository in front of it.
+    /// Builds a command for the binary. The `bin/` beside the repository comes first on the PATH.
     pub fn command(&self, arguments: &[&str]) -> Command {
         self.command_of(BINARY, arguments)
     }
@@ -39,7 +39,7 @@ impl Sandbox {
         command
     }
 
-    /// The exit code and the JSON. `prose` goes to standard input.
+    /// Runs an action with `prose` on standard input. Returns the exit code and the JSON result.
     pub fn attempt(&self, arguments: &[&str], prose: &Value) -> (i32, Value) {
         let from: &[&str] = if prose.is_null() { &[] } else { &["--from", "-"] };
         let mut child = self.command(&[arguments, &["--json"], from].concat()).spawn().unwrap();
@@ -51,6 +51,7 @@ impl Sandbox {
         )
     }
 
+    /// Runs an action with `prose` on standard input, and asserts that it succeeds.
     #[track_caller]
     pub fn act_with(&self, arguments: &[&str], prose: &Value) -> Acted {
         let (code, result) = self.attempt(arguments, prose);
@@ -69,7 +70,7 @@ impl Sandbox {
         self.act_with(arguments, &Value::Null)
     }
 
-    /// The id of the question and its options. Nothing may have been written.
+    /// Asserts that an action asks a question and writes nothing. Returns `ID: OPTION OPTION…`.
     #[track_caller]
     pub fn asks(&self, arguments: &[&str]) -> String {
         let before = self.files();
@@ -82,7 +83,7 @@ impl Sandbox {
         )
     }
 
-    /// The message. Nothing may have been written.
+    /// Asserts that an action fails and writes nothing. Returns the error message.
     #[track_caller]
     pub fn refuses(&self, arguments: &[&str]) -> String {
         let before = self.files();
@@ -91,12 +92,13 @@ impl Sandbox {
         result["message"].as_str().unwrap().to_owned()
     }
 
-    /// The rules that `check` reports, of any level.
+    /// Returns the rule of each finding that `check` reports, at any level.
     pub fn rules(&self) -> Vec<String> {
         each(&self.json(&[])["findings"], "rule").into_iter().map(str::to_owned).collect()
     }
 
-    /// Proves that the prompts are all that `check` finds, answers each, and proves that it passes.
+    /// Replaces each prompt with `answer`. Asserts that `check` finds only the prompts before
+    /// that, and nothing afterwards.
     #[track_caller]
     pub fn fill(&self, path: &str, answer: &str) {
         assert_eq!(self.rules(), ["empty-section"], "{}", self.run(&["check"]).stdout);
@@ -108,6 +110,7 @@ impl Sandbox {
     }
 }
 
+/// The result of a successful action.
 pub struct Acted {
     pub path: String,
     pub report: String,

@@ -1,22 +1,24 @@
-//! `handoff brief` and `handoff diff`.
+//! Tests `handoff brief` and `handoff diff`.
 
 use serde_json::json;
 
 use crate::{actions::assert_has, link::Link, run::each, sandbox::Sandbox};
 
-fn committed(link: &Link) -> Sandbox {
+/// Returns a repository whose first commit has `link` and some code.
+fn repo_with_handoff(link: &Link) -> Sandbox {
     let repo = Sandbox::new().with(link);
     repo.write("src/store.rs", "const MAX_AGE: u32 = 300;\nfn load_tokens() {}\n");
     repo.commit("Start");
     repo
 }
 
-fn busy() -> Sandbox {
+/// Returns a repository in which a rename, a changed value and a finished step follow the handoff.
+fn repo_with_later_commits() -> Sandbox {
     let link = Link::first()
         .saying("Where We Are", "- `load_tokens` in `src/store.rs` obeys `MAX_AGE = 300`.")
         .with_body("Where We're Going", "1. Add `evict_oldest`.\n2. Measure it.\n3. Ship it.")
         .with_body("Quick Start for Next Session", "Next action: write `evict_oldest`.");
-    let repo = committed(&link);
+    let repo = repo_with_handoff(&link);
     repo.write("src/store.rs", "const MAX_AGE: u32 = 300;\nfn read_tokens() {}\n");
     repo.commit("Say read");
     repo.write(
@@ -32,7 +34,7 @@ fn busy() -> Sandbox {
 #[test]
 fn an_untouched_handoff_is_current_and_a_continued_one_is_overtaken() {
     let first = Link::first();
-    let repo = committed(&first);
+    let repo = repo_with_handoff(&first);
     assert!(repo.act(&["brief"]).report.starts_with("Verdict: current\n"));
     let repo = repo.with(&first.next());
     let old = repo.act(&["brief", &first.path]);
@@ -41,8 +43,8 @@ fn an_untouched_handoff_is_current_and_a_continued_one_is_overtaken() {
 }
 
 #[test]
-fn it_tells_what_happened_since_and_writes_nothing() {
-    let repo = busy();
+fn a_briefing_reports_later_changes_and_writes_nothing() {
+    let repo = repo_with_later_commits();
     let before = repo.files();
     let brief = repo.act(&["brief"]).report;
     assert_eq!(repo.files(), before);
@@ -78,7 +80,7 @@ fn every_take_over_ends_with_the_briefing() {
 
 #[test]
 fn a_budget_drops_whole_parts_from_the_end_and_names_them() {
-    let repo = busy();
+    let repo = repo_with_later_commits();
     let whole = repo.run(&["brief"]).stdout;
     let size = whole.chars().count();
     assert_eq!(repo.run(&["brief", "--budget", &size.to_string()]).stdout, whole);
@@ -95,9 +97,9 @@ fn a_budget_drops_whole_parts_from_the_end_and_names_them() {
 }
 
 #[test]
-fn uncommitted_work_is_missed_only_when_it_is_nowhere() {
+fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() {
     let status = "```\n M src/store.rs\n?? src/evict.rs\n```";
-    let repo = committed(&Link::first());
+    let repo = repo_with_handoff(&Link::first());
     repo.day.set(6);
     let repo = repo.with(&Link::first().next().saying("Where We Are", status));
     repo.write("src/store.rs", "fn other() {}\n");
@@ -109,8 +111,9 @@ fn uncommitted_work_is_missed_only_when_it_is_nowhere() {
 }
 
 #[test]
-fn only_beads_closed_after_it_are_news() {
-    let repo = committed(&Link::first().saying("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
+fn only_beads_closed_after_the_handoff_are_reported() {
+    let repo =
+        repo_with_handoff(&Link::first().saying("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
     let bead = |id, day| json!({"id": id, "title": "Evict", "status": "closed", "closed_at": format!("2026-01-0{day}T12:00:00Z")});
     repo.write(
         ".beads/issues.jsonl",
@@ -125,7 +128,7 @@ fn only_beads_closed_after_it_are_news() {
 }
 
 #[test]
-fn a_merged_branchs_handoff_gives_way_to_a_live_one() {
+fn a_handoff_on_a_merged_branch_is_skipped_if_another_is_live() {
     let repo = Sandbox::new();
     repo.write("old/HANDOFF.md", "# Index\n\nDate: 2026-01-04\n");
     repo.commit("Start");
@@ -145,14 +148,14 @@ fn a_merged_branchs_handoff_gives_way_to_a_live_one() {
 }
 
 #[test]
-fn what_a_chain_neither_keeps_nor_closes_comes_back_with_its_source() {
+fn items_that_a_chain_dropped_are_listed_with_their_source() {
     let first = Link::first()
         .saying("Key Decisions", "- Entries are compressed with zstd, since disk is scarce.")
         .saying("User Feedback & Preferences", "- Never push on a Friday.")
         .with_body("Open Questions", "- Should eviction be random?\n- Who owns the dashboard?");
     let second = first.next().saying("Since Last Handoff", "- Random eviction was rejected.");
     let third = second.next().saying("Key Decisions", "- We compress each entry (zstd).");
-    let repo = committed(&first).with(&second).with(&third);
+    let repo = repo_with_handoff(&first).with(&second).with(&third);
     let (brief, source) = (repo.act(&["brief"]).report, first.name());
     let expected = format!(
         "closes these.\n\n- Preference: Never push on a Friday. ({source})\n\
@@ -194,7 +197,7 @@ fn a_single_file_is_compared_with_its_previous_version() {
 }
 
 #[test]
-fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
+fn a_step_that_mentions_no_code_is_matched_to_a_commit_by_keywords() {
     let repo = Sandbox::new();
     repo.write(
         "HANDOFF.md",
@@ -217,22 +220,22 @@ fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
 #[test]
 fn a_step_stays_done_when_it_is_copied_or_the_text_around_it_changes() {
     let link = Link::first().with_body("Where We're Going", "1. Add `evict_oldest`.");
-    let repo = committed(&link);
+    let repo = repo_with_handoff(&link);
     repo.write("src/evict.rs", "fn evict_oldest() {}\n");
     repo.commit("Evict");
-    let is_seen = || repo.act(&["brief"]).report.contains("Its only open step looks done");
+    let looks_done = || repo.act(&["brief"]).report.contains("Its only open step looks done");
     repo.write(&link.path, format!("{}\n## Notes\n\n- One.\n- Two.\n- Three.\n", link.text));
-    assert!(is_seen());
+    assert!(looks_done());
     repo.commit("Add notes");
-    assert!(is_seen());
+    assert!(looks_done());
     repo.act(&["advance"]);
-    assert!(is_seen());
+    assert!(looks_done());
     repo.commit("Hand off");
-    assert!(is_seen());
+    assert!(looks_done());
 }
 
 #[test]
-fn a_goal_and_a_short_rule_outlast_a_child_that_only_touches_their_subject() {
+fn a_goal_and_a_short_constraint_are_inherited_if_the_child_does_not_restate_them() {
     let repo = Sandbox::new();
     repo.write("handoffs/a.md", "## Goal\n\nExport bills.\n\n## Constraints\n\n- No new dependencies.\n- Keep Python 3.9.\n");
     repo.write(
@@ -252,7 +255,7 @@ fn a_goal_and_a_short_rule_outlast_a_child_that_only_touches_their_subject() {
 }
 
 #[test]
-fn a_body_that_says_nothing_proves_no_rename() {
+fn a_trivial_or_different_body_is_not_evidence_of_a_rename() {
     for (old, new) in [
         ("def enable_cache():\n    pass\n", "def purge_users():\n    pass\n"),
         (
@@ -274,7 +277,7 @@ fn a_body_that_says_nothing_proves_no_rename() {
 }
 
 #[test]
-fn a_failed_attempt_that_went_during_the_session_leaves_it_current() {
+fn a_failed_attempt_removed_during_the_session_leaves_the_handoff_current() {
     let repo = Sandbox::new();
     repo.write("a.py", "class FixedWindow: ...\nclass LeakyBucket: ...\n");
     repo.commit("Try");

@@ -1,4 +1,4 @@
-//! A list of what not to do is never briefed as things to do.
+//! Tests that a briefing never presents a list of what not to do as things to do.
 
 use crate::{actions::assert_has, sandbox::Sandbox};
 
@@ -10,7 +10,7 @@ fn briefing(sections: &str) -> String {
 }
 
 #[test]
-fn its_heading_is_quoted_with_it() {
+fn a_prohibition_is_quoted_with_its_heading() {
     for title in
         ["Don'ts", "DO NOT do next", "Things to avoid", "Never", "Out of scope", "禁止事項"]
     {
@@ -24,7 +24,7 @@ fn its_heading_is_quoted_with_it() {
 }
 
 #[test]
-fn its_items_are_no_steps_even_among_the_steps() {
+fn a_prohibition_in_the_next_steps_is_not_a_step() {
     for (forbid, allow) in [
         ("### Do not", "### Do"),
         ("**Avoid:**", "Then:"),
@@ -43,7 +43,7 @@ fn its_items_are_no_steps_even_among_the_steps() {
 }
 
 #[test]
-fn one_that_a_later_version_dropped_comes_back_with_its_heading() {
+fn a_dropped_prohibition_is_listed_with_its_heading() {
     let repo = Sandbox::new();
     repo.write("HANDOFF.md", "# Checkout\n\n## Do not\n\n- Empty the refund queue.\n");
     repo.commit("Start");

@@ -2,24 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use crate::{
-    actions::Request,
-    text::{phrase::join_list, secret::redact},
-};
+use crate::{actions::Request, text::phrase::join_list};
 
-/// A titled section of the briefing.
-pub struct Part {
-    title: &'static str,
-    text: String,
-}
-
-impl Part {
-    /// Returns `None` if the part has no body.
-    pub fn new(title: &'static str, body: Option<String>) -> Option<Self> {
-        // Redact now, because doing so later would change the length.
-        Some(Self { title, text: format!("\n\n## {title}\n\n{}", redact(&body?)) })
-    }
-}
+/// The title and the body of a section of the briefing.
+pub type Part = (&'static str, String);
 
 /// Appends as many parts to `head` as fit. Returns the text and the titles of the dropped parts.
 pub fn fit(head: &str, parts: &[Part], request: &Request) -> Result<(String, Vec<&'static str>)> {
@@ -32,9 +18,9 @@ pub fn fit(head: &str, parts: &[Part], request: &Request) -> Result<(String, Vec
     let mut shortest = usize::MAX;
     for count in (0..=parts.len()).rev() {
         let (kept, dropped) = parts.split_at(count);
-        let dropped: Vec<_> = dropped.iter().map(|part| part.title).collect();
-        let mut text = redact(head).into_owned();
-        text.extend(kept.iter().map(|part| part.text.as_str()));
+        let dropped: Vec<_> = dropped.iter().map(|(title, _)| *title).collect();
+        let mut text = head.to_owned();
+        text.extend(kept.iter().map(|(title, body)| format!("\n\n## {title}\n\n{body}")));
         if !dropped.is_empty() {
             text += &format!("\n\nLeft out for length: {}.", join_list(&dropped, "and"));
         }

@@ -20,6 +20,7 @@ const MAX_GOAL_CHARS: usize = 2000;
 
 pub struct Excerpts<'a> {
     pub handoff: Entry<'a>,
+    /// The handoff to quote for a section that `handoff` lacks.
     pub fallback: Option<Entry<'a>>,
 }
 
@@ -35,8 +36,9 @@ impl Excerpts<'_> {
     }
 
     pub fn section(&self, role: Role) -> Option<String> {
-        let (own, inherited) =
-            (quote(&self.handoff, role), || quote_with_source(self.fallback?, role));
+        let own = quote(&self.handoff, role);
+        let inherited = || quote_with_source(self.fallback?, role);
+        // Two files that describe the same session may each list different blockers.
         if role == Role::Blockers && !self.handoff.is_draft() {
             return join_paragraphs([own, inherited()]);
         }
@@ -48,8 +50,11 @@ impl Excerpts<'_> {
         let (handoff, document) = (&self.handoff, self.handoff.main_document());
         let roles = [Role::Goal, Role::State, Role::NextSteps];
         let has_sections = roles.into_iter().any(|role| quote(handoff, role).is_some());
-        let is_needed = !has_sections && !handoff.is_draft() && document.outline.json.is_none();
-        join_paragraphs([is_needed.then(|| shorten(document.text.trim(), handoff))])
+        if has_sections || handoff.is_draft() || document.outline.json.is_some() {
+            return None;
+        }
+        let text = shorten(document.text.trim(), handoff);
+        (!text.is_empty()).then_some(text)
     }
 }
 
@@ -95,6 +100,7 @@ pub fn first_action(handoff: &Handoff) -> Option<String> {
     Some(step.entry.summary.clone())
 }
 
+/// Appends the following lines to `action`, if its sentence continues on them.
 fn join_wrapped_lines(handoff: &Handoff, action: Spanned<String>) -> String {
     // In a code block, the line after a comment with a complete sentence is a command.
     if action.value.ends_with(['.', '!', '?']) {

@@ -5,7 +5,7 @@ use itertools::{Itertools, chain};
 use super::keywords::{Keywords, extract_keywords};
 use crate::{
     actions::predecessors::{self, Predecessor},
-    model::{Handoff, Role},
+    model::{Handoff, Item, Role},
     text::{
         phrase::{overflow_label, truncate},
         regex,
@@ -32,17 +32,13 @@ pub struct ForgottenItem {
 /// Returns the open items in `earlier`, which is ordered newest first, that no later text mentions.
 /// Any mention is assumed to either keep or resolve the item.
 pub fn find(handoff: &Handoff, earlier: &[Predecessor]) -> Vec<ForgottenItem> {
-    let (mut later, mut forgotten) = (collect_passages(handoff), Vec::new());
+    let mut later = collect_passages(handoff);
+    let mut forgotten = Vec::new();
     for predecessor in earlier {
         let old = predecessor.handoff();
         for (role, kind) in KINDS {
             for item in old.items_with_role(role) {
-                let line = old.document(&item.location).line_at(item.location.span.start);
-                let is_aside = line.trim_start().starts_with('>') && role != Role::Preferences;
-                let is_closed =
-                    item.is_done() || role == Role::Questions && is_answered(&item.text);
-                let is_skipped = is_closed || is_aside || item.text.ends_with(':');
-                if !is_skipped && !is_restated(&item.text, role, &later) {
+                if is_open(old, item, role) && !is_restated(&item.text, role, &later) {
                     let source = predecessor.name();
                     forgotten.push(ForgottenItem { kind, text: item.to_quote(), source });
                 }
@@ -76,11 +72,21 @@ pub(super) fn render(handoff: Entry) -> Option<String> {
     (!items.is_empty()).then_some(text)
 }
 
+/// Returns false for an item that is done or answered, is a quoted remark, or introduces a list.
+fn is_open(handoff: &Handoff, item: &Item, role: Role) -> bool {
+    let line = handoff.document(&item.location).line_at(item.location.span.start);
+    // A preference is often a quotation of the user.
+    let is_remark = line.trim_start().starts_with('>') && role != Role::Preferences;
+    let is_closed = item.is_done() || (role == Role::Questions && is_answered(&item.text));
+    !is_closed && !is_remark && !item.text.ends_with(':')
+}
+
 fn is_answered(question: &str) -> bool {
     regex!(r"(?i)^\W*(?:none|resolved|answered|closed)\b|[—(:*-] ?(?:resolved|answered)\b")
         .is_match(question)
 }
 
+/// An item or a heading of a later handoff.
 struct Passage {
     words: Keywords,
     /// Whether the passage sets, keeps or lifts a rule.

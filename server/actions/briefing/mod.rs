@@ -12,9 +12,9 @@ pub use excerpts::first_action;
 use itertools::Itertools;
 use serde_json::json;
 
-use self::{budget::Part, excerpts::Excerpts, updates::Updates, verdict::Verdict};
+use self::{excerpts::Excerpts, updates::Updates, verdict::Verdict};
 use super::{ActionContext, Plan, PlanResult};
-use crate::{model::Role, workspace::Entry};
+use crate::{model::Role, text::secret::redact, workspace::Entry};
 
 /// Builds a briefing that starts with `opening`. Missing sections are quoted from `earlier` if the
 /// handoff is a draft, or if the two describe the same session.
@@ -50,9 +50,11 @@ pub fn brief(
         ("How it begins", excerpts.opening_lines()),
         ("Other commits since", updates.render_other_commits()),
     ];
-    let parts = parts.into_iter().filter_map(|(title, body)| Part::new(title, body)).collect_vec();
+    // Redact before measuring, because redaction changes the length.
+    let parts = parts.into_iter().filter_map(|(title, body)| Some((title, redact(&body?).into())));
     let head = format!("{opening}\n\n{verdict}\n\n{}", updates.render_header());
-    let (report, dropped) = budget::fit(head.trim_start(), &parts, ctx.request)?;
+    let (report, dropped) =
+        budget::fit(&redact(head.trim_start()), &parts.collect_vec(), ctx.request)?;
     let details = vec![
         ("verdict", json!(verdict.grade.to_string())),
         ("reasons", json!(verdict.reasons)),

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 
-use super::{excerpts::first_action, keywords::extract_keywords};
+use super::{
+    excerpts::first_action,
+    keywords::{Keywords, extract_keywords},
+};
 use crate::{
     actions::{ActionContext, prose::sanitize_body, select},
     evidence::{self, ActivitySince, Evidence, MAX_COMMITS, Presence, SkipReason, StepEvidence},
@@ -39,6 +42,7 @@ pub struct Updates<'a> {
     removed_names: Vec<String>,
     /// The mentioned beads that were closed after the handoff was written.
     pub closed_beads: Vec<Bead>,
+    /// Whether reading the history failed, so that these updates may be incomplete.
     pub has_read_error: bool,
     /// Says which code could not be read, if a mentioned name may be in that code.
     pub unreadable_code: Option<String>,
@@ -53,20 +57,20 @@ impl<'a> Updates<'a> {
         let steps_source = fallback.filter(|_| first_action(&handoff).is_none()).unwrap_or(handoff);
         let activity = ActivitySince::compute(steps_source, cancel);
         let has_read_error = evidence.has_history_error() || activity.is_err();
-        let (mut activity, mut commits) = (activity.ok().flatten(), Vec::new());
-        let mut closed_beads = ctx.closed_beads();
+        let mut activity = activity.ok().flatten();
+        let mut commits = Vec::new();
         if let (Some(activity), Some(history)) = (&mut activity, &workspace.repo.history) {
             commits = history.recent_commits(Some(activity.base), usize::MAX).unwrap_or_default();
-            if let Some(twin) = fallback.filter(|other| other.is_twin_of(&steps_source))
+            // A second file about the same session may list other uncommitted files.
+            if let Some(twin) = fallback
+                && twin.is_twin_of(&steps_source)
                 && let Ok(Some(twin_activity)) = ActivitySince::compute(twin, cancel)
             {
                 activity.lost_files.extend(twin_activity.lost_files);
             }
         }
         let written_at = activity.as_ref().map_or(i64::MAX, |activity| activity.written_at);
-        let text = without_computed_sections(steps_source);
-        closed_beads
-            .retain(|it| it.closed_timestamp() > Some(written_at) && it.is_mentioned_in(&text));
+        let closed_beads = find_closed_beads(ctx, steps_source, written_at);
         let (stale_lines, removed_names) = describe_stale(&all, &evidence);
         let unreadable_code = evidence.skip_reasons.iter().find_map(|reason| match reason {
             SkipReason::UnreadableCode(files) => Some(drift::describe_unreadable(files)),
@@ -150,10 +154,8 @@ impl<'a> Updates<'a> {
     pub fn render_lost_files(&self) -> Option<String> {
         let intro = "The changes to these are neither in this work tree nor in a commit since. \
             `git stash list` may have them.\n\n";
-        bullet_list(
-            intro,
-            self.activity.as_ref()?.lost_files.iter().map(|it| code_span(it.as_str())),
-        )
+        let files = &self.activity.as_ref()?.lost_files;
+        bullet_list(intro, files.iter().map(|file| code_span(file.as_str())))
     }
 
     pub fn render_closed_beads(&self) -> Option<String> {
@@ -179,13 +181,9 @@ impl<'a> Updates<'a> {
         steps.retain(|step| self.started_steps().all(|it| it.item.location != step.location));
         let lines = steps.iter().filter_map(|step| {
             let words = extract_keywords(&step.text);
-            let similar = subjects.iter().filter_map(|(commit, subject)| {
-                let (shared, total) = (subject.intersection(&words).count(), subject.len());
-                let is_similar =
-                    shared >= 3 && shared * 5 >= total * 2 || shared == 2 && total <= 3;
-                is_similar.then_some((commit, shared))
-            });
-            let (commit, _) = similar.max_by_key(|(_, shared)| *shared)?;
+            let shared = |subject: &Keywords| subject.intersection(&words).count();
+            let similar = subjects.iter().filter(|(_, it)| is_similar(shared(it), it.len()));
+            let (commit, _) = similar.max_by_key(|(_, subject)| shared(subject))?;
             Some(format!("{}\n  - {}", truncate(&step.text, 120), commit_line(commit)))
         });
         bullet_list("A guess, from their words alone.\n\n", lines)
@@ -203,6 +201,11 @@ impl<'a> Updates<'a> {
     }
 }
 
+/// Returns whether a commit subject with `total` keywords shares enough of them with a step.
+fn is_similar(shared: usize, total: usize) -> bool {
+    (shared >= 3 && shared * 5 >= total * 2) || (shared == 2 && total <= 3)
+}
+
 fn commit_line(commit: &Commit) -> String {
     let subject = escape(&truncate(&commit.subject, 100));
     format!("{} {} {subject}", commit.short_id(), commit.author_date)
@@ -212,6 +215,14 @@ fn commit_line(commit: &Commit) -> String {
 fn bullet_list(intro: &str, items: impl IntoIterator<Item = String>) -> Option<String> {
     let items = truncate_lines(Vec::from_iter(items).into_iter(), MAX_LIST_ITEMS);
     (!items.is_empty()).then(|| format!("{intro}- {}", items.join("\n- ")))
+}
+
+/// Returns the beads that the author mentions and that were closed after `written_at`.
+fn find_closed_beads(ctx: &ActionContext, handoff: Entry, written_at: i64) -> Vec<Bead> {
+    let text = without_computed_sections(handoff);
+    let mut beads = ctx.closed_beads();
+    beads.retain(|bead| bead.closed_timestamp() > Some(written_at) && bead.is_mentioned_in(&text));
+    beads
 }
 
 fn without_computed_sections(handoff: Entry) -> String {
@@ -232,11 +243,15 @@ fn describe_stale(handoffs: &[Entry], evidence: &Evidence) -> (Vec<String>, Vec<
             {
                 continue;
             }
-            let (name, change) =
-                (mention.target.text(), staleness::describe_removal(&gone.removal));
-            let renamed = gone.renamed.iter().filter(|new| new.is_certain);
-            let renamed = renamed.map(|new| format!(" It is now {}.", code_span(&new.to))).join("");
-            lines.push(format!("{} is gone: {change} removed it.{renamed}", code_span(name)));
+            let name = mention.target.text();
+            let change = staleness::describe_removal(&gone.removal);
+            let mut line = format!("{} is gone: {change} removed it.", code_span(name));
+            if let Some(rename) = &gone.renamed
+                && rename.is_certain
+            {
+                line += &format!(" It is now {}.", code_span(&rename.to));
+            }
+            lines.push(line);
             removed_names.push(name.to_owned());
         }
         for (snippet, change) in evidence.changed_snippets(handoff) {

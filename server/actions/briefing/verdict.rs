@@ -12,7 +12,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// If this many steps look done, and so do all that can be checked, the rest are assumed done too.
+/// A handoff is overtaken if every step that can be checked looks done, and there are this many.
 const MIN_DONE_STEPS: usize = 3;
 
 /// After this many commits, a handoff has drifted even if nothing that it mentions has changed.
@@ -45,16 +45,15 @@ impl Verdict {
             Some("Without the full git history, not every change can be seen")
         } else if updates.has_read_error {
             Some("As part of the repository could not be read, not every change can be seen")
+        } else if reasons.is_empty() {
+            Some("Nothing that it names has gone, and no commit has changed a file that it names")
         } else {
-            reasons.is_empty().then_some(NOTHING_CHANGED)
+            None
         };
         reasons.extend(remark.map(str::to_owned));
         Self { grade, reasons }
     }
 }
-
-const NOTHING_CHANGED: &str =
-    "Nothing that it names has gone, and no commit has changed a file that it names";
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -63,47 +62,76 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// Returns each reason why the handoff is not current, with the grade that it implies.
-fn find_reasons(updates: &Updates) -> Vec<(Grade, String)> {
-    use Grade::{Drifted, Overtaken};
-    let (handoff, document) = (updates.handoff, updates.handoff.main_document());
+/// A sentence on why the handoff is not current, with the grade that it implies.
+type Reason = (Grade, String);
+
+fn find_reasons(updates: &Updates) -> Vec<Reason> {
     let mut reasons = Vec::new();
-    let mut add = |grade, reason: Option<String>| reasons.extend(reason.map(|text| (grade, text)));
-    let counted = |label: &str, count: usize, noun: &str| {
-        (count > 0).then(|| format!("{label}: {}", pluralize(count, noun)))
-    };
-    add(Overtaken, describe_end(handoff));
+    reasons.extend(describe_end(updates.handoff).map(|text| (Grade::Overtaken, text)));
     if let Some(activity) = &updates.activity {
+        reasons.extend(activity_reasons(updates.steps_source, activity));
+    }
+    reasons.extend(describe_closed_beads(updates));
+    reasons.extend(drift_reasons(updates).into_iter().map(|text| (Grade::Drifted, text)));
+    reasons
+}
+
+/// Returns the reasons that concern the handoff's branch, its steps and its uncommitted files.
+fn activity_reasons(handoff: Entry, activity: &ActivitySince) -> Vec<Reason> {
+    let mut reasons = Vec::new();
+    if let Some(text) = drift::describe_branch(handoff, activity) {
         let is_merged = matches!(activity.branch_status, BranchStatus::Merged { .. });
-        let branch = drift::describe_branch(updates.steps_source, activity);
-        add(if is_merged { Overtaken } else { Drifted }, branch);
-        if let Some((grade, reason)) = describe_done_steps(activity) {
-            add(grade, Some(reason));
-        }
-        let begun = activity.started().count() - activity.steps_done();
-        add(Drifted, counted("Begun or built since", begun, "thing"));
-        add(Drifted, counted("Uncommitted work is gone", activity.lost_files.len(), "file"));
+        reasons.push((if is_merged { Grade::Overtaken } else { Grade::Drifted }, text));
     }
-    let tags = handoff.chain.as_ref().map_or(&[][..], |chain| &chain.tags);
-    let is_closed = |tag: &String| updates.closed_beads.iter().any(|bead| bead.id == *tag);
-    if !tags.is_empty() && tags.iter().all(is_closed) {
-        add(Overtaken, Some(format!("Its work, {}, was closed", join_list(tags, "and"))));
-    } else {
-        add(Drifted, counted("Closed since", updates.closed_beads.len(), "bead"));
+    reasons.extend(describe_done_steps(activity));
+    let begun = activity.started().count() - activity.steps_done();
+    if begun > 0 {
+        let items = pluralize(begun, "thing");
+        reasons.push((Grade::Drifted, format!("Begun or built since: {items}")));
     }
-    add(Drifted, counted("No longer true", updates.stale_lines.len(), "statement"));
-    add(Drifted, updates.activity.as_ref().and_then(drift::describe_commits));
-    add(Drifted, document.text.trim().is_empty().then(|| "It is empty".to_owned()));
-    if let Some(Err(_)) = document.outline.json {
-        add(Drifted, Some("It is not valid JSON, and `handoff check` says where".to_owned()));
-    }
-    if let count @ DRIFT_COMMIT_COUNT.. = updates.commits.len() {
-        add(Drifted, Some(format!("{count} commits have been made since")));
+    if !activity.lost_files.is_empty() {
+        let files = pluralize(activity.lost_files.len(), "file");
+        reasons.push((Grade::Drifted, format!("Uncommitted work is gone: {files}")));
     }
     reasons
 }
 
-fn describe_done_steps(activity: &ActivitySince) -> Option<(Grade, String)> {
+/// A chain is overtaken if all the beads that it is named after were closed.
+fn describe_closed_beads(updates: &Updates) -> Option<Reason> {
+    let closed = &updates.closed_beads;
+    if let Some(chain) = &updates.handoff.chain
+        && !chain.tags.is_empty()
+        && chain.tags.iter().all(|tag| closed.iter().any(|bead| bead.id == *tag))
+    {
+        let tags = join_list(&chain.tags, "and");
+        return Some((Grade::Overtaken, format!("Its work, {tags}, was closed")));
+    }
+    let beads = pluralize(closed.len(), "bead");
+    (!closed.is_empty()).then(|| (Grade::Drifted, format!("Closed since: {beads}")))
+}
+
+/// Returns the remaining reasons, none of which can make a handoff overtaken.
+fn drift_reasons(updates: &Updates) -> Vec<String> {
+    let document = updates.handoff.main_document();
+    let mut reasons = Vec::new();
+    if !updates.stale_lines.is_empty() {
+        let statements = pluralize(updates.stale_lines.len(), "statement");
+        reasons.push(format!("No longer true: {statements}"));
+    }
+    reasons.extend(updates.activity.as_ref().and_then(drift::describe_commits));
+    if document.text.trim().is_empty() {
+        reasons.push("It is empty".to_owned());
+    }
+    if let Some(Err(_)) = document.outline.json {
+        reasons.push("It is not valid JSON, and `handoff check` says where".to_owned());
+    }
+    if updates.commits.len() >= DRIFT_COMMIT_COUNT {
+        reasons.push(format!("{} commits have been made since", updates.commits.len()));
+    }
+    reasons
+}
+
+fn describe_done_steps(activity: &ActivitySince) -> Option<Reason> {
     let (done, open) = (activity.steps_done(), activity.open_steps);
     let checked = activity.progress.iter().filter(|item| item.is_step).count();
     let mut reason = match (done, open) {
@@ -115,7 +143,7 @@ fn describe_done_steps(activity: &ActivitySince) -> Option<(Grade, String)> {
     if open > checked {
         reason += &format!("; no new name or file was recognised in {}", open - checked);
     }
-    let is_mostly_done = done * 2 > open || done >= MIN_DONE_STEPS && done == checked;
+    let is_mostly_done = done * 2 > open || (done >= MIN_DONE_STEPS && done == checked);
     Some((if is_mostly_done { Grade::Overtaken } else { Grade::Drifted }, reason))
 }
 

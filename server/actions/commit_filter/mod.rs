@@ -83,7 +83,7 @@ impl<'a> CommitFilter<'a> {
         &self,
         wanted: &dyn Fn(&StatusEntry) -> bool,
         is_named: &dyn Fn(&RepoPath) -> bool,
-        asking: AskPolicy,
+        policy: AskPolicy,
     ) -> Result<CommitFiles, PlanError> {
         // After `git rm --cached` a path has two entries. The first, the deletion, is intended.
         let entries = self.status.iter().filter(|entry| wanted(entry)).unique_by(|it| &it.path);
@@ -92,34 +92,27 @@ impl<'a> CommitFilter<'a> {
             entries.iter().map(|it| (it.path.clone(), commit_source(it))).collect();
 
         let by_path = entries.iter().filter_map(|entry| self.check_path(entry, is_named));
-        for path in self.resolve(by_path, asking)? {
+        for path in self.confirm_exclusions(by_path, policy)? {
             files.remove(path);
         }
-        let partly_staged =
-            entries.iter().filter(|it| files.contains_key(&it.path) && self.is_partly_staged(it));
-        let unstaged =
-            partly_staged.map(|it| Exclusion::new(ExclusionReason::PartlyStaged, &it.path));
-        for path in self.resolve(unstaged, asking)? {
+        let remaining = entries.iter().filter(|entry| files.contains_key(&entry.path));
+        let unstaged = remaining.filter_map(|entry| self.check_staging(entry));
+        for path in self.confirm_exclusions(unstaged, policy)? {
+            // Keep the staged part of the change.
             if files.remove(path) == Some(CommitSource::Disk) {
                 files.insert(path.clone(), CommitSource::Index);
             }
         }
-        for path in self.resolve(self.check_contents(&entries, &files), asking)? {
+        for path in self.confirm_exclusions(self.check_contents(&entries, &files), policy)? {
             files.remove(path);
         }
-        // Committing only the deletion of a moved file would lose the file.
-        let left_out = entries.iter().filter(|it| it.is_new() && !files.contains_key(&it.path));
-        let partial_moves = left_out
-            .filter(|entry| self.clutter.classify(entry).is_none_or(|it| it.folder().is_none()))
-            .filter_map(|entry| self.moves.find_origin(&entry.path))
-            .filter(|origin| files.contains_key(*origin))
-            .map(|origin| Exclusion::new(ExclusionReason::PartialMove, origin));
-        for path in self.resolve(partial_moves, asking)? {
+        for path in self.confirm_exclusions(self.check_moves(&entries, &files), policy)? {
             files.remove(path);
         }
         Ok(files)
     }
 
+    /// Excludes a file for what its path shows, such as being private or build output.
     fn check_path(
         &self,
         entry: &'a StatusEntry,
@@ -127,8 +120,9 @@ impl<'a> CommitFilter<'a> {
     ) -> Option<Exclusion<'a>> {
         let (workspace, path) = (self.ctx.workspace, &entry.path);
         let clutter = self.clutter.classify(entry).filter(|_| workspace.entry_for(path).is_none());
-        let is_other_repository = entry.is_dirty_submodule && entry.index == ' '
-            || entry.is_untracked() && workspace.repo.work_tree.listing.nested_repos.contains(path);
+        let is_nested = workspace.repo.work_tree.listing.nested_repos.contains(path);
+        let is_other_repository =
+            (entry.is_dirty_submodule && entry.index == ' ') || (entry.is_untracked() && is_nested);
         let reason = match &clutter {
             _ if is_other_repository => ExclusionReason::OtherRepository,
             Some(Clutter::Private) => ExclusionReason::Private,
@@ -146,14 +140,27 @@ impl<'a> CommitFilter<'a> {
         Some(Exclusion { reason, path, label, should_ask })
     }
 
-    /// Returns false for a handoff, which is committed whole because an action may add to it.
-    fn is_partly_staged(&self, entry: &StatusEntry) -> bool {
-        "MAT".contains(entry.index)
-            && "MTD".contains(entry.disk)
-            && !entry.is_dirty_submodule
-            && self.ctx.workspace.entry_for(&entry.path).is_none()
+    /// Excludes the unstaged changes to a partly staged file. A handoff is always committed whole,
+    /// because an action may add to it.
+    fn check_staging(&self, entry: &'a StatusEntry) -> Option<Exclusion<'a>> {
+        let is_partly_staged = "MAT".contains(entry.index) && "MTD".contains(entry.disk);
+        let is_handoff = self.ctx.workspace.entry_for(&entry.path).is_some();
+        (is_partly_staged && !entry.is_dirty_submodule && !is_handoff)
+            .then(|| Exclusion::new(ExclusionReason::PartlyStaged, &entry.path))
     }
 
+    /// Excludes the deletion of a moved file whose new path is left out, which would lose the file.
+    fn check_moves(&self, entries: &[&StatusEntry], files: &CommitFiles) -> Vec<Exclusion<'_>> {
+        let left_out = entries.iter().filter(|it| it.is_new() && !files.contains_key(&it.path));
+        left_out
+            .filter(|entry| self.clutter.classify(entry).is_none_or(|it| it.folder().is_none()))
+            .filter_map(|entry| self.moves.find_origin(&entry.path))
+            .filter(|origin| files.contains_key(*origin))
+            .map(|origin| Exclusion::new(ExclusionReason::PartialMove, origin))
+            .collect()
+    }
+
+    /// Excludes a file for what it contains, such as a credential or a conflict marker.
     fn check_contents(
         &self,
         entries: &[&'a StatusEntry],
@@ -161,7 +168,8 @@ impl<'a> CommitFilter<'a> {
     ) -> Vec<Exclusion<'a>> {
         let deleted_text = LazyCell::new(|| self.moves.deleted_text());
         let mut exclusions = Vec::new();
-        for entry @ StatusEntry { path, .. } in entries.iter().copied() {
+        for entry in entries {
+            let path = &entry.path;
             let Some(&source) = files.get(path) else { continue };
             for (reason, line) in content::scan(self.ctx.workspace, entry, source, &deleted_text) {
                 let label = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
@@ -172,31 +180,42 @@ impl<'a> CommitFilter<'a> {
     }
 
     /// Asks one question for each reason, adds a note on the files that stay out, and returns them.
-    fn resolve<'p>(
+    fn confirm_exclusions<'p>(
         &self,
         exclusions: impl IntoIterator<Item = Exclusion<'p>>,
-        asking: AskPolicy,
+        policy: AskPolicy,
     ) -> Result<Vec<&'p RepoPath>, PlanError> {
-        let mut by_reason: BTreeMap<_, (Vec<_>, Vec<_>)> = BTreeMap::new();
+        let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for exclusion in exclusions {
-            let (asked, excluded) = by_reason.entry(exclusion.reason).or_default();
-            if exclusion.should_ask { asked } else { excluded }.push(exclusion);
+            by_reason.entry(exclusion.reason).or_default().push(exclusion);
         }
         let mut paths = Vec::new();
-        for (reason, (asked, mut excluded)) in by_reason {
-            let question = reason.question(&join_labels(&asked)).filter(|question| match asking {
-                AskPolicy::Always => true,
-                AskPolicy::OnlyIfAnswered => self.ctx.answers.contains_key(&question.id),
-                AskPolicy::Never => false,
-            });
-            let answer = question.filter(|_| !asked.is_empty()).map(|it| self.ctx.ask(it));
-            if answer.transpose()?.as_deref() != Some(INCLUDE_ANSWER) {
-                excluded.extend(asked);
+        for (reason, group) in by_reason {
+            let (to_ask, mut excluded): (Vec<_>, Vec<_>) =
+                group.into_iter().partition(|it| it.should_ask);
+            if !to_ask.is_empty() && !self.ask_to_include(reason, &to_ask, policy)? {
+                excluded.extend(to_ask);
             }
             self.note_excluded(reason, &excluded);
             paths.extend(excluded.iter().map(|exclusion| exclusion.path));
         }
         Ok(paths)
+    }
+
+    /// Returns whether the user chooses to commit these files anyway.
+    fn ask_to_include(
+        &self,
+        reason: ExclusionReason,
+        files: &[Exclusion],
+        policy: AskPolicy,
+    ) -> Result<bool, PlanError> {
+        let Some(question) = reason.question(&join_labels(files)) else { return Ok(false) };
+        let may_ask = match policy {
+            AskPolicy::Always => true,
+            AskPolicy::OnlyIfAnswered => self.ctx.answers.contains_key(&question.id),
+            AskPolicy::Never => false,
+        };
+        Ok(may_ask && self.ctx.ask(question)? == INCLUDE_ANSWER)
     }
 
     fn note_excluded(&self, reason: ExclusionReason, files: &[Exclusion]) {

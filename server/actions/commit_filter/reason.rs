@@ -1,10 +1,11 @@
-//! The reasons to leave a changed file out of a commit.
+//! Lists the reasons to leave a changed file out of a commit.
 
 use strum::{Display, EnumProperty};
 
 use crate::actions::Question;
 
-/// Displays as a description of the files. The user cannot override a reason without a `question`.
+/// `to_string` describes the files to the user. `question` is the id of the question that lets the
+/// user commit them anyway, if that is allowed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumProperty)]
 pub enum ExclusionReason {
     #[strum(to_string = "private files", props(question = "private-files"))]

@@ -1,0 +1,148 @@
+//! Prepares the author's text, from `--from` or from an earlier handoff, for a new handoff.
+
+mod inherit;
+mod markdown;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::chain;
+use serde_json::{Map, Value};
+
+pub use self::{
+    inherit::{authored_text, carry_over, remaining_steps},
+    markdown::{closing_prompt, join_paragraphs, render_list_item, render_value, sanitize_body},
+};
+use crate::{
+    actions::ActionContext,
+    model::{Handoff, Role, SectionSpec, Template},
+    parse::{roles, sections},
+    text::{markup::one_line, phrase::join_list},
+};
+
+/// These fields always come from the clock and git, even if the author supplies them.
+const COMPUTED_FIELDS: [&str; 6] = ["date", "branch", "commit", "seq", "created_at", "updated_at"];
+
+/// The text that the author supplied for a new handoff.
+#[derive(Default)]
+pub struct Prose {
+    /// Keyed by the section's title in the template.
+    sections: BTreeMap<String, Value>,
+    /// The sections that are not in the template, in the author's order.
+    custom: Vec<(String, Value)>,
+    fields: BTreeMap<String, String>,
+}
+
+/// Returns the JSON object that `--from` supplied.
+pub fn input_object<'a>(ctx: &'a ActionContext) -> Result<Option<&'a Map<String, Value>>> {
+    let input = ctx.request.prose();
+    input.map(|input| input.as_object().context("--from has to be a JSON object")).transpose()
+}
+
+impl Prose {
+    /// Parses `--from`. Each key must be one of `fields`, a section of the template, or `sections`,
+    /// which holds sections with any title.
+    pub fn parse(ctx: &ActionContext, template: &Template, fields: &[&str]) -> Result<Self> {
+        let mut prose = Self::default();
+        for (key, value) in input_object(ctx)?.into_iter().flatten() {
+            if value.is_null() {
+                continue;
+            }
+            if fields.contains(&key.as_str()) {
+                prose.fields.insert(key.clone(), render_value(value, false));
+            } else if COMPUTED_FIELDS.contains(&key.as_str()) {
+                ctx.note(format!(
+                    "`{key}` comes from the clock and git, so the one in --from was not used"
+                ));
+            } else if let ("sections", Value::Object(sections)) = (key.as_str(), value) {
+                for (title, value) in sections {
+                    ensure!(!title.trim().is_empty(), "a section in --from has no title");
+                    match sections::find_spec(template, title) {
+                        Some(spec) => prose.add(spec, value)?,
+                        None => prose.custom.push((title.clone(), value.clone())),
+                    }
+                }
+            } else if let Some(spec) = sections::find_spec_fuzzy(template, key) {
+                prose.add(spec, value)?;
+            } else {
+                return Err(unknown_key_error(key, template, fields));
+            }
+        }
+        Ok(prose)
+    }
+
+    fn add(&mut self, spec: &SectionSpec, value: &Value) -> Result<()> {
+        let previous = self.sections.insert(spec.title.clone(), value.clone());
+        ensure!(previous.is_none(), "--from gives \"{}\" twice", spec.title);
+        Ok(())
+    }
+
+    pub fn field(&self, name: &str) -> Option<&str> {
+        self.fields.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
+    }
+
+    /// Returns the title from the command line, or else from `--from`.
+    pub fn title(&self, ctx: &ActionContext) -> Option<String> {
+        let (flag, field) = (ctx.request.title(), self.field("title"));
+        if let (Some(used), Some(unused)) = (flag, field)
+            && used != unused
+        {
+            ctx.note(format!("the title in --from, \"{unused}\", gave way to the one given"));
+        }
+        flag.or(field).map(one_line).filter(|title| !title.is_empty())
+    }
+
+    pub fn value(&self, title: &str) -> Option<&Value> {
+        self.sections.get(title)
+    }
+
+    /// Returns a section's Markdown, or `None` if the author supplied no text for it. An empty list
+    /// means that the section has nothing to report, and is rendered as "None".
+    pub fn body(&self, spec: &SectionSpec) -> Option<String> {
+        let is_ordered = spec.role == Role::NextSteps || spec.title.contains("Tried");
+        let body = render_value(self.value(&spec.title)?, is_ordered);
+        (!body.is_empty()).then_some(body)
+    }
+
+    /// Copies the top-level sections of an earlier handoff that are not in the template.
+    pub fn inherit_custom_sections(&mut self, earlier: &Handoff) {
+        let top_level = earlier.sections.iter().map(|section| section.level).min();
+        for section in earlier.sections.iter().filter(|section| section.spec.is_none()) {
+            let is_given = self.custom.iter().any(|(title, _)| *title == section.title);
+            if Some(section.level) == top_level && !is_given {
+                let text = authored_text(earlier, section);
+                self.custom.extend(text.map(|text| (section.title.clone(), text.into())));
+            }
+        }
+    }
+
+    /// Returns the title and the Markdown of each section that is not in the template.
+    pub fn custom_sections(&self) -> impl Iterator<Item = (String, String)> {
+        self.custom.iter().map(|(title, value)| (one_line(title), render_value(value, false)))
+    }
+
+    /// Renders the template's sections that have a `body`. Custom sections precede the next steps.
+    pub fn render_sections(
+        &self,
+        template: &Template,
+        mut body: impl FnMut(&SectionSpec) -> Option<String>,
+    ) -> String {
+        let (mut all, mut custom) = (Vec::new(), self.custom_sections());
+        for spec in &template.sections {
+            if spec.role == Role::NextSteps {
+                all.extend(custom.by_ref());
+            }
+            all.extend(body(spec).map(|body| (spec.title.clone(), body)));
+        }
+        chain(all, custom).map(|(title, body)| format!("\n## {title}\n\n{body}\n")).collect()
+    }
+}
+
+fn unknown_key_error(key: &str, template: &Template, fields: &[&str]) -> anyhow::Error {
+    let titles = template.sections.iter().map(|spec| roles::title_key(&spec.title));
+    let section_keys = titles.map(|title| title.replace(' ', "_"));
+    let keys = join_list(section_keys.chain(fields.iter().map(ToString::to_string)), "and");
+    anyhow!(
+        "--from has no key `{key}`; its keys are {keys}. A section of your own goes under \"sections\""
+    )
+}
