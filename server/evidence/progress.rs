@@ -14,7 +14,7 @@ use crate::{
     repo::{Addition, CancelToken, History},
     text::{
         regex, shift_span,
-        word::{is_identifier_like, words},
+        word::{is_identifier_like, is_whole_word, words},
     },
     workspace::Entry,
 };
@@ -211,7 +211,10 @@ fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> V
 fn add_plain_names(mentions: &mut Vec<Mention>, handoff: &Handoff, item: &Item, all: &[OpenItem]) {
     let (document, source) = (handoff.document(&item.location), handoff.text(&item.location));
     let is_only_in_open_items = |name: &str| {
-        let count = |text: &str| text.matches(name).count();
+        let count = |text: &str| {
+            let starts = text.match_indices(name).map(|(start, _)| start);
+            starts.filter(|&start| is_whole_word(text, start..start + name.len())).count()
+        };
         let in_open_items: usize =
             all.iter().map(|open| count(handoff.text(&open.item.location))).sum();
         count(&document.text) == in_open_items

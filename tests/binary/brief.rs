@@ -290,3 +290,21 @@ fn a_failed_attempt_removed_during_the_session_leaves_the_handoff_current() {
     assert_eq!(repo.act(&["brief"]).result["verdict"], "current");
     assert_eq!(each(&repo.json(&[])["findings"], "subject"), ["LeakyBucket"]);
 }
+
+#[test]
+fn a_name_inside_a_longer_name_does_not_make_the_next_action_look_done() {
+    for (step, action) in [
+        ("Add `evict_old`.", "write `evict_oldest`."),
+        ("Add evict_old to the store.", "Add evict"),
+    ] {
+        let link = Link::first()
+            .saying("Where We Are", "- `evict_old_entries` is only a sketch.")
+            .with_body("Where We're Going", &format!("1. {step}\n2. Measure it.\n3. Ship it."))
+            .with_body("Quick Start for Next Session", &format!("Next action: {action}"));
+        let repo = repo_with_handoff(&link);
+        repo.write("src/evict.rs", "fn evict_old() {}\n");
+        repo.commit("Evict");
+        let brief = repo.act(&["brief"]).report;
+        assert_has(&brief, &["## Looks done already", &format!("action\n\n{action}\n\n## ")]);
+    }
+}

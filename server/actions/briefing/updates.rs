@@ -22,7 +22,7 @@ use crate::{
             collapse_whitespace, join_list, join_truncated, pluralize, truncate, truncate_lines,
         },
         regex,
-        word::contains_word,
+        word::{contains_word, is_whole_word},
     },
     workspace::Entry,
 };
@@ -128,8 +128,9 @@ impl<'a> Updates<'a> {
         let action = first_action(&self.steps_source)?;
         let line = collapse_whitespace(&action);
         let is_started = self.started_steps().any(|step| {
-            step.item.text.starts_with(&line)
-                || step.added().any(|(symbol, _)| line.contains(symbol.text()))
+            let text = &step.item.text;
+            (text.starts_with(&line) && is_whole_word(text, 0..line.len()))
+                || step.added().any(|(symbol, _)| contains_word(&line, symbol.text()))
         });
         let mut text = sanitize_body(&action);
         if is_started || self.closed_beads.iter().any(|bead| bead.is_mentioned_in(&action)) {
