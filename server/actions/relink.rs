@@ -43,7 +43,7 @@ pub fn extract_part(
     let mut splices = Vec::new();
     let links = regex!(r"\]\((?:\./)?([^\s()#/]*)[#)]").captures_iter(source.slice(&span));
     for file_name in links.filter_map(|link| link.get(1)) {
-        if source.outline.is_fenced(span.start + file_name.start()) {
+        if is_in_code(source, span.start + file_name.start()) {
             continue;
         }
         let rest = &source.text[span.start + file_name.end()..];
@@ -68,6 +68,7 @@ pub fn extract_part(
 pub fn missing_definitions(text: &str, source: &Document) -> String {
     let definitions = regex!(r"(?mR)^ {0,3}(\[[^\]\n]+\]):.*$").captures_iter(&source.text);
     let needed = definitions
+        .filter(|found| !is_in_code(source, found.get_match().start()))
         .filter(|found| text.contains(&found[1]) && !text.contains(&format!("{}:", &found[1])));
     needed.map(|found| format!("\n{}\n", &found[0])).collect()
 }
@@ -185,4 +186,28 @@ fn rewrite_path(
     // The path is not relative to the document, so try the repository's root.
     let target = moves.get(&RepoPath::default().join(&written)?)?;
     Some(if is_absolute { format!("/{target}") } else { target.to_string() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn document(text: &str) -> Document {
+        Document::new(RepoPath::new("a.md"), text.to_owned())
+    }
+
+    #[test]
+    fn a_link_in_code_is_not_rewritten() {
+        let source = document("[x](a.md) and `[x](a.md)`\n\n```\n[x](a.md)\n```\n");
+        let (first, second) = (RepoPath::new("a_1.md"), RepoPath::new("a_2.md"));
+        let part = extract_part(&source, 0..source.text.len(), &second, &first, &Anchors::new());
+        assert_eq!(part, "[x](a_1.md) and `[x](a.md)`\n\n```\n[x](a.md)\n```\n");
+        assert_eq!(link_destinations(&source).count(), 1);
+    }
+
+    #[test]
+    fn a_line_in_a_code_block_is_not_a_link_definition() {
+        let source = document("```\n[WARN]: disk full\n```\n\n[spec]: spec.md\n");
+        assert_eq!(missing_definitions("See [spec] on [WARN].", &source), "\n[spec]: spec.md\n");
+    }
 }
