@@ -96,7 +96,8 @@ struct HandoffEvidence {
     presences: FxHashMap<(RepoPath, SymbolRef), BTreeMap<usize, Presence>>,
     /// The parent's stale symbols that had already been removed when this handoff was written.
     gone_before: FxHashSet<SymbolRef>,
-    changed_quotes: FxHashMap<Quote, Arc<QuoteChange>>,
+    /// Keyed like `presences`. The value is `None` for a snippet that is not outdated.
+    snippets: FxHashMap<(RepoPath, Quote), BTreeMap<usize, Option<Arc<QuoteChange>>>>,
     activity: Option<ActivitySince>,
 }
 

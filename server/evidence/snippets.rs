@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::{Itertools, chain};
+use rustc_hash::FxHashMap;
 
 use super::{
-    Evidence,
+    Evidence, find_nearest,
     origin::{TraceBy, Versions},
 };
 use crate::{
     code::Quote,
     model::{Certainty, Handoff, MentionIntent, Role, Snippet},
     repo::{CancelToken, QuoteChange, QuoteQuery, Repo},
+    text::path::RepoPath,
     workspace::Entry,
 };
 
@@ -48,16 +50,26 @@ pub fn add_changes(
         }
     }
     let changes = repo.changed_quotes(&queries, cancel)?;
+    // A change that one snippet reveals also applies to a later copy of that snippet.
+    let mut by_quote = FxHashMap::default();
+    for (handoff, snippet, _, range) in &checks {
+        let change = changes[range.clone()].iter().flatten().next();
+        by_quote.extend(change.map(|change| ((handoff.path(), &snippet.quote), change)));
+    }
     for (handoff, snippet, origin, range) in checks {
-        let Some(change) = changes[range].iter().flatten().next() else { continue };
-        if !may_quote_old_code(snippet) || origin.precedes(&change.removal, history)? {
-            evidence
-                .for_handoff(handoff)
-                .changed_quotes
-                .insert(snippet.quote.clone(), change.clone());
-        }
+        let own = changes[range].iter().flatten().next();
+        let Some(change) = own.or(by_quote.get(&(handoff.path(), &snippet.quote)).copied()) else {
+            continue;
+        };
+        let is_stale = !may_quote_old_code(snippet) || origin.precedes(&change.removal, history)?;
+        let by_offset = evidence.for_handoff(handoff).snippets.entry(key(snippet)).or_default();
+        by_offset.insert(snippet.mention.location.span.start, is_stale.then(|| change.clone()));
     }
     Ok(())
+}
+
+fn key(snippet: &Snippet) -> (RepoPath, Quote) {
+    (snippet.mention.location.path.clone(), snippet.quote.clone())
 }
 
 /// Returns whether the session that changed the code may have quoted the old version on purpose.
@@ -77,8 +89,10 @@ impl Evidence {
         handoff: &'a Handoff,
     ) -> Vec<(&'a Snippet, &'a Arc<QuoteChange>)> {
         let Some(own) = self.handoffs.get(handoff.path()) else { return Vec::new() };
-        let changed =
-            claims(handoff).filter_map(|it| Some((it, own.changed_quotes.get(&it.quote)?)));
+        let changed = claims(handoff).filter_map(|snippet| {
+            let change = find_nearest(own.snippets.get(&key(snippet))?, &snippet.mention)?;
+            Some((snippet, change.as_ref()?))
+        });
         let distinct = changed.dedup_by(|(first, _), (later, _)| {
             let is_same_block =
                 later.block_start.is_some() && later.block_start == first.block_start;

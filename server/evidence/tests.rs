@@ -214,3 +214,15 @@ fn a_library_that_was_committed_by_accident_is_not_project_code() {
     repo.git(&["rm", "-r", "node_modules"]);
     assert_eq!(repo.stale_findings(), NO_FINDINGS);
 }
+
+#[test]
+fn each_copy_of_a_snippet_is_judged_by_its_own_context() {
+    let repo = Sandbox::new();
+    repo.write("cache.py", "MAX_AGE = 300\n");
+    repo.commit("Start");
+    repo.write("cache.py", "MAX_AGE = 600\n");
+    let history = "## What we tried\n\n- `MAX_AGE = 300` is too short.\n\n";
+    let text = format!("{history}## Current state\n\n- The cache has `MAX_AGE = 300`.\n");
+    repo.write("HANDOFF.md", &text);
+    assert!(repo.single_finding("stale-snippet").location.span.start > history.len());
+}
