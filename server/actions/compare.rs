@@ -25,14 +25,17 @@ struct SectionDiff {
 pub fn diff(handoff: Entry) -> PlanResult {
     let predecessors = predecessors::find(handoff);
     let previous = predecessors.first().with_context(|| {
-        format!("{} has no parent, and git has no version of it with other words", handoff.path())
+        format!(
+            "nothing to compare {} with: it has no parent and no different version in git",
+            handoff.path()
+        )
     })?;
     let sections = diff_sections(previous.handoff(), &handoff);
     let (unchanged, changed): (Vec<_>, Vec<_>) =
         sections.iter().partition(|section| section.status == "unchanged");
     let forgotten = forgotten::find(&handoff, &predecessors[..1]);
 
-    let mut report = format!("{} against {}", handoff.path(), previous.name());
+    let mut report = format!("Comparing {} with {}", handoff.path(), previous.name());
     for SectionDiff { title, status, lines } in changed {
         report += &format!("\n\n## {title} ({status})");
         report.extend(lines.iter().map(|line| format!("\n{line}")));
@@ -42,7 +45,7 @@ pub fn diff(handoff: Entry) -> PlanResult {
         report += &format!("\n\nUnchanged: {titles}.");
     }
     if !forgotten.is_empty() {
-        report += "\n\nNeither kept nor closed:";
+        report += "\n\nDropped without being resolved:";
         report.extend(forgotten.iter().map(|item| format!("\n  {}: {}", item.kind, item.text)));
     }
     let forgotten =

@@ -73,7 +73,8 @@ impl<'a> ActionContext<'a> {
             return Ok(answer.clone());
         }
         let options = join_list(ids.iter().map(|id| format!("`{id}`")), "or");
-        Err(anyhow!("`{answer}` is no answer to `{}`; give {options}", question.id).into())
+        let id = &question.id;
+        Err(anyhow!("`{answer}` is not a valid answer to `{id}`; choose {options}").into())
     }
 
     /// Adds a note that the user is shown along with the report.
@@ -85,7 +86,8 @@ impl<'a> ActionContext<'a> {
     pub fn into_notes(self) -> Vec<String> {
         let (mut notes, asked) = (self.notes.into_inner(), self.asked_ids.into_inner());
         for id in self.answers.keys().filter(|id| !asked.contains(id)) {
-            notes.push(format!("no question `{id}` came up, so its answer was not used"));
+            notes
+                .push(format!("ignored the answer to `{id}`, because that question was not asked"));
         }
         notes
     }
@@ -126,7 +128,7 @@ impl<'a> ActionContext<'a> {
     pub fn allow_only_flags(&self, allowed: &[&str], what: &str) -> Result<()> {
         let mut rejected = self.request.format_specific_flags();
         rejected.retain(|flag| !allowed.contains(&flag.as_str()));
-        ensure!(rejected.is_empty(), "{what} takes no {}", join_list(rejected, "or"));
+        ensure!(rejected.is_empty(), "{what} does not accept {}", join_list(rejected, "or"));
         Ok(())
     }
 
@@ -144,7 +146,7 @@ impl<'a> ActionContext<'a> {
         };
         let target = resolve_links(root, &path.to_path(root))
             .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
-        ensure!(target.is_some(), "{path} leads out of the repository");
+        ensure!(target.is_some(), "{path} points outside the repository");
         if let Some(entry) = workspace.entry_for(path)
             && !entry.kind.is_pointer_or_index()
         {

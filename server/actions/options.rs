@@ -17,26 +17,26 @@ use crate::text::path::RepoPath;
 pub struct GenerateOptions {
     /// What the work is about, in a few words
     pub title: Option<String>,
-    /// The format to write [default: the one that the repository uses, or else chain]
+    /// The handoff format to write [default: the format that the repository uses, or else chain]
     #[arg(long)]
     pub format: Option<String>,
-    /// A JSON file with the text of the sections, or - for standard input
+    /// Read the text of the sections from this JSON file, or from standard input if it is -
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "Option<Map<String, Value>>", description = PROSE_DESCRIPTION)]
     pub from: Option<ProseInput>,
-    /// For chain and team: the handoff to continue [default: the latest one with the tag]
+    /// The handoff to continue (chain and team formats) [default: the latest one with the same tag]
     #[arg(long, value_name = "PATH")]
     pub parent: Option<PathBuf>,
-    /// For chain: the name of the chain [default: the epic or the beads in progress, or else a random id]
+    /// The name of the chain (chain format) [default: the epic or beads in progress, or a random id]
     #[arg(long)]
     pub tag: Option<String>,
-    /// For chain: the status of the work, which is COMPLETED, IN PROGRESS or BLOCKED
+    /// The status of the work: COMPLETED, IN PROGRESS or BLOCKED (chain format)
     #[arg(long)]
     pub status: Option<String>,
-    /// For wai: the project [default: WAI_PROJECT, or else the only project]
+    /// The project to use (wai format) [default: $WAI_PROJECT, or else the only project]
     #[arg(long)]
     pub project: Option<String>,
-    /// For wai: the name of the agent that writes the handoff
+    /// The name of the agent that writes the handoff (wai format)
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
     #[command(flatten)]
@@ -92,7 +92,7 @@ pub struct TakeOverOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub selector: HandoffSelector,
-    /// For stream: the name of whoever takes over [default: handoff-receiver]
+    /// The person or agent that takes over (stream format) [default: handoff-receiver]
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
     #[command(flatten)]
@@ -106,36 +106,36 @@ pub struct AdvanceOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub selector: HandoffSelector,
-    /// For stream and execution: the step to update [default: the first open step]. For phase: the
-    /// design item to update
+    /// The step to update (stream and execution formats; by default the first open step), or the
+    /// design item to update (phase format)
     #[arg(long, value_name = "N")]
     #[serde(deserialize_with = "deserialize_as_string")]
     #[schemars(extend("type" = ["integer", "string", "null"]))]
     pub step: Option<String>,
-    /// The new status. For stream: paused, done or superseded. For execution: done, partial or
-    /// pending. For chain: COMPLETED, IN PROGRESS or BLOCKED. For a design item of phase: skipped
+    /// The new status: paused, done or superseded (stream format); done, partial or pending
+    /// (execution); COMPLETED, IN PROGRESS or BLOCKED (chain); or skipped (a design item in phase)
     #[arg(long)]
     pub status: Option<String>,
-    /// A note on the progress. It is added to a stream's Current State, or to the execution log
+    /// A progress note to add to Current State (stream format) or to the log (execution format)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub note: Option<String>,
-    /// For stream: an error to add to Errors Encountered
+    /// An error to add to the Errors Encountered section (stream format)
     #[arg(long = "error", value_name = "TEXT", allow_hyphen_values = true)]
     pub errors: Vec<String>,
-    /// For stream: a "COMMAND => OUTCOME" line to add to Commands Run. The command is not run
+    /// A "COMMAND => OUTCOME" line to add to Commands Run (stream format). The command is not run
     #[arg(long = "command", value_name = "TEXT")]
     pub commands: Vec<String>,
     /// The title of the next handoff
     #[arg(long)]
     pub title: Option<String>,
-    /// A JSON file with the text of the sections, or - for standard input
+    /// Read the text of the sections from this JSON file, or from standard input if it is -
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "Option<Map<String, Value>>")]
     #[schemars(
         description = "The text of the next handoff, with the same keys as for `generate`."
     )]
     pub from: Option<ProseInput>,
-    /// For stream and wai: the name of whoever is doing the work
+    /// The person or agent that is doing the work (stream and wai formats)
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
     #[command(flatten)]
@@ -180,15 +180,15 @@ pub struct ArchiveOptions {
 #[derive(Clone, Debug, Default, Args, Deserialize, Serialize)]
 #[serde(default)]
 pub struct BranchOptions {
-    /// The name of the branch, made of letters, digits, spaces and hyphens
+    /// The name of the workflow branch, made of letters, digits, spaces and hyphens
     pub name: Option<String>,
     /// What the branch should accomplish, in one sentence
     #[arg(long, value_name = "TEXT")]
     pub purpose: Option<String>,
-    /// The branch to build on, or trunk [default: the active one]
+    /// The workflow branch to start from, or trunk [default: the active workflow branch]
     #[arg(long, value_name = "NAME")]
     pub parent: Option<String>,
-    /// Switch to trunk or to an existing branch, instead of starting a new one
+    /// Switch to trunk or to an existing workflow branch, instead of starting a new one
     #[arg(long, conflicts_with_all = ["purpose", "parent"])]
     pub switch: bool,
     /// The state file or brief that is open in the editor. The command line has no such argument.
@@ -208,7 +208,7 @@ pub struct HandoffSelector {
     /// Consider only handoffs of this format
     #[arg(long)]
     pub format: Option<String>,
-    /// For wai: the project [default: WAI_PROJECT, or else the only project]
+    /// The project to use (wai format) [default: $WAI_PROJECT, or else the only project]
     #[arg(long)]
     pub project: Option<String>,
 }

@@ -76,7 +76,7 @@ impl<'a> FileOverlay<'a> {
                     .with_context(|| format!("cannot read {source}"))?;
                 ensure!(
                     file.encoding.is_some(),
-                    "{source} holds bytes that are not UTF-8, and they would be lost; save it as UTF-8"
+                    "{source} is not valid UTF-8, so editing it would lose text; save it as UTF-8"
                 );
                 self.read_paths.borrow_mut().insert(source);
                 Ok(Some(file.text))
@@ -110,7 +110,7 @@ impl<'a> FileOverlay<'a> {
     pub fn rename(&mut self, from: &RepoPath, to: &RepoPath) -> Result<()> {
         ensure!(
             !self.exists(to),
-            "{from} would be moved over {to}; keep one of the two, and run this again"
+            "cannot move {from} to {to}, which already exists; remove one of them and try again"
         );
         self.changes.push(Change::Move { from: from.clone(), to: to.clone() });
         Ok(())

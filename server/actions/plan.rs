@@ -79,7 +79,7 @@ impl Effect {
             }
             Self::Push => "push this branch".to_owned(),
             Self::BeadNote { id, note } => format!("add \"{note}\" to the notes of {id}"),
-            Self::BeadMemory { key, .. } => format!("have beads remember the handoff as {key}"),
+            Self::BeadMemory { key, .. } => format!("save the handoff as the beads memory {key}"),
         }
     }
 

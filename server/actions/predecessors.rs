@@ -26,7 +26,7 @@ impl Predecessor<'_> {
         match self {
             Self::Ancestor(entry) => entry.path().file_name().to_owned(),
             Self::Version(_, commit) => {
-                format!("its version at {}, {}", commit.short_id(), commit.author_date)
+                format!("the version in commit {} from {}", commit.short_id(), commit.author_date)
             }
         }
     }

@@ -33,8 +33,8 @@ pub enum Request {
     /// written. Changes no files
     #[strum_discriminants(strum(message = "Show the briefing"))]
     Brief(BriefOptions),
-    /// Compare a handoff, section by section, with its parent or else with its previous version
-    #[strum_discriminants(strum(message = "Compare with the one before"))]
+    /// Compare a handoff with the one that it continues, or else with its previous version in git
+    #[strum_discriminants(strum(message = "Compare with the previous handoff"))]
     Diff(DiffOptions),
     /// Resume the work in a handoff: show the goal, the next step and what is out of date
     #[strum_discriminants(strum(message = "Take over"))]
@@ -42,19 +42,19 @@ pub enum Request {
     /// Record progress in a handoff, or write the next one
     #[strum_discriminants(strum(message = "Advance"))]
     Advance(AdvanceOptions),
-    /// End a session of a chain: commit its files, and print the prompt for the next session
+    /// End a session: commit its files and print the prompt for the next session (chain format)
     #[strum_discriminants(strum(message = "Close the session"))]
     Close(CloseOptions),
-    /// Move a chain and its plans to archive/
+    /// Move a chain of handoffs and its plans to archive/ (chain format)
     #[strum_discriminants(strum(message = "Archive the chain"))]
     Archive(ArchiveOptions),
-    /// Split a long chain handoff into several files
+    /// Split a long handoff into several files (chain format)
     #[strum_discriminants(strum(message = "Split the handoff"))]
     Split(TargetOptions),
-    /// Start another cycle of the phase workflow, with its own output files. Creates no git branch
+    /// Start a workflow branch with its own output files (phase format). Creates no git branch
     #[strum_discriminants(strum(message = "Start a branch of the workflow"))]
     Branch(BranchOptions),
-    /// Upgrade a phase state file from version 3.0 or 4.0 to 5.0
+    /// Upgrade a state file from version 3.0 or 4.0 to 5.0 (phase format)
     #[strum_discriminants(strum(message = "Migrate the state"))]
     Migrate(TargetOptions),
 }

@@ -61,7 +61,7 @@ pub fn choose_handoff<'a>(
     {
         let newest = skipped.iter().map(|candidate| candidate.entry).max_by_key(|entry| entry.date);
         if let Some(newer) = newest.filter(|entry| entry.date >= best.entry.date) {
-            ctx.note(format!("passed over {}, whose branch was merged", newer.path()));
+            ctx.note(format!("skipped {}, because its branch was merged", newer.path()));
         }
         return Ok((best.entry, reason));
     }
@@ -72,7 +72,7 @@ pub fn choose_handoff<'a>(
     let options = entries.map(|entry| (entry.path().to_string(), label(entry)));
     let answer = ctx.ask(Question::new(QUESTION_ID, text).with_options(options))?;
     let path = RepoPath::default().join(&answer);
-    let path = path.with_context(|| format!("{answer} leads out of the repository"))?;
+    let path = path.with_context(|| format!("{answer} points outside the repository"))?;
     Ok((ctx.resolve_handoff(&path)?, "you chose it".to_owned()))
 }
 
@@ -87,9 +87,12 @@ fn find_best_candidate<'c, 'a>(
     repo: &Repo,
     mut candidates: Vec<&'c Candidate<'a>>,
 ) -> Option<(&'c Candidate<'a>, String)> {
-    let pointer_reason = |it: &Candidate| Some(format!("{} names it", it.pointer.as_ref()?));
+    let pointer_reason = |it: &Candidate| Some(format!("{} points to it", it.pointer.as_ref()?));
     if let [only] = candidates[..] {
-        return Some((only, pointer_reason(only).unwrap_or("it is the only one to resume".into())));
+        return Some((
+            only,
+            pointer_reason(only).unwrap_or("there is no other handoff to resume".into()),
+        ));
     }
     let branch = repo.branch.as_deref().unwrap_or("this branch");
     let is_on_branch = |entry: Entry| entry.branch.is_some() && entry.branch == repo.branch;
@@ -99,7 +102,7 @@ fn find_best_candidate<'c, 'a>(
         candidates.retain(|it| is_on_branch(it.entry) || (is_trunk && it.entry.branch.is_none()));
     }
     if let [only] = candidates[..] {
-        return Some((only, format!("it is the one written on {branch}")));
+        return Some((only, format!("it is the only handoff written on {branch}")));
     }
     if let Ok(only) = candidates.iter().filter(|it| it.pointer.is_some()).exactly_one() {
         return Some((only, pointer_reason(only)?));
@@ -110,12 +113,12 @@ fn find_best_candidate<'c, 'a>(
     };
     let is_new = |entry: Entry| entry.is_uncommitted() && first_commit(entry).is_none();
     if let Ok(only) = candidates.iter().filter(|it| is_new(it.entry)).exactly_one() {
-        return Some((only, "it is the one written in this worktree and not yet committed".into()));
+        return Some((only, "it is the only handoff that is new and uncommitted".into()));
     }
     candidates
         .retain(|it| first_commit(it.entry).is_some_and(|id| repo.is_only_on_this_branch(id)));
     let only = candidates.into_iter().exactly_one().ok()?;
-    Some((only, format!("it is the one committed on {branch} alone")))
+    Some((only, format!("it is the only handoff that was added on {branch}")))
 }
 
 /// Returns a line that distinguishes a handoff from others: its title, date, status and branch.

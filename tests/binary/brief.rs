@@ -51,11 +51,13 @@ fn a_briefing_reports_later_changes_and_writes_nothing() {
     assert_has(
         &brief,
         &[
-            "Verdict: drifted\n- 1 of its 3 open steps looks done; no new name or file was recognised in 2.\n- No longer true: 2 statements.\n\
-             - 2 commits changed files that it names.",
+            "Verdict: drifted\n- 1 of the 3 open steps looks done; \
+             2 steps could not be checked against the code.\n\
+             - The code no longer matches 2 statements in the handoff.\n\
+             - 2 commits changed files that the handoff mentions.",
             "## Goal\n\nMake reads fast.\n\n## Next action\n\nwrite `evict_oldest`.\n\nSome or all",
-            "`evict_oldest` is in `src/store.rs` since commit",
-            "It is now `read_tokens`.",
+            "`evict_oldest` is in `src/store.rs` as of commit",
+            "It was renamed to `read_tokens`.",
             "`const MAX_AGE: u32 = 600;`",
             "Say read (in `store.rs`)",
             r"Describe \[it\](x)",
@@ -104,10 +106,10 @@ fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() 
     let repo = repo.with(&Link::first().next().saying("Where We Are", status));
     repo.write("src/store.rs", "fn other() {}\n");
     repo.write("src/evict.rs", "fn evict() {}\n");
-    assert!(!repo.act(&["brief"]).report.contains("work that is gone"));
+    assert!(!repo.act(&["brief"]).report.contains("Missing uncommitted work"));
     repo.remove("src/evict.rs");
     repo.commit("Keep the rest");
-    assert_has(&repo.act(&["brief"]).report, &["may have them.\n\n- `src/evict.rs`\n\n"]);
+    assert_has(&repo.act(&["brief"]).report, &["for them.\n\n- `src/evict.rs`\n\n"]);
 }
 
 #[test]
@@ -121,10 +123,13 @@ fn only_beads_closed_after_the_handoff_are_reported() {
     );
     assert_has(
         &repo.act(&["brief"]).report,
-        &["Verdict: drifted", "closed since\n\n- bd-2: Evict\n\n"],
+        &["Verdict: drifted", "closed since the handoff\n\n- bd-2: Evict\n\n"],
     );
     repo.write(".beads/issues.jsonl", bead("cache", 7).to_string());
-    assert_has(&repo.act(&["brief"]).report, &["overtaken\n- Its work, cache, was closed."]);
+    assert_has(
+        &repo.act(&["brief"]).report,
+        &["overtaken\n- Every bead of this chain was closed: cache."],
+    );
 }
 
 #[test]
@@ -143,7 +148,7 @@ fn a_handoff_on_a_merged_branch_is_skipped_if_another_is_live() {
     repo.git(&["switch", "cache"]);
     let taken = repo.act(&["take-over"]);
     assert_eq!(taken.path, "old/HANDOFF.md");
-    assert_has(&taken.notes, &["passed over new/HANDOFF.md"]);
+    assert_has(&taken.notes, &["skipped new/HANDOFF.md"]);
     assert_eq!(repo.act(&["brief", "new/HANDOFF.md"]).result["verdict"], "overtaken");
 }
 
@@ -158,7 +163,7 @@ fn items_that_a_chain_dropped_are_listed_with_their_source() {
     let repo = repo_with_handoff(&first).with(&second).with(&third);
     let (brief, source) = (repo.act(&["brief"]).report, first.name());
     let expected = format!(
-        "closes these.\n\n- Preference: Never push on a Friday. ({source})\n\
+        "resolves these items.\n\n- Preference: Never push on a Friday. ({source})\n\
          - Question: Who owns the dashboard? ({source})\n\n## "
     );
     assert_has(&brief, &[&expected]);
@@ -183,14 +188,14 @@ fn a_single_file_is_compared_with_its_previous_version() {
         "# Cache\n\n## State\n\nSlow.\n\n## Constraints\n\n- No new dependencies.\n",
     );
     let first = repo.commit("Start");
-    assert_has(&repo.refuses(&["diff"]), &["no version of it"]);
+    assert_has(&repo.refuses(&["diff"]), &["nothing to compare"]);
     repo.write("HANDOFF.md", "# Cache\r\n\r\n## State\r\n\r\nFast.\r\n");
     for _ in ["uncommitted", "committed"] {
         let changes = "## State (changed)\n- Slow.\n+ Fast.\n\n## Constraints (dropped)";
         assert_has(&repo.act(&["diff"]).report, &[&first[..7], changes, "Unchanged: Header."]);
         assert_has(
             &repo.act(&["brief"]).report,
-            &["Constraint: No new dependencies. (its version at"],
+            &["Constraint: No new dependencies. (the version in commit"],
         );
         repo.commit("Rewrite");
     }
@@ -208,7 +213,7 @@ fn a_step_that_mentions_no_code_is_matched_to_a_commit_by_keywords() {
     let signed = repo.commit("ci: sign the installer");
     repo.commit("Document eviction");
     let like = format!(
-        "alone.\n\n- Sign the Windows installer.\n  - {} 2026-01-05 ci: sign the installer\n\n",
+        "wording.\n\n- Sign the Windows installer.\n  - {} 2026-01-05 ci: sign the installer\n\n",
         &signed[..7]
     );
     assert_has(
@@ -223,7 +228,7 @@ fn a_step_stays_done_when_it_is_copied_or_the_text_around_it_changes() {
     let repo = repo_with_handoff(&link);
     repo.write("src/evict.rs", "fn evict_oldest() {}\n");
     repo.commit("Evict");
-    let looks_done = || repo.act(&["brief"]).report.contains("Its only open step looks done");
+    let looks_done = || repo.act(&["brief"]).report.contains("The only open step looks done");
     repo.write(&link.path, format!("{}\n## Notes\n\n- One.\n- Two.\n- Three.\n", link.text));
     assert!(looks_done());
     repo.commit("Add notes");
@@ -249,7 +254,7 @@ fn a_goal_and_a_short_constraint_are_inherited_if_the_child_does_not_restate_the
         &[
             "(From a.md)\n\nExport bills.",
             "action\n\nAdd dep",
-            "these.\n\n- Constraint: No new dependencies. (a.md)\n\n",
+            "these items.\n\n- Constraint: No new dependencies. (a.md)\n\n",
         ],
     );
 }

@@ -29,5 +29,7 @@ pub fn fit(head: &str, parts: &[Part], request: &Request) -> Result<(String, Vec
             return Ok((text, dropped));
         }
     }
-    bail!("the verdict alone is longer than that; give a --budget of at least {shortest}")
+    bail!(
+        "the budget is too small for the verdict; use a --budget of at least {shortest} characters"
+    )
 }

@@ -32,7 +32,7 @@ impl Excerpts<'_> {
         if goal.chars().count() <= MAX_GOAL_CHARS {
             return Some(goal);
         }
-        Some(sanitize_body(&truncate(&goal, MAX_GOAL_CHARS)) + "\n\nThe rest is in the handoff.")
+        Some(sanitize_body(&truncate(&goal, MAX_GOAL_CHARS)) + "\n\nSee the handoff for the rest.")
     }
 
     pub fn section(&self, role: Role) -> Option<String> {

@@ -60,7 +60,7 @@ pub(super) fn render(handoff: Entry) -> Option<String> {
     let lasting =
         regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|wants|requires?|explicitly)\b");
     items.sort_by_key(|item| !lasting.is_match(&item.text));
-    let mut text = "No later handoff keeps or closes these.\n".to_owned();
+    let mut text = "No later handoff repeats or resolves these items.\n".to_owned();
     for (_, kind) in KINDS {
         let of_kind = items.iter().filter(|item| item.kind == kind).collect_vec();
         for item in of_kind.iter().take(MAX_PER_KIND) {

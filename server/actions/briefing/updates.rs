@@ -97,12 +97,18 @@ impl<'a> Updates<'a> {
             text += &format!(" · seq {seq} of {}", chain.tag());
         }
         if self.activity.is_some() && self.steps_source == handoff {
-            text += &format!(" · {} since", pluralize(self.commits.len(), "commit"));
-            text.extend(self.late_commit_note());
+            let since = match self.late_commit_date() {
+                Some(day) => format!("this version was committed on {day}"),
+                None => "the handoff was written".to_owned(),
+            };
+            text += &format!(" · {} since {since}", pluralize(self.commits.len(), "commit"));
         }
         if handoff.is_draft() {
             let titles = handoff.unwritten_sections().map(|(spec, _)| &spec.title);
-            text += &format!("\nThis is a draft. Still unwritten: {}.", join_list(titles, "and"));
+            text += &format!(
+                "\nThis handoff is a draft. Sections to fill in: {}.",
+                join_list(titles, "and")
+            );
         }
         if let Some(path) = handoff.undecodable_file() {
             text += &format!("\n{path}: {}.", drift::NOT_UTF8_MESSAGE);
@@ -110,13 +116,13 @@ impl<'a> Updates<'a> {
         text
     }
 
-    /// Returns a note if the handoff was committed or rewritten more than a day after its date.
-    fn late_commit_note(&self) -> Option<String> {
+    /// Returns the day on which this version was committed, if that is over a day after its date.
+    fn late_commit_date(&self) -> Option<jiff::civil::Date> {
         let (handoff, repo) = (self.handoff, &self.handoff.workspace.repo);
         let log = repo.file_log(handoff.path(), &handoff.main_document().text).ok()?;
         let day = repo.history.as_ref()?.commit(self.activity.as_ref()?.base).ok()?.commit_date;
         let is_late = !log.is_empty() && day > handoff.date?.tomorrow().ok()?;
-        is_late.then(|| format!(" git got this text, on {day}"))
+        is_late.then_some(day)
     }
 
     fn started_steps(&self) -> impl Iterator<Item = &StepEvidence> {
@@ -134,9 +140,9 @@ impl<'a> Updates<'a> {
         });
         let mut text = sanitize_body(&action);
         if is_started || self.closed_beads.iter().any(|bead| bead.is_mentioned_in(&action)) {
-            text += "\n\nSome or all of this looks done already.";
+            text += "\n\nSome or all of this action looks done already.";
         } else if let Some(name) = self.removed_names.iter().find(|it| contains_word(&action, it)) {
-            text += &format!("\n\n{} has gone since this was written.", code_span(name));
+            text += &format!("\n\n{} no longer exists.", code_span(name));
         }
         (!text.is_empty()).then_some(text)
     }
@@ -153,8 +159,8 @@ impl<'a> Updates<'a> {
     }
 
     pub fn render_lost_files(&self) -> Option<String> {
-        let intro = "The changes to these are neither in this work tree nor in a commit since. \
-            `git stash list` may have them.\n\n";
+        let intro = "The uncommitted changes to these files are in neither this work tree nor a \
+            later commit. Check `git stash list` for them.\n\n";
         let files = &self.activity.as_ref()?.lost_files;
         bullet_list(intro, files.iter().map(|file| code_span(file.as_str())))
     }
@@ -170,7 +176,10 @@ impl<'a> Updates<'a> {
             let files = touching.files.iter().map(|file| code_span(file.file_name()));
             format!("{} (in {})", commit_line(&touching.commit), join_truncated(files, 3))
         });
-        bullet_list(if commits.len() == MAX_COMMITS { "The latest:\n\n" } else { "" }, lines)
+        bullet_list(
+            if commits.len() == MAX_COMMITS { "Latest commits only:\n\n" } else { "" },
+            lines,
+        )
     }
 
     /// Matches steps to commits by their words, because most steps mention no code to search for.
@@ -187,7 +196,7 @@ impl<'a> Updates<'a> {
             let (commit, _) = similar.max_by_key(|(_, subject)| shared(subject))?;
             Some(format!("{}\n  - {}", truncate(&step.text, 120), commit_line(commit)))
         });
-        bullet_list("A guess, from their words alone.\n\n", lines)
+        bullet_list("These matches are guesses, based only on similar wording.\n\n", lines)
     }
 
     /// Lists the commits to files that the handoff does not mention, which show unforeseen work.
@@ -246,11 +255,11 @@ fn describe_stale(handoffs: &[Entry], evidence: &Evidence) -> (Vec<String>, Vec<
             }
             let name = mention.target.text();
             let change = staleness::describe_removal(&gone.removal);
-            let mut line = format!("{} is gone: {change} removed it.", code_span(name));
+            let mut line = format!("{} was removed by {change}.", code_span(name));
             if let Some(rename) = &gone.renamed
                 && rename.is_certain
             {
-                line += &format!(" It is now {}.", code_span(&rename.to));
+                line += &format!(" It was renamed to {}.", code_span(&rename.to));
             }
             lines.push(line);
             removed_names.push(name.to_owned());

@@ -42,11 +42,13 @@ impl Verdict {
         let mut reasons: Vec<_> = graded.into_iter().map(|(_, reason)| reason).collect();
         reasons.extend(updates.unreadable_code.clone());
         let remark = if !updates.handoff.workspace.repo.has_full_history() {
-            Some("Without the full git history, not every change can be seen")
+            Some("The git history is incomplete, so some changes may have been missed")
         } else if updates.has_read_error {
-            Some("As part of the repository could not be read, not every change can be seen")
+            Some("Part of the repository could not be read, so some changes may have been missed")
         } else if reasons.is_empty() {
-            Some("Nothing that it names has gone, and no commit has changed a file that it names")
+            Some(
+                "Nothing that the handoff mentions was removed, and no commit changed a file it mentions",
+            )
         } else {
             None
         };
@@ -86,12 +88,12 @@ fn activity_reasons(handoff: Entry, activity: &ActivitySince) -> Vec<Reason> {
     reasons.extend(describe_done_steps(activity));
     let begun = activity.started().count() - activity.steps_done();
     if begun > 0 {
-        let items = pluralize(begun, "thing");
-        reasons.push((Grade::Drifted, format!("Begun or built since: {items}")));
+        let items = pluralize(begun, "unfinished item");
+        reasons.push((Grade::Drifted, format!("Code has been added for {items}")));
     }
     if !activity.lost_files.is_empty() {
         let files = pluralize(activity.lost_files.len(), "file");
-        reasons.push((Grade::Drifted, format!("Uncommitted work is gone: {files}")));
+        reasons.push((Grade::Drifted, format!("The uncommitted changes to {files} are missing")));
     }
     reasons
 }
@@ -104,10 +106,12 @@ fn describe_closed_beads(updates: &Updates) -> Option<Reason> {
         && chain.tags.iter().all(|tag| closed.iter().any(|bead| bead.id == *tag))
     {
         let tags = join_list(&chain.tags, "and");
-        return Some((Grade::Overtaken, format!("Its work, {tags}, was closed")));
+        return Some((Grade::Overtaken, format!("Every bead of this chain was closed: {tags}")));
     }
     let beads = pluralize(closed.len(), "bead");
-    (!closed.is_empty()).then(|| (Grade::Drifted, format!("Closed since: {beads}")))
+    (!closed.is_empty()).then(|| {
+        (Grade::Drifted, format!("The handoff mentions {beads} closed after it was written"))
+    })
 }
 
 /// Returns the remaining reasons, none of which can make a handoff overtaken.
@@ -116,17 +120,17 @@ fn drift_reasons(updates: &Updates) -> Vec<String> {
     let mut reasons = Vec::new();
     if !updates.stale_lines.is_empty() {
         let statements = pluralize(updates.stale_lines.len(), "statement");
-        reasons.push(format!("No longer true: {statements}"));
+        reasons.push(format!("The code no longer matches {statements} in the handoff"));
     }
     reasons.extend(updates.activity.as_ref().and_then(drift::describe_commits));
     if document.text.trim().is_empty() {
-        reasons.push("It is empty".to_owned());
+        reasons.push("The handoff is empty".to_owned());
     }
     if let Some(Err(_)) = document.outline.json {
-        reasons.push("It is not valid JSON, and `handoff check` says where".to_owned());
+        reasons.push("The handoff is not valid JSON; run `handoff check` for details".to_owned());
     }
     if updates.commits.len() >= DRIFT_COMMIT_COUNT {
-        reasons.push(format!("{} commits have been made since", updates.commits.len()));
+        reasons.push(format!("The handoff was written {} commits ago", updates.commits.len()));
     }
     reasons
 }
@@ -136,12 +140,13 @@ fn describe_done_steps(activity: &ActivitySince) -> Option<Reason> {
     let checked = activity.progress.iter().filter(|item| item.is_step).count();
     let mut reason = match (done, open) {
         (0, _) => return None,
-        (_, 1) => "Its only open step looks done".to_owned(),
-        (1, _) => format!("1 of its {open} open steps looks done"),
-        _ => format!("{done} of its {open} open steps look done"),
+        (_, 1) => "The only open step looks done".to_owned(),
+        (1, _) => format!("1 of the {open} open steps looks done"),
+        _ => format!("{done} of the {open} open steps look done"),
     };
     if open > checked {
-        reason += &format!("; no new name or file was recognised in {}", open - checked);
+        let unchecked = pluralize(open - checked, "step");
+        reason += &format!("; {unchecked} could not be checked against the code");
     }
     let is_mostly_done = done * 2 > open || (done >= MIN_DONE_STEPS && done == checked);
     Some((if is_mostly_done { Grade::Overtaken } else { Grade::Drifted }, reason))
@@ -151,12 +156,13 @@ fn describe_done_steps(activity: &ActivitySince) -> Option<Reason> {
 fn describe_end(handoff: Entry) -> Option<String> {
     if !handoff.is_live(true) {
         Some(match handoff.latest_descendant() {
-            Some(latest) => format!("A later handoff continues it: {}", latest.path()),
-            None => "A later handoff has taken its place".to_owned(),
+            Some(latest) => format!("A later handoff continues this one: {}", latest.path()),
+            None => "A later handoff has replaced this one".to_owned(),
         })
     } else if handoff.is_archived() {
-        Some("It is archived".to_owned())
+        Some("The handoff is archived".to_owned())
     } else {
-        (handoff.status == DeclaredStatus::Closed).then(|| "Its work is marked as over".to_owned())
+        (handoff.status == DeclaredStatus::Closed)
+            .then(|| "The handoff is marked as closed".to_owned())
     }
 }

@@ -28,7 +28,7 @@ pub fn require_committable(repo: &Repo) -> Result<()> {
         bail!("git could not be read ({error}), so nothing was committed");
     }
     if let Some(name) = repo.unfinished_operation() {
-        bail!("a `git {name}` is unfinished, so nothing was committed; finish or abort it first");
+        bail!("a `git {name}` is in progress, so nothing was committed; finish or abort it first");
     }
     Ok(())
 }

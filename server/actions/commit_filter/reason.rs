@@ -12,7 +12,7 @@ pub enum ExclusionReason {
     Private,
     #[strum(to_string = "scratch files", props(question = "scratch-files"))]
     Scratch,
-    #[strum(to_string = "what looks like build output", props(question = "build-output"))]
+    #[strum(to_string = "likely build output", props(question = "build-output"))]
     BuildOutput,
     #[strum(to_string = "the unstaged changes to partly staged files")]
     #[strum(props(question = "unstaged-changes"))]
@@ -24,7 +24,7 @@ pub enum ExclusionReason {
     #[strum(to_string = "files too large to search for credentials")]
     #[strum(props(question = "large-files"))]
     TooLarge,
-    #[strum(to_string = "what could not be read")]
+    #[strum(to_string = "unreadable files")]
     Unreadable,
     #[strum(to_string = "changes inside another repository")]
     OtherRepository,
@@ -39,10 +39,10 @@ impl ExclusionReason {
     pub fn question(self, files: &str) -> Option<Question> {
         let leave = match self {
             Self::PartlyStaged => "No, commit only what is staged",
-            _ => "No, leave that uncommitted",
+            _ => "No, leave them uncommitted",
         };
         let text = format!("Should the commit include {self}: {files}?");
         let question = Question::new(self.get_str("question")?, text).with_option("leave", leave);
-        Some(question.with_option(INCLUDE_ANSWER, "Yes, commit that too"))
+        Some(question.with_option(INCLUDE_ANSWER, "Yes, commit them too"))
     }
 }

@@ -36,7 +36,7 @@ pub struct Prose {
 /// Returns the JSON object that `--from` supplied.
 pub fn input_object<'a>(ctx: &'a ActionContext) -> Result<Option<&'a Map<String, Value>>> {
     let input = ctx.request.prose();
-    input.map(|input| input.as_object().context("--from has to be a JSON object")).transpose()
+    input.map(|input| input.as_object().context("--from must be a JSON object")).transpose()
 }
 
 impl Prose {
@@ -52,7 +52,7 @@ impl Prose {
                 prose.fields.insert(key.clone(), render_value(value, false));
             } else if COMPUTED_FIELDS.contains(&key.as_str()) {
                 ctx.note(format!(
-                    "`{key}` comes from the clock and git, so the one in --from was not used"
+                    "ignored `{key}` in --from, because that field is set automatically"
                 ));
             } else if let ("sections", Value::Object(sections)) = (key.as_str(), value) {
                 for (title, value) in sections {
@@ -73,7 +73,7 @@ impl Prose {
 
     fn add(&mut self, spec: &SectionSpec, value: &Value) -> Result<()> {
         let previous = self.sections.insert(spec.title.clone(), value.clone());
-        ensure!(previous.is_none(), "--from gives \"{}\" twice", spec.title);
+        ensure!(previous.is_none(), "--from has two keys for \"{}\"", spec.title);
         Ok(())
     }
 
@@ -87,7 +87,7 @@ impl Prose {
         if let (Some(used), Some(unused)) = (flag, field)
             && used != unused
         {
-            ctx.note(format!("the title in --from, \"{unused}\", gave way to the one given"));
+            ctx.note(format!("used the title \"{used}\" instead of \"{unused}\" from --from"));
         }
         flag.or(field).map(one_line).filter(|title| !title.is_empty())
     }
@@ -143,6 +143,6 @@ fn unknown_key_error(key: &str, template: &Template, fields: &[&str]) -> anyhow:
     let section_keys = titles.map(|title| title.replace(' ', "_"));
     let keys = join_list(section_keys.chain(fields.iter().map(ToString::to_string)), "and");
     anyhow!(
-        "--from has no key `{key}`; its keys are {keys}. A section of your own goes under \"sections\""
+        "unknown key `{key}` in --from; the valid keys are {keys}. Put custom sections under \"sections\""
     )
 }
