@@ -36,12 +36,9 @@ pub fn summarize(changes: &ChangedFiles) -> Vec<FileRow> {
         folders.entry(folder.parent()).or_default().insert(folder, counts.iter().sum());
     }
     let rows: BTreeMap<_, _> = folders.into_values().flatten().collect();
-    let row = |(path, count): (RepoPath, usize)| match changes.get(&path) {
+    let rows = rows.into_iter().map(|(path, count)| match changes.get(&path) {
         Some(kind) => FileRow { path: path.to_string(), change: kind.label().to_owned() },
-        None => FileRow {
-            path: format!("{path}/"),
-            change: format!("{} changed", pluralize(count, "file")),
-        },
-    };
-    rows.into_iter().map(row).collect()
+        None => FileRow { path: format!("{path}/"), change: pluralize(count, "file") + " changed" },
+    });
+    rows.collect()
 }

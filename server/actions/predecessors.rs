@@ -36,10 +36,10 @@ impl Predecessor<'_> {
 pub fn find(handoff: Entry) -> Vec<Predecessor> {
     let ancestors = std::iter::successors(handoff.valid_parent(), |it| it.valid_parent());
     let ancestors: Vec<_> = ancestors.take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect();
-    let repo = &handoff.workspace.repo;
     if !ancestors.is_empty() {
         return ancestors;
     }
+    let repo = &handoff.workspace.repo;
     let Some(history) = &repo.history else { return Vec::new() };
     let current = &handoff.main_document().text;
     let log = repo.file_log(handoff.path(), current).unwrap_or_default();

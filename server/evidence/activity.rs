@@ -14,7 +14,7 @@ use crate::{
     parse::none,
     repo::{BranchHints, BranchStatus, CancelToken, Clutter, History, TouchingCommit},
     text::{path::RepoPath, regex},
-    workspace::{Entry, Workspace},
+    workspace::Entry,
 };
 
 /// Finding more commits would cost a diff for each, and would tell the reader nothing new.
@@ -156,19 +156,14 @@ fn find_lost_files(
             Some(start) => !history.commits_touching(start, &matches, 1, cancel)?.is_empty(),
             None => repo.work_tree.files_at(path.as_str()).next().is_some(),
         };
-        let is_still_uncommitted = status.iter().any(|entry| matches(&entry.path));
-        if !is_committed && !is_still_uncommitted && is_visible_work(workspace, path) {
+        let is_kept = is_committed || status.iter().any(|entry| matches(&entry.path));
+        let is_handoff = workspace.has_handoff_named(path.file_name())
+            || workspace.all_entries().any(|other| other.path().is_under(path));
+        let is_clutter = Clutter::from_path(path).is_some()
+            || regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip)$").is_match(path.as_str());
+        if !is_kept && !is_handoff && !is_clutter && !repo.work_tree.is_hidden_from_git(path) {
             lost.push(path.clone());
         }
     }
     Ok(lost)
-}
-
-/// Returns false for a handoff, clutter, an attachment and a file that git does not see.
-fn is_visible_work(workspace: &Workspace, path: &RepoPath) -> bool {
-    let is_handoff = workspace.has_handoff_named(path.file_name())
-        || workspace.all_entries().any(|other| other.path().is_under(path));
-    let is_clutter = Clutter::from_path(path).is_some()
-        || regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip)$").is_match(path.as_str());
-    !is_handoff && !is_clutter && !workspace.repo.work_tree.is_hidden_from_git(path)
 }

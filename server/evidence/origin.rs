@@ -139,11 +139,8 @@ impl<'a> Versions<'a> {
         let mut files = Vec::new();
         for document in &handoff.documents {
             let log = repo.file_log(&document.path, &document.text)?;
-            files.push(
-                log.iter()
-                    .map(|revision| Version { revision: revision.clone(), text: OnceLock::new() })
-                    .collect(),
-            );
+            let unloaded = |it: &Revision| Version { revision: it.clone(), text: OnceLock::new() };
+            files.push(log.iter().map(unloaded).collect());
         }
         Ok(Self { handoff, history, files, header: HeaderCommits::resolve(handoff, history)? })
     }

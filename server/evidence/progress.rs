@@ -188,18 +188,19 @@ fn find_open_items(handoff: &Handoff) -> Vec<OpenItem<'_>> {
 /// Returns the mentions of the names and files that `open` asks to add.
 fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> Vec<Mention> {
     let Item { location, text, .. } = open.item;
+    let document = handoff.document(location);
     let inside = handoff.mentions.iter().filter(|mention| location.contains(&mention.location));
     let mut mentions = inside.take(MAX_NAMES_PER_ITEM).cloned().collect_vec();
     if handoff.json().is_none() {
         add_plain_names(&mut mentions, handoff, open.item, all);
     }
+    let preposition =
+        regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$");
     let asks_to_add = !open.is_step || has_creation_verb(text) || is_unbuilt_note(text);
     mentions.retain(|mention| {
-        let before =
-            &handoff.document(location).text[location.span.start..mention.location.span.start];
+        let before = &document.text[location.span.start..mention.location.span.start];
         // "Write tests for `parse`" does not ask for `parse`.
-        let is_only_used =
-            open.is_step && mention.target.is_name() && ends_with_preposition(before);
+        let is_only_used = open.is_step && mention.target.is_name() && preposition.is_match(before);
         let is_requested = mention.intent == MentionIntent::Proposed
             || (asks_to_add && !mention.reports_removal() && !is_only_used);
         is_requested && !already_existed(handoff, &mention.target, all)
@@ -211,13 +212,8 @@ fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> V
 fn add_plain_names(mentions: &mut Vec<Mention>, handoff: &Handoff, item: &Item, all: &[OpenItem]) {
     let (document, source) = (handoff.document(&item.location), handoff.text(&item.location));
     let is_only_in_open_items = |name: &str| {
-        let count = |text: &str| {
-            let starts = text.match_indices(name).map(|(start, _)| start);
-            starts.filter(|&start| is_whole_word(text, start..start + name.len())).count()
-        };
-        let in_open_items: usize =
-            all.iter().map(|open| count(handoff.text(&open.item.location))).sum();
-        count(&document.text) == in_open_items
+        let counts = all.iter().map(|open| count_word(handoff.text(&open.item.location), name));
+        count_word(&document.text, name) == counts.sum::<usize>()
     };
     let spans = words(source).filter(|span| is_identifier_like(&source[span.clone()]));
     for span in spans.take(MAX_NAMES_PER_ITEM) {
@@ -244,6 +240,10 @@ fn already_existed(handoff: &Handoff, symbol: &SymbolRef, all: &[OpenItem]) -> b
     })
 }
 
+fn count_word(text: &str, word: &str) -> usize {
+    text.match_indices(word).filter(|&(at, _)| is_whole_word(text, at..at + word.len())).count()
+}
+
 fn is_unbuilt_note(text: &str) -> bool {
     regex!(
         r"(?xi-u)(?:\bnot|n't|\bnever)\ (?:yet\ )?(?:been\ )?
@@ -259,9 +259,4 @@ fn has_creation_verb(text: &str) -> bool {
           |добав|созда|реализова|напис|추가|구현|添加|实现|创建"
     )
     .is_match(text)
-}
-
-fn ends_with_preposition(text: &str) -> bool {
-    regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$")
-        .is_match(text)
 }

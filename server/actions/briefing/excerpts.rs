@@ -79,11 +79,8 @@ fn shorten(text: &str, source: &Handoff) -> String {
         return sanitize_body(text);
     }
     let shown = sanitize_body(&text.lines().take(MAX_SECTION_LINES).join("\n"));
-    sanitize_body(&format!(
-        "{shown}\n\n… and {} in {}",
-        pluralize(omitted, "more line"),
-        source.path()
-    ))
+    let more = pluralize(omitted, "more line");
+    sanitize_body(&format!("{shown}\n\n… and {more} in {}", source.path()))
 }
 
 /// Returns the next action that the handoff states, or else its first open step.

@@ -229,16 +229,13 @@ fn bullet_list(intro: &str, items: impl IntoIterator<Item = String>) -> Option<S
 
 /// Returns the beads that the author mentions and that were closed after `written_at`.
 fn find_closed_beads(ctx: &ActionContext, handoff: Entry, written_at: i64) -> Vec<Bead> {
-    let text = without_computed_sections(handoff);
+    let mut text: String = handoff.documents.iter().map(|it| it.text.as_str()).collect();
+    for computed in handoff.sections.iter().filter(|section| section.role == Role::Computed) {
+        text = text.replacen(handoff.text(&computed.body), "", 1);
+    }
     let mut beads = ctx.closed_beads();
     beads.retain(|bead| bead.closed_timestamp() > Some(written_at) && bead.is_mentioned_in(&text));
     beads
-}
-
-fn without_computed_sections(handoff: Entry) -> String {
-    let computed = handoff.sections.iter().filter(|section| section.role == Role::Computed);
-    let whole: String = handoff.documents.iter().map(|document| document.text.as_str()).collect();
-    computed.fold(whole, |text, section| text.replacen(handoff.text(&section.body), "", 1))
 }
 
 /// Returns a line for each statement that is no longer true, and the names that were removed.

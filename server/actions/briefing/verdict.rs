@@ -155,14 +155,13 @@ fn describe_done_steps(activity: &ActivitySince) -> Option<Reason> {
 /// Says why the handoff is no longer in use, if it was continued, archived or closed.
 fn describe_end(handoff: Entry) -> Option<String> {
     if !handoff.is_live(true) {
-        Some(match handoff.latest_descendant() {
+        return Some(match handoff.latest_descendant() {
             Some(latest) => format!("A later handoff continues this one: {}", latest.path()),
             None => "A later handoff has replaced this one".to_owned(),
-        })
-    } else if handoff.is_archived() {
-        Some("The handoff is archived".to_owned())
-    } else {
-        (handoff.status == DeclaredStatus::Closed)
-            .then(|| "The handoff is marked as closed".to_owned())
+        });
     }
+    if handoff.is_archived() {
+        return Some("The handoff is archived".to_owned());
+    }
+    (handoff.status == DeclaredStatus::Closed).then(|| "The handoff is marked as closed".to_owned())
 }

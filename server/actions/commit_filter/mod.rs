@@ -103,7 +103,7 @@ impl<'a> CommitFilter<'a> {
                 files.insert(path.clone(), CommitSource::Index);
             }
         }
-        for path in self.confirm_exclusions(self.check_contents(&entries, &files), policy)? {
+        for path in self.confirm_exclusions(self.check_text(&entries, &files), policy)? {
             files.remove(path);
         }
         for path in self.confirm_exclusions(self.check_moves(&entries, &files), policy)? {
@@ -161,11 +161,7 @@ impl<'a> CommitFilter<'a> {
     }
 
     /// Excludes a file for what it contains, such as a credential or a conflict marker.
-    fn check_contents(
-        &self,
-        entries: &[&'a StatusEntry],
-        files: &CommitFiles,
-    ) -> Vec<Exclusion<'a>> {
+    fn check_text(&self, entries: &[&'a StatusEntry], files: &CommitFiles) -> Vec<Exclusion<'a>> {
         let deleted_text = LazyCell::new(|| self.moves.deleted_text());
         let mut exclusions = Vec::new();
         for entry in entries {
@@ -193,7 +189,7 @@ impl<'a> CommitFilter<'a> {
         for (reason, group) in by_reason {
             let (to_ask, mut excluded): (Vec<_>, Vec<_>) =
                 group.into_iter().partition(|it| it.should_ask);
-            if !to_ask.is_empty() && !self.ask_to_include(reason, &to_ask, policy)? {
+            if !self.ask_to_include(&to_ask, policy)? {
                 excluded.extend(to_ask);
             }
             self.note_excluded(reason, &excluded);
@@ -202,14 +198,10 @@ impl<'a> CommitFilter<'a> {
         Ok(paths)
     }
 
-    /// Returns whether the user chooses to commit these files anyway.
-    fn ask_to_include(
-        &self,
-        reason: ExclusionReason,
-        files: &[Exclusion],
-        policy: AskPolicy,
-    ) -> Result<bool, PlanError> {
-        let Some(question) = reason.question(&join_labels(files)) else { return Ok(false) };
+    /// Returns whether the user chooses to commit these files, which share one reason, anyway.
+    fn ask_to_include(&self, files: &[Exclusion], policy: AskPolicy) -> Result<bool, PlanError> {
+        let question = files.first().and_then(|first| first.reason.question(&join_labels(files)));
+        let Some(question) = question else { return Ok(false) };
         let may_ask = match policy {
             AskPolicy::Always => true,
             AskPolicy::OnlyIfAnswered => self.ctx.answers.contains_key(&question.id),

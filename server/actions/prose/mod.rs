@@ -5,7 +5,7 @@ mod markdown;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::chain;
 use serde_json::{Map, Value};
 
@@ -65,7 +65,13 @@ impl Prose {
             } else if let Some(spec) = sections::find_spec_fuzzy(template, key) {
                 prose.add(spec, value)?;
             } else {
-                return Err(unknown_key_error(key, template, fields));
+                let titles = template.sections.iter().map(|spec| roles::title_key(&spec.title));
+                let section_keys = titles.map(|title| title.replace(' ', "_"));
+                let keys =
+                    join_list(section_keys.chain(fields.iter().map(ToString::to_string)), "and");
+                bail!(
+                    "unknown key `{key}` in --from; the valid keys are {keys}. Put custom sections under \"sections\""
+                );
             }
         }
         Ok(prose)
@@ -136,13 +142,4 @@ impl Prose {
         }
         chain(all, custom).map(|(title, body)| format!("\n## {title}\n\n{body}\n")).collect()
     }
-}
-
-fn unknown_key_error(key: &str, template: &Template, fields: &[&str]) -> anyhow::Error {
-    let titles = template.sections.iter().map(|spec| roles::title_key(&spec.title));
-    let section_keys = titles.map(|title| title.replace(' ', "_"));
-    let keys = join_list(section_keys.chain(fields.iter().map(ToString::to_string)), "and");
-    anyhow!(
-        "unknown key `{key}` in --from; the valid keys are {keys}. Put custom sections under \"sections\""
-    )
 }
