@@ -90,14 +90,16 @@ pub struct Evidence {
     pub skip_reasons: Vec<SkipReason>,
 }
 
+/// A map that is keyed by a file and a `K` in that file, and then by the offset of each occurrence.
+type ByLocation<K, V> = FxHashMap<(RepoPath, K), BTreeMap<usize, V>>;
+
 #[derive(Debug, Default)]
 struct HandoffEvidence {
-    /// Keyed by file and symbol, and then by the offset of the mention.
-    presences: FxHashMap<(RepoPath, SymbolRef), BTreeMap<usize, Presence>>,
+    presences: ByLocation<SymbolRef, Presence>,
     /// The parent's stale symbols that had already been removed when this handoff was written.
     gone_before: FxHashSet<SymbolRef>,
-    /// Keyed like `presences`. The value is `None` for a snippet that is not outdated.
-    snippets: FxHashMap<(RepoPath, Quote), BTreeMap<usize, Option<Arc<QuoteChange>>>>,
+    /// The value is `None` for a snippet that is not outdated.
+    snippets: ByLocation<Quote, Option<Arc<QuoteChange>>>,
     activity: Option<ActivitySince>,
 }
 
