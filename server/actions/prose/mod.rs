@@ -51,9 +51,7 @@ impl Prose {
             if fields.contains(&key.as_str()) {
                 prose.fields.insert(key.clone(), render_value(value, false));
             } else if COMPUTED_FIELDS.contains(&key.as_str()) {
-                ctx.note(format!(
-                    "ignored `{key}` in --from, because that field is set automatically"
-                ));
+                ctx.note(format!("ignored `{key}` in --from, because it is set automatically"));
             } else if let ("sections", Value::Object(sections)) = (key.as_str(), value) {
                 for (title, value) in sections {
                     ensure!(!title.trim().is_empty(), "a section in --from has no title");
