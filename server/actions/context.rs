@@ -1,4 +1,4 @@
-//! Everything that an action may read.
+//! Defines the context through which an action reads its input, asks questions and adds notes.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -73,7 +73,8 @@ impl<'a> ActionContext<'a> {
             return Ok(answer.clone());
         }
         let options = join_list(ids.iter().map(|id| format!("`{id}`")), "or");
-        Err(anyhow!("`{answer}` is no answer to `{}`; give {options}", question.id).into())
+        let id = &question.id;
+        Err(anyhow!("`{answer}` is not a valid answer to `{id}`; choose {options}").into())
     }
 
     /// Adds a note that the user is shown along with the report.
@@ -85,7 +86,8 @@ impl<'a> ActionContext<'a> {
     pub fn into_notes(self) -> Vec<String> {
         let (mut notes, asked) = (self.notes.into_inner(), self.asked_ids.into_inner());
         for id in self.answers.keys().filter(|id| !asked.contains(id)) {
-            notes.push(format!("no question `{id}` came up, so its answer was not used"));
+            notes
+                .push(format!("ignored the answer to `{id}`, because that question was not asked"));
         }
         notes
     }
@@ -98,6 +100,7 @@ impl<'a> ActionContext<'a> {
         })
     }
 
+    /// Returns the closed beads. A hook may not run `bd`, so it reads the exported file instead.
     pub fn closed_beads(&self) -> Vec<Bead> {
         if matches!(self.request, Request::Brief(options) if options.is_automatic) {
             return Beads::read_closed_from_export(&self.workspace.repo.root);
@@ -114,17 +117,18 @@ impl<'a> ActionContext<'a> {
 
     /// Parses a time or a date. A time without an offset is local.
     pub fn parse_timestamp(&self, written: &str) -> Option<Timestamp> {
-        written.parse().ok().or_else(|| {
-            let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
-            Some(local.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
-        })
+        if let Ok(timestamp) = written.parse() {
+            return Some(timestamp);
+        }
+        let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
+        Some(local.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
     }
 
     /// Rejects flags that this action does not use, so that input is never silently dropped.
     pub fn allow_only_flags(&self, allowed: &[&str], what: &str) -> Result<()> {
         let mut rejected = self.request.format_specific_flags();
         rejected.retain(|flag| !allowed.contains(&flag.as_str()));
-        ensure!(rejected.is_empty(), "{what} takes no {}", join_list(rejected, "or"));
+        ensure!(rejected.is_empty(), "{what} does not accept {}", join_list(rejected, "or"));
         Ok(())
     }
 
@@ -142,9 +146,12 @@ impl<'a> ActionContext<'a> {
         };
         let target = resolve_links(root, &path.to_path(root))
             .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
-        ensure!(target.is_some(), "{path} leads out of the repository");
-        if let Some(entry) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) {
-            return self.require_handoff_saved(&entry).map(|()| entry);
+        ensure!(target.is_some(), "{path} points outside the repository");
+        if let Some(entry) = workspace.entry_for(path)
+            && !entry.kind.is_pointer_or_index()
+        {
+            self.require_handoff_saved(&entry)?;
+            return Ok(entry);
         }
         match workspace.unreadable().iter().find(|file| file.path == *path) {
             Some(file) => bail!("cannot read {path}: {}", file.reason),

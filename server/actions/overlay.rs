@@ -17,6 +17,7 @@ pub struct FileOverlay<'a> {
     read_paths: RefCell<BTreeSet<RepoPath>>,
 }
 
+/// Where the content of a path comes from, once the planned changes are applied.
 enum Source<'a> {
     Planned(&'a str),
     Disk(RepoPath),
@@ -75,7 +76,7 @@ impl<'a> FileOverlay<'a> {
                     .with_context(|| format!("cannot read {source}"))?;
                 ensure!(
                     file.encoding.is_some(),
-                    "{source} holds bytes that are not UTF-8, and they would be lost; save it as UTF-8"
+                    "{source} is not valid UTF-8, so editing it would lose text; save it as UTF-8"
                 );
                 self.read_paths.borrow_mut().insert(source);
                 Ok(Some(file.text))
@@ -84,6 +85,7 @@ impl<'a> FileOverlay<'a> {
         }
     }
 
+    /// Plans to create or replace a file. Writing the same file again updates that planned change.
     pub fn write(&mut self, path: &RepoPath, new: String) -> Result<()> {
         let (old, path) = (self.read(path)?, path.clone());
         let last = self.changes.iter_mut().rfind(|change| change.paths().any(|own| *own == path));
@@ -108,13 +110,13 @@ impl<'a> FileOverlay<'a> {
     pub fn rename(&mut self, from: &RepoPath, to: &RepoPath) -> Result<()> {
         ensure!(
             !self.exists(to),
-            "{from} would be moved over {to}; keep one of the two, and run this again"
+            "cannot move {from} to {to}, which already exists; remove one of them and try again"
         );
         self.changes.push(Change::Move { from: from.clone(), to: to.clone() });
         Ok(())
     }
 
-    /// Returns the changes. Fails if a file that was read has unsaved text, which was missed.
+    /// Returns the changes. Fails if a file that was read from disk has unsaved edits in an editor.
     pub fn into_changes(self, unsaved: &[RepoPath]) -> Result<Vec<Change>> {
         self.read_paths.borrow().iter().try_for_each(|path| require_saved(path, unsaved))?;
         Ok(self.changes)

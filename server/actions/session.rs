@@ -1,11 +1,12 @@
 //! Collects the commits and the changed files of the session that is being handed off.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
 use jiff::civil::Date;
 
+use super::file_rows::{FileRow, summarize};
 use crate::{
     evidence,
     git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
@@ -22,7 +23,6 @@ use crate::{
 const RECENT_COMMITS: usize = 10;
 /// Longer lists would bury the author's own text.
 const MAX_ROWS: usize = 50;
-const MAX_FILE_ROWS: usize = 100;
 
 pub const UNKNOWN_STATUS: &str = "unknown, because git could not be read";
 
@@ -42,13 +42,6 @@ pub struct Session {
     pub commit_count: Option<usize>,
 }
 
-pub struct FileRow {
-    /// A file, or a folder with a trailing slash.
-    pub path: String,
-    /// A description such as "modified" or "40 files changed".
-    pub change: String,
-}
-
 impl Session {
     /// Returns the session that started when `earlier` was written.
     pub fn since_handoff(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
@@ -63,9 +56,10 @@ impl Session {
         Ok(Self { commits, commit_count: None, ..Self::since(workspace, start)? })
     }
 
+    /// Returns the session that started at the commit `start`, which is `None` if it is unknown.
     pub fn since(workspace: &Workspace, start: Option<CommitId>) -> Result<Self> {
-        let (repo, mut session) = (&workspace.repo, Self::default());
-        if let Some(history) = &repo.history {
+        let mut session = Self::default();
+        if let Some(history) = &workspace.repo.history {
             let limit = if start.is_some() { MAX_ROWS } else { RECENT_COMMITS };
             session.head = Some(history.commit(history.head)?);
             session.commits = history.recent_commits(start, limit)?;
@@ -74,31 +68,36 @@ impl Session {
                 session.commit_count = Some(history.count_since(start)?);
             }
         }
-        let is_work = |path: &RepoPath| {
-            workspace.entry_for(path).is_none() && !workspace.has_handoff_named(path.file_name())
-                || path.file_name() == "README.md"
-        };
-        session.changed.retain(|path, _| is_work(path));
-        let Ok(status) = repo.status() else { return Ok(session) };
-        let classifier = ClutterClassifier::new(repo, &status, &MoveDetector::new(repo, &status));
-        let shown = status.iter().filter(|entry| is_work(&entry.path)).map(|entry| {
-            let clutter = classifier.classify(entry);
-            if clutter.is_none() {
-                session.uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
-            }
-            let folder = clutter.as_ref().and_then(Clutter::folder);
-            let path = folder.map_or(entry.path.clone(), |it| RepoPath::new(&format!("{it}/")));
-            StatusEntry { path, ..entry.clone() }
-        });
-        session.status = Some(shown.dedup().collect());
-        for (path, &kind) in &session.uncommitted {
-            // A file that the session added stays "added" until it is deleted again.
-            if session.changed.get(path) != Some(&ChangeKind::Added) || kind == ChangeKind::Deleted
-            {
-                session.changed.insert(path.clone(), kind);
-            }
+        session.changed.retain(|path, _| is_work(workspace, path));
+        if let Ok(status) = workspace.repo.status() {
+            session.add_status(workspace, &status);
         }
         Ok(session)
+    }
+
+    fn add_status(&mut self, workspace: &Workspace, status: &[StatusEntry]) {
+        let repo = &workspace.repo;
+        let classifier = ClutterClassifier::new(repo, status, &MoveDetector::new(repo, status));
+        let mut shown = Vec::new();
+        for entry in status.iter().filter(|entry| is_work(workspace, &entry.path)) {
+            let clutter = classifier.classify(entry);
+            if clutter.is_none() {
+                self.uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
+            }
+            let path = match clutter.as_ref().and_then(Clutter::folder) {
+                Some(folder) => RepoPath::new(&format!("{folder}/")),
+                None => entry.path.clone(),
+            };
+            shown.push(StatusEntry { path, ..entry.clone() });
+        }
+        shown.dedup();
+        self.status = Some(shown);
+        for (path, &kind) in &self.uncommitted {
+            // A file that the session added stays "added" until it is deleted again.
+            if self.changed.get(path) != Some(&ChangeKind::Added) || kind == ChangeKind::Deleted {
+                self.changed.insert(path.clone(), kind);
+            }
+        }
     }
 
     pub fn is_status_known(&self) -> bool {
@@ -114,10 +113,12 @@ impl Session {
         (!lines.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
+    /// Returns the changed files. If there are many, a folder replaces the files inside it.
     pub fn changed_rows(&self) -> Vec<FileRow> {
         summarize(&self.changed)
     }
 
+    /// Works like `changed_rows`, for the uncommitted files.
     pub fn uncommitted_rows(&self) -> Vec<FileRow> {
         summarize(&self.uncommitted)
     }
@@ -128,50 +129,35 @@ impl Session {
         (!self.commits.is_empty()).then(|| markup::fenced_lines(lines))
     }
 
+    /// Returns the changed files as a Markdown list.
     pub fn file_list(&self) -> Option<String> {
         let line = |row: &FileRow| format!("- {} — {}", markup::code_span(&row.path), row.change);
         (!self.changed.is_empty()).then(|| self.changed_rows().iter().map(line).join("\n"))
     }
 
+    /// Returns the commits as a Markdown table.
     pub fn commit_table(&self) -> Option<String> {
         let mut table = "| Commit | Date | Subject |\n|---|---|---|".to_owned();
         for commit in &self.commits {
             let subject = markup::escape_cell(&markup::escape(&commit.subject));
             table += &format!("\n| `{}` | {} | {subject} |", commit.short_id(), commit.author_date);
         }
-        if let Some(omitted @ 1..) = self.commit_count.map(|count| count - self.commits.len()) {
+        let omitted = self.commit_count.map_or(0, |count| count - self.commits.len());
+        if omitted > 0 {
             table += &format!("\n\nBefore those, {}.", pluralize(omitted, "more commit"));
         }
         (!self.commits.is_empty()).then_some(table)
     }
 }
 
+/// Returns false for a handoff, and for the old path of a handoff that was moved.
+fn is_work(workspace: &Workspace, path: &RepoPath) -> bool {
+    let is_handoff =
+        workspace.entry_for(path).is_some() || workspace.has_handoff_named(path.file_name());
+    !is_handoff || path.file_name() == "README.md"
+}
+
 /// Returns the first lines, followed by a line that counts any others.
 pub fn limit_rows(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
     truncate_lines(lines, MAX_ROWS)
-}
-
-/// Returns a row for each file. While there are too many, the fullest folder becomes a single row.
-fn summarize(changes: &ChangedFiles) -> Vec<FileRow> {
-    // Maps each folder to the rows directly inside it, and each row to its number of files.
-    let mut folders: BTreeMap<RepoPath, BTreeMap<RepoPath, usize>> = BTreeMap::new();
-    for path in changes.keys() {
-        folders.entry(path.parent()).or_default().insert(path.clone(), 1);
-    }
-    let mut row_count = changes.len();
-    while row_count > MAX_FILE_ROWS {
-        let below_root = folders.iter().filter(|(folder, _)| !folder.as_str().is_empty());
-        let fullest = below_root.max_by_key(|(path, rows)| (rows.len(), path.components().count()));
-        let Some(folder) = fullest.map(|(folder, _)| folder.clone()) else { break };
-        let inside = folders.extract_if(.., |path, _| *path == folder || path.is_under(&folder));
-        let counts = inside.flat_map(|(_, rows)| rows.into_values()).collect_vec();
-        row_count -= counts.len() - 1;
-        folders.entry(folder.parent()).or_default().insert(folder, counts.iter().sum());
-    }
-    let rows = BTreeMap::from_iter(folders.into_values().flatten()).into_iter();
-    let rows = rows.map(|(path, count)| match changes.get(&path) {
-        Some(kind) => FileRow { path: path.to_string(), change: kind.label().to_owned() },
-        None => FileRow { path: format!("{path}/"), change: pluralize(count, "file") + " changed" },
-    });
-    rows.collect()
 }

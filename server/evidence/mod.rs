@@ -62,7 +62,8 @@ pub struct GoneSymbol {
 pub struct Absence {
     /// A removal from long before the handoff was written.
     pub old_removal: Option<Removal>,
-    /// The existing file that the handoff says contains the name. Needs the full history.
+    /// The existing file that the handoff says contains the name. Is set only if the full
+    /// history is available.
     pub absent_from: Option<RepoPath>,
 }
 
@@ -82,19 +83,23 @@ pub enum SkipReason {
     Undated(RepoPath),
 }
 
+/// The results of searching the repository for what some handoffs mention.
 #[derive(Debug, Default)]
 pub struct Evidence {
     handoffs: FxHashMap<RepoPath, HandoffEvidence>,
     pub skip_reasons: Vec<SkipReason>,
 }
 
+/// A map that is keyed by a file and a `K` in that file, and then by the offset of each occurrence.
+type ByLocation<K, V> = FxHashMap<(RepoPath, K), BTreeMap<usize, V>>;
+
 #[derive(Debug, Default)]
 struct HandoffEvidence {
-    /// Keyed by file and symbol, and then by the offset of the mention.
-    presences: FxHashMap<(RepoPath, SymbolRef), BTreeMap<usize, Presence>>,
+    presences: ByLocation<SymbolRef, Presence>,
     /// The parent's stale symbols that had already been removed when this handoff was written.
     gone_before: FxHashSet<SymbolRef>,
-    changed_quotes: FxHashMap<Quote, Arc<QuoteChange>>,
+    /// The value is `None` for a snippet that is not outdated.
+    snippets: ByLocation<Quote, Option<Arc<QuoteChange>>>,
     activity: Option<ActivitySince>,
 }
 

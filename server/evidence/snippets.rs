@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::{Itertools, chain};
+use rustc_hash::FxHashMap;
 
 use super::{
-    Evidence,
+    Evidence, find_nearest,
     origin::{TraceBy, Versions},
 };
 use crate::{
     code::Quote,
     model::{Certainty, Handoff, MentionIntent, Role, Snippet},
     repo::{CancelToken, QuoteChange, QuoteQuery, Repo},
+    text::path::RepoPath,
     workspace::Entry,
 };
 
@@ -22,6 +24,7 @@ fn claims(handoff: &Handoff) -> impl Iterator<Item = &Snippet> {
     snippets.filter(|snippet| snippet.mention.intent == MentionIntent::Existing)
 }
 
+/// Searches for the code that these handoffs quote, and adds the changes to `evidence`.
 pub fn add_changes(
     evidence: &mut Evidence,
     repo: &Repo,
@@ -29,6 +32,7 @@ pub fn add_changes(
     cancel: &CancelToken,
 ) -> Result<()> {
     let Some(history) = &repo.history else { return Ok(()) };
+    // Each check holds a snippet, its origin and the range of its queries.
     let (mut checks, mut queries) = (Vec::new(), Vec::new());
     for handoff in entries.iter().filter(|entry| claims(entry).next().is_some()) {
         // A removed name matters more than changed code around it, and gets its own finding.
@@ -46,19 +50,35 @@ pub fn add_changes(
         }
     }
     let changes = repo.changed_quotes(&queries, cancel)?;
-    for (handoff, Snippet { mention, quote, block_start }, origin, range) in checks {
-        let Some(change) = changes[range].iter().flatten().next() else { continue };
-        // The session that changes some code often quotes the old version on purpose.
-        let may_be_deliberate = mention.near_removal
-            || mention.certainty == Certainty::Incidental
-            || mention.role == Role::History
-            || block_start.is_some()
-            || matches!(quote, Quote::Line { .. });
-        if !may_be_deliberate || origin.precedes(&change.removal, history)? {
-            evidence.for_handoff(handoff).changed_quotes.insert(quote.clone(), change.clone());
-        }
+    // A change that one snippet reveals also applies to a later copy of that snippet.
+    let mut by_quote = FxHashMap::default();
+    for (handoff, snippet, _, range) in &checks {
+        let change = changes[range.clone()].iter().flatten().next();
+        by_quote.extend(change.map(|change| ((handoff.path(), &snippet.quote), change)));
+    }
+    for (handoff, snippet, origin, range) in checks {
+        let own = changes[range].iter().flatten().next();
+        let Some(change) = own.or(by_quote.get(&(handoff.path(), &snippet.quote)).copied()) else {
+            continue;
+        };
+        let is_stale = !may_quote_old_code(snippet) || origin.precedes(&change.removal, history)?;
+        let by_offset = evidence.for_handoff(handoff).snippets.entry(key(snippet)).or_default();
+        by_offset.insert(snippet.mention.location.span.start, is_stale.then(|| change.clone()));
     }
     Ok(())
+}
+
+fn key(snippet: &Snippet) -> (RepoPath, Quote) {
+    (snippet.mention.location.path.clone(), snippet.quote.clone())
+}
+
+/// Returns whether the session that changed the code may have quoted the old version on purpose.
+fn may_quote_old_code(Snippet { mention, quote, block_start }: &Snippet) -> bool {
+    mention.near_removal
+        || mention.certainty == Certainty::Incidental
+        || mention.role == Role::History
+        || block_start.is_some()
+        || matches!(quote, Quote::Line { .. })
 }
 
 impl Evidence {
@@ -69,12 +89,14 @@ impl Evidence {
         handoff: &'a Handoff,
     ) -> Vec<(&'a Snippet, &'a Arc<QuoteChange>)> {
         let Some(own) = self.handoffs.get(handoff.path()) else { return Vec::new() };
-        let changed =
-            claims(handoff).filter_map(|it| Some((it, own.changed_quotes.get(&it.quote)?)));
+        let changed = claims(handoff).filter_map(|snippet| {
+            let change = find_nearest(own.snippets.get(&key(snippet))?, &snippet.mention)?;
+            Some((snippet, change.as_ref()?))
+        });
         let distinct = changed.dedup_by(|(first, _), (later, _)| {
             let is_same_block =
                 later.block_start.is_some() && later.block_start == first.block_start;
-            is_same_block && matches!(later.quote, Quote::Line { .. })
+            (is_same_block && matches!(later.quote, Quote::Line { .. }))
                 || first.mention.location.contains(&later.mention.location)
         });
         distinct.collect()

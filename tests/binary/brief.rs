@@ -1,22 +1,24 @@
-//! `handoff brief` and `handoff diff`.
+//! Tests `handoff brief` and `handoff diff`.
 
 use serde_json::json;
 
 use crate::{actions::assert_has, link::Link, run::each, sandbox::Sandbox};
 
-fn committed(link: &Link) -> Sandbox {
+/// Returns a repository whose first commit has `link` and some code.
+fn repo_with_handoff(link: &Link) -> Sandbox {
     let repo = Sandbox::new().with(link);
     repo.write("src/store.rs", "const MAX_AGE: u32 = 300;\nfn load_tokens() {}\n");
     repo.commit("Start");
     repo
 }
 
-fn busy() -> Sandbox {
+/// Returns a repository in which a rename, a changed value and a finished step follow the handoff.
+fn repo_with_later_commits() -> Sandbox {
     let link = Link::first()
         .saying("Where We Are", "- `load_tokens` in `src/store.rs` obeys `MAX_AGE = 300`.")
         .with_body("Where We're Going", "1. Add `evict_oldest`.\n2. Measure it.\n3. Ship it.")
         .with_body("Quick Start for Next Session", "Next action: write `evict_oldest`.");
-    let repo = committed(&link);
+    let repo = repo_with_handoff(&link);
     repo.write("src/store.rs", "const MAX_AGE: u32 = 300;\nfn read_tokens() {}\n");
     repo.commit("Say read");
     repo.write(
@@ -32,7 +34,7 @@ fn busy() -> Sandbox {
 #[test]
 fn an_untouched_handoff_is_current_and_a_continued_one_is_overtaken() {
     let first = Link::first();
-    let repo = committed(&first);
+    let repo = repo_with_handoff(&first);
     assert!(repo.act(&["brief"]).report.starts_with("Verdict: current\n"));
     let repo = repo.with(&first.next());
     let old = repo.act(&["brief", &first.path]);
@@ -41,19 +43,21 @@ fn an_untouched_handoff_is_current_and_a_continued_one_is_overtaken() {
 }
 
 #[test]
-fn it_tells_what_happened_since_and_writes_nothing() {
-    let repo = busy();
+fn a_briefing_reports_later_changes_and_writes_nothing() {
+    let repo = repo_with_later_commits();
     let before = repo.files();
     let brief = repo.act(&["brief"]).report;
     assert_eq!(repo.files(), before);
     assert_has(
         &brief,
         &[
-            "Verdict: drifted\n- 1 of its 3 open steps looks done; no new name or file was recognised in 2.\n- No longer true: 2 statements.\n\
-             - 2 commits changed files that it names.",
+            "Verdict: drifted\n- 1 of the 3 open steps looks done; \
+             2 steps could not be checked against the code.\n\
+             - The code no longer matches 2 statements in the handoff.\n\
+             - 2 commits changed files that the handoff mentions.",
             "## Goal\n\nMake reads fast.\n\n## Next action\n\nwrite `evict_oldest`.\n\nSome or all",
-            "`evict_oldest` is in `src/store.rs` since commit",
-            "It is now `read_tokens`.",
+            "`evict_oldest` is in `src/store.rs` as of commit",
+            "It was renamed to `read_tokens`.",
             "`const MAX_AGE: u32 = 600;`",
             "Say read (in `store.rs`)",
             r"Describe \[it\](x)",
@@ -78,7 +82,7 @@ fn every_take_over_ends_with_the_briefing() {
 
 #[test]
 fn a_budget_drops_whole_parts_from_the_end_and_names_them() {
-    let repo = busy();
+    let repo = repo_with_later_commits();
     let whole = repo.run(&["brief"]).stdout;
     let size = whole.chars().count();
     assert_eq!(repo.run(&["brief", "--budget", &size.to_string()]).stdout, whole);
@@ -95,22 +99,23 @@ fn a_budget_drops_whole_parts_from_the_end_and_names_them() {
 }
 
 #[test]
-fn uncommitted_work_is_missed_only_when_it_is_nowhere() {
+fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() {
     let status = "```\n M src/store.rs\n?? src/evict.rs\n```";
-    let repo = committed(&Link::first());
+    let repo = repo_with_handoff(&Link::first());
     repo.day.set(6);
     let repo = repo.with(&Link::first().next().saying("Where We Are", status));
     repo.write("src/store.rs", "fn other() {}\n");
     repo.write("src/evict.rs", "fn evict() {}\n");
-    assert!(!repo.act(&["brief"]).report.contains("work that is gone"));
+    assert!(!repo.act(&["brief"]).report.contains("Missing uncommitted work"));
     repo.remove("src/evict.rs");
     repo.commit("Keep the rest");
-    assert_has(&repo.act(&["brief"]).report, &["may have them.\n\n- `src/evict.rs`\n\n"]);
+    assert_has(&repo.act(&["brief"]).report, &["for them.\n\n- `src/evict.rs`\n\n"]);
 }
 
 #[test]
-fn only_beads_closed_after_it_are_news() {
-    let repo = committed(&Link::first().saying("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
+fn only_beads_closed_after_the_handoff_are_reported() {
+    let repo =
+        repo_with_handoff(&Link::first().saying("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
     let bead = |id, day| json!({"id": id, "title": "Evict", "status": "closed", "closed_at": format!("2026-01-0{day}T12:00:00Z")});
     repo.write(
         ".beads/issues.jsonl",
@@ -118,14 +123,17 @@ fn only_beads_closed_after_it_are_news() {
     );
     assert_has(
         &repo.act(&["brief"]).report,
-        &["Verdict: drifted", "closed since\n\n- bd-2: Evict\n\n"],
+        &["Verdict: drifted", "closed since the handoff\n\n- bd-2: Evict\n\n"],
     );
     repo.write(".beads/issues.jsonl", bead("cache", 7).to_string());
-    assert_has(&repo.act(&["brief"]).report, &["overtaken\n- Its work, cache, was closed."]);
+    assert_has(
+        &repo.act(&["brief"]).report,
+        &["overtaken\n- Every bead of this chain was closed: cache."],
+    );
 }
 
 #[test]
-fn a_merged_branchs_handoff_gives_way_to_a_live_one() {
+fn a_handoff_on_a_merged_branch_is_skipped_if_another_is_live() {
     let repo = Sandbox::new();
     repo.write("old/HANDOFF.md", "# Index\n\nDate: 2026-01-04\n");
     repo.commit("Start");
@@ -140,22 +148,22 @@ fn a_merged_branchs_handoff_gives_way_to_a_live_one() {
     repo.git(&["switch", "cache"]);
     let taken = repo.act(&["take-over"]);
     assert_eq!(taken.path, "old/HANDOFF.md");
-    assert_has(&taken.notes, &["passed over new/HANDOFF.md"]);
+    assert_has(&taken.notes, &["skipped new/HANDOFF.md"]);
     assert_eq!(repo.act(&["brief", "new/HANDOFF.md"]).result["verdict"], "overtaken");
 }
 
 #[test]
-fn what_a_chain_neither_keeps_nor_closes_comes_back_with_its_source() {
+fn items_that_a_chain_dropped_are_listed_with_their_source() {
     let first = Link::first()
         .saying("Key Decisions", "- Entries are compressed with zstd, since disk is scarce.")
         .saying("User Feedback & Preferences", "- Never push on a Friday.")
         .with_body("Open Questions", "- Should eviction be random?\n- Who owns the dashboard?");
     let second = first.next().saying("Since Last Handoff", "- Random eviction was rejected.");
     let third = second.next().saying("Key Decisions", "- We compress each entry (zstd).");
-    let repo = committed(&first).with(&second).with(&third);
+    let repo = repo_with_handoff(&first).with(&second).with(&third);
     let (brief, source) = (repo.act(&["brief"]).report, first.name());
     let expected = format!(
-        "closes these.\n\n- Preference: Never push on a Friday. ({source})\n\
+        "resolves these items.\n\n- Preference: Never push on a Friday. ({source})\n\
          - Question: Who owns the dashboard? ({source})\n\n## "
     );
     assert_has(&brief, &[&expected]);
@@ -180,21 +188,21 @@ fn a_single_file_is_compared_with_its_previous_version() {
         "# Cache\n\n## State\n\nSlow.\n\n## Constraints\n\n- No new dependencies.\n",
     );
     let first = repo.commit("Start");
-    assert_has(&repo.refuses(&["diff"]), &["no version of it"]);
+    assert_has(&repo.refuses(&["diff"]), &["nothing to compare"]);
     repo.write("HANDOFF.md", "# Cache\r\n\r\n## State\r\n\r\nFast.\r\n");
     for _ in ["uncommitted", "committed"] {
         let changes = "## State (changed)\n- Slow.\n+ Fast.\n\n## Constraints (dropped)";
         assert_has(&repo.act(&["diff"]).report, &[&first[..7], changes, "Unchanged: Header."]);
         assert_has(
             &repo.act(&["brief"]).report,
-            &["Constraint: No new dependencies. (its version at"],
+            &["Constraint: No new dependencies. (the version in commit"],
         );
         repo.commit("Rewrite");
     }
 }
 
 #[test]
-fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
+fn a_step_that_mentions_no_code_is_matched_to_a_commit_by_keywords() {
     let repo = Sandbox::new();
     repo.write(
         "HANDOFF.md",
@@ -205,7 +213,7 @@ fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
     let signed = repo.commit("ci: sign the installer");
     repo.commit("Document eviction");
     let like = format!(
-        "alone.\n\n- Sign the Windows installer.\n  - {} 2026-01-05 ci: sign the installer\n\n",
+        "wording.\n\n- Sign the Windows installer.\n  - {} 2026-01-05 ci: sign the installer\n\n",
         &signed[..7]
     );
     assert_has(
@@ -217,22 +225,22 @@ fn a_step_that_names_no_code_gets_the_commit_that_sounds_like_it() {
 #[test]
 fn a_step_stays_done_when_it_is_copied_or_the_text_around_it_changes() {
     let link = Link::first().with_body("Where We're Going", "1. Add `evict_oldest`.");
-    let repo = committed(&link);
+    let repo = repo_with_handoff(&link);
     repo.write("src/evict.rs", "fn evict_oldest() {}\n");
     repo.commit("Evict");
-    let is_seen = || repo.act(&["brief"]).report.contains("Its only open step looks done");
+    let looks_done = || repo.act(&["brief"]).report.contains("The only open step looks done");
     repo.write(&link.path, format!("{}\n## Notes\n\n- One.\n- Two.\n- Three.\n", link.text));
-    assert!(is_seen());
+    assert!(looks_done());
     repo.commit("Add notes");
-    assert!(is_seen());
+    assert!(looks_done());
     repo.act(&["advance"]);
-    assert!(is_seen());
+    assert!(looks_done());
     repo.commit("Hand off");
-    assert!(is_seen());
+    assert!(looks_done());
 }
 
 #[test]
-fn a_goal_and_a_short_rule_outlast_a_child_that_only_touches_their_subject() {
+fn a_goal_and_a_short_constraint_are_inherited_if_the_child_does_not_restate_them() {
     let repo = Sandbox::new();
     repo.write("handoffs/a.md", "## Goal\n\nExport bills.\n\n## Constraints\n\n- No new dependencies.\n- Keep Python 3.9.\n");
     repo.write(
@@ -246,13 +254,13 @@ fn a_goal_and_a_short_rule_outlast_a_child_that_only_touches_their_subject() {
         &[
             "(From a.md)\n\nExport bills.",
             "action\n\nAdd dep",
-            "these.\n\n- Constraint: No new dependencies. (a.md)\n\n",
+            "these items.\n\n- Constraint: No new dependencies. (a.md)\n\n",
         ],
     );
 }
 
 #[test]
-fn a_body_that_says_nothing_proves_no_rename() {
+fn a_trivial_or_different_body_is_not_evidence_of_a_rename() {
     for (old, new) in [
         ("def enable_cache():\n    pass\n", "def purge_users():\n    pass\n"),
         (
@@ -274,7 +282,7 @@ fn a_body_that_says_nothing_proves_no_rename() {
 }
 
 #[test]
-fn a_failed_attempt_that_went_during_the_session_leaves_it_current() {
+fn a_failed_attempt_removed_during_the_session_leaves_the_handoff_current() {
     let repo = Sandbox::new();
     repo.write("a.py", "class FixedWindow: ...\nclass LeakyBucket: ...\n");
     repo.commit("Try");
@@ -286,4 +294,22 @@ fn a_failed_attempt_that_went_during_the_session_leaves_it_current() {
     repo.commit("Give up");
     assert_eq!(repo.act(&["brief"]).result["verdict"], "current");
     assert_eq!(each(&repo.json(&[])["findings"], "subject"), ["LeakyBucket"]);
+}
+
+#[test]
+fn a_name_inside_a_longer_name_does_not_make_the_next_action_look_done() {
+    for (step, action) in [
+        ("Add `evict_old`.", "write `evict_oldest`."),
+        ("Add evict_old to the store.", "Add evict"),
+    ] {
+        let link = Link::first()
+            .saying("Where We Are", "- `evict_old_entries` is only a sketch.")
+            .with_body("Where We're Going", &format!("1. {step}\n2. Measure it.\n3. Ship it."))
+            .with_body("Quick Start for Next Session", &format!("Next action: {action}"));
+        let repo = repo_with_handoff(&link);
+        repo.write("src/evict.rs", "fn evict_old() {}\n");
+        repo.commit("Evict");
+        let brief = repo.act(&["brief"]).report;
+        assert_has(&brief, &["## Looks done already", &format!("action\n\n{action}\n\n## ")]);
+    }
 }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 
-use super::{excerpts::first_action, keywords::extract_keywords};
+use super::{
+    excerpts::first_action,
+    keywords::{Keywords, extract_keywords},
+};
 use crate::{
     actions::{ActionContext, prose::sanitize_body, select},
     evidence::{self, ActivitySince, Evidence, MAX_COMMITS, Presence, SkipReason, StepEvidence},
@@ -19,7 +22,7 @@ use crate::{
             collapse_whitespace, join_list, join_truncated, pluralize, truncate, truncate_lines,
         },
         regex,
-        word::contains_word,
+        word::{contains_word, is_whole_word},
     },
     workspace::Entry,
 };
@@ -39,6 +42,7 @@ pub struct Updates<'a> {
     removed_names: Vec<String>,
     /// The mentioned beads that were closed after the handoff was written.
     pub closed_beads: Vec<Bead>,
+    /// Whether reading the history failed, so that these updates may be incomplete.
     pub has_read_error: bool,
     /// Says which code could not be read, if a mentioned name may be in that code.
     pub unreadable_code: Option<String>,
@@ -53,20 +57,20 @@ impl<'a> Updates<'a> {
         let steps_source = fallback.filter(|_| first_action(&handoff).is_none()).unwrap_or(handoff);
         let activity = ActivitySince::compute(steps_source, cancel);
         let has_read_error = evidence.has_history_error() || activity.is_err();
-        let (mut activity, mut commits) = (activity.ok().flatten(), Vec::new());
-        let mut closed_beads = ctx.closed_beads();
+        let mut activity = activity.ok().flatten();
+        let mut commits = Vec::new();
         if let (Some(activity), Some(history)) = (&mut activity, &workspace.repo.history) {
             commits = history.recent_commits(Some(activity.base), usize::MAX).unwrap_or_default();
-            if let Some(twin) = fallback.filter(|other| other.is_twin_of(&steps_source))
+            // A second file about the same session may list other uncommitted files.
+            if let Some(twin) = fallback
+                && twin.is_twin_of(&steps_source)
                 && let Ok(Some(twin_activity)) = ActivitySince::compute(twin, cancel)
             {
                 activity.lost_files.extend(twin_activity.lost_files);
             }
         }
         let written_at = activity.as_ref().map_or(i64::MAX, |activity| activity.written_at);
-        let text = without_computed_sections(steps_source);
-        closed_beads
-            .retain(|it| it.closed_timestamp() > Some(written_at) && it.is_mentioned_in(&text));
+        let closed_beads = find_closed_beads(ctx, steps_source, written_at);
         let (stale_lines, removed_names) = describe_stale(&all, &evidence);
         let unreadable_code = evidence.skip_reasons.iter().find_map(|reason| match reason {
             SkipReason::UnreadableCode(files) => Some(drift::describe_unreadable(files)),
@@ -93,12 +97,18 @@ impl<'a> Updates<'a> {
             text += &format!(" · seq {seq} of {}", chain.tag());
         }
         if self.activity.is_some() && self.steps_source == handoff {
-            text += &format!(" · {} since", pluralize(self.commits.len(), "commit"));
-            text.extend(self.late_commit_note());
+            let since = match self.late_commit_date() {
+                Some(day) => format!("this version was committed on {day}"),
+                None => "the handoff was written".to_owned(),
+            };
+            text += &format!(" · {} since {since}", pluralize(self.commits.len(), "commit"));
         }
         if handoff.is_draft() {
             let titles = handoff.unwritten_sections().map(|(spec, _)| &spec.title);
-            text += &format!("\nThis is a draft. Still unwritten: {}.", join_list(titles, "and"));
+            text += &format!(
+                "\nThis handoff is a draft. Sections to fill in: {}.",
+                join_list(titles, "and")
+            );
         }
         if let Some(path) = handoff.undecodable_file() {
             text += &format!("\n{path}: {}.", drift::NOT_UTF8_MESSAGE);
@@ -106,13 +116,13 @@ impl<'a> Updates<'a> {
         text
     }
 
-    /// Returns a note if the handoff was committed or rewritten more than a day after its date.
-    fn late_commit_note(&self) -> Option<String> {
+    /// Returns the day on which this version was committed, if that is over a day after its date.
+    fn late_commit_date(&self) -> Option<jiff::civil::Date> {
         let (handoff, repo) = (self.handoff, &self.handoff.workspace.repo);
         let log = repo.file_log(handoff.path(), &handoff.main_document().text).ok()?;
         let day = repo.history.as_ref()?.commit(self.activity.as_ref()?.base).ok()?.commit_date;
         let is_late = !log.is_empty() && day > handoff.date?.tomorrow().ok()?;
-        is_late.then(|| format!(" git got this text, on {day}"))
+        is_late.then_some(day)
     }
 
     fn started_steps(&self) -> impl Iterator<Item = &StepEvidence> {
@@ -124,14 +134,15 @@ impl<'a> Updates<'a> {
         let action = first_action(&self.steps_source)?;
         let line = collapse_whitespace(&action);
         let is_started = self.started_steps().any(|step| {
-            step.item.text.starts_with(&line)
-                || step.added().any(|(symbol, _)| line.contains(symbol.text()))
+            let text = &step.item.text;
+            (text.starts_with(&line) && is_whole_word(text, 0..line.len()))
+                || step.added().any(|(symbol, _)| contains_word(&line, symbol.text()))
         });
         let mut text = sanitize_body(&action);
         if is_started || self.closed_beads.iter().any(|bead| bead.is_mentioned_in(&action)) {
-            text += "\n\nSome or all of this looks done already.";
+            text += "\n\nSome or all of this action looks done already.";
         } else if let Some(name) = self.removed_names.iter().find(|it| contains_word(&action, it)) {
-            text += &format!("\n\n{} has gone since this was written.", code_span(name));
+            text += &format!("\n\n{} no longer exists.", code_span(name));
         }
         (!text.is_empty()).then_some(text)
     }
@@ -148,12 +159,10 @@ impl<'a> Updates<'a> {
     }
 
     pub fn render_lost_files(&self) -> Option<String> {
-        let intro = "The changes to these are neither in this work tree nor in a commit since. \
-            `git stash list` may have them.\n\n";
-        bullet_list(
-            intro,
-            self.activity.as_ref()?.lost_files.iter().map(|it| code_span(it.as_str())),
-        )
+        let intro = "The uncommitted changes to these files are in neither this work tree nor a \
+            later commit. Check `git stash list` for them.\n\n";
+        let files = &self.activity.as_ref()?.lost_files;
+        bullet_list(intro, files.iter().map(|file| code_span(file.as_str())))
     }
 
     pub fn render_closed_beads(&self) -> Option<String> {
@@ -167,7 +176,10 @@ impl<'a> Updates<'a> {
             let files = touching.files.iter().map(|file| code_span(file.file_name()));
             format!("{} (in {})", commit_line(&touching.commit), join_truncated(files, 3))
         });
-        bullet_list(if commits.len() == MAX_COMMITS { "The latest:\n\n" } else { "" }, lines)
+        bullet_list(
+            if commits.len() == MAX_COMMITS { "Latest commits only:\n\n" } else { "" },
+            lines,
+        )
     }
 
     /// Matches steps to commits by their words, because most steps mention no code to search for.
@@ -179,16 +191,12 @@ impl<'a> Updates<'a> {
         steps.retain(|step| self.started_steps().all(|it| it.item.location != step.location));
         let lines = steps.iter().filter_map(|step| {
             let words = extract_keywords(&step.text);
-            let similar = subjects.iter().filter_map(|(commit, subject)| {
-                let (shared, total) = (subject.intersection(&words).count(), subject.len());
-                let is_similar =
-                    shared >= 3 && shared * 5 >= total * 2 || shared == 2 && total <= 3;
-                is_similar.then_some((commit, shared))
-            });
-            let (commit, _) = similar.max_by_key(|(_, shared)| *shared)?;
+            let shared = |subject: &Keywords| subject.intersection(&words).count();
+            let similar = subjects.iter().filter(|(_, it)| is_similar(shared(it), it.len()));
+            let (commit, _) = similar.max_by_key(|(_, subject)| shared(subject))?;
             Some(format!("{}\n  - {}", truncate(&step.text, 120), commit_line(commit)))
         });
-        bullet_list("A guess, from their words alone.\n\n", lines)
+        bullet_list("These matches are guesses, based only on similar wording.\n\n", lines)
     }
 
     /// Lists the commits to files that the handoff does not mention, which show unforeseen work.
@@ -203,6 +211,11 @@ impl<'a> Updates<'a> {
     }
 }
 
+/// Returns whether a commit subject with `total` keywords shares enough of them with a step.
+fn is_similar(shared: usize, total: usize) -> bool {
+    (shared >= 3 && shared * 5 >= total * 2) || (shared == 2 && total <= 3)
+}
+
 fn commit_line(commit: &Commit) -> String {
     let subject = escape(&truncate(&commit.subject, 100));
     format!("{} {} {subject}", commit.short_id(), commit.author_date)
@@ -214,10 +227,15 @@ fn bullet_list(intro: &str, items: impl IntoIterator<Item = String>) -> Option<S
     (!items.is_empty()).then(|| format!("{intro}- {}", items.join("\n- ")))
 }
 
-fn without_computed_sections(handoff: Entry) -> String {
-    let computed = handoff.sections.iter().filter(|section| section.role == Role::Computed);
-    let whole: String = handoff.documents.iter().map(|document| document.text.as_str()).collect();
-    computed.fold(whole, |text, section| text.replacen(handoff.text(&section.body), "", 1))
+/// Returns the beads that the author mentions and that were closed after `written_at`.
+fn find_closed_beads(ctx: &ActionContext, handoff: Entry, written_at: i64) -> Vec<Bead> {
+    let mut text: String = handoff.documents.iter().map(|it| it.text.as_str()).collect();
+    for computed in handoff.sections.iter().filter(|section| section.role == Role::Computed) {
+        text = text.replacen(handoff.text(&computed.body), "", 1);
+    }
+    let mut beads = ctx.closed_beads();
+    beads.retain(|bead| bead.closed_timestamp() > Some(written_at) && bead.is_mentioned_in(&text));
+    beads
 }
 
 /// Returns a line for each statement that is no longer true, and the names that were removed.
@@ -232,11 +250,15 @@ fn describe_stale(handoffs: &[Entry], evidence: &Evidence) -> (Vec<String>, Vec<
             {
                 continue;
             }
-            let (name, change) =
-                (mention.target.text(), staleness::describe_removal(&gone.removal));
-            let renamed = gone.renamed.iter().filter(|new| new.is_certain);
-            let renamed = renamed.map(|new| format!(" It is now {}.", code_span(&new.to))).join("");
-            lines.push(format!("{} is gone: {change} removed it.{renamed}", code_span(name)));
+            let name = mention.target.text();
+            let change = staleness::describe_removal(&gone.removal);
+            let mut line = format!("{} was removed by {change}.", code_span(name));
+            if let Some(rename) = &gone.renamed
+                && rename.is_certain
+            {
+                line += &format!(" It was renamed to {}.", code_span(&rename.to));
+            }
+            lines.push(line);
             removed_names.push(name.to_owned());
         }
         for (snippet, change) in evidence.changed_snippets(handoff) {

@@ -1,17 +1,18 @@
-//! The reasons to leave a changed file out of a commit.
+//! Lists the reasons to leave a changed file out of a commit.
 
 use strum::{Display, EnumProperty};
 
 use crate::actions::Question;
 
-/// Displays as a description of the files. The user cannot override a reason without a `question`.
+/// `to_string` describes the files to the user. `question` is the id of the question that lets the
+/// user commit them anyway, if that is allowed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumProperty)]
 pub enum ExclusionReason {
     #[strum(to_string = "private files", props(question = "private-files"))]
     Private,
     #[strum(to_string = "scratch files", props(question = "scratch-files"))]
     Scratch,
-    #[strum(to_string = "what looks like build output", props(question = "build-output"))]
+    #[strum(to_string = "likely build output", props(question = "build-output"))]
     BuildOutput,
     #[strum(to_string = "the unstaged changes to partly staged files")]
     #[strum(props(question = "unstaged-changes"))]
@@ -23,7 +24,7 @@ pub enum ExclusionReason {
     #[strum(to_string = "files too large to search for credentials")]
     #[strum(props(question = "large-files"))]
     TooLarge,
-    #[strum(to_string = "what could not be read")]
+    #[strum(to_string = "unreadable files")]
     Unreadable,
     #[strum(to_string = "changes inside another repository")]
     OtherRepository,
@@ -38,10 +39,10 @@ impl ExclusionReason {
     pub fn question(self, files: &str) -> Option<Question> {
         let leave = match self {
             Self::PartlyStaged => "No, commit only what is staged",
-            _ => "No, leave that uncommitted",
+            _ => "No, leave them uncommitted",
         };
         let text = format!("Should the commit include {self}: {files}?");
         let question = Question::new(self.get_str("question")?, text).with_option("leave", leave);
-        Some(question.with_option(INCLUDE_ANSWER, "Yes, commit that too"))
+        Some(question.with_option(INCLUDE_ANSWER, "Yes, commit them too"))
     }
 }
