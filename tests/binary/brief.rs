@@ -106,7 +106,7 @@ fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() 
     let repo = repo.with(&Link::first().next().saying("Where We Are", status));
     repo.write("src/store.rs", "fn other() {}\n");
     repo.write("src/evict.rs", "fn evict() {}\n");
-    assert!(!repo.act(&["brief"]).report.contains("Missing uncommitted work"));
+    assert!(!repo.act(&["brief"]).report.contains("Uncommitted work that is gone"));
     repo.remove("src/evict.rs");
     repo.commit("Keep the rest");
     assert_has(&repo.act(&["brief"]).report, &["for them.\n\n- `src/evict.rs`\n\n"]);

@@ -28,27 +28,28 @@ pub fn brief(
     let excerpts = Excerpts { handoff, fallback };
     let updates = Updates::collect(ctx, handoff, fallback);
     let verdict = Verdict::from_updates(&updates);
-    // The most important parts come first, because a budget drops parts from the end.
+    // The most important parts come first, because a budget drops parts from the end. The titles are
+    // also values in the JSON field `dropped`, so they must not change.
     let parts = [
         ("Goal", excerpts.goal()),
         ("Next action", updates.render_next_action()),
         ("Constraints", excerpts.section(Role::Constraints)),
         ("Looks done already", updates.render_started_steps()),
         ("No longer true", updates.render_stale()),
-        ("Missing uncommitted work", updates.render_lost_files()),
+        ("Uncommitted work that is gone", updates.render_lost_files()),
         ("User preferences", excerpts.section(Role::Preferences)),
-        ("Beads closed since the handoff", updates.render_closed_beads()),
-        ("Commits that may relate to a step", updates.render_step_commits()),
-        ("Commits to the mentioned files", updates.render_file_commits()),
+        ("Beads closed since", updates.render_closed_beads()),
+        ("Commits that sound like its steps", updates.render_step_commits()),
+        ("Commits to its files", updates.render_file_commits()),
         ("Next steps", excerpts.section(Role::NextSteps)),
         ("Left behind by earlier handoffs", forgotten::render(handoff)),
         ("Where we are", excerpts.section(Role::State)),
         ("Decisions", excerpts.section(Role::Decisions)),
         ("Risks", excerpts.section(Role::Blockers)),
         ("Open questions", excerpts.section(Role::Questions)),
-        ("Context", excerpts.section(Role::Context)),
-        ("Start of the handoff", excerpts.opening_lines()),
-        ("Other commits since the handoff", updates.render_other_commits()),
+        ("Good to know", excerpts.section(Role::Context)),
+        ("How it begins", excerpts.opening_lines()),
+        ("Other commits since", updates.render_other_commits()),
     ];
     // Redact before measuring, because redaction changes the length.
     let parts = parts.into_iter().filter_map(|(title, body)| Some((title, redact(&body?).into())));

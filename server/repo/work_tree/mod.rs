@@ -142,6 +142,15 @@ impl WorkTree {
             || !self.is_outside_snapshot(path) && is_on_disk()
     }
 
+    /// Returns whether `path` is certainly gone. This is stricter than `!exists`: a path outside a
+    /// sparse checkout, or in a folder that cannot be read, is not deleted.
+    pub fn is_deleted(&self, path: &RepoPath) -> bool {
+        let is_at_path = |file: &FileEntry| file.path == *path || file.path.is_under(path);
+        !self.exists(path)
+            && !self.listing.is_unreadable(path)
+            && !self.listing.files.iter().any(is_at_path)
+    }
+
     pub fn is_file(&self, path: &RepoPath) -> bool {
         self.listing.get(path).is_some_and(|file| matches!(file.content, ContentSource::Blob(_)))
             || !self.is_outside_snapshot(path) && path.to_path(&self.root).is_file()
