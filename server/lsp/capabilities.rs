@@ -28,6 +28,7 @@ pub struct ClientFeatures {
     pub encoding: Encoding,
     pub versioned_edits: bool,
     pub renames_files: bool,
+    /// Whether the client can ask the user a question, with `window/showMessageRequest`.
     pub shows_questions: bool,
     pub shows_progress: bool,
     pub refreshes_lenses: bool,

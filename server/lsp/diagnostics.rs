@@ -33,6 +33,7 @@ type Note = (MessageType, String);
 pub async fn publish_on_changes(session: Arc<Session>) {
     let mut watcher = Watcher::new(session.clone());
     let mut states = HashMap::<PathBuf, RepoState>::new();
+    // Each note is shown only once, although every check reports it again.
     let mut shown_notes = HashSet::new();
     loop {
         let is_searching = states.values().any(|state| state.search.is_some());
@@ -67,7 +68,7 @@ struct RepoState {
     evidence: Arc<Evidence>,
     /// Whether `evidence` was gathered for `view`, and not for an earlier text.
     is_up_to_date: bool,
-    /// The running history search and its view. Edits made while it runs share the next search.
+    /// The only running history search, and its view. Edits made meanwhile share the next search.
     search: Option<(Arc<View>, BlockingTask<Evidence>)>,
     published: Diagnostics,
 }

@@ -13,7 +13,8 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// Returns the first of the client's encodings that the server supports, or else UTF-16.
+    /// Returns the first of the client's encodings that the server supports, or else UTF-16, which
+    /// every client supports.
     pub fn negotiate(client: &ClientCapabilities) -> Self {
         let mut offered = client.general.iter().flat_map(|it| &it.position_encodings).flatten();
         let parse = |kind: &_| [Self::Utf8, Self::Utf16].into_iter().find(|it| it.kind() == *kind);

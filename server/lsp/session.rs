@@ -131,7 +131,8 @@ impl Session {
         }
     }
 
-    /// Asks the client to reload code lenses and inlay hints, which depend on other files too.
+    /// Asks the client to reload code lenses and inlay hints. By itself, a client reloads them only
+    /// when their own file changes, but they depend on other files too.
     pub fn refresh_annotations(self: &Arc<Self>) {
         let session = self.clone();
         tokio::spawn(async move {
