@@ -21,10 +21,11 @@ pub enum Lens {
 
 /// Returns the lenses above the title: the handoff's main actions, and links along its chain.
 pub fn code_lenses(handoff: Entry) -> Vec<Lens> {
-    let mut actions = app::editor_actions(handoff, 0);
-    // Other actions, and later variants of these, end or undo work, which one click should not do.
+    let is_live = handoff.is_live(true);
+    let mut actions = if is_live { app::editor_actions(handoff, 0) } else { Vec::new() };
+    // The other actions end or undo work, which one click should not do. For the same reason, only
+    // the first variant of each action is kept.
     actions.retain(|it| matches!(it.action, Action::TakeOver | Action::Advance | Action::Migrate));
-    actions.retain(|_| handoff.is_live(true));
     actions.dedup_by_key(|it| it.action);
     let open = |title: String, other: Entry| Lens::Open { title, path: other.path().clone() };
     let position = handoff.chain.as_ref().zip(handoff.seq()).and_then(|(chain, seq)| {
@@ -38,20 +39,24 @@ pub fn code_lenses(handoff: Entry) -> Vec<Lens> {
 
 /// Returns the handoff's length and its parent's age. Each label goes at the end of its location.
 pub fn inlay_hints(handoff: Entry, today: Date) -> Vec<(Location, String)> {
-    let length = handoff.template.length_limits.get(&handoff.workspace.settings.tier);
-    let length = length.filter(|_| handoff.kind == HandoffKind::Regular).map(|length| {
+    let mut hints = Vec::new();
+    if handoff.kind == HandoffKind::Regular
+        && let Some(limits) = handoff.template.length_limits.get(&handoff.workspace.settings.tier)
+    {
         let label = match handoff.line_count() {
-            lines if lines < length.minimum => format!("{lines} of {} lines", length.minimum),
-            lines => format!("{lines} lines, {} needed", length.minimum),
+            lines if lines < limits.minimum => format!("{lines} of {} lines", limits.minimum),
+            lines => format!("{lines} lines, {} needed", limits.minimum),
         };
-        (handoff.title_location(), label)
-    });
-    let age = parent_field(&handoff.fields).and_then(|field| {
-        let label = match usize::try_from((today - handoff.parent()?.date?).get_days()) {
+        hints.push((handoff.title_location(), label));
+    }
+    if let Some(field) = parent_field(&handoff.fields)
+        && let Some(date) = handoff.parent().and_then(|parent| parent.date)
+    {
+        let label = match usize::try_from((today - date).get_days()) {
             Ok(days @ 1..) => format!("{} old", pluralize(days, "day")),
             _ => "from today".to_owned(),
         };
-        Some((field.location.clone(), label))
-    });
-    length.into_iter().chain(age).collect()
+        hints.push((field.location.clone(), label));
+    }
+    hints
 }

@@ -1,9 +1,9 @@
 //! Finds the link, mention or id under the cursor.
 
+use super::links::collect_links;
 use crate::{
-    app,
-    model::{Anchor, Crumb, Document, Location, Mention},
-    parse::links::{decode_path, find_markdown_names, parent_field},
+    model::{Anchor, Document, Location, Mention},
+    parse::links::parent_field,
     text::Span,
     workspace::{Destination, Entry},
 };
@@ -21,13 +21,6 @@ pub enum CursorTarget<'a> {
     Mention(&'a Mention),
     /// The id of an anchor, or a reference to that id.
     Anchor(Location, &'a Anchor),
-}
-
-pub struct Link<'a> {
-    pub location: Location,
-    pub destination: Destination<'a>,
-    /// Whether the text at `location` is the file's name or path, rather than a description.
-    pub is_explicit: bool,
 }
 
 /// Returns the text from the start of the line to `offset`.
@@ -54,6 +47,7 @@ impl<'a> Cursor<'a> {
         location.contains_cursor(&self.document.path, self.offset)
     }
 
+    /// Returns what the cursor is on. A link takes priority over an id, and an id over a mention.
     pub fn target(self) -> Option<CursorTarget<'a>> {
         let handoff = self.handoff.handoff();
         if let Some(field) = parent_field(&handoff.fields).filter(|it| self.is_on(&it.location)) {
@@ -79,39 +73,4 @@ impl<'a> Cursor<'a> {
         });
         mentions.min_by_key(|mention| mention.location.span.len()).map(CursorTarget::Mention)
     }
-}
-
-/// Returns the links in a handoff: its parent, its breadcrumb, the rows of a pointer or an index,
-/// the names of other handoffs in its text, and any links that its format implies.
-pub fn collect_links(entry: Entry<'_>) -> Vec<Link<'_>> {
-    let (handoff, workspace, mut links) = (entry.handoff(), entry.workspace, Vec::new());
-    let link = |location, destination, is_explicit| Link { location, destination, is_explicit };
-    if let Some((parent, destination)) = handoff.parent.as_ref().zip(entry.parent_destination()) {
-        links.push(link(parent.location.clone(), destination, true));
-    }
-    for crumb in handoff.breadcrumb.iter().flat_map(|it| &it.crumbs).filter_map(Crumb::file) {
-        links.push(link(crumb.location.clone(), entry.follow_breadcrumb(&crumb.value), true));
-    }
-    for row in &handoff.entries {
-        let target = row.path.as_ref().and_then(|path| workspace.entry_for(path));
-        let target = target.map_or(Destination::Missing, Destination::Handoff);
-        links.push(link(row.raw_path.location.clone(), target, handoff.kind.is_pointer_or_index()));
-    }
-    let declared_count = links.len();
-    for document in &handoff.documents {
-        for span in find_markdown_names(&document.text) {
-            let (written, location) = (decode_path(document.slice(&span)), document.location(span));
-            if !links[..declared_count].iter().any(|link| link.location.contains(&location))
-                && !written.starts_with('/')
-                && workspace.has_handoff_named(written.rsplit('/').next().unwrap_or_default())
-                && let destination @ Destination::Handoff(_) = entry.follow_link(&written)
-            {
-                links.push(link(location, destination, true));
-            }
-        }
-    }
-    for (location, file) in app::implicit_links(entry) {
-        links.push(link(location, Destination::File(file), false));
-    }
-    links
 }

@@ -2,7 +2,7 @@
 
 use super::{
     cursor::{Cursor, CursorTarget},
-    navigation::ranked_occurrences,
+    definition::ranked_occurrences,
     preview::{preview_file, preview_handoff},
 };
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     evidence::{self, Absence, Presence},
     model::Mention,
     repo::{CancelToken, Occurrence},
-    rules::staleness::describe_removal,
+    rules::staleness,
     text::{
         Span,
         markup::{code_block, code_span, escape},
@@ -24,21 +24,19 @@ const MAX_FILES: usize = 3;
 
 /// Returns the span that the hover describes, and the hover's Markdown.
 pub fn hover(cursor: Cursor, cancel: &CancelToken) -> Option<(Span, String)> {
-    Some(match cursor.target()? {
-        CursorTarget::Link(location, Destination::Handoff(other)) => {
-            (location.span, preview_handoff(other, cancel))
-        }
-        CursorTarget::Link(location, Destination::File(file)) => {
-            (location.span, preview_file(cursor.handoff.workspace, &file))
-        }
+    let workspace = cursor.handoff.workspace;
+    let (location, text) = match cursor.target()? {
+        CursorTarget::Link(at, Destination::Handoff(other)) => (at, preview_handoff(other, cancel)),
+        CursorTarget::Link(at, Destination::File(file)) => (at, preview_file(workspace, &file)),
         CursorTarget::Link(_, Destination::Missing) => return None,
-        CursorTarget::Anchor(location, anchor) => {
-            (location.span, format!("{}: {}", code_span(&anchor.id.value), escape(&anchor.title)))
+        CursorTarget::Anchor(at, anchor) => {
+            (at, format!("{}: {}", code_span(&anchor.id.value), escape(&anchor.title)))
         }
         CursorTarget::Mention(mention) => {
-            (mention.location.span.clone(), describe_mention(cursor.handoff, mention, cancel)?)
+            (mention.location.clone(), describe_mention(cursor.handoff, mention, cancel)?)
         }
-    })
+    };
+    Some((location.span, text))
 }
 
 /// Returns whether `hover` has to search the history at this cursor, which can take seconds.
@@ -76,7 +74,7 @@ fn describe_mention(handoff: Entry, mention: &Mention, cancel: &CancelToken) -> 
         }
     };
     let from = target.is_name().then(|| format!(" from {}", list_files(removal.files.iter())));
-    let commit = escape(&describe_removal(removal));
+    let commit = escape(&staleness::describe_removal(removal));
     let mut text = format!("{name} is gone: {commit} removed it{}.", from.unwrap_or_default());
     if let Ok(Some(renamed)) = repo.find_rename(target, removal, cancel) {
         text += &format!("\n\nIt is now {}.", code_span(&renamed.to));

@@ -3,16 +3,20 @@
 mod annotations;
 mod completion;
 mod cursor;
+mod definition;
+mod excerpt;
 mod hover;
-mod navigation;
+mod links;
 mod preview;
+mod references;
 mod rename;
 mod symbols;
 
 pub use annotations::{Lens, code_lenses, inlay_hints};
 pub use completion::{Completion, CompletionKind, complete};
 pub use cursor::{Cursor, line_prefix};
+pub use definition::{Definition, definition, document_links};
 pub use hover::{hover, hover_searches_history};
-pub use navigation::{Definition, definition, document_links, references};
+pub use references::references;
 pub use rename::{link_edits, plan_rename, rename_target, sibling_moves};
 pub use symbols::{Symbol, SymbolKind, outline};

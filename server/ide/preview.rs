@@ -1,7 +1,8 @@
-//! Summarises a linked handoff or file for a hover. Quoted text renders only as text and code.
+//! Summarises a linked handoff or file for a hover.
 
 use itertools::{Itertools, chain};
 
+use super::excerpt::render_block;
 use crate::{
     edit::ensure_inside_repo,
     evidence::{self, Presence},
@@ -9,7 +10,7 @@ use crate::{
     repo::CancelToken,
     text::{
         file::TextFile,
-        markdown::{Block, BlockKind, InlineKind},
+        markdown::{Block, BlockKind},
         markup::{code_span, escape},
         path::RepoPath,
         phrase::{join_truncated, overflow_label, truncate},
@@ -21,6 +22,7 @@ const MAX_STEPS: usize = 5;
 const MAX_NAMES: usize = 5;
 const MAX_BLOCKS: usize = 16;
 
+/// Returns a handoff's title, date, status, goal and next steps, and how much of it is stale.
 pub fn preview_handoff(handoff: Entry, cancel: &CancelToken) -> String {
     let title = handoff.title.as_ref().map_or(handoff.path().file_name(), |title| &title.value);
     let title = format!("**{}**", escape(&truncate(title, 200)));
@@ -29,8 +31,8 @@ pub fn preview_handoff(handoff: Entry, cancel: &CancelToken) -> String {
     let position = handoff.chain.as_ref().zip(handoff.seq());
     let position = position.map(|(chain, seq)| format!("{} seq {seq}", code_span(&chain.tag())));
     let facts = chain!(handoff.date.map(|date| date.to_string()), status, position).join(" · ");
-    let goal =
-        section_excerpts(&handoff, Role::Goal, 400).first().map(|it| format!("**Goal:** {it}"));
+    let goals = section_excerpts(&handoff, Role::Goal, 400);
+    let goal = goals.first().map(|goal| format!("**Goal:** {goal}"));
 
     let steps = section_excerpts(&handoff, Role::NextSteps, 160);
     let more = overflow_label(steps.len(), MAX_STEPS).map(|more| format!("and {more}"));
@@ -79,7 +81,7 @@ fn section_excerpts(handoff: &Handoff, role: Role, limit: usize) -> Vec<String> 
         )
     };
     let only_items = role == Role::NextSteps && blocks.iter().any(is_item);
-    let is_shown = |it: &&Block| is_item(it) || it.kind == BlockKind::Paragraph && !only_items;
+    let is_shown = |it: &&Block| is_item(it) || (it.kind == BlockKind::Paragraph && !only_items);
     blocks.iter().filter(is_shown).map(|block| render_block(document, block, limit)).collect()
 }
 
@@ -97,75 +99,5 @@ fn staleness_summary(handoff: Entry, cancel: &CancelToken) -> Option<String> {
         (_, 0) => None,
         (0, total) => Some(format!("**Stale:** 0 of {total} names and paths")),
         (count, total) => Some(format!("**Stale:** {count} of {total} names and paths: {names}")),
-    }
-}
-
-/// Renders a block's words and code spans, truncated to about `limit` characters.
-fn render_block(document: &Document, block: &Block, limit: usize) -> String {
-    // Words are collected until the next code span, and then escaped together.
-    let (mut text, mut words) = (String::new(), String::new());
-    let flush = |text: &mut String, words: &mut String| {
-        let before = if words.starts_with(' ') && !text.is_empty() { " " } else { "" };
-        let after = if words.ends_with(' ') && !words.trim().is_empty() { " " } else { "" };
-        *text += &format!("{before}{}{after}", escape(&std::mem::take(words)));
-    };
-    let (mut remaining, mut end) = (limit, block.span.start);
-    for inline in block.inlines.iter().filter(|inline| inline.kind != InlineKind::LinkTarget) {
-        let gap = document.text.get(end..inline.span.start).unwrap_or_default();
-        if gap.contains(['\n', '\r', '|']) {
-            words.push(' ');
-        }
-        let source = document.masked_slice(&inline.span);
-        let shown: String = source.chars().take(remaining).collect();
-        (remaining, end) = (remaining - shown.chars().count(), inline.span.end);
-        if inline.kind == InlineKind::Code && !shown.is_empty() {
-            flush(&mut text, &mut words);
-            // Without a space between them, the backticks of two code spans would merge.
-            text += &format!("{}{}", if text.ends_with('`') { " " } else { "" }, code_span(&shown));
-        } else {
-            words += &shown;
-        }
-        if shown.len() < source.len() {
-            words.push('…');
-            break;
-        }
-    }
-    flush(&mut text, &mut words);
-    text.trim_end().to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use pulldown_cmark::{Event, Options, Parser, Tag};
-
-    use super::*;
-    use crate::testing::seeded_config;
-
-    proptest! {
-        #![proptest_config(seeded_config(500))]
-
-        #[test]
-        fn nothing_renders_but_text_and_code(
-            text in r"(\[a\]\(command:x\)|!|<img src=x>|[`*_~\\<>\[\]()#| ab\n]){0,20}",
-        ) {
-            let document = Document::new(RepoPath::new("a.md"), text.clone());
-            let blocks = document.outline.blocks.iter().map(|b| render_block(&document, b, 30));
-            for shown in blocks.chain([escape(&text), code_span(&text)]) {
-                for event in Parser::new_ext(&format!("x {shown}"), Options::all()) {
-                    let is_text = event == Event::Start(Tag::Paragraph)
-                        || matches!(event, Event::Text(_) | Event::Code(_) | Event::End(_));
-                    prop_assert!(is_text, "{shown}: {event:?}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn ordinary_text_is_left_as_it_is() {
-        assert_eq!(
-            escape("Fix load_tokens (2026-01-05), step 2."),
-            "Fix load_tokens (2026-01-05), step 2."
-        );
     }
 }

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::cursor::{Cursor, CursorTarget, Link, collect_links};
+use super::{
+    cursor::{Cursor, CursorTarget},
+    links::{Link, collect_links},
+};
 use crate::{
     actions::relink::{self, Moves},
     edit::{Splice, ensure_inside_repo},
@@ -31,14 +34,16 @@ pub fn rename_target(cursor: Cursor<'_>) -> Option<(Location, Entry<'_>)> {
 pub fn plan_rename(handoff: Entry, name: &str) -> Result<Moves> {
     let (workspace, name) = (handoff.workspace, name.trim());
     let extension = if RepoPath::new(name).is_markdown() { "" } else { ".md" };
-    let typed = handoff.path().parent().join(&format!("{name}{extension}"));
-    let typed = typed.filter(|_| !name.is_empty());
-    let typed = typed.with_context(|| format!("`{name}` names no file in the repository"))?;
+    let requested = match handoff.path().parent().join(&format!("{name}{extension}")) {
+        Some(path) if !name.is_empty() => path,
+        _ => bail!("`{name}` names no file in the repository"),
+    };
     let base_path = |path: &RepoPath| match formats::of(&handoff).reader.split_part(path) {
         Some(part) if handoff.documents.len() > 1 => part.base_path,
         _ => path.clone(),
     };
-    let (old, new, mut moves) = (base_path(handoff.path()), base_path(&typed), Moves::new());
+    let (old, new) = (base_path(handoff.path()), base_path(&requested));
+    let mut moves = Moves::new();
     for document in &handoff.documents {
         let part = document.path.file_stem().strip_prefix(old.file_stem()).unwrap_or_default();
         let to = new.parent().child(&format!("{}{part}.{}", new.file_stem(), new.extension()));
@@ -80,18 +85,19 @@ pub fn link_edits(
     if moves.is_empty() {
         return Vec::new();
     }
-    let edits =
-        relink::affected_documents(workspace, buffers, &moves).into_iter().map(|document| {
-            let mut splices =
-                relink::rewrite_links(workspace, &document, &moves, &Default::default());
-            for splice in rewrite_names(workspace, &document, &moves) {
-                if !splices.iter().any(|other| other.touches(&splice)) {
-                    splices.push(splice);
-                }
+    let mut edits = Vec::new();
+    for document in relink::affected_documents(workspace, buffers, &moves) {
+        let mut splices = relink::rewrite_links(workspace, &document, &moves, &Default::default());
+        for splice in rewrite_names(workspace, &document, &moves) {
+            if !splices.iter().any(|other| other.touches(&splice)) {
+                splices.push(splice);
             }
-            (document, splices)
-        });
-    edits.filter(|(_, splices)| !splices.is_empty()).collect()
+        }
+        if !splices.is_empty() {
+            edits.push((document, splices));
+        }
+    }
+    edits
 }
 
 /// Rewrites the names of moved handoffs in a document. Outside a handoff, a name counts only if it
@@ -105,11 +111,15 @@ fn rewrite_names(workspace: &Workspace, document: &Document, moves: &Moves) -> V
     let (folder, work_tree) = (document.path.parent(), &workspace.repo.work_tree);
     let splices = find_markdown_names(&document.text).filter_map(|span| {
         let written = document.slice(&span);
+        if written.starts_with('/') {
+            return None;
+        }
         let by_path = |base: &RepoPath| Some(moves.get(&base.join(written)?)?.relative_to(base));
-        let by_name = || Some(moves.get(&work_tree.unique_file(written)?)?.file_name().to_owned());
-        let new = by_path(&folder).or_else(|| by_path(&RepoPath::default()));
-        let new = new.or_else(|| by_name().filter(|_| !written.contains('/')))?;
-        (!written.starts_with('/')).then(|| Splice::replace(span, new))
+        let mut new = by_path(&folder).or_else(|| by_path(&RepoPath::default()));
+        if new.is_none() && !written.contains('/') {
+            new = Some(moves.get(&work_tree.unique_file(written)?)?.file_name().to_owned());
+        }
+        Some(Splice::replace(span, new?))
     });
     splices.collect()
 }
@@ -117,27 +127,38 @@ fn rewrite_names(workspace: &Workspace, document: &Document, moves: &Moves) -> V
 /// Points a link at the new path, in the same style as before: bare, relative or from the base.
 fn rewrite_link(entry: Entry, link: &Link, moves: &Moves) -> Option<Splice> {
     let Destination::Handoff(target) = link.destination else { return None };
-    let (Location { path: source, span }, raw) = (&link.location, entry.text(&link.location));
+    let source = &link.location.path;
+    let raw = entry.text(&link.location);
     let written = decode_path(raw).replace('\\', "/");
     let part = target.documents.iter().find(|it| written.ends_with(it.path.file_name()));
     let old = part.map_or(target.path(), |document| &document.path);
-    let (new, folder) = (moves.get(old)?, moves.get(source).unwrap_or(source).parent());
-    let (has_folder, is_handoff) = (written.contains('/'), !entry.kind.is_pointer_or_index());
+    let new = moves.get(old)?;
+    let folder = moves.get(source).unwrap_or(source).parent();
+    let has_folder = written.contains('/');
     // In a handoff, unlike a pointer or an index, a bare name resolves wherever the file is.
-    let text = if !has_folder && (is_handoff || new.parent() == folder) {
+    let text = if !has_folder && (!entry.kind.is_pointer_or_index() || new.parent() == folder) {
         new.file_name().to_owned()
     } else {
         let is_relative = has_folder && source.parent().join(&written).as_ref() == Some(old);
         new.relative_to(if is_relative { &folder } else { &entry.base_folder })
     };
-    let document = entry.document(&link.location);
-    let before = &document.text[..span.start];
-    let needs_quotes = is_handoff && before.ends_with(' ') && text.contains([' ', '(', ',', '\'']);
-    let text = match &document.outline.front_matter {
-        _ if before.ends_with("](") => encode_path(&text),
-        Some(header) if needs_quotes && header.contains(&span.start) => format!("\"{text}\""),
-        _ if needs_quotes => format!("`{text}`"),
-        _ => text,
-    };
-    (text != raw).then(|| Splice::replace(span.clone(), text))
+    let text = quote_path(entry, &link.location, text);
+    (text != raw).then(|| Splice::replace(link.location.span.clone(), text))
+}
+
+/// Encodes or quotes `path` if necessary, so that it is read as one path at `location`.
+fn quote_path(entry: Entry, location: &Location, path: String) -> String {
+    let document = entry.document(location);
+    let before = &document.text[..location.span.start];
+    if before.ends_with("](") {
+        return encode_path(&path);
+    }
+    let is_unquoted = before.ends_with(' ') && !entry.kind.is_pointer_or_index();
+    if !is_unquoted || !path.contains([' ', '(', ',', '\'']) {
+        return path;
+    }
+    match &document.outline.front_matter {
+        Some(header) if header.contains(&location.span.start) => format!("\"{path}\""),
+        _ => format!("`{path}`"),
+    }
 }

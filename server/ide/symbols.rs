@@ -33,9 +33,9 @@ impl Symbol {
 
     /// Adds `symbol` to the innermost symbol that contains it. Symbols must be added in text order.
     fn insert_nested(&mut self, symbol: Self) {
-        match self.children.last_mut().filter(|last| symbol.span.end <= last.span.end) {
-            Some(last) => last.insert_nested(symbol),
-            None => self.children.push(symbol),
+        match self.children.last_mut() {
+            Some(last) if symbol.span.end <= last.span.end => last.insert_nested(symbol),
+            _ => self.children.push(symbol),
         }
     }
 }
@@ -44,13 +44,9 @@ impl Symbol {
 pub fn outline(handoff: Entry, document: &Document) -> Symbol {
     let mut symbols = Vec::new();
     for section in handoff.sections.iter().filter(|it| it.heading.path == document.path) {
-        let span = trim_span(&document.text, section.heading.span.start..section.body.span.end);
-        symbols.push(Symbol::new(
-            &section.title,
-            SymbolKind::Section,
-            &span,
-            &section.heading.span,
-        ));
+        let heading = &section.heading.span;
+        let span = trim_span(&document.text, heading.start..section.body.span.end);
+        symbols.push(Symbol::new(&section.title, SymbolKind::Section, &span, heading));
     }
     for step in handoff.numbered_steps().iter().filter(|it| it.entry.lines.path == document.path) {
         let name = format!("{}. {}", step.number, step.entry.summary);

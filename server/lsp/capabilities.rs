@@ -63,6 +63,7 @@ impl ClientFeatures {
         let hover = document.hover.and_then(|it| it.content_format);
         let completion_kinds =
             document.completion.and_then(|it| it.completion_item_kind?.value_set);
+        let document_symbol_kinds = symbols.symbol_kind.and_then(|it| it.value_set);
         let workspace_symbol_kinds = workspace.symbol.and_then(|it| it.symbol_kind?.value_set);
         Self {
             encoding,
@@ -81,10 +82,7 @@ impl ClientFeatures {
             related_information: diagnostics.related_information == Some(true),
             declines_show_document: window.show_document.is_some_and(|it| !it.support),
             completion_kinds: completion_kinds.unwrap_or_default(),
-            document_symbol_kinds: symbols
-                .symbol_kind
-                .and_then(|it| it.value_set)
-                .unwrap_or_default(),
+            document_symbol_kinds: document_symbol_kinds.unwrap_or_default(),
             workspace_symbol_kinds: workspace_symbol_kinds.unwrap_or_default(),
         }
     }

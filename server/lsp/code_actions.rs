@@ -1,45 +1,36 @@
-//! Builds the code actions: quick fixes, answers to an open question, and a format's actions.
+//! Lists the code actions at a position, and builds those that run a command.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::{
-    CodeAction, CodeActionContext, CodeActionKind, CodeActionResponse, CodeActionTriggerKind,
-    Command, Range,
+    CodeAction, CodeActionContext, CodeActionKind, CodeActionParams, CodeActionResponse,
+    CodeActionTriggerKind, Command,
 };
 
 use super::{
     capabilities::{APPLY_EDIT, FIX_ALL, command_name},
     commands::insert_answer,
-    edits::EditBuilder,
-    pools::in_background,
+    quick_fixes::{findings_near, fix_all, quick_fix},
     session::{PendingQuestion, Session},
     view::View,
 };
 use crate::{
     actions::{Action, EditorAction},
     app,
-    edit::Splice,
-    model::{Document, Finding, Fix, Safety},
-    text::{Span, path::RepoPath},
-    workspace::Entry,
+    model::{Document, Finding},
+    text::path::RepoPath,
 };
 
 pub fn code_actions(
     session: &Session,
     view: &View,
     document: &Document,
-    range: Range,
-    context: &CodeActionContext,
+    CodeActionParams { range, context, .. }: &CodeActionParams,
 ) -> Option<CodeActionResponse> {
     let handoff = view.handoff_for(&document.path)?;
     let selection = view.offset(document, range.start)..view.offset(document, range.end);
-    let is_requested = |kind: CodeActionKind| {
-        let kind = format!("{}.", kind.as_str());
-        let includes = |parent: &CodeActionKind| kind.starts_with(&format!("{}.", parent.as_str()));
-        context.only.as_ref().is_none_or(|only| only.iter().any(includes))
-    };
     let mut actions = Vec::new();
-    if is_requested(CodeActionKind::QUICKFIX) {
+    if is_requested(context, &CodeActionKind::QUICKFIX) {
         let pending = session.pending_questions.get(&view.snapshot.root).map(|it| it.clone());
         actions.extend(pending.iter().flat_map(answer_actions));
         for finding in findings_near(view, handoff, document, &selection) {
@@ -47,7 +38,7 @@ pub fn code_actions(
             actions.extend(action_for_finding(view, &finding));
         }
     }
-    if is_requested(CodeActionKind::SOURCE) {
+    if is_requested(context, &CodeActionKind::SOURCE) {
         for action in app::editor_actions(handoff, selection.start) {
             let command = editor_command(view, &document.path, action);
             actions.push(command_action(CodeActionKind::SOURCE, command));
@@ -56,60 +47,34 @@ pub fn code_actions(
     // Fixing everything runs the checks several times, which is too slow for every cursor move.
     let is_cursor_move =
         context.only.is_none() && context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
-    if is_requested(FIX_ALL) && !is_cursor_move {
+    if is_requested(context, &FIX_ALL) && !is_cursor_move {
         actions.extend(fix_all(view, document));
     }
     if view.features.code_action_literals {
         return Some(actions.into_iter().map_into().collect());
     }
-    // This client accepts only commands, so an edit becomes the argument of `handoff.applyEdit`.
-    let to_command = |action: CodeAction| {
-        let Some(edit) = action.edit else { return action.command };
-        let command = Command::new(action.title, APPLY_EDIT.to_owned(), Some(vec![json!(edit)]));
-        view.features.needs_edit_command().then_some(command)
-    };
-    Some(actions.into_iter().filter_map(to_command).map_into().collect())
+    Some(actions.into_iter().filter_map(|action| to_command(view, action)).map_into().collect())
 }
 
-/// Returns the findings that touch `span`, or if there are none, those on the same lines.
-fn findings_near(view: &View, handoff: Entry, document: &Document, span: &Span) -> Vec<Finding> {
-    let evidence =
-        in_background(|| app::gather_evidence(view.workspace(), &[handoff], &view.cancel));
-    let mut findings = app::run_rules(handoff, handoff.is_live(true), &evidence);
-    findings.retain(|finding| finding.location.path == document.path);
-    let touches = |a: &Span, b: &Span| a.start <= b.end && b.start <= a.end;
-    let is_on_finding = findings.iter().any(|finding| touches(&finding.location.span, span));
-    let lines = document.lines.span_at(span.start).start..document.lines.span_at(span.end).end;
-    findings.retain(|it| touches(&it.location.span, if is_on_finding { span } else { &lines }));
-    findings
+/// Returns whether the client asked for `kind` or a parent of it, as `a` is a parent of `a.b`.
+fn is_requested(context: &CodeActionContext, kind: &CodeActionKind) -> bool {
+    let Some(only) = &context.only else { return true };
+    let kind = format!("{}.", kind.as_str());
+    only.iter().any(|parent| kind.starts_with(&format!("{}.", parent.as_str())))
 }
 
-fn quick_fix(view: &View, finding: &Finding, fix: &Fix) -> Option<CodeAction> {
-    let mut edits = EditBuilder::default();
-    for (path, splices) in &fix.edits {
-        edits.add(view, view.workspace().document(path)?, splices)?;
-    }
-    Some(CodeAction {
-        diagnostics: Some(vec![view.diagnostic(finding)?]),
-        edit: Some(edits.finish(&view.features)),
-        is_preferred: view.features.preferred_actions.then_some(fix.safety == Safety::Safe),
-        ..new_action(CodeActionKind::QUICKFIX, &fix.title)
-    })
-}
-
-/// Returns an action that makes the same edits to `document` as `handoff check --fix`.
-fn fix_all(view: &View, document: &Document) -> Option<CodeAction> {
-    let (buffers, path) = (view.snapshot.buffers(), &document.path);
-    let fixed = in_background(|| app::fix_buffer(&view.project, &buffers, path, &view.cancel))?;
-    let mut edits = EditBuilder::default();
-    edits.add(view, document, &Splice::from_line_diff(&document.text, &fixed))?;
-    let edit = Some(edits.finish(&view.features));
-    Some(CodeAction { edit, ..new_action(FIX_ALL, "Apply every safe fix") })
+/// Converts an action for a client that accepts only commands. An edit becomes the argument of
+/// `handoff.applyEdit`, or is left out if the client cannot be asked to apply it.
+fn to_command(view: &View, action: CodeAction) -> Option<Command> {
+    let Some(edit) = action.edit else { return action.command };
+    let command = Command::new(action.title, APPLY_EDIT.to_owned(), Some(vec![json!(edit)]));
+    view.features.needs_edit_command().then_some(command)
 }
 
 /// Returns the command that fixes a finding which a text edit cannot fix.
 fn action_for_finding(view: &View, finding: &Finding) -> Option<CodeAction> {
-    let (action, path) = (finding.action?.parse::<Action>().ok()?, &finding.location.path);
+    let action: Action = finding.action?.parse().ok()?;
+    let path = &finding.location.path;
     let is_handoff = view.handoff_for(path).is_some_and(|entry| !entry.kind.is_pointer_or_index());
     let argument = json!({"root": view.snapshot.root, "path": is_handoff.then_some(path)});
     let command = action_command(action.title().to_owned(), action, argument);
@@ -144,10 +109,6 @@ fn action_command(title: String, action: Action, mut argument: Value) -> Command
 }
 
 fn command_action(kind: CodeActionKind, command: Command) -> CodeAction {
-    let action = new_action(kind, &command.title);
-    CodeAction { command: Some(command), ..action }
-}
-
-fn new_action(kind: CodeActionKind, title: &str) -> CodeAction {
-    CodeAction { title: title.to_owned(), kind: Some(kind), ..CodeAction::default() }
+    let title = command.title.clone();
+    CodeAction { title, kind: Some(kind), command: Some(command), ..CodeAction::default() }
 }

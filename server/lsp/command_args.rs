@@ -29,6 +29,7 @@ struct RawArgs {
     options: Map<String, Value>,
 }
 
+/// A command's argument, with its repository found and its paths made relative to `root`.
 pub struct CommandArgs {
     pub root: PathBuf,
     pub path: Option<RepoPath>,
@@ -52,7 +53,8 @@ impl CommandArgs {
             .or(current.clone())
             .or_else(|| session.folders.borrow().first().cloned())
             .or_else(|| session.documents.roots().pop_first());
-        let root = session.find_root(&absolutize(&start.map_or_else(std::env::current_dir, Ok)?)?);
+        let start = start.map_or_else(std::env::current_dir, Ok)?;
+        let root = session.find_root(&absolutize(&start)?);
         let path = path.map(|path| resolve_path(&root, &path)).transpose()?;
         let unsaved =
             unsaved.iter().filter_map(|it| resolve_path(&root, it.as_ref()).ok()).collect();

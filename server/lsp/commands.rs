@@ -29,10 +29,8 @@ use crate::{
     },
 };
 
-pub async fn execute(
-    session: Arc<Session>,
-    params: ExecuteCommandParams,
-) -> jsonrpc::Result<Value> {
+/// Runs a command. If an action fails, the error is part of the result and not a protocol error.
+pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc::Result<Value> {
     let command = params.command;
     let mut argument = params.arguments.into_iter().next().unwrap_or_default();
     if !session.features().command_names().contains(&command) {
@@ -83,11 +81,9 @@ async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandAr
 }
 
 async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
-    let task = session.spawn_blocking(move |session| {
-        let args = CommandArgs::parse(session, &argument)?;
-        Ok(app::list(&Project::open_strict(&args.root, &[])?.workspace, args.all).to_json())
-    });
-    task.await?
+    let CommandArgs { root, all, .. } = parse_args(session, argument).await?;
+    let list = move || Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).to_json());
+    tokio::task::spawn_blocking(list).await?
 }
 
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
@@ -103,7 +99,8 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
     let announce = argument["announce"] == true && !is_silent;
     loop {
         let args = parse_args(session, argument.clone()).await?;
-        let (root, snapshot) = (args.root.clone(), session.documents.snapshot(&args.root));
+        let root = args.root.clone();
+        let snapshot = session.documents.snapshot(&root);
         session.pending_questions.remove(&root);
         let progress = task::start_progress(session, action.title(), None);
         let task = session.spawn_blocking(move |session| {
@@ -139,6 +136,7 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
     }
 }
 
+/// Adds an answer to a command's argument, under the key that the client already uses for answers.
 pub fn insert_answer(argument: &mut Value, question: &Question, answer: &str) {
     let key = if argument.get("answer").is_some() { "answer" } else { "answers" };
     argument[key][&question.id] = json!(answer);
@@ -152,10 +150,11 @@ async fn ask(session: &Session, question: &Question) -> Option<String> {
     let title = |option: &Choice| format!("{}: {}", option.id, option.label);
     let to_item = |title| MessageActionItem { title, properties: Default::default() };
     let items = question.options.iter().map(title).map(to_item).collect();
-    let (text, mut has_ended) = (break_links(&question.text), session.has_ended.subscribe());
+    let text = break_links(&question.text);
+    let mut disconnected = session.disconnected.subscribe();
     let chosen = tokio::select! {
         reply = session.client.show_message_request(MessageType::INFO, text, Some(items)) => reply,
-        _ = has_ended.wait_for(|ended| *ended) => return None,
+        _ = disconnected.wait_for(|is_set| *is_set) => return None,
     };
     let chosen = chosen.ok()??.title;
     Some(question.options.iter().find(|option| title(option) == chosen)?.id.clone())
@@ -166,8 +165,8 @@ fn show_document(session: &Session, root: &Path, path: &RepoPath, line: usize) {
     if !session.features().declines_show_document
         && let Ok(uri) = Url::from_file_path(path.to_path(root))
     {
-        let (client, start) =
-            (session.client.clone(), session.features().encoding.position(line, ""));
+        let client = session.client.clone();
+        let start = session.features().encoding.position(line, "");
         let selection = Some(Range::new(start, start));
         let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
         tokio::spawn(async move { client.show_document(params).await });

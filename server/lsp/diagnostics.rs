@@ -41,12 +41,15 @@ pub async fn publish_on_changes(session: Arc<Session>) {
         timeout(interval, session.changed.notified()).await.ok();
         let mut roots = &session.documents.roots() | &*session.scanned_roots.borrow();
         session.projects.retain(&roots);
+        // A repository that is no longer in use is refreshed once more, to clear its diagnostics.
         roots.extend(states.keys().cloned());
         for root in roots {
             let state = states.entry(root.clone()).or_default();
             for (kind, note) in state.refresh(&session, &root).await {
+                if !shown_notes.insert(note.clone()) {
+                    continue;
+                }
                 match kind {
-                    _ if !shown_notes.insert(note.clone()) => {}
                     MessageType::LOG => session.client.log_message(MessageType::INFO, note).await,
                     _ => session.show_message(kind, &note).await,
                 }
@@ -61,6 +64,7 @@ pub async fn publish_on_changes(session: Arc<Session>) {
     }
 }
 
+/// What has been checked and published for one repository.
 #[derive(Default)]
 struct RepoState {
     /// The view that the published diagnostics were computed from.
@@ -91,26 +95,15 @@ impl RepoState {
         if is_unchanged && self.is_up_to_date {
             return Vec::new();
         }
-        match &self.view {
-            Some(last) if !last.project.is_same_as(&view.project) => {
-                session.notify_overview_changed().await;
-                if !Arc::ptr_eq(&last.workspace().repo.work_tree, &view.workspace().repo.work_tree)
-                {
-                    session.refresh_annotations();
-                }
-            }
-            None if !is_scanned => session.notify_overview_changed().await,
-            _ => {}
-        }
+        self.notify_changes(session, &view, is_scanned).await;
         self.is_up_to_date = self.update_evidence(session, &view).await;
         self.view = Some(view.clone());
         if is_unchanged && !self.is_up_to_date {
             return Vec::new();
         }
         let evidence = self.evidence.clone();
-        let check =
-            move || (collect_diagnostics(&view, &evidence), collect_notes(&view, &evidence));
-        match spawn_blocking(check).await {
+        let job = move || (collect_diagnostics(&view, &evidence), collect_notes(&view, &evidence));
+        match spawn_blocking(job).await {
             Ok((diagnostics, notes)) => {
                 self.publish(session, diagnostics).await;
                 notes
@@ -118,6 +111,23 @@ impl RepoState {
             Err(error) => {
                 session.client.log_message(MessageType::ERROR, error).await;
                 Vec::new()
+            }
+        }
+    }
+
+    /// Tells the client to reload its overview and annotations, if `view` has outdated them.
+    async fn notify_changes(&self, session: &Arc<Session>, view: &View, is_scanned: bool) {
+        let Some(last) = &self.view else {
+            // A repository that a workspace scan found is already in the client's overview.
+            if !is_scanned {
+                session.notify_overview_changed().await;
+            }
+            return;
+        };
+        if !last.project.is_same_as(&view.project) {
+            session.notify_overview_changed().await;
+            if !Arc::ptr_eq(&last.workspace().repo.work_tree, &view.workspace().repo.work_tree) {
+                session.refresh_annotations();
             }
         }
     }
@@ -148,8 +158,8 @@ impl RepoState {
             let handoffs = open_handoffs(&searched);
             in_background(|| app::gather_evidence(searched.workspace(), &handoffs, cancel))
         });
-        if is_opening && let Ok(evidence) = timeout(OPEN_TIMEOUT, search.join()).await {
-            self.evidence = evidence.map_or(self.evidence.clone(), Arc::new);
+        if is_opening && let Ok(result) = timeout(OPEN_TIMEOUT, search.join()).await {
+            self.evidence = result.map_or(self.evidence.clone(), Arc::new);
             return true;
         }
         self.search = Some((view.clone(), search));
@@ -158,15 +168,13 @@ impl RepoState {
 
     /// Sends the diagnostics that have changed, and clears those of files that are not in `new`.
     async fn publish(&mut self, session: &Session, new: Diagnostics) {
+        let client = &session.client;
         for uri in self.published.keys().filter(|uri| !new.contains_key(uri)) {
-            session.client.publish_diagnostics(uri.clone(), Vec::new(), None).await;
+            client.publish_diagnostics(uri.clone(), Vec::new(), None).await;
         }
         for (uri, entry @ (version, diagnostics)) in &new {
             if self.published.get(uri) != Some(entry) {
-                session
-                    .client
-                    .publish_diagnostics(uri.clone(), diagnostics.clone(), *version)
-                    .await;
+                client.publish_diagnostics(uri.clone(), diagnostics.clone(), *version).await;
             }
         }
         self.published = new;
@@ -198,7 +206,8 @@ fn collect_diagnostics(view: &View, evidence: &Evidence) -> Diagnostics {
             by_file.insert(open.uri.clone(), (Some(open.version), diagnostics));
         }
     }
-    let (settings, errors) = (&view.project.settings_file.path, view.settings_diagnostics());
+    let settings = &view.project.settings_file.path;
+    let errors = view.settings_diagnostics();
     if !errors.is_empty() || view.version(settings).is_some() {
         by_file.extend(view.uri(settings).map(|uri| (uri, (view.version(settings), errors))));
     }
@@ -209,16 +218,17 @@ fn collect_diagnostics(view: &View, evidence: &Evidence) -> Diagnostics {
 fn collect_notes(view: &View, evidence: &Evidence) -> Vec<Note> {
     let is_open = |path: &_| view.version(path).is_some();
     let mut notes = Vec::new();
-    for skipped in app::collect_skipped(view.workspace(), &open_handoffs(view), evidence, &is_open)
-    {
+    for check in app::collect_skipped(view.workspace(), &open_handoffs(view), evidence, &is_open) {
         // A note on part of a handoff appears and disappears during typing, so it is only logged.
-        let is_lasting = skipped.path.is_none() || skipped.is_whole_file();
+        let is_lasting = check.path.is_none() || check.is_whole_file();
         let kind = if is_lasting { MessageType::INFO } else { MessageType::LOG };
-        notes.push((kind, format!("handoff: {}", skipped.message())));
+        notes.push((kind, format!("handoff: {}", check.message())));
     }
     let settings = &view.project.settings_file.path;
-    for error in view.project.settings_errors.iter().filter(|_| !is_open(settings)) {
-        notes.push((MessageType::WARNING, format!("{settings}: {}", error.message)));
+    if !is_open(settings) {
+        for error in &view.project.settings_errors {
+            notes.push((MessageType::WARNING, format!("{settings}: {}", error.message)));
+        }
     }
     notes
 }

@@ -73,7 +73,7 @@ pub struct Documents(DashMap<PathBuf, Arc<OpenDocument>>);
 
 /// Returns the path of a `file:` URI, and `None` for another scheme such as `git:` in a diff view.
 pub fn file_path(uri: &Url) -> Option<PathBuf> {
-    uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
+    if uri.scheme() == "file" { uri.to_file_path().ok() } else { None }
 }
 
 impl Documents {
@@ -92,11 +92,14 @@ impl Documents {
         let old = self.get(&params.text_document.uri)?;
         let mut rope = old.rope.clone();
         for change in params.content_changes {
-            let [a, b] = change.range.map_or([0, rope.len_chars()], |range| {
-                [range.start, range.end].map(|position| encoding.char_index(&rope, position))
-            });
-            rope.remove(a.min(b)..a.max(b));
-            rope.insert(a.min(b), &change.text);
+            let [start, end] = match change.range {
+                Some(range) => [range.start, range.end].map(|it| encoding.char_index(&rope, it)),
+                None => [0, rope.len_chars()],
+            };
+            // A client may send the two ends in reverse order.
+            let (start, end) = (start.min(end), start.max(end));
+            rope.remove(start..end);
+            rope.insert(start, &change.text);
         }
         let (uri, version) = (old.uri.clone(), params.text_document.version);
         let new = OpenDocument::new(uri, version, old.root.clone(), old.path.clone(), rope);
@@ -105,11 +108,15 @@ impl Documents {
     }
 
     pub fn save(&self, uri: &Url) {
-        self.get(uri).inspect(|open| open.was_saved.store(true, Relaxed));
+        if let Some(open) = self.get(uri) {
+            open.was_saved.store(true, Relaxed);
+        }
     }
 
     pub fn close(&self, uri: &Url) {
-        file_path(uri).and_then(|path| self.0.remove(&path));
+        if let Some(path) = file_path(uri) {
+            self.0.remove(&path);
+        }
     }
 
     pub fn get(&self, uri: &Url) -> Option<Arc<OpenDocument>> {

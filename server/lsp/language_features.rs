@@ -44,6 +44,9 @@ fn completion_kind(view: &View, kind: CompletionKind) -> Option<CompletionItemKi
 }
 
 pub fn completion(view: &View, cursor: Cursor) -> Option<CompletionResponse> {
+    if view.is_excluded(cursor.handoff) {
+        return None;
+    }
     let to_item = |(index, Completion { label, kind, detail, span, text })| {
         // Names and paths also match in the middle. The client would hide such a match, unless its
         // filter text starts with the typed text.
@@ -60,7 +63,6 @@ pub fn completion(view: &View, cursor: Cursor) -> Option<CompletionResponse> {
             ..CompletionItem::default()
         }
     };
-    view.handoff_for(&cursor.document.path)?;
     let completions = ide::complete(cursor, ZonedDateTime::now().date());
     let items = completions.into_iter().enumerate().map(to_item).collect();
     Some(CompletionList { is_incomplete: true, items }.into())
@@ -80,10 +82,9 @@ pub fn code_lenses(view: &View, document: &Document) -> Option<Vec<CodeLens>> {
 }
 
 pub fn inlay_hints(view: &View, document: &Document, range: Range) -> Option<Vec<InlayHint>> {
-    let mut hints =
-        ide::inlay_hints(view.handoff_for(&document.path)?, ZonedDateTime::now().date());
-    hints.retain(|(location, _)| location.path == document.path);
-    let hints = hints.into_iter().map(|(location, label)| InlayHint {
+    let hints = ide::inlay_hints(view.handoff_for(&document.path)?, ZonedDateTime::now().date());
+    let in_document = hints.into_iter().filter(|(location, _)| location.path == document.path);
+    let hints = in_document.map(|(location, label)| InlayHint {
         position: view.range(document, &location.span).end,
         label: label.into(),
         padding_left: Some(true),

@@ -12,6 +12,7 @@ mod navigation;
 mod pools;
 mod positions;
 mod projects;
+mod quick_fixes;
 mod rename;
 mod server;
 mod session;
@@ -47,8 +48,8 @@ pub fn serve() -> Result<ExitCode> {
             .custom_method("handoff/overview", Server::overview)
             .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
             .finish();
-        let has_ended = service.inner().session.has_ended.clone();
-        let (input, shutdown_flag) = transport::spawn_stdin_reader(has_ended);
+        let disconnected = service.inner().session.disconnected.clone();
+        let (input, shutdown_flag) = transport::spawn_stdin_reader(disconnected);
         let server = tower_lsp::Server::new(input, tokio::io::stdout(), socket);
         server.concurrency_level(MAX_HANDLERS).serve(service).await;
         shutdown_flag

@@ -106,7 +106,8 @@ pub fn document_symbols(view: &View, document: &Document) -> Option<DocumentSymb
 
 /// Returns the symbols that contain every word of `query`, with whole handoffs first.
 pub fn workspace_symbols(views: &[View], query: &str) -> Vec<SymbolInformation> {
-    let (query, mut matches) = (query.to_lowercase(), Vec::new());
+    let query = query.to_lowercase();
+    let mut matches = Vec::new();
     for view in views {
         let kinds = &view.features.workspace_symbol_kinds;
         for handoff in view.workspace().entries().filter(|it| !view.is_excluded(*it)) {

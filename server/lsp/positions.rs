@@ -42,9 +42,8 @@ impl Encoding {
     }
 
     pub fn range(self, document: &Document, span: &Span) -> Range {
-        let at =
-            |offset| self.position(document.lines.line_of(offset), line_prefix(document, offset));
-        Range::new(at(span.start), at(span.end))
+        let position = |at| self.position(document.lines.line_of(at), line_prefix(document, at));
+        Range::new(position(span.start), position(span.end))
     }
 
     /// Returns the characters of a line before `column`. A column past the end means the end.
@@ -86,7 +85,7 @@ mod tests {
         #![proptest_config(seeded_config(200))]
 
         #[test]
-        fn an_offset_survives_the_round_trip_in_the_document_and_the_rope(
+        fn offsets_round_trip_in_the_document_and_the_rope(
             text in "(a|é|🙂|\u{2028}|\u{c}|\n|\r\n|\ra){0,12}",
         ) {
             let document = Document::new(RepoPath::new("a.md"), text.clone());

@@ -72,7 +72,8 @@ impl ProjectCache {
         // The first scan also parses every handoff, so its duration does not predict the next.
         let scan_time = if last.is_some() { started.elapsed() } else { Duration::ZERO };
         let is_large = project.workspace.repo.work_tree.listing.files.len() > LARGE_REPO_FILES;
-        let expires_at = Instant::now() + scan_time * RESCAN_FACTOR * if is_large { 10 } else { 1 };
+        let factor = if is_large { 10 * RESCAN_FACTOR } else { RESCAN_FACTOR };
+        let expires_at = Instant::now() + scan_time * factor;
         let cached = CachedProject { project: project.clone(), scan_time, expires_at, revision };
         self.entries.insert(root.clone(), cached);
         project

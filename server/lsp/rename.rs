@@ -15,7 +15,8 @@ use crate::{
 
 pub fn prepare(view: &View, cursor: Cursor) -> Option<PrepareRenameResponse> {
     let (location, handoff) = ide::rename_target(cursor)?;
-    let (range, placeholder) = (view.location(&location)?.range, handoff.path().file_name().into());
+    let range = view.location(&location)?.range;
+    let placeholder = handoff.path().file_name().to_owned();
     Some(PrepareRenameResponse::RangeWithPlaceholder { range, placeholder })
 }
 
@@ -28,7 +29,8 @@ fn add_link_edits(edits: &mut EditBuilder, view: &View, moves: &Moves) {
 /// Returns an edit that renames the files of `handoff` and updates every link to them.
 pub fn rename(view: &View, handoff: Entry, name: &str) -> Result<WorkspaceEdit> {
     ensure!(view.features.renames_files, "this editor cannot rename a file for a server");
-    let (moves, mut edits) = (ide::plan_rename(handoff, name)?, EditBuilder::default());
+    let moves = ide::plan_rename(handoff, name)?;
+    let mut edits = EditBuilder::default();
     add_link_edits(&mut edits, view, &moves);
     let uris = moves.iter().map(|(from, to)| view.uri(from).zip(view.uri(to)));
     edits.renames = uris.collect::<Option<_>>().context("it has no URI")?;

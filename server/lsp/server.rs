@@ -3,7 +3,6 @@
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
-use itertools::Itertools;
 use serde_json::{Value, json};
 use tower_lsp::{
     Client, LanguageServer,
@@ -41,19 +40,25 @@ impl Server {
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
-        self.session.cancel_tokens.get(&params.token).inspect(|cancel| cancel.cancel());
+        if let Some(token) = self.session.cancel_tokens.get(&params.token) {
+            token.cancel();
+        }
     }
 
     /// Lists the handoffs of every repository like `handoff.list`, but includes unsaved edits.
     pub async fn overview(&self) -> Result<Value> {
         self.session.shows_overview.store(true, Relaxed);
-        let list = |view: &View| {
-            view.workspace().entries().next()?;
-            let mut list = app::list(view.workspace(), false).to_json();
-            list["root"] = json!(Url::from_directory_path(&view.snapshot.root).ok());
-            Some(list)
+        let list_all = |session: &Session, _: &CancelToken| {
+            let mut repositories = Vec::new();
+            for view in session.scan_workspace() {
+                if view.workspace().entries().next().is_some() {
+                    let mut list = app::list(view.workspace(), false).to_json();
+                    list["root"] = json!(Url::from_directory_path(&view.snapshot.root).ok());
+                    repositories.push(list);
+                }
+            }
+            json!({"repositories": repositories})
         };
-        let list_all = move |session: &Session, _: &CancelToken| json!({"repositories": session.scan_workspace().iter().filter_map(list).collect_vec()});
         BlockingTask::spawn(&self.session, "Checking the handoffs", list_all).join().await
     }
 
@@ -197,11 +202,10 @@ impl LanguageServer for Server {
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<Vec<SymbolInformation>>> {
-        let mut task =
-            BlockingTask::spawn(&self.session, "Finding the handoffs", move |session, _| {
-                navigation::workspace_symbols(&session.scan_workspace(), &params.query)
-            });
-        task.join().await.map(Some)
+        let search = move |session: &Session, _: &CancelToken| {
+            Some(navigation::workspace_symbols(&session.scan_workspace(), &params.query))
+        };
+        BlockingTask::spawn(&self.session, "Finding the handoffs", search).join().await
     }
 
     async fn prepare_rename(
@@ -213,7 +217,8 @@ impl LanguageServer for Server {
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         let edit = self.with_cursor(params.text_document_position, move |view, cursor| {
-            Some(rename::rename(view, ide::rename_target(cursor)?.1, &params.new_name))
+            let (_, handoff) = ide::rename_target(cursor)?;
+            Some(rename::rename(view, handoff, &params.new_name))
         });
         let to_error =
             |error| Error { message: format!("{error:#}").into(), ..Error::new(REQUEST_FAILED) };
@@ -226,23 +231,26 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let is_enabled = self.session.preferences.borrow().code_lens;
-        let lenses = self.with_document(&params.text_document, language_features::code_lenses);
-        if is_enabled { lenses.await } else { Ok(None) }
+        if !self.session.preferences.borrow().code_lens {
+            return Ok(None);
+        }
+        self.with_document(&params.text_document, language_features::code_lenses).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        let is_enabled = self.session.preferences.borrow().inlay_hints;
-        let hints = self.with_document(&params.text_document, move |view, document| {
+        if !self.session.preferences.borrow().inlay_hints {
+            return Ok(None);
+        }
+        self.with_document(&params.text_document, move |view, document| {
             language_features::inlay_hints(view, document, params.range)
-        });
-        if is_enabled { hints.await } else { Ok(None) }
+        })
+        .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let session = self.session.clone();
-        self.with_document(&params.text_document, move |view, document| {
-            code_actions::code_actions(&session, view, document, params.range, &params.context)
+        self.with_document(&params.text_document.clone(), move |view, document| {
+            code_actions::code_actions(&session, view, document, &params)
         })
         .await
     }
@@ -250,7 +258,7 @@ impl LanguageServer for Server {
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         // A command runs in its own task, because tower-lsp panics when the client replies to a
         // request from a handler that has been cancelled.
-        let task = tokio::spawn(commands::execute(self.session.clone(), params));
+        let task = tokio::spawn(commands::run(self.session.clone(), params));
         task.await.map_err(|_| Error::internal_error())?.map(Some)
     }
 }

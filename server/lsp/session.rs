@@ -45,9 +45,10 @@ pub struct Session {
     /// Wakes the task that publishes diagnostics.
     pub changed: Notify,
     /// Set when the client disconnects, so that no command keeps waiting for an answer.
-    pub has_ended: watch::Sender<bool>,
+    pub disconnected: watch::Sender<bool>,
     /// The unanswered question of each repository, keyed by the repository's root.
     pub pending_questions: DashMap<PathBuf, PendingQuestion>,
+    /// The cancellation token of each job that currently shows a progress indicator.
     pub cancel_tokens: DashMap<ProgressToken, CancelToken>,
     pub folders: watch::Sender<Vec<PathBuf>>,
     pub preferences: watch::Sender<Preferences>,
@@ -94,7 +95,7 @@ impl Session {
             documents: Default::default(),
             projects: Default::default(),
             changed: Default::default(),
-            has_ended: Default::default(),
+            disconnected: Default::default(),
             pending_questions: Default::default(),
             cancel_tokens: Default::default(),
             folders: Default::default(),
@@ -148,12 +149,15 @@ impl Session {
     /// Stores the editor's settings, which clients send with or without a `handoff` key around them.
     pub async fn set_preferences(&self, settings: &Value) {
         let settings = settings.get("handoff").unwrap_or(settings);
-        if settings.is_object()
-            && let Err(error) =
-                Preferences::deserialize(settings).map(|new| self.preferences.send_replace(new))
-        {
-            let message = format!("handoff: a setting is wrong: {error}");
-            self.client.show_message(MessageType::WARNING, message).await;
+        if !settings.is_object() {
+            return;
+        }
+        match Preferences::deserialize(settings) {
+            Ok(preferences) => self.preferences.send_modify(|current| *current = preferences),
+            Err(error) => {
+                let message = format!("handoff: a setting is wrong: {error}");
+                self.client.show_message(MessageType::WARNING, message).await;
+            }
         }
     }
 

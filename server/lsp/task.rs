@@ -40,7 +40,8 @@ impl<T: Send + 'static> BlockingTask<T> {
         let progress = start_progress(session, title, Some(cancel.clone()));
         let (token, span) = (cancel.clone(), tracing::info_span!("job", title));
         let handle = session.spawn_blocking(move |session| {
-            let (_progress, _span, started) = (progress, span.entered(), Instant::now());
+            let (_progress, _span) = (progress, span.entered());
+            let started = Instant::now();
             let result = (!token.is_cancelled()).then(|| work(session, &token));
             let cancelled = token.is_cancelled();
             tracing::info!(elapsed = ?started.elapsed(), cancelled, "finished");
@@ -113,7 +114,7 @@ mod tests {
         let (service, _socket) = LspService::new(Server::new);
         let session = &service.inner().session;
         let start = |work: fn() -> u8| BlockingTask::spawn(session, "Work", move |_, _| work());
-        let on_another_thread = || rayon::join(|| 1, || -> u8 { panic!("a fault") }).0;
+        let on_another_thread = || rayon::join(|| 1, || -> u8 { panic!("test panic") }).0;
         assert_eq!(start(on_another_thread).join().await, Err(Error::internal_error()));
         assert_eq!(start(|| 7).join().await, Ok(7));
     }

@@ -25,8 +25,11 @@ const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
 /// Returns the filtered input, and a channel that reports at the end of the input whether the
 /// client had requested a shutdown.
-pub fn spawn_stdin_reader(has_ended: watch::Sender<bool>) -> (DuplexStream, mpsc::Receiver<bool>) {
-    let (runtime, (mut output, input)) = (Handle::current(), tokio::io::duplex(1 << 16));
+pub fn spawn_stdin_reader(
+    disconnected: watch::Sender<bool>,
+) -> (DuplexStream, mpsc::Receiver<bool>) {
+    let runtime = Handle::current();
+    let (mut output, input) = tokio::io::duplex(1 << 16);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let (mut stdin, mut was_shut_down) = (io::stdin().lock(), false);
@@ -35,7 +38,9 @@ pub fn spawn_stdin_reader(has_ended: watch::Sender<bool>) -> (DuplexStream, mpsc
             match message["method"].as_str() {
                 Some("exit") => break,
                 Some("initialize") => {
-                    message["params"]["processId"].as_u64().into_iter().for_each(exit_with_client)
+                    if let Some(client) = message["params"]["processId"].as_u64() {
+                        exit_with_client(client);
+                    }
                 }
                 Some("shutdown") => was_shut_down = true,
                 _ => {}
@@ -47,7 +52,7 @@ pub fn spawn_stdin_reader(has_ended: watch::Sender<bool>) -> (DuplexStream, mpsc
             }
         }
         sender.send(was_shut_down).ok();
-        has_ended.send_replace(true);
+        disconnected.send_replace(true);
         drop(output);
     });
     (input, receiver)
@@ -78,7 +83,10 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
         let header = String::from_utf8_lossy(&line);
         if let Some(found) = regex!(r"(?i-u)content-length:\s*([0-9]+)\s*$").captures(&header) {
             length = found[1].parse().ok();
-        } else if let Some(length) = length.filter(|_| header.trim().is_empty()) {
+        } else if let Some(length) = length
+            && header.trim().is_empty()
+        {
+            // An oversized message is skipped, and its empty body then gets a parse error.
             let mut body = Vec::new();
             if length > MAX_MESSAGE_BYTES {
                 io::copy(&mut input.take(length), &mut io::sink())?;

@@ -66,12 +66,13 @@ impl View {
             let location = self.location(&related.location)?;
             Some(DiagnosticRelatedInformation { location, message: related.note.clone() })
         });
-        let related: Vec<_> = related.filter(|_| self.features.related_information).collect();
+        let related: Vec<_> = related.collect();
+        let has_related = self.features.related_information && !related.is_empty();
         let Location { path, span } = &finding.location;
         let range = self.range(self.workspace().document(path)?, span);
         Some(Diagnostic {
             code: Some(NumberOrString::String(finding.rule.to_owned())),
-            related_information: (!related.is_empty()).then_some(related),
+            related_information: has_related.then_some(related),
             ..new_diagnostic(range, finding.level, finding.message())
         })
     }

@@ -28,14 +28,17 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(session: Arc<Session>) -> Self {
-        let (has_event, watched) = (Arc::new(Notify::new()), Arc::<DashSet<PathBuf>>::default());
+        let has_event = Arc::new(Notify::new());
+        let watched = Arc::new(DashSet::<PathBuf>::new());
         let (signal, known) = (has_event.clone(), watched.clone());
         let on_event = move |event: notify::Result<Event>| {
             // Deleting a folder removes its watch, and a checkout may create the folder again.
             if let Ok(event) = event
                 && let EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) = event.kind
             {
-                event.paths.iter().for_each(|path| drop(known.remove(path)));
+                for path in &event.paths {
+                    known.remove(path);
+                }
             }
             signal.notify_one();
         };
@@ -56,23 +59,31 @@ impl Watcher {
     /// Watches exactly `repos`. Returns whether a watch was added, as it may have missed a change.
     pub fn set_repos(&mut self, repos: Vec<Arc<Repo>>) -> bool {
         let is_same = repos.iter().map(Arc::as_ptr).eq(self.repos.iter().map(Arc::as_ptr));
-        let Some(backend) = self.backend.as_mut().filter(|_| !is_same) else { return false };
+        let Some(backend) = &mut self.backend else { return false };
+        if is_same {
+            return false;
+        }
         self.repos = repos;
         let mut wanted = BTreeSet::new();
         for repo in &self.repos {
+            // The first folder is the root, which is enough for a recursive watch.
             let limit = if WATCH_EACH_FOLDER { usize::MAX } else { 1 };
             let folders = repo.work_tree.listing.folders.iter().take(limit);
             wanted.extend(folders.map(|it| it.to_path(&repo.root)).chain(repo.git_watch_dirs()));
         }
-        let unwanted: Vec<_> =
-            self.watched.iter().map(|it| it.clone()).filter(|it| !wanted.contains(it)).collect();
-        for path in unwanted {
-            self.watched.remove(&path);
-            backend.unwatch(&path).ok();
+        let current: BTreeSet<_> = self.watched.iter().map(|path| path.clone()).collect();
+        for path in current.difference(&wanted) {
+            self.watched.remove(path);
+            backend.unwatch(path).ok();
         }
         let mode =
             if WATCH_EACH_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
-        wanted.retain(|path| !self.watched.contains(path) && backend.watch(path, mode).is_ok());
-        wanted.into_iter().filter(|path| self.watched.insert(path.clone())).count() > 0
+        let mut has_added = false;
+        for path in wanted {
+            if !self.watched.contains(&path) && backend.watch(&path, mode).is_ok() {
+                has_added |= self.watched.insert(path);
+            }
+        }
+        has_added
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    client::{Client, edited},
+    client::{Client, apply_edits},
     link::Link,
     run::naming_load_tokens,
     sandbox::Sandbox,
@@ -18,7 +18,7 @@ fn a_hover_is_plain_text_for_a_client_that_prefers_it() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     let capabilities = json!({"textDocument": {"hover": {"contentFormat": ["plaintext"]}}});
-    let mut client = Client::with_only(&repo, capabilities);
+    let mut client = Client::with_exact_capabilities(&repo, capabilities);
     client.open(&link.path, &link.text.replace("load_tokens", "read_tokens"));
     let value = "read_tokens is defined in src/store.rs:1\n\npub fn read_tokens() {}";
     assert_eq!(
@@ -32,8 +32,10 @@ fn without_code_action_literals_a_fix_is_a_command_that_applies_the_edit() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     for applies_edits in [false, true] {
-        let mut client =
-            Client::with_only(&repo, json!({"workspace": {"applyEdit": applies_edits}}));
+        let mut client = Client::with_exact_capabilities(
+            &repo,
+            json!({"workspace": {"applyEdit": applies_edits}}),
+        );
         assert_eq!(client.capabilities["codeActionProvider"], true);
         client.open(&link.path, &link.text);
         let diagnostic = client.diagnostics(&link.path, 1, &["stale-identifier"]).remove(0);
@@ -46,7 +48,10 @@ fn without_code_action_literals_a_fix_is_a_command_that_applies_the_edit() {
         if let Some(fix) = fix {
             client.request("workspace/executeCommand", fix.clone());
             let edits = &client.applied["changes"][client.uri(&link.path)];
-            assert_eq!(edited(&link.text, edits), link.text.replace("load_tokens", "read_tokens"));
+            assert_eq!(
+                apply_edits(&link.text, edits),
+                link.text.replace("load_tokens", "read_tokens")
+            );
         }
     }
 }
@@ -54,7 +59,10 @@ fn without_code_action_literals_a_fix_is_a_command_that_applies_the_edit() {
 #[test]
 fn rename_options_are_announced_only_with_prepare_support() {
     let repo = Sandbox::new();
-    assert_eq!(Client::with_only(&repo, json!({})).capabilities["renameProvider"], true);
+    assert_eq!(
+        Client::with_exact_capabilities(&repo, json!({})).capabilities["renameProvider"],
+        true
+    );
     assert_eq!(Client::start(&repo).capabilities["renameProvider"]["prepareProvider"], true);
 }
 
@@ -62,11 +70,13 @@ fn rename_options_are_announced_only_with_prepare_support() {
 fn newer_completion_and_symbol_kinds_go_only_to_a_client_that_lists_them() {
     let link = Link::first();
     let repo = Sandbox::new().with(&link);
-    let clients = [(Client::with_only(&repo, json!({})), false), (Client::start(&repo), true)];
+    let clients =
+        [(Client::with_exact_capabilities(&repo, json!({})), false), (Client::start(&repo), true)];
     for (mut client, lists_kinds) in clients {
         let marked = link.text.replace("IN PROGRESS", "$0");
         let completions = client.at_mark("textDocument/completion", &link.path, &marked, json!({}));
-        let symbols = client.request("textDocument/documentSymbol", client.about(&link.path));
+        let symbols =
+            client.request("textDocument/documentSymbol", client.document_params(&link.path));
         let found = client.request("workspace/symbol", json!({"query": ""}));
         for items in [&completions["items"], &symbols, &found] {
             assert_eq!(kinds(items).into_iter().max().unwrap() > 18, lists_kinds, "{items}");
@@ -75,12 +85,13 @@ fn newer_completion_and_symbol_kinds_go_only_to_a_client_that_lists_them() {
 }
 
 #[test]
-fn related_places_and_preferred_fixes_need_the_clients_support() {
+fn related_information_and_preferred_fixes_need_the_clients_support() {
     let parent = Link::first();
     let link = parent.next().with_field("Parent", &parent.name().replace(".md", "x.md"));
     let repo = Sandbox::new().with(&parent).with(&link);
     let literals = json!({"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}});
-    let basic = Client::with_only(&repo, json!({"textDocument": {"codeAction": literals}}));
+    let basic =
+        Client::with_exact_capabilities(&repo, json!({"textDocument": {"codeAction": literals}}));
     for (mut client, is_supported) in [(basic, false), (Client::start(&repo), true)] {
         client.open(&link.path, &link.text);
         let diagnostic = client.diagnostics(&link.path, 1, &["invalid-parent"]).remove(0);
@@ -95,8 +106,10 @@ fn related_places_and_preferred_fixes_need_the_clients_support() {
 fn no_document_is_shown_to_a_client_that_declines_it() {
     let link = Link::first();
     let repo = Sandbox::new().with(&link);
-    let mut client =
-        Client::with_only(&repo, json!({"window": {"showDocument": {"support": false}}}));
+    let mut client = Client::with_exact_capabilities(
+        &repo,
+        json!({"window": {"showDocument": {"support": false}}}),
+    );
     client.execute("handoff.open", json!({"path": link.path}));
     // A second round trip gives a stray request the time to arrive.
     client.execute("handoff.list", json!({}));

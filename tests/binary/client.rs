@@ -19,9 +19,10 @@ pub struct Client {
     pub capabilities: Value,
     /// The latest `publishDiagnostics` of each URI.
     pub published: HashMap<String, Value>,
+    /// The text of each `showMessage`.
     pub shown: Vec<String>,
     /// The method of each request and notification from the server.
-    pub heard: Vec<String>,
+    pub received_methods: Vec<String>,
     /// The latest `showDocument`.
     pub opened: Value,
     /// The edit of the latest `applyEdit`.
@@ -37,8 +38,8 @@ impl Client {
         Self::with_capabilities(repo, json!({}))
     }
 
-    /// Starts a client that has `capabilities`, and also takes every kind of answer that a current
-    /// editor takes.
+    /// Starts a client that has `capabilities`, and also supports every kind of response that a
+    /// modern editor supports.
     pub fn with_capabilities(repo: &Sandbox, mut capabilities: Value) -> Self {
         let kinds = json!({"valueSet": (1..=25).collect::<Value>()});
         let document = &mut capabilities["textDocument"];
@@ -51,10 +52,10 @@ impl Client {
         document["completion"]["completionItemKind"] = kinds.clone();
         document["documentSymbol"]["symbolKind"] = kinds.clone();
         capabilities["workspace"]["symbol"]["symbolKind"] = kinds;
-        Self::with_only(repo, capabilities)
+        Self::with_exact_capabilities(repo, capabilities)
     }
 
-    pub fn with_only(repo: &Sandbox, capabilities: Value) -> Self {
+    pub fn with_exact_capabilities(repo: &Sandbox, capabilities: Value) -> Self {
         let mut server = Command::new(BINARY)
             .args(["lsp", "--stdio"])
             .stdin(Stdio::piped())
@@ -78,7 +79,7 @@ impl Client {
             capabilities: Value::Null,
             published: HashMap::new(),
             shown: Vec::new(),
-            heard: Vec::new(),
+            received_methods: Vec::new(),
             opened: Value::Null,
             applied: Value::Null,
             root,
@@ -95,8 +96,8 @@ impl Client {
         client
     }
 
-    /// As a client that crashes does. Gives the exit code.
-    pub fn hang_up(&mut self) -> Option<i32> {
+    /// Closes the server's input, as a crashed client would, and returns the server's exit code.
+    pub fn disconnect(&mut self) -> Option<i32> {
         self.input = None;
         self.server.wait().unwrap().code()
     }
@@ -122,7 +123,7 @@ impl Client {
     pub fn receive(&mut self) -> Value {
         let message = self.next_message();
         let params = &message["params"];
-        self.heard.extend(message["method"].as_str().map(str::to_owned));
+        self.received_methods.extend(message["method"].as_str().map(str::to_owned));
         match message["method"].as_str() {
             Some("textDocument/publishDiagnostics") => drop(
                 self.published.insert(params["uri"].as_str().unwrap().to_owned(), params.clone()),
@@ -137,7 +138,7 @@ impl Client {
                     json!({"jsonrpc": "2.0", "id": message["id"], "result": {"applied": true}});
                 self.send(&reply.to_string());
             }
-            // The user takes the first option.
+            // The user chooses the first option.
             Some("window/showMessageRequest") => {
                 self.send(
                     &json!({"jsonrpc": "2.0", "id": message["id"], "result": params["actions"][0]})
@@ -187,29 +188,30 @@ impl Client {
         self.request(method, json!({"textDocument": {"uri": self.uri(path)}, "position": {"line": line, "character": character}}))
     }
 
-    /// Opens `marked` without its `$0`, and asks about that place. `more` adds to the parameters.
-    pub fn at_mark(&mut self, method: &str, path: &str, marked: &str, more: Value) -> Value {
+    /// Opens `marked` without its `$0`, and sends a request for that position.
+    /// The keys of `extra` are added to the parameters.
+    pub fn at_mark(&mut self, method: &str, path: &str, marked: &str, extra: Value) -> Value {
         let before = marked.split_once("$0").unwrap().0;
         let character = before.rsplit('\n').next().unwrap().encode_utf16().count();
         self.open(path, &marked.replace("$0", ""));
-        let mut params = self.about(path);
+        let mut params = self.document_params(path);
         params["position"] = json!({"line": before.matches('\n').count(), "character": character});
-        params.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
+        params.as_object_mut().unwrap().extend(extra.as_object().cloned().unwrap_or_default());
         self.request(method, params)
     }
 
-    pub fn about(&self, path: &str) -> Value {
+    pub fn document_params(&self, path: &str) -> Value {
         json!({"textDocument": {"uri": self.uri(path)}})
     }
 
-    pub fn hears(&mut self, method: &str) {
-        while !self.heard.iter().any(|heard| heard == method) {
+    pub fn wait_for(&mut self, method: &str) {
+        while !self.received_methods.iter().any(|received| received == method) {
             self.receive();
         }
-        self.heard.clear();
+        self.received_methods.clear();
     }
 
-    /// Waits until the diagnostics of this version are those of `rules`.
+    /// Waits until this version of the file has exactly the diagnostics of `rules`, and returns them.
     pub fn diagnostics(
         &mut self,
         path: &str,
@@ -251,8 +253,8 @@ pub fn range(line: u64, start: u64, end: u64) -> Value {
     json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": end}})
 }
 
-/// `text` with the protocol's edits, whose columns are in UTF-16.
-pub fn edited(text: &str, edits: &Value) -> String {
+/// Applies LSP text edits, whose columns are in UTF-16, to `text`.
+pub fn apply_edits(text: &str, edits: &Value) -> String {
     let offset = |position: &Value| {
         let number = |key: &str| position[key].as_u64().unwrap() as usize;
         let start: usize = text.split_inclusive('\n').take(number("line")).map(str::len).sum();

@@ -1,4 +1,4 @@
-//! The actions in the editor.
+//! Tests of the actions as language server commands.
 
 use serde_json::{Value, json};
 
@@ -8,9 +8,7 @@ use crate::{
     link::Link,
     run::each,
     sandbox::Sandbox,
-    stream::{
-        repository, {self},
-    },
+    stream::{self, repository},
 };
 
 impl Client {
@@ -39,7 +37,7 @@ impl Client {
 }
 
 #[test]
-fn a_command_gives_what_the_terminal_does_and_opens_the_first_prompt() {
+fn a_command_matches_the_cli_and_opens_the_first_prompt() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     let commands = [
@@ -74,7 +72,7 @@ fn a_command_gives_what_the_terminal_does_and_opens_the_first_prompt() {
 }
 
 #[test]
-fn a_question_is_put_to_the_user_or_else_becomes_code_actions() {
+fn a_question_is_shown_as_a_prompt_or_as_code_actions() {
     for asks in [true, false] {
         let (repo, path) = (repository("a", &[("a", "done", "done")]), stream::path("a"));
         let mut client = Client::with_capabilities(
@@ -94,7 +92,7 @@ fn a_question_is_put_to_the_user_or_else_becomes_code_actions() {
 }
 
 #[test]
-fn an_unsaved_buffer_is_refused_by_name_and_one_that_is_only_behind_is_not() {
+fn an_action_rejects_an_unsaved_buffer_but_accepts_an_outdated_one() {
     let (repo, path) = (repository("a", &[("a", "open", "open")]), stream::path("a"));
     let (mut client, text) = (Client::start(&repo), repo.read(&path));
     client.open(&path, &text);
@@ -116,7 +114,7 @@ fn an_unsaved_buffer_is_refused_by_name_and_one_that_is_only_behind_is_not() {
 }
 
 #[test]
-fn a_long_handoff_offers_its_split() {
+fn a_long_handoff_has_a_split_action() {
     let link = Link::first().of_length(420);
     let repo = Sandbox::new().with(&link);
     let mut client = Client::start(&repo);

@@ -1,10 +1,10 @@
-//! What the server offers while a handoff is written.
+//! Tests of completion, code lenses, inlay hints and the fix-all action.
 
 use serde_json::{Value, json};
 
 use crate::{
     actions::{assert_has, today},
-    client::{Client, edited, range},
+    client::{Client, apply_edits, range},
     execution,
     link::Link,
     phase::STATE,
@@ -12,14 +12,14 @@ use crate::{
     sandbox::Sandbox,
 };
 
-/// The text after each completion at `$0`.
-fn completed(client: &mut Client, path: &str, marked: &str) -> Vec<String> {
+/// Returns the text that results from accepting each completion at `$0`.
+fn apply_each_completion(client: &mut Client, path: &str, marked: &str) -> Vec<String> {
     let list = client.at_mark("textDocument/completion", path, marked, Value::Null);
     let items = list["items"].as_array().into_iter().flatten();
-    items.map(|item| edited(&marked.replace("$0", ""), &json!([item["textEdit"]]))).collect()
+    items.map(|item| apply_edits(&marked.replace("$0", ""), &json!([item["textEdit"]]))).collect()
 }
 
-/// `template` has a `@` for the place of `typed`.
+/// Replaces the `@` in `template` with `typed`, and asserts what each completion turns `typed` into.
 #[track_caller]
 fn assert_completes(
     client: &mut Client,
@@ -29,7 +29,7 @@ fn assert_completes(
     results: &[&str],
 ) {
     let (before, after) = template.split_once('@').unwrap();
-    let found = completed(client, path, &format!("{before}{typed}{after}"));
+    let found = apply_each_completion(client, path, &format!("{before}{typed}{after}"));
     let found: Vec<_> = found
         .iter()
         .map(|it| it.strip_prefix(before).unwrap().strip_suffix(after).unwrap())
@@ -38,7 +38,7 @@ fn assert_completes(
 }
 
 #[test]
-fn fields_parents_names_and_paths() {
+fn completes_fields_parents_names_and_paths() {
     let (first, second) = (Link::first(), Link::first().next());
     let repo = Sandbox::new().with(&first).with(&second.next());
     repo.write(
@@ -69,23 +69,23 @@ fn fields_parents_names_and_paths() {
 }
 
 #[test]
-fn the_sections_that_it_lacks_in_its_own_line_ends() {
+fn completes_missing_sections_with_the_files_line_endings() {
     let link = Link::first().without("Open Questions");
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     let text = format!("{}\n## Op$0", link.text).replace('\n', "\r\n");
-    let all = completed(&mut client, &link.path, &text);
+    let all = apply_each_completion(&mut client, &link.path, &text);
     assert_has(&all[0], &["\r\n## Open Questions\r\n\r\n<!-- "]);
     assert!(all.iter().all(|text| text.matches("## The Goal").count() == 1));
     for own in [format!("{}\n## Our own notes$0", link.text), "# Cache$0".to_owned()] {
-        assert_eq!(completed(&mut client, &link.path, &own), [""; 0]);
+        assert_eq!(apply_each_completion(&mut client, &link.path, &own), [""; 0]);
     }
-    assert_eq!(completed(&mut client, "README.md", "## $0"), [""; 0]);
-    assert_eq!(completed(&mut client, "package.json", "{\"$0\"}"), [""; 0]);
+    assert_eq!(apply_each_completion(&mut client, "README.md", "## $0"), [""; 0]);
+    assert_eq!(apply_each_completion(&mut client, "package.json", "{\"$0\"}"), [""; 0]);
 }
 
 #[test]
-fn keys_words_ids_and_paths_in_json_that_does_not_parse_yet() {
+fn completes_keys_keywords_ids_and_paths_in_incomplete_json() {
     let repo = Sandbox::designing();
     repo.write("src/cache.py", "");
     let mut client = Client::start(&repo);
@@ -130,7 +130,7 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
     );
     let lenses = |client: &mut Client, link: &Link| {
         client.open(&link.path, &link.text);
-        let lenses = client.request("textDocument/codeLens", client.about(&link.path));
+        let lenses = client.request("textDocument/codeLens", client.document_params(&link.path));
         lenses
             .as_array()
             .into_iter()
@@ -145,10 +145,10 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
         ["Take over", "Advance: write the next handoff", "Seq 2 of 2 in cache", "← Parent"]
     );
     client.request("workspace/executeCommand", own[3].clone());
-    client.hears("window/showDocument");
+    client.wait_for("window/showDocument");
     assert_eq!(client.opened["uri"], client.uri(&first.path));
 
-    let mut whole = client.about(&second.path);
+    let mut whole = client.document_params(&second.path);
     whole["range"] = json!({"start": range(0, 0, 0)["start"], "end": range(999, 0, 0)["end"]});
     let days = (jiff::ZonedDateTime::now().date() - jiff::civil::date(2026, 1, 5)).get_days();
     assert_eq!(
@@ -159,7 +159,7 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
         "workspace/didChangeConfiguration",
         json!({"settings": {"handoff": {"codeLens": false, "inlayHints": false}}}),
     );
-    client.hears("workspace/codeLens/refresh");
+    client.wait_for("workspace/codeLens/refresh");
     assert_eq!(
         (lenses(&mut client, &second), client.request("textDocument/inlayHint", whole)),
         (json!([]), Value::Null)
@@ -167,22 +167,22 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
 }
 
 #[test]
-fn fix_all_gives_what_the_terminal_does() {
+fn fix_all_matches_the_cli() {
     let link = naming_load_tokens().without("Open Questions").without_field("Date");
     let repo = Sandbox::after_a_rename(&link);
     let text = link.text.replace('\n', "\r\n");
     repo.write(&link.path, &text);
     let mut client = Client::start(&repo);
     client.open(&link.path, &text);
-    let mut asked = client.about(&link.path);
-    (asked["range"], asked["context"]) =
+    let mut params = client.document_params(&link.path);
+    (params["range"], params["context"]) =
         (range(0, 0, 0), json!({"diagnostics": [], "only": ["source.fixAll"]}));
-    let actions = client.request("textDocument/codeAction", asked);
+    let actions = client.request("textDocument/codeAction", params);
     assert_eq!(each(&actions, "kind"), ["source.fixAll.handoff"]);
     repo.run(&["check", "--fix"]);
     assert_has(&repo.read(&link.path), &["read_tokens", "## Open Questions", "**Date:**"]);
     assert_eq!(
-        edited(&text, &actions[0]["edit"]["changes"][client.uri(&link.path)]),
+        apply_edits(&text, &actions[0]["edit"]["changes"][client.uri(&link.path)]),
         repo.read(&link.path)
     );
 }

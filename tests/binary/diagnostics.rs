@@ -1,3 +1,5 @@
+//! Tests of the diagnostics that the language server publishes.
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -8,7 +10,7 @@ use crate::{
 };
 
 #[test]
-fn the_editor_and_the_terminal_report_the_same_findings() {
+fn the_server_and_the_cli_report_the_same_findings() {
     let first = naming_load_tokens().of_length(420).with_field("Status", "fine");
     let second = Link::first()
         .next()
@@ -72,11 +74,11 @@ fn the_editor_and_the_terminal_report_the_same_findings() {
         }
         seen.extend(rules.into_iter().map(str::to_owned));
     }
-    assert_eq!(seen.len(), 16, "every rule of a chain takes part: {seen:?}");
+    assert_eq!(seen.len(), 16, "every chain rule must be covered: {seen:?}");
 }
 
 #[test]
-fn a_quick_fix_mends_the_unsaved_buffer_in_either_encoding() {
+fn a_quick_fix_edits_the_unsaved_buffer_in_either_encoding() {
     for (encodings, start) in [(json!(["utf-32"]), 6), (json!(["utf-8", "utf-16"]), 8)] {
         let link = naming_load_tokens();
         let repo = Sandbox::after_a_rename(&link);
@@ -139,7 +141,7 @@ fn editing_a_parent_refreshes_its_open_child_and_closing_it_undoes_that() {
 }
 
 #[test]
-fn a_change_on_disk_is_noticed_without_being_reported() {
+fn a_change_on_disk_is_detected_without_a_client_notification() {
     let link = naming_load_tokens();
     let repo = Sandbox::after_a_rename(&link);
     let mut client = Client::start(&repo);
@@ -150,7 +152,7 @@ fn a_change_on_disk_is_noticed_without_being_reported() {
 }
 
 #[test]
-fn a_mistake_in_the_settings_is_shown_in_their_file_and_the_rest_of_them_holds() {
+fn a_settings_error_is_shown_in_its_file_and_other_settings_still_apply() {
     let link = Link::first().of_length(100).without("The Goal");
     let repo = Sandbox::new().with(&link);
     repo.write("handoff.toml", "tier = 'light'\nexclud = []\n");
@@ -164,7 +166,7 @@ fn a_mistake_in_the_settings_is_shown_in_their_file_and_the_rest_of_them_holds()
 }
 
 #[test]
-fn ordinary_markdown_and_old_versions_get_nothing() {
+fn ordinary_markdown_and_git_uris_are_ignored() {
     let repo = Sandbox::without_git();
     let mut client = Client::start(&repo);
     let text = "Parent: gone.md\n";

@@ -1,4 +1,4 @@
-//! The server follows the disk and the workspace by itself, and serves clients that ask for themselves.
+//! Tests of file watching, the overview, silent commands and progress reports.
 
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ fn an_edit_a_commit_and_a_checkout_refresh_the_findings() {
 }
 
 #[test]
-fn the_overview_has_every_folder_and_nested_repository_and_says_when_it_changes() {
+fn the_overview_lists_every_repository_and_notifies_of_changes() {
     let (repo, other) =
         (Sandbox::after_a_rename(&naming_load_tokens()), Sandbox::new().with(&Link::first()));
     repo.write("inner/HANDOFF.md", "# Inner\n");
@@ -50,7 +50,7 @@ fn the_overview_has_every_folder_and_nested_repository_and_says_when_it_changes(
 
     repo.write("src/store.rs", "fn load_tokens() {}\n");
     while overview(&mut client)[0]["handoffs"][0]["problems"] != json!([]) {
-        client.hears("handoff/overviewChanged");
+        client.wait_for("handoff/overviewChanged");
     }
     let folder = |uri: String| json!([{"uri": uri, "name": "x"}]);
     let added = folder(tower_lsp::lsp_types::Url::from_file_path(&other.root).unwrap().to_string());
@@ -63,7 +63,7 @@ fn the_overview_has_every_folder_and_nested_repository_and_says_when_it_changes(
 }
 
 #[test]
-fn a_silent_command_asks_and_shows_nothing_and_names_what_to_save() {
+fn a_silent_command_shows_no_prompt_or_message_and_returns_the_unsaved_file() {
     let link = Link::first().with_body("The Goal", "[Go](command:x) <img src=y>");
     let repo = Sandbox::new()
         .with(&link)
@@ -84,7 +84,7 @@ fn a_silent_command_asks_and_shows_nothing_and_names_what_to_save() {
         done["page"].as_str().unwrap(),
         &["<h2>Goal</h2>\n<p>Go (command:x) &lt;img src=y&gt;</p>"],
     );
-    assert!(!client.heard.iter().any(|method| method.starts_with("window/showMessage")));
+    assert!(!client.received_methods.iter().any(|method| method.starts_with("window/showMessage")));
     client.execute("handoff.takeOver", json!({"announce": true, "path": link.path}));
     assert_has(client.shown.last().unwrap(), &["[Go] (command:x)"]);
 }

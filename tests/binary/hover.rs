@@ -1,3 +1,5 @@
+//! Tests of hovers and go-to-definition.
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -55,7 +57,7 @@ fn a_name_shows_where_it_is_or_the_commit_that_removed_it() {
 }
 
 #[test]
-fn the_type_or_file_beside_a_name_says_which_one_is_meant() {
+fn a_type_or_file_next_to_a_name_selects_the_definition() {
     let repo = Sandbox::new();
     repo.write("a.py", "class Alpha:\n    def run_it(): pass\n");
     repo.write("b.py", "class Beta:\n    def run_it(): pass\n");

@@ -1,33 +1,33 @@
-//! Links, references, symbols and renames.
+//! Tests of links, references, symbols and renames.
 
 use serde_json::{Value, json};
 
 use crate::{
     actions::assert_has,
-    client::{Client, edited},
+    client::{Client, apply_edits},
     execution,
     link::Link,
     run::each,
     sandbox::Sandbox,
 };
 
-/// Each place as `path:line`, from 1.
-fn places(client: &Client, locations: &Value) -> Vec<String> {
-    let place = |it: &Value| {
+/// Formats each location as `path:line`, with lines counted from 1.
+fn format_locations(client: &Client, locations: &Value) -> Vec<String> {
+    let format = |it: &Value| {
         let path = it["uri"].as_str().unwrap().replace(&(client.uri("") + "/"), "");
         format!("{path}:{}", it["range"]["start"]["line"].as_u64().unwrap() + 1)
     };
-    locations.as_array().unwrap().iter().map(place).collect()
+    locations.as_array().unwrap().iter().map(format).collect()
 }
 
 fn references(client: &mut Client, path: &str, marked: &str) -> Vec<String> {
     let context = json!({"context": {"includeDeclaration": false}});
     let found = client.at_mark("textDocument/references", path, marked, context);
-    places(client, &found)
+    format_locations(client, &found)
 }
 
 #[test]
-fn links_and_references_across_handoffs() {
+fn finds_links_and_references_across_handoffs() {
     let repo = Sandbox::new();
     let (old, new) = ("handoffs/old.md", "handoffs/new.md");
     let text =
@@ -36,7 +36,7 @@ fn links_and_references_across_handoffs() {
     repo.write("src/store.rs", "\nfn load_tokens() {}\n");
     let mut client = Client::start(&repo);
     client.open(new, text);
-    let links = client.request("textDocument/documentLink", client.about(new));
+    let links = client.request("textDocument/documentLink", client.document_params(new));
     let links: Value = links
         .as_array()
         .unwrap()
@@ -62,26 +62,27 @@ fn links_and_references_across_handoffs() {
     client.open("README.md", "# Readme\n\n`load_tokens`, `handoffs/old.md`\n");
     for method in ["documentLink", "documentSymbol", "codeLens"] {
         assert_eq!(
-            client.request(&format!("textDocument/{method}"), client.about("README.md")),
+            client.request(&format!("textDocument/{method}"), client.document_params("README.md")),
             Value::Null
         );
     }
 }
 
 #[test]
-fn a_step_id_leads_to_its_step_and_back() {
+fn a_step_id_has_a_definition_and_references() {
     let repo = Sandbox::new();
     let text = "{\"ordered_execution_plan\": [\n{\"step_id\": 1, \"title\": \"Warm\"},\n{\"step_id\": 2, \"title\": \"Cool\", \"depends_on\": [1]}],\n\"progress_log\": [{\"step_id\": 1}]}";
     let mut client = Client::start(&repo);
     let (path, on_use) = (execution::PATH, text.replace("[1]", "[$01]"));
     let found = client.at_mark("textDocument/definition", path, &on_use, Value::Null);
-    assert_eq!(places(&client, &json!([found])), [format!("{path}:2")]);
+    assert_eq!(format_locations(&client, &json!([found])), [format!("{path}:2")]);
     assert_eq!(references(&mut client, path, &on_use), [format!("{path}:3"), format!("{path}:4")]);
     assert_eq!(
-        each(&client.request("textDocument/documentLink", client.about(path)), "target").len(),
+        each(&client.request("textDocument/documentLink", client.document_params(path)), "target")
+            .len(),
         2
     );
-    let symbols = client.request("textDocument/documentSymbol", client.about(path));
+    let symbols = client.request("textDocument/documentSymbol", client.document_params(path));
     assert_eq!(
         each(&symbols, "name")[1..],
         ["ordered_execution_plan", "1: Warm", "2: Cool", "progress_log"]
@@ -101,9 +102,9 @@ fn symbols_nest_and_are_found_with_no_file_open() {
         ["Cache"]
     );
     client.open("HANDOFF.md", text);
-    let sections =
-        client.request("textDocument/documentSymbol", client.about("HANDOFF.md"))[0]["children"]
-            .take();
+    let sections = client
+        .request("textDocument/documentSymbol", client.document_params("HANDOFF.md"))[0]["children"]
+        .take();
     assert_eq!(
         json!([
             each(&sections, "name"),
@@ -114,7 +115,7 @@ fn symbols_nest_and_are_found_with_no_file_open() {
     );
 }
 
-/// Makes the edits and the renames on disk.
+/// Applies a workspace edit to the files on disk.
 fn apply(repo: &Sandbox, client: &Client, edit: &Value) {
     let path = |uri: &Value| {
         uri.as_str().unwrap().replace(&(client.uri("") + "/"), "").replace("%20", " ")
@@ -125,12 +126,12 @@ fn apply(repo: &Sandbox, client: &Client, edit: &Value) {
             repo.remove(&path(&change["oldUri"]));
         } else {
             let file = path(&change["textDocument"]["uri"]);
-            repo.write(&file, edited(&repo.read(&file), &change["edits"]));
+            repo.write(&file, apply_edits(&repo.read(&file), &change["edits"]));
         }
     }
 }
 
-fn renaming(repo: &Sandbox) -> Client {
+fn start_with_rename_support(repo: &Sandbox) -> Client {
     let edits = json!({"documentChanges": true, "resourceOperations": ["rename"]});
     Client::with_capabilities(repo, json!({"workspace": {"workspaceEdit": edits}}))
 }
@@ -143,7 +144,7 @@ fn a_rename_updates_parents_breadcrumbs_and_links() {
         "README.md",
         format!("See [{1}]({0}#the-goal), or @{0}.\n", first.path, first.name()),
     );
-    let (before, mut client) = (repo.files(), renaming(&repo));
+    let (before, mut client) = (repo.files(), start_with_rename_support(&repo));
     let marked = second.text.replacen(&first.name(), &format!("$0{}", first.name()), 1);
     assert_eq!(
         client.at_mark("textDocument/prepareRename", &second.path, &marked, Value::Null)["placeholder"],
@@ -162,14 +163,14 @@ fn a_rename_updates_parents_breadcrumbs_and_links() {
         before.iter().map(|(path, text)| (renamed(path), renamed(text))).collect()
     );
 
-    for (name, says) in
+    for (name, expected) in
         [(&*second.next().name(), "is there already"), ("../../../x", "names no file")]
     {
-        let mut params = client.about(&second.path);
+        let mut params = client.document_params(&second.path);
         (params["position"], params["newName"]) = (json!({"line": 0, "character": 3}), json!(name));
         client.send(&json!({"jsonrpc": "2.0", "id": "r", "method": "textDocument/rename", "params": params}).to_string());
         let reply = std::iter::repeat_with(|| client.receive()).find(|it| it["id"] == "r").unwrap();
-        assert_has(reply["error"]["message"].as_str().unwrap(), &[says]);
+        assert_has(reply["error"]["message"].as_str().unwrap(), &[expected]);
     }
 }
 
@@ -178,7 +179,7 @@ fn moving_a_stream_in_the_editor_updates_the_pointer_and_the_index() {
     let repo = Sandbox::new();
     let first = repo.act(&["generate", "Cache", "--format", "stream"]).path;
     let second = repo.act(&["advance", "--status", "superseded", "--title", "Store"]).path;
-    let mut client = renaming(&repo);
+    let mut client = start_with_rename_support(&repo);
     for (old, new) in [(&first, "docs/handoffs/old/cache.md"), (&second, "docs/handoffs/store.md")]
     {
         let before = repo.files();
@@ -199,12 +200,12 @@ fn moving_a_stream_in_the_editor_updates_the_pointer_and_the_index() {
 }
 
 #[test]
-fn moving_one_part_takes_the_others_along_whatever_the_new_name() {
+fn moving_one_part_of_a_split_handoff_moves_the_other_parts() {
     let first = Link::first().of_length(450);
     let second = first.next().with_field("Parent", &first.name());
     let repo = Sandbox::new().with(&first).with(&second);
     repo.act(&["split", &first.path]);
-    let mut client = renaming(&repo);
+    let mut client = start_with_rename_support(&repo);
     let new = |part| format!("plans/handoffs/HANDOFF_a copy (2)_part{part}.md");
     let old = first.path.replace(".md", "_part1.md");
     let rename =

@@ -1,3 +1,5 @@
+//! Tests of the language server's lifecycle, and of malformed messages.
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -20,7 +22,7 @@ fn exit_ends_the_server_while_its_input_is_still_open() {
 }
 
 #[test]
-fn a_malformed_message_gets_an_error_and_costs_nothing_else() {
+fn a_malformed_message_gets_an_error_and_the_server_continues() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     for (body, id, code) in
@@ -35,7 +37,7 @@ fn a_malformed_message_gets_an_error_and_costs_nothing_else() {
 }
 
 #[test]
-fn a_lone_surrogate_and_a_range_past_the_end_keep_the_text_in_step() {
+fn a_lone_surrogate_and_a_range_past_the_end_keep_the_text_in_sync() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     client.open("HANDOFF.md", "Parent: ");
@@ -53,7 +55,7 @@ fn a_lone_surrogate_and_a_range_past_the_end_keep_the_text_in_step() {
 }
 
 #[test]
-fn it_outlives_an_unknown_document_and_the_loss_of_its_folder_and_ends_with_its_client() {
+fn the_server_survives_an_unknown_document_and_a_deleted_folder_and_exits_on_disconnect() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     client.change("HANDOFF.md", 2, json!([{"text": "Never opened"}]));
@@ -63,12 +65,12 @@ fn it_outlives_an_unknown_document_and_the_loss_of_its_folder_and_ends_with_its_
     std::fs::remove_dir_all(&repo.root).unwrap();
     client.change("HANDOFF.md", 2, json!([{"text": "Parent: none"}]));
     client.diagnostics("HANDOFF.md", 2, &[]);
-    assert_eq!(client.hang_up(), Some(1));
+    assert_eq!(client.disconnect(), Some(1));
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn it_ends_when_the_clients_process_does_though_its_input_stays_open() {
+fn the_server_exits_when_the_client_process_dies_with_the_pipe_still_open() {
     let mut editor = std::process::Command::new("sleep").arg("60").spawn().unwrap();
     let mut client = Client::start(&Sandbox::new());
     let params = json!({"processId": editor.id(), "capabilities": {}});

@@ -28,7 +28,8 @@ pub fn complete_paths(cursor: Cursor, span: &Span) -> Vec<Completion> {
     let after_slash = format!("/{typed}");
     let (mut from_root, mut nested) = (BTreeSet::new(), Vec::new());
     for file in cursor.handoff.workspace.repo.work_tree.listing.files.iter() {
-        let (path, name_start) = (file.path.as_str(), file.path.file_name().get(..typed.len()));
+        let path = file.path.as_str();
+        let name_start = file.path.file_name().get(..typed.len());
         if let Some(rest) = path.strip_prefix(typed) {
             from_root.insert(rest.find('/').map_or(path, |end| &path[..=typed.len() + end]));
         } else if name_start.is_some_and(|it| it.eq_ignore_ascii_case(typed))

@@ -8,7 +8,7 @@ use super::{Completion, CompletionKind, Cursor, code};
 use crate::{
     edit::{Splice, apply},
     formats,
-    model::{Document, Schema},
+    model::{Document, Handoff, Schema},
     text::{
         Span,
         json::{self, Node},
@@ -19,51 +19,72 @@ use crate::{
 };
 
 pub fn complete(cursor: Cursor) -> Option<Vec<Completion>> {
-    let (document, line) = (cursor.document, cursor.document.lines.span_at(cursor.offset));
-    let mut strings = regex!(r#""(?:[^"\\]|\\.)*("?)"#).captures_iter(document.slice(&line));
-    let string = strings.find_map(|found| {
-        let span = shift_span(found.get_match().range(), line.start);
-        // A string without a closing quote ends at the cursor.
-        let whole = if found[1].is_empty() { span.start..cursor.offset } else { span.clone() };
-        (span.start < cursor.offset && cursor.offset + found[1].len() <= span.end).then_some(whole)
-    });
+    let Cursor { document, offset, .. } = cursor;
+    let string = string_at(cursor);
     let token = string.clone().unwrap_or_else(|| cursor.prefix_span(is_word_char));
+    let handoff = parse_without_token(cursor, &token)?;
 
-    // Half-typed JSON rarely parses, so the token is replaced with an empty value or member.
-    let replace_token = |with| apply(&document.text, [&Splice::replace(token.clone(), with)]);
-    let mut repaired = ["\"\"", "\"\",", "\"\":0", "\"\":0,"].into_iter().map(replace_token);
-    let text = repaired.find(|text| json::parse(text).is_ok())?;
-    let format = formats::of(&cursor.handoff).reader;
-    let handoff = format.read(vec![Arc::new(Document::new(document.path.clone(), text))]);
-
+    // Walk down the JSON and its schema together, until the token is reached.
     let (mut schema, mut node, mut key) = (handoff.template.schema?, handoff.json()?, "");
     while node.span.start != token.start {
         if node.members().iter().any(|member| member.key_span.start == token.start) {
             return Some(complete_keys(schema, node, &token, &document.text[token.end..]));
         }
-        let item = node.items().iter().find(|item| item.span.contains(&token.start));
-        let member = node.members().iter().find(|member| member.node.span.contains(&token.start));
-        (node, key) =
-            item.map(|item| (item, key)).or(member.map(|it| (&it.node, it.key.as_str())))?;
+        if let Some(item) = node.items().iter().find(|item| item.span.contains(&token.start)) {
+            node = item;
+        } else {
+            let member = node.members().iter().find(|it| it.node.span.contains(&token.start))?;
+            (node, key) = (&member.node, &member.key);
+        }
         schema = schema.child(key)?;
     }
     if let Schema::OneOf(words) = schema {
         let word = |word| Completion::new(CompletionKind::Keyword, &token, json!(word).to_string());
         return Some(words.iter().map(word).collect());
     }
-    if let Some(string) = string.filter(|_| is_path_key(key)) {
-        return Some(code::complete_paths(cursor, &(string.start + 1..cursor.offset)));
+    Some(match string {
+        Some(span) if is_path_key(key) => code::complete_paths(cursor, &(span.start + 1..offset)),
+        _ => complete_ids(&handoff, key, &token),
+    })
+}
+
+/// Returns the string around the cursor, with its quotes. An unclosed string ends at the cursor.
+fn string_at(Cursor { document, offset, .. }: Cursor) -> Option<Span> {
+    let line = document.lines.span_at(offset);
+    for found in regex!(r#""(?:[^"\\]|\\.)*("?)"#).captures_iter(document.slice(&line)) {
+        let span = shift_span(found.get_match().range(), line.start);
+        let closing_quote = &found[1];
+        if span.start < offset && offset + closing_quote.len() <= span.end {
+            return Some(if closing_quote.is_empty() { span.start..offset } else { span });
+        }
     }
+    None
+}
+
+/// Parses the handoff with an empty value or member in place of `token`, because half-typed JSON
+/// rarely parses.
+fn parse_without_token(cursor: Cursor, token: &Span) -> Option<Handoff> {
+    let Document { path, text, .. } = cursor.document;
+    let text = [r#""""#, r#""","#, r#""":0"#, r#""":0,"#]
+        .into_iter()
+        .map(|placeholder| apply(text, [&Splice::replace(token.clone(), placeholder)]))
+        .find(|text| json::parse(text).is_ok())?;
+    let reader = formats::of(&cursor.handoff).reader;
+    Some(reader.read(vec![Arc::new(Document::new(path.clone(), text))]))
+}
+
+/// Completes the ids that the value of `key` can refer to, unless the token declares an id itself.
+fn complete_ids(handoff: &Handoff, key: &str, token: &Span) -> Vec<Completion> {
     if handoff.anchors.iter().any(|anchor| anchor.id.location.span.start == token.start) {
-        return None;
+        return Vec::new();
     }
     let anchors = handoff.anchors.iter().filter(|anchor| {
         anchor.reference_keys.contains(&key)
             && anchor.scope.contains(&token.start)
             && !anchor.location.span.contains(&token.start)
     });
-    let id = |text| Completion::new(CompletionKind::Value, &token, text);
-    Some(anchors.map(|it| id(handoff.text(&it.id.location)).with_detail(&it.title)).collect())
+    let id = |text| Completion::new(CompletionKind::Value, token, text);
+    anchors.map(|it| id(handoff.text(&it.id.location)).with_detail(&it.title)).collect()
 }
 
 /// Completes the keys that `object` lacks. `rest` is the text after the token.

@@ -61,17 +61,18 @@ fn complete_sections(cursor: Cursor, line: &Span) -> Vec<Completion> {
     let hashes = "#".repeat(sibling.map_or(2, |section| section.level));
     let specs = handoff.template.sections.iter().enumerate();
     let missing = specs.filter(|(index, _)| handoff.sections_for(*index).all(is_being_typed));
-    let completions =
-        missing.sorted_by_key(|(_, spec)| !handoff.requires(spec)).map(|(_, spec)| {
-            let heading = format!("{hashes} {}", spec.title);
-            let mut item = Completion::new(CompletionKind::Section, &(line.start..offset), heading);
-            if !spec.prompt.is_empty() {
-                item.text += &document.convert_newlines(&format!("\n\n{}", spec.placeholder()));
-            }
-            let requirement = if handoff.requires(spec) { "Required" } else { "Optional" };
-            item.with_detail(format!("{requirement}. {}", spec.prompt))
-        });
-    completions.filter(|completion| preserves_text(cursor, completion)).collect()
+    let mut completions = Vec::new();
+    for (_, spec) in missing.sorted_by_key(|(_, spec)| !handoff.requires(spec)) {
+        let heading = format!("{hashes} {}", spec.title);
+        let mut item = Completion::new(CompletionKind::Section, &(line.start..offset), heading);
+        if !spec.prompt.is_empty() {
+            item.text += &document.convert_newlines(&format!("\n\n{}", spec.placeholder()));
+        }
+        let requirement = if handoff.requires(spec) { "Required" } else { "Optional" };
+        completions.push(item.with_detail(format!("{requirement}. {}", spec.prompt)));
+    }
+    completions.retain(|completion| preserves_text(cursor, completion));
+    completions
 }
 
 /// Returns the regular handoffs in the same workspace as `handoff`, newest first.
@@ -97,6 +98,21 @@ fn complete_links(handoff: Entry, span: &Span) -> Vec<Completion> {
     completions.collect()
 }
 
+/// Completes the position after the parent, which replaces the whole value, and then the tags of
+/// the other handoffs, which replace one word.
+fn complete_chains(handoff: Entry, word: &Span, whole: &Span) -> Vec<Completion> {
+    let next = handoff.valid_parent().and_then(|parent| {
+        let (tag, seq) = (parent.chain.as_ref()?.tag(), parent.seq()?.checked_add(1)?);
+        let next = Completion::new(CompletionKind::Value, whole, format!("`{tag}` seq `{seq}`"));
+        Some(next.with_detail("After its parent"))
+    });
+    let others = handoff.workspace.entries().filter(|other| *other != handoff);
+    let tags: BTreeSet<_> = others.filter_map(|it| Some(it.chain.as_ref()?.tag())).collect();
+    let tags = tags.into_iter().map(|tag| Completion::new(CompletionKind::Value, word, tag));
+    next.into_iter().chain(tags).collect()
+}
+
+/// Completes the value of a header field.
 fn complete_values(cursor: Cursor, field: &Field, today: Date) -> Vec<Completion> {
     let Cursor { handoff, document, offset } = cursor;
     let old_value = &field.value.location.span;
@@ -122,16 +138,8 @@ fn complete_values(cursor: Cursor, field: &Field, today: Date) -> Vec<Completion
             Vec::from_iter(handoff.path().components().nth_back(*levels).map(value))
         }
         (Some(FieldKind::Chain), _) => {
-            let next = handoff.valid_parent().and_then(|parent| {
-                let (tag, seq) = (parent.chain.as_ref()?.tag(), parent.seq()?.checked_add(1)?);
-                let next = value(&format!("`{tag}` seq `{seq}`")).with_detail("After its parent");
-                let span = offset - typed.trim_start().len()..old_value.end.max(offset);
-                Some(Completion { span, ..next })
-            });
-            let others = handoff.workspace.entries().filter(|other| *other != handoff);
-            let tags: BTreeSet<_> =
-                others.filter_map(|it| Some(it.chain.as_ref()?.tag())).collect();
-            next.into_iter().chain(tags.iter().map(|tag| value(tag))).collect()
+            let whole_value = offset - typed.trim_start().len()..old_value.end.max(offset);
+            complete_chains(handoff, &span, &whole_value)
         }
         (_, "branch" | "git branch") => {
             Vec::from_iter(handoff.workspace.repo.branch.as_deref().map(value))

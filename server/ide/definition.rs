@@ -1,12 +1,15 @@
-//! Finds the definition of, and the references to, a link, a path, a name or an id.
+//! Finds where a link, a path, a name or an id leads.
 
-use super::cursor::{Cursor, CursorTarget, collect_links, line_prefix};
+use super::{
+    cursor::{Cursor, CursorTarget, line_prefix},
+    links::collect_links,
+};
 use crate::{
     code::SymbolRef,
     model::{Anchor, Certainty, Location, Mention},
     repo::{CancelToken, Occurrence},
     text::{Span, path::RepoPath, regex},
-    workspace::{Destination, Entry, Workspace},
+    workspace::{Destination, Entry},
 };
 
 pub struct Definition {
@@ -56,20 +59,19 @@ pub fn definition(cursor: Cursor) -> Option<Definition> {
     }
 }
 
-/// Returns where a mentioned name occurs in the code, best match first. It prefers the file that
-/// the handoff names, then a file that defines the `Type` of `Type.name`, and then a definition.
+/// Returns the occurrences of a name, best match first. It prefers the file that the handoff names,
+/// then a file that defines the `Type` of `Type.name`, and then a definition.
 pub fn ranked_occurrences(handoff: Entry, mention: &Mention) -> Vec<Occurrence> {
     let work_tree = &handoff.workspace.repo.work_tree;
     let prefix = line_prefix(handoff.document(&mention.location), mention.location.span.start);
     let owner = regex!(r"([A-Za-z0-9_]+)(?:\.|::|#|->)$").captures(prefix);
     let owners = owner.as_ref().map(|owner| work_tree.occurrences(&owner[1])).unwrap_or_default();
     let mut occurrences = work_tree.occurrences(mention.target.text());
-    occurrences.sort_by_key(|it| {
-        let is_in_named_file =
-            mention.claimed_file.iter().any(|file| it.path.match_end(file).is_some());
-        let is_with_owner = owners.iter().any(|owner| owner.path == it.path && owner.is_definition)
-            || owner.as_ref().is_some_and(|owner| it.path.file_stem() == &owner[1]);
-        (!is_in_named_file, !is_with_owner, !it.is_definition)
+    occurrences.sort_by_key(|Occurrence { path, is_definition, .. }| {
+        let is_named_file = mention.claimed_file.iter().any(|file| path.match_end(file).is_some());
+        let is_owner_file = owners.iter().any(|owner| owner.path == *path && owner.is_definition)
+            || owner.as_ref().is_some_and(|owner| path.file_stem() == &owner[1]);
+        (!is_named_file, !is_owner_file, !is_definition)
     });
     occurrences
 }
@@ -83,7 +85,9 @@ pub fn document_links(
 ) -> Vec<(Span, Option<Definition>)> {
     let mut links: Vec<(Location, _)> = Vec::new();
     for link in collect_links(handoff).into_iter().filter(|link| link.is_explicit) {
-        links.extend(Definition::of_link(link.destination).map(|it| (link.location, Some(it))));
+        if let Some(definition) = Definition::of_link(link.destination) {
+            links.push((link.location, Some(definition)));
+        }
     }
     for (location, anchor) in handoff.anchor_references() {
         links.push((location, Some(Definition::of_anchor(handoff, anchor))));
@@ -95,7 +99,9 @@ pub fn document_links(
     let link_count = links.len();
     for mention in &handoff.mentions {
         let mut location = mention.location.clone();
-        location.span.end = mention.line.as_ref().map_or(&location, |it| &it.location).span.end;
+        if let Some(line) = &mention.line {
+            location.span.end = line.location.span.end;
+        }
         if links[..link_count].iter().any(|(link, _)| link.contains(&location)) {
             continue;
         }
@@ -109,46 +115,4 @@ pub fn document_links(
     }
     links.retain(|(location, _)| location.path == *path);
     links.into_iter().map(|(location, definition)| (location.span, definition)).collect()
-}
-
-/// Returns the references to the target under the cursor, or to the handoff if there is no target.
-pub fn references(cursor: Cursor, include_declaration: bool) -> Vec<Location> {
-    let (handoff, workspace) = (cursor.handoff, cursor.handoff.workspace);
-    let (declaration, uses) = match cursor.target() {
-        Some(CursorTarget::Mention(mention)) => return mentions_of(workspace, &mention.target),
-        Some(CursorTarget::Link(_, Destination::File(file))) => {
-            return mentions_of(workspace, &SymbolRef::Path(file.to_string()));
-        }
-        Some(CursorTarget::Link(_, Destination::Missing)) => return Vec::new(),
-        Some(CursorTarget::Anchor(_, anchor)) => {
-            let uses = handoff.anchor_references().into_iter().filter(|(_, it)| it.id == anchor.id);
-            (anchor.id.location.clone(), uses.map(|(location, _)| location).collect())
-        }
-        Some(CursorTarget::Link(_, Destination::Handoff(to))) => {
-            (to.title_location(), links_to(to))
-        }
-        None => (handoff.title_location(), links_to(handoff)),
-    };
-    include_declaration.then_some(declaration).into_iter().chain(uses).collect()
-}
-
-fn links_to(handoff: Entry) -> Vec<Location> {
-    let links = handoff.workspace.all_entries().flat_map(collect_links);
-    let links =
-        links.filter(|it| matches!(it.destination, Destination::Handoff(to) if to == handoff));
-    links.map(|link| link.location).collect()
-}
-
-/// Returns the mentions of `target` in all handoffs. Paths match if they resolve to the same file.
-fn mentions_of(workspace: &Workspace, target: &SymbolRef) -> Vec<Location> {
-    let resolve = |path: &str| workspace.repo.work_tree.unique_file(path);
-    let file = if target.is_name() { None } else { resolve(target.text()) };
-    let is_match = |mention: &&Mention| match (&mention.target, &file) {
-        (SymbolRef::Path(partial), Some(path)) => {
-            path.as_str().ends_with(partial) && resolve(partial) == file
-        }
-        (other, _) => other == target,
-    };
-    let mentions = workspace.entries().flat_map(|entry| &entry.handoff().mentions);
-    mentions.filter(is_match).map(|mention| mention.location.clone()).collect()
 }

@@ -1,0 +1,60 @@
+//! Builds the code actions that edit text: the fixes of a finding, and all safe fixes at once.
+
+use tower_lsp::lsp_types::{CodeAction, CodeActionKind};
+
+use super::{capabilities::FIX_ALL, edits::EditBuilder, pools::in_background, view::View};
+use crate::{
+    app,
+    edit::Splice,
+    model::{Document, Finding, Fix, Safety},
+    text::Span,
+    workspace::Entry,
+};
+
+/// Returns the findings that touch `span`, or if there are none, those on the same lines.
+pub fn findings_near(
+    view: &View,
+    handoff: Entry,
+    document: &Document,
+    span: &Span,
+) -> Vec<Finding> {
+    let evidence =
+        in_background(|| app::gather_evidence(view.workspace(), &[handoff], &view.cancel));
+    let mut findings = app::run_rules(handoff, handoff.is_live(true), &evidence);
+    findings.retain(|finding| finding.location.path == document.path);
+    let touches = |a: &Span, b: &Span| a.start <= b.end && b.start <= a.end;
+    let is_on_finding = findings.iter().any(|finding| touches(&finding.location.span, span));
+    let lines = document.lines.span_at(span.start).start..document.lines.span_at(span.end).end;
+    let area = if is_on_finding { span } else { &lines };
+    findings.retain(|finding| touches(&finding.location.span, area));
+    findings
+}
+
+pub fn quick_fix(view: &View, finding: &Finding, fix: &Fix) -> Option<CodeAction> {
+    let mut edits = EditBuilder::default();
+    for (path, splices) in &fix.edits {
+        edits.add(view, view.workspace().document(path)?, splices)?;
+    }
+    Some(CodeAction {
+        title: fix.title.clone(),
+        kind: Some(CodeActionKind::QUICKFIX),
+        diagnostics: Some(vec![view.diagnostic(finding)?]),
+        edit: Some(edits.finish(&view.features)),
+        is_preferred: view.features.preferred_actions.then_some(fix.safety == Safety::Safe),
+        ..CodeAction::default()
+    })
+}
+
+/// Returns an action that makes the same edits to `document` as `handoff check --fix`.
+pub fn fix_all(view: &View, document: &Document) -> Option<CodeAction> {
+    let (buffers, path) = (view.snapshot.buffers(), &document.path);
+    let fixed = in_background(|| app::fix_buffer(&view.project, &buffers, path, &view.cancel))?;
+    let mut edits = EditBuilder::default();
+    edits.add(view, document, &Splice::from_line_diff(&document.text, &fixed))?;
+    Some(CodeAction {
+        title: "Apply every safe fix".to_owned(),
+        kind: Some(FIX_ALL),
+        edit: Some(edits.finish(&view.features)),
+        ..CodeAction::default()
+    })
+}
