@@ -19,6 +19,7 @@ use crate::{
     ide::{self, Cursor},
     model::Document,
     repo::CancelToken,
+    text::markup::break_links,
 };
 
 /// The protocol's error code for a valid request that could not be carried out.
@@ -220,9 +221,9 @@ impl LanguageServer for Server {
             let (_, handoff) = ide::rename_target(cursor)?;
             Some(rename::rename(view, handoff, &params.new_name))
         });
-        let to_error =
-            |error| Error { message: format!("{error:#}").into(), ..Error::new(REQUEST_FAILED) };
-        edit.await?.transpose().map_err(to_error)
+        // Editors show this error in a notification.
+        let result = edit.await?.transpose().map_err(|error| break_links(&format!("{error:#}")));
+        result.map_err(|message| Error { message: message.into(), ..Error::new(REQUEST_FAILED) })
     }
 
     async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {

@@ -30,7 +30,7 @@ use super::{
 use crate::{
     actions::{Action, Question},
     repo::CancelToken,
-    text::markup::break_links,
+    text::{markup::break_links, secret::redact},
     workspace::find_project_root,
 };
 
@@ -117,8 +117,9 @@ impl Session {
         tokio::task::spawn_blocking(move || work(&session))
     }
 
+    /// Shows a notification without secrets or clickable links. Use this, not `client.show_message`.
     pub async fn show_message(&self, kind: MessageType, text: &str) {
-        self.client.show_message(kind, break_links(text)).await;
+        self.client.show_message(kind, break_links(&redact(text))).await;
     }
 
     pub fn notify_disk_changed(&self) {
@@ -156,7 +157,7 @@ impl Session {
             Ok(preferences) => self.preferences.send_modify(|current| *current = preferences),
             Err(error) => {
                 let message = format!("handoff: a setting is wrong: {error}");
-                self.client.show_message(MessageType::WARNING, message).await;
+                self.show_message(MessageType::WARNING, &message).await;
             }
         }
     }

@@ -163,9 +163,11 @@ fn a_rename_updates_parents_breadcrumbs_and_links() {
         before.iter().map(|(path, text)| (renamed(path), renamed(text))).collect()
     );
 
-    for (name, expected) in
-        [(&*second.next().name(), "is there already"), ("../../../x", "names no file")]
-    {
+    for (name, expected) in [
+        (&*second.next().name(), "is there already"),
+        ("../../../x", "names no file"),
+        ("../../../[Go](command:x)", "[Go] (command:x)"),
+    ] {
         let mut params = client.document_params(&second.path);
         (params["position"], params["newName"]) = (json!({"line": 0, "character": 3}), json!(name));
         client.send(&json!({"jsonrpc": "2.0", "id": "r", "method": "textDocument/rename", "params": params}).to_string());

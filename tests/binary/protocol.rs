@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
+    actions::assert_has,
     client::{Client, range},
     sandbox::Sandbox,
 };
@@ -80,4 +81,21 @@ fn the_server_exits_when_the_client_process_dies_with_the_pipe_still_open() {
     while client.receive()["id"] != 9 {}
     editor.kill().and_then(|()| editor.wait()).unwrap();
     assert_eq!(client.server.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_notification_contains_no_link_and_no_secret() {
+    let repo = Sandbox::new();
+    let mut client = Client::start(&repo);
+    let settings = json!({"settings": {"codeLens": "[Go](command:x)"}});
+    client.notify("workspace/didChangeConfiguration", settings);
+    client.wait_for("window/showMessage");
+    assert_has(&client.shown[0], &["[Go] (command:x)"]);
+
+    let token = format!("ghp_{}", "q7Zr2Lm9Xc4Vb8Nk1Td6Hs3Wp5Jf0Gy7Ua2E");
+    client.execute("handoff.generate", json!({"dryRun": token}));
+    while client.shown.len() < 2 {
+        client.receive();
+    }
+    assert_has(&client.shown[1], &["[REDACTED]"]);
 }
