@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tower_lsp::lsp_types::Url;
@@ -10,6 +10,7 @@ use tower_lsp::lsp_types::Url;
 use super::{documents::file_path, session::Session};
 use crate::{
     actions::{Action, COMMON_OPTIONS, Request},
+    edit::resolve_links,
     text::{file::TextFile, json, path::RepoPath, regex},
     workspace::absolutize,
 };
@@ -57,7 +58,7 @@ impl CommandArgs {
         let root = session.find_root(&absolutize(&start)?);
         let path = path.map(|path| resolve_path(&root, &path)).transpose()?;
         let unsaved =
-            unsaved.iter().filter_map(|it| resolve_path(&root, it.as_ref()).ok()).collect();
+            unsaved.iter().filter_map(|it| relative_path(&root, it.as_ref()).ok()).collect();
         Ok(Self { root, path, all, unsaved, current, options })
     }
 
@@ -83,7 +84,7 @@ impl CommandArgs {
 
     /// Returns the file that the user has open, if it is a handoff.
     fn current_handoff(&self, session: &Session) -> Option<RepoPath> {
-        let path = resolve_path(&self.root, self.current.as_ref()?).ok()?;
+        let path = relative_path(&self.root, self.current.as_ref()?).ok()?;
         let view = session.view_if_relevant(session.documents.snapshot(&self.root))?;
         (!view.handoff_for(&path)?.kind.is_pointer_or_index()).then_some(path)
     }
@@ -107,7 +108,15 @@ fn parse_path(given: &Path) -> Result<PathBuf> {
     path.with_context(|| format!("{uri} names no file"))
 }
 
+/// Resolves a path that will be read or opened. It may not leave the repository, even by a link.
 fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
+    let path = relative_path(root, given)?;
+    let leads_out = matches!(resolve_links(root, &path.to_path(root)), Ok(None));
+    ensure!(!leads_out, "{path} leads outside the repository through a symbolic link");
+    Ok(path)
+}
+
+fn relative_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = parse_path(given)?;
     RepoPath::from_absolute(root, &absolutize(&root.join(&path))?)
         .with_context(|| format!("{} is outside the repository", path.display()))

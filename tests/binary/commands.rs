@@ -175,3 +175,29 @@ fn the_server_exits_while_a_question_is_open() {
     client.notify("exit", Value::Null);
     assert_eq!(client.server.wait().unwrap().code(), Some(1));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_command_follows_a_symbolic_link_only_inside_the_repository() {
+    let repo = Sandbox::new();
+    repo.write("../outside/prose.json", r#"{"goal": "Private."}"#);
+    repo.write("prose.json", r#"{"goal": "Public."}"#);
+    for (target, link) in
+        [("../outside/prose.json", "out.json"), ("../outside", "out"), ("prose.json", "in.json")]
+    {
+        std::os::unix::fs::symlink(target, repo.root.join(link)).unwrap();
+    }
+    let mut client = Client::start(&repo);
+    let generate = |from| json!({"title": "Cache", "from": from, "dryRun": true});
+    for path in ["out.json", "out/prose.json"] {
+        for (command, argument) in
+            [("handoff.generate", generate(path)), ("handoff.open", json!({"path": path}))]
+        {
+            let result = client.execute(command, argument).to_string();
+            assert!(result.contains("outside the repository") && !result.contains("Private."));
+        }
+    }
+    assert!(
+        client.execute("handoff.generate", generate("in.json")).to_string().contains("Public.")
+    );
+}
