@@ -30,7 +30,8 @@ pub fn code_lenses(handoff: Entry) -> Vec<Lens> {
     let open = |title: String, other: Entry| Lens::Open { title, path: other.path().clone() };
     let position = handoff.chain.as_ref().zip(handoff.seq()).and_then(|(chain, seq)| {
         let last = handoff.others_in_chain().chain([handoff]).max_by_key(|link| link.seq())?;
-        Some(open(format!("Seq {seq} of {} in {}", last.seq()?, truncate(&chain.tag(), 40)), last))
+        let tag = truncate(&chain.tag(), 40);
+        Some(open(format!("Handoff {seq} of {} in chain {tag}", last.seq()?), last))
     });
     let parent = handoff.valid_parent().map(|parent| open("← Parent".to_owned(), parent));
     let next = handoff.children().map(|child| open("Next →".to_owned(), child));
@@ -43,11 +44,8 @@ pub fn inlay_hints(handoff: Entry, today: Date) -> Vec<(Location, String)> {
     if handoff.kind == HandoffKind::Regular
         && let Some(limits) = handoff.template.length_limits.get(&handoff.workspace.settings.tier)
     {
-        let label = match handoff.line_count() {
-            lines if lines < limits.minimum => format!("{lines} of {} lines", limits.minimum),
-            lines => format!("{lines} lines, {} needed", limits.minimum),
-        };
-        hints.push((handoff.title_location(), label));
+        let [lines, minimum] = [handoff.line_count(), limits.minimum].map(|n| pluralize(n, "line"));
+        hints.push((handoff.title_location(), format!("{lines} (minimum: {minimum})")));
     }
     if let Some(field) = parent_field(&handoff.fields)
         && let Some(date) = handoff.parent().and_then(|parent| parent.date)

@@ -94,7 +94,7 @@ fn describe_location(handoff: Entry, mention: &Mention) -> Option<String> {
             return Some(format!("{} has only {length}.", code_span(file.as_str())));
         };
         let location = code_span(&format!("{file}:{number}"));
-        return Some(format!("{location} is now\n\n{}", code_block(&file.extension(), line)));
+        return Some(format!("{location} now reads:\n\n{}", code_block(&file.extension(), line)));
     }
     let files: Vec<_> = match &mention.target {
         SymbolRef::Name(name) => match &ranked_occurrences(handoff, mention)[..] {

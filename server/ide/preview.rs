@@ -13,7 +13,7 @@ use crate::{
         markdown::{Block, BlockKind},
         markup::{code_span, escape},
         path::RepoPath,
-        phrase::{join_truncated, overflow_label, truncate},
+        phrase::{join_truncated, pluralize, truncate},
     },
     workspace::{Entry, Workspace},
 };
@@ -35,7 +35,8 @@ pub fn preview_handoff(handoff: Entry, cancel: &CancelToken) -> String {
     let goal = goals.first().map(|goal| format!("**Goal:** {goal}"));
 
     let steps = section_excerpts(&handoff, Role::NextSteps, 160);
-    let more = overflow_label(steps.len(), MAX_STEPS).map(|more| format!("and {more}"));
+    let hidden = steps.len().saturating_sub(MAX_STEPS);
+    let more = (hidden > 0).then(|| format!("and {}", pluralize(hidden, "more step")));
     let list = steps.iter().take(MAX_STEPS).chain(&more).join("\n- ");
     let steps = (!steps.is_empty()).then(|| format!("**Next steps:**\n\n- {list}"));
 
@@ -94,7 +95,7 @@ fn staleness_summary(handoff: Entry, cancel: &CancelToken) -> Option<String> {
     let names = join_truncated(stale.iter(), MAX_NAMES);
     match (stale.len(), stale.len() + present) {
         (0, _) if handoff.workspace.repo.missing_history.is_some() => {
-            Some("**Stale:** not known, without the full git history".to_owned())
+            Some("**Stale:** unknown, because the full git history is not available".to_owned())
         }
         (_, 0) => None,
         (0, total) => Some(format!("**Stale:** 0 of {total} names and paths")),

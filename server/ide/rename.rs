@@ -36,7 +36,7 @@ pub fn plan_rename(handoff: Entry, name: &str) -> Result<Moves> {
     let extension = if RepoPath::new(name).is_markdown() { "" } else { ".md" };
     let requested = match handoff.path().parent().join(&format!("{name}{extension}")) {
         Some(path) if !name.is_empty() => path,
-        _ => bail!("`{name}` names no file in the repository"),
+        _ => bail!("`{name}` is not a valid path inside the repository"),
     };
     let base_path = |path: &RepoPath| match formats::of(&handoff).reader.split_part(path) {
         Some(part) if handoff.documents.len() > 1 => part.base_path,
@@ -48,12 +48,12 @@ pub fn plan_rename(handoff: Entry, name: &str) -> Result<Moves> {
         let part = document.path.file_stem().strip_prefix(old.file_stem()).unwrap_or_default();
         let to = new.parent().child(&format!("{}{part}.{}", new.file_stem(), new.extension()));
         ensure_inside_repo(&workspace.repo.root, &to)?;
-        ensure!(!workspace.repo.work_tree.exists(&to), "{to} is there already");
+        ensure!(!workspace.repo.work_tree.exists(&to), "{to} already exists; choose another name");
         let claim = workspace.settings.claim(&to);
         ensure!(
             document.path != *handoff.path()
                 || READERS.iter().any(|it| it.matches_file(&to, &document.text, claim)),
-            "{to} would no longer be found as a handoff; keep the way that its name starts"
+            "{to} would not be recognised as a handoff; keep the prefix of the current file name"
         );
         moves.insert(document.path.clone(), to);
     }

@@ -15,7 +15,7 @@ use super::{
     view::View,
 };
 use crate::{
-    actions::{Action, EditorAction},
+    actions::{Action, EditorAction, Question},
     app,
     model::{Document, Finding},
     text::path::RepoPath,
@@ -84,10 +84,11 @@ fn action_for_finding(view: &View, finding: &Finding) -> Option<CodeAction> {
 
 /// Returns one action for each option of a question, for clients that cannot show a prompt.
 fn answer_actions(pending: &PendingQuestion) -> impl Iterator<Item = CodeAction> {
-    pending.question.options.iter().map(|option| {
+    let Question { id, options, .. } = &pending.question;
+    options.iter().map(move |option| {
         let mut argument = pending.argument.clone();
         insert_answer(&mut argument, &pending.question, &option.id);
-        let title = format!("Answer {} with {}: {}", pending.question.id, option.id, option.label);
+        let title = format!("Answer question `{id}` with `{}`: {}", option.id, option.label);
         command_action(CodeActionKind::QUICKFIX, action_command(title, pending.action, argument))
     })
 }

@@ -17,7 +17,7 @@ use crate::{
 
 /// The keys that every command takes. They are documented in docs/protocol.md.
 #[derive(Default, Deserialize)]
-#[serde(default, expecting = "struct Envelope")]
+#[serde(default, expecting = "an object")]
 struct RawArgs {
     root: Option<String>,
     uri: Option<String>,
@@ -46,7 +46,7 @@ impl CommandArgs {
     pub fn parse(session: &Session, argument: &Value) -> Result<Self> {
         let RawArgs { root, uri, path, current, all, unsaved, options } =
             RawArgs::deserialize(argument)
-                .context("the argument has to be an object, with paths as strings")?;
+                .context("the command's argument must be an object, with paths as strings")?;
         let parse = |text: Option<String>| text.map(|text| parse_path(text.as_ref())).transpose();
         let (root, path, current) = (parse(root)?, parse(path.or(uri))?, parse(current)?);
         let start = root
@@ -68,9 +68,10 @@ impl CommandArgs {
         let ignored = [&COMMON_OPTIONS[..], &["announce", "silent", "page"]].concat();
         let mut request = Request::from_json(action, options, &ignored)?;
         let read_prose = |file: &Path| {
-            let file = resolve_path(&self.root, file)?.to_path(&self.root);
-            let text = TextFile::read(&file).context("cannot read `from`")?.text;
-            json::parse_strict(&text).context("`from` is not valid JSON")
+            let path = resolve_path(&self.root, file)?;
+            let file = TextFile::read(&path.to_path(&self.root));
+            let text = file.with_context(|| format!("cannot read the `from` file {path}"))?.text;
+            json::parse_strict(&text).context(format!("the `from` file {path} is not valid JSON"))
         };
         request.resolve(|path| resolve_path(&self.root, path), read_prose)?;
 
@@ -105,7 +106,7 @@ fn parse_path(given: &Path) -> Result<PathBuf> {
         return Ok(given.to_owned());
     };
     let path = Url::parse(uri).ok().and_then(|url| file_path(&url));
-    path.with_context(|| format!("{uri} names no file"))
+    path.with_context(|| format!("{uri} is not a valid file URI"))
 }
 
 /// Resolves a path that will be read or opened. It may not leave the repository, even by a link.

@@ -34,7 +34,7 @@ pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc
     let command = params.command;
     let mut argument = params.arguments.into_iter().next().unwrap_or_default();
     if !session.features().command_names().contains(&command) {
-        return Err(jsonrpc::Error::invalid_params(format!("there is no command {command}")));
+        return Err(jsonrpc::Error::invalid_params(format!("unknown command `{command}`")));
     }
     if command == APPLY_EDIT {
         let edit = serde_json::from_value(argument).map_err(|error| {
@@ -88,7 +88,7 @@ async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
 
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let CommandArgs { root, path, .. } = parse_args(session, argument).await?;
-    let path = path.context("give the `path` to open")?;
+    let path = path.context("`handoff.open` needs the `path` of the file to open")?;
     show_document(session, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
 }
@@ -126,8 +126,8 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
         }
         if announce {
             let advice = match question.options[..] {
-                [] => "It takes text, so run this in a terminal.",
-                _ => "Answer with a code action.",
+                [] => "The answer must be typed, so run this action in a terminal.",
+                _ => "To answer, open a handoff and choose one of its code actions.",
             };
             session.show_message(MessageType::INFO, &format!("{} {advice}", question.text)).await;
         }

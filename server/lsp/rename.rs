@@ -28,12 +28,12 @@ fn add_link_edits(edits: &mut EditBuilder, view: &View, moves: &Moves) {
 
 /// Returns an edit that renames the files of `handoff` and updates every link to them.
 pub fn rename(view: &View, handoff: Entry, name: &str) -> Result<WorkspaceEdit> {
-    ensure!(view.features.renames_files, "this editor cannot rename a file for a server");
+    ensure!(view.features.renames_files, "this editor does not let a language server rename files");
     let moves = ide::plan_rename(handoff, name)?;
     let mut edits = EditBuilder::default();
     add_link_edits(&mut edits, view, &moves);
     let uris = moves.iter().map(|(from, to)| view.uri(from).zip(view.uri(to)));
-    edits.renames = uris.collect::<Option<_>>().context("it has no URI")?;
+    edits.renames = uris.collect::<Option<_>>().context("the handoff's path is not a valid URI")?;
     Ok(edits.finish(&view.features))
 }
 

@@ -156,7 +156,7 @@ impl Session {
         match Preferences::deserialize(settings) {
             Ok(preferences) => self.preferences.send_modify(|current| *current = preferences),
             Err(error) => {
-                let message = format!("handoff: a setting is wrong: {error}");
+                let message = format!("handoff: the editor settings were not applied: {error}");
                 self.show_message(MessageType::WARNING, &message).await;
             }
         }

@@ -83,7 +83,7 @@ fn a_question_is_shown_as_a_prompt_or_as_code_actions() {
         let mut result = client.choose(&path, 0, "Take over");
         if !asks {
             assert_eq!(result["question"]["id"], "finished");
-            result = client.choose(&path, 0, "Answer finished with reopen");
+            result = client.choose(&path, 0, "Answer question `finished` with `reopen`");
         }
         assert!(result["status"] == "done" && repo.read(&path).contains("status: in_progress"));
         assert!(client.shown.last().unwrap().starts_with("Using handoff"));

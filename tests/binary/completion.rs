@@ -138,11 +138,19 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
             .map(|lens| lens["command"].clone())
             .collect::<Value>()
     };
-    assert_eq!(each(&lenses(&mut client, &first), "title"), ["Seq 1 of 2 in cache", "Next →"]);
+    assert_eq!(
+        each(&lenses(&mut client, &first), "title"),
+        ["Handoff 1 of 2 in chain cache", "Next →"]
+    );
     let own = lenses(&mut client, &second);
     assert_eq!(
         each(&own, "title"),
-        ["Take over", "Advance: write the next handoff", "Seq 2 of 2 in cache", "← Parent"]
+        [
+            "Take over",
+            "Advance: write the next handoff",
+            "Handoff 2 of 2 in chain cache",
+            "← Parent"
+        ]
     );
     client.request("workspace/executeCommand", own[3].clone());
     client.wait_for("window/showDocument");
@@ -153,7 +161,7 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
     let days = (jiff::ZonedDateTime::now().date() - jiff::civil::date(2026, 1, 5)).get_days();
     assert_eq!(
         each(&client.request("textDocument/inlayHint", whole.clone()), "label"),
-        ["100 of 150 lines", &format!("{days} days old")]
+        ["100 lines (minimum: 150 lines)", &format!("{days} days old")]
     );
     client.notify(
         "workspace/didChangeConfiguration",

@@ -164,8 +164,8 @@ fn a_rename_updates_parents_breadcrumbs_and_links() {
     );
 
     for (name, expected) in [
-        (&*second.next().name(), "is there already"),
-        ("../../../x", "names no file"),
+        (&*second.next().name(), "already exists"),
+        ("../../../x", "is not a valid path"),
         ("../../../[Go](command:x)", "[Go] (command:x)"),
     ] {
         let mut params = client.document_params(&second.path);

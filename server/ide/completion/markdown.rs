@@ -104,7 +104,7 @@ fn complete_chains(handoff: Entry, word: &Span, whole: &Span) -> Vec<Completion>
     let next = handoff.valid_parent().and_then(|parent| {
         let (tag, seq) = (parent.chain.as_ref()?.tag(), parent.seq()?.checked_add(1)?);
         let next = Completion::new(CompletionKind::Value, whole, format!("`{tag}` seq `{seq}`"));
-        Some(next.with_detail("After its parent"))
+        Some(next.with_detail("The next position after the parent handoff"))
     });
     let others = handoff.workspace.entries().filter(|other| *other != handoff);
     let tags: BTreeSet<_> = others.filter_map(|it| Some(it.chain.as_ref()?.tag())).collect();
