@@ -99,8 +99,7 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
     let announce = argument["announce"] == true && !is_silent;
     loop {
         let args = parse_args(session, argument.clone()).await?;
-        let root = args.root.clone();
-        let snapshot = session.documents.snapshot(&root);
+        let (root, snapshot) = (args.root.clone(), session.documents.snapshot(&args.root));
         session.pending_questions.remove(&root);
         let progress = task::start_progress(session, action.title(), None);
         let task = session.spawn_blocking(move |session| {

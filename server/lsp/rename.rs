@@ -15,8 +15,7 @@ use crate::{
 
 pub fn prepare(view: &View, cursor: Cursor) -> Option<PrepareRenameResponse> {
     let (location, handoff) = ide::rename_target(cursor)?;
-    let range = view.location(&location)?.range;
-    let placeholder = handoff.path().file_name().to_owned();
+    let (range, placeholder) = (view.location(&location)?.range, handoff.path().file_name().into());
     Some(PrepareRenameResponse::RangeWithPlaceholder { range, placeholder })
 }
 
