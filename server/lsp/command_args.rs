@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tower_lsp::lsp_types::Url;
@@ -10,13 +10,14 @@ use tower_lsp::lsp_types::Url;
 use super::{documents::file_path, session::Session};
 use crate::{
     actions::{Action, COMMON_OPTIONS, Request},
+    edit::resolve_links,
     text::{file::TextFile, json, path::RepoPath, regex},
     workspace::absolutize,
 };
 
 /// The keys that every command takes. They are documented in docs/protocol.md.
 #[derive(Default, Deserialize)]
-#[serde(default, expecting = "struct Envelope")]
+#[serde(default, expecting = "an object")]
 struct RawArgs {
     root: Option<String>,
     uri: Option<String>,
@@ -29,6 +30,7 @@ struct RawArgs {
     options: Map<String, Value>,
 }
 
+/// A command's argument, with its repository found and its paths made relative to `root`.
 pub struct CommandArgs {
     pub root: PathBuf,
     pub path: Option<RepoPath>,
@@ -44,7 +46,7 @@ impl CommandArgs {
     pub fn parse(session: &Session, argument: &Value) -> Result<Self> {
         let RawArgs { root, uri, path, current, all, unsaved, options } =
             RawArgs::deserialize(argument)
-                .context("the argument has to be an object, with paths as strings")?;
+                .context("the command's argument must be an object, with paths as strings")?;
         let parse = |text: Option<String>| text.map(|text| parse_path(text.as_ref())).transpose();
         let (root, path, current) = (parse(root)?, parse(path.or(uri))?, parse(current)?);
         let start = root
@@ -52,10 +54,11 @@ impl CommandArgs {
             .or(current.clone())
             .or_else(|| session.folders.borrow().first().cloned())
             .or_else(|| session.documents.roots().pop_first());
-        let root = session.find_root(&absolutize(&start.map_or_else(std::env::current_dir, Ok)?)?);
+        let start = start.map_or_else(std::env::current_dir, Ok)?;
+        let root = session.find_root(&absolutize(&start)?);
         let path = path.map(|path| resolve_path(&root, &path)).transpose()?;
         let unsaved =
-            unsaved.iter().filter_map(|it| resolve_path(&root, it.as_ref()).ok()).collect();
+            unsaved.iter().filter_map(|it| relative_path(&root, it.as_ref()).ok()).collect();
         Ok(Self { root, path, all, unsaved, current, options })
     }
 
@@ -65,9 +68,10 @@ impl CommandArgs {
         let ignored = [&COMMON_OPTIONS[..], &["announce", "silent", "page"]].concat();
         let mut request = Request::from_json(action, options, &ignored)?;
         let read_prose = |file: &Path| {
-            let file = resolve_path(&self.root, file)?.to_path(&self.root);
-            let text = TextFile::read(&file).context("cannot read `from`")?.text;
-            json::parse_strict(&text).context("`from` is not valid JSON")
+            let path = resolve_path(&self.root, file)?;
+            let file = TextFile::read(&path.to_path(&self.root));
+            let text = file.with_context(|| format!("cannot read the `from` file {path}"))?.text;
+            json::parse_strict(&text).context(format!("the `from` file {path} is not valid JSON"))
         };
         request.resolve(|path| resolve_path(&self.root, path), read_prose)?;
 
@@ -81,7 +85,7 @@ impl CommandArgs {
 
     /// Returns the file that the user has open, if it is a handoff.
     fn current_handoff(&self, session: &Session) -> Option<RepoPath> {
-        let path = resolve_path(&self.root, self.current.as_ref()?).ok()?;
+        let path = relative_path(&self.root, self.current.as_ref()?).ok()?;
         let view = session.view_if_relevant(session.documents.snapshot(&self.root))?;
         (!view.handoff_for(&path)?.kind.is_pointer_or_index()).then_some(path)
     }
@@ -102,10 +106,18 @@ fn parse_path(given: &Path) -> Result<PathBuf> {
         return Ok(given.to_owned());
     };
     let path = Url::parse(uri).ok().and_then(|url| file_path(&url));
-    path.with_context(|| format!("{uri} names no file"))
+    path.with_context(|| format!("{uri} is not a valid file URI"))
 }
 
+/// Resolves a path that will be read or opened. It may not leave the repository, even by a link.
 fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
+    let path = relative_path(root, given)?;
+    let leads_out = matches!(resolve_links(root, &path.to_path(root)), Ok(None));
+    ensure!(!leads_out, "{path} leads outside the repository through a symbolic link");
+    Ok(path)
+}
+
+fn relative_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = parse_path(given)?;
     RepoPath::from_absolute(root, &absolutize(&root.join(&path))?)
         .with_context(|| format!("{} is outside the repository", path.display()))

@@ -29,14 +29,12 @@ use crate::{
     },
 };
 
-pub async fn execute(
-    session: Arc<Session>,
-    params: ExecuteCommandParams,
-) -> jsonrpc::Result<Value> {
+/// Runs a command. If an action fails, the error is part of the result and not a protocol error.
+pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc::Result<Value> {
     let command = params.command;
     let mut argument = params.arguments.into_iter().next().unwrap_or_default();
     if !session.features().command_names().contains(&command) {
-        return Err(jsonrpc::Error::invalid_params(format!("there is no command {command}")));
+        return Err(jsonrpc::Error::invalid_params(format!("unknown command `{command}`")));
     }
     if command == APPLY_EDIT {
         let edit = serde_json::from_value(argument).map_err(|error| {
@@ -83,16 +81,14 @@ async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandAr
 }
 
 async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
-    let task = session.spawn_blocking(move |session| {
-        let args = CommandArgs::parse(session, &argument)?;
-        Ok(app::list(&Project::open_strict(&args.root, &[])?.workspace, args.all).to_json())
-    });
-    task.await?
+    let CommandArgs { root, all, .. } = parse_args(session, argument).await?;
+    let list = move || Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).to_json());
+    tokio::task::spawn_blocking(list).await?
 }
 
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let CommandArgs { root, path, .. } = parse_args(session, argument).await?;
-    let path = path.context("give the `path` to open")?;
+    let path = path.context("`handoff.open` needs the `path` of the file to open")?;
     show_document(session, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
 }
@@ -129,8 +125,8 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
         }
         if announce {
             let advice = match question.options[..] {
-                [] => "It takes text, so run this in a terminal.",
-                _ => "Answer with a code action.",
+                [] => "The answer must be typed, so run this action in a terminal.",
+                _ => "To answer, open a handoff and choose one of its code actions.",
             };
             session.show_message(MessageType::INFO, &format!("{} {advice}", question.text)).await;
         }
@@ -139,6 +135,7 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
     }
 }
 
+/// Adds an answer to a command's argument, under the key that the client already uses for answers.
 pub fn insert_answer(argument: &mut Value, question: &Question, answer: &str) {
     let key = if argument.get("answer").is_some() { "answer" } else { "answers" };
     argument[key][&question.id] = json!(answer);
@@ -152,10 +149,11 @@ async fn ask(session: &Session, question: &Question) -> Option<String> {
     let title = |option: &Choice| format!("{}: {}", option.id, option.label);
     let to_item = |title| MessageActionItem { title, properties: Default::default() };
     let items = question.options.iter().map(title).map(to_item).collect();
-    let (text, mut has_ended) = (break_links(&question.text), session.has_ended.subscribe());
+    let text = break_links(&question.text);
+    let mut disconnected = session.disconnected.subscribe();
     let chosen = tokio::select! {
         reply = session.client.show_message_request(MessageType::INFO, text, Some(items)) => reply,
-        _ = has_ended.wait_for(|ended| *ended) => return None,
+        _ = disconnected.wait_for(|is_set| *is_set) => return None,
     };
     let chosen = chosen.ok()??.title;
     Some(question.options.iter().find(|option| title(option) == chosen)?.id.clone())
@@ -166,8 +164,8 @@ fn show_document(session: &Session, root: &Path, path: &RepoPath, line: usize) {
     if !session.features().declines_show_document
         && let Ok(uri) = Url::from_file_path(path.to_path(root))
     {
-        let (client, start) =
-            (session.client.clone(), session.features().encoding.position(line, ""));
+        let client = session.client.clone();
+        let start = session.features().encoding.position(line, "");
         let selection = Some(Range::new(start, start));
         let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
         tokio::spawn(async move { client.show_document(params).await });

@@ -13,7 +13,8 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// Returns the first of the client's encodings that the server supports, or else UTF-16.
+    /// Returns the first of the client's encodings that the server supports, or else UTF-16, which
+    /// every client supports.
     pub fn negotiate(client: &ClientCapabilities) -> Self {
         let mut offered = client.general.iter().flat_map(|it| &it.position_encodings).flatten();
         let parse = |kind: &_| [Self::Utf8, Self::Utf16].into_iter().find(|it| it.kind() == *kind);
@@ -41,9 +42,8 @@ impl Encoding {
     }
 
     pub fn range(self, document: &Document, span: &Span) -> Range {
-        let at =
-            |offset| self.position(document.lines.line_of(offset), line_prefix(document, offset));
-        Range::new(at(span.start), at(span.end))
+        let position = |at| self.position(document.lines.line_of(at), line_prefix(document, at));
+        Range::new(position(span.start), position(span.end))
     }
 
     /// Returns the characters of a line before `column`. A column past the end means the end.
@@ -85,7 +85,7 @@ mod tests {
         #![proptest_config(seeded_config(200))]
 
         #[test]
-        fn an_offset_survives_the_round_trip_in_the_document_and_the_rope(
+        fn offsets_round_trip_in_the_document_and_the_rope(
             text in "(a|é|🙂|\u{2028}|\u{c}|\n|\r\n|\ra){0,12}",
         ) {
             let document = Document::new(RepoPath::new("a.md"), text.clone());

@@ -30,7 +30,7 @@ use super::{
 use crate::{
     actions::{Action, Question},
     repo::CancelToken,
-    text::markup::break_links,
+    text::{markup::break_links, secret::redact},
     workspace::find_project_root,
 };
 
@@ -45,9 +45,10 @@ pub struct Session {
     /// Wakes the task that publishes diagnostics.
     pub changed: Notify,
     /// Set when the client disconnects, so that no command keeps waiting for an answer.
-    pub has_ended: watch::Sender<bool>,
+    pub disconnected: watch::Sender<bool>,
     /// The unanswered question of each repository, keyed by the repository's root.
     pub pending_questions: DashMap<PathBuf, PendingQuestion>,
+    /// The cancellation token of each job that currently shows a progress indicator.
     pub cancel_tokens: DashMap<ProgressToken, CancelToken>,
     pub folders: watch::Sender<Vec<PathBuf>>,
     pub preferences: watch::Sender<Preferences>,
@@ -94,7 +95,7 @@ impl Session {
             documents: Default::default(),
             projects: Default::default(),
             changed: Default::default(),
-            has_ended: Default::default(),
+            disconnected: Default::default(),
             pending_questions: Default::default(),
             cancel_tokens: Default::default(),
             folders: Default::default(),
@@ -116,8 +117,9 @@ impl Session {
         tokio::task::spawn_blocking(move || work(&session))
     }
 
+    /// Shows a notification without secrets or clickable links. Use this, not `client.show_message`.
     pub async fn show_message(&self, kind: MessageType, text: &str) {
-        self.client.show_message(kind, break_links(text)).await;
+        self.client.show_message(kind, break_links(&redact(text))).await;
     }
 
     pub fn notify_disk_changed(&self) {
@@ -131,7 +133,8 @@ impl Session {
         }
     }
 
-    /// Asks the client to reload code lenses and inlay hints, which depend on other files too.
+    /// Asks the client to reload code lenses and inlay hints. By itself, a client reloads them only
+    /// when their own file changes, but they depend on other files too.
     pub fn refresh_annotations(self: &Arc<Self>) {
         let session = self.clone();
         tokio::spawn(async move {
@@ -147,12 +150,15 @@ impl Session {
     /// Stores the editor's settings, which clients send with or without a `handoff` key around them.
     pub async fn set_preferences(&self, settings: &Value) {
         let settings = settings.get("handoff").unwrap_or(settings);
-        if settings.is_object()
-            && let Err(error) =
-                Preferences::deserialize(settings).map(|new| self.preferences.send_replace(new))
-        {
-            let message = format!("handoff: a setting is wrong: {error}");
-            self.client.show_message(MessageType::WARNING, message).await;
+        if !settings.is_object() {
+            return;
+        }
+        match Preferences::deserialize(settings) {
+            Ok(preferences) => self.preferences.send_modify(|current| *current = preferences),
+            Err(error) => {
+                let message = format!("handoff: the editor settings were not applied: {error}");
+                self.show_message(MessageType::WARNING, &message).await;
+            }
         }
     }
 
