@@ -9,7 +9,10 @@ use std::{
 
 use itertools::Itertools;
 use tokio::{task::spawn_blocking, time::timeout};
-use tower_lsp::lsp_types::{Diagnostic, MessageType, Url};
+use tower_lsp::{
+    jsonrpc::{self, ErrorCode},
+    lsp_types::{Diagnostic, MessageType, Url},
+};
 
 use super::{
     pools::in_background, session::Session, task::BlockingTask, view::View, watcher::Watcher,
@@ -74,6 +77,7 @@ struct RepoState {
     is_up_to_date: bool,
     /// The only running history search, and its view. Edits made meanwhile share the next search.
     search: Option<(Arc<View>, BlockingTask<Evidence>)>,
+    has_search_panicked: bool,
     published: Diagnostics,
 }
 
@@ -86,7 +90,8 @@ impl RepoState {
             let is_needed = is_scanned || session.projects.has_relevant_buffer(&snapshot);
             is_needed.then(|| Arc::new(session.load_view(snapshot)))
         });
-        let Ok(Some(view)) = load.await else {
+        let Ok(loaded) = load.await else { return vec![panic_note()] };
+        let Some(view) = loaded else {
             self.view = None;
             self.publish(session, Diagnostics::new()).await;
             return Vec::new();
@@ -104,14 +109,12 @@ impl RepoState {
         let evidence = self.evidence.clone();
         let job = move || (collect_diagnostics(&view, &evidence), collect_notes(&view, &evidence));
         match spawn_blocking(job).await {
-            Ok((diagnostics, notes)) => {
+            Ok((diagnostics, mut notes)) => {
                 self.publish(session, diagnostics).await;
+                notes.extend(self.has_search_panicked.then(panic_note));
                 notes
             }
-            Err(error) => {
-                session.client.log_message(MessageType::ERROR, error).await;
-                Vec::new()
-            }
+            Err(_) => vec![panic_note()],
         }
     }
 
@@ -142,8 +145,7 @@ impl RepoState {
             return false;
         }
         if let Some((searched, mut search)) = self.search.take() {
-            // If the user cancelled the search, the old evidence stays until something changes.
-            self.evidence = search.join().await.map_or(self.evidence.clone(), Arc::new);
+            self.store_evidence(search.join().await);
             if is_same_view(&searched, view) {
                 return true;
             }
@@ -159,11 +161,19 @@ impl RepoState {
             in_background(|| app::gather_evidence(searched.workspace(), &handoffs, cancel))
         });
         if is_opening && let Ok(result) = timeout(OPEN_TIMEOUT, search.join()).await {
-            self.evidence = result.map_or(self.evidence.clone(), Arc::new);
+            self.store_evidence(result);
             return true;
         }
         self.search = Some((view.clone(), search));
         false
+    }
+
+    /// Stores the result of a search. If it was cancelled or panicked, the old evidence stays.
+    fn store_evidence(&mut self, result: jsonrpc::Result<Evidence>) {
+        match result {
+            Ok(evidence) => self.evidence = Arc::new(evidence),
+            Err(error) => self.has_search_panicked |= error.code == ErrorCode::InternalError,
+        }
     }
 
     /// Sends the diagnostics that have changed, and clears those of files that are not in `new`.
@@ -179,6 +189,14 @@ impl RepoState {
         }
         self.published = new;
     }
+}
+
+/// Without this note, missing diagnostics would look like a clean result. The panic's own message
+/// goes to standard error, which editors show as the server's log.
+fn panic_note() -> Note {
+    let text =
+        "handoff: an internal error stopped a check, so problems may be missing; see the log";
+    (MessageType::ERROR, text.to_owned())
 }
 
 /// Returns whether two views have the same diagnostics. Edits to other Markdown files are ignored.

@@ -8,11 +8,15 @@ use std::{
     },
 };
 
+use serde_json::{Value, json};
+
 use crate::{
     actions::assert_has,
+    execution,
     link::Link,
     run::{BINARY, each, naming_load_tokens},
     sandbox::Sandbox,
+    stream,
 };
 
 /// Creates a repository whose remote's default branch is `stable`, although `main` exists too.
@@ -134,8 +138,30 @@ fn an_unreadable_file_is_treated_as_unknown_rather_than_empty() {
     assert_has(&checked, &["`src/store.rs` (Permission denied"]);
     assert_has(&run_unprivileged(&repo, &["brief"]), &["could not be read"]);
     let closed = run_unprivileged(&repo, &["close"]);
-    assert_has(
-        &closed,
-        &["what could not be read: src/.gitignore and src/store.rs", "takes 1 file"],
-    );
+    assert_has(&closed, &["unreadable files: src/.gitignore and src/store.rs", "takes 1 file"]);
+}
+
+#[test]
+fn advance_does_not_mark_a_file_outside_a_sparse_checkout_as_deleted() {
+    let repo = stream::repository("a", &[("a", "open", "open")]);
+    let rows = "--------|\n| `lib/kept.rs` | modified |\n| `lib/gone.rs` | modified |\n";
+    repo.write(&stream::path("a"), stream::text("a", "open").replace("--------|\n", rows));
+    let mut plan = execution::complete();
+    plan["modified_files"] = json!([
+        {"file": "lib/kept.rs", "changes": "modified"},
+        {"file": "lib/gone.rs", "changes": "modified"},
+    ]);
+    repo.write(execution::PATH, plan.to_string());
+    repo.write("lib/kept.rs", "fn kept() {}\n");
+    repo.commit("Add a file");
+    repo.git(&["update-index", "--skip-worktree", "lib/kept.rs"]);
+    fs::remove_dir_all(repo.root.join("lib")).unwrap();
+
+    repo.act(&["advance", &stream::path("a"), "--note", "More"]);
+    let text = repo.read(&stream::path("a"));
+    assert_has(&text, &["`lib/kept.rs` | modified", "`lib/gone.rs` | deleted"]);
+    repo.act(&["advance", execution::PATH, "--note", "More"]);
+    let plan: Value = serde_json::from_str(&repo.read(execution::PATH)).unwrap();
+    assert_eq!(plan["modified_files"][0]["changes"], "modified");
+    assert_eq!(plan["modified_files"][1]["changes"], "deleted");
 }

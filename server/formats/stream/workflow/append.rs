@@ -107,9 +107,9 @@ fn mark_deleted_files(ctx: &ActionContext, stream: &Handoff) -> Vec<Splice> {
     let Some(Section { body, .. }) = stream.section(Role::Files) else { return Vec::new() };
     let rows =
         regex!(r"(?mR)^\| `([^`]+)` \| (added|modified) \|$").captures_iter(stream.text(body));
-    let exists = |cell: &str| ctx.workspace.repo.work_tree.exists(&RepoPath::new(cell));
+    let is_deleted = |cell: &str| ctx.workspace.repo.work_tree.is_deleted(&RepoPath::new(cell));
     let cells =
-        rows.filter(|row| !exists(&row[1].replace("\\|", "|"))).filter_map(|row| row.get(2));
+        rows.filter(|row| is_deleted(&row[1].replace("\\|", "|"))).filter_map(|row| row.get(2));
     cells
         .map(|cell| Splice::replace(shift_span(cell.range(), body.span.start), "deleted"))
         .collect()
