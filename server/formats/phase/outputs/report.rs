@@ -13,6 +13,13 @@ use crate::{
     text::{path::RepoPath, regex},
 };
 
+/// The titles of the sections that list changed files.
+#[rustfmt::skip]
+const FILE_HEADINGS: &[&str] = &[
+    "files modified", "files changed", "files created", "files added", "files deleted",
+    "modified files", "changed files", "new files",
+];
+
 pub struct BuildReport(pub Output);
 
 impl BuildReport {
@@ -23,9 +30,7 @@ impl BuildReport {
     /// Returns a predicate for whether the report lists a file as changed. The report's paths are
     /// relative to `base`, or absolute and under `root`.
     pub fn file_matcher(&self, root: &Path, base: &RepoPath) -> impl Fn(&RepoPath) -> bool + use<> {
-        let headings = "files modified, files changed, files created, files added, files deleted, \
-                        modified files, changed files, new files";
-        let mut sections = self.0.find_all(&headings.split(", ").collect::<Vec<_>>());
+        let mut sections = self.0.find_all(FILE_HEADINGS);
         if sections.is_empty() {
             sections.extend(self.0.body.find_part(&["files"]));
         }

@@ -21,7 +21,8 @@ pub fn has_prose(handoff: &Handoff) -> bool {
 }
 
 /// Returns the handoff to resume when the pointer names `named`. If that is an empty template,
-/// returns the latest written handoff that sorts after it, since the template has no content.
+/// returns the latest written handoff that sorts after it. The template sorts first in its day
+/// because its name has no number, although `wai close` wrote it later.
 pub fn resume_target(named: Entry) -> Entry {
     if !named.is_draft() || has_prose(&named) {
         return named;
