@@ -1,3 +1,5 @@
+//! Tests the actions on an execution handoff.
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -11,7 +13,7 @@ fn stored(repo: &Sandbox) -> Value {
 }
 
 #[test]
-fn from_an_empty_repository_to_the_last_step() {
+fn a_plan_is_generated_taken_over_and_advanced_to_its_last_step() {
     let repo = Sandbox::new();
     repo.act(&["generate", "--format", "execution"]);
     let keys = |handoff: &Value| handoff.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
@@ -91,7 +93,7 @@ fn take_over_asks_about_an_old_handoff_and_says_what_does_not_match() {
     );
     let mismatches = report.split("Verdict").next().unwrap();
     assert!(
-        !["kept.py", "warm_up", "old.py"].iter().any(|sound| mismatches.contains(sound)),
+        !["kept.py", "warm_up", "old.py"].iter().any(|present| mismatches.contains(present)),
         "{report}"
     );
 }
@@ -127,7 +129,7 @@ fn advance_moves_an_item_with_its_remark_and_records_new_files() {
 }
 
 #[test]
-fn a_note_alone_leaves_its_step_as_it_is() {
+fn a_note_without_a_status_does_not_complete_the_step() {
     let repo = Sandbox::new();
     repo.write(PATH, complete().to_string());
     repo.act(&["advance", "--note", "Reading up."]);

@@ -1,4 +1,4 @@
-//! The phase workflow where an output is missing, poor or revised, or a transition was cut short.
+//! Tests the phase workflow with missing, incomplete or revised outputs, and after interruptions.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ fn without_the_discovery_data_the_brief_alone_is_read() {
 }
 
 #[test]
-fn a_poor_output_is_taken_as_it_is_and_the_brief_says_what_it_lacks() {
+fn an_incomplete_output_is_accepted_and_the_brief_says_what_is_missing() {
     let repo = Sandbox::after_outputs(&[]);
     repo.write(
         &repo.in_context("discovery_brief.md"),
@@ -43,13 +43,13 @@ fn a_poor_output_is_taken_as_it_is_and_the_brief_says_what_it_lacks() {
             "open",
         ],
     );
-    for (name, says) in
+    for (name, expected) in
         [("plan.md", "states no tasks"), ("code_specs.md", "states no steps for the user")]
     {
         repo.write(&repo.in_context(name), "");
         assert_has(
             &repo.read(&repo.advance(&[]).path),
-            &[says, "states no objective", "state no risks"],
+            &[expected, "states no objective", "state no risks"],
         );
     }
 }
@@ -63,7 +63,7 @@ fn the_constraints_of_a_plan_are_facts_and_an_architectural_one_is_an_adr_too() 
         &format!("{NOTES}/key_facts.md"),
         "# Facts\n\n## Constraints\n\n- Mine\n\n---\n\n## Ports\n",
     );
-    repo.hand_in("plan.md", &["design=none"]);
+    repo.advance_with("plan.md", &["design=none"]);
     let added = repo.note("decisions.md").strip_prefix(old).unwrap().to_owned();
     assert!(
         added.starts_with("\r\n\r\n### ADR-020: Layering") && !added.contains("ADR-021"),
@@ -77,7 +77,7 @@ fn the_constraints_of_a_plan_are_facts_and_an_architectural_one_is_an_adr_too() 
 }
 
 #[test]
-fn a_transition_that_was_cut_short_is_finished_and_repeats_nothing() {
+fn an_interrupted_transition_is_finished_without_duplicates() {
     let steps = [
         "discovery_brief.md",
         "plan.md",
@@ -94,7 +94,7 @@ fn a_transition_that_was_cut_short_is_finished_and_repeats_nothing() {
     };
     for name in steps {
         let state = repo.read(STATE);
-        let brief = repo.hand_in(name, &answers).path;
+        let brief = repo.advance_with(name, &answers).path;
         let whole = all_but_the_state();
         repo.write(STATE, state);
         repo.advance(&answers);
@@ -109,17 +109,17 @@ fn a_transition_that_was_cut_short_is_finished_and_repeats_nothing() {
 }
 
 #[test]
-fn a_brief_with_words_that_git_lacks_is_kept() {
+fn a_brief_with_uncommitted_edits_is_backed_up() {
     let repo = Sandbox::designing();
     let (path, kept) = (repo.in_context("design_brief.md"), repo.in_context("design_brief.md.old"));
     let edited = repo.read(&path).replace("## Constraints", "Mind the gap.\n\n## Constraints");
     repo.write(&path, &edited);
-    assert_has(&repo.hand_in("design_spec_merge_rules.md", &[]).notes, &[&kept]);
+    assert_has(&repo.advance_with("design_spec_merge_rules.md", &[]).notes, &[&kept]);
     assert_eq!(repo.read(&kept), edited);
 }
 
 #[test]
-fn an_item_is_skipped_in_mid_loop_and_the_engineer_is_told() {
+fn a_skipped_design_item_is_listed_in_the_engineering_brief() {
     let repo = Sandbox::designing();
     assert_eq!(repo.asks(&["advance"]), "spec: skip wait");
     assert_has(&repo.refuses(&["advance", "--step", "nope"]), &["merge_rules and retry_policy"]);
@@ -141,7 +141,7 @@ fn an_item_is_skipped_in_mid_loop_and_the_engineer_is_told() {
 }
 
 #[test]
-fn a_plan_without_recommendations_has_its_tasks_presented() {
+fn a_plan_without_recommendations_asks_which_tasks_need_design() {
     let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
     repo.write(
         &repo.in_context("plan.md"),
@@ -170,7 +170,7 @@ fn a_plan_that_is_revised_during_design_is_asked_about() {
     };
     let repo = Sandbox::designing();
     repo.write(&repo.in_context("plan.md"), output("plan.md").replace('\n', "\r\n"));
-    repo.hand_in("design_spec_merge_rules.md", &[]);
+    repo.advance_with("design_spec_merge_rules.md", &[]);
     revise(&repo);
     repo.advance(&["plan-revised=re-evaluate", "design=all"]);
     assert_eq!(repo.queue(), ["merge_rules completed", "pacing in_progress"]);
@@ -179,7 +179,7 @@ fn a_plan_that_is_revised_during_design_is_asked_about() {
     repo.edit_state(|state| state["trunk"]["workflow"]["design"]["plan_digest"] = json!(null));
     repo.commit("A queue that another program made");
     revise(&repo);
-    repo.hand_in("design_spec_merge_rules.md", &["plan-revised=continue"]);
+    repo.advance_with("design_spec_merge_rules.md", &["plan-revised=continue"]);
     assert_eq!(repo.asks(&["advance"]), "spec: skip wait");
 }
 
@@ -187,12 +187,12 @@ fn a_plan_that_is_revised_during_design_is_asked_about() {
 fn a_missing_output_stops_the_transition() {
     let repo = Sandbox::after_outputs(&[]);
     assert_has(&repo.refuses(&["advance"]), &["discovery_brief.md", "`/intuition-prompt`"]);
-    repo.hand_in("discovery_brief.md", &[]);
+    repo.advance_with("discovery_brief.md", &[]);
     assert_eq!(repo.asks(&["advance"]), "phase: prompt none");
-    repo.hand_in("plan.md", &["design=none"]);
+    repo.advance_with("plan.md", &["design=none"]);
     repo.edit_state(|state| state["trunk"]["workflow"]["engineering"]["completed"] = json!(true));
     assert_has(&repo.refuses(&["advance"]), &["code_specs.md", "run `/intuition-engineer` first"]);
-    repo.hand_in("code_specs.md", &[]);
+    repo.advance_with("code_specs.md", &[]);
     assert_eq!(repo.asks(&["advance"]), "phase: build engineering planning prompt none");
     repo.advance(&["phase=build", "commit=skip"]);
     assert_eq!(repo.state()["trunk"]["status"], "complete");
@@ -210,7 +210,10 @@ fn the_profile_is_filled_in_and_overwritten_only_with_high_confidence() {
         repo.write(PROFILE, "{");
         assert_has(&repo.refuses(&["advance"]), &[PROFILE]);
         repo.write(PROFILE, profile);
-        assert_has(&repo.hand_in("discovery_brief.md", &[]).report, &["\"tester\"", "\"lead\""]);
+        assert_has(
+            &repo.advance_with("discovery_brief.md", &[]).report,
+            &["\"tester\"", "\"lead\""],
+        );
         let merged = profile
             .replace("tester", role)
             .replace("null", "\"senior\"")
@@ -225,7 +228,7 @@ fn the_profile_is_filled_in_and_overwritten_only_with_high_confidence() {
 
 #[cfg(unix)]
 #[test]
-fn no_link_leads_a_quote_in_or_a_brief_out() {
+fn a_symlink_cannot_supply_outside_text_or_receive_a_brief() {
     let link = |repo: &Sandbox, target: &str, name: &str| {
         std::os::unix::fs::symlink(target, repo.root.join(repo.in_context(name))).unwrap();
     };
@@ -240,7 +243,7 @@ fn no_link_leads_a_quote_in_or_a_brief_out() {
 }
 
 #[test]
-fn what_only_resembles_an_entry_is_a_new_one() {
+fn a_memory_entry_that_only_resembles_an_existing_one_is_added() {
     let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
     repo.write(
         &format!("{NOTES}/decisions.md"),
@@ -268,7 +271,7 @@ fn what_only_resembles_an_entry_is_a_new_one() {
         &["The clock.", "Kafka", "None may be logged", "**Task 1: Bold**: Do it."],
     );
 
-    repo.hand_in("code_specs.md", &[]);
+    repo.advance_with("code_specs.md", &[]);
     let report = "**Status:** Failed\n\n## Issues\n\n- **Test**: clock → froze it\n- **Test**: port → any\n\
                   - Task 3 — race → lock\n\n## Deviations\n\nNo deviations were needed in this build.\n";
     repo.write(&repo.in_context("build_report.md"), report);

@@ -1,4 +1,4 @@
-//! Phase states that are old, unknown, corrupt or at odds with themselves.
+//! Phase states that are old, unknown, corrupt or inconsistent.
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use crate::{
     sandbox::Sandbox,
 };
 
-const THREE: &str = r#"{
+const STATE_V3: &str = r#"{
     "version": "3.0",
     "mine": 1.50,
     "workflow": {
@@ -23,9 +23,9 @@ const THREE: &str = r#"{
 }
 "#;
 
-fn at_three() -> Sandbox {
+fn with_v3_state() -> Sandbox {
     let repo = Sandbox::new();
-    repo.write(STATE, THREE);
+    repo.write(STATE, STATE_V3);
     for name in ["discovery_brief.md", "plan.md", "design_spec_merge_rules.md"] {
         repo.write(&format!("{NOTES}/{name}"), output(name));
     }
@@ -35,11 +35,11 @@ fn at_three() -> Sandbox {
 }
 
 #[test]
-fn a_migration_from_three_moves_the_files_and_keeps_the_layout() {
-    let repo = at_three();
+fn a_migration_from_v3_moves_the_files_and_keeps_the_layout() {
+    let repo = with_v3_state();
     repo.write(
         STATE,
-        THREE.replace("\"planning\",", "\"executing\",").replace(
+        STATE_V3.replace("\"planning\",", "\"executing\",").replace(
             "\"started\": true, \"completed\": false",
             "\"started\": true, \"completed\": true",
         ),
@@ -97,14 +97,14 @@ fn a_migration_from_three_moves_the_files_and_keeps_the_layout() {
 
 #[test]
 fn advance_migrates_first_and_goes_on_to_the_end() {
-    let repo = at_three();
-    repo.write(STATE, THREE.replace('\n', "\r\n").replace("    ", "\t"));
+    let repo = with_v3_state();
+    repo.write(STATE, STATE_V3.replace('\n', "\r\n").replace("    ", "\t"));
     assert_eq!(repo.asks(&["advance"]), "design: all some none");
     assert_has(&repo.advance(&["design=all"]).report, &["Migrated state", "Design brief prepared"]);
     repo.advance(&[]);
     repo.advance(&["spec=skip"]);
-    repo.hand_in("code_specs.md", &[]);
-    repo.hand_in("build_report.md", &["commit=skip"]);
+    repo.advance_with("code_specs.md", &[]);
+    repo.advance_with("build_report.md", &["commit=skip"]);
     let text = repo.read(STATE);
     assert_has(
         &text,
@@ -114,7 +114,7 @@ fn advance_migrates_first_and_goes_on_to_the_end() {
 }
 
 #[test]
-fn a_migration_from_four_reaches_every_branch() {
+fn a_migration_from_v4_upgrades_every_branch() {
     let repo = Sandbox::new();
     let done = json!({"started": true, "completed": true});
     let context = |status, execution| json!({"status": status, "workflow": {"prompt": done, "planning": done, "design": {"started": false, "completed": false}, "execution": execution}});
@@ -126,7 +126,7 @@ fn a_migration_from_four_reaches_every_branch() {
     }
     ["discovery_brief.md", "plan.md"].iter().for_each(|name| repo.deliver(name));
     assert_has(
-        &repo.hand_in("build_report.md", &["commit=skip"]).report,
+        &repo.advance_with("build_report.md", &["commit=skip"]).report,
         &[
             "Migrated state from v4.0 to v5.0 (added engineering phase, renamed execution → build).",
             "complete for b",
@@ -143,14 +143,14 @@ fn a_migration_from_four_reaches_every_branch() {
 }
 
 #[test]
-fn a_version_that_we_do_not_know_is_named_and_left_alone() {
-    for (text, says) in [
-        (THREE.replace("3.0", "8.0"), "version 8.0"),
-        (THREE.replace("3.0", "2.0"), "version 2.0"),
-        (THREE.replace("3.0", "11.0")[..40].to_owned(), "version 11.0"),
-        (THREE.replace("\"version\": \"3.0\",", ""), "no version"),
+fn an_unsupported_version_is_reported_and_not_changed() {
+    for (text, expected) in [
+        (STATE_V3.replace("3.0", "8.0"), "version 8.0"),
+        (STATE_V3.replace("3.0", "2.0"), "version 2.0"),
+        (STATE_V3.replace("3.0", "11.0")[..40].to_owned(), "version 11.0"),
+        (STATE_V3.replace("\"version\": \"3.0\",", ""), "no version"),
     ] {
-        let repo = at_three();
+        let repo = with_v3_state();
         repo.write(STATE, text);
         repo.write(&format!("{NOTES}/trunk/build_brief.md"), "# Of another shape\n");
         for action in [
@@ -160,11 +160,11 @@ fn a_version_that_we_do_not_know_is_named_and_left_alone() {
             &["branch", "x"],
             &["generate", "--format", "phase"],
         ] {
-            assert_has(&repo.refuses(action), &[says]);
+            assert_has(&repo.refuses(action), &[expected]);
         }
         let report = repo.json(&["--all"]);
         assert_eq!(report["findings"], json!([]));
-        assert_has(each(&report["skipped"], "reason")[0], &[says]);
+        assert_has(each(&report["skipped"], "reason")[0], &[expected]);
         assert_eq!(repo.run(&["check", STATE]).code, 2);
     }
 }
@@ -175,8 +175,8 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
     repo.act(&["branch", "Next", "--purpose", "More \"of\" it"]);
     ["discovery_brief.md", "plan.md", "design_spec_merge_rules.md"]
         .iter()
-        .for_each(|name| drop(repo.hand_in(name, &["design=all"])));
-    let (sound, corrupt) = (repo.state(), repo.read(STATE).replace("\"last_handoff\"", "<<<<<<<"));
+        .for_each(|name| drop(repo.advance_with(name, &["design=all"])));
+    let (valid, corrupt) = (repo.state(), repo.read(STATE).replace("\"last_handoff\"", "<<<<<<<"));
     repo.write(STATE, &corrupt);
     assert_eq!(repo.rules(), ["invalid-json"]);
     assert_has(&repo.refuses(&["take-over"]), &["`handoff advance` offers to restore"]);
@@ -192,7 +192,7 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
         "/branches/next/workflow/design/items",
         "/branches/next/workflow/design/current_item",
     ] {
-        assert_eq!(repo.state().pointer(pointer), sound.pointer(pointer), "{pointer}");
+        assert_eq!(repo.state().pointer(pointer), valid.pointer(pointer), "{pointer}");
     }
 
     repo.write(STATE, "\0\0\0");
@@ -214,15 +214,20 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
 }
 
 #[test]
-fn each_fault_of_a_state_has_its_rule() {
+fn each_kind_of_invalid_state_is_reported_by_its_rule() {
     let repo = Sandbox::designing();
-    repo.hand_in("design_spec_merge_rules.md", &[]);
-    let (sound, odd) = (repo.read(STATE), "inconsistent-state");
+    repo.advance_with("design_spec_merge_rules.md", &[]);
+    let (valid, inconsistent) = (repo.read(STATE), "inconsistent-state");
     let branch = |parent| json!({"b": {"created_from": parent, "status": "none", "workflow": {}}});
-    for (pointer, value, rule, says) in [
-        ("/active_context", json!("gone"), odd, "neither the trunk nor a branch"),
-        ("/branches", branch("b"), odd, "leads back to it"),
-        ("/branches", json!({"../x": {"status": "none", "workflow": {}}}), odd, "cannot name"),
+    for (pointer, value, rule, expected) in [
+        ("/active_context", json!("gone"), inconsistent, "neither the trunk nor a branch"),
+        ("/branches", branch("b"), inconsistent, "leads back to it"),
+        (
+            "/branches",
+            json!({"../x": {"status": "none", "workflow": {}}}),
+            inconsistent,
+            "cannot name",
+        ),
         (
             "/branches",
             json!({"b": {"workflow": {}}}),
@@ -230,28 +235,38 @@ fn each_fault_of_a_state_has_its_rule() {
             "`branches.b` has no `status`",
         ),
         ("/trunk/status", json!("designing"), "invalid-field", "`trunk.status` is not"),
-        ("/trunk/workflow/build/started", json!(true), odd, "build phase has started"),
-        ("/trunk/workflow/planning/completed", json!(false), odd, "planning phase has not ended"),
-        ("/trunk/workflow/design/items", json!([]), odd, "queue is empty"),
-        ("/trunk/workflow/design/current_item", json!("x"), odd, "not in the queue"),
+        ("/trunk/workflow/build/started", json!(true), inconsistent, "build phase has started"),
+        (
+            "/trunk/workflow/planning/completed",
+            json!(false),
+            inconsistent,
+            "planning phase has not ended",
+        ),
+        ("/trunk/workflow/design/items", json!([]), inconsistent, "queue is empty"),
+        ("/trunk/workflow/design/current_item", json!("x"), inconsistent, "not in the queue"),
         (
             "/trunk/workflow/design/items/0/status",
             json!("in_progress"),
-            odd,
+            inconsistent,
             "not the current item",
         ),
-        ("/trunk/workflow/design/items/1/status", json!("completed"), odd, "its spec is not in"),
+        (
+            "/trunk/workflow/design/items/1/status",
+            json!("completed"),
+            inconsistent,
+            "its spec is not in",
+        ),
     ] {
-        repo.write(STATE, &sound);
+        repo.write(STATE, &valid);
         repo.edit_state(|state| *state.pointer_mut(pointer).unwrap() = value);
         let findings = repo.json(&[])["findings"].as_array().unwrap().clone();
         let failing: Vec<&Value> = findings.iter().filter(|it| it["severity"] != "info").collect();
         assert_eq!((failing.len(), &failing[0]["rule"]), (1, &json!(rule)), "{findings:#?}");
-        assert_has(failing[0]["message"].as_str().unwrap(), &[says]);
+        assert_has(failing[0]["message"].as_str().unwrap(), &[expected]);
     }
-    repo.write(STATE, &sound);
+    repo.write(STATE, &valid);
     repo.remove(&repo.in_context("plan.md"));
-    assert_eq!(repo.rules(), [odd]);
+    assert_eq!(repo.rules(), [inconsistent]);
 }
 
 #[test]
@@ -281,7 +296,7 @@ fn the_current_brief_is_checked_for_sections_and_stale_names() {
 }
 
 #[test]
-fn a_file_that_was_gone_before_the_brief_is_one_to_make() {
+fn a_file_removed_before_the_brief_counts_as_planned() {
     let repo = Sandbox::after_outputs(&[]);
     repo.write("src/old/store.py", "pass\n");
     repo.commit("Start");

@@ -11,11 +11,11 @@ use crate::{
 };
 
 impl Sandbox {
-    /// With a new state, and the transitions run that these outputs end.
+    /// Creates a phase state, and then writes each of `outputs` and advances.
     pub fn after_outputs(outputs: &[&str]) -> Self {
         let repo = Self::new();
         repo.act(&["generate", "--format", "phase"]);
-        outputs.iter().for_each(|name| drop(repo.hand_in(name, &["design=all"])));
+        outputs.iter().for_each(|name| drop(repo.advance_with(name, &["design=all"])));
         repo
     }
 
@@ -25,8 +25,8 @@ impl Sandbox {
 
     pub fn building() -> Self {
         let repo = Self::after_outputs(&["discovery_brief.md"]);
-        repo.hand_in("plan.md", &["design=none"]);
-        repo.hand_in("code_specs.md", &[]);
+        repo.advance_with("plan.md", &["design=none"]);
+        repo.advance_with("code_specs.md", &[]);
         repo
     }
 
@@ -40,7 +40,7 @@ impl Sandbox {
 
     /// Writes an output and advances. The output has to stay as it is.
     #[track_caller]
-    pub fn hand_in(&self, name: &str, answers: &[&str]) -> Acted {
+    pub fn advance_with(&self, name: &str, answers: &[&str]) -> Acted {
         self.deliver(name);
         let acted = self.advance(answers);
         assert_eq!(self.read(&self.in_context(name)), output(name));
@@ -55,14 +55,14 @@ impl Sandbox {
 }
 
 #[test]
-fn from_prompt_to_complete_with_two_design_items() {
+fn a_full_cycle_with_two_design_items_writes_every_brief_and_the_memory() {
     let repo = Sandbox::after_outputs(&[]);
     let position = || {
         let state = repo.state();
         json!([state["trunk"]["status"], state["last_handoff_transition"]])
     };
     repo.deliver("discovery_output.json");
-    let acted = repo.hand_in("discovery_brief.md", &[]);
+    let acted = repo.advance_with("discovery_brief.md", &[]);
     assert_has(
         &acted.report,
         &[
@@ -104,7 +104,7 @@ fn from_prompt_to_complete_with_two_design_items() {
     assert_eq!(repo.queue(), ["merge_rules in_progress", "retry_policy pending"]);
     assert_eq!(position(), json!(["design", "planning_to_design"]));
 
-    let acted = repo.hand_in("design_spec_merge_rules.md", &[]);
+    let acted = repo.advance_with("design_spec_merge_rules.md", &[]);
     assert_has(
         &acted.report,
         &[
@@ -117,7 +117,7 @@ fn from_prompt_to_complete_with_two_design_items() {
     );
     assert_eq!(position(), json!(["design", "design_to_design"]));
 
-    let acted = repo.hand_in("design_spec_retry_policy.md", &[]);
+    let acted = repo.advance_with("design_spec_retry_policy.md", &[]);
     assert_has(
         &repo.read(&acted.path),
         &[
@@ -131,7 +131,7 @@ fn from_prompt_to_complete_with_two_design_items() {
     assert_eq!(repo.queue(), ["merge_rules completed", "retry_policy completed"]);
     assert_eq!(position(), json!(["engineering", "design_to_engineer"]));
 
-    let acted = repo.hand_in("code_specs.md", &[]);
+    let acted = repo.advance_with("code_specs.md", &[]);
     assert_has(
         &repo.read(&acted.path),
         &[
@@ -146,7 +146,7 @@ fn from_prompt_to_complete_with_two_design_items() {
     );
     assert_eq!(position(), json!(["building", "engineer_to_build"]));
 
-    let acted = repo.hand_in("build_report.md", &["commit=skip"]);
+    let acted = repo.advance_with("build_report.md", &["commit=skip"]);
     assert_has(&acted.report, &["Workflow cycle complete for trunk."]);
     assert_eq!(position(), json!(["complete", "build_to_complete"]));
     assert_eq!(repo.git(&["rev-list", "--all"]), "");
@@ -183,14 +183,14 @@ fn from_prompt_to_complete_with_two_design_items() {
 }
 
 #[test]
-fn with_no_design_item_and_then_on_a_branch_of_a_branch() {
+fn a_cycle_without_design_is_followed_by_nested_branches() {
     let repo = Sandbox::building();
     assert_eq!(repo.state()["trunk"]["workflow"]["design"]["started"], false);
     assert_has(
         &repo.note("trunk/engineering_brief.md"),
         &["**Merge Rules** (Task 2) is flagged in the plan, and was not chosen"],
     );
-    repo.hand_in("build_report.md", &["commit=skip"]);
+    repo.advance_with("build_report.md", &["commit=skip"]);
     let trunk = repo.state()["trunk"].clone();
 
     assert_eq!(repo.asks(&["branch", "Sync V2"]), "purpose: ");
@@ -202,16 +202,22 @@ fn with_no_design_item_and_then_on_a_branch_of_a_branch() {
     assert_has(&repo.refuses(&["branch", "x", "--parent", "y"]), &["trunk and sync-v2"]);
     repo.deliver("plan.md");
     repo.act(&["branch", "deltas", "--purpose", "Send less"]);
-    let acted = repo.hand_in("discovery_brief.md", &[]);
+    let acted = repo.advance_with("discovery_brief.md", &[]);
     assert_eq!(acted.path, format!("{NOTES}/branches/deltas/planning_brief.md"));
     assert_has(
         &repo.read(&acted.path),
         &["Send less", "branches/sync-v2/plan.md", "Local store: SQLite"],
     );
-    repo.hand_in("plan.md", &["design=some", "design.merge_rules=no", "design.retry_policy=yes"]);
-    repo.hand_in("design_spec_retry_policy.md", &[]);
-    repo.hand_in("code_specs.md", &[]);
-    assert_has(&repo.hand_in("build_report.md", &["commit=skip"]).report, &["complete for deltas"]);
+    repo.advance_with(
+        "plan.md",
+        &["design=some", "design.merge_rules=no", "design.retry_policy=yes"],
+    );
+    repo.advance_with("design_spec_retry_policy.md", &[]);
+    repo.advance_with("code_specs.md", &[]);
+    assert_has(
+        &repo.advance_with("build_report.md", &["commit=skip"]).report,
+        &["complete for deltas"],
+    );
 
     let (state, branches) = (repo.state(), &repo.state()["branches"]);
     assert_eq!(
@@ -229,8 +235,8 @@ fn with_no_design_item_and_then_on_a_branch_of_a_branch() {
     assert_eq!(repo.state()["active_context"], "sync-v2");
 }
 
-/// Ready for the last transition, with a bare repository as its remote.
-fn built() -> Sandbox {
+/// Returns a repository that is ready for the last transition and has a remote.
+fn with_finished_build() -> Sandbox {
     let repo = Sandbox::building();
     repo.git(&["init", "--bare", "../remote"]);
     repo.git(&["remote", "add", "origin", "../remote"]);
@@ -244,8 +250,8 @@ fn built() -> Sandbox {
 }
 
 #[test]
-fn the_commit_takes_the_files_of_the_report_alone_and_only_a_push_pushes() {
-    let repo = built();
+fn the_commit_has_only_the_reported_files_and_is_pushed_only_on_request() {
+    let repo = with_finished_build();
     let pushed = || repo.git(&["ls-remote", "origin"]);
     assert_eq!(repo.asks(&["advance"]), "commit: push commit skip");
     repo.act(&["advance", "--answer", "commit=push", "--dry-run"]);
@@ -263,7 +269,7 @@ fn the_commit_takes_the_files_of_the_report_alone_and_only_a_push_pushes() {
 #[cfg(unix)]
 #[test]
 fn a_failed_commit_pushes_nothing_and_can_be_tried_again() {
-    let repo = built();
+    let repo = with_finished_build();
     repo.script(".git/hooks/pre-commit", "exit 1");
     let (code, result) = repo.attempt(&["advance", "--answer", "commit=push"], &json!(null));
     assert_eq!((code, each(&result["effects"], "kind")), (2, vec!["commit"]));
@@ -276,7 +282,7 @@ fn a_failed_commit_pushes_nothing_and_can_be_tried_again() {
 }
 
 #[test]
-fn take_over_and_list_say_where_it_stands() {
+fn take_over_and_list_show_the_current_phase() {
     let repo = Sandbox::designing();
     let before = repo.files();
     let position = [
@@ -307,7 +313,7 @@ fn take_over_and_list_say_where_it_stands() {
 #[test]
 fn the_editor_offers_the_next_transition_and_previews_a_spec() {
     let repo = Sandbox::designing();
-    repo.hand_in("design_spec_merge_rules.md", &[]);
+    repo.advance_with("design_spec_merge_rules.md", &[]);
     let mut client = Client::start(&repo);
     let mut offers = Vec::new();
     for path in [STATE, &repo.in_context("design_brief.md"), &repo.in_context("planning_brief.md")]
@@ -316,14 +322,14 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
         client.open(path, &text);
         let at = json!({"textDocument": {"uri": client.uri(path)}, "range": range(0, 0, 0), "context": {"diagnostics": []}});
         offers.push(client.request("textDocument/codeAction", at));
-        if let Some((line, own)) =
+        if let Some((line, content)) =
             text.lines().enumerate().find(|(_, it)| it.contains("Merge Rules"))
         {
             let hover = client.at(
                 "textDocument/hover",
                 path,
                 line as u64,
-                own.find("Merge").unwrap() as u64,
+                content.find("Merge").unwrap() as u64,
             );
             assert_has(
                 hover["contents"]["value"].as_str().unwrap(),
@@ -353,7 +359,7 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
 
 #[test]
 fn the_builds_commit_leaves_out_a_listed_file_that_gained_a_credential() {
-    let repo = built();
+    let repo = with_finished_build();
     repo.write("src/outbox.py", "API_KEY = 'k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi';\n");
     assert_eq!(repo.asks(&["advance"]), "credentials: leave include");
     assert_has(&repo.act(&["advance", "--answer", "commit=commit"]).notes, &["add a credential"]);

@@ -1,3 +1,5 @@
+//! Tests the actions on a wai project.
+
 use serde_json::json;
 
 use crate::{
@@ -8,7 +10,7 @@ use crate::{
 const APP: &str = ".wai/projects/app";
 
 #[test]
-fn from_an_empty_repository_to_the_next_handoff() {
+fn a_handoff_is_generated_taken_over_and_advanced() {
     let repo = Sandbox::new();
     assert_eq!(repo.asks(&["generate", "--format", "wai"]), "project: my-repo");
     let first = repo.act(&["generate", "--project", "app"]).path;
@@ -80,7 +82,7 @@ fn a_matrix_in_another_encoding_is_refused_with_that_cause() {
 }
 
 #[test]
-fn the_decision_matrix_and_openspec_are_summed_up() {
+fn the_decision_matrix_and_openspec_are_summarized() {
     let repo = Sandbox::new();
     let write = |path: &str, text: &str| repo.write(&format!("{APP}/designs/matrix/{path}"), text);
     write("problem.md", "# Problem\n\nWhich store?\nMore.\n");
@@ -130,7 +132,7 @@ fn wai_close(repo: &Sandbox, what_was_done: &str) -> String {
 }
 
 #[test]
-fn an_empty_template_from_wai_gives_way_to_the_written_handoff_of_its_day() {
+fn a_written_handoff_is_preferred_to_an_empty_template_of_the_same_day() {
     let repo = Sandbox::new();
     let prose = json!({"what_was_done": "Built the cache.", "next_steps": ["Measure eviction"]});
     let ours = repo.act_with(&["generate", "--project", "app"], &prose).path;
@@ -152,7 +154,7 @@ fn an_empty_template_from_wai_gives_way_to_the_written_handoff_of_its_day() {
 }
 
 #[test]
-fn prose_that_wai_close_would_destroy_gets_a_warning_and_so_does_its_loss() {
+fn take_over_warns_before_and_after_wai_close_overwrites_prose() {
     let repo = Sandbox::new();
     wai_close(&repo, "Built the cache.");
     assert_has(&repo.act(&["take-over"]).notes, &["`wai close` would overwrite"]);

@@ -35,7 +35,10 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     let (mut positions, mut findings) = (Positions::default(), Vec::new());
     for (position, step) in steps.iter().enumerate() {
         let first = *positions.entry(&step.id).or_insert(position);
-        let Some(id) = step.node.get("step_id").filter(|_| first != position) else { continue };
+        if first == position {
+            continue;
+        }
+        let Some(id) = step.node.get("step_id") else { continue };
         let other = location(steps[first].node.get("step_id").unwrap_or(steps[first].node));
         let finding = RULE.finding(&location(id), &step.id).with_related(other, "the other");
         let problem = format!("Two steps have the id {}", step.id);
@@ -43,16 +46,18 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     }
     for (position, step) in steps.iter().enumerate() {
         for (id, node) in step.dependencies() {
-            let (fault, advice) = match positions.get(id) {
-                None => ("which is not in the plan", "Correct the id, or drop it"),
-                Some(&other) if other < position => continue,
-                Some(&other) if other == position => ("", "Drop that dependency"),
-                Some(&other) if is_reachable(&steps, &positions, other, position) => {
-                    ("which leads back to it in a cycle", "Drop one dependency of the cycle")
+            let (target, advice) = match positions.get(id) {
+                None => {
+                    (format!("step {id}, which is not in the plan"), "Correct the id, or drop it")
                 }
-                Some(_) => ("which comes later", "Put that step first"),
+                Some(&other) if other < position => continue,
+                Some(&other) if other == position => ("itself".to_owned(), "Drop that dependency"),
+                Some(&other) if is_reachable(&steps, &positions, other, position) => (
+                    format!("step {id}, which leads back to it in a cycle"),
+                    "Drop one dependency of the cycle",
+                ),
+                Some(_) => (format!("step {id}, which comes later"), "Put that step first"),
             };
-            let target = if fault.is_empty() { "itself" } else { &format!("step {id}, {fault}") };
             let problem = format!("Step {} depends on {target}", step.id);
             findings.push(RULE.finding(&location(node), id).with_message(problem, advice));
         }
@@ -78,7 +83,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_invalid_plan_is_reported() {
-        for (step, key, value, says) in [
+        for (step, key, value, expected) in [
             (2, "step_id", json!("1"), "Two steps have the id 1"),
             (1, "depends_on", json!([9]), "not in the plan"),
             (1, "depends_on", json!([2]), "itself"),
@@ -88,7 +93,7 @@ mod tests {
             let (repo, mut handoff) = (Sandbox::new(), execution::complete());
             handoff["ordered_execution_plan"][step][key] = value;
             repo.write(execution::PATH, handoff.to_string());
-            assert!(repo.single_finding("invalid-plan").problem.contains(says), "{says}");
+            assert!(repo.single_finding("invalid-plan").problem.contains(expected), "{expected}");
         }
     }
 }

@@ -56,13 +56,17 @@ impl Reader for Execution {
     /// Recognizes a handoff by its keys, because other tools use the same file name. Invalid JSON
     /// at the usual path is accepted too, so that its syntax error is reported.
     fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
-        let is_usual_path = self.matches_path(path);
         let has = |key: &str| text.contains(&format!("\"{key}\""));
-        (is_usual_path || origin == FileOrigin::Explicit && path.extension() == "json")
-            && ([PLAN, METADATA, "starter_prompt", "next_session_rules"].into_iter().any(has)
-                || ["objective", "summary", STATE].into_iter().all(has)
-                || is_usual_path && has("objective") && (has("summary") || has(STATE))
-                || is_usual_path && text::json::parse(text).is_err())
+        let has_unique_key =
+            [PLAN, METADATA, "starter_prompt", "next_session_rules"].into_iter().any(has);
+        if self.matches_path(path) {
+            let has_common_keys = has("objective") && (has("summary") || has(STATE));
+            return has_unique_key || has_common_keys || text::json::parse(text).is_err();
+        }
+        let has_all_common_keys = ["objective", "summary", STATE].into_iter().all(has);
+        origin == FileOrigin::Explicit
+            && path.extension() == "json"
+            && (has_unique_key || has_all_common_keys)
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
@@ -71,14 +75,7 @@ impl Reader for Execution {
         handoff.status = DeclaredStatus::Open;
         let Some(Ok(root)) = &document.outline.json else { return handoff };
         if let Some(metadata) = root.get(METADATA) {
-            handoff.date = find_date(metadata.get_str("created_at")).ok();
-            let branch = metadata.get_str("branch").trim();
-            handoff.branch = (!branch.is_empty()).then(|| branch.to_owned());
-            let commit = regex!(r"^[0-9a-f]{7,64}").find(metadata.get_str("last_commit"));
-            handoff.commit = commit.map(|id| id.as_str().to_owned());
-            let files =
-                metadata.get_array("uncommitted_changes").iter().filter_map(Node::as_scalar);
-            handoff.uncommitted_files = files.filter_map(parse_status_line).collect();
+            read_metadata(&mut handoff, metadata);
         }
         let next = plan::next_step(root).ok().filter(|step| !plan::is_placeholder(step.title));
         handoff.next_action = next.map(|step| format!("Step {}: {}", step.id, step.title));
@@ -97,6 +94,16 @@ impl Reader for Execution {
         classify_mentions(&mut handoff.mentions, root);
         handoff
     }
+}
+
+fn read_metadata(handoff: &mut Handoff, metadata: &Node) {
+    handoff.date = find_date(metadata.get_str("created_at")).ok();
+    let branch = metadata.get_str("branch").trim();
+    handoff.branch = (!branch.is_empty()).then(|| branch.to_owned());
+    let commit = regex!(r"^[0-9a-f]{7,64}").find(metadata.get_str("last_commit"));
+    handoff.commit = commit.map(|id| id.as_str().to_owned());
+    let files = metadata.get_array("uncommitted_changes").iter().filter_map(Node::as_scalar);
+    handoff.uncommitted_files = files.filter_map(parse_status_line).collect();
 }
 
 /// Marks the mentions that need not exist: deleted files, and names in work that is still to do.
@@ -137,7 +144,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_four_fields_that_loading_needs_are_errors() {
+    fn only_problems_with_required_keys_are_errors() {
         let without = |key: &'static str| {
             findings_after(|handoff| drop(handoff.as_object_mut().unwrap().remove(key)))
         };
@@ -168,7 +175,7 @@ mod tests {
     #[test]
     fn syntax_errors_and_repeated_keys_are_reported_at_their_position() {
         let whole = format!("{:#}", execution::complete());
-        for (text, at, says) in [
+        for (text, token, expected) in [
             (whole.replace("\"risks\": []", "\"risks\": [\"é\",]"), "]", "trailing comma"),
             ("{".to_owned(), "{", "EOF"),
             (format!("```json\n{whole}\n```"), "`", "code fence"),
@@ -178,7 +185,8 @@ mod tests {
             repo.write(execution::PATH, &text);
             let finding = repo.single_finding("invalid-json");
             assert!(
-                finding.message().contains(says) && &text[finding.location.span.clone()] == at,
+                finding.message().contains(expected)
+                    && &text[finding.location.span.clone()] == token,
                 "{finding:?}"
             );
         }

@@ -9,6 +9,7 @@ use crate::{
 };
 
 pub struct Step<'a> {
+    /// The whole handoff, whose log and lists record the step's progress.
     root: &'a Node,
     pub node: &'a Node,
     /// The `step_id`, or the step's position in the plan if it has none.
@@ -25,12 +26,23 @@ pub enum Progress {
     Pending,
 }
 
+/// A step's entry in one of the lists of `current_state`.
+pub struct StateEntry<'a> {
+    pub list: Progress,
+    pub index: usize,
+    pub text: &'a str,
+}
+
 impl Progress {
     pub const ALL: [Self; 3] = [Self::Done, Self::Partial, Self::Pending];
 
     /// Returns the key of the list in `current_state` for items with this progress.
     pub fn state_key(self) -> &'static str {
-        ["done", "partial", "not_started"][self as usize]
+        match self {
+            Self::Done => "done",
+            Self::Partial => "partial",
+            Self::Pending => "not_started",
+        }
     }
 
     pub fn state_items(self, root: &Node) -> &[Node] {
@@ -70,8 +82,10 @@ impl<'a> Step<'a> {
 
     /// Returns whether `item` is this step's title, ignoring case, punctuation and a final remark.
     pub fn matches_title(&self, item: &str) -> bool {
-        let bare = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let is_title = |text: &str| bare(text) == bare(self.title) && !bare(text).is_empty();
+        let normalize =
+            |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let is_title =
+            |text: &str| normalize(text) == normalize(self.title) && !normalize(text).is_empty();
         let mut remarks = regex!(r": | [—–-] | \(").find_iter(item);
         item == self.title || is_title(item) || remarks.any(|at| is_title(&item[..at.start()]))
     }
@@ -93,16 +107,17 @@ impl<'a> Step<'a> {
 
     /// Ignores a title that several steps share, because a list cannot say which step it means.
     fn listed_progress(&self) -> Option<Progress> {
-        let (progress, ..) = Progress::ALL.into_iter().find_map(|list| self.find_in(list))?;
+        let entry = Progress::ALL.into_iter().find_map(|list| self.find_in(list))?;
         let titles = self.root.get_array(PLAN).iter().map(|step| entry_text(step, "title"));
-        (titles.filter(|title| self.matches_title(title)).count() == 1).then_some(progress)
+        (titles.filter(|title| self.matches_title(title)).count() == 1).then_some(entry.list)
     }
 
-    /// Finds this step in a list of `current_state`. Returns the list, the index and the wording.
-    pub fn find_in(&self, list: Progress) -> Option<(Progress, usize, &'a str)> {
-        let items = list.state_items(self.root).iter().enumerate();
-        let mut texts = items.filter_map(|(index, item)| Some((list, index, item.as_scalar()?)));
-        texts.find(|(.., text)| self.matches_title(text))
+    /// Finds this step in one list of `current_state`.
+    pub fn find_in(&self, list: Progress) -> Option<StateEntry<'a>> {
+        list.state_items(self.root).iter().enumerate().find_map(|(index, item)| {
+            let text = item.as_scalar()?;
+            self.matches_title(text).then_some(StateEntry { list, index, text })
+        })
     }
 
     pub fn is_done(&self) -> bool {
@@ -117,7 +132,7 @@ impl<'a> Step<'a> {
     }
 }
 
-/// Returns the first open step whose dependencies are done, or a sentence on why there is none.
+/// Returns the first open step whose dependencies are done, or a message that says why none is.
 pub fn next_step(root: &Node) -> Result<Step<'_>, &'static str> {
     let mut reason = "All steps are done.";
     for step in parse_steps(root).into_iter().filter(|step| !step.is_done()) {

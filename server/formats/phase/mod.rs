@@ -92,7 +92,10 @@ impl Reader for Phase {
     }
 
     fn skip_reason(&self, document: &Document) -> Option<String> {
-        (document.path.file_name() == STATE_FILE).then(|| Version::detect(&document.text).err())?
+        if document.path.file_name() != STATE_FILE {
+            return None;
+        }
+        Version::detect(&document.text).err()
     }
 
     fn read(&self, mut documents: Vec<Arc<Document>>) -> Handoff {
@@ -117,6 +120,7 @@ impl Reader for Phase {
     }
 }
 
+/// Reads a state file as a handoff whose entries point to the brief of each context.
 fn read_state(document: Arc<Document>) -> Handoff {
     let bare = Handoff::new(NAME, HandoffKind::Regular, document.clone());
     let mut handoff = Handoff { status: DeclaredStatus::Open, ..bare };
@@ -128,19 +132,21 @@ fn read_state(document: Arc<Document>) -> Handoff {
     handoff.template = template::STATE.clone();
     let Ok(state) = State::read(root, &document.path.parent()) else { return handoff };
     handoff.anchors = collect_anchors(&document, root, &state);
-    // The first entry is the one to resume, so the active context comes first and always has one.
+    if let Some(active) = state.active() {
+        let location = document.location(active.status_span.clone());
+        let spanned = |value| Spanned { value, location: location.clone() };
+        handoff.title = Some(spanned(active.display_name.clone()));
+        let value = spanned(active.status.to_string());
+        handoff.fields.push(Field { name: "status".to_owned(), location, value, error: None });
+    }
+    // The first entry is the one to resume, so the active context comes first. A context without a
+    // brief gets an entry with no path, so that another context's brief is not resumed instead.
     let is_active = |key: &String| Some(key) == state.active_key.as_ref();
     for context in state.contexts.iter().sorted_by_key(|context| !is_active(&context.key)) {
-        let location = document.location(context.status_span.clone());
-        let status = Spanned { value: context.status.to_string(), location: location.clone() };
+        let line = document.location(context.status_span.clone());
         for path in context.brief_paths().into_iter().rev().map(Some).pad_using(1, |_| None) {
-            let (line, raw_path) = (location.clone(), status.clone());
-            handoff.entries.push(IndexEntry { line, raw_path, path, cells: Vec::new() });
-        }
-        if is_active(&context.key) && handoff.title.is_none() {
-            handoff.title = Some(Spanned { value: context.display_name.clone(), ..status.clone() });
-            let name = "status".to_owned();
-            handoff.fields.push(Field { name, location, value: status, error: None });
+            let raw_path = Spanned { value: context.status.to_string(), location: line.clone() };
+            handoff.entries.push(IndexEntry { line: line.clone(), raw_path, path, cells: vec![] });
         }
     }
     handoff

@@ -5,6 +5,7 @@ use std::fmt;
 use itertools::chain;
 use strum::{Display, EnumString, IntoStaticStr};
 
+/// A phase of the workflow. The variants are in the order in which the phases run.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, IntoStaticStr,
 )]
@@ -17,6 +18,7 @@ pub enum Stage {
     Build,
 }
 
+/// How far a context has come. `None` means that no phase has started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     #[default]
@@ -54,12 +56,24 @@ impl Stage {
 
     /// Returns the name of the file that the phase produces, which is a pattern for design.
     pub fn output_file(self) -> &'static str {
-        [DISCOVERY_BRIEF, PLAN, "design_spec_*.md", CODE_SPECS, BUILD_REPORT][self as usize]
+        match self {
+            Self::Prompt => DISCOVERY_BRIEF,
+            Self::Planning => PLAN,
+            Self::Design => "design_spec_*.md",
+            Self::Engineering => CODE_SPECS,
+            Self::Build => BUILD_REPORT,
+        }
     }
 
     /// Returns the command of the skill that does the phase's work, as a code span.
-    pub fn skill(self) -> String {
-        format!("`/intuition-{}`", ["prompt", "plan", "design", "engineer", "build"][self as usize])
+    pub fn skill(self) -> &'static str {
+        match self {
+            Self::Prompt => "`/intuition-prompt`",
+            Self::Planning => "`/intuition-plan`",
+            Self::Design => "`/intuition-design`",
+            Self::Engineering => "`/intuition-engineer`",
+            Self::Build => "`/intuition-build`",
+        }
     }
 }
 

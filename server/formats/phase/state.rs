@@ -36,7 +36,9 @@ pub struct Context {
     pub notes_dir: RepoPath,
     pub status: Status,
     pub status_span: Span,
+    /// The flags of each phase, in the order of `Stage::ALL`.
     pub flags: [StageFlags; 5],
+    /// The design queue.
     pub items: Vec<DesignItem>,
     pub current_item: Option<String>,
     /// The digest of the plan that the design queue was made from.
@@ -49,6 +51,7 @@ pub struct StageFlags {
     pub completed: bool,
 }
 
+/// A part of the plan that needs its own design spec before engineering starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DesignItem {
     pub name: String,
@@ -66,8 +69,7 @@ pub struct DesignItem {
 pub enum Progress {
     #[default]
     Pending,
-    #[strum(serialize = "in_progress")]
-    Started,
+    InProgress,
     Completed,
     Skipped,
 }
@@ -78,7 +80,7 @@ impl Progress {
     }
 
     pub fn is_open(self) -> bool {
-        matches!(self, Self::Pending | Self::Started)
+        matches!(self, Self::Pending | Self::InProgress)
     }
 }
 
@@ -156,7 +158,7 @@ impl Context {
         })
     }
 
-    /// Returns a stand-in for the parent context, which is only good for locating its files.
+    /// Returns the parent context with only its key and folder set, for locating its files.
     pub fn parent(&self) -> Option<Self> {
         let key = self.created_from.as_ref().filter(|key| *key == TRUNK || is_valid_key(key))?;
         Some(Self::new(key, &self.notes_dir))
@@ -204,10 +206,10 @@ impl Context {
 
     /// Returns the queue position of the item that is being designed, or that is next.
     pub fn current_index(&self) -> Option<usize> {
-        let first = |wanted: &dyn Fn(&DesignItem) -> bool| self.items.iter().position(wanted);
-        first(&|item| Some(&item.name) == self.current_item.as_ref())
-            .or_else(|| first(&|item| item.progress == Progress::Started))
-            .or_else(|| first(&|item| item.progress.is_open()))
+        let named = self.items.iter().position(|it| Some(&it.name) == self.current_item.as_ref());
+        named
+            .or_else(|| self.items.iter().position(|item| item.progress == Progress::InProgress))
+            .or_else(|| self.items.iter().position(|item| item.progress.is_open()))
     }
 
     pub fn current_design_item(&self) -> Option<&DesignItem> {

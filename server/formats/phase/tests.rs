@@ -48,14 +48,15 @@ fn run_action(repo: &Sandbox, action: Action, options: Value, mut seed: usize) {
     }
 }
 
+/// Makes one random change: `kind` selects an action or a file edit, and `seed` its details.
 fn run_step(repo: &Sandbox, kind: usize, seed: usize) {
-    let none = json!({});
+    let no_options = json!({});
     let pick = |words: &[&str]| words[seed % words.len()].to_owned();
     let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.in_context(name)).exists());
     match kind {
         0..=5 => {
             missing.inspect(|name| repo.deliver(name));
-            run_action(repo, Action::Advance, none, seed);
+            run_action(repo, Action::Advance, no_options, seed);
         }
         6 => repo.deliver(&pick(&OUTPUTS)),
         7 => {
@@ -79,8 +80,8 @@ fn run_step(repo: &Sandbox, kind: usize, seed: usize) {
             repo.write(phase::STATE, &repo.read(phase::STATE)[..seed % 200]);
             run_action(repo, Action::Advance, json!({"answers": {"restore": "yes"}}), seed);
         }
-        13 => run_action(repo, Action::Migrate, none, seed),
-        _ => run_action(repo, Action::Advance, none, seed),
+        13 => run_action(repo, Action::Migrate, no_options, seed),
+        _ => run_action(repo, Action::Advance, no_options, seed),
     }
 }
 

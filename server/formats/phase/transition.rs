@@ -29,20 +29,26 @@ impl Context {
             self.flags[stage as usize] =
                 StageFlags { started: completed || Status::In(stage) == status, completed };
         }
-        let design = Status::In(Stage::Design);
-        let first = |progress| self.items.iter().position(|item| item.progress == progress);
-        let next = first(Progress::Started).or(first(Progress::Pending));
+        self.status = status;
+        self.update_queue();
+        self
+    }
+
+    /// Starts the next open design item during design, and skips all open items after design.
+    fn update_queue(&mut self) {
+        let is_past_design = self.status > Status::In(Stage::Design);
+        let find_item = |progress| self.items.iter().position(|item| item.progress == progress);
+        let next = find_item(Progress::InProgress).or(find_item(Progress::Pending));
         for item in self.items.iter_mut().filter(|item| item.progress.is_open()) {
-            item.progress = if status > design { Progress::Skipped } else { Progress::Pending };
+            item.progress = if is_past_design { Progress::Skipped } else { Progress::Pending };
         }
         self.current_item = None;
         if let Some(index) = next
-            && status == design
+            && self.is_designing()
         {
-            self.items[index].progress = Progress::Started;
+            self.items[index].progress = Progress::InProgress;
             self.current_item = Some(self.items[index].name.clone());
         }
-        Self { status, ..self }
     }
 
     /// Returns the phase whose transition updated the state but stopped before writing the brief.

@@ -1,6 +1,10 @@
 //! Detects the version of a state file.
 
-use crate::text::{json, phrase::truncate, regex};
+use crate::text::{
+    json::{self, Node},
+    phrase::truncate,
+    regex,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
@@ -26,18 +30,11 @@ impl Version {
                 .and_then(|found| found.get(1))
                 .map_or(CURRENT, |version| version.as_str()),
         };
-        let member = |key| root.as_ref()?.get(key);
-        let branches = member("branches").into_iter().flat_map(json::Node::members);
-        let has_old_phases = branches
-            .map(|branch| &branch.node)
-            .chain(member("trunk"))
-            .filter_map(|context| context.get("workflow"))
-            .any(|phases| phases.get("execution").is_some() && phases.get("engineering").is_none());
         let known = "only 3.0, 4.0 and 5.0 are known, so it is left untouched";
         match version.strip_suffix(".0").unwrap_or(version) {
             "3" => Ok(Self::V3),
             "4" => Ok(Self::V4),
-            "5" if has_old_phases => Ok(Self::V4),
+            "5" if root.as_ref().is_some_and(has_execution_phase) => Ok(Self::V4),
             "5" => Ok(Self::Current),
             "" => Err(format!("it is a phase state with no version; {known}")),
             _ => Err(format!("it is a phase state of version {}; {known}", truncate(version, 20))),
@@ -51,4 +48,13 @@ impl Version {
             Self::Current => CURRENT,
         }
     }
+}
+
+/// Returns whether any context still has the phases of version 4.0.
+fn has_execution_phase(root: &Node) -> bool {
+    let branches = root.get("branches").into_iter().flat_map(Node::members);
+    let contexts = branches.map(|branch| &branch.node).chain(root.get("trunk"));
+    contexts
+        .filter_map(|context| context.get("workflow"))
+        .any(|phases| phases.get("execution").is_some() && phases.get("engineering").is_none())
 }

@@ -67,7 +67,7 @@ impl Reader for Wai {
             return pointer::parse(NAME, documents.remove(0), &path.parent());
         }
         let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
-        // Older versions of wai give the second file of a day the suffix `-1`, where we use `_2`.
+        // The second file of a day ends in `_2`, or in `-1` if an older version of wai wrote it.
         let counter =
             regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.file_stem());
         let number = |group| counter.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
@@ -129,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn the_front_matter_is_filled_in_and_the_date_has_to_be_bare() {
+    fn the_fix_adds_the_project_and_unquotes_the_date() {
         let (repo, path) = (Sandbox::new(), format!("{FOLDER}/2026-01-05-session-end.md"));
         repo.write(
             &path,

@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::{
     actions::{
-        ActionContext, Plan, PlanResult, Question, fail, options::AdvanceOptions, session::Session,
+        ActionContext, Plan, PlanError, PlanResult, Question, fail, options::AdvanceOptions,
+        session::Session,
     },
     edit::{Change, JsonEditor, Splice, apply},
     formats::execution::{
@@ -30,13 +31,13 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
         Some(id) => find_step(root, id)?,
         None => match plan::next_step(root) {
             Ok(step) => step,
-            Err(why) if is_only_note => {
-                fail!("{why} Give --step to say which step the note is about");
+            Err(reason) if is_only_note => {
+                fail!("{reason} Give --step to say which step the note is about");
             }
-            Err(why) if plan::parse_steps(root).iter().all(Step::is_done) => {
-                return Ok(Plan::new(path, why));
+            Err(reason) if plan::parse_steps(root).iter().all(Step::is_done) => {
+                return Ok(Plan::new(path, reason));
             }
-            Err(why) => fail!("{why}"),
+            Err(reason) => fail!("{reason}"),
         },
     };
     let id = &step.id;
@@ -44,16 +45,8 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
         fail!("step {id} of {path} is not written yet; give it a title first");
     }
     let progress = status.unwrap_or(if is_only_note { step.progress() } else { Progress::Done });
-    let unmet = step.unmet_dependencies();
-    if progress != Progress::Pending && !unmet.is_empty() {
-        let unmet = join_list(unmet, "and");
-        let text = format!(
-            "Step {id} depends on step {unmet}, which is not done. Mark it {progress} all the same?"
-        );
-        let question = Question::new("dependencies", text).with_option("anyway", "Yes, mark it");
-        if ctx.ask(question.with_option("stop", "No, change nothing"))? == "stop" {
-            return Ok(Plan::new(path, "Nothing was changed."));
-        }
+    if progress != Progress::Pending && !confirm_dependencies(ctx, &step, progress)? {
+        return Ok(Plan::new(path, "Nothing was changed."));
     }
     let (old, mut changes) = (&handoff.main_document().text, Vec::new());
     let mut new = old.clone();
@@ -67,16 +60,33 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
         json::parse(&new).map_err(|error| anyhow!("cannot edit {path}: {}", error.message))?;
     let next = match plan::next_step(&root) {
         Ok(next) => format!("Next is step {}: {}", next.id, truncate(next.title, 200)),
-        Err(why) => why.to_owned(),
+        Err(reason) => reason.to_owned(),
     };
     let report = format!("Step {id} is {progress}: {}\n{next}", truncate(step.title, 200));
     Ok(Plan::new(path, report).with_changes(changes))
 }
 
+/// Returns whether the step's dependencies are done, or else whether the user wants to go on.
+fn confirm_dependencies(
+    ctx: &ActionContext,
+    step: &Step,
+    progress: Progress,
+) -> Result<bool, PlanError> {
+    let unmet = step.unmet_dependencies();
+    if unmet.is_empty() {
+        return Ok(true);
+    }
+    let (id, unmet) = (&step.id, join_list(unmet, "and"));
+    let text = format!(
+        "Step {id} depends on step {unmet}, which is not done. Mark it {progress} all the same?"
+    );
+    let question = Question::new("dependencies", text).with_option("anyway", "Yes, mark it");
+    Ok(ctx.ask(question.with_option("stop", "No, change nothing"))? == "anyway")
+}
+
 fn parse_status(word: &str) -> Result<Progress> {
-    let status = word.parse().ok();
-    status
-        .with_context(|| format!("`{word}` is no status of a step; give done, partial or pending"))
+    word.parse()
+        .map_err(|_| anyhow!("`{word}` is no status of a step; give done, partial or pending"))
 }
 
 fn find_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
@@ -92,10 +102,10 @@ fn record_progress(text: &str, step: &Step, new: Progress, note: Option<&str>) -
     let editor = JsonEditor::new(text)?;
     let mut lists = [step.progress()].into_iter().chain(Progress::ALL);
     match lists.find_map(|list| step.find_in(list)) {
-        Some((list, ..)) if list == new => {}
-        Some((list, index, wording)) => {
-            editor.remove_item(&[STATE], list.state_key(), index)?;
-            editor.push(&[STATE], new.state_key(), &json!(wording))?;
+        Some(entry) if entry.list == new => {}
+        Some(entry) => {
+            editor.remove_item(&[STATE], entry.list.state_key(), entry.index)?;
+            editor.push(&[STATE], new.state_key(), &json!(entry.text))?;
         }
         None => editor.push(&[STATE], new.state_key(), &json!(step.title))?,
     }

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 
 use super::{exists, summarize};
 use crate::{
-    actions::{ActionContext, PlanResult, Question, briefing, prose::join_paragraphs},
+    actions::{ActionContext, PlanError, PlanResult, Question, briefing, prose::join_paragraphs},
     code::SymbolRef,
     evidence,
     formats::execution::{
@@ -27,32 +27,22 @@ const AGE_THRESHOLD: SignedDuration = SignedDuration::from_hours(48);
 
 pub fn run(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let root = super::validated_root(handoff)?;
-    let created = root.get(METADATA).and_then(|it| ctx.parse_timestamp(it.get_str("created_at")));
-    let age = created.map(|it| ctx.now.timestamp().duration_since(it)).unwrap_or_default();
-    let days = age.as_hours() / 24;
-    let text = format!(
-        "This handoff is {days} days old. The codebase may have changed since then. \
-         Shall I verify the state before executing, or proceed as-is?"
-    );
-    let question = Question::new("old", text)
-        .with_option("verify", "Verify the state first")
-        .with_option("proceed", "Proceed as-is");
     let mut mismatches = check_git_state(handoff);
-    if age <= AGE_THRESHOLD || ctx.ask(question)? == "verify" {
+    if should_verify(ctx, root)? {
         mismatches.extend(verify_claims(handoff, root)?);
     }
 
     let next = plan::next_step(root);
     let title = next.as_ref().map_or("none".to_owned(), |step| summarize(step.title, 500));
-    let outlook = match &next {
+    let next_line = match &next {
         Ok(step) => format!("Proceeding with step {}: {title}", step.id),
-        Err(why) => why.to_string(),
+        Err(reason) => reason.to_string(),
     };
     let [done, partial, remaining] = Progress::ALL.map(|list| list.state_items(root).len());
     let report = format!(
         "Handoff loaded from {}\n- Objective: {}\n- Branch: {} (handoff expects: \
          {})\n- Done: {done} | Partial: {partial} | Remaining: {remaining}\n\
-         - First step: {title}\n- Constraints: {} architecture decisions, {} session rules\n\n{outlook}",
+         - First step: {title}\n- Constraints: {} architecture decisions, {} session rules\n\n{next_line}",
         handoff.path(),
         summarize(root.get_str("objective"), 500),
         ctx.workspace.repo.branch.as_deref().unwrap_or("none"),
@@ -71,6 +61,21 @@ pub fn run(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         render_section("Earlier fixes", fixes),
     ]);
     briefing::brief(ctx, &opening.unwrap_or_default(), handoff, None)
+}
+
+/// Returns whether to verify the handoff's claims. Asks the user only if the handoff is old.
+fn should_verify(ctx: &ActionContext, root: &Node) -> Result<bool, PlanError> {
+    let created = root.get(METADATA).and_then(|it| ctx.parse_timestamp(it.get_str("created_at")));
+    let age = created.map(|it| ctx.now.timestamp().duration_since(it)).unwrap_or_default();
+    let days = age.as_hours() / 24;
+    let text = format!(
+        "This handoff is {days} days old. The codebase may have changed since then. \
+         Shall I verify the state before executing, or proceed as-is?"
+    );
+    let question = Question::new("old", text)
+        .with_option("verify", "Verify the state first")
+        .with_option("proceed", "Proceed as-is");
+    Ok(age <= AGE_THRESHOLD || ctx.ask(question)? == "verify")
 }
 
 fn describe_step(step: &Step) -> Vec<String> {
@@ -117,15 +122,8 @@ fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
         plan::parse_steps(root).into_iter().partition(Step::is_done);
     let done_files = done.iter().filter_map(|step| step.node.get("files"));
     let claims = chain!(root.get_path(&[STATE, "done"]), root.get(FILES), done_files).collect_vec();
-    let is_claimed = |mention: &&Mention| {
-        let is_code = mention.certainty == Certainty::Explicit
-            || matches!(mention.target, SymbolRef::Path(_))
-            || mention.target.text().contains('_');
-        let is_in_claim =
-            claims.iter().any(|node| node.span.contains(&mention.location.span.start));
-        is_code && is_in_claim && mention.intent == MentionIntent::Existing && !mention.near_removal
-    };
-    let targets = handoff.mentions.iter().filter(is_claimed).map(|mention| &mention.target);
+    let claimed = handoff.mentions.iter().filter(|mention| is_claimed(mention, &claims));
+    let targets = claimed.map(|mention| &mention.target);
     let names = targets.clone().filter(|it| matches!(it, SymbolRef::Name(_))).map(|it| it.text());
     let names = names.collect_vec();
     let absent = work_tree.missing_from_code(&names, &CancelToken::default())?;
@@ -155,4 +153,13 @@ fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
         }
     }
     Ok(mismatches)
+}
+
+/// Returns whether `mention` is inside one of `claims`, and names code that should exist now.
+fn is_claimed(mention: &Mention, claims: &[&Node]) -> bool {
+    let is_code = mention.certainty == Certainty::Explicit
+        || matches!(mention.target, SymbolRef::Path(_))
+        || mention.target.text().contains('_');
+    let is_in_claim = claims.iter().any(|node| node.span.contains(&mention.location.span.start));
+    is_code && is_in_claim && mention.intent == MentionIntent::Existing && !mention.near_removal
 }

@@ -167,13 +167,17 @@ fn fill_state_lists(handoff: &mut Value) {
 
 /// Builds a starter prompt if the author gave none, but did give an objective and a first step.
 fn derive_starter_prompt(handoff: &Value) -> Option<String> {
+    if handoff["starter_prompt"] != placeholder("starter_prompt") {
+        return None;
+    }
     let root = text::json::parse(&handoff.to_string()).ok()?;
     let (objective, first) = (handoff["objective"].as_str()?, plan::next_step(&root).ok()?.title);
-    let is_missing = handoff["starter_prompt"] == placeholder("starter_prompt");
+    if is_placeholder(objective) || is_placeholder(first) {
+        return None;
+    }
     let rules = items(&handoff["next_session_rules"]).iter().filter_map(Value::as_str);
     let rules = rules.map(|rule| format!("Rule: {rule}\n")).join("");
-    (is_missing && !is_placeholder(objective) && !is_placeholder(first))
-        .then(|| format!("Objective: {objective}\nStart with: {first}\n{rules}Details: {PATH}"))
+    Some(format!("Objective: {objective}\nStart with: {first}\n{rules}Details: {PATH}"))
 }
 
 /// Warns about listed files that do not exist and about repeated titles, which no rule checks.

@@ -12,8 +12,8 @@ pub use page::render_queue;
 use page::{Page, bullet_list, captioned, memory_reference, spec_summary, task_suffix};
 
 use super::{
-    outputs::{CONSTRAINTS, Discovery, Output, Plan, RISKS, Specs, Task},
-    stage::{CODE_SPECS, Stage},
+    outputs::{CONSTRAINTS, Output, Outputs, RISKS, Task},
+    stage::Stage,
     state::{Context, Progress},
 };
 use crate::{
@@ -28,29 +28,7 @@ use crate::{
     },
 };
 
-/// The outputs that the phases of a context have produced so far.
-pub struct Outputs {
-    pub discovery: Discovery,
-    pub plan: Plan,
-    pub specs: Specs,
-    pub code_specs: Output,
-}
-
 impl Outputs {
-    pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
-        Ok(Self {
-            discovery: Discovery::read(overlay, context)?,
-            plan: Plan::read(overlay, context)?,
-            specs: Specs::read(overlay, context)?,
-            code_specs: Output::read(overlay, context.file(CODE_SPECS))?,
-        })
-    }
-
-    pub fn title(&self, context: &Context) -> String {
-        let title = self.plan.output.title().or_else(|| self.discovery.title());
-        title.unwrap_or_else(|| context.display_name.clone())
-    }
-
     /// Adds the sections "Plan Summary" and "Objective".
     fn add_plan_overview(&self, page: &mut Page) {
         let plan = &self.plan.output;

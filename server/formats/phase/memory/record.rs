@@ -126,14 +126,18 @@ pub fn record_plan(memory: &mut MemoryWriter, title: &str, plan: &Plan) -> Resul
 pub fn record_specs(
     memory: &mut MemoryWriter,
     specs: &Specs,
-    mut old: Context,
+    old: &Context,
     new: &Context,
 ) -> Result<()> {
-    old.items.retain(|item| Some(&item.name) != old.current_item.as_ref());
-    let unassigned = specs.unassigned(&new.items).filter(|_| !new.is_designing());
-    for spec in specs.completed(&new.items).chain(unassigned) {
+    let mut earlier_items = old.items.clone();
+    earlier_items.retain(|item| Some(&item.name) != old.current_item.as_ref());
+    let mut finished: Vec<_> = specs.completed(&new.items).collect();
+    if !new.is_designing() {
+        finished.extend(specs.unassigned(&new.items));
+    }
+    for spec in finished {
         // Another tool may have recorded an earlier item's spec, in different words.
-        let is_earlier = specs.completed(&old.items).any(|it| it.path == spec.path);
+        let is_earlier = specs.completed(&earlier_items).any(|it| it.path == spec.path);
         if !(is_earlier && memory.has_heading_for(&spec.title())?) {
             record_spec(memory, spec)?;
         }

@@ -23,6 +23,7 @@ use crate::{
     },
 };
 
+/// Adds one context's entries to the memory files, and remembers them for the report.
 pub struct MemoryWriter<'a, 'd> {
     overlay: &'a mut FileOverlay<'d>,
     context: &'a Context,
@@ -33,6 +34,7 @@ pub struct MemoryWriter<'a, 'd> {
     matched: Vec<String>,
 }
 
+/// The content of an architecture decision record (ADR).
 pub struct Decision {
     pub topic: String,
     /// What was chosen, if that is short enough for the title.

@@ -17,6 +17,14 @@ use crate::{
     text::{json, path::RepoPath},
 };
 
+/// The top-level JSON keys that a topic or the user's profile reads.
+#[rustfmt::skip]
+const KNOWN_KEYS: &[&str] = &[
+    "summary", "scope", "constraints", "new_constraints", "assumptions", "risks", "open_questions",
+    "follow_up_for_planning", "follow_up_items", "suggested_decisions", "decisions",
+    "key_facts_to_add", "key_facts", "user_profile_learnings", "discovery_confidence",
+];
+
 pub struct Discovery {
     pub brief: Output,
     pub data_path: RepoPath,
@@ -123,12 +131,9 @@ impl Discovery {
 
     /// Returns the JSON members that belong to none of the topics.
     pub fn other_data(&self) -> Vec<Passage> {
-        let known = "summary scope constraints new_constraints assumptions risks open_questions \
-                     follow_up_for_planning follow_up_items suggested_decisions decisions \
-                     key_facts_to_add key_facts user_profile_learnings discovery_confidence";
         let members = self.data.as_object().into_iter().flatten();
         members
-            .filter(|(key, _)| !key.starts_with('_') && !known.split(' ').contains(&key.as_str()))
+            .filter(|(key, _)| !key.starts_with('_') && !KNOWN_KEYS.contains(&key.as_str()))
             .filter(|(_, value)| !json_to_points(value).is_empty())
             .map(|(key, value)| Passage::new(&key.replace('_', " "), &render_value(value, false)))
             .collect()

@@ -13,6 +13,7 @@ pub use recommendations::{merge_duplicates, parse_task_numbers};
 pub use report::BuildReport;
 pub use specs::{Spec, Specs};
 
+use super::{stage::CODE_SPECS, state::Context};
 use crate::{
     actions::FileOverlay,
     parse::{
@@ -22,9 +23,35 @@ use crate::{
     text::{path::RepoPath, regex},
 };
 
+// The words by which a section title is recognized.
 pub const CONSTRAINTS: &[&str] = &["constraints", "constraint", "invariants"];
 pub const RISKS: &[&str] = &["risks", "risk"];
 pub const QUESTIONS: &[&str] = &["open questions", "engineering questions"];
+
+/// The outputs that the phases of a context have produced so far.
+pub struct Outputs {
+    pub discovery: Discovery,
+    pub plan: Plan,
+    pub specs: Specs,
+    pub code_specs: Output,
+}
+
+impl Outputs {
+    pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
+        Ok(Self {
+            discovery: Discovery::read(overlay, context)?,
+            plan: Plan::read(overlay, context)?,
+            specs: Specs::read(overlay, context)?,
+            code_specs: Output::read(overlay, context.file(CODE_SPECS))?,
+        })
+    }
+
+    /// Returns the title of the work, from the plan, or else from discovery or the context.
+    pub fn title(&self, context: &Context) -> String {
+        let title = self.plan.output.title().or_else(|| self.discovery.title());
+        title.unwrap_or_else(|| context.display_name.clone())
+    }
+}
 
 /// A Markdown output of a phase. A missing file has an empty body.
 pub struct Output {

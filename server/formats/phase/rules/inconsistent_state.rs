@@ -153,7 +153,7 @@ impl Checker<'_> {
                 "is in the queue twice"
             } else if item.progress.is_open() && context.status > Status::In(Stage::Design) {
                 &format!("is still open, and the status is {}", context.status)
-            } else if is_designing && item.progress == Progress::Started && !is_current {
+            } else if is_designing && item.progress == Progress::InProgress && !is_current {
                 "is in progress, and is not the current item"
             } else {
                 continue;

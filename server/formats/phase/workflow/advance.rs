@@ -2,13 +2,11 @@
 
 use std::cmp::Ordering;
 
-use itertools::Itertools;
-
 use super::{PhaseEditor, design, finish};
 use crate::{
-    actions::{PlanError, PlanResult, Question, fail, options::AdvanceOptions},
+    actions::{FileOverlay, PlanError, PlanResult, Question, fail, options::AdvanceOptions},
     formats::phase::{
-        briefs::Outputs,
+        outputs::Outputs,
         stage::{Stage, Status},
         state::Context,
     },
@@ -43,6 +41,24 @@ pub fn run(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> 
     editor.apply_transition(&outputs, context, finished, Status::In(next), outcome)
 }
 
+/// Returns whether the files or the state show that `stage` has produced its result.
+fn has_ended(overlay: &FileOverlay, context: &Context, stage: Stage) -> bool {
+    match stage {
+        Stage::Design => {
+            let can_build_queue =
+                context.is_designing() && context.has_output(overlay, Stage::Planning);
+            !context.items.is_empty() || can_build_queue
+        }
+        Stage::Build => context.has_output(overlay, stage) || context.flags(stage).completed,
+        _ => context.has_output(overlay, stage),
+    }
+}
+
+fn missing_output(context: &Context, stage: Stage) -> String {
+    let path = context.file(stage.output_file());
+    format!("there is no {path} yet; run {} first", stage.skill())
+}
+
 /// Returns the phase that has ended, which usually means that its output exists. Asks the user if
 /// the state and the files disagree.
 fn find_finished_stage(
@@ -51,38 +67,40 @@ fn find_finished_stage(
 ) -> Result<Option<Stage>, PlanError> {
     let (answer, status) = (editor.ctx.answers.get(PHASE_QUESTION), context.status);
     let current = status.stage().unwrap_or(Stage::Build);
-    let has_output = |stage| context.has_output(&editor.overlay, stage);
     let is_completed = |stage| context.flags(stage).completed;
-    let has_ended = |stage| match stage {
-        Stage::Design => {
-            !context.items.is_empty() || context.is_designing() && has_output(Stage::Planning)
-        }
-        Stage::Build => has_output(stage) || is_completed(stage),
-        _ => has_output(stage),
-    };
-    let missing_output = |stage: Stage| {
-        let path = context.file(stage.output_file());
-        format!("there is no {path} yet; run {} first", stage.skill())
-    };
-    let ahead = Stage::ALL.into_iter().rfind(|&stage| stage > current && is_completed(stage));
-    let why = match ahead {
-        _ if status == Status::Complete && answer.is_none() => {
-            return Ok((!is_completed(current)).then_some(current));
-        }
-        Some(stage) => format!("The status is {status}, and {stage} is marked completed."),
-        None if has_ended(current) && answer.is_none() => return Ok(Some(current)),
-        None => format!("No transition is due: {}.", missing_output(current)),
-    };
-    // A build can end without a report.
-    let can_end = |&stage: &Stage| has_ended(stage) || stage == Stage::Build && stage == current;
-    let possible = Stage::ALL.into_iter().filter(can_end).collect_vec();
-    let is_stuck = ahead.is_none() && (possible.is_empty() || current == Stage::Engineering);
-    match answer.map(|answer| answer.parse::<Stage>()) {
-        Some(Ok(stage)) if !possible.contains(&stage) => fail!(missing_output(stage)),
-        None if is_stuck => fail!(missing_output(current)),
-        _ => {}
+    if status == Status::Complete && answer.is_none() {
+        return Ok(if is_completed(Stage::Build) { None } else { Some(Stage::Build) });
     }
-    let mut question = Question::new(PHASE_QUESTION, format!("{why} Which phase just completed?"));
+    let mut possible = Stage::ALL.to_vec();
+    possible.retain(|&stage| has_ended(&editor.overlay, context, stage));
+    let ahead = Stage::ALL.into_iter().rfind(|&stage| stage > current && is_completed(stage));
+    if ahead.is_none() && answer.is_none() {
+        if possible.contains(&current) {
+            return Ok(Some(current));
+        }
+        if current == Stage::Engineering || possible.is_empty() && current != Stage::Build {
+            fail!(missing_output(context, current));
+        }
+    }
+    // The user may end the build although it has no report.
+    if current == Stage::Build && !possible.contains(&current) {
+        possible.push(current);
+    }
+    if let Some(Ok(chosen)) = answer.map(|answer| answer.parse())
+        && !possible.contains(&chosen)
+    {
+        fail!(missing_output(context, chosen));
+    }
+    let reason = match ahead {
+        Some(stage) => format!("The status is {status}, and {stage} is marked completed."),
+        None => format!("No transition is due: {}.", missing_output(context, current)),
+    };
+    Ok(editor.ctx.ask(phase_question(&reason, &possible, current))?.parse().ok())
+}
+
+fn phase_question(reason: &str, possible: &[Stage], current: Stage) -> Question {
+    let text = format!("{reason} Which phase just completed?");
+    let mut question = Question::new(PHASE_QUESTION, text);
     for stage in possible.iter().rev() {
         let label = match stage.cmp(&current) {
             Ordering::Less => "Go back, and run its transition again",
@@ -91,5 +109,5 @@ fn find_finished_stage(
         };
         question = question.with_option(stage.name(), label);
     }
-    Ok(editor.ctx.ask(question.with_option("none", "None yet; change nothing"))?.parse().ok())
+    question.with_option("none", "None yet; change nothing")
 }

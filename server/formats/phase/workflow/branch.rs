@@ -65,7 +65,7 @@ pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> P
     };
     let (folder, skill) = (context.folder(), Stage::Prompt.skill());
     editor.keep_folder(&folder)?;
-    editor.record(&context, "branch_creation")?;
+    editor.save_context(&context, "branch_creation")?;
     editor
         .messages
         .push(format!("{} is active, with its files in {folder}/", context.description()));

@@ -6,8 +6,7 @@ use super::PhaseEditor;
 use crate::{
     actions::{ActionContext, PlanError, PlanResult, Question, fail, options::AdvanceOptions},
     formats::phase::{
-        briefs::Outputs,
-        outputs::{Plan, Spec, Specs, Task, merge_duplicates, parse_task_numbers},
+        outputs::{Outputs, Plan, Spec, Specs, Task, merge_duplicates, parse_task_numbers},
         stage::Stage,
         state::{Context, DesignItem, Progress, State},
     },
@@ -19,7 +18,10 @@ use crate::{
 type Selection = Result<Vec<DesignItem>, PlanError>;
 
 pub fn brief_ready_message(context: &Context) -> Option<String> {
-    let title = &context.current_design_item().filter(|_| context.is_designing())?.display_name;
+    if !context.is_designing() {
+        return None;
+    }
+    let title = &context.current_design_item()?.display_name;
     let skill = Stage::Design.skill();
     Some(format!("Design brief prepared for **{title}**. Run {skill} to begin design exploration."))
 }
@@ -52,9 +54,9 @@ pub fn after_plan(editor: PhaseEditor, context: &Context, outputs: &Outputs) -> 
     editor.apply_transition(outputs, &next, Stage::Planning, next.status, outcome)
 }
 
-fn design_question(text: String, all: &str) -> Question {
+fn design_question(text: String, all_label: &str) -> Question {
     Question::new("design", text)
-        .with_option("all", all)
+        .with_option("all", all_label)
         .with_option("some", "Some items — let me specify")
         .with_option("none", "None — skip design, go straight to engineering")
 }
@@ -64,13 +66,16 @@ fn select_flagged(ctx: &ActionContext, flagged: Vec<DesignItem>) -> Selection {
     if flagged.is_empty() {
         return Ok(flagged);
     }
-    let about = |item: &DesignItem| format!("{}: {}", item.display_name, item.reason);
-    let lines: String = flagged.iter().map(|item| format!("\n- {}", about(item))).collect();
+    let describe = |item: &DesignItem| format!("{}: {}", item.display_name, item.reason);
+    let lines: String = flagged.iter().map(|item| format!("\n- {}", describe(item))).collect();
     let text = format!("Which of the items that the plan flags need design?{lines}");
     let answer = ctx.ask(design_question(text, "All recommended items need design"))?;
+    if answer == "none" {
+        return Ok(Vec::new());
+    }
     let mut chosen = Vec::new();
-    for item in flagged.into_iter().filter(|_| answer != "none") {
-        let text = format!("Design this item? {}", about(&item));
+    for item in flagged {
+        let text = format!("Design this item? {}", describe(&item));
         let question = Question::new(&format!("design.{}", item.name), text)
             .with_option("yes", "Yes, queue it")
             .with_option("no", "No, leave it to engineering");
@@ -122,7 +127,7 @@ pub fn after_item(
         return after_plan(editor, context, outputs);
     }
     let named = options.step.as_ref().map(|step| find_item_index(context, step)).transpose()?;
-    let at = named.or(context.current_index()).unwrap_or(context.items.len() - 1);
+    let index = named.or(context.current_index()).unwrap_or(context.items.len() - 1);
     if is_plan_revised(&editor, context, &outputs.plan) {
         let text = format!("{} has changed since design started.", outputs.plan.output.path);
         let question = Question::new("plan-revised", text)
@@ -135,7 +140,7 @@ pub fn after_item(
         next.plan_digest = Some(outputs.plan.digest());
         editor.update_memory(outputs, context, Stage::Planning)?;
     }
-    let item = &mut next.items[at];
+    let item = &mut next.items[index];
     let Some(progress) = resolve_item(ctx, context, &outputs.specs, item, options)? else {
         return Ok(editor.discard());
     };
@@ -143,26 +148,32 @@ pub fn after_item(
     let result = if progress == Progress::Skipped { "skipped" } else { "complete" };
     let ended = format!("{} design {result}.", item.display_name);
     let next = next.continue_design(&editor.overlay);
-    let outcome = next.current_index().map_or("All design specs processed.".to_owned(), |at| {
-        format!(
-            "{ended} Design brief updated for **{}** ({} of {}, {} remaining). Run {} to continue.",
-            next.items[at].display_name,
-            at + 1,
-            next.items.len(),
-            next.items.iter().filter(|item| item.progress.is_open()).count(),
-            Stage::Design.skill(),
-        )
-    });
+    let outcome = match next_item_message(&next) {
+        Some(message) => format!("{ended} {message}"),
+        None => "All design specs processed.".to_owned(),
+    };
     editor.apply_transition(outputs, &next, Stage::Design, next.status, &outcome)
+}
+
+fn next_item_message(context: &Context) -> Option<String> {
+    let index = context.current_index()?;
+    Some(format!(
+        "Design brief updated for **{}** ({} of {}, {} remaining). Run {} to continue.",
+        context.items[index].display_name,
+        index + 1,
+        context.items.len(),
+        context.items.iter().filter(|item| item.progress.is_open()).count(),
+        Stage::Design.skill(),
+    ))
 }
 
 /// Finds a design item by its name, its title or its number in the queue.
 fn find_item_index(context: &Context, step: &str) -> Result<usize> {
-    let is_meant = |(number, item): (usize, &DesignItem)| {
+    let is_named = |(number, item): (usize, &DesignItem)| {
         let names = [&item.name, &item.display_name, &number.to_string()];
         names.iter().any(|name| name.eq_ignore_ascii_case(step))
     };
-    (1..).zip(&context.items).position(is_meant).with_context(|| {
+    (1..).zip(&context.items).position(is_named).with_context(|| {
         let names = join_list(context.items.iter().map(|item| &item.name), "and");
         format!("there is no design item `{step}`; the items are {names}")
     })
@@ -178,8 +189,9 @@ fn resolve_item(
     options: &AdvanceOptions,
 ) -> Result<Option<Progress>, PlanError> {
     let stays_skipped = item.progress == Progress::Skipped && options.step.is_none();
-    match options.status.as_deref().or(stays_skipped.then_some("skipped")) {
+    match options.status.as_deref() {
         Some("skipped" | "skip") => return Ok(Some(Progress::Skipped)),
+        None if stays_skipped => return Ok(Some(Progress::Skipped)),
         None | Some("completed" | "done") => {}
         Some(other) => {
             fail!("`{other}` is no status to give a design item; give completed or skipped");
@@ -210,15 +222,20 @@ fn missing_spec_question<'a>(item: &DesignItem, specs: impl Iterator<Item = &'a 
 /// Returns whether the plan has changed since the queue was built. A queue from another program
 /// has no digest, so the plan is then compared with its version in the state file's last commit.
 fn is_plan_revised(editor: &PhaseEditor, context: &Context, plan: &Plan) -> bool {
-    let committed_digest = || {
-        let repo = &editor.ctx.workspace.repo;
-        let (history, log) = (repo.history.as_ref()?, repo.file_log(&editor.path, "").ok()?);
-        let text = history.revision_text(log.first()?).ok()?;
-        let state = State::parse(&text, &context.notes_dir).ok()?;
-        state.get(&context.key).filter(|old| old.status == context.status)?;
-        let text = history.text_at(log.first()?.commit.id, &plan.output.path).ok()??;
-        Some(git::digest(&Passage::new("", &text).text))
-    };
-    let old_digest = || context.plan_digest.clone().or_else(committed_digest);
+    let old_digest =
+        || context.plan_digest.clone().or_else(|| committed_digest(editor, context, plan));
     plan.output.exists && old_digest().is_some_and(|old| old != plan.digest())
+}
+
+/// Returns the plan's digest in the state file's last commit, if the status was the same then.
+fn committed_digest(editor: &PhaseEditor, context: &Context, plan: &Plan) -> Option<String> {
+    let repo = &editor.ctx.workspace.repo;
+    let (history, log) = (repo.history.as_ref()?, repo.file_log(&editor.path, "").ok()?);
+    let revision = log.first()?;
+    let state = State::parse(&history.revision_text(revision).ok()?, &context.notes_dir).ok()?;
+    if state.get(&context.key)?.status != context.status {
+        return None;
+    }
+    let text = history.text_at(revision.commit.id, &plan.output.path).ok()??;
+    Some(git::digest(&Passage::new("", &text).text))
 }

@@ -8,9 +8,9 @@ use crate::{
         ActionContext, FileOverlay, Plan, PlanError, PlanResult, Question, prose::join_paragraphs,
     },
     formats::phase::{
-        briefs::{self, Outputs},
+        briefs,
         memory::{self, MemoryWriter},
-        outputs::BuildReport,
+        outputs::{BuildReport, Outputs},
         stage::{Stage, Status},
         state::{Context, State},
         transition,
@@ -18,11 +18,13 @@ use crate::{
     text::{path::RepoPath, phrase::collapse_whitespace},
 };
 
+/// The plan of one action while it is being built.
 pub struct PhaseEditor<'a> {
     pub ctx: &'a ActionContext<'a>,
     pub overlay: FileOverlay<'a>,
     /// The path of the state file.
     pub path: RepoPath,
+    /// The lines of the report.
     pub messages: Vec<String>,
 }
 
@@ -33,6 +35,10 @@ impl<'a> PhaseEditor<'a> {
 
     pub fn read_text(&self) -> Result<String> {
         self.overlay.read(&self.path)?.with_context(|| format!("there is no {}", self.path))
+    }
+
+    fn read_state(&self) -> Result<State> {
+        State::parse(&self.read_text()?, &self.path.parent())
     }
 
     /// Adds a `.gitkeep` file to `folder` if it is empty, because git does not store empty folders.
@@ -59,7 +65,7 @@ impl<'a> PhaseEditor<'a> {
     }
 
     /// Writes `context` to the state file, and makes it the active context.
-    pub fn record(&mut self, context: &Context, transition: &str) -> Result<()> {
+    pub fn save_context(&mut self, context: &Context, transition: &str) -> Result<()> {
         let (old, now) = (self.read_text()?, self.ctx.timestamp());
         let new = state_json::write_context(&old, context, &self.overlay, transition, &now);
         self.overlay.write(&self.path, new.with_context(|| format!("cannot edit {}", self.path))?)
@@ -77,9 +83,7 @@ impl<'a> PhaseEditor<'a> {
     ) -> PlanResult {
         let context = context.clone().move_to(status, &self.overlay);
         self.messages.push(format!("{}: {finished} → {status}", context.description()));
-        if State::parse(&self.read_text()?, &context.notes_dir)?.active_key.as_ref()
-            != Some(&context.key)
-        {
+        if self.read_state()?.active_key.as_ref() != Some(&context.key) {
             self.messages.push(format!("Made {} the active context", context.key));
         }
         self.update_memory(outputs, &context, finished)?;
@@ -88,14 +92,15 @@ impl<'a> PhaseEditor<'a> {
             self.messages.extend(profile::merge(ctx, overlay, &context, &outputs.discovery.data)?);
         }
         let brief = briefs::write(ctx, overlay, &context, outputs)?;
-        self.record(&context, &transition::name(finished, status))?;
+        self.save_context(&context, &transition::name(finished, status))?;
         self.messages.extend(brief.iter().map(|path| format!("Wrote {path}")));
         self.messages.push(format!("Updated {}", self.path));
         if !context.items.is_empty() && matches!(finished, Stage::Planning | Stage::Design) {
-            self.messages
-                .push(format!("Design queue:\n  {}", briefs::render_queue(&context).join("\n  ")));
+            let queue = briefs::render_queue(&context).join("\n  ");
+            self.messages.push(format!("Design queue:\n  {queue}"));
         }
         let next = next_step_message(status, brief.as_ref()).unwrap_or_default();
+        // The plan names the file that the user should open next.
         self.path = brief.unwrap_or(self.path);
         self.finish(&collapse_whitespace(&format!("{outcome} {next}")))
     }
@@ -108,15 +113,14 @@ impl<'a> PhaseEditor<'a> {
         finished: Stage,
     ) -> Result<()> {
         let report = BuildReport::read(&self.overlay, context);
-        let (title, state) =
-            (outputs.title(context), State::parse(&self.read_text()?, &context.notes_dir)?);
+        let (title, state) = (outputs.title(context), self.read_state()?);
         let mut memory = MemoryWriter::new(&mut self.overlay, context, self.ctx.now.date());
         match finished {
             Stage::Prompt => memory::record_discovery(&mut memory, &title, &outputs.discovery)?,
             Stage::Planning => memory::record_plan(&mut memory, &title, &outputs.plan)?,
             Stage::Design => {
                 let before = state.get(&context.key).cloned().unwrap_or_default();
-                memory::record_specs(&mut memory, &outputs.specs, before, context)?;
+                memory::record_specs(&mut memory, &outputs.specs, &before, context)?;
             }
             Stage::Engineering => {
                 memory::record_code_specs(&mut memory, &title, &outputs.code_specs)?
@@ -140,7 +144,7 @@ impl<'a> PhaseEditor<'a> {
     }
 }
 
-/// Says which skill to run on a new brief. The design loop words its own advice.
+/// Says which skill to run on a new brief. For a design brief, the outcome already says that.
 fn next_step_message(status: Status, brief: Option<&RepoPath>) -> Option<String> {
     let (stage, brief) = (status.stage()?, brief?);
     let (kind, aim) = match stage {

@@ -7,8 +7,7 @@ use crate::{
         commit_filter::{AskPolicy, CommitFilter, require_committable},
     },
     formats::phase::{
-        briefs::Outputs,
-        outputs::BuildReport,
+        outputs::{BuildReport, Outputs},
         stage::{Stage, Status},
         state::Context,
     },
@@ -32,7 +31,8 @@ pub fn complete_build(editor: PhaseEditor, context: &Context, outputs: &Outputs)
     Ok(Plan { effects, ..plan })
 }
 
-/// Commits after the cycle is complete if the answer is given, so that a failure can be retried.
+/// Advances a cycle that is already complete. If the commit question is answered, this commits, so
+/// that the user can retry a commit or a push that failed.
 pub fn retry_commit(mut editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
     let is_answered = editor.ctx.answers.contains_key(COMMIT_QUESTION);
     let effects = if is_answered { offer_commit(&editor, context, outputs)? } else { Vec::new() };
@@ -50,6 +50,7 @@ pub fn retry_commit(mut editor: PhaseEditor, context: &Context, outputs: &Output
     Ok(Plan { effects, ..editor.finish(&advice)? })
 }
 
+/// Asks whether to commit the files that the build report lists, and returns the git commands.
 fn offer_commit(
     editor: &PhaseEditor,
     context: &Context,
@@ -62,21 +63,22 @@ fn offer_commit(
     let report = BuildReport::read(&editor.overlay, context)?;
     let given = ctx.answers.get(COMMIT_QUESTION);
     if given.is_some_and(|answer| answer == "skip") {
-        return ctx.ask(Question::new(COMMIT_QUESTION, "")).map(|_| Vec::new());
+        // Asking marks the answer as used.
+        ctx.ask(Question::new(COMMIT_QUESTION, ""))?;
+        return Ok(Vec::new());
     }
-    let (status, is_listed) =
-        (repo.status()?, report.file_matcher(&repo.root, &context.project_dir()));
+    let status = repo.status()?;
+    let is_listed = report.file_matcher(&repo.root, &context.project_dir());
     let policy = if given.is_some() { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
     let filter = CommitFilter::new(ctx, &status);
     let files = filter.select_files(&|entry| is_listed(&entry.path), &|_| true, policy)?;
     filter.note_unreadable();
     let mut others: Vec<_> = status.iter().map(|entry| &entry.path).collect();
     others.retain(|path| !files.contains_key(*path) && !path.is_under(&context.notes_dir));
-    let mut summary = match files.len() {
-        0 => {
-            "no file that the build report lists has changed, so there is nothing to commit".into()
-        }
-        _ => format!("the commit takes {}", join_truncated(files.keys(), 40)),
+    let mut summary = if files.is_empty() {
+        "no file that the build report lists has changed, so there is nothing to commit".to_owned()
+    } else {
+        format!("the commit takes {}", join_truncated(files.keys(), 40))
     };
     if !others.is_empty() {
         summary += &format!("; it leaves {}", join_truncated(others.iter(), 20));

@@ -1,6 +1,6 @@
 //! Upgrades a state file from version 3.0 or 4.0 to 5.0.
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Error, Result, anyhow, ensure};
 use serde_json::json;
 
 use super::{PhaseEditor, state_json::initial_phase};
@@ -32,23 +32,20 @@ const ARTIFACTS: [&str; 7] = [
     ".planning_research",
 ];
 
-/// Loads the state, and plans its migration if it is old. The inner error says why it is corrupt.
-pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<Result<State>> {
+pub enum LoadedState {
+    Valid(State),
+    Corrupt(Error),
+}
+
+/// Loads the state, and plans its migration if it is old. Fails if the version is not supported.
+pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<LoadedState> {
     let (text, notes) = (editor.read_text()?, editor.path.parent());
     let version =
         Version::detect(&text).map_err(|why| anyhow!("cannot use {}: {why}", editor.path))?;
-    let migrate = || -> Result<_> {
-        json::parse_strict(&text).context("it is not valid JSON")?;
-        let text = match version {
-            Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?)?,
-            Version::V4 => upgrade_phases(&text)?,
-            Version::Current => text,
-        };
-        Ok((State::parse(&text, &notes)?, text))
-    };
-    let (state, text) = match migrate() {
-        Ok(migrated) => migrated,
-        Err(error) => return Ok(Err(error)),
+    let upgraded = upgrade(text, version).and_then(|text| Ok((State::parse(&text, &notes)?, text)));
+    let (state, text) = match upgraded {
+        Ok(upgraded) => upgraded,
+        Err(error) => return Ok(LoadedState::Corrupt(error)),
     };
     if version == Version::V3 {
         move_artifacts(editor)?;
@@ -60,7 +57,16 @@ pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<Result<State>> {
             version.name()
         ));
     }
-    Ok(Ok(state))
+    Ok(LoadedState::Valid(state))
+}
+
+fn upgrade(text: String, version: Version) -> Result<String> {
+    json::parse_strict(&text).context("it is not valid JSON")?;
+    match version {
+        Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?),
+        Version::V4 => upgrade_phases(&text),
+        Version::Current => Ok(text),
+    }
 }
 
 /// Moves the files that are next to the state file into `trunk/`.

@@ -13,7 +13,7 @@ mod state_json;
 
 use serde_json::json;
 
-use self::editor::PhaseEditor;
+use self::{editor::PhaseEditor, migrate::LoadedState};
 use super::{
     NOTES_DIR, Phase, STATE_FILE,
     outputs::Specs,
@@ -33,7 +33,9 @@ use crate::{
 /// Loads the state for a state file or a brief. Returns `None` if it is invalid or of an old version.
 pub(super) fn load_state(handoff: Entry) -> Option<State> {
     let file = handoff.state_entry().unwrap_or(handoff);
-    file.template.schema.and(State::read(file.json()?, &file.path().parent()).ok())
+    // Only a state of the current version has a schema.
+    file.template.schema?;
+    State::read(file.json()?, &file.path().parent()).ok()
 }
 
 fn needs_migration(handoff: Entry) -> bool {
@@ -71,9 +73,11 @@ impl Workflow for Phase {
             return vec![advance("Restore the state from the files", json!({}))];
         };
         let context = context_for_brief(&state, handoff).or(state.active());
-        let Some(context) = context.filter(|_| handoff.is_live(true)) else { return Vec::new() };
-        let next = overview::next_transition(context).map(|it| format!("Advance: {it}"));
-        let mut actions = Vec::from_iter(next.map(|title| advance(&title, json!({}))));
+        let (Some(context), true) = (context, handoff.is_live(true)) else { return Vec::new() };
+        let mut actions = Vec::new();
+        if let Some(transition) = overview::next_transition(context) {
+            actions.push(advance(&format!("Advance: {transition}"), json!({})));
+        }
         if let Some(item) = context.current_design_item()
             && context.is_designing()
             && item.progress.is_open()
@@ -103,8 +107,9 @@ impl Workflow for Phase {
                     Some(_) => titles.map(|(at, title)| at..at + title.len()).collect(),
                     None => vec![item.span.clone()],
                 };
-                links
-                    .extend(spans.into_iter().map(|it| (document.location(it), spec.path.clone())));
+                for span in spans {
+                    links.push((document.location(span), spec.path.clone()));
+                }
             }
         }
         links
@@ -138,14 +143,14 @@ impl Workflow for Phase {
         let path = handoff.state_file.as_ref().unwrap_or(handoff.path());
         let mut editor = PhaseEditor::new(ctx, path.clone());
         let state = match (migrate::load_and_migrate(&mut editor)?, ctx.request) {
-            (Ok(state), _) => state,
-            (Err(error), Request::TakeOver(_) | Request::Brief(_)) => {
+            (LoadedState::Valid(state), _) => state,
+            (LoadedState::Corrupt(error), Request::TakeOver(_) | Request::Brief(_)) => {
                 let advice = "`handoff advance` offers to restore it from the files";
                 fail!("{path} cannot be used: {error:#}. {advice}");
             }
-            (Err(error), _) => return restore::offer(editor, &error),
+            (LoadedState::Corrupt(error), _) => return restore::offer(editor, &error),
         };
-        let context =
+        let select_context =
             || context_for_brief(&state, handoff).map_or_else(|| editor.resolve_active(&state), Ok);
         match ctx.request {
             Request::Migrate(_) if editor.messages.is_empty() => {
@@ -154,10 +159,10 @@ impl Workflow for Phase {
             Request::Migrate(_) => editor.finish(""),
             Request::Branch(options) => branch::run(editor, &state, options),
             Request::Advance(options) => {
-                let context = context()?;
+                let context = select_context()?;
                 advance::run(editor, context, options)
             }
-            _ => overview::take_over(&editor, &state, context()?),
+            _ => overview::take_over(&editor, &state, select_context()?),
         }
     }
 }

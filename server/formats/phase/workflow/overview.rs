@@ -40,10 +40,10 @@ fn next_step(overlay: &FileOverlay, context: &Context) -> String {
     let (path, exists) = match context.current_design_item() {
         Some(item) if context.is_designing() => {
             let specs = Specs::read(overlay, context).ok();
-            let spec = specs.as_ref().and_then(|specs| specs.for_item(item));
-            spec.map_or((context.file(&item.default_spec_file()), false), |it| {
-                (it.path.clone(), true)
-            })
+            match specs.as_ref().and_then(|specs| specs.for_item(item)) {
+                Some(spec) => (spec.path.clone(), true),
+                None => (context.file(&item.default_spec_file()), false),
+            }
         }
         _ => (context.file(stage.output_file()), context.has_output(overlay, stage)),
     };
@@ -74,7 +74,9 @@ fn status_lines(overlay: &FileOverlay, state: &State, context: &Context) -> Vec<
     let others = state.contexts.iter().filter(|it| it.key != context.key).map(Context::summary);
     let queue = briefs::render_queue(context);
     for (title, list) in [("Design queue:", queue), ("Other contexts:", others.collect())] {
-        lines.extend((!list.is_empty()).then(|| title.to_owned()));
+        if !list.is_empty() {
+            lines.push(title.to_owned());
+        }
         lines.extend(list.iter().map(|line| format!("  {}", collapse_whitespace(line))));
     }
     lines
@@ -89,18 +91,19 @@ pub fn take_over(editor: &PhaseEditor, state: &State, context: &Context) -> Plan
         );
     }
     let brief = find_brief(overlay, context).and_then(|path| ctx.workspace.entry_for(&path));
-    let as_item = |line: String| match line.strip_prefix("  ") {
+    let to_list_item = |line: String| match line.strip_prefix("  ") {
         Some(inner) if inner.starts_with(|c: char| c.is_ascii_digit()) => line,
         Some(inner) => format!("  - {inner}"),
         None => format!("- {line}"),
     };
-    let position = status_lines(overlay, state, context).into_iter().map(as_item).join("\n");
+    let position = status_lines(overlay, state, context).into_iter().map(to_list_item).join("\n");
     match brief {
         Some(brief) => briefing::brief(ctx, &position, brief, None),
         None => Ok(Plan::new(&editor.path, position)),
     }
 }
 
+/// Summarizes a state file for `list`.
 pub fn build(file: Entry) -> Overview {
     let (overlay, state) = (FileOverlay::new(file.workspace), load_state(file));
     let (Some(state), Some(active)) = (&state, state.as_ref().and_then(State::active)) else {

@@ -60,8 +60,10 @@ pub fn merge(
         merger.editor.set(&["metadata"], "last_updated", &now).with_context(failure)?;
         overlay.write(&path, merger.editor.finish())?;
     }
-    let heading = (!merger.messages.is_empty()).then(|| format!("Merged into {path}:"));
-    Ok(heading.into_iter().chain(merger.messages).collect())
+    if !merger.messages.is_empty() {
+        merger.messages.insert(0, format!("Merged into {path}:"));
+    }
+    Ok(merger.messages)
 }
 
 impl ProfileMerger {
@@ -72,9 +74,9 @@ impl ProfileMerger {
         match (old, new) {
             _ if is_blank(new) || old == new => {}
             (Value::Object(_), Value::Object(members)) => {
-                members
-                    .iter()
-                    .try_for_each(|(key, it)| self.merge_value(&inner, key, &old[key], it))?;
+                for (key, value) in members {
+                    self.merge_value(&inner, key, &old[key], value)?;
+                }
             }
             (Value::Object(members), Value::String(_)) if members.contains_key("name") => {
                 self.merge_value(&inner, "name", &old["name"], new)?;

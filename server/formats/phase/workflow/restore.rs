@@ -5,13 +5,16 @@ use std::fs;
 use anyhow::{Error, Result, anyhow};
 use itertools::{Itertools, chain};
 
-use super::{PhaseEditor, migrate, overview, state_json};
+use super::{
+    PhaseEditor,
+    migrate::{self, LoadedState},
+    overview, state_json,
+};
 use crate::{
     actions::{FileOverlay, PlanResult, Question},
     formats::phase::{
-        EXECUTION_BRIEF,
-        briefs::{self, Outputs},
-        outputs::{Output, merge_duplicates},
+        EXECUTION_BRIEF, briefs,
+        outputs::{Output, Outputs, merge_duplicates},
         stage::{Stage, Status},
         state::{Context, DesignItem, Progress, State, TRUNK, is_valid_key},
         version::Version,
@@ -22,11 +25,13 @@ use crate::{
 /// Runs `generate` when there is no usable state file.
 pub fn create_or_restore(mut editor: PhaseEditor) -> PlanResult {
     if editor.overlay.exists(&editor.path) {
-        let error = match editor.read_text() {
-            Ok(_) => migrate::load_and_migrate(&mut editor)?.err(),
-            Err(error) => Some(error),
+        if let Err(error) = editor.read_text() {
+            return offer(editor, &error);
+        }
+        return match migrate::load_and_migrate(&mut editor)? {
+            LoadedState::Corrupt(error) => offer(editor, &error),
+            LoadedState::Valid(_) => offer(editor, &anyhow!("it cannot be read")),
         };
-        return offer(editor, &error.unwrap_or_else(|| anyhow!("it cannot be read")));
     }
     let trunk = Context::new(TRUNK, &editor.path.parent());
     let mut briefs = Stage::ALL.into_iter().filter_map(Stage::brief_file);
@@ -51,30 +56,18 @@ fn branch_keys(editor: &PhaseEditor) -> impl Iterator<Item = String> {
 pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
     let (ctx, path, notes) = (editor.ctx, editor.path.clone(), editor.path.parent());
     let bytes = fs::read(path.to_path(&ctx.workspace.repo.root)).unwrap_or_default();
-    let (remains, exists) = (TextFile::decode(&bytes).text, editor.overlay.exists(&path));
-    let version = Version::detect(&remains).map_err(|why| anyhow!("cannot use {path}: {why}"))?;
+    let (old_text, exists) = (TextFile::decode(&bytes).text, editor.overlay.exists(&path));
+    let version = Version::detect(&old_text).map_err(|why| anyhow!("cannot use {path}: {why}"))?;
     if version == Version::V3 || editor.overlay.list(&notes.child(TRUNK)).is_empty() {
         migrate::move_artifacts(&mut editor)?;
     }
     let contexts = chain([TRUNK.to_owned()], branch_keys(&editor))
-        .map(|key| salvage_context(Context::new(&key, &notes), &remains))
+        .map(|key| salvage_context(Context::new(&key, &notes), &old_text))
         .map(|context| infer_context(&editor.overlay, context));
-    let active = regex!(r#""active_context"\s*:\s*"([^"]+)""#).captures(&remains);
+    let active = regex!(r#""active_context"\s*:\s*"([^"]+)""#).captures(&old_text);
     let active_key = active.map(|found| found[1].to_owned());
     let state = State { active_key, contexts: contexts.collect::<Result<_>>()? };
-
-    let mut text =
-        format!("{path} cannot be used: {error:#}. Write the state that the files suggest?");
-    for context in &state.contexts {
-        text += &chain([format!("\n- {}", context.summary())], briefs::render_queue(context))
-            .join("\n    ");
-    }
-    text.extend(
-        editor.messages.iter().map(|it| format!("\n{}", it.replace("Moved", "This moves"))),
-    );
-    let yes = if exists { "Yes, and keep the old file beside it" } else { "Yes" };
-    let question = Question::new("restore", text).with_option("yes", yes);
-    if ctx.ask(question.with_option("no", "No, I will mend it myself"))? == "no" {
+    if ctx.ask(restore_question(&editor, &state, error))? == "no" {
         return Ok(editor.discard());
     }
     let active = match (state.active(), &state.contexts[..]) {
@@ -86,9 +79,9 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
         editor.messages.push(format!("Kept the old state as {kept}"));
     }
     editor.overlay.write(&path, state_json::initial_state(ctx.request.title()))?;
-    // Recording a context makes it active, so the active context comes last.
+    // Saving a context makes it active, so the active context comes last.
     for context in state.contexts.iter().filter(|it| it.key != active.key).chain([active]) {
-        editor.record(context, "state_restored")?;
+        editor.save_context(context, "state_restored")?;
     }
     editor.messages.push(format!(
         "Wrote {path}, with {} at {}",
@@ -98,9 +91,26 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
     overview::finish_with_next_step(editor, active)
 }
 
+/// Asks whether to write `state`. The question also lists the files that would be moved.
+fn restore_question(editor: &PhaseEditor, state: &State, error: &Error) -> Question {
+    let path = &editor.path;
+    let mut lines =
+        vec![format!("{path} cannot be used: {error:#}. Write the state that the files suggest?")];
+    for context in &state.contexts {
+        lines.push(format!("- {}", context.summary()));
+        lines.extend(briefs::render_queue(context).iter().map(|item| format!("    {item}")));
+    }
+    lines.extend(editor.messages.iter().map(|message| message.replace("Moved", "This moves")));
+    let yes =
+        if editor.overlay.exists(path) { "Yes, and keep the old file beside it" } else { "Yes" };
+    Question::new("restore", lines.join("\n"))
+        .with_option("yes", yes)
+        .with_option("no", "No, I will mend it myself")
+}
+
 /// Recovers a context's fields from the damaged state, because no other file has them.
-fn salvage_context(context: Context, remains: &str) -> Context {
-    let fields = remains.split_once(&format!("\"{}\":", context.key)).map_or("", |(_, rest)| rest);
+fn salvage_context(context: Context, old_text: &str) -> Context {
+    let fields = old_text.split_once(&format!("\"{}\":", context.key)).map_or("", |(_, rest)| rest);
     let fields = fields.split("\"workflow\"").next().unwrap_or_default();
     let value = |key: &str| {
         let pairs = regex!(r#""([a-z_]+)"\s*:\s*("(?:[^"\\]|\\.)*")"#);
@@ -129,6 +139,27 @@ fn infer_context(overlay: &FileOverlay, mut context: Context) -> Result<Context>
         Some(Stage::Build) if context.status == Status::Complete => Status::Complete,
         stage => stage.map_or(Status::None, Status::In),
     };
+    let mut items = infer_queue(&outputs);
+    if status == Status::In(Stage::Design) {
+        let brief =
+            Stage::Design.brief_file().map(|name| Output::read(overlay, context.file(name)));
+        let title = brief.transpose()?.and_then(|brief| brief.title()).unwrap_or_default();
+        // The item that the design brief is about is still in progress, even if its spec exists.
+        let briefed = items.iter().position(|item| title.ends_with(&item.display_name));
+        let unfinished = items.iter().position(|item| item.progress.is_open());
+        match briefed.or(unfinished).or(items.len().checked_sub(1)) {
+            Some(index) => items[index].progress = Progress::InProgress,
+            None => status = Status::In(Stage::Planning),
+        }
+    } else {
+        items.retain(|item| item.spec_file.is_some());
+    }
+    context.items = merge_duplicates(items);
+    Ok(context.move_to(status, overlay))
+}
+
+/// Returns the items that the plan flags, and one for each other spec. A spec completes its item.
+fn infer_queue(outputs: &Outputs) -> Vec<DesignItem> {
     let mut items = outputs.plan.recommendations().unwrap_or_default();
     let others = outputs.specs.unassigned(&items).map(|spec| DesignItem {
         name: spec.stem().to_owned(),
@@ -142,18 +173,5 @@ fn infer_context(overlay: &FileOverlay, mut context: Context) -> Result<Context>
         item.progress =
             if item.spec_file.is_some() { Progress::Completed } else { Progress::Pending };
     }
-    let is_designing = status == Status::In(Stage::Design);
-    items.retain(|item| is_designing || item.spec_file.is_some());
-    // The item that the design brief is about is still in progress, even if its spec exists.
-    let brief = Stage::Design.brief_file().map(|name| Output::read(overlay, context.file(name)));
-    let title = brief.transpose()?.and_then(|brief| brief.title()).unwrap_or_default();
-    let briefed = items.iter().position(|item| title.ends_with(&item.display_name));
-    let unfinished = items.iter().position(|item| item.progress.is_open());
-    match briefed.or(unfinished).or(items.len().checked_sub(1)) {
-        Some(at) if is_designing => items[at].progress = Progress::Started,
-        None if is_designing => status = Status::In(Stage::Planning),
-        _ => {}
-    }
-    context.items = merge_duplicates(items);
-    Ok(context.move_to(status, overlay))
+    items
 }

@@ -62,18 +62,7 @@ pub fn write_context(
     let (root, editor) = (parse_json(text)?, JsonEditor::new(text)?);
     let state = State::read(&root, &new.notes_dir)?;
     let Some(old) = state.get(&new.key) else {
-        if root.get("branches").is_some_and(|branches| branches.members().is_empty()) {
-            editor.set(&[], "branches", &json!({}))?;
-        }
-        let branch = json!({
-            "display_name": new.display_name,
-            "created_from": new.created_from,
-            "created_at": now,
-            "purpose": new.purpose,
-            "status": "none",
-            "workflow": initial_workflow(),
-        });
-        editor.append_key(&["branches"], &new.key, &branch)?;
+        add_branch(&editor, &root, new, now)?;
         return write_context(&editor.finish(), new, overlay, transition, now);
     };
     editor.set(&new.json_path(), "status", &json!(new.status.to_string()))?;
@@ -118,6 +107,22 @@ pub fn write_context(
     editor.set(&[], "last_handoff", &json!(now))?;
     editor.set(&[], "last_handoff_transition", &json!(transition))?;
     Ok(editor.finish())
+}
+
+fn add_branch(editor: &JsonEditor, root: &Node, new: &Context, now: &str) -> Result<()> {
+    // `branches` may be null, and then cannot take a member.
+    if root.get("branches").is_some_and(|branches| branches.members().is_empty()) {
+        editor.set(&[], "branches", &json!({}))?;
+    }
+    let branch = json!({
+        "display_name": new.display_name,
+        "created_from": new.created_from,
+        "created_at": now,
+        "purpose": new.purpose,
+        "status": "none",
+        "workflow": initial_workflow(),
+    });
+    editor.append_key(&["branches"], &new.key, &branch)
 }
 
 fn item_json(item: &DesignItem) -> Value {

@@ -37,7 +37,7 @@ impl Workflow for Wai {
 
     fn is_current(&self, handoff: Entry) -> bool {
         let workspace = handoff.workspace;
-        let pointer = workspace.entry_for(&Project::of(handoff).path(POINTER_FILE));
+        let pointer = workspace.entry_for(&Project::containing(handoff).path(POINTER_FILE));
         let named = pointer.and_then(|it| workspace.entry_for(it.entries.first()?.path.as_ref()?));
         match named.filter(|named| named.is_current()) {
             Some(named) => overwrite::resume_target(named) == handoff,
@@ -55,12 +55,12 @@ impl Workflow for Wai {
     }
 
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        overwrite::warn_if_at_risk(ctx, &Project::of(handoff));
+        overwrite::warn_if_at_risk(ctx, &Project::containing(handoff));
         briefing::brief(ctx, "", handoff, find_previous(handoff))
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        let (project, earlier) = (Project::of(handoff), find_previous(handoff));
+        let (project, earlier) = (Project::containing(handoff), find_previous(handoff));
         if ctx.request.action() == Action::TakeOver {
             overwrite::warn_if_at_risk(ctx, &project);
             return briefing::take_over(ctx, handoff, earlier);
@@ -70,15 +70,17 @@ impl Workflow for Wai {
             let path = handoff.path();
             fail!("{path} is archived; move its project back, or generate a handoff in another");
         }
-        let sources = [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft()));
-        write::run(ctx, &project, &sources.collect::<Vec<_>>())
+        match earlier {
+            Some(earlier) if handoff.is_draft() => write::run(ctx, &project, &[handoff, earlier]),
+            _ => write::run(ctx, &project, &[handoff]),
+        }
     }
 }
 
 /// Returns the last written handoff before this one, which supplies what a draft lacks. A template
 /// from `wai close` has no number, so it may be newer than the numbered handoffs of the same day.
 fn find_previous(handoff: Entry) -> Option<Entry> {
-    let all = Project::of(handoff).handoffs();
+    let all = Project::containing(handoff).handoffs();
     let is_unnumbered = handoff.order_in_day == 0;
     let start =
         all.iter().rposition(|it| *it == handoff || is_unnumbered && it.date == handoff.date)?;

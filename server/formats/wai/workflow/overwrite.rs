@@ -1,4 +1,4 @@
-//! Copes with `wai close`, which writes an empty template over `DATE-session-end.md` and points
+//! Limits the damage from `wai close`, which writes an empty template over `DATE-session-end.md` and points
 //! `.pending-resume` at it.
 
 use super::project::Project;
@@ -27,7 +27,7 @@ pub fn resume_target(named: Entry) -> Entry {
     if !named.is_draft() || has_prose(&named) {
         return named;
     }
-    let handoffs = Project::of(named).handoffs();
+    let handoffs = Project::containing(named).handoffs();
     let mut later = handoffs.into_iter().rev().take_while(|other| *other != named);
     later.find(|other| has_prose(other)).unwrap_or(named)
 }

@@ -20,11 +20,12 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub fn of(handoff: Entry<'a>) -> Self {
+    pub fn containing(handoff: Entry<'a>) -> Self {
         Self { workspace: handoff.workspace, folder: handoff.path().parent().parent() }
     }
 
     /// Selects the project from `--project`, `WAI_PROJECT` or the only folder, or else asks.
+    /// With `may_be_new`, the project need not exist yet.
     pub fn select(ctx: &ActionContext<'a>, may_be_new: bool) -> Result<Self, PlanError> {
         let (workspace, projects) = (ctx.workspace, RepoPath::new(PROJECTS_DIR));
         let known = list_dir(workspace, &projects, Path::is_dir);
@@ -35,12 +36,7 @@ impl<'a> Project<'a> {
             (Some(name), _) => name,
             (None, [only]) => only.clone(),
             (None, []) if !ctx.answers.contains_key("project") => {
-                let folder = workspace.repo.root.file_name().unwrap_or_default();
-                let name = slugify(&folder.to_string_lossy(), 6).unwrap_or("main".to_owned());
-                let text = "There is no wai project yet. Start one? (--project takes any name.)";
-                ctx.ask(
-                    Question::new("project", text).with_option(name, "Named after this folder"),
-                )?
+                ctx.ask(first_project_question(workspace))?
             }
             _ => ctx.ask(Question::new("project", "Which project?").with_options(options()))?,
         };
@@ -82,6 +78,13 @@ impl<'a> Project<'a> {
         let own = entries.filter(|entry| entry.path().is_under(&self.folder));
         own.sorted_by_key(|entry| (entry.date, entry.order_in_day)).collect()
     }
+}
+
+fn first_project_question(workspace: &Workspace) -> Question {
+    let folder = workspace.repo.root.file_name().unwrap_or_default();
+    let name = slugify(&folder.to_string_lossy(), 6).unwrap_or("main".to_owned());
+    let text = "There is no wai project yet. Start one? (--project takes any name.)";
+    Question::new("project", text).with_option(name, "Named after this folder")
 }
 
 /// Returns the sorted names of the entries in `folder` that pass `keep` and are not hidden.
