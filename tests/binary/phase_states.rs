@@ -214,6 +214,54 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
 }
 
 #[test]
+fn a_restored_context_keeps_its_own_title_and_purpose() {
+    let repo = Sandbox::new();
+    repo.act(&["generate", "--format", "phase", "--title", "Offline {notes}"]);
+    // The last three names are also keys elsewhere in the state.
+    for name in ["first", "build", "status", "workflow"] {
+        repo.act(&["branch", name, "--purpose", &format!("Fix the \"{name}\": {{")]);
+    }
+    let (valid, text) = (repo.state(), repo.read(STATE));
+    for corrupt in [
+        text.trim_end().trim_end_matches('}').to_owned(),
+        text.replace("\":", "\" :").replace("\"initialized\"", "\"initialized"),
+    ] {
+        repo.write(STATE, corrupt);
+        repo.advance(&["restore=yes"]);
+        let restored = repo.state();
+        assert_eq!(restored["trunk"]["display_name"], "Offline {notes}");
+        for (name, branch) in valid["branches"].as_object().unwrap() {
+            for field in ["display_name", "created_from", "purpose"] {
+                assert_eq!(restored["branches"][name][field], branch[field], "{name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_restored_design_item_is_not_one_whose_name_only_ends_the_title_of_the_brief() {
+    let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
+    let plan = output("plan.md").replace("Retry Policy", "Late Merge Rules");
+    repo.write(&repo.in_context("plan.md"), plan);
+    repo.advance(&["design=all"]);
+    repo.advance_with("design_spec_merge_rules.md", &[]);
+    repo.write(STATE, "{");
+    repo.advance(&["restore=yes"]);
+    assert_eq!(repo.queue(), ["merge_rules completed", "late_merge_rules in_progress"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_restored_from_a_file_outside_the_repository() {
+    let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
+    repo.write("../private.json", r#"{"trunk": {"display_name": "Private words""#);
+    repo.remove(STATE);
+    std::os::unix::fs::symlink("../../../private.json", repo.root.join(STATE)).unwrap();
+    let output = repo.run(&["generate", "--format", "phase"]);
+    assert!(!format!("{}{}", output.stdout, output.stderr).contains("Private words"));
+}
+
+#[test]
 fn each_kind_of_invalid_state_is_reported_by_its_rule() {
     let repo = Sandbox::designing();
     repo.advance_with("design_spec_merge_rules.md", &[]);

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     actions::{FileOverlay, PlanResult, Question},
+    edit::ensure_inside_repo,
     formats::phase::{
         EXECUTION_BRIEF, briefs,
         outputs::{Output, Outputs, merge_duplicates},
@@ -55,8 +56,10 @@ fn branch_keys(editor: &PhaseEditor) -> impl Iterator<Item = String> {
 /// Infers a state from the files, and writes it if the user agrees. The old file is kept.
 pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
     let (ctx, path, notes) = (editor.ctx, editor.path.clone(), editor.path.parent());
-    let bytes = fs::read(path.to_path(&ctx.workspace.repo.root)).unwrap_or_default();
-    let (old_text, exists) = (TextFile::decode(&bytes).text, editor.overlay.exists(&path));
+    let root = &ctx.workspace.repo.root;
+    let bytes = ensure_inside_repo(root, &path).and_then(|()| Ok(fs::read(path.to_path(root))?));
+    let (old_text, exists) =
+        (TextFile::decode(&bytes.unwrap_or_default()).text, editor.overlay.exists(&path));
     let version = Version::detect(&old_text).map_err(|why| anyhow!("cannot use {path}: {why}"))?;
     if version == Version::V3 || editor.overlay.list(&notes.child(TRUNK)).is_empty() {
         migrate::move_artifacts(&mut editor)?;
@@ -78,7 +81,10 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
         let kept = editor.overlay.move_to_backup(&path, "corrupt");
         editor.messages.push(format!("Kept the old state as {kept}"));
     }
-    editor.overlay.write(&path, state_json::initial_state(ctx.request.title()))?;
+    let title = salvage_string(&old_text, TRUNK, "display_name");
+    editor
+        .overlay
+        .write(&path, state_json::initial_state(ctx.request.title().or(title.as_deref())))?;
     // Saving a context makes it active, so the active context comes last.
     for context in state.contexts.iter().filter(|it| it.key != active.key).chain([active]) {
         editor.save_context(context, "state_restored")?;
@@ -110,12 +116,7 @@ fn restore_question(editor: &PhaseEditor, state: &State, error: &Error) -> Quest
 
 /// Recovers a context's fields from the damaged state, because no other file has them.
 fn salvage_context(context: Context, old_text: &str) -> Context {
-    let fields = old_text.split_once(&format!("\"{}\":", context.key)).map_or("", |(_, rest)| rest);
-    let fields = fields.split("\"workflow\"").next().unwrap_or_default();
-    let value = |key: &str| {
-        let pairs = regex!(r#""([a-z_]+)"\s*:\s*("(?:[^"\\]|\\.)*")"#);
-        serde_json::from_str(&pairs.captures_iter(fields).find(|pair| pair[1] == *key)?[2]).ok()
-    };
+    let value = |field| salvage_string(old_text, &context.key, field);
     Context {
         display_name: value("display_name").unwrap_or(context.key.clone()),
         created_from: value("created_from"),
@@ -123,6 +124,25 @@ fn salvage_context(context: Context, old_text: &str) -> Context {
         status: value("status").as_deref().and_then(Status::from_name).unwrap_or_default(),
         ..context
     }
+}
+
+/// Finds the string `field` directly inside an object whose key is `object`, in JSON that may not
+/// parse. A string token ends with its line, so a lost quote does not affect the later lines.
+fn salvage_string(text: &str, object: &str, field: &str) -> Option<String> {
+    let decode = |string: &str| serde_json::from_str::<String>(string).ok();
+    let (mut enclosing_keys, mut key, mut previous) = (Vec::new(), None, "");
+    for token in regex!(r#""(?:[^"\\\n]|\\.)*"|[{}\[\]:,]"#).find_iter(text).map(|it| it.as_str()) {
+        let is_in_object = enclosing_keys.last() == Some(&Some(object.to_owned()));
+        match (token, key.take()) {
+            (":", _) => key = decode(previous),
+            ("{" | "[", key) => enclosing_keys.push(key),
+            ("}" | "]", _) => drop(enclosing_keys.pop()),
+            (_, Some(key)) if is_in_object && key == field => return decode(token),
+            _ => {}
+        }
+        previous = token;
+    }
+    None
 }
 
 /// Moves `context` to the last phase that has a brief or an output. The files cannot show that a
@@ -145,7 +165,7 @@ fn infer_context(overlay: &FileOverlay, mut context: Context) -> Result<Context>
             Stage::Design.brief_file().map(|name| Output::read(overlay, context.file(name)));
         let title = brief.transpose()?.and_then(|brief| brief.title()).unwrap_or_default();
         // The item that the design brief is about is still in progress, even if its spec exists.
-        let briefed = items.iter().position(|item| title.ends_with(&item.display_name));
+        let briefed = find_briefed_item(&items, &title);
         let unfinished = items.iter().position(|item| item.progress.is_open());
         match briefed.or(unfinished).or(items.len().checked_sub(1)) {
             Some(index) => items[index].progress = Progress::InProgress,
@@ -156,6 +176,14 @@ fn infer_context(overlay: &FileOverlay, mut context: Context) -> Result<Context>
     }
     context.items = merge_duplicates(items);
     Ok(context.move_to(status, overlay))
+}
+
+/// Returns the index of the item that is named after a separator in a design brief's `title`. The
+/// longest name wins, because one item's name may be the end of another's.
+fn find_briefed_item(items: &[DesignItem], title: &str) -> Option<usize> {
+    let starts = chain([0], regex!(r": +| [—–-] ").find_iter(title).map(|it| it.end()));
+    let mut names = starts.map(|start| &title[start..]);
+    names.find_map(|name| items.iter().position(|item| item.display_name == name))
 }
 
 /// Returns the items that the plan flags, and one for each other spec. A spec completes its item.
