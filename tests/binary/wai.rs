@@ -73,6 +73,25 @@ fn the_project_is_the_flag_then_the_variable_then_a_question() {
 }
 
 #[test]
+fn an_unreadable_state_gives_an_unknown_phase_and_a_note() {
+    for state in ["current: plan\0", "history: []\n"] {
+        let repo = Sandbox::new();
+        repo.write(&format!("{APP}/.state"), state);
+        let acted = repo.act(&["generate"]);
+        assert_has(&repo.read(&acted.path), &["phase: unknown\n"]);
+        assert_has(&acted.notes, &[&format!("{APP}/.state")]);
+    }
+}
+
+#[test]
+fn an_unreadable_decision_is_not_reported_as_undecided() {
+    let repo = Sandbox::new();
+    repo.write(&format!("{APP}/designs/matrix/problem.md"), "Which store?\n");
+    repo.write(&format!("{APP}/designs/matrix/decision.md"), "Selected approach: 02-table\0");
+    assert_has(&repo.refuses(&["generate"]), &["cannot read", "decision.md"]);
+}
+
+#[test]
 fn a_matrix_in_another_encoding_is_refused_with_that_cause() {
     let repo = Sandbox::new();
     repo.write(&format!("{APP}/designs/matrix/problem.md"), b"Which caf\xe9?\n");

@@ -12,24 +12,24 @@ const FOLDER: &str = "designs/matrix";
 
 /// Returns the summary, or `None` if the project has no matrix.
 pub fn render_summary(project: &Project) -> Result<Option<String>> {
-    let (workspace, folder) = (project.workspace, project.path(FOLDER));
+    let (repo, folder) = (&project.workspace.repo, project.path(FOLDER));
     let read = |relative: &str| project.read(&format!("{FOLDER}/{relative}"));
-    if !workspace.repo.work_tree.exists(&folder.child("problem.md")) {
+    if !repo.work_tree.exists(&folder.child("problem.md")) {
         return Ok(None);
     }
-    let (problem, decision) = (read("problem.md"), read("decision.md"));
+    let (problem, decision) = (read("problem.md")?, read("decision.md")?);
     let problem = problem.lines().map(str::trim).find(|it| !it.is_empty() && !it.starts_with('#'));
     let field = |name: &str| {
         let value = decision.lines().find_map(|it| it.trim().strip_prefix(name)?.strip_prefix(':'));
         value.map(one_line).filter(|value| !value.is_empty() && value != "(none)")
     };
-    let approaches = list_dir(workspace, &folder.child("approaches"), Path::is_dir);
+    let approaches = list_dir(&repo.root, &folder.child("approaches"), Path::is_dir)?;
     let is_markdown = |path: &Path| path.extension().is_some_and(|extension| extension == "md");
-    let criteria = list_dir(workspace, &folder.child("criteria"), is_markdown);
+    let criteria = list_dir(&repo.root, &folder.child("criteria"), is_markdown)?;
     let mut filled = 0;
     for (approach, criterion) in iproduct!(&approaches, &criteria) {
         let cell = format!("approaches/{approach}/{}/fact.md", criterion.trim_end_matches(".md"));
-        filled += usize::from(!read(&cell).trim().is_empty());
+        filled += usize::from(!read(&cell)?.trim().is_empty());
     }
     let rationale = field("Rationale").map_or(String::new(), |why| format!(" — {why}"));
     let summary = format!(

@@ -1,7 +1,8 @@
 //! Selects a wai project, and reads the files in its folder under `.wai/projects/`.
 
-use std::{fs, path::Path};
+use std::{fs, io, path::Path};
 
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::{
@@ -28,7 +29,7 @@ impl<'a> Project<'a> {
     /// With `may_be_new`, the project need not exist yet.
     pub fn select(ctx: &ActionContext<'a>, may_be_new: bool) -> Result<Self, PlanError> {
         let (workspace, projects) = (ctx.workspace, RepoPath::new(PROJECTS_DIR));
-        let known = list_dir(workspace, &projects, Path::is_dir);
+        let known = list_dir(&workspace.repo.root, &projects, Path::is_dir)?;
         let options = || known.iter().map(|name| (name.clone(), format!("{PROJECTS_DIR}/{name}")));
         let from_environment = std::env::var("WAI_PROJECT").ok().filter(|name| !name.is_empty());
         let given = ctx.request.project().map(str::to_owned).or(from_environment);
@@ -58,18 +59,25 @@ impl<'a> Project<'a> {
     }
 
     /// Returns the text of one of the project's files, which is empty if the file does not exist.
-    pub fn read(&self, relative: &str) -> String {
-        let root = &self.workspace.repo.root;
-        let target = resolve_links(root, &self.path(relative).to_path(root)).ok().flatten();
-        let file = target.and_then(|path| TextFile::read(&path.to_path(root)).ok());
-        file.map(|file| file.text).unwrap_or_default()
+    pub fn read(&self, relative: &str) -> Result<String> {
+        let (root, path) = (&self.workspace.repo.root, self.path(relative));
+        let target = match resolve_links(root, &path.to_path(root)) {
+            Err(error) if is_absent(&error) => return Ok(String::new()),
+            target => target.with_context(|| format!("cannot read {path}"))?,
+        };
+        let target = target.with_context(|| format!("{path} leads out of the repository"))?;
+        let file = TextFile::read(&target.to_path(root));
+        Ok(file.with_context(|| format!("cannot read {path}"))?.text)
     }
 
-    /// Returns the current phase from `.state`. A project starts in "research".
-    pub fn phase(&self) -> String {
-        let state = self.read(".state");
-        let current = regex!(r#"(?m)^current:[ \t]*["']?([A-Za-z_-]+)"#).captures(&state);
-        current.map_or("research".to_owned(), |found| found[1].to_owned())
+    /// Returns the current phase from `.state`. A project without a state is in "research".
+    pub fn phase(&self) -> Result<String> {
+        let state = self.read(".state")?;
+        match regex!(r#"(?m)^current:[ \t]*["']?([A-Za-z_-]+)"#).captures(&state) {
+            Some(found) => Ok(found[1].to_owned()),
+            None if state.trim().is_empty() => Ok("research".to_owned()),
+            None => bail!("{} has no `current` phase", self.path(".state")),
+        }
     }
 
     /// Returns the project's handoffs, oldest first.
@@ -87,10 +95,17 @@ fn first_project_question(workspace: &Workspace) -> Question {
     Question::new("project", text).with_option(name, "Named after this folder")
 }
 
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
 /// Returns the sorted names of the entries in `folder` that pass `keep` and are not hidden.
-pub fn list_dir(workspace: &Workspace, folder: &RepoPath, keep: fn(&Path) -> bool) -> Vec<String> {
-    let entries = fs::read_dir(folder.to_path(&workspace.repo.root)).into_iter().flatten();
+pub fn list_dir(root: &Path, folder: &RepoPath, keep: fn(&Path) -> bool) -> Result<Vec<String>> {
+    let entries = match fs::read_dir(folder.to_path(root)) {
+        Err(error) if is_absent(&error) => return Ok(Vec::new()),
+        entries => entries.with_context(|| format!("cannot read {folder}"))?,
+    };
     let entries = entries.flatten().filter(|entry| keep(&entry.path()));
     let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    names.filter(|name| !name.starts_with('.')).sorted().collect()
+    Ok(names.filter(|name| !name.starts_with('.')).sorted().collect())
 }

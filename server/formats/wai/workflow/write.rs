@@ -33,6 +33,10 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let title = prose.title(ctx).map_or(String::new(), |title| format!(" — {title}"));
     let agent = ctx.request.author().or(prose.field("agent"));
     let (context, matrix) = (render_context(ctx)?, matrix::render_summary(project)?);
+    let phase = project.phase().unwrap_or_else(|error| {
+        ctx.note(format!("the phase is written as `unknown`: {error:#}"));
+        "unknown".to_owned()
+    });
     let inherit = |role| {
         let (source, text) = sources.iter().find_map(|it| Some((it, carry_over(it, role)?)))?;
         if role == Role::NextSteps {
@@ -56,7 +60,7 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let text = format!(
         "---\ndate: {date}\nproject: {}\nphase: {}\n{}---\n\n# Session Handoff{title}\n{sections}",
         yaml_string(project.folder.file_name()),
-        yaml_string(&project.phase()),
+        yaml_string(&phase),
         agent.map_or(String::new(), |agent| format!("agent: {}\n", yaml_string(agent))),
     );
     let (folder, stem) = (project.path("handoffs"), format!("{date}-session-end"));
