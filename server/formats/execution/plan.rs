@@ -1,6 +1,6 @@
 //! Reads the steps of an execution plan, and works out the progress of each.
 
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, IntoStaticStr};
 
 use super::template::{LOG, PLAN, STATE};
 use crate::{
@@ -17,7 +17,7 @@ pub struct Step<'a> {
     pub title: &'a str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Progress {
     Done,
@@ -38,11 +38,7 @@ impl Progress {
 
     /// Returns the key of the list in `current_state` for items with this progress.
     pub fn state_key(self) -> &'static str {
-        match self {
-            Self::Done => "done",
-            Self::Partial => "partial",
-            Self::Pending => "not_started",
-        }
+        if self == Self::Pending { "not_started" } else { self.into() }
     }
 
     pub fn state_items(self, root: &Node) -> &[Node] {

@@ -6,12 +6,15 @@ use crate::text::{
     regex,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Version {
     /// Has a single workflow, whose files are next to the state file.
+    #[strum(to_string = "3.0")]
     V3,
     /// Has `execution` where 5.0 has `engineering` and `build`.
+    #[strum(to_string = "4.0")]
     V4,
+    #[strum(to_string = "5.0")]
     Current,
 }
 
@@ -38,14 +41,6 @@ impl Version {
             "5" => Ok(Self::Current),
             "" => Err(format!("it is a phase state with no version; {known}")),
             _ => Err(format!("it is a phase state of version {}; {known}", truncate(version, 20))),
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::V3 => "3.0",
-            Self::V4 => "4.0",
-            Self::Current => CURRENT,
         }
     }
 }

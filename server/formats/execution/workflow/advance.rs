@@ -45,7 +45,7 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
         fail!("step {id} of {path} is not written yet; give it a title first");
     }
     let progress = status.unwrap_or(if is_only_note { step.progress() } else { Progress::Done });
-    if progress != Progress::Pending && !confirm_dependencies(ctx, &step, progress)? {
+    if progress != Progress::Pending && !confirm_order(ctx, &step, progress)? {
         return Ok(Plan::new(path, "Nothing was changed."));
     }
     let (old, mut changes) = (&handoff.main_document().text, Vec::new());
@@ -67,18 +67,14 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
 }
 
 /// Returns whether the step's dependencies are done, or else whether the user wants to go on.
-fn confirm_dependencies(
-    ctx: &ActionContext,
-    step: &Step,
-    progress: Progress,
-) -> Result<bool, PlanError> {
+fn confirm_order(ctx: &ActionContext, step: &Step, new: Progress) -> Result<bool, PlanError> {
     let unmet = step.unmet_dependencies();
     if unmet.is_empty() {
         return Ok(true);
     }
     let (id, unmet) = (&step.id, join_list(unmet, "and"));
     let text = format!(
-        "Step {id} depends on step {unmet}, which is not done. Mark it {progress} all the same?"
+        "Step {id} depends on step {unmet}, which is not done. Mark it {new} all the same?"
     );
     let question = Question::new("dependencies", text).with_option("anyway", "Yes, mark it");
     Ok(ctx.ask(question.with_option("stop", "No, change nothing"))? == "anyway")

@@ -71,10 +71,8 @@ impl Output {
         let is_numbering = |c: char| c.is_ascii_digit() || ". ".contains(c);
         join_paragraphs(passages.iter().map(|passage| {
             let title = one_line(passage.title.trim_start_matches(is_numbering));
-            captioned(
-                &format!("{title}, from {}", self.code_name()),
-                Some(sanitize_body(&passage.text)),
-            )
+            let caption = format!("{title}, from {}", self.code_name());
+            captioned(&caption, Some(sanitize_body(&passage.text)))
         }))
     }
 

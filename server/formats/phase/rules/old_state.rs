@@ -33,8 +33,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let problem = if node.as_scalar()?.starts_with('5') {
         "This state has the `execution` phase of version 4.0, and no `engineering`".to_owned()
     } else {
-        format!("This state is of version {}, and today's is {CURRENT}", version.name())
+        format!("This state is of version {version}, and today's is {CURRENT}")
     };
-    let finding = RULE.finding(&document.location(node.span.clone()), version.name());
+    let finding = RULE.finding(&document.location(node.span.clone()), &version.to_string());
     Some(finding.with_message(problem, "Run `handoff migrate`").with_action("migrate"))
 }

@@ -27,7 +27,7 @@ pub fn run(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> 
         let outcome = format!("The last transition had left no brief. {ready}");
         return editor.apply_transition(&outputs, context, finished, status, &outcome);
     }
-    let (finished, next, outcome) = match find_finished_stage(&editor, context)? {
+    let (finished, next, outcome) = match finished_stage(&editor, context)? {
         Some(Stage::Prompt) => (Stage::Prompt, Stage::Planning, "Discovery processed."),
         Some(Stage::Planning) => return design::after_plan(editor, context, &outputs),
         Some(Stage::Design) => return design::after_item(editor, context, &outputs, options),
@@ -61,10 +61,7 @@ fn missing_output(context: &Context, stage: Stage) -> String {
 
 /// Returns the phase that has ended, which usually means that its output exists. Asks the user if
 /// the state and the files disagree.
-fn find_finished_stage(
-    editor: &PhaseEditor,
-    context: &Context,
-) -> Result<Option<Stage>, PlanError> {
+fn finished_stage(editor: &PhaseEditor, context: &Context) -> Result<Option<Stage>, PlanError> {
     let (answer, status) = (editor.ctx.answers.get(PHASE_QUESTION), context.status);
     let current = status.stage().unwrap_or(Stage::Build);
     let is_completed = |stage| context.flags(stage).completed;

@@ -66,9 +66,8 @@ pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> P
     let (folder, skill) = (context.folder(), Stage::Prompt.skill());
     editor.keep_folder(&folder)?;
     editor.save_context(&context, "branch_creation")?;
-    editor
-        .messages
-        .push(format!("{} is active, with its files in {folder}/", context.description()));
+    let description = context.description();
+    editor.messages.push(format!("{description} is active, with its files in {folder}/"));
     let advice = format!("Run {skill} to define what this branch will accomplish.");
     editor.finish(&format!("Branch **{name}** created. {advice}"))
 }

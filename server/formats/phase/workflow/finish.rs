@@ -17,10 +17,8 @@ use crate::{
 const COMMIT_QUESTION: &str = "commit";
 
 fn completion_message(context: &Context) -> String {
-    format!(
-        "Workflow cycle complete for {}. Run `/intuition-start` to see your project status and decide what's next.",
-        context.display_name
-    )
+    let advice = "Run `/intuition-start` to see your project status and decide what's next.";
+    format!("Workflow cycle complete for {}. {advice}", context.display_name)
 }
 
 pub fn complete_build(editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {

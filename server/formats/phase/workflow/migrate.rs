@@ -52,10 +52,8 @@ pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<LoadedState> {
     }
     if version != Version::Current {
         editor.overlay.write(&editor.path, text)?;
-        editor.messages.push(format!(
-            "Migrated state from v{} to v{CURRENT} (added engineering phase, renamed execution → build).",
-            version.name()
-        ));
+        let changes = "added engineering phase, renamed execution → build";
+        editor.messages.push(format!("Migrated state from v{version} to v{CURRENT} ({changes})."));
     }
     Ok(LoadedState::Valid(state))
 }

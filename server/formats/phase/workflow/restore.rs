@@ -89,11 +89,8 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
     for context in state.contexts.iter().filter(|it| it.key != active.key).chain([active]) {
         editor.save_context(context, "state_restored")?;
     }
-    editor.messages.push(format!(
-        "Wrote {path}, with {} at {}",
-        active.description(),
-        active.status
-    ));
+    let (description, status) = (active.description(), active.status);
+    editor.messages.push(format!("Wrote {path}, with {description} at {status}"));
     overview::finish_with_next_step(editor, active)
 }
 
