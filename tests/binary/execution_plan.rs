@@ -87,8 +87,8 @@ fn take_over_asks_about_an_old_handoff_and_says_what_does_not_match() {
         &[
             "written on main, and you are on other",
             "may have them.\n\n- `lost.py`\n\n",
-            "`cool_down` is said",
-            "`src/absent.py` is said",
+            "`cool_down` is listed as",
+            "`src/absent.py` is listed as",
         ],
     );
     let mismatches = report.split("Verdict").next().unwrap();

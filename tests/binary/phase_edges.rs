@@ -239,7 +239,7 @@ fn a_symlink_cannot_supply_outside_text_or_receive_a_brief() {
     repo.remove(&repo.in_context("discovery_brief.md"));
     repo.deliver("discovery_brief.md");
     link(&repo, "discovery_brief.md", "planning_brief.md");
-    assert_has(&repo.refuses(&["advance"]), &["is a link"]);
+    assert_has(&repo.refuses(&["advance"]), &["is a symbolic link"]);
 }
 
 #[test]
@@ -264,7 +264,11 @@ fn a_memory_entry_that_only_resembles_an_existing_one_is_added() {
     let acted = repo.advance(&["design=none"]);
     assert_has(
         &acted.report,
-        &["ADR-005, ADR-006, ADR-007 and ADR-008 to", "3 facts", "on record: Logging as ADR-004"],
+        &[
+            "ADR-005, ADR-006, ADR-007 and ADR-008 to",
+            "3 facts",
+            "Already recorded: Logging as ADR-004",
+        ],
     );
     assert_has(
         &repo.read(&acted.path),

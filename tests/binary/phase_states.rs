@@ -179,7 +179,7 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
     let (valid, corrupt) = (repo.state(), repo.read(STATE).replace("\"last_handoff\"", "<<<<<<<"));
     repo.write(STATE, &corrupt);
     assert_eq!(repo.rules(), ["invalid-json"]);
-    assert_has(&repo.refuses(&["take-over"]), &["`handoff advance` offers to restore"]);
+    assert_has(&repo.refuses(&["take-over"]), &["Run `handoff advance` to restore"]);
     assert_eq!(repo.asks(&["advance"]), "restore: yes no");
     assert_eq!(repo.act(&["advance", "--answer", "restore=no"]).result["changes"], json!([]));
     repo.advance(&["restore=yes"]);
@@ -210,7 +210,7 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
         "context=trunk",
     ]);
     assert_eq!(repo.read(&format!("{STATE}.corrupt2")), "\0\0\0");
-    assert_has(&repo.refuses(&["generate"]), &["is there already"]);
+    assert_has(&repo.refuses(&["generate"]), &["already exists"]);
 }
 
 #[test]
@@ -269,12 +269,12 @@ fn each_kind_of_invalid_state_is_reported_by_its_rule() {
     let branch = |parent| json!({"b": {"created_from": parent, "status": "none", "workflow": {}}});
     for (pointer, value, rule, expected) in [
         ("/active_context", json!("gone"), inconsistent, "neither the trunk nor a branch"),
-        ("/branches", branch("b"), inconsistent, "leads back to it"),
+        ("/branches", branch("b"), inconsistent, "forms a cycle"),
         (
             "/branches",
             json!({"../x": {"status": "none", "workflow": {}}}),
             inconsistent,
-            "cannot name",
+            "not a valid folder name",
         ),
         (
             "/branches",
@@ -288,10 +288,15 @@ fn each_kind_of_invalid_state_is_reported_by_its_rule() {
             "/trunk/workflow/planning/completed",
             json!(false),
             inconsistent,
-            "planning phase has not ended",
+            "planning phase has not completed",
         ),
-        ("/trunk/workflow/design/items", json!([]), inconsistent, "queue is empty"),
-        ("/trunk/workflow/design/current_item", json!("x"), inconsistent, "not in the queue"),
+        ("/trunk/workflow/design/items", json!([]), inconsistent, "is empty during design"),
+        (
+            "/trunk/workflow/design/current_item",
+            json!("x"),
+            inconsistent,
+            "not in the design queue",
+        ),
         (
             "/trunk/workflow/design/items/0/status",
             json!("in_progress"),
@@ -302,7 +307,7 @@ fn each_kind_of_invalid_state_is_reported_by_its_rule() {
             "/trunk/workflow/design/items/1/status",
             json!("completed"),
             inconsistent,
-            "its spec is not in",
+            "has no spec in",
         ),
     ] {
         repo.write(STATE, &valid);

@@ -275,7 +275,7 @@ fn a_failed_commit_pushes_nothing_and_can_be_tried_again() {
     assert_eq!((code, each(&result["effects"], "kind")), (2, vec!["commit"]));
     assert_eq!(repo.git(&["ls-remote", "origin"]), "");
     repo.remove(".git/hooks/pre-commit");
-    assert_has(&repo.advance(&[]).report, &["3 files of the build report"]);
+    assert_has(&repo.advance(&[]).report, &["lists 3 files with uncommitted changes"]);
     repo.advance(&["commit=push"]);
     assert_eq!(repo.git(&["rev-list", "--count", "origin/main"]), "2");
     assert_eq!(repo.note("bugs.md").matches("### ").count(), 1);

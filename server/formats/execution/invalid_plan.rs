@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     name: "invalid-plan",
     level: Level::Error,
     input: RuleInput::Text,
-    summary: "The steps of an execution plan cannot be taken in their order.",
+    summary: "An execution plan has a duplicate step id or an invalid dependency.",
     explanation: "\
 Each `step_id` has to be unique, and each entry of `depends_on` has to name an earlier step. A
 dependency that is unknown, later in the order or part of a cycle leaves a step that can never
@@ -40,23 +40,20 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         }
         let Some(id) = step.node.get("step_id") else { continue };
         let other = location(steps[first].node.get("step_id").unwrap_or(steps[first].node));
-        let finding = RULE.finding(&location(id), &step.id).with_related(other, "the other");
+        let finding = RULE.finding(&location(id), &step.id).with_related(other, "first used here");
         let problem = format!("Two steps have the id {}", step.id);
-        findings.push(finding.with_message(problem, "Give each its own"));
+        findings.push(finding.with_message(problem, "Give each step a unique id"));
     }
     for (position, step) in steps.iter().enumerate() {
         for (id, node) in step.dependencies() {
             let (target, advice) = match positions.get(id) {
-                None => {
-                    (format!("step {id}, which is not in the plan"), "Correct the id, or drop it")
-                }
+                None => (format!("step {id}, which is not in the plan"), "Fix or remove the id"),
                 Some(&other) if other < position => continue,
-                Some(&other) if other == position => ("itself".to_owned(), "Drop that dependency"),
-                Some(&other) if is_reachable(&steps, &positions, other, position) => (
-                    format!("step {id}, which leads back to it in a cycle"),
-                    "Drop one dependency of the cycle",
-                ),
-                Some(_) => (format!("step {id}, which comes later"), "Put that step first"),
+                Some(&other) if other == position => ("itself".to_owned(), "Remove the dependency"),
+                Some(&other) if is_reachable(&steps, &positions, other, position) => {
+                    (format!("step {id}, which forms a cycle"), "Remove one dependency")
+                }
+                Some(_) => (format!("step {id}, which comes later"), "Move that step earlier"),
             };
             let problem = format!("Step {} depends on {target}", step.id);
             findings.push(RULE.finding(&location(node), id).with_message(problem, advice));

@@ -135,7 +135,7 @@ pub fn next_step(root: &Node) -> Result<Step<'_>, &'static str> {
         if step.unmet_dependencies().is_empty() {
             return Ok(step);
         }
-        reason = "Every open step waits for another; `handoff check` says why.";
+        reason = "Every open step has an unfinished dependency; run `handoff check` for details.";
     }
     Err(if root.get_array(PLAN).is_empty() { "The plan has no steps." } else { reason })
 }

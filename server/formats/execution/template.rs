@@ -35,7 +35,7 @@ const DECISION: Schema = Object(&[
     Property::new("decision", Text, Expected),
     Property::new("reason", Text, Expected),
     Property::new("must_preserve", Bool, Optional)
-        .with_description("Whether the next worker has to keep it."),
+        .with_description("Whether the next worker has to keep this decision."),
 ]);
 const BUG: Schema = Object(&[
     Property::new("issue", Text, Expected),
@@ -46,7 +46,7 @@ const STEP: Schema = Object(&[
     Property::new("title", Text, Expected),
     Property::new("goal", Text, Optional),
     Property::new("depends_on", Array(&Id), Optional)
-        .with_description("The ids of the earlier steps that it waits for."),
+        .with_description("The ids of the earlier steps that must be done first."),
     Property::new("files", TEXT_LIST, Optional),
     Property::new("notes", Text, Optional),
 ]);
@@ -64,7 +64,7 @@ const LOG_ENTRY: Schema = Object(&[
 /// The top-level keys, in the order in which they are written.
 pub const KEYS: &[Property] = &[
     Property::new(METADATA, Object(METADATA_KEYS), Expected)
-        .with_description("Where and when it was written."),
+        .with_description("Where and when the handoff was written."),
     Property::new("objective", Text, Required).with_description("The end goal, in one sentence."),
     Property::new("summary", Text, Required)
         .with_description("What works, what does not and what is next."),

@@ -105,10 +105,10 @@ impl State {
 
     /// Reads the state whose file is in the folder `notes`. An error says why it is unusable.
     pub fn read(root: &Node, notes: &RepoPath) -> Result<Self> {
-        let trunk = root.get(TRUNK).context("it has no `trunk`")?;
+        let trunk = root.get(TRUNK).context("the `trunk` key is missing")?;
         let mut contexts = vec![Context::read(TRUNK, trunk, notes)?];
         for branch in root.get("branches").into_iter().flat_map(Node::members) {
-            ensure!(is_valid_key(&branch.key), "a branch cannot be called `{}`", branch.key);
+            ensure!(is_valid_key(&branch.key), "`{}` is not a valid branch name", branch.key);
             contexts.push(Context::read(&branch.key, &branch.node, notes)?);
         }
         Ok(Self { active_key: non_empty_text(root, "active_context"), contexts })
@@ -130,9 +130,10 @@ impl Context {
     }
 
     fn read(key: &str, node: &Node, notes: &RepoPath) -> Result<Self> {
-        let status = node.get("status").with_context(|| format!("{key} has no `status`"))?;
+        let status =
+            node.get("status").with_context(|| format!("context `{key}` has no `status`"))?;
         let phases = node.get("workflow").filter(|phases| matches!(phases.value, Value::Object(_)));
-        let phases = phases.with_context(|| format!("{key} has no `workflow`"))?;
+        let phases = phases.with_context(|| format!("context `{key}` has no `workflow`"))?;
         let status_name = status.as_scalar().unwrap_or_default();
         let flags = Stage::ALL.map(|stage| {
             let value = |flag| phases.get_path(&[stage.name(), flag]).map(|node| &node.value);
@@ -146,8 +147,8 @@ impl Context {
             created_from: non_empty_text(node, "created_from"),
             purpose: non_empty_text(node, "purpose"),
             status: Status::from_name(status_name).with_context(|| {
-                let (name, known) = (truncate(status_name, 30), join_list(Status::NAMES, "and"));
-                format!("the status of {key}, `{name}`, is none of {known}")
+                let (name, known) = (truncate(status_name, 30), join_list(Status::NAMES, "or"));
+                format!("context `{key}` has the invalid status `{name}`; expected {known}")
             })?,
             status_span: status.span.clone(),
             flags,
@@ -250,8 +251,8 @@ impl DesignItem {
     fn read(node: &Node) -> Result<Self> {
         let name = non_empty_text(node, "name").context("a design item has no `name`")?;
         let progress = node.get_str("status").parse().ok().with_context(|| {
-            let known = join_list(Progress::VARIANTS, "and");
-            format!("the status of the design item {name} is none of {known}")
+            let known = join_list(Progress::VARIANTS, "or");
+            format!("design item `{name}` has an invalid status; expected {known}")
         })?;
         let tasks =
             node.get_array("plan_tasks").iter().filter_map(|task| task.as_scalar()?.parse().ok());

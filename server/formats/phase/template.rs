@@ -25,8 +25,8 @@ const ITEM: Schema = Object(&[
     Property::new("display_name", Text, Optional),
     Property::new("status", OneOf(Progress::VARIANTS), Required),
     Property::new("plan_tasks", Array(&Id), Optional)
-        .with_description("The numbers of its tasks in the plan."),
-    Property::new("spec_file", Text, Optional).with_description("The name of its design spec."),
+        .with_description("The numbers of the item's tasks in the plan."),
+    Property::new("spec_file", Text, Optional).with_description("The file name of the spec."),
     Property::new("flagged_reason", Text, Optional),
 ]);
 
@@ -44,7 +44,7 @@ const DESIGN: &[Property] = &[
     Property::new("current_item", Text, Optional)
         .with_description("The name of the item that is being designed."),
     Property::new("plan_digest", Text, Optional)
-        .with_description("Tells whether the plan has changed since the queue was made."),
+        .with_description("A hash of the plan, used to detect changes after the queue was built."),
 ];
 const COMMON_KEYS: &[Property] = &[STARTED, COMPLETED, STARTED_AT, COMPLETED_AT];
 
@@ -59,7 +59,7 @@ const WORKFLOW: &[Property] = &[
 const CONTEXT: Schema = Object(&[
     Property::new("display_name", Text, Optional),
     Property::new("created_from", Text, Optional)
-        .with_description("trunk, or the key of the branch that it builds on."),
+        .with_description("The parent context: trunk, or the key of a branch."),
     Property::new("created_at", Time, Optional),
     Property::new("purpose", Text, Optional),
     Property::new("status", OneOf(&Status::NAMES), Required),

@@ -33,14 +33,14 @@ impl Version {
                 .and_then(|found| found.get(1))
                 .map_or(CURRENT, |version| version.as_str()),
         };
-        let known = "only 3.0, 4.0 and 5.0 are known, so it is left untouched";
+        let known = "only versions 3.0, 4.0 and 5.0 are supported";
         match version.strip_suffix(".0").unwrap_or(version) {
             "3" => Ok(Self::V3),
             "4" => Ok(Self::V4),
             "5" if root.as_ref().is_some_and(has_execution_phase) => Ok(Self::V4),
             "5" => Ok(Self::Current),
-            "" => Err(format!("it is a phase state with no version; {known}")),
-            _ => Err(format!("it is a phase state of version {}; {known}", truncate(version, 20))),
+            "" => Err(format!("the phase state has no version; {known}")),
+            _ => Err(format!("the phase state has version {}; {known}", truncate(version, 20))),
         }
     }
 }

@@ -32,7 +32,7 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
         None => match plan::next_step(root) {
             Ok(step) => step,
             Err(reason) if is_only_note => {
-                fail!("{reason} Give --step to say which step the note is about");
+                fail!("{reason} Use --step to say which step the note is about");
             }
             Err(reason) if plan::parse_steps(root).iter().all(Step::is_done) => {
                 return Ok(Plan::new(path, reason));
@@ -73,24 +73,23 @@ fn confirm_order(ctx: &ActionContext, step: &Step, new: Progress) -> Result<bool
         return Ok(true);
     }
     let (id, unmet) = (&step.id, join_list(unmet, "and"));
-    let text = format!(
-        "Step {id} depends on step {unmet}, which is not done. Mark it {new} all the same?"
-    );
+    let text =
+        format!("Step {id} depends on step {unmet}, which is not done. Mark it {new} anyway?");
     let question = Question::new("dependencies", text).with_option("anyway", "Yes, mark it");
     Ok(ctx.ask(question.with_option("stop", "No, change nothing"))? == "anyway")
 }
 
 fn parse_status(word: &str) -> Result<Progress> {
     word.parse()
-        .map_err(|_| anyhow!("`{word}` is no status of a step; give done, partial or pending"))
+        .map_err(|_| anyhow!("`{word}` is not a valid step status; use done, partial or pending"))
 }
 
 fn find_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
     let mut steps = plan::parse_steps(root);
     let ids = join_list(steps.iter().map(|step| &step.id), "and");
     steps.retain(|step| step.id == id);
-    ensure!(steps.len() < 2, "several steps have the id {id}; give each its own");
-    steps.pop().with_context(|| format!("there is no step {id}; the steps are {ids}"))
+    ensure!(steps.len() < 2, "several steps have the id {id}; give each step a unique id");
+    steps.pop().with_context(|| format!("step {id} does not exist; the steps are {ids}"))
 }
 
 /// Moves the step to its new list in `current_state`, in the author's wording, and logs the change.

@@ -99,13 +99,13 @@ fn check_git_state(handoff: Entry) -> Vec<String> {
     {
         let current = repo.branch.as_deref().unwrap_or("no branch");
         mismatches.push(format!(
-            "Branch mismatch: it was written on {branch}, and you are on {current}."
+            "Branch mismatch: the handoff was written on {branch}, and you are on {current}."
         ));
     }
     if let (Some(history), Some(id), None) = (&repo.history, &handoff.commit, &repo.missing_history)
         && matches!(history.resolve_ancestor(id), Ok(None))
     {
-        mismatches.push(format!("Its last commit, {id}, is not in this branch's history."));
+        mismatches.push(format!("The handoff's commit, {id}, is not in this branch's history."));
     }
     mismatches
 }
@@ -137,19 +137,19 @@ fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
         let text = target.text();
         let problem = match target {
             _ if reported.contains(&text) => continue,
-            SymbolRef::Name(_) if is_missing_name(text) => "done, and is not in the code",
-            SymbolRef::Path(_) if is_missing_file(text) => "changed, and does not exist",
+            SymbolRef::Name(_) if is_missing_name(text) => "done, but is not in the code",
+            SymbolRef::Path(_) if is_missing_file(text) => "changed, but does not exist",
             _ => continue,
         };
         reported.push(text);
-        mismatches.push(format!("`{text}` is said to be {problem}."));
+        mismatches.push(format!("`{text}` is listed as {problem}."));
     }
     for step in open {
         let files = step.files().filter(|file| !file.contains('*') && !reported.contains(file));
         let files = files.filter(|file| is_missing_file(file)).map(|file| format!("`{file}`"));
         let files = join_list(files, "and");
         if !files.is_empty() {
-            mismatches.push(format!("Step {} names {files}, not there yet.", step.id));
+            mismatches.push(format!("Step {} lists files not created yet: {files}.", step.id));
         }
     }
     Ok(mismatches)

@@ -69,7 +69,7 @@ fn validated_root(handoff: Entry<'_>) -> Result<&Node> {
     let unusable =
         required.filter(|key| root.get(key.name).is_none_or(|it| !key.schema.accepts(it)));
     let unusable = join_list(unusable.map(|key| format!("`{}`", key.name)), "or");
-    ensure!(unusable.is_empty(), "{path} has no usable {unusable}; `handoff check` says more");
+    ensure!(unusable.is_empty(), "{path} has no valid {unusable}; run `handoff check` for details");
     Ok(root)
 }
 

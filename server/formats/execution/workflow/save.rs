@@ -33,12 +33,12 @@ pub fn run(ctx: &ActionContext) -> PlanResult {
     let mut changes = Vec::new();
     if workspace.repo.work_tree.exists(&path) {
         let Some(old) = old else {
-            fail!("{PATH} is there already, and is no execution handoff; move it away first");
+            fail!("{PATH} exists but is not an execution handoff; move or delete it first");
         };
         let stem = format!("execution-handoff_{}", old.date.unwrap_or(ctx.now.date()));
         let archive = RepoPath::new("handoff/archive");
         let to = unique_path(workspace, &archive, &stem, "json", Numbering::PerFolder);
-        ctx.note(format!("the handoff before it is kept as {to}"));
+        ctx.note(format!("the previous handoff is kept as {to}"));
         changes.push(Change::Move { from: path.clone(), to });
     }
     add_quality_notes(ctx, &handoff, &session);
@@ -83,7 +83,7 @@ fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
     }
     if let Some(title) = ctx.request.title() {
         let is_consistent = given.get("objective").is_none_or(|objective| objective == title);
-        ensure!(is_consistent, "the title is the objective, and --from gives another");
+        ensure!(is_consistent, "the title differs from `objective` in --from; give only one");
         given.insert("objective".to_owned(), json!(title));
     }
     let mut handoff = Map::new();
@@ -121,9 +121,9 @@ fn build_metadata(ctx: &ActionContext, session: &Session, given: Option<Value>) 
     });
     for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
         match metadata.get(key) {
-            Some(computed) if computed != value => ctx.note(format!(
-                "`{key}` comes from the clock and git, so the one in --from was not used"
-            )),
+            Some(computed) if computed != value => {
+                ctx.note(format!("`{key}` in --from was ignored, because it is set automatically"))
+            }
             _ => metadata[key] = value.clone(),
         }
     }

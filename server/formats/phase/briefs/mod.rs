@@ -102,10 +102,7 @@ pub fn write(
     };
     let (title, description) = (one_line(&title), one_line(&context.description()));
     let header = format!("# {title}\n\n**Date:** {}\n**Context:** {description}\n", ctx.now.date());
-    ensure!(
-        !overlay.is_symlink(&path),
-        "{path} is a link, and a brief is never written through one"
-    );
+    ensure!(!overlay.is_symlink(&path), "cannot write {path}: it is a symbolic link");
     let repo = &ctx.workspace.repo;
     let is_committed = repo.history.is_some()
         && repo.work_tree.listing.get(&path).is_some()
@@ -113,7 +110,7 @@ pub fn write(
     if overlay.read(&path)?.is_some_and(|old| !is_committed && !is_unedited(&old)) {
         let backup = overlay.move_to_backup(&path, "old");
         let name = path.file_name();
-        ctx.note(format!("the earlier {name} had uncommitted words, so it is kept as {backup}"));
+        ctx.note(format!("the previous {name} had uncommitted edits, so it is kept as {backup}"));
     }
     let text = redact(&(header + &page.text)).into_owned();
     overlay.write(&path, format!("{text}\n<!-- handoff {} -->\n", git::digest(&text)))?;

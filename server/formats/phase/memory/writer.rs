@@ -331,7 +331,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
             };
             format!("Added {what} to {}", self.context.notes_dir.child(file))
         };
-        let matched = format!("Found on record: {}", self.matched.join("; "));
+        let matched = format!("Already recorded: {}", self.matched.join("; "));
         let matched = (!self.matched.is_empty()).then_some(matched);
         self.added.into_iter().map(line).chain(matched).collect()
     }

@@ -20,20 +20,22 @@ pub static RULE: Rule = Rule {
     name: "inconsistent-state",
     level: Level::Warning,
     input: RuleInput::Workspace,
-    summary: "A phase state contradicts itself or the files.",
+    summary: "A phase state file contradicts itself or the workflow's files.",
     explanation: "\
-The next transition is worked out from the state, so it has to be true. These are reported:
+`handoff advance` chooses the next transition from the state file, so the file must be accurate.
+This rule reports the following problems:
 
-- `active_context` or `created_from` names no context, or a branch's key cannot name a folder.
-- A phase after the status has begun, or one before it began and never ended.
-- The design queue is empty during design, has an open item after it, repeats a name, or disagrees
-  with `current_item`.
+- `active_context` or `created_from` names an unknown context, or a branch key is not a valid
+  folder name.
+- A phase after the current one has started, or an earlier phase started but never completed.
+- The design queue is empty during design, has an open item after design, repeats a name, or
+  disagrees with `current_item`.
 - In a context that is not complete: the output of a completed phase or design item is missing, or
   the current phase has neither its brief nor its output.
 
-An output that is ahead of the state is not: that is how a phase ends.
+An output that the state does not record yet is not reported, because every phase ends that way.
 
-**Fix:** `handoff advance` writes a missing brief, and asks where the state leaves a doubt.",
+**Fix:** `handoff advance` writes a missing brief, and asks you when the state is ambiguous.",
     check,
 };
 
@@ -80,7 +82,7 @@ impl Checker<'_> {
     fn check_branch_keys(&mut self) {
         let branches = self.root.get("branches").into_iter().flat_map(Node::members);
         for branch in branches.filter(|branch| !is_valid_key(&branch.key)) {
-            let problem = format!("`{}` cannot name a branch's folder", branch.key);
+            let problem = format!("Branch key `{}` is not a valid folder name", branch.key);
             self.report(&branch.key_span, &branch.key, problem, "Use letters, digits and hyphens");
         }
     }
@@ -91,7 +93,7 @@ impl Checker<'_> {
             && state.active().is_none()
         {
             let problem = format!("The active context, `{key}`, is neither the trunk nor a branch");
-            let advice = "Name one that is there; `handoff branch --switch` asks which";
+            let advice = "Run `handoff branch --switch` to choose an existing context";
             self.report(&node.span, key, problem, advice);
         }
     }
@@ -103,18 +105,18 @@ impl Checker<'_> {
         let error = if state.get(parent).is_none() {
             "which is neither the trunk nor a branch"
         } else if ancestors.take(state.contexts.len()).any(|ancestor| ancestor.key == context.key) {
-            "which leads back to it"
+            "which forms a cycle"
         } else {
             return;
         };
-        let problem = format!("{} was created from `{parent}`, {error}", context.key);
-        self.report(&node.span, parent, problem, &format!("Name `{TRUNK}` or another branch"));
+        let problem = format!("Context `{}` was created from `{parent}`, {error}", context.key);
+        self.report(&node.span, parent, problem, &format!("Set it to `{TRUNK}` or another branch"));
     }
 
     fn check_flags(&mut self, context: &Context) {
-        const CORRECT: &str = "Correct the one that is wrong";
+        const CORRECT: &str = "Correct the status or the phase's flag";
         const ADVANCE: &str =
-            "Correct it, or run `handoff advance`, which asks which phase just completed";
+            "Correct the flag, or run `handoff advance` and choose the phase that just completed";
         let (key, status) = (&context.key, context.status);
         for stage in Stage::ALL {
             let (flags, name) = (context.flags(stage), stage.name());
@@ -125,10 +127,11 @@ impl Checker<'_> {
             let (flag, error, advice) = match (flags.started, flags.completed) {
                 (_, true) if is_ahead => ("completed", "is completed", ADVANCE),
                 (true, _) if is_ahead => ("started", "has started", CORRECT),
-                (_, false) if must_have_ended => ("completed", "has not ended", CORRECT),
+                (_, false) if must_have_ended => ("completed", "has not completed", CORRECT),
                 _ => continue,
             };
-            let problem = format!("The status of {key} is {status}, and its {name} phase {error}");
+            let problem =
+                format!("The status of `{key}` is {status}, but its {name} phase {error}");
             self.report(&self.value_span(context, stage, flag), name, problem, advice);
         }
     }
@@ -136,30 +139,30 @@ impl Checker<'_> {
     fn check_queue(&mut self, context: &Context) {
         let (items, is_designing) = (&context.items, context.is_designing());
         if is_designing && items.is_empty() {
-            let problem = format!("{} is in design, and its queue is empty", context.key);
-            let advice = "Run `handoff advance`, which makes the queue from the plan";
+            let problem = format!("The design queue of `{}` is empty during design", context.key);
+            let advice = "Run `handoff advance` to build the queue from the plan";
             self.report(&context.status_span, "items", problem, advice);
         } else if is_designing
             && let Some(name) = &context.current_item
             && items.iter().all(|item| item.name != *name)
         {
             let span = self.value_span(context, Stage::Design, "current_item");
-            let problem = format!("The current item, `{name}`, is not in the queue");
-            self.report(&span, name, problem, "Name one that is");
+            let problem = format!("The current item, `{name}`, is not in the design queue");
+            self.report(&span, name, problem, "Set `current_item` to an item in the queue");
         }
         for (index, item) in items.iter().enumerate() {
             let is_current = context.current_index() == Some(index);
             let error = if items[..index].iter().any(|other| other.name == item.name) {
                 "is in the queue twice"
             } else if item.progress.is_open() && context.status > Status::In(Stage::Design) {
-                &format!("is still open, and the status is {}", context.status)
+                &format!("is still open, but the status is {}", context.status)
             } else if is_designing && item.progress == Progress::InProgress && !is_current {
-                "is in progress, and is not the current item"
+                "is in progress, but is not the current item"
             } else {
                 continue;
             };
             let problem = format!("The design item `{}` {error}", item.name);
-            self.report(&item.span, &item.name, problem, "Correct its entry");
+            self.report(&item.span, &item.name, problem, "Correct the item in `items`");
         }
     }
 
@@ -168,7 +171,7 @@ impl Checker<'_> {
         for stage in [Stage::Prompt, Stage::Planning, Stage::Engineering] {
             if context.flags(stage).completed && !context.has_output(overlay, stage) {
                 let path = context.file(stage.output_file());
-                let problem = format!("The {stage} phase is completed, and there is no {path}");
+                let problem = format!("The {stage} phase is completed, but {path} is missing");
                 let span = self.value_span(context, stage, "completed");
                 self.report(&span, path.as_str(), problem, RESTORE);
             }
@@ -177,17 +180,15 @@ impl Checker<'_> {
         for item in &context.items {
             if item.progress == Progress::Completed && specs.for_item(item).is_none() {
                 let (name, folder) = (&item.name, context.folder());
-                let problem = format!(
-                    "The design item `{name}` is completed, and its spec is not in {folder}/"
-                );
+                let problem = format!("Completed design item `{name}` has no spec in {folder}/");
                 self.report(&item.span, name, problem, RESTORE);
             }
         }
         if let Some(finished) = context.interrupted_stage(overlay, &specs)
             && let Some(path) = context.brief_paths().last()
         {
-            let problem = format!("The transition from {finished} left no {path}");
-            let advice = "Run `handoff advance`, which finishes it";
+            let problem = format!("The transition from {finished} did not write {path}");
+            let advice = "Run `handoff advance` to finish the transition";
             self.report(&context.status_span, path.as_str(), problem, advice);
         }
     }

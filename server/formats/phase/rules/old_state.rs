@@ -13,13 +13,13 @@ pub static RULE: Rule = Rule {
     name: "old-state",
     level: Level::Warning,
     input: RuleInput::Text,
-    summary: "A phase state is of version 3.0 or 4.0.",
+    summary: "A phase state file uses the outdated version 3.0 or 4.0.",
     explanation: "\
-Before 5.0 there was no engineering phase, and before 4.0 no branches. Nothing else is checked in
-such a state until it is migrated. One of any other version, or of none, is left alone and listed
-as not checked.
+Version 4.0 has no engineering phase, and version 3.0 has no branches either. No other rule checks
+such a file until it is migrated. A file with an unsupported version, or with no version, is never
+changed and is listed as not checked.
 
-**Fix:** `handoff migrate`, which `handoff advance` also runs when it has to.",
+**Fix:** run `handoff migrate`. `handoff advance` also migrates the file when necessary.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -31,9 +31,9 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let node = handoff.json()?.get("version")?;
     let version = Version::detect(&document.text).ok().filter(|it| *it != Version::Current)?;
     let problem = if node.as_scalar()?.starts_with('5') {
-        "This state has the `execution` phase of version 4.0, and no `engineering`".to_owned()
+        "This state file still has the `execution` phase of version 4.0".to_owned()
     } else {
-        format!("This state is of version {version}, and today's is {CURRENT}")
+        format!("This state file has version {version}, but the current version is {CURRENT}")
     };
     let finding = RULE.finding(&document.location(node.span.clone()), &version.to_string());
     Some(finding.with_message(problem, "Run `handoff migrate`").with_action("migrate"))

@@ -24,7 +24,7 @@ pub fn run(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> 
         && let Some(finished) = context.interrupted_stage(&editor.overlay, &outputs.specs)
     {
         let ready = design::brief_ready_message(context).unwrap_or_default();
-        let outcome = format!("The last transition had left no brief. {ready}");
+        let outcome = format!("Finished an interrupted transition by writing its brief. {ready}");
         return editor.apply_transition(&outputs, context, finished, status, &outcome);
     }
     let (finished, next, outcome) = match finished_stage(&editor, context)? {
@@ -56,7 +56,7 @@ fn has_ended(overlay: &FileOverlay, context: &Context, stage: Stage) -> bool {
 
 fn missing_output(context: &Context, stage: Stage) -> String {
     let path = context.file(stage.output_file());
-    format!("there is no {path} yet; run {} first", stage.skill())
+    format!("{path} does not exist yet; run {} first", stage.skill())
 }
 
 /// Returns the phase that has ended, which usually means that its output exists. Asks the user if
@@ -89,8 +89,8 @@ fn finished_stage(editor: &PhaseEditor, context: &Context) -> Result<Option<Stag
         fail!(missing_output(context, chosen));
     }
     let reason = match ahead {
-        Some(stage) => format!("The status is {status}, and {stage} is marked completed."),
-        None => format!("No transition is due: {}.", missing_output(context, current)),
+        Some(stage) => format!("The status is {status}, but {stage} is marked completed."),
+        None => format!("No phase appears to have ended: {}.", missing_output(context, current)),
     };
     Ok(editor.ctx.ask(phase_question(&reason, &possible, current))?.parse().ok())
 }
@@ -100,9 +100,9 @@ fn phase_question(reason: &str, possible: &[Stage], current: Stage) -> Question 
     let mut question = Question::new(PHASE_QUESTION, text);
     for stage in possible.iter().rev() {
         let label = match stage.cmp(&current) {
-            Ordering::Less => "Go back, and run its transition again",
-            Ordering::Equal => "Run its transition",
-            Ordering::Greater => "Pass over the phases before it",
+            Ordering::Less => "Go back to this phase, and advance from it again",
+            Ordering::Equal => "Advance from this phase",
+            Ordering::Greater => "Skip ahead, and advance from this phase",
         };
         question = question.with_option(stage.name(), label);
     }

@@ -22,7 +22,7 @@ fn branch_key(name: &str) -> Result<String> {
     let is_allowed = |c: char| c.is_alphanumeric() || c == '-';
     ensure!(
         (1..=MAX_KEY_BYTES).contains(&key.len()) && key.chars().all(is_allowed),
-        "`{name}` cannot name a branch; use up to {MAX_KEY_BYTES} letters, digits, spaces and hyphens"
+        "`{name}` is not a valid branch name; use up to {MAX_KEY_BYTES} letters, digits, spaces and hyphens"
     );
     Ok(key)
 }
@@ -30,17 +30,17 @@ fn branch_key(name: &str) -> Result<String> {
 fn find_context<'a>(state: &'a State, name: &str) -> Result<&'a Context> {
     state.get(name).or_else(|| state.get(&branch_key(name).ok()?)).with_context(|| {
         let keys = join_list(state.contexts.iter().map(|context| &context.key), "and");
-        format!("there is no context `{name}`; there are {keys}")
+        format!("context `{name}` does not exist; the existing contexts are {keys}")
     })
 }
 
 pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> PlanResult {
     let ctx = editor.ctx;
     if options.switch {
-        ctx.allow_only_flags(&["--name", "--switch"], "switching")?;
+        ctx.allow_only_flags(&["--name", "--switch"], "switching contexts")?;
         return switch(editor, state, options.name.as_deref());
     }
-    ctx.allow_only_flags(&["--name", "--purpose", "--parent"], "a branch")?;
+    ctx.allow_only_flags(&["--name", "--purpose", "--parent"], "creating a branch")?;
     let given_or_ask = |value: &Option<String>, id, text: &str| match value {
         Some(value) if !value.trim().is_empty() => Ok(collapse_whitespace(value)),
         _ => ctx.ask(Question::new(id, text)).map(|answer| collapse_whitespace(&answer)),
@@ -48,15 +48,13 @@ pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> P
     let name = given_or_ask(&options.name, "name", "What is the branch called?")?;
     let key = branch_key(&name)?;
     if state.contexts.iter().any(|context| context.key.eq_ignore_ascii_case(&key)) {
-        fail!(
-            "there is a context `{key}` already; pick a different name, or go to it with --switch"
-        );
+        fail!("context `{key}` already exists; choose another name, or use --switch");
     }
     let parent = match &options.parent {
         Some(parent) => find_context(state, parent)?,
         None => editor.resolve_active(state)?,
     };
-    let question = "What is this branch to accomplish, in a sentence?";
+    let question = "In one sentence, what should this branch accomplish?";
     let context = Context {
         purpose: Some(given_or_ask(&options.purpose, "purpose", question)?),
         display_name: name.clone(),
@@ -75,7 +73,7 @@ pub fn run(mut editor: PhaseEditor, state: &State, options: &BranchOptions) -> P
 fn switch(mut editor: PhaseEditor, state: &State, name: Option<&str>) -> PlanResult {
     let context = match name {
         Some(name) => find_context(state, name)?,
-        None => editor.ask_context(state, "No context was named.")?,
+        None => editor.ask_context(state, "No context name was given.")?,
     };
     let json_editor = JsonEditor::new(&editor.read_text()?)?;
     json_editor.set(&[], "active_context", &json!(context.key))?;

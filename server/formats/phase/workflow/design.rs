@@ -49,7 +49,7 @@ pub fn after_plan(editor: PhaseEditor, context: &Context, outputs: &Outputs) -> 
     let outcome = match brief_ready_message(&next) {
         Some(ready) => &format!("Plan processed. {ready}"),
         None if next.items.is_empty() => "Plan processed. No design items flagged.",
-        None => "Plan processed. No design item is left.",
+        None => "Plan processed. No design items remain.",
     };
     editor.apply_transition(outputs, &next, Stage::Planning, next.status, outcome)
 }
@@ -68,7 +68,7 @@ fn select_flagged(ctx: &ActionContext, flagged: Vec<DesignItem>) -> Selection {
     }
     let describe = |item: &DesignItem| format!("{}: {}", item.display_name, item.reason);
     let lines: String = flagged.iter().map(|item| format!("\n- {}", describe(item))).collect();
-    let text = format!("Which of the items that the plan flags need design?{lines}");
+    let text = format!("The plan flags these items. Which of them need design?{lines}");
     let answer = ctx.ask(design_question(text, "All recommended items need design"))?;
     if answer == "none" {
         return Ok(Vec::new());
@@ -105,7 +105,7 @@ fn select_tasks(ctx: &ActionContext, plan: &Plan) -> Selection {
             let is_task = |number: &u32| plan.tasks.iter().any(|task| task.number == *number);
             if numbers.is_empty() || !numbers.iter().all(is_task) {
                 let known = join_list(plan.tasks.iter().map(|task| &task.id), "and");
-                fail!("`{answer}` is not a list of the plan's tasks, which are {known}");
+                fail!("`{answer}` is not a valid list of tasks; the plan's tasks are {known}");
             }
             numbers
         }
@@ -132,9 +132,9 @@ pub fn after_item(
         let text = format!("{} has changed since design started.", outputs.plan.output.path);
         let question = Question::new("plan-revised", text)
             .with_option("continue", "Continue with the design queue as it is")
-            .with_option("re-evaluate", "Make the queue anew from the plan; finished items stay");
+            .with_option("re-evaluate", "Rebuild the queue from the plan, keeping finished items");
         if ctx.ask(question)? == "re-evaluate" {
-            ctx.allow_only_flags(&[], "making the queue anew")?;
+            ctx.allow_only_flags(&[], "rebuilding the design queue")?;
             return after_plan(editor, context, outputs);
         }
         next.plan_digest = Some(outputs.plan.digest());
@@ -175,7 +175,7 @@ fn find_item_index(context: &Context, step: &str) -> Result<usize> {
     };
     (1..).zip(&context.items).position(is_named).with_context(|| {
         let names = join_list(context.items.iter().map(|item| &item.name), "and");
-        format!("there is no design item `{step}`; the items are {names}")
+        format!("design item `{step}` does not exist; the items are {names}")
     })
 }
 
@@ -194,7 +194,7 @@ fn resolve_item(
         None if stays_skipped => return Ok(Some(Progress::Skipped)),
         None | Some("completed" | "done") => {}
         Some(other) => {
-            fail!("`{other}` is no status to give a design item; give completed or skipped");
+            fail!("`{other}` is not a valid design item status; use `completed` or `skipped`");
         }
     }
     let answer = match specs.for_item(item) {
@@ -212,11 +212,11 @@ fn resolve_item(
 fn missing_spec_question<'a>(item: &DesignItem, specs: impl Iterator<Item = &'a Spec>) -> Question {
     let (title, skill, file) =
         (&item.display_name, Stage::Design.skill(), item.default_spec_file());
-    let label = |spec: &Spec| format!("This is its spec: {}", truncate(&spec.title(), 60));
+    let label = |spec: &Spec| format!("Use this file as the spec: {}", truncate(&spec.title(), 60));
     Question::new("spec", format!("{title} has no spec yet; {skill} writes {file}."))
         .with_options(specs.map(|spec| (spec.file_name().to_owned(), label(spec))))
         .with_option("skip", "Skip this item")
-        .with_option("wait", "It is still being designed; change nothing")
+        .with_option("wait", "The item is still being designed; change nothing")
 }
 
 /// Returns whether the plan has changed since the queue was built. A queue from another program

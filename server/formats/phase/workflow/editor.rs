@@ -34,7 +34,7 @@ impl<'a> PhaseEditor<'a> {
     }
 
     pub fn read_text(&self) -> Result<String> {
-        self.overlay.read(&self.path)?.with_context(|| format!("there is no {}", self.path))
+        self.overlay.read(&self.path)?.with_context(|| format!("{} does not exist", self.path))
     }
 
     fn read_state(&self) -> Result<State> {
@@ -53,15 +53,15 @@ impl<'a> PhaseEditor<'a> {
     pub fn resolve_active<'s>(&self, state: &'s State) -> Result<&'s Context, PlanError> {
         match (state.active(), &state.active_key, &state.contexts[..]) {
             (Some(context), ..) | (None, None, [context]) => Ok(context),
-            _ => self.ask_context(state, "`active_context` names no context."),
+            _ => self.ask_context(state, "`active_context` does not name an existing context."),
         }
     }
 
     pub fn ask_context<'s>(&self, state: &'s State, why: &str) -> Result<&'s Context, PlanError> {
         let options = state.contexts.iter().map(|it| (it.key.clone(), it.summary()));
-        let question = Question::new("context", format!("{why} Which one is active?"));
+        let question = Question::new("context", format!("{why} Which context should be active?"));
         let key = self.ctx.ask(question.with_options(options))?;
-        Ok(state.get(&key).with_context(|| format!("there is no context {key}"))?)
+        Ok(state.get(&key).with_context(|| format!("context `{key}` does not exist"))?)
     }
 
     /// Writes `context` to the state file, and makes it the active context.

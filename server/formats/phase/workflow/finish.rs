@@ -40,7 +40,7 @@ pub fn retry_commit(mut editor: PhaseEditor, context: &Context, outputs: &Output
     let count = repo.status()?.iter().filter(|entry| is_listed(&entry.path)).count();
     if !is_answered && count > 0 {
         editor.messages.push(format!(
-            "Git lacks the changes to {} of the build report; `--answer commit=commit` or `commit=push` takes them.",
+            "The build report lists {} with uncommitted changes. To commit them, pass `--answer commit=commit` or `--answer commit=push`.",
             pluralize(count, "file")
         ));
     }
@@ -76,10 +76,10 @@ fn offer_commit(
     let mut summary = if files.is_empty() {
         "no file that the build report lists has changed, so there is nothing to commit".to_owned()
     } else {
-        format!("the commit takes {}", join_truncated(files.keys(), 40))
+        format!("the commit includes {}", join_truncated(files.keys(), 40))
     };
     if !others.is_empty() {
-        summary += &format!("; it leaves {}", join_truncated(others.iter(), 20));
+        summary += &format!("; left uncommitted: {}", join_truncated(others.iter(), 20));
     }
     let text = format!("Build complete. Would you like to commit the changes?\n({summary})");
     let question = Question::new(COMMIT_QUESTION, text)

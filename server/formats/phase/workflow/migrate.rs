@@ -59,7 +59,7 @@ pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<LoadedState> {
 }
 
 fn upgrade(text: String, version: Version) -> Result<String> {
-    json::parse_strict(&text).context("it is not valid JSON")?;
+    json::parse_strict(&text).context("the file is not valid JSON")?;
     match version {
         Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?),
         Version::V4 => upgrade_phases(&text),
@@ -83,7 +83,7 @@ fn move_into(overlay: &mut FileOverlay, path: &RepoPath, folder: &RepoPath) -> R
     let target = folder.child(path.file_name());
     ensure!(
         !overlay.is_symlink(path),
-        "{path} is a link, which a move could break; move it to {folder}/ yourself"
+        "{path} is a symbolic link, and moving it could break it; move it to {folder}/ yourself"
     );
     if overlay.is_folder(path) && overlay.is_folder(&target) {
         return overlay.list(path).iter().try_for_each(|inner| move_into(overlay, inner, &target));
@@ -103,13 +103,14 @@ fn wrap_in_trunk(text: &str) -> Result<String> {
     let editor = JsonEditor::new(text)?;
     editor.remove_key(&[], "status")?;
     editor.remove_key(&[], "active_context")?;
-    root.get("workflow").context("it has no `workflow`")?;
+    root.get("workflow").context("the `workflow` key is missing")?;
     editor.remove_key(&["workflow"], "status")?;
     let text = editor.finish();
     let (root, lines) = (parse_json(&text)?, LineIndex::new(&text));
     let workflow = root.members().iter().find(|member| member.key == "workflow");
-    let span =
-        workflow.map(|it| it.key_span.start..it.node.span.end).context("it has no `workflow`")?;
+    let span = workflow
+        .map(|it| it.key_span.start..it.node.span.end)
+        .context("the `workflow` key is missing")?;
     let indent = &text[lines.span_at(span.start).start..span.start];
     // If `workflow` does not start a line, the JSON is compact and gets no line breaks.
     let (newline, indent) =

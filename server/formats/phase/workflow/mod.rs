@@ -127,8 +127,8 @@ impl Workflow for Phase {
         };
         if ctx.workspace.entry_for(&path).is_some_and(is_usable) {
             fail!(
-                "{path} is there already; `handoff advance` moves it on, `handoff branch` starts \
-                 another cycle, and `--format chain` writes a handoff of another kind"
+                "{path} already exists; run `handoff advance` to continue, `handoff branch` to \
+                 start another cycle, or pass `--format chain` to write another kind of handoff"
             );
         }
         restore::create_or_restore(PhaseEditor::new(ctx, path))
@@ -145,7 +145,7 @@ impl Workflow for Phase {
         let state = match (migrate::load_and_migrate(&mut editor)?, ctx.request) {
             (LoadedState::Valid(state), _) => state,
             (LoadedState::Corrupt(error), Request::TakeOver(_) | Request::Brief(_)) => {
-                let advice = "`handoff advance` offers to restore it from the files";
+                let advice = "Run `handoff advance` to restore it from the workflow's files";
                 fail!("{path} cannot be used: {error:#}. {advice}");
             }
             (LoadedState::Corrupt(error), _) => return restore::offer(editor, &error),
@@ -154,7 +154,7 @@ impl Workflow for Phase {
             || context_for_brief(&state, handoff).map_or_else(|| editor.resolve_active(&state), Ok);
         match ctx.request {
             Request::Migrate(_) if editor.messages.is_empty() => {
-                editor.finish(&format!("The state is at {CURRENT} already."))
+                editor.finish(&format!("The state file is already at version {CURRENT}."))
             }
             Request::Migrate(_) => editor.finish(""),
             Request::Branch(options) => branch::run(editor, &state, options),

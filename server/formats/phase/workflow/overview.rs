@@ -48,7 +48,7 @@ fn next_step(overlay: &FileOverlay, context: &Context) -> String {
         _ => (context.file(stage.output_file()), context.has_output(overlay, stage)),
     };
     if exists {
-        return format!("Run `handoff advance` for {transition}, since {path} is there.");
+        return format!("Run `handoff advance` for {transition}, since {path} exists.");
     }
     format!("Run {} to write {path}, and then `handoff advance` for {transition}.", stage.skill())
 }
@@ -86,9 +86,7 @@ fn status_lines(overlay: &FileOverlay, state: &State, context: &Context) -> Vec<
 pub fn take_over(editor: &PhaseEditor, state: &State, context: &Context) -> PlanResult {
     let (ctx, overlay) = (editor.ctx, &editor.overlay);
     if !editor.messages.is_empty() {
-        ctx.note(
-            "the state is of an older version, and is shown as `handoff migrate` will leave it",
-        );
+        ctx.note("the state file is outdated, and is shown as if `handoff migrate` had run");
     }
     let brief = find_brief(overlay, context).and_then(|path| ctx.workspace.entry_for(&path));
     let to_list_item = |line: String| match line.strip_prefix("  ") {
@@ -108,9 +106,9 @@ pub fn build(file: Entry) -> Overview {
     let (overlay, state) = (FileOverlay::new(file.workspace), load_state(file));
     let (Some(state), Some(active)) = (&state, state.as_ref().and_then(State::active)) else {
         let next = if needs_migration(file) {
-            "Run `handoff migrate`; the state is of an older version."
+            "Run `handoff migrate`; the state file has an outdated version."
         } else {
-            "Run `handoff check`; the state cannot be used as it is."
+            "Run `handoff check`; the state file is invalid."
         };
         return Overview { lines: vec![format!("Next: {next}")], json: json!({"next": next}) };
     };

@@ -41,7 +41,7 @@ pub fn merge(
     let Some(learnings) = data["user_profile_learnings"].as_object() else { return Ok(Vec::new()) };
     let path = context.project_dir().child(PROFILE_PATH);
     let Some(text) = overlay.read(&path)? else { return Ok(Vec::new()) };
-    let failure = || format!("cannot merge into {path}; mend it, and run this again");
+    let failure = || format!("cannot merge into {path}; fix the file and try again");
     let profile = json::parse_strict(&text).with_context(failure)?;
     let confidence = learnings.get(CONFIDENCE_KEY).unwrap_or(&data[CONFIDENCE_KEY]).as_str();
     let is_confident = confidence.is_some_and(|word| word.trim().eq_ignore_ascii_case("high"));
@@ -85,9 +85,9 @@ impl ProfileMerger {
                 self.editor.set(path, key, new)?;
                 self.has_changed = true;
                 let was = if is_blank(old) { String::new() } else { format!(" (was {old})") };
-                self.messages.push(format!("  {name} is {new}{was}"));
+                self.messages.push(format!("  set {name} to {new}{was}"));
             }
-            _ => self.messages.push(format!("  {name} stays {old}, not {new}")),
+            _ => self.messages.push(format!("  kept {name} as {old} instead of {new}")),
         }
         Ok(())
     }

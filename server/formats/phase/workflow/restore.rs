@@ -31,7 +31,7 @@ pub fn create_or_restore(mut editor: PhaseEditor) -> PlanResult {
         }
         return match migrate::load_and_migrate(&mut editor)? {
             LoadedState::Corrupt(error) => offer(editor, &error),
-            LoadedState::Valid(_) => offer(editor, &anyhow!("it cannot be read")),
+            LoadedState::Valid(_) => offer(editor, &anyhow!("the file cannot be read")),
         };
     }
     let trunk = Context::new(TRUNK, &editor.path.parent());
@@ -39,7 +39,7 @@ pub fn create_or_restore(mut editor: PhaseEditor) -> PlanResult {
     if briefs.any(|it| editor.overlay.exists(&trunk.file(it)))
         || branch_keys(&editor).next().is_some()
     {
-        return offer(editor, &anyhow!("it is missing, and the workflow's files are there"));
+        return offer(editor, &anyhow!("the file is missing, but other workflow files exist"));
     }
     editor.overlay.write(&editor.path, state_json::initial_state(editor.ctx.request.title()))?;
     editor.keep_folder(&trunk.folder())?;
@@ -75,7 +75,7 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
     }
     let active = match (state.active(), &state.contexts[..]) {
         (Some(context), _) | (None, [context]) => context,
-        _ => editor.ask_context(&state, "The files do not say.")?,
+        _ => editor.ask_context(&state, "The active context could not be recovered.")?,
     };
     if exists {
         let kept = editor.overlay.move_to_backup(&path, "corrupt");
@@ -90,25 +90,26 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
         editor.save_context(context, "state_restored")?;
     }
     let (description, status) = (active.description(), active.status);
-    editor.messages.push(format!("Wrote {path}, with {description} at {status}"));
+    editor.messages.push(format!("Wrote {path}; the status of {description} is {status}"));
     overview::finish_with_next_step(editor, active)
 }
 
 /// Asks whether to write `state`. The question also lists the files that would be moved.
 fn restore_question(editor: &PhaseEditor, state: &State, error: &Error) -> Question {
     let path = &editor.path;
-    let mut lines =
-        vec![format!("{path} cannot be used: {error:#}. Write the state that the files suggest?")];
+    let mut lines = vec![format!(
+        "{path} cannot be used: {error:#}. Restore it as follows from the other files?"
+    )];
     for context in &state.contexts {
         lines.push(format!("- {}", context.summary()));
         lines.extend(briefs::render_queue(context).iter().map(|item| format!("    {item}")));
     }
     lines.extend(editor.messages.iter().map(|message| message.replace("Moved", "This moves")));
     let yes =
-        if editor.overlay.exists(path) { "Yes, and keep the old file beside it" } else { "Yes" };
+        if editor.overlay.exists(path) { "Yes, and keep a backup of the old file" } else { "Yes" };
     Question::new("restore", lines.join("\n"))
         .with_option("yes", yes)
-        .with_option("no", "No, I will mend it myself")
+        .with_option("no", "No, I will fix the file myself")
 }
 
 /// Recovers a context's fields from the damaged state, because no other file has them.

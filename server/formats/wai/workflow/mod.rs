@@ -68,7 +68,7 @@ impl Workflow for Wai {
         ctx.allow_only_flags(&["--title", "--from"], "advancing a wai project")?;
         if handoff.is_archived() {
             let path = handoff.path();
-            fail!("{path} is archived; move its project back, or generate a handoff in another");
+            fail!("{path} is archived; restore its project, or use another project");
         }
         match earlier {
             Some(earlier) if handoff.is_draft() => write::run(ctx, &project, &[handoff, earlier]),
@@ -102,7 +102,7 @@ fn resume_candidate<'a>(
     let path =
         listed.path.as_ref().with_context(|| format!("{pointer} leads out of the repository"))?;
     let Some(named) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) else {
-        ctx.note(format!("{pointer} names {}, which is no handoff", listed.raw_path.value));
+        ctx.note(format!("{pointer} points to {}, which is not a handoff", listed.raw_path.value));
         return Ok(latest.map(Candidate::new));
     };
     overwrite::warn_if_overwritten(ctx, named);
@@ -110,12 +110,12 @@ fn resume_candidate<'a>(
     if entry != named {
         let (empty, written) = (named.path().file_name(), entry.path().file_name());
         ctx.note(format!(
-            "{POINTER_FILE} names {empty}, an empty template, so it counts as naming {written}"
+            "{POINTER_FILE} points to {empty}, an empty template, so {written} is used instead"
         ));
     } else if let Some(latest) = latest.filter(|latest| *latest != entry) {
         let is_order_known = entry.order_in_day > 0 || entry.date != latest.date;
         let verb = if is_order_known { "is" } else { "may be" };
-        ctx.note(format!("{} {verb} newer than what {POINTER_FILE} names", latest.path()));
+        ctx.note(format!("{} {verb} newer than the handoff in {POINTER_FILE}", latest.path()));
     }
     Ok(Some(Candidate { pointer: Some(pointer), ..Candidate::new(entry) }))
 }

@@ -39,13 +39,13 @@ impl<'a> Project<'a> {
             (None, []) if !ctx.answers.contains_key("project") => {
                 ctx.ask(first_project_question(workspace))?
             }
-            _ => ctx.ask(Question::new("project", "Which project?").with_options(options()))?,
+            _ => ctx.ask(Question::new("project", "Which wai project?").with_options(options()))?,
         };
         if regex!(r"^$|^\.|[\p{Cc}/\\:]").is_match(&name) {
-            fail!("`{name}` is not the name of a folder in {PROJECTS_DIR}");
+            fail!("`{name}` is not a valid name for a folder in {PROJECTS_DIR}");
         }
         if !known.contains(&name) && !may_be_new {
-            fail!("there is no project `{name}`; there is {}", join_list(&known, "and"));
+            fail!("there is no project `{name}`; existing projects: {}", join_list(&known, "and"));
         } else if !known.contains(&name) && !known.is_empty() {
             let text = format!("There is no project `{name}`. Which one do you mean?");
             let question = Question::new("new-project", text).with_options(options());
@@ -91,7 +91,7 @@ impl<'a> Project<'a> {
 fn first_project_question(workspace: &Workspace) -> Question {
     let folder = workspace.repo.root.file_name().unwrap_or_default();
     let name = slugify(&folder.to_string_lossy(), 6).unwrap_or("main".to_owned());
-    let text = "There is no wai project yet. Start one? (--project takes any name.)";
+    let text = "There is no wai project yet. Create one? (Use --project to choose its name.)";
     Question::new("project", text).with_option(name, "Named after this folder")
 }
 

@@ -67,7 +67,7 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let path = unique_path(workspace, &folder, &stem, "md", Numbering::Lexicographic);
     let (pointer, new) = (project.path(POINTER_FILE), path.relative_to(&project.folder));
     let length = pluralize(text.lines().count(), "line");
-    let plan = Plan::new(&path, format!("Wrote {path} ({length})\n{pointer} names it"));
+    let plan = Plan::new(&path, format!("Wrote {path} ({length})\n{pointer} now points to it"));
     let update_pointer = match workspace.document(&pointer) {
         Some(old) => Change::Edit { path: pointer, old: old.text.clone(), new },
         None => Change::Create { path: pointer, text: new },
