@@ -69,7 +69,8 @@ pub struct DesignItem {
 pub enum Progress {
     #[default]
     Pending,
-    InProgress,
+    #[strum(serialize = "in_progress")]
+    Started,
     Completed,
     Skipped,
 }
@@ -80,7 +81,7 @@ impl Progress {
     }
 
     pub fn is_open(self) -> bool {
-        matches!(self, Self::Pending | Self::InProgress)
+        matches!(self, Self::Pending | Self::Started)
     }
 }
 
@@ -209,7 +210,7 @@ impl Context {
     pub fn current_index(&self) -> Option<usize> {
         let named = self.items.iter().position(|it| Some(&it.name) == self.current_item.as_ref());
         named
-            .or_else(|| self.items.iter().position(|item| item.progress == Progress::InProgress))
+            .or_else(|| self.items.iter().position(|item| item.progress == Progress::Started))
             .or_else(|| self.items.iter().position(|item| item.progress.is_open()))
     }
 

@@ -38,7 +38,7 @@ impl Context {
     fn update_queue(&mut self) {
         let is_past_design = self.status > Status::In(Stage::Design);
         let find_item = |progress| self.items.iter().position(|item| item.progress == progress);
-        let next = find_item(Progress::InProgress).or(find_item(Progress::Pending));
+        let next = find_item(Progress::Started).or(find_item(Progress::Pending));
         for item in self.items.iter_mut().filter(|item| item.progress.is_open()) {
             item.progress = if is_past_design { Progress::Skipped } else { Progress::Pending };
         }
@@ -46,7 +46,7 @@ impl Context {
         if let Some(index) = next
             && self.is_designing()
         {
-            self.items[index].progress = Progress::InProgress;
+            self.items[index].progress = Progress::Started;
             self.current_item = Some(self.items[index].name.clone());
         }
     }

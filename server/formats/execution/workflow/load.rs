@@ -98,9 +98,8 @@ fn check_git_state(handoff: Entry) -> Vec<String> {
         && handoff.branch != repo.branch
     {
         let current = repo.branch.as_deref().unwrap_or("no branch");
-        mismatches.push(format!(
-            "Branch mismatch: the handoff was written on {branch}, and you are on {current}."
-        ));
+        let branches = format!("written on {branch}, and you are on {current}");
+        mismatches.push(format!("Branch mismatch: the handoff was {branches}."));
     }
     if let (Some(history), Some(id), None) = (&repo.history, &handoff.commit, &repo.missing_history)
         && matches!(history.resolve_ancestor(id), Ok(None))

@@ -156,7 +156,7 @@ impl Checker<'_> {
                 "is in the queue twice"
             } else if item.progress.is_open() && context.status > Status::In(Stage::Design) {
                 &format!("is still open, but the status is {}", context.status)
-            } else if is_designing && item.progress == Progress::InProgress && !is_current {
+            } else if is_designing && item.progress == Progress::Started && !is_current {
                 "is in progress, but is not the current item"
             } else {
                 continue;

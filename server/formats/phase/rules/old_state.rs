@@ -35,6 +35,6 @@ fn check(context: &RuleContext) -> Option<Finding> {
     } else {
         format!("This state file has version {version}, but the current version is {CURRENT}")
     };
-    let finding = RULE.finding(&document.location(node.span.clone()), &version.to_string());
+    let finding = RULE.finding(&document.location(node.span.clone()), version.to_string());
     Some(finding.with_message(problem, "Run `handoff migrate`").with_action("migrate"))
 }

@@ -159,14 +159,13 @@ fn infer_context(overlay: &FileOverlay, mut context: Context) -> Result<Context>
     };
     let mut items = infer_queue(&outputs);
     if status == Status::In(Stage::Design) {
-        let brief =
-            Stage::Design.brief_file().map(|name| Output::read(overlay, context.file(name)));
-        let title = brief.transpose()?.and_then(|brief| brief.title()).unwrap_or_default();
+        let brief = context.file(Stage::Design.brief_file().unwrap_or_default());
+        let title = Output::read(overlay, brief)?.title().unwrap_or_default();
         // The item that the design brief is about is still in progress, even if its spec exists.
         let briefed = find_briefed_item(&items, &title);
         let unfinished = items.iter().position(|item| item.progress.is_open());
         match briefed.or(unfinished).or(items.len().checked_sub(1)) {
-            Some(index) => items[index].progress = Progress::InProgress,
+            Some(index) => items[index].progress = Progress::Started,
             None => status = Status::In(Stage::Planning),
         }
     } else {

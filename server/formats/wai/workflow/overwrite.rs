@@ -1,5 +1,5 @@
-//! Limits the damage from `wai close`, which writes an empty template over `DATE-session-end.md` and points
-//! `.pending-resume` at it.
+//! Limits the damage from `wai close`, which writes an empty template over `DATE-session-end.md`
+//! and points `.pending-resume` at it.
 
 use super::project::Project;
 use crate::{
