@@ -216,10 +216,10 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
 #[test]
 fn a_restored_context_keeps_its_own_title_and_purpose() {
     let repo = Sandbox::new();
-    repo.act(&["generate", "--format", "phase", "--title", "Offline {notes}"]);
+    repo.act(&["generate", "--format", "phase", "Offline {notes}"]);
     // The last three names are also keys elsewhere in the state.
     for name in ["first", "build", "status", "workflow"] {
-        repo.act(&["branch", name, "--purpose", &format!("Fix the \"{name}\": {{")]);
+        repo.act(&["branch", name, "--purpose", &format!("Fix the \"{name}\" {{")]);
     }
     let (valid, text) = (repo.state(), repo.read(STATE));
     for corrupt in [

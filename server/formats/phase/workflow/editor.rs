@@ -18,7 +18,6 @@ use crate::{
     text::{path::RepoPath, phrase::collapse_whitespace},
 };
 
-/// The plan of one action while it is being built.
 pub struct PhaseEditor<'a> {
     pub ctx: &'a ActionContext<'a>,
     pub overlay: FileOverlay<'a>,

@@ -29,8 +29,7 @@ pub fn complete_build(editor: PhaseEditor, context: &Context, outputs: &Outputs)
     Ok(Plan { effects, ..plan })
 }
 
-/// Advances a cycle that is already complete. If the commit question is answered, this commits, so
-/// that the user can retry a commit or a push that failed.
+/// Advances a complete cycle, which lets the user retry a failed commit by answering its question.
 pub fn retry_commit(mut editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
     let is_answered = editor.ctx.answers.contains_key(COMMIT_QUESTION);
     let effects = if is_answered { offer_commit(&editor, context, outputs)? } else { Vec::new() };

@@ -36,7 +36,7 @@ pub fn resume_target(named: Entry) -> Entry {
 pub fn warn_if_at_risk(ctx: &ActionContext, project: &Project) {
     let workspace = ctx.workspace;
     let path = project.path(&format!("handoffs/{}-session-end.md", ctx.now.date()));
-    let Some(handoff) = workspace.entry_for(&path).filter(|handoff| has_prose(handoff)) else {
+    let Some(handoff) = workspace.entry_for(&path).filter(|it| has_prose(it)) else {
         return;
     };
     let text = &handoff.main_document().text;
