@@ -36,7 +36,9 @@ pub struct Context {
     pub notes_dir: RepoPath,
     pub status: Status,
     pub status_span: Span,
+    /// The flags of each phase, in the order of `Stage::ALL`.
     pub flags: [StageFlags; 5],
+    /// The design queue.
     pub items: Vec<DesignItem>,
     pub current_item: Option<String>,
     /// The digest of the plan that the design queue was made from.
@@ -49,6 +51,7 @@ pub struct StageFlags {
     pub completed: bool,
 }
 
+/// A part of the plan that needs its own design spec before engineering starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DesignItem {
     pub name: String,
@@ -103,10 +106,10 @@ impl State {
 
     /// Reads the state whose file is in the folder `notes`. An error says why it is unusable.
     pub fn read(root: &Node, notes: &RepoPath) -> Result<Self> {
-        let trunk = root.get(TRUNK).context("it has no `trunk`")?;
+        let trunk = root.get(TRUNK).context("the `trunk` key is missing")?;
         let mut contexts = vec![Context::read(TRUNK, trunk, notes)?];
         for branch in root.get("branches").into_iter().flat_map(Node::members) {
-            ensure!(is_valid_key(&branch.key), "a branch cannot be called `{}`", branch.key);
+            ensure!(is_valid_key(&branch.key), "`{}` is not a valid branch name", branch.key);
             contexts.push(Context::read(&branch.key, &branch.node, notes)?);
         }
         Ok(Self { active_key: non_empty_text(root, "active_context"), contexts })
@@ -128,9 +131,10 @@ impl Context {
     }
 
     fn read(key: &str, node: &Node, notes: &RepoPath) -> Result<Self> {
-        let status = node.get("status").with_context(|| format!("{key} has no `status`"))?;
+        let status =
+            node.get("status").with_context(|| format!("context `{key}` has no `status`"))?;
         let phases = node.get("workflow").filter(|phases| matches!(phases.value, Value::Object(_)));
-        let phases = phases.with_context(|| format!("{key} has no `workflow`"))?;
+        let phases = phases.with_context(|| format!("context `{key}` has no `workflow`"))?;
         let status_name = status.as_scalar().unwrap_or_default();
         let flags = Stage::ALL.map(|stage| {
             let value = |flag| phases.get_path(&[stage.name(), flag]).map(|node| &node.value);
@@ -144,8 +148,8 @@ impl Context {
             created_from: non_empty_text(node, "created_from"),
             purpose: non_empty_text(node, "purpose"),
             status: Status::from_name(status_name).with_context(|| {
-                let (name, known) = (truncate(status_name, 30), join_list(Status::NAMES, "and"));
-                format!("the status of {key}, `{name}`, is none of {known}")
+                let (name, known) = (truncate(status_name, 30), join_list(Status::NAMES, "or"));
+                format!("context `{key}` has the invalid status `{name}`; expected {known}")
             })?,
             status_span: status.span.clone(),
             flags,
@@ -156,7 +160,7 @@ impl Context {
         })
     }
 
-    /// Returns a stand-in for the parent context, which is only good for locating its files.
+    /// Returns the parent context with only its key and folder set, for locating its files.
     pub fn parent(&self) -> Option<Self> {
         let key = self.created_from.as_ref().filter(|key| *key == TRUNK || is_valid_key(key))?;
         Some(Self::new(key, &self.notes_dir))
@@ -204,10 +208,10 @@ impl Context {
 
     /// Returns the queue position of the item that is being designed, or that is next.
     pub fn current_index(&self) -> Option<usize> {
-        let first = |wanted: &dyn Fn(&DesignItem) -> bool| self.items.iter().position(wanted);
-        first(&|item| Some(&item.name) == self.current_item.as_ref())
-            .or_else(|| first(&|item| item.progress == Progress::Started))
-            .or_else(|| first(&|item| item.progress.is_open()))
+        let named = self.items.iter().position(|it| Some(&it.name) == self.current_item.as_ref());
+        named
+            .or_else(|| self.items.iter().position(|item| item.progress == Progress::Started))
+            .or_else(|| self.items.iter().position(|item| item.progress.is_open()))
     }
 
     pub fn current_design_item(&self) -> Option<&DesignItem> {
@@ -248,8 +252,8 @@ impl DesignItem {
     fn read(node: &Node) -> Result<Self> {
         let name = non_empty_text(node, "name").context("a design item has no `name`")?;
         let progress = node.get_str("status").parse().ok().with_context(|| {
-            let known = join_list(Progress::VARIANTS, "and");
-            format!("the status of the design item {name} is none of {known}")
+            let known = join_list(Progress::VARIANTS, "or");
+            format!("design item `{name}` has an invalid status; expected {known}")
         })?;
         let tasks =
             node.get_array("plan_tasks").iter().filter_map(|task| task.as_scalar()?.parse().ok());

@@ -1,13 +1,20 @@
 //! Detects the version of a state file.
 
-use crate::text::{json, phrase::truncate, regex};
+use crate::text::{
+    json::{self, Node},
+    phrase::truncate,
+    regex,
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Version {
     /// Has a single workflow, whose files are next to the state file.
+    #[strum(to_string = "3.0")]
     V3,
     /// Has `execution` where 5.0 has `engineering` and `build`.
+    #[strum(to_string = "4.0")]
     V4,
+    #[strum(to_string = "5.0")]
     Current,
 }
 
@@ -26,29 +33,23 @@ impl Version {
                 .and_then(|found| found.get(1))
                 .map_or(CURRENT, |version| version.as_str()),
         };
-        let member = |key| root.as_ref()?.get(key);
-        let branches = member("branches").into_iter().flat_map(json::Node::members);
-        let has_old_phases = branches
-            .map(|branch| &branch.node)
-            .chain(member("trunk"))
-            .filter_map(|context| context.get("workflow"))
-            .any(|phases| phases.get("execution").is_some() && phases.get("engineering").is_none());
-        let known = "only 3.0, 4.0 and 5.0 are known, so it is left untouched";
+        let known = "only versions 3.0, 4.0 and 5.0 are supported";
         match version.strip_suffix(".0").unwrap_or(version) {
             "3" => Ok(Self::V3),
             "4" => Ok(Self::V4),
-            "5" if has_old_phases => Ok(Self::V4),
+            "5" if root.as_ref().is_some_and(has_execution_phase) => Ok(Self::V4),
             "5" => Ok(Self::Current),
-            "" => Err(format!("it is a phase state with no version; {known}")),
-            _ => Err(format!("it is a phase state of version {}; {known}", truncate(version, 20))),
+            "" => Err(format!("the phase state has no version; {known}")),
+            _ => Err(format!("the phase state has version {}; {known}", truncate(version, 20))),
         }
     }
+}
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::V3 => "3.0",
-            Self::V4 => "4.0",
-            Self::Current => CURRENT,
-        }
-    }
+/// Returns whether any context still has the phases of version 4.0.
+fn has_execution_phase(root: &Node) -> bool {
+    let branches = root.get("branches").into_iter().flat_map(Node::members);
+    let contexts = branches.map(|branch| &branch.node).chain(root.get("trunk"));
+    contexts
+        .filter_map(|context| context.get("workflow"))
+        .any(|phases| phases.get("execution").is_some() && phases.get("engineering").is_none())
 }

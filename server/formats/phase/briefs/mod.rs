@@ -12,8 +12,8 @@ pub use page::render_queue;
 use page::{Page, bullet_list, captioned, memory_reference, spec_summary, task_suffix};
 
 use super::{
-    outputs::{CONSTRAINTS, Discovery, Output, Plan, RISKS, Specs, Task},
-    stage::{CODE_SPECS, Stage},
+    outputs::{CONSTRAINTS, Output, Outputs, RISKS, Task},
+    stage::Stage,
     state::{Context, Progress},
 };
 use crate::{
@@ -28,29 +28,7 @@ use crate::{
     },
 };
 
-/// The outputs that the phases of a context have produced so far.
-pub struct Outputs {
-    pub discovery: Discovery,
-    pub plan: Plan,
-    pub specs: Specs,
-    pub code_specs: Output,
-}
-
 impl Outputs {
-    pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
-        Ok(Self {
-            discovery: Discovery::read(overlay, context)?,
-            plan: Plan::read(overlay, context)?,
-            specs: Specs::read(overlay, context)?,
-            code_specs: Output::read(overlay, context.file(CODE_SPECS))?,
-        })
-    }
-
-    pub fn title(&self, context: &Context) -> String {
-        let title = self.plan.output.title().or_else(|| self.discovery.title());
-        title.unwrap_or_else(|| context.display_name.clone())
-    }
-
     /// Adds the sections "Plan Summary" and "Objective".
     fn add_plan_overview(&self, page: &mut Page) {
         let plan = &self.plan.output;
@@ -124,10 +102,7 @@ pub fn write(
     };
     let (title, description) = (one_line(&title), one_line(&context.description()));
     let header = format!("# {title}\n\n**Date:** {}\n**Context:** {description}\n", ctx.now.date());
-    ensure!(
-        !overlay.is_symlink(&path),
-        "{path} is a link, and a brief is never written through one"
-    );
+    ensure!(!overlay.is_symlink(&path), "cannot write {path}: it is a symbolic link");
     let repo = &ctx.workspace.repo;
     let is_committed = repo.history.is_some()
         && repo.work_tree.listing.get(&path).is_some()
@@ -135,7 +110,7 @@ pub fn write(
     if overlay.read(&path)?.is_some_and(|old| !is_committed && !is_unedited(&old)) {
         let backup = overlay.move_to_backup(&path, "old");
         let name = path.file_name();
-        ctx.note(format!("the earlier {name} had uncommitted words, so it is kept as {backup}"));
+        ctx.note(format!("the previous {name} had uncommitted edits, so it is kept as {backup}"));
     }
     let text = redact(&(header + &page.text)).into_owned();
     overlay.write(&path, format!("{text}\n<!-- handoff {} -->\n", git::digest(&text)))?;

@@ -23,6 +23,7 @@ use crate::{
     },
 };
 
+/// Adds one context's entries to the memory files, and remembers them for the report.
 pub struct MemoryWriter<'a, 'd> {
     overlay: &'a mut FileOverlay<'d>,
     context: &'a Context,
@@ -33,6 +34,7 @@ pub struct MemoryWriter<'a, 'd> {
     matched: Vec<String>,
 }
 
+/// The content of an architecture decision record (ADR).
 pub struct Decision {
     pub topic: String,
     /// What was chosen, if that is short enough for the title.
@@ -329,7 +331,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
             };
             format!("Added {what} to {}", self.context.notes_dir.child(file))
         };
-        let matched = format!("Found on record: {}", self.matched.join("; "));
+        let matched = format!("Already recorded: {}", self.matched.join("; "));
         let matched = (!self.matched.is_empty()).then_some(matched);
         self.added.into_iter().map(line).chain(matched).collect()
     }

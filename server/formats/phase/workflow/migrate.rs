@@ -1,6 +1,6 @@
 //! Upgrades a state file from version 3.0 or 4.0 to 5.0.
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Error, Result, anyhow, ensure};
 use serde_json::json;
 
 use super::{PhaseEditor, state_json::initial_phase};
@@ -32,35 +32,39 @@ const ARTIFACTS: [&str; 7] = [
     ".planning_research",
 ];
 
-/// Loads the state, and plans its migration if it is old. The inner error says why it is corrupt.
-pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<Result<State>> {
+pub enum LoadedState {
+    Valid(State),
+    Corrupt(Error),
+}
+
+/// Loads the state, and plans its migration if it is old. Fails if the version is not supported.
+pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<LoadedState> {
     let (text, notes) = (editor.read_text()?, editor.path.parent());
     let version =
         Version::detect(&text).map_err(|why| anyhow!("cannot use {}: {why}", editor.path))?;
-    let migrate = || -> Result<_> {
-        json::parse_strict(&text).context("it is not valid JSON")?;
-        let text = match version {
-            Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?)?,
-            Version::V4 => upgrade_phases(&text)?,
-            Version::Current => text,
-        };
-        Ok((State::parse(&text, &notes)?, text))
-    };
-    let (state, text) = match migrate() {
-        Ok(migrated) => migrated,
-        Err(error) => return Ok(Err(error)),
+    let upgraded = upgrade(text, version).and_then(|text| Ok((State::parse(&text, &notes)?, text)));
+    let (state, text) = match upgraded {
+        Ok(upgraded) => upgraded,
+        Err(error) => return Ok(LoadedState::Corrupt(error)),
     };
     if version == Version::V3 {
         move_artifacts(editor)?;
     }
     if version != Version::Current {
         editor.overlay.write(&editor.path, text)?;
-        editor.messages.push(format!(
-            "Migrated state from v{} to v{CURRENT} (added engineering phase, renamed execution → build).",
-            version.name()
-        ));
+        let changes = "added engineering phase, renamed execution → build";
+        editor.messages.push(format!("Migrated state from v{version} to v{CURRENT} ({changes})."));
     }
-    Ok(Ok(state))
+    Ok(LoadedState::Valid(state))
+}
+
+fn upgrade(text: String, version: Version) -> Result<String> {
+    json::parse_strict(&text).context("the file is not valid JSON")?;
+    match version {
+        Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?),
+        Version::V4 => upgrade_phases(&text),
+        Version::Current => Ok(text),
+    }
 }
 
 /// Moves the files that are next to the state file into `trunk/`.
@@ -79,7 +83,7 @@ fn move_into(overlay: &mut FileOverlay, path: &RepoPath, folder: &RepoPath) -> R
     let target = folder.child(path.file_name());
     ensure!(
         !overlay.is_symlink(path),
-        "{path} is a link, which a move could break; move it to {folder}/ yourself"
+        "{path} is a symbolic link, and moving it could break it; move it to {folder}/ yourself"
     );
     if overlay.is_folder(path) && overlay.is_folder(&target) {
         return overlay.list(path).iter().try_for_each(|inner| move_into(overlay, inner, &target));
@@ -99,13 +103,14 @@ fn wrap_in_trunk(text: &str) -> Result<String> {
     let editor = JsonEditor::new(text)?;
     editor.remove_key(&[], "status")?;
     editor.remove_key(&[], "active_context")?;
-    root.get("workflow").context("it has no `workflow`")?;
+    root.get("workflow").context("the `workflow` key is missing")?;
     editor.remove_key(&["workflow"], "status")?;
     let text = editor.finish();
     let (root, lines) = (parse_json(&text)?, LineIndex::new(&text));
     let workflow = root.members().iter().find(|member| member.key == "workflow");
-    let span =
-        workflow.map(|it| it.key_span.start..it.node.span.end).context("it has no `workflow`")?;
+    let span = workflow
+        .map(|it| it.key_span.start..it.node.span.end)
+        .context("the `workflow` key is missing")?;
     let indent = &text[lines.span_at(span.start).start..span.start];
     // If `workflow` does not start a line, the JSON is compact and gets no line breaks.
     let (newline, indent) =

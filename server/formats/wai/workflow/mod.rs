@@ -37,7 +37,7 @@ impl Workflow for Wai {
 
     fn is_current(&self, handoff: Entry) -> bool {
         let workspace = handoff.workspace;
-        let pointer = workspace.entry_for(&Project::of(handoff).path(POINTER_FILE));
+        let pointer = workspace.entry_for(&Project::containing(handoff).path(POINTER_FILE));
         let named = pointer.and_then(|it| workspace.entry_for(it.entries.first()?.path.as_ref()?));
         match named.filter(|named| named.is_current()) {
             Some(named) => overwrite::resume_target(named) == handoff,
@@ -55,12 +55,12 @@ impl Workflow for Wai {
     }
 
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        overwrite::warn_if_at_risk(ctx, &Project::of(handoff));
+        overwrite::warn_if_at_risk(ctx, &Project::containing(handoff));
         briefing::brief(ctx, "", handoff, find_previous(handoff))
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        let (project, earlier) = (Project::of(handoff), find_previous(handoff));
+        let (project, earlier) = (Project::containing(handoff), find_previous(handoff));
         if ctx.request.action() == Action::TakeOver {
             overwrite::warn_if_at_risk(ctx, &project);
             return briefing::take_over(ctx, handoff, earlier);
@@ -68,17 +68,19 @@ impl Workflow for Wai {
         ctx.allow_only_flags(&["--title", "--from"], "advancing a wai project")?;
         if handoff.is_archived() {
             let path = handoff.path();
-            fail!("{path} is archived; move its project back, or generate a handoff in another");
+            fail!("{path} is archived; restore its project, or use another project");
         }
-        let sources = [handoff].into_iter().chain(earlier.filter(|_| handoff.is_draft()));
-        write::run(ctx, &project, &sources.collect::<Vec<_>>())
+        match earlier {
+            Some(earlier) if handoff.is_draft() => write::run(ctx, &project, &[handoff, earlier]),
+            _ => write::run(ctx, &project, &[handoff]),
+        }
     }
 }
 
 /// Returns the last written handoff before this one, which supplies what a draft lacks. A template
 /// from `wai close` has no number, so it may be newer than the numbered handoffs of the same day.
 fn find_previous(handoff: Entry) -> Option<Entry> {
-    let all = Project::of(handoff).handoffs();
+    let all = Project::containing(handoff).handoffs();
     let is_unnumbered = handoff.order_in_day == 0;
     let start =
         all.iter().rposition(|it| *it == handoff || is_unnumbered && it.date == handoff.date)?;
@@ -100,7 +102,7 @@ fn resume_candidate<'a>(
     let path =
         listed.path.as_ref().with_context(|| format!("{pointer} leads out of the repository"))?;
     let Some(named) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) else {
-        ctx.note(format!("{pointer} names {}, which is no handoff", listed.raw_path.value));
+        ctx.note(format!("{pointer} points to {}, which is not a handoff", listed.raw_path.value));
         return Ok(latest.map(Candidate::new));
     };
     overwrite::warn_if_overwritten(ctx, named);
@@ -108,12 +110,12 @@ fn resume_candidate<'a>(
     if entry != named {
         let (empty, written) = (named.path().file_name(), entry.path().file_name());
         ctx.note(format!(
-            "{POINTER_FILE} names {empty}, an empty template, so it counts as naming {written}"
+            "{POINTER_FILE} points to {empty}, an empty template, so {written} is used instead"
         ));
     } else if let Some(latest) = latest.filter(|latest| *latest != entry) {
         let is_order_known = entry.order_in_day > 0 || entry.date != latest.date;
         let verb = if is_order_known { "is" } else { "may be" };
-        ctx.note(format!("{} {verb} newer than what {POINTER_FILE} names", latest.path()));
+        ctx.note(format!("{} {verb} newer than the handoff in {POINTER_FILE}", latest.path()));
     }
     Ok(Some(Candidate { pointer: Some(pointer), ..Candidate::new(entry) }))
 }

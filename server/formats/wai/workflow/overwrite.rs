@@ -1,5 +1,5 @@
-//! Copes with `wai close`, which writes an empty template over `DATE-session-end.md` and points
-//! `.pending-resume` at it.
+//! Limits the damage from `wai close`, which writes an empty template over `DATE-session-end.md`
+//! and points `.pending-resume` at it.
 
 use super::project::Project;
 use crate::{
@@ -21,12 +21,13 @@ pub fn has_prose(handoff: &Handoff) -> bool {
 }
 
 /// Returns the handoff to resume when the pointer names `named`. If that is an empty template,
-/// returns the latest written handoff that sorts after it, since the template has no content.
+/// returns the latest written handoff that sorts after it. The template sorts first in its day
+/// because its name has no number, although `wai close` wrote it later.
 pub fn resume_target(named: Entry) -> Entry {
     if !named.is_draft() || has_prose(&named) {
         return named;
     }
-    let handoffs = Project::of(named).handoffs();
+    let handoffs = Project::containing(named).handoffs();
     let mut later = handoffs.into_iter().rev().take_while(|other| *other != named);
     later.find(|other| has_prose(other)).unwrap_or(named)
 }
@@ -35,7 +36,7 @@ pub fn resume_target(named: Entry) -> Entry {
 pub fn warn_if_at_risk(ctx: &ActionContext, project: &Project) {
     let workspace = ctx.workspace;
     let path = project.path(&format!("handoffs/{}-session-end.md", ctx.now.date()));
-    let Some(handoff) = workspace.entry_for(&path).filter(|handoff| has_prose(handoff)) else {
+    let Some(handoff) = workspace.entry_for(&path).filter(|it| has_prose(it)) else {
         return;
     };
     let text = &handoff.main_document().text;

@@ -33,6 +33,10 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let title = prose.title(ctx).map_or(String::new(), |title| format!(" — {title}"));
     let agent = ctx.request.author().or(prose.field("agent"));
     let (context, matrix) = (render_context(ctx)?, matrix::render_summary(project)?);
+    let phase = project.phase().unwrap_or_else(|error| {
+        ctx.note(format!("the phase is written as `unknown`: {error:#}"));
+        "unknown".to_owned()
+    });
     let inherit = |role| {
         let (source, text) = sources.iter().find_map(|it| Some((it, carry_over(it, role)?)))?;
         if role == Role::NextSteps {
@@ -56,14 +60,14 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let text = format!(
         "---\ndate: {date}\nproject: {}\nphase: {}\n{}---\n\n# Session Handoff{title}\n{sections}",
         yaml_string(project.folder.file_name()),
-        yaml_string(&project.phase()),
+        yaml_string(&phase),
         agent.map_or(String::new(), |agent| format!("agent: {}\n", yaml_string(agent))),
     );
     let (folder, stem) = (project.path("handoffs"), format!("{date}-session-end"));
     let path = unique_path(workspace, &folder, &stem, "md", Numbering::Lexicographic);
     let (pointer, new) = (project.path(POINTER_FILE), path.relative_to(&project.folder));
     let length = pluralize(text.lines().count(), "line");
-    let plan = Plan::new(&path, format!("Wrote {path} ({length})\n{pointer} names it"));
+    let plan = Plan::new(&path, format!("Wrote {path} ({length})\n{pointer} now points to it"));
     let update_pointer = match workspace.document(&pointer) {
         Some(old) => Change::Edit { path: pointer, old: old.text.clone(), new },
         None => Change::Create { path: pointer, text: new },
