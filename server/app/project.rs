@@ -80,9 +80,9 @@ impl Project {
     pub fn has_relevant_buffer(root: &Path, buffers: &Buffers) -> bool {
         let (_, settings, _) = read_settings(root, buffers);
         buffers.iter().any(|(path, text)| {
-            let claim = settings.claim(path);
+            let origin = settings.origin(path);
             path.as_str() == SETTINGS_FILE
-                || READERS.iter().any(|format| format.matches_file(path, text, claim))
+                || READERS.iter().any(|format| format.matches_file(path, text, origin))
         })
     }
 

@@ -94,7 +94,7 @@ fn read_prose(source: &Path) -> Result<Value> {
     };
     let file = read().with_context(|| format!("cannot read --from {}", source.display()))?;
     file.encoding.context("the --from input is not valid UTF-8; save it as UTF-8")?;
-    json::parse_strict(&file.text).context("the --from input is not valid JSON")
+    json::parse_unique_keys(&file.text).context("the --from input is not valid JSON")
 }
 
 /// Prints notes to standard error, because some reports on standard output have a fixed format.

@@ -128,7 +128,7 @@ fn editing_the_line_or_moving_the_file_keeps_its_origin() {
 
 #[test]
 fn a_name_that_is_copied_down_a_chain_stays_stale() {
-    let saying = |link: Link| link.saying("Where We Are", "- `warm_up` runs first.");
+    let saying = |link: Link| link.with_line("Where We Are", "- `warm_up` runs first.");
     let repo = repo_with_code().with(&saying(Link::first()));
     repo.commit("Hand off");
     repo.commit_removal();

@@ -49,10 +49,10 @@ pub fn plan_rename(handoff: Entry, name: &str) -> Result<Moves> {
         let to = new.parent().child(&format!("{}{part}.{}", new.file_stem(), new.extension()));
         ensure_inside_repo(&workspace.repo.root, &to)?;
         ensure!(!workspace.repo.work_tree.exists(&to), "{to} already exists; choose another name");
-        let claim = workspace.settings.claim(&to);
+        let origin = workspace.settings.origin(&to);
         ensure!(
             document.path != *handoff.path()
-                || READERS.iter().any(|it| it.matches_file(&to, &document.text, claim)),
+                || READERS.iter().any(|it| it.matches_file(&to, &document.text, origin)),
             "{to} would not be recognised as a handoff; keep the prefix of the current file name"
         );
         moves.insert(document.path.clone(), to);

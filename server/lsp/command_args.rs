@@ -71,7 +71,8 @@ impl CommandArgs {
             let path = resolve_path(&self.root, file)?;
             let file = TextFile::read(&path.to_path(&self.root));
             let text = file.with_context(|| format!("cannot read the `from` file {path}"))?.text;
-            json::parse_strict(&text).context(format!("the `from` file {path} is not valid JSON"))
+            json::parse_unique_keys(&text)
+                .context(format!("the `from` file {path} is not valid JSON"))
         };
         request.resolve(|path| resolve_path(&self.root, path), read_prose)?;
 

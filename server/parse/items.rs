@@ -86,7 +86,7 @@ impl Handoff {
 fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
     let is_nested = |block: &&Block| match block.kind {
         BlockKind::Item { depth } => depth > 1,
-        BlockKind::Paragraph | BlockKind::Fence { .. } => {
+        BlockKind::Paragraph | BlockKind::CodeBlock { .. } => {
             document.line_at(block.span.start).starts_with([' ', '\t'])
         }
         _ => false,
@@ -94,7 +94,7 @@ fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
     let (mut items, mut blocks) = (Vec::new(), document.outline.blocks.iter());
     while let Some(first) = blocks.next() {
         let mut span = match first.kind {
-            BlockKind::Heading | BlockKind::TableHead | BlockKind::Fence { .. } => continue,
+            BlockKind::Heading | BlockKind::TableHead | BlockKind::CodeBlock { .. } => continue,
             BlockKind::TableRow => document.lines.span_at(first.span.start),
             _ => first.span.clone(),
         };
@@ -102,7 +102,7 @@ fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
         for nested in blocks.peeking_take_while(is_nested) {
             lines_end = nested.span.end;
             // Code at the end belongs to the item's lines, but not to its text.
-            if !matches!(nested.kind, BlockKind::Fence { .. }) {
+            if !matches!(nested.kind, BlockKind::CodeBlock { .. }) {
                 span.end = nested.span.end;
             }
         }

@@ -125,7 +125,7 @@ impl Passage {
             == SectionContent::Written
     }
 
-    pub fn means_none(&self) -> bool {
+    pub fn is_none(&self) -> bool {
         none::is_none(&self.to_markdown())
     }
 
@@ -192,7 +192,7 @@ impl Passage {
         let mut starts = starts.collect_vec();
         starts.retain(|(kind, line)| match kind {
             BlockKind::Item { depth } => *depth == 1,
-            BlockKind::Fence { .. } => false,
+            BlockKind::CodeBlock { .. } => false,
             _ => indent_width(document.slice(line)) == 0,
         });
         let (mut items, mut columns) = (Vec::new(), Vec::new());
@@ -218,7 +218,7 @@ impl Passage {
             }
         }
         items.extend(subsections.into_iter().map(|part| part.passage));
-        items.retain(|it| !it.means_none() && Self::new("", &it.to_markdown()).has_content());
+        items.retain(|it| !it.is_none() && Self::new("", &it.to_markdown()).has_content());
         items
     }
 }

@@ -164,7 +164,7 @@ pub fn classify_content(document: &Document, body: &Span, title: &str) -> Sectio
     let scaffold =
         regex!(r"(?m)^[ \t]*(?:#{1,6} .*|```.*|~~~.*|[0-9]+[.)][ \t\r]*|[-*+] \[ \][ \t\r]*)$");
     let has_fenced_text = document.outline.blocks_in(body).iter().any(|block| {
-        matches!(block.kind, BlockKind::Fence { .. })
+        matches!(block.kind, BlockKind::CodeBlock { .. })
             && document.slice(&block.span).contains(char::is_alphanumeric)
     });
     let rest = scaffold.replace_all(&unprompted, "");

@@ -22,7 +22,7 @@ pub fn find_paths(document: &Document) -> Vec<RepoPath> {
     let status =
         regex!(r#"^(?:(?:[ MA]M|[MA] |\?\?) |\s*(?:modified|new file): +)(?:[^\s"]+|"[^"]+")\s*$"#);
     let blocks = document.outline.blocks.iter();
-    let fences = blocks.filter(|block| matches!(block.kind, BlockKind::Fence { .. }));
+    let fences = blocks.filter(|block| matches!(block.kind, BlockKind::CodeBlock { .. }));
     let lines = fences.flat_map(|fence| document.slice(&fence.span).lines());
     lines.filter(|line| status.is_match(line)).filter_map(parse_status_line).collect()
 }

@@ -126,7 +126,7 @@ fn find_mistyped<'a>(handoff: &'a Handoff, title: &str) -> Option<&'a Section> {
 /// Returns the start of a code block or a comment whose closing marker seems to be missing.
 fn find_unclosed_block(document: &Document) -> Option<usize> {
     let blocks = document.outline.blocks.iter();
-    let fences = blocks.filter(|block| matches!(block.kind, BlockKind::Fence { .. }));
+    let fences = blocks.filter(|block| matches!(block.kind, BlockKind::CodeBlock { .. }));
     let fence = fences.map(|fence| &fence.span).find(|span| {
         let is_short_marker = document.line_at(span.start).matches('`').count() == 3;
         let runs_into_another =
@@ -201,7 +201,7 @@ mod tests {
 
     #[test]
     fn an_unclosed_code_block_is_reported_as_the_cause() {
-        let repo = Sandbox::new().with(&Link::first().saying("Key Decisions", "```\nmake test"));
+        let repo = Sandbox::new().with(&Link::first().with_line("Key Decisions", "```\nmake test"));
         let finding = repo.single_finding("missing-section");
         assert!(finding.advice.contains("never closed") && finding.fixes.is_empty());
     }

@@ -106,7 +106,7 @@ impl StatementChecker<'_> {
     fn has_neutral_lead_in(&self, earlier: &[Block]) -> bool {
         earlier.iter().rev().find(|block| !self.is_in_list(block)).is_none_or(|block| {
             let text = self.mask_block(block);
-            matches!(block.kind, BlockKind::Heading | BlockKind::Fence { .. })
+            matches!(block.kind, BlockKind::Heading | BlockKind::CodeBlock { .. })
                 || is_neutral(&text)
                 || is_plain(&text, false)
         })

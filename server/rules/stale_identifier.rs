@@ -68,8 +68,8 @@ mod tests {
 
     #[test]
     fn the_finding_names_the_commit_and_the_fix_writes_the_new_name() {
-        let link =
-            Link::first().saying("Where We Are", "- `load_tokens(path)` and `save_tokens` work.");
+        let link = Link::first()
+            .with_line("Where We Are", "- `load_tokens(path)` and `save_tokens` work.");
         let repo = repo_with_old_code(&link);
         repo.write("src/store.rs", OLD_CODE.replace("load_tokens", "load_tokens_once"));
         let commit = repo.commit("Load once");
@@ -86,7 +86,7 @@ mod tests {
     #[test]
     fn a_different_function_on_the_same_line_is_not_a_rename() {
         let repo =
-            repo_with_old_code(&Link::first().saying("Where We Are", "- `load_tokens` works."));
+            repo_with_old_code(&Link::first().with_line("Where We Are", "- `load_tokens` works."));
         repo.write(
             "src/store.rs",
             "pub fn load_token(id: u8) -> u8 { id }\npub fn save_tokens() {}\n",
@@ -142,7 +142,7 @@ mod tests {
             "```\npanic in load_tokens\n```",
             "- Swap `load_tokens` for `read_tokens`.",
         ] {
-            let repo = repo_with_old_code(&Link::first().saying("Where We're Going", line));
+            let repo = repo_with_old_code(&Link::first().with_line("Where We're Going", line));
             repo.write("src/store.rs", OLD_CODE.replace("load_tokens", "read_tokens"));
             assert!(repo.single_finding("stale-identifier").safe_fix().is_none(), "{line}");
         }
@@ -150,8 +150,8 @@ mod tests {
 
     #[test]
     fn a_mention_about_past_work_is_info_and_is_not_rewritten() {
-        let first = Link::first().saying("Where We Are", "- `load_tokens` works.");
-        let second = first.next().saying("What We Tried", "- Caching in `load_tokens`.");
+        let first = Link::first().with_line("Where We Are", "- `load_tokens` works.");
+        let second = first.next().with_line("What We Tried", "- Caching in `load_tokens`.");
         let repo = repo_with_old_code(&first).with(&second);
         repo.commit("Hand off");
         repo.write("src/store.rs", OLD_CODE.replace("load_tokens", "read_tokens"));

@@ -90,7 +90,7 @@ fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
     let before = &document.text[document.lines.span_at(start).start..start];
     let block = document.outline.blocks_in(&(0..start + 1)).last().map(|block| &block.kind);
     let is_quotation = match block {
-        Some(BlockKind::Fence { language }) => {
+        Some(BlockKind::CodeBlock { language }) => {
             mention.role != Role::QuickStart
                 && matches!(language.trim(), "" | "text" | "txt" | "log" | "console" | "output")
         }

@@ -54,7 +54,7 @@ pub fn parse(source: &str) -> Result<Node, SyntaxError> {
 }
 
 /// Parses JSON and rejects repeated keys, because the first value would be silently lost.
-pub fn parse_strict(text: &str) -> anyhow::Result<serde_json::Value> {
+pub fn parse_unique_keys(text: &str) -> anyhow::Result<serde_json::Value> {
     let value = serde_json::from_str(text)?;
     for (_, node) in parse(text).iter().flat_map(Node::walk) {
         let mut seen = rustc_hash::FxHashSet::default();

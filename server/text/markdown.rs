@@ -49,7 +49,7 @@ pub enum BlockKind {
     TableHead,
     TableRow,
     /// A fenced or indented code block.
-    Fence {
+    CodeBlock {
         language: String,
     },
     /// A string value in a JSON text.
@@ -134,7 +134,7 @@ impl Outline {
 
     pub fn is_fenced(&self, offset: usize) -> bool {
         self.blocks_in(&(0..offset + 1)).last().is_some_and(|block| {
-            matches!(block.kind, BlockKind::Fence { .. }) && block.span.contains(&offset)
+            matches!(block.kind, BlockKind::CodeBlock { .. }) && block.span.contains(&offset)
         })
     }
 }
@@ -174,7 +174,7 @@ impl OutlineBuilder<'_> {
                     }
                     CodeBlockKind::Indented => (String::new(), span.start),
                 };
-                self.start_block(BlockKind::Fence { language }, start);
+                self.start_block(BlockKind::CodeBlock { language }, start);
             }
             Event::Start(Tag::TableHead) => self.start_block(BlockKind::TableHead, span.start),
             Event::Start(Tag::TableRow) => self.start_block(BlockKind::TableRow, span.start),

@@ -73,7 +73,7 @@ impl LoadOptions<'_> {
     }
 
     fn origin(&self, path: &RepoPath) -> FileOrigin {
-        match self.settings.claim(path) {
+        match self.settings.origin(path) {
             FileOrigin::Discovered if self.explicit_paths.contains(path) => FileOrigin::Explicit,
             origin => origin,
         }
@@ -239,7 +239,7 @@ impl Scanner<'_> {
         let documents = parts.iter().map(|part| part.document.clone()).collect_vec();
         if let Some(old) = self.previous_handoff(path, format)
             && old.documents.iter().map(Arc::as_ptr).eq(documents.iter().map(Arc::as_ptr))
-            && (self.has_same_settings() || settings.claim(path) != FileOrigin::Template)
+            && (self.has_same_settings() || settings.origin(path) != FileOrigin::Template)
         {
             return old.clone();
         }

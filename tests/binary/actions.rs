@@ -9,7 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::{
-    run::{BINARY, each},
+    run::{BINARY, field_values},
     sandbox::Sandbox,
 };
 
@@ -53,11 +53,11 @@ impl Sandbox {
 
     /// Runs an action with `prose` on standard input, and asserts that it succeeds.
     #[track_caller]
-    pub fn act_with(&self, arguments: &[&str], prose: &Value) -> Acted {
+    pub fn act_with(&self, arguments: &[&str], prose: &Value) -> ActionOutput {
         let (code, result) = self.attempt(arguments, prose);
         assert_eq!(code, 0, "{result:#}");
         let text = |field: &str| result[field].as_str().unwrap_or_default().to_owned();
-        Acted {
+        ActionOutput {
             path: text("handoff"),
             report: text("report"),
             notes: result["notes"].to_string(),
@@ -66,26 +66,26 @@ impl Sandbox {
     }
 
     #[track_caller]
-    pub fn act(&self, arguments: &[&str]) -> Acted {
+    pub fn act(&self, arguments: &[&str]) -> ActionOutput {
         self.act_with(arguments, &Value::Null)
     }
 
     /// Asserts that an action asks a question and writes nothing. Returns `ID: OPTION OPTION…`.
     #[track_caller]
-    pub fn asks(&self, arguments: &[&str]) -> String {
+    pub fn expect_question(&self, arguments: &[&str]) -> String {
         let before = self.files();
         let (code, result) = self.attempt(arguments, &Value::Null);
         assert_eq!((code, &before), (3, &self.files()), "{result:#}");
         format!(
             "{}: {}",
             result["question"]["id"].as_str().unwrap(),
-            each(&result["question"]["options"], "id").join(" ")
+            field_values(&result["question"]["options"], "id").join(" ")
         )
     }
 
     /// Asserts that an action fails and writes nothing. Returns the error message.
     #[track_caller]
-    pub fn refuses(&self, arguments: &[&str]) -> String {
+    pub fn expect_error(&self, arguments: &[&str]) -> String {
         let before = self.files();
         let (code, result) = self.attempt(arguments, &Value::Null);
         assert_eq!((code, &before), (2, &self.files()), "{result:#}");
@@ -94,7 +94,7 @@ impl Sandbox {
 
     /// Returns the rule of each finding that `check` reports, at any level.
     pub fn rules(&self) -> Vec<String> {
-        each(&self.json(&[])["findings"], "rule").into_iter().map(str::to_owned).collect()
+        field_values(&self.json(&[])["findings"], "rule").into_iter().map(str::to_owned).collect()
     }
 
     /// Replaces each prompt with `answer`. Asserts that `check` finds only the prompts before
@@ -111,7 +111,7 @@ impl Sandbox {
 }
 
 /// The result of a successful action.
-pub struct Acted {
+pub struct ActionOutput {
     pub path: String,
     pub report: String,
     pub notes: String,

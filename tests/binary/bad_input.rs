@@ -2,17 +2,17 @@
 
 use crate::{
     link::Link,
-    run::{each, json_in, naming_load_tokens},
+    run::{field_values, json_in, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
 #[test]
 fn missing_history_is_reported_once_and_the_check_continues() {
-    let full = Sandbox::after_a_rename(&naming_load_tokens());
+    let full = Sandbox::with_renamed_function(&mentioning_load_tokens());
     let shallow = Sandbox::without_git();
     full.git(&["clone", "--depth=1", "--no-local", ".", shallow.root.to_str().unwrap()]);
     let (no_git, no_commit) = (Sandbox::without_git(), Sandbox::new());
-    let broken = Sandbox::after_a_rename(&naming_load_tokens());
+    let broken = Sandbox::with_renamed_function(&mentioning_load_tokens());
     broken.write(".git/HEAD", "nonsense");
     for (repo, expected) in [
         (no_git, "not in a git"),
@@ -20,11 +20,11 @@ fn missing_history_is_reported_once_and_the_check_continues() {
         (shallow, "shallow clone"),
         (broken, "could not be read"),
     ] {
-        let repo = repo.with(&naming_load_tokens());
+        let repo = repo.with(&mentioning_load_tokens());
         let report = repo.json(&[]);
-        assert_eq!(each(&report["findings"], "rule"), ["unknown-identifier"], "{expected}");
+        assert_eq!(field_values(&report["findings"], "rule"), ["unknown-identifier"], "{expected}");
         assert!(
-            matches!(each(&report["skipped"], "reason")[..], [reason] if reason.contains(expected)),
+            matches!(field_values(&report["skipped"], "reason")[..], [reason] if reason.contains(expected)),
             "{report}"
         );
         let output = repo.run(&["check"]);
@@ -34,22 +34,22 @@ fn missing_history_is_reported_once_and_the_check_continues() {
 
 #[test]
 fn a_partial_clone_is_reported() {
-    let full = Sandbox::after_a_rename(&naming_load_tokens());
+    let full = Sandbox::with_renamed_function(&mentioning_load_tokens());
     full.git(&["config", "uploadpack.allowFilter", "true"]);
     let partial = Sandbox::without_git();
     full.git(&["clone", "--filter=blob:none", "--no-local", ".", partial.root.to_str().unwrap()]);
     let report = partial.json(&[]);
-    assert_eq!(each(&report["findings"], "severity"), ["info"]);
-    assert!(each(&report["skipped"], "reason")[0].contains("lacks some old files"));
+    assert_eq!(field_values(&report["findings"], "severity"), ["info"]);
+    assert!(field_values(&report["skipped"], "reason")[0].contains("lacks some old files"));
 }
 
 #[test]
 fn each_linked_worktree_is_checked_against_its_own_head() {
-    let repo = Sandbox::after_a_rename(&naming_load_tokens());
+    let repo = Sandbox::with_renamed_function(&mentioning_load_tokens());
     repo.git(&["worktree", "add", "--detach", "before", "HEAD~"]);
     repo.git(&["worktree", "add", "-b", "side", "after"]);
-    assert!(each(&json_in(&repo.root.join("before"), &[])["findings"], "rule").is_empty());
-    assert_eq!(each(&repo.json(&[])["findings"], "rule"), ["stale-identifier"]);
+    assert!(field_values(&json_in(&repo.root.join("before"), &[])["findings"], "rule").is_empty());
+    assert_eq!(field_values(&repo.json(&[])["findings"], "rule"), ["stale-identifier"]);
     assert_eq!(json_in(&repo.root.join("after"), &[]), repo.json(&[]));
 }
 
@@ -61,8 +61,8 @@ fn an_unreadable_file_does_not_affect_other_files() {
     repo.write("docs/HANDOFF.md", "x".repeat(5 << 20));
     repo.commit("Hand off");
     let report = repo.json(&[]);
-    assert_eq!(each(&report["findings"], "rule"), ["missing-section"]);
-    let reasons = each(&report["skipped"], "reason");
+    assert_eq!(field_values(&report["findings"], "rule"), ["missing-section"]);
+    let reasons = field_values(&report["skipped"], "reason");
     assert!(
         reasons.len() == 2 && reasons[0].contains("1 MiB") && reasons[1].contains("binary"),
         "{reasons:?}"
@@ -77,7 +77,7 @@ fn a_link_out_of_the_repository_is_read_only_when_named_and_never_written() {
         (Sandbox::new(), Sandbox::without_git().with(&Link::first().without("The Goal")));
     std::os::unix::fs::symlink(outside.root.join(Link::first().path), repo.root.join("HANDOFF.md"))
         .unwrap();
-    assert!(each(&repo.json(&[])["skipped"], "reason")[0].contains("link out of"));
+    assert!(field_values(&repo.json(&[])["skipped"], "reason")[0].contains("link out of"));
     assert_eq!(repo.run(&["check", "HANDOFF.md"]).code, 1);
     assert_eq!(repo.run(&["check", "--fix", "HANDOFF.md"]).code, 2);
     assert_eq!(outside.read(&Link::first().path), Link::first().without("The Goal").text);
@@ -85,8 +85,8 @@ fn a_link_out_of_the_repository_is_read_only_when_named_and_never_written() {
 
 #[test]
 fn encoding_and_line_endings_do_not_change_the_findings() {
-    let link = naming_load_tokens().without("Open Questions");
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens().without("Open Questions");
+    let repo = Sandbox::with_renamed_function(&link);
     let expected = repo.json(&[]);
     let utf16 =
         format!("\u{feff}{}", link.text).encode_utf16().flat_map(u16::to_le_bytes).collect();

@@ -37,7 +37,8 @@ fn the_chain_tag_is_the_epic_or_else_the_issues_in_progress() {
         assert_has(&repo_with_beads(&list).act(&["generate"]).report, &[&format!("Chain: {tag}")]);
     }
     assert_eq!(
-        repo_with_beads(&active(&["a-1", "a-2", "a-3", "a-4", "a-5"])).asks(&["generate"]),
+        repo_with_beads(&active(&["a-1", "a-2", "a-3", "a-4", "a-5"]))
+            .expect_question(&["generate"]),
         "tag: a-1 a-2 a-3 a-4 a-5"
     );
 }

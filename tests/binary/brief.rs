@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{actions::assert_has, link::Link, run::each, sandbox::Sandbox};
+use crate::{actions::assert_has, link::Link, run::field_values, sandbox::Sandbox};
 
 /// Returns a repository whose first commit has `link` and some code.
 fn repo_with_handoff(link: &Link) -> Sandbox {
@@ -15,7 +15,7 @@ fn repo_with_handoff(link: &Link) -> Sandbox {
 /// Returns a repository in which a rename, a changed value and a finished step follow the handoff.
 fn repo_with_later_commits() -> Sandbox {
     let link = Link::first()
-        .saying("Where We Are", "- `load_tokens` in `src/store.rs` obeys `MAX_AGE = 300`.")
+        .with_line("Where We Are", "- `load_tokens` in `src/store.rs` obeys `MAX_AGE = 300`.")
         .with_body("Where We're Going", "1. Add `evict_oldest`.\n2. Measure it.\n3. Ship it.")
         .with_body("Quick Start for Next Session", "Next action: write `evict_oldest`.");
     let repo = repo_with_handoff(&link);
@@ -95,7 +95,7 @@ fn a_budget_drops_whole_parts_from_the_end_and_names_them() {
         let titles: Vec<_> = rest.lines().filter_map(|line| line.strip_prefix("## ")).collect();
         assert_has(dropped, &titles);
     }
-    assert_has(&repo.refuses(&["brief", "--budget", "20"]), &["at least"]);
+    assert_has(&repo.expect_error(&["brief", "--budget", "20"]), &["at least"]);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() 
     let status = "```\n M src/store.rs\n?? src/evict.rs\n```";
     let repo = repo_with_handoff(&Link::first());
     repo.day.set(6);
-    let repo = repo.with(&Link::first().next().saying("Where We Are", status));
+    let repo = repo.with(&Link::first().next().with_line("Where We Are", status));
     repo.write("src/store.rs", "fn other() {}\n");
     repo.write("src/evict.rs", "fn evict() {}\n");
     assert!(!repo.act(&["brief"]).report.contains("Uncommitted work that is gone"));
@@ -115,7 +115,7 @@ fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() 
 #[test]
 fn only_beads_closed_after_the_handoff_are_reported() {
     let repo =
-        repo_with_handoff(&Link::first().saying("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
+        repo_with_handoff(&Link::first().with_line("Where We Are", "- See bd-1, bd-2 and bd-3.1."));
     let bead = |id, day| json!({"id": id, "title": "Evict", "status": "closed", "closed_at": format!("2026-01-0{day}T12:00:00Z")});
     repo.write(
         ".beads/issues.jsonl",
@@ -155,11 +155,11 @@ fn a_handoff_on_a_merged_branch_is_skipped_if_another_is_live() {
 #[test]
 fn items_that_a_chain_dropped_are_listed_with_their_source() {
     let first = Link::first()
-        .saying("Key Decisions", "- Entries are compressed with zstd, since disk is scarce.")
-        .saying("User Feedback & Preferences", "- Never push on a Friday.")
+        .with_line("Key Decisions", "- Entries are compressed with zstd, since disk is scarce.")
+        .with_line("User Feedback & Preferences", "- Never push on a Friday.")
         .with_body("Open Questions", "- Should eviction be random?\n- Who owns the dashboard?");
-    let second = first.next().saying("Since Last Handoff", "- Random eviction was rejected.");
-    let third = second.next().saying("Key Decisions", "- We compress each entry (zstd).");
+    let second = first.next().with_line("Since Last Handoff", "- Random eviction was rejected.");
+    let third = second.next().with_line("Key Decisions", "- We compress each entry (zstd).");
     let repo = repo_with_handoff(&first).with(&second).with(&third);
     let (brief, source) = (repo.act(&["brief"]).report, first.name());
     let expected = format!(
@@ -177,7 +177,10 @@ fn items_that_a_chain_dropped_are_listed_with_their_source() {
             "Unchanged: The Goal",
         ],
     );
-    assert_eq!(each(&diff.result["forgotten"], "kind"), ["preference", "question", "decision"]);
+    assert_eq!(
+        field_values(&diff.result["forgotten"], "kind"),
+        ["preference", "question", "decision"]
+    );
 }
 
 #[test]
@@ -188,7 +191,7 @@ fn a_single_file_is_compared_with_its_previous_version() {
         "# Cache\n\n## State\n\nSlow.\n\n## Constraints\n\n- No new dependencies.\n",
     );
     let first = repo.commit("Start");
-    assert_has(&repo.refuses(&["diff"]), &["nothing to compare"]);
+    assert_has(&repo.expect_error(&["diff"]), &["nothing to compare"]);
     repo.write("HANDOFF.md", "# Cache\r\n\r\n## State\r\n\r\nFast.\r\n");
     for _ in ["uncommitted", "committed"] {
         let changes = "## State (changed)\n- Slow.\n+ Fast.\n\n## Constraints (dropped)";
@@ -293,7 +296,7 @@ fn a_failed_attempt_removed_during_the_session_leaves_the_handoff_current() {
     );
     repo.commit("Give up");
     assert_eq!(repo.act(&["brief"]).result["verdict"], "current");
-    assert_eq!(each(&repo.json(&[])["findings"], "subject"), ["LeakyBucket"]);
+    assert_eq!(field_values(&repo.json(&[])["findings"], "subject"), ["LeakyBucket"]);
 }
 
 #[test]
@@ -303,7 +306,7 @@ fn a_name_inside_a_longer_name_does_not_make_the_next_action_look_done() {
         ("Add evict_old to the store.", "Add evict"),
     ] {
         let link = Link::first()
-            .saying("Where We Are", "- `evict_old_entries` is only a sketch.")
+            .with_line("Where We Are", "- `evict_old_entries` is only a sketch.")
             .with_body("Where We're Going", &format!("1. {step}\n2. Measure it.\n3. Ship it."))
             .with_body("Quick Start for Next Session", &format!("Next action: {action}"));
         let repo = repo_with_handoff(&link);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     client::{Client, apply_edits},
     link::Link,
-    run::naming_load_tokens,
+    run::mentioning_load_tokens,
     sandbox::Sandbox,
 };
 
@@ -15,8 +15,8 @@ fn kinds(items: &Value) -> Vec<u64> {
 
 #[test]
 fn a_hover_is_plain_text_for_a_client_that_prefers_it() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let capabilities = json!({"textDocument": {"hover": {"contentFormat": ["plaintext"]}}});
     let mut client = Client::with_exact_capabilities(&repo, capabilities);
     client.open(&link.path, &link.text.replace("load_tokens", "read_tokens"));
@@ -29,8 +29,8 @@ fn a_hover_is_plain_text_for_a_client_that_prefers_it() {
 
 #[test]
 fn without_code_action_literals_a_fix_is_a_command_that_applies_the_edit() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     for applies_edits in [false, true] {
         let mut client = Client::with_exact_capabilities(
             &repo,

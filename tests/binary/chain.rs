@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{
     actions::{assert_has, today},
     link::Link,
-    run::each,
+    run::field_values,
     sandbox::Sandbox,
 };
 
@@ -97,9 +97,9 @@ fn full_lifecycle_from_generate_to_archive() {
         &["chain standalone-", "* └ HANDOFF_speed", "COMPLETED", "today", "no findings"],
     );
     repo.commit("Hand off");
-    assert_eq!(each(&repo.act(&["archive"]).result["changes"], "action"), ["move", "move"]);
-    assert!(each(&repo.json(&["--all"])["findings"], "rule").is_empty());
-    assert!(repo.refuses(&["take-over"]).contains("no live handoff"));
+    assert_eq!(field_values(&repo.act(&["archive"]).result["changes"], "action"), ["move", "move"]);
+    assert!(field_values(&repo.json(&["--all"])["findings"], "rule").is_empty());
+    assert!(repo.expect_error(&["take-over"]).contains("no live handoff"));
 }
 
 #[test]
@@ -141,10 +141,11 @@ fn the_parent_is_chosen_by_flag_or_by_tag() {
     );
     assert_has(&parent_of(&["--parent", &second.name()]), &["cache seq 3"]);
     assert_has(&parent_of(&[]), &["a new chain"]);
-    assert_eq!(repo.asks(&["generate", "--parent", &first.path]), "fork: latest fork");
+    assert_eq!(repo.expect_question(&["generate", "--parent", &first.path]), "fork: latest fork");
     assert_has(&parent_of(&["--parent", &first.path, "--answer", "fork=fork"]), &["seq 2"]);
     assert!(
-        repo.refuses(&["generate", "--parent", &second.path, "--tag", "other"]).contains("`cache`")
+        repo.expect_error(&["generate", "--parent", &second.path, "--tag", "other"])
+            .contains("`cache`")
     );
     assert_eq!(repo.files().len(), 2);
 }
@@ -164,7 +165,9 @@ fn take_over_prefers_the_current_branch_or_worktree_and_otherwise_asks() {
     let takes = |tag: &str, why: &str| {
         assert_has(&repo.act(&["take-over"]).notes, &[&format!("HANDOFF_{tag}.md"), why])
     };
-    assert!(repo.asks(&["take-over"]).starts_with("handoff: plans/handoffs/HANDOFF_a.md "));
+    assert!(
+        repo.expect_question(&["take-over"]).starts_with("handoff: plans/handoffs/HANDOFF_a.md ")
+    );
     assert_eq!(
         repo.act(&["take-over", "--answer", "handoff=plans/handoffs/HANDOFF_c.md"]).path,
         "plans/handoffs/HANDOFF_c.md"
@@ -190,7 +193,9 @@ fn a_plain_handoff_is_taken_over_and_can_start_a_chain() {
         &repo.act(&["take-over"]).report,
         &["## Goal\n\nShip it.", "## Next action\n\nTest"],
     );
-    assert!(repo.files() == files && repo.refuses(&["advance", "HANDOFF.md"]).contains("--parent"));
+    assert!(
+        repo.files() == files && repo.expect_error(&["advance", "HANDOFF.md"]).contains("--parent")
+    );
     assert_has(
         &repo.read(&repo.act(&["generate", "--parent", "HANDOFF.md"]).path),
         &["**Parent:** `../../HANDOFF.md`", "Ship it."],
@@ -211,7 +216,7 @@ fn close_commits_what_the_handoff_lists_and_asks_about_the_rest() {
         .for_each(|path| repo.write(path, "x"));
     repo.git(&["add", "staged.py"]);
     let repo = repo.with(&link);
-    assert_eq!(repo.asks(&["close"]), "other-changes: leave include");
+    assert_eq!(repo.expect_question(&["close"]), "other-changes: leave include");
     repo.act(&["close", "--answer", "other-changes=leave"]);
     assert_eq!(
         repo.git(&["show", "--name-only", "--no-renames", "--format="]),
@@ -243,7 +248,7 @@ fn a_failing_hook_leaves_the_handoff_in_place_and_a_retry_finishes() {
 #[test]
 fn archive_moves_plans_too_and_updates_links() {
     let first = Link::first()
-        .saying("Where We Are", "- [Code](../../src/a%20b.py#L1), ![x](<../../src/>), `../../src/c.py`, `[a](../../src)`\n\n\
+        .with_line("Where We Are", "- [Code](../../src/a%20b.py#L1), ![x](<../../src/>), `../../src/c.py`, `[a](../../src)`\n\n\
          [1]: ../../src/c.py\n");
     let second = Link::first().next().with_field("Parent", &format!("[first](./{})", first.name()));
     let repo = Sandbox::new()
@@ -253,7 +258,7 @@ fn archive_moves_plans_too_and_updates_links() {
     ["src/a b.py", "src/c.py"].iter().for_each(|path| repo.write(path, "x"));
     repo.write("HANDOFF.md", format!("Previous: [it]({})\n", second.path));
     repo.write("README.md", format!("[Latest]({})\n", second.path));
-    assert_eq!(repo.asks(&["archive", "--tag", "cache"]), "unfinished: archive keep");
+    assert_eq!(repo.expect_question(&["archive", "--tag", "cache"]), "unfinished: archive keep");
     repo.act(&["archive", "--tag", "cache", "--answer", "unfinished=archive"]);
 
     let archived = |link: &Link| format!("plans/handoffs/archive/{}", link.name());
@@ -269,11 +274,11 @@ fn archive_moves_plans_too_and_updates_links() {
     assert_eq!(repo.read("HANDOFF.md"), format!("Previous: [it]({})\n", archived(&second)));
     assert_eq!(repo.read("README.md"), format!("[Latest]({})\n", archived(&second)));
     assert!(repo.files().contains_key("plans/handoffs/archive/PLAN_cache.md"));
-    assert_eq!(each(&repo.json(&["--all"])["findings"], "message"), [""; 0]);
+    assert_eq!(field_values(&repo.json(&["--all"])["findings"], "message"), [""; 0]);
 
     let repo = repo.with(&first);
     assert!(
-        repo.refuses(&["archive", &first.path, "--answer", "unfinished=archive"])
+        repo.expect_error(&["archive", &first.path, "--answer", "unfinished=archive"])
             .contains("already exists")
     );
 }
@@ -282,8 +287,8 @@ fn archive_moves_plans_too_and_updates_links() {
 fn split_keeps_every_line_and_the_chain_stays_valid() {
     let long = Link::first()
         .of_length(300)
-        .saying("Where We Are", &"- More.\n".repeat(300))
-        .saying("Open Questions", &"- Why?\n".repeat(250));
+        .with_line("Where We Are", &"- More.\n".repeat(300))
+        .with_line("Open Questions", &"- Why?\n".repeat(250));
     let repo = Sandbox::new().with(&long.next());
     repo.write(&long.path, long.text.replace('\n', "\r\n"));
     repo.act(&["split", &long.path]);
@@ -296,7 +301,10 @@ fn split_keeps_every_line_and_the_chain_stays_valid() {
     let whole = parts.concat();
     let mut kept = whole.split_inclusive('\n');
     assert!(long.text.lines().all(|line| kept.any(|kept| kept == format!("{line}\r\n"))));
-    assert_eq!((parts.len(), each(&repo.json(&["--all"])["findings"], "rule").len()), (3, 0));
+    assert_eq!(
+        (parts.len(), field_values(&repo.json(&["--all"])["findings"], "rule").len()),
+        (3, 0)
+    );
     assert!(repo.act(&["split", &long.next().path]).report.contains("not split"));
 }
 
@@ -332,9 +340,9 @@ fn a_second_close_records_its_own_commit() {
 fn split_updates_anchors_and_copies_link_definitions() {
     let link = Link::first()
         .of_length(420)
-        .saying("The Goal", "[Next](#where-were-going), [here](#the-goal), [spec][s]");
-    let link =
-        link.saying("Open Questions", "[Goal](#the-goal)\n\n[s]: https://example.invalid/spec\n");
+        .with_line("The Goal", "[Next](#where-were-going), [here](#the-goal), [spec][s]");
+    let link = link
+        .with_line("Open Questions", "[Goal](#the-goal)\n\n[s]: https://example.invalid/spec\n");
     let repo = Sandbox::new().with(&link);
     repo.write("README.md", format!("[a]({}#open-questions)\n", link.path));
     repo.act(&["split"]);

@@ -4,14 +4,14 @@ use serde_json::json;
 
 use crate::{
     link::Link,
-    run::{each, naming_load_tokens, run_in},
+    run::{field_values, mentioning_load_tokens, run_in},
     sandbox::Sandbox,
 };
 
 #[test]
 fn output_formats_report_the_same_location() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let report = repo.json(&[]);
     let message = report["findings"][0]["message"].as_str().unwrap();
     let finding = json!({
@@ -37,7 +37,7 @@ fn output_formats_report_the_same_location() {
 
 #[test]
 fn exit_codes() {
-    let repo = Sandbox::after_a_rename(&naming_load_tokens());
+    let repo = Sandbox::with_renamed_function(&mentioning_load_tokens());
     for (arguments, code) in [
         (&["check"][..], 1),
         (&["check", "--fail-on", "error"], 0),
@@ -58,7 +58,7 @@ fn only_live_handoffs_are_checked_unless_more_are_asked_for() {
     repo.commit("Hand off");
     let output = repo.run(&["check"]);
     assert!(output.code == 0 && output.stdout.contains("Skipped 1 handoff"), "{output:?}");
-    assert_eq!(each(&repo.json(&["--all"])["files"], "path"), [&first.path, &second.path]);
+    assert_eq!(field_values(&repo.json(&["--all"])["files"], "path"), [&first.path, &second.path]);
     assert_eq!(
         repo.json(&[&first.path])["files"],
         json!([{"path": first.path, "format": "chain", "live": false}])
@@ -75,13 +75,16 @@ fn any_markdown_is_a_handoff_when_it_is_named() {
             && output.stdout.contains("plans/handoffs/")
             && output.stdout.contains("HANDOVER")
     );
-    assert_eq!(each(&repo.json(&["notes/today.md"])["findings"], "rule"), ["invalid-parent"]);
+    assert_eq!(
+        field_values(&repo.json(&["notes/today.md"])["findings"], "rule"),
+        ["invalid-parent"]
+    );
 }
 
 #[test]
 fn works_from_any_folder() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let json =
         |folder: &std::path::Path, arguments: &[&str]| crate::run::json_in(folder, arguments);
     assert_eq!(json(&repo.root.join("src"), &[]), repo.json(&[]));

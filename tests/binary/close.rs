@@ -52,7 +52,7 @@ fn a_risky_listed_file_is_committed_only_after_its_own_question() {
     ] {
         let repo = repo_listing(&format!("- `src/cart.py`\n- `{path}`"));
         repo.write(path, text);
-        assert_eq!(repo.asks(&["close"]), format!("{question}: leave include"));
+        assert_eq!(repo.expect_question(&["close"]), format!("{question}: leave include"));
         let closed = repo.act(&["close", "--answer", "other-changes=include"]);
         assert_eq!(committed_files(&repo), ["src/cart.py"]);
         assert!(closed.notes.contains(path) && !closed.notes.contains(KEY), "{}", closed.notes);
@@ -72,7 +72,7 @@ fn including_unlisted_changes_still_excludes_credentials_and_scratch_files() {
     repo.write(".env", "x");
     repo.git(&["add", ".env"]);
     repo.git(&["init", "tools/clone"]);
-    assert_eq!(repo.asks(&["close"]), "other-changes: leave include");
+    assert_eq!(repo.expect_question(&["close"]), "other-changes: leave include");
     let closed = repo.act(&["close", "--answer", "other-changes=include"]);
     assert_eq!(committed_files(&repo), ["notes.txt", "src/cart.py"]);
     assert_has(&closed.notes, &["try.sh:1", ".env", "another repository: tools/clone"]);
@@ -95,15 +95,15 @@ fn committed_credentials_and_test_passwords_need_no_question() {
 fn a_handoff_with_a_credential_stays_out_and_the_session_stays_open() {
     let link = Link::first().with_body("Files Changed", "- `src/cart.py`");
     let line = format!("- Sign in with `SHOP_TOKEN={KEY}`.");
-    let repo = repo_listing("").with(&link.clone().saying("Where We Are", &line));
-    assert_eq!(repo.asks(&["close"]), "credentials: leave include");
+    let repo = repo_listing("").with(&link.clone().with_line("Where We Are", &line));
+    assert_eq!(repo.expect_question(&["close"]), "credentials: leave include");
     let (code, result) = repo.attempt(&["close", "--answer", "credentials=leave"], &Value::Null);
     assert_eq!((code, &result["status"]), (2, &json!("failed")));
     assert_eq!(repo.git(&["show", "--name-only", "--format="]), "src/cart.py");
     assert!(!repo.read(&link.path).contains("Session Closed"));
 
     let silenced = format!("{line} <!-- handoff-ignore secret -->");
-    let repo = repo.with(&link.saying("Where We Are", &silenced));
+    let repo = repo.with(&link.with_line("Where We Are", &silenced));
     repo.act(&["close"]);
     assert_eq!(repo.git(&["status", "-s"]), "");
 }
@@ -118,7 +118,7 @@ fn staged_changes_are_committed_as_staged() {
     repo.git(&["config", "core.fileMode", "false"]);
     repo.write("src/run.sh", "true\n");
     repo.git(&["add", "--chmod=+x", "src/run.sh"]);
-    assert_eq!(repo.asks(&["close"]), "unstaged-changes: leave include");
+    assert_eq!(repo.expect_question(&["close"]), "unstaged-changes: leave include");
     repo.act(&["close", "--answer", "unstaged-changes=leave"]);
     let tree = repo.git(&["ls-tree", "--format=%(objectmode) %(path)", "HEAD", "src/"]);
     assert_eq!(tree, "100644 src/cart.py\n100755 src/run.sh");
@@ -168,7 +168,7 @@ fn nothing_is_committed_while_a_git_command_is_unfinished() {
             .output()
             .unwrap();
         let repo = repo.with(&Link::first().with_body("Files Changed", "- `a.py`"));
-        assert_has(&repo.refuses(&["close"]), &[&format!("`git {name}` is unfinished")]);
+        assert_has(&repo.expect_error(&["close"]), &[&format!("`git {name}` is unfinished")]);
     }
 }
 
@@ -298,7 +298,7 @@ fn a_large_new_folder_is_not_listed_and_close_asks_about_it() {
         let handoff = repo.read(&repo.act(&[&["generate", "Pages"], &flags[..]].concat()).path);
         assert!(handoff.contains("src/cart.py") && !handoff.contains("page-"), "{handoff}");
         if flags[0] == "--tag" {
-            assert_eq!(repo.asks(&["close"]), "build-output: leave include");
+            assert_eq!(repo.expect_question(&["close"]), "build-output: leave include");
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::{
     client::{Client, range},
     execution,
     link::Link,
-    run::each,
+    run::field_values,
     sandbox::Sandbox,
     stream::{self, repository},
 };
@@ -31,7 +31,8 @@ impl Client {
             .unwrap()
             .iter()
             .find(|action| action["title"].as_str().unwrap().starts_with(title));
-        let command = &action.unwrap_or_else(|| panic!("{:?}", each(&actions, "title")))["command"];
+        let command =
+            &action.unwrap_or_else(|| panic!("{:?}", field_values(&actions, "title")))["command"];
         self.execute(command["command"].as_str().unwrap(), command["arguments"][0].clone())
     }
 }
@@ -150,7 +151,7 @@ fn json_a_pointer_and_an_index_have_diagnostics_hovers_and_actions() {
     assert!(client.at("textDocument/hover", pointer, 0, 3).to_string().contains("Finish part a."));
     let drift = client.diagnostics(index, 1, &["index-drift"]).remove(0);
     assert_eq!(
-        each(&client.quick_fixes(index, &drift), "title"),
+        field_values(&client.quick_fixes(index, &drift), "title"),
         ["Make the index say in_progress", "Make the file say open"]
     );
     assert!(

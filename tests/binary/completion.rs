@@ -8,7 +8,7 @@ use crate::{
     execution,
     link::Link,
     phase::STATE,
-    run::{each, naming_load_tokens},
+    run::{field_values, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
@@ -60,7 +60,7 @@ fn completes_fields_parents_names_and_paths() {
         &[&format!("`{}` (seq 1)", first.name())],
     );
     completes(field("Chain"), "$0", &["`cache` seq `2`", "cache"]);
-    let prose = || second.clone().saying("Where We Are", "- 🙂 @");
+    let prose = || second.clone().with_line("Where We Are", "- 🙂 @");
     completes(prose(), "`load$0", &["`load_tokens", "`Loader", "`reload_all"]);
     completes(prose(), "`Store::load_$0`", &["`Store::load_tokens`", "`Store::reload_all`"]);
     completes(prose(), "`src/$0`", &["`src/auth/`"]);
@@ -139,12 +139,12 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
             .collect::<Value>()
     };
     assert_eq!(
-        each(&lenses(&mut client, &first), "title"),
+        field_values(&lenses(&mut client, &first), "title"),
         ["Handoff 1 of 2 in chain cache", "Next →"]
     );
     let own = lenses(&mut client, &second);
     assert_eq!(
-        each(&own, "title"),
+        field_values(&own, "title"),
         [
             "Take over",
             "Advance: write the next handoff",
@@ -160,7 +160,7 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
     whole["range"] = json!({"start": range(0, 0, 0)["start"], "end": range(999, 0, 0)["end"]});
     let days = (jiff::ZonedDateTime::now().date() - jiff::civil::date(2026, 1, 5)).get_days();
     assert_eq!(
-        each(&client.request("textDocument/inlayHint", whole.clone()), "label"),
+        field_values(&client.request("textDocument/inlayHint", whole.clone()), "label"),
         ["100 lines (minimum: 150 lines)", &format!("{days} days old")]
     );
     client.notify(
@@ -176,8 +176,8 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
 
 #[test]
 fn fix_all_matches_the_cli() {
-    let link = naming_load_tokens().without("Open Questions").without_field("Date");
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens().without("Open Questions").without_field("Date");
+    let repo = Sandbox::with_renamed_function(&link);
     let text = link.text.replace('\n', "\r\n");
     repo.write(&link.path, &text);
     let mut client = Client::start(&repo);
@@ -186,7 +186,7 @@ fn fix_all_matches_the_cli() {
     (params["range"], params["context"]) =
         (range(0, 0, 0), json!({"diagnostics": [], "only": ["source.fixAll"]}));
     let actions = client.request("textDocument/codeAction", params);
-    assert_eq!(each(&actions, "kind"), ["source.fixAll.handoff"]);
+    assert_eq!(field_values(&actions, "kind"), ["source.fixAll.handoff"]);
     repo.run(&["check", "--fix"]);
     assert_has(&repo.read(&link.path), &["read_tokens", "## Open Questions", "**Date:**"]);
     assert_eq!(

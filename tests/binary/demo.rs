@@ -1,7 +1,7 @@
 //! `handoff demo`.
 
 use crate::{
-    run::{each, json_in, run_in},
+    run::{field_values, json_in, run_in},
     sandbox::Sandbox,
 };
 
@@ -12,7 +12,7 @@ fn creates_a_valid_repository_with_the_expected_findings() {
     assert!(output.code == 0 && output.stdout.contains("Try next"), "{output:?}");
     assert!(output.stdout.contains(&run_in(&folder, &["check"]).stdout));
     let rules = ["missing-section", "thin-handoff", "invalid-parent", "stale-identifier"];
-    assert_eq!(each(&json_in(&folder, &[])["findings"], "rule"), rules);
+    assert_eq!(field_values(&json_in(&folder, &[])["findings"], "rule"), rules);
     assert_eq!(
         parent.git_in(&folder, &["status", "--short"])
             + &parent.git_in(&folder, &["fsck", "--strict"]),

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 use crate::{
     client::{Client, range},
     link::Link,
-    run::{each, naming_load_tokens},
+    run::{field_values, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
 #[test]
 fn the_server_and_the_cli_report_the_same_findings() {
-    let first = naming_load_tokens().of_length(420).with_field("Status", "fine");
+    let first = mentioning_load_tokens().of_length(420).with_field("Status", "fine");
     let second = Link::first()
         .next()
         .of_length(100)
@@ -26,7 +26,7 @@ fn the_server_and_the_cli_report_the_same_findings() {
         );
     let rival = Link::first().next().named("HANDOFF_rival.md");
     let orphan = Link::first().with_field("Chain", "x seq 2").named("HANDOFF_orphan.md");
-    let repo = Sandbox::after_a_rename(&first).with(&second).with(&rival).with(&orphan);
+    let repo = Sandbox::with_renamed_function(&first).with(&second).with(&rival).with(&orphan);
     repo.write("src/old.rs", "old\n");
     repo.commit("Hand off");
     repo.remove("src/old.rs");
@@ -36,7 +36,7 @@ fn the_server_and_the_cli_report_the_same_findings() {
     let mut seen = std::collections::BTreeSet::new();
     for link in [first, second, rival, orphan] {
         let report = repo.json(&[&link.path]);
-        let rules = each(&report["findings"], "rule");
+        let rules = field_values(&report["findings"], "rule");
         client.open(&link.path, &link.text);
         for (diagnostic, finding) in client
             .diagnostics(&link.path, 1, &rules)
@@ -80,8 +80,8 @@ fn the_server_and_the_cli_report_the_same_findings() {
 #[test]
 fn a_quick_fix_edits_the_unsaved_buffer_in_either_encoding() {
     for (encodings, start) in [(json!(["utf-32"]), 6), (json!(["utf-8", "utf-16"]), 8)] {
-        let link = naming_load_tokens();
-        let repo = Sandbox::after_a_rename(&link);
+        let link = mentioning_load_tokens();
+        let repo = Sandbox::with_renamed_function(&link);
         let mut client =
             Client::with_capabilities(&repo, json!({"general": {"positionEncodings": encodings}}));
         client.open(&link.path, &link.text.replace('\n', "\r\n"));
@@ -142,8 +142,8 @@ fn editing_a_parent_refreshes_its_open_child_and_closing_it_undoes_that() {
 
 #[test]
 fn a_change_on_disk_is_detected_without_a_client_notification() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let mut client = Client::start(&repo);
     client.open(&link.path, &link.text);
     client.diagnostics(&link.path, 1, &["stale-identifier"]);

@@ -55,7 +55,7 @@ fn a_plan_is_generated_taken_over_and_advanced_to_its_last_step() {
         json!({"status": "partial", "item": "Build", "notes": "Half \"done\"", "step_id": 2})
     );
     repo.act(&["advance", "--step", "1", "--status", "pending"]);
-    assert_eq!(repo.asks(&["advance", "--step", "2"]), "dependencies: anyway stop");
+    assert_eq!(repo.expect_question(&["advance", "--step", "2"]), "dependencies: anyway stop");
     for next in ["Next is step 2", "Next is step 3", "All steps are done"] {
         assert_has(&repo.act(&["advance"]).report, &[next]);
         assert!(repo.rules().is_empty());
@@ -80,7 +80,7 @@ fn take_over_asks_about_an_old_handoff_and_says_what_does_not_match() {
     repo.git(&["switch", "-c", "other"]);
     repo.commit("Go on");
 
-    assert_eq!(repo.asks(&["take-over"]), "old: verify proceed");
+    assert_eq!(repo.expect_question(&["take-over"]), "old: verify proceed");
     let report = repo.act(&["take-over", "--answer", "old=verify"]).report;
     assert_has(
         &report,
@@ -102,10 +102,13 @@ fn take_over_asks_about_an_old_handoff_and_says_what_does_not_match() {
 fn nothing_is_guessed_from_a_file_that_cannot_be_loaded() {
     let (repo, mut handoff) = (Sandbox::new(), complete());
     repo.write(PATH, format!("{handoff:#}").replace("fast.\",", "fast.\""));
-    assert_has(&repo.refuses(&["take-over"]), &["execution-handoff.json:9:3 is not valid JSON"]);
+    assert_has(
+        &repo.expect_error(&["take-over"]),
+        &["execution-handoff.json:9:3 is not valid JSON"],
+    );
     handoff["summary"] = Value::Null;
     repo.write("plan.json", handoff.to_string());
-    assert_has(&repo.refuses(&["advance", "plan.json"]), &["`summary`"]);
+    assert_has(&repo.expect_error(&["advance", "plan.json"]), &["`summary`"]);
 }
 
 #[test]

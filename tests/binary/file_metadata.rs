@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    actions::assert_has, execution, link::Link, run::naming_load_tokens, sandbox::Sandbox,
+    actions::assert_has, execution, link::Link, run::mentioning_load_tokens, sandbox::Sandbox,
 };
 
 fn set_mode(repo: &Sandbox, path: &str, mode: u32) {
@@ -23,8 +23,8 @@ fn modes(repo: &Sandbox) -> Vec<u32> {
 
 #[test]
 fn new_files_inherit_the_mode_of_a_private_handoff() {
-    let link = Link::first().saying("Where We Are", &"- More.\n".repeat(300));
-    let link = link.saying("Open Questions", &"- Why?\n".repeat(250));
+    let link = Link::first().with_line("Where We Are", &"- More.\n".repeat(300));
+    let link = link.with_line("Open Questions", &"- Why?\n".repeat(250));
     let repo = Sandbox::new().with(&link);
     set_mode(&repo, &link.path, 0o640);
     for action in
@@ -46,7 +46,7 @@ fn new_files_inherit_the_mode_of_a_private_handoff() {
 
 #[test]
 fn text_that_is_not_utf8_is_never_copied_or_rewritten() {
-    let link = Link::first().saying("The Goal", "Serve the caf@.");
+    let link = Link::first().with_line("The Goal", "Serve the caf@.");
     let bytes: Vec<_> =
         link.text.replace('—', "-").bytes().map(|b| if b == b'@' { 0xe9 } else { b }).collect();
     let repo = Sandbox::new();
@@ -89,7 +89,7 @@ fn fixing_a_handoff_does_not_make_it_look_new() {
     };
     let lines = names.map(|name| format!("- `{name}_tokens` works.")).join("\n");
     let link = Link::first()
-        .saying("Where We Are", &lines)
+        .with_line("Where We Are", &lines)
         .without("Open Questions")
         .without("Key Decisions");
     let repo = Sandbox::new().with(&link);
@@ -115,8 +115,8 @@ fn fixing_a_handoff_does_not_make_it_look_new() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_file_that_another_program_is_writing_is_not_replaced() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let mut writer = File::options().append(true).open(repo.root.join(&link.path)).unwrap();
     let output = repo.run(&["check", "--fix"]);
     assert!(output.code == 2 && output.stderr.contains("open for writing"), "{output:?}");

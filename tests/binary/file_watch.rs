@@ -6,13 +6,13 @@ use crate::{
     actions::assert_has,
     client::Client,
     link::Link,
-    run::{each, naming_load_tokens},
+    run::{field_values, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
 #[test]
 fn an_edit_a_commit_and_a_checkout_refresh_the_findings() {
-    let link = naming_load_tokens();
+    let link = mentioning_load_tokens();
     let repo = Sandbox::new().with(&link);
     repo.write("src/store.rs", "fn load_tokens() {}\n");
     let start = repo.commit("Start");
@@ -36,8 +36,10 @@ fn an_edit_a_commit_and_a_checkout_refresh_the_findings() {
 
 #[test]
 fn the_overview_lists_every_repository_and_notifies_of_changes() {
-    let (repo, other) =
-        (Sandbox::after_a_rename(&naming_load_tokens()), Sandbox::new().with(&Link::first()));
+    let (repo, other) = (
+        Sandbox::with_renamed_function(&mentioning_load_tokens()),
+        Sandbox::new().with(&Link::first()),
+    );
     repo.write("inner/HANDOFF.md", "# Inner\n");
     repo.git(&["init", "inner"]);
     let mut client = Client::start(&repo);
@@ -45,8 +47,8 @@ fn the_overview_lists_every_repository_and_notifies_of_changes() {
         client.request("handoff/overview", Value::Null)["repositories"].take()
     };
     let all = overview(&mut client);
-    assert_eq!(each(&all, "handoff"), [&Link::first().path, "HANDOFF.md"]);
-    assert_eq!(each(&all[0]["handoffs"][0]["problems"], "rule"), ["stale-identifier"]);
+    assert_eq!(field_values(&all, "handoff"), [&Link::first().path, "HANDOFF.md"]);
+    assert_eq!(field_values(&all[0]["handoffs"][0]["problems"], "rule"), ["stale-identifier"]);
 
     repo.write("src/store.rs", "fn load_tokens() {}\n");
     while overview(&mut client)[0]["handoffs"][0]["problems"] != json!([]) {
@@ -57,7 +59,7 @@ fn the_overview_lists_every_repository_and_notifies_of_changes() {
     let event = json!({"event": {"added": added, "removed": folder(client.uri(""))}});
     client.notify("workspace/didChangeWorkspaceFolders", event);
     assert_eq!(
-        each(&overview(&mut client), "root"),
+        field_values(&overview(&mut client), "root"),
         [format!("{}/", added[0]["uri"].as_str().unwrap())]
     );
 }

@@ -6,14 +6,14 @@ use proptest::{prelude::*, test_runner::RngSeed};
 
 use crate::{
     link::Link,
-    run::{each, naming_load_tokens},
+    run::{field_values, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
 #[test]
 fn keeps_the_encoding_and_the_line_endings() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let saved = |text: &str| -> Vec<u8> {
         format!("\u{feff}{}", text.replace('\n', "\r\n"))
             .encode_utf16()
@@ -31,8 +31,8 @@ fn keeps_the_encoding_and_the_line_endings() {
 
 #[test]
 fn refuses_a_file_with_invalid_utf8() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     let bytes = [link.text.as_bytes(), b"caf\xe9\n"].concat();
     repo.write(&link.path, &bytes);
     let output = repo.run(&["check", "--fix"]);
@@ -96,14 +96,14 @@ proptest! {
         for (at, line) in added {
             lines.insert(at.min(lines.len()), line);
         }
-        let repo = Sandbox::after_a_rename(&naming_load_tokens());
+        let repo = Sandbox::with_renamed_function(&mentioning_load_tokens());
         repo.write(&link.path, lines.join(newline));
 
         let first = repo.json(&["--fix"]);
         let fixed = repo.read(&link.path);
         let second = repo.json(&["--fix"]);
         prop_assert_eq!(second["fixed"].as_u64(), Some(0));
-        prop_assert_eq!(each(&first["findings"], "message"), each(&second["findings"], "message"));
+        prop_assert_eq!(field_values(&first["findings"], "message"), field_values(&second["findings"], "message"));
         prop_assert_eq!(fixed.matches('\n').count(), fixed.matches(newline).count());
         let may_change = |line: &&str| ["Chain:", "Parent:", "chain:", "Date:", "load_tokens"].iter().any(|word| line.contains(word));
         let mut kept = fixed.lines();

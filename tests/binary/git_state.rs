@@ -14,7 +14,7 @@ use crate::{
     actions::assert_has,
     execution,
     link::Link,
-    run::{BINARY, each, naming_load_tokens},
+    run::{BINARY, field_values, mentioning_load_tokens},
     sandbox::Sandbox,
     stream,
 };
@@ -71,21 +71,21 @@ fn submodules_and_assume_unchanged_edits_are_not_searched() {
     library.write("store.rs", "pub fn load_tokens() {}\n");
     library.write("HANDOFF.md", "# Theirs\n");
     library.commit("Start");
-    let repo = Sandbox::after_a_rename(&naming_load_tokens());
+    let repo = Sandbox::with_renamed_function(&mentioning_load_tokens());
     let source = library.root.to_str().unwrap();
     repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", source, "lib"]);
     repo.commit("Add the library");
     repo.git(&["update-index", "--assume-unchanged", "src/store.rs"]);
     repo.write("src/store.rs", "pub fn load_tokens() {}\n");
     let report = repo.json(&[]);
-    assert_eq!(each(&report["files"], "path"), [naming_load_tokens().path]);
-    assert_eq!(each(&report["findings"], "rule"), ["stale-identifier"]);
+    assert_eq!(field_values(&report["files"], "path"), [mentioning_load_tokens().path]);
+    assert_eq!(field_values(&report["findings"], "rule"), ["stale-identifier"]);
 }
 
 #[test]
 fn the_index_of_a_git_hook_is_used_only_for_its_own_repository() {
     let start = || {
-        let repo = Sandbox::new().with(&naming_load_tokens());
+        let repo = Sandbox::new().with(&mentioning_load_tokens());
         repo.write("store.rs", "pub fn load_tokens() {}\n");
         repo.commit("Start");
         repo.write("store.rs", "\n");
@@ -124,7 +124,7 @@ fn run_unprivileged(repo: &Sandbox, arguments: &[&str]) -> String {
 
 #[test]
 fn an_unreadable_file_is_treated_as_unknown_rather_than_empty() {
-    let link = naming_load_tokens().with_body("Files Changed", "- `src/`");
+    let link = mentioning_load_tokens().with_body("Files Changed", "- `src/`");
     let repo = Sandbox::new();
     repo.commit("Start");
     let repo = repo.with(&link);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     client::{Client, range},
-    run::naming_load_tokens,
+    run::mentioning_load_tokens,
     sandbox::Sandbox,
 };
 
@@ -17,10 +17,10 @@ fn hover(client: &mut Client, path: &str, line: u64, character: u64) -> String {
 
 #[test]
 fn the_parent_and_a_prior_chain_entry_are_previewed_and_followed() {
-    let first = naming_load_tokens()
-        .saying("Where We're Going", "1. Test **`src/store.rs`**, see [this](command:quit).");
+    let first = mentioning_load_tokens()
+        .with_line("Where We're Going", "1. Test **`src/store.rs`**, see [this](command:quit).");
     let second = first.next();
-    let repo = Sandbox::after_a_rename(&first).with(&second);
+    let repo = Sandbox::with_renamed_function(&first).with(&second);
     let mut client = Client::start(&repo);
     client.open(&second.path, &second.text);
     let preview = "**Cache, step 1**\n\n2026-01-05 · IN PROGRESS · `cache` seq \
@@ -36,8 +36,8 @@ fn the_parent_and_a_prior_chain_entry_are_previewed_and_followed() {
 
 #[test]
 fn a_name_shows_where_it_is_or_the_commit_that_removed_it() {
-    let link = naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     repo.write("src/main.rs", "fn main() { read_tokens() }\n");
     let mut client = Client::start(&repo);
     client.open(&link.path, &link.clone().replace("works.", "`read_tokens`").text);

@@ -97,8 +97,8 @@ fn stream_actions_are_atomic() {
 #[ignore = "needs strace"]
 fn chain_actions_are_atomic() {
     let long = Link::first()
-        .saying("Where We Are", &"- More.\n".repeat(300))
-        .saying("Open Questions", &"- Why?\n".repeat(250));
+        .with_line("Where We Are", &"- More.\n".repeat(300))
+        .with_line("Open Questions", &"- Why?\n".repeat(250));
     let repo = Sandbox::new().with(&long).with(&long.next());
     assert_atomic(&repo, &["split", &long.path]);
     assert_atomic(&repo, &["archive", "--answer", "unfinished=archive"]);
@@ -109,7 +109,7 @@ fn chain_actions_are_atomic() {
 fn phase_actions_are_atomic() {
     let repo = Sandbox::new();
     repo.act(&["generate", "--format", "phase"]);
-    repo.deliver("discovery_brief.md");
+    repo.write_output("discovery_brief.md");
     assert_atomic(&repo, &["advance"]);
 
     let repo = Sandbox::new();
@@ -134,7 +134,7 @@ fn a_read_only_file_stops_the_whole_action() {
     let index = repo.root.join("docs/handoffs/INDEX.md");
     fs::set_permissions(index, fs::Permissions::from_mode(0o444)).unwrap();
     assert_has(
-        &repo.refuses(&["generate", "Other"]),
+        &repo.expect_error(&["generate", "Other"]),
         &["nothing was changed", "INDEX.md", "read-only"],
     );
 }

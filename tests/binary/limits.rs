@@ -38,10 +38,10 @@ fn no_action_writes_a_handoff_that_it_could_not_read() {
 
 #[test]
 fn the_parent_of_an_unreadable_handoff_is_not_selected_or_fixed_automatically() {
-    let link = crate::run::naming_load_tokens();
-    let repo = Sandbox::after_a_rename(&link);
+    let link = crate::run::mentioning_load_tokens();
+    let repo = Sandbox::with_renamed_function(&link);
     repo.write(&link.next().path, "a\n".repeat(20_001));
-    assert_eq!(repo.asks(&["advance"]), format!("handoff: {}", link.path));
+    assert_eq!(repo.expect_question(&["advance"]), format!("handoff: {}", link.path));
     assert_has(&repo.run(&["list"]).stdout, &[&format!("Could not read {}", link.next().path)]);
     repo.run(&["check", "--fix"]);
     assert_eq!(repo.read(&link.path), link.text);

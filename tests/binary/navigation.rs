@@ -7,7 +7,7 @@ use crate::{
     client::{Client, apply_edits},
     execution,
     link::Link,
-    run::each,
+    run::field_values,
     sandbox::Sandbox,
 };
 
@@ -44,7 +44,7 @@ fn finds_links_and_references_across_handoffs() {
         .map(|it| client.request("documentLink/resolve", it.clone()))
         .collect();
     assert_eq!(
-        each(&links, "target"),
+        field_values(&links, "target"),
         [
             client.uri(old),
             client.uri("src/store.rs") + "#L2,4",
@@ -78,13 +78,16 @@ fn a_step_id_has_a_definition_and_references() {
     assert_eq!(format_locations(&client, &json!([found])), [format!("{path}:2")]);
     assert_eq!(references(&mut client, path, &on_use), [format!("{path}:3"), format!("{path}:4")]);
     assert_eq!(
-        each(&client.request("textDocument/documentLink", client.document_params(path)), "target")
-            .len(),
+        field_values(
+            &client.request("textDocument/documentLink", client.document_params(path)),
+            "target"
+        )
+        .len(),
         2
     );
     let symbols = client.request("textDocument/documentSymbol", client.document_params(path));
     assert_eq!(
-        each(&symbols, "name")[1..],
+        field_values(&symbols, "name")[1..],
         ["ordered_execution_plan", "1: Warm", "2: Cool", "progress_log"]
     );
 }
@@ -98,7 +101,10 @@ fn symbols_nest_and_are_found_with_no_file_open() {
         json!({"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}}});
     let mut client = Client::with_capabilities(&repo, nests);
     assert_eq!(
-        each(&client.request("workspace/symbol", json!({"query": "it WARM"})), "containerName"),
+        field_values(
+            &client.request("workspace/symbol", json!({"query": "it WARM"})),
+            "containerName"
+        ),
         ["Cache"]
     );
     client.open("HANDOFF.md", text);
@@ -107,7 +113,7 @@ fn symbols_nest_and_are_found_with_no_file_open() {
         .take();
     assert_eq!(
         json!([
-            each(&sections, "name"),
+            field_values(&sections, "name"),
             sections[0]["children"][0]["name"],
             sections[1]["children"][0]["name"]
         ]),

@@ -28,10 +28,10 @@ fn without_the_discovery_data_the_brief_alone_is_read() {
 fn an_incomplete_output_is_accepted_and_the_brief_says_what_is_missing() {
     let repo = Sandbox::after_outputs(&[]);
     repo.write(
-        &repo.in_context("discovery_brief.md"),
+        &repo.context_path("discovery_brief.md"),
         "Make it quick.\n\n## Constraints\nTBD\n\n## Notes\n```\nopen",
     );
-    repo.write(&repo.in_context("discovery_output.json"), "{\"summary\": ");
+    repo.write(&repo.context_path("discovery_output.json"), "{\"summary\": ");
     let brief = repo.read(&repo.advance(&[]).path);
     assert_has(
         &brief,
@@ -46,7 +46,7 @@ fn an_incomplete_output_is_accepted_and_the_brief_says_what_is_missing() {
     for (name, expected) in
         [("plan.md", "states no tasks"), ("code_specs.md", "states no steps for the user")]
     {
-        repo.write(&repo.in_context(name), "");
+        repo.write(&repo.context_path(name), "");
         assert_has(
             &repo.read(&repo.advance(&[]).path),
             &[expected, "states no objective", "state no risks"],
@@ -111,7 +111,8 @@ fn an_interrupted_transition_is_finished_without_duplicates() {
 #[test]
 fn a_brief_with_uncommitted_edits_is_backed_up() {
     let repo = Sandbox::designing();
-    let (path, kept) = (repo.in_context("design_brief.md"), repo.in_context("design_brief.md.old"));
+    let (path, kept) =
+        (repo.context_path("design_brief.md"), repo.context_path("design_brief.md.old"));
     let edited = repo.read(&path).replace("## Constraints", "Mind the gap.\n\n## Constraints");
     repo.write(&path, &edited);
     assert_has(&repo.advance_with("design_spec_merge_rules.md", &[]).notes, &[&kept]);
@@ -121,15 +122,18 @@ fn a_brief_with_uncommitted_edits_is_backed_up() {
 #[test]
 fn a_skipped_design_item_is_listed_in_the_engineering_brief() {
     let repo = Sandbox::designing();
-    assert_eq!(repo.asks(&["advance"]), "spec: skip wait");
-    assert_has(&repo.refuses(&["advance", "--step", "nope"]), &["merge_rules and retry_policy"]);
+    assert_eq!(repo.expect_question(&["advance"]), "spec: skip wait");
+    assert_has(
+        &repo.expect_error(&["advance", "--step", "nope"]),
+        &["merge_rules and retry_policy"],
+    );
     assert_has(
         &repo.act(&["advance", "--status", "skipped"]).report,
         &["Merge Rules design skipped"],
     );
     assert_eq!(repo.queue(), ["merge_rules skipped", "retry_policy in_progress"]);
-    repo.deliver("design_spec_resending.md");
-    assert_eq!(repo.asks(&["advance"]), "spec: design_spec_resending.md skip wait");
+    repo.write_output("design_spec_resending.md");
+    assert_eq!(repo.expect_question(&["advance"]), "spec: design_spec_resending.md skip wait");
     let brief = repo.read(&repo.advance(&["spec=design_spec_resending.md"]).path);
     assert_has(
         &brief,
@@ -144,7 +148,7 @@ fn a_skipped_design_item_is_listed_in_the_engineering_brief() {
 fn a_plan_without_recommendations_asks_which_tasks_need_design() {
     let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
     repo.write(
-        &repo.in_context("plan.md"),
+        &repo.context_path("plan.md"),
         output("plan.md").replace("Design Recommendations", "Notes"),
     );
     let (_, asked) = repo.attempt(&["advance"], &Value::Null);
@@ -153,8 +157,8 @@ fn a_plan_without_recommendations_asks_which_tasks_need_design() {
         &repo.act(&["advance", "--dry-run", "--answer", "design=none"]).report,
         &["No design items flagged"],
     );
-    assert_eq!(repo.asks(&["advance", "--answer", "design=some"]), "tasks: ");
-    repo.refuses(&["advance", "--answer", "design=some", "--answer", "tasks=9"]);
+    assert_eq!(repo.expect_question(&["advance", "--answer", "design=some"]), "tasks: ");
+    repo.expect_error(&["advance", "--answer", "design=some", "--answer", "tasks=9"]);
     repo.advance(&["design=some", "tasks=2, 4"]);
     assert_eq!(repo.queue(), ["merge in_progress", "backoff pending"]);
 }
@@ -163,13 +167,13 @@ fn a_plan_without_recommendations_asks_which_tasks_need_design() {
 fn a_plan_that_is_revised_during_design_is_asked_about() {
     let revise = |repo: &Sandbox| {
         repo.write(
-            &repo.in_context("plan.md"),
+            &repo.context_path("plan.md"),
             output("plan.md").replace("Retry Policy", "Pacing"),
         );
-        assert_eq!(repo.asks(&["advance"]), "plan-revised: continue re-evaluate");
+        assert_eq!(repo.expect_question(&["advance"]), "plan-revised: continue re-evaluate");
     };
     let repo = Sandbox::designing();
-    repo.write(&repo.in_context("plan.md"), output("plan.md").replace('\n', "\r\n"));
+    repo.write(&repo.context_path("plan.md"), output("plan.md").replace('\n', "\r\n"));
     repo.advance_with("design_spec_merge_rules.md", &[]);
     revise(&repo);
     repo.advance(&["plan-revised=re-evaluate", "design=all"]);
@@ -180,20 +184,23 @@ fn a_plan_that_is_revised_during_design_is_asked_about() {
     repo.commit("A queue that another program made");
     revise(&repo);
     repo.advance_with("design_spec_merge_rules.md", &["plan-revised=continue"]);
-    assert_eq!(repo.asks(&["advance"]), "spec: skip wait");
+    assert_eq!(repo.expect_question(&["advance"]), "spec: skip wait");
 }
 
 #[test]
 fn a_missing_output_stops_the_transition() {
     let repo = Sandbox::after_outputs(&[]);
-    assert_has(&repo.refuses(&["advance"]), &["discovery_brief.md", "`/intuition-prompt`"]);
+    assert_has(&repo.expect_error(&["advance"]), &["discovery_brief.md", "`/intuition-prompt`"]);
     repo.advance_with("discovery_brief.md", &[]);
-    assert_eq!(repo.asks(&["advance"]), "phase: prompt none");
+    assert_eq!(repo.expect_question(&["advance"]), "phase: prompt none");
     repo.advance_with("plan.md", &["design=none"]);
     repo.edit_state(|state| state["trunk"]["workflow"]["engineering"]["completed"] = json!(true));
-    assert_has(&repo.refuses(&["advance"]), &["code_specs.md", "run `/intuition-engineer` first"]);
+    assert_has(
+        &repo.expect_error(&["advance"]),
+        &["code_specs.md", "run `/intuition-engineer` first"],
+    );
     repo.advance_with("code_specs.md", &[]);
-    assert_eq!(repo.asks(&["advance"]), "phase: build engineering planning prompt none");
+    assert_eq!(repo.expect_question(&["advance"]), "phase: build engineering planning prompt none");
     repo.advance(&["phase=build", "commit=skip"]);
     assert_eq!(repo.state()["trunk"]["status"], "complete");
 }
@@ -204,11 +211,11 @@ fn the_profile_is_filled_in_and_overwritten_only_with_high_confidence() {
     for (confidence, role) in [("medium", "tester"), ("high", "lead")] {
         let repo = Sandbox::after_outputs(&[]);
         repo.write(
-            &repo.in_context("discovery_output.json"),
+            &repo.context_path("discovery_output.json"),
             output("discovery_output.json").replace("medium", confidence),
         );
         repo.write(PROFILE, "{");
-        assert_has(&repo.refuses(&["advance"]), &[PROFILE]);
+        assert_has(&repo.expect_error(&["advance"]), &[PROFILE]);
         repo.write(PROFILE, profile);
         assert_has(
             &repo.advance_with("discovery_brief.md", &[]).report,
@@ -230,16 +237,16 @@ fn the_profile_is_filled_in_and_overwritten_only_with_high_confidence() {
 #[test]
 fn a_symlink_cannot_supply_outside_text_or_receive_a_brief() {
     let link = |repo: &Sandbox, target: &str, name: &str| {
-        std::os::unix::fs::symlink(target, repo.root.join(repo.in_context(name))).unwrap();
+        std::os::unix::fs::symlink(target, repo.root.join(repo.context_path(name))).unwrap();
     };
     let repo = Sandbox::after_outputs(&[]);
     repo.write("../private.md", "Not ours");
     link(&repo, "../../../../private.md", "discovery_brief.md");
-    assert_has(&repo.refuses(&["advance"]), &["leads out of the repository"]);
-    repo.remove(&repo.in_context("discovery_brief.md"));
-    repo.deliver("discovery_brief.md");
+    assert_has(&repo.expect_error(&["advance"]), &["leads out of the repository"]);
+    repo.remove(&repo.context_path("discovery_brief.md"));
+    repo.write_output("discovery_brief.md");
     link(&repo, "discovery_brief.md", "planning_brief.md");
-    assert_has(&repo.refuses(&["advance"]), &["is a symbolic link"]);
+    assert_has(&repo.expect_error(&["advance"]), &["is a symbolic link"]);
 }
 
 #[test]
@@ -260,7 +267,7 @@ fn a_memory_entry_that_only_resembles_an_existing_one_is_added() {
          ## Scope\n\n**Constraints:**\n- **Write**: at most 30 s\n- **Offset**: 5\n- None may be logged\n\n\
          ## Key Risk Areas\n\nThe clock.\n\n## Tasks\n\n**Task 1: Bold**\nDo it.\n"
     );
-    repo.write(&repo.in_context("plan.md"), plan);
+    repo.write(&repo.context_path("plan.md"), plan);
     let acted = repo.advance(&["design=none"]);
     assert_has(
         &acted.report,
@@ -278,7 +285,7 @@ fn a_memory_entry_that_only_resembles_an_existing_one_is_added() {
     repo.advance_with("code_specs.md", &[]);
     let report = "**Status:** Failed\n\n## Issues\n\n- **Test**: clock → froze it\n- **Test**: port → any\n\
                   - Task 3 — race → lock\n\n## Deviations\n\nNo deviations were needed in this build.\n";
-    repo.write(&repo.in_context("build_report.md"), report);
+    repo.write(&repo.context_path("build_report.md"), report);
     assert!(!repo.advance(&["commit=skip"]).report.contains("fact"));
     assert_has(&repo.note("bugs.md"), &["- Test: clock\n", "- Test: port\n", "- Task 3 — race\n"]);
     assert_has(&repo.note("issues.md"), &["**Status**: Failed"]);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     actions::assert_has,
     phase::{NOTES, STATE, output},
-    run::each,
+    run::field_values,
     sandbox::Sandbox,
 };
 
@@ -48,7 +48,7 @@ fn a_migration_from_v3_moves_the_files_and_keeps_the_layout() {
     assert_has(&repo.act(&["take-over"]).report, &["Phase: building"]);
     repo.write(&format!("{NOTES}/trunk/plan.md"), "Another");
     assert_has(
-        &repo.refuses(&["migrate"]),
+        &repo.expect_error(&["migrate"]),
         &["would be moved over docs/project_notes/trunk/plan.md"],
     );
     repo.remove(&format!("{NOTES}/trunk/plan.md"));
@@ -99,7 +99,7 @@ fn a_migration_from_v3_moves_the_files_and_keeps_the_layout() {
 fn advance_migrates_first_and_goes_on_to_the_end() {
     let repo = with_v3_state();
     repo.write(STATE, STATE_V3.replace('\n', "\r\n").replace("    ", "\t"));
-    assert_eq!(repo.asks(&["advance"]), "design: all some none");
+    assert_eq!(repo.expect_question(&["advance"]), "design: all some none");
     assert_has(&repo.advance(&["design=all"]).report, &["Migrated state", "Design brief prepared"]);
     repo.advance(&[]);
     repo.advance(&["spec=skip"]);
@@ -124,7 +124,7 @@ fn a_migration_from_v4_upgrades_every_branch() {
         repo.write(STATE, format!("{four:#}").replace("4.0", version));
         assert_eq!(repo.rules(), ["old-state"]);
     }
-    ["discovery_brief.md", "plan.md"].iter().for_each(|name| repo.deliver(name));
+    ["discovery_brief.md", "plan.md"].iter().for_each(|name| repo.write_output(name));
     assert_has(
         &repo.advance_with("build_report.md", &["commit=skip"]).report,
         &[
@@ -160,11 +160,11 @@ fn an_unsupported_version_is_reported_and_not_changed() {
             &["branch", "x"],
             &["generate", "--format", "phase"],
         ] {
-            assert_has(&repo.refuses(action), &[expected]);
+            assert_has(&repo.expect_error(action), &[expected]);
         }
         let report = repo.json(&["--all"]);
         assert_eq!(report["findings"], json!([]));
-        assert_has(each(&report["skipped"], "reason")[0], &[expected]);
+        assert_has(field_values(&report["skipped"], "reason")[0], &[expected]);
         assert_eq!(repo.run(&["check", STATE]).code, 2);
     }
 }
@@ -179,8 +179,8 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
     let (valid, corrupt) = (repo.state(), repo.read(STATE).replace("\"last_handoff\"", "<<<<<<<"));
     repo.write(STATE, &corrupt);
     assert_eq!(repo.rules(), ["invalid-json"]);
-    assert_has(&repo.refuses(&["take-over"]), &["Run `handoff advance` to restore"]);
-    assert_eq!(repo.asks(&["advance"]), "restore: yes no");
+    assert_has(&repo.expect_error(&["take-over"]), &["Run `handoff advance` to restore"]);
+    assert_eq!(repo.expect_question(&["advance"]), "restore: yes no");
     assert_eq!(repo.act(&["advance", "--answer", "restore=no"]).result["changes"], json!([]));
     repo.advance(&["restore=yes"]);
     assert_eq!(repo.read(&format!("{STATE}.corrupt")), corrupt);
@@ -197,7 +197,7 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
 
     repo.write(STATE, "\0\0\0");
     assert_eq!(
-        repo.asks(&["generate", "--format", "phase", "--answer", "restore=yes"]),
+        repo.expect_question(&["generate", "--format", "phase", "--answer", "restore=yes"]),
         "context: trunk next"
     );
     repo.act(&[
@@ -210,7 +210,7 @@ fn a_corrupt_state_is_inferred_from_the_files_once_the_user_confirms() {
         "context=trunk",
     ]);
     assert_eq!(repo.read(&format!("{STATE}.corrupt2")), "\0\0\0");
-    assert_has(&repo.refuses(&["generate"]), &["already exists"]);
+    assert_has(&repo.expect_error(&["generate"]), &["already exists"]);
 }
 
 #[test]
@@ -242,7 +242,7 @@ fn a_restored_context_keeps_its_own_title_and_purpose() {
 fn the_restored_design_item_is_not_one_whose_name_only_ends_the_title_of_the_brief() {
     let repo = Sandbox::after_outputs(&["discovery_brief.md"]);
     let plan = output("plan.md").replace("Retry Policy", "Late Merge Rules");
-    repo.write(&repo.in_context("plan.md"), plan);
+    repo.write(&repo.context_path("plan.md"), plan);
     repo.advance(&["design=all"]);
     repo.advance_with("design_spec_merge_rules.md", &[]);
     repo.write(STATE, "{");
@@ -318,7 +318,7 @@ fn each_kind_of_invalid_state_is_reported_by_its_rule() {
         assert_has(failing[0]["message"].as_str().unwrap(), &[expected]);
     }
     repo.write(STATE, &valid);
-    repo.remove(&repo.in_context("plan.md"));
+    repo.remove(&repo.context_path("plan.md"));
     assert_eq!(repo.rules(), [inconsistent]);
 }
 
@@ -328,7 +328,7 @@ fn the_current_brief_is_checked_for_sections_and_stale_names() {
     repo.write("src/store.py", "def save_note(): pass\n");
     let discovery = output("discovery_brief.md")
         .replace("are lost.", "are lost in `save_note`, and need `keep_note`.");
-    repo.write(&repo.in_context("discovery_brief.md"), discovery);
+    repo.write(&repo.context_path("discovery_brief.md"), discovery);
     let path = repo.advance(&[]).path;
     repo.write(&path, repo.read(&path).replace("## Key Constraints", "## Limits"));
     repo.commit("Hand off");
@@ -336,14 +336,14 @@ fn the_current_brief_is_checked_for_sections_and_stale_names() {
     repo.commit("Drop it");
     let levels = |arguments: &[&str]| {
         let findings = &repo.json(arguments)["findings"];
-        each(findings, "severity")
+        field_values(findings, "severity")
             .iter()
-            .zip(each(findings, "subject"))
+            .zip(field_values(findings, "subject"))
             .map(|(a, b)| format!("{a} {b}"))
             .collect::<Vec<_>>()
     };
     assert_eq!(levels(&[]), ["warning Key Constraints", "warning save_note", "warning save_note"]);
-    repo.deliver("plan.md");
+    repo.write_output("plan.md");
     repo.act(&["advance", "--answer", "design=all"]);
     assert_eq!(levels(&[&path]), ["info Key Constraints", "info save_note", "info save_note"]);
 }
@@ -356,7 +356,7 @@ fn a_file_removed_before_the_brief_counts_as_planned() {
     repo.git(&["rm", "-r", "src"]);
     repo.commit("Clear the way");
     repo.write(
-        &repo.in_context("discovery_brief.md"),
+        &repo.context_path("discovery_brief.md"),
         "## Problem\n\nIt all goes in `src/old/`.\n",
     );
     repo.advance(&[]);

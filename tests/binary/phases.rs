@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use crate::{
-    actions::{Acted, assert_has, today},
+    actions::{ActionOutput, assert_has, today},
     client::{Client, range},
     phase::{NOTES, STATE, output},
-    run::each,
+    run::field_values,
     sandbox::Sandbox,
 };
 
@@ -31,7 +31,7 @@ impl Sandbox {
     }
 
     #[track_caller]
-    pub fn advance(&self, answers: &[&str]) -> Acted {
+    pub fn advance(&self, answers: &[&str]) -> ActionOutput {
         let answers = answers.iter().flat_map(|answer| ["--answer", answer]);
         let acted = self.act(&["advance"].into_iter().chain(answers).collect::<Vec<_>>());
         assert_eq!(self.rules(), [""; 0], "{}", self.run(&["check"]).stdout);
@@ -40,16 +40,16 @@ impl Sandbox {
 
     /// Writes an output and advances. The output has to stay as it is.
     #[track_caller]
-    pub fn advance_with(&self, name: &str, answers: &[&str]) -> Acted {
-        self.deliver(name);
+    pub fn advance_with(&self, name: &str, answers: &[&str]) -> ActionOutput {
+        self.write_output(name);
         let acted = self.advance(answers);
-        assert_eq!(self.read(&self.in_context(name)), output(name));
+        assert_eq!(self.read(&self.context_path(name)), output(name));
         acted
     }
 
     pub fn queue(&self) -> Vec<String> {
         let items = &self.state()["trunk"]["workflow"]["design"]["items"];
-        let pairs = each(items, "name").into_iter().zip(each(items, "status"));
+        let pairs = field_values(items, "name").into_iter().zip(field_values(items, "status"));
         pairs.map(|(name, status)| format!("{name} {status}")).collect()
     }
 }
@@ -61,7 +61,7 @@ fn a_full_cycle_with_two_design_items_writes_every_brief_and_the_memory() {
         let state = repo.state();
         json!([state["trunk"]["status"], state["last_handoff_transition"]])
     };
-    repo.deliver("discovery_output.json");
+    repo.write_output("discovery_output.json");
     let acted = repo.advance_with("discovery_brief.md", &[]);
     assert_has(
         &acted.report,
@@ -85,8 +85,8 @@ fn a_full_cycle_with_two_design_items_writes_every_brief_and_the_memory() {
     assert_eq!(repo.read(&acted.path).matches("oldest supported phone").count(), 1);
     assert_eq!(position(), json!(["planning", "prompt_to_planning"]));
 
-    repo.deliver("plan.md");
-    assert_eq!(repo.asks(&["advance"]), "design: all some none");
+    repo.write_output("plan.md");
+    assert_eq!(repo.expect_question(&["advance"]), "design: all some none");
     let acted = repo.advance(&["design=all"]);
     assert_has(
         &acted.report,
@@ -193,14 +193,14 @@ fn a_cycle_without_design_is_followed_by_nested_branches() {
     repo.advance_with("build_report.md", &["commit=skip"]);
     let trunk = repo.state()["trunk"].clone();
 
-    assert_eq!(repo.asks(&["branch", "Sync V2"]), "purpose: ");
+    assert_eq!(repo.expect_question(&["branch", "Sync V2"]), "purpose: ");
     let acted = repo.act(&["branch", "Sync V2", "--purpose", "Go faster"]);
     assert_has(&acted.report, &["Branch **Sync V2** created. Run `/intuition-prompt`"]);
     for name in ["sync_v2", "trunk", "../up", "a.b", "a\\b", "!"] {
-        repo.refuses(&["branch", name, "--purpose", "x"]);
+        repo.expect_error(&["branch", name, "--purpose", "x"]);
     }
-    assert_has(&repo.refuses(&["branch", "x", "--parent", "y"]), &["trunk and sync-v2"]);
-    repo.deliver("plan.md");
+    assert_has(&repo.expect_error(&["branch", "x", "--parent", "y"]), &["trunk and sync-v2"]);
+    repo.write_output("plan.md");
     repo.act(&["branch", "deltas", "--purpose", "Send less"]);
     let acted = repo.advance_with("discovery_brief.md", &[]);
     assert_eq!(acted.path, format!("{NOTES}/branches/deltas/planning_brief.md"));
@@ -245,7 +245,7 @@ fn with_finished_build() -> Sandbox {
         repo.write(&format!("src/{file}"), "pass\n");
     }
     repo.git(&["add", "src/staged.py"]);
-    repo.deliver("build_report.md");
+    repo.write_output("build_report.md");
     repo
 }
 
@@ -253,7 +253,7 @@ fn with_finished_build() -> Sandbox {
 fn the_commit_has_only_the_reported_files_and_is_pushed_only_on_request() {
     let repo = with_finished_build();
     let pushed = || repo.git(&["ls-remote", "origin"]);
-    assert_eq!(repo.asks(&["advance"]), "commit: push commit skip");
+    assert_eq!(repo.expect_question(&["advance"]), "commit: push commit skip");
     repo.act(&["advance", "--answer", "commit=push", "--dry-run"]);
     assert_eq!((repo.git(&["rev-list", "--count", "HEAD"]), pushed()), ("1".into(), "".into()));
     repo.advance(&["commit=commit"]);
@@ -272,7 +272,7 @@ fn a_failed_commit_pushes_nothing_and_can_be_tried_again() {
     let repo = with_finished_build();
     repo.script(".git/hooks/pre-commit", "exit 1");
     let (code, result) = repo.attempt(&["advance", "--answer", "commit=push"], &json!(null));
-    assert_eq!((code, each(&result["effects"], "kind")), (2, vec!["commit"]));
+    assert_eq!((code, field_values(&result["effects"], "kind")), (2, vec!["commit"]));
     assert_eq!(repo.git(&["ls-remote", "origin"]), "");
     repo.remove(".git/hooks/pre-commit");
     assert_has(&repo.advance(&[]).report, &["lists 3 files with uncommitted changes"]);
@@ -303,7 +303,7 @@ fn take_over_and_list_show_the_current_phase() {
     );
     assert_eq!(listed.result["handoffs"][0]["details"]["queue"][1]["status"], "pending");
     assert_eq!(repo.files(), before);
-    repo.deliver("design_spec_merge_rules.md");
+    repo.write_output("design_spec_merge_rules.md");
     assert_has(
         &repo.act(&["take-over"]).report,
         &["Next: Run `handoff advance` for design → design of Retry Policy"],
@@ -316,7 +316,8 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
     repo.advance_with("design_spec_merge_rules.md", &[]);
     let mut client = Client::start(&repo);
     let mut offers = Vec::new();
-    for path in [STATE, &repo.in_context("design_brief.md"), &repo.in_context("planning_brief.md")]
+    for path in
+        [STATE, &repo.context_path("design_brief.md"), &repo.context_path("planning_brief.md")]
     {
         let text = repo.read(path);
         client.open(path, &text);
@@ -337,7 +338,7 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
             );
         }
     }
-    let titles: Vec<_> = offers.iter().map(|offers| each(offers, "title")[1]).collect();
+    let titles: Vec<_> = offers.iter().map(|offers| field_values(offers, "title")[1]).collect();
     assert_eq!(
         titles,
         [
@@ -347,8 +348,8 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
         ]
     );
 
-    repo.deliver("design_spec_retry_policy.md");
-    let plan = repo.in_context("plan.md");
+    repo.write_output("design_spec_retry_policy.md");
+    let plan = repo.context_path("plan.md");
     client.open(&plan, "# Unsaved");
     let refusal = client.request("workspace/executeCommand", offers[1][1]["command"].clone());
     assert_has(refusal["message"].as_str().unwrap(), &["plan.md has unsaved changes"]);
@@ -361,7 +362,7 @@ fn the_editor_offers_the_next_transition_and_previews_a_spec() {
 fn the_builds_commit_leaves_out_a_listed_file_that_gained_a_credential() {
     let repo = with_finished_build();
     repo.write("src/outbox.py", "API_KEY = 'k3Jq9ZpL2mVx7RtY4bNc8WdF6hGs1AeU5oKi';\n");
-    assert_eq!(repo.asks(&["advance"]), "credentials: leave include");
+    assert_eq!(repo.expect_question(&["advance"]), "credentials: leave include");
     assert_has(&repo.act(&["advance", "--answer", "commit=commit"]).notes, &["add a credential"]);
     assert!(!repo.git(&["log", "--patch"]).contains("API_KEY"));
 }

@@ -5,16 +5,16 @@ use serde_json::json;
 use crate::{
     actions::assert_has,
     client::Client,
-    run::{each, naming_load_tokens},
+    run::{field_values, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
 fn repo_with_rename() -> Sandbox {
-    Sandbox::after_a_rename(&naming_load_tokens())
+    Sandbox::with_renamed_function(&mentioning_load_tokens())
 }
 
 fn initialized_with(option: &str) -> Sandbox {
-    let repo = Sandbox::without_git().with(&naming_load_tokens());
+    let repo = Sandbox::without_git().with(&mentioning_load_tokens());
     repo.git(&["init", "-b", "main", option]);
     repo.write("src/store.rs", "pub fn load_tokens() {}\n");
     repo.commit("Start");
@@ -27,7 +27,7 @@ fn initialized_with(option: &str) -> Sandbox {
 fn assert_finds_rename(repo: &Sandbox) {
     let report = repo.json(&[]);
     assert_eq!(
-        (each(&report["findings"], "rule"), &report["skipped"]),
+        (field_values(&report["findings"], "rule"), &report["skipped"]),
         (vec!["stale-identifier"], &json!([]))
     );
     assert_has(report["findings"][0]["message"].as_str().unwrap(), &["Say read", "`read_tokens`"]);
@@ -54,7 +54,7 @@ fn reftable_is_reported_as_unsupported() {
         "[core]\nrepositoryformatversion = 1\n[extensions]\nrefStorage = reftable\n",
     );
     assert_note(&repo, "reftable");
-    assert_has(&repo.refuses(&["close"]), &["reftable", "nothing was committed"]);
+    assert_has(&repo.expect_error(&["close"]), &["reftable", "nothing was committed"]);
     // Without the `git` program, the uncommitted changes are unknown.
     let next = repo.run(&["advance", "--dry-run"]);
     assert_has(&next.stderr, &["git could not be read"]);
@@ -76,8 +76,8 @@ fn a_path_in_a_submodule_is_never_reported() {
     let library = Sandbox::new();
     library.write("lib.rs", "pub fn hash_tokens() {}\n");
     library.commit("Start");
-    let link = naming_load_tokens().saying("The Goal", "Use `vendor/lib.rs`.");
-    let repo = Sandbox::after_a_rename(&link);
+    let link = mentioning_load_tokens().with_line("The Goal", "Use `vendor/lib.rs`.");
+    let repo = Sandbox::with_renamed_function(&link);
     repo.git(&[
         "-c",
         "protocol.file.allow=always",
@@ -146,7 +146,7 @@ fn programs_configured_in_the_repository_are_not_run() {
     for key in "core.fsmonitor core.pager core.sshCommand diff.external diff.own.textconv filter.own.clean filter.own.smudge".split(' ') {
         repo.git(&["config", key, program.to_str().unwrap()]);
     }
-    let link = naming_load_tokens();
+    let link = mentioning_load_tokens();
     let mut client = Client::start(&repo);
     client.open(&link.path, &link.text);
     client.diagnostics(&link.path, 1, &["stale-identifier"]);
@@ -171,11 +171,11 @@ fn programs_configured_in_the_repository_are_not_run() {
 #[test]
 fn no_control_character_reaches_the_terminal() {
     let escapes = "\x1b]0;x\x07\x1b[2J\u{9b}2J\u{202e}\x08";
-    let link = naming_load_tokens()
+    let link = mentioning_load_tokens()
         .replace("Cache,", escapes)
         .replace("works.", &format!("works. {escapes}"));
     let repo = Sandbox::new()
-        .with(&link.clone().saying("The Goal", escapes).with_field("Status", escapes));
+        .with(&link.clone().with_line("The Goal", escapes).with_field("Status", escapes));
     repo.write("src/store.rs", "pub fn load_tokens() {}\n");
     repo.commit("Start");
     repo.remove("src/store.rs");

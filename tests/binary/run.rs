@@ -39,7 +39,7 @@ pub fn json_in(folder: &Path, arguments: &[&str]) -> Value {
 }
 
 /// Returns the string `field` of each item in a JSON array.
-pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+pub fn field_values<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }
 
@@ -53,7 +53,7 @@ impl Sandbox {
     }
 
     /// Commits `link` with a function `load_tokens`, and renames that function in a second commit.
-    pub fn after_a_rename(link: &Link) -> Self {
+    pub fn with_renamed_function(link: &Link) -> Self {
         let repo = Self::new().with(link);
         repo.write("src/store.rs", "pub fn load_tokens() {}\n");
         repo.commit("Start");
@@ -65,6 +65,6 @@ impl Sandbox {
 
 /// Returns a handoff that mentions `load_tokens` on line 15, after a character whose length differs
 /// in each position encoding.
-pub fn naming_load_tokens() -> Link {
-    Link::first().saying("Where We Are", "- 🙂 `load_tokens` works.")
+pub fn mentioning_load_tokens() -> Link {
+    Link::first().with_line("Where We Are", "- 🙂 `load_tokens` works.")
 }

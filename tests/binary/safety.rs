@@ -7,7 +7,7 @@ use crate::{
     actions::assert_has,
     execution,
     link::Link,
-    run::each,
+    run::field_values,
     sandbox::Sandbox,
     stream::{
         repository, {self},
@@ -38,7 +38,7 @@ fn concurrent_generates_write_separate_files_and_consistent_indexes() {
             );
         }
         let report = repo.json(&["--all"]);
-        assert_eq!(each(&report["findings"], "rule"), ["empty-section"; 12], "{flags:?}");
+        assert_eq!(field_values(&report["findings"], "rule"), ["empty-section"; 12], "{flags:?}");
     }
 }
 
@@ -89,27 +89,33 @@ fn paths_outside_the_repository_are_refused() {
         let repo = Sandbox::new();
         repo.write("docs/handoffs/CURRENT", pointer);
         link(&repo, &target, "docs/handoffs/link.md");
-        ["take-over", "advance", "generate"]
-            .iter()
-            .for_each(|action| assert_has(&repo.refuses(&[action]), &["out of the repository"]));
+        ["take-over", "advance", "generate"].iter().for_each(|action| {
+            assert_has(&repo.expect_error(&[action]), &["out of the repository"])
+        });
     }
     let repo = Sandbox::new();
     assert_has(
-        &repo.refuses(&[
+        &repo.expect_error(&[
             "generate",
             "--parent",
             outside.root.join(Link::first().path).to_str().unwrap(),
         ]),
         &["outside"],
     );
-    assert_has(&repo.refuses(&["generate", "--project", "../x"]), &["not the name of a folder"]);
+    assert_has(
+        &repo.expect_error(&["generate", "--project", "../x"]),
+        &["not the name of a folder"],
+    );
     for (folder, flags) in ["plans", "docs", "handoff", ".wai"].into_iter().zip(FORMATS) {
         link(&repo, &outside.root.join("docs"), folder);
-        assert_has(&repo.refuses(&[&["generate"], flags].concat()), &["out of the repository"]);
+        assert_has(
+            &repo.expect_error(&[&["generate"], flags].concat()),
+            &["out of the repository"],
+        );
     }
     let repo = Sandbox::new();
     repo.write(".wai/projects/app/.pending-resume", "../../../../x.md");
-    assert_has(&repo.refuses(&["take-over"]), &["out of the repository"]);
+    assert_has(&repo.expect_error(&["take-over"]), &["out of the repository"]);
     assert_eq!(outside.files(), files);
 }
 
@@ -128,7 +134,7 @@ fn a_dry_run_shows_the_diff_and_an_unused_flag_is_refused() {
     );
     assert_eq!(repo.files(), files);
     assert_has(
-        &repo.refuses(&["advance", &Link::first().path, "--note", "x"]),
+        &repo.expect_error(&["advance", &Link::first().path, "--note", "x"]),
         &["takes no --note"],
     );
     let output = repo.run(&["generate"]);

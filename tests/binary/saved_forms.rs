@@ -5,7 +5,7 @@ use std::fs;
 use regex::{Captures, Regex};
 use serde_json::json;
 
-use crate::{execution, link::Link, run::each, sandbox::Sandbox, stream};
+use crate::{execution, link::Link, run::field_values, sandbox::Sandbox, stream};
 
 const CLAIM: &str = "`load_tokens` works.";
 
@@ -22,13 +22,13 @@ fn formats() -> Vec<(Sandbox, String)> {
         (repo, path)
     };
     let link =
-        Link::first().saying("Where We Are", &format!("- {CLAIM}")).without("Open Questions");
+        Link::first().with_line("Where We Are", &format!("- {CLAIM}")).without("Open Questions");
     let streams = stream::repository("a", &[("a", "open", "open")]);
     let phase = Sandbox::new();
     phase.act(&["generate", "--format", "phase"]);
-    phase.deliver("discovery_brief.md");
+    phase.write_output("discovery_brief.md");
     phase.act(&["advance"]);
-    let brief = phase.in_context("planning_brief.md");
+    let brief = phase.context_path("planning_brief.md");
     let brief_with_claim = phase
         .read(&brief)
         .replace("## Problem Statement\n", &format!("## Problem Statement\n\n{CLAIM}\n"));
@@ -87,7 +87,11 @@ fn every_variant_gives_the_same_findings_and_is_preserved_by_a_fix() {
         let found = || {
             let findings = &repo.json(&[])["findings"];
             let lines: Vec<_> = findings.as_array().unwrap().iter().map(|it| &it["line"]).collect();
-            format!("{:?} {:?} {lines:?}", each(findings, "rule"), each(findings, "severity"))
+            format!(
+                "{:?} {:?} {lines:?}",
+                field_values(findings, "rule"),
+                field_values(findings, "severity")
+            )
         };
         let (clean, expected) = (repo.read(&path), found());
         repo.run(&["check", "--fix"]);

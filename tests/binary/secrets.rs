@@ -10,9 +10,9 @@ fn repo_with_secrets() -> (Sandbox, Link) {
     let token = format!("ghp_{BODY}");
     let link = Link::first()
         .replace("# Cache", &format!("# {token}"))
-        .saying("The Goal", &format!("Use `{token}` with `old_helper`."))
-        .saying("User Feedback & Preferences", &format!("- Log in at https://ci:{BODY}@ci.test"))
-        .saying("Where We're Going", &format!("1. Rotate {token}"));
+        .with_line("The Goal", &format!("Use `{token}` with `old_helper`."))
+        .with_line("User Feedback & Preferences", &format!("- Log in at https://ci:{BODY}@ci.test"))
+        .with_line("Where We're Going", &format!("1. Rotate {token}"));
     let repo = Sandbox::new().with(&link);
     repo.write("a.py", "def old_helper(): pass\n");
     repo.commit("Start");

@@ -2,20 +2,20 @@
 
 use crate::{
     link::Link,
-    run::{each, naming_load_tokens},
+    run::{field_values, mentioning_load_tokens},
     sandbox::Sandbox,
 };
 
 #[test]
 fn a_rule_can_be_given_another_level_or_turned_off() {
-    let repo = Sandbox::after_a_rename(
-        &naming_load_tokens().saying("What We Tried", "- A cache in `load_tokens`."),
+    let repo = Sandbox::with_renamed_function(
+        &mentioning_load_tokens().with_line("What We Tried", "- A cache in `load_tokens`."),
     );
     for (level, expected) in
         [("error", &["error", "info"][..]), ("hint", &["hint", "hint"]), ("off", &[])]
     {
         repo.write("handoff.toml", format!("[rules]\nstale-identifier = \"{level}\"\n"));
-        assert_eq!(each(&repo.json(&[])["findings"], "severity"), expected);
+        assert_eq!(field_values(&repo.json(&[])["findings"], "severity"), expected);
     }
 }
 
@@ -27,11 +27,17 @@ fn paths_can_be_included_and_excluded() {
     repo.write("handoff.toml", "include = [\"private/**/*.md\"]\nexclude = [\"*step-1*\"]\n");
     let report = repo.json(&["--all"]);
     assert_eq!(
-        each(&report["files"], "path"),
+        field_values(&report["files"], "path"),
         [&Link::first().next().path, "private/log/monday.md"]
     );
-    assert!(each(&report["findings"], "rule").is_empty(), "an excluded parent is still a parent");
-    assert_eq!(each(&repo.json(&[&Link::first().path])["files"], "path"), [Link::first().path]);
+    assert!(
+        field_values(&report["findings"], "rule").is_empty(),
+        "an excluded parent is still a parent"
+    );
+    assert_eq!(
+        field_values(&repo.json(&[&Link::first().path])["files"], "path"),
+        [Link::first().path]
+    );
 }
 
 #[test]
@@ -61,7 +67,7 @@ fn an_ignore_comment_suppresses_only_findings_in_its_scope() {
     ] {
         let mut link = Link::first();
         (link.path, link.text) = ("HANDOFF.md".to_owned(), text);
-        let report = Sandbox::after_a_rename(&link).json(&[]);
+        let report = Sandbox::with_renamed_function(&link).json(&[]);
         let found: Vec<_> = report["findings"]
             .as_array()
             .unwrap()
@@ -76,6 +82,6 @@ fn an_ignore_comment_suppresses_only_findings_in_its_scope() {
 fn a_finding_about_the_whole_handoff_can_be_suppressed_from_anywhere() {
     let link = Link::first()
         .of_length(90)
-        .saying("Open Questions", "<!-- handoff-ignore thin-handoff: a quick fix -->");
+        .with_line("Open Questions", "<!-- handoff-ignore thin-handoff: a quick fix -->");
     assert_eq!(Sandbox::new().with(&link).run(&["check", "--fail-on", "hint"]).code, 0);
 }

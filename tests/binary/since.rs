@@ -5,14 +5,14 @@ use serde_json::Value;
 use crate::{
     actions::assert_has,
     link::Link,
-    run::{each, naming_load_tokens, run_in},
+    run::{field_values, mentioning_load_tokens, run_in},
     sandbox::Sandbox,
 };
 
 /// Returns a repository whose handoff mentions the removed `load_tokens` and the existing
 /// `save_tokens`, and lacks two sections.
 fn repo_with_old_findings() -> (Sandbox, Link) {
-    let link = naming_load_tokens().saying("Where We Are", "- `save_tokens` works.");
+    let link = mentioning_load_tokens().with_line("Where We Are", "- `save_tokens` works.");
     let link = link.without("Open Questions").without("Risks & Blockers");
     let repo = Sandbox::new().with(&link);
     repo.write("src/save.rs", "pub fn save_tokens() {}\n");
@@ -24,7 +24,7 @@ fn repo_with_old_findings() -> (Sandbox, Link) {
 }
 
 fn subjects(repo: &Sandbox, flags: &[&str]) -> String {
-    each(&repo.json(flags)["findings"], "subject").join(" ")
+    field_values(&repo.json(flags)["findings"], "subject").join(" ")
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn since_fails_only_on_what_is_new() {
     assert_eq!(subjects(&repo, &since), "save_tokens");
     assert_eq!(repo.run(&["check", "--since", "base"]).code, 1);
 
-    let repo = repo.with(&link.saying("The Goal", "Speed up `load_tokens`."));
+    let repo = repo.with(&link.with_line("The Goal", "Speed up `load_tokens`."));
     let new = repo.json(&["--since", "HEAD"]);
     let stale =
         new["findings"].as_array().unwrap().iter().filter(|it| it["subject"] == "load_tokens");

@@ -91,7 +91,7 @@ fn full_lifecycle_from_generate_to_done() {
     assert_eq!(repo.rules(), [""; 0]);
 
     assert_has(&repo.act(&["advance"]).report, &["Finished step 1", "No step is open"]);
-    assert_eq!(repo.asks(&["advance"]), "status: done paused superseded");
+    assert_eq!(repo.expect_question(&["advance"]), "status: done paused superseded");
     repo.act(&["advance", "--answer", "status=done"]);
     assert_eq!(
         (repo.files().contains_key(CURRENT), status(&repo, &second), repo.rules().len()),
@@ -138,7 +138,7 @@ fn every_answer_to_every_question_leaves_the_files_consistent() {
         let (id, options) = question.split_once(": ").unwrap();
         for option in options.split(' ') {
             let repo = repository(current, streams);
-            assert_eq!(repo.asks(&["take-over"]), question);
+            assert_eq!(repo.expect_question(&["take-over"]), question);
             let before = repo.files();
             repo.act(&["take-over", "--answer", &format!("{id}={option}")]);
             match (id, option) {
@@ -173,7 +173,7 @@ fn a_major_mismatch_with_git_is_a_question_and_a_small_one_a_note() {
     for mismatch in mismatches {
         let repo = repository("a", &[("a", "open", "open")]);
         mismatch(&repo);
-        assert_eq!(repo.asks(&["take-over"]), "repo-state: continue stop");
+        assert_eq!(repo.expect_question(&["take-over"]), "repo-state: continue stop");
         assert!(
             repo.act(&["take-over", "--answer", "repo-state=continue"])
                 .report
@@ -198,8 +198,11 @@ fn pointers_apply_in_order_and_a_lone_handoff_md_comes_last() {
     repo.remove("CURRENT");
     assert_eq!(takes(), "handoff.md");
     repo.remove("handoff.md");
-    assert_eq!(repo.asks(&["take-over"]), "handoff: docs/handoffs/a.md docs/handoffs/b.md");
-    assert_eq!(Sandbox::new().asks(&["take-over", "--format", "stream"]), "handoff: ");
+    assert_eq!(
+        repo.expect_question(&["take-over"]),
+        "handoff: docs/handoffs/a.md docs/handoffs/b.md"
+    );
+    assert_eq!(Sandbox::new().expect_question(&["take-over", "--format", "stream"]), "handoff: ");
 }
 
 #[test]
@@ -235,7 +238,7 @@ fn take_over_asks_about_lost_uncommitted_changes() {
     repo.act(&["generate", "--format", "stream"]);
     repo.act(&["take-over"]);
     repo.git(&["restore", "cache.py"]);
-    assert_eq!(repo.asks(&["take-over"]), "repo-state: continue stop");
+    assert_eq!(repo.expect_question(&["take-over"]), "repo-state: continue stop");
 }
 
 #[test]
@@ -273,7 +276,10 @@ fn advance_prefers_the_workers_own_stream_and_asks_about_others() {
     let theirs = repo.read(&b);
     assert_eq!(repo.act(&["advance", "--by", "first"]).path, a);
     assert_has(&repo.read(&a), &["2. [x] Test a."]);
-    assert_eq!(repo.asks(&["advance", &b, "--by", "first"]), "other-worker: anyway stop");
+    assert_eq!(
+        repo.expect_question(&["advance", &b, "--by", "first"]),
+        "other-worker: anyway stop"
+    );
     repo.act(&["advance", "--by", "third", "--answer", "other-worker=stop"]);
     assert_eq!(repo.read(&b), theirs);
     repo.act(&["advance", "--by", "third", "--answer", "other-worker=anyway"]);
@@ -288,7 +294,7 @@ fn advance_without_a_name_keeps_the_owner() {
         repo.act(&[&["advance"], flags].concat());
         assert_has(&repo.read(&path("a")), &["taken_over_by: first\n"]);
     }
-    assert_eq!(repo.asks(&["advance", "--by", "second"]), "other-worker: anyway stop");
+    assert_eq!(repo.expect_question(&["advance", "--by", "second"]), "other-worker: anyway stop");
     repo.act(&["take-over"]);
     assert_has(&repo.read(&path("a")), &["taken_over_by: handoff-receiver\n"]);
 }

@@ -59,5 +59,5 @@ fn a_draft_has_the_teams_prompts() {
 fn an_error_in_the_template_is_reported_with_its_line() {
     let repo = repo_with_template();
     repo.write("handoff.toml", SETTINGS.replace("\"goal\"", "\"gaol\""));
-    assert_has(&repo.refuses(&["generate"]), &["handoff.toml:7:", "goal"]);
+    assert_has(&repo.expect_error(&["generate"]), &["handoff.toml:7:", "goal"]);
 }

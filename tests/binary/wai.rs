@@ -12,7 +12,7 @@ const APP: &str = ".wai/projects/app";
 #[test]
 fn a_handoff_is_generated_taken_over_and_advanced() {
     let repo = Sandbox::new();
-    assert_eq!(repo.asks(&["generate", "--format", "wai"]), "project: my-repo");
+    assert_eq!(repo.expect_question(&["generate", "--format", "wai"]), "project: my-repo");
     let first = repo.act(&["generate", "--project", "app"]).path;
     assert_eq!(first, format!("{APP}/handoffs/{}-session-end_2.md", today()));
     assert!(repo.read(&first).starts_with(&format!(
@@ -60,8 +60,8 @@ fn take_over_follows_the_pointer_else_the_latest() {
 fn the_project_is_the_flag_then_the_variable_then_a_question() {
     let repo = Sandbox::new();
     ["app", "web"].iter().for_each(|name| repo.write(&format!(".wai/projects/{name}/.state"), ""));
-    assert_eq!(repo.asks(&["generate"]), "project: app web");
-    assert_eq!(repo.asks(&["generate", "--project", "wep"]), "new-project: app web wep");
+    assert_eq!(repo.expect_question(&["generate"]), "project: app web");
+    assert_eq!(repo.expect_question(&["generate", "--project", "wep"]), "new-project: app web wep");
     for (flags, expected) in [(&[][..], "projects/web"), (&["--project", "app"], "projects/app")] {
         let output = repo
             .command(&[&["generate"], flags].concat())
@@ -88,7 +88,7 @@ fn an_unreadable_decision_is_not_reported_as_undecided() {
     let repo = Sandbox::new();
     repo.write(&format!("{APP}/designs/matrix/problem.md"), "Which store?\n");
     repo.write(&format!("{APP}/designs/matrix/decision.md"), "Selected approach: 02-table\0");
-    assert_has(&repo.refuses(&["generate"]), &["cannot read", "decision.md"]);
+    assert_has(&repo.expect_error(&["generate"]), &["cannot read", "decision.md"]);
 }
 
 #[test]

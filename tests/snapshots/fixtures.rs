@@ -32,7 +32,7 @@ pub fn with_files(files: &[(&str, &str)]) -> Sandbox {
 /// The second link of a chain. It is short, to keep the transcripts readable.
 pub fn second_link() -> Link {
     let link = Link::first().next().of_length(70);
-    link.saying("Where We Are", &format!("- {CLAIM}")).without("Open Questions")
+    link.with_line("Where We Are", &format!("- {CLAIM}")).without("Open Questions")
 }
 
 pub fn chain() -> Sandbox {
@@ -128,9 +128,9 @@ pub fn prepare(repo: &Sandbox, line: &str) {
 pub fn phase() -> Sandbox {
     let repo = Sandbox::new();
     prepare(&repo, "generate --format phase");
-    repo.deliver("discovery_brief.md");
+    repo.write_output("discovery_brief.md");
     prepare(&repo, "advance");
-    let path = repo.in_context("planning_brief.md");
+    let path = repo.context_path("planning_brief.md");
     let heading = "## Problem Statement\n";
     let text = repo.read(&path).replace(heading, &format!("{heading}\n{CLAIM}\n"));
     repo.write(&path, text.replace("## Key Constraints", "## Remarks"));

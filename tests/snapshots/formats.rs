@@ -195,7 +195,7 @@ fn generate_from_prose() {
 
 #[test]
 fn chain_close_with_uncommitted_work() {
-    let repo = with_files(&[]).with(&Link::first().saying("Files Changed", "- `src/evict.rs`"));
+    let repo = with_files(&[]).with(&Link::first().with_line("Files Changed", "- `src/evict.rs`"));
     repo.write("src/evict.rs", "pub fn evict_oldest() {}\n");
     repo.write("src/unlisted.rs", "pub fn count_entries() {}\n");
     repo.write("debug.log", "Started.\n");
@@ -229,7 +229,7 @@ fn phase_transitions() {
         ("build_report.md", " --answer commit=skip"),
     ] {
         transcript.heading(&format!("After {output} is written"));
-        repo.deliver(output);
+        repo.write_output(output);
         if !answers.is_empty() {
             transcript.run(&repo, "advance --dry-run");
         }

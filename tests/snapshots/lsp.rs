@@ -103,7 +103,7 @@ fn execution_document() {
 #[test]
 fn phase_document() {
     let repo = fixtures::phase();
-    assert_document("lsp_phase", &repo, &repo.in_context("planning_brief.md"), "Remarks");
+    assert_document("lsp_phase", &repo, &repo.context_path("planning_brief.md"), "Remarks");
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl Link {
     }
 
     /// Adds a line at the top of a section.
-    pub fn saying(self, title: &str, line: &str) -> Self {
+    pub fn with_line(self, title: &str, line: &str) -> Self {
         self.replace(&format!("## {title}\n\n"), &format!("## {title}\n\n{line}\n"))
     }
 

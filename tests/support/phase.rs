@@ -39,7 +39,7 @@ impl Sandbox {
     }
 
     /// Returns the path of a file in the active context, which is the trunk or a branch.
-    pub fn in_context(&self, name: &str) -> String {
+    pub fn context_path(&self, name: &str) -> String {
         match self.state()["active_context"].as_str().unwrap() {
             "trunk" => format!("{NOTES}/trunk/{name}"),
             branch => format!("{NOTES}/branches/{branch}/{name}"),
@@ -47,8 +47,8 @@ impl Sandbox {
     }
 
     /// Writes the sample output `name` into the active context, as a phase's worker would.
-    pub fn deliver(&self, name: &str) {
-        self.write(&self.in_context(name), output(name));
+    pub fn write_output(&self, name: &str) {
+        self.write(&self.context_path(name), output(name));
     }
 
     /// Reads a file from the project's notes folder.

@@ -88,7 +88,7 @@ fn close_open_block(text: &str) -> String {
         probe_outline(text).headings.last().is_some_and(|last| last.span.end == end)
     };
     let blocks = probe_outline(text).blocks;
-    let last_fence = blocks.iter().rfind(|block| matches!(block.kind, BlockKind::Fence { .. }));
+    let last_fence = blocks.iter().rfind(|block| matches!(block.kind, BlockKind::CodeBlock { .. }));
     let fence = last_fence.and_then(|block| {
         let opening = text.get(..block.span.start.saturating_sub(1))?.rsplit('\n').next()?;
         Some(regex!("`{3,}|~{3,}").find(opening)?.as_str())

@@ -52,17 +52,17 @@ fn run_action(repo: &Sandbox, action: Action, options: Value, mut seed: usize) {
 fn run_step(repo: &Sandbox, kind: usize, seed: usize) {
     let no_options = json!({});
     let pick = |words: &[&str]| words[seed % words.len()].to_owned();
-    let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.in_context(name)).exists());
+    let missing = OUTPUTS.iter().find(|name| !repo.root.join(repo.context_path(name)).exists());
     match kind {
         0..=5 => {
-            missing.inspect(|name| repo.deliver(name));
+            missing.inspect(|name| repo.write_output(name));
             run_action(repo, Action::Advance, no_options, seed);
         }
-        6 => repo.deliver(&pick(&OUTPUTS)),
+        6 => repo.write_output(&pick(&OUTPUTS)),
         7 => {
             let old = pick(&["Design Recommendations", "Retry Policy", "DESIGN REQUIRED"]);
             repo.write(
-                &repo.in_context("plan.md"),
+                &repo.context_path("plan.md"),
                 phase::output("plan.md").replace(&old, "Other"),
             );
         }

@@ -31,7 +31,7 @@ pub fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Sn
         let lead_in = lead_ins.enter_block(block);
         match &block.kind {
             _ if parser.role == Role::Computed => {}
-            BlockKind::Fence { language } => parser.parse_fence(&block.span, language, lead_in),
+            BlockKind::CodeBlock { language } => parser.parse_fence(&block.span, language, lead_in),
             _ => {
                 let prose = Prose::new(document, block);
                 parser.parse_prose(block, &prose, lead_in);

@@ -80,7 +80,7 @@ impl Settings {
     }
 
     /// Returns whether the settings declare the file to be a handoff, and in which way.
-    pub fn claim(&self, path: &RepoPath) -> FileOrigin {
+    pub fn origin(&self, path: &RepoPath) -> FileOrigin {
         if self.team.paths.matches(path) && path.is_markdown() {
             return FileOrigin::Template;
         }

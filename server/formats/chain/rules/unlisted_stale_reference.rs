@@ -86,7 +86,7 @@ mod tests {
 
     fn repo_with_removals(child: &Link) -> Sandbox {
         let repo = Sandbox::new()
-            .with(&Link::first().saying("Where We Are", "- `warm_up` calls `fill_slots`."));
+            .with(&Link::first().with_line("Where We Are", "- `warm_up` calls `fill_slots`."));
         repo.write("cache.py", "def warm_up(): fill_slots()\n");
         repo.commit("Start");
         repo.write("cache.py", "pass\n");
@@ -130,7 +130,7 @@ mod tests {
     fn a_line_that_reports_the_removal_is_enough() {
         let child = Link::first()
             .next()
-            .saying("Since Last Handoff", "- Removed `warm_up` and `fill_slots`.");
+            .with_line("Since Last Handoff", "- Removed `warm_up` and `fill_slots`.");
         assert_eq!(
             repo_with_removals(&child).finding_summaries("unlisted-stale-reference"),
             [""; 0]

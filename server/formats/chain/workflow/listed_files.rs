@@ -46,7 +46,9 @@ fn entry_spans(document: &Document, body: &Span) -> Vec<Span> {
     let mut spans = Vec::new();
     for block in document.outline.blocks_in(body) {
         match block.kind {
-            BlockKind::Fence { .. } => spans.extend(document.lines.spans_in(block.span.clone())),
+            BlockKind::CodeBlock { .. } => {
+                spans.extend(document.lines.spans_in(block.span.clone()))
+            }
             _ => spans.push(document.lines.span_at(block.span.start).start..block.span.end),
         }
     }

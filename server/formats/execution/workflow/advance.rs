@@ -121,7 +121,7 @@ fn update_modified_files(text: &str, handoff: Entry) -> Result<String> {
         let (changes, path) =
             (file.get("changes")?, RepoPath::default().join(file.get_str("file"))?);
         let is_outdated =
-            matches!(changes.as_scalar()?, "added" | "modified") && !work_tree.exists(&path);
+            matches!(changes.as_scalar()?, "added" | "modified") && work_tree.is_deleted(&path);
         is_outdated.then(|| Splice::replace(changes.span.clone(), "\"deleted\""))
     };
     let deletions: Vec<_> = files.iter().filter_map(mark_deleted).collect();

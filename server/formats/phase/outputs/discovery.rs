@@ -63,7 +63,7 @@ fn json_to_points(value: &Value) -> Vec<Passage> {
 impl Discovery {
     pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
         let data_path = context.file(DISCOVERY_DATA);
-        let data = overlay.read(&data_path)?.map(|text| json::parse_strict(&text)).transpose();
+        let data = overlay.read(&data_path)?.map(|text| json::parse_unique_keys(&text)).transpose();
         Ok(Self {
             brief: Output::read(overlay, context.file(DISCOVERY_BRIEF))?,
             data_path,
@@ -90,7 +90,7 @@ impl Discovery {
         let is_new = |point: &Passage| {
             let text =
                 if point.title.is_empty() { point.text.clone() } else { point.values_text() };
-            !point.means_none()
+            !point.is_none()
                 && Passage::new("", &text).has_content()
                 && !known.iter().any(|known| is_covered_by(&text, known))
         };

@@ -59,7 +59,7 @@ pub fn load_and_migrate(editor: &mut PhaseEditor) -> Result<LoadedState> {
 }
 
 fn upgrade(text: String, version: Version) -> Result<String> {
-    json::parse_strict(&text).context("the file is not valid JSON")?;
+    json::parse_unique_keys(&text).context("the file is not valid JSON")?;
     match version {
         Version::V3 => upgrade_phases(&wrap_in_trunk(&text)?),
         Version::V4 => upgrade_phases(&text),

@@ -42,7 +42,7 @@ pub fn merge(
     let path = context.project_dir().child(PROFILE_PATH);
     let Some(text) = overlay.read(&path)? else { return Ok(Vec::new()) };
     let failure = || format!("cannot merge into {path}; fix the file and try again");
-    let profile = json::parse_strict(&text).with_context(failure)?;
+    let profile = json::parse_unique_keys(&text).with_context(failure)?;
     let confidence = learnings.get(CONFIDENCE_KEY).unwrap_or(&data[CONFIDENCE_KEY]).as_str();
     let is_confident = confidence.is_some_and(|word| word.trim().eq_ignore_ascii_case("high"));
     let (editor, messages) = (JsonEditor::new(&text)?, Vec::new());
