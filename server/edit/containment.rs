@@ -11,7 +11,7 @@ pub fn resolve_links(root: &Path, path: &Path) -> io::Result<Option<RepoPath>> {
     Ok(RepoPath::from_absolute(&root.canonicalize()?, &path.canonicalize()?))
 }
 
-/// Fails if `path` leads out of the repository or into `.git`, directly or through a link. The
+/// Fails if `path` leads outside the repository or into `.git`, directly or through a link. The
 /// file need not exist yet, so this is the test for a path that will be written.
 pub fn ensure_inside_repo(root: &Path, path: &RepoPath) -> Result<()> {
     let on_disk = path.to_path(root);
@@ -21,6 +21,6 @@ pub fn ensure_inside_repo(root: &Path, path: &RepoPath) -> Result<()> {
     };
     let is_inside = is_allowed(path)
         && resolve_links(root, existing).ok().flatten().is_some_and(|it| is_allowed(&it));
-    ensure!(is_inside, "{path} leads out of the repository or into .git, so nothing was written");
+    ensure!(is_inside, "{path} leads outside the repository or into .git, so nothing was written");
     Ok(())
 }

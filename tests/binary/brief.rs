@@ -54,7 +54,7 @@ fn a_briefing_reports_later_changes_and_writes_nothing() {
             "Verdict: drifted\n- 1 of the 3 open steps looks done; \
              2 steps could not be checked against the code.\n\
              - The code no longer matches 2 statements in the handoff.\n\
-             - 2 commits changed files that the handoff mentions.",
+             - 2 later commits changed files that the handoff mentions.",
             "## Goal\n\nMake reads fast.\n\n## Next action\n\nwrite `evict_oldest`.\n\nSome or all",
             "`evict_oldest` is in `src/store.rs` as of commit",
             "It was renamed to `read_tokens`.",
@@ -123,7 +123,7 @@ fn only_beads_closed_after_the_handoff_are_reported() {
     );
     assert_has(
         &repo.act(&["brief"]).report,
-        &["Verdict: drifted", "closed since the handoff\n\n- bd-2: Evict\n\n"],
+        &["Verdict: drifted", "closed since\n\n- bd-2: Evict\n\n"],
     );
     repo.write(".beads/issues.jsonl", bead("cache", 7).to_string());
     assert_has(

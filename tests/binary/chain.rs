@@ -66,7 +66,7 @@ fn full_lifecycle_from_generate_to_archive() {
             "## Next action",
             "## User preferences",
             "## Risks",
-            "`warm_up` is gone",
+            "`warm_up` was removed",
         ],
     );
     assert_eq!((briefing.path.as_str(), files), (first.path.as_str(), repo.files()));
@@ -88,7 +88,10 @@ fn full_lifecycle_from_generate_to_archive() {
             "- `src/cache.py` — modified",
         ],
     );
-    assert_has(&repo.act(&["take-over"]).report, &["This is a draft", &format!("(From {name})")]);
+    assert_has(
+        &repo.act(&["take-over"]).report,
+        &["This handoff is a draft", &format!("(From {name})")],
+    );
     repo.write(&first.path, repo.read(&first.path).replace("`warm_up`", "It"));
     repo.fill(&second.path, &section_text());
 
@@ -123,7 +126,7 @@ fn generate_writes_a_complete_handoff_from_json() {
             "- `CLAUDE.md` — House rules",
         ],
     );
-    assert!(written.notes.contains("`date` comes from the clock") && repo.rules().is_empty());
+    assert!(written.notes.contains("ignored `date` in --from") && repo.rules().is_empty());
 
     let (code, refusal) = repo.attempt(&["generate"], &json!({"open_qestions": "x"}));
     assert!(code == 2 && refusal["message"].as_str().unwrap().contains("open_questions"));
@@ -176,9 +179,9 @@ fn take_over_prefers_the_current_branch_or_worktree_and_otherwise_asks() {
     takes("b", "written on two");
     repo.git(&["switch", "-c", "three"]);
     repo.write(&chain("d", "").path, chain("d", "").text);
-    takes("d", "this worktree");
+    takes("d", "new and uncommitted");
     repo.commit("Hand off");
-    takes("d", "committed on three");
+    takes("d", "added on three");
 }
 
 #[test]

@@ -168,7 +168,7 @@ fn nothing_is_committed_while_a_git_command_is_unfinished() {
             .output()
             .unwrap();
         let repo = repo.with(&Link::first().with_body("Files Changed", "- `a.py`"));
-        assert_has(&repo.expect_error(&["close"]), &[&format!("`git {name}` is unfinished")]);
+        assert_has(&repo.expect_error(&["close"]), &[&format!("`git {name}` is in progress")]);
     }
 }
 

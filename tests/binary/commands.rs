@@ -152,7 +152,7 @@ fn json_a_pointer_and_an_index_have_diagnostics_hovers_and_actions() {
     let drift = client.diagnostics(index, 1, &["index-drift"]).remove(0);
     assert_eq!(
         field_values(&client.quick_fixes(index, &drift), "title"),
-        ["Make the index say in_progress", "Make the file say open"]
+        ["Mark the index row as in_progress", "Mark the file as open"]
     );
     assert!(
         client.choose(execution::PATH, 0, "Mark step 2 done")["report"]

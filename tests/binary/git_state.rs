@@ -138,7 +138,7 @@ fn an_unreadable_file_is_treated_as_unknown_rather_than_empty() {
     assert_has(&checked, &["`src/store.rs` (Permission denied"]);
     assert_has(&run_unprivileged(&repo, &["brief"]), &["could not be read"]);
     let closed = run_unprivileged(&repo, &["close"]);
-    assert_has(&closed, &["unreadable files: src/.gitignore and src/store.rs", "takes 1 file"]);
+    assert_has(&closed, &["unreadable files: src/.gitignore and src/store.rs", "includes 1 file"]);
 }
 
 #[test]

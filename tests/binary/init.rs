@@ -86,7 +86,7 @@ fn follows_symlinks_only_inside_the_project() {
     let outside = repo.root.join("../home");
     fs::create_dir(&outside).unwrap();
     symlink(&outside, repo.root.join(".claude")).unwrap();
-    assert_has(&repo.expect_error(&ALL), &["out of the repository"]);
+    assert_has(&repo.expect_error(&ALL), &["outside the repository"]);
     assert_eq!(fs::read_dir(outside).unwrap().count(), 0);
 
     repo.remove(".claude");

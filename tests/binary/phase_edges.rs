@@ -242,7 +242,7 @@ fn a_symlink_cannot_supply_outside_text_or_receive_a_brief() {
     let repo = Sandbox::after_outputs(&[]);
     repo.write("../private.md", "Not ours");
     link(&repo, "../../../../private.md", "discovery_brief.md");
-    assert_has(&repo.expect_error(&["advance"]), &["leads out of the repository"]);
+    assert_has(&repo.expect_error(&["advance"]), &["leads outside the repository"]);
     repo.remove(&repo.context_path("discovery_brief.md"));
     repo.write_output("discovery_brief.md");
     link(&repo, "discovery_brief.md", "planning_brief.md");

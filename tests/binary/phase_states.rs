@@ -49,7 +49,7 @@ fn a_migration_from_v3_moves_the_files_and_keeps_the_layout() {
     repo.write(&format!("{NOTES}/trunk/plan.md"), "Another");
     assert_has(
         &repo.expect_error(&["migrate"]),
-        &["would be moved over docs/project_notes/trunk/plan.md"],
+        &["to docs/project_notes/trunk/plan.md, which already exists"],
     );
     repo.remove(&format!("{NOTES}/trunk/plan.md"));
     repo.write(&format!("{NOTES}/trunk/.planning_research/b.md"), "More");

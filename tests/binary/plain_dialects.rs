@@ -60,7 +60,7 @@ fn softaworks_parent_link_is_followed() {
     repo.write(&format!(".claude/handoffs/{first}"), text("None (fresh start)"));
     repo.write(second, text(&format!("[{first}](./{first})")));
     assert_eq!(repo.rules(), [""; 0]);
-    assert_has(&repo.act(&["diff"]).report, &[&format!("{second} against {first}")]);
+    assert_has(&repo.act(&["diff"]).report, &[&format!("{second} with {first}")]);
     repo.remove(&format!(".claude/handoffs/{first}"));
     assert_eq!(repo.rules(), ["invalid-parent"]);
 }

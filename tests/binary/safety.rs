@@ -90,7 +90,7 @@ fn paths_outside_the_repository_are_refused() {
         repo.write("docs/handoffs/CURRENT", pointer);
         link(&repo, &target, "docs/handoffs/link.md");
         ["take-over", "advance", "generate"].iter().for_each(|action| {
-            assert_has(&repo.expect_error(&[action]), &["out of the repository"])
+            assert_has(&repo.expect_error(&[action]), &["outside the repository"])
         });
     }
     let repo = Sandbox::new();
@@ -110,12 +110,12 @@ fn paths_outside_the_repository_are_refused() {
         link(&repo, &outside.root.join("docs"), folder);
         assert_has(
             &repo.expect_error(&[&["generate"], flags].concat()),
-            &["out of the repository"],
+            &["outside the repository"],
         );
     }
     let repo = Sandbox::new();
     repo.write(".wai/projects/app/.pending-resume", "../../../../x.md");
-    assert_has(&repo.expect_error(&["take-over"]), &["out of the repository"]);
+    assert_has(&repo.expect_error(&["take-over"]), &["outside the repository"]);
     assert_eq!(outside.files(), files);
 }
 
@@ -135,7 +135,7 @@ fn a_dry_run_shows_the_diff_and_an_unused_flag_is_refused() {
     assert_eq!(repo.files(), files);
     assert_has(
         &repo.expect_error(&["advance", &Link::first().path, "--note", "x"]),
-        &["takes no --note"],
+        &["does not accept --note"],
     );
     let output = repo.run(&["generate"]);
     assert!(output.code == 3 && output.stdout.contains("--answer format=OPTION"), "{output:?}");

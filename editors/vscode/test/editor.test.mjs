@@ -51,7 +51,7 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
   rmSync(typed);
 
   await editor.open(FAULTY);
-  await editor.sees(".codelens-decoration a", "Seq 2 of 2 in shop-42");
+  await editor.sees(".codelens-decoration a", "Handoff 2 of 2 in chain shop-42");
   await editor.find(".activitybar [aria-label^=Handoffs]").click();
   await editor.sees(".pane .monaco-list-row", "load_tokens is gone");
   await editor.sees(".statusbar-item", "Renew tokens");

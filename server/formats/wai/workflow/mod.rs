@@ -100,7 +100,7 @@ fn resume_candidate<'a>(
         return Ok(latest.map(Candidate::new));
     };
     let path =
-        listed.path.as_ref().with_context(|| format!("{pointer} leads out of the repository"))?;
+        listed.path.as_ref().with_context(|| format!("{pointer} leads outside the repository"))?;
     let Some(named) = workspace.entry_for(path).filter(|it| !it.kind.is_pointer_or_index()) else {
         ctx.note(format!("{pointer} points to {}, which is not a handoff", listed.raw_path.value));
         return Ok(latest.map(Candidate::new));

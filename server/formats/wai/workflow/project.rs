@@ -65,7 +65,7 @@ impl<'a> Project<'a> {
             Err(error) if is_absent(&error) => return Ok(String::new()),
             target => target.with_context(|| format!("cannot read {path}"))?,
         };
-        let target = target.with_context(|| format!("{path} leads out of the repository"))?;
+        let target = target.with_context(|| format!("{path} leads outside the repository"))?;
         let file = TextFile::read(&target.to_path(root));
         Ok(file.with_context(|| format!("cannot read {path}"))?.text)
     }
