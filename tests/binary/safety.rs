@@ -104,7 +104,7 @@ fn paths_outside_the_repository_are_refused() {
     );
     assert_has(
         &repo.expect_error(&["generate", "--project", "../x"]),
-        &["not the name of a folder"],
+        &["not a valid name for a folder"],
     );
     for (folder, flags) in ["plans", "docs", "handoff", ".wai"].into_iter().zip(FORMATS) {
         link(&repo, &outside.root.join("docs"), folder);
