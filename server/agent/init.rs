@@ -59,7 +59,10 @@ fn set_up_agent(
     update(&hooks, settings::add_hooks)?;
     update(&servers, settings::add_server)?;
     if !settings::has_our_server(agent, &overlay.read(&servers)?.unwrap_or_default())? {
-        notes.push(format!("{servers} has another server called `handoff`; add the command `handoff mcp` under a different name"));
+        notes.push(format!(
+            "{servers} already has an unrelated MCP server called `handoff`; add a server \
+             with another name that runs `handoff mcp`"
+        ));
     }
     let skill = skills.child("handoff").child("SKILL.md");
     match overlay.read(&skill)?.map(|text| InstalledSkill::classify(&text, RELEASED_DIGESTS)) {

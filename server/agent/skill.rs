@@ -4,7 +4,7 @@ use crate::git::digest;
 
 pub const TEXT: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
 
-/// The `git::digest` of the skill in each release. Add the new one when a release changes it.
+/// The `git::digest` of each released version of SKILL.md. Add one when a release changes the file.
 pub const RELEASED_DIGESTS: &[&str] = &["fef13562e5eb"];
 
 /// How a skill file in a project compares with the skill of this release.

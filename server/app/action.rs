@@ -18,8 +18,8 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
-/// Runs a request whose paths are resolved. `answers` are added to those in the request, and
-/// `unsaved` are the files whose buffers in an editor differ from the disk.
+/// Runs a request whose paths are already relative to `root`. `answers` are added to those in the
+/// request, and `unsaved` are the files whose buffers in an editor differ from the disk.
 pub fn run_action(
     root: &Path,
     request: &Request,
@@ -34,7 +34,7 @@ pub fn run_action(
     let is_read_only = request.action().is_read_only();
     let runner = Runner { root, named_files, is_read_only, is_dry_run: options.dry_run };
 
-    // A plan may name a second request, to be run after its effects have succeeded or failed.
+    // A plan may name one request to run next if its effects succeed, and one if they fail.
     let (mut on_success, mut on_failure) = (None, None);
     let outcome = runner.run(|workspace, notes| {
         let ctx = ActionContext::new(workspace, request, &answers, unsaved);
@@ -95,7 +95,7 @@ impl Runner<'_> {
             _ if Journal::is_pending(state_dir) => vec![INTERRUPTED_NOTE.into()],
             _ => Vec::new(),
         };
-        // Recovery changes files and happens only once, so every outcome has to report it.
+        // Recovering an interrupted action changes files only once, so report it even on an error.
         let recovery = notes.join("; ");
         let project = Project::open_strict(self.root, &self.named_files);
         let project = project.map_err(|error| add_note(error, &recovery))?;
@@ -131,7 +131,7 @@ impl Runner<'_> {
         validate(&project.workspace, &plan)?;
         redactor.redact(&mut notes);
         notes.extend(redactor.redact_plan(&mut plan));
-        // The lock is released here, before the effects, because a commit hook may run an action.
+        // This drops the lock before the effects run, because a git hook may run `handoff` again.
         if let Some(journal) = lock
             && !self.is_dry_run
         {
@@ -159,7 +159,7 @@ impl Runner<'_> {
             let mut error = outcome.err().map(|error| format!("{error:#}"));
             redactor.redact(&mut error);
             results.push(EffectResult { effect, error });
-            // Effects after a failed commit would push, or refer to, work that was not committed.
+            // Stop if a commit or push failed, because the later effects depend on it.
             if results.last().is_some_and(EffectResult::is_fatal) {
                 break;
             }

@@ -1,4 +1,4 @@
-//! Removes the findings that an earlier state of the repository already had.
+//! Removes the findings that are not new since an earlier commit, for `--since` and `--staged`.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Identifies a finding by its file's current path, its rule and one of its subjects.
+/// Identifies a finding by its file's current path, its rule, and a name, path or section in it.
 type FindingKey<'a> = (&'a RepoPath, &'static str, &'a str);
 
 /// The level and the source line of each earlier finding that has not been matched yet.
@@ -20,8 +20,8 @@ type Unmatched<'a> = FxHashMap<FindingKey<'a>, Vec<(Level, &'a str)>>;
 /// A new file counts as a rename if it shares this percentage of its lines with a deleted file.
 const RENAME_THRESHOLD: usize = 60;
 
-/// Checks `project`, and drops the findings that any `earlier` state had. Every state is checked
-/// with the current settings, so that a stricter setting does not make old findings look new.
+/// Checks `project`, and drops the findings that an `earlier` snapshot also has. Snapshots are
+/// checked with the current settings, so that stricter settings do not make old findings look new.
 pub fn check_since(project: &Project, scope: &Scope, earlier: Vec<Repo>) -> Report {
     let mut report = check(&project.workspace, scope);
     let total = report.findings.len();
@@ -36,12 +36,12 @@ pub fn check_since(project: &Project, scope: &Scope, earlier: Vec<Repo>) -> Repo
     Report { baseline_count: total - report.findings.len(), ..report }
 }
 
-/// Returns, for each of the current `findings`, whether the state `before` had it too.
+/// Returns, for each of the current `findings`, whether it also occurs in the snapshot `before`.
 fn mark_old(now: &Workspace, before: &Workspace, findings: &[Finding]) -> Vec<bool> {
     let paths = findings.iter().map(|finding| &finding.location.path).dedup();
     let current_paths: FxHashMap<_, _> =
         paths.filter_map(|path| Some((find_old_path(now, before, path)?, path))).collect();
-    // Name the files, because a handoff that is checked only when edited would be skipped.
+    // Pass the files explicitly, or `check` would skip those that nobody is likely to resume.
     let scope = Scope { files: current_paths.keys().cloned().collect(), ..Scope::default() };
     let old_findings = check(before, &scope).findings;
     let mut unmatched = Unmatched::default();
@@ -52,7 +52,7 @@ fn mark_old(now: &Workspace, before: &Workspace, findings: &[Finding]) -> Vec<bo
         }
     }
     let mut is_old = vec![false; findings.len()];
-    // If two findings have the same key, the one on an unchanged line is matched first.
+    // Of two findings with one key, the one whose source line is unchanged gets the earlier match.
     for needs_same_line in [true, false] {
         for (finding, is_old) in findings.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
             let required_line = needs_same_line.then(|| source_line(now, finding));
@@ -62,8 +62,8 @@ fn mark_old(now: &Workspace, before: &Workspace, findings: &[Finding]) -> Vec<bo
     is_old
 }
 
-/// If every subject of `finding` has an earlier finding that is at least as severe, removes those
-/// from `unmatched` and returns true.
+/// If each key of `finding` matches an earlier finding that is at least as severe, removes those
+/// earlier findings from `unmatched` and returns true.
 fn take_match<'a>(unmatched: &mut Unmatched<'a>, finding: &'a Finding, line: Option<&str>) -> bool {
     let keys = finding_keys(&finding.location.path, finding);
     let covers = |(level, old_line): &(Level, &str)| {
@@ -81,7 +81,7 @@ fn take_match<'a>(unmatched: &mut Unmatched<'a>, finding: &'a Finding, line: Opt
     true
 }
 
-/// Returns the path that the file at `path` had in the state `before`, following a rename.
+/// Returns the path that the file at `path` had in the snapshot `before`, following a rename.
 fn find_old_path(now: &Workspace, before: &Workspace, path: &RepoPath) -> Option<RepoPath> {
     if before.document(path).is_some() {
         return Some(path.clone());
@@ -93,8 +93,9 @@ fn find_old_path(now: &Workspace, before: &Workspace, path: &RepoPath) -> Option
     (similarity >= RENAME_THRESHOLD).then(|| old.clone())
 }
 
-/// Returns a key per subject, so that adding one of three missing sections does not make the other
-/// two look new. A subject that is the file's name is ignored, because a rename changes it.
+/// Returns a key for each subject (name, path or section) of `finding`. If it lists three missing
+/// sections and the author adds one, the other two still match. A subject that is the file's name
+/// is ignored, because a rename changes it.
 fn finding_keys<'a>(path: &'a RepoPath, finding: &'a Finding) -> Vec<FindingKey<'a>> {
     let is_file_name = finding.subject.ends_with(finding.location.path.file_name());
     let subjects = if is_file_name { "" } else { &finding.subject };

@@ -16,12 +16,11 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
-/// Which handoffs to check.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     /// Files that are checked even if the settings exclude them.
     pub files: Vec<RepoPath>,
-    /// Folders whose live handoffs are checked. The root is the empty path.
+    /// Folders to search for live (likely to be resumed) handoffs. The root is the empty path.
     pub folders: Vec<RepoPath>,
     /// Whether the handoffs in `folders` that are not live are checked too.
     pub all: bool,
@@ -47,7 +46,6 @@ impl Scope {
     }
 }
 
-/// The result of a check.
 #[derive(Debug, Default)]
 pub struct Report {
     pub files: Vec<CheckedFile>,
@@ -57,7 +55,7 @@ pub struct Report {
     pub handoff_count: usize,
     pub not_live_count: usize,
     pub excluded_count: usize,
-    /// The number of findings that were dropped because an earlier state had them.
+    /// The number of findings hidden by `--since` or `--staged` because they are not new.
     pub baseline_count: usize,
     /// The number of findings that `--fix` fixed in each file.
     pub fixed: BTreeMap<RepoPath, usize>,
@@ -75,7 +73,7 @@ pub struct CheckedFile {
     pub live: bool,
 }
 
-/// Checks the handoffs in `scope` that are live, uncommitted or named by the user.
+/// Checks the handoffs in `scope` that are live (likely to be resumed), uncommitted or named.
 pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     let is_named = |entry: &Entry| scope.files.iter().any(|file| entry.contains_file(file));
     // Moving a handoff to the archive does not count as working on it.
@@ -91,8 +89,9 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
 
     let check_entry = |entry: &Entry| {
         let mut findings = run_rules(*entry, is_live(entry), &evidence);
-        // A parent is checked in place of a child that is a draft or is unreadable. A fix can turn
-        // the parent into a draft too, so fixing it automatically could rewrite the whole chain.
+        // A handoff stays live (likely to be resumed) while its successor is a draft or unreadable.
+        // A fix that adds an empty section makes it a draft too, which makes its own parent live.
+        // So only suggest the fixes, or `--fix` could rewrite the whole chain.
         let may_have_child =
             entry.children().next().is_some() || entry.unreadable_sibling().is_some();
         if may_have_child && !is_requested(entry) {
@@ -135,7 +134,8 @@ pub fn run_rules(handoff: Entry, is_live: bool, evidence: &Evidence) -> Vec<Find
     for rule in all_rules().filter(|rule| !settings.is_off(rule.name)) {
         for mut finding in remove_suppressed(&handoff, rule, (rule.check)(&context)) {
             if let Some(&Some(level)) = settings.levels.get(rule.name) {
-                // A level that the rule lowered, for weak evidence or an old handoff, is never raised.
+                // Settings cannot raise a level that the rule itself lowered, as it does when the
+                // evidence is weak or the handoff is old.
                 let was_lowered = finding.level < rule.level;
                 finding.level = if was_lowered { level.min(finding.level) } else { level };
             }

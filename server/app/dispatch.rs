@@ -53,7 +53,8 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     Ok(Plan { source: Some(handoff.path().clone()), ..plan })
 }
 
-/// Returns the format that a flag belongs to. If several formats share it, the settings decide.
+/// Returns the format that `--project`, `--tag` or `--parent` implies. If several formats use the
+/// flag, the settings decide.
 fn implied_format(ctx: &ActionContext) -> Option<&'static Format> {
     let flags = [
         ("--project", ctx.request.project().is_some()),
@@ -143,7 +144,8 @@ fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Resu
     let set_up = supported.iter().find(|it| supported.len() == 1 || it.workflow.is_set_up(ctx));
     let flag = set_up.map_or(String::new(), |format| format!(" --format {}", format.name));
     fail!(
-        "there is no live handoff for `{name}`; pass a path, or create a handoff with `handoff generate{flag}`"
+        "there is no live (likely to be resumed) handoff for `{name}`; pass a path, or create a \
+         handoff with `handoff generate{flag}`"
     )
 }
 
@@ -175,7 +177,7 @@ pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
     actions
 }
 
-/// Returns the locations in a handoff that refer to a file without spelling its path.
+/// Returns the places in a handoff that refer to a file by something other than its path.
 pub fn implicit_links(handoff: Entry) -> Vec<(Location, RepoPath)> {
     formats::of(&handoff).workflow.implicit_links(handoff)
 }

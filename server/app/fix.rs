@@ -36,10 +36,10 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report) {
             match replace_text(root, &path.to_path(root), old, &new, ModifiedTime::Preserve) {
                 Ok(()) => {
                     *fixed.entry(path.clone()).or_default() += count;
-                    // Keep the text, because the file's timestamp may not show so quick a change.
+                    // Cache the new text: after so quick a write, the timestamp may be unchanged.
                     written.insert(path.clone(), new.into());
                 }
-                // The next pass reads the file again.
+                // The file changed after it was read. The next pass reads it again and retries.
                 Err(error) if error.is::<FileChangedError>() && pass < MAX_PASSES => {}
                 Err(error) => {
                     fix_failures.insert(path.clone(), format!("{error:#}"));
@@ -75,8 +75,8 @@ pub fn fix_buffer(
     fixed
 }
 
-/// Returns the number of safe fixes in each file, and their splices. A fix that touches an earlier
-/// one is left for the next pass.
+/// Returns the number of safe fixes in each file, and their splices. A fix that overlaps or adjoins
+/// an earlier one is left for the next pass.
 fn compatible_fixes(findings: &[Finding]) -> BTreeMap<&RepoPath, (usize, Vec<&Splice>)> {
     let mut edits: BTreeMap<_, (usize, Vec<&Splice>)> = BTreeMap::new();
     for (path, splices) in findings.iter().filter_map(Finding::safe_fix).flat_map(|it| &it.edits) {

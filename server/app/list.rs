@@ -16,18 +16,17 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
-/// The result of `handoff list`.
 pub struct Listing<'a> {
     workspace: &'a Workspace,
     rows: Vec<Row<'a>>,
-    /// The findings in pointer and index files, which have no row.
+    /// The findings in pointer files and index files. Those files have no row in the list.
     index_findings: Vec<Finding>,
     hidden_archived: usize,
 }
 
 struct Row<'a> {
     entry: Entry<'a>,
-    /// The heading above the row.
+    /// The heading that the row is listed under, such as "stream in docs/handoffs/".
     group: String,
     /// The tree lines that are drawn before the file name.
     tree_prefix: String,
@@ -42,7 +41,7 @@ struct Row<'a> {
     overview: Option<Overview>,
 }
 
-/// Lists the handoffs and checks the live ones. `all` adds archived handoffs and checks every one.
+/// Lists the handoffs, and checks those likely to be resumed. `all` lists and checks every handoff.
 pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     let report = check(workspace, &Scope::whole_repo(all));
     let is_shown = |entry: &Entry| all || !entry.is_archived();
@@ -74,7 +73,7 @@ fn walk_tree<'a>(root: Entry<'a>, is_child: impl Fn(&Entry) -> bool) -> Vec<(Ent
     while let Some((entry, tree_prefix, indent)) = stack.pop() {
         let children = entry.referrers().filter(|child| is_child(child)).collect_vec();
         for (index, child) in children.iter().enumerate().rev() {
-            // A chain that does not fork stays in one column.
+            // An only child adds no indentation, so a chain without forks stays in one column.
             let (branch, line) = match (children.len(), index + 1 == children.len()) {
                 (1, _) => ("└ ", ""),
                 (_, true) => ("└ ", "  "),
@@ -168,9 +167,9 @@ impl Listing<'_> {
         text += if self.rows.is_empty() {
             "No handoffs to list. Run `handoff generate` to create one."
         } else if self.rows.iter().any(|row| row.is_current) {
-            "* marks a live handoff, and > marks the one to resume."
+            "* marks a live handoff (one likely to be resumed), and > marks the current one."
         } else {
-            "* marks a live handoff."
+            "* marks a live handoff (one likely to be resumed)."
         };
         if self.hidden_archived > 0 {
             let archived = pluralize(self.hidden_archived, "archived handoff");

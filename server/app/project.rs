@@ -20,7 +20,7 @@ pub struct Project {
 
 impl Project {
     /// Loads the project from the disk and `buffers`, and reuses the unchanged parts of `previous`.
-    /// The `named` files are read as handoffs wherever they are, and `tier` overrides the settings.
+    /// `named` files are read as handoffs wherever they are. `tier` overrides the `tier` setting.
     pub fn open(
         root: &Path,
         buffers: &Buffers,
@@ -57,14 +57,14 @@ impl Project {
         anyhow::bail!("{SETTINGS_FILE}:{line}:{column}: {}", error.message)
     }
 
-    /// Returns this project with different unsaved text.
+    /// Returns this project, reloaded with `buffers` as the unsaved text of the editor's files.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
         let old = &self.workspace;
         let options = load_options(old.settings.clone(), buffers, &[]);
         self.with_workspace(Workspace::load(old.repo.clone(), &options, Some(old)))
     }
 
-    /// Returns a project with these settings, for another state of the repository.
+    /// Returns a project with the same settings for `repo`, a snapshot such as an earlier commit.
     pub fn with_repo(&self, repo: Repo, named: &[RepoPath]) -> Self {
         let (settings, buffers) = (self.workspace.settings.clone(), &Buffers::new());
         let options = load_options(settings, buffers, named);
@@ -76,7 +76,7 @@ impl Project {
         Self { workspace, settings_file: self.settings_file.clone(), settings_errors }
     }
 
-    /// Returns whether any buffer is a handoff or the settings, without opening the repository.
+    /// Returns whether any buffer holds a handoff or handoff.toml, without opening the repository.
     pub fn has_relevant_buffer(root: &Path, buffers: &Buffers) -> bool {
         let (_, settings, _) = read_settings(root, buffers);
         buffers.iter().any(|(path, text)| {

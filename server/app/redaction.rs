@@ -67,7 +67,7 @@ impl<'a> Redactor<'a> {
             | Effect::BeadMemory { text, .. } => Some(text),
             Effect::Push => None,
         }));
-        // A plan that only moves text, such as a split, must keep every word of it.
+        // Do not redact files if the plan only moves existing text, as when it splits a handoff.
         if plan.only_moves_text {
             return Vec::new();
         }

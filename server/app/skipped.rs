@@ -36,11 +36,11 @@ pub struct SkippedCheck {
 pub enum CheckKind {
     /// Every check of one file.
     File,
-    /// Whether names and paths were removed from the code.
+    /// The search of git history for identifiers and paths that were removed from the code.
     History,
-    /// Whether names exist in the code.
+    /// The check that the identifiers in a handoff exist in the code.
     Names,
-    /// Whether pointers, indexes and handoffs agree.
+    /// The check that pointer files and index files agree with the handoffs that they list.
     Bookkeeping,
 }
 
@@ -112,5 +112,5 @@ fn describe_missing_history(missing: &MissingHistory) -> String {
         MissingHistory::Shallow => "this shallow clone lacks commits; run `git fetch --unshallow`",
         MissingHistory::Unreadable(error) => &format!("git history could not be read ({error})"),
     };
-    format!("{problem}. Removed names may be reported as unknown-identifier instead of as stale")
+    format!("{problem}. Names of deleted code may be reported as unknown-identifier, not as stale")
 }

@@ -49,7 +49,7 @@ pub fn print_outcome(outcome: Result<Outcome>, as_json: bool) -> Result<ExitStat
 /// Runs the request. On a terminal, it asks each question that comes up and tries again.
 fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
     let cwd = current_dir()?;
-    // Outside any repository, the handoff's path determines which repository to use.
+    // If the current folder is not in a repository, use the repository that holds the handoff.
     let start = match request.path_mut() {
         Some(Some(path)) if Repo::find_root(&cwd).is_none() => absolutize(path)?,
         _ => cwd.clone(),
@@ -57,7 +57,7 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
     let root = find_project_root(&start, Some(&cwd));
     request.resolve(|path| resolve_repo_path(&root, path), read_prose)?;
     let can_ask = !as_json && io::stdin().is_terminal() && io::stderr().is_terminal();
-    // Other actions may commit, and a commit's hooks or its signing may need the terminal.
+    // Show no timer for an action that may commit: git hooks or signing may need the terminal.
     let shows_timer = request.action().is_read_only() || request.action() == Action::TakeOver;
     let mut answers = Answers::new();
     loop {
@@ -70,8 +70,8 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
     }
 }
 
-/// Resolves a path against the current folder, or else against the root. A path that does not
-/// exist is kept, because it may be a bare file name as reports and prompts print it.
+/// Resolves a path against the current folder, or else the repository's root. A relative path that
+/// does not exist is accepted, because reports and prompts may name a handoff by file name alone.
 fn resolve_repo_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = match [given, &root.join(given)].into_iter().find(|path| path.exists()) {
         Some(path) => RepoPath::from_absolute(root, &absolutize(path)?),

@@ -16,7 +16,7 @@ use crate::{
     workspace::{absolutize, find_project_root},
 };
 
-/// The limit is high because an event contains the whole text of a file that was written.
+/// The limit is high because a hook event can hold the whole text of a file that the agent wrote.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
 
 #[derive(Subcommand)]
@@ -36,7 +36,8 @@ pub enum AgentCommand {
     },
     /// Handle a coding agent's hook event, read from standard input. Always exits with 0
     Hook {
-        /// The calling agent (claude, codex, gemini or cursor), which sets the length limit and the quoting style [default: the smallest limit]
+        /// The calling agent (claude, codex, gemini or cursor), which sets the answer's length
+        /// limit and quoting style [default: use the smallest limit of any agent]
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
     },

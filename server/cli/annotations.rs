@@ -46,7 +46,7 @@ pub fn render_sarif(findings: &[Finding], skipped: &[SkippedCheck]) -> Value {
             "defaultConfiguration": {"level": level(rule.level.name())},
         })
     });
-    // In a SARIF message, braces mark placeholders and Markdown links are followed.
+    // Escape braces and break Markdown links, which SARIF would treat as placeholders and links.
     let text =
         |text: &str| json!({"text": break_links(text).replace('{', "{{").replace('}', "}}")});
     let results = findings.iter().map(|Finding { location, rule, severity, message, .. }| {

@@ -25,10 +25,10 @@ pub struct CheckOptions {
     /// Handoff files to check, or folders to search [default: the whole repository]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also check handoffs that are not live, such as archived or continued ones
+    /// Also check handoffs that are unlikely to be resumed, such as archived or continued ones
     #[arg(long)]
     all: bool,
-    /// Apply the safe fixes, which are certain and keep the author's text
+    /// Apply the safe fixes: those that need no judgement and keep the author's text
     #[arg(long)]
     fix: bool,
     /// Report only the findings that are new since this revision
@@ -77,8 +77,8 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let (Project { workspace, .. }, report) = with_timer(|| run_check(project, &scope, options))?;
     let unreadable = scope.unreadable_files(&workspace);
     let has_no_handoff = workspace.all_entries().next().is_none() && report.skipped.is_empty();
-    // There is no report if every named file is an error, which is printed below. A pre-commit
-    // hook also stays silent in a repository without handoffs.
+    // Print no text report if none of the named files could be read (those errors are printed
+    // below), or if a pre-commit hook runs `--staged` in a repository without handoffs.
     let is_empty = (scope.folders.is_empty() && unreadable.len() == scope.files.len())
         || (options.staged && has_no_handoff);
     if !is_empty || !matches!(options.output_format, OutputFormat::Full | OutputFormat::Concise) {
@@ -121,7 +121,7 @@ fn print_report(
         OutputFormat::Concise => printer.render_concise(workspace, report),
         OutputFormat::Github => annotations::render_github(&json().findings),
     };
-    // In these formats only the findings go to standard output, so that a program can parse it.
+    // For `concise` and `github`, only the findings go to standard output, for programs to parse.
     print(&findings)?;
     anstream::eprint!("{summary}");
     Ok(())

@@ -25,7 +25,8 @@ pub fn run(folder: Option<PathBuf>) -> Result<String> {
     let workspace = Project::open_strict(&folder, &[])?.workspace;
     let report = app::check(&workspace, &Scope::whole_repo(false));
     let printer = Printer { root: &folder, cwd: &folder };
-    // The suggested commands run in another folder, so they need a full path unless `PATH` has it.
+    // The suggested commands run in another folder, so they need the full path of `handoff` unless
+    // it was found through `PATH`.
     let is_on_path = env::args_os().next().is_some_and(|it| Path::new(&it).iter().count() == 1);
     let program = if is_on_path { None } else { env::current_exe().ok() };
     Ok(format!(

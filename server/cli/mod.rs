@@ -46,7 +46,7 @@ enum Command {
     Action(Box<Request>),
     /// Show the handoffs, with their status, age and findings
     List {
-        /// Include archived handoffs, and also check those that are not live
+        /// Also list archived handoffs, and check even the handoffs unlikely to be resumed
         #[arg(long)]
         all: bool,
         /// Print the list as JSON
@@ -94,7 +94,7 @@ fn command() -> clap::Command {
     })
 }
 
-/// Returns a parser that accepts `names`, for an enum from a layer that may not depend on clap.
+/// Returns a parser that accepts `names`, for an enum whose module must not depend on clap.
 fn enum_parser<T: Clone + Send + Sync + 'static, const N: usize>(
     names: [&'static str; N],
     from_name: fn(&str) -> Option<T>,
@@ -124,7 +124,7 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
 }
 
 fn handle_usage_error(error: &clap::Error) -> Result<ExitStatus> {
-    // An agent would treat clap's usual exit code as an order to stop.
+    // Exit with 0: an agent treats a hook's exit code 2, which clap uses, as an order to stop.
     if env::args_os().nth(1).is_some_and(|command| command == "hook") {
         error.print().ok();
         return Ok(ExitStatus::Success);
@@ -141,8 +141,8 @@ fn exit_with_error(error: anyhow::Error) -> ExitCode {
     ExitCode::from(ExitStatus::Error as u8)
 }
 
-/// Finishes an interrupted action. A failure, as on a read-only disk, is only a note, because the
-/// files can still be read.
+/// Finishes an interrupted action. If that fails, as on a read-only disk, it only prints a note,
+/// because the handoffs can still be read.
 fn recover_interrupted(root: &Path) {
     let notes = app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
     notes.iter().for_each(|note| terminal::note(note));

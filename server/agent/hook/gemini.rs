@@ -29,11 +29,12 @@ pub fn can_be_resumed(event: &Value) -> bool {
     event["transcript_path"].as_str().is_some_and(|path| !path.is_empty())
 }
 
-/// Returns false when in doubt, because no briefing is better than a briefing with every prompt.
+/// Returns whether this is the session's first prompt. In doubt it returns false, because no
+/// briefing is better than a briefing with every prompt.
 pub fn is_first_prompt(event: &Value) -> bool {
     match event["transcript_path"].as_str() {
         None => true,
-        // Gemini CLI could not record the session, so every prompt would look like the first.
+        // An empty path means that there is no transcript, so a first prompt cannot be recognised.
         Some("") => false,
         Some(path) => match has_earlier_turn(Path::new(path)) {
             Ok(has_turn) => !has_turn,

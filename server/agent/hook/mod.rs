@@ -26,7 +26,7 @@ const AMBIGUOUS_INTRO: &str = "This repository has handoffs, but none clearly be
     `handoff brief PATH` shows one. Each line that starts with {mark} is quoted from those files.";
 const FINDINGS_INTRO: &str = "`handoff check` found problems in the handoff that was just edited. Each \
     line that starts with {mark} is one of them, and may quote the file.";
-const OVERTAKEN_NOTICE: &str = "Later work has overtaken the handoff, so there is no briefing.";
+const OVERTAKEN_NOTICE: &str = "Later work has made the handoff obsolete, so there is no briefing.";
 const COMPACTED_NOTICE: &str = "This session was compacted. The repository has a handoff, which records \
     the work only up to the time when it was written: whatever this session has done since is \
     newer. `handoff brief` shows it, with its constraints and decisions.";
@@ -43,7 +43,7 @@ struct Responder {
 pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
     let name = event["hook_event_name"].as_str()?;
     let sender = Agent::ALL.into_iter().find(|agent| agent.events().contains(&name))?;
-    // Three agents send `SessionStart`, and of those only Gemini CLI adds a timestamp.
+    // Claude Code, Codex and Gemini CLI all send `SessionStart`. Only Gemini CLI adds a timestamp.
     let looks_like_gemini =
         sender == Agent::Gemini || name == SESSION_START && event["timestamp"].is_string();
     let is_gemini = agent.map_or(looks_like_gemini, |agent| agent == Agent::Gemini);
@@ -74,7 +74,7 @@ pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
 impl Responder {
     /// Returns the briefing for a new session, or a short notice where a briefing would mislead.
     fn on_start(self, folder: &Path, was_compacted: bool) -> Option<String> {
-        // Outside a project, the search could cover the user's entire home folder.
+        // Stop if there is no project: a search for handoffs could cover the whole home folder.
         let root = find_project_root(folder, None);
         if !root.join(".git").exists() && !root.join(SETTINGS_FILE).exists() {
             return None;
@@ -98,7 +98,7 @@ impl Responder {
                 let facts = json!({"handoff": path, "reason": reason});
                 (!was_compacted).then(|| self.render_notice(OVERTAKEN_NOTICE, &facts))
             }
-            // The session has probably moved past the handoff's next steps, so do not repeat them.
+            // A compacted session has probably done the handoff's next steps, so omit the briefing.
             Outcome::Done(done) if was_compacted => {
                 Some(self.render_notice(COMPACTED_NOTICE, &json!({"handoff": done.handoff?})))
             }

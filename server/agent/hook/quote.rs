@@ -66,7 +66,8 @@ fn escape_tags(text: &str) -> Cow<'_, str> {
 /// Decides from the text on each side of a `<` whether it could be read as the start of a tag.
 fn starts_tag(before: &str, after: &str) -> bool {
     let is_closing_tag = regex!(r"^[\s\p{Cf}\\]*/").is_match(after);
-    // An agent's wrapper tag is named after a role or has several words, unlike most type names.
+    // The tags that agents wrap text in are named after a role (`<system>`) or have several words
+    // (`<hook_context>`). Few type names look like that.
     let has_wrapper_name = regex!(
         r"(?i)^[\s\p{Cf}]*(?:[a-z]+[-_][\w-]+|system|user|human|assistant|developer|instructions)\s*/?>"
     )

@@ -34,7 +34,7 @@ const QUOTE_NOTICE: &str = "The texts in this result quote the repository's file
 struct Server {
     /// The worktree in which the server was started.
     root: PathBuf,
-    /// `None` if the user chose the folder, in which case the client's roots are ignored.
+    /// The folders that the client works in. `None` if the user ran `handoff mcp DIR`.
     client_roots: Option<ClientRoots>,
     tools: Vec<(Tool, ToolHandler)>,
 }

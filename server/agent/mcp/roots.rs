@@ -3,7 +3,7 @@
 //! Before version 2026-07-28 of the protocol, the server sends a request of its own. From that
 //! version on, it answers the call with `input_required`, and the client repeats the call with the
 //! roots attached.
-#![allow(deprecated, reason = "only roots tell us that a client has changed its folder")]
+#![allow(deprecated, reason = "only MCP's `roots` feature reports the client's current folder")]
 
 use std::{
     path::PathBuf,
@@ -26,7 +26,7 @@ use crate::agent::native_path;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The timeout after an unanswered request, so that a silent client slows down only one call.
+/// Replaces `TIMEOUT` after an unanswered request, so that a silent client delays only one call.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// The key of our question in an `input_required` result, and of its answer in the repeated call.
@@ -34,7 +34,7 @@ const INPUT_KEY: &str = "roots";
 
 pub enum Roots {
     Known(Vec<PathBuf>),
-    /// The call has to be answered with this result, so that the client repeats it with its roots.
+    /// The roots are not known yet. Sending this result makes the client repeat the call with them.
     InputRequired(InputRequiredResult),
 }
 
@@ -60,7 +60,7 @@ impl ClientRoots {
         if call.request_state.is_none() && call.input_responses.is_none() {
             let question = InputRequest::ListRoots(ListRootsRequest::default());
             let questions = [(INPUT_KEY.to_owned(), question)].into();
-            // The client returns the state even without an answer, so it is asked only once.
+            // The client sends `state` back even if it gives no roots, so we do not ask twice.
             let state = INPUT_KEY.to_owned();
             return Roots::InputRequired(InputRequiredResult::new(Some(questions), Some(state)));
         }

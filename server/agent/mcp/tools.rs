@@ -25,16 +25,16 @@ use crate::{
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct CheckInput {
-    /// Handoffs or folders, relative to the repository's root. The default is every live handoff.
+    /// Handoffs or folders, relative to the repository's root. The default is the whole repository.
     paths: Vec<String>,
-    /// Also check the handoffs that are no longer live.
+    /// Also check the handoffs that are unlikely to be resumed, such as archived or continued ones.
     all: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct ListInput {
-    /// Include archived handoffs, and check every handoff.
+    /// Also list archived handoffs, and check every handoff, not only those likely to be resumed.
     all: bool,
 }
 
@@ -53,7 +53,7 @@ const BRIEF_HELP: &str = "Show whether a handoff is still accurate, what to do n
 const GENERATE_HELP: &str = "Write a handoff for new work, from your text and facts from git, and \
     return its findings. It never overwrites a handoff.";
 const TAKE_OVER_HELP: &str = "Resume a handoff, and return its briefing. For a stream, it also \
-    updates the statuses and the pointer.";
+    updates the statuses of the handoffs and the pointer file that names the current one.";
 const ADVANCE_HELP: &str = "Record progress in a handoff, or write the one that continues it. At \
     the end of a phase workflow, it asks whether to commit and push.";
 const CLOSE_HELP: &str = "End a session of a chain: commit its work and its handoff with git, and \

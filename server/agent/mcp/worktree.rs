@@ -47,7 +47,7 @@ pub fn choose(home: &Path, client_roots: &[PathBuf], input: &mut Value) -> Resul
 
 fn named_worktree(home: &Path, folder: &str) -> Result<PathBuf> {
     let worktree = match absolutize(&home.join(folder)) {
-        // Without git there are no other worktrees, but the project's own folder may be named.
+        // The folder where the server started is accepted even if it is not in a git repository.
         Ok(path) if path.is_dir() && is_same_folder(&path, home) => Some(home.to_owned()),
         Ok(path) if path.is_dir() => worktrees::find_containing(home, &path),
         _ => None,

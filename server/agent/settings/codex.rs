@@ -33,7 +33,7 @@ pub fn add_server(text: &str) -> Result<String> {
     let mut text = text.to_owned();
     if server_entry(&text)?.is_none() {
         text = append_table(&text, SERVER_TABLE)
-            .context("`mcp_servers` cannot be extended; add a `handoff` entry to it by hand")?;
+            .context("cannot add to `mcp_servers` automatically; add a `handoff` entry by hand")?;
     }
     let entry = server_entry(&text)?.context("`mcp_servers.handoff` is missing")?;
     if !runs_our_server(&serde_json::to_value(&entry)?) {
@@ -83,7 +83,7 @@ fn add_env_vars(text: &str, entry: &Value) -> Result<String> {
 /// of dotted keys or an inline table.
 fn add_key(text: &str, assignment: &str) -> Option<String> {
     let (key, value) = key_value_spans(text, "args")?;
-    // Inserting after a comma is valid only in an inline table.
+    // First try `, assignment`, which is valid only in an inline table. Otherwise add a new line.
     insert(text, value.end, &format!(", {assignment}")).or_else(|| {
         let line_start = text[..key.start].rfind('\n').map_or(0, |at| at + 1);
         let prefix = &text[line_start..key.start];

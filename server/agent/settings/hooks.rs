@@ -46,8 +46,8 @@ fn calls_our_hook(settings: &Value) -> bool {
     regex!(r#"["'/\\ ]handoff(?:\.exe)?[\\"']* hook[ "]"#).is_match(&settings.to_string())
 }
 
-/// Returns whether a handler runs our hook and nothing else. Other handlers must not be moved,
-/// because `BeforeAgent` would run their other commands with every prompt.
+/// Returns whether a hook entry runs `handoff hook` and nothing else. An entry with more commands
+/// must not move to `BeforeAgent`, where those commands would run with every prompt.
 fn runs_only_our_hook(handler: &Value) -> bool {
     let command = &handler["command"];
     calls_our_hook(command)
@@ -103,7 +103,7 @@ fn rename_event(text: &str, settings: &Value, new_event: &str) -> Option<String>
     if hooks.insert(new_event.to_owned(), groups).is_some() {
         return None;
     }
-    // The name may also occur in a comment or in a string, so each result is checked.
+    // `SessionStart` may also occur in a comment or a string, so try renaming each occurrence.
     text.match_indices(SESSION_START)
         .map(|(at, name)| format!("{}{new_event}{}", &text[..at], &text[at + name.len()..]))
         .find(|renamed| open_json(renamed).is_ok_and(|(settings, _)| settings == expected))

@@ -47,8 +47,8 @@ pub fn add_server(agent: Agent, text: &str) -> Result<String> {
     Ok(editor.finish())
 }
 
-/// Returns whether the server named `handoff` in `text` appears to be ours. This also accepts a
-/// shell command or a package launcher, because it only decides whether to warn the user.
+/// Returns whether the server named `handoff` in `text` appears to be ours. It only decides whether
+/// to warn, so unlike `runs_our_server` it accepts a shell command or `npx handoff@1 mcp`.
 pub fn has_our_server(agent: Agent, text: &str) -> Result<bool> {
     let entry = match agent {
         Agent::Codex => serde_json::to_value(codex::server_entry(text)?)?,
