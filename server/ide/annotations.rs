@@ -23,8 +23,8 @@ pub enum Lens {
 pub fn code_lenses(handoff: Entry) -> Vec<Lens> {
     let is_live = handoff.is_live(true);
     let mut actions = if is_live { app::editor_actions(handoff, 0) } else { Vec::new() };
-    // The other actions end or undo work, which one click should not do. For the same reason, only
-    // the first variant of each action is kept.
+    // A lens runs on one click, so actions that end or undo work are left out. For the same reason,
+    // only the first variant of each remaining action is kept.
     actions.retain(|it| matches!(it.action, Action::TakeOver | Action::Advance | Action::Migrate));
     actions.dedup_by_key(|it| it.action);
     let open = |title: String, other: Entry| Lens::Open { title, path: other.path().clone() };
@@ -38,7 +38,7 @@ pub fn code_lenses(handoff: Entry) -> Vec<Lens> {
     actions.into_iter().map(Lens::Run).chain(position).chain(parent).chain(next).collect()
 }
 
-/// Returns the handoff's length and its parent's age. Each label goes at the end of its location.
+/// Returns labels for the handoff's length and its parent's age, each shown after its location.
 pub fn inlay_hints(handoff: Entry, today: Date) -> Vec<(Location, String)> {
     let mut hints = Vec::new();
     if handoff.kind == HandoffKind::Regular

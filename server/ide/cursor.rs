@@ -23,7 +23,6 @@ pub enum CursorTarget<'a> {
     Anchor(Location, &'a Anchor),
 }
 
-/// Returns the text from the start of the line to `offset`.
 pub fn line_prefix(document: &Document, offset: usize) -> &str {
     &document.text[document.lines.span_at(offset).start..offset]
 }
@@ -54,7 +53,7 @@ impl<'a> Cursor<'a> {
             let parent = self.handoff.parent_destination()?;
             return Some(CursorTarget::Link(field.location.clone(), parent));
         }
-        // In an index, the whole row counts as its link.
+        // In an index, a cursor anywhere on a row counts as being on that row's link.
         let row = handoff.entries.iter().find(|row| self.is_on(&row.line));
         for link in collect_links(self.handoff) {
             let is_row_link = row.is_some_and(|row| row.raw_path.location == link.location);

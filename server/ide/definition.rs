@@ -76,8 +76,8 @@ pub fn ranked_occurrences(handoff: Entry, mention: &Mention) -> Vec<Occurrence> 
     occurrences
 }
 
-/// Returns the clickable spans in one file of a handoff. A name has no definition here, because
-/// finding it means searching all the code. Call [`definition`] when the user clicks the name.
+/// Returns the clickable spans in one file of a handoff, with their targets. A code name gets
+/// `None`, because finding it means searching all the code. Call [`definition`] when it is clicked.
 pub fn document_links(
     handoff: Entry,
     path: &RepoPath,

@@ -14,8 +14,8 @@ pub struct Link<'a> {
     pub is_explicit: bool,
 }
 
-/// Returns the declared links of a handoff, the names of other handoffs in its text, and any links
-/// that its format implies.
+/// Returns a handoff's links: those from `declared_links`, the names of other handoffs in its text,
+/// and text that its format ties to a file, such as the title of a work item that has a spec.
 pub fn collect_links(entry: Entry<'_>) -> Vec<Link<'_>> {
     let mut links = declared_links(entry);
     let declared_count = links.len();

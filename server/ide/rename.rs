@@ -26,7 +26,7 @@ pub fn rename_target(cursor: Cursor<'_>) -> Option<(Location, Entry<'_>)> {
         _ if cursor.is_on(&title) && !current.kind.is_pointer_or_index() => (title, current),
         _ => return None,
     };
-    // JSON handoffs, and those that a state file lists, are found only under their fixed names.
+    // A JSON handoff, or one listed in a state file, would no longer be found after a rename.
     (handoff.path().is_markdown() && handoff.state_file.is_none()).then_some((location, handoff))
 }
 
@@ -100,8 +100,8 @@ pub fn link_edits(
     edits
 }
 
-/// Rewrites the names of moved handoffs in a document. Outside a handoff, a name counts only if it
-/// is the file's path or is unique in the repository.
+/// Returns the edits that update the names of moved handoffs in `document`. If `document` is not a
+/// handoff, only paths and file names that are unique in the repository are updated.
 fn rewrite_names(workspace: &Workspace, document: &Document, moves: &Moves) -> Vec<Splice> {
     if let Some(entry) = workspace.entry_for(&document.path) {
         let mut links = collect_links(entry);
@@ -124,7 +124,8 @@ fn rewrite_names(workspace: &Workspace, document: &Document, moves: &Moves) -> V
     splices.collect()
 }
 
-/// Points a link at the new path, in the same style as before: bare, relative or from the base.
+/// Points a link at its target's new path. The link keeps its style: a bare file name, a path
+/// relative to the linking file, or a path relative to `base_folder`.
 fn rewrite_link(entry: Entry, link: &Link, moves: &Moves) -> Option<Splice> {
     let Destination::Handoff(target) = link.destination else { return None };
     let source = &link.location.path;
@@ -135,7 +136,7 @@ fn rewrite_link(entry: Entry, link: &Link, moves: &Moves) -> Option<Splice> {
     let new = moves.get(old)?;
     let folder = moves.get(source).unwrap_or(source).parent();
     let has_folder = written.contains('/');
-    // In a handoff, unlike a pointer or an index, a bare name resolves wherever the file is.
+    // A handoff finds a linked file by name in any folder, but a pointer or an index does not.
     let text = if !has_folder && (!entry.kind.is_pointer_or_index() || new.parent() == folder) {
         new.file_name().to_owned()
     } else {

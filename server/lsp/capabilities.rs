@@ -43,7 +43,7 @@ pub struct ClientFeatures {
     pub related_information: bool,
     /// Whether the client said that it cannot open a document. Helix can, but does not say so.
     pub declines_show_document: bool,
-    /// These lists are empty if the client sent none. It then supports the kinds numbered 1 to 18.
+    /// This list and the next two are empty if the client sent none, which means kinds 1 to 18.
     pub completion_kinds: Vec<CompletionItemKind>,
     pub document_symbol_kinds: Vec<SymbolKind>,
     pub workspace_symbol_kinds: Vec<SymbolKind>,
@@ -106,8 +106,8 @@ impl ClientFeatures {
             "positionEncoding": self.encoding.kind(),
             "textDocumentSync": {"openClose": true, "change": INCREMENTAL_SYNC, "save": true},
             "hoverProvider": true,
-            // VS Code ends a Markdown word at `_`. If a slow reply arrives just then, it closes
-            // the list, and only a trigger character opens it again.
+            // VS Code ends a Markdown word at `_`. If a slow reply arrives just after `_` is typed,
+            // VS Code closes the completion list, and only a trigger character reopens it.
             "completionProvider": {"triggerCharacters": ["`", "#", "/", "\"", "_"]},
             "definitionProvider": true,
             "referencesProvider": true,

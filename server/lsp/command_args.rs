@@ -35,7 +35,7 @@ pub struct CommandArgs {
     pub root: PathBuf,
     pub path: Option<RepoPath>,
     pub all: bool,
-    /// The files that the client reports as unsaved, besides the buffers that the server knows.
+    /// The files that the client reports as unsaved, in addition to the server's unsaved buffers.
     pub unsaved: Vec<RepoPath>,
     current: Option<PathBuf>,
     options: Map<String, Value>,
@@ -92,8 +92,8 @@ impl CommandArgs {
     }
 }
 
-/// Converts a key to the name of its option. Clients write `dryRun`, and may name a list after its
-/// flag, as in `error`.
+/// Converts a JSON key to an option's name: `dryRun` becomes `dry_run`, and a singular key that is
+/// named after a command-line flag, such as `error`, becomes `errors`.
 fn option_name(key: &str) -> String {
     match key {
         "error" | "command" | "answer" => format!("{key}s"),

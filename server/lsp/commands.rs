@@ -125,7 +125,7 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
         }
         if announce {
             let advice = match question.options[..] {
-                [] => "The answer must be typed, so run this action in a terminal.",
+                [] => "This question needs a typed answer, so run the action in a terminal.",
                 _ => "To answer, open a handoff and choose one of its code actions.",
             };
             session.show_message(MessageType::INFO, &format!("{} {advice}", question.text)).await;
@@ -135,7 +135,7 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
     }
 }
 
-/// Adds an answer to a command's argument, under the key that the client already uses for answers.
+/// Adds an answer to a command's argument, under `answer` if that key exists, or else `answers`.
 pub fn insert_answer(argument: &mut Value, question: &Question, answer: &str) {
     let key = if argument.get("answer").is_some() { "answer" } else { "answers" };
     argument[key][&question.id] = json!(answer);

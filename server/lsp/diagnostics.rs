@@ -29,7 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// The diagnostics of each file, with the version of the buffer that they belong to.
 type Diagnostics = HashMap<Url, (Option<i32>, Vec<Diagnostic>)>;
 
-/// A message for the user. One of type `LOG` goes to the client's log instead of a notification.
+/// A message for the user. It is shown as a notification, or only logged if its type is `LOG`.
 type Note = (MessageType, String);
 
 /// Updates the diagnostics whenever a buffer or a repository changes. This never returns.
@@ -75,7 +75,7 @@ struct RepoState {
     evidence: Arc<Evidence>,
     /// Whether `evidence` was gathered for `view`, and not for an earlier text.
     is_up_to_date: bool,
-    /// The only running history search, and its view. Edits made meanwhile share the next search.
+    /// The one running history search, and the view that it is for. Later edits wait until it ends.
     search: Option<(Arc<View>, BlockingTask<Evidence>)>,
     has_search_panicked: bool,
     published: Diagnostics,
@@ -118,10 +118,10 @@ impl RepoState {
         }
     }
 
-    /// Tells the client to reload its overview and annotations, if `view` has outdated them.
+    /// Tells the client to reload its handoff list, code lenses and inlay hints if they are stale.
     async fn notify_changes(&self, session: &Arc<Session>, view: &View, is_scanned: bool) {
         let Some(last) = &self.view else {
-            // A repository that a workspace scan found is already in the client's overview.
+            // The client already lists a repository's handoffs if a workspace scan found it.
             if !is_scanned {
                 session.notify_overview_changed().await;
             }
@@ -135,9 +135,10 @@ impl RepoState {
         }
     }
 
-    /// Collects a finished search, or starts a new one. Returns whether the evidence is for `view`.
+    /// Stores the result of a finished history search, or starts a new search. Returns whether
+    /// `self.evidence` is now up to date for `view`.
     async fn update_evidence(&mut self, session: &Arc<Session>, view: &Arc<View>) -> bool {
-        // An outdated search keeps running to fill the caches for the next, unless HEAD has moved.
+        // An outdated search still fills the caches, so it keeps running unless HEAD has moved.
         let head = |view: &View| view.workspace().repo.history.as_ref().map(|it| it.head);
         let has_handoffs = !open_handoffs(view).is_empty();
         self.search.take_if(|(searched, _)| head(searched) != head(view) || !has_handoffs);
@@ -237,7 +238,7 @@ fn collect_notes(view: &View, evidence: &Evidence) -> Vec<Note> {
     let is_open = |path: &_| view.version(path).is_some();
     let mut notes = Vec::new();
     for check in app::collect_skipped(view.workspace(), &open_handoffs(view), evidence, &is_open) {
-        // A note on part of a handoff appears and disappears during typing, so it is only logged.
+        // Skipped checks of part of a file come and go during typing, so they are only logged.
         let is_lasting = check.path.is_none() || check.is_whole_file();
         let kind = if is_lasting { MessageType::INFO } else { MessageType::LOG };
         notes.push((kind, format!("handoff: {}", check.message())));

@@ -37,7 +37,7 @@ impl OpenDocument {
     fn new(uri: Url, version: i32, root: PathBuf, path: RepoPath, rope: Rope) -> Arc<Self> {
         let text = rope.to_string().into();
         let open = Self { uri, version, root, path, was_saved: false.into(), rope, text };
-        // An editor reports reloading a file from disk as an ordinary change.
+        // When an editor reloads a file from disk, it sends an ordinary change and no save event.
         open.was_saved.store(open.matches_disk(), Relaxed);
         Arc::new(open)
     }

@@ -48,8 +48,8 @@ pub fn completion(view: &View, cursor: Cursor) -> Option<CompletionResponse> {
         return None;
     }
     let to_item = |(index, Completion { label, kind, detail, span, text })| {
-        // Names and paths also match in the middle. The client would hide such a match, unless its
-        // filter text starts with the typed text.
+        // A name or path is also offered if the typed text is in the middle of it. The client would
+        // hide such a completion, unless its filter text starts with the typed text.
         let typed = &cursor.document.text[span.start..cursor.offset];
         let is_code =
             matches!(kind, CompletionKind::Name | CompletionKind::Path | CompletionKind::Folder);

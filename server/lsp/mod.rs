@@ -28,12 +28,13 @@ use tower_lsp::LspService;
 
 use self::server::Server;
 
-/// Commands can wait for the user, so with the default of 4 a few of them would stall the server.
+/// The most requests that are handled at once. Commands can wait for the user, so with tower-lsp's
+/// default of 4, a few of them would stall the server.
 const MAX_HANDLERS: usize = 64;
 
-/// Each handler and each repository's background check uses at most one blocking thread. The rest
-/// are for standard output, reloads, and cancelled jobs that have not stopped yet. No blocking job
-/// waits for another to start or for the client, so reaching the limit cannot cause a deadlock.
+/// Each handler and each repository's background check uses at most one blocking thread. The other
+/// threads serve standard output, reloads, and cancelled jobs that are still running. The limit
+/// cannot cause a deadlock: no blocking job waits for the client or for another job to start.
 const MAX_BLOCKING_THREADS: usize = 2 * MAX_HANDLERS;
 
 pub fn serve() -> Result<ExitCode> {

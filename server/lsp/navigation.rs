@@ -32,7 +32,7 @@ pub fn link_target(Location { mut uri, range }: Location) -> Url {
     uri
 }
 
-/// Returns the links in a document. An unresolved link stores its position in `data` instead.
+/// Returns a document's links. A link whose target is looked up later has its position in `data`.
 pub fn document_links(view: &View, document: &Document) -> Option<Vec<DocumentLink>> {
     let (handoff, uri) = (view.handoff_for(&document.path)?, view.uri(&document.path)?);
     let links = ide::document_links(handoff, &document.path, &view.cancel).into_iter();
@@ -46,7 +46,7 @@ pub fn document_links(view: &View, document: &Document) -> Option<Vec<DocumentLi
     Some(links.collect())
 }
 
-/// Converts a symbol's kind. `EVENT` is the only one here that some clients do not support.
+/// Converts a symbol's kind. A step is an `EVENT`, or a `FIELD` if the client lacks that kind.
 fn symbol_kind(symbol: &Symbol, supported: &[SymbolKind]) -> SymbolKind {
     match symbol.kind {
         ide::SymbolKind::Handoff => SymbolKind::FILE,

@@ -15,11 +15,11 @@ use dashmap::DashMap;
 use super::documents::Snapshot;
 use crate::{app::Project, workspace::SETTINGS_FILE};
 
-/// A scan expires after this many times its own duration, so that a small repository is always
-/// current and a large one uses a bounded share of a core.
+/// A cached scan is kept for this many times as long as it took. A small repository is therefore
+/// always up to date, and rescanning a large one uses a bounded share of a core.
 const RESCAN_FACTOR: u32 = 10;
 
-/// Scanning more files than this slows down typing, so such a scan is kept ten times as long.
+/// Rescanning more files than this slows down typing, so the result is cached ten times longer.
 const LARGE_REPO_FILES: usize = 1000;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ struct CachedProject {
     project: Arc<Project>,
     scan_time: Duration,
     expires_at: Instant,
-    /// The revision when the scan started, so that a change during the scan is not missed.
+    /// `ProjectCache::revision` at the start of the scan, so that later changes cause a rescan.
     revision: u64,
 }
 
@@ -83,7 +83,6 @@ impl ProjectCache {
         self.revision.fetch_add(1, Relaxed);
     }
 
-    /// Returns how long it takes to scan every cached repository.
     pub fn total_scan_time(&self) -> Duration {
         self.entries.iter().map(|cached| cached.scan_time).sum()
     }

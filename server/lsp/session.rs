@@ -66,7 +66,7 @@ pub struct PendingQuestion {
     pub question: Question,
 }
 
-/// The editor's settings. Settings that affect findings are in `handoff.toml`, for every tool.
+/// The editor's settings. Those that affect findings are in `handoff.toml`, shared with the CLI.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Preferences {

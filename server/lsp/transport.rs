@@ -86,7 +86,7 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
         } else if let Some(length) = length
             && header.trim().is_empty()
         {
-            // An oversized message is skipped, and its empty body then gets a parse error.
+            // An oversized message is returned as an empty body, which causes a parse error.
             let mut body = Vec::new();
             if length > MAX_MESSAGE_BYTES {
                 io::copy(&mut input.take(length), &mut io::sink())?;
@@ -113,7 +113,7 @@ fn normalize_message(body: &[u8]) -> Value {
     }
     let message = Value::Object(fields);
     let is_valid = if let Some(method) = message.get("method") {
-        // The parameters are not validated, because they may hold a whole document.
+        // `params` is left out of this check, because copying it could copy a whole document.
         let envelope =
             json!({"jsonrpc": message["jsonrpc"], "id": message["id"], "method": method});
         method.is_string() && serde_json::from_value::<jsonrpc::Request>(envelope).is_ok()

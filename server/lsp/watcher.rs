@@ -19,10 +19,10 @@ const DEBOUNCE: Duration = Duration::from_millis(60);
 const WATCH_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
 pub struct Watcher {
-    /// `None` if the system has run out of watches. The disk is still scanned periodically.
+    /// `None` if the system could not create a watcher. The disk is still scanned periodically.
     backend: Option<RecommendedWatcher>,
     watched: Arc<DashSet<PathBuf>>,
-    /// The scans that `watched` was computed from. Editing a buffer does not replace them.
+    /// The repositories that `watched` was computed from. Editing a buffer does not replace them.
     repos: Vec<Arc<Repo>>,
 }
 
@@ -32,7 +32,7 @@ impl Watcher {
         let watched = Arc::new(DashSet::<PathBuf>::new());
         let (signal, known) = (has_event.clone(), watched.clone());
         let on_event = move |event: notify::Result<Event>| {
-            // Deleting a folder removes its watch, and a checkout may create the folder again.
+            // A deleted or renamed folder is forgotten, so that it is watched again if it returns.
             if let Ok(event) = event
                 && let EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) = event.kind
             {
@@ -56,7 +56,8 @@ impl Watcher {
         Self { backend: RecommendedWatcher::new(on_event, config).ok(), watched, repos: Vec::new() }
     }
 
-    /// Watches exactly `repos`. Returns whether a watch was added, as it may have missed a change.
+    /// Watches exactly `repos`. Returns whether a watch was added, in which case the caller must
+    /// rescan to find changes that were made before the watch began.
     pub fn set_repos(&mut self, repos: Vec<Arc<Repo>>) -> bool {
         let is_same = repos.iter().map(Arc::as_ptr).eq(self.repos.iter().map(Arc::as_ptr));
         let Some(backend) = &mut self.backend else { return false };

@@ -108,7 +108,6 @@ impl Document {
         text.replace('\n', self.lines.newline())
     }
 
-    /// Returns the text of `span` without its HTML comments.
     pub fn strip_comments(&self, span: &Span) -> String {
         let comments = self.outline.comments_from(span.start);
         let (mut text, mut copied) = (String::new(), span.start);

@@ -45,7 +45,6 @@ pub struct Finding {
     pub subject: String,
     /// What is wrong, and the evidence for that.
     pub problem: String,
-    /// What the author should do about the problem.
     pub advice: String,
     /// The full id of the commit that caused the problem.
     pub commit: Option<String>,
@@ -66,7 +65,7 @@ pub struct RelatedInfo {
 pub struct Fix {
     pub title: String,
     pub safety: Safety,
-    /// A safe fix edits one file.
+    /// The edits to each file. A `Safe` fix must edit only one file.
     pub edits: Vec<(RepoPath, Vec<Splice>)>,
 }
 

@@ -39,7 +39,8 @@ pub struct Handoff {
     pub items: OnceLock<Vec<Item>>,
     /// The files that the handoff lists as having uncommitted changes.
     pub uncommitted_files: Vec<RepoPath>,
-    /// The folder in which only the newest handoff is live. `None` means the file's own folder.
+    /// The folder in which only the newest handoff is live (likely to be resumed). `None` means the
+    /// file's own folder.
     pub live_folder: Option<RepoPath>,
     pub anchors: Vec<Anchor>,
     pub suppressions: Vec<Suppression>,
@@ -50,8 +51,8 @@ pub struct Handoff {
     pub entries: Vec<IndexEntry>,
     /// The folder that a pointer's path is relative to.
     pub base_folder: RepoPath,
-    /// The file that lists this handoff while it is current. If that file is missing, this file is
-    /// not treated as a handoff.
+    /// The state file that lists this handoff while it is current. If the state file does not
+    /// exist, this file is not treated as a handoff.
     pub state_file: Option<RepoPath>,
 }
 

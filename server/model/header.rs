@@ -38,7 +38,7 @@ pub enum FieldError {
 /// The chain that a handoff belongs to, and its position (`seq`) in that chain.
 #[derive(Clone, Debug)]
 pub struct ChainLink {
-    /// The id of an epic, or the id of each issue in the Beads tracker.
+    /// The ids that identify the chain: that of an epic, or those of issues in the Beads tracker.
     pub tags: Vec<String>,
     pub seq: Option<Spanned<u32>>,
     pub location: Location,
@@ -48,7 +48,7 @@ impl ChainLink {
     /// The name of the header field, which a handoff of any format may have.
     pub const FIELD: &str = "chain";
 
-    /// Returns whether the links share a tag. One is enough, because issues change along a chain.
+    /// Returns whether the links share a tag. One is enough, as a chain's issues change over time.
     pub fn is_same_chain(&self, other: &Self) -> bool {
         Self::has_common_tag(&self.tags, &other.tags)
     }
@@ -77,7 +77,7 @@ pub struct ParentLink {
 pub struct Breadcrumb {
     /// The location of the list of ancestors, without any remark after it.
     pub location: Location,
-    /// The ancestors, oldest first, without the final "this". Empty if the field says "none".
+    /// The ancestors, oldest first, without the closing word "this". Empty for "none".
     pub crumbs: Vec<Crumb>,
 }
 

@@ -11,7 +11,7 @@ pub struct Item {
     /// The text on one line, without comments or a checkbox.
     pub text: String,
     pub marks: Marks,
-    /// The heading or introduction that makes this a thing not to do, such as "Do not:".
+    /// The heading or lead-in, such as "Do not:", that makes the item something to avoid.
     pub prohibited_by: Option<String>,
     /// `None` unless this is an item of a Markdown list.
     pub list_entry: Option<ListEntry>,
@@ -39,7 +39,7 @@ pub struct Marks {
     pub is_under_done_heading: bool,
     /// A nested item has an unchecked box.
     pub has_open_child: bool,
-    /// Whether the format's log says that the item is done. This overrides the other marks.
+    /// Whether the item is done, if the format records that in a log. Overrides the other marks.
     pub logged_as_done: Option<bool>,
 }
 
@@ -47,7 +47,7 @@ pub struct Marks {
 pub enum Strikethrough {
     #[default]
     None,
-    /// The text starts struck through, and a remark follows.
+    /// Only the start of the text is struck through, and a remark follows.
     Start,
     Whole,
 }
@@ -76,20 +76,20 @@ impl Item {
         self.marks.is_done()
     }
 
-    /// Returns whether the next handoff may leave the item out. This is stricter than `is_done`,
-    /// because a remark, an open child or a "Done when" list would be lost with it.
+    /// Returns whether the next handoff may omit the item. Unlike `is_done`, this excludes an item
+    /// with an unchecked child, a remark after struck-through text, or only a "Done" heading.
     pub fn can_be_dropped(&self) -> bool {
         let marks = self.marks;
         (marks.is_checked || marks.strikethrough == Strikethrough::Whole) && !marks.has_open_child
     }
 
-    /// Returns whether the item, as a next step, is still to be done. A warning is not a step.
+    /// Returns whether the item is a step that is still to be done. "Do not ..." is not a step.
     pub fn is_open(&self) -> bool {
         let is_warning = regex!(r"(?i)^\W*(?:do not|don['’]t|never|avoid)\b").is_match(&self.text);
         !self.is_done() && self.prohibited_by.is_none() && !is_warning
     }
 
-    /// Returns the text for quoting elsewhere. A prohibition keeps the heading that makes it one.
+    /// Returns the text for quoting elsewhere, prefixed with its "Do not" heading if it has one.
     pub fn to_quote(&self) -> String {
         match &self.prohibited_by {
             Some(heading) => {

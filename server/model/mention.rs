@@ -15,10 +15,10 @@ pub enum MentionIntent {
 /// How certain it is that a mention refers to this repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Certainty {
-    /// The text is marked up as a name or a file, so it is reported if it does not exist.
+    /// The text is marked up as a code name or a path, so a missing target is reported.
     Explicit,
-    /// The text is a word in a command, an expression or a listing. Only the history can show that
-    /// it belongs to this repository.
+    /// The text is a word in a command, an expression or a listing. It may name something external,
+    /// so only the git history can show that it belongs to this repository.
     Incidental,
 }
 
@@ -28,7 +28,7 @@ pub struct Mention {
     pub location: Location,
     pub intent: MentionIntent,
     pub certainty: Certainty,
-    /// The sentence is about a removal or the past, though perhaps of something else.
+    /// The sentence speaks of a removal or of the past, though not necessarily about `target`.
     pub near_removal: bool,
     pub role: Role,
     /// The line number in `path:line`.
@@ -61,7 +61,7 @@ impl Mention {
 /// Quoted code, which can become stale even though every name in it still exists.
 #[derive(Clone, Debug)]
 pub struct Snippet {
-    /// The location covers the whole quotation, and the target is the name to search for.
+    /// Its `location` covers the whole quotation, and its `target` is the name to search for.
     pub mention: Mention,
     pub quote: Quote,
     /// The offset of the enclosing code block, if there is one.

@@ -12,7 +12,7 @@ pub enum FileOrigin {
     Discovered,
     /// The user named the file as a handoff.
     Explicit,
-    /// A pointer of this format names the file.
+    /// A pointer file of this format names the file as the handoff to resume.
     Pointer,
     /// The file matches the paths of `[template]` in the settings.
     Template,
@@ -39,7 +39,7 @@ pub trait Reader: Sync {
         false
     }
 
-    /// Returns whether the path alone identifies a handoff, so that a read error is reported.
+    /// Returns whether the path alone marks a handoff. If so, failing to read the file is reported.
     fn matches_path(&self, path: &RepoPath) -> bool;
 
     /// Returns whether the file has this format. The first format that accepts a file parses it.

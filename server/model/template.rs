@@ -11,7 +11,7 @@ pub struct Template {
     pub fields: Vec<FieldSpec>,
     /// Whether the fields are written in front matter.
     pub front_matter: bool,
-    /// Whether real files often differ from these sections, so that a missing one is not an error.
+    /// Whether handoffs often depart from `sections`, so a missing section is at most a warning.
     pub is_loose: bool,
     /// For a JSON format, the schema, which replaces `fields`.
     pub schema: Option<&'static Schema>,
@@ -34,7 +34,7 @@ impl Template {
 pub enum Role {
     Goal,
     State,
-    /// Describes past work, so the names in it may have been removed since.
+    /// The section describes past work, so the code that it names may have been removed since.
     History,
     Decisions,
     Evidence,
@@ -101,7 +101,7 @@ pub enum Requirement {
     Optional,
 }
 
-/// Content that a section needs, to avoid being reported as thin.
+/// Content that a section must have, or else it is reported as too thin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expectation {
     Items(usize),
@@ -135,10 +135,10 @@ pub enum FieldKind {
     Date,
     /// A date that is written as `YYYY-MM-DD`, with no other text.
     BareDate,
-    /// The name of the folder this many levels above the file.
+    /// The value is the name of a folder in the file's path, where 1 is the file's own folder.
     FolderAbove(usize),
     Text,
-    /// One of these keywords, which any text may follow.
+    /// The value starts with one of these keywords, and may continue with any text.
     Keyword(Vec<String>),
     Chain,
 }

@@ -23,7 +23,7 @@ pub struct Discovered {
     pub unreadable: Vec<UnreadableFile>,
     files: ScannedFiles,
     settings: Option<Arc<Settings>>,
-    /// The work tree, and its files that may be handoffs. Typing in an editor changes neither.
+    /// The work tree, and its files that may be handoffs. Both are reused when only buffers change.
     candidates: Option<(Arc<WorkTree>, Arc<[FileEntry]>)>,
 }
 
@@ -33,7 +33,8 @@ type ScannedFiles = FxHashMap<RepoPath, ScannedFile>;
 
 #[derive(Clone, PartialEq)]
 enum FileVersion {
-    /// A link or an unlisted file has no stamp, and is read again on every scan.
+    /// The stamp is `None` for a symbolic link or a file outside the work tree's listing. Such a
+    /// file is read again on every scan.
     Disk(Option<FileStamp>, FileOrigin),
     Buffer(Arc<str>, FileOrigin),
 }
@@ -191,7 +192,8 @@ impl Scanner<'_> {
         Ok(Some(TextFile::read(&target.to_path(root))?.text))
     }
 
-    /// Adds the file that each pointer names, unless that file already has a format with sections.
+    /// Parses each pointer's target in the pointer's format and adds it to `handoffs`, unless it
+    /// was already parsed as a pointer, an index, or a handoff whose template has sections.
     fn follow_pointers(&self, handoffs: &mut Vec<Arc<Handoff>>) {
         let pointers = handoffs.iter().filter(|handoff| handoff.kind == HandoffKind::Pointer);
         let targets =

@@ -15,7 +15,6 @@ pub(super) enum ResolvedLink {
     Missing,
 }
 
-/// What a link leads to.
 pub enum Destination<'a> {
     Handoff(Entry<'a>),
     File(RepoPath),
@@ -38,7 +37,7 @@ impl Workspace {
         }
         let name = written.rsplit('/').next().unwrap_or_default();
         let same_name = self.by_name.get(name).into_iter().flatten().map(|at| self.entry(*at));
-        // A link to another file with the same name must not resolve to the handoff itself.
+        // Skip the linking handoff, whose link may be to another file that has the same name.
         let nearest = same_name.filter(|other| other.path() != from.path()).max_by_key(|other| {
             let path = other.path();
             let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b);
@@ -94,7 +93,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// Returns the parent if it is a regular handoff of the same chain, and there is no cycle.
+    /// Returns the parent, unless it is not `Regular`, is in another chain, or forms a cycle.
     pub fn valid_parent(self) -> Option<Self> {
         let parent = self.parent().filter(|parent| parent.kind == HandoffKind::Regular)?;
         (!self.is_in_cycle() && !self.is_in_other_chain(&parent)).then_some(parent)
@@ -128,13 +127,13 @@ impl<'a> Entry<'a> {
         self.workspace.referrers[self.index].iter().map(move |index| self.workspace.entry(*index))
     }
 
-    /// Returns the regular handoffs that validly continue this one.
+    /// Returns the `Regular` handoffs whose `valid_parent` is this handoff.
     pub fn children(self) -> impl Iterator<Item = Self> {
         self.referrers()
             .filter(|child| child.kind == HandoffKind::Regular && child.valid_parent().is_some())
     }
 
-    /// Returns the other regular handoffs that share a chain tag with this one.
+    /// Returns the other `Regular` handoffs that share a chain tag with this one.
     pub fn others_in_chain(self) -> impl Iterator<Item = Self> {
         let others = self.workspace.entries().filter(move |other| *other != self);
         others.filter(move |other| other.kind == HandoffKind::Regular && other.is_same_chain(&self))
@@ -164,7 +163,7 @@ pub(super) fn find_cycles(parents: &[Option<ResolvedLink>]) -> Vec<bool> {
             path.push(index);
             next = parent(index);
         }
-        // If the walk stopped at a handoff on its own path, the path from there on is a cycle.
+        // If the walk returned to a handoff in `path`, the rest of `path` from there is a cycle.
         for index in path.into_iter().skip_while(|index| Some(*index) != next) {
             in_cycle[index] = true;
         }

@@ -12,7 +12,7 @@ use crate::{
 impl Workspace {
     /// Returns, for each handoff, whether it is live when the user has not selected it.
     fn compute_live(&self) -> Vec<bool> {
-        // A chain, a status, a pointer or an index decides this without comparing dates.
+        // These are live whenever they are resumable, without comparing their dates with others.
         let is_explicit = |it: &Entry| {
             it.chain.is_some() || it.status == DeclaredStatus::Open || it.kind.is_pointer_or_index()
         };
@@ -22,7 +22,7 @@ impl Workspace {
         for entry in self.newest_per_folder_and_branch().chain(targets) {
             live[entry.index] = true;
         }
-        // A parent stays live until its child has been written.
+        // A parent stays live while its child is a draft with unwritten required sections.
         let drafts = self.entries().filter(|it| live[it.index] && it.is_draft()).collect_vec();
         for parent in drafts.into_iter().filter_map(Entry::valid_parent) {
             live[parent.index] |= !parent.is_archived();
@@ -30,12 +30,12 @@ impl Workspace {
         live
     }
 
-    /// Chooses among the handoffs that have neither a chain nor a status.
+    /// Returns the newest handoff of each folder and branch, among those with no chain or status.
     fn newest_per_folder_and_branch(&self) -> impl Iterator<Item = Entry<'_>> {
         let candidates = self
             .entries()
             .filter(|entry| entry.chain.is_none() && entry.status == DeclaredStatus::Unspecified)
-            // An excluded file must not be selected, or its folder would have no live handoff.
+            // If an excluded file were chosen, its folder would have no live handoff.
             .filter(|entry| entry.is_resumable() && !self.settings.exclude.matches(entry.path()));
         let groups = candidates.into_group_map_by(|entry| {
             // A handoff that names no branch was most likely written on the trunk.
@@ -90,7 +90,8 @@ impl<'a> Entry<'a> {
         files.any(|file| file.current_path() == Some(self.path()))
     }
 
-    /// Returns the handoff that this pointer or state file names first, unless it is archived.
+    /// Returns the first handoff that this pointer or state file lists, or `None` if the pointer or
+    /// state file is archived.
     fn current_path(self) -> Option<&'a RepoPath> {
         self.handoff().entries.first()?.path.as_ref().filter(|_| !self.is_archived())
     }
@@ -106,7 +107,7 @@ impl<'a> Entry<'a> {
             return !state_file.has_entry(self.path());
         }
         match self.kind {
-            // A later handoff of the chain counts even if its parent link is broken.
+            // A later handoff of the chain is a successor even if its parent link is broken.
             HandoffKind::Regular => {
                 let is_orphan = |it: &Self| it.valid_parent().is_none() && !it.is_in_cycle();
                 let mut orphans = self.others_in_chain().filter(later).filter(is_orphan);
@@ -132,7 +133,7 @@ impl<'a> Entry<'a> {
         Some(rewrite.as_ref().or(log.first())?.commit.commit_date)
     }
 
-    /// Returns the Unix time of the file's first commit, or the maximum if it has none.
+    /// Returns the Unix time of the file's first commit, or `i64::MAX` if it was never committed.
     fn first_commit_time(self) -> i64 {
         let repo = &self.workspace.repo;
         let log = repo.file_log(self.path(), &self.main_document().text).unwrap_or_default();

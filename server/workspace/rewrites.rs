@@ -34,7 +34,7 @@ impl Entry<'_> {
         Ok(rewrite)
     }
 
-    /// Returns whether the text differs from `old` only by a minor edit and by automatic fixes.
+    /// Returns whether the handoff differs from `old` only by a minor edit and automatic fixes.
     fn is_minor_edit_of(self, old: &str) -> bool {
         let document = self.main_document();
         if old == document.text {
@@ -56,7 +56,7 @@ impl Entry<'_> {
         added <= MAX_MINOR_EDIT_LINES && added * 2 < total.max(1)
     }
 
-    /// Returns the first file's text, without the front matter and the list of stale references.
+    /// Returns the text of the handoff's first file, without front matter or stale-reference lists.
     fn authored_text(self) -> String {
         let document = self.main_document();
         let start = document.outline.front_matter.as_ref().map_or(0, |span| span.end);

@@ -22,7 +22,8 @@ pub fn complete(cursor: Cursor) -> Vec<Completion> {
     completions
 }
 
-/// Completes the next component of a path from the root, and then files that match further down.
+/// Completes a path from the root, one component at a time. Then offers the files whose name, or a
+/// later part of whose path, starts with the typed text.
 pub fn complete_paths(cursor: Cursor, span: &Span) -> Vec<Completion> {
     let typed = cursor.document.slice(span);
     let after_slash = format!("/{typed}");

@@ -73,7 +73,7 @@ fn parse_without_token(cursor: Cursor, token: &Span) -> Option<Handoff> {
     Some(reader.read(vec![Arc::new(Document::new(path.clone(), text))]))
 }
 
-/// Completes the ids that the value of `key` can refer to, unless the token declares an id itself.
+/// Completes the ids that the value of `key` can refer to, unless that value itself defines an id.
 fn complete_ids(handoff: &Handoff, key: &str, token: &Span) -> Vec<Completion> {
     if handoff.anchors.iter().any(|anchor| anchor.id.location.span.start == token.start) {
         return Vec::new();

@@ -38,7 +38,7 @@ pub fn complete(cursor: Cursor, today: Date) -> Vec<Completion> {
     }
 }
 
-/// Returns whether a completion keeps the author's text. It may replace one word, but not several.
+/// Returns whether a completion replaces at most one word, or only extends the text it replaces.
 fn preserves_text(cursor: Cursor, completion: &Completion) -> bool {
     let normalize = |text: &str| text.trim_start_matches(['#', ' ']).trim_end().to_lowercase();
     let replaced = normalize(cursor.document.slice(&completion.span));
@@ -75,7 +75,7 @@ fn complete_sections(cursor: Cursor, line: &Span) -> Vec<Completion> {
     completions
 }
 
-/// Returns the regular handoffs in the same workspace as `handoff`, newest first.
+/// Returns the `Regular` handoffs in the same workspace as `handoff`, newest first.
 fn newest_first(handoff: Entry<'_>) -> impl Iterator<Item = Entry<'_>> {
     let regular = handoff.workspace.entries().filter(|it| it.kind == HandoffKind::Regular);
     regular.sorted_by_key(|it| Reverse((it.date, it.seq(), it.order_in_day)))
@@ -98,13 +98,13 @@ fn complete_links(handoff: Entry, span: &Span) -> Vec<Completion> {
     completions.collect()
 }
 
-/// Completes the position after the parent, which replaces the whole value, and then the tags of
-/// the other handoffs, which replace one word.
+/// Completes the chain field. The parent's tag with the next `seq` comes first and replaces the
+/// `whole` value. The chain tags of other handoffs follow, and replace only `word`.
 fn complete_chains(handoff: Entry, word: &Span, whole: &Span) -> Vec<Completion> {
     let next = handoff.valid_parent().and_then(|parent| {
         let (tag, seq) = (parent.chain.as_ref()?.tag(), parent.seq()?.checked_add(1)?);
         let next = Completion::new(CompletionKind::Value, whole, format!("`{tag}` seq `{seq}`"));
-        Some(next.with_detail("The next position after the parent handoff"))
+        Some(next.with_detail("The parent handoff's chain, with the next sequence number"))
     });
     let others = handoff.workspace.entries().filter(|other| *other != handoff);
     let tags: BTreeSet<_> = others.filter_map(|it| Some(it.chain.as_ref()?.tag())).collect();
@@ -112,7 +112,6 @@ fn complete_chains(handoff: Entry, word: &Span, whole: &Span) -> Vec<Completion>
     next.into_iter().chain(tags).collect()
 }
 
-/// Completes the value of a header field.
 fn complete_values(cursor: Cursor, field: &Field, today: Date) -> Vec<Completion> {
     let Cursor { handoff, document, offset } = cursor;
     let old_value = &field.value.location.span;
