@@ -35,7 +35,7 @@ pub static FORMATS: &[&Format] = &[
     &plain::FORMAT,
 ];
 
-/// The readers, in the order in which they are offered a file.
+/// The readers of all formats, in the order in which they are tried on a file.
 pub static READERS: LazyLock<Vec<&dyn Reader>> = LazyLock::new(|| {
     FORMATS.iter().sorted_by_key(|format| format.priority).map(|format| format.reader).collect()
 });
@@ -49,7 +49,6 @@ pub static CODE_FILTER: CodeFilter = CodeFilter {
     json_markers: &["\"ordered_execution_plan\""],
 };
 
-/// Looks up the format that a user named.
 pub fn find(name: &str) -> Result<&'static Format> {
     let names = || FORMATS.iter().map(|format| format.name).collect_vec();
     let format = FORMATS.iter().copied().find(|format| format.name == name);
@@ -61,7 +60,6 @@ pub fn of(handoff: &Handoff) -> &'static Format {
     find(handoff.format).expect("every handoff is read by a registered format")
 }
 
-/// Returns the formats that implement `action`.
 pub fn supporting(action: Action) -> impl Iterator<Item = &'static Format> {
     FORMATS.iter().copied().filter(move |format| format.supports(action))
 }

@@ -94,7 +94,7 @@ fn parse_span(document: &Document, span: Span) -> Vec<Field> {
     fields
 }
 
-/// Returns whether `line` continues a wrapped list of ancestors, or is the link of a blank field.
+/// Returns whether `line` continues a wrapped list of ancestors, or names a file for a blank field.
 fn is_continuation(document: &Document, field: &Field, line: &Span) -> bool {
     let text = document.slice(line).trim();
     let adjacent =

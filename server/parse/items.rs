@@ -101,7 +101,7 @@ fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
         let mut lines_end = span.end;
         for nested in blocks.peeking_take_while(is_nested) {
             lines_end = nested.span.end;
-            // Code at the end belongs to the item's lines, but not to its text.
+            // A code block that ends the item counts toward its lines, but not toward its text.
             if !matches!(nested.kind, BlockKind::CodeBlock { .. }) {
                 span.end = nested.span.end;
             }
@@ -115,7 +115,7 @@ fn parse_markdown(handoff: &Handoff, document: &Document) -> Vec<Item> {
                 regex!(r"\n\s+(?:[-*+]|[0-9]+[.)]) \[[ ~]\]").is_match(lines);
             item.marks.strikethrough = Marks::parse(&entry.summary).strikethrough;
         } else if document.text[..span.start].ends_with("~~") {
-            // The span of a block starts after the opening markup.
+            // A block's span starts after its opening `~~`, so the item's text does not show it.
             item.marks.strikethrough = Strikethrough::Start;
         }
         items.push(item);
@@ -176,7 +176,7 @@ fn parse_json(handoff: &Handoff, root: &Node) -> Vec<Item> {
     values.map(|(it, text)| new_item(handoff, document.location(it.span.clone()), &text)).collect()
 }
 
-/// Returns the values in `node`, each with its text. An element of an array is never split.
+/// Returns the values in `node`, each with its text. Each array element counts as a single value.
 fn flatten_json<'a>(node: &'a Node, metadata_keys: &[&str]) -> Vec<(&'a Node, String)> {
     let join_texts = |element: &Node| {
         let values = element.walk().filter(|(key, _)| !metadata_keys.contains(key));

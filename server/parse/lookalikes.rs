@@ -8,7 +8,7 @@ pub fn matches_path(path: &RepoPath) -> bool {
         r"(?xi-u)^[._]*(?:skills?|templates?|node_modules|vendor|third[-_]party|site-packages
             |fixtures|testdata)_*$"
     );
-    // Source folders have these names too, and a HANDOFF.md in such a folder is a real handoff.
+    // Source folders can have these names too, so a HANDOFF.md in one still counts as a handoff.
     let prompt_folder = regex!(r"(?i-u)^(?:commands?|prompts?|rules|workflows)$");
     let is_prompt_name = path.as_str().starts_with('.') || !path.file_name().starts_with("HAND");
     let name = regex!(

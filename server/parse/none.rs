@@ -31,8 +31,8 @@ pub fn starts_with_none(text: &str) -> bool {
         || pattern.is_match(&text) && !text.starts_with("none of ")
 }
 
-/// Like `starts_with_none`, but also accepts openings that only suggest it, such as "No", "First" or
-/// a dash. These can just as well introduce a value, so the caller should look for one first.
+/// Like `starts_with_none`, but also accepts a text that starts with "No", "First" or a dash. A
+/// real value can start that way too, so the caller should try to parse a value first.
 pub fn may_be_none(text: &str) -> bool {
     let pattern = regex!(
         r"^(?:no|first|new chain|this is the first)(?:$|[^a-z0-9_.-]|[.-](?:$|[^a-z0-9]))|^[-—–~] "
@@ -56,7 +56,7 @@ pub fn find_replaceable_body(body: &str) -> Option<Span> {
     Some(regex!(r"(?i-u)^\s*((?:- )?none\.?)\s*(?:---\s*)?$").captures(body)?.get(1)?.range())
 }
 
-/// Returns whether a heading answers its own section, as in "Blockers: none".
+/// Returns whether a heading itself says that there is nothing to report, as in "Blockers: none".
 pub fn is_in_heading(title: &str) -> bool {
     regex!(r"(?i-u)[-:(]\s*(?:none|n/a)\b").is_match(&title.replace('—', "-"))
 }

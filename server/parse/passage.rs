@@ -259,8 +259,8 @@ fn label_parts(document: &Document) -> Vec<Part> {
     parts
 }
 
-/// Returns whether `line` ends the text of the label on `label_line`. Any line that is not indented
-/// further ends a list item, but only a heading, a rule or another label ends a paragraph's label.
+/// Returns whether `line` ends the text of the label on `label_line`. In a list item, any line that
+/// is not indented further ends it. In a paragraph, only a heading, `---` or another label does.
 fn ends_label(label_line: &str, is_item: bool, line: &str) -> bool {
     if line.trim().is_empty() || indent_width(line) > indent_width(label_line) {
         return false;

@@ -20,8 +20,8 @@ pub fn parse(format: &'static str, document: Arc<Document>, base: &RepoPath) -> 
     Handoff { entries: entry.into_iter().collect(), base_folder: base.clone(), ..empty }
 }
 
-/// Resolves a path against `base`, or a bare file name against the folder of the file that holds
-/// it. Returns `None` for a path that is absolute or leaves the repository.
+/// Resolves `written` against `base`, or against `own_folder` if it is a bare file name. Returns
+/// `None` for a path that is absolute or leaves the repository.
 pub fn resolve(written: &str, base: &RepoPath, own_folder: &RepoPath) -> Option<RepoPath> {
     let is_absolute = written.starts_with(['/', '\\', '~']) || written.get(1..2) == Some(":");
     let is_bare_name = !written.trim_start_matches("./").contains(['/', '\\']);

@@ -49,7 +49,7 @@ pub fn title_key(title: &str) -> String {
     let lower = title.to_lowercase().replace(['\'', '’', '‘', 'ʼ'], "").replace('&', " and ");
     let start = numbering.find(&lower).map_or(0, |number| number.end());
     let (number, rest) = lower.split_at(start);
-    // The digits are not a section number in "2FA", or after a word in another script.
+    // Digits are not a section number in "2FA", or when they follow a word in a non-Latin script.
     let is_text = number.contains(|c: char| !c.is_ascii() && c.is_alphabetic())
         || !number.ends_with(' ') && rest.starts_with(|c: char| c.is_ascii_alphabetic());
     let words = if is_text { &lower } else { rest }.split(|c: char| !c.is_alphanumeric());

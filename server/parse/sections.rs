@@ -10,7 +10,7 @@ use crate::{
     text::{Span, markdown::BlockKind, regex},
 };
 
-/// How a heading matches the template section with this index.
+/// Whether a heading matches a template section's title or an alias. Holds the section's index.
 #[derive(Clone, Copy, PartialEq)]
 enum Match {
     Title(usize),
@@ -31,9 +31,9 @@ impl TitleIndex {
         Self(titles.chain(aliases).collect())
     }
 
-    /// Finds the section that a heading names. Any words may follow a title. An alias is short and
-    /// common, so only a separate remark may follow it: "Files (all committed)" matches "Files",
-    /// but "Files to Modify" does not.
+    /// Finds the template section that a heading names. Any words may follow a section's title. An
+    /// alias is short and common, so only a remark after punctuation may follow it: the alias
+    /// "Files" matches "Files (all committed)", but not "Files to Modify".
     fn find(&self, heading: &str) -> Option<Match> {
         let whole = title_key(heading);
         let mut pieces = regex!(r"[(\[:/—–,]| - ").split(heading).map(title_key);
@@ -48,7 +48,7 @@ impl TitleIndex {
     }
 }
 
-/// The start of a prompt below generated text. It counts as unanswered until words follow it.
+/// Starts a prompt that is placed below generated text. Any text after the prompt answers it.
 pub const CLOSING_PROMPT: &str = "<!-- Write below:";
 
 pub fn find_spec<'a>(template: &'a Template, title: &str) -> Option<&'a SectionSpec> {
@@ -96,7 +96,7 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
     let titles = TitleIndex::new(template);
     let matches: Vec<_> = headings.iter().map(|heading| titles.find(&heading.title)).collect();
     let matched = || headings.iter().zip(&matches).filter_map(|(h, it)| Some((h.level, (*it)?)));
-    // The main level is the one at which most headings match the template.
+    // The main level is the heading level at which the most headings match the template.
     let count_at = |level| matched().filter(|(other, _)| *other == level).count();
     let main_level = (1..=6).max_by_key(|level| (count_at(*level), Reverse(*level))).unwrap_or(2);
     let at_main_level: Vec<_> =
@@ -105,7 +105,8 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
     let mut ancestors: Vec<(usize, Role)> = Vec::new();
     for (index, (heading, found)) in headings.iter().zip(&matches).enumerate() {
-        // A deeper heading is a subsection, unless its title is missing from the main level.
+        // A heading below the main level is a subsection, unless it has the title of a template
+        // section that no heading at or above the main level has.
         let spec = match *found {
             Some(Match::Title(at) | Match::Alias(at)) if heading.level <= main_level => Some(at),
             Some(found @ Match::Title(at)) if !at_main_level.contains(&found) => Some(at),

@@ -16,8 +16,8 @@ pub fn parse_status_line(line: &str) -> Option<RepoPath> {
     if is_deletion { None } else { RepoPath::default().join(bare.trim().trim_matches('"')) }
 }
 
-/// Returns the modified and new files that code blocks list. A list of a commit's changes looks
-/// similar, but has a tab or a single space after each letter, and does not match.
+/// Returns the modified and new files in `git status` output in code blocks. A list of a commit's
+/// files is not matched, because it has a tab or a single space after each status letter.
 pub fn find_paths(document: &Document) -> Vec<RepoPath> {
     let status =
         regex!(r#"^(?:(?:[ MA]M|[MA] |\?\?) |\s*(?:modified|new file): +)(?:[^\s"]+|"[^"]+")\s*$"#);

@@ -6,7 +6,7 @@ use crate::{
     text::{Span, regex, shift_span},
 };
 
-/// Returns the chain link and any error in the Chain field. A field without a tag gives no link.
+/// Parses the Chain field into a link (`None` if the field has no tag) and any error in the field.
 pub fn parse_chain_link(
     document: &Document,
     header: &[Field],
@@ -36,7 +36,7 @@ pub fn parse_chain_link(
 fn find_seq_label(value: &str, has_seq_field: bool) -> Option<Span> {
     let word = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<number>[0-9]))");
     let sign = regex!(r" #(?<number>[0-9]+)(?:$|[ ,;])");
-    // In "`sequence` seq `1`", the search must skip the tag, which itself looks like a label.
+    // In "`sequence` seq `1`", the tag looks like the "seq" label, so the search starts after it.
     let tag = regex!(r"(?i)^(`[^`]+`|[\w.-]+)[\s,·*]+seq\b").captures(value);
     let found = match word.captures_at(value, tag.map_or(0, |tag| tag[1].len())) {
         Some(found) => found,

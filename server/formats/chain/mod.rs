@@ -70,7 +70,7 @@ impl Reader for Chain {
         // Without a seq or a HANDOFF file name, a Chain field may be about a blockchain.
         let is_linked = link.is_some_and(|link| link.seq.is_some())
             || fields::find(&fields, &["chain"]).is_some() && has_prefix(path, "HANDOFF");
-        // A file of ten or more lines must have at least three of the template's sections.
+        // A file of ten or more lines is in another format if it has under three template sections.
         let is_other_format = || {
             document.lines.get(9).is_some_and(|tenth| tenth.start < text.len())
                 && sections::count_matches(&document, &TEMPLATE) < 3

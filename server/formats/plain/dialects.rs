@@ -34,13 +34,13 @@ pub fn gsd_root(path: &RepoPath) -> Option<RepoPath> {
 
 pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     let mut handoff = parse::json::parse(format, GSD_TEMPLATE.clone(), document.clone());
-    // The template only assigns roles. It is replaced so that no key is reported as empty.
+    // `GSD_TEMPLATE` only assigns roles. It is dropped so that no JSON key is reported as empty.
     handoff.template =
         Arc::new(Template { metadata_keys: &["id", "status", "phase"], ..Template::default() });
     handoff.sections.iter_mut().for_each(|section| section.spec = None);
     handoff.live_folder = gsd_root(&document.path);
     let Some(Ok(root)) = &document.outline.json else { return handoff };
-    // A status such as `not_started` looks like a name in the code, but is not one.
+    // A status such as `not_started` looks like an identifier, but does not refer to code.
     for (_, status) in root.walk().filter(|(key, _)| *key == "status") {
         handoff.mentions.retain(|mention| !status.span.contains(&mention.location.span.start));
     }
@@ -61,7 +61,7 @@ pub fn apply_conventions(handoff: &mut Handoff) {
         |title: &str| handoff.sections.iter().find(|it| title_key(&it.title).starts_with(title));
     let action = titled("next action").filter(|it| title_key(&it.title) == "next action");
     let action = action.and_then(|it| handoff.items_in(it).next()).map(|item| item.text.clone());
-    // softaworks has no commit field, so the first of its recent commits is used.
+    // A softaworks handoff has no commit field, so the first entry of Recent Commits is used.
     let commit = titled("session metadata").and(titled("recent commits")).and_then(|it| {
         Some(regex!(r"^\s*- `?([0-9a-f]{7,64})\b").captures(handoff.text(&it.body))?[1].to_owned())
     });
@@ -71,7 +71,7 @@ pub fn apply_conventions(handoff: &mut Handoff) {
         .map(|it| Spanned { value: it.bare_value().to_owned(), location: it.location.clone() });
     handoff.title = handoff.title.take().or(subject);
     handoff.commit = handoff.commit.take().or(commit);
-    // If there is also a list of steps, the Next Action section only repeats one of them.
+    // If another section lists the next steps, Next Action only repeats one, so it loses that role.
     if handoff.outer_sections(Role::NextSteps).count() > 1 {
         for section in
             handoff.sections.iter_mut().filter(|it| title_key(&it.title) == "next action")
@@ -83,7 +83,7 @@ pub fn apply_conventions(handoff: &mut Handoff) {
     if gsd_folder.is_some() && handoff.path().folder_names().any(|name| name == "milestones") {
         handoff.status = DeclaredStatus::Closed;
     }
-    // GSD writes Markdown and JSON together. The Markdown says more, so it counts as newer.
+    // GSD writes a Markdown and a JSON file together. The fuller Markdown file is ranked as newer.
     handoff.order_in_day = u32::from(gsd_folder.is_some());
     (handoff.next_action, handoff.live_folder) = (action, gsd_folder);
 }

@@ -57,7 +57,7 @@ impl<'a> Streams<'a> {
         !self.status(stream).is_closed()
     }
 
-    /// Returns the index that should list the stream but does not. Skips the current stream.
+    /// Returns the index that should list `stream` but does not, or `None` for the current stream.
     pub fn index_missing(self, stream: Entry) -> Option<Entry<'a>> {
         let index = self.index_of(stream.path())?;
         (!index.has_entry(stream.path()) && self.current() != Some(stream)).then_some(index)

@@ -80,7 +80,10 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
     let title = prose.title(ctx).or(inherited).unwrap_or("Session handoff".to_owned());
     let path = new_path(ctx, &title)?;
     if let Some(latest) = parent.and_then(Entry::latest_descendant) {
-        ctx.note(format!("this forks the handoffs; the latest one is {}", latest.path()));
+        ctx.note(format!(
+            "the parent was already continued; the latest handoff is {}",
+            latest.path()
+        ));
     }
     let session = match parent {
         Some(_) => Session::since_handoff(workspace, parent)?,
@@ -127,7 +130,7 @@ fn section_body(
     }
 }
 
-/// Returns the parent's text for a section. If sections share a role, the title decides.
+/// Returns the parent's text for a section, found by role, or by title if sections share the role.
 fn parent_text(parent: Entry, spec: &SectionSpec) -> Option<String> {
     if parent.template.sections.iter().filter(|other| other.role == spec.role).count() < 2 {
         return carry_over(&parent, spec.role);

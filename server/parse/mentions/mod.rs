@@ -57,7 +57,7 @@ struct LeadInStack {
 }
 
 impl LeadInStack {
-    /// Drops the lead-ins that end at `block`, and returns the remaining lead-ins combined.
+    /// Forgets the lead-ins that no longer apply at `block`, and returns the others merged.
     fn enter_block(&mut self, block: &Block) -> LeadIn {
         match block.kind {
             BlockKind::Heading => *self = Self::default(),
@@ -68,7 +68,7 @@ impl LeadInStack {
         self.items.iter().fold(self.heading.merge(self.paragraph), |all, item| all.merge(*item))
     }
 
-    /// Stores `block` as a lead-in for the blocks below it, if it can be one.
+    /// Remembers `block` if it is of a kind that introduces the blocks below it.
     fn record(&mut self, block: &Block, prose: &Prose) {
         match block.kind {
             BlockKind::Heading => self.heading = prose.to_lead_in(),
@@ -166,13 +166,14 @@ impl MentionParser<'_> {
         Mention { certainty: Certainty::Explicit, ..mention }
     }
 
-    /// Converts a token from text that starts at `offset`, and resolves a leading `../`.
+    /// Makes a mention from a token of the text at `offset`, and resolves a leading `../`.
     fn token_mention(&self, token: Token, offset: usize) -> Option<Mention> {
         let locate = |span| self.document.location(shift_span(span, offset));
         let location = locate(token.span);
         let target = match token.target {
             SymbolRef::Path(path) if path.starts_with("../") => {
-                // Archiving a handoff updates its links, but leaves other paths as they were.
+                // Archiving moves a handoff and updates its links, but not its plain paths, which
+                // stay relative to the folder above `archive/`.
                 let mut folder = self.document.path.parent();
                 let is_link = self.document.text[..location.span.start].ends_with(['(', '<']);
                 if folder.file_name() == "archive" && !is_link {

@@ -14,7 +14,7 @@ use crate::{
 const MIN_TOKENS: usize = 5;
 const MAX_BYTES: usize = 300;
 
-/// Returns the quotes in a code span. `after` is the rest of the line, from the closing backtick.
+/// Parses the code in a code span. `after` is the rest of the line, from the closing backtick.
 pub fn parse_code_span(code: &str, after: &str) -> Vec<(Span, Quote)> {
     if code.len() > MAX_BYTES {
         return Vec::new();
@@ -48,7 +48,7 @@ fn parse_value_in_prose(name: &str, after: &str) -> Option<Quote> {
     parse_value(&format!("{name} = {}", value.as_str()))
 }
 
-/// Returns the quotes in one line of a code block.
+/// Parses the code (such as a signature, a value or a flag) in one line of a code block.
 pub fn parse_block_line(text: &str, language: &str) -> Vec<(Span, Quote)> {
     let is_one_of = |list: &str| list.split(' ').any(|name| name == language.trim());
     let comment = regex!(r"(?:^|\s)(?://|# |-- |/\*).*$").find(text);
@@ -113,7 +113,7 @@ fn parse_value(code: &str) -> Option<Quote> {
 
 /// Parses a line of code that is distinctive enough to search for.
 fn parse_line(code: &str) -> Option<Quote> {
-    // Attributes are skipped, because others are often added between an attribute and its item.
+    // An attribute is skipped, because the real code may have more attributes before the item.
     if has_ellipsis(code) || code.starts_with(['#', '@']) {
         return None;
     }

@@ -1,5 +1,5 @@
-//! Works out what the surrounding words say about a mention. English is analyzed in detail. For
-//! other languages, only the common words for a removal are recognized.
+//! Works out a mention's stance: whether the words around it say that the code exists, was removed
+//! or is planned. In languages other than English, only common words for a removal are recognized.
 
 use itertools::Itertools;
 
@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-/// Replaces each byte of quoted code, so that code is never read as English.
+/// The byte that stands in for each byte of quoted code, so that code is never read as English.
 const CODE_MASK: u8 = 1;
 /// The number of bytes on each side of a mention that are searched for its sentence.
 const CONTEXT_BYTES: usize = 240;
@@ -32,7 +32,7 @@ pub struct Prose {
     start: usize,
 }
 
-/// What a heading or an introducing line says about the blocks under it.
+/// What a lead-in (a heading or an introductory line) says about the code that is named below it.
 #[derive(Clone, Copy, Default)]
 pub struct LeadIn {
     pub lists_removals: bool,
@@ -65,7 +65,7 @@ impl Prose {
         Self { text: String::from_utf8(bytes).unwrap_or_default(), start }
     }
 
-    /// Returns the text between two document offsets, with runs of spaces and masks collapsed.
+    /// Returns the text between two document offsets. Runs of spaces or `CODE_MASK` become one.
     fn slice(&self, from: usize, to: usize) -> String {
         let boundary =
             |offset: usize| self.text.floor_char_boundary(offset.saturating_sub(self.start));
@@ -83,7 +83,7 @@ impl Prose {
         self.text[..end].trim_end_matches([':', ' ']).ends_with("branch")
     }
 
-    /// Records on `mention` what its lead-in and the sentence around `span` say about it.
+    /// Marks `mention` as removed, planned or uncertain, based on its sentence and on `lead_in`.
     pub fn apply_stance(
         &self,
         mention: &mut Mention,
@@ -97,7 +97,7 @@ impl Prose {
         let stop = regex!(r"[a-z0-9\x01)]{2} ?[.!] |\x01 [.!] |。");
         let before =
             stop.find_iter(&before).last().map_or(&*before, |found| &before[found.end()..]);
-        // As in "Added `x`. Reverted.", the next sentence may take the statement back.
+        // The next sentence may say that the change was undone, as in "Added `x`. Reverted."
         let is_undone =
             regex!(r"[.!] (?:removed|reverted|deleted|dropped)(?: it| again)?(?:[.!]|$)")
                 .is_match(&after);
@@ -116,7 +116,7 @@ impl Prose {
             regex!(r"^[^a-z]*(?:will|would|should|could|is not|does not|doesn't|isn't|not )");
         mention.near_removal = lead_in.near_removal || is_undone || has_removal_word(&sentence);
         let is_hedged = has_hedge(before) || after.contains('?') || hedge_after.is_match(after);
-        // In another language, a next step may be hedged with words that are not recognized.
+        // A next step in another language may be only a plan, in words that are not recognized.
         let may_be_plan = mention.role == Role::NextSteps
             && sentence.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
         if lead_in.is_hedged || is_hedged || may_be_plan {
@@ -203,7 +203,7 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
               |n't)\ exist
                 |not\ found\ in|went\ away|became\ \x01|gave\ way\ to))"
     );
-    // A name that moved is still in the code; a path that moved is not.
+    // "Moved" and "split" report a removal only for a path, because a moved name still exists.
     let is_removal = |found: regex::Captures| {
         let verb = found.name("verb").or(found.name("label")).map_or("", |verb| verb.as_str());
         verb != "reverted to " && (is_path || !(verb.starts_with("moved") || verb == "split"))
@@ -228,7 +228,7 @@ fn reports_removal(before: &str, after: &str, is_path: bool) -> bool {
 /// Returns whether the `verb` group of a match in `text` is negated, as in "not yet removed".
 fn is_negated(text: &str, found: &regex::Captures) -> bool {
     let negation = regex!(r"(?:(?-u:\b)(?:not|never|without)|n['’]t)(?: yet| been)* $");
-    // In "use `new`, not the old `x`", the negation does not deny that `x` is old.
+    // In "use `new`, not the old `x`", "not" does not negate "the old", so `x` counts as removed.
     let verb = found.name("verb").filter(|verb| !verb.as_str().starts_with("the "));
     verb.is_some_and(|verb| negation.is_match(&text[..verb.start()]))
 }

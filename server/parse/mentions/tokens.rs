@@ -136,7 +136,7 @@ fn is_unresolvable(run: &str) -> bool {
 enum Extension {
     /// The extension shows that the text names a file.
     Certain,
-    /// The text could be a field access instead.
+    /// The text could be a file name or a field access, as in `state.lock`.
     Ambiguous,
 }
 
@@ -180,7 +180,7 @@ fn parse_path(text: &str, run: Span, kind: TextKind) -> Option<Token> {
     let is_certain = extension == Some(Extension::Certain) && (is_plain_name || has_folder);
     let (is_wanted, is_explicit) = match kind {
         TextKind::CodeSpan | TextKind::Link => {
-            // A word with a dot, or one like `Makefile`, may be a file, and checking is cheap.
+            // A word with a dot, or one like `Makefile`, may name a file, and a lookup is cheap.
             let may_be_file = is_alone && (clean.contains('.') || clean.ends_with("file"));
             (extension.is_some() || has_folder || may_be_file, is_alone && is_certain)
         }
@@ -219,7 +219,7 @@ fn find_names(text: &str, part: Span, kind: TextKind) -> Vec<Token> {
             let is_explicit = is_in_chain
                 && (is_identifier_like(word) || is_called && chain == span)
                 || kind == TextKind::Unmarked && is_called;
-            // An exception that a file raises is often not named in that file.
+            // An exception is often not named in the file that raises it, so it is not explicit.
             let is_raised = ["Error", "Exception", "Warning"].iter().any(|end| word.ends_with(end));
             let target = SymbolRef::Name(word.to_owned());
             tokens.push(Token::new(target, span, is_explicit && !is_raised));

@@ -37,7 +37,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
         names if names.is_empty() => FIRST_IN_CHAIN.to_owned(),
         names => format!("{}{names}this", if all_known { "" } else { "… > " }),
     };
-    // Whatever is left without the file names is the author's remarks, which the fix would drop.
+    // Removing the file names from the field leaves the author's remarks, which the fix would drop.
     let mut remarks = handoff.text(&trail.location).to_owned();
     for file in trail.crumbs.iter().filter_map(Crumb::file) {
         remarks = remarks.replace(handoff.text(&file.location), "");
@@ -51,8 +51,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
     Some(finding.with_fix(title, Safety::safe_if(is_safe), splice))
 }
 
-/// Compares the Prior chain field with `ancestors`, which start with the parent. `all_known` says
-/// whether they reach back to the start of the chain.
+/// Compares the Prior chain field with the real `ancestors`, which are ordered from the parent
+/// backwards. `all_known` is true if `ancestors` reaches the first handoff of the chain.
 fn find_contradiction<'a>(
     handoff: Entry,
     trail: &'a Breadcrumb,

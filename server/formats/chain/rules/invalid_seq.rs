@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     summary: "A handoff's sequence number (seq) is not its parent's plus one.",
     explanation: "\
 The handoff with the highest seq is treated as the latest, so a wrong seq sends the next worker to
-the wrong file. A correctly numbered handoff is not reported when its parent's seq is wrong.
+the wrong file. A correctly numbered handoff is not reported just because its parent's seq is wrong.
 
 **Fix:** corrects the number. `--fix` skips this if another handoff already has that seq, or if the
 first handoff of the chain is not seq 1.",
@@ -30,7 +30,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let ancestors = std::iter::successors(Some(parent), |entry| entry.valid_parent());
     let (distance, root) = (1..).zip(ancestors.take_while(|it| it.seq().is_some())).last()?;
     let expected = root.seq()?.saturating_add(distance);
-    // In either of these cases, the real mistake may be the root's seq or the parent link.
+    // The fix is unsafe if the root is not seq 1, or if another handoff has the expected seq,
+    // because the real mistake may then be the root's seq or this handoff's parent link.
     let is_root_suspect = root.seq() != Some(1) && root.parent_destination().is_none();
     let is_taken = handoff
         .others_in_chain()

@@ -1,4 +1,4 @@
-//! Reports stale names in the parent handoff that its child does not warn about.
+//! Reports a handoff that does not warn that code which its parent mentions has been removed.
 
 use itertools::Itertools;
 
@@ -16,9 +16,9 @@ pub static RULE: Rule = Rule {
     input: RuleInput::History,
     summary: "The parent mentions removed code, and this handoff does not say that it was removed.",
     explanation: "\
-The next worker also reads the parent. A Stale References section tells them which of its names no
-longer exist, and so does any other line that reports the removal. A handoff that is not live is
-checked only for names that were removed before it was written.
+The next worker also reads the parent, and needs to know which of the names in it no longer exist.
+List them under Stale References, or report their removal on any other line. A handoff that is not
+live (likely to be resumed) is checked only for names that were removed before it was written.
 
 **Fix:** writes the Stale References section, or adds to it.",
     check: |context| check(context).into_iter().collect(),
@@ -51,7 +51,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
 
     let items = names.iter().map(|name| render_stale_item(name, &parent)).join("\n");
     if let Ok(splice) = insert::append(&handoff, STALE_REFERENCES, &items) {
-        // Items appended after "None" would contradict it, so the author has to review that fix.
+        // If the section says "None", new items would contradict it, so the fix needs a review.
         let says_none = handoff.sections_for(spec).any(|section| {
             let body = handoff.text(&section.body).trim_start_matches(['\r', '\n', '-', ' ']);
             section.content == SectionContent::Written && none::may_be_none(body)

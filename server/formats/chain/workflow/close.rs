@@ -51,7 +51,7 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
     if is_ignored {
         ctx.note("git ignores the handoff, so it is not in the commit");
     }
-    // The section is part of the commit, so that nothing is left uncommitted afterwards.
+    // The Session Closed section goes into the commit, so that it is not left uncommitted.
     let has_section = if commit.has_work {
         has_uncommitted_closing(handoff)
     } else {
@@ -86,7 +86,7 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
         return Ok(Plan { is_incomplete: true, report: plan.report.trim_start().into(), ..plan });
     }
     let rerun = |result| rerun_request(options, path, result);
-    // A partly staged file is expected to differ from the commit, so it is not checked afterwards.
+    // A partly staged file still has changes after the commit, so the rerun does not check it.
     commit.files.retain(|_, source| *source == CommitSource::Disk);
     plan.rerun = Some(rerun(CommitResult::Committed(commit.files.into_keys().collect())));
     if let Some(Change::Edit { old, new, .. }) = &change {
@@ -112,12 +112,12 @@ fn finish_close(ctx: &ActionContext, handoff: Entry, committed: &[RepoPath]) -> 
         let paths = join_list(changed.iter().map(|entry| &entry.path), "and");
         ctx.note(format!("changed again during the commit, perhaps by a hook: {paths}"));
     }
-    // A handoff that git ignores was not in the commit, so it can record the commit's real id.
+    // A git-ignored handoff is not in the commit, so the commit's id can be written into it now.
     let is_ignored = repo.work_tree.listing.get(handoff.path()).is_none();
     plan_closed(ctx, handoff, &format!("Commit: {head}"), is_ignored.then_some(&head))
 }
 
-/// Removes only the `added` lines after a failed commit, since a hook may have edited other lines.
+/// Undoes `close` after a failed commit. Removes only the `added` lines, so a hook's edits remain.
 fn revert_close(handoff: Entry, added: &str) -> Plan {
     let repo = &handoff.workspace.repo;
     let uncommitted = handoff.documents.iter().filter(|it| repo.is_uncommitted(&it.path));
@@ -134,7 +134,7 @@ fn plan_without_commit(ctx: &ActionContext, handoff: Entry, outcome: &str, id: &
     plan_closed(ctx, handoff, outcome, closing_section(handoff).is_none().then_some(id))
 }
 
-/// Reports that the session is closed, and records `commit` in the handoff if it is given.
+/// Reports that the session is closed. If `commit` is given, writes it into the handoff.
 fn plan_closed(
     ctx: &ActionContext,
     handoff: Entry,

@@ -20,9 +20,9 @@ const OTHER_CHANGES: &str = "other-changes";
 
 pub struct ClosingCommit {
     pub files: CommitFiles,
-    /// The commit includes more than the chain's handoffs.
+    /// Whether the commit includes any file other than the chain's handoffs.
     pub has_work: bool,
-    /// Every change to the handoff itself is included.
+    /// Whether the commit includes every change to the handoff itself.
     pub includes_handoff: bool,
     /// Git reports no changes, and no folder was unreadable.
     pub is_tree_clean: bool,
@@ -35,14 +35,14 @@ pub fn select_files(ctx: &ActionContext, handoff: Entry) -> Result<ClosingCommit
     let (filter, listed) = (CommitFilter::new(ctx, &status), ListedFiles::from_handoff(handoff));
     let is_in_chain = |path: &RepoPath| match workspace.entry_for(path) {
         Some(other) => other == handoff || other.is_same_chain(&handoff),
-        // A deleted file with the name of an existing handoff was split or archived.
+        // A deleted file counts if a handoff still has its name, since it was split or archived.
         None => workspace.has_handoff_named(path.file_name()) && !repo.work_tree.exists(path),
     };
-    // `generate` does not list possible build output, so the user is asked about those files too.
+    // `generate` never lists possible build output, so `filter` asks about it even if unlisted.
     let is_ours = |entry: &StatusEntry| {
         is_in_chain(&entry.path) || listed.covers(&entry.path) || filter.is_maybe_generated(entry)
     };
-    // A script that answers `other-changes` in advance does not expect any other question.
+    // A script that answers `other-changes` in advance is not asked any unanswered question.
     let is_scripted = ctx.answers.contains_key(OTHER_CHANGES);
     let policy = if is_scripted { AskPolicy::OnlyIfAnswered } else { AskPolicy::Always };
     let mut files = filter.select_files(&is_ours, &|path| listed.contains(path), policy)?;

@@ -73,7 +73,7 @@ pub fn write_handoff(
     Ok(plan)
 }
 
-/// Returns this chain's beads that are in progress or, if there are none, all beads in progress.
+/// Returns this chain's beads issues in progress or, if there are none, all issues in progress.
 fn active_beads<'a>(ctx: &'a ActionContext, tags: &[String]) -> Vec<&'a Bead> {
     let tracker = ctx.beads();
     let is_tagged = |bead: &Bead| tags.contains(&bead.id);

@@ -15,7 +15,7 @@ use crate::{
 };
 
 const STANDALONE_PREFIX: &str = "standalone-";
-/// If more beads than this are in progress, the author is asked which one the work is about.
+/// With more beads issues in progress than this, the author is asked which one the work is about.
 const MAX_TAGS: usize = 4;
 
 /// The position of a new handoff: the chain that it belongs to, and the handoff that it continues.
@@ -25,7 +25,7 @@ pub struct Lineage<'a> {
 }
 
 impl<'a> Lineage<'a> {
-    /// Fills in what the user left out. Without a parent, continues the latest handoff of the tag.
+    /// Chooses a missing tag or parent. The default parent is the latest handoff with the tag.
     pub fn resolve(
         ctx: &ActionContext<'a>,
         parent: Option<Entry<'a>>,
@@ -53,7 +53,7 @@ impl<'a> Lineage<'a> {
         if let Some(parent) = &parent {
             ctx.require_handoff_saved(parent)?;
         }
-        // A chain keeps its tags even when the beads in progress change.
+        // A chain keeps its tags, even if different beads issues are now in progress.
         Ok(Self { tags: tags_of(parent).unwrap_or(tags), parent })
     }
 
@@ -121,7 +121,7 @@ fn resolve_parent<'a>(ctx: &ActionContext, mut named: Entry<'a>) -> Result<Entry
     Ok(if ctx.ask(question)? == "latest" { latest } else { named })
 }
 
-/// Uses the epic of the beads in progress as the tag, or else those beads, or else a random id.
+/// Returns as tags the epic of the beads issues in progress, or else their ids, or a random id.
 fn tags_from_beads(ctx: &ActionContext) -> Result<Vec<String>, PlanError> {
     let active = ctx.beads().in_progress().collect_vec();
     let mut epics = active.iter().filter_map(|bead| ctx.beads().find_epic(bead)).collect_vec();
@@ -131,8 +131,8 @@ fn tags_from_beads(ctx: &ActionContext) -> Result<Vec<String>, PlanError> {
         ([epic], _) => return Ok(vec![epic.id.clone()]),
         ([], 0) => return Ok(vec![format!("{STANDALONE_PREFIX}{:08x}", fastrand::u32(..))]),
         ([], ..=MAX_TAGS) => return Ok(active.iter().map(|bead| bead.id.clone()).collect()),
-        ([], _) => ("Which of the beads in progress is this work about?", active),
-        _ => ("Which epic is this work part of?", epics),
+        ([], _) => ("Which beads issue in progress is this work about?", active),
+        _ => ("Which beads epic is this work part of?", epics),
     };
     let options = choices.iter().map(|bead| (bead.id.clone(), bead.title.clone()));
     let question = Question::new("tag", format!("{text} (To choose several, use --tag.)"));

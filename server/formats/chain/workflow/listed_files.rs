@@ -75,7 +75,7 @@ fn literal_names(text: &str, entry: &Span) -> impl Iterator<Item = (Span, String
     })
 }
 
-/// Returns the names that the entry is about, and skips names that occur only in a trailing remark.
+/// Returns the file names that a list entry is about, without those in a remark at its end.
 fn select_subjects(text: &str, entry: &Span, mut names: Vec<(Span, String)>) -> Vec<String> {
     names.sort_by_key(|(span, _)| span.start);
     let starts_remark = regex!(r"\s[—–|-]\s|—|[.:;]\s|\s\(");
@@ -91,6 +91,6 @@ fn select_subjects(text: &str, entry: &Span, mut names: Vec<(Span, String)>) -> 
         }
         previous_end = previous_end.max(Some(span.end));
     }
-    // "Do not commit" applies to the listed file, unless the remark names another file.
+    // A "do not commit" remark excludes the listed files, unless the remark names another file.
     if is_forbidden && !is_in_remark { Vec::new() } else { subjects }
 }

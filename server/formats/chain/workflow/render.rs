@@ -42,7 +42,7 @@ pub struct Renderer<'a> {
 impl Renderer<'_> {
     pub fn render(&self, title: &str, status: &str, path: &RepoPath) -> String {
         let sections = self.prose.render_sections(&TEMPLATE, |spec| self.render_section(spec));
-        // Link definitions go above the sections, where they cannot make one look filled in.
+        // Link definitions go above the sections, so that they do not count as a section's content.
         let sources = self.lineage.parent.iter().flat_map(|parent| &parent.documents);
         let definitions = sources.map(|source| missing_definitions(&sections, source)).join("");
         self.render_header(title, status, path) + &definitions + &sections
@@ -72,7 +72,7 @@ impl Renderer<'_> {
         format!("# {title}\n\n{}\n---\n", fields.into_iter().filter_map(line).join(""))
     }
 
-    /// Names the epic among the chain's tags, or else repeats the parent's Epic field.
+    /// Renders the beads epic that is one of the chain's tags, or else the parent's Epic field.
     fn render_epic(&self) -> Option<String> {
         let tracker = self.ctx.beads();
         let is_epic = |bead: &&Bead| tracker.find_epic(bead).is_some_and(|epic| epic.id == bead.id);
@@ -86,7 +86,7 @@ impl Renderer<'_> {
     /// Returns the body of a section, or `None` to leave the section out.
     fn render_section(&self, spec: &SectionSpec) -> Option<String> {
         let (given, parent) = (self.prose.body(spec), self.lineage.parent);
-        // Computed facts do not answer the prompt, so it is kept unless the author gave text.
+        // Unless the author gave text, the section's prompt is kept below the generated facts.
         let with_facts = |facts: Option<String>| match given {
             Some(_) => join_paragraphs([given.clone(), facts]),
             None => join_paragraphs([Some(facts?), Some(closing_prompt(&spec.prompt))]),
@@ -100,7 +100,7 @@ impl Renderer<'_> {
             (_, REFERENCES) => given.or_else(|| self.render_references()),
             (Role::Goal | Role::Preferences, _) => self.render_inherited(spec.role, given),
             (Role::Evidence, _) => with_facts(self.render_repo_state()),
-            // `close` commits the listed files, so nothing is added to the author's list.
+            // `close` commits the listed files, so a list that the author gave is not extended.
             (Role::Files, _) => given.or_else(|| self.render_files()),
             (Role::QuickStart, _) => self.render_quick_start(given),
             _ => given,
@@ -120,7 +120,7 @@ impl Renderer<'_> {
         join_paragraphs([old, given])
     }
 
-    /// Quotes the parent's plan, questions and risks, and lists the commits made since.
+    /// Quotes the parent's plan, questions and risks, and lists the commits made after the parent.
     fn render_since(&self, parent: Entry) -> Option<String> {
         let quote = |role| {
             let text = sanitize_body(&carry_over(&parent, role)?);
@@ -150,8 +150,8 @@ impl Renderer<'_> {
         ])
     }
 
-    /// Lists the changed files. Writes "None" only if the session's first commit is known, or if
-    /// the author gave the text with `--from` and will not fill in a prompt.
+    /// Lists the changed files. If there are none, writes "None" only if the start of the session
+    /// is known, or if the author used `--from` and so would not fill in a prompt.
     fn render_files(&self) -> Option<String> {
         let is_certain = self.session.commit_count.is_some() || self.ctx.request.prose().is_some();
         self.session.file_list().or_else(|| is_certain.then(|| NONE.to_owned()))
@@ -221,7 +221,6 @@ fn find_references<'a>(ctx: &ActionContext<'a>) -> impl Iterator<Item = &'a Repo
     })
 }
 
-/// Puts a label above a block of text, if there is a block.
 fn labelled(label: &str, block: Option<String>) -> Option<String> {
     Some(format!("{label}:\n\n{}", block?))
 }

@@ -30,7 +30,7 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     if cuts.is_empty() {
         fail!("{} has no heading to split at; add one", document.path);
     }
-    // The long document becomes the parts with the indexes `first..=last`.
+    // The file that is too long is split into the parts with the indexes `first..=last`.
     let last = first + cuts.len();
     let part = |index| part_path(handoff, index);
     let is_taken =
@@ -39,7 +39,7 @@ pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         fail!("{taken} already exists and is not a part of this handoff; rename that file");
     }
 
-    // The order is reversed so that the first of two headings with the same title gets the anchor.
+    // Headings are visited in reverse, so that the first of two with one title keeps the anchor.
     let mut anchors = relink::Anchors::new();
     for heading in document.outline.headings.iter().rev() {
         let index = first + cuts.partition_point(|cut| *cut <= heading.span.start);
@@ -94,7 +94,7 @@ fn renumber(handoff: Entry, at: usize, added: usize, anchors: &relink::Anchors) 
     // The last part moves first, so that each move has a free destination.
     let number = |change: &Change| Chain.split_part(change.path()).map(|part| part.number);
     changes[..moves.len()].sort_by_key(|change| Reverse(number(change)));
-    // The caller rewrites the file that is split, including its links.
+    // Edits to the file being split are dropped, because the caller rewrites that whole file.
     let split_path = part_path(handoff, at);
     changes.retain(|change| matches!(change, Change::Move { .. }) || *change.path() != split_path);
     changes
@@ -125,7 +125,7 @@ fn find_split_points(handoff: Entry, document: &Document, limit: usize) -> Vec<u
             |part| starts.iter().min_by_key(|(_, line)| line.abs_diff(total * part / parts));
         (1..parts).filter_map(nearest).copied().dedup().collect_vec()
     };
-    // All splits that fit the limit tie on their longest part, so the fewest cuts win.
+    // Picks the fewest cuts that fit the limit, or else the cuts with the shortest longest part.
     let best = (2..=total / limit + 3).map(cut_into).min_by_key(|cuts| {
         let bounds = chain!([0], cuts.iter().map(|(_, line)| *line), [total]);
         let lengths = bounds.tuple_windows().map(|(start, end)| end.saturating_sub(start));

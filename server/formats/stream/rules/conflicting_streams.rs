@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     name: "conflicting-streams",
     level: Level::Warning,
     input: RuleInput::Workspace,
-    summary: "Two streams, or two pointers, each claim to be the active one.",
+    summary: "Two streams, or two CURRENT files, disagree about which stream is active.",
     explanation: "\
 A stream that is `in_progress` must be the one that `CURRENT` names. If there are several pointer
 files, the first of `.trellis/handoffs/CURRENT`, `docs/handoffs/CURRENT` and `CURRENT` takes

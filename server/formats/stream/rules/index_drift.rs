@@ -17,11 +17,11 @@ pub static RULE: Rule = Rule {
     name: "index-drift",
     level: Level::Warning,
     input: RuleInput::Workspace,
-    summary: "The index of streams disagrees with the files or the pointer.",
+    summary: "INDEX.md disagrees with the stream files or with the CURRENT pointer.",
     explanation: "\
-The next worker finds streams through `INDEX.md`. A row is reported if its file is missing, if its
-status differs from the file's, or if it is a duplicate. The current stream is reported if it has
-no row, and so is a finished stream, at the info level.
+The next worker finds streams through `INDEX.md`. A row is reported if its stream file is missing,
+if its status differs from that file's, or if it is a duplicate. The current stream is reported if
+it has no row. A finished stream without a row is reported at the info level.
 
 **Fix:** the editor offers to add, remove or update the row, or to update the stream's status.",
     check,
@@ -61,7 +61,8 @@ fn check_pointer(pointer: Entry, streams: Streams) -> Option<Finding> {
         return Some(finding.with_message(problem, advice).with_action("take-over"));
     };
     let problem = format!("{} does not list `{path}`", index.path());
-    let finding = finding.with_message(problem, "Add a row, unless this pointer is stale");
+    let finding =
+        finding.with_message(problem, "Add it to the index, unless this pointer is stale");
     Some(with_row_fix(finding, index, stream))
 }
 
@@ -81,7 +82,7 @@ fn check_row(index: Entry, row: &IndexEntry, streams: Streams) -> Option<Finding
         Some(path)
             if workspace.entry_for(path).is_none() && !workspace.repo.work_tree.exists(path) =>
         {
-            ("is in the index, but does not exist", "Restore the file, or remove the row")
+            ("is in the index, but does not exist", "Restore the file, or remove its row")
         }
         Some(_) => return check_status(row, streams.resolve(row)?),
     };
@@ -98,7 +99,8 @@ fn check_status(row: &IndexEntry, stream: Entry) -> Option<Finding> {
         return None;
     }
     let file_name = stream.path().file_name();
-    let problem = format!("The index has the status `{}`, but {file_name} has `{own}`", cell.value);
+    let problem =
+        format!("The status is `{}` in the index, but `{own}` in {file_name}", cell.value);
     let splice = Splice::replace(cell.location.span.clone(), own.name());
     let mut finding = RULE
         .finding(&cell.location, &row.raw_path.value)

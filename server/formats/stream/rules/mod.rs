@@ -22,7 +22,7 @@ fn status_location(stream: Entry) -> Location {
     stream.field("status").map_or_else(|| stream.title_location(), |field| field.location.clone())
 }
 
-/// Builds a fix that edits `file`. These rules cannot know which file is right, so it is not safe.
+/// Builds a fix that edits `file`. It is only suggested, since another file may be the wrong one.
 fn suggest(title: impl Into<String>, file: Entry, splice: Splice) -> Fix {
     Fix::new(title, Safety::Suggested, file.path(), vec![splice])
 }

@@ -39,7 +39,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
     if old_status.is_closed() && requested != Some(old_status) {
         fail!("{path} is {old_status}; `handoff take-over` can reopen it");
     }
-    // A stream that has an index takes the pointer if no open stream has it.
+    // The pointer moves to this stream if it has an index and no other open stream is current.
     let gets_pointer = current == Some(stream)
         || current.is_none_or(|it| !streams.is_open(&it)) && streams.index_of(path).is_some();
     let is_active = gets_pointer || current.is_none();
@@ -74,7 +74,7 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
         editor.set_field(path, "superseded_by", &yaml_string(new.as_str()))?;
         lines.push(format!("Superseded {path} by {new}"));
         if is_active {
-            lines.push(format!("{} names it", editor.set_pointer(&new)?));
+            lines.push(format!("{} now points to it", editor.set_pointer(&new)?));
         }
         return Ok(editor.into_plan(&new, lines.join("\n")));
     }
@@ -106,7 +106,10 @@ fn note_custom_fields(ctx: &ActionContext, stream: &Handoff) {
     for Field { name, location, .. } in &stream.fields {
         let is_standard = HEADER_TEMPLATE.contains(&format!("\n{}:", name.replace(' ', "_")));
         if !is_standard && front_matter.contains(&location.span.start) {
-            ctx.note(format!("`{}` was not copied to the new stream", stream.text(location)));
+            ctx.note(format!(
+                "the custom field `{}` was not copied to the new stream",
+                stream.text(location)
+            ));
         }
     }
 }

@@ -102,7 +102,7 @@ impl<'a> StreamEditor<'a> {
         let (time, path) = (self.timestamp.clone(), self.index_path(stream));
         self.set_field(stream, "status", status.name())?;
         self.set_field(stream, "updated_at", &time)?;
-        // A lone handoff.md has no index, and changing its status must not create one.
+        // A stream without an index, such as a root `handoff.md`, must not get one here.
         if self.streams.index_of(stream).is_none() && self.files.iter().all(|it| it.path != path) {
             return Ok(());
         }

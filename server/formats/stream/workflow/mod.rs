@@ -30,8 +30,8 @@ impl Workflow for Stream {
         Streams(ctx.workspace).pointers().next().is_some()
     }
 
-    /// Returns the stream that the pointer names. If there is no usable pointer, every open stream
-    /// is returned with a skip reason, so that the user is asked to choose.
+    /// Returns the stream that the pointer names. If there is no usable pointer, returns every open
+    /// stream with `skip_reason` set, which makes the caller ask the user to choose.
     fn candidates<'a>(
         &self,
         ctx: &ActionContext<'a>,
@@ -76,9 +76,9 @@ impl Workflow for Stream {
         Ok(candidates)
     }
 
-    /// The folder is never searched for a stream to take over, because a guess could be wrong.
+    /// With no stream to offer, `take-over` asks for a path, because a guess could be wrong.
     fn path_question(&self) -> Option<&'static str> {
-        Some("No pointer names an open stream. What is the path to the handoff file?")
+        Some("No CURRENT file points to an open stream. What is the path to the handoff file?")
     }
 
     fn editor_actions(&self, stream: Entry, offset: usize) -> Vec<EditorAction> {
@@ -91,7 +91,7 @@ impl Workflow for Stream {
         let advance = |title: &str, flags| EditorAction::new(title, Action::Advance, flags);
         let pause = advance("Pause this stream", json!({"status": "paused"}));
         let supersede = advance("Supersede this stream", json!({"status": "superseded"}));
-        // Finishing the stream is offered only when no step is open, to prevent a mistaken click.
+        // "Finish this stream" is offered only when no step is open, to prevent a mistaken click.
         let Some(number) = at_cursor.or(open.first()).map(|step| step.number) else {
             let finish = advance("Finish this stream", json!({"status": "done"}));
             return vec![pause, finish, supersede];
@@ -103,7 +103,7 @@ impl Workflow for Stream {
         ctx.allow_only_flags(&["--title", "--from"], "a new stream")?;
         let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
         let path = generate::create_stream(&mut editor, ctx, None, None)?;
-        let mut report = format!("Wrote {path}\n{} names it", editor.set_pointer(&path)?);
+        let mut report = format!("Wrote {path}\n{} now points to it", editor.set_pointer(&path)?);
         if let Some(old) = streams.current().filter(|old| streams.is_open(old)) {
             editor.set_status(old.path(), Status::Paused)?;
             report += &format!("\nPaused {}", old.path());
@@ -125,7 +125,7 @@ impl Workflow for Stream {
 fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
     let Some((pointer, entry)) = streams.pointers().next() else { return Ok(()) };
     let root = &streams.0.repo.root;
-    // A missing file is reported later, as a dangling pointer.
+    // A pointer to a missing file passes this check, and is reported later.
     let is_outside = |path: &RepoPath| matches!(resolve_links(root, &path.to_path(root)), Ok(None));
     ensure!(
         !entry.path.as_ref().is_none_or(is_outside),

@@ -20,7 +20,7 @@ fn owner_name<'a>(stream: Entry<'a>) -> Option<&'a str> {
 
 pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entry) -> Result<()> {
     editor.set_field(stream.path(), "taken_over_at", &ctx.timestamp())?;
-    // Without `--by`, an advance keeps the recorded name, but a take-over means a new worker.
+    // Without `--by`, `advance` keeps the recorded owner, but `take-over` resets it to the default.
     let keeps_owner = ctx.request.action() == Action::Advance && owner_name(stream).is_some();
     let owner = match ctx.request.author() {
         None if keeps_owner => return Ok(()),
@@ -30,7 +30,7 @@ pub fn record_owner(editor: &mut StreamEditor, ctx: &ActionContext, stream: Entr
 }
 
 /// Returns the stream to advance, or `None` if the user declines to advance another worker's
-/// stream. All workers share the pointer, so `--by` without a path prefers that worker's stream.
+/// stream. All workers share one pointer, so `--by NAME` without a path prefers NAME's own stream.
 pub fn stream_to_advance<'a>(
     ctx: &ActionContext,
     chosen: Entry<'a>,

@@ -25,7 +25,7 @@ const UNLISTED_THRESHOLD: usize = 3;
 pub const BRANCH_FIELD: &str = "taken_over_on";
 const MAX_SHOWN: usize = 5;
 
-/// Describes how the checked-out branch differs from the stream's, unless the user accepted that.
+/// Describes a mismatch between the checked-out and the stream's branch, unless it was accepted.
 pub fn branch_mismatch(ctx: &ActionContext, stream: Entry) -> Option<String> {
     let (repo, written) = (&ctx.workspace.repo, stream.branch.as_ref()?);
     let agreed = stream.field(BRANCH_FIELD).map(|field| field.bare_value());
@@ -35,7 +35,7 @@ pub fn branch_mismatch(ctx: &ActionContext, stream: Entry) -> Option<String> {
         Some(branch) => format!("is on {branch}"),
         None => "has a detached HEAD".to_owned(),
     };
-    Some(format!("the repository {state}, but the handoff documents branch {written}"))
+    Some(format!("the repository {state}, but the handoff was written on branch {written}"))
 }
 
 /// Returns the differences that the user must confirm. Smaller differences become notes.
@@ -96,8 +96,8 @@ fn missing_files<'a>(stream: &'a Handoff, work_tree: &WorkTree) -> Vec<&'a str> 
     listed.map(|mention| mention.target.text()).filter(is_missing).dedup().collect()
 }
 
-/// Returns the files that have a generated "modified" row. Only such a row proves that the file
-/// differed from the stream's commit.
+/// Returns the files whose row in Files Changed ends with "modified", as generated rows do. Only
+/// such a row proves that the file differed from the commit that the stream records.
 fn modified_files(stream: &Handoff) -> Vec<&str> {
     let is_modified = |Mention { location, .. }: &&Mention| {
         stream.document(location).line_at(location.span.start).trim_end().ends_with("| modified |")

@@ -18,7 +18,7 @@ pub fn or_none(text: Option<String>) -> String {
     text.filter(|text| !text.is_empty()).unwrap_or("none".to_owned())
 }
 
-/// Renders the report from the `edited` stream. The gaps in a draft are filled from its parent.
+/// Renders the report from `edited`, the updated stream. A draft's parent supplies missing parts.
 pub fn render_report(stream: Entry, edited: &Handoff, parallel: &[(Entry, Status)]) -> String {
     let parent = stream.valid_parent().filter(|_| stream.is_draft());
     let sources = || [edited].into_iter().chain(parent.map(Entry::handoff));

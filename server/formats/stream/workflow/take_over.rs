@@ -52,7 +52,7 @@ pub fn take_over(ctx: &ActionContext, named: Entry) -> PlanResult {
         editor.set_field(path, BRANCH_FIELD, &yaml_string(branch))?;
     }
 
-    // A lone handoff.md gets neither an index nor a pointer.
+    // In a repository without a pointer, a root `handoff.md` gets no index and no pointer.
     let is_lone = path.as_str() == LEGACY_PATH && streams.pointers().next().is_none();
     if !is_lone {
         editor.ensure_row(path)?;
@@ -129,13 +129,13 @@ fn opening_question(stream: Entry) -> Option<Question> {
          stale, or should INDEX.md be updated?"
     );
     let question = Question::new("index-drift", text)
-        .with_option("update-index", "Add the row and take over")
+        .with_option("update-index", "Add the stream to INDEX.md and take it over")
         .with_option("clear-pointer", "The pointer is stale: delete it");
     (is_current && streams.row(path).is_none()).then_some(question)
 }
 
-/// Asks which stream to continue if others are in progress too. A user who names a stream other
-/// than the current one has already chosen.
+/// Asks which stream to continue if other streams are in progress too. Does not ask if `named` is
+/// not the current stream, because the user has then already chosen it.
 fn resolve_conflict<'a>(ctx: &ActionContext<'a>, named: Entry<'a>) -> Result<Entry<'a>, PlanError> {
     let (streams, path) = (Streams(named.workspace), named.path());
     let mut choices = streams.others_in_progress(named).collect_vec();
