@@ -40,7 +40,7 @@ impl Git {
             Some(
                 InProgress::Rebase | InProgress::RebaseInteractive | InProgress::ApplyMailboxRebase,
             ) => "rebase",
-            // gix reports neither a squash nor a sequence that has paused between two commits.
+            // gix detects neither a squash merge nor a cherry-pick paused between two commits.
             None if has("SQUASH_MSG") => "merge --squash",
             None if has("sequencer/todo") => "cherry-pick",
             None => return None,
@@ -87,14 +87,14 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
     let pathspecs: Vec<_> = committed.map(|path| [b":(literal)", path].concat()).collect();
     let reset = ["reset", "--quiet", "--pathspec-file-nul", "--pathspec-from-file=-"];
     retry(|| git.run_with_input(&reset, &pathspecs).map(drop))
-        .context("the commit was made, but the index was not updated; run `git reset` to do so")
+        .context("the commit was made, but the index was not updated; run `git reset` to update it")
 }
 
-/// Updates `files` in the temporary index of `staging`. `git` uses the user's own index.
+/// Updates `files` in a temporary index. `staging` runs git on that index, `git` on the user's.
 fn stage_files(git: GitProgram, staging: GitProgram, files: &CommitFiles) -> Result<()> {
     let all = files.keys().map(RepoPath::as_str).collect_vec();
     staging.run_with_input(&["update-index", "--force-remove", "-z", "--stdin"], &all)?;
-    // A file from the disk starts from its staged entry too, which may record a new mode.
+    // Copy the staged entries even for files committed from disk, to keep a staged mode change.
     let staged = git.run(&["ls-files", "--stage", "-z"])?;
     let staged = records(&staged).filter(|record| is_included(record, files)).collect_vec();
     staging.run_with_input(&["update-index", "-z", "--index-info"], &staged)?;
@@ -119,14 +119,15 @@ pub fn push(root: &Path) -> Result<()> {
     GitProgram::new(root).run(&["-c", "push.autoSetupRemote=true", "push"]).map(drop)
 }
 
-/// Copies an index, which keeps its sparse-checkout flags and saves git from reading every file.
+/// Copies an index file. Unlike a new index, a copy has the sparse-checkout flags and the cached
+/// file times, so git need not read every file.
 fn copy_index(from: &Path, to: &Path) -> Result<()> {
     if !from.exists() {
         // Git treats a missing index as empty, but rejects an empty file.
         return Ok(fs::remove_file(to)?);
     }
     fs::copy(from, to)?;
-    // Git compares this time with those of the files, to know which entries it can trust.
+    // Git trusts an entry's cached file time only if it is older than the index file itself.
     Ok(fs::File::options().write(true).open(to)?.set_modified(from.metadata()?.modified()?)?)
 }
 

@@ -79,7 +79,7 @@ impl Git {
     /// Returns the best common ancestor of two commits, or `None` if this clone has none.
     pub fn merge_base(&self, one: CommitId, other: CommitId) -> Result<Option<CommitId>> {
         match self.with_repo(|git| Ok(git.merge_base(one, other)?.map(gix::Id::detach))) {
-            // The search can reach a parent that was not fetched.
+            // In a shallow clone, the search fails if it reaches a commit that was not fetched.
             Err(_) if self.is_shallow() => Ok(None),
             result => result,
         }

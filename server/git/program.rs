@@ -41,7 +41,6 @@ impl<'a> GitProgram<'a> {
         Self { index: Some(index), ..self }
     }
 
-    /// Runs git and returns its standard output.
     pub fn run(self, arguments: &[&str]) -> Result<Vec<u8>> {
         self.run_with_input(arguments, &[] as &[&str])
     }

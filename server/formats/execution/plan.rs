@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub struct Step<'a> {
-    /// The whole handoff, whose log and lists record the step's progress.
+    /// The whole handoff, because its log and `current_state` record the step's progress.
     root: &'a Node,
     pub node: &'a Node,
     /// The `step_id`, or the step's position in the plan if it has none.
@@ -50,7 +50,7 @@ pub fn is_placeholder(text: &str) -> bool {
     text.starts_with("<!--")
 }
 
-/// Returns the value for `key` in a list entry, which may also be written as just that value.
+/// Returns `entry[key]`, or `entry` itself if it is a scalar instead of an object.
 pub fn entry_text<'a>(entry: &'a Node, key: &str) -> &'a str {
     entry.as_scalar().unwrap_or(entry.get_str(key))
 }
@@ -76,7 +76,8 @@ impl<'a> Step<'a> {
         self.node.get_array("files").iter().filter_map(Node::as_scalar)
     }
 
-    /// Returns whether `item` is this step's title, ignoring case, punctuation and a final remark.
+    /// Returns whether `item` is this step's title, ignoring case, punctuation and a remark after
+    /// the title, as in "Add tests (half done)".
     pub fn matches_title(&self, item: &str) -> bool {
         let normalize =
             |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
@@ -101,14 +102,14 @@ impl<'a> Step<'a> {
         entries.rev().find_map(|entry| entry.get_str("status").parse().ok())
     }
 
-    /// Ignores a title that several steps share, because a list cannot say which step it means.
+    /// Returns the progress that the lists in `current_state` give for this step. Returns `None` if
+    /// several steps share its title, because the lists name steps by title only.
     fn listed_progress(&self) -> Option<Progress> {
         let entry = Progress::ALL.into_iter().find_map(|list| self.find_in(list))?;
         let titles = self.root.get_array(PLAN).iter().map(|step| entry_text(step, "title"));
         (titles.filter(|title| self.matches_title(title)).count() == 1).then_some(entry.list)
     }
 
-    /// Finds this step in one list of `current_state`.
     pub fn find_in(&self, list: Progress) -> Option<StateEntry<'a>> {
         list.state_items(self.root).iter().enumerate().find_map(|(index, item)| {
             let text = item.as_scalar()?;
@@ -120,7 +121,6 @@ impl<'a> Step<'a> {
         self.progress() == Progress::Done
     }
 
-    /// Returns the ids of the steps that this step depends on and that are not done.
     pub fn unmet_dependencies(&self) -> Vec<&str> {
         let steps = parse_steps(self.root);
         let is_done = |id: &&str| steps.iter().any(|other| other.id == *id && other.is_done());

@@ -105,8 +105,8 @@ impl Reader for Phase {
         }
         let stage = Stage::ALL.into_iter().find(|it| it.brief_file() == Some(path.file_name()));
         let mut brief = parse::parse_markdown(NAME, template::for_brief(stage), documents);
-        // A brief describes future work. A missing name is therefore reported only if the history
-        // shows that it was removed, and a missing file is assumed to be planned.
+        // A brief describes future work. A name that is not in the code is therefore reported only
+        // if git history shows its removal, and a missing file is assumed to be planned.
         for mention in &mut brief.mentions {
             mention.certainty = Certainty::Incidental;
             if matches!(mention.target, SymbolRef::Path(_))
@@ -120,7 +120,7 @@ impl Reader for Phase {
     }
 }
 
-/// Reads a state file as a handoff whose entries point to the brief of each context.
+/// Reads a state file as a handoff with an entry for the brief of the trunk and of each branch.
 fn read_state(document: Arc<Document>) -> Handoff {
     let bare = Handoff::new(NAME, HandoffKind::Regular, document.clone());
     let mut handoff = Handoff { status: DeclaredStatus::Open, ..bare };
@@ -152,7 +152,6 @@ fn read_state(document: Arc<Document>) -> Handoff {
     handoff
 }
 
-/// Returns an anchor for each context and for each design item.
 fn collect_anchors(document: &Document, root: &Node, state: &State) -> Vec<Anchor> {
     let locate = |span: &Span| document.location(span.clone());
     let mut anchors = Vec::new();

@@ -54,7 +54,7 @@ impl Stage {
         }
     }
 
-    /// Returns the name of the file that the phase produces, which is a pattern for design.
+    /// Returns the name of the file that the phase produces, or a glob for the design phase.
     pub fn output_file(self) -> &'static str {
         match self {
             Self::Prompt => DISCOVERY_BRIEF,
@@ -89,7 +89,7 @@ impl Status {
         Self::all().find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|(status, _)| status)
     }
 
-    /// Returns the phase to work on. `None` counts as the prompt, whose start is never recorded.
+    /// Returns the phase to work on. `Self::None` gives `Prompt`, whose start is never recorded.
     pub fn stage(self) -> Option<Stage> {
         match self {
             Self::None => Some(Stage::Prompt),

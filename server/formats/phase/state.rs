@@ -26,7 +26,7 @@ pub struct State {
     pub contexts: Vec<Context>,
 }
 
-/// The trunk or a branch: one cycle of the workflow, with a folder for its files.
+/// A workflow context (the trunk or a branch): one cycle of phases, with a folder for its files.
 #[derive(Clone, Default)]
 pub struct Context {
     pub key: String,
@@ -198,7 +198,7 @@ impl Context {
 
     /// Returns the possible paths of the current brief. The last one that exists is the brief.
     pub fn brief_paths(&self) -> Vec<RepoPath> {
-        // A build that began before version 5.0 had no engineering phase, and another brief.
+        // A build begun before version 5.0 had no engineering phase, and used `EXECUTION_BRIEF`.
         let predates_engineering = self.status == Status::In(Stage::Build)
             && self.flags(Stage::Engineering) == StageFlags::default();
         let older = predates_engineering.then_some(EXECUTION_BRIEF);
@@ -244,7 +244,7 @@ impl DesignItem {
         format!("{SPEC_PREFIX}{}.md", self.name)
     }
 
-    /// Returns whether the names or the titles match. A name is not always derived from the title.
+    /// Returns whether `name` or `display_name` matches. One is not always derived from the other.
     pub fn matches(&self, other: &Self) -> bool {
         self.name == other.name || self.display_name.eq_ignore_ascii_case(&other.display_name)
     }

@@ -81,7 +81,7 @@ const SCHEMA: Schema = Object(&[
 pub static STATE: LazyLock<Arc<Template>> =
     LazyLock::new(|| Arc::new(Template { schema: Some(&SCHEMA), ..Template::default() }));
 
-/// Returns the template of a phase's brief. The brief of an obsolete phase requires no section.
+/// Returns the template of a phase's brief. `None` (the old execution phase) requires no section.
 pub fn for_brief(stage: Option<Stage>) -> Arc<Template> {
     static ALL: LazyLock<[Arc<Template>; 5]> = LazyLock::new(|| {
         Stage::ALL.map(|stage| {

@@ -16,8 +16,8 @@ impl Context {
         }
     }
 
-    /// Returns the context at `status`, with flags and a design queue that agree with that status.
-    /// A skipped phase counts as never started.
+    /// Returns the context moved to `status`, with its phase flags and design queue updated to
+    /// match. A skipped phase counts as never started.
     pub fn move_to(mut self, status: Status, overlay: &FileOverlay) -> Self {
         for stage in Stage::ALL {
             let is_done = match stage {

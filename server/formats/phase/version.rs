@@ -45,7 +45,6 @@ impl Version {
     }
 }
 
-/// Returns whether any context still has the phases of version 4.0.
 fn has_execution_phase(root: &Node) -> bool {
     let branches = root.get("branches").into_iter().flat_map(Node::members);
     let contexts = branches.map(|branch| &branch.node).chain(root.get("trunk"));

@@ -109,8 +109,8 @@ fn check_git_state(handoff: Entry) -> Vec<String> {
     mismatches
 }
 
-/// Reports the files and names in finished work that do not exist, and the missing files of open
-/// steps. Each is reported once.
+/// Reports the files and code names that the handoff lists as finished work but that do not exist,
+/// and the missing files of open steps.
 fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     let (workspace, work_tree) = (handoff.workspace, &handoff.workspace.repo.work_tree);
     // The briefing already reports the stale references, with the commits that removed them.
@@ -154,7 +154,8 @@ fn verify_claims(handoff: Entry, root: &Node) -> Result<Vec<String>> {
     Ok(mismatches)
 }
 
-/// Returns whether `mention` is inside one of `claims`, and names code that should exist now.
+/// Returns whether `mention` names code that should exist now, and is inside one of `claims`, the
+/// JSON values that describe finished work.
 fn is_claimed(mention: &Mention, claims: &[&Node]) -> bool {
     let is_code = mention.certainty == Certainty::Explicit
         || matches!(mention.target, SymbolRef::Path(_))

@@ -63,7 +63,6 @@ fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Returns the string for `key` in each object of `list`.
 fn strings_for<'a>(list: &'a Value, key: &'a str) -> impl Iterator<Item = &'a str> {
     items(list).iter().filter_map(move |item| item[key].as_str())
 }
@@ -79,11 +78,11 @@ fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
     let names = || KEYS.iter().map(|key| key.name);
     for key in given.keys().filter(|key| !names().any(|name| name == *key)) {
         let hint = find_similar(key, names()).map(|similar| format!("; did you mean `{similar}`?"));
-        ctx.note(format!("`{key}` is not in the schema, and was kept{}", hint.unwrap_or_default()));
+        ctx.note(format!("`{key}` is not in the schema, but was kept{}", hint.unwrap_or_default()));
     }
     if let Some(title) = ctx.request.title() {
         let is_consistent = given.get("objective").is_none_or(|objective| objective == title);
-        ensure!(is_consistent, "the title differs from `objective` in --from; give only one");
+        ensure!(is_consistent, "the title argument differs from `objective` in --from; give one");
         given.insert("objective".to_owned(), json!(title));
     }
     let mut handoff = Map::new();

@@ -29,7 +29,6 @@ use crate::{
 };
 
 impl Outputs {
-    /// Adds the sections "Plan Summary" and "Objective".
     fn add_plan_overview(&self, page: &mut Page) {
         let plan = &self.plan.output;
         let title = plan.title().map(|title| format!(", \"{}\",", one_line(&title)));

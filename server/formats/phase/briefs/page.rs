@@ -16,7 +16,6 @@ use crate::{
     },
 };
 
-/// The sections of a brief.
 #[derive(Default)]
 pub struct Page {
     pub text: String,
@@ -47,7 +46,6 @@ impl Page {
 }
 
 impl Output {
-    /// Returns the file name as a code span.
     pub(super) fn code_name(&self) -> String {
         code_span(self.file_name())
     }
@@ -66,7 +64,7 @@ impl Output {
         self.quote_passages(&self.find_all(names))
     }
 
-    /// Quotes each passage under its title and the name of this file.
+    /// Quotes each passage, with a caption that gives its title and this output's file name.
     fn quote_passages(&self, passages: &[Passage]) -> Paragraph {
         let is_numbering = |c: char| c.is_ascii_digit() || ". ".contains(c);
         join_paragraphs(passages.iter().map(|passage| {
@@ -94,7 +92,7 @@ impl Discovery {
         join_paragraphs([self.brief.quote_passages(&topic.in_brief), self.quote_json(topic)])
     }
 
-    /// Quotes a topic that fills a whole section, where a single passage needs no title.
+    /// Like `quote`, but omits the caption if the discovery brief has only one passage on `topic`.
     pub(super) fn quote_as_section(&self, topic: &Topic) -> Paragraph {
         let [passage] = &topic.in_brief[..] else { return self.quote(topic) };
         join_paragraphs([Some(sanitize_body(&passage.text)), self.quote_json(topic)])
@@ -116,7 +114,6 @@ pub fn spec_summary(spec: &Spec) -> Paragraph {
     ])
 }
 
-/// Puts a caption in italics above `text`.
 pub fn captioned(caption: &str, text: Paragraph) -> Paragraph {
     text.map(|text| format!("*{caption}:*\n\n{text}"))
 }
@@ -140,7 +137,6 @@ pub fn task_suffix(item: &DesignItem) -> String {
     }
 }
 
-/// Renders the design queue as numbered lines.
 pub fn render_queue(context: &Context) -> Vec<String> {
     let line = |(number, item): (usize, &DesignItem)| {
         let spec = match (&item.spec_file, item.progress) {

@@ -52,7 +52,7 @@ fn parse_decision(point: &Passage, default_status: &str) -> Option<Decision> {
     })
 }
 
-/// Returns the status that an output states, if that is short enough to be one.
+/// Returns the text of an output's Status field or section, unless it is too long to be a status.
 fn short_status(output: &Output) -> Option<String> {
     output.body.find_text(&["status"]).filter(|status| status.len() <= MAX_TITLE_LEN)
 }
@@ -122,7 +122,7 @@ pub fn record_plan(memory: &mut MemoryWriter, title: &str, plan: &Plan) -> Resul
     memory.add_issue(Issue { series: "PLAN", title, status: "Completed", description }, source)
 }
 
-/// Records the finished design specs. `old` and `new` are the context before and after the move.
+/// Records the finished design specs. `old` and `new` are the context before and after advancing.
 pub fn record_specs(
     memory: &mut MemoryWriter,
     specs: &Specs,
@@ -136,7 +136,8 @@ pub fn record_specs(
         finished.extend(specs.unassigned(&new.items));
     }
     for spec in finished {
-        // Another tool may have recorded an earlier item's spec, in different words.
+        // Another tool may have recorded the spec of an earlier design item in different words, so
+        // a heading with the words of that spec's title counts as a record of it.
         let is_earlier = specs.completed(&earlier_items).any(|it| it.path == spec.path);
         if !(is_earlier && memory.has_heading_for(&spec.title())?) {
             record_spec(memory, spec)?;

@@ -43,7 +43,8 @@ pub struct Decision {
     pub context: Option<String>,
     pub text: String,
     pub consequences: Option<String>,
-    /// Whether this is a whole spec, which matches anyone else's ADR by its title alone.
+    /// Whether the decision stands for a whole design spec. If so, a matching title is enough to
+    /// treat an ADR that this tool did not write as the same decision.
     pub is_spec: bool,
 }
 
@@ -78,7 +79,7 @@ impl Decision {
         is_same && !regex!(r"(?i)^\W*(?:superseded|deprecated|rejected)").is_match(&field("status"))
     }
 
-    /// Returns the id of the ADR that the status cites, unless this decision replaces that ADR.
+    /// Returns the ADR id in this decision's status text, unless the decision replaces that ADR.
     fn cited_adr(&self) -> Option<&str> {
         let replaces = regex!(r"(?i)supersed|replac|amend|overrid").is_match(&self.status);
         if replaces { None } else { adr_id(&self.status) }
@@ -101,14 +102,15 @@ fn normalize(text: &str) -> String {
     words.map(|word| word.as_str()).join(" ")
 }
 
-/// Splits a file into headings and bodies. Ignores code fences, so an unclosed one hides nothing.
+/// Splits a memory file into headings and bodies. Code fences are not recognized, so that an
+/// unclosed fence cannot hide the entries after it.
 fn split_entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let entries = regex!(r"(?m)^#{2,3} +").split(text).skip(1);
     entries.map(|entry| entry.split_once(['\n', '\r']).unwrap_or((entry, "")))
 }
 
-/// Returns whether `text` has an entry with this title. Ignores the entries of other contexts, and
-/// the entries from `source` that do not contain `detail`.
+/// Returns whether `text` has an entry with this title. Ignores entries from a workflow context
+/// (trunk or branch) other than that of `source`, and entries that cite `source` but lack `detail`.
 fn has_entry(text: &str, title: &str, detail: &str, source: &RepoPath) -> bool {
     let folder = format!("{}/", source.parent());
     let date_and_id = regex!(r"^\W*[0-9][0-9/-]+\W*(?:[A-Z][A-Z0-9]*-[0-9]+\W*)?");
@@ -214,7 +216,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
             titled => titled,
         };
         let (bare, named) = (normalize(value), normalize(&format!("{name} {value}")));
-        // Two facts can share a value, so the value alone identifies only a fact without a title.
+        // Different facts may have equal values, so only untitled facts match by value alone.
         let is_same = |known: &str| {
             normalize(known) == named || normalize(known) == bare && name != fact.title
         };
@@ -232,7 +234,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         self.append(FACTS, Some(category), &entry, name.to_owned())
     }
 
-    /// Adds an ADR for each decision, unless it matches an existing ADR or cites one as its status.
+    /// Adds an ADR for each decision, unless an existing ADR matches it or is cited in its status.
     pub fn add_decisions(
         &mut self,
         decisions: impl IntoIterator<Item = Decision>,
@@ -244,7 +246,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
 
     fn add_decision(&mut self, decision: &Decision, phase: &str, source: &RepoPath) -> Result<()> {
         let text = self.read_file(DECISIONS)?;
-        // The author cannot have meant an ADR that this writer has only just numbered.
+        // A decision cannot be citing an ADR that was only added in this run, so ignore those ids.
         let new_ids = self.added.get(DECISIONS).map_or(&[][..], Vec::as_slice);
         let cited = decision.cited_adr().filter(|id| new_ids.iter().all(|new| new != id));
         for (title, body) in split_entries(&text).filter(|(title, _)| title.starts_with("ADR")) {
@@ -285,7 +287,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         let is_logged = if status == "Open" {
             has_entry(&text, &title, &description, source)
         } else {
-            // Finished work is logged once for each source, even if its title has changed.
+            // A source file gets one entry for finished work, even if the work's title changes.
             has_entry(&text, &title, "", source)
                 || split_entries(&text).any(|(heading, body)| {
                     heading.contains(series) && body.contains(source.as_str())
@@ -321,7 +323,7 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         self.append(BUGS, None, &entry, title)
     }
 
-    /// Returns a line for each file that was extended, and one for the decisions that matched.
+    /// Returns a line for each extended file, and one for the decisions that already had an ADR.
     pub fn into_report(self) -> Vec<String> {
         let line = |(file, ids): (&str, Vec<String>)| {
             let what = match file {

@@ -17,7 +17,7 @@ use crate::{
     text::{json, path::RepoPath},
 };
 
-/// The top-level JSON keys that a topic or the user's profile reads.
+/// The top-level keys of the discovery JSON that are read into a `Topic` or the user's profile.
 #[rustfmt::skip]
 const KNOWN_KEYS: &[&str] = &[
     "summary", "scope", "constraints", "new_constraints", "assumptions", "risks", "open_questions",
@@ -30,11 +30,10 @@ pub struct Discovery {
     pub data_path: RepoPath,
     /// The parsed JSON file, or null if the file is missing or invalid.
     pub data: Value,
-    /// The parse error, if the JSON file is invalid.
     pub data_error: Option<String>,
 }
 
-/// What the brief says about one subject, and the points that only the JSON file has.
+/// What the discovery brief says about one subject, and the points that only the JSON file has.
 pub struct Topic {
     pub in_brief: Vec<Passage>,
     pub in_json: Vec<Passage>,

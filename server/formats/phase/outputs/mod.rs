@@ -28,7 +28,7 @@ pub const CONSTRAINTS: &[&str] = &["constraints", "constraint", "invariants"];
 pub const RISKS: &[&str] = &["risks", "risk"];
 pub const QUESTIONS: &[&str] = &["open questions", "engineering questions"];
 
-/// The outputs that the phases of a context have produced so far.
+/// The outputs that the phases of a workflow context (the trunk or a branch) have produced so far.
 pub struct Outputs {
     pub discovery: Discovery,
     pub plan: Plan,
@@ -82,8 +82,8 @@ impl Output {
     }
 
     /// Returns the outermost passages whose titles have one of `names`, except those in a task.
-    /// A list item under another known subject belongs to that subject: an open question about
-    /// "stack decisions" is not a decision.
+    /// List items in a section on another known subject are skipped: for example, an item titled
+    /// "stack decisions" under Open Questions is not a decision.
     pub fn find_all(&self, names: &[&str]) -> Vec<Passage> {
         let other_subjects = &["decisions", "assumptions", "scope", "references"];
         let subjects = [CONSTRAINTS, RISKS, QUESTIONS, other_subjects].concat();
@@ -130,7 +130,7 @@ impl Output {
     }
 }
 
-/// Returns whether `known` has every word of `text`, and both or neither of them are negated.
+/// Returns whether `known` has every word of `text`, and both or neither contain a negation.
 pub fn is_covered_by(text: &str, known: &str) -> bool {
     let negation = regex!(r"(?i)\b(?:no|not|never)\b|n['’]t\b");
     // The "x" stops `title_key` from dropping a leading number.

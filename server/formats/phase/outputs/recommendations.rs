@@ -138,7 +138,7 @@ impl Plan {
     }
 }
 
-/// Merges the items that have the same title, and numbers any others whose names collide.
+/// Merges the items that have the same title, and adds a number to any other duplicate `name`.
 pub fn merge_duplicates(items: Vec<DesignItem>) -> Vec<DesignItem> {
     let mut merged: Vec<DesignItem> = Vec::new();
     for mut item in items {

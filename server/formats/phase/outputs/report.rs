@@ -39,7 +39,7 @@ impl BuildReport {
             let path =
                 RepoPath::from_absolute(root, Path::new(&written)).or_else(|| base.join(&written));
             let Some(path) = path.filter(|path| path != base) else { continue };
-            // Brackets are common in the names of web routes, so they are matched literally.
+            // Escape glob characters other than `*`, because paths often have them: `[id].tsx`.
             let escaped = regex!(r"[\[\]?!]").replace_all(path.as_str(), r"\$0");
             let inside = if written.ends_with('/') { "/**" } else { "" };
             patterns.add_line(None, &format!("/{escaped}{inside}")).ok();
@@ -57,8 +57,8 @@ fn unchanged_regex() -> &'static regex::Regex {
     )
 }
 
-/// Splits `text` into the paths that it starts with and the rest. A path in the rest does not
-/// count, because the file may only have been read.
+/// Splits `text` into its leading paths and the remaining text. Paths later in the text are not
+/// returned, because they may name files that the build read but did not change.
 fn split_leading_paths(text: &str) -> (Vec<String>, &str) {
     let label = regex!(
         r"^[*_]*(?:(?i:[a-z /]+[0-9.]*[*_]*:|new|created?|modified|updated?|add(?:ed)?|deleted|removed|renamed|moved)|[AMDR]|[^\x00-\x7f\w]+)[*_]* +"
@@ -112,7 +112,8 @@ fn parse_file_list(text: &str) -> Vec<String> {
     let (mut paths, mut is_section_unchanged, mut column) = (Vec::<String>::new(), false, None);
     // The folders that enclose the current line, each with its depth.
     let mut folders: Vec<(usize, String)> = Vec::new();
-    // Lines nested under a file are remarks, and lines nested under "unchanged" are unchanged too.
+    // The depth below which lines are skipped: those under a file are remarks about it, and those
+    // under "unchanged" list unchanged files.
     let mut skip_below = None;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let (marker, entry) = line.split_at(list_marker.find(line).map_or(0, |it| it.end()));

@@ -25,15 +25,16 @@ pub static RULE: Rule = Rule {
 `handoff advance` chooses the next transition from the state file, so the file must be accurate.
 This rule reports the following problems:
 
-- `active_context` or `created_from` names an unknown context, or a branch key is not a valid
-  folder name.
+- `active_context` or `created_from` names an unknown workflow context (the trunk or a branch), or
+  a branch key is not a valid folder name.
 - A phase after the current one has started, or an earlier phase started but never completed.
 - The design queue is empty during design, has an open item after design, repeats a name, or
   disagrees with `current_item`.
 - In a context that is not complete: the output of a completed phase or design item is missing, or
   the current phase has neither its brief nor its output.
 
-An output that the state does not record yet is not reported, because every phase ends that way.
+A phase whose output exists but that is not marked completed is not reported, because that is normal
+until `handoff advance` runs.
 
 **Fix:** `handoff advance` writes a missing brief, and asks you when the state is ambiguous.",
     check,
@@ -93,7 +94,7 @@ impl Checker<'_> {
             && state.active().is_none()
         {
             let problem = format!("The active context, `{key}`, is neither the trunk nor a branch");
-            let advice = "Run `handoff branch --switch` to choose an existing context";
+            let advice = "Run `handoff branch --switch` to choose the trunk or an existing branch";
             self.report(&node.span, key, problem, advice);
         }
     }
@@ -110,18 +111,23 @@ impl Checker<'_> {
             return;
         };
         let problem = format!("Context `{}` was created from `{parent}`, {error}", context.key);
-        self.report(&node.span, parent, problem, &format!("Set it to `{TRUNK}` or another branch"));
+        self.report(
+            &node.span,
+            parent,
+            problem,
+            &format!("Set `created_from` to `{TRUNK}` or another branch"),
+        );
     }
 
     fn check_flags(&mut self, context: &Context) {
-        const CORRECT: &str = "Correct the status or the phase's flag";
+        const CORRECT: &str = "Correct the status, or the phase's `started` or `completed` flag";
         const ADVANCE: &str =
-            "Correct the flag, or run `handoff advance` and choose the phase that just completed";
+            "Correct `completed`, or run `handoff advance` and choose the phase that just ended";
         let (key, status) = (&context.key, context.status);
         for stage in Stage::ALL {
             let (flags, name) = (context.flags(stage), stage.name());
             let is_ahead = context.status.stage().is_some_and(|current| stage > current);
-            // Every phase except the build can be skipped without being started.
+            // An earlier phase that never started was skipped, but the build cannot be skipped.
             let must_have_ended =
                 Status::In(stage) < context.status && (flags.started || stage == Stage::Build);
             let (flag, error, advice) = match (flags.started, flags.completed) {
@@ -187,7 +193,7 @@ impl Checker<'_> {
         if let Some(finished) = context.interrupted_stage(overlay, &specs)
             && let Some(path) = context.brief_paths().last()
         {
-            let problem = format!("The transition from {finished} did not write {path}");
+            let problem = format!("The transition from the {finished} phase did not write {path}");
             let advice = "Run `handoff advance` to finish the transition";
             self.report(&context.status_span, path.as_str(), problem, advice);
         }

@@ -79,7 +79,7 @@ fn finished_stage(editor: &PhaseEditor, context: &Context) -> Result<Option<Stag
             fail!(missing_output(context, current));
         }
     }
-    // The user may end the build although it has no report.
+    // The user may end the build phase even if there is no build report.
     if current == Stage::Build && !possible.contains(&current) {
         possible.push(current);
     }
@@ -89,7 +89,9 @@ fn finished_stage(editor: &PhaseEditor, context: &Context) -> Result<Option<Stag
         fail!(missing_output(context, chosen));
     }
     let reason = match ahead {
-        Some(stage) => format!("The status is {status}, but {stage} is marked completed."),
+        Some(stage) => {
+            format!("The status is {status}, but the later {stage} phase is marked completed.")
+        }
         None => format!("No phase appears to have ended: {}.", missing_output(context, current)),
     };
     Ok(editor.ctx.ask(phase_question(&reason, &possible, current))?.parse().ok())

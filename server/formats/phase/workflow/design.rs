@@ -61,14 +61,13 @@ fn design_question(text: String, all_label: &str) -> Question {
         .with_option("none", "None — skip design, go straight to engineering")
 }
 
-/// Asks which of the items that the plan flags should be designed.
 fn select_flagged(ctx: &ActionContext, flagged: Vec<DesignItem>) -> Selection {
     if flagged.is_empty() {
         return Ok(flagged);
     }
     let describe = |item: &DesignItem| format!("{}: {}", item.display_name, item.reason);
     let lines: String = flagged.iter().map(|item| format!("\n- {}", describe(item))).collect();
-    let text = format!("The plan flags these items. Which of them need design?{lines}");
+    let text = format!("The plan recommends design for these items. Which of them need it?{lines}");
     let answer = ctx.ask(design_question(text, "All recommended items need design"))?;
     if answer == "none" {
         return Ok(Vec::new());
@@ -227,7 +226,8 @@ fn is_plan_revised(editor: &PhaseEditor, context: &Context, plan: &Plan) -> bool
     plan.output.exists && old_digest().is_some_and(|old| old != plan.digest())
 }
 
-/// Returns the plan's digest in the state file's last commit, if the status was the same then.
+/// Returns the digest of the plan as of the last commit that changed the state file. Returns `None`
+/// if `context` had a different status in that commit.
 fn committed_digest(editor: &PhaseEditor, context: &Context, plan: &Plan) -> Option<String> {
     let repo = &editor.ctx.workspace.repo;
     let (history, log) = (repo.history.as_ref()?, repo.file_log(&editor.path, "").ok()?);

@@ -52,7 +52,7 @@ impl<'a> PhaseEditor<'a> {
     pub fn resolve_active<'s>(&self, state: &'s State) -> Result<&'s Context, PlanError> {
         match (state.active(), &state.active_key, &state.contexts[..]) {
             (Some(context), ..) | (None, None, [context]) => Ok(context),
-            _ => self.ask_context(state, "`active_context` does not name an existing context."),
+            _ => self.ask_context(state, "`active_context` names neither the trunk nor a branch."),
         }
     }
 
@@ -70,8 +70,8 @@ impl<'a> PhaseEditor<'a> {
         self.overlay.write(&self.path, new.with_context(|| format!("cannot edit {}", self.path))?)
     }
 
-    /// Ends the phase `finished` and moves `context` to `status`: updates the memory, writes the
-    /// next brief and updates the state. `outcome` introduces the advice on what to run next.
+    /// Ends the phase `finished` and moves `context` to `status`: updates the memory files, writes
+    /// the next brief and updates the state. The report ends with `outcome` and what to run next.
     pub fn apply_transition(
         mut self,
         outputs: &Outputs,
@@ -99,12 +99,12 @@ impl<'a> PhaseEditor<'a> {
             self.messages.push(format!("Design queue:\n  {queue}"));
         }
         let next = next_step_message(status, brief.as_ref()).unwrap_or_default();
-        // The plan names the file that the user should open next.
+        // `finish` reports `self.path` as the file to open next, so point it at the new brief.
         self.path = brief.unwrap_or(self.path);
         self.finish(&collapse_whitespace(&format!("{outcome} {next}")))
     }
 
-    /// Adds the results of the phase `finished` to the project's memory.
+    /// Adds the results of the phase `finished` to the project's memory files.
     pub fn update_memory(
         &mut self,
         outputs: &Outputs,
@@ -130,7 +130,7 @@ impl<'a> PhaseEditor<'a> {
         Ok(())
     }
 
-    /// Returns the plan, whose report is the messages followed by `advice`.
+    /// Returns the planned file changes, with a report of `self.messages` followed by `advice`.
     pub fn finish(self, advice: &str) -> PlanResult {
         let report = join_paragraphs([Some(self.messages.join("\n")), Some(advice.to_owned())]);
         let plan = Plan::new(&self.path, report.unwrap_or_default());
@@ -143,7 +143,7 @@ impl<'a> PhaseEditor<'a> {
     }
 }
 
-/// Says which skill to run on a new brief. For a design brief, the outcome already says that.
+/// Says which skill to run on a new brief. The design loop writes its own message instead.
 fn next_step_message(status: Status, brief: Option<&RepoPath>) -> Option<String> {
     let (stage, brief) = (status.stage()?, brief?);
     let (kind, aim) = match stage {

@@ -29,7 +29,8 @@ pub fn complete_build(editor: PhaseEditor, context: &Context, outputs: &Outputs)
     Ok(Plan { effects, ..plan })
 }
 
-/// Advances a complete cycle, which lets the user retry a failed commit by answering its question.
+/// Runs `advance` on a completed workflow cycle. If committing the build's files failed, the user
+/// can try again by passing `--answer commit=...`.
 pub fn retry_commit(mut editor: PhaseEditor, context: &Context, outputs: &Outputs) -> PlanResult {
     let is_answered = editor.ctx.answers.contains_key(COMMIT_QUESTION);
     let effects = if is_answered { offer_commit(&editor, context, outputs)? } else { Vec::new() };
@@ -60,7 +61,7 @@ fn offer_commit(
     let report = BuildReport::read(&editor.overlay, context)?;
     let given = ctx.answers.get(COMMIT_QUESTION);
     if given.is_some_and(|answer| answer == "skip") {
-        // Asking marks the answer as used.
+        // This returns the given answer without prompting, and marks that `--answer` as used.
         ctx.ask(Question::new(COMMIT_QUESTION, ""))?;
         return Ok(Vec::new());
     }

@@ -83,7 +83,7 @@ fn move_into(overlay: &mut FileOverlay, path: &RepoPath, folder: &RepoPath) -> R
     let target = folder.child(path.file_name());
     ensure!(
         !overlay.is_symlink(path),
-        "{path} is a symbolic link, and moving it could break it; move it to {folder}/ yourself"
+        "{path} is a symbolic link, which could break if moved; move it to {folder}/ yourself"
     );
     if overlay.is_folder(path) && overlay.is_folder(&target) {
         return overlay.list(path).iter().try_for_each(|inner| move_into(overlay, inner, &target));

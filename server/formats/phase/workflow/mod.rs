@@ -30,10 +30,10 @@ use crate::{
     workspace::Entry,
 };
 
-/// Loads the state for a state file or a brief. Returns `None` if it is invalid or of an old version.
+/// Loads the state for a state file or a brief. Returns `None` if the state is invalid or outdated.
 pub(super) fn load_state(handoff: Entry) -> Option<State> {
     let file = handoff.state_entry().unwrap_or(handoff);
-    // Only a state of the current version has a schema.
+    // Return `None` for an old state file: only the current version is given a schema.
     file.template.schema?;
     State::read(file.json()?, &file.path().parent()).ok()
 }
@@ -70,7 +70,7 @@ impl Workflow for Phase {
                 let title = format!("Migrate the state to {CURRENT}");
                 return vec![EditorAction::new(title, Action::Migrate, json!({}))];
             }
-            return vec![advance("Restore the state from the files", json!({}))];
+            return vec![advance("Restore the state from the workflow's files", json!({}))];
         };
         let context = context_for_brief(&state, handoff).or(state.active());
         let (Some(context), true) = (context, handoff.is_live(true)) else { return Vec::new() };
@@ -134,7 +134,7 @@ impl Workflow for Phase {
         restore::create_or_restore(PhaseEditor::new(ctx, path))
     }
 
-    /// Returns the same plan as `take-over`, which writes nothing in this format.
+    /// Builds the briefing with the `take-over` action, which writes nothing in this format.
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         self.plan_action(ctx, handoff)
     }

@@ -32,7 +32,6 @@ pub fn next_transition(context: &Context) -> Option<String> {
     Some(format!("{stage} → {target}"))
 }
 
-/// Returns a sentence that says which command to run next.
 fn next_step(overlay: &FileOverlay, context: &Context) -> String {
     let (Some(stage), Some(transition)) = (context.status.stage(), next_transition(context)) else {
         return "This cycle is complete. Run `handoff branch` to start another.".to_owned();

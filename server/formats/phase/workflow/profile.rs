@@ -67,7 +67,8 @@ pub fn merge(
 }
 
 impl ProfileMerger {
-    /// Fills in a blank value. Replaces any other value only if the confidence is high.
+    /// Sets a blank profile value to `new`. Replaces an existing value only if the discovery JSON
+    /// rates its own confidence as high.
     fn merge_value(&mut self, path: &[&str], key: &str, old: &Value, new: &Value) -> Result<()> {
         let inner = [path, &[key]].concat();
         let name = inner.join(".");

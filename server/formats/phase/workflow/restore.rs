@@ -85,7 +85,7 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
     editor
         .overlay
         .write(&path, state_json::initial_state(ctx.request.title().or(title.as_deref())))?;
-    // Saving a context makes it active, so the active context comes last.
+    // `save_context` makes a context active, so the one that should stay active is saved last.
     for context in state.contexts.iter().filter(|it| it.key != active.key).chain([active]) {
         editor.save_context(context, "state_restored")?;
     }
@@ -98,7 +98,7 @@ pub fn offer(mut editor: PhaseEditor, error: &Error) -> PlanResult {
 fn restore_question(editor: &PhaseEditor, state: &State, error: &Error) -> Question {
     let path = &editor.path;
     let mut lines = vec![format!(
-        "{path} cannot be used: {error:#}. Restore it as follows from the other files?"
+        "{path} cannot be used: {error:#}. Restore it to this state, inferred from other files?"
     )];
     for context in &state.contexts {
         lines.push(format!("- {}", context.summary()));
@@ -143,8 +143,8 @@ fn salvage_string(text: &str, object: &str, field: &str) -> Option<String> {
     None
 }
 
-/// Moves `context` to the last phase that has a brief or an output. The files cannot show that a
-/// cycle is complete, so that status is only taken from the damaged state.
+/// Moves `context` to the last phase that has a brief or an output. Those files cannot show that a
+/// cycle is complete, so `Complete` is used only if the damaged state file had that status.
 fn infer_context(overlay: &FileOverlay, mut context: Context) -> Result<Context> {
     let outputs = Outputs::read(overlay, &context)?;
     let has = |name| overlay.exists(&context.file(name));
@@ -183,7 +183,8 @@ fn find_briefed_item(items: &[DesignItem], title: &str) -> Option<usize> {
     names.find_map(|name| items.iter().position(|item| item.display_name == name))
 }
 
-/// Returns the items that the plan flags, and one for each other spec. A spec completes its item.
+/// Returns the design items that the plan recommends, plus an item for each spec that matches none
+/// of them. An item that has a spec counts as completed.
 fn infer_queue(outputs: &Outputs) -> Vec<DesignItem> {
     let mut items = outputs.plan.recommendations().unwrap_or_default();
     let others = outputs.specs.unassigned(&items).map(|spec| DesignItem {

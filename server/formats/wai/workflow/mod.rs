@@ -77,8 +77,9 @@ impl Workflow for Wai {
     }
 }
 
-/// Returns the last written handoff before this one, which supplies what a draft lacks. A template
-/// from `wai close` has no number, so it may be newer than the numbered handoffs of the same day.
+/// Returns the last earlier handoff that has a state or next steps, to fill the gaps in a draft. A
+/// template from `wai close` has no number in its name, so it may be newer than the numbered
+/// handoffs of its day, which are therefore searched too.
 fn find_previous(handoff: Entry) -> Option<Entry> {
     let all = Project::containing(handoff).handoffs();
     let is_unnumbered = handoff.order_in_day == 0;

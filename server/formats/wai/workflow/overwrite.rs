@@ -9,7 +9,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// How many committed versions are searched for prose. The template itself may be the latest.
+/// How many commits of a handoff to search for prose, as the latest may hold the empty template.
 const MAX_VERSIONS: usize = 3;
 
 /// Returns whether a person has written in the handoff. Generated sections do not count.
@@ -20,9 +20,9 @@ pub fn has_prose(handoff: &Handoff) -> bool {
     sections.any(|section| section.content == SectionContent::Written)
 }
 
-/// Returns the handoff to resume when the pointer names `named`. If that is an empty template,
-/// returns the latest written handoff that sorts after it. The template sorts first in its day
-/// because its name has no number, although `wai close` wrote it later.
+/// Returns the handoff to resume when `.pending-resume` points to `named`. If `named` is an empty
+/// template, returns the latest handoff with prose that sorts after it. The template sorts first in
+/// its day because its name has no number, although `wai close` wrote it later.
 pub fn resume_target(named: Entry) -> Entry {
     if !named.is_draft() || has_prose(&named) {
         return named;
@@ -60,13 +60,13 @@ pub fn warn_if_overwritten(ctx: &ActionContext, handoff: Entry) {
     let log = repo.file_log(path, &handoff.main_document().text).unwrap_or_default();
     let written = log.iter().take(MAX_VERSIONS).find(|revision| {
         let text = repo.history.as_ref().and_then(|history| history.revision_text(revision).ok());
-        // Git may detect an older handoff as renamed to this file. The dates differ in that case.
+        // Git's rename detection may lead to a different, older handoff, so compare the dates.
         text.map(|text| parse::parse_version(&handoff, text))
             .is_some_and(|version| version.date == handoff.date && has_prose(&version))
     });
     if let Some(id) = written.map(|revision| revision.commit.short_id()) {
         ctx.note(format!(
-            "an empty template has replaced {path}; commit {id} has the written version"
+            "an empty template has replaced {path}; the earlier text is in commit {id}"
         ));
     }
 }

@@ -25,7 +25,8 @@ use crate::{
     workspace::Entry,
 };
 
-/// Plans the handoff. Open questions and next steps come from the first of `sources` that has them.
+/// Plans the writing of a new handoff. Open questions and next steps are carried over from the
+/// first of `sources` that has them.
 pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanResult {
     let (workspace, date) = (ctx.workspace, ctx.now.date());
     overwrite::warn_if_at_risk(ctx, project);
@@ -34,7 +35,9 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let agent = ctx.request.author().or(prose.field("agent"));
     let (context, matrix) = (render_context(ctx)?, matrix::render_summary(project)?);
     let phase = project.phase().unwrap_or_else(|error| {
-        ctx.note(format!("the phase is written as `unknown`: {error:#}"));
+        ctx.note(format!(
+            "cannot read the project's phase, so the handoff says `unknown`: {error:#}"
+        ));
         "unknown".to_owned()
     });
     let inherit = |role| {
@@ -75,7 +78,7 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     Ok(plan.with_changes(vec![Change::Create { path, text }, update_pointer]))
 }
 
-/// Renders the Context section from git and the trackers.
+/// Renders the Context section from git, the open beads issues and the OpenSpec changes.
 fn render_context(ctx: &ActionContext) -> Result<String> {
     let (session, repo) = (Session::since(ctx.workspace, None)?, &ctx.workspace.repo);
     let block = |lines: Vec<String>| (!lines.is_empty()).then(|| fenced_lines(lines));
