@@ -75,7 +75,7 @@ impl<'a> FileFacts<'a> {
     /// Returns the end of the comment that starts at `at`, if one does.
     fn scan_comment(&self, at: usize) -> Option<usize> {
         let (before, rest) = self.text.as_bytes().split_at(at);
-        // Skip the `//` of a URL, the `/*` of a glob, the `#` of `$#` and an escaped `\%`.
+        // A comment mark must follow a separator, unlike in `http://`, `src/*`, `$#` or `\%`.
         let is_separated = before
             .last()
             .is_none_or(|byte| byte.is_ascii_whitespace() || b";,(){}>".contains(byte));
@@ -135,7 +135,7 @@ fn is_line_start(before: &[u8]) -> bool {
     before.iter().rev().find(|byte| !b" \t".contains(byte)).is_none_or(|byte| *byte == b'\n')
 }
 
-/// Returns whether a string after `before` is neither an argument nor a value.
+/// Returns whether a string that follows `before` stands alone, and is not an argument or a value.
 fn is_statement(before: &[u8]) -> bool {
     let before = before.strip_suffix(b"r").unwrap_or(before);
     let continues = before.trim_ascii_end().last().is_some_and(|byte| b"(,=[{\\+%".contains(byte));

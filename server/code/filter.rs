@@ -15,7 +15,7 @@ pub fn is_binary(path: &RepoPath) -> bool {
     is_one_of(&path.extension(), binary)
 }
 
-/// Returns whether a file is build output or an installed package, which get committed by accident.
+/// Returns whether a file is build output or part of an installed package, even if it is committed.
 fn is_generated(path: &RepoPath) -> bool {
     let is_installed =
         |name| matches!(name, "node_modules" | "site-packages" | "__pycache__" | ".next");
@@ -28,15 +28,15 @@ fn is_generated(path: &RepoPath) -> bool {
 /// Decides which files are code. The fields describe *records*, such as handoffs and their state
 /// files. A record mentions names without using them, so it must not be searched as code.
 pub struct CodeFilter {
-    /// The names of folders in which every file is a record.
+    /// The names of folders in which every file is a record (such as a handoff), and not code.
     pub folders: &'static [&'static str],
-    /// The names of records, in lower case.
+    /// The file names, in lower case, of records such as handoffs. These files are not code.
     pub file_names: &'static [&'static str],
-    /// The names of folders in which every JSON file is a record.
+    /// The names of folders in which every JSON file is a record, and so is not code.
     pub json_folders: &'static [&'static str],
-    /// A JSON file is a record if its name, in lower case, contains one of these.
+    /// A JSON file is not code if its name, in lower case, contains one of these strings.
     pub json_name_parts: &'static [&'static str],
-    /// A JSON file is a record if its text contains one of these.
+    /// A JSON file is not code if its text contains one of these strings.
     pub json_markers: &'static [&'static str],
 }
 
@@ -53,7 +53,7 @@ impl CodeFilter {
         !(is_record || is_generated(path) || is_binary(path) || is_prose(path, &name, &extension))
     }
 
-    /// Returns whether the text of a file shows that it is a record, whatever its name is.
+    /// Returns whether `text` shows that a file is a record (see [`CodeFilter`]), and so not code.
     pub fn has_record_marker(&self, path: &RepoPath, text: &str) -> bool {
         path.as_str().ends_with(".json") && self.json_markers.iter().any(|mark| text.contains(mark))
     }

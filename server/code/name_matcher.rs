@@ -21,7 +21,7 @@ pub enum MatchScope {
     Anywhere,
     /// Code and strings.
     Code,
-    /// Like `Code`, but an ordinary word in a string does not prove that the code had the name.
+    /// Like `Code`, but a name that is spelled like an ordinary word does not match in a string.
     Strict,
 }
 

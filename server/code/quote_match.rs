@@ -64,7 +64,7 @@ impl StrippedCode {
         Self { path: path.clone(), text: text.char_indices().map(blank).collect() }
     }
 
-    /// Returns the offset of each use of `word`, the start of its line, and the text after it.
+    /// Returns, for each use of `word`, its offset, its line up to the word, and the text after it.
     fn find_uses(&self, word: &str) -> impl Iterator<Item = (usize, &str, &str)> {
         word_offsets(&self.text, word).map(|at| {
             let line = &self.text[self.text.floor_char_boundary(at.saturating_sub(200))..at];
@@ -74,7 +74,7 @@ impl StrippedCode {
 
     /// Returns each definition of a function called `name`.
     fn find_definitions<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Definition<'a>> {
-        // Matches generics, or the `= function` of a function that is assigned to the name.
+        // Matches up to the `(` after the name, including any generics or `= function`.
         let opening = regex!(
             r"^(?:<[^()\n]*>|\[[^()\n]*\]| *(?<bound>=|<-|:) *(?:async *)?(?:function *)?)? *\("
         );
@@ -186,7 +186,7 @@ impl StrippedCode {
             .flat_map(capitalised_words)
     }
 
-    /// Returns the code that is most similar to the quotation, which was written as `quoted`.
+    /// Returns the code that is most similar to `quote`. `quoted` is the quotation's original text.
     pub fn closest_match(&self, quote: &Quote, quoted: &str) -> Option<ClosestMatch> {
         let line =
             |at: usize| (at, self.text[at..].find('\n').map_or(self.text.len(), |end| at + end));

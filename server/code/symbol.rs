@@ -32,7 +32,7 @@ pub enum Quote {
         name: String,
         parameters: Vec<String>,
         returns: String,
-        /// Whether it is written as a definition, and so claims to list every parameter.
+        /// Whether the quotation is written as a definition, and so must list every parameter.
         is_complete: bool,
     },
     Value {

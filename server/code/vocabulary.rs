@@ -11,7 +11,7 @@ use crate::text::{
     word::{is_identifier_like, words},
 };
 
-/// A set of names. One string takes less memory than a hash set, and can be searched in one pass.
+/// A set of names, stored as one string, which is smaller than a hash set and quick to search.
 pub struct Vocabulary {
     /// One name on each line, shortest first.
     text: String,
@@ -30,8 +30,8 @@ impl Vocabulary {
         self.text.lines().filter(|name| !name.is_empty())
     }
 
-    /// Returns the names that start with `part`, then those that do so in another case, and then
-    /// those that contain it.
+    /// Returns the names that start with `part`, then those that start with it when case is
+    /// ignored, and then those that contain it.
     pub fn search(&self, part: &str, limit: usize) -> Vec<&str> {
         let (lower, mut found) = (part.to_ascii_lowercase(), Vec::new());
         let (prefix, lower_prefix) = (format!("\n{part}"), format!("\n{lower}"));

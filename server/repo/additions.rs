@@ -25,7 +25,7 @@ pub struct TouchingCommit {
 /// The change that added a name or a file.
 #[derive(Clone, Debug)]
 pub struct Addition {
-    /// `None` for an uncommitted change.
+    /// The commit that made the addition, or `None` if the addition is uncommitted.
     pub commit: Option<Arc<Commit>>,
     pub file: RepoPath,
 }

@@ -25,9 +25,9 @@ pub enum BranchStatus {
 /// Commits that help to find the work of a branch that may have been deleted.
 #[derive(Clone, Copy)]
 pub struct BranchHints {
-    /// A commit that was on the branch.
+    /// The commit that the handoff says the branch was at.
     pub cited_commit: Option<CommitId>,
-    /// The commit that added the text which names the branch.
+    /// The commit that added the handoff which names the branch.
     pub written_in: Option<CommitId>,
 }
 
@@ -37,7 +37,7 @@ impl Repo {
         let Ok(tips) = history.git.branch_tips(branch) else { return Ok(BranchStatus::Unreadable) };
         if !self.trunk().long_lived_branches().any(|name| name == branch) {
             for into in self.trunk().long_lived_branches() {
-                // A branch that is checked out and equal to the trunk is still in use.
+                // A checked-out branch at the same commit as the trunk is in use, not merged.
                 let is_at_head = |trunk: &CommitId| {
                     *trunk == history.head && self.branch.as_deref() == Some(branch)
                 };
@@ -57,27 +57,28 @@ impl Repo {
 }
 
 impl History {
-    /// Returns whether the branch has commits that HEAD does not have, or cannot be read.
+    /// Returns whether HEAD lacks commits of `branch`. An unreadable branch also gives `true`.
     pub fn is_behind(&self, branch: &str) -> bool {
         let is_merged = |tip: &CommitId| self.contains(self.head, *tip).unwrap_or(false);
         !self.git.branch_tips(branch).is_ok_and(|tips| tips.iter().all(is_merged))
     }
 
-    /// Returns the commit of `trunk` that merged the branch after the text was written.
+    /// Returns the commit of `trunk` that merged the branch after the handoff was written.
     fn find_merge(
         &self,
         tip: Option<CommitId>,
         hints: BranchHints,
         trunk: CommitId,
     ) -> Result<Option<Arc<Commit>>> {
-        // The commit that brought the text into the trunk.
+        // The commit that brought the handoff into the trunk.
         let arrival = hints.written_in.map_or(Ok(None), |id| self.find_merge_point(id, trunk))?;
         let merge = match tip.or(hints.cited_commit) {
             Some(work) if !self.contains(trunk, work)? => {
                 let find = || self.find_equivalent(work, trunk);
                 get_or_compute(&self.objects.equivalents, (work, trunk), find)?
             }
-            // A branch that was fast-forwarded looks the same as a branch with no commits yet.
+            // A fast-forwarded branch looks like a new one with no commits, so require a separate
+            // merge commit, or that the branch contains the commit that added the handoff.
             Some(work) => match (self.find_merge_point(work, trunk)?, hints.written_in) {
                 (Some(by), _) if by.id != work && tip.is_some() => Some(by),
                 (by, Some(written)) if tip.is_some() && self.contains(work, written)? => by,
@@ -86,11 +87,12 @@ impl History {
             None => None,
         };
         match (merge, arrival) {
-            // The text was written on the trunk after the merge, so its author knew about it.
+            // Ignore a merge from before the handoff reached the trunk: its author knew about it.
             (Some(by), Some(arrival)) if by.id != arrival.id => {
                 Ok((!self.contains(arrival.id, by.id)?).then_some(by))
             }
-            // The branch is deleted, and its text reached the trunk with code or in a merge.
+            // A deleted branch counts as merged if its handoff reached the trunk in a merge commit,
+            // or in a commit that also changed code.
             (None, Some(arrival)) if tip.is_none() => {
                 let changes = self.changes(&arrival)?;
                 let has_code = changes.iter().any(|change| self.filter.is_code(&change.path));
@@ -121,8 +123,8 @@ impl History {
         error.map_or(Ok(first_parents[..count].last().cloned()), Err)
     }
 
-    /// Returns the commit of `trunk` that squashes the branch at `tip`, or the copy of the branch's
-    /// last commit if all of its commits were rebased.
+    /// Returns the commit on `trunk` that is a squash merge of the branch at `tip`. If the branch
+    /// was rebased onto `trunk` instead, returns the rebased copy of its last commit.
     fn find_equivalent(&self, tip: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
         let Some(base) = self.git.merge_base(tip, trunk)? else { return Ok(None) };
         let candidates = self.non_merges_between(tip, trunk)?;
@@ -150,7 +152,7 @@ impl History {
         Ok(commits)
     }
 
-    /// Returns the first commit that makes the same changes.
+    /// Returns the first commit in `among` whose diff is the same as `changes`.
     fn find_copy(&self, changes: &[Change], among: &[Arc<Commit>]) -> Result<Option<Arc<Commit>>> {
         if changes.is_empty() {
             return Ok(None);

@@ -13,7 +13,7 @@ use crate::{
 
 impl Repo {
     /// Returns the files whose text may differ from HEAD. Unlike git's status, this includes files
-    /// that were only touched.
+    /// whose modification time changed but whose content did not.
     pub(super) fn uncommitted_changes(&self) -> Result<Arc<[Change]>> {
         let Some(history) = &self.history else { return Ok(Arc::default()) };
         get_or_compute(&self.work_tree.cache.changes_since, history.head, || {

@@ -52,7 +52,7 @@ impl Clutter {
 pub struct ClutterClassifier<'a> {
     /// The number of new files under each folder that HEAD does not have.
     new_folders: FxHashMap<RepoPath, usize>,
-    /// Files that HEAD has in another folder.
+    /// New files that were only moved here from another folder.
     moved: FxHashSet<&'a RepoPath>,
     /// Folders with a file that marks them as a cache or a Python environment.
     marked_folders: FxHashSet<RepoPath>,
@@ -71,9 +71,9 @@ impl<'a> ClutterClassifier<'a> {
             *new_folders.entry(folder).or_default() += 1;
         }
         new_folders.retain(|folder, _| match &repo.history {
-            // If HEAD cannot be read, the folder counts as new, so that no output gets committed.
+            // If HEAD is unreadable, treat the folder as new, so build output is not committed.
             Some(history) => !history.exists_in_head(folder).unwrap_or(false),
-            // Before the first commit every folder is new, so its size is no evidence.
+            // Before the first commit every folder is new, so only a name or marker file counts.
             None => {
                 is_output_folder(folder) || may_be_output(folder) || marked_folders.contains(folder)
             }
@@ -94,7 +94,7 @@ impl<'a> ClutterClassifier<'a> {
         };
         let generated =
             new_folders().find(|(_, it)| is_output_folder(it) || self.marked_folders.contains(it));
-        // Use the innermost suspect folder, so that source beside it is not treated as output.
+        // Report the innermost folder that may be build output, to spare source code next to it.
         let suspect = || Some(Clutter::MaybeGenerated(new_folders().filter(is_suspect).last()?.1));
         let generated = generated.map(|(_, folder)| Clutter::Generated(folder));
         generated.or_else(|| Clutter::from_file_name(path)).or_else(suspect)
@@ -140,7 +140,7 @@ fn is_private(path: &RepoPath) -> bool {
     );
     let is_example =
         regex!(r"(?i-u)[._-](?:example|sample|template|dist|schema|defaults?)(?:\.|$)");
-    // These are translations, scripts and the like, which only share a name with a private file.
+    // Translations and source files may be named like a private file, but are not private.
     let is_source =
         regex!(r"(?i-u)(?:^|/)(?:locales?|i18n|lang|translations|messages)/|\.(?:[jt]s|py)$");
     pattern.is_match(path.as_str())

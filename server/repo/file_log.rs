@@ -11,7 +11,8 @@ use crate::{
 };
 
 impl Repo {
-    /// Returns the revisions of the file that now contains `text`, newest first.
+    /// Returns the revisions of the file at `path`, newest first. Its current `text` is used to
+    /// find its old path if it was moved and the move is not yet committed.
     pub fn file_log(&self, path: &RepoPath, text: &str) -> Result<Arc<[Revision]>> {
         let Some(history) = &self.history else { return Ok(Arc::default()) };
         let log = history.log(path)?;
@@ -59,7 +60,7 @@ impl History {
         })
     }
 
-    /// Returns the file that `changes` deleted and that most of `text` comes from.
+    /// Returns the file deleted in `changes` that `path`, which contains `text`, was moved from.
     fn find_move_source(
         &self,
         changes: &[Change],

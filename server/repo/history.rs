@@ -32,7 +32,7 @@ impl History {
     ) -> Arc<Self> {
         let objects = match previous.filter(|previous| git.reads_same_objects_as(&previous.git)) {
             Some(previous) if previous.head == head => return previous.clone(),
-            // A cached result would hide that blobs were missing when it was computed.
+            // Do not reuse results computed with blobs missing: they would look complete.
             Some(old) if !old.is_partial() && !old.objects.is_too_large() => old.objects.clone(),
             _ => Arc::default(),
         };
@@ -66,7 +66,6 @@ impl History {
         std::iter::from_fn(move || step().transpose())
     }
 
-    /// Returns the files that differ between two commits.
     pub(super) fn diff(&self, old: CommitId, new: CommitId) -> Result<Vec<Change>> {
         self.git.diff(Some(self.commit(old)?.tree), self.commit(new)?.tree)
     }
@@ -106,8 +105,8 @@ impl History {
         matches!(self.git.has_prefix(prefix), Ok(false))
     }
 
-    /// Returns the last commit of this branch before `day`, and the last one at the end of `day`.
-    /// Returns `None` if the first commit is later.
+    /// Returns the commits that the current branch was at when `day` began and when it ended. The
+    /// root commit stands in if the branch began on `day`. Returns `None` if it began later.
     pub fn commits_around(&self, day: Date) -> Result<Option<(CommitId, CommitId)>> {
         let (mut commit, mut at_end) = (self.commit(self.head)?, None);
         loop {

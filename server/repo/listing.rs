@@ -24,9 +24,9 @@ pub struct FileStamp {
 pub struct FileEntry {
     pub path: RepoPath,
     pub stamp: FileStamp,
-    /// This is a blob if git does not look at the disk, as for a file outside a sparse checkout.
+    /// Where to read the file: a blob if git ignores the disk, as outside a sparse checkout.
     pub(super) content: ContentSource,
-    /// `None` for an untracked file.
+    /// The file's blob in the index, or `None` for an untracked file.
     pub(super) index_blob: Option<ObjectId>,
     /// Whether the file is known to equal its entry in the index, without reading it.
     pub(super) matches_index: bool,
@@ -55,7 +55,6 @@ pub struct Listing {
     pub files: Vec<FileEntry>,
     /// The ignored files that the `IgnoredFilter` accepted.
     pub ignored: Vec<FileEntry>,
-    /// The folders that were listed.
     pub folders: Vec<RepoPath>,
     /// Clones, submodules and work trees inside this one that git does not ignore.
     pub nested_repos: Vec<RepoPath>,
@@ -110,7 +109,8 @@ impl Listing {
         listing
     }
 
-    /// Adds an index entry if it needs no file on disk: a submodule, or a file assumed unchanged.
+    /// Lists an index entry that needs no file on disk: a submodule, or a file that is marked
+    /// `assume-unchanged` or `skip-worktree`.
     fn add_index_only(&mut self, entry: IndexEntry) {
         if entry.is_submodule()
             && let Some(path) = entry.path().map(RepoPath::new)
@@ -203,7 +203,7 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// Returns `None` for a file that was only deleted during the scan.
+/// Pairs `path` with the error's message. Returns `None` if the file was deleted during the scan.
 fn describe_error(path: RepoPath, error: &io::Error) -> Option<(RepoPath, String)> {
     (error.kind() != io::ErrorKind::NotFound).then(|| (path, error.to_string()))
 }
@@ -219,7 +219,7 @@ fn stat_file(
     let stamp = FileStamp { size: metadata.len(), modified: metadata.modified().ok() };
     let content = match entry {
         _ if !metadata.is_file() => ContentSource::Opaque,
-        // Local edits to such code are not part of the project. Documents are still read from disk.
+        // Read code from the index if git is told to ignore local edits to it.
         Some(entry) if entry.is_assumed_unchanged() && filter.is_code(path) => {
             ContentSource::Blob(entry.id())
         }

@@ -35,8 +35,8 @@ impl History {
         Ok(diffs.collect::<Result<Vec<_>>>()?.into_iter().rev().collect())
     }
 
-    /// Returns the last commit of this branch before the Unix time `time`, or `floor` if that
-    /// commit is later.
+    /// Returns the last first-parent ancestor of HEAD that was made before the Unix time `time`,
+    /// but goes no further back than `floor`.
     pub fn last_commit_before(&self, time: i64, floor: CommitId) -> Result<CommitId> {
         let (later, mut commit) = (self.commits_since(floor)?, self.commit(self.head)?);
         while later.contains(&commit.id) {

@@ -53,13 +53,13 @@ use crate::{
 pub struct Repo {
     pub root: PathBuf,
     pub work_tree: Arc<WorkTree>,
-    /// `None` without git or without a commit.
+    /// `None` outside a readable git repository, or before the first commit.
     pub history: Option<Arc<History>>,
     pub missing_history: Option<MissingHistory>,
-    /// `None` without git, or with a detached HEAD.
+    /// The current branch. `None` outside a readable git repository, or with a detached HEAD.
     pub branch: Option<String>,
     pub is_in_git: bool,
-    /// The git folder of this work tree, or the root if there is none.
+    /// The git folder of this work tree, or `root` if there is no git folder.
     pub state_dir: PathBuf,
     trunk: OnceLock<Trunk>,
 }
@@ -84,7 +84,7 @@ impl Repo {
         state_dir(root, &Git::open_if_present(root))
     }
 
-    /// Returns the git folders in which a commit, a checkout or a reset changes a file.
+    /// Returns the folders inside `.git` to watch in order to notice a commit, checkout or reset.
     pub fn git_watch_dirs(&self) -> Vec<PathBuf> {
         let refs = self.history.iter().zip(&self.branch).filter_map(|(history, branch)| {
             Some(history.git.common_dir().join("refs/heads").join(branch).parent()?.to_owned())

@@ -9,7 +9,7 @@ use crate::{
     text::{limits::MAX_CODE_BYTES, path::RepoPath},
 };
 
-/// A file that may have been edited as well as moved is compared with at most this many files.
+/// The maximum number of deleted files that a new file is compared with, line by line.
 const MAX_COMPARED: usize = 20;
 
 /// The percentage of lines that two files must share, which is also git's default.
@@ -25,7 +25,7 @@ impl<'a> MoveDetector<'a> {
     pub fn new(repo: &'a Repo, status: &'a [StatusEntry]) -> Self {
         let mut deleted: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for entry in status.iter().filter(|entry| entry.change_kind() == ChangeKind::Deleted) {
-            // An empty file resembles every other empty file.
+            // Skip empty files, because any new empty file would look like a move of one.
             if let Some(bytes) = repo.committed_bytes(&entry.path).filter(|old| !old.is_empty()) {
                 deleted.entry(entry.path.file_name()).or_default().push((&entry.path, bytes));
             }
@@ -39,7 +39,7 @@ impl<'a> MoveDetector<'a> {
         same_name.is_some_and(|files| self.find_similar(path, files.iter()).is_some())
     }
 
-    /// Returns the deleted file, of any name, that `path` was moved from.
+    /// Returns the deleted file that `path` was moved from, even if the file name changed.
     pub fn find_origin(&self, path: &RepoPath) -> Option<&'a RepoPath> {
         let same_name = self.deleted.get(path.file_name()).into_iter().flatten();
         self.find_similar(path, same_name.chain(self.deleted.values().flatten()))
@@ -56,7 +56,7 @@ impl<'a> MoveDetector<'a> {
         files: impl Iterator<Item = &'b (&'a RepoPath, Vec<u8>)> + Clone,
     ) -> Option<&'a RepoPath> {
         let others = files.filter(|(other, _)| *other != path);
-        // Without a candidate, the file need not be read.
+        // Return before reading the file if there is no deleted file to compare it with.
         others.clone().next()?;
         let work_tree = &self.repo.work_tree;
         work_tree.listing.get(path).filter(|file| file.stamp.size <= MAX_CODE_BYTES)?;

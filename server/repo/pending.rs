@@ -9,7 +9,7 @@ use crate::{
 
 /// The content of a file as it would be committed.
 pub enum PendingText {
-    /// Empty for a deletion, a link, a submodule or a binary file.
+    /// The file's text. It is empty for a deleted file, a link, a submodule or a binary file.
     Text(String),
     /// A compiled program for Linux or macOS, which cannot be recognised by its name.
     Executable,

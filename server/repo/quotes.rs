@@ -123,7 +123,7 @@ impl QuoteTracker<'_> {
                 closest.filter(|it| it.similarity >= MIN_SIMILARITY && !is_elsewhere)
             }
             Quote::Flag(_) => None,
-            // With no similar code to show, the item may now come from a macro or another value.
+            // If no similar code remains, a macro or an expression may now supply the quoted item.
             _ if closest.is_none() => return Ok(None),
             Quote::Value { .. } if is_still_in_files && is_elsewhere => return Ok(None),
             _ => closest,

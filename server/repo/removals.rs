@@ -22,15 +22,16 @@ use crate::{
     git::{Change, Commit, CommitId, ContentSource},
 };
 
-/// A sweep stops at either limit. Neither is a time, so every machine gets the same result.
+/// A sweep (a search of the recent commits) stops after this many commits or `SWEEP_BYTES` bytes.
+/// There is no time limit, so every machine gets the same result.
 const SWEEP_COMMITS: usize = 512;
 const SWEEP_BYTES: usize = 64 << 20;
-/// The number of commits that a sweep reads in parallel.
+/// The number of commits that are read in parallel during a search for removals.
 const SWEEP_BATCH: usize = 32;
 
 impl Repo {
-    /// Returns the latest removal of each `missing` target, if it is uncommitted or at most `depth`
-    /// commits back and within the limits of a sweep.
+    /// Returns the latest removal of each `missing` target, if the removal is uncommitted or at
+    /// most `depth` commits back. `SWEEP_COMMITS` and `SWEEP_BYTES` also limit the search.
     pub fn recent_removals(
         &self,
         missing: &[&SymbolRef],
@@ -65,7 +66,8 @@ impl Repo {
 }
 
 impl History {
-    /// Returns the depth at which a sweep has passed all `commits`, or `None` if it stops earlier.
+    /// Returns how many commits a sweep (a search back from HEAD) must read to cover all of
+    /// `commits`, or `None` if it would stop before that.
     pub fn depth_to_reach(&self, mut commits: FxHashSet<CommitId>) -> Result<Option<usize>> {
         for (depth, commit) in self.walk().take(SWEEP_COMMITS).enumerate() {
             commits.remove(&commit?.id);
@@ -76,7 +78,7 @@ impl History {
         Ok(None)
     }
 
-    /// Searches the last `depth` commits for removals of `targets`, and caches the results.
+    /// Sweeps (searches) the last `depth` commits for removals of `targets`. Caches the results.
     fn sweep(
         &self,
         mut targets: Vec<&SymbolRef>,
@@ -99,13 +101,13 @@ impl History {
         while !targets.is_empty() {
             cancel.check()?;
             let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).try_collect()?;
-            // The limit on bytes does not apply to paths, which are found without reading blobs.
+            // `SWEEP_BYTES` only stops the search for names. Paths are found without reading blobs.
             let is_over_limit = search.bytes_read.load(Relaxed) > SWEEP_BYTES;
             let is_done = |it: &mut &SymbolRef| batch.is_empty() || is_over_limit && it.is_name();
             for target in targets.extract_if(.., is_done) {
                 record(target, None, commits_read);
             }
-            // A merge repeats the changes of the merged commits, which are better evidence.
+            // Skip merges. They repeat the changes of the merged commits, which are searched too.
             let changes_of = |commit: &Arc<Commit>| {
                 if commit.parents.len() == 1 { self.changes(commit) } else { Ok(Arc::default()) }
             };
@@ -131,8 +133,8 @@ impl History {
         Ok(())
     }
 
-    /// Traces removals of any age. Each query is a base commit and a target that is missing from
-    /// HEAD, and its result is `None` if the base did not contain the target either.
+    /// Finds removals, however old they are. Each query is a base commit and a target that is
+    /// missing from HEAD. Its result is `None` if the base did not contain the target either.
     pub fn removals_since(
         &self,
         queries: &[(CommitId, &SymbolRef)],
@@ -182,7 +184,7 @@ impl History {
                     return Ok(true);
                 }
             }
-            // The target may have been in another file at that time.
+            // At `base`, the target may have been in a file other than those it was removed from.
             let last_seen = removal.commit.as_ref().and_then(|commit| commit.parents.first());
             let changes = self.diff(base, *last_seen.unwrap_or(&self.head))?;
             search.prefetch(&changes)?;
@@ -190,14 +192,13 @@ impl History {
         })
     }
 
-    /// Returns whether `removal` happened after `base`.
     pub fn is_removed_after(&self, removal: &Removal, base: CommitId) -> Result<bool> {
         let Some(commit) = &removal.commit else { return Ok(true) };
         Ok(self.commits_since(base)?.contains(&commit.id))
     }
 
-    /// Returns whether a sweep passed `base` without finding `target`, and without passing a merge,
-    /// which could have hidden a removal.
+    /// Returns whether an earlier search back from HEAD reached `base` without finding `target`,
+    /// and without passing a merge, which could have hidden a removal.
     fn sweep_rules_out(&self, base: CommitId, target: &SymbolRef) -> Result<bool> {
         let absent_for = self.cache.sweeps.get(target).map_or(0, |sweep| sweep.absent_for);
         let mut commit = self.commit(self.head)?;

@@ -26,10 +26,10 @@ const MAX_HOPS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Rename {
-    /// A name, or a whole path.
+    /// The old name, or the whole old path.
     pub from: String,
     pub to: String,
-    /// Whether `to` is certainly the same item, and not just a replacement for it.
+    /// Whether `to` is certainly the same item under a new name, and not just a replacement for it.
     pub is_certain: bool,
 }
 
@@ -42,7 +42,7 @@ impl Rename {
 }
 
 impl Repo {
-    /// Returns the current name of `target`, if every removal on the way proves the next name.
+    /// Returns the current name of `target` after one or more renames, each proved by its diff.
     pub fn find_rename(
         &self,
         target: &SymbolRef,
@@ -93,10 +93,11 @@ impl Repo {
         Ok(None)
     }
 
-    /// Returns the only new name that replaced `name` in at least half of its lines, with nothing
-    /// else changed in those lines. An indented body under such a line must be mostly unchanged.
+    /// Returns the one new name that replaced `name` in at least half of the changed lines that had
+    /// it, with nothing else changed in them. An indented body below must be mostly unchanged.
     ///
-    /// A single line is certain only if the names are similar or it defines a distinctive body.
+    /// A rename seen in only one line is certain only if the two names are similar, or if that line
+    /// is a definition with a distinctive body.
     fn find_new_name(
         &self,
         name: &str,
@@ -118,7 +119,8 @@ impl Repo {
         }
         let substitutes = &evidence.substitutes;
         let Ok(to) = substitutes.iter().all_equal_value() else { return Ok(None) };
-        // In both of these cases, the callers were switched to something else.
+        // It is not a rename if the new name already existed, or if the calls changed but the
+        // definition was not renamed: the callers were only switched to a different item.
         let already_existed = old_texts.iter().any(|old| contains_word(old, to));
         let only_calls_changed = evidence.was_defined && !evidence.is_definition_renamed;
         if substitutes.len() * 2 < evidence.changed_lines || already_existed || only_calls_changed {
@@ -168,13 +170,13 @@ impl Repo {
 #[derive(Default)]
 struct RenameEvidence {
     changed_lines: usize,
-    /// The new name in each changed line that has exactly one.
+    /// The word that replaced the name, for each changed line in which that word is unambiguous.
     substitutes: Vec<String>,
     was_defined: bool,
     is_definition_renamed: bool,
     has_distinctive_body: bool,
     has_half_rewritten_body: bool,
-    /// The same first line is now above a different body, so it is a different function.
+    /// Whether a seemingly renamed line has a different body below it, which rules out a rename.
     has_different_body: bool,
 }
 
@@ -221,7 +223,7 @@ fn trimmed_lines(text: &str) -> Vec<&str> {
     text.lines().map(str::trim).collect()
 }
 
-/// Returns whether code is long enough to identify. Unrelated code may share a `pass` or an import.
+/// Returns whether `code` is long enough that unrelated files are unlikely to share it by chance.
 fn is_distinctive(code: &str) -> bool {
     words(code).count() >= 6
 }
@@ -239,7 +241,7 @@ fn find_substitute<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
     let in_name = |c: char| is_word_char(c) || c == '-' && name.contains('-');
     let candidate = &rest[..rest.find(|c| !in_name(c)).unwrap_or(rest.len())];
     let renamed = replace_word(old, name, candidate);
-    // A line that is only the name could have become any other such line.
+    // A line that holds only the name proves nothing: any other one-word line would match it.
     let has_context = old.replace(name, "").trim_matches([',', ';', ' ']).len() >= 2;
     (renamed == new && has_context && candidate.len() > 1 && candidate != name).then_some(candidate)
 }

@@ -11,19 +11,19 @@ use crate::{
 /// The change that removed a name, a path or a piece of quoted code.
 #[derive(Clone, Debug)]
 pub struct Removal {
-    /// `None` for an uncommitted change.
+    /// The commit that made the removal, or `None` if the removal is uncommitted.
     pub commit: Option<Arc<Commit>>,
-    /// The files that last contained it.
+    /// The files that contained the name, path or code just before its removal.
     pub files: Vec<RepoPath>,
 }
 
-/// What a sweep of the recent commits found out about one name or path.
+/// What a sweep (a search of the recent commits) found out about one name or path.
 #[derive(Clone, Debug)]
 pub struct SweepResult {
     pub removal: Option<Removal>,
-    /// The number of commits, counted back from HEAD, that are known not to contain it.
+    /// How many commits, counted back from HEAD, are known not to contain the name or path.
     pub absent_for: usize,
-    /// The number of commits that the sweep was asked to read.
+    /// The number of commits that the search was asked to read.
     pub depth: usize,
 }
 

@@ -39,7 +39,7 @@ pub struct Search<'a> {
     cancel: &'a CancelToken,
     names: Vec<&'a str>,
     matcher: NameMatcher,
-    /// The indices of the names in each blob, or `None` if the blob is too large or missing.
+    /// For each blob, the indices of the `names` in it, or `None` if it is too large or missing.
     cache: DashMap<(ObjectId, RepoPath), Option<Arc<[usize]>>>,
     /// The total size of the old versions that were read.
     pub bytes_read: AtomicUsize,
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Returns whether one side of a change contains the name, or is at the path, of `target`.
+    /// Returns whether the file on one `side` of `change` has the name or path that `target` gives.
     pub fn contains(&self, target: &SymbolRef, change: &Change, side: Side) -> Result<bool> {
         Ok(match target {
             SymbolRef::Path(partial) => {
@@ -90,7 +90,8 @@ impl<'a> Search<'a> {
             }
             SymbolRef::Name(name) => match self.find_names(change, side)? {
                 Some(found) => found.iter().any(|index| self.names[*index] == name),
-                // A version that cannot be read must not look like a removal.
+                // Assume that an unreadable version has the name only if it is the new version, so
+                // that it never looks like a removal.
                 None => side == Side::New,
             },
         })
@@ -106,8 +107,8 @@ impl<'a> Search<'a> {
         filter_paths(changes, |change| self.contains(target, change, side))
     }
 
-    /// Returns, for each target, the changed files that contained it before. Most changes contain
-    /// no target, so they are filtered out once instead of once for each target.
+    /// Returns, for each target, the changed files whose old version contained it. Most changes
+    /// contain no target, so they are filtered out once instead of once for each target.
     pub fn old_files_by_target(
         &self,
         targets: &[&SymbolRef],
@@ -149,8 +150,8 @@ fn filter_paths(
     Ok(paths)
 }
 
-/// Follows some code from `files` through any moves, and returns the last change that removed it.
-/// An ordinary commit or an uncommitted change is preferred to a merge.
+/// Follows the code that `contains` detects, starting in `files` and through any moves, and returns
+/// the last change that removed it. A merge is returned only if no other change removed it.
 pub fn trace_removal(
     files: &[RepoPath],
     diffs: &[CommitDiff],

@@ -19,7 +19,7 @@ impl Repo {
         Ok(self.snapshot_from(git.staged_files(hook_index_path(git))?, self.history.clone()))
     }
 
-    /// Returns the repository at `revision`, and at the commit where HEAD forked from it.
+    /// Returns snapshots of the repository at `revision` and at its merge base with HEAD.
     pub fn base_snapshots(&self, revision: &str) -> Result<Vec<Self>> {
         let git = self.require_git()?;
         let id = git.resolve(&format!("{revision}^{{commit}}"))?;
@@ -53,7 +53,7 @@ impl Repo {
 
     fn snapshot_at(&self, git: &Git, id: CommitId) -> Result<Self> {
         let files = git.diff(None, git.commit(id)?.tree).context(
-            "this clone lacks the files of the base commit; clone again without --filter",
+            "this clone lacks the files of the base commit; repeat `git clone` without `--filter`",
         )?;
         let history = History::open(git, id, self.work_tree.filter, None);
         Ok(self.snapshot_from(files, Some(history)))
@@ -84,7 +84,8 @@ fn hook_index_path(git: &Git) -> Option<PathBuf> {
     let file = root.join(file);
     let git_folder = match file.parent().filter(|folder| folder.join("HEAD").is_file()) {
         Some(folder) => folder.to_owned(),
-        // An index that is kept elsewhere is for the repository that git would use from here.
+        // An index file outside a git folder belongs to the repository that git would use from the
+        // current folder.
         None => env::var_os("GIT_DIR")
             .map_or_else(|| Repo::find_state_dir(root), |folder| here.join(folder)),
     };

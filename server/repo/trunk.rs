@@ -10,8 +10,8 @@ const COMMON_NAMES: [&str; 6] = ["main", "master", "trunk", "develop", "dev", "d
 pub struct Trunk {
     /// The remote's default branch, or else the first of the usual names that exists.
     name: Option<String>,
-    /// `main` and `master`, where no such branch exists. A handoff that names one of them was
-    /// written before the trunk was renamed, or outside git.
+    /// Whichever of `main` and `master` does not exist as a branch. A handoff that names such a
+    /// branch was written before the trunk was renamed, or outside git.
     former_names: Vec<&'static str>,
 }
 

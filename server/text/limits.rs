@@ -38,7 +38,8 @@ pub fn check_handoff(text: &str) -> Result<()> {
     ] {
         ensure!(
             count <= limit,
-            "the file has more than the limit of {limit} {what}; split it, or move its data to another file"
+            "the file exceeds the limit of {limit} {what}; \
+             split it, or move its data to another file"
         );
     }
     Ok(())

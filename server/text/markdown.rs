@@ -48,11 +48,9 @@ pub enum BlockKind {
     },
     TableHead,
     TableRow,
-    /// A fenced or indented code block.
     CodeBlock {
         language: String,
     },
-    /// A string value in a JSON text.
     JsonString,
 }
 
@@ -68,7 +66,6 @@ pub enum InlineKind {
     Text,
     /// A code span, without its backticks.
     Code,
-    /// The destination of a link.
     LinkTarget,
 }
 
@@ -85,7 +82,7 @@ impl Outline {
         if !text.contains('\n') {
             body = body.replace('\r', "\n").into();
         }
-        // A no-break space after `#` or a bullet is a typo. Two spaces have the same byte length.
+        // Fix a no-break space after `#` or a bullet. Two spaces replace it, to keep the offsets.
         if body.contains('\u{a0}') {
             let marker = regex!(r"(?m)^([ \t]*(?:#+|[-*+]|[0-9]+[.)]))\u{a0}");
             body = marker.replace_all(&body, "$1  ").into_owned().into();

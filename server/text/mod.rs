@@ -21,7 +21,6 @@ pub mod word_matcher;
 /// A range of bytes in a text.
 pub type Span = std::ops::Range<usize>;
 
-/// Returns `span` without its leading and trailing white space.
 pub fn trim_span(text: &str, span: Span) -> Span {
     let inner = &text[span.clone()];
     let start = span.start + inner.len() - inner.trim_start().len();

@@ -86,7 +86,6 @@ impl RepoPath {
         &self.0[self.0.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at + 1)..]
     }
 
-    /// Returns the file name without its extension.
     pub fn file_stem(&self) -> &str {
         self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem)
     }

@@ -20,7 +20,8 @@ pub fn words(text: &str) -> impl Iterator<Item = Span> + '_ {
     })
 }
 
-/// Returns whether `span` is a whole name. An adjacent hyphen only extends a hyphenated name.
+/// Returns whether `span` is a whole name and not part of a longer one. A hyphen next to `span`
+/// joins it to the next word only if `span` itself contains a hyphen.
 pub fn is_whole_word(text: &str, span: Span) -> bool {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let continues = |before: &str, after: &str| {

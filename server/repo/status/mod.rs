@@ -24,8 +24,9 @@ impl Repo {
         status::without_filters(self.require_git()?)
     }
 
-    /// Returns the status from the `git` program, or without filters if that fails. Git may run the
-    /// repository's filters, so only actions may call this, never a check, a briefing or a hook.
+    /// Returns the status from the `git` program, or `status_without_filters` if that fails. Git
+    /// may run filter programs that the repository configures, so only an action that the user asks
+    /// for may call this, never a check, a briefing or a hook.
     pub fn status(&self) -> Result<Vec<StatusEntry>> {
         if !self.is_in_git {
             return Ok(Vec::new());
@@ -47,7 +48,7 @@ impl Repo {
         if file.index_blob != Some(committed) {
             return true;
         }
-        // Computing a status starts threads, so the bytes are compared first.
+        // Asking for the git status starts threads, so try the cheaper byte comparison first.
         let tree = &self.work_tree;
         !file.matches_index
             && tree.blob(committed).is_none_or(|old| Some(old) != tree.bytes(path))

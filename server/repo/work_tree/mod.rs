@@ -55,7 +55,9 @@ impl WorkTree {
             Some(file) if matches!(file.content, ContentSource::Blob(_)) => TextFile::from_bytes(
                 &self.read_bytes(file).context("the file's content cannot be read from git")?,
             ),
-            _ if self.is_outside_snapshot(path) => bail!("the file is not in the commit or index"),
+            _ if self.is_outside_snapshot(path) => {
+                bail!("the file is not in the commit or index being checked")
+            }
             _ => TextFile::read(&path.to_path(&self.root)),
         }
     }
@@ -86,7 +88,7 @@ impl WorkTree {
     }
 
     fn read_from_disk(&self, file: &FileEntry) -> io::Result<Vec<u8>> {
-        // `fs::read` would ask for the size again.
+        // The size is already known. `fs::read` would make another system call to get it.
         let mut bytes = Vec::with_capacity(file.stamp.size as usize + 1);
         let opened = fs::File::open(file.path.to_path(&self.root))?;
         opened.take(MAX_CODE_BYTES).read_to_end(&mut bytes)?;
@@ -97,8 +99,8 @@ impl WorkTree {
         self.git.as_ref()?.blob(id).inspect_err(|error| tracing::debug!(%id, "{error:#}")).ok()?
     }
 
-    /// Returns the code that searches could not read so far, with the errors, sorted by path. A
-    /// name that was not found may be in these files.
+    /// Returns the code files that could not be read so far, each with its error, sorted by path. A
+    /// name that a search did not find may be in these files.
     pub fn unreadable_code(&self) -> Vec<(RepoPath, String)> {
         let failed = self.failed_reads.clone().into_iter().chain(self.listing.unreadable.clone());
         failed.filter(|(path, _)| self.filter.is_code(path)).sorted().collect()
@@ -156,7 +158,8 @@ impl WorkTree {
             || !self.is_outside_snapshot(path) && path.to_path(&self.root).is_file()
     }
 
-    /// Returns whether this is a snapshot without `path`, so that the disk must not be consulted.
+    /// Returns whether `path` is absent from the commit or index that this tree was built from.
+    /// Such a path must not be read from the disk.
     fn is_outside_snapshot(&self, path: &RepoPath) -> bool {
         self.listing.is_snapshot
             && self.listing.get(path).is_none()
@@ -167,7 +170,7 @@ impl WorkTree {
     pub fn is_hidden_from_git(&self, path: &RepoPath) -> bool {
         let excludes =
             self.excludes.get_or_init(|| Mutex::new(Excludes::new(&self.root, self.git.as_ref())));
-        // The path may not exist, so any name without an extension is taken to be a folder.
+        // The path may not exist on disk, so assume that a name without an extension is a folder.
         let is_folder = !path.file_name().trim_start_matches('.').contains('.');
         let ignored =
             excludes.lock().unwrap_or_else(PoisonError::into_inner).matches(path, is_folder);

@@ -101,7 +101,6 @@ impl WorkTree {
         Ok(names.iter().copied().filter(|name| cached(name) == Some(false)).collect())
     }
 
-    /// Returns the files whose code contains `name`.
     pub fn files_with(&self, name: &str) -> Vec<&RepoPath> {
         let (files, has_name) = (self.code_files(), self.has_name(name));
         files.into_par_iter().filter(|file| has_name(file)).map(|file| &file.path).collect()

@@ -106,7 +106,7 @@ fn find_in_auth_headers(text: &str) -> impl Iterator<Item = Secret> {
     );
     pattern.find_iter(text).filter_map(|label| {
         let value = Value::parse(text, label.end())?;
-        // Anything longer than the word "bearer" includes the header's name.
+        // A match that is longer than the word "bearer" must include `Authorization`.
         let is_header = label.len() > "bearer  ".len();
         let is_token = value::is_key(value.text, if is_header { 8 } else { 16 })
             || is_header && value.text.len() >= 12 && value::is_password(value.text);

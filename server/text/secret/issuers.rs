@@ -28,7 +28,7 @@ impl Alphabet {
 }
 
 const MODEL_PROVIDER: &str = "an API key of a model provider";
-const SERVICE: &str = "a token of a package registry or a service";
+const SERVICE: &str = "an access token for a package registry or an online service";
 
 /// Each row is `(prefixes, alphabet after the prefix, minimum length after it, description)`.
 const ISSUERS: &[(&[&str], Alphabet, usize, &str)] = &[
@@ -111,7 +111,7 @@ fn token_at(text: &str, start: usize, end: usize) -> Option<Secret> {
         let body = &rest[..rest.bytes().take_while(|byte| alphabet.contains(*byte)).count()];
         let length = word.len() - rest.len() + body.len();
         let is_truncated = text[start + length..].starts_with("...");
-        // Model and branch names can also start with the shorter prefixes, but consist of words.
+        // A model or branch name may start with a token's prefix, but it does not look random.
         let is_random = value::is_random(body);
         let is_token = is_random || body.bytes().filter(u8::is_ascii_digit).count() >= 6;
         (body.len() >= min_length && is_token && !is_truncated && !value::is_placeholder(body))

@@ -22,7 +22,7 @@ use super::{Span, replace_spans};
 
 pub const REDACTED: &str = "[REDACTED]";
 
-/// Limits how many credentials are searched for again, because each search reads the whole text.
+/// The maximum number of credentials whose copies are searched for. Each search reads all the text.
 pub const MAX_KNOWN_VALUES: usize = 100;
 
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ pub struct Secret {
     pub span: Span,
     /// A description with its article, such as "a GitHub token".
     pub kind: &'static str,
-    /// Whether the value can only be a credential, so that overwriting it loses nothing else.
+    /// Whether the value is certainly a credential, so that it is safe to overwrite.
     pub is_certain: bool,
 }
 
@@ -90,8 +90,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     redact_unless(text, &[], |_| false)
 }
 
-/// Redacts the credentials that [`find`] detects and any copies of the `known` credentials, except
-/// those that `is_kept` accepts.
+/// Redacts the credentials that [`find`] detects and any copies of the `known` credentials. A
+/// credential for which `is_kept` returns `true` is left as it is.
 pub fn redact_unless<'a>(
     text: &'a str,
     known: &[&str],

@@ -45,7 +45,7 @@ fn find_value_of(text: &str, name: Span) -> Option<Secret> {
     let kind = names::classify(&text[start..name.end]).or_else(|| names::classify(written))?;
 
     find_adjacent(text, &name, kind).or_else(|| {
-        // "pass" alone is weak evidence, but `nearby` only accepts very distinctive values.
+        // Treat "pass" as a password here, because `nearby` only accepts very distinctive values.
         let kind = if written.eq_ignore_ascii_case("pass") { SecretKind::Password } else { kind };
         nearby::find(text, &name, kind)
     })
@@ -76,7 +76,7 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
         // A name that follows `;` is part of a connection string.
         let is_literal = is_shell_name || text[..name.start].ends_with(';');
         let separator = if is_literal { Separator::Literal } else { Separator::Label };
-        // A backtick here ends a code span, so the value is empty.
+        // A backtick directly after `=` closes a Markdown code span, so there is no value.
         return (!rest.starts_with('`')).then(|| (separator, offset(rest)));
     }
     let after_markup = after.trim_start_matches(['`', '"', '\'', '*', '\\', ']']);
@@ -92,7 +92,7 @@ fn parse_separator(text: &str, name: &Span) -> Option<(Separator, usize)> {
         let line = content[..content.floor_char_boundary(value::MAX_LENGTH)].lines().next();
         text[..name.start].ends_with('<') && line.is_some_and(|line| line.contains("</"))
     });
-    // Accept `setenv("NAME", "VALUE")`, but not a list of field names.
+    // Accept `setenv("NAME", "VALUE")`, but not a list such as `["password", "email"]`.
     let as_argument = if is_quoted_name && is_shell_name { rest.strip_prefix(',') } else { None };
     match after_label.or(in_xml_element).or(as_argument) {
         // `==` is a comparison and `::` is a path.

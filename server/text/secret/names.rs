@@ -20,7 +20,7 @@ impl SecretKind {
     }
 }
 
-/// [`classify`] accepts an ASCII name only if it has one of these near its end.
+/// [`classify`] accepts an ASCII name only if the name has one of these substrings near its end.
 const STEMS: &[&str] =
     &["pass", "pw", "secret", "key", "token", "cred", "auth", "sess", "sid", "senha"];
 
@@ -37,8 +37,8 @@ const PASSWORD_WORDS: &[&str] = &[
     "storepass", "keypass",
 ];
 
-/// Words for "password" in other languages. They have no stem, so they are searched for separately.
-/// "ot de passe" omits its first letter in order to match in either case.
+/// Words for "password" in other languages. They contain none of [`STEMS`], so they need their own
+/// search. "ot de passe" omits its first letter in order to match "Mot" and "mot".
 #[rustfmt::skip]
 pub const FOREIGN_PASSWORD_WORDS: &[&str] = &[
     "пароль", "Пароль", "contraseña", "Contraseña", "Kennwort", "ot de passe", "hasło", "Hasło",

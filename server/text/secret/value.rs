@@ -124,7 +124,7 @@ fn is_expression(value: &str) -> bool {
     let operand = value.trim_start_matches(['!', '(']);
     let is_negation =
         value.starts_with('!') && is_wordlike(operand) && !operand.contains(char::is_numeric);
-    // Minified code has no spaces, so a value runs on into the next members, as in `!0,range:!1`.
+    // Minified code has no spaces, so a value includes the members after it, as in `!0,range:!1`.
     if is_negation || value.contains(',') && value.contains(':') {
         return true;
     }
