@@ -20,8 +20,8 @@ pub enum Change {
     Move { from: RepoPath, to: RepoPath },
 }
 
-/// What a change deleted. The decoded text is not enough to restore it: that has lost the encoding
-/// and any invalid bytes, and does not show whether the file was a symbolic link.
+/// The raw contents of a deleted file, kept for undoing the deletion. The decoded text would lose
+/// the encoding, any invalid bytes, and whether the file was a symbolic link.
 #[derive(Default)]
 pub(super) struct Deleted {
     bytes: Vec<u8>,
@@ -67,7 +67,7 @@ impl Change {
             Self::Delete { old, .. } => ((&*a, "/dev/null"), old.as_str(), ""),
             Self::Move { from, to } => return format!("rename from {from}\nrename to {to}\n"),
         };
-        // Redact first, because a hunk may hold too little of a key for it to be recognised.
+        // Redact before diffing, because a hunk may show too little of a secret to detect it.
         let (old, new) = (redact(old), redact(new));
         let diff = similar::TextDiff::from_lines(&*old, &*new);
         diff.unified_diff().header(names.0, names.1).to_string()
@@ -86,7 +86,7 @@ impl Change {
             Self::Create { text, .. } => create_file(&target, text, mode),
             Self::Edit { old, new, .. } => replace_text(root, &target, old, new, ModifiedTime::Now),
             Self::Delete { old, .. } => TextFile::read(&target).and_then(|file| {
-                ensure!(file.text == *old, "the file changed while the action was running");
+                ensure!(file.text == *old, "the file changed while the command was running");
                 deleted =
                     Deleted { bytes: fs::read(&target)?, link_target: target.read_link().ok() };
                 Ok(fs::remove_file(&target)?)

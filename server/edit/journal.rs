@@ -38,8 +38,8 @@ struct Record {
 }
 
 impl Record {
-    /// Records `changes`. A file that replaces another keeps that file's mode. Any other new file
-    /// holds text from `source`, so it gets the mode of `source` and stays writable.
+    /// Records `changes` and the permissions for each file. An existing file keeps its permissions.
+    /// A new file gets those of `source`, where its text comes from, plus owner write permission.
     fn new(root: &Path, changes: &[Change], source: Option<&RepoPath>) -> Self {
         let current_mode = |path: &RepoPath| file_mode(&path.to_path(root));
         let inherited = source.and_then(current_mode).map(|mode| mode | 0o200);
@@ -57,7 +57,7 @@ impl Record {
 impl Journal {
     /// Waits for other actions to finish and takes the lock. The journal is kept in `state_dir`.
     pub fn lock(root: &Path, state_dir: &Path) -> Result<Self> {
-        // Locking the folder itself leaves no file behind.
+        // On Unix, lock the repository's root folder, so that no lock file is left behind.
         let lock_file = state_dir.join(".handoff-lock");
         let file = if cfg!(unix) { File::open(root) } else { File::create(lock_file) };
         let locked = file.and_then(|file| file.lock().map(|()| file));
@@ -81,7 +81,7 @@ impl Journal {
             format!("cannot read {}; delete it to continue", self.path.display())
         })?;
         debug!(path = %self.path.display(), changes = record.changes.len(), "recovering journal");
-        let mut notes = vec!["finished an earlier action that was interrupted".to_owned()];
+        let mut notes = vec!["completed the changes of an earlier, interrupted command".to_owned()];
         for change in record.changes.iter().filter(|change| !change.is_applied(&self.root)) {
             if change.check_paths(&self.root).is_ok() {
                 remove_temp_files(&change.path().parent().to_path(&self.root));
@@ -118,12 +118,12 @@ impl Journal {
 
     /// Undoes the `applied` changes, each paired with what it deleted. Describes the outcome.
     fn roll_back(&self, record: &Record, applied: &[(&Change, Deleted)]) -> String {
-        // Stop at the first failure, since an earlier change may hold the only copy of some text.
+        // Stop if an undo fails: undoing earlier changes could delete the only copy of moved text.
         let undone = applied.iter().rev().try_for_each(|(change, deleted)| {
             change.undo(&self.root, record.mode(change), deleted)
         });
         debug!(changes = applied.len(), ok = undone.is_ok(), "rolled back journal");
-        // The journal must not stay, or the next action would apply the failed plan.
+        // Remove or rename the journal file, or the next action would retry the failed changes.
         let (outcome, cleanup) = match undone {
             Ok(()) => ("nothing was changed".to_owned(), fs::remove_file(&self.path)),
             Err(error) => {

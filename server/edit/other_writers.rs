@@ -24,7 +24,7 @@ fn is_open_for_writing(path: &Path) -> bool {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
     let mut descriptors =
         entries("/proc".into()).flat_map(|process| entries(process.path().join("fd")));
-    // A descriptor's link is writable if the file was opened for writing.
+    // The link `/proc/PID/fd/N` has write permission if the file was opened for writing.
     descriptors.any(|descriptor| {
         fs::read_link(descriptor.path()).is_ok_and(|target| target == path)
             && descriptor.metadata().is_ok_and(|link| !link.permissions().readonly())

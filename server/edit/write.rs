@@ -41,7 +41,7 @@ impl fmt::Display for FileChangedError {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ModifiedTime {
     Now,
-    /// Keeps the file's age. The time advances just enough for editors to notice the change.
+    /// Advances the old time by at most a second, just enough for editors to notice the change.
     Preserve,
 }
 
@@ -78,7 +78,7 @@ pub fn replace_text(
     }
     temp.as_file().sync_all()?;
 
-    // Syncing is slow, so the final check for changes comes after it.
+    // Check again that the file is unchanged. This comes after `sync_all`, which can be slow.
     let (mut replaced, mut bytes) = (File::open(&path)?, Vec::new());
     replaced.read_to_end(&mut bytes)?;
     ensure!(bytes == encoding.encode(old), FileChangedError);
@@ -87,8 +87,8 @@ pub fn replace_text(
         .context("text that another program appended to the file was lost")
 }
 
-/// Appends to `path` whatever a program that still had the old file open wrote to it. `replaced` is
-/// the old file, positioned where it ended when it was replaced.
+/// Copies to the end of `path` any text that another program appended to the old file after its
+/// replacement. `replaced` is the old file, with its cursor at the end of the original text.
 fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
     // `/proc` adds this suffix to the name of an open file that has been replaced.
     let mut deleted = path.as_os_str().to_owned();
@@ -107,7 +107,7 @@ fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
 pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -> Result<()> {
     let folder = path.parent().context("the path has no parent folder")?;
     fs::create_dir_all(folder)?;
-    // Use `File::create_new`, because a temporary file would by default be private to its owner.
+    // `File::create_new` gives the usual permissions. `tempfile` would make the file owner-only.
     let create = |path: &Path| File::create_new(path);
     let mut temp = tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, create)?;
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! Reports a live handoff that was written on a different, deleted or merged branch.
+//! Reports a handoff that is likely to be resumed but is from another, deleted or merged branch.
 
 use super::{Rule, RuleContext, RuleInput, drift};
 use crate::{
@@ -10,15 +10,16 @@ pub static RULE: Rule = Rule {
     name: "branch-mismatch",
     level: Level::Info,
     input: RuleInput::History,
-    summary: "A live handoff was written on a different, deleted or merged branch.",
+    summary: "A handoff likely to be resumed was written on a different, deleted or merged branch.",
     explanation: "\
 The handoff may describe code that this branch never had, or work that is already finished.
 
 A branch counts as merged when a main or development branch contains its last commit, or the same
-changes after a squash or a rebase. If the branch and its commits are gone, it counts as merged when
-the handoff arrived in a merge or in a commit that also changed code. A handoff written after the
-merge is not reported. Nothing is fetched. If git ignores the handoff, and its branch was squashed and
-deleted, the merge is found only when the handoff cites the branch's last commit.",
+changes after a squash or a rebase. A deleted branch whose commits are gone counts as merged if the
+handoff reached the main or development branch in a merge commit, or in a commit that also changed
+code. A handoff written after the merge is not reported. The rule never runs `git fetch`. If git
+ignores the handoff, and its branch was squashed and deleted, the merge is found only when the
+handoff cites the branch's last commit.",
     check: |context| check(context).into_iter().collect(),
 };
 

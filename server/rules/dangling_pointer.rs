@@ -13,11 +13,11 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "A pointer file names a handoff that cannot be resumed.",
     explanation: "\
-A pointer file, such as `CURRENT` or `.pending-resume`, names the handoff to resume. It is an error
-if that file is missing or outside the repository, and a warning if it is done or superseded. An
-empty pointer file is valid.
+A pointer file, such as `CURRENT` or `.pending-resume`, names the handoff to resume. The finding is
+an error if the named handoff is missing or outside the repository, and a warning if that handoff is
+done or superseded. An empty pointer file is valid.
 
-**Fix:** the editor offers to point at any live handoff, or to clear the pointer.",
+**Fix:** the editor offers to name a handoff that can be resumed, or to empty the pointer file.",
     check: |context| check(context).into_iter().collect(),
 };
 

@@ -57,13 +57,13 @@ pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     let count = activity.commits.len();
     let at_least = if count == MAX_COMMITS { "At least " } else { "" };
     let commits = pluralize(count, "later commit");
-    (count > 0).then(|| format!("{at_least}{commits} changed files that the handoff mentions"))
+    (count > 0)
+        .then(|| format!("{at_least}{commits} made changes to files that the handoff mentions"))
 }
 
 pub const NOT_UTF8_MESSAGE: &str =
     "the file is not valid UTF-8, so unreadable characters are shown as \u{fffd}; save it as UTF-8";
 
-/// Lists the files that could not be read, each with the reason.
 pub fn describe_unreadable(files: &[(RepoPath, String)]) -> String {
     let files = files.iter().map(|(path, why)| format!("{} ({why})", code_span(path.as_str())));
     let files = join_truncated(files, 3);

@@ -16,7 +16,8 @@ A reader cannot tell whether there was nothing to report or the section was forg
 nothing to report, write \"None\".
 
 A handoff is a draft while a required section still has its prompt. A draft gets one finding that
-lists the unwritten sections. The `thin-*` rules skip a draft, and its parent stays live.",
+lists the unwritten sections. The `thin-*` rules skip a draft, and the draft's parent remains the
+handoff to resume.",
     check,
 };
 

@@ -76,7 +76,6 @@ fn padding_before(document: &Document, at: usize) -> &'static str {
     if previous.is_some_and(|line| has_text(document, line)) { "\n" } else { "" }
 }
 
-/// Returns whether the line with this index exists and is not blank.
 fn has_text(document: &Document, line: usize) -> bool {
     document.lines.get(line).is_some_and(|span| !document.slice(&span).trim().is_empty())
 }
@@ -85,8 +84,8 @@ fn is_in_front_matter(document: &Document, offset: usize) -> bool {
     document.outline.front_matter.as_ref().is_some_and(|span| span.contains(&offset))
 }
 
-/// Returns the edit that adds a header field, in the style of the neighbouring field. The field
-/// goes below the fields named in `after`, or above the other known fields if those are missing.
+/// Returns the edit that adds a header field, in the style of the neighbouring field. It goes below
+/// the fields named in `after`. If the header has none of them, it goes above the known fields.
 pub fn add_field(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> Splice {
     let document = handoff.main_document();
     let span_of = |name: &str| Some(&handoff.field(name)?.location.span);
@@ -131,7 +130,8 @@ fn add_first_field(handoff: &Handoff, field: &str) -> Splice {
     Splice::insert(at, document.convert_newlines(if has_gap { text.trim_end() } else { &text }))
 }
 
-/// Adds `line` below the `earlier` fields or else at the end, creating the front matter if needed.
+/// Adds `line` to the front matter, below the fields at the `earlier` spans or else at the end.
+/// Creates the front matter if there is none.
 fn add_to_front_matter<'a>(
     document: &Document,
     line: &str,

@@ -14,16 +14,16 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "A header field has a value that cannot be used.",
     explanation: "\
-`Date` must be a real date, in any format that makes the day and the month unambiguous. `Status` must
-start with `COMPLETED`, `IN PROGRESS` or `BLOCKED`. `Chain` needs a tag and a seq, which is the
-handoff's position in the chain, starting at 1.
+`Date` must be a real date, in any format that makes the day and the month unambiguous. `Status`
+must start with `COMPLETED`, `IN PROGRESS` or `BLOCKED`. `Chain` needs a tag (the chain's name or
+issue id) and a seq (the handoff's position in the chain, starting at 1).
 
-A stream's `status` is `open`, `in_progress`, `paused`, `done`, `superseded` or `orphan`. wai's
-`date` is exactly `YYYY-MM-DD`. In JSON, a value of the wrong type is an error in the four required
-fields, and a warning elsewhere.
+A stream handoff's `status` is `open`, `in_progress`, `paused`, `done`, `superseded` or `orphan`. A
+wai handoff's `date` is exactly `YYYY-MM-DD`. In a JSON handoff, a value of the wrong type is an
+error in a required field, and a warning elsewhere.
 
-**Fix:** takes a blank date from the file name, and a missing seq from the parent. The editor
-offers to insert each status keyword before the existing text.",
+**Fix:** fills in a blank date with the date in the file name, and a missing seq with the parent's
+seq plus 1. For an invalid status, the editor offers each valid keyword.",
     check,
 };
 
@@ -55,15 +55,15 @@ fn build_finding(spec: &FieldSpec, field: &Field, error: &FieldError) -> Finding
         ),
         FieldError::DateOutOfRange => (format!("The date \"{value}\" does not exist"), use_iso),
         FieldError::AmbiguousDate(a, b) => (format!("\"{value}\" could mean {a} or {b}"), use_iso),
-        // `add_fixes` writes the advice, which lists the keywords.
+        // The advice is empty here, because `add_fixes` sets it to a list of the valid keywords.
         FieldError::UnknownKeyword => {
             (format!("\"{value}\" is not a valid {}", name.to_lowercase()), "")
         }
         FieldError::MissingTag => {
-            (format!("The {name} field has no tag"), "Write an issue id or a name before the seq")
+            (format!("The {name} field has no tag"), "Start it with an issue id or a chain name")
         }
         FieldError::MissingSeq => {
-            (format!("The {name} field has no seq"), "Add the position in the chain, as in seq `1`")
+            (format!("The {name} field has no seq"), "Add the position in the chain, e.g. seq `1`")
         }
         FieldError::InvalidSeq(seq) => {
             let problem = format!("\"{}\" is not a valid seq number", truncate(&seq.value, 20));

@@ -32,7 +32,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         }
         for (index, name) in suppression.rules.iter().enumerate() {
             let before = &context.handoff.document(&name.location).text[..name.location.span.start];
-            // A reason may follow the rule names, so a later word must look like a rule to count.
+            // Words after the first may be a free-text reason, so check only rule-like ones.
             let is_rule_name = index == 0
                 || before.trim_end().ends_with(',') && name.value.contains(['-', '_'])
                 || find_similar(&name.value, rules()).is_some();

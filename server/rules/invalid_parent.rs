@@ -17,15 +17,15 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "The link to the previous handoff is broken or leads to the wrong file.",
     explanation: "\
-A handoff relies on its parent for everything that it does not repeat. The link is invalid if it leads
-to a missing file, to this handoff, to another chain, or to a plan or a snapshot, or if the links form
-a cycle. A handoff whose seq is above 1 must have a link.
+A handoff relies on its parent for everything that it does not repeat. The link is invalid if it
+leads to a missing file, to this handoff, to another chain, or to a plan or a snapshot, or if the
+links form a cycle. A handoff whose seq (position in its chain) is above 1 must name a parent.
 
 Any Markdown handoff can give a name, a path or a link in a `Parent`, `Previous` or `Continues from`
 field. A parent that was archived or split is still found by its name.
 
-**Fix:** links to the previous seq of the same chain, if exactly one handoff has that seq. Otherwise
-the editor offers the candidates.",
+**Fix:** sets the parent to the handoff whose seq is one lower in the same chain, if there is
+exactly one. Otherwise the editor offers the possible parents.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -53,7 +53,6 @@ fn check(context: &RuleContext) -> Option<Finding> {
     Some(finding)
 }
 
-/// Reports a handoff that continues a chain but names no parent.
 fn check_missing_link(handoff: Entry) -> Option<Finding> {
     let seq = handoff.seq()?;
     let has_link = handoff.parent.as_ref().is_some_and(|link| link.target.is_some());
@@ -65,11 +64,10 @@ fn check_missing_link(handoff: Entry) -> Option<Finding> {
         Some(field) => &field.value.location,
         None => &handoff.chain.as_ref()?.location,
     };
-    let problem = format!("This handoff is seq {seq} of its chain, but it names no parent");
+    let problem = format!("This handoff is number {seq} in its chain, but it names no parent");
     Some(RULE.finding(location, "Parent").with_message(problem, ""))
 }
 
-/// Reports a link to a file that cannot be the parent.
 fn check_link(handoff: Entry) -> Option<Finding> {
     let link = handoff.parent.as_ref()?;
     let target = link.target.as_ref()?;
@@ -77,7 +75,7 @@ fn check_link(handoff: Entry) -> Option<Finding> {
         Destination::File(_) => return None,
         Destination::Missing => format!("The parent `{target}` does not exist"),
         Destination::Handoff(parent) if parent == handoff => {
-            // A file that is overwritten in place may name its own earlier version.
+            // A handoff that is rewritten each session may cite its earlier version in git.
             let remark = links::parent_field(&handoff.fields)?.value.value.replace(target, "");
             let version = regex!(r"(?i-u)\b(?:git|version|commit|[0-9a-f]{7,40})\b");
             if handoff.chain.is_none() && version.is_match(&remark) {
@@ -145,7 +143,8 @@ fn guess_parents(handoff: Entry) -> Vec<Entry> {
         .collect()
 }
 
-/// Returns the edits that make `target` the parent, and whether they keep all the author's words.
+/// Returns the edits that make `target` the parent, and whether they are safe: false if they would
+/// overwrite a remark by the author, or keep one that may no longer be true.
 fn relink(handoff: Entry, target: &str) -> (Vec<Splice>, bool) {
     let field = links::parent_field(&handoff.fields);
     if let Some(link) = &handoff.parent

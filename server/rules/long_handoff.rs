@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "A file is long enough to be split.",
     explanation: "\
 Readers tend to miss the middle of a long file. Split a chain handoff into `NAME_part1.md` and
-`NAME_part2.md` when it exceeds 400 lines, or 800 lines in the `extended` tier and above. The parts
-are checked together as one handoff, and only the first has a header.",
+`NAME_part2.md` when it exceeds 400 lines, or 800 lines if the `tier` setting is `extended` or
+larger. The parts are checked together as one handoff, and only the first has a header.",
     check,
 };
 
@@ -32,7 +32,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let problem =
             format!("This file has {lines} lines, but the {tier} tier's limit is {limit} lines");
         let finding = RULE.finding(&location, document.path.file_name()).with_action("split");
-        Some(finding.with_message(problem, "Run `handoff split`, or set a larger `tier`"))
+        Some(finding.with_message(problem, "Run `handoff split`, or raise the `tier` setting"))
     });
     findings.collect()
 }

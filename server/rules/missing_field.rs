@@ -17,12 +17,13 @@ A chain handoff needs `Date`, `Status` and `Chain` above its first section. They
 is, whether the work is finished and which chain it belongs to. A field may be bold or plain text, in
 a list, a table or front matter, and several fields may share a line.
 
-A stream's front matter needs `status`, and wai's needs `date`, `project` and `phase`. An
-execution handoff needs `objective`, `summary`, `current_state` and `ordered_execution_plan`.
-Its other missing keys are reported as info.
+A stream handoff's front matter needs `status`, and a wai handoff's needs `date`, `project` and
+`phase`. An execution handoff needs `objective`, `summary`, `current_state` and
+`ordered_execution_plan`. If it lacks any other key of its format, the level is info.
 
-**Fix:** adds the values that follow from the file's path or its parent, and adds missing JSON lists as
-empty lists. Only the author knows the status, so the editor offers each possible value.",
+**Fix:** adds each field whose value can be derived from the file's path or the parent handoff, and
+adds missing JSON lists as empty lists. Only the author knows the status, so the editor offers each
+possible value.",
     check,
 };
 

@@ -18,9 +18,9 @@ The next worker looks for information by heading, and cannot tell a forgotten se
 nothing to report. One finding lists all the missing sections.
 
 Headings match regardless of case, numbering, emoji, `&` for `and`, or a remark after the title.
-Common short titles such as `Next Steps` match too. A heading inside a code block does not count. Plain
-handoffs, plans and snapshots have no required sections. In a phase brief the finding is a warning,
-or info once the workflow has moved to a later phase.
+Common short titles such as `Next Steps` match too. A heading inside a code block does not count.
+Plain handoffs, plans and snapshots have no required sections. For a handoff in the phase format,
+the finding is a warning, or info once the workflow has moved to a later phase.
 
 **Fix:** inserts the sections in template order, each with a prompt. For a heading that looks
 mistyped, the editor offers the correct title instead.",
@@ -56,7 +56,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     Some(add_advice_and_fixes(Finding { problem, ..finding }, handoff, &missing, &titles))
 }
 
-/// Completes the finding. `missing` holds the sections' indices in the template.
+/// `missing` holds the template index of each missing section, and `titles` holds their titles.
 fn add_advice_and_fixes(
     mut finding: Finding,
     handoff: &Handoff,
@@ -98,7 +98,6 @@ fn add_advice_and_fixes(
     mistyped.into_iter().fold(finding, suggest_title)
 }
 
-/// Adds the advice and the fix for a section whose heading looks like a typo of `title`.
 fn suggest_title(mut finding: Finding, (section, title): (&Section, &str)) -> Finding {
     let Section { heading, level, title: typo, .. } = section;
     finding.advice = format!("If \"{typo}\" is a typo for \"{title}\", correct the heading");
@@ -108,8 +107,8 @@ fn suggest_title(mut finding: Finding, (section, title): (&Section, &str)) -> Fi
     finding.with_related(heading.clone(), format!("similar to \"{title}\""))
 }
 
-/// Returns whether a section has this role and a title that starts with a non-ASCII letter.
-/// `Role::History` is excluded, because a template can have several sections with that role.
+/// Returns whether a section with this role seems to have a translated title (its first letter is
+/// not ASCII). `Role::History` is excluded, because several template sections can have that role.
 fn is_translated(handoff: &Handoff, role: Role) -> bool {
     let is_foreign =
         |title: &str| title.chars().find(|c| c.is_alphabetic()).is_some_and(|c| !c.is_ascii());

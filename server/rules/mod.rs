@@ -67,7 +67,8 @@ pub struct Rule {
     pub check: fn(&RuleContext) -> Vec<Finding>,
 }
 
-/// The data that a rule needs. Evidence is gathered only if a `Code` or `History` rule is enabled.
+/// The data that a rule needs. The code and its git history are searched for `Evidence` only if a
+/// `Code` or `History` rule is enabled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleInput {
     Text,

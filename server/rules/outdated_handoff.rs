@@ -11,11 +11,12 @@ pub static RULE: Rule = Rule {
     name: "outdated-handoff",
     level: Level::Info,
     input: RuleInput::History,
-    summary: "The work has progressed since a live handoff was written.",
+    summary: "A handoff is likely to be resumed, but the work has moved on since it was written.",
     explanation: "\
-A reader who believes \"not built yet\" will build it again. An open step, or a line saying that something
-is not built, is reported if a name or a file that it mentions has been added since the handoff was
-last written. That shows that the work has begun, not that it is correct.
+A reader who believes \"not built yet\" will redo finished work. The rule reports an open step, or a
+line saying that something is not built, if a name or a file that it mentions has been added to the
+repository since the handoff was last written. Such an addition shows that the work has begun, not
+that it is correct.
 
 The whole handoff is reported when three or more commits have changed the files that it mentions.
 `handoff brief` lists those commits.",
@@ -125,7 +126,7 @@ mod tests {
         repo.commit("Change a word");
         assert_eq!(
             repo.single_finding("outdated-handoff").problem,
-            "3 later commits changed files that the handoff mentions"
+            "3 later commits made changes to files that the handoff mentions"
         );
         repo.write(
             "HANDOFF.md",

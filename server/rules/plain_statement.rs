@@ -20,21 +20,21 @@ use crate::{
 /// The symbol that replaces each name, path and link before the sentence patterns are matched.
 const CODE_MASK: &str = "§";
 
-/// A heading or a lead-in made only of these words cannot change the meaning of the text below it.
+/// A heading or an introductory line made only of these words does not affect the text below it.
 const NEUTRAL_WORDS: &str = "a and are architecture analysis background change changed changes code \
     components context current details documents docs executive file files for goal handoff how \
     implementation important it key layout links location main map modified modules next notes of \
     overview path purpose reference references related relevant see session situation stand state \
     status structure summary technical the things touched we what where working works";
 
-/// Verbs that say what code does, whatever it is called.
+/// Verbs that describe what code does, which a rename does not affect.
 const VERBS: &str = "accept add build cache call check compute contain convert count create decode define \
     describe encode fetch filter find format generate handle hold implement list load log map merge \
     open parse print read refresh render renew retry return run save scan send sort start store take \
     test update validate verify write";
 
-/// Words that start another clause, negate, compare, or limit a statement to a time or a place.
-/// English has few such words, so they can all be listed. The last ones are words about naming.
+/// Words that disqualify a description: they start another clause, negate, compare, or limit it to
+/// a time or a place. English has few of these. The words from "alias" on are about naming.
 const QUALIFYING_WORDS: &str = "after against although another anymore as at because before better but \
     can cannot could despite elsewhere except however if in instead later less like may might more must \
     neither never no nor not on once only or other otherwise own rather shall should since so than then \
@@ -45,7 +45,7 @@ const QUALIFYING_WORDS: &str = "after against although another anymore as at bec
 /// A paragraph with one of these words may refer to the statement above it.
 const REFERRING_WORDS: &str = "above all both each it its that their them these they this those";
 
-/// Returns whether the mention's block is plain, and no text around it could change its meaning.
+/// Returns whether the mention is in a simple statement whose meaning no nearby text could change.
 pub fn is_plain_statement(handoff: &Handoff, mention: &Mention) -> bool {
     let document = handoff.document(&mention.location);
     let blocks = &document.outline.blocks;
@@ -102,7 +102,8 @@ impl StatementChecker<'_> {
         collapse_whitespace(&text.trim_matches(['|', ' ']).replace('|', " — "))
     }
 
-    /// Checks the paragraph or table header directly above the block or its list.
+    /// Returns whether the paragraph or table header that introduces a statement (or the list that
+    /// contains it) leaves the statement's meaning unchanged.
     fn has_neutral_lead_in(&self, earlier: &[Block]) -> bool {
         earlier.iter().rev().find(|block| !self.is_in_list(block)).is_none_or(|block| {
             let text = self.mask_block(block);
@@ -112,7 +113,8 @@ impl StatementChecker<'_> {
         })
     }
 
-    /// Checks the paragraph below the block or its list, which may say "Delete all of these."
+    /// Returns false if the paragraph after a statement (or after the list that contains it) could
+    /// change the meaning of that statement, as "Delete all of these" does.
     fn has_neutral_follow_up(&self, later: &[Block]) -> bool {
         let next = later.iter().find(|block| !self.is_in_list(block));
         next.filter(|block| block.kind == BlockKind::Paragraph).is_none_or(|block| {
@@ -149,7 +151,6 @@ fn is_nested(document: &Document, block: &Block) -> bool {
     }
 }
 
-/// Returns whether the space-separated `list` contains `word`.
 fn has_word(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
@@ -158,7 +159,7 @@ fn is_neutral(title: &str) -> bool {
     title_key(title).split_whitespace().all(|word| has_word(NEUTRAL_WORDS, word))
 }
 
-/// Returns whether every sentence of the masked text follows one of the patterns.
+/// Returns whether each sentence from `mask_block` satisfies `is_statement` or `is_reference`.
 fn is_plain(text: &str, may_stand_alone: bool) -> bool {
     let mut sentences = text.trim_end_matches('.').split(". ");
     sentences.all(|sentence| is_statement(sentence) || is_reference(sentence, may_stand_alone))
@@ -201,7 +202,7 @@ fn is_reference(sentence: &str, may_stand_alone: bool) -> bool {
     })
 }
 
-/// Matches a third-person verb and its object. Without the `s`, the verb could be an instruction.
+/// Matches a verb and its object, as in "reads the file". "Read the file" could be an instruction.
 fn describes_behaviour(predicate: &str) -> bool {
     let Some((verb, object)) = predicate.split_once(' ') else { return false };
     let stems = [verb.strip_suffix('s'), verb.strip_suffix("es")].into_iter().flatten();

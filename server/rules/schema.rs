@@ -55,7 +55,7 @@ fn add_empty_lists(document: &Document, path: &str, keys: &[&Property]) -> Optio
     for key in &lists {
         editor.append_key(&path, key.name, &json!([])).ok()?;
     }
-    // An empty list means the same as a missing list, but a required list needs real content.
+    // An empty optional list is safe to add. A required list needs content from the author.
     let safety = Safety::safe_if(lists.iter().all(|key| key.importance != Importance::Required));
     let splice = Splice::from_diff(&document.text, &editor.finish());
     Some(Fix::new("Add the keys with empty lists", safety, &document.path, vec![splice]))

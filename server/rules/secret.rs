@@ -26,11 +26,12 @@ Handoffs get committed, and pasted into other sessions. The rule reports:
 It does not report placeholders, variables, code, paths, hashes or commit ids. It also skips a password that
 is an ordinary word in a sentence, or an obvious test value such as `test1234`.
 
-Even if this rule is turned off, `handoff` never prints a secret or copies it into another file. `close` asks
-before it commits one.
+Even if this rule is turned off, `handoff` never prints a secret or copies it into another file.
+`handoff close` asks before it commits a secret.
 
-**Fix:** replaces the secret with `[REDACTED]`. `--fix` does so only for a long random value that is certainly a
-secret, and the editor offers it for the rest. A secret that was ever committed stays in git, so revoke it.",
+**Fix:** replaces the secret with `[REDACTED]`. `--fix` does so only for a long random value that is
+certainly a secret, and the editor offers the replacement for other values. A secret that was ever
+committed stays in git, so revoke it.",
     check: |context| find_secrets(&context.handoff),
 };
 

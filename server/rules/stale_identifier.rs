@@ -17,12 +17,13 @@ The next worker will search for the name, or try to call it. The finding gives t
 in any programming language. A name that remains only in comments or Markdown counts as removed.
 
 A line that itself reports the removal is not flagged, and neither is a Stale References section.
-The finding's level is only info in a section about past work, and in a handoff that is not live.
+The finding's level is only info in a section about past work, and in a handoff that is unlikely to
+be resumed.
 
-**Fix:** writes the new name, if the commit renamed it. A rename must not turn \"Stop calling `old`\" into an
-instruction about the new name. So `--fix` rewrites only a plain English statement under a neutral heading,
-such as \"`old` in `a.py` reads the file\", and only when the rename is certain. On other lines, the
-editor offers the change.",
+**Fix:** replaces the old name with the new one after a rename. That would change the meaning of a
+line such as \"Stop calling `old`\". So `--fix` rewrites only a plain English statement, such as
+\"`old` in `a.py` reads the file\", under a neutral heading such as \"Architecture\", and only when
+the rename is certain. On other lines, the editor offers the change.",
     check,
 };
 
@@ -45,7 +46,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         let advice = if renamed.is_certain {
             format!("It is now `{new_name}`; use that name")
         } else {
-            format!("`{new_name}` replaced it; use that name if it is the same thing")
+            format!("`{new_name}` replaced it; use that name if it refers to the same thing")
         };
         let safety = staleness::rename_safety(context, mention);
         finding.with_message(problem, advice).with_replacement(new_name, safety)

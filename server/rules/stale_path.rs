@@ -18,13 +18,15 @@ pub static RULE: Rule = Rule {
     explanation: "\
 Paths are checked in code spans, links, lists, tables and code blocks. A partial path such as
 `auth/store.rs` is valid as long as some file's path ends with it. Files that git ignores, and files
-in submodules, are never reported. The levels are the same as for `stale-identifier`.
+in submodules, are never reported. The finding's level is only info in a section about past work,
+and in a handoff that is unlikely to be resumed.
 
 If a committed handoff cites `path:line` and that line has moved, the finding's level is info.
 
-**Fix:** writes the new path of a moved file, or the new line number. `--fix` follows the same
-restrictions as for `stale-identifier`. Only the editor offers to fix a range of lines, a moved file that
-is cited with a line number, or a line in a file with uncommitted changes.",
+**Fix:** writes the new path of a moved file, or the new line number. `--fix` changes a path only in
+a plain statement whose meaning stays the same, and only when the move is certain. Only the editor
+offers to fix a range of lines, a moved file that is cited with a line number, or a line in a file
+with uncommitted changes.",
     check,
 };
 
@@ -54,7 +56,7 @@ fn gone_file_finding(context: &RuleContext, mention: &Mention, gone: &GoneSymbol
         finding.with_message(problem + " moved it", format!("It is now `{to}`; use that path"));
     let text = &context.handoff.document(location).text;
     let (before, after) = (&text[..location.span.start], &text[location.span.end..]);
-    // The mention is only the end of an absolute path, so the whole new path is unknown.
+    // Offer no fix if the mention is the end of an absolute path: the full new path is unknown.
     if before.ends_with(['/', '\\']) {
         return finding;
     }
@@ -75,7 +77,7 @@ fn gone_file_finding(context: &RuleContext, mention: &Mention, gone: &GoneSymbol
     let new = if keeps_dot { format!("./{new}") } else { new };
     let new = if is_link { links::encode_path(&new) } else { new };
 
-    // A link that did not resolve to the moved file may have meant another file.
+    // A link whose destination is not exactly the file's old path may have meant another file.
     let is_ambiguous_link = is_link && !is_relative && path != renamed.from;
     // A cited line may have moved too. This includes a link whose destination has a line number.
     let cites_line =
@@ -99,7 +101,7 @@ fn moved_line_finding(
         .finding(&document.location(mention.location.span.start..span.end), path)
         .with_level(Level::Info)
         .with_message(problem, format!("It is now line {to}"));
-    // Only the first number of a range or a list is tracked, so a fix for either is not safe.
+    // In `a.rs:10-20` or `a.rs:10, 20`, only line 10 is tracked, so `--fix` must not change them.
     let more_numbers = regex!(r"^(?:(?<dash>[-–]L?)(?<end>[0-9]{1,9})|, ?[0-9]|\.\.[0-9])")
         .captures(&document.text[span.end..]);
     let is_certain = is_committed && more_numbers.is_none();

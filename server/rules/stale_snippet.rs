@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     name: "stale-snippet",
     level: Level::Warning,
     input: RuleInput::History,
-    summary: "Quoted code matched when the handoff was written, and no longer does.",
+    summary: "Quoted code matched the repository when the handoff was written, and no longer does.",
     explanation: "\
 The names in the quoted code still exist, so a search would not reveal the change. The finding shows the current code.
 
@@ -19,8 +19,9 @@ The names in the quoted code still exist, so a search would not reveal the chang
 | `--force` | The code used to declare the flag, and no longer does |
 | An expression, or a line of a code block | No file has the same tokens in that order. A block is reported once |
 
-Layout, comments, quote marks, brackets and moves between files are ignored. The levels are the same as for
-`stale-identifier`. There is no fix, because the surrounding sentence may be wrong too.",
+Layout, comments, quote marks, brackets and moves between files are ignored. The finding's level is
+only info in a section about past work, and in a handoff that is unlikely to be resumed. There is no
+fix, because the surrounding sentence may be wrong too.",
     check,
 };
 

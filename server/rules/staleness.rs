@@ -1,4 +1,4 @@
-//! Provides the messages, levels and fix safety that the rules about stale code share.
+//! Provides what the `stale-*` rules share: messages, levels, and checks that a fix is safe.
 
 use super::{Rule, RuleContext, plain_statement::is_plain_statement};
 use crate::{
@@ -67,8 +67,8 @@ pub fn rename_safety(context: &RuleContext, mention: &Mention) -> Safety {
     Safety::safe_if(is_safe && is_plain_statement(&context.handoff, mention))
 }
 
-/// Decides whether `--fix` may update a mention. It must not update a quotation, a handoff that has
-/// a successor, or a line about the change itself, because the old name is correct there.
+/// Decides whether `--fix` may update a mention. The old name is correct, and so must stay, in a
+/// quotation, in a handoff that has a successor, and in a line about the rename or removal.
 pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
     let handoff = context.handoff;
     let may_mean_old_name = match context.evidence.presence(&handoff, mention) {

@@ -61,7 +61,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
     Some(finding.with_message(problem, advice))
 }
 
-/// Returns the non-blank line count, spec and first part of each required, detailed section.
+/// For each required section with a role in `DETAILED_ROLES`, returns its number of non-blank
+/// lines, its template entry and its first occurrence in the handoff.
 fn measure_sections(handoff: &Handoff) -> impl Iterator<Item = (usize, &SectionSpec, &Section)> {
     let count_lines = |section: &Section| {
         let text = handoff.document(&section.body).strip_comments(&section.body.span);

@@ -64,7 +64,6 @@ struct SectionGroup<'a> {
 }
 
 impl SectionGroup<'_> {
-    /// Returns each block with its text.
     fn blocks(&self) -> impl Iterator<Item = (&str, &Block)> {
         self.sections.iter().flat_map(|section| {
             let document = self.handoff.document(&section.body);
@@ -100,7 +99,6 @@ impl SectionGroup<'_> {
         })
     }
 
-    /// Returns a finding if the section does not meet `expectation`.
     fn check(&self, expectation: Expectation) -> Option<Finding> {
         let says_none = self.blocks().exactly_one().is_ok_and(|(text, _)| none::may_be_none(text));
         let report = |problem: &str, advice: &str| {
@@ -117,7 +115,7 @@ impl SectionGroup<'_> {
                 (count < minimum && !says_none).then(|| report(&problem, advice))
             }
             Expectation::Code if !self.mentions_code() => {
-                Some(report("names no file or function", "Say where in the code the work is"))
+                Some(report("names no file or function", "Name the code that is being worked on"))
             }
             Expectation::Numbers if !self.has_number() && !says_none => Some(report(
                 "contains no numbers",
@@ -128,7 +126,7 @@ impl SectionGroup<'_> {
                 let (tables, tier) = (pluralize(count, "table"), tier.name());
                 let problem =
                     format!("has {tables}, but the {tier} tier asks for {minimum} tables");
-                let advice = "Add the comparisons that the session made";
+                let advice = "Add tables of the results that you compared";
                 (count < minimum).then(|| report(&problem, advice))
             }
             Expectation::ConcreteAction => {

@@ -15,13 +15,14 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Code,
     summary: "A name or path is not in the repository, and was not there when the handoff was written.",
     explanation: "\
-The name may be mistyped or misremembered, but it may also belong to a library, so the level is info. It is
-a warning if the line says that the name is in a particular file, and a hint in a handoff
-that is not live. Each name is reported once.
+The name may be mistyped or misremembered, but it may also belong to a library, so the level is
+info. It is a warning if the line says that the name is in a particular file, and a hint in a
+handoff that is unlikely to be resumed. Each name is reported once.
 
-The rule checks only names that are formatted as code and stated as fact. It skips names that a line proposes,
-denies or gives as an example, and names that appear in the repository's comments or documents. If most
-of a handoff's names are unknown, its code is assumed to be outside git, and a single note replaces the findings.
+The rule checks only names that are formatted as code and stated as fact. It skips names that a line
+proposes, denies or gives as an example, and names that appear in the repository's comments or
+documents. If most of a handoff's names are unknown, the code that it describes is assumed to be
+outside git, and a single note replaces the findings.
 
 Without git, or in a shallow clone, this rule also reports names that were removed.
 
@@ -30,7 +31,7 @@ Without git, or in a shallow clone, this rule also reports names that were remov
 };
 
 fn check(context: &RuleContext) -> Vec<Finding> {
-    // Each target is reported once, at the first of its mentions with the highest level.
+    // Report each name or path once, at its most severe mention. The first mention wins a tie.
     let mut most_severe: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
     for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
         if let Presence::Never(absence) = context.evidence.presence(&context.handoff, mention) {

@@ -1,4 +1,5 @@
-//! Reads and updates the beads issue tracker through `bd`, and falls back to reading its export.
+//! Reads and updates beads issues through the `bd` command. If `bd` fails, reads the issues from
+//! the exported file `.beads/issues.jsonl`.
 
 use std::{
     fmt, fs,
@@ -17,7 +18,7 @@ use crate::text::{phrase::truncate, regex};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// An issue, as `bd list --json` and the export describe it.
+/// A beads issue, as it appears in `bd list --json` and in `.beads/issues.jsonl`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Bead {
@@ -86,7 +87,7 @@ enum ListOutput {
     Wrapped { data: Vec<Bead> },
 }
 
-/// Either the closed issues or all the others, with the most urgent first.
+/// A list of beads issues, most urgent first. It holds either the closed or the unclosed issues.
 #[derive(Debug, Default)]
 pub struct Beads {
     pub issues: Vec<Bead>,
@@ -120,7 +121,7 @@ impl Beads {
             Err(error) => {
                 let export = read_export(root);
                 let fallback = match export {
-                    Some(_) => "used the exported issues instead, which may be out of date",
+                    Some(_) => "using .beads/issues.jsonl instead, which may be out of date",
                     None => "continuing without the issues",
                 };
                 let warning = Some(format!("beads: {error:#}; {fallback}"));
@@ -171,7 +172,8 @@ pub fn append_note(root: &Path, id: &str, note: &str) -> Result<()> {
     run_bd(root, &["update", id, "--append-notes", note]).map(drop)
 }
 
-/// Stores a memory. Without a key, `bd` would overwrite any memory that starts with the same words.
+/// Saves `text` as a beads memory (a note for later sessions). Without `key`, `bd` would overwrite
+/// any memory that starts with the same words.
 pub fn remember(root: &Path, key: &str, text: &str) -> Result<()> {
     run_bd(root, &["remember", text, "--key", key]).map(drop)
 }

@@ -41,7 +41,7 @@ fn read_progress(openspec: &Path, change: &Path) -> Option<Progress> {
     if files.is_empty() {
         files.push(change.join(schema::DEFAULT_TASKS));
     }
-    // A checkbox that is followed by `(` or `[` is a link, unless it holds only spaces.
+    // `[x]` followed by `(` or `[` is a link, not a checkbox. `[ ]` is always a checkbox.
     let task = regex!(r"^\s*(?:[-*+]|[0-9]{1,9}[.)])\s*\[(?:\s*([^\]\s]?)\s*\](?:[^(\[]|$)|\s+\])");
     let mut progress = Progress::default();
     for file in files {

@@ -1,4 +1,4 @@
-//! Finds out which files hold a change's tasks. The change's workflow schema decides that.
+//! Finds the files that hold an OpenSpec change's tasks, by reading the change's workflow schema.
 
 use std::path::Path;
 
@@ -27,10 +27,11 @@ pub fn tasks_glob(openspec: &Path, change: &Path) -> Option<String> {
     parse_tasks_glob(&TextFile::read(&file).ok()?.text)
 }
 
-/// Returns the output of the artifact that `apply.tracks` names, or else of the artifact `tasks`.
+/// Returns the glob of the task files: the `generates` value of the schema's artifact that matches
+/// `apply.tracks`, or of the artifact with the id `tasks` if `apply.tracks` is not set.
 fn parse_tasks_glob(schema: &str) -> Option<String> {
     let root = parse_map(schema.lines());
-    // A part that is written in YAML's flow style, `{a: b}`, is not understood.
+    // Give up if either key uses YAML's flow style, `{a: b}`, which `parse_map` cannot read.
     if root.value("apply").is_some() || root.value("artifacts").is_some() {
         return None;
     }
@@ -49,7 +50,7 @@ fn parse_tasks_glob(schema: &str) -> Option<String> {
     Some(DEFAULT_TASKS.to_owned())
 }
 
-/// One level of a YAML mapping in block style, which is all that these files need.
+/// One level of a YAML mapping in block style, which is enough for reading OpenSpec's files.
 struct YamlMap<'a>(Vec<YamlEntry<'a>>);
 
 struct YamlEntry<'a> {
