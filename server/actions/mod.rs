@@ -24,6 +24,6 @@ pub use overlay::FileOverlay;
 pub use plan::{Effect, Plan, PlanResult};
 pub(crate) use question::fail;
 pub use question::{Choice, PlanError, Question};
-pub use request::{Action, COMMON_OPTIONS, Request};
+pub use request::{Action, Request};
 pub use select::Candidate;
 pub use workflow::{EditorAction, Overview, Workflow};

@@ -35,7 +35,7 @@ impl Scope {
     pub fn unreadable_files<'a>(&self, workspace: &'a Workspace) -> Vec<(&RepoPath, &'a str)> {
         let reason = |file: &RepoPath| {
             let unreadable = workspace.unreadable().iter().find(|it| it.path == *file);
-            unreadable.map_or("the file is not Markdown or an execution handoff", |it| &it.reason)
+            unreadable.map_or("the file is neither Markdown nor a handoff in JSON", |it| &it.reason)
         };
         let files = self.files.iter().filter(|file| workspace.entry_for(file).is_none());
         files.map(|file| (file, reason(file))).collect()

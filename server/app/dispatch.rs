@@ -39,7 +39,7 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
     if !format.supports(action) {
         let supported = join_list(formats::supporting(action).map(|format| format.name), "and");
         let hint = match action {
-            Action::Advance => ". To continue it as a chain, use `handoff generate --parent`",
+            Action::Advance => ". To continue it in a new handoff, use `handoff generate --parent`",
             _ => "",
         };
         let (path, name, action) = (handoff.path(), format.name, action.name());
@@ -97,7 +97,8 @@ fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
     };
     let rank = |it: &Entry| (!it.is_archived(), it.kind == HandoffKind::Regular, it.seq());
     let latest = ctx.workspace.entries().filter(has_tag).max_by_key(rank);
-    let not_found = || format!("no chain has the tag `{tag}`; run `handoff list` to see the tags");
+    let not_found =
+        || format!("no handoff has the tag `{tag}`; run `handoff list` to see the tags");
     ctx.resolve_handoff(latest.with_context(not_found)?.path())
 }
 

@@ -10,7 +10,7 @@ use crate::text::phrase::sanitize_lines;
 /// Starts logging at the level that `HANDOFF_LOG` names. Other values, such as `1`, mean `debug`.
 pub fn init() {
     let level = match env::var("HANDOFF_LOG").unwrap_or_default().as_str() {
-        "" | "0" => return,
+        "" | "0" | "false" => return,
         "1" => LevelFilter::DEBUG,
         name => name.parse().unwrap_or(LevelFilter::DEBUG),
     };

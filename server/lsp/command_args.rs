@@ -9,11 +9,15 @@ use tower_lsp::lsp_types::Url;
 
 use super::{documents::file_path, session::Session};
 use crate::{
-    actions::{Action, COMMON_OPTIONS, Request},
+    actions::{Action, Request},
     edit::resolve_links,
     text::{file::TextFile, json, path::RepoPath, regex},
     workspace::absolutize,
 };
+
+/// The keys that any command tolerates, because ignoring them cannot change what it does.
+const TOLERATED_KEYS: [&str; 8] =
+    ["announce", "silent", "page", "answers", "by", "budget", "no_commit", "dry_run"];
 
 /// The keys that every command takes. They are documented in docs/protocol.md.
 #[derive(Default, Deserialize)]
@@ -59,14 +63,21 @@ impl CommandArgs {
         let path = path.map(|path| resolve_path(&root, &path)).transpose()?;
         let unsaved =
             unsaved.iter().filter_map(|it| relative_path(&root, it.as_ref()).ok()).collect();
+        let options = options.into_iter().filter(|(_, value)| !value.is_null());
+        let options = options.map(|(key, value)| (option_name(&key), value)).collect();
         Ok(Self { root, path, all, unsaved, current, options })
     }
 
+    /// Fails if an option was given to a command that has none.
+    pub fn without_options(self) -> Result<Self> {
+        for key in self.options.keys() {
+            ensure!(TOLERATED_KEYS.contains(&key.as_str()), "unknown field `{key}`");
+        }
+        Ok(self)
+    }
+
     pub fn to_request(&self, session: &Session, action: Action) -> Result<Request> {
-        let options = self.options.iter().filter(|(_, value)| !value.is_null());
-        let options = options.map(|(key, value)| (option_name(key), value.clone())).collect();
-        let ignored = [&COMMON_OPTIONS[..], &["announce", "silent", "page"]].concat();
-        let mut request = Request::from_json(action, options, &ignored)?;
+        let mut request = Request::from_json(action, self.options.clone(), &TOLERATED_KEYS)?;
         let read_prose = |file: &Path| {
             let path = resolve_path(&self.root, file)?;
             let file = TextFile::read(&path.to_path(&self.root));

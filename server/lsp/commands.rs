@@ -81,13 +81,13 @@ async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandAr
 }
 
 async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
-    let CommandArgs { root, all, .. } = parse_args(session, argument).await?;
+    let CommandArgs { root, all, .. } = parse_args(session, argument).await?.without_options()?;
     let list = move || Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).to_json());
     tokio::task::spawn_blocking(list).await?
 }
 
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
-    let CommandArgs { root, path, .. } = parse_args(session, argument).await?;
+    let CommandArgs { root, path, .. } = parse_args(session, argument).await?.without_options()?;
     let path = path.context("`handoff.open` needs the `path` of the file to open")?;
     show_document(session, &root, &path, 0);
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))

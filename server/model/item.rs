@@ -34,6 +34,8 @@ pub struct ListEntry {
 pub struct Marks {
     /// The item starts with `[x]`, `[✓]`, `✓` or `✅`. A half-done `[~]` does not count.
     pub is_checked: bool,
+    /// The item starts with a checkbox, whether it is checked or not.
+    pub has_checkbox: bool,
     pub strikethrough: Strikethrough,
     /// The item is under a heading such as "Already done".
     pub is_under_done_heading: bool,
@@ -62,12 +64,16 @@ impl Marks {
             None => Strikethrough::None,
         };
         let is_checked = regex!(r"^(?:\[[xX✓]\]|✅|✓)").is_match(text);
-        Self { is_checked, strikethrough, ..Self::default() }
+        let has_checkbox = regex!(r"^\[[ ~xX✓]\]").is_match(text);
+        Self { is_checked, has_checkbox, strikethrough, ..Self::default() }
     }
 
+    /// Returns whether the marks mean "done". An unchecked box overrides the two weakest marks: a
+    /// "Done" heading, and a strikethrough that a remark follows.
     pub fn is_done(self) -> bool {
-        let is_struck = self.strikethrough != Strikethrough::None;
-        self.logged_as_done.unwrap_or(self.is_checked || is_struck || self.is_under_done_heading)
+        let is_explicit = self.is_checked || self.strikethrough == Strikethrough::Whole;
+        let is_implied = self.strikethrough == Strikethrough::Start || self.is_under_done_heading;
+        self.logged_as_done.unwrap_or(is_explicit || is_implied && !self.has_checkbox)
     }
 }
 
@@ -76,17 +82,27 @@ impl Item {
         self.marks.is_done()
     }
 
-    /// Returns whether the next handoff may omit the item. Unlike `is_done`, this excludes an item
-    /// with an unchecked child, a remark after struck-through text, or only a "Done" heading.
+    /// Returns whether the next handoff may omit the item. This is stricter than `is_done`, because
+    /// an item such as "✅ Parser landed; the CLI is still missing" can also hold open work.
     pub fn can_be_dropped(&self) -> bool {
         let marks = self.marks;
-        (marks.is_checked || marks.strikethrough == Strikethrough::Whole) && !marks.has_open_child
+        let is_box_checked = marks.has_checkbox && marks.is_checked;
+        (is_box_checked || marks.strikethrough == Strikethrough::Whole) && !marks.has_open_child
     }
 
-    /// Returns whether the item is a step that is still to be done. "Do not ..." is not a step.
+    /// Returns whether the item is a step that is still to be done.
     pub fn is_open(&self) -> bool {
-        let is_warning = regex!(r"(?i)^\W*(?:do not|don['’]t|never|avoid)\b").is_match(&self.text);
-        !self.is_done() && self.prohibited_by.is_none() && !is_warning
+        !self.is_done() && self.prohibited_by.is_none() && !self.is_warning()
+    }
+
+    /// Returns whether the item says what not to do, and so is not a step. An item with a checkbox
+    /// is always a step, and so is a numbered item such as "1. Avoid the second read".
+    fn is_warning(&self) -> bool {
+        let is_numbered = self.list_entry.as_ref().is_some_and(|entry| entry.number.is_some());
+        let forbids = regex!(r"(?i)^\W*(?:do not|don['’]t|never)\b").is_match(&self.text)
+            && !regex!(r"(?i)^\W*\S+ (?:not )?forget\b").is_match(&self.text);
+        let avoids = !is_numbered && regex!(r"(?i)^\W*avoid\b").is_match(&self.text);
+        !self.marks.has_checkbox && (forbids || avoids)
     }
 
     /// Returns the text for quoting elsewhere, prefixed with its "Do not" heading if it has one.

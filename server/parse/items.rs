@@ -154,6 +154,9 @@ fn new_item(handoff: &Handoff, location: Location, text: &str) -> Item {
             && section.body.contains(&location)
             && regex!(r"(?i)^\W*(?:already )?(?:done|completed|finished)\b")
                 .is_match(&section.title)
+            // "Done when" introduces criteria, and "Done and to do" introduces a mixed list.
+            && !regex!(r"(?i)\b(?:when|if|once|means|criteria|to.?do|remaining|left|next)\b")
+                .is_match(&section.title)
     };
     let logged = handoff.logged_steps.iter().find(|(step, _)| step.contains(&location));
     let marks = Marks {
@@ -221,16 +224,37 @@ mod tests {
     }
 
     #[test]
+    fn an_open_step_is_not_mistaken_for_a_done_step_or_a_warning() {
+        let open = [
+            "1. Avoid the second read by caching",
+            "- [ ] Never retry on a 401",
+            "- Don't forget to tag the release",
+            "1. [ ] ~~Use a queue~~ Use a log",
+            "### Done\n\n- [ ] Tests pass",
+            "### Done when\n\n- Tests pass",
+            "### Done so far, and to do\n\n- Ship",
+        ];
+        let warnings = ["1. Do not touch the schema", "- Avoid the old client"];
+        for (texts, count) in [(&open[..], 1), (&warnings[..], 0)] {
+            for text in texts {
+                assert_eq!(with_steps(text).open_steps().count(), count, "{text}");
+                assert_eq!(with_steps(text).open_numbered_steps().count(), count, "{text}");
+            }
+        }
+    }
+
+    #[test]
     fn a_done_step_is_kept_if_dropping_it_would_lose_words() {
         for steps in [
             "- ~~Use a queue~~ use a log",
             "- [x] Ship\n  - [ ] Announce",
-            "### Done when\n\n- Tests pass",
+            "### Done\n\n- Tests pass",
+            "- ✅ Parser landed; the CLI is still missing",
         ] {
             let handoff = with_steps(steps);
             let item = handoff.numbered_steps()[0].item;
             assert!(item.is_done() && !item.can_be_dropped(), "{steps}");
         }
-        assert!(with_steps("- ✅ Ship").items()[0].can_be_dropped());
+        assert!(with_steps("- [x] Ship").items()[0].can_be_dropped());
     }
 }

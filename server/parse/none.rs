@@ -13,9 +13,11 @@ pub fn is_none(text: &str) -> bool {
     let pattern = regex!(
         r"(?ix)^[\W_]*(?:
             (?:none|n/a)(?:\ (?:yet|so\ far|known|found|encountered|needed|required|identified))?
-          | no\ (?:open\ |known\ )?(?:issues|bugs|problems|deviations)[a-z\ ]*
+          | no\ (?:open\ |known\ )?(?:issues|bugs|problems|deviations)
+              (?:\ (?:were|have|been|yet|so\ far|known|found|encountered|identified|reported))*
+              (?:\ (?:at|during|from|in)\ (?:the\ |this\ )?[a-z]+(?:\ [a-z]+)?)?
           | no\ (?:open\ |known\ )?(?:blockers?|risks?|questions?|concerns|constraints|preferences
-              |feedback|decisions|changes|steps|items|tasks|errors)
+              |feedback|decisions|steps|items|tasks|errors)
         )?[\W_]*$"
     );
     pattern.is_match(text) && !regex!(r"(?i)\b(?:but|except|other than)\b").is_match(text)
@@ -56,6 +58,16 @@ pub fn find_replaceable_body(body: &str) -> Option<Span> {
     Some(regex!(r"(?i-u)^\s*((?:- )?none\.?)\s*(?:---\s*)?$").captures(body)?.get(1)?.range())
 }
 
+/// Returns whether a sentence about blockers says that there are none.
+pub fn denies_blocker(sentence: &str) -> bool {
+    let pattern = regex!(
+        r"(?xi)(?-u:\b)(?:no|not|nothing|none|without|resolved|cleared)(?-u:\b)[a-z\ ]{0,20}
+            (?:block|wait)
+          |unblocked|blockers?[^a-z]+(?:none|n/a|resolved)"
+    );
+    pattern.is_match(sentence)
+}
+
 /// Returns whether a heading itself says that there is nothing to report, as in "Blockers: none".
 pub fn is_in_heading(title: &str) -> bool {
     regex!(r"(?i-u)[-:(]\s*(?:none|n/a)\b").is_match(&title.replace('—', "-"))
@@ -73,7 +85,13 @@ mod tests {
 
     #[test]
     fn a_sentence_that_starts_with_none_or_no_is_not_none() {
-        for text in ["None of the tests pass", "No mocks", "No issues except the slow start"] {
+        for text in [
+            "None of the tests pass",
+            "No mocks",
+            "No issues except the slow start",
+            "No issues can be filed until we get access",
+            "No problems in staging so deploy to prod",
+        ] {
             assert!(!is_none(text) && !starts_with_none(text), "{text}");
         }
     }
@@ -88,7 +106,16 @@ mod tests {
 
     #[test]
     fn the_usual_ways_to_say_none_are_recognized() {
-        for text in ["None.", "_N/A_", "None so far", "No open questions", "No blockers.", "—"] {
+        for text in [
+            "None.",
+            "_N/A_",
+            "None so far",
+            "No open questions",
+            "No blockers.",
+            "No issues were found",
+            "No deviations from the plan",
+            "—",
+        ] {
             assert!(is_none(text), "{text}");
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Breadcrumb, ChainLink, Crumb, Document, Field, FieldError, Spanned},
-    parse::{fields, links},
+    parse::{fields, links, none::NONE},
     text::{Span, regex, shift_span},
 };
 
@@ -53,7 +53,7 @@ pub fn parse_tags(text: &str) -> Vec<String> {
     let separator = regex!(r"[,;+·→&]|->|` *(?:/|and)? *`| / | and ");
     let is_padding = |c: char| c.is_whitespace() || "`*\"'—–-.:".contains(c);
     let pieces = separator.split(&without_remarks).map(|tag| tag.trim_matches(is_padding));
-    let is_placeholder = |tag: &str| tag.contains('{') || tag.eq_ignore_ascii_case("none");
+    let is_placeholder = |tag: &str| tag.contains('{') || tag.eq_ignore_ascii_case(NONE);
     let tags = pieces.filter(|tag| tag.contains(char::is_alphanumeric) && !is_placeholder(tag));
     tags.map(str::to_owned).collect()
 }
@@ -113,7 +113,7 @@ pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcr
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{model::Template, text::path::RepoPath};
+    use crate::{model::Template, parse::none::NONE, text::path::RepoPath};
 
     fn parse_header(text: &str) -> (Document, Vec<Field>) {
         let document = Document::new(RepoPath::new("HANDOFF_c.md"), text.to_owned());

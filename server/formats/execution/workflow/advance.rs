@@ -73,8 +73,7 @@ fn confirm_order(ctx: &ActionContext, step: &Step, new: Progress) -> Result<bool
         return Ok(true);
     }
     let (id, unmet) = (&step.id, join_list(unmet, "and"));
-    let text =
-        format!("Step {id} depends on step {unmet}, which is not done. Mark it {new} anyway?");
+    let text = format!("Step {id} depends on unfinished steps: {unmet}. Mark it {new} anyway?");
     let question = Question::new("dependencies", text).with_option("anyway", "Yes, mark it");
     Ok(ctx.ask(question.with_option("stop", "No, change nothing"))? == "anyway")
 }

@@ -54,12 +54,7 @@ fn find_blocker(stream: &Handoff) -> Option<String> {
     let sentences = regex!(r"(?:[^.!?\n]|[.!?][^\s]|\n[ \t]*[a-z`])+[.!?]?").find_iter(&state);
     let sentence =
         sentences.map(|it| it.as_str()).filter(|it| mentions_blocker.is_match(it)).last()?;
-    let denies = regex!(
-        r"(?xi)(?-u:\b)(?:no|not|nothing|none|without|resolved|cleared)(?-u:\b)[a-z\ ]{0,20}
-            (?:block|wait)
-          |unblocked|blockers?[^a-z]+(?:none|n/a|resolved)"
-    );
     let label = regex!(r"(?i)^[-*\s]*(?:[0-9]{4}-[0-9: -]+: )?(?:(?:current )?blockers?: *)?");
     let text = label.replace(sentence, "");
-    (!denies.is_match(sentence) && !text.trim().is_empty()).then(|| truncate(&text, 300))
+    (!none::denies_blocker(sentence) && !text.trim().is_empty()).then(|| truncate(&text, 300))
 }
