@@ -100,7 +100,7 @@ impl<'a> ActionContext<'a> {
         })
     }
 
-    /// Returns the closed beads. A hook may not run `bd`, so it reads the exported file instead.
+    /// Returns the closed beads issues. A hook must not run `bd`, so it reads bd's exported file.
     pub fn closed_beads(&self) -> Vec<Bead> {
         if matches!(self.request, Request::Brief(options) if options.is_automatic) {
             return Beads::read_closed_from_export(&self.workspace.repo.root);

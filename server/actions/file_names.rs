@@ -30,8 +30,8 @@ pub enum Numbering {
     PerFolder,
     /// The name is unique in the repository, so that a link by file name is unambiguous.
     RepoWide,
-    /// For a folder shared with wai, which overwrites the unnumbered name and treats the last name
-    /// in sort order as the latest. Numbers therefore start at `_2`, and `_9_10` follows `_9`.
+    /// For a folder shared with the wai tool, which overwrites `STEM.EXT` and takes the name that
+    /// sorts last as the latest. Numbers therefore start at `_2`, and `_9_10` follows `_9`.
     Lexicographic,
 }
 
@@ -64,7 +64,7 @@ pub fn unique_path(
     (first.max(lowest)..).map(path).find(|path| !is_taken(path)).unwrap_or_default()
 }
 
-/// Returns the number in `STEM_N` or `STEM-N`. The second form counts from 1 instead of 2.
+/// Returns N for `STEM_N`, and N + 1 for `STEM-N`, because `STEM-1` and `STEM_2` both come second.
 fn parse_number(file_stem: &str, stem: &str) -> Option<u32> {
     let suffix = file_stem.strip_prefix(stem)?;
     let number = u32::from(suffix.strip_prefix(['_', '-'])?.parse::<u16>().ok()?);

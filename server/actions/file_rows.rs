@@ -7,7 +7,7 @@ use crate::{
     text::{path::RepoPath, phrase::pluralize},
 };
 
-/// A longer list would bury the author's own text.
+/// A longer list of changed files would bury the author's own text in the handoff.
 const MAX_ROWS: usize = 100;
 
 pub struct FileRow {

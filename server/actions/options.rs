@@ -27,7 +27,7 @@ pub struct GenerateOptions {
     /// The handoff to continue (chain and team formats) [default: the latest one with the same tag]
     #[arg(long, value_name = "PATH")]
     pub parent: Option<PathBuf>,
-    /// The name of the chain (chain format) [default: the epic or beads in progress, or a random id]
+    /// The chain tag (chain format) [default: the beads epic or issues in progress, or a random id]
     #[arg(long)]
     pub tag: Option<String>,
     /// The status of the work: COMPLETED, IN PROGRESS or BLOCKED (chain format)
@@ -65,7 +65,7 @@ pub struct BriefOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub output: OutputOptions,
-    /// Measures a briefing against the budget, for a caller that does not count plain characters.
+    /// Measures a briefing's length, for a caller whose `budget` is not a plain character count.
     #[arg(skip)]
     #[serde(skip)]
     pub measure: Option<fn(&str) -> usize>,
@@ -162,7 +162,7 @@ pub struct CloseOptions {
 pub enum CommitResult {
     /// The commit succeeded, and holds these files.
     Committed(Vec<RepoPath>),
-    /// The commit failed. This text was added to the handoff for it, and has to be removed again.
+    /// The commit failed. Holds the text that `close` added to the handoff and must now remove.
     Failed(String),
 }
 
@@ -182,7 +182,7 @@ pub struct ArchiveOptions {
 pub struct BranchOptions {
     /// The name of the workflow branch, made of letters, digits, spaces and hyphens
     pub name: Option<String>,
-    /// What the branch should accomplish, in one sentence
+    /// What the workflow branch should accomplish, in one sentence
     #[arg(long, value_name = "TEXT")]
     pub purpose: Option<String>,
     /// The workflow branch to start from, or trunk [default: the active workflow branch]
@@ -191,7 +191,7 @@ pub struct BranchOptions {
     /// Switch to trunk or to an existing workflow branch, instead of starting a new one
     #[arg(long, conflicts_with_all = ["purpose", "parent"])]
     pub switch: bool,
-    /// The state file or brief that is open in the editor. The command line has no such argument.
+    /// The phase format's file that is open in the editor. The command line has no such argument.
     #[arg(skip)]
     pub path: Option<PathBuf>,
     #[command(flatten)]
@@ -203,7 +203,7 @@ pub struct BranchOptions {
 #[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct HandoffSelector {
-    /// The path of the handoff [default: the live handoff of this git branch]
+    /// The path of the handoff [default: the handoff to resume on this git branch]
     pub path: Option<PathBuf>,
     /// Consider only handoffs of this format
     #[arg(long)]
@@ -213,11 +213,11 @@ pub struct HandoffSelector {
     pub project: Option<String>,
 }
 
-// The options of an action that only one format supports, so that a path is enough to choose.
+// The options of an action that only one format supports, and that therefore needs no `--format`.
 #[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct TargetOptions {
-    /// The path of the handoff [default: the live handoff of this git branch]
+    /// The path of the handoff [default: the handoff to resume on this git branch]
     pub path: Option<PathBuf>,
     #[command(flatten)]
     #[serde(flatten)]
@@ -243,15 +243,15 @@ pub struct OutputOptions {
     #[arg(long)]
     #[serde(skip)]
     pub json: bool,
-    /// Answer a question in advance. Without a terminal, an unanswered question exits with code 3
+    /// Answer a question in advance. Without a terminal, the command exits with 3 if it has to ask
     #[arg(long = "answer", value_name = "ID=OPTION", value_parser = parse_answer)]
     #[serde(serialize_with = "serialize_answers", deserialize_with = "deserialize_answers")]
     #[schemars(with = "BTreeMap<String, String>")]
-    #[schemars(description = "Answers to earlier calls. Maps a question's id to an option's id.")]
+    #[schemars(description = "Answers to earlier questions. Maps question ids to option ids.")]
     pub answers: Vec<(String, String)>,
 }
 
-/// The value of `--from`. A protocol replaces a `File` with its contents before the action runs.
+/// The value of `--from`. `Request::resolve` reads a `File` into `Json` before the action runs.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(untagged)]
 pub enum ProseInput {

@@ -6,7 +6,7 @@ use crate::{git::Commit, model::Handoff, parse, workspace::Entry};
 
 const MAX_ANCESTORS: usize = 10;
 
-/// One file may have been reused for unrelated work, so only its latest versions count.
+/// The number of older versions to read. Still older ones may be about unrelated work.
 const MAX_VERSIONS: usize = 3;
 
 pub enum Predecessor<'a> {
@@ -32,7 +32,7 @@ impl Predecessor<'_> {
     }
 }
 
-/// Returns the predecessors, newest first.
+/// Returns the handoff's ancestors, or else its older versions in git, newest first.
 pub fn find(handoff: Entry) -> Vec<Predecessor> {
     let ancestors = std::iter::successors(handoff.valid_parent(), |it| it.valid_parent());
     let ancestors: Vec<_> = ancestors.take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect();

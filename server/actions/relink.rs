@@ -30,9 +30,9 @@ fn find_heading<'a>(anchors: &'a Anchors, file: &RepoPath, rest: &str) -> Option
     anchors.get(&(file.clone(), anchor.to_owned()))
 }
 
-/// Returns `span` of `source` as the text of the file `part`. A link into `source` is redirected
-/// to the part that has its heading, or else to `first_part`. Link definitions that the text uses
-/// are appended.
+/// Returns the text of `part`, one of the files that `source` is split into, taken from `span`.
+/// Links to `source` are redirected to the file that now has the linked heading, or else to
+/// `first_part`. Link definitions that the text uses are appended.
 pub fn extract_part(
     source: &Document,
     span: Span,
@@ -79,7 +79,7 @@ pub fn plan_moves(workspace: &Workspace, moves: &Moves, anchors: &Anchors) -> Ve
         moves.clone().into_iter().map(|(from, to)| Change::Move { from, to }).collect_vec();
     for document in affected_documents(workspace, &Buffers::new(), moves) {
         let splices = rewrite_links(workspace, &document, moves, anchors);
-        // Pointers and indexes are updated by the actions of their own format.
+        // Pointer files and index files are updated by the actions of their own format.
         let entry = workspace.entry_for(&document.path);
         if !splices.is_empty() && entry.is_none_or(|entry| !entry.kind.is_pointer_or_index()) {
             let path = moves.get(&document.path).unwrap_or(&document.path).clone();
@@ -154,8 +154,8 @@ pub fn rewrite_links(
     splices.collect()
 }
 
-/// Returns the span of the parent field's path. A bare file name is found in any folder, so it
-/// never needs to change and is not returned.
+/// Returns the span of the path by which `document` names its parent handoff. Returns `None` for a
+/// bare file name, which is looked up in every folder and so stays valid after a move.
 fn parent_path(workspace: &Workspace, document: &Document) -> Option<Span> {
     let parent = workspace.entry_for(&document.path)?.handoff().parent.as_ref()?;
     let is_path = parent.target.as_ref()?.contains('/');

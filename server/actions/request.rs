@@ -15,7 +15,7 @@ use super::options::{
 };
 use crate::text::path::RepoPath;
 
-/// The options that every format accepts, because they carry no text that could be lost.
+/// The options that every format accepts, because ignoring them loses none of the user's text.
 pub const COMMON_OPTIONS: [&str; 8] =
     ["path", "format", "project", "by", "budget", "no_commit", "dry_run", "answers"];
 
@@ -122,7 +122,7 @@ impl Request {
     }
 
     /// Makes the paths relative to the repository's root, and replaces a `--from` file with its
-    /// contents. Each protocol writes paths in its own way, so it supplies the two functions.
+    /// contents. The caller (command line, editor or MCP server) knows how to interpret its paths.
     pub fn resolve(
         &mut self,
         resolve_path: impl Fn(&Path) -> Result<RepoPath>,

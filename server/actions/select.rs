@@ -37,7 +37,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// Returns the live handoffs of a format that no other handoff continues.
+/// Returns a format's live (likely to be resumed) handoffs that no other handoff continues.
 pub fn live_tips<'a>(workspace: &'a Workspace, format: &'a str) -> impl Iterator<Item = Entry<'a>> {
     workspace
         .entries()
@@ -76,13 +76,12 @@ pub fn choose_handoff<'a>(
     Ok((ctx.resolve_handoff(&path)?, "you chose it".to_owned()))
 }
 
-/// Returns whether the handoff's branch was merged.
 pub fn is_merged(handoff: Entry) -> bool {
     matches!(evidence::branch_status(handoff), Ok(BranchStatus::Merged { .. }))
 }
 
-/// Narrows the candidates by branch, by pointer file, by being uncommitted and by commit, until
-/// only one is left. Also returns the reason for the choice.
+/// Narrows the candidates to one by preferring, in turn, those written on this branch, named by a
+/// pointer file, uncommitted, or added on this branch. Also returns the reason for the choice.
 fn find_best_candidate<'c, 'a>(
     repo: &Repo,
     mut candidates: Vec<&'c Candidate<'a>>,

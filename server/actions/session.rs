@@ -34,7 +34,7 @@ pub struct Session {
     status: Option<Vec<StatusEntry>>,
     /// The uncommitted changes, without private files, scratch files and build output.
     pub uncommitted: ChangedFiles,
-    /// The same changes, and those that were committed since the session started.
+    /// The changes in `uncommitted`, and those that were committed since the session started.
     pub changed: ChangedFiles,
     /// The session's commits, or the latest ones if its start is unknown. The newest comes first.
     pub commits: Vec<Arc<Commit>>,
@@ -150,7 +150,7 @@ impl Session {
     }
 }
 
-/// Returns false for a handoff, and for the old path of a handoff that was moved.
+/// Returns whether `path` is part of the session's work, rather than a handoff or its old path.
 fn is_work(workspace: &Workspace, path: &RepoPath) -> bool {
     let is_handoff =
         workspace.entry_for(path).is_some() || workspace.has_handoff_named(path.file_name());

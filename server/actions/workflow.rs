@@ -15,7 +15,6 @@ pub trait Workflow: Sync {
     /// Plans `ctx.request` on an existing handoff. The request is one of the format's `actions`.
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult;
 
-    /// Builds the briefing for a handoff.
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         briefing::brief(ctx, "", handoff, handoff.valid_parent())
     }
@@ -30,8 +29,8 @@ pub trait Workflow: Sync {
         false
     }
 
-    /// Returns the handoffs that a user who names none might mean. `tips` are this format's live
-    /// handoffs that no other handoff continues.
+    /// Returns the handoffs to choose from when the user names none. `tips` are this format's
+    /// handoffs that are likely to be resumed and that no other handoff continues.
     fn candidates<'a>(
         &self,
         _ctx: &ActionContext<'a>,
@@ -45,7 +44,7 @@ pub trait Workflow: Sync {
         None
     }
 
-    /// Returns whether the format's pointer or state file says to resume this handoff.
+    /// Returns whether the format's pointer file or state file says to resume this handoff.
     fn is_current(&self, handoff: Entry) -> bool {
         handoff.is_current()
     }

@@ -17,7 +17,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// Finding more commits would cost a diff for each, and would tell the reader nothing new.
+/// The most commits to list. Each one costs a diff, and more would tell the reader nothing new.
 pub const MAX_COMMITS: usize = 10;
 
 #[derive(Debug)]
@@ -63,7 +63,7 @@ impl ActivitySince {
         }))
     }
 
-    /// Returns the items for which at least something was added.
+    /// Returns the open items for which at least one requested name or file has been added.
     pub fn started(&self) -> impl Iterator<Item = &StepEvidence> {
         self.progress.iter().filter(|step| step.state() != StepState::Open)
     }
@@ -73,7 +73,7 @@ impl ActivitySince {
     }
 }
 
-/// Returns the handoff's branch, unless the field only says that there is none.
+/// Returns the branch that the handoff names, unless its branch field says that there is none.
 pub fn declared_branch(handoff: Entry<'_>) -> Option<&str> {
     handoff.handoff().branch.as_deref().filter(|branch| !none::is_no_branch(branch))
 }
@@ -107,7 +107,7 @@ fn first_version_base(
 ) -> Result<CommitId> {
     let HeaderCommits { cited, day_end, .. } = HeaderCommits::resolve(&handoff, history)?;
     let Some(added_in) = added_in else { return Ok(cited.or(day_end).unwrap_or(history.head)) };
-    // A date may be invented, so only a cited commit can show that the handoff was committed late.
+    // The header's date may be made up, so trust it only if the cited commit has the same date.
     let cited_day = cited.map(|id| history.commit(id)).transpose()?.map(|it| it.commit_date);
     let next_day = cited_day.and_then(|day| day.tomorrow().ok());
     let is_late =
@@ -141,7 +141,7 @@ fn find_lost_files(
     cancel: &CancelToken,
 ) -> Result<Vec<RepoPath>> {
     let (workspace, repo) = (handoff.workspace, &handoff.workspace.repo);
-    // If the handoff's branch has commits that HEAD lacks, the changes may be in those.
+    // The uncommitted changes may since have been committed to the handoff's branch, but not HEAD.
     let is_elsewhere = || declared_branch(handoff).is_some_and(|branch| history.is_behind(branch));
     if handoff.uncommitted_files.is_empty() || repo.missing_history.is_some() || is_elsewhere() {
         return Ok(Vec::new());

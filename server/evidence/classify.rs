@@ -20,14 +20,15 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
-/// With this many unknown names, and more unknown than known, the code is not in this repository.
+/// A handoff is taken to describe another repository if at least this many of its names, and more
+/// than half of them, cannot be found.
 const UNKNOWN_THRESHOLD: usize = 8;
 
 pub struct Classifier<'a> {
     repo: &'a Repo,
     cancel: &'a CancelToken,
     missing: Symbols<'a>,
-    /// The missing names that occur in a comment or a document, and so belong to external code.
+    /// Names that occur in a comment or a document but not in code, and so are taken as external.
     documented_names: FxHashSet<&'a str>,
     /// The files that could not be searched for a missing name, each with its error.
     pub unreadable_code: Vec<(RepoPath, String)>,
@@ -61,7 +62,7 @@ impl<'a> Classifier<'a> {
         let lacks_name = missing.iter().any(|symbol| symbol.is_name());
         let unreadable_code = if lacks_name { work_tree.unreadable_code() } else { Vec::new() };
         let mut documented_names = FxHashSet::default();
-        // Without history, a name in a comment could just as well belong to deleted code.
+        // If history is incomplete, a name found only in comments may be deleted, not external.
         if depth == SearchDepth::Full && repo.missing_history.is_none() {
             let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
             let claimed = mentions.filter(|it| is_claim(it) && missing.contains(&it.target));
@@ -92,7 +93,7 @@ impl<'a> Classifier<'a> {
         }
         let (known_count, unknown_count) = count_claimed_names(&presences);
         let is_external = unknown_count >= UNKNOWN_THRESHOLD && unknown_count > known_count;
-        // Every name in a plan may be a proposal.
+        // A companion file, such as a plan, may name code that is only proposed.
         let is_plan = entry.kind == HandoffKind::Companion;
 
         let (mut evidence, mut skip_reasons) = (HandoffEvidence::default(), Vec::new());
@@ -131,7 +132,7 @@ impl<'a> Classifier<'a> {
         if work_tree::exists_indirectly(entry, target, removal) {
             return Ok(Presence::Present { moved: None });
         }
-        // If some code is unreadable, only a commit that removed the name proves that it is gone.
+        // The name may be in an unreadable file, unless a commit is known to have removed it.
         let may_be_unreadable = !self.unreadable_code.is_empty()
             && target.is_name()
             && removal.is_none_or(|removal| removal.commit.is_none());
@@ -197,7 +198,7 @@ impl<'a> Classifier<'a> {
     }
 }
 
-/// Counts the distinct names that a handoff claims to exist: the known ones, and the unknown ones.
+/// Counts the distinct names that a handoff says exist, as (found in code or history, not found).
 fn count_claimed_names(presences: &[(&Mention, Presence)]) -> (usize, usize) {
     let (mut known, mut unknown) = (Symbols::default(), Symbols::default());
     for (mention, presence) in presences {

@@ -48,7 +48,7 @@ impl Evidence {
         evidence
     }
 
-    /// Adds the quoted code that has changed. This is a separate step because a hover skips it.
+    /// Adds the quoted code that has changed. This is separate because editor hovers skip it.
     pub fn with_snippets(
         mut self,
         workspace: &Workspace,

@@ -39,7 +39,7 @@ pub enum Presence {
     },
     /// The symbol was removed, and the mention does not claim otherwise.
     Gone(Removal),
-    /// The mention treats the symbol as existing, but it did not exist when that was written.
+    /// The mention treats the symbol as existing, but it did not exist at the time of writing.
     Never(Absence),
     Unknown,
 }
@@ -62,8 +62,8 @@ pub struct GoneSymbol {
 pub struct Absence {
     /// A removal from long before the handoff was written.
     pub old_removal: Option<Removal>,
-    /// The existing file that the handoff says contains the name. Is set only if the full
-    /// history is available.
+    /// The file that the handoff wrongly says contains the name. Set only if that file exists and
+    /// the full history is available.
     pub absent_from: Option<RepoPath>,
 }
 

@@ -31,7 +31,7 @@ pub struct Origin {
     pub declared_commit: Option<CommitId>,
     /// The date in the handoff's header.
     pub date: Option<Date>,
-    /// Every commit that the mention may describe, the most likely first.
+    /// The commits whose code the author may have been describing, the most likely first.
     pub candidates: Vec<CommitId>,
 }
 
@@ -58,7 +58,7 @@ impl Origin {
         {
             return Ok(true);
         }
-        // A removal on the handoff's own date could just as well have come first.
+        // A removal on the same day as the handoff may have come before the handoff.
         let head = history.commit(history.head)?;
         let day = removal.commit.as_ref().unwrap_or(&head).commit_date;
         let may_be_later = self.date.map_or(!self.has_same_commit(removal), |date| day > date);
@@ -89,11 +89,11 @@ impl HeaderCommits {
     }
 }
 
-/// What has to be unchanged in an older version for it to contain the same mention.
+/// What an older version of a handoff must contain to count as having the same mention.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TraceBy {
     Text,
-    /// The number of a `path:line` too, so that a citation with an updated number counts as new.
+    /// The text and the line number of a `path:line`, so that an updated number is a new mention.
     LineNumber,
 }
 
@@ -150,8 +150,8 @@ impl<'a> Versions<'a> {
         self.build_origin(self.files[0].last(), false)
     }
 
-    /// Returns the origin of each mention, under the index that the mention comes with. A line
-    /// that was edited or moved counts as the same line if it already contained the mention.
+    /// Returns the origin of each mention, keyed by the index that is passed with it. A mention
+    /// keeps its origin when its line is edited or moved.
     pub fn trace(
         &self,
         mentions: impl IntoIterator<Item = (usize, &'a Mention)>,
@@ -202,13 +202,13 @@ impl<'a> Versions<'a> {
         Ok(version.text.get_or_init(|| VersionText::new(content)))
     }
 
-    /// Builds the origin of a text that appeared in the version `first`. Committing a handoff only
-    /// adds candidates, so it does not change any finding.
+    /// Builds the origin of a text that first appeared in the version `first`. The header's commits
+    /// stay candidates once the handoff is committed, so that committing it changes no finding.
     fn build_origin(&self, first: Option<&Version>, is_appended: bool) -> Origin {
         let commit = first.map(|version| version.revision.commit.clone());
         let own = commit.as_ref().map_or(self.history.head, |commit| commit.id);
         let parent = commit.as_ref().and_then(|commit| commit.parents.first().copied());
-        // The header may be older than a line that was added later.
+        // The header's commit and date do not apply to a line that was added in a later version.
         let header = if is_appended { HeaderCommits::default() } else { self.header };
         let candidates =
             chain!([own], parent, header.cited, header.day_end, header.day_start).collect();

@@ -26,7 +26,7 @@ const MAX_NAMES_PER_ITEM: usize = 20;
 /// What the repository shows about an item that asks for something to be added.
 #[derive(Debug)]
 pub struct StepEvidence {
-    /// A copy, because the editor keeps evidence while the handoff is being edited.
+    /// A copy of the item, because the language server keeps evidence while the handoff is edited.
     pub item: Item,
     /// False for an item outside the next steps that says that something is not built yet.
     pub is_step: bool,
@@ -104,7 +104,7 @@ pub fn collect_since(
             }
         }
         for mention in absent {
-            // A plain word that only looks like a name is too weak a sign that it is missing.
+            // Report only parsed mentions as missing. Words from `add_plain_names` may not be code.
             if handoff.mentions.iter().any(|parsed| parsed.location == mention.location) {
                 signals.push(Signal::Missing(mention.target.clone()));
             }
@@ -118,7 +118,7 @@ pub fn collect_since(
 
 /// Returns false for an addition that may be older than the step, or that is only in a handoff.
 fn is_progress(handoff: Entry, mention: &Mention, addition: &Addition, is_step: bool) -> bool {
-    // Uncommitted code may already have existed, unless the author says that it did not.
+    // Uncommitted code may be older than the step, unless the step proposes it as new.
     let was_uncommitted =
         addition.commit.is_none() || handoff.uncommitted_files.contains(&addition.file);
     let may_be_older = was_uncommitted && is_step && mention.intent != MentionIntent::Proposed;
@@ -155,11 +155,11 @@ fn find_base_commit(
     Ok(commits.into_iter().max_by_key(|id| history.count_since(*id).ok()).unwrap_or(written_at))
 }
 
-/// Returns the counterpart of `mention` in `other`, if that has an open step with the same text.
+/// If `other` has an open step with the text of `item`, returns that step's copy of `mention`.
 fn find_original<'a>(other: &'a Handoff, item: &Item, mention: &Mention) -> Option<&'a Mention> {
     let is_same = |it: &&Mention| it.target == mention.target && it.role == mention.role;
     let mut candidates = other.mentions.iter().filter(is_same).peekable();
-    // Most handoffs lack the symbol, and then their steps need not be searched.
+    // Return early if `other` does not mention the symbol, to avoid searching its steps.
     candidates.peek()?;
     let step = other.open_steps().find(|step| step.text == item.text)?;
     candidates.find(|candidate| step.location.contains(&candidate.location))
@@ -208,7 +208,7 @@ fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> V
     mentions.into_iter().unique_by(|mention| mention.target.clone()).collect()
 }
 
-/// Adds the names that `item` spells without backticks, if only open items contain them.
+/// Adds the identifiers that `item` has without backticks, unless they occur outside open items.
 fn add_plain_names(mentions: &mut Vec<Mention>, handoff: &Handoff, item: &Item, all: &[OpenItem]) {
     let (document, source) = (handoff.document(&item.location), handoff.text(&item.location));
     let is_only_in_open_items = |name: &str| {

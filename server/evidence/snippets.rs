@@ -18,7 +18,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// Returns the snippets that present their code as current.
+/// Returns the snippets that the handoff presents as existing code, not as removed or proposed.
 fn claims(handoff: &Handoff) -> impl Iterator<Item = &Snippet> {
     let snippets = handoff.snippets.iter().filter(|snippet| !snippet.mention.reports_removal());
     snippets.filter(|snippet| snippet.mention.intent == MentionIntent::Existing)
@@ -82,8 +82,8 @@ fn may_quote_old_code(Snippet { mention, quote, block_start }: &Snippet) -> bool
 }
 
 impl Evidence {
-    /// Returns the changed snippets in the order of the text. Of overlapping snippets, and of the
-    /// plain lines in one code block, only the first is returned.
+    /// Returns the changed snippets in the order of the text. If several overlap, or are single
+    /// quoted lines from the same code block, only the first is returned.
     pub fn changed_snippets<'a>(
         &'a self,
         handoff: &'a Handoff,

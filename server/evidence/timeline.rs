@@ -22,11 +22,11 @@ use crate::{
 
 /// When a symbol was removed, relative to a mention of it.
 pub enum Timing {
-    /// After the mention was written.
+    /// The symbol was removed after the mention was written.
     Later,
-    /// In the author's own session, or before the mention was copied from an earlier text.
+    /// It was removed in the author's session, or before the mention was copied from older text.
     AlreadyGone,
-    /// Before any commit that the handoff may describe.
+    /// It was removed before any commit that the handoff may describe.
     LongBefore,
     /// The mention is about the removal itself, or about something else with the same name.
     Irrelevant,
@@ -51,9 +51,9 @@ pub struct Timeline<'a> {
 
 struct HandoffOrigins<'a> {
     handoff: Origin,
-    /// Keyed by index. Holds only the mentions that cite a line or whose symbol is missing.
+    /// Keyed by the mention's index. Holds only those that cite a line or whose symbol is missing.
     mentions: FxHashMap<usize, Origin>,
-    /// The candidate commits of all those mentions of each symbol.
+    /// For each symbol, the `Origin::candidates` of all its entries in `mentions`.
     candidates: FxHashMap<&'a SymbolRef, BTreeSet<CommitId>>,
 }
 
@@ -98,13 +98,13 @@ impl<'a> Timeline<'a> {
         let commits = origins.values().flat_map(|origins| {
             origins.candidates.values().flatten().chain(&origins.handoff.candidates)
         });
-        // This is `None` if a handoff is older than a scan of the recent commits can reach.
+        // The number of recent commits to scan, or `None` if a handoff is too old for the scan.
         let needed_depth = history.depth_to_reach(commits.copied().collect())?;
         let depth = match depth {
             SearchDepth::SinceWritten => needed_depth.unwrap_or(usize::MAX),
             SearchDepth::Full => usize::MAX,
         };
-        // For such an old handoff, it is faster to trace from its commits before scanning.
+        // If a handoff is too old for the scan, it is faster to run `trace_removals` first.
         let first_depth = if needed_depth.is_some() { depth } else { 0 };
         let mut timeline = Self { history, cancel, origins, removals: FxHashMap::default() };
         timeline.scan_recent_removals(repo, missing, first_depth)?;
@@ -178,7 +178,8 @@ impl<'a> Timeline<'a> {
         let commits =
             if is_proposed { vec![origin.base_commit()] } else { self.candidates(entry, index) };
         if origin.precedes(removal, self.history)? {
-            // Trust a clear claim, because a handoff is often committed before its code.
+            // If the mention clearly says that the symbol exists, believe it without checking the
+            // history, because a handoff is often committed before the code that it describes.
             let is_claim = mention.certainty == Certainty::Explicit
                 && mention.intent == MentionIntent::Existing
                 && !matches!(mention.role, Role::NextSteps | Role::Questions);

@@ -46,8 +46,8 @@ pub fn find_missing<'a>(
     Ok(missing)
 }
 
-/// Returns whether a missing symbol exists in another sense: as a path relative to the handoff's
-/// folder, or as the name of a module. A module does not count if the name was removed from it.
+/// Returns whether a missing symbol exists as a path relative to the handoff's folder, or as a
+/// module's name. A module does not count if it once contained a symbol of that name, now removed.
 pub fn exists_indirectly(entry: Entry, symbol: &SymbolRef, removal: Option<&Removal>) -> bool {
     let work_tree = &entry.workspace.repo.work_tree;
     match symbol {

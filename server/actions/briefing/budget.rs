@@ -13,7 +13,7 @@ pub fn fit(head: &str, parts: &[Part], request: &Request) -> Result<(String, Vec
         Request::Brief(options) => (options.budget, options.measure),
         _ => (None, None),
     };
-    // The default also counts the newline that is printed after the text.
+    // The default measure counts characters, including the newline printed after the text.
     let measure = measure.unwrap_or(|text| text.chars().count() + 1);
     let mut shortest = usize::MAX;
     for count in (0..=parts.len()).rev() {
@@ -30,6 +30,6 @@ pub fn fit(head: &str, parts: &[Part], request: &Request) -> Result<(String, Vec
         }
     }
     bail!(
-        "the budget is too small for the verdict; use a --budget of at least {shortest} characters"
+        "even the shortest briefing does not fit; use a --budget of at least {shortest} characters"
     )
 }

@@ -15,7 +15,7 @@ use crate::{
 
 const MAX_SECTION_LINES: usize = 40;
 
-/// The goal comes first, so a longer one could push the constraints out of a budget.
+/// The goal is quoted first, so a longer one could leave no `--budget` for the constraints.
 const MAX_GOAL_CHARS: usize = 2000;
 
 pub struct Excerpts<'a> {
@@ -99,7 +99,7 @@ pub fn first_action(handoff: &Handoff) -> Option<String> {
 
 /// Appends the following lines to `action`, if its sentence continues on them.
 fn join_wrapped_lines(handoff: &Handoff, action: Spanned<String>) -> String {
-    // In a code block, the line after a comment with a complete sentence is a command.
+    // Stop at the end of a sentence. If `action` is a comment in a code block, a command follows.
     if action.value.ends_with(['.', '!', '?']) {
         return action.value;
     }

@@ -13,7 +13,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// The kinds that tend to stay valid the longest come first.
+/// The kinds of item to look for, starting with those that tend to stay valid the longest.
 const KINDS: [(Role, &str); 4] = [
     (Role::Constraints, "Constraint"),
     (Role::Preferences, "Preference"),
@@ -50,7 +50,7 @@ pub fn find(handoff: &Handoff, earlier: &[Predecessor]) -> Vec<ForgottenItem> {
 }
 
 pub(super) fn render(handoff: Entry) -> Option<String> {
-    // A draft has not dropped anything yet, and the briefing quotes its parent instead.
+    // A draft has not dropped any items yet, so report the items that its parent dropped.
     let earlier = predecessors::find(handoff);
     let mut items = match earlier.split_first() {
         Some((parent, rest)) if handoff.is_draft() => find(parent.handoff(), rest),
@@ -115,7 +115,8 @@ fn is_restated(text: &str, role: Role, later: &[Passage]) -> bool {
     let lead = first_sentence.map(extract_keywords).filter(|words| words.len() > 2);
     chain([extract_keywords(text)], lead).any(|words| {
         let needed = words.len().div_ceil(2).max(words.len().min(2));
-        // A short rule's words occur in any sentence on its subject, even one that breaks the rule.
+        // Any sentence on a short rule's subject has the rule's words, even one that breaks it. So
+        // only a passage that sets, keeps or lifts a rule counts as restating a short rule.
         let is_short_rule =
             words.len() <= 4 && matches!(role, Role::Constraints | Role::Preferences);
         let mut relevant = later.iter().filter(|passage| passage.is_directive || !is_short_rule);

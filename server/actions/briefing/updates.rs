@@ -31,16 +31,16 @@ const MAX_LIST_ITEMS: usize = 25;
 
 pub struct Updates<'a> {
     pub handoff: Entry<'a>,
-    /// The handoff itself, or the fallback if the handoff has no next action.
+    /// The handoff whose steps are shown: `handoff`, or an earlier one if it has no next action.
     pub steps_source: Entry<'a>,
     pub activity: Option<ActivitySince>,
     /// All commits since `steps_source` was written, newest first.
     pub commits: Vec<Arc<Commit>>,
     /// A line for each statement that is no longer true.
     pub stale_lines: Vec<String>,
-    /// The removed names and paths in those statements.
+    /// The removed names and paths that `stale_lines` reports.
     removed_names: Vec<String>,
-    /// The mentioned beads that were closed after the handoff was written.
+    /// The beads issues that the handoff mentions and that were closed after it was written.
     pub closed_beads: Vec<Bead>,
     /// Whether reading the history failed, so that these updates may be incomplete.
     pub has_read_error: bool,
@@ -116,7 +116,7 @@ impl<'a> Updates<'a> {
         text
     }
 
-    /// Returns the day on which this version was committed, if that is over a day after its date.
+    /// Returns the day the handoff was committed, if that is over a day after its header's date.
     fn late_commit_date(&self) -> Option<jiff::civil::Date> {
         let (handoff, repo) = (self.handoff, &self.handoff.workspace.repo);
         let log = repo.file_log(handoff.path(), &handoff.main_document().text).ok()?;
@@ -199,7 +199,7 @@ impl<'a> Updates<'a> {
         bullet_list("These matches are guesses, based only on similar wording.\n\n", lines)
     }
 
-    /// Lists the commits to files that the handoff does not mention, which show unforeseen work.
+    /// Lists the commits not already shown as changing a mentioned file, to reveal unplanned work.
     pub fn render_other_commits(&self) -> Option<String> {
         let listed = self.activity.as_ref()?.commits.iter().map(|it| it.commit.id).collect_vec();
         let others = self.non_merge_commits().filter(|it| !listed.contains(&it.id)).collect_vec();
@@ -227,7 +227,7 @@ fn bullet_list(intro: &str, items: impl IntoIterator<Item = String>) -> Option<S
     (!items.is_empty()).then(|| format!("{intro}- {}", items.join("\n- ")))
 }
 
-/// Returns the beads that the author mentions and that were closed after `written_at`.
+/// Returns the beads issues that the author mentions and that were closed after `written_at`.
 fn find_closed_beads(ctx: &ActionContext, handoff: Entry, written_at: i64) -> Vec<Bead> {
     let mut text: String = handoff.documents.iter().map(|it| it.text.as_str()).collect();
     for computed in handoff.sections.iter().filter(|section| section.role == Role::Computed) {
@@ -243,7 +243,7 @@ fn describe_stale(handoffs: &[Entry], evidence: &Evidence) -> (Vec<String>, Vec<
     let (mut lines, mut removed_names) = (Vec::new(), Vec::new());
     for handoff in handoffs {
         for (mention, gone) in evidence.stale_mentions(handoff) {
-            // An account of the session may well mention what was removed during that session.
+            // A section that recounts the session may rightly name code that the session removed.
             let presence = evidence.presence(handoff, mention);
             if mention.role == Role::History
                 && matches!(presence, Presence::Stale { since_written: false, .. })

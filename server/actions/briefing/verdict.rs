@@ -12,7 +12,7 @@ use crate::{
     workspace::Entry,
 };
 
-/// A handoff is overtaken if every step that can be checked looks done, and there are this many.
+/// A handoff is `Overtaken` if it has at least this many checkable steps and all of them look done.
 const MIN_DONE_STEPS: usize = 3;
 
 /// After this many commits, a handoff has drifted even if nothing that it mentions has changed.
@@ -98,7 +98,7 @@ fn activity_reasons(handoff: Entry, activity: &ActivitySince) -> Vec<Reason> {
     reasons
 }
 
-/// A chain is overtaken if all the beads that it is named after were closed.
+/// Reports closed beads issues. A chain is `Overtaken` if each of its tags names a closed issue.
 fn describe_closed_beads(updates: &Updates) -> Option<Reason> {
     let closed = &updates.closed_beads;
     if let Some(chain) = &updates.handoff.chain
@@ -106,15 +106,18 @@ fn describe_closed_beads(updates: &Updates) -> Option<Reason> {
         && chain.tags.iter().all(|tag| closed.iter().any(|bead| bead.id == *tag))
     {
         let tags = join_list(&chain.tags, "and");
-        return Some((Grade::Overtaken, format!("Every bead of this chain was closed: {tags}")));
+        return Some((
+            Grade::Overtaken,
+            format!("This chain's beads issues are all closed: {tags}"),
+        ));
     }
-    let beads = pluralize(closed.len(), "bead");
+    let beads = pluralize(closed.len(), "beads issue");
     (!closed.is_empty()).then(|| {
-        (Grade::Drifted, format!("The handoff mentions {beads} closed after it was written"))
+        (Grade::Drifted, format!("The handoff mentions {beads} that someone has since closed"))
     })
 }
 
-/// Returns the remaining reasons, none of which can make a handoff overtaken.
+/// Returns the reasons that can make a handoff `Drifted`, but never `Overtaken`.
 fn drift_reasons(updates: &Updates) -> Vec<String> {
     let document = updates.handoff.main_document();
     let mut reasons = Vec::new();

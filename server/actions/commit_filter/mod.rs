@@ -77,8 +77,8 @@ impl<'a> CommitFilter<'a> {
         matches!(self.clutter.classify(entry), Some(Clutter::MaybeGenerated(_)))
     }
 
-    /// Returns the `wanted` changes that may be committed. `is_named` says whether the author
-    /// listed that exact file or folder, rather than a folder above it.
+    /// Returns the `wanted` changes that may be committed. `is_named` says whether the handoff's
+    /// author listed that exact path, rather than a folder that contains it.
     pub fn select_files(
         &self,
         wanted: &dyn Fn(&StatusEntry) -> bool,
@@ -149,7 +149,7 @@ impl<'a> CommitFilter<'a> {
             .then(|| Exclusion::new(ExclusionReason::PartlyStaged, &entry.path))
     }
 
-    /// Excludes the deletion of a moved file whose new path is left out, which would lose the file.
+    /// If a moved file's new path is left out, excludes its deletion too, to avoid losing it.
     fn check_moves(&self, entries: &[&StatusEntry], files: &CommitFiles) -> Vec<Exclusion<'_>> {
         let left_out = entries.iter().filter(|it| it.is_new() && !files.contains_key(&it.path));
         left_out
@@ -175,7 +175,7 @@ impl<'a> CommitFilter<'a> {
         exclusions
     }
 
-    /// Asks one question for each reason, adds a note on the files that stay out, and returns them.
+    /// Asks one question per exclusion reason. Returns the files that stay out, and notes them.
     fn confirm_exclusions<'p>(
         &self,
         exclusions: impl IntoIterator<Item = Exclusion<'p>>,

@@ -28,7 +28,7 @@ pub enum ExclusionReason {
     Unreadable,
     #[strum(to_string = "changes inside another repository")]
     OtherRepository,
-    #[strum(to_string = "the deletion of files whose new paths are left out")]
+    #[strum(to_string = "the deletion of moved files whose new copies are not being committed")]
     PartialMove,
 }
 

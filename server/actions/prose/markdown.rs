@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-/// Returns a prompt for the end of a section that also holds computed text.
+/// Returns an HTML comment that asks the author `question`, to follow a section's generated text.
 pub fn closing_prompt(question: &str) -> String {
     format!("{} {question} -->", sections::CLOSING_PROMPT)
 }
@@ -75,8 +75,8 @@ pub fn sanitize_body(text: &str) -> String {
 
 const PROBE_HEADING: &str = "\n\n# end";
 
-/// Parses `text` followed by a heading, which an unclosed block would swallow. A leading newline
-/// keeps `---` from being read as front matter, and shifts every span by one.
+/// Parses `text` with a heading appended. If that heading is not found, `text` has an unclosed
+/// block. A newline is prepended so that `---` is not front matter, which shifts every span by one.
 fn probe_outline(text: &str) -> Outline {
     Outline::parse(&format!("\n{text}{PROBE_HEADING}"))
 }
