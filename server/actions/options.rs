@@ -150,7 +150,7 @@ pub struct CloseOptions {
     #[serde(flatten)]
     pub target: TargetOptions,
     /// Leave the changes uncommitted
-    #[arg(long)]
+    #[arg(long, help_heading = None)]
     pub no_commit: bool,
     /// Set when `close` runs a second time, to record the result of its commit.
     #[arg(skip)]

@@ -10,7 +10,7 @@ use super::file_rows::{FileRow, summarize};
 use crate::{
     evidence,
     git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
-    repo::{Clutter, ClutterClassifier, MoveDetector},
+    repo::{MoveDetector, UnwantedFile, UnwantedFileClassifier},
     text::{
         markup,
         path::RepoPath,
@@ -77,14 +77,15 @@ impl Session {
 
     fn add_status(&mut self, workspace: &Workspace, status: &[StatusEntry]) {
         let repo = &workspace.repo;
-        let classifier = ClutterClassifier::new(repo, status, &MoveDetector::new(repo, status));
+        let classifier =
+            UnwantedFileClassifier::new(repo, status, &MoveDetector::new(repo, status));
         let mut shown = Vec::new();
         for entry in status.iter().filter(|entry| is_work(workspace, &entry.path)) {
-            let clutter = classifier.classify(entry);
-            if clutter.is_none() {
+            let unwanted = classifier.classify(entry);
+            if unwanted.is_none() {
                 self.uncommitted.entry(entry.path.clone()).or_insert(entry.change_kind());
             }
-            let path = match clutter.as_ref().and_then(Clutter::folder) {
+            let path = match unwanted.as_ref().and_then(UnwantedFile::folder) {
                 Some(folder) => RepoPath::new(&format!("{folder}/")),
                 None => entry.path.clone(),
             };

@@ -12,7 +12,7 @@ use crate::{
     git::{Commit, CommitId},
     model::Role,
     parse::none,
-    repo::{BranchHints, BranchStatus, CancelToken, Clutter, History, TouchingCommit},
+    repo::{BranchHints, BranchStatus, CancelToken, History, TouchingCommit, UnwantedFile},
     text::{path::RepoPath, regex},
     workspace::Entry,
 };
@@ -159,9 +159,9 @@ fn find_lost_files(
         let is_kept = is_committed || status.iter().any(|entry| matches(&entry.path));
         let is_handoff = workspace.has_handoff_named(path.file_name())
             || workspace.all_entries().any(|other| other.path().is_under(path));
-        let is_clutter = Clutter::from_path(path).is_some()
+        let is_unwanted = UnwantedFile::from_path(path).is_some()
             || regex!(r"(?i)\.(?:jpe?g|png|gif|pdf|zip)$").is_match(path.as_str());
-        if !is_kept && !is_handoff && !is_clutter && !repo.work_tree.is_hidden_from_git(path) {
+        if !is_kept && !is_handoff && !is_unwanted && !repo.work_tree.is_hidden_from_git(path) {
             lost.push(path.clone());
         }
     }

@@ -91,7 +91,7 @@ impl HeaderCommits {
 
 /// What an older version of a handoff must contain to count as having the same mention.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TraceBy {
+pub enum MatchBy {
     Text,
     /// The text and the line number of a `path:line`, so that an updated number is a new mention.
     LineNumber,
@@ -155,7 +155,7 @@ impl<'a> Versions<'a> {
     pub fn trace(
         &self,
         mentions: impl IntoIterator<Item = (usize, &'a Mention)>,
-        by: TraceBy,
+        by: MatchBy,
     ) -> Result<FxHashMap<usize, Origin>> {
         let mentions = Vec::from_iter(mentions);
         let mut origins = FxHashMap::default();
@@ -174,7 +174,7 @@ impl<'a> Versions<'a> {
                 let mut age = 0;
                 for version in versions {
                     let older = self.load_text(version)?;
-                    if by == TraceBy::LineNumber && is_renumbered(document, mention, newer, older) {
+                    if by == MatchBy::LineNumber && is_renumbered(document, mention, newer, older) {
                         break;
                     }
                     if !older.lines.contains(line) {
@@ -218,10 +218,10 @@ impl<'a> Versions<'a> {
 }
 
 /// Returns the text that an older version must contain for it to have the same mention.
-fn traced_text<'d>(document: &'d Document, mention: &Mention, by: TraceBy) -> &'d str {
+fn traced_text<'d>(document: &'d Document, mention: &Mention, by: MatchBy) -> &'d str {
     let span = &mention.location.span;
     match (&mention.line, by) {
-        (Some(number), TraceBy::LineNumber) => &document.text[span.start..number.location.span.end],
+        (Some(number), MatchBy::LineNumber) => &document.text[span.start..number.location.span.end],
         _ => document.slice(span),
     }
 }

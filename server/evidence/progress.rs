@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::{Itertools, chain};
 
 use super::{
-    origin::{Origin, TraceBy, Versions},
+    origin::{MatchBy, Origin, Versions},
     work_tree::find_unlisted,
 };
 use crate::{
@@ -135,7 +135,7 @@ fn find_base_commit(
 ) -> Result<CommitId> {
     let origin_in = |source: &Handoff, mention: &Mention| {
         let versions = Versions::load(source, &handoff.workspace.repo, history)?;
-        anyhow::Ok(versions.trace([(0, mention)], TraceBy::Text)?.remove(&0))
+        anyhow::Ok(versions.trace([(0, mention)], MatchBy::Text)?.remove(&0))
     };
     let own = origin_in(&handoff, mention)?;
     let mut commits = own.iter().map(Origin::base_commit).collect_vec();
@@ -177,7 +177,7 @@ fn find_open_items(handoff: &Handoff) -> Vec<OpenItem<'_>> {
     let notes = [Role::State, Role::Blockers, Role::Context]
         .into_iter()
         .flat_map(|role| handoff.items_with_role(role))
-        .filter(|item| !item.is_done() && is_unbuilt_note(&item.text))
+        .filter(|item| !item.is_done() && says_not_built(&item.text))
         .map(|item| OpenItem { item, is_step: false });
     chain(steps, notes)
         .unique_by(|open| (&open.item.location.path, open.item.location.span.start))
@@ -196,7 +196,7 @@ fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> V
     }
     let preposition =
         regex!(r"(?i-u)\b(?:for|of|to|in|from|on|once|after|using|around)(?: the)? [`*]*$");
-    let asks_to_add = !open.is_step || has_creation_verb(text) || is_unbuilt_note(text);
+    let asks_to_add = !open.is_step || has_creation_verb(text) || says_not_built(text);
     mentions.retain(|mention| {
         let before = &document.text[location.span.start..mention.location.span.start];
         // "Write tests for `parse`" does not ask for `parse`.
@@ -244,7 +244,7 @@ fn count_word(text: &str, word: &str) -> usize {
     text.match_indices(word).filter(|&(at, _)| is_whole_word(text, at..at + word.len())).count()
 }
 
-fn is_unbuilt_note(text: &str) -> bool {
+fn says_not_built(text: &str) -> bool {
     regex!(
         r"(?xi-u)(?:\bnot|n't|\bnever)\ (?:yet\ )?(?:been\ )?
           (?:built|implemented|written|created|started|added|exists?)\b

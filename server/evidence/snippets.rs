@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Evidence, find_nearest,
-    origin::{TraceBy, Versions},
+    origin::{MatchBy, Versions},
 };
 use crate::{
     code::Quote,
@@ -41,7 +41,7 @@ pub fn add_changes(
         snippets.retain(|it| !stale.iter().any(|name| it.mention.location.contains(name)));
         let mentions = snippets.iter().map(|snippet| &snippet.mention).enumerate();
         let versions = Versions::load(handoff, repo, history)?;
-        for (index, origin) in versions.trace(mentions, TraceBy::Text)? {
+        for (index, origin) in versions.trace(mentions, MatchBy::Text)? {
             let (snippet, start) = (snippets[index], queries.len());
             let text = handoff.text(&snippet.mention.location);
             let bases = chain([origin.base_commit()], origin.declared_commit).dedup();

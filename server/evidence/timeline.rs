@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    origin::{Origin, TraceBy, Versions},
+    origin::{MatchBy, Origin, Versions},
     work_tree::Symbols,
 };
 use crate::{
@@ -63,8 +63,8 @@ impl<'a> HandoffOrigins<'a> {
         let (absent, mut cited): (Vec<_>, Vec<_>) =
             all.iter().enumerate().partition(|(_, mention)| missing.contains(&mention.target));
         cited.retain(|(_, mention)| mention.line.is_some());
-        let mut mentions = versions.trace(cited, TraceBy::LineNumber)?;
-        mentions.extend(versions.trace(absent, TraceBy::Text)?);
+        let mut mentions = versions.trace(cited, MatchBy::LineNumber)?;
+        mentions.extend(versions.trace(absent, MatchBy::Text)?);
         let mut candidates: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
         for (index, origin) in &mentions {
             candidates.entry(&all[*index].target).or_default().extend(&origin.candidates);

@@ -2,7 +2,7 @@
 
 use crate::{
     app,
-    model::{Crumb, Location},
+    model::{BreadcrumbPart, Location},
     parse::links::{decode_path, find_markdown_names},
     workspace::{Destination, Entry},
 };
@@ -46,9 +46,10 @@ fn declared_links(entry: Entry<'_>) -> Vec<Link<'_>> {
     if let Some((parent, destination)) = handoff.parent.as_ref().zip(entry.parent_destination()) {
         links.push(Link { location: parent.location.clone(), destination, is_explicit: true });
     }
-    for crumb in handoff.breadcrumb.iter().flat_map(|it| &it.crumbs).filter_map(Crumb::file) {
-        let destination = entry.follow_breadcrumb(&crumb.value);
-        links.push(Link { location: crumb.location.clone(), destination, is_explicit: true });
+    for part in handoff.breadcrumb.iter().flat_map(|it| &it.parts).filter_map(BreadcrumbPart::file)
+    {
+        let destination = entry.follow_breadcrumb(&part.value);
+        links.push(Link { location: part.location.clone(), destination, is_explicit: true });
     }
     for row in &handoff.entries {
         let target = row.path.as_ref().and_then(|path| entry.workspace.entry_for(path));

@@ -213,7 +213,7 @@ impl Handoff {
     }
 
     /// Returns whether the two handoffs are the Markdown and JSON records of one session.
-    pub fn is_twin_of(&self, other: &Self) -> bool {
+    pub fn is_same_session_as(&self, other: &Self) -> bool {
         self.live_folder.is_some()
             && (&self.live_folder, self.date) == (&other.live_folder, other.date)
             && self.json().is_some() != other.json().is_some()

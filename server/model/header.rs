@@ -78,18 +78,18 @@ pub struct Breadcrumb {
     /// The location of the list of ancestors, without any remark after it.
     pub location: Location,
     /// The ancestors, oldest first, without the closing word "this". Empty for "none".
-    pub crumbs: Vec<Crumb>,
+    pub parts: Vec<BreadcrumbPart>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Crumb {
+pub enum BreadcrumbPart {
     /// A file name, which may be shortened with `…`.
     File(Spanned<String>),
     /// An ellipsis, or words that name no file.
     Gap,
 }
 
-impl Crumb {
+impl BreadcrumbPart {
     pub fn file(&self) -> Option<&Spanned<String>> {
         match self {
             Self::File(file) => Some(file),

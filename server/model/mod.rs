@@ -16,7 +16,7 @@ pub use anchor::Anchor;
 pub use document::{Document, Location, Spanned};
 pub use finding::{Finding, Fix, Level, Safety};
 pub use handoff::{DeclaredStatus, Handoff, HandoffKind, Section, SectionContent, Suppression};
-pub use header::{Breadcrumb, ChainLink, Crumb, Field, FieldError, ParentLink};
+pub use header::{Breadcrumb, BreadcrumbPart, ChainLink, Field, FieldError, ParentLink};
 pub use index::IndexEntry;
 pub use item::{Item, ListEntry, Marks, Strikethrough};
 pub use mention::{Certainty, Mention, MentionIntent, Snippet};

@@ -11,7 +11,7 @@ use anyhow::Result;
 use dashmap::DashMap;
 use rustc_hash::FxHashSet;
 
-use super::results::{Occurrence, QuoteChange, Removal, Revision, SweepResult};
+use super::results::{Occurrence, QuoteChange, Removal, Revision, ScanResult};
 use crate::{
     code::{Quote, SymbolRef, name_matcher::MatchScope, vocabulary::Vocabulary},
     git::{Change, Commit, CommitId},
@@ -45,7 +45,7 @@ impl ObjectCache {
 pub struct HeadCache {
     pub commits_since: DashMap<CommitId, Arc<FxHashSet<CommitId>>>,
     pub file_logs: DashMap<RepoPath, Arc<[Revision]>>,
-    pub sweeps: DashMap<SymbolRef, SweepResult>,
+    pub scans: DashMap<SymbolRef, ScanResult>,
     pub traced_removals: DashMap<(CommitId, SymbolRef), Option<Removal>>,
     pub existed_at: DashMap<(CommitId, SymbolRef), bool>,
 }

@@ -5,7 +5,6 @@ mod branches;
 mod cache;
 mod cancel;
 mod changes;
-mod clutter;
 mod file_log;
 mod history;
 mod listing;
@@ -20,6 +19,7 @@ mod search;
 mod snapshot;
 mod status;
 mod trunk;
+mod unwanted;
 mod work_tree;
 
 use std::{
@@ -32,7 +32,6 @@ use anyhow::{Context, Result};
 pub use branches::{BranchHints, BranchStatus};
 pub use cache::get_or_compute;
 pub use cancel::CancelToken;
-pub use clutter::{Clutter, ClutterClassifier};
 pub use history::History;
 pub use listing::{FileEntry, FileStamp, Listing};
 pub use moves::MoveDetector;
@@ -40,6 +39,7 @@ pub use pending::PendingText;
 pub use quotes::QuoteQuery;
 pub use renames::{Rename, find_moved_line, line_similarity};
 pub use results::{Occurrence, QuoteChange, Removal, Revision};
+pub use unwanted::{UnwantedFile, UnwantedFileClassifier};
 pub use work_tree::WorkTree;
 
 use self::{listing::IgnoredFilter, trunk::Trunk};

@@ -1,7 +1,7 @@
 //! Finds the change that removed a name or a path.
 //!
 //! A removed target can only be in the old version of a changed file, so nothing else is read. A
-//! *sweep* reads every change of the recent commits. For older commits, a *trace* follows only the
+//! *scan* reads every change of the recent commits. For older commits, a *trace* follows only the
 //! files that contained the target.
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     CancelToken, History, Repo,
     cache::get_or_compute,
-    results::{Removal, SweepResult},
+    results::{Removal, ScanResult},
     search::{Search, Side, trace_removal},
 };
 use crate::{
@@ -22,16 +22,16 @@ use crate::{
     git::{Change, Commit, CommitId, ContentSource},
 };
 
-/// A sweep (a search of the recent commits) stops after this many commits or `SWEEP_BYTES` bytes.
+/// A scan (a search of the recent commits) stops after this many commits or `SCAN_BYTES` bytes.
 /// There is no time limit, so every machine gets the same result.
-const SWEEP_COMMITS: usize = 512;
-const SWEEP_BYTES: usize = 64 << 20;
+const SCAN_COMMITS: usize = 512;
+const SCAN_BYTES: usize = 64 << 20;
 /// The number of commits that are read in parallel during a search for removals.
-const SWEEP_BATCH: usize = 32;
+const SCAN_BATCH: usize = 32;
 
 impl Repo {
     /// Returns the latest removal of each `missing` target, if the removal is uncommitted or at
-    /// most `depth` commits back. `SWEEP_COMMITS` and `SWEEP_BYTES` also limit the search.
+    /// most `depth` commits back. `SCAN_COMMITS` and `SCAN_BYTES` also limit the search.
     pub fn recent_removals(
         &self,
         missing: &[&SymbolRef],
@@ -57,19 +57,19 @@ impl Repo {
             }
         }
         let uncommitted = |target: &SymbolRef| cache.get(target)?.clone();
-        let committed = |target: &SymbolRef| history.cache.sweeps.get(target)?.removal.clone();
+        let committed = |target: &SymbolRef| history.cache.scans.get(target)?.removal.clone();
         let remaining = targets().filter(|target| uncommitted(target).is_none()).collect();
-        history.sweep(remaining, depth.min(SWEEP_COMMITS), cancel)?;
+        history.search_recent(remaining, depth.min(SCAN_COMMITS), cancel)?;
         let removal = |target| uncommitted(target).or_else(|| committed(target));
         Ok(targets().filter_map(|target| Some((target.clone(), removal(target)?))).collect())
     }
 }
 
 impl History {
-    /// Returns how many commits a sweep (a search back from HEAD) must read to cover all of
+    /// Returns how many commits a scan (a search back from HEAD) must read to cover all of
     /// `commits`, or `None` if it would stop before that.
     pub fn depth_to_reach(&self, mut commits: FxHashSet<CommitId>) -> Result<Option<usize>> {
-        for (depth, commit) in self.walk().take(SWEEP_COMMITS).enumerate() {
+        for (depth, commit) in self.walk().take(SCAN_COMMITS).enumerate() {
             commits.remove(&commit?.id);
             if commits.is_empty() {
                 return Ok(Some(depth + 1));
@@ -78,31 +78,31 @@ impl History {
         Ok(None)
     }
 
-    /// Sweeps (searches) the last `depth` commits for removals of `targets`. Caches the results.
-    fn sweep(
+    /// Searches the last `depth` commits for removals of `targets`. Caches the results.
+    fn search_recent(
         &self,
         mut targets: Vec<&SymbolRef>,
         depth: usize,
         cancel: &CancelToken,
     ) -> Result<()> {
-        let sweeps = &self.cache.sweeps;
+        let scans = &self.cache.scans;
         targets.retain(|target| {
-            sweeps.get(*target).is_none_or(|sweep| sweep.removal.is_none() && sweep.depth < depth)
+            scans.get(*target).is_none_or(|scan| scan.removal.is_none() && scan.depth < depth)
         });
         if targets.is_empty() {
             return Ok(());
         }
-        let _span = tracing::debug_span!("sweep", targets = targets.len(), depth).entered();
+        let _span = tracing::debug_span!("scan", targets = targets.len(), depth).entered();
         let record = |target: &SymbolRef, removal, absent_for| {
-            sweeps.insert(target.clone(), SweepResult { removal, absent_for, depth });
+            scans.insert(target.clone(), ScanResult { removal, absent_for, depth });
         };
         let search = Search::new(self, &targets, Strict, cancel);
         let (mut walk, mut commits_read) = (self.walk().take(depth), 0);
         while !targets.is_empty() {
             cancel.check()?;
-            let batch: Vec<_> = walk.by_ref().take(SWEEP_BATCH).try_collect()?;
-            // `SWEEP_BYTES` only stops the search for names. Paths are found without reading blobs.
-            let is_over_limit = search.bytes_read.load(Relaxed) > SWEEP_BYTES;
+            let batch: Vec<_> = walk.by_ref().take(SCAN_BATCH).try_collect()?;
+            // `SCAN_BYTES` only stops the search for names. Paths are found without reading blobs.
+            let is_over_limit = search.bytes_read.load(Relaxed) > SCAN_BYTES;
             let is_done = |it: &mut &SymbolRef| batch.is_empty() || is_over_limit && it.is_name();
             for target in targets.extract_if(.., is_done) {
                 record(target, None, commits_read);
@@ -144,7 +144,7 @@ impl History {
         let mut by_base: FxHashMap<CommitId, Vec<&SymbolRef>> = FxHashMap::default();
         for &(base, target) in queries {
             let is_cached = cache.contains_key(&(base, target.clone()));
-            if !is_cached && !self.sweep_rules_out(base, target)? {
+            if !is_cached && !self.is_known_not_removed(base, target)? {
                 by_base.entry(base).or_default().push(target);
             }
         }
@@ -199,8 +199,8 @@ impl History {
 
     /// Returns whether an earlier search back from HEAD reached `base` without finding `target`,
     /// and without passing a merge, which could have hidden a removal.
-    fn sweep_rules_out(&self, base: CommitId, target: &SymbolRef) -> Result<bool> {
-        let absent_for = self.cache.sweeps.get(target).map_or(0, |sweep| sweep.absent_for);
+    fn is_known_not_removed(&self, base: CommitId, target: &SymbolRef) -> Result<bool> {
+        let absent_for = self.cache.scans.get(target).map_or(0, |scan| scan.absent_for);
         let mut commit = self.commit(self.head)?;
         for _ in 0..absent_for {
             match commit.parents[..] {

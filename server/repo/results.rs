@@ -17,9 +17,9 @@ pub struct Removal {
     pub files: Vec<RepoPath>,
 }
 
-/// What a sweep (a search of the recent commits) found out about one name or path.
+/// What a scan (a search of the recent commits) found out about one name or path.
 #[derive(Clone, Debug)]
-pub struct SweepResult {
+pub struct ScanResult {
     pub removal: Option<Removal>,
     /// How many commits, counted back from HEAD, are known not to contain the name or path.
     pub absent_for: usize,

@@ -55,10 +55,9 @@ pub fn describe_progress(step: &StepEvidence) -> String {
 /// Says how many commits have changed the files that the handoff names, if any have.
 pub fn describe_commits(activity: &ActivitySince) -> Option<String> {
     let count = activity.commits.len();
-    let at_least = if count == MAX_COMMITS { "At least " } else { "" };
-    let commits = pluralize(count, "later commit");
-    (count > 0)
-        .then(|| format!("{at_least}{commits} made changes to files that the handoff mentions"))
+    let at_least = if count == MAX_COMMITS { "at least " } else { "" };
+    let commits = pluralize(count, "commit");
+    (count > 0).then(|| format!("The mentioned files were changed by {at_least}{commits}"))
 }
 
 pub const NOT_UTF8_MESSAGE: &str =

@@ -126,7 +126,7 @@ mod tests {
         repo.commit("Change a word");
         assert_eq!(
             repo.single_finding("outdated-handoff").problem,
-            "3 later commits made changes to files that the handoff mentions"
+            "The mentioned files were changed by 3 commits"
         );
         repo.write(
             "HANDOFF.md",

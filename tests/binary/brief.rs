@@ -53,8 +53,8 @@ fn a_briefing_reports_later_changes_and_writes_nothing() {
         &[
             "Verdict: drifted\n- 1 of the 3 open steps looks done; \
              2 steps could not be checked against the code.\n\
-             - The code no longer matches 2 statements in the handoff.\n\
-             - 2 later commits changed files that the handoff mentions.",
+             - 2 statements are no longer true.\n\
+             - The mentioned files were changed by 2 commits.",
             "## Goal\n\nMake reads fast.\n\n## Next action\n\nwrite `evict_oldest`.\n\nSome or all",
             "`evict_oldest` is in `src/store.rs` as of commit",
             "It was renamed to `read_tokens`.",

@@ -155,6 +155,8 @@ fn commands_with_bad_arguments() {
         ("advance", json!([{"tag": "cache", "dryRun": true}])),
         ("advance", json!([{"unsaved": ["docs/handoffs/a.md"]}])),
         ("close", json!([{"dryRun": true}])),
+        ("close", json!([{"format": "stream"}])),
+        ("list", json!([{"unheardOf": 1}])),
         ("brief", json!([{"budget": "many"}])),
         ("brief", json!([{"format": "unheard-of"}])),
         ("brief", json!([{"step": 1}])),

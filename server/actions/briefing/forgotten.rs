@@ -6,6 +6,7 @@ use super::keywords::{Keywords, extract_keywords};
 use crate::{
     actions::predecessors::{self, Predecessor},
     model::{Handoff, Item, Role},
+    parse::none,
     text::{
         phrase::{overflow_label, truncate},
         regex,
@@ -82,8 +83,9 @@ fn is_open(handoff: &Handoff, item: &Item, role: Role) -> bool {
 }
 
 fn is_answered(question: &str) -> bool {
-    regex!(r"(?i)^\W*(?:none|resolved|answered|closed)\b|[—(:*-] ?(?:resolved|answered)\b")
+    regex!(r"(?i)^\W*(?:resolved|answered|closed)\b|[—(:*-] ?(?:resolved|answered)\b")
         .is_match(question)
+        || none::starts_with_none(question)
 }
 
 /// An item or a heading of a later handoff.

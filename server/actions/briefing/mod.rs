@@ -24,7 +24,8 @@ pub fn brief(
     handoff: Entry,
     earlier: Option<Entry>,
 ) -> PlanResult {
-    let fallback = earlier.filter(|earlier| handoff.is_draft() || handoff.is_twin_of(earlier));
+    let fallback =
+        earlier.filter(|earlier| handoff.is_draft() || handoff.is_same_session_as(earlier));
     let excerpts = Excerpts { handoff, fallback };
     let updates = Updates::collect(ctx, handoff, fallback);
     let verdict = Verdict::from_updates(&updates);

@@ -62,11 +62,11 @@ impl<'a> Updates<'a> {
         if let (Some(activity), Some(history)) = (&mut activity, &workspace.repo.history) {
             commits = history.recent_commits(Some(activity.base), usize::MAX).unwrap_or_default();
             // A second file about the same session may list other uncommitted files.
-            if let Some(twin) = fallback
-                && twin.is_twin_of(&steps_source)
-                && let Ok(Some(twin_activity)) = ActivitySince::compute(twin, cancel)
+            if let Some(companion) = fallback
+                && companion.is_same_session_as(&steps_source)
+                && let Ok(Some(companion_activity)) = ActivitySince::compute(companion, cancel)
             {
-                activity.lost_files.extend(twin_activity.lost_files);
+                activity.lost_files.extend(companion_activity.lost_files);
             }
         }
         let written_at = activity.as_ref().map_or(i64::MAX, |activity| activity.written_at);
@@ -97,11 +97,10 @@ impl<'a> Updates<'a> {
             text += &format!(" · seq {seq} of {}", chain.tag());
         }
         if self.activity.is_some() && self.steps_source == handoff {
-            let since = match self.late_commit_date() {
-                Some(day) => format!("this version was committed on {day}"),
-                None => "the handoff was written".to_owned(),
-            };
-            text += &format!(" · {} since {since}", pluralize(self.commits.len(), "commit"));
+            text += &format!(" · {} since", pluralize(self.commits.len(), "commit"));
+            if let Some(day) = self.late_commit_date() {
+                text += &format!(" this version was committed on {day}");
+            }
         }
         if handoff.is_draft() {
             let titles = handoff.unwritten_sections().map(|(spec, _)| &spec.title);

@@ -46,9 +46,7 @@ impl Verdict {
         } else if updates.has_read_error {
             Some("Part of the repository could not be read, so some changes may have been missed")
         } else if reasons.is_empty() {
-            Some(
-                "Nothing that the handoff mentions was removed, and no commit changed a file it mentions",
-            )
+            Some("Nothing that the handoff mentions was removed, or changed by a later commit")
         } else {
             None
         };
@@ -123,7 +121,8 @@ fn drift_reasons(updates: &Updates) -> Vec<String> {
     let mut reasons = Vec::new();
     if !updates.stale_lines.is_empty() {
         let statements = pluralize(updates.stale_lines.len(), "statement");
-        reasons.push(format!("The code no longer matches {statements} in the handoff"));
+        let verb = if updates.stale_lines.len() == 1 { "is" } else { "are" };
+        reasons.push(format!("{statements} {verb} no longer true"));
     }
     reasons.extend(updates.activity.as_ref().and_then(drift::describe_commits));
     if document.text.trim().is_empty() {

@@ -15,7 +15,7 @@ use self::reason::{ExclusionReason, INCLUDE_ANSWER};
 use super::{ActionContext, PlanError};
 use crate::{
     git::{CommitFiles, CommitSource, StatusEntry},
-    repo::{Clutter, ClutterClassifier, MissingHistory, MoveDetector, Repo},
+    repo::{MissingHistory, MoveDetector, Repo, UnwantedFile, UnwantedFileClassifier},
     text::{path::RepoPath, phrase::join_truncated},
 };
 
@@ -45,7 +45,7 @@ pub enum AskPolicy {
 pub struct CommitFilter<'a> {
     ctx: &'a ActionContext<'a>,
     status: &'a [StatusEntry],
-    clutter: ClutterClassifier<'a>,
+    unwanted: UnwantedFileClassifier<'a>,
     moves: MoveDetector<'a>,
 }
 
@@ -68,13 +68,13 @@ impl<'a> Exclusion<'a> {
 impl<'a> CommitFilter<'a> {
     pub fn new(ctx: &'a ActionContext<'a>, status: &'a [StatusEntry]) -> Self {
         let moves = MoveDetector::new(&ctx.workspace.repo, status);
-        let clutter = ClutterClassifier::new(&ctx.workspace.repo, status, &moves);
-        Self { ctx, status, clutter, moves }
+        let unwanted = UnwantedFileClassifier::new(&ctx.workspace.repo, status, &moves);
+        Self { ctx, status, unwanted, moves }
     }
 
     /// Returns whether the file may be either source or build output, which only the user can tell.
     pub fn is_maybe_generated(&self, entry: &StatusEntry) -> bool {
-        matches!(self.clutter.classify(entry), Some(Clutter::MaybeGenerated(_)))
+        matches!(self.unwanted.classify(entry), Some(UnwantedFile::MaybeGenerated(_)))
     }
 
     /// Returns the `wanted` changes that may be committed. `is_named` says whether the handoff's
@@ -119,24 +119,25 @@ impl<'a> CommitFilter<'a> {
         is_named: &dyn Fn(&RepoPath) -> bool,
     ) -> Option<Exclusion<'a>> {
         let (workspace, path) = (self.ctx.workspace, &entry.path);
-        let clutter = self.clutter.classify(entry).filter(|_| workspace.entry_for(path).is_none());
+        let unwanted =
+            self.unwanted.classify(entry).filter(|_| workspace.entry_for(path).is_none());
         let is_nested = workspace.repo.work_tree.listing.nested_repos.contains(path);
         let is_other_repository =
             (entry.is_dirty_submodule && entry.index == ' ') || (entry.is_untracked() && is_nested);
-        let reason = match &clutter {
+        let reason = match &unwanted {
             _ if is_other_repository => ExclusionReason::OtherRepository,
-            Some(Clutter::Private) => ExclusionReason::Private,
-            Some(Clutter::Scratch) => ExclusionReason::Scratch,
-            Some(Clutter::Generated(_) | Clutter::MaybeGenerated(_)) => {
+            Some(UnwantedFile::Private) => ExclusionReason::Private,
+            Some(UnwantedFile::Scratch) => ExclusionReason::Scratch,
+            Some(UnwantedFile::Generated(_) | UnwantedFile::MaybeGenerated(_)) => {
                 ExclusionReason::BuildOutput
             }
             None => return None,
         };
         // A file that the author listed is shown by its own name instead of its folder's.
-        let folder = clutter.as_ref().and_then(Clutter::folder).filter(|_| !is_named(path));
+        let folder = unwanted.as_ref().and_then(UnwantedFile::folder).filter(|_| !is_named(path));
         let label = folder.map_or_else(|| path.to_string(), |folder| format!("{folder}/"));
         let is_listed = is_named(path) || folder.is_some_and(is_named);
-        let should_ask = is_listed || matches!(clutter, Some(Clutter::MaybeGenerated(_)));
+        let should_ask = is_listed || matches!(unwanted, Some(UnwantedFile::MaybeGenerated(_)));
         Some(Exclusion { reason, path, label, should_ask })
     }
 
@@ -153,7 +154,7 @@ impl<'a> CommitFilter<'a> {
     fn check_moves(&self, entries: &[&StatusEntry], files: &CommitFiles) -> Vec<Exclusion<'_>> {
         let left_out = entries.iter().filter(|it| it.is_new() && !files.contains_key(&it.path));
         left_out
-            .filter(|entry| self.clutter.classify(entry).is_none_or(|it| it.folder().is_none()))
+            .filter(|entry| self.unwanted.classify(entry).is_none_or(|it| it.folder().is_none()))
             .filter_map(|entry| self.moves.find_origin(&entry.path))
             .filter(|origin| files.contains_key(*origin))
             .map(|origin| Exclusion::new(ExclusionReason::PartialMove, origin))

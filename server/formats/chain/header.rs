@@ -1,7 +1,7 @@
 //! Parses the Chain and Prior chain fields, in all the ways that authors write them.
 
 use crate::{
-    model::{Breadcrumb, ChainLink, Crumb, Document, Field, FieldError, Spanned},
+    model::{Breadcrumb, BreadcrumbPart, ChainLink, Document, Field, FieldError, Spanned},
     parse::{fields, links, none::NONE},
     text::{Span, regex, shift_span},
 };
@@ -72,11 +72,11 @@ pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcr
         return None;
     }
     if links::names_no_file(text) {
-        return Some(Breadcrumb { location: location.clone(), crumbs: Vec::new() });
+        return Some(Breadcrumb { location: location.clone(), parts: Vec::new() });
     }
     let this_handoff = regex!(r"(?i-u)^[\s`*_]*this(?: handoff| file| one)?\b[`*_]*");
     let arrows = regex!(r"[-=]*>|&gt;|<-+|[→⇒➜›»←<]|, ").find_iter(text).map(|arrow| arrow.range());
-    let mut crumbs = Vec::new();
+    let mut parts = Vec::new();
     let (mut from, mut end) = (0, text.len());
     let mut is_reversed = false;
     for arrow in arrows.chain(std::iter::once(text.len()..text.len())) {
@@ -92,28 +92,28 @@ pub fn parse_breadcrumb(document: &Document, header: &[Field]) -> Option<Breadcr
                 end = from + this.end();
                 break;
             }
-            (None, Some(name)) => crumbs.push(Crumb::File(Spanned {
+            (None, Some(name)) => parts.push(BreadcrumbPart::File(Spanned {
                 value: piece[name.clone()].replace("\\_", "_"),
                 location: document.location(shift_span(name, location.span.start + from)),
             })),
-            (None, None) => crumbs.push(Crumb::Gap),
+            (None, None) => parts.push(BreadcrumbPart::Gap),
         }
         from = arrow.end;
     }
     if is_reversed {
-        crumbs.reverse();
+        parts.reverse();
     }
     // Some authors end the list with the handoff's own file name instead of "this".
     let own_name = document.path.file_name();
-    crumbs.pop_if(|last| last.file().is_some_and(|file| file.value.ends_with(own_name)));
+    parts.pop_if(|last| last.file().is_some_and(|file| file.value.ends_with(own_name)));
     let location = document.location(shift_span(0..end, location.span.start));
-    Some(Breadcrumb { location, crumbs })
+    Some(Breadcrumb { location, parts })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{model::Template, parse::none::NONE, text::path::RepoPath};
+    use crate::{model::Template, text::path::RepoPath};
 
     fn parse_header(text: &str) -> (Document, Vec<Field>) {
         let document = Document::new(RepoPath::new("HANDOFF_c.md"), text.to_owned());
@@ -187,7 +187,9 @@ mod tests {
         let (document, fields) =
             parse_header("Prior chain: … → `a.md` (seq 1, a > b) -> b.md > **this** (see x.md)");
         let trail = parse_breadcrumb(&document, &fields).unwrap();
-        let [Crumb::Gap, Crumb::File(a), Crumb::File(b)] = &trail.crumbs[..] else {
+        let [BreadcrumbPart::Gap, BreadcrumbPart::File(a), BreadcrumbPart::File(b)] =
+            &trail.parts[..]
+        else {
             panic!("{trail:?}")
         };
         assert_eq!((a.value.as_str(), document.slice(&b.location.span)), ("a.md", "b.md"));

@@ -12,16 +12,16 @@ impl Workflow for Plain {
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        briefing::take_over(ctx, handoff, find_twin(handoff))
+        briefing::take_over(ctx, handoff, find_companion_file(handoff))
     }
 
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
-        briefing::brief(ctx, "", handoff, find_twin(handoff))
+        briefing::brief(ctx, "", handoff, find_companion_file(handoff))
     }
 }
 
 /// Finds the other file of a GSD handoff. GSD writes both Markdown and JSON, and each file has
 /// information that the other lacks.
-fn find_twin(handoff: Entry) -> Option<Entry> {
-    handoff.workspace.entries().find(|it| handoff.is_twin_of(it))
+fn find_companion_file(handoff: Entry) -> Option<Entry> {
+    handoff.workspace.entries().find(|it| handoff.is_same_session_as(it))
 }

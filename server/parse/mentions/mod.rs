@@ -1,11 +1,11 @@
 //! Finds the code that a Markdown text names, and what each line says about it.
 
+mod intent;
 mod quotes;
-mod stance;
 mod tokens;
 
 use self::{
-    stance::{LeadIn, Prose},
+    intent::{LeadIn, Prose},
     tokens::{TextKind, Token},
 };
 use crate::{
@@ -91,7 +91,7 @@ impl MentionParser<'_> {
     fn parse_fence(&mut self, span: &Span, language: &str, lead_in: LeadIn) {
         let document = self.document;
         let is_diff = matches!(language.trim(), "diff" | "patch");
-        let near_removal = lead_in.near_removal || stance::is_old_code_block(document.slice(span));
+        let near_removal = lead_in.near_removal || intent::is_old_code_block(document.slice(span));
         for line in document.lines.spans_in(span.clone()) {
             let text = document.slice(&line);
             if is_command_output(text) {
@@ -108,7 +108,7 @@ impl MentionParser<'_> {
             }
             for token in tokens::find(text, TextKind::Fence) {
                 if let Some(mention) = self.token_mention(token, line.start) {
-                    let near_removal = near_removal || stance::has_removal_word(text);
+                    let near_removal = near_removal || intent::has_removal_word(text);
                     self.mentions.push(Mention { intent, near_removal, ..mention });
                 }
             }
@@ -141,7 +141,7 @@ impl MentionParser<'_> {
                 let is_text = inline.kind == InlineKind::Text;
                 let span = if is_text { &mention.location.span } else { &inline.span }.clone();
                 if !prose.follows_branch_label(span.start) {
-                    prose.apply_stance(&mut mention, &span, inline.strikethrough, lead_in);
+                    prose.classify_mention(&mut mention, &span, inline.strikethrough, lead_in);
                     found.push((span, mention));
                 }
             }
@@ -155,7 +155,7 @@ impl MentionParser<'_> {
         let after = document.slice(&(span.end..document.lines.span_at(span.end).end.max(span.end)));
         for (quote_span, quote) in quotes::parse_code_span(document.slice(span), after) {
             let mut mention = self.quote_mention(&quote, shift_span(quote_span, span.start));
-            prose.apply_stance(&mut mention, span, inline.strikethrough, lead_in);
+            prose.classify_mention(&mut mention, span, inline.strikethrough, lead_in);
             self.snippets.push(Snippet { mention, quote, block_start: None });
         }
     }

@@ -3,7 +3,7 @@
 use crate::{
     edit::Splice,
     formats::chain::template::FIRST_IN_CHAIN,
-    model::{Breadcrumb, Crumb, Finding, HandoffKind, Level, Location, Safety},
+    model::{Breadcrumb, BreadcrumbPart, Finding, HandoffKind, Level, Location, Safety},
     parse::{links, none},
     rules::{Rule, RuleContext, RuleInput},
     workspace::{Destination, Entry},
@@ -39,7 +39,7 @@ fn check(context: &RuleContext) -> Option<Finding> {
     };
     // Removing the file names from the field leaves the author's remarks, which the fix would drop.
     let mut remarks = handoff.text(&trail.location).to_owned();
-    for file in trail.crumbs.iter().filter_map(Crumb::file) {
+    for file in trail.parts.iter().filter_map(BreadcrumbPart::file) {
         remarks = remarks.replace(handoff.text(&file.location), "");
     }
     let is_safe = none::is_replaceable_value(&remarks.replace("this", ""));
@@ -59,16 +59,16 @@ fn find_contradiction<'a>(
     ancestors: &[Entry],
     all_known: bool,
 ) -> Option<(&'a Location, String)> {
-    if trail.crumbs.is_empty() {
+    if trail.parts.is_empty() {
         let parent = ancestors.first()?.path().file_name();
         let problem = format!("Prior chain lists nothing, but the parent is `{parent}`");
         return Some((&trail.location, problem));
     }
-    let files = || trail.crumbs.iter().filter_map(Crumb::file);
+    let files = || trail.parts.iter().filter_map(BreadcrumbPart::file);
     let is_listed = |ancestor| files().any(|file| refers_to(handoff, &file.value, ancestor));
     let (mut remaining, mut after_gap) = (ancestors, false);
-    for crumb in trail.crumbs.iter().rev() {
-        let Crumb::File(file) = crumb else {
+    for part in trail.parts.iter().rev() {
+        let BreadcrumbPart::File(file) = part else {
             after_gap = true;
             continue;
         };

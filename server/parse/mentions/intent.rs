@@ -1,4 +1,4 @@
-//! Works out a mention's stance: whether the words around it say that the code exists, was removed
+//! Works out a mention's intent: whether the words around it say that the code exists, was removed
 //! or is planned. In languages other than English, only common words for a removal are recognized.
 
 use itertools::Itertools;
@@ -84,7 +84,7 @@ impl Prose {
     }
 
     /// Marks `mention` as removed, planned or uncertain, based on its sentence and on `lead_in`.
-    pub fn apply_stance(
+    pub fn classify_mention(
         &self,
         mention: &mut Mention,
         span: &Span,

@@ -15,7 +15,7 @@ const MANY_FILES: usize = 100;
 const SEVERAL_FILES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Clutter {
+pub enum UnwantedFile {
     /// A file of the kind that holds credentials or one person's settings.
     Private,
     /// A log, a backup, an editor's swap file, a compiled file or a local database.
@@ -26,7 +26,7 @@ pub enum Clutter {
     MaybeGenerated(RepoPath),
 }
 
-impl Clutter {
+impl UnwantedFile {
     /// Classifies a file by its path alone.
     pub fn from_path(path: &RepoPath) -> Option<Self> {
         let generated = path.ancestors().find(is_output_folder);
@@ -48,8 +48,8 @@ impl Clutter {
     }
 }
 
-/// Classifies the entries of a status. A file in HEAD was added on purpose, so it is never clutter.
-pub struct ClutterClassifier<'a> {
+/// Classifies the entries of a status. A file in HEAD was added on purpose, so it is never unwanted.
+pub struct UnwantedFileClassifier<'a> {
     /// The number of new files under each folder that HEAD does not have.
     new_folders: FxHashMap<RepoPath, usize>,
     /// New files that were only moved here from another folder.
@@ -58,7 +58,7 @@ pub struct ClutterClassifier<'a> {
     marked_folders: FxHashSet<RepoPath>,
 }
 
-impl<'a> ClutterClassifier<'a> {
+impl<'a> UnwantedFileClassifier<'a> {
     pub fn new(repo: &Repo, status: &'a [StatusEntry], moves: &MoveDetector) -> Self {
         let new_files = || status.iter().filter(|entry| entry.is_new()).map(|entry| &entry.path);
         let marks =
@@ -81,7 +81,7 @@ impl<'a> ClutterClassifier<'a> {
         Self { new_folders, moved, marked_folders }
     }
 
-    pub fn classify(&self, entry: &StatusEntry) -> Option<Clutter> {
+    pub fn classify(&self, entry: &StatusEntry) -> Option<UnwantedFile> {
         let path = &entry.path;
         if !entry.is_new() || self.moved.contains(path) {
             return None;
@@ -95,9 +95,10 @@ impl<'a> ClutterClassifier<'a> {
         let generated =
             new_folders().find(|(_, it)| is_output_folder(it) || self.marked_folders.contains(it));
         // Report the innermost folder that may be build output, to spare source code next to it.
-        let suspect = || Some(Clutter::MaybeGenerated(new_folders().filter(is_suspect).last()?.1));
-        let generated = generated.map(|(_, folder)| Clutter::Generated(folder));
-        generated.or_else(|| Clutter::from_file_name(path)).or_else(suspect)
+        let suspect =
+            || Some(UnwantedFile::MaybeGenerated(new_folders().filter(is_suspect).last()?.1));
+        let generated = generated.map(|(_, folder)| UnwantedFile::Generated(folder));
+        generated.or_else(|| UnwantedFile::from_file_name(path)).or_else(suspect)
     }
 }
 
@@ -171,9 +172,9 @@ fn is_scratch(path: &RepoPath) -> bool {
 mod tests {
     use super::*;
 
-    fn assert_all(paths: &str, expected: Option<Clutter>) {
+    fn assert_all(paths: &str, expected: Option<UnwantedFile>) {
         for path in paths.split_whitespace() {
-            assert_eq!(Clutter::from_path(&RepoPath::new(path)), expected, "{path}");
+            assert_eq!(UnwantedFile::from_path(&RepoPath::new(path)), expected, "{path}");
         }
     }
 
@@ -183,18 +184,18 @@ mod tests {
             ".env api/.env.production staging.env .pypirc tls/site.key id_ed25519 .aws/config \
              k8s/db-secrets.yml client_secret_12.apps.json .claude/settings.local.json \
              .vault-token maps_api_key.txt deploy_key prod.auto.tfvars",
-            Some(Clutter::Private),
+            Some(UnwantedFile::Private),
         );
         assert_all(
             "run.log run.log.1 a.rs.orig .a.rs.swp a.rs~ #a.rs# nohup.out dev.sqlite3 a_BASE_41.rs \
              web/node_modules heap.hprof .idea/workspace.xml",
-            Some(Clutter::Scratch),
+            Some(UnwantedFile::Scratch),
         );
-        assert_all("web/dist/a/b.js", Some(Clutter::Generated(RepoPath::new("web/dist"))));
+        assert_all("web/dist/a/b.js", Some(UnwantedFile::Generated(RepoPath::new("web/dist"))));
     }
 
     #[test]
-    fn source_with_a_similar_name_is_not_clutter() {
+    fn source_with_a_similar_name_is_not_unwanted() {
         assert_all(
             ".env.example secrets.sample.yaml src/credentials.rs src/env.ts src/log.rs id_rsa.pub \
              src/keys.py locales/en/auth.json docs/secrets.md src/core.c src/distance/a.rs tokens.json \
