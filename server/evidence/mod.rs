@@ -96,7 +96,7 @@ type ByLocation<K, V> = FxHashMap<(RepoPath, K), BTreeMap<usize, V>>;
 #[derive(Debug, Default)]
 struct HandoffEvidence {
     presences: ByLocation<SymbolRef, Presence>,
-    /// The parent's stale symbols that had already been removed when this handoff was written.
+    /// Symbols that the parent handoff mentions, and that were gone before this one was written.
     gone_before: FxHashSet<SymbolRef>,
     /// The value is `None` for a snippet that is not outdated.
     snippets: ByLocation<Quote, Option<Arc<QuoteChange>>>,

@@ -44,7 +44,7 @@ impl Repo {
         [id].into_iter().chain(fork).dedup().map(|id| self.snapshot_at(git, id)).collect()
     }
 
-    /// Returns the repository at each parent of the next commit.
+    /// Returns a snapshot of HEAD and, during a merge, a snapshot of the commit being merged.
     pub fn parent_snapshots(&self) -> Result<Vec<Self>> {
         let git = self.require_git()?;
         let parents = [git.resolve("HEAD")?, git.resolve("MERGE_HEAD")?];

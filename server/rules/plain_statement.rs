@@ -33,8 +33,8 @@ const VERBS: &str = "accept add build cache call check compute contain convert c
     open parse print read refresh render renew retry return run save scan send sort start store take \
     test update validate verify write";
 
-/// Words that disqualify a description: they start another clause, negate, compare, or limit it to
-/// a time or a place. English has few of these. The words from "alias" on are about naming.
+/// A sentence with one of these words may mean the old name, so `--fix` leaves it alone. The words
+/// start another clause, negate, compare, give a time or a place, or discuss the name itself.
 const QUALIFYING_WORDS: &str = "after against although another anymore as at because before better but \
     can cannot could despite elsewhere except however if in instead later less like may might more must \
     neither never no nor not on once only or other otherwise own rather shall should since so than then \

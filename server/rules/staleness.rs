@@ -67,8 +67,8 @@ pub fn rename_safety(context: &RuleContext, mention: &Mention) -> Safety {
     Safety::safe_if(is_safe && is_plain_statement(&context.handoff, mention))
 }
 
-/// Decides whether `--fix` may update a mention. The old name is correct, and so must stay, in a
-/// quotation, in a handoff that has a successor, and in a line about the rename or removal.
+/// Decides whether `--fix` may update a mention. It must keep the old name in a quotation, in a
+/// handoff that has a successor, and in a line that describes the rename or removal.
 pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
     let handoff = context.handoff;
     let may_mean_old_name = match context.evidence.presence(&handoff, mention) {

@@ -59,7 +59,7 @@ const WORKFLOW: &[Property] = &[
 const CONTEXT: Schema = Object(&[
     Property::new("display_name", Text, Optional),
     Property::new("created_from", Text, Optional)
-        .with_description("The parent context: trunk, or the key of a branch."),
+        .with_description("The line of work that this one started from: trunk, or a name under branches."),
     Property::new("created_at", Time, Optional),
     Property::new("purpose", Text, Optional),
     Property::new("status", OneOf(&Status::NAMES), Required),
@@ -118,7 +118,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
         Stage::Design => vec![
             required("Current Item", Goal, "The item's name and description.")
                 .with_aliases(&["Summary", "Overview"]),
-            required("Plan Context", Other, "Where the item stands in the plan."),
+            required("Plan Context", Other, "How the item relates to the rest of the plan."),
             required("Task Details", Other, "Its tasks, with their criteria and dependencies."),
             required("Design Rationale", Other, "Why it was flagged for design."),
             optional("Prior Design Context", Decisions),

@@ -215,7 +215,7 @@ fn missing_spec_question<'a>(item: &DesignItem, specs: impl Iterator<Item = &'a 
     Question::new("spec", format!("{title} has no spec yet; {skill} writes {file}."))
         .with_options(specs.map(|spec| (spec.file_name().to_owned(), label(spec))))
         .with_option("skip", "Skip this item")
-        .with_option("wait", "The item is still being designed; change nothing")
+        .with_option("wait", "Wait until the design of this item is finished")
 }
 
 /// Returns whether the plan has changed since the queue was built. A queue from another program

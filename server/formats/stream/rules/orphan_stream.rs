@@ -16,8 +16,8 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "An unfinished stream is marked as an orphan, or is missing from the index.",
     explanation: "\
-The next worker is unlikely to resume a stream whose status is `orphan`, or that neither `CURRENT`
-nor `INDEX.md` names.
+The next worker is unlikely to find a stream that is missing from both `CURRENT` and `INDEX.md`, or
+to resume a stream whose status is `orphan`.
 
 **Fix:** the editor offers to add the stream to the index, or to mark it paused or superseded.
 `handoff take-over` also offers to merge it into the active stream.",
