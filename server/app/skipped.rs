@@ -34,7 +34,7 @@ pub struct SkippedCheck {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CheckKind {
-    /// Every check of one file.
+    /// All checks of one file, which was skipped as a whole.
     File,
     /// The search of git history for identifiers and paths that were removed from the code.
     History,

@@ -28,7 +28,7 @@ const MAX_NAMES_PER_ITEM: usize = 20;
 pub struct StepEvidence {
     /// A copy of the item, because the language server keeps evidence while the handoff is edited.
     pub item: Item,
-    /// False for an item outside the next steps that says that something is not built yet.
+    /// True for a next step. False for a remark elsewhere, such as "X is not built yet".
     pub is_step: bool,
     pub signals: Vec<Signal>,
 }

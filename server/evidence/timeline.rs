@@ -26,7 +26,7 @@ pub enum Timing {
     Later,
     /// It was removed in the author's session, or before the mention was copied from older text.
     AlreadyGone,
-    /// It was removed before any commit that the handoff may describe.
+    /// It was already gone at the earliest commit at which the handoff can have been written.
     LongBefore,
     /// The mention is about the removal itself, or about something else with the same name.
     Irrelevant,

@@ -14,7 +14,8 @@ pub fn is_none(text: &str) -> bool {
         r"(?ix)^[\W_]*(?:
             (?:none|n/a)(?:\ (?:yet|so\ far|known|found|encountered|needed|required|identified))?
           | no\ (?:open\ |known\ )?(?:issues|bugs|problems|deviations)
-              (?:\ (?:were|have|been|yet|so\ far|known|found|encountered|identified|reported))*
+              (?:\ (?:were|are|have|been|yet|so\ far|known|found|encountered|identified|reported|needed
+                |required|necessary|made|noted|observed|detected|seen|arose|occurred|remain|at\ all))*
               (?:\ (?:at|during|from|in)\ (?:the\ |this\ )?[a-z]+(?:\ [a-z]+)?)?
           | no\ (?:open\ |known\ )?(?:blockers?|risks?|questions?|concerns|constraints|preferences
               |feedback|decisions|steps|items|tasks|errors)
@@ -114,6 +115,8 @@ mod tests {
             "No blockers.",
             "No issues were found",
             "No deviations from the plan",
+            "No deviations were needed in this build.",
+            "No problems occurred",
             "—",
         ] {
             assert!(is_none(text), "{text}");

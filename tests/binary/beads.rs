@@ -84,7 +84,7 @@ fn the_handoff_is_written_even_if_bd_fails() {
     let written = repo.act(&["generate"]);
     assert!(
         written.report.contains("Chain: b-epic")
-            && written.notes.contains("export")
+            && written.notes.contains("using .beads/issues.jsonl instead")
             && written.result["effects"] == json!([])
     );
 }

@@ -128,7 +128,7 @@ fn only_beads_closed_after_the_handoff_are_reported() {
     repo.write(".beads/issues.jsonl", bead("cache", 7).to_string());
     assert_has(
         &repo.act(&["brief"]).report,
-        &["overtaken\n- Every bead of this chain was closed: cache."],
+        &["overtaken\n- This chain's beads issues are all closed: cache."],
     );
 }
 

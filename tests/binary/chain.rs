@@ -102,7 +102,7 @@ fn full_lifecycle_from_generate_to_archive() {
     repo.commit("Hand off");
     assert_eq!(field_values(&repo.act(&["archive"]).result["changes"], "action"), ["move", "move"]);
     assert!(field_values(&repo.json(&["--all"])["findings"], "rule").is_empty());
-    assert!(repo.expect_error(&["take-over"]).contains("no live handoff"));
+    assert!(repo.expect_error(&["take-over"]).contains("there is no live"));
 }
 
 #[test]

@@ -225,7 +225,7 @@ fn a_move_is_committed_whole_or_not_at_all() {
         committed_files(&repo),
         ["app/.npmrc", "app/index.js", "src/cart.py", "web/.npmrc", "web/index.js"]
     );
-    assert_has(&closed.notes, &["new paths are left out: src/tax.py"]);
+    assert_has(&closed.notes, &["are not being committed: src/tax.py"]);
 }
 
 #[test]

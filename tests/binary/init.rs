@@ -48,7 +48,7 @@ fn keeps_every_line_of_existing_settings() {
         ("handoff.toml", "tier = 'light'\n"),
     ];
     old.iter().for_each(|(path, text)| repo.write(path, text));
-    assert_has(&repo.act(&ALL).notes, &["SKILL.md differs", "another server called"]);
+    assert_has(&repo.act(&ALL).notes, &["SKILL.md differs", "unrelated MCP server called"]);
     for (path, text) in old {
         let new = repo.read(path);
         let mut lines = new.lines();
@@ -193,7 +193,7 @@ fn only_the_entry_named_handoff_decides_whether_its_name_is_taken() {
         repo.write(".codex/config.toml", toml);
         let notes = repo.act(&["init", "--agent", "claude,codex"]).notes;
         assert_eq!(
-            notes.matches("another server").count(),
+            notes.matches("unrelated MCP server").count(),
             if is_taken { 2 } else { 0 },
             "{notes}"
         );

@@ -182,7 +182,7 @@ fn take_over_warns_before_and_after_wai_close_overwrites_prose() {
 
     wai_close(&repo, "<!-- What? -->");
     let commit = repo.git(&["rev-parse", "--short=7", "HEAD"]);
-    assert_has(&repo.act(&["take-over"]).notes, &[&format!("commit {commit} has the written")]);
+    assert_has(&repo.act(&["take-over"]).notes, &[&format!("text is in commit {commit}")]);
 }
 
 #[test]

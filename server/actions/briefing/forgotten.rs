@@ -117,8 +117,8 @@ fn is_restated(text: &str, role: Role, later: &[Passage]) -> bool {
     let lead = first_sentence.map(extract_keywords).filter(|words| words.len() > 2);
     chain([extract_keywords(text)], lead).any(|words| {
         let needed = words.len().div_ceil(2).max(words.len().min(2));
-        // Any sentence on a short rule's subject has the rule's words, even one that breaks it. So
-        // only a passage that sets, keeps or lifts a rule counts as restating a short rule.
+        // "We added mocks" shares the key word of "No mocks", but does not repeat that rule. A
+        // short rule is therefore compared only with passages that give or withdraw a rule.
         let is_short_rule =
             words.len() <= 4 && matches!(role, Role::Constraints | Role::Preferences);
         let mut relevant = later.iter().filter(|passage| passage.is_directive || !is_short_rule);

@@ -29,8 +29,8 @@ pub fn can_be_resumed(event: &Value) -> bool {
     event["transcript_path"].as_str().is_some_and(|path| !path.is_empty())
 }
 
-/// Returns whether this is the session's first prompt. In doubt it returns false, because no
-/// briefing is better than a briefing with every prompt.
+/// Returns whether this is the session's first prompt. In doubt it returns false, because it is
+/// better to skip the briefing than to repeat it with every prompt.
 pub fn is_first_prompt(event: &Value) -> bool {
     match event["transcript_path"].as_str() {
         None => true,

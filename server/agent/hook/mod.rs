@@ -26,7 +26,7 @@ const AMBIGUOUS_INTRO: &str = "This repository has handoffs, but none clearly be
     `handoff brief PATH` shows one. Each line that starts with {mark} is quoted from those files.";
 const FINDINGS_INTRO: &str = "`handoff check` found problems in the handoff that was just edited. Each \
     line that starts with {mark} is one of them, and may quote the file.";
-const OVERTAKEN_NOTICE: &str = "Later work has made the handoff obsolete, so there is no briefing.";
+const OVERTAKEN_NOTICE: &str = "Later work has overtaken the handoff, so there is no briefing.";
 const COMPACTED_NOTICE: &str = "This session was compacted. The repository has a handoff, which records \
     the work only up to the time when it was written: whatever this session has done since is \
     newer. `handoff brief` shows it, with its constraints and decisions.";

@@ -25,7 +25,7 @@ const ITEM: Schema = Object(&[
     Property::new("display_name", Text, Optional),
     Property::new("status", OneOf(Progress::VARIANTS), Required),
     Property::new("plan_tasks", Array(&Id), Optional)
-        .with_description("The numbers of the item's tasks in the plan."),
+        .with_description("The tasks in the plan that this design item covers, by number."),
     Property::new("spec_file", Text, Optional).with_description("The file name of the spec."),
     Property::new("flagged_reason", Text, Optional),
 ]);
@@ -58,8 +58,9 @@ const WORKFLOW: &[Property] = &[
 
 const CONTEXT: Schema = Object(&[
     Property::new("display_name", Text, Optional),
-    Property::new("created_from", Text, Optional)
-        .with_description("The line of work that this one started from: trunk, or a name under branches."),
+    Property::new("created_from", Text, Optional).with_description(
+        "The line of work that this one started from: trunk, or a name under branches.",
+    ),
     Property::new("created_at", Time, Optional),
     Property::new("purpose", Text, Optional),
     Property::new("status", OneOf(&Status::NAMES), Required),

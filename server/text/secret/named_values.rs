@@ -30,7 +30,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
     found.extend(ascii.chain(foreign).filter_map(|name| find_value_of(text, name)));
 }
 
-/// Finds the credential that belongs to the word at `name`, if that word names a credential.
+/// If the word at `name` is one such as "password", finds the secret that is assigned to it.
 fn find_value_of(text: &str, name: Span) -> Option<Secret> {
     let written = &text[name.clone()];
     // "API key" and "access token" are names of two words.

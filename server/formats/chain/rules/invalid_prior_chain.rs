@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     name: "invalid-prior-chain",
     level: Level::Warning,
     input: RuleInput::Workspace,
-    summary: "The Prior chain line contradicts the parent links.",
+    summary: "The `Prior chain` field does not match the handoff's real ancestors.",
     explanation: "\
 `Prior chain` lists a handoff's ancestors, oldest first. It may be absent, omit the oldest ones, or
 be shortened with `…`. It is reported if it names a handoff that is not an ancestor, is out of

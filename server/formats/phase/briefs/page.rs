@@ -50,7 +50,7 @@ impl Output {
         code_span(self.file_name())
     }
 
-    /// Returns a sentence that says that this output does not state `what`, or does not exist.
+    /// Returns a sentence that explains why `what` is unknown: this file omits it, or is missing.
     pub(super) fn missing(&self, what: &str) -> String {
         if self.exists {
             format!("{} states no {what}.", self.code_name())

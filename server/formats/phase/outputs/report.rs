@@ -103,8 +103,8 @@ fn path_cell<'a>(row: &'a str, column: &mut Option<usize>) -> &'a str {
     cells.nth(column).unwrap_or_default()
 }
 
-/// Returns the changed paths in lists, tables, headings and drawn trees. A folder ends in `/`. If
-/// files are listed under a folder, they are returned instead of the folder.
+/// Extracts the changed paths from the lists, tables, headings and directory trees of `text`. A
+/// folder ends in `/`. If files are listed under a folder, they are returned instead of the folder.
 fn parse_file_list(text: &str) -> Vec<String> {
     let unchanged = unchanged_regex();
     let list_marker = regex!(r"^(?:#+ |[\s│├└─]|[-*+] |[0-9]+[.)] |\[.\] )*");

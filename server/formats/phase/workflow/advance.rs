@@ -24,7 +24,8 @@ pub fn run(editor: PhaseEditor, context: &Context, options: &AdvanceOptions) -> 
         && let Some(finished) = context.interrupted_stage(&editor.overlay, &outputs.specs)
     {
         let ready = design::brief_ready_message(context).unwrap_or_default();
-        let outcome = format!("The last phase change was interrupted, and is now complete. {ready}");
+        let outcome =
+            format!("The last phase change was interrupted, and is now complete. {ready}");
         return editor.apply_transition(&outputs, context, finished, status, &outcome);
     }
     let (finished, next, outcome) = match finished_stage(&editor, context)? {

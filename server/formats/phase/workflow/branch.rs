@@ -30,7 +30,7 @@ fn branch_key(name: &str) -> Result<String> {
 fn find_context<'a>(state: &'a State, name: &str) -> Result<&'a Context> {
     state.get(name).or_else(|| state.get(&branch_key(name).ok()?)).with_context(|| {
         let keys = join_list(state.contexts.iter().map(|context| &context.key), "and");
-        format!("`{name}` is neither the trunk nor a workflow branch; choose from {keys}")
+        format!("the state file has no branch called `{name}`; it has {keys}")
     })
 }
 

@@ -38,5 +38,10 @@ fn check(context: &RuleContext) -> Option<Finding> {
     finding.fixes.extend([Status::Paused, Status::Superseded].map(|it| set_status_fix(stream, it)));
     let advice = "Pause it, supersede it, or merge it into the active stream";
     let is_orphan = streams.status(&stream) == Status::Orphan;
-    is_orphan.then(|| finding.with_message("This stream is marked as an orphan", advice))
+    is_orphan.then(|| {
+        finding.with_message(
+            "This stream is unfinished, but its status `orphan` says that nobody is working on it",
+            advice,
+        )
+    })
 }

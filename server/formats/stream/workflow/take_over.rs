@@ -153,7 +153,7 @@ fn resolve_conflict<'a>(ctx: &ActionContext<'a>, named: Entry<'a>) -> Result<Ent
     Ok(choices.into_iter().find(|it| it.path().as_str() == answer).unwrap_or(named))
 }
 
-/// Asks what to do with the `number`th orphan, applies the answer, and returns its new status.
+/// Asks what to do with an abandoned stream, applies the answer, and returns its new status.
 fn resolve_orphan(
     ctx: &ActionContext,
     editor: &mut StreamEditor,
