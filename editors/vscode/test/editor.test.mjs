@@ -94,7 +94,7 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
   await editor.sees(".quick-input-title", "Which handoff do you mean?", "visible");
   assert.equal(editor.status(), "");
   await editor.pick("token-expiry");
-  await editor.sees(".codelens-decoration a", "Seq 3 of 3");
+  await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
 });
 
 inEditor("a fault in JSON is reported once, and a missing server says what to do", async (editor) => {
