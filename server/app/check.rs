@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -76,13 +77,17 @@ pub struct CheckedFile {
 /// Checks the handoffs in `scope` that are live (likely to be resumed), uncommitted or named.
 pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     let is_named = |entry: &Entry| scope.files.iter().any(|file| entry.contains_file(file));
-    // Moving a handoff to the archive does not count as working on it.
-    let is_live = |it: &Entry| it.is_live(is_named(it) || it.is_uncommitted() && !it.is_archived());
-    let is_requested = |entry: &Entry| scope.all || is_named(entry) || entry.is_uncommitted();
     let (included, excluded): (Vec<_>, Vec<_>) = workspace
         .all_entries()
         .filter(|entry| is_named(entry) || scope.contains(entry.path()))
         .partition(|entry| is_named(entry) || !workspace.settings.exclude.matches(entry.path()));
+    // Ask git once for each handoff, because it may have to read and compare the files.
+    let edited = included.iter().filter(|entry| !is_named(entry) && entry.is_uncommitted());
+    let edited: FxHashSet<_> = edited.map(|entry| entry.path().clone()).collect();
+    let is_edited = |entry: &Entry| edited.contains(entry.path());
+    // Moving a handoff to the archive does not count as working on it.
+    let is_live = |it: &Entry| it.is_live(is_named(it) || is_edited(it) && !it.is_archived());
+    let is_requested = |entry: &Entry| scope.all || is_named(entry) || is_edited(entry);
     let (selected, not_live): (Vec<_>, Vec<_>) =
         included.into_iter().partition(|entry| is_live(entry) || is_requested(entry));
     let evidence = gather_evidence(workspace, &selected, &CancelToken::default());

@@ -83,19 +83,23 @@ fn probe_outline(text: &str) -> Outline {
 
 /// Appends the line that closes an unclosed code fence or HTML block, if there is one.
 fn close_open_block(text: &str) -> String {
-    let is_closed = |text: &String| {
+    let is_closed = |text: &str, outline: &Outline| {
         let end = 1 + text.len() + PROBE_HEADING.len();
-        probe_outline(text).headings.last().is_some_and(|last| last.span.end == end)
+        outline.headings.last().is_some_and(|last| last.span.end == end)
     };
-    let blocks = probe_outline(text).blocks;
-    let last_fence = blocks.iter().rfind(|block| matches!(block.kind, BlockKind::CodeBlock { .. }));
+    let outline = probe_outline(text);
+    if is_closed(text, &outline) {
+        return text.to_owned();
+    }
+    let last_fence =
+        outline.blocks.iter().rfind(|block| matches!(block.kind, BlockKind::CodeBlock { .. }));
     let fence = last_fence.and_then(|block| {
         let opening = text.get(..block.span.start.saturating_sub(1))?.rsplit('\n').next()?;
         Some(regex!("`{3,}|~{3,}").find(opening)?.as_str())
     });
     let closers = chain(fence, ["-->", "</pre>", "</script>", "</style>", "?>", "]]>", ">"]);
-    let mut attempts = chain([text.to_owned()], closers.map(|closer| format!("{text}\n{closer}")));
-    attempts.find(is_closed).unwrap_or_else(|| text.to_owned())
+    let mut attempts = closers.map(|closer| format!("{text}\n{closer}"));
+    attempts.find(|it| is_closed(it, &probe_outline(it))).unwrap_or_else(|| text.to_owned())
 }
 
 pub fn normalize_newlines(text: &str) -> String {

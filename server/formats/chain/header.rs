@@ -35,13 +35,12 @@ pub fn parse_chain_link(
 /// Finds the "seq" or "#" that separates the tags from the sequence number.
 fn find_seq_label(value: &str, has_seq_field: bool) -> Option<Span> {
     let word = regex!(r"(?i)(?:^|[\s,;(·*`])seq(?:uence)?(?:[\s:.#=*`]+|$|(?<number>[0-9]))");
-    let sign = regex!(r" #(?<number>[0-9]+)(?:$|[ ,;])");
     // In "`sequence` seq `1`", the tag looks like the "seq" label, so the search starts after it.
     let tag = regex!(r"(?i)^(`[^`]+`|[\w.-]+)[\s,·*]+seq\b").captures(value);
     let found = match word.captures_at(value, tag.map_or(0, |tag| tag[1].len())) {
         Some(found) => found,
         None if has_seq_field => return None,
-        None => sign.captures(value)?,
+        None => regex!(r" #(?<number>[0-9]+)(?:$|[ ,;])").captures(value)?,
     };
     let label = found.get_match();
     Some(label.start()..found.name("number").map_or(label.end(), |number| number.start()))

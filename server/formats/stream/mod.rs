@@ -83,10 +83,10 @@ impl Reader for Stream {
             required.all(|index| found.iter().any(|section| section.spec == Some(index)))
         };
         let status =
-            regex!(r#"(?m)^status: *["']?(?:open|in_progress|paused|done|superseded|orphan)"#);
+            || regex!(r#"(?m)^status: *["']?(?:open|in_progress|paused|done|superseded|orphan)"#);
         origin == FileOrigin::Pointer
             || has(regex!(r"(?m)^(?:taken_over_at|taken_over_by|source_handoff|stream_note):"))
-            || is_in_usual_place && has(status)
+            || is_in_usual_place && has(status())
             || path.as_str() == LEGACY_PATH && has_required_sections()
     }
 

@@ -35,13 +35,12 @@ fn check(context: &RuleContext) -> Option<Finding> {
         let problem = format!("This stream is unfinished, and {} does not list it", index.path());
         return Some(finding.with_message(problem, "Add a row for the stream"));
     }
+    if streams.status(&stream) != Status::Orphan {
+        return None;
+    }
     finding.fixes.extend([Status::Paused, Status::Superseded].map(|it| set_status_fix(stream, it)));
-    let advice = "Pause it, supersede it, or merge it into the active stream";
-    let is_orphan = streams.status(&stream) == Status::Orphan;
-    is_orphan.then(|| {
-        finding.with_message(
-            "This stream is unfinished, but its status `orphan` says that nobody is working on it",
-            advice,
-        )
-    })
+    Some(finding.with_message(
+        "This stream is unfinished, but its status `orphan` says that nobody is working on it",
+        "Pause it, supersede it, or merge it into the active stream",
+    ))
 }
