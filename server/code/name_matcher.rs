@@ -8,11 +8,7 @@ use super::{
     CodeFilter,
     facts::{FileFacts, Region},
 };
-use crate::text::{
-    path::RepoPath,
-    word::{is_identifier_like, is_whole_word},
-    word_matcher::WordMatcher,
-};
+use crate::text::{path::RepoPath, word::is_identifier_like, word_matcher::WordMatcher};
 
 /// The parts of a file in which a name counts as a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,12 +59,6 @@ impl NameMatcher {
     pub fn find_names(&self, path: &RepoPath, text: &str) -> Vec<usize> {
         self.find_matches(path, text).map(|(name, _)| name).sorted_unstable().dedup().collect()
     }
-}
-
-/// Returns the offset of each occurrence of `word` as a whole word.
-pub fn word_offsets(text: &str, word: &str) -> impl Iterator<Item = usize> {
-    let offsets = text.match_indices(word).map(|(at, _)| at);
-    offsets.filter(|&at| is_whole_word(text, at..at + word.len()))
 }
 
 /// Decodes the text of a file. Returns an empty string for a binary file.

@@ -6,14 +6,13 @@ use super::{
     Quote,
     definition::looks_like_definition,
     facts::{FileFacts, Region},
-    name_matcher::word_offsets,
 };
 use crate::text::{
     code::{normalize, parse_literal, parse_paren_list},
     path::RepoPath,
     phrase::collapse_whitespace,
     regex,
-    word::{contains_word, words},
+    word::{contains_word, word_offsets, words},
 };
 
 /// The text of a file, with its comments replaced by spaces.

@@ -14,7 +14,7 @@ use crate::{
     repo::{Addition, CancelToken, History},
     text::{
         regex, shift_span,
-        word::{is_identifier_like, is_whole_word, words},
+        word::{is_identifier_like, word_offsets, words},
     },
     workspace::Entry,
 };
@@ -241,7 +241,7 @@ fn already_existed(handoff: &Handoff, symbol: &SymbolRef, all: &[OpenItem]) -> b
 }
 
 fn count_word(text: &str, word: &str) -> usize {
-    text.match_indices(word).filter(|&(at, _)| is_whole_word(text, at..at + word.len())).count()
+    word_offsets(text, word).count()
 }
 
 fn says_not_built(text: &str) -> bool {

@@ -23,13 +23,9 @@ pub enum CursorTarget<'a> {
     Anchor(Location, &'a Anchor),
 }
 
-pub fn line_prefix(document: &Document, offset: usize) -> &str {
-    &document.text[document.lines.span_at(offset).start..offset]
-}
-
 impl<'a> Cursor<'a> {
     pub fn line_prefix(self) -> &'a str {
-        line_prefix(self.document, self.offset)
+        self.document.line_prefix(self.offset)
     }
 
     /// Returns the longest run of accepted characters that ends at the cursor.

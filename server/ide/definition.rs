@@ -1,7 +1,7 @@
 //! Finds where a link, a path, a name or an id leads.
 
 use super::{
-    cursor::{Cursor, CursorTarget, line_prefix},
+    cursor::{Cursor, CursorTarget},
     links::collect_links,
 };
 use crate::{
@@ -35,7 +35,7 @@ impl Definition {
 
     fn of_anchor(handoff: Entry, anchor: &Anchor) -> Self {
         let (document, start) = (handoff.main_document(), anchor.id.location.span.start);
-        Self::new(&document.path, document.lines.line_of(start), line_prefix(document, start))
+        Self::new(&document.path, document.lines.line_of(start), document.line_prefix(start))
     }
 
     fn of_mention(handoff: Entry, mention: &Mention) -> Option<Self> {
@@ -63,7 +63,7 @@ pub fn definition(cursor: Cursor) -> Option<Definition> {
 /// then a file that defines the `Type` of `Type.name`, and then a definition.
 pub fn ranked_occurrences(handoff: Entry, mention: &Mention) -> Vec<Occurrence> {
     let work_tree = &handoff.workspace.repo.work_tree;
-    let prefix = line_prefix(handoff.document(&mention.location), mention.location.span.start);
+    let prefix = handoff.document(&mention.location).line_prefix(mention.location.span.start);
     let owner = regex!(r"([A-Za-z0-9_]+)(?:\.|::|#|->)$").captures(prefix);
     let owners = owner.as_ref().map(|owner| work_tree.occurrences(&owner[1])).unwrap_or_default();
     let mut occurrences = work_tree.occurrences(mention.target.text());

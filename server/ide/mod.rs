@@ -14,7 +14,7 @@ mod symbols;
 
 pub use annotations::{Lens, code_lenses, inlay_hints};
 pub use completion::{Completion, CompletionKind, complete};
-pub use cursor::{Cursor, line_prefix};
+pub use cursor::Cursor;
 pub use definition::{Definition, definition, document_links};
 pub use hover::{hover, hover_searches_history};
 pub use references::references;

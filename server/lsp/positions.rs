@@ -3,7 +3,7 @@
 use ropey::Rope;
 use tower_lsp::lsp_types::{ClientCapabilities, Position, PositionEncodingKind, Range};
 
-use crate::{ide::line_prefix, model::Document, text::Span};
+use crate::{model::Document, text::Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {
@@ -42,7 +42,7 @@ impl Encoding {
     }
 
     pub fn range(self, document: &Document, span: &Span) -> Range {
-        let position = |at| self.position(document.lines.line_of(at), line_prefix(document, at));
+        let position = |at| self.position(document.lines.line_of(at), document.line_prefix(at));
         Range::new(position(span.start), position(span.end))
     }
 

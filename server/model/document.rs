@@ -88,6 +88,11 @@ impl Document {
         &self.text[self.lines.span_at(offset)]
     }
 
+    /// Returns the text of the line before `offset`.
+    pub fn line_prefix(&self, offset: usize) -> &str {
+        &self.text[self.lines.span_at(offset).start..offset]
+    }
+
     /// Returns the line around `span`. A very long line is cut to 400 bytes on each side.
     pub fn context_text(&self, span: &Span) -> &str {
         self.slice(&self.context_span(span))

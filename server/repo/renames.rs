@@ -11,13 +11,13 @@ use crate::{
     code::{
         SymbolRef,
         definition::looks_like_definition,
-        name_matcher::{MatchScope, NameMatcher, word_offsets},
+        name_matcher::{MatchScope, NameMatcher},
     },
     git::Change,
     text::{
         path::RepoPath,
         replace_spans,
-        word::{contains_word, is_word_char, words},
+        word::{contains_word, is_word_char, word_offsets, words},
     },
 };
 

@@ -87,7 +87,7 @@ pub fn fix_safety(context: &RuleContext, mention: &Mention) -> Safety {
 /// Returns whether the mention is in a quotation, program output or a command pinned to a commit.
 fn is_quoted(handoff: &Handoff, mention: &Mention) -> bool {
     let (document, start) = (handoff.document(&mention.location), mention.location.span.start);
-    let before = &document.text[document.lines.span_at(start).start..start];
+    let before = document.line_prefix(start);
     let block = document.outline.blocks_in(&(0..start + 1)).last().map(|block| &block.kind);
     let is_quotation = match block {
         Some(BlockKind::CodeBlock { language }) => {

@@ -34,8 +34,14 @@ pub fn is_whole_word(text: &str, span: Span) -> bool {
     !continues(if follows_escape { "" } else { before }, after) && !is_hyphenated
 }
 
+/// Returns the offset of each occurrence of `word` as a whole word.
+pub fn word_offsets(text: &str, word: &str) -> impl Iterator<Item = usize> {
+    let offsets = text.match_indices(word).map(|(at, _)| at);
+    offsets.filter(|&at| is_whole_word(text, at..at + word.len()))
+}
+
 pub fn contains_word(text: &str, word: &str) -> bool {
-    text.match_indices(word).any(|(at, _)| is_whole_word(text, at..at + word.len()))
+    word_offsets(text, word).next().is_some()
 }
 
 /// Returns whether `word` is spelled like code: `snake_case`, `camelCase` or `PascalCase`.

@@ -138,19 +138,20 @@ impl WorkTree {
 
     /// Returns whether anything exists at `path`, including an ignored file or an empty folder.
     pub fn exists(&self, path: &RepoPath) -> bool {
-        let is_at_path = |file: &FileEntry| file.path == *path || file.path.is_under(path);
         let is_on_disk = || path.to_path(&self.root).symlink_metadata().is_ok();
-        self.listing.is_snapshot && self.listing.files.iter().any(is_at_path)
+        self.listing.is_snapshot && self.is_listed(path)
             || !self.is_outside_snapshot(path) && is_on_disk()
     }
 
     /// Returns whether `path` is certainly gone. This is stricter than `!exists`: a path outside a
     /// sparse checkout, or in a folder that cannot be read, is not deleted.
     pub fn is_deleted(&self, path: &RepoPath) -> bool {
-        let is_at_path = |file: &FileEntry| file.path == *path || file.path.is_under(path);
-        !self.exists(path)
-            && !self.listing.is_unreadable(path)
-            && !self.listing.files.iter().any(is_at_path)
+        !self.exists(path) && !self.listing.is_unreadable(path) && !self.is_listed(path)
+    }
+
+    /// Returns whether a listed file is at `path` or under it.
+    fn is_listed(&self, path: &RepoPath) -> bool {
+        self.listing.files.iter().any(|file| file.path == *path || file.path.is_under(path))
     }
 
     pub fn is_file(&self, path: &RepoPath) -> bool {

@@ -131,10 +131,11 @@ pub fn record_specs(
 ) -> Result<()> {
     let mut earlier_items = old.items.clone();
     earlier_items.retain(|item| Some(&item.name) != old.current_item.as_ref());
-    let mut finished: Vec<_> = specs.completed(&new.items).collect();
-    if !new.is_designing() {
-        finished.extend(specs.unassigned(&new.items));
-    }
+    let finished: Vec<_> = if new.is_designing() {
+        specs.completed(&new.items).collect()
+    } else {
+        specs.accepted(&new.items).collect()
+    };
     for spec in finished {
         // Another tool may have recorded the spec of an earlier design item in different words, so
         // a heading with the words of that spec's title counts as a record of it.

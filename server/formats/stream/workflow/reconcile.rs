@@ -120,6 +120,6 @@ fn is_listed_file(stream: &Handoff, mention: &Mention) -> bool {
     mention.role == Role::Files
         && mention.certainty == Certainty::Explicit
         && mention.intent == MentionIntent::Existing
-        && document.text[document.lines.span_at(start).start..start].matches('|').count() <= 1
+        && document.line_prefix(start).matches('|').count() <= 1
         && document.line_at(start).trim_start().starts_with(['|', '-', '*'])
 }
