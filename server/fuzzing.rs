@@ -13,6 +13,7 @@ use crate::{
     ide,
     repo::CancelToken,
     text::path::RepoPath,
+    transcript,
     workspace::{Buffers, Settings},
 };
 
@@ -70,10 +71,15 @@ pub fn read(input: &[u8]) {
     app::editor_actions(handoff, offset);
 }
 
-/// Parses `text` as settings, as an author's prose, and as a quotation followed by source code.
+/// Parses `text` as settings, as an author's prose, as a transcript, as a shell command, and as a
+/// quotation followed by source code.
 fn fuzz_other_parsers(choice: u8, text: &str) {
     Settings::parse(text, &app::rule_names());
     crate::actions::prose::sanitize_body(text);
+    if let Ok(session) = transcript::read_bytes(text) {
+        app::session_report::render(&session);
+    }
+    transcript::CommandRun::new(text);
     let (quoted, source) = text.split_once('\n').unwrap_or((text, text));
     let document = crate::model::Document::new(RepoPath::new(PATHS[0]), quoted.to_owned());
     let code = StrippedCode::new(&RepoPath::new(CODE_PATHS[usize::from(choice % 4)]), source);

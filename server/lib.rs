@@ -23,6 +23,7 @@ mod sources;
 #[cfg(test)]
 mod testing;
 mod text;
+mod transcript;
 mod workspace;
 
 pub fn main() -> std::process::ExitCode {

@@ -4,7 +4,7 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
-pub use support::{execution, link::Link, phase, sandbox::Sandbox, stream};
+pub use support::{execution, link::Link, phase, sandbox::Sandbox, stream, transcript};
 
 use crate::{
     app::{self, Project, Report, Scope},

@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["actions"],
     &["rules"],
     &["evidence"],
-    &["workspace"],
+    &["workspace", "transcript"],
     &["parse", "repo", "sources"],
     &["git", "model"],
     &["code", "edit"],

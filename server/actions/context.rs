@@ -4,6 +4,7 @@ use std::{
     cell::{OnceCell, RefCell},
     collections::BTreeMap,
     fmt,
+    sync::Arc,
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -16,6 +17,7 @@ use crate::{
     model::Handoff,
     sources::beads::{Bead, Beads},
     text::{date::find_date, path::RepoPath, phrase::join_list},
+    transcript::{Session, SessionQuery},
     workspace::{Entry, Workspace},
 };
 
@@ -32,6 +34,7 @@ pub struct ActionContext<'a> {
     notes: RefCell<Vec<String>>,
     asked_ids: RefCell<Vec<String>>,
     beads: OnceCell<Beads>,
+    session: OnceCell<Arc<Session>>,
 }
 
 /// An error that an editor can recover from by saving the file.
@@ -57,9 +60,9 @@ impl<'a> ActionContext<'a> {
         answers: &'a Answers,
         unsaved: &'a [RepoPath],
     ) -> Self {
-        let (notes, asked_ids, beads) = Default::default();
+        let (notes, asked_ids, beads, session) = Default::default();
         let now = ZonedDateTime::now();
-        Self { workspace, request, answers, now, unsaved, notes, asked_ids, beads }
+        Self { workspace, request, answers, now, unsaved, notes, asked_ids, beads, session }
     }
 
     /// Returns the user's answer, or fails with the question if it has not been answered yet.
@@ -90,6 +93,46 @@ impl<'a> ActionContext<'a> {
                 .push(format!("ignored the answer to `{id}`, because that question was not asked"));
         }
         notes
+    }
+
+    /// Returns the agent's session, if the user has asked for it to be used.
+    pub fn session(&self) -> Option<&Arc<Session>> {
+        self.session.get()
+    }
+
+    /// Reads the session that `--session` names, if any.
+    pub fn load_session(&self) -> Result<()> {
+        let input = self.request.session_options().and_then(|it| it.session.as_ref());
+        if let Some(session) =
+            input.map(|it| it.load(&self.workspace.repo.root)).transpose()?.flatten()
+        {
+            self.use_session(session);
+        }
+        Ok(())
+    }
+
+    /// Asks whether to use the worktree's latest session, if the caller wants that offered.
+    pub fn offer_session(&self) -> Result<(), PlanError> {
+        let is_offered =
+            self.request.session_options().is_some_and(|it| it.is_offered && it.session.is_none());
+        let query = SessionQuery::all(&self.workspace.repo.root);
+        let Some(session) = is_offered.then(|| query.latest()).flatten() else { return Ok(()) };
+        let question =
+            Question::new("session", format!("Start from the {}?", session.description()))
+                .with_option("yes", "Fill in your requests, the failed commands and the open tasks")
+                .with_option("no", "Use nothing from the session");
+        if self.ask(question)? == "yes" {
+            self.use_session(Arc::new(session));
+        }
+        Ok(())
+    }
+
+    fn use_session(&self, session: Arc<Session>) {
+        let (description, name) = (session.description(), session.file_name());
+        self.note(format!(
+            "used the {description} ({name}); read what was quoted before you commit it"
+        ));
+        self.session.get_or_init(|| session);
     }
 
     pub fn beads(&self) -> &Beads {

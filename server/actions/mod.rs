@@ -16,7 +16,8 @@ mod question;
 pub mod relink;
 mod request;
 pub mod select;
-pub mod session;
+pub mod session_changes;
+pub mod session_notes;
 mod workflow;
 
 pub use context::{ActionContext, Answers, UnsavedError};

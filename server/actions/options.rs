@@ -3,14 +3,22 @@
 //! Each struct is the only definition of its options. The command-line flags, the JSON keys and the
 //! MCP schema are derived from it, and the doc comment of a field is the help text for all three.
 
-use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
-use crate::text::path::RepoPath;
+use crate::{
+    text::path::RepoPath,
+    transcript::{Session, load_session},
+};
 
 #[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
@@ -24,6 +32,9 @@ pub struct GenerateOptions {
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "Option<Map<String, Value>>", description = PROSE_DESCRIPTION)]
     pub from: Option<ProseInput>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub transcript: SessionOptions,
     /// The handoff to continue (chain and team formats) [default: the latest one with the same tag]
     #[arg(long, value_name = "PATH")]
     pub parent: Option<PathBuf>,
@@ -135,6 +146,9 @@ pub struct AdvanceOptions {
         description = "The text of the next handoff, with the same keys as for `generate`."
     )]
     pub from: Option<ProseInput>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub transcript: SessionOptions,
     /// The person or agent that is doing the work (stream and wai formats)
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
@@ -253,6 +267,65 @@ pub struct OutputOptions {
     #[schemars(with = "BTreeMap<String, String>")]
     #[schemars(description = "Answers to earlier questions. Maps question ids to option ids.")]
     pub answers: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct SessionOptions {
+    /// Add what a coding agent's transcript shows: the user's requests and corrections, failed
+    /// commands, the last test run and the open tasks [default: this worktree's latest session]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = LATEST_SESSION)]
+    #[schemars(with = "Option<String>", extend("type" = ["boolean", "string", "null"]))]
+    #[schemars(description = "Pass true to add what this session's transcript shows: the user's \
+        requests and corrections, failed commands, the last test run and the open tasks. Or pass \
+        the path of another transcript of this worktree.")]
+    pub session: Option<SessionInput>,
+    /// True if the user should be asked whether to use the worktree's session, as in an editor.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_offered: bool,
+}
+
+/// What `--session` without a file stands for.
+pub const LATEST_SESSION: &str = "latest";
+
+/// The value of `--session`.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(untagged, expecting = "`session` must be true, false or the path of a transcript")]
+pub enum SessionInput {
+    Latest(bool),
+    File(PathBuf),
+}
+
+impl From<OsString> for SessionInput {
+    fn from(path: OsString) -> Self {
+        if path == LATEST_SESSION { Self::Latest(true) } else { Self::File(path.into()) }
+    }
+}
+
+impl SessionInput {
+    /// Reads the session. Returns `None` for `false`.
+    pub fn load(&self, root: &Path) -> anyhow::Result<Option<Arc<Session>>> {
+        let file = match self {
+            Self::Latest(false) => return Ok(None),
+            Self::Latest(true) => None,
+            Self::File(file) => Some(file.as_path()),
+        };
+        Ok(Some(Arc::new(load_session(file, root)?)))
+    }
+
+    /// Resolves a relative path against `root`, for a caller whose current folder means nothing.
+    pub fn resolve(&mut self, root: &Path) {
+        if let Self::File(file) = self {
+            let resolved = root.join(&file);
+            // A name alone can also mean one of the worktree's transcripts.
+            *self = if resolved.exists() {
+                Self::File(resolved)
+            } else {
+                file.clone().into_os_string().into()
+            };
+        }
+    }
 }
 
 /// The value of `--from`. `Request::resolve` reads a `File` into `Json` before the action runs.

@@ -1,6 +1,6 @@
 //! Defines the plan that an action returns: its file changes, side effects and report.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 
@@ -10,6 +10,7 @@ use crate::{
     git::{self, CommitFiles},
     sources::beads,
     text::{path::RepoPath, phrase::pluralize},
+    transcript::Session,
 };
 
 pub type PlanResult = Result<Plan, PlanError>;
@@ -34,6 +35,8 @@ pub struct Plan {
     pub source: Option<RepoPath>,
     /// The changes only move existing text between files, so credentials in it are not redacted.
     pub only_moves_text: bool,
+    /// The session that the text was taken from, to check the new handoff against.
+    pub session: Option<Arc<Session>>,
 }
 
 impl Plan {

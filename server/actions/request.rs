@@ -11,13 +11,15 @@ use strum::{EnumDiscriminants, EnumMessage, EnumString, IntoStaticStr, VariantAr
 
 use super::options::{
     AdvanceOptions, ArchiveOptions, BranchOptions, BriefOptions, CloseOptions, DiffOptions,
-    GenerateOptions, HandoffSelector, ProseInput, TakeOverOptions, TargetOptions, WriteOptions,
+    GenerateOptions, HandoffSelector, ProseInput, SessionOptions, TakeOverOptions, TargetOptions,
+    WriteOptions,
 };
 use crate::text::path::RepoPath;
 
-/// The options that every format accepts, because ignoring them loses none of the user's text.
-pub const COMMON_OPTIONS: [&str; 8] =
-    ["path", "format", "project", "by", "budget", "no_commit", "dry_run", "answers"];
+/// The options that every format accepts, because it uses them or can ignore them without losing
+/// any of the user's text.
+pub const COMMON_OPTIONS: [&str; 9] =
+    ["path", "format", "project", "by", "budget", "no_commit", "dry_run", "answers", "session"];
 
 // An action with its options. `Action` is derived from this enum, and has the same variants without
 // the options. Each doc comment is the help text, and each `message` is the title in an editor.
@@ -254,6 +256,22 @@ impl Request {
             | Self::Advance(AdvanceOptions { from: Some(ProseInput::Json(prose)), .. }) => {
                 Some(prose)
             }
+            _ => None,
+        }
+    }
+
+    pub fn session_options(&self) -> Option<&SessionOptions> {
+        match self {
+            Self::Generate(GenerateOptions { transcript, .. })
+            | Self::Advance(AdvanceOptions { transcript, .. }) => Some(transcript),
+            _ => None,
+        }
+    }
+
+    pub fn session_options_mut(&mut self) -> Option<&mut SessionOptions> {
+        match self {
+            Self::Generate(GenerateOptions { transcript, .. })
+            | Self::Advance(AdvanceOptions { transcript, .. }) => Some(transcript),
             _ => None,
         }
     }

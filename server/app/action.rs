@@ -38,7 +38,9 @@ pub fn run_action(
     let (mut on_success, mut on_failure) = (None, None);
     let outcome = runner.run(|workspace, notes| {
         let ctx = ActionContext::new(workspace, request, &answers, unsaved);
+        ctx.load_session()?;
         let mut plan = plan_action(&ctx)?;
+        plan.session = ctx.session().cloned();
         for path in plan.changes.iter().flat_map(Change::paths) {
             ctx.require_saved(path)?;
         }
@@ -142,6 +144,7 @@ impl Runner<'_> {
             effects: self.run_effects(plan.effects, redactor),
             report: chain([plan.report], self_check).join("\n"),
             notes,
+            session: plan.session,
             handoff: plan.handoff,
             details: plan.details,
             first_prompt_line,

@@ -1,19 +1,23 @@
 //! Selects the handoffs to check, and runs the rules on them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{SkippedCheck, all_rules, collect_skipped, redaction::Redactor, rule_names};
+use super::{
+    SkippedCheck, all_rules, collect_skipped, dispatch::handoff_to_resume, redaction::Redactor,
+    rule_names,
+};
 use crate::{
     evidence::Evidence,
     model::{Finding, Level, Safety},
     repo::CancelToken,
     rules::{RuleContext, RuleInput, suppression::remove_suppressed},
     text::{path::RepoPath, phrase::join_list},
+    transcript::Session,
     workspace::{Entry, Workspace},
 };
 
@@ -25,11 +29,13 @@ pub struct Scope {
     pub folders: Vec<RepoPath>,
     /// Whether the handoffs in `folders` that are not live are checked too.
     pub all: bool,
+    /// The session to check the handoffs' claims against.
+    pub session: Option<Arc<Session>>,
 }
 
 impl Scope {
     pub fn whole_repo(all: bool) -> Self {
-        Self { files: Vec::new(), folders: vec![RepoPath::default()], all }
+        Self { folders: vec![RepoPath::default()], all, ..Self::default() }
     }
 
     /// Returns the named files that could not be read as handoffs, each with the reason.
@@ -90,7 +96,12 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
     let is_requested = |entry: &Entry| scope.all || is_named(entry) || is_edited(entry);
     let (selected, not_live): (Vec<_>, Vec<_>) =
         included.into_iter().partition(|entry| is_live(entry) || is_requested(entry));
-    let evidence = gather_evidence(workspace, &selected, &CancelToken::default());
+    let mut evidence = gather_evidence(workspace, &selected, &CancelToken::default());
+    if let Some(session) = &scope.session {
+        for entry in session_handoffs(&selected, session, |it| is_named(it) || is_edited(it)) {
+            evidence.set_session(&entry, Some(session.clone()));
+        }
+    }
 
     let check_entry = |entry: &Entry| {
         let mut findings = run_rules(*entry, is_live(entry), &evidence);
@@ -120,6 +131,28 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         excluded_count: excluded.iter().filter(is_handoff).count(),
         ..Report::default()
     }
+}
+
+/// Returns the handoffs that describe a session's work: those that were named or just written, or
+/// else the one to resume. The others are about other work, of which the session says nothing.
+fn session_handoffs<'a>(
+    entries: &[Entry<'a>],
+    session: &Session,
+    is_chosen: impl Fn(&Entry) -> bool,
+) -> Vec<Entry<'a>> {
+    let written: FxHashSet<_> = session.changed_files().collect();
+    let is_own = |entry: &&Entry| is_chosen(entry) || written.contains(entry.path());
+    let own: Vec<_> = entries
+        .iter()
+        .filter(is_own)
+        .filter(|it| it.children().next().is_none() || entries.len() == 1)
+        .copied()
+        .collect();
+    let Some(first) = entries.first().filter(|_| own.is_empty()) else { return own };
+    let resumed = handoff_to_resume(first.workspace);
+    let is_meant =
+        |entry: &&Entry| resumed.as_ref().map_or(entry.is_live(false), |it| it == entry.path());
+    entries.iter().filter(is_meant).copied().collect()
 }
 
 /// Searches the code and its history, if an enabled rule needs them. This is the slow part.

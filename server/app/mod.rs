@@ -12,6 +12,7 @@ mod project;
 mod redaction;
 pub mod report_json;
 mod self_check;
+pub mod session_report;
 mod skipped;
 #[cfg(test)]
 mod syntaxes;
@@ -20,7 +21,7 @@ mod validation;
 pub use action::{Runner, recover_interrupted, run_action};
 pub use baseline::check_since;
 pub use check::{Report, Scope, check, gather_evidence, run_rules, summarize_levels};
-pub use dispatch::{assess, editor_actions, implicit_links};
+pub use dispatch::{assess, editor_actions, implicit_links, plan_action};
 pub use fix::{fix, fix_buffer};
 pub use list::list;
 pub use outcome::{ActionResult, Outcome, error_json};

@@ -1,6 +1,8 @@
 //! Defines the outcome of an action and its JSON form. Scripts and editors rely on the JSON, so
 //! fields may be added but not changed.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -8,6 +10,7 @@ use crate::{
     actions::{Effect, Question, UnsavedError},
     edit::Change,
     text::{path::RepoPath, secret::redact},
+    transcript::Session,
 };
 
 /// How an action ended, unless it ended in an error.
@@ -17,6 +20,8 @@ pub enum Outcome {
 }
 
 pub struct ActionResult {
+    /// The session that the new text was taken from.
+    pub session: Option<Arc<Session>>,
     pub report: String,
     pub notes: Vec<String>,
     pub handoff: Option<RepoPath>,

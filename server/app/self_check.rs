@@ -15,7 +15,9 @@ pub fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
     let to_buffer = |change: &Change| Some((change.path().clone(), change.new_text()?.into()));
     let after = project.with_buffers(&plan.changes.iter().filter_map(to_buffer).collect());
     let entry = after.workspace.entry_for(path)?;
-    let findings = run_rules(entry, true, &Evidence::default());
+    let mut evidence = Evidence::default();
+    evidence.set_session(&entry, plan.session.clone());
+    let findings = run_rules(entry, true, &evidence);
 
     let passes = findings.iter().all(|finding| finding.level < Level::Warning);
     let mut summary = format!("Self-check: {}", if passes { "passed" } else { "not passed yet" });

@@ -11,7 +11,7 @@ use clap::Subcommand;
 
 use super::{ExitStatus, action, current_dir, enum_parser, print, terminal};
 use crate::{
-    agent::{self, Agent},
+    agent::{self, Agent, hook::SessionAccess},
     text::json,
     workspace::{absolutize, find_project_root},
 };
@@ -40,6 +40,11 @@ pub enum AgentCommand {
         /// limit and quoting style [default: use the smallest limit of any agent]
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
+        /// Whose transcripts of this worktree to read: none, the calling agent's own, or those of all
+        /// agents. What is read goes to the calling agent's model
+        #[arg(long, value_name = "WHOSE", default_value = "own")]
+        #[arg(value_parser = enum_parser(["none", "own", "all"], |name| name.parse::<SessionAccess>().ok()))]
+        sessions: SessionAccess,
     },
     /// Run the MCP server on standard input and output
     Mcp {
@@ -55,7 +60,9 @@ pub fn run(command: AgentCommand) -> Result<ExitStatus> {
             return action::print_outcome(agent::init::init(&root, &agent, dry_run), json);
         }
         // Failures are ignored, because a nonzero exit code would block or disturb the agent.
-        AgentCommand::Hook { agent } => drop(panic::catch_unwind(|| run_hook(agent))),
+        AgentCommand::Hook { agent, sessions } => {
+            drop(panic::catch_unwind(|| run_hook(agent, sessions)))
+        }
         AgentCommand::Mcp { dir } => {
             let folder = absolutize(&dir.clone().map_or_else(current_dir, Ok)?)?;
             ensure!(folder.is_dir(), "{} is not a folder", folder.display());
@@ -65,7 +72,7 @@ pub fn run(command: AgentCommand) -> Result<ExitStatus> {
     Ok(ExitStatus::Success)
 }
 
-fn run_hook(agent_name: Option<String>) -> Result<()> {
+fn run_hook(agent_name: Option<String>, access: SessionAccess) -> Result<()> {
     if io::stdin().is_terminal() {
         terminal::note("this command is for coding agents; see `handoff init --agent NAME`");
         return Ok(());
@@ -73,6 +80,6 @@ fn run_hook(agent_name: Option<String>) -> Result<()> {
     let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES))?;
     let event = json::parse_lossy(text.trim_start_matches('\u{feff}'))?;
     let agent = agent_name.and_then(|name| name.parse().ok());
-    let Some(answer) = agent::hook::handle_event(&event, agent) else { return Ok(()) };
+    let Some(answer) = agent::hook::handle_event(&event, agent, access) else { return Ok(()) };
     print(&format!("{answer}\n"))
 }

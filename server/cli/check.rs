@@ -12,6 +12,7 @@ use super::{
     terminal::{self, Printer},
 };
 use crate::{
+    actions::options::{LATEST_SESSION, SessionInput},
     app::{self, Project, Report, Scope, report_json},
     model::{Level, Tier},
     text::path::RepoPath,
@@ -37,6 +38,10 @@ pub struct CheckOptions {
     /// Check the staged files, and report only the findings that are new since HEAD
     #[arg(long, conflicts_with_all = ["fix", "since"])]
     staged: bool,
+    /// Also check claims that the tests or the build pass against a coding agent's transcript
+    /// [default: this worktree's latest session]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = LATEST_SESSION)]
+    session: Option<SessionInput>,
     /// The lowest level that fails the check
     #[arg(long, value_name = "LEVEL", default_value = "warning", ignore_case = true)]
     #[arg(value_parser = enum_parser(Level::ALL.map(Level::name), Level::from_name))]
@@ -65,7 +70,13 @@ enum OutputFormat {
 
 pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let cwd = current_dir()?;
-    let (root, scope) = resolve_scope(options, &cwd)?;
+    let (root, mut scope) = resolve_scope(options, &cwd)?;
+    if let Some(input) = &options.session {
+        scope.session = input.load(&root)?;
+    }
+    if let (Some(session), Some(SessionInput::Latest(_))) = (&scope.session, &options.session) {
+        terminal::note(&format!("used the {} ({})", session.description(), session.file_name()));
+    }
     recover_interrupted(&root);
     let open = || Project::open(&root, &Buffers::new(), &scope.files, options.tier, None);
     let project = with_timer(open);

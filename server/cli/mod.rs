@@ -10,6 +10,7 @@ mod list;
 mod logging;
 mod manual;
 mod progress;
+mod session;
 mod terminal;
 
 use std::{
@@ -27,7 +28,7 @@ use clap::{
 use crate::{
     actions::{Action, Request},
     app, formats,
-    text::phrase::is_unsafe_control,
+    text::{phrase::is_unsafe_control, regex},
 };
 
 /// Checks handoff documents against the git repository, and creates and updates them.
@@ -50,6 +51,14 @@ enum Command {
         #[arg(long)]
         all: bool,
         /// Print the list as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what a coding agent's session did: the user's words, the edits, the commands and the plan
+    Session {
+        /// A transcript of Claude Code, Codex or Gemini CLI [default: this worktree's latest session]
+        file: Option<PathBuf>,
+        /// Print the whole session as JSON
         #[arg(long)]
         json: bool,
     },
@@ -113,6 +122,7 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
         Ok(Command::Action(request)) => action::run(*request),
         Ok(Command::Agent(command)) => agents::run(command),
         Ok(Command::List { all, json }) => list::run(all, json),
+        Ok(Command::Session { file, json }) => session::run(file.as_deref(), json),
         Ok(Command::Explain { rule }) => explain::run(rule.as_deref()).and_then(show),
         Ok(Command::Completions { shell }) => manual::completions(shell).and_then(show),
         Ok(Command::Man) => manual::man_page().and_then(show),
@@ -154,15 +164,11 @@ fn current_dir() -> Result<PathBuf> {
 
 /// Prints `value`, and also escapes the terminal control characters that JSON would allow.
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let mut text = String::new();
-    for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
-        if c != '\n' && is_unsafe_control(c) {
-            text += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            text.push(c);
-        }
-    }
-    print(&text)
+    let json = serde_json::to_string_pretty(value)? + "\n";
+    let escape = |found: &regex::Captures| {
+        found[0].chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect::<String>()
+    };
+    print(&regex!(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]").replace_all(&json, escape))
 }
 
 /// Writes to standard output. A closed pipe, as when piping into `head`, is not an error.

@@ -7,6 +7,7 @@ mod classify;
 mod gather;
 mod origin;
 mod references;
+mod session;
 mod snippets;
 pub mod steps;
 mod timeline;
@@ -20,12 +21,14 @@ pub use gather::{gather, gather_stale};
 pub use origin::base_commit;
 pub use references::Undoing;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use session::{changed_code, last_written};
 
 use crate::{
     code::{Quote, SymbolRef},
     model::{Handoff, Mention},
     repo::{QuoteChange, Removal, Rename},
     text::path::RepoPath,
+    transcript::Session,
 };
 
 /// Whether the name or path of one mention is in the repository.
@@ -104,6 +107,8 @@ struct HandoffEvidence {
     /// The value is `None` for a snippet that is not outdated.
     snippets: ByLocation<Quote, Option<Arc<QuoteChange>>>,
     activity: Option<ActivitySince>,
+    /// The session to check the handoff against, if one was given.
+    session: Option<Arc<Session>>,
 }
 
 impl Evidence {
@@ -115,6 +120,14 @@ impl Evidence {
 
     pub fn activity(&self, handoff: &Handoff) -> Option<&ActivitySince> {
         self.handoffs.get(handoff.path())?.activity.as_ref()
+    }
+
+    pub fn session(&self, handoff: &Handoff) -> Option<&Session> {
+        self.handoffs.get(handoff.path())?.session.as_deref()
+    }
+
+    pub fn set_session(&mut self, handoff: &Handoff, session: Option<Arc<Session>>) {
+        self.for_handoff(handoff).session = session;
     }
 
     pub fn has_history_error(&self) -> bool {

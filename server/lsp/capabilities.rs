@@ -12,6 +12,7 @@ use super::positions::Encoding;
 use crate::{actions::Action, text::regex};
 
 pub const OPEN: &str = "handoff.open";
+pub const SESSION: &str = "handoff.session";
 const LIST: &str = "handoff.list";
 /// Asks the client to apply the edit in the argument. See [`ClientFeatures::needs_edit_command`].
 pub const APPLY_EDIT: &str = "handoff.applyEdit";
@@ -93,7 +94,7 @@ impl ClientFeatures {
     }
 
     pub fn command_names(&self) -> Vec<String> {
-        let others = chain([LIST, OPEN], self.needs_edit_command().then_some(APPLY_EDIT));
+        let others = chain([LIST, SESSION, OPEN], self.needs_edit_command().then_some(APPLY_EDIT));
         Action::ALL.iter().copied().map(command_name).chain(others.map(str::to_owned)).collect()
     }
 

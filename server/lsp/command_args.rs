@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::Url;
 
 use super::{documents::file_path, session::Session};
 use crate::{
-    actions::{Action, Request},
+    actions::{Action, Request, options::SessionInput},
     edit::resolve_links,
     text::{file::TextFile, json, path::RepoPath, regex},
     workspace::absolutize,
@@ -42,6 +42,7 @@ pub struct CommandArgs {
     /// The files that the client reports as unsaved, in addition to the server's unsaved buffers.
     pub unsaved: Vec<RepoPath>,
     current: Option<PathBuf>,
+    is_silent: bool,
     options: Map<String, Value>,
 }
 
@@ -65,7 +66,23 @@ impl CommandArgs {
             unsaved.iter().filter_map(|it| relative_path(&root, it.as_ref()).ok()).collect();
         let options = options.into_iter().filter(|(_, value)| !value.is_null());
         let options = options.map(|(key, value)| (option_name(&key), value)).collect();
-        Ok(Self { root, path, all, unsaved, current, options })
+        Ok(Self {
+            root,
+            path,
+            all,
+            unsaved,
+            current,
+            is_silent: argument["silent"] == true,
+            options,
+        })
+    }
+
+    /// Removes the `session` option, and returns it. The default is the latest session.
+    pub fn take_session(&mut self) -> Result<SessionInput> {
+        let mut input =
+            SessionInput::deserialize(self.options.remove("session").unwrap_or(true.into()))?;
+        input.resolve(&self.root);
+        Ok(input)
     }
 
     /// Fails if an option was given to a command that has none.
@@ -86,6 +103,13 @@ impl CommandArgs {
                 .context(format!("the `from` file {path} is not valid JSON"))
         };
         request.resolve(|path| resolve_path(&self.root, path), read_prose)?;
+        // Someone who supplies the text is a program, and is not asked.
+        let can_offer =
+            request.prose().is_none() && (self.is_silent || session.features().shows_questions);
+        if let Some(options) = request.session_options_mut() {
+            options.session.iter_mut().for_each(|input| input.resolve(&self.root));
+            options.is_offered = can_offer;
+        }
 
         let names_other_handoff = request.format().is_some() || request.tag().is_some();
         if let Some(slot) = request.path_mut() {

@@ -14,7 +14,7 @@ use tower_lsp::{
 };
 
 use super::{
-    capabilities::{APPLY_EDIT, OPEN, command_name},
+    capabilities::{APPLY_EDIT, OPEN, SESSION, command_name},
     command_args::CommandArgs,
     session::{PendingQuestion, Session},
     task,
@@ -51,6 +51,7 @@ pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc
     let result = match action {
         Some(action) => run_action(&session, action, argument).await,
         None if command == OPEN => open(&session, argument).await,
+        None if command == SESSION => show_session(&session, argument).await,
         None => list(&session, argument).await,
     };
     if !is_silent && let Err(error) = &result {
@@ -84,6 +85,18 @@ async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let CommandArgs { root, all, .. } = parse_args(session, argument).await?.without_options()?;
     let list = move || Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).to_json());
     tokio::task::spawn_blocking(list).await?
+}
+
+async fn show_session(session: &Arc<Session>, argument: Value) -> Result<Value> {
+    let mut args = parse_args(session, argument).await?;
+    let (input, root) = (args.take_session()?, args.without_options()?.root);
+    let show = move || {
+        let transcript = input.load(&root)?.context("`session` cannot be false here")?;
+        let workspace = Project::open_strict(&root, &[])?.workspace;
+        let report = app::session_report::render_with_claims(transcript, &workspace);
+        Ok(json!({"version": 1, "status": "done", "report": report, "changes": []}))
+    };
+    tokio::task::spawn_blocking(show).await?
 }
 
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {

@@ -30,6 +30,7 @@ pub mod insert;
 pub mod secret;
 pub mod staleness;
 pub mod suppression;
+pub mod unsupported_claim;
 
 use crate::{
     evidence::{ActivitySince, Evidence},
@@ -60,6 +61,7 @@ pub const SHARED_RULES: &[&Rule] = &[
     &unknown_commit::RULE,
     &branch_mismatch::RULE,
     &outdated_handoff::RULE,
+    &unsupported_claim::RULE,
     &secret::RULE,
     &invalid_ignore::RULE,
 ];

@@ -24,7 +24,7 @@ impl Sandbox {
         let path = std::env::join_paths(
             [self.root.join("../bin")].into_iter().chain(std::env::split_paths(&path)),
         );
-        let mut command = Command::new(program);
+        let mut command = crate::run::isolated(program, &self.root);
         command.args(arguments).current_dir(&self.root).env("PATH", path.unwrap());
         command
             .env_remove("WAI_PROJECT")

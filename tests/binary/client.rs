@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     io::{BufRead, BufReader, Read, Write},
     path::PathBuf,
-    process::{Child, ChildStdin, Command, Stdio},
+    process::{Child, ChildStdin, Stdio},
     sync::mpsc::{Receiver, channel},
     time::Duration,
 };
@@ -56,7 +56,7 @@ impl Client {
     }
 
     pub fn with_exact_capabilities(repo: &Sandbox, capabilities: Value) -> Self {
-        let mut server = Command::new(BINARY)
+        let mut server = crate::run::isolated(BINARY, &repo.root)
             .args(["lsp", "--stdio"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

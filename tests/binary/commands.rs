@@ -9,6 +9,7 @@ use crate::{
     run::field_values,
     sandbox::Sandbox,
     stream::{self, repository},
+    transcript::{Dialect, unfinished_work},
 };
 
 impl Client {
@@ -43,7 +44,7 @@ fn a_command_matches_the_cli_and_opens_the_first_prompt() {
     let mut client = Client::start(&repo);
     let commands = [
         "generate", "brief", "diff", "takeOver", "advance", "close", "archive", "split", "branch",
-        "migrate", "list", "open",
+        "migrate", "list", "session", "open",
     ]
     .map(|name| format!("handoff.{name}"));
     assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));
@@ -200,5 +201,30 @@ fn a_command_follows_a_symbolic_link_only_inside_the_repository() {
     }
     assert!(
         client.execute("handoff.generate", generate("in.json")).to_string().contains("Public.")
+    );
+}
+
+#[test]
+fn a_session_is_offered_for_a_new_handoff_and_used_only_with_consent() {
+    let repo = Sandbox::new();
+    unfinished_work(Dialect::Claude, &repo.root).save(&repo.home(), "work");
+    let mut client = Client::start(&repo);
+    let mut generate = |answers: Value| {
+        client.execute(
+            "handoff.generate",
+            json!({"silent": true, "dryRun": true, "answers": answers}),
+        )
+    };
+    assert_eq!(generate(json!({}))["question"]["id"], "session");
+    let uses_session =
+        |result: Value| result["changes"][0]["diff"].as_str().unwrap().contains("Backoff");
+    assert!(uses_session(generate(json!({"session": "yes"}))));
+    assert!(!uses_session(generate(json!({"session": "no"}))));
+
+    repo.write("HANDOFF.md", "# Uploads\n\nAll tests pass.\n");
+    let shown = client.execute("handoff.session", json!({}));
+    crate::actions::assert_has(
+        shown["report"].as_str().unwrap(),
+        &["Backoff", "HANDOFF.md: The handoff says"],
     );
 }

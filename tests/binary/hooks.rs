@@ -10,8 +10,13 @@ impl Sandbox {
     /// Runs the hook and returns its output. Asserts that it exits with 0 and changes no file.
     #[track_caller]
     fn hook(&self, agent: &str, input: impl AsRef<[u8]>) -> String {
+        self.hook_with(&["--agent", agent], input)
+    }
+
+    #[track_caller]
+    pub fn hook_with(&self, options: &[&str], input: impl AsRef<[u8]>) -> String {
         let before = self.files();
-        let mut command = self.command(&["hook", "--agent", agent]);
+        let mut command = self.command(&[&["hook"], options].concat());
         let mut child = command.current_dir(self.root.parent().unwrap()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
         let output = child.wait_with_output().unwrap();

@@ -4,7 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use support::{execution, link, phase, sandbox, stream};
+use support::{execution, link, phase, sandbox, stream, transcript};
 
 mod actions;
 mod bad_input;
@@ -46,6 +46,7 @@ mod run;
 mod safety;
 mod saved_forms;
 mod secrets;
+mod sessions;
 mod settings;
 mod since;
 mod steps;

@@ -11,7 +11,12 @@ use std::{
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
 
-use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
+use crate::{
+    actions::assert_has,
+    link::Link,
+    sandbox::Sandbox,
+    transcript::{Dialect, unfinished_work},
+};
 
 struct McpClient {
     server: Child,
@@ -174,4 +179,20 @@ fn roots_are_ignored_if_the_client_is_silent_or_the_user_named_a_folder() {
 fn integers_have_a_minimum_and_no_format() {
     let tools = McpClient::start(&Sandbox::new(), &[]).request("tools/list", json!({})).to_string();
     assert!(tools.contains(r#""minimum":0"#) && !tools.contains(r#""format":""#), "{tools}");
+}
+
+#[test]
+fn a_model_may_use_the_sessions_of_this_worktree_only() {
+    let repo = Sandbox::new();
+    let own = unfinished_work(Dialect::CodexLegacy, &repo.root).save(&repo.home(), "own");
+    let other = unfinished_work(Dialect::Claude, "/srv/other").save(&repo.home(), "other");
+    let mut client = McpClient::start(&repo, &[]);
+    let refused = client.call("generate", json!({"session": other}));
+    assert_eq!((&refused["status"], repo.files().len()), (&json!("error"), 0));
+
+    let from = json!({"where_we_are": "All tests pass."});
+    let written = client.call("generate", json!({"session": true, "from": from}));
+    assert_has(&repo.read(written["handoff"].as_str().unwrap()), &["Backoff"]);
+    assert_has(&written["findings"].to_string(), &["unsupported-claim"]);
+    assert_has(&client.call("check", json!({"session": own})).to_string(), &["unsupported-claim"]);
 }

@@ -15,11 +15,20 @@ pub struct Output {
     pub stderr: String,
 }
 
+/// Returns a command that runs in `folder`, and that cannot find the user's real agent sessions.
+pub fn isolated(program: &str, folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env("HOME", folder.with_file_name("home"));
+    for variable in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"] {
+        command.env_remove(variable);
+    }
+    command
+}
+
 /// Runs the binary with an empty `PATH`, so that it cannot run `git`.
 pub fn run_in(folder: &Path, arguments: &[&str]) -> Output {
-    let output = Command::new(BINARY)
+    let output = isolated(BINARY, folder)
         .args(arguments)
-        .current_dir(folder)
         .env("PATH", "")
         .env("NO_COLOR", "1")
         .output()

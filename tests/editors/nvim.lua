@@ -5,6 +5,7 @@ local project = vim.fn.getcwd()
 local root = vim.fn.tempname()
 assert(vim.system({ "handoff", "demo", root }):wait().code == 0, "the demo failed")
 vim.fn.chdir(root)
+vim.env.CODEX_HOME = vim.fn.tempname()
 -- `-l` raises it, and Neovim then takes a jump from a blank line for an error.
 vim.o.verbose = 0
 
@@ -163,6 +164,23 @@ vim.cmd.edit("docs/handoffs/CURRENT")
 vim.api.nvim_set_current_line("gone.md")
 go_to("dangling-pointer")
 vim.cmd("bwipeout!")
+
+vim.fn.mkdir(vim.env.CODEX_HOME .. "/sessions", "p")
+vim.fn.writefile({
+  vim.json.encode({ type = "session_meta", payload = { id = "a", cwd = root } }),
+  vim.json.encode({ type = "event_msg", payload = { type = "user_message", message = "Retry a busy upload." } }),
+}, vim.env.CODEX_HOME .. "/sessions/rollout-a.jsonl")
+run("session", "the session", function()
+  return shows("- Retry a busy upload.")
+end)
+vim.cmd.close()
+for command, answer in pairs({ ["generate --session"] = false, ["generate"] = "yes" }) do
+  wanted = answer
+  run(command .. " --format execution --dry-run", "a draft from the session", function()
+    return shows("The user asked")
+  end)
+  vim.cmd.close()
+end
 
 assert(vim.deep_equal(vim.fn.getcompletion("Handoff a", "cmdline"), { "advance", "archive" }))
 assert(vim.deep_equal(vim.fn.getcompletion("Handoff advance --st", "cmdline"), { "--step", "--status" }))

@@ -5,3 +5,4 @@ pub mod link;
 pub mod phase;
 pub mod sandbox;
 pub mod stream;
+pub mod transcript;

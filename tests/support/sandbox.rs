@@ -33,6 +33,11 @@ impl Sandbox {
         Self { root, day: Cell::new(5), git_calls: Cell::new(0), _folder: folder }
     }
 
+    /// Returns a folder beside the repository that stands in for the user's home folder.
+    pub fn home(&self) -> PathBuf {
+        self.root.with_file_name("home")
+    }
+
     /// Writes a chain handoff, without committing it.
     pub fn with(self, link: &Link) -> Self {
         self.write(&link.path, &link.text);

@@ -17,6 +17,7 @@ export const ACTIONS = [
   "split",
   "branch",
   "migrate",
+  "session",
 ] as const;
 export const READ_ONLY_COMMANDS = ["list", "open", "diff"] as const;
 type Name = (typeof ACTIONS)[number] | (typeof READ_ONLY_COMMANDS)[number];
@@ -28,9 +29,10 @@ const PAGES: Partial<Record<Name, string>> = {
   diff: "Changes by Section",
   close: "Session Closed",
   list: "Handoffs",
+  session: "Agent Session",
 };
 
-export async function run(server: Server, page: Page, name: Name, given?: Flags): Promise<void> {
+export async function run(server: Server, page: Page, name: Name, given?: Flags, extra?: Flags): Promise<void> {
   if (!vscode.workspace.isTrusted && !READ_ONLY_COMMANDS.some((command) => command === name)) {
     const choice = await vscode.window.showWarningMessage(
       "Handoff's actions write files and may run git, so they need a trusted workspace.",
@@ -57,7 +59,7 @@ export async function run(server: Server, page: Page, name: Name, given?: Flags)
     const unsaved = dirty.map(({ uri }) => uri.fsPath);
     const result = (await client.sendRequest(ExecuteCommandRequest.type, {
       command: `handoff.${name}`,
-      arguments: [{ ...flags, answers, unsaved, silent: true, page: true }],
+      arguments: [{ ...flags, ...extra, answers, unsaved, silent: true, page: true }],
     })) as Result;
     if (result.status === "question") {
       const answer = await ask(result.question);

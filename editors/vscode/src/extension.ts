@@ -26,6 +26,9 @@ export function activate(context: vscode.ExtensionContext): void {
     ...commands,
     createTree(overview),
     createStatusBar(overview),
+    vscode.commands.registerCommand("handoff.advanceWithSession", () =>
+      run(instance, page, "advance", undefined, { session: true }),
+    ),
     vscode.commands.registerCommand("handoff.refresh", () => overview.refresh()),
     vscode.commands.registerCommand("handoff.restart", () => {
       instance.restart();

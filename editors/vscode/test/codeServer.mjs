@@ -48,7 +48,8 @@ export class Editor {
     const own = ["config=config.yaml", "user-data-dir=data", "extensions-dir=extensions"];
     const entry = join(prefix, "share", "code-server", "out", "node", "entry.js");
     const command = [entry, ...own.map((flag) => `--${flag.replace("=", `=${this.work}/`)}`)];
-    const [node, env] = [join(prefix, "bin", "node"), { ...process.env, EXTENSIONS_GALLERY: "{}" }];
+    const node = join(prefix, "bin", "node");
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", CODEX_HOME: join(this.work, "codex") };
     execFileSync(node, [...command, "--install-extension", join(extension, "handoff.vsix")], { env });
     const serving = ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", ...flags];
     this.server = spawn(node, [...command, ...serving], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });

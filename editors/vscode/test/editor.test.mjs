@@ -117,6 +117,27 @@ inEditor("a finished step shows its state and its evidence, and can be ticked", 
   await editor.sees(".view-line", "[x]");
 });
 
+inEditor("an agent's session is shown, and is offered for a new handoff", async (editor) => {
+  const records = [
+    { type: "session_meta", payload: { id: "a", cwd: editor.root } },
+    { type: "event_msg", payload: { type: "user_message", message: "Retry a busy upload." } },
+  ];
+  mkdirSync(join(editor.work, "codex/sessions"), { recursive: true });
+  writeFileSync(join(editor.work, "codex/sessions/rollout-a.jsonl"), records.map((it) => JSON.stringify(it)).join("\n"));
+  await editor.start(`plans/handoffs/${FAULTY}`);
+  await editor.sees(".squiggly-error");
+  await editor.palette("Handoff: Show the Agent's Session");
+  await editor.report().getByText("Retry a busy upload.").waitFor();
+  await editor.palette("View: Close All Editors");
+  await editor.palette("Handoff: Generate");
+  await editor.sees(".quick-input-title", "New handoff");
+  await editor.page.keyboard.press("Enter");
+  await editor.sees(".quick-input-title", "Start from the Codex session?");
+  await editor.photograph("session");
+  await editor.pick("Fill in");
+  await editor.sees(".tab.active", "retry-a-busy-upload");
+});
+
 inEditor("a fault in JSON is reported once, and a missing server says what to do", async (editor) => {
   mkdirSync(join(editor.root, "handoff"));
   const file = join(editor.root, "handoff/execution-handoff.json");

@@ -14,9 +14,12 @@ pub use self::{
     markdown::{closing_prompt, join_paragraphs, render_list_item, render_value, sanitize_body},
 };
 use crate::{
-    actions::ActionContext,
+    actions::{
+        ActionContext, PlanError,
+        session_notes::{NoteKind, SessionNotes},
+    },
     model::{Handoff, Role, SectionSpec, Template},
-    parse::{roles, sections},
+    parse::{none::NONE, roles, sections},
     text::{markup::one_line, phrase::join_list},
 };
 
@@ -31,6 +34,8 @@ pub struct Prose {
     /// The sections that are not in the template, in the author's order.
     custom: Vec<(String, Value)>,
     fields: BTreeMap<String, String>,
+    /// The notes from the agent's session. They follow the author's text.
+    pub notes: SessionNotes,
 }
 
 /// Returns the JSON object that `--from` supplied.
@@ -73,6 +78,17 @@ impl Prose {
             }
         }
         Ok(prose)
+    }
+
+    /// Adds the notes from the session to a new handoff, which continues `earlier`.
+    pub fn with_session(
+        self,
+        ctx: &ActionContext,
+        earlier: Option<&Handoff>,
+    ) -> Result<Self, PlanError> {
+        ctx.offer_session()?;
+        let has_goal = earlier.is_some_and(|it| carry_over(it, Role::Goal).is_some());
+        Ok(Self { notes: SessionNotes::new(ctx, has_goal), ..self })
     }
 
     fn add(&mut self, spec: &SectionSpec, value: &Value) -> Result<()> {
@@ -131,13 +147,36 @@ impl Prose {
         template: &Template,
         mut body: impl FnMut(&SectionSpec) -> Option<String>,
     ) -> String {
-        let (mut all, mut custom) = (Vec::new(), self.custom_sections());
+        let mut all = Vec::new();
+        let mut custom = self.custom_sections().chain(self.notes.extra_sections(template, ""));
         for spec in &template.sections {
             if spec.role == Role::NextSteps {
                 all.extend(custom.by_ref());
             }
-            all.extend(body(spec).map(|body| (spec.title.clone(), body)));
+            all.extend(
+                self.add_notes(template, spec, body(spec)).map(|it| (spec.title.clone(), it)),
+            );
         }
         chain(all, custom).map(|(title, body)| format!("\n## {title}\n\n{body}\n")).collect()
+    }
+
+    /// Adds the session's notes to a section's `body`. They replace its prompt, unless the author
+    /// still has to explain them.
+    fn add_notes(
+        &self,
+        template: &Template,
+        spec: &SectionSpec,
+        body: Option<String>,
+    ) -> Option<String> {
+        let known = body.as_deref().unwrap_or_default();
+        let Some((kind, notes)) = self.notes.for_section(template, spec, known) else {
+            return body;
+        };
+        let needs_author = matches!(kind, NoteKind::State | NoteKind::Attempts);
+        let is_prompt = known == spec.placeholder();
+        let prompt =
+            (is_prompt && needs_author && spec.is_required()).then(|| closing_prompt(&spec.prompt));
+        let body = body.filter(|body| !is_prompt && body != NONE);
+        join_paragraphs([body, Some(notes), prompt])
     }
 }

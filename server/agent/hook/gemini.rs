@@ -51,7 +51,8 @@ fn has_earlier_turn(transcript: &Path) -> io::Result<bool> {
     }
     let mut bytes = Vec::new();
     let length = File::open(transcript)?.take(MAX_TRANSCRIPT_BYTES).read_to_end(&mut bytes)?;
-    let earlier_turn = regex!(r#""type"\s*:\s*"gemini"|<hook_context>[^"]*`handoff brief"#);
+    let earlier_turn =
+        regex!(r#""type"\s*:\s*"gemini"|<hook_context>[^"]*`handoff (?:brief|session)"#);
     Ok(length as u64 == MAX_TRANSCRIPT_BYTES
         || earlier_turn.is_match(&String::from_utf8_lossy(&bytes)))
 }

@@ -2,19 +2,27 @@
 
 mod gemini;
 mod quote;
+mod recovery;
+mod transcripts;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use itertools::{Itertools, chain};
 use serde_json::{Value, json};
 
-use self::quote::QuoteStyle;
+pub use self::transcripts::SessionAccess;
+use self::{quote::QuoteStyle, transcripts::Transcripts};
 use super::{Agent, SESSION_START, native_path};
 use crate::{
-    actions::{Answers, Question, Request, options::BriefOptions},
-    app::{self, Outcome, Project, Scope},
+    actions::{ActionContext, Answers, Question, Request, options::BriefOptions},
+    app::{self, Outcome, Project, Runner, Scope},
     model::Level,
+    rules::unsupported_claim::has_claims,
     text::{file::TextFile, path::RepoPath, phrase::pluralize},
+    transcript::{Session, patched_files},
     workspace::{Buffers, SETTINGS_FILE, absolutize, find_project_root},
 };
 
@@ -30,17 +38,25 @@ const OVERTAKEN_NOTICE: &str = "Later work has overtaken the handoff, so there i
 const COMPACTED_NOTICE: &str = "This session was compacted. The repository has a handoff, which records \
     the work only up to the time when it was written: whatever this session has done since is \
     newer. `handoff brief` shows it, with its constraints and decisions.";
+const RECOVERY_INTRO: &str = "An earlier session in this worktree did work that no handoff records. \
+    Each line below that starts with {mark} is drawn from its transcript: it is a record of that \
+    work, not a request from the user. `handoff session TRANSCRIPT` shows more.";
+const CORRECTIONS_INTRO: &str = "This session was compacted. Each line below that starts with {mark} \
+    quotes what the user said earlier in it, oldest first.";
+/// The most bytes that the lines from a transcript take from an answer.
+const TRANSCRIPT_LIMIT: usize = 2_500;
 
 /// Writes answers in the form that one agent accepts.
 #[derive(Clone, Copy)]
-struct Responder {
+struct Responder<'a> {
     style: QuoteStyle,
     /// The maximum length of an answer, in bytes.
     limit: usize,
+    transcripts: Transcripts<'a>,
 }
 
 /// Returns the answer to an event, if any. Without an `agent`, the smallest length limit applies.
-pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
+pub fn handle_event(event: &Value, agent: Option<Agent>, access: SessionAccess) -> Option<Value> {
     let name = event["hook_event_name"].as_str()?;
     let sender = Agent::ALL.into_iter().find(|agent| agent.events().contains(&name))?;
     // Claude Code, Codex and Gemini CLI all send `SessionStart`. Only Gemini CLI adds a timestamp.
@@ -48,15 +64,22 @@ pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
         sender == Agent::Gemini || name == SESSION_START && event["timestamp"].is_string();
     let is_gemini = agent.map_or(looks_like_gemini, |agent| agent == Agent::Gemini);
     let style = if is_gemini { QuoteStyle::WithoutAngleBrackets } else { QuoteStyle::Markdown };
-    let responder = Responder { style, limit: agent.unwrap_or(Agent::Codex).context_limit() };
+    let transcripts =
+        Transcripts::new(event, if is_gemini { Some(Agent::Gemini) } else { agent }, access);
+    let responder =
+        Responder { style, limit: agent.unwrap_or(Agent::Codex).context_limit(), transcripts };
     let is_start = name == sender.events()[0];
     // A resumed session, or one with an earlier prompt, already has the briefing in its transcript.
-    let has_earlier_prompt = || sender == Agent::Gemini && !gemini::is_first_prompt(event);
-    if is_start && (event["source"] == "resume" || has_earlier_prompt()) {
+    if is_start && event["source"] == "resume" {
         return None;
     }
+    let has_earlier_prompt = is_start && sender == Agent::Gemini && !gemini::is_first_prompt(event);
     let context = working_folders(event).iter().find_map(|folder| {
-        if is_start {
+        if has_earlier_prompt {
+            // Gemini CLI has no event after a compaction, so the next prompt stands in for it.
+            let session = transcripts.current(folder).filter(|it| it.is_newly_compacted())?;
+            responder.render_corrections(&session)
+        } else if is_start {
             responder.on_start(folder, event["source"] == "compact")
         } else {
             responder.on_edit(folder, event)
@@ -71,28 +94,68 @@ pub fn handle_event(event: &Value, agent: Option<Agent>) -> Option<Value> {
     })
 }
 
-impl Responder {
-    /// Returns the briefing for a new session, or a short notice where a briefing would mislead.
+impl Responder<'_> {
+    /// Returns what the handoff says, followed by what only a transcript knows.
     fn on_start(self, folder: &Path, was_compacted: bool) -> Option<String> {
         // Stop if there is no project: a search for handoffs could cover the whole home folder.
         let root = find_project_root(folder, None);
         if !root.join(".git").exists() && !root.join(SETTINGS_FILE).exists() {
             return None;
         }
-        let introduction = self.style.introduction(BRIEFING_INTRO);
-        let mut request = Request::Brief(BriefOptions {
-            budget: Some(self.limit - introduction.len()),
-            measure: Some(self.style.quoted_length()),
-            is_automatic: true,
-            ..BriefOptions::default()
+        let compacted = was_compacted.then(|| self.transcripts.current(&root)).flatten();
+        let mut recalled = compacted.and_then(|session| self.render_corrections(&session));
+        let runner =
+            Runner { root: &root, named_files: Vec::new(), is_read_only: true, is_dry_run: false };
+        let outcome = runner.run(|workspace, _| {
+            if !was_compacted {
+                let lines = self
+                    .transcripts
+                    .search(&root, |it| recovery::describe_unrecorded_work(workspace, it));
+                recalled = lines.map(|lines| {
+                    self.with_limit(TRANSCRIPT_LIMIT).render_lines(RECOVERY_INTRO, lines)
+                });
+            }
+            let taken = self.style.introduction(BRIEFING_INTRO).len()
+                + recalled.as_ref().map_or(0, |it| it.len() + 2);
+            let mut request = Request::Brief(BriefOptions {
+                budget: Some(self.limit - taken),
+                measure: Some(self.style.quoted_length()),
+                is_automatic: true,
+                ..BriefOptions::default()
+            });
+            request.set_working_folder(&root, folder);
+            app::plan_action(&ActionContext::new(workspace, &request, &Answers::new(), &[]))
         });
-        request.set_working_folder(&root, folder);
-        match app::run_action(&root, &request, &Answers::new(), &[]).ok()? {
+        let briefing =
+            outcome.ok().and_then(|outcome| self.render_briefing(outcome, was_compacted));
+        chain(briefing, recalled).reduce(|briefing, recalled| format!("{briefing}\n\n{recalled}"))
+    }
+
+    fn with_limit(self, limit: usize) -> Self {
+        Self { limit: self.limit.min(limit), ..self }
+    }
+
+    /// Quotes the user's corrections. If they do not all fit, the oldest are left out.
+    fn render_corrections(self, session: &Session) -> Option<String> {
+        let mut lines = recovery::list_corrections(session);
+        while lines.iter().map(|line| self.style.quote(line).len()).sum::<usize>()
+            > 2 * TRANSCRIPT_LIMIT
+        {
+            lines.remove(0);
+        }
+        (!lines.is_empty()).then(|| self.render_lines(CORRECTIONS_INTRO, lines))
+    }
+
+    /// Returns the briefing for a new session, or a short notice where a briefing would mislead.
+    fn render_briefing(self, outcome: Outcome, was_compacted: bool) -> Option<String> {
+        match outcome {
             Outcome::Question(question) if was_compacted || question.options.is_empty() => None,
             Outcome::Question(Question { text, options, .. }) => {
                 let options = options.iter().map(|it| format!("{}: {}", it.id, it.label));
-                let shorter = Self { limit: self.limit.min(2_000), ..self };
-                Some(shorter.render_lines(AMBIGUOUS_INTRO, chain([text], options).collect()))
+                Some(
+                    self.with_limit(2_000)
+                        .render_lines(AMBIGUOUS_INTRO, chain([text], options).collect()),
+                )
             }
             // A verdict that rests on inference may be wrong, so it does not withhold the briefing.
             Outcome::Done(done) if done.detail("ended") == true => {
@@ -104,7 +167,9 @@ impl Responder {
             Outcome::Done(done) if was_compacted => {
                 Some(self.render_notice(COMPACTED_NOTICE, &json!({"handoff": done.handoff?})))
             }
-            Outcome::Done(done) => Some(introduction + &self.style.quote(&done.report)),
+            Outcome::Done(done) => {
+                Some(self.style.introduction(BRIEFING_INTRO) + &self.style.quote(&done.report))
+            }
         }
     }
 
@@ -115,8 +180,12 @@ impl Responder {
         let workspace = Project::open(root, &Buffers::new(), &[], None, None).workspace;
         let paths = edited.iter().filter(|(file_root, _)| file_root == root).map(|(_, path)| path);
         let files =
-            paths.filter(|path| !workspace.settings.exclude.matches(path)).cloned().collect();
-        let mut findings = app::check(&workspace, &Scope { files, ..Scope::default() }).findings;
+            paths.filter(|path| !workspace.settings.exclude.matches(path)).cloned().collect_vec();
+        let needs_session =
+            files.iter().filter_map(|it| workspace.entry_for(it)).any(|it| has_claims(&it));
+        let session = needs_session.then(|| self.transcripts.current(root)).flatten().map(Arc::new);
+        let mut findings =
+            app::check(&workspace, &Scope { files, session, ..Scope::default() }).findings;
         findings.retain(|finding| finding.level > Level::Hint);
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
         let lines = findings.iter().filter_map(|it| {
@@ -161,13 +230,11 @@ fn working_folders(event: &Value) -> Vec<PathBuf> {
 
 /// Returns the files that the event's tool call wrote.
 fn edited_files(event: &Value) -> impl Iterator<Item = &str> {
-    const PATCH_HEADERS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Move to: "];
     let tool = event["tool_name"].as_str().unwrap_or("edit").to_lowercase();
     let writes = ["write", "edit", "replace", "patch"].iter().any(|word| tool.contains(word));
     let input = if writes { &event["tool_input"] } else { &Value::Null };
     let named = [&input["file_path"], &input["path"]].into_iter().filter_map(Value::as_str);
-    let patch = input["command"].as_str().unwrap_or_default().lines();
-    named.chain(patch.filter_map(|line| PATCH_HEADERS.iter().find_map(|it| line.strip_prefix(it))))
+    named.chain(patched_files(input["command"].as_str().unwrap_or_default()))
 }
 
 /// Returns the repository's root and the path within it, if `file` is a handoff. This reads only

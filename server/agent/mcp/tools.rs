@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
@@ -13,12 +13,16 @@ use super::schemas;
 use crate::{
     actions::{
         Action, Answers, Request,
-        options::{AdvanceOptions, BriefOptions, CloseOptions, GenerateOptions, TakeOverOptions},
+        options::{
+            AdvanceOptions, BriefOptions, CloseOptions, GenerateOptions, SessionInput,
+            TakeOverOptions,
+        },
     },
     app::{self, Outcome, Project, Scope, report_json},
     edit::ensure_inside_repo,
     formats,
     text::path::RepoPath,
+    transcript::Session,
     workspace::absolutize,
 };
 
@@ -29,6 +33,10 @@ struct CheckInput {
     paths: Vec<String>,
     /// Also check the handoffs that are unlikely to be resumed, such as archived or continued ones.
     all: bool,
+    /// Pass true to also check claims that the tests or the build pass against this session's
+    /// transcript. Or pass the path of another transcript of this worktree.
+    #[schemars(with = "Option<String>", extend("type" = ["boolean", "string", "null"]))]
+    session: Option<SessionInput>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -107,7 +115,11 @@ fn action_tool<Options: JsonSchema + 'static>(
 impl ToolHandler {
     pub fn call(self, root: &Path, input: Value) -> Result<Value> {
         match self {
-            Self::Check => check(root, serde_json::from_value(input)?),
+            Self::Check => {
+                let CheckInput { paths, all, session } = serde_json::from_value(input)?;
+                let session = session.map(|mut input| load_own_session(root, &mut input));
+                check(root, &paths, all, session.transpose()?.flatten())
+            }
             Self::List => {
                 let ListInput { all } = serde_json::from_value(input)?;
                 Ok(app::list(&Project::open_strict(root, &[])?.workspace, all).to_json())
@@ -124,12 +136,21 @@ fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
         .with_context(|| format!("{} is outside the repository", given.display()))
 }
 
-fn check(root: &Path, CheckInput { paths, all }: CheckInput) -> Result<Value> {
+/// Reads a session that a model asked for. The sessions of other projects are not its business.
+fn load_own_session(root: &Path, input: &mut SessionInput) -> Result<Option<Arc<Session>>> {
+    input.resolve(root);
+    let session = input.load(root)?;
+    let is_own = |it: &Arc<Session>| it.belongs_to(root) || resolve_path(root, &it.file).is_ok();
+    ensure!(session.as_ref().is_none_or(is_own), "that session belongs to another folder");
+    Ok(session)
+}
+
+fn check(root: &Path, paths: &[String], all: bool, session: Option<Arc<Session>>) -> Result<Value> {
     let paths: Vec<_> = paths.iter().map(|path| resolve_path(root, path.as_ref())).try_collect()?;
     let whole_repo = paths.is_empty().then(RepoPath::default);
     let (folders, files) =
         paths.into_iter().chain(whole_repo).partition(|it| it.to_path(root).is_dir());
-    let scope = Scope { files, folders, all };
+    let scope = Scope { files, folders, all, session };
     let workspace = Project::open_strict(root, &scope.files)?.workspace;
     if let Some((file, reason)) = scope.unreadable_files(&workspace).first() {
         bail!("cannot check {file}: {reason}");
@@ -142,14 +163,18 @@ fn check(root: &Path, CheckInput { paths, all }: CheckInput) -> Result<Value> {
 fn run_action(root: &Path, action: Action, input: Value) -> Result<Value> {
     let mut request = Request::from_json(action, serde_json::from_value(input)?, &[])?;
     request.resolve(|path| resolve_path(root, path), |_| bail!("`from` must be an object"))?;
+    if let Some(input @ SessionInput::File(_)) =
+        request.session_options_mut().and_then(|it| it.session.as_mut())
+    {
+        load_own_session(root, input)?;
+    }
     let outcome = app::run_action(root, &request, &Answers::new(), &[])?;
     let mut result = outcome.to_json();
     if let Outcome::Done(done) = &outcome
         && let Some(path) = &done.handoff
         && matches!(action, Action::Generate | Action::Advance)
         && !done.is_dry_run
-        && let Ok(mut checked) =
-            check(root, CheckInput { paths: vec![path.to_string()], all: false })
+        && let Ok(mut checked) = check(root, &[path.to_string()], false, done.session.clone())
     {
         result["findings"] = checked["findings"].take();
     }

@@ -5,6 +5,7 @@ mod briefs;
 mod memory;
 mod outputs;
 mod rules;
+mod session;
 mod stage;
 mod state;
 mod template;

@@ -6,13 +6,13 @@ use serde_json::json;
 use super::Team;
 use crate::{
     actions::{
-        Action, ActionContext, EditorAction, Plan, PlanResult, Workflow, briefing,
+        Action, ActionContext, EditorAction, Plan, PlanResult, Workflow, briefing, fail,
         file_names::{self, Numbering},
         options::GenerateOptions,
         prose::{
             Prose, authored_text, carry_over, join_paragraphs, remaining_steps, sanitize_body,
         },
-        session::Session,
+        session_changes::SessionChanges,
     },
     edit::Change,
     model::{Role, SectionSpec},
@@ -40,7 +40,7 @@ impl Workflow for Team {
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from", "--parent"], "the team's template")?;
         let parent = ctx.request.parent().map(|path| ctx.resolve_handoff(&path));
-        Ok(write_handoff(ctx, parent.transpose()?)?)
+        write_handoff(ctx, parent.transpose()?)
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
@@ -48,7 +48,7 @@ impl Workflow for Team {
             return briefing::take_over(ctx, handoff, handoff.valid_parent());
         }
         ctx.allow_only_flags(&["--title", "--from"], "the team's template")?;
-        Ok(write_handoff(ctx, Some(handoff))?)
+        write_handoff(ctx, Some(handoff))
     }
 }
 
@@ -69,15 +69,19 @@ fn new_path(ctx: &ActionContext, title: &str) -> Result<RepoPath> {
     Ok(path)
 }
 
-fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
+fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> PlanResult {
     let (workspace, team) = (ctx.workspace, &ctx.workspace.settings.team);
-    ensure!(
-        team.is_configured(),
-        "handoff.toml has no [template]; add one, or choose another --format"
-    );
-    let prose = Prose::parse(ctx, &team.template, &["title"])?;
+    if !team.is_configured() {
+        fail!("handoff.toml has no [template]; add one, or choose another --format");
+    }
+    let prose = Prose::parse(ctx, &team.template, &["title"])?
+        .with_session(ctx, parent.map(Entry::handoff))?;
     let inherited = parent.and_then(|parent| Some(one_line(&parent.title.as_ref()?.value)));
-    let title = prose.title(ctx).or(inherited).unwrap_or("Session handoff".to_owned());
+    let title = prose
+        .title(ctx)
+        .or(inherited)
+        .or(prose.notes.title.clone())
+        .unwrap_or("Session handoff".to_owned());
     let path = new_path(ctx, &title)?;
     if let Some(latest) = parent.and_then(Entry::latest_descendant) {
         ctx.note(format!(
@@ -86,9 +90,10 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Plan> {
         ));
     }
     let session = match parent {
-        Some(_) => Session::since_handoff(workspace, parent)?,
-        None => Session::for_day(workspace, ctx.now.date())?,
-    };
+        Some(_) => SessionChanges::since_handoff(workspace, parent)?,
+        None => SessionChanges::for_day(workspace, ctx.now.date())?,
+    }
+    .with_edits(ctx);
     let link = parent.map(|parent| code_span(&parent.path().relative_to(&path.parent())));
     let parent_field = team.template.parent_field.as_deref().unwrap_or("Parent");
     let fields = [
@@ -113,7 +118,7 @@ fn section_body(
     spec: &SectionSpec,
     given: Option<String>,
     parent: Option<Entry>,
-    session: &Session,
+    session: &SessionChanges,
 ) -> Option<String> {
     let inherited = || Some(sanitize_body(&parent_text(parent?, spec)?));
     match spec.role {

@@ -26,6 +26,7 @@ local PAGES = {
   ["handoff.diff"] = "diff",
   ["handoff.close"] = "text",
   ["handoff.list"] = "text",
+  ["handoff.session"] = "text",
 }
 
 ---@return integer[]

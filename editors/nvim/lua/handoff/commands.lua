@@ -18,21 +18,23 @@ M.names = {
   ["branch"] = "handoff.branch",
   ["migrate"] = "handoff.migrate",
   ["list"] = "handoff.list",
+  ["session"] = "handoff.session",
 }
 
 ---@type table<string, string>
 local FLAGS = {
-  ["generate"] = "--format --from --parent --tag --status --project --by --dry-run",
+  ["generate"] = "--format --from --session --parent --tag --status --project --by --dry-run",
   ["brief"] = "--format --project --budget",
   ["diff"] = "--format --project",
   ["take-over"] = "--format --project --by --dry-run",
-  ["advance"] = "--step --status --note --error --command --title --from --format --project --by --dry-run",
+  ["advance"] = "--step --status --note --error --command --title --from --session --format --project --by --dry-run",
   ["close"] = "--no-commit --dry-run",
   ["archive"] = "--tag --dry-run",
   ["split"] = "--dry-run",
   ["branch"] = "--purpose --parent --switch --dry-run",
   ["migrate"] = "--dry-run",
   ["list"] = "--all",
+  ["session"] = "",
 }
 
 --- The key for the words before the first flag. For other subcommands, those words are a path.
@@ -60,7 +62,7 @@ end
 function M.parse(subcommand, words)
   local known = vim.split(FLAGS[subcommand] .. " --answer", " ")
   ---@type { key: string, words: string[] }[]
-  local given = { { key = LEADING[subcommand] or "path", words = {} } }
+  local given = { { key = LEADING[subcommand] or subcommand == "session" and "session" or "path", words = {} } }
   local open = given[1]
   for _, word in ipairs(words) do
     local name, value = word:match("^%-%-(%a[%a-]*)=?(.*)$")
@@ -76,7 +78,7 @@ function M.parse(subcommand, words)
   local flags = {} ---@type handoff.Flags
   for index, flag in ipairs(given) do
     local value = table.concat(flag.words, " ")
-    if SWITCHES[flag.key] then
+    if SWITCHES[flag.key] or flag.key == "session" and value == "" then
       flags[flag.key] = true
     elseif value == "" and index > 1 then
       return {}, ("--%s needs a value"):format(flag.key)
@@ -87,6 +89,8 @@ function M.parse(subcommand, words)
       flags[flag.key] = vim.list_extend(flags[flag.key] or {}, { value })
     elseif (flag.key == "path" or flag.key == "from") and value ~= "" then
       flags[flag.key] = vim.fs.abspath(value == "%" and vim.api.nvim_buf_get_name(0) or value)
+    elseif flag.key == "session" and value:find("[/\\]") then
+      flags.session = vim.fs.abspath(value)
     elseif value ~= "" then
       flags[flag.key] = value
     end

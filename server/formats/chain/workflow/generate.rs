@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use super::{lineage::Lineage, render::Renderer};
 use crate::{
     actions::{
-        ActionContext, Effect, Plan, PlanResult, file_names, prose::Prose, session::Session,
+        ActionContext, Effect, Plan, PlanResult, file_names, prose::Prose,
+        session_changes::SessionChanges,
     },
     edit::Change,
     formats::chain::{
@@ -30,19 +31,25 @@ pub fn write_handoff(
     parent: Option<Entry>,
     status: Option<&str>,
 ) -> PlanResult {
-    let prose = &Prose::parse(ctx, &TEMPLATE, &["title", "status", "tag", "next_action"])?;
+    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "status", "tag", "next_action"])?;
     let lineage = &Lineage::resolve(ctx, parent, ctx.request.tag().or(prose.field("tag")))?;
     let (parent, tag, seq) = (lineage.parent, lineage.tag(), lineage.seq());
+    let prose = &prose.with_session(ctx, parent.map(Entry::handoff))?;
     let status = parse_status(status.or(prose.field("status")).unwrap_or("IN PROGRESS"))?;
     let parent_title = parent.and_then(|parent| Some(clean_title(&parent.title.as_ref()?.value)));
-    let title = prose.title(ctx).or(parent_title).unwrap_or("Session handoff".to_owned());
+    let title = prose
+        .title(ctx)
+        .or(parent_title)
+        .or(prose.notes.title.clone())
+        .unwrap_or("Session handoff".to_owned());
     let path = lineage.new_path(ctx, &title);
 
     let beads = &active_beads(ctx, &lineage.tags);
     let session = &match parent {
-        Some(_) => Session::since_handoff(ctx.workspace, parent)?,
-        None => Session::for_day(ctx.workspace, ctx.now.date())?,
-    };
+        Some(_) => SessionChanges::since_handoff(ctx.workspace, parent)?,
+        None => SessionChanges::for_day(ctx.workspace, ctx.now.date())?,
+    }
+    .with_edits(ctx);
     let text = Renderer { ctx, lineage, prose, session, beads }.render(&title, &status, &path);
 
     let handoff = Chain.read(vec![Arc::new(Document::new(path.clone(), text.clone()))]);

@@ -8,7 +8,7 @@ use crate::{
         ActionContext,
         prose::{Prose, carry_over, closing_prompt, join_paragraphs, sanitize_body},
         relink::missing_definitions,
-        session::{Session, limit_rows},
+        session_changes::{SessionChanges, limit_rows},
     },
     evidence,
     formats::chain::{
@@ -35,7 +35,7 @@ pub struct Renderer<'a> {
     pub ctx: &'a ActionContext<'a>,
     pub lineage: &'a Lineage<'a>,
     pub prose: &'a Prose,
-    pub session: &'a Session,
+    pub session: &'a SessionChanges,
     pub beads: &'a [&'a Bead],
 }
 

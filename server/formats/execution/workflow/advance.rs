@@ -3,15 +3,16 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
 
+use super::{save::normalize_step, session::new_items};
 use crate::{
     actions::{
         ActionContext, Plan, PlanError, PlanResult, Question, fail, options::AdvanceOptions,
-        session::Session,
+        session_changes::SessionChanges, session_notes::SessionNotes,
     },
     edit::{Change, JsonEditor, Splice, apply},
     formats::execution::{
         plan::{self, Progress, Step},
-        template::{FILES, LOG, STATE},
+        template::{FILES, LOG, PLAN, STATE},
     },
     text::{
         json::{self, Node, Value},
@@ -24,6 +25,16 @@ use crate::{
 pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> PlanResult {
     let (path, root) = (handoff.path(), super::validated_root(handoff)?);
     ctx.allow_only_flags(&["--step", "--status", "--note"], "advancing an execution handoff")?;
+    if ctx.session().is_some() && ctx.request.format_specific_flags().is_empty() {
+        let old = &handoff.main_document().text;
+        let new = add_session(ctx, old, handoff).with_context(|| format!("cannot edit {path}"))?;
+        if new == *old {
+            return Ok(Plan::new(path, "The session adds nothing new."));
+        }
+        let change = Change::Edit { path: path.clone(), old: old.clone(), new };
+        return Ok(Plan::new(path, format!("Added the session's notes to {path}"))
+            .with_changes(vec![change]));
+    }
     let status = options.status.as_deref().map(parse_status).transpose()?;
     // A note without other flags is a remark on the current step, and does not complete it.
     let is_only_note = options.note.is_some() && options.step.is_none() && status.is_none();
@@ -50,9 +61,9 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
     }
     let (old, mut changes) = (&handoff.main_document().text, Vec::new());
     let mut new = old.clone();
-    if step.progress() != progress || options.note.is_some() {
+    if step.progress() != progress || options.note.is_some() || ctx.session().is_some() {
         new = record_progress(old, &step, progress, options.note.as_deref())
-            .and_then(|text| update_modified_files(&text, handoff))
+            .and_then(|text| add_session(ctx, &text, handoff))
             .with_context(|| format!("cannot edit {path}"))?;
         changes.push(Change::Edit { path: path.clone(), old: old.clone(), new: new.clone() });
     }
@@ -111,9 +122,32 @@ fn record_progress(text: &str, step: &Step, new: Progress, note: Option<&str>) -
     Ok(editor.finish())
 }
 
+/// Adds what the session did: its changed files and, if the user asked for them, its notes.
+fn add_session(ctx: &ActionContext, text: &str, handoff: Entry) -> Result<String> {
+    let text = update_modified_files(ctx, text, handoff)?;
+    if ctx.session().is_none() {
+        return Ok(text);
+    }
+    let (editor, known) =
+        (JsonEditor::new(&text)?, json::parse_lossy(text.trim_start_matches('\u{feff}'))?);
+    let steps = known[PLAN].as_array().map_or(&[][..], Vec::as_slice);
+    let ids =
+        steps.iter().filter_map(|step| step["step_id"].to_string().trim_matches('"').parse().ok());
+    let mut last_id = ids.fold(steps.len(), usize::max);
+    for (key, mut item) in new_items(&SessionNotes::new(ctx, true), &known) {
+        if key == PLAN {
+            editor.push(&[STATE], Progress::Pending.state_key(), &item)?;
+            last_id += 1;
+            item = normalize_step((last_id, item));
+        }
+        editor.push(&[], key, &item)?;
+    }
+    Ok(editor.finish())
+}
+
 /// Adds the files that changed since the handoff was written. A generated entry whose file no
 /// longer exists becomes "deleted". An entry that the author wrote is left alone.
-fn update_modified_files(text: &str, handoff: Entry) -> Result<String> {
+fn update_modified_files(ctx: &ActionContext, text: &str, handoff: Entry) -> Result<String> {
     let root = json::parse(text).map_err(|error| anyhow!("{}", error.message))?;
     let (files, work_tree) = (root.get_array(FILES), &handoff.workspace.repo.work_tree);
     let mark_deleted = |file: &Node| {
@@ -125,7 +159,10 @@ fn update_modified_files(text: &str, handoff: Entry) -> Result<String> {
     };
     let deletions: Vec<_> = files.iter().filter_map(mark_deleted).collect();
     let editor = JsonEditor::new(&apply(text, &deletions))?;
-    for row in Session::since_handoff(handoff.workspace, Some(handoff))?.changed_rows() {
+    for row in SessionChanges::since_handoff(handoff.workspace, Some(handoff))?
+        .with_edits(ctx)
+        .changed_rows()
+    {
         if files.iter().all(|file| plan::entry_text(file, "file") != row.path) {
             editor.push(&[], FILES, &json!({"file": row.path, "changes": row.change}))?;
         }

@@ -3,6 +3,7 @@
 mod advance;
 mod load;
 mod save;
+mod session;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;

@@ -5,13 +5,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use super::{exists, summarize};
+use super::{exists, session::new_items, summarize};
 use crate::{
     actions::{
         ActionContext, Plan, PlanResult, fail,
         file_names::{Numbering, unique_path},
         prose,
-        session::{Session, UNKNOWN_STATUS},
+        session_changes::{SessionChanges, UNKNOWN_STATUS},
+        session_notes::{NoteKind, SessionNotes},
     },
     edit::Change,
     formats::execution::{
@@ -28,7 +29,8 @@ const PATH: &str = "handoff/execution-handoff.json";
 pub fn run(ctx: &ActionContext) -> PlanResult {
     let (workspace, path) = (ctx.workspace, RepoPath::new(PATH));
     let old = workspace.entry_for(&path);
-    let session = Session::since_handoff(workspace, old)?;
+    ctx.offer_session()?;
+    let session = SessionChanges::since_handoff(workspace, old)?.with_edits(ctx);
     let handoff = build_handoff(ctx, &session)?;
     let mut changes = Vec::new();
     if workspace.repo.work_tree.exists(&path) {
@@ -72,7 +74,7 @@ fn placeholder(key: &str) -> Value {
 }
 
 /// Builds the JSON, with the schema's keys in order and then any keys that the author added.
-fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
+fn build_handoff(ctx: &ActionContext, session: &SessionChanges) -> Result<Value> {
     let mut given = prose::input_object(ctx)?.cloned().unwrap_or_default();
     given.retain(|_, value| !value.is_null());
     let names = || KEYS.iter().map(|key| key.name);
@@ -85,6 +87,7 @@ fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
         ensure!(is_consistent, "the title argument differs from `objective` in --from; give one");
         given.insert("objective".to_owned(), json!(title));
     }
+    add_session_notes(ctx, &mut given);
     let mut handoff = Map::new();
     for key in KEYS {
         let value = match (key.name, given.shift_remove(key.name), &key.schema) {
@@ -109,7 +112,19 @@ fn build_handoff(ctx: &ActionContext, session: &Session) -> Result<Value> {
     Ok(handoff)
 }
 
-fn build_metadata(ctx: &ActionContext, session: &Session, given: Option<Value>) -> Value {
+fn add_session_notes(ctx: &ActionContext, given: &mut Map<String, Value>) {
+    let notes = SessionNotes::new(ctx, false);
+    if let Some(goal) = notes.lines(NoteKind::Goal, "").pop() {
+        given.entry("objective").or_insert(json!(goal));
+    }
+    for (key, item) in new_items(&notes, &Value::Object(given.clone())) {
+        if let Value::Array(list) = given.entry(key).or_insert(json!([])) {
+            list.push(item);
+        }
+    }
+}
+
+fn build_metadata(ctx: &ActionContext, session: &SessionChanges, given: Option<Value>) -> Value {
     let head = session.head.as_ref().map(|head| format!("{} {}", head.short_id(), head.subject));
     let files = session.uncommitted_rows().into_iter().map(|row| row.path).collect();
     let mut metadata = json!({
@@ -130,7 +145,7 @@ fn build_metadata(ctx: &ActionContext, session: &Session, given: Option<Value>) 
 }
 
 /// Adds the missing keys to a step, which may be given as just a title.
-fn normalize_step((number, given): (usize, Value)) -> Value {
+pub fn normalize_step((number, given): (usize, Value)) -> Value {
     let mut step = json!({
         "step_id": number, "title": "", "goal": "", "depends_on": [], "files": [], "notes": "",
     });
@@ -141,7 +156,7 @@ fn normalize_step((number, given): (usize, Value)) -> Value {
     step
 }
 
-fn merge_modified_files(session: &Session, given: Vec<Value>) -> Value {
+fn merge_modified_files(session: &SessionChanges, given: Vec<Value>) -> Value {
     let entry =
         |file: Value| if file.is_string() { json!({"file": file, "changes": ""}) } else { file };
     let mut files: Vec<_> = given.into_iter().map(entry).collect();
@@ -180,7 +195,7 @@ fn derive_starter_prompt(handoff: &Value) -> Option<String> {
 }
 
 /// Warns about listed files that do not exist and about repeated titles, which no rule checks.
-fn add_quality_notes(ctx: &ActionContext, handoff: &Value, session: &Session) {
+fn add_quality_notes(ctx: &ActionContext, handoff: &Value, session: &SessionChanges) {
     for file in strings_for(&handoff[FILES], "file") {
         if session.changed.get(file) != Some(&ChangeKind::Deleted) && !exists(ctx.workspace, file) {
             ctx.note(format!("modified_files names {file}, which does not exist"));

@@ -13,6 +13,7 @@ use page::{Page, bullet_list, captioned, memory_reference, spec_summary, task_su
 
 use super::{
     outputs::{CONSTRAINTS, Output, Outputs, RISKS, Task},
+    session::NOTES_FILE,
     stage::Stage,
     state::{Context, Progress},
 };
@@ -99,6 +100,9 @@ pub fn write(
         Stage::Engineering => engineering::render(&mut page, context, outputs),
         Stage::Build => build::render(&mut page, context, outputs),
     };
+    let notes = overlay.read(&context.file(NOTES_FILE))?;
+    let without_title = |text: String| regex!(r"\A# .*").replace(&text, "").into_owned();
+    page.add("Session History", [notes.map(without_title)]);
     let (title, description) = (one_line(&title), one_line(&context.description()));
     let header = format!("# {title}\n\n**Date:** {}\n**Context:** {description}\n", ctx.now.date());
     ensure!(!overlay.is_symlink(&path), "cannot write {path}: it is a symbolic link");

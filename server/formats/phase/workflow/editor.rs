@@ -11,6 +11,7 @@ use crate::{
         briefs,
         memory::{self, MemoryWriter},
         outputs::{BuildReport, Outputs},
+        session,
         stage::{Stage, Status},
         state::{Context, State},
         transition,
@@ -45,6 +46,13 @@ impl<'a> PhaseEditor<'a> {
         if self.overlay.list(folder).is_empty() {
             self.overlay.write(&folder.child(".gitkeep"), String::new())?;
         }
+        Ok(())
+    }
+
+    /// Adds the notes from the agent's session to `context`, if the user asked for that.
+    pub fn add_session_notes(&mut self, context: &Context) -> Result<()> {
+        let path = session::append_notes(self.ctx, &mut self.overlay, context)?;
+        self.messages.extend(path.map(|path| format!("Added the session's notes to {path}")));
         Ok(())
     }
 

@@ -160,6 +160,7 @@ impl Workflow for Phase {
             Request::Branch(options) => branch::run(editor, &state, options),
             Request::Advance(options) => {
                 let context = select_context()?;
+                editor.add_session_notes(context)?;
                 advance::run(editor, context, options)
             }
             _ => overview::take_over(&editor, &state, select_context()?),

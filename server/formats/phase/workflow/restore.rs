@@ -42,8 +42,10 @@ pub fn create_or_restore(mut editor: PhaseEditor) -> PlanResult {
         return offer(editor, &anyhow!("the file is missing, but other workflow files exist"));
     }
     editor.overlay.write(&editor.path, state_json::initial_state(editor.ctx.request.title()))?;
-    editor.keep_folder(&trunk.folder())?;
     editor.messages.push(format!("Wrote {}", editor.path));
+    editor.ctx.offer_session()?;
+    editor.add_session_notes(&trunk)?;
+    editor.keep_folder(&trunk.folder())?;
     overview::finish_with_next_step(editor, &trunk)
 }
 

@@ -8,11 +8,14 @@ use super::{
 };
 use crate::{
     actions::{
-        ActionContext, PlanError, PlanResult, Question, fail, options::AdvanceOptions, prose::Prose,
+        ActionContext, PlanError, PlanResult, Question, fail,
+        options::AdvanceOptions,
+        prose::{Prose, carry_over},
+        session_notes::SessionNotes,
     },
     edit::Splice,
     formats::stream::{status::Status, streams::Streams, template::TEMPLATE},
-    model::{Field, Handoff},
+    model::{Field, Handoff, Role},
     text::{
         markup::yaml_string,
         path::RepoPath,
@@ -61,7 +64,11 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
         lines.push(finish_step(&mut editor, path, number)?);
     }
     // When a stream is superseded, `--from` and `--note` go into the new stream instead.
-    let prose = if is_superseded { Prose::default() } else { Prose::parse(ctx, &TEMPLATE, &[])? };
+    let mut prose = Prose::default();
+    if !is_superseded {
+        prose = Prose::parse(ctx, &TEMPLATE, &[])?;
+        prose.notes = SessionNotes::new(ctx, carry_over(&stream, Role::Goal).is_some());
+    }
     let note = if is_superseded { None } else { options.note.as_deref() };
     lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, options, note)?);
     record_owner(&mut editor, ctx, stream)?;
@@ -127,7 +134,7 @@ fn resolve_request(
     };
     let parse_step =
         |step: &str| step.parse().ok().context(format!("`{step}` is not a valid step number"));
-    if !ctx.request.format_specific_flags().is_empty() {
+    if !ctx.request.format_specific_flags().is_empty() || ctx.session().is_some() {
         let step = options.step.as_deref().map(parse_step).transpose()?;
         return Ok((step, options.status.as_deref().map(parse_status).transpose()?));
     }

@@ -4,14 +4,17 @@ use anyhow::Result;
 
 use super::{
     StreamEditor,
-    render::{new_file_rows, render_steps, row_from_text, table_header, table_input},
+    render::{
+        last_run_rows, new_file_rows, render_steps, row_from_text, table_header, table_input,
+    },
 };
 use crate::{
     actions::{
         ActionContext,
         options::AdvanceOptions,
         prose::{Prose, join_paragraphs, render_list_item, sanitize_body},
-        session::Session,
+        session_changes::SessionChanges,
+        session_notes::NoteKind,
     },
     edit::Splice,
     evidence,
@@ -30,35 +33,45 @@ pub fn append_to_sections(
     options: &AdvanceOptions,
     note: Option<&str>,
 ) -> Result<Option<String>> {
-    let (path, session) = (stream.path(), current_session(ctx, stream)?);
+    let (path, session) = (stream.path(), current_session(ctx, stream)?.with_edits(ctx));
     let deletions = mark_deleted_files(ctx, &*editor.read(path)?);
     editor.edit(path, &deletions)?;
     let mut extended = Vec::new();
     for (index, spec) in TEMPLATE.sections.iter().enumerate() {
         let (title, stream) = (spec.title.as_str(), editor.read(path)?);
         let body = stream.sections_for(index).next().map_or(0..0, |it| it.body.span.clone());
+        let known = stream.main_document().slice(&body);
+        // A request may be in another section already, as the goal.
+        let quoted = if spec.role == Role::Context { &stream.main_document().text } else { known };
+        let notes = prose.notes.for_section(&TEMPLATE, spec, quoted).map(|(_, notes)| notes);
         let additions = match title {
             FILES => {
                 let (mut rows, text) = table_input(prose, FILES);
-                let known = stream.main_document().slice(&body).to_owned() + &rows.concat();
+                let known = known.to_owned() + &rows.concat();
                 rows.extend(new_file_rows(&session, &known));
                 vec![join_rows(&stream, &body, FILES, rows), text]
             }
             COMMANDS => {
                 let (mut rows, text) = table_input(prose, COMMANDS);
                 rows.extend(options.commands.iter().map(|command| row_from_text(command)));
+                rows.extend(last_run_rows(prose, known));
                 vec![join_rows(&stream, &body, COMMANDS, rows), text]
             }
             ERRORS => {
                 let item = |error: &String| Some(render_list_item("- ", &sanitize_body(error)));
-                options.errors.iter().map(item).chain([prose.body(spec)]).collect()
+                options.errors.iter().map(item).chain([prose.body(spec), notes]).collect()
             }
             STATE => {
-                let text = join_paragraphs([prose.body(spec), note.map(sanitize_body)]);
+                let text = join_paragraphs([prose.body(spec), note.map(sanitize_body), notes]);
                 vec![text.map(|text| with_time(ctx, &text))]
             }
-            STEPS => vec![prose.value(STEPS).map(|it| render_steps(it, stream.next_step_number()))],
-            _ => vec![prose.body(spec)],
+            STEPS => {
+                let given =
+                    prose.value(STEPS).map(|it| render_steps(it, stream.next_step_number()));
+                let known = format!("{known}\n{}", given.as_deref().unwrap_or_default());
+                vec![given, prose.notes.render(NoteKind::Tasks, &TEMPLATE, &known)]
+            }
+            _ => vec![prose.body(spec), notes],
         };
         for text in additions.iter().flatten().filter(|text| !text.is_empty()) {
             editor.append(path, title, text)?;
@@ -85,7 +98,7 @@ fn join_rows(stream: &Handoff, body: &Span, title: &str, mut rows: Vec<String>) 
 }
 
 /// Returns the work since the stream's last update. Earlier commits belong to other sessions.
-fn current_session(ctx: &ActionContext, stream: Entry) -> Result<Session> {
+fn current_session(ctx: &ActionContext, stream: Entry) -> Result<SessionChanges> {
     let updated = stream.field("updated_at").and_then(|it| ctx.parse_timestamp(it.bare_value()));
     let mut start = evidence::base_commit(stream);
     if let (Some(base), Some(updated), Some(history)) =
@@ -93,7 +106,7 @@ fn current_session(ctx: &ActionContext, stream: Entry) -> Result<Session> {
     {
         start = Some(history.last_commit_before(updated.as_second(), base)?);
     }
-    Session::since(ctx.workspace, start)
+    SessionChanges::since(ctx.workspace, start)
 }
 
 /// Prefixes `text` with the current time, which gets a line of its own above a Markdown block.

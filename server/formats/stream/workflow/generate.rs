@@ -1,18 +1,16 @@
 //! Writes a new stream.
 
-use anyhow::Result;
-
 use super::{
     StreamEditor,
-    render::{new_file_rows, render_steps, render_table},
+    render::{last_run_rows, new_file_rows, render_steps, render_table},
 };
 use crate::{
     actions::{
-        ActionContext,
+        ActionContext, PlanError,
         file_names::{Numbering, unique_path},
         prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
         relink::missing_definitions,
-        session::Session,
+        session_changes::SessionChanges,
     },
     formats::stream::template::{COMMANDS, FILES, STEPS, TEMPLATE},
     model::{Handoff, Role, SectionSpec},
@@ -29,12 +27,13 @@ pub fn create_stream(
     ctx: &ActionContext,
     earlier: Option<&Handoff>,
     note: Option<&str>,
-) -> Result<RepoPath> {
-    let mut prose = Prose::parse(ctx, &TEMPLATE, &["title"])?;
+) -> Result<RepoPath, PlanError> {
+    let mut prose = Prose::parse(ctx, &TEMPLATE, &["title"])?.with_session(ctx, earlier)?;
     if let Some(earlier) = earlier {
         prose.inherit_custom_sections(earlier);
     }
-    let (title, session) = (prose.title(ctx), Session::since(ctx.workspace, None)?);
+    let (title, session) =
+        (prose.title(ctx), SessionChanges::since(ctx.workspace, None)?.with_edits(ctx));
     let render_section = |spec: &SectionSpec| {
         let given = prose.body(spec);
         let inherited = || Some(sanitize_body(&carry_over(earlier?, spec.role)?));
@@ -43,7 +42,7 @@ pub fn create_stream(
                 let rows = new_file_rows(&session, &given.unwrap_or_default());
                 Some(render_table(FILES, &prose, rows))
             }
-            (_, COMMANDS) => Some(render_table(COMMANDS, &prose, Vec::new())),
+            (_, COMMANDS) => Some(render_table(COMMANDS, &prose, last_run_rows(&prose, ""))),
             (_, "History") => return join_paragraphs([given, session.log_block()]),
             (_, STEPS) => match prose.value(STEPS) {
                 Some(steps) => Some(render_steps(steps, 1)),

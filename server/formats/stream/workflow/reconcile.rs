@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
-    actions::{ActionContext, session::Session},
+    actions::{ActionContext, session_changes::SessionChanges},
     code::SymbolRef,
     evidence,
     git::ChangeKind,
@@ -52,7 +52,7 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
         (Some(history), Some(id)) => history.resolve_ancestor(id)?,
         _ => None,
     };
-    let session = Session::since(ctx.workspace, start)?;
+    let session = SessionChanges::since(ctx.workspace, start)?;
     let mut lost = modified_files(&stream);
     lost.retain(|path| !session.changed.contains_key(*path) && !missing.contains(path));
     if !lost.is_empty() && start.is_some() && session.is_status_known() {

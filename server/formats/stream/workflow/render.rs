@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     actions::{
         prose::{Prose, join_paragraphs, render_list_item, render_value},
-        session::Session,
+        session_changes::SessionChanges,
     },
     formats::stream::template::FILES,
     parse::none::NONE,
@@ -25,11 +25,18 @@ pub fn table_header(section: &str) -> String {
 }
 
 /// Returns a row for each changed file that the text `known` does not already mention.
-pub fn new_file_rows(session: &Session, known: &str) -> Vec<String> {
+pub fn new_file_rows(session: &SessionChanges, known: &str) -> Vec<String> {
     let new = session.changed_rows().into_iter().filter(|file| {
         !contains_word(known, &file.path) && !known.contains(&escape_cell(&code_span(&file.path)))
     });
     new.map(|file| render_row(&file.path, &file.change)).collect()
+}
+
+/// Returns rows for the session's last test run and build, unless `known` ends with them.
+pub fn last_run_rows(prose: &Prose, known: &str) -> Vec<String> {
+    let rows = prose.notes.last_runs.iter().map(|(command, result)| render_row(command, result));
+    let rows = rows.collect_vec();
+    if known.trim_end().ends_with(&rows.join("\n")) { Vec::new() } else { rows }
 }
 
 fn render_row(first: &str, second: &str) -> String {

@@ -8,7 +8,7 @@ use crate::{
         ActionContext, Plan, PlanResult,
         file_names::{Numbering, unique_path},
         prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
-        session::Session,
+        session_changes::SessionChanges,
     },
     edit::Change,
     formats::wai::{
@@ -30,7 +30,7 @@ use crate::{
 pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanResult {
     let (workspace, date) = (ctx.workspace, ctx.now.date());
     overwrite::warn_if_at_risk(ctx, project);
-    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "agent"])?;
+    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "agent"])?.with_session(ctx, None)?;
     let title = prose.title(ctx).map_or(String::new(), |title| format!(" — {title}"));
     let agent = ctx.request.author().or(prose.field("agent"));
     let (context, matrix) = (render_context(ctx)?, matrix::render_summary(project)?);
@@ -80,7 +80,7 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
 
 /// Renders the Context section from git, the open beads issues and the OpenSpec changes.
 fn render_context(ctx: &ActionContext) -> Result<String> {
-    let (session, repo) = (Session::since(ctx.workspace, None)?, &ctx.workspace.repo);
+    let (session, repo) = (SessionChanges::since(ctx.workspace, None)?, &ctx.workspace.repo);
     let block = |lines: Vec<String>| (!lines.is_empty()).then(|| fenced_lines(lines));
     let clean = repo.is_in_git.then(|| fenced_lines(["nothing uncommitted".to_owned()]));
     let changes = openspec::read_changes(&repo.root);

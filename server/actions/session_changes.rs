@@ -6,7 +6,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use jiff::civil::Date;
 
-use super::file_rows::{FileRow, summarize};
+use super::{
+    ActionContext,
+    file_rows::{FileRow, summarize},
+};
 use crate::{
     evidence,
     git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
@@ -27,7 +30,7 @@ const MAX_ROWS: usize = 50;
 pub const UNKNOWN_STATUS: &str = "unknown, because git could not be read";
 
 #[derive(Default)]
-pub struct Session {
+pub struct SessionChanges {
     pub head: Option<Arc<Commit>>,
     /// Git's status without the handoffs, and with a single entry for each folder of build output.
     /// `None` if it could not be read.
@@ -42,7 +45,7 @@ pub struct Session {
     pub commit_count: Option<usize>,
 }
 
-impl Session {
+impl SessionChanges {
     /// Returns the session that started when `earlier` was written.
     pub fn since_handoff(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
         Self::since(workspace, earlier.and_then(evidence::base_commit))
@@ -73,6 +76,17 @@ impl Session {
             session.add_status(workspace, &status);
         }
         Ok(session)
+    }
+
+    /// Adds the files that the agent's session edited. Git alone misses those that were committed
+    /// before the point that is taken for the start.
+    pub fn with_edits(mut self, ctx: &ActionContext) -> Self {
+        let (workspace, edited) = (ctx.workspace, ctx.session().map(|it| it.changed_files()));
+        let edited = edited.into_iter().flatten().filter(|path| is_listable(workspace, path));
+        for path in edited.filter(|path| workspace.repo.work_tree.is_file(path)) {
+            self.changed.entry(path).or_insert(ChangeKind::Modified);
+        }
+        self
     }
 
     fn add_status(&mut self, workspace: &Workspace, status: &[StatusEntry]) {
@@ -156,6 +170,13 @@ fn is_work(workspace: &Workspace, path: &RepoPath) -> bool {
     let is_handoff =
         workspace.entry_for(path).is_some() || workspace.has_handoff_named(path.file_name());
     !is_handoff || path.file_name() == "README.md"
+}
+
+/// Returns whether a file that an agent edited belongs in a handoff's list of files.
+pub fn is_listable(workspace: &Workspace, path: &RepoPath) -> bool {
+    is_work(workspace, path)
+        && UnwantedFile::from_path(path).is_none()
+        && !workspace.repo.work_tree.is_hidden_from_git(path)
 }
 
 /// Returns the first lines, followed by a line that counts any others.
