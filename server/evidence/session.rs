@@ -14,8 +14,8 @@ pub fn changed_code(events: &[Event], workspace: &Workspace) -> impl Iterator<It
             || path.extension() == "txt"
                 && !["requirements", "CMake"].iter().any(|it| path.file_name().starts_with(it))
             || path.file_name().starts_with("LICENSE");
-        // Folders such as `.github` and `.claude` hold the settings of other tools.
-        let is_tooling = path.folder_names().next().is_some_and(|name| name.starts_with('.'));
+        // Paths such as `.github/` and `.editorconfig` hold the settings of other tools.
+        let is_tooling = path.as_str().starts_with('.');
         !is_prose
             && !is_tooling
             && workspace.entry_for(path).is_none()

@@ -190,6 +190,7 @@ impl SessionBuilder {
 
     pub fn finish(self) -> Session {
         let mut events = self.events.into_iter().flatten().collect_vec();
+        events.retain(|event| event.message().is_none() || !self.session.is_subagent);
         // The events of subagents were added last, and belong between the others.
         if self.is_in_subagent && !self.session.is_subagent {
             events.sort_by_key(|event| event.time);

@@ -140,6 +140,8 @@ impl Reader {
                     session.add_message(&answer.text(), MessageKind::Answer, question.as_deref());
                 }
             }
+            // Only a subagent has this tool. Older versions mark its transcript in no other way.
+            ("complete_task", _) if !session.is_in_subagent => session.session.is_subagent = true,
             ("invoke_agent" | "generalist" | "delegate_to_agent", _) => session.add_delegation(),
             _ => {}
         }

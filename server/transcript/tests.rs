@@ -123,6 +123,15 @@ fn a_command_in_the_background_gets_the_result_that_comes_later() {
         <summary>Failed with exit code 2</summary></task-notification>";
     assert_eq!(outcomes(&read(&started.say(notice))), ["failed npm test"]);
 
+    let ended = "<task-notification><task-id>b2</task-id><status>completed</status>\
+        <summary>Done (exit code 0)</summary></task-notification>";
+    let piped =
+        claude().run("tsc | tail", 0, "Command running in background with ID: b2").say(ended);
+    assert_eq!(outcomes(&read(&piped)), ["unknown tsc | tail"]);
+    let shown =
+        piped.call("Read", json!({"file_path": "/tmp/b2.output"}), false, "1\terror TS2304: No");
+    assert_eq!(outcomes(&read(&shown)), ["failed tsc | tail"]);
+
     let running = "Process running with session ID 7\nOutput:\n--- FAIL: TestBusy";
     let polled =
         codex().call("exec_command", json!({"cmd": "go test | cat"}), false, running).call(

@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 MAY_CLAIM = re.compile(r"pass|green|succe|compiles|builds|clean", re.IGNORECASE)
+SUBAGENT = re.compile(r'"isSidechain": ?true|"source": ?\{"subagent"')
 
 
 def summaries(lines):
@@ -60,6 +61,8 @@ def main():
         for path in map(Path, sys.argv[2:]):
             with path.open(errors="replace") as file:
                 lines = list(file)
+            if SUBAGENT.search(lines[0]):
+                continue
             for number, summary in summaries(lines):
                 if not MAY_CLAIM.search(summary):
                     continue

@@ -11,7 +11,7 @@ NEW_FILE = CreateFile("shop/discounts.py", "DISCOUNT_PERCENT = 5\n")
 FAILING_EDIT = ReplaceLine("test_tax.py", "from nowhere import nothing", "import os")
 OUTCOMES = [
     ("git status --short", "passed"),
-    ("git diff --quiet", "failed"),
+    ("git switch nowhere", "failed"),
     # The pipe hides the exit code, so only the output shows the failure.
     ("python3 -m unittest 2>&1 | tail -5", "failed"),
 ]

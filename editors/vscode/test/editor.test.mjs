@@ -123,7 +123,10 @@ inEditor("an agent's session is shown, and is offered for a new handoff", async 
     { type: "event_msg", payload: { type: "user_message", message: "Retry a busy upload." } },
   ];
   mkdirSync(join(editor.work, "codex/sessions"), { recursive: true });
-  writeFileSync(join(editor.work, "codex/sessions/rollout-a.jsonl"), records.map((it) => JSON.stringify(it)).join("\n"));
+  writeFileSync(
+    join(editor.work, "codex/sessions/rollout-a.jsonl"),
+    records.map((it) => JSON.stringify(it)).join("\n"),
+  );
   await editor.start(`plans/handoffs/${FAULTY}`);
   await editor.sees(".squiggly-error");
   await editor.palette("Handoff: Show the Agent's Session");

@@ -51,12 +51,10 @@ impl Failure<'_> {
     }
 }
 
-/// Returns the commands that failed, in the order of their last failures. A lookup that finds
-/// nothing is no failed attempt, so lookups are left out.
+/// Returns the commands that failed, in the order of their last failures.
 pub fn find_failures(events: &[Event]) -> Vec<Failure<'_>> {
     let runs = events.iter().filter_map(Event::command).collect_vec();
-    let failed =
-        runs.iter().enumerate().filter(|(_, it)| it.outcome == Outcome::Failed && !it.is_lookup());
+    let failed = runs.iter().enumerate().filter(|(_, it)| it.is_setback());
     let groups = failed.into_group_map_by(|(_, run)| run.essence()).into_values();
     let latest = groups.filter_map(|group| Some((*group.last()?, group.len())));
     let latest = latest.sorted_by_key(|((position, _), _)| Reverse(*position)).take(100).rev();

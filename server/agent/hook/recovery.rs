@@ -12,7 +12,7 @@ use crate::{
     },
     evidence::last_written,
     text::{markup::code_span, path::RepoPath, phrase::join_truncated},
-    transcript::{Event, Outcome, Session, SessionQuery},
+    transcript::{Event, Session, SessionQuery},
     workspace::Workspace,
 };
 
@@ -64,10 +64,7 @@ fn events_after_handoff<'a>(
 fn has_work(events: &[Event], workspace: &Workspace) -> bool {
     let tree = &workspace.repo.work_tree;
     events.iter().flat_map(Event::changed_files).any(|path| !tree.is_hidden_from_git(&path))
-        || events
-            .iter()
-            .filter_map(Event::command)
-            .any(|it| it.is_check() && it.outcome == Outcome::Failed)
+        || events.iter().filter_map(Event::command).any(|it| it.is_check() && it.is_setback())
 }
 
 fn describe(session: &Session, events: &[Event], workspace: &Workspace) -> Vec<String> {

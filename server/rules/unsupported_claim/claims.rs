@@ -153,7 +153,7 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
 fn is_assertion(before: &str, claim: &str, after: &str) -> bool {
     let hedge = regex!(
         r"(?x)n't\b|\b(?:should|must|until|once|if|when|whether|unless|ensur\w+|make|making|verify|confirm|check\ that
-          |needs?|expect\w*|will|would|may|might|get|keep|so\ that|not|never|no|none|unverified|untested|assum\w+|probably
+          |needs?|expect\w*|will|would|may|might|get|keep\w*|so\ that|not|never|no|none|unverified|untested|assum\w+|probably
           |previous\w*|earlier|before|originally|initially|baseline|criteria|goal|todo|claim\w*|says?|said|only\ after)\b"
     );
     let elsewhere = regex!(

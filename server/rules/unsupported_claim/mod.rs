@@ -7,10 +7,11 @@ mod tests;
 use self::claims::{Claim, find_claims};
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
+    code::filter::is_test,
     evidence::{changed_code, last_written},
     model::{Finding, Handoff, Level},
-    text::{markup::code_span, phrase::truncate},
-    transcript::{CheckKind, Event, EventKind, Outcome, Session},
+    text::{markup::code_span, path::RepoPath, phrase::truncate},
+    transcript::{CheckKind, CommandRun, Event, EventKind, Outcome, Session},
     workspace::Entry,
 };
 
@@ -83,12 +84,14 @@ fn judge(
 ) -> Option<(Level, String)> {
     let noun = if claim.kind == CheckKind::Tests { "test run" } else { "build" };
     let mut runs: Vec<_> = session.runs(claim.kind).collect();
-    if let Some(named) =
-        claim.command.filter(|named| runs.iter().any(|it| it.0.command.contains(named)))
-    {
-        runs.retain(|(run, _)| run.command.contains(named));
+    // If the claim names a command, other commands cannot refute it. They can renew its success.
+    let is_named = |run: &CommandRun| claim.command.is_some_and(|it| run.command.contains(it));
+    let has_passed = |run: &CommandRun| run.outcome_of(claim.kind) == Some(Outcome::Passed);
+    if let Some(can_renew) = runs.iter().find(|it| is_named(it.0)).map(|it| has_passed(it.0)) {
+        runs.retain(|(run, _)| is_named(run) || can_renew && has_passed(run));
     }
-    let last_edit = |events| changed_code(events, handoff.workspace).last();
+    let matters = |path: &RepoPath| claim.kind == CheckKind::Tests || !is_test(path);
+    let last_edit = |events| changed_code(events, handoff.workspace).filter(matters).last();
     let doubt = |events: &[Event]| {
         if may_hide_a_run(events, handoff) { Level::Hint } else { Level::Warning }
     };

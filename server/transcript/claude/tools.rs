@@ -55,6 +55,10 @@ impl ToolTracker {
             "TaskCreate" => Call::CreateTask(input.get("subject").text().into()),
             "TaskOutput" => Call::ReadOutput(input.get("task_id").word().to_owned()),
             "BashOutput" => Call::ReadOutput(input.get("bash_id").word().to_owned()),
+            "Read" if !self.background.is_empty() => {
+                let Some(task) = output_file_task(input.get("file_path").word()) else { return };
+                Call::ReadOutput(task.to_owned())
+            }
             "AskUserQuestion" => Call::Question,
             "TaskUpdate" => return self.update_task(input, session),
             "TodoWrite" => {
@@ -100,6 +104,8 @@ impl ToolTracker {
             Some(Call::ReadOutput(task)) => {
                 let code = tag_content(&text, "exit_code").and_then(|it| it.trim().parse().ok());
                 if let Some(&id) = self.background.get(&task) {
+                    // The tool that reads a file puts a number before each line.
+                    let text = regex!(r"(?m)^ *[0-9]+[\t→]").replace_all(&text, "");
                     session.finish_command(id, code.map_or(Exit::Running, Exit::Code), &text);
                 }
             }
@@ -137,6 +143,10 @@ impl ToolTracker {
             self.background.insert(found[1].to_owned(), id);
             return;
         }
+        let shown_task = session.command(id).and_then(|run| output_file_task(&run.command));
+        if let Some(&shown) = shown_task.and_then(|task| self.background.get(task)) {
+            session.finish_command(shown, Exit::Running, text);
+        }
         let code = regex!(r"^Exit(?:ed with)? code (-?[0-9]+)").captures(text);
         let exit = match code.and_then(|found| found[1].parse().ok()) {
             Some(code) if is_error || text.starts_with("Exited") => Exit::Code(code),
@@ -163,7 +173,7 @@ impl ToolTracker {
             (None, "failed") => Exit::Aborted,
             _ => return None,
         };
-        session.finish_command(id, exit, "");
+        session.command(id)?.record_exit(exit);
         Some(())
     }
 
@@ -183,6 +193,11 @@ impl ToolTracker {
     fn publish_tasks(&self, session: &mut SessionBuilder) {
         session.set_plan(self.tasks.iter().map(|task| (task.subject.clone(), &task.status[..])));
     }
+}
+
+/// Returns the id of the background command whose output file `text` names.
+fn output_file_task(text: &str) -> Option<&str> {
+    text.split_once(".output")?.0.rsplit(['/', '\\']).next()
 }
 
 fn was_not_run(error: &str) -> bool {

@@ -6,14 +6,11 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{output::CommandResult, patch::patched_files, script::Script};
-use crate::{
-    text::regex,
-    transcript::{
-        EventKind, MessageKind,
-        builder::{EventId, SessionBuilder},
-        commands::Exit,
-        raw::{Json, Raw},
-    },
+use crate::transcript::{
+    EventKind, MessageKind,
+    builder::{EventId, SessionBuilder},
+    commands::Exit,
+    raw::{Json, Raw},
 };
 
 /// The number of commands that are remembered, to be matched with the event for their end.

@@ -73,7 +73,8 @@ struct Signs {
     finished_build: bool,
     failed_task: bool,
     crash: bool,
-    mentions_error: bool,
+    /// Whether output was seen, and had no word of an error.
+    is_quiet: bool,
     echoed_code: Option<i64>,
 }
 
@@ -114,9 +115,17 @@ impl CommandRun {
         self.steps.is_empty()
     }
 
+    /// Returns whether something went wrong. A `grep` that finds nothing fails, but does not count.
+    pub fn is_setback(&self) -> bool {
+        let is_own =
+            self.steps.iter().any(|it| it.sets_exit_code) || !self.failure_lines.is_empty();
+        self.outcome == Outcome::Failed && is_own
+    }
+
     /// Returns whether the command may have run tests or a build that its output does not show.
     pub fn may_include_checks(&self) -> bool {
-        self.has(Purpose::Checks)
+        // A command that was not meant to test, but did, is probably a script or a git hook.
+        self.has(Purpose::Checks) || self.tests.is_some() && !self.has(Purpose::Test)
     }
 
     /// Returns whether the command wrote a handoff with this program.
@@ -145,11 +154,17 @@ impl CommandRun {
         self.steps.iter().any(|step| step.purpose == purpose)
     }
 
-    /// Records how the command ended, or more of its output.
-    pub(super) fn record_result(&mut self, exit: Exit, output: &str) {
+    /// Records how the command ended. A known exit code is never replaced by less exact news.
+    pub(super) fn record_exit(&mut self, exit: Exit) {
         if !matches!(self.exit, Exit::Code(_)) || matches!(exit, Exit::Code(_)) {
             self.exit = exit;
         }
+        self.judge();
+    }
+
+    /// Records how the command ended, and its output or a further part of that.
+    pub(super) fn record_result(&mut self, exit: Exit, output: &str) {
+        self.record_exit(exit);
         let report = Report::new(if self.is_lookup() { "" } else { output });
         if !self.is_lookup() {
             self.read_signs(&report);
@@ -174,8 +189,9 @@ impl CommandRun {
             signs.build_error |= is_check && report.has_build_error();
             signs.finished_build |= is_check && report.has_finished_build();
             signs.failed_task |= report.has_failed_task();
-            signs.crash |= report.has_crash();
-            signs.mentions_error |= has_build && report.mentions_error();
+            signs.crash |=
+                report.has_crash() || is_check && !signs.finished_build && report.has_setup_error();
+            signs.is_quiet = has_build && !report.mentions_error();
         }
         if self.command.contains("$?")
             || ["PIPESTATUS", "pipestatus"].iter().any(|it| self.command.contains(it))
@@ -203,8 +219,7 @@ impl CommandRun {
         let compiles = self.steps.iter().any(|it| it.purpose == Purpose::Test && it.compiles_first);
         // Many compilers print nothing when they succeed.
         let is_shown = self.steps.iter().any(|it| it.purpose == Purpose::Build && !it.is_filtered);
-        let is_silent =
-            is_shown && self.exit == Exit::Code(0) && !signs.mentions_error && !shows_failure;
+        let is_silent = is_shown && self.exit == Exit::Code(0) && signs.is_quiet && !shows_failure;
         let has_built = is_silent
             || signs.finished_build
             || shows_tests

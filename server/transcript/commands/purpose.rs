@@ -127,7 +127,9 @@ pub fn classify(program: &str, arguments: &[String]) -> Purpose {
         _ => by_name(program).or_else(|| by_name(first).filter(|_| !first.contains(['/', '.']))),
     };
     match purpose {
-        Some(Purpose::Test) if has(&["--no-run"]) => Purpose::Build,
+        Some(Purpose::Test) if has(&["--no-run"]) || program == "go" && has(&["-c"]) => {
+            Purpose::Build
+        }
         purpose => purpose.unwrap_or(Purpose::Other),
     }
 }

@@ -66,6 +66,15 @@ impl<'a> Report<'a> {
         crash().is_match(&self.0)
     }
 
+    /// Works like `has_crash`, with wordings that mean a failure only in the output of a check.
+    pub fn has_setup_error(&self) -> bool {
+        let error = regex!(
+            r"(?mxR-u)No\ such\ file\ or\ directory | could\ not\ be\ found | [Cc]annot\ find\ (?:module|package)
+            | ^\ *(?:ERROR|Error|error)[\ :] | Permission\ denied | [Mm]issing\ script | is\ not\ recognized\ as"
+        );
+        error.is_match(&self.0)
+    }
+
     pub fn mentions_error(&self) -> bool {
         error_word().is_match(&self.0)
     }
@@ -117,7 +126,8 @@ fn failed_tests() -> &'static Regex {
           | [0-9]+\ runs,\ [0-9]+\ assertions,\ 0\ failures,\ [1-9] )
         | \btest\ result:\ FAILED | \.\.\.\ FAILED$ | ::[!-~]+\ FAILED | \b[0-9]+\ passed[,;]\ [1-9][0-9]*\ failed
         | Tests\ run:\ [0-9]+,\ (?:Failures:\ [1-9]|Failures:\ 0,\ Errors:\ [1-9])
-        | tests?(?:\ completed|\ passed)?,\ (?:with\ )?[1-9][0-9]*\ (?:tests\ )?fail | Some\ tests\ failed | error:\ test\ failed"
+        | tests?(?:\ completed|\ passed)?,\ (?:with\ )?[1-9][0-9]*\ (?:tests\ )?fail | Some\ tests\ failed | error:\ test\ failed
+        | ^Testing\ failed | Unhandled\ error\ between\ tests | Test\ run\ [ -~]*failed\ after | ^Tests:\ [0-9]+,\ [ -~]*(?:Failures|Errors):\ [1-9]"
     )
 }
 
@@ -126,7 +136,9 @@ fn build_error() -> &'static Regex {
         r"(?mxR-u)^error\[E[0-9]+\] | ^error:\ (?:could\ not\ compile|aborting) | \berror\ (?:TS|CS|MSB)[0-9]+
         | ^(?:vet:\ )?[!-~]+\.go:[0-9]+:[0-9]+:\ [!-~] | \[(?:build|setup)\ failed\] | :[0-9]+:\ (?:fatal\ )?error[:\[]
         | BUILD\ FAIL | Build\ (?:failed|FAILED|error) | Failed\ to\ compile | error\ during\ build
-        | \*\*\ \(CompileError\) | ==\ Compilation\ error"
+        | \*\*\ \(CompileError\) | ==\ Compilation\ error
+        | ^xcodebuild:\ error | Writing\ error\ result\ bundle | ^e:\ [!-~]+\.kts? | undefined\ reference\ to
+        | ninja:\ build\ stopped | CMake\ Error | ^Type\ error: | COMPILATION\ ERROR"
     )
 }
 
@@ -134,13 +146,16 @@ fn failed_task() -> &'static Regex {
     regex!(
         r"(?mxR-u)^g?make(?:\[[0-9]+\])?:\ \*\*\* | ^npm\ (?:ERR!|error)\ [!-~] | ELIFECYCLE | ERROR\ task\ failed
         | ^error:?\ (?:script\ [ -~]+\ exited\ with|Command\ failed|Recipe\ [ -~]+\ failed) | Failed\ to\ run\ task
-        | \bFound\ [1-9][0-9]*\ errors?(?:\.|\ in|\ and|$) | problems?\ \([1-9][0-9]*\ error | ^[1-9][0-9]*\ issues:$"
+        | \bFound\ [1-9][0-9]*\ errors?(?:\.|\ in|\ and|$) | problems?\ \([1-9][0-9]*\ error | ^[1-9][0-9]*\ issues:$
+        | ERR_PNPM_ | ERROR\ +run\ failed | ^\ *[1-9][0-9]*\ (?:errors?$|issues?\ found) | \b[1-9][0-9]*\ offenses?\ detected
+        | would\ be\ reformatted | Code\ style\ issues\ found | ^Diff\ in\ [!-~] | \.\.\.Failed$"
     )
 }
 
 fn crash() -> &'static Regex {
     regex!(
-        r"(?mxR-u)^Traceback\ \(most\ recent | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?:\ \[\w+\])?:\ [!-~] | ^(?:panic|error|Error):\ [!-~]
+        r"(?mxR-u)^Traceback\ \(most\ recent | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?:\ \[\w+\])?:\ [!-~] 
+        | ^(?:[\w.-]+:\ )?(?:panic|fatal|error|Error|ERROR):\ [!-~] | Segmentation\ fault | no\ such\ file\ or\ directory:
         | command\ not\ found | :\ not\ found$ | No\ module\ named | ^\*\*\ \([\w.]+\)"
     )
 }

@@ -29,6 +29,8 @@ fn a_failure_behind_a_pipe_is_read_from_the_output() {
         ("./mvnw test", "[ERROR] Tests run: 8, Failures: 1, Errors: 0"),
         ("dotnet test", "Failed!  - Failed: 1, Passed: 3"),
         ("cargo test", "error[E0425]: cannot find value `delay`"),
+        ("xcodebuild test", "xcodebuild: error: No scheme has that name"),
+        ("pnpm --filter web test", " ERR_PNPM_NO_SCRIPT  Missing script: test"),
         ("pytest", "bash: pytest: command not found"),
         ("./scripts/ci.sh", "test result: FAILED. 3 passed; 1 failed"),
     ] {
