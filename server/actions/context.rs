@@ -132,6 +132,9 @@ impl<'a> ActionContext<'a> {
         self.note(format!(
             "used the {description} ({name}); read what was quoted before you commit it"
         ));
+        if !session.belongs_to(&self.workspace.repo.root) {
+            self.note("that session was not started in this worktree");
+        }
         self.session.get_or_init(|| session);
     }
 

@@ -49,6 +49,8 @@ impl Message {
             "вместо",
         ];
         let start = self.text[..self.text.floor_char_boundary(SCANNED_BYTES)].replace('’', "'");
+        let start = regex!(r"(?i-u)\bi don'?t (?:mind|know|see|care|understand|remember)")
+            .replace_all(&start, "");
         self.is_worth_quoting()
             && (self.kind == MessageKind::Refusal
                 || self.follows_interruption

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::{EventKind, Session, Source, claude, codex, files, gemini, read_session};
@@ -111,6 +111,11 @@ pub fn load_session(file: Option<&Path>, root: &Path) -> Result<Session> {
     };
     let is_name = file.components().count() == 1 && !file.exists();
     let named = if is_name { query.candidates() } else { Vec::new() };
+    ensure!(
+        !is_name || file.extension().is_some(),
+        "there is no transcript called `{}`; if that is a title, put it before --session",
+        file.display()
+    );
     let mut named = named.iter().filter(|(_, path)| path.ends_with(file));
     named
         .find_map(|(source, path)| query.read(*source, path))

@@ -9,6 +9,7 @@ mod corrections;
 mod discovery;
 mod files;
 mod gemini;
+mod paths;
 mod privacy;
 mod raw;
 mod read;

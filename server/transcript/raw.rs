@@ -58,7 +58,7 @@ fn index_value(bytes: &[u8], mut at: usize, nodes: &mut Vec<Node>) -> Result<usi
             first => {
                 at = match first {
                     b'"' => string_end(bytes, at).ok_or(IndexError::Incomplete)?,
-                    b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => {
+                    b'-' | b'0'..=b'9' | b't' | b'f' | b'n' | b'N' | b'I' => {
                         let is_part =
                             |byte: &&u8| byte.is_ascii_alphanumeric() || b".+-".contains(byte);
                         at + bytes[at..].iter().take_while(is_part).count()

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    Session, Source, builder::SessionBuilder, claude, codex, gemini, privacy, stream::Stream,
+    Session, Source, builder::SessionBuilder, claude, codex, gemini, paths, privacy, stream::Stream,
 };
 use crate::text::regex;
 
@@ -15,7 +15,7 @@ const NOT_A_TRANSCRIPT: &str = "it is not a transcript of Claude Code, Codex or 
 pub fn read_session(file: &Path, root: &Path) -> Result<Session> {
     let _span = tracing::info_span!("read_session").entered();
     let session = Stream::open(file).and_then(|stream| read_stream(stream, file, root));
-    let name = || privacy::hide_home(&file.to_string_lossy()).into_owned();
+    let name = || paths::hide_home(&file.to_string_lossy()).into_owned();
     session.with_context(|| format!("cannot read the session in {}", name()))
 }
 

@@ -246,6 +246,11 @@ fn paths_become_relative_and_home_folders_are_hidden() {
         ("see /home/dev/shop-old/a and /home/dev/shop.git.", "see ~/shop-old/a and ~/shop.git."),
         ("PATH=/opt/bin:/Users/dev/bin cc -I/home/dev/inc", "PATH=/opt/bin:~/bin cc -I~/inc"),
         (r"open C:\Users\Dev Name\a.txt or file:///home/dev/b", r"open ~\a.txt or file://~/b"),
+        ("-I/export/home/ops/inc 看/Users/ops/a /mnt/old/home/dev/b", "-I~/inc 看~/a /mnt/old/~/b"),
+        (
+            "GET /home/feed, @/home/Nav.vue, /Users/12/bio",
+            "GET /home/feed, @/home/Nav.vue, /Users/12/bio",
+        ),
         ("tail /tmp/claude/-home-dev-shop/out", "tail /tmp/claude/-home-shop/out"),
         (
             "src/pages/home/index.ts at https://a.test/home/page",

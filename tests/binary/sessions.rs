@@ -119,7 +119,7 @@ fn every_format_gets_the_sessions_notes_only_on_request() {
 }
 
 #[test]
-fn advancing_adds_what_is_new_and_finishes_no_step() {
+fn advancing_adds_what_is_new_and_leaves_open_steps_open() {
     for format in ["stream", "execution"] {
         let (repo, _) = after_session(Dialect::CodexPaginated);
         repo.succeed(&["generate", "--format", format, "--session"]);
@@ -233,4 +233,27 @@ fn the_hook_uses_the_running_session_after_a_compaction_and_after_an_edit() {
     let context = repo.context("claude", "PostToolUse", edit).unwrap();
     assert_has(&context, &["HANDOFF.md:3: warning[unsupported-claim]"]);
     assert_eq!((repo.run(&["check"]).code, repo.run(&["check", "--session"]).code), (0, 1));
+}
+
+#[test]
+fn advancing_follows_the_sessions_finished_tasks_and_latest_result() {
+    for format in ["stream", "execution", "wai"] {
+        let (repo, _) = after_session(Dialect::Claude);
+        repo.write(".wai/projects/shop/.state", "current: implement\n");
+        repo.succeed(&["generate", "--format", format, "--session"]);
+        let tasks = [("Cap the delay", "completed"), ("Log each try", "pending")];
+        let passing =
+            unfinished_work(Dialect::Claude, &repo.root).plan(&tasks).run("cargo test", 0, "");
+        for transcript in [passing.clone(), passing.run("cargo test", 1, "")] {
+            transcript.save(&repo.home(), "work");
+            repo.succeed(&["advance", "--session", "--format", format]);
+        }
+        let brief: Value = serde_json::from_str(&repo.succeed(&["brief", "--json"])).unwrap();
+        assert_has(&brief["next_action"].to_string(), &["Log each try"]);
+        let text = repo.read(brief["handoff"].as_str().unwrap());
+        assert!(
+            text.rsplit("last test run").next().unwrap().starts_with(", `cargo test`, failed"),
+            "{text}"
+        );
+    }
 }

@@ -14,10 +14,7 @@ pub use self::{
     markdown::{closing_prompt, join_paragraphs, render_list_item, render_value, sanitize_body},
 };
 use crate::{
-    actions::{
-        ActionContext, PlanError,
-        session_notes::{NoteKind, SessionNotes},
-    },
+    actions::{ActionContext, PlanError, session_notes::SessionNotes},
     model::{Handoff, Role, SectionSpec, Template},
     parse::{none::NONE, roles, sections},
     text::{markup::one_line, phrase::join_list},
@@ -87,8 +84,8 @@ impl Prose {
         earlier: Option<&Handoff>,
     ) -> Result<Self, PlanError> {
         ctx.offer_session()?;
-        let has_goal = earlier.is_some_and(|it| carry_over(it, Role::Goal).is_some());
-        Ok(Self { notes: SessionNotes::new(ctx, has_goal), ..self })
+        let goal = earlier.and_then(|it| carry_over(it, Role::Goal));
+        Ok(Self { notes: SessionNotes::new(ctx, goal.as_deref()), ..self })
     }
 
     fn add(&mut self, spec: &SectionSpec, value: &Value) -> Result<()> {
@@ -168,15 +165,13 @@ impl Prose {
         spec: &SectionSpec,
         body: Option<String>,
     ) -> Option<String> {
+        let body = body.map(|body| self.notes.tick_done_tasks(&body));
         let known = body.as_deref().unwrap_or_default();
-        let Some((kind, notes)) = self.notes.for_section(template, spec, known) else {
-            return body;
-        };
-        let needs_author = matches!(kind, NoteKind::State | NoteKind::Attempts);
+        let Some(notes) = self.notes.for_section(template, spec, known) else { return body };
         let is_prompt = known == spec.placeholder();
-        let prompt =
-            (is_prompt && needs_author && spec.is_required()).then(|| closing_prompt(&spec.prompt));
-        let body = body.filter(|body| !is_prompt && body != NONE);
-        join_paragraphs([body, Some(notes), prompt])
+        let prompt = body
+            .clone()
+            .filter(|_| is_prompt && matches!(spec.role, Role::State | Role::FailedAttempts));
+        join_paragraphs([body.filter(|body| !is_prompt && body != NONE), Some(notes), prompt])
     }
 }

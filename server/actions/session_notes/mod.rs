@@ -5,7 +5,7 @@ pub mod summary;
 
 use itertools::{Itertools, chain};
 
-use self::quote::{quote_message, shorten, verbatim};
+use self::quote::{shorten, verbatim};
 use super::{ActionContext, session_changes::is_listable};
 use crate::{
     model::{Role, SectionSpec, Template},
@@ -18,6 +18,7 @@ const MAX_GOAL_CHARS: usize = 700;
 const MAX_MESSAGE_CHARS: usize = 400;
 const MAX_TITLE_CHARS: usize = 60;
 const MAX_DONE_TASKS: usize = 5;
+const LAST_RUN: &str = "The session's last";
 const MAX_NAMED_FILES: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,16 +68,19 @@ pub struct SessionNotes {
     pub title: Option<String>,
     /// The last test run and the last build, each as its command and its result.
     pub last_runs: Vec<(String, String)>,
+    /// The tasks that the agent marked as done.
+    pub done_tasks: Vec<String>,
     notes: Vec<(NoteKind, String)>,
     /// A note that names the edited files, for a format that has no list of files.
     files: Option<String>,
 }
 
 impl SessionNotes {
-    /// `has_goal` says that the work already has a goal. The session's first request is then only
-    /// one of the user's messages.
-    pub fn new(ctx: &ActionContext, has_goal: bool) -> Self {
+    /// `goal` is the goal that the work already has. The session's first request is then only one of
+    /// the user's messages.
+    pub fn new(ctx: &ActionContext, goal: Option<&str>) -> Self {
         let Some(session) = ctx.session() else { return Self::default() };
+        let has_goal = goal.is_some();
         let request = first_request(session).filter(|_| !has_goal);
         let asked =
             request.map(|it| format!("The user asked: \"{}\"", verbatim(&it.text, MAX_GOAL_CHARS)));
@@ -86,10 +90,12 @@ impl SessionNotes {
 
         let mut notes = Self { title: suggest_title(session), ..Self::default() };
         notes.add(NoteKind::Goal, asked.or(approved));
-        let messages =
-            session.messages().filter(|it| request.is_none_or(|goal| goal.text != it.text));
-        let feedback = summary::select_messages(messages).into_iter();
-        notes.add(NoteKind::Feedback, feedback.map(|it| quote_message(it, MAX_MESSAGE_CHARS)));
+        let is_goal = |it: &Message| {
+            request.is_some_and(|request| request.text == it.text)
+                || goal.is_some_and(|goal| goal.contains(&verbatim(&it.text, MAX_GOAL_CHARS)))
+        };
+        let messages = session.messages().filter(|it| it.is_worth_quoting() && !is_goal(it));
+        notes.add(NoteKind::Feedback, summary::quote_messages(messages, MAX_MESSAGE_CHARS));
         notes.add(NoteKind::Attempts, summary::describe_attempts(session));
         notes.add(NoteKind::Tasks, summary::describe_tasks(session, false));
         notes.add_state(session, ctx.workspace);
@@ -110,14 +116,12 @@ impl SessionNotes {
             let is_news =
                 |(known, _): &(String, String)| *known != command && result.starts_with("failed");
             if self.last_runs.iter().all(is_news) {
-                self.add(
-                    NoteKind::State,
-                    [format!("The session's last {label}, {command}, {result}.")],
-                );
+                self.add(NoteKind::State, [format!("{LAST_RUN} {label}, {command}, {result}.")]);
                 self.last_runs.push((command, result));
             }
         }
-        let done = summary::describe_tasks(session, true).into_iter().tail(MAX_DONE_TASKS);
+        self.done_tasks = summary::describe_tasks(session, true);
+        let done = self.done_tasks.clone().into_iter().tail(MAX_DONE_TASKS);
         self.add(NoteKind::State, done.map(|task| format!("The agent marked as done: \"{task}\"")));
 
         let tree = &workspace.repo.work_tree;
@@ -135,10 +139,14 @@ impl SessionNotes {
     /// Returns the notes of one kind that the text `known` does not have yet.
     pub fn lines(&self, kind: NoteKind, known: &str) -> Vec<&str> {
         let own = self.notes.iter().filter(|(own, _)| *own == kind).map(|(_, line)| line.as_str());
-        // A message may have been quoted with another lead, as the goal or as feedback.
-        let is_quote = matches!(kind, NoteKind::Goal | NoteKind::Feedback);
-        let is_known = |line: &&str| {
-            known.contains(line.split_once(": \"").filter(|_| is_quote).map_or(*line, |it| it.1))
+        let is_known = |line: &&str| match (kind, line.split_once(": \""), line.split_once(',')) {
+            // A message may have been quoted with another lead, as the goal or as feedback.
+            (NoteKind::Goal | NoteKind::Feedback, Some((_, words)), _) => known.contains(words),
+            // A result is news unless it is also the latest one that was recorded.
+            (_, _, Some((lead, _))) if lead.starts_with(LAST_RUN) => {
+                known.rfind(lead).is_some_and(|latest| known[latest..].starts_with(line))
+            }
+            _ => known.contains(line),
         };
         own.filter(|line| !is_known(line)).collect()
     }
@@ -165,17 +173,27 @@ impl SessionNotes {
         (!text.is_empty()).then_some(text)
     }
 
+    /// Ticks the steps in `list` that are, word for word, tasks that the agent has finished.
+    pub fn tick_done_tasks(&self, list: &str) -> String {
+        let tick = |line: &str| match line.split_once("[ ] ") {
+            Some((marker, task)) if self.done_tasks.iter().any(|it| it == task) => {
+                format!("{marker}[x] {task}")
+            }
+            _ => line.to_owned(),
+        };
+        list.split('\n').map(tick).join("\n")
+    }
+
     /// Returns the new notes for the section `spec`, whose text so far is `known`.
     pub fn for_section(
         &self,
         template: &Template,
         spec: &SectionSpec,
         known: &str,
-    ) -> Option<(NoteKind, String)> {
+    ) -> Option<String> {
         let belongs =
             |kind: &NoteKind| kind.section(template).is_some_and(|it| it.title == spec.title);
-        let kind = NoteKind::ALL.into_iter().find(belongs)?;
-        Some((kind, self.render(kind, template, known)?))
+        self.render(NoteKind::ALL.into_iter().find(belongs)?, template, known)
     }
 
     /// Returns the title and the text of each kind of note for which `template` has no section.

@@ -1,5 +1,7 @@
 //! Words the parts of a session as single lines of Markdown.
 
+use itertools::Itertools;
+
 use crate::{
     text::{
         markup::{code_span, one_line},
@@ -22,10 +24,21 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
+/// Works like `shorten`, but keeps the end too, because a request often follows pasted output.
+fn abridge(text: &str, limit: usize) -> String {
+    let line = collapse_whitespace(text);
+    if line.chars().count() <= limit {
+        return line;
+    }
+    let end: String = line.chars().tail(limit / 3).collect();
+    let end = end.split_once(' ').map_or(&end[..], |(_, words)| words);
+    format!("{} {end}", shorten(&line, limit - limit / 3))
+}
+
 /// Returns the text with no character changed. If Markdown could turn part of it into a link, an
 /// image or a tag, the whole becomes a code span.
 pub fn verbatim(text: &str, limit: usize) -> String {
-    let line = shorten(text, limit);
+    let line = abridge(text, limit);
     let outside_code = regex!("`[^`]+`").replace_all(&line, "");
     let has_markup =
         regex!(r"`|<[^\s=0-9]|\]\(|\]\[|~~|^\[.\]|^[#>|]|^[-+*] ").is_match(&outside_code);

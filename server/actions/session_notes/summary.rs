@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
-use super::quote::{quote_command, quote_failure, verbatim};
+use super::quote::{quote_command, quote_failure, quote_message, verbatim};
 use crate::{
     evidence::changed_code,
     transcript::{
@@ -19,8 +19,11 @@ const MAX_WITH_OTHER_MESSAGES: usize = 5;
 const MAX_ATTEMPTS: usize = 5;
 const MAX_TASKS: usize = 15;
 
-/// Returns the latest corrections, and other recent messages if there is room, oldest first.
-pub fn select_messages<'a>(messages: impl Iterator<Item = &'a Message>) -> Vec<&'a Message> {
+/// Quotes the latest corrections, and other recent messages if there is room, oldest first.
+pub fn quote_messages<'a>(
+    messages: impl Iterator<Item = &'a Message>,
+    limit: usize,
+) -> Vec<String> {
     let worthy = messages.filter(|it| it.is_worth_quoting()).unique_by(|it| &it.text).enumerate();
     let priority = |message: &Message| match message.kind {
         _ if message.is_correction() => 0,
@@ -28,11 +31,14 @@ pub fn select_messages<'a>(messages: impl Iterator<Item = &'a Message>) -> Vec<&
         _ => 2,
     };
     let ranked = worthy.sorted_by_cached_key(|(index, it)| (priority(it), Reverse(*index)));
+    let has_more = ranked.as_slice().get(MAX_MESSAGES).is_some_and(|(_, it)| priority(it) == 0);
     let has_room = |(rank, (_, message)): &(usize, (usize, &Message))| {
         *rank < if priority(message) < 2 { MAX_MESSAGES } else { MAX_WITH_OTHER_MESSAGES }
     };
     let chosen = ranked.enumerate().take_while(has_room).map(|(_, it)| it);
-    chosen.sorted_by_key(|(index, _)| *index).map(|(_, message)| message).collect()
+    let quotes = chosen.sorted_by_key(|(index, _)| *index).map(|(_, it)| quote_message(it, limit));
+    let remark = "Earlier corrections are left out here. `handoff session` lists them all.";
+    chain(has_more.then(|| remark.to_owned()), quotes).collect()
 }
 
 /// The failed runs of one command.
@@ -96,5 +102,8 @@ pub fn describe_last_run(
 
 pub fn describe_tasks(session: &Session, are_done: bool) -> Vec<String> {
     let tasks = session.plan.iter().filter(|it| (it.status == TaskStatus::Completed) == are_done);
-    tasks.take(MAX_TASKS).map(|task| verbatim(&task.text, 200)).collect()
+    tasks
+        .take(if are_done { usize::MAX } else { MAX_TASKS })
+        .map(|task| verbatim(&task.text, 200))
+        .collect()
 }

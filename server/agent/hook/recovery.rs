@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Sessions that only asked questions are passed over, up to this number.
-const MAX_SESSIONS: usize = 5;
+const MAX_SESSIONS: usize = 30;
 /// Each handoff that is dated costs a walk through the history.
 const MAX_DATED_HANDOFFS: usize = 5;
 const MAX_REQUESTS: usize = 3;
@@ -33,7 +33,10 @@ pub fn describe_unrecorded_work(
     let mut sessions = query.sessions().take(MAX_SESSIONS).peekable();
     sessions.peek()?;
     let handoff_time = last_handoff_time(workspace);
-    sessions.find_map(|session| {
+    let is_recent = |it: &Session| {
+        it.end_time().zip(handoff_time).is_none_or(|(end, time)| end.as_second() >= time)
+    };
+    sessions.take_while(is_recent).find_map(|session| {
         let events = events_after_handoff(&session, workspace, handoff_time);
         has_work(events, workspace).then(|| describe(&session, events, workspace))
     })
@@ -115,6 +118,5 @@ fn describe_edits(events: &[Event], workspace: &Workspace) -> Option<String> {
 pub fn list_corrections(session: &Session) -> Vec<String> {
     let messages =
         session.messages().enumerate().filter(|(index, it)| *index > 0 || it.is_correction());
-    let selected = summary::select_messages(messages.map(|(_, message)| message));
-    selected.into_iter().map(|message| quote_message(message, MAX_MESSAGE_CHARS)).collect()
+    summary::quote_messages(messages.map(|(_, message)| message), MAX_MESSAGE_CHARS)
 }

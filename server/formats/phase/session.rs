@@ -25,7 +25,7 @@ pub fn append_notes(
     let old = overlay.read(&path)?;
     let known = old.as_deref().unwrap_or("# Session Notes\n");
     let sections =
-        SessionNotes::new(ctx, old.is_some()).extra_sections(&Template::default(), known);
+        SessionNotes::new(ctx, old.as_deref()).extra_sections(&Template::default(), known);
     if sections.is_empty() {
         return Ok(None);
     }

@@ -39,7 +39,8 @@ pub fn find_claims(handoff: &Handoff) -> Claims<'_> {
             let is_statement = states_the_present(handoff, document, block);
             for span in sentences(document, &block.span) {
                 let (text, command) = simplify(document.slice(&span));
-                found.admits_failure |= mentions_failure(&text) && text.contains("test");
+                found.admits_failure |= mentions_failure(&text)
+                    && (text.contains("test") || text.contains("code fail"));
                 for (kind, is_general) in claimed_kinds(&text).filter(|_| is_statement) {
                     let location = document.location(span.clone());
                     found.claims.push(Claim { kind, location, command, is_general });
@@ -69,6 +70,7 @@ fn states_the_present(handoff: &Handoff, document: &Document, block: &Block) -> 
     let is_open_box = document.slice(&block.span).trim_start().starts_with("[ ]")
         || document.line_prefix(block.span.start).contains("[ ]");
     !is_elsewhere
+        && !block.inlines.first().is_some_and(|inline| inline.strikethrough)
         && !is_open_box
         && !matches!(block.kind, BlockKind::CodeBlock { .. } | BlockKind::TableHead)
         && !document.line_prefix(block.span.start).trim_start().starts_with('>')
@@ -118,7 +120,8 @@ fn mentions_failure(text: &str) -> bool {
     let denial = regex!(r"\b(?:0|no|zero|without)(?: \w+)? (?:fail\w*|errors?)|fail\w*[:=] ?0\b");
     let fractions = regex!(r"\b([0-9]+) ?(?:/|of|out of) ?([0-9]+)\b");
     regex!(r"\b(?:fail\w*|broken|red|flaky)\b|❌").is_match(&denial.replace_all(text, ""))
-        || text.contains("pass") && fractions.captures_iter(text).any(|it| it[1] != it[2])
+        || (text.contains("pass") || text.contains("tests:"))
+            && fractions.captures_iter(text).any(|it| it[1] != it[2])
 }
 
 /// Returns what the sentence claims to pass, each with whether the claim is general.
@@ -128,7 +131,9 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
             (?:\ ?\([^)]*\)|[\ :|,→=>—–/+&-]|[0-9]|\b(?:all|are|is|now|still|also|both|and|the|continue|to|remain|currently|fully|tests|build|lint|linter|clippy|typecheck|checks?|status|in|for|code)\b)*
             (?:\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|ok)\b|✅|✓)
           | \bpass(?:es|ed|ing)?\ (?:all\ |the\ |its\ )+(?:\w+\ )?(?:tests|test\ suite)\b
-          | \b(?:all\ (?:[0-9]+\ )?|[0-9]+\ )passing\ tests\b | \bevery\ test\ passes\b | \ball\ [0-9]+\ (?:\w+\ )?test\ cases\ pass"
+          | \b(?:all\ (?:[0-9]+\ )?|[0-9]+\ )passing\ tests\b | \bevery\ test\ passes\b | \ball\ [0-9]+\ (?:\w+\ )?test\ cases\ pass
+          | \bno\ (?:test\ failures|failing\ tests)\b | \beverything\ (?:passes|is\ (?:green|passing))\b
+          | ^\W*all\ (?:green|passing)$ | ^\W*tests:\ *[0-9]+/[0-9]+$"
     );
     let build = regex!(
         r"(?x)\b(?:build|builds|compilation|type[\ -]?check(?:s|ing)?|tsc|cargo\ check)\b
@@ -137,7 +142,8 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
           | \b(?:compiles|builds)\ (?:clean(?:ly)?|successfully|fine|without\ |with\ no\ )
           | \b(?:it|everything|code|project|crate|workspace)\ (?:now\ |still\ )?(?:compiles|builds)(?:$|[,)]|\ and\ )"
     );
-    let is_general = regex!(r"\b(?:all|every|full|whole|entire)\b").is_match(text);
+    let is_general = regex!(r"\b(?:all|every|full|whole|entire)\b").is_match(text)
+        && !regex!(r"\b(?:other|remaining)\b").is_match(text);
     let is_claimed = move |pattern: &regex::Regex| {
         pattern
             .find(text)
@@ -154,14 +160,14 @@ fn is_assertion(before: &str, claim: &str, after: &str) -> bool {
     let hedge = regex!(
         r"(?x)n't\b|\b(?:should|must|until|once|if|when|whether|unless|ensur\w+|make|making|verify|confirm|check\ that
           |needs?|expect\w*|will|would|may|might|get|keep\w*|so\ that|not|never|no|none|unverified|untested|assum\w+|probably
-          |previous\w*|earlier|before|originally|initially|baseline|criteria|goal|todo|claim\w*|says?|said|only\ after)\b"
+          |previous\w*|earlier|before|originally|initially|baseline|criteria|means|most|some|zero|only|goal|todo|claim\w*|says?|said)\b"
     );
     let elsewhere = regex!(
-        r"\b(?:ci|github\ actions|pipeline|manual\w*|on\ (?:main|master)|(?:last|previous|prior)\ session)\b"
+        r"\b(?:ci|github\ actions|pipeline|jenkins|circleci|buildkite|gitlab|vercel|yesterday|manual\w*|on\ (?:main|master)|(?:last|previous|prior)\ session)\b"
     );
     // In "the tests pass a mock", the word is an ordinary verb.
     let sequel = regex!(
-        r"^ (?:a|an|the|their|it|them|code|through|only|except|if|when|once|unless)\b|\?|\b(?:edited after|before|earlier|previously|not re-?run)\b|\bbut\b.*(?:\bnot\b|n't)"
+        r"^ (?:a|an|the|their|it|them|code|through|only|except|if|once|unless)\b|^\W*(?:no|false)\W*$|\?|\b(?:edited after|before|earlier|previously|not re-?run)\b|\bbut\b.*(?:\bnot\b|n't).*\b(?:run|ran|tested|verified)\b"
     );
     let is_instruction = regex!(r"^\W*(?:re-?run|run|check|then)\b").is_match(before);
     let is_purpose = claim.contains(" to ") && !claim.contains("continue");

@@ -10,7 +10,7 @@ use crate::{
     code::filter::is_test,
     evidence::{changed_code, last_written},
     model::{Finding, Handoff, Level},
-    text::{markup::code_span, path::RepoPath, phrase::truncate},
+    text::{markup::code_span, path::RepoPath, phrase::truncate, regex},
     transcript::{CheckKind, CommandRun, Event, EventKind, Outcome, Session},
     workspace::Entry,
 };
@@ -23,7 +23,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
 The rule runs only with a session: in `handoff check --session`, and in the hook when an agent writes
 a handoff. It reports a sentence such as \"All tests pass\" if the session's last run failed or had
-not finished, if there was no run, or if code was edited after the run.
+not finished, if there was no run, or if code was edited after the run. A claim about all tests is
+also reported if the whole suite failed, and only part of it was run again.
 
 The level is info if the run's output was filtered so that its result is unknown. It is hint if the
 tests may have run where the transcript cannot show it: in a subagent whose transcript is missing,
@@ -84,6 +85,9 @@ fn judge(
 ) -> Option<(Level, String)> {
     let noun = if claim.kind == CheckKind::Tests { "test run" } else { "build" };
     let mut runs: Vec<_> = session.runs(claim.kind).collect();
+    runs.retain(|(run, later)| {
+        run.outcome_of(claim.kind) != Some(Outcome::Failed) || !tests_other_code(run, later)
+    });
     // If the claim names a command, other commands cannot refute it. They can renew its success.
     let is_named = |run: &CommandRun| claim.command.is_some_and(|it| run.command.contains(it));
     let has_passed = |run: &CommandRun| run.outcome_of(claim.kind) == Some(Outcome::Passed);
@@ -96,10 +100,20 @@ fn judge(
         if may_hide_a_run(events, handoff) { Level::Hint } else { Level::Warning }
     };
     let mut hidden_result = None;
+    let last_whole = runs.iter().map(|it| it.0).find(|run| run.runs_all_tests());
+    let failed_suite = last_whole.filter(|run| {
+        claim.is_general
+            && claim.kind == CheckKind::Tests
+            && run.outcome_of(claim.kind) == Some(Outcome::Failed)
+    });
     for (run, later) in runs {
         let command = code_span(&truncate(run.essence(), 100));
         let found = match (run.outcome_of(claim.kind)?, last_edit(later)) {
-            (Outcome::Passed, None) => return None,
+            (Outcome::Passed, None) if run.may_include_checks() => return None,
+            (Outcome::Passed, None) => {
+                let suite = code_span(&truncate(failed_suite?.essence(), 100));
+                format!("{suite} failed, and only some of the tests were run again")
+            }
             (Outcome::Unknown, None) if run.has_ended => {
                 hidden_result.get_or_insert(command);
                 continue;
@@ -130,6 +144,14 @@ fn judge(
         ),
         None => (doubt(&session.events), format!("the session has no {noun}")),
     })
+}
+
+/// Returns whether a run was made outside the repository, or with the session's changes stashed.
+fn tests_other_code(run: &CommandRun, later: &[Event]) -> bool {
+    let stashes =
+        later.iter().filter_map(Event::command).find(|it| it.command.contains("git stash"));
+    regex!(r"^cd [/~]|git stash(?: -u| push)? *(?:&&|;)").is_match(&run.command)
+        || stashes.is_some_and(|it| it.command.starts_with("git stash pop"))
 }
 
 /// Returns whether a run that the transcript does not show may have followed the last edit.

@@ -70,7 +70,23 @@ fn a_claim_about_some_tests_is_not_refuted_by_others() {
     let runs = |it: Transcript| it.run("pytest tests/unit", 0, "").run("npm run e2e", 1, "");
     assert_eq!(check("`pytest tests/unit` passes.", runs), [""; 0]);
     assert_eq!(check("The unit tests pass. One browser test fails.", runs), [""; 0]);
+    assert_eq!(check("test_tax fails. All other tests pass.", runs), [""; 0]);
     assert_eq!(check("All tests pass. One test failed at first.", runs).len(), 1);
+}
+
+#[test]
+fn a_passing_subset_does_not_clear_a_failed_suite() {
+    let runs = |it: Transcript| it.run("pytest", 1, "").run("pytest t.py::one", 0, "");
+    let expected = ["warning: `pytest` failed, and only some of the tests were run again"];
+    assert_eq!(check(CLAIM, runs), expected);
+    assert_eq!(check("The new tests pass.", runs), [""; 0]);
+}
+
+#[test]
+fn a_failure_of_other_code_refutes_nothing() {
+    for command in ["git stash && pytest; git stash pop", "cd /tmp/other && pytest"] {
+        assert_eq!(check(CLAIM, |it| it.run("pytest", 0, "").run(command, 1, "1 failed")), [""; 0]);
+    }
 }
 
 #[test]
@@ -82,6 +98,8 @@ fn claims_are_found_in_their_usual_wordings() {
         "| Check | Result |\n|---|---|\n| `npm test` | ✅ |",
         "`cargo test`: 12 passed, 0 failed.",
         "The change passes the full test suite.",
+        "All tests pass, but the docs are not written.",
+        "No failing tests.",
         "The build succeeds.",
         "It compiles without warnings.",
         "`npm run build` is clean.",
@@ -96,6 +114,7 @@ fn other_sentences_about_tests_are_not_claims() {
     let text = "The tests should pass. Make the tests pass. Do the tests pass? Not all tests pass.\n\n\
         The tests don't pass. 40/42 tests pass. The tests pass a mock to it. Tests passed in CI.\n\n\
         The tests passed before the rename. Once the build passes, merge. Run `pytest`: 9 passed.\n\n\
+        Most tests pass. Tests pass: no. The build is green on Jenkins.\n\n~~All tests pass~~\n\n\
         The user said: \"All tests pass.\"\n\n- [ ] Tests pass\n\n> All tests pass.\n\n\
         ```\nAll tests passed\n```\n\n## Next steps\n\n1. All tests pass.";
     assert_eq!(check(text, |it| it), [""; 0]);

@@ -11,6 +11,7 @@ mod issuers;
 mod named_values;
 mod names;
 mod nearby;
+mod pasted;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ mod value;
 
 use std::{borrow::Cow, cmp::Reverse};
 
+pub use self::pasted::find_pasted;
 use super::{Span, replace_spans};
 
 pub const REDACTED: &str = "[REDACTED]";

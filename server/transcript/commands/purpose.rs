@@ -60,6 +60,11 @@ pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
             || next == "run" && ENVIRONMENTS.contains(&name)
             || name == "rtk" && matches!(next, "test" | "err")
             || next == "-m" && name.starts_with("py") && name != "pytest";
+        let command_flag = rest.iter().position(|it| it == "-c" || it == "--command");
+        if let ("nix", Some(flag)) = (name, command_flag) {
+            words = &rest[flag + 1..];
+            continue;
+        }
         words = match rest.iter().position(|word| word == "--") {
             Some(end) if runs_next && matches!(name, "mise" | "npm") => &rest[end + 1..],
             _ if runs_next && !is_option => &rest[1..],
@@ -94,7 +99,8 @@ pub fn classify(program: &str, arguments: &[String]) -> Purpose {
     let has = |words: &[&str]| arguments.iter().any(|it| words.contains(&it.as_str()));
     if program.is_empty()
         || LOOKUPS.contains(&program)
-        || has(&["--help", "--version", "--collect-only", "--list", "-list"])
+        || has(&["--help", "--version", "--collect-only", "--list", "-list", "--dry-run"])
+        || program == "make" && has(&["-n"])
     {
         return Purpose::Lookup;
     }
@@ -107,7 +113,9 @@ pub fn classify(program: &str, arguments: &[String]) -> Purpose {
     }
     let purpose = match (program, first) {
         ("cargo", "check") | ("make" | "ninja", "" | "all") => Some(Purpose::Build),
-        ("cargo", "t" | "nextest") | ("npm", "t") => Some(Purpose::Test),
+        ("cargo", "t" | "nextest") | ("npm", "t") | ("nox", _) => Some(Purpose::Test),
+        ("rake", "") => Some(Purpose::Checks),
+        ("zig", "build") if has(&["test"]) => Some(Purpose::Test),
         ("cmake", _) if has(&["--build"]) => Some(Purpose::Build),
         ("node" | "tsx", _) if has(&["--test"]) => Some(Purpose::Test),
         ("docker" | "docker-compose", _) if !has(&["run", "exec", "build"]) => None,
@@ -127,7 +135,11 @@ pub fn classify(program: &str, arguments: &[String]) -> Purpose {
         _ => by_name(program).or_else(|| by_name(first).filter(|_| !first.contains(['/', '.']))),
     };
     match purpose {
-        Some(Purpose::Test) if has(&["--no-run"]) || program == "go" && has(&["-c"]) => {
+        Some(Purpose::Test)
+            if has(&["--no-run"])
+                || program.starts_with("gradle") && has(&["-x"]) && has(&["build"])
+                || program == "go" && has(&["-c"]) =>
+        {
             Purpose::Build
         }
         purpose => purpose.unwrap_or(Purpose::Other),

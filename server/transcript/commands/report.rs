@@ -35,14 +35,35 @@ impl<'a> Report<'a> {
         failed_tests().is_match(&self.0)
     }
 
-    pub fn has_passed_tests(&self) -> bool {
+    /// Returns whether a summary of the whole run counts passing tests.
+    pub fn has_passing_summary(&self) -> bool {
         let summary = regex!(
-            r"(?mxR-u)\b[1-9][0-9]*\ (?:tests?\ )?(?:passed|passing|pass)\b | \b0\ fail(?:ures|ed)?\b
-            | ^(?:\[[\w:-]+\]\ )?(?:ok\s+[!-~]+\s+(?:[0-9.]+s|\(cached\))|PASS$|OK(?:$|\ \()|---\ PASS)
-            | test\ result:\ ok | (?:\#|(?u:ℹ))\ fail\ 0 | (?i:all\ (?:[0-9]+\ )?tests\ passed) | 100%\ tests\ passed
+            r"(?mxR-u)(?:^|[\w:=,|\]]\ +|\(|^\ +|(?u:[✓✔✅])\ *)[1-9][0-9]*\ (?:tests?\ )?(?:passed|passing|pass)\b
+            | \b[1-9][0-9]*\ (?:tests?|examples?|assertions),\ (?:with\ )?0\ failures | ^OK(?:$|\ \()
+            | (?:\#|(?u:ℹ))\ pass\ [1-9] | (?i:all\ (?:[0-9]+\ )?tests\ passed) | 100%\ tests\ passed
             | Failures:\ 0,\ Errors:\ 0 | Passed!\ +- | \*\*\ TEST\ SUCCEEDED | \[100%\]$"
         );
         summary.is_match(&self.0)
+    }
+
+    /// Returns whether one package has passed. That says nothing of those that are not shown.
+    pub fn has_passing_part(&self) -> bool {
+        let part = regex!(
+            r"(?mxR-u)^(?:\[[\w:-]+\]\ )?(?:ok\s+[!-~]+\s+(?:[0-9.]+s|\(cached\))$|PASS$|---\ PASS)
+            | test\ result:\ ok\.\ [1-9] | ^ok\s[ -~\t]+coverage: | ^\ *0\ fail$"
+        );
+        part.is_match(&self.0)
+    }
+
+    pub fn has_no_tests(&self) -> bool {
+        let none = regex!(
+            r"(?-u)[Nn]o tests? (?:found|ran|to run|files found)|Ran 0 tests|ok\. 0 passed|\b0 (?:tests|examples),"
+        );
+        none.is_match(&self.0)
+    }
+
+    pub fn line_count(&self) -> usize {
+        memchr::memchr_iter(b'\n', self.0.trim_end().as_bytes()).count() + 1
     }
 
     pub fn has_build_error(&self) -> bool {
@@ -127,6 +148,7 @@ fn failed_tests() -> &'static Regex {
         | \btest\ result:\ FAILED | \.\.\.\ FAILED$ | ::[!-~]+\ FAILED | \b[0-9]+\ passed[,;]\ [1-9][0-9]*\ failed
         | Tests\ run:\ [0-9]+,\ (?:Failures:\ [1-9]|Failures:\ 0,\ Errors:\ [1-9])
         | tests?(?:\ completed|\ passed)?,\ (?:with\ )?[1-9][0-9]*\ (?:tests\ )?fail | Some\ tests\ failed | error:\ test\ failed
+        | ^\ +Errors\ +[1-9][0-9]*\ errors?$ | ^!+\ KeyboardInterrupt
         | ^Testing\ failed | Unhandled\ error\ between\ tests | Test\ run\ [ -~]*failed\ after | ^Tests:\ [0-9]+,\ [ -~]*(?:Failures|Errors):\ [1-9]"
     )
 }

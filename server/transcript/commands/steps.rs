@@ -13,6 +13,8 @@ pub struct Step {
     pub sets_exit_code: bool,
     /// Whether the output goes to a file or through a filter such as `grep`, which can hide errors.
     pub is_filtered: bool,
+    /// How many lines of output are shown before failures could be cut off, as by `head`.
+    pub shown_lines: usize,
     pub compiles_first: bool,
     /// Whether the step runs all tests, and not only some that it names.
     pub runs_all_tests: bool,
@@ -25,11 +27,13 @@ pub fn find_steps(parts: &[SimpleCommand]) -> Vec<Step> {
     let (has_pipefail, stops_on_error) =
         (sets(|it| it == "pipefail"), sets(|it| it.starts_with("-e")));
     let (mut steps, mut is_hidden_later, mut is_filtered) = (Vec::new(), false, false);
+    let mut shown_lines = usize::MAX;
     for (from_end, part) in parts.iter().rev().enumerate() {
         let is_piped = part.next == Connector::Pipe;
         is_hidden_later |= part.next == Connector::Other
             || part.next == Connector::Sequence && from_end > 0 && !stops_on_error;
         is_filtered &= is_piped;
+        shown_lines = if is_piped { shown_lines } else { usize::MAX };
         let sets_exit_code = !is_hidden_later && (!is_piped || has_pipefail);
         let (program, arguments) = purpose::unwrap(&part.words);
         // The script of `bash -c` is a command line of its own.
@@ -43,18 +47,44 @@ pub fn find_steps(parts: &[SimpleCommand]) -> Vec<Step> {
             );
             continue;
         }
-        let purpose = purpose::classify(&program, arguments);
+        let purpose = match purpose::classify(&program, arguments) {
+            // A script such as `tests/run` is known by its folder.
+            Purpose::Other if part.words[0].trim_start_matches("./").starts_with("test") => {
+                Purpose::Checks
+            }
+            purpose => purpose,
+        };
         if purpose != Purpose::Lookup {
             let is_filtered = is_filtered || !part.outputs.is_empty();
             steps.push(Step {
                 purpose,
                 sets_exit_code,
                 is_filtered,
+                shown_lines,
                 compiles_first: purpose::compiles_first(&program),
                 runs_all_tests: purpose == Purpose::Test && purpose::selects_no_tests(arguments),
             });
         }
+        shown_lines = shown_lines.min(line_limit(&program, arguments));
         is_filtered |= !matches!(program.as_str(), "head" | "tail" | "tee" | "cat");
     }
     steps
+}
+
+/// Returns how many lines a program in a pipeline passes on without hiding a failure.
+fn line_limit(program: &str, arguments: &[String]) -> usize {
+    let keeps_failures = |word: &String| {
+        word.starts_with("-v")
+            || word.to_lowercase().contains("fail")
+            || word.ends_with("result")
+            || word.ends_with("result:")
+    };
+    match program {
+        "head" => arguments
+            .iter()
+            .find_map(|it| it.trim_start_matches(['-', 'n']).parse().ok())
+            .unwrap_or(10),
+        "grep" | "egrep" | "rg" if !arguments.iter().any(keeps_failures) => 0,
+        _ => usize::MAX,
+    }
 }

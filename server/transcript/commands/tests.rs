@@ -42,7 +42,12 @@ fn a_failure_behind_a_pipe_is_read_from_the_output() {
 
 #[test]
 fn the_outcome_is_unknown_unless_the_exit_code_or_the_output_shows_it() {
-    let cases: [(&str, i64, &str, Outcome, Option<Outcome>); 14] = [
+    let cases: [(&str, i64, &str, Outcome, Option<Outcome>); 19] = [
+        ("go test ./... | grep ^ok", 0, "ok  \tshop/a\t0.1s", Unknown, Some(Unknown)),
+        ("cargo test | head -1", 0, "test result: ok. 3 passed; 0 failed", Unknown, Some(Unknown)),
+        ("cargo test | head -9", 0, "test result: ok. 3 passed; 0 failed", Passed, Some(Passed)),
+        ("cargo test absent", 0, "test result: ok. 0 passed; 0 failed", Unknown, Some(Unknown)),
+        ("./gradlew build -x test", 0, "BUILD SUCCESSFUL", Passed, None),
         ("cargo test", 0, "", Passed, Some(Passed)),
         ("cargo test | grep retry", 0, "retry", Unknown, Some(Unknown)),
         ("cargo test || true", 0, "", Unknown, Some(Unknown)),

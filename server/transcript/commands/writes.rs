@@ -18,7 +18,9 @@ pub fn written_files(commands: &[SimpleCommand]) -> Vec<String> {
                 continue;
             }
             "cat" | "echo" | "printf" => command.outputs.iter().collect(),
-            "tee" if commands.len() == 1 => operands.collect(),
+            "tee" if matches!(commands[0].words[0].as_str(), "tee" | "echo" | "printf" | "cat") => {
+                operands.collect()
+            }
             "sed" | "perl" if is_in_place() => {
                 operands.skip(1).filter(|it| is_file_name(it)).collect()
             }

@@ -124,9 +124,18 @@ fn record_progress(text: &str, step: &Step, new: Progress, note: Option<&str>) -
 
 /// Adds what the session did: its changed files and, if the user asked for them, its notes.
 fn add_session(ctx: &ActionContext, text: &str, handoff: Entry) -> Result<String> {
-    let text = update_modified_files(ctx, text, handoff)?;
+    let mut text = update_modified_files(ctx, text, handoff)?;
     if ctx.session().is_none() {
         return Ok(text);
+    }
+    let notes = SessionNotes::new(ctx, handoff.json().map(|root| root.get_str("objective")));
+    for task in &notes.done_tasks {
+        let root = json::parse(&text).map_err(|error| anyhow!("{}", error.message))?;
+        if let Some(step) =
+            plan::parse_steps(&root).iter().find(|it| it.title == task && !it.is_done())
+        {
+            text = record_progress(&text, step, Progress::Done, None)?;
+        }
     }
     let (editor, known) =
         (JsonEditor::new(&text)?, json::parse_lossy(text.trim_start_matches('\u{feff}'))?);
@@ -134,7 +143,7 @@ fn add_session(ctx: &ActionContext, text: &str, handoff: Entry) -> Result<String
     let ids =
         steps.iter().filter_map(|step| step["step_id"].to_string().trim_matches('"').parse().ok());
     let mut last_id = ids.fold(steps.len(), usize::max);
-    for (key, mut item) in new_items(&SessionNotes::new(ctx, true), &known) {
+    for (key, mut item) in new_items(&notes, &known) {
         if key == PLAN {
             editor.push(&[STATE], Progress::Pending.state_key(), &item)?;
             last_id += 1;

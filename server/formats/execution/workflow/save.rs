@@ -113,7 +113,7 @@ fn build_handoff(ctx: &ActionContext, session: &SessionChanges) -> Result<Value>
 }
 
 fn add_session_notes(ctx: &ActionContext, given: &mut Map<String, Value>) {
-    let notes = SessionNotes::new(ctx, false);
+    let notes = SessionNotes::new(ctx, None);
     if let Some(goal) = notes.lines(NoteKind::Goal, "").pop() {
         given.entry("objective").or_insert(json!(goal));
     }

@@ -67,7 +67,12 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
     let mut prose = Prose::default();
     if !is_superseded {
         prose = Prose::parse(ctx, &TEMPLATE, &[])?;
-        prose.notes = SessionNotes::new(ctx, carry_over(&stream, Role::Goal).is_some());
+        prose.notes = SessionNotes::new(ctx, carry_over(&stream, Role::Goal).as_deref());
+    }
+    for step in stream.open_numbered_steps().filter(|it| Some(it.number) != step) {
+        if prose.notes.done_tasks.contains(&step.entry.summary) {
+            lines.push(finish_step(&mut editor, path, step.number)?);
+        }
     }
     let note = if is_superseded { None } else { options.note.as_deref() };
     lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, options, note)?);

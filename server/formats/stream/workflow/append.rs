@@ -43,7 +43,7 @@ pub fn append_to_sections(
         let known = stream.main_document().slice(&body);
         // A request may be in another section already, as the goal.
         let quoted = if spec.role == Role::Context { &stream.main_document().text } else { known };
-        let notes = prose.notes.for_section(&TEMPLATE, spec, quoted).map(|(_, notes)| notes);
+        let notes = prose.notes.for_section(&TEMPLATE, spec, quoted);
         let additions = match title {
             FILES => {
                 let (mut rows, text) = table_input(prose, FILES);
