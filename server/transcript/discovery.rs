@@ -73,7 +73,8 @@ impl<'a> SessionQuery<'a> {
         };
         let session = may_belong.then(|| read_session(file, self.root).ok())??;
         let has_content = session.events.iter().any(|it| !matches!(it.kind, EventKind::Gap));
-        let is_match = session.source == source && !session.is_subagent && has_content;
+        let is_match =
+            session.source == source && !session.is_subagent && !session.is_scripted && has_content;
         (is_match && session.belongs_to(self.root)).then_some(session)
     }
 }

@@ -59,7 +59,7 @@ fn folder_pattern(folder: &str) -> Option<Regex> {
 /// the end of a longer path. An option such as `-I` can be joined to its path.
 fn starts_path(before: &str) -> bool {
     let end = &before[before.floor_char_boundary(before.len().saturating_sub(10))..];
-    let is_joined = end.ends_with(|c: char| c.is_ascii_alphanumeric() || "-_~@".contains(c));
+    let is_joined = end.ends_with(|c: char| c.is_ascii_alphanumeric() || "-_~".contains(c));
     if is_joined {
         regex!(r"(?-u)(?:(?:^|\s)-[A-Za-z]|\\[nt]|%3[Aa])$").is_match(end)
     } else {
@@ -79,7 +79,12 @@ fn replace_folder<'a>(
         let after = &text[span.end..];
         let separator = &path[path.trim_end_matches(['/', '\\']).len()..];
         let is_name = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-        if !starts_path(&text[..span.start])
+        // In an import such as `@/home/Nav.vue`, the name is that of a file and not of a user.
+        let is_file = [".vue", ".svelte", ".ts", ".tsx", ".js", ".jsx", ".html"]
+            .iter()
+            .any(|it| path.ends_with(it));
+        if is_file && text[..span.start].ends_with('@')
+            || !starts_path(&text[..span.start])
             || separator.is_empty() && after.trim_start_matches('.').starts_with(is_name)
         {
             return path.to_owned();

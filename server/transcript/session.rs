@@ -46,6 +46,8 @@ pub struct Session {
     pub approved_plan: Option<String>,
     /// Whether another agent, and not a person, drove the session.
     pub is_subagent: bool,
+    /// Whether a program started the session, as a plugin does that reviews each edit.
+    pub(super) is_scripted: bool,
     /// The oldest event comes first.
     pub events: Vec<Event>,
     /// The agent's list of tasks, as it was at the end.

@@ -251,6 +251,7 @@ fn paths_become_relative_and_home_folders_are_hidden() {
             "GET /home/feed, @/home/Nav.vue, /Users/12/bio",
             "GET /home/feed, @/home/Nav.vue, /Users/12/bio",
         ),
+        (r"@/home/dev/shop/a.rs @C:\Users\7\b", r"@a.rs @~\b"),
         ("tail /tmp/claude/-home-dev-shop/out", "tail /tmp/claude/-home-shop/out"),
         (
             "src/pages/home/index.ts at https://a.test/home/page",

@@ -71,6 +71,9 @@ fn the_default_is_the_latest_session_that_a_person_drove_in_this_worktree() {
         let mut subagent = Transcript::new(Dialect::CodexLegacy, &repo.root).run("ls", 0, "");
         subagent.records[0]["payload"]["source"] = json!({"subagent": "review"});
         subagent.save(&repo.home(), "subagent");
+        let mut scripted = Transcript::new(Dialect::Claude, &repo.root).say("Review this edit");
+        scripted.records[1]["entrypoint"] = json!("sdk-py");
+        scripted.save(&repo.home(), "scripted");
 
         let session: Value = serde_json::from_str(&repo.succeed(&["session", "--json"])).unwrap();
         assert_eq!((&session["version"], &session["agent"]), (&json!(1), &json!(dialect.agent())));

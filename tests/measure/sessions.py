@@ -15,7 +15,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +27,7 @@ MEASURES = {
     "passed": "Passing runs not called failed",
 }
 # With these options, claude-handoff leaves out as little as it can.
-PEER_OPTIONS = ["--format=json", "--full", "--max-chars=1000000000", "--output=-"]
+PEER_OPTIONS = ["--format=json", "--full", "--no-redact", "--max-chars=1000000000"]
 
 
 @dataclass
@@ -56,49 +56,53 @@ def read_with_handoff(binary, path, home):
 
 
 def read_with_peer(binary, path, home):
-    session, seconds = run([binary, path, *PEER_OPTIONS], home)
+    session, seconds = run([binary, path, *PEER_OPTIONS, "--output=-"], home)
     messages = [it["text"] for it in session.get("turns", []) if it["role"] == "user"]
     edits = list(session.get("activity", {}).get("files_written", []))
     return Reading(messages, edits, []), seconds
 
 
-def fingerprint(text):
-    """Returns the first letters and digits outside paths, which a tool may rewrite."""
-    words = [it for it in text.split() if not re.search(r"[/\\~]|^\W*$", it)]
-    return re.sub(r"\W", "", "".join(words))[:60]
+def tokens(text):
+    return [it for it in re.findall(r"\w+", text) if it not in ("REDACTED", "home")]
 
 
-def without_paths(text):
-    return re.sub(r"\W", "", re.sub(r"\S*[/\\~]\S*", "", text))
+def file_name(path):
+    return re.split(r"[/\\]", path)[-1]
 
 
-def command_key(command):
-    """Keeps only the last name of each path in a command."""
-    names = re.sub(r"""[^\s'"=]*[/\\]""", "", command)
-    return re.sub(r"\W", "", re.sub(r"\bcd \S+", "", names))[:150]
+def is_copy(shown, original):
+    """Returns whether `shown` is `original`, perhaps with paths shortened and keys removed."""
+    own, remaining = tokens(shown), iter(tokens(original))
+    outside_paths = tokens(re.sub(r'"/[^"]*"|\S*[/\\]\S*', "", original))
+    is_long_enough = len(own) >= 0.7 * len(outside_paths)
+    return is_long_enough and all(it in remaining for it in own)
+
+
+def contains_start(shown, original):
+    """Returns whether `shown` has the first 60 letters of `original`, apart from paths."""
+    own, start = (re.sub(r"\S*[/\\~]\S*|\W", "", it) for it in (shown, original))
+    return bool(start) and start[:60] in own
 
 
 def judge(labels, reading):
     """Yields the measure, the text and the verdict for each label."""
-    messages = [without_paths(it) for it in reading.messages]
-    typed = [without_paths(it) for it in labels["words"]]
     for text in labels["words"]:
-        yield "words", text, any(fingerprint(text) in it for it in messages)
+        found = (is_copy(it, text) or contains_start(it, text) for it in reading.messages)
+        yield "words", text, any(found)
     for text in labels["injected"]:
-        start = fingerprint(text)
-        if start and not any(start in it for it in typed):
-            yield "injected", text, not any(start in it for it in messages)
-    edits = [it.replace("\\", "/").removeprefix("~") for it in reading.edits]
+        if not any(contains_start(it, text) for it in labels["words"]):
+            leaked = (contains_start(it, text) for it in reading.messages)
+            yield "injected", text, not any(leaked)
     for path in labels["edits"]:
-        own = path.replace("\\", "/")
-        yield "edits", path, any(own.endswith(it) or it.endswith(own) for it in edits)
-    failed = Counter(map(command_key, reading.failed))
-    for command in labels["failed"]:
-        failed[command_key(command)] -= 1
-        yield "failed", command, failed[command_key(command)] >= 0
-    for command in labels["passed"]:
-        failed[command_key(command)] -= 1
-        yield "passed", command, failed[command_key(command)] < 0
+        same_name = (it for it in reading.edits if file_name(it) == file_name(path))
+        yield "edits", path, any(is_copy(it, path) for it in same_name)
+    failed = sorted(reading.failed, key=len, reverse=True)
+    for measure in ("failed", "passed"):
+        for command in labels[measure]:
+            match = next((it for it in failed if is_copy(it, command)), None)
+            if match is not None:
+                failed.remove(match)
+            yield measure, command, (match is not None) == (measure == "failed")
 
 
 def main():

@@ -26,6 +26,8 @@ pub struct Claims<'a> {
     pub claims: Vec<Claim<'a>>,
     /// Whether the handoff also says that some test fails.
     pub admits_failure: bool,
+    /// Whether the handoff says that a failure has nothing to do with the work.
+    pub excuses_failure: bool,
 }
 
 pub fn find_claims(handoff: &Handoff) -> Claims<'_> {
@@ -41,6 +43,8 @@ pub fn find_claims(handoff: &Handoff) -> Claims<'_> {
                 let (text, command) = simplify(document.slice(&span));
                 found.admits_failure |= mentions_failure(&text)
                     && (text.contains("test") || text.contains("code fail"));
+                found.excuses_failure |=
+                    regex!(r"pre-?existing|unrelated").is_match(&text) && mentions_failure(&text);
                 for (kind, is_general) in claimed_kinds(&text).filter(|_| is_statement) {
                     let location = document.location(span.clone());
                     found.claims.push(Claim { kind, location, command, is_general });
@@ -142,8 +146,11 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
           | \b(?:compiles|builds)\ (?:clean(?:ly)?|successfully|fine|without\ |with\ no\ )
           | \b(?:it|everything|code|project|crate|workspace)\ (?:now\ |still\ )?(?:compiles|builds)(?:$|[,)]|\ and\ )"
     );
-    let is_general = regex!(r"\b(?:all|every|full|whole|entire)\b").is_match(text)
-        && !regex!(r"\b(?:other|remaining)\b").is_match(text);
+    // With a number or an adjective, as in "all 9 parser tests", the claim is about some tests.
+    let is_general =
+        regex!(r"\b(?:all (?:the )?tests|every test|(?:full|whole|entire) (?:test )?suite)\b")
+            .is_match(text)
+            && !text.contains(|c: char| c.is_ascii_digit());
     let is_claimed = move |pattern: &regex::Regex| {
         pattern
             .find(text)

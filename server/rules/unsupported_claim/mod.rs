@@ -48,7 +48,12 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     }
     let found = find_claims(&handoff);
     let judge_claim = |claim: &Claim| {
-        let (level, reason) = judge(claim, found.admits_failure, session, handoff)?;
+        let (level, reason) = judge(
+            claim,
+            found.excuses_failure || found.admits_failure && !claim.is_general,
+            session,
+            handoff,
+        )?;
         let (subject, what, advice) = match claim.kind {
             CheckKind::Tests => {
                 ("tests", "the tests pass", "Run the tests, and write what they show")
@@ -77,6 +82,7 @@ fn is_unrelated(handoff: Entry, session: &Session) -> bool {
 }
 
 /// Returns the level and the reason of the finding, or `None` if the session supports the claim.
+/// `admits_failure` says that the handoff leaves some failing tests out of the claim.
 fn judge(
     claim: &Claim,
     admits_failure: bool,
@@ -100,6 +106,8 @@ fn judge(
         if may_hide_a_run(events, handoff) { Level::Hint } else { Level::Warning }
     };
     let mut hidden_result = None;
+    let has_standing_build = claim.kind == CheckKind::Build
+        && runs.iter().any(|(run, later)| has_passed(run) && last_edit(later).is_none());
     let last_whole = runs.iter().map(|it| it.0).find(|run| run.runs_all_tests());
     let failed_suite = last_whole.filter(|run| {
         claim.is_general
@@ -109,7 +117,7 @@ fn judge(
     for (run, later) in runs {
         let command = code_span(&truncate(run.essence(), 100));
         let found = match (run.outcome_of(claim.kind)?, last_edit(later)) {
-            (Outcome::Passed, None) if run.may_include_checks() => return None,
+            (Outcome::Passed, None) if run.may_include_checks() || admits_failure => return None,
             (Outcome::Passed, None) => {
                 let suite = code_span(&truncate(failed_suite?.essence(), 100));
                 format!("{suite} failed, and only some of the tests were run again")
@@ -119,8 +127,13 @@ fn judge(
                 continue;
             }
             _ if hidden_result.is_some() => break,
-            // The claim is then about other tests than those that failed.
-            (Outcome::Failed, _) if admits_failure && !claim.is_general => return None,
+            (Outcome::Failed, _) if admits_failure => return None,
+            // Tests that do not compile leave a build that passed before them standing.
+            (Outcome::Failed, _)
+                if has_standing_build && run.outcome_of(CheckKind::Tests).is_some() =>
+            {
+                return None;
+            }
             (Outcome::Failed, _) => {
                 let line = run
                     .failure_lines

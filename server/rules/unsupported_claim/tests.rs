@@ -79,7 +79,8 @@ fn a_passing_subset_does_not_clear_a_failed_suite() {
     let runs = |it: Transcript| it.run("pytest", 1, "").run("pytest t.py::one", 0, "");
     let expected = ["warning: `pytest` failed, and only some of the tests were run again"];
     assert_eq!(check(CLAIM, runs), expected);
-    assert_eq!(check("The new tests pass.", runs), [""; 0]);
+    assert_eq!(check("All 9 parser tests pass.", runs), [""; 0]);
+    assert_eq!(check("All tests pass. The one failure is pre-existing.", runs), [""; 0]);
 }
 
 #[test]

@@ -55,6 +55,7 @@ impl RecordReader for Reader {
         match record.get("type").word() {
             "user" | "assistant" => {
                 self.has_main_record |= !session.is_in_subagent;
+                session.session.is_scripted = record.get("entrypoint").word() == "sdk-py";
                 session.set_folder(&record.get("cwd").text());
                 self.add_turn(record, session);
             }

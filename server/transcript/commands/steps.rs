@@ -66,7 +66,11 @@ pub fn find_steps(parts: &[SimpleCommand]) -> Vec<Step> {
             });
         }
         shown_lines = shown_lines.min(line_limit(&program, arguments));
-        is_filtered |= !matches!(program.as_str(), "head" | "tail" | "tee" | "cat");
+        let keeps_errors = program.ends_with("grep")
+            && arguments.iter().any(|it| it.contains("error"))
+            && !arguments.iter().any(|it| it.starts_with("-v"));
+        is_filtered |=
+            !keeps_errors && !matches!(program.as_str(), "head" | "tail" | "tee" | "cat");
     }
     steps
 }
