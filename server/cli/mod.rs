@@ -168,12 +168,20 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let escape = |found: &regex::Captures| {
         found[0].chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect::<String>()
     };
-    print(&regex!(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]").replace_all(&json, escape))
+    write(
+        io::stdout(),
+        &regex!(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]").replace_all(&json, escape),
+    )
 }
 
-/// Writes to standard output. A closed pipe, as when piping into `head`, is not an error.
+/// Writes to standard output, with colours only if it is a terminal.
 fn print(text: &str) -> Result<()> {
-    match io::Write::write_all(&mut anstream::stdout(), text.as_bytes()) {
+    write(anstream::stdout(), text)
+}
+
+/// A closed pipe, as when piping into `head`, is not an error.
+fn write(mut output: impl io::Write, text: &str) -> Result<()> {
+    match output.write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

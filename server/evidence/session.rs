@@ -1,7 +1,7 @@
 //! Relates an agent's session to the repository and its handoffs.
 
 use crate::{
-    text::path::RepoPath,
+    text::{path::RepoPath, regex},
     transcript::Event,
     workspace::{Entry, Workspace},
 };
@@ -16,7 +16,12 @@ pub fn changed_code(events: &[Event], workspace: &Workspace) -> impl Iterator<It
             || path.file_name().starts_with("LICENSE");
         // Paths such as `.github/` and `.editorconfig` hold the settings of other tools.
         let is_tooling = path.as_str().starts_with('.');
+        let is_record =
+            matches!(path.extension().as_str(), "yaml" | "yml" | "json" | "jsonl" | "csv")
+                && regex!(r"(?i-u)status|progress|state|plan|tasks?|todo|backlog|issues|\bdocs?/")
+                    .is_match(path.as_str());
         !is_prose
+            && !is_record
             && !is_tooling
             && workspace.entry_for(path).is_none()
             && !workspace.repo.work_tree.is_hidden_from_git(path)

@@ -136,9 +136,10 @@ impl SessionBuilder {
 
     /// Returns how many bytes from each end of their output are needed to judge these commands.
     pub fn wanted_output(&mut self, ids: impl IntoIterator<Item = EventId>) -> usize {
-        let are_lookups =
-            ids.into_iter().all(|id| self.command(id).is_none_or(|it| it.is_lookup()));
-        if are_lookups { 250 } else { SCANNED_BYTES }
+        ids.into_iter()
+            .filter_map(|id| Some(self.command(id)?.wanted_output()))
+            .max()
+            .unwrap_or(SCANNED_BYTES)
     }
 
     pub fn finish_command(&mut self, id: EventId, exit: Exit, output: &str) {

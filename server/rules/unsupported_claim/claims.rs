@@ -40,13 +40,14 @@ pub fn find_claims(handoff: &Handoff) -> Claims<'_> {
             }
             let is_statement = states_the_present(handoff, document, block);
             for span in sentences(document, &block.span) {
-                let (text, command) = simplify(document.slice(&span));
+                let (text, commands) = simplify(document.slice(&span));
                 found.admits_failure |= mentions_failure(&text)
                     && (text.contains("test") || text.contains("code fail"));
                 found.excuses_failure |=
                     regex!(r"pre-?existing|unrelated").is_match(&text) && mentions_failure(&text);
                 for (kind, is_general) in claimed_kinds(&text).filter(|_| is_statement) {
                     let location = document.location(span.clone());
+                    let command = commands.iter().find(|it| it.0 == kind).map(|it| it.1);
                     found.claims.push(Claim { kind, location, command, is_general });
                 }
             }
@@ -97,8 +98,8 @@ fn sentences(document: &Document, block: &Span) -> Vec<Span> {
 
 /// Returns the sentence in lower case, without markup, quotations and comments. A command becomes
 /// the word "tests" or "build", and is returned too.
-fn simplify(sentence: &str) -> (String, Option<&str>) {
-    let mut command = None;
+fn simplify(sentence: &str) -> (String, Vec<(CheckKind, &str)>) {
+    let mut commands = Vec::new();
     let markup = regex!(r#"(?s)`([^`]*)`|\\?"[^"]*"|“[^”]*”|<!--.*?-->|~~.*?~~|[*_]"#);
     let text = markup.replace_all(sentence, |found: &regex::Captures| -> Cow<str> {
         let Some(code) = found.get(1) else { return "".into() };
@@ -107,8 +108,8 @@ fn simplify(sentence: &str) -> (String, Option<&str>) {
             code.as_str().contains(' ') || ["pytest", "tsc", "make"].contains(&code.as_str());
         let kinds = [(CheckKind::Tests, "tests"), (CheckKind::Build, "build")];
         match kinds.into_iter().find(|(kind, _)| is_command && run.outcome_of(*kind).is_some()) {
-            Some((_, word)) => {
-                command = Some(&sentence[code.range()]);
+            Some((kind, word)) => {
+                commands.push((kind, &sentence[code.range()]));
                 word.into()
             }
             None if regex!(r"^[0-9]+ [a-z]+").is_match(code.as_str()) => {
@@ -117,7 +118,7 @@ fn simplify(sentence: &str) -> (String, Option<&str>) {
             None => "code".into(),
         }
     });
-    (text.to_lowercase().replace(['\n', '\r'], " ").replace('’', "'"), command)
+    (text.to_lowercase().replace(['\n', '\r'], " ").replace('’', "'"), commands)
 }
 
 fn mentions_failure(text: &str) -> bool {

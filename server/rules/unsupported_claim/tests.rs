@@ -30,7 +30,9 @@ const CLAIM: &str = "All tests pass.";
 
 #[test]
 fn a_claim_needs_a_passing_run_after_the_last_edit_of_code() {
-    assert_eq!(check(CLAIM, |it| it), ["warning: the session has no test run"]);
+    let commit =
+        |it: Transcript| it.run("npm ci", 0, "").run("git commit -m a", 0, "[main 1a2b3c4] a");
+    assert_eq!(check(CLAIM, commit), ["warning: the session has no test run"]);
     assert_eq!(
         check(CLAIM, |it| it.run("pytest", 0, "").run("pytest | tail", 0, "1 failed in 2s")),
         ["warning: the session's last test run, `pytest`, failed with `1 failed in 2s`"]
@@ -41,7 +43,10 @@ fn a_claim_needs_a_passing_run_after_the_last_edit_of_code() {
     );
     let supported = |it: Transcript| {
         let it = it.run("pytest", 1, "").run("pytest", 0, "").run("ruff check", 1, "");
-        it.edit("README.md").edit("../scratch.py").try_edit("upload.py", false)
+        it.edit("README.md")
+            .edit("sprint-status.yaml")
+            .edit("../scratch.py")
+            .try_edit("upload.py", false)
     };
     assert_eq!(check(CLAIM, supported), [""; 0]);
 }
@@ -54,14 +59,17 @@ fn an_unknown_outcome_supports_nothing() {
     );
     assert_eq!(
         check(CLAIM, |it| it.run("pytest | wc -l", 0, "9")),
-        ["info: the output of the last test run, `pytest | wc -l`, does not show its result"]
+        ["hint: the output of the last test run, `pytest | wc -l`, does not show its result"]
     );
 }
 
 #[test]
 fn a_run_that_the_transcript_may_not_show_lowers_the_level() {
+    assert_eq!(check(CLAIM, |it| it.run("git commit -m a", 0, "husky - pre-commit")), [""; 0]);
+    assert_eq!(check(CLAIM, |it| it.run("make check", 0, "")), [""; 0]);
+    let failed_before = check(CLAIM, |it| it.run("pytest", 1, "").run("make check", 0, ""));
+    assert_eq!(failed_before, ["hint: the session's last test run, `pytest`, failed"]);
     let hint = ["hint: the session has no test run"];
-    assert_eq!(check(CLAIM, |it| it.run("make check", 0, "")), hint);
     assert_eq!(check(CLAIM, |it| it.call("Agent", json!({}), false, "Tested")), hint);
 }
 
@@ -77,7 +85,7 @@ fn a_claim_about_some_tests_is_not_refuted_by_others() {
 #[test]
 fn a_passing_subset_does_not_clear_a_failed_suite() {
     let runs = |it: Transcript| it.run("pytest", 1, "").run("pytest t.py::one", 0, "");
-    let expected = ["warning: `pytest` failed, and only some of the tests were run again"];
+    let expected = ["hint: `pytest` failed, and only some of the tests were run again"];
     assert_eq!(check(CLAIM, runs), expected);
     assert_eq!(check("All 9 parser tests pass.", runs), [""; 0]);
     assert_eq!(check("All tests pass. The one failure is pre-existing.", runs), [""; 0]);

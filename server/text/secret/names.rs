@@ -65,11 +65,14 @@ const HARMLESS_PREFIXES: &[&str] = &[
 /// Returns whether `name` has one of [`STEMS`]. This cheap test avoids splitting most words.
 pub fn has_secret_stem(name: &str) -> bool {
     let end = &name.as_bytes()[name.len().saturating_sub(28)..];
-    // Every stem starts with one of these letters.
-    let mut starts = (0..end.len()).filter(|at| b"pskcta".contains(&end[*at].to_ascii_lowercase()));
-    starts.any(|at| {
-        let mut stems = STEMS.iter().map(|stem| (stem.as_bytes(), end.get(at..at + stem.len())));
-        stems.any(|(stem, part)| part.is_some_and(|part| part.eq_ignore_ascii_case(stem)))
+    (0..end.len()).any(|at| {
+        let first = end[at].to_ascii_lowercase();
+        // Every stem starts with one of these letters.
+        matches!(first, b'p' | b's' | b'k' | b'c' | b't' | b'a')
+            && STEMS.iter().map(|stem| stem.as_bytes()).any(|stem| {
+                stem[0] == first
+                    && end.get(at..at + stem.len()).is_some_and(|it| it.eq_ignore_ascii_case(stem))
+            })
     })
 }
 

@@ -6,7 +6,7 @@ use super::injected::{is_refusal, refusal_reason, tag_content};
 use crate::{
     text::regex,
     transcript::{
-        MessageKind,
+        EventKind, MessageKind,
         builder::{EventId, SessionBuilder},
         commands::Exit,
         raw::Raw,
@@ -47,6 +47,11 @@ impl ToolTracker {
         }
         // Editors that speak the Agent Client Protocol replace the built-in tools with their own.
         let call = match block.get("name").word().trim_start_matches("mcp__acp__") {
+            // A call can name an earlier command to run again, instead of giving one.
+            "Bash" if input.get("command").is_null() => {
+                session.push(EventKind::Gap);
+                return;
+            }
             "Bash" | "PowerShell" => {
                 Call::Command(session.start_command(&input.get("command").text()))
             }

@@ -8,6 +8,8 @@ pub struct Signs {
     failed_tests: bool,
     passed_tests: bool,
     found_no_tests: bool,
+    /// Whether git hooks ran, which often include tests.
+    pub ran_hooks: bool,
     build_error: bool,
     finished_build: bool,
     failed_task: bool,
@@ -26,6 +28,7 @@ impl CommandRun {
         let signs = &mut self.signs;
         signs.failed_tests |= report.has_failed_tests();
         signs.passed_tests |= report.has_passing_summary() || is_whole && report.has_passing_part();
+        signs.ran_hooks |= self.command.contains("git ") && report.shows_git_hooks();
         signs.found_no_tests |= is_check && report.has_no_tests();
         if !is_certain && !signs.failed_tests {
             signs.build_error |= is_check && report.has_build_error();

@@ -114,7 +114,9 @@ impl CommandRun {
     /// Returns whether the command may have run tests or a build that its output does not show.
     pub fn may_include_checks(&self) -> bool {
         // A command that was not meant to test, but did, is probably a script or a git hook.
-        self.has(Purpose::Checks) || self.tests.is_some() && !self.has(Purpose::Test)
+        self.has(Purpose::Checks)
+            || self.signs.ran_hooks
+            || self.tests.is_some() && !self.has(Purpose::Test)
     }
 
     /// Returns whether the command wrote a handoff with this program.
@@ -139,6 +141,12 @@ impl CommandRun {
             && (is_same || self.runs_all_tests() && earlier.tests == Some(Outcome::Failed))
     }
 
+    /// Returns whether the command runs a compiler's own check, such as `go vet` or `cargo clippy`.
+    pub fn compiles(&self) -> bool {
+        self.steps.iter().any(|step| step.compiles_first && step.purpose != Purpose::Other)
+            && !self.command.contains("fmt")
+    }
+
     /// Returns whether the command runs a whole test suite, and not only tests that it names.
     pub fn runs_all_tests(&self) -> bool {
         self.steps.iter().any(|step| step.runs_all_tests)
@@ -146,6 +154,16 @@ impl CommandRun {
 
     fn has(&self, purpose: Purpose) -> bool {
         self.steps.iter().any(|step| step.purpose == purpose)
+    }
+
+    /// Returns how many bytes from each end of the output are needed to judge the command. A lookup
+    /// needs only the agent's own header, and a script shows a crash or a summary in its last lines.
+    pub(super) fn wanted_output(&self) -> usize {
+        match (self.is_lookup(), self.is_check()) {
+            (true, _) => 250,
+            (_, true) => SCANNED_BYTES,
+            _ => 800,
+        }
     }
 
     /// Records how the command ended. A known exit code is never replaced by less exact news.
@@ -159,16 +177,17 @@ impl CommandRun {
     /// Records how the command ended, and its output or a further part of that.
     pub(super) fn record_result(&mut self, exit: Exit, output: &str) {
         self.record_exit(exit);
-        let report = Report::new(if self.is_lookup() { "" } else { output });
-        if !self.is_lookup() {
-            self.read_signs(&report);
+        if self.is_lookup() {
+            if self.outcome == Outcome::Failed {
+                self.written_files.clear();
+            }
+            return;
         }
+        let report = Report::new(output, self.wanted_output());
+        self.read_signs(&report);
         self.judge();
-        if self.outcome == Outcome::Failed && self.failure_lines.is_empty() && !self.is_lookup() {
+        if self.outcome == Outcome::Failed && self.failure_lines.is_empty() {
             self.failure_lines = report.failure_lines();
-        }
-        if self.outcome == Outcome::Failed && self.is_lookup() {
-            self.written_files.clear();
         }
     }
 }

@@ -116,6 +116,7 @@ pub fn classify(program: &str, arguments: &[String]) -> Purpose {
         ("cargo", "t" | "nextest") | ("npm", "t") | ("nox", _) => Some(Purpose::Test),
         ("rake", "") => Some(Purpose::Checks),
         ("zig", "build") if has(&["test"]) => Some(Purpose::Test),
+        ("npm", "ci") => None,
         ("cmake", _) if has(&["--build"]) => Some(Purpose::Build),
         ("node" | "tsx", _) if has(&["--test"]) => Some(Purpose::Test),
         ("docker" | "docker-compose", _) if !has(&["run", "exec", "build"]) => None,
@@ -157,9 +158,8 @@ fn by_name(name: &str) -> Option<Purpose> {
         "lint" | "clippy" | "vet" | "eslint" | "ruff" | "mypy" | "pyright" | "biome" | "oxlint"
         | "rubocop" | "flake8" | "credo" | "shellcheck" | "prettier" | "fmt" | "format"
         | "gofmt" => Some(Purpose::Lint),
-        "check" | "checks" | "ci" | "verify" | "validate" | "precommit" | "preflight" | "gate" => {
-            Some(Purpose::Checks)
-        }
+        "check" | "checks" | "ci" | "verify" | "validate" | "precommit" | "preflight" | "gate"
+        | "quality" | "qa" | "all" | "prepush" | "presubmit" => Some(Purpose::Checks),
         _ => None,
     })
 }

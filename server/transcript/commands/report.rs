@@ -16,12 +16,13 @@ const MAX_LINE_BYTES: usize = 600;
 pub struct Report<'a>(Cow<'a, str>);
 
 impl<'a> Report<'a> {
-    pub fn new(output: &'a str) -> Self {
+    /// Keeps `length` bytes from each end of `output`.
+    pub fn new(output: &'a str, length: usize) -> Self {
         let mut text = Cow::Borrowed(output);
-        if output.len() > 2 * SCANNED_BYTES {
+        if output.len() > 2 * length {
             // Cut at line breaks, because a credential that is cut in two would not be recognised.
-            let head = &output[..output.floor_char_boundary(SCANNED_BYTES)];
-            let tail = &output[output.ceil_char_boundary(output.len() - SCANNED_BYTES)..];
+            let head = &output[..output.floor_char_boundary(length)];
+            let tail = &output[output.ceil_char_boundary(output.len() - length)..];
             let (head, tail) = (head.rsplit_once('\n'), tail.split_once('\n'));
             text = format!("{}\n{}", head.unwrap_or_default().0, tail.unwrap_or_default().1).into();
         }
@@ -41,7 +42,7 @@ impl<'a> Report<'a> {
             r"(?mxR-u)(?:^|[\w:=,|\]]\ +|\(|^\ +|(?u:[✓✔✅])\ *)[1-9][0-9]*\ (?:tests?\ )?(?:passed|passing|pass)\b
             | \b[1-9][0-9]*\ (?:tests?|examples?|assertions),\ (?:with\ )?0\ failures | ^OK(?:$|\ \()
             | (?:\#|(?u:ℹ))\ pass\ [1-9] | (?i:all\ (?:[0-9]+\ )?tests\ passed) | 100%\ tests\ passed
-            | Failures:\ 0,\ Errors:\ 0 | Passed!\ +- | \*\*\ TEST\ SUCCEEDED | \[100%\]$"
+            | Failures:\ 0,\ Errors:\ 0 | Passed!\ +- | ^\ *Failed:\ +0$ | \*\*\ TEST\ SUCCEEDED | \[100%\]$"
         );
         summary.is_match(&self.0)
     }
@@ -60,6 +61,13 @@ impl<'a> Report<'a> {
             r"(?-u)[Nn]o tests? (?:found|ran|to run|files found)|Ran 0 tests|ok\. 0 passed|\b0 (?:tests|examples),"
         );
         none.is_match(&self.0)
+    }
+
+    pub fn shows_git_hooks(&self) -> bool {
+        let hooks = regex!(
+            r"husky|lint-staged|pre-commit|pre-push|lefthook|\[STARTED\]|\.\.\.Passed|[✓✔]|Output too large"
+        );
+        hooks.is_match(&self.0)
     }
 
     pub fn line_count(&self) -> usize {
