@@ -25,7 +25,7 @@ pub struct SessionBuilder {
     /// Whether the records come from a subagent, whose prompts and plan are not the user's.
     pub is_in_subagent: bool,
     events: Vec<Option<Event>>,
-    /// The gaps that stand for the work of subagents, until their transcripts have been read.
+    /// The events that stand for the work of subagents, until their transcripts have been read.
     delegations: Vec<EventId>,
     /// The time of the current record. It is parsed only if the record gives an event.
     time: String,
@@ -159,11 +159,11 @@ impl SessionBuilder {
 
     /// Records that a subagent was started.
     pub fn add_delegation(&mut self) {
-        let id = self.push(EventKind::Gap);
+        let id = self.push(EventKind::Delegation);
         self.delegations.push(id);
     }
 
-    /// Removes the gaps that stood for subagents, because their transcripts have been read.
+    /// Removes the events that stood for subagents, because their transcripts have been read.
     pub fn resolve_delegations(&mut self) {
         std::mem::take(&mut self.delegations).into_iter().for_each(|id| self.remove(id));
     }

@@ -37,7 +37,7 @@ pub fn make_private(session: &mut Session, root: &Path) {
                 texts.extend(chain([&mut run.command], &mut run.failure_lines));
                 paths.extend(&mut run.written_files);
             }
-            EventKind::Compaction | EventKind::Gap => {}
+            EventKind::Compaction | EventKind::Delegation | EventKind::Gap => {}
         }
     }
     paths.iter_mut().for_each(|path| **path = paths::normalize(path));

@@ -69,7 +69,9 @@ pub enum EventKind {
     /// A successful edit of this file. The path is relative if the file is in the repository.
     Edit(String),
     Compaction,
-    /// Something happened that the transcript does not show, such as the work of a subagent.
+    /// A subagent was started, and its transcript could not be read.
+    Delegation,
+    /// Something happened that the transcript does not show, as in a damaged record.
     Gap,
 }
 

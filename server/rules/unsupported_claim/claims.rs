@@ -138,7 +138,7 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
           | \bpass(?:es|ed|ing)?\ (?:all\ |the\ |its\ )+(?:\w+\ )?(?:tests|test\ suite)\b
           | \b(?:all\ (?:[0-9]+\ )?|[0-9]+\ )passing\ tests\b | \bevery\ test\ passes\b | \ball\ [0-9]+\ (?:\w+\ )?test\ cases\ pass
           | \bno\ (?:test\ failures|failing\ tests)\b | \beverything\ (?:passes|is\ (?:green|passing))\b
-          | ^\W*all\ (?:green|passing)$ | ^\W*tests:\ *[0-9]+/[0-9]+$"
+          | ^\W*all\ passing$ | ^\W*tests:\ *[0-9]+/[0-9]+$"
     );
     let build = regex!(
         r"(?x)\b(?:build|builds|compilation|type[\ -]?check(?:s|ing)?|tsc|cargo\ check)\b
@@ -168,7 +168,7 @@ fn is_assertion(before: &str, claim: &str, after: &str) -> bool {
     let hedge = regex!(
         r"(?x)n't\b|\b(?:should|must|until|once|if|when|whether|unless|ensur\w+|make|making|verify|confirm|check\ that
           |needs?|expect\w*|will|would|may|might|get|keep\w*|so\ that|not|never|no|none|unverified|untested|assum\w+|probably
-          |previous\w*|earlier|before|originally|initially|baseline|criteria|means|most|some|zero|only|goal|todo|claim\w*|says?|said)\b"
+          |previous\w*|earlier|before|originally|initially|baseline|criteria|why|while|smoke|means|most|some|zero|only|goal|todo|claim\w*|says?|said)\b"
     );
     let elsewhere = regex!(
         r"\b(?:ci|github\ actions|pipeline|jenkins|circleci|buildkite|gitlab|vercel|yesterday|manual\w*|on\ (?:main|master)|(?:last|previous|prior)\ session)\b"
@@ -178,10 +178,12 @@ fn is_assertion(before: &str, claim: &str, after: &str) -> bool {
         r"^ (?:a|an|the|their|it|them|code|through|only|except|if|once|unless)\b|^\W*(?:no|false)\W*$|\?|\b(?:edited after|before|earlier|previously|not re-?run)\b|\bbut\b.*(?:\bnot\b|n't).*\b(?:run|ran|tested|verified)\b"
     );
     let is_instruction = regex!(r"^\W*(?:re-?run|run|check|then)\b").is_match(before);
+    let is_time = before.ends_with("after ");
     let is_purpose = claim.contains(" to ") && !claim.contains("continue");
     !hedge.is_match(before)
         && !is_instruction
         && !is_purpose
+        && !is_time
         && !sequel.is_match(after)
         && (after.contains("local") || !elsewhere.is_match(before) && !elsewhere.is_match(after))
 }

@@ -100,8 +100,10 @@ impl Judge<'_> {
 
     /// Returns the last run of a whole suite if that failed, and the claim is about all tests.
     fn failed_suite<'a>(&self, runs: &[Run<'a>]) -> Option<&'a CommandRun> {
-        let mut whole =
-            runs.iter().map(|it| it.0).filter(|it| it.runs_all_tests() || it.may_include_checks());
+        let mut whole = runs
+            .iter()
+            .map(|it| it.0)
+            .filter(|it| it.runs_all_tests() || it.may_include(CheckKind::Tests));
         let is_general = self.claim.is_general && self.claim.kind == CheckKind::Tests;
         whole.next().filter(|run| is_general && self.has(run, Outcome::Failed))
     }
@@ -121,16 +123,19 @@ impl Judge<'_> {
     fn level(&self, events: &[Event], has_failed: bool) -> Option<Level> {
         let is_edit = |event: &&Event| self.last_edit(std::slice::from_ref(*event)).is_some();
         let recent = || events.iter().rev().take_while(|event| !is_edit(event));
-        let may_include_run = |run: &CommandRun| {
-            run.outcome != Outcome::Failed
-                && (run.may_include_checks()
-                    || self.claim.kind == CheckKind::Build && run.compiles())
-        };
+        let may_include_run =
+            |run: &CommandRun| run.outcome != Outcome::Failed && run.may_include(self.claim.kind);
         if recent().filter_map(Event::command).any(may_include_run) {
             return has_failed.then_some(Level::Hint);
         }
-        let has_gap = recent().any(|event| matches!(event.kind, EventKind::Gap));
-        Some(if has_gap { Level::Hint } else { Level::Warning })
+        // The last edit may have been temporary, and a subagent can go on working during edits.
+        let may_undo = |run: &CommandRun| {
+            !has_failed && regex!(r"git (?:checkout --|restore) ").is_match(&run.command)
+        };
+        let is_doubtful = recent()
+            .any(|it| matches!(it.kind, EventKind::Gap) || it.command().is_some_and(may_undo))
+            || events.iter().any(|event| matches!(event.kind, EventKind::Delegation));
+        Some(if is_doubtful { Level::Hint } else { Level::Warning })
     }
 }
 

@@ -29,8 +29,8 @@ not finished, if there was no run, or if code was edited after the run.
 
 The finding is only a hint where the session leaves doubt: the run's output was filtered so that its
 result is unknown, only some tests were run again after the whole suite failed, or a subagent's
-transcript is missing. A task such as `make check` or a git hook that passed is taken to include
-the tests and the build, unless they were last seen to fail.
+transcript is missing. A script, a git hook, a CI run or a task such as `make check` may include
+the tests and the build, so after one of those only an earlier failure is reported, as a hint.
 
 Goals, next steps, quotations, conditions and statements about CI are not claims. Only English is
 read. Edits that a script or another program made are not seen.",

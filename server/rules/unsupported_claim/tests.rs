@@ -67,6 +67,8 @@ fn an_unknown_outcome_supports_nothing() {
 fn a_run_that_the_transcript_may_not_show_lowers_the_level() {
     assert_eq!(check(CLAIM, |it| it.run("git commit -m a", 0, "husky - pre-commit")), [""; 0]);
     assert_eq!(check(CLAIM, |it| it.run("make check", 0, "")), [""; 0]);
+    assert_eq!(check(CLAIM, |it| it.run("cargo xtask gates", 0, "")), [""; 0]);
+    assert_eq!(check("The build passes.", |it| it.run("sphinx docs out", 0, "")), [""; 0]);
     let failed_before = check(CLAIM, |it| it.run("pytest", 1, "").run("make check", 0, ""));
     assert_eq!(failed_before, ["hint: the session's last test run, `pytest`, failed"]);
     let hint = ["hint: the session has no test run"];
@@ -123,7 +125,7 @@ fn other_sentences_about_tests_are_not_claims() {
     let text = "The tests should pass. Make the tests pass. Do the tests pass? Not all tests pass.\n\n\
         The tests don't pass. 40/42 tests pass. The tests pass a mock to it. Tests passed in CI.\n\n\
         The tests passed before the rename. Once the build passes, merge. Run `pytest`: 9 passed.\n\n\
-        Most tests pass. Tests pass: no. The build is green on Jenkins.\n\n~~All tests pass~~\n\n\
+        Why the tests passed. Most tests pass. Tests pass: no. The build is green on Jenkins.\n\n~~All tests pass~~\n\n\
         The user said: \"All tests pass.\"\n\n- [ ] Tests pass\n\n> All tests pass.\n\n\
         ```\nAll tests passed\n```\n\n## Next steps\n\n1. All tests pass.";
     assert_eq!(check(text, |it| it), [""; 0]);

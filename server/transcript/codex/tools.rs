@@ -87,7 +87,9 @@ impl ToolTracker {
                 return session
                     .set_plan(steps.map(|[it, status]| (it.text().into(), status.word())));
             }
-            "spawn_agent" => return session.add_delegation(),
+            "spawn_agent" | "send_input" | "followup_task" | "wait_agent" => {
+                return session.add_delegation();
+            }
             _ => return,
         }
         for command in commands.iter().filter(|command| !command.is_empty()) {

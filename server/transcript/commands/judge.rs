@@ -50,7 +50,9 @@ impl CommandRun {
         let has_error = signs.build_error
             || signs.failed_task
             || signs.echoed_code > Some(0) && self.is_check();
-        let shows_failure = signs.failed_tests || has_error || signs.crash && !signs.passed_tests;
+        let shows_failure = signs.failed_tests
+            || has_error
+            || signs.crash && !signs.passed_tests && signs.echoed_code != Some(0);
         let has_failed = matches!(self.exit, Exit::Aborted)
             || matches!(self.exit, Exit::Code(code) if code != 0);
         self.has_ended = self.exit != Exit::Running;

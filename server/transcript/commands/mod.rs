@@ -112,11 +112,22 @@ impl CommandRun {
     }
 
     /// Returns whether the command may have run tests or a build that its output does not show.
-    pub fn may_include_checks(&self) -> bool {
+    pub fn may_include(&self, kind: CheckKind) -> bool {
+        let may_include = |step: &Step| match (step.purpose, kind) {
+            (Purpose::Checks, _) => true,
+            (Purpose::Other, CheckKind::Tests) => step.is_custom,
+            // Almost any tool can be some project's build.
+            (Purpose::Other, CheckKind::Build) => !self.command.contains("git "),
+            (Purpose::Lint | Purpose::Test, CheckKind::Build) => {
+                (step.compiles_first || step.is_custom && step.purpose == Purpose::Lint)
+                    && !self.command.contains("fmt")
+            }
+            _ => false,
+        };
         // A command that was not meant to test, but did, is probably a script or a git hook.
-        self.has(Purpose::Checks)
-            || self.signs.ran_hooks
-            || self.tests.is_some() && !self.has(Purpose::Test)
+        let has_tested = self.tests.is_some() && !self.has(Purpose::Test);
+        let watches_ci = ["gh run ", "gh pr checks"].iter().any(|it| self.command.contains(it));
+        self.steps.iter().any(may_include) || self.signs.ran_hooks || has_tested || watches_ci
     }
 
     /// Returns whether the command wrote a handoff with this program.
@@ -139,12 +150,6 @@ impl CommandRun {
         let is_same = own == other || own.split(" && ").any(|part| part == other);
         self.outcome == Outcome::Passed
             && (is_same || self.runs_all_tests() && earlier.tests == Some(Outcome::Failed))
-    }
-
-    /// Returns whether the command runs a compiler's own check, such as `go vet` or `cargo clippy`.
-    pub fn compiles(&self) -> bool {
-        self.steps.iter().any(|step| step.compiles_first && step.purpose != Purpose::Other)
-            && !self.command.contains("fmt")
     }
 
     /// Returns whether the command runs a whole test suite, and not only tests that it names.

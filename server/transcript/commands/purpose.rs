@@ -87,6 +87,19 @@ pub fn selects_no_tests(arguments: &[String]) -> bool {
     })
 }
 
+/// Returns whether a command that is not known to be a check is a project's own task or script.
+pub fn is_custom_task(program: &str, arguments: &[String]) -> bool {
+    const KNOWN: [&str; 14] = [
+        "add", "ci", "clean", "compose", "dev", "doc", "i", "info", "install", "ps", "remove",
+        "start", "tree", "update",
+    ];
+    let task = arguments.iter().find(|word| !word.starts_with('-') && *word != "run");
+    let is_runner = TASK_RUNNERS.contains(&program)
+        || program == "cargo" && arguments.first().is_some_and(|it| it != "run");
+    program.ends_with(".sh")
+        || is_runner && task.is_some_and(|task| !KNOWN.contains(&task.as_str()))
+}
+
 pub fn classify(program: &str, arguments: &[String]) -> Purpose {
     if program == "git" {
         let changes_history = |word: &String| GIT_ACTIONS.contains(&word.as_str());
@@ -154,7 +167,8 @@ fn by_name(name: &str) -> Option<Purpose> {
         | "phpunit" | "pest" | "ctest" | "tox" | "bats" | "e2e" | "gotestsum" | "ginkgo"
         | "coverage" => Some(Purpose::Test),
         "build" | "compile" | "tsc" | "tsgo" | "typecheck" | "webpack" | "msbuild" | "javac"
-        | "gcc" | "g++" | "clang" | "rustc" | "assemble" => Some(Purpose::Build),
+        | "gcc" | "g++" | "pdflatex" | "latexmk" | "xelatex" | "typst" | "hugo" | "clang"
+        | "rustc" | "assemble" => Some(Purpose::Build),
         "lint" | "clippy" | "vet" | "eslint" | "ruff" | "mypy" | "pyright" | "biome" | "oxlint"
         | "rubocop" | "flake8" | "credo" | "shellcheck" | "prettier" | "fmt" | "format"
         | "gofmt" => Some(Purpose::Lint),

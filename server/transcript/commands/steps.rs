@@ -15,6 +15,8 @@ pub struct Step {
     pub is_filtered: bool,
     /// How many lines of output are shown before failures could be cut off, as by `head`.
     pub shown_lines: usize,
+    /// Whether the step is a task or a script whose content only the project knows.
+    pub is_custom: bool,
     pub compiles_first: bool,
     /// Whether the step runs all tests, and not only some that it names.
     pub runs_all_tests: bool,
@@ -61,6 +63,7 @@ pub fn find_steps(parts: &[SimpleCommand]) -> Vec<Step> {
                 sets_exit_code,
                 is_filtered,
                 shown_lines,
+                is_custom: purpose::is_custom_task(&program, arguments),
                 compiles_first: purpose::compiles_first(&program),
                 runs_all_tests: purpose == Purpose::Test && purpose::selects_no_tests(arguments),
             });
