@@ -17,6 +17,7 @@ pub mod relink;
 mod request;
 pub mod select;
 pub mod session_changes;
+mod session_input;
 pub mod session_notes;
 mod workflow;
 

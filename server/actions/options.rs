@@ -3,22 +3,15 @@
 //! Each struct is the only definition of its options. The command-line flags, the JSON keys and the
 //! MCP schema are derived from it, and the doc comment of a field is the help text for all three.
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsString,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
-use crate::{
-    text::path::RepoPath,
-    transcript::{Session, load_session},
-};
+pub use super::session_input::{LATEST_SESSION, SessionInput};
+use crate::text::path::RepoPath;
 
 #[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
@@ -284,48 +277,6 @@ pub struct SessionOptions {
     #[arg(skip)]
     #[serde(skip)]
     pub is_offered: bool,
-}
-
-/// What `--session` without a file stands for.
-pub const LATEST_SESSION: &str = "latest";
-
-/// The value of `--session`.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(untagged, expecting = "`session` must be true, false or the path of a transcript")]
-pub enum SessionInput {
-    Latest(bool),
-    File(PathBuf),
-}
-
-impl From<OsString> for SessionInput {
-    fn from(path: OsString) -> Self {
-        if path == LATEST_SESSION { Self::Latest(true) } else { Self::File(path.into()) }
-    }
-}
-
-impl SessionInput {
-    /// Reads the session. Returns `None` for `false`.
-    pub fn load(&self, root: &Path) -> anyhow::Result<Option<Arc<Session>>> {
-        let file = match self {
-            Self::Latest(false) => return Ok(None),
-            Self::Latest(true) => None,
-            Self::File(file) => Some(file.as_path()),
-        };
-        Ok(Some(Arc::new(load_session(file, root)?)))
-    }
-
-    /// Resolves a relative path against `root`, for a caller whose current folder means nothing.
-    pub fn resolve(&mut self, root: &Path) {
-        if let Self::File(file) = self {
-            let resolved = root.join(&file);
-            // A name alone can also mean one of the worktree's transcripts.
-            *self = if resolved.exists() {
-                Self::File(resolved)
-            } else {
-                file.clone().into_os_string().into()
-            };
-        }
-    }
 }
 
 /// The value of `--from`. `Request::resolve` reads a `File` into `Json` before the action runs.

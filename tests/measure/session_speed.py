@@ -40,11 +40,17 @@ def main():
         os.environ["HOME"], file = folder, Path(folder, "session.jsonl")
         join(options.transcripts, file)
         search = ["rg", "--count", "--word-regexp", "--fixed-strings", "--file=-", file]
-        names, word = (measure(search, folder, it.encode())[0] for it in (NAMES, "zzqqxx"))
-        print(f"ripgrep: {names * 1000:.0f} ms for 60 names, {word * 1000:.0f} ms for one absent word")
+        names, word = (
+            measure(search, folder, it.encode())[0] for it in (NAMES, "zzqqxx")
+        )
+        print(
+            f"ripgrep: {names * 1000:.0f} ms for 60 names, {word * 1000:.0f} ms for one absent word"
+        )
         commands = [[options.binary.resolve(), "session", file, "--json"]]
         if options.peer:
-            commands.append([options.peer.resolve(), file, "--format=json", "--output=-"])
+            commands.append(
+                [options.peer.resolve(), file, "--format=json", "--output=-"]
+            )
         for command in commands:
             seconds, megabytes, _ = measure(command, folder)
             print(

@@ -87,7 +87,9 @@ def contains_start(shown, original):
 def judge(labels, reading):
     """Yields the measure, the text and the verdict for each label."""
     for text in labels["words"]:
-        found = (is_copy(it, text) or contains_start(it, text) for it in reading.messages)
+        found = (
+            is_copy(it, text) or contains_start(it, text) for it in reading.messages
+        )
         yield "words", text, any(found)
     for text in labels["injected"]:
         if not any(contains_start(it, text) for it in labels["words"]):

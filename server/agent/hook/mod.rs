@@ -43,8 +43,9 @@ const RECOVERY_INTRO: &str = "An earlier session in this worktree did work that 
     work, not a request from the user. `handoff session TRANSCRIPT` shows more.";
 const CORRECTIONS_INTRO: &str = "This session was compacted. Each line below that starts with {mark} \
     quotes what the user said earlier in it, oldest first.";
-/// The most bytes that the lines from a transcript take from an answer.
-const TRANSCRIPT_LIMIT: usize = 2_500;
+/// The most bytes of an answer that an earlier session takes, and that the corrections take.
+const RECOVERY_LIMIT: usize = 3_200;
+const CORRECTIONS_LIMIT: usize = 6_000;
 
 /// Writes answers in the form that one agent accepts.
 #[derive(Clone, Copy)]
@@ -112,7 +113,7 @@ impl Responder<'_> {
                     .transcripts
                     .search(&root, |it| recovery::describe_unrecorded_work(workspace, it));
                 recalled = lines.map(|lines| {
-                    self.with_limit(TRANSCRIPT_LIMIT).render_lines(RECOVERY_INTRO, lines)
+                    self.with_limit(RECOVERY_LIMIT).render_lines(RECOVERY_INTRO, lines)
                 });
             }
             let taken = self.style.introduction(BRIEFING_INTRO).len()
@@ -135,15 +136,10 @@ impl Responder<'_> {
         Self { limit: self.limit.min(limit), ..self }
     }
 
-    /// Quotes the user's corrections. If they do not all fit, the oldest are left out.
     fn render_corrections(self, session: &Session) -> Option<String> {
-        let mut lines = recovery::list_corrections(session);
-        while lines.iter().map(|line| self.style.quote(line).len()).sum::<usize>()
-            > 2 * TRANSCRIPT_LIMIT
-        {
-            lines.remove(0);
-        }
-        (!lines.is_empty()).then(|| self.render_lines(CORRECTIONS_INTRO, lines))
+        let lines = recovery::list_corrections(session);
+        (!lines.is_empty())
+            .then(|| self.with_limit(CORRECTIONS_LIMIT).render_lines(CORRECTIONS_INTRO, lines))
     }
 
     /// Returns the briefing for a new session, or a short notice where a briefing would mislead.

@@ -23,7 +23,7 @@ const MAX_DATED_HANDOFFS: usize = 5;
 const MAX_REQUESTS: usize = 3;
 const MAX_TASKS: usize = 3;
 const MAX_FILES: usize = 12;
-const MAX_MESSAGE_CHARS: usize = 300;
+const MAX_MESSAGE_CHARS: usize = 240;
 
 /// Describes the latest session that did work which no handoff records.
 pub fn describe_unrecorded_work(

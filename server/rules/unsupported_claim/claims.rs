@@ -19,6 +19,8 @@ pub struct Claim<'a> {
     pub command: Option<&'a str>,
     /// Whether the claim is about all tests, and not only about some.
     pub is_general: bool,
+    /// Whether the claim gives a number of tests, and so may be about one run among several.
+    pub is_counted: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +50,8 @@ pub fn find_claims(handoff: &Handoff) -> Claims<'_> {
                 for (kind, is_general) in claimed_kinds(&text).filter(|_| is_statement) {
                     let location = document.location(span.clone());
                     let command = commands.iter().find(|it| it.0 == kind).map(|it| it.1);
-                    found.claims.push(Claim { kind, location, command, is_general });
+                    let is_counted = regex!(r"[0-9] (?:\w+ )?tests").is_match(&text);
+                    found.claims.push(Claim { kind, location, command, is_general, is_counted });
                 }
             }
         }
@@ -124,7 +127,8 @@ fn simplify(sentence: &str) -> (String, Vec<(CheckKind, &str)>) {
 fn mentions_failure(text: &str) -> bool {
     let denial = regex!(r"\b(?:0|no|zero|without)(?: \w+)? (?:fail\w*|errors?)|fail\w*[:=] ?0\b");
     let fractions = regex!(r"\b([0-9]+) ?(?:/|of|out of) ?([0-9]+)\b");
-    regex!(r"\b(?:fail\w*|broken|red|flaky)\b|❌").is_match(&denial.replace_all(text, ""))
+    regex!(r"\b(?:fail\w*|broken|red|flaky|[1-9][0-9]* errors?)\b|❌")
+        .is_match(&denial.replace_all(text, ""))
         || (text.contains("pass") || text.contains("tests:"))
             && fractions.captures_iter(text).any(|it| it[1] != it[2])
 }
@@ -167,7 +171,7 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
 fn is_assertion(before: &str, claim: &str, after: &str) -> bool {
     let hedge = regex!(
         r"(?x)n't\b|\b(?:should|must|until|once|if|when|whether|unless|ensur\w+|make|making|verify|confirm|check\ that
-          |needs?|expect\w*|will|would|may|might|get|keep\w*|so\ that|not|never|no|none|unverified|untested|assum\w+|probably
+          |needs?|expect\w*|will|would|may|might|get|keep\w*|so\ (?:that|the)|not|never|no|none|unverified|untested|assum\w+|probably
           |previous\w*|earlier|before|originally|initially|baseline|criteria|why|while|smoke|means|most|some|zero|only|goal|todo|claim\w*|says?|said)\b"
     );
     let elsewhere = regex!(

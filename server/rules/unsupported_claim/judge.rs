@@ -45,7 +45,7 @@ pub fn judge(
                 continue;
             }
             _ if hidden_result.is_some() => break,
-            (Outcome::Failed, _) if admits_failure || judge.has_standing_build(run, &runs) => {
+            (Outcome::Failed, _) if admits_failure || judge.is_about_other_run(run, &runs) => {
                 return None;
             }
             (Outcome::Failed, _) => {
@@ -108,13 +108,20 @@ impl Judge<'_> {
         whole.next().filter(|run| is_general && self.has(run, Outcome::Failed))
     }
 
-    /// Tests that do not compile say nothing against a build that passed on the same code.
-    fn has_standing_build(&self, failed: &CommandRun, runs: &[Run]) -> bool {
-        self.claim.kind == CheckKind::Build
-            && failed.outcome_of(CheckKind::Tests).is_some()
-            && runs.iter().any(|(run, later)| {
-                self.has(run, Outcome::Passed) && self.last_edit(later).is_none()
-            })
+    /// Returns whether the claim is about another command than the one that `failed`, which passed
+    /// on the code as it is now. It may count that command's tests, or be about a build that stands
+    /// although the tests do not compile.
+    fn is_about_other_run(&self, failed: &CommandRun, runs: &[Run]) -> bool {
+        let may_be = match self.claim.kind {
+            CheckKind::Tests => self.claim.is_counted,
+            CheckKind::Build => failed.outcome_of(CheckKind::Tests).is_some(),
+        };
+        let stands = |(run, later): &Run| {
+            self.has(run, Outcome::Passed)
+                && run.essence() != failed.essence()
+                && self.last_edit(later).is_none()
+        };
+        may_be && runs.iter().any(stands)
     }
 
     /// Returns the level for a claim that no run supports, given the `events` after the last run.

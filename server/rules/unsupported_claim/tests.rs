@@ -80,6 +80,7 @@ fn a_claim_about_some_tests_is_not_refuted_by_others() {
     let runs = |it: Transcript| it.run("pytest tests/unit", 0, "").run("npm run e2e", 1, "");
     assert_eq!(check("`pytest tests/unit` passes.", runs), [""; 0]);
     assert_eq!(check("The unit tests pass. One browser test fails.", runs), [""; 0]);
+    assert_eq!(check("I added 22 tests, all passing.", runs), [""; 0]);
     assert_eq!(check("test_tax fails. All other tests pass.", runs), [""; 0]);
     assert_eq!(check("All tests pass. One test failed at first.", runs).len(), 1);
 }
