@@ -27,7 +27,7 @@ pub fn read_bytes(bytes: impl Into<Vec<u8>>) -> Result<Session> {
 }
 
 fn read_stream(mut input: Stream, file: &Path, root: &Path) -> Result<Session> {
-    ensure!(input.fill()?, "the file is empty");
+    ensure!(input.fill()?, "the file is empty, or it is compressed and was cut short");
     let source =
         detect_source(&String::from_utf8_lossy(&input.buffer)).context(NOT_A_TRANSCRIPT)?;
     let mut builder = SessionBuilder::new(source, file);
