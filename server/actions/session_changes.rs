@@ -46,13 +46,22 @@ pub struct SessionChanges {
 }
 
 impl SessionChanges {
+    /// Returns the session that a new handoff describes: the one since its `parent`, or else today's.
+    pub fn for_new_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Self> {
+        let changes = match parent {
+            Some(_) => Self::since_handoff(ctx.workspace, parent)?,
+            None => Self::for_day(ctx.workspace, ctx.now.date())?,
+        };
+        Ok(changes.with_edits(ctx))
+    }
+
     /// Returns the session that started when `earlier` was written.
     pub fn since_handoff(workspace: &Workspace, earlier: Option<Entry>) -> Result<Self> {
         Self::since(workspace, earlier.and_then(evidence::base_commit))
     }
 
     /// Returns the changes of `day` and the latest commits, for a session whose start is unknown.
-    pub fn for_day(workspace: &Workspace, day: Date) -> Result<Self> {
+    fn for_day(workspace: &Workspace, day: Date) -> Result<Self> {
         let Some(history) = &workspace.repo.history else { return Self::since(workspace, None) };
         let start = history.commits_around(day)?.map(|(before, _)| before);
         let commits = history.recent_commits(None, RECENT_COMMITS)?;

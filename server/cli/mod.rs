@@ -14,7 +14,9 @@ mod session;
 mod terminal;
 
 use std::{
-    env, io,
+    env,
+    fmt::Write,
+    io,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -28,7 +30,7 @@ use clap::{
 use crate::{
     actions::{Action, Request},
     app, formats,
-    text::{phrase::is_unsafe_control, regex},
+    text::phrase::is_unsafe_control,
 };
 
 /// Checks handoff documents against the git repository, and creates and updates them.
@@ -164,14 +166,15 @@ fn current_dir() -> Result<PathBuf> {
 
 /// Prints `value`, and also escapes the terminal control characters that JSON would allow.
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value)? + "\n";
-    let escape = |found: &regex::Captures| {
-        found[0].chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect::<String>()
-    };
-    write(
-        io::stdout(),
-        &regex!(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]").replace_all(&json, escape),
-    )
+    let mut escaped = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        if is_unsafe_control(c) && c != '\n' {
+            write!(escaped, "\\u{:04x}", u32::from(c))?;
+        } else {
+            escaped.push(c);
+        }
+    }
+    write(io::stdout(), &(escaped + "\n"))
 }
 
 /// Writes to standard output, with colours only if it is a terminal.

@@ -21,7 +21,7 @@ pub struct SessionBuilder {
     /// Its `events` stay empty until `finish`.
     pub session: Session,
     /// The folder against which a relative path is resolved.
-    pub current_folder: String,
+    current_folder: String,
     /// Whether the records come from a subagent, whose prompts and plan are not the user's.
     pub is_in_subagent: bool,
     events: Vec<Option<Event>>,
@@ -30,7 +30,7 @@ pub struct SessionBuilder {
     /// The time of the current record. It is parsed only if the record gives an event.
     time: String,
     is_interrupted: bool,
-    known_records: usize,
+    has_known_record: bool,
 }
 
 impl SessionBuilder {
@@ -157,6 +157,12 @@ impl SessionBuilder {
         }
     }
 
+    /// Replaces the plan with a JSON list of tasks, each with a `status` and a text under `text_key`.
+    pub fn set_plan_from_json(&mut self, list: Raw, text_key: &str) {
+        let tasks = list.items().map(|task| task.get_all([text_key, "status"]));
+        self.set_plan(tasks.map(|[text, status]| (text.text().into(), status.word())));
+    }
+
     /// Records that a subagent was started.
     pub fn add_delegation(&mut self) {
         let id = self.push(EventKind::Delegation);
@@ -182,11 +188,15 @@ impl SessionBuilder {
     }
 
     pub fn count_record(&mut self, is_known: bool) {
-        *if is_known { &mut self.known_records } else { &mut self.session.unknown_records } += 1;
+        if is_known {
+            self.has_known_record = true;
+        } else {
+            self.session.unknown_records += 1;
+        }
     }
 
     pub fn has_known_record(&self) -> bool {
-        self.known_records > 0
+        self.has_known_record
     }
 
     pub fn finish(self) -> Session {

@@ -111,12 +111,12 @@ pub fn load_session(file: Option<&Path>, root: &Path) -> Result<Session> {
         );
     };
     let is_name = file.components().count() == 1 && !file.exists();
-    let named = if is_name { query.candidates() } else { Vec::new() };
     ensure!(
         !is_name || file.extension().is_some(),
         "there is no transcript called `{}`; if that is a title, put it before --session",
         file.display()
     );
+    let named = if is_name { query.candidates() } else { Vec::new() };
     let mut named = named.iter().filter(|(_, path)| path.ends_with(file));
     named
         .find_map(|(source, path)| query.read(*source, path))

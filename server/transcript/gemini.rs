@@ -126,9 +126,7 @@ impl Reader {
                 session.add_edit(&path);
             }
             ("write_todos", "success") => {
-                let todos = call.get("args").get("todos").items();
-                let todos = todos.map(|todo| todo.get_all(["description", "status"]));
-                session.set_plan(todos.map(|[text, status]| (text.text().into(), status.word())));
+                session.set_plan_from_json(call.get("args").get("todos"), "description");
             }
             ("ask_user", "success") => {
                 let (questions, output) =
@@ -222,8 +220,9 @@ fn project_root(folder: &Path) -> Option<String> {
 pub fn list_transcripts(root: &Path) -> Vec<PathBuf> {
     let home = env::var_os("GEMINI_CLI_HOME").map(PathBuf::from).or_else(env::home_dir);
     let projects = home.and_then(|home| home.join(".gemini").join("tmp").read_dir().ok());
+    let root_hash = hash(&root.to_string_lossy());
     let is_match = |folder: &PathBuf| {
-        folder.ends_with(hash(&root.to_string_lossy()))
+        folder.ends_with(&root_hash)
             || project_root(folder).is_some_and(|it| files::is_in_worktree(&it, root))
     };
     let folders = projects.into_iter().flatten().flatten().map(|it| it.path()).filter(is_match);

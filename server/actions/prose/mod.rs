@@ -157,8 +157,8 @@ impl Prose {
         chain(all, custom).map(|(title, body)| format!("\n## {title}\n\n{body}\n")).collect()
     }
 
-    /// Adds the session's notes to a section's `body`. They replace its prompt, unless the author
-    /// still has to explain them.
+    /// Adds the session's notes to a section's `body`. They replace its prompt, except for the
+    /// state and the failed attempts, which the author still has to explain.
     fn add_notes(
         &self,
         template: &Template,

@@ -92,7 +92,7 @@ pub fn describe_last_run(
     let result = match run.outcome_of(kind)? {
         Outcome::Passed => "passed",
         Outcome::Failed => "failed",
-        Outcome::Unknown if run.has_ended => "did not show its result",
+        Outcome::Unknown if run.has_ended() => "did not show its result",
         Outcome::Unknown => "had not finished",
     };
     let is_outdated = changed_code(later, workspace).next().is_some();

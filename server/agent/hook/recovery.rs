@@ -84,7 +84,7 @@ fn describe(session: &Session, events: &[Event], workspace: &Workspace) -> Vec<S
     lines.extend(
         summary::find_failures(events).last().map(|it| format!("Last failure: {}", it.describe())),
     );
-    let last_run = events.iter().rev().find_map(Event::command).filter(|run| !run.has_ended);
+    let last_run = events.iter().rev().find_map(Event::command).filter(|run| !run.has_ended());
     lines.extend(
         last_run.map(|run| {
             format!("No result was recorded for its last command, {}", quote_command(run))

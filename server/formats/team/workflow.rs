@@ -89,11 +89,7 @@ fn write_handoff(ctx: &ActionContext, parent: Option<Entry>) -> PlanResult {
             latest.path()
         ));
     }
-    let session = match parent {
-        Some(_) => SessionChanges::since_handoff(workspace, parent)?,
-        None => SessionChanges::for_day(workspace, ctx.now.date())?,
-    }
-    .with_edits(ctx);
+    let session = SessionChanges::for_new_handoff(ctx, parent)?;
     let link = parent.map(|parent| code_span(&parent.path().relative_to(&path.parent())));
     let parent_field = team.template.parent_field.as_deref().unwrap_or("Parent");
     let fields = [

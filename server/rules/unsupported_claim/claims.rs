@@ -37,21 +37,23 @@ pub fn find_claims(handoff: &Handoff) -> Claims<'_> {
     for document in &handoff.documents {
         for block in &document.outline.blocks {
             let location = document.location(block.span.clone());
-            if handoff.old_entries.iter().any(|old| old.contains(&location)) {
+            if handoff.is_in_old_entry(&location) {
                 continue;
             }
             let is_statement = states_the_present(handoff, document, block);
             for span in sentences(document, &block.span) {
                 let (text, commands) = simplify(document.slice(&span));
-                found.admits_failure |= mentions_failure(&text)
-                    && (text.contains("test") || text.contains("code fail"));
-                found.excuses_failure |=
-                    regex!(r"pre-?existing|unrelated").is_match(&text) && mentions_failure(&text);
-                for (kind, is_general) in claimed_kinds(&text).filter(|_| is_statement) {
-                    let location = document.location(span.clone());
-                    let command = commands.iter().find(|it| it.0 == kind).map(|it| it.1);
-                    let is_counted = regex!(r"[0-9] (?:\w+ )?tests").is_match(&text);
-                    found.claims.push(Claim { kind, location, command, is_general, is_counted });
+                if mentions_failure(&text) {
+                    found.admits_failure |= text.contains("test") || text.contains("code fail");
+                    found.excuses_failure |= regex!(r"pre-?existing|unrelated").is_match(&text);
+                } else if is_statement {
+                    found.claims.extend(claimed_kinds(&text).map(|kind| Claim {
+                        kind,
+                        location: document.location(span.clone()),
+                        command: commands.iter().find(|it| it.0 == kind).map(|it| it.1),
+                        is_general: is_general(&text),
+                        is_counted: regex!(r"[0-9] (?:\w+ )?tests").is_match(&text),
+                    }));
                 }
             }
         }
@@ -106,11 +108,11 @@ fn simplify(sentence: &str) -> (String, Vec<(CheckKind, &str)>) {
     let markup = regex!(r#"(?s)`([^`]*)`|\\?"[^"]*"|“[^”]*”|<!--.*?-->|~~.*?~~|[*_]"#);
     let text = markup.replace_all(sentence, |found: &regex::Captures| -> Cow<str> {
         let Some(code) = found.get(1) else { return "".into() };
-        let run = CommandRun::new(code.as_str());
         let is_command =
             code.as_str().contains(' ') || ["pytest", "tsc", "make"].contains(&code.as_str());
+        let run = is_command.then(|| CommandRun::new(code.as_str()));
         let kinds = [(CheckKind::Tests, "tests"), (CheckKind::Build, "build")];
-        match kinds.into_iter().find(|(kind, _)| is_command && run.outcome_of(*kind).is_some()) {
+        match run.and_then(|run| kinds.into_iter().find(|it| run.outcome_of(it.0).is_some())) {
             Some((kind, word)) => {
                 commands.push((kind, &sentence[code.range()]));
                 word.into()
@@ -133,8 +135,15 @@ fn mentions_failure(text: &str) -> bool {
             && fractions.captures_iter(text).any(|it| it[1] != it[2])
 }
 
-/// Returns what the sentence claims to pass, each with whether the claim is general.
-fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
+/// With a number or an adjective, as in "all 9 parser tests", a claim is only about some tests.
+fn is_general(text: &str) -> bool {
+    regex!(r"\b(?:all (?:the )?tests|every test|(?:full|whole|entire) (?:test )?suite)\b")
+        .is_match(text)
+        && !text.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Returns what a sentence that mentions no failure claims to pass.
+fn claimed_kinds(text: &str) -> impl Iterator<Item = CheckKind> {
     let tests = regex!(
         r"(?x)\b(?:tests|specs|test\ suites?|(?:full|whole|the)\ suite|(?:npm|cargo|go|make|bun|pnpm|yarn|mix|run)\ test|pytest|jest|vitest|rspec)\b
             (?:\ ?\([^)]*\)|[\ :|,→=>—–/+&-]|[0-9]|\b(?:all|are|is|now|still|also|both|and|the|continue|to|remain|currently|fully|tests|build|lint|linter|clippy|typecheck|checks?|status|in|for|code)\b)*
@@ -151,20 +160,13 @@ fn claimed_kinds(text: &str) -> impl Iterator<Item = (CheckKind, bool)> {
           | \b(?:compiles|builds)\ (?:clean(?:ly)?|successfully|fine|without\ |with\ no\ )
           | \b(?:it|everything|code|project|crate|workspace)\ (?:now\ |still\ )?(?:compiles|builds)(?:$|[,)]|\ and\ )"
     );
-    // With a number or an adjective, as in "all 9 parser tests", the claim is about some tests.
-    let is_general =
-        regex!(r"\b(?:all (?:the )?tests|every test|(?:full|whole|entire) (?:test )?suite)\b")
-            .is_match(text)
-            && !text.contains(|c: char| c.is_ascii_digit());
     let is_claimed = move |pattern: &regex::Regex| {
         pattern
             .find(text)
             .is_some_and(|it| is_assertion(&text[..it.start()], it.as_str(), &text[it.end()..]))
     };
     let kinds = [(CheckKind::Tests, tests), (CheckKind::Build, build)].into_iter();
-    kinds
-        .filter(move |(_, it)| is_claimed(it) && !mentions_failure(text))
-        .map(move |(kind, _)| (kind, is_general))
+    kinds.filter(move |(_, pattern)| is_claimed(pattern)).map(|(kind, _)| kind)
 }
 
 /// Tells a statement from a wish, a condition, a denial, or a report of another time or place.

@@ -40,7 +40,7 @@ pub fn judge(
                     format!("{suite} failed, and only some of the tests were run again"),
                 ));
             }
-            (Outcome::Unknown, None) if run.has_ended => {
+            (Outcome::Unknown, None) if run.has_ended() => {
                 hidden_result.get_or_insert(command);
                 continue;
             }

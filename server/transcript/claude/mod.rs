@@ -121,9 +121,10 @@ impl Reader {
     fn add_attachment(&mut self, attachment: Raw, session: &mut SessionBuilder) {
         if attachment.get("type").word() == "queued_command" {
             let [prompt, mode, origin] = attachment.get_all(["prompt", "commandMode", "origin"]);
-            self.tools.add_notification(&prompt.text(), session);
+            let prompt = prompt.text();
+            self.tools.add_notification(&prompt, session);
             if matches!(mode.word(), "prompt" | "") && is_human(origin) {
-                self.messages.deliver(&prompt.text(), session);
+                self.messages.deliver(&prompt, session);
             }
         }
     }

@@ -66,12 +66,7 @@ impl ToolTracker {
             }
             "AskUserQuestion" => Call::Question,
             "TaskUpdate" => return self.update_task(input, session),
-            "TodoWrite" => {
-                let todos = input.get("todos").items();
-                let todos = todos.map(|todo| todo.get_all(["content", "status"]));
-                return session
-                    .set_plan(todos.map(|[it, status]| (it.text().into(), status.word())));
-            }
+            "TodoWrite" => return session.set_plan_from_json(input.get("todos"), "content"),
             "Task" | "Agent" | "Workflow" => {
                 if !matches!(input.get("subagent_type").word(), "Explore" | "Plan") {
                     session.add_delegation();

@@ -81,12 +81,7 @@ impl ToolTracker {
                 let texts = questions.map(|it| it.get_all(["id", "question"]).map(Raw::text));
                 call.questions = texts.map(|[id, text]| (id.into(), text.into())).collect();
             }
-            "update_plan" => {
-                let steps = arguments.get("plan").items();
-                let steps = steps.map(|step| step.get_all(["step", "status"]));
-                return session
-                    .set_plan(steps.map(|[it, status]| (it.text().into(), status.word())));
-            }
+            "update_plan" => return session.set_plan_from_json(arguments.get("plan"), "step"),
             "spawn_agent" | "send_input" | "followup_task" | "wait_agent" => {
                 return session.add_delegation();
             }

@@ -24,7 +24,8 @@ impl CommandRun {
         let is_certain =
             self.exit == Exit::Code(0) && self.steps.iter().all(|it| it.sets_exit_code);
         let (is_check, has_build) = (self.is_check(), self.has(Purpose::Build));
-        let is_whole = self.steps.iter().all(|it| it.shown_lines > report.line_count());
+        let line_count = report.line_count();
+        let is_whole = self.steps.iter().all(|it| it.shown_lines > line_count);
         let signs = &mut self.signs;
         signs.failed_tests |= report.has_failed_tests();
         signs.passed_tests |= report.has_passing_summary() || is_whole && report.has_passing_part();
@@ -55,7 +56,6 @@ impl CommandRun {
             || signs.crash && !signs.passed_tests && signs.echoed_code != Some(0);
         let has_failed = matches!(self.exit, Exit::Aborted)
             || matches!(self.exit, Exit::Code(code) if code != 0);
-        self.has_ended = self.exit != Exit::Running;
 
         let tests_failed = signs.failed_tests
             || signs.build_error && !signs.passed_tests && !self.has(Purpose::Lint);

@@ -56,8 +56,6 @@ pub struct CommandRun {
     /// The few lines of output that show a failure.
     pub failure_lines: Vec<String>,
     pub written_files: Vec<String>,
-    /// False if the command was still running when it was last seen.
-    pub has_ended: bool,
     tests: Option<Outcome>,
     build: Option<Outcome>,
     /// The programs that the command line runs, apart from lookups.
@@ -75,7 +73,6 @@ impl CommandRun {
             outcome: Outcome::Unknown,
             failure_lines: Vec::new(),
             written_files: writes::written_files(&parts),
-            has_ended: false,
             tests: None,
             build: None,
             steps: find_steps(&parts),
@@ -92,6 +89,11 @@ impl CommandRun {
             CheckKind::Tests => self.tests,
             CheckKind::Build => self.build,
         }
+    }
+
+    /// Returns false if the command was still running when it was last seen.
+    pub fn has_ended(&self) -> bool {
+        self.exit != Exit::Running
     }
 
     /// Returns whether the command tests, builds or lints the code.
@@ -146,10 +148,12 @@ impl CommandRun {
 
     /// Returns whether this run passed, and covers what failed in an `earlier` run.
     pub fn resolves(&self, earlier: &Self) -> bool {
+        if self.outcome != Outcome::Passed {
+            return false;
+        }
         let (own, other) = (self.essence(), earlier.essence());
         let is_same = own == other || own.split(" && ").any(|part| part == other);
-        self.outcome == Outcome::Passed
-            && (is_same || self.runs_all_tests() && earlier.tests == Some(Outcome::Failed))
+        is_same || self.runs_all_tests() && earlier.tests == Some(Outcome::Failed)
     }
 
     /// Returns whether the command runs a whole test suite, and not only tests that it names.

@@ -60,8 +60,9 @@ pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
             || next == "run" && ENVIRONMENTS.contains(&name)
             || name == "rtk" && matches!(next, "test" | "err")
             || next == "-m" && name.starts_with("py") && name != "pytest";
-        let command_flag = rest.iter().position(|it| it == "-c" || it == "--command");
-        if let ("nix", Some(flag)) = (name, command_flag) {
+        if name == "nix"
+            && let Some(flag) = rest.iter().position(|it| it == "-c" || it == "--command")
+        {
             words = &rest[flag + 1..];
             continue;
         }

@@ -45,11 +45,7 @@ pub fn write_handoff(
     let path = lineage.new_path(ctx, &title);
 
     let beads = &active_beads(ctx, &lineage.tags);
-    let session = &match parent {
-        Some(_) => SessionChanges::since_handoff(ctx.workspace, parent)?,
-        None => SessionChanges::for_day(ctx.workspace, ctx.now.date())?,
-    }
-    .with_edits(ctx);
+    let session = &SessionChanges::for_new_handoff(ctx, parent)?;
     let text = Renderer { ctx, lineage, prose, session, beads }.render(&title, &status, &path);
 
     let handoff = Chain.read(vec![Arc::new(Document::new(path.clone(), text.clone()))]);
