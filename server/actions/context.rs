@@ -9,14 +9,15 @@ use std::{
 
 use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
-use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
+use jiff::{Timestamp, ZonedDateTime};
 
 use super::{PlanError, Question, Request};
 use crate::{
     edit::resolve_links,
     model::Handoff,
+    parse::references,
     sources::beads::{Bead, Beads},
-    text::{date::find_date, path::RepoPath, phrase::join_list},
+    text::{date, path::RepoPath, phrase::join_list},
     transcript::{Session, SessionQuery},
     workspace::{Entry, Workspace},
 };
@@ -148,7 +149,7 @@ impl<'a> ActionContext<'a> {
 
     /// Returns the closed beads issues. A hook must not run `bd`, so it reads bd's exported file.
     pub fn closed_beads(&self) -> Vec<Bead> {
-        if matches!(self.request, Request::Brief(options) if options.is_automatic) {
+        if self.request.is_automatic() {
             return Beads::read_closed_from_export(&self.workspace.repo.root);
         }
         let beads = Beads::read_closed(&self.workspace.repo.root);
@@ -163,11 +164,7 @@ impl<'a> ActionContext<'a> {
 
     /// Parses a time or a date. A time without an offset is local.
     pub fn parse_timestamp(&self, written: &str) -> Option<Timestamp> {
-        if let Ok(timestamp) = written.parse() {
-            return Some(timestamp);
-        }
-        let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
-        Some(local.to_zoned_datetime(self.now.time_zone().clone()).ok()?.timestamp())
+        date::parse_timestamp(written, self.now.time_zone())
     }
 
     /// Rejects flags that this action does not use, so that input is never silently dropped.
@@ -208,4 +205,14 @@ impl<'a> ActionContext<'a> {
     pub fn require_handoff_saved(&self, handoff: &Handoff) -> Result<()> {
         handoff.documents.iter().try_for_each(|document| self.require_saved(&document.path))
     }
+}
+
+/// Fails if a pointer or an index has a merge conflict, and so cannot be read or edited.
+pub fn require_merged(file: &Handoff) -> Result<()> {
+    ensure!(
+        references::find_conflicts(file).is_empty(),
+        "{} has a merge conflict; run `handoff check --fix` to resolve it",
+        file.path()
+    );
+    Ok(())
 }

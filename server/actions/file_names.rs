@@ -1,9 +1,11 @@
 //! Chooses the names of new files.
 
+use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
     model::HandoffKind,
+    repo::Repo,
     text::{path::RepoPath, secret::redact},
     workspace::{Entry, Workspace},
 };
@@ -18,9 +20,47 @@ pub fn slugify(text: &str, max_words: usize) -> Option<String> {
     if words.len() > max_words {
         words.retain(|it| !matches!(*it, "a" | "an" | "the" | "of" | "to" | "for" | "and" | "in"));
     }
-    let slug = words.iter().take(max_words).join("-");
+    let is_cut = words.len() > max_words;
+    words.truncate(max_words);
+    while is_cut && words.len() > 1 && words.last().is_some_and(|last| is_connective(last)) {
+        words.pop();
+    }
+    let slug = words.join("-");
     let slug = slug[..slug.floor_char_boundary(MAX_SLUG_BYTES)].trim_end_matches('-');
     (!slug.is_empty()).then(|| slug.to_owned())
+}
+
+/// Returns whether a word only leads on to the words after it.
+fn is_connective(word: &str) -> bool {
+    let words = "about above across after against as at be before behind below between but by during \
+        each every from her his how if into is are it its my no not on once onto or our over per \
+        since so than that their them then these they this those through under unless until upon \
+        using via was we were what when where whether which while who why with within without your";
+    words.split(' ').contains(&word)
+}
+
+/// Returns the branch as a part of a file name, unless it is the trunk. It keeps apart the files
+/// that workers on different branches write.
+pub fn branch_slug(repo: &Repo) -> Option<String> {
+    slugify(repo.feature_branch()?, usize::MAX)
+}
+
+/// Returns the name for this branch's own copy of a file that has one fixed name, if writing to the
+/// file itself would conflict with another branch's version of it.
+pub fn branch_variant(repo: &Repo, path: &RepoPath) -> Result<Option<RepoPath>> {
+    let Some(slug) = branch_slug(repo).filter(|slug| !path.file_stem().ends_with(slug)) else {
+        return Ok(None);
+    };
+    let extension = path.file_name().rsplit('.').next().unwrap_or_default();
+    let variant = path.parent().child(&format!("{}-{slug}.{extension}", path.file_stem()));
+    let log = repo.file_log(path, "")?;
+    let is_changed_here = repo.is_uncommitted(path)
+        || log.first().is_some_and(|revision| repo.is_only_on_this_branch(revision.commit.id));
+    let is_needed = repo.work_tree.exists(&variant)
+        || !is_changed_here
+            && !repo.work_tree.is_hidden_from_git(path)
+            && repo.is_changed_elsewhere(path)?;
+    Ok(is_needed.then_some(variant))
 }
 
 /// How `unique_path` numbers files that have the same stem.
@@ -36,6 +76,7 @@ pub enum Numbering {
 }
 
 /// Returns `STEM.EXT`, or `STEM_N.EXT` with a higher number than any handoff in the folder has.
+/// The name is not in use in the archive, in another worktree or on another branch either.
 pub fn unique_path(
     workspace: &Workspace,
     folder: &RepoPath,
@@ -54,6 +95,8 @@ pub fn unique_path(
     let is_taken = |path: &RepoPath| {
         let has_row = |index: Entry| index.kind == HandoffKind::Index && index.has_entry(path);
         workspace.repo.work_tree.exists(path)
+            || workspace.repo.exists_elsewhere(path)
+            || workspace.repo.work_tree.exists(&folder.child("archive").child(path.file_name()))
             || (numbering == Numbering::RepoWide && workspace.has_handoff_named(path.file_name()))
             || workspace.pointers_and_indexes().any(has_row)
     };

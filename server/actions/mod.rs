@@ -1,12 +1,16 @@
 //! Defines requests and plans, and the code that the actions of all formats share. An action reads
 //! a snapshot of the repository and returns a plan or a question. It writes nothing itself.
 
+pub mod archive;
 pub mod briefing;
+pub mod claims;
 pub mod commit_filter;
 pub mod compare;
 mod context;
 pub mod file_names;
 mod file_rows;
+pub mod finish;
+pub mod note;
 pub mod options;
 mod overlay;
 mod plan;
@@ -19,9 +23,10 @@ pub mod select;
 pub mod session_changes;
 mod session_input;
 pub mod session_notes;
+pub mod take_over;
 mod workflow;
 
-pub use context::{ActionContext, Answers, UnsavedError};
+pub use context::{ActionContext, Answers, UnsavedError, require_merged};
 pub use overlay::FileOverlay;
 pub use plan::{Effect, Plan, PlanResult};
 pub(crate) use question::fail;

@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
@@ -40,9 +40,13 @@ pub struct GenerateOptions {
     /// The project to use (wai format) [default: $WAI_PROJECT, or else the only project]
     #[arg(long)]
     pub project: Option<String>,
-    /// The name of the agent that writes the handoff (wai format)
+    /// The name of the agent that writes the handoff (wai and plain formats)
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
+    /// The folder that the user is working in. In a monorepo, its handoff is the model.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub working_folder: RepoPath,
     #[command(flatten)]
     #[serde(flatten)]
     pub write: WriteOptions,
@@ -51,9 +55,10 @@ pub struct GenerateOptions {
 const PROSE_DESCRIPTION: &str = "The text of the handoff. Each key is a section, and each value is \
     Markdown or a list. An empty list means that the section has nothing to report. The keys for \
     chain are goal, where_we_are, what_we_tried, key_decisions, evidence, files_changed, \
-    user_feedback, where_were_going, risks, open_questions, next_action and, after the first \
+    user_feedback, where_were_going, risks, open_questions, next_action, verify and, after the first \
     handoff, since_last_handoff. The keys for stream are goal, decisions_made, current_state, \
-    next_steps and context. For another format, a dry run shows the sections. A section that is \
+    next_steps and context. For plain, they are goal, current_state, next_steps, \
+     tried, decisions and the file's own headings. For another format, a dry run shows the sections. A section that is \
     left out gets a placeholder in the file.";
 
 #[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
@@ -96,7 +101,7 @@ pub struct TakeOverOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub selector: HandoffSelector,
-    /// The person or agent that takes over (stream format) [default: handoff-receiver]
+    /// The person or agent that takes over, as other workers will see it
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
     #[command(flatten)]
@@ -129,6 +134,9 @@ pub struct AdvanceOptions {
     /// A "COMMAND => OUTCOME" line to add to Commands Run (stream format). The command is not run
     #[arg(long = "command", value_name = "TEXT")]
     pub commands: Vec<String>,
+    /// Make the next steps in --from the whole plan, and drop the other open steps (stream format)
+    #[arg(long)]
+    pub replace_steps: bool,
     /// The title of the next handoff
     #[arg(long)]
     pub title: Option<String>,
@@ -173,12 +181,66 @@ pub enum CommitResult {
     Failed(String),
 }
 
-#[derive(Clone, Debug, Default, Args, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct NoteOptions {
+    /// What was learned, in one line
+    #[arg(allow_hyphen_values = true)]
+    pub text: Option<String>,
+    /// The kind of note, which decides its section [default: a general remark]
+    #[arg(long)]
+    pub kind: Option<NoteCategory>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selector: HandoffSelector,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    ValueEnum,
+    Deserialize,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[schemars(inline)]
+pub enum NoteCategory {
+    Tried,
+    Decision,
+    Constraint,
+    Question,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct FinishOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selector: HandoffSelector,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct ArchiveOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub target: TargetOptions,
+    /// Archive all the work that is finished
+    #[arg(long, conflicts_with_all = ["path", "tag"])]
+    pub finished: bool,
     /// Archive the chain that has this tag
     #[arg(long, conflicts_with = "path")]
     pub tag: Option<String>,
@@ -204,6 +266,22 @@ pub struct BranchOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub write: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchOptions {
+    /// The words that a statement must have, in any case and with any ending
+    #[serde(deserialize_with = "deserialize_words")]
+    #[schemars(with = "String")]
+    pub words: Vec<String>,
+    /// Find what is said about this file or folder, or about the names that the file defines
+    #[arg(long, value_name = "PATH")]
+    pub file: Option<PathBuf>,
+    /// The most statements to show [default: 30]
+    #[arg(long, value_name = "N")]
+    #[serde(deserialize_with = "deserialize_count")]
+    pub limit: Option<usize>,
 }
 
 // Chooses the handoff, for an action that several formats support.
@@ -318,4 +396,12 @@ fn deserialize_count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>
     let Some(text) = deserialize_as_string(from)? else { return Ok(None) };
     let error = |_| de::Error::custom(format!("`{text}` is not a whole number"));
     text.parse().map(Some).map_err(error)
+}
+
+/// Accepts a string or a list of strings.
+fn deserialize_words<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    match Value::deserialize(from)? {
+        Value::String(words) => Ok(vec![words]),
+        other => serde_json::from_value(other).map_err(de::Error::custom),
+    }
 }

@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 
-use super::{PlanError, Request};
+use super::{PlanError, Request, claims::Claims};
 use crate::{
     edit::Change,
     git::{self, CommitFiles},
@@ -35,6 +35,18 @@ pub struct Plan {
     pub source: Option<RepoPath>,
     /// The changes only move existing text between files, so credentials in it are not redacted.
     pub only_moves_text: bool,
+    /// The edit to the handoff turns it into the next handoff.
+    pub is_rewrite: bool,
+    /// The worker stops here, although no new handoff is written.
+    pub ends_session: bool,
+    /// A new file that keeps text which would otherwise be lost, so nothing in it is redacted.
+    pub verbatim_copy: Option<RepoPath>,
+    /// The user answered a question by calling the action off.
+    pub is_declined: bool,
+    /// The claims of all worktrees, if the action changes them.
+    pub claims: Option<Claims>,
+    /// What to suggest next, if the new handoff passes its self-check.
+    pub next_hint: Option<&'static str>,
     /// The session that the text was taken from, to check the new handoff against.
     pub session: Option<Arc<Session>>,
 }
@@ -44,18 +56,20 @@ impl Plan {
         Self { handoff: Some(handoff.clone()), report: report.into(), ..Self::default() }
     }
 
+    pub fn declined(handoff: &RepoPath, report: &str) -> Self {
+        Self { is_declined: true, ..Self::new(handoff, report) }
+    }
+
     pub fn with_changes(self, changes: Vec<Change>) -> Self {
         Self { changes, ..self }
     }
 
-    /// Returns the path and the text of the handoff, if this plan creates it.
+    /// Returns the path and the text of the handoff, if this plan creates or rewrites it.
     pub fn new_handoff(&self) -> Option<(&RepoPath, &str)> {
-        self.changes.iter().find_map(|change| match change {
-            Change::Create { path, text } if self.handoff.as_ref() == Some(path) => {
-                Some((path, text.as_str()))
-            }
-            _ => None,
-        })
+        let path = self.handoff.as_ref()?;
+        let is_new = |change: &&Change| self.is_rewrite || matches!(change, Change::Create { .. });
+        let change = self.changes.iter().filter(is_new).find(|change| change.path() == path)?;
+        Some((path, change.new_text()?)).filter(|_| !self.only_moves_text)
     }
 }
 

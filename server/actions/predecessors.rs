@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{git::Commit, model::Handoff, parse, workspace::Entry};
 
-const MAX_ANCESTORS: usize = 10;
+const MAX_ANCESTORS: usize = 30;
 
 /// The number of older versions to read. Still older ones may be about unrelated work.
 const MAX_VERSIONS: usize = 3;
@@ -34,8 +34,7 @@ impl Predecessor<'_> {
 
 /// Returns the handoff's ancestors, newest first.
 pub fn find_ancestors(handoff: Entry) -> Vec<Predecessor> {
-    let ancestors = std::iter::successors(handoff.valid_parent(), |it| it.valid_parent());
-    ancestors.take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect()
+    handoff.earlier_handoffs().into_iter().take(MAX_ANCESTORS).map(Predecessor::Ancestor).collect()
 }
 
 /// Returns the handoff's ancestors, or else its older versions in git, newest first.

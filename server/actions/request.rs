@@ -11,8 +11,8 @@ use strum::{EnumDiscriminants, EnumMessage, EnumString, IntoStaticStr, VariantAr
 
 use super::options::{
     AdvanceOptions, ArchiveOptions, BranchOptions, BriefOptions, CloseOptions, DiffOptions,
-    GenerateOptions, HandoffSelector, ProseInput, SessionOptions, TakeOverOptions, TargetOptions,
-    WriteOptions,
+    FinishOptions, GenerateOptions, HandoffSelector, NoteOptions, ProseInput, SessionOptions,
+    TakeOverOptions, TargetOptions, WriteOptions,
 };
 use crate::text::path::RepoPath;
 
@@ -44,11 +44,17 @@ pub enum Request {
     /// Record progress in a handoff, or write the next one
     #[strum_discriminants(strum(message = "Advance"))]
     Advance(AdvanceOptions),
+    /// Add one line to the right section of the live handoff
+    #[strum_discriminants(strum(message = "Add a note"))]
+    Note(NoteOptions),
+    /// Mark the work as finished, so that its handoff is no longer briefed or checked
+    #[strum_discriminants(strum(message = "Finish the work"))]
+    Finish(FinishOptions),
     /// End a session: commit its files and print the prompt for the next session (chain format)
     #[strum_discriminants(strum(message = "Close the session"))]
     Close(CloseOptions),
-    /// Move a chain of handoffs and its plans to archive/ (chain format)
-    #[strum_discriminants(strum(message = "Archive the chain"))]
+    /// Move the handoffs of one piece of work, or of all finished work, to archive/
+    #[strum_discriminants(strum(message = "Archive"))]
     Archive(ArchiveOptions),
     /// Split a long handoff into several files (chain format)
     #[strum_discriminants(strum(message = "Split the handoff"))]
@@ -73,7 +79,12 @@ impl Action {
         self.get_message().unwrap_or(self.name())
     }
 
-    /// Returns whether the action writes nothing. Such an action works on every format.
+    /// Returns whether the action works on every format.
+    pub fn is_universal(self) -> bool {
+        !matches!(self, Self::Close | Self::Split | Self::Branch | Self::Migrate)
+    }
+
+    /// Returns whether the action writes nothing.
     pub fn is_read_only(self) -> bool {
         matches!(self, Self::Brief | Self::Diff)
     }
@@ -169,6 +180,8 @@ impl Request {
             Self::Brief(BriefOptions { selector, .. })
             | Self::Diff(DiffOptions { selector, .. })
             | Self::TakeOver(TakeOverOptions { selector, .. })
+            | Self::Note(NoteOptions { selector, .. })
+            | Self::Finish(FinishOptions { selector, .. })
             | Self::Advance(AdvanceOptions { selector, .. }) => Some(&mut selector.path),
             Self::Close(CloseOptions { target, .. })
             | Self::Archive(ArchiveOptions { target, .. })
@@ -189,23 +202,39 @@ impl Request {
             Self::Brief(BriefOptions { selector, .. })
             | Self::Diff(DiffOptions { selector, .. })
             | Self::TakeOver(TakeOverOptions { selector, .. })
+            | Self::Note(NoteOptions { selector, .. })
+            | Self::Finish(FinishOptions { selector, .. })
             | Self::Advance(AdvanceOptions { selector, .. }) => Some(selector),
             _ => None,
         }
     }
 
+    /// Returns whether a hook made the request.
+    pub fn is_automatic(&self) -> bool {
+        matches!(self, Self::Brief(options) if options.is_automatic)
+    }
+
     pub fn working_folder(&self) -> RepoPath {
+        if let Self::Generate(options) = self {
+            return options.working_folder.clone();
+        }
         self.selector().map(|selector| selector.working_folder.clone()).unwrap_or_default()
     }
 
     /// Records where the user is working. A folder outside the repository is ignored.
     pub fn set_working_folder(&mut self, root: &Path, folder: &Path) {
+        let folder = RepoPath::from_absolute(root, folder).unwrap_or_default();
+        if let Self::Generate(options) = self {
+            options.working_folder = folder.clone();
+        }
         if let Self::Brief(BriefOptions { selector, .. })
         | Self::Diff(DiffOptions { selector, .. })
         | Self::TakeOver(TakeOverOptions { selector, .. })
+        | Self::Note(NoteOptions { selector, .. })
+        | Self::Finish(FinishOptions { selector, .. })
         | Self::Advance(AdvanceOptions { selector, .. }) = self
         {
-            selector.working_folder = RepoPath::from_absolute(root, folder).unwrap_or_default();
+            selector.working_folder = folder;
         }
     }
 
@@ -284,6 +313,8 @@ impl Request {
             }
             Self::Generate(GenerateOptions { write, .. })
             | Self::TakeOver(TakeOverOptions { write, .. })
+            | Self::Note(NoteOptions { write, .. })
+            | Self::Finish(FinishOptions { write, .. })
             | Self::Advance(AdvanceOptions { write, .. })
             | Self::Branch(BranchOptions { write, .. }) => write.clone(),
             Self::Close(CloseOptions { target, .. })

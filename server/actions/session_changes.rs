@@ -1,19 +1,21 @@
 //! Collects the commits and the changed files of the session that is being handed off.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
 use anyhow::Result;
 use itertools::Itertools;
-use jiff::civil::Date;
 
 use super::{
     ActionContext,
     file_rows::{FileRow, summarize},
+    prose::join_paragraphs,
 };
 use crate::{
+    code::filter::{FilePurpose, is_lock_file},
     evidence,
     git::{ChangeKind, ChangedFiles, Commit, CommitId, StatusEntry},
-    repo::{MoveDetector, UnwantedFile, UnwantedFileClassifier},
+    parse::substance::COMMIT_TABLE_HEAD,
+    repo::{MoveDetector, Repo, UnwantedFile, UnwantedFileClassifier},
     text::{
         markup,
         path::RepoPath,
@@ -43,14 +45,17 @@ pub struct SessionChanges {
     pub commits: Vec<Arc<Commit>>,
     /// The number of commits since the start, if the start is known.
     pub commit_count: Option<usize>,
+    /// The commit that `changed` is relative to.
+    base: Option<CommitId>,
 }
 
 impl SessionChanges {
-    /// Returns the session that a new handoff describes: the one since its `parent`, or else today's.
+    /// Returns the session that a new handoff describes: the one since its `parent`, or else the
+    /// latest stretch of work.
     pub fn for_new_handoff(ctx: &ActionContext, parent: Option<Entry>) -> Result<Self> {
         let changes = match parent {
             Some(_) => Self::since_handoff(ctx.workspace, parent)?,
-            None => Self::for_day(ctx.workspace, ctx.now.date())?,
+            None => Self::for_first_handoff(ctx)?,
         };
         Ok(changes.with_edits(ctx))
     }
@@ -60,10 +65,16 @@ impl SessionChanges {
         Self::since(workspace, earlier.and_then(evidence::base_commit))
     }
 
-    /// Returns the changes of `day` and the latest commits, for a session whose start is unknown.
-    fn for_day(workspace: &Workspace, day: Date) -> Result<Self> {
+    /// Returns the latest commits, and the changes of a session whose start has to be guessed.
+    fn for_first_handoff(ctx: &ActionContext) -> Result<Self> {
+        let workspace = ctx.workspace;
         let Some(history) = &workspace.repo.history else { return Self::since(workspace, None) };
-        let start = history.commits_around(day)?.map(|(before, _)| before);
+        let start = Some(evidence::guess_session_start(
+            &workspace.repo,
+            history,
+            ctx.now.date(),
+            ctx.now.timestamp().as_second(),
+        )?);
         let commits = history.recent_commits(None, RECENT_COMMITS)?;
         Ok(Self { commits, commit_count: None, ..Self::since(workspace, start)? })
     }
@@ -73,6 +84,7 @@ impl SessionChanges {
         let mut session = Self::default();
         if let Some(history) = &workspace.repo.history {
             let limit = if start.is_some() { MAX_ROWS } else { RECENT_COMMITS };
+            session.base = start.or(Some(history.head));
             session.head = Some(history.commit(history.head)?);
             session.commits = history.recent_commits(start, limit)?;
             if let Some(start) = start {
@@ -159,9 +171,50 @@ impl SessionChanges {
         (!self.changed.is_empty()).then(|| self.changed_rows().iter().map(line).join("\n"))
     }
 
+    /// Returns the changed files with the size of each change, under a heading for each purpose.
+    pub fn grouped_file_list(&self, repo: &Repo) -> Option<String> {
+        let line = |row: FileRow| {
+            let counts = repo.count_changed_lines(self.base, &RepoPath::new(&row.path));
+            let size =
+                counts.map_or(String::new(), |(added, removed)| format!(" (+{added} -{removed})"));
+            format!("- {} — {}{size}", markup::code_span(&row.path), row.change)
+        };
+        let groups = self
+            .changed_rows()
+            .into_iter()
+            .into_group_map_by(|row| FilePurpose::of(&RepoPath::new(&row.path)));
+        join_paragraphs(groups.into_iter().sorted_by_key(|(purpose, _)| *purpose).map(
+            |(purpose, rows)| {
+                let title = match purpose {
+                    FilePurpose::Source => "Source code",
+                    FilePurpose::Tests => "Tests",
+                    FilePurpose::Data => "Data & results",
+                    FilePurpose::Config => "Config",
+                    FilePurpose::Docs => "Docs",
+                };
+                Some(format!("### {title}\n\n{}", rows.into_iter().map(line).join("\n")))
+            },
+        ))
+    }
+
+    /// Returns the changed files that still exist, other than lock files, with the most changed first.
+    pub fn most_changed_files(&self, repo: &Repo) -> Vec<RepoPath> {
+        let rows = self.changed_rows().into_iter().map(|row| RepoPath::new(&row.path));
+        let files = rows.filter(|path| repo.work_tree.is_file(path) && !is_lock_file(path));
+        let size = |path: &RepoPath| {
+            repo.count_changed_lines(self.base, path).map(|(added, removed)| added + removed)
+        };
+        // A long list of settings says less about the work than a short change to the code.
+        files
+            .sorted_by_cached_key(|path| {
+                (FilePurpose::of(path) > FilePurpose::Data, Reverse(size(path)))
+            })
+            .collect()
+    }
+
     /// Returns the commits as a Markdown table.
     pub fn commit_table(&self) -> Option<String> {
-        let mut table = "| Commit | Date | Subject |\n|---|---|---|".to_owned();
+        let mut table = format!("{COMMIT_TABLE_HEAD}\n|---|---|---|");
         for commit in &self.commits {
             let subject = markup::escape_cell(&markup::escape(&commit.subject));
             table += &format!("\n| `{}` | {} | {subject} |", commit.short_id(), commit.author_date);

@@ -1,22 +1,60 @@
 //! The trait through which a format provides its actions.
 
+use anyhow::Result;
 use serde_json::Value;
 
 use super::{
-    Action, ActionContext, Candidate, PlanError, PlanResult, briefing, options::GenerateOptions,
+    Action, ActionContext, Candidate, PlanError, PlanResult, archive, archive::Archive, briefing,
+    finish, note, note::Note, options::GenerateOptions,
 };
-use crate::{model::Location, text::path::RepoPath, workspace::Entry};
+use crate::{edit::Change, model::Location, text::path::RepoPath, workspace::Entry};
 
 /// The actions of one format.
 pub trait Workflow: Sync {
     /// Plans a new handoff.
     fn generate(&self, ctx: &ActionContext, options: &GenerateOptions) -> PlanResult;
 
-    /// Plans `ctx.request` on an existing handoff. The request is one of the format's `actions`.
+    /// Plans `ctx.request` on an existing handoff. The request is `take-over`, `advance`, or one of
+    /// the format's `actions`.
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult;
 
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         briefing::brief(ctx, "", handoff, self.earlier_handoff(handoff))
+    }
+
+    fn add_note(&self, _ctx: &ActionContext, handoff: Entry, note: &Note) -> PlanResult {
+        note::plan(handoff, note)
+    }
+
+    /// Returns the changes that mark the work as finished.
+    fn finish(&self, ctx: &ActionContext, handoff: Entry) -> Result<Vec<Change>, PlanError> {
+        Ok(vec![finish::add_mark(ctx, &handoff, Vec::new())?])
+    }
+
+    /// Returns whether `archive --finished` is for this handoff. A chain that has forked waits
+    /// until each of its branches is finished.
+    fn has_finished_work(&self, handoff: Entry) -> bool {
+        handoff.is_finished() && archive::find_work(handoff).iter().all(|it| !it.is_live(false))
+    }
+
+    /// Returns whether `archive` leaves unfinished work alone, so that there is nothing to ask.
+    fn archives_only_finished(&self) -> bool {
+        false
+    }
+
+    /// Adds to `archive` the work that ends with each of these handoffs.
+    fn archive(&self, handoffs: &[Entry], archive: &mut Archive) -> Result<()> {
+        handoffs.iter().try_for_each(|handoff| archive.add_work(*handoff))
+    }
+
+    /// Returns whether new handoffs get this format only if the repository uses no other.
+    fn is_fallback(&self) -> bool {
+        false
+    }
+
+    /// Returns whether a handoff shows that new ones should be in this format too.
+    fn is_habit(&self, _handoff: Entry) -> bool {
+        true
     }
 
     /// Returns the handoff that a briefing may quote where this one has a gap.

@@ -1,7 +1,7 @@
 //! Runs an action: plans it under the repository's lock, writes its changes through the journal,
 //! and then runs its side effects.
 
-use std::path::Path;
+use std::{fs::File, path::Path};
 
 use anyhow::{Error, Result, anyhow};
 use itertools::{Itertools, chain};
@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     actions::{ActionContext, Answers, Effect, Plan, PlanError, PlanResult, Request, select},
-    edit::{Change, Journal},
+    edit::{Change, Journal, lock_folder},
+    git::worktrees,
     repo::{MissingHistory, Repo},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
@@ -92,8 +93,13 @@ impl Runner<'_> {
         let state_dir = &Repo::find_state_dir(self.root);
         let lock =
             if self.is_read_only { None } else { Some(Journal::lock(self.root, state_dir)?) };
+        // Worktrees share the claims, and must not choose the same name for a new handoff.
+        let shared = worktrees::common_dir(self.root).filter(|_| lock.is_some());
+        let shared =
+            shared.map(|it| lock_folder(&it, &it.join(".handoff-shared-lock"))).transpose()?;
+        let lock = lock.map(|journal| (journal, shared));
         let mut notes = match &lock {
-            Some(journal) if !self.is_dry_run => journal.recover()?,
+            Some((journal, _)) if !self.is_dry_run => journal.recover()?,
             _ if Journal::is_pending(state_dir) => vec![INTERRUPTED_NOTE.into()],
             _ => Vec::new(),
         };
@@ -126,7 +132,7 @@ impl Runner<'_> {
         &self,
         project: &Project,
         redactor: &Redactor,
-        lock: Option<Journal>,
+        lock: Option<(Journal, Option<File>)>,
         mut plan: Plan,
         mut notes: Vec<String>,
     ) -> Result<ActionResult> {
@@ -134,10 +140,13 @@ impl Runner<'_> {
         redactor.redact(&mut notes);
         notes.extend(redactor.redact_plan(&mut plan));
         // This drops the lock before the effects run, because a git hook may run `handoff` again.
-        if let Some(journal) = lock
+        if let Some((journal, _shared)) = lock
             && !self.is_dry_run
         {
             journal.commit(&plan.changes, plan.source.as_ref())?;
+            if let Some(Err(error)) = plan.claims.as_ref().map(|claims| claims.write(self.root)) {
+                notes.push(format!("other workers cannot see who holds the handoff: {error:#}"));
+            }
         }
         let (self_check, first_prompt_line) = self_check(project, &plan).unzip();
         Ok(ActionResult {

@@ -8,14 +8,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    SkippedCheck, all_rules, collect_skipped, dispatch::handoff_to_resume, redaction::Redactor,
-    rule_names,
+    SkippedCheck, all_rules, collect_skipped, redaction::Redactor, rule_names,
+    selection::handoff_to_resume,
 };
 use crate::{
     evidence::Evidence,
-    model::{Finding, Level, Safety},
+    model::{Finding, HandoffKind, Level, Safety},
+    parse::references,
     repo::CancelToken,
-    rules::{RuleContext, RuleInput, suppression::remove_suppressed},
+    rules::{
+        Rule, RuleContext, RuleInput, conflict_marker, secret, suppression::remove_suppressed,
+    },
     text::{path::RepoPath, phrase::join_list},
     transcript::Session,
     workspace::{Entry, Workspace},
@@ -61,6 +64,8 @@ pub struct Report {
     pub skipped: Vec<SkippedCheck>,
     pub handoff_count: usize,
     pub not_live_count: usize,
+    /// How many of the handoffs that are not live are the last of finished work.
+    pub finished_count: usize,
     pub excluded_count: usize,
     /// The number of findings hidden by `--since` or `--staged` because they are not new.
     pub baseline_count: usize,
@@ -105,6 +110,9 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
 
     let check_entry = |entry: &Entry| {
         let mut findings = run_rules(*entry, is_live(entry), &evidence);
+        if entry.is_archived() && !scope.all && !is_named(entry) {
+            findings.iter_mut().for_each(lower_level);
+        }
         // A handoff stays live (likely to be resumed) while its successor is a draft or unreadable.
         // A fix that adds an empty section makes it a draft too, which makes its own parent live.
         // So only suggest the fixes, or `--fix` could rewrite the whole chain.
@@ -128,6 +136,10 @@ pub fn check(workspace: &Workspace, scope: &Scope) -> Report {
         skipped: collect_skipped(workspace, &selected, &evidence, &|path| scope.contains(path)),
         handoff_count: selected.iter().filter(is_handoff).count(),
         not_live_count: not_live.iter().filter(is_handoff).count(),
+        finished_count: not_live
+            .iter()
+            .filter(|it| it.kind == HandoffKind::Regular && it.is_resting())
+            .count(),
         excluded_count: excluded.iter().filter(is_handoff).count(),
         ..Report::default()
     }
@@ -169,7 +181,11 @@ pub fn run_rules(handoff: Entry, is_live: bool, evidence: &Evidence) -> Vec<Find
     let context = RuleContext { handoff, is_live, evidence, rule_names: &rule_names() };
     let redactor = Redactor::new([handoff.handoff()]);
     let mut findings = Vec::new();
-    for rule in all_rules().filter(|rule| !settings.is_off(rule.name)) {
+    // Until its conflict is resolved, a pointer or an index says nothing that could be checked.
+    let is_unusable =
+        handoff.kind.is_pointer_or_index() && !references::find_conflicts(&handoff).is_empty();
+    let applies = |rule: &&Rule| !is_unusable || rule.name == conflict_marker::RULE.name;
+    for rule in all_rules().filter(|rule| !settings.is_off(rule.name)).filter(applies) {
         for mut finding in remove_suppressed(&handoff, rule, (rule.check)(&context)) {
             if let Some(&Some(level)) = settings.levels.get(rule.name) {
                 // Settings cannot raise a level that the rule itself lowered, as it does when the
@@ -177,12 +193,22 @@ pub fn run_rules(handoff: Entry, is_live: bool, evidence: &Evidence) -> Vec<Find
                 let was_lowered = finding.level < rule.level;
                 finding.level = if was_lowered { level.min(finding.level) } else { level };
             }
+            if handoff.is_declared_finished() {
+                lower_level(&mut finding);
+            }
             redactor.redact_finding(&mut finding);
             findings.push(finding);
         }
     }
     findings.sort_by_key(|finding| (finding.location.path.clone(), finding.location.span.start));
     findings
+}
+
+/// Lowers a finding in a handoff that nobody will rely on. A credential or a conflict still matters.
+fn lower_level(finding: &mut Finding) {
+    if ![secret::RULE.name, conflict_marker::RULE.name].contains(&finding.rule) {
+        finding.level = finding.level.min(Level::Info);
+    }
 }
 
 /// Counts the findings of each level, most severe first.

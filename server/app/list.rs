@@ -5,11 +5,15 @@ use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
 use super::{
-    Report, Scope, check, check::count_levels, dispatch::handoff_to_resume, redaction::Redactor,
-    summarize_levels,
+    Report, Scope, check, check::count_levels, list_worktrees::WorktreeListing,
+    redaction::Redactor, selection::handoff_to_resume, summarize_levels,
 };
 use crate::{
-    actions::{Overview, select::headline},
+    actions::{
+        Overview,
+        claims::{Claim, Claims},
+        select::headline,
+    },
     formats,
     model::{ChainLink, Finding, HandoffKind},
     text::phrase::{pluralize, truncate},
@@ -22,6 +26,7 @@ pub struct Listing<'a> {
     /// The findings in pointer files and index files. Those files have no row in the list.
     index_findings: Vec<Finding>,
     hidden_archived: usize,
+    worktrees: Option<WorktreeListing>,
 }
 
 struct Row<'a> {
@@ -39,6 +44,7 @@ struct Row<'a> {
     /// `None` if the handoff was not checked.
     findings: Option<Vec<Finding>>,
     overview: Option<Overview>,
+    claim: Option<Claim>,
 }
 
 /// Lists the handoffs, and checks those likely to be resumed. `all` lists and checks every handoff.
@@ -53,17 +59,19 @@ pub fn list(workspace: &Workspace, all: bool) -> Listing<'_> {
     });
 
     let redactor = Redactor::new(workspace.entries().map(Entry::handoff));
-    let mut rows = Vec::new();
+    let (mut rows, claims) = (Vec::new(), Claims::read(&workspace.repo.root));
     for root in roots {
         for (entry, tree_prefix) in walk_tree(root, is_child) {
-            rows.push(Row::new(entry, root, tree_prefix, &report, &redactor));
+            let claim =
+                claims.find(entry).filter(|_| entry.is_live(false) && entry.state_file.is_none());
+            rows.push(Row { claim, ..Row::new(entry, root, tree_prefix, &report, &redactor) });
         }
     }
     let mut index_findings = report.findings;
     let is_index = |entry: Entry| entry.kind.is_pointer_or_index();
     index_findings.retain(|it| workspace.entry_for(&it.location.path).is_some_and(is_index));
     let hidden_archived = workspace.entries().filter(|entry| !is_shown(entry)).count();
-    Listing { workspace, rows, index_findings, hidden_archived }
+    Listing { workspace, rows, index_findings, hidden_archived, worktrees: None }
 }
 
 /// Returns `root` and its descendants in depth-first order, each with the tree lines before it.
@@ -121,6 +129,7 @@ impl<'a> Row<'a> {
             age_days: entry.date.map(|date| (ZonedDateTime::now().date() - date).get_days()),
             findings: is_checked.then(|| findings.cloned().collect()),
             overview,
+            claim: None,
         }
     }
 
@@ -130,13 +139,18 @@ impl<'a> Row<'a> {
         let shows_title = entry.chain.is_none() && self.title != name;
         let live_mark = if entry.is_live(false) { '*' } else { ' ' };
         let mark = if self.is_current { '>' } else { live_mark };
+        let remark = if entry.is_finished() {
+            Some("finished")
+        } else {
+            entry.is_draft().then_some("draft")
+        };
         let age = self.age_days.map(|days| match usize::try_from(days) {
             Ok(days @ 1..) => pluralize(days, "day"),
             _ => "today".to_owned(),
         });
         [
             format!("{mark} {}{name}", self.tree_prefix),
-            chain(self.status.clone(), entry.is_draft().then(|| "draft".to_owned())).join(", "),
+            chain(self.status.as_deref(), remark).join(", "),
             age.unwrap_or_default(),
             self.findings.as_deref().map(summarize_levels).unwrap_or_default(),
             if shows_title { truncate(&self.title, 50) } else { String::new() },
@@ -145,6 +159,11 @@ impl<'a> Row<'a> {
 }
 
 impl Listing<'_> {
+    /// Adds the handoffs of the other worktrees, which means listing the files of each.
+    pub fn with_worktrees(self) -> Self {
+        Self { worktrees: Some(WorktreeListing::new(self.workspace)), ..self }
+    }
+
     pub fn render(&self) -> String {
         let mut text = String::new();
         for rows in self.rows.chunk_by(|a, b| a.group == b.group) {
@@ -156,21 +175,28 @@ impl Listing<'_> {
                 let columns = cells.iter().zip(&widths).filter(|(_, width)| **width > 0);
                 let line = columns.map(|(cell, &width)| format!("{cell:width$}")).join("  ");
                 text += &format!("{}\n", line.trim_end());
+                let (root, now) = (&self.workspace.repo.root, ZonedDateTime::now());
+                let claim = row.claim.iter().filter(|claim| claim.is_notable(root));
+                text.extend(claim.map(|it| format!("    Held by {}\n", it.describe(root, &now))));
                 let overview = row.overview.iter().flat_map(|overview| &overview.lines);
                 text.extend(overview.map(|line| format!("    {line}\n")));
             }
             text += "\n";
         }
+        text.extend(self.worktrees.as_ref().map(|worktrees| worktrees.text.as_str()));
         for file in self.workspace.unreadable() {
             text += &format!("Could not read {}: {}\n", file.path, file.reason);
         }
         text += if self.rows.is_empty() {
-            "No handoffs to list. Run `handoff generate` to create one."
+            "This worktree has no handoffs to list. Run `handoff generate` to create one."
         } else if self.rows.iter().any(|row| row.is_current) {
             "* marks a live handoff (one likely to be resumed), and > marks the current one."
         } else {
             "* marks a live handoff (one likely to be resumed)."
         };
+        if self.rows.iter().any(|row| row.entry.is_finished() && !row.entry.is_archived()) {
+            text += " `handoff archive --finished` moves finished work away.";
+        }
         if self.hidden_archived > 0 {
             let archived = pluralize(self.hidden_archived, "archived handoff");
             text += &format!(" Use --all to also list {archived}.");
@@ -207,6 +233,8 @@ impl Listing<'_> {
                 "live": entry.is_live(false),
                 "current": row.is_current,
                 "draft": entry.is_draft(),
+            "finished": entry.is_finished(),
+            "holder": row.claim.as_ref().map(Claim::to_json),
                 "archived": entry.is_archived(),
                 "findings": row.findings.as_deref().map(by_level),
                 "problems": row.findings.iter().flatten().map(problem).collect_vec(),
@@ -222,6 +250,7 @@ impl Listing<'_> {
             "problems": self.index_findings.iter().map(problem).collect_vec(),
             "changes": [],
             "handoffs": handoffs.collect_vec(),
+        "worktrees": self.worktrees.as_ref().map(|worktrees| &worktrees.json),
         })
     }
 }

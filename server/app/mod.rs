@@ -1,22 +1,27 @@
 //! Runs a check, a fix or an action. This layer knows no protocol and no particular format.
 
 mod action;
+mod archiving;
 mod baseline;
 mod check;
 pub mod demo;
 mod dispatch;
 mod fix;
 mod list;
+mod list_worktrees;
 mod outcome;
 mod project;
 mod redaction;
 pub mod report_json;
+pub mod search;
+mod selection;
 mod self_check;
 pub mod session_report;
 mod skipped;
 #[cfg(test)]
 mod syntaxes;
 mod validation;
+mod worktrees;
 
 pub use action::{Runner, recover_interrupted, run_action};
 pub use baseline::check_since;

@@ -62,9 +62,7 @@ impl Project {
 
     /// Returns this project, reloaded with `buffers` as the unsaved text of the editor's files.
     pub fn with_buffers(&self, buffers: &Buffers) -> Self {
-        let old = &self.workspace;
-        let options = load_options(old.settings.clone(), buffers, &[]);
-        self.with_workspace(Workspace::load(old.repo.clone(), &options, Some(old)))
+        self.with_workspace(reload_with_buffers(&self.workspace, buffers))
     }
 
     /// Returns a project with the same settings for `repo`, a snapshot such as an earlier commit.
@@ -101,6 +99,12 @@ impl Project {
         self.settings_file.text == other.settings_file.text
             && self.workspace.is_same_as(&other.workspace)
     }
+}
+
+/// Returns `workspace` as it would be if its files had the text in `buffers`.
+pub fn reload_with_buffers(workspace: &Workspace, buffers: &Buffers) -> Workspace {
+    let options = load_options(workspace.settings.clone(), buffers, &[]);
+    Workspace::load(workspace.repo.clone(), &options, Some(workspace))
 }
 
 fn load_options<'a>(

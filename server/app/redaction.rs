@@ -74,6 +74,9 @@ impl<'a> Redactor<'a> {
         let mut notes = Vec::new();
         for change in &mut plan.changes {
             let (path, old, new) = match change {
+                Change::Create { path, .. } if plan.verbatim_copy.as_ref() == Some(path) => {
+                    continue;
+                }
                 Change::Create { path, text } => (path, "", text),
                 Change::Edit { path, old, new } => (path, old.as_str(), new),
                 Change::Delete { .. } | Change::Move { .. } => continue,

@@ -24,11 +24,15 @@ pub fn self_check(project: &Project, plan: &Plan) -> Option<(String, usize)> {
     for finding in &findings {
         summary += &format!("\n  {}[{}]: {}", finding.level, finding.rule, finding.message());
     }
+    summary.extend(plan.next_hint.filter(|_| passes).map(|hint| format!("\n{hint}")));
     let offset = first_prompt_offset(entry.handoff()).unwrap_or(0).min(text.len());
     Some((summary, entry.main_document().lines.line_of(offset)))
 }
 
 fn first_prompt_offset(handoff: &Handoff) -> Option<usize> {
+    if let Some(prompt) = handoff.open_prompts.first() {
+        return Some(prompt.location.span.start);
+    }
     let mut from_template = handoff.sections.iter().filter(|section| section.spec.is_some());
     let section = from_template.find(|section| section.content == SectionContent::Placeholder)?;
     let comments = handoff.main_document().outline.comments_from(section.body.span.start);

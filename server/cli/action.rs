@@ -73,7 +73,7 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
 
 /// Resolves a path against the current folder, or else the repository's root. A relative path that
 /// does not exist is accepted, because reports and prompts may name a handoff by file name alone.
-fn resolve_repo_path(root: &Path, given: &Path) -> Result<RepoPath> {
+pub fn resolve_repo_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = match [given, &root.join(given)].into_iter().find(|path| path.exists()) {
         Some(path) => RepoPath::from_absolute(root, &absolutize(path)?),
         None if given.is_relative() => given.to_str().and_then(|it| RepoPath::default().join(it)),

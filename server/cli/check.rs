@@ -49,6 +49,9 @@ pub struct CheckOptions {
     /// How to print the findings
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
     output_format: OutputFormat,
+    /// The same as --output-format json
+    #[arg(long, conflicts_with = "output_format")]
+    json: bool,
     /// How long a chain handoff should be [default: from handoff.toml, else standard]
     #[arg(long, ignore_case = true, value_parser = enum_parser(Tier::ALL.map(Tier::name), Tier::from_name))]
     tier: Option<Tier>,
@@ -92,8 +95,9 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     // below), or if a pre-commit hook runs `--staged` in a repository without handoffs.
     let is_empty = (scope.folders.is_empty() && unreadable.len() == scope.files.len())
         || (options.staged && has_no_handoff);
-    if !is_empty || !matches!(options.output_format, OutputFormat::Full | OutputFormat::Concise) {
-        print_report(&printer, &workspace, &report, options.output_format)?;
+    let format = if options.json { OutputFormat::Json } else { options.output_format };
+    if !is_empty || !matches!(format, OutputFormat::Full | OutputFormat::Concise) {
+        print_report(&printer, &workspace, &report, format)?;
     }
 
     if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {

@@ -15,7 +15,7 @@ pub fn run(all: bool, as_json: bool) -> Result<ExitStatus> {
     let root = find_project_root(&current_dir()?, None);
     recover_interrupted(&root);
     let project = with_timer(|| Project::open_strict(&root, &[]))?;
-    let listing = with_timer(|| app::list(&project.workspace, all));
+    let listing = with_timer(|| app::list(&project.workspace, all).with_worktrees());
     if as_json {
         print_json(&listing.to_json())?;
     } else {

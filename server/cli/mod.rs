@@ -10,6 +10,7 @@ mod list;
 mod logging;
 mod manual;
 mod progress;
+mod search;
 mod session;
 mod terminal;
 
@@ -28,7 +29,7 @@ use clap::{
 };
 
 use crate::{
-    actions::{Action, Request},
+    actions::{Request, options::SearchOptions},
     app, formats,
     text::phrase::is_unsafe_control,
 };
@@ -53,6 +54,14 @@ enum Command {
         #[arg(long)]
         all: bool,
         /// Print the list as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Find what any handoff has said, including archived ones and versions that only git has
+    Search {
+        #[command(flatten)]
+        options: SearchOptions,
+        /// Print the results as JSON
         #[arg(long)]
         json: bool,
     },
@@ -96,8 +105,7 @@ enum ExitStatus {
 /// Returns the definition of the command line, with the registry's formats as values of `--format`.
 fn command() -> clap::Command {
     Cli::command().mut_subcommands(|subcommand| {
-        let Ok(action) = subcommand.get_name().parse::<Action>() else { return subcommand };
-        let formats = || PossibleValuesParser::new(formats::names_for(action));
+        let formats = || PossibleValuesParser::new(formats::names());
         subcommand.mut_args(|argument| match argument.get_long() {
             Some("format") => argument.value_parser(formats()),
             _ => argument,
@@ -124,6 +132,7 @@ pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
         Ok(Command::Action(request)) => action::run(*request),
         Ok(Command::Agent(command)) => agents::run(command),
         Ok(Command::List { all, json }) => list::run(all, json),
+        Ok(Command::Search { options, json }) => search::run(&options, json),
         Ok(Command::Session { file, json }) => session::run(file.as_deref(), json),
         Ok(Command::Explain { rule }) => explain::run(rule.as_deref()).and_then(show),
         Ok(Command::Completions { shell }) => manual::completions(shell).and_then(show),

@@ -119,7 +119,16 @@ impl Printer<'_> {
         }
         for (count, noun, reason) in [
             (report.baseline_count, "finding", "that existed before these changes"),
-            (report.not_live_count, "handoff", "unlikely to be resumed; --all checks every one"),
+            (
+                report.finished_count,
+                "handoff",
+                "of finished work, which `handoff archive --finished` moves away",
+            ),
+            (
+                report.not_live_count - report.finished_count,
+                "handoff",
+                "unlikely to be resumed; --all checks every one",
+            ),
             (report.excluded_count, "handoff", "excluded by handoff.toml"),
         ] {
             if count > 0 {

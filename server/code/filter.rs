@@ -21,6 +21,53 @@ pub fn is_test(path: &RepoPath) -> bool {
         .is_match(path.as_str())
 }
 
+/// What a file is for, in the order in which a handoff lists files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FilePurpose {
+    Source,
+    Tests,
+    Data,
+    Config,
+    Docs,
+}
+
+impl FilePurpose {
+    /// `path` may be that of a folder, with a trailing slash.
+    pub fn of(path: &RepoPath) -> Self {
+        let (extension, name) = (path.extension(), path.file_name().to_lowercase());
+        let is_in = |folders| path.folder_names().any(|folder| is_one_of(folder, folders));
+        let is_structured = is_one_of(&extension, "json yaml yml xml");
+        let is_data = is_one_of(&extension, "csv tsv jsonl ndjson parquet npy pkl sqlite db xlsx")
+            || (is_structured || extension == "txt")
+                && is_in("data results fixtures testdata benchmarks output")
+            || is_structured && name.contains("result");
+        let is_config = is_structured
+            || is_lock_file(path)
+            || is_one_of(&extension, "toml ini cfg conf properties gradle plist")
+            || is_one_of(&name, "makefile dockerfile justfile gemfile go.mod cmakelists.txt")
+            || name.starts_with('.')
+            || name.starts_with("requirements")
+            || name.contains(".config.");
+        if is_data {
+            Self::Data
+        } else if is_test(path) && !path.is_markdown() {
+            Self::Tests
+        } else if is_config {
+            Self::Config
+        } else if is_prose(path, &name, &extension) {
+            Self::Docs
+        } else {
+            Self::Source
+        }
+    }
+}
+
+/// Returns whether a package manager writes the file, to pin the versions of dependencies.
+pub fn is_lock_file(path: &RepoPath) -> bool {
+    regex!(r"(?i-u)(?:\.lockb?|[-.]lock\.(?:json|ya?ml)|^go\.sum|^package\.resolved)$")
+        .is_match(path.file_name())
+}
+
 /// Returns whether a file is build output or part of an installed package, even if it is committed.
 fn is_generated(path: &RepoPath) -> bool {
     let is_installed =

@@ -54,14 +54,17 @@ impl Record {
     }
 }
 
+/// Waits for an exclusive lock, which lasts as long as the returned file. On Unix the folder itself
+/// is locked, so that no lock file is left behind. Other systems need `lock_file`.
+pub fn lock_folder(folder: &Path, lock_file: &Path) -> Result<File> {
+    let file = if cfg!(unix) { File::open(folder) } else { File::create(lock_file) };
+    file.and_then(|file| file.lock().map(|()| file)).context("cannot lock the repository")
+}
+
 impl Journal {
     /// Waits for other actions to finish and takes the lock. The journal is kept in `state_dir`.
     pub fn lock(root: &Path, state_dir: &Path) -> Result<Self> {
-        // On Unix, lock the repository's root folder, so that no lock file is left behind.
-        let lock_file = state_dir.join(".handoff-lock");
-        let file = if cfg!(unix) { File::open(root) } else { File::create(lock_file) };
-        let locked = file.and_then(|file| file.lock().map(|()| file));
-        let lock = locked.context("cannot lock the repository")?;
+        let lock = lock_folder(root, &state_dir.join(".handoff-lock"))?;
         Ok(Self { root: root.to_owned(), path: state_dir.join(JOURNAL_FILE), _lock: lock })
     }
 

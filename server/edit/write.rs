@@ -120,6 +120,16 @@ pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -
     Ok(())
 }
 
+/// Atomically writes a file of the program's own, whatever it held before.
+pub fn overwrite_file(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().context("the path has no parent folder")?;
+    let create = |path: &Path| File::create_new(path);
+    let mut temp = tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, create)?;
+    temp.write_all(text.as_bytes())?;
+    temp.persist(path)?;
+    Ok(())
+}
+
 pub(super) fn create_link(path: &Path, target: &Path) -> Result<()> {
     cfg_select! {
         unix => Ok(std::os::unix::fs::symlink(target, path)?),

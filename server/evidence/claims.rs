@@ -1,13 +1,15 @@
-//! Checks that the work which a handoff lists as finished is in the code.
+//! Checks single statements against the code: work that is listed as finished, and search results.
 
 use anyhow::Result;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::work_tree;
 use crate::{
     code::SymbolRef,
+    git::CommitId,
     model::{Certainty, Mention, MentionIntent},
-    repo::CancelToken,
+    repo::{CancelToken, Removal, Repo},
     text::path::RepoPath,
     workspace::Entry,
 };
@@ -35,4 +37,33 @@ fn is_claimed(handoff: Entry, mention: &Mention) -> bool {
         || mention.target.text().contains('_');
     let is_listed = handoff.finished_work.iter().any(|list| list.contains(&mention.location));
     is_code && is_listed && mention.intent == MentionIntent::Existing && !mention.near_removal
+}
+
+/// Returns the removal of each of these names and paths that the repository had and has no longer.
+/// Each comes with a commit at which it was mentioned, if that is known.
+pub fn find_removed(
+    repo: &Repo,
+    mentioned: &[(Option<CommitId>, &SymbolRef)],
+) -> Result<FxHashMap<SymbolRef, Removal>> {
+    let cancel = &CancelToken::default();
+    let mut missing = work_tree::find_unlisted(
+        &repo.work_tree,
+        mentioned.iter().map(|(_, it)| *it).collect(),
+        cancel,
+    )?;
+    missing.retain(|it| {
+        it.is_name()
+            || RepoPath::default().join(it.text()).is_some_and(|path| !repo.work_tree.exists(&path))
+    });
+    let mut removed =
+        repo.recent_removals(&missing.iter().copied().collect_vec(), usize::MAX, cancel)?;
+    let older =
+        mentioned.iter().filter(|(_, it)| missing.contains(it) && !removed.contains_key(it));
+    let older = older.filter_map(|(commit, it)| Some(((*commit)?, *it))).collect_vec();
+    if let Some(history) = &repo.history {
+        let found = older.iter().zip(history.removals_since(&older, cancel)?);
+        removed
+            .extend(found.filter_map(|((_, target), removal)| Some(((*target).clone(), removal?))));
+    }
+    Ok(removed)
 }

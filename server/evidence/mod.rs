@@ -8,6 +8,7 @@ mod gather;
 mod origin;
 mod references;
 mod session;
+mod session_start;
 mod snippets;
 pub mod steps;
 mod timeline;
@@ -16,12 +17,13 @@ mod work_tree;
 use std::{collections::BTreeMap, sync::Arc};
 
 pub use activity::{ActivitySince, MAX_COMMITS, branch_status, declared_branch, find_lost_files};
-pub use claims::find_unfounded_claims;
+pub use claims::{find_removed, find_unfounded_claims};
 pub use gather::{gather, gather_stale};
 pub use origin::base_commit;
 pub use references::Undoing;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use session::{changed_code, last_written};
+pub use session_start::{find_session_files, guess_session_start};
 
 use crate::{
     code::{Quote, SymbolRef},

@@ -115,10 +115,10 @@ fn is_relied_on(handoff: &Handoff, location: &Location) -> bool {
     let says_gone = regex!(
         r"(?i-u)\b(?:revert\w*|undo|undone|undid|dropped|discarded|abandoned|reset|rolled back|popped|applied|removed?|renamed?|no longer|reflog)\b"
     );
-    let is_given_up = handoff
-        .enclosing_section(location)
-        .is_some_and(|it| matches!(it.role, Role::FailedAttempts | Role::Rejected));
+    let is_only_record = handoff.enclosing_section(location).is_some_and(|it| {
+        matches!(it.role, Role::FailedAttempts | Role::Rejected | Role::Computed)
+    });
     !handoff.is_in_old_entry(location)
-        && !is_given_up
+        && !is_only_record
         && !says_gone.is_match(handoff.document(location).context_text(&location.span))
 }

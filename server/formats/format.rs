@@ -16,7 +16,7 @@ pub struct Format {
     pub rules: &'static [&'static Rule],
     pub reader: &'static dyn Reader,
     pub workflow: &'static dyn Workflow,
-    /// The actions that `workflow` implements. Read-only actions need not be listed.
+    /// The actions that `workflow` implements, besides those that every format has.
     pub actions: &'static [Action],
     /// The flags that choose this format when there is no `--format`.
     pub implied_by: &'static [&'static str],
@@ -24,6 +24,6 @@ pub struct Format {
 
 impl Format {
     pub fn supports(&self, action: Action) -> bool {
-        action.is_read_only() || self.actions.contains(&action)
+        action.is_universal() || self.actions.contains(&action)
     }
 }

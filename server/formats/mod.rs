@@ -50,7 +50,6 @@ pub static CODE_FILTER: CodeFilter = CodeFilter {
 };
 
 pub fn find(name: &str) -> Result<&'static Format> {
-    let names = || FORMATS.iter().map(|format| format.name).collect_vec();
     let format = FORMATS.iter().copied().find(|format| format.name == name);
     format.with_context(|| unknown_name_message("format", name, &names()))
 }
@@ -64,13 +63,23 @@ pub fn supporting(action: Action) -> impl Iterator<Item = &'static Format> {
     FORMATS.iter().copied().filter(move |format| format.supports(action))
 }
 
-/// Returns the values that `--format` accepts for `action`.
-pub fn names_for(action: Action) -> Vec<&'static str> {
-    let is_offered = |format: &&&Format| action != Action::Generate || format.supports(action);
-    FORMATS.iter().filter(is_offered).map(|format| format.name).collect()
+/// Returns the values that `--format` accepts.
+pub fn names() -> Vec<&'static str> {
+    FORMATS.iter().map(|format| format.name).collect()
 }
 
 /// Returns the shared rules, followed by the rules of each format.
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
     SHARED_RULES.iter().chain(FORMATS.iter().flat_map(|format| format.rules)).copied()
+}
+
+/// Returns the end of a message that says what to run in a format that lacks `action`.
+pub fn alternative_to(action: Action) -> &'static str {
+    match action {
+        Action::Close => {
+            ". To end a session in that format, write its handoff with `handoff advance`, or with \
+             `handoff generate` for new work"
+        }
+        _ => "",
+    }
 }

@@ -1,6 +1,7 @@
 //! Reads HEAD and the branches, and resolves revisions.
 
 use anyhow::{Result, anyhow};
+use itertools::Itertools;
 
 use super::{CommitId, Git};
 
@@ -58,6 +59,28 @@ impl Git {
                 );
             }
             Ok(tips)
+        })
+    }
+
+    /// Returns the commits that the local branches point to.
+    pub fn local_tips(&self) -> Result<Vec<CommitId>> {
+        self.with_repo(|git| {
+            let references = git.references()?;
+            let branches = references.local_branches()?.flatten();
+            Ok(branches.filter_map(|mut it| Some(it.peel_to_id().ok()?.detach())).collect())
+        })
+    }
+
+    /// Returns the commit and the message of each stash, newest first.
+    pub fn stashes(&self) -> Result<Vec<(CommitId, String)>> {
+        self.with_repo(|git| {
+            let Some(stash) = git.try_find_reference("refs/stash")? else { return Ok(Vec::new()) };
+            let mut log = stash.log_iter();
+            let lines = log.all()?.into_iter().flatten();
+            let mut stashes: Vec<_> =
+                lines.map_ok(|line| (line.new_oid(), line.message.to_string())).try_collect()?;
+            stashes.reverse();
+            Ok(stashes)
         })
     }
 

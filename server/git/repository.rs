@@ -124,6 +124,11 @@ impl Git {
             && (!earlier.has_missing_blobs() || self.packs_modified == earlier.packs_modified)
     }
 
+    /// Returns the setting `user.name`.
+    pub fn user_name(&self) -> Option<String> {
+        Some(self.shared.to_thread_local().config_snapshot().string("user.name")?.to_string())
+    }
+
     pub fn git_dir(&self) -> &Path {
         self.shared.git_dir()
     }

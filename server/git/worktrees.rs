@@ -2,7 +2,45 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Git;
+use anyhow::Result;
+use itertools::{Itertools, chain};
+
+use super::{CommitId, Git};
+
+#[derive(Clone, Debug)]
+pub struct Worktree {
+    pub root: PathBuf,
+    /// `None` if HEAD is detached or cannot be read.
+    pub branch: Option<String>,
+    pub head: Option<CommitId>,
+}
+
+impl Git {
+    /// Returns the other worktrees that are on disk, with the main checkout first.
+    pub fn other_worktrees(&self) -> Result<Vec<Worktree>> {
+        if !self.common_dir().join("worktrees").is_dir() {
+            return Ok(Vec::new());
+        }
+        let roots = self.with_repo(|git| {
+            let main = git.main_repo()?.workdir().map(Path::to_owned);
+            let linked = git.worktrees()?.into_iter().filter_map(|it| it.base().ok()).sorted();
+            let own = git.workdir().and_then(|root| root.canonicalize().ok());
+            let roots = chain(main, linked).filter_map(|root| root.canonicalize().ok());
+            Ok(roots.filter(|root| Some(root) != own.as_ref()).collect_vec())
+        })?;
+        let shared = self.common_dir().canonicalize()?;
+        let open = |root: PathBuf| {
+            // The folder of a deleted worktree may have been used for another repository since.
+            let git = Self::open_if_present(&root).ok()??;
+            (git.common_dir().canonicalize().ok()? == shared).then(|| Worktree {
+                branch: git.branch().ok().flatten(),
+                head: git.head().ok().flatten(),
+                root,
+            })
+        };
+        Ok(roots.into_iter().filter_map(open).collect())
+    }
+}
 
 /// Returns the root of the innermost worktree that contains `path` and belongs to the same
 /// repository as the worktree at `root`.
@@ -19,6 +57,6 @@ pub fn has_linked(root: &Path) -> bool {
 }
 
 /// Returns the git folder that all worktrees of a repository share, if `root` is one of them.
-fn common_dir(root: &Path) -> Option<PathBuf> {
+pub fn common_dir(root: &Path) -> Option<PathBuf> {
     Git::open_if_present(root).ok()??.common_dir().canonicalize().ok()
 }

@@ -71,7 +71,7 @@ pub fn inlay_hints(handoff: Entry, assessment: Option<&Assessment>, today: Date)
     if handoff.kind == HandoffKind::Regular
         && let Some(limits) = handoff.template.length_limits.get(&handoff.workspace.settings.tier)
     {
-        let [lines, minimum] = [handoff.line_count(), limits.minimum].map(|n| pluralize(n, "line"));
+        let [lines, minimum] = [handoff.said_lines(), limits.minimum].map(|n| pluralize(n, "line"));
         hints.push((handoff.title_location(), format!("{lines} (minimum: {minimum})")));
     }
     if let Some(field) = parent_field(&handoff.fields)

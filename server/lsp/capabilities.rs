@@ -13,6 +13,7 @@ use crate::{actions::Action, text::regex};
 
 pub const OPEN: &str = "handoff.open";
 pub const SESSION: &str = "handoff.session";
+pub const SEARCH: &str = "handoff.search";
 const LIST: &str = "handoff.list";
 /// Asks the client to apply the edit in the argument. See [`ClientFeatures::needs_edit_command`].
 pub const APPLY_EDIT: &str = "handoff.applyEdit";
@@ -94,7 +95,8 @@ impl ClientFeatures {
     }
 
     pub fn command_names(&self) -> Vec<String> {
-        let others = chain([LIST, SESSION, OPEN], self.needs_edit_command().then_some(APPLY_EDIT));
+        let others =
+            chain([LIST, SEARCH, SESSION, OPEN], self.needs_edit_command().then_some(APPLY_EDIT));
         Action::ALL.iter().copied().map(command_name).chain(others.map(str::to_owned)).collect()
     }
 

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use tower_lsp::lsp_types::Url;
 
 use super::{documents::file_path, session::Session};
 use crate::{
     actions::{Action, Request, options::SessionInput},
+    app,
     edit::resolve_links,
     text::{file::TextFile, json, path::RepoPath, regex},
     workspace::absolutize,
@@ -91,6 +92,17 @@ impl CommandArgs {
             ensure!(TOLERATED_KEYS.contains(&key.as_str()), "unknown field `{key}`");
         }
         Ok(self)
+    }
+
+    /// Runs a search with these options. The result has the `root` that its paths are relative to.
+    pub fn search(mut self) -> Result<Value> {
+        self.options.retain(|key, _| !TOLERATED_KEYS.contains(&key.as_str()));
+        let options = serde_json::from_value(self.options.into())?;
+        let mut result =
+            app::search::run(&self.root, &options, |path| relative_path(&self.root, path))?
+                .to_json();
+        result["root"] = json!(Url::from_directory_path(&self.root).ok());
+        Ok(result)
     }
 
     pub fn to_request(&self, session: &Session, action: Action) -> Result<Request> {

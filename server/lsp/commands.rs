@@ -14,7 +14,7 @@ use tower_lsp::{
 };
 
 use super::{
-    capabilities::{APPLY_EDIT, OPEN, SESSION, command_name},
+    capabilities::{APPLY_EDIT, OPEN, SEARCH, SESSION, command_name},
     command_args::CommandArgs,
     session::{PendingQuestion, Session},
     task,
@@ -51,6 +51,7 @@ pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc
     let result = match action {
         Some(action) => run_action(&session, action, argument).await,
         None if command == OPEN => open(&session, argument).await,
+        None if command == SEARCH => search(&session, argument).await,
         None if command == SESSION => show_session(&session, argument).await,
         None => list(&session, argument).await,
     };
@@ -83,8 +84,15 @@ async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandAr
 
 async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let CommandArgs { root, all, .. } = parse_args(session, argument).await?.without_options()?;
-    let list = move || Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).to_json());
+    let list = move || {
+        Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).with_worktrees().to_json())
+    };
     tokio::task::spawn_blocking(list).await?
+}
+
+async fn search(session: &Arc<Session>, argument: Value) -> Result<Value> {
+    let args = parse_args(session, argument).await?;
+    tokio::task::spawn_blocking(move || args.search()).await?
 }
 
 async fn show_session(session: &Arc<Session>, argument: Value) -> Result<Value> {

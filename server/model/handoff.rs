@@ -62,6 +62,15 @@ pub struct Handoff {
     pub anchors: Vec<Anchor>,
     pub suppressions: Vec<Suppression>,
     pub status: DeclaredStatus,
+    pub end_status: EndStatus,
+    /// The unanswered prompts of a handoff without a template, each with the title of its section.
+    pub open_prompts: Vec<Spanned<String>>,
+    /// The worker that the handoff itself says has taken it over, and the Unix time of that.
+    pub holder: Option<(String, i64)>,
+    /// Whether the handoff continues the one before it in its folder, without naming it.
+    pub continues_previous: bool,
+    /// The items outside the constraints that are binding all the same.
+    pub binding_items: Vec<Location>,
     /// The position among the handoffs of one day, if the format's file names give one.
     pub order_in_day: u32,
     /// The handoffs that a pointer, an index or a state file lists.
@@ -93,6 +102,17 @@ pub enum DeclaredStatus {
     Unspecified,
     Open,
     Closed,
+}
+
+/// What a handoff says about the end of its work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EndStatus {
+    #[default]
+    Ongoing,
+    /// Its status or its progress reads as complete, which may mean only that a session ended well.
+    Reported,
+    /// It has the mark that `handoff finish` writes.
+    Declared,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -145,6 +165,9 @@ pub struct Suppression {
 }
 
 impl Handoff {
+    /// The header field that marks the work as finished, with the date as its value.
+    pub const FINISHED_FIELD: &str = "Work finished";
+
     /// Creates a handoff of one file, with nothing parsed yet.
     pub fn new(format: &'static str, kind: HandoffKind, document: Arc<Document>) -> Self {
         Self { format, kind, documents: vec![document], ..Self::default() }
@@ -234,11 +257,17 @@ impl Handoff {
         })
     }
 
+    /// Returns the titles of the sections that are left to write.
+    pub fn unwritten_titles(&self) -> Vec<&str> {
+        let from_template = self.unwritten_sections().map(|(spec, _)| spec.title.as_str());
+        from_template.chain(self.open_prompts.iter().map(|it| it.value.as_str())).collect()
+    }
+
     /// Returns whether a required section still contains only its prompt.
     pub fn is_draft(&self) -> bool {
         self.unwritten_sections().any(|(spec, section)| {
             self.requires(spec) && section.content == SectionContent::Placeholder
-        })
+        }) || !self.open_prompts.is_empty()
     }
 
     /// Returns whether the two handoffs are the Markdown and JSON records of one session.

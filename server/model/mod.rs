@@ -17,7 +17,7 @@ pub use anchor::Anchor;
 pub use document::{Document, Location, Spanned};
 pub use finding::{Finding, Fix, Level, Safety};
 pub use handoff::{
-    DeclaredStatus, Handoff, HandoffKind, NameKind, Section, SectionContent, Suppression,
+    DeclaredStatus, EndStatus, Handoff, HandoffKind, NameKind, Section, SectionContent, Suppression,
 };
 pub use header::{Breadcrumb, BreadcrumbPart, ChainLink, Field, FieldError, ParentLink};
 pub use index::IndexEntry;

@@ -126,6 +126,10 @@ pub enum Expectation {
     /// At least this many tables, at this tier and above.
     Tables(usize, Tier),
     ConcreteAction,
+    /// An option that was turned down.
+    RejectedOption,
+    /// The prompt for the command that tests the work has been answered.
+    VerifyCommand,
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{mentions, roles};
 use crate::{
-    model::{Document, Handoff, HandoffKind, Section, SectionContent, Template},
+    model::{Document, EndStatus, Handoff, HandoffKind, Section, SectionContent, Template},
     text::json::{Member, Value},
 };
 
@@ -31,6 +31,14 @@ pub fn parse(format: &'static str, template: Arc<Template>, document: Arc<Docume
     };
     let sections: Vec<_> = members.map(section).collect();
     let (mentions, snippets) = mentions::parse(&document, &sections);
+    let is_finished = super::finish_mark::find(&document).is_some();
     let empty = Handoff::new(format, HandoffKind::Regular, document);
-    Handoff { mentions, snippets, sections, template, ..empty }
+    Handoff {
+        end_status: if is_finished { EndStatus::Declared } else { EndStatus::Ongoing },
+        mentions,
+        snippets,
+        sections,
+        template,
+        ..empty
+    }
 }

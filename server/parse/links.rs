@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The names of the field that links to the parent handoff, in order of preference.
-pub(super) const PARENT_FIELDS: &[&str] = &[
+pub const PARENT_FIELDS: &[&str] = &[
     "parent",
     "parent handoff",
     "continues from",

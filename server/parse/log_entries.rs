@@ -29,7 +29,50 @@ struct LogEntry {
     role: Role,
 }
 
+/// The entries to which a new one would be added.
+pub struct Series {
+    /// In the order of the text.
+    pub entries: Vec<Span>,
+    pub is_newest_last: bool,
+}
+
 pub fn parse(document: &Document) -> Log {
+    let (series, historical) = collect_series(document);
+    let mut log = Log::default();
+    for series in series.iter().filter(|it| it.len() > 1) {
+        log.latest_date = log.latest_date.max(series.iter().filter_map(|it| it.date).max());
+        log.old_entries.extend(find_replaced(series, find_trend(document, series)));
+    }
+    log.old_entries.extend(historical);
+    log
+}
+
+/// Returns the longest series of entries that record sessions, if the document is a log.
+pub fn find_main_series(document: &Document) -> Option<Series> {
+    let is_log = |series: &Vec<LogEntry>| match &series[..] {
+        // One entry makes a log only if its heading says nothing but when it was written.
+        [only] => {
+            let is_title = document
+                .outline
+                .headings
+                .iter()
+                .any(|it| it.level == 1 && it.span.start == only.span.start);
+            let opening = regex!(r"(?i)^[#\W]*(?:[0-9]|session #?[0-9])");
+            !is_title
+                && only.role == Role::Other
+                && opening.is_match(document.line_at(only.span.start))
+                && only.span.len() * 2 > document.text.len()
+        }
+        all => all.iter().all(|it| matches!(it.role, Role::Other | Role::History | Role::State)),
+    };
+    let length = |series: &Vec<LogEntry>| series.iter().map(|it| it.span.len()).sum::<usize>();
+    let series = collect_series(document).0.into_iter().filter(is_log).max_by_key(length)?;
+    let is_newest_last = find_trend(document, &series) > 0;
+    Some(Series { entries: series.into_iter().map(|entry| entry.span).collect(), is_newest_last })
+}
+
+/// Returns each series of entries in the order of the text, and the parts titled as historical.
+fn collect_series(document: &Document) -> (Vec<Vec<LogEntry>>, Vec<Span>) {
     let headings = &document.outline.headings;
     let (mut entries, mut historical) = (Vec::new(), Vec::new());
     let mut ancestors: Vec<(&Heading, Role)> = Vec::new();
@@ -66,15 +109,7 @@ pub fn parse(document: &Document) -> Log {
     }
     entries.extend(find_untitled_entries(document).into_iter().map(|entry| ((None, 0), entry)));
     let series = entries.into_iter().into_group_map().into_values();
-    let mut log = Log::default();
-    // A text file is usually written by appending to it.
-    let is_appended = document.path.extension() == "txt";
-    for series in series.filter(|it| it.len() > 1).sorted_by_key(|it| it[0].span.start) {
-        log.latest_date = log.latest_date.max(series.iter().filter_map(|it| it.date).max());
-        log.old_entries.extend(find_replaced(&series, i32::from(is_appended)));
-    }
-    log.old_entries.extend(historical);
-    log
+    (series.sorted_by_key(|it| it[0].span.start).collect(), historical)
 }
 
 /// Returns whether a heading, such as "Date: …", only continues the session's title above it.
@@ -129,21 +164,35 @@ fn find_time(title: &str) -> Option<u32> {
 }
 
 fn find_session(title: &str) -> Option<u32> {
+    title[find_session_number(title)?].parse().ok()
+}
+
+/// Finds the number in a title such as "Session 12".
+pub fn find_session_number(title: &str) -> Option<Span> {
     let pattern = regex!(
         r"(?i)^\W*(?:session|sesi[oó]n|sess[aã]o|sessione|sitzung|сессия|iteration|セッション|세션|会话)[ #]*([0-9]{1,4})\b"
     );
-    pattern.captures(title)?[1].parse().ok()
+    Some(pattern.captures(title)?.get(1)?.range())
 }
 
-/// Returns the entries that a newer entry of the same series has replaced, newest first. If the
-/// dates show no order, a `default_trend` of 1 means that later entries are further down.
-fn find_replaced(series: &[LogEntry], default_trend: i32) -> Vec<Span> {
-    let stated_order = |a: &LogEntry, b: &LogEntry| {
-        compare(a.date, b.date).then(compare(a.session, b.session)).then(compare(a.time, b.time))
+fn stated_order(a: &LogEntry, b: &LogEntry) -> Ordering {
+    compare(a.date, b.date).then(compare(a.session, b.session)).then(compare(a.time, b.time))
+}
+
+/// Returns a positive number if later entries are further down, and 0 if nothing shows their order.
+fn find_trend(document: &Document, series: &[LogEntry]) -> i32 {
+    let sum = |order: fn(&LogEntry, &LogEntry) -> Ordering| {
+        series.iter().tuple_windows().map(|(a, b)| order(b, a) as i32).sum::<i32>()
     };
-    // Entries of one day are in the same order as most other entries.
-    let trend: i32 = series.iter().tuple_windows().map(|(a, b)| stated_order(b, a) as i32).sum();
-    let trend = if trend == 0 { default_trend } else { trend };
+    // A day's second entry gets a time, and a text file is usually written by appending to it.
+    let by_time = sum(|a, b| a.time.is_some().cmp(&b.time.is_some()));
+    let signs = [sum(stated_order), by_time, i32::from(document.path.extension() == "txt")];
+    signs.into_iter().find(|trend| *trend != 0).unwrap_or(0)
+}
+
+/// Returns the entries that a newer entry of the same series has replaced, newest first. Entries of
+/// one day are taken to be in the same order as most others, which `trend` gives.
+fn find_replaced(series: &[LogEntry], trend: i32) -> Vec<Span> {
     let is_newer = |a: &LogEntry, b: &LogEntry| match stated_order(a, b) {
         Ordering::Equal => a.span.start.cmp(&b.span.start) as i32 * trend > 0,
         order => order.is_gt(),

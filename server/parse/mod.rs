@@ -1,6 +1,7 @@
 //! Parses text into the model. This layer holds the parsing that the formats share.
 
 pub mod fields;
+pub mod finish_mark;
 mod goal;
 mod items;
 pub mod json;
@@ -19,14 +20,16 @@ pub mod references;
 pub mod roles;
 pub mod sections;
 mod steps;
+pub mod substance;
 mod suppressions;
 pub mod uncommitted;
+pub mod verification;
 pub mod vocabulary;
 
 use std::sync::Arc;
 
 use crate::{
-    model::{Document, Handoff, HandoffKind, Template},
+    model::{Document, EndStatus, Handoff, HandoffKind, Template},
     text::{date::find_date, regex},
 };
 
@@ -51,6 +54,7 @@ pub fn parse_markdown(
     let date = value(DATE_FIELDS).and_then(|text| find_date(text).ok());
     let branch =
         value(&["branch", "git branch"]).and_then(|it| regex!(r#"[^\s`*"'(),]+"#).find(it));
+    let is_finished = finish_mark::find(first).is_some();
     let (mentions, snippets): (Vec<_>, Vec<_>) =
         documents.iter().map(|document| mentions::parse(document, &sections)).unzip();
     let mut mentions = mentions.concat();
@@ -67,6 +71,7 @@ pub fn parse_markdown(
         suppressions: documents.iter().flat_map(|document| suppressions::parse(document)).collect(),
         uncommitted_files: documents.iter().flat_map(|it| uncommitted::find_paths(it)).collect(),
         is_superseded: says_superseded(first),
+        end_status: if is_finished { EndStatus::Declared } else { EndStatus::Ongoing },
         mentions,
         snippets: snippets.concat(),
         sections,

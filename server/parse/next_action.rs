@@ -86,18 +86,20 @@ fn join_following_lines(
     end: usize,
 ) -> Spanned<String> {
     let start = action.location.span.start;
-    let is_comment = document.outline.is_fenced(start) && document.line_prefix(start).contains('#');
-    let is_continuation = |line: &&str| {
-        // In a code block, the next line without `#` is a command, and a short title is a new label.
-        if is_comment {
-            return regex!(r"^\s*#+\s*\S").is_match(line)
-                && !regex!(r"^\s*#+\s*[A-Z][[:word:]]*(?: [[:word:]]+){0,3}:?\s*$").is_match(line);
-        }
-        let is_command =
-            document.outline.is_fenced(start) && action.value.ends_with(['.', '!', '?']);
-        let block_start = regex!(r"^\s*(?:$|```|~~~|<!--|\||[-*+] |[0-9]+[.)] |\*\*[^*]+:\*\*|#)");
-        !is_command && !block_start.is_match(line)
+    let is_fenced = document.outline.is_fenced(start);
+    let next_label = regex!(
+        r"(?i)^\s*#+\s*(?:(?:restore|prior) context|reference docs|key files|evidence\b|data files|verify(?: current state| state)?:?\s*$|[[:word:] ]{1,30}:\s*$)"
+    );
+    let is_continuation = |line: &&str| match is_fenced {
+        true => !regex!(r"^\s*(?:#*\s*$|```|~~~)").is_match(line) && !next_label.is_match(line),
+        false => !regex!(r"^\s*(?:$|```|~~~|<!--|\||#|(?:[-*+] |[0-9]+[.)] )?\*\*[^*]+:\*\*)")
+            .is_match(line),
     };
+    // An action that is one item of a list does not go on in the next item.
+    let is_item = |line: &str| regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(line);
+    let is_in_list =
+        !is_fenced && is_item(document.line_at(start)) && document.line_prefix(start).contains(':');
+    let is_continuation = |line: &&str| is_continuation(line) && !(is_in_list && is_item(line));
     let after = &document.text[action.location.span.end..end.max(action.location.span.end)];
     let lines = after.lines().skip(1).take_while(is_continuation);
     let lines = lines.map(|line| line.trim_start_matches(['#', '>', ' ', '\t']).trim_end());

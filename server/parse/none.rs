@@ -64,7 +64,8 @@ pub fn denies_blocker(sentence: &str) -> bool {
     let pattern = regex!(
         r"(?xi)(?-u:\b)(?:no|not|nothing|none|without|resolved|cleared)(?-u:\b)[a-z\ ]{0,20}
             (?:block|wait)
-          |unblocked|blockers?[^a-z]+(?:none|n/a|resolved)"
+          |unblocked|removed\ the\ block
+          |blockers?[^a-z]+(?:(?:is|are|was|has\ been)\ (?:now\ )?)?(?:none|n/a|resolved|cleared|gone|fixed|lifted)"
     );
     pattern.is_match(sentence)
 }

@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, chain};
 
-use super::labels;
+use super::{labels, roles, vocabulary, vocabulary::Topic};
 use crate::model::{Handoff, Location, Role, Section, SectionContent};
 
 /// A handoff of this length has content, even if none of its sections is recognized.
@@ -23,6 +23,11 @@ impl Handoff {
         chain(&self.sections, self.labelled_sections())
     }
 
+    /// Returns the title for a new section on `topic`, in the language of the existing titles.
+    pub fn title_for(&self, topic: Topic) -> Option<&'static str> {
+        vocabulary::title_for(topic, self.all_sections().map(|it| roles::title_key(&it.title)))
+    }
+
     /// Returns whether `location` is in an entry of a log that a later entry has replaced.
     pub fn is_in_old_entry(&self, location: &Location) -> bool {
         self.old_entries.iter().any(|entry| entry.contains(location))
@@ -38,11 +43,13 @@ impl Handoff {
         sorted.dedup_by(|outer, next| outer.body.contains(&next.heading)).collect()
     }
 
-    /// Returns the sections with this role that still apply. Rules and lessons outlast the log
+    /// Returns the sections with this role that still apply. Rules, decisions and lessons outlast the log
     /// entry that states them, but a goal, a state or a plan does not.
     pub fn current_sections(&self, role: Role) -> Vec<&Section> {
-        let is_lasting =
-            matches!(role, Role::Constraints | Role::Preferences | Role::FailedAttempts);
+        let is_lasting = matches!(
+            role,
+            Role::Constraints | Role::Preferences | Role::FailedAttempts | Role::Decisions
+        );
         self.find_sections(|section| {
             section.role == role
                 && (is_lasting || !self.is_in_old_entry(&section.heading))

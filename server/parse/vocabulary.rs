@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, sync::LazyLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
@@ -64,6 +65,7 @@ pub struct TopicMatch {
 const SHORT_TITLE_WORDS: usize = 4;
 
 struct Phrase {
+    language: &'static str,
     topic: Topic,
     /// The first character of the entry, which may be one of the marks that vocabulary.toml lists.
     mark: Option<char>,
@@ -76,12 +78,28 @@ struct Vocabulary {
     grouping_words: FxHashSet<String>,
 }
 
+/// The title that each language gives a new section on each topic.
+static TITLES: LazyLock<BTreeMap<String, BTreeMap<Topic, String>>> =
+    LazyLock::new(|| toml::from_str(include_str!("titles.toml")).expect("the titles are valid"));
+
+const DEFAULT_LANGUAGE: &str = "english";
+
 static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-    let languages: BTreeMap<String, BTreeMap<Topic, Vec<String>>> =
+    let mut languages: BTreeMap<String, BTreeMap<Topic, Vec<String>>> =
         toml::from_str(include_str!("vocabulary.toml")).expect("the vocabulary is valid");
+    for (language, titles) in TITLES.iter() {
+        let topics = languages.entry(language.clone()).or_default();
+        for (topic, title) in titles {
+            topics.entry(*topic).or_default().push(format!("={}", title.to_lowercase()));
+        }
+    }
+    let topics = languages.into_iter().flat_map(|(name, topics)| {
+        let language = TITLES.get_key_value(&name).map_or(DEFAULT_LANGUAGE, |(name, _)| name);
+        topics.into_iter().map(move |(topic, entries)| (language, topic, entries))
+    });
     let (mut patterns, mut phrases, mut grouping_words) =
         <(Vec<_>, Vec<_>, FxHashSet<_>)>::default();
-    for (topic, entries) in languages.into_values().flatten() {
+    for (language, topic, entries) in topics {
         for entry in entries {
             let words = fold_accents(entry.trim_matches(['~', '^', '=', '*']));
             if topic == Topic::Grouping {
@@ -93,7 +111,7 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
                 _ if entry.ends_with('*') => format!(" {words}"),
                 _ => format!(" {words} "),
             });
-            phrases.push(Phrase { topic, mark: entry.chars().next() });
+            phrases.push(Phrase { language, topic, mark: entry.chars().next() });
         }
     }
     // This kind of matcher is the quickest to build, and the texts are short.
@@ -104,6 +122,25 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
 
 /// Returns the topic of a title that `roles::title_key` has normalized.
 pub fn find_topic(key: &str) -> Option<TopicMatch> {
+    let matches = find_phrases(key).into_iter().map(|(found, _)| found);
+    matches.min_by_key(|found| (Reverse(found.confidence), found.topic))
+}
+
+/// Returns the title for a section on `topic`, in the language of these normalized titles.
+pub fn title_for(topic: Topic, keys: impl Iterator<Item = String>) -> Option<&'static str> {
+    let votes = keys.flat_map(|key| {
+        let best = find_phrases(&key).into_iter().max_set_by_key(|(found, _)| found.confidence);
+        best.into_iter().map(|(_, language)| language).unique()
+    });
+    let rank = |(language, count): &(&'static str, usize)| {
+        (*count, *language == DEFAULT_LANGUAGE, *language)
+    };
+    let language = votes.counts().into_iter().max_by_key(rank).map(|(language, _)| language);
+    TITLES[language.unwrap_or(DEFAULT_LANGUAGE)].get(&topic).map(String::as_str)
+}
+
+/// Returns the topic and the language of each phrase in a normalized title.
+fn find_phrases(key: &str) -> Vec<(TopicMatch, &'static str)> {
     // The framework Next.js is in many titles that are not about what comes next.
     let padded = format!(" {} ", fold_accents(key)).replace("next js", "nextjs");
     // Three characters of a language without spaces are about as long as a word.
@@ -121,9 +158,9 @@ pub fn find_topic(key: &str) -> Option<TopicMatch> {
             Some('~' | '^' | '=') => return None,
             _ => Confidence::Clear,
         };
-        Some(TopicMatch { topic: phrase.topic, confidence })
+        Some((TopicMatch { topic: phrase.topic, confidence }, phrase.language))
     });
-    matches.min_by_key(|found| (Reverse(found.confidence), found.topic))
+    matches.collect()
 }
 
 /// Returns whether a normalized title only groups steps, as "Short term" and "Priority 2" do.

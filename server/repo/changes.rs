@@ -3,13 +3,18 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::Result;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{Repo, cache::get_or_compute};
 use crate::{
+    code::filter::is_binary,
     git::{Change, CommitId, ContentSource},
     text::path::RepoPath,
 };
+
+const MAX_COMPARED_LINES: usize = 20_000;
 
 impl Repo {
     /// Returns the files whose text may differ from HEAD. Unlike git's status, this includes files
@@ -55,6 +60,35 @@ impl Repo {
         let changes = self.changes_since(base)?;
         let existing = changes.iter().filter(|change| change.new.is_some());
         Ok(existing.map(|change| (change.path.clone(), change.old.is_none())).collect())
+    }
+
+    /// Counts the lines that a file has gained and lost since `base`. Returns `None` if either
+    /// version is not text, or cannot be read.
+    pub fn count_changed_lines(
+        &self,
+        base: Option<CommitId>,
+        path: &RepoPath,
+    ) -> Option<(usize, usize)> {
+        let committed =
+            self.history.as_ref().zip(base).map(|(history, base)| history.text_at(base, path));
+        let old = committed.transpose().ok()?.flatten().unwrap_or_default();
+        let new = if self.work_tree.is_deleted(path) {
+            String::new()
+        } else {
+            self.work_tree.text(path)?
+        };
+        let (old, new) = (old.lines().collect_vec(), new.lines().collect_vec());
+        // Comparing very long files line by line could take minutes.
+        if old.len().min(new.len()) > MAX_COMPARED_LINES || is_binary(path) {
+            return None;
+        }
+        let changes = capture_diff_slices(Algorithm::Myers, &old, &new)
+            .into_iter()
+            .filter(|op| op.tag() != DiffTag::Equal);
+        let counts = changes.fold((0, 0), |(added, removed), op| {
+            (added + op.new_range().len(), removed + op.old_range().len())
+        });
+        (counts != (0, 0)).then_some(counts)
     }
 
     /// Returns whether the file may still exist after a change, with text that cannot be read.

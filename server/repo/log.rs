@@ -7,7 +7,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{CancelToken, History};
-use crate::git::{Change, ChangeKind, ChangedFiles, Commit, CommitId};
+use crate::{
+    git::{Change, ChangeKind, ChangedFiles, Commit, CommitId},
+    text::path::RepoPath,
+};
 
 /// Some changes, with the commit that made them. The commit is `None` for uncommitted changes.
 pub type CommitDiff = (Arc<[Change]>, Option<Arc<Commit>>);
@@ -98,6 +101,10 @@ impl History {
 
     pub fn count_since(&self, base: CommitId) -> Result<usize> {
         Ok(self.commits_since(base)?.len())
+    }
+
+    pub fn files_changed_between(&self, old: CommitId, new: CommitId) -> Result<Vec<RepoPath>> {
+        Ok(self.diff(old, new)?.into_iter().map(|change| change.path).collect())
     }
 
     /// Returns the files in which HEAD differs from `base`.

@@ -11,6 +11,7 @@ mod history;
 mod listing;
 mod log;
 mod moves;
+mod parallel;
 mod pending;
 mod quotes;
 mod removals;
@@ -19,11 +20,13 @@ mod results;
 mod scripts;
 mod search;
 mod snapshot;
+mod stashes;
 mod status;
 mod trunk;
 mod undone;
 mod unwanted;
 mod upstream;
+mod versions;
 mod work_tree;
 
 use std::{
@@ -43,14 +46,16 @@ pub use pending::PendingText;
 pub use quotes::QuoteQuery;
 pub use renames::{Rename, find_moved_line, line_similarity};
 pub use results::{Occurrence, QuoteChange, Removal, Revision};
+pub use stashes::Stash;
 pub use unwanted::{UnwantedFile, UnwantedFileClassifier};
 pub use upstream::UpstreamChanges;
+pub use versions::{FileVersion, MAX_SEARCHED_COMMITS};
 pub use work_tree::WorkTree;
 
 use self::{listing::IgnoredFilter, trunk::Trunk};
 use crate::{
     code::CodeFilter,
-    git::{CommitId, Git, Index},
+    git::{CommitId, Git, Index, worktrees::Worktree},
 };
 
 /// A repository at one moment. To see later changes, open it again.
@@ -67,6 +72,7 @@ pub struct Repo {
     /// The git folder of this work tree, or `root` if there is no git folder.
     pub state_dir: PathBuf,
     trunk: OnceLock<Trunk>,
+    other_worktrees: OnceLock<Vec<Worktree>>,
 }
 
 /// Why the history is missing or incomplete.
@@ -96,6 +102,15 @@ impl Repo {
         });
         let subfolders = ["logs", "info"].map(|name| self.state_dir.join(name));
         refs.chain([self.state_dir.clone()]).chain(subfolders).collect()
+    }
+
+    pub fn user_name(&self) -> Option<String> {
+        self.work_tree.git.as_ref()?.user_name()
+    }
+
+    /// Returns the current branch, unless it is one that work is merged into, such as `main`.
+    pub fn feature_branch(&self) -> Option<&str> {
+        self.branch.as_deref().filter(|branch| !self.trunk().is_long_lived(branch))
     }
 
     pub fn has_full_history(&self) -> bool {
@@ -143,6 +158,7 @@ impl Repo {
             is_in_git: !matches!(missing_history, Some(MissingHistory::NoGit)),
             missing_history,
             trunk: OnceLock::new(),
+            other_worktrees: OnceLock::new(),
         }
     }
 

@@ -49,6 +49,16 @@ impl Repo {
         self.trunk.get_or_init(|| Trunk::detect(self.work_tree.git.as_ref()))
     }
 
+    /// Returns the commit at which the current branch left the trunk, unless it is a trunk itself.
+    pub fn fork_point(&self) -> Option<CommitId> {
+        let (history, trunk) =
+            (self.history.as_ref()?, self.feature_branch().and(self.trunk().name.as_ref())?);
+        let tips = history.git.branch_tips(trunk).ok()?;
+        let bases =
+            tips.into_iter().filter_map(|tip| history.git.merge_base(tip, history.head).ok()?);
+        bases.min_by_key(|base| history.count_since(*base).unwrap_or(usize::MAX))
+    }
+
     /// Returns whether a commit is reachable from HEAD, but not from the local or the remote trunk.
     pub fn is_only_on_this_branch(&self, commit: CommitId) -> bool {
         let (Some(history), Some(trunk)) = (&self.history, &self.trunk().name) else {

@@ -59,6 +59,9 @@ fn find_problem(pointer: Entry, entry: &IndexEntry) -> Option<(Level, String)> {
             let status = target.field("status")?.bare_value();
             Some((Level::Warning, format!("The pointer names `{raw_path}`, which is {status}")))
         }
+        Some(target) if target.is_declared_finished() => {
+            Some((Level::Warning, format!("The pointer names `{raw_path}`, which is finished")))
+        }
         None if !pointer.workspace.repo.work_tree.is_file(path) => {
             Some((Level::Error, format!("The pointer names `{raw_path}`, which does not exist")))
         }

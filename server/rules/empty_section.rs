@@ -27,15 +27,18 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         return Vec::new();
     }
     let unwritten: Vec<_> = handoff.unwritten_sections().collect();
-    if let [(_, first), others @ ..] = &unwritten[..]
+    let prompts = handoff.open_prompts.iter().map(|prompt| &prompt.location);
+    let places: Vec<_> =
+        unwritten.iter().map(|(_, section)| &section.heading).chain(prompts).collect();
+    if let [first, others @ ..] = &places[..]
         && handoff.is_draft()
     {
-        let titles: Vec<_> = unwritten.iter().map(|(spec, _)| spec.title.as_str()).collect();
+        let titles = handoff.unwritten_titles();
         let quoted = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
         let problem = format!("This handoff is a draft, with {quoted} left to write");
-        let mut finding = RULE.finding(&first.heading, titles.join(", "));
-        for (_, section) in others {
-            finding = finding.with_related(section.heading.clone(), "left to write");
+        let mut finding = RULE.finding(first, titles.join(", "));
+        for place in others {
+            finding = finding.with_related((*place).clone(), "left to write");
         }
         return vec![finding.with_message(problem, "Replace each prompt with your text")];
     }

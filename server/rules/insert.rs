@@ -1,14 +1,17 @@
 //! Builds the edits that add a section, a header field or more text to a handoff.
 
+use std::sync::Arc;
+
 use anyhow::Context;
 
 use crate::{
     edit::{Splice, apply},
-    model::{Document, Handoff, SectionContent},
-    parse::none,
+    model::{Document, Handoff, Section, SectionContent},
+    parse::{labels::LABEL_LEVEL, none},
     text::{
         Span, bom_len,
         markdown::{Block, BlockKind},
+        markup::yaml_string,
         regex, shift_span,
     },
 };
@@ -51,6 +54,38 @@ pub fn add_sections<'a>(
     let result = document.with_text(apply(&document.text, &splices));
     (result.outline.headings.len() == document.outline.headings.len() + splices.len())
         .then_some((document, splices))
+}
+
+/// Returns the edit that adds a section to the end of a handoff, in the style of its other sections.
+pub fn new_last_section(handoff: &Handoff, title: &str, body: &str) -> Splice {
+    let document = handoff.documents.last().map_or(handoff.main_document(), Arc::as_ref);
+    let model = handoff.all_sections().min_by_key(|section| section.level);
+    let text = render_section_like(handoff, model, title, body);
+    let end = document.text.len();
+    Splice::insert(
+        end,
+        document.convert_newlines(&format!("{}{text}\n", padding_before(document, end))),
+    )
+}
+
+/// Renders a section whose title has the same markup as that of `model`: a heading, a label or a tag.
+pub fn render_section_like(
+    handoff: &Handoff,
+    model: Option<&Section>,
+    title: &str,
+    body: &str,
+) -> String {
+    match model.map(|it| (it.level, handoff.text(&it.heading))) {
+        Some((_, written)) if written.starts_with('<') && title.is_ascii() => {
+            let tag = title.to_lowercase().replace(' ', "_");
+            format!("<{tag}>\n{body}\n</{tag}>")
+        }
+        Some((LABEL_LEVEL, written)) if written.contains("**") => format!("**{title}:**\n\n{body}"),
+        Some((LABEL_LEVEL, _)) => format!("{title}:\n{body}"),
+        Some((level, _)) => format!("{} {title}\n\n{body}", "#".repeat(level)),
+        None if handoff.path().is_markdown() => format!("## {title}\n\n{body}"),
+        None => format!("{title}:\n{body}"),
+    }
 }
 
 /// Returns the offset at which a heading starts, including any comments directly above it.
@@ -114,6 +149,24 @@ pub fn add_field(handoff: &Handoff, name: &str, value: &str, after: &[&str]) -> 
             Splice::insert(document.lines.span_at(span.end).end, format!("{newline}{text}"))
         }
         None => Splice::insert(line.start, format!("{text}{newline}")),
+    }
+}
+
+/// Works like `add_field`, for a handoff in Markdown, YAML or plain text, with or without a header.
+pub fn add_header_line(handoff: &Handoff, name: &str, value: &str) -> Splice {
+    let document = handoff.main_document();
+    let insert = |at, line: String| Splice::insert(at, document.convert_newlines(&line));
+    let is_date = value.parse::<jiff::civil::Date>().is_ok();
+    let yaml = if is_date { value.to_owned() } else { yaml_string(value) };
+    let yaml = format!("{}: {yaml}\n", name.to_lowercase().replace(' ', "_"));
+    let first_key = document.outline.headings.first().filter(|_| document.path.is_yaml());
+    match (&document.outline.front_matter, first_key) {
+        (Some(keys), _) => insert(keys.end, yaml),
+        (_, Some(first)) => insert(first.span.start, yaml),
+        _ if !document.path.is_markdown() => {
+            insert(bom_len(&document.text), format!("{name}: {value}\n\n"))
+        }
+        _ => add_field(handoff, name, value, &["date", "status", "branch"]),
     }
 }
 
@@ -209,7 +262,8 @@ fn find_placeholder(body: &str, content: SectionContent, prompt: &str) -> Option
     (content == SectionContent::Placeholder).then_some(start..start + prompt.len())
 }
 
-fn append_to_body(document: &Document, body: &Span, text: &str) -> Splice {
+/// Returns the edit that adds `text` after the last line of `body`, continuing its table or list.
+pub fn append_to_body(document: &Document, body: &Span, text: &str) -> Splice {
     let (lines, blocks) = (&document.lines, document.outline.blocks_in(body));
     let is_row = |block: &&Block| matches!(block.kind, BlockKind::TableHead | BlockKind::TableRow);
     // A table row continues the section's last table.
@@ -222,7 +276,7 @@ fn append_to_body(document: &Document, body: &Span, text: &str) -> Splice {
         let at = lines.get(last_line).map_or(body.end, |line| line.end);
         return Splice::insert(at, document.convert_newlines(&format!("\n{text}")));
     }
-    let blank_or_rule = regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,})?\s*$");
+    let blank_or_rule = regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,}|</[a-z_]+>)?\s*$");
     let last = lines
         .spans_in(body.clone())
         .filter(|line| !blank_or_rule.is_match(document.slice(line)))

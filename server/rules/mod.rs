@@ -1,7 +1,6 @@
 //! Defines the rules that all formats share. Each rule is one file, with its check, fix and tests.
 
 mod branch_mismatch;
-mod conflict_marker;
 mod dangling_pointer;
 mod empty_section;
 mod invalid_field;
@@ -25,6 +24,7 @@ mod thin_section;
 mod unknown_commit;
 mod unknown_identifier;
 
+pub mod conflict_marker;
 pub mod drift;
 pub mod insert;
 pub mod secret;

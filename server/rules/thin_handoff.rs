@@ -4,19 +4,31 @@ use itertools::Itertools;
 
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
+    evidence,
     model::{Finding, Handoff, HandoffKind, Level, Role, Section, SectionSpec},
-    text::phrase::{join_list, pluralize},
+    parse::{none, verification},
+    text::{
+        markup::code_span,
+        path::RepoPath,
+        phrase::{join_list, join_truncated, pluralize},
+        word::contains_word,
+    },
+    workspace::Entry,
 };
 
 pub static RULE: Rule = Rule {
     name: "thin-handoff",
     level: Level::Warning,
-    input: RuleInput::Text,
-    summary: "The handoff has fewer lines than its format asks for.",
+    input: RuleInput::Workspace,
+    summary: "The handoff says less than its format asks for.",
     explanation: "\
-The next worker has to rediscover whatever a short handoff leaves out. The finding lists the
-shortest of the sections that should hold details. Comments are not counted, consecutive blank lines
-count as one, and the parts of a split handoff are added together.
+The next worker has to rediscover whatever a short handoff leaves out. The finding names what is missing: a
+file that the session changed and the handoff never mentions, a failed attempt, or a command that verifies the
+work. It also lists the shortest of the sections that should hold details.
+
+Lines are counted as if the text were wrapped at 80 columns, with one blank line between blocks, so wrapping
+changes nothing. Comments, repeated text and lines without words are not counted, and a line of under 20
+characters counts in proportion. The parts of a split handoff are added together.
 
 A longer session needs a longer handoff. Set the expected size with `tier` in `handoff.toml` or `--tier`:
 
@@ -45,14 +57,19 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
     let (tier, limits) = (handoff.workspace.settings.tier, &handoff.template.length_limits);
     let minimum = limits.get(&tier)?.minimum;
-    let lines = handoff.line_count();
+    let lines = handoff.said_lines();
     if lines >= minimum || handoff.kind != HandoffKind::Regular || handoff.is_draft() {
         return None;
     }
     let has_tiers = limits.values().any(|other| other.minimum != minimum);
     let source = if has_tiers { &format!("the {} tier", tier.name()) } else { "the format" };
     let length = pluralize(lines, "line");
-    let problem = format!("This handoff has {length}, but {source} asks for {minimum} lines");
+    let mut problem =
+        format!("This handoff has {length} of content, but {source} asks for {minimum} lines");
+    let gaps = find_gaps(handoff);
+    if !gaps.is_empty() {
+        problem += &format!(". It {}", join_list(gaps, "and"));
+    }
     let mut finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
     let mut shortest = Vec::new();
     for (lines, spec, section) in measure_sections(&handoff).sorted_by_key(|row| row.0).take(3) {
@@ -68,13 +85,35 @@ fn check(context: &RuleContext) -> Option<Finding> {
     Some(finding.with_message(problem, advice))
 }
 
-/// For each required section with a role in `DETAILED_ROLES`, returns its number of non-blank
+/// Returns a clause for each thing that the next worker will miss.
+fn find_gaps(handoff: Entry) -> Vec<String> {
+    let is_mentioned = |path: &RepoPath| {
+        let folders = path.ancestors().map(|folder| format!("{folder}/`")).collect_vec();
+        let mut texts = handoff.documents.iter().map(|document| &document.text);
+        texts.any(|text| {
+            contains_word(text, path.file_name()) || folders.iter().any(|it| text.contains(it))
+        })
+    };
+    let mut files = evidence::find_session_files(handoff).unwrap_or_default();
+    files.retain(|path| !is_mentioned(path));
+    let names = join_truncated(files.iter().map(|path| code_span(path.as_str())), 3);
+    let has_attempt = [Role::FailedAttempts, Role::Rejected].into_iter().any(|role| {
+        handoff
+            .items_with_role(role)
+            .any(|it| it.text.contains(char::is_alphabetic) && !none::starts_with_none(&it.text))
+    });
+    let gaps = [
+        (!files.is_empty(), format!("never mentions the change to {names}")),
+        (!has_attempt, "names no failed attempt".to_owned()),
+        (!verification::has_command(&handoff), "gives no command to verify the work".to_owned()),
+    ];
+    gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap).collect()
+}
+
+/// For each required section with a role in `DETAILED_ROLES`, returns its number of
 /// lines, its template entry and its first occurrence in the handoff.
 fn measure_sections(handoff: &Handoff) -> impl Iterator<Item = (usize, &SectionSpec, &Section)> {
-    let count_lines = |section: &Section| {
-        let text = handoff.document(&section.body).strip_comments(&section.body.span);
-        text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).count()
-    };
+    let count_lines = |section| handoff.said_lines_in(section);
     let specs = handoff.template.sections.iter().enumerate();
     specs
         .filter(|(_, spec)| DETAILED_ROLES.contains(&spec.role) && handoff.requires(spec))

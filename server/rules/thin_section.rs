@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
-    model::{Expectation, Finding, Handoff, HandoffKind, Level, Section, SectionContent, Tier},
-    parse::{next_action, none},
+    model::{
+        Expectation, Finding, Handoff, HandoffKind, Level, Role, Section, SectionContent, Tier,
+    },
+    parse::{next_action, none, substance, verification},
     text::{
         markdown::{Block, BlockKind},
         phrase::{pluralize, truncate},
@@ -25,9 +27,9 @@ These sections of a chain handoff are expected to have a minimum of detail:
 |---|---|
 | Where We Are | 10 items, and a file or a name from the code |
 | What We Tried | 3 items |
-| Key Decisions | 2 items |
-| Evidence & Data | A number; 3 tables at `tier3` |
-| Quick Start for Next Session | A next action that is more specific than \"continue working\" |
+| Key Decisions | 2 items. A hint, if none names an option that was turned down |
+| Evidence & Data | A number in the author's own words; 3 tables at `tier3` |
+| Quick Start for Next Session | A next action that is more specific than \"continue working\", and the test command where `generate` asked for it |
 
 List entries, table rows, paragraphs and subsections all count as items. The `light` tier expects
 half as many.",
@@ -79,6 +81,7 @@ impl SectionGroup<'_> {
     /// Counts the list items, table rows and paragraphs, or the subsections if there are more.
     fn count_entries(&self) -> usize {
         let entries = self.blocks().filter(|(text, block)| match block.kind {
+            _ if !text.contains(char::is_alphanumeric) => false,
             BlockKind::Item { .. } | BlockKind::TableRow => true,
             BlockKind::Paragraph => !text.trim_end_matches(['*', '_']).ends_with(':'),
             _ => false,
@@ -94,13 +97,34 @@ impl SectionGroup<'_> {
     }
 
     fn has_number(&self) -> bool {
-        self.blocks().any(|(text, block)| {
-            block.kind != BlockKind::Heading && text.contains(char::is_numeric)
+        self.sections.iter().any(|section| {
+            let document = self.handoff.document(&section.body);
+            let mut blocks = substance::authored_blocks(document, &section.body.span).into_iter();
+            blocks.any(|it| {
+                it.kind != BlockKind::Heading && document.slice(&it.span).contains(char::is_numeric)
+            })
         })
     }
 
+    /// The words are English, so a text in another language gets the benefit of the doubt.
+    fn names_rejected_option(&self) -> bool {
+        let rejection = regex!(
+            r"(?i-u)\b(?:instead|rather than|over|versus|vs|not|no|never|without|reject\w*|alternatives?|considered|turned down|ruled out|against|dropped|abandon\w*|discard\w*|avoid\w*|replac\w*|lost|beat|than|unlike|deferred|skip\w*)\b|n't"
+        );
+        let text = self.blocks().map(|(text, _)| text).join("\n");
+        let is_english =
+            regex!(r"(?i-u)\b(?:the|and|we|is|of|to|for|because|use)\b").is_match(&text);
+        !is_english || rejection.is_match(&text) || self.handoff.section(Role::Rejected).is_some()
+    }
+
     fn check(&self, expectation: Expectation) -> Option<Finding> {
-        let says_none = self.blocks().exactly_one().is_ok_and(|(text, _)| none::may_be_none(text));
+        let authored = self.sections.iter().flat_map(|section| {
+            let document = self.handoff.document(&section.body);
+            substance::authored_blocks(document, &section.body.span)
+                .into_iter()
+                .map(|it| document.slice(&it.span))
+        });
+        let says_none = authored.exactly_one().is_ok_and(none::may_be_none);
         let report = |problem: &str, advice: &str| {
             RULE.finding(&self.sections[0].heading, self.title)
                 .with_message(format!("The section \"{}\" {problem}", self.title), advice)
@@ -138,7 +162,22 @@ impl SectionGroup<'_> {
                 let finding = report(&problem, "Name the file, command or step to start with");
                 is_vague(&action.value).then_some(Finding { location: action.location, ..finding })
             }
-            Expectation::Code | Expectation::Numbers | Expectation::Tables(..) => None,
+            Expectation::RejectedOption if !says_none && !self.names_rejected_option() => {
+                let advice = "Say what lost and why, so that nobody proposes it again";
+                Some(report("names no option that was turned down", advice).with_level(Level::Hint))
+            }
+            Expectation::VerifyCommand => {
+                let is_asked =
+                    self.blocks().any(|(text, _)| text.contains(verification::COMMAND_PROMPT));
+                let advice =
+                    "Put it under \"Verify current state\", or give it as `verify` in --from";
+                (is_asked && verification::quick_start_commands(self.handoff).is_empty())
+                    .then(|| report("gives no command that tests the work", advice))
+            }
+            Expectation::Code
+            | Expectation::Numbers
+            | Expectation::Tables(..)
+            | Expectation::RejectedOption => None,
         }
     }
 }

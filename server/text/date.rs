@@ -3,10 +3,14 @@
 use std::iter::successors;
 
 use itertools::Itertools;
-use jiff::civil::Date;
+use jiff::{
+    Timestamp,
+    civil::{Date, DateTime},
+    tz::TimeZone,
+};
 use regex::Captures;
 
-use super::regex;
+use super::{Span, regex};
 
 /// What may follow the first three letters of a month, in English and in related languages.
 #[rustfmt::skip]
@@ -26,6 +30,15 @@ pub enum DateError {
 
 /// Returns the first date in `text`.
 pub fn find_date(text: &str) -> Result<Date, DateError> {
+    find_first(text).map_or(Err(DateError::NotADate), |(_, date)| date)
+}
+
+/// Returns where the first date in `text` is, even if its day and month could be swapped.
+pub fn find_date_span(text: &str) -> Option<Span> {
+    find_first(text).filter(|(_, date)| *date != Err(DateError::OutOfRange)).map(|(span, _)| span)
+}
+
+fn find_first(text: &str) -> Option<(Span, Result<Date, DateError>)> {
     let pattern = regex!(
         r"(?xi)(?:^|[^0-9])(?<date>
             (?<year>[0-9]{4})(?:[-/.‐‑–]\ ?|[年년]\ ?)(?<month>[0-9]{1,2})(?:[-/.‐‑–]\ ?|[月월]\ ?)(?<day>[0-9]{1,2})
@@ -38,8 +51,18 @@ pub fn find_date(text: &str) -> Result<Date, DateError> {
     );
     // A match may turn out not to be a date. The next match can overlap it.
     let next = |found: &Captures| pattern.captures_at(text, found.name("date")?.start() + 1);
-    let mut dates = successors(pattern.captures(text), next).map(|found| parse_match(text, &found));
-    dates.find(|date| *date != Err(DateError::NotADate)).unwrap_or(Err(DateError::NotADate))
+    let parse = |found: Captures| Some((found.name("date")?.range(), parse_match(text, &found)));
+    let mut dates = successors(pattern.captures(text), next).filter_map(parse);
+    dates.find(|(_, date)| *date != Err(DateError::NotADate))
+}
+
+/// Parses a time or a date. A time without an offset is in `zone`.
+pub fn parse_timestamp(written: &str, zone: &TimeZone) -> Option<Timestamp> {
+    if let Ok(timestamp) = written.parse() {
+        return Some(timestamp);
+    }
+    let local = written.parse().ok().or(find_date(written).ok().map(DateTime::from))?;
+    Some(local.to_zoned_datetime(zone.clone()).ok()?.timestamp())
 }
 
 fn parse_match(text: &str, found: &Captures) -> Result<Date, DateError> {

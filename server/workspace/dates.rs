@@ -38,6 +38,12 @@ impl Entry<'_> {
         }
     }
 
+    /// Works like `saved_date`, but returns a Unix timestamp.
+    pub(super) fn saved_time(self) -> Option<i64> {
+        let revision = self.last_rewrite().ok().and_then(|rewrite| rewrite.revision);
+        revision.map(|revision| revision.commit.time).or_else(|| self.modified_time())
+    }
+
     /// Returns the modification time of the main file, as a Unix timestamp.
     pub fn modified_time(self) -> Option<i64> {
         self.workspace.repo.work_tree.modified_time(self.path())

@@ -11,8 +11,8 @@ use crate::{
 };
 
 impl Workspace {
-    /// Returns, for each handoff, whether it is live when the user has not selected it.
-    fn compute_live(&self) -> Vec<bool> {
+    /// Returns, for each handoff, whether it is the latest of its work.
+    fn compute_latest(&self) -> Vec<bool> {
         // These are live whenever they are resumable, without comparing their dates with others.
         let is_explicit = |it: &Entry| {
             it.chain.is_some() || it.status == DeclaredStatus::Open || it.kind.is_pointer_or_index()
@@ -24,7 +24,10 @@ impl Workspace {
             live[entry.index] = true;
         }
         // A parent stays live while its child is a draft with unwritten required sections.
-        let drafts = self.entries().filter(|it| live[it.index] && it.is_draft()).collect_vec();
+        let drafts = self
+            .entries()
+            .filter(|it| live[it.index] && it.is_draft() && !it.is_finished())
+            .collect_vec();
         for parent in drafts.into_iter().filter_map(Entry::valid_parent) {
             live[parent.index] |= !parent.is_archived();
         }
@@ -45,19 +48,18 @@ impl Workspace {
                 entry.name_kind != NameKind::Other || !self.settings.origin(entry.path()).is_guess()
             });
         }
-        let groups = candidates.into_iter().into_group_map_by(|entry| {
-            // A handoff that names no branch was most likely written on the trunk.
-            let branch = entry.branch.clone().filter(|name| !self.is_current_trunk(name));
-            // `STATE.md` and `PROGRESS.md` are not versions of each other, or of `HANDOFF.md`.
-            let series = (entry.name_kind != NameKind::Handoff)
-                .then(|| entry.path().file_stem().replace(|c: char| !c.is_alphabetic(), ""));
-            (
-                entry.live_folder.clone().unwrap_or_else(|| series_folder(entry.path())),
-                branch,
-                series,
-            )
-        });
+        let groups = candidates.into_iter().into_group_map_by(|entry| self.series_key(*entry));
         groups.into_values().filter_map(pick_newest)
+    }
+
+    /// Returns a key that is the same for handoffs that replace one another without saying so.
+    fn series_key(&self, entry: Entry) -> (RepoPath, Option<String>, Option<String>) {
+        // A handoff that names no branch was most likely written on the trunk.
+        let branch = entry.branch.clone().filter(|name| !self.is_current_trunk(name));
+        // `STATE.md` and `PROGRESS.md` are not versions of each other, or of `HANDOFF.md`.
+        let name = (entry.name_kind != NameKind::Handoff)
+            .then(|| entry.path().file_stem().replace(|c: char| !c.is_alphabetic(), ""));
+        (entry.live_folder.clone().unwrap_or_else(|| series_folder(entry.path())), branch, name)
     }
 
     /// Returns whether `branch` is the trunk, or is checked out and has a trunk's name.
@@ -74,7 +76,7 @@ impl Workspace {
 
 /// Returns the folder whose handoffs replace one another. Folders that are named only by a number or
 /// a date, such as `sessions/012`, each hold one session of the same work.
-fn series_folder(path: &RepoPath) -> RepoPath {
+pub fn series_folder(path: &RepoPath) -> RepoPath {
     let session = regex!(r"(?i-u)^(?:session[-_ ]?)?[0-9][0-9_-]*$");
     let is_session = path.folder_names().last().is_some_and(|name| session.is_match(name));
     let parent = path.parent();
@@ -101,9 +103,7 @@ fn pick_newest(entries: Vec<Entry>) -> Option<Entry> {
             tied.push(*entry);
         }
         if !is_corrected {
-            tied.sort_by_cached_key(|entry| {
-                Reverse((entry.written_order(), numbers_in_path(entry.path()), entry.index))
-            });
+            tied.sort_by_cached_key(|entry| Reverse(recency(*entry)));
             if let Some(entry) = tied.iter().find(|it| !it.is_superseded && !it.is_blank()) {
                 return Some(*entry);
             }
@@ -114,6 +114,11 @@ fn pick_newest(entries: Vec<Entry>) -> Option<Entry> {
     fallback
 }
 
+/// Returns a key that sorts handoffs from the oldest to the newest, with no ties.
+fn recency(entry: Entry) -> impl Ord {
+    (entry.written_order(), numbers_in_path(entry.path()), entry.index)
+}
+
 /// Returns a key that sorts `session-10.md` after `session-9.md`.
 fn numbers_in_path(path: &RepoPath) -> Vec<u64> {
     path.as_str().split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
@@ -121,10 +126,53 @@ fn numbers_in_path(path: &RepoPath) -> Vec<u64> {
 
 impl<'a> Entry<'a> {
     /// Returns whether someone would resume this handoff. A handoff that the user has selected, by
-    /// naming, opening or editing it, is live unless it has a successor.
+    /// naming, opening or editing it, is live unless it has a successor or is marked as finished.
     pub fn is_live(self, is_selected: bool) -> bool {
-        let live = self.workspace.live.get_or_init(|| self.workspace.compute_live());
-        if is_selected { !self.has_successor() } else { live[self.index] }
+        if is_selected {
+            return !self.has_successor() && !self.is_declared_finished();
+        }
+        self.is_latest() && !self.is_finished()
+    }
+
+    /// Returns whether this is the last handoff of finished work that has not been archived.
+    pub fn is_resting(self) -> bool {
+        let is_closed = self.status == DeclaredStatus::Closed && !self.is_archived();
+        (self.is_latest() || is_closed) && self.is_finished()
+    }
+
+    fn is_latest(self) -> bool {
+        self.workspace.latest.get_or_init(|| self.workspace.compute_latest())[self.index]
+    }
+
+    /// Returns the handoffs that this one replaced merely by being newer, newest first.
+    pub fn earlier_in_series(self) -> Vec<Self> {
+        let workspace = self.workspace;
+        let is_in_series =
+            |it: &Self| it.chain.is_none() && it.status == DeclaredStatus::Unspecified;
+        let key = workspace.series_key(self);
+        let series = workspace.entries().filter(|it| {
+            it.format == self.format && is_in_series(it) && workspace.series_key(*it) == key
+        });
+        let mut series = series.collect_vec();
+        // The history is slow to read, so it only orders the handoffs of one day.
+        let date = |it: &Self| it.date.or_else(|| it.saved_date());
+        series.sort_by_cached_key(|it| Reverse(date(it)));
+        for day in series.chunk_by_mut(|a, b| date(a) == date(b)).filter(|day| day.len() > 1) {
+            day.sort_by_cached_key(|it| Reverse(recency(*it)));
+        }
+        series.into_iter().skip_while(|it| *it != self).skip(1).collect()
+    }
+
+    /// Returns the earlier handoffs of the same work, newest first.
+    pub fn earlier_handoffs(self) -> Vec<Self> {
+        if self.continues_previous {
+            return self
+                .earlier_in_series()
+                .into_iter()
+                .take_while(|it| !it.is_finished())
+                .collect();
+        }
+        std::iter::successors(self.valid_parent(), |it| it.valid_parent()).collect()
     }
 
     /// Returns whether any file of the handoff has uncommitted changes. Ignored files never do.
@@ -166,7 +214,7 @@ impl<'a> Entry<'a> {
             HandoffKind::Regular => {
                 let is_orphan = |it: &Self| it.valid_parent().is_none() && !it.is_in_cycle();
                 let mut orphans = self.others_in_chain().filter(later).filter(is_orphan);
-                self.children().any(|child| !child.is_draft())
+                self.children().any(|child| !child.is_draft() || child.is_declared_finished())
                     || self.seq().is_some() && orphans.any(|it| !self.ancestors().contains(&it))
             }
             HandoffKind::Pointer | HandoffKind::Index => false,

@@ -2,6 +2,7 @@
 
 mod dates;
 mod discovery;
+mod endings;
 mod instructions;
 mod links;
 mod live;
@@ -16,8 +17,10 @@ use std::{
 };
 
 use dashmap::DashMap;
+pub use endings::Ending;
 pub use instructions::find_recommended;
 pub use links::Destination;
+pub use live::series_folder;
 pub use root::{absolutize, find_project_root};
 use rustc_hash::FxHashMap;
 #[cfg(test)]
@@ -33,6 +36,7 @@ use crate::{
     code::CodeFilter,
     model::{Document, Handoff, Reader},
     repo::Repo,
+    sources::beads::Bead,
     text::path::RepoPath,
 };
 
@@ -65,8 +69,11 @@ pub struct Workspace {
     parents: Vec<Option<ResolvedLink>>,
     referrers: Vec<Vec<usize>>,
     in_cycle: Vec<bool>,
-    live: OnceLock<Vec<bool>>,
+    /// Whether each handoff is the latest of its work, finished or not.
+    latest: OnceLock<Vec<bool>>,
     rewrites: DashMap<usize, LastRewrite>,
+    endings: DashMap<usize, Option<Ending>>,
+    closed_beads: OnceLock<Vec<Bead>>,
 }
 
 /// A handoff, together with its workspace.
@@ -129,8 +136,10 @@ impl Workspace {
             by_name,
             parents: Vec::new(),
             in_cycle: Vec::new(),
-            live: OnceLock::new(),
+            latest: OnceLock::new(),
             rewrites: DashMap::new(),
+            endings: DashMap::new(),
+            closed_beads: OnceLock::new(),
         };
         let parent = |entry: Entry| {
             Some(workspace.resolve_link(&entry, entry.parent.as_ref()?.target.as_ref()?))
@@ -150,7 +159,7 @@ impl Workspace {
     }
 
     /// Returns the handoffs, pointers and indexes, sorted by path.
-    pub fn all_entries(&self) -> impl Iterator<Item = Entry<'_>> {
+    pub fn all_entries(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
         (0..self.discovered.handoffs.len()).map(|index| self.entry(index))
     }
 
@@ -159,7 +168,7 @@ impl Workspace {
         self.all_entries().filter(|entry| !entry.kind.is_pointer_or_index())
     }
 
-    pub fn pointers_and_indexes(&self) -> impl Iterator<Item = Entry<'_>> {
+    pub fn pointers_and_indexes(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
         self.all_entries().filter(|entry| entry.kind.is_pointer_or_index())
     }
 

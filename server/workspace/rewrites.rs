@@ -81,10 +81,12 @@ fn strip_code(line: &str) -> String {
 }
 
 /// Returns whether a fix may have added `line`: a heading, a prompt, an empty list or a link field.
+/// A note counts too, because adding one does not bring the rest of the handoff up to date.
 fn is_boilerplate(line: &str) -> bool {
     let pattern = regex!(
         r#"(?xi)^\s*(?: \#+\  | <!--.*-->\s*$ | "[a-z_]+":\ \[\],?\s*$ | [\]}],?\s*$
-          | [-*\ ]*(?:date|chain|parent|prior\ chain)\**: )"#
+          | [-*\ ]*(?:date|chain|parent|prior\ chain|work[\ _]finished)\**:
+            | .*\(noted\ [0-9-]{10}\)"?\s*$ )"#
     );
     pattern.is_match(line)
 }

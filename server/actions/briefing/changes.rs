@@ -7,10 +7,12 @@ use crate::{
     actions::select,
     evidence::MAX_COMMITS,
     git::Commit,
+    repo::Stash,
     rules::drift,
     sources::beads::Bead,
     text::{
         markup::{code_span, escape},
+        path::RepoPath,
         phrase::{join_list, join_truncated, pluralize, truncate, truncate_lines},
     },
 };
@@ -33,7 +35,7 @@ impl Updates<'_> {
             }
         }
         if handoff.is_draft() {
-            let titles = handoff.unwritten_sections().map(|(spec, _)| &spec.title);
+            let titles = handoff.unwritten_titles();
             text += &format!(
                 "\nThis handoff is a draft. Sections to fill in: {}.",
                 join_list(titles, "and")
@@ -77,9 +79,24 @@ impl Updates<'_> {
 
     pub fn render_lost_files(&self) -> Option<String> {
         let intro = "The uncommitted changes to these files are in neither this work tree nor a \
-            later commit. Check `git stash list` for them.\n\n";
-        let files = &self.activity.as_ref()?.lost_files;
-        bullet_list(intro, files.iter().map(|file| code_span(file.as_str())))
+                     later commit.\n\n";
+        let files = self.activity.as_ref().map(|it| &it.lost_files).filter(|it| !it.is_empty())?;
+        let stashes = self.handoff.workspace.repo.stashes();
+        let describe = |file: &RepoPath| {
+            let has_file =
+                |stash: &&Stash| stash.files.iter().any(|it| it.match_end(file.as_str()).is_some());
+            let place = match stashes.as_ref().map(|all| all.iter().find(has_file)) {
+                Ok(Some(it)) => format!(
+                    "{} has it ({})",
+                    code_span(&it.name),
+                    escape(&truncate(&it.message, 80))
+                ),
+                Ok(None) => "no recent stash has it".to_owned(),
+                Err(_) => "check `git stash list` for it".to_owned(),
+            };
+            format!("{}: {place}", code_span(file.as_str()))
+        };
+        bullet_list(intro, files.iter().map(describe))
     }
 
     pub fn render_closed_beads(&self) -> Option<String> {

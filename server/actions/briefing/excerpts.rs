@@ -2,11 +2,11 @@
 
 use itertools::{Itertools, chain};
 
-use super::forgotten;
+use super::{changes::bullet_list, forgotten};
 use crate::{
     actions::prose::{join_paragraphs, quote_sections, sanitize_body},
     model::{Handoff, Item, Role, Section},
-    parse::{labels::LABEL_LEVEL, none},
+    parse::{labels::LABEL_LEVEL, none, verification},
     text::{
         markdown::BlockKind,
         markup::{escape, fenced_lines},
@@ -35,6 +35,16 @@ const QUOTED_ROLES: &[Role] = &[
     Role::State,
     Role::Decisions,
     Role::Blockers,
+    Role::Questions,
+    Role::Context,
+];
+
+/// The roles of the sections to which each session adds, so that their newest items come last.
+const GROWING_ROLES: &[Role] = &[
+    Role::Constraints,
+    Role::Preferences,
+    Role::FailedAttempts,
+    Role::Decisions,
     Role::Questions,
     Role::Context,
 ];
@@ -76,6 +86,12 @@ impl Excerpts<'_> {
         own.or_else(inherited)
     }
 
+    /// Quotes a section, and then what the earlier handoffs said there and this one leaves out.
+    pub fn with_earlier(&self, role: Role) -> Option<String> {
+        let own = self.section(role).filter(|text| !none::is_none(text));
+        join_paragraphs([own, forgotten::render_earlier(self.handoff, role)])
+    }
+
     /// Quotes the constraints, and then the rules in sections that the briefing does not quote.
     pub fn constraints(&self) -> Option<String> {
         let handoff = self.handoff.handoff();
@@ -87,10 +103,11 @@ impl Excerpts<'_> {
             around.any(|it| QUOTED_ROLES.contains(&it.role) && it.body.contains(&item.location))
         };
         let rules = handoff.items().iter().filter(|item| {
-            rule.is_match(&item.text)
-                && !item.is_done()
-                && !handoff.is_in_old_entry(&item.location)
-                && !is_quoted(item)
+            handoff.binding_items.contains(&item.location)
+                || rule.is_match(&item.text)
+                    && !item.is_done()
+                    && !handoff.is_in_old_entry(&item.location)
+                    && !is_quoted(item)
         });
         let rules = rules.map(|item| {
             let text = handoff.document(&item.location).redact_secrets(&item.text);
@@ -130,33 +147,21 @@ impl Excerpts<'_> {
         })
     }
 
-    /// Quotes the handoff's failed attempts, and then those of its ancestors that it leaves out.
-    pub fn failed_attempts(&self) -> Option<String> {
-        join_paragraphs([
-            self.section(Role::FailedAttempts).filter(|text| !none::is_none(text)),
-            forgotten::render_attempts(self.handoff),
-        ])
-    }
-
     /// Quotes the sections that say how to run and check the work, if they contain commands.
     pub fn commands(&self) -> Option<String> {
         let handoff = self.fallback.filter(|_| self.handoff.is_draft()).unwrap_or(self.handoff);
-        let sections =
-            [Role::Verification, Role::QuickStart].map(|role| handoff.current_sections(role));
-        let commands = sections.concat().into_iter().filter_map(|section| {
-            let text = quote_sections([section], &handoff).filter(|text| {
-                text.contains('`')
-                    || section.role == Role::Verification && text.lines().count() == 1
-            })?;
-            if section.role == Role::Verification {
-                return Some(text);
-            }
-            // Of a Quick Start, only the part under its own "Verify" label is about checking.
-            let labelled =
-                regex!(r"(?mi)^# *verif[^\n]*\n((?:[^#\s`][^\n]*\n)+)").captures(&text)?;
-            Some(fenced_lines(labelled[1].lines().map(str::to_owned).collect_vec()))
+        let sections = handoff.current_sections(Role::Verification).into_iter().map(|section| {
+            quote_sections([section], &handoff)
+                .filter(|it| it.contains('`') || it.lines().count() == 1)
         });
-        let text = join_paragraphs(commands.map(Some)).filter(|_| handoff.json().is_none())?;
+        let quick_start = verification::quick_start_commands(&handoff);
+        let quick_start = (!quick_start.is_empty()).then(|| fenced_lines(quick_start));
+        let outcomes = verification::last_outcomes(&self.handoff).into_iter();
+        let outcomes = outcomes.map(|(command, outcome)| format!("{command}: {outcome}"));
+        let outcomes =
+            bullet_list("Commands that were run, each with its last outcome:\n\n", outcomes);
+        let text = join_paragraphs(sections.chain([quick_start, outcomes]))
+            .filter(|_| handoff.json().is_none())?;
         Some(shorten(&text, &handoff))
     }
 
@@ -180,21 +185,27 @@ impl Excerpts<'_> {
 fn quote(handoff: &Handoff, role: Role) -> Option<String> {
     if handoff.json().is_none() {
         let text = quote_sections(handoff.current_sections(role), handoff)?;
+        if GROWING_ROLES.contains(&role) {
+            return Some(shorten_in_middle(&text, handoff));
+        }
         return Some(shorten(
             &if role == Role::State { put_latest_note_first(&text) } else { text },
             handoff,
         ));
     }
     let marker = if handoff.items_with_role(role).count() > 1 { "- " } else { "" };
-    let open = handoff.items_with_role(role).filter(|item| !item.is_done());
+    let open = handoff
+        .items_with_role(role)
+        .filter(|item| !item.is_done() && !handoff.binding_items.contains(&item.location));
     let text = open.map(|item| format!("{marker}{}", truncate(&item.to_quote(), 1000))).join("\n");
     (!text.is_empty()).then(|| shorten(&text, handoff))
 }
 
 /// Reverses the order of the timed notes that were appended to a state, each replacing the last.
 fn put_latest_note_first(state: &str) -> String {
-    let stamps = regex!(r"(?m)^\*\*20[0-9-]{8} [0-9:]{5}:\*\*").find_iter(state).collect_vec();
-    if stamps.is_empty() || !stamps.is_sorted_by_key(|stamp| stamp.as_str()) {
+    let stamps =
+        regex!(r"(?m)^\*\*20[0-9-]{8} [0-9:]{5}[ a-z()]*:\*\*").find_iter(state).collect_vec();
+    if stamps.is_empty() || !stamps.is_sorted_by_key(|stamp| &stamp.as_str()[..18]) {
         return state.to_owned();
     }
     let bounds = chain!([0], stamps.iter().map(|stamp| stamp.start()), [state.len()]);
@@ -224,4 +235,23 @@ fn shorten(text: &str, source: &Handoff) -> String {
     let shown = sanitize_body(&text.lines().take(MAX_SECTION_LINES).join("\n"));
     let more = pluralize(omitted, "more line");
     sanitize_body(&format!("{shown}\n\n… and {more} in {}", source.path()))
+}
+
+/// Works like `shorten`, but keeps the list items that end the text.
+fn shorten_in_middle(text: &str, source: &Handoff) -> String {
+    let lines = text.lines().collect_vec();
+    let is_item = |at: &usize| regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(lines[*at]);
+    let mut last_lines = lines.len().saturating_sub(MAX_SECTION_LINES / 2)..lines.len();
+    let Some(tail) = last_lines.find(is_item).filter(|at| *at > MAX_SECTION_LINES) else {
+        return if lines.len() > MAX_SECTION_LINES * 3 / 2 {
+            shorten(text, source)
+        } else {
+            sanitize_body(text)
+        };
+    };
+    format!(
+        "{}\n\n{}",
+        shorten(&lines[..tail].join("\n"), source),
+        sanitize_body(&lines[tail..].join("\n"))
+    )
 }

@@ -23,7 +23,7 @@ const KINDS: [(Role, &str); 4] = [
     (Role::Decisions, "Decision"),
 ];
 
-const MAX_SHOWN: usize = 8;
+const MAX_SHOWN: usize = 15;
 
 pub struct ForgottenItem {
     pub kind: &'static str,
@@ -62,25 +62,29 @@ fn find_kinds(
     forgotten
 }
 
-/// Lists the rules that the handoff's ancestors set and that nobody has lifted. Their decisions and
-/// questions are left to `diff`, because most of those concern work that has ended.
+/// Lists the rules that the handoff's ancestors set and that nobody has lifted. Their questions
+/// are left to `diff`, because most of those concern work that has ended.
 pub(super) fn render_rules(handoff: Entry) -> Option<String> {
     let mut items = find_in_ancestors(handoff, &KINDS[..2]);
     // Many of a user's remarks apply to one session only.
     let lasting = regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|no|only)\b");
-    items.retain(|item| item.kind == KINDS[0].1 || lasting.is_match(&item.text));
+    items.retain(|item| {
+        item.kind == KINDS[0].1 || lasting.is_match(&item.text) || item.text.contains("(noted ")
+    });
     let list = render_list(&items, |item| format!("{}: ", item.kind))?;
     Some(format!("No later handoff repeats or lifts these rules.\n\n{list}"))
 }
 
-/// Lists the failed attempts of the handoff's ancestors that it does not repeat.
-pub(super) fn render_attempts(handoff: Entry) -> Option<String> {
-    let mut items = find_in_ancestors(handoff, &[(Role::FailedAttempts, "Attempt")]);
+/// Lists what the handoff's ancestors said in the sections with this role, and it does not repeat.
+pub(super) fn render_earlier(handoff: Entry, role: Role) -> Option<String> {
+    let mut items = find_in_ancestors(handoff, &[(role, "")]);
     // A chain's "What We Tried" also lists what worked, and that is in the code by now.
     let failure = regex!(
-        r"(?i-u)\b(?:fail\w*|slower|worse|broke|hangs?|crash\w*|reverted|abandoned|rejected|dead end|no effect|did(?: not|n't)|does(?: not|n't))\b"
+        r"(?i-u)\b(?:fail\w*|slower|worse|broke|hangs?|crash\w*|reverted|abandoned|rejected|dead end|no effect|did(?: not|n't)|does(?: not|n't))\b|\(noted "
     );
-    items.retain(|item| failure.is_match(&item.text));
+    if role == Role::FailedAttempts && handoff.chain.is_some() {
+        items.retain(|item| failure.is_match(&item.text));
+    }
     Some(format!("In earlier handoffs:\n\n{}", render_list(&items, |_| String::new())?))
 }
 

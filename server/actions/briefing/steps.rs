@@ -75,7 +75,16 @@ impl Updates<'_> {
     /// Lists the steps in this state, and the remarks such as "not built yet", with their evidence.
     pub fn render_steps_in(&self, state: StepState) -> Option<String> {
         let remarks = self.activity.iter().flat_map(|it| &it.progress).filter(|it| !it.is_step);
-        let all = self.open_steps().map(|(_, evidence)| evidence).chain(remarks);
+        // A remark often repeats a step, and the same evidence is then found for both.
+        let steps = self.open_steps().map(|(_, evidence)| evidence).collect_vec();
+        let is_repeat = |remark: &&StepEvidence| {
+            let found = remark.signals.iter().map(drift::describe_signal).collect_vec();
+            steps
+                .iter()
+                .flat_map(|step| &step.signals)
+                .any(|it| found.contains(&drift::describe_signal(it)))
+        };
+        let all = steps.iter().copied().chain(remarks.filter(|it| !is_repeat(it)));
         let line = |it: &StepEvidence| {
             format!("{}\n  - {}.", truncate(&it.item.text, 200), drift::describe_progress(it))
         };

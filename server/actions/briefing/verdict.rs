@@ -19,7 +19,7 @@ use crate::{
         phrase::{join_list, join_truncated, pluralize},
         regex,
     },
-    workspace::Entry,
+    workspace::{Ending, Entry},
 };
 
 /// The first steps are the plan. A long list ends in wishes, which stay open whatever happens.
@@ -115,6 +115,9 @@ fn recorded_reasons(updates: &Updates) -> Vec<Reason> {
 
 /// Says why the handoff is no longer in use, if it was continued, archived or closed.
 fn describe_end(handoff: Entry) -> Option<String> {
+    if let Some(ending) = handoff.ending().filter(|it| *it != Ending::IssuesClosed) {
+        return Some(ending.description().to_owned());
+    }
     if !handoff.is_live(true) {
         return Some(match handoff.latest_descendant() {
             Some(latest) => format!("A later handoff continues this one: {}", latest.path()),
@@ -229,7 +232,15 @@ fn plan_reasons(updates: &Updates) -> Vec<Reason> {
             format!("Later commits have added {} files of code", commits.new_file_count()),
         ));
     }
-    if states.is_empty() && !updates.steps.is_empty() {
+    if states.is_empty()
+        && !updates.steps.is_empty()
+        && updates.handoff.status == DeclaredStatus::Open
+    {
+        let reason = "Every step is marked as done, so only `handoff finish` is left";
+        reasons.extend(
+            (!updates.handoff.is_finished()).then(|| (Grade::Overtaken, reason.to_owned())),
+        );
+    } else if states.is_empty() && !updates.steps.is_empty() {
         let grade = if updates.since.was_finished { Grade::Drifted } else { Grade::Current };
         reasons.push((grade, "Every step is marked as done, so none is left to resume".to_owned()));
     }

@@ -10,8 +10,14 @@ use itertools::chain;
 use serde_json::{Map, Value};
 
 pub use self::{
-    inherit::{authored_text, carry_over, quote_sections, remaining_steps},
-    markdown::{closing_prompt, join_paragraphs, render_list_item, render_value, sanitize_body},
+    inherit::{
+        accumulate, authored_text, carry_over, carry_steps, clean_section, quote_sections,
+        remaining_steps, remaining_steps_with,
+    },
+    markdown::{
+        closing_prompt, join_paragraphs, normalize_newlines, render_list_item, render_value,
+        sanitize_body,
+    },
 };
 use crate::{
     actions::{ActionContext, PlanError, session_notes::SessionNotes},
@@ -86,6 +92,34 @@ impl Prose {
         ctx.offer_session()?;
         let goal = earlier.and_then(|it| carry_over(it, Role::Goal));
         Ok(Self { notes: SessionNotes::new(ctx, goal.as_deref()), ..self })
+    }
+
+    /// Makes the field `next_action` the first of the next steps.
+    pub fn put_next_action_first(&mut self, template: &Template) {
+        let is_plan = |it: &&SectionSpec| it.role == Role::NextSteps && !it.aliases.is_empty();
+        let (Some(action), Some(spec)) =
+            (self.field("next_action"), template.sections.iter().find(is_plan))
+        else {
+            return;
+        };
+        let steps = match self.sections.get(&spec.title) {
+            Some(Value::Array(steps)) if steps.first().is_some_and(|it| it == action) => return,
+            Some(Value::Array(steps)) => chain([action.into()], steps.clone()).collect(),
+            Some(text) => format!("{action}\n\n{}", render_value(text, true)).into(),
+            None => Value::from(vec![action]),
+        };
+        self.sections.insert(spec.title.clone(), steps);
+    }
+
+    /// Uses the title as the goal if none was given. With `is_needed`, it is put above a given goal.
+    pub fn set_goal_from_title(&mut self, template: &Template, title: &str, is_needed: bool) {
+        let is_goal = |it: &&SectionSpec| it.role == Role::Goal && !it.aliases.is_empty();
+        let Some(spec) = template.sections.iter().find(is_goal) else { return };
+        let given = self.body(spec);
+        if given.as_ref().is_none_or(|goal| is_needed && !goal.contains(title)) {
+            let goal = join_paragraphs([Some(title.to_owned()), given]);
+            self.sections.insert(spec.title.clone(), goal.into());
+        }
     }
 
     fn add(&mut self, spec: &SectionSpec, value: &Value) -> Result<()> {

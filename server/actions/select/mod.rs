@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 
 use anyhow::Context;
 use itertools::{Itertools, chain};
+pub use rank::find_nearest;
 
 use super::{Action, ActionContext, PlanError, Question};
 use crate::{
@@ -46,6 +47,35 @@ pub fn live_tips<'a>(workspace: &'a Workspace, format: &'a str) -> impl Iterator
         .filter(move |entry| entry.format == format && entry.kind != HandoffKind::Companion)
         .filter(|entry| entry.is_live(false) && entry.children().next().is_none())
         .filter(|entry| !workspace.settings.exclude.matches(entry.path()))
+}
+
+/// Returns the last handoff of each piece of finished work that has not been archived.
+pub fn resting(workspace: &Workspace) -> impl Iterator<Item = Entry<'_>> {
+    workspace
+        .entries()
+        .filter(|entry| entry.kind == HandoffKind::Regular && entry.is_resting())
+        .filter(|entry| !workspace.settings.exclude.matches(entry.path()))
+}
+
+/// Drops the handoffs of branches that are being worked on in other worktrees. If that would leave
+/// none, they stay, but are only selected once the user has confirmed it.
+pub fn set_aside_other_worktrees(candidates: &mut Vec<Candidate>) {
+    let reason = |entry: Entry| {
+        let repo = &entry.workspace.repo;
+        let branch =
+            evidence::declared_branch(entry).filter(|it| !repo.trunk().is_long_lived(it))?;
+        let worktree =
+            repo.worktree_on(branch).filter(|_| !is_on_this_branch(entry) && !is_merged(entry))?;
+        let (path, root) = (entry.path(), worktree.root.display());
+        Some(format!("{path} belongs to the branch {branch}, which is checked out in {root}."))
+    };
+    if candidates.iter().any(|it| reason(it.entry).is_none()) {
+        candidates.retain(|it| reason(it.entry).is_none());
+        return;
+    }
+    for candidate in candidates {
+        candidate.skip_reason = reason(candidate.entry);
+    }
 }
 
 /// Returns the selected handoff and the reason for selecting it, or else asks the user.

@@ -14,8 +14,8 @@ use crate::{
     actions::{
         Action, Answers, Request,
         options::{
-            AdvanceOptions, BriefOptions, CloseOptions, GenerateOptions, SessionInput,
-            TakeOverOptions,
+            AdvanceOptions, ArchiveOptions, BriefOptions, CloseOptions, FinishOptions,
+            GenerateOptions, NoteOptions, SearchOptions, SessionInput, TakeOverOptions,
         },
     },
     app::{self, Outcome, Project, Scope, report_json},
@@ -50,6 +50,7 @@ struct ListInput {
 pub enum ToolHandler {
     Check,
     List,
+    Search,
     Action(Action),
 }
 
@@ -59,11 +60,19 @@ const LIST_HELP: &str = "List the handoffs, with their status, age and findings.
 const BRIEF_HELP: &str = "Show whether a handoff is still accurate, what to do next, and what has \
     changed since it was written.";
 const GENERATE_HELP: &str = "Write a handoff for new work, from your text and facts from git, and \
-    return its findings. It never overwrites a handoff.";
-const TAKE_OVER_HELP: &str = "Resume a handoff, and return its briefing. For a stream, it also \
+    return its findings. It uses the format that the repository has, and loses no earlier text.";
+const TAKE_OVER_HELP: &str = "Resume a handoff, and return its briefing. It records who holds the handoff. For a stream, it also \
     updates the statuses of the handoffs and the pointer file that names the current one.";
 const ADVANCE_HELP: &str = "Record progress in a handoff, or write the one that continues it. At \
     the end of a phase workflow, it asks whether to commit and push.";
+const NOTE_HELP: &str = "Add one line to the live handoff as soon as you learn something: an \
+    attempt that failed, a decision, a constraint or an open question.";
+const FINISH_HELP: &str = "Mark a handoff's work as finished, so that it is no longer briefed or \
+    checked. Use it only when the whole work is over, and not at the end of a session.";
+const ARCHIVE_HELP: &str =
+    "Move the handoffs of one piece of work, or of all finished work, to archive/.";
+const SEARCH_HELP: &str = "Find what any handoff has said about some words or a file, with its date \
+    and whether it still holds. Includes archived handoffs and versions that only git has.";
 const CLOSE_HELP: &str = "End a session of a chain: commit its work and its handoff with git, and \
     return the prompt for the next session.";
 
@@ -80,6 +89,10 @@ pub fn all() -> Result<Vec<(Tool, ToolHandler)>> {
         action_tool::<GenerateOptions>(Action::Generate, adds(), GENERATE_HELP),
         action_tool::<TakeOverOptions>(Action::TakeOver, edits(), TAKE_OVER_HELP),
         action_tool::<AdvanceOptions>(Action::Advance, edits().open_world(true), ADVANCE_HELP),
+        action_tool::<NoteOptions>(Action::Note, adds(), NOTE_HELP),
+        action_tool::<FinishOptions>(Action::Finish, edits(), FINISH_HELP),
+        action_tool::<ArchiveOptions>(Action::Archive, edits(), ARCHIVE_HELP),
+        (new_tool::<SearchOptions>("search", reads(), SEARCH_HELP), ToolHandler::Search),
         action_tool::<CloseOptions>(Action::Close, edits(), CLOSE_HELP),
     ];
     let result_schema: Arc<JsonObject> =
@@ -106,7 +119,7 @@ fn action_tool<Options: JsonSchema + 'static>(
     let schema = Arc::make_mut(&mut tool.input_schema);
     schema.insert("additionalProperties".to_owned(), json!(false));
     if let Some(format) = schema["properties"].get_mut("format") {
-        let names = formats::names_for(action).into_iter().map(Some);
+        let names = formats::names().into_iter().map(Some);
         format["enum"] = names.chain([None]).collect();
     }
     (tool, ToolHandler::Action(action))
@@ -122,7 +135,13 @@ impl ToolHandler {
             }
             Self::List => {
                 let ListInput { all } = serde_json::from_value(input)?;
-                Ok(app::list(&Project::open_strict(root, &[])?.workspace, all).to_json())
+                Ok(app::list(&Project::open_strict(root, &[])?.workspace, all)
+                    .with_worktrees()
+                    .to_json())
+            }
+            Self::Search => {
+                let options = serde_json::from_value(input)?;
+                Ok(app::search::run(root, &options, |path| resolve_path(root, path))?.to_json())
             }
             Self::Action(action) => run_action(root, action, input),
         }

@@ -64,7 +64,7 @@ fn path_arguments(input: &mut Value) -> Vec<&mut String> {
     let fields = input.as_object_mut().into_iter().flatten();
     let values = fields.flat_map(|(key, value)| match (key.as_str(), value) {
         ("paths", Value::Array(paths)) => paths.iter_mut().collect(),
-        ("path" | "parent", path) => vec![path],
+        ("path" | "parent" | "file", path) => vec![path],
         _ => Vec::new(),
     });
     values.filter_map(|it| if let Value::String(path) = it { Some(path) } else { None }).collect()

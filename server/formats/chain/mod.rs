@@ -11,8 +11,8 @@ use self::template::TEMPLATE;
 use super::Format;
 use crate::{
     actions::Action,
-    model::{Document, FileOrigin, Handoff, HandoffKind, Reader, SplitPart},
-    parse::{self, fields, lookalikes, sections},
+    model::{Document, EndStatus, FileOrigin, Handoff, HandoffKind, Reader, SplitPart},
+    parse::{self, fields, lookalikes, roles::title_key, sections},
     text::{path::RepoPath, regex},
 };
 
@@ -24,14 +24,7 @@ pub static FORMAT: Format = Format {
     rules: rules::RULES,
     reader: &Chain,
     workflow: &Chain,
-    actions: &[
-        Action::Generate,
-        Action::TakeOver,
-        Action::Advance,
-        Action::Close,
-        Action::Archive,
-        Action::Split,
-    ],
+    actions: &[Action::Close, Action::Split],
     implied_by: &["--tag", "--parent"],
 };
 
@@ -91,6 +84,15 @@ impl Reader for Chain {
         handoff.breadcrumb = header::parse_breadcrumb(handoff.main_document(), &handoff.fields);
         if let Some(field) = handoff.fields.iter_mut().find(|field| field.name == "chain") {
             field.error = error;
+        }
+        let status = handoff.field("status").map(|status| title_key(&status.value.value));
+        // "COMPLETED | IN PROGRESS" is the template's text, and "complete but…" is not an end.
+        let completed = regex!(r"^completed?\b");
+        let qualified = regex!(r"\b(?:in progress|blocked|but|except|pending|awaiting)\b");
+        if handoff.end_status == EndStatus::Ongoing
+            && status.is_some_and(|it| completed.is_match(&it) && !qualified.is_match(&it))
+        {
+            handoff.end_status = EndStatus::Reported;
         }
         let is_true = |value: &str| regex!(r"(?i-u)^[`*]*(?:true|yes)\b").is_match(value);
         if handoff.field("auto").is_some_and(|auto| is_true(&auto.value.value)) {

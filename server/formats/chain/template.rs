@@ -62,7 +62,7 @@ fn sections() -> Vec<SectionSpec> {
         SectionSpec::new("Key Decisions", Role::Decisions, Required)
             .with_aliases(&["Decisions", "Decisions Made"])
             .with_prompt("What was decided, why, and what was turned down?")
-            .with_expectations(&[Expectation::Items(2)]),
+            .with_expectations(&[Expectation::Items(2), Expectation::RejectedOption]),
         SectionSpec::new("Evidence & Data", Role::Evidence, Required)
             .with_aliases(&["Evidence"])
             .with_prompt("What was measured? Give the numbers, and where the raw results are.")
@@ -88,7 +88,7 @@ fn sections() -> Vec<SectionSpec> {
             .with_prompt(
                 "The files to read, the command that checks the state, and the first thing to do.",
             )
-            .with_expectations(&[Expectation::ConcreteAction]),
+            .with_expectations(&[Expectation::ConcreteAction, Expectation::VerifyCommand]),
         SectionSpec::new(SESSION_CLOSED, Role::History, Optional)
             .with_prompt("When was the session closed, and at which commit?"),
     ]

@@ -7,13 +7,12 @@ mod workflow;
 
 use std::sync::Arc;
 
-use self::template::{FILES, METADATA, PLAN, STATE, TEMPLATE};
+use self::template::{DECISIONS, FILES, METADATA, PLAN, STATE, TEMPLATE};
 use super::Format;
 use crate::{
-    actions::Action,
     model::{
-        Anchor, Certainty, DeclaredStatus, Document, FileOrigin, Handoff, Mention, MentionIntent,
-        Reader, Spanned,
+        Anchor, Certainty, DeclaredStatus, Document, EndStatus, FileOrigin, Handoff, Mention,
+        MentionIntent, Reader, Spanned,
     },
     parse::{self, lookalikes, uncommitted::parse_status_line},
     text::{self, date::find_date, json::Node, path::RepoPath, regex},
@@ -27,7 +26,7 @@ pub static FORMAT: Format = Format {
     rules: &[&invalid_plan::RULE],
     reader: &Execution,
     workflow: &Execution,
-    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    actions: &[],
     implied_by: &[],
 };
 
@@ -98,6 +97,11 @@ impl Reader for Execution {
         }
         let lists = [root.get_path(&[STATE, "done"]), root.get(FILES)].into_iter().flatten();
         handoff.finished_work.extend(lists.map(|list| document.location(list.span.clone())));
+        if handoff.end_status == EndStatus::Ongoing && plan::is_complete(root) {
+            handoff.end_status = EndStatus::Reported;
+        }
+        let decisions = root.get_array(DECISIONS).iter().filter(|it| plan::must_preserve(it));
+        handoff.binding_items = decisions.map(|it| document.location(it.span.clone())).collect();
         classify_mentions(&mut handoff.mentions, root);
         handoff
     }

@@ -5,7 +5,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 use super::template::{LOG, PLAN, STATE};
 use crate::{
     model::Marks,
-    text::{json::Node, regex},
+    text::{json, json::Node, keywords, regex},
 };
 
 pub struct Step<'a> {
@@ -87,6 +87,26 @@ impl<'a> Step<'a> {
         item == self.title || is_title(item) || remarks.any(|at| is_title(&item[..at.start()]))
     }
 
+    /// Returns whether an item of `current_state` stands for this step, perhaps in other words. It
+    /// must resemble this step more than any other.
+    pub fn is_meant_by(&self, item: &str) -> bool {
+        let words = keywords::extract_set(item);
+        let similarity = |step: &Step| {
+            let title = keywords::extract_set(step.title);
+            let shared = title.intersection(&words).count();
+            let is_close = shared * 2 >= title.len().max(words.len())
+                && (shared == title.len().min(words.len()) || shared > 2);
+            match step.matches_title(item) {
+                true => usize::MAX,
+                false if is_close => 100 * shared / title.union(&words).count().max(1),
+                false => 0,
+            }
+        };
+        let (own, steps) = (similarity(self), parse_steps(self.root));
+        let mut others = steps.iter().filter(|other| other.node.span != self.node.span);
+        own == usize::MAX || own > 0 && others.all(|other| similarity(other) < own)
+    }
+
     /// Returns the progress from the log, or else from `current_state`, or else from the title.
     pub fn progress(&self) -> Progress {
         let from_title =
@@ -111,9 +131,17 @@ impl<'a> Step<'a> {
     }
 
     pub fn find_in(&self, list: Progress) -> Option<StateEntry<'a>> {
-        list.state_items(self.root).iter().enumerate().find_map(|(index, item)| {
-            let text = item.as_scalar()?;
-            self.matches_title(text).then_some(StateEntry { list, index, text })
+        self.entries(list).find(|entry| self.matches_title(entry.text))
+    }
+
+    pub fn find_reworded(&self, list: Progress) -> Option<StateEntry<'a>> {
+        self.entries(list).find(|entry| self.is_meant_by(entry.text))
+    }
+
+    fn entries(&self, list: Progress) -> impl Iterator<Item = StateEntry<'a>> {
+        let items = list.state_items(self.root).iter().enumerate();
+        items.filter_map(move |(index, item)| {
+            Some(StateEntry { list, index, text: item.as_scalar()? })
         })
     }
 
@@ -130,12 +158,40 @@ impl<'a> Step<'a> {
 
 /// Returns the first open step whose dependencies are done, or a message that says why none is.
 pub fn next_step(root: &Node) -> Result<Step<'_>, &'static str> {
+    next_step_after(root, |_| false)
+}
+
+/// Works like `next_step`, and also takes the steps that `looks_done` accepts as done.
+pub fn next_step_after(
+    root: &Node,
+    looks_done: impl Fn(&Step) -> bool,
+) -> Result<Step<'_>, &'static str> {
     let mut reason = "All steps are done.";
-    for step in parse_steps(root).into_iter().filter(|step| !step.is_done()) {
-        if step.unmet_dependencies().is_empty() {
+    let skipped: Vec<_> =
+        parse_steps(root).into_iter().filter(&looks_done).map(|step| step.id).collect();
+    for step in parse_steps(root).into_iter().filter(|step| !step.is_done() && !looks_done(step)) {
+        if step.unmet_dependencies().iter().all(|id| skipped.iter().any(|done| done == id)) {
             return Ok(step);
         }
         reason = "Every open step has an unfinished dependency; run `handoff check` for details.";
     }
     Err(if root.get_array(PLAN).is_empty() { "The plan has no steps." } else { reason })
+}
+
+/// Returns whether every step is done, and `current_state` lists no other work.
+pub fn is_complete(root: &Node) -> bool {
+    let steps = parse_steps(root);
+    !steps.is_empty() && steps.iter().all(Step::is_done) && unplanned_items(root).is_empty()
+}
+
+/// Returns the unfinished items of `current_state` that stand for no step of the plan.
+pub fn unplanned_items(root: &Node) -> Vec<&str> {
+    let steps = parse_steps(root);
+    let lists = [Progress::Partial, Progress::Pending].into_iter();
+    let items = lists.flat_map(|list| list.state_items(root)).filter_map(Node::as_scalar);
+    items.filter(|item| !steps.iter().any(|step| step.is_meant_by(item))).collect()
+}
+
+pub fn must_preserve(decision: &Node) -> bool {
+    matches!(decision.get("must_preserve").map(|it| &it.value), Some(json::Value::Bool(true)))
 }

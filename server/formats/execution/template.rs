@@ -14,6 +14,12 @@ pub const METADATA: &str = "handoff_metadata";
 pub const STATE: &str = "current_state";
 pub const PLAN: &str = "ordered_execution_plan";
 pub const FILES: &str = "modified_files";
+pub const DECISIONS: &str = "architecture_decisions";
+pub const CONTEXT: &str = "important_context";
+pub const FIXES: &str = "similar_bugs_or_earlier_fixes";
+pub const RULES: &str = "next_session_rules";
+pub const STARTER: &str = "starter_prompt";
+pub const FINISHED: &str = "work_finished";
 pub const LOG: &str = "progress_log";
 
 const TEXT_LIST: Schema = Array(&Text);
@@ -23,6 +29,8 @@ const METADATA_KEYS: &[Property] = &[
     Property::new("branch", Text, Expected),
     Property::new("uncommitted_changes", TEXT_LIST, Expected),
     Property::new("last_commit", Text, Expected),
+    Property::new("stashes", TEXT_LIST, Optional),
+    Property::new(FINISHED, Time, Optional).with_description("The day on which the work ended."),
 ];
 const STATE_KEYS: &[Property] = &[
     Property::new("done", TEXT_LIST, Expected),
@@ -72,11 +80,10 @@ pub const KEYS: &[Property] = &[
         .with_description("The items that are done, partial and not started."),
     Property::new(FILES, Array(&FILE), Expected)
         .with_description("Each file that changed, and how."),
-    Property::new("architecture_decisions", Array(&DECISION), Expected)
+    Property::new(DECISIONS, Array(&DECISION), Expected)
         .with_description("What is settled, and why."),
-    Property::new("important_context", TEXT_LIST, Expected)
-        .with_description("What the code does not say."),
-    Property::new("similar_bugs_or_earlier_fixes", Array(&BUG), Expected)
+    Property::new(CONTEXT, TEXT_LIST, Expected).with_description("What the code does not say."),
+    Property::new(FIXES, Array(&BUG), Expected)
         .with_description("What went wrong before, and what it taught."),
     Property::new(PLAN, Array(&STEP), Required)
         .with_description("The steps, in the order to take them."),
@@ -84,10 +91,9 @@ pub const KEYS: &[Property] = &[
         .with_description("What could go wrong, and how to prevent it."),
     Property::new(LOG, Array(&LOG_ENTRY), Expected)
         .with_description("What happened to each step, oldest first."),
-    Property::new("next_session_rules", TEXT_LIST, Expected)
+    Property::new(RULES, TEXT_LIST, Expected)
         .with_description("What the next worker must and must not do."),
-    Property::new("starter_prompt", Text, Expected)
-        .with_description("What to tell the next worker first."),
+    Property::new(STARTER, Text, Expected).with_description("What to tell the next worker first."),
 ];
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
@@ -103,14 +109,14 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
         required("summary", Role::State, summary),
         optional(STATE, Role::State),
         optional(FILES, Role::Files),
-        optional("architecture_decisions", Role::Decisions),
-        optional("important_context", Role::Context),
-        optional("similar_bugs_or_earlier_fixes", Role::History),
+        optional(DECISIONS, Role::Decisions),
+        optional(CONTEXT, Role::Context),
+        optional(FIXES, Role::FailedAttempts),
         required(PLAN, Role::NextSteps, "The first thing to do."),
         optional("risks", Role::Blockers),
         optional(LOG, Role::History),
-        optional("next_session_rules", Role::Constraints),
-        required("starter_prompt", Role::QuickStart, starter)
+        optional(RULES, Role::Constraints),
+        required(STARTER, Role::QuickStart, starter)
             .with_expectations(&[Expectation::ConcreteAction]),
     ];
     Arc::new(Template {

@@ -3,6 +3,7 @@
 
 mod briefs;
 mod memory;
+mod notes;
 mod outputs;
 mod rules;
 mod session;
@@ -19,14 +20,18 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use self::{stage::Stage, state::State, version::Version};
+use self::{
+    stage::{Stage, Status},
+    state::State,
+    version::Version,
+};
 use super::Format;
 use crate::{
     actions::Action,
     code::SymbolRef,
     model::{
-        Anchor, Certainty, DeclaredStatus, Document, Field, FileOrigin, Handoff, HandoffKind,
-        IndexEntry, MentionIntent, Reader, Spanned,
+        Anchor, Certainty, DeclaredStatus, Document, EndStatus, Field, FileOrigin, Handoff,
+        HandoffKind, IndexEntry, MentionIntent, Reader, Spanned,
     },
     parse::{self, lookalikes},
     text::{Span, date::find_date, json::Node, path::RepoPath, regex},
@@ -40,13 +45,7 @@ pub static FORMAT: Format = Format {
     rules: rules::RULES,
     reader: &Phase,
     workflow: &Phase,
-    actions: &[
-        Action::Generate,
-        Action::TakeOver,
-        Action::Advance,
-        Action::Branch,
-        Action::Migrate,
-    ],
+    actions: &[Action::Branch, Action::Migrate],
     implied_by: &[],
 };
 
@@ -61,7 +60,7 @@ const EXECUTION_BRIEF: &str = "execution_brief.md";
 fn notes_folder(path: &RepoPath) -> Option<RepoPath> {
     let location = regex!(
         r"(?x)^((?:.*/)?docs/project_notes)/(?:\.project-memory-state\.json
-        |(?:trunk|branches/[^/]+)/(?:planning|design|engineering|build|execution)_brief\.md)$"
+        |(?:trunk|branches/[^/]+)/(?:archive/)?(?:planning|design|engineering|build|execution)_brief\.md)$"
     );
     let folder = RepoPath::new(location.captures(path.as_str())?.get(1)?.as_str());
     (!lookalikes::matches_path(&folder)).then_some(folder)
@@ -81,7 +80,8 @@ impl Reader for Phase {
     }
 
     fn should_search(&self, folder: &RepoPath) -> bool {
-        regex!(r"/project_notes/(?:trunk|branches(?:/[^/]+)?)$").is_match(folder.as_str())
+        regex!(r"/project_notes/(?:trunk|branches(?:/[^/]+)?)(?:/archive)?$")
+            .is_match(folder.as_str())
     }
 
     fn matches_path(&self, path: &RepoPath) -> bool {
@@ -133,6 +133,9 @@ fn read_state(document: Arc<Document>) -> Handoff {
     handoff.template = template::STATE.clone();
     let Ok(state) = State::read(root, &document.path.parent()) else { return handoff };
     handoff.anchors = collect_anchors(&document, root, &state);
+    if state.contexts.iter().all(|context| context.status == Status::Complete) {
+        handoff.end_status = EndStatus::Reported;
+    }
     if let Some(active) = state.active() {
         let location = document.location(active.status_span.clone());
         let spanned = |value| Spanned { value, location: location.clone() };

@@ -126,6 +126,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             optional("Decisions", Decisions),
             required("Constraints", Constraints, "What the design has to respect.")
                 .with_aliases(&["Design Constraints", "Key Constraints"]),
+            optional("Open Questions", Questions),
             required("Design Queue", Other, "Every design item, with its status."),
         ],
         Stage::Engineering => vec![
@@ -148,6 +149,7 @@ fn sections(stage: Stage) -> Vec<SectionSpec> {
             optional("Decisions", Decisions),
             optional("Constraints", Constraints),
             risks,
+            optional("Open Questions", Questions),
         ],
     };
     sections.push(required("References", Other, "The files that this brief draws on."));

@@ -1,7 +1,7 @@
 //! Moves a context between statuses, and works out from the files how far it has come.
 
 use super::{
-    outputs::Specs,
+    outputs::{Specs, is_written},
     stage::{DISCOVERY_DATA, Stage, Status},
     state::{Context, Progress, StageFlags},
 };
@@ -11,8 +11,8 @@ impl Context {
     pub fn has_output(&self, overlay: &FileOverlay, stage: Stage) -> bool {
         match stage {
             Stage::Design => !Specs::paths(overlay, self).is_empty(),
-            Stage::Prompt if overlay.exists(&self.file(DISCOVERY_DATA)) => true,
-            _ => overlay.exists(&self.file(stage.output_file())),
+            Stage::Prompt if is_written(overlay, &self.file(DISCOVERY_DATA)) => true,
+            _ => is_written(overlay, &self.file(stage.output_file())),
         }
     }
 

@@ -8,10 +8,9 @@ use std::sync::Arc;
 
 use super::Format;
 use crate::{
-    actions::Action,
-    model::{Document, FileOrigin, Handoff, Location, Reader},
+    model::{Document, FileOrigin, Handoff, Location, Reader, Spanned},
     parse::{self, log_entries},
-    text::{markdown::Outline, path::RepoPath, regex},
+    text::{Span, markdown::Outline, path::RepoPath, regex},
 };
 
 const NAME: &str = "plain";
@@ -22,7 +21,7 @@ pub static FORMAT: Format = Format {
     rules: &[],
     reader: &Plain,
     workflow: &Plain,
-    actions: &[Action::TakeOver],
+    actions: &[],
     implied_by: &[],
 };
 
@@ -44,6 +43,7 @@ impl Reader for Plain {
             "handoff",
             ".handoffs",
             ".handoff",
+            ".archive",
             ".claude",
             "docs",
             "thoughts",
@@ -92,12 +92,35 @@ impl Reader for Plain {
         handoff.date = handoff.date.max(log.latest_date);
         handoff.name_kind = recognize::name_kind(&path, &handoff.main_document().text);
         dialects::apply_conventions(&mut handoff);
+        handoff.open_prompts = find_open_prompts(&handoff);
         // Among the files of one day, `HANDOFF.md` or a folder's README introduces the others.
         let is_main = regex!(r"(?i-u)^(?:readme|(?:session[-_])?hand-?o(?:ff|ver))$")
             .is_match(path.file_stem());
         handoff.order_in_day += u32::from(is_main);
         handoff
     }
+}
+
+/// Finds the prompts that `generate` or `advance` left, and that no text follows.
+fn find_open_prompts(handoff: &Handoff) -> Vec<Spanned<String>> {
+    let document = handoff.main_document();
+    let is_prompt =
+        |span: &&Span| regex!(r"^(?:<!--|#) Write below:").is_match(document.slice(span));
+    let unanswered = |prompt: &Span| {
+        let titles = || handoff.all_sections().map(|it| (it.heading.span.start, &it.title));
+        let end = titles().map(|(start, _)| start).filter(|start| *start > prompt.start).min();
+        let answer = document
+            .strip_comments(&(prompt.end..end.unwrap_or(document.text.len()).max(prompt.end)));
+        let title = titles().filter(|(start, _)| *start < prompt.start).max();
+        let location = document.location(prompt.clone());
+        (!answer.contains(char::is_alphanumeric) && !handoff.is_in_old_entry(&location)).then(
+            || Spanned {
+                value: title.map_or("the new entry", |(_, title)| title).to_owned(),
+                location,
+            },
+        )
+    };
+    document.outline.comments.iter().filter(is_prompt).filter_map(unanswered).collect()
 }
 
 fn parse_document(path: RepoPath, text: String) -> Document {

@@ -10,14 +10,14 @@ mod workflow;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use jiff::{Timestamp, tz::TimeZone};
 
 use self::{status::Status, template::TEMPLATE};
 use super::Format;
 use crate::{
-    actions::Action,
-    model::{DeclaredStatus, Document, FileOrigin, Handoff, Reader},
+    model::{DeclaredStatus, Document, EndStatus, Field, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes, pointer, sections},
-    text::{front_matter, path::RepoPath, regex},
+    text::{date, front_matter, path::RepoPath, regex},
 };
 
 const NAME: &str = "stream";
@@ -28,7 +28,7 @@ pub static FORMAT: Format = Format {
     rules: rules::RULES,
     reader: &Stream,
     workflow: &Stream,
-    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    actions: &[],
     implied_by: &[],
 };
 
@@ -64,7 +64,8 @@ impl Reader for Stream {
     fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
         if is_pointer(path) {
             // Databases such as LevelDB also have a file called CURRENT.
-            return path.as_str().contains('/') || text.trim().trim_matches('`').ends_with(".md");
+            return path.as_str().contains('/')
+                || text.lines().any(|line| line.trim().trim_matches('`').ends_with(".md"));
         }
         let is_lookalike = || origin.is_guess() && lookalikes::matches_path(path);
         if !path.is_markdown() || is_lookalike() {
@@ -76,7 +77,8 @@ impl Reader for Stream {
         let front_matter = front_matter::find_lenient(text);
         let has = |pattern: &regex::Regex| front_matter.is_some_and(|keys| pattern.is_match(keys));
         let is_in_usual_place = path.as_str() == LEGACY_PATH
-            || ["docs/handoffs", ".trellis/handoffs"].contains(&path.parent().as_str());
+            || ["docs/handoffs", ".trellis/handoffs"]
+                .contains(&path.parent().as_str().trim_end_matches("/archive"));
         let has_required_sections = || {
             let found = sections::parse(&Document::new(path.clone(), text.to_owned()), &TEMPLATE);
             let mut required = TEMPLATE.sections.iter().positions(|spec| spec.is_required());
@@ -100,6 +102,14 @@ impl Reader for Stream {
         let mut handoff = parse::parse_markdown(NAME, TEMPLATE.clone(), documents);
         let is_closed = Status::from_handoff(&handoff).is_some_and(Status::is_closed);
         handoff.status = if is_closed { DeclaredStatus::Closed } else { DeclaredStatus::Open };
+        let value = |name| handoff.field(name).map(Field::bare_value);
+        let since = value("taken_over_at")
+            .and_then(|time| date::parse_timestamp(time, &TimeZone::system()));
+        let is_held = Status::from_handoff(&handoff) == Some(Status::InProgress);
+        let owner = streams::owner_name(&handoff).filter(|_| is_held).map(str::to_owned);
+        handoff.holder = owner.zip(since.map(Timestamp::as_second));
+        let is_done = Status::from_handoff(&handoff) == Some(Status::Done);
+        handoff.end_status = if is_done { EndStatus::Declared } else { EndStatus::Ongoing };
         handoff
     }
 }

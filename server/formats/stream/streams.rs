@@ -109,3 +109,11 @@ pub fn add_index_row(index: &Handoff, stream: &Handoff) -> Option<Splice> {
         _ => None,
     })
 }
+
+/// The value of `taken_over_by` when `--by` is not given.
+pub const DEFAULT_OWNER: &str = "handoff-receiver";
+
+pub fn owner_name(stream: &Handoff) -> Option<&str> {
+    let name = stream.field("taken_over_by")?.bare_value();
+    (!matches!(name, "" | "null" | "~" | DEFAULT_OWNER)).then_some(name)
+}

@@ -12,6 +12,8 @@ pub const COMMANDS: &str = "Commands Run";
 pub const ERRORS: &str = "Errors Encountered";
 pub const STATE: &str = "Current State";
 pub const STEPS: &str = "Next Steps";
+/// Follows the time of a text under Current State that describes the whole state anew.
+pub const REPLACES_STATE: &str = " (replaces the above)";
 
 pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
     let statuses = Status::VARIANTS.iter().map(Status::to_string).collect();

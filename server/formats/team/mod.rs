@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::Format;
 use crate::{
-    actions::Action,
     model::{Document, FileOrigin, Handoff, Reader, Template},
     parse::{self, lookalikes},
     text::path::RepoPath,
@@ -20,7 +19,7 @@ pub static FORMAT: Format = Format {
     rules: &[],
     reader: &Team,
     workflow: &Team,
-    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    actions: &[],
     implied_by: &["--parent"],
 };
 

@@ -10,13 +10,12 @@ use crate::{
         file_names::{self, Numbering},
         options::GenerateOptions,
         prose::{
-            Prose, authored_text, carry_over, join_paragraphs, remaining_steps, sanitize_body,
+            Prose, accumulate, authored_text, carry_over, remaining_steps_with, sanitize_body,
         },
         session_changes::SessionChanges,
     },
     edit::Change,
     model::{Role, SectionSpec},
-    parse::none::NONE,
     text::{
         markup::{code_span, one_line},
         path::RepoPath,
@@ -118,14 +117,15 @@ fn section_body(
 ) -> Option<String> {
     let inherited = || Some(sanitize_body(&parent_text(parent?, spec)?));
     match spec.role {
-        // Constraints and preferences stay valid, so new ones are added to the old ones.
-        Role::Constraints | Role::Preferences => {
-            let is_needed =
-                |old: &String| given.as_ref().is_none_or(|new| !new.contains(old) && old != NONE);
-            join_paragraphs([inherited().filter(is_needed), given])
+        // Rules and lessons stay valid, so new ones are added to the old ones.
+        Role::Constraints | Role::Preferences | Role::FailedAttempts | Role::Rejected => {
+            accumulate(inherited(), given)
         }
+        Role::Verification => given.or_else(inherited),
         Role::Goal | Role::Questions => given.or_else(inherited),
-        Role::NextSteps => given.or_else(|| remaining_steps(&*parent?, 1)),
+        Role::NextSteps => {
+            given.or_else(|| remaining_steps_with(&*parent?, 1, &briefing::weigh_steps(parent?)))
+        }
         Role::Files => given.or_else(|| session.file_list()),
         _ => given,
     }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use self::template::TEMPLATE;
 use super::Format;
 use crate::{
-    actions::Action,
     model::{Document, FileOrigin, Handoff, Reader},
     parse::{self, lookalikes, pointer},
     text::{path::RepoPath, regex},
@@ -22,7 +21,7 @@ pub static FORMAT: Format = Format {
     rules: &[],
     reader: &Wai,
     workflow: &Wai,
-    actions: &[Action::Generate, Action::TakeOver, Action::Advance],
+    actions: &[],
     implied_by: &["--project"],
 };
 
@@ -49,7 +48,7 @@ impl Reader for Wai {
 
     fn matches_path(&self, path: &RepoPath) -> bool {
         let location = regex!(
-            r"(?:^|/)\.wai/(?:projects|archives)/[^/]+/(?:handoffs/[^/]+\.md|\.pending-resume)$"
+            r"(?:^|/)\.wai/(?:projects|archives)/[^/]+/(?:handoffs/(?:\.?archive/)?[^/]+\.md|\.pending-resume)$"
         );
         let Some((above, _)) = path.as_str().split_once(".wai/") else { return false };
         location.is_match(path.as_str())
@@ -72,6 +71,7 @@ impl Reader for Wai {
             regex!(r"[a-z](?:-([0-9]{1,4})|(?:_9)?_([0-9]{1,4}))$").captures(path.file_stem());
         let number = |group| counter.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
         handoff.order_in_day = number(1).map(|n| n + 1).or(number(2)).unwrap_or(0);
+        handoff.continues_previous = true;
         handoff
     }
 }

@@ -27,7 +27,7 @@ fn sections() -> Vec<SectionSpec> {
         // Older versions of wai did not write the next two sections.
         SectionSpec::new("Gotchas & Surprises", Role::Context, Optional)
             .with_prompt("What did not behave as you expected?"),
-        SectionSpec::new("What Took Longer Than Expected", Role::History, Optional)
+        SectionSpec::new("What Took Longer Than Expected", Role::FailedAttempts, Optional)
             .with_prompt("What needed more than one try, and what worked in the end?"),
         SectionSpec::new("Open Questions", Role::Questions, Required)
             .with_prompt("What is still unknown? \"None\" is an answer."),

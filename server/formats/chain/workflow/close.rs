@@ -193,6 +193,7 @@ fn render_prompt(ctx: &ActionContext, handoff: Entry) -> String {
         path = handoff.path(),
         seq = handoff.seq().unwrap_or(1),
         tag = handoff.chain.as_ref().map(|chain| chain.tag()).unwrap_or_default(),
+        claim = if has_beads { "which bead and " } else { "" },
         beads =
             if has_beads { " Check `bd list --status=in_progress` for active work." } else { "" },
     )

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::{lineage::Lineage, render::Renderer};
+use super::{
+    lineage::{DEFAULT_TITLE, Lineage},
+    render::Renderer,
+};
 use crate::{
     actions::{
         ActionContext, Effect, Plan, PlanResult, file_names, prose::Prose,
@@ -31,7 +34,7 @@ pub fn write_handoff(
     parent: Option<Entry>,
     status: Option<&str>,
 ) -> PlanResult {
-    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "status", "tag", "next_action"])?;
+    let prose = Prose::parse(ctx, &TEMPLATE, &["title", "status", "tag", "next_action", "verify"])?;
     let lineage = &Lineage::resolve(ctx, parent, ctx.request.tag().or(prose.field("tag")))?;
     let (parent, tag, seq) = (lineage.parent, lineage.tag(), lineage.seq());
     let prose = &prose.with_session(ctx, parent.map(Entry::handoff))?;
@@ -41,7 +44,7 @@ pub fn write_handoff(
         .title(ctx)
         .or(parent_title)
         .or(prose.notes.title.clone())
-        .unwrap_or("Session handoff".to_owned());
+        .unwrap_or(DEFAULT_TITLE.to_owned());
     let path = lineage.new_path(ctx, &title);
 
     let beads = &active_beads(ctx, &lineage.tags);
@@ -61,6 +64,8 @@ pub fn write_handoff(
 
     let mut plan = Plan::new(&path, report);
     plan.changes.push(Change::Create { path: path.clone(), text });
+    plan.next_hint =
+        Some("Ready to close this session? `handoff close` commits it and prints the next prompt.");
     plan.source = parent.map(|parent| parent.path().clone());
     if ctx.beads().is_available {
         for bead in beads {
@@ -86,7 +91,7 @@ fn active_beads<'a>(ctx: &'a ActionContext, tags: &[String]) -> Vec<&'a Bead> {
 }
 
 /// Returns the status as the template spells it. A status followed by a remark is kept as given.
-fn parse_status(given: &str) -> Result<String> {
+pub fn parse_status(given: &str) -> Result<String> {
     let given = one_line(given);
     let key = title_key(&given);
     let key = if matches!(key.as_str(), "done" | "complete") { "completed" } else { &key };

@@ -14,6 +14,7 @@ use crate::{
     workspace::Entry,
 };
 
+pub const DEFAULT_TITLE: &str = "Session handoff";
 const STANDALONE_PREFIX: &str = "standalone-";
 /// With more beads issues in progress than this, the author is asked which one the work is about.
 const MAX_TAGS: usize = 4;
@@ -82,7 +83,9 @@ impl<'a> Lineage<'a> {
             tag => tag.cloned(),
         };
         let prefix = tag.map_or(String::new(), |tag| tag + "_");
-        let slug = file_names::slugify(title, 4).unwrap_or("session".to_owned());
+        // An untitled handoff is named after its branch, so that two clones do not choose one name.
+        let branch = workspace.repo.feature_branch().filter(|_| title == DEFAULT_TITLE);
+        let slug = file_names::slugify(branch.unwrap_or(title), 4).unwrap_or("session".to_owned());
         let stem = format!("HANDOFF_{prefix}{slug}_{}", ctx.now.date());
         file_names::unique_path(workspace, &folder, &stem, "md", Numbering::RepoWide)
     }

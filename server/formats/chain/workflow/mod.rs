@@ -1,23 +1,25 @@
 //! Routes each action on a chain handoff to the module that plans it.
 
-mod archive;
 mod close;
 mod closing_commit;
 mod generate;
 mod lineage;
 mod listed_files;
+mod quick_start;
 mod render;
 mod split;
 
 use serde_json::json;
 
-use super::Chain;
+use super::{Chain, template::STATUSES};
 use crate::{
     actions::{
-        Action, ActionContext, EditorAction, PlanResult, Request, Workflow, briefing,
-        options::GenerateOptions,
+        Action, ActionContext, EditorAction, PlanError, PlanResult, Request, Workflow, briefing,
+        finish, options::GenerateOptions,
     },
+    edit::{Change, Splice},
     model::HandoffKind,
+    text::{regex, shift_span},
     workspace::Entry,
 };
 
@@ -30,7 +32,6 @@ impl Workflow for Chain {
             actions.push(offer("Advance: write the next handoff", Action::Advance));
             actions.push(offer("Close the session", Action::Close));
         }
-        actions.push(offer("Archive this chain", Action::Archive));
         actions
     }
 
@@ -41,14 +42,35 @@ impl Workflow for Chain {
         generate::write_handoff(ctx, parent, options.status.as_deref())
     }
 
+    fn finish(&self, ctx: &ActionContext, handoff: Entry) -> Result<Vec<Change>, PlanError> {
+        let [completed, ..] = STATUSES;
+        // Only the keyword is replaced, so that a remark after it is kept.
+        let status = handoff.field("status").and_then(|field| {
+            let keyword = regex!(r"(?i-u)in[ _-]progress|blocked").find(&field.value.value)?;
+            Some(Splice::replace(
+                shift_span(keyword.range(), field.value.location.span.start),
+                completed,
+            ))
+        });
+        Ok(vec![finish::add_mark(ctx, &handoff, Vec::from_iter(status))?])
+    }
+
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         match ctx.request {
             Request::Advance(options) => {
                 ctx.allow_only_flags(&["--title", "--from", "--status"], "advancing a chain")?;
-                generate::write_handoff(ctx, Some(handoff), options.status.as_deref())
+                let status = options.status.as_deref().map(generate::parse_status).transpose()?;
+                // With nothing to write, a new handoff would only be an empty draft.
+                let has_text =
+                    ctx.request.format_specific_flags().len() > 1 || ctx.session().is_some();
+                if status.as_deref() == Some(STATUSES[0]) && !has_text {
+                    let is_new = !handoff.is_declared_finished();
+                    let changes = is_new.then(|| self.finish(ctx, handoff)).transpose()?;
+                    return Ok(finish::plan(handoff, changes.unwrap_or_default()));
+                }
+                generate::write_handoff(ctx, Some(handoff), status.as_deref())
             }
             Request::Close(options) => close::close(ctx, handoff, options),
-            Request::Archive(_) => archive::archive(ctx, handoff),
             Request::Split(_) => split::split(ctx, handoff),
             _ => take_over(ctx, handoff),
         }

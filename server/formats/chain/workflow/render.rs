@@ -1,35 +1,39 @@
 //! Renders a new chain handoff from the author's text, the parent and the repository's state.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
-use super::lineage::Lineage;
+use super::{lineage::Lineage, quick_start::QuickStart};
 use crate::{
     actions::{
-        ActionContext,
-        prose::{Prose, carry_over, closing_prompt, join_paragraphs, sanitize_body},
+        ActionContext, briefing,
+        prose::{Prose, accumulate, carry_over, closing_prompt, join_paragraphs, sanitize_body},
         relink::missing_definitions,
         session_changes::{SessionChanges, limit_rows},
     },
     evidence,
+    evidence::{Presence, steps::StepState},
     formats::chain::{
         rules::render_stale_item,
         template::{FIRST_IN_CHAIN, REFERENCES, SINCE_LAST_HANDOFF, TEMPLATE},
     },
-    git::ChangeKind,
-    model::{Role, SectionSpec},
-    parse::none::NONE,
+    model::{Certainty, Mention, NameKind, Role, SectionSpec},
+    parse::{none, none::NONE, substance::GENERATED_LABELS},
+    repo::CancelToken,
+    rules::drift,
     sources::{beads::Bead, openspec},
     text::{
         markdown::Outline,
-        markup::{code_span, escape, fenced_lines},
+        markup::{code_span, escape, fenced_lines, one_line},
         path::RepoPath,
         phrase::truncate,
     },
     workspace::Entry,
 };
 
-/// The Quick Start section lists at most this many changed files.
-const MAX_KEY_FILES: usize = 5;
+/// Reference Documents lists at most this many plans.
+const MAX_PLANS: usize = 10;
 
 pub struct Renderer<'a> {
     pub ctx: &'a ActionContext<'a>,
@@ -99,6 +103,14 @@ impl Renderer<'_> {
             },
             (_, REFERENCES) => given.or_else(|| self.render_references()),
             (Role::Goal | Role::Preferences, _) => self.render_inherited(spec.role, given),
+            (Role::FailedAttempts, _) => {
+                let earlier = parent
+                    .and_then(|it| carry_over(&it, spec.role))
+                    .filter(|it| !none::is_none(it));
+                let prompt =
+                    (earlier.is_some() && given.is_none()).then(|| closing_prompt(&spec.prompt));
+                join_paragraphs([accumulate(earlier.map(|it| sanitize_body(&it)), given), prompt])
+            }
             (Role::Evidence, _) => with_facts(self.render_repo_state()),
             // `close` commits the listed files, so a list that the author gave is not extended.
             (Role::Files, _) => given.or_else(|| self.render_files()),
@@ -112,12 +124,7 @@ impl Renderer<'_> {
     /// new preferences are added to the old ones.
     fn render_inherited(&self, role: Role, given: Option<String>) -> Option<String> {
         let old = self.lineage.parent.and_then(|it| Some(sanitize_body(&carry_over(&it, role)?)));
-        if let (Some(old), Some(new)) = (&old, &given)
-            && (role == Role::Goal || new.contains(old) || old == NONE)
-        {
-            return given;
-        }
-        join_paragraphs([old, given])
+        if role == Role::Goal { given.or(old) } else { accumulate(old, given) }
     }
 
     /// Quotes the parent's plan, questions and risks, and lists the commits made after the parent.
@@ -128,7 +135,10 @@ impl Renderer<'_> {
         };
         let commits = labelled("Commits since", self.session.commit_table());
         join_paragraphs([
-            labelled("The parent's plan", quote(Role::NextSteps)),
+            labelled(
+                "The parent's plan",
+                render_outcomes(parent).or_else(|| quote(Role::NextSteps)),
+            ),
             labelled("Its open questions", quote(Role::Questions)),
             labelled("Its risks", quote(Role::Blockers)),
             self.session.commit_count.map(|_| commits.unwrap_or("No commit since.".to_owned())),
@@ -141,12 +151,13 @@ impl Renderer<'_> {
         let urgent = ctx.beads().issues.iter().filter(|it| it.priority <= 1 || it.is_in_progress());
         let urgent = limit_rows(urgent.map(ToString::to_string).collect_vec().into_iter());
         let changes = openspec::read_changes(&ctx.workspace.repo.root);
+        let [commits_label, status_label, beads_label, openspec_label] = GENERATED_LABELS;
         let commits = if session.commit_count.is_none() { session.commit_table() } else { None };
         join_paragraphs([
-            labelled("Latest commits", commits),
-            labelled("Uncommitted", session.status_block()),
-            labelled("Beads in progress or urgent", fenced(urgent)),
-            labelled("OpenSpec changes", fenced(changes.iter().map(ToString::to_string).collect())),
+            labelled(commits_label, commits),
+            labelled(status_label, session.status_block()),
+            labelled(beads_label, fenced(urgent)),
+            labelled(openspec_label, fenced(changes.iter().map(ToString::to_string).collect())),
         ])
     }
 
@@ -154,7 +165,9 @@ impl Renderer<'_> {
     /// is known, or if the author used `--from` and so would not fill in a prompt.
     fn render_files(&self) -> Option<String> {
         let is_certain = self.session.commit_count.is_some() || self.ctx.request.prose().is_some();
-        self.session.file_list().or_else(|| is_certain.then(|| NONE.to_owned()))
+        self.session
+            .grouped_file_list(&self.ctx.workspace.repo)
+            .or_else(|| is_certain.then(|| NONE.to_owned()))
     }
 
     fn render_references(&self) -> Option<String> {
@@ -166,7 +179,11 @@ impl Renderer<'_> {
             is_useful.then(|| format!(" — {}", escape(&truncate(&title, 100))))
         };
         let item = |path: &RepoPath| code_span(path.as_str()) + &heading(path).unwrap_or_default();
-        let list = find_references(self.ctx).map(|path| format!("- {}", item(path))).join("\n");
+        let list = find_references(self.ctx)
+            .chain(find_plans(self.ctx))
+            .unique()
+            .map(|path| format!("- {}", item(path)))
+            .join("\n");
         (!list.is_empty()).then_some(list)
     }
 
@@ -177,37 +194,62 @@ impl Renderer<'_> {
             None => Some(format!("\n{}", closing_prompt("The one thing to do first."))),
         };
         let action = action.map(|action| format!("**Next action:**{action}"));
-        join_paragraphs([Some(self.render_commands()), given, action])
-    }
-
-    /// Renders the shell block at the start of Quick Start.
-    fn render_commands(&self) -> String {
-        // Paths are written as shell comments, so that pasting the block cannot run them.
-        let comment = |path: &RepoPath| format!("#   {path}");
-        let existing =
-            self.session.changed.iter().filter(|(_, kind)| **kind != ChangeKind::Deleted);
-        let key_files = existing.take(MAX_KEY_FILES).map(|(path, _)| comment(path));
-        let beads = self.beads.iter().map(|bead| format!("bd show {}", bead.id));
-        let mut lines = Vec::new();
-        for (title, group) in [
-            ("# Restore context", beads.collect_vec()),
-            ("# Reference docs", find_references(self.ctx).map(comment).collect()),
-            ("# Key files to read first", key_files.collect()),
-            ("# Verify current state", vec!["handoff take-over".to_owned()]),
-        ] {
-            if !group.is_empty() {
-                lines.push(title.to_owned());
-                lines.extend(group);
-            }
-        }
-        fenced_lines(lines).replacen("`\n", "`bash\n", 1)
+        let Self { ctx, lineage, prose, session, beads } = *self;
+        let references = find_references(ctx).collect_vec();
+        join_paragraphs([
+            Some(
+                QuickStart { ctx, prose, session, beads, parent: lineage.parent }
+                    .render_commands(&references),
+            ),
+            given,
+            action,
+        ])
     }
 }
 
+/// Quotes each step of the parent's plan with what became of it.
+fn render_outcomes(parent: Entry) -> Option<String> {
+    let steps = parent.steps().iter().zip(briefing::weigh_steps(parent));
+    let lines = steps.filter(|(step, _)| !step.is_restatement).map(|(step, evidence)| {
+        let why = match evidence.state() {
+            StepState::Open => String::new(),
+            _ => format!(" — {}", drift::describe_progress(&evidence)),
+        };
+        format!("> - **{}:** {}{why}", evidence.state(), one_line(&step.item.text))
+    });
+    Some(lines.collect_vec().join("\n")).filter(|text| !text.is_empty())
+}
+
+/// Lists the names and paths of the parent that are not in the code, whether or not they ever were.
 fn render_stale_items(parent: Entry) -> String {
-    let evidence = evidence::gather_stale(parent.workspace, &[parent]);
-    let targets = evidence.stale_mentions(&parent).map(|(mention, _)| &mention.target);
-    targets.unique().map(|target| render_stale_item(target.text(), &parent)).join("\n")
+    let evidence = evidence::gather(parent.workspace, &[parent], &CancelToken::default());
+    let removed =
+        evidence.stale_mentions(&parent).map(|(mention, _)| &mention.target).unique().collect_vec();
+    let is_unknown = |it: &&Mention| {
+        matches!(evidence.presence(&parent, it), Presence::Never(_))
+            && it.certainty == Certainty::Explicit
+            && !it.role.is_past()
+            && !it.reports_removal()
+            && !removed.contains(&&it.target)
+    };
+    let unknown =
+        parent.handoff().mentions.iter().filter(is_unknown).map(|it| it.target.text()).unique();
+    let unknown = unknown.map(|name| {
+        format!("- {} — never found in codebase (named in parent handoff)", code_span(name))
+    });
+    removed.iter().map(|target| render_stale_item(target.text(), &parent)).chain(unknown).join("\n")
+}
+
+/// Returns the documents in `plans/`, with the latest first.
+fn find_plans<'a>(ctx: &ActionContext<'a>) -> impl Iterator<Item = &'a RepoPath> {
+    let (workspace, tree) = (ctx.workspace, &ctx.workspace.repo.work_tree);
+    let paths = tree.listing.files.iter().map(|file| &file.path);
+    let is_handoff =
+        |path| workspace.entry_for(path).is_some_and(|it| it.name_kind == NameKind::Handoff);
+    let plans = paths.filter(|path| {
+        path.parent().as_str() == "plans" && path.is_markdown() && !is_handoff(path)
+    });
+    plans.sorted_by_cached_key(|path| Reverse(tree.modified_time(path))).take(MAX_PLANS).sorted()
 }
 
 /// Returns the files with the project's permanent instructions, such as `CLAUDE.md`.

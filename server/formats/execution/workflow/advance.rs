@@ -1,9 +1,10 @@
 //! Records the progress of a step.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 use serde_json::json;
 
-use super::{save::normalize_step, session::new_items};
+use super::{additions, session::new_items, starter};
 use crate::{
     actions::{
         ActionContext, Plan, PlanError, PlanResult, Question, fail, options::AdvanceOptions,
@@ -12,7 +13,7 @@ use crate::{
     edit::{Change, JsonEditor, Splice, apply},
     formats::execution::{
         plan::{self, Progress, Step},
-        template::{FILES, LOG, PLAN, STATE},
+        template::{FILES, FINISHED, LOG, METADATA, PLAN, STARTER, STATE},
     },
     text::{
         json::{self, Node, Value},
@@ -24,16 +25,20 @@ use crate::{
 
 pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> PlanResult {
     let (path, root) = (handoff.path(), super::validated_root(handoff)?);
-    ctx.allow_only_flags(&["--step", "--status", "--note"], "advancing an execution handoff")?;
-    if ctx.session().is_some() && ctx.request.format_specific_flags().is_empty() {
-        let old = &handoff.main_document().text;
-        let new = add_session(ctx, old, handoff).with_context(|| format!("cannot edit {path}"))?;
+    ctx.allow_only_flags(
+        &["--step", "--status", "--note", "--from"],
+        "advancing an execution handoff",
+    )?;
+    let old = &handoff.main_document().text;
+    let has_additions = ctx.session().is_some() || options.from.is_some();
+    if has_additions && options.step.is_none() && options.status.is_none() && options.note.is_none()
+    {
+        let new = add_updates(ctx, old, handoff).with_context(|| format!("cannot edit {path}"))?;
         if new == *old {
-            return Ok(Plan::new(path, "The session adds nothing new."));
+            return Ok(Plan::new(path, "There is nothing new to add."));
         }
         let change = Change::Edit { path: path.clone(), old: old.clone(), new };
-        return Ok(Plan::new(path, format!("Added the session's notes to {path}"))
-            .with_changes(vec![change]));
+        return Ok(Plan::new(path, format!("Updated {path}")).with_changes(vec![change]));
     }
     let status = options.status.as_deref().map(parse_status).transpose()?;
     // A note without other flags is a remark on the current step, and does not complete it.
@@ -57,13 +62,12 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
     }
     let progress = status.unwrap_or(if is_only_note { step.progress() } else { Progress::Done });
     if progress != Progress::Pending && !confirm_order(ctx, &step, progress)? {
-        return Ok(Plan::new(path, "Nothing was changed."));
+        return Ok(Plan::declined(path, "Nothing was changed."));
     }
-    let (old, mut changes) = (&handoff.main_document().text, Vec::new());
-    let mut new = old.clone();
-    if step.progress() != progress || options.note.is_some() || ctx.session().is_some() {
+    let (mut new, mut changes) = (old.clone(), Vec::new());
+    if step.progress() != progress || options.note.is_some() || has_additions {
         new = record_progress(old, &step, progress, options.note.as_deref())
-            .and_then(|text| add_session(ctx, &text, handoff))
+            .and_then(|text| add_updates(ctx, &text, handoff))
             .with_context(|| format!("cannot edit {path}"))?;
         changes.push(Change::Edit { path: path.clone(), old: old.clone(), new: new.clone() });
     }
@@ -71,7 +75,7 @@ pub fn run(ctx: &ActionContext, handoff: Entry, options: &AdvanceOptions) -> Pla
         json::parse(&new).map_err(|error| anyhow!("cannot edit {path}: {}", error.message))?;
     let next = match plan::next_step(&root) {
         Ok(next) => format!("Next is step {}: {}", next.id, truncate(next.title, 200)),
-        Err(reason) => reason.to_owned(),
+        Err(reason) => super::describe_end(&root, reason),
     };
     let report = format!("Step {id} is {progress}: {}\n{next}", truncate(step.title, 200));
     Ok(Plan::new(path, report).with_changes(changes))
@@ -106,7 +110,9 @@ fn find_step<'a>(root: &'a Node, id: &str) -> Result<Step<'a>> {
 fn record_progress(text: &str, step: &Step, new: Progress, note: Option<&str>) -> Result<String> {
     let editor = JsonEditor::new(text)?;
     let mut lists = [step.progress()].into_iter().chain(Progress::ALL);
-    match lists.find_map(|list| step.find_in(list)) {
+    let reworded =
+        || [Progress::Partial, Progress::Pending].into_iter().find_map(|it| step.find_reworded(it));
+    match lists.find_map(|list| step.find_in(list)).or_else(reworded) {
         Some(entry) if entry.list == new => {}
         Some(entry) => {
             editor.remove_item(&[STATE], entry.list.state_key(), entry.index)?;
@@ -120,6 +126,19 @@ fn record_progress(text: &str, step: &Step, new: Progress, note: Option<&str>) -
     let entry = json!({"status": status, "item": step.title, "notes": notes, "step_id": id});
     editor.push(&[], LOG, &entry)?;
     Ok(editor.finish())
+}
+
+/// Adds the text of `--from` and what the session did, and brings the starter prompt up to date.
+fn add_updates(ctx: &ActionContext, text: &str, handoff: Entry) -> Result<String> {
+    let text = add_session(ctx, &additions::add_given(ctx, text)?, handoff)?;
+    let editor = JsonEditor::new(&text)?;
+    if handoff.is_declared_finished() {
+        editor.remove_key(&[METADATA], FINISHED)?;
+        ctx.note("the work was finished, and is now open again");
+    }
+    let text = editor.finish();
+    let has_new_prompt = ctx.request.prose().is_some_and(|given| given[STARTER].is_string());
+    if has_new_prompt { Ok(text) } else { starter::update(&text) }
 }
 
 /// Adds what the session did: its changed files and, if the user asked for them, its notes.
@@ -139,18 +158,11 @@ fn add_session(ctx: &ActionContext, text: &str, handoff: Entry) -> Result<String
     }
     let (editor, known) =
         (JsonEditor::new(&text)?, json::parse_lossy(text.trim_start_matches('\u{feff}'))?);
-    let steps = known[PLAN].as_array().map_or(&[][..], Vec::as_slice);
-    let ids =
-        steps.iter().filter_map(|step| step["step_id"].to_string().trim_matches('"').parse().ok());
-    let mut last_id = ids.fold(steps.len(), usize::max);
-    for (key, mut item) in new_items(&notes, &known) {
-        if key == PLAN {
-            editor.push(&[STATE], Progress::Pending.state_key(), &item)?;
-            last_id += 1;
-            item = normalize_step((last_id, item));
-        }
-        editor.push(&[], key, &item)?;
-    }
+    let (steps, others): (Vec<_>, Vec<_>) =
+        new_items(&notes, &known).into_iter().partition(|(key, _)| *key == PLAN);
+    let root = json::parse(&text).map_err(|error| anyhow!("{}", error.message))?;
+    additions::add_steps(&editor, &root, &steps.into_iter().map(|(_, title)| title).collect_vec())?;
+    others.iter().try_for_each(|(key, item)| editor.push(&[], key, item))?;
     Ok(editor.finish())
 }
 

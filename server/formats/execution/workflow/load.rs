@@ -6,14 +6,18 @@ use jiff::SignedDuration;
 
 use super::{exists, summarize};
 use crate::{
-    actions::{ActionContext, PlanError, PlanResult, Question, briefing, prose::join_paragraphs},
+    actions::{
+        ActionContext, PlanError, PlanResult, Question, briefing::Briefing, prose::join_paragraphs,
+    },
     code::SymbolRef,
     evidence,
+    evidence::steps::StepState,
     formats::execution::{
         plan::{self, Progress, Step},
         template::METADATA,
     },
     repo::CancelToken,
+    rules::drift,
     text::{
         json::Node,
         phrase::{join_list, truncate},
@@ -31,11 +35,28 @@ pub fn run(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         mismatches.extend(verify_claims(handoff, root)?);
     }
 
-    let next = plan::next_step(root);
+    let mut briefing = Briefing::collect(ctx, handoff, None);
+    let evidence = |step: &Step| {
+        let own =
+            briefing.steps().iter().find(|it| it.item.location.span.start == step.node.span.start);
+        own.filter(|it| !step.is_done() && it.state() == StepState::Done)
+    };
+    let steps = plan::parse_steps(root);
+    let skipped = steps.iter().filter_map(|step| Some((step, evidence(step)?)));
+    let skipped = skipped.map(|(step, it)| {
+        format!("Step {} looks done already: {}.\n", step.id, drift::describe_progress(it))
+    });
+    let mut next_line = skipped.collect::<String>();
+    // A step that only resembles a commit is not skipped.
+    let next = plan::next_step_after(root, |step| {
+        evidence(step).is_some_and(|it| !it.is_done_by_wording_alone())
+    });
     let title = next.as_ref().map_or("none".to_owned(), |step| summarize(step.title, 500));
-    let next_line = match &next {
+    briefing.omits_done_steps = !next_line.is_empty();
+    next_line += &match &next {
         Ok(step) => format!("Proceeding with step {}: {title}", step.id),
-        Err(reason) => reason.to_string(),
+        Err(_) if briefing.omits_done_steps => "No other step can be started.".to_owned(),
+        Err(reason) => super::describe_end(root, reason),
     };
     let [done, partial, remaining] = Progress::ALL.map(|list| list.state_items(root).len());
     let report = format!(
@@ -49,17 +70,12 @@ pub fn run(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         root.get_array("architecture_decisions").len(),
         root.get_array("next_session_rules").len(),
     );
-    let fixes = root.get_array("similar_bugs_or_earlier_fixes").iter().map(|fix| {
-        let parts = [plan::entry_text(fix, "issue"), fix.get_str("fix_or_learning")];
-        parts.iter().filter(|text| !text.is_empty()).join(" — ")
-    });
     let opening = join_paragraphs([
         Some(report),
         render_section("Does not match the repository", mismatches),
         render_section("This step", next.iter().flat_map(describe_step)),
-        render_section("Earlier fixes", fixes),
     ]);
-    briefing::brief(ctx, &opening.unwrap_or_default(), handoff, None)
+    briefing.render(ctx, &opening.unwrap_or_default())
 }
 
 /// Returns whether to verify the handoff's claims. Asks the user only if the handoff is old.

@@ -1,9 +1,11 @@
 //! Implements the actions on an execution handoff.
 
+mod additions;
 mod advance;
 mod load;
 mod save;
 mod session;
+mod starter;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -11,18 +13,19 @@ use serde_json::json;
 use super::{
     Execution,
     plan::{self, Progress},
-    template::KEYS,
+    template::{FINISHED, KEYS, METADATA},
 };
 use crate::{
     actions::{
-        Action, ActionContext, EditorAction, PlanResult, Request, Workflow,
-        options::GenerateOptions,
+        Action, ActionContext, EditorAction, PlanError, PlanResult, Request, Workflow,
+        archive::Archive, note::Note, options::GenerateOptions,
     },
+    edit::{Change, JsonEditor},
     model::Importance,
     text::{
         json::Node,
         path::RepoPath,
-        phrase::{join_list, truncate},
+        phrase::{join_list, join_truncated, truncate},
     },
     workspace::{Entry, Workspace},
 };
@@ -45,6 +48,22 @@ impl Workflow for Execution {
     fn generate(&self, ctx: &ActionContext, _options: &GenerateOptions) -> PlanResult {
         ctx.allow_only_flags(&["--title", "--from"], "an execution handoff")?;
         save::run(ctx)
+    }
+
+    fn add_note(&self, _ctx: &ActionContext, handoff: Entry, note: &Note) -> PlanResult {
+        additions::add_note(handoff, validated_root(handoff)?, note)
+    }
+
+    fn finish(&self, ctx: &ActionContext, handoff: Entry) -> Result<Vec<Change>, PlanError> {
+        validated_root(handoff)?;
+        let (path, old) = (handoff.path().clone(), handoff.main_document().text.clone());
+        let editor = JsonEditor::new(&old)?;
+        editor.set(&[METADATA], FINISHED, &json!(ctx.now.date().to_string()))?;
+        Ok(vec![Change::Edit { path, new: editor.finish(), old }])
+    }
+
+    fn archive(&self, handoffs: &[Entry], archive: &mut Archive) -> Result<()> {
+        handoffs.iter().try_for_each(|handoff| archive.add(*handoff))
     }
 
     fn plan_action(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
@@ -81,4 +100,18 @@ fn summarize(text: &str, limit: usize) -> String {
 
 fn exists(workspace: &Workspace, path: &str) -> bool {
     RepoPath::default().join(path).is_some_and(|path| workspace.repo.work_tree.exists(&path))
+}
+
+/// Adds to the `reason` why no step is next what is left to do.
+fn describe_end(root: &Node, reason: &str) -> String {
+    let unplanned = plan::unplanned_items(root);
+    let items =
+        join_truncated(unplanned.iter().map(|item| format!("\"{}\"", truncate(item, 80))), 3);
+    if plan::is_complete(root) {
+        format!("{reason} `handoff finish` ends the work, and `handoff advance --from` adds steps.")
+    } else if unplanned.is_empty() {
+        reason.to_owned()
+    } else {
+        format!("{reason} `current_state` still lists work that no step covers: {items}.")
+    }
 }

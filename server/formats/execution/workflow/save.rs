@@ -1,23 +1,22 @@
 //! Writes a new execution handoff from the author's input and facts from git.
 
 use anyhow::{Result, ensure};
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use super::{exists, session::new_items, summarize};
+use super::{exists, session::new_items, starter, summarize};
 use crate::{
     actions::{
         ActionContext, Plan, PlanResult, fail,
-        file_names::{Numbering, unique_path},
+        file_names::{Numbering, branch_variant, unique_path},
         prose,
         session_changes::{SessionChanges, UNKNOWN_STATUS},
         session_notes::{NoteKind, SessionNotes},
     },
     edit::Change,
     formats::execution::{
-        plan::{self, Progress, is_placeholder},
-        template::{FILES, KEYS, LOG, METADATA, PLAN, STATE, TEMPLATE},
+        plan::{Progress, is_placeholder},
+        template::{FILES, KEYS, LOG, METADATA, PLAN, STARTER, STATE, TEMPLATE},
     },
     git::ChangeKind,
     model::Schema,
@@ -28,14 +27,15 @@ const PATH: &str = "handoff/execution-handoff.json";
 
 pub fn run(ctx: &ActionContext) -> PlanResult {
     let (workspace, path) = (ctx.workspace, RepoPath::new(PATH));
+    let path = branch_variant(&workspace.repo, &path)?.unwrap_or(path);
     let old = workspace.entry_for(&path);
     ctx.offer_session()?;
     let session = SessionChanges::since_handoff(workspace, old)?.with_edits(ctx);
-    let handoff = build_handoff(ctx, &session)?;
+    let handoff = build_handoff(ctx, &session, &path)?;
     let mut changes = Vec::new();
     if workspace.repo.work_tree.exists(&path) {
         let Some(old) = old else {
-            fail!("{PATH} exists but is not an execution handoff; move or delete it first");
+            fail!("{path} exists but is not an execution handoff; move or delete it first");
         };
         let stem = format!("execution-handoff_{}", old.date.unwrap_or(ctx.now.date()));
         let archive = RepoPath::new("handoff/archive");
@@ -48,7 +48,7 @@ pub fn run(ctx: &ActionContext) -> PlanResult {
         Progress::ALL.map(|it| items(&handoff[STATE][it.state_key()]).len());
     let count = format!("{} files", session.uncommitted.len());
     let report = format!(
-        "Handoff saved to {PATH}\n- Objective: {}\n- Done: {done} items | Partial: \
+        "Handoff saved to {path}\n- Objective: {}\n- Done: {done} items | Partial: \
          {partial} items | Remaining: {remaining} items\n\
          - Execution plan: {} steps\n- Branch: {} | Uncommitted: {}\n\n\
          Next session: paste the starter_prompt or use handoff take-over",
@@ -74,7 +74,7 @@ fn placeholder(key: &str) -> Value {
 }
 
 /// Builds the JSON, with the schema's keys in order and then any keys that the author added.
-fn build_handoff(ctx: &ActionContext, session: &SessionChanges) -> Result<Value> {
+fn build_handoff(ctx: &ActionContext, session: &SessionChanges, path: &RepoPath) -> Result<Value> {
     let mut given = prose::input_object(ctx)?.cloned().unwrap_or_default();
     given.retain(|_, value| !value.is_null());
     let names = || KEYS.iter().map(|key| key.name);
@@ -106,8 +106,11 @@ fn build_handoff(ctx: &ActionContext, session: &SessionChanges) -> Result<Value>
     handoff.extend(given);
     let mut handoff = Value::Object(handoff);
     fill_state_lists(&mut handoff);
-    if let Some(prompt) = derive_starter_prompt(&handoff) {
-        handoff["starter_prompt"] = json!(prompt);
+    if handoff[STARTER] == placeholder(STARTER)
+        && let Ok(root) = text::json::parse(&handoff.to_string())
+        && let Some(prompt) = starter::derive(&root, path)
+    {
+        handoff[STARTER] = json!(prompt);
     }
     Ok(handoff)
 }
@@ -133,6 +136,14 @@ fn build_metadata(ctx: &ActionContext, session: &SessionChanges, given: Option<V
         "uncommitted_changes": if session.is_status_known() { files } else { json!([UNKNOWN_STATUS]) },
         "last_commit": head.unwrap_or_default(),
     });
+    match ctx.workspace.repo.stashes() {
+        Ok(stashes) if stashes.is_empty() => {}
+        Ok(stashes) => {
+            metadata["stashes"] =
+                stashes.iter().map(|it| format!("{}: {}", it.name, it.message)).collect()
+        }
+        Err(error) => ctx.note(format!("the stashes could not be read: {error:#}")),
+    }
     for (key, value) in given.iter().filter_map(Value::as_object).flatten() {
         match metadata.get(key) {
             Some(computed) if computed != value => {
@@ -177,21 +188,6 @@ fn fill_state_lists(handoff: &mut Value) {
     for (list, items) in Progress::ALL.into_iter().zip([json!([]), json!([]), not_started]) {
         state.entry(list.state_key()).or_insert(items);
     }
-}
-
-/// Builds a starter prompt if the author gave none, but did give an objective and a first step.
-fn derive_starter_prompt(handoff: &Value) -> Option<String> {
-    if handoff["starter_prompt"] != placeholder("starter_prompt") {
-        return None;
-    }
-    let root = text::json::parse(&handoff.to_string()).ok()?;
-    let (objective, first) = (handoff["objective"].as_str()?, plan::next_step(&root).ok()?.title);
-    if is_placeholder(objective) || is_placeholder(first) {
-        return None;
-    }
-    let rules = items(&handoff["next_session_rules"]).iter().filter_map(Value::as_str);
-    let rules = rules.map(|rule| format!("Rule: {rule}\n")).join("");
-    Some(format!("Objective: {objective}\nStart with: {first}\n{rules}Details: {PATH}"))
 }
 
 /// Warns about listed files that do not exist and about repeated titles, which no rule checks.

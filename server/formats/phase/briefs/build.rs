@@ -44,6 +44,8 @@ pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
 
     let specs = chain([code_specs], design_specs.iter().map(|spec| &spec.0)).collect_vec();
     outputs.add_decisions_constraints_and_risks(page, &specs);
+    let in_order = specs[1..].iter().copied().chain([code_specs]).collect_vec();
+    outputs.add_open_questions(page, &in_order);
     outputs.add_references(page, context, &specs);
     format!("Build Brief: {}", outputs.title(context))
 }

@@ -5,7 +5,7 @@ use itertools::{Itertools, chain};
 use super::{Outputs, Page, bullet_list, captioned, render_queue, spec_summary, task_suffix};
 use crate::{
     actions::prose::sanitize_body,
-    formats::phase::{outputs::QUESTIONS, state::Context},
+    formats::phase::state::Context,
     text::markup::{code_span, one_line},
 };
 
@@ -43,7 +43,7 @@ pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
     }
     let specs = outputs.specs.completed(&context.items).map(|spec| &spec.0).collect_vec();
     outputs.add_decisions_constraints_and_risks(page, &specs);
-    page.add("Open Questions", [plan.output.quote(QUESTIONS)]);
+    outputs.add_open_questions(page, &specs);
     page.add("Design Queue", [Some(render_queue(context).join("\n"))]);
     outputs.add_references(page, context, &specs);
     format!("Design Brief: {}", item.display_name)

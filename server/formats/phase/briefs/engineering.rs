@@ -4,10 +4,7 @@ use itertools::{Itertools, chain};
 
 use super::{Outputs, Page, bullet_list, spec_summary, task_suffix};
 use crate::{
-    formats::phase::{
-        outputs::QUESTIONS,
-        state::{Context, DesignItem, Progress},
-    },
+    formats::phase::state::{Context, DesignItem, Progress},
     text::markup::one_line,
 };
 
@@ -34,7 +31,7 @@ pub fn render(page: &mut Page, context: &Context, outputs: &Outputs) -> String {
             .unwrap_or_else(|| plan.missing("tasks"));
     page.add("Task Summary", [Some(tasks), plan.quote(&["sequencing", "parallelization"])]);
     outputs.add_decisions_constraints_and_risks(page, &specs);
-    page.add("Open Questions", chain([&plan], &specs).map(|output| output.quote(QUESTIONS)));
+    outputs.add_open_questions(page, &specs);
     outputs.add_references(page, context, &specs);
     format!("Engineering Brief: {}", outputs.title(context))
 }

@@ -7,12 +7,13 @@ mod page;
 mod planning;
 
 use anyhow::{Result, ensure};
-use itertools::chain;
+use itertools::{Itertools, chain};
 pub use page::render_queue;
 use page::{Page, bullet_list, captioned, memory_reference, spec_summary, task_suffix};
 
 use super::{
-    outputs::{CONSTRAINTS, Output, Outputs, RISKS, Task},
+    notes,
+    outputs::{CONSTRAINTS, Output, Outputs, QUESTIONS, RISKS, Task},
     session::NOTES_FILE,
     stage::Stage,
     state::{Context, Progress},
@@ -20,6 +21,7 @@ use super::{
 use crate::{
     actions::{ActionContext, FileOverlay},
     git,
+    parse::passage::Passage,
     text::{
         markup::one_line,
         path::RepoPath,
@@ -58,6 +60,30 @@ impl Outputs {
         let risks = chain(specs, [&plan]).map(|output| output.quote(RISKS));
         let assumptions = discovery.quote(&discovery.assumptions());
         page.add_or("Known Risks", risks.chain([assumptions]), "The outputs state no risks.");
+    }
+
+    /// Adds the questions of discovery, the plan and the `specs` that are still open.
+    fn add_open_questions(&self, page: &mut Page, specs: &[&Output]) {
+        let outputs = chain([&self.plan.output], specs.iter().copied()).collect_vec();
+        let render = |name: String, questions, later: &[&Output]| {
+            let open = Self::unresolved(questions, later);
+            captioned(
+                &format!("Still open from {name}"),
+                bullet_list(open.iter().map(Passage::to_markdown)),
+            )
+        };
+        let from_discovery =
+            render("discovery".to_owned(), self.discovery.questions().points(), &outputs);
+        let from_outputs = outputs.iter().enumerate().map(|(index, output)| {
+            let mut own = output.find_all(QUESTIONS);
+            own.retain(|section| !section.title_matches(&["resolved"]));
+            render(
+                output.code_name(),
+                own.iter().flat_map(Passage::items).collect(),
+                &outputs[index + 1..],
+            )
+        });
+        page.add("Open Questions", chain([from_discovery], from_outputs));
     }
 
     fn add_references(&self, page: &mut Page, context: &Context, specs: &[&Output]) {
@@ -115,7 +141,8 @@ pub fn write(
         let name = path.file_name();
         ctx.note(format!("the previous {name} had uncommitted edits, so it is kept as {backup}"));
     }
-    let text = redact(&(header + &page.text)).into_owned();
+    let text = notes::add_all(overlay, context, &path, header + &page.text)?;
+    let text = redact(&text).into_owned();
     overlay.write(&path, format!("{text}\n<!-- handoff {} -->\n", git::digest(&text)))?;
     Ok(Some(path))
 }

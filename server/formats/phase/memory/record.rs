@@ -64,14 +64,14 @@ pub fn record_discovery(
 ) -> Result<()> {
     let title = &discovery.title().unwrap_or(title.to_owned());
     for (name, topic) in [("Summary", discovery.summary()), ("Problem", discovery.problem())] {
-        memory.add_facts(title, name, topic.points().first())?;
+        memory.add_facts(title, Some(name), topic.points().first())?;
     }
     for point in discovery.facts().points() {
         let category = point.find_text(&["category"]).unwrap_or(title.to_owned());
         let fact = point.find_text(&["fact"]).map_or(point, |fact| Passage::new("", &fact));
-        memory.add_facts(&category, "Fact", [&fact])?;
+        memory.add_facts(&category, None, [&fact])?;
     }
-    memory.add_facts("Constraints", title, &discovery.constraints().points())?;
+    memory.add_facts("Constraints", None, &discovery.constraints().points())?;
     for (point, source) in discovery.points_with_sources(discovery.decisions()) {
         memory.add_decisions(parse_decision(&point, "Proposed"), "Discovery", source)?;
     }
@@ -106,7 +106,7 @@ pub fn record_plan(memory: &mut MemoryWriter, title: &str, plan: &Plan) -> Resul
         .filter_map(|point| parse_decision(&point, "Accepted"))
         .filter(|decision| !decision.status.to_lowercase().contains("inherited"));
     memory.add_decisions(decisions, "Planning", source)?;
-    memory.add_facts("Constraints", title, &output.find_points(CONSTRAINTS))?;
+    memory.add_facts("Constraints", None, &output.find_points(CONSTRAINTS))?;
     // A constraint becomes an ADR only if its author calls it architectural.
     let is_architectural = |passage: &Passage| passage.title.to_lowercase().contains("architectur");
     for section in output.find_all(CONSTRAINTS) {
@@ -141,15 +141,23 @@ pub fn record_specs(
         // a heading with the words of that spec's title counts as a record of it.
         let is_earlier = specs.completed(&earlier_items).any(|it| it.path == spec.path);
         if !(is_earlier && memory.has_heading_for(&spec.title())?) {
-            record_spec(memory, spec)?;
+            let item = new
+                .items
+                .iter()
+                .find(|item| specs.for_item(item).is_some_and(|it| it.path == spec.path));
+            record_spec(
+                memory,
+                spec,
+                item.map_or_else(|| spec.title(), |it| it.display_name.clone()),
+            )?;
         }
     }
     Ok(())
 }
 
 /// Records a design spec. A spec is one design, so all its decisions go into one ADR.
-fn record_spec(memory: &mut MemoryWriter, spec: &Spec) -> Result<()> {
-    let (title, purpose, source) = (spec.title(), spec.purpose(), &spec.path);
+fn record_spec(memory: &mut MemoryWriter, spec: &Spec, title: String) -> Result<()> {
+    let (purpose, source) = (spec.purpose(), &spec.path);
     let texts = spec.find_all(&["decisions"]).into_iter().map(|passage| Some(passage.text));
     let decision = join_paragraphs(texts).map(|text| Decision {
         topic: title.clone(),
@@ -161,31 +169,44 @@ fn record_spec(memory: &mut MemoryWriter, spec: &Spec) -> Result<()> {
         text,
     });
     memory.add_decisions(decision, "Design", source)?;
-    memory.add_facts(&title, "Purpose", &purpose.as_ref().map(|text| Passage::new("", text)))?;
-    memory.add_facts(&title, "Constraint", &spec.find_points(CONSTRAINTS))?;
+    memory.add_facts(
+        &title,
+        Some("Purpose"),
+        &purpose.as_ref().map(|text| Passage::new("", text)),
+    )?;
+    memory.add_facts(&title, Some("Constraint"), &spec.find_points(CONSTRAINTS))?;
     let description = purpose.unwrap_or("The spec states no purpose.".to_owned());
     let title = format!("Design of {title}");
     memory.add_issue(Issue { series: "DESIGN", title, status: "Completed", description }, source)
 }
 
-pub fn record_code_specs(memory: &mut MemoryWriter, title: &str, specs: &Output) -> Result<()> {
+pub fn record_code_specs(memory: &mut MemoryWriter, specs: &Output) -> Result<()> {
     let points = specs.find_points(&["questions resolved", "decisions"]);
     let decisions = points.iter().filter_map(|point| parse_decision(point, "Accepted"));
     memory.add_decisions(decisions, "Engineering", &specs.path)?;
-    memory.add_facts("Implementation Approach", title, &specs.find_points(&["cross cutting"]))?;
-    memory.add_facts("Constraints", title, &specs.find_points(CONSTRAINTS))
+    memory.add_facts("Implementation Approach", None, &specs.find_points(&["cross cutting"]))?;
+    memory.add_facts("Constraints", None, &specs.find_points(CONSTRAINTS))
 }
 
 pub fn record_build(memory: &mut MemoryWriter, title: &str, report: &BuildReport) -> Result<()> {
+    let unfinished = report.tasks().iter().filter(|(_, is_done)| !is_done).count();
     let BuildReport(report) = report;
     for point in report.find_points(&["issues", "bugs"]) {
         memory.add_bug(&parse_bug(&point), &report.path)?;
     }
-    memory.add_facts("Lessons Learned", title, &report.find_points(&["lessons"]))?;
-    memory.add_facts("Deviations from Specs", title, &report.find_points(&["deviations"]))?;
+    memory.add_facts("Lessons Learned", None, &report.find_points(&["lessons"]))?;
+    memory.add_facts("Deviations from Specs", None, &report.find_points(&["deviations"]))?;
 
     let status = short_status(report).filter(|status| !status.eq_ignore_ascii_case("success"));
-    let status = status.as_deref().unwrap_or("Completed");
+    let is_qualified = status
+        .as_ref()
+        .is_some_and(|it| !regex!(r"(?i)^\W*(?:complete|done|success|pass)").is_match(it));
+    let incomplete = format!("Incomplete: {} not done", pluralize(unfinished, "task"));
+    let status = if unfinished > 0 && !is_qualified {
+        &incomplete
+    } else {
+        status.as_deref().unwrap_or("Completed")
+    };
     let results = ["tasks completed", "verification"]
         .map(|name| Some(report.body.find_part(&[name])?.to_markdown()));
     let fallback =

@@ -16,9 +16,10 @@ use crate::{
     model::Document,
     parse::{passage::Passage, roles::title_key},
     text::{
+        keywords,
         markup::{code_span, one_line},
         path::RepoPath,
-        phrase::{join_truncated, pluralize},
+        phrase::{join_truncated, pluralize, truncate},
         regex,
     },
 };
@@ -100,6 +101,22 @@ fn normalize(text: &str) -> String {
     let text = regex!(r"\(discovered [^()]*\)").replace_all(text, "").to_lowercase();
     let words = regex!(r"\B-[0-9]+|[\p{L}\p{N}]+|[<>≤≥=%+#]").find_iter(&text);
     words.map(|word| word.as_str()).join(" ")
+}
+
+/// Returns the first few words of a fact, up to one that means something.
+fn first_words(fact: &str) -> String {
+    let clause =
+        regex!(r"[,;:(\n]|\. | [—–-] ").split(fact).next().unwrap_or(fact).replace('*', "");
+    let mut words = clause.split_whitespace().take(5).collect_vec();
+    let is_weak =
+        |word: &&str| keywords::extract(word).is_empty() && !word.contains(char::is_numeric);
+    // A code span must not be cut in two.
+    while words.len() > 1
+        && (words.last().is_some_and(is_weak) || words.concat().matches('`').count() % 2 == 1)
+    {
+        words.pop();
+    }
+    truncate(words.join(" ").trim_end_matches('.'), 60)
 }
 
 /// Splits a memory file into headings and bodies. Code fences are not recognized, so that an
@@ -200,19 +217,26 @@ impl<'a, 'd> MemoryWriter<'a, 'd> {
         self.overlay.write(&path, new.text)
     }
 
-    /// Adds facts to the section `category`. A fact without a title gets `default_name`.
+    /// Adds facts to the section `category`. A fact without a title gets `default_name`, or else its
+    /// own first words.
     pub fn add_facts<'p>(
         &mut self,
         category: &str,
-        default_name: &str,
+        default_name: Option<&str>,
         facts: impl IntoIterator<Item = &'p Passage>,
     ) -> Result<()> {
         facts.into_iter().try_for_each(|fact| self.add_fact(category, default_name, fact))
     }
 
-    fn add_fact(&mut self, category: &str, default_name: &str, fact: &Passage) -> Result<()> {
+    fn add_fact(
+        &mut self,
+        category: &str,
+        default_name: Option<&str>,
+        fact: &Passage,
+    ) -> Result<()> {
+        let opening = first_words(&fact.to_markdown());
         let (name, value) = match (&*fact.title, &*fact.text) {
-            (value, "") | ("", value) => (default_name, value),
+            (value, "") | ("", value) => (default_name.unwrap_or(&opening), value),
             titled => titled,
         };
         let (bare, named) = (normalize(value), normalize(&format!("{name} {value}")));

@@ -8,6 +8,7 @@ mod specs;
 
 use anyhow::Result;
 pub use discovery::{Discovery, Topic};
+use itertools::Itertools;
 pub use plan::{Plan, Task};
 pub use recommendations::{merge_duplicates, parse_task_numbers};
 pub use report::BuildReport;
@@ -20,7 +21,7 @@ use crate::{
         passage::{Part, Passage, PassageKind},
         roles::title_key,
     },
-    text::{path::RepoPath, regex},
+    text::{keywords, path::RepoPath, regex},
 };
 
 // The words by which a section title is recognized.
@@ -44,6 +45,28 @@ impl Outputs {
             specs: Specs::read(overlay, context)?,
             code_specs: Output::read(overlay, context.file(CODE_SPECS))?,
         })
+    }
+
+    /// Returns the `questions` that no `later` output has settled or taken up.
+    pub fn unresolved(mut questions: Vec<Passage>, later: &[&Output]) -> Vec<Passage> {
+        let names = [QUESTIONS, &["decisions", "questions resolved", "answers"]].concat();
+        let points = later.iter().flat_map(|output| output.find_points(&names));
+        let settled = points.filter(|it| {
+            !regex!(r"(?i)status\W+(?:open|deferred|undecided|tbd)").is_match(&it.text)
+        });
+        let settled =
+            settled.map(|point| keywords::extract_set(&point.values_text())).collect_vec();
+        questions.retain(|question| {
+            let text = question.to_markdown();
+            let asked = regex!(r"(?i)\b(?:how|why|who|where|whether|many|much|long|often)\b")
+                .replace_all(&text, "");
+            let words = keywords::extract_set(&asked);
+            // Dropping an open question is worse than repeating a settled one.
+            !settled.iter().any(|known| {
+                !words.is_empty() && words.intersection(known).count() * 3 >= words.len() * 2
+            })
+        });
+        questions
     }
 
     /// Returns the title of the work, from the plan, or else from discovery or the context.
@@ -75,7 +98,7 @@ impl Output {
     pub fn title(&self) -> Option<String> {
         let first = self.body.parts().into_iter().find(|part| part.level.is_some())?;
         let kind = regex!(
-            r"(?i)^(?:(?:implementation |project )?plan|discovery brief|design spec\w*|build report|code specs)\s*(?:[:—–-]\s*|$)"
+            r"(?i)^(?:(?:implementation |project )?plan|discovery(?: brief)?|design(?: spec\w*| doc\w*)?|spec|build(?: report)?|code specs)(?:\s*[:—–]\s*|\s+-\s*|\s*$)"
         );
         let title = kind.replace(&first.passage.title, "").into_owned();
         (first.level == Some(1) && !title.is_empty()).then_some(title)
@@ -128,6 +151,15 @@ impl Output {
             _ => points,
         }
     }
+}
+
+/// Returns whether an output exists and has more than a title. One that cannot be read counts.
+pub fn is_written(overlay: &FileOverlay, path: &RepoPath) -> bool {
+    let has_words = |text: String| {
+        let rest = regex!(r"(?s)<!--.*?-->|\A\s*# [^\n]*").replace_all(&text, "");
+        rest.contains(char::is_alphanumeric)
+    };
+    overlay.read(path).map_or(true, |text| text.is_some_and(has_words))
 }
 
 /// Returns whether `known` has every word of `text`, and both or neither contain a negation.

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use ignore::gitignore::GitignoreBuilder;
+use itertools::Itertools;
 
 use super::Output;
 use crate::{
     actions::FileOverlay,
     formats::phase::{stage::BUILD_REPORT, state::Context},
-    parse::links,
-    text::{path::RepoPath, regex},
+    parse::{links, roles::title_key},
+    text::{path::RepoPath, phrase::collapse_whitespace, regex},
 };
 
 /// The titles of the sections that list changed files.
@@ -25,6 +26,39 @@ pub struct BuildReport(pub Output);
 impl BuildReport {
     pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {
         Output::read(overlay, context.file(BUILD_REPORT)).map(Self)
+    }
+
+    /// Returns each task on one line, with whether the report says that it was done.
+    pub fn tasks(&self) -> Vec<(String, bool)> {
+        let failure = regex!(
+            r"[❌✗✘🚫]|\b(?:FAIL(?:ED)?|BLOCKED|SKIPPED|INCOMPLETE|PARTIAL|NOT DONE)\b|(?i)(?:[—–(:|·]| -) *\**(?:failed|fail|blocked|skipped|incomplete|partial|not (?:done|started|completed))\**(?:$|[).,:;]| [—–·(-])"
+        );
+        let unfinished = [
+            "tasks failed",
+            "failed tasks",
+            "tasks not completed",
+            "tasks remaining",
+            "incomplete tasks",
+            "tasks skipped",
+        ];
+        let mut tasks = Vec::new();
+        for (names, is_done) in
+            [(&["tasks completed", "completed tasks"][..], true), (&unfinished, false)]
+        {
+            for section in self.0.find_all(names) {
+                // A passage does not keep its checkbox, so those lines are compared by their words.
+                let boxes = regex!(r"(?m)^ {0,3}(?:[-*+]|[0-9]+[.)]) +\[[ ~!-]\] +(.+)")
+                    .captures_iter(&section.text);
+                let unticked = boxes.map(|found| title_key(&found[1])).collect_vec();
+                for item in section.items() {
+                    let text = collapse_whitespace(&item.to_markdown().replace("**", ""));
+                    let is_unticked =
+                        unticked.iter().any(|line| title_key(&text).starts_with(line));
+                    tasks.push((text.clone(), is_done && !is_unticked && !failure.is_match(&text)));
+                }
+            }
+        }
+        tasks
     }
 
     /// Returns a predicate for whether the report lists a file as changed. The report's paths are

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use anyhow::Result;
 
-use super::Output;
+use super::{Output, is_written};
 use crate::{
     actions::FileOverlay,
     formats::phase::{
@@ -58,7 +58,11 @@ impl Spec {
 
 impl Specs {
     pub fn paths(overlay: &FileOverlay, context: &Context) -> Vec<RepoPath> {
-        overlay.list(&context.folder()).into_iter().filter(Spec::matches_path).collect()
+        overlay
+            .list(&context.folder())
+            .into_iter()
+            .filter(|it| Spec::matches_path(it) && is_written(overlay, it))
+            .collect()
     }
 
     pub fn read(overlay: &FileOverlay, context: &Context) -> Result<Self> {

@@ -57,7 +57,7 @@ fn has_ended(overlay: &FileOverlay, context: &Context, stage: Stage) -> bool {
 
 fn missing_output(context: &Context, stage: Stage) -> String {
     let path = context.file(stage.output_file());
-    format!("{path} does not exist yet; run {} first", stage.skill())
+    format!("{path} is missing or empty; run {} first", stage.skill())
 }
 
 /// Returns the phase that has ended, which usually means that its output exists. Asks the user if

@@ -129,9 +129,7 @@ impl<'a> PhaseEditor<'a> {
                 let before = state.get(&context.key).cloned().unwrap_or_default();
                 memory::record_specs(&mut memory, &outputs.specs, &before, context)?;
             }
-            Stage::Engineering => {
-                memory::record_code_specs(&mut memory, &title, &outputs.code_specs)?
-            }
+            Stage::Engineering => memory::record_code_specs(&mut memory, &outputs.code_specs)?,
             Stage::Build => memory::record_build(&mut memory, &title, &report?)?,
         }
         self.messages.extend(memory.into_report());

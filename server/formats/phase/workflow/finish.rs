@@ -95,9 +95,17 @@ fn offer_commit(
     Ok(commit.into_iter().chain((answer == "push").then_some(Effect::Push)).collect())
 }
 
-fn commit_message(title: &str, BuildReport(report): &BuildReport) -> String {
-    let line = |text: &str| sanitize(&truncate(&text.replace("**", ""), 200));
-    let tasks = report.find_points(&["tasks completed"]);
-    let tasks: String = tasks.iter().map(|it| format!("- {}\n", line(&it.to_markdown()))).collect();
-    format!("Build: {}\n\n{tasks}\nReport: {}\n", line(title), report.path)
+fn commit_message(title: &str, report: &BuildReport) -> String {
+    let line = |text: &str| sanitize(&truncate(text, 200));
+    let (tasks, path) = (report.tasks(), &report.0.path);
+    let list = |wanted: bool| -> String {
+        tasks
+            .iter()
+            .filter(|(_, is_done)| *is_done == wanted)
+            .map(|(it, _)| format!("- {}\n", line(it)))
+            .collect()
+    };
+    let (done, open) = (list(true), list(false));
+    let open = if open.is_empty() { open } else { format!("\nNot done:\n{open}") };
+    format!("Build: {}\n\n{done}{open}\nReport: {path}\n", line(title))
 }

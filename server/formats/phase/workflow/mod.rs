@@ -11,20 +11,28 @@ mod profile;
 mod restore;
 mod state_json;
 
+use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use self::{editor::PhaseEditor, migrate::LoadedState};
 use super::{
-    NOTES_DIR, Phase, STATE_FILE,
-    outputs::Specs,
+    NOTES_DIR, Phase, STATE_FILE, notes,
+    outputs::{Outputs, Specs},
+    stage::{Stage, Status},
     state::{Context, State, TRUNK},
+    transition,
     version::{CURRENT, Version},
 };
 use crate::{
     actions::{
         Action, ActionContext, Candidate, EditorAction, FileOverlay, Overview, PlanError,
-        PlanResult, Request, Workflow, fail, options::GenerateOptions,
+        PlanResult, Request, Workflow,
+        archive::Archive,
+        fail,
+        note::{self, Note},
+        options::GenerateOptions,
     },
+    edit::Change,
     model::Location,
     text::path::RepoPath,
     workspace::Entry,
@@ -45,6 +53,28 @@ fn needs_migration(handoff: Entry) -> bool {
 
 fn context_for_brief<'a>(state: &'a State, handoff: Entry) -> Option<&'a Context> {
     state.contexts.iter().find(|context| context.folder() == handoff.path().parent())
+}
+
+/// Returns an editor for the state, and the context that the handoff belongs to.
+fn open_context<'a>(
+    ctx: &'a ActionContext<'a>,
+    handoff: Entry,
+) -> Result<(PhaseEditor<'a>, Context), PlanError> {
+    let path = handoff.state_file.as_ref().unwrap_or(handoff.path());
+    let mut editor = PhaseEditor::new(ctx, path.clone());
+    let state = match migrate::load_and_migrate(&mut editor)? {
+        LoadedState::Valid(state) => state,
+        LoadedState::Corrupt(error) => return Err(unusable(path, &error).into()),
+    };
+    let context =
+        context_for_brief(&state, handoff).map_or_else(|| editor.resolve_active(&state), Ok)?;
+    Ok((editor, context.clone()))
+}
+
+fn unusable(path: &RepoPath, error: &anyhow::Error) -> anyhow::Error {
+    anyhow!(
+        "{path} cannot be used: {error:#}. Run `handoff advance` to restore it from the workflow's files"
+    )
 }
 
 impl Workflow for Phase {
@@ -134,6 +164,58 @@ impl Workflow for Phase {
         restore::create_or_restore(PhaseEditor::new(ctx, path))
     }
 
+    /// Adds the note to the current brief, and keeps it for the later ones.
+    fn add_note(&self, ctx: &ActionContext, handoff: Entry, note: &Note) -> PlanResult {
+        let (mut editor, context) = open_context(ctx, handoff)?;
+        notes::append(&mut editor.overlay, &context, note)?;
+        let mut report =
+            format!("Added the note to {}, for the later briefs", notes::path(&context));
+        if let Some(brief) = overview::find_brief(&editor.overlay, &context)
+            .and_then(|it| ctx.workspace.entry_for(&it))
+        {
+            let (change, title) = note::insert(&brief, note)?;
+            editor.overlay.write(brief.path(), change.new_text().unwrap_or_default().to_owned())?;
+            report += &format!("\nAdded it to \"{title}\" in {}", brief.path());
+            editor.path = brief.path().clone();
+        }
+        editor.finish(&report)
+    }
+
+    /// Completes the cycle, whichever phase it is in. A build that has a report is logged as usual.
+    fn finish(&self, ctx: &ActionContext, handoff: Entry) -> Result<Vec<Change>, PlanError> {
+        let (mut editor, context) = open_context(ctx, handoff)?;
+        let Some(stage) = context.status.stage() else { return Ok(Vec::new()) };
+        if context.has_output(&editor.overlay, stage) && stage == Stage::Build {
+            editor.update_memory(&Outputs::read(&editor.overlay, &context)?, &context, stage)?;
+        }
+        let context = context.move_to(Status::Complete, &editor.overlay);
+        editor.save_context(&context, &transition::name(stage, Status::Complete))?;
+        Ok(editor.finish("")?.changes)
+    }
+
+    fn archives_only_finished(&self) -> bool {
+        true
+    }
+
+    fn has_finished_work(&self, handoff: Entry) -> bool {
+        handoff.state_file.is_none()
+    }
+
+    /// Moves the briefs of the completed cycles. The state and the outputs stay, because later cycles
+    /// build on them.
+    fn archive(&self, handoffs: &[Entry], archive: &mut Archive) -> Result<()> {
+        let (workspace, overlay) =
+            (archive.context().workspace, FileOverlay::new(archive.context().workspace));
+        let contexts =
+            handoffs.iter().filter_map(|it| load_state(*it)).flat_map(|state| state.contexts);
+        for context in contexts.filter(|context| context.status == Status::Complete) {
+            let files = overlay.list(&context.folder());
+            let briefs = files.iter().filter_map(|path| workspace.entry_for(path));
+            briefs.filter(|it| it.state_file.is_some()).try_for_each(|brief| archive.add(brief))?;
+        }
+        Ok(())
+    }
+
     /// Builds the briefing with the `take-over` action, which writes nothing in this format.
     fn brief(&self, ctx: &ActionContext, handoff: Entry) -> PlanResult {
         self.plan_action(ctx, handoff)
@@ -145,8 +227,7 @@ impl Workflow for Phase {
         let state = match (migrate::load_and_migrate(&mut editor)?, ctx.request) {
             (LoadedState::Valid(state), _) => state,
             (LoadedState::Corrupt(error), Request::TakeOver(_) | Request::Brief(_)) => {
-                let advice = "Run `handoff advance` to restore it from the workflow's files";
-                fail!("{path} cannot be used: {error:#}. {advice}");
+                return Err(unusable(path, &error).into());
             }
             (LoadedState::Corrupt(error), _) => return restore::offer(editor, &error),
         };

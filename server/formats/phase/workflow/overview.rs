@@ -5,14 +5,19 @@ use serde_json::json;
 
 use super::{PhaseEditor, load_state, needs_migration};
 use crate::{
-    actions::{FileOverlay, Overview, Plan, PlanResult, briefing},
+    actions::{
+        FileOverlay, Overview, Plan, PlanResult,
+        briefing::Briefing,
+        prose::{join_paragraphs, quote_sections, sanitize_body},
+    },
     formats::phase::{
-        briefs,
-        outputs::Specs,
-        stage::Stage,
+        briefs, notes,
+        outputs::{Output, Specs, Task},
+        stage::{CODE_SPECS, Stage},
         state::{Context, State},
     },
-    text::{path::RepoPath, phrase::collapse_whitespace},
+    model::Handoff,
+    text::{markup::one_line, path::RepoPath, phrase::collapse_whitespace},
     workspace::Entry,
 };
 
@@ -57,7 +62,7 @@ pub fn finish_with_next_step(editor: PhaseEditor, context: &Context) -> PlanResu
     editor.finish(&advice)
 }
 
-fn find_brief(overlay: &FileOverlay, context: &Context) -> Option<RepoPath> {
+pub fn find_brief(overlay: &FileOverlay, context: &Context) -> Option<RepoPath> {
     context.brief_paths().into_iter().rfind(|path| overlay.exists(path))
 }
 
@@ -94,9 +99,40 @@ pub fn take_over(editor: &PhaseEditor, state: &State, context: &Context) -> Plan
         None => format!("- {line}"),
     };
     let position = status_lines(overlay, state, context).into_iter().map(to_list_item).join("\n");
-    match brief {
-        Some(brief) => briefing::brief(ctx, &position, brief, None),
-        None => Ok(Plan::new(&editor.path, position)),
+    let Some(brief) = brief else {
+        let notes = notes::read(overlay, context)?
+            .into_iter()
+            .map(|note| format!("\n- Noted on {}", notes::render(&note)));
+        return Ok(Plan::new(&editor.path, position + &notes.collect::<String>()));
+    };
+    let mut briefing = Briefing::collect(ctx, brief, None);
+    briefing.work = describe_work(overlay, context, &brief);
+    briefing.render(ctx, &position)
+}
+
+/// Quotes what the phase has to get done: the design item's tasks, the plan's tasks or their specs.
+fn describe_work(overlay: &FileOverlay, context: &Context, brief: &Handoff) -> Option<String> {
+    let quote = |title| {
+        let sections = brief.sections_for(brief.template.section_index(title)?);
+        quote_sections(sections, brief).map(|text| sanitize_body(&text))
+    };
+    match context.status.stage()? {
+        Stage::Prompt | Stage::Planning => None,
+        Stage::Design => quote("Task Details"),
+        Stage::Engineering => quote("Task Summary"),
+        Stage::Build => {
+            let tasks =
+                Output::read(overlay, context.file(CODE_SPECS)).map(|specs| specs.parse_tasks());
+            let render = |task: &Task| {
+                Some(format!(
+                    "### {}\n\n{}",
+                    one_line(&task.label()),
+                    sanitize_body(&task.body.text)
+                ))
+            };
+            join_paragraphs(tasks.unwrap_or_default().iter().map(render))
+                .or_else(|| quote("Code Specs Summary"))
+        }
     }
 }
 

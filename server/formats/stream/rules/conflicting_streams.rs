@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
     input: RuleInput::Workspace,
     summary: "Two streams, or two CURRENT files, disagree about which stream is active.",
     explanation: "\
-A stream that is `in_progress` must be the one that `CURRENT` names. If there are several pointer
+A stream that is `in_progress` must be the one that `CURRENT` names, unless the two were
+written on different branches. If there are several pointer
 files, the first of `.trellis/handoffs/CURRENT`, `docs/handoffs/CURRENT` and `CURRENT` takes
 precedence, and any other that names a different stream is reported.
 
@@ -52,6 +53,15 @@ fn check_stream(stream: Entry, streams: Streams) -> Option<Finding> {
         return None;
     }
     let other = current.or_else(|| streams.others_in_progress(stream).next())?;
+    // Streams of different branches ran side by side, and only a merge has brought them together.
+    if stream
+        .branch
+        .as_ref()
+        .zip(other.branch.as_ref())
+        .is_some_and(|(ours, theirs)| ours != theirs)
+    {
+        return None;
+    }
     let conflict = if current.is_some() { "is the current stream" } else { "is also in progress" };
     let problem = format!("This stream is in progress, and `{}` {conflict}", other.path());
     let mut finding = RULE

@@ -4,17 +4,21 @@ use anyhow::{Context, Result, bail};
 
 use super::{
     StreamEditor, append::append_to_sections, generate::create_stream, owner::record_owner,
-    reconcile::branch_mismatch,
+    reconcile::branch_mismatch, steps,
 };
 use crate::{
     actions::{
-        ActionContext, PlanError, PlanResult, Question, fail,
+        ActionContext, Plan, PlanError, PlanResult, Question, fail,
         options::AdvanceOptions,
         prose::{Prose, carry_over},
         session_notes::SessionNotes,
     },
     edit::Splice,
-    formats::stream::{status::Status, streams::Streams, template::TEMPLATE},
+    formats::stream::{
+        status::Status,
+        streams::Streams,
+        template::{STEPS, TEMPLATE},
+    },
     model::{Field, Handoff, Role},
     text::{
         markup::yaml_string,
@@ -32,7 +36,8 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
     let (streams, path) = (Streams(ctx.workspace), stream.path());
     let (step, requested) = resolve_request(ctx, stream, options)?;
     let is_superseded = requested == Some(Status::Superseded);
-    let flags = ["--step", "--status", "--note", "--error", "--command", "--from"];
+    let flags =
+        ["--step", "--status", "--note", "--error", "--command", "--from", "--replace-steps"];
     if is_superseded {
         ctx.allow_only_flags(&[&flags[..], &["--title"]].concat(), "superseding a stream")?;
     } else {
@@ -75,6 +80,10 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
         }
     }
     let note = if is_superseded { None } else { options.note.as_deref() };
+    if options.replace_steps && !is_superseded {
+        let given = prose.value(STEPS).context("--replace-steps needs `next_steps` in --from")?;
+        lines.extend(steps::make_way_for(&mut editor, path, given)?);
+    }
     lines.extend(append_to_sections(&mut editor, ctx, stream, &prose, options, note)?);
     record_owner(&mut editor, ctx, stream)?;
     editor.set_status(path, status)?;
@@ -97,7 +106,10 @@ pub fn advance(ctx: &ActionContext, stream: Entry, options: &AdvanceOptions) -> 
     }
     lines.push(format!("{path} is {status}"));
     lines.extend(describe_open_steps(&edited, status));
-    Ok(editor.into_plan(path, lines.join("\n")))
+    Ok(Plan {
+        ends_session: status != Status::InProgress,
+        ..editor.into_plan(path, lines.join("\n"))
+    })
 }
 
 fn describe_open_steps(stream: &Handoff, status: Status) -> Option<String> {
@@ -108,7 +120,7 @@ fn describe_open_steps(stream: &Handoff, status: Status) -> Option<String> {
     }
     Some(match open.first() {
         Some(next) => format!("Next step: {}. {}", next.number, next.entry.summary),
-        None => "No step is open; `handoff advance --status done` finishes the stream".into(),
+        None => "No step is open; only `handoff finish` is left".into(),
     })
 }
 

@@ -4,9 +4,8 @@ use anyhow::Result;
 
 use super::{
     StreamEditor,
-    render::{
-        last_run_rows, new_file_rows, render_steps, row_from_text, table_header, table_input,
-    },
+    render::{last_run_rows, new_file_rows, row_from_text, table_header, table_input},
+    steps,
 };
 use crate::{
     actions::{
@@ -18,7 +17,7 @@ use crate::{
     },
     edit::Splice,
     evidence,
-    formats::stream::template::{COMMANDS, ERRORS, FILES, STATE, STEPS, TEMPLATE},
+    formats::stream::template::{COMMANDS, ERRORS, FILES, REPLACES_STATE, STATE, STEPS, TEMPLATE},
     model::{Handoff, Role, Section},
     text::{Span, markdown::BlockKind, path::RepoPath, phrase::join_list, regex, shift_span},
     workspace::Entry,
@@ -63,11 +62,11 @@ pub fn append_to_sections(
             }
             STATE => {
                 let text = join_paragraphs([prose.body(spec), note.map(sanitize_body), notes]);
-                vec![text.map(|text| with_time(ctx, &text))]
+                let remark = if prose.body(spec).is_some() { REPLACES_STATE } else { "" };
+                vec![text.map(|text| with_time(ctx, remark, &text))]
             }
             STEPS => {
-                let given =
-                    prose.value(STEPS).map(|it| render_steps(it, stream.next_step_number()));
+                let given = prose.value(STEPS).and_then(|given| steps::render_new(&stream, given));
                 let known = format!("{known}\n{}", given.as_deref().unwrap_or_default());
                 vec![given, prose.notes.render(NoteKind::Tasks, &TEMPLATE, &known)]
             }
@@ -98,7 +97,7 @@ fn join_rows(stream: &Handoff, body: &Span, title: &str, mut rows: Vec<String>) 
 }
 
 /// Returns the work since the stream's last update. Earlier commits belong to other sessions.
-fn current_session(ctx: &ActionContext, stream: Entry) -> Result<SessionChanges> {
+pub fn current_session(ctx: &ActionContext, stream: Entry) -> Result<SessionChanges> {
     let updated = stream.field("updated_at").and_then(|it| ctx.parse_timestamp(it.bare_value()));
     let mut start = evidence::base_commit(stream);
     if let (Some(base), Some(updated), Some(history)) =
@@ -110,9 +109,9 @@ fn current_session(ctx: &ActionContext, stream: Entry) -> Result<SessionChanges>
 }
 
 /// Prefixes `text` with the current time, which gets a line of its own above a Markdown block.
-fn with_time(ctx: &ActionContext, text: &str) -> String {
+fn with_time(ctx: &ActionContext, remark: &str, text: &str) -> String {
     let gap = if text.starts_with(['-', '#', '`', '|', '>', '1']) { "\n\n" } else { " " };
-    format!("**{}:**{gap}{text}", ctx.now.strftime("%Y-%m-%d %H:%M"))
+    format!("**{}{remark}:**{gap}{text}", ctx.now.strftime("%Y-%m-%d %H:%M"))
 }
 
 /// Updates the generated rows of Files Changed for files that have since been deleted.

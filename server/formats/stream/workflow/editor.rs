@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use crate::{
     actions::{ActionContext, Plan},
@@ -36,7 +37,7 @@ struct PendingFile {
 impl<'a> StreamEditor<'a> {
     pub fn open(ctx: &ActionContext<'a>) -> Result<Self> {
         let streams = Streams(ctx.workspace);
-        super::ensure_pointer_in_repo(streams)?;
+        super::ensure_usable(streams)?;
         Ok(Self { streams, timestamp: ctx.timestamp(), files: Vec::new() })
     }
 
@@ -118,6 +119,26 @@ impl<'a> StreamEditor<'a> {
             }
         }
         self.edit(&path, &splices)
+    }
+
+    /// Pauses a stream because another becomes current. Its time stays, since nobody worked on it,
+    /// and so that two branches that both pause it make the same change.
+    pub fn pause(&mut self, stream: &RepoPath) -> Result<()> {
+        let paused = Status::Paused.name();
+        self.set_field(stream, "status", paused)?;
+        if self.streams.index_of(stream).is_none() {
+            return Ok(());
+        }
+        self.ensure_row(stream)?;
+        self.set_cells(stream, "status", paused)
+    }
+
+    /// Sets a cell in each of the stream's rows in the index.
+    pub fn set_cells(&mut self, stream: &RepoPath, column: &str, value: &str) -> Result<()> {
+        let path = self.index_path(stream);
+        let index = self.read(&path)?;
+        let rows = index.entries.iter().filter(|row| row.path.as_ref() == Some(stream));
+        self.edit(&path, &rows.filter_map(|row| index::set_cell(row, column, value)).collect_vec())
     }
 
     /// Adds a row for the stream if it has none, and creates the index if necessary.

@@ -1,5 +1,7 @@
 //! Writes a new stream.
 
+use itertools::{Itertools, chain};
+
 use super::{
     StreamEditor,
     render::{last_run_rows, new_file_rows, render_steps, render_table},
@@ -7,14 +9,13 @@ use super::{
 use crate::{
     actions::{
         ActionContext, PlanError,
-        file_names::{Numbering, unique_path},
-        prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
+        file_names::{Numbering, branch_slug, unique_path},
+        prose::{Prose, accumulate, carry_over, join_paragraphs, remaining_steps, sanitize_body},
         relink::missing_definitions,
         session_changes::SessionChanges,
     },
     formats::stream::template::{COMMANDS, FILES, STEPS, TEMPLATE},
     model::{Handoff, Role, SectionSpec},
-    parse::none::NONE,
     text::{
         markup::{one_line, yaml_string},
         path::RepoPath,
@@ -49,8 +50,8 @@ pub fn create_stream(
                 None => earlier.and_then(|earlier| remaining_steps(earlier, 1)),
             },
             (Role::Goal, _) => given.or(title.as_deref().map(sanitize_body)).or_else(inherited),
-            (Role::Decisions | Role::Context, _) => {
-                join_paragraphs([inherited().filter(|old| given.is_none() || old != NONE), given])
+            (Role::Decisions | Role::Context | Role::FailedAttempts, _) => {
+                accumulate(inherited(), given)
             }
             (Role::State, _) => {
                 join_paragraphs([given.or_else(inherited), note.map(sanitize_body)])
@@ -75,7 +76,8 @@ pub fn create_stream(
         commit = head.map(|it| format!("\n**Commit**: {}", it.short_id())).unwrap_or_default(),
     );
 
-    let stem = ctx.now.strftime("%Y-%m-%d-%H-%M").to_string();
+    let time = ctx.now.strftime("%Y-%m-%d-%H-%M").to_string();
+    let stem = chain([time], branch_slug(&ctx.workspace.repo)).join("-");
     let path = unique_path(ctx.workspace, &editor.folder(), &stem, "md", Numbering::PerFolder);
     editor.write(&path, header + &definitions.unwrap_or_default() + &sections)?;
     editor.ensure_row(&path)?;

@@ -8,6 +8,7 @@ mod owner;
 mod reconcile;
 mod render;
 mod report;
+mod steps;
 mod take_over;
 
 use anyhow::{Result, ensure};
@@ -18,9 +19,9 @@ use super::{LEGACY_PATH, Stream, status::Status, streams::Streams};
 use crate::{
     actions::{
         Action, ActionContext, Candidate, EditorAction, Plan, PlanError, PlanResult, Request,
-        Workflow, options::GenerateOptions, select::is_merged,
+        Workflow, archive::Archive, options::GenerateOptions, require_merged, select::is_merged,
     },
-    edit::resolve_links,
+    edit::{Change, resolve_links},
     text::path::RepoPath,
     workspace::Entry,
 };
@@ -38,7 +39,7 @@ impl Workflow for Stream {
         tips: Vec<Entry<'a>>,
     ) -> Result<Vec<Candidate<'a>>, PlanError> {
         let streams = Streams(ctx.workspace);
-        ensure_pointer_in_repo(streams)?;
+        ensure_usable(streams)?;
         let open = || tips.iter().copied().filter(|stream| streams.is_open(stream));
         let ask_user = |reason: String| {
             let skipped =
@@ -91,10 +92,8 @@ impl Workflow for Stream {
         let advance = |title: &str, flags| EditorAction::new(title, Action::Advance, flags);
         let pause = advance("Pause this stream", json!({"status": "paused"}));
         let supersede = advance("Supersede this stream", json!({"status": "superseded"}));
-        // "Finish this stream" is offered only when no step is open, to prevent a mistaken click.
         let Some(number) = at_cursor.or(open.first()).map(|step| step.number) else {
-            let finish = advance("Finish this stream", json!({"status": "done"}));
-            return vec![pause, finish, supersede];
+            return vec![pause, supersede];
         };
         vec![advance(&format!("Finish step {number}"), json!({"step": number})), pause, supersede]
     }
@@ -105,10 +104,43 @@ impl Workflow for Stream {
         let path = generate::create_stream(&mut editor, ctx, None, None)?;
         let mut report = format!("Wrote {path}\n{} now points to it", editor.set_pointer(&path)?);
         if let Some(old) = streams.current().filter(|old| streams.is_open(old)) {
-            editor.set_status(old.path(), Status::Paused)?;
+            editor.pause(old.path())?;
             report += &format!("\nPaused {}", old.path());
         }
         Ok(editor.into_plan(&path, report))
+    }
+
+    fn finish(&self, ctx: &ActionContext, stream: Entry) -> Result<Vec<Change>, PlanError> {
+        let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
+        editor.set_status(stream.path(), Status::Done)?;
+        if streams.current() == Some(stream) {
+            editor.clear_pointer()?;
+        }
+        Ok(editor.into_changes())
+    }
+
+    /// A stream that only the index calls done is finished too.
+    fn has_finished_work(&self, stream: Entry) -> bool {
+        Streams(stream.workspace).status(&stream) == Status::Done
+            && stream.children().next().is_none()
+    }
+
+    /// Moves each stream with those that it superseded. Their rows stay in the index, with the new paths.
+    fn archive(&self, handoffs: &[Entry], archive: &mut Archive) -> Result<()> {
+        let ctx = archive.context();
+        let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
+        handoffs.iter().try_for_each(|stream| archive.add_work(*stream))?;
+        for stream in streams.all() {
+            let Some(to) = archive.moves().get(stream.path()) else { continue };
+            if streams.row(stream.path()).is_some() {
+                editor.set_cells(stream.path(), "path", to.as_str())?;
+            }
+            if streams.current() == Some(stream) {
+                editor.clear_pointer()?;
+            }
+        }
+        archive.updates.extend(editor.into_changes());
+        Ok(())
     }
 
     fn plan_action(&self, ctx: &ActionContext, stream: Entry) -> PlanResult {
@@ -117,12 +149,15 @@ impl Workflow for Stream {
         };
         match owner::stream_to_advance(ctx, stream)? {
             Some(stream) => advance::advance(ctx, stream, options),
-            None => Ok(Plan::new(stream.path(), "Nothing was changed.")),
+            None => Ok(Plan::declined(stream.path(), "Nothing was changed.")),
         }
     }
 }
 
-fn ensure_pointer_in_repo(streams: Streams) -> Result<()> {
+/// Fails if the pointer leads out of the repository, or if it or an index has a merge conflict.
+fn ensure_usable(streams: Streams) -> Result<()> {
+    let mut files = streams.0.pointers_and_indexes().filter(|file| file.format == super::NAME);
+    files.try_for_each(|file| require_merged(&file))?;
     let Some((pointer, entry)) = streams.pointers().next() else { return Ok(()) };
     let root = &streams.0.repo.root;
     // A pointer to a missing file passes this check, and is reported later.

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::append::current_session;
 use crate::{
     actions::{ActionContext, session_changes::SessionChanges},
     code::SymbolRef,
-    evidence,
     git::ChangeKind,
     model::{Certainty, Handoff, Mention, MentionIntent, Role},
     repo::WorkTree,
@@ -21,6 +21,8 @@ use crate::{
 /// This many uncommitted files that the stream does not mention are a major mismatch. A smaller
 /// number is normal in everyday work.
 const UNLISTED_THRESHOLD: usize = 3;
+/// This many commits since the stream's last update are a major mismatch.
+const COMMITS_THRESHOLD: usize = 10;
 /// The field that records the branch on which the user has agreed to continue the work.
 pub const BRANCH_FIELD: &str = "taken_over_on";
 const MAX_SHOWN: usize = 5;
@@ -59,12 +61,13 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
         let names = join_truncated(lost.iter(), MAX_SHOWN);
         major.push(format!("the changes to {names} are neither in the work tree nor in a commit"));
     }
-    if let (Some(history), Some(base)) = (&repo.history, evidence::base_commit(stream))
-        && let count @ 1.. = history.count_since(base)?
-    {
-        ctx.note(format!("{} since the handoff was written", pluralize(count, "commit")));
+    match current_session(ctx, stream)?.commit_count.unwrap_or(0) {
+        0 => {}
+        count @ COMMITS_THRESHOLD.. => {
+            major.push(format!("{count} commits were made since its last update"))
+        }
+        count => ctx.note(format!("{} since the handoff was written", pluralize(count, "commit"))),
     }
-
     let mut unlisted = session.uncommitted.iter().collect_vec();
     unlisted.retain(|(path, _)| !is_expected(stream, path));
     let tracked = unlisted.iter().filter(|(_, kind)| **kind != ChangeKind::Untracked).count();

@@ -7,12 +7,15 @@ use crate::{
     formats::stream::{
         status::Status,
         streams::{first_sentence, goal},
+        template::REPLACES_STATE,
     },
     model::{Handoff, Role},
     parse::none,
     text::{phrase::truncate, regex},
     workspace::Entry,
 };
+
+const ALL_DONE: &str = "none: every step is done, so only `handoff finish` is left";
 
 pub fn or_none(text: Option<String>) -> String {
     text.filter(|text| !text.is_empty()).unwrap_or("none".to_owned())
@@ -24,7 +27,13 @@ pub fn render_report(stream: Entry, edited: &Handoff, parallel: &[(Entry, Status
     let sources = || [edited].into_iter().chain(parent.map(Entry::handoff));
     let step = sources().find_map(|source| match &source.numbered_steps()[..] {
         [] => carry_over(source, Role::NextSteps).map(|text| first_sentence(&text)),
-        _ => source.open_numbered_steps().next().map(|step| step.entry.summary.clone()),
+        _ => Some(
+            source
+                .open_numbered_steps()
+                .next()
+                .map_or(ALL_DONE, |step| &step.entry.summary)
+                .to_owned(),
+        ),
     });
     let describe = |(it, status): &(Entry, Status)| {
         format!("{} — {status} — {}", it.path(), or_none(goal(it)))
@@ -40,20 +49,29 @@ pub fn render_report(stream: Entry, edited: &Handoff, parallel: &[(Entry, Status
     )
 }
 
-/// Returns the blockers section, or else the last sentence of Current State that reports a blocker.
+/// Returns the last blocker that Current State reports, or else the blockers section. A later
+/// sentence can clear either, and so can a text that replaces the state.
 fn find_blocker(stream: &Handoff) -> Option<String> {
     let section = stream.sections.iter().find(|it| it.title.to_lowercase().contains("blocker"));
-    if let Some(text) = section.and_then(|section| authored_text(stream, section)) {
-        let text = text.trim_start_matches(['-', '*', ' ']);
-        return (!none::is_none(text)).then(|| truncate(text, 300));
+    let listed = section.and_then(|section| authored_text(stream, section));
+    let whole = carry_over(stream, Role::State)?.replace("**", "");
+    let mut state = whole.rsplit(&format!("{REPLACES_STATE}:")).next()?;
+    // Only a timed note is known to be later than the section.
+    if listed.is_some() && state.len() == whole.len() {
+        state = regex!(r"(?ms)^20[0-9-]{8} [0-9:]{5}:.*")
+            .find(state)
+            .map_or("", |notes| notes.as_str());
     }
-    let state = carry_over(stream, Role::State)?.replace("**", "");
     let mentions_blocker = regex!(
-        r"(?i-u)\b(?:blockers?(?::| is\b| are\b)|no blockers?|(?:un)?blocked\b|waiting (?:on|for)\b)"
+        r"(?i-u)\b(?:blockers?(?::| (?:is|are|was|has|resolved|cleared|gone)\b)|no blockers?|(?:un)?blocked\b|waiting (?:on|for)\b|(?:cleared|resolved|removed) the blocker)"
     );
-    let sentences = regex!(r"(?:[^.!?\n]|[.!?][^\s]|\n[ \t]*[a-z`])+[.!?]?").find_iter(&state);
-    let sentence =
-        sentences.map(|it| it.as_str()).filter(|it| mentions_blocker.is_match(it)).last()?;
+    let sentences = regex!(r"(?:[^.!?\n]|[.!?][^\s]|\n[ \t]*[a-z`])+[.!?]?").find_iter(state);
+    let Some(sentence) =
+        sentences.map(|it| it.as_str()).filter(|it| mentions_blocker.is_match(it)).last()
+    else {
+        let text = listed?.trim_start_matches(['-', '*', ' ']).to_owned();
+        return (!none::is_none(&text)).then(|| truncate(&text, 300));
+    };
     let label = regex!(r"(?i)^[-*\s]*(?:[0-9]{4}-[0-9: -]+: )?(?:(?:current )?blockers?: *)?");
     let text = label.replace(sentence, "");
     (!none::denies_blocker(sentence) && !text.trim().is_empty()).then(|| truncate(&text, 300))

@@ -33,12 +33,12 @@ pub fn take_over(ctx: &ActionContext, named: Entry) -> PlanResult {
     if let Some(question) = opening_question(named) {
         let answer = ctx.ask(question)?;
         if answer == "stop" {
-            return Ok(Plan::new(named.path(), NOT_TAKEN_OVER));
+            return Ok(Plan::declined(named.path(), NOT_TAKEN_OVER));
         }
         if answer == "clear-pointer" {
             editor.clear_pointer()?;
             let report = format!("Cleared the pointer. {NOT_TAKEN_OVER}");
-            return Ok(editor.into_plan(named.path(), report));
+            return Ok(Plan::declined(named.path(), &report).with_changes(editor.into_changes()));
         }
     }
 
@@ -46,7 +46,7 @@ pub fn take_over(ctx: &ActionContext, named: Entry) -> PlanResult {
     let path = stream.path();
     let parallel = update_other_streams(ctx, &mut editor, stream)?;
     if !confirm_repo_state(ctx, stream)? {
-        return Ok(Plan::new(path, NOT_TAKEN_OVER));
+        return Ok(Plan::declined(path, NOT_TAKEN_OVER));
     }
     if let Some(branch) = branch_mismatch(ctx, stream).and(ctx.workspace.repo.branch.as_ref()) {
         editor.set_field(path, BRANCH_FIELD, &yaml_string(branch))?;
@@ -79,7 +79,7 @@ fn update_other_streams<'a>(
     paused.extend(previous.filter(|old| !paused.contains(old)));
     let mut open = Vec::new();
     for other in &paused {
-        editor.set_status(other.path(), Status::Paused)?;
+        editor.pause(other.path())?;
         open.push((*other, Status::Paused));
     }
     let mut orphan_count = 0;

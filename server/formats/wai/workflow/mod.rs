@@ -6,16 +6,20 @@ mod project;
 mod write;
 
 use anyhow::{Context, Result};
+use itertools::{Itertools, chain};
 use serde_json::json;
 
 use self::project::Project;
 use super::{NAME, POINTER_FILE, Wai, template::TEMPLATE};
 use crate::{
     actions::{
-        Action, ActionContext, Candidate, EditorAction, PlanError, PlanResult, Workflow, briefing,
-        fail, options::GenerateOptions, prose::carry_over,
+        Action, ActionContext, Candidate, EditorAction, PlanError, PlanResult, Workflow,
+        archive::Archive, briefing, fail, finish, options::GenerateOptions, prose::carry_over,
+        require_merged,
     },
+    edit::Change,
     model::Role,
+    text::path::RepoPath,
     workspace::Entry,
 };
 
@@ -27,9 +31,11 @@ impl Workflow for Wai {
     fn candidates<'a>(
         &self,
         ctx: &ActionContext<'a>,
-        _tips: Vec<Entry<'a>>,
+        tips: Vec<Entry<'a>>,
     ) -> Result<Vec<Candidate<'a>>, PlanError> {
-        if !ctx.workspace.all_entries().any(|entry| entry.format == NAME && !entry.is_archived()) {
+        let mut pointers = ctx.workspace.pointers_and_indexes().filter(|it| it.format == NAME);
+        pointers.clone().try_for_each(|pointer| require_merged(&pointer))?;
+        if tips.is_empty() && pointers.all(|pointer| pointer.is_archived()) {
             return Ok(Vec::new());
         }
         Ok(resume_candidate(ctx, &Project::select(ctx, false)?)?.into_iter().collect())
@@ -59,6 +65,30 @@ impl Workflow for Wai {
         briefing::brief(ctx, "", handoff, find_previous(handoff))
     }
 
+    /// Also removes the pointer, from which `wai prime` would resume the work.
+    fn finish(&self, ctx: &ActionContext, handoff: Entry) -> Result<Vec<Change>, PlanError> {
+        let project = Project::containing(handoff);
+        // The project rests only if the handoff that sorts last has the mark.
+        let latest =
+            project.handoffs().pop().filter(|_| self.is_current(handoff)).unwrap_or(handoff);
+        let marked = chain([handoff], (latest != handoff).then_some(latest));
+        let mut changes: Vec<_> =
+            marked.map(|it| finish::add_mark(ctx, &it, Vec::new())).try_collect()?;
+        changes.extend(remove_pointer(&project, |_| self.is_current(handoff)));
+        Ok(changes)
+    }
+
+    fn archive(&self, handoffs: &[Entry], archive: &mut Archive) -> Result<()> {
+        handoffs.iter().try_for_each(|handoff| archive.add_work(*handoff))?;
+        for project in
+            handoffs.iter().map(|it| Project::containing(*it)).unique_by(|it| it.folder.clone())
+        {
+            let removal = remove_pointer(&project, |target| archive.moves().contains_key(target));
+            archive.updates.extend(removal);
+        }
+        Ok(())
+    }
+
     fn earlier_handoff<'a>(&self, handoff: Entry<'a>) -> Option<Entry<'a>> {
         find_previous(handoff)
     }
@@ -79,6 +109,13 @@ impl Workflow for Wai {
             _ => write::run(ctx, &project, &[handoff]),
         }
     }
+}
+
+/// Returns the change that deletes the project's pointer, if it names a handoff that `is_over`.
+fn remove_pointer(project: &Project, is_over: impl Fn(&RepoPath) -> bool) -> Option<Change> {
+    let pointer = project.workspace.entry_for(&project.path(POINTER_FILE))?;
+    let (path, old) = (pointer.path().clone(), pointer.main_document().text.clone());
+    is_over(pointer.entries.first()?.path.as_ref()?).then_some(Change::Delete { path, old })
 }
 
 /// Returns the last earlier handoff that has a state or next steps, to fill the gaps in a draft. A

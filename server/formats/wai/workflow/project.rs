@@ -22,7 +22,8 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn containing(handoff: Entry<'a>) -> Self {
-        Self { workspace: handoff.workspace, folder: handoff.path().parent().parent() }
+        let handoffs = handoff.path().ancestors().filter(|it| it.file_name() == "handoffs").last();
+        Self { workspace: handoff.workspace, folder: handoffs.unwrap_or_default().parent() }
     }
 
     /// Selects the project from `--project`, `WAI_PROJECT` or the only folder, or else asks.
@@ -33,9 +34,18 @@ impl<'a> Project<'a> {
         let options = || known.iter().map(|name| (name.clone(), format!("{PROJECTS_DIR}/{name}")));
         let from_environment = std::env::var("WAI_PROJECT").ok().filter(|name| !name.is_empty());
         let given = ctx.request.project().map(str::to_owned).or(from_environment);
+        let is_finished = |name: &&String| {
+            let latest = Self { workspace, folder: projects.child(name) }.handoffs().pop();
+            !may_be_new && latest.is_some_and(Entry::is_finished)
+        };
         let mut name = match (given, &known[..]) {
             (Some(name), _) => name,
             (None, [only]) => only.clone(),
+            (None, _)
+                if let Ok(only) = known.iter().filter(|it| !is_finished(it)).exactly_one() =>
+            {
+                only.clone()
+            }
             (None, []) if !ctx.answers.contains_key("project") => {
                 ctx.ask(first_project_question(workspace))?
             }
@@ -83,7 +93,7 @@ impl<'a> Project<'a> {
     /// Returns the project's handoffs, oldest first.
     pub fn handoffs(&self) -> Vec<Entry<'a>> {
         let entries = self.workspace.entries().filter(|entry| entry.format == NAME);
-        let own = entries.filter(|entry| entry.path().is_under(&self.folder));
+        let own = entries.filter(|entry| entry.path().parent() == self.path("handoffs"));
         own.sorted_by_key(|entry| (entry.date, entry.order_in_day)).collect()
     }
 }

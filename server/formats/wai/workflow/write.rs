@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::{matrix, overwrite, project::Project};
 use crate::{
     actions::{
-        ActionContext, Plan, PlanResult,
+        ActionContext, Plan, PlanResult, briefing,
         file_names::{Numbering, unique_path},
-        prose::{Prose, carry_over, join_paragraphs, remaining_steps, sanitize_body},
+        prose::{Prose, carry_over, join_paragraphs, remaining_steps_with, sanitize_body},
         session_changes::SessionChanges,
     },
     edit::Change,
@@ -43,7 +43,7 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
     let inherit = |role| {
         let (source, text) = sources.iter().find_map(|it| Some((it, carry_over(it, role)?)))?;
         if role == Role::NextSteps {
-            remaining_steps(source, 1)
+            remaining_steps_with(source, 1, &briefing::weigh_steps(*source))
         } else {
             Some(sanitize_body(&text))
         }
@@ -56,7 +56,9 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
             (Role::Questions | Role::NextSteps, _) => {
                 given.or_else(|| inherit(spec.role)).or(placeholder)
             }
-            _ if ctx.request.prose().is_some() && !spec.is_required() => given,
+            _ if ctx.request.prose().is_some() && !spec.is_required() => {
+                given.or(Some(NONE.to_owned()))
+            }
             _ => given.or(placeholder),
         }
     });
