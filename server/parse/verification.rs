@@ -49,7 +49,7 @@ pub fn last_outcomes(handoff: &Handoff) -> Vec<(String, String)> {
 /// Returns whether the handoff gives any command that checks its work.
 pub fn has_command(handoff: &Handoff) -> bool {
     let runner = regex!(
-        r"(?m-u)(?:`|^[ $]*|&& )(?:\S+=\S+ )*(?:\./\S+|pytest|tox|jest|vitest|rspec|phpunit|ctest|(?:npm|pnpm|yarn|bun|npx|cargo|go|make|just|python3?|uv|poetry|mvn|gradle|dotnet|swift|xcodebuild|mix|bundle|deno|node|bash|sh|curl|docker) [-a-z])"
+        r"(?m)(?:`|^[ $]*|&& )(?:[!-~]+=[!-~]+ )*(?:\./[!-~]|pytest|tox|jest|vitest|rspec|phpunit|ctest|(?:npm|pnpm|yarn|bun|npx|cargo|go|make|just|python3?|uv|poetry|mvn|gradle|dotnet|swift|xcodebuild|mix|bundle|deno|node|bash|sh|curl|docker) [-a-z])"
     );
     let mut sections = handoff
         .all_sections()

@@ -47,6 +47,10 @@ pub fn next_path(
     Ok(branch_variant(repo, &path)?.unwrap_or(path))
 }
 
+pub fn is_humanlayer(path: &RepoPath) -> bool {
+    path.match_end("thoughts/shared/handoffs").is_some()
+}
+
 fn extension(path: &RepoPath) -> &str {
     path.file_name().rsplit('.').next().unwrap_or_default()
 }
@@ -104,8 +108,7 @@ fn next_in_series(
     let ticket =
         chain(title, branch).find_map(|text| ticket_pattern.find(text)).map(|it| it.as_str());
     // humanlayer keeps a folder for each ticket, and one called `general` for other work.
-    let has_ticket_folders =
-        path.match_end("thoughts/shared/handoffs").is_some() && folder.file_name() != "handoffs";
+    let has_ticket_folders = is_humanlayer(path) && folder.file_name() != "handoffs";
     let words = title.or(branch).map(|text| ticket_pattern.replace(text, ""));
     let mut slug = words.and_then(|it| slugify(&it, 5)).unwrap_or("session".to_owned());
     if has_ticket_folders && !is_continuation {

@@ -174,7 +174,8 @@ fn render(
 }
 
 /// Adds the fields without which the new file would not take the right handoff's place: its branch
-/// if it is one branch's own, and its parent if that was written on another branch.
+/// if it is one branch's own, and its parent if that was written on another branch. humanlayer's template
+/// also has the commit.
 fn add_missing_links(
     ctx: &ActionContext,
     old: &Handoff,
@@ -188,7 +189,10 @@ fn add_missing_links(
     let branch = repo.feature_branch().filter(|_| old.branch.is_none() && is_parallel);
     let has_moved = branch.is_some() || old.branch.is_some() && old.branch != repo.branch;
     let parent = parent.filter(|_| has_moved && old.parent.is_none());
-    let fields = [("Branch", branch), ("Parent", parent.as_deref())];
+    let needs_commit = place::is_humanlayer(path) && old.field("git commit").is_none();
+    let commit = repo.history.as_ref().filter(|_| needs_commit).map(|it| it.head.to_string());
+    let fields =
+        [("Git commit", commit.as_deref()), ("Branch", branch), ("Parent", parent.as_deref())];
     for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
         let new = Plain.read(vec![Arc::new(Plain.parse_document(path.clone(), text.clone()))]);
         text = apply(&text, [&insert::add_header_line(&new, name, value)]);
