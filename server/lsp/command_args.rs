@@ -123,7 +123,9 @@ impl CommandArgs {
             options.is_offered = can_offer;
         }
 
-        let names_other_handoff = request.format().is_some() || request.tag().is_some();
+        let names_other_handoff = request.format().is_some()
+            || request.tag().is_some()
+            || matches!(&request, Request::Archive(options) if options.finished);
         if let Some(slot) = request.path_mut() {
             let current = || if names_other_handoff { None } else { self.current_handoff(session) };
             *slot = self.path.clone().or_else(current).map(|path| path.as_str().into());

@@ -160,6 +160,26 @@ wait_for("the finished step ticked", function()
 end)
 vim.cmd("bwipeout!")
 
+vim.cmd.edit("mail.py")
+run("note A thread in `queue_mail` lost messages. --kind tried --format plain", "the note", function()
+  return said:find("HANDOFF.md", 1, true) ~= nil
+end)
+for _, search in ipairs({ "search --file", "search lost thread --limit 1" }) do
+  run(search, "the note among the results", function()
+    return vim.bo.buftype == "quickfix" and shows("lost messages") and shows("Still holds")
+  end)
+  vim.cmd.cclose()
+end
+vim.cmd.cfirst()
+assert(vim.api.nvim_get_current_line():find("lost messages", 1, true), "the result leads to its line")
+run("finish", "the mark of finished work", function()
+  return shows("Work finished:")
+end)
+run("archive --finished", "the archived file", function()
+  return vim.api.nvim_buf_get_name(0):find("archive/HANDOFF", 1, true) ~= nil
+end)
+vim.cmd("bwipeout!")
+
 vim.cmd.edit("docs/handoffs/CURRENT")
 vim.api.nvim_set_current_line("gone.md")
 go_to("dangling-pointer")

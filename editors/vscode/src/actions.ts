@@ -5,6 +5,7 @@ import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import { breakLinks } from "./messages";
 import type { Page } from "./page";
 import type { ActionResult, Flags, Question, Result } from "./protocol";
+import { askForWords, showHits } from "./search";
 import type { Server } from "./server";
 
 export const ACTIONS = [
@@ -12,14 +13,16 @@ export const ACTIONS = [
   "brief",
   "takeOver",
   "advance",
+  "note",
   "close",
+  "finish",
   "archive",
   "split",
   "branch",
   "migrate",
   "session",
 ] as const;
-export const READ_ONLY_COMMANDS = ["list", "open", "diff"] as const;
+export const READ_ONLY_COMMANDS = ["list", "open", "diff", "search"] as const;
 type Name = (typeof ACTIONS)[number] | (typeof READ_ONLY_COMMANDS)[number];
 
 /** The commands whose report opens as a page, with the title of that page. */
@@ -77,7 +80,7 @@ export async function run(server: Server, page: Page, name: Name, given?: Flags,
       saved.add(needed);
     } else {
       void closeMoved(result);
-      void show(page, name, result);
+      void (name === "search" ? showHits(page, result) : show(page, name, result));
       return;
     }
   }
@@ -99,6 +102,9 @@ async function closeMoved({ root, changes, dry_run }: ActionResult): Promise<voi
 /** Adds the flags that a command from the palette lacks. Returns `undefined` if the user cancels. */
 async function completeFlags(name: Name, given?: Flags): Promise<Flags | undefined> {
   const flags = given ?? (await locationFlags());
+  if (flags && name === "search") {
+    return askForWords(flags);
+  }
   if (!flags || name !== "generate" || "title" in flags) {
     return flags;
   }

@@ -29,6 +29,17 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("handoff.advanceWithSession", () =>
       run(instance, page, "advance", undefined, { session: true }),
     ),
+    vscode.commands.registerCommand("handoff.archiveFinished", () =>
+      run(instance, page, "archive", undefined, { finished: true }),
+    ),
+    vscode.commands.registerCommand("handoff.searchFile", async (given?: vscode.Uri) => {
+      const uri = given ?? vscode.window.activeTextEditor?.document.uri;
+      if (uri?.scheme === "file") {
+        await run(instance, page, "search", { current: uri.fsPath, file: uri.fsPath });
+      } else {
+        void vscode.window.showErrorMessage("Handoff: open a file first.");
+      }
+    }),
     vscode.commands.registerCommand("handoff.refresh", () => overview.refresh()),
     vscode.commands.registerCommand("handoff.restart", () => {
       instance.restart();

@@ -34,6 +34,8 @@ export class Overview implements vscode.Disposable {
     );
     if (!token.isCancellationRequested) {
       this.repositories = repositories ?? [];
+      const hasHandoffs = this.repositories.some(({ handoffs }) => handoffs.length > 0);
+      void vscode.commands.executeCommand("setContext", "handoff.hasHandoffs", hasHandoffs);
       this.changed.fire();
     }
   }

@@ -19,6 +19,7 @@ export interface Row {
   age_days: number | null;
   live: boolean;
   draft: boolean;
+  finished: boolean;
   problems: Problem[];
 }
 
@@ -37,6 +38,19 @@ export interface Question {
   options: { id: string; label: string }[];
 }
 
+/** A statement that a search has found. */
+export interface Hit {
+  path: string;
+  line: number;
+  text: string;
+  date: string | null;
+  /** The commit that has the statement, if no file has it any more. */
+  commit: string | null;
+  worktree: string | null;
+  holds: boolean | null;
+  reason: string;
+}
+
 export interface ActionResult {
   status: "done" | "failed";
   report: string;
@@ -44,6 +58,9 @@ export interface ActionResult {
   root?: string;
   changes: { from?: string }[];
   dry_run?: boolean;
+  notes?: string[];
+  results?: Hit[];
+  total?: number;
 }
 
 export type Result =

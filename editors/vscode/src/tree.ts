@@ -41,9 +41,10 @@ function handoffNode(repository: Repository, row: Row): Node {
   const flags = { root: repository.root, path: row.path };
   const age = row.age_days !== null && (row.age_days > 0 ? `${String(row.age_days)}d` : "today");
   const icon = row.path === repository.handoff ? "debug-start" : row.live ? "circle-filled" : "history";
+  const status = row.finished ? "finished" : row.draft ? "draft" : row.status?.toLowerCase();
   const node = new Node(row.seq === null ? row.title : `${String(row.seq)}. ${row.title}`, problems, flags);
   return Object.assign(node, {
-    description: [row.draft ? "draft" : row.status?.toLowerCase(), age].filter(Boolean).join(" · "),
+    description: [status, age].filter(Boolean).join(" · "),
     tooltip: `${row.title}\n${row.path}`,
     iconPath: new vscode.ThemeIcon(icon),
     contextValue: row.live ? "handoff.live" : "handoff",

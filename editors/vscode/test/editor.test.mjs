@@ -117,6 +117,41 @@ inEditor("a finished step shows its state and its evidence, and can be ticked", 
   await editor.sees(".view-line", "[x]");
 });
 
+inEditor("a note is added from a source file, found again, and its work is finished", async (editor) => {
+  editor.git("rm", "-rq", "plans", "docs");
+  const handoff = join(editor.root, "HANDOFF.md");
+  writeFileSync(handoff, "# Mail\n\n## Next steps\n\n1. Count bounces.\n");
+  writeFileSync(join(editor.root, "mail.py"), "def queue_mail(to):\n    return push(to)\n");
+  editor.git("add", "-A");
+  editor.git("commit", "-m", "Hand off");
+  await editor.start("HANDOFF.md");
+  const { keyboard } = editor.page;
+  await editor.sees(".codelens-decoration a", "Take over");
+  await editor.open("mail.py");
+  await editor.palette("Handoff: Add a Note");
+  await editor.sees(".quick-input-title", "What");
+  await keyboard.type("A thread in `queue_mail` lost messages.");
+  await keyboard.press("Enter");
+  await editor.pick("tried");
+  await editor.sees(TOAST, "HANDOFF.md");
+  assert.match(readFileSync(handoff, "utf8"), /Tried\n\n- A thread in `queue_mail` lost messages/);
+
+  await editor.palette("Handoff: Show What Handoffs Say About This File");
+  await editor.sees(".quick-input-list .monaco-list-row", "Still holds");
+  await editor.pick("lost messages");
+  await editor.sees(".tab.active", "HANDOFF.md");
+  await editor.palette("Handoff: Finish the Work");
+  await editor.sees(".view-line", "finished:");
+  await editor.palette("Handoff: Archive All Finished Work");
+  await editor.sees(TOAST, "Archived");
+  assert.ok(!existsSync(handoff));
+  await editor.palette("Handoff: Search");
+  await editor.sees(".quick-input-title", "Search handoffs");
+  await keyboard.type("bounces");
+  await keyboard.press("Enter");
+  await editor.sees(".quick-input-list .monaco-list-row", "its handoff is archived");
+});
+
 inEditor("an agent's session is shown, and is offered for a new handoff", async (editor) => {
   const records = [
     { type: "session_meta", payload: { id: "a", cwd: editor.root } },

@@ -17,6 +17,8 @@ local M = {}
 ---@field effects? { message: string }[]
 ---@field changes? { path: string, action: string, from?: string, diff?: string }[]
 ---@field dry_run? boolean
+---@field results? handoff.Hit[]
+---@field total? integer
 
 --- The commands whose report opens in a window, with the filetype of that window.
 ---@type table<string, string>
@@ -100,6 +102,9 @@ end
 ---@param command string
 ---@param result handoff.Result
 local function show(command, result)
+  if result.results and #result.results > 0 then
+    return require("handoff.search").show(result)
+  end
   local lines = { result.report }
   vim.list_extend(lines, result.notes and #result.notes > 0 and { "", unpack(result.notes) } or {})
   for _, effect in ipairs(result.effects or {}) do

@@ -12,7 +12,10 @@ M.names = {
   ["diff"] = "handoff.diff",
   ["take-over"] = "handoff.takeOver",
   ["advance"] = "handoff.advance",
+  ["note"] = "handoff.note",
   ["close"] = "handoff.close",
+  ["finish"] = "handoff.finish",
+  ["search"] = "handoff.search",
   ["archive"] = "handoff.archive",
   ["split"] = "handoff.split",
   ["branch"] = "handoff.branch",
@@ -27,9 +30,13 @@ local FLAGS = {
   ["brief"] = "--format --project --budget",
   ["diff"] = "--format --project",
   ["take-over"] = "--format --project --by --dry-run",
-  ["advance"] = "--step --status --note --error --command --title --from --session --format --project --by --dry-run",
+  ["advance"] = "--step --status --note --error --command --replace-steps --title --from --session --format --project"
+    .. " --by --dry-run",
+  ["note"] = "--kind --path --format --project --dry-run",
+  ["finish"] = "--format --project --dry-run",
+  ["search"] = "--file --limit",
   ["close"] = "--no-commit --dry-run",
-  ["archive"] = "--tag --dry-run",
+  ["archive"] = "--finished --tag --dry-run",
   ["split"] = "--dry-run",
   ["branch"] = "--purpose --parent --switch --dry-run",
   ["migrate"] = "--dry-run",
@@ -39,14 +46,14 @@ local FLAGS = {
 
 --- The key for the words before the first flag. For other subcommands, those words are a path.
 ---@type table<string, string>
-local LEADING = { generate = "title", branch = "name" }
+local LEADING = { generate = "title", branch = "name", note = "text", search = "words", session = "session" }
 
 ---@type table<string, boolean>
-local SWITCHES = { dryRun = true, noCommit = true, switch = true, all = true }
+local SWITCHES = { dryRun = true, noCommit = true, switch = true, all = true, finished = true, replaceSteps = true }
 
 --- The flags that take free text, in which an unknown `--word` is part of the text.
 ---@type table<string, boolean>
-local PROSE = { note = true, error = true, command = true, purpose = true }
+local PROSE = { note = true, error = true, command = true, purpose = true, text = true, words = true }
 
 ---@return string[]
 function M.subcommands()
@@ -62,7 +69,7 @@ end
 function M.parse(subcommand, words)
   local known = vim.split(FLAGS[subcommand] .. " --answer", " ")
   ---@type { key: string, words: string[] }[]
-  local given = { { key = LEADING[subcommand] or subcommand == "session" and "session" or "path", words = {} } }
+  local given = { { key = LEADING[subcommand] or "path", words = {} } }
   local open = given[1]
   for _, word in ipairs(words) do
     local name, value = word:match("^%-%-(%a[%a-]*)=?(.*)$")
@@ -80,6 +87,8 @@ function M.parse(subcommand, words)
     local value = table.concat(flag.words, " ")
     if SWITCHES[flag.key] or flag.key == "session" and value == "" then
       flags[flag.key] = true
+    elseif flag.key == "file" and value == "" then
+      flags.file = vim.api.nvim_buf_get_name(0)
     elseif value == "" and index > 1 then
       return {}, ("--%s needs a value"):format(flag.key)
     elseif flag.key == "answer" then
@@ -87,10 +96,14 @@ function M.parse(subcommand, words)
       flags.answers = vim.tbl_extend("force", flags.answers or {}, { [id] = option })
     elseif flag.key == "error" or flag.key == "command" then
       flags[flag.key] = vim.list_extend(flags[flag.key] or {}, { value })
-    elseif (flag.key == "path" or flag.key == "from") and value ~= "" then
+    elseif (flag.key == "path" or flag.key == "from" or flag.key == "file") and value ~= "" then
       flags[flag.key] = vim.fs.abspath(value == "%" and vim.api.nvim_buf_get_name(0) or value)
     elseif flag.key == "session" and value:find("[/\\]") then
       flags.session = vim.fs.abspath(value)
+    elseif flag.key == "words" then
+      flags.words = value ~= "" and flag.words or nil
+    elseif flag.key == "limit" then
+      flags.limit = tonumber(value) or value
     elseif value ~= "" then
       flags[flag.key] = value
     end
@@ -105,8 +118,12 @@ function M.complete(lead, line)
   local subcommand, rest = line:match("^%s*%S+%s+(%S+)%s(.*)$")
   local words = M.subcommands()
   if subcommand and rest:match("%-%-format%s+%S*$") then
-    words = { "chain", "stream", "execution", "wai", "phase", "team" }
-  elseif subcommand and (vim.startswith(lead, "-") or LEADING[subcommand]) then
+    words = { "chain", "stream", "execution", "wai", "phase", "team", "plain" }
+  elseif subcommand and rest:match("%-%-kind%s+%S*$") then
+    words = { "tried", "decision", "constraint", "question" }
+  elseif subcommand and (rest:match("%-%-file%s+%S*$") or rest:match("%-%-path%s+%S*$")) then
+    return vim.fn.getcompletion(lead, "file")
+  elseif subcommand and (vim.startswith(lead, "-") or LEADING[subcommand] and subcommand ~= "session") then
     words = vim.split(FLAGS[subcommand] or "", " ", { trimempty = true })
   elseif subcommand then
     return vim.fn.getcompletion(lead, "file")

@@ -63,6 +63,13 @@ function M.run(words)
   if err then
     return show_error(err)
   end
+  if subcommand == "search" and not (flags.words or flags.file) then
+    return vim.ui.input({ prompt = "Search handoffs for: " }, function(text)
+      if text and text:find("%S") then
+        M.run({ "search", text, unpack(words, 2) })
+      end
+    end)
+  end
   local file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) or ""
   flags.current = file ~= "" and file or vim.fn.getcwd()
   with_client(vim.fs.root(flags.current, ".git") or vim.fn.getcwd(), function(client)
