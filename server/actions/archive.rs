@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use itertools::{Itertools, chain};
 
-use super::{ActionContext, Plan, relink, relink::Moves};
+use super::{ActionContext, Plan, relink, relink::Moves, require_resolved};
 use crate::{
     edit::Change,
     model::{EndStatus, HandoffKind},
@@ -44,6 +44,7 @@ impl<'a> Archive<'a> {
     }
 
     pub fn add(&mut self, handoff: Entry) -> Result<()> {
+        require_resolved(&handoff)?;
         for document in handoff.documents.iter().filter(|_| !handoff.is_archived()) {
             if !self.moves.contains_key(&document.path) {
                 let to = self.reserve_path(handoff, &document.path)?;

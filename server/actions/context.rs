@@ -207,6 +207,13 @@ impl<'a> ActionContext<'a> {
     }
 }
 
+/// Fails if a handoff has a merge conflict, since an edit could land on either side of it.
+pub fn require_resolved(handoff: &Handoff) -> Result<()> {
+    let is_resolved = references::find_conflicts(handoff).is_empty();
+    ensure!(is_resolved, "{} has a merge conflict; resolve it first", handoff.path());
+    Ok(())
+}
+
 /// Fails if a pointer or an index has a merge conflict, and so cannot be read or edited.
 pub fn require_merged(file: &Handoff) -> Result<()> {
     ensure!(

@@ -46,8 +46,14 @@ pub fn branch_slug(repo: &Repo) -> Option<String> {
 }
 
 /// Returns the name for this branch's own copy of a file that has one fixed name, if writing to the
-/// file itself would conflict with another branch's version of it.
-pub fn branch_variant(repo: &Repo, path: &RepoPath) -> Result<Option<RepoPath>> {
+/// file itself would conflict with another branch's version of it. That is to be expected if the
+/// file describes unfinished work that another worktree has too, and `is_new_work` replaces it.
+pub fn branch_variant(
+    workspace: &Workspace,
+    path: &RepoPath,
+    is_new_work: bool,
+) -> Result<Option<RepoPath>> {
+    let repo = &workspace.repo;
     let Some(slug) = branch_slug(repo).filter(|slug| !path.file_stem().ends_with(slug)) else {
         return Ok(None);
     };
@@ -56,10 +62,13 @@ pub fn branch_variant(repo: &Repo, path: &RepoPath) -> Result<Option<RepoPath>> 
     let log = repo.file_log(path, "")?;
     let is_changed_here = repo.is_uncommitted(path)
         || log.first().is_some_and(|revision| repo.is_only_on_this_branch(revision.commit.id));
+    let is_shared = is_new_work
+        && !repo.other_worktrees().is_empty()
+        && workspace.entry_for(path).is_some_and(|it| !it.is_finished());
     let is_needed = repo.work_tree.exists(&variant)
         || !is_changed_here
             && !repo.work_tree.is_hidden_from_git(path)
-            && repo.is_changed_elsewhere(path)?;
+            && (is_shared || repo.is_changed_elsewhere(path)?);
     Ok(is_needed.then_some(variant))
 }
 

@@ -26,7 +26,7 @@ pub mod session_notes;
 pub mod take_over;
 mod workflow;
 
-pub use context::{ActionContext, Answers, UnsavedError, require_merged};
+pub use context::{ActionContext, Answers, UnsavedError, require_merged, require_resolved};
 pub use overlay::FileOverlay;
 pub use plan::{Effect, Plan, PlanResult};
 pub(crate) use question::fail;

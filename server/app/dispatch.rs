@@ -11,7 +11,7 @@ use crate::{
         briefing::{self, Assessment},
         compare, fail, finish,
         note::Note,
-        take_over,
+        require_resolved, take_over,
     },
     formats::{self, FORMATS, Format},
     model::{HandoffKind, Location},
@@ -60,6 +60,9 @@ fn plan_on(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         let supported = join_list(formats::supporting(action).map(|format| format.name), "and");
         let (name, hint, action) = (format.name, formats::alternative_to(action), action.name());
         fail!("{path} is in the {name} format; `{action}` supports only {supported}{hint}");
+    }
+    if matches!(action, Action::Note | Action::Finish) {
+        require_resolved(&handoff)?;
     }
     match ctx.request {
         Request::Brief(_) => format.workflow.brief(ctx, handoff),
@@ -149,13 +152,13 @@ pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
         if handoff.kind == HandoffKind::Regular && handoff.is_live(true) {
             actions.extend([Action::Note, Action::Finish].map(|action| titled(action, json!({}))));
         }
-        actions.push(titled(Action::Archive, json!({})));
     }
     let same_format = json!({"format": format.workflow.is_habit(handoff).then_some(format.name)});
     actions.push(match format.workflow.new_work_action() {
         Some(action) => titled(action, json!({})),
         None => titled(Action::Generate, same_format),
     });
+    actions.extend((!handoff.is_archived()).then(|| titled(Action::Archive, json!({}))));
     actions
 }
 

@@ -10,7 +10,7 @@ use crate::{
     git::CommitId,
     model::{Certainty, Mention, MentionIntent},
     repo::{CancelToken, Removal, Repo},
-    text::path::RepoPath,
+    text::{path::RepoPath, regex},
     workspace::Entry,
 };
 
@@ -36,7 +36,16 @@ fn is_claimed(handoff: Entry, mention: &Mention) -> bool {
         || matches!(mention.target, SymbolRef::Path(_))
         || mention.target.text().contains('_');
     let is_listed = handoff.finished_work.iter().any(|list| list.contains(&mention.location));
-    is_code && is_listed && mention.intent == MentionIntent::Existing && !mention.near_removal
+    // A finished step keeps its title, such as "Add `x`", which reads as a proposal.
+    let is_title = || {
+        let before = handoff.document(&mention.location).line_prefix(mention.location.span.start);
+        regex!(r#"(?i)"(?:add|create|implement|write) [^".,;:(]*$"#).is_match(before)
+    };
+    let is_done = match mention.intent {
+        MentionIntent::Proposed => is_listed && is_title(),
+        intent => is_listed && intent == MentionIntent::Existing,
+    };
+    is_code && is_done && !mention.near_removal
 }
 
 /// Returns the removal of each of these names and paths that the repository had and has no longer.

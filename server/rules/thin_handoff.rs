@@ -127,34 +127,55 @@ fn measure_sections(handoff: &Handoff) -> impl Iterator<Item = (usize, &SectionS
 mod tests {
     use crate::testing::{Link, Sandbox};
 
+    /// Returns the number of lines that the finding gives, if there is one.
+    fn counted(link: &Link) -> Option<usize> {
+        let findings = Sandbox::new().with(link).check().findings;
+        let finding = findings.iter().find(|it| it.rule == "thin-handoff")?;
+        finding.problem.split(' ').nth(3)?.parse().ok()
+    }
+
     #[test]
     fn is_reported_only_below_the_minimum() {
-        assert_eq!(
-            Sandbox::new().with(&Link::first().of_length(150)).finding_summaries("thin-handoff"),
-            [""; 0]
-        );
-        let finding =
-            Sandbox::new().with(&Link::first().of_length(149)).single_finding("thin-handoff");
-        assert!(
-            finding.problem.contains("149 lines")
-                && finding.advice.contains("\"Files Changed\" (1 line)"),
-            "{finding:?}"
-        );
+        let missing = 150 - counted(&Link::first().of_length(100)).unwrap();
+        assert_eq!(counted(&Link::first().of_length(100 + missing)), None);
+        assert_eq!(counted(&Link::first().of_length(99 + missing)), Some(149));
     }
 
     #[test]
     fn padding_does_not_count() {
-        let padded = Link::first().of_length(149).replace(
-            "## Open Questions",
-            &format!("{}## Open Questions", "\n<!-- x -->\n\n".repeat(9)),
-        );
-        assert!(
-            Sandbox::new()
-                .with(&padded)
-                .single_finding("thin-handoff")
-                .problem
-                .contains("149 lines")
-        );
+        let link = Link::first().of_length(100);
+        let repeated = "- Shard 1 passes `make check`.\n";
+        for padding in ["\n<!-- x -->\n\n", "- .\n", "\n\n", "\n---\n", "- x\n", repeated] {
+            let padded = link.clone().with_line("Where We Are", &padding.repeat(83));
+            assert_eq!(counted(&padded), counted(&link), "{padding}");
+        }
+    }
+
+    #[test]
+    fn wrapping_changes_nothing() {
+        let words = (0..200).map(|n| format!("word{n}")).collect::<Vec<_>>();
+        let wrapped = |count| {
+            let lines = words.chunks(count).map(|line| line.join(" ")).collect::<Vec<_>>();
+            counted(&Link::first().of_length(100).with_body("The Goal", &lines.join("\n")))
+        };
+        assert!(wrapped(200) > counted(&Link::first().of_length(100)));
+        assert_eq!([wrapped(1), wrapped(9)], [wrapped(200); 2]);
+    }
+
+    #[test]
+    fn the_finding_names_what_the_handoff_lacks() {
+        let repo = Sandbox::new();
+        repo.write("src/evict.rs", "fn a() {}");
+        repo.commit("Start");
+        repo.write("src/evict.rs", "fn b() {}");
+        let link = Link::first().of_length(80).with_body("Where We Are", "- It works.");
+        let problem = repo
+            .with(&link.with_body("What We Tried", "None"))
+            .single_finding("thin-handoff")
+            .problem;
+        for gap in ["the change to `src/evict.rs`", "no failed attempt", "no command to verify"] {
+            assert!(problem.contains(gap), "{problem}");
+        }
     }
 
     #[test]
@@ -163,6 +184,6 @@ mod tests {
         repo.write("handoff.toml", "tier = 'light'");
         assert_eq!(repo.finding_summaries("thin-handoff"), [""; 0]);
         repo.write("handoff.toml", "tier = 3");
-        assert!(repo.single_finding("thin-handoff").problem.ends_with("asks for 500 lines"));
+        assert!(repo.single_finding("thin-handoff").problem.contains("asks for 500 lines"));
     }
 }

@@ -27,6 +27,23 @@ def with_session(repo, steps):
     asyncio.run(asyncio.wait_for(main(), 120))
 
 
+def test_a_note_is_found_after_its_work_is_finished_and_archived(repo):
+    async def steps(_, call):
+        prose = {"state": "Begun.", "next_steps": ["Measure"]}
+        written = await call(
+            "generate", title="Expiry", format="plain", **{"from": prose}
+        )
+        path = written["handoff"]
+        await call("note", text="A lock hangs.", kind="tried", path=path)
+        await call("finish", path=path)
+        moved = await call("archive", finished=True)
+        assert path in [it.get("from") for it in moved["changes"]]
+        found = await call("search", words="lock hangs")
+        assert [it["source"] for it in found["results"]] == ["archived"]
+
+    with_session(repo, steps)
+
+
 def test_from_generate_to_advance_with_a_question(repo):
     async def steps(_, call):
         prose = {

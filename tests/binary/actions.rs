@@ -5,7 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::{
@@ -102,10 +102,12 @@ impl Sandbox {
     #[track_caller]
     pub fn fill(&self, path: &str, answer: &str) {
         assert_eq!(self.rules(), ["empty-section"], "{}", self.run(&["check"]).stdout);
-        self.write(
-            path,
-            Regex::new("<!--.*?-->").unwrap().replace_all(&self.read(path), answer).as_ref(),
-        );
+        let text =
+            self.read(path).replace("#   (add the command that tests this work)", "make check");
+        let place = |prompt: &Captures| {
+            answer.replace("{place}", &prompt.get(0).unwrap().start().to_string())
+        };
+        self.write(path, Regex::new("<!--.*?-->").unwrap().replace_all(&text, place).as_ref());
         assert_eq!(self.rules(), [""; 0], "{}", self.run(&["check"]).stdout);
     }
 }

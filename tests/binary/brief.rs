@@ -109,7 +109,10 @@ fn uncommitted_work_is_lost_only_if_neither_the_work_tree_nor_a_commit_has_it() 
     assert!(!repo.act(&["brief"]).report.contains("Uncommitted work that is gone"));
     repo.remove("src/evict.rs");
     repo.commit("Keep the rest");
-    assert_has(&repo.act(&["brief"]).report, &["for them.\n\n- `src/evict.rs`\n\n"]);
+    assert_has(
+        &repo.act(&["brief"]).report,
+        &["later commit.\n\n- `src/evict.rs`: no recent stash has it\n\n"],
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The actions on chain handoffs.
 
+use std::fmt::Display;
+
 use serde_json::json;
 
 use crate::{
@@ -9,9 +11,10 @@ use crate::{
     sandbox::Sandbox,
 };
 
-fn section_text() -> String {
+/// Returns a list whose items all differ from those of any other `part`.
+fn section_text(part: impl Display) -> String {
     (1..=14)
-        .map(|n| format!("- Point {n} holds under `make check`."))
+        .map(|n| format!("- Point {n} of part {part} holds under `make check`, not by luck."))
         .collect::<Vec<_>>()
         .join("\n")
 }
@@ -25,9 +28,9 @@ fn full_lifecycle_from_generate_to_archive() {
     assert_has(&first.report, &["Chain: standalone-", "seq 1, a new chain", "empty-section"]);
     assert_has(
         &repo.read(&first.path),
-        &["**Branch:** `main`", "- `src/cache.py` — added", "?? src/cache.py"],
+        &["**Branch:** `main`", "- `src/cache.py` — added (+2 -0)", "?? src/cache.py"],
     );
-    repo.fill(&first.path, &section_text());
+    repo.fill(&first.path, &section_text("{place}"));
     repo.write(
         &first.path,
         repo.read(&first.path)
@@ -71,7 +74,7 @@ fn full_lifecycle_from_generate_to_archive() {
     );
     assert_eq!((briefing.path.as_str(), files), (first.path.as_str(), repo.files()));
 
-    let second = repo.act(&["advance", "--status", "completed"]);
+    let second = repo.act(&["advance"]);
     assert_eq!(second.path, first.path.replace(".md", "_2.md"));
     let name = first.path.rsplit('/').next().unwrap();
     assert_has(
@@ -81,7 +84,7 @@ fn full_lifecycle_from_generate_to_archive() {
             &format!("**Prior chain:** `{name}` > this"),
             "## Stale References\n\n- `warm_up` — not found in codebase (was in parent \
              handoff seq 1)",
-            "The parent's plan:\n\n> - Point 1",
+            "The parent's plan:\n\n> - **open:** Point 1",
             "| Say preheat |",
             "## The Goal\n\n- Point 1",
             "## User Feedback & Preferences\n\n- Point 1",
@@ -93,11 +96,12 @@ fn full_lifecycle_from_generate_to_archive() {
         &["This handoff is a draft", &format!("(From {name})")],
     );
     repo.write(&first.path, repo.read(&first.path).replace("`warm_up`", "It"));
-    repo.fill(&second.path, &section_text());
+    repo.fill(&second.path, &section_text("{place}"));
+    assert_eq!(repo.act(&["advance", "--status", "completed"]).path, second.path);
 
     assert_has(
         &repo.act(&["list"]).report,
-        &["chain standalone-", "* └ HANDOFF_speed", "COMPLETED", "today", "no findings"],
+        &["chain standalone-", "  └ HANDOFF_speed", "COMPLETED", "today", "no findings"],
     );
     repo.commit("Hand off");
     assert_eq!(field_values(&repo.act(&["archive"]).result["changes"], "action"), ["move", "move"]);
@@ -107,12 +111,12 @@ fn full_lifecycle_from_generate_to_archive() {
 
 #[test]
 fn generate_writes_a_complete_handoff_from_json() {
-    let (repo, points) = (Sandbox::new(), section_text());
+    let (repo, points) = (Sandbox::new(), section_text);
     repo.write("CLAUDE.md", "# House rules\n");
     let prose = json!({
-        "title": "Cache", "date": "1999-01-01", "goal": "# Big\n```\nopen", "where_we_are": points, "tried": ["a", "b\nmore", "c"],
-        "keyDecisions": points, "evidence": points, "preferences": points, "next_steps": ["Test", "Ship"], "risks": [],
-        "open_questions": points, "next_action": "Time eviction.", "sections": {"Code Analysis": points, "Budget": points},
+        "title": "Cache", "date": "1999-01-01", "goal": "# Big\n```\nopen", "where_we_are": points(1), "tried": ["a", "b\nmore", "c"],
+        "keyDecisions": points(2), "evidence": points(3), "preferences": points(4), "next_steps": ["Test", "Ship"], "risks": [],
+        "open_questions": points(5), "next_action": "Time eviction.", "verify": "make check", "sections": {"Code Analysis": points(6), "Budget": points(7)},
     });
     let written = repo.act_with(&["generate", "--tag", "cache"], &prose);
     assert_has(&written.report, &["Next action: Time eviction.", "Self-check: passed"]);
@@ -196,9 +200,7 @@ fn a_plain_handoff_is_taken_over_and_can_start_a_chain() {
         &repo.act(&["take-over"]).report,
         &["## Goal\n\nShip it.", "## Next action\n\nTest"],
     );
-    assert!(
-        repo.files() == files && repo.expect_error(&["advance", "HANDOFF.md"]).contains("--parent")
-    );
+    assert_eq!(repo.files(), files);
     assert_has(
         &repo.read(&repo.act(&["generate", "--parent", "HANDOFF.md"]).path),
         &["**Parent:** `../../HANDOFF.md`", "Ship it."],
@@ -321,9 +323,15 @@ fn files_changed_defaults_to_todays_work_without_secrets() {
     ["open.py", ".env.local", "node_modules/x.js"].iter().for_each(|path| repo.write(path, ""));
     let listed = |prose| {
         let text = repo.read(&repo.act_with(&["generate"], &prose).path);
-        text.split("## Files Changed\n\n").nth(1).unwrap().split("\n\n").next().unwrap().to_owned()
+        text.split("## Files Changed\n\n")
+            .nth(1)
+            .unwrap()
+            .split("\n\n## ")
+            .next()
+            .unwrap()
+            .to_owned()
     };
-    assert_eq!(listed(json!({})), "- `done.py` — added\n- `open.py` — added");
+    assert_eq!(listed(json!({})), "### Source code\n\n- `done.py` — added\n- `open.py` — added");
     assert_eq!(listed(json!({"files": ["`done.py` — why"]})), "- `done.py` — why");
 }
 

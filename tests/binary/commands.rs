@@ -43,8 +43,8 @@ fn a_command_matches_the_cli_and_opens_the_first_prompt() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     let commands = [
-        "generate", "brief", "diff", "takeOver", "advance", "close", "archive", "split", "branch",
-        "migrate", "list", "session", "open",
+        "generate", "brief", "diff", "takeOver", "advance", "note", "finish", "close", "archive",
+        "split", "branch", "migrate", "list", "search", "session", "open",
     ]
     .map(|name| format!("handoff.{name}"));
     assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));

@@ -86,7 +86,7 @@ fn take_over_asks_about_an_old_handoff_and_says_what_does_not_match() {
         &report,
         &[
             "written on main, and you are on other",
-            "for them.\n\n- `lost.py`\n\n",
+            "later commit.\n\n- `lost.py`: no recent stash has it\n\n",
             "`cool_down` is listed as",
             "`src/absent.py` is listed as",
         ],

@@ -46,7 +46,7 @@ fn an_incomplete_output_is_accepted_and_the_brief_says_what_is_missing() {
     for (name, expected) in
         [("plan.md", "states no tasks"), ("code_specs.md", "states no steps for the user")]
     {
-        repo.write(&repo.context_path(name), "");
+        repo.write(&repo.context_path(name), "# Notes\n\nWe talked it over.\n");
         assert_has(
             &repo.read(&repo.advance(&[]).path),
             &[expected, "states no objective", "state no risks"],
@@ -72,7 +72,10 @@ fn the_constraints_of_a_plan_are_facts_and_an_architectural_one_is_an_adr_too() 
     assert!(!added.replace("\r\n", "").contains('\n'));
     assert_has(
         &repo.note("key_facts.md"),
-        &["- Mine\n- **Offline notes**: The schema of sent notes", ")\n\n---\n\n## Ports\n"],
+        &[
+            "- Mine\n- **The schema of sent notes**: The schema of sent notes",
+            ")\n\n---\n\n## Ports\n",
+        ],
     );
 }
 

@@ -158,11 +158,11 @@ fn a_full_cycle_with_two_design_items_writes_every_brief_and_the_memory() {
     };
     assert_eq!(
         titles("decisions.md"),
-        "ADR-001: Transport: Plain HTTPS (D); ADR-002: Local store: SQLite (D); ADR-003: Layering: the outbox never calls the screen (D); ADR-004: merge rules (D); ADR-005: retry policy (D); ADR-006: Row ids: Random (D)"
+        "ADR-001: Transport: Plain HTTPS (D); ADR-002: Local store: SQLite (D); ADR-003: Layering: the outbox never calls the screen (D); ADR-004: Merge Rules (D); ADR-005: Retry Policy (D); ADR-006: Row ids: Random (D)"
     );
     assert_eq!(
         titles("issues.md"),
-        "D - FOLLOWUP-001: Merge decisions; D - PLAN-001: Planning for Offline notes; D - DESIGN-001: Design of merge rules; D - DESIGN-002: Design of retry policy; D - BUILD-001: Build of Offline notes"
+        "D - FOLLOWUP-001: Merge decisions; D - PLAN-001: Planning for Offline notes; D - DESIGN-001: Design of Merge Rules; D - DESIGN-002: Design of Retry Policy; D - BUILD-001: Build of Offline notes"
     );
     assert_has(
         &repo.note("bugs.md"),

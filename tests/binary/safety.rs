@@ -208,7 +208,7 @@ proptest! {
         repo.act(&["advance", "--step", step]);
 
         let new = repo.read(execution::PATH);
-        let may_change = |line: &&str| ["\"Measure\"", "\"Build\",", "\"Document\"", "}"].contains(&line.trim());
+        let may_change = |line: &&str| ["\"Measure\"", "\"Build\",", "\"Document\"", "}"].contains(&line.trim()) || line.contains("starter_prompt");
         prop_assert!(removed_lines(&old, &new).iter().all(may_change), "{}", new);
         let entry = format!("{}{}\"step_id\": {}{}", newline, indent.repeat(3), step, newline);
         prop_assert!(new.contains(&entry) && new.matches('\n').count() == new.matches(newline).count(), "{}", new);

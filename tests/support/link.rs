@@ -44,7 +44,7 @@ impl Link {
              ## The Goal\n\nMake reads fast.\n\n\
              ## Where We Are\n\n{points}\n\
              ## What We Tried\n\n- A lock.\n- A queue.\n- Both.\n\n\
-             ## Key Decisions\n\n- Keep the queue.\n- Keep it small.\n\n\
+             ## Key Decisions\n\n- Keep the queue, not the lock.\n- Keep it small.\n\n\
              ## Evidence & Data\n\n- Reads take 4 ms.\n\n\
              ## Files Changed\n\n- Only the cache.\n\n\
              ## User Feedback & Preferences\n\n- Be brief.\n- Ask first.\n\n\
@@ -69,8 +69,9 @@ impl Link {
     /// Pads the "Evidence & Data" section so that the handoff has this many lines.
     pub fn of_length(self, lines: usize) -> Self {
         let bare = self.with_body("Evidence & Data", "- Reads take 4 ms.");
-        let runs: Vec<_> =
-            (bare.text.lines().count()..=lines).map(|n| format!("- Run {n} took 4 ms.")).collect();
+        let runs: Vec<_> = (bare.text.lines().count()..=lines)
+            .map(|n| format!("- Run {n} took 4 ms in all."))
+            .collect();
         bare.with_body("Evidence & Data", &runs.join("\n"))
     }
 

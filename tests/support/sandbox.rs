@@ -6,6 +6,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
 };
 
 use super::link::Link;
@@ -16,7 +17,7 @@ pub struct Sandbox {
     pub day: Cell<u32>,
     /// The number of git commands so far. Each one gets a timestamp one second after the last.
     git_calls: Cell<u32>,
-    _folder: tempfile::TempDir,
+    folder: Arc<tempfile::TempDir>,
 }
 
 impl Sandbox {
@@ -30,7 +31,19 @@ impl Sandbox {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().join("my repo");
         fs::create_dir(&root).unwrap();
-        Self { root, day: Cell::new(5), git_calls: Cell::new(0), _folder: folder }
+        Self { root, day: Cell::new(5), git_calls: Cell::new(0), folder: Arc::new(folder) }
+    }
+
+    /// Adds a linked worktree for `branch`, which starts at `HEAD` if it is new.
+    pub fn add_worktree(&self, branch: &str) -> Self {
+        let root = self.root.with_file_name(branch);
+        self.git(&["worktree", "add", root.to_str().unwrap()]);
+        Self {
+            root,
+            day: self.day.clone(),
+            git_calls: self.git_calls.clone(),
+            folder: self.folder.clone(),
+        }
     }
 
     /// Returns a folder beside the repository that stands in for the user's home folder.

@@ -89,7 +89,8 @@ impl Excerpts<'_> {
     /// Quotes a section, and then what the earlier handoffs said there and this one leaves out.
     pub fn with_earlier(&self, role: Role) -> Option<String> {
         let own = self.section(role).filter(|text| !none::is_none(text));
-        join_paragraphs([own, forgotten::render_earlier(self.handoff, role)])
+        let quotes_parent = self.fallback.is_some() && quote(&self.handoff, role).is_none();
+        join_paragraphs([own, forgotten::render_earlier(self.handoff, role, quotes_parent)])
     }
 
     /// Quotes the constraints, and then the rules in sections that the briefing does not quote.
@@ -193,7 +194,8 @@ fn quote(handoff: &Handoff, role: Role) -> Option<String> {
             handoff,
         ));
     }
-    let marker = if handoff.items_with_role(role).count() > 1 { "- " } else { "" };
+    let is_list = handoff.items_with_role(role).count() > 1 || GROWING_ROLES.contains(&role);
+    let marker = if is_list { "- " } else { "" };
     let open = handoff
         .items_with_role(role)
         .filter(|item| !item.is_done() && !handoff.binding_items.contains(&item.location));

@@ -65,7 +65,7 @@ fn find_kinds(
 /// Lists the rules that the handoff's ancestors set and that nobody has lifted. Their questions
 /// are left to `diff`, because most of those concern work that has ended.
 pub(super) fn render_rules(handoff: Entry) -> Option<String> {
-    let mut items = find_in_ancestors(handoff, &KINDS[..2]);
+    let mut items = find_in_ancestors(handoff, &KINDS[..2], handoff.is_draft());
     // Many of a user's remarks apply to one session only.
     let lasting = regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|no|only)\b");
     items.retain(|item| {
@@ -76,8 +76,9 @@ pub(super) fn render_rules(handoff: Entry) -> Option<String> {
 }
 
 /// Lists what the handoff's ancestors said in the sections with this role, and it does not repeat.
-pub(super) fn render_earlier(handoff: Entry, role: Role) -> Option<String> {
-    let mut items = find_in_ancestors(handoff, &[(role, "")]);
+/// `quotes_parent` says that the briefing shows the parent's section in place of the handoff's.
+pub(super) fn render_earlier(handoff: Entry, role: Role, quotes_parent: bool) -> Option<String> {
+    let mut items = find_in_ancestors(handoff, &[(role, "")], quotes_parent);
     // A chain's "What We Tried" also lists what worked, and that is in the code by now.
     let failure = regex!(
         r"(?i-u)\b(?:fail\w*|slower|worse|broke|hangs?|crash\w*|reverted|abandoned|rejected|dead end|no effect|did(?: not|n't)|does(?: not|n't))\b|\(noted "
@@ -89,11 +90,15 @@ pub(super) fn render_earlier(handoff: Entry, role: Role) -> Option<String> {
 }
 
 /// Only ancestors are read. An older version of the same file is often about other work.
-fn find_in_ancestors(handoff: Entry, kinds: &[(Role, &'static str)]) -> Vec<ForgottenItem> {
+fn find_in_ancestors(
+    handoff: Entry,
+    kinds: &[(Role, &'static str)],
+    skips_parent: bool,
+) -> Vec<ForgottenItem> {
     let earlier = predecessors::find_ancestors(handoff);
     // A draft has not dropped any items yet, so report the items that its parent dropped.
     match earlier.split_first() {
-        Some((parent, rest)) if handoff.is_draft() => find_kinds(parent.handoff(), rest, kinds),
+        Some((parent, rest)) if skips_parent => find_kinds(parent.handoff(), rest, kinds),
         _ => find_kinds(&handoff, &earlier, kinds),
     }
 }

@@ -133,14 +133,15 @@ impl Renderer<'_> {
             let text = sanitize_body(&carry_over(&parent, role)?);
             Some(text.lines().map(|line| format!("> {line}").trim_end().to_owned()).join("\n"))
         };
+        let quote_if_any = |role| quote(role).filter(|text| text != "> None");
         let commits = labelled("Commits since", self.session.commit_table());
         join_paragraphs([
             labelled(
                 "The parent's plan",
                 render_outcomes(parent).or_else(|| quote(Role::NextSteps)),
             ),
-            labelled("Its open questions", quote(Role::Questions)),
-            labelled("Its risks", quote(Role::Blockers)),
+            labelled("Its open questions", quote_if_any(Role::Questions)),
+            labelled("Its risks", quote_if_any(Role::Blockers)),
             self.session.commit_count.map(|_| commits.unwrap_or("No commit since.".to_owned())),
         ])
     }

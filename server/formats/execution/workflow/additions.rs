@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{save::normalize_step, starter};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
         plan::{self, Progress},
         template::{CONTEXT, DECISIONS, FIXES, KEYS, LOG, METADATA, PLAN, RULES, STATE},
     },
-    model::{Importance, Schema},
+    model::{Importance, Property, Schema},
     text::{
         json::{self, Node},
         phrase::join_list,
@@ -36,19 +36,28 @@ pub fn add_note(handoff: Entry, root: &Node, note: &Note) -> PlanResult {
     Ok(note::report(Change::Edit { path, old, new }, key))
 }
 
-/// Appends an item unless the list has it. A text stands for an object with that as its first key.
-fn push_new(editor: &JsonEditor, root: &Node, key: &str, item: &Value) -> Result<()> {
-    let schema = KEYS.iter().find(|it| it.name == key).and_then(|it| it.schema.child(key));
-    let (mut item, mut name) = (item.clone(), "");
-    if let Some(Schema::Object(properties)) = schema {
-        name = properties[0].name;
-        if !item.is_object() {
-            item = json!({name: item});
-        }
-        for property in properties.iter().filter(|it| it.importance == Importance::Expected) {
-            item.as_object_mut().map(|members| members.entry(property.name).or_insert(json!("")));
-        }
+/// Returns the properties of the objects in the list `key`, or nothing for a list of texts.
+fn item_properties(key: &str) -> &'static [Property] {
+    match KEYS.iter().find(|it| it.name == key).and_then(|it| it.schema.child(key)) {
+        Some(Schema::Object(properties)) => properties,
+        _ => &[],
     }
+}
+
+/// Returns an item for the list `key`. A text stands for an object with that as its first key.
+pub fn complete_item(key: &str, item: &Value) -> Value {
+    let properties = item_properties(key);
+    let (Some(first), false) = (properties.first(), item.is_object()) else { return item.clone() };
+    let expected = properties.iter().filter(|it| it.importance == Importance::Expected);
+    let mut members: Map<_, _> = expected.map(|it| (it.name.to_owned(), json!(""))).collect();
+    members.shift_insert(0, first.name.to_owned(), item.clone());
+    members.into()
+}
+
+/// Appends an item unless the list has it.
+fn push_new(editor: &JsonEditor, root: &Node, key: &str, item: &Value) -> Result<()> {
+    let item = complete_item(key, item);
+    let name = item_properties(key).first().map_or("", |it| it.name);
     let values = |node: &Node| {
         node.walk().filter_map(|(_, it)| it.as_scalar().map(str::to_owned)).collect_vec()
     };

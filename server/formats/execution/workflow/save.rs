@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use super::{exists, session::new_items, starter, summarize};
+use super::{additions::complete_item, exists, session::new_items, starter, summarize};
 use crate::{
     actions::{
         ActionContext, Plan, PlanResult, fail,
@@ -27,7 +27,7 @@ const PATH: &str = "handoff/execution-handoff.json";
 
 pub fn run(ctx: &ActionContext) -> PlanResult {
     let (workspace, path) = (ctx.workspace, RepoPath::new(PATH));
-    let path = branch_variant(&workspace.repo, &path)?.unwrap_or(path);
+    let path = branch_variant(workspace, &path, true)?.unwrap_or(path);
     let old = workspace.entry_for(&path);
     ctx.offer_session()?;
     let session = SessionChanges::since_handoff(workspace, old)?.with_edits(ctx);
@@ -97,6 +97,9 @@ fn build_handoff(ctx: &ActionContext, session: &SessionChanges, path: &RepoPath)
             (FILES, None, _) => merge_modified_files(session, Vec::new()),
             (FILES, Some(Value::Array(files)), _) => merge_modified_files(session, files),
             (STATE, None, _) => json!({}),
+            (name, Some(Value::Array(items)), Schema::Array(_)) => {
+                items.iter().map(|item| complete_item(name, item)).collect()
+            }
             (_, Some(value), _) => value,
             (_, None, Schema::Array(_)) => json!([]),
             (name, None, _) => placeholder(name),

@@ -43,9 +43,12 @@ impl Layout<'_> {
     /// Writes a whole file from the model's `slots`.
     pub fn render_file(&self, slots: &[Slot], target: Target) -> String {
         let scope = 0..self.document().text.len();
-        let asks = self.find_slot_to_ask(slots);
+        // An author who has no section for the state is not made to start one.
+        let is_unwritten = self.header.ctx.request.prose().is_none();
+        let steps = slots.iter().position(|it| it.role == Role::NextSteps);
+        let asks = self.find_slot_to_ask(slots).or(steps.filter(|_| is_unwritten));
         let mut extra = self.sections.extra_sections(slots.len(), &[]);
-        if asks.is_none() && !self.is_session_described() {
+        if asks.is_none() && is_unwritten {
             let state = self.sections.template.sections.iter().find(|it| it.role == Role::State);
             let state = state.filter(|state| extra.iter().all(|(title, _)| *title != state.title));
             extra.splice(0..0, state.map(|it| (it.title.clone(), closing_prompt(&it.prompt))));

@@ -25,7 +25,6 @@ pub fn next_path(
     title: Option<&str>,
     is_continuation: bool,
 ) -> Result<RepoPath> {
-    let repo = &ctx.workspace.repo;
     let mut path = model.map_or(RepoPath::new(DEFAULT_PATH), unarchived_path);
     let branch = model.and_then(|it| slugify(it.branch.as_ref()?, usize::MAX));
     let base = branch.as_ref().and_then(|slug| path.file_stem().strip_suffix(&format!("-{slug}")));
@@ -44,7 +43,7 @@ pub fn next_path(
             }
         }
     }
-    Ok(branch_variant(repo, &path)?.unwrap_or(path))
+    Ok(branch_variant(ctx.workspace, &path, !is_continuation)?.unwrap_or(path))
 }
 
 pub fn is_humanlayer(path: &RepoPath) -> bool {

@@ -19,14 +19,13 @@ use crate::{
         briefing, fail,
         file_names::branch_slug,
         prose::Prose,
+        require_resolved,
         session_changes::SessionChanges,
     },
     edit::{Change, apply},
     formats::plain::{NAME, Plain},
     model::{Document, Handoff, Reader, Role},
-    parse::{
-        log_entries::find_main_series, references, roles::title_key, sections::CLOSING_PROMPT,
-    },
+    parse::{log_entries::find_main_series, roles::title_key, sections::CLOSING_PROMPT},
     rules::insert,
     text::{Span, markup::one_line, path::RepoPath, phrase::pluralize, regex},
     workspace::Entry,
@@ -54,9 +53,7 @@ pub fn run(ctx: &ActionContext, model: Option<Entry>, is_continuation: bool) -> 
     let model = existing.or(model);
     let old = model.map_or(&first, Entry::handoff);
     ctx.require_handoff_saved(old)?;
-    if !references::find_conflicts(old).is_empty() {
-        fail!("{} has a merge conflict; resolve it first", old.path());
-    }
+    require_resolved(old)?;
     if repo.work_tree.is_hidden_from_git(old.path())
         && model.is_some()
         && !repo.work_tree.is_hidden_from_git(&path)
@@ -120,10 +117,8 @@ fn render(
     // Without a heading for it, the title would be lost.
     let has_place = series.is_some()
         || old.title.as_ref().is_some_and(|it| old.text(&it.location).starts_with('#'));
-    if let Some(title) = title.as_ref().filter(|_| {
-        !has_place
-            || !is_continuation && series.is_none() && !old.current_sections(Role::Goal).is_empty()
-    }) {
+    let needs_goal = !is_continuation && slots.iter().any(|it| it.role == Role::Goal);
+    if let Some(title) = title.as_ref().filter(|_| !has_place || needs_goal && series.is_none()) {
         prose.set_goal_from_title(&template, title, !has_place);
     }
     let session = SessionChanges::for_new_handoff(ctx, earlier)?;

@@ -1,0 +1,188 @@
+//! Notes, finished work, the archive and the search, in every format.
+
+use serde_json::{Value, json};
+
+use crate::{
+    actions::{assert_has, today},
+    execution,
+    link::Link,
+    run::field_values,
+    sandbox::Sandbox,
+    stream,
+};
+
+const PLAIN: &str =
+    "# Mail\n\n## Status\n\n`queue_mail` works.\n\n## Next steps\n\n1. Count bounces.\n";
+
+/// Returns a repository for each format and each kind of plain file, with one committed handoff.
+fn each_format() -> impl Iterator<Item = Sandbox> {
+    let with_file = |path: &str, text: &str| {
+        let repo = Sandbox::new();
+        repo.write(path, text);
+        repo
+    };
+    let wai = Sandbox::new();
+    let prose = json!({"what_was_done": "Mail", "key_decisions": [], "open_questions": [], "next_steps": ["Ship"]});
+    wai.act_with(&["generate", "--project", "app"], &prose);
+    let template = "[template]\npaths = ['notes/*.md']\nsections = [{ title = 'Then', role = 'next-steps' }]\n";
+    let team = with_file("handoff.toml", template);
+    team.act_with(&["generate", "Mail"], &json!({"then": ["Ship"]}));
+    let repos = [
+        Sandbox::new().with(&Link::first()),
+        stream::repository("a", &[("a", "open", "open")]),
+        with_file(execution::PATH, &format!("{:#}\n", execution::complete())),
+        wai,
+        team,
+        Sandbox::after_outputs(&["discovery_brief.md"]),
+        with_file("HANDOFF.md", PLAIN),
+        with_file("HANDOFF.md", &format!("\u{feff}{}", PLAIN.trim_end().replace('\n', "\r\n"))),
+        with_file("HANDOFF.yaml", "goal: Send mail\nnext_steps:\n  - Count bounces\n"),
+        with_file("thoughts/shared/handoffs/general/2026-01-05_10-00-00_mail.md", PLAIN),
+    ];
+    repos.into_iter().inspect(|repo| {
+        repo.write("mail.py", "def queue_mail():\n    pass\n");
+        repo.commit("Hand off");
+    })
+}
+
+fn search(repo: &Sandbox, arguments: &[&str]) -> Value {
+    repo.act(&[&["search"], arguments].concat()).result["results"].clone()
+}
+
+#[test]
+fn a_note_of_each_kind_is_briefed_once_and_removes_no_word() {
+    let notes = [
+        ("tried", "A thread pool was slower."),
+        ("decision", "One timer beats polling."),
+        ("constraint", "Keep the wire format."),
+        ("question", "Is jitter needed?"),
+    ];
+    for repo in each_format() {
+        let (before, rules) = (repo.files(), repo.rules());
+        for (kind, text) in notes.iter().cycle().take(5) {
+            repo.act(&["note", text, "--kind", kind]);
+        }
+        let briefing = repo.act(&["brief"]).report;
+        for (_, text) in notes {
+            assert_eq!(briefing.matches(text).count(), 1, "{text} in:\n{briefing}");
+        }
+        for (path, old) in before {
+            let new = repo.read(&path);
+            let mut words = new.split(|c: char| !c.is_alphanumeric());
+            let is_stamp = |line: &&str| {
+                *line == "None" || line.starts_with("updated_at") || line.starts_with("| `docs")
+            };
+            let old = old.lines().filter(|line| !is_stamp(line)).collect::<Vec<_>>().join("\n");
+            let mut kept = old.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+            assert!(kept.all(|word| words.any(|it| it == word)), "{new}");
+        }
+        assert_eq!(repo.rules(), rules, "{briefing}");
+    }
+}
+
+#[test]
+fn finished_work_rests_and_is_still_found_in_the_archive() {
+    for repo in each_format() {
+        repo.act(&["note", "A lock around `queue_mail` hangs.", "--kind", "tried"]);
+        let path = repo.act(&["brief"]).path;
+        assert_eq!(search(&repo, &["hangs"])[0]["holds"], true, "{path}");
+        repo.commit("Take a note");
+        repo.act(&["finish"]);
+        repo.write("mail.py", "");
+        repo.commit("Drop the queue");
+        assert_eq!(repo.run(&["check"]).code, 0, "{path}");
+        assert_has(&repo.expect_error(&["brief"]), &["finished"]);
+        assert_has(&repo.act(&["finish", &path]).report, &["already finished"]);
+
+        repo.act(&["archive", "--finished"]);
+        assert!(!repo.root.join(&path).exists(), "{path}");
+        assert_eq!(repo.run(&["check"]).code, 0, "{path}");
+        let hits = search(&repo, &["LOCK", "hang"]);
+        assert_eq!(field_values(&hits, "source"), ["archived"], "{path}");
+        // An item of an execution handoff has no date of its own.
+        assert!(hits[0]["date"] == today() || path == execution::PATH, "{hits}");
+        assert_has(hits[0]["reason"].as_str().unwrap(), &["`queue_mail` was removed"]);
+    }
+}
+
+#[test]
+fn a_secret_in_finished_work_still_fails_the_check() {
+    let repo = Sandbox::new();
+    repo.write(
+        "HANDOFF.md",
+        format!("{PLAIN}\nToken: ghp_{}\n", "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0dF2hJ4"),
+    );
+    repo.act(&["finish"]);
+    assert_eq!(repo.run(&["check"]).code, 1);
+    assert!(!repo.act(&["search", "token"]).report.contains("aB3dE5"));
+}
+
+#[test]
+fn unfinished_work_is_archived_only_on_request() {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", PLAIN);
+    repo.act(&["archive", "--finished"]);
+    assert_eq!(repo.expect_question(&["archive"]), "unfinished: archive keep");
+    assert_eq!(repo.read("HANDOFF.md"), PLAIN);
+}
+
+#[test]
+fn an_ignored_handoff_stays_ignored_in_the_archive() {
+    let repo = Sandbox::new();
+    repo.write(".gitignore", "/HANDOFF.md\n");
+    repo.write("HANDOFF.md", PLAIN);
+    repo.commit("Start");
+    repo.act(&["finish"]);
+    repo.act(&["archive", "--finished"]);
+    assert_eq!(repo.git(&["status", "--porcelain", "-uall"]), "");
+    assert_eq!(field_values(&search(&repo, &["bounces"]), "source"), ["archived"]);
+}
+
+#[test]
+fn a_handoff_with_a_merge_conflict_is_not_changed() {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", format!("{PLAIN}<<<<<<< HEAD\n2. A.\n=======\n2. B.\n>>>>>>> b\n"));
+    let archive = ["archive", "--answer", "unfinished=archive"];
+    for arguments in [&["note", "More."][..], &["finish"], &["advance"], &archive] {
+        assert_has(&repo.expect_error(arguments), &["has a merge conflict"]);
+    }
+}
+
+#[test]
+fn search_finds_what_only_git_has_and_what_is_said_about_a_file() {
+    let repo = Sandbox::new();
+    repo.write("src/mail.py", "def queue_mail():\n    pass\n");
+    repo.write(
+        "HANDOFF.md",
+        format!("{PLAIN}\n## Dead ends\n\n- Polling in `src/mail.py` was slow.\n"),
+    );
+    let first = repo.commit("Hand off");
+    repo.day.set(9);
+    repo.write("HANDOFF.md", PLAIN.replace("Count bounces", "Release"));
+    repo.commit("Hand off again");
+
+    let hit = &search(&repo, &["polling"])[0];
+    assert_eq!(
+        [&hit["source"], &hit["date"], &hit["commit"], &hit["holds"]],
+        [&json!("git"), &json!("2026-01-05"), &json!(first), &Value::Null]
+    );
+    let hits = search(&repo, &["--file", "src/mail.py"]);
+    assert_eq!(
+        field_values(&hits, "text"),
+        ["`queue_mail` works.", "Polling in `src/mail.py` was slow."]
+    );
+    assert_eq!(
+        search(&repo, &["--file", "src/mail.py", "--limit", "1"]).as_array().unwrap().len(),
+        1
+    );
+    assert_eq!(search(&repo, &["polling", "fast"]), json!([]));
+    assert_eq!(repo.run(&["search"]).code, 2);
+}
+
+#[test]
+fn check_takes_json_like_every_other_command() {
+    let repo = Sandbox::new().with(&Link::first().without("The Goal"));
+    let (short, long) =
+        (repo.run(&["check", "--json"]), repo.run(&["check", "--output-format", "json"]));
+    assert_eq!((short.code, short.stdout), (1, long.stdout));
+}
