@@ -7,13 +7,9 @@ use super::{ActionContext, Plan, relink, relink::Moves, require_resolved};
 use crate::{
     edit::Change,
     model::{EndStatus, HandoffKind},
-    text::{path::RepoPath, phrase::pluralize, regex},
-    workspace::Entry,
+    text::{path::RepoPath, phrase::pluralize},
+    workspace::{ARCHIVE_FOLDER, Entry, PRIVATE_ARCHIVE_FOLDER, is_instruction_file},
 };
-
-const FOLDER: &str = "archive";
-/// The archive for files that git ignores, where it would not ignore them in `FOLDER`.
-const PRIVATE_FOLDER: &str = ".archive";
 
 /// The moves of one action, and the other changes that go with them.
 pub struct Archive<'a> {
@@ -85,7 +81,7 @@ impl<'a> Archive<'a> {
                 .find(|it| !is_taken(it))
                 .unwrap_or_default()
         };
-        let mut to = free_path(FOLDER);
+        let mut to = free_path(ARCHIVE_FOLDER);
         let taken = to.parent().child(path.file_name());
         // Other handoffs refer to a handoff of a chain by its name.
         ensure!(
@@ -93,7 +89,7 @@ impl<'a> Archive<'a> {
             "cannot archive {path}, because {taken} already exists; rename one of them"
         );
         if tree.is_hidden_from_git(path) && !tree.is_hidden_from_git(&to) {
-            to = free_path(PRIVATE_FOLDER);
+            to = free_path(PRIVATE_ARCHIVE_FOLDER);
             self.ignore_folder_of(&to)?;
         }
         Ok(to)
@@ -116,7 +112,11 @@ impl<'a> Archive<'a> {
     pub fn into_plan(self, handoff: Option<&RepoPath>, nothing: &str) -> Plan {
         let Self { ctx, moves, preparations, updates } = self;
         let list: String = moves.values().map(|path| format!("\n  {path}")).collect();
-        let changes = relink::plan_moves(ctx.workspace, &moves, &relink::Anchors::new());
+        let mut changes = relink::plan_moves(ctx.workspace, &moves, &relink::Anchors::new());
+        // An instruction to read `HANDOFF.md` means whichever handoff has that name next.
+        if moves.iter().any(|(from, to)| from.file_name() != to.file_name()) {
+            changes.retain(|change| !is_instruction_file(change.path()));
+        }
         let report = match moves.len() {
             0 => nothing.to_owned(),
             count => format!("Archived {}:{list}", pluralize(count, "file")),
@@ -128,14 +128,6 @@ impl<'a> Archive<'a> {
             ..Plan::default()
         }
     }
-}
-
-/// Returns the path that an archived handoff had, if it was given a date when it was archived.
-pub fn original_path(archived: &RepoPath) -> Option<RepoPath> {
-    let dated = regex!(r"^(.+)\.[0-9]{4}-[0-9]{2}-[0-9]{2}(?:_[0-9]+)?(\.\w+)$");
-    let found = dated.captures(archived.file_name())?;
-    let is_in_archive = [FOLDER, PRIVATE_FOLDER].contains(&archived.parent().file_name());
-    is_in_archive.then(|| archived.parent().parent().child(&format!("{}{}", &found[1], &found[2])))
 }
 
 /// Returns the handoffs of the work that `handoff` belongs to, except those that are archived.

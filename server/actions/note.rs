@@ -15,7 +15,7 @@ use crate::{
     edit::{Change, JsonEditor, Splice, apply},
     model::{Document, Handoff, Item, Role, Section, SectionContent},
     parse::{
-        labels::LABEL_LEVEL, none, roles::is_prohibition, sections::CLOSING_PROMPT,
+        labels::LABEL_LEVEL, none, noted, roles::is_prohibition, sections::CLOSING_PROMPT,
         vocabulary::Topic,
     },
     rules::insert,
@@ -63,7 +63,7 @@ impl Note {
 
     /// Returns the text with its date, which sets it apart from what the handoff first said.
     pub fn dated_text(&self) -> String {
-        format!("{} (noted {})", self.text, self.date)
+        noted::add_date(&self.text, self.date)
     }
 
     /// Returns the topic of a new section for the note, and the roles of the sections that will do.
@@ -172,8 +172,7 @@ fn find_section(handoff: &Handoff, role: Role) -> Option<&Section> {
 }
 
 fn has_note(handoff: &Handoff, section: &Section, note: &Note) -> bool {
-    let undated =
-        |item: &Item| regex!(r" \(noted [0-9-]{10}\)$").replace(&item.text, "") == note.text;
+    let undated = |item: &Item| noted::split_date(&item.text).0 == note.text;
     handoff.items_in(section).any(undated)
 }
 

@@ -45,10 +45,17 @@ impl Handoff {
         };
         let is_about_work = |item: &Item| {
             let role = self.enclosing_section(&item.location).map(|section| section.role);
-            !matches!(
-                role,
-                Some(Role::Decisions | Role::Rejected | Role::Constraints | Role::FailedAttempts)
-            )
+            !super::noted::is_note(&item.text)
+                && !matches!(
+                    role,
+                    Some(
+                        Role::Decisions
+                            | Role::Rejected
+                            | Role::Constraints
+                            | Role::FailedAttempts
+                            | Role::Questions
+                    )
+                )
         };
         let mut items = self.items().iter().filter(|it| self.is_prose(it) && is_about_work(it));
         let opening = items.find(|it| !self.is_in_old_entry(&it.location));

@@ -12,6 +12,7 @@ pub mod lookalikes;
 mod mentions;
 pub mod next_action;
 pub mod none;
+pub mod noted;
 mod parts;
 pub mod passage;
 pub mod pointer;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{LoadOptions, Settings, UnreadableFile};
+use super::{LoadOptions, Settings, UnreadableFile, archive_paths::is_archive_folder};
 use crate::{
     edit::resolve_links,
     model::{Document, FileOrigin, Handoff, HandoffKind, Reader},
@@ -61,13 +61,14 @@ impl LoadOptions<'_> {
             || self.formats.iter().any(|format| format.folders().contains(&name.as_str()))
             || self.settings.include.may_match_under(folder)
             || self.settings.team.paths.may_match_under(folder)
+            || is_archive_folder(folder) && self.may_contain_handoffs(&folder.parent())
     }
 
     fn is_candidate(&self, path: &RepoPath) -> bool {
         path.is_markdown()
             || self.is_handoff_path(path)
             || matches!(path.extension().as_str(), "json" | "txt" | "yaml" | "yml")
-                && self.settings.include.matches(path)
+                && self.settings.origin(path) == FileOrigin::Explicit
     }
 
     fn is_handoff_path(&self, path: &RepoPath) -> bool {

@@ -4,10 +4,14 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::text::{file::TextFile, regex};
+use crate::text::{file::TextFile, path::RepoPath, regex};
 
 const INSTRUCTION_FILES: [&str; 5] =
     ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md"];
+
+pub fn is_instruction_file(path: &RepoPath) -> bool {
+    INSTRUCTION_FILES.iter().any(|name| *name == path.as_str() || *name == path.file_name())
+}
 
 /// Returns the paths as they are written, which may leave out the leading folders.
 pub fn find_recommended(root: &Path) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Holds the handoffs of one repository at one moment, and the links between them.
 
+mod archive_paths;
 mod dates;
 mod discovery;
 mod endings;
@@ -16,9 +17,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub use archive_paths::{ARCHIVE_FOLDER, PRIVATE_ARCHIVE_FOLDER, original_path};
 use dashmap::DashMap;
 pub use endings::Ending;
-pub use instructions::find_recommended;
+pub use instructions::{find_recommended, is_instruction_file};
 pub use links::Destination;
 pub use live::series_folder;
 pub use root::{absolutize, find_project_root};

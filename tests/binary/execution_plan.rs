@@ -43,7 +43,10 @@ fn a_plan_is_generated_taken_over_and_advanced_to_its_last_step() {
         - Done: 1 | Partial: 0 | Remaining: 2\n- First step: Build\n- Constraints: 1 architecture decisions, 1 session rules\n\n\
         Proceeding with step 2: Build\n\nVerdict: current";
     assert!(loaded.starts_with(report), "{loaded}");
-    assert_has(&loaded, &["One process — It is simple", "## Constraints\n\nTest after each step"]);
+    assert_has(
+        &loaded,
+        &["One process — It is simple", "## Constraints\n\n- Test after each step"],
+    );
 
     repo.act(&["advance", "--status", "partial", "--note", "Half \"done\""]);
     assert_eq!(

@@ -27,7 +27,10 @@ fn each_format() -> impl Iterator<Item = Sandbox> {
     let template = "[template]\npaths = ['notes/*.md']\nsections = [{ title = 'Then', role = 'next-steps' }]\n";
     let team = with_file("handoff.toml", template);
     team.act_with(&["generate", "Mail"], &json!({"then": ["Ship"]}));
+    let included = with_file("handoff.toml", "include = ['team/mail.md']");
+    included.write("team/mail.md", PLAIN);
     let repos = [
+        included,
         Sandbox::new().with(&Link::first()),
         stream::repository("a", &[("a", "open", "open")]),
         with_file(execution::PATH, &format!("{:#}\n", execution::complete())),
@@ -124,6 +127,17 @@ fn unfinished_work_is_archived_only_on_request() {
     repo.act(&["archive", "--finished"]);
     assert_eq!(repo.expect_question(&["archive"]), "unfinished: archive keep");
     assert_eq!(repo.read("HANDOFF.md"), PLAIN);
+}
+
+#[test]
+fn an_instruction_to_read_the_handoff_does_not_follow_it_into_the_archive() {
+    let (repo, link) = (Sandbox::new(), "Read [the handoff](HANDOFF.md) first.\n");
+    repo.write("HANDOFF.md", PLAIN);
+    repo.write("AGENTS.md", link);
+    repo.write("story.md", link);
+    repo.act(&["archive", "--answer", "unfinished=archive"]);
+    assert_eq!(repo.read("AGENTS.md"), link);
+    assert_has(&repo.read("story.md"), &["(archive/HANDOFF."]);
 }
 
 #[test]

@@ -36,10 +36,8 @@ fn four_workers_each_get_their_own_briefing_and_their_branches_merge() {
         for ((name, tree), path) in workers.iter().zip(&paths) {
             tree.commit("Hand off");
             let taken = tree.act(&["take-over", "--by", name]);
-            assert_eq!(
-                (&taken.path, &taken.result["next_action"]),
-                (path, &json!(format!("Test {name}")))
-            );
+            assert_eq!(&taken.path, path);
+            assert_has(&taken.result["next_action"].to_string(), &[&format!("Test {name}")]);
             tree.commit("Take over");
         }
         let list = repo.act(&["list"]);
@@ -47,7 +45,7 @@ fn four_workers_each_get_their_own_briefing_and_their_branches_merge() {
             &list.report,
             &WORKERS.map(|name| format!("Held by {name} since")).each_ref().map(String::as_str),
         );
-        assert_eq!(repo.act(&["brief"]).result["next_action"], "Test base", "{format}");
+        assert_has(&repo.act(&["brief"]).result["next_action"].to_string(), &["Test base"]);
 
         for name in WORKERS {
             if !repo

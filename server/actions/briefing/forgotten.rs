@@ -6,7 +6,7 @@ use super::changes::bullet_list;
 use crate::{
     actions::predecessors::{self, Predecessor},
     model::{Handoff, Item, Role},
-    parse::none,
+    parse::{none, noted},
     text::{
         keywords::{Keywords, extract_set},
         phrase::{truncate, truncate_lines},
@@ -69,7 +69,7 @@ pub(super) fn render_rules(handoff: Entry) -> Option<String> {
     // Many of a user's remarks apply to one session only.
     let lasting = regex!(r"(?i-u)\b(?:prefers?|always|never|must|do not|don't|no|only)\b");
     items.retain(|item| {
-        item.kind == KINDS[0].1 || lasting.is_match(&item.text) || item.text.contains("(noted ")
+        item.kind == KINDS[0].1 || lasting.is_match(&item.text) || noted::is_note(&item.text)
     });
     let list = render_list(&items, |item| format!("{}: ", item.kind))?;
     Some(format!("No later handoff repeats or lifts these rules.\n\n{list}"))
@@ -81,10 +81,10 @@ pub(super) fn render_earlier(handoff: Entry, role: Role, quotes_parent: bool) ->
     let mut items = find_in_ancestors(handoff, &[(role, "")], quotes_parent);
     // A chain's "What We Tried" also lists what worked, and that is in the code by now.
     let failure = regex!(
-        r"(?i-u)\b(?:fail\w*|slower|worse|broke|hangs?|crash\w*|reverted|abandoned|rejected|dead end|no effect|did(?: not|n't)|does(?: not|n't))\b|\(noted "
+        r"(?i-u)\b(?:fail\w*|slower|worse|broke|hangs?|crash\w*|reverted|abandoned|rejected|dead end|no effect|did(?: not|n't)|does(?: not|n't))\b"
     );
     if role == Role::FailedAttempts && handoff.chain.is_some() {
-        items.retain(|item| failure.is_match(&item.text));
+        items.retain(|item| failure.is_match(&item.text) || noted::is_note(&item.text));
     }
     Some(format!("In earlier handoffs:\n\n{}", render_list(&items, |_| String::new())?))
 }

@@ -9,7 +9,7 @@ use crate::{
     model::{Document, Handoff, Item, Location, Role, Section, SectionContent},
     parse::{
         none::{self, NONE},
-        roles,
+        noted, roles,
     },
     text::{Span, markdown::BlockKind, markup::one_line, regex},
 };
@@ -107,7 +107,7 @@ pub fn accumulate(old: Option<String>, new: Option<String>) -> Option<String> {
     }
     // The author may give some of the old items again, or have nothing to add.
     let unmarked = |line: &str| {
-        regex!(r"^(?:[-*+]|[0-9]+[.)]) | \(noted [0-9-]{10}\)$").replace_all(line, "").into_owned()
+        regex!(r"^(?:[-*+]|[0-9]+[.)]) ").replace(noted::split_date(line).0, "").into_owned()
     };
     let is_item = |line: &str| regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(line);
     let is_known = |line: &str| old.lines().any(|known| unmarked(known) == unmarked(line));

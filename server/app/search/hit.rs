@@ -12,6 +12,7 @@ use crate::{
     code::SymbolRef,
     git::CommitId,
     model::{Handoff, Location, MentionIntent, Role},
+    parse::noted,
     repo::{Removal, WorkTree},
     rules::staleness::describe_removal,
     text::{
@@ -135,7 +136,7 @@ impl Version<'_> {
 
     /// A note and an entry of a log have dates of their own.
     fn date_of(&self, location: &Location, text: &str) -> Option<Date> {
-        let noted = text.rsplit_once("(noted ").and_then(|(_, rest)| find_date(rest).ok());
+        let noted = noted::split_date(text).1;
         let around = self
             .handoff
             .sections

@@ -11,6 +11,7 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
+use super::archive_paths::original_path;
 use crate::{
     model::{FileOrigin, Level, Tier},
     text::{Span, path::RepoPath, phrase::join_list, word::find_closest},
@@ -82,7 +83,15 @@ impl Settings {
     }
 
     /// Returns whether the settings declare the file to be a handoff, and in which way.
+    /// Archiving a file does not change that.
     pub fn origin(&self, path: &RepoPath) -> FileOrigin {
+        match (self.origin_at(path), original_path(path)) {
+            (FileOrigin::Discovered, Some(original)) => self.origin_at(&original),
+            (origin, _) => origin,
+        }
+    }
+
+    fn origin_at(&self, path: &RepoPath) -> FileOrigin {
         if self.team.paths.matches(path) && path.is_markdown() {
             return FileOrigin::Template;
         }

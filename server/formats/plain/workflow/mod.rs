@@ -63,7 +63,12 @@ impl Workflow for Plain {
     /// Running notes and a planning tool's files stay, because a tool expects them where they are.
     fn archive(&self, handoffs: &[Entry], archive: &mut Archive) -> Result<()> {
         for handoff in handoffs {
-            if handoff.records_position || handoff.name_kind != NameKind::Handoff {
+            let is_notes = match handoff.name_kind {
+                NameKind::Handoff => false,
+                NameKind::State | NameKind::Progress => true,
+                NameKind::Other => handoff.workspace.settings.is_recommended(handoff.path()),
+            };
+            if handoff.records_position || is_notes {
                 archive.context().note(format!(
                     "{} stays where it is, because it holds running notes",
                     handoff.path()

@@ -8,12 +8,12 @@ use itertools::{Itertools, chain};
 use super::stamp;
 use crate::{
     actions::{
-        ActionContext, archive,
+        ActionContext,
         file_names::{Numbering, branch_variant, slugify, unique_path},
     },
     parse::{log_entries::find_main_series, lookalikes},
     text::{Span, date::find_date_span, path::RepoPath, regex},
-    workspace::{Entry, series_folder},
+    workspace::{Entry, original_path, series_folder},
 };
 const DEFAULT_PATH: &str = "HANDOFF.md";
 
@@ -58,7 +58,7 @@ fn unarchived_path(model: Entry) -> RepoPath {
     let path = model.path();
     let is_archive =
         |name: &&str| name.trim_start_matches(['.', '_']).to_lowercase().starts_with("archive");
-    archive::original_path(path).unwrap_or_else(|| match model.is_archived() {
+    original_path(path).unwrap_or_else(|| match model.is_archived() {
         true => RepoPath::new(
             &path.folder_names().filter(|it| !is_archive(it)).chain([path.file_name()]).join("/"),
         ),

@@ -14,13 +14,8 @@ use super::{
 };
 use crate::{
     actions::{
-        ActionContext, Plan, PlanError, PlanResult, Question,
-        archive::{self, Archive},
-        briefing, fail,
-        file_names::branch_slug,
-        prose::Prose,
-        require_resolved,
-        session_changes::SessionChanges,
+        ActionContext, Plan, PlanError, PlanResult, Question, archive::Archive, briefing, fail,
+        file_names::branch_slug, prose::Prose, require_resolved, session_changes::SessionChanges,
     },
     edit::{Change, apply},
     formats::plain::{NAME, Plain},
@@ -28,7 +23,7 @@ use crate::{
     parse::{log_entries::find_main_series, roles::title_key, sections::CLOSING_PROMPT},
     rules::insert,
     text::{Span, markup::one_line, path::RepoPath, phrase::pluralize, regex},
-    workspace::Entry,
+    workspace::{Entry, original_path},
 };
 /// The model for a repository that has no plain handoff yet.
 const FIRST_MODEL: &str = include_str!("first.txt");
@@ -67,8 +62,8 @@ pub fn run(ctx: &ActionContext, model: Option<Entry>, is_continuation: bool) -> 
             return Ok(Plan::declined(old.path(), "Nothing was changed."));
         }
     }
-    let is_series =
-        existing.is_none() && model.is_some_and(|it| archive::original_path(it.path()).is_none());
+    let is_series = existing.is_none()
+        && model.is_some_and(|it| original_path(it.path()).as_ref() != Some(&path));
     let target = if is_series { Target::NextFile } else { Target::SameFile };
     let text = render(ctx, (model, old), &path, target, is_continuation)?;
     let mut plan = Plan { source: model.map(|it| it.path().clone()), ..Plan::new(&path, "") };
