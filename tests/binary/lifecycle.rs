@@ -94,8 +94,11 @@ fn finished_work_rests_and_is_still_found_in_the_archive() {
         repo.write("mail.py", "");
         repo.commit("Drop the queue");
         assert_eq!(repo.run(&["check"]).code, 0, "{path}");
-        assert_has(&repo.expect_error(&["brief"]), &["finished"]);
-        assert_has(&repo.act(&["finish", &path]).report, &["already finished"]);
+        // A phase state goes on saying how to start the next cycle.
+        let (_, result) = repo.attempt(&["brief"], &Value::Null);
+        let said = result.get("message").unwrap_or(&result["report"]).to_string();
+        assert!(said.contains("is finished") || said.contains("cycle is complete"), "{said}");
+        assert_eq!(repo.act(&["finish", &path]).result["changes"], json!([]));
 
         repo.act(&["archive", "--finished"]);
         assert!(!repo.root.join(&path).exists(), "{path}");
