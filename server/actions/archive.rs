@@ -138,7 +138,13 @@ pub fn find_work(handoff: Entry) -> Vec<Entry> {
         work.extend(handoff.earlier_handoffs());
         // A series may hold other work, which is still the latest of its own series or chain.
         let replaced = work.iter().flat_map(|it| it.earlier_in_series()).collect_vec();
-        work.extend(replaced);
+        let others = handoff.other_work_in_series();
+        let is_own = |it: &Entry| {
+            others.iter().all(|other| {
+                other != it && (other.is_other_work_than(*it) || !handoff.is_other_work_than(*it))
+            })
+        };
+        work.extend(replaced.into_iter().filter(is_own));
         let is_needed = |it: &Entry| {
             it.is_live(false)
                 || it.children().any(|child| !child.is_archived() && !work.contains(&child))

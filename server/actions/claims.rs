@@ -131,7 +131,7 @@ impl Claims {
     }
 
     pub fn add(&mut self, handoff: Entry, ctx: &ActionContext) {
-        self.release(handoff);
+        self.claims.retain(|record| !record.is_about(handoff));
         let claim = Claim {
             by: ctx.request.author().map(one_line).filter(|name| !name.is_empty()),
             since: ctx.now.timestamp().as_second(),
@@ -141,8 +141,10 @@ impl Claims {
         self.claims.push(Record { path, subject, claim });
     }
 
+    /// A worker in another worktree has a copy of their own, and so keeps their claim.
     pub fn release(&mut self, handoff: Entry) {
-        self.claims.retain(|record| !record.is_about(handoff));
+        let root = &handoff.workspace.repo.root;
+        self.claims.retain(|record| !record.is_about(handoff) || record.claim.is_elsewhere(root));
     }
 }
 

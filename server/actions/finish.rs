@@ -28,6 +28,9 @@ pub fn plan(handoff: Entry, changes: Vec<Change>) -> Plan {
         let count = pluralize(open.len(), "step");
         report += &format!("\nLeft open: {count}, {}", join_truncated(titles, 3));
     }
+    if handoff.documents.iter().any(|document| !document.secrets.is_empty()) {
+        report += &format!("\nIt holds a credential. Run `handoff check {path}` to see where.");
+    }
     report += "\n`handoff archive --finished` moves finished work to archive/.";
     Plan::new(path, report).with_changes(changes)
 }
@@ -41,7 +44,7 @@ pub fn add_mark(ctx: &ActionContext, handoff: &Handoff, mut others: Vec<Splice>)
         editor.set(&[], &key, &json!(date))?;
         editor.finish()
     } else {
-        others.push(insert_mark(handoff, &date));
+        others.push(insert_mark(ctx, handoff));
         apply(old, &others)
     };
     let is_readable = finish_mark::find(&document.with_text(new.clone())).is_some();
@@ -49,12 +52,20 @@ pub fn add_mark(ctx: &ActionContext, handoff: &Handoff, mut others: Vec<Splice>)
     Ok(Change::Edit { path: document.path.clone(), old: old.clone(), new })
 }
 
-fn insert_mark(handoff: &Handoff, date: &str) -> Splice {
-    let document = handoff.main_document();
-    // The work was reopened, so the mark of its earlier end is still there.
-    if let Some(mark) = finish_mark::find(document) {
-        let line = document.slice(&mark.line).replacen(&mark.date.to_string(), date, 1);
-        return Splice::replace(mark.line, line);
+fn insert_mark(ctx: &ActionContext, handoff: &Handoff) -> Splice {
+    // A plain handoff is reopened by a new step, which the count helps to notice.
+    let remark = if handoff.template.sections.is_empty() {
+        format!(" ({} left open)", pluralize(handoff.open_steps().count(), "step"))
+    } else {
+        String::new()
+    };
+    let value = |format| format!("{}{remark}", ctx.now.strftime(format));
+    match finish_mark::find(handoff.main_document()) {
+        // The work was reopened. The new mark has to differ from the old one, even on the same day.
+        Some(mark) if handoff.main_document().slice(&mark.value) == value("%F") => {
+            Splice::replace(mark.value, value("%F %T"))
+        }
+        Some(mark) => Splice::replace(mark.value, value("%F")),
+        None => insert::add_header_line(handoff, Handoff::FINISHED_FIELD, &value("%F")),
     }
-    insert::add_header_line(handoff, Handoff::FINISHED_FIELD, date)
 }

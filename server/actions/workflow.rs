@@ -31,6 +31,11 @@ pub trait Workflow: Sync {
         Ok(vec![finish::add_mark(ctx, &handoff, Vec::new())?])
     }
 
+    /// Returns the files with notes on this handoff that no handoff repeats yet.
+    fn note_files(&self, _handoff: Entry) -> Vec<RepoPath> {
+        Vec::new()
+    }
+
     /// Returns whether `archive --finished` is for this handoff. A chain that has forked waits
     /// until each of its branches is finished.
     fn has_finished_work(&self, handoff: Entry) -> bool {

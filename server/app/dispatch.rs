@@ -13,6 +13,7 @@ use crate::{
         note::Note,
         require_resolved, take_over,
     },
+    edit::Change,
     formats::{self, FORMATS, Format},
     model::{HandoffKind, Location},
     repo::CancelToken,
@@ -50,8 +51,25 @@ pub fn plan_action(ctx: &ActionContext) -> PlanResult {
         }
     };
     let plan = plan_on(ctx, handoff)?;
+    warn_of_conflict(ctx, handoff, &plan);
     let claims = take_over::update_claims(ctx, handoff, &plan);
     Ok(Plan { source: Some(handoff.path().clone()), claims, ..plan })
+}
+
+/// Says so if the plan edits a handoff that another worker has changed too.
+fn warn_of_conflict(ctx: &ActionContext, handoff: Entry, plan: &Plan) {
+    let (repo, path) = (&ctx.workspace.repo, handoff.path());
+    let is_edited =
+        plan.changes.iter().any(|it| matches!(it, Change::Edit { .. }) && it.path() == path);
+    if is_edited
+        && !repo.work_tree.is_hidden_from_git(path)
+        && repo.is_changed_elsewhere(path).unwrap_or(false)
+    {
+        ctx.note(format!(
+            "another branch or worktree has changed {path} too, so merging them may conflict; for \
+             separate work, run `handoff generate`"
+        ));
+    }
 }
 
 fn plan_on(ctx: &ActionContext, handoff: Entry) -> PlanResult {

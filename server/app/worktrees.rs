@@ -154,6 +154,13 @@ pub fn resume_from_elsewhere(ctx: &ActionContext, original: Entry) -> PlanResult
         let copy =
             |it: &&Arc<Document>| Change::Create { path: it.path.clone(), text: it.text.clone() };
         (plan.changes, plan.only_moves_text) = (documents.iter().map(copy).collect(), true);
+        let pointers = original.workspace.pointers_and_indexes().filter(|it| {
+            it.kind == HandoffKind::Pointer
+                && it.has_entry(path)
+                && !tree.exists(it.path())
+                && tree.is_hidden_from_git(it.path())
+        });
+        plan.changes.extend(pointers.map(|pointer| copy(&&pointer.documents[0])));
         ctx.note(format!("copied {path} into this worktree, where git ignores it too"));
     } else if is_take_over {
         ctx.note(format!("to advance or finish {path}, move it into this worktree"));

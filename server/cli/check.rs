@@ -16,7 +16,7 @@ use crate::{
     app::{self, Project, Report, Scope, report_json},
     model::{Level, Tier},
     text::path::RepoPath,
-    workspace::{Buffers, Workspace, absolutize, find_project_root},
+    workspace::{Buffers, SETTINGS_FILE, Workspace, absolutize, find_project_root},
 };
 
 #[derive(Args)]
@@ -49,7 +49,7 @@ pub struct CheckOptions {
     /// How to print the findings
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
     output_format: OutputFormat,
-    /// The same as --output-format json
+    /// Like --output-format json, and also prints an error as JSON
     #[arg(long, conflicts_with = "output_format")]
     json: bool,
     /// How long a chain handoff should be [default: from handoff.toml, else standard]
@@ -72,6 +72,15 @@ enum OutputFormat {
 }
 
 pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
+    let mut has_report = false;
+    let result = check_and_print(options, &mut has_report);
+    if let (Err(error), true) = (&result, options.json && !has_report) {
+        print_json(&app::error_json(error))?;
+    }
+    result
+}
+
+fn check_and_print(options: &CheckOptions, has_report: &mut bool) -> Result<ExitStatus> {
     let cwd = current_dir()?;
     let (root, mut scope) = resolve_scope(options, &cwd)?;
     if let Some(input) = &options.session {
@@ -86,6 +95,7 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let printer = Printer { root: &root, cwd: &cwd };
     if !project.settings_errors.is_empty() {
         anstream::eprint!("{}", printer.render_settings_errors(&project));
+        ensure!(!options.json, "{SETTINGS_FILE} is not valid; `handoff check` shows where");
         return Ok(ExitStatus::Error);
     }
     let (Project { workspace, .. }, report) = with_timer(|| run_check(project, &scope, options))?;
@@ -98,6 +108,7 @@ pub fn run(options: &CheckOptions) -> Result<ExitStatus> {
     let format = if options.json { OutputFormat::Json } else { options.output_format };
     if !is_empty || !matches!(format, OutputFormat::Full | OutputFormat::Concise) {
         print_report(&printer, &workspace, &report, format)?;
+        *has_report = true;
     }
 
     if options.staged && report.findings.iter().any(|finding| finding.safe_fix().is_some()) {

@@ -46,6 +46,7 @@ impl Handoff {
         let is_about_work = |item: &Item| {
             let role = self.enclosing_section(&item.location).map(|section| section.role);
             !super::noted::is_note(&item.text)
+                && !regex!(r"(?i)^(?:do not|don't|never) ").is_match(&item.text)
                 && !matches!(
                     role,
                     Some(

@@ -36,7 +36,7 @@ impl Handoff {
     /// Returns the items of a section and its subsections, without those that only say "None".
     pub fn items_in<'a>(&'a self, section: &'a Section) -> impl Iterator<Item = &'a Item> {
         self.all_items_in(section).filter(|item| {
-            section.content == SectionContent::Written
+            (section.content == SectionContent::Written || super::noted::is_note(&item.text))
                 && !item.text.starts_with("<!--")
                 && !none::is_none(&item.text)
         })

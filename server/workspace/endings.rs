@@ -85,6 +85,7 @@ impl Entry<'_> {
         });
         // A date may be a day ahead because of time zones.
         has_new_step
+            || mark.open_steps.is_some_and(|count| self.open_steps().count() > count)
             || self.written_date() > mark.date.tomorrow().ok() && self.date > Some(mark.date)
     }
 

@@ -131,6 +131,25 @@ impl<'a> Entry<'a> {
     pub fn children(self) -> impl Iterator<Item = Self> {
         self.referrers()
             .filter(|child| child.kind == HandoffKind::Regular && child.valid_parent().is_some())
+            .filter(move |child| !self.was_rewritten_beside(*child))
+    }
+
+    /// Returns whether `copy` is one branch's own copy of this file, and continues a version that
+    /// someone else has replaced since.
+    fn was_rewritten_beside(self, copy: Self) -> bool {
+        let suffix = copy.path().file_stem().strip_prefix(self.path().file_stem());
+        let is_copy = copy.chain.is_none()
+            && copy.template.sections.is_empty()
+            && copy.branch.is_some()
+            && suffix.is_some_and(|it| it.starts_with('-'));
+        let repo = &self.workspace.repo;
+        let has_seen = || {
+            let log = repo.file_log(copy.path(), &copy.main_document().text).ok()?;
+            let (history, first) = (repo.history.as_ref()?, log.last()?);
+            let Some(own) = self.last_rewrite().ok()?.revision else { return Some(false) };
+            history.contains(first.commit.id, own.commit.id).ok()
+        };
+        is_copy && has_seen() == Some(false)
     }
 
     /// Returns the other `Regular` handoffs that share a chain tag with this one.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Entry, UnreadableFile, Workspace};
 use crate::{
-    model::{DeclaredStatus, HandoffKind, NameKind},
+    model::{DeclaredStatus, EndStatus, HandoffKind, NameKind},
     text::{path::RepoPath, regex},
 };
 
@@ -22,6 +22,9 @@ impl Workspace {
         let targets = self.pointers().filter_map(|pointer| self.entry_for(pointer.current_path()?));
         for entry in self.newest_per_folder_and_branch().chain(targets) {
             live[entry.index] = true;
+            if entry.end_status == EndStatus::Declared && !entry.continues_previous {
+                entry.other_work_in_series().iter().for_each(|other| live[other.index] = true);
+            }
         }
         // A parent stays live while its child is a draft with unwritten required sections.
         let drafts = self
@@ -166,11 +169,20 @@ impl<'a> Entry<'a> {
     /// Returns the earlier handoffs of the same work, newest first.
     pub fn earlier_handoffs(self) -> Vec<Self> {
         if self.continues_previous {
-            return self
-                .earlier_in_series()
-                .into_iter()
-                .take_while(|it| !it.is_finished())
-                .collect();
+            // A branch goes on from the handoffs that name no branch.
+            let is_base = |it: &Self| {
+                self.branch.is_some()
+                    && it.branch.is_none()
+                    && it.path().parent() == self.path().parent()
+                    && (it.date, it.order_in_day) < (self.date, self.order_in_day)
+            };
+            let base = self
+                .workspace
+                .entries()
+                .filter(is_base)
+                .sorted_by_key(|it| Reverse((it.date, it.order_in_day)));
+            let earlier = self.earlier_in_series().into_iter().chain(base);
+            return earlier.take_while(|it| !it.is_finished()).unique_by(|it| it.index).collect();
         }
         std::iter::successors(self.valid_parent(), |it| it.valid_parent()).collect()
     }

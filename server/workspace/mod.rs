@@ -9,6 +9,7 @@ mod links;
 mod live;
 mod rewrites;
 mod root;
+mod series;
 mod settings;
 
 use std::{

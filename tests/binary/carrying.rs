@@ -254,3 +254,18 @@ fn a_build_with_an_unticked_task_is_not_logged_as_completed() {
         "{entry}"
     );
 }
+
+#[test]
+fn only_a_note_that_says_so_clears_a_streams_blocker() {
+    let repo = stream::repository("a", &[("a", "open", "open")]);
+    repo.act(&["advance", "--note", "Blocked on the key."]);
+    for note in [
+        "Tried to get the blocker resolved.",
+        "Once the blocker is cleared, deploy.",
+        "Unblocked the runner; still no key.",
+        "The blocker is not cleared yet.",
+    ] {
+        repo.act(&["advance", "--note", note]);
+        assert_has(&repo.act(&["take-over"]).report, &["## Blockers\nBlocked on the key."]);
+    }
+}

@@ -202,4 +202,88 @@ fn check_takes_json_like_every_other_command() {
     let (short, long) =
         (repo.run(&["check", "--json"]), repo.run(&["check", "--output-format", "json"]));
     assert_eq!((short.code, short.stdout), (1, long.stdout));
+    let refusal: Value =
+        serde_json::from_str(&repo.run(&["check", "--json", "absent.md"]).stdout).unwrap();
+    assert_eq!(refusal["status"], "error");
+}
+
+#[test]
+fn search_shows_no_line_of_a_private_key() {
+    let body = "MIIEpAIBAAKCAQEAz9Xq7Lw2Kd8Rt5Vb1Nc4Hm6Jy3Gf0Ds9Pa7Ue2Wi5Oo8Zx1Ck\n".repeat(2);
+    let key = format!("-----BEGIN RSA {0}-----\n{body}-----END RSA {0}-----", "PRIVATE KEY");
+    for text in [format!("```\n{key}\n```"), key.clone()] {
+        let repo = Sandbox::new();
+        repo.write("HANDOFF.md", format!("{PLAIN}\n## Notes\n\n{text}\n"));
+        repo.commit("Hand off");
+        assert_eq!(search(&repo, &["MIIE"]), json!([]));
+        repo.write("HANDOFF.md", PLAIN);
+        repo.commit("Remove the key");
+        assert_eq!(search(&repo, &["MIIE"]), json!([]));
+    }
+}
+
+#[test]
+fn finishing_one_piece_of_work_leaves_another_in_the_same_folder_live() {
+    for (billing, login) in [
+        ("HANDOFF-billing.md", "HANDOFF-login.md"),
+        ("docs/handoffs/2026-01-04-billing.md", "docs/handoffs/2026-01-05-login.md"),
+    ] {
+        let repo = Sandbox::new();
+        for path in [billing, login] {
+            repo.write(path, PLAIN);
+            repo.commit("Hand off");
+        }
+        repo.act(&["finish", login]);
+        assert_eq!(repo.act(&["brief"]).path, billing);
+        assert_eq!(
+            field_values(&repo.act(&["archive", "--finished"]).result["changes"], "from"),
+            [login]
+        );
+    }
+}
+
+#[test]
+fn sessions_with_different_titles_are_finished_together() {
+    let repo = Sandbox::new();
+    repo.write("docs/handoffs/2026-01-05-queue.md", PLAIN);
+    repo.commit("Hand off");
+    repo.act_with(&["advance", "--title", "Retries"], &json!({"state": "It retries."}));
+    repo.act(&["finish"]);
+    assert_has(&repo.expect_error(&["brief"]), &["is finished"]);
+    assert_has(&repo.act(&["archive", "--finished"]).report, &["Archived 2 files"]);
+}
+
+#[test]
+fn a_new_step_reopens_plain_work_and_it_can_be_finished_again() {
+    let repo = Sandbox::new();
+    repo.write("HANDOFF.md", PLAIN);
+    repo.commit("Hand off");
+    for (old, new) in [("bounces.\n", "bounces.\n2. Retry.\n"), ("Retry.", "Ship.")] {
+        repo.act(&["finish"]);
+        assert_has(&repo.expect_error(&["brief"]), &["is finished"]);
+        if old == "Retry." {
+            repo.commit("Finish");
+        }
+        repo.write("HANDOFF.md", repo.read("HANDOFF.md").replace(old, new));
+        repo.commit("Go on");
+        repo.act(&["brief"]);
+    }
+    repo.act(&["finish"]);
+    assert_has(&repo.expect_error(&["brief"]), &["is finished"]);
+}
+
+#[test]
+fn a_note_in_a_draft_is_briefed_and_found() {
+    for flags in
+        [["--format", "chain"], ["--format", "stream"], ["--project", "app"], ["--format", "phase"]]
+    {
+        let repo = Sandbox::new();
+        repo.act(&[&["generate", "Mail"][..], &flags].concat());
+        for kind in ["tried", "decision", "constraint", "question", "decision"] {
+            repo.act(&["note", &format!("Zebra {kind}"), "--kind", kind]);
+        }
+        let report = repo.act(&["brief"]).report;
+        assert_eq!(report.matches("Zebra").count(), 4, "{report}");
+        assert_eq!(search(&repo, &["zebra"]).as_array().unwrap().len(), 4, "{flags:?}");
+    }
 }

@@ -118,3 +118,32 @@ fn a_first_short_handoff_passes_the_check() {
     let written = repo.act_with(&["generate", "Fix a typo", "--format", "plain"], &prose);
     assert_eq!((written.path.as_str(), repo.rules()), ("HANDOFF.md", Vec::new()));
 }
+
+#[test]
+fn a_next_action_keeps_the_open_steps_and_new_steps_keep_a_warning() {
+    let text = "# Mail\n\n## Status\n\nBegun.\n\n## Next steps\n\n1. Test\n2. Migrate\n\n**Never** migrate on a Friday.\n";
+    let repo = with_file("HANDOFF.md", text);
+    repo.act_with(&["advance"], &json!({"state": "Begun.", "next_action": "Lint"}));
+    assert_eq!(repo.read("HANDOFF.md"), text.replace("1. Test\n2.", "1. Lint\n2. Test\n3."));
+    let written =
+        repo.act_with(&["advance"], &json!({"state": "Begun.", "next_steps": ["Migrate"]}));
+    assert_eq!(repo.read("HANDOFF.md"), text.replace("1. Test\n2.", "1."));
+    assert_has(&written.notes, &["left out 2 open steps", "Lint"]);
+}
+
+#[test]
+fn new_work_does_not_inherit_the_status_and_a_link_to_the_last_handoff_moves_on() {
+    let repo = with_file(
+        "HANDOFF.md",
+        &NOTES.replace("Last updated", "**Status:** blocked\n\nLast updated"),
+    );
+    repo.act_with(&["generate", "Search"], &json!({"state": "Begun.", "next_steps": ["Index"]}));
+    assert!(!repo.read("HANDOFF.md").contains("blocked"));
+
+    let repo = with_file("handoffs/2026-01-04-mail.md", NOTES);
+    let linked =
+        NOTES.replace("Last updated", "Previous: [last](2026-01-04-mail.md)\n\nLast updated");
+    repo.write("handoffs/2026-01-05-mail.md", linked);
+    let path = repo.act_with(&["advance"], &json!({"state": "Counted."})).path;
+    assert_has(&repo.read(&path), &["Previous: [", "](2026-01-05-mail.md)"]);
+}

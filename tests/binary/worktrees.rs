@@ -123,14 +123,61 @@ fn an_ignored_handoff_of_another_worktree_is_listed_and_searched_but_not_briefed
 
 #[test]
 fn a_branchs_ignored_handoff_follows_it_to_a_new_worktree() {
+    for format in ["plain", "stream"] {
+        let repo = Sandbox::new();
+        repo.write(".gitignore", "HANDOFF.md\ndocs/\n");
+        repo.commit("Start");
+        repo.git(&["switch", "-c", "export"]);
+        let path = generate(&repo, format, "export");
+        repo.git(&["switch", "main"]);
+        let export = repo.add_worktree("export");
+        assert_eq!(export.act(&["brief"]).result["next_action"], "Test export");
+        export.act(&["take-over"]);
+        assert_eq!(export.read(&path), repo.read(&path));
+        assert_eq!(export.act(&["note", "It goes on here."]).path, path);
+    }
+}
+
+#[test]
+fn workers_who_advanced_one_handoff_keep_their_own_after_the_merges() {
+    for format in ["plain", "wai"] {
+        let repo = Sandbox::new();
+        generate(&repo, format, "base");
+        repo.commit("Hand off");
+        let workers = ["export", "import"].map(|name| (name, repo.add_worktree(name)));
+        let (state, steps) =
+            (if format == "wai" { "what_was_done" } else { "state" }, "next_steps");
+        for (name, tree) in &workers {
+            let mut prose =
+                json!({state: format!("Built {name}."), steps: [format!("Test {name}")]});
+            for key in ["decisions", "questions"] {
+                prose[key] = json!([format!("One on {name}")]);
+            }
+            tree.act_with(&["advance"], &prose);
+            tree.commit("Hand off");
+        }
+        for (name, _) in &workers {
+            repo.command_of("git", &["merge", "--no-edit", name]).output().unwrap();
+            repo.run(&["check", "--fix"]);
+            repo.commit("Merge");
+        }
+        for (name, tree) in &workers {
+            tree.git(&["merge", "main"]);
+            assert_eq!(
+                tree.act(&["brief"]).result["next_action"],
+                format!("Test {name}"),
+                "{format}"
+            );
+        }
+    }
+}
+
+#[test]
+fn editing_a_handoff_that_another_worker_has_changed_gives_a_warning() {
     let repo = Sandbox::new();
-    repo.write(".gitignore", "HANDOFF.md\n");
-    repo.commit("Start");
-    repo.git(&["switch", "-c", "export"]);
-    generate(&repo, "plain", "export");
-    repo.git(&["switch", "main"]);
-    let export = repo.add_worktree("export");
-    assert_eq!(export.act(&["brief"]).result["next_action"], "Test export");
-    export.act(&["take-over"]);
-    assert_eq!(export.read("HANDOFF.md"), repo.read("HANDOFF.md"));
+    generate(&repo, "execution", "base");
+    repo.commit("Hand off");
+    let other = repo.add_worktree("other");
+    assert!(!other.act(&["note", "One."]).notes.contains("may conflict"));
+    assert_has(&repo.act(&["note", "Two."]).notes, &["may conflict"]);
 }

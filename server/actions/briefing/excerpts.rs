@@ -6,7 +6,7 @@ use super::{changes::bullet_list, forgotten};
 use crate::{
     actions::prose::{join_paragraphs, quote_sections, sanitize_body},
     model::{Handoff, Item, Role, Section},
-    parse::{labels::LABEL_LEVEL, none, verification},
+    parse::{labels::LABEL_LEVEL, none, noted, verification},
     text::{
         markdown::BlockKind,
         markup::{escape, fenced_lines},
@@ -67,8 +67,9 @@ impl Excerpts<'_> {
             join_paragraphs(parts).filter(|_| self.handoff.template.sections.is_empty())
         };
         let goal = stated.or_else(inherited).or_else(described).map(|text| text.trim().to_owned());
-        let subject =
-            self.handoff.subject().filter(|it| goal.as_ref().is_none_or(|goal| !goal.contains(it)));
+        let subject = self.handoff.subject().filter(|it| {
+            goal.as_ref().is_none_or(|goal| !goal.contains(it) && !it.ends_with(goal.as_str()))
+        });
         let goal = join_paragraphs([subject.map(|it| sanitize_body(&it)), goal])?;
         if goal.chars().count() <= MAX_GOAL_CHARS {
             return Some(goal);
@@ -83,7 +84,7 @@ impl Excerpts<'_> {
         if role == Role::Blockers && !self.handoff.is_draft() {
             return join_paragraphs([own, inherited()]);
         }
-        own.or_else(inherited)
+        own.or_else(|| join_paragraphs([inherited(), quote_early_notes(&self.handoff, role)]))
     }
 
     /// Quotes a section, and then what the earlier handoffs said there and this one leaves out.
@@ -201,6 +202,12 @@ fn quote(handoff: &Handoff, role: Role) -> Option<String> {
         .filter(|item| !item.is_done() && !handoff.binding_items.contains(&item.location));
     let text = open.map(|item| format!("{marker}{}", truncate(&item.to_quote(), 1000))).join("\n");
     (!text.is_empty()).then(|| shorten(&text, handoff))
+}
+
+/// Quotes the notes that were added to sections whose prompt is still unanswered.
+fn quote_early_notes(handoff: &Handoff, role: Role) -> Option<String> {
+    let notes = handoff.items_with_role(role).filter(|item| noted::is_note(&item.text));
+    bullet_list("", notes.map(Item::to_quote))
 }
 
 /// Reverses the order of the timed notes that were appended to a state, each replacing the last.

@@ -16,8 +16,8 @@ use crate::{
     repo::{Removal, WorkTree},
     rules::staleness::describe_removal,
     text::{
-        date::find_date, markdown::BlockKind, markup::code_span, path::RepoPath, phrase::truncate,
-        regex,
+        Span, date::find_date, markdown::BlockKind, markup::code_span, path::RepoPath,
+        phrase::truncate, regex,
     },
 };
 const MAX_TEXT_CHARS: usize = 600;
@@ -97,6 +97,14 @@ impl Version<'_> {
         let hit = |(location, text, is_done): (Location, String, bool)| {
             let (document, section) =
                 (handoff.document(&location), handoff.enclosing_section(&location));
+            // A part of a credential, such as one line of a key, would not be recognised as one.
+            let Span { start, end } = location.span;
+            let mut secrets = document.secrets.iter().map(|it| &it.span);
+            if secrets
+                .any(|it| it.start < end && start < it.end && (it.start < start || end < it.end))
+            {
+                return None;
+            }
             let text = document.redact_secrets(&text);
             let mentions =
                 handoff.mentions.iter().filter(|it| location.contains(&it.location)).collect_vec();

@@ -16,8 +16,10 @@ use self::{
 use super::{Project, redaction::Redactor, worktrees::OtherWorktrees};
 use crate::{
     actions::options::SearchOptions,
-    evidence,
+    evidence, formats,
     formats::READERS,
+    model::Document,
+    parse::parse_markdown,
     repo::{FileVersion, MAX_SEARCHED_COMMITS, MissingHistory},
     text::{limits, path::RepoPath, phrase::pluralize},
     workspace::{Entry, Workspace},
@@ -61,6 +63,7 @@ pub fn run(
             hits.extend(current_version(entry, workspace).find_hits(&query, tree));
         }
     }
+    hits.extend(workspace.entries().flat_map(|entry| search_notes(entry, &query)));
     match search_history(workspace, &query) {
         Ok((found, is_whole)) => {
             hits.extend(found);
@@ -111,6 +114,19 @@ fn current_version<'a>(entry: Entry<'a>, here: &Workspace) -> Version<'a> {
             .filter(|_| source != Source::Worktree),
         worktree: (source == Source::Worktree).then_some(root),
     }
+}
+
+fn search_notes(entry: Entry, query: &Query) -> Vec<Hit> {
+    let tree = &entry.workspace.repo.work_tree;
+    let search = |path: RepoPath| {
+        let text = tree.text(&path)?.to_string();
+        limits::check_handoff(&text).ok()?;
+        let documents = vec![Arc::new(Document::new(path, text))];
+        let handoff = &parse_markdown(entry.format, Arc::default(), documents);
+        Some(Version { handoff, ..current_version(entry, entry.workspace) }.find_hits(query, tree))
+    };
+    let files = formats::of(&entry).workflow.note_files(entry).into_iter();
+    files.filter_map(search).flatten().collect()
 }
 
 /// Returns the hits in the versions that git has, and whether the whole history was read.

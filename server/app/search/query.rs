@@ -27,7 +27,7 @@ struct FileQuery {
 }
 
 fn fold(text: &str) -> String {
-    fold_accents(&text.to_lowercase())
+    fold_accents(&text.to_lowercase().replace('ß', "ss"))
 }
 
 impl Query {
@@ -121,6 +121,8 @@ impl FileQuery {
                     && tree.files_at(partial).all(|it| *it == self.path)
             }
         };
-        text.match_indices(path).any(|(at, _)| is_whole(at)) || mentions.iter().any(is_meant)
+        text.match_indices(path).any(|(at, _)| is_whole(at))
+            || mentions.iter().any(is_meant)
+            || text.split(|c| !is_word_char(c)).any(|word| self.names.contains(word))
     }
 }

@@ -44,7 +44,8 @@ pub fn run(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let steps = plan::parse_steps(root);
     let skipped = steps.iter().filter_map(|step| Some((step, evidence(step)?)));
     let skipped = skipped.map(|(step, it)| {
-        format!("Step {} looks done already: {}.\n", step.id, drift::describe_progress(it))
+        let (id, evidence) = (&step.id, drift::describe_progress(it));
+        format!("Step {id} looks done already: {evidence}. `handoff advance --step {id}` records that.\n")
     });
     let mut next_line = skipped.collect::<String>();
     // A step that only resembles a commit is not skipped.

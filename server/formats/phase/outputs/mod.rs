@@ -63,7 +63,7 @@ impl Outputs {
             let words = keywords::extract_set(&asked);
             // Dropping an open question is worse than repeating a settled one.
             !settled.iter().any(|known| {
-                !words.is_empty() && words.intersection(known).count() * 3 >= words.len() * 2
+                !words.is_empty() && words.intersection(known).count() * 4 >= words.len() * 3
             })
         });
         questions

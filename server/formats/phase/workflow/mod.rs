@@ -35,7 +35,7 @@ use crate::{
     edit::Change,
     model::Location,
     text::path::RepoPath,
-    workspace::Entry,
+    workspace::{ARCHIVE_FOLDER, Entry},
 };
 
 /// Loads the state for a state file or a brief. Returns `None` if the state is invalid or outdated.
@@ -191,6 +191,17 @@ impl Workflow for Phase {
         let context = context.move_to(Status::Complete, &editor.overlay);
         editor.save_context(&context, &transition::name(stage, Status::Complete))?;
         Ok(editor.finish("")?.changes)
+    }
+
+    fn note_files(&self, handoff: Entry) -> Vec<RepoPath> {
+        let overlay = FileOverlay::new(handoff.workspace);
+        let state = handoff.state_file.is_none().then(|| load_state(handoff)).flatten();
+        let contexts = state.into_iter().flat_map(|state| state.contexts);
+        let unbriefed = contexts.filter(|it| {
+            overview::find_brief(&overlay, it).is_none()
+                && overlay.list(&it.file(ARCHIVE_FOLDER)).is_empty()
+        });
+        unbriefed.map(|context| notes::path(&context)).collect()
     }
 
     fn archives_only_finished(&self) -> bool {

@@ -128,6 +128,7 @@ impl Header<'_> {
                 self.update_git(&stamp::restamp(line, &self.ctx.now))
             }
             _ if regex!(r"(?:branch|commit|^head)$").is_match(&name) => self.update_git(line),
+            "status" | "ticket" | "issue" | "pr" if !self.is_continuation && !is_yaml => None,
             "type" | "repository" | "repo" | "project" | "field" => Some(line.to_owned()),
             // In humanlayer's front matter, the status is part of the template.
             "status" if is_yaml => Some(line.to_owned()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use regex::Captures;
 
 use super::slots::{Slot, is_commit_list};
@@ -15,7 +15,7 @@ use crate::{
     git::Commit,
     model::{Handoff, Item, Role, Template},
     parse::{none::NONE, roles::title_key},
-    text::{markup::escape, regex},
+    text::{Span, markdown::BlockKind, markup::escape, regex},
 };
 /// How the new text relates to the old.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub struct SectionWriter<'a> {
     /// What the repository shows about the model's steps.
     pub steps: &'a [StepEvidence],
     pub is_continuation: bool,
+    /// Whether the given steps, such as a next action, are in addition to the open ones.
+    pub keeps_steps: bool,
     pub is_model_finished: bool,
 }
 
@@ -115,7 +117,7 @@ impl SectionWriter<'_> {
     }
 
     /// Returns the slot's text without its finished steps, if it has any steps.
-    fn open_steps(&self, slot: &Slot) -> Option<Option<String>> {
+    fn open_steps(&self, slot: &Slot, first_number: usize) -> Option<Option<String>> {
         let body = self.model.main_document().location(slot.body.clone());
         let steps = self
             .model
@@ -134,9 +136,26 @@ impl SectionWriter<'_> {
             steps.iter().any(|it| it.is_open())
         };
         (has_steps && !body.path.is_yaml()).then(|| {
-            carry_steps(self.model, &body, steps.into_iter(), 1, self.steps)
+            carry_steps(self.model, &body, steps.into_iter(), first_number, self.steps)
                 .map(|it| it.trim().to_owned())
         })
+    }
+
+    /// Returns the paragraphs beside a slot's list of steps, such as a warning.
+    fn remarks(&self, slot: &Slot) -> impl Iterator<Item = String> {
+        let document = self.model.main_document();
+        let is_step = |span: &Span| {
+            self.model.steps().iter().any(|step| step.item.location.span.contains(&span.start))
+        };
+        let paragraphs = document.outline.blocks_in(&slot.body).iter().filter(move |block| {
+            block.kind == BlockKind::Paragraph && !is_step(&block.span) && !document.path.is_yaml()
+        });
+        let texts = paragraphs.filter_map(|block| {
+            let line_span = |offset| document.lines.span_at(offset);
+            let start = line_span(block.span.start).start.max(slot.body.start);
+            clean_section(document, &(start..line_span(block.span.end).end.min(slot.body.end)))
+        });
+        texts.filter(|text| !text.trim_end_matches(['*', '_']).ends_with(':'))
     }
 
     /// Returns the new text of a slot, which is the section `index` of the template. `asks` says that
@@ -147,7 +166,9 @@ impl SectionWriter<'_> {
         let carries_steps = self.is_continuation
             && target != Target::AroundLog
             && (old.is_none() || slot.role == Role::NextSteps);
-        if let Some(open) = carries_steps.then(|| self.open_steps(slot)).flatten() {
+        let is_plan = slot.role == Role::NextSteps && self.prose.value(&spec.title).is_some();
+        let first_number = if is_plan && self.keeps_steps { 2 } else { 1 };
+        if let Some(open) = carries_steps.then(|| self.open_steps(slot, first_number)).flatten() {
             old = open;
         }
         let given = self.given(index, old.as_deref().unwrap_or_default());
@@ -164,7 +185,19 @@ impl SectionWriter<'_> {
                     | Role::Verification
             );
         let has_old = old.is_some();
-        let mut text = if is_replaced { given.or(old) } else { accumulate(old, given) };
+        let mut text = match (given, old) {
+            (Some(action), Some(open)) if is_plan && self.keeps_steps => {
+                let starts_list = regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(&open);
+                Some(format!("{action}{}{open}", if starts_list { "\n" } else { "\n\n" }))
+            }
+            (Some(steps), _) if is_plan && carries_steps => {
+                let remarks =
+                    self.remarks(slot).filter(|it| !steps.contains(it)).map(Some).collect_vec();
+                join_paragraphs(chain([Some(steps)], remarks))
+            }
+            (given, old) if is_replaced => given.or(old),
+            (given, old) => accumulate(old, given),
+        };
         if is_commit_list(slot.section) {
             let line = |it: &Arc<Commit>| format!("- {} {}", it.short_id(), escape(&it.subject));
             text = Some(self.session.commits.iter().take(5).map(line).join("\n"))

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     model::{Document, Handoff, Requirement, Role, Section, SectionSpec, Template},
-    parse::{roles, roles::title_key, vocabulary::Topic},
+    parse::{links::PARENT_FIELDS, roles, roles::title_key, vocabulary::Topic},
     text::{Span, regex},
 };
 
@@ -69,6 +69,7 @@ pub fn find<'a>(handoff: &'a Handoff, scope: &Span, skipped: &[Span]) -> Vec<Slo
         document.line_prefix(start).trim_start_matches('\u{feff}').is_empty()
             && !document.slice(&label.heading.span).starts_with([' ', '\t'])
             && label.role != Role::Other
+            && !PARENT_FIELDS.contains(&title_key(&label.title).as_str())
             && starts.iter().all(|(_, role)| *role != label.role)
             && match around {
                 Some(role) => matches!(role, Role::Other | Role::State | Role::History),

@@ -19,10 +19,16 @@ use crate::{
     },
     edit::{Change, apply},
     formats::plain::{NAME, Plain},
-    model::{Document, Handoff, Reader, Role},
+    model::{Document, Handoff, Reader, Role, Step},
     parse::{log_entries::find_main_series, roles::title_key, sections::CLOSING_PROMPT},
     rules::insert,
-    text::{Span, markup::one_line, path::RepoPath, phrase::pluralize, regex},
+    text::{
+        Span,
+        markup::one_line,
+        path::RepoPath,
+        phrase::{join_truncated, pluralize, truncate},
+        regex,
+    },
     workspace::{Entry, original_path},
 };
 /// The model for a repository that has no plain handoff yet.
@@ -108,6 +114,8 @@ fn render(
     let mut prose = Prose::parse(ctx, &template, &["title", "next_action"])?
         .with_session(ctx, earlier.map(Entry::handoff))?;
     let title = prose.title(ctx).or(prose.notes.title.clone().filter(|_| !is_continuation));
+    let mut plans = template.sections.iter().filter(|it| it.role == Role::NextSteps);
+    let keeps_steps = plans.all(|it| prose.value(&it.title).is_none());
     prose.put_next_action_first(&template);
     // Without a heading for it, the title would be lost.
     let has_place = series.is_some()
@@ -139,6 +147,7 @@ fn render(
             session: &session,
             steps: &steps,
             is_continuation,
+            keeps_steps,
             is_model_finished: model.is_some_and(|it| it.is_archived() || it.is_finished()),
         },
         earlier_titles: before.map(|it| it.all_sections().map(|it| title_key(&it.title)).collect()),
@@ -150,21 +159,31 @@ fn render(
         Some((series, newest)) => layout.start_log(series, newest, &slots, inner),
         None => layout.render_file(&slots, target),
     };
-    let open = old.open_steps().count();
-    if model.is_some_and(|it| !it.is_finished() && it.path() == path)
-        && !is_continuation
-        && open > 0
-    {
-        ctx.note(format!(
-            "left out {} of the earlier work; `handoff advance` would keep them",
-            pluralize(open, "open step")
-        ));
+    if model.is_some_and(|it| !it.is_finished() && (is_continuation || it.path() == path)) {
+        note_dropped_steps(ctx, old, &text, is_continuation);
     }
     Ok(add_missing_links(ctx, old, path, document.convert_newlines(&text), parent))
 }
 
+fn note_dropped_steps(ctx: &ActionContext, old: &Handoff, new: &str, is_continuation: bool) {
+    let is_kept = |step: &&Step| {
+        new.contains(step.item.text.lines().next().unwrap_or_default()) || new.contains(&step.title)
+    };
+    let dropped = old.open_steps().filter(|step| !is_kept(step)).collect_vec();
+    if dropped.is_empty() {
+        return;
+    }
+    let titles =
+        join_truncated(dropped.iter().map(|step| format!("\"{}\"", truncate(&step.title, 60))), 3);
+    let remedy = if is_continuation { "" } else { "; `handoff advance` would keep them" };
+    ctx.note(format!(
+        "left out {} of the last handoff: {titles}{remedy}",
+        pluralize(dropped.len(), "open step")
+    ));
+}
+
 /// Adds the fields without which the new file would not take the right handoff's place: its branch
-/// if it is one branch's own, and its parent if that was written on another branch. humanlayer's template
+/// if it is one branch's own, and its parent if that has another branch or subject. humanlayer's template
 /// also has the commit.
 fn add_missing_links(
     ctx: &ActionContext,
@@ -178,7 +197,9 @@ fn add_missing_links(
     let is_parallel = is_branch_file || path != old.path() && !repo.other_worktrees().is_empty();
     let branch = repo.feature_branch().filter(|_| old.branch.is_none() && is_parallel);
     let has_moved = branch.is_some() || old.branch.is_some() && old.branch != repo.branch;
-    let parent = parent.filter(|_| has_moved && old.parent.is_none());
+    let is_renamed = ctx.request.title().is_some()
+        || ctx.request.prose().is_some_and(|it| it["title"].is_string());
+    let parent = parent.filter(|_| (has_moved || is_renamed) && old.parent.is_none());
     let needs_commit = place::is_humanlayer(path) && old.field("git commit").is_none();
     let commit = repo.history.as_ref().filter(|_| needs_commit).map(|it| it.head.to_string());
     let fields =

@@ -66,13 +66,28 @@ fn find_blocker(stream: &Handoff) -> Option<String> {
         r"(?i-u)\b(?:blockers?(?::| (?:is|are|was|has|resolved|cleared|gone)\b)|no blockers?|(?:un)?blocked\b|waiting (?:on|for)\b|(?:cleared|resolved|removed) the blocker)"
     );
     let sentences = regex!(r"(?:[^.!?\n]|[.!?][^\s]|\n[ \t]*[a-z`])+[.!?]?").find_iter(state);
-    let Some(sentence) =
-        sentences.map(|it| it.as_str()).filter(|it| mentions_blocker.is_match(it)).last()
-    else {
+    let (doubtful, certain): (Vec<_>, Vec<_>) = sentences
+        .map(|it| it.as_str())
+        .filter(|it| mentions_blocker.is_match(it))
+        .partition(|it| is_doubtful_clearing(it));
+    // A doubtful sentence clears nothing, but shows that there was something to clear.
+    let Some(sentence) = certain.last().copied() else {
+        if let (None, Some(last)) = (&listed, doubtful.last()) {
+            return Some(truncate(last.trim(), 300));
+        }
         let text = listed?.trim_start_matches(['-', '*', ' ']).to_owned();
         return (!none::is_none(&text)).then(|| truncate(&text, 300));
     };
     let label = regex!(r"(?i)^[-*\s]*(?:[0-9]{4}-[0-9: -]+: )?(?:(?:current )?blockers?: *)?");
     let text = label.replace(sentence, "");
     (!none::denies_blocker(sentence) && !text.trim().is_empty()).then(|| truncate(&text, 300))
+}
+
+/// Returns whether a sentence speaks of clearing a blocker, but does not say that it has happened.
+fn is_doubtful_clearing(sentence: &str) -> bool {
+    let clearing = regex!(r"(?i-u)\b(?:cleared|resolved|unblocked|removed|lifted|gone|fixed)\b");
+    let doubt = regex!(
+        r"(?i-u)\b(?:tr(?:y|ied|ying)|once|whether|if|when|until|unless|ask\w*|hop\w+|need\w*|should|will|would|may|might|still|yet|but|partly|not|never)\b|n't|\?"
+    );
+    clearing.is_match(sentence) && doubt.is_match(sentence)
 }

@@ -38,7 +38,16 @@ impl Workflow for Wai {
         if tips.is_empty() && pointers.all(|pointer| pointer.is_archived()) {
             return Ok(Vec::new());
         }
-        Ok(resume_candidate(ctx, &Project::select(ctx, false)?)?.into_iter().collect())
+        let project = Project::select(ctx, false)?;
+        let branch = ctx.workspace.repo.feature_branch();
+        let own = project
+            .handoffs()
+            .into_iter()
+            .rfind(|it| branch.is_some() && it.branch.as_deref() == branch);
+        match own.filter(|own| !own.is_current()) {
+            Some(own) => Ok(vec![Candidate::new(own)]),
+            None => Ok(resume_candidate(ctx, &project)?.into_iter().collect()),
+        }
     }
 
     fn is_current(&self, handoff: Entry) -> bool {
@@ -69,8 +78,12 @@ impl Workflow for Wai {
     fn finish(&self, ctx: &ActionContext, handoff: Entry) -> Result<Vec<Change>, PlanError> {
         let project = Project::containing(handoff);
         // The project rests only if the handoff that sorts last has the mark.
-        let latest =
-            project.handoffs().pop().filter(|_| self.is_current(handoff)).unwrap_or(handoff);
+        let latest = project
+            .handoffs()
+            .into_iter()
+            .rfind(|it| it.branch == handoff.branch)
+            .filter(|_| self.is_current(handoff))
+            .unwrap_or(handoff);
         let marked = chain([handoff], (latest != handoff).then_some(latest));
         let mut changes: Vec<_> =
             marked.map(|it| finish::add_mark(ctx, &it, Vec::new())).try_collect()?;
@@ -126,7 +139,12 @@ fn find_previous(handoff: Entry) -> Option<Entry> {
     let is_unnumbered = handoff.order_in_day == 0;
     let start =
         all.iter().rposition(|it| *it == handoff || is_unnumbered && it.date == handoff.date)?;
-    let mut earlier = all.into_iter().take(start + 1).rev().filter(|other| *other != handoff);
+    let mut earlier = all.into_iter().take(start + 1).rev().filter(|other| {
+        *other != handoff
+            && (other.branch.is_none()
+                || handoff.branch.is_none()
+                || other.branch == handoff.branch)
+    });
     earlier.find(|it| carry_over(it, Role::State).or(carry_over(it, Role::NextSteps)).is_some())
 }
 

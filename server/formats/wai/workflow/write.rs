@@ -62,11 +62,17 @@ pub fn run(ctx: &ActionContext, project: &Project, sources: &[Entry]) -> PlanRes
             _ => given.or(placeholder),
         }
     });
+    // After a merge, only the branch tells the handoffs of parallel workers apart.
+    let repo = &workspace.repo;
+    let branch = repo.feature_branch().filter(|_| !repo.other_worktrees().is_empty());
+    let fields = [("agent", agent), ("branch", branch)].into_iter();
+    let fields =
+        fields.filter_map(|(key, value)| Some(format!("{key}: {}\n", yaml_string(value?))));
     let text = format!(
         "---\ndate: {date}\nproject: {}\nphase: {}\n{}---\n\n# Session Handoff{title}\n{sections}",
         yaml_string(project.folder.file_name()),
         yaml_string(&phase),
-        agent.map_or(String::new(), |agent| format!("agent: {}\n", yaml_string(agent))),
+        fields.collect::<String>(),
     );
     let (folder, stem) = (project.path("handoffs"), format!("{date}-session-end"));
     let path = unique_path(workspace, &folder, &stem, "md", Numbering::Lexicographic);
