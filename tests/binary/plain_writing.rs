@@ -147,3 +147,13 @@ fn new_work_does_not_inherit_the_status_and_a_link_to_the_last_handoff_moves_on(
     let path = repo.act_with(&["advance"], &json!({"state": "Counted."})).path;
     assert_has(&repo.read(&path), &["Previous: [", "](2026-01-05-mail.md)"]);
 }
+
+#[test]
+fn a_state_above_a_log_is_replaced_and_the_entry_asks_for_nothing_more() {
+    let log = "# Mail\n\n## Status\n\nBegun.\n\n## Log\n\n### 2026-01-04\n\n- Queue\n\n### 2026-01-05\n\n- Retry\n";
+    let repo = with_file("HANDOFF.md", log);
+    let written =
+        repo.act_with(&["advance"], &json!({"state": "It works.", "tried": ["A lock hangs."]}));
+    assert_has(&written.report, &["Self-check: passed"]);
+    assert_has(&repo.read("HANDOFF.md"), &["It works.", "- Retry\n", "A lock hangs."]);
+}

@@ -77,7 +77,7 @@ impl Layout<'_> {
         let told =
             specs.filter(|(index, spec)| *index >= slots.len() && loose.contains(&spec.role));
         let told = join_paragraphs(told.map(|(index, _)| self.sections.given(index, "")));
-        let prompt = (!has_section && told.is_none())
+        let prompt = (!has_section && told.is_none() && !self.is_session_described())
             .then(|| closing_prompt("What was done in this session?"));
         text.extend(told.or(prompt).map(|body| body + "\n\n"));
         let extra = self.sections.extra_sections(slots.len(), loose);
