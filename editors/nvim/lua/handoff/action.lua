@@ -73,15 +73,17 @@ local function reload(result)
   for _, change in ipairs(result.changes or {}) do
     local buffer = buffer_of(result, change.from or change.path)
     if buffer and not vim.bo[buffer].modified then
-      vim.api.nvim_buf_call(buffer, function()
-        if change.from then
-          vim.cmd.edit(vim.fn.fnameescape(vim.fs.joinpath(vim.uri_to_fname(result.root), change.path)))
-        elseif change.action ~= "delete" then
-          vim.cmd("silent edit")
+      if change.from then
+        local moved = vim.fn.bufadd(vim.fs.joinpath(vim.uri_to_fname(result.root), change.path))
+        for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+          vim.bo[moved].buflisted = true
+          vim.api.nvim_win_set_buf(window, moved)
         end
-      end)
-      if change.from and #vim.fn.win_findbuf(buffer) == 0 then
         vim.api.nvim_buf_delete(buffer, {})
+      elseif change.action ~= "delete" then
+        vim.api.nvim_buf_call(buffer, function()
+          vim.cmd("silent edit")
+        end)
       end
     end
   end
