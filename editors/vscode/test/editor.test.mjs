@@ -118,7 +118,7 @@ inEditor("a finished step shows its state and its evidence, and can be ticked", 
 });
 
 inEditor("a note is added from a source file, found again, and its work is finished", async (editor) => {
-  editor.git("rm", "-rq", "plans", "docs");
+  editor.git("rm", "-rq", "plans");
   const handoff = join(editor.root, "HANDOFF.md");
   writeFileSync(handoff, "# Mail\n\n## Next steps\n\n1. Count bounces.\n");
   writeFileSync(join(editor.root, "mail.py"), "def queue_mail(to):\n    return push(to)\n");
