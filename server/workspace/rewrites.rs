@@ -45,6 +45,13 @@ impl Entry<'_> {
         if old == document.text {
             return true;
         }
+        // In a short plain handoff, a whole session may change no more than two lines and the commit.
+        if self.template.sections.is_empty()
+            && self.field("commit").is_some()
+            && self.commit.as_ref().is_some_and(|id| !old.contains(id.as_str()))
+        {
+            return false;
+        }
         let mut old_lines: FxHashMap<String, usize> = FxHashMap::default();
         for line in secret::redact(old).lines() {
             *old_lines.entry(strip_code(line)).or_default() += 1;

@@ -269,3 +269,16 @@ fn only_a_note_that_says_so_clears_a_streams_blocker() {
         assert_has(&repo.act(&["take-over"]).report, &["## Blockers\nBlocked on the key."]);
     }
 }
+
+#[test]
+fn similar_notes_of_earlier_sessions_are_all_briefed() {
+    let repo = Sandbox::new();
+    let prose = json!({"what_was_done": "Mail", "key_decisions": [], "open_questions": [], "next_steps": ["Ship"]});
+    repo.act_with(&["generate", "--project", "app"], &prose);
+    let notes = ["Polling the queue was slower.", "Polling the digest was slower."];
+    for note in notes {
+        repo.act(&["note", note, "--kind", "tried"]);
+        repo.act_with(&["advance"], &prose);
+    }
+    assert_has(&repo.act(&["brief"]).report, &notes);
+}

@@ -113,10 +113,17 @@ fn humanlayer_gets_a_folder_for_the_ticket_and_the_commit_in_its_front_matter() 
 
 #[test]
 fn a_first_short_handoff_passes_the_check() {
-    let repo = Sandbox::new();
+    let repo = with_file("fix.py", "");
     let prose = json!({"state": "The typo is fixed.", "next_steps": ["Release"]});
     let written = repo.act_with(&["generate", "Fix a typo", "--format", "plain"], &prose);
     assert_eq!((written.path.as_str(), repo.rules()), ("HANDOFF.md", Vec::new()));
+    for session in ["It is released.", "It is announced."] {
+        repo.write("fix.py", session);
+        repo.commit("Work");
+        repo.act_with(&["advance"], &json!({"state": session}));
+        repo.commit("Hand off");
+        assert_has(&repo.act(&["brief"]).report, &["0 commits since"]);
+    }
 }
 
 #[test]

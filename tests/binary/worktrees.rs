@@ -181,3 +181,14 @@ fn editing_a_handoff_that_another_worker_has_changed_gives_a_warning() {
     assert!(!other.act(&["note", "One."]).notes.contains("may conflict"));
     assert_has(&repo.act(&["note", "Two."]).notes, &["may conflict"]);
 }
+
+#[test]
+fn a_new_stream_does_not_pause_the_one_that_another_worktree_works_on() {
+    let repo = Sandbox::new();
+    let base = generate(&repo, "stream", "base");
+    repo.commit("Hand off");
+    let other = repo.add_worktree("other");
+    generate(&other, "stream", "other");
+    other.act(&["take-over"]);
+    assert_eq!(other.read(&base), repo.read(&base));
+}

@@ -153,6 +153,10 @@ fn collect_passages(handoff: &Handoff) -> Vec<Passage> {
 
 /// Returns whether a later passage shares half the keywords of `text`, or of its first sentence.
 fn is_restated(text: &str, role: Role, later: &[Passage]) -> bool {
+    // Notes on one subject share most of their words, and differ in the one that matters.
+    if let (note, Some(_)) = noted::split_date(text) {
+        return later.iter().any(|passage| extract_set(note).is_subset(&passage.words));
+    }
     let first_sentence = regex!(r"[.?!:]\W*\s| [—–] |,? (?:since|because) ").split(text).next();
     let lead = first_sentence.map(extract_set).filter(|words| words.len() > 2);
     chain([extract_set(text)], lead).any(|words| {

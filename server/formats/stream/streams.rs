@@ -69,7 +69,21 @@ impl<'a> Streams<'a> {
     }
 
     pub fn others_in_progress(self, stream: Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
-        self.others(stream).filter(move |other| self.status(other) == Status::InProgress)
+        self.others(stream).filter(move |other| {
+            self.status(other) == Status::InProgress && !self.is_in_other_worktree(other)
+        })
+    }
+
+    /// Returns the current stream, if it is to be paused when another becomes current.
+    pub fn to_pause(self) -> Option<Entry<'a>> {
+        self.current().filter(|old| self.is_open(old) && !self.is_in_other_worktree(old))
+    }
+
+    /// Returns whether the stream's branch is checked out elsewhere. Its status is then for the
+    /// worker there to change.
+    fn is_in_other_worktree(self, stream: &Handoff) -> bool {
+        let branch = stream.branch.as_ref().filter(|_| stream.branch != self.0.repo.branch);
+        branch.is_some_and(|branch| self.0.repo.worktree_on(branch).is_some())
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::{save::normalize_step, starter};
+use super::starter;
 use crate::{
     actions::{ActionContext, PlanResult, note, note::Note, options::NoteCategory, prose},
     edit::{Change, JsonEditor},
@@ -130,4 +130,16 @@ pub fn add_steps(editor: &JsonEditor, root: &Node, given: &[Value]) -> Result<()
         editor.push(&[], PLAN, &step)?;
     }
     Ok(())
+}
+
+/// Adds the missing keys to a step, which may be given as just a title.
+pub fn normalize_step((number, given): (usize, Value)) -> Value {
+    let mut step = json!({
+        "step_id": number, "title": "", "goal": "", "depends_on": [], "files": [], "notes": "",
+    });
+    match given {
+        Value::Object(members) => members.into_iter().for_each(|(key, value)| step[key] = value),
+        title => step["title"] = title,
+    }
+    step
 }

@@ -4,7 +4,12 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use super::{additions::complete_item, exists, session::new_items, starter, summarize};
+use super::{
+    additions::{complete_item, normalize_step},
+    exists,
+    session::new_items,
+    starter, summarize,
+};
 use crate::{
     actions::{
         ActionContext, Plan, PlanResult, fail,
@@ -156,18 +161,6 @@ fn build_metadata(ctx: &ActionContext, session: &SessionChanges, given: Option<V
         }
     }
     metadata
-}
-
-/// Adds the missing keys to a step, which may be given as just a title.
-pub fn normalize_step((number, given): (usize, Value)) -> Value {
-    let mut step = json!({
-        "step_id": number, "title": "", "goal": "", "depends_on": [], "files": [], "notes": "",
-    });
-    match given {
-        Value::Object(members) => members.into_iter().for_each(|(key, value)| step[key] = value),
-        title => step["title"] = title,
-    }
-    step
 }
 
 fn merge_modified_files(session: &SessionChanges, given: Vec<Value>) -> Value {

@@ -103,7 +103,7 @@ impl Workflow for Stream {
         let (streams, mut editor) = (Streams(ctx.workspace), StreamEditor::open(ctx)?);
         let path = generate::create_stream(&mut editor, ctx, None, None)?;
         let mut report = format!("Wrote {path}\n{} now points to it", editor.set_pointer(&path)?);
-        if let Some(old) = streams.current().filter(|old| streams.is_open(old)) {
+        if let Some(old) = streams.to_pause() {
             editor.pause(old.path())?;
             report += &format!("\nPaused {}", old.path());
         }

@@ -75,7 +75,7 @@ fn update_other_streams<'a>(
 ) -> Result<Vec<(Entry<'a>, Status)>, PlanError> {
     let streams = Streams(stream.workspace);
     let mut paused = streams.others_in_progress(stream).collect_vec();
-    let previous = streams.current().filter(|old| *old != stream && streams.is_open(old));
+    let previous = streams.to_pause().filter(|old| *old != stream);
     paused.extend(previous.filter(|old| !paused.contains(old)));
     let mut open = Vec::new();
     for other in &paused {
