@@ -15,6 +15,7 @@ const FILTERS: &[(&str, &str)] = &[
     // Fixtures are dated January 2026. Those dates stay visible, and later ones come from the clock.
     (r"20(?:26-(?:0[2-9]|1\d)|2[7-9]-\d\d|[3-9]\d-\d\d)-\d\d", "[today]"),
     (r"\[today\]([T _-])\d\d[:-]\d\d(?:[:-]\d\d(?:\.\d+)?)?", "[today]$1[time]"),
+    (r"\[today\]-\d{6}\b", "[today]-[time]"),
     (r"\b\d+ days\b", "[age] days"),
     // The padding of the age column depends on how many digits the ages have.
     (r"\[age\] days {2,}", "[age] days  "),
