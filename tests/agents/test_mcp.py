@@ -86,7 +86,8 @@ def test_a_chain_is_closed_with_a_commit(repo):
         keys = "goal where_we_are what_we_tried key_decisions evidence files_changed"
         keys += " user_feedback where_were_going risks open_questions next_action"
         prose = {key: "Something." for key in keys.split()}
-        path = (await call("generate", title="Expiry", **{"from": prose}))["handoff"]
+        options = {"title": "Expiry", "format": "chain", "from": prose}
+        path = (await call("generate", **options))["handoff"]
         closed = await call("close", path=path)
         assert closed["status"] == "done", closed
         assert path in repo.run("git", "show", "--name-only").stdout
@@ -97,11 +98,12 @@ def test_a_chain_is_closed_with_a_commit(repo):
 def test_the_tools_that_say_that_they_only_read_do(repo):
     async def steps(session, call):
         tools = (await session.list_tools()).tools
-        assert len(tools) == 7
+        assert len(tools) == 11
         reading = [tool.name for tool in tools if tool.annotations.read_only_hint]
-        assert reading == ["check", "list", "brief"]
+        assert reading == ["check", "list", "brief", "search"]
         for name in reading:
-            assert (await call(name)).get("status", "done") == "done"
+            options = {"words": "tokens"} if name == "search" else {}
+            assert (await call(name, **options)).get("status", "done") == "done"
         assert repo.run("git", "status", "--short", "--ignored").stdout == ""
 
     with_session(repo, steps)
