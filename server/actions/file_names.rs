@@ -7,7 +7,7 @@ use crate::{
     model::HandoffKind,
     repo::Repo,
     text::{path::RepoPath, secret::redact},
-    workspace::{Entry, Workspace},
+    workspace::{ARCHIVE_FOLDER, Entry, Workspace},
 };
 
 const MAX_SLUG_BYTES: usize = 60;
@@ -105,7 +105,10 @@ pub fn unique_path(
         let has_row = |index: Entry| index.kind == HandoffKind::Index && index.has_entry(path);
         workspace.repo.work_tree.exists(path)
             || workspace.repo.exists_elsewhere(path)
-            || workspace.repo.work_tree.exists(&folder.child("archive").child(path.file_name()))
+            || workspace
+                .repo
+                .work_tree
+                .exists(&folder.child(ARCHIVE_FOLDER).child(path.file_name()))
             || (numbering == Numbering::RepoWide && workspace.has_handoff_named(path.file_name()))
             || workspace.pointers_and_indexes().any(has_row)
     };

@@ -10,7 +10,10 @@ use crate::{
     model::Handoff,
     parse::finish_mark,
     rules::insert,
-    text::phrase::{join_truncated, pluralize, truncate},
+    text::{
+        markup::data_key,
+        phrase::{join_truncated, pluralize, truncate},
+    },
     workspace::Entry,
 };
 
@@ -38,7 +41,7 @@ pub fn plan(handoff: Entry, changes: Vec<Change>) -> Plan {
 /// Returns the edit that adds today's mark to the handoff's header, along with `others`.
 pub fn add_mark(ctx: &ActionContext, handoff: &Handoff, mut others: Vec<Splice>) -> Result<Change> {
     let (document, date) = (handoff.main_document(), ctx.now.date().to_string());
-    let (old, key) = (&document.text, Handoff::FINISHED_FIELD.to_lowercase().replace(' ', "_"));
+    let (old, key) = (&document.text, data_key(Handoff::FINISHED_FIELD));
     let new = if document.outline.json.is_some() {
         let editor = JsonEditor::new(old)?;
         editor.set(&[], &key, &json!(date))?;

@@ -19,7 +19,13 @@ use crate::{
         vocabulary::Topic,
     },
     rules::insert,
-    text::{Span, markup::one_line, regex, secret::REDACTED, shift_span},
+    text::{
+        Span,
+        markup::{data_key, one_line},
+        regex,
+        secret::REDACTED,
+        shift_span,
+    },
     workspace::Entry,
 };
 
@@ -225,10 +231,6 @@ fn add_to_section(handoff: &Handoff, section: &Section, item: &str) -> Splice {
         _ => "-".to_owned(),
     };
     insert::append_to_body(document, &own, &item.replacen('-', &marker, 1))
-}
-
-fn data_key(title: &str) -> String {
-    title.to_lowercase().replace(' ', "_")
 }
 
 fn add_to_json(

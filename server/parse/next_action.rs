@@ -5,7 +5,7 @@ use itertools::{Itertools, chain};
 use super::{items::new_item, roles::title_key};
 use crate::{
     model::{Document, Handoff, Location, Role, Section, Spanned, Step},
-    text::{Span, regex, shift_span, trim_span},
+    text::{Span, markup::starts_list_item, regex, shift_span, trim_span},
 };
 
 /// Returns the text after or below a "Next action" label, or else the only line of `body`.
@@ -96,10 +96,11 @@ fn join_following_lines(
             .is_match(line),
     };
     // An action that is one item of a list does not go on in the next item.
-    let is_item = |line: &str| regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(line);
-    let is_in_list =
-        !is_fenced && is_item(document.line_at(start)) && document.line_prefix(start).contains(':');
-    let is_continuation = |line: &&str| is_continuation(line) && !(is_in_list && is_item(line));
+    let is_in_list = !is_fenced
+        && starts_list_item(document.line_at(start))
+        && document.line_prefix(start).contains(':');
+    let is_continuation =
+        |line: &&str| is_continuation(line) && !(is_in_list && starts_list_item(line));
     let after = &document.text[action.location.span.end..end.max(action.location.span.end)];
     let lines = after.lines().skip(1).take_while(is_continuation);
     let lines = lines.map(|line| line.trim_start_matches(['#', '>', ' ', '\t']).trim_end());

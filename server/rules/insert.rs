@@ -11,7 +11,7 @@ use crate::{
     text::{
         Span, bom_len,
         markdown::{Block, BlockKind},
-        markup::yaml_string,
+        markup::{data_key, starts_list_item, yaml_string},
         regex, shift_span,
     },
 };
@@ -77,7 +77,7 @@ pub fn render_section_like(
 ) -> String {
     match model.map(|it| (it.level, handoff.text(&it.heading))) {
         Some((_, written)) if written.starts_with('<') && title.is_ascii() => {
-            let tag = title.to_lowercase().replace(' ', "_");
+            let tag = data_key(title);
             format!("<{tag}>\n{body}\n</{tag}>")
         }
         Some((LABEL_LEVEL, written)) if written.contains("**") => format!("**{title}:**\n\n{body}"),
@@ -158,7 +158,7 @@ pub fn add_header_line(handoff: &Handoff, name: &str, value: &str) -> Splice {
     let insert = |at, line: String| Splice::insert(at, document.convert_newlines(&line));
     let is_date = value.parse::<jiff::civil::Date>().is_ok();
     let yaml = if is_date { value.to_owned() } else { yaml_string(value) };
-    let yaml = format!("{}: {yaml}\n", name.to_lowercase().replace(' ', "_"));
+    let yaml = format!("{}: {yaml}\n", data_key(name));
     let first_key = document.outline.headings.first().filter(|_| document.path.is_yaml());
     match (&document.outline.front_matter, first_key) {
         (Some(keys), _) => insert(keys.end, yaml),
@@ -282,7 +282,7 @@ pub fn append_to_body(document: &Document, body: &Span, text: &str) -> Splice {
         .filter(|line| !blank_or_rule.is_match(document.slice(line)))
         .last();
     let at = last.unwrap_or(lines.span_at(body.start)).end;
-    let continues_list = regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(text)
+    let continues_list = starts_list_item(text)
         && blocks.last().is_some_and(|block| matches!(block.kind, BlockKind::Item { .. }));
     let prefix = if continues_list { "\n" } else { "\n\n" };
     // A `---` line directly below the new text would turn that text into a heading.

@@ -63,3 +63,13 @@ pub fn yaml_string(text: &str) -> String {
         .is_match(&text);
     if is_plain && !is_keyword { text } else { serde_json::Value::String(text).to_string() }
 }
+
+/// Returns whether `text` starts with the marker of a list item that is not indented.
+pub fn starts_list_item(text: &str) -> bool {
+    regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(text)
+}
+
+/// Returns a title as a key of JSON or YAML, or as the name of a tag.
+pub fn data_key(title: &str) -> String {
+    title.to_lowercase().replace(' ', "_")
+}

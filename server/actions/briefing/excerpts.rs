@@ -9,7 +9,7 @@ use crate::{
     parse::{labels::LABEL_LEVEL, none, noted, verification},
     text::{
         markdown::BlockKind,
-        markup::{escape, fenced_lines},
+        markup::{escape, fenced_lines, starts_list_item},
         phrase::{join_truncated, pluralize, truncate},
         regex,
     },
@@ -249,7 +249,7 @@ fn shorten(text: &str, source: &Handoff) -> String {
 /// Works like `shorten`, but keeps the list items that end the text.
 fn shorten_in_middle(text: &str, source: &Handoff) -> String {
     let lines = text.lines().collect_vec();
-    let is_item = |at: &usize| regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(lines[*at]);
+    let is_item = |at: &usize| starts_list_item(lines[*at]);
     let mut last_lines = lines.len().saturating_sub(MAX_SECTION_LINES / 2)..lines.len();
     let Some(tail) = last_lines.find(is_item).filter(|at| *at > MAX_SECTION_LINES) else {
         return if lines.len() > MAX_SECTION_LINES * 3 / 2 {

@@ -11,7 +11,12 @@ use crate::{
         none::{self, NONE},
         noted, roles,
     },
-    text::{Span, markdown::BlockKind, markup::one_line, regex},
+    text::{
+        Span,
+        markdown::BlockKind,
+        markup::{one_line, starts_list_item},
+        regex,
+    },
 };
 
 /// Returns the text of a section, without prompts and without a final horizontal rule.
@@ -109,13 +114,12 @@ pub fn accumulate(old: Option<String>, new: Option<String>) -> Option<String> {
     let unmarked = |line: &str| {
         regex!(r"^(?:[-*+]|[0-9]+[.)]) ").replace(noted::split_date(line).0, "").into_owned()
     };
-    let is_item = |line: &str| regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(line);
     let is_known = |line: &str| old.lines().any(|known| unmarked(known) == unmarked(line));
     if new == NONE || new.lines().all(is_known) {
         return Some(old.clone());
     }
     let last = old.lines().rfind(|line| !line.starts_with(' ')).unwrap_or_default();
-    if !is_item(last) || !new.lines().all(is_item) {
+    if !starts_list_item(last) || !new.lines().all(starts_list_item) {
         return Some(format!("{old}\n\n{new}"));
     }
     let number = last.split(['.', ')']).next().and_then(|digits| digits.parse::<usize>().ok());

@@ -19,7 +19,7 @@ use crate::{
     text::{
         Span,
         date::{find_date, find_date_span},
-        markup::yaml_string,
+        markup::{data_key, yaml_string},
         regex,
     },
 };
@@ -320,7 +320,7 @@ impl Layout<'_> {
 
     fn new_section(&self, like: Option<&Section>, title: &str, body: &str) -> String {
         if self.document().path.is_yaml() {
-            return format!("{}:{}", title.to_lowercase().replace(' ', "_"), to_yaml(body, false));
+            return format!("{}:{}", data_key(title), to_yaml(body, false));
         }
         insert::render_section_like(self.header.model, like, title, body)
     }

@@ -15,7 +15,12 @@ use crate::{
     git::Commit,
     model::{Handoff, Item, Role, Template},
     parse::{none::NONE, roles::title_key},
-    text::{Span, markdown::BlockKind, markup::escape, regex},
+    text::{
+        Span,
+        markdown::BlockKind,
+        markup::{escape, starts_list_item},
+        regex,
+    },
 };
 /// How the new text relates to the old.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -187,7 +192,7 @@ impl SectionWriter<'_> {
         let has_old = old.is_some();
         let mut text = match (given, old) {
             (Some(action), Some(open)) if is_plan && self.keeps_steps => {
-                let starts_list = regex!(r"^(?:[-*+]|[0-9]+[.)]) ").is_match(&open);
+                let starts_list = starts_list_item(&open);
                 Some(format!("{action}{}{open}", if starts_list { "\n" } else { "\n\n" }))
             }
             (Some(steps), _) if is_plan && carries_steps => {
