@@ -1,4 +1,5 @@
-//! The target of the fuzzer in fuzz/. It passes any text to every reader, rule and editor feature.
+//! The targets of the fuzzer in fuzz/. Each passes any text to one parser, and then to the code
+//! that uses what it parsed.
 
 use std::sync::LazyLock;
 
@@ -7,44 +8,77 @@ use jiff::civil::Date;
 use crate::{
     actions::{ActionContext, Answers, Request, briefing, options::BriefOptions},
     app::{self, Project},
-    code::quote_match::StrippedCode,
+    code::{definition, quote_match::StrippedCode, vocabulary::extract_names},
     edit,
     evidence::Evidence,
     ide,
+    model::Document,
+    parse,
     repo::CancelToken,
-    text::path::RepoPath,
+    sources::{gsd, openspec},
+    text::{html, path::RepoPath, plain_text},
     transcript,
     workspace::{Buffers, Settings},
 };
 
-/// Each of these paths selects a different parser.
-const PATHS: [&str; 12] = [
-    "HANDOFF.md",
+const TEMPLATE_PATHS: &[&str] = &[
     "plans/handoffs/HANDOFF_a_2026-01-05.md",
     "docs/handoffs/2026-01-05-09-00.md",
     "docs/handoffs/INDEX.md",
     "docs/handoffs/CURRENT",
-    "handoff/execution-handoff.json",
     ".wai/projects/a/handoffs/2026-01-05-session-end.md",
     ".wai/projects/a/.pending-resume",
-    "docs/project_notes/.project-memory-state.json",
     "docs/project_notes/trunk/build_brief.md",
-    ".planning/.continue-here.md",
+];
+const JSON_PATHS: &[&str] = &[
+    "handoff/execution-handoff.json",
+    "docs/project_notes/.project-memory-state.json",
     ".planning/HANDOFF.json",
 ];
-const CODE_PATHS: [&str; 4] = ["a.rs", "a.py", "a.html", "a.unknown"];
 
-/// Processes one input. Its first byte selects the file, and the rest is the text of that file.
-pub fn read(input: &[u8]) {
+/// Each of these makes the rest of a transcript go to one agent's reader.
+const CLAUDE_HEADER: &str = "{\"type\":\"file-history-snapshot\"}\n";
+const CODEX_HEADER: &str = "{\"type\":\"session_meta\"}\n";
+const GEMINI_HEADER: &str = "{\"projectHash\":\"0\"}\n";
+
+/// Passes one input to a parser. The first byte of the input chooses among the parser's variants,
+/// and the rest is the text.
+///
+/// # Panics
+///
+/// Panics if there is no parser of that name, or if the input finds a fault.
+pub fn read(parser: &str, input: &[u8]) {
+    let Some((&choice, bytes)) = input.split_first() else { return };
+    let (choice, text) = (usize::from(choice), &*String::from_utf8_lossy(bytes));
+    let read_as = |paths: &[&str]| read_handoff(paths[choice % paths.len()], text, choice / 16);
+    // Without a header, the input can also be a transcript that is one JSON value.
+    let read_after = |header: &str| {
+        read_transcript([if choice % 2 == 0 { header.as_bytes() } else { &[] }, bytes].concat());
+    };
+    match parser {
+        "markdown" => read_as(&["HANDOFF.md", ".planning/.continue-here.md"]),
+        "log" => read_as(&["PROGRESS.md", "claude-progress.txt", "SESSION_HANDOFF.md"]),
+        "yaml" => read_as(&["thoughts/shared/handoffs/a/2026-01-05_09-00_a.yaml"]),
+        "templates" => read_as(TEMPLATE_PATHS),
+        "json" => read_as(JSON_PATHS),
+        "claude" => read_after(CLAUDE_HEADER),
+        "codex" => read_after(CODEX_HEADER),
+        "gemini" => read_after(GEMINI_HEADER),
+        "shell" => read_command(text, choice),
+        "code" => read_code(["a.rs", "a.py", "a.html", "a.lua", "a.unknown"][choice % 5], text),
+        "settings" => read_settings(text),
+        _ => panic!("there is no parser called {parser}"),
+    }
+}
+
+/// Runs the rules, the briefing, `advance` and the editor's features. The cursor is at the end of
+/// the text's `sixteenth`.
+fn read_handoff(path: &str, text: &str, sixteenth: usize) {
     static EMPTY: LazyLock<Project> = LazyLock::new(|| {
         let nowhere = std::env::temp_dir().join("handoff-fuzzing-absent");
         Project::open(&nowhere, &Buffers::new(), &[], None, None)
     });
-    let Some((&choice, bytes)) = input.split_first() else { return };
-    let Ok(text) = str::from_utf8(bytes) else { return };
-    let Some(path) = PATHS.get(usize::from(choice % 16)).map(|path| RepoPath::new(path)) else {
-        return fuzz_other_parsers(choice, text);
-    };
+    let path = RepoPath::new(path);
     let workspace = EMPTY.with_buffers(&Buffers::from([(path.clone(), text.into())])).workspace;
     let Some(handoff) = workspace.entry_for(&path) else { return };
     for finding in app::run_rules(handoff, true, &Evidence::default()) {
@@ -53,14 +87,17 @@ pub fn read(input: &[u8]) {
             finding.fixes.iter().flat_map(|fix| &fix.edits).filter(|(file, _)| *file == path);
         edits.for_each(|(_, splices)| drop(edit::apply(text, splices)));
     }
-    for mention in &handoff.mentions {
+    for mention in handoff.mentions() {
         handoff.text(&mention.location);
     }
     let request = Request::Brief(BriefOptions { is_automatic: true, ..BriefOptions::default() });
     let answers = Answers::new();
     let ctx = ActionContext::new(&workspace, &request, &answers, &[]);
     drop(briefing::brief(&ctx, "", handoff, None));
-    let offset = text.floor_char_boundary(text.len() * usize::from(choice / 16 + 1) / 16);
+    let request = Request::Advance(Default::default());
+    drop(app::plan_action(&ActionContext::new(&workspace, &request, &answers, &[])));
+
+    let offset = text.floor_char_boundary(text.len() * (sixteenth + 1) / 16);
     let cancel = CancelToken::default();
     let cursor = ide::Cursor { handoff, document: handoff.main_document(), offset };
     ide::hover(cursor, &cancel);
@@ -71,35 +108,62 @@ pub fn read(input: &[u8]) {
     app::editor_actions(handoff, offset);
 }
 
-/// Parses `text` as settings, as an author's prose, as a transcript, as a shell command, and as a
-/// quotation followed by source code.
-fn fuzz_other_parsers(choice: u8, text: &str) {
-    Settings::parse(text, &app::rule_names());
-    crate::actions::prose::sanitize_body(text);
-    if let Ok(session) = transcript::read_bytes(text) {
+fn read_transcript(bytes: Vec<u8>) {
+    if let Ok(session) = transcript::read_bytes(bytes) {
         app::session_report::render(&session);
+        app::session_report::to_json(&session);
     }
-    transcript::CommandRun::new(text);
-    let (quoted, source) = text.split_once('\n').unwrap_or((text, text));
-    let document = crate::model::Document::new(RepoPath::new(PATHS[0]), quoted.to_owned());
-    let code = StrippedCode::new(&RepoPath::new(CODE_PATHS[usize::from(choice % 4)]), source);
-    for snippet in
-        crate::parse::parse_markdown("plain", Default::default(), vec![document.into()]).snippets
-    {
+}
+
+/// Reads the text before a form feed as a command, and the rest as its output.
+fn read_command(text: &str, choice: usize) {
+    let (command, output) = text.split_once('\u{c}').unwrap_or((text, ""));
+    transcript::CommandRun::finished(command, choice as i64 % 3, output).essence();
+}
+
+/// Reads the first line as a handoff that quotes code, and the rest as source code.
+fn read_code(path: &str, text: &str) {
+    let (path, (quoted, source)) =
+        (RepoPath::new(path), text.split_once('\n').unwrap_or((text, text)));
+    extract_names(&path, source);
+    definition::defined_names(source).for_each(drop);
+    definition::is_stub(definition::definition_at(source, 0));
+    definition::is_empty_file(&path, source);
+    let code = StrippedCode::new(&path, source);
+    let document = Document::new(RepoPath::new("HANDOFF.md"), quoted.to_owned());
+    let handoff = parse::parse_markdown("plain", Default::default(), vec![document.into()]);
+    for snippet in handoff.snippets() {
         code.definitely_matches(&snippet.quote);
         code.may_match(&snippet.quote);
         code.closest_match(&snippet.quote, quoted);
     }
+    for script in parse::references::find_scripts(&handoff) {
+        script.value.is_defined_in(source);
+    }
+}
+
+/// Reads the text as each of the small inputs: settings, an author's prose and other tools' records.
+fn read_settings(text: &str) {
+    Settings::parse(text, &app::rule_names());
+    crate::actions::prose::sanitize_body(text);
+    openspec::parse_tasks_glob(text);
+    gsd::Target::parse(text);
+    html::render(text);
+    plain_text::from_markdown(text);
 }
 
 #[cfg(test)]
 mod tests {
+    use walkdir::WalkDir;
+
     #[test]
     fn saved_fuzzer_inputs_do_not_panic() {
-        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/found");
-        let files: Vec<_> =
-            std::fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+        let saved = WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/found")).min_depth(2);
+        let files: Vec<_> = saved.into_iter().map(|it| it.unwrap().into_path()).collect();
         assert!(!files.is_empty());
-        files.iter().for_each(|file| super::read(&std::fs::read(file).unwrap()));
+        for file in files {
+            let parser = file.parent().unwrap().file_name().unwrap().to_str().unwrap();
+            super::read(parser, &std::fs::read(&file).unwrap());
+        }
     }
 }

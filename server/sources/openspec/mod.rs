@@ -9,6 +9,8 @@ use std::{
 
 use ignore::{WalkBuilder, overrides::OverrideBuilder};
 use itertools::Itertools;
+#[cfg(any(test, fuzzing))]
+pub use schema::parse_tasks_glob;
 
 use crate::text::{file::TextFile, regex};
 

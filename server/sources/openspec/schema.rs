@@ -29,7 +29,7 @@ pub fn tasks_glob(openspec: &Path, change: &Path) -> Option<String> {
 
 /// Returns the glob of the task files: the `generates` value of the schema's artifact that matches
 /// `apply.tracks`, or of the artifact with the id `tasks` if `apply.tracks` is not set.
-fn parse_tasks_glob(schema: &str) -> Option<String> {
+pub fn parse_tasks_glob(schema: &str) -> Option<String> {
     let root = parse_map(schema.lines());
     // Give up if either key uses YAML's flow style, `{a: b}`, which `parse_map` cannot read.
     if root.value("apply").is_some() || root.value("artifacts").is_some() {

@@ -175,6 +175,14 @@ impl CommandRun {
         }
     }
 
+    /// Returns a command that has ended with this exit code and output.
+    #[cfg(any(test, fuzzing))]
+    pub fn finished(command: &str, code: i64, output: &str) -> Self {
+        let mut run = Self::new(command);
+        run.record_result(Exit::Code(code), output);
+        run
+    }
+
     /// Records how the command ended. A known exit code is never replaced by less exact news.
     pub(super) fn record_exit(&mut self, exit: Exit) {
         if !matches!(self.exit, Exit::Code(_)) || matches!(exit, Exit::Code(_)) {

@@ -1,13 +1,11 @@
 use super::{
     CheckKind::{Build, Tests},
-    CommandRun, Exit,
+    CommandRun,
     Outcome::{self, Failed, Passed, Unknown},
 };
 
 fn run(command: &str, code: i64, output: &str) -> CommandRun {
-    let mut run = CommandRun::new(command);
-    run.record_result(Exit::Code(code), output);
-    run
+    CommandRun::finished(command, code, output)
 }
 
 #[test]
