@@ -17,6 +17,7 @@ mod ide;
 mod lsp;
 mod model;
 mod parse;
+mod progress;
 mod repo;
 mod rules;
 mod sources;

@@ -23,7 +23,7 @@ const LAYERS: &[&[&str]] = &[
     &["parse", "repo", "sources"],
     &["git", "model"],
     &["code", "edit"],
-    &["text"],
+    &["text", "progress"],
 ];
 
 /// Imports that point down, but that would give a layer knowledge it must not have.

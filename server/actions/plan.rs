@@ -8,6 +8,7 @@ use super::{PlanError, Request, claims::Claims};
 use crate::{
     edit::Change,
     git::{self, CommitFiles},
+    progress::{self, ActivityKind::RunningProgram},
     sources::beads,
     text::{path::RepoPath, phrase::pluralize},
     transcript::Session,
@@ -106,6 +107,13 @@ impl Effect {
     }
 
     pub fn run(&self, root: &Path) -> Result<()> {
+        let _activity = match self {
+            Self::Commit { .. } => {
+                progress::begin(RunningProgram, "Running git commit and its hooks")
+            }
+            Self::Push => progress::begin(RunningProgram, "Running git push"),
+            Self::BeadNote { .. } | Self::BeadMemory { .. } => progress::working("Running bd"),
+        };
         match self {
             Self::Commit { files, message } => git::commit(root, files, message),
             Self::Push => git::push(root),

@@ -114,7 +114,9 @@ impl Runner<'_> {
         }
         let redactor = Redactor::new(project.workspace.entries().map(Entry::handoff));
         let plan = planner(&project.workspace, &mut notes);
-        match plan.and_then(|plan| Ok(self.apply(&project, &redactor, lock, plan, notes)?)) {
+        let outcome = match plan
+            .and_then(|plan| Ok(self.apply(&project, &redactor, lock, plan, notes)?))
+        {
             Ok(result) => Ok(Outcome::Done(result)),
             Err(PlanError::NeedsAnswer(mut question)) => {
                 if !recovery.is_empty() {
@@ -124,7 +126,9 @@ impl Runner<'_> {
                 Ok(Outcome::Question(question))
             }
             Err(PlanError::Failed(error)) => Err(redactor.redact_error(add_note(error, &recovery))),
-        }
+        };
+        project.close();
+        outcome
     }
 
     /// Validates and redacts `plan`, writes its changes, and runs its effects.

@@ -15,6 +15,7 @@ use crate::{
     evidence::Evidence,
     model::{Finding, HandoffKind, Level, Safety},
     parse::references,
+    progress,
     repo::CancelToken,
     rules::{
         Rule, RuleContext, RuleInput, conflict_marker, secret, suppression::remove_suppressed,
@@ -170,6 +171,7 @@ fn session_handoffs<'a>(
 /// Searches the code and its history, if an enabled rule needs them. This is the slow part.
 pub fn gather_evidence(workspace: &Workspace, entries: &[Entry], cancel: &CancelToken) -> Evidence {
     let _span = tracing::info_span!("gather_evidence", handoffs = entries.len()).entered();
+    let _activity = progress::working("Searching the code and its history");
     let mut rules = all_rules().filter(|rule| !workspace.settings.is_off(rule.name));
     let is_needed = rules.any(|rule| matches!(rule.input, RuleInput::Code | RuleInput::History));
     if is_needed { Evidence::gather_all(workspace, entries, cancel) } else { Evidence::default() }

@@ -6,6 +6,7 @@ use super::rule_names;
 use crate::{
     formats::{CODE_FILTER, READERS},
     model::{Document, Tier},
+    parse, progress,
     repo::Repo,
     text::{file::TextFile, path::RepoPath},
     workspace::{
@@ -31,6 +32,8 @@ impl Project {
         previous: Option<&Self>,
     ) -> Self {
         let _span = tracing::info_span!("open", root = %root.display()).entered();
+        let _activity = progress::working("Reading the repository");
+        parse::warm_up();
         let (settings_file, mut settings, settings_errors) = read_settings(root, buffers);
         settings.tier = tier.unwrap_or(settings.tier);
         let is_unchanged = |previous: &Self| {
@@ -93,6 +96,13 @@ impl Project {
             || path.as_str() == SETTINGS_FILE
             || path.extension() == "json"
             || READERS.iter().any(|format| format.matches_path(path))
+    }
+
+    /// Saves the cache, and frees the memory on another thread, which a process that is about to end
+    /// does not wait for.
+    pub fn close(self) {
+        self.workspace.repo.save_cache();
+        rayon::spawn(move || drop(self));
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {

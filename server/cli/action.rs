@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{ExitStatus, current_dir, print, print_json, progress, terminal};
 use crate::{
-    actions::{Action, Answers, Question, Request},
+    actions::{Answers, Question, Request},
     app::{self, ActionResult, Outcome},
     repo::Repo,
     text::{
@@ -58,12 +58,10 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
     request.resolve(|path| resolve_repo_path(&root, path), read_prose)?;
     request.set_working_folder(&root, &cwd);
     let can_ask = !as_json && io::stdin().is_terminal() && io::stderr().is_terminal();
-    // Show no timer for an action that may commit: git hooks or signing may need the terminal.
-    let shows_timer = request.action().is_read_only() || request.action() == Action::TakeOver;
     let mut answers = Answers::new();
     loop {
         let run = || app::run_action(&root, &request, &answers, &[]);
-        let outcome = if shows_timer { progress::with_timer(run) } else { run() }?;
+        let outcome = progress::with_timer(run)?;
         let Outcome::Question(question) = &outcome else { return Ok(outcome) };
         let answer = if can_ask { prompt(question)? } else { None };
         let Some(answer) = answer else { return Ok(outcome) };

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 
-use super::{ExitStatus, action, current_dir, enum_parser, print, terminal};
+use super::{ExitStatus, action, current_dir, enum_parser, print, progress::with_timer, terminal};
 use crate::{
     agent::{self, Agent, hook::SessionAccess},
     text::json,
@@ -57,7 +57,10 @@ pub fn run(command: AgentCommand) -> Result<ExitStatus> {
     match command {
         AgentCommand::Init { agent, dry_run, json } => {
             let root = find_project_root(&current_dir()?, None);
-            return action::print_outcome(agent::init::init(&root, &agent, dry_run), json);
+            return action::print_outcome(
+                with_timer(|| agent::init::init(&root, &agent, dry_run)),
+                json,
+            );
         }
         // Failures are ignored, because a nonzero exit code would block or disturb the agent.
         AgentCommand::Hook { agent, sessions } => {

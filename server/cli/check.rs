@@ -84,7 +84,7 @@ fn check_and_print(options: &CheckOptions, has_report: &mut bool) -> Result<Exit
     let cwd = current_dir()?;
     let (root, mut scope) = resolve_scope(options, &cwd)?;
     if let Some(input) = &options.session {
-        scope.session = input.load(&root)?;
+        scope.session = with_timer(|| input.load(&root))?;
     }
     if let (Some(session), Some(SessionInput::Latest(_))) = (&scope.session, &options.session) {
         terminal::note(&format!("used the {} ({})", session.description(), session.file_name()));
@@ -98,8 +98,9 @@ fn check_and_print(options: &CheckOptions, has_report: &mut bool) -> Result<Exit
         ensure!(!options.json, "{SETTINGS_FILE} is not valid; `handoff check` shows where");
         return Ok(ExitStatus::Error);
     }
-    let (Project { workspace, .. }, report) = with_timer(|| run_check(project, &scope, options))?;
-    let unreadable = scope.unreadable_files(&workspace);
+    let (project, report) = with_timer(|| run_check(project, &scope, options))?;
+    let workspace = &project.workspace;
+    let unreadable = scope.unreadable_files(workspace);
     let has_no_handoff = workspace.all_entries().next().is_none() && report.skipped.is_empty();
     // Print no text report if none of the named files could be read (those errors are printed
     // below), or if a pre-commit hook runs `--staged` in a repository without handoffs.
@@ -107,7 +108,7 @@ fn check_and_print(options: &CheckOptions, has_report: &mut bool) -> Result<Exit
         || (options.staged && has_no_handoff);
     let format = if options.json { OutputFormat::Json } else { options.output_format };
     if !is_empty || !matches!(format, OutputFormat::Full | OutputFormat::Concise) {
-        print_report(&printer, &workspace, &report, format)?;
+        print_report(&printer, workspace, &report, format)?;
         *has_report = true;
     }
 
@@ -127,6 +128,7 @@ fn check_and_print(options: &CheckOptions, has_report: &mut bool) -> Result<Exit
     let skipped_markdown = skipped_files.flat_map(|it| &it.path).any(RepoPath::is_markdown);
     ensure!(report.handoff_count > 0 || !skipped_markdown, "no handoff could be read");
     let fails = report.findings.iter().any(|finding| finding.level >= options.fail_on);
+    project.close();
     Ok(if fails { ExitStatus::Findings } else { ExitStatus::Success })
 }
 

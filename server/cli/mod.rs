@@ -165,7 +165,8 @@ fn exit_with_error(error: anyhow::Error) -> ExitCode {
 /// Finishes an interrupted action. If that fails, as on a read-only disk, it only prints a note,
 /// because the handoffs can still be read.
 fn recover_interrupted(root: &Path) {
-    let notes = app::recover_interrupted(root).unwrap_or_else(|error| vec![format!("{error:#}")]);
+    let notes = progress::with_timer(|| app::recover_interrupted(root))
+        .unwrap_or_else(|error| vec![format!("{error:#}")]);
     notes.iter().for_each(|note| terminal::note(note));
 }
 

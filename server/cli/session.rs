@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{ExitStatus, current_dir, print, print_json};
+use super::{ExitStatus, current_dir, print, print_json, progress::with_timer};
 use crate::{
     app::{self, session_report},
     text::phrase::sanitize_lines,
@@ -13,7 +13,8 @@ use crate::{
 };
 
 pub fn run(file: Option<&Path>, as_json: bool) -> Result<ExitStatus> {
-    let session = load_session(file, &find_project_root(&current_dir()?, None));
+    let root = find_project_root(&current_dir()?, None);
+    let session = with_timer(|| load_session(file, &root));
     match &session {
         Ok(session) if as_json => print_json(&session_report::to_json(session))?,
         Ok(session) => print(&sanitize_lines(&session_report::render(session)))?,

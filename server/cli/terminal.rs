@@ -28,6 +28,11 @@ pub fn note(message: &str) {
     anstream::eprintln!("{BOLD}note{BOLD:#}: {}", sanitize(message));
 }
 
+/// Says what the command is doing.
+pub fn status(message: &str) {
+    anstream::eprintln!("{}…", sanitize(message));
+}
+
 /// Prints paths relative to the current folder, so that a terminal can open them.
 pub struct Printer<'a> {
     pub root: &'a Path,

@@ -54,11 +54,14 @@ impl<'a> FileFacts<'a> {
 
     pub fn region_at(&mut self, offset: usize) -> Region {
         while self.position <= offset {
-            let at = self.position;
-            self.position += 1;
-            if !self.is_opener[usize::from(self.text.as_bytes()[at])] {
-                continue;
-            }
+            let unread = &self.text.as_bytes()[self.position..=offset];
+            let Some(skipped) = unread.iter().position(|byte| self.is_opener[usize::from(*byte)])
+            else {
+                self.position = offset + 1;
+                break;
+            };
+            let at = self.position + skipped;
+            self.position = at + 1;
             let comment = self.scan_comment(at).map(|end| (end, Region::Comment));
             if let Some((end, region)) = comment.or_else(|| self.scan_string(at)) {
                 self.position = end;
@@ -121,14 +124,20 @@ impl<'a> FileFacts<'a> {
 
 /// Returns the offset after the closing mark. In a `raw` string, a backslash escapes nothing.
 fn find_closing(text: &[u8], close: &[u8], raw: bool, spans_lines: bool) -> Option<usize> {
+    let escape = if raw { close[0] } else { b'\\' };
+    let line_end = if spans_lines { close[0] } else { b'\n' };
     let mut at = 0;
-    while at < text.len() && (spans_lines || text[at] != b'\n') {
-        if text[at] == close[0] && text[at..].starts_with(close) {
+    loop {
+        at += memchr::memchr3(close[0], escape, line_end, text.get(at..)?)?;
+        if text[at..].starts_with(close) {
             return Some(at + close.len());
         }
-        at += if text[at] == b'\\' && !raw { 2 } else { 1 };
+        match text[at] {
+            b'\n' if !spans_lines => return None,
+            b'\\' if !raw => at += 2,
+            _ => at += 1,
+        }
     }
-    None
 }
 
 fn is_line_start(before: &[u8]) -> bool {

@@ -2,17 +2,23 @@
 
 use crate::text::{path::RepoPath, regex};
 
-/// Returns whether `word` is in a list of words that are separated by spaces.
-fn is_one_of(word: &str, list: &str) -> bool {
-    !word.is_empty() && list.contains(word) && list.split(' ').any(|known| known == word)
-}
-
 /// Returns whether the extension shows that a file is binary, so that it need not be read.
 pub fn is_binary(path: &RepoPath) -> bool {
-    let binary = "png jpg jpeg gif webp ico icns pdf zip gz xz jar woff woff2 ttf otf mp3 mp4 wav \
-        docx xlsx pptx wasm so dll dylib exe bin db sqlite parquet pkl npy \
-        o a obj lib rlib rmeta pdb pyc class";
-    is_one_of(&path.extension(), binary)
+    let binary = [
+        "png", "jpg", "jpeg", "gif", "webp", "ico", "icns", "pdf", "zip", "gz", "xz", "jar",
+        "woff", "woff2", "ttf", "otf", "mp3", "mp4", "wav", "docx", "xlsx", "pptx", "wasm", "so",
+        "dll", "dylib", "exe", "bin", "db", "sqlite", "parquet", "pkl", "npy", "o", "a", "obj",
+        "lib", "rlib", "rmeta", "pdb", "pyc", "class",
+    ];
+    binary.contains(&path.extension().as_str())
+}
+
+fn is_data(path: &RepoPath) -> bool {
+    [
+        "json", "jsonl", "yaml", "yml", "toml", "lock", "xml", "svg", "csv", "tsv", "css", "scss",
+        "snap",
+    ]
+    .contains(&path.extension().as_str())
 }
 
 /// Returns whether the path is that of a test.
@@ -35,16 +41,20 @@ impl FilePurpose {
     /// `path` may be that of a folder, with a trailing slash.
     pub fn of(path: &RepoPath) -> Self {
         let (extension, name) = (path.extension(), path.file_name().to_lowercase());
-        let is_in = |folders| path.folder_names().any(|folder| is_one_of(folder, folders));
-        let is_structured = is_one_of(&extension, "json yaml yml xml");
-        let is_data = is_one_of(&extension, "csv tsv jsonl ndjson parquet npy pkl sqlite db xlsx")
-            || (is_structured || extension == "txt")
-                && is_in("data results fixtures testdata benchmarks output")
-            || is_structured && name.contains("result");
+        let is_in = |folders: &[&str]| path.folder_names().any(|folder| folders.contains(&folder));
+        let is_structured = ["json", "yaml", "yml", "xml"].contains(&extension.as_str());
+        let is_data =
+            ["csv", "tsv", "jsonl", "ndjson", "parquet", "npy", "pkl", "sqlite", "db", "xlsx"]
+                .contains(&extension.as_str())
+                || (is_structured || extension == "txt")
+                    && is_in(&["data", "results", "fixtures", "testdata", "benchmarks", "output"])
+                || is_structured && name.contains("result");
         let is_config = is_structured
             || is_lock_file(path)
-            || is_one_of(&extension, "toml ini cfg conf properties gradle plist")
-            || is_one_of(&name, "makefile dockerfile justfile gemfile go.mod cmakelists.txt")
+            || ["toml", "ini", "cfg", "conf", "properties", "gradle", "plist"]
+                .contains(&extension.as_str())
+            || ["makefile", "dockerfile", "justfile", "gemfile", "go.mod", "cmakelists.txt"]
+                .contains(&name.as_str())
             || name.starts_with('.')
             || name.starts_with("requirements")
             || name.contains(".config.");
@@ -100,7 +110,7 @@ impl CodeFilter {
         let is_in = |folders: &[&str]| path.folder_names().any(|folder| folders.contains(&folder));
         let is_record = is_in(self.folders)
             || self.file_names.contains(&name.as_str())
-            || is_one_of(&extension, "json yaml yml")
+            || ["json", "yaml", "yml"].contains(&extension.as_str())
                 && (is_in(self.data_folders)
                     || self.data_name_parts.iter().any(|part| name.contains(part)));
         !(is_record || is_generated(path) || is_binary(path) || is_prose(path, &name, &extension))
@@ -108,8 +118,16 @@ impl CodeFilter {
 
     /// Returns whether a file is code that can define names, as opposed to data or markup.
     pub fn is_program(&self, path: &RepoPath) -> bool {
-        let data = "json jsonl yaml yml toml lock xml svg csv tsv css scss snap";
-        self.is_code(path) && !is_one_of(&path.extension(), data)
+        self.is_code(path) && !is_data(path)
+    }
+
+    /// Returns `None` for a file that is not code. A file with a lower rank is more likely to contain a
+    /// name that a handoff mentions, so searching it earlier lets a search end sooner.
+    pub fn search_rank(&self, path: &RepoPath) -> Option<u8> {
+        let is_for_tests =
+            |name| matches!(name, "test" | "tests" | "fixtures" | "testdata" | "test_data");
+        let rank = || 2 * u8::from(is_data(path)) + u8::from(path.folder_names().any(is_for_tests));
+        self.is_code(path).then(rank)
     }
 
     /// Returns whether `text` shows that a file is a record (see [`CodeFilter`]), and so not code.
@@ -121,20 +139,36 @@ impl CodeFilter {
 /// Returns whether a file is a document, a log, a backup or a tracker's export. Such files keep
 /// mentioning a name after it is removed from the code. `name` is the file name in lower case.
 fn is_prose(path: &RepoPath, name: &str, extension: &str) -> bool {
-    let documents = "changelog changes history news readme license copying todo notes authors";
+    let documents = [
+        "changelog",
+        "changes",
+        "history",
+        "news",
+        "readme",
+        "license",
+        "copying",
+        "todo",
+        "notes",
+        "authors",
+    ];
     let is_build_text =
         ["cmakelists", "requirements", "constraints"].iter().any(|start| name.starts_with(start));
-    let is_in = |folders| path.folder_names().any(|folder| is_one_of(folder, folders));
+    let is_in = |folders: &[&str]| path.folder_names().any(|folder| folders.contains(&folder));
     let is_upper_case =
         path.file_stem().len() > 2 && !path.file_stem().contains(char::is_lowercase);
     path.is_markdown()
-        || is_in(".beads .changeset changelog.d")
-        || is_one_of(extension, "rst adoc asciidoc org log patch diff orig rej bak backup old map")
+        || is_in(&[".beads", ".changeset", "changelog.d"])
+        || [
+            "rst", "adoc", "asciidoc", "org", "log", "patch", "diff", "orig", "rej", "bak",
+            "backup", "old", "map",
+        ]
+        .contains(&extension)
         || extension == "txt" && !is_build_text
-        || extension == "html" && (is_upper_case || is_in("doc docs"))
+        || extension == "html" && (is_upper_case || is_in(&["doc", "docs"]))
         || name.ends_with('~')
         || extension.starts_with("backup-")
         || extension.starts_with("bak-")
-        || is_one_of(name, documents) && (name != path.file_name() || name == "changelog")
-        || name.starts_with("changelog.") && is_one_of(extension, "html json yml yaml xml")
+        || documents.contains(&name) && (name != path.file_name() || name == "changelog")
+        || name.starts_with("changelog.")
+            && ["html", "json", "yml", "yaml", "xml"].contains(&extension)
 }

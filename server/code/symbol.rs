@@ -1,7 +1,7 @@
 //! Defines what can be searched for in source code: names, paths and quoted code.
 
 /// A name or a path in the repository.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 pub enum SymbolRef {
     Name(String),
     /// A path or its last components, without a leading `./` or `../` or a trailing `/`.

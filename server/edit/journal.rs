@@ -14,6 +14,7 @@ use tracing::debug;
 use super::{
     change::{Change, Deleted},
     create_file,
+    lock::lock_folder,
     write::{file_mode, remove_temp_files},
 };
 use crate::text::path::RepoPath;
@@ -52,13 +53,6 @@ impl Record {
     fn mode(&self, change: &Change) -> Option<u32> {
         self.modes.get(change.path()).copied()
     }
-}
-
-/// Waits for an exclusive lock, which lasts as long as the returned file. On Unix the folder itself
-/// is locked, so that no lock file is left behind. Other systems need `lock_file`.
-pub fn lock_folder(folder: &Path, lock_file: &Path) -> Result<File> {
-    let file = if cfg!(unix) { File::open(folder) } else { File::create(lock_file) };
-    file.and_then(|file| file.lock().map(|()| file)).context("cannot lock the repository")
 }
 
 impl Journal {
@@ -106,7 +100,14 @@ impl Journal {
         let record = Record::new(&self.root, changes, source);
         // Only the owner may read the journal, because it may hold the text of private files.
         create_file(&self.path, serde_json::to_string(&record)?, Some(0o600)).with_context(
-            || format!("nothing was changed: cannot write {}", self.path.display()),
+            || {
+                let (first, folder) = (&changes[0], self.path.parent().unwrap_or(&self.root));
+                let failure = format!("cannot {} {}", first.verb(), first.path());
+                format!(
+                    "nothing was changed: {failure}: cannot save a record of the change in {}",
+                    folder.display()
+                )
+            },
         )?;
         debug!(path = %self.path.display(), changes = changes.len(), "committing journal");
         let mut applied = Vec::new();

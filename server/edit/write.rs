@@ -1,7 +1,7 @@
 //! Creates and replaces files atomically.
 
 #[cfg(unix)]
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::{
     fmt,
     fs::{self, File},
@@ -18,6 +18,9 @@ use crate::text::file::TextFile;
 
 /// The prefix of the temporary files that are renamed into place.
 const TEMP_PREFIX: &str = ".handoff-writing-";
+
+const OWNER_ONLY: u32 = 0o600;
+const EVERYONE: u32 = 0o666;
 
 /// Removes the temporary files that a killed process left in `folder`.
 pub(super) fn remove_temp_files(folder: &Path) {
@@ -69,8 +72,8 @@ pub fn replace_text(
         "another program has the file open for writing; try again when it has finished"
     );
 
-    let mut temp = NamedTempFile::with_prefix_in(TEMP_PREFIX, path.parent().unwrap_or(root))?;
-    temp.write_all(&encoding.encode(new))?;
+    let temp = create_temp_file(path.parent().unwrap_or(root), OWNER_ONLY)?;
+    temp.as_file().write_all(&encoding.encode(new))?;
     temp.as_file().set_permissions(metadata.permissions())?;
     if time == ModifiedTime::Preserve {
         let just_after = metadata.modified()? + Duration::from_secs(1);
@@ -82,7 +85,7 @@ pub fn replace_text(
     let (mut replaced, mut bytes) = (File::open(&path)?, Vec::new());
     replaced.read_to_end(&mut bytes)?;
     ensure!(bytes == encoding.encode(old), FileChangedError);
-    temp.persist(&path)?;
+    temp.persist(&path).map_err(|failed| failed.error)?;
     carry_over_appended(replaced, &path)
         .context("text that another program appended to the file was lost")
 }
@@ -107,27 +110,44 @@ fn carry_over_appended(mut replaced: File, path: &Path) -> io::Result<()> {
 pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -> Result<()> {
     let folder = path.parent().context("the path has no parent folder")?;
     fs::create_dir_all(folder)?;
-    // `File::create_new` gives the usual permissions. `tempfile` would make the file owner-only.
-    let create = |path: &Path| File::create_new(path);
-    let mut temp = tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, create)?;
+    let temp = create_temp_file(folder, mode.map_or(EVERYONE, |_| OWNER_ONLY))?;
     #[cfg(unix)]
     if let Some(mode) = mode {
         temp.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
     }
-    temp.write_all(contents.as_ref())?;
+    temp.as_file().write_all(contents.as_ref())?;
     temp.as_file().sync_all()?;
-    temp.persist_noclobber(path)?;
+    temp.persist_noclobber(path).map_err(|failed| failed.error)?;
     Ok(())
 }
 
 /// Atomically writes a file of the program's own, whatever it held before.
 pub fn overwrite_file(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().context("the path has no parent folder")?;
-    let create = |path: &Path| File::create_new(path);
-    let mut temp = tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, create)?;
-    temp.write_all(text.as_bytes())?;
-    temp.persist(path)?;
+    let temp = create_temp_file(folder, EVERYONE)?;
+    temp.as_file().write_all(text.as_bytes())?;
+    temp.persist(path).map_err(|failed| failed.error)?;
     Ok(())
+}
+
+/// Creates a file that will be renamed into place. The umask applies to `mode`.
+///
+/// `tempfile` adds the temporary name to its errors, and that name means nothing to the user. So
+/// the file is opened here, and callers write through `as_file` and unwrap a failure to persist.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn create_temp_file(folder: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    let mut options = File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    options.mode(mode);
+    tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, |path| options.open(path))
+}
+
+/// Creates a file without a name, for the input or the output of another program.
+pub fn anonymous_file() -> Result<File> {
+    tempfile::tempfile().map_err(|error| io::Error::from(error.kind())).with_context(|| {
+        format!("cannot write in the temporary folder {}", std::env::temp_dir().display())
+    })
 }
 
 pub(super) fn create_link(path: &Path, target: &Path) -> Result<()> {

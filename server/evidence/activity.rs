@@ -136,7 +136,7 @@ fn first_version_base(
 fn find_mentioned_files(handoff: Entry) -> FxHashSet<RepoPath> {
     let workspace = handoff.workspace;
     let paths =
-        handoff.mentions.iter().filter(|it| !it.target.is_name() && it.role != Role::Computed);
+        handoff.mentions().iter().filter(|it| !it.target.is_name() && it.role != Role::Computed);
     let paths = paths.map(|mention| mention.target.text()).unique();
     let files = paths.filter_map(|path| workspace.repo.work_tree.unique_file(path));
     files.filter(|file| workspace.entry_for(file).is_none()).collect()

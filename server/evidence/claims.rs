@@ -19,7 +19,8 @@ pub fn find_unfounded_claims<'a>(
     handoff: Entry<'a>,
     cancel: &CancelToken,
 ) -> Result<Vec<&'a SymbolRef>> {
-    let claimed = handoff.handoff().mentions.iter().filter(|mention| is_claimed(handoff, mention));
+    let claimed =
+        handoff.handoff().mentions().iter().filter(|mention| is_claimed(handoff, mention));
     let targets = claimed.map(|mention| &mention.target).unique().collect_vec();
     let tree = &handoff.workspace.repo.work_tree;
     let missing = work_tree::find_unlisted(tree, targets.iter().copied().collect(), cancel)?;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use dashmap::DashMap;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Absence, GoneSymbol, HandoffEvidence, LineMove, Presence, SkipReason, steps,
@@ -13,9 +13,8 @@ use super::{
     work_tree::{self, Symbols},
 };
 use crate::{
-    code::SymbolRef,
     model::{Certainty, HandoffKind, Mention, MentionIntent},
-    repo::{CancelToken, Removal, Repo, find_moved_line, get_or_compute},
+    repo::{CancelToken, Removal, Repo, find_moved_line},
     text::path::RepoPath,
     workspace::{Entry, Workspace},
 };
@@ -33,7 +32,6 @@ pub struct Classifier<'a> {
     /// The files that could not be searched for a missing name, each with its error.
     pub unreadable_code: Vec<(RepoPath, String)>,
     pub timeline: Option<Timeline<'a>>,
-    gone_cache: DashMap<SymbolRef, Arc<GoneSymbol>>,
 }
 
 /// The symbols that any line of a handoff describes as removed or as yet to be added.
@@ -64,7 +62,7 @@ impl<'a> Classifier<'a> {
         let mut documented_names = FxHashSet::default();
         // If history is incomplete, a name found only in comments may be deleted, not external.
         if depth == SearchDepth::Full && repo.missing_history.is_none() {
-            let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
+            let mentions = entries.iter().flat_map(|entry| entry.handoff().mentions());
             let claimed = mentions.filter(|it| is_claim(it) && missing.contains(&it.target));
             documented_names
                 .extend(claimed.filter(|it| it.target.is_name()).map(|it| it.target.text()));
@@ -74,23 +72,59 @@ impl<'a> Classifier<'a> {
                 documented_names.remove(name);
             }
         }
-        let gone_cache = DashMap::new();
-        Ok(Self { repo, cancel, missing, documented_names, unreadable_code, timeline, gone_cache })
+        Ok(Self { repo, cancel, missing, documented_names, unreadable_code, timeline })
     }
 
-    /// Classifies every mention of a handoff. Also returns why some could not be checked.
-    pub fn classify(&self, entry: Entry) -> Result<(HandoffEvidence, Vec<SkipReason>)> {
+    /// Classifies every mention of each handoff. Also returns why some could not be checked.
+    pub fn classify(&self, entries: &[Entry]) -> Result<Vec<(HandoffEvidence, Vec<SkipReason>)>> {
+        let presences = entries.par_iter().map(|entry| self.classify_mentions(*entry));
+        let presences: Vec<_> = presences.collect::<Result<_>>()?;
+        let stale = presences.iter().flatten().filter_map(|(mention, presence)| match presence {
+            Presence::Stale { gone, .. } => Some((&mention.target, &gone.removal)),
+            _ => None,
+        });
+        let stale = stale.unique_by(|(target, _)| *target).collect_vec();
+        let renames = self.repo.find_renames(&stale, self.cancel)?;
+        let gone = stale.into_iter().zip(renames).map(|((target, removal), renamed)| {
+            (target.clone(), Arc::new(GoneSymbol { removal: removal.clone(), renamed }))
+        });
+        let gone: FxHashMap<_, _> = gone.collect();
+        let finish = |(entry, mut presences): (&Entry, Vec<(&Mention, Presence)>)| {
+            for (mention, presence) in &mut presences {
+                if let Presence::Stale { since_written, .. } = *presence {
+                    *presence = confirm_stale(
+                        *entry,
+                        mention,
+                        gone[&mention.target].clone(),
+                        since_written,
+                    );
+                }
+            }
+            self.summarize(*entry, presences)
+        };
+        Ok(entries.par_iter().zip(presences).map(finish).collect())
+    }
+
+    /// A `Stale` result is provisional, because renames are looked for afterwards, all at once.
+    fn classify_mentions<'e>(&self, entry: Entry<'e>) -> Result<Vec<(&'e Mention, Presence)>> {
+        let mentions = entry.handoff().mentions();
         let symbols = |wanted: fn(&&Mention) -> bool| {
-            entry.mentions.iter().filter(wanted).map(|mention| &mention.target).collect()
+            mentions.iter().filter(wanted).map(|mention| &mention.target).collect()
         };
         let declared = DeclaredChanges {
             removed: symbols(|mention| mention.reports_removal()),
             proposed: symbols(|mention| mention.intent == MentionIntent::Proposed),
         };
-        let mut presences = Vec::new();
-        for (index, mention) in entry.mentions.iter().enumerate() {
-            presences.push((mention, self.classify_mention(entry, index, &declared)?));
-        }
+        let classify =
+            |(index, mention)| Ok((mention, self.classify_mention(entry, index, &declared)?));
+        mentions.iter().enumerate().map(classify).collect()
+    }
+
+    fn summarize(
+        &self,
+        entry: Entry,
+        presences: Vec<(&Mention, Presence)>,
+    ) -> (HandoffEvidence, Vec<SkipReason>) {
         let (known_count, unknown_count) = count_claimed_names(&presences);
         let is_external = unknown_count >= UNKNOWN_THRESHOLD && unknown_count > known_count;
         // A companion file, such as a plan, may name code that is only proposed.
@@ -114,7 +148,7 @@ impl<'a> Classifier<'a> {
             let key = (location.path.clone(), target.clone());
             evidence.presences.entry(key).or_default().insert(location.span.start, presence);
         }
-        Ok((evidence, skip_reasons))
+        (evidence, skip_reasons)
     }
 
     fn classify_mention(
@@ -123,7 +157,7 @@ impl<'a> Classifier<'a> {
         index: usize,
         declared: &DeclaredChanges,
     ) -> Result<Presence> {
-        let mention = &entry.mentions[index];
+        let mention = &entry.mentions()[index];
         let target = &mention.target;
         if !self.missing.contains(target) {
             return Ok(Presence::Present { moved: self.check_cited_line(entry, index)? });
@@ -160,24 +194,8 @@ impl<'a> Classifier<'a> {
             }
             _ => return Ok(Presence::Gone(removal.clone())),
         };
-        let gone = get_or_compute(&self.gone_cache, target.clone(), || {
-            let renamed = self.repo.find_rename(target, removal, self.cancel)?;
-            Ok(Arc::new(GoneSymbol { removal: removal.clone(), renamed }))
-        })?;
-        // A line that has both the old and the new name describes the rename.
-        let line = entry.document(&mention.location).context_text(&mention.location.span);
-        if !since_written && gone.renamed.as_ref().is_some_and(|new| new.is_named_in(line)) {
-            return Ok(Presence::Gone(removal.clone()));
-        }
-        // A handoff that names the one it replaced does not claim that the old file is still there.
-        let is_predecessor = !since_written
-            && !target.is_name()
-            && removal.files.iter().any(|file| is_same_series(file, entry.path()));
-        Ok(if is_predecessor {
-            Presence::Gone(removal.clone())
-        } else {
-            Presence::Stale { gone, since_written }
-        })
+        let gone = Arc::new(GoneSymbol { removal: removal.clone(), renamed: None });
+        Ok(Presence::Stale { gone, since_written })
     }
 
     fn absence(&self, mention: &Mention, old_removal: Option<Removal>) -> Presence {
@@ -191,7 +209,7 @@ impl<'a> Classifier<'a> {
     /// Checks whether the line that a `path:line` cites has moved. The citation must be committed,
     /// because otherwise it is unknown which version of the file its number refers to.
     fn check_cited_line(&self, entry: Entry, index: usize) -> Result<Option<LineMove>> {
-        let (mention, work_tree) = (&entry.mentions[index], &self.repo.work_tree);
+        let (mention, work_tree) = (&entry.mentions()[index], &self.repo.work_tree);
         if let (Some(line), Some(timeline)) = (&mention.line, &self.timeline)
             && let Some(commit) = &timeline.mention_origin(entry, index).commit
             && let Some(file) = work_tree.unique_file(mention.target.text())
@@ -203,6 +221,26 @@ impl<'a> Classifier<'a> {
             return Ok(Some(LineMove { from: line.value, to, is_committed }));
         }
         Ok(None)
+    }
+}
+
+/// Returns `Stale`, unless the mention turns out to be about the removal itself.
+fn confirm_stale(
+    entry: Entry,
+    mention: &Mention,
+    gone: Arc<GoneSymbol>,
+    since_written: bool,
+) -> Presence {
+    // A line that has both the old and the new name describes the rename.
+    let line = entry.document(&mention.location).context_text(&mention.location.span);
+    let describes_rename = gone.renamed.as_ref().is_some_and(|new| new.is_named_in(line));
+    // A handoff that names the one it replaced does not claim that the old file is still there.
+    let is_predecessor = !mention.target.is_name()
+        && gone.removal.files.iter().any(|file| is_same_series(file, entry.path()));
+    if !since_written && (describes_rename || is_predecessor) {
+        Presence::Gone(gone.removal.clone())
+    } else {
+        Presence::Stale { gone, since_written }
     }
 }
 

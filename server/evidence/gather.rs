@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::{
     ActivitySince, Evidence, SkipReason, classify::Classifier, snippets, timeline::SearchDepth,
@@ -82,8 +81,7 @@ fn try_gather(
 ) -> Result<Evidence> {
     let _span = tracing::debug_span!("search_history", handoffs = entries.len()).entered();
     let classifier = Classifier::new(workspace, entries, depth, cancel)?;
-    let results: Vec<_> =
-        entries.par_iter().map(|entry| classifier.classify(*entry)).collect::<Result<_>>()?;
+    let results = classifier.classify(entries)?;
 
     let mut evidence = Evidence::default();
     if workspace.repo.history.as_ref().is_some_and(|history| history.is_partial()) {

@@ -141,7 +141,7 @@ impl Evidence {
         &'a self,
         handoff: &'a Handoff,
     ) -> impl Iterator<Item = (&'a Mention, &'a GoneSymbol)> {
-        handoff.mentions.iter().filter_map(|mention| match self.presence(handoff, mention) {
+        handoff.mentions().iter().filter_map(|mention| match self.presence(handoff, mention) {
             Presence::Stale { gone, .. } if !mention.reports_removal() => Some((mention, &**gone)),
             _ => None,
         })

@@ -20,7 +20,7 @@ use crate::{
 
 /// Returns the snippets that the handoff presents as existing code, not as removed or proposed.
 fn claims(handoff: &Handoff) -> impl Iterator<Item = &Snippet> {
-    let snippets = handoff.snippets.iter().filter(|snippet| !snippet.mention.reports_removal());
+    let snippets = handoff.snippets().iter().filter(|snippet| !snippet.mention.reports_removal());
     snippets.filter(|snippet| snippet.mention.intent == MentionIntent::Existing)
 }
 

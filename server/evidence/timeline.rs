@@ -16,9 +16,12 @@ use crate::{
     git::CommitId,
     model::{Certainty, Handoff, MentionIntent, Role},
     repo::{CancelToken, History, Removal, Repo},
-    text::path::RepoPath,
+    text::{path::RepoPath, word::words, word_matcher::WordMatcher},
     workspace::Entry,
 };
+
+/// See `select_sources`.
+const SOURCES_AT_EACH_END: usize = 10;
 
 /// When a symbol was removed, relative to a mention of it.
 pub enum Timing {
@@ -59,7 +62,7 @@ struct HandoffOrigins<'a> {
 
 impl<'a> HandoffOrigins<'a> {
     fn trace(versions: &Versions<'a>, missing: &Symbols) -> Result<Self> {
-        let all = &versions.handoff.mentions;
+        let all = versions.handoff.mentions();
         let (absent, mut cited): (Vec<_>, Vec<_>) =
             all.iter().enumerate().partition(|(_, mention)| missing.contains(&mention.target));
         cited.retain(|(_, mention)| mention.line.is_some());
@@ -85,11 +88,13 @@ impl<'a> Timeline<'a> {
         let Some(history) = &repo.history else { return Ok(None) };
         let mut with_ancestors = FxHashMap::default();
         for entry in entries {
-            for handoff in chain([*entry], entry.ancestors()).map(Entry::handoff) {
-                if with_ancestors.insert(handoff.path(), handoff).is_some() {
-                    break;
-                }
-            }
+            with_ancestors.insert(entry.handoff().path(), entry.handoff());
+        }
+        for entry in entries {
+            let ancestors = entry.ancestors().map(Entry::handoff);
+            let ancestors = ancestors.take_while(|it| !with_ancestors.contains_key(it.path()));
+            let sources = select_sources(ancestors.collect(), missing);
+            with_ancestors.extend(sources.into_iter().map(|handoff| (handoff.path(), handoff)));
         }
         let origins = with_ancestors.into_par_iter().map(|(path, handoff)| {
             Ok((path, HandoffOrigins::trace(&Versions::load(handoff, repo, history)?, missing)?))
@@ -123,7 +128,7 @@ impl<'a> Timeline<'a> {
     fn trace_removals(&mut self, entries: &[Entry], missing: &Symbols) -> Result<()> {
         let mut queries = FxHashSet::default();
         for &entry in entries {
-            for (index, mention) in entry.handoff().mentions.iter().enumerate() {
+            for (index, mention) in entry.handoff().mentions().iter().enumerate() {
                 let symbol = &mention.target;
                 if missing.contains(symbol) && !self.removals.contains_key(symbol) {
                     queries.extend(self.candidates(entry, index).iter().map(|id| (*id, symbol)));
@@ -156,14 +161,15 @@ impl<'a> Timeline<'a> {
     fn candidates(&self, entry: Entry, index: usize) -> Vec<CommitId> {
         let own = self.mention_origin(entry, index).candidates.iter().copied();
         let parent = entry.parent().map(|parent| self.handoff_origin(&parent).base_commit());
-        let sources = chain([entry], entry.ancestors()).map(|source| &self.origins[source.path()]);
-        let copied = sources.filter_map(|it| it.candidates.get(&entry.mentions[index].target));
+        let sources =
+            chain([entry], entry.ancestors()).filter_map(|it| self.origins.get(it.path()));
+        let copied = sources.filter_map(|it| it.candidates.get(&entry.mentions()[index].target));
         chain!(own, parent, copied.flatten().copied()).unique().collect()
     }
 
     /// Relates `removal` to the time at which the mention at `index` was written.
     pub fn timing(&self, entry: Entry, index: usize, removal: &Removal) -> Result<Timing> {
-        let (mention, origin) = (&entry.mentions[index], self.mention_origin(entry, index));
+        let (mention, origin) = (&entry.mentions()[index], self.mention_origin(entry, index));
         let existed_in_any = |commits: Vec<CommitId>| {
             for commit in commits {
                 if self.history.is_removed_after(removal, commit)?
@@ -191,5 +197,58 @@ impl<'a> Timeline<'a> {
             return Ok(Timing::Irrelevant);
         }
         Ok(if existed_in_any(commits)? { Timing::AlreadyGone } else { Timing::LongBefore })
+    }
+}
+
+/// Returns the ancestors that a mention of a missing symbol may have been copied from. Of a long chain,
+/// these are the nearest ones, and for each symbol the nearest and the oldest few that seem to have it.
+fn select_sources<'a>(ancestors: Vec<&'a Handoff>, missing: &Symbols) -> Vec<&'a Handoff> {
+    if ancestors.len() <= 3 * SOURCES_AT_EACH_END {
+        return ancestors;
+    }
+    // A path may be written with escapes or `../`, so only the start of its file name is sought.
+    let sought = missing.iter().filter_map(|symbol| {
+        let name = symbol.text().rsplit('/').next()?;
+        Some(&name[words(name).next()?])
+    });
+    let matcher = WordMatcher::new(&sought.unique().collect_vec());
+    let hits = ancestors.par_iter().enumerate().flat_map_iter(|(position, handoff)| {
+        let found = handoff.documents.iter().flat_map(|it| matcher.find_all(&it.text));
+        found.map(move |(_, word)| (word, position)).unique()
+    });
+    let mut selected = BTreeSet::from_iter(0..SOURCES_AT_EACH_END);
+    for positions in hits.collect::<Vec<_>>().into_iter().into_group_map().into_values() {
+        selected.extend(positions.iter().take(SOURCES_AT_EACH_END));
+        selected.extend(positions.iter().rev().take(SOURCES_AT_EACH_END));
+    }
+    selected.into_iter().map(|position| ancestors[position]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn a_name_that_was_copied_along_a_long_chain_is_stale() {
+        let repo = Sandbox::new();
+        let write = |number: usize| {
+            let state = if number >= 15 { "- `warm_up` works." } else { "- It works." };
+            let text = format!("# Work\n\nParent: `h{}.md`\n\n## State\n\n{state}\n", number - 1);
+            repo.write(&format!("handoffs/h{number}.md"), text);
+        };
+        (1..15).for_each(write);
+        repo.commit("Start");
+        repo.write("a.py", "def warm_up(): pass\n");
+        write(15);
+        repo.commit("Add it");
+        repo.remove("a.py");
+        repo.commit("Drop it");
+        repo.commit("Other work");
+        (16..60).for_each(write);
+        repo.commit("Hand off");
+        let report =
+            crate::app::check(&repo.project().workspace, &crate::app::Scope::whole_repo(false));
+        let about_name = report.findings.iter().filter(|it| it.subject.contains("warm_up"));
+        assert_eq!(about_name.map(|it| it.rule).collect::<Vec<_>>(), ["stale-identifier"]);
     }
 }

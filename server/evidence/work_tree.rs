@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::{
@@ -35,8 +36,14 @@ pub fn find_missing<'a>(
     cancel: &CancelToken,
 ) -> Result<Symbols<'a>> {
     let work_tree = &workspace.repo.work_tree;
-    let mentions = entries.iter().flat_map(|entry| &entry.handoff().mentions);
-    let mut missing = find_unlisted(work_tree, mentions.map(|it| &it.target).collect(), cancel)?;
+    entries.par_iter().for_each(|entry| _ = entry.mentions());
+    let mentions = entries.iter().flat_map(|entry| entry.handoff().mentions());
+    let symbols: Symbols = mentions.map(|it| &it.target).collect();
+    // If a name was renamed, its new name will be looked for too. One pass can find both.
+    let names = symbols.iter().filter(|it| it.is_name()).map(|it| it.text()).collect_vec();
+    let later = workspace.repo.later_names(&names);
+    work_tree.search_code(&names, &later.iter().map(String::as_str).collect_vec(), cancel)?;
+    let mut missing = find_unlisted(work_tree, symbols, cancel)?;
     missing.retain(|symbol| {
         let SymbolRef::Path(partial) = symbol else { return true };
         let path = RepoPath::default().join(partial).unwrap_or_default();

@@ -31,7 +31,7 @@ impl Git {
     /// Returns the name of the git command in progress, such as `merge`.
     pub fn unfinished_operation(&self) -> Option<&'static str> {
         let has = |name: &str| self.git_dir().join(name).exists();
-        Some(match self.shared.to_thread_local().state() {
+        Some(match self.new_handle().state() {
             Some(InProgress::Merge) => "merge",
             Some(InProgress::Bisect) => "bisect",
             Some(InProgress::ApplyMailbox) => "am",
@@ -65,7 +65,10 @@ pub fn commit(root: &Path, files: &CommitFiles, message: &str) -> Result<()> {
         Ok(())
     })?;
 
-    let index = tempfile::Builder::new().prefix("handoff-index-").tempfile_in(folder)?;
+    let index = tempfile::Builder::new()
+        .prefix("handoff-index-")
+        .make_in(folder, |path| fs::File::create_new(path))
+        .with_context(|| format!("cannot write in {}", folder.display()))?;
     let index = index.into_temp_path();
     let (git, staging) = (GitProgram::new(root), GitProgram::new(root).with_index(&index));
     copy_index(&folder.join("index"), &index)?;

@@ -32,7 +32,7 @@ impl Excludes {
         git.with_repo(|repository| {
             let index = repository.index_or_empty()?;
             let stack = repository.excludes(&index, None, Default::default())?.detach();
-            Ok(Self { stack, objects: Box::new(repository.objects.clone()) })
+            Ok(Self { stack, objects: Box::new(ObjectFinder(git.clone())) })
         })
     }
 
@@ -52,5 +52,18 @@ impl Excludes {
         let mode = if is_folder { Mode::DIR } else { Mode::FILE };
         let found = self.stack.at_entry(path.as_str(), Some(mode), &*self.objects);
         found.is_ok_and(|found| found.is_excluded())
+    }
+}
+
+/// Reads objects through a new handle each time, so that `Excludes` keeps no pack mapped.
+struct ObjectFinder(Git);
+
+impl gix::objs::Find for ObjectFinder {
+    fn try_find<'a>(
+        &self,
+        id: &gix::oid,
+        buffer: &'a mut Vec<u8>,
+    ) -> gix::Result<Option<gix::objs::Data<'a>>> {
+        self.0.new_handle().objects.try_find(id, buffer)
     }
 }

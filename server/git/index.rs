@@ -18,7 +18,7 @@ use super::{Change, ContentSource, Git, ObjectId};
 use crate::text::path::RepoPath;
 
 pub struct Index {
-    state: State,
+    state: gix::worktree::Index,
     /// The settings that say how git compares names on disk with names in the index.
     file_system: gix::fs::Capabilities,
 }
@@ -44,7 +44,7 @@ impl Git {
             "a sparse index is not supported; run `git sparse-checkout reapply --no-sparse-index`"
         );
         let file_system = self.with_repo(|git| Ok(git.filesystem_options()?)).unwrap_or_default();
-        Ok(Index { state: State::clone(&index), file_system })
+        Ok(Index { state: index, file_system })
     }
 
     /// Returns every file in the index as an addition. `index_path` selects another index file.
@@ -52,19 +52,33 @@ impl Git {
         let open = |path| {
             self.with_repo(|git| Ok(File::at(path, git.object_hash(), false, Default::default())?))
         };
-        let state: State = match index_path {
-            Some(path) => open(path)?.into(),
-            None => self.index()?.state,
-        };
-        let entries =
-            state.entries().iter().filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD));
-        let files = entries.filter_map(|entry| {
-            let path = RepoPath::new(str::from_utf8(entry.path(&state)).ok()?);
-            let new = ContentSource::from_entry(entry.mode.to_tree_entry_mode()?, entry.id);
-            Some(Change { path, old: None, new })
-        });
-        Ok(files.collect())
+        Ok(match index_path {
+            Some(path) => list_as_additions(&open(path)?.into()),
+            None => list_as_additions(&self.index()?.state),
+        })
     }
+
+    /// Returns every file of a tree as an addition. If the index says that it equals that tree, as it
+    /// does after a commit, the files are taken from there, which is much faster.
+    pub fn files_of(&self, tree: ObjectId) -> Result<Vec<Change>> {
+        let is_same = |index: &Index| {
+            index.state.tree().is_some_and(|root| root.id == tree && root.num_entries.is_some())
+        };
+        match self.index() {
+            Ok(index) if is_same(&index) => Ok(list_as_additions(&index.state)),
+            _ => self.diff(None, tree),
+        }
+    }
+}
+
+fn list_as_additions(state: &State) -> Vec<Change> {
+    let entries = state.entries().iter().filter(|it| !it.flags.contains(Flags::INTENT_TO_ADD));
+    let files = entries.filter_map(|entry| {
+        let path = RepoPath::new(str::from_utf8(entry.path(state)).ok()?);
+        let new = ContentSource::from_entry(entry.mode.to_tree_entry_mode()?, entry.id);
+        Some(Change { path, old: None, new })
+    });
+    files.collect()
 }
 
 impl Index {
@@ -118,13 +132,13 @@ impl<'a> IndexEntry<'a> {
         self.entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
     }
 
-    /// Returns whether a file with this size and modification time is known to equal the entry.
-    pub fn matches_stat(self, size: u64, modified: Option<SystemTime>) -> bool {
+    /// Returns the size and the modification time that show a file to equal this entry, or `None` if
+    /// the file was written too shortly before the index for them to show that.
+    pub fn clean_stat(self) -> Option<(u64, SystemTime)> {
         let (stat, exact) =
             (self.entry.stat, stat::Options { use_nsec: true, ..Default::default() });
-        !stat.is_racy(self.state.timestamp(), exact)
-            && modified == Some(stat.mtime.into())
-            && size == u64::from(stat.size)
+        (!stat.is_racy(self.state.timestamp(), exact))
+            .then(|| (stat.size.into(), stat.mtime.into()))
     }
 }
 

@@ -3,11 +3,13 @@
 pub mod builder;
 mod commit;
 mod excludes;
+mod handles;
 mod index;
 mod objects;
 mod program;
 mod refs;
 mod repository;
+mod serialize;
 pub mod status;
 pub mod worktrees;
 
@@ -16,4 +18,5 @@ pub use excludes::Excludes;
 pub use index::{Index, IndexEntry, IndexLookup, read_dir};
 pub use objects::{Change, Commit, CommitId, ContentSource, ObjectId, digest};
 pub use repository::Git;
+pub use serialize::StoredId;
 pub use status::{ChangeKind, ChangedFiles, StatusEntry};

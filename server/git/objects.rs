@@ -8,9 +8,10 @@ use gix::{
     objs::{TreeRefIter, tree::EntryMode},
 };
 use jiff::{Timestamp, civil::Date, tz::Offset};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
-use super::Git;
+use super::{Git, serialize::object_id};
 use crate::text::{limits::MAX_CODE_BYTES, path::RepoPath, phrase::collapse_whitespace};
 
 pub type ObjectId = gix::ObjectId;
@@ -39,9 +40,9 @@ impl Commit {
 }
 
 /// Where the content of a file is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ContentSource {
-    Blob(ObjectId),
+    Blob(#[serde(with = "object_id")] ObjectId),
     Disk,
     /// A symbolic link or a submodule, which has a path but no text.
     Opaque,
@@ -55,7 +56,7 @@ impl ContentSource {
 }
 
 /// A file that differs between two states. A side is `None` if the file does not exist there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     pub path: RepoPath,
     pub old: Option<ContentSource>,
@@ -112,6 +113,24 @@ impl Git {
         self.commits_not_in(&[tip], &[base])
     }
 
+    /// Works like `commits_between`, and also returns whether `base` is `tip` or one of its ancestors.
+    pub fn commits_after(
+        &self,
+        base: CommitId,
+        tip: CommitId,
+    ) -> Result<(FxHashSet<CommitId>, bool)> {
+        self.with_repo(|git| {
+            let (mut commits, mut is_ancestor) = (FxHashSet::default(), base == tip);
+            for info in git.rev_walk([tip]).with_hidden([base]).all()? {
+                let info = info?;
+                is_ancestor |=
+                    info.parent_ids.contains(&base) && !self.shallow_commits.contains(&info.id);
+                commits.insert(info.id);
+            }
+            Ok((commits, is_ancestor))
+        })
+    }
+
     /// Returns the commits that are reachable from one of `tips`, but from none of `bases`.
     pub fn commits_not_in(
         &self,
@@ -143,6 +162,42 @@ impl Git {
         self.with_repo(|git| {
             let entry = git.find_tree(tree)?.peel_to_entry(path.components())?;
             Ok(entry.filter(|entry| entry.mode().is_blob()).map(|entry| entry.object_id()))
+        })
+    }
+
+    /// Returns the id of the folder at `path` in `tree`, if there is one.
+    pub fn folder_id(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<ObjectId>> {
+        if path.as_str().is_empty() {
+            return Ok(Some(tree));
+        }
+        self.with_repo(|git| {
+            let entry = git.find_tree(tree)?.peel_to_entry(path.components())?;
+            Ok(entry.filter(|entry| entry.mode().is_tree()).map(|entry| entry.object_id()))
+        })
+    }
+
+    /// Returns the names of the files directly in the folder `new` that differ in the folder `old`,
+    /// each with the blob that it has there.
+    pub fn changed_in_folder(
+        &self,
+        old: Option<ObjectId>,
+        new: ObjectId,
+    ) -> Result<FxHashMap<Box<str>, Option<ObjectId>>> {
+        self.with_repo(|git| {
+            let old = old.map_or_else(|| Ok(git.empty_tree()), |id| git.find_tree(id))?;
+            let new = git.find_tree(new)?;
+            let (old, new) = (old.decode()?.entries, new.decode()?.entries);
+            // Git sorts the files of a tree by name.
+            let mut old = old.iter().filter(|it| it.mode.is_blob()).peekable();
+            let mut changed = FxHashMap::default();
+            for file in new.iter().filter(|it| it.mode.is_blob()) {
+                while old.next_if(|it| it.filename < file.filename).is_some() {}
+                let before = old.next_if(|it| it.filename == file.filename).map(|it| it.oid);
+                if before != Some(file.oid) {
+                    changed.insert(file.filename.to_string().into(), before.map(ObjectId::from));
+                }
+            }
+            Ok(changed)
         })
     }
 

@@ -8,6 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
+use crate::edit::anonymous_file;
+
 /// Git exports these variables to its hooks, where they may point to another repository.
 pub const REPOSITORY_VARIABLES: [&str; 9] = [
     "GIT_DIR",
@@ -52,7 +54,7 @@ impl<'a> GitProgram<'a> {
         records: &[impl AsRef<[u8]>],
     ) -> Result<Vec<u8>> {
         // A file, unlike a pipe, cannot fill up while git waits for us to read.
-        let mut input = tempfile::tempfile()?;
+        let mut input = anonymous_file()?;
         let bytes = records.iter().flat_map(|record| record.as_ref().iter().copied().chain([0]));
         input.write_all(&bytes.collect::<Vec<_>>())?;
         input.rewind()?;

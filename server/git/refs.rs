@@ -113,7 +113,7 @@ impl Git {
 
     /// Returns the branch that the clone recorded as the remote's default.
     pub fn default_branch(&self) -> Option<String> {
-        let repository = self.shared.to_thread_local();
+        let repository = self.new_handle();
         ["origin", "upstream"].into_iter().find_map(|remote| {
             let prefix = format!("refs/remotes/{remote}/");
             let head = repository.find_reference(&format!("{prefix}HEAD")).ok()?;

@@ -5,7 +5,7 @@ use std::{
     ops::ControlFlow,
     path::Path,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::SystemTime,
@@ -13,15 +13,22 @@ use std::{
 
 use anyhow::{Result, ensure};
 use gix::ObjectId;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::program::REPOSITORY_VARIABLES;
+use super::{handles::HandlePool, program::REPOSITORY_VARIABLES};
+
+/// After fewer reads, too little memory is in use to be worth freeing.
+const MANY_READS: usize = 200;
 
 #[derive(Clone)]
 pub struct Git {
-    pub(super) shared: Arc<gix::ThreadSafeRepository>,
-    /// Handles that no thread is using. They are reused because each holds an object cache.
-    idle_handles: Arc<Mutex<Vec<gix::Repository>>>,
+    handles: Arc<Mutex<HandlePool>>,
+    root: Arc<Path>,
+    git_dir: Arc<Path>,
+    common_dir: Arc<Path>,
+    /// The objects that `git replace` has replaced, each with its replacement.
+    replacements: Arc<[(ObjectId, ObjectId)]>,
     /// The commits of a shallow clone whose parents were not fetched.
     pub(super) shallow_commits: Arc<FxHashSet<ObjectId>>,
     pub(super) has_missing_blobs: Arc<AtomicBool>,
@@ -40,9 +47,10 @@ fn open_options() -> gix::open::Options {
     }
     // Git obeys `core.precomposeUnicode` only on macOS, but gix would do so everywhere.
     let precompose = (!cfg!(target_os = "macos")).then_some("core.precomposeUnicode=false");
+    // Like git, do not verify the checksum of the index each time that it is read.
     gix::open::Options::default()
         .permissions(permissions)
-        .config_overrides(["core.deltaBaseCacheLimit=16m"].into_iter().chain(precompose))
+        .config_overrides(["index.skipHash=true"].into_iter().chain(precompose))
         // Otherwise the status of a submodule would run the submodule's filters.
         .configure_related_repository(|_, options| {
             Ok(ControlFlow::Continue(options.filter_config_section(|_| false)))
@@ -62,8 +70,11 @@ impl Git {
         let packs = repository.common_dir().join("objects/pack").metadata();
         Ok(Self {
             packs_modified: packs.and_then(|packs| packs.modified()).ok(),
-            shared: Arc::new(repository.into_sync()),
-            idle_handles: Arc::default(),
+            root: root.into(),
+            git_dir: repository.git_dir().into(),
+            common_dir: repository.common_dir().into(),
+            replacements: repository.objects.store_ref().replacements().collect(),
+            handles: Arc::new(Mutex::new(HandlePool::new(repository.into_sync()))),
             shallow_commits: Arc::new(boundary),
             has_missing_blobs: Arc::default(),
         })
@@ -79,21 +90,34 @@ impl Git {
         &self,
         work: impl FnOnce(&gix::Repository) -> Result<T>,
     ) -> Result<T> {
-        let idle = || self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner);
-        let handle = idle().pop();
-        let handle = handle.unwrap_or_else(|| {
-            let mut handle = self.shared.to_thread_local();
-            handle.object_cache_size(4 << 20);
-            handle
-        });
+        let handle = self.handles().take();
         let result = work(&handle);
-        idle().push(handle);
+        self.handles().put_back(handle);
         result
+    }
+
+    fn handles(&self) -> MutexGuard<'_, HandlePool> {
+        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Returns a handle without caches, for work that reads few objects.
+    pub(super) fn new_handle(&self) -> gix::Repository {
+        self.handles().source.to_thread_local()
+    }
+
+    /// Frees the caches and the mapped packs, if many objects were read. Opening the repository
+    /// again is the only way to make gix unmap a pack.
+    pub fn release_memory(&self) {
+        if self.handles().use_count > MANY_READS
+            && let Ok(repository) = gix::open_opts(&*self.root, open_options())
+        {
+            *self.handles() = HandlePool::new(repository.into_sync());
+        }
     }
 
     /// Returns a handle whose configuration defines no filter, so that a status runs no program.
     pub(super) fn without_filters(&self) -> Result<gix::Repository> {
-        let mut repository = self.shared.to_thread_local();
+        let mut repository = self.new_handle();
         let mut config = repository.config_snapshot_mut();
         let sections = config.sections_and_ids_by_name("filter").into_iter().flatten();
         for id in sections.map(|(_, id)| id).collect::<Vec<_>>() {
@@ -120,21 +144,28 @@ impl Git {
     /// is not so after a shallow clone is deepened, `git replace` is run, or missing blobs arrive.
     pub fn reads_same_objects_as(&self, earlier: &Self) -> bool {
         self.shallow_commits == earlier.shallow_commits
-            && self.shared.objects.replacements().eq(earlier.shared.objects.replacements())
+            && self.replacements == earlier.replacements
             && (!earlier.has_missing_blobs() || self.packs_modified == earlier.packs_modified)
+    }
+
+    /// Returns the ids that make this clone's history differ from what its objects say: the boundary
+    /// of a shallow clone, and the replacements.
+    pub fn history_overrides(&self) -> Vec<ObjectId> {
+        let replaced = self.replacements.iter().flat_map(|(old, new)| [*old, *new]);
+        self.shallow_commits.iter().copied().sorted().chain(replaced).collect()
     }
 
     /// Returns the setting `user.name`.
     pub fn user_name(&self) -> Option<String> {
-        Some(self.shared.to_thread_local().config_snapshot().string("user.name")?.to_string())
+        Some(self.new_handle().config_snapshot().string("user.name")?.to_string())
     }
 
     pub fn git_dir(&self) -> &Path {
-        self.shared.git_dir()
+        &self.git_dir
     }
 
     /// Returns the git folder that all linked worktrees share.
     pub fn common_dir(&self) -> &Path {
-        self.shared.common_dir.as_deref().unwrap_or(self.git_dir())
+        &self.common_dir
     }
 }

@@ -63,7 +63,7 @@ impl<'a> Cursor<'a> {
         if let Some((location, anchor)) = ids.find(|(location, _)| self.is_on(location)) {
             return Some(CursorTarget::Anchor(location, anchor));
         }
-        let mentions = handoff.mentions.iter().filter(|it| {
+        let mentions = handoff.mentions().iter().filter(|it| {
             self.is_on(&it.location) || it.line.iter().any(|line| self.is_on(&line.location))
         });
         mentions.min_by_key(|mention| mention.location.span.len()).map(CursorTarget::Mention)

@@ -92,12 +92,12 @@ pub fn document_links(
     for (location, anchor) in handoff.anchor_references() {
         links.push((location, Some(Definition::of_anchor(handoff, anchor))));
     }
-    let targets = handoff.mentions.iter().map(|mention| &mention.target);
+    let targets = handoff.mentions().iter().map(|mention| &mention.target);
     let names: Vec<_> = targets.filter(|it| it.is_name()).map(SymbolRef::text).collect();
     let work_tree = &handoff.workspace.repo.work_tree;
     let missing = work_tree.missing_from_code(&names, cancel).unwrap_or(names.clone());
     let link_count = links.len();
-    for mention in &handoff.mentions {
+    for mention in handoff.mentions() {
         let mut location = mention.location.clone();
         if let Some(line) = &mention.line {
             location.span.end = line.location.span.end;

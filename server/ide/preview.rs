@@ -91,7 +91,7 @@ fn staleness_summary(handoff: Entry, cancel: &CancelToken) -> Option<String> {
     let stale = evidence.stale_mentions(&handoff).map(|(it, _)| it.target.text()).unique();
     let stale = stale.map(code_span).collect_vec();
     let is_present = |it: &&_| matches!(evidence.presence(&handoff, it), Presence::Present { .. });
-    let present = handoff.mentions.iter().filter(is_present).unique_by(|it| &it.target).count();
+    let present = handoff.mentions().iter().filter(is_present).unique_by(|it| &it.target).count();
     let names = join_truncated(stale.iter(), MAX_NAMES);
     match (stale.len(), stale.len() + present) {
         (0, _) if handoff.workspace.repo.missing_history.is_some() => {

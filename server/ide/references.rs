@@ -49,6 +49,6 @@ fn mentions_of(workspace: &Workspace, target: &SymbolRef) -> Vec<Location> {
         }
         (other, _) => other == target,
     };
-    let mentions = workspace.entries().flat_map(|entry| &entry.handoff().mentions);
+    let mentions = workspace.entries().flat_map(|entry| entry.handoff().mentions());
     mentions.filter(is_match).map(|mention| mention.location.clone()).collect()
 }

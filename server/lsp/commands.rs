@@ -17,7 +17,7 @@ use super::{
     capabilities::{APPLY_EDIT, OPEN, SEARCH, SESSION, command_name},
     command_args::CommandArgs,
     session::{PendingQuestion, Session},
-    task,
+    task::spawn_with_progress,
 };
 use crate::{
     actions::{Action, Answers, Choice, Question},
@@ -84,27 +84,27 @@ async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandAr
 
 async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let CommandArgs { root, all, .. } = parse_args(session, argument).await?.without_options()?;
-    let list = move || {
+    let list = move |_: &Session| {
         Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).with_worktrees().to_json())
     };
-    tokio::task::spawn_blocking(list).await?
+    spawn_with_progress(session, "Listing the handoffs", list).await?
 }
 
 async fn search(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let args = parse_args(session, argument).await?;
-    tokio::task::spawn_blocking(move || args.search()).await?
+    spawn_with_progress(session, "Searching the handoffs", move |_| args.search()).await?
 }
 
 async fn show_session(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let mut args = parse_args(session, argument).await?;
     let (input, root) = (args.take_session()?, args.without_options()?.root);
-    let show = move || {
+    let show = move |_: &Session| {
         let transcript = input.load(&root)?.context("`session` cannot be false here")?;
         let workspace = Project::open_strict(&root, &[])?.workspace;
         let report = app::session_report::render_with_claims(transcript, &workspace);
         Ok(json!({"version": 1, "status": "done", "report": report, "changes": []}))
     };
-    tokio::task::spawn_blocking(show).await?
+    spawn_with_progress(session, "Reading the session", show).await?
 }
 
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
@@ -122,14 +122,12 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
         let args = parse_args(session, argument.clone()).await?;
         let (root, snapshot) = (args.root.clone(), session.documents.snapshot(&args.root));
         session.pending_questions.remove(&root);
-        let progress = task::start_progress(session, action.title(), None);
-        let task = session.spawn_blocking(move |session| {
+        let task = spawn_with_progress(session, action.title(), move |session| {
             let request = args.to_request(session, action)?;
             let unsaved = [args.unsaved, snapshot.unsaved_paths()].concat();
             app::run_action(&args.root, &request, &Answers::new(), &unsaved)
         });
         let outcome = task.await?;
-        drop(progress);
         if let Ok(Outcome::Done(done)) = &outcome {
             session.notify_disk_changed();
             show_result(session, &root, done, announce).await;

@@ -15,7 +15,11 @@ use tower_lsp::{
 };
 
 use super::{
-    pools::in_background, session::Session, task::BlockingTask, view::View, watcher::Watcher,
+    pools::in_background,
+    session::Session,
+    task::{BlockingTask, spawn_with_progress},
+    view::View,
+    watcher::Watcher,
 };
 use crate::{app, evidence::Evidence, workspace::Entry};
 
@@ -86,10 +90,15 @@ impl RepoState {
     async fn refresh(&mut self, session: &Arc<Session>, root: &Path) -> Vec<Note> {
         let snapshot = session.documents.snapshot(root);
         let is_scanned = session.scanned_roots.borrow().contains(root);
-        let load = session.spawn_blocking(move |session| {
+        let load = move |session: &Session| {
             let is_needed = is_scanned || session.projects.has_relevant_buffer(&snapshot);
             is_needed.then(|| Arc::new(session.load_view(snapshot)))
-        });
+        };
+        // Later loads happen all the time in the background, and nobody waits for them.
+        let load = match self.view {
+            None => spawn_with_progress(session, "Reading the repository", load),
+            Some(_) => session.spawn_blocking(load),
+        };
         let Ok(loaded) = load.await else { return vec![panic_note()] };
         let Some(view) = loaded else {
             self.view = None;
@@ -159,7 +168,10 @@ impl RepoState {
         let searched = view.clone();
         let mut search = BlockingTask::spawn(session, "Searching the history", move |_, cancel| {
             let handoffs = open_handoffs(&searched);
-            in_background(|| app::gather_evidence(searched.workspace(), &handoffs, cancel))
+            let evidence =
+                in_background(|| app::gather_evidence(searched.workspace(), &handoffs, cancel));
+            searched.workspace().repo.release_memory();
+            evidence
         });
         if is_opening && let Ok(result) = timeout(OPEN_TIMEOUT, search.join()).await {
             self.store_evidence(result);

@@ -75,7 +75,7 @@ pub fn completion(view: &View, cursor: Cursor) -> Option<CompletionResponse> {
 pub fn code_lenses(view: &View, document: &Document) -> Option<Vec<CodeLens>> {
     let handoff = view.handoff_for(&document.path).filter(|it| *it.path() == document.path)?;
     let range = view.location(&handoff.title_location())?.range;
-    let commands = ide::code_lenses(handoff, view.assess(handoff).as_ref()).into_iter().map(
+    let commands = ide::code_lenses(handoff, view.assess(handoff).as_deref()).into_iter().map(
         |lens| match lens {
             Lens::Run(action) => editor_command(view, &document.path, action),
             Lens::Open { title, path } => {
@@ -90,7 +90,7 @@ pub fn code_lenses(view: &View, document: &Document) -> Option<Vec<CodeLens>> {
 pub fn inlay_hints(view: &View, document: &Document, range: Range) -> Option<Vec<InlayHint>> {
     let handoff = view.handoff_for(&document.path)?;
     let assessment = if handoff.steps().is_empty() { None } else { view.assess(handoff) };
-    let hints = ide::inlay_hints(handoff, assessment.as_ref(), ZonedDateTime::now().date());
+    let hints = ide::inlay_hints(handoff, assessment.as_deref(), ZonedDateTime::now().date());
     let in_document = hints.into_iter().filter(|hint| hint.location.path == document.path);
     let hints = in_document.map(|Hint { location, label, tooltip }| InlayHint {
         position: view.range(document, &location.span).end,

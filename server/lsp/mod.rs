@@ -1,5 +1,6 @@
 //! The language server. It converts protocol messages to calls into `ide` and `app`, and back.
 
+mod assessments;
 mod capabilities;
 mod code_actions;
 mod command_args;
@@ -11,6 +12,7 @@ mod language_features;
 mod navigation;
 mod pools;
 mod positions;
+mod progress;
 mod projects;
 mod quick_fixes;
 mod rename;

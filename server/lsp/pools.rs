@@ -1,17 +1,24 @@
-//! The server's two thread pools, each with one thread for each core.
+//! The server's two thread pools.
 //!
 //! A job runs on one of tokio's blocking threads, and uses a pool only for its parallel sections.
 //! The request pool is rayon's global pool, and runs short sections such as listing the files.
 //! History searches can keep every thread of a pool busy for seconds, so they run in the background
-//! pool, where they cannot delay a quick request such as completion.
+//! pool, where they cannot delay a quick request such as completion. That pool leaves one core
+//! free, so that it does not slow down typing either.
 
-use std::sync::LazyLock;
+use std::{num::NonZero, sync::LazyLock, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+/// Each thread has caches of its own, so more threads would cost more memory than they save time.
+const MAX_BACKGROUND_THREADS: usize = 4;
+
 /// `None` if the threads could not be started.
 static BACKGROUND_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let pool = ThreadPoolBuilder::new().thread_name(|index| format!("background-{index}")).build();
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let builder = ThreadPoolBuilder::new()
+        .num_threads(cores.saturating_sub(1).clamp(1, MAX_BACKGROUND_THREADS));
+    let pool = builder.thread_name(|index| format!("background-{index}")).build();
     pool.inspect_err(|error| tracing::warn!("cannot start the background pool: {error}")).ok()
 });
 
@@ -26,7 +33,7 @@ pub fn in_background<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 #[cfg(test)]
 mod tests {
-    use std::{sync::Barrier, thread};
+    use std::sync::Barrier;
 
     use rayon::prelude::*;
 

@@ -68,6 +68,7 @@ impl ProjectCache {
         }
         let previous = last.as_ref().map(|cached| &*cached.project);
         let project = Arc::new(Project::open(root, &buffers, &[], None, previous));
+        project.workspace.repo.work_tree.listing.load_stamps(root);
         tracing::debug!(root = %root.display(), elapsed = ?started.elapsed(), "reloaded the project");
         // The first scan also parses every handoff, so its duration does not predict the next.
         let scan_time = if last.is_some() { started.elapsed() } else { Duration::ZERO };

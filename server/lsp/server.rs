@@ -37,7 +37,7 @@ impl Server {
     }
 
     pub async fn reject_malformed(&self, params: Value) -> Result<Value> {
-        Err(if params["parsed"] == true { Error::invalid_request() } else { Error::parse_error() })
+        Err(serde_json::from_value(params).unwrap_or_else(|_| Error::invalid_request()))
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
@@ -73,7 +73,9 @@ impl Server {
         let snapshot = self.session.documents.snapshot(&open.root);
         let work = move |session: &Session, cancel: &CancelToken| {
             let view = View { cancel: cancel.clone(), ..session.view_if_relevant(snapshot)? };
-            work(&view, view.workspace().document(&open.path)?)
+            let result = work(&view, view.workspace().document(&open.path)?);
+            view.workspace().repo.release_memory();
+            result
         };
         BlockingTask::spawn(&self.session, "Reading the repository", work).join().await
     }

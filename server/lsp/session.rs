@@ -22,6 +22,7 @@ use tower_lsp::{
 };
 
 use super::{
+    assessments::AssessmentCache,
     capabilities::ClientFeatures,
     documents::{Documents, Snapshot},
     projects::ProjectCache,
@@ -42,6 +43,7 @@ pub struct Session {
     pub features: OnceLock<ClientFeatures>,
     pub documents: Documents,
     pub projects: ProjectCache,
+    assessments: AssessmentCache,
     /// Wakes the task that publishes diagnostics.
     pub changed: Notify,
     /// Set when the client disconnects, so that no command keeps waiting for an answer.
@@ -94,6 +96,7 @@ impl Session {
             features: Default::default(),
             documents: Default::default(),
             projects: Default::default(),
+            assessments: Default::default(),
             changed: Default::default(),
             disconnected: Default::default(),
             pending_questions: Default::default(),
@@ -176,7 +179,13 @@ impl Session {
     /// Loads the project with the buffers of `snapshot`. This blocks.
     pub fn load_view(&self, snapshot: Snapshot) -> View {
         let (project, features) = (self.projects.get_or_load(&snapshot), self.features().clone());
-        View { project, snapshot, features, cancel: CancelToken::default() }
+        View {
+            project,
+            snapshot,
+            features,
+            assessments: self.assessments.clone(),
+            cancel: CancelToken::default(),
+        }
     }
 
     /// Loads the repositories of the workspace folders, those with an open handoff, and those

@@ -1,28 +1,12 @@
 //! Runs blocking work on another thread, with cancellation and a progress indicator.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicI32, Ordering::Relaxed},
-    },
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
-use tokio::{sync::oneshot, task::JoinHandle, time::timeout};
-use tower_lsp::{
-    jsonrpc::{Error, Result},
-    lsp_types::{
-        ProgressParams, ProgressParamsValue, ProgressToken, WorkDoneProgress,
-        WorkDoneProgressBegin, WorkDoneProgressCreateParams, notification::Progress,
-        request::WorkDoneProgressCreate,
-    },
-};
+use tokio::task::JoinHandle;
+use tower_lsp::jsonrpc::{Error, Result};
 
-use super::session::Session;
+use super::{progress::ProgressIndicator, session::Session};
 use crate::repo::CancelToken;
-
-/// Work that finishes sooner than this shows no progress, because the indicator would flicker.
-const PROGRESS_DELAY: Duration = Duration::from_millis(400);
 
 /// A running job. Dropping it cancels the job, which happens when the client cancels a request.
 pub struct BlockingTask<T> {
@@ -37,12 +21,12 @@ impl<T: Send + 'static> BlockingTask<T> {
         work: impl FnOnce(&Session, &CancelToken) -> T + Send + 'static,
     ) -> Self {
         let cancel = CancelToken::default();
-        let progress = start_progress(session, title, Some(cancel.clone()));
+        let progress = ProgressIndicator::start(session, title, Some(cancel.clone()));
         let (token, span) = (cancel.clone(), tracing::info_span!("job", title));
         let handle = session.spawn_blocking(move |session| {
-            let (_progress, _span) = (progress, span.entered());
+            let _span = span.entered();
             let started = Instant::now();
-            let result = (!token.is_cancelled()).then(|| work(session, &token));
+            let result = (!token.is_cancelled()).then(|| progress.run(|| work(session, &token)));
             let cancelled = token.is_cancelled();
             tracing::info!(elapsed = ?started.elapsed(), cancelled, "finished");
             // The result of a cancelled job may be incomplete.
@@ -68,38 +52,14 @@ impl<T> Drop for BlockingTask<T> {
     }
 }
 
-/// Shows a progress indicator until the returned sender is dropped.
-pub fn start_progress(
+/// Runs work that cannot be cancelled on another thread, and shows its progress.
+pub fn spawn_with_progress<T: Send + 'static>(
     session: &Arc<Session>,
     title: &str,
-    cancel: Option<CancelToken>,
-) -> oneshot::Sender<()> {
-    static NEXT_TOKEN: AtomicI32 = AtomicI32::new(0);
-    let (sender, mut ended) = oneshot::channel();
-    let (session, title) = (session.clone(), title.to_owned());
-    tokio::spawn(async move {
-        if !session.features().shows_progress || timeout(PROGRESS_DELAY, &mut ended).await.is_ok() {
-            return;
-        }
-        let token = ProgressToken::Number(NEXT_TOKEN.fetch_add(1, Relaxed));
-        let create = WorkDoneProgressCreateParams { token: token.clone() };
-        if session.client.send_request::<WorkDoneProgressCreate>(create).await.is_err() {
-            return;
-        }
-        let report = |progress| {
-            let value = ProgressParamsValue::WorkDone(progress);
-            let params = ProgressParams { token: token.clone(), value };
-            session.client.send_notification::<Progress>(params)
-        };
-        let cancellable = Some(cancel.is_some());
-        let begin = WorkDoneProgressBegin { title, cancellable, ..Default::default() };
-        session.cancel_tokens.insert(token.clone(), cancel.unwrap_or_default());
-        report(WorkDoneProgress::Begin(begin)).await;
-        ended.await.ok();
-        session.cancel_tokens.remove(&token);
-        report(WorkDoneProgress::End(Default::default())).await;
-    });
-    sender
+    work: impl FnOnce(&Session) -> T + Send + 'static,
+) -> JoinHandle<T> {
+    let progress = ProgressIndicator::start(session, title, None);
+    session.spawn_blocking(move |session| progress.run(|| work(session)))
 }
 
 #[cfg(test)]

@@ -4,10 +4,11 @@
 use std::{
     io::{self, BufRead, Read},
     path::PathBuf,
-    sync::mpsc,
+    sync::{LazyLock, mpsc},
     time::Duration,
 };
 
+use regex::bytes::Regex;
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncWriteExt, DuplexStream},
@@ -16,12 +17,13 @@ use tokio::{
 };
 use tower_lsp::jsonrpc;
 
-use crate::text::{json::parse_lossy, regex};
+use crate::text::json::parse_lossy;
 
 /// The request that a malformed message is turned into, so that it gets an error in reply.
 pub const MALFORMED_METHOD: &str = "handoff/malformed";
 
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
+const MAX_HEADER_BYTES: usize = 256;
 
 /// Returns the filtered input, and a channel that reports at the end of the input whether the
 /// client had requested a shutdown.
@@ -32,9 +34,20 @@ pub fn spawn_stdin_reader(
     let (mut output, input) = tokio::io::duplex(1 << 16);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let (mut stdin, mut was_shut_down) = (io::stdin().lock(), false);
-        while let Ok(Some(body)) = read_body(&mut stdin) {
-            let message = normalize_message(&body);
+        let mut reader = MessageReader { input: io::stdin().lock(), length: None };
+        let mut was_shut_down = false;
+        while let Ok(Some(body)) = reader.read() {
+            let message = match body {
+                Body::Bytes(bytes) => normalize_message(&bytes),
+                Body::TooLarge => {
+                    let limit = MAX_MESSAGE_BYTES >> 20;
+                    let message = format!("Content-Length exceeds the limit of {limit} MiB").into();
+                    rejection(
+                        &Value::Null,
+                        jsonrpc::Error { message, ..jsonrpc::Error::invalid_request() },
+                    )
+                }
+            };
             match message["method"].as_str() {
                 Some("exit") => break,
                 Some("initialize") => {
@@ -72,40 +85,79 @@ fn exit_with_client(client: u64) {
     }
 }
 
-/// Reads one message, skipping any text before its header. Returns `None` at the end of the input.
-fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
-    let (mut length, mut line) = (None::<u64>, Vec::new());
-    loop {
-        line.clear();
-        if input.take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)? == 0 {
-            return Ok(None);
-        }
-        let header = String::from_utf8_lossy(&line);
-        if let Some(found) = regex!(r"(?i-u)content-length:\s*([0-9]+)\s*$").captures(&header) {
-            length = found[1].parse().ok();
-        } else if let Some(length) = length
-            && header.trim().is_empty()
-        {
-            // An oversized message is returned as an empty body, which causes a parse error.
-            let mut body = Vec::new();
-            if length > MAX_MESSAGE_BYTES {
-                io::copy(&mut input.take(length), &mut io::sink())?;
-            } else {
-                input.take(length).read_to_end(&mut body)?;
+/// Splits the input into messages. Any text before a header is skipped.
+struct MessageReader<R> {
+    input: R,
+    /// The length in a header whose message has not been read yet.
+    length: Option<u64>,
+}
+
+enum Body {
+    Bytes(Vec<u8>),
+    TooLarge,
+}
+
+impl<R: BufRead> MessageReader<R> {
+    /// Returns `None` at the end of the input.
+    fn read(&mut self) -> io::Result<Option<Body>> {
+        let mut line = Vec::new();
+        loop {
+            // Of a very long line, only the end is kept. A header may follow a skipped body there.
+            let kept = if line.ends_with(b"\n") { 0 } else { line.len().min(MAX_HEADER_BYTES) };
+            line.drain(..line.len() - kept);
+            if self.input.by_ref().take(1 << 16).read_until(b'\n', &mut line)? == 0 {
+                return Ok(None);
             }
-            return Ok(Some(body));
+            if let Some((_, length)) = find_length_header(&line) {
+                self.length = Some(length);
+            } else if line.ends_with(b"\n")
+                && line.trim_ascii().is_empty()
+                && let Some(length) = self.length.take()
+            {
+                // The body is not waited for, because it may never come.
+                return if length > MAX_MESSAGE_BYTES {
+                    Ok(Some(Body::TooLarge))
+                } else {
+                    self.read_body(length).map(Some)
+                };
+            }
         }
     }
+
+    /// Stops early at the next header, which cannot be part of JSON, in case `length` was too large.
+    fn read_body(&mut self, length: u64) -> io::Result<Body> {
+        let (mut input, mut body) = (self.input.by_ref().take(length), Vec::new());
+        while input.read_until(b'\n', &mut body)? > 0 {
+            if let Some((start, next_length)) = find_length_header(&body) {
+                body.truncate(start);
+                self.length = Some(next_length);
+                break;
+            }
+        }
+        Ok(Body::Bytes(body))
+    }
+}
+
+/// If `text` ends with the line of a `Content-Length` header, returns its offset and its value.
+fn find_length_header(text: &[u8]) -> Option<(usize, u64)> {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)content-length:[ \t]*([0-9]+)[ \t\r]*\n\z").expect("a valid pattern")
+    });
+    let found = HEADER.captures_at(text, text.len().saturating_sub(MAX_HEADER_BYTES))?;
+    let length = String::from_utf8_lossy(&found[1]).parse().unwrap_or(u64::MAX);
+    Some((found.get_match().start(), length))
+}
+
+/// Returns the request that makes the server answer with `error`.
+fn rejection(id: &Value, error: jsonrpc::Error) -> Value {
+    let id = (id.is_i64() || id.is_string()).then_some(id);
+    json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED_METHOD, "params": error})
 }
 
 /// Returns the message in a form that tower-lsp accepts, or else a `MALFORMED_METHOD` request.
 fn normalize_message(body: &[u8]) -> Value {
-    let malformed = |id: &Value, parsed: bool| {
-        let id = (id.is_i64() || id.is_string()).then_some(id);
-        json!({"jsonrpc": "2.0", "id": id, "method": MALFORMED_METHOD, "params": {"parsed": parsed}})
-    };
     let Ok(Value::Object(mut fields)) = parse_lossy(&String::from_utf8_lossy(body)) else {
-        return malformed(&Value::Null, false);
+        return rejection(&Value::Null, jsonrpc::Error::parse_error());
     };
     let is_shutdown = fields.get("method").is_some_and(|method| method == "shutdown");
     if is_shutdown || fields.get("params") == Some(&Value::Null) {
@@ -120,7 +172,7 @@ fn normalize_message(body: &[u8]) -> Value {
     } else {
         serde_json::from_value::<jsonrpc::Response>(message.clone()).is_ok()
     };
-    if is_valid { message } else { malformed(&message["id"], true) }
+    if is_valid { message } else { rejection(&message["id"], jsonrpc::Error::invalid_request()) }
 }
 
 #[cfg(test)]

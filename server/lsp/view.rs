@@ -7,7 +7,10 @@ use tower_lsp::lsp_types::{
     Range, Url,
 };
 
-use super::{capabilities::ClientFeatures, documents::Snapshot, pools::in_background};
+use super::{
+    assessments::AssessmentCache, capabilities::ClientFeatures, documents::Snapshot,
+    pools::in_background,
+};
 use crate::{
     actions::briefing::Assessment,
     app::{self, Project},
@@ -22,6 +25,7 @@ pub struct View {
     pub snapshot: Snapshot,
     pub features: ClientFeatures,
     /// The token of the request that this view answers.
+    pub assessments: AssessmentCache,
     pub cancel: CancelToken,
 }
 
@@ -36,9 +40,21 @@ impl View {
     }
 
     /// Judges a handoff on the thread pool for history searches. A pointer or an index has no verdict.
-    pub fn assess(&self, handoff: Entry) -> Option<Assessment> {
-        let assess = || in_background(|| app::assess(handoff, &self.cancel));
-        (!handoff.kind.is_pointer_or_index()).then(assess)
+    pub fn assess(&self, handoff: Entry) -> Option<Arc<Assessment>> {
+        if handoff.kind.is_pointer_or_index() {
+            return None;
+        }
+        self.assessments.get(&self.project, handoff.path()).or_else(|| {
+            let assessment = Arc::new(in_background(|| app::assess(handoff, &self.cancel)));
+            if !self.cancel.is_cancelled() {
+                self.assessments.insert(
+                    self.project.clone(),
+                    handoff.path().clone(),
+                    assessment.clone(),
+                );
+            }
+            Some(assessment)
+        })
     }
 
     pub fn is_excluded(&self, handoff: Entry) -> bool {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{
-    Anchor, Breadcrumb, ChainLink, Document, Field, IndexEntry, Item, Location, Mention,
-    ParentLink, Requirement, Role, SectionSpec, Snippet, Spanned, Step, Template,
+    Anchor, Breadcrumb, ChainLink, Document, Field, IndexEntry, Item, Location, MentionedCode,
+    ParentLink, Requirement, Role, SectionSpec, Spanned, Step, Template,
 };
 use crate::text::{json::Node, path::RepoPath, trim_span};
 
@@ -29,8 +29,9 @@ pub struct Handoff {
     pub parent: Option<ParentLink>,
     pub breadcrumb: Option<Breadcrumb>,
     pub sections: Vec<Section>,
-    pub mentions: Vec<Mention>,
-    pub snippets: Vec<Snippet>,
+    /// Parsed on first use, because that is slow and most handoffs are never resumed again. Call
+    /// `mentions()` or `snippets()`.
+    pub mentioned_code: OnceLock<MentionedCode>,
     /// The first thing to do, if the format has a field for that.
     pub next_action: Option<Spanned<String>>,
     /// What the work is for, if the format says that outside a section.
@@ -170,7 +171,8 @@ impl Handoff {
 
     /// Creates a handoff of one file, with nothing parsed yet.
     pub fn new(format: &'static str, kind: HandoffKind, document: Arc<Document>) -> Self {
-        Self { format, kind, documents: vec![document], ..Self::default() }
+        let mentioned_code = MentionedCode::default().into();
+        Self { format, kind, documents: vec![document], mentioned_code, ..Self::default() }
     }
 
     /// Returns the root JSON value, or `None` for Markdown and for invalid JSON.

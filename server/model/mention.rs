@@ -67,3 +67,10 @@ pub struct Snippet {
     /// The offset of the enclosing code block, if there is one.
     pub block_start: Option<usize>,
 }
+
+/// The names and paths that a handoff mentions, and the code that it quotes, in the order of the text.
+#[derive(Debug, Default)]
+pub struct MentionedCode {
+    pub mentions: Vec<Mention>,
+    pub snippets: Vec<Snippet>,
+}

@@ -22,10 +22,11 @@ pub use handoff::{
 pub use header::{Breadcrumb, BreadcrumbPart, ChainLink, Field, FieldError, ParentLink};
 pub use index::IndexEntry;
 pub use item::{Item, ListEntry, Marks, Strikethrough};
-pub use mention::{Certainty, Mention, MentionIntent, Snippet};
+pub use mention::{Certainty, Mention, MentionIntent, MentionedCode, Snippet};
 pub use reader::{FileOrigin, Reader, SplitPart};
 pub use schema::{Importance, Property, Schema, SchemaViolation};
 pub use step::Step;
 pub use template::{
-    Expectation, FieldKind, FieldSpec, LengthLimits, Requirement, Role, SectionSpec, Template, Tier,
+    Expectation, FieldKind, FieldSpec, LengthLimits, Requirement, Role, SectionSpec, Template,
+    Tier, TitleMatch,
 };

@@ -1,11 +1,13 @@
 //! Defines the sections, fields and length that a format expects.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
 
 use super::Schema;
 
 #[derive(Debug, Default)]
 pub struct Template {
+    /// The normalized titles and aliases of the sections. The parser computes them on first use.
+    pub title_keys: OnceLock<Vec<(String, TitleMatch)>>,
     /// The sections, in the order in which they are written.
     pub sections: Vec<SectionSpec>,
     pub fields: Vec<FieldSpec>,
@@ -197,4 +199,11 @@ impl Tier {
 pub struct LengthLimits {
     pub minimum: usize,
     pub split_above: usize,
+}
+
+/// Whether a heading matches a template section's title or an alias. Holds the section's index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TitleMatch {
+    Title(usize),
+    Alias(usize),
 }

@@ -1,8 +1,8 @@
 //! Parses a JSON handoff. Each key of the root object becomes a section.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{mentions, roles};
+use super::roles;
 use crate::{
     model::{Document, EndStatus, Handoff, HandoffKind, Section, SectionContent, Template},
     text::json::{Member, Value},
@@ -30,13 +30,11 @@ pub fn parse(format: &'static str, template: Arc<Template>, document: Arc<Docume
         }
     };
     let sections: Vec<_> = members.map(section).collect();
-    let (mentions, snippets) = mentions::parse(&document, &sections);
     let is_finished = super::finish_mark::find(&document).is_some();
     let empty = Handoff::new(format, HandoffKind::Regular, document);
     Handoff {
         end_status: if is_finished { EndStatus::Declared } else { EndStatus::Ongoing },
-        mentions,
-        snippets,
+        mentioned_code: OnceLock::new(),
         sections,
         template,
         ..empty

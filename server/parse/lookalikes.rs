@@ -36,5 +36,6 @@ pub fn matches_text(text: &str) -> bool {
     let skill_key =
         regex!(r"(?m-u)^(?:allowed-tools|argument-hint|user[-_]invocable|tools|alwaysApply):");
     front_matter.is_some_and(|keys| skill_key.is_match(keys))
-        || regex!(r"(?m)(?:^|[^`])\$ARGUMENTS").is_match(text)
+        || memchr::memmem::find_iter(text.as_bytes(), "$ARGUMENTS")
+            .any(|at| !text[..at].ends_with('`'))
 }

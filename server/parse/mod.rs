@@ -27,11 +27,14 @@ pub mod uncommitted;
 pub mod verification;
 pub mod vocabulary;
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, Once, OnceLock},
+    thread,
+};
 
 use crate::{
     model::{Document, EndStatus, Handoff, HandoffKind, Template},
-    text::{date::find_date, regex},
+    text::{date::find_date, path::RepoPath, regex},
 };
 
 const DATE_FIELDS: &[&str] =
@@ -56,12 +59,6 @@ pub fn parse_markdown(
     let branch =
         value(&["branch", "git branch"]).and_then(|it| regex!(r#"[^\s`*"'(),]+"#).find(it));
     let is_finished = finish_mark::find(first).is_some();
-    let (mentions, snippets): (Vec<_>, Vec<_>) =
-        documents.iter().map(|document| mentions::parse(document, &sections)).unzip();
-    let mut mentions = mentions.concat();
-    for field in fields.iter().filter(|field| fields::is_metadata(field)) {
-        mentions.retain(|mention| !field.location.contains(&mention.location));
-    }
 
     Handoff {
         title: sections::find_title(first, &template),
@@ -73,14 +70,25 @@ pub fn parse_markdown(
         uncommitted_files: documents.iter().flat_map(|it| uncommitted::find_paths(it)).collect(),
         is_superseded: says_superseded(first),
         end_status: if is_finished { EndStatus::Declared } else { EndStatus::Ongoing },
-        mentions,
-        snippets: snippets.concat(),
+        mentioned_code: OnceLock::new(),
         sections,
         fields,
         template,
         documents: documents.clone(),
         ..Handoff::new(format, HandoffKind::Regular, first.clone())
     }
+}
+
+/// Parses a small handoff on another thread, once. That compiles the most common patterns while the
+/// files are being listed, so that parsing the real handoffs does not have to wait for them.
+pub fn warm_up() {
+    static ONCE: Once = Once::new();
+    let parse_sample = || {
+        let text = "# Work\n\nDate: today\n\n## State\n\n- `a_name` works.\n\n## Next steps\n\n1. Test it.\n";
+        let document = Arc::new(Document::new(RepoPath::new("sample.md"), text.to_owned()));
+        parse_markdown("", Arc::default(), vec![document]).mentions();
+    };
+    ONCE.call_once(|| drop(thread::Builder::new().spawn(parse_sample)));
 }
 
 /// Parses another version of a handoff's main file, without format-specific parsing.

@@ -8,9 +8,13 @@ use crate::{model::Role, text::regex};
 /// Normalizes a title for comparison: removes numbering, emoji, apostrophes and a leading "the",
 /// converts to lowercase, and spells out `&`.
 pub fn title_key(title: &str) -> String {
-    let numbering = regex!(r"^[^a-z0-9]*?(?:[0-9]+(?:\.[0-9]+)*|(?:[ivx]+|[a-z])[.)] )");
-    let lower = title.to_lowercase().replace(['\'', '’', '‘', 'ʼ'], "").replace('&', " and ");
-    let start = numbering.find(&lower).map_or(0, |number| number.end());
+    let numbering = || regex!(r"^[^a-z0-9]*?(?:[0-9]+(?:\.[0-9]+)*|(?:[ivx]+|[a-z])[.)] )");
+    let mut lower = title.to_lowercase();
+    lower.retain(|c| !matches!(c, '\'' | '’' | '‘' | 'ʼ'));
+    let lower = if lower.contains('&') { lower.replace('&', " and ") } else { lower };
+    let may_be_numbered = lower.bytes().any(|byte| matches!(byte, b'0'..=b'9' | b'.' | b')'));
+    let start =
+        may_be_numbered.then(|| numbering().find(&lower)).flatten().map_or(0, |it| it.end());
     let (number, rest) = lower.split_at(start);
     // Digits are not a section number in "2FA", or when they follow a word in a non-Latin script.
     let is_text = number.contains(|c: char| !c.is_ascii() && c.is_alphabetic())

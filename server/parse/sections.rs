@@ -11,43 +11,42 @@ use super::{
     vocabulary::{Confidence, Topic, TopicMatch},
 };
 use crate::{
-    model::{Document, Role, Section, SectionContent, SectionSpec, Spanned, Template},
+    model::{Document, Role, Section, SectionContent, SectionSpec, Spanned, Template, TitleMatch},
     text::{Span, markdown::BlockKind, regex},
 };
 
-/// Whether a heading matches a template section's title or an alias. Holds the section's index.
-#[derive(Clone, Copy, PartialEq)]
-enum Match {
-    Title(usize),
-    Alias(usize),
-}
-
 /// The normalized titles and aliases of a template's sections.
-struct TitleIndex(Vec<(String, Match)>);
+struct TitleIndex<'a>(&'a [(String, TitleMatch)]);
 
-impl TitleIndex {
-    fn new(template: &Template) -> Self {
-        let specs = template.sections.iter().enumerate();
-        let titles =
-            specs.clone().map(|(index, spec)| (title_key(&spec.title), Match::Title(index)));
-        let aliases = specs.flat_map(|(index, spec)| {
-            spec.aliases.iter().map(move |alias| (title_key(alias), Match::Alias(index)))
-        });
-        Self(titles.chain(aliases).collect())
+impl<'a> TitleIndex<'a> {
+    fn new(template: &'a Template) -> Self {
+        Self(template.title_keys.get_or_init(|| {
+            let specs = template.sections.iter().enumerate();
+            let titles = specs
+                .clone()
+                .map(|(index, spec)| (title_key(&spec.title), TitleMatch::Title(index)));
+            let aliases = specs.flat_map(|(index, spec)| {
+                spec.aliases.iter().map(move |alias| (title_key(alias), TitleMatch::Alias(index)))
+            });
+            titles.chain(aliases).collect()
+        }))
     }
 
     /// Finds the template section that a heading names. Any words may follow a section's title. An
     /// alias is short and common, so only a remark after punctuation may follow it: the alias
     /// "Files" matches "Files (all committed)", but not "Files to Modify".
-    fn find(&self, heading: &str) -> Option<Match> {
+    fn find(&self, heading: &str) -> Option<TitleMatch> {
+        if self.0.is_empty() {
+            return None;
+        }
         let whole = title_key(heading);
         let mut pieces = regex!(r"[(\[:/—–,]| - ").split(heading).map(title_key);
         let without_remark = pieces.find(|piece| !piece.is_empty()).unwrap_or_default();
-        let matches = |(known, kind): &&(String, Match)| match kind {
-            Match::Title(_) => whole
+        let matches = |(known, kind): &&(String, TitleMatch)| match kind {
+            TitleMatch::Title(_) => whole
                 .strip_prefix(known)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')),
-            Match::Alias(_) => *known == whole || *known == without_remark,
+            TitleMatch::Alias(_) => *known == whole || *known == without_remark,
         };
         self.0.iter().find(matches).map(|(_, kind)| *kind)
     }
@@ -57,7 +56,8 @@ impl TitleIndex {
 pub const CLOSING_PROMPT: &str = "<!-- Write below:";
 
 pub fn find_spec<'a>(template: &'a Template, title: &str) -> Option<&'a SectionSpec> {
-    let (Match::Title(spec) | Match::Alias(spec)) = TitleIndex::new(template).find(title)?;
+    let (TitleMatch::Title(spec) | TitleMatch::Alias(spec)) =
+        TitleIndex::new(template).find(title)?;
     template.sections.get(spec)
 }
 
@@ -78,7 +78,9 @@ pub fn find_spec_fuzzy<'a>(template: &'a Template, name: &str) -> Option<&'a Sec
 pub fn count_matches(document: &Document, template: &Template) -> usize {
     let titles = TitleIndex::new(template);
     let found: Vec<_> = document.outline.headings.iter().map(|h| titles.find(&h.title)).collect();
-    (0..template.sections.len()).filter(|spec| found.contains(&Some(Match::Title(*spec)))).count()
+    (0..template.sections.len())
+        .filter(|spec| found.contains(&Some(TitleMatch::Title(*spec))))
+        .count()
 }
 
 /// Returns the first heading if it is the document's title rather than a section.
@@ -122,8 +124,10 @@ pub fn parse(document: &Document, template: &Template) -> Vec<Section> {
         // A heading below the main level is a subsection, unless it has the title of a template
         // section that no heading at or above the main level has.
         let spec = match *found {
-            Some(Match::Title(at) | Match::Alias(at)) if heading.level <= main_level => Some(at),
-            Some(found @ Match::Title(at)) if !at_main_level.contains(&found) => Some(at),
+            Some(TitleMatch::Title(at) | TitleMatch::Alias(at)) if heading.level <= main_level => {
+                Some(at)
+            }
+            Some(found @ TitleMatch::Title(at)) if !at_main_level.contains(&found) => Some(at),
             _ => None,
         };
         ancestors.retain(|(level, _)| *level < heading.level);

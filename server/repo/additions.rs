@@ -85,7 +85,9 @@ impl Repo {
             cancel.check()?;
             // A target that is in an unchanged file existed at `base` too.
             let file = match target {
-                SymbolRef::Name(name) if !work_tree.any_file_with(name, is_unchanged) => {
+                SymbolRef::Name(name)
+                    if !work_tree.files_with(name).iter().any(|it| is_unchanged(&it.path)) =>
+                {
                     work_tree.occurrences(name).into_iter().next().map(|found| found.path)
                 }
                 SymbolRef::Path(partial) if !work_tree.files_at(partial).any(is_unchanged) => {
@@ -94,6 +96,9 @@ impl Repo {
                 _ => None,
             };
             let Some(file) = file else { return Ok(None) };
+            if target.is_name() {
+                search.prefetch(changes.iter())?;
+            }
             if !search.matching_files(target, &changes, Side::Old)?.is_empty() {
                 return Ok(None);
             }

@@ -3,20 +3,23 @@
 //! An entry is never updated. `Repo::open` replaces a whole cache when its inputs have changed.
 
 use std::{
-    hash::Hash,
+    hash::{BuildHasher, Hash},
     sync::{Arc, OnceLock},
 };
 
 use anyhow::Result;
-use dashmap::DashMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::results::{Occurrence, QuoteChange, Removal, Revision, ScanResult};
+use super::results::{
+    FolderStep, NamePresence, Occurrence, QuoteChange, Removal, Revision, ScanResult,
+};
 use crate::{
-    code::{Quote, SymbolRef, name_matcher::MatchScope, vocabulary::Vocabulary},
+    code::{Quote, SymbolRef, vocabulary::Vocabulary},
     git::{Change, Commit, CommitId},
     text::path::RepoPath,
 };
+
+pub type Cache<K, V> = dashmap::DashMap<K, V, FxBuildHasher>;
 
 /// A larger `ObjectCache` (some tens of megabytes) is dropped when HEAD moves.
 const MAX_KEPT_ENTRIES: usize = 200_000;
@@ -24,12 +27,12 @@ const MAX_KEPT_ENTRIES: usize = 200_000;
 /// Results that depend only on object ids, and so remain valid when HEAD moves.
 #[derive(Default)]
 pub struct ObjectCache {
-    pub commits: DashMap<CommitId, Arc<Commit>>,
-    pub changes: DashMap<CommitId, Arc<[Change]>>,
+    pub commits: Cache<CommitId, Arc<Commit>>,
+    pub changes: Cache<CommitId, Arc<[Change]>>,
     /// Whether the second commit is reachable from the first.
-    pub ancestry: DashMap<(CommitId, CommitId), bool>,
+    pub ancestry: Cache<(CommitId, CommitId), bool>,
     /// The squashed or rebased copy of the first commit among the ancestors of the second.
-    pub equivalents: DashMap<(CommitId, CommitId), Option<Arc<Commit>>>,
+    pub equivalents: Cache<(CommitId, CommitId), Option<Arc<Commit>>>,
 }
 
 impl ObjectCache {
@@ -43,33 +46,62 @@ impl ObjectCache {
 /// Results that are valid for one HEAD commit.
 #[derive(Default)]
 pub struct HeadCache {
-    pub commits_since: DashMap<CommitId, Arc<FxHashSet<CommitId>>>,
-    pub file_logs: DashMap<RepoPath, Arc<[Revision]>>,
-    pub scans: DashMap<SymbolRef, ScanResult>,
-    pub traced_removals: DashMap<(CommitId, SymbolRef), Option<Removal>>,
-    pub existed_at: DashMap<(CommitId, SymbolRef), bool>,
+    pub commits_since: Cache<CommitId, Arc<FxHashSet<CommitId>>>,
+    pub head_files: OnceLock<Vec<Change>>,
+    /// The latest commits, newest first, back to the latest merge.
+    pub latest_line: OnceLock<Vec<Arc<Commit>>>,
+    /// Keyed by a folder and a commit.
+    pub folder_steps: Cache<RepoPath, Arc<Cache<CommitId, Arc<FolderStep>>>>,
+    pub new_definitions: Cache<CommitId, Vec<String>>,
+    pub file_logs: Cache<RepoPath, Arc<[Revision]>>,
+    pub scans: Cache<SymbolRef, ScanResult>,
+    pub traced_removals: Cache<(CommitId, SymbolRef), Option<Removal>>,
+    pub removals_of_additions: Cache<(CommitId, SymbolRef), Option<Removal>>,
+    pub existed_at: Cache<(CommitId, SymbolRef), bool>,
 }
 
 /// Results that are valid for one HEAD commit and one state of the files.
 #[derive(Default)]
 pub struct WorkTreeCache {
-    /// The positions of the code files in the listing.
-    pub code_indices: OnceLock<Vec<usize>>,
-    /// The name of every file and folder.
-    pub path_names: OnceLock<FxHashSet<Box<str>>>,
+    pub file_classes: OnceLock<FileClasses>,
+    /// The hash of the name of every file and folder, and of each file's name without its extension.
+    pub path_name_hashes: OnceLock<FxHashSet<u64>>,
+    /// The positions in the listing of the code files that contain a name.
+    pub files_by_name: Cache<String, Vec<usize>>,
     pub vocabulary: OnceLock<Vocabulary>,
-    pub occurrences: DashMap<String, Vec<Occurrence>>,
-    pub near_matches: DashMap<SymbolRef, Option<String>>,
-    pub name_presence: DashMap<(MatchScope, String), bool>,
-    pub uncommitted_removals: DashMap<SymbolRef, Option<Removal>>,
-    pub changes_since: DashMap<CommitId, Arc<[Change]>>,
-    pub changed_quotes: DashMap<(CommitId, Quote), Option<Arc<QuoteChange>>>,
+    pub occurrences: Cache<String, Vec<Occurrence>>,
+    pub near_matches: Cache<SymbolRef, Option<String>>,
+    pub name_presence: Cache<String, NamePresence>,
+    /// Whether a name is in a file that is neither code nor a handoff.
+    pub is_in_documents: Cache<String, bool>,
+    /// The files of HEAD that are no longer in the work tree.
+    pub deleted_files: OnceLock<Arc<[Change]>>,
+    pub uncommitted_removals: Cache<SymbolRef, Option<Removal>>,
+    pub changes_since: Cache<CommitId, Arc<[Change]>>,
+    /// The file in which the definition of a name has changed since a commit, if there is one.
+    pub changed_definitions: Cache<(CommitId, String), Option<RepoPath>>,
+    pub changed_quotes: Cache<(CommitId, Quote), Option<Arc<QuoteChange>>>,
+}
+
+/// The positions of files in the listing.
+pub struct FileClasses {
+    pub code: Vec<usize>,
+    pub other: Vec<usize>,
+}
+
+/// Works like `OnceLock::get_or_init`, for a computation that uses rayon. A worker that waits for the
+/// other workers can pick up a job that asks for the same value, which would deadlock inside the lock.
+pub fn get_or_init_parallel<V>(cell: &OnceLock<V>, compute: impl FnOnce() -> V) -> &V {
+    cell.get().unwrap_or_else(|| {
+        let value = compute();
+        cell.get_or_init(|| value)
+    })
 }
 
 /// Returns the cached value for `key`, or computes and stores it. The map is not locked during the
 /// computation, and an error is not stored.
 pub fn get_or_compute<K: Eq + Hash, V: Clone>(
-    cache: &DashMap<K, V>,
+    cache: &dashmap::DashMap<K, V, impl BuildHasher + Clone>,
     key: K,
     compute: impl FnOnce() -> Result<V>,
 ) -> Result<V> {

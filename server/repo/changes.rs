@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::Result;
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use itertools::{EitherOrBoth, Itertools};
+use rayon::prelude::*;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{Repo, cache::get_or_compute};
@@ -22,21 +22,33 @@ impl Repo {
     pub(super) fn uncommitted_changes(&self) -> Result<Arc<[Change]>> {
         let Some(history) = &self.history else { return Ok(Arc::default()) };
         get_or_compute(&self.work_tree.cache.changes_since, history.head, || {
-            let committed = history.git.diff(None, history.commit(history.head)?.tree)?;
-            let mut committed: FxHashMap<_, _> =
-                committed.into_iter().map(|file| (file.path, file.new)).collect();
-            let mut changes = Vec::new();
-            for file in &self.work_tree.listing.files {
-                let old = committed.remove(&file.path).flatten();
-                if old.is_none() || old != file.known_blob().map(ContentSource::Blob) {
-                    changes.push(Change { path: file.path.clone(), old, new: Some(file.content) });
-                }
-            }
-            let deleted = committed.into_iter().map(|(path, old)| Change { path, old, new: None });
-            changes.extend(deleted);
+            let (listing, committed) = (&self.work_tree.listing, history.head_files()?);
+            let changed = listing.files.par_iter().filter_map(|file| {
+                let position = committed.binary_search_by(|it| it.path.cmp(&file.path));
+                let old = position.ok().and_then(|at| committed[at].new);
+                (old.is_none() || old != file.known_blob(&self.root).map(ContentSource::Blob))
+                    .then(|| Change { path: file.path.clone(), old, new: Some(file.content) })
+            });
+            let mut changes: Vec<_> = changed.collect();
+            changes.extend_from_slice(&self.deleted_files()?);
             changes.sort_by(|a, b| a.path.cmp(&b.path));
             Ok(changes.into())
         })
+    }
+
+    /// Returns the files of HEAD that are no longer in the work tree, sorted by path.
+    pub(super) fn deleted_files(&self) -> Result<Arc<[Change]>> {
+        let Some(history) = &self.history else { return Ok(Arc::default()) };
+        let committed = history.head_files()?;
+        let find = || {
+            let listed = &self.work_tree.listing.files;
+            let pairs = committed.iter().merge_join_by(listed, |old, new| old.path.cmp(&new.path));
+            let deleted = pairs.filter(EitherOrBoth::is_left).filter_map(EitherOrBoth::left);
+            deleted
+                .map(|file| Change { path: file.path.clone(), old: file.new, new: None })
+                .collect()
+        };
+        Ok(self.work_tree.cache.deleted_files.get_or_init(find).clone())
     }
 
     /// Like `uncommitted_changes`, but compares the work tree with `base`.

@@ -3,16 +3,16 @@
 use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CancelToken, History, Repo};
+use super::{CancelToken, History, Repo, cache::get_or_compute, stored::Key};
 use crate::{
     code::{
         FileFacts,
         definition::{defined_names, definition_at},
         name_matcher::{MatchScope, NameMatcher},
     },
-    git::{Change, Commit, CommitId, ContentSource},
+    git::{Change, Commit, CommitId, ContentSource, StoredId},
     text::{path::RepoPath, phrase::collapse_whitespace},
 };
 
@@ -22,6 +22,14 @@ const MAX_FILES_PER_COMMIT: usize = 12;
 impl History {
     /// Returns the names of the functions and types that a commit added.
     pub fn new_definitions(&self, commit: &Commit) -> Result<Vec<String>> {
+        get_or_compute(&self.cache.new_definitions, commit.id, || {
+            self.load_or_compute(&Key::NewDefinitions(StoredId(commit.id)), || {
+                self.read_new_definitions(commit)
+            })
+        })
+    }
+
+    fn read_new_definitions(&self, commit: &Commit) -> Result<Vec<String>> {
         let text = |side| match side {
             Some(ContentSource::Blob(id)) => self.blob_text(id),
             _ => Ok(String::new()),
@@ -48,9 +56,27 @@ impl Repo {
         names: &[&str],
         cancel: &CancelToken,
     ) -> Result<Vec<(String, RepoPath)>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
+        let (cache, key) =
+            (&self.work_tree.cache.changed_definitions, |name: &str| (base, name.to_owned()));
+        let new =
+            names.iter().copied().filter(|name| !cache.contains_key(&key(name))).collect_vec();
+        if !new.is_empty() {
+            let mut files = self.find_changed_definitions(base, &new, cancel)?;
+            for (index, name) in new.iter().enumerate() {
+                cache.insert(key(name), files.remove(&index));
+            }
         }
+        let with_file = |name: &&str| Some(((*name).to_owned(), cache.get(&key(name))?.clone()?));
+        Ok(names.iter().filter_map(with_file).collect())
+    }
+
+    /// Maps the index of each name whose definition has changed to the first file in which it has.
+    fn find_changed_definitions(
+        &self,
+        base: CommitId,
+        names: &[&str],
+        cancel: &CancelToken,
+    ) -> Result<FxHashMap<usize, RepoPath>> {
         let matcher = NameMatcher::new(names, MatchScope::Strict, self.work_tree.filter);
         let in_file = |change: &Change| {
             cancel.check()?;
@@ -77,8 +103,7 @@ impl Repo {
             .par_iter()
             .filter(|it| it.old.is_some() && self.work_tree.filter.is_program(&it.path));
         let found: Vec<_> = edited.map(in_file).collect::<Result<_>>()?;
-        let sorted = found.into_iter().flatten().sorted().unique_by(|(name, _)| *name);
-        Ok(sorted.map(|(name, path)| (names[name].to_owned(), path)).collect())
+        Ok(found.into_iter().flatten().sorted().unique_by(|(name, _)| *name).collect())
     }
 }
 

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 
-use super::{History, Repo, Revision, cache::get_or_compute, renames::line_similarity};
+use super::{
+    History, Repo, Revision, cache::get_or_compute, line_similarity, results::FolderStep,
+    stored::Key,
+};
 use crate::{
-    git::{Change, ContentSource, ObjectId},
+    git::{Change, CommitId, ContentSource, ObjectId, StoredId},
     text::path::RepoPath,
 };
 
@@ -19,7 +23,7 @@ impl Repo {
         if !log.is_empty() {
             return Ok(log);
         }
-        match history.find_move_source(&self.uncommitted_changes()?, path, text)? {
+        match history.find_move_source(&self.deleted_files()?, path, text)? {
             Some((old_path, _)) => history.log(&old_path),
             None => Ok(log),
         }
@@ -33,31 +37,77 @@ impl History {
 
     fn log(&self, path: &RepoPath) -> Result<Arc<[Revision]>> {
         get_or_compute(&self.cache.file_logs, path.clone(), || {
-            let mut commit = self.commit(self.head)?;
-            let mut file = self.git.blob_id(commit.tree, path)?.map(|blob| (path.clone(), blob));
-            let mut log = Vec::new();
-            while let Some((path, blob)) = file.take() {
-                let mut earlier = Vec::new();
-                for parent in &commit.parents {
-                    let parent = self.commit(*parent)?;
-                    let old_blob = self.git.blob_id(parent.tree, &path)?;
-                    earlier.extend(old_blob.map(|old_blob| (parent, old_blob)));
-                }
-                // A merge that took the file from one parent did not change it.
-                let unchanged = earlier.iter().position(|(_, old_blob)| *old_blob == blob);
-                if unchanged.is_none() {
-                    log.push(Revision { commit: commit.clone(), blob });
-                }
-                if let Some((parent, old_blob)) = earlier.into_iter().nth(unchanged.unwrap_or(0)) {
-                    (commit, file) = (parent, Some((path, old_blob)));
-                } else if let Some(parent) = commit.parents.first() {
-                    let changes = self.changes(&commit)?;
-                    file = self.find_move_source(&changes, &path, &self.blob_text(blob)?)?;
-                    commit = self.commit(*parent)?;
-                }
-            }
+            let head = self.commit(self.head)?;
+            let Some(blob) = self.git.blob_id(head.tree, path)? else { return Ok(Arc::default()) };
+            let log = match self.recall_log(path)? {
+                Some((log, true)) => return Ok(log.into()),
+                Some((log, false)) => log,
+                None => self.follow(path.clone(), blob)?,
+            };
+            let ids = log.iter().map(|it| (StoredId(it.commit.id), StoredId(it.blob)));
+            self.remember(&Key::FileLog(path), &ids.collect_vec());
             Ok(log.into())
         })
+    }
+
+    /// Returns the stored log, unless the file has changed since, and whether it was stored at HEAD.
+    fn recall_log(&self, path: &RepoPath) -> Result<Option<(Vec<Revision>, bool)>> {
+        let Some(stored) = self.recall::<Vec<(StoredId, StoredId)>>(&Key::FileLog(path)) else {
+            return Ok(None);
+        };
+        for commit in stored.newer {
+            if self.changes(commit)?.iter().any(|change| change.path == *path) {
+                return Ok(None);
+            }
+        }
+        let load = |(commit, blob): (StoredId, StoredId)| {
+            Ok(Revision { commit: self.commit(commit.0)?, blob: blob.0 })
+        };
+        let log = stored.value.into_iter().map(load).collect::<Result<_>>()?;
+        Ok(Some((log, stored.newer.is_empty())))
+    }
+
+    /// Follows the file that is `blob` in HEAD back to the commit that added it.
+    fn follow(&self, mut path: RepoPath, mut blob: ObjectId) -> Result<Vec<Revision>> {
+        let (mut log, mut id) = (Vec::new(), self.head);
+        loop {
+            // The files of a folder share these steps, because it may have a thousand handoffs.
+            let (folder, name) = (path.parent(), path.file_name());
+            let steps = self.cache.folder_steps.entry(folder.clone()).or_default().clone();
+            let added_in = loop {
+                let step = get_or_compute(&steps, id, || self.read_folder_step(id, &folder))?;
+                // A merge that took the file from one parent did not change it.
+                if let Some(parent) = step.changed.iter().position(|it| !it.contains_key(name)) {
+                    id = step.commit.parents[parent];
+                    continue;
+                }
+                log.push(Revision { commit: step.commit.clone(), blob });
+                let mut earlier = step.commit.parents.iter().zip(&step.changed);
+                match earlier.find_map(|(parent, changed)| Some((*parent, changed[name]?))) {
+                    Some(version) => (id, blob) = version,
+                    None => break step.commit.clone(),
+                }
+            };
+            let changes = self.changes(&added_in)?;
+            let has_deletion = changes.iter().any(|change| change.new.is_none());
+            let text = if has_deletion { self.blob_text(blob)? } else { return Ok(log) };
+            let Some(source) = self.find_move_source(&changes, &path, &text)? else {
+                return Ok(log);
+            };
+            ((path, blob), id) = (source, added_in.parents[0]);
+        }
+    }
+
+    fn read_folder_step(&self, id: CommitId, folder: &RepoPath) -> Result<Arc<FolderStep>> {
+        let commit = self.commit(id)?;
+        let new = self.git.folder_id(commit.tree, folder)?.context("a commit lacks a folder")?;
+        let compare =
+            |parent: &CommitId| match self.git.folder_id(self.commit(*parent)?.tree, folder)? {
+                Some(old) if old == new => Ok(Default::default()),
+                old => self.git.changed_in_folder(old, new),
+            };
+        let changed = commit.parents.iter().map(compare).collect::<Result<_>>()?;
+        Ok(Arc::new(FolderStep { commit, changed }))
     }
 
     /// Returns the file deleted in `changes` that `path`, which contains `text`, was moved from.

@@ -3,15 +3,23 @@
 use std::{collections::BinaryHeap, sync::Arc};
 
 use anyhow::Result;
+use itertools::Itertools;
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
-use super::cache::{HeadCache, ObjectCache, get_or_compute};
+use super::{
+    cache::{HeadCache, ObjectCache, get_or_compute},
+    disk_cache::DiskCache,
+    stored::{Key, Recalled},
+};
 use crate::{
     code::{CodeFilter, name_matcher::decode_text},
-    git::{Change, Commit, CommitId, Git, ObjectId},
+    git::{Change, Commit, CommitId, Git, ObjectId, StoredId},
     text::path::RepoPath,
 };
+
+/// A walk of this many commits is as quick as reading its result from the cache on disk.
+const FEW_COMMITS: usize = 100;
 
 /// The commits that lead to one HEAD, with the cached results of searches in them.
 pub struct History {
@@ -20,6 +28,7 @@ pub struct History {
     pub(super) filter: &'static CodeFilter,
     pub(super) objects: Arc<ObjectCache>,
     pub(super) cache: HeadCache,
+    pub(super) disk: DiskCache,
 }
 
 impl History {
@@ -36,7 +45,10 @@ impl History {
             Some(old) if !old.is_partial() && !old.objects.is_too_large() => old.objects.clone(),
             _ => Arc::default(),
         };
-        Arc::new(Self { head, git: git.clone(), filter, objects, cache: HeadCache::default() })
+        // The earlier history may have found facts that this one can recall.
+        previous.iter().for_each(|previous| previous.save_cache());
+        let (cache, disk) = (HeadCache::default(), DiskCache::new(git));
+        Arc::new(Self { head, git: git.clone(), filter, objects, cache, disk })
     }
 
     pub fn commit(&self, id: CommitId) -> Result<Arc<Commit>> {
@@ -78,14 +90,39 @@ impl History {
     /// Returns the changes from a commit's first parent to the commit. A root commit has none.
     pub fn changes(&self, commit: &Commit) -> Result<Arc<[Change]>> {
         let Some(&parent) = commit.parents.first() else { return Ok(Arc::default()) };
-        let diff = || Ok(self.diff(parent, commit.id)?.into());
-        get_or_compute(&self.objects.changes, commit.id, diff)
+        get_or_compute(&self.objects.changes, commit.id, || {
+            let diff = || Ok(self.diff(parent, commit.id)?.into());
+            self.load_or_compute(&Key::Changes(StoredId(commit.id)), diff)
+        })
+    }
+
+    /// Returns every file of HEAD as an addition, sorted by path.
+    pub(super) fn head_files(&self) -> Result<&[Change]> {
+        if let Some(files) = self.cache.head_files.get() {
+            return Ok(files);
+        }
+        let mut files = self.git.files_of(self.commit(self.head)?.tree)?;
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(self.cache.head_files.get_or_init(|| files))
     }
 
     /// Returns the commits that are reachable from HEAD but not from `base`.
     pub(super) fn commits_since(&self, base: CommitId) -> Result<Arc<FxHashSet<CommitId>>> {
-        let list = || Ok(Arc::new(self.git.commits_between(base, self.head)?));
-        get_or_compute(&self.cache.commits_since, base, list)
+        get_or_compute(&self.cache.commits_since, base, || {
+            let key = Key::CommitsSince(StoredId(base));
+            // Only the commits since an ancestor are stored, so every newer commit belongs to them.
+            if let Some(Recalled { value, newer }) = self.recall::<Vec<StoredId>>(&key) {
+                self.objects.ancestry.insert((self.head, base), true);
+                let newer = newer.iter().map(|commit| commit.id);
+                return Ok(Arc::new(value.into_iter().map(|id| id.0).chain(newer).collect()));
+            }
+            let (commits, is_ancestor) = self.git.commits_after(base, self.head)?;
+            self.objects.ancestry.insert((self.head, base), is_ancestor);
+            if is_ancestor && commits.len() > FEW_COMMITS {
+                self.remember(&key, &commits.iter().copied().map(StoredId).collect_vec());
+            }
+            Ok(Arc::new(commits))
+        })
     }
 
     /// Returns whether `commit` is `tip` or one of its ancestors.
@@ -102,6 +139,8 @@ impl History {
     /// Returns the commit with this full or shortened id, if it is reachable from HEAD.
     pub fn resolve_ancestor(&self, id: &str) -> Result<Option<CommitId>> {
         let Some(id) = self.git.resolve(id)? else { return Ok(None) };
+        // The commits since are usually needed too, and one walk answers both questions.
+        self.commits_since(id)?;
         Ok(self.contains(self.head, id)?.then_some(id))
     }
 

@@ -1,17 +1,13 @@
 //! Lists the files of the work tree.
 
-use std::{io, path::Path, time::SystemTime};
+use std::{path::Path, sync::OnceLock, time::SystemTime};
 
 use rayon::prelude::*;
 
 use crate::{
-    code::CodeFilter,
-    git::{self, ContentSource, Excludes, Git, Index, IndexEntry, IndexLookup, ObjectId},
+    git::{ContentSource, IndexEntry, ObjectId},
     text::path::RepoPath,
 };
-
-/// Decides whether to list a path that git ignores. The second argument is `true` for a folder.
-pub type IgnoredFilter<'a> = dyn Fn(&RepoPath, bool) -> bool + 'a;
 
 /// The metadata that is compared to detect a change to a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,29 +19,56 @@ pub struct FileStamp {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileEntry {
     pub path: RepoPath,
-    pub stamp: FileStamp,
     /// Where to read the file: a blob if git ignores the disk, as outside a sparse checkout.
     pub(super) content: ContentSource,
     /// The file's blob in the index, or `None` for an untracked file.
     pub(super) index_blob: Option<ObjectId>,
-    /// Whether the file is known to equal its entry in the index, without reading it.
-    pub(super) matches_index: bool,
+    /// Whether git uses `index_blob` without looking at the disk.
+    is_assumed_unchanged: bool,
+    /// The stamp that the file has for as long as it equals `index_blob`.
+    clean_stamp: Option<FileStamp>,
+    /// Read on first use, because that takes a system call for each file, and is rarely needed.
+    stamp: OnceLock<FileStamp>,
 }
 
 impl FileEntry {
+    /// Returns the entry for a file on disk. `tracked` is its entry in the index.
+    pub(super) fn new(path: RepoPath, content: ContentSource, tracked: Option<IndexEntry>) -> Self {
+        let clean_stat = tracked.and_then(IndexEntry::clean_stat);
+        Self {
+            path,
+            content,
+            index_blob: tracked.map(IndexEntry::id),
+            is_assumed_unchanged: tracked.is_some_and(IndexEntry::is_assumed_unchanged),
+            clean_stamp: clean_stat.map(|(size, time)| FileStamp { size, modified: Some(time) }),
+            stamp: OnceLock::new(),
+        }
+    }
+
     /// Returns the entry for a file that is read from git instead of the disk.
     pub(super) fn from_git(path: RepoPath, content: ContentSource) -> Self {
         let index_blob = if let ContentSource::Blob(id) = content { Some(id) } else { None };
-        Self { path, stamp: FileStamp::default(), content, index_blob, matches_index: true }
+        let stamp = FileStamp::default().into();
+        Self { path, content, index_blob, is_assumed_unchanged: true, clean_stamp: None, stamp }
     }
 
     pub fn is_link(&self) -> bool {
         self.content == ContentSource::Opaque
     }
 
+    /// Returns the file's stamp as it was when this was first called. It is empty if the file could
+    /// not be examined.
+    pub fn stamp(&self, root: &Path) -> FileStamp {
+        *self.stamp.get_or_init(|| match self.path.to_path(root).symlink_metadata() {
+            Ok(metadata) => FileStamp { size: metadata.len(), modified: metadata.modified().ok() },
+            Err(_) => FileStamp::default(),
+        })
+    }
+
     /// Returns the blob that the file is known to equal, without reading it.
-    pub(super) fn known_blob(&self) -> Option<ObjectId> {
-        self.index_blob.filter(|_| self.matches_index)
+    pub(super) fn known_blob(&self, root: &Path) -> Option<ObjectId> {
+        let is_clean = || self.clean_stamp.is_some_and(|clean| clean == self.stamp(root));
+        self.index_blob.filter(|_| self.is_assumed_unchanged || is_clean())
     }
 }
 
@@ -68,50 +91,16 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub(super) fn scan(
-        root: &Path,
-        git: Option<&Git>,
-        index: Option<&Index>,
-        include_ignored: &IgnoredFilter,
-        filter: &CodeFilter,
-    ) -> Self {
-        let mut walker = Walker {
-            root,
-            index: index.map(Index::lookup),
-            include_ignored,
-            excludes: Excludes::new(root, git),
-            files: Vec::new(),
-            ignored: Vec::new(),
-            listing: Self::default(),
-        };
-        walker.visit_folder(&RepoPath::default(), false);
-        let mut listing = walker.listing;
-        let stat = |(path, entry)| stat_file(root, &path, entry, filter).map_err(|it| (path, it));
-        let lists = [(walker.files, &mut listing.files), (walker.ignored, &mut listing.ignored)];
-        for (found, files) in lists {
-            for result in found.into_par_iter().map(stat).collect::<Vec<_>>() {
-                match result {
-                    Ok(file) => files.push(file),
-                    Err((path, error)) => listing.unreadable.extend(describe_error(path, &error)),
-                }
-            }
-        }
-        for entry in index.into_iter().flat_map(Index::entries) {
-            listing.add_index_only(entry);
-        }
-        listing.files.par_sort_by(|a, b| a.path.cmp(&b.path));
-        listing.files.dedup_by(|a, b| a.path == b.path);
-        listing.folders.sort();
-        listing.nested_repos.sort();
-        listing.ignored.sort_by(|a, b| a.path.cmp(&b.path));
-        listing.non_utf8_paths.sort();
-        listing.unreadable.sort();
-        listing
+    /// Reads the stamp of every file. Two listings can be compared only after this.
+    pub fn load_stamps(&self, root: &Path) {
+        self.files.par_iter().chain(&self.ignored).for_each(|file| {
+            file.stamp(root);
+        });
     }
 
     /// Lists an index entry that needs no file on disk: a submodule, or a file that is marked
     /// `assume-unchanged` or `skip-worktree`.
-    fn add_index_only(&mut self, entry: IndexEntry) {
+    pub(super) fn add_index_only(&mut self, entry: IndexEntry) {
         if entry.is_submodule()
             && let Some(path) = entry.path().map(RepoPath::new)
         {
@@ -137,97 +126,4 @@ impl Listing {
     pub fn is_in_submodule(&self, path: &RepoPath) -> bool {
         self.submodules.iter().any(|submodule| path.is_under(submodule))
     }
-}
-
-struct Walker<'a> {
-    root: &'a Path,
-    index: Option<IndexLookup<'a>>,
-    include_ignored: &'a IgnoredFilter<'a>,
-    excludes: Excludes,
-    /// The files that were found. Reading their metadata is most of the cost of a scan, so that is
-    /// done afterwards, in parallel.
-    files: Vec<(RepoPath, Option<IndexEntry<'a>>)>,
-    ignored: Vec<(RepoPath, Option<IndexEntry<'a>>)>,
-    listing: Listing,
-}
-
-impl<'a> Walker<'a> {
-    fn visit_folder(&mut self, folder: &RepoPath, is_ignored: bool) {
-        let entries = match git::read_dir(&folder.to_path(self.root), self.index.as_ref()) {
-            Ok(entries) => entries,
-            Err(error) => return self.listing.unreadable.push((folder.clone(), error.to_string())),
-        };
-        self.listing.folders.push(folder.clone());
-        for (name, file_type) in entries.into_iter().filter(|(name, _)| name != ".git") {
-            let path = folder.child(&name.to_string_lossy());
-            match file_type {
-                _ if name.to_str().is_none() => self.listing.non_utf8_paths.push(path),
-                Ok(file_type) if file_type.is_dir() => self.visit_subfolder(path, is_ignored),
-                Ok(_) => self.visit_file(path, is_ignored),
-                Err(error) => self.listing.unreadable.extend(describe_error(path, &error)),
-            }
-        }
-    }
-
-    fn visit_subfolder(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
-        let is_ignored = is_in_ignored_folder || self.excludes.matches(&path, true);
-        let is_submodule = self.index_entry(&path).is_some_and(IndexEntry::is_submodule);
-        let has_tracked_files =
-            !is_submodule && self.index.as_ref().is_some_and(|index| index.has_files_under(&path));
-        // A clone, a submodule or a linked worktree belongs to another repository.
-        if !has_tracked_files && path.to_path(self.root).join(".git").exists() {
-            if !is_ignored {
-                self.listing.nested_repos.push(path);
-            }
-        } else if !is_submodule
-            && (!is_ignored || has_tracked_files || (self.include_ignored)(&path, true))
-        {
-            self.visit_folder(&path, is_ignored);
-        }
-    }
-
-    fn visit_file(&mut self, path: RepoPath, is_in_ignored_folder: bool) {
-        if let Some(entry) = self.index_entry(&path) {
-            // With `core.ignoreCase`, git uses the spelling in the index.
-            let respelled = entry.path().filter(|spelling| *spelling != path.as_str());
-            self.files.push((respelled.map_or(path, RepoPath::new), Some(entry)));
-        } else if !is_in_ignored_folder && !self.excludes.matches(&path, false) {
-            self.files.push((path, None));
-        } else if (self.include_ignored)(&path, false) {
-            self.ignored.push((path, None));
-        }
-    }
-
-    fn index_entry(&self, path: &RepoPath) -> Option<IndexEntry<'a>> {
-        self.index.as_ref()?.get(path)
-    }
-}
-
-/// Pairs `path` with the error's message. Returns `None` if the file was deleted during the scan.
-fn describe_error(path: RepoPath, error: &io::Error) -> Option<(RepoPath, String)> {
-    (error.kind() != io::ErrorKind::NotFound).then(|| (path, error.to_string()))
-}
-
-/// Reads the metadata of a file. `entry` is its index entry, if it is tracked.
-fn stat_file(
-    root: &Path,
-    path: &RepoPath,
-    entry: Option<IndexEntry>,
-    filter: &CodeFilter,
-) -> io::Result<FileEntry> {
-    let metadata = path.to_path(root).symlink_metadata()?;
-    let stamp = FileStamp { size: metadata.len(), modified: metadata.modified().ok() };
-    let content = match entry {
-        _ if !metadata.is_file() => ContentSource::Opaque,
-        // Read code from the index if git is told to ignore local edits to it.
-        Some(entry) if entry.is_assumed_unchanged() && filter.is_code(path) => {
-            ContentSource::Blob(entry.id())
-        }
-        _ => ContentSource::Disk,
-    };
-    let matches_index = entry.is_some_and(|entry| {
-        entry.is_assumed_unchanged() || entry.matches_stat(stamp.size, stamp.modified)
-    });
-    let index_blob = entry.map(IndexEntry::id);
-    Ok(FileEntry { path: path.clone(), stamp, content, index_blob, matches_index })
 }

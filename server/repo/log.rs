@@ -5,6 +5,7 @@ use std::{cmp::Reverse, sync::Arc};
 use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{CancelToken, History};
 use crate::{
@@ -17,6 +18,9 @@ pub type CommitDiff = (Arc<[Change]>, Option<Arc<Commit>>);
 
 /// A rebase is looked for among this many ancestors of a commit.
 const MAX_REBASED_COMMITS: usize = 100;
+
+/// A commit is compared with this many newer ones to find one that it is an ancestor of.
+const MAX_NEWER_BASES: usize = 8;
 
 impl History {
     /// Returns up to `limit` commits, newest first. With a `base`, only those after it.
@@ -33,8 +37,17 @@ impl History {
         base: CommitId,
         cancel: &CancelToken,
     ) -> Result<Vec<CommitDiff>> {
+        self.commit_diffs(self.recent_commits(Some(base), usize::MAX)?, cancel)
+    }
+
+    /// Takes commits that are ordered newest first, and returns them with their changes, oldest first.
+    pub(super) fn commit_diffs(
+        &self,
+        commits: Vec<Arc<Commit>>,
+        cancel: &CancelToken,
+    ) -> Result<Vec<CommitDiff>> {
         // Git stores an older tree as a delta of a newer one, so reading newest first is faster.
-        let diffs = self.recent_commits(Some(base), usize::MAX)?.into_par_iter().map(|commit| {
+        let diffs = commits.into_par_iter().map(|commit| {
             cancel.check()?;
             Ok((self.changes(&commit)?, Some(commit)))
         });
@@ -103,6 +116,30 @@ impl History {
         Ok(self.commits_since(base)?.len())
     }
 
+    /// Works like `count_since` for many ancestors of HEAD, without walking from HEAD to each of them.
+    pub fn count_since_each(&self, bases: &[CommitId]) -> Result<FxHashMap<CommitId, usize>> {
+        let mut bases: Vec<_> = bases.iter().unique().map(|id| self.commit(*id)).try_collect()?;
+        bases.sort_by_key(|commit| Reverse(commit.time));
+        // If a base is an ancestor of a newer one, only the commits between the two are counted.
+        let find_newer = |(index, base): (usize, &Arc<Commit>)| {
+            for newer in bases[..index].iter().rev().take(MAX_NEWER_BASES) {
+                if newer.parents == [base.id] {
+                    return Ok((newer.id, 1));
+                }
+                if let (between, true) = self.git.commits_after(base.id, newer.id)? {
+                    return Ok((newer.id, between.len()));
+                }
+            }
+            Ok((self.head, self.count_since(base.id)?))
+        };
+        let steps = bases.par_iter().enumerate().map(find_newer).collect::<Result<Vec<_>>>()?;
+        let mut counts = FxHashMap::from_iter([(self.head, 0)]);
+        for (base, (newer, between)) in bases.iter().zip(steps) {
+            counts.insert(base.id, counts[&newer] + between);
+        }
+        Ok(counts)
+    }
+
     pub fn files_changed_between(&self, old: CommitId, new: CommitId) -> Result<Vec<RepoPath>> {
         Ok(self.diff(old, new)?.into_iter().map(|change| change.path).collect())
     }
@@ -115,5 +152,34 @@ impl History {
             _ => (change.path, ChangeKind::Modified),
         };
         Ok(self.diff(base, self.head)?.into_iter().map(with_kind).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn counting_for_many_commits_agrees_with_git() {
+        let sandbox = Sandbox::new();
+        sandbox.commit("Start");
+        for round in 0..4 {
+            sandbox.git(&["switch", "--create", &format!("side-{round}")]);
+            (0..=round).for_each(|_| drop(sandbox.commit("On a branch")));
+            sandbox.git(&["switch", "main"]);
+            sandbox.commit("On main");
+            sandbox.git(&["merge", "--no-ff", "-"]);
+        }
+        let history = sandbox.project().workspace.repo.history.clone().unwrap();
+        let all = history.walk().map(|commit| commit.unwrap().id).collect_vec();
+        for step in [1, 3] {
+            let bases = all.iter().copied().step_by(step).collect_vec();
+            let counts = history.count_since_each(&bases).unwrap();
+            for base in bases {
+                let expected = sandbox.git(&["rev-list", "--count", &format!("{base}..HEAD")]);
+                assert_eq!(counts[&base].to_string(), expected);
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ mod cache;
 mod cancel;
 mod changes;
 mod definitions;
+mod disk_cache;
 mod file_log;
 mod history;
 mod listing;
@@ -15,18 +16,23 @@ mod parallel;
 mod pending;
 mod quotes;
 mod removals;
+mod rename_evidence;
 mod renames;
 mod results;
+mod scan;
 mod scripts;
 mod search;
 mod snapshot;
 mod stashes;
 mod status;
+mod stored;
+mod trace;
 mod trunk;
 mod undone;
 mod unwanted;
 mod upstream;
 mod versions;
+mod walker;
 mod work_tree;
 
 use std::{
@@ -44,7 +50,8 @@ pub use listing::{FileEntry, FileStamp, Listing};
 pub use moves::MoveDetector;
 pub use pending::PendingText;
 pub use quotes::QuoteQuery;
-pub use renames::{Rename, find_moved_line, line_similarity};
+pub use rename_evidence::{find_moved_line, line_similarity};
+pub use renames::Rename;
 pub use results::{Occurrence, QuoteChange, Removal, Revision};
 pub use stashes::Stash;
 pub use unwanted::{UnwantedFile, UnwantedFileClassifier};
@@ -52,7 +59,7 @@ pub use upstream::UpstreamChanges;
 pub use versions::{FileVersion, MAX_SEARCHED_COMMITS};
 pub use work_tree::WorkTree;
 
-use self::{listing::IgnoredFilter, trunk::Trunk};
+use self::{trunk::Trunk, walker::IgnoredFilter};
 use crate::{
     code::CodeFilter,
     git::{CommitId, Git, Index, worktrees::Worktree},
@@ -145,6 +152,9 @@ impl Repo {
         let is_same_history = history.as_ref().map(Arc::as_ptr) == old_history.map(Arc::as_ptr);
         let index = checkout.map(|checkout| &checkout.index);
         let listing = Listing::scan(root, git, index, include_ignored, filter);
+        if previous.is_some() {
+            listing.load_stamps(root);
+        }
         let work_tree = match previous.map(|previous| &previous.work_tree) {
             Some(old) if is_same_history && old.listing == listing => old.clone(),
             _ => Arc::new(WorkTree::new(root, listing, git.cloned(), filter)),
@@ -160,6 +170,19 @@ impl Repo {
             trunk: OnceLock::new(),
             other_worktrees: OnceLock::new(),
         }
+    }
+
+    /// Saves what was learned about the history, and frees the memory that reading it took. A process
+    /// that keeps running calls this after a search.
+    pub fn release_memory(&self) {
+        self.save_cache();
+        let of_history = self.history.iter().map(|history| &history.git);
+        of_history.chain(&self.work_tree.git).for_each(Git::release_memory);
+    }
+
+    /// Writes the new facts about the history to the cache on disk.
+    pub fn save_cache(&self) {
+        self.history.iter().for_each(|history| history.save_cache());
     }
 
     /// Returns the git repository, or an error that says why there is none.

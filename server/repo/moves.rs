@@ -59,7 +59,10 @@ impl<'a> MoveDetector<'a> {
         // Return before reading the file if there is no deleted file to compare it with.
         others.clone().next()?;
         let work_tree = &self.repo.work_tree;
-        work_tree.listing.get(path).filter(|file| file.stamp.size <= MAX_CODE_BYTES)?;
+        work_tree
+            .listing
+            .get(path)
+            .filter(|file| file.stamp(&self.repo.root).size <= MAX_CODE_BYTES)?;
         let bytes = work_tree.bytes(path)?;
         let text = decode_text(&bytes);
         let is_similar = |old: &[u8]| line_similarity(&decode_text(old), &text) >= MIN_SIMILARITY;

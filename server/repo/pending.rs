@@ -26,7 +26,7 @@ impl Repo {
             Some(file) => file,
             None => return PendingText::Unreadable,
         };
-        if file.stamp.size > MAX_CODE_BYTES {
+        if file.stamp(&self.root).size > MAX_CODE_BYTES {
             return if is_binary(path) { no_text } else { PendingText::TooLarge };
         }
         let bytes = match source {

@@ -9,15 +9,18 @@ use anyhow::Result;
 use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     CancelToken, History, QuoteChange, Removal, Repo,
     cache::get_or_compute,
-    search::{Search, Side, trace_removal},
+    search::{Search, Side},
+    stored::{Key, Recalled},
+    trace::trace_removal,
 };
 use crate::{
     code::{Quote, SymbolRef, name_matcher::MatchScope, quote_match::StrippedCode},
-    git::{Change, CommitId, ContentSource},
+    git::{Change, CommitId, ContentSource, StoredId},
     text::path::RepoPath,
 };
 
@@ -41,9 +44,9 @@ struct QuoteTracker<'a> {
 
 impl Repo {
     /// Returns a change for each quotation that matched its base commit and does not match now.
-    pub fn changed_quotes(
+    pub fn changed_quotes<'q>(
         &self,
-        queries: &[QuoteQuery],
+        queries: &'q [QuoteQuery<'q>],
         cancel: &CancelToken,
     ) -> Result<Vec<Option<Arc<QuoteChange>>>> {
         let Some(history) = &self.history else { return Ok(vec![None; queries.len()]) };
@@ -57,18 +60,65 @@ impl Repo {
         let words = by_base.values().flatten().map(|(_, word)| word).collect_vec();
         let search = Search::new(history, &words, MatchScope::Code, cancel);
         let tracker = QuoteTracker { repo: self, history, cancel, cache: DashMap::new() };
+        let mut changed = Vec::new();
         for (base, group) in by_base.iter().sorted_by_key(|(base, _)| **base) {
-            let changes = self.changes_since(*base)?;
-            search.prefetch(changes.iter())?;
-            group.par_iter().try_for_each(|(query, word)| {
-                let files = search.matching_files(word, &changes, Side::Old)?;
-                let changes = changes.iter().filter(|change| files.contains(&change.path));
-                cache.insert(key(query), tracker.find_change(query, changes)?.map(Arc::new));
-                anyhow::Ok(())
-            })?;
+            let words = group.iter().map(|(_, word)| word).unique().collect_vec();
+            let by_word = self.old_files_with(history, *base, &words, &search)?;
+            let compare = |(query, word): &(&'q QuoteQuery<'q>, SymbolRef)| {
+                Ok((*query, tracker.find_changed_files(query, &by_word[word])?))
+            };
+            changed.extend(group.par_iter().map(compare).collect::<Result<Vec<_>>>()?);
         }
+        let quotes = changed.iter().filter(|(_, files)| !files.is_empty()).map(|(it, _)| it.quote);
+        self.work_tree.locate(&quotes.flat_map(sought_words).collect_vec());
+        changed.into_par_iter().try_for_each(|(query, files)| {
+            cache.insert(key(query), tracker.find_change(query, files)?.map(Arc::new));
+            anyhow::Ok(())
+        })?;
         Ok(queries.iter().map(|query| cache.get(&key(query))?.clone()).collect())
     }
+
+    /// Returns, for each word, the changes since `base` to the files that contained it there.
+    fn old_files_with<'w>(
+        &self,
+        history: &History,
+        base: CommitId,
+        words: &[&'w SymbolRef],
+        search: &Search,
+    ) -> Result<FxHashMap<&'w SymbolRef, Vec<Change>>> {
+        let (changes, uncommitted) = (self.changes_since(base)?, self.uncommitted_changes()?);
+        let (mut by_word, mut is_prefetched) = (FxHashMap::default(), false);
+        for &word in words {
+            let key = Key::OldFilesWith(StoredId(base), word);
+            let recalled = history.recall::<FxHashSet<RepoPath>>(&key);
+            let mut candidates = changes.iter().collect_vec();
+            // An earlier run has searched every file except those that have changed since.
+            if let Some(Recalled { value, newer }) = &recalled {
+                let newer = history.all_changes(newer)?;
+                let unseen: FxHashSet<_> =
+                    newer.iter().chain(&*uncommitted).map(|it| &it.path).collect();
+                candidates.retain(|it| value.contains(&it.path) || unseen.contains(&it.path));
+            }
+            if recalled.is_none() && !std::mem::replace(&mut is_prefetched, true) {
+                search.prefetch(changes.iter())?;
+            }
+            let mut found = Vec::new();
+            for change in candidates {
+                found.extend(search.contains(word, change, Side::Old)?.then(|| change.clone()));
+            }
+            if recalled.is_none_or(|it| !it.newer.is_empty()) {
+                history.remember(&key, &found.iter().map(|it| &it.path).collect_vec());
+            }
+            by_word.insert(word, found);
+        }
+        Ok(by_word)
+    }
+}
+
+/// Returns the words that `QuoteTracker::find_change` searches the current code for.
+fn sought_words(quote: &Quote) -> impl Iterator<Item = &str> {
+    let owner = if let Quote::Member { owner, .. } = quote { Some(owner.as_str()) } else { None };
+    owner.into_iter().chain([quote.search_word()])
 }
 
 impl QuoteTracker<'_> {
@@ -85,29 +135,31 @@ impl QuoteTracker<'_> {
 
     fn current_files_with(&self, word: &str) -> Result<Vec<Arc<StrippedCode>>> {
         self.cancel.check()?;
-        let paths = self.repo.work_tree.files_with(word);
-        paths.iter().map(|path| self.load_code(path, Some(ContentSource::Disk))).collect()
+        let files = self.repo.work_tree.files_with(word);
+        files.iter().map(|file| self.load_code(&file.path, Some(ContentSource::Disk))).collect()
     }
 
-    fn find_change<'c>(
-        &self,
-        query: &QuoteQuery,
-        changes: impl Iterator<Item = &'c Change>,
-    ) -> Result<Option<QuoteChange>> {
-        let (quote, mut files) = (query.quote, Vec::new());
+    /// Returns the files that matched the quotation and no longer do, or none if one still may.
+    fn find_changed_files(&self, query: &QuoteQuery, changes: &[Change]) -> Result<Vec<RepoPath>> {
+        let mut files = Vec::new();
         for change in changes {
-            if self.load_code(&change.path, change.old)?.definitely_matches(quote) {
-                if self.load_code(&change.path, change.new)?.may_match(quote)
+            if self.load_code(&change.path, change.old)?.definitely_matches(query.quote) {
+                if self.load_code(&change.path, change.new)?.may_match(query.quote)
                     || self.repo.is_new_side_unknown(change)
                 {
-                    return Ok(None);
+                    return Ok(Vec::new());
                 }
                 files.push(change.path.clone());
             }
         }
+        Ok(files)
+    }
+
+    fn find_change(&self, query: &QuoteQuery, files: Vec<RepoPath>) -> Result<Option<QuoteChange>> {
         if files.is_empty() {
             return Ok(None);
         }
+        let quote = query.quote;
         let current = self.current_files_with(quote.search_word())?;
         if current.iter().any(|code| code.may_match(quote)) || self.is_inherited(quote, &current)? {
             return Ok(None);

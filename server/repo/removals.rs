@@ -1,10 +1,8 @@
-//! Finds the change that removed a name or a path.
+//! Finds the change that removed a name or a path, however long ago that was.
 //!
 //! A removed target can only be in the old version of a changed file, so nothing else is read. A
-//! *scan* reads every change of the recent commits. For older commits, a *trace* follows only the
-//! files that contained the target.
-
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+//! *scan* reads every change of the recent commits. A *trace* starts from a commit that had the
+//! target, and follows only the files that contained it.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -12,159 +10,135 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    CancelToken, History, Repo,
-    cache::get_or_compute,
-    results::{Removal, ScanResult},
-    search::{Search, Side, trace_removal},
+    CancelToken, History,
+    cache::{Cache, get_or_compute},
+    results::Removal,
+    search::{Search, Side},
+    stored::{Key, Recalled, StoredRemoval},
+    trace::{Tracer, Trail},
 };
 use crate::{
     code::{SymbolRef, name_matcher::MatchScope::Strict},
-    git::{Change, Commit, CommitId, ContentSource},
+    git::{Change, CommitId, ContentSource, StoredId},
 };
 
-/// A scan (a search of the recent commits) stops after this many commits or `SCAN_BYTES` bytes.
-/// There is no time limit, so every machine gets the same result.
-const SCAN_COMMITS: usize = 512;
-const SCAN_BYTES: usize = 64 << 20;
-/// The number of commits that are read in parallel during a search for removals.
-const SCAN_BATCH: usize = 32;
-
-impl Repo {
-    /// Returns the latest removal of each `missing` target, if the removal is uncommitted or at
-    /// most `depth` commits back. `SCAN_COMMITS` and `SCAN_BYTES` also limit the search.
-    pub fn recent_removals(
-        &self,
-        missing: &[&SymbolRef],
-        depth: usize,
-        cancel: &CancelToken,
-    ) -> Result<FxHashMap<SymbolRef, Removal>> {
-        let Some(history) = &self.history else { return Ok(FxHashMap::default()) };
-        let cache = &self.work_tree.cache.uncommitted_removals;
-        let targets = || missing.iter().copied();
-        let uncached = targets().filter(|target| !cache.contains_key(*target)).collect_vec();
-        if !uncached.is_empty() {
-            let mut changes = self.uncommitted_changes()?.to_vec();
-            // A file that cannot be read now may still contain the target.
-            changes.retain(|Change { path, new, .. }| {
-                new.is_none() || history.filter.is_code(path) && self.work_tree.text(path).is_some()
-            });
-            let search = Search::new(history, &uncached, Strict, cancel);
-            search.prefetch(&changes)?;
-            for target in uncached {
-                let files = search.matching_files(target, &changes, Side::Old)?;
-                let removal = (!files.is_empty()).then_some(Removal { commit: None, files });
-                cache.insert(target.clone(), removal);
-            }
-        }
-        let uncommitted = |target: &SymbolRef| cache.get(target)?.clone();
-        let committed = |target: &SymbolRef| history.cache.scans.get(target)?.removal.clone();
-        let remaining = targets().filter(|target| uncommitted(target).is_none()).collect();
-        history.search_recent(remaining, depth.min(SCAN_COMMITS), cancel)?;
-        let removal = |target| uncommitted(target).or_else(|| committed(target));
-        Ok(targets().filter_map(|target| Some((target.clone(), removal(target)?))).collect())
-    }
-}
+/// A commit to start from, and a target that is missing from HEAD.
+type Query<'a> = (CommitId, &'a SymbolRef);
 
 impl History {
-    /// Returns how many commits a scan (a search back from HEAD) must read to cover all of
-    /// `commits`, or `None` if it would stop before that.
-    pub fn depth_to_reach(&self, mut commits: FxHashSet<CommitId>) -> Result<Option<usize>> {
-        for (depth, commit) in self.walk().take(SCAN_COMMITS).enumerate() {
-            commits.remove(&commit?.id);
-            if commits.is_empty() {
-                return Ok(Some(depth + 1));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Searches the last `depth` commits for removals of `targets`. Caches the results.
-    fn search_recent(
-        &self,
-        mut targets: Vec<&SymbolRef>,
-        depth: usize,
-        cancel: &CancelToken,
-    ) -> Result<()> {
-        let scans = &self.cache.scans;
-        targets.retain(|target| {
-            scans.get(*target).is_none_or(|scan| scan.removal.is_none() && scan.depth < depth)
-        });
-        if targets.is_empty() {
-            return Ok(());
-        }
-        let _span = tracing::debug_span!("scan", targets = targets.len(), depth).entered();
-        let record = |target: &SymbolRef, removal, absent_for| {
-            scans.insert(target.clone(), ScanResult { removal, absent_for, depth });
-        };
-        let search = Search::new(self, &targets, Strict, cancel);
-        let (mut walk, mut commits_read) = (self.walk().take(depth), 0);
-        while !targets.is_empty() {
-            cancel.check()?;
-            let batch: Vec<_> = walk.by_ref().take(SCAN_BATCH).try_collect()?;
-            // `SCAN_BYTES` only stops the search for names. Paths are found without reading blobs.
-            let is_over_limit = search.bytes_read.load(Relaxed) > SCAN_BYTES;
-            let is_done = |it: &mut &SymbolRef| batch.is_empty() || is_over_limit && it.is_name();
-            for target in targets.extract_if(.., is_done) {
-                record(target, None, commits_read);
-            }
-            // Skip merges. They repeat the changes of the merged commits, which are searched too.
-            let changes_of = |commit: &Arc<Commit>| {
-                if commit.parents.len() == 1 { self.changes(commit) } else { Ok(Arc::default()) }
-            };
-            let changes: Vec<_> = batch.par_iter().map(changes_of).collect::<Result<_>>()?;
-            if targets.iter().any(|target| target.is_name()) {
-                search.prefetch(changes.iter().flat_map(|changes| changes.iter()))?;
-            }
-            for (commit, changes) in batch.iter().zip(&changes) {
-                commits_read += 1;
-                let old_files = search.old_files_by_target(&targets, changes)?;
-                for (target, files) in std::mem::take(&mut targets).into_iter().zip(old_files) {
-                    let is_removed = !files.is_empty()
-                        && search.matching_files(target, changes, Side::New)?.is_empty();
-                    if is_removed {
-                        let commit = Some(commit.clone());
-                        record(target, Some(Removal { commit, files }), commits_read);
-                    } else {
-                        targets.push(target);
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Finds removals, however old they are. Each query is a base commit and a target that is
-    /// missing from HEAD. Its result is `None` if the base did not contain the target either.
+    /// Returns the removal of each target after its commit, or `None` if the commit lacked it too.
     pub fn removals_since(
         &self,
-        queries: &[(CommitId, &SymbolRef)],
+        queries: &[Query],
         cancel: &CancelToken,
     ) -> Result<Vec<Option<Removal>>> {
-        let cache = &self.cache.traced_removals;
-        let mut by_base: FxHashMap<CommitId, Vec<&SymbolRef>> = FxHashMap::default();
-        for &(base, target) in queries {
-            let is_cached = cache.contains_key(&(base, target.clone()));
-            if !is_cached && !self.is_known_not_removed(base, target)? {
-                by_base.entry(base).or_default().push(target);
+        let (cache, key) = (&self.cache.traced_removals, Key::RemovalSince);
+        self.find_cached(queries, cache, key, cancel, |queries, search| {
+            let mut removals = vec![None; queries.len()];
+            let mut by_base = FxHashMap::<_, Vec<_>>::default();
+            for (index, &(base, target)) in queries.iter().enumerate() {
+                if !self.is_known_not_removed(base, target)? {
+                    by_base.entry(base).or_default().push(index);
+                }
+            }
+            for (base, indices) in by_base {
+                let targets = indices.iter().map(|index| queries[*index].1).collect_vec();
+                for (index, removal) in
+                    indices.into_iter().zip(self.trace_since(base, &targets, search, cancel)?)
+                {
+                    removals[index] = removal;
+                }
+            }
+            Ok(removals)
+        })
+    }
+
+    fn trace_since(
+        &self,
+        base: CommitId,
+        targets: &[&SymbolRef],
+        search: &Search,
+        cancel: &CancelToken,
+    ) -> Result<Vec<Option<Removal>>> {
+        let _span = tracing::debug_span!("trace", targets = targets.len(), %base).entered();
+        let changes = self.diff(base, self.head)?;
+        if targets.iter().any(|target| target.is_name()) {
+            search.prefetch(&changes)?;
+        }
+        let old_files = search.old_files_by_target(targets, &changes)?;
+        let has_any = old_files.iter().any(|files| !files.is_empty());
+        let diffs = if has_any { self.commit_diffs_since(base, cancel)? } else { Vec::new() };
+        let trails =
+            targets.iter().zip(old_files).map(|(target, files)| Trail { target, files, start: 0 });
+        Tracer { history: self, search, diffs: &diffs, cancel }.trace(&trails.collect_vec())
+    }
+
+    /// Works like `removals_since`, for targets that their commits added. Only the files of those
+    /// commits have to be read to learn where the targets were.
+    pub(super) fn removals_of_additions(
+        &self,
+        queries: &[Query],
+        cancel: &CancelToken,
+    ) -> Result<Vec<Option<Removal>>> {
+        let (cache, key) = (&self.cache.removals_of_additions, Key::RemovalOfAddition);
+        self.find_cached(queries, cache, key, cancel, |queries, search| {
+            let mut unseen: FxHashSet<_> = queries.iter().map(|(id, _)| *id).collect();
+            let commits = self.walk().take_while_inclusive(|commit| {
+                commit.as_ref().is_ok_and(|it| !(unseen.remove(&it.id) && unseen.is_empty()))
+            });
+            let diffs = self.commit_diffs(commits.try_collect()?, cancel)?;
+            let trail = |&(id, target): &(CommitId, _)| {
+                let position =
+                    diffs.iter().position(|(_, it)| it.as_ref().is_some_and(|it| it.id == id));
+                let Some(at) = position else {
+                    return Ok(Trail { target, files: Vec::new(), start: 0 });
+                };
+                let files = search.matching_files(target, &diffs[at].0, Side::New)?;
+                Ok(Trail { target, files, start: at + 1 })
+            };
+            let trails = queries.par_iter().map(trail).collect::<Result<Vec<_>>>()?;
+            Tracer { history: self, search, diffs: &diffs, cancel }.trace(&trails)
+        })
+    }
+
+    /// Answers each query from `cache` or from the disk, and passes the others to `compute`.
+    fn find_cached<'q>(
+        &self,
+        queries: &[Query<'q>],
+        cache: &Cache<(CommitId, SymbolRef), Option<Removal>>,
+        key: fn(StoredId, &'q SymbolRef) -> Key<'q>,
+        cancel: &CancelToken,
+        compute: impl FnOnce(&[Query], &Search) -> Result<Vec<Option<Removal>>>,
+    ) -> Result<Vec<Option<Removal>>> {
+        let is_new = |&(id, target): &Query| !cache.contains_key(&(id, target.clone()));
+        let new = queries.iter().copied().filter(is_new).unique().collect_vec();
+        let search =
+            Search::new(self, &new.iter().map(|(_, it)| *it).collect_vec(), Strict, cancel);
+        let mut unknown = Vec::new();
+        for (id, target) in new {
+            let key = key(StoredId(id), target);
+            match self.recall::<Option<StoredRemoval>>(&key) {
+                Some(Recalled { value, newer })
+                    if !search.is_touched(target, &self.all_changes(newer)?)? =>
+                {
+                    if !newer.is_empty() {
+                        self.remember(&key, &value);
+                    }
+                    cache.insert((id, target.clone()), value.map(|it| it.load(self)).transpose()?);
+                }
+                _ => unknown.push((id, target)),
             }
         }
-        let all_targets = by_base.values().flatten().copied().collect_vec();
-        let search = Search::new(self, &all_targets, Strict, cancel);
-        for (base, targets) in by_base {
-            let _span = tracing::debug_span!("trace", targets = targets.len(), %base).entered();
-            let changes = self.diff(base, self.head)?;
-            search.prefetch(&changes)?;
-            let old_files = search.old_files_by_target(&targets, &changes)?;
-            let has_any = old_files.iter().any(|files| !files.is_empty());
-            let diffs = if has_any { self.commit_diffs_since(base, cancel)? } else { Vec::new() };
-            targets.par_iter().zip(old_files).try_for_each(|(&target, files)| {
-                let diffs = if files.is_empty() { &[] } else { &diffs[..] };
-                let contains = |change: &Change, side| search.contains(target, change, side);
-                cache.insert((base, target.clone()), trace_removal(&files, diffs, contains)?);
-                anyhow::Ok(())
-            })?;
+        if !unknown.is_empty() {
+            for (&(id, target), removal) in unknown.iter().zip(compute(&unknown, &search)?) {
+                self.remember(
+                    &key(StoredId(id), target),
+                    &removal.as_ref().and_then(StoredRemoval::new),
+                );
+                cache.insert((id, target.clone()), removal);
+            }
         }
-        Ok(queries.iter().map(|&(base, it)| cache.get(&(base, it.clone()))?.clone()).collect())
+        Ok(queries.iter().map(|&(id, it)| cache.get(&(id, it.clone()))?.clone()).collect())
     }
 
     /// Returns whether `base` contained `target`, which `removal` removed later.
@@ -175,7 +149,7 @@ impl History {
         removal: &Removal,
         cancel: &CancelToken,
     ) -> Result<bool> {
-        get_or_compute(&self.cache.existed_at, (base, target.clone()), || {
+        let search_base = || {
             let search = Search::new(self, &[target], Strict, cancel);
             for path in &removal.files {
                 let old = self.blob_at(base, path)?.map(ContentSource::Blob);
@@ -189,26 +163,19 @@ impl History {
             let changes = self.diff(base, *last_seen.unwrap_or(&self.head))?;
             search.prefetch(&changes)?;
             Ok(!search.matching_files(target, &changes, Side::Old)?.is_empty())
+        };
+        get_or_compute(&self.cache.existed_at, (base, target.clone()), || match StoredRemoval::new(
+            removal,
+        ) {
+            Some(stored) => {
+                self.load_or_compute(&Key::ExistedAt(StoredId(base), target, &stored), search_base)
+            }
+            None => search_base(),
         })
     }
 
     pub fn is_removed_after(&self, removal: &Removal, base: CommitId) -> Result<bool> {
         let Some(commit) = &removal.commit else { return Ok(true) };
         Ok(self.commits_since(base)?.contains(&commit.id))
-    }
-
-    /// Returns whether an earlier search back from HEAD reached `base` without finding `target`,
-    /// and without passing a merge, which could have hidden a removal.
-    fn is_known_not_removed(&self, base: CommitId, target: &SymbolRef) -> Result<bool> {
-        let absent_for = self.cache.scans.get(target).map_or(0, |scan| scan.absent_for);
-        let mut commit = self.commit(self.head)?;
-        for _ in 0..absent_for {
-            match commit.parents[..] {
-                _ if commit.id == base => return Ok(true),
-                [parent] => commit = self.commit(parent)?,
-                _ => break,
-            }
-        }
-        Ok(false)
     }
 }

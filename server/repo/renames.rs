@@ -1,24 +1,14 @@
-//! Finds the new name of a removed name or file. The diff must prove the rename; similar spelling
-//! alone is not enough.
+//! Finds the current name of a removed name or file, by following one rename after another.
 
 use anyhow::Result;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use rayon::prelude::*;
 
-use super::{CancelToken, Removal, Repo};
+use super::{CancelToken, History, Removal, Repo, rename_evidence::NextName, stored::Key};
 use crate::{
-    code::{
-        SymbolRef,
-        definition::looks_like_definition,
-        name_matcher::{MatchScope, NameMatcher},
-    },
-    git::Change,
-    text::{
-        path::RepoPath,
-        replace_spans,
-        word::{contains_word, is_word_char, word_offsets, words},
-    },
+    code::SymbolRef,
+    git::StoredId,
+    text::{path::RepoPath, word::contains_word},
 };
 
 /// How many renames in a row are followed.
@@ -41,6 +31,39 @@ impl Rename {
     }
 }
 
+/// A symbol that is being followed, under the latest name that it is known to have had.
+#[derive(Clone)]
+struct Followed {
+    /// The position of the symbol among those that were asked about.
+    index: usize,
+    from: String,
+    target: SymbolRef,
+    removal: Removal,
+    is_certain: bool,
+}
+
+impl Followed {
+    /// Returns `None` for a path that stands for several files, or for a folder.
+    fn new(index: usize, target: &SymbolRef, removal: &Removal) -> Option<Self> {
+        let from = match (target, &removal.files[..]) {
+            (SymbolRef::Name(name), _) => name.clone(),
+            (SymbolRef::Path(partial), [file])
+                if file.match_end(partial) == Some(file.as_str().len()) =>
+            {
+                file.to_string()
+            }
+            (SymbolRef::Path(_), _) => return None,
+        };
+        Some(Self {
+            index,
+            from,
+            target: target.clone(),
+            removal: removal.clone(),
+            is_certain: true,
+        })
+    }
+}
+
 impl Repo {
     /// Returns the current name of `target` after one or more renames, each proved by its diff.
     pub fn find_rename(
@@ -49,224 +72,131 @@ impl Repo {
         removal: &Removal,
         cancel: &CancelToken,
     ) -> Result<Option<Rename>> {
-        let Some(history) = &self.history else { return Ok(None) };
-        let from = match (target, &removal.files[..]) {
-            (SymbolRef::Name(name), _) => name.clone(),
-            (SymbolRef::Path(partial), [file])
-                if file.match_end(partial) == Some(file.as_str().len()) =>
-            {
-                file.to_string()
-            }
-            (SymbolRef::Path(_), _) => return Ok(None),
-        };
-        let (mut target, mut removal, mut is_certain) = (target.clone(), removal.clone(), true);
+        Ok(self.find_renames(&[(target, removal)], cancel)?.pop().flatten())
+    }
+
+    /// Works like `find_rename` for several symbols, which then share each search.
+    pub fn find_renames(
+        &self,
+        removed: &[(&SymbolRef, &Removal)],
+        cancel: &CancelToken,
+    ) -> Result<Vec<Option<Rename>>> {
+        let mut renames = vec![None; removed.len()];
+        let Some(history) = &self.history else { return Ok(renames) };
+        let start =
+            |(index, (target, removal)): (usize, &(_, _))| Followed::new(index, *target, *removal);
+        let mut pending = removed.iter().enumerate().filter_map(start).collect_vec();
         for _ in 0..MAX_HOPS {
+            let renamed =
+                pending.into_par_iter().with_max_len(1).map(|it| self.follow_rename(history, it));
+            let renamed = renamed.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+            let (gone, existing) = self.split_off_existing(history, renamed, cancel)?;
+            for Followed { index, from, target, is_certain, .. } in existing {
+                renames[index] = Some(Rename { from, to: target.text().to_owned(), is_certain });
+            }
+            pending = self.find_next_removals(history, gone, cancel)?;
+        }
+        Ok(renames)
+    }
+
+    /// Returns the names that earlier runs have had to search the code for, after they had found
+    /// that some of `names` were renamed.
+    pub fn later_names(&self, names: &[&str]) -> Vec<String> {
+        let Some(history) = &self.history else { return Vec::new() };
+        names.iter().flat_map(|name| history.later_names(name)).collect()
+    }
+
+    /// Returns the symbol under the name that its removal gave it, if the removal was a rename.
+    fn follow_rename(&self, history: &History, followed: Followed) -> Result<Option<Followed>> {
+        let Followed { target, removal, .. } = &followed;
+        let read_diff = || {
             let changes = match &removal.commit {
                 Some(commit) => history.changes(commit)?,
                 None => self.uncommitted_changes()?,
             };
-            let exists = match &mut target {
-                SymbolRef::Name(name) => {
-                    let Some(rename) = self.find_new_name(name, &removal, &changes)? else { break };
-                    is_certain &= rename.is_certain;
-                    *name = rename.to;
-                    self.work_tree.contains_name(name, &removal.files, cancel)?
+            match target {
+                SymbolRef::Name(name) => self.find_new_name(name, removal, &changes),
+                SymbolRef::Path(_) => {
+                    let path = self.find_new_path(removal, &changes)?;
+                    Ok(path.map(|path| NextName { text: path.to_string(), is_certain: true }))
                 }
-                SymbolRef::Path(path) => {
-                    let Some(new_path) = self.find_new_path(&removal, &changes)? else { break };
-                    *path = new_path.to_string();
-                    self.work_tree.listing.get(new_path).is_some()
-                }
-            };
-            if exists {
-                return Ok(Some(Rename { from, to: target.text().to_owned(), is_certain }));
             }
-            let Some(commit) = removal.commit else { break };
-            let depth = history.count_since(commit.id)?;
-            let later = match self.recent_removals(&[&target], depth, cancel)?.remove(&target) {
-                None => history.removals_since(&[(commit.id, &target)], cancel)?.pop().flatten(),
-                found => found,
-            };
-            let Some(later) = later else { break };
-            removal = later;
-        }
-        Ok(None)
+        };
+        let next = match &removal.commit {
+            Some(commit) => history.load_or_compute(
+                &Key::NextName(StoredId(commit.id), target, &removal.files),
+                read_diff,
+            )?,
+            None => read_diff()?,
+        };
+        let symbol = if target.is_name() { SymbolRef::Name } else { SymbolRef::Path };
+        Ok(next.map(|next| Followed {
+            target: symbol(next.text),
+            is_certain: followed.is_certain && next.is_certain,
+            ..followed
+        }))
     }
 
-    /// Returns the one new name that replaced `name` in at least half of the changed lines that had
-    /// it, with nothing else changed in them. An indented body below must be mostly unchanged.
-    ///
-    /// A rename seen in only one line is certain only if the two names are similar, or if that line
-    /// is a definition with a distinctive body.
-    fn find_new_name(
+    /// Returns the symbols that the work tree lacks, and then those that it has.
+    fn split_off_existing(
         &self,
-        name: &str,
-        removal: &Removal,
-        changes: &[Change],
-    ) -> Result<Option<Rename>> {
-        let matcher = NameMatcher::new(&[name], MatchScope::Code, self.work_tree.filter);
-        let mut evidence = RenameEvidence::default();
-        let mut old_texts = Vec::new();
-        for change in changes.iter().filter(|change| removal.files.contains(&change.path)) {
-            let old = self.read_side(&change.path, change.old)?;
-            let new = self.read_side(&change.path, change.new)?;
-            let has_name = |line: &str| matcher.find_matches(&change.path, line).next().is_some();
-            evidence.add_file(name, has_name, &old, &new);
-            if evidence.has_different_body {
-                return Ok(None);
+        history: &History,
+        all: Vec<Followed>,
+        cancel: &CancelToken,
+    ) -> Result<(Vec<Followed>, Vec<Followed>)> {
+        let (mut existing, elsewhere): (Vec<_>, Vec<_>) =
+            all.into_par_iter().partition(|it| match &it.target {
+                SymbolRef::Name(name) => self.work_tree.is_in_files(name, &it.removal.files),
+                SymbolRef::Path(path) => self.work_tree.listing.get(&RepoPath::new(path)).is_some(),
+            });
+        let mut names = Vec::new();
+        for followed in elsewhere.iter().filter(|it| it.target.is_name()) {
+            let name = followed.target.text();
+            if !history.later_names(&followed.from).any(|known| known == name) {
+                history.disk.insert(&Key::LaterNames(&followed.from), &name);
             }
-            old_texts.push(old);
+            names.push(name.to_owned());
         }
-        let substitutes = &evidence.substitutes;
-        let Ok(to) = substitutes.iter().all_equal_value() else { return Ok(None) };
-        // It is not a rename if the new name already existed, or if the calls changed but the
-        // definition was not renamed: the callers were only switched to a different item.
-        let already_existed = old_texts.iter().any(|old| contains_word(old, to));
-        let only_calls_changed = evidence.was_defined && !evidence.is_definition_renamed;
-        if substitutes.len() * 2 < evidence.changed_lines || already_existed || only_calls_changed {
-            return Ok(None);
-        }
-        let is_similar = strsim::sorensen_dice(&name.to_lowercase(), &to.to_lowercase()) >= 0.4;
-        let is_certain = substitutes.len() > 1
-            || !evidence.has_half_rewritten_body && (evidence.has_distinctive_body || is_similar);
-        Ok(Some(Rename { from: name.to_owned(), to: to.clone(), is_certain }))
+        let names = names.iter().map(String::as_str).collect_vec();
+        let missing = self.work_tree.missing_from_code(&names, cancel)?;
+        let (gone, found): (Vec<_>, Vec<_>) = elsewhere
+            .into_iter()
+            .partition(|it| !it.target.is_name() || missing.contains(&it.target.text()));
+        existing.extend(found);
+        Ok((gone, existing))
     }
 
-    /// Returns the only added file that has most of the deleted file's lines. Files with the same
-    /// name are tried first.
-    fn find_new_path<'c>(
+    /// Returns the symbols whose new names were removed in turn, each with that removal.
+    fn find_next_removals(
         &self,
-        removal: &Removal,
-        changes: &'c [Change],
-    ) -> Result<Option<&'c RepoPath>> {
-        let [path] = &removal.files[..] else { return Ok(None) };
-        let Some(deleted) = changes.iter().find(|it| it.path == *path) else { return Ok(None) };
-        let old = self.read_side(path, deleted.old)?;
-        let extension = path.extension();
-        let added =
-            changes.iter().filter(|it| it.old.is_none() && it.path.extension() == extension);
-        let same_name = added.clone().filter(|change| change.path.file_name() == path.file_name());
-        for candidates in [same_name.collect_vec(), added.collect_vec()] {
-            let mut similar = Vec::new();
-            for change in candidates.into_iter().take(200) {
-                let new = self.read_side(&change.path, change.new)?;
-                let has_similar_name =
-                    strsim::sorensen_dice(change.path.file_stem(), path.file_stem()) >= 0.4;
-                if line_similarity(&old, &new).min(line_similarity(&new, &old)) >= 60
-                    && (has_similar_name || is_distinctive(&old))
-                {
-                    similar.push(&change.path);
-                }
-            }
-            if let [only] = similar[..] {
-                return Ok(Some(only));
-            }
-        }
-        Ok(None)
+        history: &History,
+        gone: Vec<Followed>,
+        cancel: &CancelToken,
+    ) -> Result<Vec<Followed>> {
+        let queries =
+            gone.iter().filter_map(|it| Some((it.removal.commit.as_ref()?.id, &it.target)));
+        let mut queries = queries.collect_vec();
+        let uncommitted =
+            self.recent_removals(&queries.iter().map(|(_, it)| *it).collect_vec(), 0, cancel)?;
+        let uncommitted = |target| uncommitted.get(target).filter(|it| it.commit.is_none());
+        queries.retain(|(_, target)| uncommitted(*target).is_none());
+        let committed = history.removals_of_additions(&queries, cancel)?;
+        let next = gone.iter().filter_map(|followed| {
+            let query = (followed.removal.commit.as_ref()?.id, &followed.target);
+            let removal = match queries.iter().position(|other| *other == query) {
+                Some(position) => committed[position].clone()?,
+                None => uncommitted(&followed.target)?.clone(),
+            };
+            Some(Followed { removal, ..followed.clone() })
+        });
+        Ok(next.collect())
     }
 }
 
-/// What a diff shows about the changed lines that contained a removed name.
-#[derive(Default)]
-struct RenameEvidence {
-    changed_lines: usize,
-    /// The word that replaced the name, for each changed line in which that word is unambiguous.
-    substitutes: Vec<String>,
-    was_defined: bool,
-    is_definition_renamed: bool,
-    has_distinctive_body: bool,
-    has_half_rewritten_body: bool,
-    /// Whether a seemingly renamed line has a different body below it, which rules out a rename.
-    has_different_body: bool,
-}
-
-impl RenameEvidence {
-    fn add_file(&mut self, name: &str, has_name: impl Fn(&str) -> bool, old: &str, new: &str) {
-        let (old_raw, new_raw) = (old.lines().collect_vec(), new.lines().collect_vec());
-        let (old_lines, new_lines) = (trimmed_lines(old), trimmed_lines(new));
-        let ops = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-        for hunk in ops.iter().filter(|op| op.tag() != DiffTag::Equal) {
-            for at in hunk.old_range().filter(|at| has_name(old_lines[*at])) {
-                let line = old_lines[at];
-                self.changed_lines += 1;
-                let is_definition = word_offsets(line, name)
-                    .next()
-                    .is_some_and(|at| looks_like_definition(&line[..at], &line[at + name.len()..]));
-                self.was_defined |= is_definition;
-                let candidates = hunk
-                    .new_range()
-                    .filter_map(|to| Some((find_substitute(name, line, new_lines[to])?, to)))
-                    .collect_vec();
-                let new_names = candidates.iter().map(|(new_name, _)| *new_name).all_equal_value();
-                let Ok(substitute) = new_names else { continue };
-                let body = replace_word(&indented_body(&old_raw[at..]), name, substitute);
-                let new_bodies = candidates.iter().map(|(_, to)| indented_body(&new_raw[*to..]));
-                let similarity = new_bodies.map(|new_body| line_similarity(&body, &new_body)).max();
-                if !body.is_empty() && similarity < Some(50) {
-                    self.has_different_body = true;
-                    return;
-                }
-                self.has_half_rewritten_body |= !body.is_empty() && similarity == Some(50);
-                self.has_distinctive_body |= is_definition && is_distinctive(&body);
-                self.is_definition_renamed |= is_definition;
-                self.substitutes.push(substitute.to_owned());
-            }
-        }
+impl History {
+    fn later_names(&self, name: &str) -> impl Iterator<Item = String> {
+        self.disk.get(&Key::LaterNames(name)).collect_vec().into_iter()
     }
-}
-
-fn replace_word(text: &str, word: &str, replacement: &str) -> String {
-    replace_spans(text, word_offsets(text, word).map(|at| (at..at + word.len(), replacement)))
-}
-
-fn trimmed_lines(text: &str) -> Vec<&str> {
-    text.lines().map(str::trim).collect()
-}
-
-/// Returns whether `code` is long enough that unrelated files are unlikely to share it by chance.
-fn is_distinctive(code: &str) -> bool {
-    words(code).count() >= 6
-}
-
-/// Returns the lines that are indented under the first, except those with only punctuation.
-fn indented_body(lines: &[&str]) -> String {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let rest = lines.iter().skip(1).filter(|line| line.contains(char::is_alphanumeric));
-    rest.take_while(|line| indent(line) > indent(lines[0])).take(50).join("\n")
-}
-
-/// Returns the word that turns the line `old` into the line `new` when it replaces `name`.
-fn find_substitute<'a>(name: &str, old: &str, new: &'a str) -> Option<&'a str> {
-    let rest = new.strip_prefix(&old[..word_offsets(old, name).next()?])?;
-    let in_name = |c: char| is_word_char(c) || c == '-' && name.contains('-');
-    let candidate = &rest[..rest.find(|c| !in_name(c)).unwrap_or(rest.len())];
-    let renamed = replace_word(old, name, candidate);
-    // A line that holds only the name proves nothing: any other one-word line would match it.
-    let has_context = old.replace(name, "").trim_matches([',', ';', ' ']).len() >= 2;
-    (renamed == new && has_context && candidate.len() > 1 && candidate != name).then_some(candidate)
-}
-
-/// Returns the percentage of the distinct lines of `text` that are also in `other`. Lines with only
-/// punctuation are not counted.
-pub fn line_similarity(text: &str, other: &str) -> usize {
-    let other_lines: FxHashSet<_> = other.lines().map(str::trim).collect();
-    let lines: FxHashSet<_> =
-        text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
-    lines.iter().filter(|line| other_lines.contains(*line)).count() * 100 / lines.len().max(1)
-}
-
-/// Returns the new number of line `number` of `old`, if it moved unchanged. Numbers start at 1.
-pub fn find_moved_line(old: &str, new: &str, number: usize) -> Option<usize> {
-    let (old, new) = (trimmed_lines(old), trimmed_lines(new));
-    let index = number.checked_sub(1)?;
-    let line = old.get(index).filter(|line| line.contains(char::is_alphanumeric))?;
-    if new.get(index) == Some(line) {
-        return None;
-    }
-    let ops = capture_diff_slices(Algorithm::Patience, &old, &new);
-    let kept =
-        ops.iter().find(|op| op.tag() == DiffTag::Equal && op.old_range().contains(&index))?;
-    Some(kept.new_range().start + index - kept.old_range().start + 1)
 }
 
 #[cfg(test)]

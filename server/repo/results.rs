@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::{
     code::quote_match::ClosestMatch,
     git::{Commit, ObjectId},
@@ -15,6 +17,12 @@ pub struct Removal {
     pub commit: Option<Arc<Commit>>,
     /// The files that contained the name, path or code just before its removal.
     pub files: Vec<RepoPath>,
+}
+
+impl Removal {
+    pub(super) fn is_by_merge(&self) -> bool {
+        self.commit.as_ref().is_some_and(|commit| commit.parents.len() > 1)
+    }
 }
 
 /// What a scan (a search of the recent commits) found out about one name or path.
@@ -34,11 +42,31 @@ pub struct Revision {
     pub(super) blob: ObjectId,
 }
 
+/// What one commit did to the files that are directly in one folder.
+pub struct FolderStep {
+    pub commit: Arc<Commit>,
+    /// For each parent, the names of the files that differ there, each with the blob it has there.
+    pub changed: Vec<FxHashMap<Box<str>, Option<ObjectId>>>,
+}
+
 /// The change after which a quotation no longer matched the code.
 #[derive(Debug)]
 pub struct QuoteChange {
     pub removal: Removal,
     pub closest_match: Option<ClosestMatch>,
+}
+
+/// Where the current code has a name.
+pub enum NamePresence {
+    InCode,
+    /// The name is not in the code itself. Only the comments of these files have it, if any do.
+    InComments(Vec<RepoPath>),
+}
+
+impl NamePresence {
+    pub fn is_missing(&self) -> bool {
+        matches!(self, Self::InComments(_))
+    }
 }
 
 /// A line of the current code that contains a name.

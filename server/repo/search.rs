@@ -1,17 +1,16 @@
 //! Finds the changed files whose old or new version contains a name or a path.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
 use anyhow::Result;
-use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{CancelToken, History, Removal, cache::get_or_compute, log::CommitDiff};
+use super::{
+    CancelToken, History,
+    cache::{Cache, get_or_compute},
+};
 use crate::{
     code::{
         SymbolRef,
@@ -39,10 +38,15 @@ pub struct Search<'a> {
     cancel: &'a CancelToken,
     names: Vec<&'a str>,
     matcher: NameMatcher,
-    /// For each blob, the indices of the `names` in it, or `None` if it is too large or missing.
-    cache: DashMap<(ObjectId, RepoPath), Option<Arc<[usize]>>>,
-    /// The total size of the old versions that were read.
-    pub bytes_read: AtomicUsize,
+    /// The value is `None` for a blob that is too large or missing.
+    cache: Cache<(ObjectId, RepoPath), Option<SearchedBlob>>,
+}
+
+#[derive(Clone, Default)]
+struct SearchedBlob {
+    /// The indices of the names that it contains.
+    names: Arc<[usize]>,
+    size: usize,
 }
 
 impl<'a> Search<'a> {
@@ -55,31 +59,53 @@ impl<'a> Search<'a> {
         let names = targets.iter().filter(|target| target.is_name()).map(|target| target.text());
         let names = names.sorted_unstable().dedup().collect_vec();
         let matcher = NameMatcher::new(&names, scope, history.filter);
-        Self { history, cancel, names, matcher, cache: DashMap::new(), bytes_read: 0.into() }
+        Self { history, cancel, names, matcher, cache: Cache::default() }
     }
 
     /// Searches the old versions in parallel, and caches the results.
     pub fn prefetch<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Result<()> {
-        let mut changes = changes.into_iter().unique_by(|it| (it.old, &it.path)).collect_vec();
-        // Git packs the versions of a file together, so reading them together is faster.
-        changes.sort_by_key(|change| &change.path);
-        changes.par_iter().try_for_each(|change| self.find_names(change, Side::Old).map(drop))
+        self.prefetch_side(changes, Side::Old)
     }
 
-    fn find_names(&self, change: &Change, side: Side) -> Result<Option<Arc<[usize]>>> {
-        let is_searched = !self.names.is_empty() && self.history.filter.is_code(&change.path);
+    pub fn prefetch_side<'c>(
+        &self,
+        changes: impl IntoIterator<Item = &'c Change>,
+        side: Side,
+    ) -> Result<()> {
+        if self.names.is_empty() {
+            return Ok(());
+        }
+        let mut changes = changes.into_iter().unique_by(|it| (side.of(it), &it.path)).collect_vec();
+        // Git packs the versions of a file together, so reading them together is faster.
+        changes.sort_by_key(|change| &change.path);
+        changes.par_iter().try_for_each(|change| self.find_names(change, side).map(drop))
+    }
+
+    fn find_names(&self, change: &Change, side: Side) -> Result<Option<SearchedBlob>> {
         let id = match side.of(change) {
-            Some(ContentSource::Blob(id)) if is_searched => id,
-            _ => return Ok(Some(Arc::default())),
+            Some(ContentSource::Blob(id)) if !self.names.is_empty() => id,
+            _ => return Ok(Some(SearchedBlob::default())),
         };
         get_or_compute(&self.cache, (id, change.path.clone()), || {
             self.cancel.check()?;
-            let Some(bytes) = self.history.git.blob(id)? else { return Ok(None) };
-            if side == Side::Old {
-                self.bytes_read.fetch_add(bytes.len(), Relaxed);
+            if !self.history.filter.is_code(&change.path) {
+                return Ok(Some(SearchedBlob::default()));
             }
-            Ok(Some(self.matcher.find_names(&change.path, &decode_text(&bytes)).into()))
+            let Some(bytes) = self.history.git.blob(id)? else { return Ok(None) };
+            let names = self.matcher.find_names(&change.path, &decode_text(&bytes)).into();
+            Ok(Some(SearchedBlob { names, size: bytes.len() }))
         })
+    }
+
+    /// Returns the total size of the old versions that are searched for names.
+    pub fn old_size(&self, changes: &[Change]) -> Result<usize> {
+        changes.iter().map(|it| Ok(self.find_names(it, Side::Old)?.map_or(0, |it| it.size))).sum()
+    }
+
+    /// Returns whether either side of any of the changes contains `target`.
+    pub fn is_touched(&self, target: &SymbolRef, changes: &[Change]) -> Result<bool> {
+        let has = |side| anyhow::Ok(!self.matching_files(target, changes, side)?.is_empty());
+        Ok(has(Side::Old)? || has(Side::New)?)
     }
 
     /// Returns whether the file on one `side` of `change` has the name or path that `target` gives.
@@ -89,7 +115,7 @@ impl<'a> Search<'a> {
                 side.of(change).is_some() && change.path.match_end(partial).is_some()
             }
             SymbolRef::Name(name) => match self.find_names(change, side)? {
-                Some(found) => found.iter().any(|index| self.names[*index] == name),
+                Some(found) => found.names.iter().any(|index| self.names[*index] == name),
                 // Assume that an unreadable version has the name only if it is the new version, so
                 // that it never looks like a removal.
                 None => side == Side::New,
@@ -117,7 +143,7 @@ impl<'a> Search<'a> {
         let mut with_names = Vec::new();
         if targets.iter().any(|target| target.is_name()) {
             for change in changes {
-                if self.find_names(change, Side::Old)?.is_some_and(|names| !names.is_empty()) {
+                if self.find_names(change, Side::Old)?.is_some_and(|it| !it.names.is_empty()) {
                     with_names.push(change.clone());
                 }
             }
@@ -137,7 +163,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn filter_paths(
+pub fn filter_paths(
     changes: &[Change],
     keep: impl Fn(&Change) -> Result<bool>,
 ) -> Result<Vec<RepoPath>> {
@@ -148,31 +174,4 @@ fn filter_paths(
         }
     }
     Ok(paths)
-}
-
-/// Follows the code that `contains` detects, starting in `files` and through any moves, and returns
-/// the last change that removed it. A merge is returned only if no other change removed it.
-pub fn trace_removal(
-    files: &[RepoPath],
-    diffs: &[CommitDiff],
-    contains: impl Fn(&Change, Side) -> Result<bool>,
-) -> Result<Option<Removal>> {
-    let mut watched: FxHashSet<_> = files.iter().cloned().collect();
-    let (mut by_commit, mut by_merge) = (None, None);
-    for (changes, commit) in diffs {
-        let files = filter_paths(changes, |it| {
-            Ok(watched.contains(&it.path) && contains(it, Side::Old)? && !contains(it, Side::New)?)
-        })?;
-        if files.is_empty() {
-            continue;
-        }
-        let moved_to = filter_paths(changes, |change| contains(change, Side::New))?;
-        if moved_to.is_empty() {
-            let is_merge = commit.as_ref().is_some_and(|commit| commit.parents.len() > 1);
-            let last = if is_merge { &mut by_merge } else { &mut by_commit };
-            *last = Some(Removal { commit: commit.clone(), files });
-        }
-        watched.extend(moved_to);
-    }
-    Ok(by_commit.or(by_merge))
 }

@@ -52,7 +52,7 @@ impl Repo {
     }
 
     fn snapshot_at(&self, git: &Git, id: CommitId) -> Result<Self> {
-        let files = git.diff(None, git.commit(id)?.tree).context(
+        let files = git.files_of(git.commit(id)?.tree).context(
             "this clone lacks the files of the base commit; repeat `git clone` without `--filter`",
         )?;
         let history = History::open(git, id, self.work_tree.filter, None);

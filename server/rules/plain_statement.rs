@@ -82,7 +82,8 @@ impl StatementChecker<'_> {
     fn mask_block(&self, block: &Block) -> String {
         let start = block.span.start;
         let mut spans: Vec<Span> = Vec::new();
-        for Location { path, span } in self.handoff.mentions.iter().map(|mention| &mention.location)
+        for Location { path, span } in
+            self.handoff.mentions().iter().map(|mention| &mention.location)
         {
             if *path == self.document.path && start <= span.start && span.end <= block.span.end {
                 spans.push(span.start - start..span.end - start);

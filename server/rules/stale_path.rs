@@ -34,7 +34,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     let is_checked = |mention: &&Mention| {
         matches!(mention.target, SymbolRef::Path(_)) && !mention.reports_removal()
     };
-    let findings = context.handoff.mentions.iter().filter(is_checked).filter_map(|mention| {
+    let findings = context.handoff.mentions().iter().filter(is_checked).filter_map(|mention| {
         match context.evidence.presence(&context.handoff, mention) {
             Presence::Stale { gone, .. } => Some(gone_file_finding(context, mention, gone)),
             Presence::Present { moved } => moved_line_finding(context, mention, (*moved)?),

@@ -92,7 +92,7 @@ impl SectionGroup<'_> {
     fn mentions_code(&self) -> bool {
         let is_here = |location| self.sections.iter().any(|part| part.body.contains(location));
         let code_like = regex!(r"(?-u)`|\w\.[a-z]{1,5}\b|[a-z](?:_[a-z]|[A-Z][a-z])");
-        self.handoff.mentions.iter().any(|mention| is_here(&mention.location))
+        self.handoff.mentions().iter().any(|mention| is_here(&mention.location))
             || self.blocks().any(|(text, _)| code_like.is_match(text))
     }
 

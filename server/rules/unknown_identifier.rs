@@ -36,7 +36,7 @@ const MAX_TYPO_EDITS: usize = 2;
 fn check(context: &RuleContext) -> Vec<Finding> {
     // Report each name or path once, at its most severe mention. The first mention wins a tie.
     let mut most_severe: FxHashMap<&SymbolRef, (Level, &Mention, &Absence)> = FxHashMap::default();
-    for mention in context.handoff.mentions.iter().filter(|mention| !mention.reports_removal()) {
+    for mention in context.handoff.mentions().iter().filter(|mention| !mention.reports_removal()) {
         if let Presence::Never(absence) = context.evidence.presence(&context.handoff, mention) {
             let is_fact = !mention.role.is_past()
                 && !matches!(mention.role, Role::NextSteps | Role::Questions);

@@ -14,7 +14,10 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use tracing::debug;
 
-use crate::text::{phrase::truncate, regex};
+use crate::{
+    edit::anonymous_file,
+    text::{phrase::truncate, regex},
+};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -180,7 +183,7 @@ pub fn remember(root: &Path, key: &str, text: &str) -> Result<()> {
 
 fn run_bd(root: &Path, arguments: &[&str]) -> Result<String> {
     // Capture output in files, because a server that `bd` starts would hold pipes open.
-    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut stdout, mut stderr) = (anonymous_file()?, anonymous_file()?);
     let (subcommand, started) = (arguments[0], Instant::now());
     let mut command = Command::new("bd");
     command.args(arguments).current_dir(root).stdin(Stdio::null());

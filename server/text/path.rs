@@ -44,7 +44,7 @@ impl RepoPath {
 
     /// Appends `name`, which must already be normalised.
     pub fn child(&self, name: &str) -> Self {
-        Self::new(format!("{self}/{name}").trim_start_matches('/'))
+        Self::new([self.as_str(), "/", name].concat().trim_start_matches('/'))
     }
 
     /// Returns the relative path from `folder` to this path.

@@ -8,7 +8,11 @@ use super::{Span, regex};
 /// Returns whether `c` can be part of an identifier. Scripts from U+0E00 on, such as Thai and
 /// Chinese, are excluded, because they put no space around an identifier in a sentence.
 pub fn is_word_char(c: char) -> bool {
-    c == '_' || (c.is_alphanumeric() && c < '\u{0e00}')
+    if c.is_ascii() {
+        c == '_' || c.is_ascii_alphanumeric()
+    } else {
+        c < '\u{0e00}' && c.is_alphanumeric()
+    }
 }
 
 /// Returns whether `c` belongs to a script in which spaces do not separate words from each other
@@ -29,8 +33,28 @@ pub fn fold_accents(text: &str) -> String {
 pub fn words(text: &str) -> impl Iterator<Item = Span> + '_ {
     let mut from = 0;
     std::iter::from_fn(move || {
-        let start = from + text[from..].find(is_word_char)?;
-        from = text[start..].find(|c| !is_word_char(c)).map_or(text.len(), |n| start + n);
+        // Bytes are skipped much faster than characters are, and most text is ASCII.
+        let skip_ascii = |from: usize, is_in_word: bool| {
+            let is_skipped =
+                |byte: &&u8| byte.is_ascii() && is_word_char(char::from(**byte)) == is_in_word;
+            from + text.as_bytes()[from..].iter().take_while(is_skipped).count()
+        };
+        from = skip_ascii(from, false);
+        let start = from
+            + text[from..]
+                .chars()
+                .take_while(|c| !is_word_char(*c))
+                .map(char::len_utf8)
+                .sum::<usize>();
+        from = skip_ascii(start, true);
+        from += text[from..]
+            .chars()
+            .take_while(|c| is_word_char(*c))
+            .map(char::len_utf8)
+            .sum::<usize>();
+        if from == start {
+            return None;
+        }
         Some(start..from)
     })
 }
@@ -61,6 +85,9 @@ pub fn contains_word(text: &str, word: &str) -> bool {
 
 /// Returns whether `word` is spelled like code: `snake_case`, `camelCase` or `PascalCase`.
 pub fn is_identifier_like(word: &str) -> bool {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return false;
+    }
     let letters = word.chars().filter(|c| c.is_alphabetic()).count();
     let mut pairs = word.chars().tuple_windows();
     let is_camel_case =

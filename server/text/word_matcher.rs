@@ -3,12 +3,15 @@
 //! It splits the text into words and looks each word up in a hash map. On source code, that is
 //! several times faster than an automaton, which has to step through every byte.
 
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use super::word::is_whole_word;
 
 const BLOCK_SIZE: usize = 64;
 const FILTER_BITS: u32 = 16;
+/// For up to this many names, a substring search for each is faster.
+const FEW_NAMES: usize = 6;
 
 pub struct WordMatcher {
     names: Vec<Box<str>>,
@@ -17,7 +20,7 @@ pub struct WordMatcher {
     /// A bit set that rules out most words before they are hashed.
     prefilter: Vec<u64>,
     /// The names that are searched for one by one instead of through `by_first_word`.
-    unindexed: Vec<usize>,
+    unindexed: Vec<(usize, Finder<'static>)>,
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -56,9 +59,8 @@ impl WordMatcher {
         };
         for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             let first_word = &name.as_bytes()[..word_len(name.as_bytes())];
-            // If there is only one name, a substring search is faster.
-            if first_word.is_empty() || names.len() == 1 {
-                matcher.unindexed.push(index);
+            if first_word.is_empty() || names.len() <= FEW_NAMES {
+                matcher.unindexed.push((index, Finder::new(name).into_owned()));
             } else {
                 let (slot, bit) = filter_bit(first_word);
                 matcher.prefilter[slot] |= bit;
@@ -93,8 +95,8 @@ impl WordMatcher {
                 }
             }
         }
-        for &index in &self.unindexed {
-            found.extend(memchr::memmem::find_iter(bytes, self.name(index)).map(|at| (at, index)));
+        for (index, finder) in &self.unindexed {
+            found.extend(finder.find_iter(bytes).map(|at| (at, *index)));
         }
         found.retain(|&(at, index)| {
             text[at..].starts_with(self.name(index))

@@ -7,13 +7,14 @@ use anyhow::{Context, Result, ensure};
 use super::{
     Session, Source, builder::SessionBuilder, claude, codex, gemini, paths, privacy, stream::Stream,
 };
-use crate::text::regex;
+use crate::{progress, text::regex};
 
 const NOT_A_TRANSCRIPT: &str = "it is not a transcript of Claude Code, Codex or Gemini CLI";
 
 /// Reads a transcript. If the session worked in `root`, its paths become relative to that.
 pub fn read_session(file: &Path, root: &Path) -> Result<Session> {
     let _span = tracing::info_span!("read_session").entered();
+    let _activity = progress::working("Reading the session");
     let session = Stream::open(file).and_then(|stream| read_stream(stream, file, root));
     let name = || paths::hide_home(&file.to_string_lossy()).into_owned();
     session.with_context(|| format!("cannot read the session in {}", name()))

@@ -153,7 +153,11 @@ impl Scanner<'_> {
         let files = tree.listing.files.par_iter().chain(&tree.listing.ignored);
         match &self.previous.candidates {
             Some((old, list)) if Arc::ptr_eq(old, tree) && self.has_same_settings() => list.clone(),
-            _ => files.filter(|file| self.options.is_candidate(&file.path)).cloned().collect(),
+            _ => {
+                let candidates = files.filter(|file| self.options.is_candidate(&file.path));
+                // The stamp is fixed before the file is read, so that any later change is noticed.
+                candidates.inspect(|file| _ = file.stamp(&self.repo.root)).cloned().collect()
+            }
         }
     }
 
@@ -162,7 +166,10 @@ impl Scanner<'_> {
         let (options, origin) = (self.options, self.options.origin(path));
         let version = match options.buffers.get(path) {
             Some(text) => FileVersion::Buffer(text.clone(), origin),
-            None => FileVersion::Disk(file.filter(|it| !it.is_link()).map(|it| it.stamp), origin),
+            None => FileVersion::Disk(
+                file.filter(|it| !it.is_link()).map(|it| it.stamp(&self.repo.root)),
+                origin,
+            ),
         };
         let cached = self.previous.files.get(path).filter(|(old, _)| *old == version);
         let detect = |text: &str| detect_format(path, text, origin, options.formats);

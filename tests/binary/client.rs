@@ -107,8 +107,11 @@ impl Client {
     }
 
     pub fn send(&mut self, body: &str) {
-        write!(self.input.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
-            .unwrap();
+        self.send_with_length(body.len(), body);
+    }
+
+    pub fn send_with_length(&mut self, length: impl std::fmt::Display, body: &str) {
+        write!(self.input.as_ref().unwrap(), "Content-Length: {length}\r\n\r\n{body}").unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

@@ -104,10 +104,11 @@ fn long_work_shows_its_progress() {
     let mut progress = || {
         std::iter::repeat_with(|| client.receive()).find(|it| it["method"] == "$/progress").unwrap()
     };
-    let begun = progress();
+    let mut latest = progress();
+    assert_eq!(latest["params"]["value"]["title"], "Close the session");
+    while latest["params"]["value"]["message"] != "Running git commit and its hooks" {
+        latest = progress();
+    }
     repo.write("../go", "");
-    assert_eq!(
-        (&begun["params"]["value"]["title"], &progress()["params"]["value"]["kind"]),
-        (&json!("Close the session"), &json!("end"))
-    );
+    while progress()["params"]["value"]["kind"] != "end" {}
 }

@@ -74,6 +74,7 @@ fn assert_atomic(start: &Sandbox, action: &[&str]) {
             repo.run(&["list"]);
             let now = files_without_times(&repo);
             assert!(now == old || now == new, "{fault} at {line}: {now:#?}");
+            assert!(!stderr.contains(".handoff-writing-"), "{stderr}");
             assert!(now == old || !stderr.contains("nothing was changed"));
             outcomes.push(now == new);
         }
@@ -137,6 +138,27 @@ fn a_read_only_file_stops_the_whole_action() {
         &repo.expect_error(&["generate", "Other"]),
         &["nothing was changed", "INDEX.md", "read-only"],
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_error_names_the_users_file() {
+    let link = Link::first();
+    for (folder, arguments, named) in [
+        ("plans/handoffs", &["note", "Keep it."][..], link.path.as_str()),
+        ("plans/handoffs", &["advance"], "plans/handoffs/HANDOFF_"),
+        (".git", &["note", "Keep it."], &link.path),
+    ] {
+        let repo = Sandbox::new().with(&link);
+        let set_mode =
+            |mode| fs::set_permissions(repo.root.join(folder), fs::Permissions::from_mode(mode));
+        set_mode(0o555).unwrap();
+        let output = crate::run::unprivileged(&repo.root).args(arguments).output().unwrap();
+        set_mode(0o755).unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_has(&stderr, &[named, "Permission denied"]);
+        assert!(!stderr.contains(".handoff-"), "{stderr}");
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod actions;
 mod bad_input;
 mod beads;
 mod brief;
+mod cache;
 mod capabilities;
 mod carrying;
 mod chain;
@@ -42,6 +43,8 @@ mod phase_states;
 mod phases;
 mod plain_dialects;
 mod plain_writing;
+#[cfg(target_os = "linux")]
+mod progress;
 mod prohibitions;
 mod protocol;
 mod repositories;

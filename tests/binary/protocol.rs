@@ -38,6 +38,31 @@ fn a_malformed_message_gets_an_error_and_the_server_continues() {
 }
 
 #[test]
+fn an_oversized_length_is_refused_and_the_server_continues() {
+    let repo = Sandbox::new();
+    let mut client = Client::start(&repo);
+    let long_line = "x".repeat((1 << 16) - 7);
+    for (length, body) in
+        [("300000000", "{}"), ("99999999999999999999999", ""), ("300000000", &long_line)]
+    {
+        client.send_with_length(length, body);
+        let reply = std::iter::repeat_with(|| client.receive()).find(|it| it["error"].is_object());
+        assert_has(
+            reply.unwrap()["error"]["message"].as_str().unwrap(),
+            &["Content-Length", "256 MiB"],
+        );
+        client.request("workspace/symbol", json!({"query": ""}));
+    }
+    // A length that is within the limit, but too large for its message, ends at the next header.
+    client.send_with_length(
+        1_000_000,
+        r#"{"jsonrpc": "2.0", "method": "initialized", "params": {}}"#,
+    );
+    client.open("HANDOFF.md", "Parent: gone.md");
+    client.diagnostics("HANDOFF.md", 1, &["invalid-parent"]);
+}
+
+#[test]
 fn a_lone_surrogate_and_a_range_past_the_end_keep_the_text_in_sync() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);

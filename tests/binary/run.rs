@@ -25,6 +25,19 @@ pub fn isolated(program: &str, folder: &Path) -> Command {
     command
 }
 
+/// Returns a command for the binary that has to obey permissions, even if the tests run as root.
+#[cfg(target_os = "linux")]
+pub fn unprivileged(folder: &Path) -> Command {
+    use std::os::unix::fs::MetadataExt;
+
+    if folder.metadata().unwrap().uid() != 0 {
+        return isolated(BINARY, folder);
+    }
+    let mut command = isolated("setpriv", folder);
+    command.args(["--inh-caps=-all", "--bounding-set=-all", BINARY]);
+    command
+}
+
 /// Runs the binary with an empty `PATH`, so that it cannot run `git`.
 pub fn run_in(folder: &Path, arguments: &[&str]) -> Output {
     let output = isolated(BINARY, folder)

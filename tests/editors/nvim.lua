@@ -202,6 +202,31 @@ for command, answer in pairs({ ["generate --session"] = false, ["generate"] = "y
   vim.cmd.close()
 end
 
+-- A command that waits for the repository's lock says so. `cat` holds the lock until its input ends.
+local is_locked, echo, echoed = false, vim.api.nvim_echo, ""
+local holder = vim.system({ "flock", root, "cat" }, {
+  stdin = true,
+  stdout = function()
+    is_locked = true
+  end,
+})
+holder:write("locked\n")
+wait_for("the lock", function()
+  return is_locked
+end)
+vim.api.nvim_echo = function(chunks)
+  echoed = chunks[1][1]
+end
+run("generate --session --format execution --dry-run", "the wait", function()
+  return echoed:find("Waiting for flock", 1, true) ~= nil
+end)
+holder:write(nil)
+wait_for("the end of the wait", function()
+  return echoed == "" and shows("The user asked")
+end)
+vim.api.nvim_echo = echo
+vim.cmd.close()
+
 assert(vim.deep_equal(vim.fn.getcompletion("Handoff a", "cmdline"), { "advance", "archive" }))
 assert(vim.deep_equal(vim.fn.getcompletion("Handoff advance --st", "cmdline"), { "--step", "--status" }))
 local parsed = require("handoff.commands").parse("advance", vim.split("--dry-run /a.md --command make --quiet", " "))

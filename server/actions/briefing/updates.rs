@@ -15,6 +15,7 @@ use crate::{
     git::Commit,
     model::Role,
     parse::{self, lookalikes},
+    progress,
     repo::{CancelToken, UpstreamChanges},
     rules::drift,
     sources::beads::Bead,
@@ -68,6 +69,7 @@ impl<'a> Updates<'a> {
         closed_beads: Vec<Bead>,
         cancel: &CancelToken,
     ) -> Self {
+        let _activity = progress::working("Searching the code and its history");
         let (workspace, all) = (handoff.workspace, chain([handoff], fallback).collect_vec());
 
         let steps_source = fallback.filter(|_| !handoff.has_open_step()).unwrap_or(handoff);
@@ -141,7 +143,7 @@ fn read_history(
             && repo.is_uncommitted(file)
     };
     let mentions =
-        handoff.mentions.iter().filter(|it| it.target.is_name() && it.role != Role::Computed);
+        handoff.mentions().iter().filter(|it| it.target.is_name() && it.role != Role::Computed);
     let names = mentions.map(|it| it.target.text());
     let was_finished = !handoff.has_open_step()
         && history.text_at(activity.base, handoff.path())?.is_some_and(|text| {

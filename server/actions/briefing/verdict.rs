@@ -302,7 +302,7 @@ fn change_reasons(updates: &Updates) -> Vec<Reason> {
 /// Like a change to a file, a change to one of the many names in a long handoff is minor.
 fn describe_definitions(updates: &Updates) -> Option<Reason> {
     let changed = updates.since.changed_definitions.len();
-    let names = updates.steps_source.handoff().mentions.iter().filter(|it| it.target.is_name());
+    let names = updates.steps_source.handoff().mentions().iter().filter(|it| it.target.is_name());
     let is_minor = changed == 1 && names.unique_by(|it| &it.target).count() > FEW_NAMES;
     let text = format!("The code of {} has changed", pluralize(changed, "mentioned definition"));
     (changed > 0).then_some((if is_minor { Grade::Current } else { Grade::Drifted }, text))

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use anyhow::Context;
 use itertools::{Itertools, chain};
 pub use rank::find_nearest;
+use rayon::prelude::*;
 
 use super::{Action, ActionContext, PlanError, Question};
 use crate::{
@@ -153,6 +154,10 @@ fn find_best_candidate<'c, 'a>(
     if candidates.iter().any(|candidate| is_on_this_branch(candidate.entry)) {
         candidates
             .retain(|it| is_on_this_branch(it.entry) || (is_trunk && it.entry.branch.is_none()));
+    }
+    // What follows reads the history of each candidate, which is quicker done in parallel.
+    if candidates.len() > 1 {
+        candidates.par_iter().for_each(|it| drop(it.entry.last_rewrite()));
     }
     if let Some(selection) = find_by_git(repo, candidates.clone()) {
         return Some(selection);

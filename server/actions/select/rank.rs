@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::{
     model::{DeclaredStatus, NameKind, Role},
@@ -25,7 +26,7 @@ const MAINTAINED_VERSIONS: usize = 3;
 
 /// Returns the handoff that ranks clearly above the others, and the reason, unless there is a tie.
 pub fn find_best<'a>(entries: &[Entry<'a>]) -> Option<(Entry<'a>, &'static str)> {
-    let ages = entries.iter().map(|entry| commits_since_written(*entry)).collect_vec();
+    let ages = commits_since_written(entries);
     let least = *ages.iter().min()?;
     // A handoff loses one point each time that the number of commits by which it lags doubles.
     let scores = entries.iter().zip(&ages).map(|(entry, age)| {
@@ -101,14 +102,14 @@ fn merit(entry: Entry) -> f64 {
     name + signs.iter().filter(|(applies, _)| *applies).map(|(_, points)| points).sum::<f64>()
 }
 
-fn commits_since_written(entry: Entry) -> usize {
-    let count = || {
-        let history = entry.workspace.repo.history.as_ref()?;
-        let commit = match entry.last_rewrite().ok()?.revision {
-            Some(revision) => revision.commit.id,
-            None => history.commit_at(entry.modified_time()?).ok()?,
-        };
-        history.count_since(commit).ok()
+fn commits_since_written(entries: &[Entry]) -> Vec<usize> {
+    let history = entries.first().and_then(|entry| entry.workspace.repo.history.as_ref());
+    let written_at = |entry: &Entry| match entry.last_rewrite().ok()?.revision {
+        Some(revision) => Some(revision.commit.id),
+        None => history?.commit_at(entry.modified_time()?).ok(),
     };
-    count().unwrap_or(0)
+    let commits: Vec<_> = entries.par_iter().map(written_at).collect();
+    let known = commits.iter().flatten().copied().collect_vec();
+    let counts = history.and_then(|it| it.count_since_each(&known).ok()).unwrap_or_default();
+    commits.iter().map(|id| id.and_then(|id| counts.get(&id).copied()).unwrap_or(0)).collect()
 }

@@ -106,8 +106,11 @@ impl Version<'_> {
                 return None;
             }
             let text = document.redact_secrets(&text);
-            let mentions =
-                handoff.mentions.iter().filter(|it| location.contains(&it.location)).collect_vec();
+            let mentions = handoff
+                .mentions()
+                .iter()
+                .filter(|it| location.contains(&it.location))
+                .collect_vec();
             let (role, heading) = section.map_or((Role::Other, ""), |it| (it.role, &it.title));
             if role == Role::Computed
                 || text.starts_with("<!--")

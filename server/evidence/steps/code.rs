@@ -35,6 +35,8 @@ pub fn collect_since(
     let spellings =
         requested.iter().flatten().flat_map(|it| spellings_of(&it.target)).collect_vec();
     let missing = find_unlisted(work_tree, spellings.iter().collect(), cancel)?;
+    let present = spellings.iter().filter(|it| it.is_name() && !missing.contains(it));
+    work_tree.locate(&present.map(SymbolRef::text).collect_vec());
 
     let mut evidence = Vec::new();
     for (open, mentions) in open.iter().zip(&requested) {
@@ -44,7 +46,7 @@ pub fn collect_since(
                 Some(spelling) => present.push((mention, spelling)),
                 // Words from `add_plain_names` may not be code, so they are not reported as missing.
                 None if handoff
-                    .mentions
+                    .mentions()
                     .iter()
                     .any(|parsed| parsed.location == mention.location) =>
                 {
@@ -200,7 +202,7 @@ fn find_base_commit(
 /// If `other` has an open step with the text of `item`, returns that step's copy of `mention`.
 fn find_original<'a>(other: &'a Handoff, item: &Item, mention: &Mention) -> Option<&'a Mention> {
     let is_same = |it: &&Mention| it.target == mention.target && it.role == mention.role;
-    let mut candidates = other.mentions.iter().filter(is_same).peekable();
+    let mut candidates = other.mentions().iter().filter(is_same).peekable();
     // Return early if `other` does not mention the symbol, to avoid searching its steps.
     candidates.peek()?;
     let step = other.open_steps().map(|it| &it.item).find(|step| step.text == item.text)?;

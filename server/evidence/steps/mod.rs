@@ -77,7 +77,7 @@ pub fn weigh(
 /// Finds a change to a file that the step itself names, rather than its details.
 fn find_changed_file(handoff: Entry, step: &Step, context: &StepContext) -> Option<Signal> {
     let mentions = handoff
-        .mentions
+        .mentions()
         .iter()
         .filter(|it| !it.target.is_name() && step.item.location.contains(&it.location));
     let named = mentions.map(|it| it.target.text()).filter(|path| step.title.contains(path));

@@ -43,7 +43,7 @@ pub fn find_open_items(handoff: &Handoff) -> Vec<OpenItem<'_>> {
 pub fn requested_mentions(handoff: &Handoff, open: &OpenItem, all: &[OpenItem]) -> Vec<Mention> {
     let Item { location, text, .. } = open.item;
     let document = handoff.document(location);
-    let inside = handoff.mentions.iter().filter(|mention| location.contains(&mention.location));
+    let inside = handoff.mentions().iter().filter(|mention| location.contains(&mention.location));
     let mut mentions = inside.take(MAX_NAMES_PER_ITEM).cloned().collect_vec();
     if handoff.json().is_none() {
         add_plain_names(&mut mentions, handoff, open.item, all);
@@ -70,7 +70,7 @@ pub fn mentions_to_remove<'a>(handoff: &'a Handoff, item: &Item) -> Vec<&'a Ment
         r"(?i)^(?:\[.\])?[[:^word:]]*(?:remove|delete|drop)(?: (?:the|old|unused|dead|legacy|deprecated|function|file))* [[:^word:]]*(?:[^`]*`(?:,|,? and) `)*$"
     );
     let mentions =
-        handoff.mentions.iter().filter(|mention| item.location.contains(&mention.location));
+        handoff.mentions().iter().filter(|mention| item.location.contains(&mention.location));
     let is_object =
         |it: &&Mention| request.is_match(&text[item.location.span.start..it.location.span.start]);
     let objects = mentions.take(MAX_NAMES_PER_ITEM).filter(is_object);
@@ -125,7 +125,7 @@ fn add_plain_names(mentions: &mut Vec<Mention>, handoff: &Handoff, item: &Item, 
 /// Returns whether the handoff describes `symbol` outside its plans. The symbol then existed when
 /// the handoff was written, though perhaps uncommitted.
 fn already_existed(handoff: &Handoff, symbol: &SymbolRef, all: &[OpenItem]) -> bool {
-    handoff.mentions.iter().filter(|mention| mention.target == *symbol).any(|mention| {
+    handoff.mentions().iter().filter(|mention| mention.target == *symbol).any(|mention| {
         !matches!(mention.role, Role::NextSteps | Role::QuickStart | Role::Questions | Role::Goal)
             && mention.intent != MentionIntent::Proposed
             && !all.iter().any(|open| open.item.location.contains(&mention.location))

@@ -51,24 +51,25 @@ impl Reader for Chain {
     }
 
     fn matches_file(&self, path: &RepoPath, text: &str, origin: FileOrigin) -> bool {
-        let is_lookalike =
-            origin.is_guess() && (lookalikes::matches_path(path) || lookalikes::matches_text(text));
-        let may_be_linked = regex!(r"(?i-u)\bchain[*_ ]*(?:[:|]|(?u:：))").is_match(text);
-        if !path.is_markdown() || is_lookalike || !(may_be_linked || self.matches_path(path)) {
+        let is_lookalike = || {
+            origin.is_guess() && (lookalikes::matches_path(path) || lookalikes::matches_text(text))
+        };
+        let may_be_linked = || regex!(r"(?i-u)\bchain[*_ ]*(?:[:|]|(?u:：))").is_match(text);
+        if !path.is_markdown() || !(self.matches_path(path) || may_be_linked()) || is_lookalike() {
             return false;
         }
+        // The header is enough to recognize nearly every handoff, and is much quicker to parse.
+        let header = text.split_once("\n## ").map(|(header, _)| header.to_owned());
+        if header.is_some_and(|header| is_linked(&Document::new(path.clone(), header))) {
+            return true;
+        }
         let document = Document::new(path.clone(), text.to_owned());
-        let fields = fields::parse(&document, &TEMPLATE, &sections::parse(&document, &TEMPLATE));
-        let (link, _) = header::parse_chain_link(&document, &fields);
-        // Without a seq or a HANDOFF file name, a Chain field may be about a blockchain.
-        let is_linked = link.is_some_and(|link| link.seq.is_some())
-            || fields::find(&fields, &["chain"]).is_some() && has_prefix(path, "HANDOFF");
         // A file of ten or more lines is in another format if it has under three template sections.
         let is_other_format = || {
             document.lines.get(9).is_some_and(|tenth| tenth.start < text.len())
                 && sections::count_matches(&document, &TEMPLATE) < 3
         };
-        is_linked || self.matches_path(path) && !is_other_format()
+        is_linked(&document) || self.matches_path(path) && !is_other_format()
     }
 
     fn split_part(&self, path: &RepoPath) -> Option<SplitPart> {
@@ -102,6 +103,14 @@ impl Reader for Chain {
         }
         handoff
     }
+}
+
+fn is_linked(document: &Document) -> bool {
+    let fields = fields::parse(document, &TEMPLATE, &sections::parse(document, &TEMPLATE));
+    let (link, _) = header::parse_chain_link(document, &fields);
+    // Without a seq or a HANDOFF file name, a Chain field may be about a blockchain.
+    link.is_some_and(|link| link.seq.is_some())
+        || fields::find(&fields, &["chain"]).is_some() && has_prefix(&document.path, "HANDOFF")
 }
 
 fn has_prefix(path: &RepoPath, prefix: &str) -> bool {

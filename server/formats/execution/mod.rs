@@ -102,7 +102,7 @@ impl Reader for Execution {
         }
         let decisions = root.get_array(DECISIONS).iter().filter(|it| plan::must_preserve(it));
         handoff.binding_items = decisions.map(|it| document.location(it.span.clone())).collect();
-        classify_mentions(&mut handoff.mentions, root);
+        classify_mentions(handoff.mentions_mut(), root);
         handoff
     }
 }

@@ -108,7 +108,7 @@ impl Reader for Phase {
         let mut brief = parse::parse_markdown(NAME, template::for_brief(stage), documents);
         // A brief describes future work. A name that is not in the code is therefore reported only
         // if git history shows its removal, and a missing file is assumed to be planned.
-        for mention in &mut brief.mentions {
+        for mention in brief.mentions_mut() {
             mention.certainty = Certainty::Incidental;
             if matches!(mention.target, SymbolRef::Path(_))
                 && mention.intent == MentionIntent::Existing

@@ -5,7 +5,10 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 
 use crate::{
-    model::{DeclaredStatus, Document, Handoff, Requirement, Role, SectionSpec, Spanned, Template},
+    model::{
+        DeclaredStatus, Document, Handoff, Requirement, Role, Section, SectionSpec, Spanned,
+        Template,
+    },
     parse::{self, none, roles::title_key, uncommitted},
     text::{date::find_date, json::Node, path::RepoPath, phrase::collapse_whitespace, regex},
 };
@@ -47,7 +50,9 @@ pub fn read_gsd_json(format: &'static str, document: Arc<Document>) -> Handoff {
     let Some(Ok(root)) = &document.outline.json else { return handoff };
     // A status such as `not_started` looks like an identifier, but does not refer to code.
     for (_, status) in root.walk().filter(|(key, _)| *key == "status") {
-        handoff.mentions.retain(|mention| !status.span.contains(&mention.location.span.start));
+        handoff
+            .mentions_mut()
+            .retain(|mention| !status.span.contains(&mention.location.span.start));
     }
     handoff.date = find_date(root.get_str("timestamp")).ok();
     handoff.title = root.get("phase_name").and_then(|name| {
@@ -78,10 +83,13 @@ pub fn apply_conventions(handoff: &mut Handoff) {
     handoff.title = handoff.title.take().or(subject);
     handoff.commit = handoff.commit.take().or(commit);
     // If another section lists the next steps, Next Action only repeats one, so it loses that role.
-    if handoff.outer_sections(Role::NextSteps).count() > 1 {
-        for section in
-            handoff.sections.iter_mut().filter(|it| title_key(&it.title) == "next action")
-        {
+    let is_next_action = |section: &Section| title_key(&section.title) == "next action";
+    if handoff.outer_sections(Role::NextSteps).count() > 1
+        && handoff.sections.iter().any(is_next_action)
+    {
+        // The names in it are still those of a step, so they are parsed before the role changes.
+        handoff.mentions();
+        for section in handoff.sections.iter_mut().filter(|it| is_next_action(it)) {
             section.role = Role::QuickStart;
         }
     }

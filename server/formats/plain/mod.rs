@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Format;
 use crate::{
-    model::{Document, FileOrigin, Handoff, Location, Reader, Spanned},
+    model::{Document, FileOrigin, Handoff, Reader, Spanned},
     parse::{self, log_entries},
     text::{Span, markdown::Outline, path::RepoPath, regex},
 };
@@ -84,11 +84,6 @@ impl Reader for Plain {
         let old_entries =
             log.old_entries.into_iter().map(|span| handoff.main_document().location(span));
         handoff.old_entries = old_entries.collect();
-        // An old entry was true in its day, so the code that it names is not checked.
-        let is_current =
-            |at: &Location| !handoff.old_entries.iter().any(|entry| entry.contains(at));
-        handoff.mentions.retain(|mention| is_current(&mention.location));
-        handoff.snippets.retain(|snippet| is_current(&snippet.mention.location));
         handoff.date = handoff.date.max(log.latest_date);
         handoff.name_kind = recognize::name_kind(&path, &handoff.main_document().text);
         dialects::apply_conventions(&mut handoff);

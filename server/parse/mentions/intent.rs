@@ -1,6 +1,9 @@
 //! Works out a mention's intent: whether the words around it say that the code exists, was removed
 //! or is planned. In languages other than English, only common words for a removal are recognized.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 
 use crate::{
@@ -71,9 +74,10 @@ impl Prose {
         let boundary =
             |offset: usize| self.text.floor_char_boundary(offset.saturating_sub(self.start));
         let words = self.text.get(boundary(from)..boundary(to)).unwrap_or("").split(' ');
-        let mut text = words.filter(|word| !word.is_empty()).join(" ");
-        while text.contains("\x01\x01") {
-            text = text.replace("\x01\x01", "\x01");
+        let mut text = String::with_capacity(to.saturating_sub(from));
+        for word in words.filter(|word| !word.is_empty()) {
+            text.extend((!text.is_empty()).then_some(' '));
+            text.extend(word.chars().dedup_by(|a, b| *a == '\x01' && *b == '\x01'));
         }
         text
     }
@@ -289,6 +293,7 @@ pub fn is_old_code_block(code: &str) -> bool {
 }
 
 fn has_non_english_removal(text: &str) -> bool {
-    let text = text.to_lowercase();
-    NON_ENGLISH_REMOVALS.iter().any(|stem| text.contains(stem))
+    static STEMS: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::new(NON_ENGLISH_REMOVALS).expect("a short list"));
+    STEMS.is_match(&text.to_lowercase())
 }

@@ -4,13 +4,21 @@ mod intent;
 mod quotes;
 mod tokens;
 
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+
 use self::{
     intent::{LeadIn, Prose},
     tokens::{TextKind, Token},
 };
+use super::fields;
 use crate::{
     code::{Quote, SymbolRef},
-    model::{Certainty, Document, Mention, MentionIntent, Role, Section, Snippet, Spanned},
+    model::{
+        Certainty, Document, Handoff, Mention, MentionIntent, MentionedCode, Role, Section,
+        Snippet, Spanned,
+    },
     text::{
         Span,
         markdown::{Block, BlockKind, Inline, InlineKind},
@@ -18,8 +26,42 @@ use crate::{
     },
 };
 
+impl Handoff {
+    /// Returns the names and paths that the handoff mentions, in the order of the text.
+    pub fn mentions(&self) -> &[Mention] {
+        &self.mentioned_code().mentions
+    }
+
+    /// Returns the code that the handoff quotes, in the order of the text.
+    pub fn snippets(&self) -> &[Snippet] {
+        &self.mentioned_code().snippets
+    }
+
+    /// Parses the mentions now, for a format that has to correct them.
+    pub fn mentions_mut(&mut self) -> &mut Vec<Mention> {
+        self.mentioned_code();
+        &mut self.mentioned_code.get_mut().expect("they were just parsed").mentions
+    }
+
+    fn mentioned_code(&self) -> &MentionedCode {
+        self.mentioned_code.get_or_init(|| {
+            let (mentions, snippets): (Vec<_>, Vec<_>) =
+                self.documents.iter().map(|document| parse(document, &self.sections)).unzip();
+            let metadata = self.fields.iter().filter(|it| fields::is_metadata(it)).collect_vec();
+            // An old entry of a log was true in its day, so the code that it names is not checked.
+            let mentions = mentions.into_iter().flatten().filter(|it| {
+                !self.is_in_old_entry(&it.location)
+                    && !metadata.iter().any(|field| field.location.contains(&it.location))
+            });
+            let snippets = snippets.into_iter().flatten();
+            let snippets = snippets.filter(|it| !self.is_in_old_entry(&it.mention.location));
+            MentionedCode { mentions: mentions.collect(), snippets: snippets.collect() }
+        })
+    }
+}
+
 /// Returns the names and paths that `document` mentions, and the code that it quotes.
-pub fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Snippet>) {
+fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Snippet>) {
     let mut sections = sections.iter().filter(|s| s.heading.path == document.path).peekable();
     let mut parser =
         MentionParser { document, role: Role::Other, mentions: Vec::new(), snippets: Vec::new() };
@@ -28,14 +70,17 @@ pub fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Sn
         while let Some(section) = sections.next_if(|s| s.heading.span.start <= block.span.start) {
             parser.role = section.role;
         }
-        let lead_in = lead_ins.enter_block(block);
+        lead_ins.enter_block(block);
         match &block.kind {
             _ if parser.role == Role::Computed => {}
-            BlockKind::CodeBlock { language } => parser.parse_fence(&block.span, language, lead_in),
+            BlockKind::CodeBlock { language } => {
+                parser.parse_fence(&block.span, language, lead_ins.merged(document));
+            }
             _ => {
-                let prose = Prose::new(document, block);
-                parser.parse_prose(block, &prose, lead_in);
-                lead_ins.record(block, &prose);
+                if block.inlines.iter().any(|inline| may_name_code(document, block, inline)) {
+                    parser.parse_prose(block, lead_ins.merged(document));
+                }
+                lead_ins.record(document, block);
             }
         }
     }
@@ -48,33 +93,56 @@ pub fn parse(document: &Document, sections: &[Section]) -> (Vec<Mention>, Vec<Sn
     (parser.mentions, parser.snippets)
 }
 
-/// The heading, the paragraph and the outer list items that introduce a block.
-#[derive(Default)]
-struct LeadInStack {
-    heading: LeadIn,
-    paragraph: LeadIn,
-    items: Vec<LeadIn>,
+/// Returns false for text that certainly has no mention. Most text has none, and this is quick.
+fn may_name_code(document: &Document, block: &Block, inline: &Inline) -> bool {
+    inline.kind != InlineKind::Text
+        || block.kind == BlockKind::JsonString
+        || tokens::may_be_in_prose(document.slice(&inline.span))
 }
 
-impl LeadInStack {
-    /// Forgets the lead-ins that no longer apply at `block`, and returns the others merged.
-    fn enter_block(&mut self, block: &Block) -> LeadIn {
+/// A block that introduces the blocks below it. It is read only if one of them mentions code.
+struct Introduction<'a> {
+    block: &'a Block,
+    lead_in: OnceCell<LeadIn>,
+}
+
+/// The heading, the paragraph and the outer list items that introduce a block.
+#[derive(Default)]
+struct LeadInStack<'a> {
+    heading: Option<Introduction<'a>>,
+    paragraph: Option<Introduction<'a>>,
+    items: Vec<Introduction<'a>>,
+}
+
+impl<'a> LeadInStack<'a> {
+    /// Forgets the lead-ins that no longer apply at `block`.
+    fn enter_block(&mut self, block: &Block) {
         match block.kind {
             BlockKind::Heading => *self = Self::default(),
-            BlockKind::Paragraph => *self = Self { heading: self.heading, ..Self::default() },
+            BlockKind::Paragraph => {
+                *self = Self { heading: self.heading.take(), ..Self::default() }
+            }
             BlockKind::Item { depth } => self.items.truncate(depth.saturating_sub(1)),
             _ => {}
         }
-        self.items.iter().fold(self.heading.merge(self.paragraph), |all, item| all.merge(*item))
+    }
+
+    fn merged(&self, document: &Document) -> LeadIn {
+        let all = self.heading.iter().chain(&self.paragraph).chain(&self.items);
+        all.map(|it| *it.lead_in.get_or_init(|| Prose::new(document, it.block).to_lead_in()))
+            .fold(LeadIn::default(), LeadIn::merge)
     }
 
     /// Remembers `block` if it is of a kind that introduces the blocks below it.
-    fn record(&mut self, block: &Block, prose: &Prose) {
+    fn record(&mut self, document: &Document, block: &'a Block) {
+        let introduction = Introduction { block, lead_in: OnceCell::new() };
         match block.kind {
-            BlockKind::Heading => self.heading = prose.to_lead_in(),
-            BlockKind::Paragraph if prose.is_lead_in() => self.paragraph = prose.to_lead_in(),
-            BlockKind::TableHead => self.items = vec![prose.to_lead_in()],
-            BlockKind::Item { .. } => self.items.push(prose.to_lead_in()),
+            BlockKind::Heading => self.heading = Some(introduction),
+            BlockKind::Paragraph if Prose::new(document, block).is_lead_in() => {
+                self.paragraph = Some(introduction);
+            }
+            BlockKind::TableHead => self.items = vec![introduction],
+            BlockKind::Item { .. } => self.items.push(introduction),
             _ => {}
         }
     }
@@ -115,10 +183,11 @@ impl MentionParser<'_> {
         }
     }
 
-    fn parse_prose(&mut self, block: &Block, prose: &Prose, lead_in: LeadIn) {
+    fn parse_prose(&mut self, block: &Block, lead_in: LeadIn) {
         if block.kind == BlockKind::TableRow && is_output_row(self.document.slice(&block.span)) {
             return;
         }
+        let prose = &Prose::new(self.document, block);
         let in_list = matches!(block.kind, BlockKind::Item { .. } | BlockKind::TableRow);
         // Each mention is paired with its whole code span or link, or with its own span in prose.
         let mut found: Vec<(Span, Mention)> = Vec::new();
@@ -221,6 +290,9 @@ fn is_output_row(row: &str) -> bool {
 /// Returns whether `line` looks like output of `git status`, `git log`, `git diff --stat` or
 /// `bd list`. Such output records a past moment and claims nothing about the current code.
 fn is_command_output(line: &str) -> bool {
+    if !line.contains(char::is_whitespace) {
+        return false;
+    }
     let status = regex!(
         r"(?x-u)^\s*(?:(?:[MADRCU]{1,2}|\?\?|!!|R[0-9]{3})\s+[A-Za-z_.\x22]
           | (?:modified|deleted|renamed|new\ file):\s

@@ -6,7 +6,7 @@ use crate::{
         Span,
         code::{normalize, parse_literal, parse_paren_list},
         regex,
-        word::{is_identifier_like, words},
+        word::{is_identifier_like, is_word_char, words},
     },
 };
 
@@ -18,6 +18,12 @@ const MAX_BYTES: usize = 300;
 pub fn parse_code_span(code: &str, after: &str) -> Vec<(Span, Quote)> {
     if code.len() > MAX_BYTES {
         return Vec::new();
+    }
+    // Most code spans are one name, which only the words after it can make a quotation.
+    if code.chars().all(is_word_char) {
+        return Vec::from_iter(
+            parse_value_in_prose(code, after).map(|quote| (0..code.len(), quote)),
+        );
     }
     let is_expression = || regex!(r" [=<>!+*/&|-]=? |\)\.\w").is_match(code);
     let whole = parse_signature(code)

@@ -6,7 +6,7 @@ use crate::{
     parse::links,
     text::{
         Span, regex, shift_span,
-        word::{is_identifier_like, words},
+        word::{is_identifier_like, is_word_char, words},
     },
 };
 
@@ -55,10 +55,17 @@ const MAX_LENGTH: usize = 250;
 pub fn find(text: &str, kind: TextKind) -> Vec<Token> {
     let mut tokens = match kind {
         TextKind::Link => parse_link(text).into_iter().collect(),
+        TextKind::Prose { .. } if !may_be_in_prose(text) => Vec::new(),
         _ => scan_text(text, kind),
     };
     tokens.retain(|token| token.span.len() <= MAX_LENGTH);
     tokens
+}
+
+/// Returns whether prose has a call or a file's extension, without which it has no token.
+pub fn may_be_in_prose(text: &str) -> bool {
+    let mut pairs = text.as_bytes().windows(2);
+    pairs.any(|pair| pair == b"()" || pair[0] == b'.' && pair[1].is_ascii_alphabetic())
 }
 
 fn parse_link(text: &str) -> Option<Token> {
@@ -88,14 +95,22 @@ fn parse_absolute_suffix(text: &str, run: Span) -> Option<Token> {
 
 /// Finds the paths in `text`, and the names that are not part of a file path or a web address.
 fn scan_text(text: &str, kind: TextKind) -> Vec<Token> {
-    let runs = regex!(
-        r#"(?x)(?<web>[a-z][a-z0-9+]*://\S*|[A-Za-z0-9._-]+@[A-Za-z0-9-]+\.\S+)
+    let runs = || {
+        regex!(
+            r#"(?x)(?<web>[a-z][a-z0-9+]*://\S*|[A-Za-z0-9._-]+@[A-Za-z0-9-]+\.\S+)
           | (?<run>(?:[A-Za-z]:\\)?(?:[A-Za-z0-9_.~@$%+/\\*{}<>…\u{c0}-\u{52f}-]|\[\.*[a-zA-Z]+\][/.]|\([a-z-]+\)/)+)
             (?:(?::|\#L)(?<line>[0-9]+))?"#
-    );
+        )
+    };
     let mut tokens = Vec::new();
     let mut names_from = 0;
-    for found in runs.captures_iter(text) {
+    // Capturing groups is slow, so it is done only where there may be a path or an address.
+    let may_be_path = |text: &str| {
+        text.contains(['.', '/', '\\']) || kind == TextKind::CodeSpan && text.contains("file")
+    };
+    let matches = may_be_path(text).then(|| runs().find_iter(text)).into_iter().flatten();
+    let matches = matches.filter(|found| may_be_path(found.as_str()));
+    for found in matches.filter_map(|found| runs().captures_at(text, found.start())) {
         let path = found.name("run").and_then(|run| {
             parse_path(text, run.range(), kind).or_else(|| parse_absolute_suffix(text, run.range()))
         });
@@ -146,7 +161,7 @@ fn classify_extension(path: &str) -> Option<Extension> {
     let is_in = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
     let lower_case =
         extension.len() == 1 || extension == "Rmd" || extension == extension.to_lowercase();
-    if stem.is_empty() || !lower_case {
+    if stem.is_empty() || extension.is_empty() || !lower_case {
         return None;
     }
     if is_in(EXTENSIONS) {
@@ -196,13 +211,8 @@ fn parse_path(text: &str, run: Span, kind: TextKind) -> Option<Token> {
 }
 
 fn find_names(text: &str, part: Span, kind: TextKind) -> Vec<Token> {
-    // Matches a code span that is one name, with an optional qualifier, arguments or value.
-    let reference = regex!(
-        r"(?x)^[.@$\#&:]{0,2}(?<dotted>[^\s().:<>\[\]=,'\x22{}/|*-]+(?:(?:\.|::|->|\#|\\)[^\s().:<>\[\]=,'\x22{}/|*-]+)*)
-          (?:::)?(?:$|[(<\[]|\ ?[=:]\ )"
-    );
-    let chain = if kind == TextKind::CodeSpan { reference.captures(text) } else { None };
-    let chain = chain.and_then(|found| Some(found.name("dotted")?.range())).unwrap_or_default();
+    let chain = if kind == TextKind::CodeSpan { find_qualified_name(text) } else { None };
+    let chain = chain.unwrap_or_default();
     let mut tokens = Vec::new();
     for span in words(&text[part.clone()]).map(|span| shift_span(span, part.start)) {
         let (word, before, after) = (&text[span.clone()], &text[..span.start], &text[span.end..]);
@@ -226,9 +236,10 @@ fn find_names(text: &str, part: Span, kind: TextKind) -> Vec<Token> {
         }
     }
     // Lisps, style sheets and flags spell names with hyphens.
-    let hyphenated = regex!(r"^[-.#:(]{0,2}([a-z][a-z0-9]*(?:-[a-z0-9]+)+)[?!]?(?:$|[ )=])");
+    let hyphenated = || regex!(r"^[-.#:(]{0,2}([a-z][a-z0-9]*(?:-[a-z0-9]+)+)[?!]?(?:$|[ )=])");
     if kind == TextKind::CodeSpan
-        && let Some(name) = hyphenated.captures(text).and_then(|found| found.get(1))
+        && text.contains('-')
+        && let Some(name) = hyphenated().captures(text).and_then(|found| found.get(1))
         && part.start <= name.start()
         && name.end() <= part.end
     {
@@ -238,12 +249,24 @@ fn find_names(text: &str, part: Span, kind: TextKind) -> Vec<Token> {
     tokens
 }
 
+/// Finds the name in a code span that is one name, with an optional qualifier, arguments or value.
+fn find_qualified_name(text: &str) -> Option<Span> {
+    if text.chars().all(is_word_char) {
+        return Some(0..text.len());
+    }
+    let reference = regex!(
+        r"(?x)^[.@$\#&:]{0,2}(?<dotted>[^\s().:<>\[\]=,'\x22{}/|*-]+(?:(?:\.|::|->|\#|\\)[^\s().:<>\[\]=,'\x22{}/|*-]+)*)
+          (?:::)?(?:$|[(<\[]|\ ?[=:]\ )"
+    );
+    Some(reference.captures(text)?.name("dotted")?.range())
+}
+
 /// Returns whether `word` is a product name that only looks like an identifier.
 fn is_product_name(word: &str) -> bool {
     let products = "macOS iPadOS watchOS tvOS iOS iPhone iPad iCloud GitHub GitLab JavaScript \
         TypeScript PowerShell PostgreSQL MySQL SQLite MongoDB GraphQL PyPI NumPy OpenAI OpenAPI \
         OpenGL WebGL WebGPU WebAssembly YouTube LinkedIn LaTeX OAuth gRPC VSCode";
-    products.split(' ').any(|product| product == word)
+    word.contains(char::is_uppercase) && products.split(' ').any(|product| product == word)
 }
 
 /// Rejects short words, numbers, commit ids, and parts of a pattern such as `test_*` or `on{A,B}`.

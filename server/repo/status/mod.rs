@@ -50,7 +50,7 @@ impl Repo {
         }
         // Asking for the git status starts threads, so try the cheaper byte comparison first.
         let tree = &self.work_tree;
-        !file.matches_index
+        file.known_blob(&self.root).is_none()
             && tree.blob(committed).is_none_or(|old| Some(old) != tree.bytes(path))
             && status::differs_from_index(git, path).unwrap_or(true)
     }

@@ -1,9 +1,12 @@
 //! Reads the current files, including uncommitted and untracked ones.
 
 mod names;
+mod presence;
 
 use std::{
+    cell::Cell,
     fs,
+    hash::BuildHasher,
     io::{self, Read},
     path::{Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
@@ -12,7 +15,8 @@ use std::{
 use anyhow::{Context, Result, bail};
 use dashmap::DashMap;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use memchr::memmem;
+use rustc_hash::FxBuildHasher;
 
 use super::{FileEntry, Listing, cache::WorkTreeCache};
 use crate::{
@@ -20,6 +24,8 @@ use crate::{
     git::{ContentSource, Excludes, Git, ObjectId},
     text::{file::TextFile, limits::MAX_CODE_BYTES, path::RepoPath},
 };
+
+const SMALL_FILE_BYTES: u64 = 256 << 10;
 
 /// The files at one moment, with the cached results of searches in them.
 pub struct WorkTree {
@@ -73,32 +79,48 @@ impl WorkTree {
     }
 
     fn read_bytes(&self, file: &FileEntry) -> Option<Vec<u8>> {
-        match file.content {
-            ContentSource::Disk if file.stamp.size <= MAX_CODE_BYTES => {
-                let error = match self.read_from_disk(file) {
-                    Ok(bytes) => return Some(bytes),
+        let mut bytes = Vec::new();
+        self.read_into(file, &mut bytes).then_some(bytes)
+    }
+
+    /// Replaces `bytes` with the file's content. Returns false if it is too large or unreadable.
+    fn read_into(&self, file: &FileEntry, bytes: &mut Vec<u8>) -> bool {
+        let from_git = match file.content {
+            ContentSource::Disk => {
+                let error = match self.read_from_disk(file, bytes) {
+                    Ok(fits) => return fits,
                     Err(error) => error,
                 };
-                let copy_in_git = file.known_blob().and_then(|id| self.blob(id));
-                if copy_in_git.is_none() && error.kind() != io::ErrorKind::NotFound {
+                let copy_in_git = file.known_blob(&self.root).and_then(|id| self.blob(id));
+                let is_small = || file.stamp(&self.root).size <= MAX_CODE_BYTES;
+                if copy_in_git.is_none() && error.kind() != io::ErrorKind::NotFound && is_small() {
                     self.failed_reads.insert(file.path.clone(), error.to_string());
                 }
                 copy_in_git
             }
-            ContentSource::Blob(id) => self.git.as_ref()?.blob(id).unwrap_or_else(|error| {
-                self.failed_reads.insert(file.path.clone(), format!("{error:#}"));
-                None
+            ContentSource::Blob(id) => self.git.as_ref().and_then(|git| {
+                git.blob(id).unwrap_or_else(|error| {
+                    self.failed_reads.insert(file.path.clone(), format!("{error:#}"));
+                    None
+                })
             }),
-            _ => None,
-        }
+            ContentSource::Opaque => None,
+        };
+        from_git.map(|content| *bytes = content).is_some()
     }
 
-    fn read_from_disk(&self, file: &FileEntry) -> io::Result<Vec<u8>> {
-        // The size is already known. `fs::read` would make another system call to get it.
-        let mut bytes = Vec::with_capacity(file.stamp.size as usize + 1);
+    /// Returns false if the file is too large. Its size is asked for only once it has proved not to
+    /// be small, which saves a system call for most files.
+    fn read_from_disk(&self, file: &FileEntry, bytes: &mut Vec<u8>) -> io::Result<bool> {
         let opened = fs::File::open(file.path.to_path(&self.root))?;
-        opened.take(MAX_CODE_BYTES).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        bytes.clear();
+        if (&opened).take(SMALL_FILE_BYTES).read_to_end(bytes)? as u64 == SMALL_FILE_BYTES {
+            if opened.metadata()?.len() > MAX_CODE_BYTES {
+                return Ok(false);
+            }
+            opened.take(MAX_CODE_BYTES).read_to_end(bytes)?;
+        }
+        Ok(true)
     }
 
     pub(super) fn blob(&self, id: ObjectId) -> Option<Vec<u8>> {
@@ -113,19 +135,45 @@ impl WorkTree {
     }
 
     fn with_text<T>(&self, file: &FileEntry, work: impl FnOnce(&str) -> T) -> Option<T> {
-        Some(work(&decode_text(&self.read_bytes(file)?)))
+        thread_local! {
+            /// Allocating a buffer for each file would take a good part of a search's time.
+            static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+        }
+        let mut bytes = BUFFER.take();
+        bytes.reserve(SMALL_FILE_BYTES as usize - bytes.len().min(SMALL_FILE_BYTES as usize));
+        let result = self.read_into(file, &mut bytes).then(|| work(&decode_text(&bytes)));
+        if bytes.capacity() as u64 <= 4 * SMALL_FILE_BYTES {
+            BUFFER.set(bytes);
+        }
+        result
     }
 
-    fn path_names(&self) -> &FxHashSet<Box<str>> {
-        let names = self.listing.files.iter().flat_map(|file| file.path.components());
-        self.cache.path_names.get_or_init(|| names.map(Box::from).collect())
+    /// Returns false if no file or folder has this name, with or without its extension.
+    fn may_have_path_name(&self, name: &str) -> bool {
+        let hash = |name: &str| FxBuildHasher.hash_one(name);
+        let hashes = self.cache.path_name_hashes.get_or_init(|| {
+            let paths = self.listing.files.iter().map(|file| &file.path);
+            let of_files = paths.clone().flat_map(|path| [path.file_name(), path.file_stem()]);
+            let folders = paths.filter_map(|path| Some(path.as_str().rsplit_once('/')?.0)).dedup();
+            of_files.chain(folders.flat_map(|folder| folder.split('/'))).map(hash).collect()
+        });
+        hashes.contains(&hash(name))
     }
 
     /// Returns the files whose path ends with `partial`, or that are in a folder whose path does.
     pub fn files_at<'a>(&'a self, partial: &'a str) -> impl Iterator<Item = &'a RepoPath> {
-        let possible = partial.split('/').all(|name| self.path_names().contains(name));
-        let files = if possible { &self.listing.files[..] } else { &[] };
-        files.iter().map(|file| &file.path).filter(move |path| path.match_end(partial).is_some())
+        self.possible_paths(partial).filter(move |path| path.match_end(partial).is_some())
+    }
+
+    /// Returns the paths that contain `partial`. A name that no path has is ruled out quickly.
+    fn possible_paths<'a>(&'a self, partial: &'a str) -> impl Iterator<Item = &'a RepoPath> {
+        let is_possible = partial.split('/').all(|name| self.may_have_path_name(name));
+        let files = if is_possible { &self.listing.files[..] } else { &[] };
+        let finder = memmem::Finder::new(partial);
+        files
+            .iter()
+            .map(|it| &it.path)
+            .filter(move |it| finder.find(it.as_str().as_bytes()).is_some())
     }
 
     /// Returns the file whose path is `partial`, or else the only file whose path ends with it.
@@ -137,8 +185,7 @@ impl WorkTree {
 
     /// Returns the files called `name` with any extension, and the files in folders called `name`.
     pub fn modules_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a RepoPath> {
-        let paths = self.listing.files.iter().map(|file| &file.path);
-        let candidates = paths.filter(move |path| path.as_str().contains(name));
+        let candidates = self.possible_paths(name);
         candidates.filter(move |path| path.file_stem() == name || path.match_end(name).is_some())
     }
 

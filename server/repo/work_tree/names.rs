@@ -1,6 +1,5 @@
-//! Searches the current code for names.
+//! Finds where a name is in the current code, and which names resemble it.
 
-use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -9,11 +8,13 @@ use super::WorkTree;
 use crate::{
     code::{
         FileFacts, SymbolRef,
-        filter::is_binary,
         name_matcher::{MatchScope, NameMatcher},
         vocabulary::{Vocabulary, extract_names},
     },
-    repo::{CancelToken, FileEntry, Occurrence, cache::get_or_compute},
+    repo::{
+        FileEntry, Occurrence,
+        cache::{FileClasses, get_or_compute, get_or_init_parallel},
+    },
     text::{
         path::RepoPath,
         word::{find_similar, is_identifier_like},
@@ -21,95 +22,54 @@ use crate::{
 };
 
 impl WorkTree {
-    fn code_files(&self) -> Vec<&FileEntry> {
-        let files = &self.listing.files;
-        let find = || files.iter().positions(|file| self.filter.is_code(&file.path)).collect();
-        self.cache.code_indices.get_or_init(find).iter().map(|at| &files[*at]).collect()
+    /// Returns the code files, starting with those that are the most likely to contain a name.
+    pub(super) fn code_files(&self) -> impl Iterator<Item = &FileEntry> + Send {
+        self.file_classes().code.iter().map(|at| &self.listing.files[*at])
     }
 
-    /// Returns a predicate that tests whether the code of a file contains `name`.
-    fn has_name(&self, name: &str) -> impl Fn(&FileEntry) -> bool {
-        let matcher = NameMatcher::new(&[name], MatchScope::Code, self.filter);
-        move |file| {
-            self.with_text(file, |text| matcher.find_matches(&file.path, text).next().is_some())
-                == Some(true)
+    pub(super) fn other_files(&self) -> impl Iterator<Item = &FileEntry> {
+        self.file_classes().other.iter().map(|at| &self.listing.files[*at])
+    }
+
+    fn file_classes(&self) -> &FileClasses {
+        get_or_init_parallel(&self.cache.file_classes, || {
+            let rank = |file: &FileEntry| self.filter.search_rank(&file.path);
+            let ranks: Vec<_> = self.listing.files.par_iter().map(rank).collect();
+            let (mut code, other): (Vec<_>, _) =
+                (0..ranks.len()).partition(|at| ranks[*at].is_some());
+            code.sort_by_key(|at| ranks[*at]);
+            FileClasses { code, other }
+        })
+    }
+
+    /// Finds the code files that contain each of `names`, in one pass, and caches the results.
+    pub fn locate(&self, names: &[&str]) {
+        let cache = &self.cache.files_by_name;
+        let is_missing =
+            |name: &str| self.cache.name_presence.get(name).is_some_and(|it| it.is_missing());
+        let is_new = |name: &&str| !cache.contains_key(*name) && !is_missing(name);
+        let names = names.iter().copied().filter(is_new).unique().collect_vec();
+        if names.is_empty() {
+            return;
+        }
+        let matcher = NameMatcher::new(&names, MatchScope::Code, self.filter);
+        let hits = self.file_classes().code.par_iter().flat_map_iter(|&at| {
+            let file = &self.listing.files[at];
+            let found = self.with_text(file, |text| matcher.find_names(&file.path, text));
+            found.into_iter().flatten().map(move |name| (name, at))
+        });
+        let mut by_name = hits.collect::<Vec<_>>().into_iter().sorted_unstable().into_group_map();
+        for (index, name) in names.iter().enumerate() {
+            cache.insert((*name).to_owned(), by_name.remove(&index).unwrap_or_default());
         }
     }
 
-    /// Returns whether the code contains `name`. The `likely` files are searched first.
-    pub fn contains_name(
-        &self,
-        name: &str,
-        likely: &[RepoPath],
-        cancel: &CancelToken,
-    ) -> Result<bool> {
-        let likely = likely.iter().filter(|path| self.filter.is_code(path));
-        Ok(likely.filter_map(|path| self.listing.get(path)).any(self.has_name(name))
-            || self.missing_from_code(&[name], cancel)?.is_empty())
-    }
-
-    /// Returns the `names` that are not in the code.
-    pub fn missing_from_code<'a>(
-        &self,
-        names: &[&'a str],
-        cancel: &CancelToken,
-    ) -> Result<Vec<&'a str>> {
-        self.find_missing(names, MatchScope::Code, || self.code_files(), cancel)
-    }
-
-    /// Returns the `names` that are in no code, comment or document, apart from excluded files.
-    pub fn missing_everywhere<'a>(
-        &self,
-        names: &[&'a str],
-        is_excluded: &dyn Fn(&RepoPath) -> bool,
-        cancel: &CancelToken,
-    ) -> Result<Vec<&'a str>> {
-        let is_searched = |file: &&FileEntry| !is_binary(&file.path) && !is_excluded(&file.path);
-        let files = || self.listing.files.iter().filter(is_searched).collect();
-        self.find_missing(names, MatchScope::Anywhere, files, cancel)
-    }
-
-    /// Searches the files in batches, and stops looking for a name after the batch that has it.
-    fn find_missing<'a, 'f>(
-        &self,
-        names: &[&'a str],
-        scope: MatchScope,
-        files: impl FnOnce() -> Vec<&'f FileEntry>,
-        cancel: &CancelToken,
-    ) -> Result<Vec<&'a str>> {
-        let cache = &self.cache.name_presence;
-        let cached = |name: &str| cache.get(&(scope, name.to_owned())).map(|found| *found);
-        let mut pending = names.iter().copied().filter(|name| cached(name).is_none()).collect_vec();
-        let files = if pending.is_empty() { Vec::new() } else { files() };
-        for batch in files.chunks(files.len().div_ceil(8).max(64)) {
-            cancel.check()?;
-            let matcher = NameMatcher::new(&pending, scope, self.filter);
-            let search =
-                |file: &&FileEntry| self.with_text(file, |it| matcher.find_names(&file.path, it));
-            let indices = batch.par_iter().filter_map(search).flatten_iter();
-            let found: FxHashSet<_> = indices.map(|index| pending[index]).collect();
-            for name in pending.extract_if(.., |name| found.contains(name)) {
-                cache.insert((scope, name.to_owned()), true);
-            }
-            if pending.is_empty() {
-                break;
-            }
-        }
-        for name in pending {
-            cache.insert((scope, name.to_owned()), false);
-        }
-        Ok(names.iter().copied().filter(|name| cached(name) == Some(false)).collect())
-    }
-
-    pub fn files_with(&self, name: &str) -> Vec<&RepoPath> {
-        let (files, has_name) = (self.code_files(), self.has_name(name));
-        files.into_par_iter().filter(|file| has_name(file)).map(|file| &file.path).collect()
-    }
-
-    /// Returns whether the code of any wanted file contains `name`.
-    pub fn any_file_with(&self, name: &str, is_wanted: impl Fn(&RepoPath) -> bool + Sync) -> bool {
-        let has_name = self.has_name(name);
-        self.code_files().par_iter().any(|file| is_wanted(&file.path) && has_name(file))
+    /// Returns the files whose code contains `name`, sorted by path. To ask about several names, call
+    /// `locate` first.
+    pub fn files_with(&self, name: &str) -> Vec<&FileEntry> {
+        self.locate(&[name]);
+        let positions = self.cache.files_by_name.get(name);
+        positions.iter().flat_map(|all| all.iter()).map(|at| &self.listing.files[*at]).collect()
     }
 
     /// Returns one line from each file that contains `name`, with the definitions first.
@@ -119,7 +79,7 @@ impl WorkTree {
             let in_file = |file: &&FileEntry| {
                 self.with_text(file, |text| find_occurrence(&matcher, name, &file.path, text))?
             };
-            let mut found: Vec<_> = self.code_files().par_iter().filter_map(in_file).collect();
+            let mut found: Vec<_> = self.files_with(name).par_iter().filter_map(in_file).collect();
             found.sort_by_key(|occurrence| !occurrence.is_definition);
             Ok(found)
         };
@@ -144,26 +104,26 @@ impl WorkTree {
 
     fn similar_path(&self, partial: &str) -> Option<String> {
         let written = RepoPath::new(partial);
-        let name = find_similar(written.file_name(), self.path_names().iter().map(|name| &**name))?;
+        let names = self.listing.files.iter().flat_map(|file| file.path.components()).unique();
+        let name = find_similar(written.file_name(), names)?;
         let paths = self.files_at(name).filter(|path| path.file_name() == name);
         let best = paths.min_by_key(|path| strsim::levenshtein(path.as_str(), partial))?;
         Some(if partial.contains('/') { best.to_string() } else { name.to_owned() })
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {
-        if let Some(vocabulary) = self.cache.vocabulary.get() {
-            return vocabulary;
-        }
-        // This must run outside `get_or_init`. A rayon worker that waits for the other workers can
-        // pick up a job that calls this function again, which would deadlock.
-        let names_in =
-            |file: &&FileEntry| self.with_text(file, |text| extract_names(&file.path, text));
-        let mut names = FxHashSet::default();
-        // Most names are in many files, so merging after each batch saves memory.
-        for batch in self.code_files().chunks(256) {
-            names.extend(batch.par_iter().filter_map(names_in).flatten_iter().collect::<Vec<_>>());
-        }
-        self.cache.vocabulary.get_or_init(|| Vocabulary::new(names))
+        get_or_init_parallel(&self.cache.vocabulary, || {
+            let names_in =
+                |file: &&FileEntry| self.with_text(file, |text| extract_names(&file.path, text));
+            let mut names = FxHashSet::default();
+            // Most names are in many files, so merging after each batch saves memory.
+            for batch in self.code_files().collect_vec().chunks(256) {
+                names.extend(
+                    batch.par_iter().filter_map(names_in).flatten_iter().collect::<Vec<_>>(),
+                );
+            }
+            Vocabulary::new(names)
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds credentials with a recognisable format: tokens with an issuer's prefix, and private keys.
 
-use super::{Secret, byte_runs, value};
-use crate::text::regex;
+use super::{Secret, value};
+use crate::text::{Span, regex};
 
 /// The characters that may follow a prefix.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ const ISSUERS: &[(&[&str], Alphabet, usize, &str)] = &[
 const MIN_LENGTH: usize = 17;
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
-    for run in byte_runs(text, |byte| Dotted.contains(byte)).filter(|run| run.len() >= MIN_LENGTH) {
+    for run in long_runs(text.as_bytes()) {
         let mut start = run.start;
         while start + MIN_LENGTH <= run.end {
             if is_word_start(text, start)
@@ -78,6 +78,22 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         }
     }
     find_private_keys(text, found);
+}
+
+/// Returns the runs of a token's characters that are long enough to be a token. Most bytes are skipped.
+fn long_runs(bytes: &[u8]) -> impl Iterator<Item = Span> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        while let Some(at) =
+            bytes.get(start..start + MIN_LENGTH)?.iter().rposition(|it| !Dotted.contains(*it))
+        {
+            start += at + 1;
+        }
+        let run =
+            start..start + bytes[start..].iter().take_while(|it| Dotted.contains(**it)).count();
+        start = run.end;
+        Some(run)
+    })
 }
 
 /// Returns whether `at` follows a separator, or an escape such as `\n` or `%3D`.

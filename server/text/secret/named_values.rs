@@ -1,7 +1,7 @@
 //! Finds credentials that follow their name in a setting, flag, query, header or sentence.
 
 use super::{
-    Secret, byte_runs,
+    Secret,
     names::{self, SecretKind},
     nearby,
     value::{self, Value},
@@ -21,11 +21,17 @@ pub enum Separator {
 
 pub fn find(text: &str, found: &mut Vec<Secret>) {
     let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-    let ascii =
-        byte_runs(text, is_in_name).filter(|name| names::has_secret_stem(&text[name.clone()]));
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    let ascii = std::iter::from_fn(|| {
+        let stem = end + names::find_stem(&bytes[end..])?;
+        let start = stem - bytes[..stem].iter().rev().take_while(|byte| is_in_name(**byte)).count();
+        end = stem + bytes[stem..].iter().take_while(|byte| is_in_name(**byte)).count();
+        Some(start..end)
+    });
+    let ascii = ascii.filter(|name| names::has_secret_stem(&text[name.clone()]));
     let foreign = names::FOREIGN_PASSWORD_WORDS
         .iter()
-        .filter(|word| text.contains(**word))
+        .filter(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())
         .flat_map(|word| text.match_indices(word).map(|(at, word)| at..at + word.len()));
     found.extend(ascii.chain(foreign).filter_map(|name| find_value_of(text, name)));
 }

@@ -1,6 +1,9 @@
 //! Decides which names of settings, flags, headers and columns indicate a credential.
 
+use std::sync::LazyLock;
+
 use SecretKind::{Key, Password, PossibleKey};
+use aho_corasick::AhoCorasick;
 
 /// The kind of credential that a name indicates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +64,14 @@ const HARMLESS_PREFIXES: &[&str] = &[
     "item", "translation", "host", "gpg", "page", "next", "continuation", "sync", "cursor",
     "resume", "cancellation", "design", "payment", "erc20", "mint", "routing", "lookup",
 ];
+
+/// Returns the offset of the first of [`STEMS`] in `text`, in any case.
+pub fn find_stem(text: &[u8]) -> Option<usize> {
+    static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().ascii_case_insensitive(true).build(STEMS).expect("a short list")
+    });
+    Some(SEARCHER.find(text)?.start())
+}
 
 /// Returns whether `name` has one of [`STEMS`]. This cheap test avoids splitting most words.
 pub fn has_secret_stem(name: &str) -> bool {

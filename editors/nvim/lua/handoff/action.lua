@@ -132,7 +132,9 @@ function M.run(client, command, flags)
   end, file_buffers())
   local extra = { silent = true, unsaved = vim.tbl_map(vim.api.nvim_buf_get_name, modified) }
   local params = { command = command, arguments = { vim.tbl_extend("force", flags, extra) } }
+  local end_progress = require("handoff.progress").show(client)
   client:request("workspace/executeCommand", params, function(err, result)
+    end_progress()
     ---@cast result handoff.Result
     if err or result.status == "error" then
       local buffer = result and buffer_of(result, result.unsaved)

@@ -75,7 +75,7 @@ pub fn render_stale_item(name: &str, parent: &Handoff) -> String {
 /// Returns whether the handoff lists the name as stale, or says elsewhere that it was removed.
 fn is_listed(handoff: &Handoff, gone: &Mention) -> bool {
     let mut lists = handoff.sections.iter().filter(|section| section.role == Role::StaleReferences);
-    let mut mentions = handoff.mentions.iter().filter(|mention| mention.target == gone.target);
+    let mut mentions = handoff.mentions().iter().filter(|mention| mention.target == gone.target);
     lists.any(|section| contains_word(handoff.text(&section.body), gone.target.text()))
         || mentions.any(|mention| mention.reports_removal() || mention.near_removal)
 }

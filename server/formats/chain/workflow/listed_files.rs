@@ -56,7 +56,7 @@ fn entry_spans(document: &Document, body: &Span) -> Vec<Span> {
 }
 
 fn mentioned_paths(handoff: &Handoff, entry: Location) -> impl Iterator<Item = (Span, String)> {
-    let inside = handoff.mentions.iter().filter(move |mention| entry.contains(&mention.location));
+    let inside = handoff.mentions().iter().filter(move |mention| entry.contains(&mention.location));
     inside.filter_map(|mention| match &mention.target {
         SymbolRef::Path(path) => Some((mention.location.span.clone(), path.clone())),
         SymbolRef::Name(_) => None,

@@ -234,7 +234,7 @@ fn render_stale_items(parent: Entry) -> String {
             && !removed.contains(&&it.target)
     };
     let unknown =
-        parent.handoff().mentions.iter().filter(is_unknown).map(|it| it.target.text()).unique();
+        parent.handoff().mentions().iter().filter(is_unknown).map(|it| it.target.text()).unique();
     let unknown = unknown.map(|name| {
         format!("- {} — never found in codebase (named in parent handoff)", code_span(name))
     });

@@ -83,7 +83,7 @@ pub fn major_mismatches(ctx: &ActionContext, stream: Entry) -> Result<Vec<String
 }
 
 fn path_mentions(stream: &Handoff) -> impl Iterator<Item = &Mention> {
-    stream.mentions.iter().filter(|mention| matches!(mention.target, SymbolRef::Path(_)))
+    stream.mentions().iter().filter(|mention| matches!(mention.target, SymbolRef::Path(_)))
 }
 
 /// Returns the listed files that do not exist, unless the stream says that they were removed.
