@@ -66,6 +66,8 @@ class Editor:
         )["result"]
 
     def diagnostics(self):
+        """Waits for the diagnostics of the current version, and stores them in `latest`."""
+
         def is_current(message):
             matches = message.get("method") == "textDocument/publishDiagnostics"
             matches = matches and message["params"]["uri"] == self.document["uri"]
@@ -74,7 +76,7 @@ class Editor:
                 self.version,
             )
 
-        return self.read_until(is_current)["params"]["diagnostics"]
+        self.latest = self.read_until(is_current)["params"]["diagnostics"]
 
     def replace(self, line, start, end, text):
         """Edits one line, and returns the seconds until the new diagnostics arrive."""
@@ -108,6 +110,6 @@ class Editor:
         assert self.request(f"textDocument/{method}", params)
         return time.perf_counter() - started
 
-    def megabytes(self):
+    def megabytes(self, field="VmRSS"):
         status = Path(f"/proc/{self.server.pid}/status").read_text()
-        return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) // 1024
+        return int(re.search(field + r":\s+(\d+)", status)[1]) // 1024

@@ -13,7 +13,7 @@ import tempfile
 from itertools import cycle
 from pathlib import Path
 
-from speed import measure
+from timing import measure
 
 SIZE = 100_000_000
 # As in speed.py, a pass of ripgrep looks for 60 names. A single absent word is its fastest case.

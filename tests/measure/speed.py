@@ -1,69 +1,28 @@
 #!/usr/bin/env python3
-"""Times a release binary against ripgrep, and prints the tables of docs/speed.md. For Linux.
+"""Times a release binary against ripgrep, and prints the first table of docs/speed.md. For Linux.
 
-speed.py BINARY RUST_ANALYZER_CLONE
+speed.py BINARY CLONE...
 
-Needs rg and GNU time, and compares with marksman if that is on the PATH. The clone is left unchanged.
+Each clone must be of a Rust project with over 1,500 commits, and is left unchanged. A generated tree
+is measured too. Needs rg and GNU time, and compares with marksman if that is on the PATH.
 """
 
 import json
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from editor import Editor
-from trees import REMOVALS, Tree, generate, git
+from timing import Ruler, Timing, clear_cache, measure, use_scratch_home
+from trees import REMOVALS, SHAPES, Tree, generate, git
 
-RUNS = 9
 EDITS = 10_000
 PAUSE = 0.05
 TYPED = " It calls `brand_new_helper` and `other_thing_{}` twice."
-
-
-def measure(command, folder, stdin=b""):
-    """Returns the command's median time in seconds, peak memory in megabytes and output."""
-    seconds = []
-    for _ in range(RUNS):
-        started = time.perf_counter()
-        done = subprocess.run(
-            command, cwd=folder, input=stdin, capture_output=True, check=False
-        )
-        seconds.append(time.perf_counter() - started)
-    assert done.returncode in (0, 1), done.stderr
-    # Use GNU time, because the peak memory of a direct child includes this process's memory.
-    timed = ["time", "--format=%M", *command]
-    memory = subprocess.run(
-        timed, cwd=folder, input=stdin, capture_output=True, check=False
-    )
-    return (
-        statistics.median(seconds),
-        int(memory.stderr.split()[-1]) // 1024,
-        done.stdout,
-    )
-
-
-def time_ripgrep(tree, names):
-    return measure(
-        ["rg", "--word-regexp", "--fixed-strings", "--file=-", "."],
-        tree.folder,
-        "\n".join(names).encode(),
-    )[0]
-
-
-def check(binary, tree, *flags):
-    seconds, megabytes, output = measure(
-        [binary, "check", "--output-format=json", *flags], tree.folder
-    )
-    return seconds, megabytes, json.loads(output)
-
-
-def passes(seconds, unit):
-    """Formats a time as a multiple of `unit`, which is the time of one ripgrep pass."""
-    return f"{seconds / unit:.2f} ({seconds * 1000:.{1 if seconds < 0.02 else 0}f} ms)"
+CHECK = ["check", "--output-format=json"]
 
 
 def percentile_95(seconds):
@@ -91,74 +50,115 @@ def marksman(tree, file):
         )
 
 
-def in_editor(binary, tree, file, unit):
+def in_editor(binary, tree, file, ruler):
     with Editor([binary, "lsp"], tree.folder, file) as editor:
+        unit = ruler.unit()
         keys = percentile_95(list(typing(editor, range(300, 305), PAUSE)))
-        warm = {}
+        cells = {
+            "Keystroke to diagnostics in 800 lines, 95th percentile | 0.2": Timing(
+                keys, keys / unit
+            )
+        }
         for what in ["hover", "completion"]:
             places = [(what, line, 7) for line in range(10, 50)]
             seconds = [editor.time_request(*place) for place in places * 2]
-            warm[what] = statistics.median(seconds[len(places) :])
+            warm = statistics.median(seconds[len(places) :])
+            cells[f"{what.title()}, once warm | 0.05"] = Timing(warm, warm / unit)
         before = editor.megabytes()
         for number in range(EDITS):
             editor.replace(400, 0, len(editor.lines[400]), f"- `name_{number}` is new.")
-        memory = f"{before} MB, then {editor.megabytes()} MB"
-    return {
-        "Keystroke to diagnostics in 800 lines, 95th percentile | 0.2": passes(
-            keys, unit
+        cells[f"Server memory then, and after {EDITS:,} edits | 100 MB"] = (
+            f"{before} MB, {editor.megabytes()} MB"
+        )
+    return cells | {"A keystroke in marksman | ": marksman(tree, file)}
+
+
+def with_old_handoff_open(binary, tree, file):
+    """Measures the server's memory once it has shown the removals, the verdict and a completion."""
+    clear_cache(tree.folder)
+    with Editor([binary, "lsp"], tree.folder, file) as editor:
+        while sum(it["code"] == "stale-identifier" for it in editor.latest) < REMOVALS:
+            editor.diagnostics()
+        assert editor.request(
+            "textDocument/codeLens", {"textDocument": editor.document}
+        )
+        editor.time_request("completion", 100, 7)
+        return f"{editor.megabytes()} MB ({editor.megabytes('VmHWM')} MB)"
+
+
+def measure_recent(binary, tree, tiny):
+    recent = tree.commits_ago(20)
+    names = tree.names(recent, 200)
+    ruler, check = Ruler(tree.folder, names), [binary, *CHECK]
+    cells = {"One pass of ripgrep | ": f"{ruler.unit() * 1000:.0f} ms"}
+    cells["`check` with no handoff | "] = ruler.time(check)
+    tiny.write([(tiny.history[0], names, 250)])
+    (tiny.folder / "code.rs").write_text("\n".join(names))
+    cells["`check` of 200 names, with next to no tree | "] = ruler.time(
+        check, folder=tiny.folder
+    )
+    tree.write([(recent, names, 250)])
+    cells["Cold `check`, 200 names, 20 commits old | 1"] = ruler.time(check)
+    cells["Cold `brief`, the same handoff | "] = ruler.time([binary, "brief"])
+    return cells | in_editor(binary, tree, tree.write([(recent, names, 800)]), ruler)
+
+
+def measure_old(binary, tree):
+    old = tree.commits_ago(1500)
+    names = tree.names(old, 200, REMOVALS)
+    file, ruler, check = (
+        tree.write([(old, names, 250)]),
+        Ruler(tree.folder, names),
+        [binary, *CHECK],
+    )
+    checks = {
+        "Cold `check`, 1,500 commits old, 60 removals | 5": ruler.time(check),
+        "The same again | 1.5": ruler.time(check, prepare=lambda _: None),
+        "The same after one more commit | 1.5": ruler.time(
+            check, prepare=lambda _: tree.commit_an_edit()
         ),
-        "The same in marksman | ": marksman(tree, file),
-        "Hover, once warm | 0.05": passes(warm["hover"], unit),
-        "Completion, once warm | 0.05": passes(warm["completion"], unit),
-        f"Server memory, and after {EDITS:,} edits | 100 MB": memory,
+    }
+    cold, warm, later = (json.loads(it.output)["findings"] for it in checks.values())
+    assert cold == warm == later and sum(bool(it["commit"]) for it in cold) == REMOVALS
+    git(tree.folder, "reset", "--hard", tree.history[0])
+    tree.refresh_index()
+    return checks | {
+        "Cold `brief`, 1,500 commits old | 6": ruler.time([binary, "brief"]),
+        "Server memory with that handoff open (and its peak) | 100 MB": with_old_handoff_open(
+            binary, tree, file
+        ),
     }
 
 
-def measure_tree(binary, tree):
-    recent, old = tree.commits_ago(20), tree.commits_ago(1500)
-    names, old_names = tree.names(recent, 200), tree.names(old, 200, REMOVALS)
-    unit = time_ripgrep(tree, names)
-    cells = {"One pass of ripgrep | ": f"{unit * 1000:.0f} ms"}
-    cells["`check` with no handoff | "] = passes(check(binary, tree)[0], unit)
-
-    tree.write([(recent, names, 250)])
-    cells["Cold `check`, 200 names, 20 commits old | 1"] = passes(
-        check(binary, tree)[0], unit
-    )
-
-    cells["Cold `brief`, the same handoff | twice `check`"] = passes(
-        measure([binary, "brief"], tree.folder)[0], unit
-    )
-
-    tree.write([(old, old_names, 250)])
-    seconds, _, report = check(binary, tree)
-    assert sum(bool(it["commit"]) for it in report["findings"]) == REMOVALS
-    old_unit = time_ripgrep(tree, old_names)
-    cells["Cold `check`, 1,500 commits old, 60 removals | 5"] = passes(
-        seconds, old_unit
-    )
-    cells["Cold `brief`, 1,500 commits old | twice `check`"] = passes(
-        measure([binary, "brief"], tree.folder)[0], old_unit
-    )
-
+def measure_many(binary, tree):
     pool = tree.names(tree.commits_ago(200), 2000)
+    bases = [tree.commits_ago(20 + age * 20) for age in range(10)]
     tree.write(
-        [
-            (
-                tree.commits_ago(20 + (199 - n) // 20 * 20),
-                pool[n * 10 : n * 10 + 50],
-                250,
+        [(bases[(199 - n) // 20], pool[n * 10 : n * 10 + 50], 250) for n in range(200)]
+    )
+    timing = Ruler(tree.folder, pool).time([binary, *CHECK, "--all"])
+    assert len(json.loads(timing.output)["files"]) == 200
+    cells = {"Cold `check --all`, 200 handoffs, 2,000 names | 10": timing}
+    event = json.dumps(
+        {"hook_event_name": "SessionStart", "cwd": str(tree.folder)}
+    ).encode()
+    for shape in SHAPES:
+        timings = {}
+        for count in [100, 1000]:
+            tree.commit_sessions(shape, count, pool)
+            timings[count] = Ruler(tree.folder, pool[:200]).time(
+                [binary, "hook"], event
             )
-            for n in range(200)
-        ]
-    )
-    seconds, _, report = check(binary, tree, "--all")
-    assert len(report["files"]) == 200
-    cells["`check --all`, 200 handoffs, 2,000 names | 10"] = passes(
-        seconds, time_ripgrep(tree, pool)
-    )
+            assert f"HANDOFF_work-{count - 1}.md" in timings[count].output.decode()
+        growth = timings[1000].seconds / timings[100].seconds
+        cells[f"Cold start hook, 1,000 handoffs, {shape} | 10, × 11"] = (
+            f"{timings[1000]}, × {growth:.1f}"
+        )
+    return cells
 
-    cells |= in_editor(binary, tree, tree.write([(recent, names, 800)]), unit)
+
+def measure_edit_hook(binary, tree):
+    cells = {}
     edit = {
         "hook_event_name": "PostToolUse",
         "tool_name": "Edit",
@@ -172,50 +172,32 @@ def measure_tree(binary, tree):
     return cells
 
 
-def print_scaling(binary, scratch):
-    def measured(files=1000, commits=150, handoffs=20, lines=800):
-        folder = scratch / f"{files}-{commits}"
-        if not folder.exists():
-            generate(folder, files, commits)
-        tree = Tree(folder)
-        names = tree.names(tree.history[-1], 200, 10)
-        tree.write([(tree.history[-1], names * (lines // 800), lines)] * handoffs)
-        return check(binary, tree, "--all")[:2]
-
-    seconds, megabytes = measured()
-    print(
-        f"\n| Ten times the | Time, from {seconds * 1000:.0f} ms | Memory, from {megabytes} MB |\n|---|---|---|"
-    )
-    for what, size in {
-        "files": 10_000,
-        "commits": 1500,
-        "handoffs": 200,
-        "lines": 8000,
-    }.items():
-        more_seconds, more_megabytes = measured(**{what: size})
-        print(
-            f"| {what} | × {more_seconds / seconds:.1f} | × {more_megabytes / megabytes:.1f} |"
-        )
-
-
 def main():
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    binary, clone = (Path(path).resolve() for path in sys.argv[1:])
+    binary, *clones = (Path(path).resolve() for path in sys.argv[1:])
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        git(scratch, "clone", "--shared", clone, "real")
+        use_scratch_home(scratch)
+        for clone in clones:
+            git(scratch, "clone", "--shared", clone, clone.name)
         generate(scratch / "generated", 10_000, 1520)
-        columns = []
-        for folder in [scratch / "real", scratch / "generated"]:
-            # Git rereads files that are as new as the index. Refresh it, as normal use would.
-            time.sleep(1)
-            git(folder, "status")
-            columns.append(measure_tree(binary, Tree(folder)))
-        print("| Work | Aim | rust-analyzer | 10,000 files |\n|---|---|---|---|")
-        for row in columns[0]:
-            print(f"| {row} | {columns[0][row]} | {columns[1][row]} |", flush=True)
-        print_scaling(binary, scratch)
+        generate(scratch / "tiny", 3, 0)
+        columns = {}
+        for title in [*(clone.name for clone in clones), "generated"]:
+            tree = Tree(scratch / title)
+            tree.refresh_index()
+            columns[title] = (
+                measure_recent(binary, tree, Tree(scratch / "tiny"))
+                | measure_old(binary, tree)
+                | measure_edit_hook(binary, tree)
+                | measure_many(binary, tree)
+            )
+        print(
+            f"| Work | Aim | {' | '.join(columns)} |\n|---|---|{'---|' * len(columns)}"
+        )
+        for row in columns["generated"]:
+            print(f"| {row} | {' | '.join(str(it[row]) for it in columns.values())} |")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 import random
 import subprocess
+import time
 
 REMOVALS = 60
+SHAPES = ["all live", "all but one archived", "one chain"]
 DEFINITION = r"\bfn [a-z]+_[a-z0-9_]{6,}"
 
 
@@ -88,3 +90,73 @@ class Tree:
             )
             (self.notes / f"h{number:03}.md").write_text(text)
         return self.notes / "h000.md"
+
+    def commit(self, files):
+        """Commits each (path, text) on top of the original HEAD, in one commit for each."""
+        start = int(git(self.folder, "log", "-1", "--format=%ct", self.history[0]))
+        script = [f"reset refs/heads/benchmark\nfrom {self.history[0]}\n"]
+        for number, (path, text) in enumerate(files, 1):
+            script.append(
+                f"commit refs/heads/benchmark\ncommitter test <test@example.invalid> {start + number * 600} +0000\n"
+                f"data 6\nChange\nM 644 inline {path}\ndata {len(text.encode())}\n{text}\n"
+            )
+        stdin = "".join(script).encode()
+        git(self.folder, "fast-import", "--quiet", "--force", stdin=stdin)
+        git(self.folder, "reset", "--hard", "benchmark")
+        self.refresh_index()
+
+    def commit_an_edit(self):
+        """Adds a line to a source file, and commits that."""
+        path = git(self.folder, "ls-files", "*.rs").splitlines()[0]
+        with (self.folder / path).open("a") as file:
+            file.write("const ONE_MORE: usize = 1;\n")
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        git(
+            self.folder,
+            *identity,
+            "-c",
+            "maintenance.auto=false",
+            "commit",
+            "--message",
+            "Change",
+            path,
+        )
+
+    def refresh_index(self):
+        """Git rereads files that are as new as the index. This refreshes it, as normal use would."""
+        time.sleep(1)
+        git(self.folder, "status")
+
+    def commit_sessions(self, shape, count, pool):
+        """Replaces the handoffs with `count` committed ones in the chain format."""
+        self.write([])
+        handoffs = (session(shape, number, count, pool) for number in range(count))
+        self.commit(handoffs)
+
+
+def session(shape, number, count, pool):
+    """Returns the path and the text of a handoff with 50 names and 250 lines."""
+    is_linked = shape == "one chain"
+    is_archived = shape == "all but one archived" and number < count - 1
+    parent = f"`HANDOFF_work-{number - 1}.md`" if is_linked and number else "none"
+    chain = f"`work` seq `{number + 1}`" if is_linked else f"`work-{number}` seq `1`"
+    names = random.Random(number).sample(pool, 50)
+    sections = {
+        "The Goal": [f"Make part {number} of the work fast."],
+        "Where We Are": [f"- `{name}` handles its part." for name in names],
+        "What We Tried": [
+            f"- A lock around step {n}, which was slow." for n in range(5)
+        ],
+        "Key Decisions": [f"- Keep queue {number} small, because it is copied."],
+        "Evidence & Data": [
+            f"- Run {n} took {number} ms on the small sample." for n in range(160)
+        ],
+        "Where We're Going": ["1. Measure it.", f"2. Split `{names[0]}` in two."],
+        "Open Questions": ["None"],
+        "Quick Start for Next Session": ["Next action: measure it."],
+    }
+    text = f"# Work {number}\n\n**Status:** IN PROGRESS\n**Chain:** {chain}\n**Parent:** {parent}\n"
+    for title, lines in sections.items():
+        text += f"\n## {title}\n\n" + "\n".join(lines) + "\n"
+    folder = "plans/handoffs/archive" if is_archived else "plans/handoffs"
+    return f"{folder}/HANDOFF_work-{number}.md", text
