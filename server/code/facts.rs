@@ -75,6 +75,17 @@ impl<'a> FileFacts<'a> {
         }
     }
 
+    /// Lexes the whole file, and returns its comments in order.
+    pub fn comments(mut self) -> impl Iterator<Item = Span> {
+        if let Some(last) = self.text.len().checked_sub(1) {
+            self.region_at(last);
+        }
+        self.regions
+            .into_iter()
+            .filter(|(_, region)| *region == Region::Comment)
+            .map(|(span, _)| span)
+    }
+
     /// Returns the end of the comment that starts at `at`, if one does.
     fn scan_comment(&self, at: usize) -> Option<usize> {
         let (before, rest) = self.text.as_bytes().split_at(at);

@@ -2,11 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{
-    Quote,
-    definition::looks_like_definition,
-    facts::{FileFacts, Region},
-};
+use super::{Quote, definition::looks_like_definition, facts::FileFacts};
 use crate::text::{
     code::{normalize, parse_literal, parse_paren_list},
     path::RepoPath,
@@ -57,10 +53,13 @@ fn strip_receiver<'a>(parameters: impl IntoIterator<Item = &'a str>) -> Vec<&'a 
 
 impl StrippedCode {
     pub fn new(path: &RepoPath, text: &str) -> Self {
-        let mut facts = FileFacts::new(path, text);
-        let blank =
-            |(at, c)| if c != '\n' && facts.region_at(at) == Region::Comment { ' ' } else { c };
-        Self { path: path.clone(), text: text.char_indices().map(blank).collect() }
+        let (mut stripped, mut copied) = (String::with_capacity(text.len()), 0);
+        for comment in FileFacts::new(path, text).comments() {
+            stripped.push_str(&text[copied..comment.start]);
+            stripped.extend(text[comment.clone()].chars().map(|c| if c == '\n' { c } else { ' ' }));
+            copied = comment.end;
+        }
+        Self { path: path.clone(), text: stripped + &text[copied..] }
     }
 
     /// Returns, for each use of `word`, its offset, its line up to the word, and the text after it.

@@ -1,7 +1,8 @@
 //! Defines what can be searched for in source code: names, paths and quoted code.
 
+use serde::Serialize;
 /// A name or a path in the repository.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub enum SymbolRef {
     Name(String),
     /// A path or its last components, without a leading `./` or `../` or a trailing `/`.
@@ -21,7 +22,7 @@ impl SymbolRef {
 }
 
 /// A piece of quoted code, parsed so that it can be compared with a file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Quote {
     /// `Type.member`.
     Member {

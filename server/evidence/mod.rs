@@ -5,6 +5,7 @@ mod activity;
 mod claims;
 mod classify;
 mod gather;
+mod mention_age;
 mod origin;
 mod references;
 mod session;

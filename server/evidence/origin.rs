@@ -1,17 +1,17 @@
 //! Works out when a mention was written, and which commits its author may have been describing.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::chain;
 use jiff::civil::Date;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::mention_age::{MatchBy, count_versions};
 use crate::{
     git::{Commit, CommitId},
-    model::{Document, Handoff, Mention},
+    model::{Handoff, Mention},
     repo::{History, Removal, Repo, Revision},
-    text::word::contains_word,
     workspace::Entry,
 };
 
@@ -89,58 +89,20 @@ impl HeaderCommits {
     }
 }
 
-/// What an older version of a handoff must contain to count as having the same mention.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MatchBy {
-    Text,
-    /// The text and the line number of a `path:line`, so that an updated number is a new mention.
-    LineNumber,
-}
-
 /// The committed versions of one handoff.
 pub struct Versions<'a> {
     pub handoff: &'a Handoff,
     history: &'a History,
     /// The versions of each of the handoff's files, newest first.
-    files: Vec<Vec<Version>>,
+    files: Vec<Arc<[Revision]>>,
     header: HeaderCommits,
-}
-
-struct Version {
-    revision: Revision,
-    /// Loaded on first use.
-    text: OnceLock<VersionText>,
-}
-
-struct VersionText {
-    content: String,
-    lines: FxHashSet<Box<str>>,
-}
-
-impl VersionText {
-    fn new(content: String) -> Self {
-        let lines = content.split(['\n', '\r']).map(|line| line.trim().into()).collect();
-        Self { content, lines }
-    }
-
-    /// Finds a line that contains `word` and that `newer` no longer has.
-    fn find_edited_line(&self, newer: &Self, word: &str) -> Option<&str> {
-        // Most versions lack the word, and this is much faster than searching each line.
-        if !self.content.contains(word) {
-            return None;
-        }
-        let mut lines = self.content.split(['\n', '\r']).map(str::trim);
-        lines.find(|line| contains_word(line, word) && !newer.lines.contains(*line))
-    }
 }
 
 impl<'a> Versions<'a> {
     pub fn load(handoff: &'a Handoff, repo: &Repo, history: &'a History) -> Result<Self> {
         let mut files = Vec::new();
         for document in &handoff.documents {
-            let log = repo.file_log(&document.path, &document.text)?;
-            let unloaded = |it: &Revision| Version { revision: it.clone(), text: OnceLock::new() };
-            files.push(log.iter().map(unloaded).collect());
+            files.push(repo.file_log(&document.path, &document.text)?);
         }
         Ok(Self { handoff, history, files, header: HeaderCommits::resolve(handoff, history)? })
     }
@@ -160,52 +122,22 @@ impl<'a> Versions<'a> {
         let mentions = Vec::from_iter(mentions);
         let mut origins = FxHashMap::default();
         for (document, versions) in self.handoff.documents.iter().zip(&self.files) {
-            let current = VersionText::new(document.text.clone());
-            // Caches `find_edited_line` by the index of the version and the word.
-            let mut edited_lines = FxHashMap::default();
-            for (index, mention) in &mentions {
-                if mention.location.path != document.path {
-                    continue;
-                }
-                let word = traced_text(document, mention, by);
-                let mut line = document.line_at(mention.location.span.start).trim();
-                let mut newer = &current;
-                // The number of versions that contain the mention.
-                let mut age = 0;
-                for version in versions {
-                    let older = self.load_text(version)?;
-                    if by == MatchBy::LineNumber && is_renumbered(document, mention, newer, older) {
-                        break;
-                    }
-                    if !older.lines.contains(line) {
-                        let find = || older.find_edited_line(newer, word);
-                        match edited_lines.entry((age, word)).or_insert_with(find) {
-                            Some(edited) => line = edited,
-                            None => break,
-                        }
-                    }
-                    newer = older;
-                    age += 1;
-                }
-                let is_appended = age < versions.len();
-                origins.insert(*index, self.build_origin(versions[..age].last(), is_appended));
+            let own = mentions.iter().filter(|(_, it)| it.location.path == document.path);
+            let (indices, own): (Vec<_>, Vec<_>) = own.copied().unzip();
+            let texts = versions.iter().map(|version| self.history.revision_text(version));
+            for (index, age) in indices.into_iter().zip(count_versions(document, &own, texts, by)?)
+            {
+                origins
+                    .insert(index, self.build_origin(versions[..age].last(), age < versions.len()));
             }
         }
         Ok(origins)
     }
 
-    fn load_text<'v>(&self, version: &'v Version) -> Result<&'v VersionText> {
-        if let Some(text) = version.text.get() {
-            return Ok(text);
-        }
-        let content = self.history.revision_text(&version.revision)?;
-        Ok(version.text.get_or_init(|| VersionText::new(content)))
-    }
-
     /// Builds the origin of a text that first appeared in the version `first`. The header's commits
     /// stay candidates once the handoff is committed, so that committing it changes no finding.
-    fn build_origin(&self, first: Option<&Version>, is_appended: bool) -> Origin {
-        let commit = first.map(|version| version.revision.commit.clone());
+    fn build_origin(&self, first: Option<&Revision>, is_appended: bool) -> Origin {
+        let commit = first.map(|version| version.commit.clone());
         let own = commit.as_ref().map_or(self.history.head, |commit| commit.id);
         let parent = commit.as_ref().and_then(|commit| commit.parents.first().copied());
         // The header's commit and date do not apply to a line that was added in a later version.
@@ -215,34 +147,4 @@ impl<'a> Versions<'a> {
         let declared_commit = header.cited.or(header.day_end);
         Origin { commit, is_appended, declared_commit, date: self.handoff.date, candidates }
     }
-}
-
-/// Returns the text that an older version must contain for it to have the same mention.
-fn traced_text<'d>(document: &'d Document, mention: &Mention, by: MatchBy) -> &'d str {
-    let span = &mention.location.span;
-    match (&mention.line, by) {
-        (Some(number), MatchBy::LineNumber) => &document.text[span.start..number.location.span.end],
-        _ => document.slice(span),
-    }
-}
-
-/// Returns whether the number of a `path:line` differs between two versions. An updated number may
-/// equal another citation's old number, so the citations of a path are matched by their order.
-fn is_renumbered(
-    file: &Document,
-    citation: &Mention,
-    new: &VersionText,
-    old: &VersionText,
-) -> bool {
-    let span = &citation.location.span;
-    let numbers = |text| cited_line_numbers(text, file.slice(span));
-    let (new, old) = (numbers(&new.content), numbers(&old.content));
-    let position = numbers(&file.text[..span.start]).len();
-    new.len() == old.len() && new.get(position) != old.get(position)
-}
-
-fn cited_line_numbers<'t>(text: &'t str, path: &str) -> Vec<&'t str> {
-    let after_path = text.split(path).skip(1);
-    let cited = after_path.filter_map(|rest| rest.strip_prefix(':').or(rest.strip_prefix("#L")));
-    cited.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()).collect()
 }

@@ -6,10 +6,7 @@ use anyhow::Result;
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Evidence, find_nearest,
-    origin::{MatchBy, Versions},
-};
+use super::{Evidence, find_nearest, mention_age::MatchBy, origin::Versions};
 use crate::{
     code::Quote,
     model::{Certainty, Handoff, MentionIntent, Role, Snippet},

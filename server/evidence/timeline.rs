@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    origin::{MatchBy, Origin, Versions},
+    mention_age::MatchBy,
+    origin::{Origin, Versions},
     work_tree::Symbols,
 };
 use crate::{

@@ -9,7 +9,8 @@ use anyhow::Result;
 use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 
 use super::{
     CancelToken, History, QuoteChange, Removal, Repo,
@@ -62,12 +63,27 @@ impl Repo {
         let tracker = QuoteTracker { repo: self, history, cancel, cache: DashMap::new() };
         let mut changed = Vec::new();
         for (base, group) in by_base.iter().sorted_by_key(|(base, _)| **base) {
-            let words = group.iter().map(|(_, word)| word).unique().collect_vec();
-            let by_word = self.old_files_with(history, *base, &words, &search)?;
-            let compare = |(query, word): &(&'q QuoteQuery<'q>, SymbolRef)| {
-                Ok((*query, tracker.find_changed_files(query, &by_word[word])?))
+            let changes = self.changes_since(*base)?;
+            let candidates =
+                group.iter().map(|(query, _)| tracker.recall_candidates(query, &changes));
+            let candidates = candidates.collect::<Result<Vec<_>>>()?;
+            if candidates.iter().any(Option::is_none) {
+                search.prefetch(changes.iter())?;
+            }
+            let compare = |((query, word), candidates): (
+                &(&'q QuoteQuery<'q>, SymbolRef),
+                Option<Vec<_>>,
+            )| {
+                let matched = tracker.find_old_matches(
+                    query,
+                    word,
+                    candidates.as_deref().unwrap_or(&changes),
+                    &search,
+                )?;
+                Ok((*query, tracker.find_changed_files(query, &matched)?))
             };
-            changed.extend(group.par_iter().map(compare).collect::<Result<Vec<_>>>()?);
+            changed
+                .extend(group.par_iter().zip(candidates).map(compare).collect::<Result<Vec<_>>>()?);
         }
         let quotes = changed.iter().filter(|(_, files)| !files.is_empty()).map(|(it, _)| it.quote);
         self.work_tree.locate(&quotes.flat_map(sought_words).collect_vec());
@@ -76,42 +92,6 @@ impl Repo {
             anyhow::Ok(())
         })?;
         Ok(queries.iter().map(|query| cache.get(&key(query))?.clone()).collect())
-    }
-
-    /// Returns, for each word, the changes since `base` to the files that contained it there.
-    fn old_files_with<'w>(
-        &self,
-        history: &History,
-        base: CommitId,
-        words: &[&'w SymbolRef],
-        search: &Search,
-    ) -> Result<FxHashMap<&'w SymbolRef, Vec<Change>>> {
-        let (changes, uncommitted) = (self.changes_since(base)?, self.uncommitted_changes()?);
-        let (mut by_word, mut is_prefetched) = (FxHashMap::default(), false);
-        for &word in words {
-            let key = Key::OldFilesWith(StoredId(base), word);
-            let recalled = history.recall::<FxHashSet<RepoPath>>(&key);
-            let mut candidates = changes.iter().collect_vec();
-            // An earlier run has searched every file except those that have changed since.
-            if let Some(Recalled { value, newer }) = &recalled {
-                let newer = history.all_changes(newer)?;
-                let unseen: FxHashSet<_> =
-                    newer.iter().chain(&*uncommitted).map(|it| &it.path).collect();
-                candidates.retain(|it| value.contains(&it.path) || unseen.contains(&it.path));
-            }
-            if recalled.is_none() && !std::mem::replace(&mut is_prefetched, true) {
-                search.prefetch(changes.iter())?;
-            }
-            let mut found = Vec::new();
-            for change in candidates {
-                found.extend(search.contains(word, change, Side::Old)?.then(|| change.clone()));
-            }
-            if recalled.is_none_or(|it| !it.newer.is_empty()) {
-                history.remember(&key, &found.iter().map(|it| &it.path).collect_vec());
-            }
-            by_word.insert(word, found);
-        }
-        Ok(by_word)
     }
 }
 
@@ -139,20 +119,57 @@ impl QuoteTracker<'_> {
         files.iter().map(|file| self.load_code(&file.path, Some(ContentSource::Disk))).collect()
     }
 
-    /// Returns the files that matched the quotation and no longer do, or none if one still may.
-    fn find_changed_files(&self, query: &QuoteQuery, changes: &[Change]) -> Result<Vec<RepoPath>> {
-        let mut files = Vec::new();
+    /// If an earlier run has found the files that matched at the base commit, returns the changes to
+    /// those, and to the files that it may not have looked at.
+    fn recall_candidates(
+        &self,
+        query: &QuoteQuery,
+        changes: &[Change],
+    ) -> Result<Option<Vec<Change>>> {
+        let key = Key::FilesWithQuote(StoredId(query.base), query.quote);
+        let Some(Recalled { mut value, newer }) = self.history.recall::<FxHashSet<RepoPath>>(&key)
+        else {
+            return Ok(None);
+        };
+        let (newer, uncommitted) =
+            (self.history.all_changes(newer)?, self.repo.uncommitted_changes()?);
+        value.extend(newer.iter().chain(&*uncommitted).map(|change| change.path.clone()));
+        Ok(Some(changes.iter().filter(|change| value.contains(&change.path)).cloned().collect()))
+    }
+
+    /// Returns the changes to the files that matched the quotation at its base commit.
+    fn find_old_matches(
+        &self,
+        query: &QuoteQuery,
+        word: &SymbolRef,
+        changes: &[Change],
+        search: &Search,
+    ) -> Result<Vec<Change>> {
+        let mut matched = Vec::new();
         for change in changes {
-            if self.load_code(&change.path, change.old)?.definitely_matches(query.quote) {
-                if self.load_code(&change.path, change.new)?.may_match(query.quote)
-                    || self.repo.is_new_side_unknown(change)
-                {
-                    return Ok(Vec::new());
-                }
-                files.push(change.path.clone());
+            if search.contains(word, change, Side::Old)?
+                && self.load_code(&change.path, change.old)?.definitely_matches(query.quote)
+            {
+                matched.push(change.clone());
             }
         }
-        Ok(files)
+        let key = Key::FilesWithQuote(StoredId(query.base), query.quote);
+        if self.history.recall::<IgnoredAny>(&key).is_none_or(|it| !it.newer.is_empty()) {
+            self.history.remember(&key, &matched.iter().map(|it| &it.path).collect_vec());
+        }
+        Ok(matched)
+    }
+
+    /// Returns the files of `matched`, or none if one of them may still match.
+    fn find_changed_files(&self, query: &QuoteQuery, matched: &[Change]) -> Result<Vec<RepoPath>> {
+        for change in matched {
+            if self.load_code(&change.path, change.new)?.may_match(query.quote)
+                || self.repo.is_new_side_unknown(change)
+            {
+                return Ok(Vec::new());
+            }
+        }
+        Ok(matched.iter().map(|change| change.path.clone()).collect())
     }
 
     fn find_change(&self, query: &QuoteQuery, files: Vec<RepoPath>) -> Result<Option<QuoteChange>> {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{History, Removal};
 use crate::{
-    code::SymbolRef,
+    code::{Quote, SymbolRef},
     git::{Change, Commit, StoredId},
     text::path::RepoPath,
 };
@@ -34,7 +34,7 @@ pub(super) enum Key<'a> {
     Scan(&'a SymbolRef),
     RemovalSince(StoredId, &'a SymbolRef),
     RemovalOfAddition(StoredId, &'a SymbolRef),
-    OldFilesWith(StoredId, &'a SymbolRef),
+    FilesWithQuote(StoredId, &'a Quote),
 }
 
 /// A removal by a commit.

@@ -10,7 +10,8 @@ use super::{
 use crate::{
     code::{SymbolRef, definition, filter::is_test},
     evidence::{
-        origin::{MatchBy, Origin, Versions},
+        mention_age::MatchBy,
+        origin::{Origin, Versions},
         work_tree::find_unlisted,
     },
     git::CommitId,
