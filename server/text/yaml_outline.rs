@@ -19,7 +19,9 @@ pub fn parse(text: &str) -> Outline {
         let line = line.start.max(bom_len(text)).min(line.end)..line.end;
         let mut content = trim_span(text, line.clone());
         let (source, indent) = (&text[content.clone()], content.start - line.start);
-        if source.starts_with('#') || matches!(source, "---" | "...") {
+        // A file that was pasted from a chat may have a code fence around it.
+        let is_fence = indent == 0 && source.starts_with("```");
+        if is_fence || source.starts_with('#') || matches!(source, "---" | "...") {
             outline.comments.push(content);
             continue;
         }
@@ -82,6 +84,16 @@ fn find_inlines(text: &str, span: &Span) -> Vec<Inline> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fence_around_the_file_is_not_part_of_its_last_value() {
+        let text = "```yaml\nnext:\n  - Measure\n```\n";
+        let blocks = parse(text).blocks;
+        assert_eq!(
+            blocks.iter().map(|it| text[it.span.clone()].trim()).collect::<Vec<_>>(),
+            ["next:", "Measure"]
+        );
+    }
 
     #[test]
     fn keys_become_headings_even_if_the_yaml_is_invalid() {

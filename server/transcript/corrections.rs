@@ -48,7 +48,8 @@ impl Message {
             "не надо",
             "вместо",
         ];
-        let start = self.text[..self.text.floor_char_boundary(SCANNED_BYTES)].replace('’', "'");
+        let start = &self.text[..self.text.floor_char_boundary(SCANNED_BYTES)];
+        let start = start.replace('’', "'").replace('\u{a0}', " ");
         let start = regex!(r"(?i-u)\bi don'?t (?:mind|know|see|care|understand|remember)")
             .replace_all(&start, "");
         self.is_worth_quoting()

@@ -114,7 +114,7 @@ INPUTS = [
     (
         "20 handoffs",
         with_chain,
-        ["check --all", "list --all", "search queue", *WRITERS, "archive"],
+        ["check --all", "list --all", "search queue", *WRITERS, "archive --answer unfinished=archive"],
     ),
     ("3 worktrees", with_worktrees, ["list", "take-over", "advance"]),
     (
