@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{ModifiedTime, create_file, ensure_inside_repo, replace_text, write::create_link};
@@ -58,6 +59,10 @@ impl Change {
         }
     }
 
+    pub(super) fn describe_failure(&self) -> String {
+        format!("cannot {} {}", self.verb(), self.paths().join(" to "))
+    }
+
     /// Returns the change as a unified diff, with secrets redacted.
     pub fn diff(&self) -> String {
         let (a, b) = (format!("a/{}", self.path()), format!("b/{}", self.path()));
@@ -93,7 +98,7 @@ impl Change {
             }),
             Self::Move { from, .. } => move_file(&from.to_path(root), &target),
         };
-        result.with_context(|| format!("cannot {} {}", self.verb(), self.path()))?;
+        result.with_context(|| self.describe_failure())?;
         Ok(deleted)
     }
 

@@ -101,8 +101,8 @@ impl Journal {
         // Only the owner may read the journal, because it may hold the text of private files.
         create_file(&self.path, serde_json::to_string(&record)?, Some(0o600)).with_context(
             || {
-                let (first, folder) = (&changes[0], self.path.parent().unwrap_or(&self.root));
-                let failure = format!("cannot {} {}", first.verb(), first.path());
+                let (failure, folder) =
+                    (changes[0].describe_failure(), self.path.parent().unwrap_or(&self.root));
                 format!(
                     "nothing was changed: {failure}: cannot save a record of the change in {}",
                     folder.display()

@@ -23,6 +23,7 @@ use crate::text::json::parse_lossy;
 pub const MALFORMED_METHOD: &str = "handoff/malformed";
 
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
+const LENGTH_HEADER: &[u8] = b"content-length:";
 const MAX_HEADER_BYTES: usize = 256;
 
 /// Returns the filtered input, and a channel that reports at the end of the input whether the
@@ -41,7 +42,9 @@ pub fn spawn_stdin_reader(
                 Body::Bytes(bytes) => normalize_message(&bytes),
                 Body::TooLarge => {
                     let limit = MAX_MESSAGE_BYTES >> 20;
-                    let message = format!("Content-Length exceeds the limit of {limit} MiB").into();
+                    let message =
+                        format!("Content-Length must be a number of bytes, up to {limit} MiB")
+                            .into();
                     rejection(
                         &Value::Null,
                         jsonrpc::Error { message, ..jsonrpc::Error::invalid_request() },
@@ -110,6 +113,10 @@ impl<R: BufRead> MessageReader<R> {
             }
             if let Some((_, length)) = find_length_header(&line) {
                 self.length = Some(length);
+            } else if line.ends_with(b"\n") && line.to_ascii_lowercase().starts_with(LENGTH_HEADER)
+            {
+                // A length that is not a number is refused like one that is too large.
+                self.length = Some(u64::MAX);
             } else if line.ends_with(b"\n")
                 && line.trim_ascii().is_empty()
                 && let Some(length) = self.length.take()
@@ -126,16 +133,36 @@ impl<R: BufRead> MessageReader<R> {
 
     /// Stops early at the next header, which cannot be part of JSON, in case `length` was too large.
     fn read_body(&mut self, length: u64) -> io::Result<Body> {
-        let (mut input, mut body) = (self.input.by_ref().take(length), Vec::new());
-        while input.read_until(b'\n', &mut body)? > 0 {
-            if let Some((start, next_length)) = find_length_header(&body) {
-                body.truncate(start);
-                self.length = Some(next_length);
+        let mut body = Vec::new();
+        loop {
+            let remaining = length - body.len() as u64;
+            if self.input.by_ref().take(remaining).read_until(b'\n', &mut body)? == 0
+                || self.split_off_header(&mut body)
+            {
                 break;
             }
         }
+        // A length that is only a little too large ends in the middle of that header.
+        if self.length.is_none() && ends_within_header(&body) {
+            self.input.by_ref().take(MAX_HEADER_BYTES as u64).read_until(b'\n', &mut body)?;
+            self.split_off_header(&mut body);
+        }
         Ok(Body::Bytes(body))
     }
+
+    /// Returns whether `body` ended with a header, which then belongs to the next message.
+    fn split_off_header(&mut self, body: &mut Vec<u8>) -> bool {
+        let Some((start, length)) = find_length_header(body) else { return false };
+        body.truncate(start);
+        self.length = Some(length);
+        true
+    }
+}
+
+/// Returns whether the text after the last `}` of `body` is the start of a `Content-Length` header.
+fn ends_within_header(body: &[u8]) -> bool {
+    let rest = memchr::memrchr(b'}', body).map_or(&[][..], |end| &body[end + 1..]);
+    !rest.is_empty() && rest.iter().zip(LENGTH_HEADER).all(|(a, b)| a.eq_ignore_ascii_case(b))
 }
 
 /// If `text` ends with the line of a `Content-Length` header, returns its offset and its value.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use similar::{ChangeTag, TextDiff};
 
-use super::{History, Repo, cache::get_or_compute};
+use super::{History, Repo, cache::get_or_compute, mainline::MergePoint};
 use crate::git::{Change, Commit, CommitId, ContentSource};
 
 #[derive(Clone, Debug)]
@@ -72,55 +72,36 @@ impl History {
     ) -> Result<Option<Arc<Commit>>> {
         // The commit that brought the handoff into the trunk.
         let arrival = hints.written_in.map_or(Ok(None), |id| self.find_merge_point(id, trunk))?;
-        let merge = match tip.or(hints.cited_commit) {
-            Some(work) if !self.contains(trunk, work)? => {
+        let work = tip.or(hints.cited_commit);
+        let merge = match (work, work.map_or(Ok(None), |id| self.find_merge_point(id, trunk))?) {
+            (Some(work), None) => {
                 let find = || self.find_equivalent(work, trunk);
                 get_or_compute(&self.objects.equivalents, (work, trunk), find)?
             }
             // A fast-forwarded branch looks like a new one with no commits, so require a separate
             // merge commit, or that the branch contains the commit that added the handoff.
-            Some(work) => match (self.find_merge_point(work, trunk)?, hints.written_in) {
-                (Some(by), _) if by.id != work && tip.is_some() => Some(by),
-                (by, Some(written)) if tip.is_some() && self.contains(work, written)? => by,
-                _ => None,
-            },
-            None => None,
+            (Some(work), Some(MergePoint { commit: by, .. })) if tip.is_some() => {
+                let has_handoff = |written| self.contains(work, written);
+                (by.id != work || hints.written_in.map_or(Ok(false), has_handoff)?).then_some(by)
+            }
+            _ => None,
         };
         match (merge, arrival) {
             // Ignore a merge from before the handoff reached the trunk: its author knew about it.
-            (Some(by), Some(arrival)) if by.id != arrival.id => {
-                Ok((!self.contains(arrival.id, by.id)?).then_some(by))
+            (Some(by), Some(arrival)) if by.id != arrival.commit.id => {
+                let is_later =
+                    self.find_merge_point(by.id, trunk)?.is_none_or(|it| it.depth < arrival.depth);
+                Ok(is_later.then_some(by))
             }
             // A deleted branch counts as merged if its handoff reached the trunk in a merge commit,
             // or in a commit that also changed code.
-            (None, Some(arrival)) if tip.is_none() => {
+            (None, Some(MergePoint { commit: arrival, .. })) if tip.is_none() => {
                 let changes = self.changes(&arrival)?;
                 let has_code = changes.iter().any(|change| self.filter.is_code(&change.path));
                 Ok((has_code || arrival.parents.len() > 1).then_some(arrival))
             }
             (by, _) => Ok(by),
         }
-    }
-
-    /// Returns the oldest first-parent ancestor of `trunk` from which `commit` is reachable.
-    fn find_merge_point(&self, commit: CommitId, trunk: CommitId) -> Result<Option<Arc<Commit>>> {
-        if !self.contains(trunk, commit)? {
-            return Ok(None);
-        }
-        let later = self.git.commits_between(commit, trunk)?;
-        let mut first_parents = vec![self.commit(trunk)?];
-        while let Some(last) = first_parents.last()
-            && later.contains(&last.id)
-            && let Some(&parent) = last.parents.first()
-        {
-            first_parents.push(self.commit(parent)?);
-        }
-        // A binary search cannot return an error, so the error is kept aside.
-        let mut error = None;
-        let count = first_parents.partition_point(|candidate| {
-            self.contains(candidate.id, commit).map_err(|it| error = Some(it)).unwrap_or(false)
-        });
-        error.map_or(Ok(first_parents[..count].last().cloned()), Err)
     }
 
     /// Returns the commit on `trunk` that is a squash merge of the branch at `tip`. If the branch

@@ -4,14 +4,14 @@
 
 use std::{
     hash::{BuildHasher, Hash},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use anyhow::Result;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::results::{
-    FolderStep, NamePresence, Occurrence, QuoteChange, Removal, Revision, ScanResult,
+    FolderStep, Mainline, NamePresence, Occurrence, QuoteChange, Removal, Revision, ScanResult,
 };
 use crate::{
     code::{Quote, SymbolRef, vocabulary::Vocabulary},
@@ -53,6 +53,7 @@ pub struct HeadCache {
     /// Keyed by a folder and a commit.
     pub folder_steps: Cache<RepoPath, Arc<Cache<CommitId, Arc<FolderStep>>>>,
     pub new_definitions: Cache<CommitId, Vec<String>>,
+    pub mainlines: Cache<CommitId, Arc<Mutex<Mainline>>>,
     pub file_logs: Cache<RepoPath, Arc<[Revision]>>,
     pub scans: Cache<SymbolRef, ScanResult>,
     pub traced_removals: Cache<(CommitId, SymbolRef), Option<Removal>>,

@@ -15,7 +15,7 @@ use super::{
     results::Removal,
     search::{Search, Side},
     stored::{Key, Recalled, StoredRemoval},
-    trace::{Tracer, Trail},
+    trace::{FEW_CHANGES, Traced, Tracer, Trail},
 };
 use crate::{
     code::{SymbolRef, name_matcher::MatchScope::Strict},
@@ -34,7 +34,7 @@ impl History {
     ) -> Result<Vec<Option<Removal>>> {
         let (cache, key) = (&self.cache.traced_removals, Key::RemovalSince);
         self.find_cached(queries, cache, key, cancel, |queries, search| {
-            let mut removals = vec![None; queries.len()];
+            let mut removals = vec![Traced::default(); queries.len()];
             let mut by_base = FxHashMap::<_, Vec<_>>::default();
             for (index, &(base, target)) in queries.iter().enumerate() {
                 if !self.is_known_not_removed(base, target)? {
@@ -59,7 +59,7 @@ impl History {
         targets: &[&SymbolRef],
         search: &Search,
         cancel: &CancelToken,
-    ) -> Result<Vec<Option<Removal>>> {
+    ) -> Result<Vec<Traced>> {
         let _span = tracing::debug_span!("trace", targets = targets.len(), %base).entered();
         let changes = self.diff(base, self.head)?;
         if targets.iter().any(|target| target.is_name()) {
@@ -108,7 +108,7 @@ impl History {
         cache: &Cache<(CommitId, SymbolRef), Option<Removal>>,
         key: fn(StoredId, &'q SymbolRef) -> Key<'q>,
         cancel: &CancelToken,
-        compute: impl FnOnce(&[Query], &Search) -> Result<Vec<Option<Removal>>>,
+        compute: impl FnOnce(&[Query], &Search) -> Result<Vec<Traced>>,
     ) -> Result<Vec<Option<Removal>>> {
         let is_new = |&(id, target): &Query| !cache.contains_key(&(id, target.clone()));
         let new = queries.iter().copied().filter(is_new).unique().collect_vec();
@@ -116,29 +116,52 @@ impl History {
             Search::new(self, &new.iter().map(|(_, it)| *it).collect_vec(), Strict, cancel);
         let mut unknown = Vec::new();
         for (id, target) in new {
-            let key = key(StoredId(id), target);
-            match self.recall::<Option<StoredRemoval>>(&key) {
-                Some(Recalled { value, newer })
-                    if !search.is_touched(target, &self.all_changes(newer)?)? =>
-                {
-                    if !newer.is_empty() {
-                        self.remember(&key, &value);
-                    }
-                    cache.insert((id, target.clone()), value.map(|it| it.load(self)).transpose()?);
-                }
-                _ => unknown.push((id, target)),
+            match self.recall_trace(&key(StoredId(id), target), target, &search)? {
+                Some(traced) => drop(cache.insert((id, target.clone()), traced.removal)),
+                None => unknown.push((id, target)),
             }
         }
         if !unknown.is_empty() {
-            for (&(id, target), removal) in unknown.iter().zip(compute(&unknown, &search)?) {
-                self.remember(
-                    &key(StoredId(id), target),
-                    &removal.as_ref().and_then(StoredRemoval::new),
-                );
-                cache.insert((id, target.clone()), removal);
+            for (&(id, target), traced) in unknown.iter().zip(compute(&unknown, &search)?) {
+                self.remember_trace(&key(StoredId(id), target), &traced);
+                cache.insert((id, target.clone()), traced.removal);
             }
         }
         Ok(queries.iter().map(|&(id, it)| cache.get(&(id, it.clone()))?.clone()).collect())
+    }
+
+    fn remember_trace(&self, key: &Key, traced: &Traced) {
+        self.remember(
+            key,
+            &(traced.removal.as_ref().and_then(StoredRemoval::new), traced.change_count),
+        );
+    }
+
+    /// Returns the result of an earlier trace, if a trace would give the same result now.
+    fn recall_trace(
+        &self,
+        key: &Key,
+        target: &SymbolRef,
+        search: &Search,
+    ) -> Result<Option<Traced>> {
+        let Some(Recalled { value: (removal, old_count), newer }) =
+            self.recall::<(Option<StoredRemoval>, usize)>(key)
+        else {
+            return Ok(None);
+        };
+        let changes = self.all_changes(newer)?;
+        let change_count = old_count + self.count_code_changes(&changes);
+        let is_same_method =
+            removal.is_none() || (old_count > FEW_CHANGES) == (change_count > FEW_CHANGES);
+        if !is_same_method || search.is_touched(target, &changes)? {
+            return Ok(None);
+        }
+        let traced =
+            Traced { removal: removal.map(|it| self.load_removal(it)).transpose()?, change_count };
+        if !newer.is_empty() {
+            self.remember_trace(key, &traced);
+        }
+        Ok(Some(traced))
     }
 
     /// Returns whether `base` contained `target`, which `removal` removed later.

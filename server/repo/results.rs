@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     code::quote_match::ClosestMatch,
-    git::{Commit, ObjectId},
+    git::{Commit, CommitId, ObjectId},
     text::path::RepoPath,
 };
 
@@ -47,6 +47,15 @@ pub struct FolderStep {
     pub commit: Arc<Commit>,
     /// For each parent, the names of the files that differ there, each with the blob it has there.
     pub changed: Vec<FxHashMap<Box<str>, Option<ObjectId>>>,
+}
+
+/// The first-parent ancestors of a trunk, as far back as they have been needed.
+#[derive(Default)]
+pub struct Mainline {
+    /// Newest first.
+    pub commits: Vec<Arc<Commit>>,
+    /// For every commit that those brought into the trunk, the position of the one that did.
+    pub arrivals: FxHashMap<CommitId, usize>,
 }
 
 /// The change after which a quotation no longer matched the code.

@@ -145,9 +145,7 @@ impl History {
                 commits_read += 1;
                 let old_files = search.old_files_by_target(&targets, changes)?;
                 for (target, files) in std::mem::take(&mut targets).into_iter().zip(old_files) {
-                    if files.is_empty()
-                        || !search.matching_files(target, changes, Side::New)?.is_empty()
-                    {
+                    if !search.is_removal(target, &files, changes)? {
                         targets.push(target);
                     } else {
                         let removal = Removal { commit: Some(commit.clone()), files };
@@ -190,7 +188,7 @@ impl History {
         if !newer.is_empty() {
             self.remember(&key, &scan);
         }
-        let removal = scan.removal.map(|it| it.load(self)).transpose()?;
+        let removal = scan.removal.map(|it| self.load_removal(it)).transpose()?;
         self.cache
             .scans
             .insert(target.clone(), ScanResult { removal, absent_for: scan.absent_for, depth });

@@ -102,6 +102,16 @@ impl<'a> Search<'a> {
         changes.iter().map(|it| Ok(self.find_names(it, Side::Old)?.map_or(0, |it| it.size))).sum()
     }
 
+    /// Returns whether a commit removed `target`. `old_files` are its files that contained it before.
+    pub fn is_removal(
+        &self,
+        target: &SymbolRef,
+        old_files: &[RepoPath],
+        changes: &[Change],
+    ) -> Result<bool> {
+        Ok(!old_files.is_empty() && self.matching_files(target, changes, Side::New)?.is_empty())
+    }
+
     /// Returns whether either side of any of the changes contains `target`.
     pub fn is_touched(&self, target: &SymbolRef, changes: &[Change]) -> Result<bool> {
         let has = |side| anyhow::Ok(!self.matching_files(target, changes, side)?.is_empty());

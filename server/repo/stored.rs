@@ -1,23 +1,15 @@
-//! Defines the facts that the cache on disk holds, and finds those that apply to HEAD.
-//!
-//! Some facts depend only on the objects in their key. The others were found by a search back from
-//! some HEAD, and are stored with that commit. Such a fact can be recalled from a later commit. The
-//! caller then reads only the commits in between, to see whether they change it.
+//! Defines the facts that the cache on disk holds.
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
-use super::{History, Removal};
+use super::results::Removal;
 use crate::{
     code::{Quote, SymbolRef},
-    git::{Change, Commit, StoredId},
+    git::{Commit, StoredId},
     text::path::RepoPath,
 };
-
-/// A fact that was stored more commits ago than this is computed again.
-const MAX_NEWER_COMMITS: usize = 64;
 
 #[derive(Serialize)]
 pub(super) enum Key<'a> {
@@ -40,18 +32,14 @@ pub(super) enum Key<'a> {
 /// A removal by a commit.
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredRemoval {
-    commit: StoredId,
-    files: Vec<RepoPath>,
+    pub commit: StoredId,
+    pub files: Vec<RepoPath>,
 }
 
 impl StoredRemoval {
     /// Returns `None` if the removal is uncommitted.
     pub fn new(removal: &Removal) -> Option<Self> {
         Some(Self { commit: StoredId(removal.commit.as_ref()?.id), files: removal.files.clone() })
-    }
-
-    pub fn load(&self, history: &History) -> Result<Removal> {
-        Ok(Removal { commit: Some(history.commit(self.commit.0)?), files: self.files.clone() })
     }
 }
 
@@ -60,59 +48,4 @@ pub(super) struct Recalled<'a, V> {
     pub value: V,
     /// The commits that were made since, newest first. None of them is a merge.
     pub newer: &'a [Arc<Commit>],
-}
-
-impl History {
-    /// Returns a fact that depends only on its key, from the disk or else from `compute`.
-    pub(super) fn load_or_compute<V: Serialize + DeserializeOwned>(
-        &self,
-        key: &Key,
-        compute: impl FnOnce() -> Result<V>,
-    ) -> Result<V> {
-        if let Some(value) = self.disk.get(key).next() {
-            return Ok(value);
-        }
-        compute().inspect(|value| self.disk.insert(key, value))
-    }
-
-    /// Stores a fact that is true at HEAD.
-    pub(super) fn remember(&self, key: &Key, value: &impl Serialize) {
-        self.disk.insert(key, &(StoredId(self.head), value));
-    }
-
-    /// Returns a fact that was remembered at HEAD, or at an ancestor with no merge after it. A merge
-    /// can change the order in which older commits are walked, and so what a search finds first.
-    pub(super) fn recall<V: DeserializeOwned>(&self, key: &Key) -> Option<Recalled<'_, V>> {
-        self.disk.get(key).find_map(|(StoredId(head), value)| {
-            if head == self.head {
-                return Some(Recalled { value, newer: &[] });
-            }
-            let line = self.cache.latest_line.get_or_init(|| {
-                let commits = self.first_parents(self.head, MAX_NEWER_COMMITS).unwrap_or_default();
-                commits.into_iter().take_while(|commit| commit.parents.len() == 1).collect()
-            });
-            let oldest = line.iter().position(|commit| commit.parents[0] == head)?;
-            Some(Recalled { value, newer: &line[..=oldest] })
-        })
-    }
-
-    /// Returns the changes of each of these commits, one after the other.
-    pub(super) fn all_changes(&self, commits: &[Arc<Commit>]) -> Result<Vec<Change>> {
-        let mut all = Vec::new();
-        for commit in commits {
-            all.extend_from_slice(&self.changes(commit)?);
-        }
-        Ok(all)
-    }
-
-    pub(super) fn save_cache(&self) {
-        // What was found with some blobs missing would look complete in a later run.
-        self.disk.flush(!self.is_partial());
-    }
-}
-
-impl Drop for History {
-    fn drop(&mut self) {
-        self.save_cache();
-    }
 }

@@ -21,6 +21,23 @@ use crate::{
     text::path::RepoPath,
 };
 
+/// If no more than this many versions of code files were committed since a trail began, all of them are
+/// read. That also finds a name that was copied to another file, and removed from there later.
+pub const FEW_CHANGES: usize = 1000;
+
+#[derive(Clone, Default)]
+pub struct Traced {
+    pub removal: Option<Removal>,
+    /// The number that was compared with `FEW_CHANGES`.
+    pub change_count: usize,
+}
+
+impl History {
+    pub(super) fn count_code_changes(&self, changes: &[Change]) -> usize {
+        changes.iter().filter(|change| self.filter.is_code(&change.path)).count()
+    }
+}
+
 /// A target, and the files that contained it before the commit at the position `start`.
 pub struct Trail<'a> {
     pub target: &'a SymbolRef,
@@ -45,29 +62,63 @@ pub struct Tracer<'a> {
 
 impl Tracer<'_> {
     /// Returns the removal at the end of each trail.
-    pub fn trace(&self, trails: &[Trail]) -> Result<Vec<Option<Removal>>> {
+    pub fn trace(&self, trails: &[Trail]) -> Result<Vec<Traced>> {
+        let counts: Vec<_> = self
+            .diffs
+            .par_iter()
+            .map(|(changes, _)| self.history.count_code_changes(changes))
+            .collect();
+        let count = |trail: &Trail| counts[trail.start..].iter().sum::<usize>();
+        let is_followed = |trail: &Trail| trail.target.is_name() && count(trail) > FEW_CHANGES;
         let trace = |(trail, losses): (&Trail, BTreeSet<usize>)| {
-            let contains = |change: &Change, side| self.search.contains(trail.target, change, side);
-            let diffs = losses.into_iter().map(|position| &self.diffs[position]);
-            match trace_removal(&trail.files, diffs, contains)? {
-                Some(removal) if !removal.is_by_merge() => Ok(Some(removal)),
-                _ if trail.files.is_empty() => Ok(None),
-                // The target is a path, or it took an unusual way. Look at every commit.
-                _ => trace_removal(&trail.files, &self.diffs[trail.start..], contains),
+            if trail.files.is_empty() {
+                return Ok(Traced::default());
             }
+            let contains = |change: &Change, side| self.search.contains(trail.target, change, side);
+            let found = if is_followed(trail) {
+                trace_removal(&trail.files, losses.into_iter().map(|at| &self.diffs[at]), contains)?
+            } else if trail.target.is_name() {
+                self.search_every_change(trail)?
+            } else {
+                None
+            };
+            let removal = match found {
+                Some(removal) if !removal.is_by_merge() => Some(removal),
+                // The target is a path, or it took an unusual way. Follow it through every commit.
+                _ => trace_removal(&trail.files, &self.diffs[trail.start..], contains)?,
+            };
+            Ok(Traced { removal, change_count: count(trail) })
         };
-        trails.par_iter().zip(self.find_all_losses(trails)?).map(trace).collect()
+        trails.par_iter().zip(self.find_all_losses(trails, is_followed)?).map(trace).collect()
     }
 
-    /// Returns, for each trail of a name, the positions of the commits in which a file last lost it.
-    fn find_all_losses(&self, trails: &[Trail]) -> Result<Vec<BTreeSet<usize>>> {
+    /// Returns the last removal by a commit other than a merge, whichever files it was in.
+    fn search_every_change(&self, trail: &Trail) -> Result<Option<Removal>> {
+        for (changes, commit) in self.diffs[trail.start..].iter().rev() {
+            if commit.as_ref().is_none_or(|commit| commit.parents.len() < 2) {
+                self.search.prefetch(changes.iter())?;
+                let files = self.search.matching_files(trail.target, changes, Side::Old)?;
+                if self.search.is_removal(trail.target, &files, changes)? {
+                    return Ok(Some(Removal { commit: commit.clone(), files }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns, for each followed trail, the positions of the commits in which a file last lost it.
+    fn find_all_losses(
+        &self,
+        trails: &[Trail],
+        is_followed: impl Fn(&Trail) -> bool,
+    ) -> Result<Vec<BTreeSet<usize>>> {
         let positioned = self.diffs.iter().enumerate().flat_map(|(position, (changes, _))| {
             changes.iter().map(move |change| (&change.path, (position, change)))
         });
         let mut changes_by_file = FxHashMap::<_, Vec<_>>::default();
         positioned.for_each(|(path, change)| changes_by_file.entry(path).or_default().push(change));
         let mut pending = Vec::new();
-        for (index, trail) in trails.iter().enumerate().filter(|(_, it)| it.target.is_name()) {
+        for (index, trail) in trails.iter().enumerate().filter(|(_, it)| is_followed(it)) {
             let watch = Watch { trail: index, start: trail.start };
             pending.extend(trail.files.iter().map(|file| (file.clone(), watch)));
         }
@@ -190,7 +241,7 @@ mod tests {
 
     /// Returns the subject of the commit that removed `warm_up`. Each commit lists the files that it
     /// writes, and whether they then have the name.
-    fn find_removal(commits: &[(&str, &[(&str, bool)])]) -> String {
+    fn find_removal(commits: &[(&str, &[(&str, bool)])], other_changes: usize) -> String {
         let (sandbox, target) = (Sandbox::new(), SymbolRef::Name("warm_up".to_owned()));
         for (subject, files) in commits {
             for (file, has_name) in *files {
@@ -201,6 +252,8 @@ mod tests {
             }
             sandbox.commit(subject);
         }
+        (0..other_changes).for_each(|number| sandbox.write(&format!("other/{number}.py"), ""));
+        sandbox.commit("other work");
         let history = sandbox.project().workspace.repo.history.clone().unwrap();
         let base = history.walk().last().unwrap().unwrap().id;
         let mut removals =
@@ -217,7 +270,10 @@ mod tests {
             ("remove again", &[("a.py", false)]),
             ("edit", &[("a.py", false)]),
         ];
-        assert_eq!(find_removal(&commits), "remove again");
+        assert_eq!(
+            [0, FEW_CHANGES].map(|others| find_removal(&commits, others)),
+            ["remove again"; 2]
+        );
     }
 
     #[test]
@@ -230,6 +286,17 @@ mod tests {
             ("move again", &[("a.py", false), ("c.py", true)]),
             ("remove", &[("c.py", false)]),
         ];
-        assert_eq!(find_removal(&commits), "remove");
+        assert_eq!([0, FEW_CHANGES].map(|others| find_removal(&commits, others)), ["remove"; 2]);
+    }
+
+    #[test]
+    fn among_few_changes_a_copy_of_the_name_is_found() {
+        let commits: [(_, &[_]); 4] = [
+            ("add", &[("a.py", true)]),
+            ("copy", &[("b.py", true)]),
+            ("drop the original", &[("a.py", false)]),
+            ("remove", &[("b.py", false)]),
+        ];
+        assert_eq!(find_removal(&commits, 0), "remove");
     }
 }

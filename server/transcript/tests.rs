@@ -27,6 +27,12 @@ fn codex() -> Transcript {
 }
 
 #[test]
+fn a_correction_may_have_no_break_spaces() {
+    let message = r#"{"type":"user","parentUuid":null,"message":{"content":"Please do\u00a0not add a cache."}}"#;
+    assert!(read_bytes(message).unwrap().messages().next().unwrap().is_correction());
+}
+
+#[test]
 fn every_dialect_gives_the_same_session() {
     for dialect in Dialect::ALL {
         let home = tempfile::tempdir().unwrap();

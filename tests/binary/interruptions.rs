@@ -147,6 +147,7 @@ fn a_write_error_names_the_users_file() {
     for (folder, arguments, named) in [
         ("plans/handoffs", &["note", "Keep it."][..], link.path.as_str()),
         ("plans/handoffs", &["advance"], "plans/handoffs/HANDOFF_"),
+        ("plans/handoffs", &["archive", "--answer", "unfinished=archive"], &link.path),
         (".git", &["note", "Keep it."], &link.path),
     ] {
         let repo = Sandbox::new().with(&link);

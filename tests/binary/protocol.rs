@@ -42,9 +42,12 @@ fn an_oversized_length_is_refused_and_the_server_continues() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     let long_line = "x".repeat((1 << 16) - 7);
-    for (length, body) in
-        [("300000000", "{}"), ("99999999999999999999999", ""), ("300000000", &long_line)]
-    {
+    for (length, body) in [
+        ("300000000", "{}"),
+        ("-1", "{}"),
+        ("99999999999999999999999", ""),
+        ("300000000", &long_line),
+    ] {
         client.send_with_length(length, body);
         let reply = std::iter::repeat_with(|| client.receive()).find(|it| it["error"].is_object());
         assert_has(
@@ -54,10 +57,11 @@ fn an_oversized_length_is_refused_and_the_server_continues() {
         client.request("workspace/symbol", json!({"query": ""}));
     }
     // A length that is within the limit, but too large for its message, ends at the next header.
-    client.send_with_length(
-        1_000_000,
-        r#"{"jsonrpc": "2.0", "method": "initialized", "params": {}}"#,
-    );
+    for excess in [1, 5, 19, 20, 21, 1_000_000] {
+        let body = r#"{"jsonrpc": "2.0", "method": "initialized", "params": {}}"#;
+        client.send_with_length(body.len() + excess, body);
+        client.request("workspace/symbol", json!({"query": ""}));
+    }
     client.open("HANDOFF.md", "Parent: gone.md");
     client.diagnostics("HANDOFF.md", 1, &["invalid-parent"]);
 }

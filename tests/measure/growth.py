@@ -114,7 +114,13 @@ INPUTS = [
     (
         "20 handoffs",
         with_chain,
-        ["check --all", "list --all", "search queue", *WRITERS, "archive --answer unfinished=archive"],
+        [
+            "check --all",
+            "list --all",
+            "search queue",
+            *WRITERS,
+            "archive --answer unfinished=archive",
+        ],
     ),
     ("3 worktrees", with_worktrees, ["list", "take-over", "advance"]),
     (

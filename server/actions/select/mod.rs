@@ -86,9 +86,9 @@ pub fn choose_handoff<'a>(
 ) -> Result<(Entry<'a>, String), PlanError> {
     // A handoff of a merged branch is eligible only if there is no other. A parallel worker who is
     // still on that branch keeps it, because the others belong to someone else.
-    let is_own =
-        |entry| is_on_this_branch(entry) && !ctx.workspace.repo.other_worktrees().is_empty();
-    let (merged, open): (Vec<_>, Vec<_>) = all.iter().partition(|candidate| {
+    let has_other_worktrees = !ctx.workspace.repo.other_worktrees().is_empty();
+    let is_own = |entry| is_on_this_branch(entry) && has_other_worktrees;
+    let (merged, open): (Vec<_>, Vec<_>) = all.par_iter().partition(|candidate| {
         all.len() > 1 && !is_own(candidate.entry) && is_merged(candidate.entry)
     });
     let (eligible, skipped) = if open.is_empty() { (merged, open) } else { (open, merged) };
