@@ -83,8 +83,7 @@ impl Repo {
     ) -> Result<Vec<Option<Rename>>> {
         let mut renames = vec![None; removed.len()];
         let Some(history) = &self.history else { return Ok(renames) };
-        let start =
-            |(index, (target, removal)): (usize, &(_, _))| Followed::new(index, *target, *removal);
+        let start = |(index, &(target, removal))| Followed::new(index, target, removal);
         let mut pending = removed.iter().enumerate().filter_map(start).collect_vec();
         for _ in 0..MAX_HOPS {
             let renamed =

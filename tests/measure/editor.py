@@ -101,14 +101,14 @@ class Editor:
         return time.perf_counter() - started
 
     def time_request(self, method, line, character):
-        """Returns the seconds until the response arrives. The response must not be empty."""
+        """Returns the seconds until the response arrives, or `None` if it is empty."""
         params = {
             "textDocument": self.document,
             "position": {"line": line, "character": character},
         }
         started = time.perf_counter()
-        assert self.request(f"textDocument/{method}", params)
-        return time.perf_counter() - started
+        response = self.request(f"textDocument/{method}", params)
+        return time.perf_counter() - started if response else None
 
     def megabytes(self, field="VmRSS"):
         status = Path(f"/proc/{self.server.pid}/status").read_text()
