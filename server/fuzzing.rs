@@ -100,7 +100,7 @@ fn read_handoff(path: &str, text: &str, sixteenth: usize) {
     let offset = text.floor_char_boundary(text.len() * (sixteenth + 1) / 16);
     let cancel = CancelToken::default();
     let cursor = ide::Cursor { handoff, document: handoff.main_document(), offset };
-    ide::hover(cursor, &cancel);
+    ide::hover(cursor, || Some(app::assess(handoff, &cancel).into()), &cancel);
     ide::complete(cursor, Date::MAX);
     ide::outline(handoff, handoff.main_document());
     ide::document_links(handoff, &path, &cancel);

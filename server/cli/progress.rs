@@ -3,12 +3,14 @@
 use std::{
     io::{self, IsTerminal},
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         mpsc::{self, RecvTimeoutError},
     },
     thread,
     time::Duration,
 };
+
+use parking_lot::Mutex;
 
 use super::terminal;
 use crate::{
@@ -28,14 +30,14 @@ pub fn with_timer<T>(work: impl FnOnce() -> T) -> T {
     let result = thread::scope(|scope| {
         scope.spawn(move || {
             while receiver.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
-                lock(&ticked).tick();
+                ticked.lock().tick();
             }
         });
         // Dropping the sender stops the timer, even if `work` panics.
         let _sender = sender;
-        progress::listen(move |activity| lock(&changed).change(activity), work)
+        progress::listen(move |activity| changed.lock().change(activity), work)
     });
-    lock(&status).erase();
+    status.lock().erase();
     result
 }
 
@@ -89,8 +91,4 @@ impl StatusLine {
             anstream::eprint!("\r{}\r", " ".repeat(std::mem::take(&mut self.width)));
         }
     }
-}
-
-fn lock(status: &Mutex<StatusLine>) -> MutexGuard<'_, StatusLine> {
-    status.lock().unwrap_or_else(PoisonError::into_inner)
 }

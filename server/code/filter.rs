@@ -1,5 +1,7 @@
 //! Decides which files are code.
 
+use itertools::Itertools;
+
 use crate::text::{path::RepoPath, regex};
 
 /// Returns whether the extension shows that a file is binary, so that it need not be read.
@@ -80,12 +82,13 @@ pub fn is_lock_file(path: &RepoPath) -> bool {
 
 /// Returns whether a file is build output or part of an installed package, even if it is committed.
 fn is_generated(path: &RepoPath) -> bool {
-    let is_installed =
-        |name| matches!(name, "node_modules" | "site-packages" | "__pycache__" | ".next");
-    path.folder_names().any(is_installed)
-        || ["target/debug", "target/release", "target/doc"]
-            .iter()
-            .any(|folder| path.as_str().contains(folder) && path.match_end(folder).is_some())
+    path.components().tuple_windows().any(|pair| {
+        matches!(
+            pair,
+            ("node_modules" | "site-packages" | "__pycache__" | ".next", _)
+                | ("target", "debug" | "release" | "doc")
+        )
+    })
 }
 
 /// Decides which files are code. The fields describe *records*, such as handoffs and their state

@@ -1,6 +1,7 @@
 //! Defines what can be searched for in source code: names, paths and quoted code.
 
 use serde::Serialize;
+
 /// A name or a path in the repository.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub enum SymbolRef {

@@ -154,15 +154,12 @@ impl Git {
 
     /// Returns whether `tree` has a file or a folder at `path`.
     pub fn has_path(&self, tree: ObjectId, path: &RepoPath) -> Result<bool> {
-        self.with_repo(|git| Ok(git.find_tree(tree)?.peel_to_entry(path.components())?.is_some()))
+        Ok(self.entry_id(tree, path, |_| true)?.is_some())
     }
 
     /// Returns the id of the file at `path` in `tree`, if there is one.
     pub fn blob_id(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<ObjectId>> {
-        self.with_repo(|git| {
-            let entry = git.find_tree(tree)?.peel_to_entry(path.components())?;
-            Ok(entry.filter(|entry| entry.mode().is_blob()).map(|entry| entry.object_id()))
-        })
+        self.entry_id(tree, path, |mode| mode.is_blob())
     }
 
     /// Returns the id of the folder at `path` in `tree`, if there is one.
@@ -170,9 +167,18 @@ impl Git {
         if path.as_str().is_empty() {
             return Ok(Some(tree));
         }
+        self.entry_id(tree, path, |mode| mode.is_tree())
+    }
+
+    fn entry_id(
+        &self,
+        tree: ObjectId,
+        path: &RepoPath,
+        is_wanted: fn(EntryMode) -> bool,
+    ) -> Result<Option<ObjectId>> {
         self.with_repo(|git| {
             let entry = git.find_tree(tree)?.peel_to_entry(path.components())?;
-            Ok(entry.filter(|entry| entry.mode().is_tree()).map(|entry| entry.object_id()))
+            Ok(entry.filter(|entry| is_wanted(entry.mode())).map(|entry| entry.object_id()))
         })
     }
 

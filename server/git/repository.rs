@@ -5,7 +5,7 @@ use std::{
     ops::ControlFlow,
     path::Path,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::SystemTime,
@@ -14,6 +14,7 @@ use std::{
 use anyhow::{Result, ensure};
 use gix::ObjectId;
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::{handles::HandlePool, program::REPOSITORY_VARIABLES};
@@ -90,28 +91,24 @@ impl Git {
         &self,
         work: impl FnOnce(&gix::Repository) -> Result<T>,
     ) -> Result<T> {
-        let handle = self.handles().take();
+        let handle = self.handles.lock().take();
         let result = work(&handle);
-        self.handles().put_back(handle);
+        self.handles.lock().put_back(handle);
         result
-    }
-
-    fn handles(&self) -> MutexGuard<'_, HandlePool> {
-        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Returns a handle without caches, for work that reads few objects.
     pub(super) fn new_handle(&self) -> gix::Repository {
-        self.handles().source.to_thread_local()
+        self.handles.lock().source.to_thread_local()
     }
 
     /// Frees the caches and the mapped packs, if many objects were read. Opening the repository
     /// again is the only way to make gix unmap a pack.
     pub fn release_memory(&self) {
-        if self.handles().use_count > MANY_READS
+        if self.handles.lock().use_count > MANY_READS
             && let Ok(repository) = gix::open_opts(&*self.root, open_options())
         {
-            *self.handles() = HandlePool::new(repository.into_sync());
+            *self.handles.lock() = HandlePool::new(repository.into_sync());
         }
     }
 

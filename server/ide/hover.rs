@@ -1,5 +1,7 @@
 //! Writes the hover text for a link, a mention, an id or a step.
 
+use std::sync::Arc;
+
 use super::{
     cursor::{Cursor, CursorTarget},
     definition::ranked_occurrences,
@@ -7,7 +9,7 @@ use super::{
     steps,
 };
 use crate::{
-    app,
+    actions::briefing::Assessment,
     code::SymbolRef,
     evidence::{self, Absence, Presence},
     model::Mention,
@@ -24,15 +26,20 @@ use crate::{
 
 const MAX_FILES: usize = 3;
 
-/// Returns the span that the hover describes, and the hover's Markdown.
-pub fn hover(cursor: Cursor, cancel: &CancelToken) -> Option<(Span, String)> {
-    describe_target(cursor, cancel).or_else(|| describe_step(cursor, cancel))
+/// Returns the span that the hover describes, and the hover's Markdown. `assess` is called only if
+/// the cursor is on an open step.
+pub fn hover(
+    cursor: Cursor,
+    assess: impl FnOnce() -> Option<Arc<Assessment>>,
+    cancel: &CancelToken,
+) -> Option<(Span, String)> {
+    describe_target(cursor, cancel)
+        .or_else(|| describe_step(cursor, &*is_on_open_step(cursor).then(assess)??))
 }
 
 /// Gives the evidence for the step at the cursor, if there is any.
-fn describe_step(cursor: Cursor, cancel: &CancelToken) -> Option<(Span, String)> {
-    let assessment = is_on_open_step(cursor).then(|| app::assess(cursor.handoff, cancel))?;
-    let step = steps::step_at(&assessment, cursor.document, &(cursor.offset..cursor.offset))?;
+fn describe_step(cursor: Cursor, assessment: &Assessment) -> Option<(Span, String)> {
+    let step = steps::step_at(assessment, cursor.document, &(cursor.offset..cursor.offset))?;
     (!step.signals.is_empty()).then(|| (step.item.location.span.clone(), steps::describe(step)))
 }
 
@@ -68,7 +75,7 @@ pub fn hover_searches_history(cursor: Cursor, cancel: &CancelToken) -> bool {
 
 fn is_name_in_code(handoff: Entry, target: &SymbolRef, cancel: &CancelToken) -> bool {
     let work_tree = &handoff.workspace.repo.work_tree;
-    target.is_name() && work_tree.contains_name(target.text(), &[], cancel).unwrap_or(false)
+    target.is_name() && work_tree.contains_name(target.text(), cancel).unwrap_or(false)
 }
 
 fn describe_mention(handoff: Entry, mention: &Mention, cancel: &CancelToken) -> Option<String> {

@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub fn hover(view: &View, cursor: Cursor) -> Option<Hover> {
-    let hover = || ide::hover(cursor, &view.cancel);
+    let hover = || ide::hover(cursor, || view.assess(cursor.handoff), &view.cancel);
     let is_slow = ide::hover_searches_history(cursor, &view.cancel);
     let (span, value) = if is_slow { in_background(hover) } else { hover() }?;
     let contents = HoverContents::Markup(to_markup(view, value));

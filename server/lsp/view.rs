@@ -24,8 +24,8 @@ pub struct View {
     pub project: Arc<Project>,
     pub snapshot: Snapshot,
     pub features: ClientFeatures,
-    /// The token of the request that this view answers.
     pub assessments: AssessmentCache,
+    /// The token of the request that this view answers.
     pub cancel: CancelToken,
 }
 

@@ -1,6 +1,6 @@
 //! Finds what has been added or changed since a commit.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -81,6 +81,7 @@ impl Repo {
         let search = Search::new(history, targets, MatchScope::Code, cancel);
         let changed: FxHashSet<_> = changes.iter().map(|change| &change.path).collect();
         let is_unchanged = |path: &RepoPath| !changed.contains(path);
+        let is_prefetched = Cell::new(false);
         let find_addition = |target: &&SymbolRef| {
             cancel.check()?;
             // A target that is in an unchanged file existed at `base` too.
@@ -96,7 +97,7 @@ impl Repo {
                 _ => None,
             };
             let Some(file) = file else { return Ok(None) };
-            if target.is_name() {
+            if target.is_name() && !is_prefetched.replace(true) {
                 search.prefetch(changes.iter())?;
             }
             if !search.matching_files(target, &changes, Side::Old)?.is_empty() {

@@ -4,10 +4,11 @@
 
 use std::{
     hash::{BuildHasher, Hash},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::results::{
@@ -29,6 +30,7 @@ const MAX_KEPT_ENTRIES: usize = 200_000;
 pub struct ObjectCache {
     pub commits: Cache<CommitId, Arc<Commit>>,
     pub changes: Cache<CommitId, Arc<[Change]>>,
+    pub new_definitions: Cache<CommitId, Vec<String>>,
     /// Whether the second commit is reachable from the first.
     pub ancestry: Cache<(CommitId, CommitId), bool>,
     /// The squashed or rebased copy of the first commit among the ancestors of the second.
@@ -50,9 +52,10 @@ pub struct HeadCache {
     pub head_files: OnceLock<Vec<Change>>,
     /// The latest commits, newest first, back to the latest merge.
     pub latest_line: OnceLock<Vec<Arc<Commit>>>,
+    /// The changes of the first commits of `latest_line`, keyed by the number of those commits.
+    pub latest_changes: Cache<usize, Arc<[Change]>>,
     /// Keyed by a folder and a commit.
     pub folder_steps: Cache<RepoPath, Arc<Cache<CommitId, Arc<FolderStep>>>>,
-    pub new_definitions: Cache<CommitId, Vec<String>>,
     pub mainlines: Cache<CommitId, Arc<Mutex<Mainline>>>,
     pub file_logs: Cache<RepoPath, Arc<[Revision]>>,
     pub scans: Cache<SymbolRef, ScanResult>,

@@ -22,7 +22,7 @@ const MAX_FILES_PER_COMMIT: usize = 12;
 impl History {
     /// Returns the names of the functions and types that a commit added.
     pub fn new_definitions(&self, commit: &Commit) -> Result<Vec<String>> {
-        get_or_compute(&self.cache.new_definitions, commit.id, || {
+        get_or_compute(&self.objects.new_definitions, commit.id, || {
             self.load_or_compute(&Key::NewDefinitions(StoredId(commit.id)), || {
                 self.read_new_definitions(commit)
             })

@@ -11,11 +11,12 @@ use std::{
     hash::BuildHasher,
     io::{Read, Write},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
@@ -66,7 +67,7 @@ impl DiskCache {
         let load = || {
             Arc::new(self.path.as_deref().and_then(|it| Lines::read(it).ok()).unwrap_or_default())
         };
-        let lines = lock(&self.loaded).get_or_insert_with(load).clone();
+        let lines = self.loaded.lock().get_or_insert_with(load).clone();
         let key = (!lines.by_key.is_empty()).then(|| hash_key(key));
         let spans = key.and_then(|key| lines.by_key.get(key.as_bytes()).cloned());
         spans.into_iter().flatten().rev().filter_map(move |span| {
@@ -83,17 +84,18 @@ impl DiskCache {
             let rest = hash_key(key) + &value;
             let checksum = compute_checksum(rest.as_bytes());
             // The line break comes first, so that it also ends a line that another process cut short.
-            lock(&self.unsaved).extend(["\n", &checksum, &rest]);
+            self.unsaved.lock().extend(["\n", &checksum, &rest]);
         }
     }
 
-    /// Writes the new facts, unless `is_trusted` is false, and frees the memory of the cache.
+    /// Writes the new facts, unless `is_trusted` is false. The file is then read again when needed.
     pub fn flush(&self, is_trusted: bool) {
-        let unsaved = std::mem::take(&mut *lock(&self.unsaved));
-        *lock(&self.loaded) = None;
-        if let Some(path) = self.path.as_ref().filter(|_| is_trusted && !unsaved.is_empty())
-            && let Err(error) = append(path, &unsaved)
-        {
+        let unsaved = std::mem::take(&mut *self.unsaved.lock());
+        let Some(path) = self.path.as_ref().filter(|_| is_trusted && !unsaved.is_empty()) else {
+            return;
+        };
+        *self.loaded.lock() = None;
+        if let Err(error) = append(path, &unsaved) {
             tracing::debug!(path = %path.display(), "the cache was not saved: {error:#}");
         }
     }
@@ -170,10 +172,6 @@ fn hash_key(key: &impl Serialize) -> String {
 
 fn compute_checksum(bytes: &[u8]) -> String {
     format!("{:016x}", FxBuildHasher.hash_one(bytes))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

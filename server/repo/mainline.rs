@@ -1,6 +1,6 @@
 //! Finds the commit that brought another commit into a trunk.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -15,12 +15,11 @@ impl History {
         trunk: CommitId,
     ) -> Result<Option<MergePoint>> {
         let mainline = self.cache.mainlines.entry(trunk).or_default().clone();
-        let lock = || mainline.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_known = lock().arrivals.contains_key(&commit);
+        let is_known = mainline.lock().arrivals.contains_key(&commit);
         if !is_known && !self.contains(trunk, commit)? {
             return Ok(None);
         }
-        let mut mainline = lock();
+        let mut mainline = mainline.lock();
         // Going on for as far again as before saves most other questions their own walk from `trunk`.
         let wanted = if is_known { 0 } else { 2 * mainline.commits.len() };
         while !mainline.arrivals.contains_key(&commit) || mainline.commits.len() < wanted {

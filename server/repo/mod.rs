@@ -154,6 +154,7 @@ impl Repo {
         let is_same_history = history.as_ref().map(Arc::as_ptr) == old_history.map(Arc::as_ptr);
         let index = checkout.map(|checkout| &checkout.index);
         let listing = Listing::scan(root, git, index, include_ignored, filter);
+        // The listing is compared with the earlier one by these stamps.
         if previous.is_some() {
             listing.load_stamps(root);
         }

@@ -10,7 +10,6 @@ use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use serde::de::IgnoredAny;
 
 use super::{
     CancelToken, History, QuoteChange, Removal, Repo,
@@ -34,6 +33,13 @@ pub struct QuoteQuery<'a> {
     pub quote: &'a Quote,
     /// The quotation as it was written.
     pub text: &'a str,
+}
+
+/// The changes that an earlier run did not rule out for a quotation.
+struct Candidates {
+    changes: Vec<Change>,
+    /// Whether that run was at an earlier commit.
+    is_outdated: bool,
 }
 
 struct QuoteTracker<'a> {
@@ -72,12 +78,13 @@ impl Repo {
             }
             let compare = |((query, word), candidates): (
                 &(&'q QuoteQuery<'q>, SymbolRef),
-                Option<Vec<_>>,
+                Option<Candidates>,
             )| {
                 let matched = tracker.find_old_matches(
                     query,
                     word,
-                    candidates.as_deref().unwrap_or(&changes),
+                    &changes,
+                    candidates.as_ref(),
                     &search,
                 )?;
                 Ok((*query, tracker.find_changed_files(query, &matched)?))
@@ -125,16 +132,18 @@ impl QuoteTracker<'_> {
         &self,
         query: &QuoteQuery,
         changes: &[Change],
-    ) -> Result<Option<Vec<Change>>> {
+    ) -> Result<Option<Candidates>> {
         let key = Key::FilesWithQuote(StoredId(query.base), query.quote);
         let Some(Recalled { mut value, newer }) = self.history.recall::<FxHashSet<RepoPath>>(&key)
         else {
             return Ok(None);
         };
+        let is_outdated = !newer.is_empty();
         let (newer, uncommitted) =
-            (self.history.all_changes(newer)?, self.repo.uncommitted_changes()?);
+            (self.history.newer_changes(newer)?, self.repo.uncommitted_changes()?);
         value.extend(newer.iter().chain(&*uncommitted).map(|change| change.path.clone()));
-        Ok(Some(changes.iter().filter(|change| value.contains(&change.path)).cloned().collect()))
+        let changes = changes.iter().filter(|it| value.contains(&it.path)).cloned().collect();
+        Ok(Some(Candidates { changes, is_outdated }))
     }
 
     /// Returns the changes to the files that matched the quotation at its base commit.
@@ -143,18 +152,19 @@ impl QuoteTracker<'_> {
         query: &QuoteQuery,
         word: &SymbolRef,
         changes: &[Change],
+        candidates: Option<&Candidates>,
         search: &Search,
     ) -> Result<Vec<Change>> {
         let mut matched = Vec::new();
-        for change in changes {
+        for change in candidates.map_or(changes, |it| &it.changes) {
             if search.contains(word, change, Side::Old)?
                 && self.load_code(&change.path, change.old)?.definitely_matches(query.quote)
             {
                 matched.push(change.clone());
             }
         }
-        let key = Key::FilesWithQuote(StoredId(query.base), query.quote);
-        if self.history.recall::<IgnoredAny>(&key).is_none_or(|it| !it.newer.is_empty()) {
+        if candidates.is_none_or(|it| it.is_outdated) {
+            let key = Key::FilesWithQuote(StoredId(query.base), query.quote);
             self.history.remember(&key, &matched.iter().map(|it| &it.path).collect_vec());
         }
         Ok(matched)

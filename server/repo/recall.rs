@@ -7,10 +7,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     History, Removal,
+    cache::get_or_compute,
     stored::{Key, Recalled, StoredRemoval},
 };
 use crate::git::{Change, Commit, StoredId};
@@ -56,13 +58,12 @@ impl History {
         Ok(Removal { commit: Some(self.commit(stored.commit.0)?), files: stored.files })
     }
 
-    /// Returns the changes of each of these commits, one after the other.
-    pub(super) fn all_changes(&self, commits: &[Arc<Commit>]) -> Result<Vec<Change>> {
-        let mut all = Vec::new();
-        for commit in commits {
-            all.extend_from_slice(&self.changes(commit)?);
-        }
-        Ok(all)
+    /// Returns the changes of the commits that are newer than a recalled fact, one after the other.
+    pub(super) fn newer_changes(&self, newer: &[Arc<Commit>]) -> Result<Arc<[Change]>> {
+        get_or_compute(&self.cache.latest_changes, newer.len(), || {
+            let each: Vec<_> = newer.iter().map(|commit| self.changes(commit)).try_collect()?;
+            Ok(each.concat().into())
+        })
     }
 
     pub(super) fn save_cache(&self) {

@@ -2,7 +2,8 @@
 //!
 //! A removed target can only be in the old version of a changed file, so nothing else is read. A
 //! *scan* reads every change of the recent commits. A *trace* starts from a commit that had the
-//! target, and follows only the files that contained it.
+//! target. It reads every change since then if there are few, and otherwise follows only the files
+//! that contained the target.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -149,7 +150,7 @@ impl History {
         else {
             return Ok(None);
         };
-        let changes = self.all_changes(newer)?;
+        let changes = self.newer_changes(newer)?;
         let change_count = old_count + self.count_code_changes(&changes);
         let is_same_method =
             removal.is_none() || (old_count > FEW_CHANGES) == (change_count > FEW_CHANGES);

@@ -102,7 +102,8 @@ impl Repo {
     /// that some of `names` were renamed.
     pub fn later_names(&self, names: &[&str]) -> Vec<String> {
         let Some(history) = &self.history else { return Vec::new() };
-        names.iter().flat_map(|name| history.later_names(name)).collect()
+        let keys = names.iter().map(|name| Key::LaterNames(name)).collect_vec();
+        keys.iter().flat_map(|key| history.disk.get(key)).collect()
     }
 
     /// Returns the symbol under the name that its removal gave it, if the removal was a rename.
@@ -151,7 +152,7 @@ impl Repo {
         let mut names = Vec::new();
         for followed in elsewhere.iter().filter(|it| it.target.is_name()) {
             let name = followed.target.text();
-            if !history.later_names(&followed.from).any(|known| known == name) {
+            if !self.later_names(&[&followed.from]).iter().any(|known| known == name) {
                 history.disk.insert(&Key::LaterNames(&followed.from), &name);
             }
             names.push(name.to_owned());
@@ -189,12 +190,6 @@ impl Repo {
             Some(Followed { removal, ..followed.clone() })
         });
         Ok(next.collect())
-    }
-}
-
-impl History {
-    fn later_names(&self, name: &str) -> impl Iterator<Item = String> {
-        self.disk.get(&Key::LaterNames(name)).collect_vec().into_iter()
     }
 }
 

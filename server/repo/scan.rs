@@ -170,8 +170,8 @@ impl History {
         let Some(Recalled { value: old, newer }) = self.recall::<StoredScan>(&key) else {
             return Ok(false);
         };
-        let changes = self.all_changes(newer)?;
-        search.prefetch(&changes)?;
+        let changes = self.newer_changes(newer)?;
+        search.prefetch(changes.iter())?;
         let scan = StoredScan {
             absent_for: old.absent_for + newer.len(),
             depth: old.depth + newer.len(),

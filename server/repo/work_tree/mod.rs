@@ -9,13 +9,14 @@ use std::{
     hash::BuildHasher,
     io::{self, Read},
     path::{Path, PathBuf},
-    sync::{Mutex, OnceLock, PoisonError},
+    sync::OnceLock,
 };
 
 use anyhow::{Context, Result, bail};
 use dashmap::DashMap;
 use itertools::Itertools;
 use memchr::memmem;
+use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use super::{FileEntry, Listing, cache::WorkTreeCache};
@@ -226,8 +227,7 @@ impl WorkTree {
             self.excludes.get_or_init(|| Mutex::new(Excludes::new(&self.root, self.git.as_ref())));
         // The path may not exist on disk, so assume that a name without an extension is a folder.
         let is_folder = !path.file_name().trim_start_matches('.').contains('.');
-        let ignored =
-            excludes.lock().unwrap_or_else(PoisonError::into_inner).matches(path, is_folder);
+        let ignored = excludes.lock().matches(path, is_folder);
         self.listing.get(path).is_none()
             && (ignored || self.listing.is_unreadable(path) || self.listing.is_in_submodule(path))
     }

@@ -18,14 +18,9 @@ use crate::{
 };
 
 impl WorkTree {
-    /// Returns whether the code contains `name`. The `likely` files are searched first.
-    pub fn contains_name(
-        &self,
-        name: &str,
-        likely: &[RepoPath],
-        cancel: &CancelToken,
-    ) -> Result<bool> {
-        Ok(self.is_in_files(name, likely) || self.missing_from_code(&[name], cancel)?.is_empty())
+    /// Returns whether the code contains `name`.
+    pub fn contains_name(&self, name: &str, cancel: &CancelToken) -> Result<bool> {
+        Ok(self.missing_from_code(&[name], cancel)?.is_empty())
     }
 
     /// Returns whether the code of one of these files contains `name`.
