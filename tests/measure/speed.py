@@ -21,6 +21,8 @@ from trees import REMOVALS, SHAPES, Tree, generate, git
 
 EDITS = 10_000
 PAUSE = 0.05
+# The seconds in which the search for the last edit ends.
+SETTLING = 4
 TYPED = " It calls `brand_new_helper` and `other_thing_{}` twice."
 CHECK = ["check", "--output-format=json"]
 
@@ -67,8 +69,9 @@ def in_editor(binary, tree, file, ruler):
         before = editor.megabytes()
         for number in range(EDITS):
             editor.replace(400, 0, len(editor.lines[400]), f"- `name_{number}` is new.")
-        cells[f"Server memory then, and after {EDITS:,} edits | 100 MB"] = (
-            f"{before} MB, {editor.megabytes()} MB"
+        time.sleep(SETTLING)
+        cells[f"Server memory then, after {EDITS:,} edits (and its peak) | 100 MB"] = (
+            f"{before} MB, {editor.megabytes()} MB ({editor.megabytes('VmHWM')} MB)"
         )
     return cells | {"A keystroke in marksman | ": marksman(tree, file)}
 
@@ -91,6 +94,9 @@ def measure_recent(binary, tree, tiny):
     names = tree.names(recent, 200)
     ruler, check = Ruler(tree.folder, names), [binary, *CHECK]
     cells = {"One pass of ripgrep | ": f"{ruler.unit() * 1000:.0f} ms"}
+    cells["ripgrep for one word that no file has | "] = ruler.time(
+        ["rg", "--fixed-strings", "--quiet", "qzjx_no_such_word", "."]
+    )
     cells["`check` with no handoff | "] = ruler.time(check)
     tiny.write([(tiny.history[0], names, 250)])
     (tiny.folder / "code.rs").write_text("\n".join(names))
@@ -99,6 +105,9 @@ def measure_recent(binary, tree, tiny):
     )
     tree.write([(recent, names, 250)])
     cells["Cold `check`, 200 names, 20 commits old | 1"] = ruler.time(check)
+    cells["`git log --raw` for the 512 commits that a missing name is sought in | "] = (
+        ruler.time(["git", "log", "--raw", "--no-renames", "--max-count=512"])
+    )
     cells["Cold `brief`, the same handoff | "] = ruler.time([binary, "brief"])
     return cells | in_editor(binary, tree, tree.write([(recent, names, 800)]), ruler)
 
@@ -124,6 +133,9 @@ def measure_old(binary, tree):
     tree.refresh_index()
     return checks | {
         "Cold `brief`, 1,500 commits old | 6": ruler.time([binary, "brief"]),
+        "`git log -S` for one of those 60 names | ": ruler.time(
+            ["git", "log", "--no-renames", f"-S{names[0]}", f"{old}..HEAD"]
+        ),
         "Server memory with that handoff open (and its peak) | 100 MB": with_old_handoff_open(
             binary, tree, file
         ),

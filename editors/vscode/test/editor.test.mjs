@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
@@ -174,6 +176,24 @@ inEditor("an agent's session is shown, and is offered for a new handoff", async 
   await editor.photograph("session");
   await editor.pick("Fill in");
   await editor.sees(".tab.active", "retry-a-busy-upload");
+});
+
+inEditor("a wait for the repository's lock is shown until it ends", async (editor) => {
+  await editor.start(`plans/handoffs/${FAULTY}`);
+  await editor.sees(".squiggly-error");
+  // `cat` holds the lock until its input ends.
+  const holder = spawn("flock", [editor.root, "cat"]);
+  try {
+    holder.stdin.write("locked\n");
+    await once(holder.stdout, "data");
+    await editor.palette("Handoff: Advance");
+    await editor.sees(".statusbar-item", "Waiting for flock", "visible");
+    await editor.photograph("waiting");
+  } finally {
+    holder.stdin.end();
+  }
+  await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
+  await editor.sees(".statusbar-item", "Waiting for flock", "hidden");
 });
 
 inEditor("a fault in JSON is reported once, and a missing server says what to do", async (editor) => {
