@@ -133,8 +133,16 @@ def measure_old(binary, tree):
     tree.refresh_index()
     return checks | {
         "Cold `brief`, 1,500 commits old | 6": ruler.time([binary, "brief"]),
-        "`git log -S` for one of those 60 names | ": ruler.time(
-            ["git", "log", "--no-renames", f"-S{names[0]}", f"{old}..HEAD"]
+        "`git log -S` in the Rust files, for one of those 60 names | ": ruler.time(
+            [
+                "git",
+                "log",
+                "--no-renames",
+                f"-S{names[0]}",
+                f"{old}..HEAD",
+                "--",
+                "*.rs",
+            ]
         ),
         "Server memory with that handoff open (and its peak) | 100 MB": with_old_handoff_open(
             binary, tree, file
