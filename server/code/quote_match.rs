@@ -7,7 +7,7 @@ use crate::text::{
     code::{normalize, parse_literal, parse_paren_list},
     path::RepoPath,
     phrase::collapse_whitespace,
-    regex,
+    regex, replace_spans,
     word::{contains_word, word_offsets, words},
 };
 
@@ -53,13 +53,11 @@ fn strip_receiver<'a>(parameters: impl IntoIterator<Item = &'a str>) -> Vec<&'a 
 
 impl StrippedCode {
     pub fn new(path: &RepoPath, text: &str) -> Self {
-        let (mut stripped, mut copied) = (String::with_capacity(text.len()), 0);
-        for comment in FileFacts::new(path, text).comments() {
-            stripped.push_str(&text[copied..comment.start]);
-            stripped.extend(text[comment.clone()].chars().map(|c| if c == '\n' { c } else { ' ' }));
-            copied = comment.end;
-        }
-        Self { path: path.clone(), text: stripped + &text[copied..] }
+        let blank = |comment: &str| comment.replace(|c| c != '\n', " ");
+        let comments = FileFacts::new(path, text).comments();
+        let blanks: Vec<_> = comments.map(|span| (span.clone(), blank(&text[span]))).collect();
+        let edits = blanks.iter().map(|(span, blank)| (span.clone(), blank.as_str()));
+        Self { path: path.clone(), text: replace_spans(text, edits) }
     }
 
     /// Returns, for each use of `word`, its offset, its line up to the word, and the text after it.

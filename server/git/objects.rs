@@ -37,6 +37,10 @@ impl Commit {
     pub fn short_id(&self) -> String {
         self.id.to_hex_with_len(7).to_string()
     }
+
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
 }
 
 /// Where the content of a file is stored.

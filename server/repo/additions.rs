@@ -1,6 +1,6 @@
 //! Finds what has been added or changed since a commit.
 
-use std::{cell::Cell, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -81,11 +81,10 @@ impl Repo {
         let search = Search::new(history, targets, MatchScope::Code, cancel);
         let changed: FxHashSet<_> = changes.iter().map(|change| &change.path).collect();
         let is_unchanged = |path: &RepoPath| !changed.contains(path);
-        let is_prefetched = Cell::new(false);
-        let find_addition = |target: &&SymbolRef| {
+        let find_file = |target: &&SymbolRef| {
             cancel.check()?;
             // A target that is in an unchanged file existed at `base` too.
-            let file = match target {
+            Ok(match target {
                 SymbolRef::Name(name)
                     if !work_tree.files_with(name).iter().any(|it| is_unchanged(&it.path)) =>
                 {
@@ -95,11 +94,14 @@ impl Repo {
                     work_tree.files_at(partial).next().cloned()
                 }
                 _ => None,
-            };
+            })
+        };
+        let files = targets.iter().map(find_file).collect::<Result<Vec<_>>>()?;
+        if targets.iter().zip(&files).any(|(target, file)| target.is_name() && file.is_some()) {
+            search.prefetch(changes.iter())?;
+        }
+        let find_addition = |(target, file): (&&SymbolRef, Option<RepoPath>)| {
             let Some(file) = file else { return Ok(None) };
-            if target.is_name() && !is_prefetched.replace(true) {
-                search.prefetch(changes.iter())?;
-            }
             if !search.matching_files(target, &changes, Side::Old)?.is_empty() {
                 return Ok(None);
             }
@@ -110,6 +112,6 @@ impl Repo {
             }
             Ok(Some(Addition { commit: None, file }))
         };
-        targets.iter().map(find_addition).collect()
+        targets.iter().zip(files).map(find_addition).collect()
     }
 }

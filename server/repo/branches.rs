@@ -98,7 +98,7 @@ impl History {
             (None, Some(MergePoint { commit: arrival, .. })) if tip.is_none() => {
                 let changes = self.changes(&arrival)?;
                 let has_code = changes.iter().any(|change| self.filter.is_code(&change.path));
-                Ok((has_code || arrival.parents.len() > 1).then_some(arrival))
+                Ok((has_code || arrival.is_merge()).then_some(arrival))
             }
             (by, _) => Ok(by),
         }

@@ -21,7 +21,7 @@ pub struct Removal {
 
 impl Removal {
     pub(super) fn is_by_merge(&self) -> bool {
-        self.commit.as_ref().is_some_and(|commit| commit.parents.len() > 1)
+        self.commit.as_ref().is_some_and(|commit| commit.is_merge())
     }
 }
 

@@ -95,7 +95,7 @@ impl Tracer<'_> {
     /// Returns the last removal by a commit other than a merge, whichever files it was in.
     fn search_every_change(&self, trail: &Trail) -> Result<Option<Removal>> {
         for (changes, commit) in self.diffs[trail.start..].iter().rev() {
-            if commit.as_ref().is_none_or(|commit| commit.parents.len() < 2) {
+            if commit.as_ref().is_none_or(|commit| !commit.is_merge()) {
                 self.search.prefetch(changes.iter())?;
                 let files = self.search.matching_files(trail.target, changes, Side::Old)?;
                 if self.search.is_removal(trail.target, &files, changes)? {
@@ -190,7 +190,7 @@ impl Tracer<'_> {
                 if start <= position
                     && !self.search.contains(trails[trail].target, change, Side::New)?
                 {
-                    if self.diffs[position].1.as_ref().is_none_or(|it| it.parents.len() < 2) {
+                    if self.diffs[position].1.as_ref().is_none_or(|it| !it.is_merge()) {
                         // The merges that were found so far only repeat this change.
                         losses.retain(|(other, _)| *other != trail);
                         ended.insert(trail);

@@ -111,12 +111,7 @@ impl<'a> Updates<'a> {
 
     /// Returns the commits since the handoff that are not merges, newest first.
     pub fn non_merge_commits(&self) -> impl Iterator<Item = &Commit> {
-        self.since
-            .commits
-            .commits()
-            .iter()
-            .map(Arc::as_ref)
-            .filter(|commit| commit.parents.len() < 2)
+        self.since.commits.commits().iter().map(Arc::as_ref).filter(|commit| !commit.is_merge())
     }
 }
 

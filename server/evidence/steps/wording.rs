@@ -144,7 +144,7 @@ impl CommitIndex {
 
     /// Counts the commits since the handoff, without merges and without those that changed no code.
     pub fn work_count(&self) -> usize {
-        let non_merges = self.commits.iter().filter(|commit| commit.parents.len() < 2).count();
+        let non_merges = self.commits.iter().filter(|commit| !commit.is_merge()).count();
         non_merges - self.documentation_count
     }
 
