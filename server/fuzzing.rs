@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 
 use crate::{
-    actions::{ActionContext, Answers, Request, briefing, options::BriefOptions},
+    actions::{ActionContext, Answers, Frontend, Request, briefing, options::BriefOptions},
     app::{self, Project},
     code::{definition, quote_match::StrippedCode, vocabulary::extract_names},
     edit,
@@ -92,10 +92,15 @@ fn read_handoff(path: &str, text: &str, sixteenth: usize) {
     }
     let request = Request::Brief(BriefOptions { is_automatic: true, ..BriefOptions::default() });
     let answers = Answers::new();
-    let ctx = ActionContext::new(&workspace, &request, &answers, &[]);
+    let ctx = ActionContext::new(&workspace, &request, &answers, Frontend::default());
     drop(briefing::brief(&ctx, "", handoff, None));
     let request = Request::Advance(Default::default());
-    drop(app::plan_action(&ActionContext::new(&workspace, &request, &answers, &[])));
+    drop(app::plan_action(&ActionContext::new(
+        &workspace,
+        &request,
+        &answers,
+        Frontend::default(),
+    )));
 
     let offset = text.floor_char_boundary(text.len() * (sixteenth + 1) / 16);
     let cancel = CancelToken::default();
@@ -148,7 +153,7 @@ fn read_settings(text: &str) {
     crate::actions::prose::sanitize_body(text);
     openspec::parse_tasks_glob(text);
     gsd::Target::parse(text);
-    html::render(text);
+    html::render(text, &[html::Anchor { span: 3..text.len() / 2, is_passage: false }]);
     plain_text::from_markdown(text);
 }
 

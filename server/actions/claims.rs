@@ -4,6 +4,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use anyhow::Result;
@@ -45,6 +46,11 @@ pub struct Claim {
 impl Claim {
     pub fn is_fresh(&self, now: &ZonedDateTime) -> bool {
         now.timestamp().as_second() - self.since < FRESH_HOURS * 3600
+    }
+
+    /// Returns whether the claim has this worker's name. A worker without a name is `None`.
+    pub fn is_by(&self, name: Option<&str>) -> bool {
+        self.by.as_ref().map(|it| it.to_lowercase()) == name.map(|it| one_line(it).to_lowercase())
     }
 
     pub fn is_elsewhere(&self, root: &Path) -> bool {
@@ -91,6 +97,9 @@ struct Record {
     path: RepoPath,
     /// A digest of the title and the goal. Two worktrees may keep different work at one path.
     subject: String,
+    /// The exact time of the claim, which tells whether a file was written before or after it.
+    #[serde(default)]
+    time: Option<SystemTime>,
     #[serde(flatten)]
     claim: Claim,
 }
@@ -130,6 +139,20 @@ impl Claims {
         chain(own, shared).max_by_key(rank).filter(|_| !handoff.is_finished())
     }
 
+    /// Returns those of `entries` that were taken over in the worktree at `root`, the latest first.
+    pub fn latest_in_worktree<'a>(
+        &self,
+        root: &Path,
+        entries: &[Entry<'a>],
+    ) -> Vec<(Entry<'a>, &Claim, SystemTime)> {
+        let records = self.claims.iter().rev().filter(|record| !record.claim.is_elsewhere(root));
+        let with_entry = records.filter_map(|record| {
+            let entry = entries.iter().find(|entry| record.is_about(**entry))?;
+            Some((*entry, &record.claim, record.time?))
+        });
+        with_entry.collect()
+    }
+
     pub fn add(&mut self, handoff: Entry, ctx: &ActionContext) {
         self.claims.retain(|record| !record.is_about(handoff));
         let claim = Claim {
@@ -138,7 +161,7 @@ impl Claims {
             worktree: Some(canonical(&ctx.workspace.repo.root)),
         };
         let (path, subject) = identify(handoff);
-        self.claims.push(Record { path, subject, claim });
+        self.claims.push(Record { path, subject, time: Some(SystemTime::now()), claim });
     }
 
     /// A worker in another worktree has a copy of their own, and so keeps their claim.

@@ -4,6 +4,7 @@ use std::{
     cell::{OnceCell, RefCell},
     collections::BTreeMap,
     fmt,
+    io::ErrorKind,
     sync::Arc,
 };
 
@@ -11,7 +12,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::{PlanError, Question, Request};
+use super::{Frontend, PlanError, Question, Request};
 use crate::{
     edit::resolve_links,
     model::Handoff,
@@ -22,6 +23,8 @@ use crate::{
     workspace::{Entry, Workspace},
 };
 
+const TITLE_QUESTION: &str = "title";
+
 /// Maps the id of a question to its answer.
 pub type Answers = BTreeMap<String, String>;
 
@@ -30,8 +33,7 @@ pub struct ActionContext<'a> {
     pub request: &'a Request,
     pub answers: &'a Answers,
     pub now: ZonedDateTime,
-    /// The files whose buffers in an editor differ from the disk.
-    pub unsaved: &'a [RepoPath],
+    pub frontend: Frontend<'a>,
     notes: RefCell<Vec<String>>,
     asked_ids: RefCell<Vec<String>>,
     beads: OnceCell<Beads>,
@@ -59,11 +61,11 @@ impl<'a> ActionContext<'a> {
         workspace: &'a Workspace,
         request: &'a Request,
         answers: &'a Answers,
-        unsaved: &'a [RepoPath],
+        frontend: Frontend<'a>,
     ) -> Self {
         let (notes, asked_ids, beads, session) = Default::default();
         let now = ZonedDateTime::now();
-        Self { workspace, request, answers, now, unsaved, notes, asked_ids, beads, session }
+        Self { workspace, request, answers, now, frontend, notes, asked_ids, beads, session }
     }
 
     /// Returns the user's answer, or fails with the question if it has not been answered yet.
@@ -79,6 +81,23 @@ impl<'a> ActionContext<'a> {
         let options = join_list(ids.iter().map(|id| format!("`{id}`")), "or");
         let id = &question.id;
         Err(anyhow!("`{answer}` is not a valid answer to `{id}`; choose {options}").into())
+    }
+
+    /// Asks what to call the next handoff, if the user wants to be asked. See [`Self::title`].
+    pub fn offer_title(&self, earlier: &str) -> Result<(), PlanError> {
+        if self.frontend.is_guided && self.request.title().is_none() {
+            let text = format!(
+                "What is the next handoff about?\nGive it a title, or leave this empty to keep \"{earlier}\"."
+            );
+            self.ask(Question::new(TITLE_QUESTION, text))?;
+        }
+        Ok(())
+    }
+
+    /// Returns the title that the user gave, as an option or as an answer.
+    pub fn title(&self) -> Option<&str> {
+        let answer = self.answers.get(TITLE_QUESTION).filter(|_| self.frontend.is_guided);
+        self.request.title().or(answer.map(|it| it.trim()).filter(|it| !it.is_empty()))
     }
 
     /// Adds a note that the user is shown along with the report.
@@ -176,7 +195,7 @@ impl<'a> ActionContext<'a> {
     }
 
     pub fn require_saved(&self, path: &RepoPath) -> Result<()> {
-        require_saved(path, self.unsaved)
+        require_saved(path, self.frontend.unsaved)
     }
 
     /// Returns the handoff at a path that the user gave, or else the only one with that file name.
@@ -187,6 +206,9 @@ impl<'a> ActionContext<'a> {
             Ok(only) if workspace.entry_for(path).is_none() => only.handoff().path(),
             _ => path,
         };
+        let is_missing =
+            path.to_path(root).symlink_metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound);
+        ensure!(!is_missing, "cannot read {path}: the file does not exist");
         let target = resolve_links(root, &path.to_path(root))
             .map_err(|error| anyhow!("cannot read {path}: {error}"))?;
         ensure!(target.is_some(), "{path} points outside the repository");

@@ -78,7 +78,7 @@ pub struct BriefOptions {
     #[arg(skip)]
     #[serde(skip)]
     pub measure: Option<fn(&str) -> usize>,
-    /// True when a hook asks for the briefing. No other program may be run then.
+    /// True when a hook or an untrusted workspace asks for the briefing. No other program may be run then.
     #[arg(skip)]
     #[serde(skip)]
     pub is_automatic: bool,

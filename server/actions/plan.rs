@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 
-use super::{PlanError, Request, claims::Claims};
+use super::{PlanError, Request, Selection, claims::Claims};
 use crate::{
     edit::Change,
     git::{self, CommitFiles},
@@ -46,6 +46,8 @@ pub struct Plan {
     pub is_declined: bool,
     /// The claims of all worktrees, if the action changes them.
     pub claims: Option<Claims>,
+    /// The prompt to show, if the action returns to a draft.
+    pub selection: Option<Selection>,
     /// What to suggest next, if the new handoff passes its self-check.
     pub next_hint: Option<&'static str>,
     /// The session that the text was taken from, to check the new handoff against.

@@ -4,7 +4,7 @@ use super::{
     ActionContext, Plan, PlanError, Question, Request,
     claims::{Claim, Claims},
 };
-use crate::{text::markup::one_line, workspace::Entry};
+use crate::workspace::Entry;
 
 pub const NOT_TAKEN_OVER: &str = "Nothing was taken over.";
 
@@ -12,9 +12,7 @@ pub const NOT_TAKEN_OVER: &str = "Nothing was taken over.";
 pub fn confirm(ctx: &ActionContext, handoff: Entry) -> Result<bool, PlanError> {
     let root = &ctx.workspace.repo.root;
     let is_other_worker = |claim: &Claim| {
-        let own_name = ctx.request.author().map(|name| one_line(name).to_lowercase());
-        claim.is_elsewhere(root)
-            || claim.by.as_ref().is_some_and(|by| Some(by.to_lowercase()) != own_name)
+        claim.is_elsewhere(root) || claim.by.is_some() && !claim.is_by(ctx.request.author())
     };
     let claim = Claims::read(root).find(handoff);
     let Some(claim) = claim.filter(|it| it.is_fresh(&ctx.now) && is_other_worker(it)) else {

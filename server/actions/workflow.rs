@@ -22,6 +22,11 @@ pub trait Workflow: Sync {
         briefing::brief(ctx, "", handoff, self.earlier_handoff(handoff))
     }
 
+    /// Returns whether `advance` writes the next handoff, and does not record progress in this one.
+    fn writes_next_handoff(&self) -> bool {
+        false
+    }
+
     fn add_note(&self, _ctx: &ActionContext, handoff: Entry, note: &Note) -> PlanResult {
         note::plan(handoff, note)
     }

@@ -11,7 +11,9 @@ use super::{
     redaction::Redactor, self_check::self_check, skipped::INTERRUPTED_NOTE, validation::validate,
 };
 use crate::{
-    actions::{ActionContext, Answers, Effect, Plan, PlanError, PlanResult, Request, select},
+    actions::{
+        ActionContext, Answers, Effect, Frontend, Plan, PlanError, PlanResult, Request, select,
+    },
     edit::{Change, Journal, lock_folder},
     git::worktrees,
     repo::{MissingHistory, Repo},
@@ -20,12 +22,12 @@ use crate::{
 };
 
 /// Runs a request whose paths are already relative to `root`. `answers` are added to those in the
-/// request, and `unsaved` are the files whose buffers in an editor differ from the disk.
+/// request.
 pub fn run_action(
     root: &Path,
     request: &Request,
     answers: &Answers,
-    unsaved: &[RepoPath],
+    frontend: Frontend,
 ) -> Result<Outcome> {
     let _span = tracing::info_span!("action", name = request.action().name()).entered();
     let options = request.write_options();
@@ -38,7 +40,7 @@ pub fn run_action(
     // A plan may name one request to run next if its effects succeed, and one if they fail.
     let (mut on_success, mut on_failure) = (None, None);
     let outcome = runner.run(|workspace, notes| {
-        let ctx = ActionContext::new(workspace, request, &answers, unsaved);
+        let ctx = ActionContext::new(workspace, request, &answers, frontend);
         ctx.load_session()?;
         let mut plan = plan_action(&ctx)?;
         plan.session = ctx.session().cloned();
@@ -52,7 +54,7 @@ pub fn run_action(
     let Outcome::Done(result) = outcome else { return Ok(outcome) };
     let rerun = if result.has_failed_effect() { on_failure } else { on_success };
     let (Some(rerun), false) = (rerun, options.dry_run) else { return Ok(Outcome::Done(result)) };
-    let error = match run_action(root, &rerun, &Answers::new(), unsaved) {
+    let error = match run_action(root, &rerun, &Answers::new(), frontend) {
         Ok(Outcome::Done(rest)) => return Ok(Outcome::Done(result.merge(rest))),
         Ok(Outcome::Question(question)) => anyhow!(question.text),
         Err(error) => error,
@@ -100,7 +102,7 @@ impl Runner<'_> {
         let lock = lock.map(|journal| (journal, shared));
         let mut notes = match &lock {
             Some((journal, _)) if !self.is_dry_run => journal.recover()?,
-            _ if Journal::is_pending(state_dir) => vec![INTERRUPTED_NOTE.into()],
+            _ if Journal::was_interrupted(self.root, state_dir) => vec![INTERRUPTED_NOTE.into()],
             _ => Vec::new(),
         };
         // Recovering an interrupted action changes files only once, so report it even on an error.
@@ -152,7 +154,7 @@ impl Runner<'_> {
                 notes.push(format!("other workers cannot see who holds the handoff: {error:#}"));
             }
         }
-        let (self_check, first_prompt_line) = self_check(project, &plan).unzip();
+        let (self_check, first_prompt) = self_check(project, &plan).unzip();
         Ok(ActionResult {
             effects: self.run_effects(plan.effects, redactor),
             report: chain([plan.report], self_check).join("\n"),
@@ -160,9 +162,10 @@ impl Runner<'_> {
             session: plan.session,
             handoff: plan.handoff,
             details: plan.details,
-            first_prompt_line,
+            selection: first_prompt.or(plan.selection),
             changes: plan.changes,
             is_dry_run: self.is_dry_run,
+            is_declined: plan.is_declined,
             is_incomplete: plan.is_incomplete,
         })
     }

@@ -9,15 +9,18 @@ use crate::{
     actions::{
         Action, ActionContext, EditorAction, Plan, PlanError, PlanResult, Question, Request,
         briefing::{self, Assessment},
-        compare, fail, finish,
+        compare, draft, fail, finish,
         note::Note,
-        require_resolved, take_over,
+        require_resolved, select, take_over,
     },
     edit::Change,
     formats::{self, FORMATS, Format},
     model::{HandoffKind, Location},
     repo::CancelToken,
-    text::{path::RepoPath, phrase::join_list},
+    text::{
+        path::RepoPath,
+        phrase::{join_list, truncate},
+    },
     workspace::Entry,
 };
 
@@ -107,6 +110,18 @@ fn plan_on(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         Request::TakeOver(_) if !take_over::confirm(ctx, handoff)? => {
             Ok(Plan::declined(path, take_over::NOT_TAKEN_OVER))
         }
+        Request::Advance(_)
+            if format.workflow.writes_next_handoff()
+                && ctx.request.format_specific_flags().is_empty() =>
+        {
+            match draft::find(handoff).filter(|_| ctx.session().is_none()) {
+                Some(draft) => Ok(draft::return_to(&draft)),
+                None => {
+                    ctx.offer_title(&truncate(&select::headline(handoff), 80))?;
+                    format.workflow.plan_action(ctx, handoff)
+                }
+            }
+        }
         _ => format.workflow.plan_action(ctx, handoff),
     }
 }
@@ -167,6 +182,10 @@ pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
     let mut actions = vec![titled(Action::TakeOver, json!({}))];
     if !handoff.is_archived() {
         actions.extend(format.workflow.editor_actions(handoff, offset));
+        if format.workflow.writes_next_handoff() && draft::find(handoff).is_some() {
+            let advances = actions.iter_mut().filter(|it| it.action == Action::Advance);
+            advances.for_each(|it| "Go on with the draft".clone_into(&mut it.title));
+        }
         if handoff.kind == HandoffKind::Regular && handoff.is_live(true) {
             actions.extend([Action::Note, Action::Finish].map(|action| titled(action, json!({}))));
         }

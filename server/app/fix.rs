@@ -47,7 +47,7 @@ pub fn fix(mut project: Project, scope: &Scope) -> (Project, Report) {
             }
         }
         drop(lock);
-        let tier = Some(workspace.settings.tier);
+        let tier = workspace.settings.forced_tier;
         project = Project::open(root, &written, &scope.files, tier, Some(&project));
         report = check(&project.workspace, scope);
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Report, Scope, check, check::count_levels, list_worktrees::WorktreeListing,
-    redaction::Redactor, selection::handoff_to_resume, summarize_levels,
+    redaction::Redactor, repeats, selection::suggest_handoff, summarize_levels,
 };
 use crate::{
     actions::{
@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub struct Listing<'a> {
-    workspace: &'a Workspace,
+    pub(super) workspace: &'a Workspace,
     rows: Vec<Row<'a>>,
     /// The findings in pointer files and index files. Those files have no row in the list.
     index_findings: Vec<Finding>,
@@ -164,6 +164,21 @@ impl Listing<'_> {
         Self { worktrees: Some(WorktreeListing::new(self.workspace)), ..self }
     }
 
+    pub(super) fn with_repeats_merged(mut self) -> Self {
+        for row in &mut self.rows {
+            row.findings = row.findings.take().map(repeats::merge_all);
+        }
+        self
+    }
+
+    /// Describes the other worktrees, and the files that could not be read.
+    fn render_remarks(&self) -> String {
+        let unreadable = self.workspace.unreadable().iter();
+        let unreadable =
+            unreadable.map(|it| format!("Could not read {}: {}\n", it.path, it.reason));
+        self.worktrees.iter().map(|worktrees| worktrees.text.clone()).chain(unreadable).collect()
+    }
+
     pub fn render(&self) -> String {
         let mut text = String::new();
         for rows in self.rows.chunk_by(|a, b| a.group == b.group) {
@@ -183,10 +198,7 @@ impl Listing<'_> {
             }
             text += "\n";
         }
-        text.extend(self.worktrees.as_ref().map(|worktrees| worktrees.text.as_str()));
-        for file in self.workspace.unreadable() {
-            text += &format!("Could not read {}: {}\n", file.path, file.reason);
-        }
+        text += &self.render_remarks();
         text += if self.rows.is_empty() {
             "This worktree has no handoffs to list. Run `handoff generate` to create one."
         } else if self.rows.iter().any(|row| row.is_current) {
@@ -233,24 +245,28 @@ impl Listing<'_> {
                 "live": entry.is_live(false),
                 "current": row.is_current,
                 "draft": entry.is_draft(),
-            "finished": entry.is_finished(),
-            "holder": row.claim.as_ref().map(Claim::to_json),
+                "finished": entry.is_finished(),
+                "holder": row.claim.as_ref().map(Claim::to_json),
                 "archived": entry.is_archived(),
                 "findings": row.findings.as_deref().map(by_level),
                 "problems": row.findings.iter().flatten().map(problem).collect_vec(),
                 "group": row.group,
+                "summary": row.overview.as_ref().map(|overview| &overview.lines),
                 "details": row.overview.as_ref().map(|overview| &overview.json),
             })
         });
+        let suggestion = suggest_handoff(self.workspace);
         json!({
             "version": 1,
             "status": "done",
             "report": self.render(),
-            "handoff": handoff_to_resume(self.workspace),
+            "handoff": suggestion.as_ref().and_then(|(path, is_certain)| is_certain.then_some(path)),
+            "suggested": suggestion.as_ref().map(|(path, _)| path),
+            "remarks": self.render_remarks(),
             "problems": self.index_findings.iter().map(problem).collect_vec(),
             "changes": [],
             "handoffs": handoffs.collect_vec(),
-        "worktrees": self.worktrees.as_ref().map(|worktrees| &worktrees.json),
+            "worktrees": self.worktrees.as_ref().map(|worktrees| &worktrees.json),
         })
     }
 }

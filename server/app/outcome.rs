@@ -6,8 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::selection::NoHandoffError;
 use crate::{
-    actions::{Effect, Question, UnsavedError},
+    actions::{Effect, Question, Selection, UnsavedError},
     edit::Change,
     text::{path::RepoPath, secret::redact},
     transcript::Session,
@@ -27,11 +28,13 @@ pub struct ActionResult {
     pub handoff: Option<RepoPath>,
     /// Extra fields for the JSON result.
     pub details: Vec<(&'static str, Value)>,
-    /// The zero-based line of a new handoff at which the author should start writing.
-    pub first_prompt_line: Option<usize>,
+    /// The prompt at which the author should start writing.
+    pub selection: Option<Selection>,
     pub changes: Vec<Change>,
     pub effects: Vec<EffectResult>,
     pub is_dry_run: bool,
+    /// Whether the action was called off, and so did nothing.
+    pub is_declined: bool,
     /// Whether the action did only part of its work, which counts as a failure.
     pub is_incomplete: bool,
 }
@@ -77,6 +80,7 @@ impl ActionResult {
     pub fn merge(mut self, rest: Self) -> Self {
         self.report += &format!("\n{}", rest.report);
         self.notes.extend(rest.notes);
+        self.details.extend(rest.details);
         self.changes.extend(rest.changes);
         self.effects.extend(rest.effects);
         self
@@ -129,6 +133,9 @@ pub fn error_json(error: &anyhow::Error) -> Value {
         json!({"version": 1, "status": "error", "message": redact(&format!("{error:#}"))});
     if let Some(UnsavedError(path)) = error.downcast_ref() {
         fields["unsaved"] = json!(path);
+    }
+    if let Some(NoHandoffError { problem, .. }) = error.downcast_ref() {
+        fields["no_handoff"] = json!(redact(problem));
     }
     fields
 }

@@ -23,7 +23,7 @@ pub struct Project {
 
 impl Project {
     /// Loads the project from the disk and `buffers`, and reuses the unchanged parts of `previous`.
-    /// `named` files are read as handoffs wherever they are. `tier` overrides the `tier` setting.
+    /// `named` files are read as handoffs wherever they are. `tier` overrides any other tier.
     pub fn open(
         root: &Path,
         buffers: &Buffers,
@@ -35,10 +35,10 @@ impl Project {
         let _activity = progress::working("Reading the repository");
         parse::warm_up();
         let (settings_file, mut settings, settings_errors) = read_settings(root, buffers);
-        settings.tier = tier.unwrap_or(settings.tier);
+        settings.forced_tier = tier;
         let is_unchanged = |previous: &Self| {
             previous.settings_file.text == settings_file.text
-                && previous.workspace.settings.tier == settings.tier
+                && previous.workspace.settings.forced_tier == tier
                 && previous.workspace.settings.recommended == settings.recommended
         };
         let settings = match previous {

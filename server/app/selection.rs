@@ -1,17 +1,34 @@
 //! Finds the handoff that a request is for, when it names none.
 
+use std::fmt;
+
 use anyhow::{Context, Result};
 use itertools::{Itertools, chain};
 
 use crate::{
     actions::{
-        Action, ActionContext, Answers, Candidate, PlanError, Question, Request, fail, select,
+        Action, ActionContext, Answers, Candidate, Frontend, PlanError, Question, Request, fail,
+        select,
     },
     formats::{self, Format},
     model::{DeclaredStatus, HandoffKind},
     text::{path::RepoPath, phrase::join_list},
     workspace::{Entry, Workspace},
 };
+
+/// An error for which an editor offers to write a handoff.
+#[derive(Debug)]
+pub struct NoHandoffError {
+    message: String,
+    /// The same error without its advice for a terminal.
+    pub problem: String,
+}
+
+impl fmt::Display for NoHandoffError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
 
 /// Returns the latest handoff that has `tag`.
 pub fn find_by_tag<'a>(ctx: &ActionContext<'a>, tag: &str) -> Result<Entry<'a>> {
@@ -81,11 +98,13 @@ fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Resu
     if let Some(last) =
         select::resting(workspace).max_by_key(|it| it.date).filter(|_| action.is_universal())
     {
-        fail!(
+        let message = format!(
             "there is no handoff for `{name}`, because the work in {} is finished; pass that path, \
              start new work with `handoff generate`, or tidy up with `handoff archive --finished`",
             last.path()
         );
+        let problem = format!("The work in {} is finished, and no other is open.", last.path());
+        fail!(NoHandoffError { message, problem });
     }
     let mut in_use = wanted.into_iter().chain(workspace.all_entries().map(|it| formats::of(&it)));
     if action == Action::TakeOver
@@ -104,17 +123,31 @@ fn explain_no_candidate<T>(ctx: &ActionContext, wanted: Option<&Format>) -> Resu
     }
     let set_up = supported.iter().find(|it| supported.len() == 1 || it.workflow.is_set_up(ctx));
     let flag = set_up.map_or(String::new(), |format| format!(" --format {}", format.name));
-    fail!(
+    let message = format!(
         "there is no live (likely to be resumed) handoff for `{name}`; pass a path, or create a \
          handoff with `handoff generate{flag}`"
-    )
+    );
+    fail!(NoHandoffError { message, problem: "There is no handoff to work on here.".to_owned() })
 }
 
 /// Returns the handoff that `take-over` would choose without asking.
 pub fn handoff_to_resume(workspace: &Workspace) -> Option<RepoPath> {
+    let (path, is_certain) = suggest_handoff(workspace)?;
+    is_certain.then_some(path)
+}
+
+/// Returns the handoff that `take-over` would choose and `true`, or the one that it would offer
+/// first and `false`.
+pub fn suggest_handoff(workspace: &Workspace) -> Option<(RepoPath, bool)> {
     let (request, answers) = (Request::TakeOver(Default::default()), Answers::new());
-    let ctx = ActionContext::new(workspace, &request, &answers, &[]);
-    let handoff = select_handoff(&ctx, None).ok().filter(|it| !it.is_finished())?;
+    let ctx = ActionContext::new(workspace, &request, &answers, Frontend::default());
+    let (handoff, is_certain) = match select_handoff(&ctx, None) {
+        Ok(handoff) => (handoff, true),
+        Err(PlanError::NeedsAnswer(question)) if question.id == select::QUESTION_ID => {
+            (workspace.entry_for(&RepoPath::new(&question.options.first()?.id))?, false)
+        }
+        Err(_) => return None,
+    };
     let listed = handoff.entries.first().and_then(|it| workspace.entry_for(it.path.as_ref()?));
-    Some(listed.unwrap_or(handoff).path().clone())
+    (!handoff.is_finished()).then(|| (listed.unwrap_or(handoff).path().clone(), is_certain))
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub const INTERRUPTED_NOTE: &str = "an earlier action was interrupted, so the handoff files may be \
-    inconsistent; run `handoff check` in a terminal to finish that action";
+    inconsistent; the next action that writes, such as `handoff take-over`, finishes it";
 const PARTIAL_CLONE_NOTE: &str = "this partial clone lacks some old files, so names that were \
     removed from those files are not reported as stale";
 const UNDATED_NOTE: &str = "this handoff is not committed and has no usable date or commit, so \
@@ -74,7 +74,7 @@ pub fn collect_skipped(
     for path in checked.iter().filter_map(|entry| entry.undecodable_file()) {
         skip(Names, Some(path), drift::NOT_UTF8_MESSAGE);
     }
-    if Journal::is_pending(&workspace.repo.state_dir) {
+    if Journal::was_interrupted(&workspace.repo.root, &workspace.repo.state_dir) {
         skip(Bookkeeping, None, INTERRUPTED_NOTE);
     }
     let has_handoff = checked.iter().any(|entry| !entry.kind.is_pointer_or_index());

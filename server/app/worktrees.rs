@@ -139,7 +139,7 @@ pub fn resume_from_elsewhere(ctx: &ActionContext, original: Entry) -> PlanResult
     if is_take_over && !take_over::confirm(ctx, handoff)? {
         return Ok(Plan::declined(path, take_over::NOT_TAKEN_OVER));
     }
-    let inner = ActionContext::new(&workspace, ctx.request, ctx.answers, ctx.unsaved);
+    let inner = ActionContext::new(&workspace, ctx.request, ctx.answers, ctx.frontend);
     let earlier = formats::of(&handoff).workflow.earlier_handoff(handoff);
     let opening = format!(
         "This branch's handoff lies in another worktree: {}",

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{ExitStatus, current_dir, print, print_json, progress, terminal};
 use crate::{
-    actions::{Answers, Question, Request},
+    actions::{Answers, Frontend, Question, Request},
     app::{self, ActionResult, Outcome},
     repo::Repo,
     text::{
@@ -58,9 +58,10 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
     request.resolve(|path| resolve_repo_path(&root, path), read_prose)?;
     request.set_working_folder(&root, &cwd);
     let can_ask = !as_json && io::stdin().is_terminal() && io::stderr().is_terminal();
+    let frontend = Frontend { is_interactive: can_ask, ..Frontend::default() };
     let mut answers = Answers::new();
     loop {
-        let run = || app::run_action(&root, &request, &answers, &[]);
+        let run = || app::run_action(&root, &request, &answers, frontend);
         let outcome = progress::with_timer(run)?;
         let Outcome::Question(question) = &outcome else { return Ok(outcome) };
         let answer = if can_ask { prompt(question)? } else { None };

@@ -52,7 +52,7 @@ pub struct CheckOptions {
     /// Like --output-format json, and also prints an error as JSON
     #[arg(long, conflicts_with = "output_format")]
     json: bool,
-    /// How long a chain handoff should be [default: from handoff.toml, else standard]
+    /// How long a chain handoff should be [default: from its header or handoff.toml, else standard]
     #[arg(long, ignore_case = true, value_parser = enum_parser(Tier::ALL.map(Tier::name), Tier::from_name))]
     tier: Option<Tier>,
 }

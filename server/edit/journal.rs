@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs::{self, File, TryLockError},
     io::ErrorKind,
     path::{Path, PathBuf},
 };
@@ -14,12 +14,13 @@ use tracing::debug;
 use super::{
     change::{Change, Deleted},
     create_file,
-    lock::lock_folder,
+    lock::{lock_folder, try_lock_folder},
     write::{file_mode, remove_temp_files},
 };
 use crate::text::path::RepoPath;
 
 const JOURNAL_FILE: &str = ".handoff-journal.json";
+const LOCK_FILE: &str = ".handoff-lock";
 
 /// An exclusive lock for changing a repository's handoffs, which is released on drop.
 pub struct Journal {
@@ -58,13 +59,21 @@ impl Record {
 impl Journal {
     /// Waits for other actions to finish and takes the lock. The journal is kept in `state_dir`.
     pub fn lock(root: &Path, state_dir: &Path) -> Result<Self> {
-        let lock = lock_folder(root, &state_dir.join(".handoff-lock"))?;
+        let lock = lock_folder(root, &state_dir.join(LOCK_FILE))?;
         Ok(Self { root: root.to_owned(), path: state_dir.join(JOURNAL_FILE), _lock: lock })
     }
 
     /// Returns whether an action is writing its changes, or was killed while doing so.
     pub fn is_pending(state_dir: &Path) -> bool {
         state_dir.join(JOURNAL_FILE).exists()
+    }
+
+    /// Returns whether an action was killed while it wrote. One that is still writing has the lock.
+    pub fn was_interrupted(root: &Path, state_dir: &Path) -> bool {
+        Self::is_pending(state_dir) && {
+            let lock = try_lock_folder(root, &state_dir.join(LOCK_FILE));
+            !matches!(lock, Err(TryLockError::WouldBlock)) && Self::is_pending(state_dir)
+        }
     }
 
     /// Applies the remaining changes of a killed process, and returns notes for the user. A file
@@ -160,6 +169,17 @@ mod tests {
             Change::Delete { path: c, old: "c".into() },
         ];
         (repo, changes)
+    }
+
+    #[test]
+    fn an_action_that_is_still_writing_was_not_interrupted() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        let journal = Journal::lock(root, root).unwrap();
+        fs::write(&journal.path, "{}").unwrap();
+        assert!(!Journal::was_interrupted(root, root));
+        journal._lock.unlock().unwrap();
+        assert!(Journal::was_interrupted(root, root));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::progress::{self, ActivityKind};
 /// is locked, so that no lock file is left behind. Other systems need `lock_file`.
 pub fn lock_folder(folder: &Path, lock_file: &Path) -> Result<File> {
     let lock = || {
-        let file = if cfg!(unix) { File::open(folder) } else { File::create(lock_file) }?;
+        let file = open(folder, lock_file)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 let holder =
@@ -28,6 +28,16 @@ pub fn lock_folder(folder: &Path, lock_file: &Path) -> Result<File> {
         std::io::Result::Ok(file)
     };
     lock().context("cannot lock the repository")
+}
+
+/// Takes the lock if that needs no waiting.
+pub fn try_lock_folder(folder: &Path, lock_file: &Path) -> Result<File, TryLockError> {
+    let file = open(folder, lock_file).map_err(TryLockError::Error)?;
+    file.try_lock().map(|()| file)
+}
+
+fn open(folder: &Path, lock_file: &Path) -> std::io::Result<File> {
+    if cfg!(unix) { File::open(folder) } else { File::create(lock_file) }
 }
 
 /// Names the process that holds the lock. Its arguments are left out, because they may be private.

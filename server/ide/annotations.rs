@@ -50,8 +50,12 @@ pub fn code_lenses(handoff: Entry, assessment: Option<&Assessment>) -> Vec<Lens>
     let open = |title: String, other: Entry| Lens::Open { title, path: other.path().clone() };
     let position = handoff.chain.as_ref().zip(handoff.seq()).and_then(|(chain, seq)| {
         let last = handoff.others_in_chain().chain([handoff]).max_by_key(|link| link.seq())?;
-        let tag = truncate(&chain.tag(), 40);
-        Some(open(format!("Handoff {seq} of {} in chain {tag}", last.seq()?), last))
+        let place = match chain.name() {
+            Some(name) => format!("chain {}", truncate(&name, 40)),
+            None if last.seq() == Some(1) => return None,
+            None => "its chain".to_owned(),
+        };
+        Some(open(format!("Handoff {seq} of {} in {place}", last.seq()?), last))
     });
     let parent = handoff.valid_parent().map(|parent| open("← Parent".to_owned(), parent));
     let next = handoff.children().map(|child| open("Next →".to_owned(), child));
@@ -67,13 +71,7 @@ pub fn code_lenses(handoff: Entry, assessment: Option<&Assessment>) -> Vec<Lens>
 
 /// Returns hints for the handoff's length, its parent's age and the state of each step.
 pub fn inlay_hints(handoff: Entry, assessment: Option<&Assessment>, today: Date) -> Vec<Hint> {
-    let mut hints = Vec::new();
-    if handoff.kind == HandoffKind::Regular
-        && let Some(limits) = handoff.template.length_limits.get(&handoff.workspace.settings.tier)
-    {
-        let [lines, minimum] = [handoff.said_lines(), limits.minimum].map(|n| pluralize(n, "line"));
-        hints.push((handoff.title_location(), format!("{lines} (minimum: {minimum})")));
-    }
+    let mut facts = Vec::from_iter(length_hint(handoff));
     if let Some(field) = parent_field(&handoff.fields)
         && let Some(date) = handoff.parent().and_then(|parent| parent.date)
     {
@@ -81,9 +79,8 @@ pub fn inlay_hints(handoff: Entry, assessment: Option<&Assessment>, today: Date)
             Ok(days @ 1..) => format!("{} old", pluralize(days, "day")),
             _ => "from today".to_owned(),
         };
-        hints.push((field.location.clone(), label));
+        facts.push(Hint { location: field.location.clone(), label, tooltip: None });
     }
-    let facts = hints.into_iter().map(|(location, label)| Hint { location, label, tooltip: None });
     // A draft is briefed with its parent's steps, which are in another file.
     let own = assessment
         .iter()
@@ -94,5 +91,27 @@ pub fn inlay_hints(handoff: Entry, assessment: Option<&Assessment>, today: Date)
         let location = document.location(steps::first_line(document, step));
         Hint { location, label: step.state().to_string(), tooltip: Some(steps::describe(step)) }
     });
-    facts.chain(states).collect()
+    facts.into_iter().chain(states).collect()
+}
+
+/// Says how many prompts a draft has left, or else how the length compares with the minimum.
+fn length_hint(handoff: Entry) -> Option<Hint> {
+    let location = handoff.title_location();
+    if handoff.is_draft() {
+        let label = format!("draft: {} left", pluralize(handoff.prompts().len(), "prompt"));
+        return Some(Hint { location, label, tooltip: None });
+    }
+    let (tier, limits) = (handoff.tier(), &handoff.template.length_limits);
+    let minimum = limits.get(&tier).filter(|_| handoff.kind == HandoffKind::Regular)?.minimum;
+    let label =
+        format!("{} of content (minimum: {minimum})", pluralize(handoff.said_lines(), "line"));
+    let mut tooltip = "Comments, repeated text and extra blank lines are not counted.".to_owned();
+    if limits.values().any(|it| it.minimum != minimum) {
+        tooltip += &format!(
+            " The minimum is that of the `{}` tier. To choose another, add a field such as \
+             `**Tier:** light` to the header, or set `tier` in `handoff.toml`.",
+            tier.name()
+        );
+    }
+    Some(Hint { location, label, tooltip: Some(tooltip) })
 }

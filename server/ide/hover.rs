@@ -37,6 +37,18 @@ pub fn hover(
         .or_else(|| describe_step(cursor, &*is_on_open_step(cursor).then(assess)??))
 }
 
+/// Shows where the new name of a reported mention is defined, which its finding does not say.
+pub fn hover_replacement(cursor: Cursor, cancel: &CancelToken) -> Option<(Span, String)> {
+    let CursorTarget::Mention(mention) = cursor.target()? else { return None };
+    let handoff = cursor.handoff;
+    let evidence = evidence::gather(handoff.workspace, &[handoff], cancel);
+    let Presence::Stale { gone, .. } = evidence.presence(&handoff, mention) else { return None };
+    let name = &gone.renamed.as_ref().filter(|_| mention.target.is_name())?.to;
+    let occurrences = handoff.workspace.repo.work_tree.occurrences(name);
+    let (best, others) = occurrences.split_first()?;
+    Some((mention.location.span.clone(), describe_occurrences(name, best, others)))
+}
+
 /// Gives the evidence for the step at the cursor, if there is any.
 fn describe_step(cursor: Cursor, assessment: &Assessment) -> Option<(Span, String)> {
     let step = steps::step_at(assessment, cursor.document, &(cursor.offset..cursor.offset))?;

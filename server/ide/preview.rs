@@ -29,7 +29,10 @@ pub fn preview_handoff(handoff: Entry, cancel: &CancelToken) -> String {
     let status = handoff.field("status").map(|status| status.value.value.replace(['`', '*'], ""));
     let status = status.map(|status| escape(&truncate(&status, 100)));
     let position = handoff.chain.as_ref().zip(handoff.seq());
-    let position = position.map(|(chain, seq)| format!("{} seq {seq}", code_span(&chain.tag())));
+    let position = position.map(|(chain, seq)| match chain.name() {
+        Some(name) => format!("{} seq {seq}", code_span(&name)),
+        None => format!("seq {seq}"),
+    });
     let facts = chain!(handoff.date.map(|date| date.to_string()), status, position).join(" · ");
     let goals = section_excerpts(&handoff, Role::Goal, 400);
     let goal = goals.first().map(|goal| format!("**Goal:** {goal}"));

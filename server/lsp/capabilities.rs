@@ -2,19 +2,21 @@
 
 use itertools::chain;
 use regex::Captures;
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tower_lsp::lsp_types::{
     ClientCapabilities, CodeActionKind, CompletionItemKind, MarkupKind, ResourceOperationKind,
     ServerCapabilities, SymbolKind,
 };
 
 use super::positions::Encoding;
-use crate::{actions::Action, text::regex};
+use crate::{actions::Action, ide::CommandNames, text::regex};
 
 pub const OPEN: &str = "handoff.open";
 pub const SESSION: &str = "handoff.session";
 pub const SEARCH: &str = "handoff.search";
-const LIST: &str = "handoff.list";
+pub const LIST: &str = "handoff.list";
+pub const SHOW_COMMIT: &str = "handoff.showCommit";
 /// Asks the client to apply the edit in the argument. See [`ClientFeatures::needs_edit_command`].
 pub const APPLY_EDIT: &str = "handoff.applyEdit";
 pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.handoff");
@@ -25,8 +27,19 @@ pub fn command_name(action: Action) -> String {
     format!("handoff.{name}")
 }
 
+/// What a client says about itself in its initialization options. See docs/protocol.md.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ClientOptions {
+    pub shows_pages: bool,
+    /// Whether the editor shows a diagnostic's message in the same pop-up as the hover.
+    pub diagnostics_in_hover: bool,
+    pub command_names: CommandNames,
+}
+
 #[derive(Clone, Default)]
 pub struct ClientFeatures {
+    pub options: ClientOptions,
     pub encoding: Encoding,
     pub versioned_edits: bool,
     pub renames_files: bool,
@@ -52,7 +65,7 @@ pub struct ClientFeatures {
 }
 
 impl ClientFeatures {
-    pub fn new(client: ClientCapabilities) -> Self {
+    pub fn new(client: ClientCapabilities, options: ClientOptions) -> Self {
         let encoding = Encoding::negotiate(&client);
         let workspace = client.workspace.unwrap_or_default();
         let window = client.window.unwrap_or_default();
@@ -68,6 +81,7 @@ impl ClientFeatures {
         let document_symbol_kinds = symbols.symbol_kind.and_then(|it| it.value_set);
         let workspace_symbol_kinds = workspace.symbol.and_then(|it| it.symbol_kind?.value_set);
         Self {
+            options,
             encoding,
             versioned_edits: edits.document_changes == Some(true),
             renames_files: operations.contains(&ResourceOperationKind::Rename),
@@ -94,9 +108,30 @@ impl ClientFeatures {
         !self.code_action_literals && self.applies_edits
     }
 
+    /// Replaces the terminal commands in one of the server's own messages with those of the editor.
+    pub fn rename_commands(&self, message: &str) -> String {
+        self.options.command_names.apply(message, |_| false).into_owned()
+    }
+
+    /// Renames the commands in each `message` and in the `notes` of a JSON result.
+    pub fn rename_commands_in(&self, result: &mut Value) {
+        match result {
+            Value::String(text) => *text = self.rename_commands(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.rename_commands_in(item)),
+            Value::Object(fields) => {
+                let keys = ["message", "notes", "problems", "handoffs"];
+                let chosen = fields.iter_mut().filter(|(key, _)| keys.contains(&key.as_str()));
+                chosen.for_each(|(_, value)| self.rename_commands_in(value));
+            }
+            _ => {}
+        }
+    }
+
     pub fn command_names(&self) -> Vec<String> {
-        let others =
-            chain([LIST, SEARCH, SESSION, OPEN], self.needs_edit_command().then_some(APPLY_EDIT));
+        let others = chain(
+            [LIST, SEARCH, SESSION, OPEN, SHOW_COMMIT],
+            self.needs_edit_command().then_some(APPLY_EDIT),
+        );
         Action::ALL.iter().copied().map(command_name).chain(others.map(str::to_owned)).collect()
     }
 

@@ -8,9 +8,9 @@ use tower_lsp::lsp_types::{
 };
 
 use super::{
-    capabilities::{APPLY_EDIT, FIX_ALL, command_name},
+    capabilities::{APPLY_EDIT, FIX_ALL, SHOW_COMMIT, command_name},
     commands::insert_answer,
-    quick_fixes::{findings_near, fix_all, quick_fix, tick_step},
+    quick_fixes::{NearbyFinding, findings_near, fix_all, quick_fix, tick_step},
     session::{PendingQuestion, Session},
     view::View,
 };
@@ -34,9 +34,10 @@ pub fn code_actions(
         let pending = session.pending_questions.get(&view.snapshot.root).map(|it| it.clone());
         actions.extend(pending.iter().flat_map(answer_actions));
         actions.extend(tick_step(view, handoff, document, &selection));
-        for finding in findings_near(view, handoff, document, &selection) {
-            actions.extend(finding.fixes.iter().filter_map(|fix| quick_fix(view, &finding, fix)));
+        for NearbyFinding { finding, fixes } in findings_near(view, handoff, document, &selection) {
+            actions.extend(fixes.iter().filter_map(|fix| quick_fix(view, &finding, fix)));
             actions.extend(action_for_finding(view, &finding));
+            actions.extend(show_commit_action(view, &finding));
         }
     }
     if is_requested(context, &CodeActionKind::SOURCE) {
@@ -81,6 +82,15 @@ fn action_for_finding(view: &View, finding: &Finding) -> Option<CodeAction> {
     let command = action_command(action.title().to_owned(), action, argument);
     let diagnostics = Some(vec![view.diagnostic(finding)?]);
     Some(CodeAction { diagnostics, ..command_action(CodeActionKind::QUICKFIX, command) })
+}
+
+/// Returns the command that shows the commit which caused a finding.
+fn show_commit_action(view: &View, finding: &Finding) -> Option<CodeAction> {
+    let commit = finding.commit.as_ref().filter(|_| view.features.options.shows_pages)?;
+    let argument = json!({"root": view.snapshot.root, "commit": commit});
+    let title = format!("Show commit {}", commit.get(..7)?);
+    let command = Command::new(title, SHOW_COMMIT.to_owned(), Some(vec![argument]));
+    Some(command_action(CodeActionKind::QUICKFIX, command))
 }
 
 /// Returns one action for each option of a question, for clients that cannot show a prompt.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use tower_lsp::lsp_types::Url;
 
@@ -17,8 +17,18 @@ use crate::{
 };
 
 /// The keys that any command tolerates, because ignoring them cannot change what it does.
-const TOLERATED_KEYS: [&str; 8] =
-    ["announce", "silent", "page", "answers", "by", "budget", "no_commit", "dry_run"];
+const TOLERATED_KEYS: [&str; 10] = [
+    "announce",
+    "silent",
+    "page",
+    "guided",
+    "automatic",
+    "answers",
+    "by",
+    "budget",
+    "no_commit",
+    "dry_run",
+];
 
 /// The keys that every command takes. They are documented in docs/protocol.md.
 #[derive(Default, Deserialize)]
@@ -86,6 +96,12 @@ impl CommandArgs {
         Ok(input)
     }
 
+    /// Removes an option, and returns its value.
+    pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
+        let value = self.options.remove(key).map(serde_json::from_value);
+        value.transpose().with_context(|| format!("`{key}` is not valid"))
+    }
+
     /// Fails if an option was given to a command that has none.
     pub fn without_options(self) -> Result<Self> {
         for key in self.options.keys() {
@@ -123,6 +139,10 @@ impl CommandArgs {
             options.is_offered = can_offer;
         }
 
+        if let Request::Brief(options) = &mut request {
+            options.is_automatic = self.options.get("automatic") == Some(&Value::Bool(true));
+        }
+
         let names_other_handoff = request.format().is_some()
             || request.tag().is_some()
             || matches!(&request, Request::Archive(options) if options.finished);
@@ -136,7 +156,8 @@ impl CommandArgs {
     /// Returns the file that the user has open, if it is a handoff.
     fn current_handoff(&self, session: &Session) -> Option<RepoPath> {
         let path = relative_path(&self.root, self.current.as_ref()?).ok()?;
-        let view = session.view_if_relevant(session.documents.snapshot(&self.root))?;
+        let load = || session.load_view(session.documents.snapshot(&self.root));
+        let view = app::Project::is_candidate_path(&path).then(load)?;
         (!view.handoff_for(&path)?.kind.is_pointer_or_index()).then_some(path)
     }
 }

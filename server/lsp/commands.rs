@@ -3,7 +3,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, chain};
 use serde_json::{Value, json};
 use tower_lsp::{
@@ -14,19 +14,18 @@ use tower_lsp::{
 };
 
 use super::{
-    capabilities::{APPLY_EDIT, OPEN, SEARCH, SESSION, command_name},
+    capabilities::{APPLY_EDIT, OPEN, SEARCH, SESSION, SHOW_COMMIT, command_name},
     command_args::CommandArgs,
+    pages,
     session::{PendingQuestion, Session},
     task::spawn_with_progress,
 };
 use crate::{
-    actions::{Action, Answers, Choice, Question},
+    actions::{Action, Answers, Choice, Frontend, Question, Selection},
     app::{self, ActionResult, Outcome, Project},
-    text::{
-        html,
-        markup::{break_links, escape, fenced_lines},
-        path::RepoPath,
-    },
+    repo::CancelToken,
+    text::markup::break_links,
+    workspace::Entry,
 };
 
 /// Runs a command. If an action fails, the error is part of the result and not a protocol error.
@@ -46,36 +45,47 @@ pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc
     if argument.is_null() || argument == json!([]) {
         argument = json!({});
     }
-    let (is_silent, wants_page) = (argument["silent"] == true, argument["page"] == true);
+    let (is_silent, given) = (argument["silent"] == true, argument.clone());
     let action = Action::ALL.iter().copied().find(|action| command_name(*action) == command);
     let result = match action {
         Some(action) => run_action(&session, action, argument).await,
         None if command == OPEN => open(&session, argument).await,
         None if command == SEARCH => search(&session, argument).await,
         None if command == SESSION => show_session(&session, argument).await,
+        None if command == SHOW_COMMIT => show_commit(&session, argument).await,
         None => list(&session, argument).await,
+    };
+    let result = match result {
+        Ok(result) if wants_page(&given) && result["report"].is_string() && command != OPEN => {
+            with_page(&session, command, given, result).await
+        }
+        other => other,
     };
     if !is_silent && let Err(error) = &result {
         session.show_message(MessageType::ERROR, &format!("handoff: {error:#}")).await;
     }
     let mut result = result.unwrap_or_else(|error| app::error_json(&error));
-    if wants_page && let Some(page) = render_page(&result, action) {
-        result["page"] = json!(page);
-    }
+    session.features().rename_commands_in(&mut result);
     Ok(result)
 }
 
-/// Renders a result's report and notes as HTML. Only the report of a briefing is Markdown.
-fn render_page(result: &Value, action: Option<Action>) -> Option<String> {
-    let report = result["report"].as_str()?;
-    let report = match action {
-        Some(Action::TakeOver | Action::Brief) => report.to_owned(),
-        _ => fenced_lines(report.lines().map(str::to_owned)),
+fn wants_page(argument: &Value) -> bool {
+    argument["page"] == true || argument["page"] == "text"
+}
+
+async fn with_page(
+    session: &Arc<Session>,
+    command: String,
+    argument: Value,
+    mut result: Value,
+) -> Result<Value> {
+    let root = parse_args(session, argument.clone()).await?.root;
+    let add_page = move |session: &Session| {
+        let view = session.load_view(session.documents.snapshot(&root));
+        pages::add_page(&view, &command, &argument, &mut result);
+        result
     };
-    let list = |key: &str| result[key].as_array().into_iter().flatten();
-    let notes = list("notes").chain(list("effects").map(|effect| &effect["message"]));
-    let notes = notes.filter_map(Value::as_str).map(|it| format!("> {}\n", escape(it))).join("");
-    Some(html::render(&report) + &html::render(&notes))
+    Ok(session.spawn_blocking(add_page).await?)
 }
 
 async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandArgs> {
@@ -83,9 +93,13 @@ async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandAr
 }
 
 async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
+    let is_for_page = wants_page(&argument);
     let CommandArgs { root, all, .. } = parse_args(session, argument).await?.without_options()?;
     let list = move |_: &Session| {
-        Ok(app::list(&Project::open_strict(&root, &[])?.workspace, all).with_worktrees().to_json())
+        let project = Project::open_strict(&root, &[])?;
+        let listing = app::list(&project.workspace, all).with_worktrees();
+        let assess = |handoff: Entry| Some(Arc::new(app::assess(handoff, &CancelToken::default())));
+        Ok(if is_for_page { app::overview(listing, assess) } else { listing.to_json() })
     };
     spawn_with_progress(session, "Listing the handoffs", list).await?
 }
@@ -107,10 +121,36 @@ async fn show_session(session: &Arc<Session>, argument: Value) -> Result<Value> 
     spawn_with_progress(session, "Reading the session", show).await?
 }
 
+async fn show_commit(session: &Arc<Session>, argument: Value) -> Result<Value> {
+    let mut args = parse_args(session, argument).await?;
+    let id: String = args.take("commit")?.context("`handoff.showCommit` needs a `commit`")?;
+    let root = args.without_options()?.root;
+    let show = move |session: &Session| {
+        let view = session.load_view(session.documents.snapshot(&root));
+        let report = app::commit_report::render(&view.workspace().repo, &id)?;
+        Ok(json!({"version": 1, "status": "done", "report": report, "changes": []}))
+    };
+    spawn_with_progress(session, "Reading the commit", show).await?
+}
+
+/// Shows a file at a line, or the definition of a name.
 async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
-    let CommandArgs { root, path, .. } = parse_args(session, argument).await?.without_options()?;
-    let path = path.context("`handoff.open` needs the `path` of the file to open")?;
-    show_document(session, &root, &path, 0);
+    let mut args = parse_args(session, argument).await?;
+    let (line, name) = (args.take::<usize>("line")?, args.take::<String>("name")?);
+    let CommandArgs { root, path, .. } = args.without_options()?;
+    let snapshot = session.documents.snapshot(&root);
+    let locate = move |session: &Session| {
+        let Some(name) = name else {
+            let path = path.context("`handoff.open` needs the `path` of the file to open")?;
+            ensure!(path.to_path(&snapshot.root).exists(), "{path} does not exist");
+            return Ok((path, line.unwrap_or(1)));
+        };
+        let found = session.load_view(snapshot).workspace().repo.work_tree.occurrences(&name);
+        let best = found.first().with_context(|| format!("`{name}` is not in the code"))?;
+        Ok((best.path.clone(), best.line))
+    };
+    let (path, line) = spawn_with_progress(session, "Finding the name", locate).await??;
+    show_document(session, &root, &Selection::line_start(&path, line.saturating_sub(1)));
     Ok(json!({"version": 1, "status": "done", "report": "", "handoff": path, "changes": []}))
 }
 
@@ -118,6 +158,7 @@ async fn open(session: &Arc<Session>, argument: Value) -> Result<Value> {
 async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value) -> Result<Value> {
     let is_silent = argument["silent"] == true;
     let announce = argument["announce"] == true && !is_silent;
+    let is_guided = argument["guided"] == true;
     loop {
         let args = parse_args(session, argument.clone()).await?;
         let (root, snapshot) = (args.root.clone(), session.documents.snapshot(&args.root));
@@ -125,14 +166,28 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
         let task = spawn_with_progress(session, action.title(), move |session| {
             let request = args.to_request(session, action)?;
             let unsaved = [args.unsaved, snapshot.unsaved_paths()].concat();
-            app::run_action(&args.root, &request, &Answers::new(), &unsaved)
+            app::run_action(
+                &args.root,
+                &request,
+                &Answers::new(),
+                Frontend { unsaved: &unsaved, is_interactive: true, is_guided },
+            )
         });
         let outcome = task.await?;
         if let Ok(Outcome::Done(done)) = &outcome {
-            session.notify_disk_changed();
-            show_result(session, &root, done, announce).await;
+            if !action.is_read_only() {
+                session.notify_disk_changed();
+                // A take-over may change no file, and still change which handoff is to be resumed.
+                session.notify_overview_changed().await;
+            }
+            // A silent client closes an archived handoff itself.
+            let shows_moved = !is_silent || action != Action::Archive;
+            show_result(session, &root, done, shows_moved, announce).await;
         }
         let mut result = outcome.as_ref().map_or_else(app::error_json, Outcome::to_json);
+        if matches!(&outcome, Ok(Outcome::Done(done)) if done.is_declined) {
+            result["declined"] = json!(true);
+        }
         if is_silent {
             result["root"] = json!(Url::from_directory_path(&root).ok());
             return Ok(result);
@@ -178,28 +233,37 @@ async fn ask(session: &Session, question: &Question) -> Option<String> {
     Some(question.options.iter().find(|option| title(option) == chosen)?.id.clone())
 }
 
-/// Asks the client to open a file at a zero-based line.
-fn show_document(session: &Session, root: &Path, path: &RepoPath, line: usize) {
+/// Asks the client to open a file, and to select a part of it.
+fn show_document(session: &Session, root: &Path, selection: &Selection) {
+    let Selection { path, line, line_prefix, text } = selection;
     if !session.features().declines_show_document
         && let Ok(uri) = Url::from_file_path(path.to_path(root))
     {
         let client = session.client.clone();
-        let start = session.features().encoding.position(line, "");
-        let selection = Some(Range::new(start, start));
+        let after = |prefix: &str| session.features().encoding.position(*line, prefix);
+        let selection =
+            Some(Range::new(after(line_prefix), after(&format!("{line_prefix}{text}"))));
         let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
         tokio::spawn(async move { client.show_document(params).await });
     }
 }
 
 /// Opens a new or moved handoff, and shows the report in a message if `announce` is set.
-async fn show_result(session: &Session, root: &Path, done: &ActionResult, announce: bool) {
+async fn show_result(
+    session: &Session,
+    root: &Path,
+    done: &ActionResult,
+    shows_moved: bool,
+    announce: bool,
+) {
     if let Some(path) = &done.handoff
         && !done.is_dry_run
     {
         // After a split or an archive, the open buffer refers to a file that no longer exists.
         let has_moved = done.changes.iter().any(|it| it.paths().count() == 2 && it.path() == path);
-        if let Some(line) = done.first_prompt_line.or(has_moved.then_some(0)) {
-            show_document(session, root, path, line);
+        let moved = (has_moved && shows_moved).then(|| Selection::line_start(path, 0));
+        if let Some(selection) = done.selection.as_ref().or(moved.as_ref()) {
+            show_document(session, root, selection);
         }
     }
     if announce {

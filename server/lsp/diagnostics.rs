@@ -230,7 +230,8 @@ fn open_handoffs(view: &View) -> Vec<Entry<'_>> {
 fn collect_diagnostics(view: &View, evidence: &Evidence) -> Diagnostics {
     let mut by_file = Diagnostics::new();
     for handoff in open_handoffs(view) {
-        let findings = app::run_rules(handoff, handoff.is_live(true), evidence);
+        let findings =
+            app::repeats::merge_all(app::run_rules(handoff, handoff.is_live(true), evidence));
         for open in view.snapshot.documents.values().filter(|it| handoff.contains_file(&it.path)) {
             let in_file = findings.iter().filter(|finding| finding.location.path == open.path);
             let diagnostics = in_file.filter_map(|finding| view.diagnostic(finding)).collect();

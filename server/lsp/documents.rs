@@ -29,6 +29,8 @@ pub struct OpenDocument {
     pub path: RepoPath,
     /// Whether this version was saved, or matched the file on disk when it arrived.
     was_saved: AtomicBool,
+    /// Whether the file was on the disk at some time since the buffer was opened.
+    has_existed: AtomicBool,
     rope: Rope,
     text: Arc<str>,
 }
@@ -36,10 +38,22 @@ pub struct OpenDocument {
 impl OpenDocument {
     fn new(uri: Url, version: i32, root: PathBuf, path: RepoPath, rope: Rope) -> Arc<Self> {
         let text = rope.to_string().into();
-        let open = Self { uri, version, root, path, was_saved: false.into(), rope, text };
+        let (was_saved, has_existed) = Default::default();
+        let open = Self { uri, version, root, path, was_saved, has_existed, rope, text };
+        open.has_existed.store(open.exists(), Relaxed);
         // When an editor reloads a file from disk, it sends an ordinary change and no save event.
         open.was_saved.store(open.matches_disk(), Relaxed);
         Arc::new(open)
+    }
+
+    fn exists(&self) -> bool {
+        self.path.to_path(&self.root).try_exists().unwrap_or(true)
+    }
+
+    /// Returns whether the file was deleted or moved. An editor may keep its buffer for minutes.
+    fn is_gone(&self) -> bool {
+        let exists = self.exists();
+        self.has_existed.fetch_or(exists, Relaxed) && !exists
     }
 
     /// Compares line by line, because editors hide a byte order mark and normalise line endings.
@@ -103,6 +117,7 @@ impl Documents {
         }
         let (uri, version) = (old.uri.clone(), params.text_document.version);
         let new = OpenDocument::new(uri, version, old.root.clone(), old.path.clone(), rope);
+        new.has_existed.fetch_or(old.has_existed.load(Relaxed), Relaxed);
         self.0.insert(file_path(&old.uri)?, new);
         Some(())
     }
@@ -128,7 +143,7 @@ impl Documents {
     }
 
     pub fn snapshot(&self, root: &Path) -> Snapshot {
-        let in_root = self.0.iter().filter(|open| open.root == root);
+        let in_root = self.0.iter().filter(|open| open.root == root && !open.is_gone());
         let documents = in_root.map(|open| (open.path.clone(), open.clone())).collect();
         Snapshot { root: root.to_owned(), documents }
     }

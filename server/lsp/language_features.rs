@@ -9,17 +9,43 @@ use tower_lsp::lsp_types::{
 
 use super::{capabilities::OPEN, code_actions::editor_command, pools::in_background, view::View};
 use crate::{
+    app::repeats,
     ide::{self, Completion, CompletionKind, Cursor, Hint, Lens},
-    model::Document,
+    model::{Document, Level},
     text::plain_text,
 };
 
 pub fn hover(view: &View, cursor: Cursor) -> Option<Hover> {
-    let hover = || ide::hover(cursor, || view.assess(cursor.handoff), &view.cancel);
     let is_slow = ide::hover_searches_history(cursor, &view.cancel);
+    let is_repeat =
+        is_slow && view.features.options.diagnostics_in_hover && is_reported_mention(view, cursor);
+    let hover = || {
+        if is_repeat {
+            return ide::hover_replacement(cursor, &view.cancel);
+        }
+        ide::hover(cursor, || view.assess(cursor.handoff), &view.cancel)
+    };
     let (span, value) = if is_slow { in_background(hover) } else { hover() }?;
     let contents = HoverContents::Markup(to_markup(view, value));
     Some(Hover { contents, range: Some(view.range(cursor.document, &span)) })
+}
+
+/// Returns whether the cursor is on a name or a path that has a diagnostic of its own.
+fn is_reported_mention(view: &View, cursor: Cursor) -> bool {
+    let mentions =
+        || cursor.handoff.handoff().mentions().iter().filter(|it| cursor.is_on(&it.location));
+    mentions().next().is_some()
+        && repeats::merge_all(view.findings_in(cursor.handoff, cursor.document)).iter().any(
+            |finding| {
+                finding.level > Level::Hint && mentions().any(|it| it.location == finding.location)
+            },
+        )
+}
+
+pub fn prompts(view: &View, document: &Document) -> Option<Vec<Range>> {
+    let prompts = view.handoff_for(&document.path)?.handoff().prompts().into_iter();
+    let in_document = prompts.filter(|prompt| prompt.location.path == document.path);
+    Some(in_document.map(|prompt| view.range(document, &prompt.location.span)).collect())
 }
 
 fn to_markup(view: &View, value: String) -> MarkupContent {

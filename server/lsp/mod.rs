@@ -10,6 +10,7 @@ mod documents;
 mod edits;
 mod language_features;
 mod navigation;
+mod pages;
 mod pools;
 mod positions;
 mod progress;
@@ -49,6 +50,7 @@ pub fn serve() -> Result<ExitCode> {
         let (service, socket) = LspService::build(Server::new)
             .custom_method(transport::MALFORMED_METHOD, Server::reject_malformed)
             .custom_method("handoff/overview", Server::overview)
+            .custom_method("handoff/prompts", Server::prompts)
             .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
             .finish();
         let disconnected = service.inner().session.disconnected.clone();

@@ -1,16 +1,23 @@
 //! Builds the code actions that edit text: the fixes of a finding, and all safe fixes at once.
 
+use itertools::Itertools;
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind};
 
 use super::{capabilities::FIX_ALL, edits::EditBuilder, pools::in_background, view::View};
 use crate::{
-    app,
+    app::{self, repeats},
     edit::Splice,
-    ide::steps,
+    ide::{self, steps},
     model::{Document, Finding, Fix, Safety},
     text::Span,
     workspace::Entry,
 };
+
+/// A finding that an editor shows, with the fixes that it has at the cursor.
+pub struct NearbyFinding {
+    pub finding: Finding,
+    pub fixes: Vec<Fix>,
+}
 
 /// Returns the findings that touch `span`, or if there are none, those on the same lines.
 pub fn findings_near(
@@ -18,17 +25,26 @@ pub fn findings_near(
     handoff: Entry,
     document: &Document,
     span: &Span,
-) -> Vec<Finding> {
-    let evidence =
-        in_background(|| app::gather_evidence(view.workspace(), &[handoff], &view.cancel));
-    let mut findings = app::run_rules(handoff, handoff.is_live(true), &evidence);
-    findings.retain(|finding| finding.location.path == document.path);
-    let touches = |a: &Span, b: &Span| a.start <= b.end && b.start <= a.end;
-    let is_on_finding = findings.iter().any(|finding| touches(&finding.location.span, span));
+) -> Vec<NearbyFinding> {
+    let findings = view.findings_in(handoff, document);
+    let touches = |it: &Finding, span: &Span| {
+        it.location.span.start <= span.end && span.start <= it.location.span.end
+    };
     let lines = document.lines.span_at(span.start).start..document.lines.span_at(span.end).end;
-    let area = if is_on_finding { span } else { &lines };
-    findings.retain(|finding| touches(&finding.location.span, area));
-    findings
+    let area = if findings.iter().any(|it| touches(it, span)) { span } else { &lines };
+    let to_nearby = |group: Vec<Finding>| {
+        let here = group.iter().position(|it| touches(it, area))?;
+        let group = group.into_iter().map(|it| ide::add_ignore_fix(handoff, it)).collect_vec();
+        let finding = repeats::merge(&group);
+        let own = group[here].fixes.iter().filter(|_| group.len() > 1);
+        let own = own.map(|fix| Fix {
+            title: format!("{} here only", fix.title),
+            safety: Safety::Suggested,
+            ..fix.clone()
+        });
+        Some(NearbyFinding { fixes: finding.fixes.iter().cloned().chain(own).collect(), finding })
+    };
+    repeats::group(findings).into_iter().filter_map(to_nearby).collect()
 }
 
 pub fn quick_fix(view: &View, finding: &Finding, fix: &Fix) -> Option<CodeAction> {

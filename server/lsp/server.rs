@@ -15,7 +15,6 @@ use super::{
     language_features, navigation, rename, session::Session, task::BlockingTask, view::View,
 };
 use crate::{
-    app,
     ide::{self, Cursor},
     model::Document,
     repo::CancelToken,
@@ -49,18 +48,17 @@ impl Server {
     /// Lists the handoffs of every repository like `handoff.list`, but includes unsaved edits.
     pub async fn overview(&self) -> Result<Value> {
         self.session.shows_overview.store(true, Relaxed);
-        let list_all = |session: &Session, _: &CancelToken| {
-            let mut repositories = Vec::new();
-            for view in session.scan_workspace() {
-                if view.workspace().entries().next().is_some() {
-                    let mut list = app::list(view.workspace(), false).to_json();
-                    list["root"] = json!(Url::from_directory_path(&view.snapshot.root).ok());
-                    repositories.push(list);
-                }
-            }
-            json!({"repositories": repositories})
+        let list_all = |session: &Session, cancel: &CancelToken| {
+            let views = session.scan_workspace().into_iter();
+            let views = views.map(|view| View { cancel: cancel.clone(), ..view });
+            json!({"repositories": Vec::from_iter(views.filter_map(|view| view.overview()))})
         };
         BlockingTask::spawn(&self.session, "Checking the handoffs", list_all).join().await
+    }
+
+    /// Returns the range of each unanswered prompt in a file, or `None` if it is not a handoff.
+    pub async fn prompts(&self, document: TextDocumentIdentifier) -> Result<Option<Vec<Range>>> {
+        self.with_document(&document, language_features::prompts).await
     }
 
     /// Runs `work` on the current text of an open file. Returns `None` if it is not a handoff.
@@ -104,9 +102,11 @@ impl LanguageServer for Server {
             Some(folders) => folder_paths(folders),
             None => params.root_uri.iter().filter_map(file_path).collect(),
         });
+        let settings = params.initialization_options.unwrap_or_default();
+        let options = serde_json::from_value(settings.clone()).unwrap_or_default();
         let features =
-            self.session.features.get_or_init(|| ClientFeatures::new(params.capabilities));
-        self.session.set_preferences(&params.initialization_options.unwrap_or_default()).await;
+            self.session.features.get_or_init(|| ClientFeatures::new(params.capabilities, options));
+        self.session.set_preferences(&settings).await;
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         Ok(InitializeResult {
             capabilities: features.server_capabilities(),

@@ -122,7 +122,8 @@ impl Session {
 
     /// Shows a notification without secrets or clickable links. Use this, not `client.show_message`.
     pub async fn show_message(&self, kind: MessageType, text: &str) {
-        self.client.show_message(kind, break_links(&redact(text))).await;
+        let text = self.features().rename_commands(text);
+        self.client.show_message(kind, break_links(&redact(&text))).await;
     }
 
     pub fn notify_disk_changed(&self) {

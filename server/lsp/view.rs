@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde_json::{Value, json};
 use tower_lsp::lsp_types::{
     self, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString, Position,
     Range, Url,
@@ -57,6 +58,27 @@ impl View {
         })
     }
 
+    /// Checks a handoff on the thread pool for history searches, and returns the findings in one file.
+    pub fn findings_in(&self, handoff: Entry, document: &Document) -> Vec<Finding> {
+        let evidence =
+            in_background(|| app::gather_evidence(self.workspace(), &[handoff], &self.cancel));
+        let mut findings = app::run_rules(handoff, handoff.is_live(true), &evidence);
+        findings.retain(|finding| finding.location.path == document.path);
+        findings
+    }
+
+    /// Returns this repository's entry in the reply to `handoff/overview`, if it has any handoff.
+    pub fn overview(&self) -> Option<Value> {
+        let workspace = self.workspace();
+        if workspace.entries().next().is_none() && workspace.unreadable().is_empty() {
+            return None;
+        }
+        let mut list = app::overview(app::list(workspace, false), |handoff| self.assess(handoff));
+        list["root"] = json!(Url::from_directory_path(&self.snapshot.root).ok());
+        self.features.rename_commands_in(&mut list);
+        Some(list)
+    }
+
     pub fn is_excluded(&self, handoff: Entry) -> bool {
         self.workspace().settings.exclude.matches(handoff.path())
     }
@@ -93,10 +115,13 @@ impl View {
         let has_related = self.features.related_information && !related.is_empty();
         let Location { path, span } = &finding.location;
         let range = self.range(self.workspace().document(path)?, span);
+        let is_subject = |command: &str| finding.subject.contains(command);
+        let message =
+            self.features.options.command_names.apply(&finding.message(), is_subject).into();
         Some(Diagnostic {
             code: Some(NumberOrString::String(finding.rule.to_owned())),
             related_information: has_related.then_some(related),
-            ..new_diagnostic(range, finding.level, finding.message())
+            ..new_diagnostic(range, finding.level, message)
         })
     }
 

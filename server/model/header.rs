@@ -47,6 +47,8 @@ pub struct ChainLink {
 impl ChainLink {
     /// The name of the header field, which a handoff of any format may have.
     pub const FIELD: &str = "chain";
+    /// Starts the random tag of a chain that has no issue and was given no tag.
+    pub const STANDALONE_PREFIX: &str = "standalone-";
 
     /// Returns whether the links share a tag. One is enough, as a chain's issues change over time.
     pub fn is_same_chain(&self, other: &Self) -> bool {
@@ -55,6 +57,12 @@ impl ChainLink {
 
     pub fn has_common_tag(ours: &[String], theirs: &[String]) -> bool {
         ours.iter().any(|tag| theirs.iter().any(|other| tag.eq_ignore_ascii_case(other)))
+    }
+
+    /// Returns the tag, unless it was made up and so means nothing to a reader.
+    pub fn name(&self) -> Option<String> {
+        let suffix = self.tags.first().and_then(|tag| tag.strip_prefix(Self::STANDALONE_PREFIX));
+        (!suffix.is_some_and(|it| it.chars().all(|c| c.is_ascii_hexdigit()))).then(|| self.tag())
     }
 
     pub fn tag(&self) -> String {

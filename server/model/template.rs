@@ -164,10 +164,11 @@ pub enum FieldKind {
     Chain,
 }
 
-/// How detailed a handoff is expected to be. Files do not record this, so it is a setting.
+/// How detailed a handoff is expected to be. It follows the size of the session.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tier {
+    Minimal,
     Light,
     #[default]
     Standard,
@@ -179,11 +180,23 @@ pub enum Tier {
 }
 
 impl Tier {
-    pub const ALL: [Self; 5] =
-        [Self::Light, Self::Standard, Self::Extended, Self::Two, Self::Three];
+    pub const ALL: [Self; 6] =
+        [Self::Minimal, Self::Light, Self::Standard, Self::Extended, Self::Two, Self::Three];
 
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    /// The header field with which a handoff declares its own tier.
+    pub const FIELD: &str = "Tier";
+
+    /// Returns the tier for a session that changed this many files, if it is below the default.
+    pub fn for_small_work(file_count: usize) -> Option<Self> {
+        match file_count {
+            0..=3 => Some(Self::Minimal),
+            4..=10 => Some(Self::Light),
+            _ => None,
+        }
     }
 
     /// Parses a name, and also accepts spellings such as `tier-2`, `Tier 2` and `2`.

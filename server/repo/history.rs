@@ -96,6 +96,14 @@ impl History {
         })
     }
 
+    /// Works like `changes`, but returns the files of a root commit as additions.
+    pub fn changes_or_files(&self, commit: &Commit) -> Result<Arc<[Change]>> {
+        match commit.parents[..] {
+            [] => Ok(self.git.diff(None, commit.tree)?.into()),
+            _ => self.changes(commit),
+        }
+    }
+
     /// Returns every file of HEAD as an addition, sorted by path.
     pub(super) fn head_files(&self) -> Result<&[Change]> {
         if let Some(files) = self.cache.head_files.get() {

@@ -3,7 +3,7 @@
 use super::{Rule, RuleContext, RuleInput};
 use crate::{
     model::{Finding, HandoffKind, Level},
-    text::phrase::join_list,
+    text::phrase::{join_list, truncate},
 };
 
 pub static RULE: Rule = Rule {
@@ -15,9 +15,9 @@ pub static RULE: Rule = Rule {
 A reader cannot tell whether there was nothing to report or the section was forgotten. If there is
 nothing to report, write \"None\".
 
-A handoff is a draft while a required section still has its prompt. A draft gets one finding that
-lists the unwritten sections. The `thin-*` rules skip a draft, and the draft's parent remains the
-handoff to resume.",
+A handoff is a draft while a required section still has its prompt. A draft gets one finding, at
+its first prompt, that lists the unwritten sections. The `thin-*` rules skip a draft, and the draft's
+parent remains the handoff to resume.",
     check,
 };
 
@@ -27,18 +27,22 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         return Vec::new();
     }
     let unwritten: Vec<_> = handoff.unwritten_sections().collect();
-    let prompts = handoff.open_prompts.iter().map(|prompt| &prompt.location);
-    let places: Vec<_> =
-        unwritten.iter().map(|(_, section)| &section.heading).chain(prompts).collect();
-    if let [first, others @ ..] = &places[..]
-        && handoff.is_draft()
+    if handoff.is_draft()
+        && let [first, others @ ..] = &handoff.prompts()[..]
     {
         let titles = handoff.unwritten_titles();
         let quoted = join_list(titles.iter().map(|title| format!("\"{title}\"")), "and");
         let problem = format!("This handoff is a draft, with {quoted} left to write");
-        let mut finding = RULE.finding(first, titles.join(", "));
-        for place in others {
-            finding = finding.with_related((*place).clone(), "left to write");
+        let mut finding = RULE.finding(&first.location, titles.join(", "));
+        for prompt in others {
+            let question =
+                Some(truncate(handoff.prompt_text(prompt), 100)).filter(|it| !it.is_empty());
+            let note = format!(
+                "{}: {}",
+                prompt.title,
+                question.as_deref().unwrap_or("the section is empty")
+            );
+            finding = finding.with_related(prompt.location.clone(), note);
         }
         return vec![finding.with_message(problem, "Replace each prompt with your text")];
     }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Rule, RuleContext, RuleInput, insert};
+use super::{Rule, RuleInput, insert};
 use crate::{
     edit::Splice,
     model::{ChainLink, Field, Finding, Fix, HandoffKind, Level, Safety},
@@ -26,11 +26,10 @@ field. A parent that was archived or split is still found by its name.
 
 **Fix:** sets the parent to the handoff whose seq is one lower in the same chain, if there is
 exactly one. Otherwise the editor offers the possible parents.",
-    check: |context| check(context).into_iter().collect(),
+    check: |context| check(context.handoff).into_iter().collect(),
 };
 
-fn check(context: &RuleContext) -> Option<Finding> {
-    let handoff = context.handoff;
+pub fn check(handoff: Entry) -> Option<Finding> {
     let mut finding = check_link(handoff).or_else(|| check_missing_link(handoff))?;
     let predecessors = find_predecessors(handoff);
     let is_certain = predecessors.len() == 1;

@@ -17,7 +17,7 @@ larger. The parts are checked together as one handoff, and only the first has a 
 
 fn check(context: &RuleContext) -> Vec<Finding> {
     let handoff = context.handoff;
-    let tier = handoff.workspace.settings.tier;
+    let tier = handoff.tier();
     let findings = handoff.documents.iter().filter_map(|document| {
         let limit = handoff.template.length_limits.get(&tier)?.split_above;
         let (lines, tier) = (document.line_count(), tier.name());

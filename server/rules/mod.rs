@@ -2,11 +2,9 @@
 
 mod branch_mismatch;
 mod dangling_pointer;
-mod empty_section;
 mod invalid_field;
 mod invalid_ignore;
 mod invalid_json;
-mod invalid_parent;
 mod long_handoff;
 mod missing_field;
 mod missing_section;
@@ -26,7 +24,9 @@ mod unknown_identifier;
 
 pub mod conflict_marker;
 pub mod drift;
+pub mod empty_section;
 pub mod insert;
+pub mod invalid_parent;
 pub mod secret;
 pub mod staleness;
 pub mod suppression;

@@ -34,7 +34,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
     {
         let advice = "Run `handoff brief` to see the commits, and update the handoff";
         let finding = RULE.finding(&handoff.title_location(), handoff.path().file_name());
-        findings.push(finding.with_message(problem, advice));
+        findings.push(finding.with_message(problem, advice).with_action("brief"));
     }
     for step in activity.started().unique_by(|step| &step.item.text) {
         // Find the item again, because the text may have changed since the evidence was gathered.

@@ -2,10 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{Rule, RuleContext, RuleInput};
+use super::{Rule, RuleContext, RuleInput, insert};
 use crate::{
+    edit::Splice,
     evidence,
-    model::{Finding, Handoff, HandoffKind, Level, Role, Section, SectionSpec},
+    model::{
+        ChainLink, Finding, Handoff, HandoffKind, Level, Role, Safety, Section, SectionSpec, Tier,
+    },
     parse::{none, verification},
     text::{
         markup::code_span,
@@ -30,15 +33,19 @@ Lines are counted as if the text were wrapped at 80 columns, with one blank line
 changes nothing. Comments, repeated text and lines without words are not counted, and a line of under 20
 characters counts in proportion. The parts of a split handoff are added together.
 
-A longer session needs a longer handoff. Set the expected size with `tier` in `handoff.toml` or `--tier`:
+A longer session needs a longer handoff. The expected size is the tier. A handoff can declare its own in its
+header, as `**Tier:** light`. For the others, set `tier` in `handoff.toml`. `--tier` overrides both.
 
 | Tier | Minimum lines | Maximum lines per file |
 |---|---|---|
+| `minimal` | 40 | 400 |
 | `light` | 80 | 400 |
 | `standard` (default) | 150 | 400 |
 | `extended` | 250 | 800 |
 | `tier2` | 300 | 800 |
-| `tier3` | 500 | 800 |",
+| `tier3` | 500 | 800 |
+
+**Fix:** the editor offers the `minimal` tier if the session changed up to 3 files of code, and `light` up to 10.",
     check: |context| check(context).into_iter().collect(),
 };
 
@@ -55,7 +62,7 @@ const DETAILED_ROLES: [Role; 7] = [
 
 fn check(context: &RuleContext) -> Option<Finding> {
     let handoff = context.handoff;
-    let (tier, limits) = (handoff.workspace.settings.tier, &handoff.template.length_limits);
+    let (tier, limits) = (handoff.tier(), &handoff.template.length_limits);
     let minimum = limits.get(&tier)?.minimum;
     let lines = handoff.said_lines();
     if lines >= minimum || handoff.kind != HandoffKind::Regular || handoff.is_draft() {
@@ -66,7 +73,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let length = pluralize(lines, "line");
     let mut problem =
         format!("This handoff has {length} of content, but {source} asks for {minimum} lines");
-    let gaps = find_gaps(handoff);
+    let files = evidence::find_session_files(handoff).ok();
+    let gaps = find_gaps(handoff, files.clone().unwrap_or_default());
     if !gaps.is_empty() {
         problem += &format!(". It {}", join_list(gaps, "and"));
     }
@@ -75,18 +83,47 @@ fn check(context: &RuleContext) -> Option<Finding> {
     for (lines, spec, section) in measure_sections(&handoff).sorted_by_key(|row| row.0).take(3) {
         let length = pluralize(lines, "line");
         shortest.push(format!("\"{}\" ({length})", spec.title));
-        finding = finding.with_related(section.heading.clone(), length);
+        finding =
+            finding.with_related(section.heading.clone(), format!("{}: {length}", spec.title));
     }
-    let advice = if shortest.is_empty() {
+    let mut advice = if shortest.is_empty() {
         "Add what the next worker needs".to_owned()
     } else {
         format!("Add detail to the shortest sections: {}", join_list(shortest, "and"))
     };
+    if has_tiers {
+        advice += ". A tier is the expected size of a handoff; set it with a `Tier` field in the header, or with `tier` in handoff.toml";
+        let file_count = files.map(|files| files.len());
+        if let Some((count, smaller)) = file_count.zip(file_count.and_then(Tier::for_small_work))
+            && let Some(limit) = limits.get(&smaller).filter(|_| smaller < tier)
+        {
+            let (name, files) = (smaller.name(), pluralize(count, "changed file"));
+            advice += &format!(
+                ". Git shows {files} of code for this session, which suits `{name}` ({} lines)",
+                limit.minimum
+            );
+            let declared = handoff.field(Tier::FIELD).filter(|_| handoff.declared_tier().is_some());
+            let splice = match declared {
+                Some(field) => Splice::replace(field.value.location.span.clone(), name),
+                None => insert::add_field(
+                    &handoff,
+                    Tier::FIELD,
+                    name,
+                    &["status", ChainLink::FIELD, "parent", "prior chain"],
+                ),
+            };
+            finding = finding.with_fix(
+                format!("Use the {name} tier for this handoff"),
+                Safety::Suggested,
+                splice,
+            );
+        }
+    }
     Some(finding.with_message(problem, advice))
 }
 
-/// Returns a clause for each thing that the next worker will miss.
-fn find_gaps(handoff: Entry) -> Vec<String> {
+/// Returns a clause for each thing that the next worker will miss. The session changed `files`.
+fn find_gaps(handoff: Entry, mut files: Vec<RepoPath>) -> Vec<String> {
     let is_mentioned = |path: &RepoPath| {
         let folders = path.ancestors().map(|folder| format!("{folder}/`")).collect_vec();
         let mut texts = handoff.documents.iter().map(|document| &document.text);
@@ -94,7 +131,6 @@ fn find_gaps(handoff: Entry) -> Vec<String> {
             contains_word(text, path.file_name()) || folders.iter().any(|it| text.contains(it))
         })
     };
-    let mut files = evidence::find_session_files(handoff).unwrap_or_default();
     files.retain(|path| !is_mentioned(path));
     let names = join_truncated(files.iter().map(|path| code_span(path.as_str())), 3);
     let has_attempt = [Role::FailedAttempts, Role::Rejected].into_iter().any(|role| {
@@ -176,6 +212,28 @@ mod tests {
         for gap in ["the change to `src/evict.rs`", "no failed attempt", "no command to verify"] {
             assert!(problem.contains(gap), "{problem}");
         }
+    }
+
+    #[test]
+    fn small_work_is_offered_a_smaller_tier() {
+        let link = Link::first().of_length(70);
+        let repo = Sandbox::new().with(&link);
+        let finding = repo.single_finding("thin-handoff");
+        assert!(finding.advice.contains("handoff.toml") && finding.safe_fix().is_none());
+        repo.write(&link.path, crate::edit::apply(&link.text, &finding.fixes[0].edits[0].1));
+        assert!(repo.read(&link.path).contains("**Tier:** minimal\n"));
+        assert!(repo.check().findings.is_empty());
+
+        let repo = Sandbox::new();
+        repo.commit("Start");
+        (0..11).for_each(|number| repo.write(&format!("m{number}.py"), "pass\n"));
+        assert!(repo.with(&link).single_finding("thin-handoff").fixes.is_empty());
+    }
+
+    #[test]
+    fn a_field_about_another_kind_of_tier_changes_nothing() {
+        let link = Link::first().with_field("Status", "IN PROGRESS\n**Tier:** 3");
+        assert_eq!(counted(&link), None);
     }
 
     #[test]

@@ -32,7 +32,7 @@ These sections of a chain handoff are expected to have a minimum of detail:
 | Quick Start for Next Session | A next action that is more specific than \"continue working\", and the test command where `generate` asked for it |
 
 List entries, table rows, paragraphs and subsections all count as items. The `light` tier expects
-half as many.",
+half as many, and the `minimal` tier expects only the Quick Start.",
     check,
 };
 
@@ -48,7 +48,7 @@ fn check(context: &RuleContext) -> Vec<Finding> {
         if sections.is_empty() {
             continue;
         }
-        let tier = handoff.workspace.settings.tier;
+        let tier = handoff.tier();
         let group =
             SectionGroup { handoff: &handoff, title: &spec.title, sections: &sections, tier };
         // One finding per section is enough to make the author revisit it.
@@ -130,6 +130,14 @@ impl SectionGroup<'_> {
                 .with_message(format!("The section \"{}\" {problem}", self.title), advice)
         };
         match expectation {
+            Expectation::Items(_)
+            | Expectation::Code
+            | Expectation::Numbers
+            | Expectation::RejectedOption
+                if self.tier == Tier::Minimal =>
+            {
+                None
+            }
             Expectation::Items(usual) => {
                 let count = self.count_entries();
                 let minimum = if self.tier == Tier::Light { usual.div_ceil(2) } else { usual };

@@ -7,11 +7,21 @@ use super::{
 
 /// Returns `text` on one line, escaped so that nothing renders as a link, image, tag or emphasis.
 pub fn escape(text: &str) -> String {
-    let line = sanitize(&collapse_whitespace(text));
-    let marks = regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]");
-    let escape_each =
-        |found: &regex::Captures| found[0].chars().flat_map(|c| ['\\', c]).collect::<String>();
-    marks.replace_all(&line, escape_each).into_owned()
+    escape_marks(text, regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]"))
+}
+
+/// Works like [`escape`], but a pair of backticks still marks code.
+pub fn escape_around_code(text: &str) -> String {
+    escape_marks(text, regex!(r"(`[^`]+`)|[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]"))
+}
+
+/// Escapes each match of `marks`, unless its first group has matched.
+fn escape_marks(text: &str, marks: &regex::Regex) -> String {
+    let escape_each = |found: &regex::Captures| match found.get(1) {
+        Some(kept) => kept.as_str().to_owned(),
+        None => found[0].chars().flat_map(|c| ['\\', c]).collect(),
+    };
+    marks.replace_all(&sanitize(&collapse_whitespace(text)), escape_each).into_owned()
 }
 
 /// Breaks Markdown links, because VS Code notifications make `[words](command:...)` clickable.

@@ -37,7 +37,7 @@ use self::{
 };
 use crate::{
     code::CodeFilter,
-    model::{Document, Handoff, Reader},
+    model::{Document, Handoff, Reader, Tier},
     repo::Repo,
     sources::beads::Bead,
     text::path::RepoPath,
@@ -89,6 +89,18 @@ pub struct Entry<'a> {
 impl<'a> Entry<'a> {
     pub fn handoff(self) -> &'a Handoff {
         &self.workspace.discovered.handoffs[self.index]
+    }
+
+    /// Returns the tier from the command line, or else from the header, or else from the settings.
+    pub fn tier(self) -> Tier {
+        let settings = &self.workspace.settings;
+        settings.forced_tier.or(self.declared_tier()).or(settings.tier).unwrap_or_default()
+    }
+
+    /// Returns the tier in the header. It must be an exact name, as "Tier: 2" may be about anything.
+    pub fn declared_tier(self) -> Option<Tier> {
+        let name = self.field(Tier::FIELD)?.bare_value().to_lowercase();
+        Tier::ALL.into_iter().find(|tier| tier.name() == name)
     }
 
     /// Returns a file of this handoff that has an unsupported encoding, such as Windows-1252. Some

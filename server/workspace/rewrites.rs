@@ -78,21 +78,21 @@ impl Entry<'_> {
     }
 }
 
-/// Removes the names, paths and line numbers that a fix may have changed.
+/// Removes the names, paths, line numbers and comments that a fix may have changed.
 fn strip_code(line: &str) -> String {
     let code = regex!(
-        r"(?x-u)\]\([!-(*-~]*\) | `[A-Za-z_]+(?:\(\))?`
+        r"(?x-u)\]\([!-(*-~]*\) | `[A-Za-z_]+(?:\(\))?` | \ ?<!--\ handoff-ignore[a-z\ -]*-->
           | [A-Za-z0-9_./%-]*(?:[A-Za-z0-9.][_./][A-Za-z]|[a-z][A-Z])[A-Za-z0-9_./%-]*(?:(?::|\#L)[0-9]+)?"
     );
     code.replace_all(line.trim(), "").replace(['`', '(', ')'], "")
 }
 
-/// Returns whether a fix may have added `line`: a heading, a prompt, an empty list or a link field.
+/// Returns whether a fix may have added `line`: a heading, a prompt, "None", an empty list or a field.
 /// A note counts too, because adding one does not bring the rest of the handoff up to date.
 fn is_boilerplate(line: &str) -> bool {
     let pattern = regex!(
         r#"(?xi)^\s*(?: \#+\  | <!--.*-->\s*$ | "[a-z_]+":\ \[\],?\s*$ | [\]}],?\s*$
-          | [-*\ ]*(?:date|chain|parent|prior\ chain|work[\ _]finished)\**:
+          | [-*\ ]*(?:date|chain|parent|prior\ chain|tier|work[\ _]finished)\**: | none\.?\s*$
             | .*\(noted\ [0-9-]{10}\)"?\s*$ )"#
     );
     pattern.is_match(line)

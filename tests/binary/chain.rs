@@ -82,7 +82,7 @@ fn full_lifecycle_from_generate_to_archive() {
         &[
             "seq `2`",
             &format!("**Prior chain:** `{name}` > this"),
-            "## Stale References\n\n- `warm_up` — not found in codebase (was in parent \
+            "## Stale References\n\n- `warm_up` — probably renamed to `preheat` (was in parent \
              handoff seq 1)",
             "The parent's plan:\n\n> - **open:** Point 1",
             "| Say preheat |",
@@ -173,7 +173,7 @@ fn take_over_prefers_the_current_branch_or_worktree_and_otherwise_asks() {
         assert_has(&repo.act(&["take-over"]).notes, &[&format!("HANDOFF_{tag}.md"), why])
     };
     assert!(
-        repo.expect_question(&["take-over"]).starts_with("handoff: plans/handoffs/HANDOFF_a.md ")
+        repo.expect_question(&["take-over"]).starts_with("handoff: plans/handoffs/HANDOFF_c.md ")
     );
     assert_eq!(
         repo.act(&["take-over", "--answer", "handoff=plans/handoffs/HANDOFF_c.md"]).path,
@@ -185,6 +185,8 @@ fn take_over_prefers_the_current_branch_or_worktree_and_otherwise_asks() {
     repo.write(&chain("d", "").path, chain("d", "").text);
     takes("d", "new and uncommitted");
     repo.commit("Hand off");
+    takes("d", "taken over in this worktree");
+    repo.remove(".git/handoff-claims.json");
     takes("d", "added on three");
 }
 

@@ -40,7 +40,11 @@ impl Client {
 
     /// Starts a client that has `capabilities`, and also supports every kind of response that a
     /// modern editor supports.
-    pub fn with_capabilities(repo: &Sandbox, mut capabilities: Value) -> Self {
+    pub fn with_capabilities(repo: &Sandbox, capabilities: Value) -> Self {
+        Self::with_options(repo, capabilities, Value::Null)
+    }
+
+    pub fn with_options(repo: &Sandbox, mut capabilities: Value, options: Value) -> Self {
         let kinds = json!({"valueSet": (1..=25).collect::<Value>()});
         let document = &mut capabilities["textDocument"];
         document["codeAction"] = json!({
@@ -52,10 +56,14 @@ impl Client {
         document["completion"]["completionItemKind"] = kinds.clone();
         document["documentSymbol"]["symbolKind"] = kinds.clone();
         capabilities["workspace"]["symbol"]["symbolKind"] = kinds;
-        Self::with_exact_capabilities(repo, capabilities)
+        Self::initialize(repo, capabilities, options)
     }
 
     pub fn with_exact_capabilities(repo: &Sandbox, capabilities: Value) -> Self {
+        Self::initialize(repo, capabilities, Value::Null)
+    }
+
+    fn initialize(repo: &Sandbox, capabilities: Value, options: Value) -> Self {
         let mut server = crate::run::isolated(BINARY, &repo.root)
             .args(["lsp", "--stdio"])
             .stdin(Stdio::piped())
@@ -89,7 +97,7 @@ impl Client {
         };
         client.capabilities = client.request(
             "initialize",
-            json!({"capabilities": capabilities, "rootUri": client.uri("")}),
+            json!({"capabilities": capabilities, "initializationOptions": options, "rootUri": client.uri("")}),
         )["capabilities"]
             .take();
         client.notify("initialized", json!({}));
@@ -171,6 +179,20 @@ impl Client {
                 return message["result"].take();
             }
         }
+    }
+
+    /// Runs a command as the VS Code and Neovim clients do.
+    pub fn run(&mut self, name: &str, mut argument: Value) -> Value {
+        for (key, value) in
+            [("silent", json!(true)), ("guided", json!(true)), ("page", json!("text"))]
+        {
+            argument.as_object_mut().unwrap().entry(key).or_insert(value);
+        }
+        let command = format!("handoff.{}", name.trim_start_matches("handoff."));
+        self.request(
+            "workspace/executeCommand",
+            json!({"command": command, "arguments": [argument]}),
+        )
     }
 
     pub fn open(&mut self, path: &str, text: &str) {

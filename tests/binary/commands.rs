@@ -43,8 +43,23 @@ fn a_command_matches_the_cli_and_opens_the_first_prompt() {
     let repo = Sandbox::new();
     let mut client = Client::start(&repo);
     let commands = [
-        "generate", "brief", "diff", "takeOver", "advance", "note", "finish", "close", "archive",
-        "split", "branch", "migrate", "list", "search", "session", "open",
+        "generate",
+        "brief",
+        "diff",
+        "takeOver",
+        "advance",
+        "note",
+        "finish",
+        "close",
+        "archive",
+        "split",
+        "branch",
+        "migrate",
+        "list",
+        "search",
+        "session",
+        "open",
+        "showCommit",
     ]
     .map(|name| format!("handoff.{name}"));
     assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!(commands));
@@ -59,10 +74,11 @@ fn a_command_matches_the_cli_and_opens_the_first_prompt() {
     while client.opened.is_null() {
         client.receive();
     }
-    let line = repo.read(&path).lines().position(|line| line.starts_with("<!--")).unwrap() as u64;
+    let text = repo.read(&path);
+    let (line, prompt) = text.lines().enumerate().find(|(_, it)| it.starts_with("<!--")).unwrap();
     assert_eq!(
         (&client.opened["uri"], &client.opened["selection"]),
-        (&json!(client.uri(&path)), &range(line, 0, 0))
+        (&json!(client.uri(&path)), &range(line as u64, 0, prompt.len() as u64))
     );
     assert_eq!(client.execute("handoff.list", json!({}))["handoffs"][0]["draft"], true);
     assert!(

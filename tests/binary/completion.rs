@@ -162,7 +162,7 @@ fn lenses_and_hints_follow_the_chain_and_the_settings() {
     let days = (jiff::ZonedDateTime::now().date() - jiff::civil::date(2026, 1, 5)).get_days();
     assert_eq!(
         field_values(&client.request("textDocument/inlayHint", whole.clone()), "label"),
-        ["91 lines (minimum: 150 lines)", &format!("{days} days old"), "open", "open"]
+        ["91 lines of content (minimum: 150)", &format!("{days} days old"), "open", "open"]
     );
     client.notify(
         "workspace/didChangeConfiguration",

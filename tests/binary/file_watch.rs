@@ -83,7 +83,7 @@ fn a_silent_command_shows_no_prompt_or_message_and_returns_the_unsaved_file() {
     let done =
         take_over(json!({"silent": true, "page": true, "current": here, "unsaved": [elsewhere]}));
     assert_has(
-        done["page"].as_str().unwrap(),
+        &regex::Regex::new("</?a[^>]*>").unwrap().replace_all(done["page"].as_str().unwrap(), ""),
         &["<h2>Goal</h2>\n<p>Go (command:x) &lt;img src=y&gt;</p>"],
     );
     assert!(!client.received_methods.iter().any(|method| method.starts_with("window/showMessage")));

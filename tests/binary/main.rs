@@ -22,6 +22,7 @@ mod commands;
 mod completion;
 mod demo;
 mod diagnostics;
+mod drafts;
 mod execution_plan;
 #[cfg(unix)]
 mod file_metadata;
@@ -38,6 +39,7 @@ mod lifecycle;
 mod limits;
 mod mcp;
 mod navigation;
+mod pages;
 mod phase_edges;
 mod phase_states;
 mod phases;

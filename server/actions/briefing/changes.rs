@@ -8,13 +8,14 @@ use crate::{
     evidence::MAX_COMMITS,
     git::Commit,
     repo::Stash,
-    rules::drift,
+    rules::{drift, invalid_parent, suppression::remove_suppressed},
     sources::beads::Bead,
     text::{
         markup::{code_span, escape},
         path::RepoPath,
         phrase::{join_list, join_truncated, pluralize, truncate, truncate_lines},
     },
+    workspace::Entry,
 };
 
 const MAX_LIST_ITEMS: usize = 25;
@@ -25,7 +26,8 @@ impl Updates<'_> {
         let handoff = self.handoff;
         let mut text = format!("Handoff: {}\n{}", handoff.path(), select::label(handoff));
         if let (Some(chain), Some(seq)) = (&handoff.chain, handoff.seq()) {
-            text += &format!(" · seq {seq} of {}", chain.tag());
+            text += &format!(" · seq {seq}");
+            text.extend(chain.name().map(|name| format!(" of {name}")));
         }
         if self.activity.is_some() && self.steps_source == handoff {
             text +=
@@ -41,6 +43,7 @@ impl Updates<'_> {
                 join_list(titles, "and")
             );
         }
+        text.extend(describe_broken_parent(handoff).map(|problem| format!("\n{problem}")));
         if let Some(path) = handoff.undecodable_file() {
             text += &format!("\n{path}: {}.", drift::NOT_UTF8_MESSAGE);
         }
@@ -122,6 +125,18 @@ impl Updates<'_> {
         let others = self.non_merge_commits().filter(|it| !listed.contains(&it.id)).collect_vec();
         bullet_list("", truncate_lines(others.into_iter().map(commit_line), MAX_COMMITS))
     }
+}
+
+/// Warns that the briefing lacks what the earlier handoffs say, if the link to them is broken.
+fn describe_broken_parent(handoff: Entry) -> Option<String> {
+    let rule = &invalid_parent::RULE;
+    let finding =
+        invalid_parent::check(handoff).filter(|_| !handoff.workspace.settings.is_off(rule.name))?;
+    let finding = remove_suppressed(&handoff, rule, vec![finding]).pop()?;
+    Some(format!(
+        "The link to the earlier handoffs is broken, so they are not quoted. {}",
+        finding.message()
+    ))
 }
 
 fn commit_line(commit: &Commit) -> String {

@@ -10,7 +10,7 @@ mod steps;
 mod updates;
 mod verdict;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use serde_json::json;
 pub use verdict::{Grade, Verdict};
 
@@ -168,5 +168,8 @@ pub fn take_over(ctx: &ActionContext, handoff: Entry, earlier: Option<Entry>) ->
 }
 
 fn select_fallback<'a>(handoff: Entry, earlier: Option<Entry<'a>>) -> Option<Entry<'a>> {
-    earlier.filter(|earlier| handoff.is_draft() || handoff.is_same_session_as(earlier))
+    let earlier = earlier.filter(|it| handoff.is_draft() || handoff.is_same_session_as(it))?;
+    // A draft without steps has nothing to add to the next draft, so an ancestor takes its place.
+    let has_content = |it: &Entry| !it.is_draft() || it.has_open_step();
+    chain([earlier], earlier.ancestors()).find(has_content).or(Some(earlier))
 }

@@ -5,7 +5,7 @@ use itertools::{Itertools, chain};
 use crate::{
     evidence::{self, ActivitySince, Evidence, Presence, steps::Signal},
     git::CommitId,
-    model::{Mention, Role},
+    model::{Mention, Role, SectionContent},
     repo::{CancelToken, Removal},
     rules::{drift, staleness},
     text::markup::code_span,
@@ -37,7 +37,15 @@ impl Statements {
     ) -> Self {
         let mut statements = Self::default();
         for handoff in handoffs {
-            statements.add_stale_code(*handoff, evidence, activity.map(|it| it.base));
+            // A draft is briefed with its parent's text only where it has none of its own.
+            let is_replaced = |role| {
+                let own = handoffs[0];
+                *handoff != own
+                    && own.is_draft()
+                    && role != Role::Other
+                    && own.section(role).is_some_and(|it| it.content == SectionContent::Written)
+            };
+            statements.add_stale_code(*handoff, evidence, activity.map(|it| it.base), is_replaced);
         }
         if let Some(activity) = activity {
             statements.add_broken_references(steps_source, activity);
@@ -54,7 +62,13 @@ impl Statements {
         statements
     }
 
-    fn add_stale_code(&mut self, handoff: Entry, evidence: &Evidence, base: Option<CommitId>) {
+    fn add_stale_code(
+        &mut self,
+        handoff: Entry,
+        evidence: &Evidence,
+        base: Option<CommitId>,
+        is_replaced: impl Fn(Role) -> bool,
+    ) {
         // Dates cannot tell, since an older commit may have been merged after the handoff.
         let precedes_handoff = |commit: CommitId| {
             let history = handoff.workspace.repo.history.as_ref();
@@ -77,7 +91,7 @@ impl Statements {
                     evidence.presence(&handoff, mention),
                     Presence::Stale { since_written: false, .. }
                 );
-            if was_known {
+            if was_known || is_replaced(mention.role) {
                 continue;
             }
             let name = mention.target.text();
@@ -90,6 +104,9 @@ impl Statements {
             self.removed_names.push(name.to_owned());
         }
         for (snippet, change) in evidence.changed_snippets(&handoff) {
+            if is_replaced(snippet.mention.role) {
+                continue;
+            }
             let (problem, current) = staleness::describe_snippet(&handoff, snippet, change);
             let line = chain([problem], current).join(". ") + ".";
             lines.push((line, is_minor(&snippet.mention, &change.removal)));

@@ -134,7 +134,7 @@ impl Prose {
 
     /// Returns the title from the command line, or else from `--from`.
     pub fn title(&self, ctx: &ActionContext) -> Option<String> {
-        let (flag, field) = (ctx.request.title(), self.field("title"));
+        let (flag, field) = (ctx.title(), self.field("title"));
         if let (Some(used), Some(unused)) = (flag, field)
             && used != unused
         {

@@ -1,6 +1,7 @@
 //! Selects a handoff when the user names none. Asking is better than resuming the wrong one.
 
 mod rank;
+mod taken;
 
 use std::cmp::Reverse;
 
@@ -105,7 +106,11 @@ pub fn choose_handoff<'a>(
     let reason = all.iter().find_map(|candidate| candidate.skip_reason.as_deref());
     let reason = reason.unwrap_or("Several handoffs are live.");
     let text = format!("{reason} Which handoff do you mean?");
-    let entries = all.iter().map(|it| it.entry).sorted_by_key(|entry| Reverse(entry.date));
+    // The first option is also the one that an editor suggests.
+    let is_elsewhere = |it: Entry| is_merged(it) || !is_on_this_branch(it) && is_on_open_branch(it);
+    let entries = all.iter().map(|it| it.entry);
+    let entries =
+        entries.sorted_by_cached_key(|it| (is_elsewhere(*it), Reverse(it.written_order())));
     let options = entries.map(|entry| (entry.path().to_string(), label(entry)));
     let answer = ctx.ask(Question::new(QUESTION_ID, text).with_options(options))?;
     let path = RepoPath::default().join(&answer);
@@ -154,6 +159,10 @@ fn find_best_candidate<'c, 'a>(
     if candidates.iter().any(|candidate| is_on_this_branch(candidate.entry)) {
         candidates
             .retain(|it| is_on_this_branch(it.entry) || (is_trunk && it.entry.branch.is_none()));
+    }
+    if let Some(entry) = taken::find(ctx, &entries(&candidates)) {
+        let only = candidates.into_iter().find(|it| it.entry == entry)?;
+        return Some((only, "it was taken over in this worktree".into()));
     }
     // What follows reads the history of each candidate, which is quicker done in parallel.
     if candidates.len() > 1 {

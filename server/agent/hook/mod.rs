@@ -17,7 +17,7 @@ pub use self::transcripts::SessionAccess;
 use self::{quote::QuoteStyle, transcripts::Transcripts};
 use super::{Agent, SESSION_START, native_path};
 use crate::{
-    actions::{ActionContext, Answers, Question, Request, options::BriefOptions},
+    actions::{ActionContext, Answers, Frontend, Question, Request, options::BriefOptions},
     app::{self, Outcome, Project, Runner, Scope},
     model::Level,
     rules::unsupported_claim::has_claims,
@@ -125,7 +125,12 @@ impl Responder<'_> {
                 ..BriefOptions::default()
             });
             request.set_working_folder(&root, folder);
-            app::plan_action(&ActionContext::new(workspace, &request, &Answers::new(), &[]))
+            app::plan_action(&ActionContext::new(
+                workspace,
+                &request,
+                &Answers::new(),
+                Frontend::default(),
+            ))
         });
         let briefing =
             outcome.ok().and_then(|outcome| self.render_briefing(outcome, was_compacted));

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::schemas;
 use crate::{
     actions::{
-        Action, Answers, Request,
+        Action, Answers, Frontend, Request,
         options::{
             AdvanceOptions, ArchiveOptions, BriefOptions, CloseOptions, FinishOptions,
             GenerateOptions, NoteOptions, SearchOptions, SessionInput, TakeOverOptions,
@@ -187,7 +187,7 @@ fn run_action(root: &Path, action: Action, input: Value) -> Result<Value> {
     {
         load_own_session(root, input)?;
     }
-    let outcome = app::run_action(root, &request, &Answers::new(), &[])?;
+    let outcome = app::run_action(root, &request, &Answers::new(), Frontend::default())?;
     let mut result = outcome.to_json();
     if let Outcome::Done(done) = &outcome
         && let Some(path) = &done.handoff

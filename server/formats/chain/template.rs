@@ -20,6 +20,7 @@ pub static TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(|| {
         FieldSpec::required("Chain", FieldKind::Chain),
     ];
     let length_limits = [
+        (Tier::Minimal, LengthLimits { minimum: 40, split_above: 400 }),
         (Tier::Light, LengthLimits { minimum: 80, split_above: 400 }),
         (Tier::Standard, LengthLimits { minimum: 150, split_above: 400 }),
         (Tier::Extended, LengthLimits { minimum: 250, split_above: 800 }),

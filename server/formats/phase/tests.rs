@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
-    actions::{Action, Answers, Request},
+    actions::{Action, Answers, Frontend, Request},
     app::{self, Outcome},
     model::Level,
     testing::{Sandbox, phase, seeded_config},
@@ -29,7 +29,7 @@ fn run_action(repo: &Sandbox, action: Action, options: Value, mut seed: usize) {
     let mut answers = Answers::new();
     let before = repo.files();
     loop {
-        match app::run_action(&repo.root, &request, &answers, &[]) {
+        match app::run_action(&repo.root, &request, &answers, Frontend::default()) {
             Ok(Outcome::Question(question)) => {
                 let count = question.options.len().max(1);
                 let answer = question.options.get(seed % count).map_or("2", |option| &option.id);

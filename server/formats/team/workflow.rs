@@ -29,6 +29,10 @@ impl Workflow for Team {
         ctx.workspace.settings.team.is_configured()
     }
 
+    fn writes_next_handoff(&self) -> bool {
+        true
+    }
+
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         if handoff.children().next().is_some() {
             return Vec::new();

@@ -21,7 +21,10 @@ pub const SETTINGS_FILE: &str = "handoff.toml";
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    pub tier: Tier,
+    /// The tier of the handoffs that declare none.
+    pub tier: Option<Tier>,
+    /// The tier from the command line, which holds for every handoff.
+    pub forced_tier: Option<Tier>,
     pub include: Patterns,
     pub exclude: Patterns,
     pub team: TeamSettings,
@@ -146,7 +149,7 @@ impl SettingsParser<'_> {
         let number = value.get_ref().as_integer().map(|number| number.as_str());
         let (given, names) = (number.or(value.get_ref().as_str()), Tier::ALL.map(Tier::name));
         match given.and_then(Tier::from_name) {
-            Some(tier) => self.settings.tier = tier,
+            Some(tier) => self.settings.tier = Some(tier),
             None => self.add_error(value.span(), choices_message("tier", given, &names)),
         }
     }

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use crate::{
+    evidence::GoneSymbol,
     formats::chain::template::STALE_REFERENCES,
     model::{Finding, Fix, Handoff, HandoffKind, Level, Mention, Role, Safety, SectionContent},
     parse::none,
     rules::{Rule, RuleContext, RuleInput, insert},
-    text::{phrase::join_truncated, word::contains_word},
+    text::{markup::code_span, phrase::join_truncated, word::contains_word},
 };
 
 pub static RULE: Rule = Rule {
@@ -31,13 +32,13 @@ fn check(context: &RuleContext) -> Option<Finding> {
     let (handoff, evidence) = (context.handoff, context.evidence);
     let parent = handoff.valid_parent().filter(|_| handoff.kind == HandoffKind::Regular)?;
     let spec = handoff.template.section_index(STALE_REFERENCES)?;
-    let stale = evidence.stale_mentions(parent.handoff()).map(|(mention, _)| mention);
-    let unlisted = stale
-        .filter(|mention| context.is_live || evidence.was_gone_before(&handoff, &mention.target))
-        .unique_by(|mention| &mention.target)
-        .filter(|mention| !is_listed(&handoff, mention))
+    let unlisted = evidence
+        .stale_mentions(parent.handoff())
+        .filter(|(it, _)| context.is_live || evidence.was_gone_before(&handoff, &it.target))
+        .unique_by(|(mention, _)| &mention.target)
+        .filter(|(mention, _)| !is_listed(&handoff, mention))
         .collect_vec();
-    let names = unlisted.iter().map(|mention| mention.target.text()).collect_vec();
+    let names = unlisted.iter().map(|(mention, _)| mention.target.text()).collect_vec();
     if names.is_empty() {
         return None;
     }
@@ -49,7 +50,8 @@ fn check(context: &RuleContext) -> Option<Finding> {
         format!("List {them} under \"{STALE_REFERENCES}\""),
     );
 
-    let items = names.iter().map(|name| render_stale_item(name, &parent)).join("\n");
+    let items =
+        unlisted.iter().map(|(mention, gone)| render_stale_item(mention, gone, &parent)).join("\n");
     if let Ok(splice) = insert::append(&handoff, STALE_REFERENCES, &items) {
         // If the section says "None", new items would contradict it, so the fix needs a review.
         let says_none = handoff.sections_for(spec).any(|section| {
@@ -60,16 +62,21 @@ fn check(context: &RuleContext) -> Option<Finding> {
         let title = format!("List {them} under {STALE_REFERENCES}");
         finding.fixes.push(Fix::new(title, Safety::safe_if(!says_none), path, vec![splice]));
     }
-    for (mention, name) in unlisted.iter().zip(names) {
+    for ((mention, _), name) in unlisted.iter().zip(names) {
         finding = finding.with_related(mention.location.clone(), format!("`{name}` is gone"));
     }
     Some(finding)
 }
 
 /// Renders a list item for the Stale References section.
-pub fn render_stale_item(name: &str, parent: &Handoff) -> String {
+pub fn render_stale_item(mention: &Mention, gone: &GoneSymbol, parent: &Handoff) -> String {
     let seq = parent.seq().map_or(String::new(), |seq| format!(" seq {seq}"));
-    format!("- `{name}` — not found in codebase (was in parent handoff{seq})")
+    let fate = match &gone.renamed {
+        Some(new) if new.is_certain => format!("renamed to {}", code_span(&new.to)),
+        Some(new) => format!("probably renamed to {}", code_span(&new.to)),
+        None => "not found in codebase".to_owned(),
+    };
+    format!("- `{}` — {fate} (was in parent handoff{seq})", mention.target.text())
 }
 
 /// Returns whether the handoff lists the name as stale, or says elsewhere that it was removed.
@@ -112,6 +119,19 @@ mod tests {
                 .iter()
                 .all(|finding| finding.location.path.as_str() != child.path)
         );
+    }
+
+    #[test]
+    fn the_fix_gives_the_new_name() {
+        let (first, child) =
+            (Link::first().with_line("Where We Are", "- `warm_up` works."), Link::first().next());
+        let repo = Sandbox::new().with(&first);
+        repo.write("cache.py", "def warm_up(slots):\n    return fill(slots)\n");
+        repo.commit("Start");
+        repo.write("cache.py", "def warm_up_once(slots):\n    return fill(slots)\n");
+        let repo = repo.with(&child);
+        repo.fix();
+        assert!(repo.read(&child.path).contains("- `warm_up` — renamed to `warm_up_once` (was in"));
     }
 
     #[test]

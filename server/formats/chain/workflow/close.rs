@@ -1,8 +1,9 @@
 //! Ends a session: commits its files, adds a Session Closed section and prints the next prompt.
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::closing_commit;
+use super::{closing_commit, confirm_close};
 use crate::{
     actions::{
         ActionContext, Effect, Plan, PlanResult, Request, commit_filter,
@@ -30,6 +31,9 @@ const MAX_LISTED: usize = 200;
 
 /// Plans `close`. If the plan has a commit, the action runs a second time with `commit_result` set.
 pub fn close(ctx: &ActionContext, handoff: Entry, options: &CloseOptions) -> PlanResult {
+    if let Some(instead) = confirm_close::confirm(ctx, handoff, options)? {
+        return Ok(instead);
+    }
     let repo = &ctx.workspace.repo;
     let is_clean = || repo.status().is_ok_and(|status| status.is_empty());
     let outcome = match &options.commit_result {
@@ -68,7 +72,6 @@ fn close_with_commit(ctx: &ActionContext, handoff: Entry, options: &CloseOptions
         let outcome = if commit.is_tree_clean { CLEAN_MESSAGE } else { only_other_changes };
         return plan_without_commit(ctx, handoff, outcome, &head_id(ctx)?);
     }
-    commit.files.keys().try_for_each(|path| ctx.require_saved(path))?;
 
     let mut plan = Plan::new(path, "");
     if !commit.files.is_empty() {
@@ -150,7 +153,9 @@ fn plan_closed(
         "{outcome}\n\n{SEPARATOR}\nPASTE THIS INTO YOUR NEXT SESSION:\n{SEPARATOR}\n{prompt}{SEPARATOR}\n\n\
          Session is closed. Paste the prompt above into a fresh session to continue."
     );
-    Ok(Plan::new(handoff.path(), report).with_changes(change.into_iter().collect()))
+    let plan =
+        Plan { details: vec![("prompt", json!(prompt))], ..Plan::new(handoff.path(), report) };
+    Ok(plan.with_changes(change.into_iter().collect()))
 }
 
 fn head_id(ctx: &ActionContext) -> Result<String> {

@@ -15,7 +15,6 @@ use crate::{
 };
 
 pub const DEFAULT_TITLE: &str = "Session handoff";
-const STANDALONE_PREFIX: &str = "standalone-";
 /// With more beads issues in progress than this, the author is asked which one the work is about.
 const MAX_TAGS: usize = 4;
 
@@ -78,10 +77,11 @@ impl<'a> Lineage<'a> {
             .or_else(|| workspace.entries().find_map(folder_of))
             .unwrap_or(RepoPath::new("plans/handoffs"));
         let is_file_name = regex!(r"^[A-Za-z0-9][A-Za-z0-9._-]{0,60}$");
-        let tag = match self.tags.first().filter(|tag| !tag.starts_with(STANDALONE_PREFIX)) {
-            Some(tag) if !is_file_name.is_match(tag) => file_names::slugify(tag, 6),
-            tag => tag.cloned(),
-        };
+        let tag =
+            match self.tags.first().filter(|tag| !tag.starts_with(ChainLink::STANDALONE_PREFIX)) {
+                Some(tag) if !is_file_name.is_match(tag) => file_names::slugify(tag, 6),
+                tag => tag.cloned(),
+            };
         let prefix = tag.map_or(String::new(), |tag| tag + "_");
         // An untitled handoff is named after its branch, so that two clones do not choose one name.
         let branch = workspace.repo.feature_branch().filter(|_| title == DEFAULT_TITLE);
@@ -132,7 +132,9 @@ fn tags_from_beads(ctx: &ActionContext) -> Result<Vec<String>, PlanError> {
     epics.dedup_by_key(|epic| &epic.id);
     let (text, choices) = match (&epics[..], active.len()) {
         ([epic], _) => return Ok(vec![epic.id.clone()]),
-        ([], 0) => return Ok(vec![format!("{STANDALONE_PREFIX}{:08x}", fastrand::u32(..))]),
+        ([], 0) => {
+            return Ok(vec![format!("{}{:08x}", ChainLink::STANDALONE_PREFIX, fastrand::u32(..))]);
+        }
         ([], ..=MAX_TAGS) => return Ok(active.iter().map(|bead| bead.id.clone()).collect()),
         ([], _) => ("Which beads issue in progress is this work about?", active),
         _ => ("Which beads epic is this work part of?", epics),

@@ -2,6 +2,7 @@
 
 mod close;
 mod closing_commit;
+mod confirm_close;
 mod generate;
 mod lineage;
 mod listed_files;
@@ -24,6 +25,10 @@ use crate::{
 };
 
 impl Workflow for Chain {
+    fn writes_next_handoff(&self) -> bool {
+        true
+    }
+
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         let is_tip = handoff.kind == HandoffKind::Regular && handoff.children().next().is_none();
         let offer = |title: &str, action| EditorAction::new(title, action, json!({}));

@@ -12,13 +12,14 @@ use crate::{
         relink::missing_definitions,
         session_changes::{SessionChanges, limit_rows},
     },
+    code::filter::FilePurpose,
     evidence,
     evidence::{Presence, steps::StepState},
     formats::chain::{
         rules::render_stale_item,
         template::{FIRST_IN_CHAIN, REFERENCES, SINCE_LAST_HANDOFF, TEMPLATE},
     },
-    model::{Certainty, Mention, NameKind, Role, SectionSpec},
+    model::{Certainty, Mention, NameKind, Role, SectionSpec, Tier},
     parse::{none, none::NONE, substance::GENERATED_LABELS},
     repo::CancelToken,
     rules::drift,
@@ -69,11 +70,20 @@ impl Renderer<'_> {
             ("Chain", Some(format!("`{}` seq `{}`", lineage.tag(), lineage.seq()))),
             ("Parent", Some(lineage.parent.map_or(code_span(FIRST_IN_CHAIN), link_to))),
             ("Prior chain", Some(trail.map_or(FIRST_IN_CHAIN.to_owned(), |it| it + " > this"))),
+            (Tier::FIELD, self.suggest_tier().map(|tier| tier.name().to_owned())),
             ("Branch", ctx.workspace.repo.branch.as_deref().map(code_span)),
             ("Commit", self.session.head.as_ref().map(|head| code_span(&head.short_id()))),
         ];
         let line = |(name, value): (_, Option<_>)| Some(format!("**{name}:** {}\n", value?));
         format!("# {title}\n\n{}\n---\n", fields.into_iter().filter_map(line).join(""))
+    }
+
+    /// Returns a tier for small work, if a person wants that help and the settings name no tier.
+    fn suggest_tier(&self) -> Option<Tier> {
+        let is_wanted = self.ctx.frontend.is_guided && self.ctx.workspace.settings.tier.is_none();
+        let files =
+            self.session.changed.keys().filter(|path| FilePurpose::of(path) <= FilePurpose::Tests);
+        Tier::for_small_work(files.count()).filter(|_| is_wanted)
     }
 
     /// Renders the beads epic that is one of the chain's tags, or else the parent's Epic field.
@@ -225,20 +235,24 @@ fn render_outcomes(parent: Entry) -> Option<String> {
 fn render_stale_items(parent: Entry) -> String {
     let evidence = evidence::gather(parent.workspace, &[parent], &CancelToken::default());
     let removed =
-        evidence.stale_mentions(&parent).map(|(mention, _)| &mention.target).unique().collect_vec();
+        evidence.stale_mentions(&parent).unique_by(|(mention, _)| &mention.target).collect_vec();
     let is_unknown = |it: &&Mention| {
         matches!(evidence.presence(&parent, it), Presence::Never(_))
             && it.certainty == Certainty::Explicit
             && !it.role.is_past()
             && !it.reports_removal()
-            && !removed.contains(&&it.target)
+            && removed.iter().all(|(mention, _)| mention.target != it.target)
     };
     let unknown =
         parent.handoff().mentions().iter().filter(is_unknown).map(|it| it.target.text()).unique();
     let unknown = unknown.map(|name| {
         format!("- {} — never found in codebase (named in parent handoff)", code_span(name))
     });
-    removed.iter().map(|target| render_stale_item(target.text(), &parent)).chain(unknown).join("\n")
+    removed
+        .iter()
+        .map(|(mention, gone)| render_stale_item(mention, gone, &parent))
+        .chain(unknown)
+        .join("\n")
 }
 
 /// Returns the documents in `plans/`, with the latest first.

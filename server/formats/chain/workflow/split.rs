@@ -20,7 +20,7 @@ const RESERVED_LINES: usize = 8;
 /// Splits the first file of the handoff that is too long, and renumbers the parts after it.
 pub fn split(ctx: &ActionContext, handoff: Entry) -> PlanResult {
     let (workspace, path, documents) = (ctx.workspace, handoff.path(), &handoff.documents);
-    let limits = handoff.template.length_limits.get(&workspace.settings.tier);
+    let limits = handoff.template.length_limits.get(&handoff.tier());
     let limit = limits.map_or(usize::MAX, |limits| limits.split_above);
     let Some((first, document)) = documents.iter().find_position(|it| it.line_count() > limit)
     else {

@@ -140,7 +140,7 @@ impl<'a> PhaseEditor<'a> {
     pub fn finish(self, advice: &str) -> PlanResult {
         let report = join_paragraphs([Some(self.messages.join("\n")), Some(advice.to_owned())]);
         let plan = Plan::new(&self.path, report.unwrap_or_default());
-        Ok(plan.with_changes(self.overlay.into_changes(self.ctx.unsaved)?))
+        Ok(plan.with_changes(self.overlay.into_changes(self.ctx.frontend.unsaved)?))
     }
 
     /// Returns an empty plan. This drops every planned change, including a migration.

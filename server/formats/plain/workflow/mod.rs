@@ -35,6 +35,10 @@ impl Workflow for Plain {
             && (handoff.name_kind != NameKind::Other || !settings.origin(handoff.path()).is_guess())
     }
 
+    fn writes_next_handoff(&self) -> bool {
+        true
+    }
+
     fn editor_actions(&self, handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         let advance =
             EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}));

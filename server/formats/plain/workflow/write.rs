@@ -39,8 +39,7 @@ pub fn run(ctx: &ActionContext, model: Option<Entry>, is_continuation: bool) -> 
     let (workspace, repo) = (ctx.workspace, &ctx.workspace.repo);
     let first =
         Plain.read(vec![Arc::new(Document::new(RepoPath::new("HANDOFF.md"), FIRST_MODEL.into()))]);
-    let given_title =
-        ctx.request.title().or_else(|| ctx.request.prose()?["title"].as_str()).map(one_line);
+    let given_title = ctx.title().or_else(|| ctx.request.prose()?["title"].as_str()).map(one_line);
     let path = place::next_path(
         ctx,
         model,
@@ -197,8 +196,8 @@ fn add_missing_links(
     let is_parallel = is_branch_file || path != old.path() && !repo.other_worktrees().is_empty();
     let branch = repo.feature_branch().filter(|_| old.branch.is_none() && is_parallel);
     let has_moved = branch.is_some() || old.branch.is_some() && old.branch != repo.branch;
-    let is_renamed = ctx.request.title().is_some()
-        || ctx.request.prose().is_some_and(|it| it["title"].is_string());
+    let is_renamed =
+        ctx.title().is_some() || ctx.request.prose().is_some_and(|it| it["title"].is_string());
     let parent = parent.filter(|_| (has_moved || is_renamed) && old.parent.is_none());
     let needs_commit = place::is_humanlayer(path) && old.field("git commit").is_none();
     let commit = repo.history.as_ref().filter(|_| needs_commit).map(|it| it.head.to_string());

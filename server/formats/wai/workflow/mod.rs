@@ -60,6 +60,10 @@ impl Workflow for Wai {
         }
     }
 
+    fn writes_next_handoff(&self) -> bool {
+        true
+    }
+
     fn editor_actions(&self, _handoff: Entry, _offset: usize) -> Vec<EditorAction> {
         vec![EditorAction::new("Advance: write the next handoff", Action::Advance, json!({}))]
     }

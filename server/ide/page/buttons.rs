@@ -1,0 +1,47 @@
+//! Chooses the actions that a page offers above its text.
+
+use serde_json::{Value, json};
+
+use super::{PageKind, PageSource};
+use crate::{
+    actions::{Action, EditorAction},
+    app,
+    text::path::RepoPath,
+};
+
+pub enum Button {
+    Open(RepoPath),
+    /// An action, with the handoff that it is for.
+    Run(EditorAction, Option<RepoPath>),
+    /// Runs the command that made the page once more.
+    Retry,
+}
+
+/// `is_taken_over` says whether the page is the result of `take-over`.
+pub fn buttons(source: PageSource, is_taken_over: bool) -> Vec<Button> {
+    if source.kind == PageKind::List {
+        let run = |title, action, flags| Button::Run(EditorAction::new(title, action, flags), None);
+        let mut rows = source.result["handoffs"].as_array().into_iter().flatten();
+        let can_archive = |row: &Value| row["finished"] == true && row["archived"] == false;
+        let archive = run("Archive the finished work", Action::Archive, json!({"finished": true}));
+        let generate = run(Action::Generate.title(), Action::Generate, json!({}));
+        return [generate].into_iter().chain(rows.any(can_archive).then_some(archive)).collect();
+    }
+    let mut buttons = Vec::from_iter(source.has_failed().then_some(Button::Retry));
+    let Some(handoff) = source.handoff() else { return buttons };
+    buttons.push(Button::Open(handoff.path().clone()));
+    if source.kind != PageKind::Briefing {
+        return buttons;
+    }
+    let mut actions =
+        if handoff.is_live(true) { app::editor_actions(handoff, 0) } else { Vec::new() };
+    actions.retain(|it| match it.action {
+        Action::TakeOver => !is_taken_over,
+        action => matches!(action, Action::Advance | Action::Note),
+    });
+    actions.dedup_by_key(|it| it.action);
+    let compare = EditorAction::new(Action::Diff.title(), Action::Diff, json!({}));
+    actions.extend(handoff.valid_parent().map(|_| compare));
+    buttons.extend(actions.into_iter().map(|it| Button::Run(it, Some(handoff.path().clone()))));
+    buttons
+}
