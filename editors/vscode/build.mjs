@@ -61,6 +61,7 @@ await build({
   platform: "node",
   external: ["vscode"],
 });
+await build({ entryPoints: [join(here, "src", "webview.ts")], outdir: dist, bundle: true, minify: true });
 await createVSIX({
   cwd: here,
   packagePath: join(here, "handoff.vsix"),

@@ -1,16 +1,16 @@
 // Runs a server command: saves the files that it needs, asks its questions, and shows its report.
 
 import * as vscode from "vscode";
-import { ExecuteCommandRequest } from "vscode-languageclient/node";
-import { breakLinks } from "./messages";
-import type { Page } from "./page";
-import type { ActionResult, Flags, Question, Result } from "./protocol";
+import { breakLinks, offerGenerate } from "./messages";
+import type { Overview } from "./overview";
+import type { Pages } from "./pages";
+import type { ActionResult, Failure, Flags } from "./protocol";
+import { ask, askForTitle } from "./questions";
 import { askForWords, showHits } from "./search";
 import type { Server } from "./server";
 
 export const ACTIONS = [
   "generate",
-  "brief",
   "takeOver",
   "advance",
   "note",
@@ -22,145 +22,163 @@ export const ACTIONS = [
   "migrate",
   "session",
 ] as const;
-export const READ_ONLY_COMMANDS = ["list", "open", "diff", "search"] as const;
+export const READ_ONLY_COMMANDS = ["brief", "list", "open", "diff", "search", "showCommit"] as const;
 type Name = (typeof ACTIONS)[number] | (typeof READ_ONLY_COMMANDS)[number];
 
-/** The commands whose report opens as a page, with the title of that page. */
-const PAGES: Partial<Record<Name, string>> = {
-  brief: "Briefing",
-  takeOver: "Briefing",
-  diff: "Changes by Section",
-  close: "Session Closed",
-  list: "Handoffs",
-  session: "Agent Session",
-};
+export class Actions {
+  /** The actions that have begun, so that a double click runs one only once. */
+  private readonly running = new Set<Name>();
 
-export async function run(server: Server, page: Page, name: Name, given?: Flags, extra?: Flags): Promise<void> {
-  if (!vscode.workspace.isTrusted && !READ_ONLY_COMMANDS.some((command) => command === name)) {
-    const choice = await vscode.window.showWarningMessage(
-      "Handoff's actions write files and may run git, so they need a trusted workspace.",
-      "Manage Trust",
-    );
-    if (choice) {
-      await vscode.commands.executeCommand("workbench.trust.manage");
+  constructor(
+    private readonly server: Server,
+    private readonly pages: Pages,
+    private readonly overview: Overview,
+  ) {}
+
+  /** Returns the result, or `undefined` if the command failed or the user cancelled it. */
+  async run(name: Name, given?: Flags, extra?: Flags): Promise<ActionResult | undefined> {
+    const isReadOnly = READ_ONLY_COMMANDS.some((command) => command === name);
+    if (!isReadOnly && !vscode.workspace.isTrusted) {
+      void askForTrust();
+      return undefined;
     }
-    return;
-  }
-  const client = await server.client();
-  if (!client) {
-    await server.showError("The Handoff server is not running.");
-    return;
-  }
-  const flags = await completeFlags(name, given);
-  if (!flags) {
-    return;
-  }
-  const answers: Record<string, string> = { ...(flags.answers as Record<string, string> | undefined) };
-  const saved = new Set<vscode.TextDocument>();
-  for (;;) {
-    const dirty = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
-    const unsaved = dirty.map(({ uri }) => uri.fsPath);
-    const result = (await client.sendRequest(ExecuteCommandRequest.type, {
-      command: `handoff.${name}`,
-      arguments: [{ ...flags, ...extra, answers, unsaved, silent: true, page: true }],
-    })) as Result;
-    if (result.status === "question") {
-      const answer = await ask(result.question);
-      if (answer === undefined) {
-        return;
+    if (!(await this.server.client())) {
+      void this.server.showError("The Handoff server is not running.");
+      return undefined;
+    }
+    if (!isReadOnly && this.running.has(name)) {
+      return undefined;
+    }
+    this.running.add(name);
+    try {
+      const flags = await this.completeFlags(name, given);
+      const result = flags && (await this.execute(name, { ...flags, ...extra }));
+      if (result?.status === "error") {
+        void showFailure(result);
+        return undefined;
       }
-      answers[result.question.id] = answer;
-    } else if (result.status === "error") {
-      const file = result.root && result.unsaved && vscode.Uri.joinPath(vscode.Uri.parse(result.root), result.unsaved);
-      const needed = dirty.find((document) => file && document.uri.fsPath === file.fsPath && !saved.has(document));
-      if (!needed || !(await needed.save())) {
-        void vscode.window.showErrorMessage(breakLinks(`Handoff: ${result.message}`));
-        return;
+      if (result && name !== "open") {
+        void closeMoved(result);
+        void this.show(name, result);
+      }
+      return result;
+    } finally {
+      this.running.delete(name);
+    }
+  }
+
+  /** Sends the command again after each answer, and after saving a file that it needs. */
+  private async execute(name: Name, flags: Flags): Promise<ActionResult | Failure | undefined> {
+    const answers: Record<string, string> = { ...(flags.answers as Record<string, string> | undefined) };
+    const saved = new Set<vscode.TextDocument>();
+    for (;;) {
+      const result = await this.server.execute(`handoff.${name}`, { ...flags, answers });
+      if (result.status === "question") {
+        const answer = await ask(result.question);
+        if (answer === undefined) {
+          return undefined;
+        }
+        answers[result.question.id] = answer;
+        continue;
+      }
+      const file = result.status === "error" && result.unsaved && fileIn(result.root, result.unsaved);
+      const needed = vscode.workspace.textDocuments.find(({ isDirty, uri }) => isDirty && uri.fsPath === file);
+      if (!needed || saved.has(needed) || !(await needed.save())) {
+        return result;
       }
       saved.add(needed);
-    } else {
-      void closeMoved(result);
-      void (name === "search" ? showHits(page, result) : show(page, name, result));
-      return;
     }
+  }
+
+  /** Adds the flags that a command from the palette lacks. Returns `undefined` if the user cancels. */
+  private async completeFlags(name: Name, given?: Flags): Promise<Flags | undefined> {
+    const flags = given ?? (await this.locate(name));
+    if (flags && name === "search") {
+      return askForWords(flags);
+    }
+    if (!flags || name !== "generate" || "title" in flags) {
+      return flags;
+    }
+    const title = await askForTitle();
+    return title === undefined ? undefined : { ...flags, title: title.trim() || null };
+  }
+
+  /** Finds what a command from the palette is about: the page or the file in view, or else a folder. */
+  private async locate(name: Name): Promise<Flags | undefined> {
+    const shown = this.pages.active?.result;
+    if (shown) {
+      const { root } = shown.controls;
+      return { root, current: shown.handoff && vscode.Uri.joinPath(vscode.Uri.file(root), shown.handoff).fsPath };
+    }
+    const active = vscode.window.activeTextEditor?.document.uri;
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    if (active?.scheme === "file" && (folders.length === 0 || vscode.workspace.getWorkspaceFolder(active))) {
+      return { current: active.fsPath };
+    }
+    if (folders.length === 0) {
+      void askForFolder();
+      return undefined;
+    }
+    const [only, ...others] = this.overview.repositories;
+    if (only && others.length === 0 && name !== "generate") {
+      return { root: only.root };
+    }
+    const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
+    return folder && { root: folder.uri.fsPath };
+  }
+
+  private async show(name: Name, result: ActionResult): Promise<void> {
+    const { kind, summary, root } = result.controls;
+    if (name === "search") {
+      const isEmpty = result.total === 0 && !result.notes?.length && this.overview.state === "empty";
+      await (isEmpty ? offerGenerate("There is no handoff to search here.", root) : showHits(this.pages, result));
+    } else if (result.status === "failed") {
+      this.pages.show(result);
+      void vscode.window.showErrorMessage("Handoff: the action was not finished. The page says why.");
+    } else if (kind !== "report" && !result.declined) {
+      this.pages.show(result);
+    } else if (summary) {
+      // The page of an earlier attempt no longer holds.
+      this.pages.close("report");
+      const notes = (result.notes ?? []).map((note) => `Note: ${note}.`);
+      const message = breakLinks([summary.replace(/:$/, "."), ...notes].join(" "));
+      if (await vscode.window.showInformationMessage(message, ...(result.declined ? [] : ["Show Report"]))) {
+        this.pages.show(result);
+      }
+    }
+  }
+}
+
+function fileIn(root: string | undefined, path: string): string | undefined {
+  return root && vscode.Uri.joinPath(vscode.Uri.parse(root), path).fsPath;
+}
+
+async function showFailure({ message, no_handoff, root }: Failure): Promise<void> {
+  await (no_handoff
+    ? offerGenerate(no_handoff, root)
+    : vscode.window.showErrorMessage(breakLinks(`Handoff: ${message}`)));
+}
+
+async function askForTrust(): Promise<void> {
+  const message = "Handoff's actions write files and may run git, so they need a trusted workspace.";
+  if (await vscode.window.showWarningMessage(message, "Manage Trust")) {
+    await vscode.commands.executeCommand("workbench.trust.manage");
+  }
+}
+
+async function askForFolder(): Promise<void> {
+  if (await vscode.window.showInformationMessage("Open a folder or a handoff first.", "Open Folder")) {
+    await vscode.commands.executeCommand("vscode.openFolder");
   }
 }
 
 /** Closes the tabs of moved files, because saving such a tab would recreate the old file. */
 async function closeMoved({ root, changes, dry_run }: ActionResult): Promise<void> {
-  const moved = changes.flatMap(({ from }) =>
-    root && from && !dry_run ? [vscode.Uri.joinPath(vscode.Uri.parse(root), from).fsPath] : [],
-  );
+  const moved = changes.flatMap(({ from }) => (from && !dry_run ? [fileIn(root, from)] : []));
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   await vscode.window.tabGroups.close(
     tabs.filter(
       ({ input, isDirty }) => !isDirty && input instanceof vscode.TabInputText && moved.includes(input.uri.fsPath),
     ),
   );
-}
-
-/** Adds the flags that a command from the palette lacks. Returns `undefined` if the user cancels. */
-async function completeFlags(name: Name, given?: Flags): Promise<Flags | undefined> {
-  const flags = given ?? (await locationFlags());
-  if (flags && name === "search") {
-    return askForWords(flags);
-  }
-  if (!flags || name !== "generate" || "title" in flags) {
-    return flags;
-  }
-  const title = await vscode.window.showInputBox({
-    title: "New handoff",
-    prompt: "What is the work, in a few words? Leave it empty to fill that in later.",
-    ignoreFocusOut: true,
-  });
-  return title === undefined ? undefined : { ...flags, title: title.trim() || null };
-}
-
-async function locationFlags(): Promise<Flags | undefined> {
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  if (active?.scheme === "file" && (folders.length === 0 || vscode.workspace.getWorkspaceFolder(active))) {
-    return { current: active.fsPath };
-  }
-  if (folders.length === 0) {
-    void vscode.window.showErrorMessage("Handoff: open a folder or a handoff first.");
-    return undefined;
-  }
-  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
-  return folder && { root: folder.uri.fsPath };
-}
-
-async function ask({ text, options }: Question): Promise<string | undefined> {
-  const [title = "", ...details] = text.split("\n");
-  if (options.length === 0) {
-    const prompt = breakLinks(details.join(" "));
-    return vscode.window.showInputBox({ title, prompt, ignoreFocusOut: true });
-  }
-  // A title has only one line, so the rest of the question is shown below the options.
-  const items = [
-    ...options.map(({ id, label }) => ({ id, label, description: id })),
-    ...(details.length > 0 ? [{ label: "About", kind: vscode.QuickPickItemKind.Separator }] : []),
-    ...details.map((line) => ({ label: "", detail: line })),
-  ];
-  for (;;) {
-    const picked = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true, matchOnDescription: true });
-    if (!picked || "id" in picked) {
-      return picked?.id;
-    }
-  }
-}
-
-async function show(page: Page, name: Name, result: ActionResult): Promise<void> {
-  const title = PAGES[name];
-  if (title || result.status === "failed") {
-    page.show(result.status === "failed" ? "Not Finished" : (title ?? ""), result.page);
-  }
-  if (result.status === "failed") {
-    void vscode.window.showErrorMessage("Handoff: the files were written, but git failed. See the report.");
-  } else if (!title && result.report) {
-    const [headline = ""] = result.report.split("\n");
-    if (await vscode.window.showInformationMessage(breakLinks(headline.replace(/:$/, ".")), "Show Report")) {
-      page.show("Report", result.page);
-    }
-  }
 }

@@ -1,7 +1,8 @@
 // Keeps an up-to-date list of the workspace's handoffs.
 
+import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { Problem, Repository } from "./protocol";
+import type { Problem, Repository, Resume } from "./protocol";
 import type { Server } from "./server";
 
 /** Refreshes are delayed, because the server reports a change for each keystroke in a handoff. */
@@ -14,6 +15,7 @@ export class Overview implements vscode.Disposable {
   private timer: NodeJS.Timeout | undefined;
   readonly onDidChange = this.changed.event;
   repositories: Repository[] = [];
+  state: "loading" | "stopped" | "empty" | "listed" = "loading";
 
   constructor(private readonly server: Server) {
     this.subscription = server.onDidChange(() => {
@@ -27,15 +29,15 @@ export class Overview implements vscode.Disposable {
     const { token } = (this.request = new vscode.CancellationTokenSource());
     const client = await this.server.client();
     const response = client?.sendRequest<{ repositories: Repository[] }>("handoff/overview", token);
-    // If the request fails or is cancelled, keep showing the previous result.
     const repositories = await response?.then(
       ({ repositories }) => repositories,
-      () => this.repositories,
+      () => undefined,
     );
     if (!token.isCancellationRequested) {
+      // Without an answer nothing is known, so neither the old list nor "no handoff" is shown.
       this.repositories = repositories ?? [];
-      const hasHandoffs = this.repositories.some(({ handoffs }) => handoffs.length > 0);
-      void vscode.commands.executeCommand("setContext", "handoff.hasHandoffs", hasHandoffs);
+      this.state = !repositories ? "stopped" : repositories.length > 0 ? "listed" : "empty";
+      void vscode.commands.executeCommand("setContext", "handoff.state", this.state);
       this.changed.fire();
     }
   }
@@ -55,3 +57,14 @@ export function fileUri(repository: Repository, path: string): vscode.Uri {
 export function failingProblems(problems: Problem[]): Problem[] {
   return problems.filter(({ severity }) => severity === "error" || severity === "warning");
 }
+
+export function folderName(repository: Repository): string {
+  return posix.basename(fileUri(repository, ".").path);
+}
+
+export const VERDICT_ICONS: Record<Resume["verdict"], string> = {
+  current: "pass",
+  unverified: "question",
+  drifted: "git-compare",
+  overtaken: "circle-slash",
+};

@@ -12,7 +12,12 @@ export interface Problem {
 
 export interface Row {
   path: string;
-  group: string;
+  format: string;
+  /** The part of the view that the row belongs to. */
+  section: "resume" | "open" | "finished";
+  /** The path of the later handoff that this one is shown under. */
+  under: string | null;
+  date: string | null;
   title: string;
   status: string | null;
   seq: number | null;
@@ -23,10 +28,21 @@ export interface Row {
   problems: Problem[];
 }
 
+/** The handoff that `take-over` would select, or offer first. */
+export interface Resume {
+  path: string;
+  verdict: "current" | "unverified" | "drifted" | "overtaken";
+  reasons: string[];
+  next_step: { path: string; line: number; text: string } | null;
+}
+
 export interface Repository {
   root: string;
-  /** The path of the handoff that `take-over` would select. */
+  /** The path of the handoff that `take-over` would select without asking. */
   handoff: string | null;
+  resume: Resume | null;
+  /** One line for each file that could not be read. */
+  remarks: string;
   handoffs: Row[];
   /** The problems in pointer files and indexes. */
   problems: Problem[];
@@ -51,10 +67,32 @@ export interface Hit {
   reason: string;
 }
 
+export interface Command {
+  title: string;
+  command: string;
+  arguments: [Flags];
+}
+
+/** What can be done on a page. */
+export interface Controls {
+  root: string;
+  kind: string;
+  title: string;
+  summary: string | null;
+  links: { command: Command }[];
+  buttons: Command[];
+  for_agent: string | null;
+  refresh: Command | null;
+  digest: string;
+}
+
 export interface ActionResult {
   status: "done" | "failed";
   report: string;
   page: string;
+  controls: Controls;
+  handoff?: string | null;
+  declined?: boolean;
   root?: string;
   changes: { from?: string }[];
   dry_run?: boolean;
@@ -63,10 +101,15 @@ export interface ActionResult {
   total?: number;
 }
 
-export type Result =
-  | { status: "question"; question: Question }
-  | { status: "error"; message: string; unsaved?: string; root?: string }
-  | ActionResult;
+export interface Failure {
+  status: "error";
+  message: string;
+  unsaved?: string;
+  no_handoff?: string;
+  root?: string;
+}
+
+export type Result = { status: "question"; question: Question } | Failure | ActionResult;
 
 /** A command's argument. */
 export type Flags = Record<string, unknown>;

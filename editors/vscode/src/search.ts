@@ -1,8 +1,8 @@
 // Asks what to search the handoffs for, and offers the statements that were found.
 
 import * as vscode from "vscode";
-import { breakLinks } from "./messages";
-import type { Page } from "./page";
+import { breakLinks, withoutIcons } from "./messages";
+import type { Pages } from "./pages";
 import type { ActionResult, Flags, Hit } from "./protocol";
 
 /** Adds the words to search for. Returns `undefined` if the user cancels. */
@@ -19,7 +19,7 @@ export async function askForWords(flags: Flags): Promise<Flags | undefined> {
 }
 
 /** Opens the statement that the user picks. One that only git has is shown in the report. */
-export async function showHits(page: Page, result: ActionResult): Promise<void> {
+export async function showHits(pages: Pages, result: ActionResult): Promise<void> {
   const { results = [], total = 0, notes = [] } = result;
   if (results.length === 0) {
     void vscode.window.showInformationMessage(breakLinks([result.report, ...notes].join(" ")));
@@ -41,15 +41,10 @@ export async function showHits(page: Page, result: ActionResult): Promise<void> 
     const selection = new vscode.Range(line - 1, 0, line - 1, 0);
     await vscode.window.showTextDocument(vscode.Uri.joinPath(root, path), { selection });
   } else if (picked) {
-    page.show("What Handoffs Say", result.page);
+    pages.show(result);
   }
 }
 
 function verdict({ holds, reason }: Hit): string {
   return `${holds === null ? "May not hold" : holds ? "Still holds" : "No longer holds"}: ${reason}`;
-}
-
-/** Keeps a text such as `$(date)` from being shown as an icon. */
-function withoutIcons(text: string): string {
-  return text.replaceAll("$(", "$\u200b(");
 }

@@ -1,6 +1,7 @@
 // Finds the binary, starts it, and says what to do when it is missing or has crashed.
 
 import { existsSync } from "node:fs";
+import { delimiter, dirname } from "node:path";
 import * as vscode from "vscode";
 import {
   CloseAction,
@@ -9,11 +10,35 @@ import {
   ExecuteCommandRequest,
   LanguageClient,
   type LanguageClientOptions,
+  type Range,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { breakLinks } from "./messages";
+import type { Flags, Result } from "./protocol";
 
+/** The server is given up on if it crashes more often than this within `CRASH_WINDOW_MS`. */
 const MAX_RESTARTS = 2;
+const CRASH_WINDOW_MS = 3 * 60_000;
+
+/** The names that the server's messages use instead of those of the terminal's commands. */
+const COMMAND_NAMES = {
+  "archive --finished": "Handoff: Archive All Finished Work",
+  "check --fix": "Handoff: Apply Every Safe Fix",
+  "generate --format": "Handoff: Generate in Another Format",
+  "take-over": "Handoff: Take Over",
+  advance: "Handoff: Advance",
+  branch: "Handoff: Start a Phase Branch",
+  brief: "Handoff: Show the Briefing",
+  check: "Handoff: List",
+  close: "Handoff: Close the Session",
+  finish: "Handoff: Finish the Work",
+  generate: "Handoff: Generate",
+  list: "Handoff: List",
+  migrate: "Handoff: Migrate the Phase State",
+  note: "Handoff: Add a Note",
+  session: "Handoff: Show the Agent's Session",
+  split: "Handoff: Split",
+};
 
 /** Leaves registering commands to the extension, so that they work the same from a code lens and the palette. */
 class Client extends LanguageClient {
@@ -35,12 +60,39 @@ export class Server implements vscode.Disposable {
   private running: Promise<Client | undefined> = Promise.resolve(undefined);
   readonly onDidChange = this.changed.event;
 
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly columnForFiles: () => vscode.ViewColumn,
+  ) {}
 
   /** Waits for the client to start. Returns `undefined` if it is not running. */
   async client(): Promise<LanguageClient | undefined> {
     const client = await this.running;
     return client?.isRunning() ? client : undefined;
+  }
+
+  /** Sends a command once. If the server stops meanwhile, the result is an error like any other. */
+  async execute(command: string, flags: Flags): Promise<Result> {
+    const dirty = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
+    const unsaved = dirty.map(({ uri }) => uri.fsPath);
+    const own = { unsaved, silent: true, page: true, guided: true, automatic: !vscode.workspace.isTrusted };
+    const client = await this.client();
+    const reply = client?.sendRequest(ExecuteCommandRequest.type, { command, arguments: [{ ...flags, ...own }] });
+    const result = (await reply?.catch((error: unknown) => {
+      this.log.error(String(error));
+    })) as Result | undefined;
+    return result ?? { status: "error", message: "the server stopped before it answered. Try again." };
+  }
+
+  /** Returns the unanswered prompts of a document, or `undefined` if it is not a handoff. */
+  async prompts(document?: vscode.TextDocument): Promise<vscode.Range[] | undefined> {
+    const client = await this.client();
+    if (!client || document?.uri.scheme !== "file") {
+      return undefined;
+    }
+    const identifier = client.code2ProtocolConverter.asTextDocumentIdentifier(document);
+    const ranges = await client.sendRequest<Range[] | null>("handoff/prompts", identifier).catch(() => null);
+    return ranges?.map((range) => client.protocol2CodeConverter.asRange(range));
   }
 
   restart(): void {
@@ -75,16 +127,26 @@ export class Server implements vscode.Disposable {
   /** Returns the server's path. VS Code ignores an untrusted workspace's `serverPath`, as package.json asks. */
   private binary(): string {
     const chosen = vscode.workspace.getConfiguration("handoff").get<string>("serverPath", "").trim();
-    const bundled = this.context.asAbsolutePath(`dist/handoff${process.platform === "win32" ? ".exe" : ""}`);
-    return chosen || (existsSync(bundled) ? bundled : "handoff");
+    return chosen || (existsSync(this.bundled()) ? this.bundled() : "handoff");
+  }
+
+  private bundled(): string {
+    return this.context.asAbsolutePath(`dist/handoff${process.platform === "win32" ? ".exe" : ""}`);
   }
 
   private async start(): Promise<Client | undefined> {
     const command = this.binary();
+    // An agent in the editor's terminal can then run `handoff` too. One that is installed comes first.
+    const variables = this.context.environmentVariableCollection;
+    variables.persistent = false;
+    variables.append("PATH", delimiter + dirname(this.bundled()));
     // Start in the extension's folder, so that a program named `handoff` in the workspace is never run.
     const server = { command, args: ["lsp"], options: { cwd: this.context.extensionPath } };
     const client = new Client("handoff", "Handoff", server, this.options());
     client.onNotification("handoff/overviewChanged", () => {
+      this.changed.fire();
+    });
+    client.onDidChangeState(() => {
       this.changed.fire();
     });
     try {
@@ -99,21 +161,27 @@ export class Server implements vscode.Disposable {
   }
 
   private options(): LanguageClientOptions {
-    let crashes = 0;
+    let crashes: number[] = [];
     const { codeLens, inlayHints } = vscode.workspace.getConfiguration("handoff") as Record<string, unknown>;
     return {
       documentSelector: [
         ...["markdown", "json", "jsonc", "yaml", "plaintext"].map((language) => ({ scheme: "file", language })),
         { scheme: "file", pattern: "**/{handoff.toml,CURRENT,.pending-resume}" },
       ],
-      initializationOptions: { codeLens, inlayHints },
+      initializationOptions: {
+        codeLens,
+        inlayHints,
+        showsPages: true,
+        diagnosticsInHover: true,
+        commandNames: COMMAND_NAMES,
+      },
       outputChannel: this.log,
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => {
-          crashes += 1;
-          if (crashes <= MAX_RESTARTS) {
+          crashes = [...crashes.filter((time) => time > Date.now() - CRASH_WINDOW_MS), Date.now()];
+          if (crashes.length <= MAX_RESTARTS) {
             return { action: CloseAction.Restart, handled: true };
           }
           void this.showError("The Handoff server keeps stopping, so handoffs are not checked. The log may say why.");
@@ -122,6 +190,17 @@ export class Server implements vscode.Disposable {
         },
       },
       middleware: {
+        window: {
+          showDocument: async ({ uri, selection }) => {
+            const { start, end } = selection ?? new vscode.Range(0, 0, 0, 0);
+            await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), {
+              selection: new vscode.Range(start.line, start.character, end.line, end.character),
+              viewColumn: this.columnForFiles(),
+              preview: false,
+            });
+            return { success: true };
+          },
+        },
         // Drop what VS Code already provides: JSON syntax errors, and the completions from our schemas.
         handleDiagnostics: (uri, diagnostics, next) => {
           const isValidated = vscode.workspace.getConfiguration("json", uri).get<boolean>("validate.enable");

@@ -1,7 +1,9 @@
-// Shows in the status bar the handoff that `take-over` would select in the active file's repository.
+// Shows in the status bar the handoff to resume in the active file's repository, with its verdict.
 
 import * as vscode from "vscode";
-import { failingProblems, fileUri, type Overview } from "./overview";
+import { withoutIcons } from "./messages";
+import { failingProblems, folderName, type Overview } from "./overview";
+import type { Repository } from "./protocol";
 
 const MAX_TITLE = 36;
 
@@ -9,24 +11,30 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("handoff.current", vscode.StatusBarAlignment.Left);
   item.name = "Current Handoff";
   const update = (): void => {
-    const active = vscode.window.activeTextEditor?.document.uri.path ?? "";
-    const containing = overview.repositories.filter(({ root }) => active.startsWith(vscode.Uri.parse(root).path));
-    const repository = containing.sort((a, b) => b.root.length - a.root.length)[0] ?? overview.repositories[0];
-    const live = repository?.handoffs.filter((row) => row.live) ?? [];
-    if (!repository || live.length === 0 || !vscode.workspace.getConfiguration("handoff").get("statusBar")) {
+    const repository = activeRepository(overview.repositories);
+    const resume = repository?.resume;
+    const row = repository?.handoffs.find(({ path }) => path === resume?.path);
+    if (!vscode.workspace.getConfiguration("handoff").get("statusBar")) {
       item.hide();
-      return;
+    } else if (overview.state === "stopped") {
+      item.text = "$(error) Handoff has stopped";
+      item.tooltip = "Handoffs are not checked. Click to restart the server.";
+      item.command = "handoff.restart";
+      item.show();
+    } else if (repository && resume && row) {
+      const hasSeveral = overview.repositories.length > 1 || (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
+      const title = row.title.length > MAX_TITLE ? `${row.title.slice(0, MAX_TITLE)}…` : row.title;
+      const name = withoutIcons(hasSeveral ? `${folderName(repository)}: ${title}` : title);
+      const problems = failingProblems(row.problems).length;
+      item.text = `$(arrow-swap) ${name} · ${resume.verdict}${problems > 0 ? ` $(warning) ${String(problems)}` : ""}`;
+      const choice = repository.handoff ? "To resume" : "The latest of several open handoffs";
+      item.tooltip = [`${choice}: ${row.path}`, ...resume.reasons, "Click for the briefing."].join("\n");
+      const flags = { root: repository.root, path: row.path };
+      item.command = { title: "Show the Briefing", command: "handoff.brief", arguments: [flags] };
+      item.show();
+    } else {
+      item.hide();
     }
-    const current = live.find(({ path }) => path === repository.handoff);
-    const title = current?.title ?? `${String(live.length)} live`;
-    const problems = failingProblems((current ? [current] : live).flatMap((row) => row.problems)).length;
-    const shown = title.length > MAX_TITLE ? `${title.slice(0, MAX_TITLE)}…` : title;
-    item.text = `$(arrow-swap) ${shown}${problems > 0 ? ` $(warning) ${String(problems)}` : ""}`;
-    item.tooltip = current ? `Current handoff: ${current.path}` : "Several handoffs are live; choose one";
-    item.command = current
-      ? { title: "Open", command: "vscode.open", arguments: [fileUri(repository, current.path)] }
-      : "handoff.tree.focus";
-    item.show();
   };
   return vscode.Disposable.from(
     item,
@@ -34,4 +42,11 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
     vscode.window.onDidChangeActiveTextEditor(update),
     vscode.workspace.onDidChangeConfiguration(update),
   );
+}
+
+/** Returns the innermost repository of the active file, or else the first that has work to resume. */
+function activeRepository(repositories: Repository[]): Repository | undefined {
+  const active = vscode.window.activeTextEditor?.document.uri.path ?? "";
+  const containing = repositories.filter(({ root }) => active.startsWith(vscode.Uri.parse(root).path));
+  return containing.sort((a, b) => b.root.length - a.root.length)[0] ?? repositories.find(({ resume }) => resume);
 }

@@ -1,9 +1,17 @@
-// The tree view of the chains and streams, with their findings.
+// The tree view of the handoffs: the one to resume, the other open ones, and the finished ones folded away.
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { failingProblems, fileUri, type Overview } from "./overview";
-import type { Flags, Problem, Repository, Row, Severity } from "./protocol";
+import { failingProblems, fileUri, folderName, type Overview, VERDICT_ICONS } from "./overview";
+import type { Flags, Problem, Repository, Resume, Row, Severity } from "./protocol";
+
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+const SECTIONS: Record<Row["section"], string> = {
+  resume: "To resume",
+  open: "Other open work",
+  finished: "Finished or replaced",
+};
 
 export class Node extends vscode.TreeItem {
   constructor(
@@ -12,8 +20,12 @@ export class Node extends vscode.TreeItem {
     /** The argument of a command that is run on this node. */
     readonly flags?: Flags,
   ) {
-    const { None, Expanded } = vscode.TreeItemCollapsibleState;
     super(label, children.length > 0 ? Expanded : None);
+  }
+
+  folded(isFolded = true): this {
+    this.collapsibleState = isFolded && this.children.length > 0 ? Collapsed : this.collapsibleState;
+    return this;
   }
 }
 
@@ -36,40 +48,108 @@ function problemNode(repository: Repository, problem: Problem): Node {
   });
 }
 
+function formatAge(days: number): string {
+  const [unit, length] = days < 60 ? ["d", 1] : days < 730 ? ["mo", 30.4] : ["y", 365];
+  return days > 0 ? `${String(Math.round(days / length))}${unit}` : "today";
+}
+
+function statusOf(row: Row): string | undefined {
+  return row.finished ? "finished" : row.draft ? "draft" : row.status?.toLowerCase();
+}
+
+function resumeNodes(repository: Repository, { path, verdict, reasons, next_step: step }: Resume): Node[] {
+  const nodes: Node[] = [
+    Object.assign(new Node(`Verdict: ${verdict}`), {
+      description: reasons[0]?.replaceAll("`", ""),
+      tooltip: reasons.join("\n"),
+      iconPath: new vscode.ThemeIcon(VERDICT_ICONS[verdict]),
+      command: { title: "Show the Briefing", command: "handoff.brief", arguments: [{ root: repository.root, path }] },
+    }),
+  ];
+  if (step) {
+    const [iconPath, command] = [new vscode.ThemeIcon("arrow-right"), openCommand(repository, step.path, step.line)];
+    nodes.push(Object.assign(new Node(`Next: ${step.text}`), { tooltip: step.text, iconPath, command }));
+  }
+  return nodes;
+}
+
 function handoffNode(repository: Repository, row: Row): Node {
-  const problems = row.problems.map((problem) => problemNode(repository, problem));
-  const flags = { root: repository.root, path: row.path };
-  const age = row.age_days !== null && (row.age_days > 0 ? `${String(row.age_days)}d` : "today");
-  const icon = row.path === repository.handoff ? "debug-start" : row.live ? "circle-filled" : "history";
-  const status = row.finished ? "finished" : row.draft ? "draft" : row.status?.toLowerCase();
-  const node = new Node(row.seq === null ? row.title : `${String(row.seq)}. ${row.title}`, problems, flags);
-  return Object.assign(node, {
-    description: [status, age].filter(Boolean).join(" · "),
-    tooltip: `${row.title}\n${row.path}`,
-    iconPath: new vscode.ThemeIcon(icon),
-    contextValue: row.live ? "handoff.live" : "handoff",
+  const resume = repository.resume?.path === row.path ? repository.resume : undefined;
+  const earlier = repository.handoffs.filter(({ under }) => under === row.path).reverse();
+  const history = Object.assign(
+    new Node(
+      "Earlier handoffs",
+      earlier.map((other) => handoffNode(repository, other)),
+    ),
+    {
+      description: String(earlier.length),
+      id: `${repository.root} before ${row.path}`,
+    },
+  );
+  const children = [
+    ...(resume ? resumeNodes(repository, resume) : []),
+    ...row.problems.map((problem) => problemNode(repository, problem)),
+    ...(earlier.length > 0 ? [history.folded()] : []),
+  ];
+  const status = statusOf(row);
+  const age = row.age_days === null ? undefined : formatAge(row.age_days);
+  const failing = failingProblems(row.problems).length;
+  const isOpen = row.section !== "finished" && !row.under;
+  const icon = row.draft
+    ? "edit"
+    : resume
+      ? "debug-start"
+      : row.finished
+        ? "check"
+        : isOpen
+          ? "circle-large"
+          : "history";
+  // A narrow view cuts off the end of a row, so the short facts come before the title.
+  const isNotable = row.draft || (isOpen && !resume && !/^(in.progress|active|open)$/.test(status ?? ""));
+  const label = [isNotable && status, age, row.title].filter(Boolean).join(" · ");
+  const facts = [!isNotable && status, row.seq !== null && row.seq > 1 && `handoff ${String(row.seq)}`];
+  return Object.assign(new Node(label, children, { root: repository.root, path: row.path }).folded(!resume), {
+    id: `${repository.root} ${row.section} ${row.path}`,
+    description: facts.filter(Boolean).join(" · "),
+    tooltip: [row.title, [row.format, status, row.date].filter(Boolean).join(" · "), row.path].join("\n"),
+    iconPath: new vscode.ThemeIcon(icon, failing > 0 ? new vscode.ThemeColor("list.warningForeground") : undefined),
+    contextValue: row.live || isOpen ? "handoff.live" : "handoff",
     command: openCommand(repository, row.path),
   });
 }
 
-function groupNodes(repository: Repository): Node[] {
-  const groups = [...new Set(repository.handoffs.map(({ group }) => group))].map((group) => {
-    const rows = repository.handoffs.filter((row) => row.group === group);
-    const [name = group, folder] = group.split(/ in (.*)/);
-    const node = new Node(
-      name,
-      rows.map((row) => handoffNode(repository, row)),
-    );
-    return Object.assign(node, { description: folder, id: `${repository.root} ${group}` });
+function repositoryNodes(repository: Repository): Node[] {
+  const sections = Object.entries(SECTIONS).flatMap(([section, title]) => {
+    const all = repository.handoffs.filter((row) => row.section === section);
+    // A draft is what its author is working on, so it comes before the others of its day.
+    const order = (row: Row): string => `${row.date ?? ""} ${String(row.draft)}`;
+    const rows = all.filter(({ under }) => !under).sort((a, b) => order(b).localeCompare(order(a)));
+    const children = rows.map((row) => handoffNode(repository, row));
+    const node = Object.assign(new Node(title, children, { root: repository.root }).folded(section === "finished"), {
+      id: `${repository.root} ${section}`,
+      description: section === "resume" ? rows.map(statusOf).join("") : String(rows.length),
+      contextValue: all.some(({ finished }) => finished) ? "finished" : "section",
+    });
+    return rows.length > 0 ? [node] : [];
   });
-  return [...repository.problems.map((problem) => problemNode(repository, problem)), ...groups];
+  const unreadable = repository.remarks.split("\n").filter(Boolean);
+  return [
+    ...unreadable.map((line) => Object.assign(new Node(line), { iconPath: severityIcon("warning") })),
+    ...sections,
+    ...repository.problems.map((problem) => problemNode(repository, problem)),
+  ];
 }
 
 export function createTree(overview: Overview): vscode.Disposable {
   const roots = (): Node[] =>
-    overview.repositories.length === 1
-      ? overview.repositories.flatMap(groupNodes)
-      : overview.repositories.map((repo) => new Node(posix.basename(fileUri(repo, ".").path), groupNodes(repo)));
+    overview.repositories.length === 1 && (vscode.workspace.workspaceFolders?.length ?? 0) <= 1
+      ? overview.repositories.flatMap(repositoryNodes)
+      : overview.repositories.map((repo) =>
+          Object.assign(new Node(folderName(repo), repositoryNodes(repo)), {
+            id: repo.root,
+            iconPath: new vscode.ThemeIcon("repo"),
+          }),
+        );
   const view = vscode.window.createTreeView<Node>("handoff.tree", {
     showCollapseAll: true,
     treeDataProvider: {

@@ -1,12 +1,14 @@
 // Real VS Code, as code-server, with the packaged extension, in Chromium.
 
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
+import { test } from "node:test";
 import { URLSearchParams } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -23,11 +25,36 @@ const SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  "handoff.chatCommand": "standIn.chat",
   "editor.minimap.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
 };
 
-export class Editor {
+export const ROW = ".sidebar .monaco-list-row";
+export const FAULTY = "HANDOFF_shop-42_token-expiry_2026-03-04.md";
+export const PROBLEM = ".markers-panel .monaco-list-row";
+export const TOAST = ".notification-toast";
+
+export function inEditor(name, steps) {
+  test(name, async () => {
+    const editor = new Editor();
+    try {
+      await steps(editor);
+    } catch (error) {
+      if (process.env.SCREENSHOTS) {
+        await editor.page?.screenshot({
+          path: join(process.env.SCREENSHOTS, `failure-${name.replace(/\W+/g, "-")}.png`),
+        });
+      }
+      throw error;
+    } finally {
+      await editor.stop();
+    }
+  });
+}
+
+class Editor {
+  binary = binary;
   work = realpathSync(mkdtempSync(join(tmpdir(), "handoff-vscode-")));
   root = join(this.work, "shop");
 
@@ -43,7 +70,29 @@ export class Editor {
     writeFileSync(join(this.root, ".vscode", "settings.json"), JSON.stringify(settings));
   }
 
-  async start(file, flags = ["--disable-workspace-trust"]) {
+  write(path, text, mode) {
+    mkdirSync(dirname(join(this.root, path)), { recursive: true });
+    writeFileSync(join(this.root, path), text, { mode });
+  }
+
+  /** Adds an extension with a chat command and a terminal, each of which writes what it gets to a file. */
+  addStandIns(chat, typed) {
+    const manifest = { name: "stand-in", publisher: "test", version: "1.0.0", engines: { vscode: "^1.91.0" } };
+    const start = { main: "main.js", activationEvents: ["onStartupFinished"] };
+    this.write("../extensions/test.stand-in-1.0.0/package.json", JSON.stringify({ ...manifest, ...start }));
+    this.write(
+      "../extensions/test.stand-in-1.0.0/main.js",
+      `const [vscode, { appendFileSync }] = [require("vscode"), require("fs")];
+      exports.activate = () => {
+        vscode.commands.registerCommand("standIn.chat", (given) => appendFileSync("${chat}", JSON.stringify(given)));
+        const handleInput = (text) => appendFileSync("${typed}", text);
+        const pty = { onDidWrite: new vscode.EventEmitter().event, open() {}, close() {}, handleInput };
+        vscode.window.createTerminal({ name: "Stand-in", pty });
+      };`,
+    );
+  }
+
+  async start(file, flags = ["--disable-workspace-trust"], place = { folder: this.root }) {
     writeFileSync(join(this.work, "config.yaml"), "auth: none\n");
     const own = ["config=config.yaml", "user-data-dir=data", "extensions-dir=extensions"];
     const entry = join(prefix, "share", "code-server", "out", "node", "entry.js");
@@ -59,10 +108,11 @@ export class Editor {
     }
     this.server.stdout.resume();
     this.browser = await chromium.launch({ executablePath: onPath("chromium") });
-    this.page = await this.browser.newPage({ viewport: { width: 1360, height: 760 } });
+    const permissions = ["clipboard-read", "clipboard-write"];
+    this.page = await this.browser.newPage({ viewport: { width: 1360, height: 760 }, permissions });
     this.page.setDefaultTimeout(60_000);
     const payload = JSON.stringify([["openFile", `vscode-remote://${host}${join(this.root, file)}`]]);
-    await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: this.root, payload })}`);
+    await this.page.goto(`http://${host}/?${new URLSearchParams({ ...place, payload })}`);
     await this.sees(".view-lines");
   }
 
@@ -117,9 +167,48 @@ export class Editor {
     await this.page.keyboard.press("Enter");
   }
 
-  /** The page that reports are shown on. */
-  report() {
-    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame").locator("main");
+  async answer(question, text) {
+    await this.sees(".quick-input-title", question, "visible");
+    await this.find(".quick-input-widget input:visible").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async showView() {
+    await this.find(".activitybar [aria-label^=Handoffs]").click();
+  }
+
+  async until(condition) {
+    for (let tries = 0; !(await condition()); tries++) {
+      assert.ok(tries < 600, `never became true: ${condition}`);
+      await this.page.waitForTimeout(100);
+    }
+  }
+
+  async position() {
+    return /Ln \d+, Col \d+/.exec(await this.find(".statusbar-item", /Ln \d+, Col/).innerText())[0];
+  }
+
+  /** Presses a key that moves the cursor to another line, and returns the new position. */
+  async move(key) {
+    const line = async () => (await this.position()).split(",")[0];
+    const before = await line();
+    await this.page.keyboard.press(key);
+    await this.until(async () => (await line()) !== before);
+    return this.position();
+  }
+
+  /** The text of the page that is in view. */
+  report(part = "main") {
+    return this.page.locator("iframe.webview:visible").contentFrame().frameLocator("#active-frame").locator(part);
+  }
+
+  async button(name) {
+    await this.report("nav").getByRole("button", { name }).click();
+  }
+
+  commit(subject) {
+    this.git("add", "-A");
+    this.git("commit", "-m", subject);
   }
 
   git(...words) {

@@ -3,29 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
-import { test } from "node:test";
-import { binary, Editor, extension } from "./codeServer.mjs";
-
-const FAULTY = "HANDOFF_shop-42_token-expiry_2026-03-04.md";
-const PROBLEM = ".markers-panel .monaco-list-row";
-const TOAST = ".notification-toast";
-
-function inEditor(name, steps) {
-  test(name, async () => {
-    const editor = new Editor();
-    try {
-      await steps(editor);
-    } catch (error) {
-      if (process.env.SCREENSHOTS) {
-        await editor.page?.screenshot({ path: join(process.env.SCREENSHOTS, "failure.png") });
-      }
-      throw error;
-    } finally {
-      await editor.stop();
-    }
-  });
-}
+import { binary, extension, FAULTY, inEditor, PROBLEM, TOAST } from "./codeServer.mjs";
 
 inEditor("a handoff is typed, mended, taken over and advanced", async (editor) => {
   const typed = join(editor.root, "plans/handoffs/HANDOFF_typed.md");
@@ -54,7 +32,7 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
 
   await editor.open(FAULTY);
   await editor.sees(".codelens-decoration a", "Handoff 2 of 2 in chain shop-42");
-  await editor.find(".activitybar [aria-label^=Handoffs]").click();
+  await editor.showView();
   await editor.sees(".pane .monaco-list-row", "load_tokens is gone");
   await editor.sees(".statusbar-item", "Renew tokens");
   await editor.photograph("squiggles");
@@ -94,6 +72,7 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
   await editor.sees(".quick-input-title", "Which handoff do you mean?", "visible");
   assert.equal(editor.status(), "");
   await editor.pick("token-expiry");
+  await editor.answer("What is the next handoff about?", "");
   await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
 });
 
@@ -192,6 +171,7 @@ inEditor("a wait for the repository's lock is shown until it ends", async (edito
   } finally {
     holder.stdin.end();
   }
+  await editor.answer("What is the next handoff about?", "");
   await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
   await editor.sees(".statusbar-item", "Waiting for flock", "hidden");
 });
@@ -217,6 +197,9 @@ inEditor("a fault in JSON is reported once, and a missing server says what to do
   writeFileSync(crashing, `#!/bin/sh\nexec timeout 3 ${binary} lsp\n`, { mode: 0o755 });
   editor.configure({ "handoff.serverPath": crashing });
   await editor.sees(TOAST, "keeps stopping");
+  await editor.showView();
+  await editor.sees(".welcome-view", "server is not running");
+  await editor.sees(".statusbar-item", "Handoff has stopped");
   await editor.photograph("crashed");
 });
 
@@ -238,6 +221,9 @@ inEditor("an untrusted workspace is checked, and chooses and runs nothing", asyn
     await editor.page.waitForTimeout(2000);
   }
   await editor.sees(TOAST, "need a trusted workspace");
+  await editor.palette("Handoff: Show the Briefing");
+  await editor.report().getByRole("heading", { name: "No longer true" }).waitFor();
+  await editor.photograph("untrusted");
   assert.deepEqual([editor.status(), existsSync(ran)], [before, false]);
   await editor.palette("Open Walkthrough...");
   await editor.pick("Get Started with Handoff");
