@@ -1,41 +1,13 @@
 -- Real Neovim with the plugin, in the demo repository. `handoff` is on the PATH.
 -- Usage: nvim --clean --headless -l tests/editors/nvim.lua
 
-local project = vim.fn.getcwd()
+local support = dofile("tests/editors/support.lua")
+local project, user, git, go_to = support.project, support.user, support.git, support.go_to
+local quick_fix, run, shows, wait_for = support.quick_fix, support.run, support.shows, support.wait_for
+
 local root = vim.fn.tempname()
 assert(vim.system({ "handoff", "demo", root }):wait().code == 0, "the demo failed")
 vim.fn.chdir(root)
-vim.env.CODEX_HOME = vim.fn.tempname()
--- `-l` raises it, and Neovim then takes a jump from a blank line for an error.
-vim.o.verbose = 0
-
--- The set-up that docs/editors.md gives.
-vim.opt.runtimepath:append(project .. "/editors/nvim")
-vim.cmd.runtime("plugin/handoff.lua")
-vim.lsp.enable("handoff")
-
-local function wait_for(what, condition)
-  assert(vim.wait(60000, condition, 20), "never saw " .. what)
-end
-
-local function shows(text, buffer)
-  return table.concat(vim.api.nvim_buf_get_lines(buffer or 0, 0, -1, false), "\n"):find(text, 1, true) ~= nil
-end
-
-local function diagnostic(rule)
-  return vim.iter(vim.diagnostic.get(0)):find(function(found)
-    return found.code == rule
-  end)
-end
-
-local function go_to(rule)
-  wait_for(rule, function()
-    return diagnostic(rule) ~= nil
-  end)
-  local found = diagnostic(rule)
-  vim.api.nvim_win_set_cursor(0, { found.lnum + 1, found.col })
-  return found
-end
 
 local function hover_shows(text)
   vim.lsp.buf.hover()
@@ -46,37 +18,8 @@ local function hover_shows(text)
   vim.api.nvim_win_close(vim.b.lsp_floating_preview, true)
 end
 
-local function git(...)
-  return vim.system({ "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", ... }):wait().stdout
-end
-
 local function git_status()
   return git("status", "--porcelain", "-uall")
-end
-
--- An unanswered prompt would end Neovim in mid-test, with exit code 0. `false` cancels.
-local wanted, asked, said = "", nil, ""
-vim.ui.select = function(items, options, choose)
-  asked = options.prompt
-  choose(vim.iter(items):find(function(item)
-    return wanted and options.format_item(item):find(wanted, 1, true)
-  end))
-end
-vim.notify = function(message)
-  said = message
-end
-
-local function run(command, what, condition)
-  vim.cmd("Handoff " .. command)
-  wait_for(what, condition)
-end
-
-local function quick_fix(rule)
-  go_to(rule)
-  vim.lsp.buf.code_action({ context = { only = { "quickfix" } } })
-  wait_for(rule .. " go away", function()
-    return diagnostic(rule) == nil
-  end)
 end
 
 -- With no file open, the command starts a server.
@@ -116,12 +59,12 @@ end)
 vim.cmd.enew()
 git("add", "-A")
 git("commit", "-m", "Hand off")
-wanted, asked = false, nil
+user.wanted, user.asked = false, nil
 run("advance", "a question", function()
-  return asked ~= nil
+  return user.asked ~= nil
 end)
-assert(asked:find("Which handoff") and git_status() == "", "cancelling wrote something")
-wanted = "token-expiry"
+assert(user.asked:find("Which handoff") and git_status() == "", "cancelling wrote something")
+user.wanted = "token-expiry"
 run("advance", "the next link", function()
   return shows("seq `3`")
 end)
@@ -132,7 +75,7 @@ run("generate Tidy --format stream", "the stream", function()
 end)
 vim.fn.search("^## Next Steps")
 vim.cmd.normal("o1. [ ] Sweep the cache")
-wanted = "Finish step 1"
+user.wanted = "Finish step 1"
 go_to("empty-section")
 vim.lsp.buf.code_action()
 wait_for("the step ticked", function()
@@ -153,7 +96,7 @@ wait_for("the step's state", function()
 end)
 vim.api.nvim_win_set_cursor(0, { 5, 4 })
 hover_shows("Work on delivery")
-wanted = "Mark this step as done"
+user.wanted = "Mark this step as done"
 vim.lsp.buf.code_action()
 wait_for("the finished step ticked", function()
   return shows("1. [x] Add")
@@ -162,7 +105,7 @@ vim.cmd("bwipeout!")
 
 vim.cmd.edit("mail.py")
 run("note A thread in `queue_mail` lost messages. --kind tried --format plain", "the note", function()
-  return said:find("HANDOFF.md", 1, true) ~= nil
+  return user.said:find("HANDOFF.md", 1, true) ~= nil
 end)
 for _, search in ipairs({ "search --file", "search lost thread --limit 1" }) do
   run(search, "the note among the results", function()
@@ -175,10 +118,9 @@ assert(vim.api.nvim_get_current_line():find("lost messages", 1, true), "the resu
 run("finish", "the mark of finished work", function()
   return shows("Work finished:")
 end)
-run("archive --finished", "the archived file", function()
-  return vim.api.nvim_buf_get_name(0):find("archive/HANDOFF", 1, true) ~= nil
+run("archive --finished", "the archived file closed", function()
+  return user.said:find("archive/HANDOFF", 1, true) ~= nil and vim.fn.bufexists(root .. "/HANDOFF.md") == 0
 end)
-vim.cmd("bwipeout!")
 
 vim.cmd.edit("docs/handoffs/CURRENT")
 vim.api.nvim_set_current_line("gone.md")
@@ -195,7 +137,7 @@ run("session", "the session", function()
 end)
 vim.cmd.close()
 for command, answer in pairs({ ["generate --session"] = false, ["generate"] = "yes" }) do
-  wanted = answer
+  user.wanted = answer
   run(command .. " --format execution --dry-run", "a draft from the session", function()
     return shows("The user asked")
   end)
@@ -232,7 +174,7 @@ assert(vim.deep_equal(vim.fn.getcompletion("Handoff advance --st", "cmdline"), {
 local parsed = require("handoff.commands").parse("advance", vim.split("--dry-run /a.md --command make --quiet", " "))
 assert(vim.deep_equal(parsed, { dryRun = true, path = "/a.md", command = { "make --quiet" } }))
 run("advance --stpe 1", "a refusal", function()
-  return said:find("stpe") ~= nil
+  return user.said:find("stpe") ~= nil
 end)
 
 vim.cmd.checkhealth("handoff")

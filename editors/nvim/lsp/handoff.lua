@@ -1,7 +1,7 @@
 -- Code lenses and code actions run like `:Handoff`, which saves buffers first and reloads them afterwards.
 ---@type table<string, fun(command: lsp.Command, context: table)>
 local commands = {}
-for _, name in pairs(require("handoff.commands").names) do
+for _, name in ipairs({ "handoff.showCommit", unpack(vim.tbl_values(require("handoff.commands").names)) }) do
   commands[name] = function(command, context)
     local client = assert(vim.lsp.get_client_by_id(context.client_id))
     local flags = command.arguments and command.arguments[1] or {} --[[@as handoff.Flags]]
@@ -15,4 +15,10 @@ return {
   filetypes = { "markdown", "json", "jsonc", "toml", "yaml", "text", "handoffpointer" },
   root_markers = { ".git", "handoff.toml" },
   commands = commands,
+  init_options = { showsPages = true, commandNames = { [""] = ":Handoff {}", ["check --fix"] = ":Handoff fix" } },
+  handlers = {
+    ["handoff/overviewChanged"] = function(_, _, context)
+      require("handoff.overview").on_change(context.client_id)
+    end,
+  },
 }

@@ -12,3 +12,13 @@ end, {
     return require("handoff.commands").complete(lead, line:sub(1, column))
   end,
 })
+
+vim.api.nvim_create_autocmd("LspAttach", {
+  group = vim.api.nvim_create_augroup("handoff", {}),
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == "handoff" then
+      require("handoff.prompts").attach(client, event.buf)
+    end
+  end,
+})

@@ -13,23 +13,19 @@ local M = {}
 ---@field unsaved? string
 ---@field question? handoff.Question
 ---@field report? string
+---@field page? string
+---@field controls? handoff.Controls
+---@field handoff? string|vim.NIL
+---@field no_handoff? string
 ---@field notes? string[]
 ---@field effects? { message: string }[]
 ---@field changes? { path: string, action: string, from?: string, diff?: string }[]
+---@field declined? boolean
 ---@field dry_run? boolean
 ---@field results? handoff.Hit[]
 ---@field total? integer
-
---- The commands whose report opens in a window, with the filetype of that window.
----@type table<string, string>
-local PAGES = {
-  ["handoff.brief"] = "markdown",
-  ["handoff.takeOver"] = "markdown",
-  ["handoff.diff"] = "diff",
-  ["handoff.close"] = "text",
-  ["handoff.list"] = "text",
-  ["handoff.session"] = "text",
-}
+---@field handoffs? table[]
+---@field remarks? string
 
 ---@return integer[]
 local function file_buffers()
@@ -69,13 +65,14 @@ end
 
 --- Reloads the buffers of changed files. Modified buffers are skipped, so that no edit is lost.
 ---@param result handoff.Result
-local function reload(result)
+---@param follows_moves boolean Whether the windows of a moved file show it in its new place.
+local function reload(result, follows_moves)
   for _, change in ipairs(result.changes or {}) do
     local buffer = buffer_of(result, change.from or change.path)
     if buffer and not vim.bo[buffer].modified then
       if change.from then
         local moved = vim.fn.bufadd(vim.fs.joinpath(vim.uri_to_fname(result.root), change.path))
-        for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+        for _, window in ipairs(follows_moves and vim.fn.win_findbuf(buffer) or {}) do
           vim.bo[moved].buflisted = true
           vim.api.nvim_win_set_buf(window, moved)
         end
@@ -89,73 +86,76 @@ local function reload(result)
   end
 end
 
----@param text string
----@param filetype string
-local function open_report(text, filetype)
-  vim.cmd.new()
-  vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(text, "\r?\n"))
-  -- A modeline in a handoff must not be able to set options.
-  vim.bo.modeline = false
-  vim.bo.buftype, vim.bo.bufhidden, vim.bo.swapfile, vim.bo.buflisted = "nofile", "wipe", false, false
-  vim.bo.modifiable, vim.bo.filetype = false, filetype
-  vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = true, desc = "Close the report" })
+---@param client vim.lsp.Client
+---@param result handoff.Result
+local function show(client, result)
+  local controls = result.controls --[[@as handoff.Controls]]
+  local is_short = controls.kind == "report" or controls.kind == "search" or result.declined
+  if result.results and #result.results > 0 then
+    require("handoff.search").show(result)
+  elseif is_short and not result.dry_run and result.status ~= "failed" then
+    vim.notify(result.page, vim.log.levels.INFO)
+  else
+    require("handoff.report").show(client, result)
+  end
 end
 
+--- Sends a command once, and passes on its result.
+---@param client vim.lsp.Client
 ---@param command string
+---@param flags handoff.Flags
+---@param on_result fun(result: handoff.Result)
+function M.request(client, command, flags, on_result)
+  local modified = vim.tbl_filter(function(buffer)
+    return vim.bo[buffer].modified
+  end, file_buffers())
+  local unsaved = vim.tbl_map(vim.api.nvim_buf_get_name, modified)
+  local extra = { silent = true, guided = true, page = "text", unsaved = unsaved }
+  local params = { command = command, arguments = { vim.tbl_extend("force", flags, extra) } }
+  client:request("workspace/executeCommand", params, function(err, result)
+    on_result(err and { status = "error", message = err.message } or result)
+  end)
+end
+
+---@param client vim.lsp.Client
 ---@param result handoff.Result
-local function show(command, result)
-  if result.results and #result.results > 0 then
-    return require("handoff.search").show(result)
-  end
-  local lines = { result.report }
-  vim.list_extend(lines, result.notes and #result.notes > 0 and { "", unpack(result.notes) } or {})
-  for _, effect in ipairs(result.effects or {}) do
-    table.insert(lines, effect.message)
-  end
-  for _, change in ipairs(result.changes or {}) do
-    table.insert(lines, change.diff)
-  end
-  local filetype = result.dry_run and "diff" or PAGES[command]
-  if filetype then
-    open_report(table.concat(lines, "\n"), filetype)
-  else
-    vim.notify(table.concat(lines, "\n"), vim.log.levels[result.status == "failed" and "ERROR" or "INFO"])
-  end
+local function offer_generate(client, result)
+  vim.ui.select({ "Generate a handoff", "Cancel" }, { prompt = result.no_handoff, kind = "handoff" }, function(choice)
+    if choice == "Generate a handoff" then
+      M.run(client, "handoff.generate", { root = result.root })
+    end
+  end)
 end
 
 ---@param client vim.lsp.Client
 ---@param command string
 ---@param flags handoff.Flags
 function M.run(client, command, flags)
-  local modified = vim.tbl_filter(function(buffer)
-    return vim.bo[buffer].modified
-  end, file_buffers())
-  local extra = { silent = true, unsaved = vim.tbl_map(vim.api.nvim_buf_get_name, modified) }
-  local params = { command = command, arguments = { vim.tbl_extend("force", flags, extra) } }
   local end_progress = require("handoff.progress").show(client)
-  client:request("workspace/executeCommand", params, function(err, result)
+  M.request(client, command, flags, function(result)
     end_progress()
-    ---@cast result handoff.Result
-    if err or result.status == "error" then
-      local buffer = result and buffer_of(result, result.unsaved)
+    if result.no_handoff then
+      offer_generate(client, result)
+    elseif result.status == "error" then
+      local buffer = buffer_of(result, result.unsaved)
       if buffer and vim.bo[buffer].modified then
         pcall(vim.api.nvim_buf_call, buffer, vim.cmd.update)
         if not vim.bo[buffer].modified then
           return M.run(client, command, flags)
         end
       end
-      vim.notify("handoff: " .. (err or result).message, vim.log.levels.ERROR)
+      vim.notify("handoff: " .. result.message, vim.log.levels.ERROR)
     elseif result.question then
       ask(result.question, function(answer)
         if answer then
           M.run(client, command, vim.tbl_deep_extend("force", flags, { answers = { [result.question.id] = answer } }))
         end
       end)
-    else
+    elseif command ~= "handoff.open" then
       if not result.dry_run then
-        reload(result)
+        reload(result, command ~= "handoff.archive")
       end
-      show(command, result)
+      show(client, result)
     end
   end)
 end

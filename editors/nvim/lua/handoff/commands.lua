@@ -4,7 +4,7 @@ local M = {}
 --- The argument of a server command.
 ---@alias handoff.Flags table<string, any>
 
---- The server's name for each subcommand.
+--- The server's name for each subcommand that it runs.
 ---@type table<string, string>
 M.names = {
   ["generate"] = "handoff.generate",
@@ -42,6 +42,10 @@ local FLAGS = {
   ["migrate"] = "--dry-run",
   ["list"] = "--all",
   ["session"] = "",
+  ["check"] = "--all",
+  ["fix"] = "",
+  ["next-prompt"] = "",
+  ["previous-prompt"] = "",
 }
 
 --- The key for the words before the first flag. For other subcommands, those words are a path.
@@ -57,7 +61,7 @@ local PROSE = { note = true, error = true, command = true, purpose = true, text 
 
 ---@return string[]
 function M.subcommands()
-  local names = vim.tbl_keys(M.names)
+  local names = vim.tbl_keys(FLAGS)
   table.sort(names)
   return names
 end

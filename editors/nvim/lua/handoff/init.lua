@@ -43,6 +43,27 @@ local function with_client(root, use)
   show_error("the server did not start; see :checkhealth handoff")
 end
 
+--- Runs one of the server's commands, such as the one behind a link.
+---@param command string
+---@param flags handoff.Flags
+function M.execute(command, flags)
+  with_client(flags.root, function(client)
+    require("handoff.action").run(client, command, flags)
+  end)
+end
+
+---@return string
+local function current_file()
+  local file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) or ""
+  return file ~= "" and file or vim.fn.getcwd()
+end
+
+--- Returns the title and the verdict of the handoff to resume, for a status line.
+---@return string
+function M.status()
+  return require("handoff.overview").status(current_file())
+end
+
 --- Runs `:Handoff`.
 ---@param words string[]
 function M.run(words)
@@ -54,7 +75,7 @@ function M.run(words)
       end
     end)
   end
-  if not commands.names[subcommand] then
+  if not vim.list_contains(commands.subcommands(), subcommand) then
     return show_error(
       ("unknown subcommand `%s`; use one of %s"):format(subcommand, table.concat(commands.subcommands(), ", "))
     )
@@ -70,9 +91,20 @@ function M.run(words)
       end
     end)
   end
-  local file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) or ""
-  flags.current = file ~= "" and file or vim.fn.getcwd()
-  with_client(vim.fs.root(flags.current, ".git") or vim.fn.getcwd(), function(client)
+  if subcommand == "fix" then
+    return require("handoff.problems").fix()
+  elseif vim.endswith(subcommand, "-prompt") then
+    return require("handoff.prompts").jump(subcommand == "next-prompt")
+  end
+  local shown = require("handoff.report").location()
+  if shown then
+    require("handoff.report").leave()
+  end
+  flags = vim.tbl_extend("force", flags, shown or { current = current_file() })
+  with_client(flags.root or vim.fs.root(flags.current, ".git") or vim.fn.getcwd(), function(client)
+    if subcommand == "check" then
+      return require("handoff.problems").check(client, flags)
+    end
     require("handoff.action").run(client, commands.names[subcommand], flags)
   end)
 end
