@@ -18,6 +18,7 @@ use crate::{
     actions::{Action, EditorAction, Question},
     app,
     model::{Document, Finding},
+    rules::outdated_handoff,
     text::path::RepoPath,
 };
 
@@ -33,8 +34,13 @@ pub fn code_actions(
     if is_requested(context, &CodeActionKind::QUICKFIX) {
         let pending = session.pending_questions.get(&view.snapshot.root).map(|it| it.clone());
         actions.extend(pending.iter().flat_map(answer_actions));
-        actions.extend(tick_step(view, handoff, document, &selection));
-        for NearbyFinding { finding, fixes } in findings_near(view, handoff, document, &selection) {
+        let nearby = findings_near(view, handoff, document, &selection);
+        // An editor lists the actions that name a diagnostic before the others.
+        let about_step = nearby.iter().find(|it| it.finding.rule == outdated_handoff::RULE.name);
+        let diagnostics = about_step.and_then(|it| Some(vec![view.diagnostic(&it.finding)?]));
+        let tick = tick_step(view, handoff, document, &selection);
+        actions.extend(tick.map(|action| CodeAction { diagnostics, ..action }));
+        for NearbyFinding { finding, fixes } in nearby {
             actions.extend(fixes.iter().filter_map(|fix| quick_fix(view, &finding, fix)));
             actions.extend(action_for_finding(view, &finding));
             actions.extend(show_commit_action(view, &finding));

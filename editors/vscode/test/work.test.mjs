@@ -231,7 +231,7 @@ inEditor("a broken parent is briefed, and the quick fixes leave the commits in t
   for (const [rule, fix] of [
     ["invalid-parent", "the parent"],
     ["stale-identifier", "Change to"],
-    ["missing-section", "Risks"],
+    ["missing-section", "Insert the missing section"],
   ]) {
     await editor.find(PROBLEM, rule).dblclick();
     await editor.quickFix(fix);
