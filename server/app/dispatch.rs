@@ -110,17 +110,16 @@ fn plan_on(ctx: &ActionContext, handoff: Entry) -> PlanResult {
         Request::TakeOver(_) if !take_over::confirm(ctx, handoff)? => {
             Ok(Plan::declined(path, take_over::NOT_TAKEN_OVER))
         }
-        Request::Advance(_)
-            if format.workflow.writes_next_handoff()
-                && ctx.request.format_specific_flags().is_empty() =>
-        {
-            match draft::find(handoff).filter(|_| ctx.session().is_none()) {
-                Some(draft) => Ok(draft::return_to(&draft)),
-                None => {
-                    ctx.offer_title(&truncate(&select::headline(handoff), 80))?;
-                    format.workflow.plan_action(ctx, handoff)
-                }
+        Request::Advance(_) if ctx.request.format_specific_flags().is_empty() => {
+            let writes_next = format.workflow.writes_next_handoff();
+            let draft = find_draft(handoff).filter(|_| writes_next || ctx.frontend.is_interactive);
+            if let Some(draft) = draft.filter(|_| ctx.session().is_none()) {
+                return Ok(draft::return_to(&draft));
             }
+            if writes_next {
+                ctx.offer_title(&truncate(&select::headline(handoff), 80))?;
+            }
+            format.workflow.plan_action(ctx, handoff)
         }
         _ => format.workflow.plan_action(ctx, handoff),
     }
@@ -172,6 +171,14 @@ pub fn assess(handoff: Entry, cancel: &CancelToken) -> Assessment {
     briefing::assess(handoff, formats::of(&handoff).workflow.earlier_handoff(handoff), cancel)
 }
 
+/// Returns the draft that is to be written before `handoff` can be advanced. A handoff that is
+/// updated in place can be advanced as soon as it has a step.
+fn find_draft(handoff: Entry) -> Option<Entry> {
+    let writes_next = formats::of(&handoff).workflow.writes_next_handoff();
+    let has_step = handoff.steps().iter().any(|step| !step.item.text.trim().is_empty());
+    draft::find(handoff).filter(|_| writes_next || !has_step && handoff.state_file.is_none())
+}
+
 /// Returns the actions that an editor offers in a handoff, with the cursor at `offset`.
 pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
     if handoff.kind.is_pointer_or_index() {
@@ -181,11 +188,14 @@ pub fn editor_actions(handoff: Entry, offset: usize) -> Vec<EditorAction> {
     let titled = |action: Action, flags| EditorAction::new(action.title(), action, flags);
     let mut actions = vec![titled(Action::TakeOver, json!({}))];
     if !handoff.is_archived() {
-        actions.extend(format.workflow.editor_actions(handoff, offset));
-        if format.workflow.writes_next_handoff() && draft::find(handoff).is_some() {
-            let advances = actions.iter_mut().filter(|it| it.action == Action::Advance);
-            advances.for_each(|it| "Go on with the draft".clone_into(&mut it.title));
+        let mut own = format.workflow.editor_actions(handoff, offset);
+        if find_draft(handoff).is_some() {
+            own.retain(|it| {
+                it.action != Action::Advance || it.flags != json!({}) && it.flags["step"].is_null()
+            });
+            actions.push(EditorAction::new("Go on with the draft", Action::Advance, json!({})));
         }
+        actions.extend(own);
         if handoff.kind == HandoffKind::Regular && handoff.is_live(true) {
             actions.extend([Action::Note, Action::Finish].map(|action| titled(action, json!({}))));
         }

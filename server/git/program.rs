@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::edit::anonymous_file;
 
@@ -71,11 +71,12 @@ impl<'a> GitProgram<'a> {
         let is_subcommand = |word: &&&str| !word.starts_with('-') && !word.contains('=');
         let subcommand = arguments.iter().find(is_subcommand).unwrap_or(&"");
         tracing::debug!(status = %output.status, "ran git {subcommand}");
-        ensure!(
-            output.status.success(),
-            "`git {subcommand}` failed: {}",
-            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim()
-        );
+        if !output.status.success() {
+            let printed = [output.stdout, output.stderr].concat();
+            // A hook may colour its output even though that does not go to a terminal.
+            let printed = anstream::adapter::strip_bytes(&printed).into_vec();
+            bail!("`git {subcommand}` failed: {}", String::from_utf8_lossy(&printed).trim());
+        }
         Ok(output.stdout)
     }
 }

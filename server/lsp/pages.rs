@@ -40,7 +40,7 @@ pub fn add_page(view: &View, command: &str, argument: &Value, result: &mut Value
             new_command(view, "Try again", command, argument)
         }
     };
-    let buttons = page::buttons(source, command == command_name(Action::TakeOver));
+    let buttons = page::buttons(source);
     let controls = json!({
         "root": view.snapshot.root,
         "kind": <&str>::from(source.kind),
@@ -112,9 +112,12 @@ fn refresh_command(view: &View, source: PageSource, argument: &Value) -> Option<
 /// Returns a hash of what a page says. It leaves out the opening of a briefing, so that the page of
 /// a take-over, which also says what was done, is replaced only when the facts change.
 fn digest(source: PageSource, page: &Page) -> String {
-    let sections = source.result["report"].as_str().and_then(|it| it.split_once("\n## "));
-    match sections.filter(|_| source.kind == PageKind::Briefing) {
-        Some((_, sections)) => git::digest(&format!("{}{sections}", source.result["reasons"])),
-        None => git::digest(&page.text),
-    }
+    let Some(report) = source.text_for_agent().filter(|_| source.kind == PageKind::Briefing) else {
+        return git::digest(&page.text);
+    };
+    let facts = report.split_once("Verdict: ").map_or(report, |(_, rest)| rest);
+    // A format's opening may say these in its own way.
+    let is_shared = |it: &&str| !it.starts_with("The work to do") && !it.starts_with("Looks done");
+    let sections = facts.split("\n## ").skip(1).filter(is_shared).join("");
+    git::digest(&format!("{}{}{sections}", source.result["reasons"], source.result["steps"]))
 }

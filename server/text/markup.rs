@@ -7,12 +7,12 @@ use super::{
 
 /// Returns `text` on one line, escaped so that nothing renders as a link, image, tag or emphasis.
 pub fn escape(text: &str) -> String {
-    escape_marks(text, regex!(r"[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]"))
+    escape_marks(text, regex!(r"[\\`*\[\]<~$]|&\b|&#|\b_+|_+\b|^[-+#>=]"))
 }
 
 /// Works like [`escape`], but a pair of backticks still marks code.
 pub fn escape_around_code(text: &str) -> String {
-    escape_marks(text, regex!(r"(`[^`]+`)|[\\`*\[\]<~&$]|\b_+|_+\b|^[-+#>=]"))
+    escape_marks(text, regex!(r"(`[^`]+`)|[\\`*\[\]<~$]|&\b|&#|\b_+|_+\b|^[-+#>=]"))
 }
 
 /// Escapes each match of `marks`, unless its first group has matched.

@@ -34,7 +34,8 @@ fn the_chain_tag_is_the_epic_or_else_the_issues_in_progress() {
         (active(&["a-1", "a-2", "--force"]), "a-1, a-2"),
         (json!([bead("a-1", "open", None)]), "standalone-"),
     ] {
-        assert_has(&repo_with_beads(&list).act(&["generate"]).report, &[&format!("Chain: {tag}")]);
+        let repo = repo_with_beads(&list);
+        assert_has(&repo.read(&repo.act(&["generate"]).path), &[&format!("**Chain:** `{tag}")]);
     }
     assert_eq!(
         repo_with_beads(&active(&["a-1", "a-2", "a-3", "a-4", "a-5"]))

@@ -25,7 +25,7 @@ fn full_lifecycle_from_generate_to_archive() {
     repo.write("src/cache.py", "def warm_up():\n    pass\n");
     let first = repo.act(&["generate", "Speed up the cache"]);
     assert_eq!(first.path, format!("plans/handoffs/HANDOFF_speed-up-the-cache_{}.md", today()));
-    assert_has(&first.report, &["Chain: standalone-", "seq 1, a new chain", "empty-section"]);
+    assert_has(&first.report, &["Chain: seq 1, a new chain", "empty-section"]);
     assert_has(
         &repo.read(&first.path),
         &["**Branch:** `main`", "- `src/cache.py` — added (+2 -0)", "?? src/cache.py"],

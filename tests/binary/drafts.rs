@@ -32,6 +32,7 @@ fn answering_every_prompt_leaves_no_problem_without_a_fix() {
         let answer = |(index, range)| json!({"range": range, "newText": format!("Send batch {index} with `make test`.")});
         let edits: Vec<_> = prompts.as_array().unwrap().iter().enumerate().map(answer).collect();
         assert!(!edits.is_empty(), "{format}");
+        assert_eq!(client.run("advance", json!({}))["declined"], true, "{format}");
         repo.write(path, apply_edits(&text, &json!(edits)));
         assert_eq!(repo.rules(), [""; 0], "{}", repo.read(path));
     }

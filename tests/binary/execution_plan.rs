@@ -144,3 +144,19 @@ fn a_note_without_a_status_does_not_complete_the_step() {
     repo.act(&["advance", "--status", "partial"]);
     assert_has(&repo.act(&["advance", "--note", "Halfway."]).report, &["Step 2 is partial"]);
 }
+
+#[test]
+fn a_finished_steps_file_may_have_a_space_or_an_escaped_letter() {
+    let repo = Sandbox::new();
+    repo.write("src/my file.py", "pass\n");
+    repo.write("src/größe.py", "pass\n");
+    let step = r#"{"id": 1, "title": "Tidy", "status": "done", "files": ["src/my file.py", "src/gr\u00f6\u00dfe.py"]}"#;
+    let plan = format!(
+        r#"{{"objective": "Tidy", "summary": "Half done.", "current_state": {{}}, "ordered_execution_plan": [{step}, {{"id": 2, "title": "Ship"}}]}}"#
+    );
+    repo.write("handoff/execution-handoff.json", plan);
+    repo.commit("Hand off");
+    assert!(!repo.act(&["brief"]).report.contains("No longer true"));
+    repo.remove("src/my file.py");
+    assert!(repo.act(&["brief"]).report.contains("`src/my file.py`"));
+}

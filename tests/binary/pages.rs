@@ -51,7 +51,7 @@ fn follow(client: &mut Client, result: &Value, text: &str) -> Value {
 #[test]
 fn files_names_steps_and_commits_are_links() {
     let repo = with_handoff(
-        "- Größe: `queue_mail` is at `my src/mail.py:3`, beside `__init__.py` and `gone.py`.",
+        "- Größe: `queue_mail` is at `my src/mail.py:3`, beside `__init__.py` and `gone.py`. See [it](pkg/__init__.py#L2).",
     );
     let key = format!("ghp_{}", "aB3dE6gH9".repeat(4));
     repo.write("my src/mail.py", format!("{CODE}TOKEN = \"{key}\"\n"));
@@ -62,6 +62,7 @@ fn files_names_steps_and_commits_are_links() {
         ("my src/mail.py:3", "my%20src/mail.py", 2),
         ("queue_mail", "my%20src/mail.py", 2),
         ("__init__.py", "pkg/__init__.py", 0),
+        ("pkg/__init__.py#L2", "pkg/__init__.py", 1),
         ("Tell the support team.", "HANDOFF.md", 8),
     ] {
         client.received_methods.clear();
@@ -110,6 +111,35 @@ fn the_page_of_a_take_over_changes_only_with_the_facts() {
     assert_eq!(refresh(), controls["digest"]);
     repo.write("my src/mail.py", "");
     assert_ne!(refresh(), controls["digest"]);
+}
+
+#[test]
+fn a_take_over_is_not_replaced_by_the_briefing_in_any_format() {
+    for format in ["chain", "plain", "stream", "execution", "wai", "phase"] {
+        let repo = Sandbox::new();
+        repo.commit("Start");
+        let prose = match format {
+            "stream" => json!({"goal": "Send mail.", "next_steps": ["Count bounces."]}),
+            "execution" => {
+                json!({"summary": "Begun.", "ordered_execution_plan": [{"title": "Count bounces"}]})
+            }
+            _ => json!(null),
+        };
+        let mut client = editor(&repo);
+        let project = (format == "wai").then_some("mail");
+        client.run(
+            "generate",
+            json!({"title": "Mail", "format": format, "project": project, "from": prose}),
+        );
+        let controls = client.run("takeOver", json!({}))["controls"].take();
+        let again =
+            client.run("brief", controls["refresh"]["arguments"][0].clone())["controls"].take();
+        assert!(
+            controls["digest"].is_string() && controls["digest"] == again["digest"],
+            "{format}"
+        );
+        assert!(!again["buttons"].to_string().contains("takeOver"), "{format}");
+    }
 }
 
 #[test]

@@ -1,10 +1,14 @@
 //! Chooses the actions that a page offers above its text.
 
+use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
 use super::{PageKind, PageSource};
 use crate::{
-    actions::{Action, EditorAction},
+    actions::{
+        Action, EditorAction,
+        claims::{Claim, Claims},
+    },
     app,
     text::path::RepoPath,
 };
@@ -17,8 +21,7 @@ pub enum Button {
     Retry,
 }
 
-/// `is_taken_over` says whether the page is the result of `take-over`.
-pub fn buttons(source: PageSource, is_taken_over: bool) -> Vec<Button> {
+pub fn buttons(source: PageSource) -> Vec<Button> {
     if source.kind == PageKind::List {
         let run = |title, action, flags| Button::Run(EditorAction::new(title, action, flags), None);
         let mut rows = source.result["handoffs"].as_array().into_iter().flatten();
@@ -33,6 +36,10 @@ pub fn buttons(source: PageSource, is_taken_over: bool) -> Vec<Button> {
     if source.kind != PageKind::Briefing {
         return buttons;
     }
+    let root = &source.workspace.repo.root;
+    let is_own =
+        |it: Claim| it.is_fresh(&ZonedDateTime::now()) && it.is_by(None) && !it.is_elsewhere(root);
+    let is_taken_over = Claims::read(root).find(handoff).is_some_and(is_own);
     let mut actions =
         if handoff.is_live(true) { app::editor_actions(handoff, 0) } else { Vec::new() };
     actions.retain(|it| match it.action {

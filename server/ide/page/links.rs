@@ -24,10 +24,11 @@ pub fn find(text: &str, source: PageSource) -> Vec<Link> {
     let code =
         inlines.filter(|it| it.kind == InlineKind::Code).map(|it| it.span.clone()).collect_vec();
     // A backslash may escape an underscore, as in `\_\_init\_\_.py`.
-    let words = regex!(r"(?:[\w./@+-]|\\_)+(?::[0-9]+\b)?").find_iter(text);
+    let words = regex!(r"(?:[\w./@+-]|\\_)+(?:(?::|#L)[0-9]+\b)?").find_iter(text);
     let words = words.map(|it| it.start()..it.start() + it.as_str().trim_end_matches('.').len());
-    // A path with a space is recognised if it is a whole code span, or ends a line after a label.
-    let labelled = regex!(r"(?m)^(?:Handoff:|Taking over|##) (.+ .+)$").captures_iter(text);
+    // A path with a space is recognised if it is a whole code span, or the rest of a line.
+    let labelled =
+        regex!(r"(?m)^ *(?:Handoff: |Taking over |## |- )?(.+[./].+)$").captures_iter(text);
     let labelled = labelled.filter_map(|found| Some(found.get(1)?.range()));
     let mut candidates = code.iter().cloned().chain(labelled).chain(words).unique().collect_vec();
     if source.kind == PageKind::Commit {
@@ -38,7 +39,7 @@ pub fn find(text: &str, source: PageSource) -> Vec<Link> {
     let to_link = |span: Span| {
         let word = &text[span.clone()];
         let resolve =
-            || find_commit(word, source).or_else(|| find_file(&word.replace("\\_", "_"), source));
+            || find_commit(word, source).or_else(|| find_file(&word.replace('\\', ""), source));
         Some(Link { target: targets.entry(word).or_insert_with(resolve).clone()?, span })
     };
     let mut links = candidates.into_iter().filter_map(to_link).take(MAX_LINKS).collect_vec();
@@ -56,7 +57,10 @@ fn find_commit(word: &str, source: PageSource) -> Option<Target> {
 }
 
 fn find_file(word: &str, source: PageSource) -> Option<Target> {
-    let numbered = word.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
+    let numbered = word
+        .rsplit_once(':')
+        .or(word.rsplit_once("#L"))
+        .and_then(|(path, line)| Some((path, line.parse().ok()?)));
     let (written, line) = numbered.unwrap_or((word, 1));
     let (workspace, written) = (source.workspace, written.trim_start_matches("./"));
     let exact = RepoPath::new(written);

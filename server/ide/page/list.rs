@@ -14,7 +14,7 @@ use crate::{
 };
 
 const SECTIONS: [(&str, &str); 3] =
-    [("resume", "To resume"), ("open", "Other open work"), ("finished", "Finished or replaced")];
+    [("resume", "To resume"), ("open", "Other open work"), ("finished", "Completed or replaced")];
 
 /// The parts of [`crate::app::overview`] that the page shows.
 #[derive(Deserialize)]
@@ -106,7 +106,10 @@ impl Page {
         let status = if row.draft {
             Some("draft".to_owned())
         } else {
-            row.status.as_ref().map(|it| it.to_lowercase())
+            row.status
+                .as_ref()
+                .map(|it| it.to_lowercase().replace('_', " "))
+                .filter(|it| it != "none")
         };
         let holder =
             row.holder.as_ref().and_then(|it| Some(format!("held by {}", it.by.as_ref()?)));

@@ -119,10 +119,10 @@ impl<'a> PageSource<'a> {
         self.command_names.apply(&sanitize_lines(text), is_quoted).into_owned()
     }
 
-    /// Returns the notes and the outcome of each effect.
+    /// Returns the outcome of each effect, and the notes.
     fn remarks(self) -> Vec<String> {
         let list = |key: &str| self.result[key].as_array().into_iter().flatten();
-        let remarks = chain(list("notes"), list("effects").map(|effect| &effect["message"]));
+        let remarks = chain(list("effects").map(|effect| &effect["message"]), list("notes"));
         remarks.filter_map(Value::as_str).map(|it| self.rename_commands(it)).collect()
     }
 }
@@ -145,11 +145,13 @@ impl Page {
             _ if is_formatted => plain(Syntax::Markdown, format_report(source, &report)),
             _ => plain(Syntax::Text, report),
         };
-        for remark in source.remarks() {
-            let remark =
-                if page.syntax == Syntax::Markdown { format_remark(&remark) } else { remark };
-            page.text += &format!("\n\n{remark}");
-        }
+        let is_markdown = page.syntax == Syntax::Markdown;
+        let remarks = source.remarks().into_iter();
+        let remarks =
+            remarks.map(|it| if is_markdown { format_remark(&it) } else { it }).collect_vec();
+        // After a failure, the reason matters more than what was attempted.
+        let (before, after) = remarks.split_at(if source.has_failed() { remarks.len() } else { 0 });
+        page.text = [before, &[page.text], after].concat().join("\n\n");
         page.links.extend(links::find(&page.text, source));
         if let Some(handoff) = source.handoff().filter(|_| source.kind == PageKind::Briefing) {
             page.links.extend(quotes::find(&page.text, handoff));

@@ -203,7 +203,11 @@ impl MentionParser<'_> {
             if kind == TextKind::CodeSpan {
                 self.parse_inline_quotes(inline, prose, lead_in);
             }
-            for token in tokens::find(text, kind) {
+            let is_json_path = block.kind == BlockKind::JsonString
+                && kind == TextKind::CodeSpan
+                && inline.span == block.span;
+            let whole = is_json_path.then(|| tokens::parse_json_path(text)).flatten();
+            for token in whole.map_or_else(|| tokens::find(text, kind), |path| vec![path]) {
                 let Some(mut mention) = self.token_mention(token, inline.span.start) else {
                     continue;
                 };

@@ -58,8 +58,32 @@ pub fn find(text: &str, kind: TextKind) -> Vec<Token> {
         TextKind::Prose { .. } if !may_be_in_prose(text) => Vec::new(),
         _ => scan_text(text, kind),
     };
+    // `docs/user guide.md` is one path, but `bin/lint main.py` is a command and a file.
+    if kind == TextKind::CodeSpan && may_be_one_path(text) && text.contains(' ') {
+        tokens.iter_mut().for_each(|token| token.certainty = Certainty::Incidental);
+    }
     tokens.retain(|token| token.span.len() <= MAX_LENGTH);
     tokens
+}
+
+/// Returns whether `text` starts with a folder, and only its last word has a file's extension.
+fn may_be_one_path(text: &str) -> bool {
+    let mut words = text.split(' ');
+    text.split(' ').next().is_some_and(|first| first.contains('/'))
+        && words.next_back().and_then(classify_extension).is_some()
+        && words.all(|word| classify_extension(word).is_none() && !word.starts_with('-'))
+}
+
+/// Reads a JSON string under a key such as `files`, if `find` would cut it at a space, a `#` or an
+/// escaped character.
+pub fn parse_json_path(text: &str) -> Option<Token> {
+    let path: String = serde_json::from_str(&format!("\"{text}\"")).ok()?;
+    let is_unusual = path.contains([' ', '#']) || !path.is_ascii();
+    let is_whole =
+        may_be_one_path(&path) || !path.contains(' ') && classify_extension(&path).is_some();
+    let target = SymbolRef::Path(path.trim_start_matches("./").replace('\\', "/"));
+    (is_unusual && is_whole && !is_unresolvable(&path) && text.len() <= MAX_LENGTH)
+        .then(|| Token::new(target, 0..text.len(), true))
 }
 
 /// Returns whether prose has a call or a file's extension, without which it has no token.

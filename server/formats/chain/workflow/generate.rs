@@ -18,7 +18,7 @@ use crate::{
         Chain,
         template::{STATUSES, TEMPLATE},
     },
-    model::{Document, Reader},
+    model::{ChainLink, Document, Reader},
     parse::roles::title_key,
     sources::beads::Bead,
     text::{
@@ -59,8 +59,13 @@ pub fn write_handoff(
         None => "a new chain".to_owned(),
     };
     let length = pluralize(text.lines().count(), "line");
+    let name = if tag.starts_with(ChainLink::STANDALONE_PREFIX) {
+        String::new()
+    } else {
+        format!("{tag} ")
+    };
     let report =
-        format!("Wrote {path} ({length})\nChain: {tag} seq {seq}, {origin}\nNext action: {next}");
+        format!("Wrote {path} ({length})\nChain: {name}seq {seq}, {origin}\nNext action: {next}");
 
     let mut plan = Plan::new(&path, report);
     plan.changes.push(Change::Create { path: path.clone(), text });

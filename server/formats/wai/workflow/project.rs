@@ -47,7 +47,7 @@ impl<'a> Project<'a> {
                 only.clone()
             }
             (None, []) if !ctx.answers.contains_key("project") => {
-                ctx.ask(first_project_question(workspace))?
+                ctx.ask(first_project_question(ctx))?
             }
             _ => ctx.ask(Question::new("project", "Which wai project?").with_options(options()))?,
         };
@@ -98,8 +98,14 @@ impl<'a> Project<'a> {
     }
 }
 
-fn first_project_question(workspace: &Workspace) -> Question {
-    let folder = workspace.repo.root.file_name().unwrap_or_default();
+fn first_project_question(ctx: &ActionContext) -> Question {
+    if ctx.frontend.is_guided {
+        return Question::new(
+            "project",
+            "There is no wai project yet. What should the first one be called?",
+        );
+    }
+    let folder = ctx.workspace.repo.root.file_name().unwrap_or_default();
     let name = slugify(&folder.to_string_lossy(), 6).unwrap_or("main".to_owned());
     let text = "There is no wai project yet. Create one? (Use --project to choose its name.)";
     Question::new("project", text).with_option(name, "Named after this folder")
