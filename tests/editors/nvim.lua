@@ -73,6 +73,7 @@ end)
 run("generate Tidy --format stream", "the stream", function()
   return shows("status: ")
 end)
+vim.cmd.normal(vim.keycode("<Esc>"))
 vim.fn.search("^## Next Steps")
 vim.cmd.normal("o1. [ ] Sweep the cache")
 user.wanted = "Finish step 1"

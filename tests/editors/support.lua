@@ -39,6 +39,7 @@ function M.git(...)
 end
 
 function M.run(command, what, condition)
+  vim.cmd.normal(vim.keycode("<Esc>"))
   vim.cmd("Handoff " .. command)
   M.wait_for(what, condition)
 end

@@ -17,6 +17,15 @@ return {
   commands = commands,
   init_options = { showsPages = true, commandNames = { [""] = ":Handoff {}", ["check --fix"] = ":Handoff fix" } },
   handlers = {
+    -- Neovim only moves the cursor to a new handoff's first prompt, and does not select it.
+    ["window/showDocument"] = function(err, params, context)
+      local result = vim.lsp.handlers["window/showDocument"](err, params, context)
+      local client, range = vim.lsp.get_client_by_id(context.client_id), params.selection
+      if client and result.success and range and not vim.deep_equal(range.start, range["end"]) then
+        require("handoff.prompts").select(client, range)
+      end
+      return result
+    end,
     ["handoff/overviewChanged"] = function(_, _, context)
       require("handoff.overview").on_change(context.client_id)
     end,

@@ -7,6 +7,8 @@ vim.api.nvim_create_user_command("Handoff", function(call)
   require("handoff").run(call.fargs)
 end, {
   nargs = "*",
+  -- While a prompt is selected, `:` starts the command line with a range.
+  range = true,
   desc = "Generate, take over or advance a handoff",
   complete = function(lead, line, column)
     return require("handoff.commands").complete(lead, line:sub(1, column))

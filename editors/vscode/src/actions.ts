@@ -1,11 +1,12 @@
 // Runs a server command: saves the files that it needs, asks its questions, and shows its report.
 
 import * as vscode from "vscode";
+import { advisedCommands } from "./commandNames";
 import { breakLinks, offerGenerate } from "./messages";
 import type { Overview } from "./overview";
 import type { Pages } from "./pages";
 import type { ActionResult, Failure, Flags } from "./protocol";
-import { ask, askForTitle } from "./questions";
+import { ask, askForTitle, askForTranscript } from "./questions";
 import { askForWords, showHits } from "./search";
 import type { Server } from "./server";
 
@@ -24,6 +25,9 @@ export const ACTIONS = [
 ] as const;
 export const READ_ONLY_COMMANDS = ["brief", "list", "open", "diff", "search", "showCommit"] as const;
 type Name = (typeof ACTIONS)[number] | (typeof READ_ONLY_COMMANDS)[number];
+
+/** The actions that are about the work that was taken over, whichever folder it is in. */
+const CONTINUING: Name[] = ["advance", "note", "close", "finish", "brief", "diff"];
 
 export class Actions {
   /** The actions that have begun, so that a double click runs one only once. */
@@ -54,16 +58,26 @@ export class Actions {
       const flags = await this.completeFlags(name, given);
       const result = flags && (await this.execute(name, { ...flags, ...extra }));
       if (result?.status === "error") {
-        void showFailure(result);
+        const lacksSession = result.message.startsWith("found no session");
+        void (lacksSession ? this.retryWithTranscript(name, { ...flags, ...extra }) : showFailure(result));
         return undefined;
       }
       if (result && name !== "open") {
         void closeMoved(result);
+        this.pages.closeMoved(result);
+        this.overview.select(result.controls.root, name === "takeOver");
         void this.show(name, result);
       }
       return result;
     } finally {
       this.running.delete(name);
+    }
+  }
+
+  private async retryWithTranscript(name: Name, flags: Flags): Promise<void> {
+    const session = await askForTranscript();
+    if (session) {
+      await this.run(name, { ...flags, session });
     }
   }
 
@@ -119,6 +133,9 @@ export class Actions {
       void askForFolder();
       return undefined;
     }
+    if (this.overview.takenRoot && CONTINUING.includes(name)) {
+      return { root: this.overview.takenRoot };
+    }
     const [only, ...others] = this.overview.repositories;
     if (only && others.length === 0 && name !== "generate") {
       return { root: only.root };
@@ -132,16 +149,13 @@ export class Actions {
     if (name === "search") {
       const isEmpty = result.total === 0 && !result.notes?.length && this.overview.state === "empty";
       await (isEmpty ? offerGenerate("There is no handoff to search here.", root) : showHits(this.pages, result));
-    } else if (result.status === "failed") {
-      this.pages.show(result);
-      void vscode.window.showErrorMessage("Handoff: the action was not finished. The page says why.");
-    } else if (kind !== "report" && !result.declined) {
+    } else if (result.status === "failed" || (kind !== "report" && !result.declined)) {
       this.pages.show(result);
     } else if (summary) {
       // The page of an earlier attempt no longer holds.
       this.pages.close("report");
       const notes = (result.notes ?? []).map((note) => `Note: ${note}.`);
-      const message = breakLinks([summary.replace(/:$/, "."), ...notes].join(" "));
+      const message = breakLinks([summary.replace(/[:.]?$/, "."), ...notes].join(" "));
       if (await vscode.window.showInformationMessage(message, ...(result.declined ? [] : ["Show Report"]))) {
         this.pages.show(result);
       }
@@ -154,9 +168,14 @@ function fileIn(root: string | undefined, path: string): string | undefined {
 }
 
 async function showFailure({ message, no_handoff, root }: Failure): Promise<void> {
-  await (no_handoff
-    ? offerGenerate(no_handoff, root)
-    : vscode.window.showErrorMessage(breakLinks(`Handoff: ${message}`)));
+  if (no_handoff) {
+    await offerGenerate(no_handoff, root);
+    return;
+  }
+  const chosen = await vscode.window.showErrorMessage(breakLinks(`Handoff: ${message}`), ...advisedCommands(message));
+  if (chosen) {
+    await vscode.commands.executeCommand(chosen.command);
+  }
 }
 
 async function askForTrust(): Promise<void> {

@@ -15,6 +15,9 @@ export class Overview implements vscode.Disposable {
   private timer: NodeJS.Timeout | undefined;
   readonly onDidChange = this.changed.event;
   repositories: Repository[] = [];
+  /** The repositories of the last command, and of the last take-over. */
+  lastRoot: string | undefined;
+  takenRoot: string | undefined;
   state: "loading" | "stopped" | "empty" | "listed" = "loading";
 
   constructor(private readonly server: Server) {
@@ -40,6 +43,10 @@ export class Overview implements vscode.Disposable {
       void vscode.commands.executeCommand("setContext", "handoff.state", this.state);
       this.changed.fire();
     }
+  }
+
+  select(root: string, isTakenOver: boolean): void {
+    [this.lastRoot, this.takenRoot] = [root, isTakenOver ? root : this.takenRoot];
   }
 
   dispose(): void {

@@ -10,6 +10,8 @@ import type { PageContent, PageEvent } from "./webview";
 export class Page {
   readonly panel: vscode.WebviewPanel;
   private notice = "";
+  /** Whether the page can no longer be made, for example because its handoff was deleted. */
+  private isBroken = false;
   private isStale = false;
   private isRefreshing = false;
   private isClosed = false;
@@ -47,7 +49,7 @@ export class Page {
   }
 
   show(result: ActionResult): void {
-    [this.result, this.notice] = [result, ""];
+    [this.result, this.notice, this.isBroken] = [result, "", false];
     this.render(true);
     this.panel.reveal();
   }
@@ -73,6 +75,7 @@ export class Page {
       const hasChanged = result.status !== "error" && result.controls.digest !== shown.controls.digest;
       if (hasChanged || notice !== this.notice) {
         [this.result, this.notice] = [hasChanged ? result : shown, notice];
+        this.isBroken = result.status === "error" && !result.unsaved;
         this.render(false);
       }
     }
@@ -80,6 +83,9 @@ export class Page {
   }
 
   private buttons(): vscode.Command[] {
+    if (this.isBroken) {
+      return [];
+    }
     const { for_agent, buttons } = this.result.controls;
     const sharing = [
       { title: "Copy as Markdown", command: "handoff.copy", arguments: [this] },

@@ -34,6 +34,15 @@ export class Pages implements vscode.Disposable {
     this.byKind.get(kind)?.panel.dispose();
   }
 
+  /** Closes the pages about the files that an action has moved, such as an archived handoff. */
+  closeMoved({ changes, controls, dry_run }: ActionResult): void {
+    for (const { result, panel } of dry_run ? [] : this.all) {
+      if (result.controls.root === controls.root && changes.some(({ from }) => from && from === result.handoff)) {
+        panel.dispose();
+      }
+    }
+  }
+
   refresh(): void {
     for (const page of this.all) {
       void page.refresh();

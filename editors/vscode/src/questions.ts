@@ -28,6 +28,12 @@ export async function askForTitle(): Promise<string | undefined> {
   });
 }
 
+export async function askForTranscript(): Promise<string | undefined> {
+  const message = "No session of Claude Code, Codex or Gemini CLI was found for this folder.";
+  const isWanted = await vscode.window.showInformationMessage(message, "Choose a Transcript");
+  return isWanted && (await vscode.window.showOpenDialog({ title: "Choose an agent's transcript" }))?.[0]?.fsPath;
+}
+
 /** Asks one of the server's questions. Returns `undefined` if the user cancels. */
 export async function ask({ text, options }: Question): Promise<string | undefined> {
   const [title = "", ...details] = text.split("\n");

@@ -13,32 +13,13 @@ import {
   type Range,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import { COMMAND_NAMES } from "./commandNames";
 import { breakLinks } from "./messages";
 import type { Flags, Result } from "./protocol";
 
 /** The server is given up on if it crashes more often than this within `CRASH_WINDOW_MS`. */
 const MAX_RESTARTS = 2;
 const CRASH_WINDOW_MS = 3 * 60_000;
-
-/** The names that the server's messages use instead of those of the terminal's commands. */
-const COMMAND_NAMES = {
-  "archive --finished": "Handoff: Archive All Finished Work",
-  "check --fix": "Handoff: Apply Every Safe Fix",
-  "generate --format": "Handoff: Generate in Another Format",
-  "take-over": "Handoff: Take Over",
-  advance: "Handoff: Advance",
-  branch: "Handoff: Start a Phase Branch",
-  brief: "Handoff: Show the Briefing",
-  check: "Handoff: List",
-  close: "Handoff: Close the Session",
-  finish: "Handoff: Finish the Work",
-  generate: "Handoff: Generate",
-  list: "Handoff: List",
-  migrate: "Handoff: Migrate the Phase State",
-  note: "Handoff: Add a Note",
-  session: "Handoff: Show the Agent's Session",
-  split: "Handoff: Split",
-};
 
 /** Leaves registering commands to the extension, so that they work the same from a code lens and the palette. */
 class Client extends LanguageClient {

@@ -11,7 +11,7 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("handoff.current", vscode.StatusBarAlignment.Left);
   item.name = "Current Handoff";
   const update = (): void => {
-    const repository = activeRepository(overview.repositories);
+    const repository = activeRepository(overview);
     const resume = repository?.resume;
     const row = repository?.handoffs.find(({ path }) => path === resume?.path);
     if (!vscode.workspace.getConfiguration("handoff").get("statusBar")) {
@@ -44,9 +44,10 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
   );
 }
 
-/** Returns the innermost repository of the active file, or else the first that has work to resume. */
-function activeRepository(repositories: Repository[]): Repository | undefined {
-  const active = vscode.window.activeTextEditor?.document.uri.path ?? "";
+/** Returns the repository of the active file, or else of the last command, or else the first with work. */
+function activeRepository({ repositories, lastRoot }: Overview): Repository | undefined {
+  const last = lastRoot ? `${vscode.Uri.file(lastRoot).path}/` : "";
+  const active = vscode.window.activeTextEditor?.document.uri.path ?? last;
   const containing = repositories.filter(({ root }) => active.startsWith(vscode.Uri.parse(root).path));
   return containing.sort((a, b) => b.root.length - a.root.length)[0] ?? repositories.find(({ resume }) => resume);
 }

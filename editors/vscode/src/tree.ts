@@ -10,7 +10,7 @@ const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const SECTIONS: Record<Row["section"], string> = {
   resume: "To resume",
   open: "Other open work",
-  finished: "Finished or replaced",
+  finished: "Completed or replaced",
 };
 
 export class Node extends vscode.TreeItem {
@@ -54,7 +54,8 @@ function formatAge(days: number): string {
 }
 
 function statusOf(row: Row): string | undefined {
-  return row.finished ? "finished" : row.draft ? "draft" : row.status?.toLowerCase();
+  const written = row.status?.toLowerCase().replaceAll("_", " ");
+  return row.finished ? "finished" : row.draft ? "draft" : written === "none" ? undefined : written;
 }
 
 function resumeNodes(repository: Repository, { path, verdict, reasons, next_step: step }: Resume): Node[] {
@@ -83,12 +84,13 @@ function handoffNode(repository: Repository, row: Row): Node {
     ),
     {
       description: String(earlier.length),
+      iconPath: new vscode.ThemeIcon("history"),
       id: `${repository.root} before ${row.path}`,
     },
   );
   const children = [
     ...(resume ? resumeNodes(repository, resume) : []),
-    ...row.problems.map((problem) => problemNode(repository, problem)),
+    ...row.problems.filter(({ severity }) => severity !== "hint").map((problem) => problemNode(repository, problem)),
     ...(earlier.length > 0 ? [history.folded()] : []),
   ];
   const status = statusOf(row);
@@ -113,7 +115,7 @@ function handoffNode(repository: Repository, row: Row): Node {
     description: facts.filter(Boolean).join(" · "),
     tooltip: [row.title, [row.format, status, row.date].filter(Boolean).join(" · "), row.path].join("\n"),
     iconPath: new vscode.ThemeIcon(icon, failing > 0 ? new vscode.ThemeColor("list.warningForeground") : undefined),
-    contextValue: row.live || isOpen ? "handoff.live" : "handoff",
+    contextValue: row.live || isOpen ? `handoff.live.${row.format}` : "handoff",
     command: openCommand(repository, row.path),
   });
 }
@@ -127,7 +129,13 @@ function repositoryNodes(repository: Repository): Node[] {
     const children = rows.map((row) => handoffNode(repository, row));
     const node = Object.assign(new Node(title, children, { root: repository.root }).folded(section === "finished"), {
       id: `${repository.root} ${section}`,
-      description: section === "resume" ? rows.map(statusOf).join("") : String(rows.length),
+      description:
+        section === "resume"
+          ? rows
+              .flatMap((row) => statusOf(row) ?? [])
+              .map((status) => `status: ${status}`)
+              .join("")
+          : String(rows.length),
       contextValue: all.some(({ finished }) => finished) ? "finished" : "section",
     });
     return rows.length > 0 ? [node] : [];

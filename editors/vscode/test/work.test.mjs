@@ -98,8 +98,8 @@ inEditor("the handoff to resume comes first, and Advance continues what was take
   await editor.showView();
   await editor.sees(ROW, "Next: Review part 21");
   const rows = await editor.page.locator(ROW).allInnerTexts();
-  assert.match(rows.slice(0, 3).join("|"), /To resume\s*in progress\|\d+\w+ · Part 21[^|]*\|Verdict: current/);
-  assert.match(rows.at(-1), /Finished or replaced\s*8/);
+  assert.match(rows.slice(0, 3).join("|"), /To resume\s*status: in progress\|\d+\w+ · Part 21[^|]*\|Verdict: current/);
+  assert.match(rows.at(-1), /Completed or replaced\s*8/);
   await editor.photograph("view");
 
   await editor.palette("Handoff: List");

@@ -86,6 +86,12 @@ local function reload(result, follows_moves)
   end
 end
 
+---@param note string
+---@return boolean
+local function is_important(note)
+  return not vim.startswith(note, "selected ")
+end
+
 ---@param client vim.lsp.Client
 ---@param result handoff.Result
 local function show(client, result)
@@ -94,7 +100,10 @@ local function show(client, result)
   if result.results and #result.results > 0 then
     require("handoff.search").show(result)
   elseif is_short and not result.dry_run and result.status ~= "failed" then
-    vim.notify(result.page, vim.log.levels.INFO)
+    -- More lines would make Neovim ask for a key press, when the user is about to write.
+    local lines = { controls.summary, unpack(vim.tbl_filter(is_important, result.notes or {})) }
+    local is_draft = result.declined or result.page:find("[empty-section]", 1, true)
+    vim.notify(is_draft and table.concat(lines, "\n") or result.page, vim.log.levels.INFO)
   else
     require("handoff.report").show(client, result)
   end

@@ -9,33 +9,20 @@ local function normal(keys)
   vim.cmd.normal({ args = { keys }, bang = true })
 end
 
---- Selects the next or the previous prompt, so that `c` replaces it.
----@param is_forward boolean
-function M.jump(is_forward)
-  local client = vim.lsp.get_clients({ name = "handoff", bufnr = 0 })[1]
-  local reply = client and client:request_sync(METHOD, vim.lsp.util.make_text_document_params(0), 5000, 0)
-  local ranges = reply and reply.result --[[@as lsp.Range[]?]]
-  if not ranges or #ranges == 0 then
-    return vim.notify(ranges and "No prompt is left." or "Open a handoff first.")
-  end
-  ---@param position lsp.Position
-  ---@return integer
-  local function offset(position)
-    local line = vim.fn.getline(position.line + 1) --[[@as string]]
-    local column = vim.str_byteindex(line, client.offset_encoding, position.character, false)
-    return vim.fn.line2byte(position.line + 1) + column
-  end
-  local cursor = vim.fn.line2byte(".") + vim.fn.col(".") - 1
-  local before, after = {}, {}
-  for _, range in ipairs(ranges) do
-    local start = offset(range.start)
-    if start ~= cursor then
-      table.insert(start < cursor and before or after, range)
-    end
-  end
-  local others = vim.list_extend(after, before)
-  local target = others[is_forward and 1 or #others] or ranges[1]
-  local start, stop = offset(target.start), offset(target["end"])
+---@param client vim.lsp.Client
+---@param position lsp.Position
+---@return integer
+local function offset(client, position)
+  local line = vim.fn.getline(position.line + 1) --[[@as string]]
+  local column = vim.str_byteindex(line, client.offset_encoding, position.character, false)
+  return vim.fn.line2byte(position.line + 1) + column
+end
+
+--- Selects a range of the current buffer, so that `c` replaces it.
+---@param client vim.lsp.Client
+---@param range lsp.Range
+function M.select(client, range)
+  local start, stop = offset(client, range.start), offset(client, range["end"])
   normal(vim.keycode("<Esc>m'"))
   if stop > start then
     -- The cursor ends at the start of the selection, where the prompt is read from.
@@ -44,6 +31,27 @@ function M.jump(is_forward)
   else
     normal(("%dgozv"):format(start))
   end
+end
+
+--- Selects the next or the previous prompt.
+---@param is_forward boolean
+function M.jump(is_forward)
+  local client = vim.lsp.get_clients({ name = "handoff", bufnr = 0 })[1]
+  local reply = client and client:request_sync(METHOD, vim.lsp.util.make_text_document_params(0), 5000, 0)
+  local ranges = reply and reply.result --[[@as lsp.Range[]?]]
+  if not client or not ranges or #ranges == 0 then
+    return vim.notify(ranges and "No prompt is left." or "Open a handoff first.")
+  end
+  local cursor = vim.fn.line2byte(".") + vim.fn.col(".") - 1
+  local before, after = {}, {}
+  for _, range in ipairs(ranges) do
+    local start = offset(client, range.start)
+    if start ~= cursor then
+      table.insert(start < cursor and before or after, range)
+    end
+  end
+  local others = vim.list_extend(after, before)
+  M.select(client, others[is_forward and 1 or #others] or ranges[1])
 end
 
 --- Maps `]h` and `[h` in a handoff, unless they are mapped already.

@@ -11,6 +11,7 @@ local M = {}
 ---@field root string
 ---@field kind string
 ---@field title string
+---@field summary string
 ---@field syntax string
 ---@field links handoff.Link[]
 ---@field buttons lsp.Command[]
@@ -25,6 +26,9 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("handoff.report")
 local notices = vim.api.nvim_create_namespace("handoff.notice")
+
+--- The commands that open another report, and no file.
+local OPEN_REPORTS = { "handoff.brief", "handoff.diff", "handoff.showCommit", "handoff.takeOver" }
 
 --- The open reports, by buffer.
 ---@type table<integer, handoff.Report>
@@ -108,7 +112,9 @@ local function follow()
   if command and not command.arguments then
     share(command.command --[[@as "copy"|"send"]])
   elseif command then
-    M.leave()
+    if not vim.list_contains(OPEN_REPORTS, command.command) then
+      M.leave()
+    end
     require("handoff").execute(command.command, command.arguments[1] --[[@as handoff.Flags]])
   end
 end
