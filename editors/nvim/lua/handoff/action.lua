@@ -25,6 +25,7 @@ local M = {}
 ---@field results? handoff.Hit[]
 ---@field total? integer
 ---@field handoffs? table[]
+---@field problems? table[]
 ---@field remarks? string
 
 ---@return integer[]
@@ -103,7 +104,7 @@ local function show(client, result)
     -- More lines would make Neovim ask for a key press, when the user is about to write.
     local lines = { controls.summary, unpack(vim.tbl_filter(is_important, result.notes or {})) }
     local is_draft = result.declined or result.page:find("[empty-section]", 1, true)
-    vim.notify(is_draft and table.concat(lines, "\n") or result.page, vim.log.levels.INFO)
+    vim.notify(is_draft and table.concat(lines, "\n") or result.page or "", vim.log.levels.INFO)
   else
     require("handoff.report").show(client, result)
   end

@@ -6,6 +6,9 @@ local M = {}
 ---@field resume { path: string, verdict: string }|vim.NIL|nil
 ---@field handoffs { path: string, title: string }[]
 
+---@type any Neovim's types know only the standard methods.
+local METHOD = "handoff/overview"
+
 --- Requests are delayed, because the server reports a change for each keystroke in a handoff.
 local DEBOUNCE_MS = 300
 
@@ -18,7 +21,7 @@ local is_scheduled = {}
 
 ---@param client vim.lsp.Client
 local function load(client)
-  client:request("handoff/overview" --[[@as any]], nil, function(_, result)
+  client:request(METHOD, nil, function(_, result)
     repositories[client.id] = result and result.repositories or {}
     vim.cmd.redrawstatus({ bang = true })
   end)

@@ -1,6 +1,9 @@
 -- Lists the problems of all live handoffs, and applies the safe fixes to one.
 local M = {}
 
+---@type any Neovim's types know only the standard kinds.
+local FIX_ALL = "source.fixAll.handoff"
+
 --- Fills the quickfix list.
 ---@param client vim.lsp.Client
 ---@param flags handoff.Flags
@@ -34,12 +37,7 @@ function M.fix()
     return vim.notify("Open the handoff that you want to fix first.")
   end
   local params = vim.lsp.util.make_range_params(0, client.offset_encoding) --[[@as lsp.CodeActionParams]]
-  params.context = {
-    only = {
-      "source.fixAll.handoff" --[[@as any]],
-    },
-    diagnostics = {},
-  }
+  params.context = { only = { FIX_ALL }, diagnostics = {} }
   client:request("textDocument/codeAction", params, function(err, actions)
     if actions and actions[1] then
       return vim.lsp.util.apply_workspace_edit(actions[1].edit, client.offset_encoding)
