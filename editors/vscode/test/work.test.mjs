@@ -71,6 +71,8 @@ inEditor("a briefing opens what it names, is handed to an agent, and follows the
   await editor.until(() => existsSync(typed));
   const [, file] = /^Please read (\S+) [^\r\n]*$/.exec(readFileSync(typed, "utf8"));
   assert.equal(readFileSync(file, "utf8"), copied);
+  // The terminal may take the focus after it got the text, which would close the palette.
+  await editor.sees(".xterm textarea:focus");
   await editor.palette("View: Toggle Panel Visibility");
 
   editor.write("mail.py", CODE.replace("queue_mail", "enqueue_mail"));
