@@ -175,8 +175,8 @@ pub fn assess(handoff: Entry, cancel: &CancelToken) -> Assessment {
 /// updated in place can be advanced as soon as it has a step.
 fn find_draft(handoff: Entry) -> Option<Entry> {
     let writes_next = formats::of(&handoff).workflow.writes_next_handoff();
-    let has_step = handoff.steps().iter().any(|step| !step.item.text.trim().is_empty());
-    draft::find(handoff).filter(|_| writes_next || !has_step && handoff.state_file.is_none())
+    let has_step = || handoff.steps().iter().any(|step| !step.item.text.trim().is_empty());
+    draft::find(handoff).filter(|_| writes_next || !has_step() && handoff.state_file.is_none())
 }
 
 /// Returns the actions that an editor offers in a handoff, with the cursor at `offset`.

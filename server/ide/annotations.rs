@@ -32,6 +32,16 @@ pub struct Hint {
     pub tooltip: Option<String>,
 }
 
+/// Returns the wanted actions of a live handoff, for a lens or a button. Those run on one click, so
+/// only the first variant of each action is kept: the later ones end or undo work.
+pub fn one_click_actions(handoff: Entry, is_wanted: impl Fn(Action) -> bool) -> Vec<EditorAction> {
+    let mut actions =
+        if handoff.is_live(true) { app::editor_actions(handoff, 0) } else { Vec::new() };
+    actions.retain(|it| is_wanted(it.action));
+    actions.dedup_by_key(|it| it.action);
+    actions
+}
+
 /// Returns the lenses above the title: the verdict, the main actions, and links along the chain.
 pub fn code_lenses(handoff: Entry, assessment: Option<&Assessment>) -> Vec<Lens> {
     let verdict = assessment.map(|Assessment { verdict, .. }| {
@@ -41,12 +51,9 @@ pub fn code_lenses(handoff: Entry, assessment: Option<&Assessment>) -> Vec<Lens>
         };
         EditorAction::new(title, Action::Brief, json!({}))
     });
-    let is_live = handoff.is_live(true);
-    let mut actions = if is_live { app::editor_actions(handoff, 0) } else { Vec::new() };
-    // A lens runs on one click, so actions that end or undo work are left out. For the same reason,
-    // only the first variant of each remaining action is kept.
-    actions.retain(|it| matches!(it.action, Action::TakeOver | Action::Advance | Action::Migrate));
-    actions.dedup_by_key(|it| it.action);
+    let actions = one_click_actions(handoff, |it| {
+        matches!(it, Action::TakeOver | Action::Advance | Action::Migrate)
+    });
     let open = |title: String, other: Entry| Lens::Open { title, path: other.path().clone() };
     let position = handoff.chain.as_ref().zip(handoff.seq()).and_then(|(chain, seq)| {
         let last = handoff.others_in_chain().chain([handoff]).max_by_key(|link| link.seq())?;

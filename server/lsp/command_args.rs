@@ -156,8 +156,8 @@ impl CommandArgs {
     /// Returns the file that the user has open, if it is a handoff.
     fn current_handoff(&self, session: &Session) -> Option<RepoPath> {
         let path = relative_path(&self.root, self.current.as_ref()?).ok()?;
-        let load = || session.load_view(session.documents.snapshot(&self.root));
-        let view = app::Project::is_candidate_path(&path).then(load)?;
+        let view = app::Project::is_candidate_path(&path)
+            .then(|| session.load_current_view(&self.root))?;
         (!view.handoff_for(&path)?.kind.is_pointer_or_index()).then_some(path)
     }
 }

@@ -81,11 +81,16 @@ async fn with_page(
 ) -> Result<Value> {
     let root = parse_args(session, argument.clone()).await?.root;
     let add_page = move |session: &Session| {
-        let view = session.load_view(session.documents.snapshot(&root));
+        let view = session.load_current_view(&root);
         pages::add_page(&view, &command, &argument, &mut result);
         result
     };
     Ok(session.spawn_blocking(add_page).await?)
+}
+
+/// Returns the result of a command that only reports.
+fn report_json(report: &str) -> Value {
+    json!({"version": 1, "status": "done", "report": report, "changes": []})
 }
 
 async fn parse_args(session: &Arc<Session>, argument: Value) -> Result<CommandArgs> {
@@ -116,7 +121,7 @@ async fn show_session(session: &Arc<Session>, argument: Value) -> Result<Value> 
         let transcript = input.load(&root)?.context("`session` cannot be false here")?;
         let workspace = Project::open_strict(&root, &[])?.workspace;
         let report = app::session_report::render_with_claims(transcript, &workspace);
-        Ok(json!({"version": 1, "status": "done", "report": report, "changes": []}))
+        Ok(report_json(&report))
     };
     spawn_with_progress(session, "Reading the session", show).await?
 }
@@ -126,9 +131,9 @@ async fn show_commit(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let id: String = args.take("commit")?.context("`handoff.showCommit` needs a `commit`")?;
     let root = args.without_options()?.root;
     let show = move |session: &Session| {
-        let view = session.load_view(session.documents.snapshot(&root));
+        let view = session.load_current_view(&root);
         let report = app::commit_report::render(&view.workspace().repo, &id)?;
-        Ok(json!({"version": 1, "status": "done", "report": report, "changes": []}))
+        Ok(report_json(&report))
     };
     spawn_with_progress(session, "Reading the commit", show).await?
 }

@@ -24,7 +24,14 @@ pub fn add_page(view: &View, command: &str, argument: &Value, result: &mut Value
     let page = Page::new(source, wants_html);
     let lines = LineIndex::new(&page.text);
     let position = |offset| [lines.line_of(offset), offset - lines.span_at(offset).start];
-    let to_link = |Link { span, target }: &Link| json!({"start": position(span.start), "end": position(span.end), "is_passage": matches!(target, Target::Passage(..)), "command": to_command(view, target)});
+    let to_link = |Link { span, target }: &Link| {
+        json!({
+            "start": position(span.start),
+            "end": position(span.end),
+            "is_passage": target.is_passage(),
+            "command": to_command(view, target),
+        })
+    };
     let to_button = |button| match button {
         Button::Open(path) => Command {
             title: "Open the handoff".to_owned(),
@@ -41,6 +48,7 @@ pub fn add_page(view: &View, command: &str, argument: &Value, result: &mut Value
         }
     };
     let buttons = page::buttons(source);
+    let first_line = source.result["report"].as_str().and_then(|report| report.lines().next());
     let controls = json!({
         "root": view.snapshot.root,
         "kind": <&str>::from(source.kind),
@@ -51,10 +59,9 @@ pub fn add_page(view: &View, command: &str, argument: &Value, result: &mut Value
         "for_agent": source.text_for_agent(),
         "refresh": refresh_command(view, source, argument),
         "digest": digest(source, &page),
+        "summary": first_line.map(|line| source.rename_commands(line)),
     });
-    let report = source.rename_commands(result["report"].as_str().unwrap_or_default());
     result["controls"] = controls;
-    result["controls"]["summary"] = json!(report.lines().next());
     result["page"] = json!(if wants_html { page.to_html() } else { page.text });
 }
 

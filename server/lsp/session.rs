@@ -189,6 +189,11 @@ impl Session {
         }
     }
 
+    /// Loads the repository at `root` with the buffers that are open now. This blocks.
+    pub fn load_current_view(&self, root: &Path) -> View {
+        self.load_view(self.documents.snapshot(root))
+    }
+
     /// Loads the repositories of the workspace folders, those with an open handoff, and those
     /// nested in either. This blocks.
     pub fn scan_workspace(&self) -> Vec<View> {
@@ -202,7 +207,7 @@ impl Session {
             && let Some(root) = queue.pop_front()
         {
             if seen.insert(root.clone()) {
-                let view = self.load_view(self.documents.snapshot(&root));
+                let view = self.load_current_view(&root);
                 let nested = &view.workspace().repo.work_tree.listing.nested_repos;
                 queue.extend(nested.iter().map(|path| path.to_path(&root)));
                 views.push(view);

@@ -93,33 +93,29 @@ fn check(context: &RuleContext) -> Option<Finding> {
     };
     if has_tiers {
         advice += ". A tier is the expected size of a handoff; set it with a `Tier` field in the header, or with `tier` in handoff.toml";
-        let file_count = files.map(|files| files.len());
-        if let Some((count, smaller)) = file_count.zip(file_count.and_then(Tier::for_small_work))
-            && let Some(limit) = limits.get(&smaller).filter(|_| smaller < tier)
+        if let Some(count) = files.map(|files| files.len())
+            && let Some(smaller) = Tier::for_small_work(count).filter(|it| *it < tier)
+            && let Some(limit) = limits.get(&smaller)
         {
             let (name, files) = (smaller.name(), pluralize(count, "changed file"));
             advice += &format!(
                 ". Git shows {files} of code for this session, which suits `{name}` ({} lines)",
                 limit.minimum
             );
-            let declared = handoff.field(Tier::FIELD).filter(|_| handoff.declared_tier().is_some());
-            let splice = match declared {
-                Some(field) => Splice::replace(field.value.location.span.clone(), name),
-                None => insert::add_field(
-                    &handoff,
-                    Tier::FIELD,
-                    name,
-                    &["status", ChainLink::FIELD, "parent", "prior chain"],
-                ),
-            };
-            finding = finding.with_fix(
-                format!("Use the {name} tier for this handoff"),
-                Safety::Suggested,
-                splice,
-            );
+            let title = format!("Use the {name} tier for this handoff");
+            finding = finding.with_fix(title, Safety::Suggested, declare_tier(handoff, smaller));
         }
     }
     Some(finding.with_message(problem, advice))
+}
+
+/// Returns the edit that writes `tier` into the header.
+fn declare_tier(handoff: Entry, tier: Tier) -> Splice {
+    let after = ["status", ChainLink::FIELD, "parent", "prior chain"];
+    match handoff.field(Tier::FIELD).filter(|_| handoff.declared_tier().is_some()) {
+        Some(field) => Splice::replace(field.value.location.span.clone(), tier.name()),
+        None => insert::add_field(&handoff, Tier::FIELD, tier.name(), &after),
+    }
 }
 
 /// Returns a clause for each thing that the next worker will miss. The session changed `files`.

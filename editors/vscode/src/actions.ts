@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { advisedCommands } from "./commandNames";
 import { breakLinks, offerGenerate } from "./messages";
-import type { Overview } from "./overview";
+import { fileUri, type Overview } from "./overview";
 import type { Pages } from "./pages";
 import type { ActionResult, Failure, Flags } from "./protocol";
 import { ask, askForTitle, askForTranscript } from "./questions";
@@ -164,7 +164,7 @@ export class Actions {
 }
 
 function fileIn(root: string | undefined, path: string): string | undefined {
-  return root && vscode.Uri.joinPath(vscode.Uri.parse(root), path).fsPath;
+  return root && fileUri({ root }, path).fsPath;
 }
 
 async function showFailure({ message, no_handoff, root }: Failure): Promise<void> {

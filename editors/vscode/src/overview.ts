@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { Problem, Repository, Resume } from "./protocol";
+import type { Problem, Repository } from "./protocol";
 import type { Server } from "./server";
 
 /** Refreshes are delayed, because the server reports a change for each keystroke in a handoff. */
@@ -25,6 +25,11 @@ export class Overview implements vscode.Disposable {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => void this.refresh(), DEBOUNCE_MS);
     });
+  }
+
+  /** Whether a handoff has to be shown with the name of its folder. */
+  get hasSeveralFolders(): boolean {
+    return this.repositories.length > 1 || (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
   }
 
   async refresh(): Promise<void> {
@@ -56,8 +61,8 @@ export class Overview implements vscode.Disposable {
   }
 }
 
-export function fileUri(repository: Repository, path: string): vscode.Uri {
-  return vscode.Uri.joinPath(vscode.Uri.parse(repository.root), path);
+export function fileUri({ root }: { root: string }, path: string): vscode.Uri {
+  return vscode.Uri.joinPath(vscode.Uri.parse(root), path);
 }
 
 /** Returns the problems that would make `handoff check` fail. */
@@ -68,10 +73,3 @@ export function failingProblems(problems: Problem[]): Problem[] {
 export function folderName(repository: Repository): string {
   return posix.basename(fileUri(repository, ".").path);
 }
-
-export const VERDICT_ICONS: Record<Resume["verdict"], string> = {
-  current: "pass",
-  unverified: "question",
-  drifted: "git-compare",
-  overtaken: "circle-slash",
-};

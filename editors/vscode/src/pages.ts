@@ -6,7 +6,6 @@ import type { ActionResult } from "./protocol";
 import type { Server } from "./server";
 
 export class Pages implements vscode.Disposable {
-  /** The page that was shown last comes last. */
   private readonly byKind = new Map<string, Page>();
 
   constructor(
@@ -23,11 +22,7 @@ export class Pages implements vscode.Disposable {
   }
 
   show(result: ActionResult): void {
-    const { kind } = result.controls;
-    const page = this.byKind.get(kind) ?? this.create(result);
-    this.byKind.delete(kind);
-    this.byKind.set(kind, page);
-    page.show(result);
+    (this.byKind.get(result.controls.kind) ?? this.create(result)).show(result);
   }
 
   close(kind: string): void {
@@ -67,6 +62,7 @@ export class Pages implements vscode.Disposable {
     const isEmpty = vscode.window.tabGroups.activeTabGroup.tabs.length === 0;
     const column = this.all[0]?.panel.viewColumn ?? (isEmpty ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside);
     const page = new Page(this.server, this.extension, column, result);
+    this.byKind.set(result.controls.kind, page);
     page.panel.onDidDispose(() => this.byKind.delete(result.controls.kind));
     return page;
   }

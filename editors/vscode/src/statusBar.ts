@@ -22,9 +22,8 @@ export function createStatusBar(overview: Overview): vscode.Disposable {
       item.command = "handoff.restart";
       item.show();
     } else if (repository && resume && row) {
-      const hasSeveral = overview.repositories.length > 1 || (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
       const title = row.title.length > MAX_TITLE ? `${row.title.slice(0, MAX_TITLE)}…` : row.title;
-      const name = withoutIcons(hasSeveral ? `${folderName(repository)}: ${title}` : title);
+      const name = withoutIcons(overview.hasSeveralFolders ? `${folderName(repository)}: ${title}` : title);
       const problems = failingProblems(row.problems).length;
       item.text = `$(arrow-swap) ${name} · ${resume.verdict}${problems > 0 ? ` $(warning) ${String(problems)}` : ""}`;
       const choice = repository.handoff ? "To resume" : "The latest of several open handoffs";

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { failingProblems, fileUri, folderName, type Overview, VERDICT_ICONS } from "./overview";
+import { failingProblems, fileUri, folderName, type Overview } from "./overview";
 import type { Flags, Problem, Repository, Resume, Row, Severity } from "./protocol";
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -11,6 +11,13 @@ const SECTIONS: Record<Row["section"], string> = {
   resume: "To resume",
   open: "Other open work",
   finished: "Completed or replaced",
+};
+
+const VERDICT_ICONS: Record<Resume["verdict"], string> = {
+  current: "pass",
+  unverified: "question",
+  drifted: "git-compare",
+  overtaken: "circle-slash",
 };
 
 export class Node extends vscode.TreeItem {
@@ -58,6 +65,17 @@ function statusOf(row: Row): string | undefined {
   return row.finished ? "finished" : row.draft ? "draft" : written === "none" ? undefined : written;
 }
 
+function iconName({ draft, finished }: Row, isResumed: boolean, isOpen: boolean): string {
+  if (draft) {
+    return "edit";
+  } else if (isResumed) {
+    return "debug-start";
+  } else if (finished) {
+    return "check";
+  }
+  return isOpen ? "circle-large" : "history";
+}
+
 function resumeNodes(repository: Repository, { path, verdict, reasons, next_step: step }: Resume): Node[] {
   const nodes: Node[] = [
     Object.assign(new Node(`Verdict: ${verdict}`), {
@@ -97,15 +115,7 @@ function handoffNode(repository: Repository, row: Row): Node {
   const age = row.age_days === null ? undefined : formatAge(row.age_days);
   const failing = failingProblems(row.problems).length;
   const isOpen = row.section !== "finished" && !row.under;
-  const icon = row.draft
-    ? "edit"
-    : resume
-      ? "debug-start"
-      : row.finished
-        ? "check"
-        : isOpen
-          ? "circle-large"
-          : "history";
+  const icon = iconName(row, resume !== undefined, isOpen);
   // A narrow view cuts off the end of a row, so the short facts come before the title.
   const isNotable = row.draft || (isOpen && !resume && !/^(in.progress|active|open)$/.test(status ?? ""));
   const label = [isNotable && status, age, row.title].filter(Boolean).join(" · ");
@@ -150,7 +160,7 @@ function repositoryNodes(repository: Repository): Node[] {
 
 export function createTree(overview: Overview): vscode.Disposable {
   const roots = (): Node[] =>
-    overview.repositories.length === 1 && (vscode.workspace.workspaceFolders?.length ?? 0) <= 1
+    !overview.hasSeveralFolders
       ? overview.repositories.flatMap(repositoryNodes)
       : overview.repositories.map((repo) =>
           Object.assign(new Node(folderName(repo), repositoryNodes(repo)), {

@@ -18,16 +18,16 @@ export interface PageEvent {
 declare function acquireVsCodeApi(): { postMessage: (event: PageEvent) => void };
 
 const extension = acquireVsCodeApi();
-const [toolbar, notice, main] = [create("nav"), create("aside"), create("main")];
+const [toolbar, notice, main] = [
+  document.createElement("nav"),
+  document.createElement("aside"),
+  document.createElement("main"),
+];
 notice.role = "status";
 document.body.append(toolbar, notice, main);
 
-function create<Name extends keyof HTMLElementTagNameMap>(name: Name): HTMLElementTagNameMap[Name] {
-  return document.createElement(name);
-}
-
 function toButton(title: string, index: number): HTMLElement {
-  const button = Object.assign(create("button"), { textContent: title });
+  const button = Object.assign(document.createElement("button"), { textContent: title });
   button.addEventListener("click", () => {
     extension.postMessage({ kind: "button", index });
   });

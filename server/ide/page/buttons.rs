@@ -9,7 +9,7 @@ use crate::{
         Action, EditorAction,
         claims::{Claim, Claims},
     },
-    app,
+    ide::annotations::one_click_actions,
     text::path::RepoPath,
 };
 
@@ -40,13 +40,10 @@ pub fn buttons(source: PageSource) -> Vec<Button> {
     let is_own =
         |it: Claim| it.is_fresh(&ZonedDateTime::now()) && it.is_by(None) && !it.is_elsewhere(root);
     let is_taken_over = Claims::read(root).find(handoff).is_some_and(is_own);
-    let mut actions =
-        if handoff.is_live(true) { app::editor_actions(handoff, 0) } else { Vec::new() };
-    actions.retain(|it| match it.action {
+    let mut actions = one_click_actions(handoff, |action| match action {
         Action::TakeOver => !is_taken_over,
         action => matches!(action, Action::Advance | Action::Note),
     });
-    actions.dedup_by_key(|it| it.action);
     let compare = EditorAction::new(Action::Diff.title(), Action::Diff, json!({}));
     actions.extend(handoff.valid_parent().map(|_| compare));
     buttons.extend(actions.into_iter().map(|it| Button::Run(it, Some(handoff.path().clone()))));

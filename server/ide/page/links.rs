@@ -18,8 +18,7 @@ use crate::{
 /// Each word that may be a file costs a search of the file list, so a huge page is linked in part.
 const MAX_LINKS: usize = 5000;
 
-pub fn find(text: &str, source: PageSource) -> Vec<Link> {
-    let outline = Outline::parse(text);
+pub fn find(text: &str, outline: &Outline, source: PageSource) -> Vec<Link> {
     let inlines = outline.blocks.iter().flat_map(|block| &block.inlines);
     let code =
         inlines.filter(|it| it.kind == InlineKind::Code).map(|it| it.span.clone()).collect_vec();

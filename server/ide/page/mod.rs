@@ -15,6 +15,7 @@ use crate::{
     text::{
         Span,
         html::{self, Anchor},
+        markdown::Outline,
         markup::{escape_around_code, fenced_lines},
         path::RepoPath,
         phrase::sanitize_lines,
@@ -55,6 +56,12 @@ pub enum Target {
     Name(String),
     Commit(String),
     Action(Action, RepoPath),
+}
+
+impl Target {
+    pub fn is_passage(&self) -> bool {
+        matches!(self, Self::Passage(..))
+    }
 }
 
 pub struct Link {
@@ -152,9 +159,10 @@ impl Page {
         // After a failure, the reason matters more than what was attempted.
         let (before, after) = remarks.split_at(if source.has_failed() { remarks.len() } else { 0 });
         page.text = [before, &[page.text], after].concat().join("\n\n");
-        page.links.extend(links::find(&page.text, source));
+        let outline = Outline::parse(&page.text);
+        page.links.extend(links::find(&page.text, &outline, source));
         if let Some(handoff) = source.handoff().filter(|_| source.kind == PageKind::Briefing) {
-            page.links.extend(quotes::find(&page.text, handoff));
+            page.links.extend(quotes::find(&page.text, &outline, handoff));
         }
         page
     }
@@ -162,7 +170,7 @@ impl Page {
     pub fn to_html(&self) -> String {
         let to_anchor = |Link { span, target }: &Link| Anchor {
             span: span.clone(),
-            is_passage: matches!(target, Target::Passage(..)),
+            is_passage: target.is_passage(),
         };
         let anchors = self.links.iter().map(to_anchor).collect_vec();
         match self.syntax {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use itertools::{Itertools, chain};
+use itertools::chain;
 
 use super::{Link, Target};
 use crate::{
@@ -30,7 +30,7 @@ struct Original<'a> {
     offset: usize,
 }
 
-pub fn find(text: &str, handoff: Entry) -> Vec<Link> {
+pub fn find(text: &str, outline: &Outline, handoff: Entry) -> Vec<Link> {
     let handoffs = chain([handoff], handoff.ancestors().take(MAX_ANCESTORS)).map(Entry::handoff);
     let mut originals = Vec::new();
     for handoff in handoffs {
@@ -49,7 +49,6 @@ pub fn find(text: &str, handoff: Entry) -> Vec<Link> {
             }));
         }
     }
-    let blocks = Outline::parse(text).blocks.into_iter();
     let to_link = |span: Span| {
         let passage = letters(&text[span.clone()]);
         let scored =
@@ -61,10 +60,10 @@ pub fn find(text: &str, handoff: Entry) -> Vec<Link> {
             target: Target::Passage(document.path.clone(), document.line_and_column(*offset).0),
         })
     };
-    let passages = blocks.filter(|it| {
+    let passages = outline.blocks.iter().filter(|it| {
         matches!(it.kind, BlockKind::Paragraph | BlockKind::Item { .. } | BlockKind::TableRow)
     });
-    passages.filter_map(|block| to_link(block.span)).collect_vec()
+    passages.filter_map(|block| to_link(block.span.clone())).collect()
 }
 
 /// Returns the letters and digits of a block, without its list marker and checkbox.
