@@ -190,5 +190,5 @@ fn file(root: &Path) -> Option<PathBuf> {
 }
 
 fn canonical(root: &Path) -> PathBuf {
-    root.canonicalize().unwrap_or(root.to_owned())
+    dunce::canonicalize(root).unwrap_or(root.to_owned())
 }

@@ -16,5 +16,6 @@ pub use json::JsonEditor;
 pub use lock::lock_folder;
 pub use splice::{Splice, apply};
 pub use write::{
-    FileChangedError, ModifiedTime, anonymous_file, create_file, overwrite_file, replace_text,
+    FileChangedError, ModifiedTime, anonymous_file, create_file, install_program, overwrite_file,
+    replace_text,
 };

@@ -21,6 +21,7 @@ const TEMP_PREFIX: &str = ".handoff-writing-";
 
 const OWNER_ONLY: u32 = 0o600;
 const EVERYONE: u32 = 0o666;
+const EXECUTABLE: u32 = 0o755;
 
 /// Removes the temporary files that a killed process left in `folder`.
 pub(super) fn remove_temp_files(folder: &Path) {
@@ -85,8 +86,11 @@ pub fn replace_text(
     let (mut replaced, mut bytes) = (File::open(&path)?, Vec::new());
     replaced.read_to_end(&mut bytes)?;
     ensure!(bytes == encoding.encode(old), FileChangedError);
+    // Windows cannot replace a file that any program has open, so nothing can be appended there.
+    let replaced = cfg!(unix).then_some(replaced);
     temp.persist(&path).map_err(|failed| failed.error)?;
-    carry_over_appended(replaced, &path)
+    replaced
+        .map_or(Ok(()), |replaced| carry_over_appended(replaced, &path))
         .context("text that another program appended to the file was lost")
 }
 
@@ -123,9 +127,19 @@ pub fn create_file(path: &Path, contents: impl AsRef<[u8]>, mode: Option<u32>) -
 
 /// Atomically writes a file of the program's own, whatever it held before.
 pub fn overwrite_file(path: &Path, text: &str) -> Result<()> {
+    overwrite(path, text.as_bytes(), EVERYONE)
+}
+
+/// Atomically writes an executable file, along with its folders.
+pub fn install_program(path: &Path, contents: &[u8]) -> Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    overwrite(path, contents, EXECUTABLE)
+}
+
+fn overwrite(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
     let folder = path.parent().context("the path has no parent folder")?;
-    let temp = create_temp_file(folder, EVERYONE)?;
-    temp.as_file().write_all(text.as_bytes())?;
+    let temp = create_temp_file(folder, mode)?;
+    temp.as_file().write_all(contents)?;
     temp.persist(path).map_err(|failed| failed.error)?;
     Ok(())
 }

@@ -24,8 +24,8 @@ impl Git {
         let roots = self.with_repo(|git| {
             let main = git.main_repo()?.workdir().map(Path::to_owned);
             let linked = git.worktrees()?.into_iter().filter_map(|it| it.base().ok()).sorted();
-            let own = git.workdir().and_then(|root| root.canonicalize().ok());
-            let roots = chain(main, linked).filter_map(|root| root.canonicalize().ok());
+            let own = git.workdir().and_then(|root| dunce::canonicalize(root).ok());
+            let roots = chain(main, linked).filter_map(|root| dunce::canonicalize(root).ok());
             Ok(roots.filter(|root| Some(root) != own.as_ref()).collect_vec())
         })?;
         let shared = self.common_dir().canonicalize()?;
@@ -58,5 +58,5 @@ pub fn has_linked(root: &Path) -> bool {
 
 /// Returns the git folder that all worktrees of a repository share, if `root` is one of them.
 pub fn common_dir(root: &Path) -> Option<PathBuf> {
-    Git::open_if_present(root).ok()??.common_dir().canonicalize().ok()
+    dunce::canonicalize(Git::open_if_present(root).ok()??.common_dir()).ok()
 }

@@ -57,5 +57,5 @@ pub fn is_in_worktree(folder: &str, root: &Path) -> bool {
 }
 
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -15,10 +15,14 @@ pub fn absolutize(path: &Path) -> io::Result<PathBuf> {
     let last_step_up =
         path.ancestors().find(|p| p.components().next_back() == Some(Component::ParentDir));
     let path = match last_step_up.and_then(|start| Some((start, path.strip_prefix(start).ok()?))) {
-        Some((start, rest)) => start.canonicalize()?.join(rest),
+        Some((start, rest)) => dunce::canonicalize(start)?.join(rest),
         None => path,
     };
-    Ok(if Repo::find_root(&path).is_some() { path } else { path.canonicalize().unwrap_or(path) })
+    Ok(if Repo::find_root(&path).is_some() {
+        path
+    } else {
+        dunce::canonicalize(&path).unwrap_or(path)
+    })
 }
 
 /// Returns the first of these that contains `path`: a git work tree, a folder with a settings file,
