@@ -2,6 +2,8 @@
 
 pub mod hook;
 pub mod init;
+pub mod installation;
+pub mod launcher;
 pub mod mcp;
 mod settings;
 mod skill;
@@ -28,6 +30,15 @@ impl Agent {
 
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::Cursor => "Cursor",
+        }
     }
 
     /// Returns the event that is answered with the briefing, and the event after a tool call.

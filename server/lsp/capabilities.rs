@@ -15,6 +15,7 @@ use crate::{actions::Action, ide::CommandNames, text::regex};
 pub const OPEN: &str = "handoff.open";
 pub const SESSION: &str = "handoff.session";
 pub const SEARCH: &str = "handoff.search";
+pub const INIT: &str = "handoff.init";
 pub const LIST: &str = "handoff.list";
 pub const SHOW_COMMIT: &str = "handoff.showCommit";
 /// Asks the client to apply the edit in the argument. See [`ClientFeatures::needs_edit_command`].
@@ -129,7 +130,7 @@ impl ClientFeatures {
 
     pub fn command_names(&self) -> Vec<String> {
         let others = chain(
-            [LIST, SEARCH, SESSION, OPEN, SHOW_COMMIT],
+            [LIST, SEARCH, SESSION, INIT, OPEN, SHOW_COMMIT],
             self.needs_edit_command().then_some(APPLY_EDIT),
         );
         Action::ALL.iter().copied().map(command_name).chain(others.map(str::to_owned)).collect()

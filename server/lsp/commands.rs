@@ -14,7 +14,7 @@ use tower_lsp::{
 };
 
 use super::{
-    capabilities::{APPLY_EDIT, OPEN, SEARCH, SESSION, SHOW_COMMIT, command_name},
+    capabilities::{APPLY_EDIT, INIT, OPEN, SEARCH, SESSION, SHOW_COMMIT, command_name},
     command_args::CommandArgs,
     pages,
     session::{PendingQuestion, Session},
@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     actions::{Action, Answers, Choice, Frontend, Question, Selection},
+    agent,
     app::{self, ActionResult, Outcome, Project},
     repo::CancelToken,
     text::markup::break_links,
@@ -50,6 +51,7 @@ pub async fn run(session: Arc<Session>, params: ExecuteCommandParams) -> jsonrpc
     let result = match action {
         Some(action) => run_action(&session, action, argument).await,
         None if command == OPEN => open(&session, argument).await,
+        None if command == INIT => init(&session, argument).await,
         None if command == SEARCH => search(&session, argument).await,
         None if command == SESSION => show_session(&session, argument).await,
         None if command == SHOW_COMMIT => show_commit(&session, argument).await,
@@ -112,6 +114,23 @@ async fn list(session: &Arc<Session>, argument: Value) -> Result<Value> {
 async fn search(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let args = parse_args(session, argument).await?;
     spawn_with_progress(session, "Searching the handoffs", move |_| args.search()).await?
+}
+
+async fn init(session: &Arc<Session>, argument: Value) -> Result<Value> {
+    let mut args = parse_args(session, argument).await?;
+    let answer = args.take::<Answers>("answers")?.and_then(|mut it| it.remove("agent"));
+    let Some(names) = args.take::<String>("agent")?.or(answer) else {
+        return Ok(Outcome::Question(agent::init::question()).to_json());
+    };
+    let agents = agent::init::parse_agents(&names)?;
+    let is_dry_run = args.take("dry_run")?.unwrap_or_default();
+    let root = args.without_options()?.root;
+    let uri = Url::from_directory_path(&root).ok();
+    let set_up = move |_: &Session| agent::init::init(&root, &agents, is_dry_run);
+    let mut result = spawn_with_progress(session, "Setting up the agent", set_up).await??.to_json();
+    session.notify_disk_changed();
+    result["root"] = json!(uri);
+    Ok(result)
 }
 
 async fn show_session(session: &Arc<Session>, argument: Value) -> Result<Value> {

@@ -30,6 +30,7 @@ use anyhow::Result;
 use tower_lsp::LspService;
 
 use self::server::Server;
+use crate::agent::installation::refresh_home_copy;
 
 /// The most requests that are handled at once. Commands can wait for the user, so with tower-lsp's
 /// default of 4, a few of them would stall the server.
@@ -41,6 +42,8 @@ const MAX_HANDLERS: usize = 64;
 const MAX_BLOCKING_THREADS: usize = 2 * MAX_HANDLERS;
 
 pub fn serve() -> Result<ExitCode> {
+    // On Windows this fails while an agent runs the copy. The next start then tries again.
+    std::thread::spawn(|| refresh_home_copy().inspect_err(|error| tracing::warn!("{error:#}")));
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
         .max_blocking_threads(MAX_BLOCKING_THREADS)

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tower_lsp::lsp_types::Command;
 
 use super::{
-    capabilities::{LIST, OPEN, SEARCH, SESSION, SHOW_COMMIT, command_name},
+    capabilities::{INIT, LIST, OPEN, SEARCH, SESSION, SHOW_COMMIT, command_name},
     view::View,
 };
 use crate::{
@@ -71,6 +71,7 @@ fn kind_of(command: &str) -> PageKind {
         (Some(Action::Brief | Action::TakeOver), _) => PageKind::Briefing,
         (Some(Action::Diff), _) => PageKind::Diff,
         (Some(Action::Close), _) => PageKind::Close,
+        (_, INIT) => PageKind::Setup,
         (_, LIST) => PageKind::List,
         (_, SEARCH) => PageKind::Search,
         (_, SESSION) => PageKind::Session,

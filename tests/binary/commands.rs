@@ -58,6 +58,7 @@ fn a_command_matches_the_cli_and_opens_the_first_prompt() {
         "list",
         "search",
         "session",
+        "init",
         "open",
         "showCommit",
     ]

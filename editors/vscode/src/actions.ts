@@ -22,6 +22,7 @@ export const ACTIONS = [
   "branch",
   "migrate",
   "session",
+  "init",
 ] as const;
 export const READ_ONLY_COMMANDS = ["brief", "list", "open", "diff", "search", "showCommit"] as const;
 type Name = (typeof ACTIONS)[number] | (typeof READ_ONLY_COMMANDS)[number];
@@ -137,7 +138,7 @@ export class Actions {
       return { root: this.overview.takenRoot };
     }
     const [only, ...others] = this.overview.repositories;
-    if (only && others.length === 0 && name !== "generate") {
+    if (only && others.length === 0 && name !== "generate" && name !== "init") {
       return { root: only.root };
     }
     const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();

@@ -12,6 +12,7 @@ const COMMANDS = [
   { words: "close", id: "close", title: "Close the Session" },
   { words: "finish", id: "finish", title: "Finish the Work" },
   { words: "generate", id: "generate", title: "Generate" },
+  { words: "init", id: "init", title: "Set Up a Coding Agent" },
   { words: "list", id: "list", title: "List" },
   { words: "migrate", id: "migrate", title: "Migrate the Phase State" },
   { words: "note", id: "note", title: "Add a Note" },

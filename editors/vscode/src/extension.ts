@@ -60,6 +60,9 @@ function registerActions(actions: Actions): vscode.Disposable[] {
         actions.run(name, given instanceof Node ? given.flags : given),
       ),
     ),
+    vscode.commands.registerCommand("handoff.generateShort", () =>
+      actions.run("generate", undefined, { format: "plain" }),
+    ),
     vscode.commands.registerCommand("handoff.generateInFormat", async () => {
       const format = await askForFormat();
       return format && actions.run("generate", undefined, { format });

@@ -57,9 +57,11 @@ class Editor {
   binary = binary;
   work = realpathSync(mkdtempSync(join(tmpdir(), "handoff-vscode-")));
   root = join(this.work, "shop");
+  home = join(this.work, "home");
 
   constructor() {
     execFileSync(binary, ["demo", this.root]);
+    mkdirSync(this.home);
     mkdirSync(join(this.work, "data", "User"), { recursive: true });
     writeFileSync(join(this.work, "data", "User", "settings.json"), JSON.stringify(SETTINGS));
   }
@@ -98,7 +100,7 @@ class Editor {
     const entry = join(prefix, "share", "code-server", "out", "node", "entry.js");
     const command = [entry, ...own.map((flag) => `--${flag.replace("=", `=${this.work}/`)}`)];
     const node = join(prefix, "bin", "node");
-    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", CODEX_HOME: join(this.work, "codex") };
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", HOME: this.home, CODEX_HOME: join(this.work, "codex") };
     execFileSync(node, [...command, "--install-extension", join(extension, "handoff.vsix")], { env });
     const serving = ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", ...flags];
     this.server = spawn(node, [...command, ...serving], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });

@@ -1,6 +1,6 @@
 //! Adds our MCP server to Codex's `config.toml`, or completes an existing entry.
 //!
-//! Text is only inserted, so the user's comments and layout are kept.
+//! The text is edited in place, so the user's comments and layout are kept.
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -9,8 +9,8 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::runs_our_server;
-use crate::text::Span;
+use super::{command_and_args, runs_our_server, updated_command};
+use crate::{agent::installation::Installation, text::Span};
 
 /// Codex passes a server only a few basic variables and those that its entry lists. These are the
 /// variables that `handoff` reads, and those that git needs to find its settings, sign and push.
@@ -23,21 +23,27 @@ const ENV_VARS: [&str; 6] = [
     "XDG_CONFIG_HOME",
 ];
 
-const SERVER_TABLE: &str = "[mcp_servers.handoff]\ncommand = \"handoff\"\nargs = [\"mcp\"]\n";
-
 /// `codex exec` refuses a destructive tool unless it is approved in advance. `take_over` only edits
 /// handoff files. `advance` and `close` can commit, so approving them is left to the user.
 const APPROVAL_TABLE: &str = "[mcp_servers.handoff.tools.take_over]\napproval_mode = \"approve\"\n";
 
-pub fn add_server(text: &str) -> Result<String> {
+pub fn add_server(installation: &Installation, text: &str) -> Result<String> {
     let mut text = text.to_owned();
     if server_entry(&text)?.is_none() {
-        text = append_table(&text, SERVER_TABLE)
+        let [command, args] = command_and_args(installation.launcher(), ["mcp"]).map(to_toml);
+        let table = format!("[mcp_servers.handoff]\ncommand = {}\nargs = {}\n", command?, args?);
+        text = append_table(&text, &table)
             .context("cannot add to `mcp_servers` automatically; add a `handoff` entry by hand")?;
     }
     let entry = server_entry(&text)?.context("`mcp_servers.handoff` is missing")?;
-    if !runs_our_server(&serde_json::to_value(&entry)?) {
+    let as_json = serde_json::to_value(&entry)?;
+    if !runs_our_server(&as_json) {
         return Ok(text);
+    }
+    let updated = updated_command(&as_json, installation).into_iter().flatten();
+    for (key, value) in ["command", "args"].into_iter().zip(updated) {
+        let (_, span) = key_value_spans(&text, key).context("cannot find the server's command")?;
+        text.replace_range(span, &to_toml(value)?.to_string());
     }
     let text = add_env_vars(&text, &entry)?;
     let has_user_setting = entry.get("default_tools_approval_mode").is_some()
@@ -54,6 +60,10 @@ pub fn add_server(text: &str) -> Result<String> {
 pub fn server_entry(text: &str) -> Result<Option<Value>> {
     let settings: Table = text.parse()?;
     Ok(settings.get("mcp_servers").and_then(|servers| servers.get("handoff")).cloned())
+}
+
+fn to_toml(value: serde_json::Value) -> Result<Value> {
+    Ok(Value::try_from(value)?)
 }
 
 fn add_env_vars(text: &str, entry: &Value) -> Result<String> {

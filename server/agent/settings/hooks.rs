@@ -5,14 +5,15 @@ use serde_json::{Value, json};
 
 use super::json::{items, open_json};
 use crate::{
-    agent::{Agent, SESSION_START},
+    agent::{Agent, SESSION_START, installation::Installation, launcher::Launcher},
+    edit::JsonEditor,
     text::regex,
 };
 
 const TIMEOUT_SECONDS: u32 = 30;
 
 /// Returns `text`, which is empty for a new file, with our hooks added.
-pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
+pub fn add_hooks(agent: Agent, installation: &Installation, text: &str) -> Result<String> {
     let text = if agent == Agent::Gemini { move_gemini_hook(text)? } else { text.to_owned() };
     let (settings, editor) = open_json(&text)?;
     if agent == Agent::Cursor && settings.get("version").is_none() {
@@ -25,9 +26,11 @@ pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
         Agent::Gemini => ("write_file|replace", TIMEOUT_SECONDS * 1000),
         Agent::Cursor => ("Write", TIMEOUT_SECONDS),
     };
-    let command = format!("handoff hook --agent {}", agent.name());
+    let command =
+        format!("{} hook --agent {}", installation.launcher().shell_command(), agent.name());
     for (event, matcher) in agent.events().into_iter().zip([None, Some(edit_tools)]) {
         if calls_our_hook(&settings["hooks"][event]) {
+            update_launchers(&editor, &["hooks", event], &settings["hooks"][event], installation)?;
             continue;
         }
         let mut entry = matcher.map_or(json!({}), |matcher| json!({"matcher": matcher}));
@@ -41,9 +44,31 @@ pub fn add_hooks(agent: Agent, text: &str) -> Result<String> {
     Ok(editor.finish())
 }
 
+/// Replaces the launcher of each of our hooks in the list `entries`, and keeps the hook's options.
+fn update_launchers(
+    editor: &JsonEditor,
+    path: &[&str],
+    entries: &Value,
+    installation: &Installation,
+) -> Result<()> {
+    for (index, entry) in items(entries).iter().enumerate() {
+        let index = index.to_string();
+        let path = [path, &[&index]].concat();
+        if let Some((old, rest)) = entry["command"].as_str().and_then(Launcher::split_shell_command)
+            && rest.starts_with(" hook")
+            && let Some(new) = installation.replacement_for(&old)
+        {
+            editor.set(&path, "command", &json!(new.shell_command() + rest))?;
+        }
+        update_launchers(editor, &[&path[..], &["hooks"]].concat(), &entry["hooks"], installation)?;
+    }
+    Ok(())
+}
+
 /// Returns whether `settings` run `handoff hook`, perhaps by a path or with other options.
 fn calls_our_hook(settings: &Value) -> bool {
-    regex!(r#"["'/\\ ]handoff(?:\.exe)?[\\"']* hook[ "]"#).is_match(&settings.to_string())
+    regex!(r#"["'/\\ ]handoff(?:\.exe|-lsp(?:@\S+)?)?[\\"']* hook[ "]"#)
+        .is_match(&settings.to_string())
 }
 
 /// Returns whether a hook entry runs `handoff hook` and nothing else. An entry with more commands

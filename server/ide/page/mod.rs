@@ -33,6 +33,7 @@ pub enum PageKind {
     List,
     Session,
     Search,
+    Setup,
     /// The report of any other action.
     Report,
 }
@@ -105,6 +106,7 @@ impl<'a> PageSource<'a> {
             PageKind::List => "Handoffs",
             PageKind::Session => "Agent Session",
             PageKind::Search => "What Handoffs Say",
+            PageKind::Setup => "Agent Set-up",
             PageKind::Report => "Report",
         }
     }

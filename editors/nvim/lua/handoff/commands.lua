@@ -22,6 +22,7 @@ M.names = {
   ["migrate"] = "handoff.migrate",
   ["list"] = "handoff.list",
   ["session"] = "handoff.session",
+  ["init"] = "handoff.init",
 }
 
 ---@type table<string, string>
@@ -42,6 +43,7 @@ local FLAGS = {
   ["migrate"] = "--dry-run",
   ["list"] = "--all",
   ["session"] = "",
+  ["init"] = "--agent --dry-run",
   ["check"] = "--all",
   ["fix"] = "",
   ["next-prompt"] = "",
@@ -50,7 +52,8 @@ local FLAGS = {
 
 --- The key for the words before the first flag. For other subcommands, those words are a path.
 ---@type table<string, string>
-local LEADING = { generate = "title", branch = "name", note = "text", search = "words", session = "session" }
+local LEADING =
+  { generate = "title", branch = "name", note = "text", search = "words", session = "session", init = "agent" }
 
 ---@type table<string, boolean>
 local SWITCHES = { dryRun = true, noCommit = true, switch = true, all = true, finished = true, replaceSteps = true }
@@ -125,6 +128,8 @@ function M.complete(lead, line)
     words = { "chain", "stream", "execution", "wai", "phase", "team", "plain" }
   elseif subcommand and rest:match("%-%-kind%s+%S*$") then
     words = { "tried", "decision", "constraint", "question" }
+  elseif subcommand == "init" and not vim.startswith(lead, "-") then
+    words = { "claude", "codex", "gemini", "cursor" }
   elseif subcommand and (rest:match("%-%-file%s+%S*$") or rest:match("%-%-path%s+%S*$")) then
     return vim.fn.getcompletion(lead, "file")
   elseif subcommand and (vim.startswith(lead, "-") or LEADING[subcommand] and subcommand ~= "session") then
