@@ -28,17 +28,16 @@ pub const COMMON_OPTIONS: [&str; 9] =
 #[strum_discriminants(name(Action), derive(EnumMessage, EnumString, IntoStaticStr, VariantArray))]
 #[strum_discriminants(strum(serialize_all = "kebab-case"))]
 pub enum Request {
-    /// Write a new handoff, filled in with facts from git and the issue trackers
+    /// Write a new handoff, filled in with what git already knows
     #[strum_discriminants(strum(message = "Generate a new handoff"))]
     Generate(GenerateOptions),
-    /// Show whether a handoff is still accurate, what to do next, and what has changed since it was
-    /// written. Changes no files
+    /// Show if a handoff still holds, what to do next and what changed
     #[strum_discriminants(strum(message = "Show the briefing"))]
     Brief(BriefOptions),
-    /// Compare a handoff with the one that it continues, or else with its previous version in git
+    /// Compare a handoff with the one before it, or its last version
     #[strum_discriminants(strum(message = "Compare with the previous handoff"))]
     Diff(DiffOptions),
-    /// Resume the work in a handoff: show the goal, the next step and what is out of date
+    /// Resume the work: show the briefing, and record that you have it
     #[strum_discriminants(strum(message = "Take over"))]
     TakeOver(TakeOverOptions),
     /// Record progress in a handoff, or write the next one
@@ -47,22 +46,22 @@ pub enum Request {
     /// Add one line to the right section of the live handoff
     #[strum_discriminants(strum(message = "Add a note"))]
     Note(NoteOptions),
-    /// Mark the work as finished, so that its handoff is no longer briefed or checked
+    /// Mark the work as finished, so it is no longer briefed or checked
     #[strum_discriminants(strum(message = "Finish the work"))]
     Finish(FinishOptions),
-    /// End a session: commit its files and print the prompt for the next session (chain format)
+    /// Commit a session and print the next one's prompt (chain format)
     #[strum_discriminants(strum(message = "Close the session"))]
     Close(CloseOptions),
-    /// Move the handoffs of one piece of work, or of all finished work, to archive/
+    /// Move one piece of work, or all finished work, to archive/
     #[strum_discriminants(strum(message = "Archive"))]
     Archive(ArchiveOptions),
     /// Split a long handoff into several files (chain format)
     #[strum_discriminants(strum(message = "Split the handoff"))]
     Split(TargetOptions),
-    /// Start a workflow branch with its own output files (phase format). Creates no git branch
+    /// Start a branch of the workflow, not of git (phase format)
     #[strum_discriminants(strum(message = "Start a branch of the workflow"))]
     Branch(BranchOptions),
-    /// Upgrade a state file from version 3.0 or 4.0 to 5.0 (phase format)
+    /// Upgrade a state file from 3.0 or 4.0 to 5.0 (phase format)
     #[strum_discriminants(strum(message = "Migrate the state"))]
     Migrate(TargetOptions),
 }

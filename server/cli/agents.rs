@@ -34,7 +34,7 @@ pub enum AgentCommand {
         #[arg(long)]
         json: bool,
     },
-    /// Handle a coding agent's hook event, read from standard input. Always exits with 0
+    /// Answer the hook event on standard input. Always exits with 0
     Hook {
         /// The calling agent (claude, codex, gemini or cursor), which sets the answer's length
         /// limit and quoting style [default: use the smallest limit of any agent]

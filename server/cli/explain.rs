@@ -29,7 +29,8 @@ mod tests {
     fn generated_rule_reference_is_up_to_date() {
         let mut page = "# Rules\n\n\
             <!-- Generated from the rules' source: UPDATE_DOCS=1 cargo test generated -->\n\n\
-            `handoff explain RULE` prints the same text. [Settings](settings.md) says how to \
+            ```sh\nhandoff explain stale-identifier\n```\n\n\
+            That prints one rule from this page. [Settings](settings.md) says how to \
             change a rule's level or silence it.\n\n| Rule | Level | Finds |\n|---|---|---|\n"
             .to_owned();
         for Rule { name, level, summary, .. } in app::all_rules() {

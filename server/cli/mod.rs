@@ -6,6 +6,7 @@ mod annotations;
 mod check;
 mod demo;
 mod explain;
+mod help;
 mod list;
 mod logging;
 mod manual;
@@ -34,9 +35,9 @@ use crate::{
     text::phrase::is_unsafe_control,
 };
 
-/// Checks handoff documents against the git repository, and creates and updates them.
+/// Checks handoff documents against the git repository, and briefs the next worker.
 #[derive(Parser)]
-#[command(name = "handoff", version, after_help = "New here? Run `handoff demo`.")]
+#[command(name = "handoff", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,7 +45,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check handoffs for missing or short sections, broken links and outdated references
+    /// Find what is missing, mislinked or no longer true in handoffs
     Check(check::CheckOptions),
     #[command(flatten)]
     Action(Box<Request>),
@@ -57,7 +58,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Find what any handoff has said, including archived ones and versions that only git has
+    /// Find what any handoff has said, even an archived or deleted one
     Search {
         #[command(flatten)]
         options: SearchOptions,
@@ -65,7 +66,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Show what a coding agent's session did: the user's words, the edits, the commands and the plan
+    /// Show a coding agent's session: requests, edits, commands and plan
     Session {
         /// A transcript of Claude Code, Codex or Gemini CLI [default: this worktree's latest session]
         file: Option<PathBuf>,
@@ -75,7 +76,7 @@ enum Command {
     },
     /// Explain a rule, or list all rules
     Explain { rule: Option<String> },
-    /// Create a small example repository with a faulty handoff, and check it
+    /// Create an example repository, and show its briefing and findings
     Demo {
         /// A new or empty folder [default: a temporary one]
         dir: Option<PathBuf>,
@@ -125,7 +126,8 @@ fn enum_parser<T: Clone + Send + Sync + 'static, const N: usize>(
 /// Runs the program. `serve` starts the language server, which this layer may not import.
 pub fn main(serve: fn() -> Result<ExitCode>) -> ExitCode {
     logging::init();
-    let parsed = command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it));
+    let parsed =
+        help::add_to(command()).try_get_matches().and_then(|it| Cli::from_arg_matches(&it));
     let show = |text: String| print(&text).map(|()| ExitStatus::Success);
     let result = match parsed.map(|arguments| arguments.command) {
         Ok(Command::Check(options)) => check::run(&options),

@@ -149,7 +149,8 @@ impl Printer<'_> {
         for reader in READERS.iter() {
             text += &format!("  {}: {}\n", reader.name(), reader.location_hint());
         }
-        text + "To check another Markdown file, pass its path or add it to `include` in handoff.toml."
+        text + "To check another Markdown file, pass its path or add it to `include` in handoff.toml.\n\
+            To write a short handoff, run `handoff generate \"A title\" --format plain`."
     }
 }
 

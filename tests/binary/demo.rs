@@ -25,7 +25,10 @@ fn readme_matches_the_demo_output() {
     let output = Sandbox::without_git().run(&["demo", "shop"]).stdout;
     let readme = include_str!("../../README.md").replace("\r\n", "\n");
     let shown = readme.split("```text\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    assert!(shown.lines().count() > 10 && output.contains(shown), "{output}");
+    assert!(
+        shown.contains("Verdict") && shown.split("…\n").all(|it| output.contains(it)),
+        "{output}"
+    );
 }
 
 #[test]
