@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 drafts a release: for each platform an archive, a wheel and a VS Code extension.
+# A tag such as v0.1.0 drafts a release: for each platform an archive, npm packages, a wheel and a VS Code extension.
 name: release
 
 on:
@@ -61,6 +61,11 @@ jobs:
             target/release/handoff completions "$shell" >"handoff/completions/handoff.$shell"
           done
           tar -czf "dist/handoff-$PLATFORM.tar.gz" handoff
+      - name: Pack for npm
+        run: |
+          node npm/pack.js dist handoff/handoff${{ runner.os == 'Windows' && '.exe' || '' }} "$PLATFORM"
+          # Every platform packs the same launcher, and the release needs only one.
+          [[ $PLATFORM == linux-x64 ]] || rm dist/handoff-lsp-[0-9]*.tgz
       - name: Pack the extension
         working-directory: editors/vscode
         run: |
