@@ -22,6 +22,7 @@ mod commands;
 mod completion;
 mod demo;
 mod diagnostics;
+mod docs;
 mod drafts;
 mod execution_plan;
 #[cfg(unix)]
