@@ -1,6 +1,7 @@
 """The agents must find the program for a user who has only the VS Code extension."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def assert_is_briefed_and_has_the_tools(agent):
     commit_handoff(agent.sandbox)
     request = agent.run(PROMPT)
     assert NEXT_STEP in quoted_lines(request)
-    assert "take_over" in json.dumps(request.body["tools"])
+    assert re.search(r"mcp_+(plugin_)?handoff", json.dumps(request.body))
 
 
 def test_init_replaces_the_commands_that_do_not_work(agent):

@@ -17,7 +17,7 @@ inEditor("the README leads to a checked handoff, its briefing and an agent that 
   await editor.answer("New handoff", "Token expiry");
   await editor.sees(".squiggly-warning");
   await editor.sees(".statusbar-item", "selected");
-  await editor.page.keyboard.insertText("`load_tokens` returns every token.");
+  await editor.page.keyboard.insertText("Every token is returned by `load_tokens`.");
   await editor.move("Tab");
   await editor.page.keyboard.insertText("1. Drop the old ones.");
   await editor.palette("File: Save");
