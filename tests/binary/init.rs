@@ -2,7 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::{actions::assert_has, link::Link, sandbox::Sandbox};
+use crate::{
+    actions::assert_has,
+    link::Link,
+    run::{BINARY, isolated},
+    sandbox::Sandbox,
+};
 
 const ALL: [&str; 3] = ["init", "--agent", "claude,codex,gemini,cursor"];
 
@@ -198,4 +203,53 @@ fn only_the_entry_named_handoff_decides_whether_its_name_is_taken() {
             "{notes}"
         );
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_does_not_work_is_replaced_and_the_users_changes_are_kept() {
+    let repo = Sandbox::new();
+    let old = [
+        (
+            ".claude/settings.json",
+            r#"{"hooks": {"SessionStart": [{"hooks": [ // Ours.
+            {"command": "handoff hook --agent claude --sessions none", "timeout": 5},
+            {"command": "handoff list"}]}]}}"#,
+        ),
+        (
+            ".mcp.json",
+            r#"{"mcpServers": {"handoff": {"command": "handoff", "args": ["mcp", "app"]}}}"#,
+        ),
+        (
+            ".codex/config.toml",
+            "[mcp_servers.handoff]\r\nargs = ['mcp'] # Ours.\r\ncommand = 'handoff'\r\n",
+        ),
+        (
+            ".cursor/mcp.json",
+            r#"{"mcpServers": {"handoff": {"command": "/opt/handoff", "args": ["mcp"]}}}"#,
+        ),
+    ];
+    old.iter().for_each(|(path, text)| repo.write(path, text));
+    assert_has(&repo.act(&ALL).notes, &["where it was not found"]);
+    assert_eq!(repo.read(".mcp.json"), old[1].1);
+
+    repo.write("node_modules/.bin/handoff-lsp", "");
+    repo.write("programs/npx", "");
+    let init = || {
+        let mut command = isolated(BINARY, &repo.root);
+        command.args(ALL).env("PATH", repo.root.join("programs")).output().unwrap().status.code()
+    };
+    repo.write(".mcp.json", old[1].1.replace("\"app\"", "/* Ours. */ \"app\""));
+    assert_eq!(init(), Some(2));
+    repo.write(".mcp.json", old[1].1);
+    assert_eq!(init(), Some(0));
+
+    let hook = r#"{"command": "npx --no-install handoff-lsp hook --agent claude --sessions none", "timeout": 5}"#;
+    assert_has(&repo.read(".claude/settings.json"), &[hook, "// Ours.", r#""handoff list""#]);
+    let server: Value = serde_json::from_str(&repo.read(".mcp.json")).unwrap();
+    let expected = json!({"command": "npx", "args": ["--no-install", "handoff-lsp", "mcp", "app"]});
+    assert_eq!(server["mcpServers"]["handoff"], expected);
+    let codex = ["\"handoff-lsp\", \"mcp\"] # Ours.\r\n", "command = \"npx\"\r\n"];
+    assert_has(&repo.read(".codex/config.toml"), &codex);
+    assert_eq!(repo.read(".cursor/mcp.json"), old[3].1);
 }

@@ -4,7 +4,7 @@ mod codex;
 mod hooks;
 mod json;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::{Itertools, chain};
 use serde_json::{Value, json};
 
@@ -25,11 +25,21 @@ pub fn paths(agent: Agent) -> [&'static str; 3] {
 
 /// Returns `text`, which is empty for a new file, with our MCP server added.
 pub fn add_server(agent: Agent, installation: &Installation, text: &str) -> Result<String> {
-    let mut server = match agent {
-        Agent::Codex => return codex::add_server(installation, text),
-        Agent::Claude | Agent::Cursor => json!({"type": "stdio"}),
-        Agent::Gemini => json!({}),
+    let new = match agent {
+        Agent::Codex => codex::add_server(installation, text)?,
+        _ => add_json_server(agent, installation, text)?,
     };
+    // A new launcher replaces the whole list of arguments.
+    let count_comments = |text| regex!(r"#|//|/\*").find_iter(text).count();
+    ensure!(
+        count_comments(&new) >= count_comments(text),
+        "the `args` of the server `handoff` have to change; move the comment out of that list"
+    );
+    Ok(new)
+}
+
+fn add_json_server(agent: Agent, installation: &Installation, text: &str) -> Result<String> {
+    let mut server = if agent == Agent::Gemini { json!({}) } else { json!({"type": "stdio"}) };
     // Cursor does not promise to start a server in the project's folder.
     let folder = (agent == Agent::Cursor).then_some("${workspaceFolder}");
     [server["command"], server["args"]] =
