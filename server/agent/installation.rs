@@ -46,11 +46,12 @@ impl Installation {
     }
 
     /// Returns the launcher that should replace one in existing settings. One that works here is
-    /// kept, because a teammate may depend on it, unless it is an npm package of another version.
+    /// kept, because a teammate may depend on it, unless it is an npm package of an earlier version.
     pub fn replacement_for(&self, old: &Launcher) -> Option<&Launcher> {
         let new = self.launcher.as_ref().filter(|new| *new != old)?;
         let is_kept = match (old, new) {
-            (Launcher::Npx(_), Launcher::Npx(_) | Launcher::ProjectPackage) => false,
+            (Launcher::Npx(old), Launcher::Npx(new)) => version_numbers(old) > version_numbers(new),
+            (Launcher::Npx(_), Launcher::ProjectPackage) => false,
             (Launcher::Npx(_) | Launcher::ProjectPackage, _) => self.has_npx,
             (Launcher::Path, _) => self.is_on_path,
             (Launcher::HomeCopy, _) => self.has_home_copy || (self.is_on_path && !cfg!(windows)),
@@ -84,6 +85,10 @@ pub fn refresh_home_copy() -> Result<()> {
         copy_to_home(false)?;
     }
     Ok(())
+}
+
+fn version_numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '-']).map_while(|number| number.parse().ok()).collect()
 }
 
 fn home_copy() -> Option<PathBuf> {

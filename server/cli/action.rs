@@ -22,7 +22,7 @@ use crate::{
         path::RepoPath,
         phrase::{sanitize, sanitize_lines},
     },
-    workspace::{absolutize, find_project_root},
+    workspace::{absolutize, find_project_root, path_in_repo},
 };
 
 pub fn run(request: Request) -> Result<ExitStatus> {
@@ -74,7 +74,7 @@ fn run_interactive(mut request: Request, as_json: bool) -> Result<Outcome> {
 /// does not exist is accepted, because reports and prompts may name a handoff by file name alone.
 pub fn resolve_repo_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = match [given, &root.join(given)].into_iter().find(|path| path.exists()) {
-        Some(path) => RepoPath::from_absolute(root, &absolutize(path)?),
+        Some(path) => path_in_repo(root, &absolutize(path)?),
         None if given.is_relative() => given.to_str().and_then(|it| RepoPath::default().join(it)),
         None => None,
     };

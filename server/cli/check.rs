@@ -16,7 +16,7 @@ use crate::{
     app::{self, Project, Report, Scope, report_json},
     model::{Level, Tier},
     text::path::RepoPath,
-    workspace::{Buffers, SETTINGS_FILE, Workspace, absolutize, find_project_root},
+    workspace::{Buffers, SETTINGS_FILE, Workspace, absolutize, find_project_root, path_in_repo},
 };
 
 #[derive(Args)]
@@ -167,6 +167,12 @@ fn run_check(project: Project, scope: &Scope, options: &CheckOptions) -> Result<
         (project, earlier.transpose()?.unwrap_or_default())
     };
     let report = app::check_since(&project, scope, earlier);
+    // Without the old files, a new finding can be missed, or look like an old one.
+    let is_partial = project.workspace.repo.history.as_ref().is_some_and(|it| it.is_partial());
+    ensure!(
+        options.since.is_none() || !is_partial,
+        "this partial clone lacks old files that `--since` needs; run `git fetch --refetch --no-filter`"
+    );
     Ok((project, report))
 }
 
@@ -184,7 +190,7 @@ fn resolve_scope(options: &CheckOptions, cwd: &Path) -> Result<(PathBuf, Scope)>
         };
         ensure!(*root == path_root, outside());
         let list = if path.is_dir() { &mut scope.folders } else { &mut scope.files };
-        list.push(RepoPath::from_absolute(root, &path).with_context(outside)?);
+        list.push(path_in_repo(root, &path).with_context(outside)?);
     }
     Ok(match root {
         Some(root) => (root, scope),

@@ -17,7 +17,7 @@ const GROUPS: [Group; 5] = [
             "generate \"Token expiry\" --format plain\ngenerate \"Token expiry\" --session",
             "check\ncheck --fix\ncheck --since origin/main",
             "note \"A retry repeats the upload\" --kind tried",
-            "advance --title \"Renew tokens early\"\nadvance --step 2 --status done",
+            "advance --title \"Renew tokens early\"\nadvance --format stream --step 2",
             "finish",
         ],
     ),

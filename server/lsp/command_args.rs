@@ -13,7 +13,7 @@ use crate::{
     app,
     edit::resolve_links,
     text::{file::TextFile, json, path::RepoPath, regex},
-    workspace::absolutize,
+    workspace::{absolutize, path_in_repo},
 };
 
 /// The keys that any command tolerates, because ignoring them cannot change what it does.
@@ -190,6 +190,6 @@ fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
 
 fn relative_path(root: &Path, given: &Path) -> Result<RepoPath> {
     let path = parse_path(given)?;
-    RepoPath::from_absolute(root, &absolutize(&root.join(&path))?)
+    path_in_repo(root, &absolutize(&root.join(&path))?)
         .with_context(|| format!("{} is outside the repository", path.display()))
 }

@@ -24,7 +24,7 @@ pub use endings::Ending;
 pub use instructions::{find_recommended, is_instruction_file};
 pub use links::Destination;
 pub use live::series_folder;
-pub use root::{absolutize, find_project_root};
+pub use root::{absolutize, find_project_root, path_in_repo};
 use rustc_hash::FxHashMap;
 #[cfg(test)]
 pub use settings::TeamSettings;

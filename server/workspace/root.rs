@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::SETTINGS_FILE;
-use crate::repo::Repo;
+use crate::{edit::resolve_links, repo::Repo, text::path::RepoPath};
 
 /// Returns an absolute path without `..`. Symbolic links are kept where possible, because a folder
 /// of handoffs that is linked into a repository describes that repository's code.
@@ -23,6 +23,15 @@ pub fn absolutize(path: &Path) -> io::Result<PathBuf> {
     } else {
         dunce::canonicalize(&path).unwrap_or(path)
     })
+}
+
+/// Returns a user's absolute path relative to `root`. Where the file system ignores letter case, the
+/// result has the spelling on disk, which is the one that git and the handoffs know.
+pub fn path_in_repo(root: &Path, path: &Path) -> Option<RepoPath> {
+    let given = RepoPath::from_absolute(root, path)?;
+    let real = resolve_links(root, path).ok().flatten();
+    let is_same = |real: &RepoPath| real.as_str().to_lowercase() == given.as_str().to_lowercase();
+    real.filter(is_same).or(Some(given))
 }
 
 /// Returns the first of these that contains `path`: a git work tree, a folder with a settings file,

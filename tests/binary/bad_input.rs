@@ -41,6 +41,10 @@ fn a_partial_clone_is_reported() {
     let report = partial.json(&[]);
     assert_eq!(field_values(&report["findings"], "severity"), ["info"]);
     assert!(field_values(&report["skipped"], "reason")[0].contains("lacks some old files"));
+    let since = partial.run(&["check", "--since", "HEAD~1"]);
+    assert!(since.code == 2 && since.stderr.contains("--refetch"), "{since:?}");
+    partial.git(&["fetch", "--refetch", "--no-filter"]);
+    assert_eq!(partial.run(&["check", "--since", "HEAD~1"]).code, 1);
 }
 
 #[test]

@@ -12,9 +12,9 @@ local function type_keys(keys)
   vim.api.nvim_feedkeys(vim.keycode(keys), "mtx", false)
 end
 
-vim.cmd("Handoff generate Fees --format plain")
+vim.cmd('Handoff generate "Round fees" --format plain')
 wait_for("the draft's warning", function()
-  return shows("## Next Steps") and #vim.diagnostic.get(0) == 1
+  return shows("# Handoff: Round fees") and #vim.diagnostic.get(0) == 1
 end)
 type_keys("c`add_fee` works.<Esc>]h")
 wait_for("the second prompt", function()

@@ -23,6 +23,7 @@ def history(user):
     user.run("git", "switch", "--detach", "main")
     user.run("git", "merge", "--no-ff", "--no-edit", "fees")
     user.run("git", "update-ref", "refs/pull/1/merge", "HEAD")
+    user.run("git", "config", "uploadpack.allowFilter", "true")
     return {"main": main, "harmless": harmless}
 
 
@@ -30,7 +31,7 @@ def history(user):
 def job(user, source, history):
     """Checks a ref out as actions/checkout does, with one commit, and runs the action."""
 
-    def run(ref, context, *, url=None, env=None, is_installed=True):
+    def run(ref, context, *, url=None, env=None, is_installed=True, only=None):
         if is_installed:
             user.run("npm", "install", "--global", "handoff-lsp")
         workspace = user.home / f"job-{len(list(user.home.glob('job-*')))}"
@@ -40,7 +41,10 @@ def job(user, source, history):
         local = ref.replace("refs/heads/", "refs/remotes/origin/").replace(
             "refs/pull/", "refs/remotes/pull/"
         )
-        user.run(*git, "fetch", "--depth=1", user.repo.as_uri(), f"+{ref}:{local}")
+        remote = [f"--filter={only}", "origin"] if only else [user.repo.as_uri()]
+        user.run(*git, "fetch", "--depth=1", *remote, f"+{ref}:{local}")
+        if only:
+            user.run(*git, "sparse-checkout", "set", "--no-cone", "tips.py")
         branch = ref.removeprefix("refs/heads/")
         user.run(*git, "checkout", *(["-B", branch] if branch != ref else []), local)
         context = {"github.event.repository.default_branch": "main"} | context
@@ -64,6 +68,12 @@ def test_a_pull_request_gets_only_its_own_findings(job):
     assert job("refs/pull/1/merge", context | {"inputs.fail-on": "error"})[0] == 0
 
 
+@pytest.mark.parametrize("only", ["blob:none", "tree:0"])
+def test_a_partial_and_sparse_checkout_gets_the_same_findings(job, only):
+    result = job("refs/pull/1/merge", {"github.base_ref": "main"}, only=only)
+    assert_reports(result, ["add_fee"])
+
+
 def test_a_push_is_compared_with_the_commit_before_it(job, history):
     for before, names in [
         (history["harmless"], []),
@@ -80,7 +90,7 @@ def test_everything_is_reported_if_there_is_nothing_to_compare_with(job):
 
 
 def test_since_names_any_revision_and_is_never_run(job, user):
-    for since in ["main", "origin/main", "HEAD~3"]:
+    for since in ["main", "origin/main", "HEAD~3", "origin/fees~3", "main^0"]:
         assert_reports(job("refs/heads/fees", {"inputs.since": since}), ["add_fee"])
     for since in ["$(touch ../ran)", "--upload-pack=touch ../ran"]:
         code, output = job("refs/heads/fees", {"inputs.since": since})

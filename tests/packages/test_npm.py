@@ -4,6 +4,7 @@ import signal
 import subprocess
 import tarfile
 
+import pytest
 from user import INIT, NEXT_STEP
 
 NPX = ["npx", "--yes", "handoff-lsp"]
@@ -35,17 +36,18 @@ def test_agents_work_with_npx_alone(user, source):
     assert "set up already" in user.run(*NPX, *INIT)
 
 
-def test_init_moves_the_settings_to_its_own_version(user):
+@pytest.mark.parametrize(("pinned", "is_kept"), [("0.0.9", False), ("10.0.0", True)])
+def test_init_only_raises_the_version(user, pinned, is_kept):
     user.run(*NPX, *INIT)
     current = user.settings()
     version = user.run(*NPX, "--version").split()[1]
     user.run("git", "add", "--all")
     for path in user.run("git", "grep", "-l", f"handoff-lsp@{version}").splitlines():
         file = user.repo / path
-        file.write_text(file.read_text().replace(f"@{version}", "@0.0.1"))
-    assert user.settings() != current
+        file.write_text(file.read_text().replace(f"@{version}", f"@{pinned}"))
+    edited = user.settings()
     user.run(*NPX, *INIT)
-    assert user.settings() == current
+    assert user.settings() == (edited if is_kept else current)
 
 
 def test_agents_work_with_a_dependency_of_the_project(user, source):
@@ -55,6 +57,9 @@ def test_agents_work_with_a_dependency_of_the_project(user, source):
     user.run("npx", "handoff-lsp", *INIT)
     assert "npx --no-install handoff-lsp hook" in user.settings()
     user.assert_agents_work()
+    user.assert_plugin_works(source / "plugin")
+    user.run("git", "worktree", "add", "../other")
+    user.repo = user.home / "other"
     user.assert_plugin_works(source / "plugin")
 
 

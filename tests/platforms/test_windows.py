@@ -121,6 +121,12 @@ def test_it_takes_paths_as_windows_spells_them(repo):
     assert code == 0 and "sign_in" in output, output
 
 
+def test_a_path_in_another_letter_case_is_the_same_file(repo):
+    check = [WINE, WINDOWS, "check", "--since", "HEAD", FAULTY.upper()]
+    code, output = run(check, repo)
+    assert code == 0 and "Checked 1 handoff" in output, output
+
+
 def test_it_sees_other_worktrees_and_works_without_git(repo):
     other = repo.with_name("other")
     subprocess.run(["git", "worktree", "add", other], cwd=repo, check=True)

@@ -23,7 +23,7 @@ use crate::{
     rules::unsupported_claim::has_claims,
     text::{file::TextFile, path::RepoPath, phrase::pluralize},
     transcript::{Session, patched_files},
-    workspace::{Buffers, SETTINGS_FILE, absolutize, find_project_root},
+    workspace::{Buffers, SETTINGS_FILE, absolutize, find_project_root, path_in_repo},
 };
 
 // These texts only state facts, because an agent may treat a hook's orders as a prompt injection.
@@ -243,7 +243,7 @@ fn edited_files(event: &Value) -> impl Iterator<Item = &str> {
 fn resolve_handoff(folder: &Path, file: &str) -> Option<(PathBuf, RepoPath)> {
     let file = absolutize(&folder.join(native_path(file.trim()))).ok()?;
     let root = find_project_root(&file, Some(folder));
-    let path = RepoPath::from_absolute(&root, &file)?;
+    let path = path_in_repo(&root, &file)?;
     if path.as_str() == SETTINGS_FILE || !Project::is_candidate_path(&path) {
         return None;
     }

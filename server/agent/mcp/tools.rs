@@ -23,7 +23,7 @@ use crate::{
     formats,
     text::path::RepoPath,
     transcript::Session,
-    workspace::absolutize,
+    workspace::{absolutize, path_in_repo},
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -150,7 +150,7 @@ impl ToolHandler {
 
 /// Resolves a path that a model supplied. It may not leave the repository, even through a link.
 fn resolve_path(root: &Path, given: &Path) -> Result<RepoPath> {
-    let path = RepoPath::from_absolute(root, &absolutize(&root.join(given))?);
+    let path = path_in_repo(root, &absolutize(&root.join(given))?);
     path.filter(|path| ensure_inside_repo(root, path).is_ok())
         .with_context(|| format!("{} is outside the repository", given.display()))
 }

@@ -109,6 +109,9 @@ function M.parse(subcommand, words)
       flags.session = vim.fs.abspath(value)
     elseif flag.key == "words" then
       flags.words = value ~= "" and flag.words or nil
+    elseif flag.key == "title" and value ~= "" then
+      -- Someone who is used to the terminal may put the title in quotes.
+      flags.title = value:match('^"([^"]+)"$') or value
     elseif flag.key == "limit" then
       flags.limit = tonumber(value) or value
     elseif value ~= "" then

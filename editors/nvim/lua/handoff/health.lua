@@ -18,7 +18,7 @@ function M.check()
     vim.health.ok(("%s, at %s"):format(vim.trim(result.stdout), vim.fn.exepath(cmd[1])))
   end
   if vim.lsp.is_enabled("handoff") then
-    vim.health.ok(("the server is enabled, and %d are running"):format(#vim.lsp.get_clients({ name = "handoff" })))
+    vim.health.ok(("the server is enabled; instances running: %d"):format(#vim.lsp.get_clients({ name = "handoff" })))
   else
     vim.health.warn("the server is not enabled, so no buffer is checked", 'Add vim.lsp.enable("handoff")')
   end
