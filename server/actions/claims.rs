@@ -21,7 +21,7 @@ use crate::{
     model::Role,
     text::{
         markup::one_line,
-        path::RepoPath,
+        path::{RepoPath, real_path},
         phrase::{pluralize, truncate},
     },
     workspace::Entry,
@@ -54,7 +54,7 @@ impl Claim {
     }
 
     pub fn is_elsewhere(&self, root: &Path) -> bool {
-        self.worktree.as_ref().is_some_and(|worktree| *worktree != canonical(root))
+        self.worktree.as_ref().is_some_and(|worktree| *worktree != real_path(root))
     }
 
     /// Returns whether the claim is certainly not that of a worker with no name in this worktree.
@@ -158,7 +158,7 @@ impl Claims {
         let claim = Claim {
             by: ctx.request.author().map(one_line).filter(|name| !name.is_empty()),
             since: ctx.now.timestamp().as_second(),
-            worktree: Some(canonical(&ctx.workspace.repo.root)),
+            worktree: Some(real_path(&ctx.workspace.repo.root)),
         };
         let (path, subject) = identify(handoff);
         self.claims.push(Record { path, subject, time: Some(SystemTime::now()), claim });
@@ -187,8 +187,4 @@ fn identify(handoff: Entry) -> (RepoPath, String) {
 
 fn file(root: &Path) -> Option<PathBuf> {
     Some(worktrees::common_dir(root)?.join(FILE))
-}
-
-fn canonical(root: &Path) -> PathBuf {
-    dunce::canonicalize(root).unwrap_or(root.to_owned())
 }

@@ -24,6 +24,7 @@ pub struct Installation {
 impl Installation {
     pub fn detect(root: &Path) -> Self {
         let program = env::current_exe().unwrap_or_default();
+        let copy = home_copy();
         let (is_on_path, has_npx) = (is_on_path("handoff"), is_on_path("npx"));
         let launcher = if has_npx && root.join("node_modules/.bin").join(NPM_PACKAGE).exists() {
             Some(Launcher::ProjectPackage)
@@ -32,16 +33,16 @@ impl Installation {
         } else if has_npx && is_from_registry(&program) {
             Some(Launcher::Npx(env!("CARGO_PKG_VERSION").to_owned()))
         } else {
-            let is_packaged = program.parent().is_some_and(is_extension_folder)
+            let is_packaged = is_from_extension(&program)
                 || is_from_npm(&program)
-                || home_copy().is_some_and(|copy| copy == program);
+                || copy.as_ref() == Some(&program);
             is_packaged.then_some(Launcher::HomeCopy)
         };
-        let has_home_copy = home_copy().is_some_and(|copy| copy.is_file());
+        let has_home_copy = copy.is_some_and(|copy| copy.is_file());
         Self { launcher, is_on_path, has_npx, has_home_copy }
     }
 
-    pub fn launcher(&self) -> &Launcher {
+    pub fn launcher_or_default(&self) -> &Launcher {
         self.launcher.as_ref().unwrap_or(&Launcher::Path)
     }
 
@@ -79,8 +80,7 @@ pub fn refresh_home_copy() -> Result<()> {
     let program = env::current_exe()?;
     let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
     let copied = home_copy().and_then(|copy| modified(&copy));
-    if program.parent().is_some_and(is_extension_folder)
-        && copied.is_some_and(|copied| Some(copied) < modified(&program))
+    if is_from_extension(&program) && copied.is_some_and(|copied| Some(copied) < modified(&program))
     {
         copy_to_home(false)?;
     }
@@ -112,6 +112,10 @@ fn is_on_path(name: &str) -> bool {
 
 fn is_extension_folder(folder: &Path) -> bool {
     folder.join("extension.js").is_file()
+}
+
+fn is_from_extension(program: &Path) -> bool {
+    program.parent().is_some_and(is_extension_folder)
 }
 
 pub fn is_from_npm(program: &Path) -> bool {

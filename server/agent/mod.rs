@@ -12,7 +12,7 @@ use std::path::Path;
 
 use strum::{EnumString, IntoStaticStr};
 
-use crate::text::regex;
+use crate::{text::regex, transcript::Source};
 
 const SESSION_START: &str = "SessionStart";
 
@@ -33,11 +33,16 @@ impl Agent {
     }
 
     pub fn title(self) -> &'static str {
+        self.source().map_or("Cursor", Source::product_name)
+    }
+
+    /// Returns the kind of transcript that the agent writes. Those of Cursor are not read.
+    fn source(self) -> Option<Source> {
         match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::Cursor => "Cursor",
+            Self::Claude => Some(Source::Claude),
+            Self::Codex => Some(Source::Codex),
+            Self::Gemini => Some(Source::Gemini),
+            Self::Cursor => None,
         }
     }
 

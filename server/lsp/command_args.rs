@@ -7,7 +7,10 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use tower_lsp::lsp_types::Url;
 
-use super::{documents::file_path, session::Session};
+use super::{
+    documents::{file_path, root_uri},
+    session::Session,
+};
 use crate::{
     actions::{Action, Request, options::SessionInput},
     app,
@@ -117,7 +120,7 @@ impl CommandArgs {
         let mut result =
             app::search::run(&self.root, &options, |path| relative_path(&self.root, path))?
                 .to_json();
-        result["root"] = json!(Url::from_directory_path(&self.root).ok());
+        result["root"] = json!(root_uri(&self.root));
         Ok(result)
     }
 

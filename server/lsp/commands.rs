@@ -16,6 +16,7 @@ use tower_lsp::{
 use super::{
     capabilities::{APPLY_EDIT, INIT, OPEN, SEARCH, SESSION, SHOW_COMMIT, command_name},
     command_args::CommandArgs,
+    documents::root_uri,
     pages,
     session::{PendingQuestion, Session},
     task::spawn_with_progress,
@@ -125,7 +126,7 @@ async fn init(session: &Arc<Session>, argument: Value) -> Result<Value> {
     let agents = agent::init::parse_agents(&names)?;
     let is_dry_run = args.take("dry_run")?.unwrap_or_default();
     let root = args.without_options()?.root;
-    let uri = Url::from_directory_path(&root).ok();
+    let uri = root_uri(&root);
     let set_up = move |_: &Session| agent::init::init(&root, &agents, is_dry_run);
     let mut result = spawn_with_progress(session, "Setting up the agent", set_up).await??.to_json();
     session.notify_disk_changed();
@@ -213,7 +214,7 @@ async fn run_action(session: &Arc<Session>, action: Action, mut argument: Value)
             result["declined"] = json!(true);
         }
         if is_silent {
-            result["root"] = json!(Url::from_directory_path(&root).ok());
+            result["root"] = json!(root_uri(&root));
             return Ok(result);
         }
         let Outcome::Question(question) = outcome? else { return Ok(result) };

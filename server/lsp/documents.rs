@@ -90,6 +90,11 @@ pub fn file_path(uri: &Url) -> Option<PathBuf> {
     if uri.scheme() == "file" { uri.to_file_path().ok() } else { None }
 }
 
+/// Returns the value of the field `root` in a command's result.
+pub fn root_uri(root: &Path) -> Option<Url> {
+    Url::from_directory_path(root).ok()
+}
+
 impl Documents {
     /// Stores a buffer if its file could be a handoff or the settings file.
     pub fn open(&self, item: TextDocumentItem, find_root: impl Fn(&Path) -> PathBuf) -> Option<()> {

@@ -9,7 +9,9 @@ use tower_lsp::lsp_types::{
 };
 
 use super::{
-    assessments::AssessmentCache, capabilities::ClientFeatures, documents::Snapshot,
+    assessments::AssessmentCache,
+    capabilities::ClientFeatures,
+    documents::{Snapshot, root_uri},
     pools::in_background,
 };
 use crate::{
@@ -74,7 +76,7 @@ impl View {
             return None;
         }
         let mut list = app::overview(app::list(workspace, false), |handoff| self.assess(handoff));
-        list["root"] = json!(Url::from_directory_path(&self.snapshot.root).ok());
+        list["root"] = json!(root_uri(&self.snapshot.root));
         self.features.rename_commands_in(&mut list);
         Some(list)
     }

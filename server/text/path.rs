@@ -10,6 +10,11 @@ use std::{
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+/// Follows the links in `path`. A path that does not exist is returned as it is.
+pub fn real_path(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
 /// A path inside the repository, with `/` and without `.` or `..`. The root is the empty path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RepoPath(Arc<str>);

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::{EventKind, Session, Source, claude, codex, files, gemini, read_session};
+use crate::text::path::real_path;
 
 /// The number of transcripts, from the newest, that are looked at. Codex keeps those of all
 /// projects together, and each has to be opened to learn its folder.
@@ -46,7 +47,7 @@ impl<'a> SessionQuery<'a> {
     }
 
     fn candidates(&self) -> Vec<(Source, PathBuf)> {
-        let root = files::real_path(self.root);
+        let root = real_path(self.root);
         let list = |source: Source| match source {
             Source::Claude => claude::list_transcripts(&root),
             Source::Codex => codex::list_transcripts(),
@@ -67,7 +68,7 @@ impl<'a> SessionQuery<'a> {
 
     fn read(&self, source: Source, file: &Path) -> Option<Session> {
         let may_belong = match source {
-            Source::Claude => claude::may_belong_to(file, &files::real_path(self.root)),
+            Source::Claude => claude::may_belong_to(file, &real_path(self.root)),
             Source::Codex => codex::may_belong_to(file, self.root),
             Source::Gemini => true,
         };

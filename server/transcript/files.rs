@@ -10,7 +10,7 @@ use std::{
 use walkdir::{DirEntry, WalkDir};
 
 use super::stream::Stream;
-use crate::repo::Repo;
+use crate::{repo::Repo, text::path::real_path};
 
 /// How much of the start or the end of a transcript is searched without reading all of it.
 const PEEKED_BYTES: u64 = 1 << 20;
@@ -54,8 +54,4 @@ pub fn is_in_worktree(folder: &str, root: &Path) -> bool {
     let (folder, root) = (real_path(Path::new(folder)), real_path(root));
     let is_nested = |found: &Path| found != root && found.starts_with(&root);
     folder.starts_with(&root) && !Repo::find_root(&folder).is_some_and(is_nested)
-}
-
-pub fn real_path(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

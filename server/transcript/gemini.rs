@@ -19,7 +19,7 @@ use super::{
     stream::{Layout, RecordReader, Stream},
     subagents::read_subagents,
 };
-use crate::text::{file::TextFile, regex};
+use crate::text::{file::TextFile, path::real_path, regex};
 
 #[derive(Default)]
 struct Reader {
@@ -147,8 +147,7 @@ impl Reader {
 
     /// A transcript has only the hash of its folder, so this tries the folders that it could be.
     fn find_folder(&self, file: &Path, root: &Path) -> Option<String> {
-        let root =
-            [root.to_owned(), files::real_path(root)].map(|it| it.to_string_lossy().into_owned());
+        let root = [root.to_owned(), real_path(root)].map(|it| it.to_string_lossy().into_owned());
         let ancestors = self.edited_folders.iter().flat_map(|folder| {
             let ends = folder.match_indices(['/', '\\']).map(|(end, _)| end).chain([folder.len()]);
             ends.map(|end| folder[..end].to_owned())

@@ -6,7 +6,11 @@ use std::{
 };
 
 use super::SETTINGS_FILE;
-use crate::{edit::resolve_links, repo::Repo, text::path::RepoPath};
+use crate::{
+    edit::resolve_links,
+    repo::Repo,
+    text::path::{RepoPath, real_path},
+};
 
 /// Returns an absolute path without `..`. Symbolic links are kept where possible, because a folder
 /// of handoffs that is linked into a repository describes that repository's code.
@@ -18,11 +22,7 @@ pub fn absolutize(path: &Path) -> io::Result<PathBuf> {
         Some((start, rest)) => dunce::canonicalize(start)?.join(rest),
         None => path,
     };
-    Ok(if Repo::find_root(&path).is_some() {
-        path
-    } else {
-        dunce::canonicalize(&path).unwrap_or(path)
-    })
+    Ok(if Repo::find_root(&path).is_some() { path } else { real_path(&path) })
 }
 
 /// Returns a user's absolute path relative to `root`. Where the file system ignores letter case, the

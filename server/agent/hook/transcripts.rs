@@ -31,10 +31,7 @@ impl<'a> Transcripts<'a> {
     pub fn new(event: &'a Value, agent: Option<Agent>, access: SessionAccess) -> Self {
         let transcripts = Self { event, caller: None, access };
         let caller = match agent {
-            Some(Agent::Claude) => Some(Source::Claude),
-            Some(Agent::Codex) => Some(Source::Codex),
-            Some(Agent::Gemini) => Some(Source::Gemini),
-            Some(Agent::Cursor) => None,
+            Some(agent) => agent.source(),
             None => transcripts.current_path().and_then(Source::from_path),
         };
         // Cursor also runs the hooks that are set up for Claude Code.

@@ -30,7 +30,8 @@ const APPROVAL_TABLE: &str = "[mcp_servers.handoff.tools.take_over]\napproval_mo
 pub fn add_server(installation: &Installation, text: &str) -> Result<String> {
     let mut text = text.to_owned();
     if server_entry(&text)?.is_none() {
-        let [command, args] = command_and_args(installation.launcher(), ["mcp"]).map(to_toml);
+        let [command, args] =
+            command_and_args(installation.launcher_or_default(), ["mcp"]).map(to_toml);
         let table = format!("[mcp_servers.handoff]\ncommand = {}\nargs = {}\n", command?, args?);
         text = append_table(&text, &table)
             .context("cannot add to `mcp_servers` automatically; add a `handoff` entry by hand")?;

@@ -26,8 +26,11 @@ pub fn add_hooks(agent: Agent, installation: &Installation, text: &str) -> Resul
         Agent::Gemini => ("write_file|replace", TIMEOUT_SECONDS * 1000),
         Agent::Cursor => ("Write", TIMEOUT_SECONDS),
     };
-    let command =
-        format!("{} hook --agent {}", installation.launcher().shell_command(), agent.name());
+    let command = format!(
+        "{} hook --agent {}",
+        installation.launcher_or_default().shell_command(),
+        agent.name()
+    );
     for (event, matcher) in agent.events().into_iter().zip([None, Some(edit_tools)]) {
         if calls_our_hook(&settings["hooks"][event]) {
             update_launchers(&editor, &["hooks", event], &settings["hooks"][event], installation)?;

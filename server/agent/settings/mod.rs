@@ -43,7 +43,7 @@ fn add_json_server(agent: Agent, installation: &Installation, text: &str) -> Res
     // Cursor does not promise to start a server in the project's folder.
     let folder = (agent == Agent::Cursor).then_some("${workspaceFolder}");
     [server["command"], server["args"]] =
-        command_and_args(installation.launcher(), chain(["mcp"], folder));
+        command_and_args(installation.launcher_or_default(), chain(["mcp"], folder));
     let (settings, editor) = open_json(text)?;
     let existing = settings["mcpServers"].get("handoff");
     if existing.is_none() {
