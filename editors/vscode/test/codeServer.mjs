@@ -158,6 +158,12 @@ class Editor {
     await this.quickOpen(`:${line}:${column}`, `${line}`);
   }
 
+  /** Moves the mouse away afterwards, because the tooltip of a row would cover the next one. */
+  async goToProblem(text) {
+    await this.find(PROBLEM, text).dblclick();
+    await this.page.mouse.move(0, 0);
+  }
+
   /** Applies the first quick fix. A request can be cancelled while the window starts, so this asks again. */
   async quickFix(title) {
     const menu = this.find(".action-widget .monaco-list-row.focused");

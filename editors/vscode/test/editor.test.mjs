@@ -5,6 +5,13 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { binary, extension, FAULTY, inEditor, PROBLEM, TOAST } from "./codeServer.mjs";
 
+/** A draft opens at its first prompt, and a lens that is scrolled out of view is not drawn. */
+async function seesThirdHandoff(editor) {
+  await editor.sees(".statusbar-item", "selected");
+  await editor.goTo(1, 1);
+  await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
+}
+
 inEditor("a handoff is typed, mended, taken over and advanced", async (editor) => {
   const typed = join(editor.root, "plans/handoffs/HANDOFF_typed.md");
   writeFileSync(typed, "");
@@ -73,7 +80,7 @@ inEditor("a handoff is typed, mended, taken over and advanced", async (editor) =
   assert.equal(editor.status(), "");
   await editor.pick("token-expiry");
   await editor.answer("What is the next handoff about?", "");
-  await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
+  await seesThirdHandoff(editor);
 });
 
 inEditor("a finished step shows its state and its evidence, and can be ticked", async (editor) => {
@@ -172,7 +179,7 @@ inEditor("a wait for the repository's lock is shown until it ends", async (edito
     holder.stdin.end();
   }
   await editor.answer("What is the next handoff about?", "");
-  await editor.sees(".codelens-decoration a", "Handoff 3 of 3");
+  await seesThirdHandoff(editor);
   await editor.sees(".statusbar-item", "Waiting for flock", "hidden");
 });
 

@@ -235,7 +235,7 @@ inEditor("a broken parent is briefed, and the quick fixes leave the commits in t
     ["stale-identifier", "Change to"],
     ["missing-section", "Insert the missing section"],
   ]) {
-    await editor.find(PROBLEM, rule).dblclick();
+    await editor.goToProblem(rule);
     await editor.quickFix(fix);
     await editor.sees(PROBLEM, rule, "detached");
   }
@@ -257,6 +257,8 @@ inEditor("a name that is mentioned eleven times is one problem with one fix", as
   await editor.sees(PROBLEM, "11 times");
   assert.equal(await editor.page.locator(PROBLEM, { hasText: /queue_mail|\[Ln 1[0-9],/ }).count(), 1);
   await editor.photograph("repeats");
+  // A hover has only the diagnostics that were underlined when it opened.
+  await editor.sees(".squiggly-warning");
   await editor.goTo(9, 6);
   await editor.palette("Show or Focus Hover");
   await editor.sees(".monaco-hover:not(.hidden)", "is defined in");
